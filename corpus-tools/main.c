@@ -1,0 +1,98 @@
+/* main.c - cgcorpus: finds the verb and runs it. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "corpus-tools/command.h"
+
+/* In the order of --help. */
+#define COMMANDS(X) \
+    /* X(bugs) */ \
+    /* X(show) */ \
+    /* X(replay) */ \
+    /* X(results) */ \
+    /* X(mark) */ \
+    /* X(diff) */ \
+    /* -- */ \
+    /* X(triage) */ \
+    /* -- */ \
+    /* X(reduce) */ \
+    /* X(distil) */ \
+    /* -- */ \
+    /* X(report) */ \
+    /* -- */ \
+    /* X(import) */ \
+    /* X(pack) */ \
+    /* -- */ \
+    /* X(status) */ \
+    /* X(export) */ \
+    /* X(restore) */ \
+    /* X(prune) */ \
+    /* -- */ \
+    /* X(doctor) */
+
+#define DECLARE(verb) extern const cg_command_t cg_##verb##_command;
+#define LIST(verb) &cg_##verb##_command,
+COMMANDS(DECLARE)
+static const cg_command_t *const commands[] = {COMMANDS(LIST) NULL};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: cgcorpus [--state DIR | --redis URL] COMMAND [ARGUMENT...]\n\n", out);
+    for (const cg_command_t *const *command = commands; *command; command++)
+        fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->line.summary);
+    fputs("\n'cgcorpus COMMAND --help' lists a command's options.\n", out);
+}
+
+static gboolean takes_value(const char *flag)
+{
+    for (const cg_option_t *option = cg_settings_table; option->name; option++) {
+        if (g_str_has_prefix(flag, "--") && g_str_equal(flag + 2, option->name))
+            return option->argument != NULL;
+    }
+    return FALSE;
+}
+
+/* Settings may stand before the verb. */
+static int find_verb(int argc, char **argv)
+{
+    int at = 1;
+    while (at < argc && argv[at][0] == '-')
+        at += takes_value(argv[at]) ? 2 : 1;
+    return at;
+}
+
+static int run(const cg_command_t *command, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(cg_settings_t) settings = cg_settings_parse(&command->line, argv, &error);
+    int status = settings ? command->run(settings, &error) : CG_EXIT_USAGE;
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        cg_fail(&error, CG_ERROR_ENVIRONMENT, "cannot write the output: %s", g_strerror(errno));
+    return error ? cg_report_error(error) : status;
+}
+
+int main(int argc, char **argv)
+{
+    g_set_prgname("cgcorpus");
+    int at = find_verb(argc, argv);
+    const char *verb = at < argc ? argv[at] : argv[argc - 1];
+    for (const cg_command_t *const *command = commands; at < argc && *command; command++) {
+        if (g_str_equal(verb, (*command)->name)) {
+            memmove(&argv[at], &argv[at + 1], (size_t)(argc - at) * sizeof *argv);
+            return run(*command, argv);
+        }
+    }
+    if (g_str_equal(verb, "--version")) {
+        puts("cgcorpus " CG_VERSION);
+        return CG_EXIT_DONE;
+    }
+    if (g_str_equal(verb, "--help") || g_str_equal(verb, "-h") || g_str_equal(verb, "help")) {
+        print_usage(stdout);
+        return CG_EXIT_DONE;
+    }
+    if (at < argc)
+        cg_note("unknown command '%s'", verb);
+    print_usage(stderr);
+    return CG_EXIT_USAGE;
+}

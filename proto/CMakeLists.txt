@@ -1,0 +1,1 @@
+cg_library(cg_proto EXCEPT link.c USES PkgConfig::ZSTD)

@@ -1,0 +1,70 @@
+/* outcome.h - what happened to a job, what it means, and why work was left out.
+ * The numbers are stored: add at the end of a list only. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    CG_OK,
+    CG_ASSERTION,
+    CG_UNREACHABLE,
+    CG_FATAL,
+    CG_VERIFIER,
+    CG_SIGNAL,
+    CG_TIMEOUT,
+    CG_MEMORY,
+    CG_DIAGNOSTIC,
+    CG_INVALID,
+    CG_SKIPPED,
+    CG_OUTCOMES
+} cg_outcome_t;
+
+typedef enum {
+    CG_VERDICT_BUG,
+    CG_VERDICT_GAP,
+    CG_VERDICT_FOREIGN,
+    CG_VERDICT_INVALID,
+    CG_VERDICT_RESOURCE,
+    CG_VERDICTS
+} cg_verdict_t;
+
+typedef enum {
+    CG_REASON_NONE,
+    /* a file that is no module */
+    CG_REASON_NOT_IR,
+    CG_REASON_EMPTY,
+    CG_REASON_TOO_LARGE,
+    CG_REASON_UNREADABLE,
+    CG_REASON_UNSAFE,
+    /* an invalid module */
+    CG_REASON_SYNTAX,
+    CG_REASON_BROKEN,
+    CG_REASON_TRUNCATED,
+    CG_REASON_TOO_NEW,
+    /* a skipped job, or a function left out of one */
+    CG_REASON_NO_CODE,
+    CG_REASON_INTRINSIC,
+    CG_REASON_INLINE_ASM,
+    CG_REASON_CALLING_CONVENTION,
+    CG_REASON_ADDRESS_SPACE,
+    CG_REASON_TYPE,
+    CG_REASON_PLATFORM,
+    CG_REASON_NO_COMMAND,
+    CG_REASON_NO_BACKEND,
+    CG_REASON_CHANGED,
+    CG_REASON_KILLED,
+    CG_REASONS
+} cg_reason_t;
+
+const char *cg_outcome_name(cg_outcome_t outcome);
+const char *cg_verdict_name(cg_verdict_t verdict);
+gboolean cg_verdict_parse(const char *name, cg_verdict_t *verdict);
+
+/* A few words for people and for JSON, such as "inline asm of another target". */
+const char *cg_reason_name(cg_reason_t reason);
+
+/* True of the outcomes that have a bug id. */
+static inline gboolean cg_outcome_is_failure(cg_outcome_t outcome)
+{
+    return outcome != CG_OK && outcome != CG_INVALID && outcome != CG_SKIPPED;
+}

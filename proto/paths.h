@@ -1,0 +1,9 @@
+/* paths.h - the installation's own files, found relative to the running program. */
+#pragma once
+
+/* RELATIVE below the installation prefix, such as "libexec/cgsweep/cgsweep-runner".
+ * Owned by the caller. */
+char *cg_installed_path(const char *relative);
+
+/* PATH made absolute against the current folder, links left alone. Owned by the caller. */
+char *cg_absolute_path(const char *path);

@@ -1,0 +1,31 @@
+/* targets.h - the table of backends, their variants, and the passes of the deep preset. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    CG_ROLE_DEFAULT, /* the one target that stands for its backend */
+    CG_ROLE_VARIANT, /* another width, byte order, CPU or vector unit, for --preset deep */
+    CG_ROLE_RICH,    /* has as many features as it can; tells a missing feature from a bug */
+} cg_role_t;
+
+/* Strings are interned, and "" when unset. */
+typedef struct {
+    const char *backend; /* as cg_backend_of() names it */
+    const char *triple, *cpu, *features;
+    cg_role_t role;
+    guint since, until; /* the LLVM majors that it suits, inclusive */
+} cg_target_t;
+
+typedef struct {
+    GArray *targets;   /* of cg_target_t, in the table's order */
+    GPtrArray *passes; /* interned opt pipelines; a given LLVM may not know them all */
+} cg_target_table_t;
+
+/* The installed table, extended by the users' FILES. Fails with CG_ERROR_INPUT. */
+cg_target_table_t *cg_target_table_load(const char *const *files, GError **error);
+void cg_target_table_free(cg_target_table_t *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_target_table_t, cg_target_table_free)
+
+/* Reads "TRIPLE[:CPU[:FEATURES]]". */
+cg_target_t cg_target_parse(const char *text);

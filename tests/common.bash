@@ -1,0 +1,28 @@
+# Loaded by every bats file. CG_BUILD names the build tree or installation under test.
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+SHARED=$ROOT/../shared
+PATH=${CG_BUILD:?name a build tree}/bin:$PATH
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+
+in_scratch_folder() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+needs_shared() {
+    [ -d "$SHARED" ] || skip "../shared is absent"
+}
+
+# needs_llvm MAJOR...
+needs_llvm() {
+    local major
+    for major; do
+        command -v "llc-$major" >/dev/null || skip "LLVM $major is not installed"
+    done
+}
+
+# ranks N COMMAND...
+ranks() {
+    mpirun --oversubscribe -n "$@"
+}

@@ -1,0 +1,39 @@
+/* toolchain.h - one build of LLVM: where it is, and what tells it from other builds. */
+#pragma once
+
+#include "proto/json.h"
+
+enum {
+    CG_LLVM_OLDEST = 15,
+    CG_LLVM_NEWEST_TESTED = 22
+};
+
+/* A plain value: its strings are interned, and "" when unset. */
+typedef struct {
+    const char *build;   /* hex id of its code; the same wherever the build is copied to */
+    const char *version; /* "19.1.7", "21.0.0git" */
+    guint major;
+    const char *tools;   /* the absolute folder of llc, opt and llvm-reduce */
+    const char *library; /* what a runner loads; "" if every job goes through the tools */
+    const char *host_triple;
+    const char *architectures; /* as llc --version lists them, separated by spaces */
+    gboolean assertions;
+    gboolean symbols;   /* internal functions have names, so symbolizing tells more */
+    gboolean sanitized; /* cannot run under an address-space limit */
+} cg_toolchain_t;
+
+/* SPEC is a major version, an install prefix or a build directory; NULL takes the newest found.
+ * For a build with no libLLVM, links one into the folder CACHE, once, or says on stderr why the
+ * tools are used instead; a NULL CACHE links nothing. Fails with CG_ERROR_ENVIRONMENT if there is
+ * no such LLVM. */
+gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,
+                           GError **error);
+
+/* Every LLVM installed in the usual places, newest first, as an array of cg_toolchain_t. */
+GArray *cg_toolchain_list(void);
+
+/* Checks, without running anything, that this host has the same build at the same paths. */
+gboolean cg_toolchain_check(const cg_toolchain_t *toolchain, GError **error);
+
+json_t *cg_toolchain_to_json(const cg_toolchain_t *toolchain);
+cg_toolchain_t cg_toolchain_from_json(const json_t *object);

@@ -1,0 +1,15 @@
+/* reduce.h - shrinks a finding's module and command, keeping its signature. */
+#pragma once
+
+#include "proto/finding.h"
+#include "worker/exec/executor.h"
+
+/* Works for at most SECONDS, and returns the best form reached, as the store keeps it:
+ *   weight  the finding's, as hex
+ *   module  the reduced IR text
+ *   config  the reduced configuration
+ *   text    the crash text of the two under stock tools
+ *   cause   the operations that are left, which tell causes behind one opaque message apart
+ * or only "weight" and "error", if the finding does not reproduce. */
+json_t *cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
+                  GError **error);
