@@ -6,7 +6,7 @@
 
 # add_subdirectory(runner)
 
-# add_subdirectory(exec)
+add_subdirectory(exec)
 
 # add_subdirectory(reduce)
 

@@ -17,6 +17,8 @@ typedef struct {
     const char *library; /* what a runner loads; "" if every job goes through the tools */
     const char *host_triple;
     const char *architectures; /* as llc --version lists them, separated by spaces */
+    const char *code;          /* the files that BUILD is made from, one a line */
+    const char *stamp;         /* of their sizes and times, to see cheaply that none changed */
     gboolean assertions;
     gboolean symbols;   /* internal functions have names, so symbolizing tells more */
     gboolean sanitized; /* cannot run under an address-space limit */
@@ -29,7 +31,7 @@ typedef struct {
 gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,
                            GError **error);
 
-/* Every LLVM installed in the usual places, newest first, as an array of cg_toolchain_t. */
+/* Every usable LLVM installed in the usual places, newest first, as an array of cg_toolchain_t. */
 GArray *cg_toolchain_list(void);
 
 /* Checks, without running anything, that this host has the same build at the same paths. */

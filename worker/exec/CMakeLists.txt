@@ -1,0 +1,1 @@
+cg_library(cg_exec USES cg_proto PkgConfig::DW)

@@ -1,0 +1,262 @@
+#include "worker/exec/toolchain.h"
+
+#include <glob.h>
+#include <string.h>
+
+#include "proto/error.h"
+#include "proto/paths.h"
+#include "worker/exec/toolchain_parts.h"
+
+/* Searched after PATH: Debian, Fedora, Arch and Alpine, Gentoo, and by hand. */
+static const char *const usual_places[] = {
+    "/usr/lib/llvm-[0-9]*/bin/llc", "/usr/lib64/llvm[0-9]*/bin/llc",
+    "/usr/lib/llvm[0-9]*/bin/llc",  "/usr/lib/llvm/[0-9]*/bin/llc",
+    "/usr/local/llvm*/bin/llc",     "/opt/llvm*/bin/llc",
+    "/usr/local/bin/llc",           "/usr/bin/llc",
+};
+
+/* Below a folder that the user names: a prefix or build tree, its bin, or a checkout. */
+static const char *const places_in_folder[] = {"bin/llc", "llc", "build/bin/llc"};
+
+typedef struct {
+    const char *llc; /* interned */
+    guint major;     /* 0 if it does not run */
+    gboolean probed, usable, wrapped;
+    cg_toolchain_t toolchain;
+} candidate_t;
+
+static gboolean is_program(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+           g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
+}
+
+static gboolean probe(candidate_t *candidate, const char *cache)
+{
+    if (!candidate->probed) {
+        candidate->probed = TRUE;
+        candidate->usable = cg_toolchain_probe(candidate->llc, cache, &candidate->toolchain,
+                                               &candidate->wrapped, NULL);
+        candidate->major = candidate->toolchain.major;
+    }
+    return candidate->usable;
+}
+
+/* A distribution's path tells the version, which saves running every llc. */
+static guint major_in_path(const char *path)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("^/usr/lib(?:64)?/llvm[-/]?(\\d+)/bin/llc$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(regex, path, 0, &match))
+        return 0;
+    g_autofree char *digits = g_match_info_fetch(match, 1);
+    return (guint)g_ascii_strtoull(digits, NULL, 10);
+}
+
+static void add_candidates(GArray *candidates, const char *pattern, const char *cache)
+{
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *real = cg_toolchain_real_path(found.gl_pathv[i]);
+        gboolean wanted = is_program(real);
+        for (guint j = 0; wanted && j < candidates->len; j++)
+            wanted = cg_toolchain_real_path(g_array_index(candidates, candidate_t, j).llc) != real;
+        if (!wanted)
+            continue;
+        candidate_t candidate = {.llc = g_intern_string(found.gl_pathv[i]),
+                                 .major = major_in_path(real)};
+        if (!candidate.major)
+            probe(&candidate, cache);
+        g_array_append_val(candidates, candidate);
+    }
+    globfree(&found);
+}
+
+static int newest_first(gconstpointer a, gconstpointer b)
+{
+    return (int)((const candidate_t *)b)->major - (int)((const candidate_t *)a)->major;
+}
+
+/* Among equal versions the order is that of PATH. */
+static GArray *find_candidates(const char *cache)
+{
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate_t));
+    const char *path = g_getenv("PATH");
+    g_auto(GStrv) folders = g_strsplit(path ? path : "", ":", -1);
+    for (char **folder = folders; *folder; folder++) {
+        if (!g_path_is_absolute(*folder))
+            continue;
+        g_autofree char *plain = g_build_filename(*folder, "llc", NULL);
+        g_autofree char *numbered = g_build_filename(*folder, "llc-[0-9][0-9]", NULL);
+        add_candidates(candidates, plain, cache);
+        add_candidates(candidates, numbered, cache);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_places); i++)
+        add_candidates(candidates, usual_places[i], cache);
+    g_array_sort(candidates, newest_first);
+    return candidates;
+}
+
+static gboolean fail_with_list(const GArray *candidates, const char *problem, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < candidates->len; i++) {
+        const candidate_t *each = &g_array_index(candidates, candidate_t, i);
+        if (each->major >= CG_LLVM_OLDEST && (each->usable || !each->probed))
+            g_string_append_printf(list, "%s%u (%s)", list->len ? ", " : "", each->major,
+                                   each->llc);
+    }
+    if (list->len)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s; found LLVM %s", problem, list->str);
+    return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                   "%s; install LLVM %d or newer (the package llvm-19, say), or give --llvm the "
+                   "folder of a build",
+                   problem, CG_LLVM_OLDEST);
+}
+
+/* "19" and "19.1" both name 19.1.7. */
+static gboolean names_version(const char *wanted, const char *version)
+{
+    return g_str_has_prefix(version, wanted) && !g_ascii_isdigit(version[strlen(wanted)]);
+}
+
+static gboolean find_by_version(const char *version, const char *cache, candidate_t *found,
+                                GError **error)
+{
+    g_autoptr(GArray) candidates = find_candidates(cache);
+    guint64 major = version ? g_ascii_strtoull(version, NULL, 10) : 0;
+    for (guint i = 0; i < candidates->len; i++) {
+        candidate_t *each = &g_array_index(candidates, candidate_t, i);
+        if ((!version || each->major == major) && probe(each, cache) &&
+            (!version || names_version(version, each->toolchain.version))) {
+            *found = *each;
+            return TRUE;
+        }
+    }
+    g_autofree char *problem =
+        !version ? g_strdup("no usable LLVM was found")
+        : major < CG_LLVM_OLDEST
+            ? g_strdup_printf("LLVM %s is too old: %d is the oldest that works", version,
+                              CG_LLVM_OLDEST)
+            : g_strdup_printf("LLVM %s is not installed", version);
+    return fail_with_list(candidates, problem, error);
+}
+
+static char *llc_at(const char *spec)
+{
+    /* No shell has expanded a path from cgsweep.conf. */
+    g_autofree char *path = g_str_has_prefix(spec, "~/")
+                                ? g_build_filename(g_get_home_dir(), spec + 2, NULL)
+                                : cg_absolute_path(spec);
+    for (size_t i = 0; i < G_N_ELEMENTS(places_in_folder); i++) {
+        g_autofree char *llc = g_build_filename(path, places_in_folder[i], NULL);
+        if (is_program(llc))
+            return g_steal_pointer(&llc);
+    }
+    if (is_program(path))
+        return g_steal_pointer(&path);
+    return g_str_has_prefix(spec, "llc") ? g_find_program_in_path(spec) : NULL;
+}
+
+static gboolean find_by_path(const char *spec, const char *cache, candidate_t *found,
+                             GError **error)
+{
+    g_autofree char *llc = llc_at(spec);
+    if (llc)
+        return cg_toolchain_probe(llc, cache, &found->toolchain, &found->wrapped, error);
+    g_autoptr(GArray) candidates = find_candidates(NULL);
+    g_autofree char *problem = g_strdup_printf(
+        "no LLVM at %s: %s", spec,
+        g_file_test(spec, G_FILE_TEST_IS_DIR)   ? "it holds no bin/llc (is llc built?)"
+        : g_file_test(spec, G_FILE_TEST_EXISTS) ? "it is not a program"
+                                                : "no such file or folder");
+    return fail_with_list(candidates, problem, error);
+}
+
+gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,
+                           GError **error)
+{
+    g_autofree char *folder = cache ? cg_absolute_path(cache) : NULL;
+    gboolean is_version = !spec || g_regex_match_simple("^\\d+(\\.\\d+)*$", spec, G_REGEX_RAW, 0);
+    candidate_t found = {0};
+    if (!(is_version ? find_by_version : find_by_path)(spec, folder, &found, error))
+        return FALSE;
+    *toolchain = found.toolchain;
+    if (toolchain->major > CG_LLVM_NEWEST_TESTED)
+        cg_note("LLVM %s is newer than %d, the newest that was tested", toolchain->version,
+                CG_LLVM_NEWEST_TESTED);
+    return TRUE;
+}
+
+GArray *cg_toolchain_list(void)
+{
+    g_autoptr(GArray) candidates = find_candidates(NULL);
+    GArray *toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
+    for (guint i = 0; i < candidates->len; i++) {
+        candidate_t *each = &g_array_index(candidates, candidate_t, i);
+        if (each->major >= CG_LLVM_OLDEST && probe(each, NULL))
+            g_array_append_val(toolchains, each->toolchain);
+    }
+    return toolchains;
+}
+
+gboolean cg_toolchain_check(const cg_toolchain_t *toolchain, GError **error)
+{
+    g_autofree char *llc = g_build_filename(toolchain->tools, "llc", NULL);
+    g_autofree char *all = g_strjoin("\n", llc, toolchain->library, toolchain->code, NULL);
+    g_auto(GStrv) paths = g_strsplit(all, "\n", -1);
+    for (char **path = paths; *path; path++) {
+        if (**path && !g_file_test(*path, G_FILE_TEST_EXISTS))
+            return cg_fail(error, CG_ERROR_ENVIRONMENT, "LLVM %s is missing: there is no %s",
+                           toolchain->version, *path);
+    }
+    if (g_str_equal(cg_code_stamp(toolchain->code), toolchain->stamp))
+        return TRUE;
+    const char *build = cg_code_id(toolchain->code, NULL, error);
+    return build && (g_str_equal(build, toolchain->build) ||
+                     cg_fail(error, CG_ERROR_ENVIRONMENT,
+                             "the LLVM in %s is a different build: %s, not %s (LLVM %s)",
+                             toolchain->tools, build, toolchain->build, toolchain->version));
+}
+
+static const struct {
+    const char *name;
+    glong offset;
+} text_fields[] = {
+    {"build", G_STRUCT_OFFSET(cg_toolchain_t, build)},
+    {"version", G_STRUCT_OFFSET(cg_toolchain_t, version)},
+    {"tools", G_STRUCT_OFFSET(cg_toolchain_t, tools)},
+    {"library", G_STRUCT_OFFSET(cg_toolchain_t, library)},
+    {"host_triple", G_STRUCT_OFFSET(cg_toolchain_t, host_triple)},
+    {"architectures", G_STRUCT_OFFSET(cg_toolchain_t, architectures)},
+    {"code", G_STRUCT_OFFSET(cg_toolchain_t, code)},
+    {"stamp", G_STRUCT_OFFSET(cg_toolchain_t, stamp)},
+};
+
+json_t *cg_toolchain_to_json(const cg_toolchain_t *toolchain)
+{
+    json_t *object = json_pack("{si sb sb sb}", "major", (int)toolchain->major, "assertions",
+                               toolchain->assertions, "symbols", toolchain->symbols, "sanitized",
+                               toolchain->sanitized);
+    for (size_t i = 0; i < G_N_ELEMENTS(text_fields); i++)
+        json_object_set_new(
+            object, text_fields[i].name,
+            cg_json_text(G_STRUCT_MEMBER(const char *, toolchain, text_fields[i].offset)));
+    return object;
+}
+
+cg_toolchain_t cg_toolchain_from_json(const json_t *object)
+{
+    cg_toolchain_t toolchain = {
+        .major = (guint)cg_json_int(object, "major"),
+        .assertions = json_is_true(json_object_get(object, "assertions")),
+        .symbols = json_is_true(json_object_get(object, "symbols")),
+        .sanitized = json_is_true(json_object_get(object, "sanitized")),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(text_fields); i++)
+        G_STRUCT_MEMBER(const char *, &toolchain, text_fields[i].offset) =
+            g_intern_string(cg_json_string(object, text_fields[i].name));
+    return toolchain;
+}

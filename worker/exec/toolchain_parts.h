@@ -1,0 +1,26 @@
+/* toolchain_parts.h - what the toolchain*.c files share. */
+#pragma once
+
+#include "worker/exec/toolchain.h"
+
+/* toolchain_code.c: a build's files. CODE is as in cg_toolchain_t. Strings are interned. */
+
+typedef struct {
+    gboolean is_elf, symbols, sanitized;
+} cg_code_traits_t;
+
+cg_code_traits_t cg_code_traits(const char *path);
+const char *cg_code_stamp(const char *code);
+
+/* A file with no ELF build id is hashed; the folder CACHE, unless NULL, remembers that. */
+const char *cg_code_id(const char *code, const char *cache, GError **error);
+
+/* toolchain_probe.c */
+
+/* Describes the build of the program LLC by running it once. Sets WRAPPED if llc or opt is a
+ * wrapper, which jobs must not go around. */
+gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_toolchain_t *toolchain,
+                            gboolean *wrapped, GError **error);
+
+/* PATH with its links resolved, or as it is if it leads nowhere. Interned. */
+const char *cg_toolchain_real_path(const char *path);

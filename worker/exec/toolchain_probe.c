@@ -1,0 +1,159 @@
+/* toolchain_probe.c - learns what an llc is from one run of "llc --version". */
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/error.h"
+#include "worker/exec/toolchain_parts.h"
+
+const char *cg_toolchain_real_path(const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    return g_intern_string(real ? real : path);
+}
+
+/* Group 1 of every match of PATTERN, interned. */
+static GPtrArray *match_all(const char *pattern, const char *text)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GPtrArray *found = g_ptr_array_new();
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *group = g_match_info_fetch(match, 1);
+        g_ptr_array_add(found, (gpointer)g_intern_string(group));
+    }
+    return found;
+}
+
+static const char *match_first(const char *pattern, const char *text)
+{
+    g_autoptr(GPtrArray) found = match_all(pattern, text);
+    return found->len ? found->pdata[0] : "";
+}
+
+/* Ends WORDS with NULL. */
+static const char *join(GPtrArray *words, const char *separator)
+{
+    g_ptr_array_add(words, NULL);
+    g_autofree char *joined = g_strjoinv(separator, (char **)words->pdata);
+    return g_intern_string(joined);
+}
+
+/* LOG gets the dynamic loader's account of every program and library that the run loaded. That
+ * sees through wrappers, search paths and symbolic links alike. */
+static gboolean run_version(const char *llc, char **output, char **log, GError **error)
+{
+    const char *argv[] = {llc, "--version", NULL};
+    g_auto(GStrv) environment = g_environ_unsetenv(
+        g_environ_setenv(g_get_environ(), "LD_DEBUG", "files", TRUE), "LD_DEBUG_OUTPUT");
+    g_autoptr(GError) problem = NULL;
+    int status = 0;
+    if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_DEFAULT, NULL, NULL, output, log,
+                      &status, &problem))
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s", problem->message);
+    if (status == 0)
+        return TRUE;
+    const char *complaint = match_first("^(?! *\\d+:\\t)(.+)$", *log);
+    return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s --version failed%s%s", llc,
+                   *complaint ? ": " : "", complaint);
+}
+
+static gboolean read_version(const char *llc, const char *output, cg_toolchain_t *toolchain,
+                             GError **error)
+{
+    toolchain->version = match_first("LLVM version (\\d[\\w.+~-]*)", output);
+    if (!*toolchain->version)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s --version names no LLVM version", llc);
+    toolchain->major = (guint)g_ascii_strtoull(toolchain->version, NULL, 10);
+    toolchain->assertions = strstr(output, "with assertions") != NULL;
+    toolchain->host_triple = match_first("Default target: *([\\w.-]+)", output);
+    g_autoptr(GPtrArray) architectures = match_all("^    ([\\w-]+) +- ", output);
+    toolchain->architectures = join(architectures, " ");
+    return TRUE;
+}
+
+static void add_code(GPtrArray *code, const char *path)
+{
+    const char *real = cg_toolchain_real_path(path);
+    if (g_file_test(real, G_FILE_TEST_IS_REGULAR) && !g_ptr_array_find(code, real, NULL))
+        g_ptr_array_add(code, (gpointer)real);
+}
+
+/* Adds the llc that really ran, and says whether it was another file than those in CODE. */
+static gboolean add_wrapped(GPtrArray *code, const char *log)
+{
+    guint known = code->len;
+    g_autoptr(GPtrArray) programs = match_all("initialize program: ((?:.*/)?llc[^/\\n]*)$", log);
+    for (guint i = 0; i < programs->len; i++) {
+        g_autofree char *path = g_find_program_in_path(programs->pdata[i]);
+        if (path)
+            add_code(code, path);
+    }
+    return code->len > known;
+}
+
+static gboolean read_code(const char *llc, const char *log, cg_toolchain_t *toolchain)
+{
+    g_autoptr(GPtrArray) code = g_ptr_array_new();
+    g_autofree char *opt = g_build_filename(toolchain->tools, "opt", NULL);
+    add_code(code, llc);
+    add_code(code, opt);
+    gboolean wrapped = add_wrapped(code, log);
+    for (guint i = 0; i < code->len; i++) {
+        cg_code_traits_t traits = cg_code_traits(code->pdata[i]);
+        wrapped |= !traits.is_elf;
+        toolchain->symbols |= traits.symbols;
+        toolchain->sanitized |= traits.sanitized;
+    }
+    g_autoptr(GPtrArray) libraries = match_all("calling init: (.*/libLLVM[^/\\n]*)$", log);
+    for (guint i = 0; i < libraries->len; i++)
+        add_code(code, libraries->pdata[i]);
+    toolchain->code = join(code, "\n");
+
+    const char *whole = match_first("^(.*/libLLVM[-.][^/\\n]*)$", toolchain->code);
+    if (*whole)
+        toolchain->symbols = cg_code_traits(whole).symbols;
+    toolchain->library = wrapped || toolchain->sanitized ? "" : whole;
+    return wrapped;
+}
+
+/* Where llc and opt have those names: the folder that their links lead to, else LLC's own. */
+static const char *tools_folder(const char *llc, GError **error)
+{
+    const char *real = cg_toolchain_real_path(llc);
+    g_autofree char *given_folder = g_path_get_dirname(llc);
+    g_autofree char *real_folder = g_path_get_dirname(real);
+    g_autofree char *given_opt = g_build_filename(given_folder, "opt", NULL);
+    g_autofree char *real_opt = g_build_filename(real_folder, "opt", NULL);
+    g_autofree char *real_llc = g_build_filename(real_folder, "llc", NULL);
+    gboolean is_named = g_str_has_suffix(llc, "/llc");
+    gboolean has_own_opt = is_named && g_file_test(given_opt, G_FILE_TEST_EXISTS) &&
+                           cg_toolchain_real_path(given_opt) != cg_toolchain_real_path(real_opt);
+    if (!has_own_opt && cg_toolchain_real_path(real_llc) == real)
+        return g_intern_string(real_folder);
+    if (is_named)
+        return cg_toolchain_real_path(given_folder);
+    cg_fail(error, CG_ERROR_ENVIRONMENT,
+            "%s is not named llc; link it and opt into a folder under their plain names, and give "
+            "that folder",
+            llc);
+    return NULL;
+}
+
+gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_toolchain_t *toolchain,
+                            gboolean *wrapped, GError **error)
+{
+    g_autofree char *output = NULL;
+    g_autofree char *log = NULL;
+    *toolchain = (cg_toolchain_t){.tools = tools_folder(llc, error)};
+    if (!toolchain->tools || !run_version(llc, &output, &log, error) ||
+        !read_version(llc, output, toolchain, error))
+        return FALSE;
+    if (toolchain->major < CG_LLVM_OLDEST)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s is LLVM %s; %d is the oldest that works",
+                       llc, toolchain->version, CG_LLVM_OLDEST);
+    *wrapped = read_code(llc, log, toolchain);
+    toolchain->stamp = cg_code_stamp(toolchain->code);
+    toolchain->build = cg_code_id(toolchain->code, cache, error);
+    return toolchain->build != NULL;
+}
