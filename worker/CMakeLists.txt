@@ -2,7 +2,7 @@
 
 # add_subdirectory(corpus)
 
-# add_subdirectory(retarget)
+add_subdirectory(retarget)
 
 # add_subdirectory(runner)
 

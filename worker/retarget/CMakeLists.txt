@@ -1,0 +1,1 @@
+cg_library(cg_retarget USES cg_proto)
