@@ -1,0 +1,11 @@
+/* rows.h - how rows lie in Redis: a field for each module, in one of a few hashes so that a scan
+ * has few fields to remember. Its value is the row's pieces, each behind its length. */
+#pragma once
+
+#include "coordinator/store/session.h"
+
+/* The hash for BUCKET, below CG_ROW_BUCKETS. Owned by the caller. */
+char *cg_rows_hash(guint bucket);
+
+/* Replaces the contents of ROW by the pieces in VALUE. */
+gboolean cg_rows_join_pieces(const redisReply *value, GByteArray *row, GError **error);

@@ -1,0 +1,22 @@
+/* server.h - one command's use of the private Redis of a state folder. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct cg_server cg_server_t;
+
+/* Becomes a user of the server of STATE; starts nothing. Without CREATE, fails with
+ * CG_ERROR_INPUT if STATE has never had one. */
+cg_server_t *cg_server_join(const char *state, gboolean create, GError **error);
+
+/* The last user waits until the server has ended. */
+void cg_server_leave(cg_server_t *server);
+
+/* A short path to the socket, valid in this process. Borrowed. */
+const char *cg_server_socket(const cg_server_t *server);
+
+/* Starts the server unless it runs, and waits until its socket takes connections. */
+gboolean cg_server_start(cg_server_t *server, GError **error);
+
+/* Tells that the server has loaded its data, so its end would not be a failure to start. */
+void cg_server_confirm(cg_server_t *server);

@@ -1,0 +1,181 @@
+/* store.c - opening a state, and its tables of documents. */
+#include "coordinator/store/session.h"
+
+#include <string.h>
+#include <sys/un.h>
+
+#include "proto/error.h"
+#include "proto/text.h"
+
+static const char *const table_hashes[CG_TABLES] = {
+    [CG_TABLE_TOOLCHAINS] = "toolchains",
+    [CG_TABLE_SWEEPS] = "sweeps",
+    [CG_TABLE_RUNS] = "runs",
+    [CG_TABLE_HISTORY] = "history",
+    [CG_TABLE_EXAMINATIONS] = "examinations",
+    [CG_TABLE_REPLAYS] = "replays",
+    [CG_TABLE_REDUCTIONS] = "reductions",
+    [CG_TABLE_MARKS] = "marks",
+};
+
+const char *cg_table_hash(cg_table_t table)
+{
+    return table_hashes[table];
+}
+
+static gboolean set_namespace(cg_store_t *store, const char *name, GError **error)
+{
+    if (!g_regex_match_simple("^[A-Za-z0-9_.@+/:-]{1,100}\\z", name, G_REGEX_RAW, 0))
+        return cg_fail(error, CG_ERROR_USAGE,
+                       "--namespace '%s': use up to 100 letters, digits and _ . @ + / : -", name);
+    store->prefix = g_strdup_printf("cgsweep:{%s}:", name);
+    return TRUE;
+}
+
+static gboolean use_shared(cg_store_t *store, const char *given, GError **error)
+{
+    store->address = cg_address_parse(given, error);
+    if (!store->address)
+        return FALSE;
+    g_autofree char *url = cg_address_url(store->address);
+    store->name = g_strconcat("Redis at ", url, NULL);
+    size_t room = sizeof((struct sockaddr_un){0}).sun_path;
+    return !store->address->socket || strlen(store->address->socket) < room ||
+           cg_fail(error, CG_ERROR_USAGE,
+                   "--redis: a socket's path must be under %zu bytes; use a relative one", room);
+}
+
+static gboolean use_private(cg_store_t *store, const char *state, cg_store_mode_t mode,
+                            GError **error)
+{
+    if (!*state)
+        return cg_fail(error, CG_ERROR_USAGE, "--state is empty");
+    store->server = cg_server_join(state, mode == CG_STORE_CREATE, error);
+    if (!store->server)
+        return FALSE;
+    store->address = g_new0(cg_address_t, 1);
+    store->address->socket = g_strdup(cg_server_socket(store->server));
+    store->name = g_strconcat("the private Redis of ", state, NULL);
+    return TRUE;
+}
+
+static void add_flag(GString *flags, const char *name, const char *value, const char *usual)
+{
+    if (g_strcmp0(value, usual) == 0)
+        return;
+    g_autofree char *word = cg_text_shell_word(value);
+    g_string_append_printf(flags, " --%s %s", name, word);
+}
+
+static char *describe_flags(const cg_store_t *store, const cg_settings_t *settings)
+{
+    GString *flags = g_string_new(NULL);
+    g_autofree char *url = store->server ? NULL : cg_address_url(store->address);
+    if (url)
+        add_flag(flags, "redis", url, NULL);
+    else
+        add_flag(flags, "state", cg_settings_get(settings, "state"), "cgsweep-state");
+    add_flag(flags, "namespace", cg_settings_get(settings, "namespace"), "default");
+    add_flag(flags, "redis-ca", store->certificates, NULL);
+    return g_string_free(flags, FALSE);
+}
+
+static gboolean check_schema(cg_store_t *store, const char *namespace, cg_store_mode_t mode,
+                             GError **error)
+{
+    g_autoptr(redisReply) schema = cg_session_get(store, "meta", "schema", error);
+    if (!schema)
+        return FALSE;
+    if (schema->str)
+        return cg_reply_number(schema) == CG_SCHEMA_VERSION ||
+               cg_fail(error, CG_ERROR_FORMAT,
+                       "%s holds schema version %s, and this release reads version %d; use a "
+                       "newer cgsweep",
+                       store->name, schema->str, CG_SCHEMA_VERSION);
+    if (mode == CG_STORE_EXISTING)
+        return cg_fail(error, CG_ERROR_INPUT,
+                       "no sweep has run in namespace '%s' of %s; run cgsweep first", namespace,
+                       store->name);
+    g_autoptr(cg_request_t) request =
+        cg_session_writing_script(store, "call('HSETNX', 'meta', 'schema', ARGV[1])");
+    cg_request_add_number(request, CG_SCHEMA_VERSION);
+    return cg_session_do_write(store, request, error);
+}
+
+cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, GError **error)
+{
+    g_autoptr(cg_store_t) store = g_new0(cg_store_t, 1);
+    store->writer = g_uuid_string_random();
+    store->certificates = g_strdup(cg_settings_get(settings, "redis-ca"));
+    const char *url = cg_settings_get(settings, "redis");
+    const char *namespace = cg_settings_get(settings, "namespace");
+    if (!cg_settings_seconds(settings, "redis-wait", &store->wait_seconds, error) ||
+        !set_namespace(store, namespace, error) ||
+        !(url ? use_shared(store, url, error)
+              : use_private(store, cg_settings_get(settings, "state"), mode, error)) ||
+        !check_schema(store, namespace, mode, error))
+        return NULL;
+    store->flags = describe_flags(store, settings);
+    return g_steal_pointer(&store);
+}
+
+void cg_store_close(cg_store_t *store)
+{
+    cg_session_end(store);
+    g_clear_pointer(&store->connection, cg_connection_close);
+    g_clear_pointer(&store->server, cg_server_leave);
+    g_clear_pointer(&store->address, cg_address_free);
+    g_free(store->name);
+    g_free(store->flags);
+    g_free(store->prefix);
+    g_free(store->certificates);
+    g_free(store->writer);
+    g_free(store);
+}
+
+const char *cg_store_flags(const cg_store_t *store)
+{
+    return store->flags;
+}
+
+void cg_store_set_interrupt(cg_store_t *store, const volatile int *flag)
+{
+    store->interrupt = flag;
+}
+
+gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, const json_t *document,
+                      GError **error)
+{
+    g_autoptr(cg_request_t) request = cg_session_writing_script(store, "call(unpack(ARGV))");
+    cg_request_add(request, document ? "HSET" : "HDEL");
+    cg_request_add(request, cg_table_hash(table));
+    cg_request_add(request, key);
+    if (document) {
+        g_autofree char *text = cg_json_dump(document);
+        cg_request_add(request, text);
+    }
+    return cg_session_do_write(store, request, error);
+}
+
+json_t *cg_store_get(cg_store_t *store, cg_table_t table, const char *key, GError **error)
+{
+    g_autoptr(redisReply) value = cg_session_get(store, cg_table_hash(table), key, error);
+    return value ? cg_reply_json(value, error) : NULL;
+}
+
+static gboolean add_document(const redisReply *key, const redisReply *value, gpointer table,
+                             GError **error)
+{
+    json_t *document = cg_reply_json(value, error);
+    if (document)
+        json_object_set_new(table, key->str, document);
+    return document != NULL;
+}
+
+json_t *cg_store_table(cg_store_t *store, cg_table_t table, GError **error)
+{
+    g_autoptr(json_t) documents = json_object();
+    return cg_session_scan(store, cg_table_hash(table), add_document, documents, error)
+               ? g_steal_pointer(&documents)
+               : NULL;
+}
