@@ -1,6 +1,6 @@
 # add_subdirectory(crash)
 
-# add_subdirectory(corpus)
+add_subdirectory(corpus)
 
 add_subdirectory(retarget)
 

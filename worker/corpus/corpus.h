@@ -6,7 +6,8 @@
 /* Lists the files below some roots, a few at a time, in a fixed order. Not thread-safe. */
 typedef struct cg_walk cg_walk_t;
 
-/* ROOTS are folders, files, or sources such as "stress:1-100", which pass through as they are.
+/* ROOTS are folders, files, "@LIST", "-" (standard input: a list, or a file that only this process
+ * can identify), or "stress:1-100", which comes out as several shorter ranges.
  * The folder EXCLUDED (or NULL) is not entered. Fails with CG_ERROR_INPUT if a root is missing. */
 cg_walk_t *cg_walk_new(const char *const *roots, const char *excluded, GError **error);
 

@@ -1,0 +1,1 @@
+cg_library(cg_corpus USES cg_proto PkgConfig::ARCHIVE)
