@@ -1,4 +1,4 @@
-# add_subdirectory(crash)
+add_subdirectory(crash)
 
 add_subdirectory(corpus)
 

@@ -1,0 +1,288 @@
+/* Any edit that can change an id must raise CG_SIGNATURE_VERSION. */
+#include "worker/crash/identity.h"
+
+#include <string.h>
+
+#include "proto/hash.h"
+#include "proto/text.h"
+#include "worker/crash/backend_names.h"
+#include "worker/crash/normalise.h"
+#include "worker/crash/pattern.h"
+#include "worker/crash/verdict.h"
+
+enum {
+    QUOTE_MAX_CHARACTERS = 110
+};
+
+typedef struct {
+    GString *key;
+    GString *title;
+    gboolean shared;
+    gboolean opaque;
+    gboolean by_pass; /* the pass is part of the identity */
+    gboolean has_site;
+} identity_t;
+
+/* Fatal errors of code that serves every target and does not depend on its tables. */
+static cg_pattern_t shared_messages =
+    CG_PATTERN("^(?:Do not know how to (?:soften|soft promote|split|widen|scalarize)|"
+               "Instruction Combining|Scalarization of scalable|SmallVector )");
+
+/* Errors that say nothing of the operation that failed. */
+static cg_pattern_t vague_messages =
+    CG_PATTERN("^(?:Do not know how to [^:]*$|Unsupported library call|Invalid size request|"
+               "ran out of registers|Cannot select an unnamed|Found N machine)");
+
+/* Shared code that checks or follows what a backend told it. Its failures are the backend's. */
+static cg_pattern_t backend_driven = CG_PATTERN(
+    "^(?:SelectionDAGLegalize::LegalizeOp|SelectionDAGISel::(?:SelectCodeCommon|DoInstruction|"
+    "LowerArguments)|TargetLowering::Lower|InstrEmitter::|ScheduleDAG|CCState::|Legalizer::|"
+    "RegBankSelect::|RegisterBankInfo::|InstructionSelect::|constrain\\w+Reg|VirtRegRewriter::|"
+    "RegScavenger::|PEI|ExpandPostRA|AsmPrinter::emitFunctionBody|MC[A-Z]\\w+::|VLIW|DFA|"
+    "Live(?:Variables|Intervals|IntervalCalc|RangeCalc)::|TargetInstrInfo::|getCopy(?:To|From)Parts|"
+    "DAGTypeLegalizer::(?:CustomLower|ReplaceValueWith|run))");
+
+static void add_key(identity_t *identity, const char *part)
+{
+    g_string_append(g_string_append_c(identity->key, '\n'), cg_function_short_name(part));
+}
+
+static void add_title(identity_t *identity, const char *before, const char *text)
+{
+    if (*text)
+        g_string_append(g_string_append(identity->title, before), cg_function_short_name(text));
+}
+
+static void add_quote(identity_t *identity, const char *before, const char *text)
+{
+    g_autofree char *line = cg_text_line(text);
+    gboolean cut = g_utf8_strlen(line, -1) > QUOTE_MAX_CHARACTERS;
+    if (cut)
+        *g_utf8_offset_to_pointer(line, QUOTE_MAX_CHARACTERS) = '\0';
+    g_string_append_printf(identity->title, "%s%s%s", before, line, cut ? "..." : "");
+}
+
+static gboolean is_shared_function(const char *name)
+{
+    const char *bare = cg_function_short_name(name);
+    return *bare && !cg_backend_in_name(bare, NULL) && !cg_pattern_matches(&backend_driven, bare);
+}
+
+/* A function with a plain name may be a backend's own static one; then its caller tells. */
+static gboolean is_shared_culprit(const cg_crash_t *crash)
+{
+    const cg_stack_t *stack = &crash->stack;
+    if (!*stack->culprit)
+        return crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL);
+    return is_shared_function(stack->culprit) &&
+           (strstr(stack->culprit, "::") || !cg_backend_in_name(cg_function_short_name(stack->caller), NULL));
+}
+
+/* In a stripped build the culprit has no name, and the named frames around it stand in. */
+static void identify_by_stack(identity_t *identity, const cg_crash_t *crash)
+{
+    const cg_stack_t *stack = &crash->stack;
+    add_key(identity, stack->culprit);
+    identity->shared = is_shared_culprit(crash);
+    identity->opaque = !*stack->culprit;
+    identity->by_pass = TRUE;
+    identity->has_site = TRUE;
+    if (*stack->culprit) {
+        add_title(identity, " in ", stack->culprit);
+    } else {
+        add_key(identity, stack->caller);
+        add_title(identity, " under ", stack->caller);
+    }
+}
+
+static void identify_signal(identity_t *identity, const cg_crash_t *crash, const char *normalised)
+{
+    const cg_stack_t *stack = &crash->stack;
+    gboolean is_plain = !*normalised || g_str_has_suffix(normalised, "Sanitizer: SEGV");
+    add_key(identity, is_plain ? "crash" : normalised);
+    add_quote(identity, "", is_plain ? "Crash" : normalised);
+    if (*stack->culprit) {
+        add_key(identity, stack->caller);
+    } else {
+        add_key(identity, stack->helper);
+        add_title(identity, " in ", stack->helper);
+    }
+    identify_by_stack(identity, crash);
+}
+
+static void identify_overflow(identity_t *identity, const cg_crash_t *crash)
+{
+    const GPtrArray *cycle = crash->stack.cycle;
+    const char *shown = "";
+    add_key(identity, "stack overflow");
+    identity->shared = cycle->len > 0 || crash->in_ir_pipeline;
+    for (guint i = 0; i < cycle->len; i++) {
+        const char *name = cycle->pdata[i];
+        add_key(identity, name);
+        identity->shared &= is_shared_function(name);
+        if (!*shown || (cg_function_is_helper(shown) && !cg_function_is_helper(name)))
+            shown = name;
+    }
+    identity->shared &= crash->stack.cycle_is_named || crash->in_ir_pipeline;
+    identity->opaque = identity->by_pass = cycle->len == 0;
+    g_string_append(identity->title, "Stack overflow");
+    add_title(identity, " in ", shown);
+}
+
+static const char *last_component(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+/* The function that asserted. Windows does not print it, and macOS prints no class. */
+static char *asserting_function(const cg_crash_t *crash)
+{
+    g_autofree char *printed = cg_function_name(crash->cause->function);
+    if (strstr(printed, "::"))
+        return g_steal_pointer(&printed);
+    gboolean is_useful = *printed && !g_str_equal(printed, "operator()");
+    const GPtrArray *names = crash->stack.names;
+    const char *top = names->len && (*crash->stack.culprit || *crash->stack.helper) ? names->pdata[0] : "";
+    return g_strdup(is_useful && !g_str_equal(last_component(top), printed) ? printed : top);
+}
+
+/* An assertion's own words, where it has some, say more than its condition. */
+static void title_assertion(identity_t *identity, const char *expression)
+{
+    static cg_pattern_t words = CG_PATTERN("(?:&& |^!)\\(?(\"[^\"]{8,}\")\\)*$");
+    g_autofree char *said = cg_pattern_find(&words, expression);
+    add_quote(identity, said ? "Assertion " : "Assertion `", said ? said : expression);
+    g_string_append(identity->title, said ? " failed" : "` failed");
+}
+
+static gboolean is_common_source(const char *name)
+{
+    static cg_pattern_t common =
+        CG_PATTERN("\\.h$|^(?:AP(?:Int|Float)|SelectionDAG|Value(?:Types)?|Type|Constants|"
+                   "Instructions?|Machine(?:Instr|Operand|RegisterInfo|IRBuilder))\\.cpp$");
+    return cg_pattern_matches(&common, name);
+}
+
+/* An assertion or an unreachable. In a helper it only says that some caller erred. */
+static void identify_check(identity_t *identity, const cg_crash_t *crash, const char *normalised)
+{
+    const char *source = cg_source_name(crash->cause->file);
+    g_autofree char *function = asserting_function(crash);
+    add_key(identity, normalised);
+    add_key(identity, source);
+    if (crash->outcome == CG_ASSERTION)
+        title_assertion(identity, normalised);
+    else
+        add_quote(identity, g_str_has_prefix(normalised, "UNREACH") ? "" : "UNREACHABLE: ", normalised);
+
+    if (!*source || is_common_source(source) || cg_function_is_helper(function)) {
+        identify_by_stack(identity, crash);
+        if (!crash->stack.names->len)
+            add_title(identity, " in ", function);
+    } else {
+        add_key(identity, last_component(function));
+        add_title(identity, " in ", *function ? function : source);
+        identity->shared = !*function || is_shared_function(function);
+        identity->has_site = TRUE;
+    }
+    gboolean names_target_node = *crash->detail && strstr(crash->detail, "ISD::");
+    identity->shared &= !cg_backend_of_source(crash->cause->file) && !names_target_node;
+}
+
+static void identify_verifier(identity_t *identity, const cg_crash_t *crash, const char *normalised)
+{
+    gboolean is_machine_code = crash->cause->kind == CG_LINE_BAD_MACHINE_CODE;
+    add_key(identity, normalised);
+    add_key(identity, crash->pass);
+    add_quote(identity, is_machine_code ? "Bad machine code: " : "Verifier: ", normalised);
+    add_title(identity, " after ", crash->pass);
+    identity->shared = crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL);
+    identity->opaque = !*crash->pass;
+}
+
+/* The message names the failure wherever it is raised, so the pass is left out. */
+static void identify_error(identity_t *identity, const cg_crash_t *crash, const char *normalised)
+{
+    static cg_pattern_t global_isel =
+        CG_PATTERN("^(?:unable to (?:legalize|map|translate|lower)|cannot select|instruction is not legal) ");
+    gboolean is_asm = strstr(crash->cause->file, "<inline asm>") != NULL;
+    const char *message = is_asm ? "Inline asm does not assemble" : normalised;
+    add_key(identity, message);
+    add_quote(identity, cg_pattern_matches(&global_isel, message) ? "GlobalISel: " : "",
+              *message ? message : "Failure without a message");
+    identity->shared = (cg_pattern_matches(&shared_messages, message) && !strstr(message, "ISD::")) ||
+                       (crash->cause->kind == CG_LINE_FATAL && crash->in_ir_pipeline &&
+                        !cg_backend_in_name(crash->pass, NULL));
+    identity->opaque = cg_pattern_matches(&vague_messages, message);
+    identity->has_site = identity->opaque;
+}
+
+static void identify_by_name(identity_t *identity, const char *name)
+{
+    add_key(identity, name);
+    add_quote(identity, "", name);
+}
+
+static void identify(identity_t *identity, const cg_crash_t *crash, const char *normalised)
+{
+    cg_line_kind_t kind = crash->cause->kind;
+    if (kind == CG_LINE_SLOW) {
+        identify_by_name(identity, "Compilation is too slow for the time limit");
+    } else if (kind == CG_LINE_STUCK || kind == CG_LINE_NO_MEMORY) {
+        identify_by_name(identity, kind == CG_LINE_STUCK ? "Hang" : "Out of memory");
+        identity->by_pass = TRUE;
+        identity->opaque = kind == CG_LINE_STUCK;
+        identity->shared = crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL);
+    } else if (kind == CG_LINE_BAD_COMMAND || kind == CG_LINE_BAD_INPUT) {
+        identify_by_name(identity, normalised);
+        identity->shared = TRUE;
+    } else if (cg_crash_is_from_unknown_cpu(crash)) {
+        identify_by_name(identity, "Crash with a CPU of another target");
+    } else if (kind == CG_LINE_ERROR || crash->outcome == CG_FATAL || crash->outcome == CG_DIAGNOSTIC) {
+        identify_error(identity, crash, normalised);
+    } else if (crash->outcome == CG_VERIFIER) {
+        identify_verifier(identity, crash, normalised);
+    } else if (crash->outcome != CG_SIGNAL) {
+        identify_check(identity, crash, normalised);
+    } else if (crash->stack.overflowed) {
+        identify_overflow(identity, crash);
+    } else {
+        identify_signal(identity, crash, normalised);
+    }
+}
+
+static void add_pass_and_backend(identity_t *identity, const cg_crash_t *crash)
+{
+    if (identity->by_pass) {
+        g_autofree char *pass = cg_generic_pass(crash->pass);
+        add_key(identity, pass);
+        gboolean has_place = strstr(identity->title->str, " in ") || strstr(identity->title->str, " under ");
+        if (*pass)
+            g_string_append_printf(identity->title, has_place ? " (%s)" : " in %s", pass);
+    }
+    if (identity->shared)
+        return;
+    add_key(identity, crash->backend);
+    if (*crash->backend) {
+        g_autofree char *tag = g_strdup_printf("[%s] ", cg_backend_title(crash->backend));
+        g_string_prepend(identity->title, tag);
+    }
+}
+
+void cg_identify(const cg_crash_t *crash, cg_signature_t *signature)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(GString) title = g_string_new(NULL);
+    identity_t identity = {.key = key, .title = title};
+    identify(&identity, crash, signature->normalised);
+    add_pass_and_backend(&identity, crash);
+
+    cg_hash_t hash = cg_hash(key->str, key->len);
+    g_autofree char *hex = cg_hash_hex(&hash);
+    g_strlcpy(signature->id, hex, sizeof signature->id);
+    signature->title = cg_text_line(title->str);
+    signature->site = g_strdup(identity.has_site ? crash->stack.site : "");
+    signature->shared = identity.shared;
+    signature->opaque = identity.opaque;
+}

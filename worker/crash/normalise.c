@@ -1,0 +1,184 @@
+/* Any edit that can change a result must raise CG_SIGNATURE_VERSION. */
+#include "worker/crash/normalise.h"
+
+#include <string.h>
+
+#include "worker/crash/backend_names.h"
+#include "worker/crash/pattern.h"
+
+enum {
+    MESSAGE_MAX_BYTES = 1000,
+    TYPES_KEPT = 2
+};
+
+/* Messages that quote the module. The first that matches is all that is applied. */
+static cg_rewrite_t quoting[] = {
+    {CG_PATTERN("^(unable to (?:translate instruction: \\w+|lower \\w+|translate [a-z ]+?))"
+                "(?::.*| \\(in function.*)?$"),
+     "\\1"},
+    {CG_PATTERN("^Cannot select: (?:target )?intrinsic %(llvm\\.[\\w.]+).*"),
+     "Cannot select intrinsic \\1"},
+    {CG_PATTERN("^(A call to built-in function) '.*' (is not supported).*"), "\\1 \\2"},
+    {CG_PATTERN("^(unsupported (?:\\w+ )?call to (?:\\w+ )?function) .*"), "\\1"},
+    {CG_PATTERN("^(Instruction Combining did not reach a fixpoint).*"), "\\1"},
+    {CG_PATTERN("^(Instruction Combining) on .* (did not reach a fixpoint).*"), "\\1 \\2"},
+    {CG_PATTERN("^(Looks like the BPF stack limit).*"), "BPF stack limit exceeded"},
+    {CG_PATTERN("^(FastISel (?:missed|didn't lower)(?: [a-z]+)*).*"), "\\1"},
+    {CG_PATTERN("^(Unsupported expression in static initializer|Invalid register name|"
+                "Undefined (?:temporary|external) symbol|invalid operand in inline asm|"
+                "invalid instruction(?=, did| mnemonic)|unrecognized instruction mnemonic|"
+                "instruction requires|unknown token in expression|unknown directive).*"),
+     "\\1"},
+};
+
+/* Applied in order. Opcodes, types and the names of intrinsics survive. */
+static cg_rewrite_t volatile_parts[] = {
+    {CG_PATTERN(" \\(in function: .*| (?:in|for|of) function:? (?:['\"@].*|\\S+$)"), ""},
+    {CG_PATTERN("(?<!\\w)(?:'(?!llvm\\.)[^']*'|\"[^\"]*\")"), "'...'"},
+    {CG_PATTERN("(?:[A-Z]:\\\\|(?<![\\w>])\\.{0,2}/)[^\\s:]+"), "PATH"},
+    {CG_PATTERN("([%@$])(?!llvm\\.)[\\w.$-]+"), "\\1X"},
+    {CG_PATTERN("(?<!\\w)(?:0x[[:xdigit:]]+|-?t?\\d+)\\b"), "N"},
+    {CG_PATTERN("[\\s.!:]+$|\\s(?=\\s)"), ""},
+};
+
+static char *scrub(const char *message)
+{
+    for (cg_rewrite_t *rule = quoting; rule < quoting + G_N_ELEMENTS(quoting); rule++) {
+        if (cg_pattern_matches(&rule->pattern, message))
+            return cg_rewrite(rule, 1, message);
+    }
+    return cg_rewrite(volatile_parts, G_N_ELEMENTS(volatile_parts), message);
+}
+
+/* From "t5: v4i1,ch = load<...> t0, t2". One missing pattern covers the widths of a type, so a
+ * generic node keeps only the class of its result, and a backend's own node not even that. */
+static char *describe_node(const char *node)
+{
+    static cg_pattern_t parts = CG_PATTERN(
+        "(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>[\\w:]+))(?:.*?addrspace (?<space>\\d+))?");
+    static cg_rewrite_t classes[] = {
+        {CG_PATTERN("^nxv\\d.*"), " of a scalable vector"},
+        {CG_PATTERN("^v\\d.*"), " of a vector"},
+        {CG_PATTERN("^(?:b|ppc)?f\\d+$"), " of a float"},
+        {CG_PATTERN("^\\w+$"), ""},
+    };
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&parts, node);
+    if (!match)
+        return NULL;
+    g_autofree char *opcode = cg_pattern_group(match, "opcode");
+    g_autofree char *type = cg_pattern_group(match, "type");
+    g_autofree char *space = cg_pattern_group(match, "space");
+    if (!*opcode || strstr(opcode, "::"))
+        return g_strdup(*opcode ? opcode : "an unnamed target node");
+    g_autofree char *class = cg_rewrite(classes, G_N_ELEMENTS(classes), type);
+    return g_strconcat(opcode, class, *space ? " in address space " : "", space, NULL);
+}
+
+static char *machine_opcode(const char *instruction)
+{
+    /* Registers and flags come first, and are in lower case. */
+    static cg_pattern_t opcode = CG_PATTERN(
+        "^(?:\\d+B\\s+)?(?:[^=]*? = )?(?:(?:frame-\\w+|n[a-z]{2,9}|exact|disjoint|samesign|arcp|"
+        "contract|afn|reassoc|inbounds|unpredictable|noconvergent) )*(\\w+)");
+    return cg_pattern_find(&opcode, instruction);
+}
+
+static void append_types(GString *out, const char *instruction)
+{
+    static cg_pattern_t typed =
+        CG_PATTERN("%[\\w.]+(?::\\w+)?\\((?:<(vscale x )?\\d+ x )?([sipf]\\d+)>?\\)");
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&typed, instruction);
+    g_autofree char *last = NULL;
+    for (int kept = 0; match && g_match_info_matches(match) && kept < TYPES_KEPT;
+         g_match_info_next(match, NULL)) {
+        g_autofree char *whole = g_match_info_fetch(match, 0);
+        g_autofree char *scalable = g_match_info_fetch(match, 1);
+        g_autofree char *element = g_match_info_fetch(match, 2);
+        g_autofree char *type = strchr(whole, '<') ? g_strdup_printf("<%sN x %s>", scalable, element)
+                                                   : g_strdup(element);
+        if (g_strcmp0(type, last) == 0)
+            continue;
+        g_string_append_printf(out, "%s%s", kept++ ? ", " : " ", type);
+        g_free(last);
+        last = g_steal_pointer(&type);
+    }
+}
+
+/* "unable to legalize G_FCMP s64", or NULL if MESSAGE is not GlobalISel's about an instruction. */
+static char *describe_global_isel(const char *message)
+{
+    static cg_pattern_t failure = CG_PATTERN(
+        "^(?<verb>unable to (?:legalize|map)|cannot select|instruction is not legal)"
+        "(?: instruction)?: (?<instruction>.*)");
+    static cg_pattern_t intrinsic = CG_PATTERN("intrinsic\\(@(llvm\\.[\\w.]+)");
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&failure, message);
+    if (!match)
+        return NULL;
+    g_autofree char *verb = cg_pattern_group(match, "verb");
+    g_autofree char *instruction = cg_pattern_group(match, "instruction");
+    g_autofree char *name = cg_pattern_find(&intrinsic, instruction);
+    if (name)
+        return g_strconcat(verb, " intrinsic ", name, NULL);
+    g_autofree char *opcode = machine_opcode(instruction);
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "%s %s", verb, opcode ? opcode : "an instruction");
+    append_types(out, instruction);
+    return g_string_free(out, FALSE);
+}
+
+/* C libraries differ in how they quote and space an assertion, but no part of it is volatile. */
+static char *tidy_assertion(const char *expression)
+{
+    static cg_rewrite_t spacing[] = {{CG_PATTERN("\\s+"), " "}};
+    return cg_rewrite(spacing, G_N_ELEMENTS(spacing), expression);
+}
+
+static char *normalise(const cg_crash_t *crash, const char *message)
+{
+    if (crash->cause->kind == CG_LINE_ASSERTION)
+        return tidy_assertion(message);
+    char *described = describe_global_isel(message);
+    if (described)
+        return described;
+    g_autofree char *node =
+        g_str_has_prefix(message, "Cannot select: ") ? describe_node(message) : NULL;
+    if (node)
+        return g_strconcat("Cannot select ", node, NULL);
+
+    g_autofree char *scrubbed = scrub(message);
+    if (crash->cause->kind == CG_LINE_BAD_MACHINE_CODE || !*crash->detail)
+        return g_steal_pointer(&scrubbed);
+    g_autofree char *subject = describe_node(crash->detail);
+    return g_strconcat(scrubbed, subject ? ": " : "", subject, NULL);
+}
+
+char *cg_normalised_message(const cg_crash_t *crash)
+{
+    switch (crash->cause->kind) {
+    case CG_LINE_OTHER:
+        if (crash->outcome != CG_DIAGNOSTIC)
+            return g_strdup("");
+        break;
+    case CG_LINE_SIGNAL: /* only an executor or a shell knows the signal */
+    case CG_LINE_ABORT:  /* a corrupt heap shows in many ways */
+        return g_strdup("");
+    case CG_LINE_NO_MEMORY:
+        return g_strdup("out of memory");
+    case CG_LINE_BAD_COMMAND:
+        return g_strdup(crash->message);
+    default:
+        break;
+    }
+    g_autofree char *message = g_strndup(crash->message, MESSAGE_MAX_BYTES);
+    return normalise(crash, message);
+}
+
+char *cg_generic_pass(const char *pass)
+{
+    if (g_str_has_suffix(pass, "Instruction Selection"))
+        return g_strdup("Instruction Selection");
+    size_t length = 0;
+    if (!cg_backend_in_name(pass, &length))
+        return g_strdup(pass);
+    return g_strdup(pass + length + strspn(pass + length, " -"));
+}

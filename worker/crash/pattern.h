@@ -1,0 +1,32 @@
+/* pattern.h - regular expressions for rule tables, compiled on first use. Thread-safe. */
+#pragma once
+
+#include <glib.h>
+
+/* Must be static, and is never freed. It matches bytes, so any text is safe. */
+typedef struct {
+    const char *source;
+    GRegex *compiled;
+} cg_pattern_t;
+
+#define CG_PATTERN(text) {.source = (text)}
+
+typedef struct {
+    cg_pattern_t pattern;
+    const char *replacement;
+} cg_rewrite_t;
+
+GRegex *cg_pattern_regex(cg_pattern_t *pattern);
+gboolean cg_pattern_matches(cg_pattern_t *pattern, const char *text);
+
+/* The first match, which borrows TEXT and is owned by the caller; or NULL. */
+GMatchInfo *cg_pattern_match(cg_pattern_t *pattern, const char *text);
+
+/* The group NAME of MATCH, or "" if it took no part. Owned by the caller. */
+char *cg_pattern_group(const GMatchInfo *match, const char *name);
+
+/* Group 1 of the first match, owned by the caller; or NULL. */
+char *cg_pattern_find(cg_pattern_t *pattern, const char *text);
+
+/* TEXT after each of the RULES in turn, owned by the caller. */
+char *cg_rewrite(cg_rewrite_t *rules, size_t count, const char *text);

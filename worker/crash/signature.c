@@ -1,0 +1,108 @@
+#include "worker/crash/signature.h"
+
+#include "proto/text.h"
+#include "worker/crash/identity.h"
+#include "worker/crash/normalise.h"
+#include "worker/crash/verdict.h"
+
+enum {
+    FRAMES_MAX = 32
+};
+
+static char *printed_message(const cg_crash_t *crash)
+{
+    if (crash->cause->kind == CG_LINE_ASSERTION) {
+        g_autofree char *message = g_strdup_printf("Assertion `%s' failed.", crash->message);
+        return cg_text_line(message);
+    }
+    return cg_text_line(crash->message);
+}
+
+static char **frame_names(const GPtrArray *names)
+{
+    guint count = MIN(names->len, FRAMES_MAX);
+    char **frames = g_new0(char *, count + 1);
+    for (guint i = 0; i < count; i++)
+        frames[i] = cg_text_line(names->pdata[i]);
+    return frames;
+}
+
+cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
+{
+    g_autofree char *normalised = cg_normalised_message(crash);
+    cg_judgement_t judgement = cg_judge(crash, normalised);
+    cg_signature_t *signature = g_new(cg_signature_t, 1);
+    *signature = (cg_signature_t){
+        .outcome = crash->outcome,
+        .message = printed_message(crash),
+        .normalised = cg_text_line(normalised),
+        .pass = cg_text_line(crash->pass),
+        .function = g_strdup(crash->function),
+        .frames = frame_names(crash->stack.names),
+        .command = cg_text_line(crash->command),
+        .backend = g_strdup(crash->backend),
+        .verdict = judgement.verdict,
+        .reason = judgement.reason,
+    };
+    cg_identify(crash, signature);
+    return signature;
+}
+
+cg_signature_t *cg_signature_of(const char *text, const char *backend)
+{
+    g_autoptr(cg_lines_t) lines = cg_lines_read(text);
+    g_auto(cg_crash_t) crash;
+    cg_crash_init(&crash, lines->lines, lines->count, &(cg_crash_context_t){.backend = backend});
+    return cg_signature_of_crash(&crash);
+}
+
+static gboolean agree(const char *a, const char *b)
+{
+    return !*a || !*b || g_str_equal(a, b);
+}
+
+/* Whether SPARSE could be FULL with some of its names missing. */
+static gboolean frames_fit(char **sparse, char **full)
+{
+    return !*sparse || !*full || g_strv_contains((const char *const *)full, *sparse);
+}
+
+static gboolean passes_agree(const cg_signature_t *a, const cg_signature_t *b)
+{
+    g_autofree char *pass_a = cg_generic_pass(a->pass);
+    g_autofree char *pass_b = cg_generic_pass(b->pass);
+    return agree(pass_a, pass_b);
+}
+
+gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t *b)
+{
+    if (g_str_equal(a->id, b->id))
+        return TRUE;
+    if (a->outcome != b->outcome || !g_str_equal(a->normalised, b->normalised) ||
+        !passes_agree(a, b) || !(a->shared || b->shared || agree(a->backend, b->backend)))
+        return FALSE;
+    /* Two crashes that say nothing at all have nothing in common. */
+    if (!*a->normalised && !(*a->pass && *b->pass) && !(*a->frames && *b->frames))
+        return FALSE;
+    /* Where both name the code at fault, different ids are different code. */
+    if (!a->opaque && !b->opaque && *a->frames && *b->frames && a->outcome == CG_ASSERTION)
+        return FALSE;
+    return frames_fit(a->frames, b->frames) || frames_fit(b->frames, a->frames);
+}
+
+void cg_signature_free(cg_signature_t *signature)
+{
+    if (!signature)
+        return;
+    g_free(signature->message);
+    g_free(signature->normalised);
+    g_free(signature->pass);
+    g_free(signature->function);
+    g_strfreev(signature->frames);
+    g_free(signature->command);
+    g_free(signature->backend);
+    g_free(signature->site);
+    g_free(signature->title);
+    g_free(signature->reason);
+    g_free(signature);
+}

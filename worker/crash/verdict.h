@@ -1,0 +1,14 @@
+/* verdict.h - what a crash means, as far as its text decides it. */
+#pragma once
+
+#include "worker/crash/crash.h"
+
+typedef struct {
+    cg_verdict_t verdict;
+    char *reason; /* one line, owned by the caller */
+} cg_judgement_t;
+
+cg_judgement_t cg_judge(const cg_crash_t *crash, const char *normalised);
+
+/* Whether CRASH is what its backend does with any code once it is given a CPU it does not know. */
+gboolean cg_crash_is_from_unknown_cpu(const cg_crash_t *crash);
