@@ -14,7 +14,7 @@
     /* X(mark) */ \
     /* X(diff) */ \
     /* -- */ \
-    /* X(triage) */ \
+    X(triage) \
     /* -- */ \
     /* X(reduce) */ \
     /* X(distil) */ \

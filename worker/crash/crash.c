@@ -113,7 +113,8 @@ static void read_broken_ir(cg_crash_t *crash, const text_t *text)
         if (!is_free_text(before) && (*before->text || crash->message != crash->cause->what))
             break;
         if (!before->indented && g_ascii_isalpha(*before->text) &&
-            !g_str_has_prefix(before->text, "in function ") && !g_str_has_prefix(before->text, "ptr "))
+            !g_str_has_prefix(before->text, "in function ") &&
+            !g_str_has_prefix(before->text, "ptr "))
             crash->message = before->text;
     }
     g_autofree char *pass = cg_pattern_find(&blamed, crash->cause->what);
@@ -153,7 +154,8 @@ static void read_particulars(cg_crash_t *crash, const text_t *text)
             read_broken_ir(crash, text);
         else if (strstr(cause->what, " machine code errors"))
             crash->outcome = CG_VERIFIER;
-    } else if (crash->outcome == CG_DIAGNOSTIC && (cause->kind == CG_LINE_STATUS || cause == &no_line)) {
+    } else if (crash->outcome == CG_DIAGNOSTIC &&
+               (cause->kind == CG_LINE_STATUS || cause == &no_line)) {
         read_last_words(crash, text);
     }
 }
@@ -234,8 +236,12 @@ void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
         if (!*first || !lines[i].in_prose)
             *first = &lines[i];
     }
-    *crash = (cg_crash_t){.outcome = CG_DIAGNOSTIC, .cause = &no_line, .message = "", .pass = "",
-                          .function = "", .command = first_what(&text, CG_LINE_ARGUMENTS),
+    *crash = (cg_crash_t){.outcome = CG_DIAGNOSTIC,
+                          .cause = &no_line,
+                          .message = "",
+                          .pass = "",
+                          .function = "",
+                          .command = first_what(&text, CG_LINE_ARGUMENTS),
                           .unknown_cpu = first_what(&text, CG_LINE_UNKNOWN_CPU)};
     if (!*crash->command)
         crash->command = context->command ? context->command : first_what(&text, CG_LINE_PROMPT);

@@ -21,22 +21,14 @@ static const struct {
     stage_t stage;
     gboolean repeats;
 } parts[CG_LINE_KINDS] = {
-    [CG_LINE_ERROR] = {ERRORS, TRUE},
-    [CG_LINE_BAD_MACHINE_CODE] = {MACHINE_CODE, TRUE},
-    [CG_LINE_ASSERTION] = {MESSAGE, FALSE},
-    [CG_LINE_UNREACHABLE] = {MESSAGE, FALSE},
-    [CG_LINE_FATAL] = {MESSAGE, FALSE},
-    [CG_LINE_SANITIZER] = {MESSAGE, FALSE},
-    [CG_LINE_ABORT] = {MESSAGE, FALSE},
-    [CG_LINE_NO_MEMORY] = {MESSAGE, FALSE},
-    [CG_LINE_DUMP] = {DUMP, FALSE},
-    [CG_LINE_ARGUMENTS] = {ARGUMENTS, FALSE},
-    [CG_LINE_PASS] = {PASSES, TRUE},
-    [CG_LINE_FRAME] = {FRAMES, TRUE},
-    [CG_LINE_SIGNAL] = {ENDING, FALSE},
-    [CG_LINE_STATUS] = {ENDING, FALSE},
-    [CG_LINE_STUCK] = {ENDING, FALSE},
-    [CG_LINE_SLOW] = {ENDING, FALSE},
+    [CG_LINE_ERROR] = {ERRORS, TRUE},       [CG_LINE_BAD_MACHINE_CODE] = {MACHINE_CODE, TRUE},
+    [CG_LINE_ASSERTION] = {MESSAGE, FALSE}, [CG_LINE_UNREACHABLE] = {MESSAGE, FALSE},
+    [CG_LINE_FATAL] = {MESSAGE, FALSE},     [CG_LINE_SANITIZER] = {MESSAGE, FALSE},
+    [CG_LINE_ABORT] = {MESSAGE, FALSE},     [CG_LINE_NO_MEMORY] = {MESSAGE, FALSE},
+    [CG_LINE_DUMP] = {DUMP, FALSE},         [CG_LINE_ARGUMENTS] = {ARGUMENTS, FALSE},
+    [CG_LINE_PASS] = {PASSES, TRUE},        [CG_LINE_FRAME] = {FRAMES, TRUE},
+    [CG_LINE_SIGNAL] = {ENDING, FALSE},     [CG_LINE_STATUS] = {ENDING, FALSE},
+    [CG_LINE_STUCK] = {ENDING, FALSE},      [CG_LINE_SLOW] = {ENDING, FALSE},
 };
 
 typedef struct {
@@ -164,7 +156,8 @@ static gboolean is_echo(const candidate_t *candidate, GHashTable *shown_in_full,
         return FALSE;
     if (!piece->has_own_words)
         return any_own;
-    return !piece->has_command && g_hash_table_contains(shown_in_full, candidate->signature->normalised);
+    return !piece->has_command &&
+           g_hash_table_contains(shown_in_full, candidate->signature->normalised);
 }
 
 GPtrArray *cg_signatures_in(const char *document)

@@ -11,16 +11,16 @@ enum {
 };
 
 static const char *const unnamed_scopes[] = {
-    "(anonymous namespace)::", "{anonymous}::", "`anonymous namespace'::",
+    "(anonymous namespace)::", "{anonymous}::",   "`anonymous namespace'::",
     "`anonymous-namespace'::", "decltype(auto) ", "non-virtual thunk to ",
 };
 
 /* Where a frame lies: parts of a library's name or of a source path. */
 static const char *const system_places[] = {
-    "libc.so",  "libc-2.",    "libpthread",  "libstdc++",  "libc++",      "libgcc_s",
-    "ld-musl",  "libsystem_", "ucrtbase",    "KERNELBASE", "ntdll",       "/sysdeps/",
-    "./nptl/",  "./stdlib/",  "./malloc/",   "./assert/",  "./intl/",     "./libio/",
-    "./debug/", "/glibc-",    "compiler-rt", "libasan",    "linux-vdso",  "cgsweep-runner",
+    "libc.so",  "libc-2.",    "libpthread",  "libstdc++",  "libc++",     "libgcc_s",
+    "ld-musl",  "libsystem_", "ucrtbase",    "KERNELBASE", "ntdll",      "/sysdeps/",
+    "./nptl/",  "./stdlib/",  "./malloc/",   "./assert/",  "./intl/",    "./libio/",
+    "./debug/", "/glibc-",    "compiler-rt", "libasan",    "linux-vdso", "cgsweep-runner",
 };
 
 static const char *skip_spaces(const char *text)

@@ -39,7 +39,8 @@ static cg_pattern_t backend_driven = CG_PATTERN(
     "LowerArguments)|TargetLowering::Lower|InstrEmitter::|ScheduleDAG|CCState::|Legalizer::|"
     "RegBankSelect::|RegisterBankInfo::|InstructionSelect::|constrain\\w+Reg|VirtRegRewriter::|"
     "RegScavenger::|PEI|ExpandPostRA|AsmPrinter::emitFunctionBody|MC[A-Z]\\w+::|VLIW|DFA|"
-    "Live(?:Variables|Intervals|IntervalCalc|RangeCalc)::|TargetInstrInfo::|getCopy(?:To|From)Parts|"
+    "Live(?:Variables|Intervals|IntervalCalc|RangeCalc)::|TargetInstrInfo::|getCopy(?:To|From)"
+    "Parts|"
     "DAGTypeLegalizer::(?:CustomLower|ReplaceValueWith|run))");
 
 static void add_key(identity_t *identity, const char *part)
@@ -75,7 +76,8 @@ static gboolean is_shared_culprit(const cg_crash_t *crash)
     if (!*stack->culprit)
         return crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL);
     return is_shared_function(stack->culprit) &&
-           (strstr(stack->culprit, "::") || !cg_backend_in_name(cg_function_short_name(stack->caller), NULL));
+           (strstr(stack->culprit, "::") ||
+            !cg_backend_in_name(cg_function_short_name(stack->caller), NULL));
 }
 
 /* In a stripped build the culprit has no name, and the named frames around it stand in. */
@@ -143,7 +145,8 @@ static char *asserting_function(const cg_crash_t *crash)
         return g_steal_pointer(&printed);
     gboolean is_useful = *printed && !g_str_equal(printed, "operator()");
     const GPtrArray *names = crash->stack.names;
-    const char *top = names->len && (*crash->stack.culprit || *crash->stack.helper) ? names->pdata[0] : "";
+    const char *top =
+        names->len && (*crash->stack.culprit || *crash->stack.helper) ? names->pdata[0] : "";
     return g_strdup(is_useful && !g_str_equal(last_component(top), printed) ? printed : top);
 }
 
@@ -174,7 +177,8 @@ static void identify_check(identity_t *identity, const cg_crash_t *crash, const 
     if (crash->outcome == CG_ASSERTION)
         title_assertion(identity, normalised);
     else
-        add_quote(identity, g_str_has_prefix(normalised, "UNREACH") ? "" : "UNREACHABLE: ", normalised);
+        add_quote(identity,
+                  g_str_has_prefix(normalised, "UNREACH") ? "" : "UNREACHABLE: ", normalised);
 
     if (!*source || is_common_source(source) || cg_function_is_helper(function)) {
         identify_by_stack(identity, crash);
@@ -204,16 +208,17 @@ static void identify_verifier(identity_t *identity, const cg_crash_t *crash, con
 /* The message names the failure wherever it is raised, so the pass is left out. */
 static void identify_error(identity_t *identity, const cg_crash_t *crash, const char *normalised)
 {
-    static cg_pattern_t global_isel =
-        CG_PATTERN("^(?:unable to (?:legalize|map|translate|lower)|cannot select|instruction is not legal) ");
+    static cg_pattern_t global_isel = CG_PATTERN(
+        "^(?:unable to (?:legalize|map|translate|lower)|cannot select|instruction is not legal) ");
     gboolean is_asm = strstr(crash->cause->file, "<inline asm>") != NULL;
     const char *message = is_asm ? "Inline asm does not assemble" : normalised;
     add_key(identity, message);
     add_quote(identity, cg_pattern_matches(&global_isel, message) ? "GlobalISel: " : "",
               *message ? message : "Failure without a message");
-    identity->shared = (cg_pattern_matches(&shared_messages, message) && !strstr(message, "ISD::")) ||
-                       (crash->cause->kind == CG_LINE_FATAL && crash->in_ir_pipeline &&
-                        !cg_backend_in_name(crash->pass, NULL));
+    identity->shared =
+        (cg_pattern_matches(&shared_messages, message) && !strstr(message, "ISD::")) ||
+        (crash->cause->kind == CG_LINE_FATAL && crash->in_ir_pipeline &&
+         !cg_backend_in_name(crash->pass, NULL));
     identity->opaque = cg_pattern_matches(&vague_messages, message);
     identity->has_site = identity->opaque;
 }
@@ -239,7 +244,8 @@ static void identify(identity_t *identity, const cg_crash_t *crash, const char *
         identity->shared = TRUE;
     } else if (cg_crash_is_from_unknown_cpu(crash)) {
         identify_by_name(identity, "Crash with a CPU of another target");
-    } else if (kind == CG_LINE_ERROR || crash->outcome == CG_FATAL || crash->outcome == CG_DIAGNOSTIC) {
+    } else if (kind == CG_LINE_ERROR || crash->outcome == CG_FATAL ||
+               crash->outcome == CG_DIAGNOSTIC) {
         identify_error(identity, crash, normalised);
     } else if (crash->outcome == CG_VERIFIER) {
         identify_verifier(identity, crash, normalised);
@@ -257,7 +263,8 @@ static void add_pass_and_backend(identity_t *identity, const cg_crash_t *crash)
     if (identity->by_pass) {
         g_autofree char *pass = cg_generic_pass(crash->pass);
         add_key(identity, pass);
-        gboolean has_place = strstr(identity->title->str, " in ") || strstr(identity->title->str, " under ");
+        gboolean has_place =
+            strstr(identity->title->str, " in ") || strstr(identity->title->str, " under ");
         if (*pass)
             g_string_append_printf(identity->title, has_place ? " (%s)" : " in %s", pass);
     }

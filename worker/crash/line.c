@@ -37,8 +37,9 @@ static struct line_rule {
 
     /* glibc */
     {CG_LINE_ASSERTION, "Assertion ",
-     CG_PATTERN("^(?<prose>(?:#+ |\\[|`|Subject: |Title: )?)(?:.*?[\\s:`])??" SOURCE
-                ":\\d+: (?:(?<function>.*?): )?Assertion [`'\"]?(?<what>.*?)(?:[`'\"]? failed\\b.*)?$")},
+     CG_PATTERN(
+         "^(?<prose>(?:#+ |\\[|`|Subject: |Title: )?)(?:.*?[\\s:`])??" SOURCE
+         ":\\d+: (?:(?<function>.*?): )?Assertion [`'\"]?(?<what>.*?)(?:[`'\"]? failed\\b.*)?$")},
     /* macOS and the BSDs */
     {CG_LINE_ASSERTION, "Assertion failed: (",
      CG_PATTERN(PROSE "Assertion failed: \\((?<what>.*)\\), function (?<function>.*?), file "
@@ -48,7 +49,8 @@ static struct line_rule {
      CG_PATTERN(PROSE "Assertion failed: (?<what>.*), file (?<file>.*?)(?:, line.*)?$")},
     /* musl */
     {CG_LINE_ASSERTION, "Assertion failed: ",
-     CG_PATTERN(PROSE "Assertion failed: (?<what>.*) \\((?<file>[^:]+): (?<function>.*): \\d+\\)$")},
+     CG_PATTERN(PROSE
+                "Assertion failed: (?<what>.*) \\((?<file>[^:]+): (?<function>.*): \\d+\\)$")},
     /* cut short, or quoted without its place */
     {CG_LINE_ASSERTION, "Assertion failed: ", CG_PATTERN(PROSE "Assertion failed: (?<what>.+)")},
     {CG_LINE_ASSERTION, "ssertion `",
@@ -63,25 +65,27 @@ static struct line_rule {
      CG_PATTERN(PROSE "\\*\\*\\* Bad machine code: (?<what>.*?)(?: \\*\\*\\*.*)?$")},
     {CG_LINE_SANITIZER, "Sanitizer: ",
      CG_PATTERN("^(?:==\\d+== ?)?(?:ERROR|WARNING): (?<what>\\w+Sanitizer: [\\w-]+)")},
-    {CG_LINE_SANITIZER, ": runtime error: ",
-     CG_PATTERN("^" SOURCE "[:\\d]+ (?<what>runtime error: .*)")},
+    {CG_LINE_SANITIZER,
+     ": runtime error: ", CG_PATTERN("^" SOURCE "[:\\d]+ (?<what>runtime error: .*)")},
     {CG_LINE_ABORT, "terminat",
      CG_PATTERN("^(?<what>terminate called .*|libc\\+\\+abi.*: terminating.*|\\*\\*\\* .* "
                 "\\*\\*\\*: terminated)")},
     {CG_LINE_ABORT, "(): ", CG_PATTERN("^(?<what>(?:free|malloc|realloc|munmap_chunk)\\(\\): .*)")},
-    {CG_LINE_ABORT, "corrupt", CG_PATTERN("^(?<what>(?:double free or |)corrupt(?:ion|ed) [(sd].*)")},
+    {CG_LINE_ABORT, "corrupt",
+     CG_PATTERN("^(?<what>(?:double free or |)corrupt(?:ion|ed) [(sd].*)")},
 
     {CG_LINE_BAD_COMMAND, ": ",
-     CG_PATTERN("^(?:" TOOL "|cgsweep-runner: |error: )+(?:: )?(?:error: )?(?<what>Unknown command "
-                "line argument.*?(?=\\.  Try|$)|for the --?\\S+ option: .*|unknown (?:\\w+ )?pass.*|"
-                "(?:unable to get|invalid) target.*|No available targets.*|Too many positional.*|"
-                "invalid .*(?:pipeline|pass parameter|optimization level).*|invalid use of .*|"
-                "unrecognized architecture.*|run-pass .*|Cannot specify .*|Could not parse .*)")},
+     CG_PATTERN(
+         "^(?:" TOOL "|cgsweep-runner: |error: )+(?:: )?(?:error: )?(?<what>Unknown command "
+         "line argument.*?(?=\\.  Try|$)|for the --?\\S+ option: .*|unknown (?:\\w+ )?pass.*|"
+         "(?:unable to get|invalid) target.*|No available targets.*|Too many positional.*|"
+         "invalid .*(?:pipeline|pass parameter|optimization level).*|invalid use of .*|"
+         "unrecognized architecture.*|run-pass .*|Cannot specify .*|Could not parse .*)")},
     {CG_LINE_BAD_COMMAND, "syntax for the new pass", CG_PATTERN("^(?<what>The `opt .*?supported)")},
     {CG_LINE_BAD_INPUT, "input module ",
      CG_PATTERN("error: .*(?<what>input module (?:is broken|cannot be verified).*)")},
-    {CG_LINE_BAD_INPUT, "error: ",
-     CG_PATTERN("^" TOOL "(?:error: " TOOL ")?(?!error: ).*?: error: (?<what>.*)")},
+    {CG_LINE_BAD_INPUT,
+     "error: ", CG_PATTERN("^" TOOL "(?:error: " TOOL ")?(?!error: ).*?: error: (?<what>.*)")},
     {CG_LINE_BAD_INPUT, "error: ", CG_PATTERN("^error: \\S+\\.mir:[\\d:]+ (?<what>.*)")},
     {CG_LINE_ERROR, "error: ",
      CG_PATTERN("^(?=(?:" TOOL "|" LOCATION ")?error: )(?<file>(?:" TOOL "|" LOCATION "|error: )+)"

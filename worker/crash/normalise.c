@@ -54,8 +54,9 @@ static char *scrub(const char *message)
  * generic node keeps only the class of its result, and a backend's own node not even that. */
 static char *describe_node(const char *node)
 {
-    static cg_pattern_t parts = CG_PATTERN(
-        "(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>[\\w:]+))(?:.*?addrspace (?<space>\\d+))?");
+    static cg_pattern_t parts =
+        CG_PATTERN("(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>[\\w:]+))(?:.*?addrspace "
+                   "(?<space>\\d+))?");
     static cg_rewrite_t classes[] = {
         {CG_PATTERN("^nxv\\d.*"), " of a scalable vector"},
         {CG_PATTERN("^v\\d.*"), " of a vector"},
@@ -94,8 +95,9 @@ static void append_types(GString *out, const char *instruction)
         g_autofree char *whole = g_match_info_fetch(match, 0);
         g_autofree char *scalable = g_match_info_fetch(match, 1);
         g_autofree char *element = g_match_info_fetch(match, 2);
-        g_autofree char *type = strchr(whole, '<') ? g_strdup_printf("<%sN x %s>", scalable, element)
-                                                   : g_strdup(element);
+        g_autofree char *type = strchr(whole, '<')
+                                    ? g_strdup_printf("<%sN x %s>", scalable, element)
+                                    : g_strdup(element);
         if (g_strcmp0(type, last) == 0)
             continue;
         g_string_append_printf(out, "%s%s", kept++ ? ", " : " ", type);
@@ -107,9 +109,9 @@ static void append_types(GString *out, const char *instruction)
 /* "unable to legalize G_FCMP s64", or NULL if MESSAGE is not GlobalISel's about an instruction. */
 static char *describe_global_isel(const char *message)
 {
-    static cg_pattern_t failure = CG_PATTERN(
-        "^(?<verb>unable to (?:legalize|map)|cannot select|instruction is not legal)"
-        "(?: instruction)?: (?<instruction>.*)");
+    static cg_pattern_t failure =
+        CG_PATTERN("^(?<verb>unable to (?:legalize|map)|cannot select|instruction is not legal)"
+                   "(?: instruction)?: (?<instruction>.*)");
     static cg_pattern_t intrinsic = CG_PATTERN("intrinsic\\(@(llvm\\.[\\w.]+)");
     g_autoptr(GMatchInfo) match = cg_pattern_match(&failure, message);
     if (!match)

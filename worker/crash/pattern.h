@@ -9,7 +9,10 @@ typedef struct {
     GRegex *compiled;
 } cg_pattern_t;
 
-#define CG_PATTERN(text) {.source = (text)}
+#define CG_PATTERN(text)                                                                           \
+    {                                                                                              \
+        .source = (text)                                                                           \
+    }
 
 typedef struct {
     cg_pattern_t pattern;

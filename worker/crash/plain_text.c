@@ -21,10 +21,10 @@ static cg_rewrite_t characters[] = {
     {CG_PATTERN("\\xe2\\x80[\\x98\\x99]"), "'"},
     {CG_PATTERN("\\xe2\\x80[\\x9c\\x9d]"), "\""},
     {CG_PATTERN("(?m)^(?:"
-                " {0,8}\\d{0,4}> ?"                                         /* mail, MSBuild */
-                "|# \\| ?"                                                  /* lit */
+                " {0,8}\\d{0,4}> ?" /* mail, MSBuild */
+                "|# \\| ?"          /* lit */
                 "|\\[?(?:\\d{4}-\\d\\d-\\d\\d[T ])?\\d\\d:\\d\\d:\\d\\d[\\d.,]*Z?\\]? " /* CI */
-                "|\\[\\d+,\\d+\\]<std(?:err|out)>: ?"                       /* mpirun */
+                "|\\[\\d+,\\d+\\]<std(?:err|out)>: ?"                                   /* mpirun */
                 "){1,16}"),
      ""},
 };
@@ -33,7 +33,7 @@ static const struct {
     const char *name;
     gunichar character;
 } entities[] = {
-    {"lt", '<'},   {"gt", '>'},     {"amp", '&'},    {"quot", '"'},  {"apos", '\''}, {"nbsp", ' '},
+    {"lt", '<'},    {"gt", '>'},     {"amp", '&'},    {"quot", '"'},  {"apos", '\''}, {"nbsp", ' '},
     {"grave", '`'}, {"lsquo", '\''}, {"rsquo", '\''}, {"ldquo", '"'}, {"rdquo", '"'},
 };
 
@@ -67,7 +67,8 @@ char *cg_plain_text(const char *document)
     static cg_pattern_t html =
         CG_PATTERN("(?i)</(?:pre|p|div|td|code|body|html|details|span)>|<(?:pre|br ?/?)>");
     /* A mail of a report that already held entities has them escaped twice. */
-    static cg_pattern_t entity = CG_PATTERN("&(?:amp;)?(#\\d{1,7}|#[xX][[:xdigit:]]{1,6}|[a-z]{2,5});");
+    static cg_pattern_t entity =
+        CG_PATTERN("&(?:amp;)?(#\\d{1,7}|#[xX][[:xdigit:]]{1,6}|[a-z]{2,5});");
 
     size_t tag_rules = cg_pattern_matches(&html, document) ? G_N_ELEMENTS(tags) : 0;
     g_autofree char *untagged = cg_rewrite(tags, tag_rules, document);

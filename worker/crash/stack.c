@@ -15,26 +15,72 @@ enum {
 
 /* All three are prefixes of names without "llvm::". */
 static const char *const reporting[] = {
-    "sys::PrintStackTrace", "sys::RunSignalHandlers", "sys::CleanupOnSignal", "sys::Process::Exit",
-    "PrintStackTrace", "SignalHandler", "CrashRecoverySignalHandler", "HandleAbort",
-    "CrashRecoveryContext::HandleExit", "CrashRecoveryContextImpl::HandleCrash", "LLVMErrorHandler",
-    "report_fatal_", "report_bad_alloc_error", "reportFatal", "llvm_unreachable_internal",
-    "__restore_rt", "_sigtramp", "__assert", "_wassert", "__GI_", "__pthread_kill", "pthread_kill",
-    "gsignal", "__cxa_throw", "__asan", "__ubsan", "__msan", "__sanitizer", "__interceptor",
-    "rustc_driver_impl::signal_handler", NULL,
+    "sys::PrintStackTrace",
+    "sys::RunSignalHandlers",
+    "sys::CleanupOnSignal",
+    "sys::Process::Exit",
+    "PrintStackTrace",
+    "SignalHandler",
+    "CrashRecoverySignalHandler",
+    "HandleAbort",
+    "CrashRecoveryContext::HandleExit",
+    "CrashRecoveryContextImpl::HandleCrash",
+    "LLVMErrorHandler",
+    "report_fatal_",
+    "report_bad_alloc_error",
+    "reportFatal",
+    "llvm_unreachable_internal",
+    "__restore_rt",
+    "_sigtramp",
+    "__assert",
+    "_wassert",
+    "__GI_",
+    "__pthread_kill",
+    "pthread_kill",
+    "gsignal",
+    "__cxa_throw",
+    "__asan",
+    "__ubsan",
+    "__msan",
+    "__sanitizer",
+    "__interceptor",
+    "rustc_driver_impl::signal_handler",
+    NULL,
 };
 
 static const char *const pass_managers[] = {
-    "MachineFunctionPass::runOnFunction", "FPPassManager::", "MPPassManager::", "LPPassManager::",
-    "CGPassManager::", "RGPassManager::", "legacy::", "PassManager::", "detail::PassModel::",
-    "ModuleToFunctionPassAdaptor::", "FunctionToLoopPassAdaptor::", "CGSCCToFunctionPassAdaptor::",
-    "ModuleToPostOrderCGSCCPassAdaptor::", "DevirtSCCRepeatedPass::", NULL,
+    "MachineFunctionPass::runOnFunction",
+    "FPPassManager::",
+    "MPPassManager::",
+    "LPPassManager::",
+    "CGPassManager::",
+    "RGPassManager::",
+    "legacy::",
+    "PassManager::",
+    "detail::PassModel::",
+    "ModuleToFunctionPassAdaptor::",
+    "FunctionToLoopPassAdaptor::",
+    "CGSCCToFunctionPassAdaptor::",
+    "ModuleToPostOrderCGSCCPassAdaptor::",
+    "DevirtSCCRepeatedPass::",
+    NULL,
 };
 
 static const char *const drivers[] = {
-    "compileModule", "runPassPipeline", "optMain", "LLVMTargetMachineEmit", "LLVMRunPasses",
-    "LLVMVerifyModule", "LLVMParse", "LLVMRust", "__libc_start", "start_thread",
-    "EmitAssemblyHelper::", "clang::EmitBackendOutput", "clang::emitBackendOutput", NULL,
+    "compileModule",
+    "runPassPipeline",
+    "optMain",
+    "LLVMTargetMachineEmit",
+    "LLVMRunPasses",
+    "LLVMVerifyModule",
+    "LLVMParse",
+    "LLVMRust",
+    "__libc_start",
+    "start_thread",
+    "EmitAssemblyHelper::",
+    "clang::EmitBackendOutput",
+    "clang::emitBackendOutput",
+    NULL,
 };
 
 static cg_pattern_t helpers = CG_PATTERN(
@@ -108,8 +154,8 @@ static void list_names(cg_stack_t *stack, const cg_frame_t *frames, guint count)
     const char *last = "";
     for (const cg_frame_t *frame = frames; frame < frames + count; frame++) {
         if (is_among(frame, pass_managers)) {
-            gboolean is_new = g_str_has_suffix(frame->name, "::run") &&
-                              !strstr(frame->name, "legacy::");
+            gboolean is_new =
+                g_str_has_suffix(frame->name, "::run") && !strstr(frame->name, "legacy::");
             if (is_new && !stack->new_pass_manager && g_str_has_suffix(last, "::run"))
                 stack->pass_run = last;
             stack->new_pass_manager |= is_new;
@@ -135,7 +181,8 @@ static void find_culprit(cg_stack_t *stack, const cg_frame_t *frames, guint coun
     g_snprintf(stack->site, sizeof stack->site, "%03x", (guint)(frames[at].address & PAGE_MASK));
     for (; at < count && !*stack->caller; at++) {
         const char *name = frames[at].name;
-        if (!frames[at].system && !g_str_equal(name, stack->culprit) && !cg_function_is_helper(name))
+        if (!frames[at].system && !g_str_equal(name, stack->culprit) &&
+            !cg_function_is_helper(name))
             stack->caller = name;
     }
 }
@@ -168,8 +215,12 @@ static void find_cycle(cg_stack_t *stack, const cg_frame_t *frames, guint count)
 
 void cg_stack_init(cg_stack_t *stack, const GArray *frames)
 {
-    *stack = (cg_stack_t){.names = g_ptr_array_new(), .cycle = g_ptr_array_new(),
-                          .culprit = "", .helper = "", .caller = "", .pass_run = ""};
+    *stack = (cg_stack_t){.names = g_ptr_array_new(),
+                          .cycle = g_ptr_array_new(),
+                          .culprit = "",
+                          .helper = "",
+                          .caller = "",
+                          .pass_run = ""};
     if (frames->len == 0)
         return;
     const cg_frame_t *all = &g_array_index(frames, cg_frame_t, 0);

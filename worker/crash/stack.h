@@ -13,7 +13,7 @@ typedef struct {
     const char *pass_run; /* the run method of a pass of the new pass manager */
     gboolean new_pass_manager;
     gboolean overflowed;
-    GPtrArray *cycle; /* the names that an overflowed stack repeats, sorted */
+    GPtrArray *cycle;        /* the names that an overflowed stack repeats, sorted */
     gboolean cycle_is_named; /* none of its frames lacks a name */
     char site[16];
 } cg_stack_t;

@@ -27,7 +27,8 @@ static struct message_rule {
      "legalization left a node that the instruction selector has no pattern for"},
     {NULL, CG_PATTERN("(?i)^Scalarization of scalable|scalable vector"), GAP,
      "the backend has no scalable vectors of this type with these features"},
-    {NULL, CG_PATTERN("^Do not know how to "), BUG, "type legalization lacks a case for this operation"},
+    {NULL, CG_PATTERN("^Do not know how to "), BUG,
+     "type legalization lacks a case for this operation"},
     {NULL, CG_PATTERN("(?i)^illegal .*copy"), BUG,
      "the backend made a copy between registers that it cannot emit"},
     {NULL, CG_PATTERN("^FastISel "), GAP, "FastISel does not implement this"},
@@ -42,14 +43,17 @@ static struct message_rule {
      FOREIGN, "this target does not accept the module's inline asm"},
     {NULL, CG_PATTERN("(?i)address ?space"), FOREIGN,
      "the module uses an address space in a way that this target does not have"},
-    {NULL, CG_PATTERN("(?i)stack limit|(?:stack|frame) size .*exceeds|exceeds limit|too large|too big"),
+    {NULL,
+     CG_PATTERN("(?i)stack limit|(?:stack|frame) size .*exceeds|exceeds limit|too large|too big"),
      GAP, "the module is over a limit of the target"},
-    {NULL, CG_PATTERN("(?i)^Unsupported expression in static init|^unsupported (?:library call|reloc)"),
+    {NULL,
+     CG_PATTERN("(?i)^Unsupported expression in static init|^unsupported (?:library call|reloc)"),
      BUG, "the backend met something that it should have handled earlier"},
     {NULL,
-     CG_PATTERN("(?i)unsupported|(?:not|n't) (?:yet |currently |be )?(?:support|implement)|"
-                "unimplemented|only (?:\\S+ ){0,4}support|support(?:s|ed)? only|no support|"
-                "too many (?:arg|param)|with \\w+ disabled|\\brequires\\b|not available|not allowed"),
+     CG_PATTERN(
+         "(?i)unsupported|(?:not|n't) (?:yet |currently |be )?(?:support|implement)|"
+         "unimplemented|only (?:\\S+ ){0,4}support|support(?:s|ed)? only|no support|"
+         "too many (?:arg|param)|with \\w+ disabled|\\brequires\\b|not available|not allowed"),
      GAP, "the backend says that it does not support this"},
 };
 
@@ -76,15 +80,16 @@ gboolean cg_crash_is_from_unknown_cpu(const cg_crash_t *crash)
            (crash->outcome == CG_SIGNAL || crash->outcome == CG_UNREACHABLE);
 }
 
-static gboolean judge_intrinsic(const cg_crash_t *crash, const char *normalised, cg_judgement_t *out)
+static gboolean judge_intrinsic(const cg_crash_t *crash, const char *normalised,
+                                cg_judgement_t *out)
 {
     const char *name = strstr(normalised, " intrinsic llvm.");
     const char *owner = name ? cg_backend_of_intrinsic(name + strlen(" intrinsic ")) : NULL;
     if (!owner || !*crash->backend)
         return FALSE;
     if (!g_str_equal(owner, crash->backend))
-        *out = (cg_judgement_t){FOREIGN, g_strdup_printf("the intrinsic belongs to %s",
-                                                         cg_backend_title(owner))};
+        *out = (cg_judgement_t){
+            FOREIGN, g_strdup_printf("the intrinsic belongs to %s", cg_backend_title(owner))};
     else if (g_str_has_prefix(normalised, "Cannot select"))
         *out = judged(GAP, "the intrinsic needs a feature that this CPU lacks");
     return out->reason != NULL;
@@ -103,7 +108,8 @@ static cg_judgement_t judge_message(const cg_crash_t *crash, const char *normali
             cg_pattern_matches(&rule->pattern, normalised))
             return judged(rule->verdict, rule->reason);
     }
-    return judged(BUG, bug_reasons[crash->cause->kind == CG_LINE_ERROR ? CG_DIAGNOSTIC : crash->outcome]);
+    return judged(
+        BUG, bug_reasons[crash->cause->kind == CG_LINE_ERROR ? CG_DIAGNOSTIC : crash->outcome]);
 }
 
 cg_judgement_t cg_judge(const cg_crash_t *crash, const char *normalised)
