@@ -215,7 +215,9 @@ static void add_attributes(fitter_t *fitter, const cg_entity_t *function)
 static void edit_entity(fitter_t *fitter, const cg_entity_t *entity)
 {
     fate_t fate = fate_of(fitter, entity);
-    if (fate == REMOVED) {
+    /* AVR wants these lists in its program address space. Their functions stay. */
+    if (fate == REMOVED ||
+        (fitter->pins && cg_span_in(entity->name, "@llvm.global_ctors @llvm.global_dtors"))) {
         cg_edits_remove(fitter->edits, entity->text);
         return;
     }

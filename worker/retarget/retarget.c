@@ -152,8 +152,13 @@ static gboolean shows_other_target(const cg_trait_t *trait, const cg_move_t *mov
 
 static char *describe_cpu(const cg_entity_t *group, const cg_move_t *move)
 {
-    if (!group || !group->evidence.start || !cg_ir_has_foreign_cpu(group, move) ||
-        (!group->home && !*move->from.backend))
+    if (!group || !group->evidence.start)
+        return NULL;
+    /* A CPU that shows its backend tells more than the module's triple. */
+    cg_move_t shown = *move;
+    if (group->home && cg_platform_of(group->home).backend != move->from.backend)
+        shown.from = cg_platform_of(group->home);
+    if (!*shown.from.backend || !cg_ir_has_foreign_cpu(group, &shown))
         return NULL;
     cg_span_t rest = group->evidence;
     g_autofree char *key = cg_span_dup(cg_span_bare(cg_lex(&rest).text));

@@ -24,7 +24,7 @@ static cg_span_t parameters_of(cg_span_t type)
             cg_lex(&rest);
         cg_span_t piece = {start, rest.start};
         if (piece.end == type.end && cg_span_starts(piece, " ("))
-            return piece;
+            return (cg_span_t){piece.start + 1, piece.end};
     }
     return (cg_span_t){type.end, type.end};
 }
@@ -47,7 +47,7 @@ static void declare_alias(cg_edits_t *edits, const cg_entity_t *alias, gboolean 
     }
     if (pin && !cg_span_length(space))
         space = cg_span_of(" addrspace(0)");
-    cg_span_t result = {alias->type.start, parameters.start};
+    cg_span_t result = {alias->type.start, parameters.start - 1};
     cg_edits_replace(edits, alias->text, "declare %.*s %.*s%.*s%.*s\n", CG_SPAN_ARGUMENTS(result),
                      CG_SPAN_ARGUMENTS(alias->name), CG_SPAN_ARGUMENTS(parameters),
                      CG_SPAN_ARGUMENTS(space));
