@@ -21,8 +21,8 @@ static const char *const places_in_folder[] = {"bin/llc", "llc", "build/bin/llc"
 typedef struct {
     const char *llc; /* interned */
     guint major;     /* 0 if it does not run */
-    gboolean probed, usable, wrapped;
-    cg_toolchain_t toolchain;
+    gboolean tried, usable;
+    cg_probed_t probed;
 } candidate_t;
 
 static gboolean is_program(const char *path)
@@ -33,11 +33,10 @@ static gboolean is_program(const char *path)
 
 static gboolean probe(candidate_t *candidate, const char *cache)
 {
-    if (!candidate->probed) {
-        candidate->probed = TRUE;
-        candidate->usable = cg_toolchain_probe(candidate->llc, cache, &candidate->toolchain,
-                                               &candidate->wrapped, NULL);
-        candidate->major = candidate->toolchain.major;
+    if (!candidate->tried) {
+        candidate->tried = TRUE;
+        candidate->usable = cg_toolchain_probe(candidate->llc, cache, &candidate->probed, NULL);
+        candidate->major = candidate->probed.toolchain.major;
     }
     return candidate->usable;
 }
@@ -104,7 +103,7 @@ static gboolean fail_with_list(const GArray *candidates, const char *problem, GE
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < candidates->len; i++) {
         const candidate_t *each = &g_array_index(candidates, candidate_t, i);
-        if (each->major >= CG_LLVM_OLDEST && (each->usable || !each->probed))
+        if (each->major >= CG_LLVM_OLDEST && (each->usable || !each->tried))
             g_string_append_printf(list, "%s%u (%s)", list->len ? ", " : "", each->major,
                                    each->llc);
     }
@@ -122,7 +121,7 @@ static gboolean names_version(const char *wanted, const char *version)
     return g_str_has_prefix(version, wanted) && !g_ascii_isdigit(version[strlen(wanted)]);
 }
 
-static gboolean find_by_version(const char *version, const char *cache, candidate_t *found,
+static gboolean find_by_version(const char *version, const char *cache, cg_probed_t *found,
                                 GError **error)
 {
     g_autoptr(GArray) candidates = find_candidates(cache);
@@ -130,8 +129,8 @@ static gboolean find_by_version(const char *version, const char *cache, candidat
     for (guint i = 0; i < candidates->len; i++) {
         candidate_t *each = &g_array_index(candidates, candidate_t, i);
         if ((!version || each->major == major) && probe(each, cache) &&
-            (!version || names_version(version, each->toolchain.version))) {
-            *found = *each;
+            (!version || names_version(version, each->probed.toolchain.version))) {
+            *found = each->probed;
             return TRUE;
         }
     }
@@ -160,12 +159,12 @@ static char *llc_at(const char *spec)
     return g_str_has_prefix(spec, "llc") ? g_find_program_in_path(spec) : NULL;
 }
 
-static gboolean find_by_path(const char *spec, const char *cache, candidate_t *found,
+static gboolean find_by_path(const char *spec, const char *cache, cg_probed_t *found,
                              GError **error)
 {
     g_autofree char *llc = llc_at(spec);
     if (llc)
-        return cg_toolchain_probe(llc, cache, &found->toolchain, &found->wrapped, error);
+        return cg_toolchain_probe(llc, cache, found, error);
     g_autoptr(GArray) candidates = find_candidates(NULL);
     g_autofree char *problem = g_strdup_printf(
         "no LLVM at %s: %s", spec,
@@ -175,14 +174,29 @@ static gboolean find_by_path(const char *spec, const char *cache, candidate_t *f
     return fail_with_list(candidates, problem, error);
 }
 
+static void add_library(cg_probed_t *found, const char *cache)
+{
+    g_autoptr(GError) problem = NULL;
+    const char *library = cg_toolchain_link(found, cache, &problem);
+    if (library)
+        found->toolchain.library = library;
+    else
+        cg_note("LLVM %s in %s is swept through llc and opt, which is several times slower: %s",
+                found->toolchain.version, found->toolchain.tools, problem->message);
+    if (library && !*found->components)
+        found->toolchain.symbols = TRUE;
+}
+
 gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,
                            GError **error)
 {
     g_autofree char *folder = cache ? cg_absolute_path(cache) : NULL;
     gboolean is_version = !spec || g_regex_match_simple("^\\d+(\\.\\d+)*$", spec, G_REGEX_RAW, 0);
-    candidate_t found = {0};
+    cg_probed_t found = {0};
     if (!(is_version ? find_by_version : find_by_path)(spec, folder, &found, error))
         return FALSE;
+    if (folder && !*found.toolchain.library)
+        add_library(&found, folder);
     *toolchain = found.toolchain;
     if (toolchain->major > CG_LLVM_NEWEST_TESTED)
         cg_note("LLVM %s is newer than %d, the newest that was tested", toolchain->version,
@@ -197,7 +211,7 @@ GArray *cg_toolchain_list(void)
     for (guint i = 0; i < candidates->len; i++) {
         candidate_t *each = &g_array_index(candidates, candidate_t, i);
         if (each->major >= CG_LLVM_OLDEST && probe(each, NULL))
-            g_array_append_val(toolchains, each->toolchain);
+            g_array_append_val(toolchains, each->probed.toolchain);
     }
     return toolchains;
 }

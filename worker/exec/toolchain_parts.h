@@ -17,10 +17,22 @@ const char *cg_code_id(const char *code, const char *cache, GError **error);
 
 /* toolchain_probe.c */
 
-/* Describes the build of the program LLC by running it once. Sets WRAPPED if llc or opt is a
- * wrapper, which jobs must not go around. */
-gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_toolchain_t *toolchain,
-                            gboolean *wrapped, GError **error);
+typedef struct {
+    cg_toolchain_t toolchain;
+    gboolean wrapped;             /* llc or opt is a wrapper, which jobs must not go around */
+    const char *components;       /* the shared libLLVM* files of the build, one a line */
+    const char *system_libraries; /* the others that llc loads, one a line */
+} cg_probed_t;
+
+/* Describes the build of the program LLC by running it. */
+gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *probed,
+                            GError **error);
 
 /* PATH with its links resolved, or as it is if it leads nowhere. Interned. */
 const char *cg_toolchain_real_path(const char *path);
+
+/* toolchain_link.c */
+
+/* The interned path of a loadable library for a build that has none, linked into CACHE unless it
+ * is there already. */
+const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GError **error);

@@ -1,4 +1,4 @@
-/* toolchain_probe.c - learns what an llc is from one run of "llc --version". */
+/* toolchain_probe.c - learns what an llc is from a run of "llc --version". */
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,29 +92,47 @@ static gboolean add_wrapped(GPtrArray *code, const char *log)
     return code->len > known;
 }
 
-static gboolean read_code(const char *llc, const char *log, cg_toolchain_t *toolchain)
+/* With BUILD_SHARED_LIBS, opt has libraries that llc does not load. */
+static const char *find_components(const char *opt, const char *log)
 {
+    static const char pattern[] = "calling init: (.*/libLLVM[^/\\n]*)$";
+    g_autofree char *output = NULL;
+    g_autofree char *opt_log = NULL;
+    if (strstr(log, "/libLLVMCore."))
+        run_version(opt, &output, &opt_log, NULL);
+    g_autofree char *logs = g_strconcat(log, opt_log, NULL);
+    g_autoptr(GPtrArray) loaded = match_all(pattern, logs);
+    g_autoptr(GPtrArray) components = g_ptr_array_new();
+    for (guint i = 0; i < loaded->len; i++)
+        add_code(components, loaded->pdata[i]);
+    return join(components, "\n");
+}
+
+static void read_code(const char *llc, const char *log, cg_probed_t *probed)
+{
+    cg_toolchain_t *toolchain = &probed->toolchain;
     g_autoptr(GPtrArray) code = g_ptr_array_new();
     g_autofree char *opt = g_build_filename(toolchain->tools, "opt", NULL);
     add_code(code, llc);
     add_code(code, opt);
-    gboolean wrapped = add_wrapped(code, log);
+    probed->wrapped = add_wrapped(code, log);
     for (guint i = 0; i < code->len; i++) {
         cg_code_traits_t traits = cg_code_traits(code->pdata[i]);
-        wrapped |= !traits.is_elf;
+        probed->wrapped |= !traits.is_elf;
         toolchain->symbols |= traits.symbols;
         toolchain->sanitized |= traits.sanitized;
     }
-    g_autoptr(GPtrArray) libraries = match_all("calling init: (.*/libLLVM[^/\\n]*)$", log);
-    for (guint i = 0; i < libraries->len; i++)
-        add_code(code, libraries->pdata[i]);
+    probed->components = find_components(opt, log);
+    if (*probed->components)
+        g_ptr_array_add(code, (gpointer)probed->components);
     toolchain->code = join(code, "\n");
+    g_autoptr(GPtrArray) others = match_all("calling init: (.*/lib(?!LLVM)[^/\\n]*)$", log);
+    probed->system_libraries = join(others, "\n");
 
-    const char *whole = match_first("^(.*/libLLVM[-.][^/\\n]*)$", toolchain->code);
+    const char *whole = match_first("^(.*/libLLVM[-.][^/\\n]*)$", probed->components);
     if (*whole)
         toolchain->symbols = cg_code_traits(whole).symbols;
-    toolchain->library = wrapped || toolchain->sanitized ? "" : whole;
-    return wrapped;
+    toolchain->library = probed->wrapped || toolchain->sanitized ? "" : whole;
 }
 
 /* Where llc and opt have those names: the folder that their links lead to, else LLC's own. */
@@ -140,9 +158,9 @@ static const char *tools_folder(const char *llc, GError **error)
     return NULL;
 }
 
-gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_toolchain_t *toolchain,
-                            gboolean *wrapped, GError **error)
+gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *probed, GError **error)
 {
+    cg_toolchain_t *toolchain = &probed->toolchain;
     g_autofree char *output = NULL;
     g_autofree char *log = NULL;
     *toolchain = (cg_toolchain_t){.tools = tools_folder(llc, error)};
@@ -152,7 +170,7 @@ gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_toolchain_t *
     if (toolchain->major < CG_LLVM_OLDEST)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s is LLVM %s; %d is the oldest that works",
                        llc, toolchain->version, CG_LLVM_OLDEST);
-    *wrapped = read_code(llc, log, toolchain);
+    read_code(llc, log, probed);
     toolchain->stamp = cg_code_stamp(toolchain->code);
     toolchain->build = cg_code_id(toolchain->code, cache, error);
     return toolchain->build != NULL;

@@ -1,0 +1,13 @@
+# static_llvm DIR: makes DIR look like a static build tree of Debian's LLVM 19, with the real
+# archives. Debian has no static llc, so the tools load their library under another name.
+static_llvm() {
+    local tree=$1 llvm=/usr/lib/llvm-19 tool
+    mkdir -p "$tree/bin" "$tree/lib"
+    ln -s "$llvm"/lib/libLLVM*.a "$tree/lib"
+    ln -s "$llvm/lib/libLLVM.so.19.1" "$tree/lib/libtool.so.19.1"
+    for tool in llc opt llvm-reduce; do
+        LC_ALL=C sed 's/libLLVM\.so\.19\.1/libtool.so.19.1/' "$llvm/bin/$tool" >"$tree/bin/$tool"
+        chmod +x "$tree/bin/$tool"
+    done
+    cp "$llvm/bin/llvm-config" "$tree/bin"
+}

@@ -1,0 +1,159 @@
+/* The builds here are miniatures made with the C compiler; tests/cli/own-llvm.bats has real ones.
+ */
+#include <dlfcn.h>
+#include <string.h>
+
+#include "proto/error.h"
+#include "worker/exec/toolchain.h"
+
+/* Shell functions: "core N" compiles the build's code, and "llc VERSION FLAGS..." links its llc. */
+static const char recipes[] =
+    "set -e; mkdir -p bin lib\n"
+    "core() { echo \"int LLVMAnswer(void) { return $1; }\" | cc -fPIC -c -xc - -o core.o; }\n"
+    "archive() { rm -f lib/*.a; ar rc lib/libLLVMCore.a core.o; }\n"
+    "llc() { printf 'int puts(const char *), LLVMAnswer(void); int main(void) { LLVMAnswer();"
+    " puts(\"LLVM version %s\\\\n  DEBUG build with assertions.\\\\n  Default target: toy-elf\\\\n"
+    "  Registered Targets:\\\\n    toy    - A toy\\\\n    x86-64 - Another\"); }' $1 >llc.c;"
+    " shift; cc llc.c -o bin/llc -Wl,-rpath,'$ORIGIN/../lib' \"$@\"; }\n";
+
+typedef struct {
+    char *folder, *cache;
+} tree_t;
+
+static void build(const tree_t *tree, const char *steps)
+{
+    g_autofree char *script = g_strconcat(recipes, steps, NULL);
+    const char *argv[] = {"/bin/sh", "-c", script, NULL};
+    int status = -1;
+    g_spawn_sync(tree->folder, (char **)argv, NULL, 0, NULL, NULL, NULL, NULL, &status, NULL);
+    g_assert_cmpint(status, ==, 0);
+}
+
+static void set_up(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    tree->folder = g_dir_make_tmp("my [llvm] XXXXXX", NULL);
+    tree->cache = g_build_filename(tree->folder, "cache", NULL);
+}
+
+static void tear_down(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    build(tree, "rm -r \"$PWD\"");
+    g_free(tree->folder);
+    g_free(tree->cache);
+}
+
+static cg_toolchain_t find(const tree_t *tree, const char *below)
+{
+    g_autofree char *spec = g_build_filename(tree->folder, below, NULL);
+    g_autoptr(GError) error = NULL;
+    cg_toolchain_t toolchain;
+    cg_toolchain_find(spec, tree->cache, &toolchain, &error);
+    g_assert_no_error(error);
+    return toolchain;
+}
+
+static int answer_of(const char *library)
+{
+    void *handle = dlopen(library, RTLD_NOW);
+    g_assert_nonnull(handle);
+    int (*answer)(void) = dlsym(handle, "LLVMAnswer");
+    int result = answer();
+    dlclose(handle);
+    return result;
+}
+
+static void test_dylib(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    build(tree, "core 1; cc -shared core.o -o lib/libLLVM.so; cp lib/libLLVM.so lib/libLLVM-20.so\n"
+                "llc 21.0.0git -Llib -lLLVM; mkdir copy; cp -r bin lib copy");
+    cg_toolchain_t toolchain = find(tree, "");
+    g_assert_cmpstr(toolchain.version, ==, "21.0.0git");
+    g_assert_cmpstr(toolchain.host_triple, ==, "toy-elf");
+    g_assert_cmpstr(toolchain.architectures, ==, "toy x86-64");
+    g_assert_true(toolchain.assertions && toolchain.symbols && !toolchain.sanitized);
+    g_assert_true(g_str_has_suffix(toolchain.library, "/lib/libLLVM.so"));
+    g_assert_cmpstr(find(tree, "bin/llc").build, ==, toolchain.build);
+    g_assert_cmpstr(find(tree, "copy").build, ==, toolchain.build);
+
+    g_autoptr(json_t) stored = cg_toolchain_to_json(&toolchain);
+    cg_toolchain_t restored = cg_toolchain_from_json(stored);
+    g_autoptr(json_t) again = cg_toolchain_to_json(&restored);
+    g_assert_true(json_equal(stored, again));
+    build(tree, "touch lib/libLLVM.so");
+    g_assert_true(cg_toolchain_check(&restored, NULL));
+    build(tree, "core 2; cc -shared core.o -o lib/libLLVM.so");
+    g_assert_false(cg_toolchain_check(&restored, NULL));
+    g_assert_cmpstr(find(tree, "").build, !=, toolchain.build);
+}
+
+static void test_static(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    build(tree, "core 1; archive; llc 19.1.0 core.o -Wl,--build-id=none");
+    cg_toolchain_t first = find(tree, "");
+    g_assert_cmpint(answer_of(first.library), ==, 1);
+    build(tree, "mv lib away");
+    g_assert_cmpstr(find(tree, "").library, ==, first.library);
+
+    build(tree, "core 2; archive; llc 19.1.0 core.o -Wl,--build-id=none");
+    g_assert_cmpint(answer_of(find(tree, "").library), ==, 2);
+    g_assert_false(g_file_test(first.library, G_FILE_TEST_EXISTS));
+}
+
+static void test_shared_components(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    build(tree, "core 3; cc -shared core.o -Wl,-soname,libLLVMCore.so -o lib/libLLVMCore.so\n"
+                "llc 19.1.0 -Llib -lLLVMCore");
+    g_assert_cmpint(answer_of(find(tree, "").library), ==, 3);
+}
+
+static void test_falls_back_to_the_tools(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    build(tree, "core 1; llc 19.1.0 core.o; echo damaged >lib/libLLVMCore.a");
+    g_assert_cmpstr(find(tree, "").library, ==, "");
+    build(tree, "archive; touch CMakeCache.txt; touch -d yesterday bin/llc");
+    g_assert_cmpstr(find(tree, "").library, ==, "");
+}
+
+static void test_wrapper(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    build(tree,
+          "core 1; cc -shared core.o -o lib/libLLVM.so; llc 19.1.0 -Llib -lLLVM; mkdir wrap\n"
+          "printf '#!/bin/sh\\nexec \"%s/bin/llc\" \"$@\"' \"$PWD\" >wrap/llc; chmod +x wrap/llc");
+    cg_toolchain_t toolchain = find(tree, "wrap");
+    g_assert_cmpstr(toolchain.library, ==, "");
+    g_assert_true(g_str_has_suffix(toolchain.tools, "/wrap"));
+    build(tree, "core 2; cc -shared core.o -o lib/libLLVM.so");
+    g_assert_cmpstr(find(tree, "wrap").build, !=, toolchain.build);
+}
+
+static void assert_refused(const char *spec, const char *words)
+{
+    g_autoptr(GError) error = NULL;
+    cg_toolchain_t toolchain;
+    g_assert_false(cg_toolchain_find(spec, NULL, &toolchain, &error));
+    g_assert_error(error, CG_ERROR, CG_ERROR_ENVIRONMENT);
+    g_assert_nonnull(strstr(error->message, words));
+}
+
+static void test_refusals(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    assert_refused("98", "LLVM 98 is not installed");
+    assert_refused(tree->folder, "no bin/llc");
+    build(tree, "core 1; llc 14.0.6 core.o");
+    assert_refused(tree->folder, "15 is the oldest");
+    build(tree, "cc -shared core.o -o lib/libLLVM.so; llc 19.1.0 -Llib -lLLVM; rm lib/libLLVM.so");
+    assert_refused(tree->folder, "libLLVM.so");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add("/toolchain/dylib", tree_t, NULL, set_up, test_dylib, tear_down);
+    g_test_add("/toolchain/static", tree_t, NULL, set_up, test_static, tear_down);
+    g_test_add("/toolchain/components", tree_t, NULL, set_up, test_shared_components, tear_down);
+    g_test_add("/toolchain/fallback", tree_t, NULL, set_up, test_falls_back_to_the_tools,
+               tear_down);
+    g_test_add("/toolchain/wrapper", tree_t, NULL, set_up, test_wrapper, tear_down);
+    g_test_add("/toolchain/refusals", tree_t, NULL, set_up, test_refusals, tear_down);
+    return g_test_run();
+}
