@@ -24,10 +24,10 @@
     /* X(import) */ \
     /* X(pack) */ \
     /* -- */ \
-    /* X(status) */ \
-    /* X(export) */ \
-    /* X(restore) */ \
-    /* X(prune) */ \
+    X(status) \
+    X(export) \
+    X(restore) \
+    X(prune) \
     /* -- */ \
     /* X(doctor) */
 

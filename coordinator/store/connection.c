@@ -27,6 +27,7 @@ static const struct {
     {"OOM ", CG_OUTAGE_REFUSES, "is full: raise its maxmemory, or run cgcorpus prune"},
     {"MISCONF ", CG_OUTAGE_REFUSES, "cannot write to its disk, which may be full"},
     {"BUSY ", CG_OUTAGE_REFUSES, "is busy with a script"},
+    {"LOCKED ", CG_OUTAGE_REFUSES, "is being pruned or restored"},
     {"NOREPLICAS ", CG_OUTAGE_REFUSES, "has too few replicas"},
     {"READONLY ", CG_OUTAGE_AWAY, "is a read-only replica"},
     {"MASTERDOWN ", CG_OUTAGE_AWAY, "has lost its primary"},

@@ -1,7 +1,5 @@
 #include "coordinator/store/rows.h"
 
-#include <string.h>
-
 #include "proto/codec.h"
 #include "proto/error.h"
 
@@ -142,6 +140,12 @@ GPtrArray *cg_store_rows(cg_store_t *store, const cg_hash_t *modules, guint coun
     return g_steal_pointer(&rows);
 }
 
+cg_hash_t cg_rows_module(const redisReply *field)
+{
+    cg_reader_t in = cg_reader(field->str, field->len);
+    return cg_get_hash(&in);
+}
+
 struct row_scan {
     cg_row_visitor_t visit;
     gpointer data;
@@ -152,8 +156,7 @@ static gboolean visit_row(const redisReply *field, const redisReply *value, gpoi
                           GError **error)
 {
     struct row_scan *scan = data;
-    cg_hash_t module = {{0}};
-    memcpy(&module, field->str, MIN(field->len, sizeof module));
+    cg_hash_t module = cg_rows_module(field);
     return cg_rows_join_pieces(value, scan->row, error) &&
            scan->visit(&module, scan->row->data, scan->row->len, scan->data, error);
 }

@@ -9,3 +9,5 @@ char *cg_rows_hash(guint bucket);
 
 /* Replaces the contents of ROW by the pieces in VALUE. */
 gboolean cg_rows_join_pieces(const redisReply *value, GByteArray *row, GError **error);
+
+cg_hash_t cg_rows_module(const redisReply *field);

@@ -25,6 +25,7 @@ struct cg_server {
     char *folder; /* STATE/redis, by a short path that survives its renaming */
     struct sockaddr_un socket;
     int folder_fd, users;
+    gboolean was_unused;
     GPid keeper;  /* if it is our child and not yet reaped */
     guint starts; /* since a server last answered */
 };
@@ -89,6 +90,7 @@ static gboolean become_user(cg_server_t *server, GError **error)
     server->users = open_lock(server, CG_USERS_LOCK);
     if (server->users < 0)
         return fail_on_state(server, error);
+    server->was_unused = can_lock(server, CG_USERS_LOCK, LOCK_EX);
     return TEMP_FAILURE_RETRY(flock(server->users, LOCK_SH)) == 0 ||
            cg_fail(error, CG_ERROR_ENVIRONMENT,
                    "cannot lock the state folder %s: %s; use a local disk, or --redis",
@@ -104,6 +106,11 @@ cg_server_t *cg_server_join(const char *state, gboolean create, GError **error)
         return server;
     cg_server_leave(server);
     return NULL;
+}
+
+gboolean cg_server_was_unused(const cg_server_t *server)
+{
+    return server->was_unused;
 }
 
 const char *cg_server_socket(const cg_server_t *server)

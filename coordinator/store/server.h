@@ -12,6 +12,9 @@ cg_server_t *cg_server_join(const char *state, gboolean create, GError **error);
 /* The last user waits until the server has ended. */
 void cg_server_leave(cg_server_t *server);
 
+/* Whether no other command was using the server at the moment of joining. */
+gboolean cg_server_was_unused(const cg_server_t *server);
+
 /* A short path to the socket, valid in this process. Borrowed. */
 const char *cg_server_socket(const cg_server_t *server);
 

@@ -23,8 +23,9 @@ struct cg_store {
     const volatile int *interrupt;
     gboolean reached; /* it has answered before, so it is worth waiting for */
     gboolean gave_up;
-    char *writer;   /* this session's random name */
-    guint64 writes; /* how many Redis has acknowledged */
+    guint32 ended_runs; /* the runs up to this one are known to have no process */
+    char *writer;       /* this session's random name */
+    guint64 writes;     /* how many Redis has acknowledged */
 };
 
 /* Sends REQUEST until it is answered. */

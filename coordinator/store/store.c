@@ -102,6 +102,15 @@ static gboolean check_schema(cg_store_t *store, const char *namespace, cg_store_
     return cg_session_do_write(store, request, error);
 }
 
+static gboolean find_ended_runs(cg_store_t *store, GError **error)
+{
+    if (!store->server || !cg_server_was_unused(store->server))
+        return TRUE;
+    g_autoptr(redisReply) runs = cg_session_get(store, "meta", "runs", error);
+    store->ended_runs = runs ? cg_reply_number(runs) : 0;
+    return runs != NULL;
+}
+
 cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, GError **error)
 {
     g_autoptr(cg_store_t) store = g_new0(cg_store_t, 1);
@@ -113,7 +122,7 @@ cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, G
         !set_namespace(store, namespace, error) ||
         !(url ? use_shared(store, url, error)
               : use_private(store, cg_settings_get(settings, "state"), mode, error)) ||
-        !check_schema(store, namespace, mode, error))
+        !check_schema(store, namespace, mode, error) || !find_ended_runs(store, error))
         return NULL;
     store->flags = describe_flags(store, settings);
     return g_steal_pointer(&store);

@@ -22,8 +22,8 @@ enum {
 
 static const char begin_script[] = RUN_HELPERS
     "local identity, part, members = unpack(ARGV)\n"
-    "if call('EXISTS', 'lock') == 1 then return redis.error_reply('CGSWEEP is being pruned or "
-    "restored; start the sweep when that has ended') end\n"
+    "if call('EXISTS', 'lock') == 1 then return redis.error_reply('LOCKED by prune or restore') "
+    "end\n"
     "local sweep = call('HGET', 'identities', identity)\n"
     "local state = sweep and standing_run(sweep, part).state\n"
     "if not sweep or state == 'complete' or call('HEXISTS', 'sweeps', sweep) == 0 then\n"
@@ -135,7 +135,8 @@ gboolean cg_store_latest_sweep(cg_store_t *store, guint32 *sweep, GError **error
     return value != NULL;
 }
 
-static gboolean add_runs(json_t *runs, const redisReply *reply, GError **error)
+static gboolean add_runs(const cg_store_t *store, json_t *runs, const redisReply *reply,
+                         GError **error)
 {
     gint64 now = reply->element[0]->integer;
     for (size_t i = 1; i < reply->elements; i++) {
@@ -143,7 +144,8 @@ static gboolean add_runs(json_t *runs, const redisReply *reply, GError **error)
         if (!run)
             return FALSE;
         if (g_str_equal(cg_json_string(run, "state"), "running") &&
-            now - cg_json_int(run, "updated") > SILENT_SECONDS_MAX)
+            (now - cg_json_int(run, "updated") > SILENT_SECONDS_MAX ||
+             cg_json_int(run, "run") <= store->ended_runs))
             json_object_set_new(run, "state", json_string("lost"));
         json_array_append_new(runs, run);
     }
@@ -164,7 +166,7 @@ json_t *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error)
             cg_request_add(request, field);
         }
         g_autoptr(redisReply) reply = cg_session_call(store, request, error);
-        if (!reply || !add_runs(runs, reply, error))
+        if (!reply || !add_runs(store, runs, reply, error))
             return NULL;
     }
     return g_steal_pointer(&runs);

@@ -1,0 +1,93 @@
+/* prune.c - cgcorpus prune: forgets old sweeps and toolchains. */
+#include <stdio.h>
+
+#include "coordinator/store/prune.h"
+#include "corpus-tools/command.h"
+#include "proto/paths.h"
+#include "proto/text.h"
+
+/* Whether WHOLE is START, or goes on from it with SEPARATOR. */
+static gboolean leads(const char *start, const char *whole, const char *separator)
+{
+    g_autofree char *prefix =
+        g_strconcat(start, g_str_has_suffix(start, separator) ? "" : separator, NULL);
+    return g_str_equal(start, whole) || g_str_has_prefix(whole, prefix);
+}
+
+/* By what was stored, since the toolchain itself may be long gone. */
+static gboolean is_named(const char *name, const char *build, const json_t *toolchain)
+{
+    g_autofree char *folder = cg_absolute_path(name);
+    g_autofree char *tools = g_build_filename(folder, "bin", NULL);
+    return g_str_equal(name, build) || leads(name, cg_json_string(toolchain, "version"), ".") ||
+           g_str_equal(tools, cg_json_string(toolchain, "tools"));
+}
+
+static gboolean add_builds(GPtrArray *builds, const char *name, json_t *toolchains, GError **error)
+{
+    guint before = builds->len;
+    g_autoptr(GString) known = g_string_new(NULL);
+    const char *build;
+    json_t *toolchain;
+    json_object_foreach (toolchains, build, toolchain) {
+        if (is_named(name, build, toolchain))
+            g_ptr_array_add(builds, (gpointer)g_intern_string(build));
+        g_string_append_printf(known, "\n  %s  %s  %s", build, cg_json_string(toolchain, "version"),
+                               cg_json_string(toolchain, "tools"));
+    }
+    return builds->len > before ||
+           cg_fail(error, CG_ERROR_USAGE, "--llvm %s: no sweep has used it. The state knows:%s",
+                   name, known->len ? known->str : " none");
+}
+
+static GPtrArray *find_builds(cg_store_t *store, const char *const *names, GError **error)
+{
+    g_autoptr(json_t) toolchains = cg_store_table(store, CG_TABLE_TOOLCHAINS, error);
+    if (!toolchains)
+        return NULL;
+    g_autoptr(GPtrArray) builds = g_ptr_array_new();
+    for (; *names; names++) {
+        if (!add_builds(builds, *names, toolchains, error))
+            return NULL;
+    }
+    g_ptr_array_add(builds, NULL);
+    return g_steal_pointer(&builds);
+}
+
+static int run(const cg_settings_t *settings, GError **error)
+{
+    const char *const *names = cg_settings_list(settings, "llvm");
+    if (*cg_settings_arguments(settings) || (!*names && !cg_settings_given(settings, "keep")))
+        return cg_fail(error, CG_ERROR_USAGE, "say what to prune: --keep N, --llvm X or both");
+    cg_prune_t prune = {.keep = G_MAXUINT, .dry_run = cg_settings_switch(settings, "dry-run")};
+    if (!cg_settings_count(settings, "keep", 0, G_MAXINT, &prune.keep, error))
+        return CG_EXIT_USAGE;
+    g_autoptr(cg_store_t) store = cg_store_open(settings, CG_STORE_EXISTING, error);
+    g_autoptr(GPtrArray) builds = store ? find_builds(store, names, error) : NULL;
+    if (!builds)
+        return CG_EXIT_USAGE;
+    prune.builds = (const char *const *)builds->pdata;
+    cg_pruned_t pruned;
+    if (!cg_store_prune(store, &prune, &pruned, error))
+        return CG_EXIT_USAGE;
+    g_autofree char *results = cg_text_count(pruned.results);
+    printf("%s %u sweep%s and %s result%s, keeping %u sweep%s and all reproducers, history and "
+           "marks.\n",
+           prune.dry_run ? "Would remove" : "Removed", pruned.sweeps, cg_plural(pruned.sweeps),
+           results, cg_plural(pruned.results), pruned.sweeps_kept, cg_plural(pruned.sweeps_kept));
+    return CG_EXIT_DONE;
+}
+
+/* Not the settings of these names: the LLVM that cgsweep.conf names must not be pruned. */
+static const cg_option_t options[] = {
+    {"keep", 0, "N", "Keep only the newest N sweeps", FALSE, NULL},
+    {"llvm", 0, "X", "Remove the results of this version, install prefix or build id", TRUE, NULL},
+    {"dry-run", 0, NULL, "Only say what would be removed", FALSE, NULL},
+    {NULL, 0, NULL, NULL, FALSE, NULL},
+};
+
+const cg_command_t cg_prune_command = {
+    "prune",
+    {"prune [--keep N] [--llvm X]", "Forget old sweeps or toolchains", CG_STORE_SETTINGS, options},
+    run,
+};
