@@ -58,6 +58,7 @@ add_subdirectory(proto)
 add_subdirectory(worker)
 add_subdirectory(coordinator)
 add_subdirectory(corpus-tools)
+add_subdirectory(slurm)
 
 include(CTest)
 if(BUILD_TESTING)

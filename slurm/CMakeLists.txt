@@ -1,0 +1,6 @@
+set(jobs sweep.sbatch array.sbatch redis.sbatch periodic.sbatch)
+foreach(script ${jobs} common.sh)
+  configure_file(${script} ${PROJECT_BINARY_DIR}/share/cgsweep/slurm/${script} COPYONLY)
+endforeach()
+install(PROGRAMS ${jobs} DESTINATION share/cgsweep/slurm)
+install(FILES common.sh DESTINATION share/cgsweep/slurm)
