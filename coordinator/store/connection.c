@@ -6,16 +6,12 @@
 #include <string.h>
 #ifdef CG_HAVE_TLS
 #include <hiredis_ssl.h>
+#include <openssl/ssl.h>
 #endif
 
 #include "proto/error.h"
 
 G_DEFINE_QUARK(cgsweep_outage, cg_outage)
-
-struct cg_connection {
-    redisContext *context;
-    struct redisSSLContext *tls;
-};
 
 /* Before Redis 7 a script's error has these in its middle. */
 static const struct {
@@ -34,9 +30,9 @@ static const struct {
     {"max number of clients", CG_OUTAGE_AWAY, "has too many clients"},
 };
 
-static gboolean fail_away(const cg_connection_t *connection, const char *what, GError **error)
+static gboolean fail_away(const redisContext *connection, const char *what, GError **error)
 {
-    const char *cause = connection->context->errstr;
+    const char *cause = connection->errstr;
     g_set_error(error, CG_OUTAGE, CG_OUTAGE_AWAY, "%s: %s", what,
                 g_str_equal(cause, g_strerror(EAGAIN)) ? "timed out" : cause);
     return FALSE;
@@ -74,20 +70,19 @@ static gboolean is_outage(const redisReply *reply, GError **error)
 }
 
 /* Error replies other than outages are returned. */
-static redisReply *exchange(cg_connection_t *connection, const cg_request_t *request,
-                            GError **error)
+static redisReply *exchange(redisContext *connection, const cg_request_t *request, GError **error)
 {
     sigset_t before = hold_sigpipe();
-    g_autoptr(redisReply) reply = redisCommandArgv(connection->context, (int)request->words->len,
-                                                   (const char **)request->words->pdata,
-                                                   &g_array_index(request->sizes, size_t, 0));
+    g_autoptr(redisReply) reply =
+        redisCommandArgv(connection, (int)request->words->len, (const char **)request->words->pdata,
+                         &g_array_index(request->sizes, size_t, 0));
     discard_sigpipe(&before);
     if (!reply)
         fail_away(connection, "does not answer", error);
     return reply && !is_outage(reply, error) ? g_steal_pointer(&reply) : NULL;
 }
 
-redisReply *cg_connection_call(cg_connection_t *connection, const cg_request_t *request,
+redisReply *cg_connection_call(redisContext *connection, const cg_request_t *request,
                                GError **error)
 {
     g_autoptr(redisReply) reply = exchange(connection, request, error);
@@ -104,30 +99,56 @@ redisReply *cg_connection_call(cg_connection_t *connection, const cg_request_t *
     return NULL;
 }
 
-static gboolean start_tls(cg_connection_t *connection, const char *host, const char *certificates,
+#ifdef CG_HAVE_TLS
+/* hiredis's own set-up accepts a certificate for any host. */
+static SSL *new_tls_session(const char *host, const char *certificates)
+{
+    SSL_CTX *settings = SSL_CTX_new(TLS_client_method());
+    SSL_CTX_set_min_proto_version(settings, TLS1_2_VERSION);
+    SSL_CTX_set_verify(settings, SSL_VERIFY_PEER, NULL);
+    gboolean trusts = certificates ? SSL_CTX_load_verify_locations(settings, certificates, NULL)
+                                   : SSL_CTX_set_default_verify_paths(settings);
+    SSL *session = trusts ? SSL_new(settings) : NULL;
+    SSL_CTX_free(settings);
+    if (session && !X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host)) {
+        SSL_set1_host(session, host);
+        SSL_set_tlsext_host_name(session, host);
+    }
+    return session;
+}
+
+static gboolean start_tls(redisContext *connection, const char *host, const char *certificates,
                           GError **error)
 {
-#ifdef CG_HAVE_TLS
-    redisSSLContextError problem = REDIS_SSL_CTX_NONE;
-    redisInitOpenSSL();
-    connection->tls = redisCreateSSLContext(certificates, NULL, NULL, NULL, host, &problem);
-    if (!connection->tls)
-        return cg_fail(error, CG_ERROR_ENVIRONMENT, "needs TLS: %s",
-                       redisSSLContextGetError(problem));
+    SSL *session = new_tls_session(host, certificates);
+    if (!session)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "needs TLS, but no certificates are in %s",
+                       certificates ? certificates : "the system's folder");
     sigset_t before = hold_sigpipe();
-    int status = redisInitiateSSLWithContext(connection->context, connection->tls);
+    int status = redisInitiateSSL(connection, session);
     discard_sigpipe(&before);
-    return status == REDIS_OK || fail_away(connection, "failed the TLS handshake", error);
+    if (status == REDIS_OK)
+        return TRUE;
+    long verdict = SSL_get_verify_result(session);
+    SSL_free(session);
+    if (verdict == X509_V_OK)
+        return fail_away(connection, "failed the TLS handshake", error);
+    return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                   "has a certificate that is not trusted (%s); see --redis-ca",
+                   X509_verify_cert_error_string(verdict));
+}
 #else
-    (void)connection, (void)host, (void)certificates;
+static gboolean start_tls(redisContext *connection G_GNUC_UNUSED, const char *host G_GNUC_UNUSED,
+                          const char *certificates G_GNUC_UNUSED, GError **error)
+{
     return cg_fail(error, CG_ERROR_ENVIRONMENT,
                    "needs TLS, which this build's hiredis lacks; build with hiredis 1.x and its "
                    "hiredis_ssl library");
-#endif
 }
+#endif
 
 /* The reply is never shown: it can quote the password. */
-static gboolean log_in(cg_connection_t *connection, const cg_address_t *address, GError **error)
+static gboolean log_in(redisContext *connection, const cg_address_t *address, GError **error)
 {
     if (!address->password && !address->user)
         return TRUE;
@@ -141,7 +162,7 @@ static gboolean log_in(cg_connection_t *connection, const cg_address_t *address,
     return needless || cg_fail(error, CG_ERROR_ENVIRONMENT, "refuses the user name or password");
 }
 
-static gboolean select_database(cg_connection_t *connection, guint database, GError **error)
+static gboolean select_database(redisContext *connection, guint database, GError **error)
 {
     if (!database)
         return TRUE;
@@ -153,7 +174,7 @@ static gboolean select_database(cg_connection_t *connection, guint database, GEr
 
 /* The volatile-* policies only take keys that expire, and no data does. A user who may not ask
  * INFO goes unchecked. */
-gboolean cg_connection_check_policy(cg_connection_t *connection, GError **error)
+gboolean cg_connection_check_policy(redisContext *connection, GError **error)
 {
     g_autoptr(cg_request_t) request = cg_request_new("INFO", "memory", NULL);
     g_autoptr(redisReply) reply = exchange(connection, request, error);
@@ -166,33 +187,23 @@ gboolean cg_connection_check_policy(cg_connection_t *connection, GError **error)
                    (int)strcspn(policy, "\r\n"), policy);
 }
 
-cg_connection_t *cg_connection_open(const cg_address_t *address, const char *certificates,
-                                    int seconds, GError **error)
+redisContext *cg_connection_open(const cg_address_t *address, const char *certificates, int seconds,
+                                 GError **error)
 {
-    g_autoptr(cg_connection_t) connection = g_new0(cg_connection_t, 1);
     struct timeval timeout = {.tv_sec = seconds};
-    connection->context = address->socket
-                              ? redisConnectUnixWithTimeout(address->socket, timeout)
-                              : redisConnectWithTimeout(address->host, (int)address->port, timeout);
-    if (connection->context->err) {
+    g_autoptr(redisContext) connection =
+        address->socket ? redisConnectUnixWithTimeout(address->socket, timeout)
+                        : redisConnectWithTimeout(address->host, (int)address->port, timeout);
+    if (connection->err) {
         fail_away(connection, "cannot be reached", error);
         return NULL;
     }
-    fcntl(connection->context->fd, F_SETFD, FD_CLOEXEC);
-    redisSetTimeout(connection->context, timeout);
+    fcntl(connection->fd, F_SETFD, FD_CLOEXEC);
+    redisSetTimeout(connection, timeout);
     if ((address->tls && !start_tls(connection, address->host, certificates, error)) ||
         !log_in(connection, address, error) ||
         !select_database(connection, address->database, error) ||
         !cg_connection_check_policy(connection, error))
         return NULL;
     return g_steal_pointer(&connection);
-}
-
-void cg_connection_close(cg_connection_t *connection)
-{
-    redisFree(connection->context);
-#ifdef CG_HAVE_TLS
-    redisFreeSSLContext(connection->tls);
-#endif
-    g_free(connection);
 }

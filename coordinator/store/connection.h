@@ -6,6 +6,7 @@
 #include "coordinator/store/address.h"
 #include "coordinator/store/request.h"
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisContext, redisFree)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisReply, freeReplyObject)
 
 /* Failures that may pass. A message completes "Redis at ADDRESS ...". */
@@ -18,16 +19,11 @@ typedef enum {
     CG_OUTAGE_REFUSES, /* it is full, busy or cannot write */
 } cg_outage_t;
 
-typedef struct cg_connection cg_connection_t;
-
 /* These fail with CG_OUTAGE, or for good with CG_ERROR_ENVIRONMENT and a message of the same
  * form. CERTIFICATES may be NULL. An answer may take SECONDS. */
-cg_connection_t *cg_connection_open(const cg_address_t *address, const char *certificates,
-                                    int seconds, GError **error);
-redisReply *cg_connection_call(cg_connection_t *connection, const cg_request_t *request,
+redisContext *cg_connection_open(const cg_address_t *address, const char *certificates, int seconds,
+                                 GError **error);
+redisReply *cg_connection_call(redisContext *connection, const cg_request_t *request,
                                GError **error);
 /* Refuses a server that deletes keys when it is full. */
-gboolean cg_connection_check_policy(cg_connection_t *connection, GError **error);
-
-void cg_connection_close(cg_connection_t *connection);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_connection_t, cg_connection_close)
+gboolean cg_connection_check_policy(redisContext *connection, GError **error);

@@ -188,24 +188,53 @@ static gboolean spawn_keeper(cg_server_t *server, int lock, GError **error)
                                     hand_over_lock, &lock, &server->keeper, error);
 }
 
-static gboolean fail_with_log(const cg_server_t *server, GError **error)
+static char *read_log(const cg_server_t *server)
 {
     g_autofree char *path = g_build_filename(server->folder, CG_SERVER_LOG, NULL);
-    g_autofree char *log = NULL;
-    const char *cause = "its log is empty; is the disk full?";
-    if (g_file_get_contents(path, &log, NULL, NULL) && *g_strchomp(log))
-        cause = strrchr(log, '\n') ? strrchr(log, '\n') + 1 : log;
+    char *log = NULL;
+    return g_file_get_contents(path, &log, NULL, NULL) ? g_strchomp(log) : g_strdup("");
+}
+
+static gboolean fail_with_log(const cg_server_t *server, GError **error)
+{
+    g_autofree char *log = read_log(server);
+    const char *last_line = strrchr(log, '\n') ? strrchr(log, '\n') + 1 : log;
     return cg_fail(error, CG_ERROR_ENVIRONMENT,
                    "the private Redis does not start (see %s/redis/" CG_SERVER_LOG "): %s",
-                   server->state, cause);
+                   server->state, *log ? last_line : "its log is empty; is the disk full?");
+}
+
+/* Redis itself drops a command that was cut off, but not the zeros or garbage that a machine's
+ * crash can leave at the end of the file. */
+static void repair_if_torn(const cg_server_t *server)
+{
+    static const char repair[] =
+        "copy=$(mktemp -d damaged.XXXXXX) && cp -R appendonly* $copy && "
+        "file=$(ls appendonlydir/*.manifest || ls appendonly.aof) && "
+        "echo y | $(command -v redis-check-aof || echo valkey-check-aof) --fix $file";
+    g_autofree char *log = read_log(server);
+    if (!strstr(log, "Bad file format reading the append only file"))
+        return;
+    const char *words[] = {"/bin/sh", "-c", repair, NULL};
+    int status = -1;
+    g_spawn_sync(server->folder, (char **)words, NULL,
+                 G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL,
+                 &status, NULL);
+    if (status == 0)
+        cg_note("the state's append-only file was damaged, and is now cut at the damage; a copy of "
+                "it is in %s/redis/damaged.*",
+                server->state);
 }
 
 static gboolean start_holding(cg_server_t *server, int lock, GError **error)
 {
     reap_keeper(server);
-    if (++server->starts > STARTS_MAX)
-        return fail_with_log(server, error);
-    return check_host(server, FALSE, error) && spawn_keeper(server, lock, error);
+    if (!check_host(server, FALSE, error))
+        return FALSE;
+    if (server->starts == 1)
+        repair_if_torn(server);
+    return ++server->starts <= STARTS_MAX ? spawn_keeper(server, lock, error)
+                                          : fail_with_log(server, error);
 }
 
 static gboolean start_unless_running(cg_server_t *server, GError **error)

@@ -67,7 +67,7 @@ cg_request_t *cg_session_writing_script(const cg_store_t *store, const char *scr
 static gboolean reconnect(cg_store_t *store, GError **error)
 {
     int seconds = (int)CLAMP(store->wait_seconds, ANSWER_SECONDS_MIN, ANSWER_SECONDS_MAX);
-    g_autoptr(cg_connection_t) connection =
+    g_autoptr(redisContext) connection =
         cg_connection_open(store->address, store->certificates, seconds, error);
     if (!connection)
         return FALSE;
@@ -88,7 +88,7 @@ static redisReply *attempt(cg_store_t *store, const cg_request_t *request, GErro
         return NULL;
     redisReply *reply = cg_connection_call(store->connection, request, error);
     if (g_error_matches(*error, CG_OUTAGE, CG_OUTAGE_AWAY))
-        g_clear_pointer(&store->connection, cg_connection_close);
+        g_clear_pointer(&store->connection, redisFree);
     return reply;
 }
 

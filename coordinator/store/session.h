@@ -14,10 +14,10 @@ enum {
 
 struct cg_store {
     cg_address_t *address;
-    cg_server_t *server;         /* NULL under --redis */
-    cg_connection_t *connection; /* NULL during an outage */
-    guint connections;           /* made so far */
-    char *name;                  /* "Redis at ...", for messages */
+    cg_server_t *server;      /* NULL under --redis */
+    redisContext *connection; /* NULL during an outage */
+    guint connections;        /* made so far */
+    char *name;               /* "Redis at ...", for messages */
     char *flags, *prefix, *certificates;
     double wait_seconds;
     const volatile int *interrupt;

@@ -131,7 +131,7 @@ cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, G
 void cg_store_close(cg_store_t *store)
 {
     cg_session_end(store);
-    g_clear_pointer(&store->connection, cg_connection_close);
+    g_clear_pointer(&store->connection, redisFree);
     g_clear_pointer(&store->server, cg_server_leave);
     g_clear_pointer(&store->address, cg_address_free);
     g_free(store->name);

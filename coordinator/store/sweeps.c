@@ -95,7 +95,7 @@ static gboolean check_policy_again(cg_store_t *store, GError **error)
     g_autoptr(GError) problem = NULL;
     if (store->server || cg_connection_check_policy(store->connection, &problem))
         return TRUE;
-    g_clear_pointer(&store->connection, cg_connection_close);
+    g_clear_pointer(&store->connection, redisFree);
     return problem->domain == CG_OUTAGE ||
            cg_fail(error, CG_ERROR_ENVIRONMENT, "%s %s", store->name, problem->message);
 }
