@@ -78,7 +78,11 @@ static void read_target(cg_ir_t *ir, cg_span_t line)
         ir->triple = g_steal_pointer(&value);
     } else {
         g_auto(GStrv) parts = g_strsplit(value, "-", -1);
-        ir->has_program_space = g_strv_contains((const char *const *)parts, "P1");
+        for (char **part = parts; *part; part++) {
+            ir->has_program_space |= g_str_equal(*part, "P1");
+            if (cg_span_in(cg_span_of(*part), "p:* p0:*"))
+                ir->pointer_bits = (guint)g_ascii_strtoull(strchr(*part, ':') + 1, NULL, 10);
+        }
     }
 }
 

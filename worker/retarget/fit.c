@@ -154,6 +154,9 @@ static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg
                  cg_platform_in(&move->to, "x86"));
     case CG_SITE_PLATFORM:
         return fitter->changes_architecture;
+    case CG_SITE_STACK_GUARD:
+        return fitter->changes_architecture &&
+               cg_platform_in(&move->to, "amdgpu avr bpf directx nvptx spirv xcore");
     case CG_SITE_FORMAT:
         return fitter->changes_format;
     case CG_SITE_PROGRAM_SPACE:

@@ -52,6 +52,7 @@ typedef enum {
     CG_SITE_CPU,           /* an attribute that names a CPU */
     CG_SITE_FEATURES,      /* "target-features" */
     CG_SITE_PLATFORM,      /* means something only to the module's own architecture */
+    CG_SITE_STACK_GUARD,   /* an attribute that asks for one */
     CG_SITE_FORMAT,        /* only to its own object format */
     CG_SITE_COMDAT,        /* a comdat, or a mention of one */
     CG_SITE_PROGRAM_SPACE, /* "addrspace(1)" where that holds the code */
@@ -78,6 +79,7 @@ struct cg_ir {
     GPtrArray *uses;   /* of entities */
     char *triple;      /* see cg_ir_own_triple() */
     cg_platform_t platform;
+    guint pointer_bits;       /* by its layout, under which it was verified */
     cg_format_t format_shown; /* by its sections and comdats */
     gboolean typed_pointers, has_program_space, types_have_traits;
 };

@@ -101,6 +101,19 @@ static const char *architecture_of(const char *spelling)
     return spelling;
 }
 
+static guint pointer_bits_of(const char *architecture, const char *triple)
+{
+    cg_span_t name = cg_span_of(architecture);
+    if (cg_span_in(name, "avr msp430"))
+        return 16;
+    const char *environment = strrchr(triple, '-');
+    if (g_str_has_suffix(architecture, "32") ||
+        (environment &&
+         cg_span_in(cg_span_of(environment), "-gnux32 -muslx32 -gnuabin32 -gnu_ilp32")))
+        return 32;
+    return strstr(architecture, "64") || cg_span_in(name, "amdgcn bpf* s390x sparcv9 ve") ? 64 : 32;
+}
+
 cg_platform_t cg_platform_of(const char *triple)
 {
     g_auto(GStrv) parts = g_strsplit(triple, "-", -1);
@@ -112,6 +125,7 @@ cg_platform_t cg_platform_of(const char *triple)
         .backend = g_intern_string(backend),
         .architecture = g_intern_string(architecture_of(first)),
         .format = format_of(parts),
+        .pointer_bits = pointer_bits_of(architecture_of(first), triple),
     };
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     const char *backend;      /* as cg_backend_of(), but r600 stands apart; "" if unknown */
     const char *architecture; /* one spelling for each: "x86_64" for "amd64" */
     cg_format_t format;
+    guint pointer_bits;
 } cg_platform_t;
 
 cg_platform_t cg_platform_of(const char *triple);

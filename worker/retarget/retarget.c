@@ -41,6 +41,7 @@ cg_ir_t *cg_ir_new(GBytes *printed, const char *hint)
     ir->traits = g_array_new(FALSE, FALSE, sizeof(cg_trait_t));
     ir->sites = g_array_new(FALSE, FALSE, sizeof(cg_site_t));
     ir->uses = g_ptr_array_new();
+    ir->pointer_bits = 64;
     cg_ir_split(ir);
     set_triple(ir, ir->triple && *cg_platform_of(ir->triple).backend ? ir->triple : hint);
     for (guint i = 0; i < ir->count; i++)
@@ -82,6 +83,7 @@ gboolean cg_ir_has_code(const cg_ir_t *ir)
 cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple)
 {
     cg_move_t move = {.from = ir->platform, .to = cg_platform_of(triple)};
+    move.from.pointer_bits = ir->pointer_bits;
     move.leaves_program_space = ir->has_program_space && !cg_platform_in(&move.to, "avr") &&
                                 move.from.backend != move.to.backend;
     return move;

@@ -44,6 +44,7 @@ typedef struct {
 } cg_fit_t;
 
 /* Nothing is ever dropped for the backend that the module was written for, except Windows
- * exception handling that leaves Windows; r600 counts as a backend of its own. The text is valid IR
- * for "llc -mtriple=TRIPLE", which replaces its layout and triple. */
+ * exception handling that leaves Windows and what another pointer width makes invalid; r600 counts
+ * as a backend of its own. The text is valid IR for "llc -mtriple=TRIPLE", which replaces its
+ * layout and triple. */
 cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request);

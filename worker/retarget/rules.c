@@ -22,6 +22,7 @@ const cg_rule_t cg_numbered_convention_rule = {"", CONVENTION, ON_ITS_OWN};
 static const cg_rule_t word_rules[] = {
     {"x86_fp80 x86_mmx x86_amx", TYPE, ON("x86")},
     {"ppc_fp128", TYPE, ON("powerpc")},
+    {"ptrtoaddr", "instruction", CG_REASON_TYPE, CG_NEEDS_POINTER_WIDTH, ""},
     {"vscale", TYPE, CG_NEEDS_SCALABLE, "aarch64 riscv"},
     {"addrspacecast", "instruction", CG_REASON_ADDRESS_SPACE, CG_NEEDS_CAST,
      "x86 aarch64 arm mips powerpc riscv amdgpu nvptx spirv"},
@@ -82,13 +83,19 @@ static const cg_rule_t symbol_rules[] = {
      "llvm.set.loop.* llvm.start.loop.* llvm.test.set.loop.* llvm.test.start.loop.* "
      "llvm.loop.decrement* llvm.localescape llvm.localrecover llvm.localaddress",
      INTRINSIC, ON_ITS_OWN},
+    /* A pass of opt lowers these, and no backend can. */
+    {"llvm.coro.* llvm.instrprof.* llvm.type.* llvm.public.type.test llvm.matrix.* "
+     "llvm.experimental.guard llvm.experimental.widenable.condition",
+     INTRINSIC, ON_ITS_OWN},
+    {"llvm.ptrmask.* llvm.get.dynamic.area.offset.*", "intrinsic", CG_REASON_TYPE,
+     CG_NEEDS_POINTER_WIDTH, ""},
     {"llvm.addressofreturnaddress*", INTRINSIC, ON("x86 aarch64")},
     {"llvm.experimental.stackmap llvm.experimental.patchpoint*", INTRINSIC, ON(WITH_STACK_MAPS)},
     {"llvm.experimental.gc.* llvm.experimental.deoptimize*", INTRINSIC, ON("x86 aarch64")},
     {"llvm.vscale.*", INTRINSIC, CG_NEEDS_SCALABLE, "aarch64 riscv"},
     /* They give or take a stack address, which on AMDGPU is no ordinary pointer. */
-    {"llvm.stacksave* llvm.stackrestore* llvm.stackprotector llvm.gcroot", "intrinsic",
-     CG_REASON_ADDRESS_SPACE, NOT_ON("amdgpu")},
+    {"llvm.stacksave* llvm.stackrestore* llvm.stackprotector llvm.gcroot llvm.frameaddress*",
+     "intrinsic", CG_REASON_ADDRESS_SPACE, NOT_ON("amdgpu")},
 
     {"llvm.seh.* llvm.eh.recoverfp llvm.eh.exceptioncode __CxxFrameHandler* __C_specific_handler "
      "_except_handler3 _except_handler4 ProcessCLRException",
@@ -114,7 +121,8 @@ static const char platform_attributes[] =
     "fentry-call mnop-mcount mrecord-mcount patchable-function* function-instrument xray-* "
     "instrument-function-* sign-return-address* branch-target-enforcement branch-protection-* "
     "guarded-control-stack ptrauth-* zero-call-used-regs no_caller_saved_registers "
-    "no_callee_saved_registers cmse_nonsecure_* reciprocal-estimates";
+    "no_callee_saved_registers cmse_nonsecure_* reciprocal-estimates safestack shadowcallstack "
+    "sanitize_memtag";
 
 static const char platform_flags[] =
     "target-abi float-abi riscv-isa Code* Large* SmallDataLimit NumRegisterParameters "
@@ -219,6 +227,9 @@ gboolean cg_trait_is_foreign(const cg_trait_t *trait, const cg_move_t *move)
     gboolean stays = move->from.backend == move->to.backend;
     if (rule->need == CG_NEEDS_WINDOWS)
         return move->to.format != CG_FORMAT_COFF && !(stays && move->from.format != CG_FORMAT_COFF);
+    if (rule->need == CG_NEEDS_POINTER_WIDTH)
+        return move->from.architecture != move->to.architecture &&
+               move->from.pointer_bits != move->to.pointer_bits;
     if (stays)
         return FALSE;
     if (rule->need == CG_NEEDS_ADDRESS_SPACE)

@@ -254,7 +254,7 @@ static void scan_code(scanner_t *scanner)
     }
 }
 
-static void on_string_attribute(scanner_t *scanner, cg_span_t key, cg_span_t value)
+static void on_attribute(scanner_t *scanner, cg_span_t key, cg_span_t value)
 {
     cg_entity_t *group = scanner->entity;
     cg_span_t name = cg_span_bare(key);
@@ -262,6 +262,8 @@ static void on_string_attribute(scanner_t *scanner, cg_span_t key, cg_span_t val
     gboolean is_features = cg_span_is(name, "target-features");
     if (is_cpu || is_features || cg_span_is(name, "tune-cpu"))
         add_clause(scanner, is_features ? CG_SITE_FEATURES : CG_SITE_CPU, key.start);
+    else if (cg_span_in(key, "ssp sspstrong sspreq"))
+        add_clause(scanner, CG_SITE_STACK_GUARD, key.start);
     else if (cg_rule_is_platform_attribute(name))
         add_clause(scanner, CG_SITE_PLATFORM, key.start);
     if (group->home || !(is_cpu || is_features) || cg_span_in(value, "generic") ||
@@ -288,8 +290,7 @@ static void scan_attributes(scanner_t *scanner)
         group->forbids_size |= cg_span_in(key.text, "optnone optdebug");
         group->optsize |= cg_span_is(key.text, "optsize");
         group->minsize |= cg_span_is(key.text, "minsize");
-        if (key.kind == '"')
-            on_string_attribute(scanner, key.text, value);
+        on_attribute(scanner, key.text, value);
     }
 }
 
