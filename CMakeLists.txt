@@ -7,6 +7,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(CGSWEEP_WERROR "Treat compiler warnings as errors" OFF)
 option(CGSWEEP_SANITIZE "Build with ASan and UBSan" OFF)
+option(CGSWEEP_FUZZ "Build tests/fuzz with libFuzzer, ASan and UBSan (needs clang)" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -16,6 +17,9 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${CGSWEEP_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE CG_VERSION="${PROJECT_VERSION}"
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56)
 include_directories(${PROJECT_SOURCE_DIR})
+# One group, so that the folders' static libraries link in any order.
+string(REPLACE "<LINK_LIBRARIES>" "-Wl,--start-group <LINK_LIBRARIES> -Wl,--end-group"
+       CMAKE_C_LINK_EXECUTABLE "${CMAKE_C_LINK_EXECUTABLE}")
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -30,7 +34,10 @@ pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw libelf)
 # What every folder's headers speak in: GLib and Jansson types.
 add_library(cg_base INTERFACE)
 target_link_libraries(cg_base INTERFACE PkgConfig::GLIB PkgConfig::JANSSON Threads::Threads m)
-if(CGSWEEP_SANITIZE)
+if(CGSWEEP_FUZZ)
+  target_compile_options(cg_base INTERFACE -fsanitize=fuzzer-no-link)
+endif()
+if(CGSWEEP_SANITIZE OR CGSWEEP_FUZZ)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(cg_base INTERFACE ${sanitizers} -fno-omit-frame-pointer)
   target_link_options(cg_base INTERFACE ${sanitizers})
