@@ -59,7 +59,7 @@ static void read_frames(cg_crash_t *crash, const text_t *text)
             break;
         g_array_append_val(crash->frames, line->frame);
     }
-    cg_stack_init(&crash->stack, crash->frames);
+    cg_stack_init(&crash->stack, crash->frames, text->first[CG_LINE_UNREACHABLE] != NULL);
 }
 
 static void set_pass(cg_crash_t *crash, const char *name, size_t length)
@@ -68,7 +68,8 @@ static void set_pass(cg_crash_t *crash, const char *name, size_t length)
     crash->pass = crash->pass_storage = g_strndup(name, length);
 }
 
-/* Passes are listed from the outside in. The new pass manager puts double quotes around them. */
+/* Passes are listed from the outside in. The new pass manager names them as a pipeline does,
+ * in lower case and with their parameters. */
 static void read_pass(cg_crash_t *crash, const text_t *text)
 {
     for (const cg_line_t *line = text->first[CG_LINE_PASS]; line && line < text->end; line++) {
@@ -76,8 +77,7 @@ static void read_pass(cg_crash_t *crash, const text_t *text)
             break;
         if (line->kind != CG_LINE_PASS)
             continue;
-        crash->in_ir_pipeline = strstr(line->text, "Running pass \"") != NULL;
-        crash->in_code_generator = !crash->in_ir_pipeline;
+        crash->in_ir_pipeline = g_ascii_islower(*line->what) && !strchr(line->what, ' ');
         set_pass(crash, line->what, strcspn(line->what, crash->in_ir_pipeline ? "<" : ""));
         if (*line->function)
             crash->function = line->function;
@@ -85,7 +85,7 @@ static void read_pass(cg_crash_t *crash, const text_t *text)
     const char *run = cg_function_short_name(crash->stack.pass_run);
     if (!*crash->pass && *run)
         set_pass(crash, run, strlen(run) - strlen("::run"));
-    crash->in_ir_pipeline |= crash->stack.new_pass_manager && !crash->in_code_generator;
+    crash->in_ir_pipeline |= crash->stack.new_pass_manager && !text->first[CG_LINE_PASS];
 }
 
 static void read_ending(cg_crash_t *crash, const text_t *text)
@@ -118,13 +118,15 @@ static void read_broken_ir(cg_crash_t *crash, const text_t *text)
             crash->message = before->text;
     }
     g_autofree char *pass = cg_pattern_find(&blamed, crash->cause->what);
+    if (pass)
+        crash->in_ir_pipeline = TRUE;
     set_pass(crash, pass ? pass : "", pass ? strlen(pass) : 0);
 }
 
 static void read_bad_machine_code(cg_crash_t *crash, const text_t *text)
 {
     crash->pass = first_what(text, CG_LINE_VERIFIED_PASS);
-    crash->in_code_generator = TRUE;
+
     for (const cg_line_t *line = crash->cause + 1; line < text->end && *line->text == '-'; line++) {
         if (line->kind == CG_LINE_INSTRUCTION)
             crash->detail = line->what;

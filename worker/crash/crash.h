@@ -18,8 +18,7 @@ typedef struct {
     const char *command;
     const char *backend;
     const char *unknown_cpu;
-    gboolean in_code_generator; /* as opposed to an IR pipeline, or not known */
-    gboolean in_ir_pipeline;
+    gboolean in_ir_pipeline; /* under the new pass manager, not in the code generator */
     GArray *frames;
     cg_stack_t stack;
     char *pass_storage;

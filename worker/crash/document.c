@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "worker/crash/identity.h"
+#include "worker/crash/pattern.h"
 #include "worker/crash/plain_text.h"
 
 /* The parts of a crash, in the order LLVM prints them. Going back begins the next crash. */
@@ -162,7 +163,14 @@ static gboolean is_echo(const candidate_t *candidate, GHashTable *shown_in_full,
 
 GPtrArray *cg_signatures_in(const char *document)
 {
-    g_autofree char *text = cg_plain_text(document);
+    /* The dialog of Windows' C library becomes the line that it prints on a console. */
+    static cg_rewrite_t dialog[] = {
+        {CG_PATTERN("Assertion failed!\\s+Program: .*\\s+File: (.*?),?\\s+Line:? (\\d+)\\s+"
+                    "Expression: (.*)"),
+         "Assertion failed: \\3, file \\1, line \\2"},
+    };
+    g_autofree char *plain = cg_plain_text(document);
+    g_autofree char *text = cg_rewrite(dialog, G_N_ELEMENTS(dialog), plain);
     g_autoptr(cg_lines_t) lines = cg_lines_read(text);
     g_autoptr(GArray) candidates = find_candidates(lines);
     g_autoptr(GHashTable) shown_in_full = g_hash_table_new(g_str_hash, g_str_equal);

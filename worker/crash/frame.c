@@ -165,6 +165,7 @@ static gboolean parse_numbered(const char *at, cg_frame_t *frame)
         const char *space = memrchr(at, ' ', (size_t)(end - at));
         const char *place = space ? space : at;
         frame->system = is_system_place(place, (size_t)(end - place));
+        frame->in_header = strstr(place, "include/llvm/") && strstr(place, ".h:");
     }
     frame->name = symbol_name(skip(&at, "??") ? "" : at);
     return TRUE;

@@ -6,8 +6,9 @@
 typedef struct {
     char *name; /* without return type, parameters and template arguments; "" if it has none */
     guint64 address;
-    int number;      /* -1 in a layout that has none */
-    gboolean system; /* in the C or C++ library, a sanitizer or the runner */
+    int number;         /* -1 in a layout that has none */
+    gboolean system;    /* in the C or C++ library, a sanitizer or the runner */
+    gboolean in_header; /* its source is a public header, where a build has line tables */
 } cg_frame_t;
 
 /* Fills FRAME, whose name the caller frees, if LINE is a frame. LINE has no leading space. */

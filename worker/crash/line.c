@@ -37,9 +37,9 @@ static struct line_rule {
 
     /* glibc */
     {CG_LINE_ASSERTION, "Assertion ",
-     CG_PATTERN(
-         "^(?<prose>(?:#+ |\\[|`|Subject: |Title: )?)(?:.*?[\\s:`])??" SOURCE
-         ":\\d+: (?:(?<function>.*?): )?Assertion [`'\"]?(?<what>.*?)(?:[`'\"]? failed\\b.*)?$")},
+     CG_PATTERN("^(?<prose>(?:#+ |\\[|`|Subject: |Title: )?)(?:.*?[\\s:`])??" SOURCE
+                ":\\d+: (?:(?<function>.*?): )?Assertion [`'\"]?(?<what>.*?)(?:[`'\"]? "
+                "failed\\b.*|'[ a-l]{0,6})?$")},
     /* macOS and the BSDs */
     {CG_LINE_ASSERTION, "Assertion failed: (",
      CG_PATTERN(PROSE "Assertion failed: \\((?<what>.*)\\), function (?<function>.*?), file "
@@ -70,6 +70,7 @@ static struct line_rule {
     {CG_LINE_ABORT, "terminat",
      CG_PATTERN("^(?<what>terminate called .*|libc\\+\\+abi.*: terminating.*|\\*\\*\\* .* "
                 "\\*\\*\\*: terminated)")},
+    {CG_LINE_ABORT, "interrupted by SIG", CG_PATTERN("^error: (?<what>rustc interrupted by \\w+)")},
     {CG_LINE_ABORT, "(): ", CG_PATTERN("^(?<what>(?:free|malloc|realloc|munmap_chunk)\\(\\): .*)")},
     {CG_LINE_ABORT, "corrupt",
      CG_PATTERN("^(?<what>(?:double free or |)corrupt(?:ion|ed) [(sd].*)")},

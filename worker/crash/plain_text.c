@@ -20,12 +20,13 @@ static cg_rewrite_t characters[] = {
     {CG_PATTERN("\\xc2\\xa0|\\xe2\\x80[\\x87\\xaf]"), " "},
     {CG_PATTERN("\\xe2\\x80[\\x98\\x99]"), "'"},
     {CG_PATTERN("\\xe2\\x80[\\x9c\\x9d]"), "\""},
-    {CG_PATTERN("(?m)^(?:"
-                " {0,8}\\d{0,4}> ?" /* mail, MSBuild */
-                "|# \\| ?"          /* lit */
-                "|\\[?(?:\\d{4}-\\d\\d-\\d\\d[T ])?\\d\\d:\\d\\d:\\d\\d[\\d.,]*Z?\\]? " /* CI */
-                "|\\[\\d+,\\d+\\]<std(?:err|out)>: ?"                                   /* mpirun */
-                "){1,16}"),
+    {CG_PATTERN(
+         "(?m)^(?:"
+         " {0,8}\\d{0,4}> ?" /* mail, MSBuild */
+         "|# \\| ?"          /* lit */
+         "| {0,8}\\[?(?:\\d{4}-\\d\\d-\\d\\d[T ])?\\d\\d:\\d\\d:\\d\\d[\\d.,]*Z?\\]? " /* CI */
+         "|\\[\\d+,\\d+\\]<std(?:err|out)>: ?"                                         /* mpirun */
+         "){1,16}"),
      ""},
 };
 

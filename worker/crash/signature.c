@@ -6,7 +6,9 @@
 #include "worker/crash/verdict.h"
 
 enum {
-    FRAMES_MAX = 32
+    FRAMES_MAX = 32,
+    FRAMES_COMPARED = 3,
+    INLINED_MAX = 12
 };
 
 static char *printed_message(const cg_crash_t *crash)
@@ -67,6 +69,15 @@ static gboolean frames_fit(char **sparse, char **full)
     return !*sparse || !*full || g_strv_contains((const char *const *)full, *sparse);
 }
 
+/* Whether the innermost frames of SPARSE all stand, in order, near the top of FULL. */
+static gboolean is_inlined_into(char **sparse, char **full)
+{
+    guint found = 0;
+    for (guint i = 0; full[i] && i < INLINED_MAX && sparse[found] && found < FRAMES_COMPARED; i++)
+        found += g_str_equal(full[i], sparse[found]);
+    return found == FRAMES_COMPARED || !sparse[found];
+}
+
 static gboolean passes_agree(const cg_signature_t *a, const cg_signature_t *b)
 {
     g_autofree char *pass_a = cg_generic_pass(a->pass);
@@ -84,9 +95,9 @@ gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t
     /* Two crashes that say nothing at all have nothing in common. */
     if (!*a->normalised && !(*a->pass && *b->pass) && !(*a->frames && *b->frames))
         return FALSE;
-    /* Where both name the code at fault, different ids are different code. */
-    if (!a->opaque && !b->opaque && *a->frames && *b->frames && a->outcome == CG_ASSERTION)
-        return FALSE;
+    /* Where both name the code at fault, only inlining can make it look different. */
+    if (!a->opaque && !b->opaque && *a->frames && *b->frames)
+        return is_inlined_into(a->frames, b->frames) || is_inlined_into(b->frames, a->frames);
     return frames_fit(a->frames, b->frames) || frames_fit(b->frames, a->frames);
 }
 

@@ -167,10 +167,15 @@ static void list_names(cg_stack_t *stack, const cg_frame_t *frames, guint count)
     }
 }
 
+static gboolean is_blameless(const cg_frame_t *frame)
+{
+    return frame->system || frame->in_header || cg_function_is_helper(frame->name);
+}
+
 static void find_culprit(cg_stack_t *stack, const cg_frame_t *frames, guint count)
 {
     guint at = 0;
-    for (; at < count && (frames[at].system || cg_function_is_helper(frames[at].name)); at++) {
+    for (; at < count && is_blameless(&frames[at]); at++) {
         if (!frames[at].system)
             stack->helper = frames[at].name;
     }
@@ -180,10 +185,8 @@ static void find_culprit(cg_stack_t *stack, const cg_frame_t *frames, guint coun
     /* Address randomisation moves whole pages, and every layout prints the address. */
     g_snprintf(stack->site, sizeof stack->site, "%03x", (guint)(frames[at].address & PAGE_MASK));
     for (; at < count && !*stack->caller; at++) {
-        const char *name = frames[at].name;
-        if (!frames[at].system && !g_str_equal(name, stack->culprit) &&
-            !cg_function_is_helper(name))
-            stack->caller = name;
+        if (!g_str_equal(frames[at].name, stack->culprit) && !is_blameless(&frames[at]))
+            stack->caller = frames[at].name;
     }
 }
 
@@ -213,7 +216,7 @@ static void find_cycle(cg_stack_t *stack, const cg_frame_t *frames, guint count)
     }
 }
 
-void cg_stack_init(cg_stack_t *stack, const GArray *frames)
+void cg_stack_init(cg_stack_t *stack, const GArray *frames, gboolean unreachable)
 {
     *stack = (cg_stack_t){.names = g_ptr_array_new(),
                           .cycle = g_ptr_array_new(),
@@ -228,6 +231,9 @@ void cg_stack_init(cg_stack_t *stack, const GArray *frames)
     while (end < frames->len && !is_driver(&all[end]))
         end++;
     guint start = failing_frame(all, end);
+    /* That function ends with its call of abort(), so the return address lies past its symbol. */
+    if (unreachable && start > 0 && start < end && all[start - 1].system && !*all[start].name)
+        start++;
     list_names(stack, all + start, end - start);
 
     /* What lies above the pass differs between llc, opt, clang and the runner. */
