@@ -1,4 +1,4 @@
 add_subdirectory(store)
 
-# add_subdirectory(catalog)
+add_subdirectory(catalog)
 

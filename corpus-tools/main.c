@@ -7,10 +7,10 @@
 
 /* In the order of --help. */
 #define COMMANDS(X) \
-    /* X(bugs) */ \
+    X(bugs) \
     /* X(show) */ \
     /* X(replay) */ \
-    /* X(results) */ \
+    X(results) \
     /* X(mark) */ \
     /* X(diff) */ \
     /* -- */ \

@@ -34,6 +34,7 @@ typedef struct cg_bug cg_bug_t;
 typedef struct {
     cg_finding_t *finding; /* without its reproducer: see cg_store_finding() */
     cg_signature_t *signature;
+    char key[17];              /* the finding's, as hex */
     const json_t *examination; /* cg_examine() of this very reproducer, or NULL */
     const json_t *reduction;   /* a cg_reduce() that has a module, or NULL */
     guint64 jobs, sweep_jobs;  /* that show it: in the whole state, and in the catalog's sweep */
@@ -49,6 +50,7 @@ typedef struct {
 
 struct cg_bug {
     char id[CG_ID_LENGTH + 1];
+    guint rank; /* its place in the catalog, from 0 */
     char *title;
     cg_verdict_t verdict;
     const char *reason;
@@ -60,9 +62,10 @@ struct cg_bug {
 
     guint64 jobs, modules;             /* in the whole state; 0 once its toolchains are pruned */
     guint64 sweep_jobs, sweep_modules; /* in the catalog's sweep */
-    GPtrArray *examples;               /* the first few names of the sweep's modules that show it */
-    GPtrArray *targets, *backends;     /* interned triples and backend names, sorted */
-    GPtrArray *versions;               /* interned LLVM versions that show it, oldest first */
+    guint64 sweep_results;         /* of SWEEP_JOBS, those that end in it rather than unmask it */
+    GPtrArray *examples;           /* the first few names of the sweep's modules that show it */
+    GPtrArray *targets, *backends; /* interned triples and backend names, sorted */
+    GPtrArray *versions;           /* interned LLVM versions that show it, oldest first */
     GArray *tallies; /* of cg_tally_t, by configuration; only HIT without CG_CATALOG_GRIDS */
 
     cg_status_t status;
@@ -127,6 +130,9 @@ const cg_bug_t *cg_catalog_match(const cg_catalog_t *catalog, const cg_signature
 
 /* The bug of a cell's finding number, or NULL. */
 const cg_bug_t *cg_catalog_bug_of(const cg_catalog_t *catalog, guint32 finding);
+
+/* False of a cell that a running sweep stored after the snapshot, with a newer finding. */
+gboolean cg_catalog_knows(const cg_catalog_t *catalog, const cg_cell_t *cell);
 
 /* A cell's configuration; a blank one for an unknown number. */
 const cg_config_t *cg_catalog_config(const cg_catalog_t *catalog, guint32 number);

@@ -1,0 +1,167 @@
+#include "coordinator/catalog/changes.h"
+
+#include "coordinator/catalog/parts.h"
+
+static const char *const change_names[CG_CHANGE_KINDS] = {"new", "fixed", "changed", "same",
+                                                          "unknown"};
+
+/* By what the bug does on the side where it is not known to fail. */
+static const cg_change_kind_t kind_by_first[] = {[CG_PROBE_FAILS] = CG_CHANGE_SAME,
+                                                 [CG_PROBE_CHANGED] = CG_CHANGE_CHANGED,
+                                                 [CG_PROBE_UNKNOWN] = CG_CHANGE_UNKNOWN,
+                                                 [CG_PROBE_PASSES] = CG_CHANGE_NEW};
+static const cg_change_kind_t kind_by_second[] = {[CG_PROBE_FAILS] = CG_CHANGE_SAME,
+                                                  [CG_PROBE_CHANGED] = CG_CHANGE_CHANGED,
+                                                  [CG_PROBE_UNKNOWN] = CG_CHANGE_UNKNOWN,
+                                                  [CG_PROBE_PASSES] = CG_CHANGE_FIXED};
+static const char *const cause_by_kind[CG_CHANGE_KINDS] = {"llvm", "llvm", "llvm", "", "unknown"};
+
+struct comparison {
+    const cg_bug_t *bug;
+    cg_probe_t first, second;
+    gboolean in_first, in_second; /* whether each sweep showed it */
+    const cg_bug_t *was;
+};
+
+const char *cg_change_name(cg_change_kind_t kind)
+{
+    return change_names[kind];
+}
+
+gboolean cg_change_is_listed(const cg_change_t *change)
+{
+    return cg_bug_is_listed(change->bug) ||
+           (change->was && cg_bug_is_listed(change->was) && !change->bug->ignored);
+}
+
+static gboolean differ_in_build_only(const cg_config_t *a, const cg_config_t *b)
+{
+    return a->triple == b->triple && a->cpu == b->cpu && a->features == b->features &&
+           a->opt == b->opt && a->passes == b->passes && a->written == b->written &&
+           a->isel == b->isel && a->verify == b->verify && a->raw == b->raw;
+}
+
+/* An older LLVM often cannot parse what a newer one printed. If it was swept too, its own results
+ * can tell: more of the bug's modules pass there than under the same job where the bug shows. */
+static gboolean passed_when_swept(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                  const cg_side_t *side, const cg_side_t *failing)
+{
+    const cg_tally_t *tallies = (const cg_tally_t *)bug->tallies->data;
+    for (guint i = 0; i < bug->tallies->len; i++) {
+        const cg_config_t *config = cg_catalog_config(catalog, tallies[i].config);
+        for (guint t = 0;
+             tallies[i].hit && config->build == failing->build && t < bug->tallies->len; t++) {
+            const cg_config_t *twin = cg_catalog_config(catalog, tallies[t].config);
+            if (twin->build == side->build && differ_in_build_only(config, twin) &&
+                tallies[t].passed + tallies[i].hit > bug->modules)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static struct comparison compare(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                 const cg_side_t *from, const cg_side_t *to)
+{
+    struct comparison result = {bug,
+                                cg_bug_probe(catalog, bug, from, NULL),
+                                cg_bug_probe(catalog, bug, to, NULL),
+                                cg_bug_jobs_in(bug, from->record) > 0,
+                                cg_bug_jobs_in(bug, to->record) > 0,
+                                NULL};
+    if (result.first.state == CG_PROBE_UNKNOWN && bug->confirmation < CG_FLAKY &&
+        passed_when_swept(catalog, bug, from, to))
+        result.first.state = CG_PROBE_PASSES;
+    return result;
+}
+
+static gboolean is_only_first(const struct comparison *each)
+{
+    return each->first.state == CG_PROBE_FAILS && each->second.state != CG_PROBE_FAILS &&
+           each->second.state != CG_PROBE_PASSES;
+}
+
+static gboolean is_only_second(const struct comparison *each)
+{
+    return each->second.state == CG_PROBE_FAILS && each->first.state != CG_PROBE_FAILS;
+}
+
+/* Two looks of one bug are one change, listed under the second. */
+static void pair_looks(struct comparison *all, guint count)
+{
+    for (guint i = 0; i < count; i++) {
+        const cg_bug_t *next = all[i].second.looks_like;
+        const cg_bug_t *former = all[i].first.looks_like;
+        if (next && is_only_first(&all[i]) && is_only_second(&all[next->rank]))
+            all[next->rank].was = all[next->rank].was ? all[next->rank].was : all[i].bug;
+        if (former && is_only_second(&all[i]) && is_only_first(&all[former->rank]))
+            all[i].was = all[i].was ? all[i].was : former;
+    }
+}
+
+/* Between sweeps, a bug is also new if only the corpus or the matrix brought it in. */
+static gboolean is_new_in_sweep(const struct comparison *each)
+{
+    return each->in_second && !each->in_first && each->second.state != CG_PROBE_PASSES &&
+           !each->second.looks_like && !each->was;
+}
+
+static gboolean classify(const struct comparison *each, gboolean of_sweeps, cg_change_t *change)
+{
+    cg_probe_state_t first = each->first.state;
+    cg_probe_state_t second = each->second.state;
+    *change = (cg_change_t){CG_CHANGE_CHANGED, each->bug, each->was, "llvm"};
+    if (of_sweeps && is_new_in_sweep(each)) {
+        change->kind = CG_CHANGE_NEW;
+        if (first != CG_PROBE_PASSES)
+            change->cause = first == CG_PROBE_UNKNOWN ? "unknown" : "corpus";
+        return TRUE;
+    }
+    if (first != CG_PROBE_FAILS && second != CG_PROBE_FAILS)
+        return FALSE;
+    if (!each->was)
+        change->kind = first == CG_PROBE_FAILS ? kind_by_second[second] : kind_by_first[first];
+    change->cause = cause_by_kind[change->kind];
+    if (of_sweeps && change->kind == CG_CHANGE_SAME && !each->in_second)
+        change->cause = "corpus";
+    return !of_sweeps || each->in_first || each->in_second || change->kind <= CG_CHANGE_FIXED;
+}
+
+GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to)
+{
+    guint count = catalog->bugs->len;
+    g_autofree struct comparison *all = g_new0(struct comparison, count + 1);
+    for (guint i = 0; i < count; i++)
+        all[i] = compare(catalog, catalog->bugs->pdata[i], from, to);
+    pair_looks(all, count);
+    g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < count; i++)
+        g_hash_table_add(replaced, (gpointer)all[i].was);
+
+    GArray *changes = g_array_new(FALSE, FALSE, sizeof(cg_change_t));
+    for (guint i = 0; i < count; i++) {
+        cg_change_t change;
+        if (!g_hash_table_contains(replaced, all[i].bug) &&
+            classify(&all[i], from->record && to->record, &change))
+            g_array_append_val(changes, change);
+    }
+    return changes;
+}
+
+GArray *cg_changes_chores(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to,
+                          gboolean all)
+{
+    GArray *chores = g_array_new(FALSE, FALSE, sizeof(cg_chore_t));
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        const cg_bug_t *bug = catalog->bugs->pdata[i];
+        if (!all && !cg_bug_is_listed(bug))
+            continue;
+        if (from->record && to->record && !cg_bug_jobs_in(bug, from->record) &&
+            !cg_bug_jobs_in(bug, to->record))
+            continue;
+        cg_bug_probe(catalog, bug, from, chores);
+        if (from->build != to->build)
+            cg_bug_probe(catalog, bug, to, chores);
+    }
+    return chores;
+}

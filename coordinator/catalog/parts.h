@@ -1,0 +1,86 @@
+/* parts.h - the steps that build a catalog, shared by this folder's files only. */
+#pragma once
+
+#include "coordinator/catalog/changes.h"
+#include "coordinator/catalog/closing.h"
+
+/* Of history records and marks. */
+enum {
+    CG_CATALOG_FORMAT = 1
+};
+
+struct cg_catalog_tables {
+    json_t *stored[CG_TABLES]; /* the tables that a catalog reads; NULL for the others */
+    GPtrArray *findings;       /* by number */
+    GPtrArray *evidence;       /* owns all of it, the superseded too, which has no bug */
+    GHashTable *by_key;        /* hex key to evidence */
+    GHashTable *by_former_id; /* a signature's, a mark's or a record's id to an array of evidence */
+    GHashTable *recency;      /* interned build to the place in history of its last sweep */
+    cg_side_t newest;         /* the build that stands for the catalog's sweep */
+};
+
+#define CG_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* catalog.c: whether a stored RESULT, or NULL, is of the reproducer that FINDING has now. */
+gboolean cg_is_result_of(const json_t *result, const cg_finding_t *finding);
+
+/* bug.c */
+cg_bug_t *cg_bug_new(const char *id);
+void cg_bug_free(cg_bug_t *bug);
+/* Fills in the title, targets, backends and versions, once BEST is known. */
+void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug);
+gboolean cg_bug_has_build(const cg_bug_t *bug, const char *build);
+const char *cg_evidence_cause(const cg_evidence_t *evidence); /* of its reduction, or "" */
+
+/* builds.c */
+void cg_builds_read(cg_catalog_t *catalog); /* needs the earlier history */
+/* Older first: by version, and within one by when they were last swept. */
+int cg_builds_compare(const cg_catalog_t *catalog, const cg_side_t *a, const cg_side_t *b);
+gboolean cg_builds_in_sweep(const cg_catalog_t *catalog, const char *build);
+cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence);
+
+/* grouping.c: makes bugs of all evidence, by signature, cause and marks. */
+void cg_group_findings(cg_catalog_t *catalog);
+void cg_group_remember(cg_catalog_t *catalog, const char *id, cg_evidence_t *evidence);
+/* The highest ranked bug that holds what ID once stood for, or NULL. */
+cg_bug_t *cg_group_heir(const cg_catalog_t *catalog, const char *id);
+
+/* counting.c: reads every row, and drops what no cell points to any more. */
+gboolean cg_count_rows(cg_catalog_t *catalog, cg_store_t *store, cg_catalog_flags_t flags,
+                       GError **error);
+
+/* verdict.c */
+void cg_verdict_settle(const cg_catalog_t *catalog, cg_bug_t *bug);
+void cg_verdict_take_marks(cg_bug_t *bug); /* again, after MARKED has changed */
+void cg_verdict_chores(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray *chores);
+
+/* ranking.c */
+void cg_rank_bugs(cg_catalog_t *catalog);
+
+/* probe.c: what a bug's reproducers do on one build. */
+typedef enum {
+    CG_PROBE_FAILS,
+    CG_PROBE_CHANGED,
+    CG_PROBE_UNKNOWN,
+    CG_PROBE_PASSES,
+} cg_probe_state_t;
+
+typedef struct {
+    cg_probe_state_t state;
+    cg_bug_t *looks_like; /* of a changed failure, the bug that it is there, or NULL */
+} cg_probe_t;
+
+/* Adds the replays that it lacks to CHORES, unless that is NULL. */
+cg_probe_t cg_bug_probe(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side,
+                        GArray *chores);
+char *cg_replay_key(guint32 finding, const char *build);
+void cg_chores_add(GArray *chores, cg_chore_kind_t kind, const cg_evidence_t *evidence,
+                   const char *build);
+
+/* history.c */
+void cg_history_read(cg_catalog_t *catalog);
+/* Gives every bug its status, and adds the record of the catalog's sweep to the history. */
+void cg_history_extend(cg_catalog_t *catalog);
+
+/* summary.c */
+char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags);
