@@ -1,1 +1,1 @@
-cg_library(cg_corpus USES cg_proto PkgConfig::ARCHIVE)
+cg_library(cg_corpus USES cg_proto cg_crash PkgConfig::ARCHIVE)

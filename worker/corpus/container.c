@@ -129,7 +129,9 @@ static const char *why_unread(struct archive_entry *entry)
 {
     if (archive_entry_hardlink(entry) || archive_entry_filetype(entry) == AE_IFLNK)
         return "a link; links in archives are not followed";
-    return archive_entry_filetype(entry) == AE_IFREG ? NULL : "a pipe, socket or device";
+    /* The members of a static library have no type. */
+    gboolean is_file = archive_entry_filetype(entry) == AE_IFREG || !archive_entry_filetype(entry);
+    return is_file ? NULL : "a pipe, socket or device";
 }
 
 /* Skipping decompresses too, so what was not read is read here, against the budget. */

@@ -5,7 +5,7 @@
 #include "proto/pack.h"
 #include "worker/corpus/bitcode.h"
 #include "worker/corpus/corpus.h"
-#include "worker/corpus/pattern.h"
+#include "worker/crash/pattern.h"
 
 #define MAGIC(offset, bytes, content)                                                              \
     {                                                                                              \
@@ -44,13 +44,13 @@ static const struct {
 };
 
 #define NAME "(\"[^\"]*\"|[-\\w$.]+)"
-static cg_rule_t top_level = {
-    .source = "^\\s*((define|declare)\\s[^@;`]*@" NAME "\\s*\\("
-              "|target\\s+(triple|datalayout)\\s*=|source_filename\\s*=\\s*\"|module\\s+asm\\s"
-              "|attributes\\s+#\\d+\\s*=|uselistorder(_bb)?\\s"
-              "|@" NAME "\\s*=[^;]*\\b(global|constant|alias|ifunc)\\b"
-              "|%" NAME "\\s*=\\s*type\\b|\\$" NAME "\\s*=\\s*comdat\\b"
-              "|![-\\w$.\\\\]+\\s*=\\s*(distinct\\s+)?!|\\^\\d+\\s*=\\s*\\w+:)"};
+static cg_pattern_t top_level =
+    CG_PATTERN("^\\s*((define|declare)\\s[^@;`]*@" NAME "\\s*\\("
+               "|target\\s+(triple|datalayout)\\s*=|source_filename\\s*=\\s*\"|module\\s+asm\\s"
+               "|attributes\\s+#\\d+\\s*=|uselistorder(_bb)?\\s"
+               "|@" NAME "\\s*=[^;]*\\b(global|constant|alias|ifunc)\\b"
+               "|%" NAME "\\s*=\\s*type\\b|\\$" NAME "\\s*=\\s*comdat\\b"
+               "|![-\\w$.\\\\]+\\s*=\\s*(distinct\\s+)?!|\\^\\d+\\s*=\\s*\\w+:)");
 
 /* Without its byte-order mark, ASCII in UTF-16 is every other byte zero. */
 static gboolean is_bare_utf16(const guint8 *head, size_t size)
@@ -87,7 +87,7 @@ gboolean cg_is_bitcode(GBytes *module)
 
 gboolean cg_is_top_level_ir(const char *line)
 {
-    return cg_rule_matches(&top_level, line);
+    return cg_pattern_matches(&top_level, line);
 }
 
 static const char *line_end(const char *at, const char *end)
@@ -119,8 +119,8 @@ gboolean cg_starts_as_ir(GBytes *text)
     if (cg_is_top_level_ir(start))
         return TRUE;
     g_autofree char *heading = g_strndup(data, MIN(comments, START_BYTES));
-    static cg_rule_t module_comment = {.source = "; ModuleID = |RUN:.*\\b(llc|opt|llvm-as)\\b"};
-    return cg_rule_matches(&module_comment, heading);
+    static cg_pattern_t module_comment = CG_PATTERN("; ModuleID = |RUN:.*\\b(llc|opt|llvm-as)\\b");
+    return cg_pattern_matches(&module_comment, heading);
 }
 
 /* Appends the non-ASCII character at AT as LLVM's lexer needs it, and returns its length. */

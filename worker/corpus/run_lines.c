@@ -4,18 +4,18 @@
 
 #include "worker/corpus/content.h"
 #include "worker/corpus/corpus.h"
-#include "worker/corpus/pattern.h"
 #include "worker/corpus/script.h"
 #include "worker/corpus/tool_flags.h"
+#include "worker/crash/pattern.h"
 
 enum {
     DEFINITIONS_MAX = 256,
     EXPANDED_MAX_BYTES = 64 << 10,
 };
 
-static cg_rule_t definition = {.source = "^\\s*(%\\{[\\w:-]+\\})\\s*=\\s*(.*)$"};
+static cg_pattern_t definition = CG_PATTERN("^\\s*(%\\{[\\w:-]+\\})\\s*=\\s*(.*)$");
 /* Both branches of lit's "%if feature %{ ... %} %else %{ ... %}" are taken. */
-static cg_rule_t conditional = {.source = "%if\\s[^%]*%\\{|%else\\s*%\\{|%\\}"};
+static cg_pattern_t conditional = CG_PATTERN("%if\\s[^%]*%\\{|%else\\s*%\\{|%\\}");
 
 struct reading {
     cg_script_t *script;
@@ -26,7 +26,7 @@ struct reading {
 static void define(struct reading *reading, const char *line)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(cg_rule_regex(&definition), line, 0, &match))
+    if (!g_regex_match(cg_pattern_regex(&definition), line, 0, &match))
         return;
     g_autofree char *name = g_match_info_fetch(match, 1);
     guint at = 0;
@@ -55,7 +55,7 @@ static void run(struct reading *reading, GString *line)
     g_autofree char *valid = g_utf8_make_valid(line->str, -1);
     g_autofree char *plain = NULL;
     if (g_str_has_prefix(g_strchug(valid), "%if"))
-        plain = g_regex_replace_literal(cg_rule_regex(&conditional), valid, -1, 0, ";", 0, NULL);
+        plain = g_regex_replace_literal(cg_pattern_regex(&conditional), valid, -1, 0, ";", 0, NULL);
     cg_script_add_line(reading->script, plain ? plain : valid);
 }
 

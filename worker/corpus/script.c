@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "proto/text.h"
-#include "worker/corpus/pattern.h"
 #include "worker/corpus/shell_words.h"
 #include "worker/corpus/tool_flags.h"
+#include "worker/crash/pattern.h"
 
 enum {
     LINE_MAX_BYTES = 16 << 10,
@@ -13,12 +13,12 @@ enum {
     PIPES_MAX = 1024,
 };
 
-static cg_rule_t compiler = {.source = "(?:^|[/\\\\(%])(llc|opt)(?:-[0-9.]+|\\.exe|_dwarf)?$"};
-static cg_rule_t copier = {.source = "(^|[/(])(llvm-as|llvm-dis|cat|tee)(-[0-9.]+|\\.exe)?$"};
-static cg_rule_t wrapper = {
-    .source = "^(\\(?not|!|--crash|env|time|timeout|nice|[0-9.]+[smh]?|\\w+=.*|\\(|gdb|--args)$"};
-static cg_rule_t mentions_compiler = {.source = "(^|[\\s|/])(llc|opt)(-[0-9.]+)?\\s"};
-static cg_rule_t file_name = {.source = "^%|^-$|^<\\w+>$|[/\\\\]|\\.(ll|bc|ir|mir|txt)$"};
+static cg_pattern_t compiler = CG_PATTERN("(?:^|[/\\\\(%])(llc|opt)(?:-[0-9.]+|\\.exe|_dwarf)?$");
+static cg_pattern_t copier = CG_PATTERN("(^|[/(])(llvm-as|llvm-dis|cat|tee)(-[0-9.]+|\\.exe)?$");
+static cg_pattern_t wrapper =
+    CG_PATTERN("^(\\(?not|!|--crash|env|time|timeout|nice|[0-9.]+[smh]?|\\w+=.*|\\(|gdb|--args)$");
+static cg_pattern_t mentions_compiler = CG_PATTERN("(^|[\\s|/])(llc|opt)(-[0-9.]+)?\\s");
+static cg_pattern_t file_name = CG_PATTERN("^%|^-$|^<\\w+>$|[/\\\\]|\\.(ll|bc|ir|mir|txt)$");
 
 /* One command of a pipeline. Its strings are borrowed from the tokens. */
 struct command {
@@ -96,9 +96,9 @@ static gboolean value_follows(const struct command *command, guint at, const cha
     if (at + 1 == command->words->len)
         return FALSE;
     const char *next = command->words->pdata[at + 1];
-    if (cg_flag_takes_value(name) && !g_str_has_prefix(name, "print-"))
+    if (cg_flag_takes_value(name))
         return *next != '@';
-    if (*next == '-' || *next == '@' || *name == 'O' || cg_rule_matches(&file_name, next))
+    if (*next == '-' || *next == '@' || *name == 'O' || cg_pattern_matches(&file_name, next))
         return FALSE;
     return piped || command->input || at + 2 < command->words->len;
 }
@@ -106,9 +106,11 @@ static gboolean value_follows(const struct command *command, guint at, const cha
 static gboolean add_flag(GPtrArray *flags, const char *name, const char *value)
 {
     cg_flag_use_t use = cg_flag_use(name, value);
-    if (use == CG_FLAG_KEEP)
-        g_ptr_array_add(
-            flags, g_strconcat("-", name, value && strcmp(name, "O") != 0 ? "=" : "", value, NULL));
+    g_autofree char *flag =
+        g_strconcat("-", name, value && strcmp(name, "O") != 0 ? "=" : "", value, NULL);
+    gboolean repeated = !value && g_ptr_array_find_with_equal_func(flags, flag, g_str_equal, NULL);
+    if (use == CG_FLAG_KEEP && !repeated)
+        g_ptr_array_add(flags, g_steal_pointer(&flag));
     return use != CG_FLAG_UNUSABLE;
 }
 
@@ -122,7 +124,7 @@ static gboolean read_arguments(struct command *command, gboolean piped, GPtrArra
         if (*word == '@' || !*word || g_str_equal(word, "-"))
             continue;
         if (*word != '-') {
-            usable &= !command->input;
+            usable &= !command->input || g_str_equal(command->input, word);
             command->input = word;
             continue;
         }
@@ -162,12 +164,12 @@ static void add_pipe(cg_script_t *script, struct flow *flow, const GPtrArray *st
 static GPtrArray *follow(cg_script_t *script, struct flow *flow, struct command *command)
 {
     const char *program = command->words->len ? command->words->pdata[0] : "";
-    g_autofree char *tool = cg_rule_group(&compiler, program);
+    g_autofree char *tool = cg_pattern_find(&compiler, program);
     g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(flags, g_strdup(tool));
+    g_ptr_array_add(flags, g_strdup(tool ? tool : program));
     gboolean usable = read_arguments(command, flow->piped, flags);
     g_ptr_array_add(flags, NULL);
-    if (!tool && !cg_rule_matches(&copier, program))
+    if (!tool && !cg_pattern_matches(&copier, program))
         return NULL;
 
     g_autoptr(GPtrArray) stages = g_steal_pointer(&flow->stages);
@@ -195,7 +197,7 @@ static const cg_token_t *read_command(const cg_token_t *token, struct command *c
             command->input = token->text;
         else if (token->kind == CG_TOKEN_OUTPUT)
             command->output = token->text;
-        else if (command->words->len || !cg_rule_matches(&wrapper, token->text))
+        else if (command->words->len || !cg_pattern_matches(&wrapper, token->text))
             g_ptr_array_add(command->words, token->text);
         else if (g_str_has_suffix(token->text, "not") || *token->text == '!')
             command->negated = TRUE;
@@ -228,7 +230,7 @@ void cg_script_add_line(cg_script_t *script, const char *line)
 {
     g_autoptr(GArray) tokens = strlen(line) <= LINE_MAX_BYTES ? cg_shell_words(line) : NULL;
     if (!tokens) {
-        script->unusable += (guint)cg_rule_matches(&mentions_compiler, line);
+        script->unusable += (guint)cg_pattern_matches(&mentions_compiler, line);
         return;
     }
     const cg_token_t *token = (const cg_token_t *)tokens->data;

@@ -8,15 +8,15 @@
 #include <unistd.h>
 
 #include "proto/error.h"
-#include "worker/corpus/pattern.h"
 #include "worker/corpus/stream.h"
+#include "worker/crash/pattern.h"
 
 enum {
     SIZE_DEFAULT = 20,
     SIZE_MOST = 100000,
 };
 
-static cg_rule_t syntax = {.source = "^stress:(\\d{1,10})(?:-(\\d{1,10}))?(?::(\\d{1,10}))?$"};
+static cg_pattern_t syntax = CG_PATTERN("^stress:(\\d{1,10})(?:-(\\d{1,10}))?(?::(\\d{1,10}))?$");
 
 gboolean cg_is_stress(const char *source)
 {
@@ -32,7 +32,7 @@ static guint64 number_in(const GMatchInfo *match, int group, guint64 fallback)
 gboolean cg_stress_parse(const char *source, cg_stress_t *range, GError **error)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    if (g_regex_match(cg_rule_regex(&syntax), source, 0, &match)) {
+    if (g_regex_match(cg_pattern_regex(&syntax), source, 0, &match)) {
         range->first = number_in(match, 1, 0);
         range->last = number_in(match, 2, range->first);
         range->size = number_in(match, 3, SIZE_DEFAULT);

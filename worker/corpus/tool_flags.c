@@ -2,38 +2,39 @@
 
 #include <string.h>
 
-#include "worker/corpus/pattern.h"
+#include "worker/crash/pattern.h"
 
 /* From --help-hidden of LLVM 15, 19 and 22. Families are matched by their naming habit, so that
  * most flags of later and private builds are caught too. */
-static cg_rule_t dropped = {
-    .source = "^[Sfp]*o$" /* one-letter flags can be grouped */
-              "|[/\\\\]|^$|^load$|plugin|^exec-on-|system-assembler|interactive-"
-              "|(^|-)(output|out)(-file(name)?|-path)?$|(^|-)(dir|directory)$"
-              "|(^|-)(dot|export)(-|$)|dotcfg|(^|-)view|(filename|path)-prefix$"
-              "|-write-(summary|mapping)$|^time-trace|^save-(stats|temps)"
-              "|(log|stats|usage|bitcode|dump|trace|remarks|report)-file(-?name)?$"
-              "|^print-.*-path$|-print-ir-path$|^print-changed|-print-partition-summaries$"
-              "|^polly-(dump|show)|-dump-dep-graph$|^insert-gcov-profiling$"
-              /* Only assertion builds know these, and they bury the crash text. */
-              "|^debug(-only)?$"};
+static cg_pattern_t dropped =
+    CG_PATTERN("^[Sfp]*o$" /* one-letter flags can be grouped */
+               "|[/\\\\]|^$|^load$|plugin|^exec-on-|system-assembler|interactive-"
+               "|(^|-)(?<!lsr-)(output|out)(-file(name)?|-path)?$|(^|-)(?<!dwarf-)(dir|directory)$"
+               "|(^|-)(dot|export)(-|$)|dotcfg|(^|-)view|(filename|path)-prefix$"
+               "|-write-(summary|mapping)$|^time-trace|^save-(stats|temps)"
+               "|(log|stats|usage|bitcode|dump|trace|remarks|report)-file(-?name)?$"
+               "|^print-.*-path$|-print-ir-path$|^print-changed|-print-partition-summaries$"
+               "|^polly-(dump|show)|-dump-dep-graph$|^insert-gcov-profiling$"
+               /* Only assertion builds know these, and they bury the crash text. */
+               "|^debug(-only)?$");
 
-static cg_rule_t reads_a_file = {
-    .source = "(?<!^split-dwarf|^profilegen|-per)-file(name)?$|-(use|csv|vocab|profile|only)-path$"
-              "|-(read|import)-summary$|-inline-replay$|-abilist$|^chr-.*-list$|-workload-def$"
-              "|^use-ctx-profile$"};
+static cg_pattern_t reads_a_file =
+    CG_PATTERN("(?<!^split-dwarf|^profilegen|-per)-file(name)?$|-(use|csv|vocab|profile|only)-path$"
+               "|-(read|import)-summary$|-inline-replay$|-abilist$|^chr-.*-list$|-workload-def$"
+               "|^use-ctx-profile$");
 
-static cg_rule_t compiles_nothing = {.source = "^(h|help.*|version|print-passes)$"};
+static cg_pattern_t compiles_nothing = CG_PATTERN("^(h|help.*|version|print-passes)$");
 
-static cg_rule_t writing_pass = {
-    .source = "(^|[,(])\\s*((dot|view)-|insert-gcov-profiling|polly-(export|dot|show))"
-              "|export-jscop"};
+static cg_pattern_t writing_pass =
+    CG_PATTERN("(^|[,(])\\s*((dot|view)-|insert-gcov-profiling|polly-(export|dot|show))"
+               "|export-jscop");
 
-static cg_rule_t takes_value = {
-    .source = "^([Sfp]*o|O|p|x|I|m(triple|arch|cpu|attr|tune)|passes.*|load.*plugin|load|filetype"
-              "|.*-(abi|model|pipeline|file|filename|path|dir|directory)|.*(?<!disable)-output"
-              "|(start|stop|print)-(before|after)|run-pass|regalloc|debug-only|frame-pointer"
-              "|global-isel-abort|dwarf-version|data-layout)$"};
+static cg_pattern_t takes_value = CG_PATTERN(
+    "^([Sfp]*o|O|p|x|I|m(triple|arch|cpu|attr|tune)|passes(-ep-.*)?|load|.*-plugin|filetype"
+    "|(target|float)-abi|(code|exception|relocation|thread)-model|aa-pipeline|data-layout"
+    "|(start|stop|print)-(before|after)|run-pass|regalloc|debug-only|frame-pointer"
+    "|global-isel-abort|dwarf-version|.*-(file|filename|dir)|.*(remarks|dwarf)-output"
+    "|.*-(crash|ir|use|csv|vocab|profile)-path|.*-dump-directory)$");
 
 static gboolean names_passes(const char *name)
 {
@@ -43,25 +44,24 @@ static gboolean names_passes(const char *name)
 
 cg_flag_use_t cg_flag_use(const char *name, const char *value)
 {
-    if (cg_rule_matches(&dropped, name))
+    if (cg_pattern_matches(&dropped, name))
         return CG_FLAG_DROP;
-    if (cg_rule_matches(&compiles_nothing, name))
+    if (cg_pattern_matches(&compiles_nothing, name))
         return CG_FLAG_UNUSABLE;
     if (!value)
-        return cg_flag_takes_value(name) && !g_str_has_prefix(name, "print-") ? CG_FLAG_DROP
-                                                                              : CG_FLAG_KEEP;
+        return cg_flag_takes_value(name) ? CG_FLAG_DROP : CG_FLAG_KEEP;
     /* lit's temporary files are outputs; its other substitutions name files that we lack. */
-    if (g_str_has_prefix(value, "%t") && !cg_rule_matches(&reads_a_file, name))
+    if (g_str_has_prefix(value, "%t") && !cg_pattern_matches(&reads_a_file, name))
         return CG_FLAG_DROP;
-    if (strchr(value, '%') || cg_rule_matches(&reads_a_file, name) ||
-        (names_passes(name) && cg_rule_matches(&writing_pass, value)))
+    if (strchr(value, '%') || cg_pattern_matches(&reads_a_file, name) ||
+        (names_passes(name) && cg_pattern_matches(&writing_pass, value)))
         return CG_FLAG_UNUSABLE;
     return CG_FLAG_KEEP;
 }
 
 gboolean cg_flag_takes_value(const char *name)
 {
-    return cg_rule_matches(&takes_value, name);
+    return cg_pattern_matches(&takes_value, name);
 }
 
 /* The value of WORD if it is the flag NAME: "" when bare. Else NULL. */

@@ -11,15 +11,17 @@
 #include "worker/corpus/bitcode.h"
 #include "worker/corpus/container.h"
 #include "worker/corpus/content.h"
-#include "worker/corpus/pattern.h"
+#include "worker/corpus/report.h"
 #include "worker/corpus/stress.h"
+#include "worker/crash/pattern.h"
 
 enum {
     DEPTH_MAX = 8,
+    REPORT_MAX_BYTES = 16 << 20,
 };
 
-static cg_rule_t module_name = {.source = "(?i)\\.(ll|bc)(\\.(gz|xz|zst|bz2|lz4))*$"};
-static cg_rule_t climbs_out = {.source = "(^|[/\\\\])\\.\\.([/\\\\]|$)"};
+static cg_pattern_t module_name = CG_PATTERN("(?i)\\.(ll|bc)(\\.(gz|xz|zst|bz2|lz4))*$");
+static cg_pattern_t climbs_out = CG_PATTERN("(^|[/\\\\])\\.\\.([/\\\\]|$)");
 
 struct unpacking {
     cg_sink_t sink;
@@ -95,10 +97,16 @@ static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *b
     g_autoptr(GBytes) text = cg_clean_text(bytes);
     if (is_blank(text)) {
         leave_out(unpacking, name, CG_REASON_EMPTY, "the file is empty");
-    } else if (cg_rule_matches(&module_name, name) || cg_starts_as_ir(text)) {
+    } else if (cg_pattern_matches(&module_name, name) ||
+               (cg_starts_as_ir(text) && !cg_is_ir_with_report(text))) {
         give_module(unpacking, name, bytes);
+    } else if (g_bytes_get_size(bytes) > REPORT_MAX_BYTES) {
+        leave_out(unpacking, name, CG_REASON_NOT_IR,
+                  "text that is no module, and over the 16 MiB that a report may have");
     } else {
-        leave_out(unpacking, name, CG_REASON_NOT_IR, "text that is no module");
+        g_autoptr(GPtrArray) modules = cg_report_modules(name, bytes);
+        give_modules(unpacking, name, modules, "ll",
+                     "text that is neither a module nor a report with one");
     }
 }
 
@@ -151,7 +159,7 @@ static void unpack_whole(struct unpacking *unpacking, const char *name, cg_strea
         unpack_text(unpacking, name, bytes);
     } else if (content == CG_CONTENT_OBJECT) {
         g_autoptr(GPtrArray) modules = cg_bitcode_in(bytes);
-        if (!modules->len && cg_rule_matches(&module_name, name))
+        if (!modules->len && cg_pattern_matches(&module_name, name))
             g_ptr_array_add(modules, g_bytes_ref(bytes));
         give_modules(unpacking, name, modules, "bc", "an object file without LLVM bitcode");
     } else {
@@ -180,7 +188,7 @@ static void unpack_member(struct unpacking *unpacking, const char *container, cg
     while (*path == '/' || g_str_has_prefix(path, "./"))
         path++;
     g_autofree char *name = g_strconcat(container, "/", path, NULL);
-    if (cg_rule_matches(&climbs_out, path))
+    if (cg_pattern_matches(&climbs_out, path))
         leave_out(unpacking, name, CG_REASON_UNSAFE, "its path climbs out of the archive");
     else if (in_housekeeping(path))
         return;
@@ -227,7 +235,7 @@ static void unpack_content(struct unpacking *unpacking, const char *name, cg_str
         leave_out(unpacking, name, CG_REASON_NOT_IR, "a thin archive; name its objects instead");
     else if (content == CG_CONTENT_RESOURCE_FORK)
         leave_out(unpacking, name, CG_REASON_NOT_IR, "macOS file attributes");
-    else if (content == CG_CONTENT_BINARY && !cg_rule_matches(&module_name, name))
+    else if (content == CG_CONTENT_BINARY && !cg_pattern_matches(&module_name, name))
         leave_out(unpacking, name, CG_REASON_NOT_IR, "binary data of no known kind");
     else
         unpack_whole(unpacking, name, stream, content);

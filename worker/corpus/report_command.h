@@ -1,0 +1,11 @@
+/* report_command.h - the llc or opt command that a report gives. Pure and thread-safe. */
+#pragma once
+
+#include <glib.h>
+
+/* The commands in the plain TEXT as "; RUN:" lines, owned by the caller; or NULL. They come from
+ * the surest place that has any: a stack dump, a terminal session, or a sentence. */
+char *cg_reported_command(const char *text);
+
+/* Whether TEXT speaks of llc at all. */
+gboolean cg_mentions_llc(const char *text);
