@@ -20,8 +20,9 @@ static const char *const places_in_folder[] = {"bin/llc", "llc", "build/bin/llc"
 
 typedef struct {
     const char *llc; /* interned */
-    guint major;     /* 0 if it does not run */
-    gboolean tried, usable;
+    guint major;     /* 0 if unknown */
+    gboolean tried;
+    const char *problem; /* why it is not usable; interned */
     cg_probed_t probed;
 } candidate_t;
 
@@ -33,19 +34,20 @@ static gboolean is_program(const char *path)
 
 static gboolean probe(candidate_t *candidate, const char *cache)
 {
-    if (!candidate->tried) {
-        candidate->tried = TRUE;
-        candidate->usable = cg_toolchain_probe(candidate->llc, cache, &candidate->probed, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!candidate->tried && !cg_toolchain_probe(candidate->llc, cache, &candidate->probed, &error))
+        candidate->problem = g_intern_string(error->message);
+    candidate->tried = TRUE;
+    if (candidate->probed.toolchain.major)
         candidate->major = candidate->probed.toolchain.major;
-    }
-    return candidate->usable;
+    return !candidate->problem;
 }
 
 /* A distribution's path tells the version, which saves running every llc. */
 static guint major_in_path(const char *path)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("^/usr/lib(?:64)?/llvm[-/]?(\\d+)/bin/llc$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(
+        "(?|^/usr/lib(?:64)?/llvm[-/]?(\\d+)/bin/llc|/llc-(\\d+))$", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(regex, path, 0, &match))
         return 0;
@@ -98,21 +100,22 @@ static GArray *find_candidates(const char *cache)
     return candidates;
 }
 
-static gboolean fail_with_list(const GArray *candidates, const char *problem, GError **error)
+static void fail_with_list(const GArray *candidates, const char *problem, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < candidates->len; i++) {
         const candidate_t *each = &g_array_index(candidates, candidate_t, i);
-        if (each->major >= CG_LLVM_OLDEST && (each->usable || !each->tried))
+        if (each->major >= CG_LLVM_OLDEST && !each->problem)
             g_string_append_printf(list, "%s%u (%s)", list->len ? ", " : "", each->major,
                                    each->llc);
     }
     if (list->len)
-        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s; found LLVM %s", problem, list->str);
-    return cg_fail(error, CG_ERROR_ENVIRONMENT,
-                   "%s; install LLVM %d or newer (the package llvm-19, say), or give --llvm the "
-                   "folder of a build",
-                   problem, CG_LLVM_OLDEST);
+        cg_fail(error, CG_ERROR_ENVIRONMENT, "%s; found LLVM %s", problem, list->str);
+    else
+        cg_fail(error, CG_ERROR_ENVIRONMENT,
+                "%s; install LLVM %d or newer (the package llvm-19, say), or give --llvm the "
+                "folder of a build",
+                problem, CG_LLVM_OLDEST);
 }
 
 /* "19" and "19.1" both name 19.1.7. */
@@ -121,26 +124,36 @@ static gboolean names_version(const char *wanted, const char *version)
     return g_str_has_prefix(version, wanted) && !g_ascii_isdigit(version[strlen(wanted)]);
 }
 
+static char *describe_absence(const char *version, guint64 major)
+{
+    if (!version)
+        return g_strdup("no usable LLVM was found");
+    if (major < CG_LLVM_OLDEST)
+        return g_strdup_printf("LLVM %s is too old: %d is the oldest that works", version,
+                               CG_LLVM_OLDEST);
+    return g_strdup_printf("LLVM %s is not installed", version);
+}
+
 static gboolean find_by_version(const char *version, const char *cache, cg_probed_t *found,
                                 GError **error)
 {
     g_autoptr(GArray) candidates = find_candidates(cache);
     guint64 major = version ? g_ascii_strtoull(version, NULL, 10) : 0;
+    const char *problem = NULL;
     for (guint i = 0; i < candidates->len; i++) {
         candidate_t *each = &g_array_index(candidates, candidate_t, i);
-        if ((!version || each->major == major) && probe(each, cache) &&
-            (!version || names_version(version, each->probed.toolchain.version))) {
+        if (version && each->major != major)
+            continue;
+        if (!probe(each, cache)) {
+            problem = problem ? problem : each->problem;
+        } else if (!version || names_version(version, each->probed.toolchain.version)) {
             *found = each->probed;
             return TRUE;
         }
     }
-    g_autofree char *problem =
-        !version ? g_strdup("no usable LLVM was found")
-        : major < CG_LLVM_OLDEST
-            ? g_strdup_printf("LLVM %s is too old: %d is the oldest that works", version,
-                              CG_LLVM_OLDEST)
-            : g_strdup_printf("LLVM %s is not installed", version);
-    return fail_with_list(candidates, problem, error);
+    g_autofree char *absence = describe_absence(version, major);
+    fail_with_list(candidates, problem ? problem : absence, error);
+    return FALSE;
 }
 
 static char *llc_at(const char *spec)
@@ -171,7 +184,8 @@ static gboolean find_by_path(const char *spec, const char *cache, cg_probed_t *f
         g_file_test(spec, G_FILE_TEST_IS_DIR)   ? "it holds no bin/llc (is llc built?)"
         : g_file_test(spec, G_FILE_TEST_EXISTS) ? "it is not a program"
                                                 : "no such file or folder");
-    return fail_with_list(candidates, problem, error);
+    fail_with_list(candidates, problem, error);
+    return FALSE;
 }
 
 static void add_library(cg_probed_t *found, const char *cache)
