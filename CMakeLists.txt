@@ -67,7 +67,24 @@ add_subdirectory(coordinator)
 add_subdirectory(corpus-tools)
 add_subdirectory(slurm)
 
-include(CTest)
+install(DIRECTORY examples DESTINATION share/cgsweep FILES_MATCHING PATTERN *.ll)
+install(FILES LICENSE DESTINATION share/doc/cgsweep RENAME copyright)
+
+option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)
+  enable_testing()
   add_subdirectory(tests)
 endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The cgsweep project" CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION "Compiles a corpus of LLVM IR for every backend, on one machine or a
+cluster, and turns the failures into a short list of distinct bugs,
+each with a small reproducer.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, redis-server, \
+llvm-22 | llvm-21 | llvm-20 | llvm-19 | llvm-18 | llvm-17 | llvm-16 | llvm-15")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, g++, slurm-client")
+include(CPack)

@@ -1,5 +1,11 @@
 get_property(libraries GLOBAL PROPERTY CG_LIBRARIES)
 
+set(CGSWEEP_TEST_PREFIX ${PROJECT_BINARY_DIR} CACHE PATH "The installation that bats tests")
+# GLib's own allocator would hide its blocks from the sanitizers. Their exit status must be none
+# that a test expects of the programs.
+set(environment CG_BUILD=${CGSWEEP_TEST_PREFIX} G_SLICE=always-malloc
+    ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
@@ -7,6 +13,7 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE cg_base ${libraries})
   target_compile_definitions(${name} PRIVATE CG_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_test(NAME unit/${name} COMMAND ${name})
+  set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 endforeach()
 
 # Without libFuzzer a fuzz target has no main, but is still compiled and linted.
@@ -29,5 +36,5 @@ endif()
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*.bats grid/*.bats)
 foreach(script ${scripts})
   add_test(NAME ${script} COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-  set_tests_properties(${script} PROPERTIES ENVIRONMENT CG_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
+  set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endforeach()
