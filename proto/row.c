@@ -8,9 +8,7 @@
 /* A record starts with a number: one of these, or CELLS plus an outcome and its flags. */
 enum {
     RECORD_COMPLAINT,
-    RECORD_SLOWEST,
-    RECORD_CELLS
-};
+    RECORD_SLOWEST, RECORD_FORCED, RECORD_CELLS };
 enum {
     OUTCOME_MASK = 15,
     HAS_DETAIL = 16,
@@ -39,7 +37,7 @@ void cg_row_reset(cg_row_t *row)
 {
     g_array_set_size(row->cells, 0);
     g_clear_pointer(&row->complaint, g_free);
-    row->slowest_ms = row->slowest_config = 0;
+    row->slowest_ms = row->slowest_config = row->forced_in = 0;
 }
 
 static gboolean same_result(const cg_cell_t *a, const cg_cell_t *b)
@@ -81,6 +79,10 @@ void cg_row_encode(const cg_row_t *row, GByteArray *out)
         cg_put_number(out, RECORD_SLOWEST);
         cg_put_number(out, row->slowest_ms);
         cg_put_number(out, row->slowest_config);
+    }
+    if (row->forced_in) {
+        cg_put_number(out, RECORD_FORCED);
+        cg_put_number(out, row->forced_in);
     }
     const cg_cell_t *cells = (const cg_cell_t *)row->cells->data;
     for (guint first = 0, end = 0; first < row->cells->len; first = end) {
@@ -160,6 +162,8 @@ gboolean cg_row_decode(cg_row_t *row, const void *data, size_t size, GError **er
                 row->slowest_ms = ms;
                 row->slowest_config = config;
             }
+        } else if (record == RECORD_FORCED) {
+            row->forced_in = cg_get_at_most(&in, G_MAXUINT32);
         } else {
             decode_cells(&in, record - RECORD_CELLS, &next_config, row->cells);
         }

@@ -29,6 +29,7 @@ typedef struct {
     GArray *cells;   /* of cg_cell_t; after decoding, one per configuration, in their order */
     char *complaint; /* why LLVM rejects the module, or NULL */
     guint32 slowest_ms, slowest_config; /* the longest job that ran to its end, or 0 */
+    guint32 forced_in; /* the last sweep that redid all of the module's jobs under --force, or 0 */
 } cg_row_t;
 
 cg_row_t *cg_row_new(void);

@@ -4,7 +4,7 @@ add_subdirectory(corpus)
 
 add_subdirectory(retarget)
 
-# add_subdirectory(runner)
+add_subdirectory(runner)
 
 add_subdirectory(exec)
 

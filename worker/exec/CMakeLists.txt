@@ -1,1 +1,1 @@
-cg_library(cg_exec USES cg_proto PkgConfig::DW)
+cg_library(cg_exec USES cg_proto cg_crash cg_retarget stdc++ PkgConfig::DW)

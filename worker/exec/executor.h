@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     cg_outcome_t outcome;
     cg_reason_t reason;        /* why invalid or skipped */
-    char *text;                /* LLVM's output, bounded and valid UTF-8; "" if ok */
+    char *text;                /* LLVM's output, bounded and valid UTF-8 */
     cg_signature_t *signature; /* of a failure, else NULL */
     guint32 cpu_us;
     gboolean cut_short;

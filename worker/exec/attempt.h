@@ -1,0 +1,28 @@
+/* attempt.h - one try at a job, by a runner or by the stock tools, before its text is read. */
+#pragma once
+
+#include "worker/exec/executor.h"
+
+typedef enum {
+    CG_ATTEMPT_PASSED,
+    CG_ATTEMPT_FAILED,
+    CG_ATTEMPT_DISTURBED, /* killed or stopped from outside, which says nothing about LLVM */
+} cg_attempt_end_t;
+
+/* Each function fills in RUN but for its signature, sets its outcome only if it knows the module
+ * to be invalid, and fails as cg_executor_run() does. A job with no configuration prints. */
+
+typedef struct cg_runner cg_runner_t;
+cg_runner_t *cg_runner_new(const char *library);
+void cg_runner_free(cg_runner_t *runner);
+gboolean cg_runner_attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run,
+                           cg_attempt_end_t *end, GError **error);
+
+gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, cg_run_t *run,
+                         cg_attempt_end_t *end, GError **error);
+
+/* TEXT, which is freed, with a last line of ENDING and DETAIL. */
+char *cg_attempt_ending(char *text, const char *ending, const char *detail);
+
+/* "SIGSEGV", or NULL for a signal that a program does not bring on itself. */
+const char *cg_fault_name(int signal);

@@ -1,0 +1,100 @@
+#include "worker/exec/output.h"
+
+#include <string.h>
+
+enum { HEAD_BYTES = 16 << 10, MIDDLE_BYTES = 16 << 10, TAIL_BYTES = 64 << 10, LINE_BYTES = 1024 };
+
+/* A verifier prints a whole function between its pass and its complaint. */
+static const char *const telling_prefixes[] = {"# After", "*** ",  "- ",         "LLVM ERROR",
+                                               "error:",  "Stack", "UNREACHABLE"};
+static const char *const telling_words[] = {"Assertion ", "Running pass"};
+
+struct cg_output {
+    GString *kept;   /* the head, then telling lines */
+    GString *recent; /* what followed */
+    gboolean has_gap;
+};
+
+cg_output_t *cg_output_new(void)
+{
+    cg_output_t *output = g_new0(cg_output_t, 1);
+    output->kept = g_string_new(NULL);
+    output->recent = g_string_new(NULL);
+    return output;
+}
+
+void cg_output_free(cg_output_t *output)
+{
+    g_string_free(output->kept, TRUE);
+    g_string_free(output->recent, TRUE);
+    g_free(output);
+}
+
+static gboolean is_telling(const char *line, size_t size)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(telling_prefixes); i++) {
+        if (strncmp(line, telling_prefixes[i], strlen(telling_prefixes[i])) == 0)
+            return TRUE;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(telling_words); i++) {
+        if (g_strstr_len(line, (gssize)MIN(size, LINE_BYTES), telling_words[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void keep_line(cg_output_t *output, const char *line, size_t size)
+{
+    size_t room = is_telling(line, size) ? HEAD_BYTES + MIDDLE_BYTES : HEAD_BYTES;
+    if (output->kept->len >= room) {
+        output->has_gap = TRUE;
+        return;
+    }
+    g_string_append_len(output->kept, line, (gssize)MIN(size, LINE_BYTES));
+    g_string_append_c(output->kept, '\n');
+}
+
+/* Passes whole lines from RECENT through keep_line() until it fits the tail. */
+static void shrink(cg_output_t *output)
+{
+    const char *line = output->recent->str;
+    const char *end = line + output->recent->len;
+    while (end - line > TAIL_BYTES) {
+        const char *newline = memchr(line, '\n', (size_t)(end - line));
+        const char *line_end = newline ? newline : end;
+        keep_line(output, line, (size_t)(line_end - line));
+        line = line_end + (newline != NULL);
+    }
+    g_string_erase(output->recent, 0, line - output->recent->str);
+}
+
+void cg_output_append(cg_output_t *output, const char *data, size_t size)
+{
+    g_string_append_len(output->recent, data, (gssize)size);
+    if (output->recent->len > (gsize)4 * TAIL_BYTES)
+        shrink(output);
+}
+
+char *cg_output_take_stack(cg_output_t *output)
+{
+    GString *recent = output->recent;
+    const char *start = g_strrstr_len(recent->str, (gssize)recent->len, "Stack dump:\n");
+    if (!start)
+        return g_strdup("");
+    char *stack = g_utf8_make_valid(start, -1);
+    g_string_truncate(recent, (gsize)(start - recent->str));
+    return stack;
+}
+
+char *cg_output_take(cg_output_t *output)
+{
+    shrink(output);
+    if (output->has_gap)
+        g_string_append(output->kept, "[lines left out]\n");
+    g_string_append_len(output->kept, output->recent->str, (gssize)output->recent->len);
+    char *text = g_utf8_make_valid(output->kept->str, (gssize)output->kept->len);
+    g_string_truncate(output->kept, 0);
+    g_string_truncate(output->recent, 0);
+    output->has_gap = FALSE;
+    return text;
+}

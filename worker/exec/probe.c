@@ -1,0 +1,62 @@
+#include "worker/exec/probe.h"
+
+#include <string.h>
+
+static const char empty_function[] = "define void @probe() {\n  ret void\n}\n";
+
+static const char *const unknown_words[] = {
+    "is not a recognized", "unable to get target", "No available targets", "unknown pass name",
+    "invalid pipeline",    "invalid target",       "unrecognized architecture",
+};
+
+/* The two ways in which llc and the C API refuse a file type, or a selector. */
+static const char *const refusal_words[] = {"can't emit a file of this type",
+                                            "does not support generation of this file type"};
+
+/* The line of TEXT that holds one of WORDS, or NULL. */
+static char *line_with(const char *text, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *start = strstr(text, words[i]);
+        while (start && start > text && start[-1] != '\n')
+            start--;
+        if (start)
+            return g_strndup(start, strcspn(start, "\n"));
+    }
+    return NULL;
+}
+
+static gboolean compile_empty(cg_executor_t *executor, const cg_config_t *config, guint32 memory_mb,
+                              cg_run_t *run, GError **error)
+{
+    static GBytes *module;
+    if (g_once_init_enter(&module))
+        g_once_init_leave(&module, g_bytes_new_static(empty_function, sizeof empty_function - 1));
+    /* Not the user's time limit, which may be too short for a cold start. */
+    cg_job_t job = {.config = config, .module = module, .limits = {10000, memory_mb}};
+    return cg_executor_run(executor, &job, run, error);
+}
+
+gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_mb,
+                  cg_probe_t *result, char **cause, GError **error)
+{
+    g_auto(cg_run_t) run = {0};
+    if (!compile_empty(executor, config, memory_mb, &run, error))
+        return FALSE;
+    if (run.outcome != CG_OK && !*config->passes && !config->assembly) {
+        config->assembly = TRUE;
+        if (!compile_empty(executor, config, memory_mb, &run, error))
+            return FALSE;
+    }
+    *cause = line_with(run.text, unknown_words, G_N_ELEMENTS(unknown_words));
+    if (!*cause && run.signature && *config->passes && g_str_has_prefix(run.text, "opt: "))
+        *cause = g_strndup(run.text, strcspn(run.text, "\n"));
+    if (*cause || !cg_outcome_is_failure(run.outcome)) {
+        *result = *cause ? CG_PROBE_UNKNOWN : CG_PROBE_WORKS;
+        return TRUE;
+    }
+    *result = CG_PROBE_DEAD;
+    g_autofree char *refusal = line_with(run.text, refusal_words, G_N_ELEMENTS(refusal_words));
+    *cause = g_strdup(refusal ? "the backend lacks this selector" : run.signature->title);
+    return TRUE;
+}

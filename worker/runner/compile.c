@@ -1,0 +1,209 @@
+#include "worker/runner/compile.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "worker/runner/layout.h"
+#include "worker/runner/llvm.h"
+
+enum { MACHINES_MAX = 1024 };
+
+struct job job;
+
+static LLVMTargetMachineRef kept_machines[MACHINES_MAX + 1];
+static uint32_t kept_count;
+static LLVMTargetMachineRef warmed_machine;
+
+/* In the job's heap, so that restoring a mark restores it. */
+static struct parsed {
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    bool has_errors;
+} * parsed;
+
+static _Noreturn void fail(const char *prefix, const char *message)
+{
+    dprintf(2, "%s%s\n", prefix, message);
+    exit(1);
+}
+
+/* Like llc's, it lets the compile go on, which is when many crashes happen. */
+static void on_diagnostic(LLVMDiagnosticInfoRef info, void *data)
+{
+    struct parsed *state = data;
+    LLVMDiagnosticSeverity severity = llvm.GetDiagInfoSeverity(info);
+    if (severity != LLVMDSError && severity != LLVMDSWarning)
+        return;
+    state->has_errors |= severity == LLVMDSError;
+    dprintf(2, "%s: %s\n", severity == LLVMDSError ? "error" : "warning",
+            llvm.GetDiagInfoDescription(info));
+}
+
+static const char *normal_triple(void)
+{
+    return llvm.NormalizeTargetTriple(job.strings[CG_STRING_TRIPLE]);
+}
+
+static LLVMTargetMachineRef new_machine(void)
+{
+    const char *triple = normal_triple();
+    LLVMTargetRef target;
+    char *message;
+    if (llvm.GetTargetFromTriple(triple, &target, &message))
+        fail("error: unable to get target: ", message);
+    LLVMTargetMachineRef machine = llvm.CreateTargetMachine(
+        target, triple, job.strings[CG_STRING_CPU], job.strings[CG_STRING_FEATURES],
+        (LLVMCodeGenOptLevel)job.request.level, LLVMRelocDefault, LLVMCodeModelDefault);
+    if (!machine)
+        fail("error: unable to get target: ", triple);
+    llvm.SetTargetMachineAsmVerbosity(machine, true);
+    return machine;
+}
+
+static void parse(const char *bytes, size_t size)
+{
+    job.phase = CG_PHASE_PARSE;
+    parsed = calloc(1, sizeof *parsed);
+    parsed->context = llvm.ContextCreate();
+    llvm.ContextSetDiagnosticHandler(parsed->context, on_diagnostic, parsed);
+    LLVMMemoryBufferRef buffer = llvm.CreateMemoryBufferWithMemoryRange(bytes, size, "<stdin>", 1);
+    char *message;
+    if (llvm.ParseIRInContext(parsed->context, buffer, &parsed->module, &message))
+        fail("", message);
+}
+
+static void verify(void)
+{
+    job.phase = CG_PHASE_VERIFY;
+    char *message;
+    if (llvm.VerifyModule(parsed->module, LLVMReturnStatusAction, &message))
+        fail("", message);
+}
+
+static bool is_bitcode(const char *bytes)
+{
+    return strncmp(bytes, "BC\xc0\xde", 4) == 0 || strncmp(bytes, "\xde\xc0\x17\x0b", 4) == 0;
+}
+
+static void parse_for(LLVMTargetMachineRef machine, const char *bytes, size_t size)
+{
+    const char *layout = llvm.CopyStringRepOfTargetData(llvm.CreateTargetDataLayout(machine));
+    if (!is_bitcode(bytes))
+        bytes = layout_apply(bytes, &size, layout);
+    parse(bytes, size);
+    llvm.SetDataLayout(parsed->module, layout);
+    llvm.SetTarget(parsed->module, normal_triple());
+}
+
+/* -mattr is added to a function's own features, which would otherwise replace it. */
+static void add_features(const char *features)
+{
+    static const char key[] = "target-features";
+    for (LLVMValueRef function = llvm.GetFirstFunction(parsed->module); function;
+         function = llvm.GetNextFunction(function)) {
+        LLVMAttributeRef own = llvm.GetStringAttributeAtIndex(
+            function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, key, sizeof key - 1);
+        unsigned size = 0;
+        const char *old = own ? llvm.GetStringAttributeValue(own, &size) : "";
+        char *joined;
+        if (asprintf(&joined, "%.*s%s%s", (int)size, old, size ? "," : "", features) > 0)
+            llvm.AddTargetDependentFunctionAttr(function, key, joined);
+    }
+}
+
+static void run_passes(LLVMTargetMachineRef machine, const char *passes)
+{
+    LLVMErrorRef error =
+        llvm.RunPasses(parsed->module, passes, machine, llvm.CreatePassBuilderOptions());
+    if (error)
+        fail("opt: ", llvm.GetErrorMessage(error));
+}
+
+static void generate_code(LLVMTargetMachineRef machine)
+{
+    LLVMMemoryBufferRef output;
+    char *message;
+    if (llvm.TargetMachineEmitToMemoryBuffer(machine, parsed->module,
+                                             job.request.assembly ? LLVMAssemblyFile : LLVMObjectFile,
+                                             &message, &output))
+        fail("error: ", message);
+}
+
+void compile_warm(void)
+{
+    static const char sample[] = "define i32 @f(i32 %a, i32 %b) {\n"
+                                 "  %c = add i32 %a, %b\n"
+                                 "  ret i32 %c\n"
+                                 "}\n";
+    /* Generating code leaves traces in a machine, so LLVM's lazy globals are built with another. */
+    if (job.request.exercise) {
+        LLVMTargetMachineRef spare = new_machine();
+        parse_for(spare, sample, sizeof sample - 1);
+        generate_code(spare);
+        llvm.ContextDispose(parsed->context);
+        llvm.DisposeTargetMachine(spare);
+    }
+    /* Any pass that asks for costs builds the subtarget, which is the dear part. */
+    warmed_machine = new_machine();
+    parse_for(warmed_machine, sample, sizeof sample - 1);
+    run_passes(warmed_machine, "simplifycfg");
+    llvm.ContextDispose(parsed->context);
+}
+
+uint32_t compile_keep_machine(void)
+{
+    if (kept_count == MACHINES_MAX)
+        return 0;
+    kept_machines[++kept_count] = warmed_machine;
+    return kept_count;
+}
+
+static LLVMTargetMachineRef any_machine(void)
+{
+    return job.request.machine ? kept_machines[job.request.machine] : new_machine();
+}
+
+void compile_parse(void)
+{
+    job.phase = CG_PHASE_TARGET;
+    parse_for(any_machine(), job.module, job.module_size);
+    verify();
+    if (*job.strings[CG_STRING_FEATURES])
+        add_features(job.strings[CG_STRING_FEATURES]);
+}
+
+static void set_options(void)
+{
+    const char *words[CG_STRINGS_MAX] = {"llc"};
+    int count = 1;
+    for (int i = CG_STRING_OPTIONS; i < CG_STRINGS_MAX && job.strings[i]; i++)
+        words[count++] = job.strings[i];
+    if (count > 1)
+        llvm.ParseCommandLineOptions(count, words, "");
+}
+
+void compile_parsed(void)
+{
+    job.phase = CG_PHASE_COMPILE;
+    set_options();
+    /* A subtarget reads module flags, such as the ABI, only when it is built. */
+    bool has_flags = llvm.GetNamedMetadataNumOperands(parsed->module, "llvm.module.flags") > 0;
+    LLVMTargetMachineRef machine = has_flags ? new_machine() : any_machine();
+    if (*job.strings[CG_STRING_PASSES]) {
+        run_passes(machine, job.strings[CG_STRING_PASSES]);
+        run_passes(machine, "verify");
+    } else {
+        generate_code(machine);
+    }
+    if (parsed->has_errors)
+        exit(1);
+}
+
+void compile_print(void)
+{
+    parse(job.module, job.module_size);
+    verify();
+    job.phase = CG_PHASE_COMPILE;
+    job.printed = llvm.PrintModuleToString(parsed->module);
+}

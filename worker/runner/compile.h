@@ -1,0 +1,29 @@
+/* compile.h - the steps of llc and opt, through the C API.
+ *
+ * Each step runs under the guard, and ends through exit(1) where the tool would. None frees
+ * anything, since the snapshot is restored afterwards. */
+#pragma once
+
+#include <stddef.h>
+
+#include "worker/runner/protocol.h"
+
+extern struct job {
+    cg_request_t request;
+    const char *strings[CG_STRINGS_MAX]; /* NULL past the last option */
+    const char *module;                  /* ends in NUL */
+    size_t module_size;
+    volatile cg_phase_t phase;
+    const char *printed;
+} job;
+
+/* Builds the job's target machine, to be kept by compile_keep_machine(), which numbers it. */
+void compile_warm(void);
+uint32_t compile_keep_machine(void);
+
+/* Parses and verifies the module for the job's target; then generates code or runs passes. */
+void compile_parse(void);
+void compile_parsed(void);
+
+/* Parses and verifies the module as it is, and sets job.printed. */
+void compile_print(void);

@@ -1,0 +1,16 @@
+/* guard.h - runs a piece of LLVM, and comes back from it whatever it does. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "worker/runner/protocol.h"
+
+/* Installs the signal handlers. GO_ON is asked after each sample whether the job may continue. */
+bool guard_init(bool (*go_on)(void));
+
+/* Calls WORK, and sets the end and code of REPLY. A crash prints its stack as llc would. Unless
+ * the end is CG_END_DONE, memory is in any state and the snapshot must be restored. */
+void guard_run(void (*work)(void), cg_reply_t *reply);
+
+/* Ends the running job as CG_END_MEMORY. */
+void guard_out_of_memory(void);

@@ -1,0 +1,32 @@
+/* heap.h - the runner's malloc. A job allocates from an arena that is thrown away whole, so it
+ * pays for no destructor, and its addresses do not depend on the jobs before it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+    HEAP_LASTING, /* what LLVM builds at start-up and while warming */
+    HEAP_JOB,
+    HEAP_SIGNAL, /* for handlers, which may have interrupted malloc */
+    HEAPS
+} heap_t;
+
+typedef struct {
+    char *start, *end;
+} range_t;
+
+/* Maps SIZE bytes of untouched memory, or returns NULL. */
+char *heap_reserve(size_t size);
+
+/* Makes the job arena. EXHAUSTED, which does not return, runs when a job needs over LIMIT bytes. */
+bool heap_init(size_t limit, void (*exhausted)(void));
+
+/* Sends allocations to HEAP, and returns where they went before. Freeing a block of another arena
+ * does nothing. */
+heap_t heap_use(heap_t heap);
+
+/* The used part of HEAP, which holds the arena's whole state. */
+range_t heap_range(heap_t heap);
+
+void heap_reset(heap_t heap);

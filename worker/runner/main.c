@@ -1,0 +1,65 @@
+/* main.c - cgsweep-runner: the only process that LLVM can harm. See protocol.h. */
+#include <dirent.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "worker/runner/protocol.h"
+#include "worker/runner/serve.h"
+
+/* The same on every node, so that a deep recursion overflows everywhere or nowhere. */
+#define STACK_BYTES ((rlim_t)8 << 20)
+
+static void set_limit(int resource, rlim_t value)
+{
+    struct rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = value < limit.rlim_max ? value : limit.rlim_max;
+    setrlimit(resource, &limit);
+}
+
+/* MPI and Redis sockets are not close-on-exec. */
+static void close_from(int first)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor >= first && descriptor != dirfd(folder))
+            close(descriptor);
+    }
+    closedir(folder);
+}
+
+static int become_tool(char **words, size_t memory)
+{
+    if (memory)
+        set_limit(RLIMIT_DATA, memory);
+    /* Nobody can create a file here, whatever a flag asks for. */
+    if (chdir("/proc") == 0)
+        execv(words[0], words);
+    fprintf(stderr, "%s: %s\n", words[0], strerror(errno));
+    return CG_RUNNER_CANNOT_START;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 4) {
+        fputs("cgsweep-runner is started by cgsweep and cgcorpus only\n", stderr);
+        return CG_RUNNER_CANNOT_START;
+    }
+    bool serves = strcmp(argv[1], "serve") == 0;
+    size_t memory = (size_t)strtoull(argv[2], NULL, 10) << 20;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    set_limit(RLIMIT_CORE, 0);
+    set_limit(RLIMIT_STACK, STACK_BYTES);
+    close_from(CG_RUNNER_SOCKET + serves);
+    /* Not exit(): LLVM's destructors would run on whatever the last job left. */
+    _exit(serves ? serve(argv[3], memory) : become_tool(argv + 3, memory));
+}

@@ -1,0 +1,61 @@
+/* protocol.h - between an executor and its runner, on one host.
+ *
+ *   cgsweep-runner serve MEMORY_MB LIBRARY     answers requests on CG_RUNNER_SOCKET
+ *   cgsweep-runner exec MEMORY_MB TOOL ARG...  becomes TOOL, under a runner's limits (0: no limit)
+ *
+ * A runner first replies CG_END_DONE with its CG_RUNNER_VERSION as the code. Everything that LLVM
+ * prints goes to stderr, and is written before the reply. */
+#pragma once
+
+#include <signal.h>
+#include <stdint.h>
+
+enum { CG_RUNNER_VERSION = 1, CG_RUNNER_SOCKET = 3 };
+
+/* Asks a busy runner for a CG_END_SAMPLE, which is answered with one byte: nonzero to go on. */
+#define CG_SAMPLE_SIGNAL SIGUSR1
+
+/* The status of a runner or tool that could not start; the cause is on stderr. */
+enum { CG_RUNNER_CANNOT_START = 126 };
+
+typedef enum {
+    CG_REQUEST_WARM,    /* builds a target machine to keep; the reply's code is its number, or 0 */
+    CG_REQUEST_COMPILE, /* generates code, or runs PASSES */
+    CG_REQUEST_PRINT,   /* the reply carries the module as text */
+} cg_request_kind_t;
+
+enum { CG_STRING_TRIPLE, CG_STRING_CPU, CG_STRING_FEATURES, CG_STRING_PASSES, CG_STRING_OPTIONS };
+enum { CG_STRINGS_MAX = CG_STRING_OPTIONS + 4 };
+
+/* Followed by the strings, each ending in NUL, and the module. */
+typedef struct {
+    uint32_t kind;
+    uint32_t level;
+    uint32_t assembly;
+    uint32_t machine;     /* from CG_REQUEST_WARM, or 0 */
+    uint32_t exercise;    /* while warming, also run this backend once */
+    uint32_t same_module; /* the module is not sent again */
+    uint32_t same_parse;  /* and the triple, CPU and features are the last request's too */
+    uint32_t strings_size;
+    uint64_t module_size;
+} cg_request_t;
+
+typedef enum {
+    CG_END_DONE,
+    CG_END_EXIT,   /* code: the status */
+    CG_END_SIGNAL, /* code: the signal */
+    CG_END_MEMORY,
+    CG_END_STOPPED, /* after a sample */
+    CG_END_SAMPLE,
+} cg_end_t;
+
+typedef enum { CG_PHASE_TARGET, CG_PHASE_PARSE, CG_PHASE_VERIFY, CG_PHASE_COMPILE } cg_phase_t;
+
+/* Followed by TEXT_SIZE bytes. */
+typedef struct {
+    uint32_t end;
+    uint32_t code;
+    uint32_t phase;
+    uint32_t cpu_us;
+    uint64_t text_size;
+} cg_reply_t;

@@ -1,0 +1,167 @@
+#include "worker/runner/serve.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "worker/runner/compile.h"
+#include "worker/runner/guard.h"
+#include "worker/runner/heap.h"
+#include "worker/runner/llvm.h"
+#include "worker/runner/snapshot.h"
+#include "worker/runner/stack.h"
+
+/* Outside the heap, to outlive a job. */
+struct buffer {
+    char *start;
+    size_t capacity;
+};
+
+static bool has_mark;
+
+static bool receive(void *data, size_t size)
+{
+    for (ssize_t got; size; size -= (size_t)got, data = (char *)data + got) {
+        got = recv(CG_RUNNER_SOCKET, data, size, MSG_WAITALL);
+        if (got <= 0)
+            return false;
+    }
+    return true;
+}
+
+static bool transmit(const void *data, size_t size)
+{
+    for (ssize_t sent; size; size -= (size_t)sent, data = (const char *)data + sent) {
+        sent = send(CG_RUNNER_SOCKET, data, size, 0);
+        if (sent <= 0)
+            return false;
+    }
+    return true;
+}
+
+static const char *receive_text(struct buffer *buffer, size_t size)
+{
+    if (size >= buffer->capacity) {
+        if (buffer->start)
+            munmap(buffer->start, buffer->capacity);
+        buffer->capacity = size + size / 2 + 1;
+        buffer->start = heap_reserve(buffer->capacity);
+    }
+    if (!buffer->start || !receive(buffer->start, size))
+        return NULL;
+    buffer->start[size] = '\0';
+    return buffer->start;
+}
+
+static bool receive_job(void)
+{
+    static struct buffer strings;
+    static struct buffer module;
+    if (!receive(&job.request, sizeof job.request))
+        return false;
+    const char *at = receive_text(&strings, job.request.strings_size);
+    if (!at)
+        return false;
+    const char *end = at + job.request.strings_size;
+    for (size_t i = 0; i < CG_STRINGS_MAX; i++) {
+        job.strings[i] = at < end ? at : NULL;
+        at += at < end ? strlen(at) + 1 : 0;
+    }
+    if (!job.request.same_module) {
+        job.module_size = job.request.module_size;
+        job.module = receive_text(&module, job.module_size);
+    }
+    return job.module || job.request.kind == CG_REQUEST_WARM;
+}
+
+static bool report_sample(void)
+{
+    cg_reply_t sample = {.end = CG_END_SAMPLE};
+    char go_on = 0;
+    return transmit(&sample, sizeof sample) && receive(&go_on, 1) && go_on;
+}
+
+static void run_in(heap_t heap, void (*work)(void), cg_reply_t *reply)
+{
+    heap_use(heap);
+    guard_run(work, reply);
+    heap_use(HEAP_JOB);
+    reply->phase = job.phase;
+}
+
+/* A machine that complains is not kept: each job has to print that complaint, as llc does. */
+static void warm(cg_reply_t *reply)
+{
+    int complaints = memfd_create("complaints", 0);
+    int real_stderr = dup(STDERR_FILENO);
+    dup2(complaints, STDERR_FILENO);
+    run_in(HEAP_LASTING, compile_warm, reply);
+    dup2(real_stderr, STDERR_FILENO);
+    bool is_clean = reply->end == CG_END_DONE && lseek(complaints, 0, SEEK_END) == 0;
+    close(real_stderr);
+    close(complaints);
+    *reply = (cg_reply_t){.code = is_clean ? compile_keep_machine() : 0};
+    if (reply->code)
+        snapshot_keep();
+}
+
+static void compile(bool is_parsed, cg_reply_t *reply)
+{
+    if (!is_parsed) {
+        run_in(HEAP_JOB, compile_parse, reply);
+        if (reply->end != CG_END_DONE)
+            return;
+        has_mark = snapshot_mark();
+    }
+    run_in(HEAP_JOB, compile_parsed, reply);
+}
+
+static uint64_t cpu_microseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+static bool answer(void)
+{
+    uint64_t start = cpu_microseconds();
+    has_mark &= job.request.same_parse;
+    if (has_mark)
+        snapshot_restore_mark();
+    else
+        snapshot_restore();
+
+    cg_reply_t reply = {0};
+    if (job.request.kind == CG_REQUEST_WARM) {
+        warm(&reply);
+    } else if (job.request.kind == CG_REQUEST_COMPILE) {
+        compile(has_mark, &reply);
+    } else {
+        run_in(HEAP_JOB, compile_print, &reply);
+        reply.text_size = reply.end == CG_END_DONE ? strlen(job.printed) : 0;
+    }
+    uint64_t used = cpu_microseconds() - start;
+    reply.cpu_us = used > UINT32_MAX ? UINT32_MAX : (uint32_t)used;
+    return transmit(&reply, sizeof reply) && transmit(job.printed, reply.text_size);
+}
+
+int serve(const char *library, size_t memory_limit)
+{
+    if (!llvm_load(library))
+        return CG_RUNNER_CANNOT_START;
+    stack_init();
+    if (!heap_init(memory_limit, guard_out_of_memory) || !guard_init(report_sample) ||
+        !snapshot_init()) {
+        dprintf(STDERR_FILENO, "cannot reserve address space; lower --memory or raise ulimit -v\n");
+        return CG_RUNNER_CANNOT_START;
+    }
+    cg_reply_t greeting = {.code = CG_RUNNER_VERSION};
+    bool connected = transmit(&greeting, sizeof greeting);
+    while (connected)
+        connected = receive_job() && answer();
+    return 0;
+}

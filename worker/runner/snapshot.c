@@ -1,0 +1,195 @@
+#include "worker/runner/snapshot.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "worker/runner/heap.h"
+
+enum { REGIONS_MAX = 1024, PIECES_MAX = 16384 };
+/* Pages stay writable from job to job, since most jobs write the same ones. Past this many,
+ * copying them all back costs more than catching them again. */
+enum { WRITABLE_PAGES_MAX = 160 };
+#define MARKED_HEAP_BYTES ((size_t)128 << 20)
+
+/* At most a page long. */
+struct piece {
+    char *start;
+    size_t size;
+};
+
+static size_t page_size;
+static range_t regions[REGIONS_MAX]; /* the first is the lasting heap */
+static size_t region_count = 1;
+
+/* Thread-local variables come first and are always copied: the kernel writes next to them, so
+ * their pages cannot be protected. Written pages follow. */
+static struct piece pieces[PIECES_MAX];
+static size_t thread_pieces, piece_count;
+static char *originals;
+
+static char *marked_pieces, *marked_heap;
+static size_t marked_count, marked_heap_size;
+
+static char *page_down(char *address)
+{
+    return address - ((uintptr_t)address & (page_size - 1));
+}
+
+static char *page_up(char *address)
+{
+    return page_down(address + page_size - 1);
+}
+
+static bool holds(range_t range, const char *address)
+{
+    return address >= range.start && address < range.end;
+}
+
+static char *address_in(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
+{
+    return (char *)(object->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* The loader allocates a library's thread-local block on first use, and notes that where no
+ * snapshot reaches, so the first use must not be left to a job. */
+static int allocate_thread_block(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    void *(*get_address)(const size_t *) = (void *(*)(const size_t *))data;
+    const size_t index[2] = {object->dlpi_tls_modid, 0};
+    if (object->dlpi_tls_modid && get_address)
+        get_address(index);
+    return 0;
+}
+
+static void add_thread_block(char *start, size_t size)
+{
+    if (!start || holds(heap_range(HEAP_LASTING), start))
+        return;
+    for (size_t at = 0; at < size; at += page_size)
+        pieces[thread_pieces++] =
+            (struct piece){start + at, size - at < page_size ? size - at : page_size};
+}
+
+static int add_object(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    (void)data;
+    char *constant_end = NULL;
+    for (const ElfW(Phdr) *at = object->dlpi_phdr; at < object->dlpi_phdr + object->dlpi_phnum; at++) {
+        if (at->p_type == PT_GNU_RELRO)
+            constant_end = address_in(object, at) + at->p_memsz;
+        else if (at->p_type == PT_TLS)
+            add_thread_block(object->dlpi_tls_data, at->p_memsz);
+    }
+    for (const ElfW(Phdr) *at = object->dlpi_phdr; at < object->dlpi_phdr + object->dlpi_phnum; at++) {
+        char *start = address_in(object, at);
+        range_t region = {page_down(start), page_up(start + at->p_memsz)};
+        if (constant_end > region.start && constant_end <= region.end)
+            region.start = page_down(constant_end);
+        bool is_runner = !*object->dlpi_name;
+        if (at->p_type != PT_LOAD || !(at->p_flags & PF_W) || is_runner)
+            continue;
+        if (region_count == REGIONS_MAX)
+            return 1;
+        regions[region_count++] = region;
+    }
+    return 0;
+}
+
+static void save(char *copies, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        memcpy(copies + i * page_size, pieces[i].start, pieces[i].size);
+}
+
+static void load(const char *copies, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        memcpy(pieces[i].start, copies + i * page_size, pieces[i].size);
+}
+
+static void protect(void)
+{
+    piece_count = thread_pieces;
+    for (size_t i = 0; i < region_count; i++)
+        mprotect(regions[i].start, (size_t)(regions[i].end - regions[i].start), PROT_READ);
+}
+
+bool snapshot_init(void)
+{
+    page_size = (size_t)sysconf(_SC_PAGESIZE);
+    originals = heap_reserve(PIECES_MAX * page_size);
+    marked_pieces = heap_reserve(PIECES_MAX * page_size);
+    marked_heap = heap_reserve(MARKED_HEAP_BYTES);
+    dl_iterate_phdr(allocate_thread_block, dlsym(RTLD_DEFAULT, "__tls_get_addr"));
+    if (!originals || !marked_pieces || !marked_heap || dl_iterate_phdr(add_object, NULL))
+        return false;
+    snapshot_keep();
+    return true;
+}
+
+bool snapshot_note_write(void *address)
+{
+    size_t region = 0;
+    while (region < region_count && !holds(regions[region], address))
+        region++;
+    char *page = page_down(address);
+    /* A second fault on one page was no write: a jump into data, say. */
+    for (size_t i = thread_pieces; i < piece_count; i++) {
+        if (pieces[i].start == page)
+            return false;
+    }
+    if (region == region_count || piece_count == PIECES_MAX)
+        return false;
+    pieces[piece_count] = (struct piece){page, page_size};
+    save(originals, piece_count, piece_count + 1);
+    piece_count++;
+    return mprotect(page, page_size, PROT_READ | PROT_WRITE) == 0;
+}
+
+void snapshot_keep(void)
+{
+    range_t heap = heap_range(HEAP_LASTING);
+    char *grown = regions[0].end ? regions[0].end : heap.start;
+    regions[0] = (range_t){heap.start, page_up(heap.end)};
+    save(originals, 0, thread_pieces);
+    if (!piece_count) {
+        protect();
+        return;
+    }
+    save(originals, thread_pieces, piece_count);
+    mprotect(grown, (size_t)(regions[0].end - grown), PROT_READ);
+}
+
+void snapshot_restore(void)
+{
+    load(originals, 0, piece_count);
+    heap_reset(HEAP_JOB);
+    if (piece_count > thread_pieces + WRITABLE_PAGES_MAX)
+        protect();
+}
+
+bool snapshot_mark(void)
+{
+    range_t heap = heap_range(HEAP_JOB);
+    marked_heap_size = (size_t)(heap.end - heap.start);
+    if (marked_heap_size > MARKED_HEAP_BYTES)
+        return false;
+    memcpy(marked_heap, heap.start, marked_heap_size);
+    marked_count = piece_count;
+    save(marked_pieces, 0, marked_count);
+    return true;
+}
+
+void snapshot_restore_mark(void)
+{
+    load(marked_pieces, 0, marked_count);
+    load(originals, marked_count, piece_count);
+    heap_reset(HEAP_JOB);
+    memcpy(heap_range(HEAP_JOB).start, marked_heap, marked_heap_size);
+}

@@ -1,0 +1,24 @@
+/* snapshot.h - undoes a job, however it ended, so that each one starts from the same memory.
+ *
+ * The libraries' variables and the lasting heap are write-protected. A page is copied when it is
+ * first written, and copied back after the job. The runner's own variables are not covered. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Takes the first snapshot. Every library must be loaded. */
+bool snapshot_init(void);
+
+/* For the fault handler: true if ADDRESS was only protected, and can now be written. */
+bool snapshot_note_write(void *address);
+
+/* Makes the present state, with the lasting heap as it has grown, the snapshot. */
+void snapshot_keep(void);
+
+/* Returns to the snapshot, and empties the job's heap. */
+void snapshot_restore(void);
+
+/* Remembers the present state, job heap included, until the next snapshot_restore(). False if it
+ * is too large to be worth copying. */
+bool snapshot_mark(void);
+void snapshot_restore_mark(void);
