@@ -9,6 +9,19 @@ cg_entry_t *cg_entry_new(const char *name)
     return entry;
 }
 
+cg_entry_t *cg_entry_copy(const cg_entry_t *entry, const GArray *configs)
+{
+    cg_entry_t *copy = g_new(cg_entry_t, 1);
+    *copy = *entry;
+    copy->name = g_strdup(entry->name);
+    copy->detail = g_strdup(entry->detail);
+    copy->pack = g_strdup(entry->pack);
+    copy->configs = configs ? g_array_sized_new(FALSE, FALSE, sizeof(guint32), configs->len) : NULL;
+    if (configs)
+        g_array_append_vals(copy->configs, configs->data, configs->len);
+    return copy;
+}
+
 void cg_entry_free(cg_entry_t *entry)
 {
     g_free(entry->name);

@@ -19,6 +19,9 @@ typedef struct {
 
 /* DETAIL and PACK start as "". */
 cg_entry_t *cg_entry_new(const char *name);
+
+/* ENTRY with a copy of CONFIGS, which may be NULL, in place of its own. */
+cg_entry_t *cg_entry_copy(const cg_entry_t *entry, const GArray *configs);
 void cg_entry_free(cg_entry_t *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_entry_t, cg_entry_free)
 

@@ -8,7 +8,10 @@
 /* A record starts with a number: one of these, or CELLS plus an outcome and its flags. */
 enum {
     RECORD_COMPLAINT,
-    RECORD_SLOWEST, RECORD_FORCED, RECORD_CELLS };
+    RECORD_SLOWEST,
+    RECORD_FORCED,
+    RECORD_CELLS
+};
 enum {
     OUTCOME_MASK = 15,
     HAS_DETAIL = 16,

@@ -10,3 +10,5 @@ add_subdirectory(exec)
 
 # add_subdirectory(reduce)
 
+
+cg_library(cg_worker USES cg_proto cg_crash cg_corpus cg_retarget cg_exec)

@@ -14,7 +14,11 @@
 #include "proto/paths.h"
 #include "worker/runner/protocol.h"
 
-enum { TICK_MS = 20, STOPPED_MS_MAX = 2000, TREE_DEPTH_MAX = 8 };
+enum {
+    TICK_MS = 20,
+    STOPPED_MS_MAX = 2000,
+    TREE_DEPTH_MAX = 8
+};
 
 static atomic_int is_cancelled;
 
@@ -34,7 +38,8 @@ static char **clean_environment(const char *variable)
     GPtrArray *variables = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++) {
         if (g_getenv(inherited[i]))
-            g_ptr_array_add(variables, g_strconcat(inherited[i], "=", g_getenv(inherited[i]), NULL));
+            g_ptr_array_add(variables,
+                            g_strconcat(inherited[i], "=", g_getenv(inherited[i]), NULL));
     }
     g_ptr_array_add(variables, g_strdup(variable));
     g_ptr_array_add(variables, NULL);
@@ -66,8 +71,8 @@ static int spawn_program(const char *program, const cg_spawn_t *spawn, int error
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+                                              POSIX_SPAWN_SETSIGDEF);
 
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_ptr_array_add(words, (char *)program);
@@ -75,7 +80,8 @@ static int spawn_program(const char *program, const cg_spawn_t *spawn, int error
         g_ptr_array_add(words, (char *)*word);
     g_ptr_array_add(words, NULL);
     g_auto(GStrv) environment = clean_environment(spawn->variable);
-    int problem = posix_spawn(pid, program, &actions, &attributes, (char **)words->pdata, environment);
+    int problem =
+        posix_spawn(pid, program, &actions, &attributes, (char **)words->pdata, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return problem;
@@ -130,7 +136,11 @@ struct usage {
 /* With descendants, since llc may be a script, or wait for its symbolizer. */
 static void add_usage(guint64 pid, guint depth, struct usage *usage) // NOLINT(misc-no-recursion)
 {
-    enum { STATE, FIRST_TIME = 11, LAST_TIME = 14 };
+    enum {
+        STATE,
+        FIRST_TIME = 11,
+        LAST_TIME = 14
+    };
     g_autofree char *path = g_strdup_printf("/proc/%" G_GUINT64_FORMAT "/stat", pid);
     g_autofree char *stat = NULL;
     if (!g_file_get_contents(path, &stat, NULL, NULL) || !strrchr(stat, ')'))
@@ -143,8 +153,8 @@ static void add_usage(guint64 pid, guint depth, struct usage *usage) // NOLINT(m
     usage->is_active |= *fields[STATE] == 'R' || *fields[STATE] == 'D';
     usage->is_stopped |= *fields[STATE] == 'T';
 
-    g_autofree char *list_path =
-        g_strdup_printf("/proc/%" G_GUINT64_FORMAT "/task/%" G_GUINT64_FORMAT "/children", pid, pid);
+    g_autofree char *list_path = g_strdup_printf(
+        "/proc/%" G_GUINT64_FORMAT "/task/%" G_GUINT64_FORMAT "/children", pid, pid);
     g_autofree char *list = NULL;
     if (*fields[STATE] != 'S' || depth == TREE_DEPTH_MAX ||
         !g_file_get_contents(list_path, &list, NULL, NULL))

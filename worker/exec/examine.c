@@ -5,7 +5,10 @@
 #include "proto/backend.h"
 #include "worker/retarget/retarget.h"
 
-enum { HANG_LIMIT_FACTOR = 3, FLAKY_TRIES = 3 };
+enum {
+    HANG_LIMIT_FACTOR = 3,
+    FLAKY_TRIES = 3
+};
 
 struct examination {
     cg_executor_t *executor;
@@ -69,7 +72,8 @@ static const char *confirm_hang(struct examination *exam)
     if (!compile(exam, (cg_job_t){.limits = longer, .stock = TRUE}, &run))
         return "flaky";
     double seconds = run.cpu_us / 1e6;
-    gboolean is_in_same_pass = run.signature && g_str_equal(run.signature->pass, exam->signature->pass);
+    gboolean is_in_same_pass =
+        run.signature && g_str_equal(run.signature->pass, exam->signature->pass);
     if (is_in_same_pass && run.outcome == CG_TIMEOUT)
         decide(exam, CG_VERDICT_BUG,
                g_strdup_printf("still in the same pass after %.0f s, %d times the limit",
@@ -114,12 +118,12 @@ static gboolean shows_foreign(struct examination *exam)
     if (!*finding->foreign || !exam->ir || fails_alike_on_own_target(exam))
         return FALSE;
     cg_fit_t fit = cg_ir_fit(
-        exam->ir, &(cg_fit_request_t){.triple = finding->config.triple, .retarget = TRUE, .opt = ""});
+        exam->ir,
+        &(cg_fit_request_t){.triple = finding->config.triple, .retarget = TRUE, .opt = ""});
     g_autoptr(GBytes) fitted = fit.text;
     g_auto(cg_run_t) run = {0};
-    gboolean is_gone =
-        fit.skip || (fitted && compile(exam, (cg_job_t){.module = fitted}, &run) &&
-                     run.outcome != CG_INVALID && !is_same(exam->signature, &run));
+    gboolean is_gone = fit.skip || (fitted && compile(exam, (cg_job_t){.module = fitted}, &run) &&
+                                    run.outcome != CG_INVALID && !is_same(exam->signature, &run));
     return is_gone &&
            decide(exam, CG_VERDICT_FOREIGN,
                   g_strdup_printf("fails only with what is meant for another target (%s)",

@@ -8,7 +8,9 @@
 #include "worker/exec/attempt.h"
 #include "worker/exec/child.h"
 
-enum { ATTEMPTS_MAX = 6 };
+enum {
+    ATTEMPTS_MAX = 6
+};
 
 /* The first of these in the text of a rejection gives its reason. */
 static const struct {
@@ -86,8 +88,8 @@ static cg_reason_t why_invalid(const cg_executor_t *executor, const cg_run_t *ru
 {
     static const char producer_prefix[] = "Producer: 'LLVM";
     const char *producer = strstr(run->text, producer_prefix);
-    if (producer && g_ascii_strtoull(producer + strlen(producer_prefix), NULL, 10) >
-                        executor->toolchain.major)
+    if (producer &&
+        g_ascii_strtoull(producer + strlen(producer_prefix), NULL, 10) > executor->toolchain.major)
         return CG_REASON_TOO_NEW;
     for (size_t i = 0; i < G_N_ELEMENTS(rejections); i++) {
         if (strstr(run->text, rejections[i].words))

@@ -19,7 +19,7 @@ const cg_toolchain_t *cg_executor_toolchain(const cg_executor_t *executor);
 void cg_executor_stop_all(void);
 
 typedef struct {
-    const cg_config_t *config; /* its build and version are ignored */
+    const cg_config_t *config; /* its build and version are ignored; NULL prints the module */
     GBytes *module;            /* compiled as it is: retargeting is the caller's */
     cg_limits_t limits;
     gboolean stock; /* use llc or opt even where a runner could do it */

@@ -2,7 +2,12 @@
 
 #include <string.h>
 
-enum { HEAD_BYTES = 16 << 10, MIDDLE_BYTES = 16 << 10, TAIL_BYTES = 64 << 10, LINE_BYTES = 1024 };
+enum {
+    HEAD_BYTES = 16 << 10,
+    MIDDLE_BYTES = 16 << 10,
+    TAIL_BYTES = 64 << 10,
+    LINE_BYTES = 1024
+};
 
 /* A verifier prints a whole function between its pass and its complaint. */
 static const char *const telling_prefixes[] = {"# After", "*** ",  "- ",         "LLVM ERROR",

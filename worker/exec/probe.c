@@ -5,7 +5,7 @@
 static const char empty_function[] = "define void @probe() {\n  ret void\n}\n";
 
 static const char *const unknown_words[] = {
-    "is not a recognized", "unable to get target", "No available targets", "unknown pass name",
+    "is not a recognized", "unable to get target", "No available targets",      "unknown pass name",
     "invalid pipeline",    "invalid target",       "unrecognized architecture",
 };
 

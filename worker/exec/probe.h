@@ -11,5 +11,5 @@ typedef enum {
 
 /* Compiles an empty function, and switches CONFIG to assembly if its backend writes no object
  * files. Unless it works, *CAUSE is one line, for the caller to own. */
-gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_mb, cg_probe_t *result, char **cause,
-                  GError **error);
+gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_mb,
+                  cg_probe_t *result, char **cause, GError **error);

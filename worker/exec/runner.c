@@ -11,9 +11,15 @@
 #include "worker/exec/symbols.h"
 #include "worker/runner/protocol.h"
 
-enum { START_MS = 60000, SAMPLE_MS = 5000 };
+enum {
+    START_MS = 60000,
+    SAMPLE_MS = 5000
+};
 /* A kept machine costs about as much as three jobs and half a megabyte, so a target earns one. */
-enum { JOBS_BEFORE_WARMING = 2, MACHINES_MAX = 400 };
+enum {
+    JOBS_BEFORE_WARMING = 2,
+    MACHINES_MAX = 400
+};
 
 struct machine {
     guint jobs;
@@ -287,7 +293,8 @@ static gboolean receive_printed(cg_runner_t *runner, size_t size, cg_run_t *run)
 static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run)
 {
     cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT};
-    if (!runner->child.pid || (job->config && !find_machine(runner, job->config, &request.machine)) ||
+    if (!runner->child.pid ||
+        (job->config && !find_machine(runner, job->config, &request.machine)) ||
         !send_request(runner, request, job->config, job->module))
         return CG_ATTEMPT_DISTURBED;
 

@@ -11,9 +11,14 @@
 #include "worker/runner/protocol.h"
 
 /* What a tool needs before it reads its input; a runner does not count that either. */
-enum { OWN_MEMORY_MB = 48 };
+enum {
+    OWN_MEMORY_MB = 48
+};
 /* How long a tool gets to print its stack, which with a symbolizer takes far longer. */
-enum { STACK_MS = 300, SYMBOLIZED_STACK_MS = 5000 };
+enum {
+    STACK_MS = 300,
+    SYMBOLIZED_STACK_MS = 5000
+};
 
 typedef int descriptor_t;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(descriptor_t, close, -1)
@@ -70,7 +75,8 @@ static gboolean start_stage(const struct stage *stage, int input, int output, cg
 static void ask_for_stack(cg_child_t *child, const cg_toolchain_t *toolchain)
 {
     kill(-child->pid, SIGABRT);
-    cg_child_wait(child, -1, child->charged_ms + (toolchain->symbols ? SYMBOLIZED_STACK_MS : STACK_MS));
+    cg_child_wait(child, -1,
+                  child->charged_ms + (toolchain->symbols ? SYMBOLIZED_STACK_MS : STACK_MS));
 }
 
 /* A wrapper script reports its child's signal as a status. */
@@ -105,8 +111,9 @@ static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_run
 static GBytes *read_memory_file(int file, GError **error)
 {
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, FALSE, error);
-    return mapped ? g_bytes_new(g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped))
-                  : NULL;
+    return mapped
+               ? g_bytes_new(g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped))
+               : NULL;
 }
 
 /* Leaves a kept output in RUN's module. */

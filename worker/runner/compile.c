@@ -7,7 +7,9 @@
 #include "worker/runner/layout.h"
 #include "worker/runner/llvm.h"
 
-enum { MACHINES_MAX = 1024 };
+enum {
+    MACHINES_MAX = 1024
+};
 
 struct job job;
 
@@ -124,9 +126,9 @@ static void generate_code(LLVMTargetMachineRef machine)
 {
     LLVMMemoryBufferRef output;
     char *message;
-    if (llvm.TargetMachineEmitToMemoryBuffer(machine, parsed->module,
-                                             job.request.assembly ? LLVMAssemblyFile : LLVMObjectFile,
-                                             &message, &output))
+    if (llvm.TargetMachineEmitToMemoryBuffer(
+            machine, parsed->module, job.request.assembly ? LLVMAssemblyFile : LLVMObjectFile,
+            &message, &output))
         fail("error: ", message);
 }
 

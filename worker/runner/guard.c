@@ -9,10 +9,16 @@
 #include "worker/runner/snapshot.h"
 #include "worker/runner/stack.h"
 
-enum { HANDLER_STACK_BYTES = 1 << 20 };
+enum {
+    HANDLER_STACK_BYTES = 1 << 20
+};
 
 static sigjmp_buf way_out;
-static volatile enum { IDLE, WORKING, PRINTING } activity;
+static volatile enum {
+    IDLE,
+    WORKING,
+    PRINTING
+} activity;
 static volatile uint32_t job_end, job_code;
 static bool (*may_go_on)(void);
 

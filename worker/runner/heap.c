@@ -14,8 +14,17 @@
 #define RETURNED_BLOCK_BYTES (4 * MIB) /* freeing one this large gives its pages back */
 #define RESIDENT_BYTES (32 * MIB)      /* stays mapped from job to job */
 
-enum { GRAIN = 16, SMALL_BITS = 10, SMALL_CLASSES = (1 << SMALL_BITS) / GRAIN, CLASSES = 224 };
-enum { LIVE = 0x11fe11fe, FREED = 0x0f4eed00, INSET = 0x1a5e7000 };
+enum {
+    GRAIN = 16,
+    SMALL_BITS = 10,
+    SMALL_CLASSES = (1 << SMALL_BITS) / GRAIN,
+    CLASSES = 224
+};
+enum {
+    LIVE = 0x11fe11fe,
+    FREED = 0x0f4eed00,
+    INSET = 0x1a5e7000
+};
 
 struct header {
     uint32_t size_class; /* for INSET, the distance back to the real block */

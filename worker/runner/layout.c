@@ -41,7 +41,8 @@ char *layout_apply(const char *text, size_t *size, const char *layout)
     size_t after = old ? (size_t)(strchr(old + 1, '"') + 1 - text) : 0;
     char *copy = malloc(*size + sizeof statement + strlen(layout) + sizeof "\"\" ");
     memcpy(copy, text, before);
-    size_t used = before + (size_t)sprintf(copy + before, "%s\"%s\" ", old ? "" : statement, layout);
+    size_t used =
+        before + (size_t)sprintf(copy + before, "%s\"%s\" ", old ? "" : statement, layout);
     memcpy(copy + used, text + after, *size - after + 1);
     *size = used + *size - after;
     return copy;

@@ -9,35 +9,35 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdbool.h>
 
-#define LLVM_FUNCTIONS(X) \
-    X(AddTargetDependentFunctionAttr) \
-    X(ContextCreate) \
-    X(ContextDispose) \
-    X(ContextSetDiagnosticHandler) \
-    X(CopyStringRepOfTargetData) \
-    X(CreateMemoryBufferWithMemoryRange) \
-    X(CreatePassBuilderOptions) \
-    X(CreateTargetDataLayout) \
-    X(CreateTargetMachine) \
-    X(DisposeTargetMachine) \
-    X(GetDiagInfoDescription) \
-    X(GetDiagInfoSeverity) \
-    X(GetErrorMessage) \
-    X(GetFirstFunction) \
-    X(GetNamedMetadataNumOperands) \
-    X(GetNextFunction) \
-    X(GetStringAttributeAtIndex) \
-    X(GetStringAttributeValue) \
-    X(GetTargetFromTriple) \
-    X(NormalizeTargetTriple) \
-    X(ParseCommandLineOptions) \
-    X(ParseIRInContext) \
-    X(PrintModuleToString) \
-    X(RunPasses) \
-    X(SetDataLayout) \
-    X(SetTarget) \
-    X(SetTargetMachineAsmVerbosity) \
-    X(TargetMachineEmitToMemoryBuffer) \
+#define LLVM_FUNCTIONS(X)                                                                          \
+    X(AddTargetDependentFunctionAttr)                                                              \
+    X(ContextCreate)                                                                               \
+    X(ContextDispose)                                                                              \
+    X(ContextSetDiagnosticHandler)                                                                 \
+    X(CopyStringRepOfTargetData)                                                                   \
+    X(CreateMemoryBufferWithMemoryRange)                                                           \
+    X(CreatePassBuilderOptions)                                                                    \
+    X(CreateTargetDataLayout)                                                                      \
+    X(CreateTargetMachine)                                                                         \
+    X(DisposeTargetMachine)                                                                        \
+    X(GetDiagInfoDescription)                                                                      \
+    X(GetDiagInfoSeverity)                                                                         \
+    X(GetErrorMessage)                                                                             \
+    X(GetFirstFunction)                                                                            \
+    X(GetNamedMetadataNumOperands)                                                                 \
+    X(GetNextFunction)                                                                             \
+    X(GetStringAttributeAtIndex)                                                                   \
+    X(GetStringAttributeValue)                                                                     \
+    X(GetTargetFromTriple)                                                                         \
+    X(NormalizeTargetTriple)                                                                       \
+    X(ParseCommandLineOptions)                                                                     \
+    X(ParseIRInContext)                                                                            \
+    X(PrintModuleToString)                                                                         \
+    X(RunPasses)                                                                                   \
+    X(SetDataLayout)                                                                               \
+    X(SetTarget)                                                                                   \
+    X(SetTargetMachineAsmVerbosity)                                                                \
+    X(TargetMachineEmitToMemoryBuffer)                                                             \
     X(VerifyModule)
 
 extern struct llvm {

@@ -10,13 +10,18 @@
 #include <signal.h>
 #include <stdint.h>
 
-enum { CG_RUNNER_VERSION = 1, CG_RUNNER_SOCKET = 3 };
+enum {
+    CG_RUNNER_VERSION = 1,
+    CG_RUNNER_SOCKET = 3
+};
 
 /* Asks a busy runner for a CG_END_SAMPLE, which is answered with one byte: nonzero to go on. */
 #define CG_SAMPLE_SIGNAL SIGUSR1
 
 /* The status of a runner or tool that could not start; the cause is on stderr. */
-enum { CG_RUNNER_CANNOT_START = 126 };
+enum {
+    CG_RUNNER_CANNOT_START = 126
+};
 
 typedef enum {
     CG_REQUEST_WARM,    /* builds a target machine to keep; the reply's code is its number, or 0 */
@@ -24,8 +29,16 @@ typedef enum {
     CG_REQUEST_PRINT,   /* the reply carries the module as text */
 } cg_request_kind_t;
 
-enum { CG_STRING_TRIPLE, CG_STRING_CPU, CG_STRING_FEATURES, CG_STRING_PASSES, CG_STRING_OPTIONS };
-enum { CG_STRINGS_MAX = CG_STRING_OPTIONS + 4 };
+enum {
+    CG_STRING_TRIPLE,
+    CG_STRING_CPU,
+    CG_STRING_FEATURES,
+    CG_STRING_PASSES,
+    CG_STRING_OPTIONS
+};
+enum {
+    CG_STRINGS_MAX = CG_STRING_OPTIONS + 4
+};
 
 /* Followed by the strings, each ending in NUL, and the module. */
 typedef struct {
@@ -49,7 +62,12 @@ typedef enum {
     CG_END_SAMPLE,
 } cg_end_t;
 
-typedef enum { CG_PHASE_TARGET, CG_PHASE_PARSE, CG_PHASE_VERIFY, CG_PHASE_COMPILE } cg_phase_t;
+typedef enum {
+    CG_PHASE_TARGET,
+    CG_PHASE_PARSE,
+    CG_PHASE_VERIFY,
+    CG_PHASE_COMPILE
+} cg_phase_t;
 
 /* Followed by TEXT_SIZE bytes. */
 typedef struct {

@@ -9,10 +9,15 @@
 
 #include "worker/runner/heap.h"
 
-enum { REGIONS_MAX = 1024, PIECES_MAX = 16384 };
+enum {
+    REGIONS_MAX = 1024,
+    PIECES_MAX = 16384
+};
 /* Pages stay writable from job to job, since most jobs write the same ones. Past this many,
  * copying them all back costs more than catching them again. */
-enum { WRITABLE_PAGES_MAX = 160 };
+enum {
+    WRITABLE_PAGES_MAX = 160
+};
 #define MARKED_HEAP_BYTES ((size_t)128 << 20)
 
 /* At most a page long. */
@@ -80,13 +85,15 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *data)
     (void)size;
     (void)data;
     char *constant_end = NULL;
-    for (const ElfW(Phdr) *at = object->dlpi_phdr; at < object->dlpi_phdr + object->dlpi_phnum; at++) {
+    for (const ElfW(Phdr) *at = object->dlpi_phdr; at < object->dlpi_phdr + object->dlpi_phnum;
+         at++) {
         if (at->p_type == PT_GNU_RELRO)
             constant_end = address_in(object, at) + at->p_memsz;
         else if (at->p_type == PT_TLS)
             add_thread_block(object->dlpi_tls_data, at->p_memsz);
     }
-    for (const ElfW(Phdr) *at = object->dlpi_phdr; at < object->dlpi_phdr + object->dlpi_phnum; at++) {
+    for (const ElfW(Phdr) *at = object->dlpi_phdr; at < object->dlpi_phdr + object->dlpi_phnum;
+         at++) {
         char *start = address_in(object, at);
         range_t region = {page_down(start), page_up(start + at->p_memsz)};
         if (constant_end > region.start && constant_end <= region.end)

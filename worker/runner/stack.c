@@ -7,7 +7,11 @@
 
 #include "worker/runner/llvm.h"
 
-enum { FRAMES_MAX = 256, PASSES_MAX = 32, LINE_BYTES = 512 };
+enum {
+    FRAMES_MAX = 256,
+    PASSES_MAX = 32,
+    LINE_BYTES = 512
+};
 
 /* llvm::PrettyStackTraceEntry. The C API prints these only once, and only on the way down. */
 struct activity {
@@ -84,7 +88,8 @@ static void print_frames(void)
         used += (size_t)sprintf(text + used, "%s#%d 0x%016zx", number < 10 ? " " : "", number,
                                 (size_t)place.address);
         if (place.file)
-            used += (size_t)sprintf(text + used, " (%.440s+0x%zx)", place.file, (size_t)place.offset);
+            used +=
+                (size_t)sprintf(text + used, " (%.440s+0x%zx)", place.file, (size_t)place.offset);
         text[used++] = '\n';
         number++;
     }

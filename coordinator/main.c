@@ -1,0 +1,79 @@
+/* main.c - cgsweep: rank 0 coordinates, and every rank can compile. */
+#include <signal.h>
+#include <stdio.h>
+
+#include "coordinator/sweep.h"
+#include "proto/error.h"
+#include "proto/link.h"
+#include "worker/exec/executor.h"
+#include "worker/rank.h"
+
+/* How long ranks that never got a plan have to take their leave. */
+static const double leave_seconds = 60;
+
+static volatile int caught_signal;
+
+static void note_signal(int number)
+{
+    caught_signal = number;
+    cg_executor_stop_all();
+}
+
+/* Only rank 0 drains, and it then stops the others. */
+static void catch_signals(gboolean is_coordinator)
+{
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    if (!is_coordinator)
+        action.sa_handler = SIG_IGN;
+    sigaction(SIGUSR1, &action, NULL);
+    action.sa_handler = SIG_IGN;
+    sigaction(SIGPIPE, &action, NULL);
+}
+
+/* Rank 0 then exits without starting MPI, so the others must not start it either. */
+static gboolean only_asks_for_text(char **argv)
+{
+    static const char *const questions[] = {"--help", "--help-all", "-h", "-?", "--version", NULL};
+    while (*++argv && !g_str_equal(*argv, "--")) {
+        if (g_strv_contains(questions, *argv))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static int coordinate(char **argv)
+{
+    g_autoptr(GError) usage_error = NULL;
+    g_autoptr(cg_settings_t) settings =
+        cg_settings_parse(&cg_sweep_command_line, argv, &usage_error);
+    if (usage_error && only_asks_for_text(argv))
+        return cg_report_error(usage_error);
+    g_autoptr(GError) error = NULL;
+    guint ranks = cg_link_open(&error);
+    if (!ranks)
+        return cg_report_error(error);
+    g_autoptr(cg_grid_t) grid = cg_grid_new(ranks);
+    int status = settings ? cg_sweep(settings, grid, &caught_signal) : cg_report_error(usage_error);
+    fflush(stdout);
+    cg_grid_stop(grid, leave_seconds, NULL);
+    if (!cg_grid_has_ended(grid))
+        cg_link_abort(status);
+    cg_link_close();
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    g_set_prgname("cgsweep");
+    catch_signals(cg_link_rank() == 0);
+    if (cg_link_rank() == 0)
+        return coordinate(argv);
+    if (only_asks_for_text(argv) || !cg_link_open(NULL))
+        return CG_EXIT_DONE;
+    cg_rank_serve(&caught_signal);
+    cg_link_close();
+    return CG_EXIT_DONE;
+}

@@ -1,0 +1,244 @@
+#include "coordinator/matrix.h"
+
+#include <string.h>
+
+#include "coordinator/candidates.h"
+#include "proto/error.h"
+#include "proto/paths.h"
+#include "proto/text.h"
+
+enum {
+    PROBE_THREADS_MAX = 8,
+    PROBE_BATCH = 4,
+    DEAD_NAMES_SHOWN = 6
+};
+
+struct probing {
+    GArray *candidates;
+    const cg_toolchain_t *toolchain;
+    guint32 memory_mb;
+    gint next;
+};
+
+static gboolean find_toolchains(const cg_settings_t *settings, GArray *toolchains, GError **error)
+{
+    g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
+    g_autofree char *cache = g_build_filename(state, "cache", NULL);
+    g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
+    const char *const *spec = cg_settings_list(settings, "llvm");
+    do {
+        cg_toolchain_t toolchain;
+        if (!cg_toolchain_find(*spec, cache, &toolchain, error))
+            return FALSE;
+        if (g_hash_table_add(builds, (char *)toolchain.build))
+            g_array_append_val(toolchains, toolchain);
+    } while (*spec && *++spec);
+    return TRUE;
+}
+
+/* A module's own target is probed where it is met, but a pipeline can be tried on any. */
+static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
+                      GError **error)
+{
+    if (candidate->is_native && !*candidate->config.passes)
+        return TRUE;
+    cg_config_t hosted = candidate->config;
+    hosted.triple = cg_executor_toolchain(executor)->host_triple;
+    return cg_probe(executor, candidate->is_native ? &hosted : &candidate->config, memory_mb,
+                    &candidate->result, &candidate->cause, error);
+}
+
+/* Returns a GError, or NULL. */
+static gpointer probe_some(gpointer data)
+{
+    struct probing *probing = data;
+    g_autoptr(cg_executor_t) executor = cg_executor_new(probing->toolchain);
+    GError *error = NULL;
+    for (guint first; (first = (guint)g_atomic_int_add(&probing->next, PROBE_BATCH)) <
+                      probing->candidates->len;) {
+        for (guint i = first; i < MIN(first + PROBE_BATCH, probing->candidates->len); i++) {
+            cg_candidate_t *candidate = &g_array_index(probing->candidates, cg_candidate_t, i);
+            if (candidate->config.build == probing->toolchain->build &&
+                !probe(executor, candidate, probing->memory_mb, &error))
+                return error;
+        }
+    }
+    return NULL;
+}
+
+static gboolean probe_all(struct probing probing, guint thread_count, GError **error)
+{
+    GThread *threads[PROBE_THREADS_MAX];
+    thread_count = CLAMP(thread_count, 1, PROBE_THREADS_MAX);
+    for (guint i = 0; i < thread_count; i++)
+        threads[i] = g_thread_new("probe", probe_some, &probing);
+    gboolean is_whole = TRUE;
+    for (guint i = 0; i < thread_count; i++) {
+        GError *problem = g_thread_join(threads[i]);
+        if (problem)
+            g_propagate_error(is_whole ? error : NULL, problem);
+        is_whole &= !problem;
+    }
+    return is_whole;
+}
+
+/* Whether some toolchain knows what the user typed for UNKNOWN. */
+static gboolean is_known_elsewhere(const GArray *candidates, const cg_candidate_t *unknown)
+{
+    for (guint i = 0; i < candidates->len; i++) {
+        const cg_candidate_t *other = &g_array_index(candidates, cg_candidate_t, i);
+        if (other->result != CG_PROBE_UNKNOWN &&
+            (!unknown->asked_target || other->asked_target == unknown->asked_target) &&
+            other->asked_passes == unknown->asked_passes)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean refuse_unknown(const cg_candidate_t *unknown, GError **error)
+{
+    if (unknown->asked_passes)
+        return cg_fail(error, CG_ERROR_USAGE, "--passes %s: LLVM %s says: %s",
+                       unknown->asked_passes, unknown->config.llvm, unknown->cause);
+    return cg_fail(
+        error, CG_ERROR_USAGE,
+        "--target %s: LLVM %s says: %s\n'cgsweep --dry-run' lists the targets that work.",
+        unknown->asked_target, unknown->config.llvm, unknown->cause);
+}
+
+static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error)
+{
+    for (guint i = 0; i < candidates->len; i++) {
+        const cg_candidate_t *candidate = &g_array_index(candidates, cg_candidate_t, i);
+        gboolean is_asked = candidate->asked_target || candidate->asked_passes;
+        if (candidate->result == CG_PROBE_UNKNOWN && is_asked &&
+            !is_known_elsewhere(candidates, candidate))
+            return refuse_unknown(candidate, error);
+        if (candidate->result == CG_PROBE_WORKS) {
+            g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
+                               candidate->config);
+        } else {
+            cg_dead_t dead = {candidate->config, g_strdup(candidate->cause)};
+            g_array_append_val(matrix->dead, dead);
+        }
+    }
+    if (matrix->as_written || matrix->configs->len || matrix->native->len)
+        return TRUE;
+    const cg_dead_t *first = matrix->dead->len ? &g_array_index(matrix->dead, cg_dead_t, 0) : NULL;
+    return cg_fail(error, CG_ERROR_USAGE, "no configuration can compile an empty function; %s: %s",
+                   first ? cg_config_target(&first->config) : "this LLVM",
+                   first ? first->cause : "it lists no target");
+}
+
+static void clear_dead(gpointer data)
+{
+    g_free(((cg_dead_t *)data)->cause);
+}
+
+cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, cg_limits_t limits, guint threads,
+                           GError **error)
+{
+    g_autoptr(cg_matrix_t) matrix = g_new0(cg_matrix_t, 1);
+    matrix->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
+    matrix->configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
+    matrix->native = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
+    matrix->dead = g_array_new(FALSE, FALSE, sizeof(cg_dead_t));
+    g_array_set_clear_func(matrix->dead, clear_dead);
+    matrix->as_written = cg_settings_switch(settings, "as-written");
+    if (!find_toolchains(settings, matrix->toolchains, error))
+        return NULL;
+    g_autoptr(GArray) candidates = cg_candidates(settings, matrix->toolchains, error);
+    for (guint i = 0; candidates && i < matrix->toolchains->len; i++) {
+        const cg_toolchain_t *toolchain = &g_array_index(matrix->toolchains, cg_toolchain_t, i);
+        if (!probe_all((struct probing){candidates, toolchain, limits.memory_mb, 0}, threads,
+                       error))
+            return NULL;
+    }
+    return candidates && sort_out(matrix, candidates, error) ? g_steal_pointer(&matrix) : NULL;
+}
+
+void cg_matrix_free(cg_matrix_t *matrix)
+{
+    g_array_unref(matrix->toolchains);
+    g_array_unref(matrix->configs);
+    g_array_unref(matrix->native);
+    g_array_unref(matrix->dead);
+    g_free(matrix);
+}
+
+/* CONFIG but for its level. */
+static char *describe(const cg_config_t *config)
+{
+    g_autofree char *target = cg_text_line(*config->triple ? cg_config_target(config) : "native");
+    g_autofree char *passes = cg_text_line(config->passes);
+    if (*passes)
+        return g_strdup_printf("LLVM %s  %-44s -passes=%s", config->llvm, target, passes);
+    return g_strdup_printf("LLVM %s  %-44s %s%s%s", config->llvm, target,
+                           cg_isel_name(config->isel), config->verify ? ", verifier" : "",
+                           config->assembly ? ", assembly" : "");
+}
+
+static void print_configs(const GArray *configs, FILE *out)
+{
+    g_autofree char *previous = NULL;
+    for (guint i = 0; i < configs->len; i++) {
+        const cg_config_t *config = &g_array_index(configs, cg_config_t, i);
+        char *line = describe(config);
+        if (g_strcmp0(line, previous) != 0)
+            fprintf(out, "%s%s ", previous ? "\n" : "", line);
+        if (*config->opt)
+            fprintf(out, " O%s", config->opt);
+        g_free(previous);
+        previous = line;
+    }
+    if (previous)
+        fputc('\n', out);
+}
+
+void cg_matrix_print(const cg_matrix_t *matrix, FILE *out)
+{
+    print_configs(matrix->configs, out);
+    print_configs(matrix->native, out);
+    for (guint i = 0; matrix->as_written && i < matrix->toolchains->len; i++)
+        fprintf(out, "LLVM %s  each module's own commands\n",
+                g_array_index(matrix->toolchains, cg_toolchain_t, i).version);
+}
+
+static gboolean has_same_cause(const cg_dead_t *a, const cg_dead_t *b)
+{
+    return a->config.build == b->config.build && a->config.isel == b->config.isel &&
+           g_str_equal(a->cause, b->cause);
+}
+
+/* Reports the dead configurations that share the cause of the one at FIRST. */
+static void report_cause(const GArray *dead, guint first, gboolean *is_told)
+{
+    const cg_dead_t *leader = &g_array_index(dead, cg_dead_t, first);
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    guint count = 0;
+    for (guint i = first; i < dead->len; i++) {
+        const cg_config_t *config = &g_array_index(dead, cg_dead_t, i).config;
+        if (!has_same_cause(leader, &g_array_index(dead, cg_dead_t, i)))
+            continue;
+        is_told[i] = TRUE;
+        count++;
+        const char *name = *config->passes ? config->passes : cg_config_target(config);
+        if (g_hash_table_add(named, (char *)name) && g_hash_table_size(named) <= DEAD_NAMES_SHOWN)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+    }
+    if (g_hash_table_size(named) > DEAD_NAMES_SHOWN)
+        g_string_append_printf(names, " and %u more", g_hash_table_size(named) - DEAD_NAMES_SHOWN);
+    cg_note("left out %u dead configuration%s of LLVM %s (%s%s%s): %s", count, cg_plural(count),
+            leader->config.llvm, names->str, leader->config.isel ? "; --isel " : "",
+            leader->config.isel ? cg_isel_name(leader->config.isel) : "", leader->cause);
+}
+
+void cg_matrix_report_dead(const cg_matrix_t *matrix)
+{
+    g_autofree gboolean *is_told = g_new0(gboolean, matrix->dead->len + 1);
+    for (guint i = 0; i < matrix->dead->len; i++) {
+        if (!is_told[i])
+            report_cause(matrix->dead, i, is_told);
+    }
+}

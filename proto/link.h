@@ -1,0 +1,30 @@
+/* link.h - moves bytes between ranks, and never blocks or spins. For the main thread only.
+ * Without a launcher there is one rank and MPI is not started. */
+#pragma once
+
+#include <glib.h>
+
+/* Whether mpirun or srun started this process, and as which rank; known before cg_link_open(). */
+gboolean cg_link_is_launched(void);
+guint cg_link_rank(void);
+
+/* Returns the number of ranks, or 0 with ERROR set. */
+guint cg_link_open(GError **error);
+
+/* Messages to one rank arrive in order. A rank that is gone gets none. */
+void cg_link_send(guint rank, GBytes *message);
+
+/* Whether some message has not left yet. It moves only during calls to this file. */
+gboolean cg_link_is_sending(void);
+
+/* The next message that has arrived, for the caller to own, or NULL. */
+GBytes *cg_link_receive(guint *rank);
+
+/* Whether MPI has reported RANK dead, which only one with fault tolerance does. */
+gboolean cg_link_has_failed(guint rank);
+
+/* Waits for the other ranks to close too. */
+void cg_link_close(void);
+
+/* Ends the whole job with STATUS, for when some rank will never close. */
+void cg_link_abort(int status);

@@ -1,0 +1,30 @@
+/* chore.c - the task of examining, replaying or reducing one finding. */
+#include "worker/exec/examine.h"
+#include "worker/reduce/reduce.h"
+#include "worker/slot.h"
+
+enum {
+    REDUCE_SECONDS = 300
+};
+
+gboolean cg_chore(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer, GError **error)
+{
+    const cg_finding_t *finding = task->findings->pdata[0];
+    const char *kind = cg_json_string(task->details, "kind");
+    cg_toolchain_t toolchain = cg_toolchain_from_json(json_object_get(task->details, "toolchain"));
+    /* A replay may be for the LLVM of an earlier sweep. */
+    cg_executor_t *executor = cg_slot_executor(slot, toolchain.build);
+    g_autoptr(cg_executor_t) visitor = NULL;
+    if (!executor && !cg_toolchain_check(&toolchain, NULL))
+        return TRUE;
+    if (!executor)
+        executor = visitor = cg_executor_new(&toolchain);
+
+    if (g_str_equal(kind, "examine"))
+        answer->details = cg_examine(executor, finding, slot->site->targets, error);
+    else if (g_str_equal(kind, "replay"))
+        answer->details = cg_replay(executor, finding, error);
+    else
+        return TRUE;
+    return answer->details != NULL;
+}

@@ -1,0 +1,257 @@
+#include "worker/job.h"
+
+#include "proto/backend.h"
+#include "worker/evidence.h"
+
+/* A job is suspected of hanging after this many times what the module's jobs, or any of its size,
+ * take. */
+enum {
+    SUSPECT_FACTOR = 40,
+    SUSPECT_MIN_MS = 400,
+    BYTES_PER_MS = 1000
+};
+/* Raw jobs need the module's index only to fail or to be cut short, and it costs a parse. */
+enum {
+    JOBS_WORTH_INSPECTING = 6
+};
+/* Shorter jobs are no outliers, and their times are not worth storing. */
+enum {
+    SLOW_MS = 50
+};
+
+struct cg_jobs {
+    const cg_entry_t *entry;
+    cg_subject_t *subject;
+    const char *fitted_for; /* the target and size level that FIT is for */
+    cg_fit_t fit;
+    guint64 passed_us, passed_count;
+    GArray *hangs; /* of guint64: keys at which this module has used up the whole limit */
+};
+
+/* One compile. */
+struct attempt {
+    cg_jobs_t *jobs;
+    cg_scene_t scene;
+    guint64 suspected; /* the key of its last sample, or 0 */
+};
+
+cg_jobs_t *cg_jobs_new(cg_slot_t *slot, const cg_entry_t *entry, const char *build, GBytes *bytes)
+{
+    cg_jobs_t *jobs = g_new0(cg_jobs_t, 1);
+    jobs->entry = entry;
+    jobs->subject = cg_subject_new(slot, build, bytes);
+    jobs->hangs = g_array_new(FALSE, FALSE, sizeof(guint64));
+    return jobs;
+}
+
+void cg_jobs_free(cg_jobs_t *jobs)
+{
+    cg_subject_free(jobs->subject);
+    g_bytes_unref(jobs->fit.text);
+    g_array_unref(jobs->hangs);
+    g_free(jobs);
+}
+
+static gboolean is_for_size(const cg_config_t *config)
+{
+    return *config->opt == 's' || *config->opt == 'z';
+}
+
+static cg_fit_t fit(const cg_jobs_t *jobs, const cg_config_t *config, const char *const *without)
+{
+    cg_fit_request_t request = {config->triple, !config->raw, config->opt, without};
+    return cg_ir_fit(jobs->subject->ir, &request);
+}
+
+/* The levels of one target get the same bytes, which a runner then parses only once. */
+static const cg_fit_t *shared_fit(cg_jobs_t *jobs, const cg_config_t *config)
+{
+    g_autofree char *purpose = g_strdup_printf("%s %s %d", config->triple,
+                                               is_for_size(config) ? config->opt : "", config->raw);
+    if (g_strcmp0(purpose, jobs->fitted_for) != 0) {
+        g_bytes_unref(jobs->fit.text);
+        jobs->fit = fit(jobs, config, NULL);
+        jobs->fitted_for = g_intern_string(purpose);
+    }
+    return &jobs->fit;
+}
+
+static guint32 suspect_ms(const cg_jobs_t *jobs)
+{
+    guint64 usual_ms = jobs->passed_count ? jobs->passed_us / jobs->passed_count / 1000 : 0;
+    usual_ms = MAX(usual_ms, jobs->entry->size / BYTES_PER_MS);
+    return (guint32)CLAMP(usual_ms * SUSPECT_FACTOR, SUSPECT_MIN_MS, G_MAXINT32);
+}
+
+static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
+{
+    struct attempt *attempt = data;
+    const cg_jobs_t *jobs = attempt->jobs;
+    attempt->suspected = cg_evidence_key(&attempt->scene, sample);
+    guint32 flags = cg_site_news(jobs->subject->slot->site, attempt->suspected).flags;
+    for (guint i = 0; i < jobs->hangs->len; i++) {
+        if (g_array_index(jobs->hangs, guint64, i) == attempt->suspected)
+            flags |= CG_NEWS_HANGS;
+    }
+    return flags == CG_NEWS_HANGS;
+}
+
+/* Compiles MODULE. After a failure, *FINDING is its place in ANSWER's news. */
+static gboolean compile(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module,
+                        cg_message_t *answer, cg_run_t *run, guint32 *finding, GError **error)
+{
+    cg_subject_t *subject = jobs->subject;
+    struct attempt attempt = {jobs, {jobs->entry, subject, config, module}, 0};
+    cg_job_t job = {.config = config, .module = module, .limits = subject->slot->site->plan.limits};
+    /* A sample's key needs the module's index, and the runner is too busy then to print it. */
+    if (subject->is_inspected) {
+        job.suspect_ms = suspect_ms(jobs);
+        job.is_known_hang = is_known_hang;
+        job.data = &attempt;
+    }
+    if (!cg_slot_run(subject->slot, subject->build, &job, run, error))
+        return FALSE;
+    answer->cpu_us += run->cpu_us;
+    if (attempt.suspected && run->outcome != CG_TIMEOUT && run->outcome != CG_MEMORY)
+        cg_evidence_mention(answer, attempt.suspected, CG_NEWS_FINISHES);
+    if (run->outcome == CG_OK || run->outcome == CG_SKIPPED)
+        return TRUE;
+    if (!cg_subject_inspect(subject, error))
+        return FALSE;
+    if (run->outcome == CG_INVALID)
+        return TRUE;
+    guint64 key =
+        run->cut_short ? attempt.suspected : cg_evidence_key(&attempt.scene, run->signature);
+    *finding = cg_evidence_mention(answer, key, 0);
+    if (run->cut_short)
+        return TRUE;
+    cg_evidence_offer(&attempt.scene, run, key, answer);
+    if (run->outcome == CG_TIMEOUT)
+        g_array_append_val(jobs->hangs, key);
+    return TRUE;
+}
+
+/* After a clean error LLVM goes on by itself, and another hang would cost too much. */
+static gboolean hides_other_functions(const cg_run_t *run)
+{
+    return run->signature && *run->signature->function && run->outcome != CG_DIAGNOSTIC &&
+           run->outcome != CG_TIMEOUT && run->outcome != CG_MEMORY;
+}
+
+static void add_unmasked(cg_cell_t *cell, guint32 finding)
+{
+    for (guint i = 0; i < cell->unmasked_count; i++) {
+        if (cell->unmasked[i] == finding)
+            return;
+    }
+    if (finding && finding != cell->finding)
+        cell->unmasked[cell->unmasked_count++] = finding;
+}
+
+/* RUN is the job's failure, and is used up. */
+static gboolean unmask(cg_jobs_t *jobs, const cg_config_t *config, cg_run_t *run, cg_cell_t *cell,
+                       cg_message_t *answer, GError **error)
+{
+    g_auto(GStrv) without = g_new0(char *, CG_UNMASK_MAX + 1);
+    for (guint i = 0; i < MIN(config->unmask, CG_UNMASK_MAX) && hides_other_functions(run); i++) {
+        if (!jobs->subject->ir ||
+            g_strv_contains((const char *const *)without, run->signature->function))
+            break;
+        without[i] = g_strdup(run->signature->function);
+        cg_fit_t rest = fit(jobs, config, (const char *const *)without);
+        g_autoptr(GBytes) text = rest.text;
+        guint32 finding = 0;
+        if (!text)
+            break;
+        if (!compile(jobs, config, text, answer, run, &finding, error))
+            return FALSE;
+        add_unmasked(cell, finding);
+    }
+    return TRUE;
+}
+
+/* Sets *MODULE to what should be compiled, or to NULL with the outcome in CELL. */
+static gboolean prepare(cg_jobs_t *jobs, const cg_config_t *config, gboolean is_own,
+                        GBytes **module, cg_cell_t *cell, GError **error)
+{
+    cg_subject_t *subject = jobs->subject;
+    gboolean needs_fitting = !config->raw || is_for_size(config);
+    *module = NULL;
+    cell->outcome = CG_SKIPPED;
+    if (!*config->triple) {
+        cell->reason = CG_REASON_NO_COMMAND;
+        return TRUE;
+    }
+    cg_config_t probed = *config;
+    gboolean has_backend = TRUE;
+    if ((is_own && !*config->written &&
+         !cg_slot_probe(subject->slot, &probed, &has_backend, error)) ||
+        ((needs_fitting || jobs->entry->configs->len >= JOBS_WORTH_INSPECTING) &&
+         !cg_subject_inspect(subject, error)))
+        return FALSE;
+    if (subject->rejection && !*config->written) {
+        cell->outcome = CG_INVALID;
+        cell->reason = subject->rejection;
+    } else if (!has_backend) {
+        cell->reason = CG_REASON_NO_BACKEND;
+    } else if (!needs_fitting || !subject->ir) {
+        *module = subject->bytes;
+    } else if (!config->raw && !cg_ir_has_code(subject->ir)) {
+        cell->reason = CG_REASON_NO_CODE;
+    } else {
+        const cg_fit_t *fitted = shared_fit(jobs, config);
+        cell->reason = fitted->reason;
+        cell->dropped = fitted->dropped;
+        if (!fitted->skip)
+            *module = fitted->text ? fitted->text : subject->bytes;
+    }
+    return TRUE;
+}
+
+static void record(cg_jobs_t *jobs, const cg_run_t *run, cg_cell_t *cell, cg_row_t *row)
+{
+    cg_limits_t limits = jobs->subject->slot->site->plan.limits;
+    cell->outcome = run->outcome;
+    cell->reason = run->reason ? run->reason : cell->reason;
+    cell->cut_short = (guint8)run->cut_short;
+    if (run->outcome == CG_TIMEOUT || run->outcome == CG_MEMORY) {
+        cell->limit = run->outcome == CG_TIMEOUT ? limits.cpu_ms : limits.memory_mb;
+    } else if (run->cpu_us / 1000 >= MAX(row->slowest_ms, SLOW_MS)) {
+        row->slowest_ms = run->cpu_us / 1000;
+        row->slowest_config = cell->config;
+    }
+    if (run->outcome == CG_OK) {
+        jobs->passed_us += run->cpu_us;
+        jobs->passed_count++;
+    }
+    if (run->outcome == CG_INVALID && !row->complaint)
+        row->complaint = cg_complaint_in(run->text);
+}
+
+gboolean cg_jobs_run(cg_jobs_t *jobs, guint32 number, const cg_config_t *config, cg_item_t *item,
+                     cg_message_t *answer, GError **error)
+{
+    const cg_subject_t *subject = jobs->subject;
+    gboolean is_own =
+        !g_hash_table_contains(subject->slot->site->configs, GUINT_TO_POINTER(number));
+    cg_cell_t cell = {.config = number};
+    GBytes *module;
+    if (!prepare(jobs, config, is_own, &module, &cell, error))
+        return FALSE;
+    g_auto(cg_run_t) run = {0};
+    if (module) {
+        if (!compile(jobs, config, module, answer, &run, &cell.finding, error))
+            return FALSE;
+        record(jobs, &run, &cell, item->row);
+        if (!unmask(jobs, config, &run, &cell, answer, error))
+            return FALSE;
+    }
+    if (subject->rejection && !*config->written && cell.outcome == CG_INVALID) {
+        cell.reason = subject->rejection;
+        item->is_rejected = TRUE;
+        g_free(item->row->complaint);
+        item->row->complaint = g_strdup(subject->complaint);
+    }
+    g_array_append_val(item->row->cells, cell);
+    return TRUE;
+}

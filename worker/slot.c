@@ -1,0 +1,120 @@
+#include "worker/slot.h"
+
+#include <unistd.h>
+
+#include "proto/error.h"
+#include "worker/exec/probe.h"
+
+enum {
+    PROBED = 1,
+    PROBE_WORKS = 2,
+    PROBE_ASSEMBLY = 4
+};
+
+cg_slot_t *cg_slot_new(cg_site_t *site, GAsyncQueue *answers)
+{
+    cg_slot_t *slot = g_new0(cg_slot_t, 1);
+    slot->site = site;
+    slot->answers = answers;
+    slot->corpus =
+        cg_corpus_new(site->plan.spool, g_array_index(site->toolchains, cg_toolchain_t, 0).tools);
+    slot->executors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_executor_free);
+    for (guint i = 0; i < site->toolchains->len; i++) {
+        const cg_toolchain_t *toolchain = &g_array_index(site->toolchains, cg_toolchain_t, i);
+        g_hash_table_insert(slot->executors, (char *)toolchain->build, cg_executor_new(toolchain));
+    }
+    slot->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    slot->sent = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    return slot;
+}
+
+void cg_slot_free(cg_slot_t *slot)
+{
+    cg_corpus_free(slot->corpus);
+    g_hash_table_unref(slot->executors);
+    g_hash_table_unref(slot->probes);
+    g_hash_table_unref(slot->sent);
+    g_free(slot);
+}
+
+void cg_post(GAsyncQueue *answers, const cg_message_t *message)
+{
+    g_async_queue_push(answers, cg_message_encode(message));
+}
+
+cg_message_t *cg_fault_message(const GError *error)
+{
+    cg_message_t *fault = cg_message_new(CG_MESSAGE_FAULT, 0);
+    fault->details = json_pack("{so so si}", "host", cg_json_text(g_get_host_name()), "message",
+                               cg_json_text(error->message), "code",
+                               error->domain == CG_ERROR ? error->code : CG_ERROR_ENVIRONMENT);
+    return fault;
+}
+
+cg_message_t *cg_slot_work(cg_slot_t *slot, const cg_message_t *task)
+{
+    g_autoptr(cg_message_t) answer = cg_message_new(CG_MESSAGE_ANSWER, task->task);
+    g_autoptr(GError) error = NULL;
+    /* The answers to an earlier task may have come too late to be taken. */
+    g_hash_table_remove_all(slot->sent);
+    if (task->kind == CG_MESSAGE_SCAN)
+        answer->is_last = cg_scan(slot, task, answer, &error);
+    else if (task->kind == CG_MESSAGE_COMPILE)
+        answer->is_last = cg_shard(slot, task, answer, &error);
+    else
+        answer->is_last = cg_chore(slot, task, answer, &error);
+    if (!error || g_error_matches(error, CG_ERROR, CG_ERROR_STOPPED))
+        return g_steal_pointer(&answer);
+    cg_post(slot->answers, answer);
+    return cg_fault_message(error);
+}
+
+cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build)
+{
+    return g_hash_table_lookup(slot->executors, build);
+}
+
+gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_run_t *run,
+                     GError **error)
+{
+    cg_executor_t *executor = cg_slot_executor(slot, build);
+    cg_job_t modest = *job;
+    modest.limits.memory_mb = slot->site->memory.allowance_mb;
+    if (!cg_executor_run(executor, &modest, run, error))
+        return FALSE;
+    if (run->outcome != CG_MEMORY || modest.limits.memory_mb == job->limits.memory_mb)
+        return TRUE;
+    int token = cg_memory_take_token(slot->site->memory);
+    cg_executor_t *roomy = cg_executor_new(cg_executor_toolchain(executor));
+    gboolean has_run = cg_executor_run(roomy, job, run, error);
+    cg_executor_free(roomy);
+    if (token >= 0)
+        close(token);
+    return has_run;
+}
+
+gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error)
+{
+    cg_config_t plain = cg_config_blank();
+    plain.build = config->build;
+    plain.triple = config->triple;
+    plain.isel = config->isel;
+    plain.opt = g_intern_static_string("0");
+    g_autofree char *key = cg_config_key(&plain);
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(slot->probes, key));
+    if (!known) {
+        cg_probe_t result;
+        g_autofree char *cause = NULL;
+        if (!cg_probe(cg_slot_executor(slot, config->build), &plain,
+                      slot->site->memory.allowance_mb, &result, &cause, error))
+            return FALSE;
+        /* A triple that crashes on anything is the module's own finding, and is not skipped. */
+        gboolean is_usable = result == CG_PROBE_WORKS || (result == CG_PROBE_DEAD && !config->isel);
+        known = PROBED | (is_usable ? PROBE_WORKS : 0) |
+                (plain.assembly && result == CG_PROBE_WORKS ? PROBE_ASSEMBLY : 0);
+        g_hash_table_insert(slot->probes, g_steal_pointer(&key), GUINT_TO_POINTER(known));
+    }
+    config->assembly = !*config->passes && known & PROBE_ASSEMBLY;
+    *works = (known & PROBE_WORKS) != 0;
+    return TRUE;
+}

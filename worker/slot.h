@@ -1,0 +1,40 @@
+/* slot.h - one thread's means to do tasks: its executors, and its view of the corpus. */
+#pragma once
+
+#include "worker/corpus/corpus.h"
+#include "worker/exec/executor.h"
+#include "worker/site.h"
+
+typedef struct {
+    cg_site_t *site;
+    GAsyncQueue *answers;
+    cg_corpus_t *corpus;
+    GHashTable *executors; /* by build */
+    GHashTable *probes;    /* what probing modules' own targets has shown */
+    GHashTable *sent;      /* finding key to cg_news_t: the evidence given for the present task */
+} cg_slot_t;
+
+cg_slot_t *cg_slot_new(cg_site_t *site, GAsyncQueue *answers);
+void cg_slot_free(cg_slot_t *slot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_slot_t, cg_slot_free)
+
+/* Does TASK, posting any early answers. Returns the last answer, or a fault. */
+cg_message_t *cg_slot_work(cg_slot_t *slot, const cg_message_t *task);
+
+/* BUILD is interned, and one of the plan's. */
+cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build);
+
+/* Runs JOB within the node's memory budget. */
+gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_run_t *run,
+                     GError **error);
+
+/* For a target that is not in the matrix: sets whether CONFIG writes assembly, and *WORKS. */
+gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error);
+
+/* The tasks, each in the file of its name. They fill in ANSWER as far as they get. */
+gboolean cg_scan(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer, GError **error);
+gboolean cg_shard(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer, GError **error);
+gboolean cg_chore(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer, GError **error);
+
+void cg_post(GAsyncQueue *answers, const cg_message_t *message);
+cg_message_t *cg_fault_message(const GError *error);

@@ -1,0 +1,89 @@
+#include "worker/subject.h"
+
+#include <string.h>
+
+#include "worker/corpus/run_lines.h"
+
+enum {
+    COMPLAINT_BYTES = 300,
+    PRINT_MS_MIN = 10000
+};
+
+cg_subject_t *cg_subject_new(cg_slot_t *slot, const char *build, GBytes *bytes)
+{
+    cg_subject_t *subject = g_new0(cg_subject_t, 1);
+    subject->slot = slot;
+    subject->build = build;
+    subject->bytes = g_bytes_ref(bytes);
+    return subject;
+}
+
+void cg_subject_free(cg_subject_t *subject)
+{
+    g_bytes_unref(subject->bytes);
+    g_clear_pointer(&subject->ir, cg_ir_free);
+    g_free(subject->complaint);
+    g_clear_pointer(&subject->commands, g_array_unref);
+    g_free(subject);
+}
+
+char *cg_complaint_in(const char *text)
+{
+    static const char input_name[] = "stdin";
+    const char *start = strstr(text, "error: ");
+    start = start ? start : text;
+    while (start > text && start[-1] != '\n')
+        start--;
+    g_autofree char *line = g_strndup(start, MIN(strcspn(start, "\n"), COMPLAINT_BYTES));
+    /* The compiler's name for its input means nothing to the user; the line number does. */
+    const char *name = strstr(line, input_name);
+    const char *rest = name ? name + strlen(input_name) : line;
+    rest += name ? strspn(rest, ">': ") : 0;
+    g_autofree char *whole = g_strconcat(name && g_ascii_isdigit(*rest) ? "line " : "", rest, NULL);
+    return g_utf8_make_valid(whole, -1);
+}
+
+static const char *hint_in(const GArray *commands)
+{
+    for (guint i = 0; i < commands->len; i++) {
+        if (*g_array_index(commands, cg_config_t, i).triple)
+            return g_array_index(commands, cg_config_t, i).triple;
+    }
+    return "";
+}
+
+/* A module with no layout of its own may parse only under its target's. */
+static gboolean depends_on_layout(const cg_subject_t *subject, const char *text)
+{
+    g_autofree char *complaint = cg_complaint_in(text);
+    return !cg_is_bitcode(subject->bytes) &&
+           (strstr(complaint, "addrspace(") || strstr(text, "datalayout") ||
+            (strstr(complaint, "address space") && *hint_in(subject->commands)));
+}
+
+gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
+{
+    if (subject->is_inspected)
+        return TRUE;
+    cg_job_t job = {.module = subject->bytes, .limits = subject->slot->site->plan.limits};
+    job.limits.cpu_ms = MAX(job.limits.cpu_ms, PRINT_MS_MIN);
+    g_auto(cg_run_t) run = {0};
+    if (!cg_slot_run(subject->slot, subject->build, &job, &run, error))
+        return FALSE;
+    guint unusable;
+    subject->is_inspected = TRUE;
+    subject->commands = cg_run_lines(subject->bytes, &unusable);
+    if (run.outcome == CG_OK) {
+        subject->ir = cg_ir_new(run.module, hint_in(subject->commands));
+    } else if (run.outcome == CG_INVALID && !depends_on_layout(subject, run.text)) {
+        subject->rejection = run.reason;
+        subject->complaint = cg_complaint_in(run.text);
+    }
+    return TRUE;
+}
+
+const char *cg_subject_own_triple(const cg_subject_t *subject)
+{
+    return g_intern_string(subject->ir ? cg_ir_own_triple(subject->ir)
+                                       : hint_in(subject->commands));
+}

@@ -1,0 +1,31 @@
+/* subject.h - a module while a slot works on it with one toolchain. */
+#pragma once
+
+#include "worker/retarget/retarget.h"
+#include "worker/slot.h"
+
+typedef struct {
+    cg_slot_t *slot;
+    const char *build;
+    GBytes *bytes;
+    /* The rest is set by cg_subject_inspect(). */
+    gboolean is_inspected;
+    cg_ir_t *ir;           /* NULL if LLVM could not print it */
+    cg_reason_t rejection; /* why it is invalid for every target, if it is */
+    char *complaint;
+    GArray *commands; /* of cg_config_t, from its RUN: lines */
+} cg_subject_t;
+
+/* Keeps a reference to BYTES. */
+cg_subject_t *cg_subject_new(cg_slot_t *slot, const char *build, GBytes *bytes);
+void cg_subject_free(cg_subject_t *subject);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_subject_t, cg_subject_free)
+
+/* Parses, verifies and indexes it, unless that has been done. */
+gboolean cg_subject_inspect(cg_subject_t *subject, GError **error);
+
+/* The triple that an inspected module was written for, interned; or "". */
+const char *cg_subject_own_triple(const cg_subject_t *subject);
+
+/* The line of a rejection's TEXT that gives the cause. Owned by the caller. */
+char *cg_complaint_in(const char *text);
