@@ -1,4 +1,4 @@
-# add_subdirectory(import)
+add_subdirectory(import)
 
 # add_subdirectory(reduce)
 

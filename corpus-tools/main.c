@@ -21,8 +21,8 @@
     /* -- */ \
     /* X(report) */ \
     /* -- */ \
-    /* X(import) */ \
-    /* X(pack) */ \
+    X(import) \
+    X(pack) \
     /* -- */ \
     X(status) \
     X(export) \

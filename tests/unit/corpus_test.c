@@ -127,7 +127,8 @@ static void test_archives_are_spooled(void)
 
 static void test_cleaning_spares_strings(void)
 {
-    static const char saved[] = "\xef\xbb\xbf; it's \"odd\r\n@s\xc2\xa0= c\"\xc2\xa0;\r\"\r@t\xa0=";
+    static const char saved[] =
+        "\xef\xbb\xbf; it's \"odd\r\n@s\xc2\xa0= c\"\xc2\xa0;\r\"\r\033[1;32m@t\xa0=";
     static const char clean[] = "; it's \"odd\n@s = c\"\xc2\xa0;\r\"\n@t =";
     g_autoptr(GBytes) text = g_bytes_new_static(saved, strlen(saved));
     g_autoptr(GBytes) cleaned = cg_clean_text(text);

@@ -139,12 +139,23 @@ static size_t append_exotic(GString *out, const char *at, size_t left)
     return length;
 }
 
+/* The length of the terminal colour code at AT, or 0. */
+static size_t colour_length(const char *at, size_t left)
+{
+    if (left < 3 || at[0] != '\033' || at[1] != '[')
+        return 0;
+    size_t length = 2;
+    while (length < left && (g_ascii_isdigit(at[length]) || at[length] == ';'))
+        length++;
+    return length < left && at[length] == 'm' ? length + 1 : 0;
+}
+
 static gboolean is_clean(const char *data, size_t size)
 {
     guint8 bits = 0;
     for (size_t i = 0; i < size; i++)
         bits |= (guint8)data[i];
-    return !size || (bits < 0x80 && !memchr(data, '\r', size));
+    return !size || (bits < 0x80 && !memchr(data, '\r', size) && !memchr(data, '\033', size));
 }
 
 GBytes *cg_clean_text(GBytes *text)
@@ -158,10 +169,11 @@ GBytes *cg_clean_text(GBytes *text)
     gboolean comment = FALSE;
     for (size_t at = 0; at < size;) {
         char c = data[at];
-        if ((guint8)c >= 0x80 && !quoted) {
-            at += append_exotic(out, data + at, size - at);
+        size_t handled = (guint8)c >= 0x80 && !quoted ? append_exotic(out, data + at, size - at)
+                                                      : colour_length(data + at, size - at);
+        at += handled;
+        if (handled)
             continue;
-        }
         at++;
         if (c == '\r' && at < size && (data[at] == '\n' || (data[at] == '\r' && !quoted)))
             continue;

@@ -28,7 +28,8 @@ gboolean cg_starts_as_ir(GBytes *text);
 /* Whether LINE starts a definition or declaration at the top level of a module. */
 gboolean cg_is_top_level_ir(const char *line);
 
-/* TEXT with LF line ends, and with no byte-order mark or exotic spaces outside its strings. */
+/* TEXT with LF line ends, no colour codes, and no byte-order mark or exotic spaces outside its
+ * strings. */
 GBytes *cg_clean_text(GBytes *text);
 
 /* CG_REASON_NO_CODE or CG_REASON_TRUNCATED where that shows without LLVM, else CG_REASON_NONE. */

@@ -113,6 +113,9 @@ static gboolean finish_gathering(struct gathering *gathering, const char *path,
 
 static gboolean is_pack(const char *path)
 {
+    /* Spares the usual corpus a second open of each file. A pack so named is still read. */
+    if (g_str_has_suffix(path, ".ll") || g_str_has_suffix(path, ".bc"))
+        return FALSE;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return FALSE;

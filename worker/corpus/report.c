@@ -239,8 +239,9 @@ static char *decode_mail(const char *text)
 /* Source code, MIR and manuals quote IR too. */
 static gboolean is_report(const char *name, const char *document, const char *plain)
 {
-    static cg_pattern_t dump = CG_PATTERN("(?m)^\\s*(Stack dump:|LLVM ERROR: |UNREACHABLE executed|"
-                                          "\\S+: .*Assertion .* failed|Assertion failed: )");
+    static cg_pattern_t dump =
+        CG_PATTERN("(?m)^[ \\t]*(Stack dump:|LLVM ERROR: |UNREACHABLE executed|"
+                   "\\S+: .*Assertion .* failed|Assertion failed: )");
     if (cg_pattern_matches(&dump, plain))
         return TRUE;
     return !cg_pattern_matches(&readme_name, name) &&
@@ -263,9 +264,11 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
         return modules;
     g_autofree char *decoded = decode_mail(text);
     g_autofree char *plain = cg_plain_text(decoded);
-    g_auto(GStrv) lines = g_strsplit(g_strdelimit(plain, "\r", '\n'), "\n", -1);
+    if (!is_report(name, decoded, plain))
+        return modules;
+    g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
     g_autoptr(GArray) blocks = find_blocks(lines);
-    if (!blocks->len || !is_report(name, decoded, plain))
+    if (!blocks->len)
         return modules;
 
     share_out(lines, blocks);

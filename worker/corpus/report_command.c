@@ -21,7 +21,8 @@ static cg_pattern_t arguments =
 static cg_pattern_t typed = CG_PATTERN("^\\s*(?:" PROMPT "|(?=.*(?:\\.ll|\\.bc|%s)\\b))" COMMAND);
 static cg_pattern_t in_sentence =
     CG_PATTERN("(?<![\\w-])(" TOOL "\\s+(?:-|<|\\S+\\.(?:ll|bc)\\s)[^`]*)");
-static cg_pattern_t apart = CG_PATTERN("(?<![\\w-])(?<tool>" TOOL ")\\b[^.]*?`(?<flags>-[^`]+)`");
+static cg_pattern_t apart =
+    CG_PATTERN("^(?>.*?(?<![\\w-])(?<tool>" TOOL ")\\b)[^.]{0,80}?`(?<flags>-[^`]+)`");
 static cg_pattern_t input_file = CG_PATTERN("\\.(ll|bc)$|^%s$");
 
 /* Ends WORD before the punctuation of the sentence around it. Returns whether there was any. */

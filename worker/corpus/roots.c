@@ -100,8 +100,10 @@ static gboolean add_list_file(cg_roots_t *roots, const char *path, GError **erro
 static gboolean holds_a_list(cg_stream_t *input)
 {
     cg_stream_peek(input, PATH_MAX);
+    if (!input->head->len)
+        return FALSE;
     const char *head = (const char *)input->head->data;
-    g_autofree char *first = name_in(head ? head : "", name_length(head, input->head->len, FALSE));
+    g_autofree char *first = name_in(head, name_length(head, input->head->len, FALSE));
     return exists(first) &&
            cg_content_of(input->head->data, input->head->len) != CG_CONTENT_CONTAINER;
 }

@@ -17,7 +17,8 @@
 
 enum {
     DEPTH_MAX = 8,
-    REPORT_MAX_BYTES = 16 << 20,
+    REPORT_MAX_BYTES = 8 << 20,
+    REPORT_MAX_LINES = 100000,
 };
 
 static cg_pattern_t module_name = CG_PATTERN("(?i)\\.(ll|bc)(\\.(gz|xz|zst|bz2|lz4))*$");
@@ -92,6 +93,16 @@ static gboolean is_blank(GBytes *text)
     return size == 0;
 }
 
+static gboolean is_too_long_for_a_report(GBytes *text)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(text, &size);
+    size_t lines = 0;
+    for (size_t i = 0; i < MIN(size, REPORT_MAX_BYTES); i++)
+        lines += data[i] == '\n';
+    return size > REPORT_MAX_BYTES || lines > REPORT_MAX_LINES;
+}
+
 static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *bytes)
 {
     g_autoptr(GBytes) text = cg_clean_text(bytes);
@@ -100,9 +111,9 @@ static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *b
     } else if (cg_pattern_matches(&module_name, name) ||
                (cg_starts_as_ir(text) && !cg_is_ir_with_report(text))) {
         give_module(unpacking, name, bytes);
-    } else if (g_bytes_get_size(bytes) > REPORT_MAX_BYTES) {
+    } else if (is_too_long_for_a_report(text)) {
         leave_out(unpacking, name, CG_REASON_NOT_IR,
-                  "text that is no module, and over the 16 MiB that a report may have");
+                  "text that is no module, and over a report's 8 MiB or 100,000 lines");
     } else {
         g_autoptr(GPtrArray) modules = cg_report_modules(name, bytes);
         give_modules(unpacking, name, modules, "ll",

@@ -1,0 +1,125 @@
+#include "corpus-tools/import/importer.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "proto/error.h"
+#include "proto/text.h"
+#include "worker/corpus/content.h"
+#include "worker/corpus/corpus.h"
+#include "worker/corpus/stress.h"
+#include "worker/corpus/unpack.h"
+#include "worker/exec/executor.h"
+
+enum {
+    COMMIT_EVERY_US = 20 * G_USEC_PER_SEC
+};
+
+struct importer {
+    const cg_import_t *import;
+    cg_tally_t *tally;
+    cg_pack_writer_t *writer;
+    cg_toolchain_t toolchain; /* its tools are NULL until it is needed */
+    cg_executor_t *executor;  /* only when checking */
+    gint64 committed_at;
+};
+
+static gboolean find_llvm(struct importer *importer, GError **error)
+{
+    return importer->toolchain.tools ||
+           cg_toolchain_find(importer->import->llvm, NULL, &importer->toolchain, error);
+}
+
+/* A module that crashes the parser is a finding, not a flaw. */
+static gboolean ask_llvm(const struct importer *importer, GBytes *module, cg_reason_t *flaw,
+                         char **detail, GError **error)
+{
+    g_autoptr(GBytes) clean = cg_is_bitcode(module) ? g_bytes_ref(module) : cg_clean_text(module);
+    g_auto(cg_run_t) run = {0};
+    if (!cg_executor_print(importer->executor, clean, importer->import->limits, &run, error))
+        return FALSE;
+    if (run.outcome == CG_OK) {
+        *flaw = cg_module_flaw(run.module);
+    } else if (run.outcome == CG_INVALID || run.outcome == CG_SKIPPED) {
+        *flaw = run.reason;
+        *detail =
+            g_strdup_printf("%s on LLVM %u: %.*s", cg_reason_name(run.reason),
+                            importer->toolchain.major, (int)strcspn(run.text, "\n"), run.text);
+    }
+    return TRUE;
+}
+
+static gboolean commit_now_and_then(struct importer *importer, GError **error)
+{
+    if (g_get_monotonic_time() - importer->committed_at < COMMIT_EVERY_US ||
+        !cg_tally_modules(importer->tally))
+        return TRUE;
+    importer->committed_at = g_get_monotonic_time();
+    g_autofree char *count = cg_text_count(cg_tally_modules(importer->tally));
+    cg_note("%s modules so far", count);
+    return cg_pack_writer_commit(importer->writer, error);
+}
+
+/* A flawed module is kept all the same: another LLVM may read it, and a sweep of the pack must
+ * give what a sweep of its sources gives. */
+static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GError **error)
+{
+    struct importer *importer = data;
+    cg_reason_t flaw = module ? cg_module_flaw(module) : CG_REASON_NONE;
+    g_autofree char *detail = NULL;
+    if (module && !flaw && importer->executor && !ask_llvm(importer, module, &flaw, &detail, error))
+        return FALSE;
+    cg_entry_t entry = *found;
+    if (flaw)
+        entry.detail = detail ? detail : (char *)cg_reason_name(flaw);
+    cg_pack_added_t added = CG_PACK_NEW;
+    if (!cg_pack_writer_add(importer->writer, &entry, module, &added, error))
+        return FALSE;
+    cg_tally_add(importer->tally, &entry, added, flaw);
+    return commit_now_and_then(importer, error);
+}
+
+static gboolean is_same_file(const char *path, const struct stat *other)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_ino == other->st_ino &&
+           status.st_dev == other->st_dev;
+}
+
+static gboolean take_all(struct importer *importer, cg_walk_t *walk, GError **error)
+{
+    struct stat output = {0};
+    stat(importer->import->pack, &output);
+    gboolean going = TRUE;
+    while (going) {
+        g_autoptr(cg_entry_t) file = cg_walk_next(walk);
+        if (!file)
+            break;
+        if (file->reason)
+            going = take(file, NULL, importer, error);
+        else if (!is_same_file(file->name, &output))
+            going = (!cg_is_stress(file->name) || find_llvm(importer, error)) &&
+                    cg_unpack(file->name, importer->toolchain.tools, (cg_sink_t){take, importer},
+                              error);
+    }
+    return going;
+}
+
+gboolean cg_import(const cg_import_t *import, cg_tally_t *tally, GError **error)
+{
+    struct importer importer = {
+        .import = import, .tally = tally, .committed_at = g_get_monotonic_time()};
+    g_autoptr(cg_walk_t) walk = cg_walk_new(import->sources, import->excluded, error);
+    if (!walk || (import->check && !find_llvm(&importer, error)))
+        return FALSE;
+    g_autoptr(cg_executor_t) executor = import->check ? cg_executor_new(&importer.toolchain) : NULL;
+    g_autoptr(cg_pack_writer_t) writer = cg_pack_writer_open(import->pack, CG_PACK_LASTING, error);
+    importer.executor = executor;
+    importer.writer = writer;
+    if (!writer || !take_all(&importer, walk, error))
+        return FALSE;
+    if (!cg_tally_modules(tally))
+        return cg_fail(error, CG_ERROR_INPUT, "found no module; nothing was written to %s",
+                       import->pack);
+    return cg_pack_writer_commit(writer, error);
+}

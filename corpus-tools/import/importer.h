@@ -1,0 +1,18 @@
+/* importer.h - from sources into a pack. */
+#pragma once
+
+#include "corpus-tools/import/tally.h"
+#include "proto/config.h"
+
+typedef struct {
+    const char *const *sources;
+    const char *pack;
+    const char *excluded; /* a folder not to enter, or NULL */
+    const char *llvm;     /* as --llvm; looked for only if it is needed */
+    gboolean check;       /* parse every module with that LLVM, within LIMITS */
+    cg_limits_t limits;
+} cg_import_t;
+
+/* Appends to the pack, and counts in TALLY. A long import commits as it goes, so after a failure
+ * the same import adds only the rest. Fails with CG_ERROR_INPUT if it finds no module. */
+gboolean cg_import(const cg_import_t *import, cg_tally_t *tally, GError **error);
