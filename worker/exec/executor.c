@@ -32,21 +32,22 @@ static const struct {
 
 struct cg_executor {
     cg_toolchain_t toolchain;
-    cg_runner_t *runner; /* NULL if the toolchain has no library */
+    cg_runner_t *runners[CG_ISELS][2]; /* by selector and verifier; made on first use */
 };
 
 cg_executor_t *cg_executor_new(const cg_toolchain_t *toolchain)
 {
     cg_executor_t *executor = g_new0(cg_executor_t, 1);
     executor->toolchain = *toolchain;
-    if (*toolchain->library)
-        executor->runner = cg_runner_new(toolchain->library);
     return executor;
 }
 
 void cg_executor_free(cg_executor_t *executor)
 {
-    g_clear_pointer(&executor->runner, cg_runner_free);
+    for (size_t isel = 0; isel < CG_ISELS; isel++) {
+        g_clear_pointer(&executor->runners[isel][FALSE], cg_runner_free);
+        g_clear_pointer(&executor->runners[isel][TRUE], cg_runner_free);
+    }
     g_free(executor);
 }
 
@@ -111,10 +112,21 @@ static void read_failure(const cg_executor_t *executor, const cg_job_t *job, cg_
     }
 }
 
+static cg_runner_t *runner_for(cg_executor_t *executor, const cg_config_t *config)
+{
+    static const cg_config_t printing = {0};
+    config = config ? config : &printing;
+    cg_runner_t **runner = &executor->runners[config->isel][config->verify != FALSE];
+    if (!*runner)
+        *runner = cg_runner_new(executor->toolchain.library, config);
+    return *runner;
+}
+
 gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_run_t *run,
                          GError **error)
 {
-    gboolean needs_tool = !executor->runner || job->stock || (job->config && *job->config->written);
+    gboolean needs_tool =
+        !*executor->toolchain.library || job->stock || (job->config && *job->config->written);
     cg_attempt_end_t end = CG_ATTEMPT_DISTURBED;
     for (guint attempts = 0; end == CG_ATTEMPT_DISTURBED && attempts < ATTEMPTS_MAX; attempts++) {
         cg_run_clear(run);
@@ -122,8 +134,9 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_run_t 
             break;
         /* A job that takes down runner after runner may be beyond what one can undo. */
         gboolean uses_tool = needs_tool || attempts >= ATTEMPTS_MAX / 2;
-        if (uses_tool ? !cg_tool_attempt(&executor->toolchain, job, run, &end, error)
-                      : !cg_runner_attempt(executor->runner, job, run, &end, error))
+        if (uses_tool
+                ? !cg_tool_attempt(&executor->toolchain, job, run, &end, error)
+                : !cg_runner_attempt(runner_for(executor, job->config), job, run, &end, error))
             return FALSE;
     }
     if (cg_child_is_cancelled())

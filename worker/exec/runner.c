@@ -15,10 +15,10 @@ enum {
     START_MS = 60000,
     SAMPLE_MS = 5000
 };
-/* A kept machine costs about as much as three jobs and half a megabyte, so a target earns one. */
+/* A kept machine costs about as much as three jobs and a megabyte, so a target earns one. */
 enum {
     JOBS_BEFORE_WARMING = 2,
-    MACHINES_MAX = 400
+    MACHINES_MAX = 256
 };
 
 struct machine {
@@ -28,20 +28,22 @@ struct machine {
 
 struct cg_runner {
     const char *library;
+    const char *options[CG_CONFIG_OPTIONS_MAX];
     cg_child_t child;
     int socket;
     guint32 memory_mb;
-    GHashTable *machines;  /* "TARGET LEVEL": struct machine */
+    GHashTable *machines;  /* of struct machine, by target, level and kind of output */
     GHashTable *exercised; /* backends */
     guint warmed;
     GBytes *module;         /* what the runner holds */
     const char *parsed_for; /* the target that it was last parsed for, or NULL */
 };
 
-cg_runner_t *cg_runner_new(const char *library)
+cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config)
 {
     cg_runner_t *runner = g_new0(cg_runner_t, 1);
     runner->library = library;
+    cg_config_options(config, runner->options);
     runner->socket = -1;
     runner->machines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     runner->exercised = g_hash_table_new(NULL, NULL);
@@ -105,7 +107,8 @@ static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
     runner->socket = ends[0];
     runner->memory_mb = memory_mb;
     g_autofree char *memory = g_strdup_printf("%u", memory_mb);
-    const char *words[] = {"serve", memory, runner->library, NULL};
+    const char *words[3 + CG_CONFIG_OPTIONS_MAX] = {"serve", memory, runner->library};
+    memcpy(words + 3, runner->options, sizeof runner->options);
     gboolean started =
         cg_child_start(&runner->child, &(cg_spawn_t){words, -1, -1, ends[1], NULL}, error);
     close(ends[1]);
@@ -137,9 +140,8 @@ static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg
     g_autoptr(GByteArray) message = g_byte_array_sized_new(256);
     g_byte_array_set_size(message, sizeof request);
     if (config) {
-        const char *strings[CG_STRING_OPTIONS + CG_CONFIG_OPTIONS_MAX] = {
-            config->triple, config->cpu, config->features, config->passes};
-        cg_config_options(config, strings + CG_STRING_OPTIONS);
+        const char *strings[CG_STRINGS + 1] = {config->triple, config->cpu, config->features,
+                                               config->passes};
         for (const char **string = strings; *string; string++)
             g_byte_array_append(message, (const guint8 *)*string, (guint)strlen(*string) + 1);
         request.level = level_of(config);
@@ -165,7 +167,9 @@ static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg
 /* Sets *NUMBER to the kept machine for CONFIG, or 0. False if the runner is lost. */
 static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, guint32 *number)
 {
-    g_autofree char *key = g_strdup_printf("%s %u", cg_config_target(config), level_of(config));
+    g_autofree char *key =
+        g_strdup_printf("%s %u %d %d", cg_config_target(config), level_of(config), config->assembly,
+                        *config->passes != 0);
     struct machine *machine = g_hash_table_lookup(runner->machines, key);
     if (!machine) {
         machine = g_new0(struct machine, 1);

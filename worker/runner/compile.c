@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "worker/runner/layout.h"
-#include "worker/runner/llvm.h"
+#include "worker/runner/pipeline.h"
+#include "worker/runner/snapshot.h"
 
 enum {
     MACHINES_MAX = 1024
@@ -13,9 +14,12 @@ enum {
 
 struct job job;
 
-static LLVMTargetMachineRef kept_machines[MACHINES_MAX + 1];
+static struct kept {
+    LLVMTargetMachineRef machine;
+    LLVMPassManagerRef pipeline; /* or NULL */
+    range_t range;               /* of the pipeline */
+} kept[MACHINES_MAX + 1], warmed;
 static uint32_t kept_count;
-static LLVMTargetMachineRef warmed_machine;
 
 /* In the job's heap, so that restoring a mark restores it. */
 static struct parsed {
@@ -122,14 +126,41 @@ static void run_passes(LLVMTargetMachineRef machine, const char *passes)
         fail("opt: ", llvm.GetErrorMessage(error));
 }
 
+static LLVMCodeGenFileType file_kind(void)
+{
+    return job.request.assembly ? LLVMAssemblyFile : LLVMObjectFile;
+}
+
+static LLVMPassManagerRef new_pipeline(LLVMTargetMachineRef machine)
+{
+    LLVMPassManagerRef pipeline = pipeline_new(machine, normal_triple(), file_kind());
+    if (!pipeline)
+        fail("error: ", "target does not support generation of this file type");
+    return pipeline;
+}
+
 static void generate_code(LLVMTargetMachineRef machine)
 {
     LLVMMemoryBufferRef output;
     char *message;
-    if (llvm.TargetMachineEmitToMemoryBuffer(
-            machine, parsed->module, job.request.assembly ? LLVMAssemblyFile : LLVMObjectFile,
-            &message, &output))
+    if (pipeline_serves(machine))
+        llvm.RunPassManager(new_pipeline(machine), parsed->module);
+    else if (llvm.TargetMachineEmitToMemoryBuffer(machine, parsed->module, file_kind(), &message,
+                                                  &output))
         fail("error: ", message);
+}
+
+/* LLVM's lazy globals must not come to lie in the range of one pipeline, so a first one makes them
+ * in the lasting heap. */
+static void warm_pipeline(void)
+{
+    llvm.DisposePassManager(new_pipeline(warmed.machine));
+    heap_t before = heap_use(HEAP_PIPELINES);
+    warmed.range.start = heap_seal(HEAP_PIPELINES);
+    warmed.pipeline = new_pipeline(warmed.machine);
+    warmed.range.end = heap_seal(HEAP_PIPELINES);
+    heap_use(before);
+    snapshot_keep_pipeline(warmed.range);
 }
 
 void compile_warm(void)
@@ -138,7 +169,7 @@ void compile_warm(void)
                                  "  %c = add i32 %a, %b\n"
                                  "  ret i32 %c\n"
                                  "}\n";
-    /* Generating code leaves traces in a machine, so LLVM's lazy globals are built with another. */
+    /* Generating code leaves traces in a machine, so the backend is exercised with another. */
     if (job.request.exercise) {
         LLVMTargetMachineRef spare = new_machine();
         parse_for(spare, sample, sizeof sample - 1);
@@ -147,23 +178,25 @@ void compile_warm(void)
         llvm.DisposeTargetMachine(spare);
     }
     /* Any pass that asks for costs builds the subtarget, which is the dear part. */
-    warmed_machine = new_machine();
-    parse_for(warmed_machine, sample, sizeof sample - 1);
-    run_passes(warmed_machine, "simplifycfg");
+    warmed = (struct kept){.machine = new_machine()};
+    parse_for(warmed.machine, sample, sizeof sample - 1);
+    run_passes(warmed.machine, "simplifycfg");
     llvm.ContextDispose(parsed->context);
+    if (!*job.strings[CG_STRING_PASSES] && pipeline_serves(warmed.machine))
+        warm_pipeline();
 }
 
 uint32_t compile_keep_machine(void)
 {
     if (kept_count == MACHINES_MAX)
         return 0;
-    kept_machines[++kept_count] = warmed_machine;
+    kept[++kept_count] = warmed;
     return kept_count;
 }
 
 static LLVMTargetMachineRef any_machine(void)
 {
-    return job.request.machine ? kept_machines[job.request.machine] : new_machine();
+    return job.request.machine ? kept[job.request.machine].machine : new_machine();
 }
 
 void compile_parse(void)
@@ -175,26 +208,19 @@ void compile_parse(void)
         add_features(job.strings[CG_STRING_FEATURES]);
 }
 
-static void set_options(void)
-{
-    const char *words[CG_STRINGS_MAX] = {"llc"};
-    int count = 1;
-    for (int i = CG_STRING_OPTIONS; i < CG_STRINGS_MAX && job.strings[i]; i++)
-        words[count++] = job.strings[i];
-    if (count > 1)
-        llvm.ParseCommandLineOptions(count, words, "");
-}
-
 void compile_parsed(void)
 {
     job.phase = CG_PHASE_COMPILE;
-    set_options();
     /* A subtarget reads module flags, such as the ABI, only when it is built. */
     bool has_flags = llvm.GetNamedMetadataNumOperands(parsed->module, "llvm.module.flags") > 0;
+    const struct kept *warm = &kept[job.request.machine];
     LLVMTargetMachineRef machine = has_flags ? new_machine() : any_machine();
     if (*job.strings[CG_STRING_PASSES]) {
         run_passes(machine, job.strings[CG_STRING_PASSES]);
         run_passes(machine, "verify");
+    } else if (!has_flags && warm->pipeline) {
+        snapshot_use_pipeline(warm->range);
+        llvm.RunPassManager(warm->pipeline, parsed->module);
     } else {
         generate_code(machine);
     }

@@ -10,8 +10,8 @@
 
 extern struct job {
     cg_request_t request;
-    const char *strings[CG_STRINGS_MAX]; /* NULL past the last option */
-    const char *module;                  /* ends in NUL */
+    const char *strings[CG_STRINGS];
+    const char *module; /* ends in NUL */
     size_t module_size;
     volatile cg_phase_t phase;
     const char *printed;

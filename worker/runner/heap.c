@@ -57,14 +57,14 @@ static void clear(struct arena *arena)
     memset(arena->free_blocks, 0, sizeof arena->free_blocks);
 }
 
-static struct arena *new_arena(size_t size, size_t limit)
+static struct arena *new_arena(size_t size, size_t limit, bool has_huge_pages)
 {
     char *start = heap_reserve(size + 2 * MIB);
     if (!start)
         return NULL;
     /* Aligned for huge pages. */
     struct arena *arena = (struct arena *)(start + (-(uintptr_t)start & (2 * MIB - 1)));
-    if (limit < size)
+    if (has_huge_pages)
         madvise(arena, size, MADV_HUGEPAGE);
     arena->end = (char *)arena + size;
     arena->limit = limit;
@@ -76,9 +76,10 @@ bool heap_init(size_t limit, void (*exhausted)(void))
 {
     on_exhausted = exhausted;
     /* Returned blocks keep their addresses, so there must be more of those than memory. */
-    arenas[HEAP_JOB] = new_arena(3 * limit, limit);
-    arenas[HEAP_SIGNAL] = new_arena(SIGNAL_BYTES, SIGNAL_BYTES);
-    return arenas[HEAP_JOB] && arenas[HEAP_SIGNAL];
+    arenas[HEAP_JOB] = new_arena(3 * limit, limit, true);
+    arenas[HEAP_PIPELINES] = new_arena(HEAP_PIPELINES_BYTES, HEAP_PIPELINES_BYTES, true);
+    arenas[HEAP_SIGNAL] = new_arena(SIGNAL_BYTES, SIGNAL_BYTES, false);
+    return arenas[HEAP_JOB] && arenas[HEAP_PIPELINES] && arenas[HEAP_SIGNAL];
 }
 
 heap_t heap_use(heap_t heap)
@@ -99,6 +100,12 @@ void heap_reset(heap_t heap)
     if (arenas[heap]->top > kept)
         madvise(kept, (size_t)(arenas[heap]->top - kept), MADV_DONTNEED);
     clear(arenas[heap]);
+}
+
+char *heap_seal(heap_t heap)
+{
+    memset(arenas[heap]->free_blocks, 0, sizeof arenas[heap]->free_blocks);
+    return arenas[heap]->top;
 }
 
 /* Steps of 16 bytes up to 1 KiB, then four steps to each doubling. Sizes include the header. */
@@ -157,7 +164,7 @@ static inline void *allocate(size_t size)
 {
     /* The C library allocates before main. */
     if (__builtin_expect(!arenas[current], 0))
-        arenas[current] = new_arena(LASTING_BYTES, LASTING_BYTES);
+        arenas[current] = new_arena(LASTING_BYTES, LASTING_BYTES, false);
     struct arena *arena = arenas[current];
     if (__builtin_expect(!arena || size > arena->limit, 0))
         return exhaust();

@@ -6,11 +6,16 @@
 #include <stddef.h>
 
 typedef enum {
-    HEAP_LASTING, /* what LLVM builds at start-up and while warming */
+    HEAP_LASTING,   /* what LLVM builds at start-up and while warming */
+    HEAP_PIPELINES, /* each is copied back whole before a job uses it */
     HEAP_JOB,
     HEAP_SIGNAL, /* for handlers, which may have interrupted malloc */
     HEAPS
 } heap_t;
+
+enum {
+    HEAP_PIPELINES_BYTES = 512 << 20
+};
 
 typedef struct {
     char *start, *end;
@@ -30,3 +35,7 @@ heap_t heap_use(heap_t heap);
 range_t heap_range(heap_t heap);
 
 void heap_reset(heap_t heap);
+
+/* Forgets the free blocks of HEAP, so that what comes next lies in one range, from the result on.
+ */
+char *heap_seal(heap_t heap);

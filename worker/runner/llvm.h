@@ -11,14 +11,17 @@
 
 #define LLVM_FUNCTIONS(X)                                                                          \
     X(AddTargetDependentFunctionAttr)                                                              \
+    X(AddTargetLibraryInfo)                                                                        \
     X(ContextCreate)                                                                               \
     X(ContextDispose)                                                                              \
     X(ContextSetDiagnosticHandler)                                                                 \
     X(CopyStringRepOfTargetData)                                                                   \
     X(CreateMemoryBufferWithMemoryRange)                                                           \
     X(CreatePassBuilderOptions)                                                                    \
+    X(CreatePassManager)                                                                           \
     X(CreateTargetDataLayout)                                                                      \
     X(CreateTargetMachine)                                                                         \
+    X(DisposePassManager)                                                                          \
     X(DisposeTargetMachine)                                                                        \
     X(GetDiagInfoDescription)                                                                      \
     X(GetDiagInfoSeverity)                                                                         \
@@ -33,6 +36,7 @@
     X(ParseCommandLineOptions)                                                                     \
     X(ParseIRInContext)                                                                            \
     X(PrintModuleToString)                                                                         \
+    X(RunPassManager)                                                                              \
     X(RunPasses)                                                                                   \
     X(SetDataLayout)                                                                               \
     X(SetTarget)                                                                                   \

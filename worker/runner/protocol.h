@@ -1,7 +1,7 @@
 /* protocol.h - between an executor and its runner, on one host.
  *
- *   cgsweep-runner serve MEMORY_MB LIBRARY     answers requests on CG_RUNNER_SOCKET
- *   cgsweep-runner exec MEMORY_MB TOOL ARG...  becomes TOOL, under a runner's limits (0: no limit)
+ *   cgsweep-runner serve MEMORY_MB LIBRARY OPTION...  answers requests on CG_RUNNER_SOCKET
+ *   cgsweep-runner exec MEMORY_MB TOOL ARG...         becomes TOOL; 0 is no memory limit
  *
  * A runner first replies CG_END_DONE with its CG_RUNNER_VERSION as the code. Everything that LLVM
  * prints goes to stderr, and is written before the reply. */
@@ -34,10 +34,7 @@ enum {
     CG_STRING_CPU,
     CG_STRING_FEATURES,
     CG_STRING_PASSES,
-    CG_STRING_OPTIONS
-};
-enum {
-    CG_STRINGS_MAX = CG_STRING_OPTIONS + 4
+    CG_STRINGS
 };
 
 /* Followed by the strings, each ending in NUL, and the module. */

@@ -10,7 +10,7 @@
 #include "worker/runner/compile.h"
 #include "worker/runner/guard.h"
 #include "worker/runner/heap.h"
-#include "worker/runner/llvm.h"
+#include "worker/runner/pipeline.h"
 #include "worker/runner/snapshot.h"
 #include "worker/runner/stack.h"
 
@@ -66,7 +66,7 @@ static bool receive_job(void)
     if (!at)
         return false;
     const char *end = at + job.request.strings_size;
-    for (size_t i = 0; i < CG_STRINGS_MAX; i++) {
+    for (size_t i = 0; i < CG_STRINGS; i++) {
         job.strings[i] = at < end ? at : NULL;
         at += at < end ? strlen(at) + 1 : 0;
     }
@@ -149,10 +149,12 @@ static bool answer(void)
     return transmit(&reply, sizeof reply) && transmit(job.printed, reply.text_size);
 }
 
-int serve(const char *library, size_t memory_limit)
+int serve(int count, const char *const *words, size_t memory_limit)
 {
-    if (!llvm_load(library))
+    if (!llvm_load(words[0]))
         return CG_RUNNER_CANNOT_START;
+    llvm.ParseCommandLineOptions(count, words, "");
+    pipeline_init();
     stack_init();
     if (!heap_init(memory_limit, guard_out_of_memory) || !guard_init(report_sample) ||
         !snapshot_init()) {

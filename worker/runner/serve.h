@@ -3,5 +3,6 @@
 
 #include <stddef.h>
 
-/* Returns the exit status, once the executor has hung up. */
-int serve(const char *library, size_t memory_limit);
+/* WORDS are the library and then LLVM's options. Returns the exit status, once the executor has
+ * hung up. */
+int serve(int count, const char *const *words, size_t memory_limit);

@@ -7,8 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "worker/runner/heap.h"
-
 enum {
     REGIONS_MAX = 1024,
     PIECES_MAX = 16384
@@ -35,6 +33,8 @@ static size_t region_count = 1;
 static struct piece pieces[PIECES_MAX];
 static size_t thread_pieces, piece_count;
 static char *originals;
+
+static char *pipeline_copies; /* laid out as their heap is */
 
 static char *marked_pieces, *marked_heap;
 static size_t marked_count, marked_heap_size;
@@ -133,8 +133,10 @@ bool snapshot_init(void)
     originals = heap_reserve(PIECES_MAX * page_size);
     marked_pieces = heap_reserve(PIECES_MAX * page_size);
     marked_heap = heap_reserve(MARKED_HEAP_BYTES);
+    pipeline_copies = heap_reserve(HEAP_PIPELINES_BYTES);
     dl_iterate_phdr(allocate_thread_block, dlsym(RTLD_DEFAULT, "__tls_get_addr"));
-    if (!originals || !marked_pieces || !marked_heap || dl_iterate_phdr(add_object, NULL))
+    if (!originals || !marked_pieces || !marked_heap || !pipeline_copies ||
+        dl_iterate_phdr(add_object, NULL))
         return false;
     snapshot_keep();
     return true;
@@ -171,6 +173,21 @@ void snapshot_keep(void)
     }
     save(originals, thread_pieces, piece_count);
     mprotect(grown, (size_t)(regions[0].end - grown), PROT_READ);
+}
+
+static char *copy_of(range_t pipeline)
+{
+    return pipeline_copies + (pipeline.start - heap_range(HEAP_PIPELINES).start);
+}
+
+void snapshot_keep_pipeline(range_t range)
+{
+    memcpy(copy_of(range), range.start, (size_t)(range.end - range.start));
+}
+
+void snapshot_use_pipeline(range_t range)
+{
+    memcpy(range.start, copy_of(range), (size_t)(range.end - range.start));
 }
 
 void snapshot_restore(void)

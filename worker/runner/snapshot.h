@@ -4,7 +4,7 @@
  * first written, and copied back after the job. The runner's own variables are not covered. */
 #pragma once
 
-#include <stdbool.h>
+#include "worker/runner/heap.h"
 
 /* Takes the first snapshot. Every library must be loaded. */
 bool snapshot_init(void);
@@ -14,6 +14,11 @@ bool snapshot_note_write(void *address);
 
 /* Makes the present state, with the lasting heap as it has grown, the snapshot. */
 void snapshot_keep(void);
+
+/* A job writes all over its pipeline, so that is not protected but kept as a copy, which is
+ * put back before each use. */
+void snapshot_keep_pipeline(range_t range);
+void snapshot_use_pipeline(range_t range);
 
 /* Returns to the snapshot, and empties the job's heap. */
 void snapshot_restore(void);
