@@ -8,7 +8,7 @@ add_subdirectory(runner)
 
 add_subdirectory(exec)
 
-# add_subdirectory(reduce)
+add_subdirectory(reduce)
 
 
-cg_library(cg_worker USES cg_proto cg_crash cg_corpus cg_retarget cg_exec)
+cg_library(cg_worker USES cg_proto cg_crash cg_corpus cg_retarget cg_exec cg_reduce)

@@ -25,6 +25,6 @@ gboolean cg_chore(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answe
     else if (g_str_equal(kind, "replay"))
         answer->details = cg_replay(executor, finding, error);
     else
-        return TRUE;
+        answer->details = cg_reduce(executor, finding, REDUCE_SECONDS, error);
     return answer->details != NULL;
 }

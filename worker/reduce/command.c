@@ -1,0 +1,58 @@
+#include "worker/reduce/command.h"
+
+#include <string.h>
+
+#include "proto/text.h"
+#include "worker/corpus/tool_flags.h"
+#include "worker/crash/pattern.h"
+
+cg_config_t cg_command_of(const char *const *words, const cg_config_t *base)
+{
+    g_autofree char *written = cg_text_shell_command(words);
+    cg_config_t command = cg_config_blank();
+    command.build = base->build;
+    command.llvm = base->llvm;
+    command.written = g_intern_string(written);
+    command.raw = TRUE;
+    cg_flags_describe(words, &command);
+    /* A sweep may know the triple from the module, and signatures depend on it. */
+    if (!*command.triple && !cg_command_is_opt(&command))
+        command.triple = base->triple;
+    return command;
+}
+
+char **cg_command_words(const cg_config_t *config)
+{
+    g_autoptr(GPtrArray) stages = cg_config_stages(config);
+    return stages->len ? g_strdupv(stages->pdata[stages->len - 1]) : g_new0(char *, 1);
+}
+
+gboolean cg_command_is_opt(const cg_config_t *command)
+{
+    return g_str_has_prefix(command->written, "opt");
+}
+
+cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pipeline)
+{
+    static cg_pattern_t names_passes = CG_PATTERN("^-(?:p=|passes=|O[0-3sz]$)");
+    g_auto(GStrv) old = cg_command_words(command);
+    g_autofree char *passes = g_strconcat("-passes=", pipeline, NULL);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (char **word = old; *word; word++) {
+        if (!cg_pattern_matches(&names_passes, *word))
+            g_ptr_array_add(words, *word);
+    }
+    g_ptr_array_add(words, passes);
+    g_ptr_array_add(words, NULL);
+    return cg_command_of((const char *const *)words->pdata, command);
+}
+
+cg_config_t cg_command_stand_in(const cg_config_t *command, const char *triple)
+{
+    cg_config_t config = *command;
+    config.written = "";
+    config.assembly = !strstr(command->written, "-filetype=obj");
+    if (!*config.triple)
+        config.triple = g_intern_string(triple);
+    return config;
+}

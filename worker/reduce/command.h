@@ -1,0 +1,18 @@
+/* command.h - a reduction's command: a configuration of one written stage. */
+#pragma once
+
+#include "proto/config.h"
+
+/* The command of WORDS, for the toolchain of BASE. */
+cg_config_t cg_command_of(const char *const *words, const cg_config_t *base);
+
+/* The words of CONFIG's last stage. Owned by the caller. */
+char **cg_command_words(const cg_config_t *config);
+
+gboolean cg_command_is_opt(const cg_config_t *command);
+
+/* COMMAND with PIPELINE in place of the passes that it names. */
+cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pipeline);
+
+/* The nearest thing to COMMAND that a runner can do. TRIPLE serves if it names none. */
+cg_config_t cg_command_stand_in(const cg_config_t *command, const char *triple);

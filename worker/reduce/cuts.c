@@ -1,0 +1,95 @@
+/* cuts.c - the steps that work on a module's text. */
+#include <string.h>
+
+#include "worker/crash/pattern.h"
+#include "worker/reduce/steps.h"
+#include "worker/reduce/subset.h"
+#include "worker/reduce/tidy.h"
+#include "worker/retarget/retarget.h"
+
+/* Takes MODULE over. */
+static gboolean offer(cg_trial_t *trial, char *module)
+{
+    gboolean is_kept = cg_trial_try(trial, module, NULL);
+    g_free(module);
+    return is_kept;
+}
+
+static void apply(cg_trial_t *trial, char *(*tidy)(const char *module))
+{
+    offer(trial, tidy(cg_trial_best(trial)->module));
+}
+
+static GPtrArray *functions_but(const char *module, const char *kept)
+{
+    static cg_pattern_t definition = CG_PATTERN("(?m)^define [^@]*@(?|\"([^\"]*)\"|([^(]*))\\(");
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&definition, module);
+    for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        if (!g_str_equal(name, kept))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    g_ptr_array_add(names, NULL);
+    return names;
+}
+
+void cg_step_isolate(cg_trial_t *trial)
+{
+    const char *module = cg_trial_best(trial)->module;
+    g_autoptr(GPtrArray) others = functions_but(module, trial->expected->function);
+    if (!*trial->expected->function || !others->pdata[0])
+        return;
+    g_autoptr(GBytes) bytes = g_bytes_new(module, strlen(module));
+    g_autoptr(cg_ir_t) ir = cg_ir_new(bytes, "");
+    cg_fit_request_t request = {
+        .triple = trial->triple, .opt = "", .without = (const char *const *)others->pdata};
+    g_autoptr(GBytes) text = cg_ir_fit(ir, &request).text;
+    if (text)
+        offer(trial, g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)));
+}
+
+struct lines {
+    cg_trial_t *trial;
+    char **texts;
+};
+
+static gboolean try_lines(const gboolean *kept, gpointer data)
+{
+    const struct lines *lines = data;
+    if (cg_trial_is_over(lines->trial))
+        return FALSE;
+    GString *module = g_string_new(NULL);
+    for (guint i = 0; lines->texts[i]; i++) {
+        if (kept[i] && *lines->texts[i])
+            g_string_append_c(g_string_append(module, lines->texts[i]), '\n');
+    }
+    return offer(lines->trial, g_string_free(module, FALSE));
+}
+
+void cg_step_lines(cg_trial_t *trial)
+{
+    g_auto(GStrv) texts = g_strsplit(cg_trial_best(trial)->module, "\n", -1);
+    cg_subset_shrink(g_strv_length(texts), try_lines, &(struct lines){trial, texts});
+}
+
+/* A global that nothing uses can be the culprit, hence the second offer. */
+void cg_step_strip(cg_trial_t *trial)
+{
+    apply(trial, cg_tidy_comments);
+    apply(trial, cg_tidy_unused);
+    for (guint kind = 0; !cg_trial_is_over(trial); kind++) {
+        g_autofree char *stripped = cg_tidy_strip(cg_trial_best(trial)->module, kind);
+        if (!stripped)
+            return;
+        if (!offer(trial, cg_tidy_unused(stripped)))
+            cg_trial_try(trial, stripped, NULL);
+    }
+}
+
+void cg_step_rename(cg_trial_t *trial)
+{
+    apply(trial, cg_tidy_spacing);
+    apply(trial, cg_tidy_global_names);
+    apply(trial, cg_tidy_local_names);
+}

@@ -1,0 +1,178 @@
+#include "worker/reduce/reduce.h"
+
+#include <string.h>
+
+#include "worker/corpus/corpus.h"
+#include "worker/reduce/command.h"
+#include "worker/reduce/helper.h"
+#include "worker/reduce/operations.h"
+#include "worker/reduce/steps.h"
+#include "worker/reduce/tidy.h"
+
+/* The clean-ups cost little, and are not given up for the sake of a few more candidates. */
+#define FINISHING_SECONDS 5
+
+/* What the failing stage of the finding's command read, and that stage. */
+static GBytes *failing_stage(cg_trial_t *trial, cg_config_t *command)
+{
+    const cg_finding_t *finding = trial->finding;
+    g_autoptr(GPtrArray) stages = cg_config_stages(&finding->config);
+    g_auto(cg_run_t) run = {0};
+    cg_job_t job = {
+        .config = &finding->config, .module = finding->reproducer, .limits = finding->limits};
+    if (stages->len != 1 && !cg_executor_run(trial->executor, &job, &run, &trial->error))
+        return NULL;
+    *command = cg_command_of(stages->pdata[run.stage], &finding->config);
+    return g_bytes_ref(run.module ? run.module : finding->reproducer);
+}
+
+static char *text_of(GBytes *module)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(module, &size);
+    return g_utf8_make_valid(size ? data : "", (gssize)size);
+}
+
+static char *printed(cg_trial_t *trial, GBytes *module, G_GNUC_UNUSED const cg_config_t *command)
+{
+    g_auto(cg_run_t) run = {0};
+    cg_executor_print(trial->executor, module, trial->finding->limits, &run, &trial->error);
+    return run.module ? text_of(run.module) : NULL;
+}
+
+/* The order of uses, and alignments that come from the target, can decide a crash. */
+static char *printed_exactly(cg_trial_t *trial, GBytes *module, const cg_config_t *command)
+{
+    g_autofree char *triple = g_strconcat("-mtriple=", command->triple, NULL);
+    const char *words[] = {"opt", "-S", "-preserve-ll-uselistorder", triple, NULL};
+    return cg_helper_output(trial, words, module);
+}
+
+static char *as_it_is(G_GNUC_UNUSED cg_trial_t *trial, GBytes *module,
+                      G_GNUC_UNUSED const cg_config_t *command)
+{
+    return cg_is_bitcode(module) ? NULL : text_of(module);
+}
+
+/* Finds a text that shows the finding. Returns NULL, or why there is none. */
+static const char *begin(cg_trial_t *trial)
+{
+    static char *(*const spellings[])(cg_trial_t *, GBytes *,
+                                      const cg_config_t *) = {printed, printed_exactly, as_it_is};
+    if (strstr(trial->finding->text, CG_ENDED_SLOW))
+        return "it is slow, not stuck, and any smaller module would be quicker";
+    cg_config_t command;
+    g_autoptr(GBytes) module = failing_stage(trial, &command);
+    gboolean has_text = FALSE;
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings) && module && !trial->error; i++) {
+        g_autofree char *text = spellings[i](trial, module, &command);
+        g_autofree char *plain = text ? cg_tidy_comments(text) : NULL;
+        if (plain && cg_trial_begin(trial, plain, &command))
+            return NULL;
+        has_text |= plain != NULL;
+    }
+    return has_text ? "it does not fail that way again"
+                    : "it is bitcode that this LLVM cannot turn into text";
+}
+
+static void shrink_module(cg_trial_t *trial)
+{
+    cg_step_isolate(trial);
+    cg_step_strip(trial);
+    if (cg_step_llvm_reduce(trial))
+        return;
+    cg_step_lines(trial);
+    if (!cg_helper_exists(trial, "llvm-reduce"))
+        trial->unfinished = "this LLVM has no llvm-reduce, so only whole lines were removed";
+}
+
+static void shrink(cg_trial_t *trial)
+{
+    cg_step_isolate(trial);
+    cg_step_pipeline(trial);
+    shrink_module(trial);
+    /* A smaller module may need fewer passes, and they in turn less of it. */
+    const char *passes = cg_trial_best(trial)->command.passes;
+    if (strchr(passes, ','))
+        cg_step_pipeline(trial);
+    if (passes != cg_trial_best(trial)->command.passes)
+        shrink_module(trial);
+}
+
+static void finish(cg_trial_t *trial, void (*step)(cg_trial_t *))
+{
+    gint64 deadline = trial->deadline;
+    trial->deadline =
+        MAX(deadline, g_get_monotonic_time() + (gint64)FINISHING_SECONDS * G_USEC_PER_SEC);
+    step(trial);
+    trial->deadline = deadline;
+}
+
+static void tidy(cg_trial_t *trial)
+{
+    cg_step_strip(trial);
+    cg_step_rename(trial);
+}
+
+/* Flags go last: with fewer of them, a large module might fail alike for another cause. */
+static char *reduce(cg_trial_t *trial)
+{
+    shrink(trial);
+    finish(trial, tidy);
+    guint forms = trial->forms->len;
+    if (!cg_trial_use_stock(trial))
+        return NULL;
+    if (trial->forms->len < forms) {
+        shrink(trial);
+        finish(trial, tidy);
+    }
+    finish(trial, cg_step_flags);
+    return cg_trial_confirm(trial);
+}
+
+/* A refusal is about one operation. Around a crash or a hang, common instructions only lead the
+ * way, and differ between two reductions of one bug. */
+static char *cause_of(const cg_trial_t *trial)
+{
+    const char *module = cg_trial_best(trial)->module;
+    const cg_signature_t *signature = trial->original;
+    g_auto(GStrv) rare = cg_operations(module, CG_OPERATION_RARE);
+    if (*rare || (signature->opaque && signature->outcome != CG_FATAL))
+        return g_strjoinv(" ", rare);
+    g_auto(GStrv) common = cg_operations(module, CG_OPERATION_COMMON);
+    return g_strjoinv(" ", common);
+}
+
+static void describe_best(const cg_trial_t *trial, const char *text, json_t *result)
+{
+    const cg_form_t *best = cg_trial_best(trial);
+    g_autofree char *cause = cause_of(trial);
+    json_object_set_new(result, "module", cg_json_text(best->module));
+    json_object_set_new(result, "config", cg_config_to_json(&best->command));
+    json_object_set_new(result, "text", cg_json_text(text));
+    json_object_set_new(result, "cause", cg_json_text(cause));
+    if (trial->unfinished)
+        json_object_set_new(result, "unfinished", json_string(trial->unfinished));
+}
+
+json_t *cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
+                  GError **error)
+{
+    g_autoptr(cg_trial_t) trial = cg_trial_new(executor, finding, seconds);
+    const char *obstacle = begin(trial);
+    g_autofree char *text = obstacle ? NULL : reduce(trial);
+    if (trial->error) {
+        g_propagate_error(error, g_steal_pointer(&trial->error));
+        return NULL;
+    }
+    g_autoptr(json_t) description = cg_finding_to_json(finding);
+    json_t *result = json_pack("{si ss}", "version", CG_REDUCTION_VERSION, "weight",
+                               cg_json_string(description, "weight"));
+    if (text)
+        describe_best(trial, text, result);
+    else
+        json_object_set_new(
+            result, "error",
+            json_string(obstacle ? obstacle : "stock tools do not fail that way every time"));
+    return result;
+}

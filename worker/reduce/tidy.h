@@ -1,0 +1,20 @@
+/* tidy.h - clean-ups of IR text. Any of them may change what LLVM does, so each result has to be
+ * tested. Pure functions; results are owned by the caller. */
+#pragma once
+
+#include <glib.h>
+
+/* One kind of clutter after another, from 0; NULL past the last. */
+char *cg_tidy_strip(const char *module, guint kind);
+
+char *cg_tidy_comments(const char *module);
+
+/* Without the declarations, variables, types, attribute groups and metadata that nothing uses. */
+char *cg_tidy_unused(const char *module);
+
+/* With one blank line around each function, and no others. */
+char *cg_tidy_spacing(const char *module);
+
+/* names.c: plain names in the order of definition, for all but intrinsics. */
+char *cg_tidy_global_names(const char *module);
+char *cg_tidy_local_names(const char *module);
