@@ -1,6 +1,6 @@
 add_subdirectory(import)
 
-# add_subdirectory(reduce)
+add_subdirectory(reduce)
 
 # add_subdirectory(report)
 

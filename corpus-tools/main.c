@@ -16,8 +16,8 @@
     /* -- */ \
     X(triage) \
     /* -- */ \
-    /* X(reduce) */ \
-    /* X(distil) */ \
+    X(reduce) \
+    X(distil) \
     /* -- */ \
     /* X(report) */ \
     /* -- */ \

@@ -1,0 +1,15 @@
+/* batch.h - reduces many findings at once, and stores each result as it comes. */
+#pragma once
+
+#include "coordinator/catalog/catalog.h"
+
+typedef struct {
+    guint threads;
+    double seconds;  /* for each finding */
+    gboolean afresh; /* FALSE goes on from an unfinished reduction */
+} cg_batch_options_t;
+
+/* Reduces EVIDENCE (of cg_evidence_t, from CATALOG), whose toolchains must be on this host, and
+ * says on stderr how each went. Stops at the first error. */
+gboolean cg_batch_reduce(cg_store_t *store, const cg_catalog_t *catalog, const GPtrArray *evidence,
+                         const cg_batch_options_t *options, GError **error);

@@ -1,0 +1,15 @@
+/* choice.h - which findings are worth reducing next. */
+#pragma once
+
+#include "corpus-tools/reduce/executors.h"
+
+typedef struct {
+    const cg_executors_t *executors;
+    const json_t *attempts; /* CG_TABLE_REDUCTIONS, or NULL to try again what failed */
+    GHashTable *tried;      /* the numbers of the findings that were chosen before */
+    gboolean afresh;        /* even what is reduced already */
+    gboolean splits;        /* also the findings that may hide another cause */
+} cg_choice_t;
+
+/* Appends BUG's evidence that is due to CHOSEN, and notes it as tried. */
+void cg_choose_evidence(const cg_choice_t *choice, const cg_bug_t *bug, GPtrArray *chosen);
