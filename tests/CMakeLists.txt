@@ -29,6 +29,12 @@ foreach(source ${fuzz_targets})
   target_link_libraries(${name} PRIVATE cg_base ${libraries})
 endforeach()
 
+add_library(open_mpi_leaks OBJECT sanitizer/open_mpi_leaks.c)
+target_link_libraries(open_mpi_leaks PRIVATE MPI::MPI_C)
+if(CGSWEEP_SANITIZE)
+  target_link_libraries(cgsweep PRIVATE open_mpi_leaks)
+endif()
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt)
   add_subdirectory(bench)
 endif()
