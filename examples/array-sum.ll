@@ -1,4 +1,4 @@
-; Compiles everywhere: adds up an array.
+; Adds up an array. Even this plain loop makes AVR run out of registers at -O0.
 define i32 @sum(ptr %values, i32 %count) {
 entry:
   br label %test
