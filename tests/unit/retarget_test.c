@@ -140,6 +140,8 @@ static void test_own_triple(void)
     } cases[] = {
         {FROM(X86) PLAIN, RISCV, "x86_64-"},
         {PLAIN, RISCV, "riscv64-"},
+        {WITH("%c = cleanuppad within none []"), "", "x86_64-pc-windows"},
+        {WITH("%v = load <vscale x 2 x i64>, ptr %p"), "", "aarch64-"},
         {"declare void @llvm.amdgcn.s.barrier()\n", "", "amdgcn-"},
         {WITH("") "attributes #0 = { \"target-cpu\"=\"i686\" }\n", "", "i686-"},
         {WITH("") "attributes #0 = { \"target-features\"=\"+neon,+sve\" }\n", "", "aarch64-"},

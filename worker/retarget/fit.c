@@ -208,7 +208,8 @@ static void add_attributes(fitter_t *fitter, const cg_entity_t *function)
         cg_edits_insert(fitter->edits, function->attributes_at, " minsize");
     if (optsize && !has->optsize && !has->forbids_size)
         cg_edits_insert(fitter->edits, function->attributes_at, " optsize");
-    if (fitter->scalable && fitter->scalable[cg_ir_index(fitter->ir, function)])
+    gboolean keeps_own_cpu = has->evidence.start && !cg_ir_has_foreign_cpu(has, &fitter->move);
+    if (fitter->scalable && fitter->scalable[cg_ir_index(fitter->ir, function)] && !keeps_own_cpu)
         cg_edits_insert(fitter->edits, function->attributes_at,
                         cg_platform_in(&fitter->move.to, "riscv")
                             ? " \"target-features\"=\"+v\""
@@ -262,7 +263,8 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
     fitter->pins = cg_platform_in(&move->to, "avr") && !fitter->ir->has_program_space;
     fitter->moves_allocas = changes_backend && cg_platform_in(&move->to, "amdgpu");
     g_autofree const cg_trait_t **scalable = fitter->scalable =
-        changes_backend && cg_platform_in(&move->to, "aarch64 riscv")
+        (changes_backend || (retarget && fitter->ir->triple_is_guessed)) &&
+                cg_platform_in(&move->to, "aarch64 riscv")
             ? cg_ir_judge(fitter->ir, move, is_scalable)
             : NULL;
     g_autoptr(cg_edits_t) edits = fitter->edits = cg_edits_new(fitter->ir->text);

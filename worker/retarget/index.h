@@ -81,7 +81,7 @@ struct cg_ir {
     cg_platform_t platform;
     guint pointer_bits;       /* by its layout, under which it was verified */
     cg_format_t format_shown; /* by its sections and comdats */
-    gboolean typed_pointers, has_program_space, types_have_traits;
+    gboolean triple_is_guessed, typed_pointers, has_program_space, types_have_traits;
 };
 
 /* entities.c: cuts the text into entities and names them; reads the triple and layout. */

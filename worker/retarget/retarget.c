@@ -1,6 +1,19 @@
 /* retarget.c - builds the index, and answers questions from it. */
 #include "worker/retarget/index.h"
 
+/* What several targets have, but an ordinary host may not. */
+static const char *guess_by_needs(const cg_ir_t *ir)
+{
+    for (guint i = 0; i < ir->traits->len; i++) {
+        cg_need_t need = g_array_index(ir->traits, cg_trait_t, i).rule->need;
+        if (need == CG_NEEDS_WINDOWS)
+            return "x86_64-pc-windows-msvc";
+        if (need == CG_NEEDS_SCALABLE)
+            return cg_platform_usual_triple("aarch64");
+    }
+    return "";
+}
+
 /* An intrinsic tells more than a CPU attribute, and that more than a type or convention. */
 static const char *guess_triple(const cg_ir_t *ir)
 {
@@ -17,9 +30,14 @@ static const char *guess_triple(const cg_ir_t *ir)
         if (!owner && !by_cpu)
             owner = cg_rule_owner(rule);
     }
-    if (owner && !(by_cpu && g_str_equal(cg_platform_of(by_cpu).backend, owner)))
-        return cg_platform_usual_triple(owner);
-    return by_cpu ? by_cpu : "";
+    if (!owner && by_cpu)
+        owner = cg_platform_of(by_cpu).backend;
+    const char *const guesses[] = {guess_by_needs(ir), by_cpu};
+    for (size_t i = 0; i < G_N_ELEMENTS(guesses); i++) {
+        if (guesses[i] && (!owner || g_str_equal(cg_platform_of(guesses[i]).backend, owner)))
+            return guesses[i];
+    }
+    return cg_platform_usual_triple(owner);
 }
 
 static void set_triple(cg_ir_t *ir, const char *triple)
@@ -48,6 +66,7 @@ cg_ir_t *cg_ir_new(GBytes *printed, const char *hint)
         cg_ir_scan(ir, &ir->entities[i]);
     if (!*ir->platform.backend) {
         set_triple(ir, guess_triple(ir));
+        ir->triple_is_guessed = TRUE;
         if (ir->format_shown != CG_FORMAT_ELF)
             ir->platform.format = ir->format_shown;
     }
