@@ -29,7 +29,7 @@
     X(restore) \
     X(prune) \
     /* -- */ \
-    /* X(doctor) */
+    X(doctor)
 
 #define DECLARE(verb) extern const cg_command_t cg_##verb##_command;
 #define LIST(verb) &cg_##verb##_command,

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # static_llvm DIR: makes DIR look like a static build tree of Debian's LLVM 19, with the real
 # archives. Debian has no static llc, so the tools load their library under another name.
 static_llvm() {

@@ -197,8 +197,6 @@ static void add_library(cg_probed_t *found, const char *cache)
     else
         cg_note("LLVM %s in %s is swept through llc and opt, which is several times slower: %s",
                 found->toolchain.version, found->toolchain.tools, problem->message);
-    if (library && !*found->components)
-        found->toolchain.symbols = TRUE;
 }
 
 gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,

@@ -20,7 +20,7 @@ typedef struct {
     const char *code;          /* the files that BUILD is made from, one a line */
     const char *stamp;         /* of their sizes and times, to see cheaply that none changed */
     gboolean assertions;
-    gboolean symbols;   /* internal functions have names, so symbolizing tells more */
+    gboolean symbols;   /* llc's internal functions have names, so symbolizing tells more */
     gboolean sanitized; /* cannot run under an address-space limit */
 } cg_toolchain_t;
 
