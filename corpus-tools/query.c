@@ -72,3 +72,23 @@ void cg_print_json(const json_t *value)
     json_dumpf(value, stdout, JSON_INDENT(2));
     putchar('\n');
 }
+
+cg_finding_t *cg_query_reproducer(const cg_query_t *query, const cg_settings_t *settings,
+                                  GError **error)
+{
+    guint number = 0;
+    if (!cg_settings_count(settings, "finding", 1, G_MAXINT32, &number, error))
+        return NULL;
+    if (!number)
+        return cg_bug_reproducer(query->bug, query->store, error);
+    if (cg_catalog_bug_of(query->catalog, number) == query->bug)
+        return cg_store_finding(query->store, number, error);
+    cg_fail(error, CG_ERROR_USAGE, "bug %s has no finding %u; 'show' lists its findings",
+            query->bug->id, number);
+    return NULL;
+}
+
+char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding)
+{
+    return g_strconcat(bug->id, cg_is_bitcode(finding->reproducer) ? ".bc" : ".ll", NULL);
+}

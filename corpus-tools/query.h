@@ -35,3 +35,12 @@ gboolean cg_expect_arguments(const cg_settings_t *settings, guint count, const c
                              GError **error);
 
 void cg_print_json(const json_t *value);
+
+/* The reproducer of the query's bug, or of the finding that --finding names. Owned by the caller. */
+cg_finding_t *cg_query_reproducer(const cg_query_t *query, const cg_settings_t *settings,
+                                  GError **error);
+
+gboolean cg_is_bitcode(GBytes *module);
+
+/* "ID.ll" or "ID.bc", as printed commands call FINDING's reproducer. Owned by the caller. */
+char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding);

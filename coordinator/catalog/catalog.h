@@ -106,7 +106,7 @@ typedef struct {
      *   modules, duplicates, left_out, jobs (that have run), outcomes (name to jobs)
      *   verdicts              name to the number of distinct bugs that the sweep showed
      *   new, regressed, fixed ids of the bugs of verdict "bug" that became so in this sweep
-     *   findings, ids, passing, reproduced    finding keys: see cg_bug_jobs_in() */
+     *   and members that name findings: see cg_bug_jobs_in() */
     json_t *history;
     struct cg_catalog_tables *tables;
 } cg_catalog_t;

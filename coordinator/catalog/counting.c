@@ -177,7 +177,7 @@ static gboolean count_row(const cg_hash_t *module, const void *bytes, size_t siz
     return TRUE;
 }
 
-/* A finding with no cell was overwritten by a later result, unless its whole build was pruned. */
+/* A finding with no cell was overwritten by a later result, unless its cells were pruned. */
 static void drop_superseded(cg_catalog_t *catalog, const gboolean *has_cells)
 {
     g_autoptr(GHashTable) live = g_hash_table_new(NULL, NULL);
@@ -187,7 +187,8 @@ static void drop_superseded(cg_catalog_t *catalog, const gboolean *has_cells)
     }
     for (guint i = 0; i < catalog->tables->evidence->len; i++) {
         cg_evidence_t *evidence = catalog->tables->evidence->pdata[i];
-        if (evidence->jobs || !g_hash_table_contains(live, evidence->finding->config.build))
+        gboolean build_is_live = g_hash_table_contains(live, evidence->finding->config.build);
+        if (evidence->jobs || cg_history_was_pruned(catalog, evidence, build_is_live))
             continue;
         g_ptr_array_remove(evidence->bug->evidence, evidence);
         evidence->bug = NULL;

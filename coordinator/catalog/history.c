@@ -4,6 +4,7 @@
  *   findings    key to the jobs of the sweep that showed it
  *   passing     key to the version on which its bug turned out fixed
  *   reproduced  key to the version on which its bug came back
+ *   superseded  keys whose last cell was overwritten, to true
  *   ids         a bug id that no earlier record has, to one of its keys */
 #include "coordinator/catalog/parts.h"
 
@@ -75,6 +76,28 @@ void cg_history_read(cg_catalog_t *catalog)
             at--;
         json_array_insert(catalog->history, at, record);
     }
+}
+
+/* The latest of the earlier records that shows EVIDENCE or says that it is gone, or NULL. */
+static const json_t *last_mention(const cg_catalog_t *catalog, const cg_evidence_t *evidence)
+{
+    for (size_t i = json_array_size(catalog->history); i-- > 0;) {
+        const json_t *record = json_array_get(catalog->history, i);
+        if (member(record, "findings", evidence) || member(record, "superseded", evidence))
+            return record;
+    }
+    return NULL;
+}
+
+gboolean cg_history_was_pruned(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                               gboolean build_has_cells)
+{
+    const json_t *record = last_mention(catalog, evidence);
+    if (member(record, "superseded", evidence))
+        return FALSE;
+    g_autofree char *sweep = g_strdup_printf("%u", (guint)cg_json_int(record, "sweep"));
+    return !build_has_cells ||
+           (record && !json_object_get(catalog->tables->stored[CG_TABLE_SWEEPS], sweep));
 }
 
 static gboolean undoes_fix(const cg_bug_t *bug, const char *failing_version)
@@ -229,7 +252,7 @@ static json_t *new_record(const cg_catalog_t *catalog)
             seconds, json_number_value(json_object_get(json_array_get(sweep->runs, i), "seconds")));
     json_t *corpus = json_object_get(sweep->document, "corpus");
     return json_pack(
-        "{si sI sI sI sb sf so sI sI sI sI s[] s[] s{} s{} s[] s[] s[] s{} s{} s{} s{}}", "version",
+        "{si sI sI sI sb sf so sI sI sI sI s[] s[] s{} s{} s[] s[] s[] s{} s{} s{} s{} s{}}", "version",
         CG_CATALOG_FORMAT, "sweep", (json_int_t)sweep->number, "order",
         (json_int_t)order_of_sweep(catalog), "started",
         (json_int_t)cg_json_int(sweep->document, "started"), "complete", sweep->complete, "seconds",
@@ -237,7 +260,7 @@ static json_t *new_record(const cg_catalog_t *catalog)
         (json_int_t)sweep->modules, "duplicates", (json_int_t)sweep->duplicates, "left_out",
         (json_int_t)sweep->left_out->len, "jobs", (json_int_t)catalog->totals.jobs, "builds",
         "versions", "outcomes", "verdicts", "new", "regressed", "fixed", "findings", "passing",
-        "reproduced", "ids");
+        "reproduced", "superseded", "ids");
 }
 
 static void add_to(json_t *counts, const char *name, guint64 more)
@@ -302,6 +325,11 @@ void cg_history_extend(cg_catalog_t *catalog)
         if (bug->was)
             inherit(bug);
         record_bug(catalog, bug, record);
+    }
+    for (guint i = 0; i < catalog->tables->evidence->len; i++) {
+        const cg_evidence_t *evidence = catalog->tables->evidence->pdata[i];
+        if (!evidence->bug && member(last_mention(catalog, evidence), "findings", evidence))
+            json_object_set_new(json_object_get(record, "superseded"), evidence->key, json_true());
     }
     json_array_append_new(catalog->history, record);
 }

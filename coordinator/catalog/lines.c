@@ -25,6 +25,17 @@ void cg_append_text(GString *out, const char *text, glong most)
     g_string_append_printf(out, "%s%s", line, cut ? "..." : "");
 }
 
+void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
+{
+    if (bug->confirmation >= CG_FLAKY)
+        g_string_append_printf(out, "[%s] ", cg_confirmation_name(bug->confirmation));
+    if (bug->ignored)
+        g_string_append(out, "[ignored] ");
+    if (bug->became)
+        g_string_append_printf(out, "[now %s] ", bug->became->id);
+    cg_append_text(out, bug->title, most);
+}
+
 static void append_columns(GString *out, const char *const columns[6], cg_line_flags_t flags)
 {
     g_string_append_printf(out, "%-*s  %-9s  ", CG_ID_LENGTH, columns[0], columns[1]);
@@ -60,13 +71,7 @@ void cg_line_of_bug(GString *out, const cg_bug_t *bug, cg_line_flags_t flags)
                    (const char *[]){bug->id, cg_status_name(bug->status),
                                     cg_verdict_name(bug->verdict), jobs, modules, backends},
                    flags);
-    if (bug->confirmation >= CG_FLAKY)
-        g_string_append_printf(out, "[%s] ", cg_confirmation_name(bug->confirmation));
-    if (bug->ignored)
-        g_string_append(out, "[ignored] ");
-    if (bug->became)
-        g_string_append_printf(out, "[now %s] ", bug->became->id);
-    cg_append_text(out, bug->title, flags & CG_LINE_CUT ? TITLE_WIDTH : G_MAXLONG);
+    cg_append_title(out, bug, flags & CG_LINE_CUT ? TITLE_WIDTH : G_MAXLONG);
     if (*bug->url && !(flags & CG_LINE_CUT)) {
         g_string_append(out, "  ");
         cg_append_text(out, bug->url, G_MAXLONG);

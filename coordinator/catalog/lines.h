@@ -19,6 +19,9 @@ void cg_append_count(GString *out, guint64 count, const char *noun);
 /* Appends TEXT as part of one line, cut to MOST characters. */
 void cg_append_text(GString *out, const char *text, glong most);
 
+/* The same for BUG's title, after labels such as "[flaky]". */
+void cg_append_title(GString *out, const cg_bug_t *bug, glong most);
+
 /* Appends the line "Not listed: ..." that counts what the default list leaves out, if there is any:
  * in the catalog's sweep, or in the whole state. */
 void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep);

@@ -1,0 +1,83 @@
+#include "corpus-tools/diff_replays.h"
+
+#include "proto/error.h"
+#include "proto/text.h"
+#include "worker/exec/examine.h"
+
+enum {
+    THREADS_MAX = 8, /* login nodes are shared */
+    WORTH_A_NOTE = 10
+};
+
+struct task {
+    const cg_chore_t *chore;
+    const cg_toolchain_t *toolchain;
+    cg_finding_t *finding;
+    json_t *result;
+    GError *error;
+};
+
+static void work(gpointer data, gpointer finished)
+{
+    struct task *task = data;
+    cg_executor_t *executor = cg_executor_new(task->toolchain);
+    task->result = cg_replay(executor, task->finding, &task->error);
+    cg_executor_free(executor);
+    g_async_queue_push(finished, task);
+}
+
+/* Waits for one task. *PROBLEM keeps the first error. */
+static void collect(cg_store_t *store, GAsyncQueue *finished, GError **problem)
+{
+    g_autofree struct task *task = g_async_queue_pop(finished);
+    if (!*problem && task->result)
+        cg_closing_store_result(store, task->chore, task->result, problem);
+    if (!*problem)
+        *problem = g_steal_pointer(&task->error);
+    g_clear_error(&task->error);
+    json_decref(task->result);
+    cg_finding_free(task->finding);
+}
+
+static GPtrArray *chores_for(const GArray *chores, const cg_toolchain_t *toolchain)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < chores->len; i++) {
+        if (g_array_index(chores, cg_chore_t, i).build == toolchain->build)
+            g_ptr_array_add(chosen, &g_array_index(chores, cg_chore_t, i));
+    }
+    return chosen;
+}
+
+gboolean cg_run_replays(cg_store_t *store, const GArray *chores, const cg_toolchain_t *toolchain,
+                        guint *done, GError **error)
+{
+    g_autoptr(GPtrArray) chosen = chores_for(chores, toolchain);
+    if (chosen->len >= WORTH_A_NOTE)
+        cg_note("replaying %u reproducers on LLVM %s", chosen->len, toolchain->version);
+    guint threads = MIN(g_get_num_processors(), THREADS_MAX);
+    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
+    GError *problem = NULL;
+    GThreadPool *pool = g_thread_pool_new(work, finished, (int)threads, FALSE, NULL);
+    guint running = 0;
+    for (guint i = 0; i < chosen->len && !problem; i++) {
+        const cg_chore_t *chore = chosen->pdata[i];
+        cg_finding_t *finding = cg_store_finding(store, chore->finding, &problem);
+        if (!finding)
+            break;
+        struct task *task = g_new(struct task, 1);
+        *task = (struct task){chore, toolchain, finding, NULL, NULL};
+        g_thread_pool_push(pool, task, NULL);
+        if (++running > threads) {
+            collect(store, finished, &problem);
+            running--;
+        }
+    }
+    for (; running; running--)
+        collect(store, finished, &problem);
+    g_thread_pool_free(pool, FALSE, TRUE);
+    *done += chosen->len;
+    if (problem)
+        g_propagate_error(error, problem);
+    return !problem;
+}
