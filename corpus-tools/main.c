@@ -8,11 +8,11 @@
 /* In the order of --help. */
 #define COMMANDS(X) \
     X(bugs) \
-    /* X(show) */ \
-    /* X(replay) */ \
+    X(show) \
+    X(replay) \
     X(results) \
-    /* X(mark) */ \
-    /* X(diff) */ \
+    X(mark) \
+    X(diff) \
     /* -- */ \
     X(triage) \
     /* -- */ \

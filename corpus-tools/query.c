@@ -4,6 +4,7 @@
 
 #include "proto/error.h"
 #include "proto/text.h"
+#include "worker/corpus/corpus.h"
 
 void cg_query_clear(cg_query_t *query)
 {

@@ -9,6 +9,7 @@
 #include "corpus-tools/show_grid.h"
 #include "proto/backend.h"
 #include "proto/text.h"
+#include "worker/corpus/corpus.h"
 #include "worker/exec/executor.h"
 
 static const char usage[] = "show ID [--json | --reproducer | -o FILE]";
