@@ -86,7 +86,8 @@ static gboolean take_sweep(const cg_query_t *query, struct end *end, const char 
         return cg_fail(error, CG_ERROR_USAGE, "'%s' is no sweep number", word);
     end->record = json_incref(find_record(query->catalog, number));
     if (!end->record) {
-        g_autoptr(cg_catalog_t) own = cg_catalog_load(query->store, number, CG_CATALOG_PLAIN, error);
+        g_autoptr(cg_catalog_t) own =
+            cg_catalog_load(query->store, number, CG_CATALOG_PLAIN, error);
         if (!own)
             return FALSE;
         end->record = json_incref(find_record(own, number));

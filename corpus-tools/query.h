@@ -36,7 +36,8 @@ gboolean cg_expect_arguments(const cg_settings_t *settings, guint count, const c
 
 void cg_print_json(const json_t *value);
 
-/* The reproducer of the query's bug, or of the finding that --finding names. Owned by the caller. */
+/* The reproducer of the query's bug, or of the finding that --finding names. Owned by the caller.
+ */
 cg_finding_t *cg_query_reproducer(const cg_query_t *query, const cg_settings_t *settings,
                                   GError **error);
 

@@ -49,7 +49,8 @@ static char *module_text(const struct page *page)
     g_auto(cg_run_t) run = {0};
     GBytes *module = finding->reproducer;
     if (cg_is_bitcode(module)) {
-        const cg_toolchain_t *toolchain = cg_query_toolchain(page->query, finding->config.build, NULL);
+        const cg_toolchain_t *toolchain =
+            cg_query_toolchain(page->query, finding->config.build, NULL);
         g_autoptr(cg_executor_t) executor = toolchain ? cg_executor_new(toolchain) : NULL;
         if (!executor || !cg_executor_print(executor, module, finding->limits, &run, NULL) ||
             !run.module)
@@ -183,7 +184,8 @@ static void add_block(const struct page *page, const char *text, guint head, gui
     guint count = g_strv_length(lines);
     for (guint i = 0; i < count; i++) {
         if (!page->full && i == head && count > head + tail + 1) {
-            g_string_append_printf(page->out, "  ... %u more lines (--full)\n", count - head - tail);
+            g_string_append_printf(page->out, "  ... %u more lines (--full)\n",
+                                   count - head - tail);
             i = count - tail - 1;
             continue;
         }
@@ -242,13 +244,13 @@ static json_t *grid_json(const struct page *page)
     json_t *squares = json_array();
     for (guint i = 0; i < grid->len; i++) {
         const cg_square_t *square = &g_array_index(grid, cg_square_t, i);
-        json_array_append_new(
-            squares, json_pack("{ss ss ss ss sI sI sI sI}", "llvm", square->llvm, "target",
-                               square->target, "level", square->level, "isel",
-                               cg_isel_name(square->isel), "hit", (json_int_t)square->hit, "passed",
-                               (json_int_t)square->passed, "failed_otherwise",
-                               (json_int_t)square->failed_otherwise, "not_compiled",
-                               (json_int_t)square->not_compiled));
+        json_array_append_new(squares,
+                              json_pack("{ss ss ss ss sI sI sI sI}", "llvm", square->llvm, "target",
+                                        square->target, "level", square->level, "isel",
+                                        cg_isel_name(square->isel), "hit", (json_int_t)square->hit,
+                                        "passed", (json_int_t)square->passed, "failed_otherwise",
+                                        (json_int_t)square->failed_otherwise, "not_compiled",
+                                        (json_int_t)square->not_compiled));
     }
     return squares;
 }
@@ -325,8 +327,12 @@ static int run(const cg_settings_t *settings, GError **error)
     g_autoptr(cg_finding_t) finding = cg_query_reproducer(&query, settings, error);
     if (!finding)
         return CG_EXIT_USAGE;
-    struct page page = {&query, query.bug, finding, cg_settings_get(settings, "finding"),
-                        cg_settings_switch(settings, "full"), NULL};
+    struct page page = {&query,
+                        query.bug,
+                        finding,
+                        cg_settings_get(settings, "finding"),
+                        cg_settings_switch(settings, "full"),
+                        NULL};
     const char *file = cg_settings_get(settings, "output");
     gboolean bytes = file || cg_settings_switch(settings, "reproducer");
     if (bytes && !write_reproducer(finding->reproducer, file, error))

@@ -55,8 +55,9 @@ static GArray *rows_of(const GArray *grid)
 static gboolean is_near(const struct row *row, const cg_bug_t *bug)
 {
     g_autofree char *triple = g_strndup(row->first->target, strcspn(row->first->target, ":"));
-    return row->hit || (!row->squares[LEVELS] &&
-                        g_ptr_array_find(bug->backends, g_intern_string(cg_backend_of(triple)), NULL));
+    return row->hit ||
+           (!row->squares[LEVELS] &&
+            g_ptr_array_find(bug->backends, g_intern_string(cg_backend_of(triple)), NULL));
 }
 
 static void append_square(GString *out, const cg_square_t *square)

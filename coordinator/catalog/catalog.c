@@ -5,9 +5,9 @@
 #include "proto/backend.h"
 #include "proto/error.h"
 
-static const cg_table_t tables_read[] = {CG_TABLE_TOOLCHAINS,   CG_TABLE_HISTORY,
-                                         CG_TABLE_EXAMINATIONS, CG_TABLE_REPLAYS,
-                                         CG_TABLE_REDUCTIONS,   CG_TABLE_MARKS, CG_TABLE_SWEEPS};
+static const cg_table_t tables_read[] = {
+    CG_TABLE_TOOLCHAINS, CG_TABLE_HISTORY, CG_TABLE_EXAMINATIONS, CG_TABLE_REPLAYS,
+    CG_TABLE_REDUCTIONS, CG_TABLE_MARKS,   CG_TABLE_SWEEPS};
 
 static void free_evidence(gpointer data)
 {

@@ -93,7 +93,10 @@ gboolean cg_history_was_pruned(const cg_catalog_t *catalog, const cg_evidence_t 
                                gboolean build_has_cells)
 {
     const json_t *record = last_mention(catalog, evidence);
-    if (member(record, "superseded", evidence))
+    g_autofree char *own = g_strdup_printf("%u", catalog->sweep->number);
+    if (member(record, "superseded", evidence) ||
+        member(json_object_get(catalog->tables->stored[CG_TABLE_HISTORY], own), "superseded",
+               evidence))
         return FALSE;
     g_autofree char *sweep = g_strdup_printf("%u", (guint)cg_json_int(record, "sweep"));
     return !build_has_cells ||
@@ -252,8 +255,8 @@ static json_t *new_record(const cg_catalog_t *catalog)
             seconds, json_number_value(json_object_get(json_array_get(sweep->runs, i), "seconds")));
     json_t *corpus = json_object_get(sweep->document, "corpus");
     return json_pack(
-        "{si sI sI sI sb sf so sI sI sI sI s[] s[] s{} s{} s[] s[] s[] s{} s{} s{} s{} s{}}", "version",
-        CG_CATALOG_FORMAT, "sweep", (json_int_t)sweep->number, "order",
+        "{si sI sI sI sb sf so sI sI sI sI s[] s[] s{} s{} s[] s[] s[] s{} s{} s{} s{} s{}}",
+        "version", CG_CATALOG_FORMAT, "sweep", (json_int_t)sweep->number, "order",
         (json_int_t)order_of_sweep(catalog), "started",
         (json_int_t)cg_json_int(sweep->document, "started"), "complete", sweep->complete, "seconds",
         seconds, "corpus", corpus ? json_incref(corpus) : json_array(), "modules",

@@ -80,7 +80,8 @@ void cg_chores_add(GArray *chores, cg_chore_kind_t kind, const cg_evidence_t *ev
 /* history.c */
 void cg_history_read(cg_catalog_t *catalog);
 /* Whether EVIDENCE, which has no cell, lost them to pruning rather than to later results. */
-gboolean cg_history_was_pruned(const cg_catalog_t *catalog, const cg_evidence_t *evidence, gboolean build_has_cells);
+gboolean cg_history_was_pruned(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                               gboolean build_has_cells);
 /* Gives every bug its status, and adds the record of the catalog's sweep to the history. */
 void cg_history_extend(cg_catalog_t *catalog);
 

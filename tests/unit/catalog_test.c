@@ -91,8 +91,8 @@ static cg_finding_t *finding_of(const cg_config_t *config, const struct job *job
         json_pack("{ss ss ss}", "module", job->module, "text", job->text, "foreign",
                   job->foreign ? "target-cpu x86-64" : "");
     cg_finding_t *finding = cg_finding_from_json(description);
-    g_autofree char *key = g_strjoin(" ", config->build, config->triple, job->text,
-                                     finding->foreign, job->site, NULL);
+    g_autofree char *key =
+        g_strjoin(" ", config->build, config->triple, job->text, finding->foreign, job->site, NULL);
     finding->key = cg_hash64(key);
     finding->weight = (guchar)*job->module;
     finding->config = *config;
@@ -143,7 +143,8 @@ static guint close_sweep(guint32 number)
 {
     for (guint round = 0, left = 1; left; round++) {
         g_assert_cmpuint(round, <, 10);
-        g_autoptr(GArray) chores = cg_closing_chores(store, number, json_object_size(causes) > 0, NULL);
+        g_autoptr(GArray) chores =
+            cg_closing_chores(store, number, json_object_size(causes) > 0, NULL);
         left = chores->len;
         for (guint i = 0; i < chores->len; i++) {
             const cg_chore_t *chore = &g_array_index(chores, cg_chore_t, i);
@@ -225,7 +226,8 @@ static void test_counts(void)
     g_assert_error(error, CG_ERROR, CG_ERROR_INPUT);
 
     SWEEP("19", {"a", .text = ALPHA}, {"b", .text = ALPHA, .triple = "i686"});
-    SWEEP("19", {.module = "c"}, {"b2", .text = ALPHA}, {"b1", .text = ALPHA}, {"b1", .triple = "riscv64"});
+    SWEEP("19", {.module = "c"}, {"b2", .text = ALPHA}, {"b1", .text = ALPHA},
+          {"b1", .triple = "riscv64"});
     const cg_bug_t *bug = bug_of(ALPHA, NULL);
     g_assert_true(bug->jobs == 3 && bug->modules == 2 && bug->targets->len == 2);
     g_assert_true(bug->sweep_jobs == 1 && bug->sweep_modules == 1);
@@ -265,7 +267,8 @@ static void test_overwritten_and_pruned(void)
 
 static void test_examines_little(void)
 {
-    SWEEP("19", {"a", .text = ALPHA, .foreign = TRUE}, {"b", .text = ALPHA}, {"c", .text = ALPHA, .site = "2"});
+    SWEEP("19", {"a", .text = ALPHA, .foreign = TRUE}, {"b", .text = ALPHA},
+          {"c", .text = ALPHA, .site = "2"});
     g_assert_cmpuint(chores_done[CG_CHORE_EXAMINE], ==, 1);
     g_assert_cmpstr(bug_of(ALPHA, NULL)->best->finding->module, ==, "b");
 
@@ -280,8 +283,9 @@ static void test_flaky(void)
 {
     for (char module[] = "a"; *module <= 'c'; ++*module)
         answer(examinations, module, "{\"confirmation\":\"flaky\"}");
-    SWEEP("19", {"a", .text = ALPHA, .site = "1"}, {"b", .text = ALPHA, .site = "2"}, {"c", .text = ALPHA, .site = "3"},
-          {"d", .text = ALPHA, .site = "4"}, {"e", .text = BETA, .triple = "lanai"});
+    SWEEP("19", {"a", .text = ALPHA, .site = "1"}, {"b", .text = ALPHA, .site = "2"},
+          {"c", .text = ALPHA, .site = "3"}, {"d", .text = ALPHA, .site = "4"},
+          {"e", .text = BETA, .triple = "lanai"});
     g_assert_cmpuint(chores_done[CG_CHORE_EXAMINE], ==, 4);
     g_assert_cmpint(bug_of(ALPHA, NULL)->confirmation, ==, CG_FLAKY);
     g_assert_cmpuint(bug_of(ALPHA, NULL)->rank, ==, 1);
@@ -307,10 +311,14 @@ static char *list_as_text(void)
 
 static void test_any_order(void)
 {
-    struct job jobs[] = {{"a", .text = ALPHA, .site = "1"},    {"b", .text = ALPHA, .site = "2"},
-                         {"c", .text = ALPHA, .site = "2"},    {"d", .text = BETA, .foreign = TRUE},
-                         {"e", .text = BETA},                  {"f", .text = BETA, .triple = "avr"},
-                         {"g", .text = OPAQUE, .site = "g"},   {"h", .text = OPAQUE, .site = "h"},
+    struct job jobs[] = {{"a", .text = ALPHA, .site = "1"},
+                         {"b", .text = ALPHA, .site = "2"},
+                         {"c", .text = ALPHA, .site = "2"},
+                         {"d", .text = BETA, .foreign = TRUE},
+                         {"e", .text = BETA},
+                         {"f", .text = BETA, .triple = "avr"},
+                         {"g", .text = OPAQUE, .site = "g"},
+                         {"h", .text = OPAQUE, .site = "h"},
                          {0}};
     answer(examinations, "a", "{\"confirmation\":\"runner-only\"}");
     answer(causes, "g", "\"fmaximum\"");
@@ -392,8 +400,8 @@ static void test_changed_look(void)
 
 static void test_causes(void)
 {
-    SWEEP("19", {"a", .text = OPAQUE, .site = "a"}, {"b", .text = OPAQUE, .site = "b"}, {"c", .text = ALPHA, .site = "c"},
-          {"d", .text = ALPHA, .site = "d"});
+    SWEEP("19", {"a", .text = OPAQUE, .site = "a"}, {"b", .text = OPAQUE, .site = "b"},
+          {"c", .text = ALPHA, .site = "c"}, {"d", .text = ALPHA, .site = "d"});
     g_autofree char *whole = g_strdup(bug_of(OPAQUE, NULL)->id);
     answer(causes, "a", "\"fmaximum\"");
     answer(causes, "b", "\"fcanonicalize\"");
@@ -447,7 +455,8 @@ static void test_merge_and_split(void)
     g_autofree char *beta = g_strdup(bug_of(BETA, NULL)->id);
     mark(bug_of(ALPHA, "avr"), (cg_mark_t){.ignored = &(gboolean){TRUE}});
     mark(bug_of(ALPHA, "avr"), (cg_mark_t){.merge_into = bug_of(BETA, NULL)});
-    g_assert_cmpuint(SWEEP("22", {"a", .text = ALPHA, .triple = "avr"}, {"b", .text = BETA}), ==, 0);
+    g_assert_cmpuint(SWEEP("22", {"a", .text = ALPHA, .triple = "avr"}, {"b", .text = BETA}), ==,
+                     0);
     const cg_bug_t *merged = cg_catalog_find(catalog, alpha, NULL);
     g_assert_true(catalog->bugs->len == 1 && merged->jobs == 4 && !merged->ignored);
     g_assert_cmpstr(merged->id, ==, beta);
