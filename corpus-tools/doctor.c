@@ -33,7 +33,6 @@ static void say(doctor_t *doctor, health_t health, const char *subject, const ch
     va_end(arguments);
     g_autofree char *line = cg_text_line(g_strdelimit(g_strchomp(message), "\n", ' '));
     printf("%-5s %-12s %s\n", labels[health], subject, line);
-    fflush(stdout);
     doctor->broken += health == BROKEN;
 }
 

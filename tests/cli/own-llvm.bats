@@ -5,11 +5,14 @@ load ../static-llvm
 setup() {
     needs_llvm 19
     in_scratch_folder
-    cat >shift.ll <<'IR'
-define void @f(ptr %p, <2 x i32> %a, <2 x i32> %b) {
-  %v = shl <2 x i32> %a, %b
-  store <2 x i32> %v, ptr %p
-  ret void
+    cat >spin.ll <<'IR'
+define void @spin() {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %n, %loop ]
+  %n = or i64 %i, 0
+  br label %loop
 }
 IR
 }
@@ -17,12 +20,11 @@ IR
 @test "a static build gets the fast path, once, and names for its internal frames" {
     [ -f /usr/lib/llvm-19/lib/libLLVMCore.a ] || skip "LLVM 19's static libraries are not installed"
     static_llvm "$PWD/my tree"
-    run -0 cgsweep --llvm "my tree" --target avr --opt 2 -j 1 shift.ll
+    run -0 cgsweep --llvm "my tree" --target mips --isel global --opt 0 -j 1 spin.ll
     [[ $output == *"linking a library"* && $output != *slower* ]]
     run -0 cgcorpus doctor --llvm "my tree"
     [[ $output == *"on the fast path"* && $output != *linking* ]]
-    run -0 cgcorpus show "$(cgcorpus bugs --json | jq -r '.[0].id')"
-    [[ $output == *AVRTargetLowering::LowerShifts* ]]
+    [[ $(cgcorpus bugs --json | jq -r '.[0].title') == *MipsRegisterBankInfo::* ]]
 }
 
 @test "every job goes through a wrapper" {
@@ -30,7 +32,7 @@ IR
     ln -s /usr/lib/llvm-19/bin/opt tree/bin
     printf '#!/bin/sh\necho "$*" >>"%s/calls"\nexec /usr/lib/llvm-19/bin/llc "$@"\n' "$PWD" >tree/bin/llc
     chmod +x tree/bin/llc
-    run -0 cgsweep --llvm tree --target riscv --opt 1 -j 1 shift.ll
+    run -0 cgsweep --llvm tree --target riscv --opt 1 -j 1 spin.ll
     [[ $output == *"is a wrapper"* ]]
     grep -q riscv64 calls
 }
@@ -43,7 +45,7 @@ IR
 
 @test "doctor names every fault that stops a sweep" {
     echo "variant" >table
-    run -3 cgcorpus doctor --llvm 98 --state shift.ll --target-table table
+    run -3 cgcorpus doctor --llvm 98 --state spin.ll --target-table table
     [[ $output == *"LLVM 98 is not installed; found LLVM"* ]]
     [[ $output == *"table:1: "* && $output == *"choose another --state"* ]]
     run -3 cgcorpus doctor --llvm 19 --redis "unix://$PWD/absent.sock"
@@ -52,6 +54,6 @@ IR
 
 @test "a user's table adds a target" {
     echo "default riscv32-unknown-elf::+m" >table
-    cgsweep --llvm 19 --target riscv --target-table table --opt 0 -j 1 shift.ll
+    cgsweep --llvm 19 --target riscv --target-table table --opt 0 -j 1 spin.ll
     [[ $(cgcorpus results | jq -r .triple) == riscv32-* ]]
 }
