@@ -131,7 +131,8 @@ static gboolean set_from_text(struct value *value, const char *text, const char 
     static const char *const no[] = {"0", "false", "no", "off", NULL};
     const char *name = value->option->name;
     if (!value->option->argument) {
-        g_autofree char *lower = g_ascii_strdown(text, -1);
+        g_autofree char *bare = g_shell_unquote(text, NULL);
+        g_autofree char *lower = g_ascii_strdown(bare ? bare : text, -1);
         value->on = g_strv_contains(yes, lower);
         return value->on || g_strv_contains(no, lower) ||
                cg_fail(error, CG_ERROR_USAGE, "%s: %s is '%s'; write true or false", source, name,
