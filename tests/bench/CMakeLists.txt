@@ -10,3 +10,6 @@ target_link_libraries(coordinator_bench PRIVATE cg_base cg_proto cg_coordinator)
 # Programs find the runner and the target table one folder above their own.
 set_target_properties(baseline coordinator_bench PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+add_executable(pack_bench pack_bench.c)
+target_link_libraries(pack_bench PRIVATE cg_base cg_proto)

@@ -209,3 +209,34 @@ hashes() {
     [ "$count" = 6470 ]
     [ $((5 * $(stat -c %s p))) -le "$bytes" ]
 }
+
+@test "a tree, its archive and its pack sweep alike" {
+    needs_llvm 19
+    echo 'define nonsense' >d/invalid.ll
+    echo 'declare void @f()' >d/declared.ll
+    sed 's/$/\r/' d/a.ll | gzip >d/crlf.ll.gz
+    tar czf a.tgz d
+    cgcorpus import d -o p
+    for source in d a.tgz p; do
+        cgsweep --state "$source.state" -j1 --llvm 19 --target msp430 --opt 0 "$source"
+        cgcorpus results --state "$source.state" |
+            jq -r '"\(.module | ltrimstr("a.tgz/")) \(.outcome)"' | sort >"$source.results"
+    done
+    [ "$(cut -d' ' -f2 d.results | xargs)" = 'ok ok ok skipped invalid' ]
+    cmp d.results a.tgz.results
+    cmp d.results p.results
+}
+
+@test "--as-written tells which reports still reproduce" {
+    needs_llvm 19
+    mkdir reports
+    for name in fixed open; do
+        echo 'Run llc -mtriple=bpfel on this:' >"reports/$name.md"
+    done
+    module a >>reports/fixed.md
+    echo 'define i8 @f(i8, i8, i8, i8, i8, i8 %x) { ret i8 %x }' >>reports/open.md
+    cgsweep --as-written -j1 --llvm 19 reports
+    run -0 cgcorpus results
+    [ "$(jq -r '"\(.module) \(.outcome)"' <<<"$output" | sort | xargs)" = \
+        'reports/fixed.md ok reports/open.md diagnostic' ]
+}
