@@ -28,14 +28,15 @@ hashes() {
     head -c 200 d/id:000001 >d/cut.bc
     head -2 d/b.ll >d/cut.ll
     cp d/a.ll d/copy
-    echo 'declare void @f()' >d/declared
+    printf 'declare void @f()\n@e = external global i8\n' >d/declared
+    echo '@g = global i8 0' >d/variable
     echo 'nonsense' >d/named.ll
     echo 'execs_done : 12' >d/fuzzer_stats
     iconv -t UTF-16 d/a.ll >d/wide.ll
     touch d/empty
     truncate -s 300M d/huge.bc
     run -0 cgcorpus import d -o p --json
-    [ "$(jq -c '[.added, .duplicates, .flawed]' <<<"$output")" = '[7,1,{"no code":1,"truncated":2}]' ]
+    [ "$(jq -c '[.added, .duplicates, .flawed]' <<<"$output")" = '[8,1,{"no code":1,"truncated":2}]' ]
     [ "$(jq -c .left_out <<<"$output")" = \
         '{"empty":1,"not LLVM IR":1,"over the size limit":1,"unreadable":1}' ]
     cgcorpus pack list p | grep 'wide.ll.*UTF-16'
