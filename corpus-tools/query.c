@@ -88,8 +88,3 @@ cg_finding_t *cg_query_reproducer(const cg_query_t *query, const cg_settings_t *
             query->bug->id, number);
     return NULL;
 }
-
-char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding)
-{
-    return g_strconcat(bug->id, cg_is_bitcode(finding->reproducer) ? ".bc" : ".ll", NULL);
-}

@@ -40,6 +40,3 @@ void cg_print_json(const json_t *value);
  */
 cg_finding_t *cg_query_reproducer(const cg_query_t *query, const cg_settings_t *settings,
                                   GError **error);
-
-/* "ID.ll" or "ID.bc", as printed commands call FINDING's reproducer. Owned by the caller. */
-char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding);

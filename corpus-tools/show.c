@@ -70,22 +70,6 @@ static char *tool_command(const struct page *page)
     return cg_config_command(config, toolchain ? toolchain->tools : NULL, file);
 }
 
-/* Pasted bare, a hang would never end and a memory hog could take the machine down. */
-static char *limited_command(const struct page *page)
-{
-    g_autofree char *command = tool_command(page);
-    cg_limits_t limits = page->finding->limits;
-    switch (page->bug->best->signature->outcome) {
-    case CG_TIMEOUT:
-        return g_strdup_printf("timeout %u %s", (limits.cpu_ms + 999) / 1000, command);
-    case CG_MEMORY:
-        return g_strdup_printf("(ulimit -v %" G_GUINT64_FORMAT "; %s)",
-                               (guint64)limits.memory_mb << 10, command);
-    default:
-        return g_steal_pointer(&command);
-    }
-}
-
 static char *saving_command(const struct page *page)
 {
     g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
@@ -229,7 +213,8 @@ static void add_reproducer(const struct page *page)
     add_block(page, text ? text : "(bitcode that no LLVM here can print)", MODULE_LINES, 0);
 
     g_autofree char *saving = saving_command(page);
-    g_autofree char *running = limited_command(page);
+    g_autofree char *running =
+        cg_reproducer_command(page->query->catalog, page->bug, page->finding);
     g_autofree char *both = g_strdup_printf("  %s\n  %s\n", saving, running);
     g_autofree char *commands = cg_text_block(both);
     g_string_append_printf(out, "\nTo reproduce\n%s", commands);

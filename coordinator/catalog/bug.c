@@ -3,6 +3,7 @@
 
 #include "coordinator/catalog/parts.h"
 #include "proto/backend.h"
+#include "worker/corpus/corpus.h"
 
 cg_bug_t *cg_bug_new(const char *id)
 {
@@ -150,7 +151,7 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
     return object;
 }
 
-static const char *level_of(const cg_config_t *config)
+const char *cg_config_level(const cg_config_t *config)
 {
     g_autofree char *level = g_strconcat("O", config->opt, NULL);
     if (*config->passes)
@@ -176,9 +177,14 @@ GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
     for (guint i = 0; i < bug->tallies->len; i++) {
         const cg_tally_t *tally = &g_array_index(bug->tallies, cg_tally_t, i);
         const cg_config_t *config = cg_catalog_config(catalog, tally->config);
-        cg_square_t square = {
-            config->llvm,  cg_config_target(config), level_of(config),   config->isel, tally->hit,
-            tally->passed, tally->failed_otherwise,  tally->not_compiled};
+        cg_square_t square = {config->llvm,
+                              cg_config_target(config),
+                              cg_config_level(config),
+                              config->isel,
+                              tally->hit,
+                              tally->passed,
+                              tally->failed_otherwise,
+                              tally->not_compiled};
         g_array_append_val(grid, square);
     }
     g_array_sort(grid, compare_squares);
@@ -231,4 +237,27 @@ cg_finding_t *cg_bug_reproducer(const cg_bug_t *bug, cg_store_t *store, GError *
     const char *module = cg_json_string(reduction, "module");
     finding->reproducer = g_bytes_new(module, strlen(module));
     return finding;
+}
+
+char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding)
+{
+    return g_strconcat(bug->id, cg_is_bitcode(finding->reproducer) ? ".bc" : ".ll", NULL);
+}
+
+char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                            const cg_finding_t *finding)
+{
+    const cg_toolchain_t *toolchain = cg_catalog_toolchain(catalog, finding->config.build);
+    g_autofree char *file = cg_reproducer_name(bug, finding);
+    g_autofree char *command =
+        cg_config_command(&finding->config, toolchain ? toolchain->tools : NULL, file);
+    switch (bug->best->signature->outcome) {
+    case CG_TIMEOUT:
+        return g_strdup_printf("timeout %u %s", (finding->limits.cpu_ms + 999) / 1000, command);
+    case CG_MEMORY:
+        return g_strdup_printf("(ulimit -v %" G_GUINT64_FORMAT "; %s)",
+                               (guint64)finding->limits.memory_mb << 10, command);
+    default:
+        return g_steal_pointer(&command);
+    }
 }

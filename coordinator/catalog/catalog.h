@@ -122,6 +122,12 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
 void cg_catalog_free(cg_catalog_t *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_catalog_t, cg_catalog_free)
 
+/* The history record of the catalog's own sweep. */
+static inline const json_t *cg_catalog_record(const cg_catalog_t *catalog)
+{
+    return json_array_get(catalog->history, json_array_size(catalog->history) - 1);
+}
+
 /* The bug with this id, former id, or unique prefix of one. Fails with CG_ERROR_USAGE. */
 const cg_bug_t *cg_catalog_find(const cg_catalog_t *catalog, const char *id, GError **error);
 
@@ -152,6 +158,9 @@ guint64 cg_bug_jobs_in(const cg_bug_t *bug, const json_t *record);
 /* BUG as `cgcorpus bugs --json` gives it. Owned by the caller. */
 json_t *cg_bug_to_json(const cg_bug_t *bug);
 
+/* "O2", an opt pipeline, or "as written" for a command with neither. Interned. */
+const char *cg_config_level(const cg_config_t *config);
+
 /* One square of a bug's grid. Strings are interned. */
 typedef struct {
     const char *llvm;
@@ -172,3 +181,11 @@ GPtrArray *cg_bug_lookalikes(const cg_catalog_t *catalog, const cg_bug_t *bug);
 /* The finding to show and to replay for BUG, with its reproducer: the reduced module, with its
  * configuration and text, where there is one. Owned by the caller. */
 cg_finding_t *cg_bug_reproducer(const cg_bug_t *bug, cg_store_t *store, GError **error);
+
+/* "ID.ll" or "ID.bc", as printed commands call FINDING's reproducer. Owned by the caller. */
+char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding);
+
+/* The shell command that runs the stock tool on that file, under FINDING's limits where it would
+ * otherwise hang or take all memory. Owned by the caller. */
+char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                            const cg_finding_t *finding);

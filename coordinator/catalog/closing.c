@@ -89,7 +89,7 @@ char *cg_closing_summary(cg_store_t *store, guint32 sweep, guint *new_bugs, GErr
     g_autoptr(cg_catalog_t) catalog = cg_catalog_load(store, sweep, CG_CATALOG_PLAIN, error);
     if (!catalog)
         return NULL;
-    const json_t *record = json_array_get(catalog->history, json_array_size(catalog->history) - 1);
+    const json_t *record = cg_catalog_record(catalog);
     g_autofree char *key = g_strdup_printf("%u", catalog->sweep->number);
     if (!cg_store_put(store, CG_TABLE_HISTORY, key, record, error))
         return NULL;

@@ -165,7 +165,7 @@ static void append_next(GString *out, const cg_catalog_t *catalog, const GPtrArr
 
 char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags)
 {
-    const json_t *record = json_array_get(catalog->history, json_array_size(catalog->history) - 1);
+    const json_t *record = cg_catalog_record(catalog);
     g_autoptr(GPtrArray) bugs = bugs_of_sweep(catalog);
     GString *out = g_string_new(NULL);
     append_heading(out, catalog, record);
