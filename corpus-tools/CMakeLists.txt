@@ -2,7 +2,7 @@ add_subdirectory(import)
 
 add_subdirectory(reduce)
 
-# add_subdirectory(report)
+add_subdirectory(report)
 
 file(GLOB commands CONFIGURE_DEPENDS *.c)
 cg_program(cgcorpus bin ${commands})

@@ -19,7 +19,7 @@
     X(reduce) \
     X(distil) \
     /* -- */ \
-    /* X(report) */ \
+    X(report) \
     /* -- */ \
     X(import) \
     X(pack) \

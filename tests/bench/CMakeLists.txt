@@ -7,8 +7,11 @@ target_link_libraries(baseline PRIVATE cg_base cg_proto cg_exec ${CMAKE_DL_LIBS}
 add_executable(coordinator_bench coordinator_bench.c)
 target_link_libraries(coordinator_bench PRIVATE cg_base cg_proto cg_coordinator)
 
+add_executable(report_bench report_bench.c)
+target_link_libraries(report_bench PRIVATE cg_base cg_proto cg_store cg_catalog cg_exec)
+
 # Programs find the runner and the target table one folder above their own.
-set_target_properties(baseline coordinator_bench PROPERTIES
+set_target_properties(baseline coordinator_bench report_bench PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_executable(pack_bench pack_bench.c)

@@ -1,0 +1,96 @@
+/* report.c - cgcorpus report: what changed, what to fix first, and the health of backends and
+ * corpus. */
+#include "coordinator/catalog/changes.h"
+#include "corpus-tools/command.h"
+#include "corpus-tools/diff_replays.h"
+#include "corpus-tools/query.h"
+#include "corpus-tools/report/model.h"
+#include "corpus-tools/report/publish.h"
+
+static const char usage[] = "report [--format FORMAT] [-o FILE] [--since SWEEP|DATE]";
+
+enum {
+    ROUNDS_MAX = 4
+};
+
+static gboolean replay_on(const cg_query_t *query, const GArray *chores, const char *build,
+                          guint *done, GError **error)
+{
+    const cg_toolchain_t *toolchain = cg_query_toolchain(query, build, NULL);
+    return !toolchain || cg_run_replays(query->store, chores, toolchain, done, error);
+}
+
+/* A sweep replays bugs against the one before it when it ends. Any other comparison needs the
+ * replays that diff would run; without them, bugs show as not compared. */
+static gboolean replay_missing(cg_query_t *query, const json_t *baseline, GError **error)
+{
+    cg_side_t from = cg_side_of_record(baseline);
+    for (guint round = 0, done = 1; round < ROUNDS_MAX && done; round++) {
+        cg_side_t to = cg_side_of_record(cg_catalog_record(query->catalog));
+        g_autoptr(GArray) chores = cg_changes_chores(query->catalog, &from, &to, FALSE);
+        done = 0;
+        if (!replay_on(query, chores, from.build, &done, error) ||
+            (to.build != from.build && !replay_on(query, chores, to.build, &done, error)) ||
+            (done && !cg_query_load(query, query->catalog->sweep->number, CG_CATALOG_GRIDS, error)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static json_t *build_report(const cg_settings_t *settings, GError **error)
+{
+    g_auto(cg_query_t) query = {0};
+    guint sweep = 0;
+    if (!cg_settings_count(settings, "sweep", 1, G_MAXINT32, &sweep, error))
+        return NULL;
+    query.store = cg_store_open(settings, CG_STORE_EXISTING, error);
+    if (!query.store || !cg_query_load(&query, sweep, CG_CATALOG_GRIDS, error))
+        return NULL;
+    g_autoptr(json_t) baseline =
+        cg_report_baseline(query.catalog, cg_settings_get(settings, "since"), error);
+    if (!baseline)
+        return NULL;
+    if (json_is_object(baseline) && query.catalog->sweep->complete &&
+        !replay_missing(&query, baseline, error))
+        return NULL;
+    return cg_report_build(query.catalog, query.store, baseline, error);
+}
+
+static int run(const cg_settings_t *settings, GError **error)
+{
+    const char *path = cg_settings_get(settings, "output");
+    const char *name = cg_settings_get(settings, "format");
+    const char *folder = cg_settings_get(settings, "publish");
+    const cg_format_t *format = cg_format_choose(name, path, error);
+    if (!format || !cg_expect_arguments(settings, 0, usage, error))
+        return CG_EXIT_USAGE;
+    g_autoptr(json_t) report = build_report(settings, error);
+    if (!report || (folder && !cg_report_publish(report, folder, error)))
+        return CG_EXIT_USAGE;
+    if (folder)
+        cg_note("published %s/index.html", folder);
+    if (!folder || path || name)
+        cg_report_save(report, format, path ? path : "-", error);
+    return CG_EXIT_DONE;
+}
+
+static const cg_option_t options[] = {
+    {"format", 0, "FORMAT",
+     "text, html, json, markdown, junit or prometheus (default: by FILE's extension, else text)",
+     FALSE, NULL},
+    {"output", 'o', "FILE", "Where to write (default: standard output)", FALSE, NULL},
+    {"since", 0, "SWEEP|DATE",
+     "Compare with this sweep, or the last one before this date (default: the previous sweep)",
+     FALSE, NULL},
+    {"sweep", 0, "N", "Report on this sweep (default: the latest)", FALSE, NULL},
+    {"publish", 0, "DIR", "Write every format into DIR, dated and as the latest, with an index",
+     FALSE, NULL},
+    {NULL, 0, NULL, NULL, FALSE, NULL},
+};
+
+const cg_command_t cg_report_command = {
+    "report",
+    {usage, "Report what changed, what to fix first, and the health of backends and corpus",
+     CG_STORE_SETTINGS, options},
+    run,
+};

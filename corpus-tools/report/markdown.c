@@ -1,0 +1,145 @@
+/* markdown.c - the report for mail or a CI summary, in GitHub's Markdown. */
+#include <string.h>
+
+#include "corpus-tools/report/formats.h"
+#include "corpus-tools/report/phrase.h"
+#include "proto/text.h"
+
+enum {
+    REPRODUCER_BYTES_MAX = 2000,
+    GRID_ROWS_MAX = 8
+};
+
+static gboolean needs_backslash(const char *start, const char *at)
+{
+    if (*at == '_')
+        return at == start || !g_ascii_isalnum(at[-1]) || !g_ascii_isalnum(at[1]);
+    /* The last two would begin a link that nobody made. */
+    return strchr("\\`*[]|~#$", *at) || g_str_has_prefix(at, "://") ||
+           (*at == '.' && at - start >= 3 && g_str_has_prefix(at - 3, "www"));
+}
+
+static void escape(GString *out, const char *text)
+{
+    g_autofree char *line = cg_text_line(text);
+    for (const char *at = line; *at; at++) {
+        if (*at == '<')
+            g_string_append(out, "&lt;");
+        else if (*at == '>')
+            g_string_append(out, "&gt;");
+        else if (*at == '&')
+            g_string_append(out, "&amp;");
+        else if (needs_backslash(line, at))
+            g_string_append_c(g_string_append_c(out, '\\'), *at);
+        else
+            g_string_append_c(out, *at);
+    }
+}
+
+static void write_block(GString *out, const char *lead, const char *text)
+{
+    escape(g_string_append(out, lead), text);
+    g_string_append(out, "\n\n");
+}
+
+static void heading(GString *out, int depth, const char *text)
+{
+    static const char *const leads[] = {"# ", "## ", "### "};
+    write_block(out, leads[depth - 1], text);
+}
+
+static void paragraph(GString *out, const char *text)
+{
+    write_block(out, "", text);
+}
+
+static void notice(GString *out, const char *text)
+{
+    write_block(out, "> **Note:** ", text);
+}
+
+static void table(GString *out, const cg_column_t *columns, const json_t *rows, size_t count)
+{
+    for (const cg_column_t *column = columns; column->heading; column++) {
+        escape(g_string_append(out, "| "), column->heading);
+        g_string_append_c(out, ' ');
+    }
+    g_string_append(out, "|\n");
+    for (const cg_column_t *column = columns; column->heading; column++)
+        g_string_append(out, column->show >= CG_SHOW_COUNT ? "|--:" : "|---");
+    g_string_append(out, "|\n");
+    for (size_t i = 0; i < count; i++) {
+        for (const cg_column_t *column = columns; column->heading; column++) {
+            g_autofree char *text = cg_phrase_cell(column, json_array_get(rows, i));
+            const char *tick = column->show == CG_SHOW_BUG ? "`" : "";
+            escape(g_string_append(g_string_append(out, "| "), tick), text);
+            g_string_append_printf(out, "%s ", tick);
+        }
+        g_string_append(out, "|\n");
+    }
+    g_string_append_c(out, '\n');
+}
+
+/* The fence is longer than any run of backticks in TEXT. */
+static void write_code(GString *out, const char *language, const char *text)
+{
+    g_autofree char *block = g_strchomp(cg_text_block(text));
+    if (!*block)
+        return;
+    size_t longest = 2;
+    for (const char *at = strchr(block, '`'); at; at = strchr(at + strspn(at, "`"), '`'))
+        longest = MAX(longest, strspn(at, "`"));
+    g_autofree char *fence = g_strnfill(longest + 1, '`');
+    g_string_append_printf(out, "%s%s\n%s\n%s\n\n", fence, language, block, fence);
+}
+
+static void write_facts(GString *out, const json_t *bug)
+{
+    g_autoptr(json_t) facts = cg_phrase_bug_facts(bug);
+    const char *label;
+    json_t *text;
+    g_string_append_printf(out, "- **Bug:** `%s`\n", cg_json_string(bug, "id"));
+    json_object_foreach (facts, label, text) {
+        g_string_append_printf(out, "- **%s:** ", label);
+        if (g_str_equal(label, "Upstream")) {
+            g_autofree char *url = g_uri_escape_string(
+                json_string_value(text), G_URI_RESERVED_CHARS_ALLOWED_IN_PATH "?#%", FALSE);
+            g_string_append_printf(out, "<%s>", url);
+        } else {
+            escape(out, json_string_value(text));
+        }
+        g_string_append_c(out, '\n');
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void bug_in_full(GString *out, const json_t *bug, size_t rank)
+{
+    g_autofree char *title = g_strdup_printf("%zu. %s", rank, cg_json_string(bug, "title"));
+    heading(out, 3, title);
+    write_facts(out, bug);
+    const json_t *grid = json_object_get(bug, "grid");
+    const json_t *rows = json_object_get(grid, "rows");
+    g_autofree cg_column_t *columns = cg_grid_columns(grid);
+    if (json_array_size(rows) && json_array_size(rows) <= GRID_ROWS_MAX)
+        table(out, columns, rows, json_array_size(rows));
+    const char *reproducer = cg_json_string(bug, "reproducer");
+    gboolean fits = *reproducer && strlen(reproducer) <= REPRODUCER_BYTES_MAX;
+    write_code(out, "llvm", fits ? reproducer : "");
+    write_code(out, "sh", cg_json_string(bug, fits ? "command" : "show"));
+}
+
+void cg_write_markdown(GString *out, const json_t *report)
+{
+    static const cg_style_t style = {.bug = bug_in_full,
+                                     .heading = heading,
+                                     .paragraph = paragraph,
+                                     .notice = notice,
+                                     .table = table,
+                                     .rows_max = 30};
+    g_autofree char *title = cg_outline_title(report);
+    heading(out, 1, title);
+    cg_outline_preface(out, &style, report);
+    cg_outline_body(out, &style, report);
+    g_string_truncate(out, out->len - 1);
+}

@@ -1,0 +1,133 @@
+/* text.c - the report for a terminal. */
+#include "proto/text.h"
+
+#include <string.h>
+
+#include "corpus-tools/report/formats.h"
+#include "corpus-tools/report/phrase.h"
+
+enum {
+    LINE_WIDTH = 100,
+    LABEL_WIDTH = 10,
+    PADDED_WIDTH_MAX = 60 /* one long name must not push every row aside */
+};
+
+static size_t width_of(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar c = g_utf8_get_char(text);
+        width += g_unichar_iszerowidth(c) ? 0 : 1 + (size_t)g_unichar_iswide(c);
+    }
+    return width;
+}
+
+/* Lines after the first are indented as far as LEAD reaches. */
+static void wrap(GString *out, const char *lead, const char *text)
+{
+    g_autofree char *line = cg_text_line(text);
+    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+    size_t column = strlen(lead);
+    g_string_append(out, lead);
+    for (char **word = words; *word; word++) {
+        if (word != words && column + 1 + width_of(*word) > LINE_WIDTH) {
+            column = strlen(lead);
+            g_string_append_printf(out, "\n%*s", (int)column, "");
+        } else if (word != words) {
+            column++;
+            g_string_append_c(out, ' ');
+        }
+        column += width_of(*word);
+        g_string_append(out, *word);
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void heading(GString *out, int depth, const char *text)
+{
+    g_autofree char *line = cg_text_line(text);
+    g_autofree char *rule = g_strnfill(width_of(line), depth < 3 ? '=' : '-');
+    g_string_append_printf(out, "%s%s\n%s\n\n", depth == 2 ? "\n" : "", line, rule);
+}
+
+static void paragraph(GString *out, const char *text)
+{
+    wrap(out, "", text);
+    g_string_append_c(out, '\n');
+}
+
+static void notice(GString *out, const char *text)
+{
+    wrap(out, "Note: ", text);
+    g_string_append_c(out, '\n');
+}
+
+/* ROW is NULL for the headings. */
+static char *cell_text(const cg_column_t *column, const json_t *row)
+{
+    g_autofree char *text = row ? cg_phrase_cell(column, row) : g_strdup(column->heading);
+    return cg_text_line(text);
+}
+
+static void write_row(GString *out, const cg_column_t *columns, const GArray *widths,
+                      const json_t *row)
+{
+    for (guint i = 0; i < widths->len; i++) {
+        g_autofree char *text = cell_text(&columns[i], row);
+        int padding = MAX((int)g_array_index(widths, size_t, i) - (int)width_of(text), 0);
+        if (columns[i].show >= CG_SHOW_COUNT)
+            g_string_append_printf(out, "  %*s%s", padding, "", text);
+        else
+            g_string_append_printf(out, "  %s%*s", text, i + 1 < widths->len ? padding : 0, "");
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void table(GString *out, const cg_column_t *columns, const json_t *rows, size_t count)
+{
+    g_autoptr(GArray) widths = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (const cg_column_t *column = columns; column->heading; column++) {
+        size_t width = 0;
+        for (size_t i = 0; i <= count; i++) {
+            g_autofree char *text = cell_text(column, i < count ? json_array_get(rows, i) : NULL);
+            width = CLAMP(width_of(text), width, PADDED_WIDTH_MAX);
+        }
+        g_array_append_val(widths, width);
+    }
+    write_row(out, columns, widths, NULL);
+    for (size_t i = 0; i < count; i++)
+        write_row(out, columns, widths, json_array_get(rows, i));
+    g_string_append_c(out, '\n');
+}
+
+static void bug_in_full(GString *out, const json_t *bug, size_t rank)
+{
+    g_autofree char *lead = g_strdup_printf("%2zu. %s  ", rank, cg_json_string(bug, "id"));
+    wrap(out, lead, cg_json_string(bug, "title"));
+    g_autoptr(json_t) facts = cg_phrase_bug_facts(bug);
+    const char *label;
+    json_t *text;
+    json_object_foreach (facts, label, text) {
+        g_autofree char *padded = g_strdup_printf("    %-*s", LABEL_WIDTH, label);
+        wrap(out, padded, json_string_value(text));
+    }
+    g_autofree char *show = cg_text_line(cg_json_string(bug, "show"));
+    g_autofree char *command = cg_text_line(cg_json_string(bug, "command"));
+    g_string_append_printf(out, "    %-*s%s\n    %-*s%s\n\n", LABEL_WIDTH, "Command", command,
+                           LABEL_WIDTH, "More", show);
+}
+
+void cg_write_text(GString *out, const json_t *report)
+{
+    static const cg_style_t style = {.bug = bug_in_full,
+                                     .heading = heading,
+                                     .paragraph = paragraph,
+                                     .notice = notice,
+                                     .table = table,
+                                     .rows_max = 30};
+    g_autofree char *title = cg_outline_title(report);
+    heading(out, 1, title);
+    cg_outline_preface(out, &style, report);
+    cg_outline_body(out, &style, report);
+    g_string_truncate(out, out->len - 1);
+}
