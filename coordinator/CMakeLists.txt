@@ -8,3 +8,4 @@ cg_library(cg_coordinator EXCEPT main.c
 
 cg_program(cgsweep bin main.c)
 target_link_libraries(cgsweep PRIVATE cg_base cg_coordinator cg_worker cg_link)
+add_dependencies(cgsweep cgsweep-runner cgsweep-keeper)

@@ -3,7 +3,8 @@ get_property(libraries GLOBAL PROPERTY CG_LIBRARIES)
 set(CGSWEEP_TEST_PREFIX ${PROJECT_BINARY_DIR} CACHE PATH "The installation that bats tests")
 # GLib's own allocator would hide its blocks from the sanitizers. Their exit status must be none
 # that a test expects of the programs.
-set(environment CG_BUILD=${CGSWEEP_TEST_PREFIX} G_SLICE=always-malloc
+set(environment CG_BUILD=${CGSWEEP_TEST_PREFIX} CG_TEST_PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}
+    G_SLICE=always-malloc
     ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
@@ -44,3 +45,6 @@ foreach(script ${scripts})
   add_test(NAME ${script} COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endforeach()
+
+# Built by the tests that use them; listed here to be checked like all other C.
+add_library(asserting_llvm OBJECT fixtures/asserting-llvm/check.c fixtures/asserting-llvm/llc.c)

@@ -68,12 +68,12 @@ static gboolean add_native(struct scan *scan, cg_entry_t *entry, const cg_subjec
     return TRUE;
 }
 
-/* A module with no command still gets a job, so that it is counted as skipped. */
+/* For commands that cannot be taken, or for having none, a module gets one job to be skipped. */
 static void add_written(struct scan *scan, cg_entry_t *entry, const cg_subject_t *subject)
 {
-    for (guint i = 0; i < MAX(subject->commands->len, 1); i++) {
-        cg_config_t config = subject->commands->len
-                                 ? g_array_index(subject->commands, cg_config_t, i)
+    guint count = subject->commands->len;
+    for (guint i = 0; i < count + (!count || subject->unusable_commands); i++) {
+        cg_config_t config = i < count ? g_array_index(subject->commands, cg_config_t, i)
                                  : cg_config_blank();
         config.build = subject->build;
         config.llvm = toolchain_of(subject)->version;

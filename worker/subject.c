@@ -70,9 +70,8 @@ gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
     g_auto(cg_run_t) run = {0};
     if (!cg_slot_run(subject->slot, subject->build, &job, &run, error))
         return FALSE;
-    guint unusable;
     subject->is_inspected = TRUE;
-    subject->commands = cg_run_lines(subject->bytes, &unusable);
+    subject->commands = cg_run_lines(subject->bytes, &subject->unusable_commands);
     if (run.outcome == CG_OK) {
         subject->ir = cg_ir_new(run.module, hint_in(subject->commands));
     } else if (run.outcome == CG_INVALID && !depends_on_layout(subject, run.text)) {

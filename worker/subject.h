@@ -14,6 +14,7 @@ typedef struct {
     cg_reason_t rejection; /* why it is invalid for every target, if it is */
     char *complaint;
     GArray *commands; /* of cg_config_t, from its RUN: lines */
+    guint unusable_commands;
 } cg_subject_t;
 
 /* Keeps a reference to BYTES. */

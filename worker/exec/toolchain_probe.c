@@ -79,7 +79,7 @@ static void add_code(GPtrArray *code, const char *path)
         g_ptr_array_add(code, (gpointer)real);
 }
 
-/* Adds the llc that really ran, and says whether it was another file than those in CODE. */
+/* Adds the llc that really ran, and says whether another program started it. */
 static gboolean add_wrapped(GPtrArray *code, const char *log)
 {
     guint known = code->len;
@@ -89,7 +89,7 @@ static gboolean add_wrapped(GPtrArray *code, const char *log)
         if (path)
             add_code(code, path);
     }
-    return code->len > known;
+    return code->len > known || programs->len > 1;
 }
 
 /* With BUILD_SHARED_LIBS, opt has libraries that llc does not load. */
@@ -129,7 +129,9 @@ static void read_code(const char *llc, const char *log, cg_probed_t *probed)
     g_autoptr(GPtrArray) others = match_all("calling init: (.*/lib(?!LLVM)[^/\\n]*)$", log);
     probed->system_libraries = join(others, "\n");
 
-    const char *whole = match_first("^(.*/libLLVM[-.][^/\\n]*)$", probed->components);
+    /* A library starts after those it stands on, so the last is the one that llc calls. */
+    g_autoptr(GPtrArray) wholes = match_all("^(.*/libLLVM[-.][^/\\n]*)$", probed->components);
+    const char *whole = wholes->len ? wholes->pdata[wholes->len - 1] : "";
     if (*whole)
         toolchain->symbols = cg_code_traits(whole).symbols;
     toolchain->library = probed->wrapped || toolchain->sanitized ? "" : whole;

@@ -1,0 +1,172 @@
+#!/usr/bin/env bats
+load ../common
+
+setup() {
+    needs_llvm 19
+    in_scratch_folder
+    export CGSWEEP_LLVM=19
+    mkdir corpus
+    echo 'define void @clean() { ret void }' >corpus/clean.ll
+    mask_function mask >corpus/mask.ll
+}
+
+# Fails on Hexagon.
+mask_function() {
+    echo "define void @$1(ptr %p) { store <4 x i1> <i1 1, i1 1, i1 1, i1 1>, ptr %p  ret void }"
+}
+
+# column FIELD [ARGUMENT...]: its values in the results, in one line.
+column() {
+    cgcorpus results "${@:2}" | jq -rs "map($1) | join(\" \")"
+}
+
+bug_counts() {
+    cgcorpus bugs --all --json "$@" | jq -c 'map([.id, .count, .verdict, .targets]) | sort'
+}
+
+@test "with no arguments it sweeps ./corpus on every backend and level" {
+    run -0 cgsweep
+    [[ $output == *"cgcorpus show "* ]]
+    [ "$(cgcorpus results | jq -r .triple | sort -u | wc -l)" -ge 20 ]
+    [ "$(cgcorpus results | jq -r .opt | sort -u | xargs)" = '0 1 2 3' ]
+    cgcorpus bugs --json | jq -e 'any(.title | test("PTRUE"))'
+    [ "$(cgsweep --dry-run | tail -1)" = "$(cgcorpus results | wc -l) jobs for 2 modules" ]
+}
+
+@test "a dry run stores nothing" {
+    run -0 cgsweep --dry-run --target hexagon --opt 0,s --isel default,fast --passes gvn
+    [ "${lines[-1]}" = '10 jobs for 2 modules' ]
+    [ "$(ls)" = corpus ]
+}
+
+@test "one, two and eight ranks give the same bugs" {
+    for seed in $(seq 12); do llvm-stress-19 -seed="$seed" -size=20 -o "corpus/$seed.ll"; done
+    local matrix=(--target 'hexagon,ve,xtensa,bpf' --opt '0,2')
+    cgsweep "${matrix[@]}" --state alone
+    [ "$(bug_counts --state alone | jq length)" -ge 3 ]
+    for count in 1 2 8; do
+        ranks "$count" cgsweep "${matrix[@]}" --state "$count"
+        [ "$(bug_counts --state "$count")" = "$(bug_counts --state alone)" ]
+        [ "$(cgcorpus results --state "$count")" = "$(cgcorpus results --state alone)" ]
+    done
+}
+
+@test "a copy is one module, and a second sweep compiles only what is new" {
+    cp corpus/mask.ll corpus/same.ll
+    run -0 cgsweep --target hexagon --fail-on new --opt 0 corpus/clean.ll
+    run -1 cgsweep --target hexagon --fail-on new
+    [[ $output == *'7 compiled, 1 reused'* ]]
+    [ "$(cgcorpus bugs --json | jq -c 'map(.count)')" = '[4]' ]
+    run -0 cgsweep --target hexagon --fail-on new
+    [[ $output == *'0 compiled, 8 reused'* ]]
+    run -0 cgsweep --target hexagon --force
+    [[ $output == *'8 compiled, 0 reused'* ]]
+    [ "$(cgcorpus bugs --json | jq -c 'map(.count)')" = '[4]' ]
+}
+
+@test "a timeout is reused only under a limit no larger" {
+    echo 'define void @f(ptr %p) { store <2 x i32> zeroinitializer, ptr %p  ret void }' >hang.ll
+    local hang=(--target x86 --isel global --opt 0 hang.ll)
+    cgsweep "${hang[@]}" --timeout 0.3
+    [ "$(column .outcome)" = timeout ]
+    cgcorpus bugs --json | jq -e '.[0] | .pass == "Legalizer" and (.reason | test("3 times"))'
+    [[ $(cgsweep "${hang[@]}" --timeout 0.2) == *'0 compiled'* ]]
+    [[ $(cgsweep "${hang[@]}" --timeout 0.4) == *'1 compiled'* ]]
+}
+
+@test "bad modules are invalid with their cause, and stop nothing" {
+    printf '\n\ndefine what' >corpus/syntax.ll
+    echo 'define i32 @f() { %a = add i32 %a, 1  ret i32 %a }' >corpus/verify.ll
+    llvm-as-19 corpus/mask.ll -o - | head -c 300 >corpus/x-cut.bc
+    echo 'declare void @f()' >corpus/y-nothing.ll
+    run -0 cgsweep --target avr --opt 1
+    [[ $output == *'syntax.ll'*'line 3'* ]]
+    [ "$(column .outcome)" = 'ok ok invalid invalid invalid skipped' ]
+    [ "$(column '.reason // empty')" = 'does not parse does not verify truncated no code' ]
+}
+
+@test "a module as Windows saves it, under an odd name, gives the clean result" {
+    { printf '\xef\xbb\xbf' && sed 's/$/\r/; s/  /\xc2\xa0/' corpus/mask.ll; } >$'corpus/- \'$(x)\n\xff.ll'
+    cgsweep --target hexagon --opt 2
+    [ "$(cgcorpus bugs --json | jq -c 'map(.count)')" = '[2]' ]
+}
+
+@test "Os, Oz, selectors and pipelines are jobs of their own" {
+    cgsweep --target hexagon --opt s,z --isel dag,fast --passes 'default<O2>' corpus/mask.ll
+    [ "$(cgcorpus results | jq -r '.opt + .isel + .passes + ":" + .outcome' | LC_ALL=C sort | xargs)" = \
+        'defaultdefault<O2>:ok sdag:fatal sfast:fatal zdag:fatal zfast:fatal' ]
+    cgcorpus show "$(cgcorpus bugs --json | jq -r '.[0].id')" | grep optsize
+}
+
+@test "a dead configuration is reported once and gives no job" {
+    run -0 ranks 3 cgsweep --target lanai,aarch64 --isel global
+    [ "$(grep -c 'dead.*lanai' <<<"$output")" = 1 ]
+    [ "$(cgcorpus results | jq -r .triple | sort -u)" = aarch64-unknown-linux-gnu ]
+}
+
+@test "native is the module's triple, else that of its RUN line" {
+    rm corpus/*
+    { echo 'target triple = "hexagon"' && mask_function a; } | llvm-as-19 -o corpus/a.bc
+    { echo '; RUN: llc -march=nvptx64 -mcpu=sm_70 < %s' && mask_function b; } >corpus/b.ll
+    { echo 'target triple = "kalimba"' && mask_function c; } >corpus/c.ll
+    cgsweep --target native --opt 2
+    [ "$(column '.triple[:7] + ":" + .cpu + ":" + .outcome')" = \
+        'hexagon::fatal nvptx64:sm_70:ok kalimba::skipped' ]
+}
+
+@test "three differently crashing functions give three bugs from one job" {
+    {
+        mask_function all_true
+        echo 'define void @b(ptr %p) { store <4 x i1> zeroinitializer, ptr %p  ret void }'
+        echo 'define double @c(double %a) { %r = call double @llvm.canonicalize.f64(double %a)'
+        echo '  ret double %r }'
+    } >three.ll
+    cgsweep --target hexagon --opt 0 three.ll
+    [ "$(column .outcome)" = fatal ]
+    [ "$(cgcorpus bugs --json | jq length)" = 3 ]
+    cgsweep --target hexagon --opt 0 --unmask 0 --state masked three.ll
+    [ "$(cgcorpus bugs --json --state masked | jq length)" = 1 ]
+}
+
+@test "foreign attributes are removed, or with --raw are found to be the cause" {
+    echo 'define i32 @f(i32 %x) "target-cpu"="x86-64" { %r = add i32 %x, 1  %s = mul i32 %r, %x  ret i32 %s }' >x86.ll
+    cgsweep --target hexagon --opt 2 x86.ll
+    [ "$(column .outcome)" = ok ]
+    cgsweep --target hexagon --opt 2 --raw x86.ll
+    [ "$(column .outcome)" = signal ]
+    [ "$(cgcorpus bugs --all --json | jq -r '.[].verdict')" = foreign ]
+}
+
+@test "a job that outgrows its share of the node runs again at the full limit" {
+    echo 'define void @f(ptr %p) { store <1073741824 x i8> zeroinitializer, ptr %p  ret void }' >huge.ll
+    cgsweep --target x86 --opt 2 -j 4 --node-memory 1G --memory 512M huge.ll
+    [ "$(column .outcome)" = memory ]
+    [[ $(cgsweep --target x86 --opt 2 --memory 512M huge.ll) == *'0 compiled'* ]]
+}
+
+@test "the deep preset has the configurations of well-known crashes" {
+    cgsweep --preset deep --dry-run >matrix 2>/dev/null
+    grep -E 'wasm32\S* +default, verifier .*O2' matrix
+    grep -E 'wasm64\S* +default, verifier .*O2' matrix
+    grep -E ' aarch64-\S* +global-fallback' matrix
+    grep -E ' x86_64-\S* +default.*O3' matrix
+    grep -E 'amdgcn\S*:gfx90a' matrix
+    grep -e '-passes=rewrite-statepoints-for-gc' matrix
+    grep -e '-passes=default<O2>' matrix
+}
+
+@test "the module of LLVM issue 58904 fails on 15 and is clean on 19" {
+    needs_shared
+    needs_llvm 15
+    cgsweep --llvm 15 --llvm 19 --target wasm64 --verify --opt 2 "$SHARED/reports/llvm-58904.html"
+    [ "$(cgcorpus results | jq -r '.llvm[:2] + .outcome' | sort | xargs)" = '15verifier 19ok' ]
+}
+
+@test "raw jobs pass and fail as under llc" {
+    for seed in 3 5; do llvm-stress-19 -seed="$seed" -size=20 -o "corpus/$seed.ll"; done
+    cp "$ROOT"/examples/{vector-shift,x86-only}.ll corpus
+    cgsweep --raw --opt 1
+    cgcorpus results | "$CG_TEST_PROGRAMS/baseline" llc >report
+    [ "$(cgcorpus results | grep -vc '"ok"')" -ge 15 ]
+    jq -e '.jobs >= 120 and .disagreements == []' report
+}
