@@ -87,8 +87,9 @@ static const cg_rule_t symbol_rules[] = {
     {"llvm.coro.* llvm.instrprof.* llvm.type.* llvm.public.type.test llvm.matrix.* "
      "llvm.experimental.guard llvm.experimental.widenable.condition",
      INTRINSIC, ON_ITS_OWN},
-    {"llvm.ptrmask.* llvm.get.dynamic.area.offset.*", "intrinsic", CG_REASON_TYPE,
-     CG_NEEDS_POINTER_WIDTH, ""},
+    {"llvm.ptrmask.*", "intrinsic", CG_REASON_TYPE, CG_NEEDS_POINTER_WIDTH, ""},
+    {"llvm.get.dynamic.area.offset.*", "intrinsic", CG_REASON_TYPE, CG_NEEDS_POINTER_WIDTH,
+     "amdgpu"},
     {"llvm.addressofreturnaddress*", INTRINSIC, ON("x86 aarch64")},
     {"llvm.experimental.stackmap llvm.experimental.patchpoint*", INTRINSIC, ON(WITH_STACK_MAPS)},
     {"llvm.experimental.gc.* llvm.experimental.deoptimize*", INTRINSIC, ON("x86 aarch64")},
@@ -229,7 +230,8 @@ gboolean cg_trait_is_foreign(const cg_trait_t *trait, const cg_move_t *move)
         return move->to.format != CG_FORMAT_COFF && !(stays && move->from.format != CG_FORMAT_COFF);
     if (rule->need == CG_NEEDS_POINTER_WIDTH)
         return move->from.architecture != move->to.architecture &&
-               move->from.pointer_bits != move->to.pointer_bits;
+               (move->from.pointer_bits != move->to.pointer_bits ||
+                cg_platform_in(&move->to, rule->backends));
     if (stays)
         return FALSE;
     if (rule->need == CG_NEEDS_ADDRESS_SPACE)

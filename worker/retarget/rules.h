@@ -8,7 +8,7 @@ typedef enum {
     CG_NEEDS_BACKEND, /* one of BACKENDS, or the module's own */
     CG_NEEDS_OTHER,   /* any but BACKENDS */
     CG_NEEDS_WINDOWS,
-    CG_NEEDS_POINTER_WIDTH, /* the one that the module has */
+    CG_NEEDS_POINTER_WIDTH, /* the module's own; on BACKENDS the stack has another */
     CG_NEEDS_ADDRESS_SPACE, /* the trait's text is its number */
     CG_NEEDS_CAST,          /* a cast between address spaces, on BACKENDS */
     CG_NEEDS_SCALABLE,      /* a vector unit that BACKENDS can switch on */
