@@ -83,6 +83,7 @@ static void end_chore(gpointer owner, gpointer subject, gboolean is_done)
 {
     cg_chores_t *chores = owner;
     chores->under_way--;
+    chores->run->tally.chores_done += is_done;
     if (is_done)
         g_free(subject);
     else

@@ -9,7 +9,7 @@
 typedef struct {
     guint64 modules, duplicates, left_out;
     guint64 jobs, jobs_compiled, jobs_reused;
-    guint bugs;
+    guint bugs, chores_done;
     gboolean is_listed;
 } cg_tally_t;
 

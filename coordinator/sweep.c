@@ -56,7 +56,9 @@ static gboolean check_not_stopped(const struct sweep *sweep, GError **error)
     double limit = sweep->setup->time_limit;
     if (*sweep->signal)
         return cg_fail(error, CG_ERROR_STOPPED, "stopped by a signal");
-    return limit <= 0 || cg_run_seconds(sweep->run) < limit ||
+    /* A run gets something done, however short its limit, so that resuming must come to an end. */
+    gboolean has_advanced = sweep->run->tally.jobs_compiled || sweep->run->tally.chores_done;
+    return limit <= 0 || cg_run_seconds(sweep->run) < limit || !has_advanced ||
            cg_fail(error, CG_ERROR_STOPPED, "stopped at the time limit");
 }
 

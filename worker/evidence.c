@@ -16,9 +16,7 @@ enum {
 static char *foreign_trait(const cg_scene_t *scene, const cg_signature_t *signature)
 {
     const cg_config_t *config = scene->config;
-    const char *own = cg_subject_own_triple(scene->subject);
-    gboolean is_untouched =
-        config->raw || g_str_equal(cg_backend_of(own), cg_backend_of(config->triple));
+    gboolean is_untouched = config->raw || cg_subject_is_for(scene->subject, config->triple);
     char *trait = scene->subject->ir && is_untouched && !*config->passes
                       ? cg_ir_foreign_trait(scene->subject->ir, signature->function, config->triple)
                       : NULL;

@@ -196,7 +196,8 @@ static gboolean prepare(cg_jobs_t *jobs, const cg_config_t *config, gboolean is_
         cell->reason = CG_REASON_NO_BACKEND;
     } else if (!needs_fitting || !subject->ir) {
         *module = subject->bytes;
-    } else if (!config->raw && !cg_ir_has_code(subject->ir)) {
+    } else if (!config->raw && !cg_ir_has_code(subject->ir) && !is_own &&
+               !cg_subject_is_for(subject, config->triple)) {
         cell->reason = CG_REASON_NO_CODE;
     } else {
         const cg_fit_t *fitted = shared_fit(jobs, config);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/backend.h"
 #include "worker/corpus/run_lines.h"
 
 enum {
@@ -85,4 +86,9 @@ const char *cg_subject_own_triple(const cg_subject_t *subject)
 {
     return g_intern_string(subject->ir ? cg_ir_own_triple(subject->ir)
                                        : hint_in(subject->commands));
+}
+
+gboolean cg_subject_is_for(const cg_subject_t *subject, const char *triple)
+{
+    return g_str_equal(cg_backend_of(cg_subject_own_triple(subject)), cg_backend_of(triple));
 }

@@ -28,5 +28,8 @@ gboolean cg_subject_inspect(cg_subject_t *subject, GError **error);
 /* The triple that an inspected module was written for, interned; or "". */
 const char *cg_subject_own_triple(const cg_subject_t *subject);
 
+/* Whether that triple is of the same backend as TRIPLE. */
+gboolean cg_subject_is_for(const cg_subject_t *subject, const char *triple);
+
 /* The line of a rejection's TEXT that gives the cause. Owned by the caller. */
 char *cg_complaint_in(const char *text);
