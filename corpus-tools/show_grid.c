@@ -1,8 +1,8 @@
-#include "corpus-tools/show_grid.h"
-
+/* show_grid.c - a bug's grid as text. */
 #include <string.h>
 
 #include "coordinator/catalog/lines.h"
+#include "corpus-tools/show.h"
 #include "proto/backend.h"
 #include "proto/text.h"
 
