@@ -25,7 +25,7 @@ struct cg_server {
     char *folder; /* STATE/redis, by a short path that survives its renaming */
     struct sockaddr_un socket;
     int folder_fd, users;
-    gboolean was_unused;
+    gboolean was_unused, has_listened;
     GPid keeper;  /* if it is our child and not yet reaped */
     guint starts; /* since a server last answered */
 };
@@ -262,6 +262,7 @@ gboolean cg_server_start(cg_server_t *server, GError **error)
         if (!start_unless_running(server, error))
             return FALSE;
     }
+    server->has_listened = TRUE;
     return TRUE;
 }
 
@@ -290,7 +291,8 @@ void cg_server_leave(cg_server_t *server)
     if (server->users >= 0) {
         flock(server->users, LOCK_UN);
         close(server->users);
-        wait_for_end(server);
+        if (server->has_listened || server->keeper)
+            wait_for_end(server);
     }
     if (server->folder_fd >= 0)
         close(server->folder_fd);

@@ -9,8 +9,8 @@
 enum {
     FIRST_PAUSE_MICROSECONDS = 2000,
     LONGEST_PAUSE_MICROSECONDS = 200000,
-    QUIET_SECONDS = 2,
-    ANSWER_SECONDS_MIN = 3,
+    QUIET_SECONDS = 1,
+    ANSWER_SECONDS_MIN = 2,
     ANSWER_SECONDS_MAX = 10
 };
 
@@ -93,10 +93,15 @@ static redisReply *attempt(cg_store_t *store, const cg_request_t *request, GErro
 }
 
 struct wait {
-    gint64 since;
+    gint64 asked_at, failed_at;
     gulong pause;
     gboolean announced;
 };
+
+static double seconds_since(gint64 moment)
+{
+    return (double)(g_get_monotonic_time() - moment) / G_USEC_PER_SEC;
+}
 
 /* Having waited in vain once, a session does not wait again on its way out. */
 static gboolean wait_out(cg_store_t *store, const GError *problem, struct wait *wait,
@@ -107,20 +112,21 @@ static gboolean wait_out(cg_store_t *store, const GError *problem, struct wait *
         (away && !store->reached && !store->server))
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s %s", store->name, problem->message);
     store->reached = TRUE;
-    double waited = (double)(g_get_monotonic_time() - wait->since) / G_USEC_PER_SEC;
+    wait->failed_at = wait->failed_at ? wait->failed_at : g_get_monotonic_time();
+    gboolean is_noticeable = seconds_since(wait->asked_at) > QUIET_SECONDS;
     g_autofree char *limit = cg_text_duration(store->wait_seconds);
-    if (waited > QUIET_SECONDS && store->interrupt && *store->interrupt) {
+    if (is_noticeable && store->interrupt && *store->interrupt) {
         store->gave_up = TRUE;
         return cg_fail(error, CG_ERROR_STOPPED, "stopped while %s %s", store->name,
                        problem->message);
     }
-    if (waited > MAX(store->wait_seconds, QUIET_SECONDS)) {
+    if (seconds_since(wait->failed_at) > MAX(store->wait_seconds, 1)) {
         store->gave_up = TRUE;
         return cg_fail(error, CG_ERROR_ENVIRONMENT,
                        "%s %s; gave up after %s (--redis-wait). What it has stored is kept",
                        store->name, problem->message, limit);
     }
-    if (waited > QUIET_SECONDS && !wait->announced) {
+    if (is_noticeable && !wait->announced) {
         cg_note("%s %s; waiting up to %s", store->name, problem->message, limit);
         wait->announced = TRUE;
     }
@@ -131,7 +137,7 @@ static gboolean wait_out(cg_store_t *store, const GError *problem, struct wait *
 
 redisReply *cg_session_call(cg_store_t *store, const cg_request_t *request, GError **error)
 {
-    struct wait wait = {.since = g_get_monotonic_time(), .pause = FIRST_PAUSE_MICROSECONDS};
+    struct wait wait = {.asked_at = g_get_monotonic_time(), .pause = FIRST_PAUSE_MICROSECONDS};
     redisReply *reply = NULL;
     while (!reply) {
         if (!store->connection && store->server && !cg_server_start(store->server, error))
