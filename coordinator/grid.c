@@ -338,3 +338,13 @@ gboolean cg_grid_has_ended(const cg_grid_t *grid)
 {
     return !has_rank_in(grid, ~(1U << ENDED));
 }
+
+gboolean cg_grid_has_lost_host(const cg_grid_t *grid)
+{
+    for (guint i = 0; i < grid->count; i++) {
+        if (grid->ranks[i].standing == SILENT &&
+            g_strcmp0(grid->ranks[i].host, g_get_host_name()) != 0)
+            return TRUE;
+    }
+    return FALSE;
+}

@@ -42,3 +42,6 @@ gboolean cg_grid_stop(cg_grid_t *grid, double seconds, GError **error);
 
 /* Whether every rank has said goodbye, or is known to be dead; if not, MPI cannot be closed. */
 gboolean cg_grid_has_ended(const cg_grid_t *grid);
+
+/* Whether a silent rank is on another host, or never said where it is. */
+gboolean cg_grid_has_lost_host(const cg_grid_t *grid);

@@ -59,7 +59,7 @@ static int coordinate(char **argv)
     fflush(stdout);
     cg_grid_stop(grid, leave_seconds, NULL);
     if (!cg_grid_has_ended(grid))
-        cg_link_abort(status);
+        cg_link_abort(status, cg_grid_has_lost_host(grid));
     cg_link_close();
     return status;
 }

@@ -5,6 +5,7 @@
 #include <mpi-ext.h>
 #endif
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "proto/error.h"
 
@@ -214,8 +215,38 @@ void cg_link_close(void)
     is_open = FALSE;
 }
 
-void cg_link_abort(int status)
+static gboolean parent_is_mpirun(void)
 {
-    if (is_open)
-        MPI_Abort(MPI_COMM_WORLD, status);
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", getppid());
+    g_autofree char *program = g_file_read_link(link, NULL);
+    return program && g_regex_match_simple("/(orterun|prterun|prte)$", program, G_REGEX_RAW, 0);
+}
+
+static void leave_session(G_GNUC_UNUSED gpointer data)
+{
+    setsid();
+}
+
+/* mpirun would wait for the lost host's daemon until TCP gives up, many minutes later.
+ * It exits 1 if asked to stop, which would read as --fail-on, so it is killed. */
+static void limit_mpirun(int status)
+{
+    static const char watch[] =
+        "for i in $(seq 80); do kill -0 $0 || exit; sleep 0.1; done; kill -9 $0";
+    g_autofree char *mpirun = g_strdup_printf("%d", getppid());
+    const char *words[] = {"/bin/sh", "-c", watch, mpirun, NULL};
+    if (g_spawn_async("/", (char **)words, NULL,
+                      G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, leave_session, NULL,
+                      NULL, NULL))
+        cg_note("ending with status %d; if mpirun still waits for a lost host in 8 s, it is killed",
+                status);
+}
+
+void cg_link_abort(int status, gboolean has_lost_host)
+{
+    if (!is_open)
+        return;
+    if (has_lost_host && parent_is_mpirun())
+        limit_mpirun(status);
+    MPI_Abort(MPI_COMM_WORLD, status);
 }

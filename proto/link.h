@@ -26,5 +26,6 @@ gboolean cg_link_has_failed(guint rank);
 /* Waits for the other ranks to close too. */
 void cg_link_close(void);
 
-/* Ends the whole job with STATUS, for when some rank will never close. */
-void cg_link_abort(int status);
+/* Ends the whole job with STATUS, for when some rank will never close. HAS_LOST_HOST tells that
+ * its whole host may be out of reach. */
+void cg_link_abort(int status, gboolean has_lost_host);
