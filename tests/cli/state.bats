@@ -1,0 +1,172 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # faults.bash sets $started and $redis
+# The private Redis, logging in to a shared one, status, export, restore and prune.
+load ../common
+load ../faults
+
+FIXTURE=$ROOT/tests/fixtures/schema-1.cgx
+
+setup() {
+    in_scratch_folder
+}
+
+teardown() {
+    end_children
+}
+
+jobs_of_latest() {
+    cgcorpus results | wc -l
+}
+
+ignored_bug() {
+    cgcorpus bugs --all --json | jq -er '.[] | select(.ignored) | .id'
+}
+
+@test "an export of schema version 1 still opens" {
+    cgcorpus restore "$FIXTURE"
+    status_is '.sweep == 2 and .state == "complete" and .jobs_done == 8'
+    cgcorpus status | grep -q '8 of 8 jobs (100%)'
+    [ "$(jobs_of_latest)" -eq 8 ]
+    cgcorpus show "$(ignored_bug)" | grep -q 'kept as a fixture'
+}
+
+@test "export and restore round-trip into another server and namespace" {
+    cgcorpus restore "$FIXTURE"
+    start_redis
+    other=(--redis 'unix://r.sock?db=2' --namespace other)
+    cgcorpus export -o - | cgcorpus restore - "${other[@]}"
+    cgcorpus export -o again "${other[@]}"
+    cgcorpus restore again --state last
+    diff <(outcome) <(outcome --state last)
+    diff <(cgcorpus bugs --all --json) <(cgcorpus bugs --all --json --state last)
+    [ "$(ask_redis dbsize)" -eq 0 ]
+    run -2 cgcorpus status --redis 'unix://r.sock?db=2'
+}
+
+@test "restore refuses a state that is in use, and leaves nothing of a damaged file" {
+    start_redis
+    export CGSWEEP_REDIS=unix://r.sock
+    head -c -1 "$FIXTURE" >short
+    { head -c 500 "$FIXTURE" && printf XX && tail -c +503 "$FIXTURE"; } >flipped
+    cat "$FIXTURE" "$FIXTURE" >twice
+    { echo cgsweep-export 2 && tail -n +2 "$FIXTURE"; } >newer
+    echo text >other
+    for case in short:truncated flipped:corrupt twice:'its end' newer:'version 2' other:'is not'; do
+        run -2 cgcorpus restore "${case%:*}"
+        [[ $output == *"${case%:*} "*"${case#*:}"* ]]
+        [ "$(ask_redis keys '*')" = 'cgsweep:{default}:meta' ]
+    done
+    cgcorpus restore "$FIXTURE"
+    run -2 cgcorpus restore "$FIXTURE"
+    [[ $output == *'already holds a state'* ]]
+}
+
+@test "a newer schema is refused" {
+    start_redis
+    ask_redis hset 'cgsweep:{default}:meta' schema 2
+    run -2 cgcorpus status --redis r.sock
+    [[ $output == *'schema version 2'* ]]
+}
+
+@test "a query makes no state, and an unreachable Redis is not waited for" {
+    run -2 cgcorpus status
+    [ ! -e cgsweep-state ]
+    run -3 cgcorpus status --redis unix://:hunter2@absent.sock
+    [[ $output == *'cannot be reached'* && $output != *hunter2* ]]
+}
+
+@test "a password comes from the URL or the environment, and is never shown" {
+    start_redis --requirepass other --user ann on '>hunter@2' '~cgsweep:*' +@all
+    run -0 cgcorpus restore "$FIXTURE" --redis unix://ann:hunter%402@r.sock
+    [[ $output == *'unix://ann@r.sock'* && $output != *hunter* ]]
+    CGSWEEP_REDIS_PASSWORD=hunter@2 cgcorpus status --redis unix://ann@r.sock
+    REDISCLI_AUTH=other cgcorpus status --redis r.sock
+    run -3 cgcorpus status --redis r.sock
+    [[ $output == *'needs a password'* ]]
+    run -3 cgcorpus status --redis unix://ann:hunter3@r.sock
+    [[ $output == *'refuses the user name or password'* && $output != *hunter* ]]
+}
+
+@test "rediss:// checks the certificate and its host name" {
+    ldd "$(command -v cgcorpus)" | grep -q hiredis_ssl || skip "hiredis has no TLS"
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert \
+        -subj /CN=test -addext subjectAltName=IP:127.0.0.1 2>/dev/null
+    port=$((20000 + RANDOM % 10000))
+    start_redis --bind 127.0.0.1 --tls-port "$port" --tls-cert-file cert --tls-key-file key \
+        --tls-auth-clients no
+    cgcorpus restore "$FIXTURE" --redis "rediss://127.0.0.1:$port" --redis-ca cert
+    run -3 cgcorpus status --redis "rediss://127.0.0.1:$port"
+    [[ $output == *'not trusted'* ]]
+    run -3 cgcorpus status --redis "rediss://localhost:$port" --redis-ca cert
+    [[ $output == *mismatch* ]]
+}
+
+@test "the private Redis takes any folder, and many commands at once" {
+    state=$PWD/$(printf 'long%.0s' {1..50})/$'-a "b" $c\né\xff'
+    cgcorpus restore "$FIXTURE" --state "$state"
+    seq 40 | CGSWEEP_STATE=$state xargs -P 8 -I {} cgcorpus status --json >all
+    [ "$(jq -s 'map(select(.sweep == 2)) | length' all)" -eq 40 ]
+    eventually test ! -e "$state/redis/redis.sock"
+}
+
+@test "the private Redis is its owner's, and ends when its last user is killed" {
+    mkdir -m 755 cgsweep-state
+    mkfifo input
+    start cgcorpus restore input
+    exec 7>input
+    head -n 1 "$FIXTURE" >&7
+    eventually redis-cli -e -s cgsweep-state/redis/redis.sock ping
+    [ "$(stat -c %a cgsweep-state{,/redis,/redis/redis.sock} | xargs)" = '700 700 600' ]
+    mapfile -t processes < <(descendants "$started")
+    [ "${#processes[@]}" -eq 2 ]
+    kill -9 "$started"
+    eventually is_gone "${processes[@]}"
+    [ ! -e cgsweep-state/redis/redis.sock ]
+}
+
+@test "a torn or garbled append-only file recovers" {
+    cgcorpus restore "$FIXTURE"
+    file=$(echo cgsweep-state/redis/appendonlydir/*.incr.aof)
+    truncate -s -7 "$file"
+    [ "$(jobs_of_latest)" -eq 8 ]
+    head -c 4096 /dev/zero >>"$file"
+    run -0 cgcorpus status
+    [[ $output == *'was damaged'* ]]
+    [ "$(jobs_of_latest)" -eq 8 ]
+}
+
+@test "a state that another host is using is refused, until that host is long silent" {
+    cgcorpus restore "$FIXTURE"
+    ln -s node7 cgsweep-state/redis/server.host
+    run -3 cgcorpus status
+    [[ $output == *'in use on host node7'* ]]
+    touch -h -d '1 minute ago' cgsweep-state/redis/server.host
+    run -3 flock cgsweep-state/redis/server.lock cgcorpus status
+    cgcorpus status
+}
+
+@test "prune keeps the newest sweeps' results, and all marks and reproducers" {
+    cgcorpus restore "$FIXTURE"
+    cgcorpus results | sort >before
+    run -2 cgcorpus prune
+    run -0 cgcorpus prune --keep 1 --dry-run
+    [[ $output == 'Would remove 1 sweep and 4 results'* ]]
+    run -0 cgcorpus prune --keep 1
+    [[ $output == 'Removed 1 sweep and 4 results'* ]]
+    cgcorpus results | sort | diff before -
+
+    id=$(ignored_bug)
+    cgcorpus prune --keep 0
+    status_is '.sweep == null'
+    cgcorpus show "$id" | grep -q 'kept as a fixture'
+}
+
+@test "prune takes one toolchain out of a sweep, and only when asked by its flag" {
+    cgcorpus restore "$FIXTURE"
+    CGSWEEP_LLVM=19 run -2 cgcorpus prune
+    run -2 cgcorpus prune --llvm 1
+    [[ $output == *19.1* ]]
+    cgcorpus prune --llvm 15
+    [ "$(cgcorpus results | jq -r '.llvm[:2]' | uniq -c | xargs)" = '4 19' ]
+    status_is '.llvm | length == 1'
+}

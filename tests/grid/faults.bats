@@ -1,0 +1,177 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # faults.bash sets $started and $redis
+# A sweep whose processes, files or toolchain fail under it.
+load ../common
+load ../faults
+
+setup_file() {
+    prepare_sweep
+}
+
+setup() {
+    in_scratch_folder
+}
+
+teardown() {
+    end_children
+}
+
+victims() {
+    case $1 in
+    runner) descendants "$started" cgsweep-runner | head -n 1 ;;
+    redis) descendants "$started" redis-server ;;
+    worker) rank 1 ;;
+    coordinator) rank 0 ;;
+    everything) descendants "$started" && echo "$started" ;;
+    esac
+}
+
+# Sweeps to the end in a new state, through as many kills as fit in. Adds them to $kills.
+sweep_under_fire() {
+    local kinds=(runner runner redis redis worker coordinator everything) kind
+    local -a pids
+    rm -rf cgsweep-state
+    status=1
+    while ((status != 0)); do
+        start_ranks 2 cgsweep "$CORPUS"
+        kind=runner
+        while ((kills < wanted)) && [[ $kind == r* ]] && ! is_gone "$started"; do
+            sleep "$((RANDOM % 900))e-3"
+            kind=${kinds[RANDOM % ${#kinds[@]}]}
+            mapfile -t pids < <(victims "$kind")
+            if ((${#pids[@]})); then
+                kill -9 "${pids[@]}" 2>/dev/null || true
+                echo "kill $((++kills)): $kind" >>log
+            else
+                kind=runner
+            fi
+        done
+        finish
+        # Only the loss of a rank may end the job.
+        [[ $status == 0 || $kind != r* ]]
+    done
+}
+
+@test "kills at random moments lose and double nothing (CG_KILLS, CG_SEED)" {
+    RANDOM=${CG_SEED:-1}
+    wanted=${CG_KILLS:-6} kills=0
+    while ((kills < wanted)); do
+        sweep_under_fire
+        assert_undisturbed
+    done
+    grep -o '^kill .*' log | cut -d' ' -f3 | sort | uniq -c | xargs echo '#' >&3
+}
+
+@test "a stopped rank's work goes to others, and the job ends" {
+    start_ranks 3 cgsweep --lease 2s "$CORPUS"
+    eventually rank_is_compiling 2
+    kill -STOP "$(rank 2)"
+    finish
+    [ "$status" -eq 0 ]
+    grep -q 'rank 2' log
+    assert_undisturbed
+}
+
+@test "the late answer of a rank that was given up counts once" {
+    start_ranks 3 cgsweep --lease 2s "$CORPUS"
+    eventually rank_is_compiling 1
+    eventually rank_is_compiling 2
+    late=("$(rank 1)" "$(rank 2)")
+    kill -STOP "${late[@]}"
+    eventually grep -q 'rank [12]' log
+    kill -CONT "${late[@]}" || true
+    finish
+    [ "$status" -eq 0 ]
+    assert_undisturbed
+}
+
+@test "files that change or vanish in mid-sweep are never blamed, and are done when they are back" {
+    cp -r "$CORPUS" saved
+    start cgsweep -j 1 "$CORPUS"
+    eventually is_compiling "$started"
+    kill -STOP "$started"
+    rm "$CORPUS"/*[0-4].ll
+    sed -i '1i garbage' "$CORPUS"/*[5-9].ll
+    kill -CONT "$started"
+    finish
+    cp saved/* "$CORPUS"
+    [ "$status" -eq 0 ]
+    outcome | grep module | grep -vxFf "$EXPECTED" | jq -r .outcome | sort -u >odd
+    [ "$(<odd)" = skipped ]
+    cgsweep "$CORPUS"
+    assert_undisturbed
+}
+
+library_of() {
+    realpath "$(ldd "$(command -v "llc-$1")" | awk '/libLLVM/ { print $3 }')"
+}
+
+@test "a node with another LLVM, or none, is refused by name" {
+    needs_namespaces
+    needs_llvm 15
+    library=$(library_of 19)
+    for other in "$(library_of 15)" /dev/null; do
+        # shellcheck disable=SC2016
+        start_ranks 1 cgsweep "$CORPUS" : -n 1 unshare --mount --uts sh -ec \
+            'hostname odd-node; mount --bind "$0" "$1"; exec cgsweep "$2"' \
+            "$other" "$library" "$CORPUS"
+        finish
+        grep -q 'odd-node is refused.*LLVM' log
+        [ "$status" -eq 0 ]
+        assert_undisturbed
+        rm -r log cgsweep-state
+    done
+}
+
+@test "two sweeps at once on one state count every job once" {
+    start cgsweep -j 1 "$CORPUS"
+    first=$started
+    start cgsweep -j 1 "$CORPUS"
+    eventually status_is '.state == "running"'
+    cgcorpus prune --keep 0
+    cgcorpus export -o meanwhile
+    finish "$first"
+    [ "$status" -eq 0 ]
+    finish
+    [ "$status" -eq 0 ]
+    assert_undisturbed
+
+    cgcorpus restore meanwhile --state copy
+    cgsweep --state copy "$CORPUS"
+    assert_undisturbed --state copy
+}
+
+interrupt_and_resume() {
+    eventually has_results
+    mapfile -t processes < <(descendants "$started")
+    kill -INT -- "-$started"
+    finish
+    eventually is_gone "${processes[@]}"
+    [ -z "$(find tmp -mindepth 1)" ]
+    [ -z "$(find cgsweep-state -type s -o -name 'spool-*')" ]
+    cgsweep "$CORPUS"
+    assert_undisturbed
+}
+
+@test "Ctrl-C leaves no process, socket or temporary file" {
+    mkdir tmp
+    TMPDIR=$PWD/tmp start cgsweep -j 1 "$CORPUS"
+    interrupt_and_resume
+    [ "$status" -eq 75 ]
+}
+
+@test "nor does it under mpirun" {
+    mkdir tmp
+    TMPDIR=$PWD/tmp start_ranks 2 cgsweep "$CORPUS"
+    interrupt_and_resume
+}
+
+@test "with ULFM the sweep goes on after losing a worker" {
+    ompi_info | grep -q 'FT MPI support: yes' || skip "this MPI has no ULFM"
+    start mpirun --with-ft ulfm --map-by :oversubscribe --bind-to none -n 3 cgsweep "$CORPUS"
+    eventually rank_is_compiling 2
+    kill -9 "$(rank 2)"
+    finish
+    [ "$status" -eq 0 ]
+    assert_undisturbed
+}

@@ -1,0 +1,159 @@
+#!/usr/bin/env bats
+# The installed jobs, on a private one-node SLURM in namespaces of its own.
+load ../common
+load ../faults
+
+on_cluster() {
+    nsenter --target "$CLUSTER" --all --wdns="$PWD" "$@"
+}
+
+write_configuration() {
+    echo CgroupPlugin=cgroup/v1 >cgroup.conf
+    cat >slurm.conf <<CONF
+ClusterName=test
+SlurmctldHost=node(127.0.0.1)
+SlurmUser=root
+AuthType=auth/munge
+AuthInfo=socket=$PWD/munge.sock
+StateSaveLocation=$PWD/saved
+SlurmdSpoolDir=$PWD/spool
+SlurmctldPidFile=$PWD/slurmctld.pid
+SlurmdPidFile=$PWD/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
+SlurmdParameters=config_overrides
+ReturnToService=2
+KillWait=2
+MailProg=/bin/true
+NodeName=node NodeAddr=127.0.0.1 CPUs=16
+PartitionName=all Nodes=node Default=YES State=UP
+CONF
+}
+
+# Runs as process 1 of the cluster, so that everything ends with it. SLURM cannot resolve names
+# without an address besides the loopback's.
+run_daemons() {
+    hostname node
+    echo 127.0.0.1 localhost node >hosts
+    mount --bind hosts /etc/hosts
+    ip link set lo up
+    ip link add eth0 type veth peer name eth1
+    ip address add 10.0.0.1/24 dev eth0
+    ip link set eth0 up
+    ip link set eth1 up
+    mungekey -c -k "$PWD/key"
+    munged -F -f --key-file="$PWD/key" --socket="$PWD/munge.sock" --pid-file="$PWD/munge.pid" \
+        --seed-file="$PWD/seed" &
+    until [ -S munge.sock ]; do sleep 0.05; done
+    slurmctld -D &
+    slurmd -D &
+    wait
+}
+
+node_is_idle() {
+    [ "$(on_cluster sinfo -h -o %t 2>/dev/null)" = idle ]
+}
+
+setup_file() {
+    type slurmctld slurmd munged ip >/dev/null 2>&1 || skip "SLURM is not installed"
+    needs_namespaces
+    prepare_sweep
+    mkdir -p "$BATS_FILE_TMPDIR"/slurm/{saved,spool}
+    cd "$BATS_FILE_TMPDIR/slurm" || return
+    write_configuration
+    export SLURM_CONF=$PWD/slurm.conf JOBS=$CG_BUILD/share/cgsweep/slurm CLUSTER
+    export OMPI_MCA_pml=ob1
+    unshare --net --uts --mount --pid --fork --kill-child --mount-proc \
+        bash -ec "$(declare -f run_daemons); run_daemons" >daemons.log 2>&1 3>&- &
+    eventually test -S munge.sock
+    CLUSTER=$(pgrep -P $!)
+    eventually node_is_idle
+}
+
+teardown_file() {
+    [ -z "${CLUSTER:-}" ] || kill -9 "$CLUSTER"
+}
+
+setup() {
+    in_scratch_folder
+}
+
+teardown() {
+    on_cluster scancel --user root
+    tail -n 30 ./*.log
+}
+
+submit() {
+    on_cluster sbatch --parsable "$@"
+}
+
+# job_is JOB TEXT: scontrol shows TEXT for it.
+job_is() {
+    on_cluster scontrol show job "$1" | grep -qw "$2"
+}
+
+has_left_queue() {
+    [ -z "$(on_cluster squeue -h -j "$1")" ]
+}
+
+assert_completes() {
+    eventually has_left_queue "$1"
+    [ "$(on_cluster squeue -h -t all -j "$1" -o %T | sort -u)" = COMPLETED ]
+}
+
+drains_and_resumes() {
+    job=$(submit --ntasks=2 "$JOBS/sweep.sbatch" "$CORPUS")
+    eventually is_compiling "$CLUSTER"
+    on_cluster scancel --batch --signal=USR1 "$job"
+    eventually job_is "$job" Restarts=1
+    eventually job_is "$job" JobState=PENDING
+    grep -q 'status 75' "cgsweep-$job.log"
+    status_is '.state == "stopped"'
+
+    # SLURM takes the credential of a job that restarts within the second for the revoked one.
+    sleep 2
+    on_cluster scontrol update "job=$job" StartTime=now
+    assert_completes "$job"
+    status_is '.sweep == 1 and .state == "complete" and .runs[0].ranks == 2'
+    assert_undisturbed
+}
+
+@test "a job under mpirun drains, is requeued and resumes" {
+    drains_and_resumes
+}
+
+@test "so does a job under srun" {
+    on_cluster srun --mpi=list 2>&1 | grep -q pmix || skip "SLURM has no PMIx plugin"
+    CGSWEEP_LAUNCHER=srun drains_and_resumes
+}
+
+@test "the parts of an array share the Redis of a service job" {
+    submit "$JOBS/redis.sbatch" service
+    job=$(CGSWEEP_SERVICE=service submit --array=0-2 "$JOBS/array.sbatch" "$CORPUS")
+    assert_completes "$job"
+    [ "$(stat -c %a service/env service/password | sort -u)" = 600 ]
+    run ! grep -F "$(<service/password)" ./*.log
+
+    # shellcheck source=/dev/null
+    . service/env
+    on_cluster cgcorpus export -o copy
+    CGSWEEP_REDIS_PASSWORD='' run -3 on_cluster cgcorpus status
+    unset CGSWEEP_REDIS
+    cgcorpus restore copy
+    status_is '.state == "complete" and (.runs | length) == 3'
+    assert_undisturbed
+}
+
+@test "the periodic job publishes a report, and queues one successor like itself" {
+    first=$(submit --ntasks=2 --time=30 "$JOBS/periodic.sbatch" site --state kept "$CORPUS/1.ll")
+    second=$(submit --ntasks=2 "$JOBS/periodic.sbatch" site --state kept "$CORPUS/1.ll")
+    job_is "$second" JobState=PENDING
+    on_cluster scancel "$second"
+    assert_completes "$first"
+    [ -s site/index.html ]
+    [ "$(on_cluster squeue -h -n cgsweep-periodic -o '%T %C %l %E')" = \
+        'PENDING 2 30:00 singleton(unfulfilled)' ]
+}
