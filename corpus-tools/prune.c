@@ -60,7 +60,7 @@ static int run(const cg_settings_t *settings, GError **error)
     if (*cg_settings_arguments(settings) || (!*names && !cg_settings_given(settings, "keep")))
         return cg_fail(error, CG_ERROR_USAGE, "say what to prune: --keep N, --llvm X or both");
     cg_prune_t prune = {.keep = G_MAXUINT, .dry_run = cg_settings_switch(settings, "dry-run")};
-    if (!cg_settings_count(settings, "keep", 0, G_MAXINT, &prune.keep, error))
+    if (!cg_settings_count(settings, "keep", 1, G_MAXINT, &prune.keep, error))
         return CG_EXIT_USAGE;
     g_autoptr(cg_store_t) store = cg_store_open(settings, CG_STORE_EXISTING, error);
     g_autoptr(GPtrArray) builds = store ? find_builds(store, names, error) : NULL;

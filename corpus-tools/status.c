@@ -164,15 +164,18 @@ static void print_sweep(const json_t *status)
            cg_json_string(status, "state"));
     print_list("corpus", json_object_get(status, "corpus"));
     print_list("LLVM", json_object_get(status, "llvm"));
-    printf("  %-8s", "done");
-    print_progress(status);
-    putchar('\n');
     const json_t *runs = json_object_get(status, "runs");
     for (size_t i = 0; i < json_array_size(runs); i++)
         print_run(json_array_get(runs, i));
     int parts = (int)cg_json_int(status, "parts");
-    if ((int)json_array_size(runs) < parts)
-        printf("  %d of %d parts not begun\n", parts - (int)json_array_size(runs), parts);
+    int begun = (int)json_array_size(runs);
+    if (parts > 1) {
+        printf("  %-8s", "total");
+        print_progress(status);
+        if (begun < parts)
+            printf("; %d of %d parts not begun", parts - begun, parts);
+        putchar('\n');
+    }
     if (count_in_state(runs, "stopped") || count_in_state(runs, "lost"))
         puts("Running the same cgsweep command again resumes it.");
 }

@@ -145,7 +145,7 @@ ignored_bug() {
     cgcorpus status
 }
 
-@test "prune keeps the newest sweeps' results, and all marks and reproducers" {
+@test "prune keeps the newest sweeps' results, and the marks" {
     cgcorpus restore "$FIXTURE"
     cgcorpus results | sort >before
     run -2 cgcorpus prune
@@ -154,11 +154,7 @@ ignored_bug() {
     run -0 cgcorpus prune --keep 1
     [[ $output == 'Removed 1 sweep and 4 results'* ]]
     cgcorpus results | sort | diff before -
-
-    id=$(ignored_bug)
-    cgcorpus prune --keep 0
-    status_is '.sweep == null'
-    cgcorpus show "$id" | grep -q 'kept as a fixture'
+    cgcorpus show "$(ignored_bug)" | grep -q 'kept as a fixture'
 }
 
 @test "prune takes one toolchain out of a sweep, and only when asked by its flag" {
@@ -166,7 +162,11 @@ ignored_bug() {
     CGSWEEP_LLVM=19 run -2 cgcorpus prune
     run -2 cgcorpus prune --llvm 1
     [[ $output == *19.1* ]]
+    cgcorpus bugs --all --json | jq -r '.[].id' | sort >before
     cgcorpus prune --llvm 15
+    cgcorpus bugs --all --json | jq -r '.[].id' | sort | diff before -
     [ "$(cgcorpus results | jq -r '.llvm[:2]' | uniq -c | xargs)" = '4 19' ]
     status_is '.llvm | length == 1'
+    cgcorpus prune --llvm /usr/lib/llvm-19/
+    status_is '.sweep == null'
 }

@@ -128,7 +128,7 @@ library_of() {
     first=$started
     start cgsweep -j 1 "$CORPUS"
     eventually status_is '.state == "running"'
-    cgcorpus prune --keep 0
+    cgcorpus prune --keep 1
     cgcorpus export -o meanwhile
     finish "$first"
     [ "$status" -eq 0 ]
