@@ -75,7 +75,10 @@ static struct judgement judge_class(cg_evidence_t **members, guint count, cg_evi
         if (!members[i]->examination && !*wanted && !is_expected(members[i]))
             *wanted = members[i];
         struct judgement next = judge_finding(members[i]);
-        if (next.confirmation == CG_CONFIRMED)
+        /* Behind an opaque text, evidence that clears one finding says nothing of the next. */
+        gboolean cleared_alone =
+            members[i]->signature->opaque && next.verdict != members[i]->signature->verdict;
+        if (next.confirmation == CG_CONFIRMED && !cleared_alone)
             return next;
     }
     return lightest;
