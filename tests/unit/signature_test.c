@@ -87,7 +87,7 @@ static const struct {
              "LLVM ERROR: Broken function found after pass \"GVNPass\", compilation aborted!\n"},
      CG_VERIFIER,
      CG_VERDICT_BUG,
-     "Verifier: Instruction does not dominate all uses after GVNPass"},
+     "Broken IR: Instruction does not dominate all uses after GVNPass"},
     {{"x86", DUMP("Legalizer") CG_ENDED_STUCK},
      CG_TIMEOUT,
      CG_VERDICT_BUG,

@@ -23,15 +23,16 @@ typedef struct {
     gboolean has_site;
 } identity_t;
 
-/* Fatal errors of code that serves every target and does not depend on its tables. */
-static cg_pattern_t shared_messages =
-    CG_PATTERN("^(?:Do not know how to (?:soften|soft promote|split|widen|scalarize)|"
-               "Instruction Combining|Scalarization of scalable|SmallVector )");
+/* Fatal errors of code that serves every target. fcanonicalize fails on most of them for want of
+ * a generic expansion. */
+static cg_pattern_t shared_messages = CG_PATTERN(
+    "^(?:Do not know how to (?:soften|soft promote|split|widen|scalarize)|"
+    "Cannot select fcanonicalize|Instruction Combining|Scalarization of scalable|SmallVector )");
 
 /* Errors that say nothing of the operation that failed. */
 static cg_pattern_t vague_messages =
     CG_PATTERN("^(?:Do not know how to [^:]*$|Unsupported library call|Invalid size request|"
-               "ran out of registers|Cannot select an unnamed|Found N machine)");
+               "Unexpected node|ran out of registers|Cannot select an unnamed|Found N machine)");
 
 /* Shared code that checks or follows what a backend told it. Its failures are the backend's. */
 static cg_pattern_t backend_driven = CG_PATTERN(
@@ -199,7 +200,7 @@ static void identify_verifier(identity_t *identity, const cg_crash_t *crash, con
     gboolean is_machine_code = crash->cause->kind == CG_LINE_BAD_MACHINE_CODE;
     add_key(identity, normalised);
     add_key(identity, crash->pass);
-    add_quote(identity, is_machine_code ? "Bad machine code: " : "Verifier: ", normalised);
+    add_quote(identity, is_machine_code ? "Bad machine code: " : "Broken IR: ", normalised);
     add_title(identity, " after ", crash->pass);
     identity->shared = crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL);
     identity->opaque = !*crash->pass;

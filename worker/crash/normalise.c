@@ -18,6 +18,8 @@ static cg_rewrite_t quoting[] = {
      "\\1"},
     {CG_PATTERN("^Cannot select: (?:target )?intrinsic %(llvm\\.[\\w.]+).*"),
      "Cannot select intrinsic \\1"},
+    {CG_PATTERN("^(?:0x\\w+|t\\d+): \\w+ = \\w+(?:<.*>|'.*')?(?: \\d+)? ([a-z].*)"), "\\1"},
+    {CG_PATTERN("^unimplemented opcode: \\d+"), "\\0"},
     {CG_PATTERN("^(A call to built-in function) '.*' (is not supported).*"), "\\1 \\2"},
     {CG_PATTERN("^(unsupported (?:\\w+ )?call to (?:\\w+ )?function) .*"), "\\1"},
     {CG_PATTERN("^(Instruction Combining did not reach a fixpoint).*"), "\\1"},
@@ -37,42 +39,52 @@ static cg_rewrite_t volatile_parts[] = {
     {CG_PATTERN("(?<!\\w)(?:'(?!llvm\\.)[^']*'|\"[^\"]*\")"), "'...'"},
     {CG_PATTERN("(?:[A-Z]:\\\\|(?<![\\w>])\\.{0,2}/)[^\\s:]+"), "PATH"},
     {CG_PATTERN("([%@$])(?!llvm\\.)[\\w.$-]+"), "\\1X"},
-    {CG_PATTERN("(?<!\\w)(?:0x[[:xdigit:]]+|-?t?\\d+)\\b"), "N"},
+    {CG_PATTERN("(?<![\\w.])(?:0x[[:xdigit:]]+|-?t?\\d+)\\b(?!-b(?:it|yte)|\\.\\d)"), "N"},
     {CG_PATTERN("[\\s.!:]+$|\\s(?=\\s)"), ""},
 };
 
-static char *scrub(const char *message)
+/* TEXT after the first of the RULES that matches it, or NULL. */
+static char *rewrite_first(cg_rewrite_t *rules, size_t count, const char *text)
 {
-    for (cg_rewrite_t *rule = quoting; rule < quoting + G_N_ELEMENTS(quoting); rule++) {
-        if (cg_pattern_matches(&rule->pattern, message))
-            return cg_rewrite(rule, 1, message);
+    for (cg_rewrite_t *rule = rules; rule < rules + count; rule++) {
+        if (cg_pattern_matches(&rule->pattern, text))
+            return cg_rewrite(rule, 1, text);
     }
-    return cg_rewrite(volatile_parts, G_N_ELEMENTS(volatile_parts), message);
+    return NULL;
 }
 
-/* From "t5: v4i1,ch = load<...> t0, t2". One missing pattern covers the widths of a type, so a
- * generic node keeps only the class of its result, and a backend's own node not even that. */
+static char *scrub(const char *message)
+{
+    char *unquoted = rewrite_first(quoting, G_N_ELEMENTS(quoting), message);
+    return unquoted ? unquoted : cg_rewrite(volatile_parts, G_N_ELEMENTS(volatile_parts), message);
+}
+
+/* For "OPCODE TYPE"; the first that matches is applied. One missing action covers every width of
+ * a type, so a type is kept only for the nodes that fail for many reasons. */
+static cg_rewrite_t node_names[] = {
+    {CG_PATTERN("^(?:fp_to_(bf16|fp16)|(bf16|fp16)_to_fp) .*"), "\\1\\2 conversions"},
+    {CG_PATTERN("^(?:FrameIndex|dynamic_stackalloc) .*"), "\\0"},
+    {CG_PATTERN("^(\\w+) nxv\\d.*"), "\\1 of a scalable vector"},
+    {CG_PATTERN("^(load|bitcast|setcc|v?select\\w*|\\w+_extend\\w*|truncate) v\\d.*"),
+     "\\1 of a vector"},
+    {CG_PATTERN("^(load|bitcast|select\\w*) (?:b|ppc)?f\\d.*"), "\\1 of a float"},
+    {CG_PATTERN("^ .*"), "an unnamed target node"},
+    {CG_PATTERN(" .*"), ""},
+};
+
+/* From "t5: v4i1,ch = load<...> t0, t2". */
 static char *describe_node(const char *node)
 {
     static cg_pattern_t parts =
-        CG_PATTERN("(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>[\\w:]+))(?:.*?addrspace "
-                   "(?<space>\\d+))?");
-    static cg_rewrite_t classes[] = {
-        {CG_PATTERN("^nxv\\d.*"), " of a scalable vector"},
-        {CG_PATTERN("^v\\d.*"), " of a vector"},
-        {CG_PATTERN("^(?:b|ppc)?f\\d+$"), " of a float"},
-        {CG_PATTERN("^\\w+$"), ""},
-    };
+        CG_PATTERN("(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>[\\w:]+))"
+                   "(?:.*?addrspace (?<space>\\d+))?");
     g_autoptr(GMatchInfo) match = cg_pattern_match(&parts, node);
     if (!match)
         return NULL;
-    g_autofree char *opcode = cg_pattern_group(match, "opcode");
-    g_autofree char *type = cg_pattern_group(match, "type");
+    g_autofree char *typed = g_match_info_expand_references(match, "\\g<opcode> \\g<type>", NULL);
     g_autofree char *space = cg_pattern_group(match, "space");
-    if (!*opcode || strstr(opcode, "::"))
-        return g_strdup(*opcode ? opcode : "an unnamed target node");
-    g_autofree char *class = cg_rewrite(classes, G_N_ELEMENTS(classes), type);
-    return g_strconcat(opcode, class, *space ? " in address space " : "", space, NULL);
+    g_autofree char *name = rewrite_first(node_names, G_N_ELEMENTS(node_names), typed);
+    return g_strconcat(name, *space ? " in address space " : "", space, NULL);
 }
 
 static char *machine_opcode(const char *instruction)

@@ -14,15 +14,26 @@
 /* For the normalised messages of errors, fatal or not. The first match decides, and a message that
  * none matches is a bug. */
 static struct message_rule {
-    const char *backend; /* NULL for all */
+    const char *backends; /* separated by spaces; NULL for all */
     cg_pattern_t pattern;
     cg_verdict_t verdict;
     const char *reason;
 } message_rules[] = {
     {NULL, CG_PATTERN("^(?:unable to (?:legalize|map|translate|lower)|cannot select) "), GAP,
      "GlobalISel does not implement this yet"},
-    {"amdgpu", CG_PATTERN("^Cannot select FrameIndex"), FOREIGN,
+    {"amdgpu", CG_PATTERN("^Cannot select (?:FrameIndex|dynamic_stackalloc) i64"), FOREIGN,
      "the module's stack is in address space 0, and AMDGPU's is in 5"},
+    {"amdgpu avr bpf lanai msp430 nvptx xtensa", CG_PATTERN("^Cannot select GlobalTLSAddress"), GAP,
+     "the backend has no thread-local storage"},
+    {"amdgpu bpf systemz xtensa", CG_PATTERN("^Cannot select vaarg"), GAP,
+     "the backend has no va_arg instruction"},
+    {"amdgpu nvptx", CG_PATTERN("^no libcall available"), GAP, "the target has no runtime library"},
+    {"bpf", CG_PATTERN("^unable to allocate function return"), GAP,
+     "BPF returns no more than one register"},
+    {NULL,
+     CG_PATTERN("^Cannot select intrinsic llvm\\.(?:coro|instrprof|(?:public\\.)?type|"
+                "experimental\\.(?:guard|widenable))\\b"),
+     GAP, "an IR pass has to lower this intrinsic before code generation"},
     {NULL, CG_PATTERN("^Cannot select "), BUG,
      "legalization left a node that the instruction selector has no pattern for"},
     {NULL, CG_PATTERN("(?i)^Scalarization of scalable|scalable vector"), GAP,
@@ -36,7 +47,7 @@ static struct message_rule {
      "InstCombine left work for a second iteration"},
     {NULL,
      CG_PATTERN("(?i)requires an? \\w+ CPU|64-bit code requested on a subtarget|"
-                "^Invalid register name|^Unsupported calling convention"),
+                "one feature of 32bit|^Invalid register name|^Unsupported calling convention"),
      FOREIGN, "the module names a CPU, register or calling convention of another target"},
     {NULL,
      CG_PATTERN("(?i)inline[ -]?asm|constraint '|(?:allocate|allocation for) (?:in|out)put reg"),
@@ -50,10 +61,10 @@ static struct message_rule {
      CG_PATTERN("(?i)^Unsupported expression in static init|^unsupported (?:library call|reloc)"),
      BUG, "the backend met something that it should have handled earlier"},
     {NULL,
-     CG_PATTERN(
-         "(?i)unsupported|(?:not|n't) (?:yet |currently |be )?(?:support|implement)|"
-         "unimplemented|only (?:\\S+ ){0,4}support|support(?:s|ed)? only|no support|"
-         "too many (?:arg|param)|with \\w+ disabled|\\brequires\\b|not available|not allowed"),
+     CG_PATTERN("(?i)unsupported|(?:not|n't) (?:yet |currently |be )?(?:support|implement)|"
+                "unimplemented|only (?:\\S+ ){0,4}support|support(?:s|ed)? only|no support|"
+                "only .*current frame|too many (?:arg|param)|with \\w+ disabled|\\brequires\\b|not "
+                "available|not allowed"),
      GAP, "the backend says that it does not support this"},
 };
 
@@ -95,6 +106,11 @@ static gboolean judge_intrinsic(const cg_crash_t *crash, const char *normalised,
     return out->reason != NULL;
 }
 
+static gboolean applies_to(const struct message_rule *rule, const char *backend)
+{
+    return !rule->backends || (*backend && strstr(rule->backends, backend));
+}
+
 static cg_judgement_t judge_message(const cg_crash_t *crash, const char *normalised)
 {
     cg_judgement_t judgement = {0};
@@ -104,8 +120,7 @@ static cg_judgement_t judge_message(const cg_crash_t *crash, const char *normali
         return judged(FOREIGN, "this target's assembler rejects the module's inline asm");
     for (size_t i = 0; i < G_N_ELEMENTS(message_rules); i++) {
         struct message_rule *rule = &message_rules[i];
-        if ((!rule->backend || g_str_equal(rule->backend, crash->backend)) &&
-            cg_pattern_matches(&rule->pattern, normalised))
+        if (applies_to(rule, crash->backend) && cg_pattern_matches(&rule->pattern, normalised))
             return judged(rule->verdict, rule->reason);
     }
     return judged(
