@@ -8,8 +8,9 @@ typedef struct {
     cg_config_t config;
     gboolean is_native;
     const char *asked_target, *asked_passes; /* what the user typed, or NULL if from the table */
-    cg_probe_t result;                       /* these two are set by probing */
+    cg_probe_t result;                       /* these are set by probing */
     char *cause;
+    gboolean works_unverified; /* dead, but CONFIG has become one that works */
 } cg_candidate_t;
 
 /* An array of cg_candidate_t, each configuration once, with those of one target together. */

@@ -79,7 +79,7 @@ void cg_intake_free(cg_intake_t *intake)
 
 static gboolean is_in_part(const cg_sweep_run_t *run, const char *name)
 {
-    return run->parts == 1 || cg_hash64(name) % run->parts == run->part - 1;
+    return run->parts <= 1 || cg_hash64(name) % run->parts == run->part - 1;
 }
 
 static struct source *walk_on(cg_intake_t *intake)

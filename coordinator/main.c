@@ -1,4 +1,5 @@
 /* main.c - cgsweep: rank 0 coordinates, and every rank can compile. */
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -56,7 +57,8 @@ static int coordinate(char **argv)
         return cg_report_error(error);
     g_autoptr(cg_grid_t) grid = cg_grid_new(ranks);
     int status = settings ? cg_sweep(settings, grid, &caught_signal) : cg_report_error(usage_error);
-    fflush(stdout);
+    if (fflush(stdout) != 0)
+        cg_note("cannot write the summary: %s", g_strerror(errno));
     cg_grid_stop(grid, leave_seconds, NULL);
     if (!cg_grid_has_ended(grid))
         cg_link_abort(status, cg_grid_has_lost_host(grid));

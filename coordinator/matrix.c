@@ -23,7 +23,7 @@ struct probing {
 static gboolean find_toolchains(const cg_settings_t *settings, GArray *toolchains, GError **error)
 {
     g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
-    g_autofree char *cache = g_build_filename(state, "cache", NULL);
+    g_autofree char *cache = g_build_filename(state, CG_TOOLCHAIN_CACHE, NULL);
     g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
     const char *const *spec = cg_settings_list(settings, "llvm");
     do {
@@ -44,8 +44,27 @@ static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint3
         return TRUE;
     cg_config_t hosted = candidate->config;
     hosted.triple = cg_executor_toolchain(executor)->host_triple;
-    return cg_probe(executor, candidate->is_native ? &hosted : &candidate->config, memory_mb,
-                    &candidate->result, &candidate->cause, error);
+    cg_config_t unverified = candidate->config;
+    if (!cg_probe(executor, candidate->is_native ? &hosted : &candidate->config, memory_mb,
+                  &candidate->result, &candidate->cause, error))
+        return FALSE;
+    if (candidate->result != CG_PROBE_DEAD || !unverified.verify)
+        return TRUE;
+    /* A backend whose every function fails the verifier still has other bugs to find. Whoever
+     * names that backend gets the verifier as asked. */
+    unverified.verify = FALSE;
+    cg_probe_t result;
+    g_autofree char *cause = NULL;
+    if (!cg_probe(executor, &unverified, memory_mb, &result, &cause, error))
+        return FALSE;
+    if (result == CG_PROBE_WORKS && candidate->asked_target) {
+        candidate->result = CG_PROBE_WORKS;
+        candidate->config.assembly = unverified.assembly;
+    } else if (result == CG_PROBE_WORKS) {
+        candidate->works_unverified = TRUE;
+        candidate->config = unverified;
+    }
+    return TRUE;
 }
 
 /* Returns a GError, or NULL. */
@@ -114,11 +133,13 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
         if (candidate->result == CG_PROBE_UNKNOWN && is_asked &&
             !is_known_elsewhere(candidates, candidate))
             return refuse_unknown(candidate, error);
-        if (candidate->result == CG_PROBE_WORKS) {
+        if (candidate->result == CG_PROBE_WORKS || candidate->works_unverified)
             g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
                                candidate->config);
-        } else {
-            cg_dead_t dead = {candidate->config, g_strdup(candidate->cause)};
+        if (candidate->result != CG_PROBE_WORKS) {
+            const char *remedy = candidate->works_unverified ? "; swept without the verifier" : "";
+            cg_dead_t dead = {candidate->config, g_strconcat(candidate->cause, remedy, NULL)};
+            dead.config.verify |= candidate->works_unverified;
             g_array_append_val(matrix->dead, dead);
         }
     }

@@ -30,7 +30,7 @@ static char *describe(const cg_sweep_run_t *run, guint chores)
 void cg_progress_show(cg_progress_t *progress, const cg_sweep_run_t *run, guint chores)
 {
     double now = cg_run_seconds(run);
-    if (now - progress->shown_at < terminal_seconds)
+    if (now - progress->shown_at < terminal_seconds || !run->tally.jobs)
         return;
     /* Under mpirun a person may be watching a log, so its first lines come sooner. */
     gboolean is_terminal = isatty(STDERR_FILENO);

@@ -39,7 +39,7 @@ gboolean cg_run_publish(const cg_sweep_run_t *run, const char *state, GError **e
                   cg_json_text(g_get_host_name()), "ranks", cg_grid_ranks(run->grid), "slots",
                   cg_grid_slots(run->grid), "modules", (json_int_t)tally->modules, "listing_done",
                   tally->is_listed, "jobs", (json_int_t)tally->jobs, "jobs_done",
-                  (json_int_t)(tally->jobs_compiled + tally->jobs_reused), "jobs_reused",
+                  (json_int_t)tally->jobs_compiled + (json_int_t)tally->jobs_reused, "jobs_reused",
                   (json_int_t)tally->jobs_reused, "jobs_per_second",
                   (double)tally->jobs_compiled / seconds, "bugs", tally->bugs, "seconds", seconds,
                   "seconds_left", left < 0 ? json_null() : json_real(left), "curve", run->curve);

@@ -11,6 +11,7 @@ enum {
 enum {
     ORIGINS = 64,
     MODULES_MAX = 50000,
+    MODULES_HARD_MAX = 150000,
     JOBS_MAX = 4000000,
     JOBS_PER_SLOT = 2000
 };
@@ -176,7 +177,7 @@ gboolean cg_scheduler_is_full(const cg_scheduler_t *scheduler, guint slots, guin
     guint64 modules = scheduler->modules.length + coming;
     guint64 jobs = scheduler->jobs + coming * scheduler->jobs / MAX(scheduler->modules.length, 1);
     gboolean is_large = modules >= MODULES_MAX || jobs >= JOBS_MAX;
-    return is_large && (jobs >= (guint64)slots * JOBS_PER_SLOT || modules >= 3 * MODULES_MAX);
+    return is_large && (jobs >= (guint64)slots * JOBS_PER_SLOT || modules >= MODULES_HARD_MAX);
 }
 
 gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler)

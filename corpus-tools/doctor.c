@@ -122,7 +122,7 @@ static void check_toolchain(doctor_t *doctor, const cg_toolchain_t *toolchain, g
 static const char *check_chosen(doctor_t *doctor, const char *spec)
 {
     g_autofree char *cache =
-        g_build_filename(cg_settings_get(doctor->settings, "state"), "cache", NULL);
+        g_build_filename(cg_settings_get(doctor->settings, "state"), CG_TOOLCHAIN_CACHE, NULL);
     g_autoptr(GError) error = NULL;
     cg_toolchain_t toolchain;
     if (!cg_toolchain_find(spec, cache, &toolchain, &error)) {

@@ -37,16 +37,16 @@ GBytes *cg_decompress(GBytes *frame, size_t most, GError **error)
 {
     gsize frame_size;
     const void *data = g_bytes_get_data(frame, &frame_size);
-    unsigned long long size = ZSTD_getFrameContentSize(data, frame_size);
-    if (size > most) {
+    unsigned long long capacity = ZSTD_getFrameContentSize(data, frame_size);
+    if (capacity > most) {
         cg_fail(error, CG_ERROR_FORMAT, "not a zstd frame of at most %zu bytes", most);
         return NULL;
     }
     if (!g_private_get(&decompressor))
         g_private_set(&decompressor, ZSTD_createDCtx());
-    g_autofree void *content = g_malloc(size + 1);
+    g_autofree void *content = g_malloc(capacity + 1);
     size_t used =
-        ZSTD_decompressDCtx(g_private_get(&decompressor), content, size, data, frame_size);
+        ZSTD_decompressDCtx(g_private_get(&decompressor), content, capacity, data, frame_size);
     if (ZSTD_isError(used)) {
         cg_fail(error, CG_ERROR_FORMAT, "corrupt zstd frame: %s", ZSTD_getErrorName(used));
         return NULL;

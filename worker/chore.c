@@ -14,11 +14,10 @@ gboolean cg_chore(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answe
     cg_toolchain_t toolchain = cg_toolchain_from_json(json_object_get(task->details, "toolchain"));
     /* A replay may be for the LLVM of an earlier sweep. */
     cg_executor_t *executor = cg_slot_executor(slot, toolchain.build);
-    g_autoptr(cg_executor_t) visitor = NULL;
     if (!executor && !cg_toolchain_check(&toolchain, NULL))
         return TRUE;
-    if (!executor)
-        executor = visitor = cg_executor_new(&toolchain);
+    g_autoptr(cg_executor_t) visitor = executor ? NULL : cg_executor_new(&toolchain);
+    executor = executor ? executor : visitor;
 
     if (g_str_equal(kind, "examine"))
         answer->details = cg_examine(executor, finding, slot->site->targets, error);

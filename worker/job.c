@@ -104,7 +104,7 @@ static gboolean compile(cg_jobs_t *jobs, const cg_config_t *config, GBytes *modu
     struct attempt attempt = {jobs, {jobs->entry, subject, config, module}, 0};
     cg_job_t job = {.config = config, .module = module, .limits = subject->slot->site->plan.limits};
     /* A sample's key needs the module's index, and the runner is too busy then to print it. */
-    if (subject->is_inspected) {
+    if (subject->commands) {
         job.suspect_ms = suspect_ms(jobs);
         job.is_known_hang = is_known_hang;
         job.data = &attempt;

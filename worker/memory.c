@@ -36,6 +36,7 @@ static guint64 node_memory_mb(void)
 
 cg_memory_share_t cg_memory_split(guint64 budget_mb, guint node_slots, guint32 limit_mb)
 {
+    node_slots = MAX(node_slots, 1);
     if (budget_mb / node_slots >= limit_mb)
         return (cg_memory_share_t){limit_mb, 0};
     guint64 allowance = MAX(budget_mb / 2 / node_slots, ALLOWANCE_MIN_MB);
@@ -49,7 +50,7 @@ cg_memory_share_t cg_memory_share(guint64 budget, guint slots, guint32 limit_mb)
     if (!ranks)
         ranks = MAX(number_in(g_getenv("SLURM_STEP_TASKS_PER_NODE")), 1);
     return cg_memory_split(budget ? budget >> 20 : node_memory_mb() * USED_PERCENT / 100,
-                           (guint)ranks * MAX(slots, 1), limit_mb);
+                           (guint)ranks * slots, limit_mb);
 }
 
 /* A token is the name of an abstract socket: all ranks see it, it leaves no file, and it is given

@@ -45,7 +45,7 @@ static void take_own_target(const cg_subject_t *subject, cg_config_t *config)
             !g_str_equal(cg_backend_of(triple), cg_backend_of(config->triple)))
             continue;
         config->triple = triple;
-        config->cpu = command->cpu;
+        config->cpu = g_str_equal(command->cpu, "native") ? config->cpu : command->cpu;
         config->features = command->features;
         return;
     }
@@ -73,8 +73,8 @@ static void add_written(struct scan *scan, cg_entry_t *entry, const cg_subject_t
 {
     guint count = subject->commands->len;
     for (guint i = 0; i < count + (!count || subject->unusable_commands); i++) {
-        cg_config_t config = i < count ? g_array_index(subject->commands, cg_config_t, i)
-                                 : cg_config_blank();
+        cg_config_t config =
+            i < count ? g_array_index(subject->commands, cg_config_t, i) : cg_config_blank();
         config.build = subject->build;
         config.llvm = toolchain_of(subject)->version;
         if (*config.written && !*config.triple)

@@ -53,29 +53,34 @@ static const char *hint_in(const GArray *commands)
     return "";
 }
 
-/* A module with no layout of its own may parse only under its target's. */
-static gboolean depends_on_layout(const cg_subject_t *subject, const char *text)
+/* llc replaces a module's layout while it parses, so one may be valid only for some targets. */
+static gboolean depends_on_layout(const cg_subject_t *subject, const cg_run_t *run)
 {
-    g_autofree char *complaint = cg_complaint_in(text);
-    return !cg_is_bitcode(subject->bytes) &&
-           (strstr(complaint, "addrspace(") || strstr(text, "datalayout") ||
-            (strstr(complaint, "address space") && *hint_in(subject->commands)));
+    if (run->outcome != CG_INVALID || cg_is_bitcode(subject->bytes))
+        return FALSE;
+    g_autofree char *complaint = cg_complaint_in(run->text);
+    return strstr(complaint, "addrspace(") || strstr(complaint, "address space") ||
+           strstr(run->text, "datalayout");
 }
 
 gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
 {
-    if (subject->is_inspected)
+    if (subject->commands)
         return TRUE;
+    subject->commands = cg_run_lines(subject->bytes, &subject->unusable_commands);
+    const char *hint = hint_in(subject->commands);
     cg_job_t job = {.module = subject->bytes, .limits = subject->slot->site->plan.limits};
     job.limits.cpu_ms = MAX(job.limits.cpu_ms, PRINT_MS_MIN);
     g_auto(cg_run_t) run = {0};
     if (!cg_slot_run(subject->slot, subject->build, &job, &run, error))
         return FALSE;
-    subject->is_inspected = TRUE;
-    subject->commands = cg_run_lines(subject->bytes, &subject->unusable_commands);
+    gboolean is_in_doubt = depends_on_layout(subject, &run);
+    job.print_for = hint;
+    if (is_in_doubt && *hint && !cg_slot_run(subject->slot, subject->build, &job, &run, error))
+        return FALSE;
     if (run.outcome == CG_OK) {
-        subject->ir = cg_ir_new(run.module, hint_in(subject->commands));
-    } else if (run.outcome == CG_INVALID && !depends_on_layout(subject, run.text)) {
+        subject->ir = cg_ir_new(run.module, hint);
+    } else if (run.outcome == CG_INVALID && !is_in_doubt) {
         subject->rejection = run.reason;
         subject->complaint = cg_complaint_in(run.text);
     }

@@ -9,11 +9,10 @@ typedef struct {
     const char *build;
     GBytes *bytes;
     /* The rest is set by cg_subject_inspect(). */
-    gboolean is_inspected;
     cg_ir_t *ir;           /* NULL if LLVM could not print it */
     cg_reason_t rejection; /* why it is invalid for every target, if it is */
     char *complaint;
-    GArray *commands; /* of cg_config_t, from its RUN: lines */
+    GArray *commands; /* of cg_config_t, from its RUN: lines; NULL until then */
     guint unusable_commands;
 } cg_subject_t;
 

@@ -128,7 +128,7 @@ static void test_scouts_go_small_first_and_where_bugs_are(void)
         }
         cg_scheduler_release(scheduler, shard);
     }
-    g_assert_cmpuint(scouts[1], >, 3 * MAX(scouts[0], scouts[2]));
+    g_assert_cmpuint(scouts[1], >, (guint64)3 * MAX(scouts[0], scouts[2]));
     g_assert_cmpuint(MIN(scouts[0], scouts[2]), >, 0);
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     guint32 suspect_ms;
     gboolean (*is_known_hang)(const cg_signature_t *sample, gpointer data);
     gpointer data;
+    const char *print_for; /* the triple under whose layout a module is printed, or NULL */
 } cg_job_t;
 
 typedef struct {

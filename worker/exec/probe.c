@@ -51,7 +51,7 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
     *cause = line_with(run.text, unknown_words, G_N_ELEMENTS(unknown_words));
     if (!*cause && run.signature && *config->passes && g_str_has_prefix(run.text, "opt: "))
         *cause = g_strndup(run.text, strcspn(run.text, "\n"));
-    if (*cause || !cg_outcome_is_failure(run.outcome)) {
+    if (*cause || !run.signature) {
         *result = *cause ? CG_PROBE_UNKNOWN : CG_PROBE_WORKS;
         return TRUE;
     }

@@ -134,19 +134,29 @@ static guint32 level_of(const cg_config_t *config)
     return g_ascii_isdigit(*config->opt) ? (guint32)(*config->opt - '0') : 2;
 }
 
+/* llc reads "SSE2" as "+sse2"; the C API does not. */
+static char *signed_features(const char *features)
+{
+    GString *out = g_string_new(NULL);
+    for (const char *at = features; *at; at++) {
+        if ((at == features || at[-1] == ',') && !strchr("+-,", *at))
+            g_string_append_c(out, '+');
+        g_string_append_c(out, g_ascii_tolower(*at));
+    }
+    return g_string_free(out, FALSE);
+}
+
 static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg_config_t *config,
                              GBytes *module)
 {
     g_autoptr(GByteArray) message = g_byte_array_sized_new(256);
     g_byte_array_set_size(message, sizeof request);
-    if (config) {
-        const char *strings[CG_STRINGS + 1] = {config->triple, config->cpu, config->features,
-                                               config->passes};
-        for (const char **string = strings; *string; string++)
-            g_byte_array_append(message, (const guint8 *)*string, (guint)strlen(*string) + 1);
-        request.level = level_of(config);
-        request.assembly = config->assembly;
-    }
+    g_autofree char *features = signed_features(config->features);
+    const char *strings[CG_STRINGS + 1] = {config->triple, config->cpu, features, config->passes};
+    for (const char **string = strings; *string; string++)
+        g_byte_array_append(message, (const guint8 *)*string, (guint)strlen(*string) + 1);
+    request.level = level_of(config);
+    request.assembly = config->assembly;
     const char *target = request.kind == CG_REQUEST_COMPILE ? cg_config_target(config) : NULL;
     request.strings_size = message->len - sizeof request;
     request.same_module = !module || module == runner->module;
@@ -297,9 +307,14 @@ static gboolean receive_printed(cg_runner_t *runner, size_t size, cg_run_t *run)
 static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run)
 {
     cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT};
+    cg_config_t printing = {.triple = job->print_for ? job->print_for : "",
+                            .cpu = "",
+                            .features = "",
+                            .opt = "0",
+                            .passes = ""};
     if (!runner->child.pid ||
         (job->config && !find_machine(runner, job->config, &request.machine)) ||
-        !send_request(runner, request, job->config, job->module))
+        !send_request(runner, request, job->config ? job->config : &printing, job->module))
         return CG_ATTEMPT_DISTURBED;
 
     g_auto(watch_t) watch = {.job = job, .due_ms = next_sample_ms(job, 0)};

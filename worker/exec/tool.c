@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "proto/error.h"
+#include "proto/text.h"
 #include "worker/exec/attempt.h"
 #include "worker/exec/child.h"
 #include "worker/runner/protocol.h"
@@ -145,7 +146,10 @@ static gboolean run_stage(const struct stage *stage, cg_run_t *run, cg_attempt_e
 gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, cg_run_t *run,
                          cg_attempt_end_t *end, GError **error)
 {
-    cg_config_t printing = {.written = "opt -S"};
+    g_autofree char *triple = cg_text_shell_word(job->print_for ? job->print_for : "");
+    g_autofree char *print =
+        g_strconcat("opt -S", job->print_for ? " -mtriple=" : NULL, triple, NULL);
+    cg_config_t printing = {.written = print};
     g_autoptr(GPtrArray) stages = cg_config_stages(job->config ? job->config : &printing);
     if (!stages->len)
         return cg_fail(error, CG_ERROR_FORMAT, "a stored command is not one of llc or opt");

@@ -8,6 +8,9 @@ enum {
     CG_LLVM_NEWEST_TESTED = 22
 };
 
+/* Below the state folder. */
+#define CG_TOOLCHAIN_CACHE "cache"
+
 /* A plain value: its strings are interned, and "" when unset. */
 typedef struct {
     const char *build;   /* hex id of its code; the same wherever the build is copied to */

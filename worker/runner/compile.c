@@ -230,7 +230,11 @@ void compile_parsed(void)
 
 void compile_print(void)
 {
-    parse(job.module, job.module_size);
+    job.phase = CG_PHASE_TARGET;
+    if (*job.strings[CG_STRING_TRIPLE])
+        parse_for(new_machine(), job.module, job.module_size);
+    else
+        parse(job.module, job.module_size);
     verify();
     job.phase = CG_PHASE_COMPILE;
     job.printed = llvm.PrintModuleToString(parsed->module);

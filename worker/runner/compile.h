@@ -25,5 +25,5 @@ uint32_t compile_keep_machine(void);
 void compile_parse(void);
 void compile_parsed(void);
 
-/* Parses and verifies the module as it is, and sets job.printed. */
+/* Parses and verifies the module, as it is or for the job's triple, and sets job.printed. */
 void compile_print(void);
