@@ -58,9 +58,7 @@ static gboolean reduce_wanted(request_t *request, GError **error)
                           !request->anchor};
     for (;;) {
         g_autoptr(GPtrArray) bugs = wanted_bugs(request);
-        g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-        for (guint i = 0; i < bugs->len; i++)
-            cg_choose_evidence(&choice, bugs->pdata[i], chosen);
+        g_autoptr(GPtrArray) chosen = cg_choose_evidence(&choice, bugs);
         if (!chosen->len)
             return TRUE;
         if (!cg_batch_reduce(query->store, query->catalog, chosen, &request->options, error) ||

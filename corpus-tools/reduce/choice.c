@@ -42,15 +42,26 @@ static void choose_one(const cg_choice_t *choice, const cg_bug_t *bug, GPtrArray
     }
 }
 
-void cg_choose_evidence(const cg_choice_t *choice, const cg_bug_t *bug, GPtrArray *chosen)
+static void choose_opaque(const cg_choice_t *choice, const cg_bug_t *bug, GPtrArray *chosen)
 {
-    if (bug->reduced)
-        choose(choice, bug->reduced, chosen);
-    else
-        choose_one(choice, bug, chosen);
-    for (guint i = 0; choice->splits && i < bug->evidence->len; i++) {
+    for (guint i = 0; i < bug->evidence->len; i++) {
         const cg_evidence_t *evidence = bug->evidence->pdata[i];
         if (evidence->signature->opaque)
             choose(choice, evidence, chosen);
     }
+}
+
+GPtrArray *cg_choose_evidence(const cg_choice_t *choice, const GPtrArray *bugs)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < bugs->len; i++) {
+        const cg_bug_t *bug = bugs->pdata[i];
+        if (bug->reduced)
+            choose(choice, bug->reduced, chosen);
+        else
+            choose_one(choice, bug, chosen);
+    }
+    for (guint i = 0; choice->splits && i < bugs->len; i++)
+        choose_opaque(choice, bugs->pdata[i], chosen);
+    return chosen;
 }

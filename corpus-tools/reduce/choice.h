@@ -11,5 +11,6 @@ typedef struct {
     gboolean splits;        /* also the findings that may hide another cause */
 } cg_choice_t;
 
-/* Appends BUG's evidence that is due to CHOSEN, and notes it as tried. */
-void cg_choose_evidence(const cg_choice_t *choice, const cg_bug_t *bug, GPtrArray *chosen);
+/* The evidence of BUGS that is due, which it notes as tried. Every bug's first reduction comes
+ * before any second one. The array is owned by the caller. */
+GPtrArray *cg_choose_evidence(const cg_choice_t *choice, const GPtrArray *bugs);

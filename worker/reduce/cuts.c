@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "worker/crash/pattern.h"
+#include "worker/reduce/command.h"
+#include "worker/reduce/helper.h"
 #include "worker/reduce/steps.h"
 #include "worker/reduce/subset.h"
 #include "worker/reduce/tidy.h"
@@ -87,9 +89,26 @@ void cg_step_strip(cg_trial_t *trial)
     }
 }
 
-void cg_step_rename(cg_trial_t *trial)
+/* llc reads a module under its target's layout, which gives the default address spaces. */
+void cg_step_layout(cg_trial_t *trial)
+{
+    static cg_pattern_t layout = CG_PATTERN("(target datalayout = .*\\n)");
+    const cg_form_t *best = cg_trial_best(trial);
+    if (cg_command_is_opt(&best->command) || !strstr(best->module, "addrspace(") ||
+        cg_pattern_matches(&layout, best->module))
+        return;
+    g_autofree char *triple = g_strconcat("-mtriple=", best->command.triple, NULL);
+    const char *words[] = {"llc", triple, "-stop-after=finalize-isel", NULL};
+    g_autofree char *dump = cg_helper_output(trial, words, NULL);
+    g_autofree char *line = dump ? cg_pattern_find(&layout, dump) : NULL;
+    if (line)
+        offer(trial, g_strconcat(line, best->module, NULL));
+}
+
+void cg_step_polish(cg_trial_t *trial)
 {
     apply(trial, cg_tidy_spacing);
+    apply(trial, cg_tidy_addresses);
     apply(trial, cg_tidy_global_names);
     apply(trial, cg_tidy_local_names);
 }

@@ -60,9 +60,17 @@ static gboolean gains_operations(const cg_form_t *best, const cg_form_t *next)
     return FALSE;
 }
 
+/* A call to a constant takes another path through a backend than any call of a real program. */
+static gboolean gains_wild_call(const cg_form_t *best, const cg_form_t *next)
+{
+    static cg_pattern_t wild = CG_PATTERN("\\b(?:call|invoke) [^@\\n]* (?:null|undef|poison)\\(");
+    return cg_pattern_matches(&wild, next->module) && !cg_pattern_matches(&wild, best->module);
+}
+
 gboolean cg_drifts(const cg_signature_t *signature, const cg_form_t *best, const cg_form_t *next)
 {
     gboolean is_same_pipeline = best->command.passes == next->command.passes;
     return loses_target(best, next) || loses_features(signature, best, next) ||
+           gains_wild_call(best, next) ||
            (signature->opaque && is_same_pipeline && gains_operations(best, next));
 }

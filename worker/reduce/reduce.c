@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "worker/corpus/corpus.h"
+#include "worker/crash/pattern.h"
 #include "worker/reduce/command.h"
 #include "worker/reduce/helper.h"
 #include "worker/reduce/operations.h"
@@ -79,6 +80,7 @@ static void shrink_module(cg_trial_t *trial)
 {
     cg_step_isolate(trial);
     cg_step_strip(trial);
+    cg_step_layout(trial);
     if (cg_step_llvm_reduce(trial))
         return;
     cg_step_lines(trial);
@@ -111,7 +113,7 @@ static void finish(cg_trial_t *trial, void (*step)(cg_trial_t *))
 static void tidy(cg_trial_t *trial)
 {
     cg_step_strip(trial);
-    cg_step_rename(trial);
+    cg_step_polish(trial);
 }
 
 /* Flags go last: with fewer of them, a large module might fail alike for another cause. */
@@ -130,17 +132,20 @@ static char *reduce(cg_trial_t *trial)
     return cg_trial_confirm(trial);
 }
 
-/* A refusal is about one operation. Around a crash or a hang, common instructions only lead the
- * way, and differ between two reductions of one bug. */
+/* Two reductions of one bug must agree, so only what is surely to blame counts. A legalizer gives
+ * up on one operation. Any other opaque failure needs code that leads there, which differs from
+ * module to module, unless one rare operation is all that is left. */
 static char *cause_of(const cg_trial_t *trial)
 {
+    static cg_pattern_t refusals =
+        CG_PATTERN("^(?:Do not know how to|Unsupported library call|Cannot select)");
     const char *module = cg_trial_best(trial)->module;
     const cg_signature_t *signature = trial->original;
     g_auto(GStrv) rare = cg_operations(module, CG_OPERATION_RARE);
-    if (*rare || (signature->opaque && signature->outcome != CG_FATAL))
-        return g_strjoinv(" ", rare);
     g_auto(GStrv) common = cg_operations(module, CG_OPERATION_COMMON);
-    return g_strjoinv(" ", common);
+    gboolean is_sure = !signature->opaque || cg_pattern_matches(&refusals, signature->normalised) ||
+                       (g_strv_length(rare) == 1 && !*common);
+    return is_sure && !trial->unfinished ? g_strjoinv(" ", *rare ? rare : common) : g_strdup("");
 }
 
 static void describe_best(const cg_trial_t *trial, const char *text, json_t *result)

@@ -12,8 +12,11 @@ void cg_step_lines(cg_trial_t *trial);
 /* cuts.c: removes debug info, attributes, unused declarations and the like. */
 void cg_step_strip(cg_trial_t *trial);
 
-/* cuts.c: gives plain names and spacing. */
-void cg_step_rename(cg_trial_t *trial);
+/* cuts.c: adds the target's data layout, where llvm-reduce would misread the module without. */
+void cg_step_layout(cg_trial_t *trial);
+
+/* cuts.c: gives plain names, plain spacing and real addresses. */
+void cg_step_polish(cg_trial_t *trial);
 
 /* llvm_reduce.c. FALSE if llvm-reduce is missing, or could not work on the module at all. */
 gboolean cg_step_llvm_reduce(cg_trial_t *trial);

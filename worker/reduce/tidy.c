@@ -39,6 +39,19 @@ char *cg_tidy_comments(const char *module)
     return cg_rewrite(comments, G_N_ELEMENTS(comments), module);
 }
 
+char *cg_tidy_addresses(const char *module)
+{
+    static cg_rewrite_t addresses[] = {
+        {CG_PATTERN("(?m)^( +(?:store|%\\S+ = load) .*, ptr) (?:null|undef|poison)(?=,|$)"),
+         "\\1 %new.address"},
+        /* The list of arguments, in a function that now needs one more. */
+        {CG_PATTERN("(?m)^(define [^@]*@[^(]*\\()(?=.*\\n(?:(?!\\}).*+\\n)*?.*%new\\.address)"),
+         "\\1ptr %new.address, "},
+        {CG_PATTERN("%new\\.address, \\)"), "%new.address)"},
+    };
+    return cg_rewrite(addresses, G_N_ELEMENTS(addresses), module);
+}
+
 char *cg_tidy_spacing(const char *module)
 {
     static cg_rewrite_t spacing[] = {

@@ -12,6 +12,9 @@ char *cg_tidy_comments(const char *module);
 /* Without the declarations, variables, types, attribute groups and metadata that nothing uses. */
 char *cg_tidy_unused(const char *module);
 
+/* With a new argument as the address of loads and stores that have null, undef or poison. */
+char *cg_tidy_addresses(const char *module);
+
 /* With one blank line around each function, and no others. */
 char *cg_tidy_spacing(const char *module);
 

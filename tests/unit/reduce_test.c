@@ -1,0 +1,244 @@
+/* reduce_test.c - the parts of reduction that need no LLVM. */
+#include <string.h>
+
+#include "corpus-tools/reduce/excerpt.h"
+#include "corpus-tools/reduce/links.h"
+#include "corpus-tools/reduce/lit.h"
+#include "worker/corpus/run_lines.h"
+#include "worker/reduce/command.h"
+#include "worker/reduce/drift.h"
+#include "worker/reduce/operations.h"
+#include "worker/reduce/passes.h"
+#include "worker/reduce/subset.h"
+#include "worker/reduce/tidy.h"
+
+/* Takes TEXT over. */
+static void expect(char *text, const char *expected)
+{
+    g_assert_cmpstr(text, ==, expected);
+    g_free(text);
+}
+
+static cg_config_t command(const char *line)
+{
+    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+    cg_config_t base = cg_config_blank();
+    return cg_command_of((const char *const *)words, &base);
+}
+
+static void test_unused(void)
+{
+    expect(cg_tidy_unused("%A = type { %B }\n%B = type { i8 }\n%C = type { %C }\n"
+                          "@s = constant [2 x i8] c\"@u\"\n@u = global i8 0\n"
+                          "declare void @gone() #1\ndeclare void @\"a b\"(%A, ptr) #0\n"
+                          "define void @f() {\n  call void @\"a b\"(%A undef, ptr @s), !k !1\n}\n"
+                          "attributes #0 = { cold }\nattributes #1 = { hot }\n"
+                          "!0 = !{!2}\n!1 = !{!1}\n!2 = !{}\n"),
+           "%A = type { %B }\n%B = type { i8 }\n@s = constant [2 x i8] c\"@u\"\n"
+           "declare void @\"a b\"(%A, ptr) #0\n"
+           "define void @f() {\n  call void @\"a b\"(%A undef, ptr @s), !k !1\n}\n"
+           "attributes #0 = { cold }\n!1 = !{!1}\n");
+}
+
+static void test_strings_stay(void)
+{
+    static const char constant[] = "@s = constant [9 x i8] c\"; #0 noundef , !dbg !1\"\n";
+    expect(cg_tidy_comments("; RUN: \"\n@s = global [1 x i8] c\";\" ; note\n"),
+           "\n@s = global [1 x i8] c\";\"\n");
+    guint kind = 0;
+    for (char *stripped; (stripped = cg_tidy_strip(constant, kind)); kind++)
+        expect(stripped, constant);
+    g_assert_cmpuint(kind, >, 0);
+}
+
+static void test_names(void)
+{
+    expect(cg_tidy_global_names("%struct.s = type { i8 }\n@\"x y\" = global %struct.s undef\n"
+                                "declare void @llvm.trap()\ndeclare void @f1(ptr)\n"
+                                "define void @f() {\n  call void @f1(ptr @\"x y\")\n}\n"),
+           "%T = type { i8 }\n@g = global %T undef\ndeclare void @llvm.trap()\n"
+           "declare void @f(ptr)\ndefine void @f1() {\n  call void @f(ptr @g)\n}\n");
+    expect(cg_tidy_local_names("define i8 @f(%T %0, ptr byval(%T) %p) {\n  br label %2\n2:\n"
+                               "  %3 = phi %T [ %0, %1 ], [ %3, %2 ]\n  br label %2\n}\n"),
+           "define i8 @f(%T %a, ptr byval(%T) %a1) {\nentry:\n  br label %bb1\nbb1:\n"
+           "  %v = phi %T [ %a, %entry ], [ %v, %bb1 ]\n  br label %bb1\n}\n");
+    expect(cg_tidy_local_names("define void @f() {\nBB:\n  ret void\n}\n"),
+           "define void @f() {\n  ret void\n}\n");
+}
+
+static void test_addresses(void)
+{
+    expect(cg_tidy_addresses("define void @f(i8 %a) {\n  ret void\n}\n"
+                             "define void @g() {\n  store ptr null, ptr null, align 8\n}\n"),
+           "define void @f(i8 %a) {\n  ret void\n}\n"
+           "define void @g(ptr %new.address) {\n  store ptr null, ptr %new.address, align 8\n}\n");
+}
+
+static void test_operations(void)
+{
+    static const char module[] = "declare float @llvm.sin.f32(float)\ndefine void @add() {\n"
+                                 "  %mul = frem float 1.0, 2.0\n  %b = shl nuw i8 1, 2\n"
+                                 "  tail call <2 x half> @llvm.maximum.v2f16()\n  ret void\n}\n";
+    g_auto(GStrv) rare = cg_operations(module, CG_OPERATION_RARE);
+    g_auto(GStrv) common = cg_operations(module, CG_OPERATION_COMMON);
+    expect(g_strjoinv(" ", rare), "frem llvm.maximum");
+    expect(g_strjoinv(" ", common), "shl");
+}
+
+static void test_drift(void)
+{
+    static const char vague[] =
+        "LLVM ERROR: Do not know how to soften the result of this operator!";
+    static const char refusal[] = "LLVM ERROR: Cannot select: intrinsic %llvm.x86.avx.vzeroall";
+    static const char own[] = "  call void @llvm.x86.avx.vzeroall()\n";
+    static const char triple[] = "target triple = \"avr\"\n";
+    static const struct {
+        const char *text, *module, *command, *next_module, *next_command;
+        gboolean drifts;
+    } cases[] = {
+        {vague, "  %a = frem\n", "llc", "  %a = fmul\n", "llc", TRUE},
+        {vague, "  %a = frem\n  %b = fmul\n", "llc", "  %a = fmul\n  ret\n", "llc", FALSE},
+        {vague, "  %a = frem\n", "opt -O2", "  %a = fmul\n", "opt -passes=gvn", FALSE},
+        {refusal, own, "llc -mattr=+avx", own, "llc", TRUE},
+        {refusal, own, "llc -mattr=+avx -O0", own, "llc -mattr=+avx", FALSE},
+        {refusal, "  %a = add\n", "llc -mattr=+avx", "  %a = add\n", "llc", FALSE},
+        {refusal, "  call void @llvm.x86.avx.vzeroall()\n\"target-cpu\"=\"haswell\"", "llc", own,
+         "llc", TRUE},
+        {refusal, triple, "llc", "", "llc", TRUE},
+        {refusal, triple, "llc -mtriple=avr", "", "llc -mtriple=avr", FALSE},
+        {refusal, "", "llc -mtriple=avr", "", "llc", TRUE},
+        {refusal, "  call void @g()\n", "llc", "  call void null()\n", "llc", TRUE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(cg_signature_t) signature = cg_signature_of(cases[i].text, "x86");
+        cg_form_t best = {(char *)cases[i].module, command(cases[i].command)};
+        cg_form_t next = {(char *)cases[i].next_module, command(cases[i].next_command)};
+        g_test_message("case %zu", i);
+        g_assert_cmpint(cg_drifts(signature, &best, &next), ==, cases[i].drifts);
+    }
+}
+
+static void test_passes(void)
+{
+    static const char pipeline[] = "a,function<x>(b<y;z>,loop(c,d),e),function(),function(f),g";
+    g_autoptr(cg_passes_t) passes = cg_passes_parse(pipeline);
+    g_assert_cmpuint(cg_passes_count(passes), ==, 7);
+    expect(cg_passes_print(passes, 0, 7, NULL), "a,function<x>(b<y;z>,loop(c,d),e),function(f),g");
+    expect(cg_passes_print(passes, 3, 6, NULL), "function<x>(loop(d),e),function(f)");
+    expect(cg_passes_print(passes, 1, 4, (gboolean[]){FALSE, TRUE, FALSE}), "function<x>(loop(c))");
+}
+
+/* What was printed reads back as the same passes, whatever the text was. */
+static void test_passes_property(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    for (guint round = 0; round < 2000; round++) {
+        char text[24] = "";
+        for (size_t i = 0; i + 1 < sizeof text; i++)
+            text[i] = "ab,()"[g_rand_int_range(random, 0, 5)];
+        g_autoptr(cg_passes_t) passes = cg_passes_parse(text);
+        g_autofree char *printed = cg_passes_print(passes, 0, cg_passes_count(passes), NULL);
+        g_autoptr(cg_passes_t) again = cg_passes_parse(printed);
+        expect(cg_passes_print(again, 0, cg_passes_count(again), NULL), printed);
+    }
+}
+
+struct needs {
+    guint count;
+    guint64 needed, result;
+};
+
+static gboolean has_needed(const gboolean *kept, gpointer data)
+{
+    struct needs *needs = data;
+    guint64 subset = 0;
+    for (guint i = 0; i < needs->count; i++)
+        subset |= (guint64)kept[i] << i;
+    if ((subset & needs->needed) != needs->needed)
+        return FALSE;
+    needs->result = subset;
+    return TRUE;
+}
+
+static void test_subset_property(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    for (guint round = 0; round < 500; round++) {
+        guint count = round % 33;
+        guint64 all = (G_GUINT64_CONSTANT(1) << count) - 1;
+        guint64 sparse = g_rand_int(random);
+        struct needs needs = {count, all & sparse & g_rand_int(random), all};
+        cg_subset_shrink(count, has_needed, &needs);
+        g_assert_cmphex(needs.result, ==, needs.needed);
+    }
+}
+
+static void test_lit(void)
+{
+    cg_config_t commands[] = {command("opt -passes=loop(licm<a;b>)"), cg_config_blank()};
+    commands[1].written = g_intern_string("opt -O2 | llc -mtriple=avr");
+    char *test = cg_lit_test("@s = constant [6 x i8] c\"RUN: x\"", commands, 2);
+    g_autoptr(GBytes) bytes = g_bytes_new_take(test, strlen(test));
+    g_assert_cmpstr(test, ==,
+                    "; RUN: opt '-passes=loop(licm<a;b>)' -o /dev/null < %s\n"
+                    "; RUN: opt -O2 < %s | llc -mtriple=avr -o /dev/null\n"
+                    "; END.\n@s = constant [6 x i8] c\"RUN: x\"\n");
+    g_autoptr(GArray) read = cg_run_lines(bytes, NULL);
+    g_assert_cmpuint(read->len, ==, 2);
+    for (guint i = 0; i < read->len; i++)
+        g_assert_cmpstr(g_array_index(read, cg_config_t, i).written, ==, commands[i].written);
+}
+
+static void test_links(void)
+{
+    static const char module[] = "; \xc3\xa9 ) ] ??? >>>\n";
+    cg_config_t avr = command("llc -mtriple=avr");
+    g_autofree char *link = cg_link_to_compiler_explorer(module, &avr);
+    g_assert_true(g_regex_match_simple("^https://godbolt.org/clientstate/[\\w%]+$", link, 0, 0));
+    g_autofree char *encoded = g_uri_unescape_string(strrchr(link, '/') + 1, NULL);
+    gsize size = 0;
+    g_autofree guchar *decoded = g_base64_decode(encoded, &size);
+    g_autoptr(json_t) state = json_loadb((const char *)decoded, size, 0, NULL);
+    const json_t *session = json_array_get(json_object_get(state, "sessions"), 0);
+    g_assert_cmpstr(cg_json_string(session, "source"), ==, module);
+    g_assert_cmpstr(
+        cg_json_string(json_array_get(json_object_get(session, "compilers"), 0), "options"), ==,
+        "-mtriple=avr");
+
+    g_autofree char *huge = g_strnfill(10000, ';');
+    g_assert_null(cg_link_to_compiler_explorer(huge, &avr));
+    g_autoptr(cg_signature_t) signature = cg_signature_of("LLVM ERROR: out of luck) &x=1", "avr");
+    expect(cg_link_to_duplicates(signature), "https://github.com/llvm/llvm-project/issues?q="
+                                             "is%3Aissue%20%22out%20of%20luck%22%20%22AVR%22");
+}
+
+static void test_excerpt(void)
+{
+    static const char text[] = "# After Some Pass\n# Machine code for function f:\nbb.0:\n\n"
+                               "*** Bad machine code: Wrong ***\n- function:    f\n"
+                               "PLEASE submit a bug report\nStack dump:\n"
+                               "0.\tProgram arguments: /home/me/llc\n"
+                               "1.\tRunning pass 'Verify' on function '@f'\n";
+    g_autoptr(cg_signature_t) signature = cg_signature_of(text, "avr");
+    expect(cg_crash_excerpt(text, signature),
+           "# After Some Pass\n*** Bad machine code: Wrong ***\n- function:    f\n"
+           "1.\tRunning pass 'Verify' on function '@f'\n");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/reduce/tidy/unused", test_unused);
+    g_test_add_func("/reduce/tidy/strings-stay", test_strings_stay);
+    g_test_add_func("/reduce/tidy/names", test_names);
+    g_test_add_func("/reduce/tidy/addresses", test_addresses);
+    g_test_add_func("/reduce/operations", test_operations);
+    g_test_add_func("/reduce/drift", test_drift);
+    g_test_add_func("/reduce/passes/print", test_passes);
+    g_test_add_func("/reduce/passes/property", test_passes_property);
+    g_test_add_func("/reduce/subset/property", test_subset_property);
+    g_test_add_func("/reduce/filing/lit", test_lit);
+    g_test_add_func("/reduce/filing/links", test_links);
+    g_test_add_func("/reduce/filing/excerpt", test_excerpt);
+    return g_test_run();
+}
