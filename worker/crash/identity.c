@@ -25,9 +25,10 @@ typedef struct {
 
 /* Fatal errors of code that serves every target. fcanonicalize fails on most of them for want of
  * a generic expansion. */
-static cg_pattern_t shared_messages = CG_PATTERN(
-    "^(?:Do not know how to (?:soften|soft promote|split|widen|scalarize)|"
-    "Cannot select fcanonicalize|Instruction Combining|Scalarization of scalable|SmallVector )");
+static cg_pattern_t shared_messages =
+    CG_PATTERN("^(?:Do not know how to (?:soften|soft promote|split|widen|scalarize)|"
+               "Cannot select fcanonicalize|Unsupported library call|Instruction "
+               "Combining|Scalarization of scalable|SmallVector )");
 
 /* Errors that say nothing of the operation that failed. */
 static cg_pattern_t vague_messages =

@@ -59,11 +59,12 @@ static char *scrub(const char *message)
     return unquoted ? unquoted : cg_rewrite(volatile_parts, G_N_ELEMENTS(volatile_parts), message);
 }
 
-/* For "OPCODE TYPE"; the first that matches is applied. One missing action covers every width of
- * a type, so a type is kept only for the nodes that fail for many reasons. */
+/* For "OPCODE TYPE BACKEND"; the first that matches is applied. One missing action covers every
+ * width of a type, so a type is kept only for the nodes that fail for many reasons. */
 static cg_rewrite_t node_names[] = {
     {CG_PATTERN("^(?:fp_to_(bf16|fp16)|(bf16|fp16)_to_fp) .*"), "\\1\\2 conversions"},
-    {CG_PATTERN("^(?:FrameIndex|dynamic_stackalloc) .*"), "\\0"},
+    {CG_PATTERN("^(?:FrameIndex|dynamic_stackalloc) i64 amdgpu"), "a 64-bit stack address"},
+    {CG_PATTERN("^Atomic(?:Load\\w+|Swap) .*"), "atomicrmw"},
     {CG_PATTERN("^(\\w+) nxv\\d.*"), "\\1 of a scalable vector"},
     {CG_PATTERN("^(load|bitcast|setcc|v?select\\w*|\\w+_extend\\w*|truncate) v\\d.*"),
      "\\1 of a vector"},
@@ -73,7 +74,7 @@ static cg_rewrite_t node_names[] = {
 };
 
 /* From "t5: v4i1,ch = load<...> t0, t2". */
-static char *describe_node(const char *node)
+static char *describe_node(const char *node, const char *backend)
 {
     static cg_pattern_t parts =
         CG_PATTERN("(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>[\\w:]+))"
@@ -81,7 +82,9 @@ static char *describe_node(const char *node)
     g_autoptr(GMatchInfo) match = cg_pattern_match(&parts, node);
     if (!match)
         return NULL;
-    g_autofree char *typed = g_match_info_expand_references(match, "\\g<opcode> \\g<type>", NULL);
+    g_autofree char *opcode = cg_pattern_group(match, "opcode");
+    g_autofree char *type = cg_pattern_group(match, "type");
+    g_autofree char *typed = g_strjoin(" ", opcode, type, backend, NULL);
     g_autofree char *space = cg_pattern_group(match, "space");
     g_autofree char *name = rewrite_first(node_names, G_N_ELEMENTS(node_names), typed);
     return g_strconcat(name, *space ? " in address space " : "", space, NULL);
@@ -154,15 +157,16 @@ static char *normalise(const cg_crash_t *crash, const char *message)
     char *described = describe_global_isel(message);
     if (described)
         return described;
-    g_autofree char *node =
-        g_str_has_prefix(message, "Cannot select: ") ? describe_node(message) : NULL;
+    g_autofree char *node = g_str_has_prefix(message, "Cannot select: ")
+                                ? describe_node(message, crash->backend)
+                                : NULL;
     if (node)
         return g_strconcat("Cannot select ", node, NULL);
 
     g_autofree char *scrubbed = scrub(message);
     if (crash->cause->kind == CG_LINE_BAD_MACHINE_CODE || !*crash->detail)
         return g_steal_pointer(&scrubbed);
-    g_autofree char *subject = describe_node(crash->detail);
+    g_autofree char *subject = describe_node(crash->detail, crash->backend);
     return g_strconcat(scrubbed, subject ? ": " : "", subject, NULL);
 }
 

@@ -21,7 +21,7 @@ static struct message_rule {
 } message_rules[] = {
     {NULL, CG_PATTERN("^(?:unable to (?:legalize|map|translate|lower)|cannot select) "), GAP,
      "GlobalISel does not implement this yet"},
-    {"amdgpu", CG_PATTERN("^Cannot select (?:FrameIndex|dynamic_stackalloc) i64"), FOREIGN,
+    {"amdgpu", CG_PATTERN("^Cannot select a 64-bit stack address"), FOREIGN,
      "the module's stack is in address space 0, and AMDGPU's is in 5"},
     {"amdgpu avr bpf lanai msp430 nvptx xtensa", CG_PATTERN("^Cannot select GlobalTLSAddress"), GAP,
      "the backend has no thread-local storage"},
