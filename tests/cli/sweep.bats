@@ -69,9 +69,20 @@ bug_counts() {
     local hang=(--target x86 --isel global --opt 0 hang.ll)
     cgsweep "${hang[@]}" --timeout 0.3
     [ "$(column .outcome)" = timeout ]
-    cgcorpus bugs --json | jq -e '.[0] | .pass == "Legalizer" and (.reason | test("3 times"))'
+    cgcorpus bugs --json | jq -e '.[0] | .pass == "Legalizer" and (.reason | test("same pass|one pass"))'
     [[ $(cgsweep "${hang[@]}" --timeout 0.2) == *'0 compiled'* ]]
     [[ $(cgsweep "${hang[@]}" --timeout 0.4) == *'1 compiled'* ]]
+}
+
+@test "a loop that eats memory is a bug, and a huge type or function is not" {
+    echo 'define void @f(ptr %p) { store <2 x i32> zeroinitializer, ptr %p  ret void }' >corpus/clean.ll
+    echo 'define void @f(ptr %p) { store <1073741824 x i8> zeroinitializer, ptr %p  ret void }' >huge.ll
+    cgsweep --target x86 --isel global --opt 0 --memory 256M corpus/clean.ll
+    cgcorpus bugs --json | jq -e 'map([.outcome, .pass]) == [["memory", "Legalizer"]]'
+    llvm-stress-19 -size=6000 -o long.ll
+    cgsweep --target x86 --opt 2 --memory 256M --state large huge.ll
+    cgsweep --target x86 --opt 2 --timeout 0.05 --state large long.ll
+    [ "$(cgcorpus bugs --all --json --state large | jq -c 'map(.verdict)')" = '["resource","resource"]' ]
 }
 
 @test "bad modules are invalid with their cause, and stop nothing" {

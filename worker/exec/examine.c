@@ -7,7 +7,14 @@
 
 enum {
     HANG_LIMIT_FACTOR = 3,
+    HANG_MIN_MS = 2000,
     FLAKY_TRIES = 3
+};
+/* What a byte of IR can fairly cost: some hundred times the usual. */
+enum {
+    US_PER_BYTE = 200,
+    MEMORY_PER_BYTE = 20000,
+    GROWTH_MIN_MB = 256
 };
 
 struct examination {
@@ -64,27 +71,52 @@ static const char *confirm_crash(struct examination *exam)
     return came_from_runner ? "runner-only" : "flaky";
 }
 
+static double bulk(const struct examination *exam)
+{
+    return exam->ir ? cg_ir_bulk(exam->ir, exam->signature->function)
+                    : (double)g_bytes_get_size(exam->finding->reproducer);
+}
+
+static gboolean is_too_small_for(const struct examination *exam, guint32 memory_mb)
+{
+    return memory_mb >= GROWTH_MIN_MB && bulk(exam) * MEMORY_PER_BYTE < memory_mb * 0x1p20;
+}
+
 static const char *confirm_hang(struct examination *exam)
 {
     cg_limits_t longer = exam->finding->limits;
-    longer.cpu_ms *= HANG_LIMIT_FACTOR;
+    longer.cpu_ms = MAX(longer.cpu_ms * HANG_LIMIT_FACTOR, HANG_MIN_MS);
     g_auto(cg_run_t) run = {0};
     if (!compile(exam, (cg_job_t){.limits = longer, .stock = TRUE}, &run))
         return "flaky";
     double seconds = run.cpu_us / 1e6;
-    gboolean is_in_same_pass =
-        run.signature && g_str_equal(run.signature->pass, exam->signature->pass);
-    if (is_in_same_pass && run.outcome == CG_TIMEOUT)
-        decide(exam, CG_VERDICT_BUG,
-               g_strdup_printf("still in the same pass after %.0f s, %d times the limit",
-                               longer.cpu_ms / 1e3, HANG_LIMIT_FACTOR));
-    else if (is_in_same_pass && run.outcome == CG_MEMORY)
-        decide(exam, CG_VERDICT_BUG,
-               g_strdup_printf("stays in one pass until memory runs out, after %.0f s", seconds));
-    else
+    gboolean is_stuck = (run.outcome == CG_TIMEOUT || run.outcome == CG_MEMORY) &&
+                        g_str_equal(run.signature->pass, exam->signature->pass) &&
+                        g_str_equal(run.signature->function, exam->signature->function);
+    if (!is_stuck)
         decide(exam, CG_VERDICT_RESOURCE,
                g_strdup_printf("slow, not stuck: it gets past that pass within %.1f s", seconds));
+    else if (run.outcome == CG_MEMORY && is_too_small_for(exam, longer.memory_mb))
+        decide(exam, CG_VERDICT_BUG,
+               g_strdup_printf("stays in one pass until memory runs out, after %.0f s", seconds));
+    else if (run.outcome == CG_TIMEOUT && bulk(exam) * US_PER_BYTE < longer.cpu_ms * 1e3)
+        decide(exam, CG_VERDICT_BUG,
+               g_strdup_printf("still in the same pass after %.0f s", longer.cpu_ms / 1e3));
+    else
+        decide(exam, CG_VERDICT_RESOURCE,
+               g_strdup("the function or its types are large enough to explain the time"));
     return "confirmed";
+}
+
+/* An endless loop that allocates meets the memory limit before the time limit. */
+static gboolean shows_endless_growth(struct examination *exam)
+{
+    guint32 memory_mb = exam->finding->limits.memory_mb;
+    return exam->signature->outcome == CG_MEMORY && is_too_small_for(exam, memory_mb) &&
+           decide(exam, CG_VERDICT_BUG,
+                  g_strdup_printf(
+                      "grows without end: nothing in the IR is large enough to need %u MiB",
+                      memory_mb));
 }
 
 static void index_reproducer(struct examination *exam)
@@ -184,11 +216,14 @@ json_t *cg_examine(cg_executor_t *executor, const cg_finding_t *finding,
     g_autoptr(json_t) result = json_pack("{ss}", "weight", cg_json_string(description, "weight"));
     struct examination exam = {executor, finding, signature, targets, result, NULL, NULL};
 
-    gboolean is_in_doubt = signature->verdict == CG_VERDICT_BUG;
+    gboolean is_in_doubt =
+        signature->verdict == CG_VERDICT_BUG ||
+        (signature->outcome == CG_MEMORY && signature->verdict == CG_VERDICT_RESOURCE);
     if (is_in_doubt)
         index_reproducer(&exam);
-    gboolean is_explained = is_in_doubt && (shows_foreign(&exam) || shows_selector_gap(&exam) ||
-                                            shows_missing_feature(&exam));
+    gboolean is_explained =
+        is_in_doubt && (shows_foreign(&exam) || shows_selector_gap(&exam) ||
+                        shows_missing_feature(&exam) || shows_endless_growth(&exam));
     /* A timeout that is already explained is not worth running into again. */
     const char *confirmation = "confirmed";
     if (signature->outcome != CG_TIMEOUT)

@@ -29,6 +29,10 @@ char *cg_ir_foreign_trait(const cg_ir_t *ir, const char *function, const char *t
  * Failures that read alike but differ in this likely have different causes. Owned by the caller. */
 char *cg_ir_fingerprint(const cg_ir_t *ir, const char *function);
 
+/* The size in bytes that FUNCTION, or with "" the module, would have with its wide types written
+ * out as scalars. Tells a compile that is merely large from one that never ends. */
+double cg_ir_bulk(const cg_ir_t *ir, const char *function);
+
 typedef struct {
     const char *triple;
     gboolean retarget;          /* FALSE leaves foreign things alone */
