@@ -30,7 +30,7 @@ static void print_table(const cg_query_t *query, gboolean all)
         cg_line_of_bug(out, catalog->bugs->pdata[i], flags);
     }
     fputs(out->str, stdout);
-    fflush(stdout);
+    (void)fflush(stdout); /* before the notes; main() reports a failure */
     if (!out->len)
         cg_note("no %s found", all ? "failures" : "bugs");
     g_string_truncate(out, 0);

@@ -165,7 +165,7 @@ static gboolean replay_missing(struct diff *diff, GError **error)
             return FALSE;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
-        if (ends[i].unusable)
+        if (ends[i].unusable && (!i || ends[0].side.build != ends[1].side.build))
             cg_note("%s; only stored replays count for it", ends[i].unusable->message);
     }
     return TRUE;

@@ -66,8 +66,9 @@ static void append_square(GString *out, const cg_square_t *square)
     const char *word = "-";
     if (square && square->hit) {
         guint32 others = square->passed + square->failed_otherwise;
-        word = share = others ? g_strdup_printf("FAIL %u/%u", square->hit, square->hit + others)
-                              : g_strdup("FAIL");
+        share = others ? g_strdup_printf("FAIL %u/%u", square->hit, square->hit + others)
+                       : g_strdup("FAIL");
+        word = share;
     } else if (square && square->failed_otherwise) {
         word = square->passed ? "ok,other" : "other";
     } else if (square) {

@@ -5,6 +5,7 @@
  *   passing     key to the version on which its bug turned out fixed
  *   reproduced  key to the version on which its bug came back
  *   superseded  keys whose last cell was overwritten, to true
+ *   became      key to a key of the bug that its bug turned into
  *   ids         a bug id that no earlier record has, to one of its keys */
 #include "coordinator/catalog/parts.h"
 
@@ -48,14 +49,18 @@ static gboolean is_before(const json_t *record, gint64 order, gint64 sweep)
     return own < order || (own == order && cg_json_int(record, "sweep") < sweep);
 }
 
+static cg_evidence_t *evidence_called(const cg_catalog_t *catalog, const json_t *key)
+{
+    const char *text = json_string_value(key);
+    return text ? g_hash_table_lookup(catalog->tables->by_key, text) : NULL;
+}
+
 static void remember_ids(cg_catalog_t *catalog, const json_t *record)
 {
     const char *id = NULL;
     json_t *key = NULL;
     json_object_foreach (json_object_get(record, "ids"), id, key) {
-        cg_evidence_t *evidence = json_is_string(key) ? g_hash_table_lookup(catalog->tables->by_key,
-                                                                            json_string_value(key))
-                                                      : NULL;
+        cg_evidence_t *evidence = evidence_called(catalog, key);
         if (evidence)
             cg_group_remember(catalog, id, evidence);
     }
@@ -109,8 +114,23 @@ static gboolean undoes_fix(const cg_bug_t *bug, const char *failing_version)
            cg_version_compare(failing_version, bug->fixed_version) >= 0;
 }
 
+static void link_looks(cg_bug_t *old, cg_bug_t *new)
+{
+    old->became = old->became ? old->became : new;
+    new->was = new->was &&new->was->first_sweep ? new->was : old;
+}
+
+/* The link is recorded, because the old reproducer may not parse in later versions. */
+static void record_looks(cg_bug_t *old, cg_bug_t *new, json_t *record)
+{
+    if (old->became != new)
+        json_object_set_new(json_object_get(record, "became"), old->best->key,
+                            json_string(new->best->key));
+    link_looks(old, new);
+}
+
 /* Leaves the bug as RECORD's sweep knew it. */
-static void follow_record(cg_bug_t *bug, const json_t *record)
+static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *record)
 {
     const char *passing = NULL;
     for (guint i = 0; i < bug->evidence->len; i++) {
@@ -123,6 +143,9 @@ static void follow_record(cg_bug_t *bug, const json_t *record)
         if ((seen && undoes_fix(bug, evidence->finding->config.llvm)) ||
             undoes_fix(bug, json_string_value(member(record, "reproduced", evidence))))
             bug->fixed_version = "";
+        const cg_evidence_t *next = evidence_called(catalog, member(record, "became", evidence));
+        if (next && next->bug && next->bug != bug)
+            link_looks(bug, next->bug);
         if (!passing)
             passing = json_string_value(member(record, "passing", evidence));
     }
@@ -144,12 +167,6 @@ static cg_side_t deciding_side(const cg_catalog_t *catalog, const cg_bug_t *bug)
     return side;
 }
 
-static void link_looks(cg_bug_t *old, cg_bug_t *new)
-{
-    old->became = old->became ? old->became : new;
-    new->was = new->was &&new->was->first_sweep ? new->was : old;
-}
-
 static void note_keys(json_t *record, const char *name, const cg_bug_t *bug, const char *version)
 {
     for (guint i = 0; i < bug->evidence->len; i++)
@@ -163,6 +180,7 @@ static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t
     cg_probe_t probe = cg_bug_probe(catalog, bug, &side, NULL);
     bug->status = CG_STATUS_OPEN;
     if (probe.state == CG_PROBE_FAILS) {
+        bug->became = NULL;
         if (cg_version_compare(side.version, bug->last_version) > 0)
             bug->last_version = side.version;
         if (undoes_fix(bug, side.version)) {
@@ -182,12 +200,13 @@ static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t
                 ? CG_STATUS_FIXED
                 : CG_STATUS_OPEN;
     } else if (probe.looks_like && cg_bug_has_build(probe.looks_like, side.build)) {
-        link_looks(bug, probe.looks_like);
+        record_looks(bug, probe.looks_like, record);
     }
 }
 
 /* A bug may also be a known one whose own reproducer does not parse any more. */
-static void look_back(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *previous)
+static void look_back(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *previous,
+                      json_t *record)
 {
     cg_side_t side = cg_side_of_record(previous);
     cg_bug_t *old = cg_bug_probe(catalog, bug, &side, NULL).looks_like;
@@ -195,7 +214,7 @@ static void look_back(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *
         cg_version_compare(side.version, catalog->tables->newest.version) > 0)
         return;
     if (cg_bug_probe(catalog, old, &catalog->tables->newest, NULL).state != CG_PROBE_FAILS)
-        link_looks(old, bug);
+        record_looks(old, bug, record);
 }
 
 /* What is left of a split bug is known through the other parts; a cause of its own is not. */
@@ -221,13 +240,13 @@ static void find_statuses(cg_catalog_t *catalog, json_t *record)
     size_t earlier = json_array_size(catalog->history);
     for (size_t r = 0; r < earlier; r++) {
         for (guint i = 0; i < catalog->bugs->len; i++)
-            follow_record(bugs[i], json_array_get(catalog->history, r));
+            follow_record(catalog, bugs[i], json_array_get(catalog->history, r));
     }
     for (guint i = 0; i < catalog->bugs->len; i++)
         settle_by_replays(catalog, bugs[i], record);
     for (guint i = 0; earlier && i < catalog->bugs->len; i++) {
         if (bugs[i]->sweep_jobs && !bugs[i]->first_sweep && !bugs[i]->was)
-            look_back(catalog, bugs[i], json_array_get(catalog->history, earlier - 1));
+            look_back(catalog, bugs[i], json_array_get(catalog->history, earlier - 1), record);
     }
     for (guint i = 0; i < catalog->bugs->len; i++) {
         cg_bug_t *bug = bugs[i];
@@ -254,16 +273,21 @@ static json_t *new_record(const cg_catalog_t *catalog)
         seconds = MAX(
             seconds, json_number_value(json_object_get(json_array_get(sweep->runs, i), "seconds")));
     json_t *corpus = json_object_get(sweep->document, "corpus");
-    return json_pack(
-        "{si sI sI sI sb sf so sI sI sI sI s[] s[] s{} s{} s[] s[] s[] s{} s{} s{} s{} s{}}",
-        "version", CG_CATALOG_FORMAT, "sweep", (json_int_t)sweep->number, "order",
-        (json_int_t)order_of_sweep(catalog), "started",
+    json_t *record = json_pack(
+        "{si sI sI sI sb sf so sI sI sI sI}", "version", CG_CATALOG_FORMAT, "sweep",
+        (json_int_t)sweep->number, "order", (json_int_t)order_of_sweep(catalog), "started",
         (json_int_t)cg_json_int(sweep->document, "started"), "complete", sweep->complete, "seconds",
         seconds, "corpus", corpus ? json_incref(corpus) : json_array(), "modules",
         (json_int_t)sweep->modules, "duplicates", (json_int_t)sweep->duplicates, "left_out",
-        (json_int_t)sweep->left_out->len, "jobs", (json_int_t)catalog->totals.jobs, "builds",
-        "versions", "outcomes", "verdicts", "new", "regressed", "fixed", "findings", "passing",
-        "reproduced", "superseded", "ids");
+        (json_int_t)sweep->left_out->len, "jobs", (json_int_t)catalog->totals.jobs);
+    static const char *const lists[] = {"builds", "versions", "new", "regressed", "fixed"};
+    static const char *const maps[] = {"outcomes",   "verdicts",   "findings", "passing",
+                                       "reproduced", "superseded", "became",   "ids"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        json_object_set_new(record, lists[i], json_array());
+    for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
+        json_object_set_new(record, maps[i], json_object());
+    return record;
 }
 
 static void add_to(json_t *counts, const char *name, guint64 more)

@@ -110,6 +110,7 @@ static struct judgement judge_classes(const cg_catalog_t *catalog, const GPtrArr
     cg_evidence_t **all = (cg_evidence_t **)sorted->pdata;
     struct judgement best = {0};
     const char *occupied = NULL;
+    g_assert(sorted->len > 0);
     for (guint first = 0, size = 0; first < sorted->len; first += size) {
         size = class_size(all + first, sorted->len - first);
         const char *build = all[first]->finding->config.build;

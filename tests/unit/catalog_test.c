@@ -396,6 +396,10 @@ static void test_changed_look(void)
     g_assert_cmpstr(bug->url, ==, "https://example.org/1");
     g_assert_cmpstr(bug->first_version, ==, "16");
     assert_changes("changed/llvm ");
+
+    answer(replays, "a", "{\"result\":\"unknown\"}");
+    SWEEP("22", {"a", .text = BETA});
+    g_assert_cmpstr(bug_of(BETA, NULL)->url, ==, "https://example.org/1");
 }
 
 static void test_causes(void)
