@@ -51,6 +51,9 @@ static gboolean is_telling(const char *line, size_t size)
 static void keep_line(cg_output_t *output, const char *line, size_t size)
 {
     size_t room = is_telling(line, size) ? HEAD_BYTES + MIDDLE_BYTES : HEAD_BYTES;
+    /* A flood of diagnostics must not crowd out the crash that follows it. */
+    if (g_str_has_prefix(line, "error:"))
+        room = HEAD_BYTES + MIDDLE_BYTES / 2;
     if (output->kept->len >= room) {
         output->has_gap = TRUE;
         return;
