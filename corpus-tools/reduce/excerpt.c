@@ -1,17 +1,12 @@
 #include "corpus-tools/reduce/excerpt.h"
 
-#include "worker/crash/line.h"
+#include "worker/crash/crash.h"
 
 enum {
     MESSAGE_LINES_MAX = 14,
     LINE_CHARACTERS_MAX = 400,
     FRAMES_MAX = 12
 };
-
-static gboolean states_cause(cg_line_kind_t kind)
-{
-    return kind >= CG_LINE_ASSERTION && kind <= CG_LINE_BAD_COMMAND;
-}
 
 static gboolean ends_message(const cg_line_t *line)
 {
@@ -27,14 +22,16 @@ static void append_line(GString *out, const cg_line_t *line)
     g_string_append_printf(out, "%s%s%s\n", line->indented ? "  " : "", text, is_long ? "..." : "");
 }
 
-/* The verifier prints a whole function before its first complaint, and an unreachable its reason.
- */
+/* The verifier names its pass long before its complaint, and an unreachable gives its reason on the
+ * line before. */
 static void append_message(GString *out, const cg_lines_t *lines)
 {
+    g_auto(cg_crash_t) crash;
+    cg_crash_init(&crash, lines->lines, lines->count, &(cg_crash_context_t){0});
     const cg_line_t *line = lines->lines;
     const cg_line_t *end = line + lines->count;
     const cg_line_t *verified = NULL;
-    for (; line < end && !states_cause(line->kind); line++)
+    for (; line < end && line != crash.cause; line++)
         verified = line->kind == CG_LINE_VERIFIED_PASS ? line : verified;
     if (verified)
         append_line(out, verified);

@@ -9,6 +9,10 @@
 #include "worker/reduce/tidy.h"
 #include "worker/retarget/retarget.h"
 
+enum {
+    FEW_INSTRUCTIONS = 5 /* are not worth starting opt for */
+};
+
 /* Takes MODULE over. */
 static gboolean offer(cg_trial_t *trial, char *module)
 {
@@ -103,6 +107,32 @@ void cg_step_layout(cg_trial_t *trial)
     g_autofree char *line = dump ? cg_pattern_find(&layout, dump) : NULL;
     if (line)
         offer(trial, g_strconcat(line, best->module, NULL));
+}
+
+static guint count_instructions(const char *module)
+{
+    guint count = 0;
+    for (const char *at = module; (at = strstr(at, "\n  ")); at++)
+        count++;
+    return count;
+}
+
+gboolean cg_step_simplify(cg_trial_t *trial)
+{
+    static const char *const pipelines[] = {"-passes=instsimplify,simplifycfg,adce",
+                                            "-passes=simplifycfg", "-passes=instsimplify,dce"};
+    const char *module = cg_trial_best(trial)->module;
+    guint count = count_instructions(module);
+    g_autoptr(GBytes) input = g_bytes_new(module, strlen(module));
+    for (size_t i = 0; i < G_N_ELEMENTS(pipelines); i++) {
+        if (count <= FEW_INSTRUCTIONS || cg_trial_is_over(trial))
+            break;
+        const char *words[] = {"opt", "-S", pipelines[i], NULL};
+        g_autofree char *simpler = cg_helper_output(trial, words, input);
+        if (simpler && count_instructions(simpler) < count && cg_trial_try(trial, simpler, NULL))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 void cg_step_polish(cg_trial_t *trial)

@@ -10,8 +10,11 @@
 #include "worker/reduce/steps.h"
 #include "worker/reduce/tidy.h"
 
-/* The clean-ups cost little, and are not given up for the sake of a few more candidates. */
-#define FINISHING_SECONDS 5
+enum {
+    SIMPLIFY_ROUNDS = 3,
+    /* The clean-ups cost little, and are not given up for the sake of a few more candidates. */
+    FINISHING_SECONDS = 5
+};
 
 /* What the failing stage of the finding's command read, and that stage. */
 static GBytes *failing_stage(cg_trial_t *trial, cg_config_t *command)
@@ -81,9 +84,13 @@ static void shrink_module(cg_trial_t *trial)
     cg_step_isolate(trial);
     cg_step_strip(trial);
     cg_step_layout(trial);
-    if (cg_step_llvm_reduce(trial))
+    if (cg_step_llvm_reduce(trial)) {
+        for (guint round = 0; round < SIMPLIFY_ROUNDS && cg_step_simplify(trial); round++)
+            cg_step_llvm_reduce(trial);
         return;
+    }
     cg_step_lines(trial);
+    cg_step_simplify(trial);
     if (!cg_helper_exists(trial, "llvm-reduce"))
         trial->unfinished = "this LLVM has no llvm-reduce, so only whole lines were removed";
 }

@@ -18,6 +18,9 @@ void cg_step_layout(cg_trial_t *trial);
 /* cuts.c: gives plain names, plain spacing and real addresses. */
 void cg_step_polish(cg_trial_t *trial);
 
+/* cuts.c: lets opt fold what llvm-reduce leaves, such as chains of blocks. TRUE if that helped. */
+gboolean cg_step_simplify(cg_trial_t *trial);
+
 /* llvm_reduce.c. FALSE if llvm-reduce is missing, or could not work on the module at all. */
 gboolean cg_step_llvm_reduce(cg_trial_t *trial);
 

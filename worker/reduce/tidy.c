@@ -11,6 +11,7 @@ static cg_rewrite_t clutter[] = {
     {CG_PATTERN("(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? ![a-zA-Z][\\w.]* !\\d+|^![a-zA-Z].*\\n")),
      ""},
     {CG_PATTERN("(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? !dbg !\\d+|^!llvm\\.dbg\\..*\\n")), ""},
+    {CG_PATTERN("(= alloca .*), i32 0(?=, align)"), "\\1"},
     {CG_PATTERN("(?m)^source_filename = .*\\n"), ""},
     {CG_PATTERN("(?m)^ *uselistorder.*\\n"), ""},
     {CG_PATTERN("(?m)^target datalayout = .*\\n"), ""},
@@ -21,6 +22,7 @@ static cg_rewrite_t clutter[] = {
          " (?:dso_local|(?:local_)?unnamed_addr|noundef|nonnull|nocapture|noalias|readonly|"
          "writeonly|immarg|captures\\([^)]*\\)|dereferenceable\\(\\d+\\))(?=[ ,)\\n])")),
      ""},
+    {CG_PATTERN(OUTSIDE_STRINGS(" (?:internal|fastcc|tail|inbounds)(?= )")), ""},
 };
 
 char *cg_tidy_strip(const char *module, guint kind)
