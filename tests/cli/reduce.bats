@@ -1,0 +1,223 @@
+#!/usr/bin/env bats
+load ../common
+
+setup() {
+    needs_llvm 19
+    in_scratch_folder
+    mkdir corpus tmp
+    export TMPDIR=$PWD/tmp
+}
+
+sweep() {
+    cgsweep --llvm 19 -j1 "$@" >/dev/null 2>&1
+}
+
+# ids [OPTION...]
+ids() {
+    cgcorpus bugs --json "$@" 2>/dev/null | jq -r 'map(.id) | sort | join(" ")'
+}
+
+# soften INTRINSIC TYPE SUFFIX: a failure whose text names no operation, among other code.
+soften() {
+    cat <<EOF
+; RUN: llc -mtriple=riscv32 -mcpu=generic-rv32 -mattr=+m,+c -O1 < %s
+source_filename = "secret.c"
+@counter = global i32 0
+declare $2 @llvm.$1.$3($2, $2)
+define i32 @bystander(i32 %x) {
+  %y = mul i32 %x, 3
+  ret i32 %y
+}
+define dso_local $2 @culprit($2 noundef %x, $2 %y) nounwind {
+  %n = load i32, ptr @counter, !noundef !{}
+  %m = call i32 @bystander(i32 %n)
+  store i32 %m, ptr @counter
+  %sum = fadd $2 %x, %y
+  %r = call $2 @llvm.$1.$3($2 %sum, $2 %y)
+  ret $2 %r
+}
+EOF
+}
+
+# small_crash: quick enough for a toolchain that starts llc for every test.
+small_crash() {
+    cat <<'EOF'
+; RUN: llc -mtriple=hexagon < %s
+define void @set(ptr %p, i32 %x) {
+  %unrelated = mul i32 %x, %x
+  store <4 x i1> <i1 true, i1 true, i1 true, i1 true>, ptr %p
+  ret void
+}
+EOF
+}
+
+hang() {
+    cat <<'EOF'
+; RUN: llc -mtriple=x86_64 -global-isel -O0 < %s
+define void @clear(ptr %p) {
+  store <2 x i32> zeroinitializer, ptr %p
+  ret void
+}
+EOF
+}
+
+# toolchain [LINE]: LLVM 19 in ./llvm with no library, and with LINE as its llvm-reduce.
+toolchain() {
+    mkdir -p llvm/bin
+    printf '#!/bin/sh\nexec llc-19 "$@"\n' >llvm/bin/llc
+    printf '#!/bin/sh\nexec opt-19 "$@"\n' >llvm/bin/opt
+    [ $# = 0 ] || printf '#!/bin/sh\n%s\n' "$1" >llvm/bin/llvm-reduce
+    chmod +x llvm/bin/*
+    cgsweep --llvm "$PWD/llvm" -j1 --as-written >/dev/null 2>&1
+}
+
+@test "a bug becomes a tidy lit test, a script and an issue, and is reduced once" {
+    soften maximum double f64 >corpus/a.ll
+    sweep --as-written
+    id=$(ids)
+    run -0 cgcorpus reduce "$id" -o 'a b/out'
+    [ "$(head -1 'a b/out/reduced.ll')" = '; RUN: llc -mtriple=riscv32 -o /dev/null < %s' ]
+    [ "$(wc -l <'a b/out/reduced.ll')" -le 8 ]
+    run ! grep -E 'secret|counter|bystander|culprit|fadd|attributes|datalayout|!' 'a b/out/reduced.ll'
+    grep -q '^# Do not know how to soften' 'a b/out/issue.md'
+    grep -q 'call double @llvm.maximum.f64' 'a b/out/issue.md'
+    grep -q '^LLVM ERROR: Do not know how to soften' 'a b/out/issue.md'
+    grep -q '(https://godbolt.org/clientstate/' 'a b/out/issue.md'
+    run ! grep Warning 'a b/out/issue.md'
+    [ -z "$(ls tmp)" ]
+
+    run -0 --separate-stderr cgcorpus reduce "$id"
+    [ "$output" = "$(cat 'a b/out/reduced.ll')" ]
+    [ -z "${stderr?}" ]
+    sweep --state again --as-written 'a b/out/reduced.ll'
+    [ "$(ids --state again)" = "$id" ]
+
+    cd /
+    LLVM_DISABLE_SYMBOLIZATION=1 run -134 "$BATS_TEST_TMPDIR/a b/out/repro.sh"
+    [[ $output == *soften* ]]
+    LLC=true run -0 "$BATS_TEST_TMPDIR/a b/out/repro.sh"
+}
+
+@test "reduced forms tell the causes behind one message apart" {
+    soften maximum double f64 >corpus/a.ll
+    soften minimum double f64 >corpus/b.ll
+    soften maximum float f32 | sed 's/riscv32 [^<]*/msp430 /' >corpus/c.ll
+    sweep --as-written
+    [ "$(ids | wc -w)" = 1 ]
+    run -0 cgcorpus reduce --all -j2 -o out
+    [ "$(cgcorpus bugs --json | jq -c 'map(.count) | sort')" = '[1,2]' ]
+    [ "$(cd out && echo *)" = "$(ids)" ]
+    run -0 cgcorpus reduce --all
+    [[ $output != *'[1/'* ]]
+}
+
+@test "a sweep reduces its bugs with each llvm-reduce" {
+    needs_llvm 15 22
+    cat >corpus/a.ll <<'EOF'
+define void @c(i32 %x) {
+  %unrelated = mul i32 %x, %x
+  call void @g(i32 inreg 1, i32 inreg 2)
+  unreachable
+}
+declare void @g(i32 inreg, i32 inreg)
+EOF
+    for major in 15 22; do
+        cgsweep --state "s$major" --llvm "$major" -j1 --target lanai --opt 0 --verify --reduce
+        run -0 cgcorpus --state "s$major" reduce "$(ids --state "s$major")"
+        [[ ${lines[0]} == '; RUN: llc -mtriple=lanai'*-verify-machineinstrs* ]]
+        [[ $output == *'call void @f'* && $output != *mul* ]]
+    done
+}
+
+@test "a pipeline shrinks to the guilty pass, and a pipe to its failing stage" {
+    cat >corpus/a.ll <<'EOF'
+; RUN: opt -passes=verify < %s | opt -passes='default<O1>,function(codegenprepare,dce)' -S
+define i32 @f(i32 %x) {
+  ret i32 %x
+}
+EOF
+    sweep --as-written
+    run -0 --separate-stderr cgcorpus reduce "$(ids)"
+    [ "${lines[0]}" = '; RUN: opt -passes=codegenprepare -o /dev/null < %s' ]
+}
+
+@test "a hang is reduced, and its script ends" {
+    hang >corpus/a.ll
+    sweep --as-written --timeout 0.4
+    run -0 cgcorpus reduce "$(ids)" -o out
+    grep -q 'store <2 x i32> zeroinitializer, ptr %a' out/reduced.ll
+    run -124 out/repro.sh
+}
+
+@test "what is no bug gets a warning on top" {
+    printf '; RUN: llc -mtriple=xcore < %%s\ndefine ptr @f() {\n%s\n%s\n}\n' \
+        '  %p = alloca i64, align 8' '  ret ptr %p' >corpus/a.ll
+    sweep --as-written
+    run -0 cgcorpus reduce --all
+    [[ $output == *'0 of 0 bugs'* ]]
+    run -0 cgcorpus reduce "$(ids --all)" -o out
+    [[ $(head -1 out/issue.md) == '> **Warning: this is probably not a bug'*gap* ]]
+}
+
+@test "without llvm-reduce, lines are removed" {
+    small_crash >corpus/a.ll
+    toolchain
+    run -0 cgcorpus reduce "$(ids)"
+    [[ $output == *'has no llvm-reduce'* && $output == *'store <4 x i1>'* && $output != *mul* ]]
+}
+
+@test "a delta pass that crashes does not end the reduction" {
+    small_crash >corpus/a.ll
+    toolchain 'case "$*" in
+        *print-delta*) printf " IR:\n  broken\n  instructions\n MIR:\n" ;;
+        *=instructions) exec llvm-reduce-19 "$@" ;;
+        *) llvm-reduce-19 "$@" --delta-passes=arguments; kill -SEGV $$ ;;
+    esac'
+    run -0 cgcorpus reduce "$(ids)"
+    [[ $output == *'store <4 x i1>'* && $output != *mul* && $output != *i32* ]]
+}
+
+@test "an interrupt leaves no process and no file" {
+    small_crash >corpus/a.ll
+    toolchain "echo \$\$ >'$PWD/pid'; exec sleep 600"
+    cgcorpus reduce --all 3>&- &
+    until [ -s pid ]; do sleep 0.05; done
+    kill -TERM $!
+    status=0
+    wait $! || status=$?
+    [ "$status" = 75 ]
+    run ! kill -0 "$(cat pid)"
+    [ -z "$(ls tmp)" ]
+}
+
+@test "a toolchain that is gone, and wrong usage, are named" {
+    small_crash >corpus/a.ll
+    toolchain
+    rm -r llvm
+    run -3 cgcorpus reduce "$(ids)" -o out
+    [[ $output == *'is not reduced'* && ! -e out ]]
+    run -2 cgcorpus reduce
+    run -2 cgcorpus reduce --all "$(ids)"
+    run -2 cgcorpus reduce --all -o corpus/a.ll
+    run -2 cgcorpus distil -o corpus/a.ll
+    [[ $output == *'is not a pack'* ]]
+}
+
+@test "a distilled pack shows every bug, as written and in the original matrix" {
+    matrix=(--target riscv32 --target hexagon --target lanai --opt 2)
+    soften maximum double f64 >corpus/a.ll
+    small_crash | llvm-as-19 -o corpus/b.bc
+    printf 'define void @fine() {\n  ret void\n}\n' >corpus/c.ll
+    sweep "${matrix[@]}"
+    bugs=$(ids)
+    [ "$(wc -w <<<"$bugs")" -ge 2 ]
+    for stage in original reduced; do
+        [ "$stage" = original ] || cgcorpus reduce --all
+        run -0 cgcorpus distil -o suite.pack
+        [ "$(cgcorpus pack list --json suite.pack | wc -l)" -le "$(wc -w <<<"$bugs")" ]
+        sweep --state "$stage" --as-written suite.pack
+        [ "$(ids --state "$stage")" = "$bugs" ]
+    done
+    sweep --state matrix "${matrix[@]}" suite.pack
+    [ "$(ids --state matrix)" = "$bugs" ]
+}
