@@ -7,7 +7,7 @@
 
 enum {
     /* Once the list is this long, the bugs ranked lower get only their essentials. */
-    DETAILED_BYTES_MAX = 6 << 20,
+    DETAILED_BYTES_MAX = 8 << 20,
     GRID_ROWS_MAX = 200
 };
 

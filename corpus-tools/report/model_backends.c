@@ -128,7 +128,7 @@ static json_t *describe_backends(const cg_backend_survey_t *survey)
         const cg_config_t *config = cg_catalog_config(survey->catalog, number);
         if (!tally->bugs)
             continue;
-        const char *level = *config->passes ? "opt" : cg_config_level(config);
+        const char *level = *config->passes ? "passes" : cg_config_level(config);
         row_t *row = row_of(by_key, rows, config);
         cg_add_to_set(levels, level);
         add_to_row(row->model, level, tally);

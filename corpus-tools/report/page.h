@@ -34,13 +34,13 @@ typedef struct {
 } cg_chart_t;
 
 typedef struct {
-    /* For each bug that a list shows in full. NULL for a style with LIST_BUGS. */
-    void (*bug)(GString *out, const json_t *bug, size_t rank);
-    void (*list_bugs)(GString *out, const json_t *bugs);
     void (*heading)(GString *out, int depth, const char *text);
     void (*paragraph)(GString *out, const char *text);
     void (*notice)(GString *out, const char *text);
     void (*table)(GString *out, const cg_column_t *columns, const json_t *rows, size_t count);
+    /* A style has one of these two: for each of the first few open bugs, or for all bugs. */
+    void (*bug)(GString *out, const json_t *bug, size_t rank);
+    void (*list_bugs)(GString *out, const json_t *bugs);
     void (*chart)(GString *out, const cg_chart_t *chart); /* or NULL */
     size_t rows_max;                                      /* of tables that may be cut short */
 } cg_style_t;
@@ -52,3 +52,6 @@ extern const char *const cg_outline_sections[];
 char *cg_outline_title(const json_t *report);
 void cg_outline_preface(GString *out, const cg_style_t *style, const json_t *report);
 void cg_outline_body(GString *out, const cg_style_t *style, const json_t *report);
+
+/* All three, for a style that ends each block with a blank line. */
+void cg_outline_plain(GString *out, const cg_style_t *style, const json_t *report);

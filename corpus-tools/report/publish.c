@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -22,26 +21,24 @@ static gboolean fail_to_write(const char *path, GError **error)
                    path, g_strerror(errno));
 }
 
-static gboolean write_and_close(FILE *out, const GString *text)
+/* For a device, a pipe or a link, which renaming would destroy. */
+static gboolean write_in_place(const char *path, const GString *text, GError **error)
 {
-    if (!out)
-        return FALSE;
-    gboolean written = fwrite(text->str, 1, text->len, out) == text->len && fflush(out) == 0 &&
-                       (fsync(fileno(out)) == 0 || errno == EINVAL);
-    return fclose(out) == 0 && written;
+    FILE *out = fopen(path, "we");
+    gboolean written = out && fputs(text->str, out) >= 0;
+    return (out && fclose(out) == 0 && written) || fail_to_write(path, error);
 }
 
 static gboolean replace_file(const char *path, const GString *text, GError **error)
 {
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return fail_to_write(path, error);
-    if (write_and_close(fdopen(fd, "w"), text) && g_rename(draft, path) == 0)
+    g_autoptr(GError) cause = NULL;
+    if (g_file_set_contents(path, text->str, (gssize)text->len, &cause))
         return TRUE;
-    fail_to_write(path, error);
-    g_unlink(draft);
-    return FALSE;
+    gboolean is_path_wrong = cause->code == G_FILE_ERROR_NOENT ||
+                             cause->code == G_FILE_ERROR_NOTDIR ||
+                             cause->code == G_FILE_ERROR_ACCES;
+    return cg_fail(error, is_path_wrong ? CG_ERROR_INPUT : CG_ERROR_ENVIRONMENT,
+                   "cannot write %s: %s", path, cause->message);
 }
 
 static gboolean replace_in(const char *folder, const char *name, const char *extension,
@@ -60,7 +57,7 @@ gboolean cg_report_save(const json_t *report, const cg_format_t *format, const c
     if (g_str_equal(path, "-"))
         return fputs(text->str, stdout) >= 0 || fail_to_write("the output", error);
     if (g_lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return write_and_close(fopen(path, "we"), text) || fail_to_write(path, error);
+        return write_in_place(path, text, error);
     return replace_file(path, text, error);
 }
 

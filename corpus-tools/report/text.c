@@ -119,15 +119,7 @@ static void bug_in_full(GString *out, const json_t *bug, size_t rank)
 
 void cg_write_text(GString *out, const json_t *report)
 {
-    static const cg_style_t style = {.bug = bug_in_full,
-                                     .heading = heading,
-                                     .paragraph = paragraph,
-                                     .notice = notice,
-                                     .table = table,
-                                     .rows_max = 30};
-    g_autofree char *title = cg_outline_title(report);
-    heading(out, 1, title);
-    cg_outline_preface(out, &style, report);
-    cg_outline_body(out, &style, report);
-    g_string_truncate(out, out->len - 1);
+    static const cg_style_t style = {heading, paragraph,          notice,
+                                     table,   .bug = bug_in_full, .rows_max = 30};
+    cg_outline_plain(out, &style, report);
 }

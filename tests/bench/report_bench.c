@@ -18,6 +18,7 @@ enum {
     SHARED_BUGS = 500,
     SHARED_SPREAD = 5, /* the targets of each shared bug */
     FINDINGS = OWN_BUGS + SHARED_BUGS * SHARED_SPREAD,
+    FINDINGS_AT_FIRST = FINDINGS - 100 * SHARED_SPREAD,
     FAILING_PERCENT = 13,
     FRAMES = 16,
     REPRODUCER_LINES = 50
@@ -119,7 +120,7 @@ static void add_matrix(state_t *state, GError **error)
  */
 static guint32 pick_finding(const state_t *state, guint module, guint target)
 {
-    guint choices = FINDINGS / TARGETS;
+    guint choices = (module < MODULES_AT_FIRST ? FINDINGS_AT_FIRST : FINDINGS) / TARGETS;
     guint from_end = MODULES - 1 - module;
     if (from_end < FINDINGS && from_end % TARGETS == target)
         return state->finding_numbers[from_end];

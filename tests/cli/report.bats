@@ -19,14 +19,14 @@ setup_file() {
     needs_llvm 16 19 22
     cd "$BATS_FILE_TMPDIR" || return
     mkdir -p corpus/plain 'corpus/<b>"odd'\''</b>'
-    cp "$ROOT"/examples/{clean-sum,mask-store,six-arguments,x86-only}.ll corpus/plain
+    cp "$ROOT"/examples/{clean-swap,mask-store,six-arguments,x86-only}.ll corpus/plain
     # shellcheck disable=SC2016 # the names must stay as they are
     shift_module '</script><script>alert(2)</script>]]>`a`|\22\0A\1B[31m\FF\EF\BF\BF' \
         >"corpus/<b>\"odd'</b>/$MARKUP"$'\n`touch run`$(touch run)|]]>\e[31m\xff\xef\xbf\xbf.ll'
     sweep --llvm 16
     cp "$ROOT"/examples/float-maximum.ll corpus/plain
     sweep --llvm 19
-    cp corpus/plain/clean-sum.ll corpus/plain/twin.ll
+    cp corpus/plain/clean-swap.ll corpus/plain/twin.ll
     echo 'define void @f() { oops }' >$'corpus/bad\r<i>.ll'
     : >corpus/empty.ll
     sweep --llvm 22
@@ -37,6 +37,7 @@ setup_file() {
 }
 
 setup() {
+    JSON=$BATS_TEST_TMPDIR/fresh.json
     cd "$BATS_FILE_TMPDIR" || return
 }
 
@@ -94,9 +95,10 @@ expect_changes() {
 }
 
 @test "--since takes a date" {
-    cgcorpus report --format json --since 2999-01-01 | jq -e '.changes.since.sweep == 2'
-    cgcorpus report --format json --since '2001-01-01 12:00' |
-        jq -e '.changes.since == null and .changes.counts.new == .trends[-1].bugs'
+    cgcorpus report -o "$JSON" --since 2999-01-01
+    jq -e '.changes.since.sweep == 2' "$JSON"
+    cgcorpus report -o "$JSON" --since '2001-01-01 12:00'
+    jq -e '.changes.since == null and .changes.counts.new == .trends[-1].bugs' "$JSON"
 }
 
 @test "totals match results in every format" {
@@ -123,13 +125,15 @@ expect_changes() {
         and (.corpus.origins | map(.modules) | add) == .totals.modules
         and (.corpus.sizes | map(.modules) | add) == .totals.modules
         and (.discovery.curve[-1] | [.jobs, .bugs]) == [.totals.jobs, .trends[-1].bugs]
+        and ((.discovery.curve[] | select(.modules == 1).bugs) * .totals.modules | round) ==
+            (.bugs | map(select(.verdict == "bug").sweep_modules) | add)
         and (.trends | map(.modules)) == [5, 6, 7]' report.json
     [ "$(jq '.bugs[].id' report.json | ids)" = "$(cgcorpus bugs --all --json | jq '.[].id' | ids)" ]
 }
 
 @test "corpus health names what is wrong, and gaps are listed" {
     jq -e '.corpus | [.duplicates, .invalid, .foreign, .left_out] == [1, 1, 1, 1]' report.json
-    grep -qE 'duplicate +corpus/plain/twin.ll +same as corpus/plain/clean-sum.ll' report.text
+    grep -qE 'duplicate +corpus/plain/twin.ll +same as corpus/plain/clean-swap.ll' report.text
     grep -qE 'invalid +corpus/bad\\x0d<i>.ll .*expected' report.text
     jq -e '.gaps.unsupported | any(.title | test("BPF"))' report.json
     grep -q 'built without assertions' report.text
@@ -238,9 +242,54 @@ expect_changes() {
     in_scratch_folder
     printf 'define i1 @c(double %%a) {\n  %%r = fcmp olt double %%a, 1.0\n  ret i1 %%r\n}\n' >a.ll
     cgsweep --llvm 19 --target riscv64:generic-rv64 --opt 2 --isel global a.ll
-    cgcorpus report --format json | jq -e '.gaps.global_isel[0] | .opcode == "G_FCMP" and .modules == 1'
+    cgcorpus report -o "$JSON"
+    jq -e '.gaps.global_isel[0] | .opcode == "G_FCMP" and .modules == 1' "$JSON"
     cgsweep --llvm 19 --target riscv64 --opt 0 --part 1/2 "$BATS_FILE_TMPDIR/corpus"
     cgcorpus report --publish .
     [ "$(grep -lF 'This sweep is partial' latest.{txt,html,json,md,xml} | wc -l)" = 5 ]
     grep -qx 'cgsweep_sweep_complete 0' latest.prom
+}
+
+@test "a running sweep says so" {
+    in_scratch_folder
+    # GlobalISel never finishes this.
+    printf 'define void @f(ptr %%p) {\n  store <2 x i32> zeroinitializer, ptr %%p\n  ret void\n}\n' >a.ll
+    cgsweep --llvm 19 --target x86_64 --opt 0 --isel global --timeout 60 a.ll 2>log 3>&- &
+    local sweeper=$!
+    until cgcorpus report -o report.json || ! kill -0 "$sweeper"; do sleep 0.2; done
+    kill -INT "$sweeper"
+    wait "$sweeper" || true
+    jq -e '.sweep.state == "running" and .notices[0].kind == "running" and .totals.jobs == 0' report.json
+}
+
+@test "marks show, and trends outlive pruning" {
+    in_scratch_folder
+    cgcorpus --state "$BATS_FILE_TMPDIR/cgsweep-state" export -o saved
+    cgcorpus restore saved
+    local id url='https://example.org/issues/1?a=(1)&b=2'
+    id=$(jq -r '.bugs[0].id' "$BATS_FILE_TMPDIR/report.json")
+    cgcorpus mark "$id" --url "$url" --note '<i>[x](y)'
+    cgcorpus prune --keep 1
+    cgcorpus report --publish .
+    grep -qF "<a href=\"${url%&*}&amp;b=2\"" latest.html
+    grep -qFx -- "- **Upstream:** <$url>" latest.md
+    grep -qFx -- '- **Note:** &lt;i&gt;\[x\](y)' latest.md
+    [ "$(jq -c .trends latest.json)" = "$(jq -c .trends "$BATS_FILE_TMPDIR/report.json")" ]
+
+    cgcorpus mark "$id" --ignore
+    cgcorpus report -o "$JSON"
+    jq -e --arg id "$id" '.bugs[] | select(.id == $id) | .open | not' "$JSON"
+}
+
+@test "many folders are merged into a few origins" {
+    in_scratch_folder
+    local number
+    for number in {1..40}; do
+        mkdir -p "corpus/group$((number % 2))/$number"
+        echo "define i32 @f() { ret i32 $number }" >"corpus/group$((number % 2))/$number/a.ll"
+    done
+    cgsweep --llvm 19 --target x86_64 --opt 0
+    cgcorpus report -o "$JSON"
+    jq -e '.corpus.origins | map([.origin, .modules]) ==
+        [["corpus/group0", 20], ["corpus/group1", 20]]' "$JSON"
 }
