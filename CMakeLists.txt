@@ -66,6 +66,7 @@ add_subdirectory(worker)
 add_subdirectory(coordinator)
 add_subdirectory(corpus-tools)
 add_subdirectory(slurm)
+add_subdirectory(docs)
 
 install(DIRECTORY examples DESTINATION share/cgsweep FILES_MATCHING PATTERN *.ll)
 install(FILES LICENSE DESTINATION share/doc/cgsweep RENAME copyright)

@@ -1,0 +1,76 @@
+#!/usr/bin/env bats
+# The examples, the Debian package and the dev script.
+load ../common
+
+setup() {
+    in_scratch_folder
+}
+
+# stub PATH SCRIPT
+stub() {
+    mkdir -p "$(dirname "$1")"
+    printf '#!/bin/sh\n%s\n' "$2" >"$1"
+    chmod +x "$1"
+}
+
+# Runs dev with the real cgsweep, a build that does nothing, and an mpirun that prints its words.
+dev_with_stubs() {
+    stub stubs/cmake true
+    stub stubs/mpirun "printf '%s|' \"\$@\""
+    stub stubs/apt-get 'exit 1'
+    stub stubs/apt-cache 'exit 1'
+    stub stubs/sudo 'exit 1'
+    mkdir -p out
+    ln -sfn "$CG_BUILD/bin" out/bin
+    PATH=$PWD/stubs:$PATH DEV_BUILD=out "$ROOT/dev" "$@"
+}
+
+@test "the examples show bugs on the oldest and the newest LLVM, and the clean ones none" {
+    needs_llvm 15 22
+    for llvm in 15 22; do
+        cgsweep --state "$llvm" --llvm "$llvm" --opt 2 --target avr --target ve --target bpf \
+            "$ROOT/examples"
+        cgcorpus --state "$llvm" bugs --json | jq -e 'length >= 2'
+        cgcorpus --state "$llvm" results | jq -se '
+            all(.outcome | IN("timeout", "memory", "invalid") | not) and
+            (map(select(.module | test("/clean-[a-z]*.ll$")).outcome) | unique == ["ok"])'
+    done
+}
+
+@test "the Debian package names its dependencies, and its files work from anywhere" {
+    [ -n "${CG_TREE:-}" ] || skip "needs the build tree, which CTest names"
+    ! ldd "$CG_BUILD/bin/cgsweep" | grep -q libasan || skip "a sanitized build is not packaged"
+    command -v dpkg-shlibdeps >/dev/null || skip "dpkg-dev is not installed"
+    needs_llvm 19
+    cpack --config "$CG_TREE/CPackConfig.cmake" -B "$PWD"
+    run -0 dpkg-deb --field cgsweep_*.deb Depends
+    for package in openmpi-bin redis-server llvm-19 libhiredis libglib; do
+        [[ $output == *"$package"* ]]
+    done
+    dpkg-deb --extract cgsweep_*.deb 'some where'
+    PATH="$PWD/some where/usr/bin:$PATH"
+    ranks 2 cgsweep --llvm 19 --target avr --opt 2 'some where/usr/share/cgsweep/examples'
+    run -0 cgcorpus bugs
+    [[ $output == *'[AVR]'* ]]
+}
+
+@test "dev sweep takes the examples unless a corpus is named" {
+    run -0 --separate-stderr dev_with_stubs sweep --opt 2 --verify --target=avr -j 1
+    [[ $output == *'|-n|1|'*'/cgsweep|'*'examples|--opt|2|--verify|--target=avr|-j|1|' ]]
+    run -0 --separate-stderr dev_with_stubs sweep -n 3 --verify 'my corpus'
+    [[ $output == *'|-n|3|'*'/cgsweep|--verify|my corpus|' ]]
+}
+
+@test "dev lists what it cannot install" {
+    stub stubs/pkg-config "[ \"\$2\" != hiredis ]"
+    run -3 dev_with_stubs sweep
+    [[ $output == *'hiredis '*'package libhiredis-dev'* && $output != *jansson* ]]
+}
+
+@test "dev refuses what it does not know" {
+    run -2 "$ROOT/dev" frobnicate
+    run -2 "$ROOT/dev" test everything
+    run -2 "$ROOT/dev" sweep -n many
+    run -2 "$ROOT/dev" fuzz nothing
+    [[ $output == *crash_text* ]]
+}
