@@ -8,7 +8,7 @@
 #define PASS_MANAGER FRAME("llvm::FPPassManager::runOnFunction(llvm::Function&)", "504")
 #define SIX_ARGUMENTS(function)                                                                    \
     "error: <unknown>:0:0: in function " function " i64 (i64): stack arguments are not "           \
-                                                  "supported\n"
+    "supported\n"
 #define UNKNOWN_CPU "'x86-64' is not a recognized processor for this target (ignoring processor)\n"
 #define SOFTEN "LLVM ERROR: Do not know how to soften the result of this operator!\n"
 #define BAD_CODE(pass)                                                                             \
@@ -96,6 +96,15 @@ static const struct {
      CG_TIMEOUT,
      CG_VERDICT_RESOURCE,
      "[X86] Compilation is too slow for the time limit"},
+    {{"riscv", "LLVM ERROR: Invalid size request on a scalable vector.\n" DUMP("P") FRAME(
+                   "llvm::EVT::getSizeInBits() const", "001") FRAME("llvm::P::fold()", "002")},
+     CG_FATAL,
+     CG_VERDICT_BUG,
+     "Invalid size request on a scalable vector in P::fold (P)"},
+    {{"riscv", "LLVM ERROR: Unimplemented RISCVTargetLowering::LowerOperation Case\n"},
+     CG_FATAL,
+     CG_VERDICT_BUG,
+     "[RISC-V] Unimplemented RISCVTargetLowering::LowerOperation Case"},
     {{"x86", CG_ENDED_OUT_OF_MEMORY}, CG_MEMORY, CG_VERDICT_RESOURCE, "[X86] Out of memory"},
     {{"x86", CG_ENDED_BY_SIGNAL "SIGILL"}, CG_SIGNAL, CG_VERDICT_BUG, "[X86] Crash"},
     {{"x86", ""}, CG_DIAGNOSTIC, CG_VERDICT_BUG, "[X86] Failure without a message"},
@@ -168,6 +177,11 @@ static const struct {
     {ALIKE,
      {"mips", DUMP("P") FRAME("llvm::MipsBank::map()", "001") FRAME("llvm::P::run()", "002")},
      {"mips", DUMP("P") UNNAMED("001") FRAME("llvm::P::run()", "002")}},
+    /* one bad pointer that faults at two depths */
+    {ALIKE,
+     {"riscv", DUMP("P") UNNAMED("1ec") PASS_MANAGER FRAME("LLVMRunPassManager", "0c6")},
+     {"riscv",
+      DUMP("P") FRAME("llvm::MachineRegisterInfo::getVRegDef() const", "807") UNNAMED("1ec")}},
     /* a paste that does not say its target */
     {ALIKE, {"bpf", SIX_ARGUMENTS("f")}, {NULL, SIX_ARGUMENTS("g")}},
 };

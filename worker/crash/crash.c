@@ -59,7 +59,8 @@ static void read_frames(cg_crash_t *crash, const text_t *text)
             break;
         g_array_append_val(crash->frames, line->frame);
     }
-    cg_stack_init(&crash->stack, crash->frames, text->first[CG_LINE_UNREACHABLE] != NULL);
+    cg_stack_init(&crash->stack, crash->frames,
+                  text->first[CG_LINE_UNREACHABLE] || text->first[CG_LINE_FATAL]);
 }
 
 static void set_pass(cg_crash_t *crash, const char *name, size_t length)

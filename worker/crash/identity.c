@@ -27,13 +27,13 @@ typedef struct {
  * a generic expansion. */
 static cg_pattern_t shared_messages =
     CG_PATTERN("^(?:Do not know how to (?:soften|soft promote|split|widen|scalarize)|"
-               "Cannot select fcanonicalize|Unsupported library call|Instruction "
-               "Combining|Scalarization of scalable|SmallVector )");
+               "Cannot select fcanonicalize|[Uu]nsupported library call|Instruction Combining)");
 
 /* Errors that say nothing of the operation that failed. */
 static cg_pattern_t vague_messages =
-    CG_PATTERN("^(?:Do not know how to [^:]*$|Unsupported library call|Invalid size request|"
-               "Unexpected node|ran out of registers|Cannot select an unnamed|Found N machine)");
+    CG_PATTERN("^(?:Do not know how to [^:]*$|[Uu]nsupported library call|"
+               "Unexpected node|Scalarization of|Unimplemented \\w+::|ran out of registers|Cannot "
+               "select an unnamed|Found N machine)");
 
 /* Shared code that checks or follows what a backend told it. Its failures are the backend's. */
 static cg_pattern_t backend_driven = CG_PATTERN(
@@ -223,6 +223,8 @@ static void identify_error(identity_t *identity, const cg_crash_t *crash, const 
          !cg_backend_in_name(crash->pass, NULL));
     identity->opaque = cg_pattern_matches(&vague_messages, message);
     identity->has_site = identity->opaque;
+    if (cg_error_blames_caller(message))
+        identify_by_stack(identity, crash);
 }
 
 static void identify_by_name(identity_t *identity, const char *name)

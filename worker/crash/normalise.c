@@ -20,6 +20,7 @@ static cg_rewrite_t quoting[] = {
      "Cannot select intrinsic \\1"},
     {CG_PATTERN("^(?:0x\\w+|t\\d+): \\w+ = \\w+(?:<.*>|'.*')?(?: \\d+)? ([a-z].*)"), "\\1"},
     {CG_PATTERN("^unimplemented opcode: \\d+"), "\\0"},
+    {CG_PATTERN("^(unsupported libcall legalization|[^:'\"]* not supported(?=: )).*"), "\\1"},
     {CG_PATTERN("^(A call to built-in function) '.*' (is not supported).*"), "\\1 \\2"},
     {CG_PATTERN("^(unsupported (?:\\w+ )?call to (?:\\w+ )?function) .*"), "\\1"},
     {CG_PATTERN("^(Instruction Combining did not reach a fixpoint).*"), "\\1"},
@@ -35,8 +36,9 @@ static cg_rewrite_t quoting[] = {
 
 /* Applied in order. Opcodes, types and the names of intrinsics survive. */
 static cg_rewrite_t volatile_parts[] = {
+    {CG_PATTERN("^In function \\S+: |^\\S+: (?=Failed to config)| at line \\d+$"), ""},
     {CG_PATTERN(" \\(in function: .*| (?:in|for|of) function:? (?:['\"@].*|\\S+$)"), ""},
-    {CG_PATTERN("(?<!\\w)(?:'(?!llvm\\.)[^']*'|\"[^\"]*\")"), "'...'"},
+    {CG_PATTERN("(?<!\\w)(?:'(?!llvm\\.)[^']*'|\"[^\"]*\")(?! feature| attribute)"), "'...'"},
     {CG_PATTERN("(?:[A-Z]:\\\\|(?<![\\w>])\\.{0,2}/)[^\\s:]+"), "PATH"},
     {CG_PATTERN("([%@$])(?!llvm\\.)[\\w.$-]+"), "\\1X"},
     {CG_PATTERN("(?<![\\w.])(?:0x[[:xdigit:]]+|-?t?\\d+)\\b(?!-b(?:it|yte)|\\.\\d)"), "N"},

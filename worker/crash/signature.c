@@ -95,6 +95,9 @@ gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t
     /* Two crashes that say nothing at all have nothing in common. */
     if (!*a->normalised && !(*a->pass && *b->pass) && !(*a->frames && *b->frames))
         return FALSE;
+    /* A bad pointer may fault in the culprit on one run, and in a helper of it on the next. */
+    if (a->opaque && b->opaque && *a->site && g_str_equal(a->site, b->site))
+        return TRUE;
     /* Where both name the code at fault, only inlining can make it look different. */
     if (!a->opaque && !b->opaque && *a->frames && *b->frames)
         return is_inlined_into(a->frames, b->frames) || is_inlined_into(b->frames, a->frames);

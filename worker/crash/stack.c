@@ -29,6 +29,7 @@ static const char *const reporting[] = {
     "report_fatal_",
     "report_bad_alloc_error",
     "reportFatal",
+    "reportInvalidSizeRequest",
     "llvm_unreachable_internal",
     "__restore_rt",
     "_sigtramp",
@@ -71,7 +72,7 @@ static const char *const drivers[] = {
     "runPassPipeline",
     "optMain",
     "LLVMTargetMachineEmit",
-    "LLVMRunPasses",
+    "LLVMRunPass",
     "LLVMVerifyModule",
     "LLVMParse",
     "LLVMRust",
@@ -89,7 +90,7 @@ static cg_pattern_t helpers = CG_PATTERN(
     "Small(?:Vector|PtrSet|Set|BitVector|Dense)|Dense(?:Map|Set)|(?:Mutable)?ArrayRef|"
     "String(?:Ref|Map)|BitVector|FoldingSet|IntervalMap|IndexedMap|Optional|Expected|Pointer(?:Int|"
     "Union)|BumpPtr|allocate_buffer|AP(?:Int|SInt|Float)|KnownBits|ConstantRange|TypeSize|"
-    "details::|reportInvalidSizeRequest|Align|Twine|raw_|"
+    "details::|Align|Twine|raw_|"
     "(?:Value(?:HandleBase)?|User?|Instruction|BasicBlock|Function|CallBase|DataLayout|"
     "Attribute\\w*|"
     "(?:Integer|Pointer|Struct|Array|Function|(?:Fixed|Scalable)?Vector)?Type|"
@@ -217,7 +218,7 @@ static void find_cycle(cg_stack_t *stack, const cg_frame_t *frames, guint count)
     }
 }
 
-void cg_stack_init(cg_stack_t *stack, const GArray *frames, gboolean unreachable)
+void cg_stack_init(cg_stack_t *stack, const GArray *frames, gboolean gave_up)
 {
     *stack = (cg_stack_t){.names = g_ptr_array_new(),
                           .cycle = g_ptr_array_new(),
@@ -232,8 +233,9 @@ void cg_stack_init(cg_stack_t *stack, const GArray *frames, gboolean unreachable
     while (end < frames->len && !is_driver(&all[end]))
         end++;
     guint start = failing_frame(all, end);
-    /* That function ends with its call of abort(), so the return address lies past its symbol. */
-    if (unreachable && start > 0 && start < end && all[start - 1].system && !*all[start].name)
+    /* Those end with a call that never returns, so the return address lies past their symbol. */
+    if (gave_up && start > 0 && start + 1 < end && !*all[start].name &&
+        (all[start - 1].system || cg_function_is_helper(all[start + 1].name)))
         start++;
     list_names(stack, all + start, end - start);
 

@@ -18,9 +18,9 @@ typedef struct {
     char site[16];
 } cg_stack_t;
 
-/* FRAMES holds cg_frame_t and must outlive STACK. UNREACHABLE says that llvm_unreachable() ended
- * the process. */
-void cg_stack_init(cg_stack_t *stack, const GArray *frames, gboolean unreachable);
+/* FRAMES holds cg_frame_t and must outlive STACK. GAVE_UP says that llvm_unreachable() or
+ * report_fatal_error() ended the process. */
+void cg_stack_init(cg_stack_t *stack, const GArray *frames, gboolean gave_up);
 void cg_stack_clear(cg_stack_t *stack);
 
 /* Whether the function NAME is a container, accessor or builder, whose failures are its caller's

@@ -27,7 +27,8 @@ static struct message_rule {
      "the backend has no thread-local storage"},
     {"amdgpu bpf systemz xtensa", CG_PATTERN("^Cannot select vaarg"), GAP,
      "the backend has no va_arg instruction"},
-    {"amdgpu nvptx", CG_PATTERN("^no libcall available"), GAP, "the target has no runtime library"},
+    {"amdgpu nvptx", CG_PATTERN("(?i)^no libcall available|^unsupported library call"), GAP,
+     "the target has no runtime library"},
     {"bpf", CG_PATTERN("^unable to allocate function return"), GAP,
      "BPF returns no more than one register"},
     {NULL,
@@ -36,18 +37,27 @@ static struct message_rule {
      GAP, "an IR pass has to lower this intrinsic before code generation"},
     {NULL, CG_PATTERN("^Cannot select "), BUG,
      "legalization left a node that the instruction selector has no pattern for"},
-    {NULL, CG_PATTERN("(?i)^Scalarization of scalable|scalable vector"), GAP,
+    {"aarch64 riscv", CG_PATTERN("^(?!Don't know how to legalize).*scalable (?:vector|size)"), BUG,
+     "code for fixed-width vectors was given a scalable one"},
+    {NULL, CG_PATTERN("scalable (?:vector|size)"), GAP,
      "the backend has no scalable vectors of this type with these features"},
     {NULL, CG_PATTERN("^Do not know how to "), BUG,
      "type legalization lacks a case for this operation"},
     {NULL, CG_PATTERN("(?i)^illegal .*copy"), BUG,
      "the backend made a copy between registers that it cannot emit"},
+    {NULL,
+     CG_PATTERN(
+         "^Functions with the interrupt attribute|pass is not registered|^st\\w+-before and"),
+     INVALID, "the module or the command breaks a rule of the backend"},
+    {NULL, CG_PATTERN("^failed to perform tail call"), GAP,
+     "the target cannot make this tail call"},
     {NULL, CG_PATTERN("^FastISel "), GAP, "FastISel does not implement this"},
     {NULL, CG_PATTERN("did not reach a fixpoint"), BUG,
      "InstCombine left work for a second iteration"},
     {NULL,
      CG_PATTERN("(?i)requires an? \\w+ CPU|64-bit code requested on a subtarget|"
-                "one feature of 32bit|^Invalid register name|^Unsupported calling convention"),
+                "one feature of 32bit|^Invalid (?:register name|type for "
+                "register)|llvm\\.(?:read|write)_register|^Unsupported calling convention"),
      FOREIGN, "the module names a CPU, register or calling convention of another target"},
     {NULL,
      CG_PATTERN("(?i)inline[ -]?asm|constraint '|(?:allocate|allocation for) (?:in|out)put reg"),
@@ -55,16 +65,18 @@ static struct message_rule {
     {NULL, CG_PATTERN("(?i)address ?space"), FOREIGN,
      "the module uses an address space in a way that this target does not have"},
     {NULL,
-     CG_PATTERN("(?i)stack limit|(?:stack|frame) size .*exceeds|exceeds limit|too large|too big"),
+     CG_PATTERN("(?i)stack limit|(?:stack|frame) size .*exceeds|exceeds limit|(?:stack|frame).* "
+                "too (?:large|big)"),
      GAP, "the module is over a limit of the target"},
     {NULL,
-     CG_PATTERN("(?i)^Unsupported expression in static init|^unsupported (?:library call|reloc)"),
+     CG_PATTERN("(?i)^Unsupported expression in static init|^unsupported (?:library call|reloc)|"
+                "Lower(?:ing|Operation)(?:::| Case)"),
      BUG, "the backend met something that it should have handled earlier"},
     {NULL,
      CG_PATTERN("(?i)unsupported|(?:not|n't) (?:yet |currently |be )?(?:support|implement)|"
                 "unimplemented|only (?:\\S+ ){0,4}support|support(?:s|ed)? only|no support|"
                 "only .*current frame|too many (?:arg|param)|with \\w+ disabled|\\brequires\\b|not "
-                "available|not allowed"),
+                "available|not enabled|not allowed"),
      GAP, "the backend says that it does not support this"},
 };
 
@@ -89,6 +101,14 @@ gboolean cg_crash_is_from_unknown_cpu(const cg_crash_t *crash)
     return *crash->unknown_cpu && g_str_equal(crash->backend, "hexagon") &&
            crash->cause->kind != CG_LINE_ERROR && !crash->stack.overflowed &&
            (crash->outcome == CG_SIGNAL || crash->outcome == CG_UNREACHABLE);
+}
+
+gboolean cg_error_blames_caller(const char *normalised)
+{
+    static cg_pattern_t checks =
+        CG_PATTERN("^(?:Invalid size request|Possible incorrect use|Cannot implicitly convert a "
+                   "scalable|SmallVector (?:unable|capacity))");
+    return cg_pattern_matches(&checks, normalised);
 }
 
 static gboolean judge_intrinsic(const cg_crash_t *crash, const char *normalised,
@@ -116,6 +136,8 @@ static cg_judgement_t judge_message(const cg_crash_t *crash, const char *normali
     cg_judgement_t judgement = {0};
     if (judge_intrinsic(crash, normalised, &judgement))
         return judgement;
+    if (crash->in_ir_pipeline && cg_error_blames_caller(normalised))
+        return judged(BUG, bug_reasons[CG_FATAL]);
     if (strstr(crash->cause->file, "<inline asm>"))
         return judged(FOREIGN, "this target's assembler rejects the module's inline asm");
     for (size_t i = 0; i < G_N_ELEMENTS(message_rules); i++) {

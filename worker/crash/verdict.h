@@ -10,5 +10,8 @@ typedef struct {
 
 cg_judgement_t cg_judge(const cg_crash_t *crash, const char *normalised);
 
+/* Whether an error comes from a check in a helper, and so only says that some caller erred. */
+gboolean cg_error_blames_caller(const char *normalised);
+
 /* Whether CRASH is what its backend does with any code once it is given a CPU it does not know. */
 gboolean cg_crash_is_from_unknown_cpu(const cg_crash_t *crash);
