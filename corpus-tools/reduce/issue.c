@@ -12,6 +12,7 @@
 #include "worker/reduce/command.h"
 
 enum {
+    MODULE_BYTES_MAX = 40000, /* GitHub takes 65,536 characters in all */
     LIST_ITEMS_MAX = 24,
     BACKEND_LABELS_MAX = 3
 };
@@ -160,7 +161,10 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
         g_string_append_printf(out, " within %g s", reduced->limits.cpu_ms / 1e3);
     if (filing->signature->outcome == CG_MEMORY)
         g_string_append_printf(out, " under a limit of %u MB", reduced->limits.memory_mb);
-    append_block(g_string_append(out, ":\n\n"), "llvm", filing->module);
+    if (strlen(filing->module) > MODULE_BYTES_MAX)
+        g_string_append(out, ", which is too long to quote: attach `reduced.ll`.\n\n");
+    else
+        append_block(g_string_append(out, ":\n\n"), "llvm", filing->module);
 
     g_autofree char *command = cg_lit_command(&reduced->config, "reduced.ll");
     append_block(g_string_append(out, "Command:\n\n"), "sh", command);

@@ -15,9 +15,6 @@ cg_config_t cg_command_of(const char *const *words, const cg_config_t *base)
     command.written = g_intern_string(written);
     command.raw = TRUE;
     cg_flags_describe(words, &command);
-    /* A sweep may know the triple from the module, and signatures depend on it. */
-    if (!*command.triple && !cg_command_is_opt(&command))
-        command.triple = base->triple;
     return command;
 }
 
@@ -47,12 +44,22 @@ cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pip
     return cg_command_of((const char *const *)words->pdata, command);
 }
 
-cg_config_t cg_command_stand_in(const cg_config_t *command, const char *triple)
+cg_config_t cg_command_on(const cg_config_t *command, const char *module, const char *host)
+{
+    static cg_pattern_t own_triple = CG_PATTERN("target triple *= *\"([^\"]+)\"");
+    g_auto(GStrv) words = cg_command_words(command);
+    cg_config_t config = cg_command_of((const char *const *)words, command);
+    if (*config.triple)
+        return config;
+    g_autofree char *own = cg_pattern_find(&own_triple, module);
+    config.triple = g_intern_string(own ? own : host);
+    return config;
+}
+
+cg_config_t cg_command_stand_in(const cg_config_t *command)
 {
     cg_config_t config = *command;
     config.written = "";
     config.assembly = !strstr(command->written, "-filetype=obj");
-    if (!*config.triple)
-        config.triple = g_intern_string(triple);
     return config;
 }

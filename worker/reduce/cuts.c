@@ -48,8 +48,9 @@ void cg_step_isolate(cg_trial_t *trial)
         return;
     g_autoptr(GBytes) bytes = g_bytes_new(module, strlen(module));
     g_autoptr(cg_ir_t) ir = cg_ir_new(bytes, "");
-    cg_fit_request_t request = {
-        .triple = trial->triple, .opt = "", .without = (const char *const *)others->pdata};
+    cg_fit_request_t request = {.triple = cg_trial_best(trial)->command.triple,
+                                .opt = "",
+                                .without = (const char *const *)others->pdata};
     g_autoptr(GBytes) text = cg_ir_fit(ir, &request).text;
     if (text)
         offer(trial, g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)));

@@ -114,8 +114,9 @@ static void serve(session_t *session, cg_child_t *child, int lifeline)
     }
 }
 
-/* Runs the delta pass PASS, or with NULL all of them. TRUE if llvm-reduce came to its end. */
-static gboolean run_passes(session_t *session, const char *pass)
+/* Runs the delta passes of the list PASSES, or with NULL all. TRUE if llvm-reduce came to its end.
+ */
+static gboolean run_passes(session_t *session, const char *passes)
 {
     cg_trial_t *trial = session->trial;
     g_autofree char *input = g_build_filename(session->folder, "input.ll", NULL);
@@ -124,7 +125,7 @@ static gboolean run_passes(session_t *session, const char *pass)
         return FALSE;
     g_autofree char *client = cg_installed_path("libexec/cgsweep/cgsweep-reduce-test");
     g_autofree char *variable = g_strconcat("TMPDIR=", session->folder, NULL);
-    g_autofree char *only = pass ? g_strconcat("--delta-passes=", pass, NULL) : NULL;
+    g_autofree char *only = passes ? g_strconcat("--delta-passes=", passes, NULL) : NULL;
     const char *words[] = {"llvm-reduce", "--disable-symbolication",
                            "--test",      client,
                            "--test-arg",  session->folder,
@@ -158,18 +159,33 @@ static char **list_passes(cg_trial_t *trial)
     return names ? g_regex_split_simple("\\s+", names, 0, 0) : g_new0(char *, 1);
 }
 
-/* So that a pass that crashes or hangs takes no other with it. */
-static void run_passes_singly(session_t *session)
+static char *join_passes(char **passes, guint count)
 {
-    g_auto(GStrv) passes = list_passes(session->trial);
-    g_autofree gboolean *is_broken = g_new0(gboolean, g_strv_length(passes));
-    for (guint round = 0; round < ROUNDS_MAX; round++) {
-        size_t before = strlen(cg_trial_best(session->trial)->module);
-        for (guint i = 0; passes[i]; i++)
-            is_broken[i] = is_broken[i] || !run_passes(session, passes[i]);
-        if (strlen(cg_trial_best(session->trial)->module) >= before)
-            return;
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < count; i++)
+        g_string_append_printf(list, "%s%s", i ? "," : "", passes[i]);
+    return g_string_free(list, FALSE);
+}
+
+/* Runs the passes in ever shorter groups, and leaves out those that crash or hang. */
+static void weed_out_passes(session_t *session)
+{
+    cg_trial_t *trial = session->trial;
+    g_auto(GStrv) passes =
+        trial->delta_passes ? g_strsplit(trial->delta_passes, ",", -1) : list_passes(trial);
+    g_autoptr(GPtrArray) sound = g_ptr_array_new();
+    guint count = g_strv_length(passes);
+    for (guint at = 0, length = MAX(count / 2, 1); at < count && !cg_trial_is_over(trial);) {
+        g_autofree char *group = join_passes(passes + at, length);
+        gboolean is_sound = run_passes(session, group);
+        for (guint i = 0; is_sound && i < length; i++)
+            g_ptr_array_add(sound, passes[at + i]);
+        if (is_sound || length == 1)
+            at += length;
+        length = is_sound || length == 1 ? count - at : length / 2;
     }
+    g_autofree char *list = join_passes((char **)sound->pdata, sound->len);
+    trial->delta_passes = g_intern_string(list);
 }
 
 gboolean cg_step_llvm_reduce(cg_trial_t *trial)
@@ -178,11 +194,13 @@ gboolean cg_step_llvm_reduce(cg_trial_t *trial)
     if (cg_trial_is_over(trial) || !cg_helper_exists(trial, "llvm-reduce") ||
         !open_session(&session))
         return FALSE;
-    if (run_passes(&session, NULL))
-        return TRUE;
-    /* Its first candidate is its input. */
-    if (session.candidates <= 1)
-        return FALSE;
-    run_passes_singly(&session);
-    return TRUE;
+    for (guint round = 0; round < ROUNDS_MAX && g_strcmp0(trial->delta_passes, "") != 0; round++) {
+        if (run_passes(&session, trial->delta_passes))
+            return TRUE;
+        /* Its first candidate is its input. */
+        if (session.candidates <= 1 || cg_trial_is_over(trial))
+            return FALSE;
+        weed_out_passes(&session);
+    }
+    return FALSE;
 }

@@ -37,7 +37,7 @@ static char *text_of(GBytes *module)
     return g_utf8_make_valid(size ? data : "", (gssize)size);
 }
 
-static char *printed(cg_trial_t *trial, GBytes *module, G_GNUC_UNUSED const cg_config_t *command)
+static char *printed(cg_trial_t *trial, GBytes *module)
 {
     g_auto(cg_run_t) run = {0};
     cg_executor_print(trial->executor, module, trial->finding->limits, &run, &trial->error);
@@ -45,15 +45,14 @@ static char *printed(cg_trial_t *trial, GBytes *module, G_GNUC_UNUSED const cg_c
 }
 
 /* The order of uses, and alignments that come from the target, can decide a crash. */
-static char *printed_exactly(cg_trial_t *trial, GBytes *module, const cg_config_t *command)
+static char *printed_exactly(cg_trial_t *trial, GBytes *module)
 {
-    g_autofree char *triple = g_strconcat("-mtriple=", command->triple, NULL);
+    g_autofree char *triple = g_strconcat("-mtriple=", trial->finding->config.triple, NULL);
     const char *words[] = {"opt", "-S", "-preserve-ll-uselistorder", triple, NULL};
     return cg_helper_output(trial, words, module);
 }
 
-static char *as_it_is(G_GNUC_UNUSED cg_trial_t *trial, GBytes *module,
-                      G_GNUC_UNUSED const cg_config_t *command)
+static char *as_it_is(G_GNUC_UNUSED cg_trial_t *trial, GBytes *module)
 {
     return cg_is_bitcode(module) ? NULL : text_of(module);
 }
@@ -61,15 +60,15 @@ static char *as_it_is(G_GNUC_UNUSED cg_trial_t *trial, GBytes *module,
 /* Finds a text that shows the finding. Returns NULL, or why there is none. */
 static const char *begin(cg_trial_t *trial)
 {
-    static char *(*const spellings[])(cg_trial_t *, GBytes *,
-                                      const cg_config_t *) = {printed, printed_exactly, as_it_is};
+    static char *(*const spellings[])(cg_trial_t *, GBytes *) = {printed, printed_exactly,
+                                                                 as_it_is};
     if (strstr(trial->finding->text, CG_ENDED_SLOW))
         return "it is slow, not stuck, and any smaller module would be quicker";
     cg_config_t command;
     g_autoptr(GBytes) module = failing_stage(trial, &command);
     gboolean has_text = FALSE;
     for (size_t i = 0; i < G_N_ELEMENTS(spellings) && module && !trial->error; i++) {
-        g_autofree char *text = spellings[i](trial, module, &command);
+        g_autofree char *text = spellings[i](trial, module);
         g_autofree char *plain = text ? cg_tidy_comments(text) : NULL;
         if (plain && cg_trial_begin(trial, plain, &command))
             return NULL;
@@ -178,8 +177,7 @@ json_t *cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double s
         return NULL;
     }
     g_autoptr(json_t) description = cg_finding_to_json(finding);
-    json_t *result = json_pack("{si ss}", "version", CG_REDUCTION_VERSION, "weight",
-                               cg_json_string(description, "weight"));
+    json_t *result = json_pack("{ss}", "weight", cg_json_string(description, "weight"));
     if (text)
         describe_best(trial, text, result);
     else

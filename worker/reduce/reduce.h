@@ -4,13 +4,8 @@
 #include "proto/finding.h"
 #include "worker/exec/executor.h"
 
-enum {
-    CG_REDUCTION_VERSION = 1
-};
-
 /* Works for at most SECONDS, plus the time to confirm, and returns the best form reached, as the
  * store keeps it:
- *   version     CG_REDUCTION_VERSION
  *   weight      the finding's, as hex
  *   module      the reduced IR text
  *   config      the reduced configuration: one written stage
@@ -18,6 +13,6 @@ enum {
  *   cause       the operations that are left, which tell causes behind one opaque message apart;
  *               "" if none of them does
  *   unfinished  only if it may shrink further: why it did not
- * or only "version", "weight" and "error", if the finding does not reproduce. */
+ * or only "weight" and "error", if the finding does not reproduce. */
 json_t *cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
                   GError **error);

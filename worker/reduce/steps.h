@@ -21,7 +21,7 @@ void cg_step_polish(cg_trial_t *trial);
 /* cuts.c: lets opt fold what llvm-reduce leaves, such as chains of blocks. TRUE if that helped. */
 gboolean cg_step_simplify(cg_trial_t *trial);
 
-/* llvm_reduce.c. FALSE if llvm-reduce is missing, or could not work on the module at all. */
+/* llvm_reduce.c. FALSE if llvm-reduce is missing, or never came to its end. */
 gboolean cg_step_llvm_reduce(cg_trial_t *trial);
 
 /* pipeline.c: shrinks opt's passes to the guilty ones, and the module to their input. */

@@ -62,9 +62,8 @@ gboolean cg_trial_is_over(cg_trial_t *trial)
 static gboolean compile(cg_trial_t *trial, const cg_form_t *form, cg_means_t means,
                         cg_limits_t limits, cg_run_t *run)
 {
-    cg_config_t config = means == CG_MEANS_RUNNER
-                             ? cg_command_stand_in(&form->command, trial->triple)
-                             : form->command;
+    cg_config_t config =
+        means == CG_MEANS_RUNNER ? cg_command_stand_in(&form->command) : form->command;
     g_autoptr(GBytes) module = g_bytes_new(form->module, strlen(form->module));
     cg_job_t job = {.config = &config, .module = module, .limits = limits};
     return !trial->error && cg_executor_run(trial->executor, &job, run, &trial->error);
@@ -139,22 +138,18 @@ static void adopt(cg_trial_t *trial, const cg_form_t *form)
     g_ptr_array_add(forms, copy);
 }
 
-static const char *triple_for_runner(const cg_trial_t *trial, const char *module)
+/* Borrows MODULE. */
+static cg_form_t form_of(const cg_trial_t *trial, const char *module, const cg_config_t *command)
 {
-    static const char key[] = "target triple = \"";
-    const char *line = strstr(module, key);
-    if (!line)
-        return cg_executor_toolchain(trial->executor)->host_triple;
-    g_autofree char *triple = g_strndup(line + strlen(key), strcspn(line + strlen(key), "\""));
-    return g_intern_string(triple);
+    const char *host = cg_executor_toolchain(trial->executor)->host_triple;
+    return (cg_form_t){(char *)module, cg_command_on(command, module, host)};
 }
 
 gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t *command)
 {
-    cg_form_t form = {(char *)module, *command};
+    cg_form_t form = form_of(trial, module, command);
     gboolean suits_runner = *cg_executor_toolchain(trial->executor)->library &&
                             (*command->passes || !cg_command_is_opt(command));
-    trial->triple = triple_for_runner(trial, module);
     if (!(suits_runner && calibrate(trial, &form, CG_MEANS_RUNNER)) &&
         !calibrate(trial, &form, CG_MEANS_STOCK))
         return FALSE;
@@ -189,7 +184,8 @@ static gboolean answer(cg_trial_t *trial, const cg_form_t *form)
 gboolean cg_trial_try(cg_trial_t *trial, const char *module, const cg_config_t *command)
 {
     const cg_form_t *best = cg_trial_best(trial);
-    cg_form_t form = {module ? (char *)module : best->module, command ? *command : best->command};
+    cg_form_t form =
+        form_of(trial, module ? module : best->module, command ? command : &best->command);
     if (cg_trial_is_over(trial))
         return FALSE;
     if (form.command.written == best->command.written && g_str_equal(form.module, best->module))

@@ -14,18 +14,18 @@ typedef enum {
     CG_MEANS_STOCK
 } cg_means_t;
 
-/* Only ERROR and UNFINISHED are for steps to write. */
+/* Only ERROR, UNFINISHED and DELTA_PASSES are for steps to write. */
 typedef struct {
     cg_executor_t *executor;
     const cg_finding_t *finding;
     cg_signature_t *original;
     gint64 deadline;
-    GError *error;          /* once set, every test fails */
-    const char *unfinished; /* why the result may shrink further, or NULL */
+    GError *error;            /* once set, every test fails */
+    const char *unfinished;   /* why the result may shrink further, or NULL */
+    const char *delta_passes; /* those of llvm-reduce that have not crashed; NULL for all */
 
     GPtrArray *forms; /* of cg_form_t: some of those that passed the test, the best last */
     cg_means_t means;
-    const char *triple;       /* for a runner, if the command names none */
     cg_limits_t limits;       /* while reducing */
     cg_signature_t *expected; /* as MEANS shows the failure */
     GHashTable *answers;      /* by the hash of a form */
