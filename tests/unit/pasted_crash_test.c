@@ -94,6 +94,7 @@ static void test_pasting_again_keeps_the_id(void)
         {"0x[0-9a-f]+", "0xdeadbeef"},
         {"(cpp|h|inc):\\d+", "\\1:9"},
         {"/src/", "/home/some one/work/"},
+        {"\\./(?:nptl|stdlib|intl)/", "/elsewhere/"},
         {"Assertion `", "Assertion '"},
         {"Running pass '(.*)' on (\\w+) '(.*)'", "Running pass \"\\1\" on \\2 \"\\3\""},
         {">", "&gt;"},

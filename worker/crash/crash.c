@@ -214,7 +214,7 @@ static const char *backend_of_command(const char *command)
         if (triple)
             return cg_backend_of(triple);
     }
-    return NULL;
+    return strstr(command, "-mcpu=gfx") ? cg_backend_of("amdgcn") : NULL;
 }
 
 static const char *find_backend(const cg_crash_t *crash, const char *triple)

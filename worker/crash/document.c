@@ -71,7 +71,9 @@ static gboolean begins_another(const piece_t *piece, const cg_line_t *line)
 /* Compilers and build tools print "error:" too. */
 static gboolean is_backend_error(const piece_t *piece, const cg_line_t *line)
 {
-    return *line->function || strstr(line->file, "<") || strstr(line->file, "llc") ||
+    static cg_pattern_t known = CG_PATTERN("^ran out of registers|^inline assembly| constraint '");
+    return *line->function || cg_pattern_matches(&known, line->what) || strstr(line->file, "<") ||
+           strstr(line->file, "llc") ||
            (piece->context.command && strstr(piece->context.command, "llc"));
 }
 
@@ -103,7 +105,7 @@ static void close_piece(GArray *candidates, const piece_t *piece)
     g_array_append_val(candidates, candidate);
 }
 
-/* A report may show its module or its command after the crash. */
+/* A report may show its module after the crash. */
 static const char *only_line_of(const cg_lines_t *lines, cg_line_kind_t kind)
 {
     const char *found = NULL;

@@ -39,6 +39,8 @@ static const char *const reporting[] = {
     "__pthread_kill",
     "pthread_kill",
     "gsignal",
+    "_nl_load_domain",
+    "get_sysdep_segment_value",
     "__cxa_throw",
     "__asan",
     "__ubsan",
