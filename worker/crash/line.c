@@ -81,7 +81,8 @@ static struct line_rule {
          "line argument.*?(?=\\.  Try|$)|for the --?\\S+ option: .*|unknown (?:\\w+ )?pass.*|"
          "(?:unable to get|invalid) target.*|No available targets.*|Too many positional.*|"
          "invalid .*(?:pipeline|pass parameter|optimization level).*|invalid use of .*|"
-         "unrecognized architecture.*|run-pass .*|Cannot specify .*|Could not parse .*)")},
+         "unrecognized architecture.*|run-pass .*|Cannot specify .*|Could not parse .*|"
+         "pass \\S+ requires TargetMachine)")},
     {CG_LINE_BAD_COMMAND, "syntax for the new pass", CG_PATTERN("^(?<what>The `opt .*?supported)")},
     {CG_LINE_BAD_INPUT, "input module ",
      CG_PATTERN("error: .*(?<what>input module (?:is broken|cannot be verified).*)")},
