@@ -45,6 +45,3 @@ foreach(script ${scripts})
   add_test(NAME ${script} COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endforeach()
-
-# Built by the tests that use them; listed here to be checked like all other C.
-add_library(asserting_llvm OBJECT fixtures/asserting-llvm/check.c fixtures/asserting-llvm/llc.c)
