@@ -21,6 +21,7 @@ struct comparison {
     cg_probe_t first, second;
     gboolean in_first, in_second; /* whether each sweep showed it */
     const cg_bug_t *was;
+    gboolean was_hidden; /* its reproducer hit another bug of the first sweep */
 };
 
 const char *cg_change_name(cg_change_kind_t kind)
@@ -68,7 +69,10 @@ static struct comparison compare(const cg_catalog_t *catalog, const cg_bug_t *bu
                                 cg_bug_probe(catalog, bug, to, NULL),
                                 cg_bug_jobs_in(bug, from->record) > 0,
                                 cg_bug_jobs_in(bug, to->record) > 0,
-                                NULL};
+                                NULL,
+                                FALSE};
+    result.was_hidden = result.first.state == CG_PROBE_CHANGED && result.first.looks_like &&
+                        cg_bug_jobs_in(result.first.looks_like, from->record) > 0;
     if (result.first.state == CG_PROBE_UNKNOWN && bug->confirmation < CG_FLAKY &&
         passed_when_swept(catalog, bug, from, to))
         result.first.state = CG_PROBE_PASSES;
@@ -113,7 +117,7 @@ static gboolean classify(const struct comparison *each, gboolean of_sweeps, cg_c
     *change = (cg_change_t){CG_CHANGE_CHANGED, each->bug, each->was, "llvm"};
     if (of_sweeps && is_new_in_sweep(each)) {
         change->kind = CG_CHANGE_NEW;
-        if (first != CG_PROBE_PASSES)
+        if (first != CG_PROBE_PASSES && !each->was_hidden)
             change->cause = first == CG_PROBE_UNKNOWN ? "unknown" : "corpus";
         return TRUE;
     }
