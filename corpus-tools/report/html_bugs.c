@@ -29,6 +29,8 @@ static const char *kind_of(const json_t *bug)
     const char *verdict = cg_json_string(bug, "verdict");
     if (json_is_true(json_object_get(bug, "ignored")))
         return "ignored";
+    if (json_is_true(json_object_get(bug, "later")))
+        return "later";
     if (!g_str_equal(verdict, "bug"))
         return verdict;
     return *cg_json_string(bug, "became") ? "changed" : cg_json_string(bug, "status");
@@ -70,6 +72,8 @@ static void write_facts(GString *out, const json_t *bug, gboolean detailed)
         g_autofree char *text = cg_text_line(json_string_value(value));
         if (g_str_equal(label, "Upstream"))
             cg_markup(out, "<dt>%s<dd><a href=\"%s\" rel=\"noreferrer\">%s</a>", label, text, text);
+        else if (g_str_equal(label, "Was") || g_str_equal(label, "Became"))
+            cg_markup(out, "<dt>%s<dd><a class=\"id\" href=\"#bug-%s\">%s</a>", label, text, text);
         else if (detailed || g_str_equal(label, "Verdict") || g_str_equal(label, "Pass"))
             cg_markup(out, "<dt>%s<dd>%s", label, text);
     }

@@ -98,8 +98,10 @@ void cg_write_junit(GString *out, const json_t *report)
     g_autoptr(GString) cases = g_string_new(NULL);
     suite_t suite = {.cases = cases};
     add_sweep(&suite, sweep);
-    for (size_t i = 0; i < json_array_size(bugs); i++)
-        add_bug(&suite, json_array_get(bugs, i));
+    for (size_t i = 0; i < json_array_size(bugs); i++) {
+        if (!json_is_true(json_object_get(json_array_get(bugs, i), "later")))
+            add_bug(&suite, json_array_get(bugs, i));
+    }
 
     g_autofree char *counts = g_strdup_printf(
         "name=\"cgsweep\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" time=\"%.3f\"", suite.tests,

@@ -32,6 +32,7 @@ static void add_square(json_t *grid, const cg_square_t *square, gboolean starts_
                         json_pack("{si si si}", "hit", (int)square->hit, "passed",
                                   (int)square->passed, "failed_otherwise",
                                   (int)square->failed_otherwise));
+    cg_set_count(row, "hit", (guint64)cg_json_int(row, "hit") + square->hit);
     cg_add_to_set(json_object_get(grid, "levels"), square->level);
 }
 
@@ -60,6 +61,7 @@ static json_t *describe_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
             last = &all[i];
         }
     }
+    cg_sort_by(json_object_get(grid, "rows"), "hit");
     cg_set_count(grid, "other_targets", g_hash_table_size(others));
     return grid;
 }
@@ -122,10 +124,14 @@ static GPtrArray *ranked_bugs(const cg_catalog_t *catalog)
     return ranked;
 }
 
-static json_t *describe_bug(const cg_catalog_t *catalog, const cg_bug_t *bug, const char *flags)
+/* A report on an older sweep than LATEST must not count what was found after it. */
+static json_t *describe_bug(const cg_catalog_t *catalog, const cg_bug_t *bug, guint32 latest,
+                            const char *flags)
 {
     json_t *model = cg_bug_to_json(bug);
-    json_object_set_new(model, "open", json_boolean(is_open(bug)));
+    gboolean is_later = catalog->sweep->number != latest && !bug->first_sweep;
+    json_object_set_new(model, "open", json_boolean(is_open(bug) && !is_later));
+    json_object_set_new(model, "later", json_boolean(is_later));
     cg_set_text(model, "function", bug->best->signature->function);
     json_t *frames = json_array();
     for (char **frame = bug->best->signature->frames; *frame; frame++)
@@ -140,6 +146,9 @@ static json_t *describe_bug(const cg_catalog_t *catalog, const cg_bug_t *bug, co
 
 json_t *cg_model_bugs(const cg_catalog_t *catalog, cg_store_t *store, GError **error)
 {
+    guint32 latest = 0;
+    if (!cg_store_latest_sweep(store, &latest, error))
+        return NULL;
     g_autoptr(json_t) bugs = json_array();
     size_t room = ALL_REPRODUCERS_BYTES_MAX;
     g_autoptr(GPtrArray) ranked = ranked_bugs(catalog);
@@ -148,7 +157,7 @@ json_t *cg_model_bugs(const cg_catalog_t *catalog, cg_store_t *store, GError **e
         g_autoptr(cg_finding_t) finding = cg_bug_reproducer(bug, store, error);
         if (!finding)
             return NULL;
-        json_t *model = describe_bug(catalog, bug, cg_store_flags(store));
+        json_t *model = describe_bug(catalog, bug, latest, cg_store_flags(store));
         add_reproducer(model, catalog, bug, finding, &room);
         json_array_append_new(bugs, model);
     }

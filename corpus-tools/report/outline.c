@@ -67,8 +67,7 @@ void cg_outline_preface(GString *out, const cg_style_t *style, const json_t *rep
     g_autofree char *corpus = cg_phrase_list(json_object_get(sweep, "corpus"), 3);
     g_autofree char *date = cg_phrase_date(cg_json_int(sweep, "started"));
     g_autofree char *spent = cg_text_duration(json_number_value(json_object_get(sweep, "seconds")));
-    cg_page_say(page, "%s on %s from %s. Started %s, and ran for %s.", jobs, modules, corpus, date,
-                spent);
+    cg_page_say(page, "%s on %s from %s. Started %s; took %s.", jobs, modules, corpus, date, spent);
     const json_t *notices = cg_page_part(page, "notices");
     for (size_t i = 0; i < json_array_size(notices); i++)
         style->notice(out, cg_json_string(json_array_get(notices, i), "text"));

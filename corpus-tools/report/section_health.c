@@ -2,6 +2,10 @@
 #include "corpus-tools/report/sections.h"
 #include "proto/text.h"
 
+enum {
+    FORECAST_MODULES_MIN = 10
+};
+
 static void show_heat_map(const cg_page_t *page, const json_t *backends)
 {
     static const cg_column_t before[] = {{"LLVM", "llvm", CG_SHOW_TEXT},
@@ -53,17 +57,20 @@ void cg_section_backends(const cg_page_t *page)
 static void show_discovery(const cg_page_t *page, const json_t *discovery)
 {
     const json_t *curve = json_object_get(discovery, "curve");
-    if (!cg_json_int(discovery, "bugs") || json_array_size(curve) < 3)
+    const json_t *end = json_array_get(curve, json_array_size(curve) - 1);
+    if (!cg_json_int(discovery, "bugs") || cg_json_int(end, "modules") < FORECAST_MODULES_MIN)
         return;
     g_autofree char *bugs = cg_phrase_counted(discovery, "bugs", "bug");
+    g_autofree char *rare = cg_text_count((guint64)cg_json_int(discovery, "in_one_module"));
+    g_autofree char *half = cg_text_count((guint64)cg_json_int(discovery, "at_half"));
     g_autofree char *more = cg_phrase_counted(discovery, "more_if_doubled", "more bug");
+    gboolean pays = cg_json_int(discovery, "more_if_doubled") > 0;
     page->style->heading(page->out, 3, "Would more compute pay?");
-    cg_page_say(
-        page,
-        "This sweep showed %s, %d of them in one module only. Half of the modules would show about "
-        "%d. Twice as many of the same kind would show about %s%s.",
-        bugs, (int)cg_json_int(discovery, "in_one_module"), (int)cg_json_int(discovery, "at_half"),
-        more, cg_json_int(discovery, "more_if_doubled") ? "" : ": try other IR, or --preset deep");
+    cg_page_say(page,
+                "This sweep showed %s, %s of them in one module only. Half of the modules would "
+                "show about %s. Twice as many of the same kind would show %s%s.",
+                bugs, rare, half, pays ? "about " : "hardly any more: ",
+                pays ? more : "try other IR, or --preset deep");
     cg_page_chart(page, (cg_chart_t){"Distinct bugs against jobs", curve,
                                      .x = {"jobs", "jobs", CG_SHOW_COUNT},
                                      .y = {"bugs", "bugs", CG_SHOW_COUNT}});
@@ -95,6 +102,26 @@ static void show_problems(const cg_page_t *page, const json_t *problems)
     cg_page_table(page, "The first files of each cause", NULL, files, rows);
 }
 
+static void summarise_corpus(const cg_page_t *page, const json_t *corpus)
+{
+    static const char *const flaws[][3] = {{"invalid", "invalid module", ""},
+                                           {"foreign", "module", " tied to one target"},
+                                           {"duplicates", "duplicate", ""},
+                                           {"left_out", "file", " left out"}};
+    g_autoptr(GString) found = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++) {
+        g_autofree char *count = cg_phrase_counted(corpus, flaws[i][0], flaws[i][1]);
+        if (cg_json_int(corpus, flaws[i][0]))
+            g_string_append_printf(found, "%s%s%s", found->len ? ", " : "", count, flaws[i][2]);
+    }
+    g_autofree char *modules = cg_phrase_counted(corpus, "modules", "distinct module");
+    g_autofree char *size = g_format_size((guint64)cg_json_int(corpus, "bytes"));
+    gboolean has_slow = json_array_size(json_object_get(corpus, "slowest")) > 0;
+    cg_page_say(page, "%s in %s. %s.%s", modules, size,
+                found->len ? found->str : "None is invalid, foreign or repeated",
+                has_slow ? "" : " No compile that ended was slow enough to stand out.");
+}
+
 void cg_section_corpus(const cg_page_t *page)
 {
     static const cg_column_t origins[] = {
@@ -110,17 +137,7 @@ void cg_section_corpus(const cg_page_t *page)
         {"Target", "target", CG_SHOW_NAME},       {"Level", "level", CG_SHOW_TEXT},
         {"Module", "module", CG_SHOW_NAME},       {0}};
     const json_t *corpus = cg_page_part(page, "corpus");
-    g_autofree char *modules = cg_phrase_counted(corpus, "modules", "distinct module");
-    g_autofree char *size = g_format_size((guint64)cg_json_int(corpus, "bytes"));
-    g_autofree char *duplicates = cg_phrase_counted(corpus, "duplicates", "duplicate");
-    g_autofree char *invalid = cg_text_count((guint64)cg_json_int(corpus, "invalid"));
-    g_autofree char *foreign = cg_text_count((guint64)cg_json_int(corpus, "foreign"));
-    g_autofree char *left_out = cg_phrase_counted(corpus, "left_out", "file");
-    cg_page_say(
-        page, "%s in %s: %s invalid, and %s tied to one target. Besides these, %s and %s left out.",
-        modules, size, invalid, foreign, duplicates, left_out);
-    if (!json_array_size(json_object_get(corpus, "slowest")))
-        cg_page_say(page, "No compile that ended was slow enough to stand out.");
+    summarise_corpus(page, corpus);
     show_discovery(page, cg_page_part(page, "discovery"));
     cg_page_table(page, "Origins and their yield", NULL, origins,
                   json_object_get(corpus, "origins"));

@@ -1,9 +1,10 @@
 #!/bin/bash
-# Times cgcorpus report in every format on a synthetic state of 10 million jobs and 5,000 bugs.
+# Times cgcorpus report on a synthetic state of 10 million jobs and 5,000 bugs.
 # Each time includes starting Redis and loading the state; "bugs" on the same state is the baseline.
-#   tests/bench/report.sh BUILD-TREE
+# The CPU time leaves Redis out.
+#   tests/bench/report.sh BUILD-TREE [FORMAT...]    (besides html and json)
 set -euo pipefail
-build=$(realpath "${1:?usage: tests/bench/report.sh BUILD-TREE}")
+build=$(realpath "${1:?usage: tests/bench/report.sh BUILD-TREE [FORMAT...]}")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -18,7 +19,7 @@ measure() {
 "$build/tests/report_bench"
 {
     measure bugs "$build/bin/cgcorpus" bugs
-    for format in text html json markdown junit prometheus; do
+    for format in html json "${@:2}"; do
         measure "$format" "$build/bin/cgcorpus" report --format "$format"
     done
 } >figures

@@ -200,6 +200,7 @@ expect_changes() {
     cd site/reports
     cgcorpus report --publish . --sweep 1
     jq -e '.sweep.number == 3' latest.json
+    jq -e '.totals.open_bugs == .trends[0].bugs and any(.bugs[]; .later)' ./*-sweep-1/report.json
     [ "$(grep -oE 'sweep-[0-9]/report' index.html | tr -d '\n')" = sweep-3/reportsweep-1/report ]
 
     local before
@@ -292,4 +293,12 @@ expect_changes() {
     cgcorpus report -o "$JSON"
     jq -e '.corpus.origins | map([.origin, .modules]) ==
         [["corpus/group0", 20], ["corpus/group1", 20]]' "$JSON"
+}
+
+@test "an unchanged corpus is never the cause, even of a bug that another used to hide" {
+    in_scratch_folder
+    cgsweep --llvm 16 --target avr --opt 2 "$ROOT/examples"
+    cgsweep --llvm 19 --target avr --opt 2 "$ROOT/examples"
+    cgcorpus report -o "$JSON"
+    jq -e '.changes.new | map(.cause) | unique == ["llvm"]' "$JSON"
 }
