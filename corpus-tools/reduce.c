@@ -87,6 +87,18 @@ static gboolean file_bug(const request_t *request, const cg_bug_t *bug, const ch
                            folder, error);
 }
 
+static void note_other_causes(const cg_bug_t *bug)
+{
+    guint count = 0;
+    for (guint i = 0; i < bug->evidence->len; i++) {
+        const cg_evidence_t *evidence = bug->evidence->pdata[i];
+        count += evidence->signature->opaque && !evidence->reduction;
+    }
+    if (count && cg_bug_is_listed(bug))
+        cg_note("%u more finding%s of %s may have another cause; 'reduce --all' tells", count,
+                cg_plural(count), bug->id);
+}
+
 static gboolean deliver_one(const request_t *request, GError **error)
 {
     const cg_bug_t *bug = cg_catalog_bug_of(request->query.catalog, request->anchor);
@@ -94,6 +106,7 @@ static gboolean deliver_one(const request_t *request, GError **error)
         return cg_fail(error, CG_ERROR_INPUT, "the bug was pruned meanwhile");
     if (!bug->reduced)
         return explain_unreduced(request, bug, error);
+    note_other_causes(bug);
     if (!request->folder) {
         const json_t *reduction = bug->reduced->reduction;
         cg_config_t command = cg_config_from_json(json_object_get(reduction, "config"));
@@ -135,16 +148,21 @@ static gboolean deliver_all(const request_t *request, GError **error)
     return TRUE;
 }
 
+static gboolean may_be_folder(const char *path, GError **error)
+{
+    return !path || !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           g_file_test(path, G_FILE_TEST_IS_DIR) ||
+           cg_fail(error, CG_ERROR_INPUT, "%s is not a folder", path);
+}
+
 static gboolean read_request(request_t *request, const cg_settings_t *settings, GError **error)
 {
     cg_query_t *query = &request->query;
     request->folder = cg_settings_get(settings, "output");
     request->options.threads = g_get_num_processors();
     request->options.afresh = cg_settings_switch(settings, "force");
-    if (request->folder && g_file_test(request->folder, G_FILE_TEST_EXISTS) &&
-        !g_file_test(request->folder, G_FILE_TEST_IS_DIR))
-        return cg_fail(error, CG_ERROR_INPUT, "%s is not a folder", request->folder);
-    if (!cg_settings_count(settings, "jobs", 1, THREADS_MAX, &request->options.threads, error) ||
+    if (!may_be_folder(request->folder, error) ||
+        !cg_settings_count(settings, "jobs", 1, THREADS_MAX, &request->options.threads, error) ||
         !cg_settings_seconds(settings, "budget", &request->options.seconds, error))
         return FALSE;
     if (cg_settings_switch(settings, "all"))
