@@ -180,9 +180,8 @@ static void add_all(struct axes *axes)
     }
 }
 
-static const char *backend_named(const struct axes *axes, const char *name)
+static const char *backend_named(const struct axes *axes, const char *lower)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
     for (guint i = 0; i < axes->table->targets->len; i++) {
         const cg_target_t *row = &g_array_index(axes->table->targets, cg_target_t, i);
         if (g_str_equal(row->backend, lower))
@@ -193,11 +192,13 @@ static const char *backend_named(const struct axes *axes, const char *name)
 
 static void add_named(struct axes *axes, const char *name)
 {
-    const char *backend = backend_named(axes, name);
-    cg_target_t target = cg_target_parse(g_str_equal(name, "x86-64") ? "x86_64" : name);
-    if (g_str_equal(name, "all"))
+    /* CPU names have capitals that matter. */
+    g_autofree char *word = strchr(name, ':') ? g_strdup(name) : g_ascii_strdown(name, -1);
+    const char *backend = backend_named(axes, word);
+    cg_target_t target = cg_target_parse(g_str_equal(word, "x86-64") ? "x86_64" : word);
+    if (g_str_equal(word, "all"))
         add_all(axes);
-    else if (g_str_equal(name, "native"))
+    else if (g_str_equal(word, "native"))
         add_target(axes, NULL, NULL);
     else if (!backend || !add_backend(axes, backend, name))
         add_target(axes, &target, name);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/error.h"
+#include "proto/paths.h"
 
 enum {
     FILES_PER_SCAN_MAX = 128,
@@ -77,9 +78,19 @@ void cg_intake_free(cg_intake_t *intake)
     g_free(intake);
 }
 
-static gboolean is_in_part(const cg_sweep_run_t *run, const char *name)
+static gboolean is_in_part(const cg_sweep_run_t *run, const cg_hash_t *hash)
 {
-    return run->parts <= 1 || cg_hash64(name) % run->parts == run->part - 1;
+    return run->parts <= 1 || cg_hash_bucket(hash) % run->parts == run->part - 1;
+}
+
+/* By its absolute path, since the parts of one sweep may spell the corpus differently. */
+static gboolean is_file_in_part(const cg_sweep_run_t *run, const char *name)
+{
+    if (run->parts == 1)
+        return TRUE;
+    g_autofree char *path = cg_absolute_path(name);
+    cg_hash_t hash = cg_hash(path, strlen(path));
+    return is_in_part(run, &hash);
 }
 
 static struct source *walk_on(cg_intake_t *intake)
@@ -91,7 +102,7 @@ static struct source *walk_on(cg_intake_t *intake)
             break;
         }
         gboolean is_root = intake->run->parts > 1 && g_strv_contains(intake->roots, entry->name);
-        if (!is_root && !is_in_part(intake->run, entry->name))
+        if (!is_root && !is_file_in_part(intake->run, entry->name))
             continue;
         if (!entry->reason)
             return new_source(g_steal_pointer(&entry), 0, is_root);
@@ -152,7 +163,7 @@ static gboolean receive_scan(gpointer owner, gpointer subject, cg_message_t *ans
         if (item->count)
             g_queue_push_tail(&intake->sources,
                               new_source(g_steal_pointer(&item->entry), item->count, is_shared));
-        else if (!is_shared || is_in_part(intake->run, item->entry->name))
+        else if (!is_shared || is_in_part(intake->run, &item->entry->hash))
             g_ptr_array_add(intake->arrived, g_steal_pointer(&item->entry));
     }
     return TRUE;
@@ -203,10 +214,9 @@ gboolean cg_intake_assign(cg_intake_t *intake)
 static void add_unknown(cg_sweep_run_t *run, const GArray *configs, const cg_row_t *row,
                         GArray *unknown)
 {
-    gboolean is_stale = run->is_forced && row->forced_in != run->id.sweep;
     for (guint i = 0; configs && i < configs->len; i++) {
         guint32 number = g_array_index(configs, guint32, i);
-        const cg_cell_t *cell = is_stale ? NULL : cg_row_find(row, number);
+        const cg_cell_t *cell = cg_row_find(row, number);
         run->tally.jobs++;
         if (cell && cg_cell_is_reusable(cell, run->limits)) {
             run->tally.jobs_reused++;
@@ -230,8 +240,9 @@ static gboolean schedule(cg_sweep_run_t *run, const GPtrArray *modules, GError *
     g_autoptr(GArray) unknown = g_array_new(FALSE, FALSE, sizeof(guint32));
     for (guint i = 0; i < modules->len; i++) {
         const cg_entry_t *entry = modules->pdata[i];
-        if (stored && !cg_row_decode(row, g_bytes_get_data(stored->pdata[i], NULL),
-                                     g_bytes_get_size(stored->pdata[i]), error))
+        if (stored && !cg_row_decode_since(row, g_bytes_get_data(stored->pdata[i], NULL),
+                                           g_bytes_get_size(stored->pdata[i]),
+                                           run->is_forced ? run->id.sweep : 0, error))
             return FALSE;
         g_array_set_size(unknown, 0);
         add_unknown(run, run->configs, row, unknown);

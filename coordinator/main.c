@@ -26,6 +26,9 @@ static void catch_signals(gboolean is_coordinator)
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    struct sigaction inherited;
+    if (sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
     if (!is_coordinator)
         action.sa_handler = SIG_IGN;
     sigaction(SIGUSR1, &action, NULL);
@@ -57,8 +60,10 @@ static int coordinate(char **argv)
         return cg_report_error(error);
     g_autoptr(cg_grid_t) grid = cg_grid_new(ranks);
     int status = settings ? cg_sweep(settings, grid, &caught_signal) : cg_report_error(usage_error);
-    if (fflush(stdout) != 0)
-        cg_note("cannot write the summary: %s", g_strerror(errno));
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        cg_note("cannot write the output: %s", g_strerror(errno));
+        status = CG_EXIT_ENVIRONMENT;
+    }
     cg_grid_stop(grid, leave_seconds, NULL);
     if (!cg_grid_has_ended(grid))
         cg_link_abort(status, cg_grid_has_lost_host(grid));

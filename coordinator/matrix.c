@@ -60,6 +60,7 @@ static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint3
     if (result == CG_PROBE_WORKS && candidate->asked_target) {
         candidate->result = CG_PROBE_WORKS;
         candidate->config.assembly = unverified.assembly;
+        g_clear_pointer(&candidate->cause, g_free);
     } else if (result == CG_PROBE_WORKS) {
         candidate->works_unverified = TRUE;
         candidate->config = unverified;
@@ -136,7 +137,7 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
         if (candidate->result == CG_PROBE_WORKS || candidate->works_unverified)
             g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
                                candidate->config);
-        if (candidate->result != CG_PROBE_WORKS) {
+        if (candidate->cause) {
             const char *remedy = candidate->works_unverified ? "; swept without the verifier" : "";
             cg_dead_t dead = {candidate->config, g_strconcat(candidate->cause, remedy, NULL)};
             dead.config.verify |= candidate->works_unverified;

@@ -8,7 +8,7 @@
 
 typedef struct {
     guint64 modules, duplicates, left_out;
-    guint64 jobs, jobs_compiled, jobs_reused;
+    guint64 jobs, jobs_compiled, jobs_reused, jobs_killed;
     guint bugs, chores_done;
     gboolean is_listed;
 } cg_tally_t;

@@ -8,11 +8,12 @@ static void record_item(cg_sweep_run_t *run, cg_part_t *part, const cg_item_t *i
     gboolean is_finished = cg_scheduler_settle(run->scheduler, part, row, item->is_rejected);
     if (!row->cells->len)
         return;
-    if (is_finished && run->is_forced)
+    if (run->is_forced)
         row->forced_in = run->id.sweep;
     for (guint i = 0; i < row->cells->len; i++) {
         const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
         run->tally.jobs_compiled++;
+        run->tally.jobs_killed += cell->reason == CG_REASON_KILLED;
         if (cg_run_sight(run, cell))
             cg_scheduler_reward(run->scheduler, part, cell->config);
     }

@@ -130,8 +130,8 @@ static void print_dry_run(const cg_setup_t *setup)
 {
     const cg_tally_t *tally = &setup->run.tally;
     cg_matrix_print(setup->matrix, stdout);
-    printf("\n%" G_GUINT64_FORMAT " jobs for %" G_GUINT64_FORMAT " module%s", tally->jobs,
-           tally->modules, cg_plural(tally->modules));
+    printf("\n%" G_GUINT64_FORMAT " job%s for %" G_GUINT64_FORMAT " module%s", tally->jobs,
+           cg_plural(tally->jobs), tally->modules, cg_plural(tally->modules));
     if (tally->duplicates || tally->left_out)
         printf(" (besides %" G_GUINT64_FORMAT " duplicate%s and %" G_GUINT64_FORMAT
                " other file%s)",
@@ -153,6 +153,12 @@ static int conclude(struct sweep *sweep, GError **error)
                                    : NULL;
     if (summary)
         fputs(summary, stdout);
+    if (summary && run->tally.jobs_killed)
+        cg_fail(error, CG_ERROR_ENVIRONMENT,
+                "%" G_GUINT64_FORMAT
+                " job%s killed from outside on every try, perhaps for lack of memory "
+                "(see --node-memory); the same command tries again",
+                run->tally.jobs_killed, run->tally.jobs_killed == 1 ? " was" : "s were");
     return new_bugs && sweep->setup->fails_on_new ? CG_EXIT_CONDITION : CG_EXIT_DONE;
 }
 
@@ -198,5 +204,10 @@ int cg_sweep(const cg_settings_t *settings, cg_grid_t *grid, const volatile int 
     g_auto(cg_setup_t) setup = {0};
     int status = cg_setup(&setup, settings, grid, signal, &error) ? drive(&setup, signal, &error)
                                                                   : CG_EXIT_DONE;
+    /* The signal also reaches the programs that setup runs, which then look broken. */
+    if (error && *signal && !setup.spool) {
+        g_clear_error(&error);
+        cg_fail(&error, CG_ERROR_STOPPED, "stopped by a signal before the first job");
+    }
     return error ? cg_report_error(error) : status;
 }

@@ -150,6 +150,12 @@ static void decode_cells(cg_reader_t *in, guint flags, guint32 *next_config, GAr
 
 gboolean cg_row_decode(cg_row_t *row, const void *data, size_t size, GError **error)
 {
+    return cg_row_decode_since(row, data, size, 0, error);
+}
+
+gboolean cg_row_decode_since(cg_row_t *row, const void *data, size_t size, guint32 forced,
+                             GError **error)
+{
     cg_row_reset(row);
     cg_reader_t in = cg_reader(data, size);
     guint32 next_config = 0;
@@ -167,8 +173,11 @@ gboolean cg_row_decode(cg_row_t *row, const void *data, size_t size, GError **er
             }
         } else if (record == RECORD_FORCED) {
             row->forced_in = cg_get_at_most(&in, G_MAXUINT32);
+            forced = row->forced_in == forced ? 0 : forced;
         } else {
             decode_cells(&in, record - RECORD_CELLS, &next_config, row->cells);
+            if (forced)
+                g_array_set_size(row->cells, 0);
         }
     }
     return !in.failed || cg_fail(error, CG_ERROR_FORMAT, "a row of results is corrupt");

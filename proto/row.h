@@ -29,7 +29,7 @@ typedef struct {
     GArray *cells;   /* of cg_cell_t; after decoding, one per configuration, in their order */
     char *complaint; /* why LLVM rejects the module, or NULL */
     guint32 slowest_ms, slowest_config; /* the longest job that ran to its end, or 0 */
-    guint32 forced_in; /* the last sweep that redid all of the module's jobs under --force, or 0 */
+    guint32 forced_in;                  /* the last sweep that wrote a piece under --force, or 0 */
 } cg_row_t;
 
 cg_row_t *cg_row_new(void);
@@ -44,6 +44,11 @@ void cg_row_encode(const cg_row_t *row, GByteArray *out);
 
 /* Replaces the contents of ROW by the pieces in DATA. Fails with CG_ERROR_FORMAT. */
 gboolean cg_row_decode(cg_row_t *row, const void *data, size_t size, GError **error);
+
+/* The same, without the cells from before the first piece that the sweep FORCED wrote, unless that
+ * is 0. What is left is what a forced sweep need not do again when it resumes. */
+gboolean cg_row_decode_since(cg_row_t *row, const void *data, size_t size, guint32 forced,
+                             GError **error);
 
 /* The cell of CONFIG in a decoded row, or NULL. */
 const cg_cell_t *cg_row_find(const cg_row_t *row, guint32 config);

@@ -63,6 +63,16 @@ static gboolean depends_on_layout(const cg_subject_t *subject, const cg_run_t *r
            strstr(run->text, "datalayout");
 }
 
+/* Some of the verifier's rules hold for one triple only, and llc replaces the module's. */
+static gboolean may_depend_on_triple(const cg_subject_t *subject, const cg_run_t *run)
+{
+    static const char statement[] = "target triple";
+    gsize size;
+    const void *text = g_bytes_get_data(subject->bytes, &size);
+    return run->reason == CG_REASON_BROKEN &&
+           (cg_is_bitcode(subject->bytes) || memmem(text, size, statement, sizeof statement - 1));
+}
+
 gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
 {
     if (subject->commands)
@@ -78,6 +88,14 @@ gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
     job.print_for = hint;
     if (is_in_doubt && *hint && !cg_slot_run(subject->slot, subject->build, &job, &run, error))
         return FALSE;
+    if (!is_in_doubt && may_depend_on_triple(subject, &run)) {
+        g_auto(cg_run_t) hosted = {0};
+        job.print_for =
+            cg_executor_toolchain(cg_slot_executor(subject->slot, subject->build))->host_triple;
+        if (!cg_slot_run(subject->slot, subject->build, &job, &hosted, error))
+            return FALSE;
+        is_in_doubt = hosted.outcome == CG_OK;
+    }
     if (run.outcome == CG_OK) {
         subject->ir = cg_ir_new(run.module, hint);
     } else if (run.outcome == CG_INVALID && !is_in_doubt) {

@@ -181,3 +181,55 @@ bug_counts() {
     [ "$(cgcorpus results | grep -vc '"ok"')" -ge 15 ]
     jq -e '.jobs >= 120 and .disagreements == []' report
 }
+
+@test "parts that spell the corpus differently still cover it once" {
+    for i in $(seq 20); do echo "define void @f$i() { ret void }" >"corpus/$i.ll"; done
+    cgsweep --target avr --opt 0 --part 1/2 corpus
+    cgsweep --target avr --opt 0 --part 2/2 "$PWD/corpus"
+    [ "$(cgcorpus results | jq -s 'map(select(.duplicates | not)) | length')" = 22 ]
+}
+
+@test "a forced sweep that is stopped again and again comes to an end" {
+    cgsweep --target avr,bpf,x86
+    for _ in $(seq 30); do
+        run cgsweep --target avr,bpf,x86 --force --time-limit 0.001
+        [ "$status" = 75 ] || break
+    done
+    [ "$status" = 0 ]
+    [ "$(cgcorpus results | wc -l)" = 24 ]
+}
+
+@test "a known hang is cut short, and counted" {
+    mkdir hangs
+    for i in $(seq 7); do
+        echo "define void @f$i(ptr %p) { store <2 x i32> zeroinitializer, ptr %p  ret void }" >"hangs/$i.ll"
+    done
+    cgsweep --target x86 --isel global --opt 0 --timeout 0.9 -j 1 hangs
+    [ "$(cgcorpus bugs --json | jq -c 'map([.outcome, .count])')" = '[["timeout",7]]' ]
+    cgcorpus results | jq -se 'any(.cut_short)'
+}
+
+@test "a module that only its own triple rejects is raw as under llc" {
+    printf '%s\n' 'target triple = "x86_64-pc-windows-msvc"' "\$v = comdat any" \
+        '@v = private global i32 0, comdat' >coff.ll
+    cgsweep --raw --target x86,aarch64 -j 1 coff.ll
+    [ "$(column .outcome)" = 'ok ok ok ok ok ok ok ok' ]
+}
+
+# wrapped_llvm COMMAND: a toolchain whose llc runs COMMAND first for the module mask.ll.
+wrapped_llvm() {
+    mkdir -p tree/bin
+    ln -s "$(command -v opt-19)" tree/bin/opt
+    printf '#!/bin/sh\ncase "$*" in *stdin) ! grep -q mask /dev/stdin || %s ;; esac\nexec llc-19 "$@"\n' "$1" >tree/bin/llc
+    chmod +x tree/bin/llc
+}
+
+@test "a tool that cannot load, or is always killed, is no bug of LLVM's" {
+    wrapped_llvm 'exit 127'
+    run -3 cgsweep --llvm tree --target avr --opt 0
+    rm -r tree
+    wrapped_llvm "kill -9 \$\$"
+    run -3 cgsweep --llvm tree --target avr --opt 0
+    [[ $output == *'killed from outside'* ]]
+    [ "$(cgcorpus bugs --all --json)" = '[]' ]
+}

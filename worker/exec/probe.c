@@ -43,7 +43,10 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
     g_auto(cg_run_t) run = {0};
     if (!compile_empty(executor, config, memory_mb, &run, error))
         return FALSE;
-    if (run.outcome != CG_OK && !*config->passes && !config->assembly) {
+    g_autofree char *object_crash = NULL;
+    if (run.signature && !*config->passes && !config->assembly) {
+        if (run.outcome != CG_DIAGNOSTIC)
+            object_crash = g_strconcat(run.signature->title, "; swept as assembly", NULL);
         config->assembly = TRUE;
         if (!compile_empty(executor, config, memory_mb, &run, error))
             return FALSE;
@@ -53,6 +56,7 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
         *cause = g_strndup(run.text, strcspn(run.text, "\n"));
     if (*cause || !run.signature) {
         *result = *cause ? CG_PROBE_UNKNOWN : CG_PROBE_WORKS;
+        *cause = *cause ? *cause : g_steal_pointer(&object_crash);
         return TRUE;
     }
     *result = CG_PROBE_DEAD;

@@ -10,6 +10,7 @@ typedef enum {
 } cg_probe_t;
 
 /* Compiles an empty function, and switches CONFIG to assembly if its backend writes no object
- * files. Unless it works, *CAUSE is one line, for the caller to own. */
+ * files. *CAUSE is one line for the caller to own, or NULL if nothing went wrong: a crash that only
+ * writing objects brings on has one too. */
 gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_mb,
                   cg_probe_t *result, char **cause, GError **error);

@@ -21,6 +21,11 @@ enum {
     SYMBOLIZED_STACK_MS = 5000
 };
 
+/* From the loader or a wrapper's shell: no verdict on the module. */
+enum {
+    NOT_FOUND_STATUS = 127
+};
+
 typedef int descriptor_t;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(descriptor_t, close, -1)
 
@@ -131,7 +136,8 @@ static gboolean run_stage(const struct stage *stage, cg_run_t *run, cg_attempt_e
         ask_for_stack(&child, stage->toolchain);
     cg_child_end(&child);
     run->cpu_us += child.cpu_us;
-    if (WIFEXITED(child.status) && WEXITSTATUS(child.status) == CG_RUNNER_CANNOT_START) {
+    int status = WIFEXITED(child.status) ? WEXITSTATUS(child.status) : 0;
+    if (status == CG_RUNNER_CANNOT_START || status == NOT_FOUND_STATUS) {
         g_autofree char *cause = g_strchomp(cg_output_take(child.output));
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s", cause);
     }

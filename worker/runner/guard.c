@@ -13,10 +13,11 @@ enum {
     HANDLER_STACK_BYTES = 1 << 20
 };
 
-static sigjmp_buf way_out;
+static sigjmp_buf way_out, way_back_to_sample;
 static volatile enum {
     IDLE,
     WORKING,
+    SAMPLING,
     PRINTING
 } activity;
 static volatile uint32_t job_end, job_code;
@@ -28,16 +29,26 @@ static _Noreturn void leave(void)
     siglongjmp(way_out, 1);
 }
 
-/* If printing crashes in turn, the job ends as END with what was printed so far. */
-static void print_stack(cg_end_t end, int code)
+static void print_stack(void)
 {
-    job_end = end;
-    job_code = (uint32_t)code;
-    activity = PRINTING;
-    heap_t interrupted = heap_use(HEAP_SIGNAL);
+    heap_use(HEAP_SIGNAL);
     heap_reset(HEAP_SIGNAL);
     stack_print();
-    heap_use(interrupted);
+}
+
+/* Printing can crash in turn. A job that is ending then ends with what was printed so far, and one
+ * that is only sampled goes on. */
+static _Noreturn void fail(cg_end_t end, int code)
+{
+    if (activity == SAMPLING)
+        siglongjmp(way_back_to_sample, 1);
+    if (activity == WORKING) {
+        job_end = end;
+        job_code = (uint32_t)code;
+        activity = PRINTING;
+        print_stack();
+    }
+    leave();
 }
 
 static void on_fault(int number, siginfo_t *info, void *context)
@@ -52,9 +63,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
     bool from_outside = info->si_code <= 0 && info->si_pid != getpid();
     if (from_outside || activity == IDLE)
         _exit(128 + number);
-    if (activity == WORKING)
-        print_stack(CG_END_SIGNAL, number);
-    leave();
+    fail(CG_END_SIGNAL, number);
 }
 
 static void on_sample(int number, siginfo_t *info, void *context)
@@ -65,19 +74,23 @@ static void on_sample(int number, siginfo_t *info, void *context)
     if (activity != WORKING || info->si_pid != getppid())
         return;
     int saved_errno = errno;
-    print_stack(CG_END_STOPPED, 0);
-    if (!may_go_on())
+    heap_t interrupted = heap_use(HEAP_SIGNAL);
+    activity = SAMPLING;
+    if (sigsetjmp(way_back_to_sample, 1) == 0)
+        print_stack();
+    heap_use(interrupted);
+    if (!may_go_on()) {
+        job_end = CG_END_STOPPED;
         leave();
+    }
     activity = WORKING;
     errno = saved_errno;
 }
 
 void guard_out_of_memory(void)
 {
-    if (activity == WORKING)
-        print_stack(CG_END_MEMORY, 0);
     if (activity != IDLE)
-        leave();
+        fail(CG_END_MEMORY, 0);
 }
 
 /* LLVM calls this for errors that it does not count as crashes. */
