@@ -74,16 +74,22 @@ static gboolean try_lines(const gboolean *kept, gpointer data)
     return offer(lines->trial, g_string_free(module, FALSE));
 }
 
+/* Whole functions first, since none of their first or last lines can go alone. */
 void cg_step_lines(cg_trial_t *trial)
 {
-    g_auto(GStrv) texts = g_strsplit(cg_trial_best(trial)->module, "\n", -1);
-    cg_subset_shrink(g_strv_length(texts), try_lines, &(struct lines){trial, texts});
+    static cg_pattern_t boundaries[] = {CG_PATTERN("\\n(?![\\s}]|\\S+:)"), CG_PATTERN("\\n")};
+    for (size_t i = 0; i < G_N_ELEMENTS(boundaries); i++) {
+        g_auto(GStrv) texts =
+            g_regex_split(cg_pattern_regex(&boundaries[i]), cg_trial_best(trial)->module, 0);
+        cg_subset_shrink(g_strv_length(texts), try_lines, &(struct lines){trial, texts});
+    }
 }
 
 /* A global that nothing uses can be the culprit, hence the second offer. */
 void cg_step_strip(cg_trial_t *trial)
 {
     apply(trial, cg_tidy_comments);
+    apply(trial, cg_tidy_use_orders);
     apply(trial, cg_tidy_unused);
     for (guint kind = 0; !cg_trial_is_over(trial); kind++) {
         g_autofree char *stripped = cg_tidy_strip(cg_trial_best(trial)->module, kind);

@@ -16,6 +16,7 @@
 #include "worker/reduce/client.h"
 #include "worker/reduce/helper.h"
 #include "worker/reduce/steps.h"
+#include "worker/reduce/tidy.h"
 
 enum {
     /* How long llvm-reduce may work without offering a candidate. */
@@ -67,6 +68,16 @@ static gboolean open_session(session_t *session)
            cg_helper_fail(trial, "make a socket in the temporary folder");
 }
 
+/* Older versions shuffle the order of uses as they copy a module, and then write that order down,
+ * which loses some failures whatever the candidate. */
+static gboolean try_candidate(cg_trial_t *trial, const char *module)
+{
+    if (strstr(cg_trial_best(trial)->module, "uselistorder"))
+        return cg_trial_try(trial, module, NULL);
+    g_autofree char *plain = cg_tidy_use_orders(module);
+    return cg_trial_try(trial, plain, NULL);
+}
+
 /* FALSE if no client was waiting. */
 static gboolean answer_client(session_t *session)
 {
@@ -79,7 +90,7 @@ static gboolean answer_client(session_t *session)
     g_autofree char *module = NULL;
     gboolean is_kept = recv(client, path, PATH_MAX, 0) > 0 &&
                        g_file_get_contents(path, &module, NULL, NULL) &&
-                       cg_trial_try(session->trial, module, NULL);
+                       try_candidate(session->trial, module);
     char answer = is_kept ? CG_CANDIDATE_KEPT : CG_CANDIDATE_REJECTED;
     send(client, &answer, 1, MSG_NOSIGNAL);
     session->candidates++;

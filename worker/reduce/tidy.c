@@ -13,7 +13,6 @@ static cg_rewrite_t clutter[] = {
     {CG_PATTERN("(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? !dbg !\\d+|^!llvm\\.dbg\\..*\\n")), ""},
     {CG_PATTERN("(= alloca .*), i32 0(?=, align)"), "\\1"},
     {CG_PATTERN("(?m)^source_filename = .*\\n"), ""},
-    {CG_PATTERN("(?m)^ *uselistorder.*\\n"), ""},
     {CG_PATTERN("(?m)^target datalayout = .*\\n"), ""},
     {CG_PATTERN("(?m)^target triple = .*\\n"), ""},
     {CG_PATTERN(OUTSIDE_STRINGS("(?<!attributes) #\\d+")), ""},
@@ -39,6 +38,12 @@ char *cg_tidy_comments(const char *module)
         {CG_PATTERN("(?m)(?<![ \\t])[ \\t]++$"), ""},
     };
     return cg_rewrite(comments, G_N_ELEMENTS(comments), module);
+}
+
+char *cg_tidy_use_orders(const char *module)
+{
+    static cg_rewrite_t directives = {CG_PATTERN("(?m)^ *uselistorder.*\\n"), ""};
+    return cg_rewrite(&directives, 1, module);
 }
 
 char *cg_tidy_addresses(const char *module)

@@ -8,6 +8,7 @@
 char *cg_tidy_strip(const char *module, guint kind);
 
 char *cg_tidy_comments(const char *module);
+char *cg_tidy_use_orders(const char *module);
 
 /* Without the declarations, variables, types, attribute groups and metadata that nothing uses. */
 char *cg_tidy_unused(const char *module);
