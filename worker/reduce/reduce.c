@@ -12,6 +12,7 @@
 
 enum {
     SIMPLIFY_ROUNDS = 3,
+    SMALL_BYTES = 400,
     /* The clean-ups cost little, and are not given up for the sake of a few more candidates. */
     FINISHING_SECONDS = 5
 };
@@ -122,18 +123,28 @@ static void tidy(cg_trial_t *trial)
     cg_step_polish(trial);
 }
 
+/* llvm-reduce stops after a few rounds, and may get further on a tidied module. */
+static void shrink_and_tidy(cg_trial_t *trial)
+{
+    size_t before = 0;
+    size_t size = strlen(cg_trial_best(trial)->module);
+    do {
+        before = size;
+        shrink(trial);
+        finish(trial, tidy);
+        size = strlen(cg_trial_best(trial)->module);
+    } while (size > SMALL_BYTES && size * 10 < before * 9 && !cg_trial_is_over(trial));
+}
+
 /* Flags go last: with fewer of them, a large module might fail alike for another cause. */
 static char *reduce(cg_trial_t *trial)
 {
-    shrink(trial);
-    finish(trial, tidy);
+    shrink_and_tidy(trial);
     guint forms = trial->forms->len;
     if (!cg_trial_use_stock(trial))
         return NULL;
-    if (trial->forms->len < forms) {
-        shrink(trial);
-        finish(trial, tidy);
-    }
+    if (trial->forms->len < forms)
+        shrink_and_tidy(trial);
     finish(trial, cg_step_flags);
     return cg_trial_confirm(trial);
 }
