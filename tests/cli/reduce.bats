@@ -221,3 +221,42 @@ EOF
     sweep --state matrix "${matrix[@]}" suite.pack
     [ "$(ids --state matrix)" = "$bugs" ]
 }
+
+@test "a reduction whose budget ran out goes on in the next run, and splits nothing before" {
+    soften maximum double f64 >corpus/a.ll
+    soften minimum double f64 >corpus/b.ll
+    sweep --as-written
+    run -0 cgcorpus reduce --all --budget 0.001
+    [[ $output == *'its time ran out'*'1 of 1 bug reduced'* ]]
+    run -0 cgcorpus reduce --all
+    [[ $output != *'ran out'* && $output == *'2 of 2 bugs reduced'* ]]
+}
+
+@test "a module that crashes the parser loses its other lines" {
+    {
+        small_crash
+        awk 'BEGIN { printf "@deep = global "; for (i = 0; i < 100000; i++) printf "{"; print "" }'
+        echo 'define void @after() { ret void }'
+    } >corpus/a.ll
+    sweep --as-written
+    run -0 cgcorpus reduce "$(ids --all)" -o out
+    [ "$(wc -l <out/reduced.ll)" = 2 ]
+    grep -q 'too long to quote' out/issue.md
+}
+
+@test "a module's text stays text in the issue and the script" {
+    cat >corpus/a.ll <<'EOF'
+; RUN: llc -mtriple=x86_64 < %s
+define void @f() {
+  call void @g()
+  ret void
+}
+declare void @g() "dontcall-error"="``` <b> $(touch ran) [x](http://a) @all"
+EOF
+    sweep --as-written
+    cgcorpus reduce "$(ids --all)" -o out
+    grep -q '^````llvm$' out/issue.md
+    run ! grep -E '^# .*([^\\][<`@]|\]\()' out/issue.md
+    run -1 out/repro.sh
+    [ ! -e ran ]
+}
