@@ -186,6 +186,16 @@ static const struct {
      {"riscv", DUMP("P") UNNAMED("1ec") PASS_MANAGER FRAME("LLVMRunPassManager", "0c6")},
      {"riscv",
       DUMP("P") FRAME("llvm::MachineRegisterInfo::getVRegDef() const", "807") UNNAMED("1ec")}},
+    /* a loop that allocates */
+    {ALIKE,
+     {"x86", DUMP("Legalizer") CG_ENDED_STUCK},
+     {"x86", DUMP("Legalizer") CG_ENDED_OUT_OF_MEMORY}},
+    {APART,
+     {"x86", DUMP("Legalizer") CG_ENDED_STUCK},
+     {"x86", DUMP("Localizer") CG_ENDED_OUT_OF_MEMORY}},
+    {APART,
+     {"x86", DUMP("Legalizer") CG_ENDED_SLOW},
+     {"x86", DUMP("Legalizer") CG_ENDED_OUT_OF_MEMORY}},
     /* a paste that does not say its target */
     {ALIKE, {"bpf", SIX_ARGUMENTS("f")}, {NULL, SIX_ARGUMENTS("g")}},
 };

@@ -85,9 +85,21 @@ static gboolean passes_agree(const cg_signature_t *a, const cg_signature_t *b)
     return agree(pass_a, pass_b);
 }
 
+static gboolean is_hang(const cg_signature_t *signature)
+{
+    return signature->outcome == CG_TIMEOUT && signature->verdict != CG_VERDICT_RESOURCE;
+}
+
+gboolean cg_signature_same_loop(const cg_signature_t *a, const cg_signature_t *b)
+{
+    return ((is_hang(a) && b->outcome == CG_MEMORY) || (is_hang(b) && a->outcome == CG_MEMORY)) &&
+           *a->pass && *b->pass && passes_agree(a, b) &&
+           (a->shared || b->shared || agree(a->backend, b->backend));
+}
+
 gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t *b)
 {
-    if (g_str_equal(a->id, b->id))
+    if (g_str_equal(a->id, b->id) || cg_signature_same_loop(a, b))
         return TRUE;
     if (a->outcome != b->outcome || !g_str_equal(a->normalised, b->normalised) ||
         !passes_agree(a, b) || !(a->shared || b->shared || agree(a->backend, b->backend)))

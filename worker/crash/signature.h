@@ -44,8 +44,12 @@ cg_signature_t *cg_signature_of(const char *text, const char *backend);
 /* Every crash in a log, a Markdown page or mail HTML, in order, as cg_signature_t. */
 GPtrArray *cg_signatures_in(const char *document);
 
-/* Whether A and B are one failure seen through different means, such as a runner and llc, whose
- * frames may be named differently. */
+/* Whether one is a hang, and the other runs out of memory in the same pass. An endless loop that
+ * allocates meets either limit first, depending on its speed. */
+gboolean cg_signature_same_loop(const cg_signature_t *a, const cg_signature_t *b);
+
+/* Whether A and B are one such loop, or one failure seen through different means, such as a runner
+ * and llc, whose frames may be named differently. */
 gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t *b);
 
 void cg_signature_free(cg_signature_t *signature);

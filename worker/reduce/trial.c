@@ -226,13 +226,6 @@ gboolean cg_trial_use_stock(cg_trial_t *trial)
     return trial->means == CG_MEANS_STOCK || go_back(trial, calibrate_stock, NULL);
 }
 
-/* A loop that allocates meets either limit first, depending on its speed. */
-static gboolean is_same_exhaustion(const cg_signature_t *original, const cg_run_t *run)
-{
-    return is_exhaustion(original->outcome) && is_exhaustion(run->outcome) &&
-           g_str_equal(original->pass, run->signature->pass);
-}
-
 /* A wild read may fault in one run only, so a signal has to come every time. */
 static gboolean fails_reliably(cg_trial_t *trial, const cg_form_t *form, gpointer text)
 {
@@ -240,7 +233,7 @@ static gboolean fails_reliably(cg_trial_t *trial, const cg_form_t *form, gpointe
     guint runs = trial->original->outcome == CG_SIGNAL ? CRASH_REPEATS : 1;
     for (guint i = 0; i < runs; i++) {
         if (!compile(trial, form, CG_MEANS_STOCK, trial->finding->limits, &run) ||
-            !(shows_finding(trial, &run) || is_same_exhaustion(trial->original, &run)))
+            !shows_finding(trial, &run))
             return FALSE;
     }
     g_string_assign(text, run.text);
