@@ -125,3 +125,10 @@ json_t *cg_get_json(cg_reader_t *in)
     in->failed |= !value;
     return value ? value : json_null();
 }
+
+char *cg_bytes_to_string(GBytes *bytes)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(bytes, &size);
+    return g_strndup(size ? data : "", size);
+}

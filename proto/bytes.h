@@ -32,3 +32,6 @@ cg_hash_t cg_get_hash(cg_reader_t *in);
 GBytes *cg_get_bytes(cg_reader_t *in);
 char *cg_get_string(cg_reader_t *in);
 json_t *cg_get_json(cg_reader_t *in);
+
+/* A copy of BYTES that ends with a NUL; never NULL. Owned by the caller. */
+char *cg_bytes_to_string(GBytes *bytes);

@@ -9,6 +9,15 @@ cg_entry_t *cg_entry_new(const char *name)
     return entry;
 }
 
+cg_entry_t *cg_entry_left_out(const char *name, cg_reason_t reason, const char *detail)
+{
+    cg_entry_t *entry = cg_entry_new(name);
+    entry->reason = reason;
+    g_free(entry->detail);
+    entry->detail = g_strdup(detail);
+    return entry;
+}
+
 cg_entry_t *cg_entry_copy(const cg_entry_t *entry, const GArray *configs)
 {
     cg_entry_t *copy = g_new(cg_entry_t, 1);

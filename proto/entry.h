@@ -20,6 +20,9 @@ typedef struct {
 /* DETAIL and PACK start as "". */
 cg_entry_t *cg_entry_new(const char *name);
 
+/* An entry for what is no module, owned by the caller. */
+cg_entry_t *cg_entry_left_out(const char *name, cg_reason_t reason, const char *detail);
+
 /* ENTRY with a copy of CONFIGS, which may be NULL, in place of its own. */
 cg_entry_t *cg_entry_copy(const cg_entry_t *entry, const GArray *configs);
 void cg_entry_free(cg_entry_t *entry);

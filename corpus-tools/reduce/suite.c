@@ -102,7 +102,7 @@ static GBytes *as_text(suite_t *suite, const case_t *item, GBytes *module)
     module = run.module ? run.module : module;
     if (cg_is_bitcode(module))
         return g_bytes_ref(module);
-    g_autofree char *text = g_strndup(g_bytes_get_data(module, NULL), g_bytes_get_size(module));
+    g_autofree char *text = cg_bytes_to_string(module);
     char *plain = cg_tidy_comments(text ? text : "");
     return g_bytes_new_take(plain, strlen(plain));
 }

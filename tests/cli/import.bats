@@ -42,6 +42,11 @@ hashes() {
     cgcorpus pack list p | grep 'wide.ll.*UTF-16'
 }
 
+@test "a name that contains 'define' is no code" {
+    echo 'declare void @undefined()' >names.ll
+    [ "$(cgcorpus import names.ll -o p --json | jq -c .flawed)" = '{"no code":1}' ]
+}
+
 @test "--check counts what an LLVM rejects, and keeps it" {
     needs_llvm 15 19
     echo 'define void @f() memory(none) { ret void }' >d/new.ll

@@ -193,25 +193,26 @@ static gboolean starts_with(const char *at, const char *end, const char *word)
 
 /* Whether the top-level text at AT defines a function, a variable or asm. *NAMED carries over
  * whether the name of a global came just before. */
-static gboolean defines(const char *at, const char *end, gboolean *named)
+static gboolean defines(const char *at, const char *end, gboolean starts_word, gboolean *named)
 {
     gboolean is_variable = *named && *at == '=';
     *named = *at == '@' || (*named && *at != '=' && *at != ')');
     if (is_variable)
         return !starts_with(skip_comments(at + 1, end), end, "extern");
-    return starts_with(at, end, "define") || starts_with(at, end, "module asm");
+    return starts_word && (starts_with(at, end, "define") || starts_with(at, end, "module asm"));
 }
 
-static cg_reason_t text_flaw(const char *at, const char *end)
+static cg_reason_t text_flaw(const char *start, const char *end)
 {
     gboolean has_code = FALSE;
     gboolean named = FALSE;
     gint64 depth = 0;
-    for (at = skip_comments(at, end); at < end; at = skip_comments(at + 1, end)) {
+    for (const char *at = skip_comments(start, end); at < end; at = skip_comments(at + 1, end)) {
         if (*at == '"' && !(at = memchr(at + 1, '"', (size_t)(end - at - 1))))
             return CG_REASON_TRUNCATED;
         depth += (*at == '{' || *at == '(') - (*at == '}' || *at == ')');
-        has_code = has_code || (depth == 0 && defines(at, end, &named));
+        gboolean starts_word = at == start || g_ascii_isspace(at[-1]);
+        has_code = has_code || (depth == 0 && defines(at, end, starts_word, &named));
     }
     if (depth > 0)
         return CG_REASON_TRUNCATED;

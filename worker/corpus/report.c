@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/bytes.h"
 #include "worker/corpus/content.h"
 #include "worker/corpus/report_command.h"
 #include "worker/crash/line.h"
@@ -248,18 +249,11 @@ static gboolean is_report(const char *name, const char *document, const char *pl
            (cg_pattern_matches(&document_name, name) || cg_pattern_matches(&markup, document));
 }
 
-static char *string_of(GBytes *bytes)
-{
-    gsize size = 0;
-    const char *data = g_bytes_get_data(bytes, &size);
-    return g_strndup(size ? data : "", size);
-}
-
 GPtrArray *cg_report_modules(const char *name, GBytes *document)
 {
     static cg_pattern_t may_hold_ir = CG_PATTERN("(?<!#)define|global|constant");
     GPtrArray *modules = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_autofree char *text = string_of(document);
+    g_autofree char *text = cg_bytes_to_string(document);
     if (!cg_pattern_matches(&may_hold_ir, text))
         return modules;
     g_autofree char *decoded = decode_mail(text);
@@ -280,7 +274,7 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
     for (guint i = 0; i < blocks->len; i++) {
         const struct block *block = &g_array_index(blocks, struct block, i);
         g_autoptr(GBytes) module = module_of(lines, block, usual);
-        char *key = string_of(module);
+        char *key = cg_bytes_to_string(module);
         char *crash = strstr(key, "\n; REPORTED: ");
         if (crash)
             *crash = '\0';
@@ -294,6 +288,6 @@ gboolean cg_is_ir_with_report(GBytes *text)
 {
     static cg_pattern_t no_ir =
         CG_PATTERN("\\n(```|Stack dump:|LLVM ERROR: |\\S*\\$ \\S*(llc|opt)\\b)");
-    g_autofree char *string = string_of(text);
+    g_autofree char *string = cg_bytes_to_string(text);
     return cg_pattern_matches(&no_ir, string) && !cg_pattern_matches(&run_line, string);
 }

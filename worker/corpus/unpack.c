@@ -34,15 +34,6 @@ struct unpacking {
 
 static void unpack_stream(struct unpacking *unpacking, const char *name, cg_stream_t *stream);
 
-cg_entry_t *cg_entry_left_out(const char *name, cg_reason_t reason, const char *detail)
-{
-    cg_entry_t *entry = cg_entry_new(name);
-    entry->reason = reason;
-    g_free(entry->detail);
-    entry->detail = g_strdup(detail);
-    return entry;
-}
-
 gboolean cg_is_housekeeping(const char *name)
 {
     static const char *const names[] = {".git", ".hg",    ".svn",    ".bzr",     ".jj",

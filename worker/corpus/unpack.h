@@ -16,8 +16,5 @@ typedef struct {
  * if llvm-stress cannot be run, or on a pack of a newer format. */
 gboolean cg_unpack(const char *source, const char *tools, cg_sink_t sink, GError **error);
 
-/* An entry for what is no module, owned by the caller. */
-cg_entry_t *cg_entry_left_out(const char *name, cg_reason_t reason, const char *detail);
-
 /* Whether a folder called NAME belongs to version control or a fuzzer's bookkeeping. */
 gboolean cg_is_housekeeping(const char *name);

@@ -53,7 +53,7 @@ void cg_step_isolate(cg_trial_t *trial)
                                 .without = (const char *const *)others->pdata};
     g_autoptr(GBytes) text = cg_ir_fit(ir, &request).text;
     if (text)
-        offer(trial, g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)));
+        offer(trial, cg_bytes_to_string(text));
 }
 
 struct lines {
