@@ -4,6 +4,7 @@
 
 #include "corpus-tools/command.h"
 #include "corpus-tools/show.h"
+#include "proto/backend.h"
 #include "worker/corpus/corpus.h"
 #include "worker/exec/executor.h"
 
@@ -23,12 +24,10 @@ char *cg_shown_module(const cg_shown_t *page)
             return NULL;
         module = run.module;
     }
-    gsize size = 0;
-    const char *bytes = g_bytes_get_data(module, &size);
-    return size ? g_strndup(bytes, size) : g_strdup("");
+    return cg_bytes_to_string(module);
 }
 
-char *cg_shown_command(const cg_shown_t *page)
+static char *plain_command(const cg_shown_t *page)
 {
     const cg_config_t *config = &page->finding->config;
     const cg_toolchain_t *toolchain = cg_catalog_toolchain(page->query->catalog, config->build);
@@ -72,14 +71,14 @@ static json_t *findings_json(const cg_bug_t *bug)
 static void print_json(const cg_shown_t *page)
 {
     json_t *frames = json_array();
-    for (char **frame = page->bug->best->signature->frames; *frame; frame++)
+    for (char **frame = page->signature->frames; *frame; frame++)
         json_array_append_new(frames, cg_json_text(*frame));
     json_t *lookalikes = json_array();
     g_autoptr(GPtrArray) alike = cg_bug_lookalikes(page->query->catalog, page->bug);
     for (guint i = 0; i < alike->len; i++)
         json_array_append_new(lookalikes, json_string(((cg_bug_t *)alike->pdata[i])->id));
     g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
-    g_autofree char *command = cg_shown_command(page);
+    g_autofree char *command = plain_command(page);
     g_autofree char *text = cg_shown_module(page);
     g_autoptr(json_t) more = json_pack(
         "{so so so so ss ss so so}", "frames", frames, "lookalikes", lookalikes, "findings",
@@ -113,9 +112,12 @@ static int run(const cg_settings_t *settings, GError **error)
     g_autoptr(cg_finding_t) finding = cg_query_reproducer(&query, settings, error);
     if (!finding)
         return CG_EXIT_USAGE;
+    g_autoptr(cg_signature_t) signature =
+        cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
     cg_shown_t page = {&query,
                        query.bug,
                        finding,
+                       signature,
                        cg_settings_get(settings, "finding"),
                        cg_settings_switch(settings, "full"),
                        NULL};

@@ -6,16 +6,15 @@
 typedef struct {
     const cg_query_t *query;
     const cg_bug_t *bug;
-    const cg_finding_t *finding; /* with the reproducer to show */
-    const char *chosen;          /* the value of --finding, or NULL */
+    const cg_finding_t *finding;     /* with the reproducer to show */
+    const cg_signature_t *signature; /* of FINDING */
+    const char *chosen;              /* the value of --finding, or NULL */
     gboolean full;
     GString *out;
 } cg_shown_t;
 
-/* The reproducer as text, or NULL for bitcode whose LLVM is not there to print it; and the llc or
- * opt command for it. Both are owned by the caller. */
+/* The reproducer as text, owned by the caller; NULL for bitcode whose LLVM is not there. */
 char *cg_shown_module(const cg_shown_t *page);
-char *cg_shown_command(const cg_shown_t *page);
 
 void cg_show_text(cg_shown_t *page);
 

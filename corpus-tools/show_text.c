@@ -4,7 +4,6 @@
 
 #include "coordinator/catalog/lines.h"
 #include "corpus-tools/show.h"
-#include "proto/backend.h"
 #include "proto/text.h"
 
 enum {
@@ -142,24 +141,27 @@ static void add_block(const cg_shown_t *page, const char *text, guint head, guin
     }
 }
 
-/* Skips the warnings and dumps before the failure's message, unless they are short or the message
- * is the last line, as that of a hang or a signal is. */
-static const char *start_of_crash(const cg_finding_t *finding)
+/* Skips long warnings and dumps before the failure. That starts with its message or its stack dump,
+ * whichever is first: a hang or a signal has its message last. */
+static const char *start_of_crash(const cg_shown_t *page)
 {
-    g_autoptr(cg_signature_t) signature =
-        cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
-    const char *start = strstr(finding->text, signature->message);
-    const char *end = start ? strchr(start, '\n') : NULL;
-    if (!end || !end[1] || start - finding->text < PREAMBLE_BYTES)
-        return finding->text;
-    while (start > finding->text && start[-1] != '\n')
+    const char *text = page->finding->text;
+    const char *message = page->signature->message;
+    const char *start = *message ? strstr(text, message) : NULL;
+    const char *dump = strstr(text, "Stack dump:");
+    if (!start || (dump && dump < start))
+        start = dump;
+    if (!start || start - text < PREAMBLE_BYTES)
+        return text;
+    while (start > text && start[-1] != '\n')
         start--;
-    return start;
+    const char *rest = strchrnul(start, '\n');
+    return rest[strspn(rest, "\n")] ? start : text;
 }
 
 static void add_crash(const cg_shown_t *page)
 {
-    const char *start = page->full ? page->finding->text : start_of_crash(page->finding);
+    const char *start = page->full ? page->finding->text : start_of_crash(page);
     g_string_append(page->out, "\nCrash text\n");
     if (start > page->finding->text)
         g_string_append(page->out, "  ... earlier output (--full)\n");

@@ -30,6 +30,7 @@ static const char *const reason_names[CG_REASONS] = {
     [CG_REASON_NO_BACKEND] = "target not in this LLVM",
     [CG_REASON_CHANGED] = "file changed or vanished during the sweep",
     [CG_REASON_KILLED] = "compiler killed from outside",
+    [CG_REASON_NOT_FOR_TARGET] = "invalid only for this target or command",
 };
 
 const char *cg_outcome_name(cg_outcome_t outcome)

@@ -53,6 +53,8 @@ typedef enum {
     CG_REASON_NO_BACKEND,
     CG_REASON_CHANGED,
     CG_REASON_KILLED,
+    /* an invalid job of a valid module */
+    CG_REASON_NOT_FOR_TARGET,
     CG_REASONS
 } cg_reason_t;
 

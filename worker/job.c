@@ -225,6 +225,9 @@ static void record(cg_jobs_t *jobs, const cg_run_t *run, cg_cell_t *cell, cg_row
         jobs->passed_us += run->cpu_us;
         jobs->passed_count++;
     }
+    /* The module has an index only if it is valid as it stands. */
+    if (run->outcome == CG_INVALID && jobs->subject->ir)
+        cell->reason = CG_REASON_NOT_FOR_TARGET;
     if (run->outcome == CG_INVALID && !row->complaint)
         row->complaint = cg_complaint_in(run->text);
 }

@@ -55,6 +55,11 @@ gboolean cg_bug_is_listed(const cg_bug_t *bug)
     return bug->verdict == CG_VERDICT_BUG && !bug->ignored;
 }
 
+gboolean cg_bug_is_news(const cg_bug_t *bug)
+{
+    return bug->status == CG_STATUS_NEW || bug->status == CG_STATUS_REGRESSED;
+}
+
 static void add_sorted(GPtrArray *names, const char *interned)
 {
     if (!*interned || g_ptr_array_find(names, interned, NULL))
@@ -251,7 +256,8 @@ char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,
     g_autofree char *file = cg_reproducer_name(bug, finding);
     g_autofree char *command =
         cg_config_command(&finding->config, toolchain ? toolchain->tools : NULL, file);
-    switch (bug->best->signature->outcome) {
+    g_autoptr(cg_signature_t) signature = cg_signature_of(finding->text, NULL);
+    switch (signature->outcome) {
     case CG_TIMEOUT:
         return g_strdup_printf("timeout %u %s", (finding->limits.cpu_ms + 999) / 1000, command);
     case CG_MEMORY:

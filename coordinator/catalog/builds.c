@@ -25,7 +25,7 @@ int cg_builds_compare(const cg_catalog_t *catalog, const cg_side_t *a, const cg_
 
 gboolean cg_builds_in_sweep(const cg_catalog_t *catalog, const char *build)
 {
-    return recency(catalog, build) == G_MAXUINT;
+    return recency(catalog, build) > catalog->tables->earlier_builds;
 }
 
 cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence)
@@ -45,12 +45,13 @@ cg_side_t cg_side_of_record(const json_t *record)
     return (cg_side_t){record, last_string(record, "builds"), last_string(record, "versions")};
 }
 
-static void note_swept(cg_catalog_t *catalog, const json_t *document, guint place)
+static void note_swept(cg_catalog_t *catalog, const json_t *document, guint *place)
 {
     const json_t *builds = json_object_get(document, "builds");
     for (size_t i = 0; i < json_array_size(builds); i++) {
         const char *build = g_intern_string(json_string_value(json_array_get(builds, i)));
-        g_hash_table_insert(catalog->tables->recency, (gpointer)build, GUINT_TO_POINTER(place));
+        ++*place;
+        g_hash_table_insert(catalog->tables->recency, (gpointer)build, GUINT_TO_POINTER(*place));
     }
 }
 
@@ -64,9 +65,11 @@ static int compare_toolchains(gconstpointer a, gconstpointer b, gpointer catalog
 
 void cg_builds_read(cg_catalog_t *catalog)
 {
+    guint place = 0;
     for (guint i = 0; i < json_array_size(catalog->history); i++)
-        note_swept(catalog, json_array_get(catalog->history, i), i + 1);
-    note_swept(catalog, catalog->sweep->document, G_MAXUINT);
+        note_swept(catalog, json_array_get(catalog->history, i), &place);
+    catalog->tables->earlier_builds = place;
+    note_swept(catalog, catalog->sweep->document, &place);
 
     const char *build = NULL;
     json_t *document = NULL;

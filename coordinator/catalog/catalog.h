@@ -88,6 +88,7 @@ typedef struct {
     guint64 verdicts[CG_VERDICTS]; /* failing jobs by their bug's verdict */
     guint64 skipped[CG_REASONS];   /* jobs */
     guint64 invalid[CG_REASONS];   /* modules */
+    guint64 invalid_for_target;    /* invalid jobs of the other modules */
     GPtrArray *first_invalid;      /* of cg_entry_t: the first few invalid modules, by name */
 } cg_totals_t;
 
@@ -139,6 +140,10 @@ const cg_bug_t *cg_catalog_bug_of(const cg_catalog_t *catalog, guint32 finding);
 
 /* False of a cell that a running sweep stored after the snapshot, with a newer finding. */
 gboolean cg_catalog_knows(const cg_catalog_t *catalog, const cg_cell_t *cell);
+
+/* The cell that tells why ROW's module is invalid, or NULL if it is not: if every LLVM that rejects
+ * it does so only for some targets or commands. */
+const cg_cell_t *cg_catalog_rejection(const cg_catalog_t *catalog, const cg_row_t *row);
 
 /* A cell's configuration; a blank one for an unknown number. */
 const cg_config_t *cg_catalog_config(const cg_catalog_t *catalog, guint32 number);

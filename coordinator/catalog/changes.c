@@ -64,10 +64,11 @@ static gboolean passed_when_swept(const cg_catalog_t *catalog, const cg_bug_t *b
 static struct comparison compare(const cg_catalog_t *catalog, const cg_bug_t *bug,
                                  const cg_side_t *from, const cg_side_t *to)
 {
+    gboolean is_bug_now = cg_bug_is_known_in(bug, to->record, TRUE);
     struct comparison result = {bug,
                                 cg_bug_probe(catalog, bug, from, NULL),
                                 cg_bug_probe(catalog, bug, to, NULL),
-                                cg_bug_jobs_in(bug, from->record) > 0,
+                                cg_bug_is_known_in(bug, from->record, is_bug_now),
                                 cg_bug_jobs_in(bug, to->record) > 0,
                                 NULL,
                                 FALSE};
@@ -110,6 +111,17 @@ static gboolean is_new_in_sweep(const struct comparison *each)
            !each->second.looks_like && !each->was;
 }
 
+/* A loop has one id when it runs out of time, and another when it runs out of memory. */
+static gboolean changed_limit_only(const struct comparison *each)
+{
+    const cg_bug_t *const looks[] = {each->was, each->first.looks_like, each->second.looks_like};
+    for (size_t i = 0; i < G_N_ELEMENTS(looks); i++) {
+        if (looks[i])
+            return cg_signature_same_loop(each->bug->best->signature, looks[i]->best->signature);
+    }
+    return FALSE;
+}
+
 static gboolean classify(const struct comparison *each, gboolean of_sweeps, cg_change_t *change)
 {
     cg_probe_state_t first = each->first.state;
@@ -125,6 +137,8 @@ static gboolean classify(const struct comparison *each, gboolean of_sweeps, cg_c
         return FALSE;
     if (!each->was)
         change->kind = first == CG_PROBE_FAILS ? kind_by_second[second] : kind_by_first[first];
+    if (change->kind == CG_CHANGE_CHANGED && changed_limit_only(each))
+        change->kind = CG_CHANGE_SAME;
     change->cause = cause_by_kind[change->kind];
     if (of_sweeps && change->kind == CG_CHANGE_SAME && !each->in_second)
         change->cause = "corpus";

@@ -17,7 +17,7 @@ const char *cg_change_name(cg_change_kind_t kind);
 typedef struct {
     cg_change_kind_t kind;
     const cg_bug_t *bug;
-    const cg_bug_t *was; /* of a changed bug, its look on the first side if that is another bug */
+    const cg_bug_t *was; /* its look on the first side if that is another bug, or NULL */
     const char *cause;   /* static: "llvm", "corpus" (or the matrix), "unknown"; "" if no change */
 } cg_change_t;
 

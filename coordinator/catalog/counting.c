@@ -125,18 +125,38 @@ static void add_invalid(cg_totals_t *totals, const char *name, cg_reason_t reaso
         at--;
     if (at == FIRST_INVALID_MAX)
         return;
-    cg_entry_t *entry = cg_entry_new(name);
-    entry->reason = reason;
-    g_free(entry->detail);
-    entry->detail = g_strdup(complaint ? complaint : "");
-    g_ptr_array_insert(first, (int)at, entry);
+    g_ptr_array_insert(first, (int)at, cg_entry_left_out(name, reason, complaint ? complaint : ""));
     g_ptr_array_set_size(first, (int)MIN(first->len, FIRST_INVALID_MAX));
+}
+
+static gboolean is_compiled_by(const cg_catalog_t *catalog, const cg_row_t *row, const char *build)
+{
+    for (guint i = 0; i < row->cells->len; i++) {
+        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+        if (cell->outcome != CG_INVALID && cell->outcome != CG_SKIPPED &&
+            cg_catalog_config(catalog, cell->config)->build == build)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+const cg_cell_t *cg_catalog_rejection(const cg_catalog_t *catalog, const cg_row_t *row)
+{
+    const cg_cell_t *found = NULL;
+    for (guint i = 0; i < row->cells->len; i++) {
+        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+        if (cell->outcome == CG_INVALID && cell->reason != CG_REASON_NOT_FOR_TARGET &&
+            (!found || cell->reason < found->reason) &&
+            !is_compiled_by(catalog, row, cg_catalog_config(catalog, cell->config)->build))
+            found = cell;
+    }
+    return found;
 }
 
 static void add_to_totals(cg_catalog_t *catalog, const cg_row_t *row, const char *name)
 {
     cg_totals_t *totals = &catalog->totals;
-    const cg_cell_t *invalid = NULL;
+    const cg_cell_t *invalid = cg_catalog_rejection(catalog, row);
     for (guint i = 0; i < row->cells->len; i++) {
         const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
         if (!cg_catalog_knows(catalog, cell))
@@ -144,8 +164,7 @@ static void add_to_totals(cg_catalog_t *catalog, const cg_row_t *row, const char
         totals->jobs++;
         totals->outcomes[cell->outcome]++;
         totals->skipped[cell->reason] += cell->outcome == CG_SKIPPED;
-        if (cell->outcome == CG_INVALID && (!invalid || cell->reason < invalid->reason))
-            invalid = cell;
+        totals->invalid_for_target += cell->outcome == CG_INVALID && !invalid;
         if (cell->finding)
             evidence_at(catalog, cell->finding)->bug->sweep_results++;
     }

@@ -15,8 +15,9 @@ struct cg_catalog_tables {
     GPtrArray *evidence;       /* owns all of it, the superseded too, which has no bug */
     GHashTable *by_key;        /* hex key to evidence */
     GHashTable *by_former_id; /* a signature's, a mark's or a record's id to an array of evidence */
-    GHashTable *recency;      /* interned build to the place in history of its last sweep */
-    cg_side_t newest;         /* the build that stands for the catalog's sweep */
+    GHashTable *recency;  /* interned build to a number that rises with each build of each sweep */
+    guint earlier_builds; /* the last such number before the catalog's sweep */
+    cg_side_t newest;     /* the build that stands for the catalog's sweep */
 };
 
 #define CG_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -29,12 +30,14 @@ cg_bug_t *cg_bug_new(const char *id);
 void cg_bug_free(cg_bug_t *bug);
 /* Fills in the title, targets, backends and versions, once BEST is known. */
 void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug);
+gboolean cg_bug_is_news(const cg_bug_t *bug); /* new or regressed */
 gboolean cg_bug_has_build(const cg_bug_t *bug, const char *build);
 const char *cg_evidence_cause(const cg_evidence_t *evidence); /* of its reduction, or "" */
 
 /* builds.c */
 void cg_builds_read(cg_catalog_t *catalog); /* needs the earlier history */
-/* Older first: by version, and within one by when they were last swept. */
+/* Older first: by version, and within one by when they were last swept, then as --llvm named them.
+ */
 int cg_builds_compare(const cg_catalog_t *catalog, const cg_side_t *a, const cg_side_t *b);
 gboolean cg_builds_in_sweep(const cg_catalog_t *catalog, const char *build);
 cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence);
@@ -52,6 +55,7 @@ gboolean cg_count_rows(cg_catalog_t *catalog, cg_store_t *store, cg_catalog_flag
 /* verdict.c */
 void cg_verdict_settle(const cg_catalog_t *catalog, cg_bug_t *bug);
 void cg_verdict_take_marks(cg_bug_t *bug); /* again, after MARKED has changed */
+gboolean cg_bug_has_marked_verdict(const cg_bug_t *bug);
 void cg_verdict_chores(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray *chores);
 
 /* ranking.c */
@@ -84,6 +88,16 @@ gboolean cg_history_was_pruned(const cg_catalog_t *catalog, const cg_evidence_t 
                                gboolean build_has_cells);
 /* Gives every bug its status, and adds the record of the catalog's sweep to the history. */
 void cg_history_extend(cg_catalog_t *catalog);
+/* What RECORD's map NAME has for EVIDENCE, or NULL. */
+const json_t *cg_record_member(const json_t *record, const char *name,
+                               const cg_evidence_t *evidence);
+/* The evidence of a KEY that a record names, or NULL. */
+cg_evidence_t *cg_evidence_called(const cg_catalog_t *catalog, const json_t *key);
+/* Whether RECORD's sweep showed BUG; with AS_BUG, as more than noise that no user has judged. */
+gboolean cg_bug_is_known_in(const cg_bug_t *bug, const json_t *record, gboolean as_bug);
+
+/* status.c: notes in RECORD, the catalog's own, which bugs were fixed, came back or changed. */
+void cg_status_settle(cg_catalog_t *catalog, json_t *record);
 
 /* summary.c */
 char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags);

@@ -62,7 +62,7 @@ static gboolean has_signature(const cg_bug_t *bug, const char *id)
 
 /* The text is read with today's rules and marks, which may overrule the stored result. */
 static cg_probe_t read_replay(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
-                              const json_t *replay)
+                              const char *build, const json_t *replay)
 {
     const char *result = cg_json_string(replay, "result");
     gboolean same = g_str_equal(result, "same");
@@ -74,6 +74,10 @@ static cg_probe_t read_replay(const cg_catalog_t *catalog, const cg_evidence_t *
     if (has_signature(evidence->bug, signature->id))
         return (cg_probe_t){CG_PROBE_FAILS, NULL};
     cg_bug_t *other = cg_group_heir(catalog, signature->id);
+    /* A loop that now meets the other limit is still there, unless a bug of BUILD stands for it. */
+    if (cg_signature_same_loop(evidence->signature, signature) &&
+        !(other && other->verdict == CG_VERDICT_BUG && cg_bug_has_build(other, build)))
+        return (cg_probe_t){CG_PROBE_FAILS, NULL};
     return (cg_probe_t){same && !other ? CG_PROBE_FAILS : CG_PROBE_CHANGED, other};
 }
 
@@ -92,7 +96,7 @@ cg_probe_t cg_bug_probe(const cg_catalog_t *catalog, const cg_bug_t *bug, const 
         g_autofree char *key = cg_replay_key(evidence->finding->number, side->build);
         const json_t *replay = json_object_get(catalog->tables->stored[CG_TABLE_REPLAYS], key);
         gboolean missing = !cg_is_result_of(replay, evidence->finding);
-        cg_probe_t next = read_replay(catalog, evidence, missing ? NULL : replay);
+        cg_probe_t next = read_replay(catalog, evidence, side->build, missing ? NULL : replay);
         if (next.state < worst.state || (next.state == worst.state && !worst.looks_like))
             worst = next;
         if (missing && chores)

@@ -9,7 +9,7 @@ enum {
     DEFAULT_SELECTOR_POINTS = 4,
     SPREAD_POINTS_MAX = 3,
     NEW_POINTS = 1,
-    CRITERIA = 7
+    TURN_LENGTH = 3 /* bugs of one backend and outcome */
 };
 
 static const guint outcome_points[CG_OUTCOMES] = {
@@ -17,28 +17,60 @@ static const guint outcome_points[CG_OUTCOMES] = {
     [CG_TIMEOUT] = 4,   [CG_FATAL] = 3,       [CG_MEMORY] = 2,
 };
 
-static const struct {
+/* How widely a backend is used: the round in which its first bugs come, and their points. */
+struct standing {
     const char *backend;
-    guint points;
-} backend_points[] = {
-    {"x86", 4},     {"aarch64", 4},     {"arm", 3},   {"riscv", 3},
-    {"amdgpu", 2},  {"webassembly", 2}, {"nvptx", 2}, {"powerpc", 2},
-    {"systemz", 1}, {"loongarch", 1},   {"mips", 1},  {"bpf", 1},
+    guint round, points;
+};
+
+static const struct standing standings[] = {
+    {"x86", 0, 4},     {"aarch64", 0, 4},     {"arm", 0, 3},     {"riscv", 0, 3},
+    {"amdgpu", 0, 2},  {"webassembly", 0, 2}, {"nvptx", 0, 2},   {"powerpc", 0, 2},
+    {"systemz", 1, 1}, {"loongarch", 1, 1},   {"mips", 1, 1},    {"bpf", 1, 1},
+    {"arc", 2, 0},     {"csky", 2, 0},        {"directx", 2, 0}, {"lanai", 2, 0},
+    {"m68k", 2, 0},    {"spirv", 2, 0},       {"ve", 2, 0},      {"xcore", 2, 0},
+    {"xtensa", 2, 0},
+};
+static const struct standing other_backend = {"", 1, 0};
+static const struct standing no_backend = {"", 0, 0};
+
+/* The first that differs decides; smaller is earlier. */
+enum {
+    BY_STATUS,
+    BY_IGNORED,
+    BY_VERDICT,
+    BY_CONFIRMATION,
+    BY_ROUND,
+    BY_POINTS,
+    BY_MODULES,
+    BY_JOBS,
+    CRITERIA
 };
 
 struct place {
     cg_bug_t *bug;
-    gint64 criteria[CRITERIA]; /* the first that differs decides; smaller is earlier */
+    gint64 criteria[CRITERIA];
 };
 
-static guint points_for_backends(const cg_bug_t *bug)
+static const struct standing *standing_of_backend(const char *backend)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(backend_points); i++) {
-        if (g_ptr_array_find(bug->backends, g_intern_static_string(backend_points[i].backend),
-                             NULL))
-            return backend_points[i].points;
+    for (size_t i = 0; i < G_N_ELEMENTS(standings); i++) {
+        if (g_str_equal(standings[i].backend, backend))
+            return &standings[i];
     }
-    return 0;
+    return &other_backend;
+}
+
+/* That of its most used backend. */
+static const struct standing *standing_of(const cg_bug_t *bug)
+{
+    const struct standing *best = &no_backend;
+    for (guint i = 0; i < bug->backends->len; i++) {
+        const struct standing *next = standing_of_backend(bug->backends->pdata[i]);
+        if (!i || next->round < best->round || next->points > best->points)
+            best = next;
+    }
+    return best;
 }
 
 static gboolean is_on_own_target(const cg_bug_t *bug)
@@ -64,23 +96,46 @@ static gboolean needs_no_selector(const cg_catalog_t *catalog, const cg_bug_t *b
 
 static guint points(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    gboolean fresh = bug->status == CG_STATUS_NEW || bug->status == CG_STATUS_REGRESSED;
     guint spread = MIN(g_bit_storage(bug->modules) / 2, SPREAD_POINTS_MAX);
     return outcome_points[bug->best->signature->outcome] +
            is_on_own_target(bug) * OWN_TARGET_POINTS +
-           needs_no_selector(catalog, bug) * DEFAULT_SELECTOR_POINTS + points_for_backends(bug) +
-           spread + fresh * NEW_POINTS;
+           needs_no_selector(catalog, bug) * DEFAULT_SELECTOR_POINTS + standing_of(bug)->points +
+           spread + cg_bug_is_news(bug) * NEW_POINTS;
 }
 
 /* Noise is ranked only by how many modules it blocks. */
 static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
     gboolean is_bug = bug->verdict == CG_VERDICT_BUG;
-    return (struct place){bug,
-                          {bug->status == CG_STATUS_FIXED ? 2 : bug->became != NULL, bug->ignored,
-                           bug->verdict, is_bug ? bug->confirmation : 0,
-                           is_bug ? -(gint64)points(catalog, bug) : 0, -(gint64)bug->modules,
-                           -(gint64)bug->jobs}};
+    return (struct place){
+        bug,
+        {
+            [BY_STATUS] = bug->status == CG_STATUS_FIXED ? 2 : bug->became != NULL,
+            [BY_IGNORED] = bug->ignored,
+            [BY_VERDICT] = bug->verdict,
+            [BY_CONFIRMATION] = is_bug ? bug->confirmation : 0,
+            [BY_POINTS] = is_bug ? -(gint64)points(catalog, bug) : 0,
+            [BY_MODULES] = -(gint64)bug->modules,
+            [BY_JOBS] = -(gint64)bug->jobs,
+        }};
+}
+
+/* So that no backend swamps the list, a round has only a few bugs of each backend and outcome.
+ * Bugs of several backends take their turns together. PLACES are sorted by all else. */
+static void deal_rounds(GArray *places)
+{
+    g_autoptr(GHashTable) dealt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < places->len; i++) {
+        struct place *place = &g_array_index(places, struct place, i);
+        const cg_bug_t *bug = place->bug;
+        if (bug->verdict != CG_VERDICT_BUG)
+            continue;
+        char *kind = g_strjoin(" ", cg_outcome_name(bug->best->signature->outcome),
+                               bug->backends->len == 1 ? bug->backends->pdata[0] : "", NULL);
+        guint before = GPOINTER_TO_UINT(g_hash_table_lookup(dealt, kind));
+        g_hash_table_insert(dealt, kind, GUINT_TO_POINTER(before + 1));
+        place->criteria[BY_ROUND] = standing_of(bug)->round + before / TURN_LENGTH;
+    }
 }
 
 static int compare_places(gconstpointer a, gconstpointer b)
@@ -101,6 +156,8 @@ void cg_rank_bugs(cg_catalog_t *catalog)
         struct place place = place_of(catalog, catalog->bugs->pdata[i]);
         g_array_append_val(places, place);
     }
+    g_array_sort(places, compare_places);
+    deal_rounds(places);
     g_array_sort(places, compare_places);
     for (guint i = 0; i < places->len; i++) {
         cg_bug_t *bug = g_array_index(places, struct place, i).bug;

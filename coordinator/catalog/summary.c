@@ -68,9 +68,12 @@ static void append_reasons(GString *out, const char *label, const guint64 counts
     for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
         if (!counts[reason])
             continue;
-        if (!any)
+        if (any)
+            g_string_append(out, ", ");
+        else
             g_string_append_printf(out, "  %s: ", label);
-        append_item(out, !any, counts[reason], reason ? cg_reason_name(reason) : "other");
+        g_autofree char *digits = cg_text_count(counts[reason]);
+        g_string_append_printf(out, "%s (%s)", reason ? cg_reason_name(reason) : "other", digits);
         any = TRUE;
     }
     if (any)
@@ -95,17 +98,17 @@ static void append_unused(GString *out, const cg_catalog_t *catalog)
     append_reasons(out, "Skipped jobs", catalog->totals.skipped);
     append_reasons(out, "Invalid modules", catalog->totals.invalid);
     append_files(out, catalog->totals.first_invalid);
+    if (catalog->totals.invalid_for_target) {
+        g_string_append(out, "  Valid modules that a target's data layout or a command rejects: ");
+        cg_append_count(out, catalog->totals.invalid_for_target, "job");
+        g_string_append_c(out, '\n');
+    }
     const GPtrArray *left_out = catalog->sweep->left_out;
     guint64 reasons[CG_REASONS] = {0};
     for (guint i = 0; i < left_out->len; i++)
         reasons[((cg_entry_t *)left_out->pdata[i])->reason]++;
     append_reasons(out, "Files left out", reasons);
     append_files(out, left_out);
-}
-
-static gboolean is_news(const cg_bug_t *bug)
-{
-    return bug->status == CG_STATUS_NEW || bug->status == CG_STATUS_REGRESSED;
 }
 
 /* What is new comes before what was known, each in the catalog's order. */
@@ -115,26 +118,43 @@ static GPtrArray *bugs_of_sweep(const cg_catalog_t *catalog)
     int news = 0;
     for (guint i = 0; i < catalog->bugs->len; i++) {
         cg_bug_t *bug = catalog->bugs->pdata[i];
-        if (cg_bug_is_listed(bug) && (bug->sweep_jobs || is_news(bug)))
-            g_ptr_array_insert(bugs, is_news(bug) && bug->confirmation < CG_FLAKY ? news++ : -1,
-                               bug);
+        if (cg_bug_is_listed(bug) && (bug->sweep_jobs || cg_bug_is_news(bug)))
+            g_ptr_array_insert(
+                bugs, cg_bug_is_news(bug) && bug->confirmation < CG_FLAKY ? news++ : -1, bug);
     }
     return bugs;
 }
 
+/* Such as "No bugs", "9 new bugs" or "9 bugs: 2 new, 1 regressed; 3 fixed". */
+static void append_bug_counts(GString *out, guint bugs, const json_t *record)
+{
+    size_t fresh = json_array_size(json_object_get(record, "new"));
+    size_t regressed = json_array_size(json_object_get(record, "regressed"));
+    size_t fixed = json_array_size(json_object_get(record, "fixed"));
+    if (!bugs) {
+        g_string_append(out, json_is_true(json_object_get(record, "complete")) ? "No bugs"
+                                                                               : "No bugs so far");
+    } else if (fresh == bugs) {
+        cg_append_count(out, bugs, "new bug");
+    } else if (!fresh && !regressed) {
+        cg_append_count(out, bugs, "bug");
+        g_string_append(out, bugs == 1 ? ", not new" : ", none new");
+    } else {
+        cg_append_count(out, bugs, "bug");
+        g_string_append(out, ": ");
+        if (fresh)
+            append_item(out, TRUE, fresh, "new");
+        if (regressed)
+            append_item(out, !fresh, regressed, "regressed");
+    }
+    if (fixed)
+        append_item(g_string_append(out, "; "), TRUE, fixed, "fixed");
+}
+
 static void append_bugs(GString *out, const GPtrArray *bugs, const json_t *record)
 {
-    g_string_append_c(out, '\n');
-    cg_append_count(out, bugs->len, "bug");
-    g_string_append(out, ": ");
-    append_item(out, TRUE, json_array_size(json_object_get(record, "new")), "new");
-    const char *const others[] = {"regressed", "fixed"};
-    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
-        size_t count = json_array_size(json_object_get(record, others[i]));
-        if (count)
-            append_item(out, FALSE, count, others[i]);
-    }
-    g_string_append_c(out, '\n');
+    append_bug_counts(g_string_append_c(out, '\n'), bugs->len, record);
+    g_string_append(out, ".\n");
     if (bugs->len)
         cg_line_of_headings(out, CG_LINE_CUT);
     for (guint i = 0; i < MIN(bugs->len, BUGS_SHOWN); i++)

@@ -135,6 +135,11 @@ void cg_verdict_chores(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray 
     judge_classes(catalog, sorted, chores);
 }
 
+gboolean cg_bug_has_marked_verdict(const cg_bug_t *bug)
+{
+    return json_object_get(bug->marked, "verdict") != NULL;
+}
+
 void cg_verdict_take_marks(cg_bug_t *bug)
 {
     bug->note = cg_json_string(bug->marked, "note");

@@ -70,20 +70,20 @@ static gboolean is_foreign(cg_reason_t reason)
 static gboolean survey_cells(cg_corpus_survey_t *survey, const cg_module_t *module)
 {
     gboolean held_back[CG_REASONS] = {FALSE};
-    cg_reason_t invalid = CG_REASONS;
+    const cg_cell_t *invalid = cg_catalog_rejection(survey->catalog, module->row);
     g_ptr_array_set_size(survey->bugs, 0);
     for (guint i = 0; i < module->row->cells->len; i++) {
         const cg_cell_t *cell = &g_array_index(module->row->cells, cg_cell_t, i);
-        if (cell->outcome == CG_INVALID)
-            invalid = MIN(invalid, cell->reason);
-        else
+        if (cell->outcome != CG_INVALID)
             held_back[cell->reason] = TRUE;
+        else if (!invalid)
+            held_back[CG_REASON_NOT_FOR_TARGET] = TRUE;
         note_bug(survey, cell->finding);
         for (guint u = 0; u < cell->unmasked_count; u++)
             note_bug(survey, cell->unmasked[u]);
     }
-    if (invalid < CG_REASONS)
-        add_problem(survey, "invalid", cg_reason_name(invalid), module->name,
+    if (invalid)
+        add_problem(survey, "invalid", cg_reason_name(invalid->reason), module->name,
                     module->row->complaint);
     gboolean foreign = FALSE;
     for (cg_reason_t reason = CG_REASON_NONE + 1; reason < CG_REASONS; reason++) {

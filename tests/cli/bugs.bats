@@ -62,9 +62,47 @@ setup() {
 @test "the summary accounts for every file" {
     run cat "$BATS_FILE_TMPDIR/summary"
     [[ $output == *"4 modules (and 1 duplicate)"*"4 compiled, 0 reused"* ]]
-    [[ $output == *"Invalid modules: 1"*"broken.ll: "*"Files left out: 1 empty"* ]]
-    [[ $output == *"2 bugs: 2 new"*"Not listed: 1 gap"*"cgcorpus show "* ]]
+    [[ $output == *"Invalid modules: truncated (1)"*"broken.ll: "*"Files left out: empty (1)"* ]]
+    [[ $output == *"2 new bugs."*"Not listed: 1 gap"*"cgcorpus show "* ]]
     [ "${#lines[@]}" -le 24 ]
+}
+
+@test "a module that only one target's layout rejects is no invalid module" {
+    echo 'define void @f(ptr %p) { store ptr @f, ptr %p  ret void }' >code.ll
+    echo 'define void @f() addrspace(1) { ret void }  define void @g() { call void @f()  ret void }' >avr.ll
+    run -0 cgsweep --llvm 19 --raw --target avr --target x86 --opt 0 code.ll avr.ll
+    [[ $output == *"2 ok, 2 invalid"*"rejects: 2 jobs"*"No bugs."* && $output != *"Invalid modules"* ]]
+    cgcorpus report --format json | jq -e '.corpus.invalid == 0'
+    run -0 cgsweep --llvm 19 --raw --target avr --opt 0 code.ll
+    [[ $output == *"rejects: 1 job"* && $output != *"Invalid modules"* ]]
+}
+
+@test "show starts a crash that has no message at its stack dump, after any warnings" {
+    printf '%s\n' 'define void @f() #0 { ret void }' 'attributes #0 = { "target-cpu"="x86-64" }' >cpu.ll
+    cgsweep --llvm 19 --raw --target hexagon --opt 2 cpu.ll
+    id=$(cgcorpus results | jq -r .bug)
+    cgcorpus show "$id" | sed -n '/^Crash text/,/^Reproducer/p' >crash
+    grep 'Stack dump:' crash
+    grep 'killed by signal' crash
+    [ "$(grep -c 'not a recognized' crash)" -le 5 ]
+}
+
+@test "a loop that now runs out of memory before time is the same failure" {
+    rm -r cgsweep-state
+    echo 'define void @f(ptr %p) { store <2 x i32> zeroinitializer, ptr %p  ret void }' >loop.ll
+    cgsweep --llvm 19 --target x86 --isel global --opt 0 --timeout 0.3 loop.ll
+    id=$(cgcorpus bugs --json | jq -r '.[] | select(.outcome == "timeout").id')
+    mkdir starved
+    cat >starved/llc <<'END'
+#!/bin/sh
+[ "$1" = --version ] && exec llc-19 --version
+printf '%s\n' 'LLVM ERROR: out of memory' 'Stack dump:' "0.	Running pass 'Legalizer' on function '@f'" >&2
+kill -ABRT $$
+END
+    chmod +x starved/llc
+    run -1 cgcorpus replay "$id" --llvm starved --bisect
+    [[ $output == *"out of memory"*"bug $id reproduces"* ]]
+    [ "$(changes 19 llvm:starved)" = same:x86 ]
 }
 
 @test "bugs and results agree, with the documented fields" {
@@ -139,7 +177,7 @@ setup() {
     write_corpus
     cgsweep --llvm 15 --as-written
     run -1 cgsweep --llvm 22 --as-written --fail-on new
-    [[ $output == *"1 new, 1 fixed"* ]]
+    [[ $output == *"1 new bug; 1 fixed."* ]]
     run -0 cgsweep --llvm 22 --as-written --fail-on new
     [ "$(cgcorpus bugs --json | jq -c 'map(.status)')" = '["open","fixed"]' ]
     [ "$(changes 1 2)" = "new:avr fixed:riscv" ]

@@ -13,6 +13,9 @@
 #define ALPHA "LLVM ERROR: alpha went wrong\n"
 #define BETA "LLVM ERROR: beta went wrong\n"
 #define OPAQUE "LLVM ERROR: Do not know how to soften the result of this operator!\n"
+#define IN_LEGALIZER "Stack dump:\n0.\tRunning pass 'Legalizer' on function '@f'\n"
+#define HANG IN_LEGALIZER CG_ENDED_STUCK "\n"
+#define GROWTH IN_LEGALIZER CG_ENDED_OUT_OF_MEMORY "\n"
 
 /* One job of a made-up sweep. Modules are lighter in the order of their names. */
 struct job {
@@ -20,12 +23,13 @@ struct job {
     const char *text;   /* NULL if it passes */
     const char *triple; /* NULL for x86_64 */
     const char *site;   /* tells findings with one text apart */
+    const char *llvm;   /* NULL for the sweep's only build */
     gboolean foreign, expected;
 };
 
 #define SWEEP(llvm, ...) sweep(llvm, (struct job[]){__VA_ARGS__, {0}})
 
-static char *folder;
+static char *folder, *summary;
 static cg_store_t *store;
 static cg_catalog_t *catalog;
 
@@ -75,10 +79,18 @@ static void reload(void)
     g_assert_no_error(error);
 }
 
+/* "22/a" and "22/b" are two builds of one version. */
+static const char *version_of(const char *build)
+{
+    g_autofree char *version = g_strndup(build, strcspn(build, "/"));
+    return g_intern_string(version);
+}
+
 static cg_config_t config_of(const char *llvm, const struct job *job)
 {
     cg_config_t config = cg_config_blank();
-    config.build = config.llvm = g_intern_string(llvm);
+    config.build = g_intern_string(job->llvm ? job->llvm : llvm);
+    config.llvm = version_of(config.build);
     config.triple = g_intern_string(job->triple ? job->triple : "x86_64");
     config.opt = g_intern_string("2");
     config.expects_failure = job->expected;
@@ -154,21 +166,28 @@ static guint close_sweep(guint32 number)
         }
     }
     guint new_bugs = 0;
-    g_autofree char *summary = cg_closing_summary(store, number, &new_bugs, NULL);
+    g_free(summary);
+    summary = cg_closing_summary(store, number, &new_bugs, NULL);
     g_assert_nonnull(summary);
     reload();
     return new_bugs;
 }
 
-/* Returns the number of new and regressed bugs. */
+/* LLVM names one build or several, with spaces between. Returns the number of new and regressed
+ * bugs. */
 static guint sweep(const char *llvm, const struct job *jobs)
 {
-    g_autoptr(json_t) toolchain = json_pack("{ss ss}", "build", llvm, "version", llvm);
-    g_autoptr(json_t) document = json_pack("{s[s] s[]}", "builds", llvm, "configs");
+    g_autoptr(json_t) document = json_pack("{s[] s[]}", "builds", "configs");
+    g_auto(GStrv) builds = g_strsplit(llvm, " ", -1);
+    for (char **build = builds; *build; build++) {
+        g_autoptr(json_t) toolchain =
+            json_pack("{ss ss}", "build", *build, "version", version_of(*build));
+        g_assert_true(cg_store_put(store, CG_TABLE_TOOLCHAINS, *build, toolchain, NULL));
+        json_array_append_new(json_object_get(document, "builds"), json_string(*build));
+    }
     g_autoptr(json_t) progress = json_pack("{ss sb}", "state", "complete", "listing_done", TRUE);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)cg_entry_free);
     cg_run_id_t id;
-    g_assert_true(cg_store_put(store, CG_TABLE_TOOLCHAINS, llvm, toolchain, NULL));
     g_assert_true(cg_store_begin_run(store, llvm, 1, 1, document, &id, NULL));
     for (; jobs->module; jobs++)
         g_ptr_array_add(entries, commit_job(llvm, jobs));
@@ -210,6 +229,13 @@ static void assert_changes(const char *expected)
         g_string_append_printf(text, "%s/%s ", cg_change_name(change->kind), change->cause);
     }
     g_assert_cmpstr(text->str, ==, expected);
+}
+
+static void assert_summary_has(const char *line)
+{
+    g_autofree char *whole = g_strconcat("\n", line, "\n", NULL);
+    if (!strstr(summary, whole))
+        g_error("no line '%s' in:\n%s", line, summary);
 }
 
 static gboolean note_module(const cg_module_t *module, gpointer text, GError **error G_GNUC_UNUSED)
@@ -299,6 +325,107 @@ static void test_expected_failure(void)
     g_assert_false(cg_bug_is_listed(bug_of(ALPHA, NULL)));
     SWEEP("19", {"b", .text = ALPHA});
     g_assert_true(cg_bug_is_listed(bug_of(ALPHA, NULL)));
+}
+
+static void test_noise_becomes_a_bug(void)
+{
+    answer(examinations, "a", "{\"confirmation\":\"confirmed\",\"verdict\":\"foreign\"}");
+    g_assert_cmpuint(SWEEP("19", {"a", .text = ALPHA, .foreign = TRUE}), ==, 0);
+    assert_summary_has("No bugs.");
+    SWEEP("19", {"a", .text = ALPHA, .foreign = TRUE});
+    g_assert_cmpstr(status_of(ALPHA), ==, "open");
+    g_assert_cmpuint(SWEEP("19", {"b", .text = ALPHA}), ==, 1);
+    assert_summary_has("1 new bug.");
+    assert_changes("new/corpus ");
+    g_assert_cmpuint(close_sweep(3), ==, 1);
+    g_assert_cmpuint(SWEEP("19", {"b", .text = ALPHA}), ==, 0);
+    assert_summary_has("1 bug, not new.");
+
+    /* What a user has called a bug is no news to them. */
+    SWEEP("19", {"c", .text = BETA, .expected = TRUE});
+    mark(bug_of(BETA, NULL), (cg_mark_t){.verdict = "bug"});
+    g_assert_cmpuint(SWEEP("19", {"d", .text = BETA}), ==, 0);
+    SWEEP("19", {"d", .text = BETA}, {"e", .text = OPAQUE});
+    assert_summary_has("2 bugs: 1 new.");
+}
+
+static void test_refusal_becomes_a_crash(void)
+{
+    answer(examinations, "a", "{\"confirmation\":\"confirmed\",\"verdict\":\"gap\"}");
+    SWEEP("16", {"a", .text = ALPHA});
+    json_object_clear(examinations);
+    answer(replays, "a", "{\"result\":\"changed\",\"text\":\"LLVM ERROR: beta went wrong\"}");
+    g_assert_cmpuint(SWEEP("19", {"a", .text = BETA}), ==, 1);
+    g_assert_true(bug_of(BETA, NULL)->was == bug_of(ALPHA, NULL));
+}
+
+static size_t fixes_counted(void)
+{
+    size_t fixes = 0;
+    for (size_t i = 0; i < json_array_size(catalog->history); i++)
+        fixes += json_array_size(json_object_get(json_array_get(catalog->history, i), "fixed"));
+    return fixes;
+}
+
+static void test_builds_of_one_version(void)
+{
+    SWEEP("22/z", {"a", .text = ALPHA});
+    for (guint round = 0; round < 4; round++) {
+        SWEEP("22/z 22/b", {"a", .text = ALPHA, .llvm = "22/z"}, {"a", .llvm = "22/b"});
+        g_assert_cmpstr(status_of(ALPHA), ==, "fixed");
+        g_assert_cmpuint(fixes_counted(), ==, 1);
+    }
+    g_assert_cmpuint(SWEEP("22/c", {"a", .text = ALPHA}), ==, 1);
+    assert_summary_has("1 bug: 1 regressed.");
+    SWEEP("22/d", {.module = "a"});
+    assert_summary_has("No bugs; 1 fixed.");
+}
+
+static void test_back_and_fixed_in_one_sweep(void)
+{
+    SWEEP("15 16", {"a", .text = ALPHA, .llvm = "15"}, {"a", .llvm = "16"});
+    for (guint round = 0; round < 3; round++) {
+        SWEEP("19 22", {"a", .text = ALPHA, .llvm = "19"}, {"a", .llvm = "22"});
+        g_assert_cmpstr(bug_of(ALPHA, NULL)->fixed_version, ==, "22");
+        g_assert_cmpuint(fixes_counted(), ==, 2);
+    }
+}
+
+static void test_loop_meets_the_other_limit(void)
+{
+    json_object_set_new(replays, "a", json_pack("{ss ss}", "result", "same", "text", GROWTH));
+    SWEEP("16", {"a", .text = HANG}, {"b", .text = GROWTH});
+    SWEEP("19", {"b", .text = GROWTH});
+    g_assert_null(bug_of(HANG, NULL)->became);
+    g_assert_cmpstr(bug_of(HANG, NULL)->last_version, ==, "19");
+
+    use_new_state();
+    SWEEP("16", {"a", .text = HANG});
+    answer(examinations, "a", "{\"confirmation\":\"confirmed\",\"verdict\":\"bug\"}");
+    g_assert_cmpuint(SWEEP("19", {"a", .text = GROWTH}), ==, 0);
+    assert_changes("same/ ");
+}
+
+/* Five alike bugs each of three backends, the least used of which has them on most modules. */
+static void test_backends_take_turns(void)
+{
+    static const char *const triples[] = {"xtensa", "xtensa", "hexagon", "x86_64"};
+    static const char *const texts[] = {ALPHA, BETA, "LLVM ERROR: gamma went wrong\n",
+                                        "LLVM ERROR: delta went wrong\n",
+                                        "LLVM ERROR: zeta went wrong\n"};
+    struct job jobs[G_N_ELEMENTS(triples) * G_N_ELEMENTS(texts) + 1] = {0};
+    char modules[G_N_ELEMENTS(jobs)][2] = {0};
+    for (size_t i = 0; i + 1 < G_N_ELEMENTS(jobs); i++) {
+        modules[i][0] = (char)('a' + i);
+        jobs[i] = (struct job){modules[i], .text = texts[i % G_N_ELEMENTS(texts)],
+                               .triple = triples[i / G_N_ELEMENTS(texts)]};
+    }
+    sweep("19", jobs);
+    g_autoptr(GString) order = g_string_new(NULL);
+    for (guint i = 0; i < catalog->bugs->len; i++)
+        g_string_append_printf(order, "%.2s ",
+                               (char *)((cg_bug_t *)catalog->bugs->pdata[i])->backends->pdata[0]);
+    g_assert_cmpstr(order->str, ==, "x8 x8 x8 x8 x8 he he he xt xt xt he he xt xt ");
 }
 
 static char *list_as_text(void)
@@ -497,6 +624,12 @@ int main(int argc, char **argv)
         {"/catalog/examines-little", test_examines_little},
         {"/catalog/flaky", test_flaky},
         {"/catalog/expected-failure", test_expected_failure},
+        {"/catalog/noise-becomes-a-bug", test_noise_becomes_a_bug},
+        {"/catalog/refusal-becomes-a-crash", test_refusal_becomes_a_crash},
+        {"/catalog/builds-of-one-version", test_builds_of_one_version},
+        {"/catalog/back-and-fixed-in-one-sweep", test_back_and_fixed_in_one_sweep},
+        {"/catalog/loop-meets-the-other-limit", test_loop_meets_the_other_limit},
+        {"/catalog/backends-take-turns", test_backends_take_turns},
         {"/catalog/any-order", test_any_order},
         {"/catalog/life-of-a-bug", test_life_of_a_bug},
         {"/catalog/absent-is-not-fixed", test_absent_is_not_fixed},
@@ -519,6 +652,7 @@ int main(int argc, char **argv)
     g_clear_pointer(&catalog, cg_catalog_free);
     g_clear_pointer(&store, cg_store_close);
     cg_store_close(keeps_server_up);
+    g_free(summary);
     char *words[] = {"rm", "-r", folder, NULL};
     g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);
     return status;
