@@ -12,15 +12,10 @@ static const char usage[] = "diff A B [--all] [--json]";
 static const char sweep_prefix[] = "sweep:";
 static const char llvm_prefix[] = "llvm:";
 
-enum {
-    ROUNDS_MAX = 4 /* two are enough, unless a running sweep keeps replacing reproducers */
-};
-
 struct end {
     json_t *record; /* of a sweep; owned, since it outlives its catalog */
-    cg_side_t side;
-    cg_toolchain_t toolchain;
-    GError *unusable; /* why TOOLCHAIN cannot replay here */
+    cg_diff_end_t at;
+    GError *unusable; /* why its toolchain cannot replay here */
 };
 
 struct diff {
@@ -70,14 +65,6 @@ static const cg_toolchain_t *find_swept(const cg_catalog_t *catalog, const char 
     return NULL;
 }
 
-static void take_build(const cg_query_t *query, struct end *end, cg_side_t side)
-{
-    end->side = side;
-    const cg_toolchain_t *toolchain = cg_query_toolchain(query, side.build, &end->unusable);
-    if (toolchain)
-        end->toolchain = *toolchain;
-}
-
 static gboolean take_sweep(const cg_query_t *query, struct end *end, const char *word,
                            GError **error)
 {
@@ -92,7 +79,7 @@ static gboolean take_sweep(const cg_query_t *query, struct end *end, const char 
             return FALSE;
         end->record = json_incref(find_record(own, number));
     }
-    take_build(query, end, cg_side_of_record(end->record));
+    end->at = cg_diff_end_of(query, cg_side_of_record(end->record), &end->unusable);
     if (!json_is_true(json_object_get(end->record, "complete")))
         cg_note("sweep %u has not finished", number);
     return TRUE;
@@ -103,12 +90,13 @@ static gboolean take_llvm(const cg_query_t *query, struct end *end, const char *
 {
     const cg_toolchain_t *swept = find_swept(query->catalog, word);
     if (swept) {
-        take_build(query, end, (cg_side_t){NULL, swept->build, swept->version});
+        end->at =
+            cg_diff_end_of(query, (cg_side_t){NULL, swept->build, swept->version}, &end->unusable);
         return TRUE;
     }
-    if (!cg_toolchain_find(word, NULL, &end->toolchain, error))
+    if (!cg_toolchain_find(word, NULL, &end->at.toolchain, error))
         return FALSE;
-    end->side = (cg_side_t){NULL, end->toolchain.build, end->toolchain.version};
+    end->at.side = (cg_side_t){NULL, end->at.toolchain.build, end->at.toolchain.version};
     return TRUE;
 }
 
@@ -143,29 +131,13 @@ static gboolean take_end(const cg_query_t *query, struct end *end, const char *w
                    problem->message);
 }
 
-static gboolean replay_on(const cg_query_t *query, struct end *end, const GArray *chores,
-                          guint *done, GError **error)
-{
-    if (!end->unusable)
-        return cg_run_replays(query->store, chores, &end->toolchain, done, error);
-    return TRUE;
-}
-
 static gboolean replay_missing(struct diff *diff, GError **error)
 {
     struct end *ends = diff->ends;
-    for (guint round = 0, done = 1; round < ROUNDS_MAX && done; round++) {
-        g_autoptr(GArray) chores =
-            cg_changes_chores(diff->query.catalog, &ends[0].side, &ends[1].side, diff->all);
-        done = 0;
-        if (!replay_on(&diff->query, &ends[0], chores, &done, error) ||
-            (ends[0].side.build != ends[1].side.build &&
-             !replay_on(&diff->query, &ends[1], chores, &done, error)) ||
-            (done && !cg_query_load(&diff->query, 0, CG_CATALOG_GRIDS, error)))
-            return FALSE;
-    }
+    if (!cg_replay_missing(&diff->query, &ends[0].at, &ends[1].at, diff->all, error))
+        return FALSE;
     for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
-        if (ends[i].unusable && (!i || ends[0].side.build != ends[1].side.build))
+        if (ends[i].unusable && (!i || ends[0].at.side.build != ends[1].at.side.build))
             cg_note("%s; only stored replays count for it", ends[i].unusable->message);
     }
     return TRUE;
@@ -173,7 +145,8 @@ static gboolean replay_missing(struct diff *diff, GError **error)
 
 static GArray *find_changes(const struct diff *diff)
 {
-    GArray *changes = cg_changes(diff->query.catalog, &diff->ends[0].side, &diff->ends[1].side);
+    GArray *changes =
+        cg_changes(diff->query.catalog, &diff->ends[0].at.side, &diff->ends[1].at.side);
     for (guint i = changes->len; !diff->all && i-- > 0;) {
         if (!cg_change_is_listed(&g_array_index(changes, cg_change_t, i)))
             g_array_remove_index(changes, i);
@@ -236,8 +209,8 @@ static void print_text(const struct diff *diff, const GArray *changes)
     static const char *const explanations[CG_CHANGE_KINDS] = {
         "", "", ", failing in another way", "", ", not parsed or not run on one side"};
     g_autoptr(GString) out = g_string_new(NULL);
-    append_side(out, "From ", &diff->ends[0].side);
-    append_side(out, " to ", &diff->ends[1].side);
+    append_side(out, "From ", &diff->ends[0].at.side);
+    append_side(out, " to ", &diff->ends[1].at.side);
     g_string_append_c(out, '\n');
     for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++) {
         g_autoptr(GString) lines = g_string_new(NULL);

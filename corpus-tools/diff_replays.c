@@ -1,12 +1,14 @@
 #include "corpus-tools/diff_replays.h"
 
+#include "coordinator/catalog/closing.h"
 #include "proto/error.h"
 #include "proto/text.h"
 #include "worker/exec/examine.h"
 
 enum {
     THREADS_MAX = 8, /* login nodes are shared */
-    WORTH_A_NOTE = 10
+    WORTH_A_NOTE = 10,
+    ROUNDS_MAX = 4 /* two are enough, unless a running sweep keeps replacing reproducers */
 };
 
 struct task {
@@ -49,10 +51,13 @@ static GPtrArray *chores_for(const GArray *chores, const cg_toolchain_t *toolcha
     return chosen;
 }
 
-gboolean cg_run_replays(cg_store_t *store, const GArray *chores, const cg_toolchain_t *toolchain,
-                        guint *done, GError **error)
+/* Does those of CHORES that are meant for TOOLCHAIN, and adds their number to *DONE. */
+static gboolean run_replays(cg_store_t *store, const GArray *chores,
+                            const cg_toolchain_t *toolchain, guint *done, GError **error)
 {
     g_autoptr(GPtrArray) chosen = chores_for(chores, toolchain);
+    if (!chosen->len)
+        return TRUE;
     if (chosen->len >= WORTH_A_NOTE)
         cg_note("replaying %u reproducers on LLVM %s", chosen->len, toolchain->version);
     guint threads = MIN(g_get_num_processors(), THREADS_MAX);
@@ -80,4 +85,25 @@ gboolean cg_run_replays(cg_store_t *store, const GArray *chores, const cg_toolch
     if (problem)
         g_propagate_error(error, problem);
     return !problem;
+}
+
+cg_diff_end_t cg_diff_end_of(const cg_query_t *query, cg_side_t side, GError **why_not)
+{
+    const cg_toolchain_t *toolchain = cg_query_toolchain(query, side.build, why_not);
+    return (cg_diff_end_t){side, toolchain ? *toolchain : (cg_toolchain_t){0}};
+}
+
+gboolean cg_replay_missing(cg_query_t *query, const cg_diff_end_t *from, const cg_diff_end_t *to,
+                           gboolean all, GError **error)
+{
+    for (guint round = 0, done = 1; round < ROUNDS_MAX && done; round++) {
+        g_autoptr(GArray) chores = cg_changes_chores(query->catalog, &from->side, &to->side, all);
+        done = 0;
+        if (!run_replays(query->store, chores, &from->toolchain, &done, error) ||
+            (from->side.build != to->side.build &&
+             !run_replays(query->store, chores, &to->toolchain, &done, error)) ||
+            (done && !cg_query_load(query, query->catalog->sweep->number, CG_CATALOG_GRIDS, error)))
+            return FALSE;
+    }
+    return TRUE;
 }

@@ -1,10 +1,18 @@
-/* diff_replays.h - runs replays on all cores and stores their results. */
+/* diff_replays.h - runs the replays that a comparison lacks on all cores, and stores them. */
 #pragma once
 
-#include "coordinator/catalog/closing.h"
-#include "worker/exec/toolchain.h"
+#include "coordinator/catalog/changes.h"
+#include "corpus-tools/query.h"
 
-/* Does those of CHORES (of cg_chore_t) that are meant for TOOLCHAIN, and adds their number to
- * *DONE. */
-gboolean cg_run_replays(cg_store_t *store, const GArray *chores, const cg_toolchain_t *toolchain,
-                        guint *done, GError **error);
+/* One side of a comparison. Neither member may point into the query's catalog. */
+typedef struct {
+    cg_side_t side;
+    cg_toolchain_t toolchain; /* all zero if it cannot run here */
+} cg_diff_end_t;
+
+/* The end for SIDE with its stored toolchain. *WHY_NOT, if given, is set where that cannot run. */
+cg_diff_end_t cg_diff_end_of(const cg_query_t *query, cg_side_t side, GError **why_not);
+
+/* Replays listed bugs, or ALL, and leaves QUERY with a catalog that has the results. */
+gboolean cg_replay_missing(cg_query_t *query, const cg_diff_end_t *from, const cg_diff_end_t *to,
+                           gboolean all, GError **error);

@@ -9,32 +9,15 @@
 
 static const char usage[] = "report [--format FORMAT] [-o FILE] [--since SWEEP|DATE]";
 
-enum {
-    ROUNDS_MAX = 4
-};
-
-static gboolean replay_on(const cg_query_t *query, const GArray *chores, const char *build,
-                          guint *done, GError **error)
-{
-    const cg_toolchain_t *toolchain = cg_query_toolchain(query, build, NULL);
-    return !toolchain || cg_run_replays(query->store, chores, toolchain, done, error);
-}
-
 /* A sweep replays bugs against the one before it when it ends. Any other comparison needs the
  * replays that diff would run; without them, bugs show as not compared. */
 static gboolean replay_missing(cg_query_t *query, const json_t *baseline, GError **error)
 {
-    cg_side_t from = cg_side_of_record(baseline);
-    for (guint round = 0, done = 1; round < ROUNDS_MAX && done; round++) {
-        cg_side_t to = cg_side_of_record(cg_catalog_record(query->catalog));
-        g_autoptr(GArray) chores = cg_changes_chores(query->catalog, &from, &to, FALSE);
-        done = 0;
-        if (!replay_on(query, chores, from.build, &done, error) ||
-            (to.build != from.build && !replay_on(query, chores, to.build, &done, error)) ||
-            (done && !cg_query_load(query, query->catalog->sweep->number, CG_CATALOG_GRIDS, error)))
-            return FALSE;
-    }
-    return TRUE;
+    g_autoptr(json_t) first = json_incref((json_t *)baseline);
+    g_autoptr(json_t) second = json_incref((json_t *)cg_catalog_record(query->catalog));
+    cg_diff_end_t from = cg_diff_end_of(query, cg_side_of_record(first), NULL);
+    cg_diff_end_t to = cg_diff_end_of(query, cg_side_of_record(second), NULL);
+    return cg_replay_missing(query, &from, &to, FALSE, error);
 }
 
 static json_t *build_report(const cg_settings_t *settings, GError **error)
