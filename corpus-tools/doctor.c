@@ -81,12 +81,6 @@ static char *try_compiling(const doctor_t *doctor, const cg_toolchain_t *toolcha
                            run.text);
 }
 
-static gboolean has_tool(const cg_toolchain_t *toolchain, const char *name)
-{
-    g_autofree char *path = g_build_filename(toolchain->tools, name, NULL);
-    return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
-}
-
 /* A fault in an LLVM that the sweep would not use is only a note. */
 static void check_toolchain(doctor_t *doctor, const cg_toolchain_t *toolchain, gboolean is_used)
 {
@@ -112,9 +106,9 @@ static void check_toolchain(doctor_t *doctor, const cg_toolchain_t *toolchain, g
         say(doctor, NOTE, name,
             "most bugs show only as assertions; build LLVM with -DLLVM_ENABLE_ASSERTIONS=ON and "
             "give --llvm its folder");
-    if (!has_tool(toolchain, "opt"))
+    if (!cg_toolchain_has_tool(toolchain, "opt"))
         say(doctor, NOTE, name, "no opt, which IR passes and retargeting use; build or install it");
-    if (!has_tool(toolchain, "llvm-reduce"))
+    if (!cg_toolchain_has_tool(toolchain, "llvm-reduce"))
         say(doctor, NOTE, name, "no llvm-reduce, which reducing needs; build or install it");
 }
 

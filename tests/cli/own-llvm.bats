@@ -37,6 +37,14 @@ IR
     grep -q riscv64 calls
 }
 
+@test "an LLVM is found in a folder of PATH whose name looks like a pattern" {
+    mkdir 'tools[1]'
+    printf '#!/bin/sh\nllc-19 --version | sed "s/version 19/version 97/"\n' >'tools[1]/llc'
+    chmod +x 'tools[1]/llc'
+    PATH="$PWD/tools[1]:$PATH" run -3 cgcorpus doctor --llvm 98
+    [[ $output == *"97 ($PWD/tools[1]/llc)"* ]]
+}
+
 @test "doctor passes a working set-up and leaves nothing behind" {
     run -0 cgcorpus doctor --llvm 19
     [[ $output == *"on the fast path, no assertions"* && $output == *"Ready to sweep."* ]]

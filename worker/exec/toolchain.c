@@ -32,6 +32,18 @@ static gboolean is_program(const char *path)
            g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
 }
 
+gboolean cg_toolchain_has_tool(const cg_toolchain_t *toolchain, const char *name)
+{
+    g_autofree char *path = g_build_filename(toolchain->tools, name, NULL);
+    return is_program(path);
+}
+
+char *cg_toolchain_glob_literal(const char *path)
+{
+    g_autoptr(GRegex) special = g_regex_new("[][*?\\\\]", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(special, path, -1, 0, "\\\\\\0", 0, NULL);
+}
+
 static gboolean probe(candidate_t *candidate, const char *cache)
 {
     g_autoptr(GError) error = NULL;
@@ -89,8 +101,9 @@ static GArray *find_candidates(const char *cache)
     for (char **folder = folders; *folder; folder++) {
         if (!g_path_is_absolute(*folder))
             continue;
-        g_autofree char *plain = g_build_filename(*folder, "llc", NULL);
-        g_autofree char *numbered = g_build_filename(*folder, "llc-[0-9][0-9]", NULL);
+        g_autofree char *literal = cg_toolchain_glob_literal(*folder);
+        g_autofree char *plain = g_build_filename(literal, "llc", NULL);
+        g_autofree char *numbered = g_build_filename(literal, "llc-[0-9][0-9]", NULL);
         add_candidates(candidates, plain, cache);
         add_candidates(candidates, numbered, cache);
     }

@@ -40,5 +40,8 @@ GArray *cg_toolchain_list(void);
 /* Checks, without running anything, that this host has the same build at the same paths. */
 gboolean cg_toolchain_check(const cg_toolchain_t *toolchain, GError **error);
 
+/* Whether the program NAME, such as "opt", stands beside its llc. */
+gboolean cg_toolchain_has_tool(const cg_toolchain_t *toolchain, const char *name);
+
 json_t *cg_toolchain_to_json(const cg_toolchain_t *toolchain);
 cg_toolchain_t cg_toolchain_from_json(const json_t *object);

@@ -55,8 +55,7 @@ static GPtrArray *find_archives(const char *tools)
 {
     GPtrArray *archives = g_ptr_array_new_with_free_func(g_free);
     add_configured(archives, tools, "--libfiles");
-    g_autoptr(GRegex) special = g_regex_new("[][*?\\\\]", G_REGEX_RAW, 0, NULL);
-    g_autofree char *literal = g_regex_replace(special, tools, -1, 0, "\\\\\\0", 0, NULL);
+    g_autofree char *literal = cg_toolchain_glob_literal(tools);
     for (const char *const *lib = (const char *[]){"lib", "lib64", NULL}; *lib && !archives->len;
          lib++) {
         g_autofree char *pattern = g_build_filename(literal, "..", *lib, "libLLVM*.a", NULL);

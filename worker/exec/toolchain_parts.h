@@ -36,3 +36,6 @@ const char *cg_toolchain_real_path(const char *path);
 /* The interned path of a loadable library for a build that has none, linked into CACHE unless it
  * is there already. */
 const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GError **error);
+
+/* The glob() pattern that matches PATH alone. Owned by the caller. */
+char *cg_toolchain_glob_literal(const char *path);

@@ -33,8 +33,7 @@ static char *tool_path(const cg_trial_t *trial, const char *name)
 
 gboolean cg_helper_exists(const cg_trial_t *trial, const char *name)
 {
-    g_autofree char *path = tool_path(trial, name);
-    return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
+    return cg_toolchain_has_tool(cg_executor_toolchain(trial->executor), name);
 }
 
 gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, cg_child_t *child)

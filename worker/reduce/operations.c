@@ -1,7 +1,6 @@
 #include "worker/reduce/operations.h"
 
 #include "worker/crash/backend_names.h"
-#include "worker/crash/pattern.h"
 #include "worker/retarget/lexer.h"
 
 static const char plumbing[] =
@@ -24,15 +23,6 @@ static cg_operation_kind_t kind_of(cg_span_t opcode)
     return cg_span_in(opcode, rare) ? CG_OPERATION_RARE : 0;
 }
 
-static char *without_types(cg_span_t intrinsic)
-{
-    static cg_rewrite_t types = {
-        CG_PATTERN("\\.((nx)?v\\d+|a\\d+)*([if]\\d+|bf16|ppcf128|p\\d+.*|sl?_.*|f_.*)(\\..*)?$"),
-        ""};
-    g_autofree char *name = cg_span_dup(cg_span_bare(intrinsic));
-    return cg_rewrite(&types, 1, name);
-}
-
 static void add_instruction(GHashTable *found, cg_span_t line, cg_operation_kind_t kinds)
 {
     cg_token_t token = cg_lex(&line);
@@ -43,7 +33,7 @@ static void add_instruction(GHashTable *found, cg_span_t line, cg_operation_kind
         g_hash_table_add(found, cg_span_dup(token.text));
     for (; kind && (kinds & CG_OPERATION_RARE) && token.kind; token = cg_lex(&line)) {
         if (cg_span_starts(token.text, "@llvm."))
-            g_hash_table_add(found, without_types(token.text));
+            g_hash_table_add(found, cg_span_without_types(token.text));
     }
 }
 

@@ -8,12 +8,6 @@ static const char silent_intrinsics[] =
     "llvm.dbg.* llvm.lifetime.* llvm.invariant.* llvm.assume llvm.expect* llvm.donothing "
     "llvm.sideeffect llvm.pseudoprobe llvm.experimental.noalias.*";
 
-static char *without_types(const GRegex *types, cg_span_t intrinsic)
-{
-    g_autofree char *name = cg_span_dup(intrinsic);
-    return g_regex_replace_literal(types, name, -1, 0, "", 0, NULL);
-}
-
 static gboolean append_key(gpointer key, G_GNUC_UNUSED gpointer value, gpointer data)
 {
     GString *list = data;
@@ -37,14 +31,11 @@ char *cg_ir_fingerprint(const cg_ir_t *ir, const char *function)
         if (token.kind == CG_TOKEN_WORD && cg_span_in(token.text, rare_instructions))
             g_tree_insert(found, cg_span_dup(token.text), NULL);
     }
-    g_autoptr(GRegex) types =
-        g_regex_new("\\.((nx)?v\\d+|a\\d+)*([if]\\d+|bf16|ppcf128|p\\d+.*|sl?_.*|f_.*)(\\..*)?$",
-                    G_REGEX_RAW, 0, NULL);
     for (guint i = entity->uses.first; i < entity->uses.end; i++) {
         const cg_entity_t *used = ir->uses->pdata[i];
         cg_span_t name = cg_span_bare(used->name);
         if (cg_span_starts(name, "llvm.") && !cg_span_in(name, silent_intrinsics))
-            g_tree_insert(found, without_types(types, name), NULL);
+            g_tree_insert(found, cg_span_without_types(used->name), NULL);
     }
     GString *list = g_string_new(NULL);
     g_tree_foreach(found, append_key, list);

@@ -1,5 +1,7 @@
 #include "worker/retarget/lexer.h"
 
+#include "worker/crash/pattern.h"
+
 static gboolean is_name_character(char c)
 {
     return g_ascii_isalnum(c) || c == '.' || c == '_' || c == '-' || c == '$';
@@ -144,6 +146,15 @@ cg_span_t cg_span_bare(cg_span_t span)
 char *cg_span_dup(cg_span_t span)
 {
     return g_strndup(span.start, cg_span_length(span));
+}
+
+char *cg_span_without_types(cg_span_t intrinsic)
+{
+    static cg_rewrite_t types = {
+        CG_PATTERN("\\.((nx)?v\\d+|a\\d+)*([if]\\d+|bf16|ppcf128|p\\d+.*|sl?_.*|f_.*)(\\..*)?$"),
+        ""};
+    g_autofree char *name = cg_span_dup(cg_span_bare(intrinsic));
+    return cg_rewrite(&types, 1, name);
 }
 
 guint cg_span_hash(gconstpointer span)

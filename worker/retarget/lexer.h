@@ -63,6 +63,9 @@ cg_span_t cg_span_bare(cg_span_t span);
 /* Owned by the caller. */
 char *cg_span_dup(cg_span_t span);
 
+/* "llvm.maximum" for "@llvm.maximum.f32". Owned by the caller. */
+char *cg_span_without_types(cg_span_t intrinsic);
+
 /* For GHashTable keys that point to a cg_span_t. */
 guint cg_span_hash(gconstpointer span);
 gboolean cg_span_equal(gconstpointer a, gconstpointer b);
