@@ -3,6 +3,7 @@
 
 #include "coordinator/store/backup.h"
 #include "corpus-tools/command.h"
+#include "corpus-tools/query.h"
 
 static void restore(const cg_settings_t *settings, FILE *in, const char *name, GError **error)
 {
@@ -16,8 +17,8 @@ static void restore(const cg_settings_t *settings, FILE *in, const char *name, G
 static int run(const cg_settings_t *settings, GError **error)
 {
     const char *const *paths = cg_settings_arguments(settings);
-    if (!paths[0] || paths[1])
-        return cg_fail(error, CG_ERROR_USAGE, "usage: cgcorpus restore FILE");
+    if (!cg_expect_arguments(settings, 1, "restore FILE", error))
+        return CG_EXIT_USAGE;
     if (g_str_equal(paths[0], "-")) {
         restore(settings, stdin, "the input", error);
         return CG_EXIT_DONE;

@@ -1,8 +1,8 @@
 /* status.c - cgcorpus status: how far the latest sweep, and any other that runs, has come. */
 #include <stdio.h>
 
-#include "coordinator/store/store.h"
 #include "corpus-tools/command.h"
+#include "corpus-tools/query.h"
 #include "proto/text.h"
 
 static gboolean is_in_state(const json_t *document, const char *state)
@@ -195,18 +195,16 @@ static void print_text(const json_t *status)
 
 static int run(const cg_settings_t *settings, GError **error)
 {
-    if (*cg_settings_arguments(settings))
-        return cg_fail(error, CG_ERROR_USAGE, "usage: cgcorpus status [--json]");
+    if (!cg_expect_arguments(settings, 0, "status [--json]", error))
+        return CG_EXIT_USAGE;
     g_autoptr(cg_store_t) store = cg_store_open(settings, CG_STORE_EXISTING, error);
     g_autoptr(json_t) status = store ? gather(store, error) : NULL;
     if (!status)
         return CG_EXIT_USAGE;
-    if (cg_settings_switch(settings, "json")) {
-        json_dumpf(status, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-        putchar('\n');
-    } else {
+    if (cg_settings_switch(settings, "json"))
+        cg_print_json(status);
+    else
         print_text(status);
-    }
     return CG_EXIT_DONE;
 }
 

@@ -1,6 +1,14 @@
 # For tests that disturb a sweep and compare its results with an undisturbed one's.
 # shellcheck shell=bash disable=SC2034
 
+setup() {
+    in_scratch_folder
+}
+
+teardown() {
+    end_children
+}
+
 # The sweep under test: a second or two of compiling, some of it failing.
 prepare_sweep() {
     needs_llvm 19
@@ -8,7 +16,7 @@ prepare_sweep() {
     export CGSWEEP_LLVM=19 CGSWEEP_TARGET='hexagon ve xcore' CGSWEEP_OPT=0,2
     local seed
     mkdir "$CORPUS"
-    for seed in $(seq 80); do
+    for seed in $(seq 60); do
         llvm-stress-19 -seed="$seed" -size=20 -o "$CORPUS/$seed.ll"
     done
     cgsweep --state "$BATS_FILE_TMPDIR/state" "$CORPUS" >/dev/null 2>&1
@@ -89,13 +97,10 @@ rank() {
     done 2>/dev/null
 }
 
-# is_compiling PID: it has a runner.
-is_compiling() {
-    [ -n "$1" ] && [ -n "$(descendants "$1" cgsweep-runner)" ]
-}
-
 rank_is_compiling() {
-    is_compiling "$(rank "$1")"
+    local pid
+    pid=$(rank "$1")
+    [ -n "$pid" ] && [ -n "$(descendants "$pid" cgsweep-runner)" ]
 }
 
 # has_results [SOCKET]

@@ -32,6 +32,7 @@ static const char *const server_options[][2] = {
 
 static void die_with_keeper(gpointer keeper)
 {
+    signal(SIGTERM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != *(pid_t *)keeper)
         _exit(1);

@@ -6,14 +6,6 @@ load ../faults
 
 FIXTURE=$ROOT/tests/fixtures/schema-1.cgx
 
-setup() {
-    in_scratch_folder
-}
-
-teardown() {
-    end_children
-}
-
 jobs_of_latest() {
     cgcorpus results | wc -l
 }

@@ -43,10 +43,6 @@ AGENT
     chmod +x agent
 }
 
-teardown() {
-    end_children
-}
-
 start_on_three_hosts() {
     start nsenter --target "$(<node1.pid)" --net --uts mpirun --mca plm_rsh_agent "$PWD/agent" \
         --leave-session-attached --mca plm_rsh_no_tree_spawn 1 --mca routed direct --mca pml ob1 \

@@ -8,10 +8,6 @@ setup_file() {
     prepare_sweep
 }
 
-setup() {
-    in_scratch_folder
-}
-
 teardown() {
     end_children
     if mountpoint -q disk; then umount --lazy disk; fi
@@ -30,10 +26,13 @@ said() {
 
 @test "a sweep waits for a Redis that is away, then loading, then full" {
     start_on_shared_redis
+    kill -STOP "$started"
+    # Only a snapshot can be made to load slowly.
     ask_redis config set appendonly no
     ask_redis config set appendonly yes
     eventually eval 'ask_redis info persistence | grep -q aof_rewrite_in_progress:0'
     kill_redis
+    kill -CONT "$started"
     eventually said 'waiting up to'
     start_redis --key-load-delay 5000 --loading-process-events-interval-bytes 1024 --maxmemory 1
     eventually eval 'ask_redis info errorstats | grep -q OOM'

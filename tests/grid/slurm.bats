@@ -77,10 +77,6 @@ teardown_file() {
     [ -z "${CLUSTER:-}" ] || kill -9 "$CLUSTER"
 }
 
-setup() {
-    in_scratch_folder
-}
-
 teardown() {
     on_cluster scancel --user root
     tail -n 30 ./*.log
@@ -106,7 +102,9 @@ assert_completes() {
 
 drains_and_resumes() {
     job=$(submit --ntasks=2 "$JOBS/sweep.sbatch" "$CORPUS")
-    eventually is_compiling "$CLUSTER"
+    eventually has_results
+    # So that the sweep cannot end before SLURM has passed the signal on.
+    descendants "$CLUSTER" cgsweep-runner | xargs -r kill -STOP || true
     on_cluster scancel --batch --signal=USR1 "$job"
     eventually job_is "$job" Restarts=1
     eventually job_is "$job" JobState=PENDING
