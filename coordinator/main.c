@@ -65,7 +65,7 @@ static int coordinate(char **argv)
         status = CG_EXIT_ENVIRONMENT;
     }
     cg_grid_stop(grid, leave_seconds, NULL);
-    if (!cg_grid_has_ended(grid))
+    if (!cg_grid_has_ended(grid) || !cg_link_can_close())
         cg_link_abort(status, cg_grid_has_lost_host(grid));
     cg_link_close();
     return status;
@@ -81,6 +81,10 @@ int main(int argc, char **argv)
     if (only_asks_for_text(argv) || !cg_link_open(NULL))
         return CG_EXIT_DONE;
     cg_rank_serve(&caught_signal);
+    /* Under ULFM only the survivors' statuses count, and the sweep must not look complete. */
+    gboolean is_orphaned = cg_link_has_failed(0);
+    if (is_orphaned && cg_link_rank() == 1)
+        cg_note("rank 0 has died; the same command resumes");
     cg_link_close();
-    return CG_EXIT_DONE;
+    return is_orphaned ? CG_EXIT_RESUMABLE : CG_EXIT_DONE;
 }

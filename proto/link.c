@@ -206,9 +206,14 @@ GBytes *cg_link_receive(guint *rank)
     return NULL;
 }
 
+gboolean cg_link_can_close(void)
+{
+    return !is_open || !g_hash_table_size(failed_ranks);
+}
+
 void cg_link_close(void)
 {
-    if (!is_open)
+    if (!is_open || !cg_link_can_close())
         return;
     set_slack_if_crowded(CROWDED_SLACK_NS);
     MPI_Finalize();

@@ -23,7 +23,10 @@ GBytes *cg_link_receive(guint *rank);
 /* Whether MPI has reported RANK dead, which only one with fault tolerance does. */
 gboolean cg_link_has_failed(guint rank);
 
-/* Waits for the other ranks to close too. */
+/* Not after a rank has died: MPI_Finalize can then wait for ever. */
+gboolean cg_link_can_close(void);
+
+/* Waits for the other ranks to close too, if it can. */
 void cg_link_close(void);
 
 /* Ends the whole job with STATUS, for when some rank will never close. HAS_LOST_HOST tells that

@@ -159,12 +159,18 @@ interrupt_and_resume() {
     interrupt_and_resume
 }
 
-@test "with ULFM the sweep goes on after losing a worker" {
-    ompi_info | grep -q 'FT MPI support: yes' || skip "this MPI has no ULFM"
+lose_rank_under_ulfm() {
     start mpirun --with-ft ulfm --map-by :oversubscribe --bind-to none -n 3 cgsweep "$CORPUS"
     eventually rank_is_compiling 2
-    kill -9 "$(rank 2)"
+    kill -9 "$(rank "$1")"
     finish
+}
+
+@test "with ULFM the sweep goes on after losing a worker, but not the coordinator" {
+    ompi_info | grep -q 'FT MPI support: yes' || skip "this MPI has no ULFM"
+    lose_rank_under_ulfm 0
+    [ "$status" -eq 75 ]
+    lose_rank_under_ulfm 2
     [ "$status" -eq 0 ]
     assert_undisturbed
 }
