@@ -61,6 +61,7 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
     }
     *result = CG_PROBE_DEAD;
     g_autofree char *refusal = line_with(run.text, refusal_words, G_N_ELEMENTS(refusal_words));
-    *cause = g_strdup(refusal ? "the backend lacks this selector" : run.signature->title);
+    const char *lack = config->isel ? "the backend lacks this selector" : "the backend generates no code";
+    *cause = g_strdup(refusal ? lack : run.signature->title);
     return TRUE;
 }
