@@ -13,8 +13,9 @@ typedef enum {
  * to be invalid, and fails as cg_executor_run() does. A job with no configuration prints. */
 
 typedef struct cg_runner cg_runner_t;
-/* LLVM's options are process-wide, so a runner serves the selector and verifier of CONFIG only. */
-cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config);
+/* LLVM's options are process-wide, so a runner serves the selector and verifier of CONFIG only.
+ * It keeps target machines as long as *MACHINES_LEFT, which must outlive it, allows. */
+cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint *machines_left);
 void cg_runner_free(cg_runner_t *runner);
 gboolean cg_runner_attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run,
                            cg_attempt_end_t *end, GError **error);

@@ -11,6 +11,10 @@
 enum {
     ATTEMPTS_MAX = 6
 };
+/* Each takes over a megabyte. The default matrix needs about 90. */
+enum {
+    KEPT_MACHINES_MAX = 128
+};
 
 /* The first of these in the text of a rejection gives its reason. */
 static const struct {
@@ -33,12 +37,14 @@ static const struct {
 struct cg_executor {
     cg_toolchain_t toolchain;
     cg_runner_t *runners[CG_ISELS][2]; /* by selector and verifier; made on first use */
+    guint machines_left;
 };
 
 cg_executor_t *cg_executor_new(const cg_toolchain_t *toolchain)
 {
     cg_executor_t *executor = g_new0(cg_executor_t, 1);
     executor->toolchain = *toolchain;
+    executor->machines_left = KEPT_MACHINES_MAX;
     return executor;
 }
 
@@ -118,7 +124,7 @@ static cg_runner_t *runner_for(cg_executor_t *executor, const cg_config_t *confi
     config = config ? config : &printing;
     cg_runner_t **runner = &executor->runners[config->isel][config->verify != FALSE];
     if (!*runner)
-        *runner = cg_runner_new(executor->toolchain.library, config);
+        *runner = cg_runner_new(executor->toolchain.library, config, &executor->machines_left);
     return *runner;
 }
 

@@ -15,10 +15,9 @@ enum {
     START_MS = 60000,
     SAMPLE_MS = 5000
 };
-/* A kept machine costs about as much as three jobs and a megabyte, so a target earns one. */
+/* A kept machine costs about as much as three jobs, so a target earns one. */
 enum {
-    JOBS_BEFORE_WARMING = 2,
-    MACHINES_MAX = 256
+    JOBS_BEFORE_WARMING = 2
 };
 
 struct machine {
@@ -35,14 +34,16 @@ struct cg_runner {
     GHashTable *machines;  /* of struct machine, by target, level and kind of output */
     GHashTable *exercised; /* backends */
     guint warmed;
+    guint *machines_left;   /* shared with the executor's other runners */
     GBytes *module;         /* what the runner holds */
     const char *parsed_for; /* the target that it was last parsed for, or NULL */
 };
 
-cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config)
+cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint *machines_left)
 {
     cg_runner_t *runner = g_new0(cg_runner_t, 1);
     runner->library = library;
+    runner->machines_left = machines_left;
     cg_config_options(config, runner->options);
     runner->socket = -1;
     runner->machines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -58,6 +59,7 @@ static void retire(cg_runner_t *runner)
     runner->socket = -1;
     g_hash_table_remove_all(runner->machines);
     g_hash_table_remove_all(runner->exercised);
+    *runner->machines_left += runner->warmed;
     runner->warmed = 0;
     g_clear_pointer(&runner->module, g_bytes_unref);
     runner->parsed_for = NULL;
@@ -185,7 +187,9 @@ static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, gui
         machine = g_new0(struct machine, 1);
         g_hash_table_insert(runner->machines, g_steal_pointer(&key), machine);
     }
-    if (machine->jobs++ == JOBS_BEFORE_WARMING && runner->warmed++ < MACHINES_MAX) {
+    if (machine->jobs++ == JOBS_BEFORE_WARMING && *runner->machines_left) {
+        --*runner->machines_left;
+        runner->warmed++;
         cg_request_t request = {
             .kind = CG_REQUEST_WARM,
             .exercise = g_hash_table_add(runner->exercised, (char *)cg_backend_of(config->triple)),
