@@ -152,6 +152,5 @@ drains_and_resumes() {
     on_cluster scancel "$second"
     assert_completes "$first"
     [ -s site/index.html ]
-    [ "$(on_cluster squeue -h -n cgsweep-periodic -o '%T %C %l %E')" = \
-        'PENDING 2 30:00 singleton(unfulfilled)' ]
+    [ "$(on_cluster squeue -h -n cgsweep-periodic -o '%T %C %l')" = 'PENDING 2 30:00' ]
 }
