@@ -233,3 +233,23 @@ wrapped_llvm() {
     [[ $output == *'killed from outside'* ]]
     [ "$(cgcorpus bugs --all --json)" = '[]' ]
 }
+
+@test "a crash in a pass that all backends share is one bug, and a missing extension is none" {
+    cat >pad.ll <<'EOF'
+declare void @g()
+define void @f() personality ptr null {
+  invoke void @g() to label %done unwind label %pad
+done:
+  ret void
+pad:
+  %caught = landingpad i32 cleanup
+  resume i32 %caught
+}
+EOF
+    cgsweep --target x86,aarch64,riscv --opt 0 pad.ll
+    [ "$(cgcorpus bugs --json | jq -c 'map(.count)')" = '[3]' ]
+    printf '%s\n' 'target triple = "riscv64"' 'define <vscale x 8 x i1> @f(i64 %n) {' \
+        '%r = call <vscale x 8 x i1> @llvm.riscv.vmclr.nxv8i1.i64(i64 %n)' 'ret <vscale x 8 x i1> %r }' >rvv.ll
+    cgsweep --target riscv --opt 2 --state rvv rvv.ll
+    [ "$(cgcorpus bugs --all --json --state rvv | jq -c 'map(.verdict)')" = '["gap"]' ]
+}

@@ -45,6 +45,12 @@ static cg_pattern_t backend_driven = CG_PATTERN(
     "Parts|"
     "DAGTypeLegalizer::(?:CustomLower|ReplaceValueWith|run))");
 
+/* Passes on IR that every backend runs, and that call on it for little. */
+static cg_pattern_t shared_ir_passes = CG_PATTERN(
+    "^(?:Exception handling preparation|Windows exception handling preparation|Lower invoke|"
+    "Pre-ISel Intrinsic Lowering|Lower constant intrinsics|Lower Garbage Collection|"
+    "Shadow Stack GC|Remove unreachable blocks|Canonicalize )");
+
 static void add_key(identity_t *identity, const char *part)
 {
     g_string_append(g_string_append_c(identity->key, '\n'), cg_function_short_name(part));
@@ -76,7 +82,8 @@ static gboolean is_shared_culprit(const cg_crash_t *crash)
 {
     const cg_stack_t *stack = &crash->stack;
     if (!*stack->culprit)
-        return crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL);
+        return (crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL)) ||
+               cg_pattern_matches(&shared_ir_passes, crash->pass);
     return is_shared_function(stack->culprit) &&
            (strstr(stack->culprit, "::") ||
             !cg_backend_in_name(cg_function_short_name(stack->caller), NULL));

@@ -35,11 +35,10 @@ static gboolean compile(struct examination *exam, cg_job_t job, cg_run_t *run)
     return !exam->error && cg_executor_run(exam->executor, &job, run, &exam->error);
 }
 
-static gboolean passes(struct examination *exam, const cg_config_t *config, GBytes *module)
+static gboolean passes(struct examination *exam, const cg_config_t *config)
 {
     g_auto(cg_run_t) run = {0};
-    return compile(exam, (cg_job_t){.config = config, .module = module}, &run) &&
-           run.outcome == CG_OK;
+    return compile(exam, (cg_job_t){.config = config}, &run) && run.outcome == CG_OK;
 }
 
 static gboolean is_same(const cg_signature_t *signature, const cg_run_t *run)
@@ -167,7 +166,7 @@ static gboolean uses_extensions(const struct examination *exam)
 {
     g_autofree char *trait =
         exam->ir ? cg_ir_foreign_trait(exam->ir, exam->signature->function, "msp430") : NULL;
-    return trait && (strstr(trait, "llvm.") || strstr(trait, "vscale"));
+    return trait && (strstr(trait, "llvm.") || strstr(trait, "vscale") || strstr(trait, "x86_mmx"));
 }
 
 /* A crash is a bug whatever the features, but a selector may refuse what the CPU lacks. Generic IR
@@ -188,12 +187,25 @@ static gboolean shows_missing_feature(struct examination *exam)
         config.triple = rich->triple;
         config.cpu = rich->cpu;
         config.features = rich->features;
-        if (passes(exam, &config, NULL))
+        g_auto(cg_run_t) run = {0};
+        if (compile(exam, (cg_job_t){.config = &config}, &run) && run.outcome != CG_INVALID &&
+            !is_same(exam->signature, &run))
             return decide(exam, CG_VERDICT_GAP,
-                          g_strdup_printf("needs a feature that is off: it passes on %s",
+                          g_strdup_printf("needs a feature that is off: it is gone on %s",
                                           cg_config_target(&config)));
     }
     return FALSE;
+}
+
+/* Code generation has no types or instructions for a coroutine that was never split. */
+static gboolean shows_unlowered_coroutine(struct examination *exam)
+{
+    if (exam->signature->outcome != CG_FATAL || *exam->finding->config.passes || !exam->ir)
+        return FALSE;
+    g_autofree char *operations = cg_ir_fingerprint(exam->ir, exam->signature->function);
+    return strstr(operations, "llvm.coro.") &&
+           decide(exam, CG_VERDICT_GAP,
+                  g_strdup("an IR pass has to lower coroutines before code generation"));
 }
 
 /* With fallback, only GlobalISel's orderly refusals go away; its crashes stay. */
@@ -203,7 +215,7 @@ static gboolean shows_selector_gap(struct examination *exam)
     if (config.isel != CG_ISEL_GLOBAL || *config.written || exam->signature->outcome != CG_FATAL)
         return FALSE;
     config.isel = CG_ISEL_GLOBAL_FALLBACK;
-    return passes(exam, &config, NULL) &&
+    return passes(exam, &config) &&
            decide(exam, CG_VERDICT_GAP, g_strdup("GlobalISel lacks it: it passes with fallback"));
 }
 
@@ -222,8 +234,9 @@ json_t *cg_examine(cg_executor_t *executor, const cg_finding_t *finding,
     if (is_in_doubt)
         index_reproducer(&exam);
     gboolean is_explained =
-        is_in_doubt && (shows_foreign(&exam) || shows_selector_gap(&exam) ||
-                        shows_missing_feature(&exam) || shows_endless_growth(&exam));
+        is_in_doubt &&
+        (shows_foreign(&exam) || shows_selector_gap(&exam) || shows_missing_feature(&exam) ||
+         shows_unlowered_coroutine(&exam) || shows_endless_growth(&exam));
     /* A timeout that is already explained is not worth running into again. */
     const char *confirmation = "confirmed";
     if (signature->outcome != CG_TIMEOUT)
