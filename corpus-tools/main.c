@@ -6,29 +6,23 @@
 #include "corpus-tools/command.h"
 
 /* In the order of --help. */
-#define COMMANDS(X) \
-    X(bugs) \
-    X(show) \
-    X(replay) \
-    X(results) \
-    X(mark) \
-    X(diff) \
-    /* -- */ \
-    X(triage) \
-    /* -- */ \
-    X(reduce) \
-    X(distil) \
-    /* -- */ \
-    X(report) \
-    /* -- */ \
-    X(import) \
-    X(pack) \
-    /* -- */ \
-    X(status) \
-    X(export) \
-    X(restore) \
-    X(prune) \
-    /* -- */ \
+#define COMMANDS(X)                                                                                \
+    X(bugs)                                                                                        \
+    X(show)                                                                                        \
+    X(replay)                                                                                      \
+    X(results)                                                                                     \
+    X(mark)                                                                                        \
+    X(diff)                                                                                        \
+    X(triage)                                                                                      \
+    X(reduce)                                                                                      \
+    X(distil)                                                                                      \
+    X(report)                                                                                      \
+    X(import)                                                                                      \
+    X(pack)                                                                                        \
+    X(status)                                                                                      \
+    X(export)                                                                                      \
+    X(restore)                                                                                     \
+    X(prune)                                                                                       \
     X(doctor)
 
 #define DECLARE(verb) extern const cg_command_t cg_##verb##_command;

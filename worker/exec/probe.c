@@ -61,7 +61,8 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
     }
     *result = CG_PROBE_DEAD;
     g_autofree char *refusal = line_with(run.text, refusal_words, G_N_ELEMENTS(refusal_words));
-    const char *lack = config->isel ? "the backend lacks this selector" : "the backend generates no code";
+    const char *lack =
+        config->isel ? "the backend lacks this selector" : "the backend generates no code";
     *cause = g_strdup(refusal ? lack : run.signature->title);
     return TRUE;
 }
