@@ -132,6 +132,7 @@ static gboolean renumber_own_configs(cg_sweep_run_t *run, cg_message_t *answer, 
     g_autofree guint32 *numbers = g_new(guint32, count + 1);
     for (guint i = 0; i < count; i++)
         configs[i] = cg_config_from_json(json_array_get(answer->details, i));
+    run->has_own_configs |= count > 0;
     if (!cg_ledger_number_configs(run->ledger, configs, count, numbers, error))
         return FALSE;
     for (guint i = 0; i < count; i++)
@@ -214,7 +215,11 @@ gboolean cg_intake_assign(cg_intake_t *intake)
 static void add_unknown(cg_sweep_run_t *run, const GArray *configs, const cg_row_t *row,
                         GArray *unknown)
 {
-    for (guint i = 0; configs && i < configs->len; i++) {
+    if (!configs)
+        return;
+    guint count = unknown->len;
+    g_array_set_size(unknown, count + configs->len);
+    for (guint i = 0; i < configs->len; i++) {
         guint32 number = g_array_index(configs, guint32, i);
         const cg_cell_t *cell = cg_row_find(row, number);
         run->tally.jobs++;
@@ -222,9 +227,10 @@ static void add_unknown(cg_sweep_run_t *run, const GArray *configs, const cg_row
             run->tally.jobs_reused++;
             cg_run_sight(run, cell);
         } else {
-            g_array_append_val(unknown, number);
+            g_array_index(unknown, guint32, count++) = number;
         }
     }
+    g_array_set_size(unknown, count);
 }
 
 static gboolean schedule(cg_sweep_run_t *run, const GPtrArray *modules, GError **error)

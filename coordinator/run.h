@@ -22,7 +22,7 @@ typedef struct {
     GHashTable *config_set; /* the same */
     cg_limits_t limits;
     guint part, parts;
-    gboolean is_forced;
+    gboolean is_forced, has_own_configs;
 
     char *identity;
     json_t *description; /* the sweep's document */

@@ -1,7 +1,5 @@
 #include "coordinator/scheduler.h"
 
-#include <string.h>
-
 #include "proto/backend.h"
 
 /* A job costs as much as its module's bytes plus this many. */
@@ -16,7 +14,8 @@ enum {
     JOBS_PER_SLOT = 2000
 };
 enum {
-    SLOTS_PER_SHARD_US = 512
+    SLOTS_PER_SHARD_US = 512,
+    SCOUTED_MODULES = 20000
 };
 static const double shard_us = 200e3, shard_min_us = 8e3, shard_max_us = 1.5e6;
 /* Skipped jobs take no time, and must not make a shard of everything. */
@@ -46,7 +45,8 @@ struct config {
 };
 
 struct cg_pending {
-    cg_entry_t *entry; /* its configurations are those that wait */
+    cg_entry_t *entry;    /* its configurations are those that wait */
+    guint64 size, serial; /* its order, kept here so that sorting touches no entry */
     struct origin *origin;
     guint unsettled;      /* jobs, waiting or in shards */
     guint parts;          /* in shards */
@@ -62,7 +62,7 @@ struct cg_scheduler {
     guint unscouted;
     GSequence *scouted; /* smallest first */
     GQueue modules;
-    guint64 jobs, picks;
+    guint64 jobs, picks, added;
     double added_cost, unsettled_cost, waiting_cost;
     double charged_us, charged_cost, uncharged_cost;
 };
@@ -123,16 +123,21 @@ static const struct config *config_of(const cg_scheduler_t *scheduler, guint32 n
 
 static double job_cost(const cg_pending_t *module)
 {
-    return (double)module->entry->size + FIXED_COST;
+    return (double)module->size + FIXED_COST;
+}
+
+static double us_per_cost(const cg_scheduler_t *scheduler)
+{
+    return MAX(scheduler->charged_us / scheduler->charged_cost, us_per_cost_min);
 }
 
 static int by_size(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
 {
-    const cg_entry_t *first = ((const cg_pending_t *)a)->entry;
-    const cg_entry_t *second = ((const cg_pending_t *)b)->entry;
+    const cg_pending_t *first = a;
+    const cg_pending_t *second = b;
     if (first->size != second->size)
         return first->size < second->size ? -1 : 1;
-    return memcmp(&first->hash, &second->hash, sizeof first->hash);
+    return (first->serial > second->serial) - (first->serial < second->serial);
 }
 
 static void queue_scouted(cg_scheduler_t *scheduler, cg_pending_t *module)
@@ -149,11 +154,22 @@ static void unqueue_if_drained(cg_pending_t *module)
     }
 }
 
+/* A scout costs a second parse and a second commit. With one lane it has nothing to choose, and
+ * deep in a large corpus it brings no bug forward: it then only spares a module that will be split
+ * among shards from being found invalid in each. */
+static gboolean is_worth_scouting(const cg_scheduler_t *scheduler, double cost)
+{
+    return g_hash_table_size(scheduler->lanes) > 1 &&
+           (scheduler->added <= SCOUTED_MODULES || cost > shard_max_us / us_per_cost(scheduler));
+}
+
 void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry)
 {
     g_autofree char *folder = g_path_get_dirname(entry->name);
     cg_pending_t *module = g_new0(cg_pending_t, 1);
     module->entry = entry;
+    module->size = entry->size;
+    module->serial = scheduler->added++;
     module->origin = &scheduler->origins[g_str_hash(folder) % ORIGINS];
     module->unsettled = entry->configs->len;
     g_queue_push_tail(&scheduler->modules, module);
@@ -163,8 +179,7 @@ void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry)
     scheduler->added_cost += cost;
     scheduler->unsettled_cost += cost;
     scheduler->waiting_cost += cost;
-    /* With one lane there is nothing to choose, and scouting would only parse it twice. */
-    if (g_hash_table_size(scheduler->lanes) == 1) {
+    if (!is_worth_scouting(scheduler, cost)) {
         queue_scouted(scheduler, module);
     } else {
         g_sequence_insert_sorted(module->origin->unscouted, module, by_size, NULL);
@@ -232,10 +247,12 @@ static cg_pending_t *pop_unscouted(cg_scheduler_t *scheduler)
 
 static cg_part_t new_part(cg_pending_t *module)
 {
-    return (cg_part_t){module, module->entry, g_array_new(FALSE, FALSE, sizeof(guint32))};
+    return (cg_part_t){
+        module, module->entry,
+        g_array_sized_new(FALSE, FALSE, sizeof(guint32), module->entry->configs->len)};
 }
 
-/* The rest of the module waits for this part, which may show it to be invalid. */
+/* The rest of the module waits for this part's first answer, which may show it to be invalid. */
 static cg_part_t scout(cg_scheduler_t *scheduler, double room)
 {
     cg_part_t part = new_part(pop_unscouted(scheduler));
@@ -291,10 +308,10 @@ GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
     if (!cg_scheduler_has_shard(scheduler))
         return NULL;
     /* Shards grow with the grid, to spare the coordinator, and shrink toward the end. */
-    double us_per_cost = MAX(scheduler->charged_us / scheduler->charged_cost, us_per_cost_min);
     double full_us = CLAMP(shard_us * slots / SLOTS_PER_SHARD_US, shard_us, shard_max_us);
     double fair_cost = scheduler->waiting_cost / (4.0 * slots);
-    double room = CLAMP(fair_cost, shard_min_us / us_per_cost, full_us / us_per_cost);
+    double room =
+        CLAMP(fair_cost, shard_min_us / us_per_cost(scheduler), full_us / us_per_cost(scheduler));
     if (scheduler->unscouted) {
         share_out_scouting(scheduler);
         /* What the first scouts find steers the next. */
@@ -302,8 +319,8 @@ GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
     }
     GArray *shard = g_array_new(FALSE, FALSE, sizeof(cg_part_t));
     for (double left = room; left > 0 && cg_scheduler_has_shard(scheduler);) {
-        cg_part_t part = scheduler->unscouted ? scout(scheduler, MAX(room, fair_cost))
-                                              : take_rest(scheduler, left, fair_cost);
+        cg_part_t part = scheduler->unscouted ? scout(scheduler, full_us / us_per_cost(scheduler))
+                                              : take_rest(scheduler, room, fair_cost);
         double cost = job_cost(part.module) * part.configs->len;
         part.module->parts++;
         scheduler->waiting_cost -= cost;
@@ -334,16 +351,18 @@ static void reject_waiting(cg_scheduler_t *scheduler, cg_pending_t *module, cg_r
 gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_part_t *part, cg_row_t *row,
                              gboolean is_rejected)
 {
-    GArray *owed = g_array_sized_new(FALSE, FALSE, sizeof(cg_cell_t), row->cells->len);
+    GArray *owed = g_array_sized_new(FALSE, FALSE, sizeof(cg_cell_t), part->configs->len);
     guint kept = 0;
+    g_array_set_size(owed, part->configs->len);
     for (guint i = 0; i < part->configs->len; i++) {
         guint32 number = g_array_index(part->configs, guint32, i);
         const cg_cell_t *cell = cg_row_find(row, number);
         if (cell)
-            g_array_append_vals(owed, cell, 1);
+            g_array_index(owed, cg_cell_t, i - kept) = *cell;
         else
             g_array_index(part->configs, guint32, kept++) = number;
     }
+    g_array_set_size(owed, part->configs->len - kept);
     g_array_set_size(part->configs, kept);
     g_array_unref(row->cells);
     row->cells = owed;
@@ -352,6 +371,7 @@ gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_part_t *part, cg_row_
     scheduler->uncharged_cost += job_cost(module) * owed->len;
     if (is_rejected && owed->len)
         reject_waiting(scheduler, module, row);
+    queue_scouted(scheduler, module);
     module->unsettled -= owed->len;
     scheduler->jobs -= owed->len;
     scheduler->unsettled_cost -= job_cost(module) * owed->len;

@@ -47,7 +47,7 @@ static void end_shard(gpointer owner, gpointer subject, G_GNUC_UNUSED gboolean i
 static void describe_own_configs(const cg_sweep_run_t *run, const GArray *numbers,
                                  cg_message_t *task)
 {
-    for (guint i = 0; i < numbers->len; i++) {
+    for (guint i = 0; run->has_own_configs && i < numbers->len; i++) {
         guint32 number = g_array_index(numbers, guint32, i);
         if (cg_run_has_config(run, number))
             continue;

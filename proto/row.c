@@ -143,8 +143,16 @@ static void decode_cells(cg_reader_t *in, guint flags, guint32 *next_config, GAr
         for (guint i = 0; i < cell.unmasked_count; i++)
             cell.unmasked[i] = cg_get_at_most(in, G_MAXUINT32);
     }
-    for (; count && !in->failed; count--, cell.config++)
-        set_cell(cells, &cell);
+    guint end = cells->len;
+    gboolean is_appended = !in->failed && lower_bound(cells, cell.config) == end;
+    if (is_appended)
+        g_array_set_size(cells, end + count);
+    for (; count && !in->failed; count--, cell.config++) {
+        if (is_appended)
+            g_array_index(cells, cg_cell_t, end++) = cell;
+        else
+            set_cell(cells, &cell);
+    }
     *next_config = cell.config;
 }
 
@@ -185,11 +193,14 @@ gboolean cg_row_decode_since(cg_row_t *row, const void *data, size_t size, guint
 
 const cg_cell_t *cg_row_find(const cg_row_t *row, guint32 config)
 {
-    guint at = lower_bound(row->cells, config);
+    /* Configurations are mostly consecutive. */
+    const cg_cell_t *cells = (const cg_cell_t *)row->cells->data;
+    guint at = row->cells->len ? config - cells[0].config : 0;
+    if (at >= row->cells->len || cells[at].config != config)
+        at = lower_bound(row->cells, config);
     if (at == row->cells->len)
         return NULL;
-    const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, at);
-    return cell->config == config ? cell : NULL;
+    return cells[at].config == config ? &cells[at] : NULL;
 }
 
 gboolean cg_cell_is_reusable(const cg_cell_t *cell, cg_limits_t limits)

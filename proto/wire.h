@@ -9,6 +9,11 @@ enum {
     CG_WIRE_VERSION = 1
 };
 
+/* A shard that has taken this long starts no further module, and what is left goes to others. */
+enum {
+    CG_SHARD_OVERDUE_US = 3000000
+};
+
 typedef enum {
     /* to a worker */
     CG_MESSAGE_PLAN,

@@ -89,7 +89,8 @@ gboolean cg_shard(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answe
     g_autoptr(GHashTable) own_configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     cg_configs_load(own_configs, task->details);
     struct shard shard = {slot, own_configs, answer, g_get_monotonic_time()};
-    for (guint i = 0; i < task->items->len; i++) {
+    gint64 overdue_at = shard.flushed_at + CG_SHARD_OVERDUE_US;
+    for (guint i = 0; i < task->items->len && (!i || g_get_monotonic_time() < overdue_at); i++) {
         if (!compile_module(&shard, i, g_array_index(task->items, cg_item_t, i).entry, error))
             return FALSE;
     }

@@ -24,8 +24,8 @@ static const struct scenario {
     double job_us;
     gboolean is_long_tailed;
 } scenarios[] = {
-    {"4,096 ranks, 3 ms a job", 4096, 500000, JOB_US, FALSE},
-    {"4,096 ranks, no time a job (the ceiling)", 4096, 300000, 0, FALSE},
+    {"4,096 ranks, 3 ms a job", 4096, 400000, JOB_US, FALSE},
+    {"4,096 ranks, no time a job (the ceiling)", 4096, 400000, 0, FALSE},
     {"256 ranks, long-tailed times", 256, 12000, JOB_US, TRUE},
 };
 
@@ -130,7 +130,7 @@ static void compile_modules(const cg_message_t *task, cg_message_t *answer)
 {
     guint32 places[FINDINGS] = {0};
     double us = 0;
-    for (guint i = 0; i < task->items->len; i++) {
+    for (guint i = 0; i < task->items->len && us < CG_SHARD_OVERDUE_US; i++) {
         const cg_entry_t *entry = g_array_index(task->items, cg_item_t, i).entry;
         cg_row_t *row = cg_row_new();
         g_array_set_size(row->cells, entry->configs->len);
