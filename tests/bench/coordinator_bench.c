@@ -77,7 +77,7 @@ gboolean cg_link_has_failed(G_GNUC_UNUSED guint rank)
 /* Pareto with shape 1.5, cut off at MOST times the least. */
 static double long_tail(double most)
 {
-    return MIN(pow(1 - g_rand_double(grid.random), -1 / 1.5), most);
+    return fmin(pow(1 - g_rand_double(grid.random), -1 / 1.5), most);
 }
 
 static void list_modules(const cg_item_t *range, cg_message_t *answer)
@@ -160,6 +160,10 @@ static cg_message_t *answer_to(const cg_message_t *task)
         grid.started_at = grid.started_at ? grid.started_at : g_get_monotonic_time();
     } else if (task->kind == CG_MESSAGE_STOP) {
         answer->kind = CG_MESSAGE_BYE;
+    } else if (task->kind == CG_MESSAGE_CHORE) {
+        g_autoptr(json_t) finding = cg_finding_to_json(task->findings->pdata[0]);
+        answer->details = json_pack("{ss ss}", "weight", cg_json_string(finding, "weight"),
+                                    "confirmation", "confirmed");
     } else if (task->kind == CG_MESSAGE_COMPILE) {
         compile_modules(task, answer);
     }
