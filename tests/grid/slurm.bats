@@ -146,10 +146,13 @@ drains_and_resumes() {
 }
 
 @test "the periodic job publishes a report, and queues one successor like itself" {
-    first=$(submit --ntasks=2 --time=30 "$JOBS/periodic.sbatch" site --state kept "$CORPUS/1.ll")
+    # Held, or it would take the second for its successor.
+    first=$(submit --hold --ntasks=2 --time=30 "$JOBS/periodic.sbatch" site --state kept "$CORPUS/1.ll")
     second=$(submit --ntasks=2 "$JOBS/periodic.sbatch" site --state kept "$CORPUS/1.ll")
-    job_is "$second" JobState=PENDING
+    eventually job_is "$second" Reason=Dependency
     on_cluster scancel "$second"
+    eventually has_left_queue "$second"
+    on_cluster scontrol release "$first"
     assert_completes "$first"
     [ -s site/index.html ]
     [ "$(on_cluster squeue -h -n cgsweep-periodic -o '%T %C %l')" = 'PENDING 2 30:00' ]
