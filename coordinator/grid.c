@@ -12,7 +12,7 @@ enum {
     FIRST_NAP_US = 100,
     POLLING_NAP_US = 2000,
     ALONE_NAP_US = 50000,
-    MESSAGES_PER_PUMP = 256
+    QUIET_PER_NAP = 100, MESSAGES_PER_PUMP = 256
 };
 enum {
     CHECK_US = 100000,
@@ -49,7 +49,7 @@ struct cg_grid {
     GQueue hungry;
     GHashTable *leases;
     guint64 last_task, nap_us;
-    gint64 lease_us, checked_at;
+    gint64 lease_us, checked_at, assigned_at;
     GHashTable *told; /* refusals that were printed */
     gboolean is_stopping;
 };
@@ -103,7 +103,7 @@ void cg_grid_start(cg_grid_t *grid, const cg_plan_t *plan, double lease_seconds)
     own.heartbeat_ms = (guint)(lease_seconds * 1000 / BEATS_PER_LEASE);
     g_autoptr(GBytes) frame = encode_plan(&own);
     grid->lease_us = (gint64)(lease_seconds * G_USEC_PER_SEC);
-    grid->checked_at = g_get_monotonic_time();
+    grid->checked_at = grid->assigned_at = g_get_monotonic_time();
     for (guint i = 0; i < grid->count; i++)
         grid->ranks[i].heard_at = grid->checked_at;
     for (guint i = 1; i < grid->count; i++)
@@ -168,6 +168,7 @@ void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *news, 
     g_autoptr(GBytes) frame = cg_message_encode(message);
     deliver(grid, number_of(grid, rank), frame);
     grid->nap_us = 0;
+    grid->assigned_at = g_get_monotonic_time();
 }
 
 static gboolean revoke_if_of(G_GNUC_UNUSED gpointer key, gpointer value, gpointer rank)
@@ -295,7 +296,10 @@ gboolean cg_grid_pump(cg_grid_t *grid, GError **error)
         if (!accept_frame(grid, &grid->ranks[number], frame, error))
             return FALSE;
     }
-    grid->nap_us = handled ? 0 : CLAMP(2 * grid->nap_us, FIRST_NAP_US, POLLING_NAP_US);
+    /* Once tasks have been out for long, an answer can wait in proportion. */
+    guint64 quiet_us = (guint64)(g_get_monotonic_time() - grid->assigned_at);
+    guint64 longest = CLAMP(quiet_us / QUIET_PER_NAP, POLLING_NAP_US, ALONE_NAP_US);
+    grid->nap_us = handled ? 0 : CLAMP(2 * grid->nap_us, FIRST_NAP_US, longest);
     if (grid->lease_us)
         check_leases(grid);
     return grid->is_stopping || !has_no_hope(grid) ||

@@ -112,7 +112,7 @@ run_early() {
     stress early-stress 1000
     early early-stress --raw
     find_tests || return 0
-    sample early-tests "$LLVM_TESTS" '*.ll' 26
+    sample early-tests "$LLVM_TESTS" '*.ll' 52
     early early-tests --raw --timeout 3
 }
 
