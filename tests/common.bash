@@ -26,3 +26,17 @@ needs_llvm() {
 ranks() {
     mpirun --oversubscribe -n "$@"
 }
+
+# Writes spin.ll, on which LLVM 19 segfaults for MIPS under GlobalISel.
+write_segfault() {
+    cat >spin.ll <<'EOF'
+define void @spin() {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %n, %loop ]
+  %n = or i64 %i, 0
+  br label %loop
+}
+EOF
+}

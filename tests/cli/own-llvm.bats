@@ -5,16 +5,7 @@ load ../static-llvm
 setup() {
     needs_llvm 19
     in_scratch_folder
-    cat >spin.ll <<'IR'
-define void @spin() {
-entry:
-  br label %loop
-loop:
-  %i = phi i64 [ 0, %entry ], [ %n, %loop ]
-  %n = or i64 %i, 0
-  br label %loop
-}
-IR
+    write_segfault
 }
 
 @test "a static build gets the fast path, once, and names for its internal frames" {

@@ -10,20 +10,6 @@ ids_of() {
     cgcorpus triage --json "$@" | jq -r '.[].id'
 }
 
-# A module on which LLVM 19 segfaults for MIPS under GlobalISel.
-write_segfault() {
-    cat >spin.ll <<'EOF'
-define void @spin() {
-entry:
-  br label %loop
-loop:
-  %i = phi i64 [ 0, %entry ], [ %n, %loop ]
-  %n = or i64 %i, 0
-  br label %loop
-}
-EOF
-}
-
 @test "the five reports are five assertions, each with its pass, frames and command" {
     needs_shared
     cgcorpus triage --json "$SHARED"/reports/llvm-{55308,58425,58904,81432,102231}.html >out.json
