@@ -19,7 +19,7 @@ static const struct {
     cg_outage_t outage;
     const char *meaning;
 } outages[] = {
-    {"LOADING ", CG_OUTAGE_LOADING, "is loading its data"},
+    {"LOADING ", CG_OUTAGE_REFUSES, "is loading its data"},
     {"OOM ", CG_OUTAGE_REFUSES, "is full: raise its maxmemory, or run cgcorpus prune"},
     {"MISCONF ", CG_OUTAGE_REFUSES, "cannot write to its disk, which may be full"},
     {"BUSY ", CG_OUTAGE_REFUSES, "is busy with a script"},

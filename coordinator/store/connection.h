@@ -15,8 +15,7 @@ GQuark cg_outage_quark(void);
 
 typedef enum {
     CG_OUTAGE_AWAY,    /* the connection is spoilt */
-    CG_OUTAGE_LOADING, /* it will answer soon */
-    CG_OUTAGE_REFUSES, /* it is full, busy or cannot write */
+    CG_OUTAGE_REFUSES, /* it is loading, full, busy or cannot write */
 } cg_outage_t;
 
 /* These fail with CG_OUTAGE, or for good with CG_ERROR_ENVIRONMENT and a message of the same

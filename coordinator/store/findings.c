@@ -1,6 +1,7 @@
-/* findings.c - numbering configurations and findings, and reading them back. */
-#include "coordinator/store/session.h"
+/* findings.c - what cells point to by number: configurations and findings. */
+#include "coordinator/store/rows.h"
 
+#include "proto/codec.h"
 #include "proto/error.h"
 
 /* Far above real use; it keeps a corrupt number from sizing an array. */
@@ -19,6 +20,22 @@ static const char number_script[] = "local hash, numbers = ARGV[1], {}\n"
                                     "  numbers[i - 1] = tonumber(number)\n"
                                     "end\n"
                                     "return numbers";
+
+/* ARGV: number, weight, description and evidence of each finding. Weights are compared in halves
+ * because Lua's numbers hold 53 bits. */
+static const char findings_script[] =
+    "local function half(weight, at) return tonumber(weight:sub(at, at + 7), 16) end\n"
+    "local function lighter(a, b)\n"
+    "  local at = half(a, 1) == half(b, 1) and 9 or 1\n"
+    "  return half(a, at) < half(b, at)\n"
+    "end\n"
+    "for i = 1, #ARGV, 4 do\n"
+    "  local old = call('HGET', 'findings', ARGV[i])\n"
+    "  if not old or lighter(ARGV[i + 1], cjson.decode(old).weight) then\n"
+    "    call('HSET', 'findings', ARGV[i], ARGV[i + 2])\n"
+    "    call('HSET', 'evidence', ARGV[i], ARGV[i + 3])\n"
+    "  end\n"
+    "end";
 
 static gboolean number_names(cg_store_t *store, const char *hash, const GPtrArray *names,
                              guint32 *numbers, GError **error)
@@ -53,6 +70,36 @@ gboolean cg_store_number_findings(cg_store_t *store, const guint64 *keys, guint 
     for (guint i = 0; i < count; i++)
         g_ptr_array_add(names, g_strdup_printf("%016" G_GINT64_MODIFIER "x", keys[i]));
     return number_names(store, "finding-keys", names, numbers, error);
+}
+
+static void add_evidence(cg_request_t *request, const cg_finding_t *finding)
+{
+    g_autoptr(json_t) document = cg_finding_to_json(finding);
+    g_autoptr(GByteArray) whole = g_byte_array_new();
+    cg_finding_encode(finding, whole);
+    g_autoptr(GBytes) evidence = cg_compress(whole->data, whole->len, CG_COMPRESS_FAST);
+    cg_request_add_number(request, finding->number);
+    cg_request_add(request, cg_json_string(document, "weight"));
+    cg_request_add_json(request, document);
+    cg_request_add_bytes(request, evidence);
+}
+
+static gboolean commit_findings(cg_store_t *store, const GPtrArray *findings, GError **error)
+{
+    for (guint next = 0; findings && next < findings->len;) {
+        g_autoptr(cg_request_t) request = cg_session_writing_script(store, findings_script);
+        while (next < findings->len && !cg_request_is_full(request))
+            add_evidence(request, findings->pdata[next++]);
+        if (!cg_session_do_write(store, request, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean cg_store_commit(cg_store_t *store, const GPtrArray *findings, const GArray *pieces,
+                         GError **error)
+{
+    return commit_findings(store, findings, error) && cg_rows_append(store, pieces, error);
 }
 
 static json_t *read_numbered(const redisReply *number, const redisReply *document, GError **error)

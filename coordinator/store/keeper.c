@@ -59,7 +59,7 @@ static GPid start_server(const char *program)
 /* Keeps the users' lock to the end, so that a newcomer waits and then starts a new server. */
 static gpointer stop_when_unused(gpointer data)
 {
-    GPid server = *(GPid *)data;
+    GPid server = GPOINTER_TO_INT(data);
     flock(open(CG_USERS_LOCK, O_RDWR | O_CLOEXEC), LOCK_EX);
     kill(server, SIGTERM);
     kill(server, SIGCONT);
@@ -70,13 +70,11 @@ static gpointer stop_when_unused(gpointer data)
 
 static void watch(GPid server)
 {
-    static GPid watched;
-    watched = server;
     sigset_t ended;
     sigemptyset(&ended);
     sigaddset(&ended, SIGCHLD);
     pthread_sigmask(SIG_BLOCK, &ended, NULL);
-    g_thread_unref(g_thread_new("users", stop_when_unused, &watched));
+    g_thread_unref(g_thread_new("users", stop_when_unused, GINT_TO_POINTER(server)));
     while (waitpid(server, NULL, WNOHANG) == 0) {
         utimensat(AT_FDCWD, CG_SERVER_HOST, NULL, AT_SYMLINK_NOFOLLOW);
         sigtimedwait(&ended, NULL, &(struct timespec){.tv_sec = CG_HEARTBEAT_SECONDS});

@@ -5,13 +5,11 @@
 
 gboolean cg_lock_take(cg_store_t *store, GError **error)
 {
-    g_autoptr(cg_request_t) request = cg_session_writing_script(
-        store, "if call('EXISTS', 'lock') == 1 then\n"
-               "  return redis.error_reply('LOCKED by prune or restore')\n"
-               "end\n" HOLD);
+    g_autoptr(cg_request_t) request = cg_session_writing_script(store, CG_AWAIT_LOCK HOLD);
     return cg_session_do_write(store, request, error);
 }
 
+/* Deletes something in either case, so that it too runs on a full Redis. */
 void cg_lock_release(cg_store_t *store)
 {
     g_autoptr(cg_request_t) request = cg_session_writing_script(

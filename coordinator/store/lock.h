@@ -4,6 +4,12 @@
 
 #include "coordinator/store/session.h"
 
+/* A script that starts with this is sent again until nobody holds the lock. */
+#define CG_AWAIT_LOCK                                                                              \
+    "if call('EXISTS', 'lock') == 1 then\n"                                                        \
+    "  return redis.error_reply('LOCKED by prune or restore')\n"                                   \
+    "end\n"
+
 /* Waits for another holder. Works on a full Redis. */
 gboolean cg_lock_take(cg_store_t *store, GError **error);
 void cg_lock_release(cg_store_t *store);

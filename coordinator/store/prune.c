@@ -31,7 +31,7 @@ struct pruner {
     guint32 newest;
 };
 
-static void make_changes(struct pruner *pruner)
+static void begin_changes(struct pruner *pruner)
 {
     if (!pruner->changes)
         pruner->changes = cg_lock_script(pruner->store, change_script, TRUE);
@@ -40,7 +40,7 @@ static void make_changes(struct pruner *pruner)
 /* With nothing to send, this still prolongs the lock. */
 static gboolean send_changes(struct pruner *pruner, GError **error)
 {
-    make_changes(pruner);
+    begin_changes(pruner);
     g_autoptr(cg_request_t) changes = g_steal_pointer(&pruner->changes);
     return pruner->prune->dry_run || cg_session_do_write(pruner->store, changes, error);
 }
@@ -48,7 +48,7 @@ static gboolean send_changes(struct pruner *pruner, GError **error)
 static void change_document(struct pruner *pruner, const char *hash, const char *field,
                             const char *text)
 {
-    make_changes(pruner);
+    begin_changes(pruner);
     cg_request_add(pruner->changes, hash);
     cg_request_add(pruner->changes, field);
     cg_request_add(pruner->changes, "");
@@ -253,7 +253,7 @@ static gboolean judge_row(const redisReply *field, const redisReply *value, gpoi
         cg_put_data(piece, bytes->data, bytes->len);
     if (piece->len && piece->len == value->len && memcmp(piece->data, value->str, piece->len) == 0)
         return TRUE;
-    make_changes(pruner);
+    begin_changes(pruner);
     cg_request_add(pruner->changes, pruner->hash);
     cg_request_add_data(pruner->changes, field->str, field->len);
     cg_request_add_data(pruner->changes, value->str, value->len);
@@ -289,7 +289,7 @@ static gboolean shrink_file(cg_store_t *store, GError **error)
 {
     g_autoptr(cg_request_t) rewrite = cg_request_new("BGREWRITEAOF", NULL);
     g_autoptr(cg_request_t) ask = cg_request_new("INFO", "persistence", NULL);
-    cg_session_do(store, rewrite, NULL); /* refused if one is under way */
+    freeReplyObject(cg_session_call(store, rewrite, NULL)); /* refused if one is under way */
     for (;; g_usleep(G_USEC_PER_SEC / 100)) {
         g_autoptr(redisReply) info = cg_session_call(store, ask, error);
         if (!info || strstr(info->str, "aof_rewrite_in_progress:0"))

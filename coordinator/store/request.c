@@ -54,6 +54,12 @@ void cg_request_add_number(cg_request_t *request, guint64 number)
     cg_request_add(request, digits);
 }
 
+void cg_request_add_json(cg_request_t *request, const json_t *document)
+{
+    g_autofree char *text = cg_json_dump(document);
+    cg_request_add(request, text);
+}
+
 gboolean cg_request_is_full(const cg_request_t *request)
 {
     return request->words->len >= WORDS_MAX || request->bytes >= BYTES_MAX;

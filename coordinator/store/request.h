@@ -1,7 +1,7 @@
 /* request.h - the words of one Redis command. Every word is copied. */
 #pragma once
 
-#include <glib.h>
+#include "proto/json.h"
 
 typedef struct {
     GStringChunk *storage;
@@ -19,6 +19,7 @@ void cg_request_add(cg_request_t *request, const char *text);
 void cg_request_add_data(cg_request_t *request, const void *data, size_t size);
 void cg_request_add_bytes(cg_request_t *request, GBytes *bytes);
 void cg_request_add_number(cg_request_t *request, guint64 number);
+void cg_request_add_json(cg_request_t *request, const json_t *document);
 
 /* Whether more words would keep Redis busy for too long at once. */
 gboolean cg_request_is_full(const cg_request_t *request);

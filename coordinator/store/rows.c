@@ -1,26 +1,9 @@
 #include "coordinator/store/rows.h"
 
-#include "proto/codec.h"
 #include "proto/error.h"
 
 #define ROWS_OF "local function rows_of(module) return 'rows:' .. module:byte(1) % 64 end\n"
 G_STATIC_ASSERT(CG_ROW_BUCKETS == 64);
-
-/* ARGV: number, weight, description and evidence of each finding. Weights are compared in halves
- * because Lua's numbers hold 53 bits. */
-static const char findings_script[] =
-    "local function half(weight, at) return tonumber(weight:sub(at, at + 7), 16) end\n"
-    "local function lighter(a, b)\n"
-    "  local at = half(a, 1) == half(b, 1) and 9 or 1\n"
-    "  return half(a, at) < half(b, at)\n"
-    "end\n"
-    "for i = 1, #ARGV, 4 do\n"
-    "  local old = call('HGET', 'findings', ARGV[i])\n"
-    "  if not old or lighter(ARGV[i + 1], cjson.decode(old).weight) then\n"
-    "    call('HSET', 'findings', ARGV[i], ARGV[i + 2])\n"
-    "    call('HSET', 'evidence', ARGV[i], ARGV[i + 3])\n"
-    "  end\n"
-    "end";
 
 /* ARGV: module and piece, repeated. A piece that is already there moves to the end, where it
  * wins again without making the row longer. */
@@ -59,32 +42,7 @@ char *cg_rows_hash(guint bucket)
     return g_strdup_printf("rows:%u", bucket);
 }
 
-static void add_finding(cg_request_t *request, const cg_finding_t *finding)
-{
-    g_autoptr(json_t) document = cg_finding_to_json(finding);
-    g_autofree char *description = cg_json_dump(document);
-    g_autoptr(GByteArray) whole = g_byte_array_new();
-    cg_finding_encode(finding, whole);
-    g_autoptr(GBytes) evidence = cg_compress(whole->data, whole->len, CG_COMPRESS_FAST);
-    cg_request_add_number(request, finding->number);
-    cg_request_add(request, cg_json_string(document, "weight"));
-    cg_request_add(request, description);
-    cg_request_add_bytes(request, evidence);
-}
-
-static gboolean commit_findings(cg_store_t *store, const GPtrArray *findings, GError **error)
-{
-    for (guint next = 0; findings && next < findings->len;) {
-        g_autoptr(cg_request_t) request = cg_session_writing_script(store, findings_script);
-        while (next < findings->len && !cg_request_is_full(request))
-            add_finding(request, findings->pdata[next++]);
-        if (!cg_session_do_write(store, request, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean commit_pieces(cg_store_t *store, const GArray *pieces, GError **error)
+gboolean cg_rows_append(cg_store_t *store, const GArray *pieces, GError **error)
 {
     g_autoptr(GByteArray) counted = g_byte_array_new();
     for (guint next = 0; pieces && next < pieces->len;) {
@@ -99,12 +57,6 @@ static gboolean commit_pieces(cg_store_t *store, const GArray *pieces, GError **
             return FALSE;
     }
     return TRUE;
-}
-
-gboolean cg_store_commit(cg_store_t *store, const GPtrArray *findings, const GArray *pieces,
-                         GError **error)
-{
-    return commit_findings(store, findings, error) && commit_pieces(store, pieces, error);
 }
 
 gboolean cg_rows_join_pieces(const redisReply *value, GByteArray *row, GError **error)

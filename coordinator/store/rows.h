@@ -7,6 +7,9 @@
 /* The hash for BUCKET, below CG_ROW_BUCKETS. Owned by the caller. */
 char *cg_rows_hash(guint bucket);
 
+/* PIECES is as for cg_store_commit(). */
+gboolean cg_rows_append(cg_store_t *store, const GArray *pieces, GError **error);
+
 /* Replaces the contents of ROW by the pieces in VALUE. */
 gboolean cg_rows_join_pieces(const redisReply *value, GByteArray *row, GError **error);
 

@@ -35,7 +35,7 @@ static const char write_once[] =
     "call('HSET', 'writers', writer, cjson.encode({writes + 1, reply}))\n"
     "return reply";
 
-cg_request_t *cg_session_request(const cg_store_t *store, const char *verb, const char *hash)
+static cg_request_t *hash_request(const cg_store_t *store, const char *verb, const char *hash)
 {
     g_autofree char *key = g_strconcat(store->prefix, hash, NULL);
     return cg_request_new(verb, key, NULL);
@@ -155,12 +155,6 @@ redisReply *cg_session_call(cg_store_t *store, const cg_request_t *request, GErr
     return reply;
 }
 
-gboolean cg_session_do(cg_store_t *store, const cg_request_t *request, GError **error)
-{
-    g_autoptr(redisReply) reply = cg_session_call(store, request, error);
-    return reply != NULL;
-}
-
 redisReply *cg_session_write(cg_store_t *store, const cg_request_t *request, GError **error)
 {
     redisReply *reply = cg_session_call(store, request, error);
@@ -185,14 +179,14 @@ void cg_session_end(cg_store_t *store)
 {
     if (!store->connection || !store->writes)
         return;
-    g_autoptr(cg_request_t) request = cg_session_request(store, "HDEL", "writers");
+    g_autoptr(cg_request_t) request = hash_request(store, "HDEL", "writers");
     cg_request_add(request, store->writer);
     freeReplyObject(cg_connection_call(store->connection, request, NULL));
 }
 
 redisReply *cg_session_get(cg_store_t *store, const char *hash, const char *field, GError **error)
 {
-    g_autoptr(cg_request_t) request = cg_session_request(store, "HGET", hash);
+    g_autoptr(cg_request_t) request = hash_request(store, "HGET", hash);
     cg_request_add(request, field);
     return cg_session_call(store, request, error);
 }
@@ -201,7 +195,7 @@ static redisReply *scan_page(cg_store_t *store, const char *hash, const char *cu
                              GError **error)
 {
     static const char *const bulky[] = {"evidence", "listings", "reductions", NULL};
-    g_autoptr(cg_request_t) request = cg_session_request(store, "HSCAN", hash);
+    g_autoptr(cg_request_t) request = hash_request(store, "HSCAN", hash);
     cg_request_add(request, cursor);
     cg_request_add(request, "COUNT");
     cg_request_add_number(request, g_strv_contains(bulky, hash) ? 8 : 500);

@@ -30,10 +30,6 @@ struct cg_store {
 
 /* Sends REQUEST until it is answered. */
 redisReply *cg_session_call(cg_store_t *store, const cg_request_t *request, GError **error);
-gboolean cg_session_do(cg_store_t *store, const cg_request_t *request, GError **error);
-
-/* VERB and the key of HASH. */
-cg_request_t *cg_session_request(const cg_store_t *store, const char *verb, const char *hash);
 
 /* A field's value, or a nil reply. */
 redisReply *cg_session_get(cg_store_t *store, const char *hash, const char *field, GError **error);
@@ -65,5 +61,3 @@ guint32 cg_reply_number(const redisReply *value);
 
 /* What the zstd frame in VALUE holds. */
 GBytes *cg_reply_decompress(const redisReply *value, GError **error);
-
-const char *cg_table_hash(cg_table_t table);

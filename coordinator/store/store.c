@@ -7,21 +7,13 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+/* An export holds only the hashes that backup.c lists. */
 static const char *const table_hashes[CG_TABLES] = {
-    [CG_TABLE_TOOLCHAINS] = "toolchains",
-    [CG_TABLE_SWEEPS] = "sweeps",
-    [CG_TABLE_RUNS] = "runs",
-    [CG_TABLE_HISTORY] = "history",
-    [CG_TABLE_EXAMINATIONS] = "examinations",
-    [CG_TABLE_REPLAYS] = "replays",
-    [CG_TABLE_REDUCTIONS] = "reductions",
+    [CG_TABLE_TOOLCHAINS] = "toolchains", [CG_TABLE_SWEEPS] = "sweeps",
+    [CG_TABLE_HISTORY] = "history",       [CG_TABLE_EXAMINATIONS] = "examinations",
+    [CG_TABLE_REPLAYS] = "replays",       [CG_TABLE_REDUCTIONS] = "reductions",
     [CG_TABLE_MARKS] = "marks",
 };
-
-const char *cg_table_hash(cg_table_t table)
-{
-    return table_hashes[table];
-}
 
 static gboolean set_namespace(cg_store_t *store, const char *name, GError **error)
 {
@@ -157,18 +149,16 @@ gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, cons
 {
     g_autoptr(cg_request_t) request = cg_session_writing_script(store, "call(unpack(ARGV))");
     cg_request_add(request, document ? "HSET" : "HDEL");
-    cg_request_add(request, cg_table_hash(table));
+    cg_request_add(request, table_hashes[table]);
     cg_request_add(request, key);
-    if (document) {
-        g_autofree char *text = cg_json_dump(document);
-        cg_request_add(request, text);
-    }
+    if (document)
+        cg_request_add_json(request, document);
     return cg_session_do_write(store, request, error);
 }
 
 json_t *cg_store_get(cg_store_t *store, cg_table_t table, const char *key, GError **error)
 {
-    g_autoptr(redisReply) value = cg_session_get(store, cg_table_hash(table), key, error);
+    g_autoptr(redisReply) value = cg_session_get(store, table_hashes[table], key, error);
     return value ? cg_reply_json(value, error) : NULL;
 }
 
@@ -184,7 +174,7 @@ static gboolean add_document(const redisReply *key, const redisReply *value, gpo
 json_t *cg_store_table(cg_store_t *store, cg_table_t table, GError **error)
 {
     g_autoptr(json_t) documents = json_object();
-    return cg_session_scan(store, cg_table_hash(table), add_document, documents, error)
+    return cg_session_scan(store, table_hashes[table], add_document, documents, error)
                ? g_steal_pointer(&documents)
                : NULL;
 }

@@ -51,7 +51,8 @@ typedef struct {
 } cg_row_piece_t;
 
 /* Stores FINDINGS (of cg_finding_t, numbered; the lighter of two is kept) and PIECES (of
- * cg_row_piece_t). No stored cell ever points to a finding that is not stored. */
+ * cg_row_piece_t); either may be NULL. No stored cell ever points to a finding that is not stored.
+ */
 gboolean cg_store_commit(cg_store_t *store, const GPtrArray *findings, const GArray *pieces,
                          GError **error);
 
@@ -78,7 +79,7 @@ gboolean cg_store_begin_run(cg_store_t *store, const char *identity, guint part,
                             const json_t *sweep, cg_run_id_t *id, GError **error);
 
 /* Replaces the run's document by PROGRESS, to which it adds "run", "sweep", "part", and "updated"
- * by the server's clock. "state" is "running", "stopped" or "complete". */
+ * by the server's clock. Its "state" must be "running", "stopped" or "complete". */
 gboolean cg_store_update_run(cg_store_t *store, const cg_run_id_t *id, const json_t *progress,
                              GError **error);
 
@@ -103,7 +104,6 @@ gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_
 typedef enum {
     CG_TABLE_TOOLCHAINS,   /* build id: cg_toolchain_to_json() */
     CG_TABLE_SWEEPS,       /* sweep number */
-    CG_TABLE_RUNS,         /* run number */
     CG_TABLE_HISTORY,      /* sweep number: a small record that outlives pruning */
     CG_TABLE_EXAMINATIONS, /* finding number: cg_examine() */
     CG_TABLE_REPLAYS,      /* "FINDING:BUILD": cg_replay() */

@@ -1,5 +1,5 @@
 /* sweeps.c - sweeps, their runs and the runs' listings. */
-#include "coordinator/store/session.h"
+#include "coordinator/store/lock.h"
 
 #include "proto/codec.h"
 #include "proto/error.h"
@@ -20,10 +20,8 @@ enum {
     "  return document and cjson.decode(document) or {}\n"                                         \
     "end\n"
 
-static const char begin_script[] = RUN_HELPERS
+static const char begin_script[] = RUN_HELPERS CG_AWAIT_LOCK
     "local identity, part, members = unpack(ARGV)\n"
-    "if call('EXISTS', 'lock') == 1 then return redis.error_reply('LOCKED by prune or restore') "
-    "end\n"
     "local sweep = call('HGET', 'identities', identity)\n"
     "local state = sweep and standing_run(sweep, part).state\n"
     "if not sweep or state == 'complete' or call('HEXISTS', 'sweeps', sweep) == 0 then\n"
@@ -57,31 +55,17 @@ static const char runs_script[] = "local runs = {now()}\n"
                                   "end\n"
                                   "return runs";
 
-/* DOCUMENT's text, without the members that a script adds. */
-static void add_members(cg_request_t *request, json_t *document, const char *const *added)
-{
-    for (; *added; added++)
-        json_object_del(document, *added);
-    g_autofree char *text = cg_json_dump(document);
-    cg_request_add(request, text);
-}
-
-static json_t *copy_object(const json_t *object)
-{
-    return object ? json_deep_copy(object) : json_object();
-}
-
 gboolean cg_store_begin_run(cg_store_t *store, const char *identity, guint part, guint parts,
                             const json_t *sweep, cg_run_id_t *id, GError **error)
 {
-    g_autoptr(json_t) document = copy_object(sweep);
+    g_autoptr(json_t) document = json_deep_copy(sweep);
     json_object_set_new(document, "identity", cg_json_text(identity));
     json_object_set_new(document, "parts", json_integer(parts));
     g_autofree char *question = g_strdup_printf("%s/%u", identity, parts);
     g_autoptr(cg_request_t) request = cg_session_writing_script(store, begin_script);
     cg_request_add(request, question);
     cg_request_add_number(request, part);
-    add_members(request, document, (const char *[]){"number", "started", NULL});
+    cg_request_add_json(request, document);
     g_autoptr(redisReply) reply = cg_session_write(store, request, error);
     if (reply)
         *id = (cg_run_id_t){cg_reply_number(reply->element[0]), cg_reply_number(reply->element[1]),
@@ -103,13 +87,10 @@ static gboolean check_policy_again(cg_store_t *store, GError **error)
 gboolean cg_store_update_run(cg_store_t *store, const cg_run_id_t *id, const json_t *progress,
                              GError **error)
 {
-    g_autoptr(json_t) document = copy_object(progress);
-    if (!json_object_get(document, "state"))
-        json_object_set_new(document, "state", json_string("running"));
     g_autoptr(cg_request_t) request = cg_session_writing_script(store, update_script);
     cg_request_add_number(request, id->run);
-    cg_request_add(request, cg_json_string(document, "state"));
-    add_members(request, document, (const char *[]){"run", "sweep", "part", "updated", NULL});
+    cg_request_add(request, cg_json_string(progress, "state"));
+    cg_request_add_json(request, progress);
     return cg_session_do_write(store, request, error) && check_policy_again(store, error);
 }
 
