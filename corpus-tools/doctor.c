@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "coordinator/store/server.h"
 #include "coordinator/store/store.h"
 #include "corpus-tools/command.h"
 #include "proto/backend.h"
@@ -189,16 +190,18 @@ static gboolean is_writable(const char *path)
 static gboolean check_private_redis(doctor_t *doctor, const char *state)
 {
     guint before = doctor->broken;
-    g_autofree char *redis = version_of("redis-server");
-    g_autofree char *server = redis ? g_steal_pointer(&redis) : version_of("valkey-server");
-    if (server)
-        say(doctor, FINE, "Redis", "private: %.*s",
-            (int)(strstr(server, " sha=") ? (size_t)(strstr(server, " sha=") - server)
-                                          : strlen(server)),
-            server);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *program = cg_server_program(&error);
+    g_autofree char *version = program ? version_of(program) : NULL;
+    char *details = version ? strstr(version, " sha=") : NULL;
+    if (details)
+        *details = '\0';
+    if (version)
+        say(doctor, FINE, "Redis", "private: %s", version);
+    else if (program)
+        say(doctor, BROKEN, "Redis", "%s does not start; install it again", program);
     else
-        say(doctor, BROKEN, "Redis",
-            "redis-server is not on the PATH; install Redis, or name a server with --redis");
+        say(doctor, BROKEN, "Redis", "%s", error->message);
     if (!is_writable(state))
         say(doctor, BROKEN, "state", "%s is no folder that can be written; choose another --state",
             state);
@@ -225,10 +228,8 @@ static void check_state(doctor_t *doctor)
 static int run(const cg_settings_t *settings, GError **error)
 {
     doctor_t doctor = {.settings = settings};
-    if (*cg_settings_arguments(settings)) {
-        cg_fail(error, CG_ERROR_USAGE, "doctor takes no argument; name an LLVM with --llvm");
-        return CG_EXIT_USAGE;
-    }
+    if (*cg_settings_arguments(settings))
+        return cg_fail(error, CG_ERROR_USAGE, "doctor takes no argument; name an LLVM with --llvm");
     if (!cg_settings_limits(settings, &doctor.limits, error))
         return CG_EXIT_USAGE;
     check_toolchains(&doctor);

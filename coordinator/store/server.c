@@ -32,7 +32,7 @@ struct cg_server {
 
 static gboolean fail_on_state(const cg_server_t *server, GError **error)
 {
-    return cg_fail(error, errno == ENOTDIR ? CG_ERROR_INPUT : CG_ERROR_ENVIRONMENT,
+    return cg_fail(error, errno == ENOTDIR ? CG_ERROR_USAGE : CG_ERROR_ENVIRONMENT,
                    "cannot use the state folder %s: %s", server->state, g_strerror(errno));
 }
 
@@ -158,7 +158,7 @@ static gboolean check_host(const cg_server_t *server, gboolean locked, GError **
                    server->state, host);
 }
 
-static char *find_server_program(GError **error)
+char *cg_server_program(GError **error)
 {
     static const char *const names[] = {"redis-server", "valkey-server"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -179,7 +179,7 @@ static void hand_over_lock(gpointer lock)
 
 static gboolean spawn_keeper(cg_server_t *server, int lock, GError **error)
 {
-    g_autofree char *program = find_server_program(error);
+    g_autofree char *program = cg_server_program(error);
     g_autofree char *keeper = cg_installed_path("libexec/cgsweep/cgsweep-keeper");
     char *words[] = {keeper, program, NULL};
     return program && g_spawn_async(server->folder, words, NULL,

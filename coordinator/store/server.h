@@ -5,6 +5,9 @@
 
 typedef struct cg_server cg_server_t;
 
+/* The path of redis-server, or of its like. Owned by the caller. */
+char *cg_server_program(GError **error);
+
 /* Becomes a user of the server of STATE; starts nothing. Without CREATE, fails with
  * CG_ERROR_INPUT if STATE has never had one. */
 cg_server_t *cg_server_join(const char *state, gboolean create, GError **error);

@@ -51,24 +51,18 @@ static gboolean use_private(cg_store_t *store, const char *state, cg_store_mode_
     return TRUE;
 }
 
-static void add_flag(GString *flags, const char *name, const char *value, const char *usual)
-{
-    if (g_strcmp0(value, usual) == 0)
-        return;
-    g_autofree char *word = cg_text_shell_word(value);
-    g_string_append_printf(flags, " --%s %s", name, word);
-}
-
 static char *describe_flags(const cg_store_t *store, const cg_settings_t *settings)
 {
+    const char *const names[] = {store->server ? "state" : "redis", "namespace", "redis-ca"};
+    g_autofree char *url = cg_address_url(store->address);
     GString *flags = g_string_new(NULL);
-    g_autofree char *url = store->server ? NULL : cg_address_url(store->address);
-    if (url)
-        add_flag(flags, "redis", url, NULL);
-    else
-        add_flag(flags, "state", cg_settings_get(settings, "state"), "cgsweep-state");
-    add_flag(flags, "namespace", cg_settings_get(settings, "namespace"), "default");
-    add_flag(flags, "redis-ca", store->certificates, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (!cg_settings_given(settings, names[i]))
+            continue;
+        g_autofree char *word = cg_text_shell_word(
+            g_str_equal(names[i], "redis") ? url : cg_settings_get(settings, names[i]));
+        g_string_append_printf(flags, " --%s %s", names[i], word);
+    }
     return g_string_free(flags, FALSE);
 }
 

@@ -67,6 +67,20 @@ ignored_bug() {
     [[ $output == *'cannot be reached'* && $output != *hunter2* ]]
 }
 
+@test "doctor does not take a state that cannot be made for an empty one" {
+    needs_llvm 19
+    mkdir odd
+    touch odd/redis
+    run -3 cgcorpus doctor --llvm 19 --state odd
+    [[ $output == *'FAIL  state'*'Not a directory'* ]]
+}
+
+@test "the commands that a message suggests lead to the same state" {
+    CGSWEEP_STATE=other CGSWEEP_NAMESPACE=other \
+        run -0 cgcorpus restore "$FIXTURE" --state cgsweep-state --namespace default
+    [[ $output == *'cgcorpus bugs --state cgsweep-state --namespace default'* ]]
+}
+
 @test "a password comes from the URL or the environment, and is never shown" {
     start_redis --requirepass other --user ann on '>hunter@2' '~cgsweep:*' +@all
     run -0 cgcorpus restore "$FIXTURE" --redis unix://ann:hunter%402@r.sock
