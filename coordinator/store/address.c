@@ -93,12 +93,13 @@ static const char *password_from_environment(void)
     return password && *password ? password : NULL;
 }
 
-/* Returns the rest of TEXT. People leave "@", "/" and "?" in passwords unescaped, so the login
- * ends at the last "@" that is not part of a query's password. */
+/* Returns the rest of TEXT. People leave "@", "/" and "?" in logins unescaped, so the login ends
+ * at the last "@" before a query's user or password. */
 static char *read_login(cg_address_t *address, char *text)
 {
-    const char *in_query = strstr(text, "password=");
-    char *end = g_strrstr_len(text, in_query ? in_query - text : -1, "@");
+    g_auto(GStrv) parts =
+        g_regex_split_simple("[?&](?:user|username|pass|password)=", text, G_REGEX_RAW, 0);
+    char *end = parts[0] ? g_strrstr_len(text, (gssize)strlen(parts[0]), "@") : NULL;
     if (!end)
         return text;
     *end = '\0';
@@ -106,9 +107,9 @@ static char *read_login(cg_address_t *address, char *text)
     if (password)
         set_decoded(&address->password, password);
     /* redis-cli takes a lone word for the password. */
-    set_decoded(password || in_query || password_from_environment() ? &address->user
-                                                                    : &address->password,
-                text);
+    gboolean is_user = password || password_from_environment() ||
+                       g_regex_match_simple("[?&]pass(word)?=", end + 1, G_REGEX_RAW, 0);
+    set_decoded(is_user ? &address->user : &address->password, text);
     return end + 1;
 }
 
