@@ -1,6 +1,7 @@
 /* export.c - cgcorpus export: the whole state as one file. */
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "coordinator/store/backup.h"
@@ -22,24 +23,44 @@ static gboolean write_and_close(cg_store_t *store, FILE *out, const char *path, 
     return written;
 }
 
-/* A failed export leaves the previous one in place. */
-static gboolean replace_file(cg_store_t *store, const char *path, GError **error)
+static const char *volatile draft_to_remove;
+
+static void remove_draft_and_die(int number)
+{
+    if (draft_to_remove)
+        unlink(draft_to_remove);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void remove_draft_on_signals(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        if (signal(signals[i], remove_draft_and_die) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+    }
+}
+
+/* A failed or interrupted export leaves the previous one in place, and nothing else. */
+static void replace_file(cg_store_t *store, const char *path, GError **error)
 {
     g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
+    draft_to_remove = draft;
+    remove_draft_on_signals();
     int fd = g_mkstemp(draft);
-    if (fd < 0)
-        return fail_to_write(path, CG_ERROR_INPUT, error);
-    if (write_and_close(store, fdopen(fd, "wb"), path, error) &&
-        (g_rename(draft, path) == 0 || fail_to_write(path, CG_ERROR_ENVIRONMENT, error)))
-        return TRUE;
-    g_unlink(draft);
-    return FALSE;
+    if (write_and_close(store, fd < 0 ? NULL : fdopen(fd, "wb"), path, error) &&
+        g_rename(draft, path) != 0)
+        fail_to_write(path, CG_ERROR_ENVIRONMENT, error);
+    if (*error && fd >= 0)
+        g_unlink(draft);
+    draft_to_remove = NULL;
 }
 
 static int run(const cg_settings_t *settings, GError **error)
 {
     const char *path = cg_settings_get(settings, "output");
-    if (!path || *cg_settings_arguments(settings))
+    if (!path || !*path || *cg_settings_arguments(settings))
         return cg_fail(error, CG_ERROR_USAGE, "usage: cgcorpus export -o FILE");
     g_autoptr(cg_store_t) store = cg_store_open(settings, CG_STORE_EXISTING, error);
     if (!store)

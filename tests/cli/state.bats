@@ -35,6 +35,18 @@ ignored_bug() {
     run -2 cgcorpus status --redis 'unix://r.sock?db=2'
 }
 
+@test "an export that a signal ends leaves the previous one, and no draft" {
+    start_redis
+    cgcorpus restore "$FIXTURE" --redis r.sock
+    mkdir out
+    echo previous >out/saved
+    # Unlike Ctrl-C, this signal is sure to come while the draft is being written.
+    run prlimit --core=0 --fsize=1024 env --default-signal cgcorpus export --redis r.sock -o out/saved
+    [ "$(kill -l "$status")" = XFSZ ]
+    [ "$(ls out)" = saved ]
+    [ "$(<out/saved)" = previous ]
+}
+
 @test "restore refuses a state that is in use, and leaves nothing of a damaged file" {
     start_redis
     export CGSWEEP_REDIS=unix://r.sock
