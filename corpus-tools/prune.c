@@ -1,26 +1,33 @@
 /* prune.c - cgcorpus prune: forgets old sweeps and toolchains. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "coordinator/store/prune.h"
 #include "corpus-tools/command.h"
 #include "proto/paths.h"
 #include "proto/text.h"
 
-/* Whether WHOLE is START, or goes on from it with SEPARATOR. */
-static gboolean leads(const char *start, const char *whole, const char *separator)
+/* Whether TOOLS is where a sweep would find llc in FOLDER, which may be gone by now. */
+static gboolean holds_tools(const char *folder, const char *tools)
 {
-    g_autofree char *prefix =
-        g_strconcat(start, g_str_has_suffix(start, separator) ? "" : separator, NULL);
-    return g_str_equal(start, whole) || g_str_has_prefix(whole, prefix);
+    static const char *const places[] = {"bin", "", "build/bin"};
+    g_autofree char *real = realpath(folder, NULL);
+    g_autofree char *absolute = cg_absolute_path(real ? real : folder);
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *place = g_build_filename(absolute, places[i], NULL);
+        if (g_str_equal(place, tools))
+            return TRUE;
+    }
+    return FALSE;
 }
 
-/* By what was stored, since the toolchain itself may be long gone. */
 static gboolean is_named(const char *name, const char *build, const json_t *toolchain)
 {
-    g_autofree char *folder = cg_absolute_path(name);
-    g_autofree char *tools = g_build_filename(folder, "bin", NULL);
-    return g_str_equal(name, build) || leads(name, cg_json_string(toolchain, "version"), ".") ||
-           g_str_equal(tools, cg_json_string(toolchain, "tools"));
+    const char *version = cg_json_string(toolchain, "version");
+    g_autofree char *series = g_strconcat(name, ".", NULL);
+    return g_str_equal(name, build) || g_str_equal(name, version) ||
+           g_str_has_prefix(version, series) ||
+           holds_tools(name, cg_json_string(toolchain, "tools"));
 }
 
 static gboolean add_builds(GPtrArray *builds, const char *name, json_t *toolchains, GError **error)
@@ -30,7 +37,7 @@ static gboolean add_builds(GPtrArray *builds, const char *name, json_t *toolchai
     const char *build;
     json_t *toolchain;
     json_object_foreach (toolchains, build, toolchain) {
-        if (is_named(name, build, toolchain))
+        if (*name && is_named(name, build, toolchain))
             g_ptr_array_add(builds, (gpointer)g_intern_string(build));
         g_string_append_printf(known, "\n  %s  %s  %s", build, cg_json_string(toolchain, "version"),
                                cg_json_string(toolchain, "tools"));

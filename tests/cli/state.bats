@@ -175,6 +175,16 @@ ignored_bug() {
     cgcorpus show "$(ignored_bug)" | grep -q 'kept as a fixture'
 }
 
+@test "prune knows a toolchain's folder by any path that leads to it" {
+    [ -d /usr/lib/llvm-19/bin ] || skip "the fixture's LLVM is not installed"
+    cgcorpus restore "$FIXTURE"
+    ln -s /usr/lib/llvm-19 build
+    for folder in ./build build/bin/ /usr/lib/../lib/llvm-19; do
+        cgcorpus prune --dry-run --llvm "$folder"
+    done
+    run -2 cgcorpus prune --llvm /usr/lib
+}
+
 @test "prune takes one toolchain out of a sweep, and only when asked by its flag" {
     cgcorpus restore "$FIXTURE"
     CGSWEEP_LLVM=19 run -2 cgcorpus prune
