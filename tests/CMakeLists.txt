@@ -17,6 +17,12 @@ foreach(source ${unit_tests})
   set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 endforeach()
 
+add_library(made_up_sweeps OBJECT unit/made_up_sweeps.c)
+target_link_libraries(made_up_sweeps PRIVATE cg_base)
+foreach(part history list marks)
+  target_link_libraries(catalog_${part}_test PRIVATE made_up_sweeps)
+endforeach()
+
 # Without libFuzzer a fuzz target has no main, but is still compiled and linted.
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*_fuzz.c)
 foreach(source ${fuzz_targets})
