@@ -18,15 +18,13 @@ struct end {
     GError *unusable; /* why its toolchain cannot replay here */
 };
 
-struct diff {
+typedef struct {
     cg_query_t query;
     struct end ends[2];
     gboolean all;
-};
+} diff_t;
 
-typedef struct diff diff_t;
-
-static void clear_diff(struct diff *diff)
+static void clear_diff(diff_t *diff)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
         json_decref(diff->ends[i].record);
@@ -41,15 +39,6 @@ static guint32 number_in(const char *word)
     guint64 number = 0;
     g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT32, &number, NULL);
     return (guint32)number;
-}
-
-static json_t *find_record(const cg_catalog_t *catalog, guint32 sweep)
-{
-    for (size_t i = 0; i < json_array_size(catalog->history); i++) {
-        if (cg_json_int(json_array_get(catalog->history, i), "sweep") == sweep)
-            return json_array_get(catalog->history, i);
-    }
-    return NULL;
 }
 
 /* The latest swept build with this id, version, or start of one. */
@@ -71,13 +60,13 @@ static gboolean take_sweep(const cg_query_t *query, struct end *end, const char 
     guint32 number = number_in(word);
     if (!number)
         return cg_fail(error, CG_ERROR_USAGE, "'%s' is no sweep number", word);
-    end->record = json_incref(find_record(query->catalog, number));
+    end->record = json_incref(cg_catalog_record_of(query->catalog, number));
     if (!end->record) {
         g_autoptr(cg_catalog_t) own =
             cg_catalog_load(query->store, number, CG_CATALOG_PLAIN, error);
         if (!own)
             return FALSE;
-        end->record = json_incref(find_record(own, number));
+        end->record = json_incref(cg_catalog_record_of(own, number));
     }
     end->at = cg_diff_end_of(query, cg_side_of_record(end->record), &end->unusable);
     if (!json_is_true(json_object_get(end->record, "complete")))
@@ -103,7 +92,8 @@ static gboolean take_llvm(const cg_query_t *query, struct end *end, const char *
 /* Two bare numbers are sweeps if both are, unless both are swept versions too. */
 static gboolean are_sweeps(const cg_catalog_t *catalog, const char *const *words)
 {
-    if (!find_record(catalog, number_in(words[0])) || !find_record(catalog, number_in(words[1])))
+    if (!cg_catalog_record_of(catalog, number_in(words[0])) ||
+        !cg_catalog_record_of(catalog, number_in(words[1])))
         return FALSE;
     gboolean versions = find_swept(catalog, words[0]) && find_swept(catalog, words[1]);
     if (number_in(words[0]) >= CG_LLVM_OLDEST && number_in(words[1]) >= CG_LLVM_OLDEST)
@@ -125,13 +115,13 @@ static gboolean take_end(const cg_query_t *query, struct end *end, const char *w
     g_autoptr(GError) problem = NULL;
     if (take_llvm(query, end, word, &problem))
         return TRUE;
-    if (find_record(query->catalog, number))
+    if (cg_catalog_record_of(query->catalog, number))
         return take_sweep(query, end, word, error);
     return cg_fail(error, CG_ERROR_USAGE, "'%s' is neither a sweep nor an LLVM: %s", word,
                    problem->message);
 }
 
-static gboolean replay_missing(struct diff *diff, GError **error)
+static gboolean replay_missing(diff_t *diff, GError **error)
 {
     struct end *ends = diff->ends;
     if (!cg_replay_missing(&diff->query, &ends[0].at, &ends[1].at, diff->all, error))
@@ -143,7 +133,7 @@ static gboolean replay_missing(struct diff *diff, GError **error)
     return TRUE;
 }
 
-static GArray *find_changes(const struct diff *diff)
+static GArray *find_changes(const diff_t *diff)
 {
     GArray *changes =
         cg_changes(diff->query.catalog, &diff->ends[0].at.side, &diff->ends[1].at.side);
@@ -204,7 +194,7 @@ static void append_change(GString *out, const cg_change_t *change, gboolean with
     g_string_append_c(out, '\n');
 }
 
-static void print_text(const struct diff *diff, const GArray *changes)
+static void print_text(const diff_t *diff, const GArray *changes)
 {
     static const char *const explanations[CG_CHANGE_KINDS] = {
         "", "", ", failing in another way", "", ", not parsed or not run on one side"};

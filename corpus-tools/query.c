@@ -4,7 +4,6 @@
 
 #include "proto/error.h"
 #include "proto/text.h"
-#include "worker/corpus/corpus.h"
 
 void cg_query_clear(cg_query_t *query)
 {
@@ -23,8 +22,11 @@ gboolean cg_query_load(cg_query_t *query, guint32 sweep, cg_catalog_flags_t flag
 gboolean cg_query_open(cg_query_t *query, const cg_settings_t *settings, cg_catalog_flags_t flags,
                        GError **error)
 {
+    guint sweep = 0;
+    if (!cg_settings_count(settings, "sweep", 1, G_MAXINT32, &sweep, error))
+        return FALSE;
     query->store = cg_store_open(settings, CG_STORE_EXISTING, error);
-    return query->store && cg_query_load(query, 0, flags, error);
+    return query->store && cg_query_load(query, sweep, flags, error);
 }
 
 gboolean cg_query_open_bug(cg_query_t *query, const cg_settings_t *settings, const char *usage,

@@ -13,7 +13,7 @@ typedef struct {
 void cg_query_clear(cg_query_t *query);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_query_t, cg_query_clear)
 
-/* Opens the state as seen from the latest sweep. */
+/* Opens the state as seen from the latest sweep, or from --sweep if the command has that. */
 gboolean cg_query_open(cg_query_t *query, const cg_settings_t *settings, cg_catalog_flags_t flags,
                        GError **error);
 
@@ -36,7 +36,6 @@ gboolean cg_expect_arguments(const cg_settings_t *settings, guint count, const c
 
 void cg_print_json(const json_t *value);
 
-/* The reproducer of the query's bug, or of the finding that --finding names. Owned by the caller.
- */
+/* The reproducer of the query's bug, or of its --finding. Owned by the caller. */
 cg_finding_t *cg_query_reproducer(const cg_query_t *query, const cg_settings_t *settings,
                                   GError **error);

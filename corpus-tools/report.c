@@ -1,11 +1,11 @@
 /* report.c - cgcorpus report: what changed, what to fix first, and the health of backends and
  * corpus. */
-#include "coordinator/catalog/changes.h"
 #include "corpus-tools/command.h"
 #include "corpus-tools/diff_replays.h"
 #include "corpus-tools/query.h"
 #include "corpus-tools/report/model.h"
 #include "corpus-tools/report/publish.h"
+#include "corpus-tools/report/save.h"
 
 static const char usage[] = "report [--format FORMAT] [-o FILE] [--since SWEEP|DATE]";
 
@@ -23,11 +23,7 @@ static gboolean replay_missing(cg_query_t *query, const json_t *baseline, GError
 static json_t *build_report(const cg_settings_t *settings, GError **error)
 {
     g_auto(cg_query_t) query = {0};
-    guint sweep = 0;
-    if (!cg_settings_count(settings, "sweep", 1, G_MAXINT32, &sweep, error))
-        return NULL;
-    query.store = cg_store_open(settings, CG_STORE_EXISTING, error);
-    if (!query.store || !cg_query_load(&query, sweep, CG_CATALOG_GRIDS, error))
+    if (!cg_query_open(&query, settings, CG_CATALOG_GRIDS, error))
         return NULL;
     g_autoptr(json_t) baseline =
         cg_report_baseline(query.catalog, cg_settings_get(settings, "since"), error);
@@ -52,8 +48,11 @@ static int run(const cg_settings_t *settings, GError **error)
         return CG_EXIT_USAGE;
     if (folder)
         cg_note("published %s/index.html", folder);
-    if (!folder || path || name)
-        cg_report_save(report, format, path ? path : "-", error);
+    if (!folder || path || name) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        format->write(text, report);
+        cg_save(path ? path : "-", text->str, text->len, error);
+    }
     return CG_EXIT_DONE;
 }
 

@@ -153,12 +153,9 @@ static void print_left_out(const GPtrArray *entries)
 
 static int run(const cg_settings_t *settings, GError **error)
 {
-    guint sweep = 0;
+    g_auto(cg_query_t) query = {0};
     if (!cg_expect_arguments(settings, 0, usage, error) ||
-        !cg_settings_count(settings, "sweep", 1, G_MAXINT32, &sweep, error))
-        return CG_EXIT_USAGE;
-    g_auto(cg_query_t) query = {.store = cg_store_open(settings, CG_STORE_EXISTING, error)};
-    if (!query.store || !cg_query_load(&query, sweep, CG_CATALOG_PLAIN, error))
+        !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))
         return CG_EXIT_USAGE;
     if (cg_settings_switch(settings, "left-out"))
         print_left_out(query.catalog->sweep->left_out);

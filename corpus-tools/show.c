@@ -1,9 +1,7 @@
 /* show.c - cgcorpus show: all that is known of one bug. */
-#include <errno.h>
-#include <stdio.h>
-
-#include "corpus-tools/command.h"
 #include "corpus-tools/show.h"
+#include "corpus-tools/command.h"
+#include "corpus-tools/report/save.h"
 #include "proto/backend.h"
 #include "worker/corpus/corpus.h"
 #include "worker/exec/executor.h"
@@ -27,6 +25,7 @@ char *cg_shown_module(const cg_shown_t *page)
     return cg_bytes_to_string(module);
 }
 
+/* Without the limit of a hang, so that a script can split it into words. */
 static char *plain_command(const cg_shown_t *page)
 {
     const cg_config_t *config = &page->finding->config;
@@ -89,19 +88,11 @@ static void print_json(const cg_shown_t *page)
     cg_print_json(object);
 }
 
-/* FILE is opened in place, since it may be a device or a link. */
-static gboolean write_reproducer(GBytes *module, const char *file, GError **error)
+static gboolean save_reproducer(GBytes *module, const char *file, GError **error)
 {
     gsize size = 0;
     const void *bytes = g_bytes_get_data(module, &size);
-    if (!file || g_str_equal(file, "-"))
-        return fwrite(bytes, 1, size, stdout) == size;
-    FILE *out = fopen(file, "wbe");
-    if (!out)
-        return cg_fail(error, CG_ERROR_INPUT, "cannot write %s: %s", file, g_strerror(errno));
-    gboolean written = fwrite(bytes, 1, size, out) == size;
-    return (fclose(out) == 0 && written) ||
-           cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot write %s: %s", file, g_strerror(errno));
+    return cg_save(file ? file : "-", bytes, size, error);
 }
 
 static int run(const cg_settings_t *settings, GError **error)
@@ -123,7 +114,7 @@ static int run(const cg_settings_t *settings, GError **error)
                        NULL};
     const char *file = cg_settings_get(settings, "output");
     gboolean bytes = file || cg_settings_switch(settings, "reproducer");
-    if (bytes && !write_reproducer(finding->reproducer, file, error))
+    if (bytes && !save_reproducer(finding->reproducer, file, error))
         return CG_EXIT_ENVIRONMENT;
     if (cg_settings_switch(settings, "json"))
         print_json(&page);

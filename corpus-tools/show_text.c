@@ -15,13 +15,6 @@ enum {
     LINE_WIDTH = 200
 };
 
-static const char *const confirmations[CG_CONFIRMATIONS] = {
-    [CG_CONFIRMED] = "confirmed under the stock tool",
-    [CG_UNEXAMINED] = "not rerun under the stock tool",
-    [CG_FLAKY] = "flaky: the stock tool does not always fail this way",
-    [CG_RUNNER_ONLY] = "runner-only: the stock tool does not fail this way",
-};
-
 static gboolean is_reduced(const cg_shown_t *page)
 {
     return page->bug->reduced && !page->chosen;
@@ -58,9 +51,10 @@ static void add_status(const cg_shown_t *page)
     g_string_append_printf(text, "; seen in LLVM %s", bug->first_version);
     if (!g_str_equal(bug->first_version, bug->last_version))
         g_string_append_printf(text, " to %s", bug->last_version);
-    if (bug->first_sweep)
-        g_string_append_printf(text, ", first in sweep %u, last in sweep %u", bug->first_sweep,
-                               bug->last_sweep);
+    if (bug->first_sweep != bug->last_sweep)
+        g_string_append_printf(text, ", first in sweep %u, last", bug->first_sweep);
+    if (bug->last_sweep)
+        g_string_append_printf(text, " in sweep %u", bug->last_sweep);
     add_field(page->out, "Status", "%s%s", text->str, bug->ignored ? "; ignored" : "");
     if (bug->was)
         add_field(page->out, "Was", "%s  %s", bug->was->id, bug->was->title);
@@ -76,8 +70,8 @@ static void add_heading(const cg_shown_t *page)
     cg_append_text(out, bug->title, G_MAXLONG);
     g_string_append(out, "\n\n");
     add_field(out, "Verdict", "%s: %s", cg_verdict_name(bug->verdict), bug->reason);
-    add_field(out, "Outcome", "%s, %s", cg_outcome_name(bug->best->signature->outcome),
-              confirmations[bug->confirmation]);
+    add_field(out, "Outcome", "%s; %s", cg_outcome_name(bug->best->signature->outcome),
+              cg_confirmation_meaning(bug->confirmation));
     add_field(out, "Pass", "%s", bug->best->signature->pass);
     add_status(page);
     g_autoptr(GString) spread = g_string_new(NULL);

@@ -1,6 +1,4 @@
 /* catalog.c - loads a catalog step by step, and looks things up in it. */
-#include <string.h>
-
 #include "coordinator/catalog/parts.h"
 #include "proto/backend.h"
 #include "proto/error.h"
@@ -81,24 +79,29 @@ static gboolean read_store(cg_catalog_t *catalog, cg_store_t *store, GError **er
            check_format(stored[CG_TABLE_MARKS], "mark", error);
 }
 
+const json_t *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 number)
+{
+    g_autofree char *key = g_strdup_printf("%u", number);
+    return json_object_get(catalog->tables->stored[table], key);
+}
+
 gboolean cg_is_result_of(const json_t *result, const cg_finding_t *finding)
 {
     return result &&
            g_ascii_strtoull(cg_json_string(result, "weight"), NULL, 16) == finding->weight;
 }
 
-static cg_evidence_t *new_evidence(json_t *const *stored, cg_finding_t *finding)
+static cg_evidence_t *new_evidence(const cg_catalog_t *catalog, cg_finding_t *finding)
 {
     cg_evidence_t *evidence = g_new0(cg_evidence_t, 1);
     evidence->finding = finding;
     evidence->signature = cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
     g_snprintf(evidence->key, sizeof evidence->key, "%016" G_GINT64_MODIFIER "x", finding->key);
-    g_autofree char *number = g_strdup_printf("%u", finding->number);
-    const json_t *examination = json_object_get(stored[CG_TABLE_EXAMINATIONS], number);
+    const json_t *examination = cg_stored(catalog, CG_TABLE_EXAMINATIONS, finding->number);
     if (cg_is_result_of(examination, finding))
         evidence->examination = examination;
     /* A reduced form stands by itself, so it outlives the reproducer that it was made from. */
-    const json_t *reduction = json_object_get(stored[CG_TABLE_REDUCTIONS], number);
+    const json_t *reduction = cg_stored(catalog, CG_TABLE_REDUCTIONS, finding->number);
     if (json_object_get(reduction, "module"))
         evidence->reduction = reduction;
     return evidence;
@@ -111,7 +114,7 @@ static void read_evidence(cg_catalog_t *catalog)
     for (guint number = 0; number < tables->findings->len; number++) {
         if (!tables->findings->pdata[number])
             continue;
-        cg_evidence_t *evidence = new_evidence(tables->stored, tables->findings->pdata[number]);
+        cg_evidence_t *evidence = new_evidence(catalog, tables->findings->pdata[number]);
         catalog->evidence->pdata[number] = evidence;
         g_ptr_array_add(tables->evidence, evidence);
         g_hash_table_insert(tables->by_key, evidence->key, evidence);
@@ -140,12 +143,6 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
     return g_steal_pointer(&catalog);
 }
 
-static void add_match(GPtrArray *matches, const cg_bug_t *bug)
-{
-    if (bug && !g_ptr_array_find(matches, bug, NULL))
-        g_ptr_array_add(matches, (gpointer)bug);
-}
-
 /* Former ids count only if no present one matches. */
 static GPtrArray *bugs_with_prefix(const cg_catalog_t *catalog, const char *prefix)
 {
@@ -159,8 +156,9 @@ static GPtrArray *bugs_with_prefix(const cg_catalog_t *catalog, const char *pref
         return matches;
     g_autofree gpointer *ids = g_hash_table_get_keys_as_array(catalog->tables->by_former_id, NULL);
     for (gpointer *id = ids; *id; id++) {
-        if (g_str_has_prefix(*id, prefix))
-            add_match(matches, cg_group_heir(catalog, *id));
+        const cg_bug_t *heir = g_str_has_prefix(*id, prefix) ? cg_group_heir(catalog, *id) : NULL;
+        if (heir)
+            cg_add_once(matches, heir);
     }
     return matches;
 }
@@ -186,10 +184,14 @@ const cg_bug_t *cg_catalog_match(const cg_catalog_t *catalog, const cg_signature
     return cg_group_heir(catalog, signature->id);
 }
 
+cg_evidence_t *cg_evidence_numbered(const cg_catalog_t *catalog, guint32 finding)
+{
+    return finding < catalog->evidence->len ? catalog->evidence->pdata[finding] : NULL;
+}
+
 const cg_bug_t *cg_catalog_bug_of(const cg_catalog_t *catalog, guint32 finding)
 {
-    const cg_evidence_t *evidence =
-        finding < catalog->evidence->len ? catalog->evidence->pdata[finding] : NULL;
+    const cg_evidence_t *evidence = cg_evidence_numbered(catalog, finding);
     return evidence ? evidence->bug : NULL;
 }
 

@@ -129,6 +129,9 @@ static inline const json_t *cg_catalog_record(const cg_catalog_t *catalog)
     return json_array_get(catalog->history, json_array_size(catalog->history) - 1);
 }
 
+/* The history record of SWEEP, or NULL if that did not end before the catalog's and is not it. */
+json_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep);
+
 /* The bug with this id, former id, or unique prefix of one. Fails with CG_ERROR_USAGE. */
 const cg_bug_t *cg_catalog_find(const cg_catalog_t *catalog, const char *id, GError **error);
 

@@ -16,16 +16,11 @@ struct count {
     gboolean *has_cells; /* by configuration */
 };
 
-static cg_evidence_t *evidence_at(const cg_catalog_t *catalog, guint32 finding)
-{
-    return finding < catalog->evidence->len ? catalog->evidence->pdata[finding] : NULL;
-}
-
 /* A running sweep adds cells whose configuration or finding is newer than the snapshot. */
 gboolean cg_catalog_knows(const cg_catalog_t *catalog, const cg_cell_t *cell)
 {
     return cell->config < catalog->configs->len &&
-           (!cg_outcome_is_failure(cell->outcome) || evidence_at(catalog, cell->finding));
+           (!cg_outcome_is_failure(cell->outcome) || cg_evidence_numbered(catalog, cell->finding));
 }
 
 static gboolean shows(const cg_catalog_t *catalog, const cg_cell_t *cell, const cg_bug_t *bug)
@@ -41,7 +36,7 @@ static gboolean shows(const cg_catalog_t *catalog, const cg_cell_t *cell, const 
 
 static void credit(struct count *count, const cg_cell_t *cell, guint32 finding, gboolean in_sweep)
 {
-    cg_evidence_t *evidence = evidence_at(count->catalog, finding);
+    cg_evidence_t *evidence = cg_evidence_numbered(count->catalog, finding);
     if (!evidence)
         return;
     if (in_sweep) {
@@ -50,8 +45,7 @@ static void credit(struct count *count, const cg_cell_t *cell, guint32 finding, 
         evidence->jobs++;
         evidence->expected_jobs += cg_catalog_config(count->catalog, cell->config)->expects_failure;
     }
-    if (!g_ptr_array_find(count->shown, evidence->bug, NULL))
-        g_ptr_array_add(count->shown, evidence->bug);
+    cg_add_once(count->shown, evidence->bug);
 }
 
 /* Counts the row for its evidence, and lists its bugs. */
@@ -166,7 +160,7 @@ static void add_to_totals(cg_catalog_t *catalog, const cg_row_t *row, const char
         totals->skipped[cell->reason] += cell->outcome == CG_SKIPPED;
         totals->invalid_for_target += cell->outcome == CG_INVALID && !invalid;
         if (cell->finding)
-            evidence_at(catalog, cell->finding)->bug->sweep_results++;
+            cg_evidence_numbered(catalog, cell->finding)->bug->sweep_results++;
     }
     if (invalid)
         add_invalid(totals, name, invalid->reason, row->complaint);

@@ -49,16 +49,10 @@ static void move_evidence(cg_evidence_t *evidence, cg_bug_t *to)
     g_ptr_array_add(to->evidence, evidence);
 }
 
-static void add_once(GPtrArray *array, gconstpointer item)
-{
-    if (!g_ptr_array_find(array, item, NULL))
-        g_ptr_array_add(array, (gpointer)item);
-}
-
 static void inherit_mark_keys(cg_bug_t *heir, const cg_bug_t *bug)
 {
     for (guint i = 0; i < bug->marks->len; i++)
-        add_once(heir->marks, bug->marks->pdata[i]);
+        cg_add_once(heir->marks, bug->marks->pdata[i]);
 }
 
 /* Moves EVIDENCE to the part of its bug that PART names. The id comes from PARENT and PART alone,
@@ -114,11 +108,9 @@ static GPtrArray *bugs_at(struct grouping *grouping, const json_t *anchor)
         g_ptr_array_add(bugs, named);
     const json_t *keys = json_object_get(anchor, "keys");
     for (size_t i = 0; i < json_array_size(keys); i++) {
-        const char *key = json_string_value(json_array_get(keys, i));
-        cg_evidence_t *evidence =
-            key ? g_hash_table_lookup(grouping->catalog->tables->by_key, key) : NULL;
+        cg_evidence_t *evidence = cg_evidence_called(grouping->catalog, json_array_get(keys, i));
         if (evidence) {
-            add_once(bugs, evidence->bug);
+            cg_add_once(bugs, evidence->bug);
             cg_group_remember(grouping->catalog, id, evidence);
         }
     }
@@ -155,7 +147,7 @@ static void apply_mark(struct grouping *grouping, const char *key, const json_t 
     g_autoptr(GPtrArray) bugs = bugs_at(grouping, mark);
     for (guint i = 0; i < bugs->len; i++) {
         cg_bug_t *bug = bugs->pdata[i];
-        add_once(bug->marks, key);
+        cg_add_once(bug->marks, key);
         json_object_update(bug->marked, json_object_get(mark, "set"));
         if (json_object_get(mark, "merge"))
             merge(grouping, bug, json_object_get(mark, "merge"));

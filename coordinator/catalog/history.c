@@ -16,6 +16,15 @@ const json_t *cg_record_member(const json_t *record, const char *name,
     return json_object_get(json_object_get(record, name), evidence->key);
 }
 
+json_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep)
+{
+    for (size_t i = 0; i < json_array_size(catalog->history); i++) {
+        if (cg_json_int(json_array_get(catalog->history, i), "sweep") == sweep)
+            return json_array_get(catalog->history, i);
+    }
+    return NULL;
+}
+
 guint64 cg_bug_jobs_in(const cg_bug_t *bug, const json_t *record)
 {
     guint64 jobs = 0;
@@ -107,14 +116,12 @@ gboolean cg_history_was_pruned(const cg_catalog_t *catalog, const cg_evidence_t 
                                gboolean build_has_cells)
 {
     const json_t *record = last_mention(catalog, evidence);
-    g_autofree char *own = g_strdup_printf("%u", catalog->sweep->number);
+    const json_t *own = cg_stored(catalog, CG_TABLE_HISTORY, catalog->sweep->number);
     if (cg_record_member(record, "superseded", evidence) ||
-        cg_record_member(json_object_get(catalog->tables->stored[CG_TABLE_HISTORY], own),
-                         "superseded", evidence))
+        cg_record_member(own, "superseded", evidence))
         return FALSE;
-    g_autofree char *sweep = g_strdup_printf("%u", (guint)cg_json_int(record, "sweep"));
     return !build_has_cells ||
-           (record && !json_object_get(catalog->tables->stored[CG_TABLE_SWEEPS], sweep));
+           (record && !cg_stored(catalog, CG_TABLE_SWEEPS, (guint32)cg_json_int(record, "sweep")));
 }
 
 static json_t *new_record(const cg_catalog_t *catalog)

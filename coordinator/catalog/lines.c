@@ -10,6 +10,17 @@ enum {
 static const char *const noise_nouns[CG_VERDICTS] = {"ignored bug", "gap", "foreign-IR failure",
                                                      "invalid-input failure", "resource failure"};
 
+const char *cg_confirmation_meaning(cg_confirmation_t confirmation)
+{
+    static const char *const meanings[CG_CONFIRMATIONS] = {
+        [CG_CONFIRMED] = "stock llc or opt fails the same way",
+        [CG_UNEXAMINED] = "not yet rerun under stock llc or opt",
+        [CG_FLAKY] = "flaky: stock llc or opt does not always fail this way",
+        [CG_RUNNER_ONLY] = "runner-only: stock llc or opt does not fail this way",
+    };
+    return meanings[confirmation];
+}
+
 void cg_append_count(GString *out, guint64 count, const char *noun)
 {
     g_autofree char *digits = cg_text_count(count);

@@ -13,6 +13,9 @@ typedef enum {
 void cg_line_of_headings(GString *out, cg_line_flags_t flags);
 void cg_line_of_bug(GString *out, const cg_bug_t *bug, cg_line_flags_t flags);
 
+/* Such as "stock llc or opt fails the same way". Static. */
+const char *cg_confirmation_meaning(cg_confirmation_t confirmation);
+
 /* Appends "1,234 jobs" for COUNT of NOUN. */
 void cg_append_count(GString *out, guint64 count, const char *noun);
 

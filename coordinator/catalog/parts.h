@@ -22,7 +22,17 @@ struct cg_catalog_tables {
 
 #define CG_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* catalog.c: whether a stored RESULT, or NULL, is of the reproducer that FINDING has now. */
+static inline void cg_add_once(GPtrArray *array, gconstpointer item)
+{
+    if (!g_ptr_array_find(array, item, NULL))
+        g_ptr_array_add(array, (gpointer)item);
+}
+
+/* catalog.c */
+/* What TABLE holds for a finding's or a sweep's NUMBER, or NULL. */
+const json_t *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 number);
+cg_evidence_t *cg_evidence_numbered(const cg_catalog_t *catalog, guint32 finding); /* or NULL */
+/* Whether a stored RESULT, or NULL, is of the reproducer that FINDING has now. */
 gboolean cg_is_result_of(const json_t *result, const cg_finding_t *finding);
 
 /* bug.c */
@@ -36,8 +46,7 @@ const char *cg_evidence_cause(const cg_evidence_t *evidence); /* of its reductio
 
 /* builds.c */
 void cg_builds_read(cg_catalog_t *catalog); /* needs the earlier history */
-/* Older first: by version, and within one by when they were last swept, then as --llvm named them.
- */
+/* Older first: by version, then by when they were last swept, then as --llvm named them. */
 int cg_builds_compare(const cg_catalog_t *catalog, const cg_side_t *a, const cg_side_t *b);
 gboolean cg_builds_in_sweep(const cg_catalog_t *catalog, const char *build);
 cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence);

@@ -21,19 +21,19 @@ static gboolean is_after_fix(const cg_bug_t *bug, const char *failing_version)
     return *bug->fixed_version && cg_version_compare(failing_version, bug->fixed_version) > 0;
 }
 
-static void link_looks(cg_bug_t *old, cg_bug_t *new)
+static void link_looks(cg_bug_t *old, cg_bug_t *next)
 {
-    old->became = old->became ? old->became : new;
-    new->was = (new->was &&new->was->first_sweep) ? new->was : old;
+    old->became = old->became ? old->became : next;
+    next->was = next->was && next->was->first_sweep ? next->was : old;
 }
 
 /* The link is recorded, because the old reproducer may not parse in later versions. */
-static void record_looks(cg_bug_t *old, cg_bug_t *new, json_t *record)
+static void record_looks(cg_bug_t *old, cg_bug_t *next, json_t *record)
 {
-    if (old->became != new)
+    if (old->became != next)
         json_object_set_new(json_object_get(record, "became"), old->best->key,
-                            json_string(new->best->key));
-    link_looks(old, new);
+                            json_string(next->best->key));
+    link_looks(old, next);
 }
 
 /* Leaves the bug as RECORD's sweep knew it. */

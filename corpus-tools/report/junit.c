@@ -1,5 +1,4 @@
-/* junit.c - the report as JUnit XML: a test case for each bug, which fails while the bug is open.
- */
+/* junit.c - the report as JUnit XML: a case for each bug, which fails while that is open. */
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/markup.h"
 #include "corpus-tools/report/model.h"

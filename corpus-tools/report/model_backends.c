@@ -112,12 +112,6 @@ static row_t *row_of(GHashTable *by_key, json_t *rows, const cg_config_t *config
     return row;
 }
 
-static void add_member(gpointer key, gpointer value, gpointer set)
-{
-    (void)value;
-    g_hash_table_add(set, key);
-}
-
 static json_t *describe_backends(const cg_backend_survey_t *survey)
 {
     json_t *levels = json_array();
@@ -132,7 +126,7 @@ static json_t *describe_backends(const cg_backend_survey_t *survey)
         row_t *row = row_of(by_key, rows, config);
         cg_add_to_set(levels, level);
         add_to_row(row->model, level, tally);
-        g_hash_table_foreach(tally->bugs, add_member, row->bugs);
+        cg_add_all(row->bugs, tally->bugs);
         cg_set_count(row->model, "bugs", g_hash_table_size(row->bugs));
     }
     cg_sort_by(rows, "bug_share");

@@ -56,7 +56,7 @@ static void add_problem(cg_corpus_survey_t *survey, const char *kind, const char
 
 static void note_bug(cg_corpus_survey_t *survey, guint32 finding)
 {
-    const cg_bug_t *bug = finding ? cg_catalog_bug_of(survey->catalog, finding) : NULL;
+    const cg_bug_t *bug = cg_catalog_bug_of(survey->catalog, finding);
     if (bug && !g_ptr_array_find(survey->bugs, bug, NULL))
         g_ptr_array_add(survey->bugs, (gpointer)bug);
 }
@@ -129,10 +129,10 @@ void cg_corpus_survey_add(cg_corpus_survey_t *survey, const cg_module_t *module)
     survey->foreign += survey_foreign_failures(survey, module) || is_held_back;
     survey->with_results += module->row->cells->len > 0;
     survey->bytes += module->size;
-    guint class = 0;
+    guint step = 0;
     for (guint64 up_to = SMALLEST_CLASS_BYTES; module->size > up_to; up_to *= 10)
-        class ++;
-    survey->sizes[MIN(class, SIZE_CLASSES - 1)]++;
+        step++;
+    survey->sizes[MIN(step, SIZE_CLASSES - 1)]++;
     for (const char *const *name = module->duplicates; *name; name++) {
         g_autofree char *detail = g_strconcat("same as ", module->name, NULL);
         add_problem(survey, "duplicate", "has the bytes of another module", *name, detail);
@@ -148,14 +148,14 @@ static json_t *describe_sizes(const cg_corpus_survey_t *survey)
     guint64 all = survey->catalog->sweep->modules;
     guint64 seen = 0;
     guint64 up_to = SMALLEST_CLASS_BYTES;
-    for (guint class = 0; class < SIZE_CLASSES && seen < all; class ++, up_to *= 10) {
-        seen += survey->sizes[class];
+    for (guint step = 0; step < SIZE_CLASSES && seen < all; step++, up_to *= 10) {
+        seen += survey->sizes[step];
         if (!seen)
             continue;
         json_t *row = json_object();
         cg_set_count(row, "up_to", up_to);
-        cg_set_count(row, "modules", survey->sizes[class]);
-        cg_set_share(row, "share", survey->sizes[class], all);
+        cg_set_count(row, "modules", survey->sizes[step]);
+        cg_set_share(row, "share", survey->sizes[step], all);
         json_array_append_new(rows, row);
     }
     return rows;

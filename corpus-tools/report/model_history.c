@@ -8,11 +8,10 @@
 /* A date alone is its first moment, and a time without a zone is local. */
 static GDateTime *parse_date(const char *text)
 {
-    g_autofree char *full = g_strdup(text);
-    if (strlen(text) == strlen("YYYY-MM-DD") || strlen(text) == strlen("YYYY-MM-DD HH:MM")) {
-        g_free(full);
-        full = g_strconcat(text, strchr(text, ':') ? ":00" : "T00:00:00", NULL);
-    }
+    const char *rest = "";
+    if (strlen(text) == strlen("YYYY-MM-DD") || strlen(text) == strlen("YYYY-MM-DD HH:MM"))
+        rest = strchr(text, ':') ? ":00" : "T00:00:00";
+    g_autofree char *full = g_strconcat(text, rest, NULL);
     g_autoptr(GTimeZone) local = g_time_zone_new_local();
     return g_date_time_new_from_iso8601(full, local);
 }
@@ -26,16 +25,14 @@ static json_t *last_before(const json_t *history, gint64 moment)
     return json_null();
 }
 
-static json_t *numbered(const cg_catalog_t *catalog, guint64 number, GError **error)
+static json_t *numbered(const cg_catalog_t *catalog, guint32 number, GError **error)
 {
-    for (size_t i = 0; i + 1 < json_array_size(catalog->history); i++) {
-        if ((guint64)cg_json_int(json_array_get(catalog->history, i), "sweep") == number)
-            return json_incref(json_array_get(catalog->history, i));
-    }
+    json_t *record = cg_catalog_record_of(catalog, number);
+    if (record && number != catalog->sweep->number)
+        return json_incref(record);
     cg_fail(error, CG_ERROR_USAGE,
-            "--since: no sweep %" G_GUINT64_FORMAT
-            " ended before sweep %u, which this report is of",
-            number, catalog->sweep->number);
+            "--since: no sweep %u ended before sweep %u, which this report is of", number,
+            catalog->sweep->number);
     return NULL;
 }
 
@@ -46,7 +43,7 @@ json_t *cg_report_baseline(const cg_catalog_t *catalog, const char *since, GErro
     guint64 number = 0;
     const char *digits = g_str_has_prefix(since, "sweep:") ? strchr(since, ':') + 1 : since;
     if (g_ascii_string_to_unsigned(digits, 10, 0, G_MAXUINT32, &number, NULL))
-        return numbered(catalog, number, error);
+        return numbered(catalog, (guint32)number, error);
     g_autoptr(GDateTime) date = parse_date(since);
     if (date)
         return last_before(catalog->history, g_date_time_to_unix(date));

@@ -81,10 +81,7 @@ static void merge(origin_t *into, const origin_t *origin)
     into->modules += origin->modules;
     into->bytes += origin->bytes;
     into->jobs += origin->jobs;
-    GHashTableIter each;
-    gpointer bug = NULL;
-    for (g_hash_table_iter_init(&each, origin->bugs); g_hash_table_iter_next(&each, &bug, NULL);)
-        g_hash_table_add(into->bugs, bug);
+    cg_add_all(into->bugs, origin->bugs);
 }
 
 /* The same modules, with the folders at DEPTH merged into their parents. */

@@ -12,6 +12,14 @@ void cg_add_to_set(json_t *set, const char *text)
         json_array_insert_new(set, at, cg_json_text(text));
 }
 
+void cg_add_all(GHashTable *set, GHashTable *more)
+{
+    GHashTableIter each;
+    gpointer member = NULL;
+    for (g_hash_table_iter_init(&each, more); g_hash_table_iter_next(&each, &member, NULL);)
+        g_hash_table_add(set, member);
+}
+
 static int compare_by_key(gconstpointer a, gconstpointer b, gpointer key)
 {
     double left = json_number_value(json_object_get(*(json_t *const *)a, key));

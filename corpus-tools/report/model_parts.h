@@ -1,5 +1,4 @@
-/* model_parts.h - the parts that cg_report_build() puts together. Results are owned by the caller.
- */
+/* model_parts.h - the parts of cg_report_build(). Results are owned by the caller. */
 #pragma once
 
 #include "corpus-tools/report/model.h"
@@ -22,6 +21,9 @@ static inline void cg_set_share(json_t *object, const char *key, guint64 part, g
 
 /* Adds TEXT, unless it is "" or there already, to an array of strings, which stays sorted. */
 void cg_add_to_set(json_t *set, const char *text);
+
+/* Adds the members of one hash set to another. */
+void cg_add_all(GHashTable *set, GHashTable *more);
 
 /* Sorts an array of objects by the number KEY, the largest first, and keeps the order of equals. */
 void cg_sort_by(json_t *rows, const char *key);

@@ -1,5 +1,6 @@
 #include "corpus-tools/report/phrase.h"
 
+#include "coordinator/catalog/lines.h"
 #include "proto/text.h"
 
 enum {
@@ -9,9 +10,9 @@ enum {
 
 char *cg_phrase_counted(const json_t *object, const char *key, const char *noun)
 {
-    guint64 count = (guint64)cg_json_int(object, key);
-    g_autofree char *number = cg_text_count(count);
-    return g_strdup_printf("%s %s%s", number, noun, cg_plural(count));
+    GString *out = g_string_new(NULL);
+    cg_append_count(out, (guint64)cg_json_int(object, key), noun);
+    return g_string_free(out, FALSE);
 }
 
 char *cg_phrase_list(const json_t *value, size_t most)
@@ -180,15 +181,9 @@ static char *phrase_reach(const json_t *bug)
 
 static char *phrase_confirmation(const json_t *bug)
 {
-    static const char *const meanings[][2] = {
-        {"confirmed", "stock llc or opt fails the same way"},
-        {"unexamined", "not yet rerun under stock llc or opt"},
-        {"flaky", "flaky: it does not fail every time"},
-        {"runner-only", "it fails in the sweep's runner, but not under stock llc or opt"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
-        if (g_str_equal(cg_json_string(bug, "confirmation"), meanings[i][0]))
-            return g_strdup(meanings[i][1]);
+    for (cg_confirmation_t each = 0; each < CG_CONFIRMATIONS; each++) {
+        if (g_str_equal(cg_json_string(bug, "confirmation"), cg_confirmation_name(each)))
+            return g_strdup(cg_confirmation_meaning(each));
     }
     return g_strdup("");
 }

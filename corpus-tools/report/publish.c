@@ -1,64 +1,22 @@
 #include "corpus-tools/report/publish.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <glib/gstdio.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/model.h"
+#include "corpus-tools/report/save.h"
 #include "proto/error.h"
 
 /* In each dated folder: its line of the index. */
 #define SUMMARY_FILE "summary.json"
 
-static gboolean fail_to_write(const char *path, GError **error)
-{
-    gboolean is_full = errno == ENOSPC || errno == EDQUOT || errno == EIO;
-    return cg_fail(error, is_full ? CG_ERROR_ENVIRONMENT : CG_ERROR_INPUT, "cannot write %s: %s",
-                   path, g_strerror(errno));
-}
-
-/* For a device, a pipe or a link, which renaming would destroy. */
-static gboolean write_in_place(const char *path, const GString *text, GError **error)
-{
-    FILE *out = fopen(path, "we");
-    gboolean written = out && fputs(text->str, out) >= 0;
-    return (out && fclose(out) == 0 && written) || fail_to_write(path, error);
-}
-
-static gboolean replace_file(const char *path, const GString *text, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    if (g_file_set_contents(path, text->str, (gssize)text->len, &cause))
-        return TRUE;
-    gboolean is_path_wrong = cause->code == G_FILE_ERROR_NOENT ||
-                             cause->code == G_FILE_ERROR_NOTDIR ||
-                             cause->code == G_FILE_ERROR_ACCES;
-    return cg_fail(error, is_path_wrong ? CG_ERROR_INPUT : CG_ERROR_ENVIRONMENT,
-                   "cannot write %s: %s", path, cause->message);
-}
-
 static gboolean replace_in(const char *folder, const char *name, const char *extension,
                            const GString *text, GError **error)
 {
     g_autofree char *path = g_strconcat(folder, "/", name, extension, NULL);
-    return replace_file(path, text, error);
-}
-
-gboolean cg_report_save(const json_t *report, const cg_format_t *format, const char *path,
-                        GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    format->write(text, report);
-    GStatBuf status;
-    if (g_str_equal(path, "-"))
-        return fputs(text->str, stdout) >= 0 || fail_to_write("the output", error);
-    if (g_lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return write_in_place(path, text, error);
-    return replace_file(path, text, error);
+    return cg_replace_file(path, text->str, text->len, error);
 }
 
 static json_t *summarise(const json_t *report)
@@ -157,7 +115,7 @@ static gboolean publish_locked(const json_t *report, const char *folder, GError 
     if (!earlier)
         return FALSE;
     if (g_mkdir_with_parents(dated, 0777) != 0)
-        return fail_to_write(dated, error);
+        return cg_fail_to_write(dated, error);
     gboolean is_latest = compare_age(summary, json_array_get(earlier, 0)) >= 0;
     g_autoptr(GString) text = g_string_new(NULL);
     for (const cg_format_t *format = cg_formats; format->name; format++) {
@@ -174,7 +132,7 @@ gboolean cg_report_publish(const json_t *report, const char *folder, GError **er
 {
     int fd = g_mkdir_with_parents(folder, 0777) == 0 ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
-        return fail_to_write(folder, error);
+        return cg_fail_to_write(folder, error);
     /* Where a file system has no locks, the next run mends an index that lost a race. */
     flock(fd, LOCK_EX);
     gboolean published = publish_locked(report, folder, error);

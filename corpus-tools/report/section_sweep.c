@@ -32,18 +32,15 @@ void cg_section_trends(const cg_page_t *page)
 
 static void describe_matrix(const cg_page_t *page, const json_t *matrix)
 {
-    static const char *const lists[][2] = {{"levels", "levels"},
-                                           {"selectors", "selectors"},
-                                           {"pipelines", "pipelines"},
-                                           {"options", "options"}};
+    static const char *const lists[] = {"levels", "selectors", "pipelines", "options"};
     g_autoptr(GString) text = g_string_new(NULL);
     size_t targets = json_array_size(json_object_get(matrix, "targets"));
     g_string_printf(text, "Matrix: %zu target%s", targets, cg_plural(targets));
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         g_autofree char *list =
-            cg_phrase_list(json_object_get(matrix, lists[i][1]), CG_LIST_ITEMS_MAX);
+            cg_phrase_list(json_object_get(matrix, lists[i]), CG_LIST_ITEMS_MAX);
         if (*list)
-            g_string_append_printf(text, "; %s: %s", lists[i][0], list);
+            g_string_append_printf(text, "; %s: %s", lists[i], list);
     }
     g_autofree char *memory =
         g_format_size_full((guint64)cg_json_int(matrix, "memory_bytes"), G_FORMAT_SIZE_IEC_UNITS);
