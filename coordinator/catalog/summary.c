@@ -48,7 +48,10 @@ static void append_jobs(GString *out, const cg_catalog_t *catalog)
     g_string_append(out, "  ");
     cg_append_count(out, sweep->jobs, "job");
     g_string_append(out, ": ");
-    append_item(out, TRUE, totals->jobs - reused, "compiled");
+    /* Runs do not record which outcomes they reused, so the rest may hold jobs LLVM never got. */
+    gboolean all_compiled =
+        reused == totals->jobs || !(totals->outcomes[CG_SKIPPED] + totals->outcomes[CG_INVALID]);
+    append_item(out, TRUE, totals->jobs - reused, all_compiled ? "compiled" : "done now");
     append_item(out, FALSE, reused, "reused");
     if (totals->jobs < sweep->jobs)
         append_item(out, FALSE, sweep->jobs - totals->jobs, "not run yet");

@@ -61,7 +61,7 @@ setup() {
 
 @test "the summary accounts for every file" {
     run cat "$BATS_FILE_TMPDIR/summary"
-    [[ $output == *"4 modules (and 1 duplicate)"*"4 compiled, 0 reused"* ]]
+    [[ $output == *"4 modules (and 1 duplicate)"*"4 jobs: 4 done now, 0 reused"*"1 invalid"* ]]
     [[ $output == *"Invalid modules: truncated (1)"*"broken.ll: "*"Files left out: empty (1)"* ]]
     [[ $output == *"2 new bugs."*"Not listed: 1 gap"*"cgcorpus show "* ]]
     [ "${#lines[@]}" -le 24 ]
