@@ -178,11 +178,11 @@ static const char *remark_on(const cg_change_t *change)
     return NULL;
 }
 
-static void append_change(GString *out, const cg_change_t *change, gboolean with_verdict)
+static void append_change(GString *out, const diff_t *diff, const cg_change_t *change)
 {
     const cg_bug_t *bug = change->bug;
     g_string_append_printf(out, "  %s  ", bug->id);
-    if (with_verdict)
+    if (diff->all)
         g_string_append_printf(out, "%-8s  ", cg_verdict_name(bug->verdict));
     cg_append_title(out, bug, G_MAXLONG);
     if (remark_on(change))
@@ -190,6 +190,12 @@ static void append_change(GString *out, const cg_change_t *change, gboolean with
     if (change->was) {
         g_string_append_printf(out, "\n    was %s  ", change->was->id);
         cg_append_text(out, change->was->title, G_MAXLONG);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
+        if (change->kind != CG_CHANGE_CHANGED || change->was || !change->other_titles[i])
+            continue;
+        append_side(out, "\n    with ", &diff->ends[i].at.side);
+        cg_append_text(g_string_append(out, ": "), change->other_titles[i], G_MAXLONG);
     }
     g_string_append_c(out, '\n');
 }
@@ -209,7 +215,7 @@ static void print_text(const diff_t *diff, const GArray *changes)
             const cg_change_t *change = &g_array_index(changes, cg_change_t, i);
             count += change->kind == kind;
             if (change->kind == kind)
-                append_change(lines, change, diff->all);
+                append_change(lines, diff, change);
         }
         if (count || kind != CG_CHANGE_UNKNOWN)
             g_string_append_printf(out, "\n%u %s%s\n%s", count, cg_change_name(kind),

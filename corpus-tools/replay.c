@@ -76,7 +76,7 @@ static void print_replay(const cg_query_t *query, const cg_finding_t *finding,
         g_autoptr(cg_signature_t) now =
             cg_signature_of(text, cg_backend_of(finding->config.triple));
         g_autofree char *title = cg_text_line(now->title);
-        printf("It is now %s: %s\n", now->id, title);
+        printf("That failure is %s: %s\n", now->id, title);
     }
 }
 

@@ -92,11 +92,20 @@ static gboolean save_reproducer(GBytes *module, const char *file, GError **error
 {
     gsize size = 0;
     const void *bytes = g_bytes_get_data(module, &size);
-    return cg_save(file ? file : "-", bytes, size, error);
+    return cg_save(file, bytes, size, error);
 }
 
 static int run(const cg_settings_t *settings, GError **error)
 {
+    const char *file = cg_settings_get(settings, "output");
+    gboolean bytes = file || cg_settings_switch(settings, "reproducer");
+    gboolean json = cg_settings_switch(settings, "json");
+    file = file ? file : "-";
+    if (json && bytes && g_str_equal(file, "-")) {
+        cg_fail(error, CG_ERROR_USAGE,
+                "--json and the reproducer cannot share standard output; save that with -o FILE");
+        return CG_EXIT_USAGE;
+    }
     g_auto(cg_query_t) query = {0};
     if (!cg_query_open_bug(&query, settings, usage, CG_CATALOG_GRIDS, error))
         return CG_EXIT_USAGE;
@@ -112,11 +121,9 @@ static int run(const cg_settings_t *settings, GError **error)
                        cg_settings_get(settings, "finding"),
                        cg_settings_switch(settings, "full"),
                        NULL};
-    const char *file = cg_settings_get(settings, "output");
-    gboolean bytes = file || cg_settings_switch(settings, "reproducer");
     if (bytes && !save_reproducer(finding->reproducer, file, error))
         return CG_EXIT_ENVIRONMENT;
-    if (cg_settings_switch(settings, "json"))
+    if (json)
         print_json(&page);
     else if (!bytes)
         cg_show_text(&page);

@@ -126,7 +126,8 @@ static gboolean classify(const struct comparison *each, gboolean of_sweeps, cg_c
 {
     cg_probe_state_t first = each->first.state;
     cg_probe_state_t second = each->second.state;
-    *change = (cg_change_t){CG_CHANGE_CHANGED, each->bug, each->was, "llvm"};
+    *change = (cg_change_t){
+        CG_CHANGE_CHANGED, each->bug, each->was, "llvm", {each->first.title, each->second.title}};
     if (of_sweeps && is_new_in_sweep(each)) {
         change->kind = CG_CHANGE_NEW;
         if (first != CG_PROBE_PASSES && !each->was_hidden)

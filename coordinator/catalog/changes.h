@@ -19,6 +19,8 @@ typedef struct {
     const cg_bug_t *bug;
     const cg_bug_t *was; /* its look on the first side if that is another bug, or NULL */
     const char *cause;   /* static: "llvm", "corpus" (or the matrix), "unknown"; "" if no change */
+    /* Interned: how its reproducer fails on each side where that is in another way, else NULL. */
+    const char *other_titles[2];
 } cg_change_t;
 
 /* A sweep, which its newest toolchain stands for, or a toolchain alone. */

@@ -81,6 +81,7 @@ typedef enum {
 typedef struct {
     cg_probe_state_t state;
     cg_bug_t *looks_like; /* of a changed failure, the bug that it is there, or NULL */
+    const char *title;    /* of a changed failure, interned; else NULL */
 } cg_probe_t;
 
 /* Adds the replays that it lacks to CHORES, unless that is NULL. */

@@ -67,29 +67,31 @@ static cg_probe_t read_replay(const cg_catalog_t *catalog, const cg_evidence_t *
     const char *result = cg_json_string(replay, "result");
     gboolean same = g_str_equal(result, "same");
     if (!same && !g_str_equal(result, "changed"))
-        return (cg_probe_t){g_str_equal(result, "passes") ? CG_PROBE_PASSES : CG_PROBE_UNKNOWN,
-                            NULL};
+        return (cg_probe_t){.state =
+                                g_str_equal(result, "passes") ? CG_PROBE_PASSES : CG_PROBE_UNKNOWN};
     g_autoptr(cg_signature_t) signature = cg_signature_of(
         cg_json_string(replay, "text"), cg_backend_of(evidence->finding->config.triple));
     if (has_signature(evidence->bug, signature->id))
-        return (cg_probe_t){CG_PROBE_FAILS, NULL};
+        return (cg_probe_t){.state = CG_PROBE_FAILS};
     cg_bug_t *other = cg_group_heir(catalog, signature->id);
     /* A loop that now meets the other limit is still there, unless a bug of BUILD stands for it. */
     if (cg_signature_same_loop(evidence->signature, signature) &&
         !(other && other->verdict == CG_VERDICT_BUG && cg_bug_has_build(other, build)))
-        return (cg_probe_t){CG_PROBE_FAILS, NULL};
-    return (cg_probe_t){same && !other ? CG_PROBE_FAILS : CG_PROBE_CHANGED, other};
+        return (cg_probe_t){.state = CG_PROBE_FAILS};
+    if (same && !other)
+        return (cg_probe_t){.state = CG_PROBE_FAILS};
+    return (cg_probe_t){CG_PROBE_CHANGED, other, g_intern_string(signature->title)};
 }
 
 cg_probe_t cg_bug_probe(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side,
                         GArray *chores)
 {
     if (cg_bug_has_build(bug, side->build))
-        return (cg_probe_t){CG_PROBE_FAILS, NULL};
+        return (cg_probe_t){.state = CG_PROBE_FAILS};
     /* That a flaky bug passes once says nothing. */
     if (bug->confirmation >= CG_FLAKY || !*side->build)
-        return (cg_probe_t){CG_PROBE_UNKNOWN, NULL};
-    cg_probe_t worst = {CG_PROBE_PASSES, NULL};
+        return (cg_probe_t){.state = CG_PROBE_UNKNOWN};
+    cg_probe_t worst = {.state = CG_PROBE_PASSES};
     g_autoptr(GPtrArray) reproducers = reproducers_for(catalog, bug, side);
     for (guint i = 0; i < reproducers->len && worst.state != CG_PROBE_FAILS; i++) {
         const cg_evidence_t *evidence = reproducers->pdata[i];

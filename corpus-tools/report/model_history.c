@@ -88,7 +88,7 @@ static GArray *everything_as_new(const cg_catalog_t *catalog)
 {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(cg_change_t));
     for (guint i = 0; i < catalog->bugs->len; i++) {
-        cg_change_t change = {CG_CHANGE_NEW, catalog->bugs->pdata[i], NULL, "unknown"};
+        cg_change_t change = {CG_CHANGE_NEW, catalog->bugs->pdata[i], .cause = "unknown"};
         if (change.bug->sweep_jobs)
             g_array_append_val(changes, change);
     }

@@ -157,6 +157,8 @@ END
     run -2 cgcorpus mark "$id" --split backend
     run -2 cgcorpus mark "$id"
     run -2 cgcorpus show zzz
+    run -2 cgcorpus show "$id" --json --reproducer
+    run -2 cgcorpus show "$id" -o missing/bug.ll
     run -2 cgcorpus results --sweep 7
     run -2 cgcorpus diff 1 7
     [ "$(field_of "$id" verdict)" = bug ]
@@ -168,6 +170,7 @@ END
     needs_llvm 15 22
     [ "$(changes 19 22)" = "fixed:riscv same:avr" ]
     [ "$(changes llvm:15 19)" = "new:avr changed:riscv" ]
+    cgcorpus diff llvm:15 19 | grep -A1 soften | grep -E '^    with LLVM 15.*: .*Crash'
     [ "$(changes 19 22 --all)" = "fixed:riscv same:avr same:bpf" ]
 }
 
