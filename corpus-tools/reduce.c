@@ -18,7 +18,7 @@ enum {
 typedef struct {
     cg_query_t query;
     cg_batch_options_t options;
-    cg_executors_t *executors;
+    cg_executors_t *executors; /* for the catalog as it was last loaded */
     /* A finding of the one bug that is wanted, whose id a split may change; 0 for all. */
     guint32 anchor;
     const char *folder;
@@ -54,9 +54,11 @@ static gboolean reduce_wanted(request_t *request, GError **error)
     if (!retries && !attempts)
         return FALSE;
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-    cg_choice_t choice = {request->executors, attempts, tried, request->options.afresh,
-                          !request->anchor};
     for (;;) {
+        g_clear_pointer(&request->executors, cg_executors_free);
+        request->executors = cg_executors_new(query->catalog);
+        cg_choice_t choice = {request->executors, attempts, tried, request->options.afresh,
+                              !request->anchor};
         g_autoptr(GPtrArray) bugs = wanted_bugs(request);
         g_autoptr(GPtrArray) chosen = cg_choose_evidence(&choice, bugs);
         if (!chosen->len)
@@ -180,7 +182,6 @@ static int run(const cg_settings_t *settings, GError **error)
     if (!read_request(&request, settings, error))
         return CG_EXIT_USAGE;
     cg_executors_stop_on_signals(request.query.store);
-    request.executors = cg_executors_new(request.query.catalog);
     if (reduce_wanted(&request, error))
         (request.anchor ? deliver_one : deliver_all)(&request, error);
     if (g_error_matches(*error, CG_ERROR, CG_ERROR_STOPPED))

@@ -9,7 +9,7 @@ typedef struct {
     gboolean afresh; /* FALSE goes on from an unfinished reduction */
 } cg_batch_options_t;
 
-/* Reduces EVIDENCE (of cg_evidence_t, from CATALOG), whose toolchains must be on this host, and
- * says on stderr how each went. Stops at the first error. */
+/* Reduces EVIDENCE (of cg_evidence_t, from CATALOG), whose toolchains CATALOG must have, and
+ * says on stderr how each went. Stops at the first error, such as a toolchain that has changed. */
 gboolean cg_batch_reduce(cg_store_t *store, const cg_catalog_t *catalog, const GPtrArray *evidence,
                          const cg_batch_options_t *options, GError **error);

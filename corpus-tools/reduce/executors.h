@@ -1,5 +1,5 @@
 /* executors.h - an executor for each toolchain of a state that this host still has.
- * One set per thread. */
+ * Not thread-safe. */
 #pragma once
 
 #include "coordinator/catalog/catalog.h"

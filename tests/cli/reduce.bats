@@ -51,6 +51,20 @@ define void @set(ptr %p, i32 %x) {
 EOF
 }
 
+# two_causes: two small findings of one bug.
+two_causes() {
+    for name in maximum minimum; do
+        cat >"corpus/$name.ll" <<EOF
+; RUN: llc -mtriple=riscv32 < %s
+declare double @llvm.$name.f64(double, double)
+define double @culprit(double %x) {
+  %r = call double @llvm.$name.f64(double %x, double %x)
+  ret double %r
+}
+EOF
+    done
+}
+
 hang() {
     cat <<'EOF'
 ; RUN: llc -mtriple=x86_64 -global-isel -O0 < %s
@@ -62,9 +76,10 @@ EOF
 }
 
 # toolchain [LINE]: LLVM 19 in ./llvm with no library, and with LINE as its llvm-reduce.
+# Its llc appends what it reads to ./read.
 toolchain() {
     mkdir -p llvm/bin
-    printf '#!/bin/sh\nexec llc-19 "$@"\n' >llvm/bin/llc
+    printf '#!/bin/sh\ncat /dev/stdin >>"%s"\nexec llc-19 "$@"\n' "$PWD/read" >llvm/bin/llc
     printf '#!/bin/sh\nexec opt-19 "$@"\n' >llvm/bin/opt
     [ $# = 0 ] || printf '#!/bin/sh\n%s\n' "$1" >llvm/bin/llvm-reduce
     chmod +x llvm/bin/*
@@ -230,6 +245,28 @@ EOF
     [[ $output == *'its time ran out'*'1 of 1 bug reduced'* ]]
     run -0 cgcorpus reduce --all
     [[ $output != *'ran out'* && $output == *'2 of 2 bugs reduced'* ]]
+}
+
+@test "each unfinished finding of a bug goes on from its own result" {
+    two_causes
+    toolchain
+    cgcorpus reduce --all --budget 0.001
+    rm read
+    run -0 cgcorpus reduce --all --budget 0.001
+    grep -q llvm.maximum read
+    grep -q llvm.minimum read
+    run ! grep culprit read
+}
+
+@test "a build that changes during a reduction is named, and leaves no result" {
+    two_causes
+    toolchain "echo '#!/bin/sh' >'$PWD/llvm/bin/llc'"
+    cp llvm/bin/llc built
+    run -3 cgcorpus reduce "$(ids)"
+    [[ $output == *'is a different build'* && $output != *'not reduced'* ]]
+    cp built llvm/bin/llc
+    run -0 cgcorpus reduce --all --budget 0.001
+    [[ $output == *'[2/2]'* ]]
 }
 
 @test "a module that crashes the parser loses its other lines" {
