@@ -9,6 +9,14 @@ cg_entry_t *cg_entry_new(const char *name)
     return entry;
 }
 
+cg_entry_t *cg_entry_of_module(const char *name, GBytes *module)
+{
+    cg_entry_t *entry = cg_entry_new(name);
+    entry->hash = cg_hash_bytes(module);
+    entry->size = g_bytes_get_size(module);
+    return entry;
+}
+
 cg_entry_t *cg_entry_left_out(const char *name, cg_reason_t reason, const char *detail)
 {
     cg_entry_t *entry = cg_entry_new(name);

@@ -20,6 +20,9 @@ typedef struct {
 /* DETAIL and PACK start as "". */
 cg_entry_t *cg_entry_new(const char *name);
 
+/* An entry with MODULE's hash and size, owned by the caller. */
+cg_entry_t *cg_entry_of_module(const char *name, GBytes *module);
+
 /* An entry for what is no module, owned by the caller. */
 cg_entry_t *cg_entry_left_out(const char *name, cg_reason_t reason, const char *detail);
 

@@ -222,7 +222,7 @@ cg_pack_t *cg_pack_open_descriptor(const char *path, int descriptor, GError **er
 
 cg_pack_t *cg_pack_open(const char *path, GError **error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) {
         cg_fail(error, CG_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
         return NULL;

@@ -150,8 +150,7 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
 {
     const cg_finding_t *reduced = filing->reduced;
     const char *symptom = outcomes[filing->signature->outcome].symptom;
-    g_string_append_printf(out, "`%s` of LLVM ",
-                           cg_command_is_opt(&reduced->config) ? "opt" : "llc");
+    g_string_append_printf(out, "`%s` of LLVM ", cg_command_tool(&reduced->config));
     append_span(out, reduced->config.llvm);
     if (filing->toolchain)
         g_string_append_printf(out, " (%s assertions)",

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "proto/text.h"
 #include "worker/crash/backend_names.h"
 #include "worker/crash/frame.h"
 #include "worker/crash/pattern.h"
@@ -15,13 +14,11 @@ enum {
 
 char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *command)
 {
-    g_auto(GStrv) words = cg_command_words(command);
-    g_autofree char *options = cg_text_shell_command((const char *const *)words + (*words != NULL));
-    g_autoptr(json_t) state =
-        json_pack("{s[{si ss so s[{ss so}]}]}", "sessions", "id", 1, "language", "llvm", "source",
-                  cg_json_text(module), "compilers", "id",
-                  cg_command_is_opt(command) ? "opt-assertions-trunk" : "llc-assertions-trunk",
-                  "options", cg_json_text(options));
+    g_autofree char *compiler = g_strconcat(cg_command_tool(command), "-assertions-trunk", NULL);
+    g_autofree char *options = cg_command_flags(command);
+    g_autoptr(json_t) state = json_pack(
+        "{s[{si ss so s[{ss so}]}]}", "sessions", "id", 1, "language", "llvm", "source",
+        cg_json_text(module), "compilers", "id", compiler, "options", cg_json_text(options));
     char *text = json_dumps(state, JSON_COMPACT | JSON_ENSURE_ASCII);
     g_autofree char *encoded = g_base64_encode((const guchar *)text, strlen(text));
     free(text);

@@ -41,8 +41,7 @@ static void append_limits(GString *out, const cg_filing_t *filing, gboolean is_u
 char *cg_filing_script(const cg_filing_t *filing)
 {
     const cg_finding_t *reduced = filing->reduced;
-    g_auto(GStrv) words = cg_command_words(&reduced->config);
-    const char *tool = cg_command_is_opt(&reduced->config) ? "opt" : "llc";
+    const char *tool = cg_command_tool(&reduced->config);
     g_autofree char *variable = g_ascii_strup(tool, -1);
     g_autofree char *title = cg_text_line(filing->bug->title);
     g_autofree char *version = cg_text_line(reduced->config.llvm);
@@ -60,7 +59,7 @@ char *cg_filing_script(const cg_filing_t *filing)
     if (is_unbounded)
         g_string_append_printf(out, "timeout --foreground %u ",
                                (reduced->limits.cpu_ms + 999) / 1000);
-    g_autofree char *flags = cg_text_shell_command((const char *const *)words + (*words != NULL));
+    g_autofree char *flags = cg_command_flags(&reduced->config);
     g_string_append_printf(
         out, "\"$tool\" %s%s-o /dev/null \"$@\" <\"$(dirname -- \"$0\")/reduced.ll\"\n", flags,
         *flags ? " " : "");

@@ -103,7 +103,7 @@ static GBytes *as_text(suite_t *suite, const case_t *item, GBytes *module)
     if (cg_is_bitcode(module))
         return g_bytes_ref(module);
     g_autofree char *text = cg_bytes_to_string(module);
-    char *plain = cg_tidy_comments(text ? text : "");
+    char *plain = cg_tidy_comments(text);
     return g_bytes_new_take(plain, strlen(plain));
 }
 
@@ -169,20 +169,19 @@ static void place(suite_t *suite, const case_t *item, cg_suite_counts_t *counts)
         add_original(suite, item);
 }
 
+static GBytes *with_run_lines(const member_t *member)
+{
+    if (cg_is_bitcode(member->module))
+        return g_bytes_ref(member->module);
+    g_autofree char *text = cg_bytes_to_string(member->module);
+    char *test = cg_lit_test(text, (cg_config_t *)member->commands->data, member->commands->len);
+    return g_bytes_new_take(test, strlen(test));
+}
+
 static gboolean write_member(cg_pack_writer_t *writer, const member_t *member, GError **error)
 {
-    g_autoptr(GBytes) module = g_bytes_ref(member->module);
-    if (!cg_is_bitcode(module)) {
-        /* as_text() has left it terminated. */
-        const char *text = g_bytes_get_size(module) ? g_bytes_get_data(module, NULL) : "";
-        char *test =
-            cg_lit_test(text, (cg_config_t *)member->commands->data, member->commands->len);
-        g_bytes_unref(module);
-        module = g_bytes_new_take(test, strlen(test));
-    }
-    g_autoptr(cg_entry_t) entry = cg_entry_new(member->name);
-    entry->hash = cg_hash_bytes(module);
-    entry->size = g_bytes_get_size(module);
+    g_autoptr(GBytes) module = with_run_lines(member);
+    g_autoptr(cg_entry_t) entry = cg_entry_of_module(member->name, module);
     return cg_pack_writer_add(writer, entry, module, NULL, error);
 }
 

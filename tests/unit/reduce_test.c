@@ -183,7 +183,8 @@ static void test_lit(void)
                     "; RUN: opt '-passes=loop(licm<a;b>)' -o /dev/null < %s\n"
                     "; RUN: opt -O2 < %s | llc -mtriple=avr -o /dev/null\n"
                     "; END.\n@s = constant [6 x i8] c\"RUN: x\"\n");
-    g_autoptr(GArray) read = cg_run_lines(bytes, NULL);
+    guint unusable = 0;
+    g_autoptr(GArray) read = cg_run_lines(bytes, &unusable);
     g_assert_cmpuint(read->len, ==, 2);
     for (guint i = 0; i < read->len; i++)
         g_assert_cmpstr(g_array_index(read, cg_config_t, i).written, ==, commands[i].written);

@@ -83,12 +83,13 @@ static void test_examples(void)
 
 static void test_description(void)
 {
+    guint unusable = 0;
     g_autoptr(GArray) configs =
         parse("; RUN: opt -O3 %s | llc -mtriple=i686-linux -march=x86-64 -mcpu=znver1 -mattr=+a "
               "-mattr=-b -O1 -global-isel -global-isel-abort=2 -verify-machineinstrs\n"
               "; RUN: llc -march=systemz -fast-isel=0 -verify-machineinstrs=false %s\n"
               "; RUN: opt -Oz %s\n",
-              NULL);
+              &unusable);
     const cg_config_t *config = (const cg_config_t *)configs->data;
     g_assert_cmpuint(configs->len, ==, 3);
     g_assert_cmpstr(cg_config_target(&config[0]), ==, "x86_64-linux:znver1:+a,-b");
@@ -120,11 +121,12 @@ static void test_no_line_gives_a_file_argument(void)
                                          "@",    "-",    "2",  ";",  "not ", "-mattr"};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     guint commands = 0;
+    guint unusable = 0;
     for (int round = 0; round < 5000; round++) {
         g_autoptr(GString) line = g_string_new("; RUN: opt ");
         for (int i = g_rand_int_range(random, 0, 12); i > 0; i--)
             g_string_append(line, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
-        g_autoptr(GArray) configs = parse(line->str, NULL);
+        g_autoptr(GArray) configs = parse(line->str, &unusable);
         for (guint i = 0; i < configs->len; i++, commands++)
             check_stages(&g_array_index(configs, cg_config_t, i));
     }

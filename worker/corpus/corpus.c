@@ -1,9 +1,6 @@
 #include "worker/corpus/corpus.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "proto/error.h"
 #include "proto/pack.h"
@@ -111,27 +108,14 @@ static gboolean finish_gathering(struct gathering *gathering, const char *path,
     return TRUE;
 }
 
-static gboolean is_pack(const char *path)
-{
-    /* Spares the usual corpus a second open of each file. A pack so named is still read. */
-    if (g_str_has_suffix(path, ".ll") || g_str_has_suffix(path, ".bc"))
-        return FALSE;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (descriptor < 0)
-        return FALSE;
-    char magic[sizeof CG_PACK_MAGIC - 1];
-    gboolean found = pread(descriptor, magic, sizeof magic, 0) == sizeof magic &&
-                     memcmp(magic, CG_PACK_MAGIC, sizeof magic) == 0;
-    close(descriptor);
-    return found;
-}
-
 gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t *contents,
                             GError **error)
 {
     *contents = (cg_contents_t){0};
-    /* What is wrong with a pack that does not open is told by unpacking it. */
-    const cg_pack_t *pack = is_pack(path) ? open_pack(corpus, path, G_MAXUINT64, NULL) : NULL;
+    /* The usual corpus is spared a second open of each file. A pack with a module's name, or one
+     * that does not open, is left to unpacking. */
+    gboolean may_be_pack = !g_str_has_suffix(path, ".ll") && !g_str_has_suffix(path, ".bc");
+    const cg_pack_t *pack = may_be_pack ? open_pack(corpus, path, G_MAXUINT64, NULL) : NULL;
     if (pack && cg_pack_count(pack)) {
         contents->pack = g_strdup(path);
         contents->count = cg_pack_count(pack);

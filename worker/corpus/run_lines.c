@@ -15,7 +15,7 @@ enum {
 
 static cg_pattern_t definition = CG_PATTERN("^\\s*(%\\{[\\w:-]+\\})\\s*=\\s*(.*)$");
 /* Both branches of lit's "%if feature %{ ... %} %else %{ ... %}" are taken. */
-static cg_pattern_t conditional = CG_PATTERN("%if\\s[^%]*%\\{|%else\\s*%\\{|%\\}");
+static cg_rewrite_t conditional = {CG_PATTERN("%if\\s[^%]*%\\{|%else\\s*%\\{|%\\}"), ";"};
 
 struct reading {
     cg_script_t *script;
@@ -25,8 +25,8 @@ struct reading {
 
 static void define(struct reading *reading, const char *line)
 {
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(cg_pattern_regex(&definition), line, 0, &match))
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&definition, line);
+    if (!match)
         return;
     g_autofree char *name = g_match_info_fetch(match, 1);
     guint at = 0;
@@ -53,9 +53,8 @@ static void run(struct reading *reading, GString *line)
     for (guint i = reading->names->len; i-- > 0;)
         substitute(line, reading->names->pdata[i], reading->values->pdata[i]);
     g_autofree char *valid = g_utf8_make_valid(line->str, -1);
-    g_autofree char *plain = NULL;
-    if (g_str_has_prefix(g_strchug(valid), "%if"))
-        plain = g_regex_replace_literal(cg_pattern_regex(&conditional), valid, -1, 0, ";", 0, NULL);
+    gboolean has_branches = g_str_has_prefix(g_strchug(valid), "%if");
+    g_autofree char *plain = has_branches ? cg_rewrite(&conditional, 1, valid) : NULL;
     cg_script_add_line(reading->script, plain ? plain : valid);
 }
 
@@ -112,11 +111,8 @@ static void read_directives(cg_script_t *script, GBytes *module)
 static cg_config_t config_of(const cg_pipe_t *pipe)
 {
     g_autofree char *written = cg_pipe_text(pipe, NULL);
-    cg_config_t config = cg_config_blank();
-    config.written = g_intern_string(written);
-    config.raw = TRUE;
+    cg_config_t config = cg_written_config(written, pipe->stages->pdata[pipe->stages->len - 1]);
     config.expects_failure = pipe->expects_failure;
-    cg_flags_describe(pipe->stages->pdata[pipe->stages->len - 1], &config);
     return config;
 }
 
@@ -132,7 +128,6 @@ GArray *cg_run_lines(GBytes *module, guint *unusable)
         if (g_hash_table_add(seen, (gpointer)config.written))
             g_array_append_val(configs, config);
     }
-    if (unusable)
-        *unusable = script->unusable;
+    *unusable = script->unusable;
     return configs;
 }

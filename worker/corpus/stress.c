@@ -31,8 +31,8 @@ static guint64 number_in(const GMatchInfo *match, int group, guint64 fallback)
 
 gboolean cg_stress_parse(const char *source, cg_stress_t *range, GError **error)
 {
-    g_autoptr(GMatchInfo) match = NULL;
-    if (g_regex_match(cg_pattern_regex(&syntax), source, 0, &match)) {
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&syntax, source);
+    if (match) {
         range->first = number_in(match, 1, 0);
         range->last = number_in(match, 2, range->first);
         range->size = number_in(match, 3, SIZE_DEFAULT);
@@ -63,14 +63,14 @@ static int start(char **argv, int output, pid_t *child)
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    int problem = posix_spawnp(child, argv[0], &actions, NULL, argv, environ);
+    int problem = posix_spawn(child, argv[0], &actions, NULL, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     return problem;
 }
 
 GBytes *cg_stress_module(const char *tools, guint64 seed, guint64 size, GError **error)
 {
-    g_autofree char *program = g_build_filename(tools ? tools : "", "llvm-stress", NULL);
+    g_autofree char *program = g_build_filename(tools, "llvm-stress", NULL);
     g_autofree char *seed_flag = g_strdup_printf("-seed=%" G_GUINT64_FORMAT, seed);
     g_autofree char *size_flag = g_strdup_printf("-size=%" G_GUINT64_FORMAT, size);
     int ends[2] = {-1, -1};

@@ -142,19 +142,23 @@ static cg_isel_t selector_of(const char *const *stage)
     return is_on(fast) ? CG_ISEL_FAST : CG_ISEL_DAG;
 }
 
-void cg_flags_describe(const char *const *stage, cg_config_t *config)
+cg_config_t cg_written_config(const char *written, const char *const *stage)
 {
+    cg_config_t config = cg_config_blank();
+    config.written = g_intern_string(written);
+    config.raw = TRUE;
     const char *level = level_of(stage);
-    config->triple = triple_of(stage);
-    config->cpu = g_intern_string(last_value(stage, "mcpu", ""));
-    config->features = features_of(stage);
+    config.triple = triple_of(stage);
+    config.cpu = g_intern_string(last_value(stage, "mcpu", ""));
+    config.features = features_of(stage);
     if (g_str_equal(stage[0], "opt")) {
         g_autofree char *standard = level ? g_strdup_printf("default<O%s>", level) : g_strdup("");
-        config->passes =
+        config.passes =
             g_intern_string(last_value(stage, "passes", last_value(stage, "p", standard)));
-        return;
+        return config;
     }
-    config->opt = g_intern_string(level ? level : "2");
-    config->isel = selector_of(stage);
-    config->verify = is_on(last_value(stage, "verify-machineinstrs", NULL));
+    config.opt = g_intern_string(level ? level : "2");
+    config.isel = selector_of(stage);
+    config.verify = is_on(last_value(stage, "verify-machineinstrs", NULL));
+    return config;
 }

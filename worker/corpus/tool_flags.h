@@ -15,5 +15,6 @@ cg_flag_use_t cg_flag_use(const char *name, const char *value);
 /* Whether NAME is known to take the next word as its value. */
 gboolean cg_flag_takes_value(const char *name);
 
-/* Sets the descriptive fields of CONFIG from STAGE: a tool, then words "-NAME[=VALUE]". */
-void cg_flags_describe(const char *const *stage, cg_config_t *config);
+/* The raw configuration of the command WRITTEN, described by its last STAGE: a tool, then words
+ * "-NAME[=VALUE]". */
+cg_config_t cg_written_config(const char *written, const char *const *stage);

@@ -57,9 +57,7 @@ static void leave_out(struct unpacking *unpacking, const char *name, cg_reason_t
 
 static void give_module(struct unpacking *unpacking, const char *name, GBytes *module)
 {
-    g_autoptr(cg_entry_t) entry = cg_entry_new(name);
-    entry->hash = cg_hash_bytes(module);
-    entry->size = g_bytes_get_size(module);
+    g_autoptr(cg_entry_t) entry = cg_entry_of_module(name, module);
     give(unpacking, entry, module);
 }
 

@@ -9,12 +9,9 @@
 cg_config_t cg_command_of(const char *const *words, const cg_config_t *base)
 {
     g_autofree char *written = cg_text_shell_command(words);
-    cg_config_t command = cg_config_blank();
+    cg_config_t command = cg_written_config(written, words);
     command.build = base->build;
     command.llvm = base->llvm;
-    command.written = g_intern_string(written);
-    command.raw = TRUE;
-    cg_flags_describe(words, &command);
     return command;
 }
 
@@ -22,6 +19,12 @@ char **cg_command_words(const cg_config_t *config)
 {
     g_autoptr(GPtrArray) stages = cg_config_stages(config);
     return stages->len ? g_strdupv(stages->pdata[stages->len - 1]) : g_new0(char *, 1);
+}
+
+char *cg_command_flags(const cg_config_t *command)
+{
+    g_auto(GStrv) words = cg_command_words(command);
+    return cg_text_shell_command((const char *const *)words + (*words != NULL));
 }
 
 gboolean cg_command_is_opt(const cg_config_t *command)

@@ -26,11 +26,6 @@ gboolean cg_helper_fail(cg_trial_t *trial, const char *action)
     return FALSE;
 }
 
-static char *tool_path(const cg_trial_t *trial, const char *name)
-{
-    return g_build_filename(cg_executor_toolchain(trial->executor)->tools, name, NULL);
-}
-
 gboolean cg_helper_exists(const cg_trial_t *trial, const char *name)
 {
     return cg_toolchain_has_tool(cg_executor_toolchain(trial->executor), name);
@@ -38,10 +33,10 @@ gboolean cg_helper_exists(const cg_trial_t *trial, const char *name)
 
 gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, cg_child_t *child)
 {
-    gboolean is_limited = !cg_executor_toolchain(trial->executor)->sanitized;
-    g_autofree char *memory =
-        g_strdup_printf("%u", is_limited ? trial->finding->limits.memory_mb * MEMORY_FACTOR : 0);
-    g_autofree char *path = tool_path(trial, spawn.words[0]);
+    const cg_toolchain_t *toolchain = cg_executor_toolchain(trial->executor);
+    g_autofree char *memory = g_strdup_printf(
+        "%u", toolchain->sanitized ? 0 : trial->finding->limits.memory_mb * MEMORY_FACTOR);
+    g_autofree char *path = g_build_filename(toolchain->tools, spawn.words[0], NULL);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_ptr_array_add(words, "exec");
     g_ptr_array_add(words, memory);
