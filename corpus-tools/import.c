@@ -2,13 +2,13 @@
 #include "corpus-tools/command.h"
 #include "corpus-tools/import/importer.h"
 
-static void print_result(const cg_settings_t *settings, const cg_tally_t *tally)
+static void print_result(const cg_settings_t *settings, const cg_census_t *census)
 {
     if (!cg_settings_switch(settings, "json")) {
-        cg_tally_print(tally, stdout);
+        cg_census_print(census, stdout);
         return;
     }
-    g_autoptr(json_t) object = cg_tally_to_json(tally);
+    g_autoptr(json_t) object = cg_census_to_json(census);
     g_autofree char *text = cg_json_dump(object);
     puts(text);
 }
@@ -26,11 +26,11 @@ static int run(const cg_settings_t *settings, GError **error)
         return cg_fail(error, CG_ERROR_USAGE, "name sources and a file: import SOURCE... -o PACK");
     if (!cg_settings_limits(settings, &import.limits, error))
         return CG_EXIT_USAGE;
-    g_autoptr(cg_tally_t) tally = cg_tally_new();
-    if (cg_import(&import, tally, error))
-        print_result(settings, tally);
-    else if (!cg_tally_modules(tally))
-        cg_tally_print_left_out(tally, stderr);
+    g_autoptr(cg_census_t) census = cg_census_new();
+    if (cg_import(&import, census, error))
+        print_result(settings, census);
+    else if (!cg_census_modules(census))
+        cg_census_print_left_out(census, stderr);
     return CG_EXIT_DONE;
 }
 

@@ -17,7 +17,7 @@ enum {
 
 struct importer {
     const cg_import_t *import;
-    cg_tally_t *tally;
+    cg_census_t *census;
     cg_pack_writer_t *writer;
     cg_toolchain_t toolchain; /* its tools are NULL until it is needed */
     cg_executor_t *executor;  /* only when checking */
@@ -52,10 +52,10 @@ static gboolean ask_llvm(const struct importer *importer, GBytes *module, cg_rea
 static gboolean commit_now_and_then(struct importer *importer, GError **error)
 {
     if (g_get_monotonic_time() - importer->committed_at < COMMIT_EVERY_US ||
-        !cg_tally_modules(importer->tally))
+        !cg_census_modules(importer->census))
         return TRUE;
     importer->committed_at = g_get_monotonic_time();
-    g_autofree char *count = cg_text_count(cg_tally_modules(importer->tally));
+    g_autofree char *count = cg_text_count(cg_census_modules(importer->census));
     cg_note("%s modules so far", count);
     return cg_pack_writer_commit(importer->writer, error);
 }
@@ -75,7 +75,7 @@ static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GEr
     cg_pack_added_t added = CG_PACK_NEW;
     if (!cg_pack_writer_add(importer->writer, &entry, module, &added, error))
         return FALSE;
-    cg_tally_add(importer->tally, &entry, added, flaw);
+    cg_census_add(importer->census, &entry, added, flaw);
     return commit_now_and_then(importer, error);
 }
 
@@ -105,10 +105,10 @@ static gboolean take_all(struct importer *importer, cg_walk_t *walk, GError **er
     return going;
 }
 
-gboolean cg_import(const cg_import_t *import, cg_tally_t *tally, GError **error)
+gboolean cg_import(const cg_import_t *import, cg_census_t *census, GError **error)
 {
     struct importer importer = {
-        .import = import, .tally = tally, .committed_at = g_get_monotonic_time()};
+        .import = import, .census = census, .committed_at = g_get_monotonic_time()};
     g_autoptr(cg_walk_t) walk = cg_walk_new(import->sources, import->excluded, error);
     if (!walk || (import->check && !find_llvm(&importer, error)))
         return FALSE;
@@ -118,7 +118,7 @@ gboolean cg_import(const cg_import_t *import, cg_tally_t *tally, GError **error)
     importer.writer = writer;
     if (!writer || !take_all(&importer, walk, error))
         return FALSE;
-    if (!cg_tally_modules(tally))
+    if (!cg_census_modules(census))
         return cg_fail(error, CG_ERROR_INPUT, "found no module; nothing was written to %s",
                        import->pack);
     return cg_pack_writer_commit(writer, error);

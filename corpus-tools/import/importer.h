@@ -1,7 +1,7 @@
 /* importer.h - from sources into a pack. */
 #pragma once
 
-#include "corpus-tools/import/tally.h"
+#include "corpus-tools/import/census.h"
 #include "proto/config.h"
 
 typedef struct {
@@ -13,6 +13,6 @@ typedef struct {
     cg_limits_t limits;
 } cg_import_t;
 
-/* Appends to the pack, and counts in TALLY. A long import commits as it goes, so after a failure
+/* Appends to the pack, and counts in CENSUS. A long import commits as it goes, so after a failure
  * the same import adds only the rest. Fails with CG_ERROR_INPUT if it finds no module. */
-gboolean cg_import(const cg_import_t *import, cg_tally_t *tally, GError **error);
+gboolean cg_import(const cg_import_t *import, cg_census_t *census, GError **error);

@@ -190,12 +190,12 @@ static GPtrArray *follow(cg_script_t *script, struct flow *flow, struct command 
 }
 
 /* Returns the token that ends COMMAND. */
-static const cg_token_t *read_command(const cg_token_t *token, struct command *command)
+static const cg_shell_token_t *read_command(const cg_shell_token_t *token, struct command *command)
 {
     for (; token->text; token++) {
-        if (token->kind == CG_TOKEN_INPUT)
+        if (token->kind == CG_SHELL_INPUT)
             command->input = token->text;
-        else if (token->kind == CG_TOKEN_OUTPUT)
+        else if (token->kind == CG_SHELL_OUTPUT)
             command->output = token->text;
         else if (command->words->len || !cg_pattern_matches(&wrapper, token->text))
             g_ptr_array_add(command->words, token->text);
@@ -206,7 +206,7 @@ static const cg_token_t *read_command(const cg_token_t *token, struct command *c
 }
 
 /* Returns the token that ends the pipeline. */
-static const cg_token_t *read_pipeline(cg_script_t *script, const cg_token_t *token)
+static const cg_shell_token_t *read_pipeline(cg_script_t *script, const cg_shell_token_t *token)
 {
     struct flow flow = {.stages = new_stages(NULL)};
     for (;; token++, flow.piped = TRUE) {
@@ -219,7 +219,7 @@ static const cg_token_t *read_pipeline(cg_script_t *script, const cg_token_t *to
             g_hash_table_insert(script->files, g_strdup(command.output), written);
         else
             flow.stages = written;
-        if (token->kind == CG_TOKEN_END)
+        if (token->kind == CG_SHELL_END)
             break;
     }
     drop_stages(flow.stages);
@@ -233,7 +233,7 @@ void cg_script_add_line(cg_script_t *script, const char *line)
         script->unusable += (guint)cg_pattern_matches(&mentions_compiler, line);
         return;
     }
-    const cg_token_t *token = (const cg_token_t *)tokens->data;
-    for (const cg_token_t *end = token + tokens->len; token < end; token++)
+    const cg_shell_token_t *token = (const cg_shell_token_t *)tokens->data;
+    for (const cg_shell_token_t *end = token + tokens->len; token < end; token++)
         token = read_pipeline(script, token);
 }

@@ -45,14 +45,14 @@ static const char *past_word(const char *start)
     return at;
 }
 
-static void add_token(GArray *tokens, cg_token_kind_t kind, char *text)
+static void add_token(GArray *tokens, cg_shell_kind_t kind, char *text)
 {
-    cg_token_t token = {.kind = kind};
+    cg_shell_token_t token = {.kind = kind};
     token.text = text;
     g_array_append_val(tokens, token);
 }
 
-static const char *read_word(const char *at, cg_token_kind_t kind, GArray *tokens)
+static const char *read_word(const char *at, cg_shell_kind_t kind, GArray *tokens)
 {
     at += strspn(at, blanks);
     const char *end = past_word(at);
@@ -71,24 +71,24 @@ static const char *read_token(const char *at, GArray *tokens)
         const char *file = arrow + 1 + strspn(arrow + 1, ">&");
         if (*at == '2' || (file[-1] == '&' && g_ascii_isdigit(*file)))
             return past_word(file + strspn(file, blanks));
-        return read_word(file, CG_TOKEN_OUTPUT, tokens);
+        return read_word(file, CG_SHELL_OUTPUT, tokens);
     }
     if (*at == '<' && !past_brackets(at))
-        return read_word(at + 1, CG_TOKEN_INPUT, tokens);
+        return read_word(at + 1, CG_SHELL_INPUT, tokens);
     if (!strchr("|&;", *at))
-        return read_word(at, CG_TOKEN_WORD, tokens);
-    add_token(tokens, *at == '|' && at[1] != '|' ? CG_TOKEN_PIPE : CG_TOKEN_END, NULL);
+        return read_word(at, CG_SHELL_WORD, tokens);
+    add_token(tokens, *at == '|' && at[1] != '|' ? CG_SHELL_PIPE : CG_SHELL_END, NULL);
     return at + (at[1] == *at || at[1] == '&' ? 2 : 1);
 }
 
 static void clear_token(gpointer token)
 {
-    g_free(((cg_token_t *)token)->text);
+    g_free(((cg_shell_token_t *)token)->text);
 }
 
 GArray *cg_shell_words(const char *line)
 {
-    g_autoptr(GArray) tokens = g_array_new(FALSE, FALSE, sizeof(cg_token_t));
+    g_autoptr(GArray) tokens = g_array_new(FALSE, FALSE, sizeof(cg_shell_token_t));
     g_array_set_clear_func(tokens, clear_token);
     for (const char *at = line + strspn(line, blanks); *at && *at != '#';) {
         at = read_token(at, tokens);
@@ -96,6 +96,6 @@ GArray *cg_shell_words(const char *line)
             return NULL;
         at += strspn(at, blanks);
     }
-    add_token(tokens, CG_TOKEN_END, NULL);
+    add_token(tokens, CG_SHELL_END, NULL);
     return g_steal_pointer(&tokens);
 }

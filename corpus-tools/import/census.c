@@ -1,4 +1,4 @@
-#include "corpus-tools/import/tally.h"
+#include "corpus-tools/import/census.h"
 
 #include "proto/text.h"
 
@@ -11,25 +11,25 @@ struct causes {
     char *examples[CG_REASONS][EXAMPLES_MAX];
 };
 
-struct cg_tally {
+struct cg_census {
     guint64 modules[CG_PACK_KNOWN + 1];
     struct causes flawed, left_out;
 };
 
-cg_tally_t *cg_tally_new(void)
+cg_census_t *cg_census_new(void)
 {
-    return g_new0(cg_tally_t, 1);
+    return g_new0(cg_census_t, 1);
 }
 
-void cg_tally_free(cg_tally_t *tally)
+void cg_census_free(cg_census_t *census)
 {
     for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
         for (size_t i = 0; i < EXAMPLES_MAX; i++) {
-            g_free(tally->flawed.examples[reason][i]);
-            g_free(tally->left_out.examples[reason][i]);
+            g_free(census->flawed.examples[reason][i]);
+            g_free(census->left_out.examples[reason][i]);
         }
     }
-    g_free(tally);
+    g_free(census);
 }
 
 static void count(struct causes *causes, cg_reason_t reason, const cg_entry_t *entry)
@@ -44,21 +44,21 @@ static void count(struct causes *causes, cg_reason_t reason, const cg_entry_t *e
     causes->examples[reason][earlier] = cg_text_line(example);
 }
 
-void cg_tally_add(cg_tally_t *tally, const cg_entry_t *entry, cg_pack_added_t added,
-                  cg_reason_t flaw)
+void cg_census_add(cg_census_t *census, const cg_entry_t *entry, cg_pack_added_t added,
+                   cg_reason_t flaw)
 {
     if (entry->reason)
-        count(&tally->left_out, entry->reason, entry);
+        count(&census->left_out, entry->reason, entry);
     else
-        tally->modules[added]++;
+        census->modules[added]++;
     if (flaw)
-        count(&tally->flawed, flaw, entry);
+        count(&census->flawed, flaw, entry);
 }
 
-guint64 cg_tally_modules(const cg_tally_t *tally)
+guint64 cg_census_modules(const cg_census_t *census)
 {
-    return tally->modules[CG_PACK_NEW] + tally->modules[CG_PACK_DUPLICATE] +
-           tally->modules[CG_PACK_KNOWN];
+    return census->modules[CG_PACK_NEW] + census->modules[CG_PACK_DUPLICATE] +
+           census->modules[CG_PACK_KNOWN];
 }
 
 static void print_count(FILE *out, guint64 count, const char *what)
@@ -79,21 +79,21 @@ static void print_causes(FILE *out, const char *heading, const struct causes *ca
     }
 }
 
-void cg_tally_print(const cg_tally_t *tally, FILE *out)
+void cg_census_print(const cg_census_t *census, FILE *out)
 {
     fputs("Modules:\n", out);
-    print_count(out, tally->modules[CG_PACK_NEW], "added");
-    if (tally->modules[CG_PACK_DUPLICATE])
-        print_count(out, tally->modules[CG_PACK_DUPLICATE], "duplicate, kept by name only");
-    if (tally->modules[CG_PACK_KNOWN])
-        print_count(out, tally->modules[CG_PACK_KNOWN], "already in the pack");
-    print_causes(out, "Kept, but a sweep will not compile them", &tally->flawed);
-    cg_tally_print_left_out(tally, out);
+    print_count(out, census->modules[CG_PACK_NEW], "added");
+    if (census->modules[CG_PACK_DUPLICATE])
+        print_count(out, census->modules[CG_PACK_DUPLICATE], "duplicate, kept by name only");
+    if (census->modules[CG_PACK_KNOWN])
+        print_count(out, census->modules[CG_PACK_KNOWN], "already in the pack");
+    print_causes(out, "Kept, but a sweep will not compile them", &census->flawed);
+    cg_census_print_left_out(census, out);
 }
 
-void cg_tally_print_left_out(const cg_tally_t *tally, FILE *out)
+void cg_census_print_left_out(const cg_census_t *census, FILE *out)
 {
-    print_causes(out, "Left out", &tally->left_out);
+    print_causes(out, "Left out", &census->left_out);
 }
 
 static json_t *causes_to_json(const struct causes *causes)
@@ -107,10 +107,11 @@ static json_t *causes_to_json(const struct causes *causes)
     return object;
 }
 
-json_t *cg_tally_to_json(const cg_tally_t *tally)
+json_t *cg_census_to_json(const cg_census_t *census)
 {
-    return json_pack("{sI sI sI so so}", "added", (json_int_t)tally->modules[CG_PACK_NEW],
-                     "duplicates", (json_int_t)tally->modules[CG_PACK_DUPLICATE], "known",
-                     (json_int_t)tally->modules[CG_PACK_KNOWN], "flawed",
-                     causes_to_json(&tally->flawed), "left_out", causes_to_json(&tally->left_out));
+    return json_pack("{sI sI sI so so}", "added", (json_int_t)census->modules[CG_PACK_NEW],
+                     "duplicates", (json_int_t)census->modules[CG_PACK_DUPLICATE], "known",
+                     (json_int_t)census->modules[CG_PACK_KNOWN], "flawed",
+                     causes_to_json(&census->flawed), "left_out",
+                     causes_to_json(&census->left_out));
 }
