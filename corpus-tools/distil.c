@@ -54,7 +54,7 @@ static void report(const cg_suite_counts_t *counts, const char *path)
 static int run(const cg_settings_t *settings, GError **error)
 {
     const char *path = cg_settings_get(settings, "output");
-    if (!path || *cg_settings_arguments(settings))
+    if (!path || g_str_equal(path, "-") || *cg_settings_arguments(settings))
         return cg_fail(error, CG_ERROR_USAGE, "usage: cgcorpus " USAGE);
     g_auto(cg_query_t) query = {0};
     if (!may_replace(path, error) || !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))

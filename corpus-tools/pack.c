@@ -10,6 +10,7 @@
 struct visit {
     const cg_settings_t *settings;
     const char *const *patterns;
+    gboolean *matched; /* for each pattern */
     guint64 modules, damaged;
     char *last_damage;
 };
@@ -68,13 +69,14 @@ static const struct verb {
     {"extract", extract, "extracted"},
 };
 
-static gboolean is_wanted(const struct visit *visit, const char *name)
+static gboolean is_wanted(struct visit *visit, const char *name)
 {
-    for (const char *const *pattern = visit->patterns; *pattern; pattern++) {
-        if (g_str_equal(*pattern, name) || fnmatch(*pattern, name, 0) == 0)
-            return TRUE;
+    gboolean matches = !*visit->patterns;
+    for (size_t i = 0; visit->patterns[i]; i++) {
+        if (g_str_equal(visit->patterns[i], name) || fnmatch(visit->patterns[i], name, 0) == 0)
+            matches = visit->matched[i] = TRUE;
     }
-    return !*visit->patterns;
+    return matches;
 }
 
 /* A damaged page fails all its entries alike, and is told once. */
@@ -110,7 +112,8 @@ static gboolean visit_entry(struct visit *visit, const struct verb *verb, cg_pac
 static gboolean visit_pack(const cg_settings_t *settings, const struct verb *verb, GError **error)
 {
     const char *const *arguments = cg_settings_arguments(settings);
-    struct visit visit = {.settings = settings, .patterns = arguments + 2};
+    g_autofree gboolean *matched = g_new0(gboolean, g_strv_length((char **)arguments));
+    struct visit visit = {.settings = settings, .patterns = arguments + 2, .matched = matched};
     g_autoptr(cg_pack_t) pack = cg_pack_open(arguments[1], error);
     gboolean going = pack != NULL;
     for (guint64 index = 0; going && index < cg_pack_count(pack); index++)
@@ -126,8 +129,12 @@ static gboolean visit_pack(const cg_settings_t *settings, const struct verb *ver
         return cg_fail(error, CG_ERROR_INPUT,
                        "%s: damaged entries: %s; importing it into a new pack saves the rest",
                        arguments[1], damaged);
-    return visit.modules || !*visit.patterns ||
-           cg_fail(error, CG_ERROR_INPUT, "%s has no module named %s", arguments[1], arguments[2]);
+    for (size_t i = 0; visit.patterns[i]; i++) {
+        if (!matched[i])
+            return cg_fail(error, CG_ERROR_INPUT, "%s has no module named %s", arguments[1],
+                           visit.patterns[i]);
+    }
+    return TRUE;
 }
 
 static int run(const cg_settings_t *settings, GError **error)

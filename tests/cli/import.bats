@@ -182,7 +182,8 @@ hashes() {
     cgcorpus pack extract p -o out 'b.*'
     [ "$(find out elsewhere -type f | LC_ALL=C sort | xargs)" = 'out/b.ll out/b~2.ll out/d~2/a.ll' ]
     cmp d/b.ll out/b~2.ll
-    run -2 cgcorpus pack extract p -o out nothing
+    run -2 cgcorpus pack extract p -o out b.ll nothing
+    [[ $output == *'has no module named nothing'* ]]
 }
 
 @test "damage is found, and the rest can be saved" {

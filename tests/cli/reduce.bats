@@ -214,6 +214,7 @@ EOF
     run -2 cgcorpus reduce
     run -2 cgcorpus reduce --all "$(ids)"
     run -2 cgcorpus reduce --all -o corpus/a.ll
+    run -2 cgcorpus distil -o -
     run -2 cgcorpus distil -o corpus/a.ll
     [[ $output == *'is not a pack'* ]]
 }
