@@ -184,23 +184,26 @@ gboolean cg_marks_add(const cg_catalog_t *catalog, cg_store_t *store, const cg_b
     return cg_store_put(store, CG_TABLE_MARKS, key, document, error);
 }
 
-static gboolean was_made_under(const cg_catalog_t *catalog, const char *key, const char *id)
+static gboolean starts_with(const char *id, const char *start)
 {
-    const json_t *mark = json_object_get(catalog->tables->stored[CG_TABLE_MARKS], key);
-    return g_ascii_strncasecmp(cg_json_string(mark, "id"), id, strlen(id)) == 0;
+    return g_ascii_strncasecmp(id, start, strlen(start)) == 0;
 }
 
+/* A former id leads to one part of what it stood for, but its marks may touch only the others. */
 gboolean cg_marks_clear(const cg_catalog_t *catalog, cg_store_t *store, const cg_bug_t *bug,
                         const char *id, guint *cleared, GError **error)
 {
-    gboolean is_present_id = g_ascii_strncasecmp(bug->id, id, strlen(id)) == 0;
+    g_autofree char *start = g_strstrip(g_strdup(id));
+    const char *key = NULL;
+    json_t *mark = NULL;
     *cleared = 0;
-    for (guint i = 0; i < bug->marks->len; i++) {
-        if (!is_present_id && !was_made_under(catalog, bug->marks->pdata[i], id))
-            continue;
-        if (!cg_store_put(store, CG_TABLE_MARKS, bug->marks->pdata[i], NULL, error))
+    json_object_foreach (catalog->tables->stored[CG_TABLE_MARKS], key, mark) {
+        gboolean goes = starts_with(bug->id, start)
+                            ? g_ptr_array_find_with_equal_func(bug->marks, key, g_str_equal, NULL)
+                            : starts_with(cg_json_string(mark, "id"), start);
+        if (goes && !cg_store_put(store, CG_TABLE_MARKS, key, NULL, error))
             return FALSE;
-        ++*cleared;
+        *cleared += goes;
     }
     return TRUE;
 }

@@ -20,7 +20,7 @@ gboolean cg_marks_add(const cg_catalog_t *catalog, cg_store_t *store, const cg_b
                       const cg_mark_t *mark, GError **error);
 
 /* Deletes the marks that touch BUG, and counts them in *CLEARED. If the user called it by a former
- * ID, only those made under that id go: that undoes one merge or split. */
+ * ID, those made under that id go instead: that undoes its merges and splits. */
 gboolean cg_marks_clear(const cg_catalog_t *catalog, cg_store_t *store, const cg_bug_t *bug,
                         const char *id, guint *cleared, GError **error);
 

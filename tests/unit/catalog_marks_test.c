@@ -78,6 +78,24 @@ static void test_merge_and_split(void)
     g_assert_cmpstr(bug_of(ALPHA, "avr")->id, ==, alpha);
 }
 
+/* The id then leads to one part, which only one of the marks touches. */
+static void test_clear_undoes_every_split(void)
+{
+    for (guint first = 1; first <= 3; first++) {
+        use_new_state();
+        SWEEP("19", {"a", .text = OPAQUE, .triple = "avr"}, {"b", .text = OPAQUE, .triple = "ve"},
+              {"c", .text = OPAQUE});
+        g_assert_cmpuint(catalog->bugs->len, ==, 1);
+        g_autofree char *id = g_strdup(bug_of(OPAQUE, NULL)->id);
+        g_autofree char *finding = g_strdup_printf("%u", first);
+        mark(cg_catalog_find(catalog, id, NULL), (cg_mark_t){.split = finding});
+        mark(cg_catalog_find(catalog, id, NULL), (cg_mark_t){.split = "backend"});
+        g_assert_cmpuint(catalog->bugs->len, ==, 3);
+        clear(id);
+        g_assert_cmpuint(catalog->bugs->len, ==, 1);
+    }
+}
+
 static void test_newer_format(void)
 {
     SWEEP("19", {"a", .text = ALPHA});
@@ -94,6 +112,7 @@ int main(int argc, char **argv)
     add_catalog_test("/catalog/causes", test_causes);
     add_catalog_test("/catalog/marks-outlive-ids", test_marks_outlive_ids);
     add_catalog_test("/catalog/merge-and-split", test_merge_and_split);
+    add_catalog_test("/catalog/clear-undoes-every-split", test_clear_undoes_every_split);
     add_catalog_test("/catalog/newer-format", test_newer_format);
     return run_catalog_tests();
 }
