@@ -1,7 +1,9 @@
 #include "worker/crash/backend_names.h"
 
-#include <glib.h>
 #include <string.h>
+
+#include "proto/backend.h"
+#include "worker/crash/pattern.h"
 
 static const struct {
     const char *backend;
@@ -82,4 +84,20 @@ const char *cg_backend_of_intrinsic(const char *name)
         }
     }
     return NULL;
+}
+
+const char *cg_source_name(const char *path)
+{
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\')
+        name--;
+    return name;
+}
+
+const char *cg_backend_of_source(const char *path)
+{
+    static cg_pattern_t folder = CG_PATTERN("\\blib[/\\\\]Target[/\\\\](\\w+)[/\\\\]");
+    const char *backend = cg_backend_in_name(cg_source_name(path), NULL);
+    g_autofree char *name = backend || !*path ? NULL : cg_pattern_find(&folder, path);
+    return name ? cg_backend_of(name) : backend;
 }

@@ -13,3 +13,9 @@ const char *cg_backend_in_name(const char *name, size_t *length);
 
 /* The backend that owns the intrinsic NAME ("llvm.x86.sse2.pause"), or NULL. */
 const char *cg_backend_of_intrinsic(const char *name);
+
+/* The backend in whose source folder or generated files PATH lies, or NULL. */
+const char *cg_backend_of_source(const char *path);
+
+/* The last part of a Unix or Windows PATH, borrowed from it. */
+const char *cg_source_name(const char *path);

@@ -119,15 +119,16 @@ static void read_broken_ir(cg_crash_t *crash, const text_t *text)
             crash->message = before->text;
     }
     g_autofree char *pass = cg_pattern_find(&blamed, crash->cause->what);
-    if (pass)
+    crash->pass = "";
+    if (pass) {
         crash->in_ir_pipeline = TRUE;
-    set_pass(crash, pass ? pass : "", pass ? strlen(pass) : 0);
+        set_pass(crash, pass, strlen(pass));
+    }
 }
 
 static void read_bad_machine_code(cg_crash_t *crash, const text_t *text)
 {
     crash->pass = first_what(text, CG_LINE_VERIFIED_PASS);
-
     for (const cg_line_t *line = crash->cause + 1; line < text->end && *line->text == '-'; line++) {
         if (line->kind == CG_LINE_INSTRUCTION)
             crash->detail = line->what;
@@ -184,22 +185,6 @@ static void blame_earlier_error(cg_crash_t *crash, const text_t *text)
             crash->function = line->function;
         return;
     }
-}
-
-const char *cg_source_name(const char *path)
-{
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '/' && name[-1] != '\\')
-        name--;
-    return name;
-}
-
-const char *cg_backend_of_source(const char *path)
-{
-    static cg_pattern_t folder = CG_PATTERN("\\blib[/\\\\]Target[/\\\\](\\w+)[/\\\\]");
-    const char *backend = cg_backend_in_name(cg_source_name(path), NULL);
-    g_autofree char *name = backend || !*path ? NULL : cg_pattern_find(&folder, path);
-    return name ? cg_backend_of(name) : backend;
 }
 
 static const char *backend_of_command(const char *command)

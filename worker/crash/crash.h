@@ -36,9 +36,3 @@ void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
                    const cg_crash_context_t *context);
 void cg_crash_clear(cg_crash_t *crash);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_crash_t, cg_crash_clear)
-
-/* The backend in whose source folder or generated files PATH lies, or NULL. */
-const char *cg_backend_of_source(const char *path);
-
-/* The last part of a Unix or Windows PATH, borrowed from it. */
-const char *cg_source_name(const char *path);

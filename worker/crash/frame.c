@@ -62,14 +62,8 @@ static gboolean is_place(const char *text)
         return TRUE;
     if (strchr("+([", *text))
         return !skip_unnamed_scope(&text);
-    return text[strcspn(text, " (<./\\")] && strchr("./\\", text[strcspn(text, " (<./\\")]);
-}
-
-static const char *append_operator(GString *name, const char *text)
-{
-    size_t length = g_str_has_prefix(text, "()") ? 2 : strcspn(text, "(");
-    g_string_append_len(name, text, (gssize)length);
-    return text + length;
+    char after_word = text[strcspn(text, " (<./\\")];
+    return after_word && strchr("./\\", after_word);
 }
 
 char *cg_function_name(const char *declaration)
@@ -83,7 +77,8 @@ char *cg_function_name(const char *declaration)
         g_string_append_len(name, at, (gssize)word);
         at += word;
         if (g_str_has_suffix(name->str, "operator")) {
-            append_operator(name, at);
+            size_t symbol = g_str_has_prefix(at, "()") ? 2 : strcspn(at, "(");
+            g_string_append_len(name, at, (gssize)symbol);
             break;
         }
         if (*at == '<') {

@@ -11,7 +11,8 @@
 #include "worker/crash/verdict.h"
 
 enum {
-    QUOTE_MAX_CHARACTERS = 110
+    QUOTE_MAX_CHARACTERS = 110,
+    FRAMES_MAX = 32
 };
 
 typedef struct {
@@ -41,9 +42,8 @@ static cg_pattern_t backend_driven = CG_PATTERN(
     "LowerArguments)|TargetLowering::Lower|InstrEmitter::|ScheduleDAG|CCState::|Legalizer::|"
     "RegBankSelect::|RegisterBankInfo::|InstructionSelect::|constrain\\w+Reg|VirtRegRewriter::|"
     "RegScavenger::|PEI|ExpandPostRA|AsmPrinter::emitFunctionBody|MC[A-Z]\\w+::|VLIW|DFA|"
-    "Live(?:Variables|Intervals|IntervalCalc|RangeCalc)::|TargetInstrInfo::|getCopy(?:To|From)"
-    "Parts|"
-    "DAGTypeLegalizer::(?:CustomLower|ReplaceValueWith|run))");
+    "Live(?:Variables|Intervals|IntervalCalc|RangeCalc)::|TargetInstrInfo::|"
+    "getCopy(?:To|From)Parts|DAGTypeLegalizer::(?:CustomLower|ReplaceValueWith|run))");
 
 /* Passes on IR that every backend runs, and that call on it for little. */
 static cg_pattern_t shared_ir_passes = CG_PATTERN(
@@ -77,13 +77,17 @@ static gboolean is_shared_function(const char *name)
     return *bare && !cg_backend_in_name(bare, NULL) && !cg_pattern_matches(&backend_driven, bare);
 }
 
+static gboolean is_in_shared_pipeline(const cg_crash_t *crash)
+{
+    return crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL);
+}
+
 /* A function with a plain name may be a backend's own static one; then its caller tells. */
 static gboolean is_shared_culprit(const cg_crash_t *crash)
 {
     const cg_stack_t *stack = &crash->stack;
     if (!*stack->culprit)
-        return (crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL)) ||
-               cg_pattern_matches(&shared_ir_passes, crash->pass);
+        return is_in_shared_pipeline(crash) || cg_pattern_matches(&shared_ir_passes, crash->pass);
     return is_shared_function(stack->culprit) &&
            (strstr(stack->culprit, "::") ||
             !cg_backend_in_name(cg_function_short_name(stack->caller), NULL));
@@ -199,7 +203,7 @@ static void identify_check(identity_t *identity, const cg_crash_t *crash, const 
         identity->shared = !*function || is_shared_function(function);
         identity->has_site = TRUE;
     }
-    gboolean names_target_node = *crash->detail && strstr(crash->detail, "ISD::");
+    gboolean names_target_node = strstr(crash->detail, "ISD::") != NULL;
     identity->shared &= !cg_backend_of_source(crash->cause->file) && !names_target_node;
 }
 
@@ -210,7 +214,7 @@ static void identify_verifier(identity_t *identity, const cg_crash_t *crash, con
     add_key(identity, crash->pass);
     add_quote(identity, is_machine_code ? "Bad machine code: " : "Broken IR: ", normalised);
     add_title(identity, " after ", crash->pass);
-    identity->shared = crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL);
+    identity->shared = is_in_shared_pipeline(crash);
     identity->opaque = !*crash->pass;
 }
 
@@ -226,8 +230,7 @@ static void identify_error(identity_t *identity, const cg_crash_t *crash, const 
               *message ? message : "Failure without a message");
     identity->shared =
         (cg_pattern_matches(&shared_messages, message) && !strstr(message, "ISD::")) ||
-        (crash->cause->kind == CG_LINE_FATAL && crash->in_ir_pipeline &&
-         !cg_backend_in_name(crash->pass, NULL));
+        (crash->cause->kind == CG_LINE_FATAL && is_in_shared_pipeline(crash));
     identity->opaque = cg_pattern_matches(&vague_messages, message);
     identity->has_site = identity->opaque;
     if (cg_error_blames_caller(message))
@@ -249,14 +252,13 @@ static void identify(identity_t *identity, const cg_crash_t *crash, const char *
         identify_by_name(identity, kind == CG_LINE_STUCK ? "Hang" : "Out of memory");
         identity->by_pass = TRUE;
         identity->opaque = kind == CG_LINE_STUCK;
-        identity->shared = crash->in_ir_pipeline && !cg_backend_in_name(crash->pass, NULL);
+        identity->shared = is_in_shared_pipeline(crash);
     } else if (kind == CG_LINE_BAD_COMMAND || kind == CG_LINE_BAD_INPUT) {
         identify_by_name(identity, normalised);
         identity->shared = TRUE;
     } else if (cg_crash_is_from_unknown_cpu(crash)) {
         identify_by_name(identity, "Crash with a CPU of another target");
-    } else if (kind == CG_LINE_ERROR || crash->outcome == CG_FATAL ||
-               crash->outcome == CG_DIAGNOSTIC) {
+    } else if (cg_crash_is_error(crash)) {
         identify_error(identity, crash, normalised);
     } else if (crash->outcome == CG_VERIFIER) {
         identify_verifier(identity, crash, normalised);
@@ -288,19 +290,54 @@ static void add_pass_and_backend(identity_t *identity, const cg_crash_t *crash)
     }
 }
 
-void cg_identify(const cg_crash_t *crash, cg_signature_t *signature)
+static char *printed_message(const cg_crash_t *crash)
 {
+    if (crash->cause->kind == CG_LINE_ASSERTION) {
+        g_autofree char *message = g_strdup_printf("Assertion `%s' failed.", crash->message);
+        return cg_text_line(message);
+    }
+    return cg_text_line(crash->message);
+}
+
+static char **frame_names(const GPtrArray *names)
+{
+    guint count = MIN(names->len, FRAMES_MAX);
+    char **frames = g_new0(char *, count + 1);
+    for (guint i = 0; i < count; i++)
+        frames[i] = cg_text_line(names->pdata[i]);
+    return frames;
+}
+
+cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
+{
+    g_autofree char *words = cg_normalised_message(crash);
+    char *normalised = cg_text_line(words);
     g_autoptr(GString) key = g_string_new(NULL);
     g_autoptr(GString) title = g_string_new(NULL);
     identity_t identity = {.key = key, .title = title};
-    identify(&identity, crash, signature->normalised);
+    identify(&identity, crash, normalised);
     add_pass_and_backend(&identity, crash);
 
+    cg_judgement_t judgement = cg_judge(crash, normalised);
+    cg_signature_t *signature = g_new(cg_signature_t, 1);
+    *signature = (cg_signature_t){
+        .outcome = crash->outcome,
+        .message = printed_message(crash),
+        .normalised = normalised,
+        .pass = cg_text_line(crash->pass),
+        .function = g_strdup(crash->function),
+        .frames = frame_names(crash->stack.names),
+        .command = cg_text_line(crash->command),
+        .backend = g_strdup(crash->backend),
+        .site = g_strdup(identity.has_site ? crash->stack.site : ""),
+        .title = cg_text_line(title->str),
+        .shared = identity.shared,
+        .opaque = identity.opaque,
+        .verdict = judgement.verdict,
+        .reason = judgement.reason,
+    };
     cg_hash_t hash = cg_hash(key->str, key->len);
     g_autofree char *hex = cg_hash_hex(&hash);
     g_strlcpy(signature->id, hex, sizeof signature->id);
-    signature->title = cg_text_line(title->str);
-    signature->site = g_strdup(identity.has_site ? crash->stack.site : "");
-    signature->shared = identity.shared;
-    signature->opaque = identity.opaque;
+    return signature;
 }

@@ -107,8 +107,10 @@ static struct line_rule {
 
 static void classify(cg_line_t *line)
 {
-    if (!*line->text || cg_frame_parse(line->text, &line->frame)) {
-        line->kind = *line->text ? CG_LINE_FRAME : CG_LINE_OTHER;
+    if (!*line->text)
+        return;
+    if (cg_frame_parse(line->text, &line->frame)) {
+        line->kind = CG_LINE_FRAME;
         return;
     }
     for (struct line_rule *rule = rules; rule < rules + G_N_ELEMENTS(rules); rule++) {

@@ -1,54 +1,12 @@
 #include "worker/crash/signature.h"
 
-#include "proto/text.h"
 #include "worker/crash/identity.h"
 #include "worker/crash/normalise.h"
-#include "worker/crash/verdict.h"
 
 enum {
-    FRAMES_MAX = 32,
     FRAMES_COMPARED = 3,
     INLINED_MAX = 12
 };
-
-static char *printed_message(const cg_crash_t *crash)
-{
-    if (crash->cause->kind == CG_LINE_ASSERTION) {
-        g_autofree char *message = g_strdup_printf("Assertion `%s' failed.", crash->message);
-        return cg_text_line(message);
-    }
-    return cg_text_line(crash->message);
-}
-
-static char **frame_names(const GPtrArray *names)
-{
-    guint count = MIN(names->len, FRAMES_MAX);
-    char **frames = g_new0(char *, count + 1);
-    for (guint i = 0; i < count; i++)
-        frames[i] = cg_text_line(names->pdata[i]);
-    return frames;
-}
-
-cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
-{
-    g_autofree char *normalised = cg_normalised_message(crash);
-    cg_judgement_t judgement = cg_judge(crash, normalised);
-    cg_signature_t *signature = g_new(cg_signature_t, 1);
-    *signature = (cg_signature_t){
-        .outcome = crash->outcome,
-        .message = printed_message(crash),
-        .normalised = cg_text_line(normalised),
-        .pass = cg_text_line(crash->pass),
-        .function = g_strdup(crash->function),
-        .frames = frame_names(crash->stack.names),
-        .command = cg_text_line(crash->command),
-        .backend = g_strdup(crash->backend),
-        .verdict = judgement.verdict,
-        .reason = judgement.reason,
-    };
-    cg_identify(crash, signature);
-    return signature;
-}
 
 cg_signature_t *cg_signature_of(const char *text, const char *backend)
 {

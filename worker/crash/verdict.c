@@ -98,6 +98,12 @@ static cg_judgement_t judged(cg_verdict_t verdict, const char *reason)
     return (cg_judgement_t){verdict, g_strdup(reason)};
 }
 
+gboolean cg_crash_is_error(const cg_crash_t *crash)
+{
+    return crash->cause->kind == CG_LINE_ERROR || crash->outcome == CG_FATAL ||
+           crash->outcome == CG_DIAGNOSTIC;
+}
+
 gboolean cg_crash_is_from_unknown_cpu(const cg_crash_t *crash)
 {
     /* Other backends fall back to a default CPU, so there the warning explains nothing. */
@@ -165,12 +171,10 @@ cg_judgement_t cg_judge(const cg_crash_t *crash, const char *normalised)
         return judged(RESOURCE, "LLVM was still making progress at the time limit");
     case CG_LINE_NO_MEMORY:
         return judged(RESOURCE, "the job needs more memory than its limit");
-    case CG_LINE_ERROR:
-        return judge_message(crash, normalised);
     default:
         break;
     }
-    if (crash->outcome == CG_FATAL || crash->outcome == CG_DIAGNOSTIC)
+    if (cg_crash_is_error(crash))
         return judge_message(crash, normalised);
     if (crash->outcome == CG_SIGNAL && crash->stack.overflowed)
         return judged(BUG, "recursion overflowed the stack");

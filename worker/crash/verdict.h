@@ -10,6 +10,9 @@ typedef struct {
 
 cg_judgement_t cg_judge(const cg_crash_t *crash, const char *normalised);
 
+/* Whether the cause of CRASH is an error message, fatal or not. */
+gboolean cg_crash_is_error(const cg_crash_t *crash);
+
 /* Whether an error comes from a check in a helper, and so only says that some caller erred. */
 gboolean cg_error_blames_caller(const char *normalised);
 
