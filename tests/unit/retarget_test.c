@@ -158,13 +158,11 @@ static void test_own_triple(void)
 static void test_traits_and_fingerprint(void)
 {
     g_autoptr(cg_ir_t) ir =
-        index_of(PLAIN WITH("frem @llvm.maximum.v2f32() @llvm.maximum.f64() "
-                            "@llvm.lifetime.end.p0()") "declare void "
-                                                       "@llvm.maximum.v2f32()\ndeclare void "
-                                                       "@llvm.maximum.f64()\n"
-                                                       "declare void "
-                                                       "@llvm.lifetime.end.p0()\nattributes #0 = { "
-                                                       "\"target-cpu\"=\"x86-64\" }\n",
+        index_of("declare void @llvm.maximum.v2f32()\n"
+                 "declare void @llvm.maximum.f64()\n"
+                 "declare void @llvm.lifetime.end.p0()\n"
+                 "attributes #0 = { \"target-cpu\"=\"x86-64\" }\n" PLAIN WITH(
+                     "frem @llvm.maximum.v2f32() @llvm.maximum.f64() @llvm.lifetime.end.p0()"),
                  "hexagon");
     g_autofree char *trait = cg_ir_foreign_trait(ir, "f", "hexagon");
     g_autofree char *fingerprint = cg_ir_fingerprint(ir, "f");

@@ -1,6 +1,4 @@
 /* bulk.c - how much work a function stands for. */
-#include <string.h>
-
 #include "worker/retarget/index.h"
 
 /* About the text of one instruction, which is what a vector's element or a wide integer's word
@@ -13,7 +11,7 @@ enum {
 /* Counts "<N x", "[N x", nested ones multiplied, and "iN". */
 static double bulk_of(cg_span_t text)
 {
-    double bulk = (double)(text.end - text.start);
+    double bulk = (double)cg_span_length(text);
     double elements = 1;
     for (const char *at = text.start + 2; at < text.end; at++) {
         if (!g_ascii_isdigit(*at) || !strchr("<[i", at[-1]))

@@ -15,6 +15,7 @@ typedef struct {
     const cg_trait_t **scalable; /* by entity; NULL unless the target needs a feature for them */
     fate_t *fates;               /* by entity */
     cg_edits_t *edits;
+    gboolean optsize, minsize;
     gboolean changes_architecture, changes_format, drops_comdats;
     gboolean pins;          /* AVR: functions that pointers lead to stay in address space 0 */
     gboolean moves_allocas; /* AMDGPU */
@@ -29,12 +30,6 @@ static gboolean is_global(const cg_entity_t *entity)
 static fate_t fate_of(const fitter_t *fitter, const cg_entity_t *entity)
 {
     return fitter->fates[cg_ir_index(fitter->ir, entity)];
-}
-
-static gboolean is_never_foreign(G_GNUC_UNUSED const cg_trait_t *trait,
-                                 G_GNUC_UNUSED const cg_move_t *move)
-{
-    return FALSE;
 }
 
 static gboolean is_scalable(const cg_trait_t *trait, G_GNUC_UNUSED const cg_move_t *move)
@@ -141,27 +136,27 @@ static gboolean is_pinned(const fitter_t *fitter, const cg_entity_t *function)
            !cg_span_starts(function->name, "@llvm.");
 }
 
-static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg_site_kind_t kind)
+static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg_spot_kind_t kind)
 {
     const cg_move_t *move = &fitter->move;
     switch (kind) {
-    case CG_SITE_CPU:
+    case CG_SPOT_CPU:
         return cg_ir_has_foreign_cpu(entity, move);
-    case CG_SITE_FEATURES:
+    case CG_SPOT_FEATURES:
         /* x86's features mean the same at 32 and 64 bits, and its intrinsics need them. */
         return cg_ir_has_foreign_cpu(entity, move) &&
                !(fitter->changes_architecture && cg_platform_in(&move->from, "x86") &&
                  cg_platform_in(&move->to, "x86"));
-    case CG_SITE_PLATFORM:
+    case CG_SPOT_PLATFORM:
         return fitter->changes_architecture;
-    case CG_SITE_STACK_GUARD:
+    case CG_SPOT_STACK_GUARD:
         return fitter->changes_architecture &&
                cg_platform_in(&move->to, "amdgpu avr bpf directx nvptx spirv xcore");
-    case CG_SITE_FORMAT:
+    case CG_SPOT_FORMAT:
         return fitter->changes_format;
-    case CG_SITE_PROGRAM_SPACE:
+    case CG_SPOT_PROGRAM_SPACE:
         return move->leaves_program_space;
-    case CG_SITE_LIFETIME:
+    case CG_SPOT_LIFETIME:
         /* LLVM 22 wants the alloca itself here, not its cast. */
         return fitter->moves_allocas;
     default:
@@ -169,27 +164,27 @@ static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg
     }
 }
 
-static void edit_sites(fitter_t *fitter, const cg_entity_t *entity)
+static void edit_spots(fitter_t *fitter, const cg_entity_t *entity)
 {
-    const cg_site_t *sites = (const cg_site_t *)fitter->ir->sites->data;
+    const cg_spot_t *spots = (const cg_spot_t *)fitter->ir->spots->data;
     guint removed = 0;
-    for (guint i = entity->sites.first; i < entity->sites.end; i++) {
-        const cg_site_t *site = &sites[i];
-        const cg_entity_t *function = site->function;
-        if (site->kind == CG_SITE_CALL) {
+    for (guint i = entity->spots.first; i < entity->spots.end; i++) {
+        const cg_spot_t *spot = &spots[i];
+        const cg_entity_t *function = spot->function;
+        if (spot->kind == CG_SPOT_CALL) {
             if (fitter->pins &&
                 (!function || function->kind != CG_ENTITY_FUNCTION || is_pinned(fitter, function)))
-                cg_edits_insert(fitter->edits, site->text.start, "addrspace(0) ");
-        } else if (site->kind == CG_SITE_BLOCK_ADDRESS) {
+                cg_edits_insert(fitter->edits, spot->text.start, "addrspace(0) ");
+        } else if (spot->kind == CG_SPOT_BLOCK_ADDRESS) {
             if (fate_of(fitter, function) != KEPT)
-                cg_edits_replace(fitter->edits, site->text, "null");
-        } else if (site->kind == CG_SITE_ALLOCA) {
+                cg_edits_replace(fitter->edits, spot->text, "null");
+        } else if (spot->kind == CG_SPOT_ALLOCA) {
             if (fitter->moves_allocas)
-                cg_rewrite_alloca(fitter->edits, fitter->ir, site->text);
-        } else if (site->kind == CG_SITE_COMDAT
+                cg_rewrite_alloca(fitter->edits, fitter->ir, spot->text);
+        } else if (spot->kind == CG_SPOT_COMDAT
                        ? fitter->drops_comdats
-                       : fitter->request->retarget && is_removed(fitter, entity, site->kind)) {
-            cg_edits_remove(fitter->edits, site->text);
+                       : fitter->request->retarget && is_removed(fitter, entity, spot->kind)) {
+            cg_edits_remove(fitter->edits, spot->text);
             removed++;
         }
     }
@@ -202,11 +197,9 @@ static void add_attributes(fitter_t *fitter, const cg_entity_t *function)
 {
     static const cg_entity_t no_attributes;
     const cg_entity_t *has = function->attributes ? function->attributes : &no_attributes;
-    gboolean minsize = !g_strcmp0(fitter->request->opt, "z");
-    gboolean optsize = minsize || !g_strcmp0(fitter->request->opt, "s");
-    if (minsize && !has->minsize && !has->forbids_size)
+    if (fitter->minsize && !has->minsize && !has->forbids_size)
         cg_edits_insert(fitter->edits, function->attributes_at, " minsize");
-    if (optsize && !has->optsize && !has->forbids_size)
+    if (fitter->optsize && !has->optsize && !has->forbids_size)
         cg_edits_insert(fitter->edits, function->attributes_at, " optsize");
     gboolean keeps_own_cpu = has->evidence.start && !cg_ir_has_foreign_cpu(has, &fitter->move);
     if (fitter->scalable && fitter->scalable[cg_ir_index(fitter->ir, function)] && !keeps_own_cpu)
@@ -231,7 +224,7 @@ static void edit_entity(fitter_t *fitter, const cg_entity_t *entity)
         add_attributes(fitter, entity);
     if (fate == DECLARED && entity->is_defined)
         cg_rewrite_as_declaration(fitter->edits, entity, fitter->pins);
-    edit_sites(fitter, entity);
+    edit_spots(fitter, entity);
 }
 
 /* llc overrides both lines, but a reproducer should not name a target that it no longer fits. */
@@ -283,11 +276,13 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
 cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
 {
     fitter_t fitter = {.ir = ir, .request = request, .move = cg_ir_move(ir, request->triple)};
-    gboolean for_size = !g_strcmp0(request->opt, "s") || !g_strcmp0(request->opt, "z");
-    if (!request->retarget && !for_size && !(request->without && *request->without))
+    fitter.minsize = !g_strcmp0(request->opt, "z");
+    fitter.optsize = fitter.minsize || !g_strcmp0(request->opt, "s");
+    if (!request->retarget && !fitter.optsize && !(request->without && *request->without))
         return (cg_fit_t){0};
     g_autofree const cg_trait_t **foreign = fitter.foreign =
-        cg_ir_judge(ir, &fitter.move, request->retarget ? cg_trait_is_foreign : is_never_foreign);
+        request->retarget ? cg_ir_judge(ir, &fitter.move, cg_trait_is_foreign)
+                          : g_new0(const cg_trait_t *, ir->count + 1);
     g_autofree fate_t *fates = fitter.fates = g_new0(fate_t, ir->count + 1);
     gboolean loses_code = decide_fates(&fitter);
     cg_fit_t fit = loses_code ? count_losses(&fitter) : (cg_fit_t){0};

@@ -1,5 +1,5 @@
 /* index.h - a printed module, cut into entities, with what ties each to a target (traits) and the
- * places that fitting may edit (sites). Spans point into the module's text. */
+ * places that fitting may edit (spots). Spans point into the module's text. */
 #pragma once
 
 #include "worker/retarget/retarget.h"
@@ -27,7 +27,7 @@ struct cg_entity {
     cg_entity_kind_t kind;
     cg_span_t text; /* whole lines */
     cg_span_t name; /* with its sigil */
-    cg_range_t traits, sites, uses;
+    cg_range_t traits, spots, uses;
     const cg_entity_t *last_user; /* while indexing */
 
     /* Of functions, variables and aliases. */
@@ -49,24 +49,24 @@ struct cg_entity {
 };
 
 typedef enum {
-    CG_SITE_CPU,           /* an attribute that names a CPU */
-    CG_SITE_FEATURES,      /* "target-features" */
-    CG_SITE_PLATFORM,      /* means something only to the module's own architecture */
-    CG_SITE_STACK_GUARD,   /* an attribute that asks for one */
-    CG_SITE_FORMAT,        /* only to its own object format */
-    CG_SITE_COMDAT,        /* a comdat, or a mention of one */
-    CG_SITE_PROGRAM_SPACE, /* "addrspace(1)" where that holds the code */
-    CG_SITE_CALL,          /* empty: where a call would name its address space */
-    CG_SITE_BLOCK_ADDRESS,
-    CG_SITE_ALLOCA,   /* the line of one in address space 0 */
-    CG_SITE_LIFETIME, /* the line of a lifetime marker */
-} cg_site_kind_t;
+    CG_SPOT_CPU,           /* an attribute that names a CPU */
+    CG_SPOT_FEATURES,      /* "target-features" */
+    CG_SPOT_PLATFORM,      /* means something only to the module's own architecture */
+    CG_SPOT_STACK_GUARD,   /* an attribute that asks for one */
+    CG_SPOT_FORMAT,        /* only to its own object format */
+    CG_SPOT_COMDAT,        /* a comdat, or a mention of one */
+    CG_SPOT_PROGRAM_SPACE, /* "addrspace(1)" where that holds the code */
+    CG_SPOT_CALL,          /* empty: where a call would name its address space */
+    CG_SPOT_BLOCK_ADDRESS,
+    CG_SPOT_ALLOCA,   /* the line of one in address space 0 */
+    CG_SPOT_LIFETIME, /* the line of a lifetime marker */
+} cg_spot_kind_t;
 
 typedef struct {
-    cg_site_kind_t kind;
+    cg_spot_kind_t kind;
     cg_span_t text;
     const cg_entity_t *function; /* what is called or has the block; may be NULL */
-} cg_site_t;
+} cg_spot_t;
 
 struct cg_ir {
     GBytes *printed;
@@ -75,7 +75,7 @@ struct cg_ir {
     guint count;
     GHashTable *names; /* cg_span_t to entity */
     GArray *traits;    /* of cg_trait_t */
-    GArray *sites;     /* of cg_site_t */
+    GArray *spots;     /* of cg_spot_t */
     GPtrArray *uses;   /* of entities */
     char *triple;      /* see cg_ir_own_triple() */
     cg_platform_t platform;
@@ -87,7 +87,7 @@ struct cg_ir {
 /* entities.c: cuts the text into entities and names them; reads the triple and layout. */
 void cg_ir_split(cg_ir_t *ir);
 
-/* scan.c: finds ENTITY's traits, sites and uses. Entities are scanned in their order. */
+/* scan.c: finds ENTITY's traits, spots and uses. Entities are scanned in their order. */
 void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity);
 
 /* NAME has its sigil. NULL if there is none. */

@@ -45,11 +45,9 @@ static const struct {
 } homes[] = {
     {"x86_64-unknown-linux-gnu",
      "x86-64* core* nocona penryn nehalem westmere sandybridge ivybridge haswell broadwell "
-     "skylake* "
-     "skx cascadelake cooperlake cannonlake icelake* tigerlake rocketlake alderlake raptorlake "
-     "meteorlake sapphirerapids graniterapids knl knm atom bonnell slm silvermont goldmont* "
-     "tremont "
-     "k8* opteron* athlon64* amdfam10 barcelona btver* bdver* znver*",
+     "skylake* skx cascadelake cooperlake cannonlake icelake* tigerlake rocketlake alderlake "
+     "raptorlake meteorlake sapphirerapids graniterapids knl knm atom bonnell slm silvermont "
+     "goldmont* tremont k8* opteron* athlon64* amdfam10 barcelona btver* bdver* znver*",
      "sse* ssse3 avx* mmx x87 cx8 cx16 fxsr bmi bmi2 amx-* retpoline*"},
     {"i686-unknown-linux-gnu", "i386 i486 i586 i686 pentium* prescott yonah lakemont geode athlon*",
      ""},
@@ -144,16 +142,16 @@ const char *cg_platform_usual_triple(const char *backend)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
         if (g_str_equal(cg_backend_of(homes[i].triple), backend))
-            return g_intern_static_string(homes[i].triple);
+            return homes[i].triple;
     }
-    return g_intern_string(backend);
+    return backend;
 }
 
 const char *cg_platform_of_cpu(cg_span_t cpu)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
         if (cg_span_in(cpu, homes[i].cpus))
-            return g_intern_static_string(homes[i].triple);
+            return homes[i].triple;
     }
     return NULL;
 }
@@ -164,7 +162,7 @@ const char *cg_platform_of_features(cg_span_t features)
         token.text.start += *token.text.start == '-';
         for (size_t i = 0; token.kind == CG_TOKEN_WORD && i < G_N_ELEMENTS(homes); i++) {
             if (cg_span_in(token.text, homes[i].features))
-                return g_intern_static_string(homes[i].triple);
+                return homes[i].triple;
         }
     }
     return NULL;

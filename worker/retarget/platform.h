@@ -1,5 +1,4 @@
-/* platform.h - what retargeting needs to know of a triple. Every string lives as long as the
- * process, and equal ones have equal addresses. */
+/* platform.h - what retargeting needs to know of a triple. Strings live as long as the process. */
 #pragma once
 
 #include "worker/retarget/lexer.h"
@@ -13,6 +12,7 @@ typedef enum {
     CG_FORMAT_WASM,
 } cg_format_t;
 
+/* Its strings are interned, so they compare by address. */
 typedef struct {
     const char *backend;      /* as cg_backend_of(), but r600 stands apart; "" if unknown */
     const char *architecture; /* one spelling for each: "x86_64" for "amd64" */
@@ -28,7 +28,7 @@ const char *cg_platform_host(void);
 /* Whether PLATFORM's backend is among the words of BACKENDS. */
 gboolean cg_platform_in(const cg_platform_t *platform, const char *backends);
 
-/* A usual triple for BACKEND. */
+/* A usual triple for BACKEND, or else BACKEND itself. */
 const char *cg_platform_usual_triple(const char *backend);
 
 /* A triple that has the CPU, or one of the comma-separated FEATURES; NULL if they do not tell. */

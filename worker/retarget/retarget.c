@@ -57,7 +57,7 @@ cg_ir_t *cg_ir_new(GBytes *printed, const char *hint)
     ir->text = size ? (cg_span_t){text, text + size} : cg_span_of("");
     ir->names = g_hash_table_new(cg_span_hash, cg_span_equal);
     ir->traits = g_array_new(FALSE, FALSE, sizeof(cg_trait_t));
-    ir->sites = g_array_new(FALSE, FALSE, sizeof(cg_site_t));
+    ir->spots = g_array_new(FALSE, FALSE, sizeof(cg_spot_t));
     ir->uses = g_ptr_array_new();
     ir->pointer_bits = 64;
     cg_ir_split(ir);
@@ -79,7 +79,7 @@ void cg_ir_free(cg_ir_t *ir)
     g_free(ir->entities);
     g_hash_table_unref(ir->names);
     g_array_unref(ir->traits);
-    g_array_unref(ir->sites);
+    g_array_unref(ir->spots);
     g_ptr_array_unref(ir->uses);
     g_free(ir->triple);
     g_free(ir);
@@ -108,24 +108,23 @@ cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple)
     return move;
 }
 
-/* Using a function with foreign code inside is harmless; using a foreign type is not. */
-static gboolean is_contagious(const cg_entity_t *entity, const cg_trait_t *trait)
+static gboolean is_own_name(const cg_entity_t *entity, const cg_trait_t *trait)
 {
-    gboolean is_own_name =
-        trait->text.start >= entity->name.start && trait->text.start < entity->name.end;
-    return entity->kind == CG_ENTITY_TYPE || is_own_name;
+    return trait->text.start >= entity->name.start && trait->text.start < entity->name.end;
 }
 
-static gboolean spread(const cg_ir_t *ir, const cg_trait_t **verdicts)
+/* Using a function with foreign code inside is harmless; using a foreign type or intrinsic is not.
+ * Returns whether a type became foreign, which its users have yet to learn. */
+static gboolean spread(const cg_ir_t *ir, const cg_trait_t **picked)
 {
     gboolean changed_type = FALSE;
     for (guint i = 0; i < ir->count; i++) {
         const cg_entity_t *entity = &ir->entities[i];
-        for (guint use = entity->uses.first; !verdicts[i] && use < entity->uses.end; use++) {
+        for (guint use = entity->uses.first; !picked[i] && use < entity->uses.end; use++) {
             const cg_entity_t *used = ir->uses->pdata[use];
-            const cg_trait_t *trait = verdicts[cg_ir_index(ir, used)];
-            if (trait && is_contagious(used, trait)) {
-                verdicts[i] = trait;
+            const cg_trait_t *trait = picked[cg_ir_index(ir, used)];
+            if (trait && (used->kind == CG_ENTITY_TYPE || is_own_name(used, trait))) {
+                picked[i] = trait;
                 changed_type |= entity->kind == CG_ENTITY_TYPE;
             }
         }
@@ -135,21 +134,21 @@ static gboolean spread(const cg_ir_t *ir, const cg_trait_t **verdicts)
 
 const cg_trait_t **cg_ir_judge(const cg_ir_t *ir, const cg_move_t *move, cg_trait_test_t is_foreign)
 {
-    const cg_trait_t **verdicts = g_new0(const cg_trait_t *, ir->count + 1);
+    const cg_trait_t **picked = g_new0(const cg_trait_t *, ir->count + 1);
     gboolean any = FALSE;
     for (guint i = 0; i < ir->count; i++) {
         const cg_entity_t *entity = &ir->entities[i];
         for (guint t = entity->traits.first; t < entity->traits.end; t++) {
             const cg_trait_t *trait = &g_array_index(ir->traits, cg_trait_t, t);
-            if ((!verdicts[i] || is_contagious(entity, trait)) && is_foreign(trait, move)) {
-                verdicts[i] = verdicts[i] && entity->kind == CG_ENTITY_TYPE ? verdicts[i] : trait;
+            if ((!picked[i] || is_own_name(entity, trait)) && is_foreign(trait, move)) {
+                picked[i] = trait;
                 any = TRUE;
             }
         }
     }
     while (any)
-        any = spread(ir, verdicts);
-    return verdicts;
+        any = spread(ir, picked);
+    return picked;
 }
 
 gboolean cg_ir_has_foreign_cpu(const cg_entity_t *group, const cg_move_t *move)
@@ -193,14 +192,14 @@ char *cg_ir_foreign_trait(const cg_ir_t *ir, const char *function, const char *t
     const cg_entity_t *only = *function ? cg_ir_function(ir, function) : NULL;
     cg_move_t move = cg_ir_move(ir, triple);
     move.leaves_program_space = FALSE;
-    g_autofree const cg_trait_t **verdicts = cg_ir_judge(ir, &move, shows_other_target);
+    g_autofree const cg_trait_t **picked = cg_ir_judge(ir, &move, shows_other_target);
     for (guint i = 0; i < ir->count; i++) {
         const cg_entity_t *entity = &ir->entities[i];
         if (*function ? entity != only : !entity->is_defined)
             continue;
-        if (verdicts[i]) {
-            g_autofree char *text = cg_span_dup(verdicts[i]->text);
-            return g_strdup_printf("%s %s", verdicts[i]->rule->noun, text);
+        if (picked[i]) {
+            g_autofree char *text = cg_span_dup(picked[i]->text);
+            return g_strdup_printf("%s %s", picked[i]->rule->noun, text);
         }
         char *cpu = describe_cpu(entity->attributes, &move);
         if (cpu)

@@ -1,4 +1,4 @@
-/* scan.c - one pass over an entity's tokens, for its traits, sites and uses. */
+/* scan.c - one pass over an entity's tokens, for its traits, spots and uses. */
 #include "worker/retarget/index.h"
 
 typedef struct {
@@ -29,18 +29,18 @@ static void add_trait(scanner_t *scanner, const cg_rule_t *rule, cg_span_t text)
     scanner->ir->types_have_traits |= scanner->entity->kind == CG_ENTITY_TYPE;
 }
 
-static void add_site(scanner_t *scanner, cg_site_kind_t kind, cg_span_t text,
+static void add_spot(scanner_t *scanner, cg_spot_kind_t kind, cg_span_t text,
                      const cg_entity_t *function)
 {
-    g_array_append_vals(scanner->ir->sites, &(cg_site_t){kind, text, function}, 1);
+    g_array_append_vals(scanner->ir->spots, &(cg_spot_t){kind, text, function}, 1);
 }
 
 /* From the space or comma before START to where the scanner stands. */
-static void add_clause(scanner_t *scanner, cg_site_kind_t kind, const char *start)
+static void add_clause(scanner_t *scanner, cg_spot_kind_t kind, const char *start)
 {
     start -= start > scanner->line.start && start[-1] == ' ';
     start -= start > scanner->line.start && start[-1] == ',';
-    add_site(scanner, kind, (cg_span_t){start, scanner->rest.start}, NULL);
+    add_spot(scanner, kind, (cg_span_t){start, scanner->rest.start}, NULL);
 }
 
 static void add_use(scanner_t *scanner, cg_entity_t *used)
@@ -48,6 +48,11 @@ static void add_use(scanner_t *scanner, cg_entity_t *used)
     if (used->last_user != scanner->entity && used != scanner->entity)
         g_ptr_array_add(scanner->ir->uses, used);
     used->last_user = scanner->entity;
+}
+
+static gboolean line_has(const scanner_t *scanner, const char *text)
+{
+    return memmem(scanner->line.start, cg_span_length(scanner->line), text, strlen(text)) != NULL;
 }
 
 /* The token after the next, which is an opening bracket. */
@@ -64,13 +69,13 @@ static void on_address_space(scanner_t *scanner, cg_span_t word)
     if (!cg_span_is(number, "0"))
         add_trait(scanner, &cg_address_space_rule, number);
     if (scanner->ir->has_program_space && cg_span_is(number, "1"))
-        add_clause(scanner, CG_SITE_PROGRAM_SPACE, word.start);
+        add_clause(scanner, CG_SPOT_PROGRAM_SPACE, word.start);
 }
 
 static void on_alloca(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
 {
-    if (!g_strstr_len(scanner->line.start, (gssize)cg_span_length(scanner->line), ", addrspace("))
-        add_site(scanner, CG_SITE_ALLOCA, scanner->line, NULL);
+    if (!line_has(scanner, ", addrspace("))
+        add_spot(scanner, CG_SPOT_ALLOCA, scanner->line, NULL);
 }
 
 static void on_call(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
@@ -85,9 +90,9 @@ static void on_call(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
     cg_token_t callee = cg_lex(&rest);
     scanner->callee = callee.text.start;
     if (cg_span_starts(callee.text, "@llvm.lifetime."))
-        add_site(scanner, CG_SITE_LIFETIME, scanner->line, NULL);
+        add_spot(scanner, CG_SPOT_LIFETIME, scanner->line, NULL);
     else if (!has_address_space && !cg_span_is(callee.text, "asm"))
-        add_site(scanner, CG_SITE_CALL, (cg_span_t){type.start, type.start},
+        add_spot(scanner, CG_SPOT_CALL, (cg_span_t){type.start, type.start},
                  callee.kind == '@' ? cg_ir_lookup(scanner->ir, callee.text) : NULL);
 }
 
@@ -112,7 +117,7 @@ static void on_block_address(scanner_t *scanner, cg_span_t word)
     if (!function)
         return;
     function->address_taken = TRUE;
-    add_site(scanner, CG_SITE_BLOCK_ADDRESS, (cg_span_t){word.start, scanner->rest.start},
+    add_spot(scanner, CG_SPOT_BLOCK_ADDRESS, (cg_span_t){word.start, scanner->rest.start},
              function);
 }
 
@@ -122,25 +127,25 @@ static void on_section(scanner_t *scanner, cg_span_t word)
     if (memchr(name.start, ',', cg_span_length(name)))
         scanner->ir->format_shown = CG_FORMAT_MACHO;
     if (!cg_span_is(name, "llvm.metadata"))
-        add_clause(scanner, CG_SITE_FORMAT, word.start);
+        add_clause(scanner, CG_SPOT_FORMAT, word.start);
 }
 
 static void on_comdat(scanner_t *scanner, cg_span_t word)
 {
     if (cg_span_starts(scanner->rest, "("))
         cg_lex_group(&scanner->rest);
-    add_clause(scanner, CG_SITE_COMDAT, word.start);
+    add_clause(scanner, CG_SPOT_COMDAT, word.start);
 }
 
 static void on_dll_storage(scanner_t *scanner, cg_span_t word)
 {
-    add_clause(scanner, CG_SITE_FORMAT, word.start);
+    add_clause(scanner, CG_SPOT_FORMAT, word.start);
 }
 
 static void on_code_model(scanner_t *scanner, cg_span_t word)
 {
     cg_lex(&scanner->rest);
-    add_clause(scanner, CG_SITE_PLATFORM, word.start);
+    add_clause(scanner, CG_SPOT_PLATFORM, word.start);
 }
 
 /* Without its scope, an atomic operation has the widest, which every target knows. */
@@ -149,7 +154,7 @@ static void on_sync_scope(scanner_t *scanner, cg_span_t word)
     gboolean is_portable = cg_span_is(argument(scanner->rest), "\"singlethread\"");
     cg_lex_group(&scanner->rest);
     if (!is_portable)
-        add_clause(scanner, CG_SITE_PLATFORM, word.start);
+        add_clause(scanner, CG_SPOT_PLATFORM, word.start);
 }
 
 static void on_target_type(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
@@ -261,11 +266,11 @@ static void on_attribute(scanner_t *scanner, cg_span_t key, cg_span_t value)
     gboolean is_cpu = cg_span_is(name, "target-cpu");
     gboolean is_features = cg_span_is(name, "target-features");
     if (is_cpu || is_features || cg_span_is(name, "tune-cpu"))
-        add_clause(scanner, is_features ? CG_SITE_FEATURES : CG_SITE_CPU, key.start);
+        add_clause(scanner, is_features ? CG_SPOT_FEATURES : CG_SPOT_CPU, key.start);
     else if (cg_span_in(key, "ssp sspstrong sspreq"))
-        add_clause(scanner, CG_SITE_STACK_GUARD, key.start);
+        add_clause(scanner, CG_SPOT_STACK_GUARD, key.start);
     else if (cg_rule_is_platform_attribute(name))
-        add_clause(scanner, CG_SITE_PLATFORM, key.start);
+        add_clause(scanner, CG_SPOT_PLATFORM, key.start);
     if (group->home || !(is_cpu || is_features) || cg_span_in(value, "generic") ||
         !cg_span_length(value))
         return;
@@ -296,18 +301,16 @@ static void scan_attributes(scanner_t *scanner)
 
 static void scan_comdat(scanner_t *scanner)
 {
-    if (!g_strrstr_len(scanner->line.start, (gssize)cg_span_length(scanner->line), " any\n") &&
-        !g_strrstr_len(scanner->line.start, (gssize)cg_span_length(scanner->line),
-                       " nodeduplicate\n"))
+    if (!line_has(scanner, " any\n") && !line_has(scanner, " nodeduplicate\n"))
         scanner->ir->format_shown = CG_FORMAT_COFF;
-    add_site(scanner, CG_SITE_COMDAT, scanner->line, NULL);
+    add_spot(scanner, CG_SPOT_COMDAT, scanner->line, NULL);
 }
 
 static void scan_metadata(scanner_t *scanner)
 {
     if (cg_span_is(scanner->entity->name, "!llvm.linker.options"))
-        add_site(scanner, CG_SITE_FORMAT, scanner->line, NULL);
-    else if (memchr(scanner->line.start, '@', cg_span_length(scanner->line)))
+        add_spot(scanner, CG_SPOT_FORMAT, scanner->line, NULL);
+    else if (line_has(scanner, "@"))
         scan_code(scanner);
 }
 
@@ -315,7 +318,7 @@ void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity)
 {
     scanner_t scanner = {.ir = ir, .entity = entity, .line = entity->text, .rest = entity->text};
     entity->traits.first = ir->traits->len;
-    entity->sites.first = ir->sites->len;
+    entity->spots.first = ir->spots->len;
     entity->uses.first = ir->uses->len;
     if (entity->kind == CG_ENTITY_ATTRIBUTES)
         scan_attributes(&scanner);
@@ -329,6 +332,6 @@ void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity)
         entity->attributes = cg_ir_lookup(
             ir, cg_lex_peek((cg_span_t){entity->attributes_at, entity->declaration_end}).text);
     entity->traits.end = ir->traits->len;
-    entity->sites.end = ir->sites->len;
+    entity->spots.end = ir->spots->len;
     entity->uses.end = ir->uses->len;
 }
