@@ -48,17 +48,17 @@ static gboolean same_target(const cg_target_t *a, const cg_target_t *b)
     return a->triple == b->triple && a->cpu == b->cpu && a->features == b->features;
 }
 
-/* A backend has one default and one rich row for each version, so a later row takes its versions
- * from the earlier ones. So does a repeated variant, and no row stands twice in a matrix. */
+/* A backend has one default for each version, so a later one takes its versions from the earlier
+ * ones. So does a repeated row, and no target stands twice in a matrix. */
 static gboolean displaces(const cg_target_t *later, const cg_target_t *earlier)
 {
     if (later->since > earlier->until || later->until < earlier->since)
         return FALSE;
-    if (later->role != earlier->role)
-        return later->role == CG_ROLE_DEFAULT && earlier->role == CG_ROLE_VARIANT &&
-               same_target(later, earlier);
-    return later->role == CG_ROLE_VARIANT ? same_target(later, earlier)
-                                          : later->backend == earlier->backend;
+    if (later->role != CG_ROLE_DEFAULT)
+        return later->role == earlier->role && same_target(later, earlier);
+    if (earlier->role == CG_ROLE_DEFAULT)
+        return later->backend == earlier->backend;
+    return earlier->role == CG_ROLE_VARIANT && same_target(later, earlier);
 }
 
 static void add_target(GArray *targets, const cg_target_t *target)

@@ -41,6 +41,8 @@ static void test_every_backend_has_one_default(void)
     }
     g_autofree char *wasm = rows(table, "webassembly", CG_ROLE_VARIANT, 15);
     g_autofree char *gpus = rows(table, "amdgpu", CG_ROLE_VARIANT, 15);
+    g_autofree char *rich_gpus = rows(table, "amdgpu", CG_ROLE_RICH, 19);
+    g_assert_true(strstr(rich_gpus, ":gfx90a") && strstr(rich_gpus, ":gfx1030"));
     g_assert_nonnull(strstr(wasm, " wasm64-"));
     g_assert_nonnull(strstr(gpus, ":gfx90a"));
     g_assert_true(
