@@ -30,6 +30,15 @@ ids_of() {
     done
 }
 
+@test "a module extracted from a report has the report's id" {
+    needs_shared
+    cgcorpus import "$SHARED"/reports -o reports.pack
+    cgcorpus pack extract reports.pack -o modules
+    for report in "$SHARED"/reports/*.html; do
+        [ "$(ids_of "$(find modules -name "${report##*/}*")")" = "$(ids_of "$report")" ]
+    done
+}
+
 @test "llc's crash has one id with and without a symbolizer" {
     needs_llvm 19
     write_segfault

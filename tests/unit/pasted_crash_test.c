@@ -127,6 +127,33 @@ static void test_text_cut_anywhere_is_one_crash(void)
     }
 }
 
+static void test_comments_of_an_extracted_module(void)
+{
+    g_autofree char *text = read_fixture("pasted", "header-add.txt");
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autofree char *comments = g_strjoinv("\n; REPORTED: ", lines);
+    g_autofree char *module = g_strconcat("declare void @f()\n; REPORTED: ", comments, NULL);
+    g_autofree char *expected = ids_in(text);
+    g_autofree char *ids = ids_in(module);
+    g_assert_cmpstr(ids, ==, expected);
+}
+
+static void test_an_error_explains_only_its_own_run(void)
+{
+    static const char run[] = "error: POWI exponent does not match sizeof(int)\n"
+                              "# After Machine LICM\n*** Bad machine code: Bad register ***\n"
+                              "LLVM ERROR: Found 1 machine code errors.\n"
+                              "Stack dump:\n0.\tProgram arguments: llc -mtriple=avr a.ll\n";
+    g_autoptr(cg_signature_t) job = cg_signature_of(run, "avr");
+    g_autofree char *alone = ids_in(run);
+    g_assert_true(g_str_has_prefix(alone, job->id));
+
+    g_autofree char *log = g_strconcat("Building\nerror: no rule\n", strchr(run, '#'), NULL);
+    g_autofree char *in_log = ids_in(log);
+    g_autofree char *without_error = ids_in(strchr(run, '#'));
+    g_assert_cmpstr(in_log, ==, without_error);
+}
+
 static void test_other_text_holds_no_crash(void)
 {
     static const char *const texts[] = {
@@ -154,6 +181,8 @@ int main(int argc, char **argv)
     g_test_add_func("/pasted/every-layout", test_every_layout);
     g_test_add_func("/pasted/again", test_pasting_again_keeps_the_id);
     g_test_add_func("/pasted/cut", test_text_cut_anywhere_is_one_crash);
+    g_test_add_func("/pasted/extracted", test_comments_of_an_extracted_module);
+    g_test_add_func("/pasted/error-first", test_an_error_explains_only_its_own_run);
     g_test_add_func("/pasted/no-crash", test_other_text_holds_no_crash);
     g_test_add_func("/pasted/plain-text", test_plain_text_keeps_what_only_looks_like_html);
     return g_test_run();

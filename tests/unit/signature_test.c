@@ -111,6 +111,19 @@ static const struct {
      "pass 'codegenprepare' requires TargetMachine"},
     {{"x86", CG_ENDED_OUT_OF_MEMORY}, CG_MEMORY, CG_VERDICT_RESOURCE, "[X86] Out of memory"},
     {{"x86", CG_ENDED_BY_SIGNAL "SIGILL"}, CG_SIGNAL, CG_VERDICT_BUG, "[X86] Crash"},
+    {{"x86", CG_ENDED_BY_STATUS "3"},
+     CG_DIAGNOSTIC,
+     CG_VERDICT_BUG,
+     "[X86] Failure without a message (exit status 3)"},
+    {{"ve", "# After Machine LICM\nLLVM ERROR: Found 2 machine code errors.\n" DUMP("Verify")},
+     CG_VERIFIER,
+     CG_VERDICT_BUG,
+     "[VE] Bad machine code after Machine LICM"},
+    /* "arc" is a part of "aarch64", whose rule says bug */
+    {{"arc", "LLVM ERROR: Invalid size request on a scalable vector.\n"},
+     CG_FATAL,
+     CG_VERDICT_GAP,
+     "[arc] Invalid size request on a scalable vector"},
     {{"x86", ""}, CG_DIAGNOSTIC, CG_VERDICT_BUG, "[X86] Failure without a message"},
 };
 
@@ -190,12 +203,21 @@ static const struct {
     {ALIKE,
      {"x86", DUMP("Legalizer") CG_ENDED_STUCK},
      {"x86", DUMP("Legalizer") CG_ENDED_OUT_OF_MEMORY}},
+    {APART, {"x86", CG_ENDED_STUCK}, {"x86", CG_ENDED_OUT_OF_MEMORY}},
     {APART,
      {"x86", DUMP("Legalizer") CG_ENDED_STUCK},
      {"x86", DUMP("Localizer") CG_ENDED_OUT_OF_MEMORY}},
     {APART,
      {"x86", DUMP("Legalizer") CG_ENDED_SLOW},
      {"x86", DUMP("Legalizer") CG_ENDED_OUT_OF_MEMORY}},
+    /* BPF prints the callee's node: before the message, or after it up to LLVM 16 */
+    {ONE_ID,
+     {"bpf", "error: 0x5a0: i64 = GlobalAddress<ptr @h> 0 too many arguments\n"},
+     {"bpf", "error: t9: i64,ch = load<(load (s64) from %ir.p)> t0, t2, undef:i64 too many "
+             "arguments\n"}},
+    {ONE_ID,
+     {"bpf", "error: too many args to 0x5a0: i64 = GlobalAddress<ptr @h> 0\n"},
+     {"bpf", "error: too many args to t4: i64,ch = CopyFromReg t0, Register:i64 %0\n"}},
     /* a paste that does not say its target */
     {ALIKE, {"bpf", SIX_ARGUMENTS("f")}, {NULL, SIX_ARGUMENTS("g")}},
 };

@@ -128,6 +128,7 @@ static void read_broken_ir(cg_crash_t *crash, const text_t *text)
 
 static void read_bad_machine_code(cg_crash_t *crash, const text_t *text)
 {
+    crash->outcome = CG_VERIFIER;
     crash->pass = first_what(text, CG_LINE_VERIFIED_PASS);
     for (const cg_line_t *line = crash->cause + 1; line < text->end && *line->text == '-'; line++) {
         if (line->kind == CG_LINE_INSTRUCTION)
@@ -148,7 +149,7 @@ static void read_particulars(cg_crash_t *crash, const text_t *text)
 {
     const cg_line_t *cause = crash->cause;
     crash->detail = first_what(text, CG_LINE_NODE);
-    if (cause->kind == CG_LINE_BAD_MACHINE_CODE) {
+    if (cause->kind == CG_LINE_BAD_MACHINE_CODE || cg_line_ends_machine_verifier(cause)) {
         read_bad_machine_code(crash, text);
     } else if (cause->kind == CG_LINE_UNREACHABLE) {
         gboolean has_reason = cause > text->begin && is_free_text(cause - 1);
@@ -156,8 +157,6 @@ static void read_particulars(cg_crash_t *crash, const text_t *text)
     } else if (cause->kind == CG_LINE_FATAL) {
         if (g_str_has_prefix(cause->what, "Broken ") && strstr(cause->what, " found"))
             read_broken_ir(crash, text);
-        else if (strstr(cause->what, " machine code errors"))
-            crash->outcome = CG_VERIFIER;
     } else if (crash->outcome == CG_DIAGNOSTIC &&
                (cause->kind == CG_LINE_STATUS || cause == &no_line)) {
         read_last_words(crash, text);

@@ -64,7 +64,7 @@ static gboolean begins_another(const piece_t *piece, const cg_line_t *line)
     if (stage == NO_STAGE)
         return FALSE;
     if (stage == MESSAGE && piece->stage == MACHINE_CODE)
-        return !strstr(line->text, "machine code errors");
+        return !cg_line_ends_machine_verifier(line);
     return stage < piece->stage || (stage == piece->stage && !parts[line->kind].repeats);
 }
 
@@ -105,7 +105,7 @@ static void close_piece(GArray *candidates, const piece_t *piece)
     g_array_append_val(candidates, candidate);
 }
 
-/* A report may show its module after the crash. */
+/* What the lines of KIND say, if there are any and all agree; else NULL. */
 static const char *only_line_of(const cg_lines_t *lines, cg_line_kind_t kind)
 {
     const char *found = NULL;
@@ -127,9 +127,14 @@ static void forget(cg_line_t *line)
 static GArray *find_candidates(cg_lines_t *lines)
 {
     GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate_t));
+    /* A report may show its module after the crash. */
     piece_t piece = {.begin = lines->lines, .context.triple = only_line_of(lines, CG_LINE_TRIPLE)};
+    /* llc names itself only when it crashes, but errors that open its output are its own. */
+    const char *arguments = only_line_of(lines, CG_LINE_ARGUMENTS);
+    gboolean opens_llc_output = arguments && strstr(arguments, "llc");
     for (cg_line_t *line = lines->lines; line < lines->lines + lines->count; line++) {
-        if ((line->kind == CG_LINE_ERROR && !is_backend_error(&piece, line)) ||
+        opens_llc_output &= line->kind == CG_LINE_ERROR || !*line->text;
+        if ((line->kind == CG_LINE_ERROR && !opens_llc_output && !is_backend_error(&piece, line)) ||
             line->kind == CG_LINE_BAD_INPUT || line->kind == CG_LINE_BAD_COMMAND)
             forget(line);
         if (begins_another(&piece, line)) {
@@ -165,14 +170,16 @@ static gboolean is_echo(const candidate_t *candidate, GHashTable *shown_in_full,
 
 GPtrArray *cg_signatures_in(const char *document)
 {
-    /* The dialog of Windows' C library becomes the line that it prints on a console. */
-    static cg_rewrite_t dialog[] = {
+    static cg_rewrite_t layouts[] = {
+        /* A module extracted from a report keeps its crash in comments. */
+        {CG_PATTERN("(?m)^; REPORTED: "), ""},
+        /* The dialog of Windows' C library becomes the line that it prints on a console. */
         {CG_PATTERN("Assertion failed!\\s+Program: .*\\s+File: (.*?),?\\s+Line:? (\\d+)\\s+"
                     "Expression: (.*)"),
          "Assertion failed: \\3, file \\1, line \\2"},
     };
     g_autofree char *plain = cg_plain_text(document);
-    g_autofree char *text = cg_rewrite(dialog, G_N_ELEMENTS(dialog), plain);
+    g_autofree char *text = cg_rewrite(layouts, G_N_ELEMENTS(layouts), plain);
     g_autoptr(cg_lines_t) lines = cg_lines_read(text);
     g_autoptr(GArray) candidates = find_candidates(lines);
     g_autoptr(GHashTable) shown_in_full = g_hash_table_new(g_str_hash, g_str_equal);

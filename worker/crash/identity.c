@@ -33,8 +33,8 @@ static cg_pattern_t shared_messages =
 /* Errors that say nothing of the operation that failed. */
 static cg_pattern_t vague_messages =
     CG_PATTERN("^(?:Do not know how to [^:]*$|[Uu]nsupported library call|"
-               "Unexpected node|Scalarization of|Unimplemented \\w+::|ran out of registers|Cannot "
-               "select an unnamed|Found N machine)");
+               "Unexpected node|Scalarization of|Unimplemented \\w+::|ran out of registers|"
+               "Cannot select an unnamed)");
 
 /* Shared code that checks or follows what a backend told it. Its failures are the backend's. */
 static cg_pattern_t backend_driven = CG_PATTERN(
@@ -210,12 +210,16 @@ static void identify_check(identity_t *identity, const cg_crash_t *crash, const 
 static void identify_verifier(identity_t *identity, const cg_crash_t *crash, const char *normalised)
 {
     gboolean is_machine_code = crash->cause->kind == CG_LINE_BAD_MACHINE_CODE;
+    gboolean lacks_complaint = cg_line_ends_machine_verifier(crash->cause);
     add_key(identity, normalised);
     add_key(identity, crash->pass);
-    add_quote(identity, is_machine_code ? "Bad machine code: " : "Broken IR: ", normalised);
+    if (lacks_complaint)
+        add_title(identity, "", "Bad machine code");
+    else
+        add_quote(identity, is_machine_code ? "Bad machine code: " : "Broken IR: ", normalised);
     add_title(identity, " after ", crash->pass);
     identity->shared = is_in_shared_pipeline(crash);
-    identity->opaque = !*crash->pass;
+    identity->opaque = lacks_complaint || !*crash->pass;
 }
 
 /* The message names the failure wherever it is raised, so the pass is left out. */

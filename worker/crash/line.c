@@ -129,6 +129,11 @@ static void classify(cg_line_t *line)
     }
 }
 
+gboolean cg_line_ends_machine_verifier(const cg_line_t *line)
+{
+    return line->kind == CG_LINE_FATAL && strstr(line->what, " machine code errors");
+}
+
 cg_lines_t *cg_lines_read(const char *text)
 {
     cg_lines_t *result = g_new(cg_lines_t, 1);

@@ -47,6 +47,9 @@ typedef struct {
     cg_frame_t frame;
 } cg_line_t;
 
+/* Whether LINE is the fatal error that follows the machine verifier's complaints. */
+gboolean cg_line_ends_machine_verifier(const cg_line_t *line);
+
 typedef struct {
     char *storage;
     cg_line_t *lines;

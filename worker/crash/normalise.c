@@ -11,6 +11,8 @@ enum {
     TYPES_KEPT = 2
 };
 
+#define NODE "(?:0x\\w+|t\\d+): [\\w,]+ = "
+
 /* Messages that quote the module. The first that matches is all that is applied. */
 static cg_rewrite_t quoting[] = {
     {CG_PATTERN("^(unable to (?:translate instruction: \\w+|lower \\w+|translate [a-z ]+?))"
@@ -18,7 +20,9 @@ static cg_rewrite_t quoting[] = {
      "\\1"},
     {CG_PATTERN("^Cannot select: (?:target )?intrinsic %(llvm\\.[\\w.]+).*"),
      "Cannot select intrinsic \\1"},
-    {CG_PATTERN("^(?:0x\\w+|t\\d+): \\w+ = \\w+(?:<.*>|'.*')?(?: \\d+)? ([a-z].*)"), "\\1"},
+    {CG_PATTERN("^" NODE ".*? ([a-z]+(?: [a-z]+)+)$"), "\\1"},
+    {CG_PATTERN("^([a-z ]+?)(?: to)? " NODE ".*"), "\\1"},
+    {CG_PATTERN("^exit status \\d+$"), "Failure without a message (\\0)"},
     {CG_PATTERN("^unimplemented opcode: \\d+"), "\\0"},
     {CG_PATTERN("^(unsupported libcall legalization|[^:'\"]* not supported(?=: )).*"), "\\1"},
     {CG_PATTERN("^(A call to built-in function) '.*' (is not supported).*"), "\\1 \\2"},

@@ -5,7 +5,7 @@
 #include "proto/outcome.h"
 
 /* Any change to the rules that can change an id must raise this. */
-#define CG_SIGNATURE_VERSION 1
+#define CG_SIGNATURE_VERSION 2
 
 /* The last line that an executor adds to a job's output, where LLVM says nothing itself. */
 #define CG_ENDED_BY_SIGNAL "cgsweep: killed by signal " /* + "SIGSEGV" */

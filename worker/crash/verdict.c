@@ -10,29 +10,31 @@
 #define FOREIGN CG_VERDICT_FOREIGN
 #define INVALID CG_VERDICT_INVALID
 #define RESOURCE CG_VERDICT_RESOURCE
+#define ON(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* For the normalised messages of errors, fatal or not. The first match decides, and a message that
  * none matches is a bug. */
 static struct message_rule {
-    const char *backends; /* separated by spaces; NULL for all */
+    const char *const *backends; /* NULL for all */
     cg_pattern_t pattern;
     cg_verdict_t verdict;
     const char *reason;
 } message_rules[] = {
     {NULL, CG_PATTERN("^(?:unable to (?:legalize|map|translate|lower)|cannot select) "), GAP,
      "GlobalISel does not implement this yet"},
-    {"amdgpu", CG_PATTERN("^Cannot select a 64-bit stack address"), FOREIGN,
+    {ON("amdgpu"), CG_PATTERN("^Cannot select a 64-bit stack address"), FOREIGN,
      "the module's stack is in address space 0, and AMDGPU's is in 5"},
-    {"amdgpu avr bpf lanai msp430 nvptx xtensa", CG_PATTERN("^Cannot select GlobalTLSAddress"), GAP,
-     "the backend has no thread-local storage"},
-    {"amdgpu bpf systemz xtensa", CG_PATTERN("^Cannot select vaarg"), GAP,
+    {ON("amdgpu", "avr", "bpf", "lanai", "msp430", "nvptx", "xtensa"),
+     CG_PATTERN("^Cannot select GlobalTLSAddress"), GAP, "the backend has no thread-local storage"},
+    {ON("amdgpu", "bpf", "systemz", "xtensa"), CG_PATTERN("^Cannot select vaarg"), GAP,
      "the backend has no va_arg instruction"},
-    {"amdgpu nvptx", CG_PATTERN("(?i)^no libcall available|^unsupported library call"), GAP,
+    {ON("amdgpu", "nvptx"), CG_PATTERN("(?i)^no libcall available|^unsupported library call"), GAP,
      "the target has no runtime library"},
-    {"nvptx", CG_PATTERN("^NVPTX aliasee must"), GAP, "PTX has aliases of plain functions only"},
-    {"riscv", CG_PATTERN("^riscv-v-vector-bits-m\\w+ specified is lower"), FOREIGN,
+    {ON("nvptx"), CG_PATTERN("^NVPTX aliasee must"), GAP,
+     "PTX has aliases of plain functions only"},
+    {ON("riscv"), CG_PATTERN("^riscv-v-vector-bits-m\\w+ specified is lower"), FOREIGN,
      "the function's vscale_range is that of another target's vectors"},
-    {"bpf", CG_PATTERN("^unable to allocate function return"), GAP,
+    {ON("bpf"), CG_PATTERN("^unable to allocate function return"), GAP,
      "BPF returns no more than one register"},
     {NULL,
      CG_PATTERN("^Cannot select intrinsic llvm\\.(?:coro|instrprof|(?:public\\.)?type|"
@@ -40,7 +42,8 @@ static struct message_rule {
      GAP, "an IR pass has to lower this intrinsic before code generation"},
     {NULL, CG_PATTERN("^Cannot select "), BUG,
      "legalization left a node that the instruction selector has no pattern for"},
-    {"aarch64 riscv", CG_PATTERN("^(?!Don't know how to legalize).*scalable (?:vector|size)"), BUG,
+    {ON("aarch64", "riscv"),
+     CG_PATTERN("^(?!Don't know how to legalize).*scalable (?:vector|size)"), BUG,
      "code for fixed-width vectors was given a scalable one"},
     {NULL, CG_PATTERN("scalable (?:vector|size)"), GAP,
      "the backend has no scalable vectors of this type with these features"},
@@ -137,7 +140,7 @@ static gboolean judge_intrinsic(const cg_crash_t *crash, const char *normalised,
 
 static gboolean applies_to(const struct message_rule *rule, const char *backend)
 {
-    return !rule->backends || (*backend && strstr(rule->backends, backend));
+    return !rule->backends || g_strv_contains(rule->backends, backend);
 }
 
 static cg_judgement_t judge_message(const cg_crash_t *crash, const char *normalised)
