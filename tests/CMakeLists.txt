@@ -42,9 +42,7 @@ if(CGSWEEP_SANITIZE)
   target_link_libraries(cgsweep PRIVATE open_mpi_leaks)
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt)
-  add_subdirectory(bench)
-endif()
+add_subdirectory(bench)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*.bats grid/*.bats)
 foreach(script ${scripts})

@@ -4,6 +4,7 @@
 #include "coordinator/catalog/parts.h"
 #include "proto/backend.h"
 #include "worker/corpus/corpus.h"
+#include "worker/exec/executor.h"
 
 cg_bug_t *cg_bug_new(const char *id)
 {
@@ -261,8 +262,9 @@ char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,
     case CG_TIMEOUT:
         return g_strdup_printf("timeout %u %s", (finding->limits.cpu_ms + 999) / 1000, command);
     case CG_MEMORY:
-        return g_strdup_printf("(ulimit -v %" G_GUINT64_FORMAT "; %s)",
-                               (guint64)finding->limits.memory_mb << 10, command);
+        return g_strdup_printf("(ulimit -d %" G_GUINT64_FORMAT "; %s)",
+                               ((guint64)finding->limits.memory_mb + CG_TOOL_MEMORY_MB) << 10,
+                               command);
     default:
         return g_steal_pointer(&command);
     }

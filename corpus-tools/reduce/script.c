@@ -1,13 +1,9 @@
 /* script.c - repro.sh, for any POSIX shell. */
 #include "corpus-tools/reduce/filing.h"
 #include "proto/text.h"
+#include "worker/exec/executor.h"
 #include "worker/reduce/command.h"
-
-enum {
-    /* What a sweep gives a tool besides the job's own limit. */
-    TOOL_MEMORY_MB = 48,
-    STACK_KB = 8192
-};
+#include "worker/runner/protocol.h"
 
 /* The build that showed the bug, else the same version where distributions put it, else any. */
 static void append_search(GString *out, const cg_filing_t *filing, const char *tool,
@@ -31,10 +27,11 @@ static void append_limits(GString *out, const cg_filing_t *filing, gboolean is_u
     g_string_append(out, "# shellcheck disable=SC3045 # Every common shell has these options.\n{\n"
                          "    ulimit -c 0\n");
     if (filing->signature->outcome == CG_SIGNAL)
-        g_string_append_printf(out, "    ulimit -s %d\n", STACK_KB);
+        g_string_append_printf(out, "    ulimit -s %d\n", CG_STACK_KB);
     if (is_unbounded && !(filing->toolchain && filing->toolchain->sanitized))
         g_string_append_printf(out, "    ulimit -d %" G_GUINT64_FORMAT "\n",
-                               ((guint64)filing->reduced->limits.memory_mb + TOOL_MEMORY_MB) << 10);
+                               ((guint64)filing->reduced->limits.memory_mb + CG_TOOL_MEMORY_MB)
+                                   << 10);
     g_string_append(out, "} 2>/dev/null\n");
 }
 

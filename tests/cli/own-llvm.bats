@@ -56,3 +56,19 @@ setup() {
     cgsweep --llvm 19 --target riscv --target-table table --opt 0 -j 1 spin.ll
     [[ $(cgcorpus results | jq -r .triple) == riscv32-* ]]
 }
+
+@test "on a build with symbols, llvm-symbolizer runs for a replay but not in a sweep" {
+    static_llvm "$PWD/tree"
+    rm tree/lib/*.a
+    objcopy --add-symbol internal=.text:0,function,local tree/bin/llc
+    printf '#!/bin/sh\necho >>"%s/calls"\nexec llvm-symbolizer-19 "$@"\n' "$PWD" >tree/bin/llvm-symbolizer
+    chmod +x tree/bin/llvm-symbolizer
+    local job=(--target mips --isel global --opt 0 -j 1 spin.ll)
+    cgsweep --llvm 19 --state packaged "${job[@]}"
+    id=$(cgcorpus bugs --json --state packaged | jq -r '.[0].id')
+    cgsweep --llvm tree "${job[@]}"
+    [ ! -e calls ]
+    cgcorpus show "$id" --json | jq -e '.confirmation == "confirmed" and any(.frames[]; test("RegBankSelect"))'
+    [[ $(cgcorpus replay "$id") == *reproduces. ]]
+    [ -e calls ]
+}

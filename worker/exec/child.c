@@ -32,16 +32,20 @@ gboolean cg_child_is_cancelled(void)
     return is_cancelled;
 }
 
-static char **clean_environment(const char *variable)
+static char **clean_environment(const cg_spawn_t *spawn)
 {
     static const char *const inherited[] = {"PATH", "LD_LIBRARY_PATH", "LLVM_SYMBOLIZER_PATH"};
     GPtrArray *variables = g_ptr_array_new();
+    /* These come first, and so override the inherited ones. */
+    for (size_t i = 0; i < G_N_ELEMENTS(spawn->variables); i++) {
+        if (spawn->variables[i])
+            g_ptr_array_add(variables, g_strdup(spawn->variables[i]));
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++) {
         if (g_getenv(inherited[i]))
             g_ptr_array_add(variables,
                             g_strconcat(inherited[i], "=", g_getenv(inherited[i]), NULL));
     }
-    g_ptr_array_add(variables, g_strdup(variable));
     g_ptr_array_add(variables, NULL);
     return (char **)g_ptr_array_free(variables, FALSE);
 }
@@ -79,7 +83,7 @@ static int spawn_program(const char *program, const cg_spawn_t *spawn, int error
     for (const char *const *word = spawn->words; *word; word++)
         g_ptr_array_add(words, (char *)*word);
     g_ptr_array_add(words, NULL);
-    g_auto(GStrv) environment = clean_environment(spawn->variable);
+    g_auto(GStrv) environment = clean_environment(spawn);
     int problem =
         posix_spawn(pid, program, &actions, &attributes, (char **)words->pdata, environment);
     posix_spawnattr_destroy(&attributes);
@@ -90,7 +94,7 @@ static int spawn_program(const char *program, const cg_spawn_t *spawn, int error
 gboolean cg_child_start(cg_child_t *child, const cg_spawn_t *spawn, GError **error)
 {
     cg_child_clear(child);
-    g_autofree char *program = cg_installed_path("libexec/cgsweep/cgsweep-runner");
+    g_autofree char *program = cg_installed_path(CG_RUNNER_PATH);
     int errors[2];
     if (pipe2(errors, O_CLOEXEC) != 0)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot make a pipe: %s", g_strerror(errno));

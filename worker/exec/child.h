@@ -5,11 +5,13 @@
 
 #include "worker/exec/output.h"
 
+#define CG_RUNNER_PATH "libexec/cgsweep/cgsweep-runner"
+
 typedef struct {
     const char *const *words; /* the arguments of cgsweep-runner */
     int input, output;        /* its stdin and stdout, or -1 for /dev/null */
     int socket;               /* its CG_RUNNER_SOCKET, or -1 */
-    const char *variable;     /* "NAME=VALUE" to add to its environment, or NULL */
+    const char *variables[2]; /* "NAME=VALUE" to add to its environment, or NULL */
 } cg_spawn_t;
 
 typedef struct {

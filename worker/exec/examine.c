@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/backend.h"
+#include "worker/exec/probe.h"
 #include "worker/retarget/retarget.h"
 
 enum {
@@ -238,7 +239,7 @@ json_t *cg_examine(cg_executor_t *executor, const cg_finding_t *finding,
         (shows_foreign(&exam) || shows_selector_gap(&exam) || shows_missing_feature(&exam) ||
          shows_unlowered_coroutine(&exam) || shows_endless_growth(&exam));
     /* A timeout that is already explained is not worth running into again. */
-    const char *confirmation = "confirmed";
+    const char *confirmation = "unexamined";
     if (signature->outcome != CG_TIMEOUT)
         confirmation = confirm_crash(&exam);
     else if (is_in_doubt && !is_explained)
@@ -260,7 +261,9 @@ static const char *replay_result(const cg_signature_t *original, const cg_run_t 
         return "unknown";
     if (is_same(original, run))
         return "same";
-    return run->signature->verdict == CG_VERDICT_INVALID ? "unknown" : "changed";
+    gboolean was_tried =
+        run->signature->verdict != CG_VERDICT_INVALID && !cg_probe_is_refusal(run->text);
+    return was_tried ? "changed" : "unknown";
 }
 
 json_t *cg_replay(cg_executor_t *executor, const cg_finding_t *finding, GError **error)
@@ -268,7 +271,8 @@ json_t *cg_replay(cg_executor_t *executor, const cg_finding_t *finding, GError *
     cg_job_t job = {.config = &finding->config,
                     .module = finding->reproducer,
                     .limits = finding->limits,
-                    .stock = TRUE};
+                    .stock = TRUE,
+                    .wants_source_lines = TRUE};
     g_auto(cg_run_t) run = {0};
     if (!cg_executor_run(executor, &job, &run, error))
         return NULL;

@@ -6,6 +6,12 @@
 #include "worker/crash/signature.h"
 #include "worker/exec/toolchain.h"
 
+/* What a tool needs before it reads its input, on top of a job's limit. A runner does not count
+ * that either. */
+enum {
+    CG_TOOL_MEMORY_MB = 48
+};
+
 typedef struct cg_executor cg_executor_t;
 
 /* Starts no process until the first job. */
@@ -22,7 +28,8 @@ typedef struct {
     const cg_config_t *config; /* its build and version are ignored; NULL prints the module */
     GBytes *module;            /* compiled as it is: retargeting is the caller's */
     cg_limits_t limits;
-    gboolean stock; /* use llc or opt even where a runner could do it */
+    gboolean stock;              /* use llc or opt even where a runner could do it */
+    gboolean wants_source_lines; /* in a tool's stack, however long llvm-symbolizer takes */
     /* If set, a job still running after SUSPECT_MS is sampled, and ends as a timeout at once if
      * IS_KNOWN_HANG says so of the sample. */
     guint32 suspect_ms;

@@ -26,6 +26,12 @@ static char *line_with(const char *text, const char *const *words, size_t count)
     return NULL;
 }
 
+gboolean cg_probe_is_refusal(const char *text)
+{
+    g_autofree char *line = line_with(text, refusal_words, G_N_ELEMENTS(refusal_words));
+    return line != NULL;
+}
+
 static gboolean compile_empty(cg_executor_t *executor, const cg_config_t *config, guint32 memory_mb,
                               cg_run_t *run, GError **error)
 {
@@ -60,9 +66,8 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
         return TRUE;
     }
     *result = CG_PROBE_DEAD;
-    g_autofree char *refusal = line_with(run.text, refusal_words, G_N_ELEMENTS(refusal_words));
     const char *lack =
         config->isel ? "the backend lacks this selector" : "the backend generates no code";
-    *cause = g_strdup(refusal ? lack : run.signature->title);
+    *cause = g_strdup(cg_probe_is_refusal(run.text) ? lack : run.signature->title);
     return TRUE;
 }

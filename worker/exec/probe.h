@@ -14,3 +14,6 @@ typedef enum {
  * writing objects brings on has one too. */
 gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_mb,
                   cg_probe_t *result, char **cause, GError **error);
+
+/* Whether TEXT says that the backend lacks the selector, the kind of file, or a code generator. */
+gboolean cg_probe_is_refusal(const char *text);

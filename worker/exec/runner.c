@@ -112,7 +112,7 @@ static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
     const char *words[3 + CG_CONFIG_OPTIONS_MAX] = {"serve", memory, runner->library};
     memcpy(words + 3, runner->options, sizeof runner->options);
     gboolean started =
-        cg_child_start(&runner->child, &(cg_spawn_t){words, -1, -1, ends[1], NULL}, error);
+        cg_child_start(&runner->child, &(cg_spawn_t){words, -1, -1, ends[1], {NULL}}, error);
     close(ends[1]);
     if (!started)
         return FALSE;

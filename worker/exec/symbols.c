@@ -98,7 +98,7 @@ static const char *name_at(const char *path, guint64 offset)
 /* The "(" of a frame that has no name yet, or NULL. */
 static const char *unnamed_place(const char *line)
 {
-    const char *at = line + (*line == ' ');
+    const char *at = line + strspn(line, " ");
     if (*at != '#')
         return NULL;
     at += 1 + strspn(at + 1, G_CSET_DIGITS);

@@ -1,20 +1,14 @@
 /* tool.c - a job under stock llc and opt. Input and output stay in memory. */
-#include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "proto/error.h"
+#include "proto/paths.h"
 #include "proto/text.h"
 #include "worker/exec/attempt.h"
-#include "worker/exec/child.h"
+#include "worker/exec/launch.h"
+#include "worker/exec/symbols.h"
 #include "worker/runner/protocol.h"
 
-/* What a tool needs before it reads its input; a runner does not count that either. */
-enum {
-    OWN_MEMORY_MB = 48
-};
 /* How long a tool gets to print its stack, which with a symbolizer takes far longer. */
 enum {
     STACK_MS = 300,
@@ -26,63 +20,47 @@ enum {
     NOT_FOUND_STATUS = 127
 };
 
-typedef int descriptor_t;
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(descriptor_t, close, -1)
-
 struct stage {
     const cg_toolchain_t *toolchain;
-    cg_limits_t limits;
+    const cg_job_t *job;
     char **words;
     GBytes *input;
     gboolean keeps_output;
 };
 
-static int memory_file(GBytes *content, GError **error)
+/* llvm-symbolizer reads a build's symbols anew for each crash, which can take seconds. With the
+ * runner in its place, a tool prints bare offsets, and these are named as a runner's are. */
+static char *symbolizer_setting(const struct stage *stage)
 {
-    gsize size = 0;
-    const void *data = content ? g_bytes_get_data(content, &size) : NULL;
-    int file = memfd_create("module", MFD_CLOEXEC);
-    if (file >= 0 && (!size || pwrite(file, data, size, 0) == (ssize_t)size))
-        return file;
-    cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot hold a module in memory: %s", g_strerror(errno));
-    if (file >= 0)
-        close(file);
-    return -1;
+    if (!stage->toolchain->symbols)
+        return g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
+    g_autofree char *runner = cg_installed_path(CG_RUNNER_PATH);
+    return stage->job->wants_source_lines ? NULL
+                                          : g_strconcat("LLVM_SYMBOLIZER_PATH=", runner, NULL);
 }
 
 static gboolean start_stage(const struct stage *stage, int input, int output, cg_child_t *child,
                             GError **error)
 {
-    const cg_toolchain_t *toolchain = stage->toolchain;
-    guint32 memory_mb = stage->limits.memory_mb + OWN_MEMORY_MB;
-    g_autofree char *memory = g_strdup_printf("%u", toolchain->sanitized ? 0 : memory_mb);
-    g_autofree char *tool = g_build_filename(toolchain->tools, stage->words[0], NULL);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_ptr_array_add(words, "exec");
-    g_ptr_array_add(words, memory);
-    g_ptr_array_add(words, tool);
-    for (char **word = stage->words + 1; *word; word++)
+    for (char **word = stage->words; *word; word++)
         g_ptr_array_add(words, *word);
     g_ptr_array_add(words, "-o");
     g_ptr_array_add(words, stage->keeps_output ? "-" : "/dev/null");
     g_ptr_array_add(words, "/dev/stdin");
     g_ptr_array_add(words, NULL);
-
-    g_autofree char *variable = NULL;
-    if (toolchain->sanitized)
-        variable = g_strdup_printf("ASAN_OPTIONS=detect_leaks=0:hard_rss_limit_mb=%u", memory_mb);
-    else if (!toolchain->symbols)
-        variable = g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
-    cg_spawn_t spawn = {(const char *const *)words->pdata, input, output, -1, variable};
-    return cg_child_start(child, &spawn, error);
+    g_autofree char *symbolizer = symbolizer_setting(stage);
+    cg_spawn_t spawn = {(const char *const *)words->pdata, input, output, -1, {symbolizer}};
+    return cg_launch(stage->toolchain, stage->job->limits.memory_mb + CG_TOOL_MEMORY_MB, spawn,
+                     child, error);
 }
 
 /* LLVM prints its pass and stack on the first SIGABRT, and runs on. */
-static void ask_for_stack(cg_child_t *child, const cg_toolchain_t *toolchain)
+static void ask_for_stack(const struct stage *stage, cg_child_t *child)
 {
+    gboolean is_slow = stage->toolchain->symbols && stage->job->wants_source_lines;
     kill(-child->pid, SIGABRT);
-    cg_child_wait(child, -1,
-                  child->charged_ms + (toolchain->symbols ? SYMBOLIZED_STACK_MS : STACK_MS));
+    cg_child_wait(child, -1, child->charged_ms + (is_slow ? SYMBOLIZED_STACK_MS : STACK_MS));
 }
 
 /* A wrapper script reports its child's signal as a status. */
@@ -103,7 +81,8 @@ static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_run
     }
     if (wait != CG_CHILD_LATE && (wait != CG_CHILD_READY || (signal && !cg_fault_name(signal))))
         return CG_ATTEMPT_DISTURBED;
-    char *text = cg_output_take(child->output);
+    g_autofree char *output = cg_output_take(child->output);
+    char *text = cg_symbolize(output);
     g_autofree char *status = g_strdup_printf("%d", WEXITSTATUS(child->status));
     if (wait == CG_CHILD_LATE)
         run->text = cg_attempt_ending(text, CG_ENDED_STUCK, "");
@@ -114,26 +93,18 @@ static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_run
     return CG_ATTEMPT_FAILED;
 }
 
-static GBytes *read_memory_file(int file, GError **error)
-{
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, FALSE, error);
-    return mapped
-               ? g_bytes_new(g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped))
-               : NULL;
-}
-
 /* Leaves a kept output in RUN's module. */
 static gboolean run_stage(const struct stage *stage, cg_run_t *run, cg_attempt_end_t *end,
                           GError **error)
 {
-    g_auto(descriptor_t) input = memory_file(stage->input, error);
-    g_auto(descriptor_t) output = input >= 0 ? memory_file(NULL, error) : -1;
+    g_auto(cg_descriptor_t) input = cg_memory_file(stage->input, error);
+    g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
     g_auto(cg_child_t) child = {0};
     if (output < 0 || !start_stage(stage, input, stage->keeps_output ? output : -1, &child, error))
         return FALSE;
-    cg_wait_t wait = cg_child_wait(&child, -1, stage->limits.cpu_ms);
+    cg_wait_t wait = cg_child_wait(&child, -1, stage->job->limits.cpu_ms);
     if (wait == CG_CHILD_LATE)
-        ask_for_stack(&child, stage->toolchain);
+        ask_for_stack(stage, &child);
     cg_child_end(&child);
     run->cpu_us += child.cpu_us;
     int status = WIFEXITED(child.status) ? WEXITSTATUS(child.status) : 0;
@@ -145,7 +116,7 @@ static gboolean run_stage(const struct stage *stage, cg_run_t *run, cg_attempt_e
     if (*end != CG_ATTEMPT_PASSED || !stage->keeps_output)
         return TRUE;
     g_bytes_unref(run->module);
-    run->module = read_memory_file(output, error);
+    run->module = cg_memory_file_read(output, error);
     return run->module != NULL;
 }
 
@@ -161,7 +132,7 @@ gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, c
         return cg_fail(error, CG_ERROR_FORMAT, "a stored command is not one of llc or opt");
     *end = CG_ATTEMPT_PASSED;
     for (guint i = 0; i < stages->len && *end == CG_ATTEMPT_PASSED; i++) {
-        struct stage stage = {toolchain, job->limits, stages->pdata[i],
+        struct stage stage = {toolchain, job, stages->pdata[i],
                               run->module ? run->module : job->module,
                               !job->config || i + 1 < stages->len};
         run->stage = i;

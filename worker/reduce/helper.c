@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "proto/error.h"
 #include "worker/reduce/command.h"
@@ -13,11 +11,6 @@ enum {
     MEMORY_FACTOR = 2,
     TIME_MS_MIN = 10000
 };
-
-void cg_descriptor_close(cg_descriptor_t descriptor)
-{
-    close(descriptor);
-}
 
 gboolean cg_helper_fail(cg_trial_t *trial, const char *action)
 {
@@ -33,42 +26,23 @@ gboolean cg_helper_exists(const cg_trial_t *trial, const char *name)
 
 gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, cg_child_t *child)
 {
-    const cg_toolchain_t *toolchain = cg_executor_toolchain(trial->executor);
-    g_autofree char *memory = g_strdup_printf(
-        "%u", toolchain->sanitized ? 0 : trial->finding->limits.memory_mb * MEMORY_FACTOR);
-    g_autofree char *path = g_build_filename(toolchain->tools, spawn.words[0], NULL);
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_ptr_array_add(words, "exec");
-    g_ptr_array_add(words, memory);
-    g_ptr_array_add(words, path);
-    for (const char *const *word = spawn.words + 1; *word; word++)
-        g_ptr_array_add(words, (char *)*word);
-    g_ptr_array_add(words, NULL);
-    spawn.words = (const char *const *)words->pdata;
-    return !trial->error && cg_child_start(child, &spawn, &trial->error);
+    return !trial->error &&
+           cg_launch(cg_executor_toolchain(trial->executor),
+                     trial->finding->limits.memory_mb * MEMORY_FACTOR, spawn, child, &trial->error);
 }
 
 char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *input)
 {
-    gsize size = 0;
-    const void *data = input ? g_bytes_get_data(input, &size) : "";
-    g_auto(cg_descriptor_t) from = memfd_create("input", MFD_CLOEXEC);
-    g_auto(cg_descriptor_t) to = memfd_create("output", MFD_CLOEXEC);
-    if (from < 0 || to < 0 || (size && pwrite(from, data, size, 0) != (ssize_t)size)) {
-        cg_helper_fail(trial, "hold a module in memory");
-        return NULL;
-    }
+    g_auto(cg_descriptor_t) from = trial->error ? -1 : cg_memory_file(input, &trial->error);
+    g_auto(cg_descriptor_t) to = trial->error ? -1 : cg_memory_file(NULL, &trial->error);
     g_auto(cg_child_t) child = {0};
-    cg_spawn_t spawn = {words, from, to, -1, "LLVM_DISABLE_SYMBOLIZATION=1"};
+    cg_spawn_t spawn = {words, from, to, -1, {"LLVM_DISABLE_SYMBOLIZATION=1"}};
     if (!cg_helper_start(trial, spawn, &child))
         return NULL;
     cg_child_wait(&child, -1, MAX(trial->finding->limits.cpu_ms, TIME_MS_MIN));
     cg_child_end(&child);
-    if (child.status != 0)
-        return NULL;
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(to, FALSE, &trial->error);
-    return mapped ? g_strndup(g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped))
-                  : NULL;
+    g_autoptr(GBytes) output = child.status == 0 ? cg_memory_file_read(to, &trial->error) : NULL;
+    return output ? g_strndup(g_bytes_get_data(output, NULL), g_bytes_get_size(output)) : NULL;
 }
 
 char *cg_helper_opt(cg_trial_t *trial, const cg_config_t *command, const char *flag,

@@ -2,19 +2,15 @@
  * A fault of the environment sets the trial's error. */
 #pragma once
 
-#include "worker/exec/child.h"
+#include "worker/exec/launch.h"
 #include "worker/reduce/trial.h"
-
-typedef int cg_descriptor_t;
-void cg_descriptor_close(cg_descriptor_t descriptor);
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(cg_descriptor_t, cg_descriptor_close, -1)
 
 /* Sets the trial's error from errno, and returns FALSE. ACTION follows "cannot". */
 gboolean cg_helper_fail(cg_trial_t *trial, const char *action);
 
 gboolean cg_helper_exists(const cg_trial_t *trial, const char *name);
 
-/* Like cg_child_start(), but the words of SPAWN are a tool's name and arguments. */
+/* cg_launch() with the trial's toolchain. */
 gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, cg_child_t *child);
 
 /* The standard output of WORDS on INPUT (or NULL), owned by the caller; NULL if the tool fails. */

@@ -149,7 +149,7 @@ static gboolean run_passes(session_t *session, const char *passes)
     g_auto(cg_descriptor_t) lifeline = ends[0];
     g_auto(cg_child_t) child = {0};
     gboolean started =
-        cg_helper_start(trial, (cg_spawn_t){words, ends[1], -1, -1, variable}, &child);
+        cg_helper_start(trial, (cg_spawn_t){words, ends[1], -1, -1, {variable}}, &child);
     close(ends[1]);
     if (!started)
         return FALSE;

@@ -59,13 +59,14 @@ gboolean cg_trial_is_over(cg_trial_t *trial)
     return TRUE;
 }
 
-static gboolean compile(cg_trial_t *trial, const cg_form_t *form, cg_means_t means,
-                        cg_limits_t limits, cg_run_t *run)
+static gboolean compile(cg_trial_t *trial, const cg_form_t *form, cg_means_t means, cg_job_t job,
+                        cg_run_t *run)
 {
     cg_config_t config =
         means == CG_MEANS_RUNNER ? cg_command_stand_in(&form->command) : form->command;
     g_autoptr(GBytes) module = g_bytes_new(form->module, strlen(form->module));
-    cg_job_t job = {.config = &config, .module = module, .limits = limits};
+    job.config = &config;
+    job.module = module;
     return !trial->error && cg_executor_run(trial->executor, &job, run, &trial->error);
 }
 
@@ -106,7 +107,8 @@ static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, cg_means_t m
 {
     cg_limits_t limits = first_limits(trial, form, means);
     g_auto(cg_run_t) run = {0};
-    while (compile(trial, form, means, limits, &run) && !shows_finding(trial, &run)) {
+    while (compile(trial, form, means, (cg_job_t){.limits = limits}, &run) &&
+           !shows_finding(trial, &run)) {
         if (!is_exhaustion(run.outcome) || !raise_limits(&limits, trial->finding->limits))
             return FALSE;
     }
@@ -162,7 +164,8 @@ static gboolean fails_as_expected(cg_trial_t *trial, const cg_form_t *form)
 {
     const cg_signature_t *expected = trial->expected;
     g_auto(cg_run_t) run = {0};
-    return compile(trial, form, trial->means, trial->limits, &run) && run.signature &&
+    cg_job_t job = {.limits = trial->limits};
+    return compile(trial, form, trial->means, job, &run) && run.signature &&
            g_str_equal(run.signature->id, expected->id) &&
            run.signature->verdict == expected->verdict &&
            (!expected->opaque || g_str_equal(run.signature->site, expected->site));
@@ -231,9 +234,10 @@ static gboolean fails_reliably(cg_trial_t *trial, const cg_form_t *form, gpointe
 {
     g_auto(cg_run_t) run = {0};
     guint runs = trial->original->outcome == CG_SIGNAL ? CRASH_REPEATS : 1;
-    for (guint i = 0; i < runs; i++) {
-        if (!compile(trial, form, CG_MEANS_STOCK, trial->finding->limits, &run) ||
-            !shows_finding(trial, &run))
+    for (guint left = runs; left > 0; left--) {
+        /* The last run's text is the one that gets filed. */
+        cg_job_t job = {.limits = trial->finding->limits, .wants_source_lines = left == 1};
+        if (!compile(trial, form, CG_MEANS_STOCK, job, &run) || !shows_finding(trial, &run))
             return FALSE;
     }
     g_string_assign(text, run.text);

@@ -12,9 +12,6 @@
 #include "worker/runner/protocol.h"
 #include "worker/runner/serve.h"
 
-/* The same on every node, so that a deep recursion overflows everywhere or nowhere. */
-#define STACK_BYTES ((rlim_t)8 << 20)
-
 static void set_limit(int resource, rlim_t value)
 {
     struct rlimit limit;
@@ -48,8 +45,19 @@ static int become_tool(char **words, size_t memory)
     return CG_RUNNER_CANNOT_START;
 }
 
+static int name_no_frame(void)
+{
+    for (int next; (next = getchar()) != EOF;) {
+        if (next == '\n')
+            fputs("??\n??:0:0\n\n", stdout);
+    }
+    return fflush(stdout) != 0;
+}
+
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strncmp(argv[1], "--functions=", strlen("--functions=")) == 0)
+        return name_no_frame();
     if (argc < 4) {
         fputs("cgsweep-runner is started by cgsweep and cgcorpus only\n", stderr);
         return CG_RUNNER_CANNOT_START;
@@ -58,7 +66,7 @@ int main(int argc, char **argv)
     size_t memory = (size_t)strtoull(argv[2], NULL, 10) << 20;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     set_limit(RLIMIT_CORE, 0);
-    set_limit(RLIMIT_STACK, STACK_BYTES);
+    set_limit(RLIMIT_STACK, (rlim_t)CG_STACK_KB << 10);
     close_from(CG_RUNNER_SOCKET + serves);
     /* Not exit(): LLVM's destructors would run on whatever the last job left. */
     _exit(serves ? serve(argc - 3, (const char *const *)argv + 3, memory)

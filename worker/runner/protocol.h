@@ -2,6 +2,7 @@
  *
  *   cgsweep-runner serve MEMORY_MB LIBRARY OPTION...  answers requests on CG_RUNNER_SOCKET
  *   cgsweep-runner exec MEMORY_MB TOOL ARG...         becomes TOOL; 0 is no memory limit
+ *   cgsweep-runner --functions=...                    stands in for llvm-symbolizer, naming nothing
  *
  * A runner first replies CG_END_DONE with its CG_RUNNER_VERSION as the code. Everything that LLVM
  * prints goes to stderr, and is written before the reply. */
@@ -13,6 +14,11 @@
 enum {
     CG_RUNNER_VERSION = 1,
     CG_RUNNER_SOCKET = 3
+};
+
+/* The same on every node, so that a deep recursion overflows everywhere or nowhere. */
+enum {
+    CG_STACK_KB = 8192
 };
 
 /* Asks a busy runner for a CG_END_SAMPLE, which is answered with one byte: nonzero to go on. */
