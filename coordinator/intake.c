@@ -262,7 +262,7 @@ static gboolean schedule(cg_sweep_run_t *run, const GPtrArray *modules, GError *
 /* Counts ENTRY, and returns whether it is a module that was not seen before. */
 static gboolean count_entry(cg_intake_t *intake, const cg_entry_t *entry)
 {
-    cg_tally_t *tally = &intake->run->tally;
+    cg_run_counts_t *tally = &intake->run->tally;
     if (entry->reason) {
         if (!tally->left_out++)
             intake->first_left_out =

@@ -8,7 +8,7 @@ static const double terminal_seconds = 0.2, log_seconds_least = 3, log_seconds_m
 
 static char *describe(const cg_sweep_run_t *run, guint chores)
 {
-    const cg_tally_t *tally = &run->tally;
+    const cg_run_counts_t *tally = &run->tally;
     guint64 done = tally->jobs_compiled + tally->jobs_reused;
     g_autofree char *done_text = cg_text_count(done);
     g_autofree char *all_text = cg_text_count(tally->jobs);

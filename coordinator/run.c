@@ -31,7 +31,7 @@ gboolean cg_run_publish(const cg_sweep_run_t *run, const char *state, GError **e
 {
     if (!run->id.run)
         return TRUE;
-    const cg_tally_t *tally = &run->tally;
+    const cg_run_counts_t *tally = &run->tally;
     double seconds = cg_run_seconds(run);
     double left = cg_run_seconds_left(run);
     g_autoptr(json_t) progress =

@@ -11,7 +11,7 @@ typedef struct {
     guint64 jobs, jobs_compiled, jobs_reused, jobs_killed;
     guint bugs, chores_done;
     gboolean is_listed;
-} cg_tally_t;
+} cg_run_counts_t;
 
 typedef struct {
     cg_grid_t *grid;
@@ -28,7 +28,7 @@ typedef struct {
     json_t *description; /* the sweep's document */
     cg_run_id_t id;      /* zero until it has begun */
     gint64 started_at;
-    cg_tally_t tally;
+    cg_run_counts_t tally;
     json_t *curve; /* [jobs compiled, seconds, finding] at each finding's first sighting */
 } cg_sweep_run_t;
 

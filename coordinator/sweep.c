@@ -128,7 +128,7 @@ static gboolean do_chores(struct sweep *sweep, GError **error)
 
 static void print_dry_run(const cg_setup_t *setup)
 {
-    const cg_tally_t *tally = &setup->run.tally;
+    const cg_run_counts_t *tally = &setup->run.tally;
     cg_matrix_print(setup->matrix, stdout);
     printf("\n%" G_GUINT64_FORMAT " job%s for %" G_GUINT64_FORMAT " module%s", tally->jobs,
            cg_plural(tally->jobs), tally->modules, cg_plural(tally->modules));

@@ -105,10 +105,7 @@ static json_t *crash_to_json(const char *path, const cg_signature_t *crash, matc
     json_t *object = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(object, fields[i][0], cg_json_text(fields[i][1]));
-    json_t *frames = json_array();
-    for (char **frame = crash->frames; *frame; frame++)
-        json_array_append_new(frames, cg_json_text(*frame));
-    json_object_set_new(object, "frames", frames);
+    json_object_set_new(object, "frames", cg_json_texts(crash->frames));
     json_object_set_new(object, "known", match_to_json(match));
     return object;
 }
@@ -217,7 +214,7 @@ static const cg_option_t options[] = {
 
 const cg_command_t cg_triage_command = {
     "triage",
-    {"triage FILE...", "read crashes from logs, Markdown or mail HTML (- is standard input)",
+    {"triage FILE...", "Read crashes from logs, Markdown or mail HTML (- is standard input)",
      CG_STORE_SETTINGS, options},
     run,
 };

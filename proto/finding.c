@@ -17,6 +17,12 @@ static json_t *hex_number(guint64 number)
     return json_string(digits);
 }
 
+gboolean cg_is_result_of(const json_t *result, const cg_finding_t *finding)
+{
+    return result &&
+           g_ascii_strtoull(cg_json_string(result, "weight"), NULL, 16) == finding->weight;
+}
+
 json_t *cg_finding_to_json(const cg_finding_t *finding)
 {
     return json_pack("{so sI so so so so so so sI sI}", "key", hex_number(finding->key), "number",

@@ -28,6 +28,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_finding_t, cg_finding_free)
 json_t *cg_finding_to_json(const cg_finding_t *finding);
 cg_finding_t *cg_finding_from_json(const json_t *object);
 
+/* Whether a stored RESULT, or NULL, is of the reproducer that FINDING has now. */
+gboolean cg_is_result_of(const json_t *result, const cg_finding_t *finding);
+
 /* Everything, for the wire. */
 void cg_finding_encode(const cg_finding_t *finding, GByteArray *out);
 cg_finding_t *cg_finding_decode(cg_reader_t *in);

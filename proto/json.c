@@ -8,6 +8,14 @@ json_t *cg_json_text(const char *text)
     return json_string(valid);
 }
 
+json_t *cg_json_texts(char *const *texts)
+{
+    json_t *array = json_array();
+    for (; *texts; texts++)
+        json_array_append_new(array, cg_json_text(*texts));
+    return array;
+}
+
 const char *cg_json_string(const json_t *object, const char *name)
 {
     const char *text = json_string_value(json_object_get(object, name));

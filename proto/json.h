@@ -9,6 +9,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 /* A JSON string for any bytes: invalid UTF-8 becomes U+FFFD, and NULL becomes null. */
 json_t *cg_json_text(const char *text);
 
+/* An array of the same, for the NULL-terminated TEXTS. */
+json_t *cg_json_texts(char *const *texts);
+
 /* The string member NAME, borrowed, or "" when there is none. */
 const char *cg_json_string(const json_t *object, const char *name);
 

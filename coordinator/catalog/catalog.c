@@ -85,12 +85,6 @@ const json_t *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 n
     return json_object_get(catalog->tables->stored[table], key);
 }
 
-gboolean cg_is_result_of(const json_t *result, const cg_finding_t *finding)
-{
-    return result &&
-           g_ascii_strtoull(cg_json_string(result, "weight"), NULL, 16) == finding->weight;
-}
-
 static cg_evidence_t *new_evidence(const cg_catalog_t *catalog, cg_finding_t *finding)
 {
     cg_evidence_t *evidence = g_new0(cg_evidence_t, 1);

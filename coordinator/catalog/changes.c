@@ -6,19 +6,19 @@ static const char *const change_names[CG_CHANGE_KINDS] = {"new", "fixed", "chang
                                                           "unknown"};
 
 /* By what the bug does on the side where it is not known to fail. */
-static const cg_change_kind_t kind_by_first[] = {[CG_PROBE_FAILS] = CG_CHANGE_SAME,
-                                                 [CG_PROBE_CHANGED] = CG_CHANGE_CHANGED,
-                                                 [CG_PROBE_UNKNOWN] = CG_CHANGE_UNKNOWN,
-                                                 [CG_PROBE_PASSES] = CG_CHANGE_NEW};
-static const cg_change_kind_t kind_by_second[] = {[CG_PROBE_FAILS] = CG_CHANGE_SAME,
-                                                  [CG_PROBE_CHANGED] = CG_CHANGE_CHANGED,
-                                                  [CG_PROBE_UNKNOWN] = CG_CHANGE_UNKNOWN,
-                                                  [CG_PROBE_PASSES] = CG_CHANGE_FIXED};
+static const cg_change_kind_t kind_by_first[] = {[CG_PRESENCE_FAILS] = CG_CHANGE_SAME,
+                                                 [CG_PRESENCE_CHANGED] = CG_CHANGE_CHANGED,
+                                                 [CG_PRESENCE_UNKNOWN] = CG_CHANGE_UNKNOWN,
+                                                 [CG_PRESENCE_PASSES] = CG_CHANGE_NEW};
+static const cg_change_kind_t kind_by_second[] = {[CG_PRESENCE_FAILS] = CG_CHANGE_SAME,
+                                                  [CG_PRESENCE_CHANGED] = CG_CHANGE_CHANGED,
+                                                  [CG_PRESENCE_UNKNOWN] = CG_CHANGE_UNKNOWN,
+                                                  [CG_PRESENCE_PASSES] = CG_CHANGE_FIXED};
 static const char *const cause_by_kind[CG_CHANGE_KINDS] = {"llvm", "llvm", "llvm", "", "unknown"};
 
 struct comparison {
     const cg_bug_t *bug;
-    cg_probe_t first, second;
+    cg_presence_t first, second;
     gboolean in_first, in_second; /* whether each sweep showed it */
     const cg_bug_t *was;
     gboolean was_hidden; /* its reproducer hit another bug of the first sweep */
@@ -66,29 +66,29 @@ static struct comparison compare(const cg_catalog_t *catalog, const cg_bug_t *bu
 {
     gboolean is_bug_now = cg_bug_is_known_in(bug, to->record, TRUE);
     struct comparison result = {bug,
-                                cg_bug_probe(catalog, bug, from, NULL),
-                                cg_bug_probe(catalog, bug, to, NULL),
+                                cg_bug_presence(catalog, bug, from, NULL),
+                                cg_bug_presence(catalog, bug, to, NULL),
                                 cg_bug_is_known_in(bug, from->record, is_bug_now),
                                 cg_bug_jobs_in(bug, to->record) > 0,
                                 NULL,
                                 FALSE};
-    result.was_hidden = result.first.state == CG_PROBE_CHANGED && result.first.looks_like &&
+    result.was_hidden = result.first.state == CG_PRESENCE_CHANGED && result.first.looks_like &&
                         cg_bug_jobs_in(result.first.looks_like, from->record) > 0;
-    if (result.first.state == CG_PROBE_UNKNOWN && bug->confirmation < CG_FLAKY &&
+    if (result.first.state == CG_PRESENCE_UNKNOWN && bug->confirmation < CG_FLAKY &&
         passed_when_swept(catalog, bug, from, to))
-        result.first.state = CG_PROBE_PASSES;
+        result.first.state = CG_PRESENCE_PASSES;
     return result;
 }
 
 static gboolean is_only_first(const struct comparison *each)
 {
-    return each->first.state == CG_PROBE_FAILS && each->second.state != CG_PROBE_FAILS &&
-           each->second.state != CG_PROBE_PASSES;
+    return each->first.state == CG_PRESENCE_FAILS && each->second.state != CG_PRESENCE_FAILS &&
+           each->second.state != CG_PRESENCE_PASSES;
 }
 
 static gboolean is_only_second(const struct comparison *each)
 {
-    return each->second.state == CG_PROBE_FAILS && each->first.state != CG_PROBE_FAILS;
+    return each->second.state == CG_PRESENCE_FAILS && each->first.state != CG_PRESENCE_FAILS;
 }
 
 /* Two looks of one bug are one change, listed under the second. */
@@ -107,7 +107,7 @@ static void pair_looks(struct comparison *all, guint count)
 /* Between sweeps, a bug is also new if only the corpus or the matrix brought it in. */
 static gboolean is_new_in_sweep(const struct comparison *each)
 {
-    return each->in_second && !each->in_first && each->second.state != CG_PROBE_PASSES &&
+    return each->in_second && !each->in_first && each->second.state != CG_PRESENCE_PASSES &&
            !each->second.looks_like && !each->was;
 }
 
@@ -124,20 +124,20 @@ static gboolean changed_limit_only(const struct comparison *each)
 
 static gboolean classify(const struct comparison *each, gboolean of_sweeps, cg_change_t *change)
 {
-    cg_probe_state_t first = each->first.state;
-    cg_probe_state_t second = each->second.state;
+    cg_presence_state_t first = each->first.state;
+    cg_presence_state_t second = each->second.state;
     *change = (cg_change_t){
         CG_CHANGE_CHANGED, each->bug, each->was, "llvm", {each->first.title, each->second.title}};
     if (of_sweeps && is_new_in_sweep(each)) {
         change->kind = CG_CHANGE_NEW;
-        if (first != CG_PROBE_PASSES && !each->was_hidden)
-            change->cause = first == CG_PROBE_UNKNOWN ? "unknown" : "corpus";
+        if (first != CG_PRESENCE_PASSES && !each->was_hidden)
+            change->cause = first == CG_PRESENCE_UNKNOWN ? "unknown" : "corpus";
         return TRUE;
     }
-    if (first != CG_PROBE_FAILS && second != CG_PROBE_FAILS)
+    if (first != CG_PRESENCE_FAILS && second != CG_PRESENCE_FAILS)
         return FALSE;
     if (!each->was)
-        change->kind = first == CG_PROBE_FAILS ? kind_by_second[second] : kind_by_first[first];
+        change->kind = first == CG_PRESENCE_FAILS ? kind_by_second[second] : kind_by_first[first];
     if (change->kind == CG_CHANGE_CHANGED && changed_limit_only(each))
         change->kind = CG_CHANGE_SAME;
     change->cause = cause_by_kind[change->kind];
@@ -178,9 +178,9 @@ GArray *cg_changes_chores(const cg_catalog_t *catalog, const cg_side_t *from, co
         if (from->record && to->record && !cg_bug_jobs_in(bug, from->record) &&
             !cg_bug_jobs_in(bug, to->record))
             continue;
-        cg_bug_probe(catalog, bug, from, chores);
+        cg_bug_presence(catalog, bug, from, chores);
         if (from->build != to->build)
-            cg_bug_probe(catalog, bug, to, chores);
+            cg_bug_presence(catalog, bug, to, chores);
     }
     return chores;
 }

@@ -9,8 +9,7 @@ static gboolean can_reduce(const cg_catalog_t *catalog, const cg_evidence_t *evi
 
 static gboolean lacks_reduction(const cg_catalog_t *catalog, const cg_evidence_t *evidence)
 {
-    g_autofree char *number = g_strdup_printf("%u", evidence->finding->number);
-    const json_t *attempt = json_object_get(catalog->tables->stored[CG_TABLE_REDUCTIONS], number);
+    const json_t *attempt = cg_stored(catalog, CG_TABLE_REDUCTIONS, evidence->finding->number);
     return !evidence->reduction && !cg_is_result_of(attempt, evidence->finding);
 }
 
@@ -55,9 +54,9 @@ GArray *cg_closing_chores(cg_store_t *store, guint32 sweep, gboolean reduce, GEr
         cg_verdict_chores(catalog, bug, chores);
         if (chores->len > before)
             continue;
-        cg_bug_probe(catalog, bug, &catalog->tables->newest, chores);
+        cg_bug_presence(catalog, bug, &catalog->tables->newest, chores);
         if (has_previous && bug->sweep_jobs && cg_bug_is_listed(bug))
-            cg_bug_probe(catalog, bug, &previous, chores);
+            cg_bug_presence(catalog, bug, &previous, chores);
         if (reduce)
             add_reductions(catalog, bug, chores);
     }

@@ -32,9 +32,6 @@ static inline void cg_add_once(GPtrArray *array, gconstpointer item)
 /* What TABLE holds for a finding's or a sweep's NUMBER, or NULL. */
 const json_t *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 number);
 cg_evidence_t *cg_evidence_numbered(const cg_catalog_t *catalog, guint32 finding); /* or NULL */
-/* Whether a stored RESULT, or NULL, is of the reproducer that FINDING has now. */
-gboolean cg_is_result_of(const json_t *result, const cg_finding_t *finding);
-
 /* bug.c */
 cg_bug_t *cg_bug_new(const char *id);
 void cg_bug_free(cg_bug_t *bug);
@@ -70,23 +67,23 @@ void cg_verdict_chores(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray 
 /* ranking.c */
 void cg_rank_bugs(cg_catalog_t *catalog);
 
-/* probe.c: what a bug's reproducers do on one build. */
+/* presence.c: what a bug's reproducers do on one build. */
 typedef enum {
-    CG_PROBE_FAILS,
-    CG_PROBE_CHANGED,
-    CG_PROBE_UNKNOWN,
-    CG_PROBE_PASSES,
-} cg_probe_state_t;
+    CG_PRESENCE_FAILS,
+    CG_PRESENCE_CHANGED,
+    CG_PRESENCE_UNKNOWN,
+    CG_PRESENCE_PASSES,
+} cg_presence_state_t;
 
 typedef struct {
-    cg_probe_state_t state;
+    cg_presence_state_t state;
     cg_bug_t *looks_like; /* of a changed failure, the bug that it is there, or NULL */
     const char *title;    /* of a changed failure, interned; else NULL */
-} cg_probe_t;
+} cg_presence_t;
 
 /* Adds the replays that it lacks to CHORES, unless that is NULL. */
-cg_probe_t cg_bug_probe(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side,
-                        GArray *chores);
+cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                              const cg_side_t *side, GArray *chores);
 char *cg_replay_key(guint32 finding, const char *build);
 void cg_chores_add(GArray *chores, cg_chore_kind_t kind, const cg_evidence_t *evidence,
                    const char *build);

@@ -85,9 +85,9 @@ static void note_keys(json_t *record, const char *name, const cg_bug_t *bug, con
 static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t *record)
 {
     cg_side_t side = deciding_side(catalog, bug);
-    cg_probe_t probe = cg_bug_probe(catalog, bug, &side, NULL);
+    cg_presence_t presence = cg_bug_presence(catalog, bug, &side, NULL);
     bug->status = CG_STATUS_OPEN;
-    if (probe.state == CG_PROBE_FAILS) {
+    if (presence.state == CG_PRESENCE_FAILS) {
         bug->became = NULL;
         if (cg_version_compare(side.version, bug->last_version) > 0)
             bug->last_version = side.version;
@@ -95,7 +95,7 @@ static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t
             bug->status = CG_STATUS_REGRESSED;
             note_keys(record, "reproduced", bug, side.version);
         }
-    } else if (probe.state == CG_PROBE_PASSES) {
+    } else if (presence.state == CG_PRESENCE_PASSES) {
         bug->status = CG_STATUS_FIXED;
         if (!undoes_fix(bug, side.version) || is_after_fix(bug, bug->last_version)) {
             bug->fixed_version = side.version;
@@ -107,8 +107,8 @@ static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t
             cg_version_compare(bug->last_version, bug->fixed_version) < 0 || !bug->sweep_jobs
                 ? CG_STATUS_FIXED
                 : CG_STATUS_OPEN;
-    } else if (probe.looks_like && cg_bug_has_build(probe.looks_like, side.build)) {
-        record_looks(bug, probe.looks_like, record);
+    } else if (presence.looks_like && cg_bug_has_build(presence.looks_like, side.build)) {
+        record_looks(bug, presence.looks_like, record);
     }
 }
 
@@ -117,11 +117,11 @@ static void look_back(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *
                       json_t *record)
 {
     cg_side_t side = cg_side_of_record(previous);
-    cg_bug_t *old = cg_bug_probe(catalog, bug, &side, NULL).looks_like;
+    cg_bug_t *old = cg_bug_presence(catalog, bug, &side, NULL).looks_like;
     if (!old || old->status != CG_STATUS_OPEN || !cg_bug_has_build(old, side.build) ||
         cg_version_compare(side.version, catalog->tables->newest.version) > 0)
         return;
-    if (cg_bug_probe(catalog, old, &catalog->tables->newest, NULL).state != CG_PROBE_FAILS)
+    if (cg_bug_presence(catalog, old, &catalog->tables->newest, NULL).state != CG_PRESENCE_FAILS)
         record_looks(old, bug, record);
 }
 

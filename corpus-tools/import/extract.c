@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "proto/error.h"
+#include "proto/pattern.h"
 #include "worker/corpus/corpus.h"
 #include "worker/corpus/stream.h"
-#include "worker/crash/pattern.h"
 
 enum {
     PART_MAX_BYTES = 240 /* leaves room for a number and an extension */

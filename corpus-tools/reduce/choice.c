@@ -15,9 +15,8 @@ static gboolean has_failed(const cg_choice_t *choice, const cg_evidence_t *evide
 {
     g_autofree char *number = g_strdup_printf("%u", evidence->finding->number);
     const json_t *attempt = json_object_get(choice->attempts, number);
-    guint64 weight = g_ascii_strtoull(cg_json_string(attempt, "weight"), NULL, 16);
     return !evidence->reduction &&
-           (was_tried(choice, evidence) || (attempt && weight == evidence->finding->weight));
+           (was_tried(choice, evidence) || cg_is_result_of(attempt, evidence->finding));
 }
 
 static gboolean choose(const cg_choice_t *choice, const cg_evidence_t *evidence, GPtrArray *chosen)

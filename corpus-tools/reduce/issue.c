@@ -6,9 +6,9 @@
 #include "corpus-tools/reduce/filing.h"
 #include "corpus-tools/reduce/links.h"
 #include "corpus-tools/reduce/lit.h"
+#include "proto/pattern.h"
 #include "proto/text.h"
 #include "worker/crash/backend_names.h"
-#include "worker/crash/pattern.h"
 #include "worker/reduce/command.h"
 
 enum {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "proto/pattern.h"
 #include "worker/crash/backend_names.h"
 #include "worker/crash/frame.h"
-#include "worker/crash/pattern.h"
 #include "worker/reduce/command.h"
 
 enum {

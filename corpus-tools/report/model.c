@@ -141,11 +141,11 @@ json_t *cg_report_build(const cg_catalog_t *catalog, cg_store_t *store, const js
     if (!bugs)
         return NULL;
     g_autoptr(json_t) report =
-        json_pack("{si ss so s[] so so so so so so}", "version", CG_REPORT_VERSION, "generator",
-                  "cgcorpus " CG_VERSION, "sweep", describe_sweep(catalog), "notices", "llvm",
-                  describe_builds(catalog), "totals", describe_totals(catalog, bugs), "changes",
-                  cg_model_changes(catalog, baseline), "trends", cg_model_trends(catalog), "bugs",
-                  bugs, "gaps", cg_model_gaps(catalog));
+        json_pack("{si ss si so s[] so so so so so so}", "version", CG_REPORT_VERSION, "generator",
+                  "cgcorpus " CG_VERSION, "rules", CG_SIGNATURE_VERSION, "sweep",
+                  describe_sweep(catalog), "notices", "llvm", describe_builds(catalog), "totals",
+                  describe_totals(catalog, bugs), "changes", cg_model_changes(catalog, baseline),
+                  "trends", cg_model_trends(catalog), "bugs", bugs, "gaps", cg_model_gaps(catalog));
     notify_of_progress(report, catalog);
     notify_of_assertions(report);
     return add_surveys(report, catalog, store, error) ? g_steal_pointer(&report) : NULL;

@@ -133,10 +133,7 @@ static json_t *describe_bug(const cg_catalog_t *catalog, const cg_bug_t *bug, gu
     json_object_set_new(model, "open", json_boolean(is_open(bug) && !is_later));
     json_object_set_new(model, "later", json_boolean(is_later));
     cg_set_text(model, "function", bug->best->signature->function);
-    json_t *frames = json_array();
-    for (char **frame = bug->best->signature->frames; *frame; frame++)
-        json_array_append_new(frames, cg_json_text(*frame));
-    json_object_set_new(model, "frames", frames);
+    json_object_set_new(model, "frames", cg_json_texts(bug->best->signature->frames));
     json_object_set_new(model, "history", describe_history(catalog, bug));
     json_object_set_new(model, "grid", describe_grid(catalog, bug));
     g_autofree char *show = g_strdup_printf("cgcorpus%s show %s", flags, bug->id);

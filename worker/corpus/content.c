@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "proto/pack.h"
+#include "proto/pattern.h"
 #include "worker/corpus/bitcode.h"
 #include "worker/corpus/corpus.h"
-#include "worker/crash/pattern.h"
 
 #define MAGIC(offset, bytes, content)                                                              \
     {                                                                                              \

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "proto/bytes.h"
+#include "proto/pattern.h"
 #include "worker/corpus/content.h"
 #include "worker/corpus/report_command.h"
 #include "worker/crash/line.h"
-#include "worker/crash/pattern.h"
 #include "worker/crash/plain_text.h"
 
 enum {
@@ -217,26 +217,6 @@ static GBytes *module_of(char **lines, const struct block *block, const char *us
     return g_string_free_to_bytes(module);
 }
 
-static gboolean append_escape(const GMatchInfo *match, GString *out, G_GNUC_UNUSED gpointer unused)
-{
-    g_autofree char *digits = g_match_info_fetch(match, 1);
-    if (digits && *digits)
-        g_string_append_c(out, (char)g_ascii_strtoull(digits, NULL, 16));
-    return FALSE;
-}
-
-/* Mail is stored quoted-printable, which would turn every "=" of the IR into "=3D". */
-static char *decode_mail(const char *text)
-{
-    static cg_pattern_t header = CG_PATTERN("(?im)^Content-Transfer-Encoding: *quoted-printable");
-    static cg_pattern_t escape = CG_PATTERN("=(?:\\r?\\n|([0-9A-F]{2}))");
-    char *decoded = cg_pattern_matches(&header, text)
-                        ? g_regex_replace_eval(cg_pattern_regex(&escape), text, -1, 0, 0,
-                                               append_escape, NULL, NULL)
-                        : NULL;
-    return decoded ? decoded : g_strdup(text);
-}
-
 /* Source code, MIR and manuals quote IR too. */
 static gboolean is_report(const char *name, const char *document, const char *plain)
 {
@@ -256,9 +236,8 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
     g_autofree char *text = cg_bytes_to_string(document);
     if (!cg_pattern_matches(&may_hold_ir, text))
         return modules;
-    g_autofree char *decoded = decode_mail(text);
-    g_autofree char *plain = cg_plain_text(decoded);
-    if (!is_report(name, decoded, plain))
+    g_autofree char *plain = cg_plain_text(text);
+    if (!is_report(name, text, plain))
         return modules;
     g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
     g_autoptr(GArray) blocks = find_blocks(lines);

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "proto/pattern.h"
 #include "worker/corpus/script.h"
 #include "worker/corpus/tool_flags.h"
-#include "worker/crash/pattern.h"
 
 enum {
     COMMANDS_MAX = 16,

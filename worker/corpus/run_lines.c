@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "proto/pattern.h"
 #include "worker/corpus/content.h"
 #include "worker/corpus/corpus.h"
 #include "worker/corpus/script.h"
 #include "worker/corpus/tool_flags.h"
-#include "worker/crash/pattern.h"
 
 enum {
     DEFINITIONS_MAX = 256,

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "proto/pattern.h"
 #include "proto/text.h"
 #include "worker/corpus/shell_words.h"
 #include "worker/corpus/tool_flags.h"
-#include "worker/crash/pattern.h"
 
 enum {
     LINE_MAX_BYTES = 16 << 10,

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "proto/error.h"
+#include "proto/pattern.h"
 #include "worker/corpus/stream.h"
-#include "worker/crash/pattern.h"
 
 enum {
     SIZE_DEFAULT = 20,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 
 /* From --help-hidden of LLVM 15, 19 and 22. Families are matched by their naming habit, so that
  * most flags of later and private builds are caught too. */

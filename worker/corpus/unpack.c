@@ -8,12 +8,12 @@
 
 #include "proto/error.h"
 #include "proto/pack.h"
+#include "proto/pattern.h"
 #include "worker/corpus/bitcode.h"
 #include "worker/corpus/container.h"
 #include "worker/corpus/content.h"
 #include "worker/corpus/report.h"
 #include "worker/corpus/stress.h"
-#include "worker/crash/pattern.h"
 
 enum {
     DEPTH_MAX = 8,

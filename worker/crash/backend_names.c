@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/backend.h"
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 
 static const struct {
     const char *backend;

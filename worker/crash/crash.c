@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "proto/backend.h"
+#include "proto/pattern.h"
 #include "worker/crash/backend_names.h"
-#include "worker/crash/pattern.h"
 
 typedef struct {
     const cg_line_t *begin, *end;

@@ -1,8 +1,8 @@
 /* document.c - finds where each crash begins and ends in a log or a report. */
 #include <string.h>
 
+#include "proto/pattern.h"
 #include "worker/crash/identity.h"
-#include "worker/crash/pattern.h"
 #include "worker/crash/plain_text.h"
 
 /* The parts of a crash, in the order LLVM prints them. Going back begins the next crash. */

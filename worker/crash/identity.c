@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "proto/hash.h"
+#include "proto/pattern.h"
 #include "proto/text.h"
 #include "worker/crash/backend_names.h"
 #include "worker/crash/normalise.h"
-#include "worker/crash/pattern.h"
 #include "worker/crash/verdict.h"
 
 enum {

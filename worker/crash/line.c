@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 #include "worker/crash/signature.h"
 
 /* What tells a line's kind lies well within this. Cutting there bounds the time of every rule. */

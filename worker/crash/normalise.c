@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "proto/pattern.h"
 #include "worker/crash/backend_names.h"
-#include "worker/crash/pattern.h"
 
 enum {
     MESSAGE_MAX_BYTES = 1000,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 
 /* Mails leave the < and > of the report unescaped, so only known tags can be taken for tags. */
 #define ATTRIBUTES "(?:\\s+[\\w-]+=(?:\"[^\"\\n]*\"|'[^'\\n]*'|[^\\s>]+)){0,20}\\s*/?>"
@@ -63,6 +63,26 @@ static gboolean append_entity(const GMatchInfo *match, GString *out, G_GNUC_UNUS
     return FALSE;
 }
 
+static gboolean append_escape(const GMatchInfo *match, GString *out, G_GNUC_UNUSED gpointer unused)
+{
+    g_autofree char *digits = g_match_info_fetch(match, 1);
+    if (digits && *digits)
+        g_string_append_c(out, (char)g_ascii_strtoull(digits, NULL, 16));
+    return FALSE;
+}
+
+/* Mail is stored quoted-printable, which would turn every "=" of the IR into "=3D". */
+static char *decode_mail(const char *text)
+{
+    static cg_pattern_t header = CG_PATTERN("(?im)^Content-Transfer-Encoding: *quoted-printable");
+    static cg_pattern_t escape = CG_PATTERN("=(?:\\r?\\n|([0-9A-F]{2}))");
+    char *decoded = cg_pattern_matches(&header, text)
+                        ? g_regex_replace_eval(cg_pattern_regex(&escape), text, -1, 0, 0,
+                                               append_escape, NULL, NULL)
+                        : NULL;
+    return decoded ? decoded : g_strdup(text);
+}
+
 char *cg_plain_text(const char *document)
 {
     static cg_pattern_t html =
@@ -71,8 +91,9 @@ char *cg_plain_text(const char *document)
     static cg_pattern_t entity =
         CG_PATTERN("&(?:amp;)?(#\\d{1,7}|#[xX][[:xdigit:]]{1,6}|[a-z]{2,5});");
 
-    size_t tag_rules = cg_pattern_matches(&html, document) ? G_N_ELEMENTS(tags) : 0;
-    g_autofree char *untagged = cg_rewrite(tags, tag_rules, document);
+    g_autofree char *text = decode_mail(document);
+    size_t tag_rules = cg_pattern_matches(&html, text) ? G_N_ELEMENTS(tags) : 0;
+    g_autofree char *untagged = cg_rewrite(tags, tag_rules, text);
     g_autofree char *decoded = g_regex_replace_eval(cg_pattern_regex(&entity), untagged, -1, 0, 0,
                                                     append_entity, NULL, NULL);
     return cg_rewrite(characters, G_N_ELEMENTS(characters), decoded ? decoded : untagged);

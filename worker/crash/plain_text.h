@@ -1,8 +1,8 @@
 /* plain_text.h - what a person pasted, as the program printed it. Thread-safe. */
 #pragma once
 
-/* DOCUMENT, which is a log, Markdown or mail HTML, without HTML tags and entities, byte-order
- * marks, CRs, no-break spaces, colours, curly quotes and the prefixes that mail, build tools and CI
- * put before each line. Text that only looks like a tag, such as <8 x i16>, and Markdown's fences
- * stay. Owned by the caller. */
+/* DOCUMENT, which is a log, Markdown or mail, without transfer encoding, HTML tags and entities,
+ * byte-order marks, CRs, no-break spaces, colours, curly quotes and the prefixes that mail, build
+ * tools and CI put before each line. Text that only looks like a tag, such as <8 x i16>, and
+ * Markdown's fences stay. Owned by the caller. */
 char *cg_plain_text(const char *document);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 
 enum {
     REPORTING_DEPTH = 24, /* the frames that report a failure lie within so many of the top */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "proto/pattern.h"
 #include "worker/crash/backend_names.h"
-#include "worker/crash/pattern.h"
 
 #define BUG CG_VERDICT_BUG
 #define GAP CG_VERDICT_GAP

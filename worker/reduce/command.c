@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "proto/pattern.h"
 #include "proto/text.h"
 #include "worker/corpus/tool_flags.h"
-#include "worker/crash/pattern.h"
 
 cg_config_t cg_command_of(const char *const *words, const cg_config_t *base)
 {

@@ -1,7 +1,7 @@
 /* cuts.c - the steps that work on a module's text. */
 #include <string.h>
 
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 #include "worker/reduce/command.h"
 #include "worker/reduce/helper.h"
 #include "worker/reduce/steps.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/backend.h"
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 #include "worker/reduce/command.h"
 #include "worker/reduce/operations.h"
 

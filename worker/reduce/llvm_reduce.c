@@ -12,7 +12,7 @@
 
 #include "proto/error.h"
 #include "proto/paths.h"
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 #include "worker/reduce/client.h"
 #include "worker/reduce/helper.h"
 #include "worker/reduce/steps.h"

@@ -1,7 +1,7 @@
 /* pipeline.c - from a pipeline such as default<O2> to its guilty pass and that pass's input. */
 #include <string.h>
 
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 #include "worker/reduce/command.h"
 #include "worker/reduce/helper.h"
 #include "worker/reduce/passes.h"

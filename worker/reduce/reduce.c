@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "proto/pattern.h"
 #include "worker/corpus/corpus.h"
-#include "worker/crash/pattern.h"
 #include "worker/reduce/command.h"
 #include "worker/reduce/helper.h"
 #include "worker/reduce/operations.h"

@@ -1,6 +1,6 @@
 #include "worker/reduce/tidy.h"
 
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 #include "worker/retarget/lexer.h"
 
 #define OUTSIDE_STRINGS(pattern) "\"[^\"]*+\"(*SKIP)(*FAIL)|" pattern

@@ -1,1 +1,1 @@
-cg_library(cg_retarget USES cg_crash cg_proto)
+cg_library(cg_retarget USES cg_proto)

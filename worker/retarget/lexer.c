@@ -1,6 +1,6 @@
 #include "worker/retarget/lexer.h"
 
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 
 static gboolean is_name_character(char c)
 {

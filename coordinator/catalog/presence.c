@@ -1,4 +1,4 @@
-/* probe.c - whether a bug is there on a build, from its findings and the stored replays. */
+/* presence.c - whether a bug is there on a build, from its findings and the stored replays. */
 #include "coordinator/catalog/parts.h"
 #include "proto/backend.h"
 
@@ -61,44 +61,44 @@ static gboolean has_signature(const cg_bug_t *bug, const char *id)
 }
 
 /* The text is read with today's rules and marks, which may overrule the stored result. */
-static cg_probe_t read_replay(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+static cg_presence_t read_replay(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                               const char *build, const json_t *replay)
 {
     const char *result = cg_json_string(replay, "result");
     gboolean same = g_str_equal(result, "same");
     if (!same && !g_str_equal(result, "changed"))
-        return (cg_probe_t){.state =
-                                g_str_equal(result, "passes") ? CG_PROBE_PASSES : CG_PROBE_UNKNOWN};
+        return (cg_presence_t){.state =
+                                g_str_equal(result, "passes") ? CG_PRESENCE_PASSES : CG_PRESENCE_UNKNOWN};
     g_autoptr(cg_signature_t) signature = cg_signature_of(
         cg_json_string(replay, "text"), cg_backend_of(evidence->finding->config.triple));
     if (has_signature(evidence->bug, signature->id))
-        return (cg_probe_t){.state = CG_PROBE_FAILS};
+        return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     cg_bug_t *other = cg_group_heir(catalog, signature->id);
     /* A loop that now meets the other limit is still there, unless a bug of BUILD stands for it. */
     if (cg_signature_same_loop(evidence->signature, signature) &&
         !(other && other->verdict == CG_VERDICT_BUG && cg_bug_has_build(other, build)))
-        return (cg_probe_t){.state = CG_PROBE_FAILS};
+        return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     if (same && !other)
-        return (cg_probe_t){.state = CG_PROBE_FAILS};
-    return (cg_probe_t){CG_PROBE_CHANGED, other, g_intern_string(signature->title)};
+        return (cg_presence_t){.state = CG_PRESENCE_FAILS};
+    return (cg_presence_t){CG_PRESENCE_CHANGED, other, g_intern_string(signature->title)};
 }
 
-cg_probe_t cg_bug_probe(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side,
+cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side,
                         GArray *chores)
 {
     if (cg_bug_has_build(bug, side->build))
-        return (cg_probe_t){.state = CG_PROBE_FAILS};
+        return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     /* That a flaky bug passes once says nothing. */
     if (bug->confirmation >= CG_FLAKY || !*side->build)
-        return (cg_probe_t){.state = CG_PROBE_UNKNOWN};
-    cg_probe_t worst = {.state = CG_PROBE_PASSES};
+        return (cg_presence_t){.state = CG_PRESENCE_UNKNOWN};
+    cg_presence_t worst = {.state = CG_PRESENCE_PASSES};
     g_autoptr(GPtrArray) reproducers = reproducers_for(catalog, bug, side);
-    for (guint i = 0; i < reproducers->len && worst.state != CG_PROBE_FAILS; i++) {
+    for (guint i = 0; i < reproducers->len && worst.state != CG_PRESENCE_FAILS; i++) {
         const cg_evidence_t *evidence = reproducers->pdata[i];
         g_autofree char *key = cg_replay_key(evidence->finding->number, side->build);
         const json_t *replay = json_object_get(catalog->tables->stored[CG_TABLE_REPLAYS], key);
         gboolean missing = !cg_is_result_of(replay, evidence->finding);
-        cg_probe_t next = read_replay(catalog, evidence, side->build, missing ? NULL : replay);
+        cg_presence_t next = read_replay(catalog, evidence, side->build, missing ? NULL : replay);
         if (next.state < worst.state || (next.state == worst.state && !worst.looks_like))
             worst = next;
         if (missing && chores)

@@ -1,4 +1,4 @@
-#include "worker/crash/pattern.h"
+#include "proto/pattern.h"
 
 GRegex *cg_pattern_regex(cg_pattern_t *pattern)
 {
