@@ -7,12 +7,6 @@ enum {
     ROUNDS_MAX = 3
 };
 
-static const char *const kind_names[] = {
-    [CG_CHORE_EXAMINE] = "examine",
-    [CG_CHORE_REPLAY] = "replay",
-    [CG_CHORE_REDUCE] = "reduce",
-};
-
 struct cg_chores {
     cg_sweep_run_t *run;
     gboolean reduce;
@@ -100,7 +94,7 @@ gboolean cg_chores_assign(cg_chores_t *chores, GError **error)
             return FALSE;
         g_autoptr(cg_message_t) task = cg_message_new(CG_MESSAGE_CHORE, 0);
         g_ptr_array_add(task->findings, finding);
-        task->details = json_pack("{ss}", "kind", kind_names[chore->kind]);
+        task->details = json_pack("{si}", "kind", (int)chore->kind);
         json_object_set(task->details, "toolchain",
                         json_object_get(chores->toolchains, chore->build));
         chores->under_way++;

@@ -208,8 +208,24 @@ gboolean cg_ledger_accept(cg_ledger_t *ledger, cg_message_t *answer, GError **er
     return TRUE;
 }
 
+/* Other slots may get the module's other jobs. Once a hang has flags, those decide for all. */
+static void tell_of_hangs(cg_ledger_t *ledger, const cg_hash_t *module, const cg_row_t *row)
+{
+    for (guint i = 0; i < row->cells->len; i++) {
+        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+        if (cell->outcome != CG_TIMEOUT || cell->cut_short)
+            continue;
+        const struct finding *known =
+            g_hash_table_lookup(ledger->by_number, GUINT_TO_POINTER(cell->finding));
+        cg_news_t news = cg_news_of_hang(known->news.key, module);
+        if (!known->news.flags)
+            g_array_append_val(ledger->news, news);
+    }
+}
+
 void cg_ledger_record(cg_ledger_t *ledger, const cg_hash_t *module, const cg_row_t *row)
 {
+    tell_of_hangs(ledger, module, row);
     GByteArray *bytes = g_byte_array_sized_new(64);
     cg_row_encode(row, bytes);
     cg_row_piece_t piece = {*module, g_byte_array_free_to_bytes(bytes)};

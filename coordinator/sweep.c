@@ -15,9 +15,12 @@
 enum {
     LISTING_TURNS = 4
 };
-static const double publish_seconds = 2, examine_seconds = 300;
-/* Reading the catalog may take at most this share of the coordinator's time. */
-static const double examine_share = 0.01;
+static const double publish_seconds = 2;
+/* Findings are examined after this many seconds, and so that reading the catalog takes at most this
+ * share of the coordinator's time. */
+static const struct pace {
+    double seconds, share;
+} busy_pace = {300, 0.01}, idle_pace = {2, 0.2};
 /* mpirun follows TERM with KILL within a second. */
 static const double hurried_stop_seconds = 0.4;
 
@@ -38,7 +41,7 @@ struct sweep {
     const volatile int *signal;
     cg_progress_t progress;
     guint turns;
-    double published_at, examine_at;
+    double published_at, examined_at, catalog_seconds;
 };
 
 static void feed_slots(struct sweep *sweep)
@@ -82,16 +85,22 @@ static gboolean step(struct sweep *sweep, GError **error)
            cg_intake_admit(sweep->intake, error);
 }
 
-/* A sweep of days should not wait for its end to confirm its bugs. */
+/* A sweep of days should not wait for its end to confirm its bugs, nor slots for its last jobs. */
 static gboolean examine_if_due(struct sweep *sweep, GError **error)
 {
-    double start = cg_run_seconds(sweep->run);
-    if (start < sweep->examine_at || !sweep->run->id.run || cg_chores_left(sweep->chores))
+    cg_sweep_run_t *run = sweep->run;
+    gboolean is_idle = run->tally.is_listed && cg_grid_has_free_slot(run->grid) &&
+                       !cg_scheduler_has_shard(run->scheduler);
+    struct pace pace = is_idle ? idle_pace : busy_pace;
+    double start = cg_run_seconds(run);
+    if (start - sweep->examined_at < MAX(pace.seconds, sweep->catalog_seconds / pace.share) ||
+        !run->id.run || cg_chores_left(sweep->chores))
         return TRUE;
-    if (!cg_chores_refill(sweep->chores, FALSE, error))
+    if (!cg_ledger_commit(run->ledger, TRUE, error) ||
+        !cg_chores_refill(sweep->chores, FALSE, error))
         return FALSE;
-    double end = cg_run_seconds(sweep->run);
-    sweep->examine_at = end + MAX(examine_seconds, (end - start) / examine_share);
+    sweep->examined_at = cg_run_seconds(run);
+    sweep->catalog_seconds = sweep->examined_at - start;
     return TRUE;
 }
 
@@ -187,7 +196,8 @@ static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
     g_autoptr(cg_intake_t) intake = cg_intake_new(run, setup->walk, setup->roots);
     g_autoptr(cg_chores_t) chores =
         cg_chores_new(run, cg_settings_switch(setup->settings, "reduce"));
-    struct sweep sweep = {setup, run, intake, chores, signal, .examine_at = examine_seconds};
+    struct sweep sweep = {
+        .setup = setup, .run = run, .intake = intake, .chores = chores, .signal = signal};
     gboolean is_done = do_jobs(&sweep, error) && (setup->is_dry || do_chores(&sweep, error));
     cg_progress_end(&sweep.progress);
     int status = is_done ? conclude(&sweep, error) : CG_EXIT_DONE;

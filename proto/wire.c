@@ -12,6 +12,12 @@ enum {
     IS_REJECTED = 4
 };
 
+cg_news_t cg_news_of_hang(guint64 key, const cg_hash_t *module)
+{
+    return (cg_news_t){key ^ ((guint64)cg_hash_bucket(module) << 1 | 1), G_MAXUINT64,
+                       CG_NEWS_HANGS};
+}
+
 static void clear_item(gpointer data)
 {
     cg_item_t *item = data;

@@ -30,6 +30,12 @@ typedef enum {
     CG_MESSAGE_KINDS
 } cg_message_kind_t;
 
+typedef enum {
+    CG_CHORE_EXAMINE,
+    CG_CHORE_REPLAY,
+    CG_CHORE_REDUCE
+} cg_chore_kind_t;
+
 /* A file to scan, a module to compile, or the answer for one. */
 typedef struct {
     guint32 place; /* in an answer to COMPILE, the index of the task's item */
@@ -50,6 +56,9 @@ typedef struct {
     guint64 weight; /* of its lightest evidence */
     guint32 flags;
 } cg_news_t;
+
+/* The news that MODULE has used up the whole time limit at the finding KEY. */
+cg_news_t cg_news_of_hang(guint64 key, const cg_hash_t *module);
 
 /* Owns everything that it points to. */
 typedef struct {

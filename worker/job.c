@@ -25,12 +25,10 @@ struct cg_jobs {
     const char *fitted_for; /* the target and size level that FIT is for */
     cg_fit_t fit;
     guint64 passed_us, passed_count;
-    GArray *hangs; /* of guint64: keys at which this module has used up the whole limit */
 };
 
 /* One compile. */
 struct attempt {
-    cg_jobs_t *jobs;
     cg_scene_t scene;
     guint64 suspected; /* the key of its last sample, or 0 */
 };
@@ -40,7 +38,6 @@ cg_jobs_t *cg_jobs_new(cg_slot_t *slot, const cg_entry_t *entry, const char *bui
     cg_jobs_t *jobs = g_new0(cg_jobs_t, 1);
     jobs->entry = entry;
     jobs->subject = cg_subject_new(slot, build, bytes);
-    jobs->hangs = g_array_new(FALSE, FALSE, sizeof(guint64));
     return jobs;
 }
 
@@ -48,7 +45,6 @@ void cg_jobs_free(cg_jobs_t *jobs)
 {
     cg_subject_free(jobs->subject);
     g_bytes_unref(jobs->fit.text);
-    g_array_unref(jobs->hangs);
     g_free(jobs);
 }
 
@@ -86,14 +82,11 @@ static guint32 suspect_ms(const cg_jobs_t *jobs)
 static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
 {
     struct attempt *attempt = data;
-    const cg_jobs_t *jobs = attempt->jobs;
+    cg_site_t *site = attempt->scene.subject->slot->site;
     attempt->suspected = cg_evidence_key(&attempt->scene, sample);
-    guint32 flags = cg_site_news(jobs->subject->slot->site, attempt->suspected).flags;
-    for (guint i = 0; i < jobs->hangs->len; i++) {
-        if (g_array_index(jobs->hangs, guint64, i) == attempt->suspected)
-            flags |= CG_NEWS_HANGS;
-    }
-    return flags == CG_NEWS_HANGS;
+    guint64 own = cg_news_of_hang(attempt->suspected, &attempt->scene.entry->hash).key;
+    return (cg_site_news(site, attempt->suspected).flags | cg_site_news(site, own).flags) ==
+           CG_NEWS_HANGS;
 }
 
 /* Compiles MODULE. After a failure, *FINDING is its place in ANSWER's news. */
@@ -101,7 +94,7 @@ static gboolean compile(cg_jobs_t *jobs, const cg_config_t *config, GBytes *modu
                         cg_message_t *answer, cg_run_t *run, guint32 *finding, GError **error)
 {
     cg_subject_t *subject = jobs->subject;
-    struct attempt attempt = {jobs, {jobs->entry, subject, config, module}, 0};
+    struct attempt attempt = {{jobs->entry, subject, config, module}, 0};
     cg_job_t job = {.config = config, .module = module, .limits = subject->slot->site->plan.limits};
     /* A sample's key needs the module's index, and the runner is too busy then to print it. */
     if (subject->commands) {
@@ -127,7 +120,7 @@ static gboolean compile(cg_jobs_t *jobs, const cg_config_t *config, GBytes *modu
         return TRUE;
     cg_evidence_offer(&attempt.scene, run, key, answer);
     if (run->outcome == CG_TIMEOUT)
-        g_array_append_val(jobs->hangs, key);
+        cg_site_learn(subject->slot->site, cg_news_of_hang(key, &jobs->entry->hash));
     return TRUE;
 }
 

@@ -78,20 +78,17 @@ void cg_site_free(cg_site_t *site)
     g_free(site);
 }
 
-void cg_site_learn(cg_site_t *site, const GArray *news)
+void cg_site_learn(cg_site_t *site, cg_news_t news)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&site->lock);
-    for (guint i = 0; i < news->len; i++) {
-        const cg_news_t *fresh = &g_array_index(news, cg_news_t, i);
-        cg_news_t *known = g_hash_table_lookup(site->news, &fresh->key);
-        if (!known) {
-            known = g_new(cg_news_t, 1);
-            *known = *fresh;
-            g_hash_table_insert(site->news, &known->key, known);
-        }
-        known->weight = MIN(known->weight, fresh->weight);
-        known->flags |= fresh->flags;
+    cg_news_t *known = g_hash_table_lookup(site->news, &news.key);
+    if (!known) {
+        known = g_new(cg_news_t, 1);
+        *known = news;
+        g_hash_table_insert(site->news, &known->key, known);
     }
+    known->weight = MIN(known->weight, news.weight);
+    known->flags |= news.flags;
 }
 
 cg_news_t cg_site_news(cg_site_t *site, guint64 key)

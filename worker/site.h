@@ -24,8 +24,8 @@ cg_site_t *cg_site_new(json_t *plan, GError **error);
 void cg_site_free(cg_site_t *site);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_site_t, cg_site_free)
 
-/* Merges NEWS, of cg_news_t, into what the rank knows. Thread-safe, as is the next. */
-void cg_site_learn(cg_site_t *site, const GArray *news);
+/* Merges NEWS into what the rank knows. Thread-safe, as is the next. */
+void cg_site_learn(cg_site_t *site, cg_news_t news);
 
 /* What the coordinator has told of KEY; the weight is G_MAXUINT64 if it has no evidence. */
 cg_news_t cg_site_news(cg_site_t *site, guint64 key);

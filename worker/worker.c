@@ -88,7 +88,8 @@ void cg_worker_accept(cg_worker_t *worker, GBytes *frame)
         cg_post(worker->answers, bye);
         worker->is_stopped = TRUE;
     } else if (worker->site) {
-        cg_site_learn(worker->site, message->news);
+        for (guint i = 0; i < message->news->len; i++)
+            cg_site_learn(worker->site, g_array_index(message->news, cg_news_t, i));
         g_atomic_int_inc(&worker->busy);
         g_async_queue_push(worker->tasks, g_steal_pointer(&message));
     }

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "coordinator/store/store.h"
-
-typedef enum {
-    CG_CHORE_EXAMINE,
-    CG_CHORE_REPLAY,
-    CG_CHORE_REDUCE
-} cg_chore_kind_t;
+#include "proto/wire.h"
 
 /* An experiment on a finding with the toolchain BUILD (interned). */
 typedef struct {

@@ -6,7 +6,8 @@ void cg_chores_add(GArray *chores, cg_chore_kind_t kind, const cg_evidence_t *ev
                    const char *build)
 {
     cg_chore_t chore = {kind, evidence->finding->number, build};
-    g_array_append_val(chores, chore);
+    /* Running into a time limit takes longest, so it should not start last. */
+    g_array_insert_val(chores, evidence->signature->outcome == CG_TIMEOUT ? 0 : chores->len, chore);
 }
 
 char *cg_replay_key(guint32 finding, const char *build)
@@ -62,13 +63,13 @@ static gboolean has_signature(const cg_bug_t *bug, const char *id)
 
 /* The text is read with today's rules and marks, which may overrule the stored result. */
 static cg_presence_t read_replay(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
-                              const char *build, const json_t *replay)
+                                 const char *build, const json_t *replay)
 {
     const char *result = cg_json_string(replay, "result");
     gboolean same = g_str_equal(result, "same");
     if (!same && !g_str_equal(result, "changed"))
-        return (cg_presence_t){.state =
-                                g_str_equal(result, "passes") ? CG_PRESENCE_PASSES : CG_PRESENCE_UNKNOWN};
+        return (cg_presence_t){.state = g_str_equal(result, "passes") ? CG_PRESENCE_PASSES
+                                                                      : CG_PRESENCE_UNKNOWN};
     g_autoptr(cg_signature_t) signature = cg_signature_of(
         cg_json_string(replay, "text"), cg_backend_of(evidence->finding->config.triple));
     if (has_signature(evidence->bug, signature->id))
@@ -83,8 +84,8 @@ static cg_presence_t read_replay(const cg_catalog_t *catalog, const cg_evidence_
     return (cg_presence_t){CG_PRESENCE_CHANGED, other, g_intern_string(signature->title)};
 }
 
-cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side,
-                        GArray *chores)
+cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                              const cg_side_t *side, GArray *chores)
 {
     if (cg_bug_has_build(bug, side->build))
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};

@@ -209,6 +209,12 @@ bug_counts() {
     cgcorpus results | jq -se 'any(.cut_short)'
 }
 
+@test "a module pays in full for a hang once, whichever shards get its jobs" {
+    echo 'define void @f(ptr %p) { store <2 x i32> zeroinitializer, ptr %p  ret void }' >hang.ll
+    cgsweep --target x86,aarch64 --isel global --timeout 0.9 -j 1 hang.ll
+    cgcorpus results | jq -se 'map(select(.outcome == "timeout") | .cut_short // false) | sort == [false, true, true, true]'
+}
+
 @test "a module that only its own triple rejects is raw as under llc" {
     printf '%s\n' 'target triple = "x86_64-pc-windows-msvc"' "\$v = comdat any" \
         '@v = private global i32 0, comdat' >coff.ll

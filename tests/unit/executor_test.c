@@ -115,6 +115,10 @@ static void test_output_is_bounded_and_keeps_the_cause(void)
                                           "LLVM ERROR: Found 1 machine code errors.\n"};
     static const char filler[] = "  %1:gpr = COPY \xff\0%0\n";
     cg_output_t *output = cg_output_new();
+    for (int i = 1; i <= 5000; i++) {
+        g_autofree char *line = g_strdup_printf("error: in function f%d: no\n", i);
+        cg_output_append(output, line, strlen(line));
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(telling); i++) {
         for (int line = 0; line < 100000; line++)
             cg_output_append(output, filler, sizeof filler - 1);
@@ -124,6 +128,7 @@ static void test_output_is_bounded_and_keeps_the_cause(void)
     cg_output_free(output);
     g_assert_cmpuint(strlen(text), <, 150000);
     g_assert_true(g_utf8_validate(text, -1, NULL));
+    g_assert_true(strstr(text, " f1: ") && strstr(text, " f5000: no\n# After"));
     for (size_t i = 0; i < G_N_ELEMENTS(telling); i++)
         g_assert_nonnull(strstr(text, telling[i]));
 }

@@ -6,17 +6,19 @@ enum {
     HEAD_BYTES = 16 << 10,
     MIDDLE_BYTES = 16 << 10,
     TAIL_BYTES = 64 << 10,
+    LAST_ERRORS_BYTES = 8 << 10,
     LINE_BYTES = 1024
 };
 
 /* A verifier prints a whole function between its pass and its complaint. */
-static const char *const telling_prefixes[] = {"# After", "*** ",  "- ",         "LLVM ERROR",
-                                               "error:",  "Stack", "UNREACHABLE"};
+static const char *const telling_prefixes[] = {"# After",    "*** ",  "- ",
+                                               "LLVM ERROR", "Stack", "UNREACHABLE"};
 static const char *const telling_words[] = {"Assertion ", "Running pass"};
 
 struct cg_output {
-    GString *kept;   /* the head, then telling lines */
-    GString *recent; /* what followed */
+    GString *kept;        /* the head, then telling lines */
+    GString *last_errors; /* the latest that found no room there */
+    GString *recent;      /* what followed */
     gboolean has_gap;
 };
 
@@ -24,6 +26,7 @@ cg_output_t *cg_output_new(void)
 {
     cg_output_t *output = g_new0(cg_output_t, 1);
     output->kept = g_string_new(NULL);
+    output->last_errors = g_string_new(NULL);
     output->recent = g_string_new(NULL);
     return output;
 }
@@ -31,6 +34,7 @@ cg_output_t *cg_output_new(void)
 void cg_output_free(cg_output_t *output)
 {
     g_string_free(output->kept, TRUE);
+    g_string_free(output->last_errors, TRUE);
     g_string_free(output->recent, TRUE);
     g_free(output);
 }
@@ -48,18 +52,37 @@ static gboolean is_telling(const char *line, size_t size)
     return FALSE;
 }
 
+static void append_line(GString *text, const char *line, size_t size)
+{
+    g_string_append_len(text, line, (gssize)MIN(size, LINE_BYTES));
+    g_string_append_c(text, '\n');
+}
+
+static void keep_last_errors(cg_output_t *output)
+{
+    g_string_append_len(output->kept, output->last_errors->str, (gssize)output->last_errors->len);
+    g_string_truncate(output->last_errors, 0);
+}
+
+/* A flood of diagnostics must not crowd out the crash that follows it, which the last ones explain.
+ */
 static void keep_line(cg_output_t *output, const char *line, size_t size)
 {
-    size_t room = is_telling(line, size) ? HEAD_BYTES + MIDDLE_BYTES : HEAD_BYTES;
-    /* A flood of diagnostics must not crowd out the crash that follows it. */
-    if (g_str_has_prefix(line, "error:"))
-        room = HEAD_BYTES + MIDDLE_BYTES / 2;
-    if (output->kept->len >= room) {
-        output->has_gap = TRUE;
+    GString *errors = output->last_errors;
+    if (output->kept->len < HEAD_BYTES) {
+        append_line(output->kept, line, size);
         return;
     }
-    g_string_append_len(output->kept, line, (gssize)MIN(size, LINE_BYTES));
-    g_string_append_c(output->kept, '\n');
+    output->has_gap = TRUE;
+    if (g_str_has_prefix(line, "error:")) {
+        append_line(errors, line, size);
+        while (errors->len > LAST_ERRORS_BYTES)
+            g_string_erase(errors, 0,
+                           (char *)memchr(errors->str, '\n', errors->len) + 1 - errors->str);
+    } else if (is_telling(line, size) && output->kept->len < HEAD_BYTES + MIDDLE_BYTES) {
+        keep_last_errors(output);
+        append_line(output->kept, line, size);
+    }
 }
 
 /* Passes whole lines from RECENT through keep_line() until it fits the tail. */
@@ -97,6 +120,7 @@ char *cg_output_take_stack(cg_output_t *output)
 char *cg_output_take(cg_output_t *output)
 {
     shrink(output);
+    keep_last_errors(output);
     if (output->has_gap)
         g_string_append(output->kept, "[lines left out]\n");
     g_string_append_len(output->kept, output->recent->str, (gssize)output->recent->len);
