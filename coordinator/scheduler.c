@@ -1,11 +1,7 @@
 #include "coordinator/scheduler.h"
 
-#include "proto/backend.h"
+#include "coordinator/scouts.h"
 
-/* A job costs as much as its module's bytes plus this many. */
-enum {
-    FIXED_COST = 2000
-};
 enum {
     ORIGINS = 64,
     MODULES_MAX = 50000,
@@ -20,28 +16,12 @@ enum {
 static const double shard_us = 200e3, shard_min_us = 8e3, shard_max_us = 1.5e6;
 /* Skipped jobs take no time, and must not make a shard of everything. */
 static const double us_per_cost_min = 0.05;
-/* Of a lane's configurations, the shares that scout for the best lane and for the poorest. */
-static const double scouting_most = 0.5, scouting_least = 0.02;
-
-/* How well some kind of work has paid. */
-struct yield {
-    double bugs, cost;
-};
-
-struct lane {
-    struct yield yield;
-    double credit; /* a configuration scouts each time this reaches one */
-    double share;
-};
+/* Of the average module's cost. All modules get the same, so small ones meet more lanes. */
+static const double scouting_share = 0.08;
 
 struct origin {
-    struct yield yield;
+    cg_yield_t yield;
     GSequence *unscouted; /* smallest first */
-};
-
-struct config {
-    struct lane *lane;
-    const char *build;
 };
 
 struct cg_pending {
@@ -56,8 +36,8 @@ struct cg_pending {
 
 struct cg_scheduler {
     GRand *random;
-    GHashTable *lanes; /* by name */
-    GArray *configs;   /* by number */
+    cg_scouts_t *scouts;
+    GPtrArray *builds; /* of each configuration, by its number */
     struct origin origins[ORIGINS];
     guint unscouted;
     GSequence *scouted; /* smallest first */
@@ -71,8 +51,8 @@ cg_scheduler_t *cg_scheduler_new(guint32 seed)
 {
     cg_scheduler_t *scheduler = g_new0(cg_scheduler_t, 1);
     scheduler->random = g_rand_new_with_seed(seed);
-    scheduler->lanes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    scheduler->configs = g_array_new(FALSE, TRUE, sizeof(struct config));
+    scheduler->scouts = cg_scouts_new(scheduler->random);
+    scheduler->builds = g_ptr_array_new();
     for (size_t i = 0; i < ORIGINS; i++)
         scheduler->origins[i].unscouted = g_sequence_new(NULL);
     scheduler->scouted = g_sequence_new(NULL);
@@ -92,8 +72,8 @@ void cg_scheduler_free(cg_scheduler_t *scheduler)
 {
     g_list_free_full(scheduler->modules.head, free_pending);
     g_rand_free(scheduler->random);
-    g_hash_table_unref(scheduler->lanes);
-    g_array_unref(scheduler->configs);
+    cg_scouts_free(scheduler->scouts);
+    g_ptr_array_unref(scheduler->builds);
     for (size_t i = 0; i < ORIGINS; i++)
         g_sequence_free(scheduler->origins[i].unscouted);
     g_sequence_free(scheduler->scouted);
@@ -102,28 +82,15 @@ void cg_scheduler_free(cg_scheduler_t *scheduler)
 
 void cg_scheduler_declare(cg_scheduler_t *scheduler, guint32 number, const cg_config_t *config)
 {
-    g_autofree char *name =
-        g_strdup_printf("%s %s %d", config->build,
-                        *config->passes ? "" : cg_backend_of(config->triple), config->isel);
-    struct lane *lane = g_hash_table_lookup(scheduler->lanes, name);
-    if (!lane) {
-        lane = g_new0(struct lane, 1);
-        lane->credit = g_rand_double(scheduler->random);
-        g_hash_table_insert(scheduler->lanes, g_steal_pointer(&name), lane);
-    }
-    if (number >= scheduler->configs->len)
-        g_array_set_size(scheduler->configs, number + 1);
-    g_array_index(scheduler->configs, struct config, number) = (struct config){lane, config->build};
-}
-
-static const struct config *config_of(const cg_scheduler_t *scheduler, guint32 number)
-{
-    return &g_array_index(scheduler->configs, struct config, number);
+    cg_scouts_declare(scheduler->scouts, number, config);
+    if (number >= scheduler->builds->len)
+        g_ptr_array_set_size(scheduler->builds, (gint)number + 1);
+    scheduler->builds->pdata[number] = (char *)config->build;
 }
 
 static double job_cost(const cg_pending_t *module)
 {
-    return (double)module->size + FIXED_COST;
+    return (double)module->size + CG_FIXED_COST;
 }
 
 static double us_per_cost(const cg_scheduler_t *scheduler)
@@ -159,7 +126,7 @@ static void unqueue_if_drained(cg_pending_t *module)
  * among shards from being found invalid in each. */
 static gboolean is_worth_scouting(const cg_scheduler_t *scheduler, double cost)
 {
-    return g_hash_table_size(scheduler->lanes) > 1 &&
+    return cg_scouts_lanes(scheduler->scouts) > 1 &&
            (scheduler->added <= SCOUTED_MODULES || cost > shard_max_us / us_per_cost(scheduler));
 }
 
@@ -205,25 +172,6 @@ gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler)
     return scheduler->unscouted || !g_sequence_is_empty(scheduler->scouted);
 }
 
-/* Untried work is taken to be as good as one bug in a hundred small jobs. */
-static double promise(struct yield yield)
-{
-    return (yield.bugs + 1) / (yield.cost + 100.0 * FIXED_COST);
-}
-
-static void share_out_scouting(cg_scheduler_t *scheduler)
-{
-    double best = 0;
-    GHashTableIter lanes;
-    struct lane *lane;
-    for (g_hash_table_iter_init(&lanes, scheduler->lanes);
-         g_hash_table_iter_next(&lanes, NULL, (gpointer *)&lane);)
-        best = MAX(best, promise(lane->yield));
-    for (g_hash_table_iter_init(&lanes, scheduler->lanes);
-         g_hash_table_iter_next(&lanes, NULL, (gpointer *)&lane);)
-        lane->share = MAX(scouting_most * promise(lane->yield) / best, scouting_least);
-}
-
 static cg_pending_t *pop_unscouted(cg_scheduler_t *scheduler)
 {
     GSequenceIter *best = NULL;
@@ -233,7 +181,7 @@ static cg_pending_t *pop_unscouted(cg_scheduler_t *scheduler)
         GSequenceIter *first = g_sequence_get_begin_iter(origin->unscouted);
         double per_job = g_sequence_iter_is_end(first)
                              ? 0
-                             : promise(origin->yield) / job_cost(g_sequence_get(first));
+                             : cg_promise(origin->yield) / job_cost(g_sequence_get(first));
         if (per_job > best_promise) {
             best = first;
             best_promise = per_job;
@@ -256,25 +204,11 @@ static cg_part_t new_part(cg_pending_t *module)
 static cg_part_t scout(cg_scheduler_t *scheduler, double room)
 {
     cg_part_t part = new_part(pop_unscouted(scheduler));
-    GArray *waiting = part.entry->configs;
-    guint kept = 0;
-    for (guint i = 0; i < waiting->len; i++) {
-        guint32 number = g_array_index(waiting, guint32, i);
-        struct lane *lane = config_of(scheduler, number)->lane;
-        /* The noise keeps a lane from always scouting at one level. */
-        lane->credit += lane->share * g_rand_double_range(scheduler->random, 0.5, 1.5);
-        gboolean is_last_chance = !part.configs->len && i + 1 == waiting->len;
-        if ((lane->credit >= 1 && part.configs->len * job_cost(part.module) < room) ||
-            is_last_chance) {
-            lane->credit = CLAMP(lane->credit - 1, 0, 1);
-            lane->yield.cost += job_cost(part.module);
-            g_array_append_val(part.configs, number);
-        } else {
-            g_array_index(waiting, guint32, kept++) = number;
-        }
-    }
-    g_array_set_size(waiting, kept);
-    part.module->origin->yield.cost += job_cost(part.module) * part.configs->len;
+    double cost = job_cost(part.module);
+    double budget = MIN(scouting_share * scheduler->added_cost / (double)scheduler->added, room);
+    guint count = (guint)(budget / cost + g_rand_double(scheduler->random));
+    cg_scouts_choose(scheduler->scouts, MAX(count, 1), cost, part.entry->configs, part.configs);
+    part.module->origin->yield.cost += cost * part.configs->len;
     return part;
 }
 
@@ -294,8 +228,7 @@ static cg_part_t take_rest(cg_scheduler_t *scheduler, double room, double lane_r
     double cost = job_cost(part.module);
     guint count = (guint)CLAMP(room / cost, 1, waiting->len);
     while (count < waiting->len && (count + 1) * cost <= lane_room &&
-           config_of(scheduler, numbers[count])->lane ==
-               config_of(scheduler, numbers[count - 1])->lane)
+           cg_scouts_share_lane(scheduler->scouts, numbers[count], numbers[count - 1]))
         count++;
     g_array_append_vals(part.configs, numbers, count);
     g_array_remove_range(waiting, 0, count);
@@ -312,11 +245,9 @@ GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
     double fair_cost = scheduler->waiting_cost / (4.0 * slots);
     double room =
         CLAMP(fair_cost, shard_min_us / us_per_cost(scheduler), full_us / us_per_cost(scheduler));
-    if (scheduler->unscouted) {
-        share_out_scouting(scheduler);
-        /* What the first scouts find steers the next. */
+    /* What the first scouts find steers the next. */
+    if (scheduler->unscouted)
         room = MIN(room, scheduler->charged_cost / 4);
-    }
     GArray *shard = g_array_new(FALSE, FALSE, sizeof(cg_part_t));
     for (double left = room; left > 0 && cg_scheduler_has_shard(scheduler);) {
         cg_part_t part = scheduler->unscouted ? scout(scheduler, full_us / us_per_cost(scheduler))
@@ -333,12 +264,12 @@ GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
 static void reject_waiting(cg_scheduler_t *scheduler, cg_pending_t *module, cg_row_t *row)
 {
     cg_cell_t cell = g_array_index(row->cells, cg_cell_t, row->cells->len - 1);
-    const char *build = config_of(scheduler, cell.config)->build;
+    const char *build = scheduler->builds->pdata[cell.config];
     GArray *waiting = module->entry->configs;
     guint kept = 0;
     for (guint i = 0; i < waiting->len; i++) {
         cell.config = g_array_index(waiting, guint32, i);
-        if (config_of(scheduler, cell.config)->build == build && cell.outcome == CG_INVALID)
+        if (scheduler->builds->pdata[cell.config] == build && cell.outcome == CG_INVALID)
             g_array_append_val(row->cells, cell);
         else
             g_array_index(waiting, guint32, kept++) = cell.config;
@@ -404,7 +335,7 @@ void cg_scheduler_charge(cg_scheduler_t *scheduler, guint64 cpu_us)
 
 void cg_scheduler_reward(cg_scheduler_t *scheduler, const cg_part_t *part, guint32 config)
 {
-    config_of(scheduler, config)->lane->yield.bugs++;
+    cg_scouts_reward(scheduler->scouts, config);
     part->module->origin->yield.bugs++;
 }
 

@@ -1,9 +1,9 @@
 /* scheduler.h - which jobs go into the next shard. A pure state machine: no clock, no I/O.
  *
  * A module is first scouted under a few configurations, smallest modules first, favouring the
- * lanes (backends) and origins (folders) that have given bugs. So most bugs, and small reproducers,
- * come early. Its other jobs follow with the largest and random modules in turn, so that no
- * straggler ends the sweep and a sweep cut short is a fair sample. */
+ * lanes (see scouts.h) and origins (folders) that have given bugs. So most bugs, and small
+ * reproducers, come early. Its other jobs follow with the largest and random modules in turn, so
+ * that no straggler ends the sweep and a sweep cut short is a fair sample. */
 #pragma once
 
 #include "proto/entry.h"

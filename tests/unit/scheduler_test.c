@@ -11,10 +11,12 @@ enum {
 static cg_scheduler_t *new_scheduler(guint32 seed)
 {
     static const char *const triples[] = {"x86_64", "avr", "lanai"};
+    static const char *const levels[LEVELS] = {"0", "1", "2", "3"};
     cg_scheduler_t *scheduler = cg_scheduler_new(seed);
     for (guint32 i = 0; i < CONFIGS; i++) {
         cg_config_t config = cg_config_blank();
         config.triple = triples[i / LEVELS];
+        config.opt = levels[i % LEVELS];
         cg_scheduler_declare(scheduler, i + 1, &config);
     }
     return scheduler;
@@ -104,14 +106,14 @@ static void test_an_invalid_module_is_handed_out_once(void)
     g_assert_true(cg_scheduler_is_empty(scheduler));
 }
 
-/* Lane 1 gives a bug for every job, and the others none. */
+/* Lane 1 gives a bug for every fifth module at its first level, and nothing else gives any. */
 static void test_scouts_go_small_first_and_where_bugs_are(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(cg_scheduler_t) scheduler = new_scheduler(1);
     for (guint64 i = 0; i < 200; i++)
         add_module(scheduler, i, 3000 - 10 * i);
-    guint scouts[3] = {0};
+    guint scouts[CONFIGS + 1] = {0};
     for (guint64 next = 200; next > 0;) {
         GArray *shard = cg_scheduler_take(scheduler, 1);
         for (guint i = 0; i < shard->len && next > 0; i++) {
@@ -119,8 +121,8 @@ static void test_scouts_go_small_first_and_where_bugs_are(void)
             g_assert_cmpuint(part->entry->index, ==, --next);
             for (guint k = 0; k < part->configs->len; k++) {
                 guint32 number = g_array_index(part->configs, guint32, k);
-                scouts[(number - 1) / LEVELS]++;
-                if ((number - 1) / LEVELS == 1)
+                scouts[number]++;
+                if (number == LEVELS + 1 && next % 5 == 0)
                     cg_scheduler_reward(scheduler, part, number);
             }
             g_autoptr(cg_row_t) row = answer(random, 1, CG_OK);
@@ -128,8 +130,8 @@ static void test_scouts_go_small_first_and_where_bugs_are(void)
         }
         cg_scheduler_release(scheduler, shard);
     }
-    g_assert_cmpuint(scouts[1], >, (guint64)3 * MAX(scouts[0], scouts[2]));
-    g_assert_cmpuint(MIN(scouts[0], scouts[2]), >, 0);
+    g_assert_cmpuint(scouts[LEVELS + 1], >, 130);
+    g_assert_cmpuint(MIN(scouts[1], scouts[2 * LEVELS + 1]), >, 0);
 }
 
 static void test_memory_shares_fit_the_node(void)
