@@ -182,6 +182,15 @@ bug_counts() {
     jq -e '.jobs >= 120 and .disagreements == []' report
 }
 
+@test "a module flag that sets the ABI holds on a warm machine" {
+    for i in $(seq 6); do
+        printf '%s\n' "define double @f$i(double %a) { ret double %a }" '!llvm.module.flags = !{!0, !1}' \
+            '!0 = !{i32 1, !"target-abi", !"ilp32e"}' '!1 = !{i32 8, !"PIC Level", i32 2}' >"corpus/$i.ll"
+    done
+    cgsweep --raw --target riscv32::+d --opt 2 -j 1
+    [ "$(cgcorpus results | grep -c fatal)" = 6 ]
+}
+
 @test "parts that spell the corpus differently still cover it once" {
     for i in $(seq 20); do echo "define void @f$i() { ret void }" >"corpus/$i.ll"; done
     cgsweep --target avr --opt 0 --part 1/2 corpus

@@ -208,11 +208,40 @@ void compile_parse(void)
         add_features(job.strings[CG_STRING_FEATURES]);
 }
 
+static bool is_usual_flag(LLVMValueRef flag)
+{
+    static const char *const usual[] = {
+        "wchar_size",    "PIC Level",          "PIE Level",          "uwtable",    "frame-pointer",
+        "Dwarf Version", "Debug Info Version", "EnableSplitLTOUnit", "RtLibUseGOT"};
+    LLVMValueRef parts[3]; /* the verifier has counted them */
+    llvm.GetMDNodeOperands(flag, parts);
+    unsigned size;
+    const char *name = llvm.GetMDString(parts[1], &size);
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
+        if (strlen(usual[i]) == size && memcmp(name, usual[i], size) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A subtarget reads some module flags, such as the ABI, and only when it is built. It reads none of
+ * those that front ends put on every module. */
+static bool has_unusual_flags(void)
+{
+    static const char name[] = "llvm.module.flags";
+    unsigned count = llvm.GetNamedMetadataNumOperands(parsed->module, name);
+    LLVMValueRef *flags = calloc(count + 1, sizeof(LLVMValueRef));
+    llvm.GetNamedMetadataOperands(parsed->module, name, flags);
+    while (count && is_usual_flag(flags[count - 1]))
+        count--;
+    free(flags);
+    return count > 0;
+}
+
 void compile_parsed(void)
 {
     job.phase = CG_PHASE_COMPILE;
-    /* A subtarget reads module flags, such as the ABI, only when it is built. */
-    bool has_flags = llvm.GetNamedMetadataNumOperands(parsed->module, "llvm.module.flags") > 0;
+    bool has_flags = has_unusual_flags();
     const struct kept *warm = &kept[job.request.machine];
     LLVMTargetMachineRef machine = has_flags ? new_machine() : any_machine();
     if (*job.strings[CG_STRING_PASSES]) {

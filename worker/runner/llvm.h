@@ -27,6 +27,9 @@
     X(GetDiagInfoSeverity)                                                                         \
     X(GetErrorMessage)                                                                             \
     X(GetFirstFunction)                                                                            \
+    X(GetMDNodeOperands)                                                                           \
+    X(GetMDString)                                                                                 \
+    X(GetNamedMetadataOperands)                                                                    \
     X(GetNamedMetadataNumOperands)                                                                 \
     X(GetNextFunction)                                                                             \
     X(GetStringAttributeAtIndex)                                                                   \
