@@ -86,6 +86,24 @@ static void test_runner_ends_as_the_tools_do(void)
     }
 }
 
+/* Building a subtarget sets LLVM's option for the smallest jump table, and AVR has none. */
+static void test_backends_do_not_share_settings(void)
+{
+    static const char module[] =
+        "define void @f(i32 %x, ptr %p) {\n"
+        " switch i32 %x, label %z [i32 0, label %a  i32 1, label %b  i32 2, label %c\n"
+        "  i32 3, label %d  i32 4, label %a  i32 5, label %c  i32 6, label %b]\n"
+        "a: store i8 1, ptr %p  ret void\nb: store i16 2, ptr %p  ret void\n"
+        "c: store i32 3, ptr %p  ret void\nd: store i64 4, ptr %p  ret void\nz: ret void\n}";
+    static const char *const triples[] = {"avr", "riscv64", "avr"};
+    g_autoptr(cg_executor_t) executor = cg_executor_new(&llvm19);
+    for (size_t i = 0; i < 4 * G_N_ELEMENTS(triples); i++) {
+        g_auto(cg_run_t) run = {0};
+        struct ending passing = {triples[i / 4], "2", "", .outcome = CG_OK, .module = module};
+        run_ending(executor, &passing, FALSE, &run);
+    }
+}
+
 static gboolean is_in_legalizer(const cg_signature_t *sample, G_GNUC_UNUSED gpointer data)
 {
     return g_str_equal(sample->pass, "Legalizer");
@@ -143,6 +161,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     gboolean has_llvm = cg_toolchain_find("19", NULL, &llvm19, NULL);
     g_test_add_func("/executor/endings", has_llvm ? test_runner_ends_as_the_tools_do : test_skip);
+    g_test_add_func("/executor/settings",
+                    has_llvm ? test_backends_do_not_share_settings : test_skip);
     g_test_add_func("/executor/known-hang", has_llvm ? test_a_known_hang_is_cut_short : test_skip);
     g_test_add_func("/executor/output", test_output_is_bounded_and_keeps_the_cause);
     return g_test_run();

@@ -31,8 +31,7 @@ struct cg_runner {
     cg_child_t child;
     int socket;
     guint32 memory_mb;
-    GHashTable *machines;  /* of struct machine, by target, level and kind of output */
-    GHashTable *exercised; /* backends */
+    GHashTable *machines; /* of struct machine, by target, level and kind of output */
     guint warmed;
     guint *machines_left;   /* shared with the executor's other runners */
     GBytes *module;         /* what the runner holds */
@@ -47,7 +46,6 @@ cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint
     cg_config_options(config, runner->options);
     runner->socket = -1;
     runner->machines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    runner->exercised = g_hash_table_new(NULL, NULL);
     return runner;
 }
 
@@ -58,7 +56,6 @@ static void retire(cg_runner_t *runner)
         close(runner->socket);
     runner->socket = -1;
     g_hash_table_remove_all(runner->machines);
-    g_hash_table_remove_all(runner->exercised);
     *runner->machines_left += runner->warmed;
     runner->warmed = 0;
     g_clear_pointer(&runner->module, g_bytes_unref);
@@ -69,7 +66,6 @@ void cg_runner_free(cg_runner_t *runner)
 {
     retire(runner);
     g_hash_table_unref(runner->machines);
-    g_hash_table_unref(runner->exercised);
     g_free(runner);
 }
 
@@ -190,10 +186,7 @@ static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, gui
     if (machine->jobs++ == JOBS_BEFORE_WARMING && *runner->machines_left) {
         --*runner->machines_left;
         runner->warmed++;
-        cg_request_t request = {
-            .kind = CG_REQUEST_WARM,
-            .exercise = g_hash_table_add(runner->exercised, (char *)cg_backend_of(config->triple)),
-        };
+        cg_request_t request = {.kind = CG_REQUEST_WARM};
         cg_reply_t reply;
         if (!send_request(runner, request, config, NULL) ||
             await_reply(runner, START_MS, &reply) != CG_CHILD_READY)

@@ -12,10 +12,17 @@ enum {
     MACHINES_MAX = 1024
 };
 
+static const char sample[] = "define i32 @f(i32 %a, i32 %b) {\n"
+                             "  %c = add i32 %a, %b\n"
+                             "  ret i32 %c\n"
+                             "}\n";
+
 struct job job;
 
 static struct kept {
     LLVMTargetMachineRef machine;
+    const char *layout;
+    changes_t changes;
     LLVMPassManagerRef pipeline; /* or NULL */
     range_t range;               /* of the pipeline */
 } kept[MACHINES_MAX + 1], warmed;
@@ -92,9 +99,13 @@ static bool is_bitcode(const char *bytes)
     return strncmp(bytes, "BC\xc0\xde", 4) == 0 || strncmp(bytes, "\xde\xc0\x17\x0b", 4) == 0;
 }
 
-static void parse_for(LLVMTargetMachineRef machine, const char *bytes, size_t size)
+static const char *layout_of(LLVMTargetMachineRef machine)
 {
-    const char *layout = llvm.CopyStringRepOfTargetData(llvm.CreateTargetDataLayout(machine));
+    return llvm.CopyStringRepOfTargetData(llvm.CreateTargetDataLayout(machine));
+}
+
+static void parse_for(const char *layout, const char *bytes, size_t size)
+{
     if (!is_bitcode(bytes))
         bytes = layout_apply(bytes, &size, layout);
     parse(bytes, size);
@@ -139,22 +150,22 @@ static LLVMPassManagerRef new_pipeline(LLVMTargetMachineRef machine)
     return pipeline;
 }
 
-static void generate_code(LLVMTargetMachineRef machine)
+/* Returns the pipeline that it made, if any. */
+static LLVMPassManagerRef generate_code(LLVMTargetMachineRef machine)
 {
+    LLVMPassManagerRef pipeline = pipeline_serves(machine) ? new_pipeline(machine) : NULL;
     LLVMMemoryBufferRef output;
     char *message;
-    if (pipeline_serves(machine))
-        llvm.RunPassManager(new_pipeline(machine), parsed->module);
+    if (pipeline)
+        llvm.RunPassManager(pipeline, parsed->module);
     else if (llvm.TargetMachineEmitToMemoryBuffer(machine, parsed->module, file_kind(), &message,
                                                   &output))
         fail("error: ", message);
+    return pipeline;
 }
 
-/* LLVM's lazy globals must not come to lie in the range of one pipeline, so a first one makes them
- * in the lasting heap. */
 static void warm_pipeline(void)
 {
-    llvm.DisposePassManager(new_pipeline(warmed.machine));
     heap_t before = heap_use(HEAP_PIPELINES);
     warmed.range.start = heap_seal(HEAP_PIPELINES);
     warmed.pipeline = new_pipeline(warmed.machine);
@@ -163,23 +174,29 @@ static void warm_pipeline(void)
     snapshot_keep_pipeline(warmed.range);
 }
 
+void compile_first(void)
+{
+    parse(sample, sizeof sample - 1);
+    verify();
+    run_passes(NULL, "simplifycfg");
+    llvm.ContextDispose(parsed->context);
+}
+
 void compile_warm(void)
 {
-    static const char sample[] = "define i32 @f(i32 %a, i32 %b) {\n"
-                                 "  %c = add i32 %a, %b\n"
-                                 "  ret i32 %c\n"
-                                 "}\n";
     /* Generating code leaves traces in a machine, so the backend is exercised with another. */
-    if (job.request.exercise) {
-        LLVMTargetMachineRef spare = new_machine();
-        parse_for(spare, sample, sizeof sample - 1);
-        generate_code(spare);
-        llvm.ContextDispose(parsed->context);
-        llvm.DisposeTargetMachine(spare);
-    }
+    LLVMTargetMachineRef spare = new_machine();
+    warmed = (struct kept){.layout = layout_of(spare)};
+    parse_for(warmed.layout, sample, sizeof sample - 1);
+    LLVMPassManagerRef pipeline = generate_code(spare);
+    if (pipeline)
+        llvm.DisposePassManager(pipeline);
+    llvm.ContextDispose(parsed->context);
+    llvm.DisposeTargetMachine(spare);
+
     /* Any pass that asks for costs builds the subtarget, which is the dear part. */
-    warmed = (struct kept){.machine = new_machine()};
-    parse_for(warmed.machine, sample, sizeof sample - 1);
+    warmed.machine = new_machine();
+    parse_for(warmed.layout, sample, sizeof sample - 1);
     run_passes(warmed.machine, "simplifycfg");
     llvm.ContextDispose(parsed->context);
     if (!*job.strings[CG_STRING_PASSES] && pipeline_serves(warmed.machine))
@@ -188,21 +205,18 @@ void compile_warm(void)
 
 uint32_t compile_keep_machine(void)
 {
-    if (kept_count == MACHINES_MAX)
+    if (kept_count == MACHINES_MAX || !snapshot_keep_machine(&warmed.changes))
         return 0;
     kept[++kept_count] = warmed;
     return kept_count;
 }
 
-static LLVMTargetMachineRef any_machine(void)
-{
-    return job.request.machine ? kept[job.request.machine].machine : new_machine();
-}
-
 void compile_parse(void)
 {
     job.phase = CG_PHASE_TARGET;
-    parse_for(any_machine(), job.module, job.module_size);
+    const char *layout =
+        job.request.machine ? kept[job.request.machine].layout : layout_of(new_machine());
+    parse_for(layout, job.module, job.module_size);
     verify();
     if (*job.strings[CG_STRING_FEATURES])
         add_features(job.strings[CG_STRING_FEATURES]);
@@ -241,14 +255,16 @@ static bool has_unusual_flags(void)
 void compile_parsed(void)
 {
     job.phase = CG_PHASE_COMPILE;
-    bool has_flags = has_unusual_flags();
     const struct kept *warm = &kept[job.request.machine];
-    LLVMTargetMachineRef machine = has_flags ? new_machine() : any_machine();
+    if (warm->pipeline)
+        snapshot_use_pipeline(warm->range);
+    snapshot_apply(warm->changes);
+    bool is_warm = warm->machine && !has_unusual_flags();
+    LLVMTargetMachineRef machine = is_warm ? warm->machine : new_machine();
     if (*job.strings[CG_STRING_PASSES]) {
         run_passes(machine, job.strings[CG_STRING_PASSES]);
         run_passes(machine, "verify");
-    } else if (!has_flags && warm->pipeline) {
-        snapshot_use_pipeline(warm->range);
+    } else if (is_warm && warm->pipeline) {
         llvm.RunPassManager(warm->pipeline, parsed->module);
     } else {
         generate_code(machine);
@@ -261,7 +277,7 @@ void compile_print(void)
 {
     job.phase = CG_PHASE_TARGET;
     if (*job.strings[CG_STRING_TRIPLE])
-        parse_for(new_machine(), job.module, job.module_size);
+        parse_for(layout_of(new_machine()), job.module, job.module_size);
     else
         parse(job.module, job.module_size);
     verify();

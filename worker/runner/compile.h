@@ -1,7 +1,7 @@
 /* compile.h - the steps of llc and opt, through the C API.
  *
- * Each step runs under the guard, and ends through exit(1) where the tool would. None frees
- * anything, since the snapshot is restored afterwards. */
+ * Each step runs under the guard, and ends through exit(1) where the tool would. A job frees
+ * nothing, since the snapshot is restored afterwards. */
 #pragma once
 
 #include <stddef.h>
@@ -16,6 +16,9 @@ extern struct job {
     volatile cg_phase_t phase;
     const char *printed;
 } job;
+
+/* Makes, before the snapshot, the lazy globals that no backend has a part in. */
+void compile_first(void);
 
 /* Builds the job's target machine, to be kept by compile_keep_machine(), which numbers it. */
 void compile_warm(void);

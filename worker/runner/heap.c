@@ -77,9 +77,11 @@ bool heap_init(size_t limit, void (*exhausted)(void))
     on_exhausted = exhausted;
     /* Returned blocks keep their addresses, so there must be more of those than memory. */
     arenas[HEAP_JOB] = new_arena(3 * limit, limit, true);
+    arenas[HEAP_MACHINES] = new_arena(LASTING_BYTES, LASTING_BYTES, false);
     arenas[HEAP_PIPELINES] = new_arena(HEAP_PIPELINES_BYTES, HEAP_PIPELINES_BYTES, true);
     arenas[HEAP_SIGNAL] = new_arena(SIGNAL_BYTES, SIGNAL_BYTES, false);
-    return arenas[HEAP_JOB] && arenas[HEAP_PIPELINES] && arenas[HEAP_SIGNAL];
+    return arenas[HEAP_JOB] && arenas[HEAP_MACHINES] && arenas[HEAP_PIPELINES] &&
+           arenas[HEAP_SIGNAL];
 }
 
 heap_t heap_use(heap_t heap)

@@ -6,7 +6,8 @@
 #include <stddef.h>
 
 typedef enum {
-    HEAP_LASTING,   /* what LLVM builds at start-up and while warming */
+    HEAP_LASTING,   /* what LLVM builds at start-up */
+    HEAP_MACHINES,  /* and while warming */
     HEAP_PIPELINES, /* each is copied back whole before a job uses it */
     HEAP_JOB,
     HEAP_SIGNAL, /* for handlers, which may have interrupted malloc */

@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 enum {
-    CG_RUNNER_VERSION = 1,
+    CG_RUNNER_VERSION = 2,
     CG_RUNNER_SOCKET = 3
 };
 
@@ -49,7 +49,6 @@ typedef struct {
     uint32_t level;
     uint32_t assembly;
     uint32_t machine;     /* from CG_REQUEST_WARM, or 0 */
-    uint32_t exercise;    /* while warming, also run this backend once */
     uint32_t same_module; /* the module is not sent again */
     uint32_t same_parse;  /* and the triple, CPU and features are the last request's too */
     uint32_t strings_size;

@@ -20,7 +20,7 @@ struct buffer {
     size_t capacity;
 };
 
-static bool has_mark;
+static bool has_mark, is_marked_warm;
 
 static bool receive(void *data, size_t size)
 {
@@ -98,14 +98,12 @@ static void warm(cg_reply_t *reply)
     int complaints = memfd_create("complaints", 0);
     int real_stderr = dup(STDERR_FILENO);
     dup2(complaints, STDERR_FILENO);
-    run_in(HEAP_LASTING, compile_warm, reply);
+    run_in(HEAP_MACHINES, compile_warm, reply);
     dup2(real_stderr, STDERR_FILENO);
     bool is_clean = reply->end == CG_END_DONE && lseek(complaints, 0, SEEK_END) == 0;
     close(real_stderr);
     close(complaints);
     *reply = (cg_reply_t){.code = is_clean ? compile_keep_machine() : 0};
-    if (reply->code)
-        snapshot_keep();
 }
 
 static void compile(bool is_parsed, cg_reply_t *reply)
@@ -115,6 +113,7 @@ static void compile(bool is_parsed, cg_reply_t *reply)
         if (reply->end != CG_END_DONE)
             return;
         has_mark = snapshot_mark();
+        is_marked_warm = job.request.machine;
     }
     run_in(HEAP_JOB, compile_parsed, reply);
 }
@@ -129,7 +128,8 @@ static uint64_t cpu_microseconds(void)
 static bool answer(void)
 {
     uint64_t start = cpu_microseconds();
-    has_mark &= job.request.same_parse;
+    /* A cold parse builds a machine, whose traces must not mix with a warm one's. */
+    has_mark &= job.request.same_parse && is_marked_warm == (job.request.machine != 0);
     if (has_mark)
         snapshot_restore_mark();
     else
@@ -156,6 +156,7 @@ int serve(int count, const char *const *words, size_t memory_limit)
     llvm.ParseCommandLineOptions(count, words, "");
     pipeline_init();
     stack_init();
+    compile_first();
     if (!heap_init(memory_limit, guard_out_of_memory) || !guard_init(report_sample) ||
         !snapshot_init()) {
         dprintf(STDERR_FILENO, "cannot reserve address space; lower --memory or raise ulimit -v\n");

@@ -9,7 +9,8 @@
 
 enum {
     REGIONS_MAX = 1024,
-    PIECES_MAX = 16384
+    PIECES_MAX = 16384,
+    CHANGES_MAX = 16 << 20
 };
 /* Pages stay writable from job to job, since most jobs write the same ones. Past this many,
  * copying them all back costs more than catching them again. */
@@ -25,14 +26,19 @@ struct piece {
 };
 
 static size_t page_size;
-static range_t regions[REGIONS_MAX]; /* the first is the lasting heap */
-static size_t region_count = 1;
+static range_t regions[REGIONS_MAX]; /* the first is the machines' heap */
+static size_t region_count;
 
 /* Thread-local variables come first and are always copied: the kernel writes next to them, so
  * their pages cannot be protected. Written pages follow. */
 static struct piece pieces[PIECES_MAX];
 static size_t thread_pieces, piece_count;
 static char *originals;
+
+static struct change {
+    uintptr_t *word, value;
+} * kept_changes;
+static size_t change_count;
 
 static char *pipeline_copies; /* laid out as their heap is */
 
@@ -47,6 +53,11 @@ static char *page_down(char *address)
 static char *page_up(char *address)
 {
     return page_down(address + page_size - 1);
+}
+
+static range_t pages_of(heap_t heap)
+{
+    return (range_t){heap_range(heap).start, page_up(heap_range(heap).end)};
 }
 
 static bool holds(range_t range, const char *address)
@@ -134,11 +145,15 @@ bool snapshot_init(void)
     marked_pieces = heap_reserve(PIECES_MAX * page_size);
     marked_heap = heap_reserve(MARKED_HEAP_BYTES);
     pipeline_copies = heap_reserve(HEAP_PIPELINES_BYTES);
+    kept_changes = (struct change *)heap_reserve(CHANGES_MAX * sizeof *kept_changes);
     dl_iterate_phdr(allocate_thread_block, dlsym(RTLD_DEFAULT, "__tls_get_addr"));
-    if (!originals || !marked_pieces || !marked_heap || !pipeline_copies ||
+    regions[region_count++] = pages_of(HEAP_MACHINES);
+    regions[region_count++] = pages_of(HEAP_LASTING);
+    if (!originals || !marked_pieces || !marked_heap || !pipeline_copies || !kept_changes ||
         dl_iterate_phdr(add_object, NULL))
         return false;
-    snapshot_keep();
+    save(originals, 0, thread_pieces);
+    protect();
     return true;
 }
 
@@ -161,18 +176,36 @@ bool snapshot_note_write(void *address)
     return mprotect(page, page_size, PROT_READ | PROT_WRITE) == 0;
 }
 
-void snapshot_keep(void)
+static void note_changes(uintptr_t *page, const uintptr_t *original)
 {
-    range_t heap = heap_range(HEAP_LASTING);
-    char *grown = regions[0].end ? regions[0].end : heap.start;
-    regions[0] = (range_t){heap.start, page_up(heap.end)};
-    save(originals, 0, thread_pieces);
-    if (!piece_count) {
-        protect();
-        return;
+    for (size_t i = 0; i < page_size / sizeof *page; i++) {
+        if (page[i] != original[i])
+            kept_changes[change_count++] = (struct change){page + i, page[i]};
     }
-    save(originals, thread_pieces, piece_count);
+}
+
+bool snapshot_keep_machine(changes_t *changes)
+{
+    if (change_count + piece_count * page_size / sizeof(uintptr_t) > CHANGES_MAX)
+        return false;
+    changes->first = change_count;
+    for (size_t i = thread_pieces; i < piece_count; i++) {
+        if (holds(regions[0], pieces[i].start))
+            save(originals, i, i + 1);
+        else
+            note_changes((uintptr_t *)pieces[i].start, (uintptr_t *)(originals + i * page_size));
+    }
+    changes->end = change_count;
+    char *grown = regions[0].end;
+    regions[0] = pages_of(HEAP_MACHINES);
     mprotect(grown, (size_t)(regions[0].end - grown), PROT_READ);
+    return true;
+}
+
+void snapshot_apply(changes_t changes)
+{
+    for (size_t i = changes.first; i < changes.end; i++)
+        *kept_changes[i].word = kept_changes[i].value;
 }
 
 static char *copy_of(range_t pipeline)

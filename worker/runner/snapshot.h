@@ -1,7 +1,8 @@
 /* snapshot.h - undoes a job, however it ended, so that each one starts from the same memory.
  *
- * The libraries' variables and the lasting heap are write-protected. A page is copied when it is
- * first written, and copied back after the job. The runner's own variables are not covered. */
+ * The libraries' variables and the lasting and machines' heaps are write-protected. A page is
+ * copied when it is first written, and copied back after the job. The runner's own variables are
+ * not covered. */
 #pragma once
 
 #include "worker/runner/heap.h"
@@ -12,8 +13,15 @@ bool snapshot_init(void);
 /* For the fault handler: true if ADDRESS was only protected, and can now be written. */
 bool snapshot_note_write(void *address);
 
-/* Makes the present state, with the lasting heap as it has grown, the snapshot. */
-void snapshot_keep(void);
+/* What warming one machine did to the libraries' variables and the lasting heap. */
+typedef struct {
+    size_t first, end;
+} changes_t;
+
+/* Adds what the machines' heap has grown by to the snapshot. All other changes stay out of it, as
+ * a backend sets options that others read; they go to *CHANGES. False if they are too many. */
+bool snapshot_keep_machine(changes_t *changes);
+void snapshot_apply(changes_t changes);
 
 /* A job writes all over its pipeline, so that is not protected but kept as a copy, which is
  * put back before each use. */
