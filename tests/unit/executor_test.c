@@ -95,7 +95,7 @@ static void test_backends_do_not_share_settings(void)
         "  i32 3, label %d  i32 4, label %a  i32 5, label %c  i32 6, label %b]\n"
         "a: store i8 1, ptr %p  ret void\nb: store i16 2, ptr %p  ret void\n"
         "c: store i32 3, ptr %p  ret void\nd: store i64 4, ptr %p  ret void\nz: ret void\n}";
-    static const char *const triples[] = {"avr", "riscv64", "avr"};
+    static const char *const triples[] = {"avr", "hexagon", "avr"};
     g_autoptr(cg_executor_t) executor = cg_executor_new(&llvm19);
     for (size_t i = 0; i < 4 * G_N_ELEMENTS(triples); i++) {
         g_auto(cg_run_t) run = {0};
