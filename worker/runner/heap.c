@@ -31,6 +31,13 @@ struct header {
     uint32_t state;
 };
 
+/* glibc leaves garbage in the first two words of a freed block. So must this, or a use after free
+ * that crashes llc would read sound pointers here and pass. */
+struct free_block {
+    uintptr_t masked_next, garbage;
+};
+#define GARBAGE ((uintptr_t)0xdeadc0de5a5a5a5a)
+
 /* Lies at the start of its own mapping. */
 struct arena {
     char *top, *end;
@@ -145,6 +152,14 @@ static bool has_room(const struct arena *arena, size_t size)
     return (size_t)(arena->top - (const char *)arena) - arena->returned + size <= arena->limit;
 }
 
+static void take_free_block(struct arena *arena, unsigned size_class)
+{
+    struct free_block *block = arena->free_blocks[size_class];
+    arena->free_blocks[size_class] =
+        (void *)(block->masked_next ^ GARBAGE); // NOLINT(performance-no-int-to-ptr)
+    block->garbage = 0;
+}
+
 static void *allocate_large(struct arena *arena, unsigned size_class)
 {
     size_t size = size_of(size_class);
@@ -152,7 +167,7 @@ static void *allocate_large(struct arena *arena, unsigned size_class)
     if (!has_room(arena, size) || (!block && size > (size_t)(arena->end - arena->top)))
         return exhaust();
     if (block) {
-        arena->free_blocks[size_class] = *(void **)block;
+        take_free_block(arena, size_class);
         arena->returned -= size;
     } else {
         block = arena->top + sizeof(struct header);
@@ -170,11 +185,13 @@ static inline void *allocate(size_t size)
     struct arena *arena = arenas[current];
     if (__builtin_expect(!arena || size > arena->limit, 0))
         return exhaust();
-    unsigned size_class = class_of(size + sizeof(struct header));
+    unsigned size_class =
+        class_of((size < sizeof(struct free_block) ? sizeof(struct free_block) : size) +
+                 sizeof(struct header));
     void *block = arena->free_blocks[size_class];
     if (!block || size_of(size_class) >= RETURNED_BLOCK_BYTES)
         return allocate_large(arena, size_class);
-    arena->free_blocks[size_class] = *(void **)block;
+    take_free_block(arena, size_class);
     header_of(block)->state = LIVE;
     return block;
 }
@@ -213,7 +230,8 @@ static inline void release(void *block)
         arena->returned += size;
     }
     header->state = FREED;
-    *(void **)block = arena->free_blocks[header->size_class];
+    *(struct free_block *)block =
+        (struct free_block){(uintptr_t)arena->free_blocks[header->size_class] ^ GARBAGE, GARBAGE};
     arena->free_blocks[header->size_class] = block;
 }
 
