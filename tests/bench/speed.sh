@@ -4,7 +4,9 @@
 #   speed.sh [stress|tests|postgres|one|again|early]...     (default: all that have their input)
 #
 # LLVM_TESTS names an unpacked tree of LLVM's tests (default: from ../shared), POSTGRES a folder of
-# PostgreSQL's bitcode, LLVM the version (default: 19).
+# PostgreSQL's bitcode, LLVM the version (default: 19). "tests" takes every TESTS_STEP-th file
+# (default: 130). The sweep and the bare loop take turns for ROUNDS (default: 3), since one run of a
+# shared machine is off by more than they differ; the median by CPU time counts.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 llvm=${LLVM:-19}
@@ -47,17 +49,23 @@ sweep() {
 # compare CORPUS TIMEOUT ARGUMENT...
 compare() {
     local corpus=$1 limits=(--timeout "$2") way
-    sweep "$corpus.state" --raw "${limits[@]}" "${@:3}" "$corpus" >cgsweep.json
-    cgcorpus results --state "$corpus.state" >jobs.jsonl
-    for way in llc bare; do
-        "$baseline" "$way" --llvm "$llvm" "${limits[@]}" <jobs.jsonl >"$way.json"
+    for _ in $(seq "${ROUNDS:-3}"); do
+        rm -rf "$corpus.state"
+        sweep "$corpus.state" --raw "${limits[@]}" "${@:3}" "$corpus" >>cgsweep.rounds
+        cgcorpus results --state "$corpus.state" >jobs.jsonl
+        "$baseline" bare --llvm "$llvm" "${limits[@]}" <jobs.jsonl >>bare.rounds
+    done
+    "$baseline" llc --llvm "$llvm" "${limits[@]}" <jobs.jsonl >llc.rounds
+    for way in cgsweep llc bare; do
+        jq -s 'sort_by(.cpu) | .[length / 2 | floor] + {cpus: map(.cpu)}' "$way.rounds" >"$way.json"
+        rm "$way.rounds"
     done
     jq -rs --arg corpus "$corpus" --argjson bugs "$(cgcorpus bugs --json --state "$corpus.state" | jq length)" '
         def two: . * 100 | round / 100;
         .[1] as $llc
         | "\($corpus): \($llc.jobs) jobs, \($bugs) distinct bugs, \($llc.disagreements | length) disagree with llc",
           ([., ["cgsweep", "llc", "bare loop"]] | transpose[] | .[1] as $name | .[0]
-           | "  \($name): \(.wall | two) s wall, \(.cpu | two) s CPU, \(.peak_kb / 1024 | round) MB peak;"
+           | "  \($name): \(.wall | two) s wall, \(.cpu | two) s CPU (of \(.cpus | map(two))), \(.peak_kb / 1024 | round) MB peak;"
              + " \($llc.wall / .wall | two) times llc by wall, \($llc.cpu / .cpu | two) by CPU"),
           ($llc.disagreements[] | "  llc disagrees: \(.module) \(.triple) -O\(.opt) \(.outcome)")
     ' cgsweep.json llc.json bare.json
@@ -84,7 +92,7 @@ run_stress() {
 
 run_tests() {
     find_tests || return 0
-    sample tests "$LLVM_TESTS" '*.ll' 130
+    sample tests "$LLVM_TESTS" '*.ll' "${TESTS_STEP:-130}"
     compare tests 3
 }
 
