@@ -67,6 +67,9 @@ void cg_verdict_chores(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray 
 /* ranking.c */
 void cg_rank_bugs(cg_catalog_t *catalog);
 
+/* More for a backend that is more widely used. */
+guint cg_backend_points(const cg_finding_t *finding);
+
 /* presence.c: what a bug's reproducers do on one build. */
 typedef enum {
     CG_PRESENCE_FAILS,

@@ -61,6 +61,11 @@ static const struct standing *standing_of_backend(const char *backend)
     return &other_backend;
 }
 
+guint cg_backend_points(const cg_finding_t *finding)
+{
+    return standing_of_backend(cg_backend_of(finding->config.triple))->points;
+}
+
 /* That of its most used backend. */
 static const struct standing *standing_of(const cg_bug_t *bug)
 {

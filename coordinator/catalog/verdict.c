@@ -44,6 +44,12 @@ static int compare_evidence(gconstpointer a, gconstpointer b, gpointer catalog)
     int order = cg_builds_compare(catalog, &builds[1], &builds[0]);
     if (!order)
         order = CG_ORDER(class_of(left), class_of(right));
+    /* Of reproducers of about one size, that for the better known backend gets more attention. */
+    if (!order)
+        order =
+            CG_ORDER(g_bit_storage(left->finding->weight), g_bit_storage(right->finding->weight));
+    if (!order)
+        order = CG_ORDER(cg_backend_points(right->finding), cg_backend_points(left->finding));
     if (!order)
         order = CG_ORDER(left->finding->weight, right->finding->weight);
     return order ? order : CG_ORDER(left->finding->key, right->finding->key);

@@ -261,8 +261,9 @@ pad:
   resume i32 %caught
 }
 EOF
-    cgsweep --target x86,aarch64,riscv --opt 0 pad.ll
+    cgsweep --target x86,lanai,riscv --opt 0 pad.ll
     [ "$(cgcorpus bugs --json | jq -c 'map(.count)')" = '[3]' ]
+    cgcorpus show "$(cgcorpus bugs --json | jq -r '.[0].id')" --json | jq -e '.command | test("=x86_64")'
     printf '%s\n' 'target triple = "riscv64"' 'define <vscale x 8 x i1> @f(i64 %n) {' \
         '%r = call <vscale x 8 x i1> @llvm.riscv.vmclr.nxv8i1.i64(i64 %n)' 'ret <vscale x 8 x i1> %r }' >rvv.ll
     cgsweep --target riscv --opt 2 --state rvv rvv.ll
