@@ -55,7 +55,7 @@ static gboolean read_selectors(struct axes *axes, GError **error)
     for (const char *const *list = given; *list; list++)
         add_words(axes->selectors, *list);
     if (!*given)
-        add_words(axes->selectors, axes->is_deep ? all : "default");
+        add_words(axes->selectors, axes->is_deep ? all : cg_settings_get(axes->settings, "isel"));
     cg_isel_t isel;
     for (guint i = 0; i < axes->selectors->len; i++) {
         if (!cg_isel_parse(axes->selectors->pdata[i], &isel))

@@ -316,10 +316,10 @@ static gboolean has_rank_in(const cg_grid_t *grid, guint standings)
     return FALSE;
 }
 
-gboolean cg_grid_stop(cg_grid_t *grid, double seconds, GError **error)
+void cg_grid_stop(cg_grid_t *grid, double seconds)
 {
     if (grid->is_stopping)
-        return TRUE;
+        return;
     grid->is_stopping = TRUE;
     g_autoptr(cg_message_t) stop = cg_message_new(CG_MESSAGE_STOP, 0);
     g_autoptr(GBytes) frame = cg_message_encode(stop);
@@ -328,15 +328,13 @@ gboolean cg_grid_stop(cg_grid_t *grid, double seconds, GError **error)
             deliver(grid, i, frame);
     }
     gint64 deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
-    gboolean is_whole = TRUE;
     while (has_rank_in(grid, 1 << STARTING | 1 << WORKING | 1 << REFUSED) &&
            g_get_monotonic_time() < deadline)
-        is_whole &= cg_grid_pump(grid, is_whole ? error : NULL);
+        cg_grid_pump(grid, NULL);
     for (guint i = 0; i < grid->count; i++) {
         if (grid->ranks[i].standing != ENDED)
             set_standing(grid, &grid->ranks[i], SILENT);
     }
-    return is_whole;
 }
 
 gboolean cg_grid_has_ended(const cg_grid_t *grid)

@@ -38,7 +38,7 @@ void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *news, 
 gboolean cg_grid_pump(cg_grid_t *grid, GError **error);
 
 /* Stops every rank, and waits at most SECONDS for their last answers. Every task has then ended. */
-gboolean cg_grid_stop(cg_grid_t *grid, double seconds, GError **error);
+void cg_grid_stop(cg_grid_t *grid, double seconds);
 
 /* Whether every rank has said goodbye, or is known to be dead; if not, MPI cannot be closed. */
 gboolean cg_grid_has_ended(const cg_grid_t *grid);

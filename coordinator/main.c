@@ -64,7 +64,7 @@ static int coordinate(char **argv)
         cg_note("cannot write the output: %s", g_strerror(errno));
         status = CG_EXIT_ENVIRONMENT;
     }
-    cg_grid_stop(grid, leave_seconds, NULL);
+    cg_grid_stop(grid, leave_seconds);
     if (!cg_grid_has_ended(grid) || !cg_link_can_close())
         cg_link_abort(status, cg_grid_has_lost_host(grid));
     cg_link_close();

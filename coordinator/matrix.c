@@ -134,12 +134,14 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
         if (candidate->result == CG_PROBE_UNKNOWN && is_asked &&
             !is_known_elsewhere(candidates, candidate))
             return refuse_unknown(candidate, error);
-        if (candidate->result == CG_PROBE_WORKS || candidate->works_unverified)
+        gboolean is_swept = candidate->result == CG_PROBE_WORKS || candidate->works_unverified;
+        if (is_swept)
             g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
                                candidate->config);
         if (candidate->cause) {
             const char *remedy = candidate->works_unverified ? "; swept without the verifier" : "";
-            cg_dead_t dead = {candidate->config, g_strconcat(candidate->cause, remedy, NULL)};
+            cg_dead_t dead = {candidate->config, g_strconcat(candidate->cause, remedy, NULL),
+                              is_swept};
             dead.config.verify |= candidate->works_unverified;
             g_array_append_val(matrix->dead, dead);
         }
@@ -251,8 +253,9 @@ static void report_cause(const GArray *dead, guint first, gboolean *is_told)
     }
     if (g_hash_table_size(named) > DEAD_NAMES_SHOWN)
         g_string_append_printf(names, " and %u more", g_hash_table_size(named) - DEAD_NAMES_SHOWN);
-    cg_note("left out %u dead configuration%s of LLVM %s (%s%s%s): %s", count, cg_plural(count),
-            leader->config.llvm, names->str, leader->config.isel ? "; --isel " : "",
+    cg_note("%s %u dead configuration%s of LLVM %s (%s%s%s): %s",
+            leader->is_swept ? "changed" : "left out", count, cg_plural(count), leader->config.llvm,
+            names->str, leader->config.isel ? "; --isel " : "",
             leader->config.isel ? cg_isel_name(leader->config.isel) : "", leader->cause);
 }
 

@@ -31,6 +31,8 @@ void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry);
 /* Whether, with COMING more modules, it holds so much that SLOTS need no others yet. */
 gboolean cg_scheduler_is_full(const cg_scheduler_t *scheduler, guint slots, guint64 coming);
 gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler);
+/* Whether every job is settled or in a shard. */
+gboolean cg_scheduler_is_drained(const cg_scheduler_t *scheduler);
 gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler);
 
 /* The next shard for a grid of SLOTS, as an array of cg_part_t; or NULL. */

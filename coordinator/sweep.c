@@ -89,8 +89,9 @@ static gboolean step(struct sweep *sweep, GError **error)
 static gboolean examine_if_due(struct sweep *sweep, GError **error)
 {
     cg_sweep_run_t *run = sweep->run;
-    gboolean is_idle = run->tally.is_listed && cg_grid_has_free_slot(run->grid) &&
-                       !cg_scheduler_has_shard(run->scheduler);
+    /* The parts of a sweep would all examine the same findings. */
+    gboolean is_idle = run->parts == 1 && run->tally.is_listed &&
+                       cg_grid_has_free_slot(run->grid) && cg_scheduler_is_drained(run->scheduler);
     struct pace pace = is_idle ? idle_pace : busy_pace;
     double start = cg_run_seconds(run);
     if (start - sweep->examined_at < MAX(pace.seconds, sweep->catalog_seconds / pace.share) ||
@@ -202,7 +203,7 @@ static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
     cg_progress_end(&sweep.progress);
     int status = is_done ? conclude(&sweep, error) : CG_EXIT_DONE;
     gboolean is_hurried = *signal && *signal != SIGUSR1;
-    cg_grid_stop(run->grid, is_hurried ? hurried_stop_seconds : setup->lease, NULL);
+    cg_grid_stop(run->grid, is_hurried ? hurried_stop_seconds : setup->lease);
     if (!is_done)
         salvage(&sweep, error);
     return status;

@@ -36,7 +36,7 @@ void cg_row_free(cg_row_t *row)
     g_free(row);
 }
 
-void cg_row_reset(cg_row_t *row)
+static void reset(cg_row_t *row)
 {
     g_array_set_size(row->cells, 0);
     g_clear_pointer(&row->complaint, g_free);
@@ -164,7 +164,7 @@ gboolean cg_row_decode(cg_row_t *row, const void *data, size_t size, GError **er
 gboolean cg_row_decode_since(cg_row_t *row, const void *data, size_t size, guint32 forced,
                              GError **error)
 {
-    cg_row_reset(row);
+    reset(row);
     cg_reader_t in = cg_reader(data, size);
     guint32 next_config = 0;
     while (cg_reader_has_more(&in)) {

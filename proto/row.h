@@ -36,9 +36,6 @@ cg_row_t *cg_row_new(void);
 void cg_row_free(cg_row_t *row);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_row_t, cg_row_free)
 
-/* Empties ROW for reuse. */
-void cg_row_reset(cg_row_t *row);
-
 /* Appends ROW to OUT as one piece. */
 void cg_row_encode(const cg_row_t *row, GByteArray *out);
 

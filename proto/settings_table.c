@@ -17,7 +17,7 @@ const cg_option_t cg_settings_table[] = {
     {"raw", 0, NULL, "Do exactly what llc would: nothing retargeted or skipped", FALSE, NULL},
     {"unmask", 0, "N", "Go on past up to N crashing functions of a module (default: 3; raw: 0)",
      FALSE, NULL},
-    {"reduce", 0, NULL, "Reduce new bugs at the end of the sweep", FALSE, NULL},
+    {"reduce", 0, NULL, "At the end, reduce the bugs that have no reduced form", FALSE, NULL},
     {"jobs", 'j', "N",
      "Tasks at once in each process (default: 1 under a launcher, else all cores)", FALSE, NULL},
     {"timeout", 0, "SECONDS", "CPU time limit of one job", FALSE, "10"},

@@ -82,11 +82,14 @@ static guint32 suspect_ms(const cg_jobs_t *jobs)
 static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
 {
     struct attempt *attempt = data;
-    cg_site_t *site = attempt->scene.subject->slot->site;
+    const cg_slot_t *slot = attempt->scene.subject->slot;
     attempt->suspected = cg_evidence_key(&attempt->scene, sample);
-    guint64 own = cg_news_of_hang(attempt->suspected, &attempt->scene.entry->hash).key;
-    return (cg_site_news(site, attempt->suspected).flags | cg_site_news(site, own).flags) ==
-           CG_NEWS_HANGS;
+    cg_news_t news = cg_site_news(slot->site, attempt->suspected);
+    guint64 own = cg_news_of_hang(news.key, &attempt->scene.entry->hash).key;
+    /* A job that is cut short brings no evidence, and another slot's may not have left yet. */
+    gboolean has_evidence =
+        news.weight != G_MAXUINT64 || g_hash_table_contains(slot->sent, &news.key);
+    return has_evidence && (news.flags | cg_site_news(slot->site, own).flags) == CG_NEWS_HANGS;
 }
 
 /* Compiles MODULE. After a failure, *FINDING is its place in ANSWER's news. */

@@ -34,6 +34,7 @@ static gboolean load_toolchains(cg_site_t *site, GError **error)
         cg_toolchain_t toolchain = cg_toolchain_from_json(json_array_get(site->plan.toolchains, i));
         if (!cg_toolchain_check(&toolchain, error))
             return FALSE;
+        cg_toolchain_restamp(&toolchain);
         g_array_append_val(site->toolchains, toolchain);
     }
     return TRUE;

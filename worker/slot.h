@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_slot_t, cg_slot_free)
 /* Does TASK, posting any early answers. Returns the last answer, or a fault. */
 cg_message_t *cg_slot_work(cg_slot_t *slot, const cg_message_t *task);
 
-/* BUILD is interned, and one of the plan's. */
+/* BUILD is interned. NULL unless it is one of the plan's. */
 cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build);
 
 /* Runs JOB within the node's memory budget. */

@@ -1,4 +1,4 @@
-/* closing.h - what a sweep needs of the catalog once its jobs are done. */
+/* closing.h - what a sweep needs of the catalog: its chores and its summary. */
 #pragma once
 
 #include "coordinator/store/store.h"

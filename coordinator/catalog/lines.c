@@ -14,7 +14,7 @@ const char *cg_confirmation_meaning(cg_confirmation_t confirmation)
 {
     static const char *const meanings[CG_CONFIRMATIONS] = {
         [CG_CONFIRMED] = "stock llc or opt fails the same way",
-        [CG_UNEXAMINED] = "not yet rerun under stock llc or opt",
+        [CG_UNEXAMINED] = "not rerun under stock llc or opt",
         [CG_FLAKY] = "flaky: stock llc or opt does not always fail this way",
         [CG_RUNNER_ONLY] = "runner-only: stock llc or opt does not fail this way",
     };

@@ -1,7 +1,8 @@
 /* verdict.c - what a bug means, and which of its findings must be examined to know.
  *
- * The findings of one build fall into classes that are likely to share a verdict. The lightest
- * finding speaks for its class, so the result does not depend on which one came first. */
+ * The findings of one build fall into classes that are likely to share a verdict. One finding,
+ * the first by compare_evidence(), speaks for its class, so the result does not depend on which one
+ * came first. */
 #include "coordinator/catalog/parts.h"
 
 enum {
@@ -76,7 +77,7 @@ static struct judgement judge_finding(cg_evidence_t *evidence)
 /* Sets *WANTED to the finding to examine next, if the class is not settled. */
 static struct judgement judge_class(cg_evidence_t **members, guint count, cg_evidence_t **wanted)
 {
-    struct judgement lightest = judge_finding(members[0]);
+    struct judgement first = judge_finding(members[0]);
     for (guint i = 0; i < MIN(count, TRIES_PER_CLASS); i++) {
         if (!members[i]->examination && !*wanted && !is_expected(members[i]))
             *wanted = members[i];
@@ -87,7 +88,7 @@ static struct judgement judge_class(cg_evidence_t **members, guint count, cg_evi
         if (next.confirmation == CG_CONFIRMED && !cleared_alone)
             return next;
     }
-    return lightest;
+    return first;
 }
 
 /* What a stopped sweep of another build left unexamined yields to anything else. */

@@ -80,6 +80,8 @@ void cg_section_sweep(const cg_page_t *page)
     show_counts(page, "Outcomes", "Outcome", json_object_get(totals, "outcomes"));
     show_counts(page, "What the failures mean", "Verdict", json_object_get(totals, "verdicts"));
     show_counts(page, "Skipped jobs", "Cause", json_object_get(totals, "skipped"));
-    cg_page_table(page, "Configurations left out", "They fail even on a trivial function.", dead,
-                  json_object_get(cg_page_part(page, "matrix"), "dead"));
+    cg_page_table(page, "Dead configurations",
+                  "They fail even on a trivial function, and are left out unless the message says "
+                  "how they were swept.",
+                  dead, json_object_get(cg_page_part(page, "matrix"), "dead"));
 }

@@ -238,7 +238,7 @@ static int simulate(const struct scenario *scenario, const char *program)
     double cpu = -own_cpu_seconds();
     int status = cg_sweep(settings, ranks, &no_signal);
     cpu += own_cpu_seconds();
-    cg_grid_stop(ranks, 1, NULL);
+    cg_grid_stop(ranks, 1);
     g_thread_join(player);
     g_spawn_sync(NULL, (char *[]){"rm", "-r", state, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
                  NULL, NULL, NULL, NULL);

@@ -61,9 +61,9 @@ setup() {
     static_llvm "$PWD/tree"
     rm tree/lib/*.a
     objcopy --add-symbol internal=.text:0,function,local tree/bin/llc
-    printf '#!/bin/sh\necho >>"%s/calls"\nexec llvm-symbolizer-19 "$@"\n' "$PWD" >tree/bin/llvm-symbolizer
+    printf '#!/bin/sh\necho >>"%s/calls"\nsleep 1.5\nexec llvm-symbolizer-19 "$@"\n' "$PWD" >tree/bin/llvm-symbolizer
     chmod +x tree/bin/llvm-symbolizer
-    local job=(--target mips --isel global --opt 0 -j 1 spin.ll)
+    local job=(--target mips --isel global --opt 0 --timeout 1 -j 1 spin.ll)
     cgsweep --llvm 19 --state packaged "${job[@]}"
     id=$(cgcorpus bugs --json --state packaged | jq -r '.[0].id')
     cgsweep --llvm tree "${job[@]}"

@@ -36,18 +36,18 @@ static char **clean_environment(const cg_spawn_t *spawn)
 {
     static const char *const inherited[] = {"PATH", "LD_LIBRARY_PATH", "LLVM_SYMBOLIZER_PATH"};
     GPtrArray *variables = g_ptr_array_new();
-    /* These come first, and so override the inherited ones. */
     for (size_t i = 0; i < G_N_ELEMENTS(spawn->variables); i++) {
         if (spawn->variables[i])
             g_ptr_array_add(variables, g_strdup(spawn->variables[i]));
     }
+    g_ptr_array_add(variables, NULL);
+    char **environment = (char **)g_ptr_array_free(variables, FALSE);
     for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++) {
         if (g_getenv(inherited[i]))
-            g_ptr_array_add(variables,
-                            g_strconcat(inherited[i], "=", g_getenv(inherited[i]), NULL));
+            environment =
+                g_environ_setenv(environment, inherited[i], g_getenv(inherited[i]), FALSE);
     }
-    g_ptr_array_add(variables, NULL);
-    return (char **)g_ptr_array_free(variables, FALSE);
+    return environment;
 }
 
 static void connect_descriptor(posix_spawn_file_actions_t *actions, int from, int to)

@@ -8,7 +8,7 @@
 /* Confirms FINDING under stock llc or opt of its own build, and gathers evidence for a verdict
  * where the text cannot decide. The result has:
  *   weight        the finding's, as hex: another reproducer needs another examination
- *   confirmation  "confirmed", "flaky", "runner-only", or "unexamined" for an explained timeout
+ *   confirmation  "confirmed", "flaky", "runner-only", or "unexamined" for a timeout that is no bug
  *   verdict, reason   only where the evidence decided */
 json_t *cg_examine(cg_executor_t *executor, const cg_finding_t *finding,
                    const cg_target_table_t *targets, GError **error);

@@ -29,7 +29,7 @@ typedef struct {
     GBytes *module;            /* compiled as it is: retargeting is the caller's */
     cg_limits_t limits;
     gboolean stock;              /* use llc or opt even where a runner could do it */
-    gboolean wants_source_lines; /* in a tool's stack, however long llvm-symbolizer takes */
+    gboolean wants_source_lines; /* in a tool's stack, from llvm-symbolizer, which is slow */
     /* If set, a job still running after SUSPECT_MS is sampled, and ends as a timeout at once if
      * IS_KNOWN_HANG says so of the sample. */
     guint32 suspect_ms;

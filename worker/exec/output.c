@@ -6,7 +6,7 @@ enum {
     HEAD_BYTES = 16 << 10,
     MIDDLE_BYTES = 16 << 10,
     TAIL_BYTES = 64 << 10,
-    LAST_ERRORS_BYTES = 8 << 10,
+    LAST_ERRORS_BYTES = 4 << 10,
     LINE_BYTES = 1024
 };
 
@@ -80,7 +80,8 @@ static void keep_line(cg_output_t *output, const char *line, size_t size)
             g_string_erase(errors, 0,
                            (char *)memchr(errors->str, '\n', errors->len) + 1 - errors->str);
     } else if (is_telling(line, size) && output->kept->len < HEAD_BYTES + MIDDLE_BYTES) {
-        keep_last_errors(output);
+        if (output->kept->len < HEAD_BYTES + MIDDLE_BYTES / 2)
+            keep_last_errors(output);
         append_line(output->kept, line, size);
     }
 }
@@ -106,10 +107,20 @@ void cg_output_append(cg_output_t *output, const char *data, size_t size)
         shrink(output);
 }
 
+static const char *last_stack(const GString *text)
+{
+    return g_strrstr_len(text->str, (gssize)text->len, "Stack dump:\n");
+}
+
+gboolean cg_output_has_stack(const cg_output_t *output)
+{
+    return last_stack(output->recent) != NULL;
+}
+
 char *cg_output_take_stack(cg_output_t *output)
 {
     GString *recent = output->recent;
-    const char *start = g_strrstr_len(recent->str, (gssize)recent->len, "Stack dump:\n");
+    const char *start = last_stack(recent);
     if (!start)
         return g_strdup("");
     char *stack = g_utf8_make_valid(start, -1);

@@ -10,6 +10,8 @@ void cg_output_free(cg_output_t *output);
 
 void cg_output_append(cg_output_t *output, const char *data, size_t size);
 
+gboolean cg_output_has_stack(const cg_output_t *output);
+
 /* Removes the last stack dump, and returns it for the caller to own; "" if there is none. */
 char *cg_output_take_stack(cg_output_t *output);
 

@@ -15,7 +15,7 @@ enum {
     START_MS = 60000,
     SAMPLE_MS = 5000
 };
-/* A kept machine costs about as much as three jobs, so a target earns one. */
+/* Warming costs several small jobs, so a configuration has to earn it. */
 enum {
     JOBS_BEFORE_WARMING = 2
 };
@@ -184,14 +184,14 @@ static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, gui
         g_hash_table_insert(runner->machines, g_steal_pointer(&key), machine);
     }
     if (machine->jobs++ == JOBS_BEFORE_WARMING && *runner->machines_left) {
-        --*runner->machines_left;
-        runner->warmed++;
         cg_request_t request = {.kind = CG_REQUEST_WARM};
         cg_reply_t reply;
         if (!send_request(runner, request, config, NULL) ||
             await_reply(runner, START_MS, &reply) != CG_CHILD_READY)
             return FALSE;
         machine->number = reply.code;
+        *runner->machines_left -= reply.code != 0;
+        runner->warmed += reply.code != 0;
     }
     *number = machine->number;
     return TRUE;

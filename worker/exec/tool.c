@@ -12,7 +12,8 @@
 /* How long a tool gets to print its stack, which with a symbolizer takes far longer. */
 enum {
     STACK_MS = 300,
-    SYMBOLIZED_STACK_MS = 5000
+    SYMBOLIZED_STACK_MS = 5000,
+    CRASHED_MS = 120000 /* once it has crashed, and can only be symbolizing */
 };
 
 /* From the loader or a wrapper's shell: no verdict on the module. */
@@ -103,6 +104,9 @@ static gboolean run_stage(const struct stage *stage, cg_run_t *run, cg_attempt_e
     if (output < 0 || !start_stage(stage, input, stage->keeps_output ? output : -1, &child, error))
         return FALSE;
     cg_wait_t wait = cg_child_wait(&child, -1, stage->job->limits.cpu_ms);
+    if (wait == CG_CHILD_LATE && stage->job->wants_source_lines &&
+        cg_output_has_stack(child.output))
+        wait = cg_child_wait(&child, -1, child.charged_ms + CRASHED_MS);
     if (wait == CG_CHILD_LATE)
         ask_for_stack(stage, &child);
     cg_child_end(&child);

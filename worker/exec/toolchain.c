@@ -260,6 +260,11 @@ gboolean cg_toolchain_check(const cg_toolchain_t *toolchain, GError **error)
                              toolchain->tools, build, toolchain->build, toolchain->version));
 }
 
+void cg_toolchain_restamp(cg_toolchain_t *toolchain)
+{
+    toolchain->stamp = cg_code_stamp(toolchain->code);
+}
+
 static const struct {
     const char *name;
     glong offset;

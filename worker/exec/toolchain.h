@@ -24,7 +24,7 @@ typedef struct {
     const char *stamp;         /* of their sizes and times, to see cheaply that none changed */
     gboolean assertions;
     gboolean symbols;   /* llc's internal functions have names, so symbolizing tells more */
-    gboolean sanitized; /* cannot run under an address-space limit */
+    gboolean sanitized; /* cannot run under a limit on its mappings */
 } cg_toolchain_t;
 
 /* SPEC is a major version, an install prefix or a build directory; NULL takes the newest found.
@@ -39,6 +39,9 @@ GArray *cg_toolchain_list(void);
 
 /* Checks, without running anything, that this host has the same build at the same paths. */
 gboolean cg_toolchain_check(const cg_toolchain_t *toolchain, GError **error);
+
+/* After a check, lets later ones on this host go by the times of its own files. */
+void cg_toolchain_restamp(cg_toolchain_t *toolchain);
 
 /* Whether the program NAME, such as "opt", stands beside its llc. */
 gboolean cg_toolchain_has_tool(const cg_toolchain_t *toolchain, const char *name);

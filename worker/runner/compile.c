@@ -182,24 +182,30 @@ void compile_first(void)
     llvm.ContextDispose(parsed->context);
 }
 
-void compile_warm(void)
+/* Makes the backend's lazy globals. Generating code leaves traces in a machine, so with a spare. */
+static void exercise(void)
 {
-    /* Generating code leaves traces in a machine, so the backend is exercised with another. */
     LLVMTargetMachineRef spare = new_machine();
-    warmed = (struct kept){.layout = layout_of(spare)};
-    parse_for(warmed.layout, sample, sizeof sample - 1);
+    parse_for(layout_of(spare), sample, sizeof sample - 1);
     LLVMPassManagerRef pipeline = generate_code(spare);
     if (pipeline)
         llvm.DisposePassManager(pipeline);
     llvm.ContextDispose(parsed->context);
     llvm.DisposeTargetMachine(spare);
+}
 
+void compile_warm(void)
+{
+    bool generates_code = !*job.strings[CG_STRING_PASSES];
+    if (generates_code)
+        exercise();
+    warmed = (struct kept){.machine = new_machine()};
+    warmed.layout = layout_of(warmed.machine);
     /* Any pass that asks for costs builds the subtarget, which is the dear part. */
-    warmed.machine = new_machine();
     parse_for(warmed.layout, sample, sizeof sample - 1);
     run_passes(warmed.machine, "simplifycfg");
     llvm.ContextDispose(parsed->context);
-    if (!*job.strings[CG_STRING_PASSES] && pipeline_serves(warmed.machine))
+    if (generates_code && pipeline_serves(warmed.machine))
         warm_pipeline();
 }
 
@@ -255,16 +261,16 @@ static bool has_unusual_flags(void)
 void compile_parsed(void)
 {
     job.phase = CG_PHASE_COMPILE;
-    const struct kept *warm = &kept[job.request.machine];
+    /* The first is empty. */
+    const struct kept *warm = &kept[has_unusual_flags() ? 0 : job.request.machine];
     if (warm->pipeline)
         snapshot_use_pipeline(warm->range);
     snapshot_apply(warm->changes);
-    bool is_warm = warm->machine && !has_unusual_flags();
-    LLVMTargetMachineRef machine = is_warm ? warm->machine : new_machine();
+    LLVMTargetMachineRef machine = warm->machine ? warm->machine : new_machine();
     if (*job.strings[CG_STRING_PASSES]) {
         run_passes(machine, job.strings[CG_STRING_PASSES]);
         run_passes(machine, "verify");
-    } else if (is_warm && warm->pipeline) {
+    } else if (warm->pipeline) {
         llvm.RunPassManager(warm->pipeline, parsed->module);
     } else {
         generate_code(machine);

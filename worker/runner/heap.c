@@ -212,26 +212,34 @@ static void *outer_block(void *block)
     return header->state == INSET ? (char *)block - header->size_class : block;
 }
 
+static void mark_freed(void *block, const void *next)
+{
+    header_of(block)->state = FREED;
+    *(struct free_block *)block = (struct free_block){(uintptr_t)next ^ GARBAGE, GARBAGE};
+}
+
 static inline void release(void *block)
 {
     if (!block)
         return;
     block = outer_block(block);
-    struct header *header = header_of(block);
+    const struct header *header = header_of(block);
     if (header->state != LIVE || header->size_class >= CLASSES)
         refuse_free(header);
     struct arena *arena = arenas[current];
-    if ((char *)block < (char *)arena || (char *)block >= arena->end)
+    if ((char *)block < (char *)arena || (char *)block >= arena->end) {
+        /* What was built while warming must show misuse too. The snapshot undoes this. */
+        if (current == HEAP_JOB)
+            mark_freed(block, NULL);
         return;
+    }
     size_t size = size_of(header->size_class);
     if (size >= RETURNED_BLOCK_BYTES) {
         char *first_page = (char *)block + MIB - ((uintptr_t)block & (MIB - 1));
         madvise(first_page, (size - 2 * MIB) / MIB * MIB, MADV_DONTNEED);
         arena->returned += size;
     }
-    header->state = FREED;
-    *(struct free_block *)block =
-        (struct free_block){(uintptr_t)arena->free_blocks[header->size_class] ^ GARBAGE, GARBAGE};
+    mark_freed(block, arena->free_blocks[header->size_class]);
     arena->free_blocks[header->size_class] = block;
 }
 

@@ -25,11 +25,11 @@ typedef struct {
 /* Maps SIZE bytes of untouched memory, or returns NULL. */
 char *heap_reserve(size_t size);
 
-/* Makes the job arena. EXHAUSTED, which does not return, runs when a job needs over LIMIT bytes. */
+/* Makes the arenas. EXHAUSTED, which does not return, runs when a job needs over LIMIT bytes. */
 bool heap_init(size_t limit, void (*exhausted)(void));
 
-/* Sends allocations to HEAP, and returns where they went before. Freeing a block of another arena
- * does nothing. */
+/* Sends allocations to HEAP, and returns where they went before. A freed block of another arena
+ * is not used again. */
 heap_t heap_use(heap_t heap);
 
 /* The used part of HEAP, which holds the arena's whole state. */

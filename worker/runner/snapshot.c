@@ -26,7 +26,7 @@ struct piece {
 };
 
 static size_t page_size;
-static range_t regions[REGIONS_MAX]; /* the first is the machines' heap */
+static range_t regions[REGIONS_MAX]; /* the machines' heap, the lasting heap, then libraries */
 static size_t region_count;
 
 /* Thread-local variables come first and are always copied: the kernel writes next to them, so
@@ -176,8 +176,10 @@ bool snapshot_note_write(void *address)
     return mprotect(page, page_size, PROT_READ | PROT_WRITE) == 0;
 }
 
-static void note_changes(uintptr_t *page, const uintptr_t *original)
+static void note_changes(size_t piece)
 {
+    uintptr_t *page = (uintptr_t *)pieces[piece].start;
+    const uintptr_t *original = (const uintptr_t *)(originals + piece * page_size);
     for (size_t i = 0; i < page_size / sizeof *page; i++) {
         if (page[i] != original[i])
             kept_changes[change_count++] = (struct change){page + i, page[i]};
@@ -193,7 +195,7 @@ bool snapshot_keep_machine(changes_t *changes)
         if (holds(regions[0], pieces[i].start))
             save(originals, i, i + 1);
         else
-            note_changes((uintptr_t *)pieces[i].start, (uintptr_t *)(originals + i * page_size));
+            note_changes(i);
     }
     changes->end = change_count;
     char *grown = regions[0].end;

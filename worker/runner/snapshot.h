@@ -18,9 +18,13 @@ typedef struct {
     size_t first, end;
 } changes_t;
 
-/* Adds what the machines' heap has grown by to the snapshot. All other changes stay out of it, as
- * a backend sets options that others read; they go to *CHANGES. False if they are too many. */
+/* Adds what the machines' heap has grown by to the snapshot. Other changes stay out of it, as a
+ * backend sets options that others read: they go to *CHANGES, or if thread-local, are dropped.
+ * False if they are too many. */
 bool snapshot_keep_machine(changes_t *changes);
+
+/* May follow a parse, which keeps its state in its context; the globals that parsing does make are
+ * in the snapshot already. */
 void snapshot_apply(changes_t changes);
 
 /* A job writes all over its pipeline, so that is not protected but kept as a copy, which is
