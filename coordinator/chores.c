@@ -10,9 +10,9 @@ enum {
 struct cg_chores {
     cg_sweep_run_t *run;
     gboolean reduce;
-    GQueue waiting; /* of cg_chore_t */
-    guint under_way;
-    GHashTable *rounds; /* how often each chore was taken since the jobs ended */
+    GQueue waiting;        /* of cg_chore_t */
+    GHashTable *under_way; /* by name */
+    GHashTable *rounds;    /* how often each chore was taken since the jobs ended */
     json_t *toolchains;
 };
 
@@ -22,6 +22,7 @@ cg_chores_t *cg_chores_new(cg_sweep_run_t *run, gboolean reduce)
     chores->run = run;
     chores->reduce = reduce;
     chores->rounds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    chores->under_way = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return chores;
 }
 
@@ -29,13 +30,19 @@ void cg_chores_free(cg_chores_t *chores)
 {
     g_list_free_full(chores->waiting.head, g_free);
     g_hash_table_unref(chores->rounds);
+    g_hash_table_unref(chores->under_way);
     json_decref(chores->toolchains);
     g_free(chores);
 }
 
+static char *name_of(const cg_chore_t *chore)
+{
+    return g_strdup_printf("%d %u %s", chore->kind, chore->finding, chore->build);
+}
+
 static gboolean take_round(cg_chores_t *chores, const cg_chore_t *chore)
 {
-    char *key = g_strdup_printf("%d %u %s", chore->kind, chore->finding, chore->build);
+    char *key = name_of(chore);
     guint rounds = GPOINTER_TO_UINT(g_hash_table_lookup(chores->rounds, key)) + 1;
     g_hash_table_insert(chores->rounds, key, GUINT_TO_POINTER(rounds));
     return rounds <= ROUNDS_MAX;
@@ -49,8 +56,13 @@ gboolean cg_chores_refill(cg_chores_t *chores, gboolean are_jobs_done, GError **
     g_autoptr(GArray) wanted =
         chores->toolchains ? cg_closing_chores(run->store, run->id.sweep, chores->reduce, error)
                            : NULL;
+    while (chores->waiting.length)
+        g_free(g_queue_pop_head(&chores->waiting));
     for (guint i = 0; wanted && i < wanted->len; i++) {
         const cg_chore_t *chore = &g_array_index(wanted, cg_chore_t, i);
+        g_autofree char *name = name_of(chore);
+        if (g_hash_table_contains(chores->under_way, name))
+            continue;
         if (are_jobs_done ? take_round(chores, chore) : chore->kind == CG_CHORE_EXAMINE) {
             cg_chore_t *copy = g_new(cg_chore_t, 1);
             *copy = *chore;
@@ -62,7 +74,7 @@ gboolean cg_chores_refill(cg_chores_t *chores, gboolean are_jobs_done, GError **
 
 guint cg_chores_left(const cg_chores_t *chores)
 {
-    return chores->waiting.length + chores->under_way;
+    return chores->waiting.length + g_hash_table_size(chores->under_way);
 }
 
 static gboolean receive_result(gpointer owner, gpointer subject, cg_message_t *answer,
@@ -76,7 +88,8 @@ static gboolean receive_result(gpointer owner, gpointer subject, cg_message_t *a
 static void end_chore(gpointer owner, gpointer subject, gboolean is_done)
 {
     cg_chores_t *chores = owner;
-    chores->under_way--;
+    g_autofree char *name = name_of(subject);
+    g_hash_table_remove(chores->under_way, name);
     chores->run->tally.chores_done += is_done;
     if (is_done)
         g_free(subject);
@@ -97,7 +110,7 @@ gboolean cg_chores_assign(cg_chores_t *chores, GError **error)
         task->details = json_pack("{si}", "kind", (int)chore->kind);
         json_object_set(task->details, "toolchain",
                         json_object_get(chores->toolchains, chore->build));
-        chores->under_way++;
+        g_hash_table_add(chores->under_way, name_of(chore));
         cg_grid_assign(
             run->grid, task, NULL,
             (cg_task_t){receive_result, end_chore, chores, g_queue_pop_head(&chores->waiting)});

@@ -10,7 +10,8 @@ cg_chores_t *cg_chores_new(cg_sweep_run_t *run, gboolean reduce);
 void cg_chores_free(cg_chores_t *chores);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_chores_t, cg_chores_free)
 
-/* Asks the catalog what is missing; while jobs remain, only for examinations. */
+/* Replaces the waiting chores by what the catalog lacks; while jobs remain, only for examinations.
+ */
 gboolean cg_chores_refill(cg_chores_t *chores, gboolean are_jobs_done, GError **error);
 
 /* How many wait or are under way. */

@@ -125,15 +125,15 @@ static gboolean do_jobs(struct sweep *sweep, GError **error)
 
 static gboolean do_chores(struct sweep *sweep, GError **error)
 {
-    do {
+    while (cg_chores_refill(sweep->chores, TRUE, error)) {
+        if (!cg_chores_left(sweep->chores))
+            return TRUE;
         while (cg_chores_left(sweep->chores)) {
             if (!step(sweep, error))
                 return FALSE;
         }
-        if (!cg_chores_refill(sweep->chores, TRUE, error))
-            return FALSE;
-    } while (cg_chores_left(sweep->chores));
-    return TRUE;
+    }
+    return FALSE;
 }
 
 static void print_dry_run(const cg_setup_t *setup)

@@ -196,6 +196,8 @@ static void exercise(void)
 
 void compile_warm(void)
 {
+    /* A machine that is scattered over old gaps has more pages to be caught and restored. */
+    heap_seal(HEAP_MACHINES);
     bool generates_code = !*job.strings[CG_STRING_PASSES];
     if (generates_code)
         exercise();
