@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Usage: own-llvm.sh BUILD [ROUNDS]
+# Usage: own-llvm.sh [ROUNDS]
 # CPU time of a sweep on a library linked from LLVM 19's static archives, against its libLLVM.
 set -euo pipefail
 
-PATH=$(cd "${1:?name a build tree}" && pwd)/bin:$PATH
-rounds=${2:-5}
+PATH=${CG_BUILD:?run this through ./dev bench}/bin:$PATH
+rounds=${1:-5}
 # shellcheck source=tests/static-llvm.bash
 source "$(dirname "$0")/../static-llvm.bash"
 scratch=$(mktemp -d)
