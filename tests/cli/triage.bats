@@ -88,3 +88,10 @@ ids_of() {
     run -0 cgcorpus triage odd.log
     [[ $output == *'bad \x1b]0;title\x07 thing'* && $output != *$'\033'* ]]
 }
+
+@test "a mail saved as quoted-printable gives the id of its plain text" {
+    echo 'LLVM ERROR: Cannot select: t3: v4i1 = HexagonISD::PTRUE' >plain.txt
+    printf '%s\r\n' 'Content-Transfer-Encoding: quoted-printable' '' \
+        'LLVM ERROR: Cannot select: t3: v4i1 =3D Hexa=' 'gonISD::PTRUE' >mail.eml
+    cgcorpus triage --json plain.txt mail.eml | jq -e 'length == 2 and .[0].id == .[1].id'
+}
