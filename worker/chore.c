@@ -1,7 +1,6 @@
 /* chore.c - the task of examining, replaying or reducing one finding. */
-#include <unistd.h>
-
 #include "worker/exec/examine.h"
+#include "worker/exec/launch.h"
 #include "worker/reduce/reduce.h"
 #include "worker/slot.h"
 
@@ -22,9 +21,10 @@ static json_t *experiment(const cg_slot_t *slot, cg_executor_t *executor, cg_cho
 /* A chore runs at the full limit, which the node may not have for every slot. */
 static gboolean needs_token(const cg_slot_t *slot, const cg_finding_t *finding)
 {
+    if (!slot->site->memory.tokens)
+        return FALSE;
     g_autoptr(cg_signature_t) signature = cg_signature_of(finding->text, NULL);
-    return slot->site->memory.tokens &&
-           (signature->outcome == CG_MEMORY || signature->outcome == CG_TIMEOUT);
+    return signature->outcome == CG_MEMORY || signature->outcome == CG_TIMEOUT;
 }
 
 gboolean cg_chore(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer, GError **error)
@@ -38,11 +38,10 @@ gboolean cg_chore(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answe
     g_autoptr(cg_executor_t) visitor = executor ? NULL : cg_executor_new(&toolchain);
     executor = executor ? executor : visitor;
 
-    int token = needs_token(slot, finding) ? cg_memory_take_token(slot->site->memory) : -1;
+    G_GNUC_UNUSED g_auto(cg_descriptor_t) token =
+        needs_token(slot, finding) ? cg_memory_take_token(slot->site->memory) : -1;
     cg_chore_kind_t kind = (cg_chore_kind_t)cg_json_int(task->details, "kind");
     g_autoptr(json_t) result = experiment(slot, executor, kind, finding, error);
-    if (token >= 0)
-        close(token);
     if (!result)
         return FALSE;
     /* What a tree that was rebuilt meanwhile has shown says nothing about this build. */

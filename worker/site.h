@@ -27,8 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_site_t, cg_site_free)
 /* Merges NEWS into what the rank knows. Thread-safe, as is the next. */
 void cg_site_learn(cg_site_t *site, cg_news_t news);
 
-/* What the rank knows of KEY; the weight is G_MAXUINT64 if the coordinator has told of no evidence.
- */
+/* What the rank knows of KEY; the weight is G_MAXUINT64 until it has heard of evidence. */
 cg_news_t cg_site_news(cg_site_t *site, guint64 key);
 
 /* Reads an object of configurations by number into TABLE. */

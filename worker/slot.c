@@ -1,8 +1,7 @@
 #include "worker/slot.h"
 
-#include <unistd.h>
-
 #include "proto/error.h"
+#include "worker/exec/launch.h"
 #include "worker/exec/probe.h"
 
 enum {
@@ -84,13 +83,9 @@ gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg
         return FALSE;
     if (run->outcome != CG_MEMORY || modest.limits.memory_mb == job->limits.memory_mb)
         return TRUE;
-    int token = cg_memory_take_token(slot->site->memory);
-    cg_executor_t *roomy = cg_executor_new(cg_executor_toolchain(executor));
-    gboolean has_run = cg_executor_run(roomy, job, run, error);
-    cg_executor_free(roomy);
-    if (token >= 0)
-        close(token);
-    return has_run;
+    G_GNUC_UNUSED g_auto(cg_descriptor_t) token = cg_memory_take_token(slot->site->memory);
+    g_autoptr(cg_executor_t) roomy = cg_executor_new(cg_executor_toolchain(executor));
+    return cg_executor_run(roomy, job, run, error);
 }
 
 gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error)
