@@ -53,20 +53,17 @@ static gboolean is_for_size(const cg_config_t *config)
     return *config->opt == 's' || *config->opt == 'z';
 }
 
-static cg_fit_t fit(const cg_jobs_t *jobs, const cg_config_t *config, const char *const *without)
-{
-    cg_fit_request_t request = {config->triple, !config->raw, config->opt, without};
-    return cg_ir_fit(jobs->subject->ir, &request);
-}
-
 /* The levels of one target get the same bytes, which a runner then parses only once. */
-static const cg_fit_t *shared_fit(cg_jobs_t *jobs, const cg_config_t *config)
+static const cg_fit_t *shared_fit(cg_jobs_t *jobs, const cg_config_t *config, GError **error)
 {
     g_autofree char *purpose = g_strdup_printf("%s %s %d", config->triple,
                                                is_for_size(config) ? config->opt : "", config->raw);
     if (g_strcmp0(purpose, jobs->fitted_for) != 0) {
+        cg_fit_t fit;
+        if (!cg_subject_fit(jobs->subject, config, NULL, &fit, error))
+            return NULL;
         g_bytes_unref(jobs->fit.text);
-        jobs->fit = fit(jobs, config, NULL);
+        jobs->fit = fit;
         jobs->fitted_for = g_intern_string(purpose);
     }
     return &jobs->fit;
@@ -154,7 +151,9 @@ static gboolean unmask(cg_jobs_t *jobs, const cg_config_t *config, cg_run_t *run
             g_strv_contains((const char *const *)without, run->signature->function))
             break;
         without[i] = g_strdup(run->signature->function);
-        cg_fit_t rest = fit(jobs, config, (const char *const *)without);
+        cg_fit_t rest;
+        if (!cg_subject_fit(jobs->subject, config, (const char *const *)without, &rest, error))
+            return FALSE;
         g_autoptr(GBytes) text = rest.text;
         guint32 finding = 0;
         if (!text)
@@ -196,7 +195,9 @@ static gboolean prepare(cg_jobs_t *jobs, const cg_config_t *config, gboolean is_
                !cg_subject_is_for(subject, config->triple)) {
         cell->reason = CG_REASON_NO_CODE;
     } else {
-        const cg_fit_t *fitted = shared_fit(jobs, config);
+        const cg_fit_t *fitted = shared_fit(jobs, config, error);
+        if (!fitted)
+            return FALSE;
         cell->reason = fitted->reason;
         cell->dropped = fitted->dropped;
         if (!fitted->skip)

@@ -105,6 +105,14 @@ gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
     return TRUE;
 }
 
+gboolean cg_subject_fit(const cg_subject_t *subject, const cg_config_t *config,
+                        const char *const *without, cg_fit_t *fit, G_GNUC_UNUSED GError **error)
+{
+    cg_fit_request_t request = {config->triple, !config->raw, config->opt, without};
+    *fit = cg_ir_fit(subject->ir, &request);
+    return TRUE;
+}
+
 const char *cg_subject_own_triple(const cg_subject_t *subject)
 {
     return g_intern_string(subject->ir ? cg_ir_own_triple(subject->ir)

@@ -24,6 +24,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_subject_t, cg_subject_free)
 /* Parses, verifies and indexes it, unless that has been done. */
 gboolean cg_subject_inspect(cg_subject_t *subject, GError **error);
 
+/* Retargets an indexed module for CONFIG, leaving out the functions named in WITHOUT, or NULL. */
+gboolean cg_subject_fit(const cg_subject_t *subject, const cg_config_t *config,
+                        const char *const *without, cg_fit_t *fit, GError **error);
+
 /* The triple that an inspected module was written for, interned; or "". */
 const char *cg_subject_own_triple(const cg_subject_t *subject);
 
