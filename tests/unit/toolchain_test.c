@@ -145,6 +145,36 @@ static void test_refusals(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
     assert_refused(tree->folder, "libLLVM.so");
 }
 
+static void test_revision(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    build(tree, "core 1; mkdir -p include/llvm/Support\n"
+                "echo '#define LLVM_REVISION R\"(3b5b5c1ec4a3095ab096)\"'"
+                " >include/llvm/Support/VCSRevision.h; llc 21.0.0git core.o");
+    cg_toolchain_t toolchain = find(tree, "");
+    g_assert_cmpstr(cg_toolchain_label(&toolchain), ==, "21.0.0git (3b5b5c1ec4a3)");
+    g_assert_cmpuint(toolchain.slowness, >, 1);
+    build(tree, "touch -d tomorrow include/llvm/Support/VCSRevision.h");
+    toolchain = find(tree, "");
+    g_assert_cmpstr(cg_toolchain_label(&toolchain), ==, "21.0.0git");
+}
+
+static void test_newest_must_work(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    build(tree, "core 1; llc 97.1.0 core.o; mkdir path\n"
+                "printf '#!/bin/sh\\n[ -e \"$0.ran\" ] || { : >\"$0.ran\"; exit 1; }\\n"
+                "exec \"%s/bin/llc\" \"$@\"' \"$PWD\" >path/llc; chmod +x path/llc");
+    g_autofree char *old_path = g_strdup(g_getenv("PATH"));
+    g_autofree char *path = g_strconcat(tree->folder, "/path:", old_path, NULL);
+    g_setenv("PATH", path, TRUE);
+    cg_toolchain_t toolchain;
+    g_assert_true(cg_toolchain_find(NULL, NULL, &toolchain, NULL));
+    g_assert_cmpuint(toolchain.major, ==, 97);
+
+    build(tree, "printf '#!/bin/sh\\nexit 1' >path/llc-98; chmod +x path/llc-98");
+    assert_refused(NULL, "llc-98");
+    g_setenv("PATH", old_path, TRUE);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -155,5 +185,7 @@ int main(int argc, char **argv)
                tear_down);
     g_test_add("/toolchain/wrapper", tree_t, NULL, set_up, test_wrapper, tear_down);
     g_test_add("/toolchain/refusals", tree_t, NULL, set_up, test_refusals, tear_down);
+    g_test_add("/toolchain/revision", tree_t, NULL, set_up, test_revision, tear_down);
+    g_test_add("/toolchain/newest", tree_t, NULL, set_up, test_newest_must_work, tear_down);
     return g_test_run();
 }

@@ -147,20 +147,38 @@ static char *describe_absence(const char *version, guint64 major)
     return g_strdup_printf("LLVM %s is not installed", version);
 }
 
+static guint newest_major(const GArray *candidates)
+{
+    return candidates->len ? g_array_index(candidates, candidate_t, 0).major : 0;
+}
+
+/* An llc that failed before it gave its version may have been the newest. */
+static void note_unknown_versions(const GArray *candidates)
+{
+    for (guint i = 0; i < candidates->len; i++) {
+        const candidate_t *each = &g_array_index(candidates, candidate_t, i);
+        if (!each->major)
+            cg_note("passed over an llc of unknown version: %s", each->problem);
+    }
+}
+
+/* Never falls back to an older major version: its bugs would be taken for the newest's. */
 static gboolean find_by_version(const char *version, const char *cache, cg_probed_t *found,
                                 GError **error)
 {
     g_autoptr(GArray) candidates = find_candidates(cache);
-    guint64 major = version ? g_ascii_strtoull(version, NULL, 10) : 0;
+    guint64 major = version ? g_ascii_strtoull(version, NULL, 10) : newest_major(candidates);
     const char *problem = NULL;
     for (guint i = 0; i < candidates->len; i++) {
         candidate_t *each = &g_array_index(candidates, candidate_t, i);
-        if (version && each->major != major)
+        if (each->major != major)
             continue;
         if (!probe(each, cache)) {
             problem = problem ? problem : each->problem;
         } else if (!version || names_version(version, each->probed.toolchain.version)) {
             *found = each->probed;
+            if (!version)
+                note_unknown_versions(candidates);
             return TRUE;
         }
     }
@@ -209,7 +227,7 @@ static void add_library(cg_probed_t *found, const char *cache)
         found->toolchain.library = library;
     else
         cg_note("LLVM %s in %s is swept through llc and opt, which is several times slower: %s",
-                found->toolchain.version, found->toolchain.tools, problem->message);
+                cg_toolchain_label(&found->toolchain), found->toolchain.tools, problem->message);
 }
 
 gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,
@@ -224,8 +242,8 @@ gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *
         add_library(&found, folder);
     *toolchain = found.toolchain;
     if (toolchain->major > CG_LLVM_NEWEST_TESTED)
-        cg_note("LLVM %s is newer than %d, the newest that was tested", toolchain->version,
-                CG_LLVM_NEWEST_TESTED);
+        cg_note("LLVM %s is newer than %d, the newest that was tested",
+                cg_toolchain_label(toolchain), CG_LLVM_NEWEST_TESTED);
     return TRUE;
 }
 
@@ -265,12 +283,21 @@ void cg_toolchain_restamp(cg_toolchain_t *toolchain)
     toolchain->stamp = cg_code_stamp(toolchain->code);
 }
 
+const char *cg_toolchain_label(const cg_toolchain_t *toolchain)
+{
+    if (!toolchain->revision || !*toolchain->revision)
+        return toolchain->version;
+    g_autofree char *label = g_strdup_printf("%s (%.12s)", toolchain->version, toolchain->revision);
+    return g_intern_string(label);
+}
+
 static const struct {
     const char *name;
     glong offset;
 } text_fields[] = {
     {"build", G_STRUCT_OFFSET(cg_toolchain_t, build)},
     {"version", G_STRUCT_OFFSET(cg_toolchain_t, version)},
+    {"revision", G_STRUCT_OFFSET(cg_toolchain_t, revision)},
     {"tools", G_STRUCT_OFFSET(cg_toolchain_t, tools)},
     {"library", G_STRUCT_OFFSET(cg_toolchain_t, library)},
     {"host_triple", G_STRUCT_OFFSET(cg_toolchain_t, host_triple)},
@@ -281,9 +308,9 @@ static const struct {
 
 json_t *cg_toolchain_to_json(const cg_toolchain_t *toolchain)
 {
-    json_t *object = json_pack("{si sb sb sb}", "major", (int)toolchain->major, "assertions",
-                               toolchain->assertions, "symbols", toolchain->symbols, "sanitized",
-                               toolchain->sanitized);
+    json_t *object = json_pack("{si si sb sb sb}", "major", (int)toolchain->major, "slowness",
+                               (int)toolchain->slowness, "assertions", toolchain->assertions,
+                               "symbols", toolchain->symbols, "sanitized", toolchain->sanitized);
     for (size_t i = 0; i < G_N_ELEMENTS(text_fields); i++)
         json_object_set_new(
             object, text_fields[i].name,
@@ -295,6 +322,7 @@ cg_toolchain_t cg_toolchain_from_json(const json_t *object)
 {
     cg_toolchain_t toolchain = {
         .major = (guint)cg_json_int(object, "major"),
+        .slowness = (guint)MAX(cg_json_int(object, "slowness"), 1),
         .assertions = json_is_true(json_object_get(object, "assertions")),
         .symbols = json_is_true(json_object_get(object, "symbols")),
         .sanitized = json_is_true(json_object_get(object, "sanitized")),

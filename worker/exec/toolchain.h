@@ -13,9 +13,11 @@ enum {
 
 /* A plain value: its strings are interned, and "" when unset. */
 typedef struct {
-    const char *build;   /* hex id of its code; the same wherever the build is copied to */
-    const char *version; /* "19.1.7", "21.0.0git" */
+    const char *build;    /* hex id of its code; the same wherever the build is copied to */
+    const char *version;  /* "19.1.7", "21.0.0git" */
+    const char *revision; /* the commit that it was built from, if it says so */
     guint major;
+    guint slowness; /* about how many times longer than an optimized build it takes; at least 1 */
     const char *tools;   /* the absolute folder of llc, opt and llvm-reduce */
     const char *library; /* what a runner loads; "" if every job goes through the tools */
     const char *host_triple;
@@ -27,7 +29,8 @@ typedef struct {
     gboolean sanitized; /* cannot run under a limit on its mappings */
 } cg_toolchain_t;
 
-/* SPEC is a major version, an install prefix or a build directory; NULL takes the newest found.
+/* SPEC is a major version, an install prefix or a build directory; NULL takes the newest found,
+ * and fails if that one does not work.
  * For a build with no libLLVM, links one into the folder CACHE, once, or says on stderr why the
  * tools are used instead; a NULL CACHE links nothing. Fails with CG_ERROR_ENVIRONMENT if there is
  * no such LLVM. */
@@ -45,6 +48,9 @@ void cg_toolchain_restamp(cg_toolchain_t *toolchain);
 
 /* Whether the program NAME, such as "opt", stands beside its llc. */
 gboolean cg_toolchain_has_tool(const cg_toolchain_t *toolchain, const char *name);
+
+/* The version as people are shown it: "19.1.7", or "21.0.0git (3b5b5c1ec4a3)". Interned. */
+const char *cg_toolchain_label(const cg_toolchain_t *toolchain);
 
 json_t *cg_toolchain_to_json(const cg_toolchain_t *toolchain);
 cg_toolchain_t cg_toolchain_from_json(const json_t *object);

@@ -1,9 +1,17 @@
 /* toolchain_probe.c - learns what an llc is from a run of "llc --version". */
+#include <glib/gstdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "proto/error.h"
 #include "worker/exec/toolchain_parts.h"
+
+enum {
+    VERSION_TRIES = 3, /* a shared file system or a full host can fail one start */
+    RETRY_PAUSE_US = 100000,
+    UNOPTIMIZED_SLOWNESS = 20,
+    SANITIZED_SLOWNESS = 4,
+};
 
 const char *cg_toolchain_real_path(const char *path)
 {
@@ -58,6 +66,34 @@ static gboolean run_version(const char *llc, char **output, char **log, GError *
                    *complaint ? ": " : "", complaint);
 }
 
+static gboolean run_version_with_retries(const char *llc, char **output, char **log, GError **error)
+{
+    for (int tries = 1; tries < VERSION_TRIES; tries++) {
+        if (run_version(llc, output, log, NULL))
+            return TRUE;
+        g_clear_pointer(output, g_free);
+        g_clear_pointer(log, g_free);
+        g_usleep(RETRY_PAUSE_US);
+    }
+    return run_version(llc, output, log, error);
+}
+
+/* Upstream's llc does not print the revision, but a build tree and an installation keep it in a
+ * header. A header newer than llc describes a build that is still under way. */
+static const char *revision_in_header(const char *tools)
+{
+    g_autofree char *llc = g_build_filename(tools, "llc", NULL);
+    g_autofree char *header =
+        g_build_filename(tools, "../include/llvm/Support/VCSRevision.h", NULL);
+    g_autofree char *text = NULL;
+    GStatBuf of_llc;
+    GStatBuf of_header;
+    if (g_stat(llc, &of_llc) != 0 || g_stat(header, &of_header) != 0 ||
+        of_header.st_mtime > of_llc.st_mtime || !g_file_get_contents(header, &text, NULL, NULL))
+        return "";
+    return match_first("^#define LLVM_REVISION R?\"\\(?([\\w.+-]+)", text);
+}
+
 static gboolean read_version(const char *llc, const char *output, cg_toolchain_t *toolchain,
                              GError **error)
 {
@@ -65,6 +101,10 @@ static gboolean read_version(const char *llc, const char *output, cg_toolchain_t
     if (!*toolchain->version)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s --version names no LLVM version", llc);
     toolchain->major = (guint)g_ascii_strtoull(toolchain->version, NULL, 10);
+    toolchain->revision = match_first("LLVM version \\d.*[ (]([0-9a-f]{7,64})\\)?\\r?$", output);
+    if (!*toolchain->revision)
+        toolchain->revision = revision_in_header(toolchain->tools);
+    toolchain->slowness = strstr(output, "DEBUG build") ? UNOPTIMIZED_SLOWNESS : 1;
     toolchain->assertions = strstr(output, "with assertions") != NULL;
     toolchain->host_triple = match_first("Default target: *([\\w.-]+)", output);
     g_autoptr(GPtrArray) architectures = match_all("^    ([\\w-]+) +- ", output);
@@ -166,13 +206,15 @@ gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *pro
     g_autofree char *output = NULL;
     g_autofree char *log = NULL;
     *toolchain = (cg_toolchain_t){.tools = tools_folder(llc, error)};
-    if (!toolchain->tools || !run_version(llc, &output, &log, error) ||
+    if (!toolchain->tools || !run_version_with_retries(llc, &output, &log, error) ||
         !read_version(llc, output, toolchain, error))
         return FALSE;
     if (toolchain->major < CG_LLVM_OLDEST)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s is LLVM %s; %d is the oldest that works",
                        llc, toolchain->version, CG_LLVM_OLDEST);
     read_code(llc, log, probed);
+    if (toolchain->sanitized)
+        toolchain->slowness *= SANITIZED_SLOWNESS;
     toolchain->stamp = cg_code_stamp(toolchain->code);
     toolchain->build = cg_code_id(toolchain->code, cache, error);
     return toolchain->build != NULL;
