@@ -14,6 +14,18 @@
 #define BAD_CODE(pass)                                                                             \
     "# After " pass "\n*** Bad machine code: Using an undefined physical register ***\n"           \
     "LLVM ERROR: Found 2 machine code errors.\n" DUMP("Verify generated machine code")
+#define NOT_A_REGISTER                                                                             \
+    "llc: /src/include/llvm/CodeGen/MachineOperand.h:9: llvm::Register "                           \
+    "llvm::MachineOperand::getReg() const: Assertion `isReg()' failed.\n"
+#define IN_SHARED_CALLER                                                                           \
+    DUMP("P") FRAME("llvm::MachineOperand::getReg() const", "001") FRAME("llvm::P::run()", "002")
+#define PROMOTE(node)                                                                              \
+    "PromoteIntegerResult #0: t5: " node " TargetConstant:i64<9>, t2\n\n"                          \
+    "Do not know how to promote this operator!\n"                                                  \
+    "UNREACHABLE executed at /src/lib/CodeGen/SelectionDAG/LegalizeIntegerTypes.cpp:57!\n"
+#define SPLIT(node)                                                                                \
+    "SplitVectorResult #0: t5: " node " TargetConstant:i64<9>, t2\n\n"                             \
+    "LLVM ERROR: Do not know how to split the result of this operator!\n"
 
 typedef struct {
     const char *backend, *text;
@@ -124,6 +136,20 @@ static const struct {
      CG_FATAL,
      CG_VERDICT_GAP,
      "[arc] Invalid size request on a scalable vector"},
+    {{"riscv", PROMOTE("i8 = llvm.riscv.orc.b")},
+     CG_UNREACHABLE,
+     CG_VERDICT_BUG,
+     "[RISC-V] UNREACHABLE: Do not know how to promote this operator: llvm.riscv.orc.b in "
+     "LegalizeIntegerTypes.cpp"},
+    {{"arm", PROMOTE("i8,ch = llvm.x86.xtest")},
+     CG_UNREACHABLE,
+     CG_VERDICT_FOREIGN,
+     "[ARM] UNREACHABLE: Do not know how to promote this operator: llvm.x86.xtest in "
+     "LegalizeIntegerTypes.cpp"},
+    {{"x86", SPLIT("v8i64,ch = llvm.vp.gather<(load (s512))>")},
+     CG_FATAL,
+     CG_VERDICT_BUG,
+     "Do not know how to split the result of this operator: llvm.vp.gather"},
     {{"x86", ""}, CG_DIAGNOSTIC, CG_VERDICT_BUG, "[X86] Failure without a message"},
 };
 
@@ -218,6 +244,21 @@ static const struct {
     {ONE_ID,
      {"bpf", "error: too many args to 0x5a0: i64 = GlobalAddress<ptr @h> 0\n"},
      {"bpf", "error: too many args to t4: i64,ch = CopyFromReg t0, Register:i64 %0\n"}},
+    /* one intrinsic on two types, and two intrinsics */
+    {ONE_ID,
+     {"riscv", PROMOTE("i8 = llvm.riscv.orc.b")},
+     {"riscv", PROMOTE("i16 = llvm.riscv.orc.b")}},
+    {APART,
+     {"riscv", PROMOTE("i8 = llvm.riscv.orc.b")},
+     {"riscv", PROMOTE("i8 = llvm.riscv.clmul")}},
+    /* a check in a common header, or a signal, with no stack to say whose fault it is */
+    {APART, {"amdgpu", NOT_A_REGISTER}, {"arm", NOT_A_REGISTER IN_SHARED_CALLER}},
+    {APART, {"amdgpu", NOT_A_REGISTER DUMP("P")}, {"arm", NOT_A_REGISTER IN_SHARED_CALLER}},
+    {APART, {"amdgpu", DUMP("P")}, {"arm", IN_SHARED_CALLER}},
+    {APART, {NULL, NOT_A_REGISTER}, {"arm", NOT_A_REGISTER IN_SHARED_CALLER}},
+    {ALIKE, {"arm", NOT_A_REGISTER}, {"arm", NOT_A_REGISTER IN_SHARED_CALLER}},
+    {ALIKE, {NULL, NOT_A_REGISTER DUMP("P")}, {"arm", NOT_A_REGISTER IN_SHARED_CALLER}},
+    {ONE_ID, {"amdgpu", NOT_A_REGISTER IN_SHARED_CALLER}, {"arm", NOT_A_REGISTER IN_SHARED_CALLER}},
     /* a paste that does not say its target */
     {ALIKE, {"bpf", SIX_ARGUMENTS("f")}, {NULL, SIX_ARGUMENTS("g")}},
 };

@@ -20,6 +20,7 @@ typedef struct {
     GString *title;
     gboolean shared;
     gboolean opaque;
+    gboolean blames_caller;
     gboolean by_pass; /* the pass is part of the identity */
     gboolean has_site;
 } identity_t;
@@ -100,6 +101,7 @@ static void identify_by_stack(identity_t *identity, const cg_crash_t *crash)
     add_key(identity, stack->culprit);
     identity->shared = is_shared_culprit(crash);
     identity->opaque = !*stack->culprit;
+    identity->blames_caller = TRUE;
     identity->by_pass = TRUE;
     identity->has_site = TRUE;
     if (*stack->culprit) {
@@ -203,8 +205,8 @@ static void identify_check(identity_t *identity, const cg_crash_t *crash, const 
         identity->shared = !*function || is_shared_function(function);
         identity->has_site = TRUE;
     }
-    gboolean names_target_node = strstr(crash->detail, "ISD::") != NULL;
-    identity->shared &= !cg_backend_of_source(crash->cause->file) && !names_target_node;
+    identity->shared &= !cg_backend_of_source(crash->cause->file) &&
+                        !strstr(crash->detail, "ISD::") && !cg_node_intrinsic_owner(normalised);
 }
 
 static void identify_verifier(identity_t *identity, const cg_crash_t *crash, const char *normalised)
@@ -232,9 +234,9 @@ static void identify_error(identity_t *identity, const cg_crash_t *crash, const 
     add_key(identity, message);
     add_quote(identity, cg_pattern_matches(&global_isel, message) ? "GlobalISel: " : "",
               *message ? message : "Failure without a message");
-    identity->shared =
-        (cg_pattern_matches(&shared_messages, message) && !strstr(message, "ISD::")) ||
-        (crash->cause->kind == CG_LINE_FATAL && is_in_shared_pipeline(crash));
+    identity->shared = (cg_pattern_matches(&shared_messages, message) &&
+                        !strstr(message, "ISD::") && !cg_node_intrinsic_owner(message)) ||
+                       (crash->cause->kind == CG_LINE_FATAL && is_in_shared_pipeline(crash));
     identity->opaque = cg_pattern_matches(&vague_messages, message);
     identity->has_site = identity->opaque;
     if (cg_error_blames_caller(message))
@@ -337,6 +339,7 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
         .title = cg_text_line(title->str),
         .shared = identity.shared,
         .opaque = identity.opaque,
+        .blames_caller = identity.blames_caller,
         .verdict = judgement.verdict,
         .reason = judgement.reason,
     };

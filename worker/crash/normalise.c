@@ -71,7 +71,7 @@ static cg_rewrite_t node_names[] = {
     {CG_PATTERN("^(?:fp_to_(bf16|fp16)|(bf16|fp16)_to_fp) .*"), "\\1\\2 conversions"},
     {CG_PATTERN("^(?:FrameIndex|dynamic_stackalloc) i64 amdgpu"), "a 64-bit stack address"},
     {CG_PATTERN("^Atomic(?:Load\\w+|Swap) .*"), "atomicrmw"},
-    {CG_PATTERN("^(\\w+) nxv\\d.*"), "\\1 of a scalable vector"},
+    {CG_PATTERN("^([\\w.]+) nxv\\d.*"), "\\1 of a scalable vector"},
     {CG_PATTERN("^(load|bitcast|setcc|v?select\\w*|\\w+_extend\\w*|truncate) v\\d.*"),
      "\\1 of a vector"},
     {CG_PATTERN("^(load|bitcast|select\\w*) (?:b|ppc)?f\\d.*"), "\\1 of a float"},
@@ -79,11 +79,12 @@ static cg_rewrite_t node_names[] = {
     {CG_PATTERN(" .*"), ""},
 };
 
-/* From "t5: v4i1,ch = load<...> t0, t2". */
+/* From "t5: v4i1,ch = load<...> t0, t2". An intrinsic's node is called by its base name, which
+ * has no type suffixes. */
 static char *describe_node(const char *node, const char *backend)
 {
     static cg_pattern_t parts =
-        CG_PATTERN("(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>[\\w:]+))"
+        CG_PATTERN("(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>llvm\\.[\\w.]+|[\\w:]+))"
                    "(?:.*?addrspace (?<space>\\d+))?");
     g_autoptr(GMatchInfo) match = cg_pattern_match(&parts, node);
     if (!match)
@@ -195,6 +196,14 @@ char *cg_normalised_message(const cg_crash_t *crash)
     }
     g_autofree char *message = g_strndup(crash->message, MESSAGE_MAX_BYTES);
     return normalise(crash, message);
+}
+
+const char *cg_node_intrinsic_owner(const char *normalised)
+{
+    const char *node = strstr(normalised, ": llvm.");
+    return node && g_str_has_prefix(normalised, "Do not know how to ")
+               ? cg_backend_of_intrinsic(node + strlen(": "))
+               : NULL;
 }
 
 char *cg_generic_pass(const char *pass)

@@ -8,3 +8,7 @@ char *cg_normalised_message(const cg_crash_t *crash);
 
 /* PASS without its backend's name: "Instruction Selection" for every selector. */
 char *cg_generic_pass(const char *pass);
+
+/* The backend that owns the intrinsic on which type legalization gave up, or NULL. Only an
+ * assertion build names it. */
+const char *cg_node_intrinsic_owner(const char *normalised);

@@ -43,6 +43,17 @@ static gboolean passes_agree(const cg_signature_t *a, const cg_signature_t *b)
     return agree(pass_a, pass_b);
 }
 
+static gboolean backends_agree(const cg_signature_t *a, const cg_signature_t *b)
+{
+    gboolean lacks_culprit = a->blames_caller && b->blames_caller && (a->opaque || b->opaque);
+    if (!lacks_culprit)
+        return a->shared || b->shared || agree(a->backend, b->backend);
+    /* Any code can trip a check in a common header, so its text alone is no evidence. */
+    if (*a->backend && *b->backend)
+        return (a->shared && b->shared) || g_str_equal(a->backend, b->backend);
+    return (*a->pass && *b->pass) || (*a->frames && *b->frames);
+}
+
 static gboolean is_hang(const cg_signature_t *signature)
 {
     return signature->outcome == CG_TIMEOUT && signature->verdict != CG_VERDICT_RESOURCE;
@@ -51,8 +62,7 @@ static gboolean is_hang(const cg_signature_t *signature)
 gboolean cg_signature_same_loop(const cg_signature_t *a, const cg_signature_t *b)
 {
     return ((is_hang(a) && b->outcome == CG_MEMORY) || (is_hang(b) && a->outcome == CG_MEMORY)) &&
-           *a->pass && *b->pass && passes_agree(a, b) &&
-           (a->shared || b->shared || agree(a->backend, b->backend));
+           *a->pass && *b->pass && passes_agree(a, b) && backends_agree(a, b);
 }
 
 gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t *b)
@@ -60,7 +70,7 @@ gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t
     if (g_str_equal(a->id, b->id) || cg_signature_same_loop(a, b))
         return TRUE;
     if (a->outcome != b->outcome || !g_str_equal(a->normalised, b->normalised) ||
-        !passes_agree(a, b) || !(a->shared || b->shared || agree(a->backend, b->backend)))
+        !passes_agree(a, b) || !backends_agree(a, b))
         return FALSE;
     /* Two crashes that say nothing at all have nothing in common. */
     if (!*a->normalised && !(*a->pass && *b->pass) && !(*a->frames && *b->frames))

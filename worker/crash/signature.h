@@ -5,7 +5,7 @@
 #include "proto/outcome.h"
 
 /* Any change to the rules that can change an id must raise this. */
-#define CG_SIGNATURE_VERSION 2
+#define CG_SIGNATURE_VERSION 3
 
 /* The last line that an executor adds to a job's output, where LLVM says nothing itself. */
 #define CG_ENDED_BY_SIGNAL "cgsweep: killed by signal " /* + "SIGSEGV" */
@@ -33,7 +33,8 @@ typedef struct {
     char *title;     /* fit for an issue tracker */
     gboolean shared; /* the failing code serves all targets, so the id leaves the backend out */
     gboolean opaque; /* the text cannot tell several causes apart; reduced forms can */
-    cg_verdict_t verdict; /* as far as the text decides it; in doubt a bug */
+    gboolean blames_caller; /* the message comes from common code, so only the stack places it */
+    cg_verdict_t verdict;   /* as far as the text decides it; in doubt a bug */
     char *reason;
 } cg_signature_t;
 

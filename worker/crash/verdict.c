@@ -4,6 +4,7 @@
 
 #include "proto/pattern.h"
 #include "worker/crash/backend_names.h"
+#include "worker/crash/normalise.h"
 
 #define BUG CG_VERDICT_BUG
 #define GAP CG_VERDICT_GAP
@@ -127,7 +128,8 @@ static gboolean judge_intrinsic(const cg_crash_t *crash, const char *normalised,
                                 cg_judgement_t *out)
 {
     const char *name = strstr(normalised, " intrinsic llvm.");
-    const char *owner = name ? cg_backend_of_intrinsic(name + strlen(" intrinsic ")) : NULL;
+    const char *owner = name ? cg_backend_of_intrinsic(name + strlen(" intrinsic "))
+                             : cg_node_intrinsic_owner(normalised);
     if (!owner || !*crash->backend)
         return FALSE;
     if (!g_str_equal(owner, crash->backend))
@@ -145,9 +147,6 @@ static gboolean applies_to(const struct message_rule *rule, const char *backend)
 
 static cg_judgement_t judge_message(const cg_crash_t *crash, const char *normalised)
 {
-    cg_judgement_t judgement = {0};
-    if (judge_intrinsic(crash, normalised, &judgement))
-        return judgement;
     if (crash->in_ir_pipeline && cg_error_blames_caller(normalised))
         return judged(BUG, bug_reasons[CG_FATAL]);
     if (strstr(crash->cause->file, "<inline asm>"))
@@ -177,6 +176,9 @@ cg_judgement_t cg_judge(const cg_crash_t *crash, const char *normalised)
     default:
         break;
     }
+    cg_judgement_t judgement = {0};
+    if (judge_intrinsic(crash, normalised, &judgement))
+        return judgement;
     if (cg_crash_is_error(crash))
         return judge_message(crash, normalised);
     if (crash->outcome == CG_SIGNAL && crash->stack.overflowed)
