@@ -197,10 +197,8 @@ static inline void *allocate(size_t size)
 }
 
 /* glibc ends llc for these faults too, so they must not pass unseen. */
-static void refuse_free(const struct header *header)
+static void refuse(const char *message)
 {
-    const char *message =
-        header->state == FREED ? "free(): double free detected\n" : "free(): invalid pointer\n";
     ssize_t written = write(STDERR_FILENO, message, strlen(message));
     (void)written;
     abort();
@@ -225,7 +223,8 @@ static inline void release(void *block)
     block = outer_block(block);
     const struct header *header = header_of(block);
     if (header->state != LIVE || header->size_class >= CLASSES)
-        refuse_free(header);
+        refuse(header->state == FREED ? "free(): double free detected\n"
+                                      : "free(): invalid pointer\n");
     struct arena *arena = arenas[current];
     if ((char *)block < (char *)arena || (char *)block >= arena->end) {
         /* What was built while warming must show misuse too. The snapshot undoes this. */
@@ -271,6 +270,9 @@ size_t malloc_usable_size(void *ptr)
 
 void *realloc(void *ptr, size_t size)
 {
+    uint32_t state = ptr ? header_of(ptr)->state : LIVE;
+    if (state != LIVE && state != INSET && state != FREED)
+        refuse("realloc(): invalid pointer\n");
     size_t held = malloc_usable_size(ptr);
     if (ptr && size <= held)
         return ptr;
