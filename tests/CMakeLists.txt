@@ -43,6 +43,7 @@ if(CGSWEEP_SANITIZE)
 endif()
 
 add_subdirectory(bench)
+add_subdirectory(runner)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*.bats grid/*.bats)
 foreach(script ${scripts})
