@@ -4,7 +4,7 @@
 load ../common
 load ../faults
 
-FIXTURE=$ROOT/tests/fixtures/schema-1.cgx
+FIXTURE=$ROOT/tests/fixtures/d2ee2e9/state.cgx
 
 jobs_of_latest() {
     cgcorpus results | wc -l
@@ -14,12 +14,9 @@ ignored_bug() {
     cgcorpus bugs --all --json | jq -er '.[] | select(.ignored) | .id'
 }
 
-@test "an export of schema version 1 still opens" {
+@test "status counts the jobs of the latest sweep" {
     cgcorpus restore "$FIXTURE"
-    status_is '.sweep == 2 and .state == "complete" and .jobs_done == 8'
-    cgcorpus status | grep -q '8 of 8 jobs (100%)'
-    [ "$(jobs_of_latest)" -eq 8 ]
-    cgcorpus show "$(ignored_bug)" | grep -q 'kept as a fixture'
+    cgcorpus status | grep -q '352 of 352 jobs (100%)'
 }
 
 @test "export and restore round-trip into another server and namespace" {
@@ -146,11 +143,11 @@ ignored_bug() {
     cgcorpus restore "$FIXTURE"
     file=$(echo cgsweep-state/redis/appendonlydir/*.incr.aof)
     truncate -s -7 "$file"
-    [ "$(jobs_of_latest)" -eq 8 ]
+    [ "$(jobs_of_latest)" -eq 352 ]
     head -c 4096 /dev/zero >>"$file"
     run -0 cgcorpus status
     [[ $output == *'was damaged'* ]]
-    [ "$(jobs_of_latest)" -eq 8 ]
+    [ "$(jobs_of_latest)" -eq 352 ]
 }
 
 @test "a state that another host is using is refused, until that host is long silent" {
@@ -168,9 +165,9 @@ ignored_bug() {
     cgcorpus results | sort >before
     run -2 cgcorpus prune
     run -0 cgcorpus prune --keep 1 --dry-run
-    [[ $output == 'Would remove 1 sweep and 4 results'* ]]
+    [[ $output == 'Would remove 1 sweep and 132 results'* ]]
     run -0 cgcorpus prune --keep 1
-    [[ $output == 'Removed 1 sweep and 4 results'* ]]
+    [[ $output == 'Removed 1 sweep and 132 results'* ]]
     cgcorpus results | sort | diff before -
     cgcorpus show "$(ignored_bug)" | grep -q 'kept as a fixture'
 }
@@ -191,10 +188,11 @@ ignored_bug() {
     run -2 cgcorpus prune --llvm 1
     [[ $output == *19.1* ]]
     cgcorpus bugs --all --json | jq -r '.[].id' | sort >before
-    cgcorpus prune --llvm 15
+    cgcorpus prune --llvm 22
     cgcorpus bugs --all --json | jq -r '.[].id' | sort | diff before -
-    [ "$(cgcorpus results | jq -r '.llvm[:2]' | uniq -c | xargs)" = '4 19' ]
+    [ "$(cgcorpus results | jq -r '.llvm[:2]' | uniq -c | xargs)" = '176 19' ]
     status_is '.llvm | length == 1'
     cgcorpus prune --llvm /usr/lib/llvm-19/
+    cgcorpus prune --llvm 16
     status_is '.sweep == null'
 }

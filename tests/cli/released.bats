@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# What release d2ee2e9 stored opens whole. See "Fixtures of a release" in docs/development.md.
+load ../common
+
+RELEASED=$ROOT/tests/fixtures/d2ee2e9
+
+setup() {
+    in_scratch_folder
+}
+
+open_state_folder() {
+    [[ $(redis-server --version) != *' v='[1-6].* ]] || skip "the folder is in the format of Redis 7"
+    zstd -dc "$RELEASED/state.tar.zst" | tar -x --no-same-owner
+}
+
+restore_export() {
+    cgcorpus restore "$RELEASED/state.cgx"
+}
+
+# assert_bugs_keep FIELDS: each released bug is listed, and has the same values in these fields.
+assert_bugs_keep() {
+    diff <(jq -c "{id, $1}" "$RELEASED/bugs.jsonl") <(cgcorpus bugs --all --json |
+        jq -c --slurpfile released "$RELEASED/bugs.jsonl" \
+            "sort_by(.id)[] | select(.id | IN(\$released[].id)) | {id, $1}")
+}
+
+assert_marks_are_kept() {
+    assert_bugs_keep 'ignored, note, url, reduced'
+    cgcorpus show 77f5a70703 --json | jq -en 'input | .verdict == "bug"'
+    cgcorpus show a32ee7f5b8 --json | jq -en 'input | .id == "8969925b99"'
+}
+
+assert_reductions_are_kept() {
+    cgcorpus show 6e806e122f --reproducer | grep -qF '%v1 = or i64 %v, 0'
+    cgcorpus show 9e086b90f2 --reproducer | grep -qF 'ashr <4 x i8> zeroinitializer, %a'
+}
+
+# Later releases may add fields.
+released_fields() {
+    jq -cS '{module, llvm, triple, cpu, features, opt, isel, passes, verify, outcome, bug, reason,
+             dropped}' | sort
+}
+
+assert_whole() {
+    local id format
+    cgcorpus status --json |
+        jq -en 'input | .sweep == 2 and .state == "complete" and .jobs_done == 352'
+    cgcorpus bugs --all --json | jq -en 'input | length == 15'
+    assert_bugs_keep 'verdict, status, outcome, confirmation, count, modules, targets, versions,
+                      first_version, fixed_version, first_sweep, last_sweep, was, became'
+    assert_marks_are_kept
+    for id in $(jq -r .id "$RELEASED/bugs.jsonl"); do
+        echo "; bug $id"
+        cgcorpus show "$id" --reproducer
+    done | diff "$RELEASED/reproducers.txt" -
+    diff <(zstd -dc "$RELEASED/results.jsonl.zst" | released_fields) \
+        <(cgcorpus results | released_fields)
+    cgcorpus diff sweep:1 sweep:2 --json | jq -en 'input | .fixed | map(.id) == ["c2d653e573"]'
+    for format in text html json markdown junit prometheus; do
+        cgcorpus report --format "$format" | grep -F 6e806e122f >/dev/null
+    done
+    cgcorpus report --format html | grep -F https://example.org/llvm/issues/1 >/dev/null
+}
+
+# The installed LLVM 19 may be another build than the fixture's, so a fresh state is the measure.
+assert_sweep_goes_on() {
+    needs_llvm 19
+    local sweep=(cgsweep --llvm 19 --target avr --target mips --opt '0,1' --isel 'default,global'
+        "$RELEASED/corpus.pack")
+    "${sweep[@]}"
+    "${sweep[@]}" --state fresh
+    cgcorpus status --json | jq -en 'input | .sweep == 3 and .state == "complete" and .modules == 11'
+    diff <(cgcorpus results --state fresh | released_fields) <(cgcorpus results | released_fields)
+    cgcorpus show 6e806e122f --json | jq -en 'input | .first_sweep == 2 and .last_sweep == 3'
+    assert_marks_are_kept
+    assert_reductions_are_kept
+}
+
+@test "a released state folder opens whole" {
+    open_state_folder
+    assert_whole
+}
+
+@test "a released export opens whole" {
+    restore_export
+    assert_whole
+}
+
+@test "a sweep goes on from a released state folder" {
+    open_state_folder
+    assert_sweep_goes_on
+}
+
+@test "a sweep goes on from a released export" {
+    restore_export
+    assert_sweep_goes_on
+}
+
+@test "a sweep on the same build reuses released results" {
+    needs_llvm 19
+    [[ $(readelf -n "$(command -v llc-19)") == *c3ffa9d6f3c59b88316ba0ec9b65e65f313a3356* ]] ||
+        skip "LLVM 19 is another build than the fixture's"
+    restore_export
+    cgsweep --llvm 19 --target avr --target hexagon --target bpf --target mips --opt 0,2 \
+        --isel default,global --passes instcombine "$RELEASED/corpus.pack"
+    cgcorpus status --json | jq -en 'input | .jobs == 176 and .jobs_reused == .jobs'
+}
+
+@test "a released pack is read, and takes more modules" {
+    cgcorpus pack verify "$RELEASED/corpus.pack"
+    cgcorpus pack extract "$RELEASED/corpus.pack" -o modules
+    [ "$(find modules -name '*.ll' | wc -l)" -eq 11 ]
+    grep -q 'phi i64' modules/cases/mips-gisel-phi-segv.ll
+    cgcorpus pack list "$RELEASED/corpus.pack" >before
+    grep -q '^33eb1a7f25f8d1644431c97a9541962e .* cases/mips-gisel-phi-segv.ll$' before
+    install -m 644 "$RELEASED/corpus.pack" grown.pack
+    cgcorpus import "$ROOT/examples/odd-width.ll" -o grown.pack
+    cgcorpus pack verify grown.pack
+    run -0 comm -3 <(sort before) <(cgcorpus pack list grown.pack | sort)
+    [[ ${#lines[@]} -eq 1 && $output == *odd-width.ll ]]
+}
