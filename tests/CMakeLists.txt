@@ -4,7 +4,7 @@ set(CGSWEEP_TEST_PREFIX ${PROJECT_BINARY_DIR} CACHE PATH "The installation that 
 # GLib's own allocator would hide its blocks from the sanitizers. Their exit status must be none
 # that a test expects of the programs.
 set(environment CG_BUILD=${CGSWEEP_TEST_PREFIX} CG_TEST_PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}
-    G_SLICE=always-malloc
+    CG_TREE=${PROJECT_BINARY_DIR} G_SLICE=always-malloc
     ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
@@ -46,6 +46,9 @@ add_subdirectory(bench)
 add_subdirectory(runner)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*.bats grid/*.bats)
+if(CGSWEEP_SANITIZE)
+  list(REMOVE_ITEM scripts cli/package.bats) # such a build is never packaged
+endif()
 foreach(script ${scripts})
   add_test(NAME ${script} COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The examples, the Debian package and the dev script.
+# The examples and the dev script.
 load ../common
 
 setup() {
@@ -35,23 +35,6 @@ dev_with_stubs() {
             all(.outcome | IN("timeout", "memory", "invalid") | not) and
             (map(select(.module | test("/clean-[a-z]*.ll$")).outcome) | unique == ["ok"])'
     done
-}
-
-@test "the Debian package names its dependencies, and its files work from anywhere" {
-    [ -n "${CG_TREE:-}" ] || skip "needs the build tree, which CTest names"
-    ! ldd "$CG_BUILD/bin/cgsweep" | grep -q libasan || skip "a sanitized build is not packaged"
-    command -v dpkg-shlibdeps >/dev/null || skip "dpkg-dev is not installed"
-    needs_llvm 19
-    cpack --config "$CG_TREE/CPackConfig.cmake" -B "$PWD"
-    run -0 dpkg-deb --field cgsweep_*.deb Depends
-    for package in openmpi-bin redis-server llvm-19 libhiredis libglib; do
-        [[ $output == *"$package"* ]]
-    done
-    dpkg-deb --extract cgsweep_*.deb 'some where'
-    PATH="$PWD/some where/usr/bin:$PATH"
-    ranks 2 cgsweep --llvm 19 --target avr --opt 2 'some where/usr/share/cgsweep/examples'
-    run -0 cgcorpus bugs
-    [[ $output == *'[AVR]'* ]]
 }
 
 @test "dev sweep takes the examples unless a corpus is named" {
