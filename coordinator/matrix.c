@@ -48,7 +48,8 @@ static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint3
     if (!cg_probe(executor, candidate->is_native ? &hosted : &candidate->config, memory_mb,
                   &candidate->result, &candidate->cause, error))
         return FALSE;
-    if (candidate->result != CG_PROBE_DEAD || !unverified.verify)
+    if (candidate->result == CG_PROBE_WORKS || candidate->result == CG_PROBE_UNKNOWN ||
+        !unverified.verify)
         return TRUE;
     /* A backend whose every function fails the verifier still has other bugs to find. Whoever
      * names that backend gets the verifier as asked. */

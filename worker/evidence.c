@@ -18,7 +18,7 @@ static char *foreign_trait(const cg_scene_t *scene, const cg_signature_t *signat
     const cg_config_t *config = scene->config;
     gboolean is_untouched = config->raw || cg_subject_is_for(scene->subject, config->triple);
     char *trait = scene->subject->ir && is_untouched && !*config->passes
-                      ? cg_ir_foreign_trait(scene->subject->ir, signature->function, config->triple)
+                      ? cg_subject_foreign_trait(scene->subject, signature->function, config)
                       : NULL;
     return trait ? trait : g_strdup("");
 }

@@ -56,7 +56,7 @@ static gboolean is_for_size(const cg_config_t *config)
 /* The levels of one target get the same bytes, which a runner then parses only once. */
 static const cg_fit_t *shared_fit(cg_jobs_t *jobs, const cg_config_t *config, GError **error)
 {
-    g_autofree char *purpose = g_strdup_printf("%s %s %d", config->triple,
+    g_autofree char *purpose = g_strdup_printf("%s %s %d", cg_config_target(config),
                                                is_for_size(config) ? config->opt : "", config->raw);
     if (g_strcmp0(purpose, jobs->fitted_for) != 0) {
         cg_fit_t fit;

@@ -18,9 +18,11 @@ cg_slot_t *cg_slot_new(cg_site_t *site, GAsyncQueue *answers)
     slot->corpus =
         cg_corpus_new(site->plan.spool, g_array_index(site->toolchains, cg_toolchain_t, 0).tools);
     slot->executors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_executor_free);
+    slot->supports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_support_free);
     for (guint i = 0; i < site->toolchains->len; i++) {
         const cg_toolchain_t *toolchain = &g_array_index(site->toolchains, cg_toolchain_t, i);
         g_hash_table_insert(slot->executors, (char *)toolchain->build, cg_executor_new(toolchain));
+        g_hash_table_insert(slot->supports, (char *)toolchain->build, cg_support_new(toolchain));
     }
     slot->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     slot->sent = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
@@ -31,6 +33,7 @@ void cg_slot_free(cg_slot_t *slot)
 {
     cg_corpus_free(slot->corpus);
     g_hash_table_unref(slot->executors);
+    g_hash_table_unref(slot->supports);
     g_hash_table_unref(slot->probes);
     g_hash_table_unref(slot->sent);
     g_free(slot);
@@ -73,6 +76,11 @@ cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build)
     return g_hash_table_lookup(slot->executors, build);
 }
 
+cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build)
+{
+    return g_hash_table_lookup(slot->supports, build);
+}
+
 gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_run_t *run,
                      GError **error)
 {
@@ -104,7 +112,7 @@ gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GE
                       slot->site->memory.allowance_mb, &result, &cause, error))
             return FALSE;
         /* A triple that crashes on anything is the module's own finding, and is not skipped. */
-        gboolean is_usable = result == CG_PROBE_WORKS || (result == CG_PROBE_DEAD && !config->isel);
+        gboolean is_usable = result == CG_PROBE_DEAD ? !config->isel : result != CG_PROBE_UNKNOWN;
         known = PROBED | (is_usable ? PROBE_WORKS : 0) |
                 (plain.assembly && result == CG_PROBE_WORKS ? PROBE_ASSEMBLY : 0);
         g_hash_table_insert(slot->probes, g_steal_pointer(&key), GUINT_TO_POINTER(known));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "worker/corpus/corpus.h"
-#include "worker/exec/executor.h"
+#include "worker/exec/support.h"
 #include "worker/site.h"
 
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     GAsyncQueue *answers;
     cg_corpus_t *corpus;
     GHashTable *executors; /* by build */
+    GHashTable *supports;  /* by build */
     GHashTable *probes;    /* what probing modules' own targets has shown */
     GHashTable *sent;      /* finding key to cg_news_t: the evidence given for the present task */
 } cg_slot_t;
@@ -21,8 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_slot_t, cg_slot_free)
 /* Does TASK, posting any early answers. Returns the last answer, or a fault. */
 cg_message_t *cg_slot_work(cg_slot_t *slot, const cg_message_t *task);
 
-/* BUILD is interned. NULL unless it is one of the plan's. */
+/* BUILD is interned. Each is NULL unless it is one of the plan's. */
 cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build);
+cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build);
 
 /* Runs JOB within the node's memory budget. */
 gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_run_t *run,

@@ -106,11 +106,24 @@ gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
 }
 
 gboolean cg_subject_fit(const cg_subject_t *subject, const cg_config_t *config,
-                        const char *const *without, cg_fit_t *fit, G_GNUC_UNUSED GError **error)
+                        const char *const *without, cg_fit_t *fit, GError **error)
 {
-    cg_fit_request_t request = {config->triple, !config->raw, config->opt, without};
+    cg_support_t *support = cg_slot_support(subject->slot, subject->build);
+    cg_fit_request_t request = {config->triple, !config->raw, config->opt, without,
+                                cg_support_prober(support, config)};
     *fit = cg_ir_fit(subject->ir, &request);
-    return TRUE;
+    if (cg_support_check(support, error))
+        return TRUE;
+    g_clear_pointer(&fit->text, g_bytes_unref);
+    return FALSE;
+}
+
+char *cg_subject_foreign_trait(const cg_subject_t *subject, const char *function,
+                               const cg_config_t *config)
+{
+    cg_support_t *support = cg_slot_support(subject->slot, subject->build);
+    return cg_ir_foreign_trait(subject->ir, function, config->triple,
+                               cg_support_prober(support, config));
 }
 
 const char *cg_subject_own_triple(const cg_subject_t *subject)

@@ -28,6 +28,10 @@ gboolean cg_subject_inspect(cg_subject_t *subject, GError **error);
 gboolean cg_subject_fit(const cg_subject_t *subject, const cg_config_t *config,
                         const char *const *without, cg_fit_t *fit, GError **error);
 
+/* cg_ir_foreign_trait() of an indexed module, for CONFIG's target. */
+char *cg_subject_foreign_trait(const cg_subject_t *subject, const char *function,
+                               const cg_config_t *config);
+
 /* The triple that an inspected module was written for, interned; or "". */
 const char *cg_subject_own_triple(const cg_subject_t *subject);
 

@@ -15,6 +15,13 @@ static cg_ir_t *index_of(const char *text, const char *hint)
     return cg_ir_new(bytes, hint);
 }
 
+/* Stands for an LLVM in which only RISC-V's vector unit compiles a probe. */
+static gboolean has_vector_unit(G_GNUC_UNUSED cg_prober_t *prober, const char *module,
+                                G_GNUC_UNUSED const char *symbol)
+{
+    return strstr(module, "\"+v\"") != NULL;
+}
+
 /* The fitted text, or "unchanged" or "skipped". */
 static char *fit_text(const char *text, const cg_fit_request_t *request, cg_fit_t *fit)
 {
@@ -105,14 +112,20 @@ static void test_rewrites(void)
          "2", "@f() {", "P1"},
         {WITH("%v = load <vscale x 2 x i64>, ptr %p") PLAIN, RISCV, "2", "=\"+v\" #0",
          "@plain() \""},
+        {FROM("amdgpu9.00-amd-amdhsa")
+             WITH("%v = ptrtoaddr ptr addrspace(3) null to i32") "attributes #0 = { "
+                                                                 "\"target-cpu\"=\"gfx900\" }\n",
+         AMDGPU, "2", "unchanged", "declare"},
         {FROM(X86) PLAIN, X86, "s", "() optsize {", "minsize"},
         {FROM(X86) PLAIN WITH("") "attributes #0 = { noinline optnone }\n", X86, "z",
          "() minsize optsize {", "size #0"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         cg_fit_t fit;
-        cg_fit_request_t request = {
-            .triple = cases[i].target, .retarget = TRUE, .opt = cases[i].opt};
+        cg_fit_request_t request = {.triple = cases[i].target,
+                                    .retarget = TRUE,
+                                    .opt = cases[i].opt,
+                                    .prober = &(cg_prober_t){has_vector_unit}};
         g_autofree char *text = fit_text(cases[i].module, &request, &fit);
         if (!strstr(text, cases[i].wanted) || strstr(text, cases[i].unwanted))
             g_error("case %zu gave:\n%s", i, text);
@@ -164,11 +177,11 @@ static void test_traits_and_fingerprint(void)
                  "attributes #0 = { \"target-cpu\"=\"x86-64\" }\n" PLAIN WITH(
                      "frem @llvm.maximum.v2f32() @llvm.maximum.f64() @llvm.lifetime.end.p0()"),
                  "hexagon");
-    g_autofree char *trait = cg_ir_foreign_trait(ir, "f", "hexagon");
+    g_autofree char *trait = cg_ir_foreign_trait(ir, "f", "hexagon", NULL);
     g_autofree char *fingerprint = cg_ir_fingerprint(ir, "f");
     g_assert_cmpstr(trait, ==, "target-cpu x86-64");
-    g_assert_null(cg_ir_foreign_trait(ir, "plain", "hexagon"));
-    g_assert_null(cg_ir_foreign_trait(ir, "", X86));
+    g_assert_null(cg_ir_foreign_trait(ir, "plain", "hexagon", NULL));
+    g_assert_null(cg_ir_foreign_trait(ir, "", X86, NULL));
     g_assert_cmpstr(fingerprint, ==, "frem llvm.maximum");
 }
 

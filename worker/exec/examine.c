@@ -4,7 +4,7 @@
 
 #include "proto/backend.h"
 #include "worker/exec/probe.h"
-#include "worker/retarget/retarget.h"
+#include "worker/exec/support.h"
 
 enum {
     HANG_LIMIT_FACTOR = 3,
@@ -149,9 +149,11 @@ static gboolean shows_foreign(struct examination *exam)
     const cg_finding_t *finding = exam->finding;
     if (!*finding->foreign || !exam->ir || fails_alike_on_own_target(exam))
         return FALSE;
+    g_autoptr(cg_support_t) support = cg_support_new(cg_executor_toolchain(exam->executor));
     cg_fit_t fit = cg_ir_fit(
-        exam->ir,
-        &(cg_fit_request_t){.triple = finding->config.triple, .retarget = TRUE, .opt = ""});
+        exam->ir, &(cg_fit_request_t){.triple = finding->config.triple,
+                                      .retarget = TRUE,
+                                      .prober = cg_support_prober(support, &finding->config)});
     g_autoptr(GBytes) fitted = fit.text;
     g_auto(cg_run_t) run = {0};
     gboolean is_gone = fit.skip || (fitted && compile(exam, (cg_job_t){.module = fitted}, &run) &&
@@ -166,7 +168,7 @@ static gboolean shows_foreign(struct examination *exam)
 static gboolean uses_extensions(const struct examination *exam)
 {
     g_autofree char *trait =
-        exam->ir ? cg_ir_foreign_trait(exam->ir, exam->signature->function, "msp430") : NULL;
+        exam->ir ? cg_ir_foreign_trait(exam->ir, exam->signature->function, "msp430", NULL) : NULL;
     return trait && (strstr(trait, "llvm.") || strstr(trait, "vscale") || strstr(trait, "x86_mmx"));
 }
 

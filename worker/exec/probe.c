@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const char empty_function[] = "define void @probe() {\n  ret void\n}\n";
+const char cg_empty_function[] = "define void @probe() {\n  ret void\n}\n";
 
 static const char *const unknown_words[] = {
     "is not a recognized", "unable to get target", "No available targets",      "unknown pass name",
@@ -32,29 +32,33 @@ gboolean cg_probe_is_refusal(const char *text)
     return line != NULL;
 }
 
-static gboolean compile_empty(cg_executor_t *executor, const cg_config_t *config, guint32 memory_mb,
-                              cg_run_t *run, GError **error)
+gboolean cg_probe_compile(cg_executor_t *executor, const cg_config_t *config, const char *module,
+                          cg_limits_t limits, cg_run_t *run, GError **error)
 {
-    static GBytes *module;
-    if (g_once_init_enter(&module))
-        g_once_init_leave(&module, g_bytes_new_static(empty_function, sizeof empty_function - 1));
-    /* Not the user's time limit, which may be too short for a cold start. */
-    cg_job_t job = {.config = config, .module = module, .limits = {10000, memory_mb}};
+    g_autoptr(GBytes) bytes = g_bytes_new(module, strlen(module));
+    limits.cpu_ms *= MAX(cg_executor_toolchain(executor)->slowness, 1);
+    cg_job_t job = {.config = config, .module = bytes, .limits = limits};
     return cg_executor_run(executor, &job, run, error);
+}
+
+gboolean cg_probe_is_undecided(const cg_run_t *run)
+{
+    return run->outcome == CG_TIMEOUT || run->outcome == CG_MEMORY || run->outcome == CG_SKIPPED;
 }
 
 gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_mb,
                   cg_probe_t *result, char **cause, GError **error)
 {
+    cg_limits_t limits = {CG_PROBE_MS, memory_mb};
     g_auto(cg_run_t) run = {0};
-    if (!compile_empty(executor, config, memory_mb, &run, error))
+    if (!cg_probe_compile(executor, config, cg_empty_function, limits, &run, error))
         return FALSE;
     g_autofree char *object_crash = NULL;
     if (run.signature && !*config->passes && !config->assembly) {
         if (run.outcome != CG_DIAGNOSTIC)
             object_crash = g_strconcat(run.signature->title, "; swept as assembly", NULL);
         config->assembly = TRUE;
-        if (!compile_empty(executor, config, memory_mb, &run, error))
+        if (!cg_probe_compile(executor, config, cg_empty_function, limits, &run, error))
             return FALSE;
     }
     *cause = line_with(run.text, unknown_words, G_N_ELEMENTS(unknown_words));
@@ -65,7 +69,7 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
         *cause = *cause ? *cause : g_steal_pointer(&object_crash);
         return TRUE;
     }
-    *result = CG_PROBE_DEAD;
+    *result = cg_probe_is_undecided(&run) ? CG_PROBE_UNFINISHED : CG_PROBE_DEAD;
     const char *lack =
         config->isel ? "the backend lacks this selector" : "the backend generates no code";
     *cause = g_strdup(cg_probe_is_refusal(run.text) ? lack : run.signature->title);

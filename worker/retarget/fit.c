@@ -1,4 +1,5 @@
 /* fit.c - decides what becomes of each entity on a target, and makes the edits. */
+#include "worker/retarget/probes.h"
 #include "worker/retarget/rewrite.h"
 
 typedef enum {
@@ -151,7 +152,7 @@ static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg
         return fitter->changes_architecture;
     case CG_SPOT_STACK_GUARD:
         return fitter->changes_architecture &&
-               cg_platform_in(&move->to, "amdgpu avr bpf directx nvptx spirv xcore");
+               !cg_move_supports(move, cg_stack_protector_probe, cg_span_of(""));
     case CG_SPOT_FORMAT:
         return fitter->changes_format;
     case CG_SPOT_PROGRAM_SPACE:
@@ -203,10 +204,9 @@ static void add_attributes(fitter_t *fitter, const cg_entity_t *function)
         cg_edits_insert(fitter->edits, function->attributes_at, " optsize");
     gboolean keeps_own_cpu = has->evidence.start && !cg_ir_has_foreign_cpu(has, &fitter->move);
     if (fitter->scalable && fitter->scalable[cg_ir_index(fitter->ir, function)] && !keeps_own_cpu)
-        cg_edits_insert(fitter->edits, function->attributes_at,
-                        cg_platform_in(&fitter->move.to, "riscv")
-                            ? " \"target-features\"=\"+v\""
-                            : " \"target-features\"=\"+sve\"");
+        cg_edits_replace(
+            fitter->edits, (cg_span_t){function->attributes_at, function->attributes_at},
+            " \"target-features\"=\"%s\"", cg_platform_scalable_feature(&fitter->move.to));
 }
 
 static void edit_entity(fitter_t *fitter, const cg_entity_t *entity)
@@ -257,7 +257,7 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
     fitter->moves_allocas = changes_backend && cg_platform_in(&move->to, "amdgpu");
     g_autofree const cg_trait_t **scalable = fitter->scalable =
         (changes_backend || (retarget && fitter->ir->triple_is_guessed)) &&
-                cg_platform_in(&move->to, "aarch64 riscv")
+                cg_platform_scalable_feature(&move->to)
             ? cg_ir_judge(fitter->ir, move, is_scalable)
             : NULL;
     g_autoptr(cg_edits_t) edits = fitter->edits = cg_edits_new(fitter->ir->text);
@@ -275,7 +275,8 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
 
 cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
 {
-    fitter_t fitter = {.ir = ir, .request = request, .move = cg_ir_move(ir, request->triple)};
+    fitter_t fitter = {
+        .ir = ir, .request = request, .move = cg_ir_move(ir, request->triple, request->prober)};
     fitter.minsize = !g_strcmp0(request->opt, "z");
     fitter.optsize = fitter.minsize || !g_strcmp0(request->opt, "s");
     if (!request->retarget && !fitter.optsize && !(request->without && *request->without))

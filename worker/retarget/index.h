@@ -96,7 +96,7 @@ cg_entity_t *cg_ir_lookup(const cg_ir_t *ir, cg_span_t name);
 /* The function NAME, spelt as it is or as LLVM prints it. NULL if there is none. */
 const cg_entity_t *cg_ir_function(const cg_ir_t *ir, const char *name);
 
-cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple);
+cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple, cg_prober_t *prober);
 
 /* For each entity, by index, the first trait that IS_FOREIGN picks in it or in the types and
  * intrinsics that it uses, or NULL. Free with g_free. */

@@ -9,19 +9,13 @@
 static const struct {
     const char *name, *spellings;
 } architectures[] = {
-    {"x86_64", "x86_64* amd64"},
-    {"i686", "x86 i386 i486 i586 i686 i786"},
-    {"aarch64", "arm64 arm64e"},
-    {"aarch64_32", "arm64_32"},
-    {"armv7a", "armv7 armv7l"},
-    {"thumbv7a", "thumbv7"},
-    {"armv8a", "armv8 armv8l"},
-    {"thumbv8a", "thumbv8"},
-    {"bpfel", "bpf"},
-    {"powerpc", "ppc ppc32"},
-    {"powerpc64", "ppc64"},
-    {"powerpc64le", "ppc64le"},
-    {"s390x", "systemz"},
+    {"x86_64", "x86_64* amd64"}, {"i686", "x86 i386 i486 i586 i686 i786"},
+    {"aarch64", "arm64 arm64e"}, {"aarch64_32", "arm64_32"},
+    {"amdgcn", "amdgpu*"},       {"armv7a", "armv7 armv7l"},
+    {"thumbv7a", "thumbv7"},     {"armv8a", "armv8 armv8l"},
+    {"thumbv8a", "thumbv8"},     {"bpfel", "bpf"},
+    {"powerpc", "ppc ppc32"},    {"powerpc64", "ppc64"},
+    {"powerpc64le", "ppc64le"},  {"s390x", "systemz"},
     {"sparcv9", "sparc64"},
 };
 
@@ -136,6 +130,13 @@ const char *cg_platform_host(void)
 gboolean cg_platform_in(const cg_platform_t *platform, const char *backends)
 {
     return cg_span_in(cg_span_of(platform->backend), backends);
+}
+
+const char *cg_platform_scalable_feature(const cg_platform_t *platform)
+{
+    if (cg_platform_in(platform, "aarch64"))
+        return "+sve";
+    return cg_platform_in(platform, "riscv") ? "+v" : NULL;
 }
 
 const char *cg_platform_usual_triple(const char *backend)

@@ -28,6 +28,9 @@ const char *cg_platform_host(void);
 /* Whether PLATFORM's backend is among the words of BACKENDS. */
 gboolean cg_platform_in(const cg_platform_t *platform, const char *backends);
 
+/* The feature that switches on scalable vectors, or NULL if none is known. */
+const char *cg_platform_scalable_feature(const cg_platform_t *platform);
+
 /* A usual triple for BACKEND, or else BACKEND itself. */
 const char *cg_platform_usual_triple(const char *backend);
 

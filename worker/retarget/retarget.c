@@ -99,9 +99,9 @@ gboolean cg_ir_has_code(const cg_ir_t *ir)
     return FALSE;
 }
 
-cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple)
+cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple, cg_prober_t *prober)
 {
-    cg_move_t move = {.from = ir->platform, .to = cg_platform_of(triple)};
+    cg_move_t move = {.from = ir->platform, .to = cg_platform_of(triple), .prober = prober};
     move.from.pointer_bits = ir->pointer_bits;
     move.leaves_program_space = ir->has_program_space && !cg_platform_in(&move.to, "avr") &&
                                 move.from.backend != move.to.backend;
@@ -187,10 +187,11 @@ static char *describe_cpu(const cg_entity_t *group, const cg_move_t *move)
     return g_strdup_printf("%s %.40s", key, value);
 }
 
-char *cg_ir_foreign_trait(const cg_ir_t *ir, const char *function, const char *triple)
+char *cg_ir_foreign_trait(const cg_ir_t *ir, const char *function, const char *triple,
+                          cg_prober_t *prober)
 {
     const cg_entity_t *only = *function ? cg_ir_function(ir, function) : NULL;
-    cg_move_t move = cg_ir_move(ir, triple);
+    cg_move_t move = cg_ir_move(ir, triple, prober);
     move.leaves_program_space = FALSE;
     g_autofree const cg_trait_t **picked = cg_ir_judge(ir, &move, shows_other_target);
     for (guint i = 0; i < ir->count; i++) {

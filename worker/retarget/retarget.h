@@ -1,12 +1,20 @@
 /* retarget.h - makes a module fair for a target that it was not written for.
  *
  * Works on the text that LLVM prints for a valid module, so the result is exactly what gets
- * compiled and stored, and toolchains without a libLLVM are served alike. Pure functions. */
+ * compiled and stored, and toolchains without a libLLVM are served alike. Runs nothing itself:
+ * what only LLVM can tell is asked of a prober. */
 #pragma once
 
 #include "proto/outcome.h"
 
 typedef struct cg_ir cg_ir_t;
+
+/* Tells whether one target compiles MODULE, a probe, to a file that defines SYMBOL, unless that is
+ * NULL. Where there is no prober, the answer is no. */
+typedef struct cg_prober cg_prober_t;
+struct cg_prober {
+    gboolean (*compiles)(cg_prober_t *prober, const char *module, const char *symbol);
+};
 
 /* Indexes PRINTED, which LLVM 15 or later wrote, and keeps a reference to it. HINT is the triple
  * that the module's RUN: lines name, or "". */
@@ -23,7 +31,8 @@ gboolean cg_ir_has_code(const cg_ir_t *ir);
 
 /* The first thing in FUNCTION, or with "" anywhere, that belongs to another target than TRIPLE,
  * such as "target-cpu x86-64"; or NULL. Owned by the caller. */
-char *cg_ir_foreign_trait(const cg_ir_t *ir, const char *function, const char *triple);
+char *cg_ir_foreign_trait(const cg_ir_t *ir, const char *function, const char *triple,
+                          cg_prober_t *prober);
 
 /* The rare operations of FUNCTION, such as its intrinsics without their type suffixes, sorted.
  * Failures that read alike but differ in this likely have different causes. Owned by the caller. */
@@ -38,6 +47,7 @@ typedef struct {
     gboolean retarget;          /* FALSE leaves foreign things alone */
     const char *opt;            /* "s" and "z" add the size attributes to every function */
     const char *const *without; /* functions to turn into declarations, or NULL */
+    cg_prober_t *prober;        /* of the target; may be NULL */
 } cg_fit_request_t;
 
 typedef struct {

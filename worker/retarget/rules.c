@@ -1,31 +1,34 @@
 #include "worker/retarget/rules.h"
 
+#include "worker/retarget/probes.h"
+
 #define TYPE "type", CG_REASON_TYPE
 #define CONVENTION "calling convention", CG_REASON_CALLING_CONVENTION
 #define INTRINSIC "intrinsic", CG_REASON_INTRINSIC
 #define FEATURE "feature", CG_REASON_PLATFORM
-#define ON(backends) CG_NEEDS_BACKEND, backends
+#define ON(backend) CG_NEEDS_BACKEND, backend, NULL
 #define ON_ITS_OWN ON("")
-#define NOT_ON(backends) CG_NEEDS_OTHER, backends
-#define ON_WINDOWS CG_NEEDS_WINDOWS, ""
+#define NOT_ON(backend) CG_NEEDS_OTHER, backend, NULL
+#define ON_WINDOWS CG_NEEDS_WINDOWS, "", NULL
+#define IF_COMPILES(probe) CG_NEEDS_SUPPORT, "", probe
+#define IF_SCALABLE CG_NEEDS_SCALABLE, "", cg_scalable_probe
+#define AT_SAME_WIDTH CG_NEEDS_POINTER_WIDTH, "", NULL
 
-#define WITH_STACK_MAPS "x86 aarch64 powerpc systemz"
-/* Elsewhere every address space is ordinary memory. */
+/* Elsewhere every address space is ordinary memory. No probe can tell what a number means. */
 #define WITH_ADDRESS_SPACES "amdgpu r600 nvptx spirv spir spir64 directx avr webassembly"
 
 const cg_rule_t cg_asm_rule = {"", "inline", CG_REASON_INLINE_ASM, ON_ITS_OWN};
-const cg_rule_t cg_address_space_rule = {"", "address space", CG_REASON_ADDRESS_SPACE,
-                                         CG_NEEDS_ADDRESS_SPACE, ""};
+const cg_rule_t cg_address_space_rule = {
+    "", "address space", CG_REASON_ADDRESS_SPACE, CG_NEEDS_ADDRESS_SPACE, "", NULL};
 const cg_rule_t cg_numbered_convention_rule = {"", CONVENTION, ON_ITS_OWN};
 
 /* Whole words only: these go into a hash table. */
 static const cg_rule_t word_rules[] = {
     {"x86_fp80 x86_mmx x86_amx", TYPE, ON("x86")},
     {"ppc_fp128", TYPE, ON("powerpc")},
-    {"ptrtoaddr", "instruction", CG_REASON_TYPE, CG_NEEDS_POINTER_WIDTH, ""},
-    {"vscale", TYPE, CG_NEEDS_SCALABLE, "aarch64 riscv"},
-    {"addrspacecast", "instruction", CG_REASON_ADDRESS_SPACE, CG_NEEDS_CAST,
-     "x86 aarch64 arm mips powerpc riscv amdgpu nvptx spirv"},
+    {"ptrtoaddr", "instruction", CG_REASON_TYPE, AT_SAME_WIDTH},
+    {"vscale", TYPE, IF_SCALABLE},
+    {"addrspacecast", "instruction", CG_REASON_ADDRESS_SPACE, CG_NEEDS_CAST, "", cg_cast_probe},
 
     {"x86_stdcallcc x86_fastcallcc x86_thiscallcc x86_vectorcallcc x86_regcallcc x86_intrcc "
      "x86_64_sysvcc intel_ocl_bicc hhvmcc hhvm_ccc inalloca preallocated",
@@ -43,13 +46,14 @@ static const cg_rule_t word_rules[] = {
     {"ptx_kernel ptx_device", CONVENTION, ON("nvptx")},
     {"riscv_vector_cc riscv_vls_cc", CONVENTION, ON("riscv")},
     {"spir_func spir_kernel", CONVENTION, ON("spirv")},
-    {"win64cc webkit_jscc preserve_nonecc", CONVENTION, ON("x86 aarch64")},
-    {"anyregcc", CONVENTION, ON(WITH_STACK_MAPS)},
-    {"ghccc preserve_mostcc preserve_allcc cxx_fast_tlscc tailcc swifttailcc swiftasync",
-     CONVENTION, ON("x86 aarch64 arm")},
-    {"swiftcc swifterror", CONVENTION, ON("x86 aarch64 arm systemz webassembly")},
-    {"graalcc cheriot_compartmentcallcc cheriot_compartmentcalleecc cheriot_librarycallcc",
-     CONVENTION, ON_ITS_OWN},
+    {"ghccc graalcc webkit_jscc win64cc preserve_mostcc preserve_allcc preserve_nonecc "
+     "cxx_fast_tlscc tailcc swiftcc swifttailcc",
+     CONVENTION, IF_COMPILES(cg_convention_probe)},
+    {"anyregcc", CONVENTION, IF_COMPILES(cg_anyreg_probe)},
+    {"swifterror", CONVENTION, IF_COMPILES(cg_swifterror_probe)},
+    {"swiftasync", CONVENTION, IF_COMPILES(cg_swiftasync_probe)},
+    {"cheriot_compartmentcallcc cheriot_compartmentcalleecc cheriot_librarycallcc", CONVENTION,
+     ON_ITS_OWN},
     {"cfguard_checkcc", CONVENTION, ON_WINDOWS},
 
     {"catchswitch cleanuppad", "exception handling by", CG_REASON_PLATFORM, ON_WINDOWS},
@@ -79,7 +83,7 @@ static const cg_rule_t symbol_rules[] = {
 
     /* Neutral by name, but tied to registers, frames or passes that few targets have. */
     {"llvm.read_register.* llvm.write_register.* llvm.read_volatile_register.* llvm.eh.sjlj.* "
-     "llvm.eh.return.* llvm.xray.* llvm.hwasan.check.* llvm.swift.async.* llvm.sponentry* "
+     "llvm.eh.return.* llvm.xray.* llvm.hwasan.check.* llvm.swift.async.* "
      "llvm.set.loop.* llvm.start.loop.* llvm.test.set.loop.* llvm.test.start.loop.* "
      "llvm.loop.decrement* llvm.localescape llvm.localrecover llvm.localaddress",
      INTRINSIC, ON_ITS_OWN},
@@ -87,13 +91,16 @@ static const cg_rule_t symbol_rules[] = {
     {"llvm.coro.* llvm.instrprof.* llvm.type.* llvm.public.type.test llvm.matrix.* "
      "llvm.experimental.guard llvm.experimental.widenable.condition",
      INTRINSIC, ON_ITS_OWN},
-    {"llvm.ptrmask.*", "intrinsic", CG_REASON_TYPE, CG_NEEDS_POINTER_WIDTH, ""},
+    {"llvm.ptrmask.*", "intrinsic", CG_REASON_TYPE, AT_SAME_WIDTH},
     {"llvm.get.dynamic.area.offset.*", "intrinsic", CG_REASON_TYPE, CG_NEEDS_POINTER_WIDTH,
-     "amdgpu"},
-    {"llvm.addressofreturnaddress*", INTRINSIC, ON("x86 aarch64")},
-    {"llvm.experimental.stackmap llvm.experimental.patchpoint*", INTRINSIC, ON(WITH_STACK_MAPS)},
-    {"llvm.experimental.gc.* llvm.experimental.deoptimize*", INTRINSIC, ON("x86 aarch64")},
-    {"llvm.vscale.*", INTRINSIC, CG_NEEDS_SCALABLE, "aarch64 riscv"},
+     "amdgpu", NULL},
+    {"llvm.addressofreturnaddress*", INTRINSIC, IF_COMPILES(cg_return_address_probe)},
+    {"llvm.sponentry*", INTRINSIC, IF_COMPILES(cg_sponentry_probe)},
+    {"llvm.experimental.stackmap", INTRINSIC, IF_COMPILES(cg_stack_map_probe)},
+    {"llvm.experimental.patchpoint*", INTRINSIC, IF_COMPILES(cg_patchpoint_probe)},
+    {"llvm.experimental.gc.*", INTRINSIC, IF_COMPILES(cg_statepoint_probe)},
+    {"llvm.experimental.deoptimize*", INTRINSIC, IF_COMPILES(cg_deopt_probe)},
+    {"llvm.vscale.*", INTRINSIC, IF_SCALABLE},
     /* They give or take a stack address, which on AMDGPU is no ordinary pointer. */
     {"llvm.stacksave* llvm.stackrestore* llvm.stackprotector llvm.gcroot llvm.frameaddress*",
      "intrinsic", CG_REASON_ADDRESS_SPACE, NOT_ON("amdgpu")},
@@ -105,9 +112,8 @@ static const cg_rule_t symbol_rules[] = {
 };
 
 static const cg_rule_t bundle_rules[] = {
-    {"ptrauth", FEATURE, ON("aarch64")},
-    {"kcfi clang.arc.attachedcall", FEATURE, ON_ITS_OWN},
-    {"deopt", FEATURE, ON("x86 aarch64")},
+    {"ptrauth", FEATURE, ON("aarch64")},           {"clang.arc.attachedcall", FEATURE, ON_ITS_OWN},
+    {"kcfi", FEATURE, IF_COMPILES(cg_kcfi_probe)}, {"deopt", FEATURE, IF_COMPILES(cg_deopt_probe)},
     {"cfguardtarget", FEATURE, ON_WINDOWS},
 };
 
@@ -192,8 +198,15 @@ gboolean cg_rule_is_platform_flag(cg_span_t name)
 
 const char *cg_rule_owner(const cg_rule_t *rule)
 {
-    gboolean has_one = *rule->backends && !strchr(rule->backends, ' ');
-    return rule->need == CG_NEEDS_BACKEND && has_one ? rule->backends : NULL;
+    return rule->need == CG_NEEDS_BACKEND && *rule->backend ? rule->backend : NULL;
+}
+
+gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t keyword)
+{
+    if (!move->prober)
+        return FALSE;
+    g_autofree char *module = cg_probe_module(probe, keyword, &move->to);
+    return move->prober->compiles(move->prober, module, cg_probe_symbol(probe));
 }
 
 /* A module that names no target is at home where llc would put it. */
@@ -231,14 +244,16 @@ gboolean cg_trait_is_foreign(const cg_trait_t *trait, const cg_move_t *move)
     if (rule->need == CG_NEEDS_POINTER_WIDTH)
         return move->from.architecture != move->to.architecture &&
                (move->from.pointer_bits != move->to.pointer_bits ||
-                cg_platform_in(&move->to, rule->backends));
+                cg_platform_in(&move->to, rule->backend));
     if (stays)
         return FALSE;
     if (rule->need == CG_NEEDS_ADDRESS_SPACE)
         return !has_address_space(move, trait->text);
     if (rule->need == CG_NEEDS_OTHER)
-        return cg_platform_in(&move->to, rule->backends);
+        return cg_platform_in(&move->to, rule->backend);
     if (rule->need == CG_NEEDS_CAST && move->leaves_program_space)
         return TRUE;
-    return *rule->backends ? !cg_platform_in(&move->to, rule->backends) : !is_home(move);
+    if (rule->probe)
+        return !cg_move_supports(move, rule->probe, trait->text);
+    return *rule->backend ? !cg_platform_in(&move->to, rule->backend) : !is_home(move);
 }

@@ -3,15 +3,17 @@
 
 #include "proto/outcome.h"
 #include "worker/retarget/platform.h"
+#include "worker/retarget/retarget.h"
 
 typedef enum {
-    CG_NEEDS_BACKEND, /* one of BACKENDS, or the module's own */
-    CG_NEEDS_OTHER,   /* any but BACKENDS */
+    CG_NEEDS_BACKEND, /* BACKEND, which defines it, or with "" the module's own */
+    CG_NEEDS_OTHER,   /* any but BACKEND */
+    CG_NEEDS_SUPPORT, /* any that compiles PROBE */
     CG_NEEDS_WINDOWS,
-    CG_NEEDS_POINTER_WIDTH, /* the module's own; on BACKENDS the stack has another */
+    CG_NEEDS_POINTER_WIDTH, /* the module's own; on BACKEND the stack has another */
     CG_NEEDS_ADDRESS_SPACE, /* the trait's text is its number */
-    CG_NEEDS_CAST,          /* a cast between address spaces, on BACKENDS */
-    CG_NEEDS_SCALABLE,      /* a vector unit that BACKENDS can switch on */
+    CG_NEEDS_CAST,          /* support, and both address spaces to remain */
+    CG_NEEDS_SCALABLE,      /* support, with the vector unit switched on */
 } cg_need_t;
 
 typedef struct {
@@ -19,7 +21,8 @@ typedef struct {
     const char *noun;  /* for people */
     cg_reason_t reason;
     cg_need_t need;
-    const char *backends;
+    const char *backend;
+    const char *probe; /* from probes.h, or NULL */
 } cg_rule_t;
 
 /* Something in a module that not every target has. */
@@ -48,6 +51,10 @@ const char *cg_rule_owner(const cg_rule_t *rule);
 typedef struct {
     cg_platform_t from, to;
     gboolean leaves_program_space; /* AVR's address space 1 becomes the ordinary one */
+    cg_prober_t *prober;           /* of TO; may be NULL */
 } cg_move_t;
+
+/* Whether MOVE's target compiles PROBE, written for KEYWORD. */
+gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t keyword);
 
 gboolean cg_trait_is_foreign(const cg_trait_t *trait, const cg_move_t *move);
