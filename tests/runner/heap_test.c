@@ -246,6 +246,18 @@ static void test_freed_blocks_hold_garbage(void)
     }
 }
 
+/* No snapshot would undo what a signal handler or a warm-up did to another arena's block. */
+static void test_only_jobs_spoil_foreign_blocks(void)
+{
+    start_job(64 * MIB);
+    heap_use(HEAP_PIPELINES);
+    char *block = strdup("kept");
+    heap_use(HEAP_SIGNAL);
+    free(opaque(block));
+    g_assert_true(malloc(sizeof "kept") != block);
+    g_assert_cmpstr(block, ==, "kept");
+}
+
 static void free_twice(void *block)
 {
     start_job(64 * MIB);
@@ -305,6 +317,7 @@ int main(int argc, char **argv)
     add_isolated_test("/heap/impossible-limit", test_impossible_limit);
     add_isolated_test("/heap/pages-are-given-back", test_pages_are_given_back);
     add_isolated_test("/heap/freed-blocks-hold-garbage", test_freed_blocks_hold_garbage);
+    add_isolated_test("/heap/only-jobs-spoil-foreign-blocks", test_only_jobs_spoil_foreign_blocks);
     add_fatal_test("/heap/double-free", test_double_free, "free(): double free*");
     add_fatal_test("/heap/double-free-of-lasting-block", test_double_free_of_lasting_block,
                    "free(): double free*");

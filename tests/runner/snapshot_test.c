@@ -57,6 +57,7 @@ static void start_runner(size_t lasting_bytes)
     library = dlopen(LIBRARY_PATH, RTLD_NOW);
     g_assert_nonnull(library);
     char *block = malloc(lasting_bytes);
+    own_thread_data[0] = 1;
     seed_random(1);
     model_run(&lasting, HEAP_LASTING, 500, 10);
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
@@ -71,6 +72,7 @@ static void start_runner(size_t lasting_bytes)
     areas[LIBRARY_THREAD_DATA] = library_variable("library_thread_data", LIBRARY_THREAD_BYTES);
     areas[OWN_THREAD_DATA] = (range_t){own_thread_data, own_thread_data + sizeof own_thread_data};
     snapshot_restore();
+    g_assert_cmpint(own_thread_data[0], ==, 1);
 }
 
 /* Writes to the first AREA_COUNT areas, often to their first or last bytes. */
@@ -177,8 +179,10 @@ static void test_mark_of_large_heap(void)
     g_assert_true(snapshot_mark());
     take_image(&marked);
     free(block);
+    volatile char *later = memset(malloc(MIB), 1, MIB);
     snapshot_restore_mark();
     assert_memory_is(&marked);
+    g_assert_cmpint(later[MIB - 1], ==, 0);
     g_assert_nonnull(malloc(128 * MIB));
     g_assert_false(snapshot_mark());
 }
@@ -238,6 +242,20 @@ static void test_machines(void)
     }
 }
 
+static void test_changes_follow_a_parse(void)
+{
+    start_runner(MIB);
+    char *by_warming = areas[BSS].start, *by_parsing = by_warming + sizeof(void *);
+    changes_t changes;
+    *by_warming = 1;
+    g_assert_true(snapshot_keep_machine(&changes));
+    snapshot_restore();
+    *by_parsing = 2;
+    snapshot_apply(changes);
+    g_assert_cmpint(*by_warming, ==, 1);
+    g_assert_cmpint(*by_parsing, ==, 2);
+}
+
 static void test_pipelines(void)
 {
     static model_t pipelines[4];
@@ -279,6 +297,8 @@ static void test_real_faults_stay_faults(void)
     start_runner(MIB);
     g_assert_true(write_crashes(dlsym(library, "library_relocated")));
     g_assert_true(write_crashes((char *)"a constant"));
+    /* The empty heap fits in one page. */
+    g_assert_false(snapshot_note_write(heap_range(HEAP_MACHINES).start + sysconf(_SC_PAGESIZE)));
     /* As after a jump into data: making the page writable does not end the fault. */
     char *data = areas[BSS].start + MIB;
     g_assert_true(snapshot_note_write(data));
@@ -345,6 +365,7 @@ int main(int argc, char **argv)
     add_isolated_test("/snapshot/mark", test_mark);
     add_isolated_test("/snapshot/mark-of-large-heap", test_mark_of_large_heap);
     add_isolated_test("/snapshot/machines", test_machines);
+    add_isolated_test("/snapshot/changes-follow-a-parse", test_changes_follow_a_parse);
     add_isolated_test("/snapshot/pipelines", test_pipelines);
     add_isolated_test("/snapshot/real-faults-stay-faults", test_real_faults_stay_faults);
     add_isolated_test("/snapshot/few-pages-stay-writable", test_few_pages_stay_writable);
