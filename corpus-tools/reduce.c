@@ -162,6 +162,7 @@ static gboolean read_request(request_t *request, const cg_settings_t *settings, 
     cg_query_t *query = &request->query;
     request->folder = cg_settings_get(settings, "output");
     request->options.threads = g_get_num_processors();
+    request->options.stretches = !cg_settings_given(settings, "budget");
     request->options.afresh = cg_settings_switch(settings, "force");
     if (!may_be_folder(request->folder, error) ||
         !cg_settings_count(settings, "jobs", 1, THREADS_MAX, &request->options.threads, error) ||

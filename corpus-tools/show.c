@@ -69,16 +69,13 @@ static json_t *findings_json(const cg_bug_t *bug)
 
 static void print_json(const cg_shown_t *page)
 {
-    json_t *lookalikes = json_array();
     g_autoptr(GPtrArray) alike = cg_bug_lookalikes(page->query->catalog, page->bug);
-    for (guint i = 0; i < alike->len; i++)
-        json_array_append_new(lookalikes, json_string(((cg_bug_t *)alike->pdata[i])->id));
     g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
     g_autofree char *command = plain_command(page);
     g_autofree char *text = cg_shown_module(page);
     g_autoptr(json_t) more =
         json_pack("{so so so so ss ss so so}", "frames", cg_json_texts(page->signature->frames),
-                  "lookalikes", lookalikes, "findings", findings_json(page->bug), "grid",
+                  "lookalikes", cg_bug_ids(alike), "findings", findings_json(page->bug), "grid",
                   grid_json(page), "text", page->finding->text, "file", file, "command",
                   cg_json_text(command), "reproducer", cg_json_text(text));
     g_autoptr(json_t) object = cg_bug_to_json(page->bug);

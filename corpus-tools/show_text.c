@@ -74,6 +74,9 @@ static void add_heading(const cg_shown_t *page)
               cg_confirmation_meaning(bug->confirmation));
     add_field(out, "Pass", "%s", bug->best->signature->pass);
     add_status(page);
+    g_auto(GStrv) looks = cg_verifier_lines(bug);
+    for (guint i = 0; looks[i]; i++)
+        add_field(out, i ? "" : "Verifier", "%s", looks[i]);
     g_autoptr(GString) spread = g_string_new(NULL);
     cg_append_count(spread, bug->jobs, "job");
     cg_append_count(g_string_append(spread, " of "), bug->modules, "module");

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "coordinator/catalog/catalog.h"
+#include "coordinator/catalog/lines.h"
 #include "corpus-tools/command.h"
 #include "proto/json.h"
 #include "proto/text.h"
@@ -81,10 +81,12 @@ static json_t *match_to_json(match_t match)
 {
     if (!match.bug)
         return json_null();
-    return json_pack("{s:s, s:b, s:o, s:s, s:s, s:o}", "id", match.bug->id, "exact", match.exact,
-                     "title", cg_json_text(match.bug->title), "verdict",
+    return json_pack("{s:s, s:b, s:o, s:s, s:s, s:o, s:o, s:o}", "id", match.bug->id, "exact",
+                     match.exact, "title", cg_json_text(match.bug->title), "verdict",
                      cg_verdict_name(match.bug->verdict), "status",
-                     cg_status_name(match.bug->status), "url", cg_json_text(match.bug->url));
+                     cg_status_name(match.bug->status), "url", cg_json_text(match.bug->url),
+                     "with_verifier", cg_bug_ids(match.bug->with_verifier), "without_verifier",
+                     cg_bug_ids(match.bug->without_verifier));
 }
 
 static json_t *crash_to_json(const char *path, const cg_signature_t *crash, match_t match)
@@ -125,7 +127,12 @@ static void print_match(match_t match)
                                                    cg_status_name(bug->status), bug->title)
                                  : g_strdup("no: it matches no bug of this state");
     print_field("known", known);
-    print_field("upstream", bug ? bug->url : "");
+    if (!bug)
+        return;
+    g_auto(GStrv) looks = cg_verifier_lines(bug);
+    for (guint i = 0; looks[i]; i++)
+        print_field(i ? "" : "verifier", looks[i]);
+    print_field("upstream", bug->url);
 }
 
 static void print_crash(const char *path, const cg_signature_t *crash)

@@ -15,7 +15,8 @@ static json_t *experiment(const cg_slot_t *slot, cg_executor_t *executor, cg_cho
         return cg_examine(executor, finding, slot->site->targets, error);
     if (kind == CG_CHORE_REPLAY)
         return cg_replay(executor, finding, error);
-    return cg_reduce(executor, finding, REDUCE_SECONDS, error);
+    return cg_reduce(executor, finding, REDUCE_SECONDS * cg_executor_toolchain(executor)->slowness,
+                     error);
 }
 
 /* A chore runs at the full limit, which the node may not have for every slot. */

@@ -15,6 +15,8 @@ cg_bug_t *cg_bug_new(const char *id)
     bug->targets = g_ptr_array_new();
     bug->backends = g_ptr_array_new();
     bug->versions = g_ptr_array_new();
+    bug->with_verifier = g_ptr_array_new();
+    bug->without_verifier = g_ptr_array_new();
     bug->marks = g_ptr_array_new();
     bug->tallies = g_array_new(FALSE, FALSE, sizeof(cg_tally_t));
     bug->marked = json_object();
@@ -29,6 +31,8 @@ void cg_bug_free(cg_bug_t *bug)
     g_ptr_array_unref(bug->targets);
     g_ptr_array_unref(bug->backends);
     g_ptr_array_unref(bug->versions);
+    g_ptr_array_unref(bug->with_verifier);
+    g_ptr_array_unref(bug->without_verifier);
     g_ptr_array_unref(bug->marks);
     g_array_unref(bug->tallies);
     json_decref(bug->marked);
@@ -104,6 +108,14 @@ static json_t *json_texts(const GPtrArray *texts)
     return array;
 }
 
+json_t *cg_bug_ids(const GPtrArray *bugs)
+{
+    json_t *ids = json_array();
+    for (guint i = 0; i < bugs->len; i++)
+        json_array_append_new(ids, json_string(((cg_bug_t *)bugs->pdata[i])->id));
+    return ids;
+}
+
 static json_t *text_or_null(const char *text)
 {
     return cg_json_text(text && *text ? text : NULL);
@@ -146,6 +158,8 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
         {"last_sweep", number_or_null(bug->last_sweep)},
         {"was", text_or_null(bug->was ? bug->was->id : NULL)},
         {"became", text_or_null(bug->became ? bug->became->id : NULL)},
+        {"with_verifier", cg_bug_ids(bug->with_verifier)},
+        {"without_verifier", cg_bug_ids(bug->without_verifier)},
         {"reduced", json_boolean(bug->reduced)},
         {"ignored", json_boolean(bug->ignored)},
         {"note", text_or_null(bug->note)},

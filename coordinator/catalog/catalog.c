@@ -132,6 +132,7 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
         cg_verdict_settle(catalog, catalog->bugs->pdata[i]);
         cg_bug_describe(catalog, catalog->bugs->pdata[i]);
     }
+    cg_verifier_link(catalog);
     cg_history_extend(catalog);
     cg_rank_bugs(catalog);
     return g_steal_pointer(&catalog);

@@ -73,6 +73,11 @@ struct cg_bug {
     const char *fixed_version;       /* where it passes, or for a regressed bug, passed */
     guint32 first_sweep, last_sweep; /* 0 if only sweeps without a history record showed it */
     const cg_bug_t *was, *became;    /* the same bug as it looks in another LLVM, or NULL */
+    /* Of cg_bug_t: the bugs that the same function shows with the verifier on, and with it off. */
+    GPtrArray *with_verifier, *without_verifier;
+    /* Of WITHOUT_VERIFIER, the one that this bug's own reproducer shows, and so likely the same
+     * fault; or NULL. A complaint that many functions draw also stops some with other faults. */
+    const cg_bug_t *unverified;
 
     gboolean ignored;
     const char *note, *url; /* URL is http or https */
@@ -165,6 +170,9 @@ guint64 cg_bug_jobs_in(const cg_bug_t *bug, const json_t *record);
 
 /* BUG as `cgcorpus bugs --json` gives it. Owned by the caller. */
 json_t *cg_bug_to_json(const cg_bug_t *bug);
+
+/* The ids of BUGS as a JSON array. Owned by the caller. */
+json_t *cg_bug_ids(const GPtrArray *bugs);
 
 /* "O2", an opt pipeline, or "as written" for a command with neither. Interned. */
 const char *cg_config_level(const cg_config_t *config);

@@ -36,6 +36,16 @@ void cg_append_text(GString *out, const char *text, glong most)
     g_string_append_printf(out, "%s%s", line, cut ? "..." : "");
 }
 
+static void append_looks(GString *out, const char *label, const GPtrArray *bugs)
+{
+    if (!bugs->len)
+        return;
+    g_string_append_printf(out, "[%s: %s", label, ((cg_bug_t *)bugs->pdata[0])->id);
+    if (bugs->len > 1)
+        g_string_append_printf(out, " +%u", bugs->len - 1);
+    g_string_append(out, "] ");
+}
+
 void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
 {
     if (bug->confirmation >= CG_FLAKY)
@@ -44,7 +54,30 @@ void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
         g_string_append(out, "[ignored] ");
     if (bug->became)
         g_string_append_printf(out, "[now %s] ", bug->became->id);
+    append_looks(out, "with verifier", bug->with_verifier);
+    append_looks(out, "without verifier", bug->without_verifier);
     cg_append_text(out, bug->title, most);
+}
+
+static void add_looks(GPtrArray *lines, const cg_bug_t *bug, const char *setting,
+                      const GPtrArray *others)
+{
+    for (guint i = 0; i < others->len; i++) {
+        const cg_bug_t *other = others->pdata[i];
+        gboolean is_one = bug->unverified == other || other->unverified == bug;
+        g_ptr_array_add(lines, g_strdup_printf("%s it, %s %s: %s", setting,
+                                               is_one ? "this shows as" : "the same function shows",
+                                               other->id, other->title));
+    }
+}
+
+char **cg_verifier_lines(const cg_bug_t *bug)
+{
+    GPtrArray *lines = g_ptr_array_new();
+    add_looks(lines, bug, "with", bug->with_verifier);
+    add_looks(lines, bug, "without", bug->without_verifier);
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, FALSE);
 }
 
 static void append_columns(GString *out, const char *const columns[6], cg_line_flags_t flags)

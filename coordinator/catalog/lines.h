@@ -25,6 +25,10 @@ void cg_append_text(GString *out, const char *text, glong most);
 /* The same for BUG's title, after labels such as "[flaky]". */
 void cg_append_title(GString *out, const cg_bug_t *bug, glong most);
 
+/* A sentence for each bug that BUG's function shows with the verifier on or off. Owned by the
+ * caller. */
+char **cg_verifier_lines(const cg_bug_t *bug);
+
 /* Appends the line "Not listed: ..." that counts what the default list leaves out, if there is any:
  * in the catalog's sweep, or in the whole state. */
 void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep);

@@ -64,7 +64,12 @@ void cg_verdict_take_marks(cg_bug_t *bug); /* again, after MARKED has changed */
 gboolean cg_bug_has_marked_verdict(const cg_bug_t *bug);
 void cg_verdict_chores(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray *chores);
 
+/* verifier.c */
+void cg_verifier_link(const cg_catalog_t *catalog);
+
 /* ranking.c */
+/* BUG's UNVERIFIED if that is in the same part of the list, or NULL. */
+const cg_bug_t *cg_bug_leader(const cg_bug_t *bug);
 void cg_rank_bugs(cg_catalog_t *catalog);
 
 /* More for a backend that is more widely used. */

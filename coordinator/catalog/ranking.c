@@ -108,21 +108,26 @@ static guint points(const cg_catalog_t *catalog, const cg_bug_t *bug)
            spread + cg_bug_is_news(bug) * NEW_POINTS;
 }
 
+/* Present bugs, then those that have taken another look, then fixed ones. */
+static int age_of(const cg_bug_t *bug)
+{
+    return bug->status == CG_STATUS_FIXED ? 2 : bug->became != NULL;
+}
+
 /* Noise is ranked only by how many modules it blocks. */
 static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
     gboolean is_bug = bug->verdict == CG_VERDICT_BUG;
-    return (struct place){
-        bug,
-        {
-            [BY_STATUS] = bug->status == CG_STATUS_FIXED ? 2 : bug->became != NULL,
-            [BY_IGNORED] = bug->ignored,
-            [BY_VERDICT] = bug->verdict,
-            [BY_CONFIRMATION] = is_bug ? bug->confirmation : 0,
-            [BY_POINTS] = is_bug ? -(gint64)points(catalog, bug) : 0,
-            [BY_MODULES] = -(gint64)bug->modules,
-            [BY_JOBS] = -(gint64)bug->jobs,
-        }};
+    return (struct place){bug,
+                          {
+                              [BY_STATUS] = age_of(bug),
+                              [BY_IGNORED] = bug->ignored,
+                              [BY_VERDICT] = bug->verdict,
+                              [BY_CONFIRMATION] = is_bug ? bug->confirmation : 0,
+                              [BY_POINTS] = is_bug ? -(gint64)points(catalog, bug) : 0,
+                              [BY_MODULES] = -(gint64)bug->modules,
+                              [BY_JOBS] = -(gint64)bug->jobs,
+                          }};
 }
 
 /* So that no backend swamps the list, a round has only a few bugs of each backend and outcome.
@@ -154,6 +159,40 @@ static int compare_places(gconstpointer a, gconstpointer b)
     return strcmp(left->bug->id, right->bug->id);
 }
 
+static gint compare_ranks(gconstpointer a, gconstpointer b)
+{
+    return CG_ORDER((*(cg_bug_t *const *)a)->rank, (*(cg_bug_t *const *)b)->rank);
+}
+
+const cg_bug_t *cg_bug_leader(const cg_bug_t *bug)
+{
+    const cg_bug_t *other = bug->unverified;
+    gboolean leads = other && !other->unverified && cg_bug_is_listed(other) &&
+                     cg_bug_is_listed(bug) && age_of(other) == age_of(bug) &&
+                     (other->confirmation < CG_FLAKY || bug->confirmation >= CG_FLAKY);
+    return leads ? other : NULL;
+}
+
+/* What the verifier says of a fault comes right after what users see of it. */
+static void list_looks_together(GPtrArray *bugs, const GArray *places)
+{
+    for (guint i = 0; i < bugs->len; i++) {
+        cg_bug_t *bug = bugs->pdata[i];
+        g_ptr_array_sort(bug->with_verifier, compare_ranks);
+        g_ptr_array_sort(bug->without_verifier, compare_ranks);
+    }
+    guint count = 0;
+    for (guint i = 0; i < places->len; i++) {
+        cg_bug_t *bug = g_array_index(places, struct place, i).bug;
+        if (!cg_bug_leader(bug))
+            bugs->pdata[count++] = bug;
+        for (guint j = 0; j < bug->with_verifier->len; j++) {
+            if (cg_bug_leader(bug->with_verifier->pdata[j]) == bug)
+                bugs->pdata[count++] = bug->with_verifier->pdata[j];
+        }
+    }
+}
+
 void cg_rank_bugs(cg_catalog_t *catalog)
 {
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
@@ -164,9 +203,9 @@ void cg_rank_bugs(cg_catalog_t *catalog)
     g_array_sort(places, compare_places);
     deal_rounds(places);
     g_array_sort(places, compare_places);
-    for (guint i = 0; i < places->len; i++) {
-        cg_bug_t *bug = g_array_index(places, struct place, i).bug;
-        catalog->bugs->pdata[i] = bug;
-        bug->rank = i;
-    }
+    for (guint i = 0; i < places->len; i++)
+        g_array_index(places, struct place, i).bug->rank = i;
+    list_looks_together(catalog->bugs, places);
+    for (guint i = 0; i < catalog->bugs->len; i++)
+        ((cg_bug_t *)catalog->bugs->pdata[i])->rank = i;
 }

@@ -154,10 +154,24 @@ static void append_bug_counts(GString *out, guint bugs, const json_t *record)
         append_item(g_string_append(out, "; "), TRUE, fixed, "fixed");
 }
 
+static void append_second_looks(GString *out, const GPtrArray *bugs)
+{
+    guint count = 0;
+    for (guint i = 0; i < bugs->len; i++) {
+        const cg_bug_t *leader = cg_bug_leader(bugs->pdata[i]);
+        count += leader && g_ptr_array_find((GPtrArray *)bugs, leader, NULL);
+    }
+    if (count)
+        g_string_append_printf(out, " %u of them %s as the verifier shows %s.", count,
+                               count == 1 ? "is likely another one" : "are likely others",
+                               count == 1 ? "it" : "them");
+}
+
 static void append_bugs(GString *out, const GPtrArray *bugs, const json_t *record)
 {
     append_bug_counts(g_string_append_c(out, '\n'), bugs->len, record);
-    g_string_append(out, ".\n");
+    append_second_looks(g_string_append_c(out, '.'), bugs);
+    g_string_append_c(out, '\n');
     if (bugs->len)
         cg_line_of_headings(out, CG_LINE_CUT);
     for (guint i = 0; i < MIN(bugs->len, BUGS_SHOWN); i++)

@@ -66,8 +66,8 @@ static gboolean reduce_one(batch_t *batch, const cg_evidence_t *evidence, GError
     g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     g_autoptr(GTimer) timer = g_timer_new();
     g_autoptr(cg_finding_t) finding = load(batch, evidence, error);
-    g_autoptr(json_t) result =
-        finding ? cg_reduce(executor, finding, batch->options->seconds, error) : NULL;
+    double budget = batch->options->seconds * (batch->options->stretches ? toolchain->slowness : 1);
+    g_autoptr(json_t) result = finding ? cg_reduce(executor, finding, budget, error) : NULL;
     return result && cg_toolchain_check(toolchain, error) &&
            keep(batch, evidence, result, g_timer_elapsed(timer, NULL), error);
 }

@@ -5,8 +5,9 @@
 
 typedef struct {
     guint threads;
-    double seconds;  /* for each finding */
-    gboolean afresh; /* FALSE goes on from an unfinished reduction */
+    double seconds;     /* for each finding */
+    gboolean stretches; /* SECONDS are for an optimized LLVM, and a slower one gets more */
+    gboolean afresh;    /* FALSE goes on from an unfinished reduction */
 } cg_batch_options_t;
 
 /* Reduces EVIDENCE (of cg_evidence_t, from CATALOG), whose toolchains CATALOG must have, and

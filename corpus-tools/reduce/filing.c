@@ -9,7 +9,7 @@
 #include "worker/exec/examine.h"
 
 enum {
-    /* A reduced module that takes this long is stuck. */
+    /* A reduced module that takes an optimized LLVM this long is stuck. */
     REPLAY_MS = 2000
 };
 

@@ -205,6 +205,14 @@ static void append_extent(GString *out, const cg_filing_t *filing)
     g_string_append_c(out, '\n');
 }
 
+static void append_bugs(GString *out, const char *name, const GPtrArray *bugs)
+{
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    for (guint i = 0; i < bugs->len; i++)
+        g_ptr_array_add(ids, ((cg_bug_t *)bugs->pdata[i])->id);
+    append_item(out, name, ids);
+}
+
 static void append_links(GString *out, const cg_filing_t *filing)
 {
     g_autofree char *explorer =
@@ -218,10 +226,11 @@ static void append_links(GString *out, const cg_filing_t *filing)
     g_string_append_printf(out, "- [Search for duplicates](%s)\n", duplicates);
 
     g_autoptr(GPtrArray) alike = cg_bug_lookalikes(filing->catalog, filing->bug);
-    g_autoptr(GPtrArray) ids = g_ptr_array_new();
-    for (guint i = 0; i < alike->len; i++)
-        g_ptr_array_add(ids, ((cg_bug_t *)alike->pdata[i])->id);
-    append_item(out, "Compare with these bugs, which reduce to something similar", ids);
+    append_bugs(out, "Compare with these bugs, which reduce to something similar", alike);
+    append_bugs(out, "Compare with what the same function shows with the verifier",
+                filing->bug->with_verifier);
+    append_bugs(out, "Compare with what the same function shows without the verifier",
+                filing->bug->without_verifier);
     g_string_append_printf(out, "\nFound and reduced by cgsweep, as bug `%s`.\n", filing->bug->id);
 }
 

@@ -85,7 +85,8 @@ static gboolean can_share(suite_t *suite, const case_t *item, const member_t *me
         *item->found->config.written || !*cg_executor_toolchain(item->executor)->library ||
         g_bytes_get_size(member->module) > SHARED_BYTES_MAX || cg_is_bitcode(member->module))
         return FALSE;
-    cg_limits_t limits = {SHARED_MS, item->found->limits.memory_mb};
+    cg_limits_t limits = {SHARED_MS * cg_executor_toolchain(item->executor)->slowness,
+                          item->found->limits.memory_mb};
     cg_job_t written = {.config = &item->shown->config,
                         .module = member->module,
                         .limits = item->found->limits,

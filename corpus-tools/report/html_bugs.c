@@ -1,4 +1,6 @@
 /* html_bugs.c - the page's list of bugs, which its script searches, filters and sorts. */
+#include <string.h>
+
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
 #include "corpus-tools/report/model.h"
@@ -57,12 +59,27 @@ static void write_summary(GString *out, const json_t *bug)
         (long)cg_json_int(bug, "first_sweep"), kind_of(bug), kind_of(bug), title);
     if (is_shaky)
         cg_markup(out, "%s · ", cg_json_string(bug, "confirmation"));
+    g_autofree char *looks = cg_phrase_looks(bug);
+    if (*looks)
+        cg_markup(out, "%s · ", looks);
     cg_markup(out, "%s%s%s</small></summary>\n", few_backends, *few_backends ? " · " : "",
               cg_json_int(bug, "sweep_modules") ? modules : "not in this sweep");
 }
 
+/* Each item of LIST begins with a bug's id. */
+static void write_links(GString *out, const char *list)
+{
+    g_auto(GStrv) items = g_strsplit(list, ", ", -1);
+    for (char **item = items; *item; item++) {
+        g_autofree char *id = g_strndup(*item, CG_ID_LENGTH);
+        cg_markup(out, "%s<a class=\"id\" href=\"#bug-%s\">%s</a>%s", item == items ? "" : ", ", id,
+                  id, *item + strlen(id));
+    }
+}
+
 static void write_facts(GString *out, const json_t *bug, gboolean detailed)
 {
+    static const char *const other_bugs[] = {"Was", "Became", "Shows as", NULL};
     g_autoptr(json_t) facts = cg_phrase_bug_facts(bug);
     const char *id = cg_json_string(bug, "id");
     const char *label;
@@ -70,12 +87,14 @@ static void write_facts(GString *out, const json_t *bug, gboolean detailed)
     cg_markup(out, "<dl><dt>Bug<dd><a class=\"id\" href=\"#bug-%s\">%s</a>", id, id);
     json_object_foreach (facts, label, value) {
         g_autofree char *text = cg_text_line(json_string_value(value));
-        if (g_str_equal(label, "Upstream"))
+        if (g_str_equal(label, "Upstream")) {
             cg_markup(out, "<dt>%s<dd><a href=\"%s\" rel=\"noreferrer\">%s</a>", label, text, text);
-        else if (g_str_equal(label, "Was") || g_str_equal(label, "Became"))
-            cg_markup(out, "<dt>%s<dd><a class=\"id\" href=\"#bug-%s\">%s</a>", label, text, text);
-        else if (detailed || g_str_equal(label, "Verdict") || g_str_equal(label, "Pass"))
+        } else if (g_strv_contains(other_bugs, label)) {
+            cg_markup(out, "<dt>%s<dd>", label);
+            write_links(out, text);
+        } else if (detailed || g_str_equal(label, "Verdict") || g_str_equal(label, "Pass")) {
             cg_markup(out, "<dt>%s<dd>%s", label, text);
+        }
     }
     g_string_append(out, "</dl>\n");
 }

@@ -202,6 +202,20 @@ static char *phrase_history(const json_t *history)
     return g_string_free(out, FALSE);
 }
 
+char *cg_phrase_looks(const json_t *bug)
+{
+    static const char *const kinds[][2] = {{"with_verifier", "with"},
+                                           {"without_verifier", "without"}};
+    GString *out = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_autofree char *ids = cg_phrase_list(json_object_get(bug, kinds[i][0]), FACT_ITEMS_MAX);
+        if (*ids)
+            g_string_append_printf(out, "%s%s %s the verifier", out->len ? ", " : "", ids,
+                                   kinds[i][1]);
+    }
+    return g_string_free(out, FALSE);
+}
+
 json_t *cg_phrase_bug_facts(const json_t *bug)
 {
     json_t *facts = json_object();
@@ -218,6 +232,7 @@ json_t *cg_phrase_bug_facts(const json_t *bug)
     add_fact(facts, "History", phrase_history(json_object_get(bug, "history")));
     add_member(facts, "Was", bug, "was");
     add_member(facts, "Became", bug, "became");
+    add_fact(facts, "Shows as", cg_phrase_looks(bug));
     add_member(facts, "Upstream", bug, "url");
     add_member(facts, "Note", bug, "note");
     return facts;

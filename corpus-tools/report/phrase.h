@@ -24,6 +24,9 @@ cg_column_t *cg_columns_with_levels(const cg_column_t *before, const json_t *lev
 /* The columns of a bug's grid. Free with g_free. */
 cg_column_t *cg_grid_columns(const json_t *grid);
 
+/* Such as "097d05f900 without the verifier", or "". */
+char *cg_phrase_looks(const json_t *bug);
+
 /* What there is to say of BUG, as an object from label to text, the verdict first. */
 json_t *cg_phrase_bug_facts(const json_t *bug);
 

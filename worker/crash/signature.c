@@ -16,6 +16,17 @@ cg_signature_t *cg_signature_of(const char *text, const char *backend)
     return cg_signature_of_crash(&crash);
 }
 
+gboolean cg_signature_is_from_verifier(const cg_signature_t *signature)
+{
+    /* The register allocator and the scheduler call the verifier from inside their own pass. */
+    for (char **frame = signature->frames; *frame; frame++) {
+        if (strstr(*frame, "MachineVerifier::"))
+            return TRUE;
+    }
+    return signature->outcome == CG_VERIFIER ||
+           g_str_equal(signature->pass, "Verify generated machine code");
+}
+
 static gboolean agree(const char *a, const char *b)
 {
     return !*a || !*b || g_str_equal(a, b);

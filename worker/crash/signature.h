@@ -45,6 +45,9 @@ cg_signature_t *cg_signature_of(const char *text, const char *backend);
 /* Every crash in a log, a Markdown page or mail HTML, in order, as cg_signature_t. */
 GPtrArray *cg_signatures_in(const char *document);
 
+/* Whether the IR or machine verifier complains, or itself fails on the code that it checks. */
+gboolean cg_signature_is_from_verifier(const cg_signature_t *signature);
+
 /* Whether one is a hang, and the other runs out of memory in the same pass. An endless loop that
  * allocates meets either limit first, depending on its speed. */
 gboolean cg_signature_same_loop(const cg_signature_t *a, const cg_signature_t *b);

@@ -9,9 +9,10 @@
 enum {
     HANG_LIMIT_FACTOR = 3,
     HANG_MIN_MS = 2000,
-    FLAKY_TRIES = 3
+    FLAKY_TRIES = 3,
+    SCALED_MS_MAX = 10000 /* a longer limit may have been meant for a slow build already */
 };
-/* What a byte of IR can fairly cost: some hundred times the usual. */
+/* What a byte of IR can fairly cost: some hundred times an optimized build's usual. */
 enum {
     US_PER_BYTE = 200,
     MEMORY_PER_BYTE = 20000,
@@ -84,8 +85,9 @@ static gboolean is_too_small_for(const struct examination *exam, guint32 memory_
 
 static const char *confirm_hang(struct examination *exam)
 {
+    guint slowness = cg_executor_toolchain(exam->executor)->slowness;
     cg_limits_t longer = exam->finding->limits;
-    longer.cpu_ms = MAX(longer.cpu_ms * HANG_LIMIT_FACTOR, HANG_MIN_MS);
+    longer.cpu_ms = MAX(longer.cpu_ms * HANG_LIMIT_FACTOR, HANG_MIN_MS * slowness);
     g_auto(cg_run_t) run = {0};
     if (!compile(exam, (cg_job_t){.limits = longer, .stock = TRUE}, &run))
         return "flaky";
@@ -99,7 +101,7 @@ static const char *confirm_hang(struct examination *exam)
     else if (run.outcome == CG_MEMORY && is_too_small_for(exam, longer.memory_mb))
         decide(exam, CG_VERDICT_BUG,
                g_strdup_printf("stays in one pass until memory runs out, after %.0f s", seconds));
-    else if (run.outcome == CG_TIMEOUT && bulk(exam) * US_PER_BYTE < longer.cpu_ms * 1e3)
+    else if (run.outcome == CG_TIMEOUT && bulk(exam) * US_PER_BYTE * slowness < longer.cpu_ms * 1e3)
         decide(exam, CG_VERDICT_BUG,
                g_strdup_printf("still in the same pass after %.0f s", longer.cpu_ms / 1e3));
     else
@@ -222,6 +224,24 @@ static gboolean shows_selector_gap(struct examination *exam)
            decide(exam, CG_VERDICT_GAP, g_strdup("GlobalISel lacks it: it passes with fallback"));
 }
 
+/* The verifier stops at bad code that would otherwise fail later, so one fault has two looks. A
+ * failure in another function is another fault. */
+static void try_other_verifier_setting(struct examination *exam)
+{
+    const cg_signature_t *own = exam->signature;
+    cg_config_t config = exam->finding->config;
+    if (*config.written || (config.verify && !cg_signature_is_from_verifier(own)))
+        return;
+    config.verify = !config.verify;
+    g_auto(cg_run_t) run = {0};
+    if (!compile(exam, (cg_job_t){.config = &config}, &run) || !run.signature ||
+        is_same(own, &run) || !g_str_equal(run.signature->function, own->function) ||
+        (config.verify && !cg_signature_is_from_verifier(run.signature)))
+        return;
+    json_object_set_new(exam->result, config.verify ? "with_verifier" : "without_verifier",
+                        cg_json_text(run.text));
+}
+
 json_t *cg_examine(cg_executor_t *executor, const cg_finding_t *finding,
                    const cg_target_table_t *targets, GError **error)
 {
@@ -246,6 +266,9 @@ json_t *cg_examine(cg_executor_t *executor, const cg_finding_t *finding,
         confirmation = confirm_crash(&exam);
     else if (is_in_doubt && !is_explained)
         confirmation = confirm_hang(&exam);
+    if (is_in_doubt && !is_explained && signature->outcome != CG_TIMEOUT &&
+        signature->outcome != CG_MEMORY)
+        try_other_verifier_setting(&exam);
     json_object_set_new(result, "confirmation", json_string(confirmation));
     g_clear_pointer(&exam.ir, cg_ir_free);
     if (exam.error) {
@@ -268,11 +291,19 @@ static const char *replay_result(const cg_signature_t *original, const cg_run_t 
     return was_tried ? "changed" : "unknown";
 }
 
+static cg_limits_t limits_on(const cg_toolchain_t *toolchain, const cg_finding_t *finding)
+{
+    cg_limits_t limits = finding->limits;
+    if (toolchain->build != finding->config.build)
+        limits.cpu_ms = MAX(limits.cpu_ms, MIN(limits.cpu_ms, SCALED_MS_MAX) * toolchain->slowness);
+    return limits;
+}
+
 json_t *cg_replay(cg_executor_t *executor, const cg_finding_t *finding, GError **error)
 {
     cg_job_t job = {.config = &finding->config,
                     .module = finding->reproducer,
-                    .limits = finding->limits,
+                    .limits = limits_on(cg_executor_toolchain(executor), finding),
                     .stock = TRUE,
                     .wants_source_lines = TRUE};
     g_auto(cg_run_t) run = {0};

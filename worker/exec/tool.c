@@ -9,7 +9,7 @@
 #include "worker/exec/symbols.h"
 #include "worker/runner/protocol.h"
 
-/* How long a tool gets to print its stack, which with a symbolizer takes far longer. */
+/* How long an optimized tool gets to print its stack, which with a symbolizer takes far longer. */
 enum {
     STACK_MS = 300,
     SYMBOLIZED_STACK_MS = 5000,
@@ -56,12 +56,17 @@ static gboolean start_stage(const struct stage *stage, int input, int output, cg
                      child, error);
 }
 
+static cg_wait_t wait_longer(const struct stage *stage, cg_child_t *child, guint32 ms)
+{
+    return cg_child_wait(child, -1, child->charged_ms + ms * stage->toolchain->slowness);
+}
+
 /* LLVM prints its pass and stack on the first SIGABRT, and runs on. */
 static void ask_for_stack(const struct stage *stage, cg_child_t *child)
 {
     gboolean is_slow = stage->toolchain->symbols && stage->job->wants_source_lines;
     kill(-child->pid, SIGABRT);
-    cg_child_wait(child, -1, child->charged_ms + (is_slow ? SYMBOLIZED_STACK_MS : STACK_MS));
+    wait_longer(stage, child, is_slow ? SYMBOLIZED_STACK_MS : STACK_MS);
 }
 
 /* A wrapper script reports its child's signal as a status. */
@@ -104,9 +109,9 @@ static gboolean run_stage(const struct stage *stage, cg_run_t *run, cg_attempt_e
     if (output < 0 || !start_stage(stage, input, stage->keeps_output ? output : -1, &child, error))
         return FALSE;
     cg_wait_t wait = cg_child_wait(&child, -1, stage->job->limits.cpu_ms);
-    if (wait == CG_CHILD_LATE && stage->job->wants_source_lines &&
-        cg_output_has_stack(child.output))
-        wait = cg_child_wait(&child, -1, child.charged_ms + CRASHED_MS);
+    /* A crash that is still printing its stack at the limit is no hang. */
+    if (wait == CG_CHILD_LATE && cg_output_has_stack(child.output))
+        wait = wait_longer(stage, &child, stage->job->wants_source_lines ? CRASHED_MS : STACK_MS);
     if (wait == CG_CHILD_LATE)
         ask_for_stack(stage, &child);
     cg_child_end(&child);

@@ -39,7 +39,8 @@ char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *inpu
     cg_spawn_t spawn = {words, from, to, -1, {"LLVM_DISABLE_SYMBOLIZATION=1"}};
     if (!cg_helper_start(trial, spawn, &child))
         return NULL;
-    cg_child_wait(&child, -1, MAX(trial->finding->limits.cpu_ms, TIME_MS_MIN));
+    cg_child_wait(&child, -1,
+                  MAX(trial->finding->limits.cpu_ms, cg_trial_scaled_ms(trial, TIME_MS_MIN)));
     cg_child_end(&child);
     g_autoptr(GBytes) output = child.status == 0 ? cg_memory_file_read(to, &trial->error) : NULL;
     return output ? g_strndup(g_bytes_get_data(output, NULL), g_bytes_get_size(output)) : NULL;

@@ -116,10 +116,10 @@ static void serve(session_t *session, cg_child_t *child, int lifeline)
         size_t silence_ms =
             SILENCE_MS + strlen(cg_trial_best(trial)->module) / SILENCE_BYTES_PER_MS;
         cg_child_begin_job(child);
-        if (cg_child_wait(child, events, (guint32)silence_ms) != CG_CHILD_READY)
+        if (cg_child_wait(child, events, cg_trial_scaled_ms(trial, silence_ms)) != CG_CHILD_READY)
             return;
         if (!answer_client(session)) {
-            cg_child_wait(child, -1, SILENCE_MS);
+            cg_child_wait(child, -1, cg_trial_scaled_ms(trial, SILENCE_MS));
             return;
         }
     }

@@ -14,7 +14,7 @@ enum {
     SIMPLIFY_ROUNDS = 3,
     SMALL_BYTES = 400,
     /* The clean-ups cost little, and are not given up for the sake of a few more candidates. */
-    FINISHING_SECONDS = 5
+    FINISHING_MS = 5000
 };
 
 /* What the failing stage of the finding's command read, and that stage. */
@@ -112,7 +112,8 @@ static void finish(cg_trial_t *trial, void (*step)(cg_trial_t *))
 {
     gint64 deadline = trial->deadline;
     trial->deadline =
-        MAX(deadline, g_get_monotonic_time() + (gint64)FINISHING_SECONDS * G_USEC_PER_SEC);
+        MAX(deadline, g_get_monotonic_time() +
+                          cg_trial_scaled_ms(trial, FINISHING_MS) * G_TIME_SPAN_MILLISECOND);
     step(trial);
     trial->deadline = deadline;
 }

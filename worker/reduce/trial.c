@@ -51,6 +51,11 @@ const cg_form_t *cg_trial_best(const cg_trial_t *trial)
     return trial->forms->pdata[trial->forms->len - 1];
 }
 
+guint32 cg_trial_scaled_ms(const cg_trial_t *trial, size_t ms)
+{
+    return (guint32)MIN(ms * cg_executor_toolchain(trial->executor)->slowness, G_MAXINT32);
+}
+
 gboolean cg_trial_is_over(cg_trial_t *trial)
 {
     if (g_get_monotonic_time() < trial->deadline)
@@ -87,7 +92,7 @@ static cg_limits_t first_limits(const cg_trial_t *trial, const cg_form_t *form, 
     size_t short_ms = HANG_MS + strlen(form->module) / HANG_BYTES_PER_MS +
                       (means == CG_MEANS_STOCK ? TOOL_START_MS : 0);
     if (trial->original->outcome == CG_TIMEOUT)
-        limits.cpu_ms = MIN(limits.cpu_ms, short_ms);
+        limits.cpu_ms = MIN(limits.cpu_ms, cg_trial_scaled_ms(trial, short_ms));
     if (trial->original->outcome == CG_MEMORY)
         limits.memory_mb = MIN(limits.memory_mb, EXHAUSTION_MB);
     return limits;
@@ -115,7 +120,8 @@ static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, cg_means_t m
     if (trial->error)
         return FALSE;
     if (run.outcome != CG_TIMEOUT)
-        limits.cpu_ms = MIN(limits.cpu_ms, CANDIDATE_MS + run.cpu_us / 1000 * CANDIDATE_FACTOR);
+        limits.cpu_ms = MIN(limits.cpu_ms, cg_trial_scaled_ms(trial, CANDIDATE_MS) +
+                                               run.cpu_us / 1000 * CANDIDATE_FACTOR);
     trial->means = means;
     trial->limits = limits;
     cg_signature_free(trial->expected);

@@ -46,6 +46,9 @@ const cg_form_t *cg_trial_best(const cg_trial_t *trial);
  * can be told. NULL leaves that part as it is. */
 gboolean cg_trial_try(cg_trial_t *trial, const char *module, const cg_config_t *command);
 
+/* What takes an optimized LLVM MS milliseconds takes the trial's this long. */
+guint32 cg_trial_scaled_ms(const cg_trial_t *trial, size_t ms);
+
 /* Whether time is up or ERROR is set. */
 gboolean cg_trial_is_over(cg_trial_t *trial);
 
