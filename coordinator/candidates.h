@@ -10,7 +10,9 @@ typedef struct {
     const char *asked_target, *asked_passes; /* what the user typed, or NULL if from the table */
     cg_probe_t result;                       /* these are set by probing */
     char *cause;
-    gboolean works_unverified; /* dead, but CONFIG has become one that works */
+    /* If it is dead, but CONFIG has become one that works: what it was, and how it changed. */
+    cg_config_t original;
+    const char *remedy;
 } cg_candidate_t;
 
 /* An array of cg_candidate_t, each configuration once, with those of one target together. */

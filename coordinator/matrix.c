@@ -5,6 +5,7 @@
 #include "coordinator/candidates.h"
 #include "proto/error.h"
 #include "proto/paths.h"
+#include "proto/pattern.h"
 #include "proto/text.h"
 
 enum {
@@ -36,17 +37,54 @@ static gboolean find_toolchains(const cg_settings_t *settings, GArray *toolchain
     return TRUE;
 }
 
+/* LLVM 23 has no pipelines such as default<Os>. Its O2 goes by each function's size attributes. */
+static gboolean replace_size_level(cg_config_t *config)
+{
+    static cg_pattern_t level = CG_PATTERN("<O([sz])[;>]");
+    static cg_rewrite_t by_o2 = {CG_PATTERN("<O[sz](?=[;>])"), "<O2"};
+    g_autofree char *letter = cg_pattern_find(&level, config->passes);
+    if (!letter)
+        return FALSE;
+    g_autofree char *passes = cg_rewrite(&by_o2, 1, config->passes);
+    config->passes = g_intern_string(passes);
+    config->opt = g_intern_string(letter);
+    return TRUE;
+}
+
 /* A module's own target is probed where it is met, but a pipeline can be tried on any. */
+static gboolean probe_pipeline(cg_executor_t *executor, cg_candidate_t *candidate,
+                               guint32 memory_mb, GError **error)
+{
+    cg_config_t tried = candidate->config;
+    if (candidate->is_native)
+        tried.triple = cg_executor_toolchain(executor)->host_triple;
+    if (!cg_probe(executor, &tried, memory_mb, &candidate->result, &candidate->cause, error))
+        return FALSE;
+    if (candidate->result == CG_PROBE_WORKS || !replace_size_level(&tried))
+        return TRUE;
+    cg_probe_t result;
+    g_autofree char *cause = NULL;
+    if (!cg_probe(executor, &tried, memory_mb, &result, &cause, error))
+        return FALSE;
+    if (result != CG_PROBE_WORKS)
+        return TRUE;
+    candidate->result = CG_PROBE_DEAD;
+    candidate->original = candidate->config;
+    candidate->remedy = "; swept at O2, with size attributes on every function";
+    replace_size_level(&candidate->config);
+    return TRUE;
+}
+
 static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
                       GError **error)
 {
-    if (candidate->is_native && !*candidate->config.passes)
+    if (*candidate->config.passes)
+        return probe_pipeline(executor, candidate, memory_mb, error);
+    if (candidate->is_native)
         return TRUE;
-    cg_config_t hosted = candidate->config;
-    hosted.triple = cg_executor_toolchain(executor)->host_triple;
     cg_config_t unverified = candidate->config;
-    if (!cg_probe(executor, candidate->is_native ? &hosted : &candidate->config, memory_mb,
-                  &candidate->result, &candidate->cause, error))
+    if (!cg_probe(executor, &candidate->config, memory_mb, &candidate->result, &candidate->cause,
+                  error))
         return FALSE;
     if (candidate->result == CG_PROBE_WORKS || candidate->result == CG_PROBE_UNKNOWN ||
         !unverified.verify)
@@ -63,7 +101,8 @@ static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint3
         candidate->config.assembly = unverified.assembly;
         g_clear_pointer(&candidate->cause, g_free);
     } else if (result == CG_PROBE_WORKS) {
-        candidate->works_unverified = TRUE;
+        candidate->original = candidate->config;
+        candidate->remedy = "; swept without the verifier";
         candidate->config = unverified;
     }
     return TRUE;
@@ -135,15 +174,13 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
         if (candidate->result == CG_PROBE_UNKNOWN && is_asked &&
             !is_known_elsewhere(candidates, candidate))
             return refuse_unknown(candidate, error);
-        gboolean is_swept = candidate->result == CG_PROBE_WORKS || candidate->works_unverified;
+        gboolean is_swept = candidate->result == CG_PROBE_WORKS || candidate->remedy;
         if (is_swept)
             g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
                                candidate->config);
         if (candidate->cause) {
-            const char *remedy = candidate->works_unverified ? "; swept without the verifier" : "";
-            cg_dead_t dead = {candidate->config, g_strconcat(candidate->cause, remedy, NULL),
-                              is_swept};
-            dead.config.verify |= candidate->works_unverified;
+            cg_dead_t dead = {candidate->remedy ? candidate->original : candidate->config,
+                              g_strconcat(candidate->cause, candidate->remedy, NULL), is_swept};
             g_array_append_val(matrix->dead, dead);
         }
     }

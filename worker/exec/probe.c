@@ -5,8 +5,9 @@
 const char cg_empty_function[] = "define void @probe() {\n  ret void\n}\n";
 
 static const char *const unknown_words[] = {
-    "is not a recognized", "unable to get target", "No available targets",      "unknown pass name",
-    "invalid pipeline",    "invalid target",       "unrecognized architecture",
+    "is not a recognized",       "unable to get target",   "No available targets",
+    "unknown pass name",         "invalid pipeline",       "invalid target",
+    "unrecognized architecture", "The optimization level",
 };
 
 /* The two ways in which llc and the C API refuse a file type, or a selector. */
