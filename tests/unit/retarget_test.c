@@ -116,6 +116,11 @@ static void test_rewrites(void)
              WITH("%v = ptrtoaddr ptr addrspace(3) null to i32") "attributes #0 = { "
                                                                  "\"target-cpu\"=\"gfx900\" }\n",
          AMDGPU, "2", "unchanged", "declare"},
+        {FROM(X86) WITH("call void (i64, i32, ...) @llvm.experimental.stackmap(i64 7, i32 5)"),
+         RISCV, "2", "(i64 7, i32 48)", "i32 5"},
+        {FROM(X86)
+             WITH("call void (i64, i32, ...) @llvm.experimental.stackmap(i64 7, i32 0, i32 5)"),
+         RISCV, "2", "unchanged", "48"},
         {FROM(X86) PLAIN, X86, "s", "() optsize {", "minsize"},
         {FROM(X86) PLAIN WITH("") "attributes #0 = { noinline optnone }\n", X86, "z",
          "() minsize optsize {", "size #0"},

@@ -182,6 +182,9 @@ static void edit_spots(fitter_t *fitter, const cg_entity_t *entity)
         } else if (spot->kind == CG_SPOT_ALLOCA) {
             if (fitter->moves_allocas)
                 cg_rewrite_alloca(fitter->edits, fitter->ir, spot->text);
+        } else if (spot->kind == CG_SPOT_PATCH_BYTES) {
+            if (fitter->changes_architecture)
+                cg_rewrite_patch_bytes(fitter->edits, spot->text);
         } else if (spot->kind == CG_SPOT_COMDAT
                        ? fitter->drops_comdats
                        : fitter->request->retarget && is_removed(fitter, entity, spot->kind)) {

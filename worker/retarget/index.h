@@ -58,8 +58,9 @@ typedef enum {
     CG_SPOT_PROGRAM_SPACE, /* "addrspace(1)" where that holds the code */
     CG_SPOT_CALL,          /* empty: where a call would name its address space */
     CG_SPOT_BLOCK_ADDRESS,
-    CG_SPOT_ALLOCA,   /* the line of one in address space 0 */
-    CG_SPOT_LIFETIME, /* the line of a lifetime marker */
+    CG_SPOT_ALLOCA,      /* the line of one in address space 0 */
+    CG_SPOT_LIFETIME,    /* the line of a lifetime marker */
+    CG_SPOT_PATCH_BYTES, /* the size of the patchable code at a stack map or one of its kin */
 } cg_spot_kind_t;
 
 typedef struct {

@@ -8,7 +8,8 @@ const char cg_convention_probe[] = "declare $ void @callee(ptr)\n"
                                    "}\n";
 
 const char cg_swifterror_probe[] = "declare swiftcc void @callee(ptr swifterror)\n"
-                                   "define swiftcc void @probe(ptr swifterror %error) {\n"
+                                   "define swiftcc void @probe() {\n"
+                                   "  %error = alloca swifterror ptr\n"
                                    "  store ptr null, ptr %error\n"
                                    "  call swiftcc void @callee(ptr swifterror %error)\n"
                                    "  ret void\n"

@@ -89,6 +89,18 @@ void cg_rewrite_alloca(cg_edits_t *edits, const cg_ir_t *ir, cg_span_t line)
                      CG_SPAN_ARGUMENTS(name), pointee, star, slot, pointee, star);
 }
 
+void cg_rewrite_patch_bytes(cg_edits_t *edits, cg_span_t size)
+{
+    /* Whole instructions on every target, and room for the longest call, which is PowerPC's. */
+    enum {
+        UNIT = 48
+    };
+    g_autofree char *digits = cg_span_dup(size);
+    guint64 bytes = g_ascii_strtoull(digits, NULL, 10);
+    if (bytes % UNIT && bytes < G_MAXINT32 - UNIT)
+        cg_edits_replace(edits, size, "%u", (guint)(bytes / UNIT + 1) * UNIT);
+}
+
 static gboolean is_platform_flag(const cg_entity_t *node)
 {
     cg_span_t rest = node ? node->text : cg_span_of("");

@@ -13,3 +13,6 @@ void cg_rewrite_alloca(cg_edits_t *edits, const cg_ir_t *ir, cg_span_t line);
 
 /* Takes the flags of the module's own platform out of its list of module flags. */
 void cg_rewrite_module_flags(cg_edits_t *edits, const cg_ir_t *ir);
+
+/* Rounds up the SIZE of a stack map's, patchpoint's or statepoint's code to suit any target. */
+void cg_rewrite_patch_bytes(cg_edits_t *edits, cg_span_t size);

@@ -78,6 +78,19 @@ static void on_alloca(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
         add_spot(scanner, CG_SPOT_ALLOCA, scanner->line, NULL);
 }
 
+/* The size is the second of ARGUMENTS. */
+static void on_stack_map(scanner_t *scanner, cg_span_t arguments)
+{
+    cg_span_t last = {0};
+    guint commas = 0;
+    for (cg_token_t token; commas < 2 && (token = cg_lex(&arguments)).kind && token.kind != ')';) {
+        commas += token.kind == ',';
+        last = token.kind == ',' ? last : token.text;
+    }
+    if (commas && last.start && g_ascii_isdigit(*last.start))
+        add_spot(scanner, CG_SPOT_PATCH_BYTES, last, NULL);
+}
+
 static void on_call(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
 {
     cg_span_t rest = scanner->rest;
@@ -94,6 +107,10 @@ static void on_call(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
     else if (!has_address_space && !cg_span_is(callee.text, "asm"))
         add_spot(scanner, CG_SPOT_CALL, (cg_span_t){type.start, type.start},
                  callee.kind == '@' ? cg_ir_lookup(scanner->ir, callee.text) : NULL);
+    if (cg_span_starts(callee.text, "@llvm.experimental.") &&
+        cg_span_in(callee.text, "@llvm.experimental.stackmap @llvm.experimental.patchpoint* "
+                                "@llvm.experimental.gc.statepoint*"))
+        on_stack_map(scanner, rest);
 }
 
 /* An empty asm that only clobbers memory is a compiler barrier, the same on every target. */
