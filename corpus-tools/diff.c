@@ -78,6 +78,8 @@ static gboolean take_llvm(const cg_query_t *query, struct end *end, const char *
                           GError **error)
 {
     const cg_toolchain_t *swept = find_swept(query->catalog, word);
+    if (!swept && !cg_find_revision(query->catalog->toolchains, word, &swept, error))
+        return FALSE;
     if (swept) {
         end->at =
             cg_diff_end_of(query, (cg_side_t){NULL, swept->build, swept->version}, &end->unusable);
@@ -159,13 +161,19 @@ static void print_json(const GArray *changes)
     cg_print_json(lists);
 }
 
-static void append_side(GString *out, const char *word, const cg_side_t *side)
+static void append_side(GString *out, const char *word, const diff_t *diff, size_t end)
 {
+    const cg_diff_end_t *at = &diff->ends[end].at;
+    const cg_side_t *side = &at->side;
+    /* An LLVM that was never swept is known to its toolchain only. */
+    const char *revision = at->toolchain.build
+                               ? at->toolchain.revision
+                               : cg_catalog_revision(diff->query.catalog, side->build);
     g_string_append(out, word);
     if (side->record)
         g_string_append_printf(out, "sweep %u on ", (guint)cg_json_int(side->record, "sweep"));
     g_string_append(out, "LLVM ");
-    cg_append_text(out, side->version, G_MAXLONG);
+    cg_append_text(out, cg_llvm_label((cg_llvm_t){side->version, revision}), G_MAXLONG);
 }
 
 static const char *remark_on(const cg_change_t *change)
@@ -194,7 +202,7 @@ static void append_change(GString *out, const diff_t *diff, const cg_change_t *c
     for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
         if (change->kind != CG_CHANGE_CHANGED || change->was || !change->other_titles[i])
             continue;
-        append_side(out, "\n    with ", &diff->ends[i].at.side);
+        append_side(out, "\n    with ", diff, i);
         cg_append_text(g_string_append(out, ": "), change->other_titles[i], G_MAXLONG);
     }
     g_string_append_c(out, '\n');
@@ -205,8 +213,8 @@ static void print_text(const diff_t *diff, const GArray *changes)
     static const char *const explanations[CG_CHANGE_KINDS] = {
         "", "", ", failing in another way", "", ", not parsed or not run on one side"};
     g_autoptr(GString) out = g_string_new(NULL);
-    append_side(out, "From ", &diff->ends[0].at.side);
-    append_side(out, " to ", &diff->ends[1].at.side);
+    append_side(out, "From ", diff, 0);
+    append_side(out, " to ", diff, 1);
     g_string_append_c(out, '\n');
     for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++) {
         g_autoptr(GString) lines = g_string_new(NULL);

@@ -59,7 +59,7 @@ static gboolean run_replays(cg_store_t *store, const GArray *chores,
     if (!chosen->len)
         return TRUE;
     if (chosen->len >= WORTH_A_NOTE)
-        cg_note("replaying %u reproducers on LLVM %s", chosen->len, toolchain->version);
+        cg_note("replaying %u reproducers on LLVM %s", chosen->len, cg_toolchain_label(toolchain));
     guint threads = MIN(g_get_num_processors(), THREADS_MAX);
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
     GError *problem = NULL;

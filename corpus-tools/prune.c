@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "coordinator/catalog/catalog.h"
 #include "coordinator/store/prune.h"
 #include "corpus-tools/command.h"
 #include "proto/paths.h"
@@ -21,26 +22,28 @@ static gboolean holds_tools(const char *folder, const char *tools)
     return FALSE;
 }
 
-static gboolean is_named(const char *name, const char *build, const json_t *toolchain)
+static gboolean is_named(const char *name, const cg_toolchain_t *toolchain)
 {
-    const char *version = cg_json_string(toolchain, "version");
     g_autofree char *series = g_strconcat(name, ".", NULL);
-    return g_str_equal(name, build) || g_str_equal(name, version) ||
-           g_str_has_prefix(version, series) ||
-           holds_tools(name, cg_json_string(toolchain, "tools"));
+    return g_str_equal(name, toolchain->build) || g_str_equal(name, toolchain->version) ||
+           g_str_has_prefix(toolchain->version, series) || holds_tools(name, toolchain->tools);
 }
 
-static gboolean add_builds(GPtrArray *builds, const char *name, json_t *toolchains, GError **error)
+static gboolean add_builds(GPtrArray *builds, const char *name, const GArray *toolchains,
+                           GError **error)
 {
+    const cg_toolchain_t *commit = NULL;
+    if (!cg_find_revision(toolchains, name, &commit, error))
+        return FALSE;
     guint before = builds->len;
     g_autoptr(GString) known = g_string_new(NULL);
-    const char *build;
-    json_t *toolchain;
-    json_object_foreach (toolchains, build, toolchain) {
-        if (*name && is_named(name, build, toolchain))
-            g_ptr_array_add(builds, (gpointer)g_intern_string(build));
-        g_string_append_printf(known, "\n  %s  %s  %s", build, cg_json_string(toolchain, "version"),
-                               cg_json_string(toolchain, "tools"));
+    for (guint i = 0; i < toolchains->len; i++) {
+        const cg_toolchain_t *toolchain = &g_array_index(toolchains, cg_toolchain_t, i);
+        if ((*name && is_named(name, toolchain)) ||
+            (commit && g_str_has_prefix(toolchain->revision, name)))
+            g_ptr_array_add(builds, (gpointer)toolchain->build);
+        g_string_append_printf(known, "\n  %s  %s  %s", toolchain->build,
+                               cg_toolchain_label(toolchain), toolchain->tools);
     }
     return builds->len > before ||
            cg_fail(error, CG_ERROR_USAGE, "--llvm %s: no sweep has used it. The state knows:%s",
@@ -49,9 +52,17 @@ static gboolean add_builds(GPtrArray *builds, const char *name, json_t *toolchai
 
 static GPtrArray *find_builds(cg_store_t *store, const char *const *names, GError **error)
 {
-    g_autoptr(json_t) toolchains = cg_store_table(store, CG_TABLE_TOOLCHAINS, error);
-    if (!toolchains)
+    g_autoptr(json_t) stored = cg_store_table(store, CG_TABLE_TOOLCHAINS, error);
+    if (!stored)
         return NULL;
+    g_autoptr(GArray) toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
+    const char *build;
+    json_t *document;
+    json_object_foreach (stored, build, document) {
+        cg_toolchain_t toolchain = cg_toolchain_from_json(document);
+        toolchain.build = g_intern_string(build);
+        g_array_append_val(toolchains, toolchain);
+    }
     g_autoptr(GPtrArray) builds = g_ptr_array_new();
     for (; *names; names++) {
         if (!add_builds(builds, *names, toolchains, error))
@@ -88,7 +99,8 @@ static int run(const cg_settings_t *settings, GError **error)
 /* Not the settings of these names: the LLVM that cgsweep.conf names must not be pruned. */
 static const cg_option_t options[] = {
     {"keep", 0, "N", "Keep only the newest N sweeps", FALSE, NULL},
-    {"llvm", 0, "X", "Remove the results of this version, install prefix or build id", TRUE, NULL},
+    {"llvm", 0, "X", "Remove the results of this version, revision, install prefix or build id",
+     TRUE, NULL},
     {"dry-run", 0, NULL, "Only say what would be removed", FALSE, NULL},
     {NULL, 0, NULL, NULL, FALSE, NULL},
 };

@@ -54,6 +54,18 @@ static gboolean find_default(const cg_query_t *query, const cg_config_t *config,
     return TRUE;
 }
 
+static gboolean find_named(const cg_query_t *query, const char *llvm, cg_toolchain_t *toolchain,
+                           GError **error)
+{
+    const cg_toolchain_t *swept = NULL;
+    if (!cg_find_revision(query->catalog->toolchains, llvm, &swept, error))
+        return FALSE;
+    if (!swept)
+        return cg_toolchain_find(llvm, NULL, toolchain, error);
+    *toolchain = *swept;
+    return cg_query_toolchain(query, swept->build, error) != NULL;
+}
+
 static void print_replay(const cg_query_t *query, const cg_finding_t *finding,
                          const cg_toolchain_t *toolchain, json_t *replay, gboolean as_json)
 {
@@ -65,12 +77,12 @@ static void print_replay(const cg_query_t *query, const cg_finding_t *finding,
         g_autoptr(json_t) object =
             json_pack("{ss ss so ss ss}", "id", query->bug->id, "llvm", toolchain->version,
                       "command", cg_json_text(command), "result", ending->result, "text", text);
-        cg_print_json(object);
+        cg_print_json(cg_with_revision(object, toolchain->revision));
         return;
     }
     g_autofree char *all = g_strconcat("$ ", command, "\n", text, NULL);
     g_autofree char *shown = cg_text_block(g_strchomp(all));
-    printf("%s\n\nOn LLVM %s, bug %s %s.\n", shown, toolchain->version, query->bug->id,
+    printf("%s\n\nOn LLVM %s, bug %s %s.\n", shown, cg_toolchain_label(toolchain), query->bug->id,
            ending->words);
     if (g_str_equal(ending->result, "changed")) {
         g_autoptr(cg_signature_t) now =
@@ -88,7 +100,7 @@ static const struct ending *replay(const cg_settings_t *settings, GError **error
     g_autoptr(cg_finding_t) finding = cg_query_reproducer(&query, settings, error);
     const char *llvm = cg_settings_get(settings, "llvm");
     cg_toolchain_t toolchain;
-    if (!finding || !(llvm ? cg_toolchain_find(llvm, NULL, &toolchain, error)
+    if (!finding || !(llvm ? find_named(&query, llvm, &toolchain, error)
                            : find_default(&query, &finding->config, &toolchain, error)))
         return NULL;
     g_autoptr(cg_executor_t) executor = cg_executor_new(&toolchain);
@@ -115,8 +127,8 @@ static int run(const cg_settings_t *settings, GError **error)
 
 /* --llvm is not the setting of that name: what cgsweep.conf sweeps need not show this bug. */
 static const cg_option_t options[] = {
-    {"llvm", 0, "X", "Major version, install prefix or build directory (default: the bug's)", FALSE,
-     NULL},
+    {"llvm", 0, "X", "Version, swept revision, install prefix or build folder (default: the bug's)",
+     FALSE, NULL},
     {"finding", 0, "N", "This finding's reproducer, unreduced", FALSE, NULL},
     {"bisect", 0, NULL, "Exit for git bisect run: 0 passes, 1 fails the same way, 125 cannot tell",
      FALSE, NULL},

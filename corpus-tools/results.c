@@ -31,6 +31,9 @@ static const char *config_members(struct printer *printer, guint32 number)
         json_pack("{ss ss ss ss ss ss ss sb}", "llvm", config->llvm, "triple", config->triple,
                   "cpu", config->cpu, "features", config->features, "opt", config->opt, "isel",
                   cg_isel_name(config->isel), "passes", config->passes, "verify", config->verify);
+    const char *revision = cg_catalog_revision(printer->catalog, config->build);
+    if (*revision)
+        cg_with_revision(object, revision);
     if (*config->written)
         json_object_set_new(object, "command", json_string(config->written));
     return printer->configs->pdata[number] = members_of(object);

@@ -40,18 +40,20 @@ static json_t *grid_json(const cg_shown_t *page)
     json_t *squares = json_array();
     for (guint i = 0; i < grid->len; i++) {
         const cg_square_t *square = &g_array_index(grid, cg_square_t, i);
-        json_array_append_new(squares,
-                              json_pack("{ss ss ss ss sI sI sI sI}", "llvm", square->llvm, "target",
-                                        square->target, "level", square->level, "isel",
-                                        cg_isel_name(square->isel), "hit", (json_int_t)square->hit,
-                                        "passed", (json_int_t)square->passed, "failed_otherwise",
-                                        (json_int_t)square->failed_otherwise, "not_compiled",
-                                        (json_int_t)square->not_compiled));
+        json_array_append_new(
+            squares,
+            cg_with_revision(json_pack("{ss ss ss ss sI sI sI sI}", "llvm", square->llvm.version,
+                                       "target", square->target, "level", square->level, "isel",
+                                       cg_isel_name(square->isel), "hit", (json_int_t)square->hit,
+                                       "passed", (json_int_t)square->passed, "failed_otherwise",
+                                       (json_int_t)square->failed_otherwise, "not_compiled",
+                                       (json_int_t)square->not_compiled),
+                             square->llvm.revision));
     }
     return squares;
 }
 
-static json_t *findings_json(const cg_bug_t *bug)
+static json_t *findings_json(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     json_t *findings = json_array();
     for (guint i = 0; i < bug->evidence->len; i++) {
@@ -59,10 +61,12 @@ static json_t *findings_json(const cg_bug_t *bug)
         const cg_finding_t *finding = evidence->finding;
         json_array_append_new(
             findings,
-            json_pack("{sI ss ss ss ss ss sI}", "number", (json_int_t)finding->number, "llvm",
-                      finding->config.llvm, "target", cg_config_target(&finding->config), "module",
-                      finding->module, "foreign", finding->foreign, "site",
-                      evidence->signature->site, "count", (json_int_t)evidence->jobs));
+            cg_with_revision(
+                json_pack("{sI ss ss ss ss ss sI}", "number", (json_int_t)finding->number, "llvm",
+                          finding->config.llvm, "target", cg_config_target(&finding->config),
+                          "module", finding->module, "foreign", finding->foreign, "site",
+                          evidence->signature->site, "count", (json_int_t)evidence->jobs),
+                cg_catalog_revision(catalog, finding->config.build)));
     }
     return findings;
 }
@@ -73,11 +77,11 @@ static void print_json(const cg_shown_t *page)
     g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
     g_autofree char *command = plain_command(page);
     g_autofree char *text = cg_shown_module(page);
-    g_autoptr(json_t) more =
-        json_pack("{so so so so ss ss so so}", "frames", cg_json_texts(page->signature->frames),
-                  "lookalikes", cg_bug_ids(alike), "findings", findings_json(page->bug), "grid",
-                  grid_json(page), "text", page->finding->text, "file", file, "command",
-                  cg_json_text(command), "reproducer", cg_json_text(text));
+    g_autoptr(json_t) more = json_pack(
+        "{so so so so ss ss so so}", "frames", cg_json_texts(page->signature->frames), "lookalikes",
+        cg_bug_ids(alike), "findings", findings_json(page->query->catalog, page->bug), "grid",
+        grid_json(page), "text", page->finding->text, "file", file, "command",
+        cg_json_text(command), "reproducer", cg_json_text(text));
     g_autoptr(json_t) object = cg_bug_to_json(page->bug);
     json_object_update(object, more);
     cg_print_json(object);

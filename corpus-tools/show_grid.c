@@ -23,6 +23,10 @@ struct row {
     gboolean hit;
 };
 
+struct widths {
+    int llvm, target;
+};
+
 static guint column_of(const cg_square_t *square)
 {
     guint column = 0;
@@ -34,7 +38,7 @@ static guint column_of(const cg_square_t *square)
 static gboolean belongs_to(const cg_square_t *square, const struct row *row)
 {
     return column_of(square) < LEVELS && !row->squares[LEVELS] &&
-           row->first->llvm == square->llvm && row->first->target == square->target &&
+           cg_llvm_equal(row->first->llvm, square->llvm) && row->first->target == square->target &&
            row->first->isel == square->isel;
 }
 
@@ -84,19 +88,20 @@ static void end_line(GString *out)
     g_string_append_c(out, '\n');
 }
 
-static void append_label(GString *out, const char *llvm, const char *target, int width,
+static void append_label(GString *out, const char *llvm, const char *target, struct widths widths,
                          const char *selector)
 {
     g_autofree char *version = cg_text_line(llvm);
     g_autofree char *name = cg_text_line(*target ? target : "(no target)");
-    g_string_append_printf(out, "  %-9s  %-*s  %-*s  ", version, width, name, SELECTOR_WIDTH,
-                           selector);
+    g_string_append_printf(out, "  %-*s  %-*s  %-*s  ", widths.llvm, version, widths.target, name,
+                           SELECTOR_WIDTH, selector);
 }
 
-static void append_row(GString *out, const struct row *row, const gboolean *used, int width)
+static void append_row(GString *out, const struct row *row, const gboolean *used,
+                       struct widths widths)
 {
     const cg_square_t *pipeline = row->squares[LEVELS];
-    append_label(out, row->first->llvm, row->first->target, width,
+    append_label(out, cg_llvm_label(row->first->llvm), row->first->target, widths,
                  pipeline ? "-" : cg_isel_name(row->first->isel));
     for (guint column = 0; !pipeline && column < LEVELS; column++) {
         if (used[column])
@@ -112,21 +117,22 @@ static void append_row(GString *out, const struct row *row, const gboolean *used
 static void append_rows(GString *out, const GArray *rows)
 {
     gboolean used[LEVELS] = {FALSE};
-    int width = (int)strlen("(no target)");
+    struct widths widths = {(int)strlen("21.0.0git"), (int)strlen("(no target)")};
     for (guint i = 0; i < rows->len; i++) {
         const struct row *row = &g_array_index(rows, struct row, i);
-        width = MAX(width, (int)MIN(strlen(row->first->target), TARGET_WIDTH_MAX));
+        widths.llvm = MAX(widths.llvm, (int)strlen(cg_llvm_label(row->first->llvm)));
+        widths.target = MAX(widths.target, (int)MIN(strlen(row->first->target), TARGET_WIDTH_MAX));
         for (guint column = 0; column < LEVELS; column++)
             used[column] |= row->squares[column] != NULL;
     }
-    append_label(out, "LLVM", "TARGET", width, "SELECTOR");
+    append_label(out, "LLVM", "TARGET", widths, "SELECTOR");
     for (guint column = 0; column < LEVELS; column++) {
         if (used[column])
             g_string_append_printf(out, "%-*s ", CELL_WIDTH, levels[column]);
     }
     end_line(out);
     for (guint i = 0; i < rows->len; i++)
-        append_row(out, &g_array_index(rows, struct row, i), used, width);
+        append_row(out, &g_array_index(rows, struct row, i), used, widths);
 }
 
 void cg_show_grid(GString *out, const cg_catalog_t *catalog, const cg_bug_t *bug, gboolean full)

@@ -45,12 +45,12 @@ static void add_status(const cg_shown_t *page)
 {
     const cg_bug_t *bug = page->bug;
     g_autoptr(GString) text = g_string_new(cg_status_name(bug->status));
-    if (*bug->fixed_version)
+    if (*bug->fixed.version)
         g_string_append_printf(text, bug->status == CG_STATUS_FIXED ? " in LLVM %s" : ", %s passed",
-                               bug->fixed_version);
-    g_string_append_printf(text, "; seen in LLVM %s", bug->first_version);
-    if (!g_str_equal(bug->first_version, bug->last_version))
-        g_string_append_printf(text, " to %s", bug->last_version);
+                               cg_llvm_label(bug->fixed));
+    g_string_append_printf(text, "; seen in LLVM %s", cg_llvm_label(bug->first));
+    if (!g_str_equal(cg_llvm_label(bug->first), cg_llvm_label(bug->last)))
+        g_string_append_printf(text, " to %s", cg_llvm_label(bug->last));
     if (bug->first_sweep != bug->last_sweep)
         g_string_append_printf(text, ", first in sweep %u, last", bug->first_sweep);
     if (bug->last_sweep)
@@ -109,9 +109,9 @@ static void add_findings(const cg_shown_t *page)
         const cg_finding_t *finding = evidence->finding;
         g_autofree char *number = g_strdup_printf("%u", finding->number);
         add_field(page->out, number, "LLVM %s  %s  %" G_GUINT64_FORMAT " job%s  %s%s%s",
-                  finding->config.llvm, cg_config_target(&finding->config), evidence->jobs,
-                  cg_plural(evidence->jobs), finding->module, *finding->foreign ? ", with " : "",
-                  finding->foreign);
+                  cg_llvm_label(cg_catalog_llvm(page->query->catalog, &finding->config)),
+                  cg_config_target(&finding->config), evidence->jobs, cg_plural(evidence->jobs),
+                  finding->module, *finding->foreign ? ", with " : "", finding->foreign);
     }
     if (shown < all->len)
         add_field(page->out, "", "... and %u more (--full)", all->len - shown);

@@ -1,6 +1,7 @@
 /* status.c - cgcorpus status: how far the latest sweep, and any other that runs, has come. */
 #include <stdio.h>
 
+#include "coordinator/catalog/catalog.h"
 #include "corpus-tools/command.h"
 #include "corpus-tools/query.h"
 #include "proto/text.h"
@@ -60,16 +61,22 @@ static void add_totals(json_t *status, const json_t *runs)
 static json_t *describe(const json_t *sweep, json_t *runs, const json_t *toolchains)
 {
     json_t *versions = json_array();
+    json_t *revisions = json_array();
     const json_t *builds = json_object_get(sweep, "builds");
     for (size_t i = 0; i < json_array_size(builds); i++) {
         const char *build = json_string_value(json_array_get(builds, i));
-        json_array_append(versions, json_object_get(json_object_get(toolchains, build), "version"));
+        const json_t *toolchain = json_object_get(toolchains, build);
+        if (!toolchain)
+            continue;
+        const char *revision = cg_json_string(toolchain, "revision");
+        json_array_append(versions, json_object_get(toolchain, "version"));
+        json_array_append_new(revisions, cg_json_text(*revision ? revision : NULL));
     }
     gint64 parts = cg_json_int(sweep, "parts");
     json_t *status =
-        json_pack("{sI ss sI so sI}", "sweep", (json_int_t)cg_json_int(sweep, "number"), "state",
+        json_pack("{sI ss sI so so sI}", "sweep", (json_int_t)cg_json_int(sweep, "number"), "state",
                   state_of(runs, parts), "started", (json_int_t)cg_json_int(sweep, "started"),
-                  "llvm", versions, "parts", (json_int_t)parts);
+                  "llvm", versions, "revisions", revisions, "parts", (json_int_t)parts);
     json_object_set(status, "corpus", json_object_get(sweep, "corpus"));
     add_totals(status, runs);
     json_object_set(status, "runs", runs);
@@ -163,7 +170,12 @@ static void print_sweep(const json_t *status)
     printf("Sweep %d, started %s: %s\n", (int)cg_json_int(status, "sweep"), date,
            cg_json_string(status, "state"));
     print_list("corpus", json_object_get(status, "corpus"));
-    print_list("LLVM", json_object_get(status, "llvm"));
+    const json_t *versions = json_object_get(status, "llvm");
+    g_autoptr(json_t) labels = json_array();
+    for (size_t i = 0; i < json_array_size(versions); i++)
+        json_array_append_new(labels, json_string(cg_llvm_label_at(
+                                          versions, json_object_get(status, "revisions"), i)));
+    print_list("LLVM", labels);
     const json_t *runs = json_object_get(status, "runs");
     for (size_t i = 0; i < json_array_size(runs); i++)
         print_run(json_array_get(runs, i));

@@ -14,13 +14,13 @@ cg_bug_t *cg_bug_new(const char *id)
     bug->examples = g_ptr_array_new();
     bug->targets = g_ptr_array_new();
     bug->backends = g_ptr_array_new();
-    bug->versions = g_ptr_array_new();
+    bug->llvms = g_array_new(FALSE, FALSE, sizeof(cg_llvm_t));
     bug->with_verifier = g_ptr_array_new();
     bug->without_verifier = g_ptr_array_new();
     bug->marks = g_ptr_array_new();
     bug->tallies = g_array_new(FALSE, FALSE, sizeof(cg_tally_t));
     bug->marked = json_object();
-    bug->first_version = bug->last_version = bug->fixed_version = "";
+    bug->first = bug->last = bug->fixed = (cg_llvm_t){"", ""};
     return bug;
 }
 
@@ -30,7 +30,7 @@ void cg_bug_free(cg_bug_t *bug)
     g_ptr_array_unref(bug->examples);
     g_ptr_array_unref(bug->targets);
     g_ptr_array_unref(bug->backends);
-    g_ptr_array_unref(bug->versions);
+    g_array_unref(bug->llvms);
     g_ptr_array_unref(bug->with_verifier);
     g_ptr_array_unref(bug->without_verifier);
     g_ptr_array_unref(bug->marks);
@@ -75,12 +75,23 @@ static void add_sorted(GPtrArray *names, const char *interned)
     g_ptr_array_insert(names, (int)at, (gpointer)interned);
 }
 
-static void add_config(cg_bug_t *bug, const cg_config_t *config)
+static void add_llvm(const cg_catalog_t *catalog, GArray *llvms, cg_llvm_t llvm)
+{
+    guint at = llvms->len;
+    int order = 1;
+    while (at &&
+           (order = cg_llvm_compare(catalog, llvm, g_array_index(llvms, cg_llvm_t, at - 1))) < 0)
+        at--;
+    if (order && *llvm.version)
+        g_array_insert_val(llvms, at, llvm);
+}
+
+static void add_config(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_config_t *config)
 {
     if (!g_ptr_array_find(bug->targets, config->triple, NULL))
         add_sorted(bug->backends, g_intern_string(cg_backend_of(config->triple)));
     add_sorted(bug->targets, config->triple);
-    add_sorted(bug->versions, config->llvm);
+    add_llvm(catalog, bug->llvms, cg_catalog_llvm(catalog, config));
 }
 
 void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug)
@@ -88,15 +99,15 @@ void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug)
     const char *title = bug->best->signature->title;
     bug->title = bug->part ? g_strdup_printf("%s (%s)", title, bug->part) : g_strdup(title);
     for (guint i = 0; i < bug->evidence->len; i++)
-        add_config(bug, &((cg_evidence_t *)bug->evidence->pdata[i])->finding->config);
+        add_config(catalog, bug, &((cg_evidence_t *)bug->evidence->pdata[i])->finding->config);
     for (guint i = 0; i < bug->tallies->len; i++) {
         const cg_tally_t *tally = &g_array_index(bug->tallies, cg_tally_t, i);
         if (tally->hit)
-            add_config(bug, cg_catalog_config(catalog, tally->config));
+            add_config(catalog, bug, cg_catalog_config(catalog, tally->config));
     }
-    if (bug->versions->len) {
-        bug->first_version = bug->versions->pdata[0];
-        bug->last_version = bug->versions->pdata[bug->versions->len - 1];
+    if (bug->llvms->len) {
+        bug->first = g_array_index(bug->llvms, cg_llvm_t, 0);
+        bug->last = g_array_index(bug->llvms, cg_llvm_t, bug->llvms->len - 1);
     }
 }
 
@@ -114,6 +125,25 @@ json_t *cg_bug_ids(const GPtrArray *bugs)
     for (guint i = 0; i < bugs->len; i++)
         json_array_append_new(ids, json_string(((cg_bug_t *)bugs->pdata[i])->id));
     return ids;
+}
+
+static json_t *versions_of(const cg_bug_t *bug)
+{
+    g_autoptr(GPtrArray) versions = g_ptr_array_new();
+    for (guint i = 0; i < bug->llvms->len; i++)
+        cg_add_once(versions, g_array_index(bug->llvms, cg_llvm_t, i).version);
+    return json_texts(versions);
+}
+
+static json_t *builds_of(const cg_bug_t *bug)
+{
+    json_t *builds = json_array();
+    for (guint i = 0; i < bug->llvms->len; i++) {
+        const cg_llvm_t *llvm = &g_array_index(bug->llvms, cg_llvm_t, i);
+        json_array_append_new(
+            builds, cg_with_revision(json_pack("{ss}", "version", llvm->version), llvm->revision));
+    }
+    return builds;
 }
 
 static json_t *text_or_null(const char *text)
@@ -150,10 +180,14 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
         {"sweep_modules", json_integer((json_int_t)bug->sweep_modules)},
         {"module", cg_json_text(bug->best->finding->module)},
         {"examples", json_texts(bug->examples)},
-        {"versions", json_texts(bug->versions)},
-        {"first_version", text_or_null(bug->first_version)},
-        {"last_version", text_or_null(bug->last_version)},
-        {"fixed_version", text_or_null(bug->fixed_version)},
+        {"versions", versions_of(bug)},
+        {"builds", builds_of(bug)},
+        {"first_version", text_or_null(bug->first.version)},
+        {"first_revision", text_or_null(bug->first.revision)},
+        {"last_version", text_or_null(bug->last.version)},
+        {"last_revision", text_or_null(bug->last.revision)},
+        {"fixed_version", text_or_null(bug->fixed.version)},
+        {"fixed_revision", text_or_null(bug->fixed.revision)},
         {"first_sweep", number_or_null(bug->first_sweep)},
         {"last_sweep", number_or_null(bug->last_sweep)},
         {"was", text_or_null(bug->was ? bug->was->id : NULL)},
@@ -179,11 +213,11 @@ const char *cg_config_level(const cg_config_t *config)
     return g_intern_string(*config->opt ? level : "as written");
 }
 
-static int compare_squares(gconstpointer a, gconstpointer b)
+static int compare_squares(gconstpointer a, gconstpointer b, gpointer catalog)
 {
     const cg_square_t *left = a;
     const cg_square_t *right = b;
-    int order = cg_version_compare(left->llvm, right->llvm);
+    int order = cg_llvm_compare(catalog, left->llvm, right->llvm);
     if (!order)
         order = strcmp(left->target, right->target);
     if (!order)
@@ -197,7 +231,7 @@ GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
     for (guint i = 0; i < bug->tallies->len; i++) {
         const cg_tally_t *tally = &g_array_index(bug->tallies, cg_tally_t, i);
         const cg_config_t *config = cg_catalog_config(catalog, tally->config);
-        cg_square_t square = {config->llvm,
+        cg_square_t square = {cg_catalog_llvm(catalog, config),
                               cg_config_target(config),
                               cg_config_level(config),
                               config->isel,
@@ -207,11 +241,11 @@ GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
                               tally->not_compiled};
         g_array_append_val(grid, square);
     }
-    g_array_sort(grid, compare_squares);
+    g_array_sort_with_data(grid, compare_squares, (gpointer)catalog);
     cg_square_t *squares = (cg_square_t *)grid->data;
     guint kept = 0;
     for (guint i = 0; i < grid->len; i++) {
-        if (!kept || compare_squares(&squares[kept - 1], &squares[i])) {
+        if (!kept || compare_squares(&squares[kept - 1], &squares[i], (gpointer)catalog)) {
             squares[kept++] = squares[i];
             continue;
         }

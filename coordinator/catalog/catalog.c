@@ -28,6 +28,8 @@ static cg_catalog_t *new_catalog(void)
     tables->by_former_id =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     tables->recency = g_hash_table_new(NULL, NULL);
+    tables->revisions = g_hash_table_new(NULL, NULL);
+    tables->revision_recency = g_hash_table_new(NULL, NULL);
     return catalog;
 }
 
@@ -41,6 +43,8 @@ void cg_catalog_free(cg_catalog_t *catalog)
     g_hash_table_unref(tables->by_key);
     g_hash_table_unref(tables->by_former_id);
     g_hash_table_unref(tables->recency);
+    g_hash_table_unref(tables->revisions);
+    g_hash_table_unref(tables->revision_recency);
     g_free(tables);
     g_clear_pointer(&catalog->sweep, cg_sweep_free);
     g_clear_pointer(&catalog->configs, g_array_unref);
@@ -125,6 +129,7 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
     read_evidence(catalog);
     cg_history_read(catalog);
     cg_builds_read(catalog);
+    cg_revisions_read(catalog);
     cg_group_findings(catalog);
     if (!cg_count_rows(catalog, store, flags, error))
         return NULL;

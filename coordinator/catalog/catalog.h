@@ -28,6 +28,23 @@ typedef enum {
 const char *cg_status_name(cg_status_t status);
 const char *cg_confirmation_name(cg_confirmation_t confirmation);
 
+/* An LLVM as people tell it from others. Strings are interned. */
+typedef struct {
+    const char *version;
+    const char *revision; /* "" if its build reports none */
+} cg_llvm_t;
+
+/* "19.1.7", or "21.0.0git (3b5b5c1ec4a3)". Interned. */
+const char *cg_llvm_label(cg_llvm_t llvm);
+
+static inline gboolean cg_llvm_equal(cg_llvm_t a, cg_llvm_t b)
+{
+    return a.version == b.version && a.revision == b.revision;
+}
+
+/* Sets "revision" in OBJECT, to null for "". Returns OBJECT. */
+json_t *cg_with_revision(json_t *object, const char *revision);
+
 typedef struct cg_bug cg_bug_t;
 
 /* A finding, and what is known of it. */
@@ -65,12 +82,12 @@ struct cg_bug {
     guint64 sweep_results;         /* of SWEEP_JOBS, those that end in it rather than unmask it */
     GPtrArray *examples;           /* the first few names of the sweep's modules that show it */
     GPtrArray *targets, *backends; /* interned triples and backend names, sorted */
-    GPtrArray *versions;           /* interned LLVM versions that show it, oldest first */
+    GArray *llvms;                 /* of cg_llvm_t: those that show it, oldest first */
     GArray *tallies; /* of cg_tally_t, by configuration; only HIT without CG_CATALOG_GRIDS */
 
     cg_status_t status;
-    const char *first_version, *last_version;
-    const char *fixed_version;       /* where it passes, or for a regressed bug, passed */
+    cg_llvm_t first, last;
+    cg_llvm_t fixed;                 /* where it passes, or for a regressed bug, passed */
     guint32 first_sweep, last_sweep; /* 0 if only sweeps without a history record showed it */
     const cg_bug_t *was, *became;    /* the same bug as it looks in another LLVM, or NULL */
     /* Of cg_bug_t: the bugs that the same function shows with the verifier on, and with it off. */
@@ -107,7 +124,7 @@ typedef struct {
     /* The records of the sweeps before this one, oldest first, and last this sweep's as it stands
      * now. Each has:
      *   version, sweep, order, started (as in the sweep's document), complete, seconds
-     *   builds, versions      arrays, oldest first
+     *   builds, versions      arrays, oldest first; see cg_record_revisions()
      *   corpus                paths
      *   modules, duplicates, left_out, jobs (that have run), outcomes (name to jobs)
      *   verdicts              name to the number of distinct bugs that the sweep showed
@@ -159,6 +176,21 @@ const cg_config_t *cg_catalog_config(const cg_catalog_t *catalog, guint32 number
 /* The stored toolchain with the id BUILD, or NULL. It may no longer be installed. */
 const cg_toolchain_t *cg_catalog_toolchain(const cg_catalog_t *catalog, const char *build);
 
+/* The revision of BUILD, even of a pruned one, or "". Interned. */
+const char *cg_catalog_revision(const cg_catalog_t *catalog, const char *build);
+cg_llvm_t cg_catalog_llvm(const cg_catalog_t *catalog, const cg_config_t *config);
+
+/* For each of the builds of a history RECORD, its revision or null. Owned by the caller. */
+json_t *cg_record_revisions(const cg_catalog_t *catalog, const json_t *record);
+
+/* The label of the LLVM at INDEX in parallel JSON arrays. Interned. */
+const char *cg_llvm_label_at(const json_t *versions, const json_t *revisions, size_t index);
+
+/* Sets *FOUND to the last of TOOLCHAINS whose revision begins with PREFIX, or to NULL. Fails with
+ * CG_ERROR_USAGE if several revisions do. */
+gboolean cg_find_revision(const GArray *toolchains, const char *prefix,
+                          const cg_toolchain_t **found, GError **error);
+
 /* Orders LLVM versions such as "9.0.1" and "21.0.0git", as strcmp() does strings. */
 int cg_version_compare(const char *a, const char *b);
 
@@ -179,14 +211,14 @@ const char *cg_config_level(const cg_config_t *config);
 
 /* One square of a bug's grid. Strings are interned. */
 typedef struct {
-    const char *llvm;
+    cg_llvm_t llvm;
     const char *target; /* cg_config_target() */
     const char *level;  /* "O2", or an opt pipeline */
     cg_isel_t isel;
     guint32 hit, passed, failed_otherwise, not_compiled;
 } cg_square_t;
 
-/* The jobs of the modules that show BUG, as an array of cg_square_t sorted by version, target,
+/* The jobs of the modules that show BUG, as an array of cg_square_t sorted by LLVM, target,
  * selector and level. Owned by the caller. */
 GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug);
 

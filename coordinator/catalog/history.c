@@ -4,6 +4,7 @@
  *   findings    key to the jobs of the sweep that showed it
  *   noise       those keys whose bug then had another verdict than "bug", to true
  *   passing     key to the version on which its bug turned out fixed
+ *   passing_on  the same key to that version's build
  *   reproduced  key to the version on which its bug came back
  *   superseded  keys whose last cell was overwritten, to true
  *   became      key to a key of the bug that its bug turned into
@@ -140,9 +141,9 @@ static json_t *new_record(const cg_catalog_t *catalog)
         (json_int_t)sweep->modules, "duplicates", (json_int_t)sweep->duplicates, "left_out",
         (json_int_t)sweep->left_out->len, "jobs", (json_int_t)catalog->totals.jobs);
     static const char *const lists[] = {"builds", "versions", "new", "regressed", "fixed"};
-    static const char *const maps[] = {"outcomes", "verdicts",   "findings",
-                                       "passing",  "reproduced", "superseded",
-                                       "became",   "ids",        "noise"};
+    static const char *const maps[] = {"outcomes",   "verdicts",   "findings", "passing",
+                                       "reproduced", "superseded", "became",   "ids",
+                                       "noise",      "passing_on"};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         json_object_set_new(record, lists[i], json_array());
     for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
@@ -164,6 +165,7 @@ static void record_totals(const cg_catalog_t *catalog, json_t *record)
         json_array_append_new(json_object_get(record, "builds"), json_string(toolchain->build));
         json_array_append_new(json_object_get(record, "versions"), json_string(toolchain->version));
     }
+    json_object_set_new(record, "revisions", cg_record_revisions(catalog, record));
     for (cg_outcome_t outcome = 0; outcome < CG_OUTCOMES; outcome++)
         add_to(json_object_get(record, "outcomes"), cg_outcome_name(outcome),
                catalog->totals.outcomes[outcome]);

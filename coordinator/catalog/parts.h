@@ -15,9 +15,11 @@ struct cg_catalog_tables {
     GPtrArray *evidence;       /* owns all of it, the superseded too, which has no bug */
     GHashTable *by_key;        /* hex key to evidence */
     GHashTable *by_former_id; /* a signature's, a mark's or a record's id to an array of evidence */
-    GHashTable *recency;  /* interned build to a number that rises with each build of each sweep */
-    guint earlier_builds; /* the last such number before the catalog's sweep */
-    cg_side_t newest;     /* the build that stands for the catalog's sweep */
+    GHashTable *recency;   /* interned build to a number that rises with each build of each sweep */
+    GHashTable *revisions; /* interned build to its interned revision, if it has one */
+    GHashTable *revision_recency; /* as RECENCY, by interned revision */
+    guint earlier_builds;         /* the last such number before the catalog's sweep */
+    cg_side_t newest;             /* the build that stands for the catalog's sweep */
 };
 
 #define CG_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -35,7 +37,7 @@ cg_evidence_t *cg_evidence_numbered(const cg_catalog_t *catalog, guint32 finding
 /* bug.c */
 cg_bug_t *cg_bug_new(const char *id);
 void cg_bug_free(cg_bug_t *bug);
-/* Fills in the title, targets, backends and versions, once BEST is known. */
+/* Fills in the title, targets, backends and LLVMs, once BEST is known. */
 void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug);
 gboolean cg_bug_is_news(const cg_bug_t *bug); /* new or regressed */
 gboolean cg_bug_has_build(const cg_bug_t *bug, const char *build);
@@ -47,6 +49,12 @@ void cg_builds_read(cg_catalog_t *catalog); /* needs the earlier history */
 int cg_builds_compare(const cg_catalog_t *catalog, const cg_side_t *a, const cg_side_t *b);
 gboolean cg_builds_in_sweep(const cg_catalog_t *catalog, const char *build);
 cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence);
+
+/* revisions.c */
+void cg_revisions_read(cg_catalog_t *catalog); /* needs the builds */
+/* Older first: by version, then by when their revisions were last swept. */
+int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b);
+cg_llvm_t cg_llvm_of_side(const cg_catalog_t *catalog, const cg_side_t *side);
 
 /* grouping.c: makes bugs of all evidence, by signature, cause and marks. */
 void cg_group_findings(cg_catalog_t *catalog);

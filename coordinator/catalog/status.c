@@ -10,15 +10,15 @@ const char *cg_status_name(cg_status_t status)
 
 static gboolean undoes_fix(const cg_bug_t *bug, const char *failing_version)
 {
-    return *bug->fixed_version && failing_version &&
-           cg_version_compare(failing_version, bug->fixed_version) >= 0;
+    return *bug->fixed.version && failing_version &&
+           cg_version_compare(failing_version, bug->fixed.version) >= 0;
 }
 
 /* Builds of one version can differ, so only the one that stands for a sweep undoes a fix in that
  * version; the record then says "reproduced". */
 static gboolean is_after_fix(const cg_bug_t *bug, const char *failing_version)
 {
-    return *bug->fixed_version && cg_version_compare(failing_version, bug->fixed_version) > 0;
+    return *bug->fixed.version && cg_version_compare(failing_version, bug->fixed.version) > 0;
 }
 
 static void link_looks(cg_bug_t *old, cg_bug_t *next)
@@ -39,7 +39,7 @@ static void record_looks(cg_bug_t *old, cg_bug_t *next, json_t *record)
 /* Leaves the bug as RECORD's sweep knew it. */
 static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *record)
 {
-    const char *passing = NULL;
+    const cg_evidence_t *passing = NULL;
     for (guint i = 0; i < bug->evidence->len; i++) {
         const cg_evidence_t *evidence = bug->evidence->pdata[i];
         gboolean seen = cg_record_member(record, "findings", evidence) != NULL;
@@ -49,16 +49,20 @@ static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const json
         }
         if ((seen && is_after_fix(bug, evidence->finding->config.llvm)) ||
             undoes_fix(bug, json_string_value(cg_record_member(record, "reproduced", evidence))))
-            bug->fixed_version = "";
+            bug->fixed = (cg_llvm_t){"", ""};
         const cg_evidence_t *next =
             cg_evidence_called(catalog, cg_record_member(record, "became", evidence));
         if (next && next->bug && next->bug != bug)
             link_looks(bug, next->bug);
-        if (!passing)
-            passing = json_string_value(cg_record_member(record, "passing", evidence));
+        if (!passing && json_is_string(cg_record_member(record, "passing", evidence)))
+            passing = evidence;
     }
-    if (passing)
-        bug->fixed_version = g_intern_string(passing);
+    if (!passing)
+        return;
+    const char *build = json_string_value(cg_record_member(record, "passing_on", passing));
+    bug->fixed = (cg_llvm_t){
+        g_intern_string(json_string_value(cg_record_member(record, "passing", passing))),
+        cg_catalog_revision(catalog, build)};
 }
 
 /* That a bug of LLVM 19 passes on 15 does not fix it, so the latest sweep that is new enough
@@ -67,7 +71,7 @@ static cg_side_t deciding_side(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     cg_side_t side = catalog->tables->newest;
     for (size_t i = json_array_size(catalog->history);
-         cg_version_compare(side.version, bug->last_version) < 0;) {
+         cg_version_compare(side.version, bug->last.version) < 0;) {
         if (!i)
             return cg_side_of_evidence(bug->best);
         side = cg_side_of_record(json_array_get(catalog->history, --i));
@@ -75,36 +79,38 @@ static cg_side_t deciding_side(const cg_catalog_t *catalog, const cg_bug_t *bug)
     return side;
 }
 
-static void note_keys(json_t *record, const char *name, const cg_bug_t *bug, const char *version)
+static void note_keys(json_t *record, const char *name, const cg_bug_t *bug, const char *value)
 {
     for (guint i = 0; i < bug->evidence->len; i++)
         json_object_set_new(json_object_get(record, name),
-                            ((cg_evidence_t *)bug->evidence->pdata[i])->key, json_string(version));
+                            ((cg_evidence_t *)bug->evidence->pdata[i])->key, json_string(value));
 }
 
 static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t *record)
 {
     cg_side_t side = deciding_side(catalog, bug);
     cg_presence_t presence = cg_bug_presence(catalog, bug, &side, NULL);
+    cg_llvm_t llvm = cg_llvm_of_side(catalog, &side);
     bug->status = CG_STATUS_OPEN;
     if (presence.state == CG_PRESENCE_FAILS) {
         bug->became = NULL;
-        if (cg_version_compare(side.version, bug->last_version) > 0)
-            bug->last_version = side.version;
+        if (cg_llvm_compare(catalog, llvm, bug->last) > 0)
+            bug->last = llvm;
         if (undoes_fix(bug, side.version)) {
             bug->status = CG_STATUS_REGRESSED;
             note_keys(record, "reproduced", bug, side.version);
         }
     } else if (presence.state == CG_PRESENCE_PASSES) {
         bug->status = CG_STATUS_FIXED;
-        if (!undoes_fix(bug, side.version) || is_after_fix(bug, bug->last_version)) {
-            bug->fixed_version = side.version;
+        if (!undoes_fix(bug, side.version) || is_after_fix(bug, bug->last.version)) {
+            bug->fixed = llvm;
             note_keys(record, "passing", bug, side.version);
+            note_keys(record, "passing_on", bug, side.build);
         }
     } else if (undoes_fix(bug, side.version)) {
         /* Whatever its reproducer does now, this bug has not been seen again. */
         bug->status =
-            cg_version_compare(bug->last_version, bug->fixed_version) < 0 || !bug->sweep_jobs
+            cg_version_compare(bug->last.version, bug->fixed.version) < 0 || !bug->sweep_jobs
                 ? CG_STATUS_FIXED
                 : CG_STATUS_OPEN;
     } else if (presence.looks_like && cg_bug_has_build(presence.looks_like, side.build)) {
@@ -155,10 +161,10 @@ static gboolean is_known(const cg_catalog_t *catalog, const cg_bug_t *bug)
 }
 
 /* A bug that only changed its look keeps its age and what users said of it. */
-static void inherit(cg_bug_t *bug)
+static void inherit(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
-    if (cg_version_compare(bug->was->first_version, bug->first_version) < 0)
-        bug->first_version = bug->was->first_version;
+    if (cg_llvm_compare(catalog, bug->was->first, bug->first) < 0)
+        bug->first = bug->was->first;
     json_object_update_missing(bug->marked, bug->was->marked);
     cg_verdict_take_marks(bug);
 }
@@ -185,6 +191,6 @@ void cg_status_settle(cg_catalog_t *catalog, json_t *record)
     }
     for (guint i = 0; i < catalog->bugs->len; i++) {
         if (bugs[i]->was)
-            inherit(bugs[i]);
+            inherit(catalog, bugs[i]);
     }
 }

@@ -31,7 +31,8 @@ static void append_heading(GString *out, const cg_catalog_t *catalog, const json
     const json_t *versions = json_object_get(record, "versions");
     for (size_t i = 0; i < json_array_size(versions); i++) {
         g_string_append(out, i ? ", " : " on LLVM ");
-        cg_append_text(out, json_string_value(json_array_get(versions, i)), NAME_WIDTH);
+        cg_append_text(out, cg_llvm_label_at(versions, json_object_get(record, "revisions"), i),
+                       NAME_WIDTH);
     }
     g_autofree char *time = cg_text_duration(json_number_value(json_object_get(record, "seconds")));
     g_string_append_printf(out, " in %s\n", time);

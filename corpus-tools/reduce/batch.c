@@ -54,7 +54,7 @@ static gboolean keep(batch_t *batch, const cg_evidence_t *evidence, const json_t
     g_autofree char *outcome = describe(result, seconds);
     cg_note("[%u/%u] %s on %s, LLVM %s: %s", ++batch->done, batch->count, evidence->bug->id,
             *evidence->finding->config.triple ? evidence->finding->config.triple : "its own target",
-            evidence->finding->config.llvm, outcome);
+            cg_llvm_label(cg_catalog_llvm(batch->catalog, &evidence->finding->config)), outcome);
     return TRUE;
 }
 

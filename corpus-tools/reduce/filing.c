@@ -18,16 +18,17 @@ static json_t *replay_elsewhere(const cg_catalog_t *catalog, const cg_executors_
                                 cg_finding_t reduced, GError **error)
 {
     g_autoptr(json_t) replays = json_object();
+    const char *own = cg_llvm_label(cg_catalog_llvm(catalog, &reduced.config));
     reduced.limits.cpu_ms = MIN(reduced.limits.cpu_ms, REPLAY_MS);
     for (guint i = 0; i < catalog->toolchains->len; i++) {
         const cg_toolchain_t *other = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
         cg_executor_t *executor = cg_executors_get(executors, other->build);
-        if (!executor || g_str_equal(other->version, reduced.config.llvm))
+        if (!executor || g_str_equal(cg_toolchain_label(other), own))
             continue;
         json_t *replay = cg_replay(executor, &reduced, error);
         if (!replay)
             return NULL;
-        json_object_set_new(replays, other->version, replay);
+        json_object_set_new(replays, cg_toolchain_label(other), replay);
     }
     return g_steal_pointer(&replays);
 }

@@ -11,7 +11,7 @@ typedef struct {
     const char *module;          /* its reproducer */
     const cg_signature_t *signature;
     const cg_toolchain_t *toolchain; /* may be NULL */
-    const json_t *replays;           /* cg_replay() by LLVM version, for the state's other builds */
+    const json_t *replays; /* cg_replay() by cg_llvm_label(), for the state's other builds */
 } cg_filing_t;
 
 /* Writes reduced.ll, repro.sh and issue.md into FOLDER, which it makes if needed. */

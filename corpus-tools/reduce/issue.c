@@ -96,7 +96,7 @@ static void append_warnings(GString *out, const cg_bug_t *bug)
     }
     if (bug->status == CG_STATUS_FIXED) {
         append_span(g_string_append(out, "> **Warning: already fixed** in LLVM "),
-                    bug->fixed_version);
+                    cg_llvm_label(bug->fixed));
         g_string_append(out, ".\n\n");
     }
     if (*bug->url) {
@@ -151,7 +151,7 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
     const cg_finding_t *reduced = filing->reduced;
     const char *symptom = outcomes[filing->signature->outcome].symptom;
     g_string_append_printf(out, "`%s` of LLVM ", cg_command_tool(&reduced->config));
-    append_span(out, reduced->config.llvm);
+    append_span(out, cg_llvm_label(cg_catalog_llvm(filing->catalog, &reduced->config)));
     if (filing->toolchain)
         g_string_append_printf(out, " (%s assertions)",
                                filing->toolchain->assertions ? "with" : "without");
@@ -195,10 +195,13 @@ static void append_extent(GString *out, const cg_filing_t *filing)
         add_once(targets, square->hit ? square->target : NULL);
         add_once(levels, square->hit ? square->level : NULL);
     }
+    g_autoptr(GPtrArray) versions = g_ptr_array_new();
+    for (guint i = 0; i < filing->bug->llvms->len; i++)
+        add_once(versions, cg_llvm_label(g_array_index(filing->bug->llvms, cg_llvm_t, i)));
     g_string_append(out, "## Affected\n\n");
     append_item(out, "Targets", targets->len ? targets : filing->bug->targets);
     append_item(out, "Levels", levels);
-    append_item(out, "LLVM versions", filing->bug->versions);
+    append_item(out, "LLVM versions", versions);
     append_replays(out, filing->replays, "same", "This module fails in the same way on");
     append_replays(out, filing->replays, "changed", "This module fails in another way on");
     append_replays(out, filing->replays, "passes", "This module compiles on");

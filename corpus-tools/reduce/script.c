@@ -41,7 +41,8 @@ char *cg_filing_script(const cg_filing_t *filing)
     const char *tool = cg_command_tool(&reduced->config);
     g_autofree char *variable = g_ascii_strup(tool, -1);
     g_autofree char *title = cg_text_line(filing->bug->title);
-    g_autofree char *version = cg_text_line(reduced->config.llvm);
+    g_autofree char *version =
+        cg_text_line(cg_llvm_label(cg_catalog_llvm(filing->catalog, &reduced->config)));
     cg_outcome_t outcome = filing->signature->outcome;
     gboolean is_unbounded = outcome == CG_TIMEOUT || outcome == CG_MEMORY;
 

@@ -75,6 +75,8 @@ static void write_properties(GString *out, const json_t *report)
     json_t *value;
     g_string_append(out, "    <properties>\n");
     write_count(out, "sweep.", json_object_get(report, "sweep"), "number");
+    g_autofree char *llvm = cg_phrase_llvm(json_object_get(report, "sweep"), "llvm", G_MAXSIZE);
+    cg_markup(out, "      <property name=\"sweep.llvm\" value=\"%s\"/>\n", llvm);
     write_count(out, "", totals, "modules");
     write_count(out, "", totals, "jobs");
     json_object_foreach (json_object_get(totals, "outcomes"), name, value)

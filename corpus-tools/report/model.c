@@ -21,10 +21,11 @@ static json_t *describe_sweep(const cg_catalog_t *catalog)
 {
     const json_t *record = cg_catalog_record(catalog);
     return json_pack(
-        "{sO ss sO sO sO sO sO}", "number", json_object_get(record, "sweep"), "state",
+        "{sO ss sO sO sO sO sO sO}", "number", json_object_get(record, "sweep"), "state",
         state_of(catalog->sweep), "complete", json_object_get(record, "complete"), "started",
         json_object_get(record, "started"), "seconds", json_object_get(record, "seconds"), "llvm",
-        json_object_get(record, "versions"), "corpus", json_object_get(record, "corpus"));
+        json_object_get(record, "versions"), "revisions", json_object_get(record, "revisions"),
+        "corpus", json_object_get(record, "corpus"));
 }
 
 static json_t *describe_builds(const cg_catalog_t *catalog)
@@ -35,10 +36,12 @@ static json_t *describe_builds(const cg_catalog_t *catalog)
         const cg_toolchain_t *llvm =
             cg_catalog_toolchain(catalog, json_string_value(json_array_get(builds, i)));
         if (llvm)
-            json_array_append_new(rows, json_pack("{ss ss so sb sb}", "version", llvm->version,
-                                                  "build", llvm->build, "tools",
-                                                  cg_json_text(llvm->tools), "assertions",
-                                                  llvm->assertions, "symbols", llvm->symbols));
+            json_array_append_new(
+                rows, cg_with_revision(json_pack("{ss ss so sb sb}", "version", llvm->version,
+                                                 "build", llvm->build, "tools",
+                                                 cg_json_text(llvm->tools), "assertions",
+                                                 llvm->assertions, "symbols", llvm->symbols),
+                                       llvm->revision));
     }
     return rows;
 }
@@ -104,8 +107,9 @@ static void notify_of_assertions(json_t *report)
     g_autoptr(json_t) without = json_array();
     for (size_t i = 0; i < json_array_size(builds); i++) {
         const json_t *build = json_array_get(builds, i);
+        g_autofree char *label = cg_phrase_llvm(build, "version", 1);
         if (!json_is_true(json_object_get(build, "assertions")))
-            cg_add_to_set(without, cg_json_string(build, "version"));
+            cg_add_to_set(without, label);
     }
     g_autofree char *versions = cg_phrase_list(without, G_MAXSIZE);
     if (*versions)

@@ -96,10 +96,12 @@ static void free_row(gpointer data)
     g_free(data);
 }
 
-static row_t *row_of(GHashTable *by_key, json_t *rows, const cg_config_t *config)
+static row_t *row_of(GHashTable *by_key, json_t *rows, const cg_config_t *config,
+                     const char *revision)
 {
     const char *target = cg_target_label(cg_config_target(config));
-    g_autofree char *key = g_strdup_printf("%s %d %s", config->llvm, config->isel, target);
+    g_autofree char *key =
+        g_strdup_printf("%s %s %d %s", config->llvm, revision, config->isel, target);
     row_t *row = g_hash_table_lookup(by_key, key);
     if (row)
         return row;
@@ -107,7 +109,7 @@ static row_t *row_of(GHashTable *by_key, json_t *rows, const cg_config_t *config
     *row = (row_t){json_pack("{ss so ss s{}}", "llvm", config->llvm, "target", cg_json_text(target),
                              "selector", cg_isel_name(config->isel), "levels"),
                    g_hash_table_new(NULL, NULL)};
-    json_array_append_new(rows, row->model);
+    json_array_append_new(rows, cg_with_revision(row->model, revision));
     g_hash_table_insert(by_key, g_steal_pointer(&key), row);
     return row;
 }
@@ -123,7 +125,8 @@ static json_t *describe_backends(const cg_backend_survey_t *survey)
         if (!tally->bugs)
             continue;
         const char *level = *config->passes ? "passes" : cg_config_level(config);
-        row_t *row = row_of(by_key, rows, config);
+        row_t *row =
+            row_of(by_key, rows, config, cg_catalog_revision(survey->catalog, config->build));
         cg_add_to_set(levels, level);
         add_to_row(row->model, level, tally);
         cg_add_all(row->bugs, tally->bugs);
@@ -147,7 +150,7 @@ static void add_to_matrix(json_t *matrix, const cg_config_t *config)
 }
 
 /* One row for the levels of a configuration, which usually die together. */
-static json_t *describe_dead(const json_t *dead)
+static json_t *describe_dead(const cg_catalog_t *catalog, const json_t *dead)
 {
     json_t *rows = json_array();
     json_t *last = NULL;
@@ -158,6 +161,7 @@ static json_t *describe_dead(const json_t *dead)
                                 cg_target_label(cg_config_target(&config)), "selector",
                                 cg_isel_name(config.isel), "cause", cg_json_string(one, "message"),
                                 "levels", last ? json_object_get(last, "levels") : json_null());
+        cg_with_revision(row, cg_catalog_revision(catalog, config.build));
         if (json_equal(row, last)) {
             json_decref(row);
         } else {
@@ -177,7 +181,7 @@ static json_t *describe_matrix(const cg_backend_survey_t *survey)
         json_pack("{s[] s[] s[] s[] s[] sf sI so}", "targets", "levels", "selectors", "pipelines",
                   "options", "timeout_seconds", (double)cg_json_int(sweep, "cpu_ms") / 1000,
                   "memory_bytes", (json_int_t)cg_json_int(sweep, "memory_mb") << 20, "dead",
-                  describe_dead(json_object_get(sweep, "dead")));
+                  describe_dead(catalog, json_object_get(sweep, "dead")));
     const GArray *shared = catalog->sweep->configs;
     for (guint i = 0; i < shared->len; i++)
         add_to_matrix(matrix, cg_catalog_config(catalog, g_array_index(shared, guint32, i)));

@@ -12,7 +12,7 @@ enum {
 
 static gboolean is_same_row(const cg_square_t *a, const cg_square_t *b)
 {
-    return a->llvm == b->llvm && a->target == b->target && a->isel == b->isel;
+    return cg_llvm_equal(a->llvm, b->llvm) && a->target == b->target && a->isel == b->isel;
 }
 
 static gboolean is_pipeline(const char *level)
@@ -24,9 +24,12 @@ static void add_square(json_t *grid, const cg_square_t *square, gboolean starts_
 {
     json_t *rows = json_object_get(grid, "rows");
     if (starts_row)
-        json_array_append_new(rows, json_pack("{ss so ss s{}}", "llvm", square->llvm, "target",
-                                              cg_json_text(cg_target_label(square->target)),
-                                              "selector", cg_isel_name(square->isel), "levels"));
+        json_array_append_new(
+            rows,
+            cg_with_revision(json_pack("{ss so ss s{}}", "llvm", square->llvm.version, "target",
+                                       cg_json_text(cg_target_label(square->target)), "selector",
+                                       cg_isel_name(square->isel), "levels"),
+                             square->llvm.revision));
     json_t *row = json_array_get(rows, json_array_size(rows) - 1);
     json_object_set_new(json_object_get(row, "levels"), square->level,
                         json_pack("{si si si}", "hit", (int)square->hit, "passed",

@@ -113,12 +113,14 @@ static void survey_time(cg_corpus_survey_t *survey, const cg_module_t *module)
     if (seconds <= json_number_value(json_object_get(last, "seconds")))
         return;
     const cg_config_t *config = cg_catalog_config(survey->catalog, module->row->slowest_config);
-    json_array_append_new(survey->slowest,
-                          json_pack("{so sI sf ss so so}", "module", cg_json_text(module->name),
-                                    "bytes", (json_int_t)module->size, "seconds", seconds, "llvm",
-                                    config->llvm, "target",
-                                    cg_json_text(cg_target_label(cg_config_target(config))),
-                                    "level", cg_json_text(cg_config_level(config))));
+    json_array_append_new(
+        survey->slowest,
+        cg_with_revision(json_pack("{so sI sf ss so so}", "module", cg_json_text(module->name),
+                                   "bytes", (json_int_t)module->size, "seconds", seconds, "llvm",
+                                   config->llvm, "target",
+                                   cg_json_text(cg_target_label(cg_config_target(config))), "level",
+                                   cg_json_text(cg_config_level(config))),
+                         cg_catalog_revision(survey->catalog, config->build)));
     cg_sort_by(survey->slowest, "seconds");
     json_array_remove(survey->slowest, SLOWEST_KEPT);
 }

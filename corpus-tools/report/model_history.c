@@ -52,7 +52,7 @@ json_t *cg_report_baseline(const cg_catalog_t *catalog, const char *since, GErro
     return NULL;
 }
 
-static json_t *describe_record(const json_t *record)
+static json_t *describe_record(const cg_catalog_t *catalog, const json_t *record)
 {
     static const char *const copied[] = {"sweep", "started", "seconds", "modules", "jobs"};
     static const char *const counted[] = {"new", "regressed", "fixed"};
@@ -60,6 +60,7 @@ static json_t *describe_record(const json_t *record)
     for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
         json_object_set(row, copied[i], json_object_get(record, copied[i]));
     json_object_set(row, "llvm", json_object_get(record, "versions"));
+    json_object_set_new(row, "revisions", cg_record_revisions(catalog, record));
     cg_set_text(row, "state",
                 json_is_true(json_object_get(record, "complete")) ? "complete" : "partial");
     guint64 failed = 0;
@@ -79,7 +80,7 @@ json_t *cg_model_trends(const cg_catalog_t *catalog)
 {
     json_t *rows = json_array();
     for (size_t i = 0; i < json_array_size(catalog->history); i++)
-        json_array_append_new(rows, describe_record(json_array_get(catalog->history, i)));
+        json_array_append_new(rows, describe_record(catalog, json_array_get(catalog->history, i)));
     return rows;
 }
 
@@ -114,7 +115,7 @@ json_t *cg_model_changes(const cg_catalog_t *catalog, const json_t *baseline)
         cg_side_t from = cg_side_of_record(baseline);
         cg_side_t to = cg_side_of_record(record);
         changes = cg_changes(catalog, &from, &to);
-        json_object_set_new(model, "since", describe_record(baseline));
+        json_object_set_new(model, "since", describe_record(catalog, baseline));
         json_object_set_new(model, "same_llvm",
                             json_boolean(json_equal(json_object_get(baseline, "builds"),
                                                     json_object_get(record, "builds"))));

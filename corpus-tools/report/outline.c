@@ -54,7 +54,7 @@ void cg_outline_body(GString *out, const cg_style_t *style, const json_t *report
 char *cg_outline_title(const json_t *report)
 {
     const json_t *sweep = json_object_get(report, "sweep");
-    g_autofree char *llvm = cg_phrase_list(json_object_get(sweep, "llvm"), CG_LIST_ITEMS_MAX);
+    g_autofree char *llvm = cg_phrase_llvm(sweep, "llvm", CG_LIST_ITEMS_MAX);
     return g_strdup_printf("Sweep %d on LLVM %s", (int)cg_json_int(sweep, "number"), llvm);
 }
 

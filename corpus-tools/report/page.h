@@ -9,6 +9,7 @@ typedef enum {
     CG_SHOW_NAME, /* the same, of files or targets */
     CG_SHOW_LINK, /* the same, leading to the row's "link" */
     CG_SHOW_BUG,  /* a bug's id */
+    CG_SHOW_LLVM, /* a version or several, with the row's "revision" or "revisions" */
     CG_SHOW_DATE,
     /* From here on they align to the right. */
     CG_SHOW_COUNT,

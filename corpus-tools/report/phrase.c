@@ -27,6 +27,24 @@ char *cg_phrase_list(const json_t *value, size_t most)
     return g_string_free(out, FALSE);
 }
 
+static const char *label_of(const json_t *object, const char *version_key, const char *revision_key)
+{
+    return cg_llvm_label(
+        (cg_llvm_t){cg_json_string(object, version_key), cg_json_string(object, revision_key)});
+}
+
+char *cg_phrase_llvm(const json_t *object, const char *key, size_t most)
+{
+    const json_t *versions = json_object_get(object, key);
+    if (!json_is_array(versions))
+        return g_strdup(label_of(object, key, "revision"));
+    g_autoptr(json_t) labels = json_array();
+    for (size_t i = 0; i < json_array_size(versions); i++)
+        json_array_append_new(labels, json_string(cg_llvm_label_at(
+                                          versions, json_object_get(object, "revisions"), i)));
+    return cg_phrase_list(labels, most);
+}
+
 char *cg_phrase_date(gint64 seconds)
 {
     g_autoptr(GDateTime) date = g_date_time_new_from_unix_local(seconds);
@@ -71,6 +89,8 @@ char *cg_phrase_cell(const cg_column_t *column, const json_t *row)
     if (!value)
         return g_strdup("-");
     switch (column->show) {
+    case CG_SHOW_LLVM:
+        return cg_phrase_llvm(row, column->key, CELL_ITEMS_MAX);
     case CG_SHOW_DATE:
         return cg_phrase_date(json_integer_value(value));
     case CG_SHOW_COUNT:
@@ -99,9 +119,12 @@ static gboolean tells_nothing(const cg_column_t *column, const json_t *rows)
     gboolean is_llvm = g_str_equal(column->key, "llvm");
     if (!is_llvm && !g_str_equal(column->key, "selector"))
         return FALSE;
-    const char *usual = is_llvm ? cg_json_string(json_array_get(rows, 0), "llvm") : "default";
+    const char *usual = is_llvm ? label_of(json_array_get(rows, 0), "llvm", "revision") : "default";
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        if (!g_str_equal(cg_json_string(json_array_get(rows, i), column->key), usual))
+        const json_t *row = json_array_get(rows, i);
+        if (!g_str_equal(is_llvm ? label_of(row, "llvm", "revision")
+                                 : cg_json_string(row, "selector"),
+                         usual))
             return FALSE;
     }
     return TRUE;
@@ -130,7 +153,7 @@ cg_column_t *cg_columns_with_levels(const cg_column_t *before, const json_t *lev
 
 cg_column_t *cg_grid_columns(const json_t *grid)
 {
-    static const cg_column_t names[] = {{"LLVM", "llvm", CG_SHOW_TEXT},
+    static const cg_column_t names[] = {{"LLVM", "llvm", CG_SHOW_LLVM},
                                         {"Target", "target", CG_SHOW_NAME},
                                         {"Selector", "selector", CG_SHOW_TEXT},
                                         {0}};
@@ -159,11 +182,17 @@ static char *phrase_status(const json_t *bug)
     if (cg_json_int(bug, "first_sweep"))
         g_string_append_printf(out, "; first seen in sweep %d",
                                (int)cg_json_int(bug, "first_sweep"));
-    g_autofree char *versions = cg_phrase_list(json_object_get(bug, "versions"), FACT_ITEMS_MAX);
+    const json_t *builds = json_object_get(bug, "builds");
+    g_autoptr(json_t) labels = json_array();
+    for (size_t i = 0; i < json_array_size(builds); i++)
+        json_array_append_new(
+            labels, json_string(label_of(json_array_get(builds, i), "version", "revision")));
+    g_autofree char *versions = cg_phrase_list(labels, FACT_ITEMS_MAX);
     if (*versions)
         g_string_append_printf(out, "; fails on LLVM %s", versions);
     if (*cg_json_string(bug, "fixed_version"))
-        g_string_append_printf(out, "; passed on %s", cg_json_string(bug, "fixed_version"));
+        g_string_append_printf(out, "; passed on %s",
+                               label_of(bug, "fixed_version", "fixed_revision"));
     return g_string_free(out, FALSE);
 }
 

@@ -10,6 +10,9 @@ char *cg_phrase_counted(const json_t *object, const char *key, const char *noun)
 /* A string, or the first MOST of an array of strings and how many are left. */
 char *cg_phrase_list(const json_t *value, size_t most);
 
+/* The same for the LLVM versions at KEY, each with its revision from "revision" or "revisions". */
+char *cg_phrase_llvm(const json_t *object, const char *key, size_t most);
+
 char *cg_phrase_date(gint64 seconds);
 
 /* What ROW holds in COLUMN: borrowed, and possibly NULL. */

@@ -63,7 +63,22 @@ static void write_value(GString *out, const json_t *value)
     g_string_append_printf(out, " %.15g\n", json_is_true(value) ? 1 : json_number_value(value));
 }
 
-static void write_row(GString *out, const struct metric *metric, const json_t *row)
+static gboolean has_two_revisions(const json_t *builds, const char *version)
+{
+    const char *first = NULL;
+    for (size_t i = 0; i < json_array_size(builds); i++) {
+        const json_t *build = json_array_get(builds, i);
+        if (!g_str_equal(cg_json_string(build, "version"), version))
+            continue;
+        if (first && !g_str_equal(first, cg_json_string(build, "revision")))
+            return TRUE;
+        first = cg_json_string(build, "revision");
+    }
+    return FALSE;
+}
+
+static void write_row(GString *out, const struct metric *metric, const json_t *row,
+                      const json_t *builds)
 {
     g_string_append_printf(out, "cgsweep_%s", metric->name);
     for (const char *const *label = metric->labels; *label; label++) {
@@ -72,11 +87,16 @@ static void write_row(GString *out, const struct metric *metric, const json_t *r
         write_label(out, label == metric->labels ? "{" : ",", *label,
                     json_is_boolean(member) ? flag : cg_json_string(row, *label));
     }
+    /* A revision would begin a new series each night, so a measure has it only to stay unique. */
+    if (*cg_json_string(row, "revision") &&
+        (!metric->value || has_two_revisions(builds, cg_json_string(row, "llvm"))))
+        write_label(out, ",", "revision", cg_json_string(row, "revision"));
     g_string_append_c(out, '}');
     write_value(out, metric->value ? json_object_get(row, metric->value) : json_true());
 }
 
-static void write_metric(GString *out, const struct metric *metric, json_t *source)
+static void write_metric(GString *out, const struct metric *metric, json_t *source,
+                         const json_t *builds)
 {
     g_string_append_printf(out, "# HELP cgsweep_%s %s\n# TYPE cgsweep_%s gauge\n", metric->name,
                            metric->help, metric->name);
@@ -85,7 +105,7 @@ static void write_metric(GString *out, const struct metric *metric, json_t *sour
         write_value(out, source);
     }
     for (size_t i = 0; i < json_array_size(source); i++)
-        write_row(out, metric, json_array_get(source, i));
+        write_row(out, metric, json_array_get(source, i), builds);
     const char *name;
     json_t *value;
     json_object_foreach (source, name, value) {
@@ -100,6 +120,7 @@ void cg_write_prometheus(GString *out, const json_t *report)
     for (const struct metric *metric = metrics; metric < metrics + G_N_ELEMENTS(metrics);
          metric++) {
         const json_t *part = metric->part ? json_object_get(report, metric->part) : report;
-        write_metric(out, metric, json_object_get(part, metric->key));
+        write_metric(out, metric, json_object_get(part, metric->key),
+                     json_object_get(report, "llvm"));
     }
 }

@@ -75,7 +75,7 @@ static json_t *read_summaries(const char *folder, GError **error)
 static gboolean write_index(const char *folder, GError **error)
 {
     static const cg_column_t columns[] = {{"Report", "name", CG_SHOW_LINK},
-                                          {"LLVM", "llvm", CG_SHOW_TEXT},
+                                          {"LLVM", "llvm", CG_SHOW_LLVM},
                                           {"State", "state", CG_SHOW_TEXT},
                                           {"New", "new", CG_SHOW_COUNT},
                                           {"Fixed", "fixed", CG_SHOW_COUNT},

@@ -26,8 +26,8 @@ static void compare_sweeps(const cg_page_t *page, const json_t *since)
     const json_t *trends = cg_page_part(page, "trends");
     const json_t *now = json_array_get(trends, json_array_size(trends) - 1);
     g_autofree char *date = cg_phrase_date(cg_json_int(since, "started"));
-    g_autofree char *old_llvm = cg_phrase_list(json_object_get(since, "llvm"), CG_LIST_ITEMS_MAX);
-    g_autofree char *new_llvm = cg_phrase_list(json_object_get(now, "llvm"), CG_LIST_ITEMS_MAX);
+    g_autofree char *old_llvm = cg_phrase_llvm(since, "llvm", CG_LIST_ITEMS_MAX);
+    g_autofree char *new_llvm = cg_phrase_llvm(now, "llvm", CG_LIST_ITEMS_MAX);
     g_autofree char *old_size = cg_text_count((guint64)cg_json_int(since, "modules"));
     g_autofree char *new_size = cg_phrase_counted(now, "modules", "module");
     g_autofree char *llvm =

@@ -8,7 +8,7 @@ enum {
 
 static void show_heat_map(const cg_page_t *page, const json_t *backends)
 {
-    static const cg_column_t before[] = {{"LLVM", "llvm", CG_SHOW_TEXT},
+    static const cg_column_t before[] = {{"LLVM", "llvm", CG_SHOW_LLVM},
                                          {"Target", "target", CG_SHOW_NAME},
                                          {"Selector", "selector", CG_SHOW_TEXT},
                                          {"Bugs", "bugs", CG_SHOW_COUNT},

@@ -6,7 +6,7 @@ void cg_section_trends(const cg_page_t *page)
 {
     static const cg_column_t columns[] = {{"Sweep", "sweep", CG_SHOW_COUNT},
                                           {"Started", "started", CG_SHOW_DATE},
-                                          {"LLVM", "llvm", CG_SHOW_TEXT},
+                                          {"LLVM", "llvm", CG_SHOW_LLVM},
                                           {"State", "state", CG_SHOW_TEXT},
                                           {"Modules", "modules", CG_SHOW_COUNT},
                                           {"Jobs", "jobs", CG_SHOW_COUNT},
@@ -67,11 +67,11 @@ static void show_counts(const cg_page_t *page, const char *heading, const char *
 void cg_section_sweep(const cg_page_t *page)
 {
     static const cg_column_t builds[] = {
-        {"LLVM", "version", CG_SHOW_TEXT},    {"Assertions", "assertions", CG_SHOW_TEXT},
+        {"LLVM", "version", CG_SHOW_LLVM},    {"Assertions", "assertions", CG_SHOW_TEXT},
         {"Symbols", "symbols", CG_SHOW_TEXT}, {"Build", "build", CG_SHOW_NAME},
         {"Tools", "tools", CG_SHOW_NAME},     {0}};
     static const cg_column_t dead[] = {
-        {"LLVM", "llvm", CG_SHOW_TEXT},         {"Target", "target", CG_SHOW_NAME},
+        {"LLVM", "llvm", CG_SHOW_LLVM},         {"Target", "target", CG_SHOW_NAME},
         {"Selector", "selector", CG_SHOW_TEXT}, {"Levels", "levels", CG_SHOW_TEXT},
         {"Cause", "cause", CG_SHOW_TEXT},       {0}};
     const json_t *totals = cg_page_part(page, "totals");

@@ -40,8 +40,8 @@ static void test_life_of_a_bug(void)
     assert_changes("new/llvm ");
     g_assert_cmpuint(SWEEP("22", {"a", .text = ALPHA}), ==, 0);
     g_assert_cmpstr(status_of(ALPHA), ==, "open");
-    g_assert_cmpstr(bug_of(ALPHA, NULL)->first_version, ==, "16");
-    g_assert_cmpstr(bug_of(ALPHA, NULL)->last_version, ==, "22");
+    g_assert_cmpstr(bug_of(ALPHA, NULL)->first.version, ==, "16");
+    g_assert_cmpstr(bug_of(ALPHA, NULL)->last.version, ==, "22");
 }
 
 static void test_absent_is_not_fixed(void)
@@ -53,7 +53,7 @@ static void test_absent_is_not_fixed(void)
     answer(replays, "a", "{\"result\":\"same\",\"text\":\"LLVM ERROR: alpha went wrong\"}");
     SWEEP("22", {.module = "c"});
     g_assert_cmpstr(status_of(ALPHA), ==, "open");
-    g_assert_cmpstr(bug_of(ALPHA, NULL)->last_version, ==, "22");
+    g_assert_cmpstr(bug_of(ALPHA, NULL)->last.version, ==, "22");
     g_assert_cmpstr(status_of(BETA), ==, "open");
     assert_changes("unknown/unknown ");
 }
@@ -75,7 +75,7 @@ static void test_changed_look(void)
     const cg_bug_t *bug = bug_of(BETA, NULL);
     g_assert_true(bug->was == bug_of(ALPHA, NULL));
     g_assert_cmpstr(bug->url, ==, "https://example.org/1");
-    g_assert_cmpstr(bug->first_version, ==, "16");
+    g_assert_cmpstr(bug->first.version, ==, "16");
     assert_changes("changed/llvm ");
 
     answer(replays, "a", "{\"result\":\"unknown\"}");
@@ -142,7 +142,7 @@ static void test_back_and_fixed_in_one_sweep(void)
     SWEEP("15 16", {"a", .text = ALPHA, .llvm = "15"}, {"a", .llvm = "16"});
     for (guint round = 0; round < 3; round++) {
         SWEEP("19 22", {"a", .text = ALPHA, .llvm = "19"}, {"a", .llvm = "22"});
-        g_assert_cmpstr(bug_of(ALPHA, NULL)->fixed_version, ==, "22");
+        g_assert_cmpstr(bug_of(ALPHA, NULL)->fixed.version, ==, "22");
         g_assert_cmpuint(fixes_counted(), ==, 2);
     }
 }
@@ -153,7 +153,7 @@ static void test_loop_meets_the_other_limit(void)
     SWEEP("16", {"a", .text = HANG}, {"b", .text = GROWTH});
     SWEEP("19", {"b", .text = GROWTH});
     g_assert_null(bug_of(HANG, NULL)->became);
-    g_assert_cmpstr(bug_of(HANG, NULL)->last_version, ==, "19");
+    g_assert_cmpstr(bug_of(HANG, NULL)->last.version, ==, "19");
 
     use_new_state();
     SWEEP("16", {"a", .text = HANG});
