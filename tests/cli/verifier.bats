@@ -43,9 +43,9 @@ sweep_both_ways() {
     cgcorpus show "$PLAIN" | grep "with it, this shows as $VERIFIED"
     cgcorpus show "$VERIFIED" | grep "without it, this shows as $PLAIN"
     for format in text markdown junit html; do
-        cgcorpus report --format "$format" >report
-        grep -q "$VERIFIED with the verifier" report
-        grep -q "$PLAIN without the verifier" report
+        cgcorpus report --format "$format" >written
+        grep -q "$VERIFIED with the verifier" written
+        grep -q "$PLAIN without the verifier" written
     done
 
     llc-19 -mtriple=ve -O0 spill.ll -o /dev/null 2>crash.txt || true
