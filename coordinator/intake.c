@@ -223,7 +223,8 @@ static void add_unknown(cg_sweep_run_t *run, const GArray *configs, const cg_row
         guint32 number = g_array_index(configs, guint32, i);
         const cg_cell_t *cell = cg_row_find(row, number);
         run->tally.jobs++;
-        if (cell && cg_cell_is_reusable(cell, run->limits)) {
+        if (cell && cg_cell_is_reusable(cell, run->limits) &&
+            cg_engines_accept(run->engines, cell)) {
             run->tally.jobs_reused++;
             cg_run_sight(run, cell);
         } else {

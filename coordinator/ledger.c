@@ -259,6 +259,11 @@ gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error)
     return TRUE;
 }
 
+void cg_ledger_announce(cg_ledger_t *ledger, cg_news_t news)
+{
+    g_array_append_val(ledger->news, news);
+}
+
 const GArray *cg_ledger_news(const cg_ledger_t *ledger)
 {
     return ledger->news;

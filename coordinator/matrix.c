@@ -7,6 +7,7 @@
 #include "proto/paths.h"
 #include "proto/pattern.h"
 #include "proto/text.h"
+#include "worker/exec/engine.h"
 
 enum {
     PROBE_THREADS_MAX = 8,
@@ -21,15 +22,31 @@ struct probing {
     gint next;
 };
 
-static gboolean find_toolchains(const cg_settings_t *settings, GArray *toolchains, GError **error)
+/* A build whose llc works is never refused: what a runner cannot do, the tools do. */
+static gboolean check_library(cg_toolchain_t *toolchain, cg_limits_t limits, GError **error)
+{
+    const char *trouble;
+    if (!cg_engine_check(toolchain, limits, &trouble, error))
+        return FALSE;
+    if (trouble)
+        cg_toolchain_use_tools(toolchain, trouble);
+    return TRUE;
+}
+
+static gboolean find_toolchains(const cg_settings_t *settings, cg_limits_t limits,
+                                GArray *toolchains, GError **error)
 {
     g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
     g_autofree char *cache = g_build_filename(state, CG_TOOLCHAIN_CACHE, NULL);
     g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
     const char *const *spec = cg_settings_list(settings, "llvm");
+    gboolean only_tools = g_str_equal(cg_settings_get(settings, "engine"), "tools");
     do {
         cg_toolchain_t toolchain;
-        if (!cg_toolchain_find(*spec, cache, &toolchain, error))
+        if (!cg_toolchain_find(*spec, only_tools ? NULL : cache, &toolchain, error))
+            return FALSE;
+        toolchain.library = only_tools ? "" : toolchain.library;
+        if (!check_library(&toolchain, limits, error))
             return FALSE;
         if (g_hash_table_add(builds, (char *)toolchain.build))
             g_array_append_val(toolchains, toolchain);
@@ -207,7 +224,7 @@ cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, cg_limits_t limits, gu
     matrix->dead = g_array_new(FALSE, FALSE, sizeof(cg_dead_t));
     g_array_set_clear_func(matrix->dead, clear_dead);
     matrix->as_written = cg_settings_switch(settings, "as-written");
-    if (!find_toolchains(settings, matrix->toolchains, error))
+    if (!find_toolchains(settings, limits, matrix->toolchains, error))
         return NULL;
     g_autoptr(GArray) candidates = cg_candidates(settings, matrix->toolchains, error);
     for (guint i = 0; candidates && i < matrix->toolchains->len; i++) {

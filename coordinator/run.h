@@ -1,6 +1,7 @@
 /* run.h - one process's attempt at a sweep: the parts that work together, and its record. */
 #pragma once
 
+#include "coordinator/engines.h"
 #include "coordinator/grid.h"
 #include "coordinator/ledger.h"
 #include "coordinator/matrix.h"
@@ -17,12 +18,13 @@ typedef struct {
     cg_grid_t *grid;
     cg_store_t *store; /* NULL in a dry run */
     cg_ledger_t *ledger;
+    cg_engines_t *engines;
     cg_scheduler_t *scheduler;
     GArray *configs;        /* of guint32: the numbers of the matrix */
     GHashTable *config_set; /* the same */
     cg_limits_t limits;
     guint part, parts;
-    gboolean is_forced, has_own_configs;
+    gboolean is_forced, has_own_configs, only_tools;
 
     char *identity;
     json_t *description; /* the sweep's document */

@@ -37,6 +37,11 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
     if (condition && !g_str_equal(condition, "new"))
         return cg_fail(error, CG_ERROR_USAGE, "--fail-on: '%s' is unknown; there is 'new'",
                        condition);
+    const char *engine = cg_settings_get(settings, "engine");
+    setup->run.only_tools = g_str_equal(engine, "tools");
+    if (!setup->run.only_tools && !g_str_equal(engine, "fast"))
+        return cg_fail(error, CG_ERROR_USAGE,
+                       "--engine: '%s' is unknown; there are 'fast' and 'tools'", engine);
     setup->fails_on_new = condition != NULL;
     setup->is_dry = cg_settings_switch(settings, "dry-run");
     setup->roots =
@@ -48,10 +53,24 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
     plan->slots = cg_link_is_launched() ? 1 : g_get_num_processors();
     return cg_settings_limits(settings, &setup->run.limits, error) &&
            cg_settings_count(settings, "jobs", 1, SLOTS_MAX, &plan->slots, error) &&
+           cg_settings_count(settings, "seed", 0, G_MAXUINT32, &plan->seed, error) &&
            cg_settings_size(settings, "node-memory", &plan->node_memory, error) &&
            cg_settings_seconds(settings, "time-limit", &setup->time_limit, error) &&
            cg_settings_seconds(settings, "lease", &setup->lease, error) &&
            read_part(&setup->run, cg_settings_get(settings, "part"), error);
+}
+
+static void allow_for_slow_builds(cg_setup_t *setup)
+{
+    guint slowness = 1;
+    for (guint i = 0; i < setup->matrix->toolchains->len; i++)
+        slowness =
+            MAX(slowness, g_array_index(setup->matrix->toolchains, cg_toolchain_t, i).slowness);
+    if (slowness == 1 || cg_settings_given(setup->settings, "timeout"))
+        return;
+    setup->run.limits.cpu_ms *= slowness;
+    cg_note("an unoptimized or sanitized LLVM is slow, so a job may take %u s (see --timeout)",
+            setup->run.limits.cpu_ms / 1000);
 }
 
 static gboolean number_matrix(cg_setup_t *setup, GError **error)
@@ -111,6 +130,8 @@ static json_t *describe_command(const cg_settings_t *settings)
         if (cg_settings_switch(settings, switches[i]))
             g_string_append_printf(command, " --%s", switches[i]);
     }
+    if (g_str_equal(cg_settings_get(settings, "engine"), "tools"))
+        g_string_append(command, " --engine tools");
     return cg_json_text(command->str);
 }
 
@@ -153,6 +174,8 @@ static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
     cg_put_number(question, plan->as_written);
     cg_put_number(question, setup->run.is_forced);
     cg_put_number(question, setup->run.parts);
+    if (setup->run.only_tools)
+        cg_put_string(question, "tools");
     cg_hash_t hash = cg_hash(question->data, question->len);
     return cg_hash_hex(&hash);
 }
@@ -202,7 +225,6 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
     setup->settings = settings;
     *run = (cg_sweep_run_t){
         .grid = grid,
-        .scheduler = cg_scheduler_new(1),
         .configs = g_array_new(FALSE, FALSE, sizeof(guint32)),
         .config_set = g_hash_table_new(NULL, NULL),
         .started_at = g_get_monotonic_time(),
@@ -211,6 +233,7 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
     cg_plan_t plan = {0};
     if (!read_settings(setup, &plan, error))
         return FALSE;
+    run->scheduler = cg_scheduler_new(plan.seed);
     g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
     setup->walk = cg_walk_new(setup->roots, state, error);
     if (setup->walk)
@@ -218,8 +241,11 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
     if (!setup->matrix || (!setup->is_dry && !open_store(setup, signal, error)))
         return FALSE;
     run->ledger = cg_ledger_new(run->store, error);
-    if (!run->ledger || !number_matrix(setup, error))
+    run->engines =
+        run->ledger ? cg_engines_new(run->store, run->ledger, run->only_tools, error) : NULL;
+    if (!run->engines || !number_matrix(setup, error))
         return FALSE;
+    allow_for_slow_builds(setup);
     cg_matrix_report_dead(setup->matrix);
     setup->spool = cg_spool_name(state);
     send_plan(setup, plan);
@@ -234,6 +260,7 @@ void cg_setup_clear(cg_setup_t *setup)
     g_free(setup->spool);
     g_clear_pointer(&setup->walk, cg_walk_free);
     g_clear_pointer(&setup->matrix, cg_matrix_free);
+    g_clear_pointer(&run->engines, cg_engines_free);
     g_clear_pointer(&run->ledger, cg_ledger_free);
     g_clear_pointer(&run->store, cg_store_close);
     g_clear_pointer(&run->scheduler, cg_scheduler_free);

@@ -27,7 +27,8 @@ static gboolean receive_shard(gpointer owner, gpointer subject, cg_message_t *an
 {
     cg_sweep_run_t *run = owner;
     GArray *shard = subject;
-    if (!cg_ledger_accept(run->ledger, answer, error))
+    if (!cg_ledger_accept(run->ledger, answer, error) ||
+        !cg_engines_observe(run->engines, answer, error))
         return FALSE;
     for (guint i = 0; i < answer->items->len; i++) {
         const cg_item_t *item = &g_array_index(answer->items, cg_item_t, i);

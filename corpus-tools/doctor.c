@@ -6,11 +6,10 @@
 #include "coordinator/store/server.h"
 #include "coordinator/store/store.h"
 #include "corpus-tools/command.h"
-#include "proto/backend.h"
 #include "proto/paths.h"
 #include "proto/targets.h"
 #include "proto/text.h"
-#include "worker/exec/executor.h"
+#include "worker/exec/engine.h"
 
 typedef enum {
     FINE,
@@ -50,31 +49,12 @@ static char *version_of(const char *program)
     return g_strndup(output, strcspn(output, "\n"));
 }
 
-/* A cross compiler may lack the backend of its default triple. */
-static const char *some_triple(const cg_toolchain_t *toolchain)
+/* NULL if llc compiles an empty function, else why not. */
+static char *try_llc(const doctor_t *doctor, const cg_toolchain_t *toolchain)
 {
-    g_auto(GStrv) names = g_strsplit(toolchain->architectures, " ", -1);
-    for (char **name = names; *name; name++) {
-        if (g_str_equal(cg_backend_of(*name), cg_backend_of(toolchain->host_triple)))
-            return toolchain->host_triple;
-    }
-    return g_intern_string(names[0] ? names[0] : "");
-}
-
-/* NULL if it compiles, else why not. */
-static char *try_compiling(const doctor_t *doctor, const cg_toolchain_t *toolchain, gboolean stock)
-{
-    static const char function[] = "define void @f() {\n  ret void\n}\n";
-    g_autoptr(GBytes) module = g_bytes_new_static(function, strlen(function));
-    g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
-    cg_config_t config = cg_config_blank();
-    config.triple = some_triple(toolchain);
-    config.opt = g_intern_static_string("2");
-    config.assembly = TRUE;
-    cg_job_t job = {.config = &config, .module = module, .limits = doctor->limits, .stock = stock};
     g_auto(cg_run_t) run = {0};
     g_autoptr(GError) error = NULL;
-    if (!cg_executor_run(executor, &job, &run, &error))
+    if (!cg_engine_try(toolchain, doctor->limits, TRUE, &run, &error))
         return g_strdup(error->message);
     if (run.outcome == CG_OK)
         return NULL;
@@ -85,24 +65,33 @@ static char *try_compiling(const doctor_t *doctor, const cg_toolchain_t *toolcha
 /* A fault in an LLVM that the sweep would not use is only a note. */
 static void check_toolchain(doctor_t *doctor, const cg_toolchain_t *toolchain, gboolean is_used)
 {
-    g_autofree char *name = g_strconcat("LLVM ", toolchain->version, NULL);
-    g_autofree char *by_llc = try_compiling(doctor, toolchain, TRUE);
-    g_autofree char *by_runner =
-        *toolchain->library && !by_llc ? try_compiling(doctor, toolchain, FALSE) : NULL;
-    if (by_llc || by_runner) {
-        say(doctor, is_used ? BROKEN : NOTE, name, "%s cannot compile an empty function: %s; %s",
-            by_llc ? "llc" : "the runner", by_llc ? by_llc : by_runner,
-            by_llc ? "check --memory and --timeout, or choose another --llvm"
-                   : "check --memory, or install cgsweep again");
+    g_autofree char *name = g_strconcat("LLVM ", cg_toolchain_label(toolchain), NULL);
+    g_autofree char *by_llc = try_llc(doctor, toolchain);
+    if (by_llc) {
+        say(doctor, is_used ? BROKEN : NOTE, name,
+            "llc cannot compile an empty function: %s; check --memory and --timeout, or choose "
+            "another --llvm",
+            by_llc);
+        return;
+    }
+    const char *trouble = NULL;
+    g_autoptr(GError) error = NULL;
+    if (!cg_engine_check(toolchain, doctor->limits, &trouble, &error)) {
+        say(doctor, is_used ? BROKEN : NOTE, name, "%s", error->message);
         return;
     }
     say(doctor, FINE, name, "%s: compiles %s, %s assertions%s", toolchain->tools,
-        *toolchain->library ? "on the fast path" : "through llc",
+        *toolchain->library && !trouble ? "on the fast path" : "through llc",
         toolchain->assertions ? "with" : "no", is_used ? " (in use)" : "");
-    if (is_used && !*toolchain->library)
+    if (trouble || (is_used && !*toolchain->library))
+        say(doctor, NOTE, name, "llc is several times slower; %s",
+            trouble ? trouble
+                    : "the fast path needs a real llc with its libraries, without sanitizers");
+    if (is_used && toolchain->slowness > 1)
         say(doctor, NOTE, name,
-            "llc is several times slower; the fast path needs a real llc with its libraries, "
-            "without sanitizers");
+            "an unoptimized or sanitized build is slow, so the default time limit is %u times "
+            "longer",
+            toolchain->slowness);
     if (is_used && !toolchain->assertions)
         say(doctor, NOTE, name,
             "most bugs show only as assertions; build LLVM with -DLLVM_ENABLE_ASSERTIONS=ON and "

@@ -37,7 +37,7 @@ _cgsweep_values() {
     --llvm:*) compgen -c llc- | sed -nE 's/^llc-(1[5-9]|[2-9][0-9])$/\1/p' ;;
     --target:*) _cgsweep_targets ;;
     --merge:*) _cgsweep_bugs ;;
-    *:[[:lower:]]*) echo "$2" ;;
+    *:[[:lower:]]*) tr '|' '\n' <<<"$2" ;;
     *:LIST) _cgsweep_choices "$3" | while read -r; do echo "${word%"${word##*,}"}$REPLY"; done ;;
     *) _cgsweep_choices "$3" ;;
     esac

@@ -15,13 +15,14 @@ static const char *unescaped(const json_t *object, const char *name)
 
 json_t *cg_plan_to_json(const cg_plan_t *plan)
 {
-    return json_pack(
-        "{so so sO sO sO sO sO sb sI sI sI sI sI}", "folder", escaped(plan->folder), "spool",
-        escaped(plan->spool), "roots", plan->roots, "toolchains", plan->toolchains, "target_tables",
-        plan->target_tables, "configs", plan->configs, "native", plan->native, "as_written",
-        plan->as_written, "cpu_ms", (json_int_t)plan->limits.cpu_ms, "memory_mb",
-        (json_int_t)plan->limits.memory_mb, "slots", (json_int_t)plan->slots, "node_memory",
-        (json_int_t)plan->node_memory, "heartbeat_ms", (json_int_t)plan->heartbeat_ms);
+    return json_pack("{so so sO sO sO sO sO sb sI sI sI sI sI sI}", "folder", escaped(plan->folder),
+                     "spool", escaped(plan->spool), "roots", plan->roots, "toolchains",
+                     plan->toolchains, "target_tables", plan->target_tables, "configs",
+                     plan->configs, "native", plan->native, "as_written", plan->as_written,
+                     "cpu_ms", (json_int_t)plan->limits.cpu_ms, "memory_mb",
+                     (json_int_t)plan->limits.memory_mb, "slots", (json_int_t)plan->slots,
+                     "node_memory", (json_int_t)plan->node_memory, "heartbeat_ms",
+                     (json_int_t)plan->heartbeat_ms, "seed", (json_int_t)plan->seed);
 }
 
 cg_plan_t cg_plan_from_json(const json_t *object)
@@ -40,5 +41,6 @@ cg_plan_t cg_plan_from_json(const json_t *object)
         .slots = (guint)cg_json_int(object, "slots"),
         .node_memory = (guint64)cg_json_int(object, "node_memory"),
         .heartbeat_ms = (guint)cg_json_int(object, "heartbeat_ms"),
+        .seed = (guint)cg_json_int(object, "seed"),
     };
 }

@@ -17,6 +17,7 @@ typedef struct {
     guint slots;         /* per rank */
     guint64 node_memory; /* 0 to go by what the node has */
     guint heartbeat_ms;
+    guint seed;
 } cg_plan_t;
 
 json_t *cg_plan_to_json(const cg_plan_t *plan);

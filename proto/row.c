@@ -16,7 +16,8 @@ enum {
     OUTCOME_MASK = 15,
     HAS_DETAIL = 16,
     IS_REPEATED = 32,
-    FOLLOWS_PREVIOUS = 64
+    FOLLOWS_PREVIOUS = 64,
+    SOURCE_SHIFT = 7
 };
 enum {
     REPEAT_MAX = 255
@@ -53,9 +54,10 @@ static void encode_cells(const cg_cell_t *cell, guint count, gboolean follows, G
 {
     gboolean detail =
         cell->reason || cell->dropped || cell->limit || cell->cut_short || cell->unmasked_count;
-    cg_put_number(out, RECORD_CELLS + (cell->outcome | (detail ? HAS_DETAIL : 0) |
-                                       (count > 1 ? IS_REPEATED : 0) |
-                                       (follows ? FOLLOWS_PREVIOUS : 0)));
+    cg_put_number(out,
+                  RECORD_CELLS + (cell->outcome | (detail ? HAS_DETAIL : 0) |
+                                  (count > 1 ? IS_REPEATED : 0) | (follows ? FOLLOWS_PREVIOUS : 0) |
+                                  cell->source << SOURCE_SHIFT));
     if (!follows)
         cg_put_number(out, cell->config);
     if (count > 1)
@@ -127,7 +129,7 @@ static void set_cell(GArray *cells, const cg_cell_t *cell)
 
 static void decode_cells(cg_reader_t *in, guint flags, guint32 *next_config, GArray *cells)
 {
-    cg_cell_t cell = {.outcome = flags & OUTCOME_MASK};
+    cg_cell_t cell = {.outcome = flags & OUTCOME_MASK, .source = flags >> SOURCE_SHIFT};
     in->failed |= cell.outcome >= CG_OUTCOMES;
     cell.config = flags & FOLLOWS_PREVIOUS ? *next_config : cg_get_at_most(in, G_MAXINT32);
     guint count = flags & IS_REPEATED ? cg_get_at_most(in, REPEAT_MAX) : 1;
@@ -168,7 +170,7 @@ gboolean cg_row_decode_since(cg_row_t *row, const void *data, size_t size, guint
     cg_reader_t in = cg_reader(data, size);
     guint32 next_config = 0;
     while (cg_reader_has_more(&in)) {
-        guint record = cg_get_at_most(&in, RECORD_CELLS + 2 * FOLLOWS_PREVIOUS - 1);
+        guint record = cg_get_at_most(&in, RECORD_CELLS + (CG_SOURCES << SOURCE_SHIFT) - 1);
         if (record == RECORD_COMPLAINT) {
             g_free(row->complaint);
             row->complaint = cg_get_string(&in);

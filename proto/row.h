@@ -12,6 +12,16 @@ enum {
     CG_UNMASK_MAX = 8
 };
 
+/* Where a result comes from. The numbers are stored. */
+typedef enum {
+    CG_SOURCE_UNKNOWN, /* stored under schema 1 */
+    CG_SOURCE_RUNNER,
+    CG_SOURCE_TOOLS,
+    CG_SOURCE_TOOLS_AGREE,    /* a runner passed it, and so did the tools */
+    CG_SOURCE_TOOLS_DISAGREE, /* a runner passed it; the result is the tools' */
+    CG_SOURCES
+} cg_source_t;
+
 /* The result of one job. */
 typedef struct {
     guint32 config;   /* number in the store, from 1 */
@@ -20,9 +30,11 @@ typedef struct {
     guint8 reason;    /* cg_reason_t: why invalid or skipped, or why functions were left out */
     guint8 cut_short; /* a timeout stopped early because it matched a known hang */
     guint8 unmasked_count;
-    guint32 dropped;                 /* functions left out by retargeting */
-    guint32 limit;                   /* for a timeout the limit in ms, for memory in MiB */
-    guint32 unmasked[CG_UNMASK_MAX]; /* further findings, behind the first crashing function */
+    guint32 source;  /* cg_source_t */
+    guint32 dropped; /* functions left out by retargeting */
+    guint32 limit;   /* for a timeout the limit in ms, for memory in MiB */
+    guint32
+        unmasked[CG_UNMASK_MAX]; /* further findings, behind the verifier or a crashing function */
 } cg_cell_t;
 
 typedef struct {

@@ -18,6 +18,12 @@ cg_news_t cg_news_of_hang(guint64 key, const cg_hash_t *module)
                        CG_NEWS_HANGS};
 }
 
+cg_news_t cg_news_of_move(guint32 config)
+{
+    /* The keys of findings are hashes, so the small numbers are free. */
+    return (cg_news_t){config, G_MAXUINT64, CG_NEWS_MOVED};
+}
+
 static void clear_item(gpointer data)
 {
     cg_item_t *item = data;

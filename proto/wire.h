@@ -6,7 +6,7 @@
 #include "proto/row.h"
 
 enum {
-    CG_WIRE_VERSION = 1
+    CG_WIRE_VERSION = 2
 };
 
 /* A shard that has taken this long starts no further module, and what is left goes to others. */
@@ -48,6 +48,7 @@ typedef struct {
 enum {
     CG_NEWS_HANGS = 1,    /* job after job has run into the time limit here */
     CG_NEWS_FINISHES = 2, /* a job that looked stuck here went on to finish */
+    CG_NEWS_MOVED = 4,    /* a configuration's jobs now go through the tools */
 };
 
 /* What one side knows of a finding. */
@@ -59,6 +60,9 @@ typedef struct {
 
 /* The news that MODULE has used up the whole time limit at the finding KEY. */
 cg_news_t cg_news_of_hang(guint64 key, const cg_hash_t *module);
+
+/* The news that the configuration with the number CONFIG has moved to the tools. */
+cg_news_t cg_news_of_move(guint32 config);
 
 /* Owns everything that it points to. */
 typedef struct {

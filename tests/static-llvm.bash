@@ -12,3 +12,19 @@ static_llvm() {
     done
     cp "$llvm/bin/llvm-config" "$tree/bin"
 }
+
+# hide_backends DIR BACKEND...: as in a real static build, where no backend exports a symbol. The
+# archives of all other backends go, to keep the link short, and so does llvm-config, which names them.
+hide_backends() {
+    local tree=$1 llvm=/usr/lib/llvm-19 backend archive
+    for backend in $("$llvm/bin/llvm-config" --targets-built); do
+        for archive in "$tree/lib/libLLVM$backend"{CodeGen,Desc,Info,AsmParser,Disassembler,Utils}.a; do
+            [ -L "$archive" ] || continue
+            rm "$archive"
+            [[ " ${*:2} " != *" $backend "* ]] ||
+                "$llvm/bin/llvm-objcopy" --wildcard --set-symbol-visibility='LLVMInitialize*=hidden' \
+                    "$llvm/lib/${archive##*/}" "$archive"
+        done
+    done
+    rm "$tree/bin/llvm-config"
+}

@@ -1,5 +1,7 @@
 #include "worker/job.h"
 
+#include <string.h>
+
 #include "proto/backend.h"
 #include "worker/evidence.h"
 
@@ -19,12 +21,19 @@ enum {
     SLOW_MS = 50
 };
 
+/* The tools also spend time on starting, so a job near the limit could not be compared. */
+enum {
+    RECHECKED_SHARE_OF_LIMIT = 4,
+    RECHECK_MIN_LIMIT_MS = 500
+};
+
 struct cg_jobs {
     const cg_entry_t *entry;
     cg_subject_t *subject;
     const char *fitted_for; /* the target and size level that FIT is for */
     cg_fit_t fit;
     guint64 passed_us, passed_count;
+    gboolean uses_tools; /* for the job at hand */
 };
 
 /* One compile. */
@@ -69,11 +78,17 @@ static const cg_fit_t *shared_fit(cg_jobs_t *jobs, const cg_config_t *config, GE
     return &jobs->fit;
 }
 
+static const cg_toolchain_t *toolchain_of(const cg_jobs_t *jobs)
+{
+    return cg_executor_toolchain(cg_slot_executor(jobs->subject->slot, jobs->subject->build));
+}
+
 static guint32 suspect_ms(const cg_jobs_t *jobs)
 {
     guint64 usual_ms = jobs->passed_count ? jobs->passed_us / jobs->passed_count / 1000 : 0;
-    usual_ms = MAX(usual_ms, jobs->entry->size / BYTES_PER_MS);
-    return (guint32)CLAMP(usual_ms * SUSPECT_FACTOR, SUSPECT_MIN_MS, G_MAXINT32);
+    guint64 slowness = toolchain_of(jobs)->slowness;
+    usual_ms = MAX(usual_ms, jobs->entry->size * slowness / BYTES_PER_MS);
+    return (guint32)CLAMP(usual_ms * SUSPECT_FACTOR, SUSPECT_MIN_MS * slowness, G_MAXINT32);
 }
 
 static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
@@ -89,13 +104,26 @@ static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
     return has_evidence && (news.flags | cg_site_news(slot->site, own).flags) == CG_NEWS_HANGS;
 }
 
+/* The coordinator tells the user, once for all ranks. */
+static void mention_declined(cg_message_t *answer, const cg_config_t *config, const char *reason)
+{
+    if (!answer->details)
+        answer->details = json_pack("{s{}}", "declined");
+    g_autofree char *text =
+        g_strdup_printf("LLVM %s, %s: %s", config->llvm, cg_backend_of(config->triple), reason);
+    json_object_set_new(json_object_get(answer->details, "declined"), text, json_true());
+}
+
 /* Compiles MODULE. After a failure, *FINDING is its place in ANSWER's news. */
 static gboolean compile(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module,
                         cg_message_t *answer, cg_run_t *run, guint32 *finding, GError **error)
 {
     cg_subject_t *subject = jobs->subject;
     struct attempt attempt = {{jobs->entry, subject, config, module}, 0};
-    cg_job_t job = {.config = config, .module = module, .limits = subject->slot->site->plan.limits};
+    cg_job_t job = {.config = config,
+                    .module = module,
+                    .limits = subject->slot->site->plan.limits,
+                    .stock = jobs->uses_tools};
     /* A sample's key needs the module's index, and the runner is too busy then to print it. */
     if (subject->commands) {
         job.suspect_ms = suspect_ms(jobs);
@@ -105,6 +133,10 @@ static gboolean compile(cg_jobs_t *jobs, const cg_config_t *config, GBytes *modu
     if (!cg_slot_run(subject->slot, subject->build, &job, run, error))
         return FALSE;
     answer->cpu_us += run->cpu_us;
+    if (!run->by_tools)
+        cg_recheck_earn(subject->slot->recheck, run->cpu_us);
+    if (run->declined)
+        mention_declined(answer, config, run->declined);
     if (attempt.suspected && run->outcome != CG_TIMEOUT && run->outcome != CG_MEMORY)
         cg_evidence_mention(answer, attempt.suspected, CG_NEWS_FINISHES);
     if (run->outcome == CG_OK || run->outcome == CG_SKIPPED)
@@ -137,8 +169,31 @@ static void add_unmasked(cg_cell_t *cell, guint32 finding)
         if (cell->unmasked[i] == finding)
             return;
     }
-    if (finding && finding != cell->finding)
+    if (finding && finding != cell->finding && cell->unmasked_count < CG_UNMASK_MAX)
         cell->unmasked[cell->unmasked_count++] = finding;
+}
+
+static gboolean is_in_verifier(const cg_run_t *run)
+{
+    return run->outcome == CG_VERIFIER ||
+           (run->signature && strstr(run->text, "Running pass 'Verify generated machine code'"));
+}
+
+/* The verifier stops a compile before the crash that users, who run without it, would report. */
+static gboolean unmask_verifier(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module,
+                                const cg_run_t *run, cg_cell_t *cell, cg_message_t *answer,
+                                GError **error)
+{
+    if (!config->verify || config->raw || !is_in_verifier(run))
+        return TRUE;
+    cg_config_t unverified = *config;
+    unverified.verify = FALSE;
+    g_auto(cg_run_t) behind = {0};
+    guint32 finding = 0;
+    if (!compile(jobs, &unverified, module, answer, &behind, &finding, error))
+        return FALSE;
+    add_unmasked(cell, finding);
+    return TRUE;
 }
 
 /* RUN is the job's failure, and is used up. */
@@ -161,6 +216,8 @@ static gboolean unmask(cg_jobs_t *jobs, const cg_config_t *config, cg_run_t *run
         if (!compile(jobs, config, text, answer, run, &finding, error))
             return FALSE;
         add_unmasked(cell, finding);
+        if (!unmask_verifier(jobs, config, text, run, cell, answer, error))
+            return FALSE;
     }
     return TRUE;
 }
@@ -229,13 +286,45 @@ static void record(cg_jobs_t *jobs, const cg_run_t *run, cg_cell_t *cell, cg_row
         row->complaint = cg_complaint_in(run->text);
 }
 
+/* If the job that a runner passed in RUN is in the sample, the tools compile it too. If they fail,
+ * their result replaces the runner's. */
+static gboolean recheck(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module, cg_run_t *run,
+                        cg_cell_t *cell, cg_message_t *answer, GError **error)
+{
+    cg_slot_t *slot = jobs->subject->slot;
+    guint32 limit_ms = slot->site->plan.limits.cpu_ms;
+    if (run->outcome != CG_OK || run->by_tools || limit_ms < RECHECK_MIN_LIMIT_MS ||
+        run->cpu_us / 1000 > limit_ms / RECHECKED_SHARE_OF_LIMIT ||
+        !cg_recheck_is_due(slot->recheck, cell->config, run->cpu_us))
+        return TRUE;
+    g_auto(cg_run_t) stock = {0};
+    jobs->uses_tools = TRUE;
+    if (!compile(jobs, config, module, answer, &stock, &cell->finding, error))
+        return FALSE;
+    /* Killed from outside, which says nothing. */
+    if (stock.outcome == CG_SKIPPED)
+        return TRUE;
+    gboolean agrees = stock.outcome == CG_OK;
+    cg_recheck_record(slot->recheck, cell->config, run->cpu_us, stock.cpu_us, agrees);
+    cell->source = agrees ? CG_SOURCE_TOOLS_AGREE : CG_SOURCE_TOOLS_DISAGREE;
+    if (!agrees) {
+        cg_run_t passed = *run;
+        *run = stock;
+        stock = passed;
+    }
+    return TRUE;
+}
+
 gboolean cg_jobs_run(cg_jobs_t *jobs, guint32 number, const cg_config_t *config, cg_item_t *item,
                      cg_message_t *answer, GError **error)
 {
     const cg_subject_t *subject = jobs->subject;
     gboolean is_own =
         !g_hash_table_contains(subject->slot->site->configs, GUINT_TO_POINTER(number));
-    cg_cell_t cell = {.config = number};
+    jobs->uses_tools = !*toolchain_of(jobs)->library ||
+                       cg_site_news(subject->slot->site, cg_news_of_move(number).key).flags;
+    cg_cell_t cell = {.config = number,
+                      .source = jobs->uses_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER};
     GBytes *module;
     if (!prepare(jobs, config, is_own, &module, &cell, error))
         return FALSE;
@@ -243,8 +332,12 @@ gboolean cg_jobs_run(cg_jobs_t *jobs, guint32 number, const cg_config_t *config,
     if (module) {
         if (!compile(jobs, config, module, answer, &run, &cell.finding, error))
             return FALSE;
+        cell.source = run.by_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER;
+        if (!recheck(jobs, config, module, &run, &cell, answer, error))
+            return FALSE;
         record(jobs, &run, &cell, item->row);
-        if (!unmask(jobs, config, &run, &cell, answer, error))
+        if (!unmask_verifier(jobs, config, module, &run, &cell, answer, error) ||
+            !unmask(jobs, config, &run, &cell, answer, error))
             return FALSE;
     }
     if (subject->rejection && !*config->written && cell.outcome == CG_INVALID) {

@@ -67,6 +67,7 @@ static gboolean compile_module(struct shard *shard, guint32 place, const cg_entr
     }
     g_autoptr(cg_jobs_t) jobs = NULL;
     const char *build = NULL;
+    cg_recheck_choose(shard->slot->recheck, &entry->hash, entry->configs);
     for (guint i = 0; i < entry->configs->len; i++) {
         guint32 number = g_array_index(entry->configs, guint32, i);
         const cg_config_t *config = config_of(shard, number);

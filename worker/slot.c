@@ -26,6 +26,7 @@ cg_slot_t *cg_slot_new(cg_site_t *site, GAsyncQueue *answers)
     }
     slot->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     slot->sent = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    slot->recheck = cg_recheck_new(site->plan.seed);
     return slot;
 }
 
@@ -36,6 +37,7 @@ void cg_slot_free(cg_slot_t *slot)
     g_hash_table_unref(slot->supports);
     g_hash_table_unref(slot->probes);
     g_hash_table_unref(slot->sent);
+    cg_recheck_free(slot->recheck);
     g_free(slot);
 }
 

@@ -3,6 +3,7 @@
 
 #include "worker/corpus/corpus.h"
 #include "worker/exec/support.h"
+#include "worker/recheck.h"
 #include "worker/site.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     GHashTable *supports;  /* by build */
     GHashTable *probes;    /* what probing modules' own targets has shown */
     GHashTable *sent;      /* finding key to cg_news_t: the evidence given for the present task */
+    cg_recheck_t *recheck;
 } cg_slot_t;
 
 cg_slot_t *cg_slot_new(cg_site_t *site, GAsyncQueue *answers);

@@ -107,11 +107,12 @@ struct cg_bug {
 typedef struct {
     guint64 jobs;
     guint64 outcomes[CG_OUTCOMES];
-    guint64 verdicts[CG_VERDICTS]; /* failing jobs by their bug's verdict */
-    guint64 skipped[CG_REASONS];   /* jobs */
-    guint64 invalid[CG_REASONS];   /* modules */
-    guint64 invalid_for_target;    /* invalid jobs of the other modules */
-    GPtrArray *first_invalid;      /* of cg_entry_t: the first few invalid modules, by name */
+    guint64 verdicts[CG_VERDICTS];    /* failing jobs by their bug's verdict */
+    guint64 skipped[CG_REASONS];      /* jobs */
+    guint64 invalid[CG_REASONS];      /* modules */
+    guint64 rechecked, disagreements; /* passes of a runner that the tools compiled, and failed */
+    guint64 invalid_for_target;       /* invalid jobs of the other modules */
+    GPtrArray *first_invalid;         /* of cg_entry_t: the first few invalid modules, by name */
 } cg_totals_t;
 
 typedef struct {

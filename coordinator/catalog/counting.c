@@ -158,6 +158,9 @@ static void add_to_totals(cg_catalog_t *catalog, const cg_row_t *row, const char
         totals->jobs++;
         totals->outcomes[cell->outcome]++;
         totals->skipped[cell->reason] += cell->outcome == CG_SKIPPED;
+        totals->disagreements += cell->source == CG_SOURCE_TOOLS_DISAGREE;
+        totals->rechecked +=
+            cell->source == CG_SOURCE_TOOLS_DISAGREE || cell->source == CG_SOURCE_TOOLS_AGREE;
         totals->invalid_for_target += cell->outcome == CG_INVALID && !invalid;
         if (cell->finding)
             cg_evidence_numbered(catalog, cell->finding)->bug->sweep_results++;

@@ -66,6 +66,17 @@ static void append_jobs(GString *out, const cg_catalog_t *catalog)
     g_string_append_c(out, '\n');
 }
 
+static void append_sample(GString *out, const cg_totals_t *totals)
+{
+    if (!totals->rechecked)
+        return;
+    g_string_append(out, "  Rechecked with llc and opt: ");
+    cg_append_count(out, totals->rechecked, "passing job");
+    g_string_append(out, ", ");
+    cg_append_count(out, totals->disagreements, "disagreement");
+    g_string_append(out, totals->disagreements ? " (stored as the tools' result)\n" : "\n");
+}
+
 static void append_reasons(GString *out, const char *label, const guint64 counts[CG_REASONS])
 {
     gboolean any = FALSE;
@@ -208,6 +219,7 @@ char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags)
     GString *out = g_string_new(NULL);
     append_heading(out, catalog, record);
     append_jobs(out, catalog);
+    append_sample(out, &catalog->totals);
     append_unused(out, catalog);
     append_bugs(out, bugs, record);
     cg_line_of_noise(out, catalog, TRUE);

@@ -18,9 +18,9 @@ enum {
 /* Each hash comes before those it refers to, so that an export of a running sweep is whole. */
 static GPtrArray *all_hashes(void)
 {
-    static const char *const before_rows[] = {"marks",      "history",    "examinations",
-                                              "replays",    "reductions", "parts",
-                                              "identities", "runs",       "listings"};
+    static const char *const before_rows[] = {
+        "marks", "history",    "examinations", "replays",  "reductions",
+        "parts", "identities", "runs",         "listings", "disagreements"};
     static const char *const after_rows[] = {"findings",   "evidence", "finding-keys", "sweeps",
                                              "toolchains", "configs",  "meta"};
     GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
@@ -108,9 +108,9 @@ gboolean cg_backup_read_header(FILE *in, const char *name, GError **error)
         return cg_fail(error, CG_ERROR_INPUT,
                        "%s had its line ends changed; copy it again as a binary file", name);
     const char *version = g_strchomp(line + strlen(MAGIC));
-    return g_ascii_strtoll(version, NULL, 10) == CG_SCHEMA_VERSION ||
+    return g_ascii_string_to_unsigned(version, 10, 1, CG_SCHEMA_VERSION, NULL, NULL) ||
            cg_fail(error, CG_ERROR_INPUT,
-                   "%s has format version %s, and this release reads version %d; use a newer "
+                   "%s has format version %s, and this release reads up to version %d; use a newer "
                    "cgcorpus",
                    name, version, CG_SCHEMA_VERSION);
 }

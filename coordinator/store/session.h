@@ -8,7 +8,7 @@
 #include "coordinator/store/store.h"
 
 enum {
-    CG_SCHEMA_VERSION = 1,
+    CG_SCHEMA_VERSION = 2, /* reads every older one as it is */
     CG_ROW_BUCKETS = 64
 };
 

@@ -12,7 +12,7 @@ static const char *const table_hashes[CG_TABLES] = {
     [CG_TABLE_TOOLCHAINS] = "toolchains", [CG_TABLE_SWEEPS] = "sweeps",
     [CG_TABLE_HISTORY] = "history",       [CG_TABLE_EXAMINATIONS] = "examinations",
     [CG_TABLE_REPLAYS] = "replays",       [CG_TABLE_REDUCTIONS] = "reductions",
-    [CG_TABLE_MARKS] = "marks",
+    [CG_TABLE_MARKS] = "marks",           [CG_TABLE_DISAGREEMENTS] = "disagreements",
 };
 
 static gboolean set_namespace(cg_store_t *store, const char *name, GError **error)
@@ -72,18 +72,21 @@ static gboolean check_schema(cg_store_t *store, const char *namespace, cg_store_
     g_autoptr(redisReply) schema = cg_session_get(store, "meta", "schema", error);
     if (!schema)
         return FALSE;
-    if (schema->str)
-        return cg_reply_number(schema) == CG_SCHEMA_VERSION ||
-               cg_fail(error, CG_ERROR_FORMAT,
-                       "%s holds schema version %s, and this release reads version %d; use a "
+    guint64 version = schema->str ? cg_reply_number(schema) : 0;
+    if (schema->str && (!version || version > CG_SCHEMA_VERSION))
+        return cg_fail(error, CG_ERROR_FORMAT,
+                       "%s holds schema version %s, and this release reads up to version %d; use a "
                        "newer cgsweep",
                        store->name, schema->str, CG_SCHEMA_VERSION);
+    /* Only a sweep writes what an older release cannot read, so queries leave the version alone. */
+    if (version == CG_SCHEMA_VERSION || (version && mode == CG_STORE_EXISTING))
+        return TRUE;
     if (mode == CG_STORE_EXISTING)
         return cg_fail(error, CG_ERROR_INPUT,
                        "no sweep has run in namespace '%s' of %s; run cgsweep first", namespace,
                        store->name);
     g_autoptr(cg_request_t) request =
-        cg_session_writing_script(store, "call('HSETNX', 'meta', 'schema', ARGV[1])");
+        cg_session_writing_script(store, "call('HSET', 'meta', 'schema', ARGV[1])");
     cg_request_add_number(request, CG_SCHEMA_VERSION);
     return cg_session_do_write(store, request, error);
 }

@@ -102,13 +102,14 @@ gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_
 /* Everything else is a JSON document under a key in one of these tables. Numbers in keys are
  * decimal. */
 typedef enum {
-    CG_TABLE_TOOLCHAINS,   /* build id: cg_toolchain_to_json() */
-    CG_TABLE_SWEEPS,       /* sweep number */
-    CG_TABLE_HISTORY,      /* sweep number: a small record that outlives pruning */
-    CG_TABLE_EXAMINATIONS, /* finding number: cg_examine() */
-    CG_TABLE_REPLAYS,      /* "FINDING:BUILD": cg_replay() */
-    CG_TABLE_REDUCTIONS,   /* finding number: cg_reduce() */
-    CG_TABLE_MARKS,        /* what users said of a bug */
+    CG_TABLE_TOOLCHAINS,    /* build id: cg_toolchain_to_json() */
+    CG_TABLE_SWEEPS,        /* sweep number */
+    CG_TABLE_HISTORY,       /* sweep number: a small record that outlives pruning */
+    CG_TABLE_EXAMINATIONS,  /* finding number: cg_examine() */
+    CG_TABLE_REPLAYS,       /* "FINDING:BUILD": cg_replay() */
+    CG_TABLE_REDUCTIONS,    /* finding number: cg_reduce() */
+    CG_TABLE_MARKS,         /* what users said of a bug */
+    CG_TABLE_DISAGREEMENTS, /* configuration number: how often the tools overruled a runner */
     CG_TABLES
 } cg_table_t;
 

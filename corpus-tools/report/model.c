@@ -64,11 +64,13 @@ static json_t *describe_totals(const cg_catalog_t *catalog, const json_t *bugs)
         open += cg_report_bug_is_open(bug);
         unseen += cg_report_bug_is_open(bug) && !cg_json_int(bug, "sweep_count");
     }
-    return json_pack("{sI sI sI sI sI sO so so}", "modules", (json_int_t)catalog->sweep->modules,
-                     "jobs", (json_int_t)catalog->totals.jobs, "planned_jobs",
-                     (json_int_t)catalog->sweep->jobs, "open_bugs", open, "open_bugs_unseen",
-                     unseen, "outcomes", json_object_get(cg_catalog_record(catalog), "outcomes"),
-                     "verdicts", verdicts, "skipped", skipped);
+    return json_pack("{sI sI sI sI sI sO so so sI sI}", "modules",
+                     (json_int_t)catalog->sweep->modules, "jobs", (json_int_t)catalog->totals.jobs,
+                     "planned_jobs", (json_int_t)catalog->sweep->jobs, "open_bugs", open,
+                     "open_bugs_unseen", unseen, "outcomes",
+                     json_object_get(cg_catalog_record(catalog), "outcomes"), "verdicts", verdicts,
+                     "skipped", skipped, "rechecked", (json_int_t)catalog->totals.rechecked,
+                     "disagreements", (json_int_t)catalog->totals.disagreements);
 }
 
 G_GNUC_PRINTF(3, 4) static void notify(json_t *report, const char *kind, const char *format, ...)
@@ -99,6 +101,16 @@ static void notify_of_progress(json_t *report, const cg_catalog_t *catalog)
         "and a bug that is missing may yet show.%s",
         is_running ? "still running" : "partial", done, listed, begun < parts ? missing : "",
         is_running || begun < parts ? "" : " The same cgsweep command resumes it.");
+}
+
+static void notify_of_disagreements(json_t *report, const cg_totals_t *totals)
+{
+    if (totals->disagreements)
+        notify(report, "disagreements",
+               "Stock llc and opt failed %" G_GUINT64_FORMAT " of the %" G_GUINT64_FORMAT
+               " jobs that the fast path had passed and that were rechecked. Their results are "
+               "shown, but other failures may be hidden; cgsweep --engine tools finds them all.",
+               totals->disagreements, totals->rechecked);
 }
 
 static void notify_of_assertions(json_t *report)
@@ -151,6 +163,7 @@ json_t *cg_report_build(const cg_catalog_t *catalog, cg_store_t *store, const js
                   describe_totals(catalog, bugs), "changes", cg_model_changes(catalog, baseline),
                   "trends", cg_model_trends(catalog), "bugs", bugs, "gaps", cg_model_gaps(catalog));
     notify_of_progress(report, catalog);
+    notify_of_disagreements(report, &catalog->totals);
     notify_of_assertions(report);
     return add_surveys(report, catalog, store, error) ? g_steal_pointer(&report) : NULL;
 }

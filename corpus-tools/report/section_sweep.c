@@ -78,6 +78,11 @@ void cg_section_sweep(const cg_page_t *page)
     describe_matrix(page, cg_page_part(page, "matrix"));
     cg_page_table(page, "Builds", NULL, builds, cg_page_part(page, "llvm"));
     show_counts(page, "Outcomes", "Outcome", json_object_get(totals, "outcomes"));
+    cg_page_say(page,
+                "Passing jobs rechecked with stock llc and opt: %" JSON_INTEGER_FORMAT
+                ". Disagreements: %" JSON_INTEGER_FORMAT ".",
+                (json_int_t)cg_json_int(totals, "rechecked"),
+                (json_int_t)cg_json_int(totals, "disagreements"));
     show_counts(page, "What the failures mean", "Verdict", json_object_get(totals, "verdicts"));
     show_counts(page, "Skipped jobs", "Cause", json_object_get(totals, "skipped"));
     cg_page_table(page, "Dead configurations",

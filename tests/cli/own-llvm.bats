@@ -18,6 +18,24 @@ setup() {
     [[ $(cgcorpus bugs --json | jq -r '.[0].title') == *MipsRegisterBankInfo::* ]]
 }
 
+@test "a static build with hidden backends gets the fast path, with its GC printers" {
+    [ -f /usr/lib/llvm-19/lib/libLLVMCore.a ] || skip "LLVM 19's static libraries are not installed"
+    static_llvm "$PWD/tree"
+    hide_backends "$PWD/tree" X86 Mips
+    readelf -sW tree/lib/libLLVMX86Info.a | grep 'HIDDEN .* LLVMInitializeX86TargetInfo'
+    run -0 cgsweep --llvm tree --raw --target x86_64 --target mips -j 1 "$ROOT/tests/fixtures/as-llc/gc-printer.ll"
+    [[ $output == *"Outcomes: 8 ok"* && $output == *Rechecked* && $output != *slower* ]]
+
+    # llc has this backend, but no archive does.
+    run -0 cgsweep --llvm tree --target avr --opt 0 -j 1 spin.ll
+    [[ $output == *"avr: the library lacks a backend"* && $output == *"Outcomes: 1 ok"* ]]
+
+    # A library that an earlier release linked has no recipe beside it.
+    rm cgsweep-state/cache/*/*.recipe-*
+    run -0 cgcorpus doctor --llvm tree
+    [[ $output == *"linking a library"*"on the fast path"* ]]
+}
+
 @test "every job goes through a wrapper" {
     mkdir -p tree/bin
     ln -s /usr/lib/llvm-19/bin/opt tree/bin

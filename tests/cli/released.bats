@@ -37,7 +37,7 @@ assert_reductions_are_kept() {
 
 # Later releases may add fields.
 released_fields() {
-    jq -cS '{module, llvm, triple, cpu, features, opt, isel, passes, verify, outcome, bug, reason,
+    jq -cS '{"module", llvm, triple, cpu, features, opt, isel, passes, verify, outcome, bug, reason,
              dropped}' | sort
 }
 
@@ -96,13 +96,19 @@ assert_sweep_goes_on() {
     assert_sweep_goes_on
 }
 
-@test "a sweep on the same build reuses released results" {
+@test "a sweep on the same build compiles the released runner's results again, once" {
     needs_llvm 19
     [[ $(readelf -n "$(command -v llc-19)") == *c3ffa9d6f3c59b88316ba0ec9b65e65f313a3356* ]] ||
         skip "LLVM 19 is another build than the fixture's"
     restore_export
-    cgsweep --llvm 19 --target avr --target hexagon --target bpf --target mips --opt 0,2 \
-        --isel default,global --passes instcombine "$RELEASED/corpus.pack"
+    local job=(--llvm 19 --target avr --target hexagon --target bpf --target mips --opt "0,2"
+        --isel "default,global" --passes instcombine "$RELEASED/corpus.pack")
+    run -0 cgsweep "${job[@]}"
+    [[ $output == *"results of an earlier cgsweep are compiled again"* && $output == *"none new"* ]]
+    cgcorpus status --json | jq -en 'input | .jobs == 176 and .jobs_reused == 0'
+    assert_marks_are_kept
+    assert_reductions_are_kept
+    cgsweep "${job[@]}"
     cgcorpus status --json | jq -en 'input | .jobs == 176 and .jobs_reused == .jobs'
 }
 

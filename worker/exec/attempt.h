@@ -7,6 +7,7 @@ typedef enum {
     CG_ATTEMPT_PASSED,
     CG_ATTEMPT_FAILED,
     CG_ATTEMPT_DISTURBED, /* killed or stopped from outside, which says nothing about LLVM */
+    CG_ATTEMPT_DECLINED,  /* by a runner, which says why in the run */
 } cg_attempt_end_t;
 
 /* Each function fills in RUN but for its signature, sets its outcome only if it knows the module

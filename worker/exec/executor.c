@@ -134,16 +134,21 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_run_t 
     gboolean needs_tool =
         !*executor->toolchain.library || job->stock || (job->config && *job->config->written);
     cg_attempt_end_t end = CG_ATTEMPT_DISTURBED;
-    for (guint attempts = 0; end == CG_ATTEMPT_DISTURBED && attempts < ATTEMPTS_MAX; attempts++) {
+    const char *declined = NULL;
+    for (guint attempts = 0;
+         attempts < ATTEMPTS_MAX && (end == CG_ATTEMPT_DISTURBED || end == CG_ATTEMPT_DECLINED);
+         attempts++) {
         cg_run_clear(run);
         if (cg_child_is_cancelled())
             break;
         /* A job that takes down runner after runner may be beyond what one can undo. */
-        gboolean uses_tool = needs_tool || attempts >= ATTEMPTS_MAX / 2;
-        if (uses_tool
+        run->by_tools = needs_tool || declined || attempts >= ATTEMPTS_MAX / 2;
+        run->declined = declined;
+        if (run->by_tools
                 ? !cg_tool_attempt(&executor->toolchain, job, run, &end, error)
                 : !cg_runner_attempt(runner_for(executor, job->config), job, run, &end, error))
             return FALSE;
+        declined = run->declined;
     }
     if (cg_child_is_cancelled())
         return cg_fail(error, CG_ERROR_STOPPED, "stopped");

@@ -45,6 +45,8 @@ typedef struct {
     cg_signature_t *signature; /* of a failure, else NULL */
     guint32 cpu_us;
     gboolean cut_short;
+    gboolean by_tools;    /* llc or opt did the job, not a runner */
+    const char *declined; /* why a runner left it to them, or NULL; interned */
     /* The printed module, from cg_executor_print(). After a failure in a later stage of a written
      * pipe, what that stage read. Else NULL. */
     GBytes *module;

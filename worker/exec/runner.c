@@ -27,6 +27,7 @@ struct machine {
 
 struct cg_runner {
     const char *library;
+    const char *cannot_start; /* why not, once that is known; interned */
     const char *options[CG_CONFIG_OPTIONS_MAX];
     cg_child_t child;
     int socket;
@@ -36,6 +37,7 @@ struct cg_runner {
     guint *machines_left;   /* shared with the executor's other runners */
     GBytes *module;         /* what the runner holds */
     const char *parsed_for; /* the target that it was last parsed for, or NULL */
+    gboolean parsed_for_opt;
 };
 
 cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint *machines_left)
@@ -92,7 +94,7 @@ static cg_wait_t await_reply(cg_runner_t *runner, guint32 until_ms, cg_reply_t *
     return wait;
 }
 
-/* May succeed and leave no runner, if that was killed at once. */
+/* May succeed and leave no runner, if that was killed at once or cannot use the library. */
 static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
 {
     retire(runner);
@@ -121,8 +123,11 @@ static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
     g_autofree char *cause = g_strchomp(cg_output_take(runner->child.output));
     if (wait == CG_CHILD_READY)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "cgsweep-runner is of another release");
-    return !*cause ||
-           cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot load %s: %s", runner->library, cause);
+    if (*cause) {
+        g_autofree char *reason = g_strdup_printf("cannot load %s: %s", runner->library, cause);
+        runner->cannot_start = g_intern_string(reason);
+    }
+    return TRUE;
 }
 
 static guint32 level_of(const cg_config_t *config)
@@ -158,8 +163,10 @@ static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg
     const char *target = request.kind == CG_REQUEST_COMPILE ? cg_config_target(config) : NULL;
     request.strings_size = message->len - sizeof request;
     request.same_module = !module || module == runner->module;
-    request.same_parse = request.same_module && target && target == runner->parsed_for;
+    request.same_parse = request.same_module && target && target == runner->parsed_for &&
+                         runner->parsed_for_opt == (*config->passes != 0);
     runner->parsed_for = target;
+    runner->parsed_for_opt = *config->passes != 0;
     if (!request.same_module) {
         g_bytes_unref(runner->module);
         runner->module = g_bytes_ref(module);
@@ -301,6 +308,15 @@ static gboolean receive_printed(cg_runner_t *runner, size_t size, cg_run_t *run)
     return transfer(runner, text, size, FALSE);
 }
 
+static cg_attempt_end_t receive_reason(cg_runner_t *runner, size_t size, cg_run_t *run)
+{
+    g_autofree char *reason = g_malloc0(size + 1);
+    if (!transfer(runner, reason, size, FALSE))
+        return CG_ATTEMPT_DISTURBED;
+    run->declined = g_intern_string(reason);
+    return CG_ATTEMPT_DECLINED;
+}
+
 static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run)
 {
     cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT};
@@ -324,6 +340,8 @@ static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_run
         return CG_ATTEMPT_DISTURBED;
     }
     run->cpu_us = reply.cpu_us;
+    if (reply.end == CG_END_DECLINED)
+        return receive_reason(runner, reply.text_size, run);
     g_autofree char *output = cg_output_take(runner->child.output);
     if (reply.end == CG_END_DONE) {
         run->text = g_steal_pointer(&output);
@@ -340,10 +358,11 @@ static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_run
 gboolean cg_runner_attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run,
                            cg_attempt_end_t *end, GError **error)
 {
-    if ((!runner->child.pid || runner->memory_mb != job->limits.memory_mb) &&
-        !start(runner, job->limits.memory_mb, error))
+    gboolean is_ready = runner->child.pid && runner->memory_mb == job->limits.memory_mb;
+    if (!is_ready && !runner->cannot_start && !start(runner, job->limits.memory_mb, error))
         return FALSE;
-    *end = attempt(runner, job, run);
+    run->declined = runner->cannot_start;
+    *end = run->declined ? CG_ATTEMPT_DECLINED : attempt(runner, job, run);
     if (*end == CG_ATTEMPT_DISTURBED)
         retire(runner);
     return TRUE;

@@ -219,15 +219,19 @@ static gboolean find_by_path(const char *spec, const char *cache, cg_probed_t *f
     return FALSE;
 }
 
+void cg_toolchain_use_tools(cg_toolchain_t *toolchain, const char *reason)
+{
+    toolchain->library = g_intern_static_string("");
+    cg_note("LLVM %s in %s is swept through llc and opt, which is several times slower: %s",
+            cg_toolchain_label(toolchain), toolchain->tools, reason);
+}
+
 static void add_library(cg_probed_t *found, const char *cache)
 {
     g_autoptr(GError) problem = NULL;
-    const char *library = cg_toolchain_link(found, cache, &problem);
-    if (library)
-        found->toolchain.library = library;
-    else
-        cg_note("LLVM %s in %s is swept through llc and opt, which is several times slower: %s",
-                cg_toolchain_label(&found->toolchain), found->toolchain.tools, problem->message);
+    found->toolchain.library = cg_toolchain_link(found, cache, &problem);
+    if (problem)
+        cg_toolchain_use_tools(&found->toolchain, problem->message);
 }
 
 gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,

@@ -37,6 +37,9 @@ typedef struct {
 gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,
                            GError **error);
 
+/* Sends every job through llc and opt, and says so on stderr, with the REASON. */
+void cg_toolchain_use_tools(cg_toolchain_t *toolchain, const char *reason);
+
 /* Every usable LLVM installed in the usual places, newest first, as an array of cg_toolchain_t. */
 GArray *cg_toolchain_list(void);
 

@@ -12,11 +12,11 @@
 #include "proto/text.h"
 #include "worker/exec/toolchain_parts.h"
 
-/* Linked whole, for the C API and the backends' entry points. The other archives give what these
- * need, as they do for llc; so none of Polly or of other tools has to be there. */
+/* Linked whole, for what registers itself when it is loaded: GC strategies and their printers,
+ * register allocators and schedulers. llc links those by calls that do nothing. The other archives
+ * give what the table of functions needs, so none of Polly or of other tools has to be there. */
 static const char whole_archives[] =
-    "/libLLVM(Core|Support|Analysis|Target|Passes|IRReader|Bit(Reader|Writer)|"
-    "\\w*(CodeGen|AsmParser|Desc)|(?!Debug)\\w+Info)\\.a$";
+    "/libLLVM(Core|Support|CodeGen|AsmPrinter|SelectionDAG|GlobalISel)\\.a$";
 
 /* Every llc is linked from these. */
 static const char archives_of_llc[] = "/libLLVM(Core|SelectionDAG|GlobalISel|\\w*CodeGen)\\.a$";
@@ -87,7 +87,8 @@ static gboolean check_fresh(const char *tools, const GPtrArray *archives, GError
     return TRUE;
 }
 
-static gboolean add_archives(GPtrArray *command, const cg_probed_t *probed, GError **error)
+static gboolean add_archives(GPtrArray *command, const cg_probed_t *probed, const char *output,
+                             GError **error)
 {
     const char *tools = probed->toolchain.tools;
     g_autoptr(GPtrArray) archives = find_archives(tools);
@@ -95,6 +96,12 @@ static gboolean add_archives(GPtrArray *command, const cg_probed_t *probed, GErr
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "it has no libLLVM and no static libraries");
     if (!check_fresh(tools, archives, error))
         return FALSE;
+    g_autofree char *table = cg_function_table_source(archives, error);
+    g_autofree char *table_path = g_strconcat(output, ".cpp", NULL);
+    if (!table || !g_file_set_contents(table_path, table, -1, error))
+        return FALSE;
+    add_words(command, "-fPIC", " ");
+    g_ptr_array_add(command, g_steal_pointer(&table_path));
     add_words(command, "-Wl,-z,defs,-Bsymbolic-functions,--gc-sections,--strip-debug,--start-group",
               " ");
     for (guint i = 0; i < archives->len; i++) {
@@ -132,7 +139,7 @@ static GPtrArray *link_command(const cg_probed_t *probed, const char *output, GE
     add_words(command, "-shared -pthread -Wl,--build-id,--no-as-needed -o", " ");
     g_ptr_array_add(command, g_strdup(output));
     add_words(command, probed->components, "\n");
-    if (!*probed->components && !add_archives(command, probed, error))
+    if (!*probed->components && !add_archives(command, probed, output, error))
         return NULL;
     add_search_paths(command, *probed->components ? probed->components : probed->system_libraries);
     g_ptr_array_add(command, NULL);
@@ -171,6 +178,20 @@ static void remove_leftovers(const char *folder)
     }
 }
 
+/* An empty file beside a library says how it was linked. One that another release of cgsweep linked
+ * in another way is replaced under the same name, which stored sweeps refer to. */
+static char *recipe_marker(const char *library)
+{
+    g_autofree char *recipe = g_strconcat(whole_archives, cg_function_table_wanted(), NULL);
+    return g_strdup_printf("%s.recipe-%016" G_GINT64_MODIFIER "x", library, cg_hash64(recipe));
+}
+
+static gboolean is_linked(const char *library)
+{
+    g_autofree char *marker = recipe_marker(library);
+    return g_file_test(library, G_FILE_TEST_EXISTS) && g_file_test(marker, G_FILE_TEST_EXISTS);
+}
+
 static gboolean link_library(const cg_probed_t *probed, const char *folder, const char *library,
                              GError **error)
 {
@@ -180,11 +201,13 @@ static gboolean link_library(const cg_probed_t *probed, const char *folder, cons
         return FALSE;
     if (!*probed->components)
         cg_note("linking a library from the static LLVM %s in %s, once for this build",
-                probed->toolchain.version, probed->toolchain.tools);
+                cg_toolchain_label(&probed->toolchain), probed->toolchain.tools);
     if (!run_linker(command, folder, error))
         return FALSE;
-    return g_rename(partial, library) == 0 ||
-           cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", library, g_strerror(errno));
+    if (g_rename(partial, library) != 0)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", library, g_strerror(errno));
+    g_autofree char *marker = recipe_marker(library);
+    return g_file_set_contents(marker, "", 0, error);
 }
 
 const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GError **error)
@@ -198,7 +221,7 @@ const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GErr
     g_autofree char *folder =
         g_strdup_printf("%s/%016" G_GINT64_MODIFIER "x", cache, cg_hash64(toolchain->tools));
     g_autofree char *library = g_strdup_printf("%s/libLLVM-%s.so", folder, toolchain->build);
-    if (g_file_test(library, G_FILE_TEST_EXISTS))
+    if (is_linked(library))
         return g_intern_string(library);
 
     g_autofree char *lock_path = g_build_filename(folder, "lock", NULL);
@@ -211,7 +234,7 @@ const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GErr
     }
     /* Where the file system has no locks, each sweep links, and the rename keeps that safe. */
     gboolean is_alone = flock(lock, LOCK_EX) == 0;
-    gboolean linked = g_file_test(library, G_FILE_TEST_EXISTS);
+    gboolean linked = is_linked(library);
     if (!linked && is_alone)
         remove_leftovers(folder);
     linked = linked || link_library(probed, folder, library, error);

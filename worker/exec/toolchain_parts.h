@@ -31,6 +31,15 @@ gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *pro
 /* PATH with its links resolved, or as it is if it leads nowhere. Interned. */
 const char *cg_toolchain_real_path(const char *path);
 
+/* toolchain_table.c */
+
+/* C++ source for the table that worker/runner/functions.h describes, of the functions that
+ * ARCHIVES, an array of paths, define. */
+char *cg_function_table_source(const GPtrArray *archives, GError **error);
+
+/* The symbols that a table holds besides the backends', each between spaces. */
+const char *cg_function_table_wanted(void);
+
 /* toolchain_link.c */
 
 /* The interned path of a loadable library for a build that has none, linked into CACHE unless it

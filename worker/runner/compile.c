@@ -4,12 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "worker/runner/guard.h"
 #include "worker/runner/layout.h"
+#include "worker/runner/machine.h"
 #include "worker/runner/pipeline.h"
 #include "worker/runner/snapshot.h"
 
 enum {
-    MACHINES_MAX = 1024
+    MACHINES_MAX = 1024,
+    FIRST_OPT_TO_INFER_LAYOUT = 18
 };
 
 static const char sample[] = "define i32 @f(i32 %a, i32 %b) {\n"
@@ -41,7 +44,14 @@ static _Noreturn void fail(const char *prefix, const char *message)
     exit(1);
 }
 
-/* Like llc's, it lets the compile go on, which is when many crashes happen. */
+/* Whether the job is llc's. Running passes and printing are opt's. */
+static bool generates_code(void)
+{
+    return job.request.kind != CG_REQUEST_PRINT && job.strings[CG_STRING_PASSES] &&
+           !*job.strings[CG_STRING_PASSES];
+}
+
+/* Like llc's, it lets the compile go on, which is when many crashes happen. opt has none. */
 static void on_diagnostic(LLVMDiagnosticInfoRef info, void *data)
 {
     struct parsed *state = data;
@@ -60,17 +70,13 @@ static const char *normal_triple(void)
 
 static LLVMTargetMachineRef new_machine(void)
 {
-    const char *triple = normal_triple();
-    LLVMTargetRef target;
-    char *message;
-    if (llvm.GetTargetFromTriple(triple, &target, &message))
-        fail("error: unable to get target: ", message);
-    LLVMTargetMachineRef machine = llvm.CreateTargetMachine(
-        target, triple, job.strings[CG_STRING_CPU], job.strings[CG_STRING_FEATURES],
-        (LLVMCodeGenOptLevel)job.request.level, LLVMRelocDefault, LLVMCodeModelDefault);
+    if (strcmp(job.strings[CG_STRING_CPU], "native") == 0)
+        guard_decline("the CPU is \"native\"");
+    LLVMTargetMachineRef machine =
+        machine_new(normal_triple(), job.strings[CG_STRING_CPU], job.strings[CG_STRING_FEATURES],
+                    (int)job.request.level);
     if (!machine)
-        fail("error: unable to get target: ", triple);
-    llvm.SetTargetMachineAsmVerbosity(machine, true);
+        guard_decline("the library lacks a backend");
     return machine;
 }
 
@@ -79,10 +85,11 @@ static void parse(const char *bytes, size_t size)
     job.phase = CG_PHASE_PARSE;
     parsed = calloc(1, sizeof *parsed);
     parsed->context = llvm.ContextCreate();
-    llvm.ContextSetDiagnosticHandler(parsed->context, on_diagnostic, parsed);
+    if (generates_code())
+        llvm.ContextSetDiagnosticHandler(parsed->context, on_diagnostic, parsed);
     LLVMMemoryBufferRef buffer = llvm.CreateMemoryBufferWithMemoryRange(bytes, size, "<stdin>", 1);
     char *message;
-    if (llvm.ParseIRInContext(parsed->context, buffer, &parsed->module, &message))
+    if (llvm.parse_ir(parsed->context, buffer, &parsed->module, &message))
         fail("", message);
 }
 
@@ -113,19 +120,44 @@ static void parse_for(const char *layout, const char *bytes, size_t size)
     llvm.SetTarget(parsed->module, normal_triple());
 }
 
-/* -mattr is added to a function's own features, which would otherwise replace it. */
-static void add_features(const char *features)
+/* opt keeps a module's layout, and gives the target's only to a module that has none. */
+static void parse_as_opt(const char *layout)
 {
-    static const char key[] = "target-features";
+    bool infers = llvm.major >= FIRST_OPT_TO_INFER_LAYOUT;
+    if (infers && !is_bitcode(job.module) && !layout_is_stated(job.module)) {
+        parse_for(layout, job.module, job.module_size);
+        return;
+    }
+    parse(job.module, job.module_size);
+    if (infers && !*llvm.GetDataLayoutStr(parsed->module))
+        llvm.SetDataLayout(parsed->module, layout);
+    llvm.SetTarget(parsed->module, normal_triple());
+}
+
+static string_ref_t attribute_of(LLVMValueRef function, const char *key)
+{
+    LLVMAttributeRef attribute = llvm.GetStringAttributeAtIndex(
+        function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, key, (unsigned)strlen(key));
+    unsigned size = 0;
+    const char *text = attribute ? llvm.GetStringAttributeValue(attribute, &size) : NULL;
+    return (string_ref_t){text, size};
+}
+
+/* As in the tools, -mcpu goes to the functions that name no CPU, and -mattr is added to a
+ * function's own features. */
+static void set_function_attributes(void)
+{
+    const char *cpu = job.strings[CG_STRING_CPU];
+    const char *features = job.strings[CG_STRING_FEATURES];
     for (LLVMValueRef function = llvm.GetFirstFunction(parsed->module); function;
          function = llvm.GetNextFunction(function)) {
-        LLVMAttributeRef own = llvm.GetStringAttributeAtIndex(
-            function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, key, sizeof key - 1);
-        unsigned size = 0;
-        const char *old = own ? llvm.GetStringAttributeValue(own, &size) : "";
+        if (*cpu && !attribute_of(function, "target-cpu").text)
+            llvm.AddTargetDependentFunctionAttr(function, "target-cpu", cpu);
+        string_ref_t own = attribute_of(function, "target-features");
         char *joined;
-        if (asprintf(&joined, "%.*s%s%s", (int)size, old, size ? "," : "", features) > 0)
-            llvm.AddTargetDependentFunctionAttr(function, key, joined);
+        if (*features && asprintf(&joined, "%.*s%s%s", (int)own.size, own.size ? own.text : "",
+                                  own.size ? "," : "", features) > 0)
+            llvm.AddTargetDependentFunctionAttr(function, "target-features", joined);
     }
 }
 
@@ -144,23 +176,11 @@ static LLVMCodeGenFileType file_kind(void)
 
 static LLVMPassManagerRef new_pipeline(LLVMTargetMachineRef machine)
 {
+    if (!pipeline_serves(machine))
+        guard_decline("a backend builds its own pass pipeline");
     LLVMPassManagerRef pipeline = pipeline_new(machine, normal_triple(), file_kind());
     if (!pipeline)
         fail("error: ", "target does not support generation of this file type");
-    return pipeline;
-}
-
-/* Returns the pipeline that it made, if any. */
-static LLVMPassManagerRef generate_code(LLVMTargetMachineRef machine)
-{
-    LLVMPassManagerRef pipeline = pipeline_serves(machine) ? new_pipeline(machine) : NULL;
-    LLVMMemoryBufferRef output;
-    char *message;
-    if (pipeline)
-        llvm.RunPassManager(pipeline, parsed->module);
-    else if (llvm.TargetMachineEmitToMemoryBuffer(machine, parsed->module, file_kind(), &message,
-                                                  &output))
-        fail("error: ", message);
     return pipeline;
 }
 
@@ -187,9 +207,9 @@ static void exercise(void)
 {
     LLVMTargetMachineRef spare = new_machine();
     parse_for(layout_of(spare), sample, sizeof sample - 1);
-    LLVMPassManagerRef pipeline = generate_code(spare);
-    if (pipeline)
-        llvm.DisposePassManager(pipeline);
+    LLVMPassManagerRef pipeline = new_pipeline(spare);
+    llvm.RunPassManager(pipeline, parsed->module);
+    llvm.DisposePassManager(pipeline);
     llvm.ContextDispose(parsed->context);
     llvm.DisposeTargetMachine(spare);
 }
@@ -198,8 +218,7 @@ void compile_warm(void)
 {
     /* A machine that is scattered over old gaps has more pages to be caught and restored. */
     heap_seal(HEAP_MACHINES);
-    bool generates_code = !*job.strings[CG_STRING_PASSES];
-    if (generates_code)
+    if (generates_code())
         exercise();
     warmed = (struct kept){.machine = new_machine()};
     warmed.layout = layout_of(warmed.machine);
@@ -207,7 +226,7 @@ void compile_warm(void)
     parse_for(warmed.layout, sample, sizeof sample - 1);
     run_passes(warmed.machine, "simplifycfg");
     llvm.ContextDispose(parsed->context);
-    if (generates_code && pipeline_serves(warmed.machine))
+    if (generates_code())
         warm_pipeline();
 }
 
@@ -224,10 +243,12 @@ void compile_parse(void)
     job.phase = CG_PHASE_TARGET;
     const char *layout =
         job.request.machine ? kept[job.request.machine].layout : layout_of(new_machine());
-    parse_for(layout, job.module, job.module_size);
+    if (generates_code())
+        parse_for(layout, job.module, job.module_size);
+    else
+        parse_as_opt(layout);
     verify();
-    if (*job.strings[CG_STRING_FEATURES])
-        add_features(job.strings[CG_STRING_FEATURES]);
+    set_function_attributes();
 }
 
 static bool is_usual_flag(LLVMValueRef flag)
@@ -246,8 +267,8 @@ static bool is_usual_flag(LLVMValueRef flag)
     return false;
 }
 
-/* A subtarget reads some module flags, such as the ABI, and only when it is built. It reads none of
- * those that front ends put on every module. */
+/* Some module flags, such as the ABI and the code model, shape a machine or its subtarget, so a
+ * warm one will not do. None of those that front ends put on every module does. */
 static bool has_unusual_flags(void)
 {
     static const char name[] = "llvm.module.flags";
@@ -269,13 +290,15 @@ void compile_parsed(void)
         snapshot_use_pipeline(warm->range);
     snapshot_apply(warm->changes);
     LLVMTargetMachineRef machine = warm->machine ? warm->machine : new_machine();
-    if (*job.strings[CG_STRING_PASSES]) {
+    if (!generates_code()) {
         run_passes(machine, job.strings[CG_STRING_PASSES]);
         run_passes(machine, "verify");
+        llvm.WriteBitcodeToMemoryBuffer(parsed->module);
     } else if (warm->pipeline) {
         llvm.RunPassManager(warm->pipeline, parsed->module);
     } else {
-        generate_code(machine);
+        machine_take_code_model(machine, parsed->module);
+        llvm.RunPassManager(new_pipeline(machine), parsed->module);
     }
     if (parsed->has_errors)
         exit(1);

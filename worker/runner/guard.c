@@ -1,7 +1,9 @@
 #include "worker/runner/guard.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <setjmp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -21,6 +23,7 @@ static volatile enum {
     PRINTING
 } activity;
 static volatile uint32_t job_end, job_code;
+static const char *volatile decline_reason;
 static bool (*may_go_on)(void);
 
 static _Noreturn void leave(void)
@@ -91,6 +94,34 @@ void guard_out_of_memory(void)
 {
     if (activity != IDLE)
         fail(CG_END_MEMORY, 0);
+}
+
+void guard_decline(const char *reason)
+{
+    if (activity == IDLE) {
+        dprintf(STDERR_FILENO, "%s\n", reason);
+        _exit(CG_RUNNER_CANNOT_START);
+    }
+    decline_reason = reason;
+    job_end = CG_END_DECLINED;
+    leave();
+}
+
+const char *guard_reason(void)
+{
+    return decline_reason;
+}
+
+/* The heap takes no locks, and a thread would go on running while the snapshot is restored. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                   void *argument)
+{
+    (void)thread;
+    (void)attributes;
+    (void)start;
+    (void)argument;
+    guard_decline("LLVM starts a thread");
 }
 
 /* LLVM calls this for errors that it does not count as crashes. */

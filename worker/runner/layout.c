@@ -33,6 +33,12 @@ static const char *find_layout(const char *text)
     return found;
 }
 
+bool layout_is_stated(const char *text)
+{
+    const char *string = find_layout(text);
+    return string && string[1] != '"';
+}
+
 char *layout_apply(const char *text, size_t *size, const char *layout)
 {
     static const char statement[] = "target datalayout = ";

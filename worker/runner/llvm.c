@@ -4,31 +4,44 @@
 #include <elf.h>
 #include <link.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
+
+enum {
+    LAST_WITHOUT_GET_VERSION = 15,
+    TWINE_EMPTY = 1,
+    TWINE_C_STRING = 3
+};
 
 struct llvm llvm;
 
-static const char initializer_prefix[] = "LLVMInitialize";
+static void *library;
+static const cg_table_entry_t *table; /* NULL unless linked from a static build */
 
-static bool is_backend_initializer(const char *name)
+static void *find(const char *symbol)
 {
-    static const char *const parts[] = {"TargetInfo", "Target", "TargetMC", "AsmPrinter",
-                                        "AsmParser"};
-    if (strncmp(name, initializer_prefix, sizeof initializer_prefix - 1) != 0)
-        return false;
-    /* The backend's name must not be empty: LLVMInitializeTarget is something else. */
-    const char *rest = name + sizeof initializer_prefix - 1;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        if (strlen(rest) > strlen(parts[i]) &&
-            strcmp(rest + strlen(rest) - strlen(parts[i]), parts[i]) == 0)
-            return true;
+    for (const cg_table_entry_t *entry = table; symbol && entry && entry->symbol; entry++) {
+        if (strcmp(entry->symbol, symbol) == 0)
+            return entry->address;
     }
-    return false;
+    return symbol ? dlsym(library, symbol) : NULL;
+}
+
+static void *find_either(const char *symbol, const char *older_symbol)
+{
+    void *function = find(symbol);
+    return function ? function : find(older_symbol);
+}
+
+static void register_backend(const char *symbol)
+{
+    void *initialize = cg_is_backend_initializer(symbol) ? find(symbol) : NULL;
+    if (initialize)
+        ((void (*)(void))initialize)();
 }
 
 /* The C API has no list of backends, and a downstream build has its own, so they are read from the
- * symbol names of everything that the library brought in. */
-static void register_backends(void *library, const struct link_map *object)
+ * names that a shared library exports. */
+static void register_exported_backends(const struct link_map *object)
 {
     ElfW(Addr) names = 0;
     size_t size = 0;
@@ -39,37 +52,57 @@ static void register_backends(void *library, const struct link_map *object)
             size = entry->d_un.d_val;
     }
     const char *name = (const char *)names; // NOLINT(performance-no-int-to-ptr)
-    for (const char *end = name + size; name < end; name += strlen(name) + 1) {
-        void *initialize = is_backend_initializer(name) ? dlsym(library, name) : NULL;
-        if (initialize)
-            ((void (*)(void))initialize)();
-    }
+    for (const char *end = name + size; name < end; name += strlen(name) + 1)
+        register_backend(name);
 }
 
-static void *require(void *library, const char *name, bool *complete)
+static void require(bool is_there, const char *name, unsigned *missing)
 {
-    void *function = dlsym(library, name);
-    if (!function && *complete)
-        fprintf(stderr, "%s\n", dlerror());
-    *complete &= function != NULL;
-    return function;
+    if (!is_there)
+        fprintf(stderr, "%s%s", (*missing)++ ? ", " : "it lacks ", name);
 }
 
-bool llvm_load(const char *library)
+static bool find_functions(void)
 {
-    void *handle = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
+#define FIND_C(name) llvm.name = (__typeof__(llvm.name))find("LLVM" #name);
+#define FIND_OTHER(member, since, name, symbol, older_symbol)                                      \
+    llvm.member = (__typeof__(llvm.member))find_either(symbol, older_symbol);
+    CG_C_FUNCTIONS(FIND_C)
+    CG_OTHER_FUNCTIONS(FIND_OTHER)
+    llvm.major = LAST_WITHOUT_GET_VERSION;
+    if (llvm.get_version)
+        llvm.get_version(&llvm.major, NULL, NULL);
+
+    unsigned missing = 0;
+#define REQUIRE_C(name) require(llvm.name, "LLVM" #name, &missing);
+#define REQUIRE_OTHER(member, since, name, ...)                                                    \
+    require(llvm.member || (int)llvm.major < (since), name, &missing);
+    CG_OTHER_FUNCTIONS(REQUIRE_OTHER)
+    CG_C_FUNCTIONS(REQUIRE_C)
+    return missing == 0;
+}
+
+bool llvm_load(const char *path)
+{
+    library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
     struct link_map *object = NULL;
-    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &object) != 0) {
+    if (!library || dlinfo(library, RTLD_DI_LINKMAP, &object) != 0) {
         fprintf(stderr, "%s\n", dlerror());
         return false;
     }
-    bool complete = true;
-#define RESOLVE(name) llvm.name = (__typeof__(llvm.name))require(handle, "LLVM" #name, &complete);
-    LLVM_FUNCTIONS(RESOLVE)
-    llvm.innermost_activity =
-        (const void *(*)(void))dlsym(handle, "_ZN4llvm20SavePrettyStackStateEv");
-    llvm.error_stream = (void *(*)(void))dlsym(handle, "_ZN4llvm4errsEv");
-    for (; complete && object; object = object->l_next)
-        register_backends(handle, object);
-    return complete;
+    table = dlsym(library, CG_FUNCTION_TABLE);
+    if (!find_functions())
+        return false;
+    for (const cg_table_entry_t *entry = table; entry && entry->symbol; entry++)
+        register_backend(entry->symbol);
+    for (; !table && object; object = object->l_next)
+        register_exported_backends(object);
+    return true;
+}
+
+object_t *llvm_new_triple(const char *text)
+{
+    object_t *triple = malloc(sizeof *triple);
+    llvm.make_triple(triple, &(twine_t){text, {0}, TWINE_C_STRING, TWINE_EMPTY});
+    return triple;
 }

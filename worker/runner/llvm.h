@@ -2,59 +2,64 @@
 #pragma once
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
-#include <llvm-c/IRReader.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <stdbool.h>
 
-#define LLVM_FUNCTIONS(X)                                                                          \
-    X(AddTargetDependentFunctionAttr)                                                              \
-    X(AddTargetLibraryInfo)                                                                        \
-    X(ContextCreate)                                                                               \
-    X(ContextDispose)                                                                              \
-    X(ContextSetDiagnosticHandler)                                                                 \
-    X(CopyStringRepOfTargetData)                                                                   \
-    X(CreateMemoryBufferWithMemoryRange)                                                           \
-    X(CreatePassBuilderOptions)                                                                    \
-    X(CreatePassManager)                                                                           \
-    X(CreateTargetDataLayout)                                                                      \
-    X(CreateTargetMachine)                                                                         \
-    X(DisposePassManager)                                                                          \
-    X(DisposeTargetMachine)                                                                        \
-    X(GetDiagInfoDescription)                                                                      \
-    X(GetDiagInfoSeverity)                                                                         \
-    X(GetErrorMessage)                                                                             \
-    X(GetFirstFunction)                                                                            \
-    X(GetMDNodeOperands)                                                                           \
-    X(GetMDString)                                                                                 \
-    X(GetNamedMetadataOperands)                                                                    \
-    X(GetNamedMetadataNumOperands)                                                                 \
-    X(GetNextFunction)                                                                             \
-    X(GetStringAttributeAtIndex)                                                                   \
-    X(GetStringAttributeValue)                                                                     \
-    X(GetTargetFromTriple)                                                                         \
-    X(NormalizeTargetTriple)                                                                       \
-    X(ParseCommandLineOptions)                                                                     \
-    X(ParseIRInContext)                                                                            \
-    X(PrintModuleToString)                                                                         \
-    X(RunPassManager)                                                                              \
-    X(RunPasses)                                                                                   \
-    X(SetDataLayout)                                                                               \
-    X(SetTarget)                                                                                   \
-    X(SetTargetMachineAsmVerbosity)                                                                \
-    X(TargetMachineEmitToMemoryBuffer)                                                             \
-    X(VerifyModule)
+#include "worker/runner/functions.h"
+
+/* Room for any C++ object that the runner makes; well above the size of each. */
+typedef struct {
+    _Alignas(16) char bytes[2048];
+} object_t;
+
+/* llvm::StringRef, std::optional of an enum, and llvm::Twine, as C++ passes them. */
+typedef struct {
+    const char *text;
+    size_t size;
+} string_ref_t;
+
+typedef struct {
+    int value;
+    bool is_set;
+} optional_t;
+
+typedef struct {
+    const char *text;
+    void *unused[3];
+    unsigned char left_kind, right_kind;
+} twine_t;
 
 extern struct llvm {
 #define DECLARE(name) __typeof__(LLVM##name) *(name);
-    LLVM_FUNCTIONS(DECLARE)
+    CG_C_FUNCTIONS(DECLARE)
 #undef DECLARE
-    /* C++ functions that name the running pass. Either may be NULL. */
+    LLVMBool (*parse_ir)(LLVMContextRef context, LLVMMemoryBufferRef buffer, LLVMModuleRef *module,
+                         char **message);
+    void (*get_version)(unsigned *major, unsigned *minor, unsigned *patch);
     const void *(*innermost_activity)(void);
     void *(*error_stream)(void);
+    void (*make_triple)(object_t *self, const twine_t *text);
+    void (*register_flags)(object_t *self);
+    object_t (*target_options)(const object_t *triple);
+    int (*relocation_model)(const void *machine);
+    optional_t (*module_code_model)(LLVMModuleRef module);
+    void (*make_stream)(object_t *self, int descriptor, bool closes, bool is_unbuffered, int kind);
+    void (*make_library_info)(object_t *self, const object_t *triple, int vector_library);
+    /* NULL before LLVM 22. */
+    void (*make_runtime_info)(void *self, const object_t *triple, int exceptions, int float_abi,
+                              int eabi, string_ref_t abi, int vector_library);
+    void (*add_pass)(LLVMPassManagerRef manager, void *pass);
+    bool (*add_passes)(LLVMTargetMachineRef machine, LLVMPassManagerRef manager, object_t *out,
+                       object_t *split_dwarf_out, int kind, bool skips_verifier, void *module_info);
+    unsigned major;
 } llvm;
 
-/* Loads LIBRARY and registers every backend that it has. Says on stderr why it cannot. */
+/* Loads LIBRARY and registers every backend that it has. Says on stderr why it cannot, naming each
+ * function that is missing. */
 bool llvm_load(const char *library);
+
+/* An llvm::Triple, which is never destroyed. */
+object_t *llvm_new_triple(const char *text);

@@ -1,8 +1,7 @@
 /* pipeline.h - llc's code generation pipeline, built apart from running it.
  *
  * The C API's own emit call leaves out the IR verifier and the target's library info, which changes
- * what fails, and it builds the pipeline anew for each module, which is a third of a small job.
- * So four C++ functions, whose signatures hold from LLVM 15 to 22, are called by their names. */
+ * what fails, and it builds the pipeline anew for each module, which is a third of a small job. */
 #pragma once
 
 #include "worker/runner/llvm.h"
@@ -10,7 +9,7 @@
 /* Call once LLVM is loaded. */
 void pipeline_init(void);
 
-/* False if this LLVM lacks those functions, or MACHINE builds its pipeline in its own way. */
+/* False if MACHINE builds its pipeline in its own way. */
 bool pipeline_serves(LLVMTargetMachineRef machine);
 
 /* A pass manager whose output is discarded, or NULL if MACHINE cannot write that kind of file. */

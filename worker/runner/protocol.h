@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 enum {
-    CG_RUNNER_VERSION = 2,
+    CG_RUNNER_VERSION = 3,
     CG_RUNNER_SOCKET = 3
 };
 
@@ -50,7 +50,7 @@ typedef struct {
     uint32_t assembly;
     uint32_t machine;     /* from CG_REQUEST_WARM, or 0 */
     uint32_t same_module; /* the module is not sent again */
-    uint32_t same_parse;  /* and the triple, CPU and features are the last request's too */
+    uint32_t same_parse;  /* and the tool, triple, CPU and features are the last request's too */
     uint32_t strings_size;
     uint64_t module_size;
 } cg_request_t;
@@ -62,6 +62,7 @@ typedef enum {
     CG_END_MEMORY,
     CG_END_STOPPED, /* after a sample */
     CG_END_SAMPLE,
+    CG_END_DECLINED, /* only the stock tools can do this job; the reply's text says why */
 } cg_end_t;
 
 typedef enum {

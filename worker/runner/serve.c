@@ -10,6 +10,7 @@
 #include "worker/runner/compile.h"
 #include "worker/runner/guard.h"
 #include "worker/runner/heap.h"
+#include "worker/runner/machine.h"
 #include "worker/runner/pipeline.h"
 #include "worker/runner/snapshot.h"
 #include "worker/runner/stack.h"
@@ -136,22 +137,25 @@ static bool answer(void)
         snapshot_restore();
 
     cg_reply_t reply = {0};
+    const char *text = "";
     if (job.request.kind == CG_REQUEST_WARM) {
         warm(&reply);
     } else if (job.request.kind == CG_REQUEST_COMPILE) {
         compile(has_mark, &reply);
     } else {
         run_in(HEAP_JOB, compile_print, &reply);
-        reply.text_size = reply.end == CG_END_DONE ? strlen(job.printed) : 0;
+        text = reply.end == CG_END_DONE ? job.printed : text;
     }
+    text = reply.end == CG_END_DECLINED ? guard_reason() : text;
+    reply.text_size = strlen(text);
     uint64_t used = cpu_microseconds() - start;
     reply.cpu_us = used > UINT32_MAX ? UINT32_MAX : (uint32_t)used;
-    return transmit(&reply, sizeof reply) && transmit(job.printed, reply.text_size);
+    return transmit(&reply, sizeof reply) && transmit(text, reply.text_size);
 }
 
 int serve(int count, const char *const *words, size_t memory_limit)
 {
-    if (!llvm_load(words[0]))
+    if (!llvm_load(words[0]) || !machine_init())
         return CG_RUNNER_CANNOT_START;
     llvm.ParseCommandLineOptions(count, words, "");
     pipeline_init();

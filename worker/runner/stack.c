@@ -44,8 +44,6 @@ static void print_passes(void)
 {
     static const char title[] = "Stack dump:\n";
     print_text(title, sizeof title - 1);
-    if (!llvm.innermost_activity || !llvm.error_stream)
-        return;
     const struct activity *nest[PASSES_MAX];
     size_t depth = 0;
     for (const struct activity *at = llvm.innermost_activity(); at && depth < PASSES_MAX;

@@ -1,6 +1,7 @@
 /* bare_loop.c - the least that the C API needs: a child compiles job after job until one kills it.
  * It keeps no crash text and tells no failures apart. */
 #include <dlfcn.h>
+#include <llvm-c/IRReader.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +9,9 @@
 #include "tests/bench/baseline/baseline.h"
 #include "worker/runner/layout.h"
 #include "worker/runner/llvm.h"
+
+/* A function that the runner does not use. */
+#define C_API(name) ((__typeof__(LLVM##name) *)dlsym(RTLD_DEFAULT, "LLVM" #name))
 
 static LLVMTargetMachineRef machine_for(GHashTable *machines, const cg_config_t *config)
 {
@@ -17,9 +21,9 @@ static LLVMTargetMachineRef machine_for(GHashTable *machines, const cg_config_t 
     char *message;
     char *triple = llvm.NormalizeTargetTriple(config->triple);
     if (!machine && !llvm.GetTargetFromTriple(triple, &target, &message))
-        machine = llvm.CreateTargetMachine(target, triple, config->cpu, config->features,
-                                           (LLVMCodeGenOptLevel)(*config->opt - '0'),
-                                           LLVMRelocDefault, LLVMCodeModelDefault);
+        machine = C_API(CreateTargetMachine)(target, triple, config->cpu, config->features,
+                                             (LLVMCodeGenOptLevel)(*config->opt - '0'),
+                                             LLVMRelocDefault, LLVMCodeModelDefault);
     free(triple);
     g_hash_table_insert(machines, key, machine);
     return machine;
@@ -32,10 +36,6 @@ static void note_error(LLVMDiagnosticInfoRef info, void *has_errors)
 
 static gboolean compile(const job_t *job, LLVMTargetMachineRef machine, LLVMContextRef context)
 {
-    static void (*dispose_buffer)(LLVMMemoryBufferRef);
-    if (!dispose_buffer)
-        dispose_buffer =
-            (void (*)(LLVMMemoryBufferRef))dlsym(RTLD_DEFAULT, "LLVMDisposeMemoryBuffer");
     g_autofree char *file = NULL;
     size_t size;
     if (!g_file_get_contents(job->module, &file, &size, NULL))
@@ -47,16 +47,16 @@ static gboolean compile(const job_t *job, LLVMTargetMachineRef machine, LLVMCont
     LLVMModuleRef module;
     LLVMMemoryBufferRef input =
         llvm.CreateMemoryBufferWithMemoryRange(text ? text : file, size, "", 1);
-    if (llvm.ParseIRInContext(context, input, &module, &message))
+    if (C_API(ParseIRInContext)(context, input, &module, &message))
         return FALSE;
     llvm.SetTarget(module, triple);
     llvm.SetDataLayout(module, layout);
     LLVMMemoryBufferRef output;
     LLVMCodeGenFileType kind = job->config.assembly ? LLVMAssemblyFile : LLVMObjectFile;
     if (llvm.VerifyModule(module, LLVMReturnStatusAction, NULL) ||
-        llvm.TargetMachineEmitToMemoryBuffer(machine, module, kind, &message, &output))
+        C_API(TargetMachineEmitToMemoryBuffer)(machine, module, kind, &message, &output))
         return FALSE;
-    dispose_buffer(output);
+    C_API(DisposeMemoryBuffer)(output);
     return TRUE;
 }
 
