@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/backend.h"
+#include "proto/pattern.h"
 #include "worker/corpus/run_lines.h"
 
 enum {
@@ -73,6 +74,14 @@ static gboolean may_depend_on_triple(const cg_subject_t *subject, const cg_run_t
            (cg_is_bitcode(subject->bytes) || memmem(text, size, statement, sizeof statement - 1));
 }
 
+/* opt refuses a module whose architecture it does not know, such as a later LLVM's amdgpu9.00. */
+static const char *unknown_architecture(const cg_run_t *run)
+{
+    static cg_pattern_t refusal = CG_PATTERN("unrecognized architecture '([^']+)'");
+    g_autofree char *name = run->outcome == CG_OK ? NULL : cg_pattern_find(&refusal, run->text);
+    return g_intern_string(name);
+}
+
 gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
 {
     if (subject->commands)
@@ -84,6 +93,13 @@ gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
     g_auto(cg_run_t) run = {0};
     if (!cg_slot_run(subject->slot, subject->build, &job, &run, error))
         return FALSE;
+    const char *architecture = unknown_architecture(&run);
+    if (architecture) {
+        hint = architecture;
+        job.print_for = "unknown";
+        if (!cg_slot_run(subject->slot, subject->build, &job, &run, error))
+            return FALSE;
+    }
     gboolean is_in_doubt = depends_on_layout(subject, &run);
     job.print_for = hint;
     if (is_in_doubt && *hint && !cg_slot_run(subject->slot, subject->build, &job, &run, error))

@@ -186,6 +186,21 @@ EOF
     [ "$(outcomes local)" = "amdgcn:ok amdgpu9.00:ok" ]
 }
 
+@test "a module whose triple opt does not know is retargeted on both engines" {
+    cat >corpus/local.ll <<'EOF'
+target triple = "amdgpu9.00-amd-amdhsa"
+define amdgpu_kernel void @f(ptr addrspace(3) %p) {
+  store i32 0, ptr addrspace(3) %p
+  ret void
+}
+EOF
+    for engine in fast tools; do
+        export CGSWEEP_STATE=$engine
+        cgsweep --llvm 22 --engine "$engine" --target amdgpu,x86 --opt 2 corpus
+        [ "$(outcomes local)" = "amdgcn:ok x86_64:skipped" ]
+    done
+}
+
 wrap_opt_without_size_levels() {
     wrap opt <<'EOF'
 if [[ $* =~ [-\<]O([sz]) ]]; then
