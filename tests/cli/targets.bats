@@ -181,9 +181,8 @@ set -- "${@/#-mtriple=amdgpu9.00/-mtriple=amdgcn}"
 EOF
     run -0 cgsweep --llvm tree --opt 2 --dry-run corpus
     [[ $output == *amdgcn-amd-amdhsa:gfx900* ]]
-    export CGSWEEP_STATE=trunk
-    cgsweep --llvm tree --target amdgpu --target amdgpu9.00-amd-amdhsa:gfx900 --opt 2 corpus
-    [ "$(outcomes local)" = "amdgcn:ok amdgpu9.00:ok" ]
+    cgsweep --state trunk --llvm tree --target amdgpu --target amdgpu9.00-amd-amdhsa:gfx900 --opt 2 corpus
+    [ "$(CGSWEEP_STATE=trunk outcomes local)" = "amdgcn:ok amdgpu9.00:ok" ]
 }
 
 @test "a module whose triple opt does not know is retargeted on both engines" {
@@ -195,9 +194,8 @@ define amdgpu_kernel void @f(ptr addrspace(3) %p) {
 }
 EOF
     for engine in fast tools; do
-        export CGSWEEP_STATE=$engine
-        cgsweep --llvm 22 --engine "$engine" --target amdgpu,x86 --opt 2 corpus
-        [ "$(outcomes local)" = "amdgcn:ok x86_64:skipped" ]
+        cgsweep --state "$engine" --llvm 22 --engine "$engine" --target amdgpu,x86 --opt 2 corpus
+        [ "$(CGSWEEP_STATE=$engine outcomes local)" = "amdgcn:ok x86_64:skipped" ]
     done
 }
 
