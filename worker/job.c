@@ -173,18 +173,13 @@ static void add_unmasked(cg_cell_t *cell, guint32 finding)
         cell->unmasked[cell->unmasked_count++] = finding;
 }
 
-static gboolean is_in_verifier(const cg_run_t *run)
-{
-    return run->outcome == CG_VERIFIER ||
-           (run->signature && strstr(run->text, "Running pass 'Verify generated machine code'"));
-}
-
 /* The verifier stops a compile before the crash that users, who run without it, would report. */
 static gboolean unmask_verifier(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module,
                                 const cg_run_t *run, cg_cell_t *cell, cg_message_t *answer,
                                 GError **error)
 {
-    if (!config->verify || config->raw || !is_in_verifier(run))
+    if (!config->verify || config->raw || !run->signature ||
+        !cg_signature_is_from_verifier(run->signature))
         return TRUE;
     cg_config_t unverified = *config;
     unverified.verify = FALSE;

@@ -25,8 +25,7 @@ END
 }
 
 # Sets PLAIN and VERIFIED to the ids of the two failures.
-sweep_both_ways() {
-    cgsweep --llvm 19 --target ve --opt 0 -j 1 "$@"
+sweep_with_verifier() {
     cgsweep --llvm 19 --target ve --opt 0 -j 1 --verify "$@" >summary.txt
     cgcorpus bugs --json >bugs.json
     PLAIN=$(jq -er '.[] | select(.outcome == "fatal").id' bugs.json)
@@ -34,10 +33,11 @@ sweep_both_ways() {
 }
 
 @test "what the verifier says of a fault and what users see of it name each other" {
-    sweep_both_ways spill.ll
+    sweep_with_verifier spill.ll
     jq -e --arg plain "$PLAIN" --arg verified "$VERIFIED" '
         map([.id, .with_verifier, .without_verifier]) ==
         [[$plain, [$verified], []], [$verified, [], [$plain]]]' bugs.json
+    grep '2 new bugs. 1 of them is likely another one as the verifier shows it' summary.txt
     cgcorpus bugs | grep "^$PLAIN .*\[with verifier: $VERIFIED\]"
     cgcorpus bugs | grep "^$VERIFIED .*\[without verifier: $PLAIN\]"
     cgcorpus show "$PLAIN" | grep "with it, this shows as $VERIFIED"
@@ -55,7 +55,7 @@ sweep_both_ways() {
 }
 
 @test "a complaint whose own reproducer compiles without the verifier is not called the same fault" {
-    sweep_both_ways spill.ll splat.ll
+    sweep_with_verifier spill.ll splat.ll
     cgcorpus show "$PLAIN" | grep "with it, the same function shows $VERIFIED"
     cgcorpus show "$VERIFIED" | grep "without it, the same function shows $PLAIN"
     run ! grep 'as the verifier shows' summary.txt
@@ -69,6 +69,6 @@ define void @convert(ptr %p, <4 x i64> %x) {
   ret void
 }
 END
-    sweep_both_ways both.ll
+    sweep_with_verifier both.ll
     jq -e 'length == 2 and all(.with_verifier + .without_verifier == [])' bugs.json
 }
