@@ -244,6 +244,12 @@ static const struct {
     {ONE_ID,
      {"bpf", "error: too many args to 0x5a0: i64 = GlobalAddress<ptr @h> 0\n"},
      {"bpf", "error: too many args to t4: i64,ch = CopyFromReg t0, Register:i64 %0\n"}},
+    /* abort() is the last instruction of llvm_unreachable_internal(), so its caller is misnamed */
+    {ONE_ID,
+     {"riscv", PROMOTE("i8 = add") LIBC FRAME("llvm::install_out_of_memory_new_handler()", "001")
+                   FRAME("llvm::P::promote()", "002")},
+     {"riscv", PROMOTE("i8 = add") LIBC FRAME("llvm::llvm_unreachable_internal()", "001")
+                   FRAME("llvm::P::promote()", "002")}},
     /* one intrinsic on two types, and two intrinsics */
     {ONE_ID,
      {"riscv", PROMOTE("i8 = llvm.riscv.orc.b")},

@@ -31,6 +31,7 @@ static const char *const reporting[] = {
     "reportFatal",
     "reportInvalidSizeRequest",
     "llvm_unreachable_internal",
+    "install_out_of_memory_new_handler", /* begins at the return address of the one above */
     "__restore_rt",
     "_sigtramp",
     "__assert",
