@@ -245,24 +245,32 @@ void cg_matrix_free(cg_matrix_t *matrix)
     g_free(matrix);
 }
 
+static const char *llvm_of(const cg_matrix_t *matrix, const cg_config_t *config)
+{
+    const cg_toolchain_t *toolchain = (const cg_toolchain_t *)matrix->toolchains->data;
+    while (toolchain->build != config->build)
+        toolchain++;
+    return cg_toolchain_label(toolchain);
+}
+
 /* CONFIG but for its level. */
-static char *describe(const cg_config_t *config)
+static char *describe(const cg_config_t *config, const char *llvm)
 {
     g_autofree char *target = cg_text_line(*config->triple ? cg_config_target(config) : "native");
     g_autofree char *passes = cg_text_line(config->passes);
     if (*passes)
-        return g_strdup_printf("LLVM %s  %-44s -passes=%s", config->llvm, target, passes);
-    return g_strdup_printf("LLVM %s  %-44s %s%s%s", config->llvm, target,
-                           cg_isel_name(config->isel), config->verify ? ", verifier" : "",
+        return g_strdup_printf("LLVM %s  %-44s -passes=%s", llvm, target, passes);
+    return g_strdup_printf("LLVM %s  %-44s %s%s%s", llvm, target, cg_isel_name(config->isel),
+                           config->verify ? ", verifier" : "",
                            config->assembly ? ", assembly" : "");
 }
 
-static void print_configs(const GArray *configs, FILE *out)
+static void print_configs(const cg_matrix_t *matrix, const GArray *configs, FILE *out)
 {
     g_autofree char *previous = NULL;
     for (guint i = 0; i < configs->len; i++) {
         const cg_config_t *config = &g_array_index(configs, cg_config_t, i);
-        char *line = describe(config);
+        char *line = describe(config, llvm_of(matrix, config));
         if (g_strcmp0(line, previous) != 0)
             fprintf(out, "%s%s ", previous ? "\n" : "", line);
         if (*config->opt)
@@ -276,11 +284,11 @@ static void print_configs(const GArray *configs, FILE *out)
 
 void cg_matrix_print(const cg_matrix_t *matrix, FILE *out)
 {
-    print_configs(matrix->configs, out);
-    print_configs(matrix->native, out);
+    print_configs(matrix, matrix->configs, out);
+    print_configs(matrix, matrix->native, out);
     for (guint i = 0; matrix->as_written && i < matrix->toolchains->len; i++)
         fprintf(out, "LLVM %s  each module's own commands\n",
-                g_array_index(matrix->toolchains, cg_toolchain_t, i).version);
+                cg_toolchain_label(&g_array_index(matrix->toolchains, cg_toolchain_t, i)));
 }
 
 static gboolean has_same_cause(const cg_dead_t *a, const cg_dead_t *b)
@@ -290,8 +298,9 @@ static gboolean has_same_cause(const cg_dead_t *a, const cg_dead_t *b)
 }
 
 /* Reports the dead configurations that share the cause of the one at FIRST. */
-static void report_cause(const GArray *dead, guint first, gboolean *is_told)
+static void report_cause(const cg_matrix_t *matrix, guint first, gboolean *is_told)
 {
+    const GArray *dead = matrix->dead;
     const cg_dead_t *leader = &g_array_index(dead, cg_dead_t, first);
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
@@ -309,8 +318,8 @@ static void report_cause(const GArray *dead, guint first, gboolean *is_told)
     if (g_hash_table_size(named) > DEAD_NAMES_SHOWN)
         g_string_append_printf(names, " and %u more", g_hash_table_size(named) - DEAD_NAMES_SHOWN);
     cg_note("%s %u dead configuration%s of LLVM %s (%s%s%s): %s",
-            leader->is_swept ? "changed" : "left out", count, cg_plural(count), leader->config.llvm,
-            names->str, leader->config.isel ? "; --isel " : "",
+            leader->is_swept ? "changed" : "left out", count, cg_plural(count),
+            llvm_of(matrix, &leader->config), names->str, leader->config.isel ? "; --isel " : "",
             leader->config.isel ? cg_isel_name(leader->config.isel) : "", leader->cause);
 }
 
@@ -319,6 +328,6 @@ void cg_matrix_report_dead(const cg_matrix_t *matrix)
     g_autofree gboolean *is_told = g_new0(gboolean, matrix->dead->len + 1);
     for (guint i = 0; i < matrix->dead->len; i++) {
         if (!is_told[i])
-            report_cause(matrix->dead, i, is_told);
+            report_cause(matrix, i, is_told);
     }
 }

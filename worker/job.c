@@ -105,12 +105,13 @@ static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
 }
 
 /* The coordinator tells the user, once for all ranks. */
-static void mention_declined(cg_message_t *answer, const cg_config_t *config, const char *reason)
+static void mention_declined(cg_message_t *answer, const cg_toolchain_t *toolchain,
+                             const cg_config_t *config, const char *reason)
 {
     if (!answer->details)
         answer->details = json_pack("{s{}}", "declined");
-    g_autofree char *text =
-        g_strdup_printf("LLVM %s, %s: %s", config->llvm, cg_backend_of(config->triple), reason);
+    g_autofree char *text = g_strdup_printf("LLVM %s, %s: %s", cg_toolchain_label(toolchain),
+                                            cg_backend_of(config->triple), reason);
     json_object_set_new(json_object_get(answer->details, "declined"), text, json_true());
 }
 
@@ -136,7 +137,7 @@ static gboolean compile(cg_jobs_t *jobs, const cg_config_t *config, GBytes *modu
     if (!run->by_tools)
         cg_recheck_earn(subject->slot->recheck, run->cpu_us);
     if (run->declined)
-        mention_declined(answer, config, run->declined);
+        mention_declined(answer, toolchain_of(jobs), config, run->declined);
     if (attempt.suspected && run->outcome != CG_TIMEOUT && run->outcome != CG_MEMORY)
         cg_evidence_mention(answer, attempt.suspected, CG_NEWS_FINISHES);
     if (run->outcome == CG_OK || run->outcome == CG_SKIPPED)

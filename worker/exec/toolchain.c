@@ -271,15 +271,16 @@ gboolean cg_toolchain_check(const cg_toolchain_t *toolchain, GError **error)
     for (char **path = paths; *path; path++) {
         if (**path && !g_file_test(*path, G_FILE_TEST_EXISTS))
             return cg_fail(error, CG_ERROR_ENVIRONMENT, "LLVM %s is missing: there is no %s",
-                           toolchain->version, *path);
+                           cg_toolchain_label(toolchain), *path);
     }
     if (g_str_equal(cg_code_stamp(toolchain->code), toolchain->stamp))
         return TRUE;
     const char *build = cg_code_id(toolchain->code, NULL, error);
-    return build && (g_str_equal(build, toolchain->build) ||
-                     cg_fail(error, CG_ERROR_ENVIRONMENT,
-                             "the LLVM in %s is a different build: %s, not %s (LLVM %s)",
-                             toolchain->tools, build, toolchain->build, toolchain->version));
+    return build &&
+           (g_str_equal(build, toolchain->build) ||
+            cg_fail(error, CG_ERROR_ENVIRONMENT,
+                    "the LLVM in %s is a different build: %s, not %s (LLVM %s)", toolchain->tools,
+                    build, toolchain->build, cg_toolchain_label(toolchain)));
 }
 
 void cg_toolchain_restamp(cg_toolchain_t *toolchain)
