@@ -17,9 +17,6 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${CGSWEEP_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE CG_VERSION="${PROJECT_VERSION}"
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56)
 include_directories(${PROJECT_SOURCE_DIR})
-# One group, so that the folders' static libraries link in any order.
-string(REPLACE "<LINK_LIBRARIES>" "-Wl,--start-group <LINK_LIBRARIES> -Wl,--end-group"
-       CMAKE_C_LINK_EXECUTABLE "${CMAKE_C_LINK_EXECUTABLE}")
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -32,24 +29,55 @@ pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw libelf)
 
 # What every folder's headers speak in: GLib and Jansson types.
-add_library(cg_base INTERFACE)
-target_link_libraries(cg_base INTERFACE PkgConfig::GLIB PkgConfig::JANSSON Threads::Threads m)
+add_library(cg_common INTERFACE)
+target_link_libraries(cg_common INTERFACE PkgConfig::GLIB PkgConfig::JANSSON Threads::Threads m)
 if(CGSWEEP_FUZZ)
-  target_compile_options(cg_base INTERFACE -fsanitize=fuzzer-no-link)
+  target_compile_options(cg_common INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 if(CGSWEEP_SANITIZE OR CGSWEEP_FUZZ)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_options(cg_base INTERFACE ${sanitizers} -fno-omit-frame-pointer)
-  target_link_options(cg_base INTERFACE ${sanitizers})
+  target_compile_options(cg_common INTERFACE ${sanitizers} -fno-omit-frame-pointer)
+  target_link_options(cg_common INTERFACE ${sanitizers})
 endif()
 
-# cg_library(NAME [EXCEPT FILE...] [USES LIBRARY...]): the C files of the current folder.
-function(cg_library name)
-  cmake_parse_arguments(arg "" "" "EXCEPT;USES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+# cg_allow_includes(FOLDER USED...): FOLDER may include from each USED folder, and from whatever those
+# may. A folder must be declared before it is used, so no circle can form. Lint checks every
+# #include against the list that this writes.
+file(WRITE ${PROJECT_BINARY_DIR}/allowed-includes "")
+function(cg_allow_includes folder)
+  set(allowed ${folder})
+  foreach(used ${ARGN})
+    get_property(theirs GLOBAL PROPERTY CG_ALLOWED_${used})
+    if(NOT theirs)
+      message(FATAL_ERROR "${folder} uses ${used}, which is not declared before it")
+    endif()
+    list(APPEND allowed ${theirs})
+  endforeach()
+  list(REMOVE_DUPLICATES allowed)
+  set_property(GLOBAL PROPERTY CG_ALLOWED_${folder} ${allowed})
+  string(REPLACE ";" " " line "${allowed}")
+  file(APPEND ${PROJECT_BINARY_DIR}/allowed-includes "${line}\n")
+endfunction()
+
+# cg_library(SUBFOLDER [EXCEPT FILE...] [USES FOLDER...] [LINKS LIBRARY...]): the C files of a
+# folder. Its target is its path from the project's root, with _ for /.
+function(cg_library subfolder)
+  cmake_parse_arguments(arg "" "" "EXCEPT;USES;LINKS" ${ARGN})
+  set(path ${CMAKE_CURRENT_SOURCE_DIR}/${subfolder})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${path})
+  cg_allow_includes(${folder} ${arg_USES})
+  string(REPLACE / _ name ${folder})
+  string(REPLACE / _ used "${arg_USES}")
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${path} ${path}/*.c)
   list(REMOVE_ITEM sources "" ${arg_EXCEPT})
-  add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} PRIVATE cg_base ${arg_USES})
+  if(sources)
+    list(TRANSFORM sources PREPEND ${subfolder}/)
+    add_library(${name} STATIC ${sources})
+    target_link_libraries(${name} PUBLIC cg_common ${used} PRIVATE ${arg_LINKS})
+  else()
+    add_library(${name} INTERFACE)
+    target_link_libraries(${name} INTERFACE ${used})
+  endif()
   set_property(GLOBAL APPEND PROPERTY CG_LIBRARIES ${name})
 endfunction()
 

@@ -1,11 +1,23 @@
-add_subdirectory(store)
+cg_library(lib/store EXCEPT keeper.c USES proto/format proto/settings LINKS PkgConfig::HIREDIS)
+cg_library(lib/catalog USES coordinator/lib/store worker/lib/experiments)
+cg_library(lib/listing USES coordinator/lib/catalog)
+cg_library(lib/planning USES coordinator/lib/listing)
+cg_library(schedule USES proto/model)
+cg_library(matrix USES proto/settings worker/lib/exec)
+# Rank 0 compiles too, so the grid holds a worker.
+cg_library(grid USES worker/rank)
+cg_library(sweep USES coordinator/grid coordinator/lib/planning coordinator/matrix coordinator/schedule)
 
-add_subdirectory(catalog)
+pkg_check_modules(HIREDIS_SSL QUIET IMPORTED_TARGET hiredis_ssl openssl)
+if(HIREDIS_SSL_FOUND)
+  target_compile_definitions(coordinator_lib_store PRIVATE CG_HAVE_TLS)
+  target_link_libraries(coordinator_lib_store PRIVATE PkgConfig::HIREDIS_SSL)
+endif()
 
-# Whoever links this supplies proto/link.h: MPI for cgsweep, simulated ranks for a benchmark.
-cg_library(cg_coordinator EXCEPT main.c
-           USES cg_proto cg_crash cg_corpus cg_exec cg_worker cg_store cg_catalog)
+cg_program(cgsweep-keeper libexec/cgsweep lib/store/keeper.c)
+target_link_libraries(cgsweep-keeper PRIVATE cg_common)
 
+cg_allow_includes(coordinator coordinator/sweep)
 cg_program(cgsweep bin main.c)
-target_link_libraries(cgsweep PRIVATE cg_base cg_coordinator cg_worker cg_link)
+target_link_libraries(cgsweep PRIVATE cg_mpi coordinator_sweep)
 add_dependencies(cgsweep cgsweep-runner cgsweep-keeper)

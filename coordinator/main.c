@@ -3,11 +3,11 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "coordinator/sweep.h"
-#include "proto/error.h"
-#include "proto/link.h"
-#include "worker/exec/executor.h"
-#include "worker/rank.h"
+#include "coordinator/sweep/sweep.h"
+#include "proto/base/error.h"
+#include "proto/transport/link.h"
+#include "worker/lib/exec/executor.h"
+#include "worker/rank/rank.h"
 
 /* How long ranks that never got a plan have to take their leave. */
 static const double leave_seconds = 60;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "corpus-tools/command.h"
+#include "corpus-tools/commands/command.h"
 
 /* In the order of --help. */
 #define COMMANDS(X)                                                                                \

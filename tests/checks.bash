@@ -43,6 +43,23 @@ lint_c() {
         sed '/^[0-9]* warnings* generated\.$/d'
 }
 
+# A file includes only from the folders that CMakeLists.txt allows its own. Of another top-level
+# folder it sees only proto/, lib/ and the loop of a rank.
+lint_includes() {
+    configure_checked || return
+    (cd "$root" && grep -r --include='*.[ch]' '^#include "' proto worker coordinator corpus-tools) |
+        awk -F '[:"]' '
+            function folder(path) { sub(/\/[^\/]*$/, "", path); return path }
+            function top(path) { sub(/\/.*/, "", path); return path }
+            NR == FNR { count = split($0, row, " "); while (count) allowed[row[1], row[count--]]; next }
+            !((folder($1), folder($3)) in allowed) ||
+                (top($1) != top($3) && $3 !~ /^proto\/|\/lib\/|^worker\/rank\//) {
+                print $1 ": may not include " $3
+                status = 1
+            }
+            END { exit status }' "$out/checked/allowed-includes" -
+}
+
 lint_shell() {
     shell_sources "$@" | xargs -0r -n 8 -P "$cores" shellcheck -x -P "SCRIPTDIR:$root"
 }
@@ -76,6 +93,7 @@ conclude() {
 
 run_lint() {
     stage clang-format lint_layout "$@"
+    stage includes lint_includes
     stage shellcheck lint_shell "$@"
     stage eslint-tsc lint_browser "$@"
     stage clang-tidy lint_c "$@"

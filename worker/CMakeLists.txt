@@ -1,14 +1,16 @@
-add_subdirectory(crash)
+cg_library(lib/ir USES proto/model)
+# stdc++ is for __cxa_demangle alone.
+cg_library(lib/crash USES proto/model LINKS stdc++)
+cg_library(lib/corpus USES proto/format worker/lib/crash worker/lib/ir LINKS PkgConfig::ARCHIVE)
+cg_library(lib/toolchain USES proto/base proto/runner LINKS PkgConfig::DW)
+cg_library(lib/exec USES worker/lib/crash worker/lib/ir worker/lib/toolchain LINKS PkgConfig::DW)
+cg_library(lib/reduce EXCEPT client.c USES worker/lib/corpus worker/lib/exec)
+cg_library(lib/experiments USES proto/settings worker/lib/reduce)
+cg_library(slot USES worker/lib/experiments)
+cg_library(tasks USES worker/slot)
+cg_library(rank USES proto/transport worker/tasks)
 
-add_subdirectory(corpus)
-
-add_subdirectory(retarget)
+# Started for every candidate, so it links nothing but the C library.
+cg_program(cgsweep-reduce-test libexec/cgsweep lib/reduce/client.c)
 
 add_subdirectory(runner)
-
-add_subdirectory(exec)
-
-add_subdirectory(reduce)
-
-
-cg_library(cg_worker USES cg_proto cg_crash cg_corpus cg_retarget cg_exec cg_reduce)

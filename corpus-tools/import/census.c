@@ -1,6 +1,6 @@
 #include "corpus-tools/import/census.h"
 
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 enum {
     EXAMPLES_MAX = 3

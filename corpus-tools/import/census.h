@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "proto/entry.h"
-#include "proto/json.h"
-#include "proto/pack_writer.h"
+#include "proto/base/json.h"
+#include "proto/format/pack_writer.h"
+#include "proto/model/entry.h"
 
 typedef struct cg_census cg_census_t;
 

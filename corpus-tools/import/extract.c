@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/error.h"
-#include "proto/pattern.h"
-#include "worker/corpus/corpus.h"
-#include "worker/corpus/stream.h"
+#include "proto/base/error.h"
+#include "proto/base/pattern.h"
+#include "worker/lib/corpus/corpus.h"
+#include "worker/lib/corpus/stream.h"
 
 enum {
     PART_MAX_BYTES = 240 /* leaves room for a number and an extension */

@@ -1,7 +1,7 @@
 /* extract.h - writes modules as files below one folder, whatever their names say. */
 #pragma once
 
-#include "proto/entry.h"
+#include "proto/model/entry.h"
 
 /* Writes MODULE below FOLDER under ENTRY's name, without its leading "/" and its "..". Nothing is
  * overwritten and no link is followed: a name that is taken by other content gets "~2" and so on.

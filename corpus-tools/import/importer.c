@@ -3,13 +3,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "proto/error.h"
-#include "proto/text.h"
-#include "worker/corpus/content.h"
-#include "worker/corpus/corpus.h"
-#include "worker/corpus/stress.h"
-#include "worker/corpus/unpack.h"
-#include "worker/exec/executor.h"
+#include "proto/base/error.h"
+#include "proto/base/text.h"
+#include "worker/lib/corpus/content.h"
+#include "worker/lib/corpus/corpus.h"
+#include "worker/lib/corpus/stress.h"
+#include "worker/lib/corpus/unpack.h"
+#include "worker/lib/exec/executor.h"
 
 enum {
     COMMIT_EVERY_US = 20 * G_USEC_PER_SEC

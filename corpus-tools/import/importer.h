@@ -2,7 +2,7 @@
 #pragma once
 
 #include "corpus-tools/import/census.h"
-#include "proto/config.h"
+#include "proto/model/config.h"
 
 typedef struct {
     const char *const *sources;

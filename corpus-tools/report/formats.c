@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 const cg_format_t cg_formats[] = {
     {"text", ".txt", cg_write_text},

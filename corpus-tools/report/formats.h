@@ -1,7 +1,7 @@
 /* formats.h - the forms of a report. Each only presents the model, and appends to OUT. */
 #pragma once
 
-#include "proto/json.h"
+#include "proto/base/json.h"
 
 typedef struct {
     const char *name; /* NULL ends the table */

@@ -6,7 +6,7 @@
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/markup.h"
 #include "corpus-tools/report/phrase.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 /* Longer cells may wrap. */
 enum {

@@ -5,7 +5,7 @@
 #include "corpus-tools/report/markup.h"
 #include "corpus-tools/report/model.h"
 #include "corpus-tools/report/phrase.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 enum {
     /* Once the list is this long, the bugs ranked lower get only their essentials. */

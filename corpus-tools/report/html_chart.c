@@ -4,7 +4,7 @@
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
 #include "corpus-tools/report/phrase.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 enum {
     WIDTH = 460,

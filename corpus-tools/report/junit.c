@@ -3,7 +3,7 @@
 #include "corpus-tools/report/markup.h"
 #include "corpus-tools/report/model.h"
 #include "corpus-tools/report/phrase.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 typedef struct {
     GString *cases;

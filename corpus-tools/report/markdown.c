@@ -3,7 +3,7 @@
 
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/phrase.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 enum {
     REPRODUCER_BYTES_MAX = 2000,

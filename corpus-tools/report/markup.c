@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 void cg_markup(GString *out, const char *format, ...)
 {

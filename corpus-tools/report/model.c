@@ -1,7 +1,7 @@
 #include "corpus-tools/report/model_parts.h"
 
 #include "corpus-tools/report/phrase.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 typedef struct {
     cg_backend_survey_t *backends;

@@ -1,7 +1,7 @@
 /* model.h - every figure of a report, as the JSON value that docs/reports.md describes. */
 #pragma once
 
-#include "coordinator/catalog/catalog.h"
+#include "coordinator/lib/catalog/catalog.h"
 
 /* Members may be added within a version, but none changes its meaning or goes. */
 enum {

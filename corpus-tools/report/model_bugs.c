@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "corpus-tools/report/model_parts.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 enum {
     REPRODUCER_BYTES_MAX = 16 << 10,

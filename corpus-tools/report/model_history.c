@@ -1,9 +1,9 @@
 /* model_history.c - what changed since an earlier sweep, and the trends across sweeps. */
 #include <string.h>
 
-#include "coordinator/catalog/changes.h"
+#include "coordinator/lib/catalog/changes.h"
 #include "corpus-tools/report/model_parts.h"
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 /* A date alone is its first moment, and a time without a zone is local. */
 static GDateTime *parse_date(const char *text)

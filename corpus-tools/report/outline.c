@@ -1,6 +1,6 @@
 /* outline.c - the order of a report for people, and what its sections are built from. */
 #include "corpus-tools/report/sections.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 void cg_page_say(const cg_page_t *page, const char *format, ...)
 {

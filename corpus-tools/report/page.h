@@ -2,7 +2,7 @@
  * Styles take any text, and escape it. */
 #pragma once
 
-#include "proto/json.h"
+#include "proto/base/json.h"
 
 typedef enum {
     CG_SHOW_TEXT, /* a string, an array of them, or a boolean */

@@ -1,7 +1,7 @@
 #include "corpus-tools/report/phrase.h"
 
-#include "coordinator/catalog/lines.h"
-#include "proto/text.h"
+#include "coordinator/lib/listing/lines.h"
+#include "proto/base/text.h"
 
 enum {
     CELL_ITEMS_MAX = 4,

@@ -1,6 +1,6 @@
 /* prometheus.c - the report in Prometheus's text format. Every metric is a gauge. */
 #include "corpus-tools/report/formats.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 /* An object from name to number, an array of rows, or one value; at PART.KEY of the report. */
 static const struct metric {

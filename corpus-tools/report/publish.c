@@ -7,7 +7,7 @@
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/model.h"
 #include "corpus-tools/report/save.h"
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 /* In each dated folder: its line of the index. */
 #define SUMMARY_FILE "summary.json"

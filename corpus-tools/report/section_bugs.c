@@ -1,7 +1,7 @@
 /* section_bugs.c - what changed, and what to fix first. */
 #include "corpus-tools/report/model.h"
 #include "corpus-tools/report/sections.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 enum {
     BUGS_IN_FULL = 10

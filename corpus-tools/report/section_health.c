@@ -1,6 +1,6 @@
 /* section_health.c - the health of the backends and of the corpus. */
 #include "corpus-tools/report/sections.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 enum {
     FORECAST_MODULES_MIN = 10

@@ -1,6 +1,6 @@
 /* section_sweep.c - trends, and the sweep's builds, matrix and totals. */
 #include "corpus-tools/report/sections.h"
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 void cg_section_trends(const cg_page_t *page)
 {

@@ -1,5 +1,5 @@
 /* text.c - the report for a terminal. */
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 #include <string.h>
 

@@ -1,14 +1,14 @@
 /* coordinator_bench.c - a SIMULATION of a large grid.
  *
  * The coordinator is the real one, with its scheduler, codec and Redis. This file takes the place
- * of proto/link.c: one thread plays every other rank, and answers each task, in real time, when a
- * rank would have finished it. MPI's own cost is not in the figures. */
+ * of proto/transport/link.c: one thread plays every other rank, and answers each task, in real
+ * time, when a rank would have finished it. MPI's own cost is not in the figures. */
 #include <math.h>
 #include <stdio.h>
 
-#include "coordinator/sweep.h"
-#include "proto/error.h"
-#include "proto/link.h"
+#include "coordinator/sweep/sweep.h"
+#include "proto/base/error.h"
+#include "proto/transport/link.h"
 
 enum {
     FAILING_PERCENT = 13,

@@ -5,9 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "proto/error.h"
-#include "proto/pack.h"
-#include "proto/pack_writer.h"
+#include "proto/base/error.h"
+#include "proto/format/pack.h"
+#include "proto/format/pack_writer.h"
 
 enum {
     SMALL = 10000,

@@ -2,10 +2,10 @@
  * two sweeps, the second of 10 million jobs that show 5,000 bugs. */
 #include <string.h>
 
-#include "coordinator/catalog/closing.h"
-#include "proto/error.h"
-#include "proto/row.h"
-#include "worker/exec/toolchain.h"
+#include "coordinator/lib/planning/closing.h"
+#include "proto/base/error.h"
+#include "proto/model/row.h"
+#include "worker/lib/toolchain/toolchain.h"
 
 enum {
     MODULES = 100000,

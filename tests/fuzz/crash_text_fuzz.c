@@ -2,7 +2,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "worker/crash/signature.h"
+#include "worker/lib/crash/signature.h"
 
 static void check(const cg_signature_t *signature)
 {

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "proto/pack_layout.h"
+#include "proto/format/pack_layout.h"
 
 enum part {
     BLOCK,

@@ -1,7 +1,7 @@
 /* The wire decoder, with the rows, entries and findings inside it. */
 #include <stdint.h>
 
-#include "proto/wire.h"
+#include "proto/format/wire.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 # These tests replace malloc and the fault handler, so they are built as the runner is: without
-# cg_base, which brings ASan.
+# cg_common, which brings ASan.
 get_target_property(runner_options cgsweep-runner COMPILE_OPTIONS)
 
 add_library(library_variables MODULE library_variables.c)

@@ -1,9 +1,9 @@
 /* The spellings of --redis. */
-#include "coordinator/store/address.h"
+#include "coordinator/lib/store/address.h"
 
 #include <string.h>
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 static const struct {
     const char *given, *url, *password;

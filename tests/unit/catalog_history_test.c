@@ -1,5 +1,5 @@
 /* Bugs from sweep to sweep: their statuses, and what changed. */
-#include "coordinator/catalog/changes.h"
+#include "coordinator/lib/catalog/changes.h"
 #include "tests/unit/made_up_sweeps.h"
 
 #define IN_LEGALIZER "Stack dump:\n0.\tRunning pass 'Legalizer' on function '@f'\n"

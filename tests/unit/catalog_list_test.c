@@ -1,6 +1,6 @@
 /* The bug list of a state: its counts, verdicts and order. */
-#include "coordinator/store/prune.h"
-#include "proto/error.h"
+#include "coordinator/lib/store/prune.h"
+#include "proto/base/error.h"
 #include "tests/unit/made_up_sweeps.h"
 
 static gboolean note_module(const cg_module_t *module, gpointer text, GError **error G_GNUC_UNUSED)

@@ -1,7 +1,7 @@
 /* Regrouping: by the causes that reduction finds, and by users' marks. */
 #include <string.h>
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 #include "tests/unit/made_up_sweeps.h"
 
 static void test_causes(void)

@@ -1,10 +1,10 @@
-#include "worker/corpus/corpus.h"
+#include "worker/lib/corpus/corpus.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "proto/error.h"
-#include "worker/corpus/content.h"
+#include "proto/base/error.h"
+#include "worker/lib/corpus/content.h"
 
 #define MODULE "define void @f() {\n  ret void\n}\n"
 

@@ -1,8 +1,8 @@
 /* Every way in which LLVM 19 can end a job, through a runner and through the stock tools. */
 #include <string.h>
 
-#include "worker/exec/executor.h"
-#include "worker/exec/output.h"
+#include "worker/lib/exec/executor.h"
+#include "worker/lib/exec/output.h"
 
 static const char clean[] = "define i32 @f(i32 %a) {\n  ret i32 %a\n}\n";
 

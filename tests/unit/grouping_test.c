@@ -2,7 +2,7 @@
  * docs/grouping.md, beside those of two common ways to group crashes. */
 #include <string.h>
 
-#include "worker/crash/signature.h"
+#include "worker/lib/crash/signature.h"
 
 #define SAMPLE_MARK "\n=== "
 

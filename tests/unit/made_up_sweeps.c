@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/backend.h"
+#include "proto/model/backend.h"
 
 cg_store_t *store;
 cg_catalog_t *catalog;

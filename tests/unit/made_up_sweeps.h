@@ -1,9 +1,9 @@
 /* made_up_sweeps.h - sweeps for the catalog's tests, written straight into a real private Redis. */
 #pragma once
 
-#include "coordinator/catalog/catalog.h"
-#include "coordinator/catalog/closing.h"
-#include "coordinator/catalog/marks.h"
+#include "coordinator/lib/catalog/catalog.h"
+#include "coordinator/lib/catalog/marks.h"
+#include "coordinator/lib/planning/closing.h"
 
 #define ALPHA "LLVM ERROR: alpha went wrong\n"
 #define BETA "LLVM ERROR: beta went wrong\n"

@@ -1,4 +1,4 @@
-#include "proto/pack.h"
+#include "proto/format/pack.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>
@@ -6,9 +6,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "proto/error.h"
-#include "proto/pack_layout.h"
-#include "proto/pack_writer.h"
+#include "proto/base/error.h"
+#include "proto/format/pack_layout.h"
+#include "proto/format/pack_writer.h"
 
 static char *path;
 

@@ -1,8 +1,8 @@
 /* Crash text as people paste it. */
 #include <string.h>
 
-#include "worker/crash/plain_text.h"
-#include "worker/crash/signature.h"
+#include "worker/lib/crash/plain_text.h"
+#include "worker/lib/crash/signature.h"
 
 #define FIXTURES CG_SOURCE_DIR "/tests/fixtures/crashes"
 

@@ -1,4 +1,4 @@
-#include "worker/recheck.h"
+#include "worker/slot/recheck.h"
 
 enum {
     CONFIGS = 12,

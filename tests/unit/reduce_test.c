@@ -1,16 +1,16 @@
 /* reduce_test.c - the parts of reduction that need no LLVM. */
 #include <string.h>
 
-#include "corpus-tools/reduce/excerpt.h"
-#include "corpus-tools/reduce/links.h"
-#include "corpus-tools/reduce/lit.h"
-#include "worker/corpus/run_lines.h"
-#include "worker/reduce/command.h"
-#include "worker/reduce/drift.h"
-#include "worker/reduce/operations.h"
-#include "worker/reduce/passes.h"
-#include "worker/reduce/subset.h"
-#include "worker/reduce/tidy.h"
+#include "corpus-tools/filing/excerpt.h"
+#include "corpus-tools/filing/links.h"
+#include "corpus-tools/filing/lit.h"
+#include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/reduce/command.h"
+#include "worker/lib/reduce/drift.h"
+#include "worker/lib/reduce/operations.h"
+#include "worker/lib/reduce/passes.h"
+#include "worker/lib/reduce/subset.h"
+#include "worker/lib/reduce/tidy.h"
 
 /* Takes TEXT over. */
 static void expect(char *text, const char *expected)

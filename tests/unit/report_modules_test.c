@@ -1,4 +1,4 @@
-#include "worker/corpus/report.h"
+#include "worker/lib/corpus/report.h"
 
 #include <string.h>
 

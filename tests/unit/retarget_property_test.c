@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "worker/retarget/retarget.h"
+#include "worker/lib/ir/retarget.h"
 
 enum {
     FUNCTIONS = 12,

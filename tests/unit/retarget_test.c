@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "worker/retarget/retarget.h"
+#include "worker/lib/ir/retarget.h"
 
 #define X86 "x86_64-unknown-linux-gnu"
 #define RISCV "riscv64-unknown-linux-gnu"

@@ -1,4 +1,4 @@
-#include "worker/corpus/run_lines.h"
+#include "worker/lib/corpus/run_lines.h"
 
 #include <string.h>
 

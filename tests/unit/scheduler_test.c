@@ -1,6 +1,6 @@
 /* The scheduler, against seeded grids that answer in part, twice, or never. */
-#include "coordinator/scheduler.h"
-#include "worker/memory.h"
+#include "coordinator/schedule/scheduler.h"
+#include "worker/slot/memory.h"
 
 enum {
     LEVELS = 4,

@@ -1,5 +1,5 @@
 /* The text of a job that has just failed. */
-#include "worker/crash/signature.h"
+#include "worker/lib/crash/signature.h"
 
 #define DUMP(pass) "Stack dump:\n0.\tRunning pass '" pass "' on function '@f'\n"
 #define FRAME(name, offset) " #1 0x7f0000000" offset " " name " (/lib/libLLVM.so+0x" offset ")\n"

@@ -1,9 +1,9 @@
 /* The store against a real private Redis. */
-#include "coordinator/store/store.h"
+#include "coordinator/lib/store/store.h"
 
 #include <string.h>
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 static char *folder;
 static cg_store_t *store;

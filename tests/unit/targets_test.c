@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/error.h"
-#include "proto/targets.h"
+#include "proto/base/error.h"
+#include "proto/settings/targets.h"
 
 static cg_target_table_t *load_with(const char *text, GError **error)
 {

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "proto/error.h"
-#include "worker/exec/toolchain.h"
+#include "proto/base/error.h"
+#include "worker/lib/toolchain/toolchain.h"
 
 /* Shell functions: "core N" compiles the build's code, and "llc VERSION FLAGS..." links its llc. */
 static const char recipes[] =

@@ -1,9 +1,9 @@
 /* Rows and messages: what goes in comes out, and damage is refused. */
 #include <string.h>
 
-#include "proto/codec.h"
-#include "proto/error.h"
-#include "proto/wire.h"
+#include "proto/base/error.h"
+#include "proto/format/compression.h"
+#include "proto/format/wire.h"
 
 enum {
     ROUNDS = 200,

@@ -8,6 +8,7 @@ if(NOT LLVM_C_INCLUDE_DIR)
                       "or pass -DLLVM_C_INCLUDE_DIR=PREFIX/include.")
 endif()
 
+cg_allow_includes(worker/runner proto/runner)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 cg_program(cgsweep-runner libexec/cgsweep ${sources})
 target_include_directories(cgsweep-runner SYSTEM PRIVATE ${LLVM_C_INCLUDE_DIR})

@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-#include "worker/runner/protocol.h"
+#include "proto/runner/protocol.h"
 
 extern struct job {
     cg_request_t request;

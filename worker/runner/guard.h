@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "worker/runner/protocol.h"
+#include "proto/runner/protocol.h"
 
 /* Installs the signal handlers. GO_ON is asked after each sample whether the job may continue. */
 bool guard_init(bool (*go_on)(void));

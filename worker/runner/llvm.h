@@ -8,7 +8,7 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
-#include "worker/runner/functions.h"
+#include "proto/runner/functions.h"
 
 /* Room for any C++ object that the runner makes; well above the size of each. */
 typedef struct {

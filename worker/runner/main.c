@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "worker/runner/protocol.h"
+#include "proto/runner/protocol.h"
 #include "worker/runner/serve.h"
 
 static void set_limit(int resource, rlim_t value)

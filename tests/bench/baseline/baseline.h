@@ -1,8 +1,8 @@
 /* baseline.h - two other ways to do the jobs of a sweep, to measure it against. */
 #pragma once
 
-#include "proto/config.h"
-#include "worker/exec/toolchain.h"
+#include "proto/model/config.h"
+#include "worker/lib/toolchain/toolchain.h"
 
 typedef struct {
     const char *module;

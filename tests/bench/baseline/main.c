@@ -8,10 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proto/error.h"
-#include "proto/settings.h"
+#include "proto/base/error.h"
+#include "proto/settings/settings.h"
 #include "tests/bench/baseline/baseline.h"
-#include "worker/exec/probe.h"
+#include "worker/lib/exec/probe.h"
 
 static const cg_command_line_t command_line = {"llc|bare < RESULTS",
                                                "Does a sweep's jobs in another way.",

@@ -1,0 +1,353 @@
+#include "coordinator/grid/grid.h"
+
+#include "proto/base/error.h"
+#include "proto/transport/link.h"
+#include "worker/rank/worker.h"
+
+/* On a grid this large, rank 0's core is better spent on keeping the others fed. */
+enum {
+    RANKS_TO_ONLY_COORDINATE = 128
+};
+enum {
+    FIRST_NAP_US = 100,
+    POLLING_NAP_US = 2000,
+    ALONE_NAP_US = 50000,
+    QUIET_PER_NAP = 100,
+    MESSAGES_PER_PUMP = 256
+};
+enum {
+    CHECK_US = 100000,
+    BEATS_PER_LEASE = 5
+};
+
+typedef enum {
+    STARTING,
+    WORKING,
+    SILENT,
+    REFUSED,
+    ENDED
+} standing_t;
+
+struct rank {
+    standing_t standing;
+    char *host;
+    guint slots, tasks;
+    guint news_had;
+    gint64 heard_at;
+    gboolean is_listed; /* among those with a free slot */
+};
+
+struct lease {
+    guint64 id;
+    struct rank *rank;
+    cg_task_t task;
+};
+
+struct cg_grid {
+    struct rank *ranks;
+    guint count, slots, hopeful; /* hopeful: ranks that work or may yet */
+    cg_worker_t *local;
+    GQueue hungry;
+    GHashTable *leases;
+    guint64 last_task, nap_us;
+    gint64 lease_us, checked_at, assigned_at;
+    GHashTable *told; /* refusals that were printed */
+    gboolean is_stopping;
+};
+
+cg_grid_t *cg_grid_new(guint ranks)
+{
+    cg_grid_t *grid = g_new0(cg_grid_t, 1);
+    grid->ranks = g_new0(struct rank, ranks);
+    grid->count = grid->hopeful = ranks;
+    grid->local = cg_worker_new();
+    grid->leases = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    grid->told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return grid;
+}
+
+void cg_grid_free(cg_grid_t *grid)
+{
+    cg_worker_free(grid->local);
+    for (guint i = 0; i < grid->count; i++)
+        g_free(grid->ranks[i].host);
+    g_free(grid->ranks);
+    g_queue_clear(&grid->hungry);
+    g_hash_table_unref(grid->leases);
+    g_hash_table_unref(grid->told);
+    g_free(grid);
+}
+
+static guint number_of(const cg_grid_t *grid, const struct rank *rank)
+{
+    return (guint)(rank - grid->ranks);
+}
+
+static void deliver(cg_grid_t *grid, guint number, GBytes *frame)
+{
+    if (number)
+        cg_link_send(number, frame);
+    else
+        cg_worker_accept(grid->local, frame);
+}
+
+static GBytes *encode_plan(const cg_plan_t *plan)
+{
+    g_autoptr(cg_message_t) message = cg_message_new(CG_MESSAGE_PLAN, 0);
+    message->details = cg_plan_to_json(plan);
+    return cg_message_encode(message);
+}
+
+void cg_grid_start(cg_grid_t *grid, const cg_plan_t *plan, double lease_seconds)
+{
+    cg_plan_t own = *plan;
+    own.heartbeat_ms = (guint)(lease_seconds * 1000 / BEATS_PER_LEASE);
+    g_autoptr(GBytes) frame = encode_plan(&own);
+    grid->lease_us = (gint64)(lease_seconds * G_USEC_PER_SEC);
+    grid->checked_at = grid->assigned_at = g_get_monotonic_time();
+    for (guint i = 0; i < grid->count; i++)
+        grid->ranks[i].heard_at = grid->checked_at;
+    for (guint i = 1; i < grid->count; i++)
+        deliver(grid, i, frame);
+    if (grid->count >= RANKS_TO_ONLY_COORDINATE)
+        own.slots = 0;
+    g_autoptr(GBytes) own_frame = encode_plan(&own);
+    deliver(grid, 0, own_frame);
+}
+
+guint cg_grid_ranks(const cg_grid_t *grid)
+{
+    return grid->count;
+}
+
+guint cg_grid_slots(const cg_grid_t *grid)
+{
+    return MAX(grid->slots, 1);
+}
+
+guint cg_grid_tasks(const cg_grid_t *grid)
+{
+    return g_hash_table_size(grid->leases);
+}
+
+static gboolean is_hungry(const struct rank *rank)
+{
+    return rank->standing == WORKING && rank->tasks < rank->slots;
+}
+
+static void list_if_hungry(cg_grid_t *grid, struct rank *rank)
+{
+    if (is_hungry(rank) && !rank->is_listed) {
+        rank->is_listed = TRUE;
+        g_queue_push_tail(&grid->hungry, rank);
+    }
+}
+
+gboolean cg_grid_has_free_slot(cg_grid_t *grid)
+{
+    while (grid->hungry.head && !is_hungry(grid->hungry.head->data))
+        ((struct rank *)g_queue_pop_head(&grid->hungry))->is_listed = FALSE;
+    return grid->hungry.head != NULL;
+}
+
+void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *news, cg_task_t task)
+{
+    struct rank *rank = g_queue_pop_head(&grid->hungry);
+    struct lease *lease = g_new(struct lease, 1);
+    *lease = (struct lease){++grid->last_task, rank, task};
+    g_hash_table_insert(grid->leases, &lease->id, lease);
+    rank->tasks++;
+    rank->is_listed = FALSE;
+    list_if_hungry(grid, rank);
+
+    message->task = lease->id;
+    if (news && rank->news_had < news->len) {
+        g_array_append_vals(message->news, &g_array_index(news, cg_news_t, rank->news_had),
+                            news->len - rank->news_had);
+        rank->news_had = news->len;
+    }
+    g_autoptr(GBytes) frame = cg_message_encode(message);
+    deliver(grid, number_of(grid, rank), frame);
+    grid->nap_us = 0;
+    grid->assigned_at = g_get_monotonic_time();
+}
+
+static gboolean revoke_if_of(G_GNUC_UNUSED gpointer key, gpointer value, gpointer rank)
+{
+    struct lease *lease = value;
+    if (lease->rank != rank)
+        return FALSE;
+    lease->task.end(lease->task.owner, lease->task.subject, FALSE);
+    return TRUE;
+}
+
+static void set_standing(cg_grid_t *grid, struct rank *rank, standing_t standing)
+{
+    grid->slots -= rank->standing == WORKING ? rank->slots : 0;
+    grid->hopeful -= rank->standing <= WORKING;
+    rank->standing = standing;
+    grid->slots += standing == WORKING ? rank->slots : 0;
+    grid->hopeful += standing <= WORKING;
+    if (standing != WORKING && rank->tasks) {
+        g_hash_table_foreach_remove(grid->leases, revoke_if_of, rank);
+        rank->tasks = 0;
+    }
+    list_if_hungry(grid, rank);
+}
+
+static gboolean has_no_hope(const cg_grid_t *grid)
+{
+    const struct rank *own = &grid->ranks[0];
+    return grid->hopeful == (own->standing == WORKING && !own->slots ? 1 : 0);
+}
+
+/* A node's own trouble costs only that node; bad input, or trouble on the last one, ends all. */
+static gboolean accept_fault(cg_grid_t *grid, struct rank *rank, const json_t *fault,
+                             GError **error)
+{
+    const char *cause = cg_json_string(fault, "message");
+    cg_error_t code = (cg_error_t)cg_json_int(fault, "code");
+    if (rank->standing != ENDED)
+        set_standing(grid, rank, REFUSED);
+    if (grid->is_stopping)
+        return TRUE;
+    if (code != CG_ERROR_ENVIRONMENT || rank == grid->ranks || has_no_hope(grid))
+        return cg_fail(error, code, "%s", cause);
+    char *notice = g_strdup_printf("node %s is refused: %s", cg_json_string(fault, "host"), cause);
+    if (!g_hash_table_contains(grid->told, notice))
+        cg_note("%s", notice);
+    g_hash_table_add(grid->told, notice);
+    return TRUE;
+}
+
+static gboolean accept_answer(cg_grid_t *grid, cg_message_t *answer, GError **error)
+{
+    struct lease *lease = g_hash_table_lookup(grid->leases, &answer->task);
+    /* With no lease it is late, and its jobs have gone to others. */
+    if (!lease)
+        return TRUE;
+    gboolean is_received =
+        lease->task.receive(lease->task.owner, lease->task.subject, answer, error);
+    if (is_received && !answer->is_last)
+        return TRUE;
+    lease->task.end(lease->task.owner, lease->task.subject, is_received);
+    lease->rank->tasks--;
+    list_if_hungry(grid, lease->rank);
+    g_hash_table_remove(grid->leases, &answer->task);
+    return is_received;
+}
+
+static gboolean accept_frame(cg_grid_t *grid, struct rank *rank, GBytes *frame, GError **error)
+{
+    g_autoptr(cg_message_t) message = cg_message_decode(frame, error);
+    if (!message) {
+        g_prefix_error(error, "rank %u: ", number_of(grid, rank));
+        return FALSE;
+    }
+    rank->heard_at = g_get_monotonic_time();
+    if (message->kind == CG_MESSAGE_READY && rank->standing != ENDED) {
+        rank->host = g_strdup(cg_json_string(message->details, "host"));
+        rank->slots = (guint)cg_json_int(message->details, "slots");
+    }
+    if (rank->standing == SILENT || (rank->standing == STARTING && rank->host))
+        set_standing(grid, rank, WORKING);
+    if (message->kind == CG_MESSAGE_BYE)
+        set_standing(grid, rank, ENDED);
+    if (message->kind == CG_MESSAGE_FAULT)
+        return accept_fault(grid, rank, message->details, error);
+    return message->kind != CG_MESSAGE_ANSWER || accept_answer(grid, message, error);
+}
+
+/* Time that this process spent away, waiting for Redis or suspended, is not held against others. */
+static void check_leases(cg_grid_t *grid)
+{
+    gint64 now = g_get_monotonic_time();
+    gint64 away = now - grid->checked_at - CHECK_US;
+    if (away < 0)
+        return;
+    grid->checked_at = now;
+    for (struct rank *rank = grid->ranks + 1; rank < grid->ranks + grid->count; rank++) {
+        rank->heard_at = MIN(rank->heard_at + (away > CHECK_US ? away : 0), now);
+        gboolean is_dead = cg_link_has_failed(number_of(grid, rank));
+        if (rank->standing <= WORKING && (is_dead || now - rank->heard_at > grid->lease_us)) {
+            cg_note("rank %u%s%s %s; its work goes to others", number_of(grid, rank),
+                    rank->host ? " on " : "", rank->host ? rank->host : "",
+                    is_dead ? "has died" : "is silent");
+            set_standing(grid, rank, SILENT);
+        }
+        if (is_dead)
+            set_standing(grid, rank, ENDED);
+    }
+}
+
+gboolean cg_grid_pump(cg_grid_t *grid, GError **error)
+{
+    guint handled = 0;
+    for (; handled < MESSAGES_PER_PUMP; handled++) {
+        guint number = 0;
+        g_autoptr(GBytes) frame = cg_worker_take(grid->local, 0);
+        if (!frame)
+            frame = cg_link_receive(&number);
+        if (!frame && !handled) {
+            number = 0;
+            frame = cg_worker_take(grid->local, grid->count > 1 ? grid->nap_us : ALONE_NAP_US);
+        }
+        if (!frame)
+            break;
+        if (!accept_frame(grid, &grid->ranks[number], frame, error))
+            return FALSE;
+    }
+    /* Once tasks have been out for long, an answer can wait in proportion. */
+    guint64 quiet_us = (guint64)(g_get_monotonic_time() - grid->assigned_at);
+    guint64 longest = CLAMP(quiet_us / QUIET_PER_NAP, POLLING_NAP_US, ALONE_NAP_US);
+    grid->nap_us = handled ? 0 : CLAMP(2 * grid->nap_us, FIRST_NAP_US, longest);
+    if (grid->lease_us)
+        check_leases(grid);
+    return grid->is_stopping || !has_no_hope(grid) ||
+           cg_fail(error, CG_ERROR_ENVIRONMENT, "no rank is left to compile");
+}
+
+static gboolean has_rank_in(const cg_grid_t *grid, guint standings)
+{
+    for (guint i = 0; i < grid->count; i++) {
+        if (standings & 1 << grid->ranks[i].standing)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+void cg_grid_stop(cg_grid_t *grid, double seconds)
+{
+    if (grid->is_stopping)
+        return;
+    grid->is_stopping = TRUE;
+    g_autoptr(cg_message_t) stop = cg_message_new(CG_MESSAGE_STOP, 0);
+    g_autoptr(GBytes) frame = cg_message_encode(stop);
+    for (guint i = grid->count; i-- > 0;) {
+        if (grid->ranks[i].standing != ENDED)
+            deliver(grid, i, frame);
+    }
+    gint64 deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
+    while (has_rank_in(grid, 1 << STARTING | 1 << WORKING | 1 << REFUSED) &&
+           g_get_monotonic_time() < deadline)
+        cg_grid_pump(grid, NULL);
+    for (guint i = 0; i < grid->count; i++) {
+        if (grid->ranks[i].standing != ENDED)
+            set_standing(grid, &grid->ranks[i], SILENT);
+    }
+}
+
+gboolean cg_grid_has_ended(const cg_grid_t *grid)
+{
+    return !has_rank_in(grid, ~(1U << ENDED));
+}
+
+gboolean cg_grid_has_lost_host(const cg_grid_t *grid)
+{
+    for (guint i = 0; i < grid->count; i++) {
+        if (grid->ranks[i].standing == SILENT &&
+            g_strcmp0(grid->ranks[i].host, g_get_host_name()) != 0)
+            return TRUE;
+    }
+    return FALSE;
+}

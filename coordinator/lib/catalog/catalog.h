@@ -1,0 +1,240 @@
+/* catalog.h - the one model that derives bugs and totals from the store.
+ *
+ * A catalog is a read-only snapshot of the whole state as seen from one sweep, usually the latest.
+ * Everything in it is borrowed and lives as long as it does. Strings are "" when unset. */
+#pragma once
+
+#include "coordinator/lib/catalog/sweep.h"
+#include "worker/lib/crash/signature.h"
+#include "worker/lib/toolchain/toolchain.h"
+
+typedef enum {
+    CG_STATUS_NEW, /* first seen in the catalog's sweep */
+    CG_STATUS_OPEN,
+    CG_STATUS_FIXED,     /* its reproducers pass on that sweep's newest toolchain */
+    CG_STATUS_REGRESSED, /* was fixed, and is back in that sweep */
+    CG_STATUSES
+} cg_status_t;
+
+/* From the strongest evidence to the weakest. */
+typedef enum {
+    CG_CONFIRMED, /* stock llc or opt fails the same way */
+    CG_UNEXAMINED,
+    CG_FLAKY,
+    CG_RUNNER_ONLY,
+    CG_CONFIRMATIONS
+} cg_confirmation_t;
+
+const char *cg_status_name(cg_status_t status);
+const char *cg_confirmation_name(cg_confirmation_t confirmation);
+
+/* An LLVM as people tell it from others. Strings are interned. */
+typedef struct {
+    const char *version;
+    const char *revision; /* "" if its build reports none */
+} cg_llvm_t;
+
+/* "19.1.7", or "21.0.0git (3b5b5c1ec4a3)". Interned. */
+const char *cg_llvm_label(cg_llvm_t llvm);
+
+static inline gboolean cg_llvm_equal(cg_llvm_t a, cg_llvm_t b)
+{
+    return a.version == b.version && a.revision == b.revision;
+}
+
+/* Sets "revision" in OBJECT, to null for "". Returns OBJECT. */
+json_t *cg_with_revision(json_t *object, const char *revision);
+
+typedef struct cg_bug cg_bug_t;
+
+/* A finding, and what is known of it. */
+typedef struct {
+    cg_finding_t *finding; /* without its reproducer: see cg_store_finding() */
+    cg_signature_t *signature;
+    char key[17];              /* the finding's, as hex */
+    const json_t *examination; /* cg_examine() of this very reproducer, or NULL */
+    const json_t *reduction;   /* a cg_reduce() that has a module, or NULL */
+    guint64 jobs, sweep_jobs;  /* that show it: in the whole state, and in the catalog's sweep */
+    guint64 expected_jobs;     /* of JOBS, those whose test asks for a failure */
+    cg_bug_t *bug;
+} cg_evidence_t;
+
+/* What the modules that show a bug did under one configuration. */
+typedef struct {
+    guint32 config;
+    guint32 hit, passed, failed_otherwise, not_compiled;
+} cg_tally_t;
+
+struct cg_bug {
+    char id[CG_ID_LENGTH + 1];
+    guint rank; /* its place in the catalog, from 0 */
+    char *title;
+    cg_verdict_t verdict;
+    const char *reason;
+    cg_confirmation_t confirmation;
+
+    GPtrArray *evidence;          /* of cg_evidence_t, never empty; BEST comes first */
+    const cg_evidence_t *best;    /* its signature gives the bug's outcome, pass and frames */
+    const cg_evidence_t *reduced; /* the best one with a reduction, or NULL */
+
+    guint64 jobs, modules;             /* in the whole state; 0 once its toolchains are pruned */
+    guint64 sweep_jobs, sweep_modules; /* in the catalog's sweep */
+    guint64 sweep_results;         /* of SWEEP_JOBS, those that end in it rather than unmask it */
+    GPtrArray *examples;           /* the first few names of the sweep's modules that show it */
+    GPtrArray *targets, *backends; /* interned triples and backend names, sorted */
+    GArray *llvms;                 /* of cg_llvm_t: those that show it, oldest first */
+    GArray *tallies; /* of cg_tally_t, by configuration; only HIT without CG_CATALOG_GRIDS */
+
+    cg_status_t status;
+    cg_llvm_t first, last;
+    cg_llvm_t fixed;                 /* where it passes, or for a regressed bug, passed */
+    guint32 first_sweep, last_sweep; /* 0 if only sweeps without a history record showed it */
+    const cg_bug_t *was, *became;    /* the same bug as it looks in another LLVM, or NULL */
+    /* Of cg_bug_t: the bugs that the same function shows with the verifier on, and with it off. */
+    GPtrArray *with_verifier, *without_verifier;
+    /* Of WITHOUT_VERIFIER, the one that this bug's own reproducer shows, and so likely the same
+     * fault; or NULL. A complaint that many functions draw also stops some with other faults. */
+    const cg_bug_t *unverified;
+
+    gboolean ignored;
+    const char *note, *url; /* URL is http or https */
+    json_t *marked;         /* what users set: verdict, note, url, ignored */
+    GPtrArray *marks;       /* the keys in CG_TABLE_MARKS that touch it */
+    char *part;             /* what sets it apart from the rest of a bug that was split, or NULL */
+};
+
+/* Of the jobs of the catalog's sweep that have run. */
+typedef struct {
+    guint64 jobs;
+    guint64 outcomes[CG_OUTCOMES];
+    guint64 verdicts[CG_VERDICTS];    /* failing jobs by their bug's verdict */
+    guint64 skipped[CG_REASONS];      /* jobs */
+    guint64 invalid[CG_REASONS];      /* modules */
+    guint64 rechecked, disagreements; /* passes of a runner that the tools compiled, and failed */
+    guint64 invalid_for_target;       /* invalid jobs of the other modules */
+    GPtrArray *first_invalid;         /* of cg_entry_t: the first few invalid modules, by name */
+} cg_totals_t;
+
+typedef struct {
+    cg_sweep_t *sweep;
+    cg_totals_t totals;
+    GPtrArray *bugs;     /* of cg_bug_t, of every verdict; what deserves attention comes first */
+    GPtrArray *evidence; /* of cg_evidence_t by finding number; NULL where unused or superseded */
+    GArray *configs;     /* of cg_config_t by number */
+    GArray *toolchains;  /* of cg_toolchain_t: all that the state knows, oldest first */
+    /* The records of the sweeps before this one, oldest first, and last this sweep's as it stands
+     * now. Each has:
+     *   version, sweep, order, started (as in the sweep's document), complete, seconds
+     *   builds, versions      arrays, oldest first; see cg_record_revisions()
+     *   corpus                paths
+     *   modules, duplicates, left_out, jobs (that have run), outcomes (name to jobs)
+     *   verdicts              name to the number of distinct bugs that the sweep showed
+     *   new, regressed, fixed ids of the bugs of verdict "bug" that became so in this sweep
+     *   and members that name findings: see cg_bug_jobs_in() */
+    json_t *history;
+    struct cg_catalog_tables *tables;
+} cg_catalog_t;
+
+typedef enum {
+    CG_CATALOG_PLAIN = 0,
+    CG_CATALOG_GRIDS = 1, /* also tally the jobs that do not show a bug, for cg_bug_grid() */
+} cg_catalog_flags_t;
+
+/* SWEEP 0 is the latest. Fails as cg_sweep_load() does if there is none. */
+cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags_t flags,
+                              GError **error);
+void cg_catalog_free(cg_catalog_t *catalog);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_catalog_t, cg_catalog_free)
+
+/* The history record of the catalog's own sweep. */
+static inline const json_t *cg_catalog_record(const cg_catalog_t *catalog)
+{
+    return json_array_get(catalog->history, json_array_size(catalog->history) - 1);
+}
+
+/* The history record of SWEEP, or NULL if that did not end before the catalog's and is not it. */
+json_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep);
+
+/* The bug with this id, former id, or unique prefix of one. Fails with CG_ERROR_USAGE. */
+const cg_bug_t *cg_catalog_find(const cg_catalog_t *catalog, const char *id, GError **error);
+
+/* The highest ranked bug that has a finding with SIGNATURE's id, or NULL. */
+const cg_bug_t *cg_catalog_match(const cg_catalog_t *catalog, const cg_signature_t *signature);
+
+/* The bug of a cell's finding number, or NULL. */
+const cg_bug_t *cg_catalog_bug_of(const cg_catalog_t *catalog, guint32 finding);
+
+/* False of a cell that a running sweep stored after the snapshot, with a newer finding. */
+gboolean cg_catalog_knows(const cg_catalog_t *catalog, const cg_cell_t *cell);
+
+/* The cell that tells why ROW's module is invalid, or NULL if it is not: if every LLVM that rejects
+ * it does so only for some targets or commands. */
+const cg_cell_t *cg_catalog_rejection(const cg_catalog_t *catalog, const cg_row_t *row);
+
+/* A cell's configuration; a blank one for an unknown number. */
+const cg_config_t *cg_catalog_config(const cg_catalog_t *catalog, guint32 number);
+
+/* The stored toolchain with the id BUILD, or NULL. It may no longer be installed. */
+const cg_toolchain_t *cg_catalog_toolchain(const cg_catalog_t *catalog, const char *build);
+
+/* The revision of BUILD, even of a pruned one, or "". Interned. */
+const char *cg_catalog_revision(const cg_catalog_t *catalog, const char *build);
+cg_llvm_t cg_catalog_llvm(const cg_catalog_t *catalog, const cg_config_t *config);
+
+/* For each of the builds of a history RECORD, its revision or null. Owned by the caller. */
+json_t *cg_record_revisions(const cg_catalog_t *catalog, const json_t *record);
+
+/* The label of the LLVM at INDEX in parallel JSON arrays. Interned. */
+const char *cg_llvm_label_at(const json_t *versions, const json_t *revisions, size_t index);
+
+/* Sets *FOUND to the last of TOOLCHAINS whose revision begins with PREFIX, or to NULL. Fails with
+ * CG_ERROR_USAGE if several revisions do. */
+gboolean cg_find_revision(const GArray *toolchains, const char *prefix,
+                          const cg_toolchain_t **found, GError **error);
+
+/* Orders LLVM versions such as "9.0.1" and "21.0.0git", as strcmp() does strings. */
+int cg_version_compare(const char *a, const char *b);
+
+/* Whether the default list has BUG: its verdict is "bug" and it is not ignored. */
+gboolean cg_bug_is_listed(const cg_bug_t *bug);
+
+/* The jobs that showed BUG in the sweep of a history RECORD. */
+guint64 cg_bug_jobs_in(const cg_bug_t *bug, const json_t *record);
+
+/* BUG as `cgcorpus bugs --json` gives it. Owned by the caller. */
+json_t *cg_bug_to_json(const cg_bug_t *bug);
+
+/* The ids of BUGS as a JSON array. Owned by the caller. */
+json_t *cg_bug_ids(const GPtrArray *bugs);
+
+/* "O2", an opt pipeline, or "as written" for a command with neither. Interned. */
+const char *cg_config_level(const cg_config_t *config);
+
+/* One square of a bug's grid. Strings are interned. */
+typedef struct {
+    cg_llvm_t llvm;
+    const char *target; /* cg_config_target() */
+    const char *level;  /* "O2", or an opt pipeline */
+    cg_isel_t isel;
+    guint32 hit, passed, failed_otherwise, not_compiled;
+} cg_square_t;
+
+/* The jobs of the modules that show BUG, as an array of cg_square_t sorted by LLVM, target,
+ * selector and level. Owned by the caller. */
+GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug);
+
+/* The bugs that may be BUG again: they have its reduced module, or its cause and pass. The array
+ * is owned by the caller. */
+GPtrArray *cg_bug_lookalikes(const cg_catalog_t *catalog, const cg_bug_t *bug);
+
+/* The finding to show and to replay for BUG, with its reproducer: the reduced module, with its
+ * configuration and text, where there is one. Owned by the caller. */
+cg_finding_t *cg_bug_reproducer(const cg_bug_t *bug, cg_store_t *store, GError **error);
+
+/* "ID.ll" or "ID.bc", as printed commands call FINDING's reproducer. Owned by the caller. */
+char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding);
+
+/* The shell command that runs the stock tool on that file, under FINDING's limits where it would
+ * otherwise hang or take all memory. Owned by the caller. */
+char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                            const cg_finding_t *finding);

@@ -1,0 +1,186 @@
+#include "coordinator/lib/catalog/changes.h"
+
+#include "coordinator/lib/catalog/internal.h"
+
+static const char *const change_names[CG_CHANGE_KINDS] = {"new", "fixed", "changed", "same",
+                                                          "unknown"};
+
+/* By what the bug does on the side where it is not known to fail. */
+static const cg_change_kind_t kind_by_first[] = {[CG_PRESENCE_FAILS] = CG_CHANGE_SAME,
+                                                 [CG_PRESENCE_CHANGED] = CG_CHANGE_CHANGED,
+                                                 [CG_PRESENCE_UNKNOWN] = CG_CHANGE_UNKNOWN,
+                                                 [CG_PRESENCE_PASSES] = CG_CHANGE_NEW};
+static const cg_change_kind_t kind_by_second[] = {[CG_PRESENCE_FAILS] = CG_CHANGE_SAME,
+                                                  [CG_PRESENCE_CHANGED] = CG_CHANGE_CHANGED,
+                                                  [CG_PRESENCE_UNKNOWN] = CG_CHANGE_UNKNOWN,
+                                                  [CG_PRESENCE_PASSES] = CG_CHANGE_FIXED};
+static const char *const cause_by_kind[CG_CHANGE_KINDS] = {"llvm", "llvm", "llvm", "", "unknown"};
+
+struct comparison {
+    const cg_bug_t *bug;
+    cg_presence_t first, second;
+    gboolean in_first, in_second; /* whether each sweep showed it */
+    const cg_bug_t *was;
+    gboolean was_hidden; /* its reproducer hit another bug of the first sweep */
+};
+
+const char *cg_change_name(cg_change_kind_t kind)
+{
+    return change_names[kind];
+}
+
+gboolean cg_change_is_listed(const cg_change_t *change)
+{
+    return cg_bug_is_listed(change->bug) ||
+           (change->was && cg_bug_is_listed(change->was) && !change->bug->ignored);
+}
+
+static gboolean differ_in_build_only(const cg_config_t *a, const cg_config_t *b)
+{
+    return a->triple == b->triple && a->cpu == b->cpu && a->features == b->features &&
+           a->opt == b->opt && a->passes == b->passes && a->written == b->written &&
+           a->isel == b->isel && a->verify == b->verify && a->raw == b->raw;
+}
+
+/* An older LLVM often cannot parse what a newer one printed. If it was swept too, its own results
+ * can tell: more of the bug's modules pass there than under the same job where the bug shows. */
+static gboolean passed_when_swept(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                  const cg_side_t *side, const cg_side_t *failing)
+{
+    const cg_tally_t *tallies = (const cg_tally_t *)bug->tallies->data;
+    for (guint i = 0; i < bug->tallies->len; i++) {
+        const cg_config_t *config = cg_catalog_config(catalog, tallies[i].config);
+        for (guint t = 0;
+             tallies[i].hit && config->build == failing->build && t < bug->tallies->len; t++) {
+            const cg_config_t *twin = cg_catalog_config(catalog, tallies[t].config);
+            if (twin->build == side->build && differ_in_build_only(config, twin) &&
+                tallies[t].passed + tallies[i].hit > bug->modules)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static struct comparison compare(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                 const cg_side_t *from, const cg_side_t *to)
+{
+    gboolean is_bug_now = cg_bug_is_known_in(bug, to->record, TRUE);
+    struct comparison result = {bug,
+                                cg_bug_presence(catalog, bug, from, NULL),
+                                cg_bug_presence(catalog, bug, to, NULL),
+                                cg_bug_is_known_in(bug, from->record, is_bug_now),
+                                cg_bug_jobs_in(bug, to->record) > 0,
+                                NULL,
+                                FALSE};
+    result.was_hidden = result.first.state == CG_PRESENCE_CHANGED && result.first.looks_like &&
+                        cg_bug_jobs_in(result.first.looks_like, from->record) > 0;
+    if (result.first.state == CG_PRESENCE_UNKNOWN && bug->confirmation < CG_FLAKY &&
+        passed_when_swept(catalog, bug, from, to))
+        result.first.state = CG_PRESENCE_PASSES;
+    return result;
+}
+
+static gboolean is_only_first(const struct comparison *each)
+{
+    return each->first.state == CG_PRESENCE_FAILS && each->second.state != CG_PRESENCE_FAILS &&
+           each->second.state != CG_PRESENCE_PASSES;
+}
+
+static gboolean is_only_second(const struct comparison *each)
+{
+    return each->second.state == CG_PRESENCE_FAILS && each->first.state != CG_PRESENCE_FAILS;
+}
+
+/* Two looks of one bug are one change, listed under the second. */
+static void pair_looks(struct comparison *all, guint count)
+{
+    for (guint i = 0; i < count; i++) {
+        const cg_bug_t *next = all[i].second.looks_like;
+        const cg_bug_t *former = all[i].first.looks_like;
+        if (next && is_only_first(&all[i]) && is_only_second(&all[next->rank]))
+            all[next->rank].was = all[next->rank].was ? all[next->rank].was : all[i].bug;
+        if (former && is_only_second(&all[i]) && is_only_first(&all[former->rank]))
+            all[i].was = all[i].was ? all[i].was : former;
+    }
+}
+
+/* Between sweeps, a bug is also new if only the corpus or the matrix brought it in. */
+static gboolean is_new_in_sweep(const struct comparison *each)
+{
+    return each->in_second && !each->in_first && each->second.state != CG_PRESENCE_PASSES &&
+           !each->second.looks_like && !each->was;
+}
+
+/* A loop has one id when it runs out of time, and another when it runs out of memory. */
+static gboolean changed_limit_only(const struct comparison *each)
+{
+    const cg_bug_t *const looks[] = {each->was, each->first.looks_like, each->second.looks_like};
+    for (size_t i = 0; i < G_N_ELEMENTS(looks); i++) {
+        if (looks[i])
+            return cg_signature_same_loop(each->bug->best->signature, looks[i]->best->signature);
+    }
+    return FALSE;
+}
+
+static gboolean classify(const struct comparison *each, gboolean of_sweeps, cg_change_t *change)
+{
+    cg_presence_state_t first = each->first.state;
+    cg_presence_state_t second = each->second.state;
+    *change = (cg_change_t){
+        CG_CHANGE_CHANGED, each->bug, each->was, "llvm", {each->first.title, each->second.title}};
+    if (of_sweeps && is_new_in_sweep(each)) {
+        change->kind = CG_CHANGE_NEW;
+        if (first != CG_PRESENCE_PASSES && !each->was_hidden)
+            change->cause = first == CG_PRESENCE_UNKNOWN ? "unknown" : "corpus";
+        return TRUE;
+    }
+    if (first != CG_PRESENCE_FAILS && second != CG_PRESENCE_FAILS)
+        return FALSE;
+    if (!each->was)
+        change->kind = first == CG_PRESENCE_FAILS ? kind_by_second[second] : kind_by_first[first];
+    if (change->kind == CG_CHANGE_CHANGED && changed_limit_only(each))
+        change->kind = CG_CHANGE_SAME;
+    change->cause = cause_by_kind[change->kind];
+    if (of_sweeps && change->kind == CG_CHANGE_SAME && !each->in_second)
+        change->cause = "corpus";
+    return !of_sweeps || each->in_first || each->in_second || change->kind <= CG_CHANGE_FIXED;
+}
+
+GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to)
+{
+    guint count = catalog->bugs->len;
+    g_autofree struct comparison *all = g_new0(struct comparison, count + 1);
+    for (guint i = 0; i < count; i++)
+        all[i] = compare(catalog, catalog->bugs->pdata[i], from, to);
+    pair_looks(all, count);
+    g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < count; i++)
+        g_hash_table_add(replaced, (gpointer)all[i].was);
+
+    GArray *changes = g_array_new(FALSE, FALSE, sizeof(cg_change_t));
+    for (guint i = 0; i < count; i++) {
+        cg_change_t change;
+        if (!g_hash_table_contains(replaced, all[i].bug) &&
+            classify(&all[i], from->record && to->record, &change))
+            g_array_append_val(changes, change);
+    }
+    return changes;
+}
+
+GArray *cg_changes_chores(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to,
+                          gboolean all)
+{
+    GArray *chores = g_array_new(FALSE, FALSE, sizeof(cg_chore_t));
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        const cg_bug_t *bug = catalog->bugs->pdata[i];
+        if (!all && !cg_bug_is_listed(bug))
+            continue;
+        if (from->record && to->record && !cg_bug_jobs_in(bug, from->record) &&
+            !cg_bug_jobs_in(bug, to->record))
+            continue;
+        cg_bug_presence(catalog, bug, from, chores);
+        if (from->build != to->build)
+            cg_bug_presence(catalog, bug, to, chores);
+    }
+    return chores;
+}

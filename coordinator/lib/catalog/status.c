@@ -1,0 +1,196 @@
+/* status.c - whether each bug is new, open, fixed or regressed, from the history and replays. */
+#include "coordinator/lib/catalog/internal.h"
+
+static const char *const status_names[CG_STATUSES] = {"new", "open", "fixed", "regressed"};
+
+const char *cg_status_name(cg_status_t status)
+{
+    return status_names[status];
+}
+
+static gboolean undoes_fix(const cg_bug_t *bug, const char *failing_version)
+{
+    return *bug->fixed.version && failing_version &&
+           cg_version_compare(failing_version, bug->fixed.version) >= 0;
+}
+
+/* Builds of one version can differ, so only the one that stands for a sweep undoes a fix in that
+ * version; the record then says "reproduced". */
+static gboolean is_after_fix(const cg_bug_t *bug, const char *failing_version)
+{
+    return *bug->fixed.version && cg_version_compare(failing_version, bug->fixed.version) > 0;
+}
+
+static void link_looks(cg_bug_t *old, cg_bug_t *next)
+{
+    old->became = old->became ? old->became : next;
+    next->was = next->was && next->was->first_sweep ? next->was : old;
+}
+
+/* The link is recorded, because the old reproducer may not parse in later versions. */
+static void record_looks(cg_bug_t *old, cg_bug_t *next, json_t *record)
+{
+    if (old->became != next)
+        json_object_set_new(json_object_get(record, "became"), old->best->key,
+                            json_string(next->best->key));
+    link_looks(old, next);
+}
+
+/* Leaves the bug as RECORD's sweep knew it. */
+static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *record)
+{
+    const cg_evidence_t *passing = NULL;
+    for (guint i = 0; i < bug->evidence->len; i++) {
+        const cg_evidence_t *evidence = bug->evidence->pdata[i];
+        gboolean seen = cg_record_member(record, "findings", evidence) != NULL;
+        if (seen) {
+            bug->last_sweep = (guint32)cg_json_int(record, "sweep");
+            bug->first_sweep = bug->first_sweep ? bug->first_sweep : bug->last_sweep;
+        }
+        if ((seen && is_after_fix(bug, evidence->finding->config.llvm)) ||
+            undoes_fix(bug, json_string_value(cg_record_member(record, "reproduced", evidence))))
+            bug->fixed = (cg_llvm_t){"", ""};
+        const cg_evidence_t *next =
+            cg_evidence_called(catalog, cg_record_member(record, "became", evidence));
+        if (next && next->bug && next->bug != bug)
+            link_looks(bug, next->bug);
+        if (!passing && json_is_string(cg_record_member(record, "passing", evidence)))
+            passing = evidence;
+    }
+    if (!passing)
+        return;
+    const char *build = json_string_value(cg_record_member(record, "passing_on", passing));
+    bug->fixed = (cg_llvm_t){
+        g_intern_string(json_string_value(cg_record_member(record, "passing", passing))),
+        cg_catalog_revision(catalog, build)};
+}
+
+/* That a bug of LLVM 19 passes on 15 does not fix it, so the latest sweep that is new enough
+ * decides. */
+static cg_side_t deciding_side(const cg_catalog_t *catalog, const cg_bug_t *bug)
+{
+    cg_side_t side = catalog->tables->newest;
+    for (size_t i = json_array_size(catalog->history);
+         cg_version_compare(side.version, bug->last.version) < 0;) {
+        if (!i)
+            return cg_side_of_evidence(bug->best);
+        side = cg_side_of_record(json_array_get(catalog->history, --i));
+    }
+    return side;
+}
+
+static void note_keys(json_t *record, const char *name, const cg_bug_t *bug, const char *value)
+{
+    for (guint i = 0; i < bug->evidence->len; i++)
+        json_object_set_new(json_object_get(record, name),
+                            ((cg_evidence_t *)bug->evidence->pdata[i])->key, json_string(value));
+}
+
+static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t *record)
+{
+    cg_side_t side = deciding_side(catalog, bug);
+    cg_presence_t presence = cg_bug_presence(catalog, bug, &side, NULL);
+    cg_llvm_t llvm = cg_llvm_of_side(catalog, &side);
+    bug->status = CG_STATUS_OPEN;
+    if (presence.state == CG_PRESENCE_FAILS) {
+        bug->became = NULL;
+        if (cg_llvm_compare(catalog, llvm, bug->last) > 0)
+            bug->last = llvm;
+        if (undoes_fix(bug, side.version)) {
+            bug->status = CG_STATUS_REGRESSED;
+            note_keys(record, "reproduced", bug, side.version);
+        }
+    } else if (presence.state == CG_PRESENCE_PASSES) {
+        bug->status = CG_STATUS_FIXED;
+        if (!undoes_fix(bug, side.version) || is_after_fix(bug, bug->last.version)) {
+            bug->fixed = llvm;
+            note_keys(record, "passing", bug, side.version);
+            note_keys(record, "passing_on", bug, side.build);
+        }
+    } else if (undoes_fix(bug, side.version)) {
+        /* Whatever its reproducer does now, this bug has not been seen again. */
+        bug->status =
+            cg_version_compare(bug->last.version, bug->fixed.version) < 0 || !bug->sweep_jobs
+                ? CG_STATUS_FIXED
+                : CG_STATUS_OPEN;
+    } else if (presence.looks_like && cg_bug_has_build(presence.looks_like, side.build)) {
+        record_looks(bug, presence.looks_like, record);
+    }
+}
+
+/* A bug may also be a known one whose own reproducer does not parse any more. */
+static void look_back(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *previous,
+                      json_t *record)
+{
+    cg_side_t side = cg_side_of_record(previous);
+    cg_bug_t *old = cg_bug_presence(catalog, bug, &side, NULL).looks_like;
+    if (!old || old->status != CG_STATUS_OPEN || !cg_bug_has_build(old, side.build) ||
+        cg_version_compare(side.version, catalog->tables->newest.version) > 0)
+        return;
+    if (cg_bug_presence(catalog, old, &catalog->tables->newest, NULL).state != CG_PRESENCE_FAILS)
+        record_looks(old, bug, record);
+}
+
+/* Nobody is asked to look at noise, so what was only ever that makes no bug a known one. */
+static gboolean makes_known(const cg_catalog_t *catalog, const cg_bug_t *seen, const cg_bug_t *bug)
+{
+    for (size_t i = 0; seen && i < json_array_size(catalog->history); i++) {
+        if (cg_bug_is_known_in(seen, json_array_get(catalog->history, i),
+                               bug->verdict == CG_VERDICT_BUG))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* What is left of a split bug is known through the other parts; a cause of its own is not. */
+static gboolean is_known(const cg_catalog_t *catalog, const cg_bug_t *bug)
+{
+    if (makes_known(catalog, bug, bug) || makes_known(catalog, bug->was, bug))
+        return TRUE;
+    if (bug->part && *cg_evidence_cause(bug->best))
+        return FALSE;
+    const GPtrArray *kin =
+        g_hash_table_lookup(catalog->tables->by_former_id, bug->best->signature->id);
+    for (guint i = 0; i < kin->len; i++) {
+        const cg_bug_t *other = ((cg_evidence_t *)kin->pdata[i])->bug;
+        if (other && other != bug && other->status != CG_STATUS_FIXED &&
+            makes_known(catalog, other, bug))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A bug that only changed its look keeps its age and what users said of it. */
+static void inherit(const cg_catalog_t *catalog, cg_bug_t *bug)
+{
+    if (cg_llvm_compare(catalog, bug->was->first, bug->first) < 0)
+        bug->first = bug->was->first;
+    json_object_update_missing(bug->marked, bug->was->marked);
+    cg_verdict_take_marks(bug);
+}
+
+void cg_status_settle(cg_catalog_t *catalog, json_t *record)
+{
+    cg_bug_t **bugs = (cg_bug_t **)catalog->bugs->pdata;
+    size_t earlier = json_array_size(catalog->history);
+    for (size_t r = 0; r < earlier; r++) {
+        for (guint i = 0; i < catalog->bugs->len; i++)
+            follow_record(catalog, bugs[i], json_array_get(catalog->history, r));
+    }
+    for (guint i = 0; i < catalog->bugs->len; i++)
+        settle_by_replays(catalog, bugs[i], record);
+    for (guint i = 0; earlier && i < catalog->bugs->len; i++) {
+        if (bugs[i]->sweep_jobs && !bugs[i]->first_sweep && !bugs[i]->was)
+            look_back(catalog, bugs[i], json_array_get(catalog->history, earlier - 1), record);
+    }
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        cg_bug_t *bug = bugs[i];
+        if (bug->status == CG_STATUS_OPEN && bug->sweep_jobs && !bug->became &&
+            !is_known(catalog, bug))
+            bug->status = CG_STATUS_NEW;
+    }
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        if (bugs[i]->was)
+            inherit(catalog, bugs[i]);
+    }
+}

@@ -1,0 +1,56 @@
+/* verifier.c - links the two looks of one fault: the verifier's complaint, and the failure that
+ * follows if nothing verifies. cg_examine() has tried a reproducer both ways. */
+#include "coordinator/lib/catalog/internal.h"
+#include "proto/model/backend.h"
+
+/* The bug that TEXT is on the build and backend of EVIDENCE, or NULL. A bug that was split has
+ * several parts with one signature, and then the module decides. */
+static cg_bug_t *bug_of_text(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                             const char *text)
+{
+    if (!*text)
+        return NULL;
+    const cg_finding_t *own = evidence->finding;
+    const char *backend = cg_backend_of(own->config.triple);
+    g_autoptr(cg_signature_t) signature = cg_signature_of(text, backend);
+    const GPtrArray *alike = g_hash_table_lookup(catalog->tables->by_former_id, signature->id);
+    cg_bug_t *found = NULL;
+    for (guint i = 0; alike && i < alike->len; i++) {
+        const cg_evidence_t *other = alike->pdata[i];
+        if (other->bug && other->finding->config.build == own->config.build &&
+            g_str_equal(cg_backend_of(other->finding->config.triple), backend) &&
+            (!found || g_str_equal(other->finding->module, own->module)))
+            found = other->bug;
+    }
+    return found;
+}
+
+static void link_bugs(cg_bug_t *verified, cg_bug_t *unverified)
+{
+    if (!verified || !unverified || verified == unverified)
+        return;
+    cg_add_once(verified->without_verifier, unverified);
+    cg_add_once(unverified->with_verifier, verified);
+}
+
+static void link_evidence(const cg_catalog_t *catalog, const cg_evidence_t *evidence)
+{
+    cg_bug_t *bug = evidence->bug;
+    const json_t *examination = evidence->examination;
+    cg_bug_t *with = bug_of_text(catalog, evidence, cg_json_string(examination, "with_verifier"));
+    cg_bug_t *without =
+        bug_of_text(catalog, evidence, cg_json_string(examination, "without_verifier"));
+    link_bugs(with, bug);
+    link_bugs(bug, without);
+    if (!bug->unverified && without != bug)
+        bug->unverified = without;
+}
+
+void cg_verifier_link(const cg_catalog_t *catalog)
+{
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        const cg_bug_t *bug = catalog->bugs->pdata[i];
+        for (guint j = 0; j < bug->evidence->len; j++)
+            link_evidence(catalog, bug->evidence->pdata[j]);
+    }
+}

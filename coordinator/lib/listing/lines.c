@@ -1,0 +1,149 @@
+#include "coordinator/lib/listing/lines.h"
+
+#include "proto/base/text.h"
+
+enum {
+    TITLE_WIDTH = 90,
+    BACKENDS_WIDTH = 16
+};
+
+static const char *const noise_nouns[CG_VERDICTS] = {"ignored bug", "gap", "foreign-IR failure",
+                                                     "invalid-input failure", "resource failure"};
+
+const char *cg_confirmation_meaning(cg_confirmation_t confirmation)
+{
+    static const char *const meanings[CG_CONFIRMATIONS] = {
+        [CG_CONFIRMED] = "stock llc or opt fails the same way",
+        [CG_UNEXAMINED] = "not rerun under stock llc or opt",
+        [CG_FLAKY] = "flaky: stock llc or opt does not always fail this way",
+        [CG_RUNNER_ONLY] = "runner-only: stock llc or opt does not fail this way",
+    };
+    return meanings[confirmation];
+}
+
+void cg_append_count(GString *out, guint64 count, const char *noun)
+{
+    g_autofree char *digits = cg_text_count(count);
+    g_string_append_printf(out, "%s %s%s", digits, noun, cg_plural(count));
+}
+
+void cg_append_text(GString *out, const char *text, glong most)
+{
+    g_autofree char *line = cg_text_line(text);
+    gboolean cut = g_utf8_strlen(line, -1) > most;
+    if (cut)
+        *g_utf8_offset_to_pointer(line, most - 3) = '\0';
+    g_string_append_printf(out, "%s%s", line, cut ? "..." : "");
+}
+
+static void append_looks(GString *out, const char *label, const GPtrArray *bugs)
+{
+    if (!bugs->len)
+        return;
+    g_string_append_printf(out, "[%s: %s", label, ((cg_bug_t *)bugs->pdata[0])->id);
+    if (bugs->len > 1)
+        g_string_append_printf(out, " +%u", bugs->len - 1);
+    g_string_append(out, "] ");
+}
+
+void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
+{
+    if (bug->confirmation >= CG_FLAKY)
+        g_string_append_printf(out, "[%s] ", cg_confirmation_name(bug->confirmation));
+    if (bug->ignored)
+        g_string_append(out, "[ignored] ");
+    if (bug->became)
+        g_string_append_printf(out, "[now %s] ", bug->became->id);
+    append_looks(out, "with verifier", bug->with_verifier);
+    append_looks(out, "without verifier", bug->without_verifier);
+    cg_append_text(out, bug->title, most);
+}
+
+static void add_looks(GPtrArray *lines, const cg_bug_t *bug, const char *setting,
+                      const GPtrArray *others)
+{
+    for (guint i = 0; i < others->len; i++) {
+        const cg_bug_t *other = others->pdata[i];
+        gboolean is_one = bug->unverified == other || other->unverified == bug;
+        g_ptr_array_add(lines, g_strdup_printf("%s it, %s %s: %s", setting,
+                                               is_one ? "this shows as" : "the same function shows",
+                                               other->id, other->title));
+    }
+}
+
+char **cg_verifier_lines(const cg_bug_t *bug)
+{
+    GPtrArray *lines = g_ptr_array_new();
+    add_looks(lines, bug, "with", bug->with_verifier);
+    add_looks(lines, bug, "without", bug->without_verifier);
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, FALSE);
+}
+
+static void append_columns(GString *out, const char *const columns[6], cg_line_flags_t flags)
+{
+    g_string_append_printf(out, "%-*s  %-9s  ", CG_ID_LENGTH, columns[0], columns[1]);
+    if (flags & CG_LINE_VERDICT)
+        g_string_append_printf(out, "%-8s  ", columns[2]);
+    g_string_append_printf(out, "%7s  %7s  %-*s  ", columns[3], columns[4], BACKENDS_WIDTH,
+                           columns[5]);
+}
+
+void cg_line_of_headings(GString *out, cg_line_flags_t flags)
+{
+    append_columns(out, (const char *[]){"ID", "STATUS", "VERDICT", "JOBS", "MODULES", "BACKENDS"},
+                   flags);
+    g_string_append(out, "TITLE\n");
+}
+
+static char *backends_of(const cg_bug_t *bug)
+{
+    g_autoptr(GString) all = g_string_new(bug->backends->len ? "" : "-");
+    for (guint i = 0; i < bug->backends->len; i++)
+        g_string_append_printf(all, "%s%s", i ? "," : "", (char *)bug->backends->pdata[i]);
+    if (all->len > BACKENDS_WIDTH && bug->backends->len > 1)
+        g_string_printf(all, "%s +%u", (char *)bug->backends->pdata[0], bug->backends->len - 1);
+    return cg_text_line(all->str);
+}
+
+void cg_line_of_bug(GString *out, const cg_bug_t *bug, cg_line_flags_t flags)
+{
+    g_autofree char *jobs = cg_text_count(bug->jobs);
+    g_autofree char *modules = cg_text_count(bug->modules);
+    g_autofree char *backends = backends_of(bug);
+    append_columns(out,
+                   (const char *[]){bug->id, cg_status_name(bug->status),
+                                    cg_verdict_name(bug->verdict), jobs, modules, backends},
+                   flags);
+    cg_append_title(out, bug, flags & CG_LINE_CUT ? TITLE_WIDTH : G_MAXLONG);
+    if (*bug->url && !(flags & CG_LINE_CUT)) {
+        g_string_append(out, "  ");
+        cg_append_text(out, bug->url, G_MAXLONG);
+    }
+    g_string_append_c(out, '\n');
+}
+
+void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep)
+{
+    guint64 kinds[CG_VERDICTS] = {0};
+    guint64 jobs[CG_VERDICTS] = {0};
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        const cg_bug_t *bug = catalog->bugs->pdata[i];
+        if (cg_bug_is_listed(bug) || (in_sweep && !bug->sweep_jobs))
+            continue;
+        kinds[bug->verdict]++;
+        jobs[bug->verdict] += in_sweep ? bug->sweep_jobs : bug->jobs;
+    }
+    gsize start = out->len;
+    for (cg_verdict_t verdict = 0; verdict < CG_VERDICTS; verdict++) {
+        if (!kinds[verdict])
+            continue;
+        g_string_append(out, out->len == start ? "Not listed: " : ", ");
+        cg_append_count(out, kinds[verdict], noise_nouns[verdict]);
+        g_string_append(out, " (");
+        cg_append_count(out, jobs[verdict], "job");
+        g_string_append_c(out, ')');
+    }
+    if (out->len > start)
+        g_string_append(out, ".\n");
+}

@@ -1,0 +1,34 @@
+/* lines.h - bugs as lines of text for a terminal. */
+#pragma once
+
+#include "coordinator/lib/catalog/catalog.h"
+
+typedef enum {
+    CG_LINE_PLAIN = 0,
+    CG_LINE_VERDICT = 1, /* with a column for the verdict */
+    CG_LINE_CUT = 2,     /* with the title cut to fit a screen */
+} cg_line_flags_t;
+
+/* Each appends one line to OUT. */
+void cg_line_of_headings(GString *out, cg_line_flags_t flags);
+void cg_line_of_bug(GString *out, const cg_bug_t *bug, cg_line_flags_t flags);
+
+/* Such as "stock llc or opt fails the same way". Static. */
+const char *cg_confirmation_meaning(cg_confirmation_t confirmation);
+
+/* Appends "1,234 jobs" for COUNT of NOUN. */
+void cg_append_count(GString *out, guint64 count, const char *noun);
+
+/* Appends TEXT as part of one line, cut to MOST characters. */
+void cg_append_text(GString *out, const char *text, glong most);
+
+/* The same for BUG's title, after labels such as "[flaky]". */
+void cg_append_title(GString *out, const cg_bug_t *bug, glong most);
+
+/* A sentence for each bug that BUG's function shows with the verifier on or off. Owned by the
+ * caller. */
+char **cg_verifier_lines(const cg_bug_t *bug);
+
+/* Appends the line "Not listed: ..." that counts what the default list leaves out, if there is any:
+ * in the catalog's sweep, or in the whole state. */
+void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep);

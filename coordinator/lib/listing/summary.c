@@ -1,0 +1,228 @@
+/* summary.c - the screen of text that ends a sweep. */
+#include <string.h>
+
+#include "coordinator/lib/catalog/internal.h"
+#include "coordinator/lib/listing/lines.h"
+#include "proto/base/text.h"
+
+enum {
+    BUGS_SHOWN = 8,
+    FILES_SHOWN = 3,
+    NAME_WIDTH = 200,
+    CAUSE_WIDTH = 120
+};
+
+static void append_item(GString *out, gboolean first, guint64 count, const char *what)
+{
+    g_autofree char *digits = cg_text_count(count);
+    g_string_append_printf(out, "%s%s %s", first ? "" : ", ", digits, what);
+}
+
+static void append_heading(GString *out, const cg_catalog_t *catalog, const json_t *record)
+{
+    const cg_sweep_t *sweep = catalog->sweep;
+    g_string_append_printf(out, "Sweep %u%s: ", sweep->number, sweep->complete ? "" : " (partial)");
+    cg_append_count(out, sweep->modules, "module");
+    if (sweep->duplicates) {
+        g_string_append(out, " (and ");
+        cg_append_count(out, sweep->duplicates, "duplicate");
+        g_string_append_c(out, ')');
+    }
+    const json_t *versions = json_object_get(record, "versions");
+    for (size_t i = 0; i < json_array_size(versions); i++) {
+        g_string_append(out, i ? ", " : " on LLVM ");
+        cg_append_text(out, cg_llvm_label_at(versions, json_object_get(record, "revisions"), i),
+                       NAME_WIDTH);
+    }
+    g_autofree char *time = cg_text_duration(json_number_value(json_object_get(record, "seconds")));
+    g_string_append_printf(out, " in %s\n", time);
+}
+
+static void append_jobs(GString *out, const cg_catalog_t *catalog)
+{
+    const cg_sweep_t *sweep = catalog->sweep;
+    const cg_totals_t *totals = &catalog->totals;
+    guint64 reused = 0;
+    for (size_t i = 0; i < json_array_size(sweep->runs); i++)
+        reused += (guint64)cg_json_int(json_array_get(sweep->runs, i), "jobs_reused");
+    reused = MIN(reused, totals->jobs);
+    g_string_append(out, "  ");
+    cg_append_count(out, sweep->jobs, "job");
+    g_string_append(out, ": ");
+    /* Runs do not record which outcomes they reused, so the rest may hold jobs LLVM never got. */
+    gboolean all_compiled =
+        reused == totals->jobs || !(totals->outcomes[CG_SKIPPED] + totals->outcomes[CG_INVALID]);
+    append_item(out, TRUE, totals->jobs - reused, all_compiled ? "compiled" : "done now");
+    append_item(out, FALSE, reused, "reused");
+    if (totals->jobs < sweep->jobs)
+        append_item(out, FALSE, sweep->jobs - totals->jobs, "not run yet");
+    g_string_append(out, totals->jobs ? "\n  Outcomes: " : "");
+    gsize start = out->len;
+    for (cg_outcome_t outcome = 0; outcome < CG_OUTCOMES; outcome++) {
+        if (totals->outcomes[outcome])
+            append_item(out, out->len == start, totals->outcomes[outcome],
+                        cg_outcome_name(outcome));
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void append_sample(GString *out, const cg_totals_t *totals)
+{
+    if (!totals->rechecked)
+        return;
+    g_string_append(out, "  Rechecked with llc and opt: ");
+    cg_append_count(out, totals->rechecked, "passing job");
+    g_string_append(out, ", ");
+    cg_append_count(out, totals->disagreements, "disagreement");
+    g_string_append(out, totals->disagreements ? " (stored as the tools' result)\n" : "\n");
+}
+
+static void append_reasons(GString *out, const char *label, const guint64 counts[CG_REASONS])
+{
+    gboolean any = FALSE;
+    for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
+        if (!counts[reason])
+            continue;
+        if (any)
+            g_string_append(out, ", ");
+        else
+            g_string_append_printf(out, "  %s: ", label);
+        g_autofree char *digits = cg_text_count(counts[reason]);
+        g_string_append_printf(out, "%s (%s)", reason ? cg_reason_name(reason) : "other", digits);
+        any = TRUE;
+    }
+    if (any)
+        g_string_append_c(out, '\n');
+}
+
+static void append_files(GString *out, const GPtrArray *entries)
+{
+    for (guint i = 0; i < MIN(entries->len, FILES_SHOWN); i++) {
+        const cg_entry_t *entry = entries->pdata[i];
+        g_autofree char *cause = g_strndup(entry->detail, strcspn(entry->detail, "\n"));
+        g_string_append(out, "    ");
+        cg_append_text(out, entry->name, NAME_WIDTH);
+        g_string_append(out, ": ");
+        cg_append_text(out, *cause ? cause : cg_reason_name(entry->reason), CAUSE_WIDTH);
+        g_string_append_c(out, '\n');
+    }
+}
+
+static void append_unused(GString *out, const cg_catalog_t *catalog)
+{
+    append_reasons(out, "Skipped jobs", catalog->totals.skipped);
+    append_reasons(out, "Invalid modules", catalog->totals.invalid);
+    append_files(out, catalog->totals.first_invalid);
+    if (catalog->totals.invalid_for_target) {
+        g_string_append(out, "  Valid modules that a target's data layout or a command rejects: ");
+        cg_append_count(out, catalog->totals.invalid_for_target, "job");
+        g_string_append_c(out, '\n');
+    }
+    const GPtrArray *left_out = catalog->sweep->left_out;
+    guint64 reasons[CG_REASONS] = {0};
+    for (guint i = 0; i < left_out->len; i++)
+        reasons[((cg_entry_t *)left_out->pdata[i])->reason]++;
+    append_reasons(out, "Files left out", reasons);
+    append_files(out, left_out);
+}
+
+/* What is new comes before what was known, each in the catalog's order. */
+static GPtrArray *bugs_of_sweep(const cg_catalog_t *catalog)
+{
+    GPtrArray *bugs = g_ptr_array_new();
+    int news = 0;
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        cg_bug_t *bug = catalog->bugs->pdata[i];
+        if (cg_bug_is_listed(bug) && (bug->sweep_jobs || cg_bug_is_news(bug)))
+            g_ptr_array_insert(
+                bugs, cg_bug_is_news(bug) && bug->confirmation < CG_FLAKY ? news++ : -1, bug);
+    }
+    return bugs;
+}
+
+/* Such as "No bugs", "9 new bugs" or "9 bugs: 2 new, 1 regressed; 3 fixed". */
+static void append_bug_counts(GString *out, guint bugs, const json_t *record)
+{
+    size_t fresh = json_array_size(json_object_get(record, "new"));
+    size_t regressed = json_array_size(json_object_get(record, "regressed"));
+    size_t fixed = json_array_size(json_object_get(record, "fixed"));
+    if (!bugs) {
+        g_string_append(out, json_is_true(json_object_get(record, "complete")) ? "No bugs"
+                                                                               : "No bugs so far");
+    } else if (fresh == bugs) {
+        cg_append_count(out, bugs, "new bug");
+    } else if (!fresh && !regressed) {
+        cg_append_count(out, bugs, "bug");
+        g_string_append(out, bugs == 1 ? ", not new" : ", none new");
+    } else {
+        cg_append_count(out, bugs, "bug");
+        g_string_append(out, ": ");
+        if (fresh)
+            append_item(out, TRUE, fresh, "new");
+        if (regressed)
+            append_item(out, !fresh, regressed, "regressed");
+    }
+    if (fixed)
+        append_item(g_string_append(out, "; "), TRUE, fixed, "fixed");
+}
+
+static void append_second_looks(GString *out, const GPtrArray *bugs)
+{
+    guint count = 0;
+    for (guint i = 0; i < bugs->len; i++) {
+        const cg_bug_t *leader = cg_bug_leader(bugs->pdata[i]);
+        count += leader && g_ptr_array_find((GPtrArray *)bugs, leader, NULL);
+    }
+    if (count)
+        g_string_append_printf(out, " %u of them %s as the verifier shows %s.", count,
+                               count == 1 ? "is likely another one" : "are likely others",
+                               count == 1 ? "it" : "them");
+}
+
+static void append_bugs(GString *out, const GPtrArray *bugs, const json_t *record)
+{
+    append_bug_counts(g_string_append_c(out, '\n'), bugs->len, record);
+    append_second_looks(g_string_append_c(out, '.'), bugs);
+    g_string_append_c(out, '\n');
+    if (bugs->len)
+        cg_line_of_headings(out, CG_LINE_CUT);
+    for (guint i = 0; i < MIN(bugs->len, BUGS_SHOWN); i++)
+        cg_line_of_bug(out, bugs->pdata[i], CG_LINE_CUT);
+    if (bugs->len > BUGS_SHOWN)
+        g_string_append_printf(out, "... and %u more\n", bugs->len - BUGS_SHOWN);
+}
+
+static void append_next(GString *out, const cg_catalog_t *catalog, const GPtrArray *bugs,
+                        const char *flags)
+{
+    g_string_append(out, "\nNext:\n");
+    if (bugs->len) {
+        g_string_append_printf(out, "  cgcorpus%s show %s\n", flags,
+                               ((cg_bug_t *)bugs->pdata[0])->id);
+        g_string_append_printf(out, "  cgcorpus%s bugs\n", flags);
+    } else {
+        g_string_append_printf(out, "  cgcorpus%s %s\n", flags,
+                               catalog->bugs->len ? "bugs --all" : "results");
+    }
+    size_t records = json_array_size(catalog->history);
+    const json_t *previous = records > 1 ? json_array_get(catalog->history, records - 2) : NULL;
+    if (previous && cg_side_of_record(previous).build != catalog->tables->newest.build)
+        g_string_append_printf(out, "  cgcorpus%s diff sweep:%u sweep:%u\n", flags,
+                               (guint)cg_json_int(previous, "sweep"), catalog->sweep->number);
+    g_string_append_printf(out, "  cgcorpus%s report --format html -o report.html\n", flags);
+}
+
+char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags)
+{
+    const json_t *record = cg_catalog_record(catalog);
+    g_autoptr(GPtrArray) bugs = bugs_of_sweep(catalog);
+    GString *out = g_string_new(NULL);
+    append_heading(out, catalog, record);
+    append_jobs(out, catalog);
+    append_sample(out, &catalog->totals);
+    append_unused(out, catalog);
+    append_bugs(out, bugs, record);
+    cg_line_of_noise(out, catalog, TRUE);
+    append_next(out, catalog, bugs, store_flags);
+    return g_string_free(out, FALSE);
+}

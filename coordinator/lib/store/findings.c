@@ -1,0 +1,179 @@
+/* findings.c - what cells point to by number: configurations and findings. */
+#include "coordinator/lib/store/rows.h"
+
+#include "proto/base/error.h"
+#include "proto/format/compression.h"
+
+/* Far above real use; it keeps a corrupt number from sizing an array. */
+enum {
+    NUMBER_MAX = 1 << 26
+};
+
+/* ARGV: a hash, and the names to number in it. */
+static const char number_script[] = "local hash, numbers = ARGV[1], {}\n"
+                                    "for i = 2, #ARGV do\n"
+                                    "  local number = call('HGET', hash, ARGV[i])\n"
+                                    "  if not number then\n"
+                                    "    number = call('HINCRBY', 'meta', hash, 1)\n"
+                                    "    call('HSET', hash, ARGV[i], number)\n"
+                                    "  end\n"
+                                    "  numbers[i - 1] = tonumber(number)\n"
+                                    "end\n"
+                                    "return numbers";
+
+/* ARGV: number, weight, description and evidence of each finding. Weights are compared in halves
+ * because Lua's numbers hold 53 bits. */
+static const char findings_script[] =
+    "local function half(weight, at) return tonumber(weight:sub(at, at + 7), 16) end\n"
+    "local function lighter(a, b)\n"
+    "  local at = half(a, 1) == half(b, 1) and 9 or 1\n"
+    "  return half(a, at) < half(b, at)\n"
+    "end\n"
+    "for i = 1, #ARGV, 4 do\n"
+    "  local old = call('HGET', 'findings', ARGV[i])\n"
+    "  if not old or lighter(ARGV[i + 1], cjson.decode(old).weight) then\n"
+    "    call('HSET', 'findings', ARGV[i], ARGV[i + 2])\n"
+    "    call('HSET', 'evidence', ARGV[i], ARGV[i + 3])\n"
+    "  end\n"
+    "end";
+
+static gboolean number_names(cg_store_t *store, const char *hash, const GPtrArray *names,
+                             guint32 *numbers, GError **error)
+{
+    for (guint next = 0; next < names->len;) {
+        g_autoptr(cg_request_t) request = cg_session_writing_script(store, number_script);
+        cg_request_add(request, hash);
+        while (next < names->len && !cg_request_is_full(request))
+            cg_request_add(request, names->pdata[next++]);
+        g_autoptr(redisReply) reply = cg_session_write(store, request, error);
+        if (!reply)
+            return FALSE;
+        for (size_t i = 0; i < reply->elements; i++)
+            *numbers++ = cg_reply_number(reply->element[i]);
+    }
+    return TRUE;
+}
+
+gboolean cg_store_number_configs(cg_store_t *store, const cg_config_t *configs, guint count,
+                                 guint32 *numbers, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_full(count, g_free);
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(names, cg_config_key(&configs[i]));
+    return number_names(store, "configs", names, numbers, error);
+}
+
+gboolean cg_store_number_findings(cg_store_t *store, const guint64 *keys, guint count,
+                                  guint32 *numbers, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_full(count, g_free);
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(names, g_strdup_printf("%016" G_GINT64_MODIFIER "x", keys[i]));
+    return number_names(store, "finding-keys", names, numbers, error);
+}
+
+static void add_evidence(cg_request_t *request, const cg_finding_t *finding)
+{
+    g_autoptr(json_t) document = cg_finding_to_json(finding);
+    g_autoptr(GByteArray) whole = g_byte_array_new();
+    cg_finding_encode(finding, whole);
+    g_autoptr(GBytes) evidence = cg_compress(whole->data, whole->len, CG_COMPRESS_FAST);
+    cg_request_add_number(request, finding->number);
+    cg_request_add(request, cg_json_string(document, "weight"));
+    cg_request_add_json(request, document);
+    cg_request_add_bytes(request, evidence);
+}
+
+static gboolean commit_findings(cg_store_t *store, const GPtrArray *findings, GError **error)
+{
+    for (guint next = 0; findings && next < findings->len;) {
+        g_autoptr(cg_request_t) request = cg_session_writing_script(store, findings_script);
+        while (next < findings->len && !cg_request_is_full(request))
+            add_evidence(request, findings->pdata[next++]);
+        if (!cg_session_do_write(store, request, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean cg_store_commit(cg_store_t *store, const GPtrArray *findings, const GArray *pieces,
+                         GError **error)
+{
+    return commit_findings(store, findings, error) && cg_rows_append(store, pieces, error);
+}
+
+static json_t *read_numbered(const redisReply *number, const redisReply *document, GError **error)
+{
+    if (cg_reply_number(number) < NUMBER_MAX)
+        return cg_reply_json(document, error);
+    cg_fail(error, CG_ERROR_FORMAT, "the stored number %s is corrupt", number->str);
+    return NULL;
+}
+
+static gboolean add_config(const redisReply *key, const redisReply *value, gpointer data,
+                           GError **error)
+{
+    GArray *configs = data;
+    g_autoptr(json_t) document = read_numbered(value, key, error);
+    if (!document)
+        return FALSE;
+    guint32 number = cg_reply_number(value);
+    for (cg_config_t blank = g_array_index(configs, cg_config_t, 0); configs->len <= number;)
+        g_array_append_val(configs, blank);
+    g_array_index(configs, cg_config_t, number) = cg_config_from_json(document);
+    return TRUE;
+}
+
+GArray *cg_store_configs(cg_store_t *store, GError **error)
+{
+    g_autoptr(GArray) configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
+    cg_config_t blank = cg_config_blank();
+    g_array_append_val(configs, blank);
+    return cg_session_scan(store, "configs", add_config, configs, error) ? g_steal_pointer(&configs)
+                                                                         : NULL;
+}
+
+static void free_finding(gpointer finding)
+{
+    if (finding)
+        cg_finding_free(finding);
+}
+
+static gboolean add_finding(const redisReply *key, const redisReply *value, gpointer data,
+                            GError **error)
+{
+    GPtrArray *findings = data;
+    g_autoptr(json_t) document = read_numbered(key, value, error);
+    if (!document)
+        return FALSE;
+    guint32 number = cg_reply_number(key);
+    if (findings->len <= number)
+        g_ptr_array_set_size(findings, (int)number + 1);
+    findings->pdata[number] = cg_finding_from_json(document);
+    return TRUE;
+}
+
+GPtrArray *cg_store_findings(cg_store_t *store, GError **error)
+{
+    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(free_finding);
+    g_ptr_array_add(findings, NULL);
+    return cg_session_scan(store, "findings", add_finding, findings, error)
+               ? g_steal_pointer(&findings)
+               : NULL;
+}
+
+cg_finding_t *cg_store_finding(cg_store_t *store, guint32 number, GError **error)
+{
+    g_autofree char *field = g_strdup_printf("%u", number);
+    g_autoptr(redisReply) value = cg_session_get(store, "evidence", field, error);
+    if (!value)
+        return NULL;
+    g_autoptr(GBytes) bytes = value->str ? cg_reply_decompress(value, NULL) : NULL;
+    cg_reader_t in = bytes ? cg_reader_of(bytes) : cg_reader(NULL, 0);
+    g_autoptr(cg_finding_t) finding = cg_finding_decode(&in);
+    if (!in.failed)
+        return g_steal_pointer(&finding);
+    cg_fail(error, CG_ERROR_FORMAT, "finding %u is %s", number,
+            value->str ? "corrupt" : "not stored");
+    return NULL;
+}

@@ -1,0 +1,302 @@
+#include "coordinator/lib/store/server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "coordinator/lib/store/keeper.h"
+#include "proto/base/error.h"
+#include "proto/base/paths.h"
+
+enum {
+    POLL_MICROSECONDS = 2000,
+    PATIENCE_SECONDS = 60,
+    STARTS_MAX = 3
+};
+
+struct cg_server {
+    char *state;
+    char *folder; /* STATE/redis, by a short path that survives its renaming */
+    struct sockaddr_un socket;
+    int folder_fd, users;
+    gboolean was_unused, has_listened;
+    GPid keeper;  /* if it is our child and not yet reaped */
+    guint starts; /* since a server last answered */
+};
+
+static gboolean fail_on_state(const cg_server_t *server, GError **error)
+{
+    return cg_fail(error, errno == ENOTDIR ? CG_ERROR_USAGE : CG_ERROR_ENVIRONMENT,
+                   "cannot use the state folder %s: %s", server->state, g_strerror(errno));
+}
+
+static int open_lock(const cg_server_t *server, const char *name)
+{
+    return openat(server->folder_fd, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+}
+
+static gboolean can_lock(const cg_server_t *server, const char *name, int kind)
+{
+    int lock = open_lock(server, name);
+    if (lock < 0)
+        return TRUE;
+    gboolean is_free = flock(lock, kind | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    close(lock);
+    return is_free;
+}
+
+/* A folder that holds other things, such as a home, keeps its permissions. */
+static gboolean holds_only_state(const char *state)
+{
+    g_autoptr(GDir) folder = g_dir_open(state, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        if (!g_str_equal(name, "redis") && !g_str_equal(name, "cache") &&
+            !g_str_has_prefix(name, "spool-"))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean open_folder(cg_server_t *server, gboolean create, GError **error)
+{
+    g_autofree char *folder = g_build_filename(server->state, "redis", NULL);
+    if (create && g_mkdir_with_parents(folder, 0700) != 0)
+        return fail_on_state(server, error);
+    if (create && holds_only_state(server->state))
+        chmod(server->state, 0700);
+    server->folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (server->folder_fd < 0 && errno == ENOENT)
+        return cg_fail(error, CG_ERROR_INPUT,
+                       "no sweep has run in %s; run cgsweep first, or give --state or --redis",
+                       server->state);
+    if (server->folder_fd < 0)
+        return fail_on_state(server, error);
+    fchmod(server->folder_fd, 0700);
+    server->folder = g_strdup_printf("/proc/self/fd/%d", server->folder_fd);
+    server->socket.sun_family = AF_UNIX;
+    g_snprintf(server->socket.sun_path, sizeof server->socket.sun_path, "%s/" CG_SERVER_SOCKET,
+               server->folder);
+    return TRUE;
+}
+
+static gboolean become_user(cg_server_t *server, GError **error)
+{
+    server->users = open_lock(server, CG_USERS_LOCK);
+    if (server->users < 0)
+        return fail_on_state(server, error);
+    server->was_unused = can_lock(server, CG_USERS_LOCK, LOCK_EX);
+    return TEMP_FAILURE_RETRY(flock(server->users, LOCK_SH)) == 0 ||
+           cg_fail(error, CG_ERROR_ENVIRONMENT,
+                   "cannot lock the state folder %s: %s; use a local disk, or --redis",
+                   server->state, g_strerror(errno));
+}
+
+cg_server_t *cg_server_join(const char *state, gboolean create, GError **error)
+{
+    cg_server_t *server = g_new0(cg_server_t, 1);
+    server->state = g_strdup(state);
+    server->folder_fd = server->users = -1;
+    if (open_folder(server, create, error) && become_user(server, error))
+        return server;
+    cg_server_leave(server);
+    return NULL;
+}
+
+gboolean cg_server_was_unused(const cg_server_t *server)
+{
+    return server->was_unused;
+}
+
+const char *cg_server_socket(const cg_server_t *server)
+{
+    return server->socket.sun_path;
+}
+
+void cg_server_confirm(cg_server_t *server)
+{
+    server->starts = 0;
+}
+
+static gboolean is_listening(const cg_server_t *server)
+{
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (probe < 0)
+        return FALSE;
+    gboolean connected =
+        connect(probe, (const struct sockaddr *)&server->socket, sizeof server->socket) == 0;
+    close(probe);
+    return connected;
+}
+
+static void reap_keeper(cg_server_t *server)
+{
+    if (server->keeper)
+        TEMP_FAILURE_RETRY(waitpid(server->keeper, NULL, 0));
+    server->keeper = 0;
+}
+
+/* A free lock proves nothing where locks do not reach across hosts; a recent heartbeat does. */
+static gboolean check_host(const cg_server_t *server, gboolean locked, GError **error)
+{
+    g_autofree char *link = g_build_filename(server->folder, CG_SERVER_HOST, NULL);
+    g_autofree char *host = g_file_read_link(link, NULL);
+    struct stat status;
+    if (!host || g_str_equal(host, g_get_host_name()) || lstat(link, &status) != 0)
+        return TRUE;
+    if (!locked && time(NULL) - status.st_mtime > (time_t)5 * CG_HEARTBEAT_SECONDS)
+        return TRUE;
+    return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                   "the state %s is in use on host %s, and its private Redis cannot be reached "
+                   "from here; run this command there, wait for that one to end, or share a "
+                   "Redis with --redis",
+                   server->state, host);
+}
+
+char *cg_server_program(GError **error)
+{
+    static const char *const names[] = {"redis-server", "valkey-server"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *found = g_find_program_in_path(names[i]);
+        if (found)
+            return cg_absolute_path(found);
+    }
+    cg_fail(error, CG_ERROR_ENVIRONMENT,
+            "redis-server is not on the PATH; install Redis, or name a server with --redis");
+    return NULL;
+}
+
+static void hand_over_lock(gpointer lock)
+{
+    setsid();
+    dup2(*(int *)lock, STDIN_FILENO);
+}
+
+static gboolean spawn_keeper(cg_server_t *server, int lock, GError **error)
+{
+    g_autofree char *program = cg_server_program(error);
+    g_autofree char *keeper = cg_installed_path("libexec/cgsweep/cgsweep-keeper");
+    char *words[] = {keeper, program, NULL};
+    return program && g_spawn_async(server->folder, words, NULL,
+                                    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
+                                        G_SPAWN_STDERR_TO_DEV_NULL,
+                                    hand_over_lock, &lock, &server->keeper, error);
+}
+
+static char *read_log(const cg_server_t *server)
+{
+    g_autofree char *path = g_build_filename(server->folder, CG_SERVER_LOG, NULL);
+    char *log = NULL;
+    return g_file_get_contents(path, &log, NULL, NULL) ? g_strchomp(log) : g_strdup("");
+}
+
+static gboolean fail_with_log(const cg_server_t *server, GError **error)
+{
+    g_autofree char *log = read_log(server);
+    const char *last_line = strrchr(log, '\n') ? strrchr(log, '\n') + 1 : log;
+    return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                   "the private Redis does not start (see %s/redis/" CG_SERVER_LOG "): %s",
+                   server->state, *log ? last_line : "its log is empty; is the disk full?");
+}
+
+/* Redis itself drops a command that was cut off, but not the zeros or garbage that a machine's
+ * crash can leave at the end of the file. */
+static void repair_if_torn(const cg_server_t *server)
+{
+    static const char repair[] =
+        "copy=$(mktemp -d damaged.XXXXXX) && cp -R appendonly* $copy && "
+        "file=$(ls appendonlydir/*.manifest || ls appendonly.aof) && "
+        "echo y | $(command -v redis-check-aof || echo valkey-check-aof) --fix $file";
+    g_autofree char *log = read_log(server);
+    if (!strstr(log, "Bad file format reading the append only file"))
+        return;
+    const char *words[] = {"/bin/sh", "-c", repair, NULL};
+    int status = -1;
+    g_spawn_sync(server->folder, (char **)words, NULL,
+                 G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL,
+                 &status, NULL);
+    if (status == 0)
+        cg_note("the state's append-only file was damaged, and is now cut at the damage; a copy of "
+                "it is in %s/redis/damaged.*",
+                server->state);
+}
+
+static gboolean start_holding(cg_server_t *server, int lock, GError **error)
+{
+    reap_keeper(server);
+    if (!check_host(server, FALSE, error))
+        return FALSE;
+    if (server->starts == 1)
+        repair_if_torn(server);
+    return ++server->starts <= STARTS_MAX ? spawn_keeper(server, lock, error)
+                                          : fail_with_log(server, error);
+}
+
+static gboolean start_unless_running(cg_server_t *server, GError **error)
+{
+    int lock = open_lock(server, CG_SERVER_LOCK);
+    if (lock < 0)
+        return fail_on_state(server, error);
+    gboolean running = flock(lock, LOCK_EX | LOCK_NB) != 0;
+    gboolean fine = running ? server->starts || check_host(server, TRUE, error)
+                            : start_holding(server, lock, error);
+    close(lock);
+    return fine;
+}
+
+static gint64 patience_end(void)
+{
+    return g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
+}
+
+gboolean cg_server_start(cg_server_t *server, GError **error)
+{
+    for (gint64 end = patience_end(); !is_listening(server); g_usleep(POLL_MICROSECONDS)) {
+        if (g_get_monotonic_time() > end)
+            return fail_with_log(server, error);
+        if (!start_unless_running(server, error))
+            return FALSE;
+    }
+    server->has_listened = TRUE;
+    return TRUE;
+}
+
+/* A keeper that is stopping its server holds the users' lock exclusively. */
+static gboolean has_users(const cg_server_t *server)
+{
+    return !can_lock(server, CG_USERS_LOCK, LOCK_EX) && can_lock(server, CG_USERS_LOCK, LOCK_SH);
+}
+
+static void wait_for_end(cg_server_t *server)
+{
+    for (gint64 end = patience_end(); g_get_monotonic_time() < end; g_usleep(POLL_MICROSECONDS)) {
+        gboolean in_use = has_users(server);
+        if (can_lock(server, CG_SERVER_LOCK, LOCK_SH)) {
+            reap_keeper(server);
+            return;
+        }
+        /* Asking again sees past another user that is leaving, and probing, at the same time. */
+        if (in_use && has_users(server))
+            return;
+    }
+}
+
+void cg_server_leave(cg_server_t *server)
+{
+    if (server->users >= 0) {
+        flock(server->users, LOCK_UN);
+        close(server->users);
+        if (server->has_listened || server->keeper)
+            wait_for_end(server);
+    }
+    if (server->folder_fd >= 0)
+        close(server->folder_fd);
+    g_free(server->folder);
+    g_free(server->state);
+    g_free(server);
+}

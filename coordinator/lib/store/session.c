@@ -1,0 +1,254 @@
+#include "coordinator/lib/store/session.h"
+
+#include <string.h>
+
+#include "proto/base/error.h"
+#include "proto/base/text.h"
+#include "proto/format/compression.h"
+
+enum {
+    FIRST_PAUSE_MICROSECONDS = 2000,
+    LONGEST_PAUSE_MICROSECONDS = 200000,
+    QUIET_SECONDS = 1,
+    ANSWER_SECONDS_MIN = 2,
+    ANSWER_SECONDS_MAX = 10
+};
+
+#define HELPERS                                                                                    \
+    "local function call(verb, hash, ...) return redis.call(verb, KEYS[1] .. hash, ...) end\n"     \
+    "local function now() return tonumber(redis.call('TIME')[1]) end\n"
+
+/* Redis keeps a prefix of its history, so if a session's last write is there, so is every number
+ * that the session was told. */
+#define CHECK_WRITES                                                                               \
+    "local writes = tonumber(table.remove(ARGV, 1))\n"                                             \
+    "local writer = table.remove(ARGV, 1)\n"                                                       \
+    "local last = cjson.decode(call('HGET', 'writers', writer) or '[0]')\n"                        \
+    "if last[1] < writes then return redis.error_reply('CGSWEEP has lost data that it had "        \
+    "acknowledged: it was emptied, or restarted without a complete append-only file. Run the "     \
+    "command again to redo what is missing') end\n"
+
+static const char write_once[] =
+    "if last[1] > writes then return last[2] end\n"
+    "local reply = script() or 0\n"
+    "if type(reply) == 'table' and reply.err then return reply end\n"
+    "call('HSET', 'writers', writer, cjson.encode({writes + 1, reply}))\n"
+    "return reply";
+
+static cg_request_t *hash_request(const cg_store_t *store, const char *verb, const char *hash)
+{
+    g_autofree char *key = g_strconcat(store->prefix, hash, NULL);
+    return cg_request_new(verb, key, NULL);
+}
+
+/* EVAL rather than EVALSHA: hashing a script costs microseconds, and NOSCRIPT cannot happen. */
+cg_request_t *cg_session_script(const cg_store_t *store, const char *script)
+{
+    g_autofree char *whole = g_strconcat(HELPERS, script, NULL);
+    return cg_request_new("EVAL", whole, "1", store->prefix, NULL);
+}
+
+static cg_request_t *checked_script(const cg_store_t *store, const char *script)
+{
+    g_autofree char *whole = g_strconcat(CHECK_WRITES, script, NULL);
+    cg_request_t *request = cg_session_script(store, whole);
+    cg_request_add_number(request, store->writes);
+    cg_request_add(request, store->writer);
+    return request;
+}
+
+cg_request_t *cg_session_writing_script(const cg_store_t *store, const char *script)
+{
+    g_autofree char *whole =
+        g_strconcat("local function script()\n", script, "\nend\n", write_once, NULL);
+    return checked_script(store, whole);
+}
+
+static gboolean reconnect(cg_store_t *store, GError **error)
+{
+    int seconds = (int)CLAMP(store->wait_seconds, ANSWER_SECONDS_MIN, ANSWER_SECONDS_MAX);
+    g_autoptr(redisContext) connection =
+        cg_connection_open(store->address, store->certificates, seconds, error);
+    if (!connection)
+        return FALSE;
+    if (store->writes) {
+        g_autoptr(cg_request_t) check = checked_script(store, "return 0");
+        g_autoptr(redisReply) reply = cg_connection_call(connection, check, error);
+        if (!reply)
+            return FALSE;
+    }
+    store->connection = g_steal_pointer(&connection);
+    store->connections++;
+    return TRUE;
+}
+
+static redisReply *attempt(cg_store_t *store, const cg_request_t *request, GError **error)
+{
+    if (!store->connection && !reconnect(store, error))
+        return NULL;
+    redisReply *reply = cg_connection_call(store->connection, request, error);
+    if (g_error_matches(*error, CG_OUTAGE, CG_OUTAGE_AWAY))
+        g_clear_pointer(&store->connection, redisFree);
+    return reply;
+}
+
+struct wait {
+    gint64 asked_at, failed_at;
+    gulong pause;
+    gboolean announced;
+};
+
+static double seconds_since(gint64 moment)
+{
+    return (double)(g_get_monotonic_time() - moment) / G_USEC_PER_SEC;
+}
+
+/* Having waited in vain once, a session does not wait again on its way out. */
+static gboolean wait_out(cg_store_t *store, const GError *problem, struct wait *wait,
+                         GError **error)
+{
+    gboolean away = g_error_matches(problem, CG_OUTAGE, CG_OUTAGE_AWAY);
+    if (problem->domain != CG_OUTAGE || store->gave_up ||
+        (away && !store->reached && !store->server))
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s %s", store->name, problem->message);
+    store->reached = TRUE;
+    wait->failed_at = wait->failed_at ? wait->failed_at : g_get_monotonic_time();
+    gboolean is_noticeable = seconds_since(wait->asked_at) > QUIET_SECONDS;
+    g_autofree char *limit = cg_text_duration(store->wait_seconds);
+    if (is_noticeable && store->interrupt && *store->interrupt) {
+        store->gave_up = TRUE;
+        return cg_fail(error, CG_ERROR_STOPPED, "stopped while %s %s", store->name,
+                       problem->message);
+    }
+    if (seconds_since(wait->failed_at) > MAX(store->wait_seconds, 1)) {
+        store->gave_up = TRUE;
+        return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                       "%s %s; gave up after %s (--redis-wait). What it has stored is kept",
+                       store->name, problem->message, limit);
+    }
+    if (is_noticeable && !wait->announced) {
+        cg_note("%s %s; waiting up to %s", store->name, problem->message, limit);
+        wait->announced = TRUE;
+    }
+    g_usleep(wait->pause);
+    wait->pause = MIN(wait->pause + wait->pause / 4, LONGEST_PAUSE_MICROSECONDS);
+    return TRUE;
+}
+
+redisReply *cg_session_call(cg_store_t *store, const cg_request_t *request, GError **error)
+{
+    struct wait wait = {.asked_at = g_get_monotonic_time(), .pause = FIRST_PAUSE_MICROSECONDS};
+    redisReply *reply = NULL;
+    while (!reply) {
+        if (!store->connection && store->server && !cg_server_start(store->server, error))
+            return NULL;
+        g_autoptr(GError) problem = NULL;
+        reply = attempt(store, request, &problem);
+        if (!reply && !wait_out(store, problem, &wait, error))
+            return NULL;
+    }
+    if (wait.announced)
+        cg_note("%s is back", store->name);
+    if (store->server)
+        cg_server_confirm(store->server);
+    store->reached = TRUE;
+    return reply;
+}
+
+redisReply *cg_session_write(cg_store_t *store, const cg_request_t *request, GError **error)
+{
+    redisReply *reply = cg_session_call(store, request, error);
+    if (reply) {
+        store->writes++;
+    } else if (store->gave_up) {
+        /* The write may have happened, and the next must not be taken for its repeat. */
+        g_free(store->writer);
+        store->writer = g_uuid_string_random();
+        store->writes = 0;
+    }
+    return reply;
+}
+
+gboolean cg_session_do_write(cg_store_t *store, const cg_request_t *request, GError **error)
+{
+    g_autoptr(redisReply) reply = cg_session_write(store, request, error);
+    return reply != NULL;
+}
+
+void cg_session_end(cg_store_t *store)
+{
+    if (!store->connection || !store->writes)
+        return;
+    g_autoptr(cg_request_t) request = hash_request(store, "HDEL", "writers");
+    cg_request_add(request, store->writer);
+    freeReplyObject(cg_connection_call(store->connection, request, NULL));
+}
+
+redisReply *cg_session_get(cg_store_t *store, const char *hash, const char *field, GError **error)
+{
+    g_autoptr(cg_request_t) request = hash_request(store, "HGET", hash);
+    cg_request_add(request, field);
+    return cg_session_call(store, request, error);
+}
+
+static redisReply *scan_page(cg_store_t *store, const char *hash, const char *cursor,
+                             GError **error)
+{
+    static const char *const bulky[] = {"evidence", "listings", "reductions", NULL};
+    g_autoptr(cg_request_t) request = hash_request(store, "HSCAN", hash);
+    cg_request_add(request, cursor);
+    cg_request_add(request, "COUNT");
+    cg_request_add_number(request, g_strv_contains(bulky, hash) ? 8 : 500);
+    return cg_session_call(store, request, error);
+}
+
+gboolean cg_session_scan(cg_store_t *store, const char *hash, cg_field_visitor_t visit,
+                         gpointer data, GError **error)
+{
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    char cursor[32] = "0";
+    for (guint connection = store->connections;;) {
+        g_autoptr(redisReply) page = scan_page(store, hash, cursor, error);
+        if (!page)
+            return FALSE;
+        if (connection != store->connections) {
+            /* A cursor means nothing to a restarted server. */
+            connection = store->connections;
+            g_strlcpy(cursor, "0", sizeof cursor);
+            continue;
+        }
+        redisReply **pairs = page->element[1]->element;
+        for (size_t i = 0; i + 1 < page->element[1]->elements; i += 2) {
+            if (g_hash_table_add(seen, g_bytes_new(pairs[i]->str, pairs[i]->len)) &&
+                !visit(pairs[i], pairs[i + 1], data, error))
+                return FALSE;
+        }
+        g_strlcpy(cursor, page->element[0]->str, sizeof cursor);
+        if (g_str_equal(cursor, "0"))
+            return TRUE;
+    }
+}
+
+json_t *cg_reply_json(const redisReply *value, GError **error)
+{
+    if (!value->str)
+        return json_null();
+    json_error_t problem;
+    json_t *document =
+        json_loadb(value->str, value->len, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    if (!document)
+        cg_fail(error, CG_ERROR_FORMAT, "a stored document is corrupt: %s", problem.text);
+    return document;
+}
+
+guint32 cg_reply_number(const redisReply *value)
+{
+    return (guint32)(value->str ? g_ascii_strtoll(value->str, NULL, 10) : value->integer);
+}
+
+GBytes *cg_reply_decompress(const redisReply *value, GError **error)
+{
+    g_autoptr(GBytes) frame = g_bytes_new_static(value->str, value->len);
+    return cg_decompress(frame, 4 * CG_MODULE_MAX_BYTES, error);
+}

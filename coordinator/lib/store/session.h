@@ -1,0 +1,63 @@
+/* session.h - how the files of this folder talk to Redis: calls that outlast an outage, scripts
+ * that take effect once, and scans. All data is in hashes, which are named here without their
+ * namespace's prefix. */
+#pragma once
+
+#include "coordinator/lib/store/connection.h"
+#include "coordinator/lib/store/server.h"
+#include "coordinator/lib/store/store.h"
+
+enum {
+    CG_SCHEMA_VERSION = 2, /* reads every older one as it is */
+    CG_ROW_BUCKETS = 64
+};
+
+struct cg_store {
+    cg_address_t *address;
+    cg_server_t *server;      /* NULL under --redis */
+    redisContext *connection; /* NULL during an outage */
+    guint connections;        /* made so far */
+    char *name;               /* "Redis at ...", for messages */
+    char *flags, *prefix, *certificates;
+    double wait_seconds;
+    const volatile int *interrupt;
+    gboolean reached; /* it has answered before, so it is worth waiting for */
+    gboolean gave_up;
+    guint32 ended_runs; /* the runs up to this one are known to have no process */
+    char *writer;       /* this session's random name */
+    guint64 writes;     /* how many Redis has acknowledged */
+};
+
+/* Sends REQUEST until it is answered. */
+redisReply *cg_session_call(cg_store_t *store, const cg_request_t *request, GError **error);
+
+/* A field's value, or a nil reply. */
+redisReply *cg_session_get(cg_store_t *store, const char *hash, const char *field, GError **error);
+
+/* A call of the Lua function body SCRIPT; words added to it are its ARGV. It has call(VERB, HASH,
+ * ...), which is redis.call within the namespace, and now(). */
+cg_request_t *cg_session_script(const cg_store_t *store, const char *script);
+
+/* The same for a script that writes; send it with cg_session_write() before making another. It
+ * takes effect once however often it is sent, and fails if Redis has lost an earlier write. */
+cg_request_t *cg_session_writing_script(const cg_store_t *store, const char *script);
+redisReply *cg_session_write(cg_store_t *store, const cg_request_t *request, GError **error);
+gboolean cg_session_do_write(cg_store_t *store, const cg_request_t *request, GError **error);
+
+/* Removes what writing has left in Redis, if that takes no waiting. */
+void cg_session_end(cg_store_t *store);
+
+/* Calls VISIT once for each field of HASH, until it fails. VISIT may use STORE. */
+typedef gboolean (*cg_field_visitor_t)(const redisReply *field, const redisReply *value,
+                                       gpointer data, GError **error);
+gboolean cg_session_scan(cg_store_t *store, const char *hash, cg_field_visitor_t visit,
+                         gpointer data, GError **error);
+
+/* The JSON in VALUE; JSON null for a nil reply. */
+json_t *cg_reply_json(const redisReply *value, GError **error);
+
+/* The decimal number in VALUE, or 0. */
+guint32 cg_reply_number(const redisReply *value);
+
+/* What the zstd frame in VALUE holds. */
+GBytes *cg_reply_decompress(const redisReply *value, GError **error);

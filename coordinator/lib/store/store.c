@@ -1,0 +1,177 @@
+/* store.c - opening a state, and its tables of documents. */
+#include "coordinator/lib/store/session.h"
+
+#include <string.h>
+#include <sys/un.h>
+
+#include "proto/base/error.h"
+#include "proto/base/text.h"
+
+/* An export holds only the hashes that backup.c lists. */
+static const char *const table_hashes[CG_TABLES] = {
+    [CG_TABLE_TOOLCHAINS] = "toolchains", [CG_TABLE_SWEEPS] = "sweeps",
+    [CG_TABLE_HISTORY] = "history",       [CG_TABLE_EXAMINATIONS] = "examinations",
+    [CG_TABLE_REPLAYS] = "replays",       [CG_TABLE_REDUCTIONS] = "reductions",
+    [CG_TABLE_MARKS] = "marks",           [CG_TABLE_DISAGREEMENTS] = "disagreements",
+};
+
+static gboolean set_namespace(cg_store_t *store, const char *name, GError **error)
+{
+    if (!g_regex_match_simple("^[A-Za-z0-9_.@+/:-]{1,100}\\z", name, G_REGEX_RAW, 0))
+        return cg_fail(error, CG_ERROR_USAGE,
+                       "--namespace '%s': use up to 100 letters, digits and _ . @ + / : -", name);
+    store->prefix = g_strdup_printf("cgsweep:{%s}:", name);
+    return TRUE;
+}
+
+static gboolean use_shared(cg_store_t *store, const char *given, GError **error)
+{
+    store->address = cg_address_parse(given, error);
+    if (!store->address)
+        return FALSE;
+    g_autofree char *url = cg_address_url(store->address);
+    store->name = g_strconcat("Redis at ", url, NULL);
+    size_t room = sizeof((struct sockaddr_un){0}).sun_path;
+    return !store->address->socket || strlen(store->address->socket) < room ||
+           cg_fail(error, CG_ERROR_USAGE,
+                   "--redis: a socket's path must be under %zu bytes; use a relative one", room);
+}
+
+static gboolean use_private(cg_store_t *store, const char *state, cg_store_mode_t mode,
+                            GError **error)
+{
+    if (!*state)
+        return cg_fail(error, CG_ERROR_USAGE, "--state is empty");
+    store->server = cg_server_join(state, mode == CG_STORE_CREATE, error);
+    if (!store->server)
+        return FALSE;
+    store->address = g_new0(cg_address_t, 1);
+    store->address->socket = g_strdup(cg_server_socket(store->server));
+    store->name = g_strconcat("the private Redis of ", state, NULL);
+    return TRUE;
+}
+
+static char *describe_flags(const cg_store_t *store, const cg_settings_t *settings)
+{
+    const char *const names[] = {store->server ? "state" : "redis", "namespace", "redis-ca"};
+    g_autofree char *url = cg_address_url(store->address);
+    GString *flags = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (!cg_settings_given(settings, names[i]))
+            continue;
+        g_autofree char *word = cg_text_shell_word(
+            g_str_equal(names[i], "redis") ? url : cg_settings_get(settings, names[i]));
+        g_string_append_printf(flags, " --%s %s", names[i], word);
+    }
+    return g_string_free(flags, FALSE);
+}
+
+static gboolean check_schema(cg_store_t *store, const char *namespace, cg_store_mode_t mode,
+                             GError **error)
+{
+    g_autoptr(redisReply) schema = cg_session_get(store, "meta", "schema", error);
+    if (!schema)
+        return FALSE;
+    guint64 version = schema->str ? cg_reply_number(schema) : 0;
+    if (schema->str && (!version || version > CG_SCHEMA_VERSION))
+        return cg_fail(error, CG_ERROR_FORMAT,
+                       "%s holds schema version %s, and this release reads up to version %d; use a "
+                       "newer cgsweep",
+                       store->name, schema->str, CG_SCHEMA_VERSION);
+    /* Only a sweep writes what an older release cannot read, so queries leave the version alone. */
+    if (version == CG_SCHEMA_VERSION || (version && mode == CG_STORE_EXISTING))
+        return TRUE;
+    if (mode == CG_STORE_EXISTING)
+        return cg_fail(error, CG_ERROR_INPUT,
+                       "no sweep has run in namespace '%s' of %s; run cgsweep first", namespace,
+                       store->name);
+    g_autoptr(cg_request_t) request =
+        cg_session_writing_script(store, "call('HSET', 'meta', 'schema', ARGV[1])");
+    cg_request_add_number(request, CG_SCHEMA_VERSION);
+    return cg_session_do_write(store, request, error);
+}
+
+static gboolean find_ended_runs(cg_store_t *store, GError **error)
+{
+    if (!store->server || !cg_server_was_unused(store->server))
+        return TRUE;
+    g_autoptr(redisReply) runs = cg_session_get(store, "meta", "runs", error);
+    store->ended_runs = runs ? cg_reply_number(runs) : 0;
+    return runs != NULL;
+}
+
+cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, GError **error)
+{
+    g_autoptr(cg_store_t) store = g_new0(cg_store_t, 1);
+    store->writer = g_uuid_string_random();
+    store->certificates = g_strdup(cg_settings_get(settings, "redis-ca"));
+    const char *url = cg_settings_get(settings, "redis");
+    const char *namespace = cg_settings_get(settings, "namespace");
+    if (!cg_settings_seconds(settings, "redis-wait", &store->wait_seconds, error) ||
+        !set_namespace(store, namespace, error) ||
+        !(url ? use_shared(store, url, error)
+              : use_private(store, cg_settings_get(settings, "state"), mode, error)) ||
+        !check_schema(store, namespace, mode, error) || !find_ended_runs(store, error))
+        return NULL;
+    store->flags = describe_flags(store, settings);
+    return g_steal_pointer(&store);
+}
+
+void cg_store_close(cg_store_t *store)
+{
+    cg_session_end(store);
+    g_clear_pointer(&store->connection, redisFree);
+    g_clear_pointer(&store->server, cg_server_leave);
+    g_clear_pointer(&store->address, cg_address_free);
+    g_free(store->name);
+    g_free(store->flags);
+    g_free(store->prefix);
+    g_free(store->certificates);
+    g_free(store->writer);
+    g_free(store);
+}
+
+const char *cg_store_flags(const cg_store_t *store)
+{
+    return store->flags;
+}
+
+void cg_store_set_interrupt(cg_store_t *store, const volatile int *flag)
+{
+    store->interrupt = flag;
+}
+
+gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, const json_t *document,
+                      GError **error)
+{
+    g_autoptr(cg_request_t) request = cg_session_writing_script(store, "call(unpack(ARGV))");
+    cg_request_add(request, document ? "HSET" : "HDEL");
+    cg_request_add(request, table_hashes[table]);
+    cg_request_add(request, key);
+    if (document)
+        cg_request_add_json(request, document);
+    return cg_session_do_write(store, request, error);
+}
+
+json_t *cg_store_get(cg_store_t *store, cg_table_t table, const char *key, GError **error)
+{
+    g_autoptr(redisReply) value = cg_session_get(store, table_hashes[table], key, error);
+    return value ? cg_reply_json(value, error) : NULL;
+}
+
+static gboolean add_document(const redisReply *key, const redisReply *value, gpointer table,
+                             GError **error)
+{
+    json_t *document = cg_reply_json(value, error);
+    if (document)
+        json_object_set_new(table, key->str, document);
+    return document != NULL;
+}
+
+json_t *cg_store_table(cg_store_t *store, cg_table_t table, GError **error)
+{
+    g_autoptr(json_t) documents = json_object();
+    return cg_session_scan(store, table_hashes[table], add_document, documents, error)
+               ? g_steal_pointer(&documents)
+               : NULL;
+}

@@ -1,0 +1,124 @@
+/* store.h - all state, in Redis. Not thread-safe.
+ *
+ * Every write can be repeated without effect, so each call rides out a Redis that restarts, loads
+ * or is full, for as long as --redis-wait allows, and then fails with CG_ERROR_ENVIRONMENT.
+ * Every read pages. Results are owned by the caller. */
+#pragma once
+
+#include "proto/model/entry.h"
+#include "proto/model/finding.h"
+#include "proto/settings/settings.h"
+
+typedef struct cg_store cg_store_t;
+
+typedef enum {
+    CG_STORE_EXISTING, /* fails with CG_ERROR_INPUT, and makes nothing, if there is no state */
+    CG_STORE_CREATE,
+} cg_store_mode_t;
+
+/* Connects as CG_STORE_SETTINGS say, starting the private server if needed. Does not wait for a
+ * Redis that is unreachable from the start. */
+cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, GError **error);
+void cg_store_close(cg_store_t *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_store_t, cg_store_close)
+
+/* The flags that lead cgcorpus to this state, each after a space and without a password; "" for
+ * the default. Borrowed. */
+const char *cg_store_flags(const cg_store_t *store);
+
+/* Waiting for Redis ends with CG_ERROR_STOPPED once *FLAG is set. */
+void cg_store_set_interrupt(cg_store_t *store, const volatile int *flag);
+
+/* Configurations and findings are numbered from 1, in the order in which they first came. */
+gboolean cg_store_number_configs(cg_store_t *store, const cg_config_t *configs, guint count,
+                                 guint32 *numbers, GError **error);
+gboolean cg_store_number_findings(cg_store_t *store, const guint64 *keys, guint count,
+                                  guint32 *numbers, GError **error);
+
+/* An array of cg_config_t indexed by number; unused numbers hold blanks. */
+GArray *cg_store_configs(cg_store_t *store, GError **error);
+
+/* An array of cg_finding_t without reproducers, indexed by number; unused numbers hold NULL. */
+GPtrArray *cg_store_findings(cg_store_t *store, GError **error);
+
+/* One finding with its reproducer, both of the same moment. */
+cg_finding_t *cg_store_finding(cg_store_t *store, guint32 number, GError **error);
+
+/* A piece to append to a module's row. */
+typedef struct {
+    cg_hash_t module;
+    GBytes *piece;
+} cg_row_piece_t;
+
+/* Stores FINDINGS (of cg_finding_t, numbered; the lighter of two is kept) and PIECES (of
+ * cg_row_piece_t); either may be NULL. No stored cell ever points to a finding that is not stored.
+ */
+gboolean cg_store_commit(cg_store_t *store, const GPtrArray *findings, const GArray *pieces,
+                         GError **error);
+
+/* The stored rows of COUNT modules, as GBytes in their order; empty where there is none. */
+GPtrArray *cg_store_rows(cg_store_t *store, const cg_hash_t *modules, guint count, GError **error);
+
+/* Calls VISIT exactly once for every stored row, until it fails. */
+typedef gboolean (*cg_row_visitor_t)(const cg_hash_t *module, const void *row, size_t size,
+                                     gpointer data, GError **error);
+gboolean cg_store_each_row(cg_store_t *store, cg_row_visitor_t visit, gpointer data,
+                           GError **error);
+
+/* A sweep is one question: a corpus, toolchains and a matrix. A run is one process's attempt at
+ * one part of it. */
+typedef struct {
+    guint32 sweep, run; /* both counted from 1 across the whole state */
+    gboolean resumed;
+} cg_run_id_t;
+
+/* Joins the latest sweep with IDENTITY, unless PART of it is already complete; else starts a new
+ * one, described by SWEEP. Either way it becomes the latest sweep. The sweep's document gains
+ * "number", "identity", "parts" and "started". */
+gboolean cg_store_begin_run(cg_store_t *store, const char *identity, guint part, guint parts,
+                            const json_t *sweep, cg_run_id_t *id, GError **error);
+
+/* Replaces the run's document by PROGRESS, to which it adds "run", "sweep", "part", and "updated"
+ * by the server's clock. Its "state" must be "running", "stopped" or "complete". */
+gboolean cg_store_update_run(cg_store_t *store, const cg_run_id_t *id, const json_t *progress,
+                             GError **error);
+
+/* Stores ENTRIES (of cg_entry_t) as block BLOCK, from 0, of a run's corpus listing. */
+gboolean cg_store_put_listing(cg_store_t *store, guint32 run, guint32 block,
+                              const GPtrArray *entries, GError **error);
+
+/* The number of the sweep that was started or resumed last, or 0. */
+gboolean cg_store_latest_sweep(cg_store_t *store, guint32 *sweep, GError **error);
+
+/* The documents of the runs that stand for SWEEP, one for each part that has begun: its complete
+ * run, else its latest. A "running" one that has long been silent reads "lost". */
+json_t *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error);
+
+/* Calls VISIT, which takes the entry over, for the listings of those runs. */
+typedef void (*cg_entry_visitor_t)(cg_entry_t *entry, gpointer data);
+gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_t visit,
+                             gpointer data, GError **error);
+
+/* Everything else is a JSON document under a key in one of these tables. Numbers in keys are
+ * decimal. */
+typedef enum {
+    CG_TABLE_TOOLCHAINS,    /* build id: cg_toolchain_to_json() */
+    CG_TABLE_SWEEPS,        /* sweep number */
+    CG_TABLE_HISTORY,       /* sweep number: a small record that outlives pruning */
+    CG_TABLE_EXAMINATIONS,  /* finding number: cg_examine() */
+    CG_TABLE_REPLAYS,       /* "FINDING:BUILD": cg_replay() */
+    CG_TABLE_REDUCTIONS,    /* finding number: cg_reduce() */
+    CG_TABLE_MARKS,         /* what users said of a bug */
+    CG_TABLE_DISAGREEMENTS, /* configuration number: how often the tools overruled a runner */
+    CG_TABLES
+} cg_table_t;
+
+/* A NULL DOCUMENT deletes. */
+gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, const json_t *document,
+                      GError **error);
+
+/* JSON null if there is none. */
+json_t *cg_store_get(cg_store_t *store, cg_table_t table, const char *key, GError **error);
+
+/* The whole table as one object. */
+json_t *cg_store_table(cg_store_t *store, cg_table_t table, GError **error);

@@ -1,0 +1,194 @@
+/* sweeps.c - sweeps, their runs and the runs' listings. */
+#include "coordinator/lib/store/lock.h"
+
+#include "proto/base/error.h"
+#include "proto/format/compression.h"
+
+enum {
+    SILENT_SECONDS_MAX = 60
+};
+
+/* Members are spliced into documents as text, because cjson would turn [] into {}. */
+#define RUN_HELPERS                                                                                \
+    "local function put_run(run, sweep, part, members)\n"                                          \
+    "  call('HSET', 'runs', run, string.format('{\"run\":%d,\"sweep\":%d,\"part\":%d,"             \
+    "\"updated\":%d,', run, sweep, part, now()) .. members:sub(2))\n"                              \
+    "end\n"                                                                                        \
+    "local function standing_run(sweep, part)\n"                                                   \
+    "  local run = call('HGET', 'parts', sweep .. ':' .. part)\n"                                  \
+    "  local document = run and call('HGET', 'runs', run)\n"                                       \
+    "  return document and cjson.decode(document) or {}\n"                                         \
+    "end\n"
+
+static const char begin_script[] = RUN_HELPERS CG_AWAIT_LOCK
+    "local identity, part, members = unpack(ARGV)\n"
+    "local sweep = call('HGET', 'identities', identity)\n"
+    "local state = sweep and standing_run(sweep, part).state\n"
+    "if not sweep or state == 'complete' or call('HEXISTS', 'sweeps', sweep) == 0 then\n"
+    "  sweep, state = call('HINCRBY', 'meta', 'sweeps', 1), nil\n"
+    "  call('HSET', 'identities', identity, sweep)\n"
+    "  call('HSET', 'sweeps', sweep,\n"
+    "       string.format('{\"number\":%d,\"started\":%d,', sweep, now()) .. members:sub(2))\n"
+    "end\n"
+    "local run = call('HINCRBY', 'meta', 'runs', 1)\n"
+    "put_run(run, sweep, part, '{\"state\":\"running\"}')\n"
+    "call('HSET', 'parts', sweep .. ':' .. part, run)\n"
+    "call('HSET', 'meta', 'latest', sweep)\n"
+    "return {tonumber(sweep), run, state and 1 or 0}";
+
+static const char update_script[] =
+    RUN_HELPERS "local run, state, members = unpack(ARGV)\n"
+                "local old = call('HGET', 'runs', run)\n"
+                "if not old then return redis.error_reply('CGSWEEP no longer holds this sweep, "
+                "which was pruned; run the command again') end\n"
+                "old = cjson.decode(old)\n"
+                "put_run(run, old.sweep, old.part, members)\n"
+                "if state == 'complete' then\n"
+                "  call('HSET', 'parts', old.sweep .. ':' .. old.part, run)\n"
+                "end";
+
+/* ARGV: "SWEEP:PART", repeated. Returns the time, and the run of each that has one. */
+static const char runs_script[] = "local runs = {now()}\n"
+                                  "for _, part in ipairs(ARGV) do\n"
+                                  "  local run = call('HGET', 'parts', part)\n"
+                                  "  runs[#runs + 1] = run and call('HGET', 'runs', run) or nil\n"
+                                  "end\n"
+                                  "return runs";
+
+gboolean cg_store_begin_run(cg_store_t *store, const char *identity, guint part, guint parts,
+                            const json_t *sweep, cg_run_id_t *id, GError **error)
+{
+    g_autoptr(json_t) document = json_deep_copy(sweep);
+    json_object_set_new(document, "identity", cg_json_text(identity));
+    json_object_set_new(document, "parts", json_integer(parts));
+    g_autofree char *question = g_strdup_printf("%s/%u", identity, parts);
+    g_autoptr(cg_request_t) request = cg_session_writing_script(store, begin_script);
+    cg_request_add(request, question);
+    cg_request_add_number(request, part);
+    cg_request_add_json(request, document);
+    g_autoptr(redisReply) reply = cg_session_write(store, request, error);
+    if (reply)
+        *id = (cg_run_id_t){cg_reply_number(reply->element[0]), cg_reply_number(reply->element[1]),
+                            cg_reply_number(reply->element[2]) != 0};
+    return reply != NULL;
+}
+
+/* A sweep runs for hours, in which the policy can change. */
+static gboolean check_policy_again(cg_store_t *store, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    if (store->server || cg_connection_check_policy(store->connection, &problem))
+        return TRUE;
+    g_clear_pointer(&store->connection, redisFree);
+    return problem->domain == CG_OUTAGE ||
+           cg_fail(error, CG_ERROR_ENVIRONMENT, "%s %s", store->name, problem->message);
+}
+
+gboolean cg_store_update_run(cg_store_t *store, const cg_run_id_t *id, const json_t *progress,
+                             GError **error)
+{
+    g_autoptr(cg_request_t) request = cg_session_writing_script(store, update_script);
+    cg_request_add_number(request, id->run);
+    cg_request_add(request, cg_json_string(progress, "state"));
+    cg_request_add_json(request, progress);
+    return cg_session_do_write(store, request, error) && check_policy_again(store, error);
+}
+
+gboolean cg_store_put_listing(cg_store_t *store, guint32 run, guint32 block,
+                              const GPtrArray *entries, GError **error)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    for (guint i = 0; i < entries->len; i++)
+        cg_entry_encode(entries->pdata[i], bytes);
+    g_autoptr(GBytes) frame = cg_compress(bytes->data, bytes->len, CG_COMPRESS_FAST);
+    g_autofree char *field = g_strdup_printf("%u:%u", run, block);
+    g_autoptr(cg_request_t) request =
+        cg_session_writing_script(store, "call('HSET', 'listings', unpack(ARGV))");
+    cg_request_add(request, field);
+    cg_request_add_bytes(request, frame);
+    return cg_session_do_write(store, request, error);
+}
+
+gboolean cg_store_latest_sweep(cg_store_t *store, guint32 *sweep, GError **error)
+{
+    g_autoptr(redisReply) value = cg_session_get(store, "meta", "latest", error);
+    *sweep = value ? cg_reply_number(value) : 0;
+    return value != NULL;
+}
+
+static gboolean add_runs(const cg_store_t *store, json_t *runs, const redisReply *reply,
+                         GError **error)
+{
+    gint64 now = reply->element[0]->integer;
+    for (size_t i = 1; i < reply->elements; i++) {
+        json_t *run = cg_reply_json(reply->element[i], error);
+        if (!run)
+            return FALSE;
+        if (g_str_equal(cg_json_string(run, "state"), "running") &&
+            (now - cg_json_int(run, "updated") > SILENT_SECONDS_MAX ||
+             cg_json_int(run, "run") <= store->ended_runs))
+            json_object_set_new(run, "state", json_string("lost"));
+        json_array_append_new(runs, run);
+    }
+    return TRUE;
+}
+
+json_t *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error)
+{
+    g_autofree char *key = g_strdup_printf("%u", sweep);
+    g_autoptr(json_t) document = cg_store_get(store, CG_TABLE_SWEEPS, key, error);
+    if (!document)
+        return NULL;
+    g_autoptr(json_t) runs = json_array();
+    for (gint64 part = 1, parts = cg_json_int(document, "parts"); part <= parts;) {
+        g_autoptr(cg_request_t) request = cg_session_script(store, runs_script);
+        while (part <= parts && !cg_request_is_full(request)) {
+            g_autofree char *field = g_strdup_printf("%u:%" G_GINT64_FORMAT, sweep, part++);
+            cg_request_add(request, field);
+        }
+        g_autoptr(redisReply) reply = cg_session_call(store, request, error);
+        if (!reply || !add_runs(store, runs, reply, error))
+            return NULL;
+    }
+    return g_steal_pointer(&runs);
+}
+
+static gboolean visit_block(const redisReply *value, cg_entry_visitor_t visit, gpointer data,
+                            GError **error)
+{
+    g_autoptr(GBytes) bytes = cg_reply_decompress(value, error);
+    if (!bytes)
+        return FALSE;
+    for (cg_reader_t in = cg_reader_of(bytes); cg_reader_has_more(&in);) {
+        g_autoptr(cg_entry_t) entry = cg_entry_decode(&in);
+        if (in.failed)
+            return cg_fail(error, CG_ERROR_FORMAT, "a stored corpus listing is corrupt");
+        visit(g_steal_pointer(&entry), data);
+    }
+    return TRUE;
+}
+
+static gboolean visit_listing(cg_store_t *store, guint32 run, cg_entry_visitor_t visit,
+                              gpointer data, GError **error)
+{
+    for (guint block = 0;; block++) {
+        g_autofree char *field = g_strdup_printf("%u:%u", run, block);
+        g_autoptr(redisReply) value = cg_session_get(store, "listings", field, error);
+        if (!value || !value->str)
+            return value != NULL;
+        if (!visit_block(value, visit, data, error))
+            return FALSE;
+    }
+}
+
+gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_t visit,
+                             gpointer data, GError **error)
+{
+    g_autoptr(json_t) runs = cg_store_sweep_runs(store, sweep, error);
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        guint32 run = (guint32)cg_json_int(json_array_get(runs, i), "run");
+        if (!visit_listing(store, run, visit, data, error))
+            return FALSE;
+    }
+    return runs != NULL;
+}

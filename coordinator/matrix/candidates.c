@@ -1,0 +1,252 @@
+#include "coordinator/matrix/candidates.h"
+
+#include <string.h>
+
+#include "proto/base/error.h"
+#include "proto/model/backend.h"
+#include "proto/model/row.h"
+#include "proto/settings/targets.h"
+
+enum {
+    UNMASK_DEFAULT = 3
+};
+
+struct axes {
+    const cg_settings_t *settings;
+    cg_target_table_t *table;
+    gboolean is_deep;
+    GPtrArray *levels, *selectors, *targets; /* of interned words */
+    cg_config_t base;
+    const cg_toolchain_t *toolchain;
+    GArray *candidates;
+    GHashTable *seen;
+};
+
+static void add_words(GPtrArray *words, const char *list)
+{
+    g_auto(GStrv) parts = g_strsplit_set(list, ", ", -1);
+    for (char **part = parts; *part; part++) {
+        if (**part)
+            g_ptr_array_add(words, (char *)g_intern_string(*part));
+    }
+}
+
+static gboolean read_levels(struct axes *axes, GError **error)
+{
+    const char *const *given = cg_settings_list(axes->settings, "opt");
+    for (const char *const *list = given; *list; list++)
+        add_words(axes->levels, *list);
+    if (!*given)
+        add_words(axes->levels, cg_settings_get(axes->settings, "opt"));
+    for (guint i = 0; i < axes->levels->len; i++) {
+        const char *word = axes->levels->pdata[i];
+        const char *level = word + strspn(word, "-O");
+        if (strlen(level) != 1 || !strchr("0123sz", *level))
+            return cg_fail(error, CG_ERROR_USAGE, "--opt: '%s' is not one of 0,1,2,3,s,z", word);
+        axes->levels->pdata[i] = (char *)g_intern_string(level);
+    }
+    return axes->levels->len || cg_fail(error, CG_ERROR_USAGE, "--opt names no level");
+}
+
+static gboolean read_selectors(struct axes *axes, GError **error)
+{
+    static const char all[] = "default,dag,fast,global,global-fallback";
+    const char *const *given = cg_settings_list(axes->settings, "isel");
+    for (const char *const *list = given; *list; list++)
+        add_words(axes->selectors, *list);
+    if (!*given)
+        add_words(axes->selectors, axes->is_deep ? all : cg_settings_get(axes->settings, "isel"));
+    cg_isel_t isel;
+    for (guint i = 0; i < axes->selectors->len; i++) {
+        if (!cg_isel_parse(axes->selectors->pdata[i], &isel))
+            return cg_fail(error, CG_ERROR_USAGE, "--isel: '%s' is not one of %s",
+                           (char *)axes->selectors->pdata[i], all);
+    }
+    return axes->selectors->len || cg_fail(error, CG_ERROR_USAGE, "--isel names no selector");
+}
+
+static void read_targets(struct axes *axes)
+{
+    const char *const *given = cg_settings_list(axes->settings, "target");
+    for (const char *const *text = given; *text; text++) {
+        /* Features are separated by commas too. */
+        if (strchr(*text, ':'))
+            g_ptr_array_add(axes->targets, (char *)g_intern_string(*text));
+        else
+            add_words(axes->targets, *text);
+    }
+    if (!axes->targets->len)
+        add_words(axes->targets, "all");
+}
+
+static gboolean read_axes(struct axes *axes, GError **error)
+{
+    const cg_settings_t *settings = axes->settings;
+    const char *preset = cg_settings_get(settings, "preset");
+    if (preset && !g_str_equal(preset, "deep"))
+        return cg_fail(error, CG_ERROR_USAGE, "--preset: '%s' is unknown; there is 'deep'", preset);
+    axes->is_deep = preset != NULL;
+    axes->base = cg_config_blank();
+    axes->base.raw = cg_settings_switch(settings, "raw");
+    axes->base.unmask = axes->base.raw ? 0 : UNMASK_DEFAULT;
+    read_targets(axes);
+    return cg_settings_count(settings, "unmask", 0, CG_UNMASK_MAX, &axes->base.unmask, error) &&
+           read_levels(axes, error) && read_selectors(axes, error);
+}
+
+static void add_candidate(struct axes *axes, cg_candidate_t candidate)
+{
+    if (g_hash_table_add(axes->seen, cg_config_key(&candidate.config)))
+        g_array_append_val(axes->candidates, candidate);
+}
+
+static cg_candidate_t candidate_for(const struct axes *axes, const cg_target_t *target,
+                                    const char *asked)
+{
+    cg_candidate_t candidate = {.config = axes->base, .is_native = !target, .asked_target = asked};
+    candidate.config.build = axes->toolchain->build;
+    candidate.config.llvm = axes->toolchain->version;
+    if (target) {
+        candidate.config.triple = target->triple;
+        candidate.config.cpu = target->cpu;
+        candidate.config.features = target->features;
+    }
+    return candidate;
+}
+
+/* The preset leaves out a selector where it only repeats the default. */
+static gboolean repeats_default(const struct axes *axes, const cg_config_t *config)
+{
+    return !cg_settings_given(axes->settings, "isel") && config->isel == CG_ISEL_DAG &&
+           !g_str_equal(config->opt, "0");
+}
+
+/* A NULL TARGET is each module's own. */
+static void add_target(struct axes *axes, const cg_target_t *target, const char *asked)
+{
+    cg_candidate_t candidate = candidate_for(axes, target, asked);
+    candidate.config.verify = axes->is_deep || cg_settings_switch(axes->settings, "verify");
+    for (guint i = 0; i < axes->selectors->len; i++) {
+        cg_isel_parse(axes->selectors->pdata[i], &candidate.config.isel);
+        for (guint k = 0; k < axes->levels->len; k++) {
+            candidate.config.opt = axes->levels->pdata[k];
+            if (!repeats_default(axes, &candidate.config))
+                add_candidate(axes, candidate);
+        }
+    }
+    candidate = candidate_for(axes, target, asked);
+    for (const char *const *passes = cg_settings_list(axes->settings, "passes"); *passes;
+         passes++) {
+        candidate.config.passes = candidate.asked_passes = g_intern_string(*passes);
+        add_candidate(axes, candidate);
+    }
+}
+
+/* IR passes hardly depend on the target, so the preset runs them for the module's own only. */
+static void add_preset_passes(struct axes *axes)
+{
+    cg_candidate_t candidate = candidate_for(axes, NULL, NULL);
+    for (guint i = 0; i < axes->table->passes->len; i++) {
+        candidate.config.passes = axes->table->passes->pdata[i];
+        add_candidate(axes, candidate);
+    }
+}
+
+/* Returns whether the table has a row for BACKEND. */
+static gboolean add_backend(struct axes *axes, const char *backend, const char *asked)
+{
+    guint major = axes->toolchain->major;
+    gboolean is_known = FALSE;
+    for (guint i = 0; i < axes->table->targets->len; i++) {
+        const cg_target_t *row = &g_array_index(axes->table->targets, cg_target_t, i);
+        if (!g_str_equal(row->backend, backend) || major < row->since || major > row->until)
+            continue;
+        is_known |= row->role == CG_ROLE_DEFAULT;
+        if (row->role == CG_ROLE_DEFAULT || (row->role == CG_ROLE_VARIANT && axes->is_deep))
+            add_target(axes, row, row->role == CG_ROLE_DEFAULT ? asked : NULL);
+    }
+    return is_known;
+}
+
+static void add_all(struct axes *axes)
+{
+    g_auto(GStrv) architectures = g_strsplit(axes->toolchain->architectures, " ", -1);
+    g_autoptr(GHashTable) backends = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **name = architectures; *name; name++) {
+        cg_target_t bare = cg_target_parse(*name);
+        if (g_hash_table_add(backends, (char *)bare.backend) &&
+            !add_backend(axes, bare.backend, NULL))
+            add_target(axes, &bare, NULL);
+    }
+}
+
+static const char *backend_named(const struct axes *axes, const char *lower)
+{
+    for (guint i = 0; i < axes->table->targets->len; i++) {
+        const cg_target_t *row = &g_array_index(axes->table->targets, cg_target_t, i);
+        if (g_str_equal(row->backend, lower))
+            return row->backend;
+    }
+    return NULL;
+}
+
+static void add_named(struct axes *axes, const char *name)
+{
+    /* CPU names have capitals that matter. */
+    g_autofree char *word = strchr(name, ':') ? g_strdup(name) : g_ascii_strdown(name, -1);
+    const char *backend = backend_named(axes, word);
+    cg_target_t target = cg_target_parse(g_str_equal(word, "x86-64") ? "x86_64" : word);
+    if (g_str_equal(word, "all"))
+        add_all(axes);
+    else if (g_str_equal(word, "native"))
+        add_target(axes, NULL, NULL);
+    else if (!backend || !add_backend(axes, backend, name))
+        add_target(axes, &target, name);
+}
+
+static void note_ignored_settings(const cg_settings_t *settings)
+{
+    static const char *const others[] = {"target", "opt", "isel", "verify", "passes", "preset"};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        if (cg_settings_given(settings, others[i]))
+            cg_note("--as-written takes each module's own command, so %s has no effect", others[i]);
+    }
+}
+
+static void clear_candidate(gpointer data)
+{
+    g_free(((cg_candidate_t *)data)->cause);
+}
+
+GArray *cg_candidates(const cg_settings_t *settings, const GArray *toolchains, GError **error)
+{
+    g_autoptr(cg_target_table_t) table =
+        cg_target_table_load(cg_settings_list(settings, "target-table"), error);
+    g_autoptr(GPtrArray) levels = g_ptr_array_new();
+    g_autoptr(GPtrArray) selectors = g_ptr_array_new();
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(cg_candidate_t));
+    g_array_set_clear_func(candidates, clear_candidate);
+    struct axes axes = {.settings = settings,
+                        .table = table,
+                        .levels = levels,
+                        .selectors = selectors,
+                        .targets = targets,
+                        .candidates = candidates,
+                        .seen = seen};
+    if (!table || !read_axes(&axes, error))
+        return NULL;
+    if (cg_settings_switch(settings, "as-written")) {
+        note_ignored_settings(settings);
+        return g_steal_pointer(&candidates);
+    }
+    for (guint i = 0; i < toolchains->len; i++) {
+        axes.toolchain = &g_array_index(toolchains, cg_toolchain_t, i);
+        for (guint k = 0; k < targets->len; k++)
+            add_named(&axes, targets->pdata[k]);
+        if (axes.is_deep)
+            add_preset_passes(&axes);
+    }
+    return g_steal_pointer(&candidates);
+}

@@ -1,0 +1,19 @@
+/* candidates.h - the configurations that settings ask for, before any is tried. */
+#pragma once
+
+#include "coordinator/matrix/matrix.h"
+#include "worker/lib/exec/probe.h"
+
+typedef struct {
+    cg_config_t config;
+    gboolean is_native;
+    const char *asked_target, *asked_passes; /* what the user typed, or NULL if from the table */
+    cg_probe_t result;                       /* these are set by probing */
+    char *cause;
+    /* If it is dead, but CONFIG has become one that works: what it was, and how it changed. */
+    cg_config_t original;
+    const char *remedy;
+} cg_candidate_t;
+
+/* An array of cg_candidate_t, each configuration once, with those of one target together. */
+GArray *cg_candidates(const cg_settings_t *settings, const GArray *toolchains, GError **error);

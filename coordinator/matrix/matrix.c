@@ -1,0 +1,333 @@
+#include "coordinator/matrix/matrix.h"
+
+#include <string.h>
+
+#include "coordinator/matrix/candidates.h"
+#include "proto/base/error.h"
+#include "proto/base/paths.h"
+#include "proto/base/pattern.h"
+#include "proto/base/text.h"
+#include "worker/lib/exec/engine.h"
+
+enum {
+    PROBE_THREADS_MAX = 8,
+    PROBE_BATCH = 4,
+    DEAD_NAMES_SHOWN = 6
+};
+
+struct probing {
+    GArray *candidates;
+    const cg_toolchain_t *toolchain;
+    guint32 memory_mb;
+    gint next;
+};
+
+/* A build whose llc works is never refused: what a runner cannot do, the tools do. */
+static gboolean check_library(cg_toolchain_t *toolchain, cg_limits_t limits, GError **error)
+{
+    const char *trouble;
+    if (!cg_engine_check(toolchain, limits, &trouble, error))
+        return FALSE;
+    if (trouble)
+        cg_toolchain_use_tools(toolchain, trouble);
+    return TRUE;
+}
+
+static gboolean find_toolchains(const cg_settings_t *settings, cg_limits_t limits,
+                                GArray *toolchains, GError **error)
+{
+    g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
+    g_autofree char *cache = g_build_filename(state, CG_TOOLCHAIN_CACHE, NULL);
+    g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
+    const char *const *spec = cg_settings_list(settings, "llvm");
+    gboolean only_tools = g_str_equal(cg_settings_get(settings, "engine"), "tools");
+    do {
+        cg_toolchain_t toolchain;
+        if (!cg_toolchain_find(*spec, only_tools ? NULL : cache, &toolchain, error))
+            return FALSE;
+        toolchain.library = only_tools ? "" : toolchain.library;
+        if (!check_library(&toolchain, limits, error))
+            return FALSE;
+        if (g_hash_table_add(builds, (char *)toolchain.build))
+            g_array_append_val(toolchains, toolchain);
+    } while (*spec && *++spec);
+    return TRUE;
+}
+
+/* LLVM 23 has no pipelines such as default<Os>. Its O2 goes by each function's size attributes. */
+static gboolean replace_size_level(cg_config_t *config)
+{
+    static cg_pattern_t level = CG_PATTERN("<O([sz])[;>]");
+    static cg_rewrite_t by_o2 = {CG_PATTERN("<O[sz](?=[;>])"), "<O2"};
+    g_autofree char *letter = cg_pattern_find(&level, config->passes);
+    if (!letter)
+        return FALSE;
+    g_autofree char *passes = cg_rewrite(&by_o2, 1, config->passes);
+    config->passes = g_intern_string(passes);
+    config->opt = g_intern_string(letter);
+    return TRUE;
+}
+
+/* A module's own target is probed where it is met, but a pipeline can be tried on any. */
+static gboolean probe_pipeline(cg_executor_t *executor, cg_candidate_t *candidate,
+                               guint32 memory_mb, GError **error)
+{
+    cg_config_t tried = candidate->config;
+    if (candidate->is_native)
+        tried.triple = cg_executor_toolchain(executor)->host_triple;
+    if (!cg_probe(executor, &tried, memory_mb, &candidate->result, &candidate->cause, error))
+        return FALSE;
+    if (candidate->result == CG_PROBE_WORKS || !replace_size_level(&tried))
+        return TRUE;
+    cg_probe_t result;
+    g_autofree char *cause = NULL;
+    if (!cg_probe(executor, &tried, memory_mb, &result, &cause, error))
+        return FALSE;
+    if (result != CG_PROBE_WORKS)
+        return TRUE;
+    candidate->result = CG_PROBE_DEAD;
+    candidate->original = candidate->config;
+    candidate->remedy = "; swept at O2, with size attributes on every function";
+    replace_size_level(&candidate->config);
+    return TRUE;
+}
+
+static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
+                      GError **error)
+{
+    if (*candidate->config.passes)
+        return probe_pipeline(executor, candidate, memory_mb, error);
+    if (candidate->is_native)
+        return TRUE;
+    cg_config_t unverified = candidate->config;
+    if (!cg_probe(executor, &candidate->config, memory_mb, &candidate->result, &candidate->cause,
+                  error))
+        return FALSE;
+    if (candidate->result == CG_PROBE_WORKS || candidate->result == CG_PROBE_UNKNOWN ||
+        !unverified.verify)
+        return TRUE;
+    /* A backend whose every function fails the verifier still has other bugs to find. Whoever
+     * names that backend gets the verifier as asked. */
+    unverified.verify = FALSE;
+    cg_probe_t result;
+    g_autofree char *cause = NULL;
+    if (!cg_probe(executor, &unverified, memory_mb, &result, &cause, error))
+        return FALSE;
+    if (result == CG_PROBE_WORKS && candidate->asked_target) {
+        candidate->result = CG_PROBE_WORKS;
+        candidate->config.assembly = unverified.assembly;
+        g_clear_pointer(&candidate->cause, g_free);
+    } else if (result == CG_PROBE_WORKS) {
+        candidate->original = candidate->config;
+        candidate->remedy = "; swept without the verifier";
+        candidate->config = unverified;
+    }
+    return TRUE;
+}
+
+/* Returns a GError, or NULL. */
+static gpointer probe_some(gpointer data)
+{
+    struct probing *probing = data;
+    g_autoptr(cg_executor_t) executor = cg_executor_new(probing->toolchain);
+    GError *error = NULL;
+    for (guint first; (first = (guint)g_atomic_int_add(&probing->next, PROBE_BATCH)) <
+                      probing->candidates->len;) {
+        for (guint i = first; i < MIN(first + PROBE_BATCH, probing->candidates->len); i++) {
+            cg_candidate_t *candidate = &g_array_index(probing->candidates, cg_candidate_t, i);
+            if (candidate->config.build == probing->toolchain->build &&
+                !probe(executor, candidate, probing->memory_mb, &error))
+                return error;
+        }
+    }
+    return NULL;
+}
+
+static gboolean probe_all(struct probing probing, guint thread_count, GError **error)
+{
+    GThread *threads[PROBE_THREADS_MAX];
+    thread_count = CLAMP(thread_count, 1, PROBE_THREADS_MAX);
+    for (guint i = 0; i < thread_count; i++)
+        threads[i] = g_thread_new("probe", probe_some, &probing);
+    gboolean is_whole = TRUE;
+    for (guint i = 0; i < thread_count; i++) {
+        GError *problem = g_thread_join(threads[i]);
+        if (problem)
+            g_propagate_error(is_whole ? error : NULL, problem);
+        is_whole &= !problem;
+    }
+    return is_whole;
+}
+
+/* Whether some toolchain knows what the user typed for UNKNOWN. */
+static gboolean is_known_elsewhere(const GArray *candidates, const cg_candidate_t *unknown)
+{
+    for (guint i = 0; i < candidates->len; i++) {
+        const cg_candidate_t *other = &g_array_index(candidates, cg_candidate_t, i);
+        if (other->result != CG_PROBE_UNKNOWN &&
+            (!unknown->asked_target || other->asked_target == unknown->asked_target) &&
+            other->asked_passes == unknown->asked_passes)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean refuse_unknown(const cg_candidate_t *unknown, GError **error)
+{
+    if (unknown->asked_passes)
+        return cg_fail(error, CG_ERROR_USAGE, "--passes %s: LLVM %s says: %s",
+                       unknown->asked_passes, unknown->config.llvm, unknown->cause);
+    return cg_fail(
+        error, CG_ERROR_USAGE,
+        "--target %s: LLVM %s says: %s\n'cgsweep --dry-run' lists the targets that work.",
+        unknown->asked_target, unknown->config.llvm, unknown->cause);
+}
+
+static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error)
+{
+    for (guint i = 0; i < candidates->len; i++) {
+        const cg_candidate_t *candidate = &g_array_index(candidates, cg_candidate_t, i);
+        gboolean is_asked = candidate->asked_target || candidate->asked_passes;
+        if (candidate->result == CG_PROBE_UNKNOWN && is_asked &&
+            !is_known_elsewhere(candidates, candidate))
+            return refuse_unknown(candidate, error);
+        gboolean is_swept = candidate->result == CG_PROBE_WORKS || candidate->remedy;
+        if (is_swept)
+            g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
+                               candidate->config);
+        if (candidate->cause) {
+            cg_dead_t dead = {candidate->remedy ? candidate->original : candidate->config,
+                              g_strconcat(candidate->cause, candidate->remedy, NULL), is_swept};
+            g_array_append_val(matrix->dead, dead);
+        }
+    }
+    if (matrix->as_written || matrix->configs->len || matrix->native->len)
+        return TRUE;
+    const cg_dead_t *first = matrix->dead->len ? &g_array_index(matrix->dead, cg_dead_t, 0) : NULL;
+    return cg_fail(error, CG_ERROR_USAGE, "no configuration can compile an empty function; %s: %s",
+                   first ? cg_config_target(&first->config) : "this LLVM",
+                   first ? first->cause : "it lists no target");
+}
+
+static void clear_dead(gpointer data)
+{
+    g_free(((cg_dead_t *)data)->cause);
+}
+
+cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, cg_limits_t limits, guint threads,
+                           GError **error)
+{
+    g_autoptr(cg_matrix_t) matrix = g_new0(cg_matrix_t, 1);
+    matrix->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
+    matrix->configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
+    matrix->native = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
+    matrix->dead = g_array_new(FALSE, FALSE, sizeof(cg_dead_t));
+    g_array_set_clear_func(matrix->dead, clear_dead);
+    matrix->as_written = cg_settings_switch(settings, "as-written");
+    if (!find_toolchains(settings, limits, matrix->toolchains, error))
+        return NULL;
+    g_autoptr(GArray) candidates = cg_candidates(settings, matrix->toolchains, error);
+    for (guint i = 0; candidates && i < matrix->toolchains->len; i++) {
+        const cg_toolchain_t *toolchain = &g_array_index(matrix->toolchains, cg_toolchain_t, i);
+        if (!probe_all((struct probing){candidates, toolchain, limits.memory_mb, 0}, threads,
+                       error))
+            return NULL;
+    }
+    return candidates && sort_out(matrix, candidates, error) ? g_steal_pointer(&matrix) : NULL;
+}
+
+void cg_matrix_free(cg_matrix_t *matrix)
+{
+    g_array_unref(matrix->toolchains);
+    g_array_unref(matrix->configs);
+    g_array_unref(matrix->native);
+    g_array_unref(matrix->dead);
+    g_free(matrix);
+}
+
+static const char *llvm_of(const cg_matrix_t *matrix, const cg_config_t *config)
+{
+    const cg_toolchain_t *toolchain = (const cg_toolchain_t *)matrix->toolchains->data;
+    while (toolchain->build != config->build)
+        toolchain++;
+    return cg_toolchain_label(toolchain);
+}
+
+/* CONFIG but for its level. */
+static char *describe(const cg_config_t *config, const char *llvm)
+{
+    g_autofree char *target = cg_text_line(*config->triple ? cg_config_target(config) : "native");
+    g_autofree char *passes = cg_text_line(config->passes);
+    if (*passes)
+        return g_strdup_printf("LLVM %s  %-44s -passes=%s", llvm, target, passes);
+    return g_strdup_printf("LLVM %s  %-44s %s%s%s", llvm, target, cg_isel_name(config->isel),
+                           config->verify ? ", verifier" : "",
+                           config->assembly ? ", assembly" : "");
+}
+
+static void print_configs(const cg_matrix_t *matrix, const GArray *configs, FILE *out)
+{
+    g_autofree char *previous = NULL;
+    for (guint i = 0; i < configs->len; i++) {
+        const cg_config_t *config = &g_array_index(configs, cg_config_t, i);
+        char *line = describe(config, llvm_of(matrix, config));
+        if (g_strcmp0(line, previous) != 0)
+            fprintf(out, "%s%s ", previous ? "\n" : "", line);
+        if (*config->opt)
+            fprintf(out, " O%s", config->opt);
+        g_free(previous);
+        previous = line;
+    }
+    if (previous)
+        fputc('\n', out);
+}
+
+void cg_matrix_print(const cg_matrix_t *matrix, FILE *out)
+{
+    print_configs(matrix, matrix->configs, out);
+    print_configs(matrix, matrix->native, out);
+    for (guint i = 0; matrix->as_written && i < matrix->toolchains->len; i++)
+        fprintf(out, "LLVM %s  each module's own commands\n",
+                cg_toolchain_label(&g_array_index(matrix->toolchains, cg_toolchain_t, i)));
+}
+
+static gboolean has_same_cause(const cg_dead_t *a, const cg_dead_t *b)
+{
+    return a->config.build == b->config.build && a->config.isel == b->config.isel &&
+           g_str_equal(a->cause, b->cause);
+}
+
+/* Reports the dead configurations that share the cause of the one at FIRST. */
+static void report_cause(const cg_matrix_t *matrix, guint first, gboolean *is_told)
+{
+    const GArray *dead = matrix->dead;
+    const cg_dead_t *leader = &g_array_index(dead, cg_dead_t, first);
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    guint count = 0;
+    for (guint i = first; i < dead->len; i++) {
+        const cg_config_t *config = &g_array_index(dead, cg_dead_t, i).config;
+        if (!has_same_cause(leader, &g_array_index(dead, cg_dead_t, i)))
+            continue;
+        is_told[i] = TRUE;
+        count++;
+        const char *name = *config->passes ? config->passes : cg_config_target(config);
+        if (g_hash_table_add(named, (char *)name) && g_hash_table_size(named) <= DEAD_NAMES_SHOWN)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+    }
+    if (g_hash_table_size(named) > DEAD_NAMES_SHOWN)
+        g_string_append_printf(names, " and %u more", g_hash_table_size(named) - DEAD_NAMES_SHOWN);
+    cg_note("%s %u dead configuration%s of LLVM %s (%s%s%s): %s",
+            leader->is_swept ? "changed" : "left out", count, cg_plural(count),
+            llvm_of(matrix, &leader->config), names->str, leader->config.isel ? "; --isel " : "",
+            leader->config.isel ? cg_isel_name(leader->config.isel) : "", leader->cause);
+}
+
+void cg_matrix_report_dead(const cg_matrix_t *matrix)
+{
+    g_autofree gboolean *is_told = g_new0(gboolean, matrix->dead->len + 1);
+    for (guint i = 0; i < matrix->dead->len; i++) {
+        if (!is_told[i])
+            report_cause(matrix, i, is_told);
+    }
+}

@@ -1,0 +1,350 @@
+#include "coordinator/schedule/scheduler.h"
+
+#include "coordinator/schedule/scouts.h"
+
+enum {
+    ORIGINS = 64,
+    MODULES_MAX = 50000,
+    MODULES_HARD_MAX = 150000,
+    JOBS_MAX = 4000000,
+    JOBS_PER_SLOT = 2000
+};
+enum {
+    SLOTS_PER_SHARD_US = 512,
+    SCOUTED_MODULES = 20000
+};
+static const double shard_us = 200e3, shard_min_us = 8e3, shard_max_us = 1.5e6;
+/* Skipped jobs take no time, and must not make a shard of everything. */
+static const double us_per_cost_min = 0.05;
+/* Of the average module's cost. All modules get the same, so small ones meet more lanes. */
+static const double scouting_share = 0.08;
+
+struct origin {
+    cg_yield_t yield;
+    GSequence *unscouted; /* smallest first */
+};
+
+struct cg_pending {
+    cg_entry_t *entry;    /* its configurations are those that wait */
+    guint64 size, serial; /* its order, kept here so that sorting touches no entry */
+    struct origin *origin;
+    guint unsettled;      /* jobs, waiting or in shards */
+    guint parts;          /* in shards */
+    GSequenceIter *place; /* among the scouted, if it is there */
+    GList *link;
+};
+
+struct cg_scheduler {
+    GRand *random;
+    cg_scouts_t *scouts;
+    GPtrArray *builds; /* of each configuration, by its number */
+    struct origin origins[ORIGINS];
+    guint unscouted;
+    GSequence *scouted; /* smallest first */
+    GQueue modules;
+    guint64 jobs, picks, added;
+    double added_cost, unsettled_cost, waiting_cost;
+    double charged_us, charged_cost, uncharged_cost;
+};
+
+cg_scheduler_t *cg_scheduler_new(guint32 seed)
+{
+    cg_scheduler_t *scheduler = g_new0(cg_scheduler_t, 1);
+    scheduler->random = g_rand_new_with_seed(seed);
+    scheduler->scouts = cg_scouts_new(scheduler->random);
+    scheduler->builds = g_ptr_array_new();
+    for (size_t i = 0; i < ORIGINS; i++)
+        scheduler->origins[i].unscouted = g_sequence_new(NULL);
+    scheduler->scouted = g_sequence_new(NULL);
+    /* A guess of a microsecond a byte, which the first answers outweigh. */
+    scheduler->charged_us = scheduler->charged_cost = 20e3;
+    return scheduler;
+}
+
+static void free_pending(gpointer data)
+{
+    cg_pending_t *module = data;
+    cg_entry_free(module->entry);
+    g_free(module);
+}
+
+void cg_scheduler_free(cg_scheduler_t *scheduler)
+{
+    g_list_free_full(scheduler->modules.head, free_pending);
+    g_rand_free(scheduler->random);
+    cg_scouts_free(scheduler->scouts);
+    g_ptr_array_unref(scheduler->builds);
+    for (size_t i = 0; i < ORIGINS; i++)
+        g_sequence_free(scheduler->origins[i].unscouted);
+    g_sequence_free(scheduler->scouted);
+    g_free(scheduler);
+}
+
+void cg_scheduler_declare(cg_scheduler_t *scheduler, guint32 number, const cg_config_t *config)
+{
+    cg_scouts_declare(scheduler->scouts, number, config);
+    if (number >= scheduler->builds->len)
+        g_ptr_array_set_size(scheduler->builds, (gint)number + 1);
+    scheduler->builds->pdata[number] = (char *)config->build;
+}
+
+static double job_cost(const cg_pending_t *module)
+{
+    return (double)module->size + CG_FIXED_COST;
+}
+
+static double us_per_cost(const cg_scheduler_t *scheduler)
+{
+    return MAX(scheduler->charged_us / scheduler->charged_cost, us_per_cost_min);
+}
+
+static int by_size(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+    const cg_pending_t *first = a;
+    const cg_pending_t *second = b;
+    if (first->size != second->size)
+        return first->size < second->size ? -1 : 1;
+    return (first->serial > second->serial) - (first->serial < second->serial);
+}
+
+static void queue_scouted(cg_scheduler_t *scheduler, cg_pending_t *module)
+{
+    if (module->entry->configs->len && !module->place)
+        module->place = g_sequence_insert_sorted(scheduler->scouted, module, by_size, NULL);
+}
+
+static void unqueue_if_drained(cg_pending_t *module)
+{
+    if (!module->entry->configs->len && module->place) {
+        g_sequence_remove(module->place);
+        module->place = NULL;
+    }
+}
+
+/* A scout costs a second parse and a second commit. With one lane it has nothing to choose, and
+ * deep in a large corpus it brings no bug forward: it then only spares a module that will be split
+ * among shards from being found invalid in each. */
+static gboolean is_worth_scouting(const cg_scheduler_t *scheduler, double cost)
+{
+    return cg_scouts_lanes(scheduler->scouts) > 1 &&
+           (scheduler->added <= SCOUTED_MODULES || cost > shard_max_us / us_per_cost(scheduler));
+}
+
+void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry)
+{
+    g_autofree char *folder = g_path_get_dirname(entry->name);
+    cg_pending_t *module = g_new0(cg_pending_t, 1);
+    module->entry = entry;
+    module->size = entry->size;
+    module->serial = scheduler->added++;
+    module->origin = &scheduler->origins[g_str_hash(folder) % ORIGINS];
+    module->unsettled = entry->configs->len;
+    g_queue_push_tail(&scheduler->modules, module);
+    module->link = scheduler->modules.tail;
+    double cost = job_cost(module) * module->unsettled;
+    scheduler->jobs += module->unsettled;
+    scheduler->added_cost += cost;
+    scheduler->unsettled_cost += cost;
+    scheduler->waiting_cost += cost;
+    if (!is_worth_scouting(scheduler, cost)) {
+        queue_scouted(scheduler, module);
+    } else {
+        g_sequence_insert_sorted(module->origin->unscouted, module, by_size, NULL);
+        scheduler->unscouted++;
+    }
+}
+
+gboolean cg_scheduler_is_full(const cg_scheduler_t *scheduler, guint slots, guint64 coming)
+{
+    guint64 modules = scheduler->modules.length + coming;
+    guint64 jobs = scheduler->jobs + coming * scheduler->jobs / MAX(scheduler->modules.length, 1);
+    gboolean is_large = modules >= MODULES_MAX || jobs >= JOBS_MAX;
+    return is_large && (jobs >= (guint64)slots * JOBS_PER_SLOT || modules >= MODULES_HARD_MAX);
+}
+
+gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler)
+{
+    return scheduler->modules.length == 0;
+}
+
+gboolean cg_scheduler_is_drained(const cg_scheduler_t *scheduler)
+{
+    return scheduler->waiting_cost < CG_FIXED_COST;
+}
+
+gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler)
+{
+    return scheduler->unscouted || !g_sequence_is_empty(scheduler->scouted);
+}
+
+static cg_pending_t *pop_unscouted(cg_scheduler_t *scheduler)
+{
+    GSequenceIter *best = NULL;
+    double best_promise = 0;
+    for (struct origin *origin = scheduler->origins; origin < scheduler->origins + ORIGINS;
+         origin++) {
+        GSequenceIter *first = g_sequence_get_begin_iter(origin->unscouted);
+        double per_job = g_sequence_iter_is_end(first)
+                             ? 0
+                             : cg_promise(origin->yield) / job_cost(g_sequence_get(first));
+        if (per_job > best_promise) {
+            best = first;
+            best_promise = per_job;
+        }
+    }
+    cg_pending_t *module = g_sequence_get(best);
+    g_sequence_remove(best);
+    scheduler->unscouted--;
+    return module;
+}
+
+static cg_part_t new_part(cg_pending_t *module)
+{
+    return (cg_part_t){
+        module, module->entry,
+        g_array_sized_new(FALSE, FALSE, sizeof(guint32), module->entry->configs->len)};
+}
+
+/* The rest of the module waits for this part's first answer, which may show it to be invalid. */
+static cg_part_t scout(cg_scheduler_t *scheduler, double room)
+{
+    cg_part_t part = new_part(pop_unscouted(scheduler));
+    double cost = job_cost(part.module);
+    double budget = MIN(scouting_share * scheduler->added_cost / (double)scheduler->added, room);
+    guint count = (guint)(budget / cost + g_rand_double(scheduler->random));
+    cg_scouts_choose(scheduler->scouts, MAX(count, 1), cost, part.entry->configs, part.configs);
+    part.module->origin->yield.cost += cost * part.configs->len;
+    return part;
+}
+
+static cg_pending_t *pick_scouted(cg_scheduler_t *scheduler)
+{
+    int count = g_sequence_get_length(scheduler->scouted);
+    int at = scheduler->picks++ % 2 ? g_rand_int_range(scheduler->random, 0, count) : count - 1;
+    return g_sequence_get(g_sequence_get_iter_at_pos(scheduler->scouted, at));
+}
+
+/* A lane's jobs share a parse, so they stay together as far as LANE_ROOM allows. */
+static cg_part_t take_rest(cg_scheduler_t *scheduler, double room, double lane_room)
+{
+    cg_part_t part = new_part(pick_scouted(scheduler));
+    GArray *waiting = part.entry->configs;
+    const guint32 *numbers = (const guint32 *)waiting->data;
+    double cost = job_cost(part.module);
+    guint count = (guint)CLAMP(room / cost, 1, waiting->len);
+    while (count < waiting->len && (count + 1) * cost <= lane_room &&
+           cg_scouts_share_lane(scheduler->scouts, numbers[count], numbers[count - 1]))
+        count++;
+    g_array_append_vals(part.configs, numbers, count);
+    g_array_remove_range(waiting, 0, count);
+    unqueue_if_drained(part.module);
+    return part;
+}
+
+GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
+{
+    if (!cg_scheduler_has_shard(scheduler))
+        return NULL;
+    /* Shards grow with the grid, to spare the coordinator, and shrink toward the end. */
+    double full_us = CLAMP(shard_us * slots / SLOTS_PER_SHARD_US, shard_us, shard_max_us);
+    double fair_cost = scheduler->waiting_cost / (4.0 * slots);
+    double room =
+        CLAMP(fair_cost, shard_min_us / us_per_cost(scheduler), full_us / us_per_cost(scheduler));
+    /* What the first scouts find steers the next. */
+    if (scheduler->unscouted)
+        room = MIN(room, scheduler->charged_cost / 4);
+    GArray *shard = g_array_new(FALSE, FALSE, sizeof(cg_part_t));
+    for (double left = room; left > 0 && cg_scheduler_has_shard(scheduler);) {
+        cg_part_t part = scheduler->unscouted ? scout(scheduler, full_us / us_per_cost(scheduler))
+                                              : take_rest(scheduler, room, fair_cost);
+        double cost = job_cost(part.module) * part.configs->len;
+        part.module->parts++;
+        scheduler->waiting_cost -= cost;
+        left -= cost;
+        g_array_append_val(shard, part);
+    }
+    return shard;
+}
+
+static void reject_waiting(cg_scheduler_t *scheduler, cg_pending_t *module, cg_row_t *row)
+{
+    cg_cell_t cell = g_array_index(row->cells, cg_cell_t, row->cells->len - 1);
+    const char *build = scheduler->builds->pdata[cell.config];
+    GArray *waiting = module->entry->configs;
+    guint kept = 0;
+    for (guint i = 0; i < waiting->len; i++) {
+        cell.config = g_array_index(waiting, guint32, i);
+        if (scheduler->builds->pdata[cell.config] == build && cell.outcome == CG_INVALID)
+            g_array_append_val(row->cells, cell);
+        else
+            g_array_index(waiting, guint32, kept++) = cell.config;
+    }
+    scheduler->waiting_cost -= job_cost(module) * (waiting->len - kept);
+    g_array_set_size(waiting, kept);
+    unqueue_if_drained(module);
+}
+
+gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_part_t *part, cg_row_t *row,
+                             gboolean is_rejected)
+{
+    GArray *owed = g_array_sized_new(FALSE, FALSE, sizeof(cg_cell_t), part->configs->len);
+    guint kept = 0;
+    g_array_set_size(owed, part->configs->len);
+    for (guint i = 0; i < part->configs->len; i++) {
+        guint32 number = g_array_index(part->configs, guint32, i);
+        const cg_cell_t *cell = cg_row_find(row, number);
+        if (cell)
+            g_array_index(owed, cg_cell_t, i - kept) = *cell;
+        else
+            g_array_index(part->configs, guint32, kept++) = number;
+    }
+    g_array_set_size(owed, part->configs->len - kept);
+    g_array_set_size(part->configs, kept);
+    g_array_unref(row->cells);
+    row->cells = owed;
+
+    cg_pending_t *module = part->module;
+    scheduler->uncharged_cost += job_cost(module) * owed->len;
+    if (is_rejected && owed->len)
+        reject_waiting(scheduler, module, row);
+    queue_scouted(scheduler, module);
+    module->unsettled -= owed->len;
+    scheduler->jobs -= owed->len;
+    scheduler->unsettled_cost -= job_cost(module) * owed->len;
+    return owed->len && !module->unsettled;
+}
+
+void cg_scheduler_release(cg_scheduler_t *scheduler, GArray *shard)
+{
+    for (guint i = 0; i < shard->len; i++) {
+        cg_part_t *part = &g_array_index(shard, cg_part_t, i);
+        cg_pending_t *module = part->module;
+        g_array_append_vals(module->entry->configs, part->configs->data, part->configs->len);
+        scheduler->waiting_cost += job_cost(module) * part->configs->len;
+        g_array_unref(part->configs);
+        queue_scouted(scheduler, module);
+        if (!--module->parts && !module->unsettled) {
+            g_queue_delete_link(&scheduler->modules, module->link);
+            free_pending(module);
+        }
+    }
+    g_array_unref(shard);
+}
+
+void cg_scheduler_charge(cg_scheduler_t *scheduler, guint64 cpu_us)
+{
+    scheduler->charged_us += (double)cpu_us;
+    scheduler->charged_cost += scheduler->uncharged_cost;
+    scheduler->uncharged_cost = 0;
+}
+
+void cg_scheduler_reward(cg_scheduler_t *scheduler, const cg_part_t *part, guint32 config)
+{
+    cg_scouts_reward(scheduler->scouts, config);
+    part->module->origin->yield.bugs++;
+}
+
+double cg_scheduler_share_left(const cg_scheduler_t *scheduler)
+{
+    return scheduler->added_cost > 0 ? scheduler->unsettled_cost / scheduler->added_cost : 0;
+}

@@ -1,0 +1,57 @@
+/* scheduler.h - which jobs go into the next shard. A pure state machine: no clock, no I/O.
+ *
+ * A module is first scouted under a few configurations, smallest modules first, favouring the
+ * lanes (see scouts.h) and origins (folders) that have given bugs. So most bugs, and small
+ * reproducers, come early. Its other jobs follow with the largest and random modules in turn, so
+ * that no straggler ends the sweep and a sweep cut short is a fair sample. */
+#pragma once
+
+#include "proto/model/entry.h"
+#include "proto/model/row.h"
+
+typedef struct cg_scheduler cg_scheduler_t;
+typedef struct cg_pending cg_pending_t;
+
+typedef struct {
+    cg_pending_t *module;
+    const cg_entry_t *entry;
+    GArray *configs; /* of guint32: the jobs of this module that the shard still owes */
+} cg_part_t;
+
+cg_scheduler_t *cg_scheduler_new(guint32 seed);
+void cg_scheduler_free(cg_scheduler_t *scheduler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_scheduler_t, cg_scheduler_free)
+
+/* Every configuration must be declared before a module has it. */
+void cg_scheduler_declare(cg_scheduler_t *scheduler, guint32 number, const cg_config_t *config);
+
+/* Takes ENTRY, whose configurations are the jobs to do; it has at least one. */
+void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry);
+
+/* Whether, with COMING more modules, it holds so much that SLOTS need no others yet. */
+gboolean cg_scheduler_is_full(const cg_scheduler_t *scheduler, guint slots, guint64 coming);
+gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler);
+/* Whether every job is settled or in a shard. */
+gboolean cg_scheduler_is_drained(const cg_scheduler_t *scheduler);
+gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler);
+
+/* The next shard for a grid of SLOTS, as an array of cg_part_t; or NULL. */
+GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots);
+
+/* Strikes the cells of ROW, which is sorted, off PART. Cells that PART does not owe are removed
+ * from ROW. With IS_REJECTED, ROW gains an invalid cell for each waiting job of that toolchain.
+ * Returns whether the module has no job left. */
+gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_part_t *part, cg_row_t *row,
+                             gboolean is_rejected);
+
+/* Frees SHARD. What it still owes is handed out again. */
+void cg_scheduler_release(cg_scheduler_t *scheduler, GArray *shard);
+
+/* Tells it that the jobs settled since the last call took CPU_US. */
+void cg_scheduler_charge(cg_scheduler_t *scheduler, guint64 cpu_us);
+
+/* Tells it that a job of PART under CONFIG showed a bug that this run had not seen. */
+void cg_scheduler_reward(cg_scheduler_t *scheduler, const cg_part_t *part, guint32 config);
+
+/* The work that has not been settled, as a share of all that was added. */
+double cg_scheduler_share_left(const cg_scheduler_t *scheduler);

@@ -1,0 +1,37 @@
+/* scouts.h - which configurations a module should meet first, going by the bugs found so far.
+ *
+ * A lane is a backend with one selector, or a pipeline. Its optimizing levels mostly fail alike,
+ * while -O0 keeps the operations that they fold away, so a lane sends at most one scout of each. */
+#pragma once
+
+#include "proto/model/config.h"
+
+/* A job costs as much as its module's bytes plus this many. */
+enum {
+    CG_FIXED_COST = 2000
+};
+
+/* How well some kind of work has paid. */
+typedef struct {
+    double bugs, cost;
+} cg_yield_t;
+
+/* The new bugs that a unit of its cost can be expected to bring. */
+double cg_promise(cg_yield_t yield);
+
+typedef struct cg_scouts cg_scouts_t;
+
+/* Borrows RANDOM. */
+cg_scouts_t *cg_scouts_new(GRand *random);
+void cg_scouts_free(cg_scouts_t *scouts);
+
+void cg_scouts_declare(cg_scouts_t *scouts, guint32 number, const cg_config_t *config);
+guint cg_scouts_lanes(const cg_scouts_t *scouts);
+gboolean cg_scouts_share_lane(const cg_scouts_t *scouts, guint32 first, guint32 second);
+
+/* Moves up to COUNT of the configurations in WAITING to CHOSEN, in their order. */
+void cg_scouts_choose(cg_scouts_t *scouts, guint count, double job_cost, GArray *waiting,
+                      GArray *chosen);
+
+/* Tells it that the configuration NUMBER showed a new bug. */
+void cg_scouts_reward(cg_scouts_t *scouts, guint32 number);

@@ -1,0 +1,41 @@
+/* ledger.h - from workers' answers to the store: numbers configurations and findings, and commits
+ * in batches. Knows nothing of ranks or of the order of work. */
+#pragma once
+
+#include "coordinator/lib/store/store.h"
+#include "proto/format/wire.h"
+
+typedef struct cg_ledger cg_ledger_t;
+
+/* Borrows STORE, which is NULL in a dry run: configurations are then numbered, and nothing else. */
+cg_ledger_t *cg_ledger_new(cg_store_t *store, GError **error);
+void cg_ledger_free(cg_ledger_t *ledger);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_ledger_t, cg_ledger_free)
+
+gboolean cg_ledger_number_configs(cg_ledger_t *ledger, const cg_config_t *configs, guint count,
+                                  guint32 *numbers, GError **error);
+const cg_config_t *cg_ledger_config(const cg_ledger_t *ledger, guint32 number);
+
+/* Takes ANSWER's evidence, and makes its cells point to findings by their stored numbers. */
+gboolean cg_ledger_accept(cg_ledger_t *ledger, cg_message_t *answer, GError **error);
+
+/* Queues ROW, from an accepted answer, for the next commit. */
+void cg_ledger_record(cg_ledger_t *ledger, const cg_hash_t *module, const cg_row_t *row);
+
+typedef enum {
+    CG_SEEN_BEFORE,
+    CG_NEW_FINDING,
+    CG_NEW_BUG
+} cg_novelty_t;
+
+/* Notes that a job of this run has FINDING, and says what about that is new in this run. */
+cg_novelty_t cg_ledger_sight(cg_ledger_t *ledger, guint32 finding);
+
+/* Commits what is queued if it is due, or with NOW in any case. */
+gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error);
+
+/* Adds NEWS that is of no finding. */
+void cg_ledger_announce(cg_ledger_t *ledger, cg_news_t news);
+
+/* What workers should know, as cg_news_t. Only ever appended to. */
+const GArray *cg_ledger_news(const cg_ledger_t *ledger);

@@ -1,0 +1,65 @@
+#include "coordinator/sweep/run.h"
+
+#include "proto/base/error.h"
+
+double cg_run_seconds(const cg_sweep_run_t *run)
+{
+    return (double)(g_get_monotonic_time() - run->started_at) / G_USEC_PER_SEC;
+}
+
+double cg_run_seconds_left(const cg_sweep_run_t *run)
+{
+    double left = cg_scheduler_share_left(run->scheduler);
+    if (!run->tally.is_listed || left > 0.999)
+        return -1;
+    return cg_run_seconds(run) * MAX(left, 0) / (1 - left);
+}
+
+gboolean cg_run_begin(cg_sweep_run_t *run, GError **error)
+{
+    if (run->id.run || !run->store)
+        return TRUE;
+    if (!cg_store_begin_run(run->store, run->identity, run->part, run->parts, run->description,
+                            &run->id, error))
+        return FALSE;
+    if (run->id.resumed && run->parts == 1)
+        cg_note("resuming sweep %u", run->id.sweep);
+    return cg_run_publish(run, "running", error);
+}
+
+gboolean cg_run_publish(const cg_sweep_run_t *run, const char *state, GError **error)
+{
+    if (!run->id.run)
+        return TRUE;
+    const cg_run_counts_t *tally = &run->tally;
+    double seconds = cg_run_seconds(run);
+    double left = cg_run_seconds_left(run);
+    g_autoptr(json_t) progress =
+        json_pack("{ss so si si sI sb sI sI sI sf si sf so sO}", "state", state, "host",
+                  cg_json_text(g_get_host_name()), "ranks", cg_grid_ranks(run->grid), "slots",
+                  cg_grid_slots(run->grid), "modules", (json_int_t)tally->modules, "listing_done",
+                  tally->is_listed, "jobs", (json_int_t)tally->jobs, "jobs_done",
+                  (json_int_t)tally->jobs_compiled + (json_int_t)tally->jobs_reused, "jobs_reused",
+                  (json_int_t)tally->jobs_reused, "jobs_per_second",
+                  (double)tally->jobs_compiled / seconds, "bugs", tally->bugs, "seconds", seconds,
+                  "seconds_left", left < 0 ? json_null() : json_real(left), "curve", run->curve);
+    return cg_store_update_run(run->store, &run->id, progress, error);
+}
+
+static gboolean sight(cg_sweep_run_t *run, guint32 finding)
+{
+    cg_novelty_t novelty = cg_ledger_sight(run->ledger, finding);
+    if (novelty != CG_SEEN_BEFORE)
+        json_array_append_new(run->curve, json_pack("[IfI]", (json_int_t)run->tally.jobs_compiled,
+                                                    cg_run_seconds(run), (json_int_t)finding));
+    run->tally.bugs += novelty == CG_NEW_BUG;
+    return novelty == CG_NEW_BUG;
+}
+
+gboolean cg_run_sight(cg_sweep_run_t *run, const cg_cell_t *cell)
+{
+    gboolean is_new = cell->finding && sight(run, cell->finding);
+    for (guint i = 0; i < cell->unmasked_count; i++)
+        is_new |= sight(run, cell->unmasked[i]);
+    return is_new;
+}

@@ -1,0 +1,55 @@
+/* run.h - one process's attempt at a sweep: the parts that work together, and its record. */
+#pragma once
+
+#include "coordinator/grid/grid.h"
+#include "coordinator/matrix/matrix.h"
+#include "coordinator/schedule/scheduler.h"
+#include "coordinator/sweep/engines.h"
+#include "coordinator/sweep/ledger.h"
+
+typedef struct {
+    guint64 modules, duplicates, left_out;
+    guint64 jobs, jobs_compiled, jobs_reused, jobs_killed;
+    guint bugs, chores_done;
+    gboolean is_listed;
+} cg_run_counts_t;
+
+typedef struct {
+    cg_grid_t *grid;
+    cg_store_t *store; /* NULL in a dry run */
+    cg_ledger_t *ledger;
+    cg_engines_t *engines;
+    cg_scheduler_t *scheduler;
+    GArray *configs;        /* of guint32: the numbers of the matrix */
+    GHashTable *config_set; /* the same */
+    cg_limits_t limits;
+    guint part, parts;
+    gboolean is_forced, has_own_configs, only_tools;
+
+    char *identity;
+    json_t *description; /* the sweep's document */
+    cg_run_id_t id;      /* zero until it has begun */
+    gint64 started_at;
+    cg_run_counts_t tally;
+    json_t *curve; /* [jobs compiled, seconds, finding] at each finding's first sighting */
+} cg_sweep_run_t;
+
+static inline gboolean cg_run_has_config(const cg_sweep_run_t *run, guint32 number)
+{
+    return g_hash_table_contains(run->config_set, GUINT_TO_POINTER(number));
+}
+
+double cg_run_seconds(const cg_sweep_run_t *run);
+
+/* The estimate of the time left, or a negative number while there is none. */
+double cg_run_seconds_left(const cg_sweep_run_t *run);
+
+/* Enters the run into the store, unless that is done. It is put off until there is a module, so
+ * that a wrong path does not become the latest sweep. */
+gboolean cg_run_begin(cg_sweep_run_t *run, GError **error);
+
+/* Stores the progress of a run that has begun. */
+gboolean cg_run_publish(const cg_sweep_run_t *run, const char *state, GError **error);
+
+/* Counts the findings of CELL, and returns whether one is of a bug that the run had not seen. */
+gboolean cg_run_sight(cg_sweep_run_t *run, const cg_cell_t *cell);

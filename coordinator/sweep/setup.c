@@ -1,0 +1,272 @@
+#include "coordinator/sweep/setup.h"
+
+#include <string.h>
+
+#include "coordinator/sweep/spool.h"
+#include "proto/base/error.h"
+#include "proto/base/paths.h"
+#include "proto/base/text.h"
+#include "proto/transport/link.h"
+
+enum {
+    SLOTS_MAX = 4096,
+    PARTS_MAX = 1000000,
+    ROOTS_CHECKED = 16,
+    ROOTS_SHOWN = 100
+};
+
+static gboolean read_part(cg_sweep_run_t *run, const char *text, GError **error)
+{
+    g_auto(GStrv) numbers = g_strsplit(text ? text : "1/1", "/", -1);
+    guint64 part;
+    guint64 parts;
+    if (g_strv_length(numbers) != 2 ||
+        !g_ascii_string_to_unsigned(numbers[1], 10, 1, PARTS_MAX, &parts, NULL) ||
+        !g_ascii_string_to_unsigned(numbers[0], 10, 1, parts, &part, NULL))
+        return cg_fail(error, CG_ERROR_USAGE, "--part: '%s' is not I/N with I from 1 to N", text);
+    run->part = (guint)part;
+    run->parts = (guint)parts;
+    return TRUE;
+}
+
+static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error)
+{
+    static const char *const default_roots[] = {"corpus", NULL};
+    const cg_settings_t *settings = setup->settings;
+    const char *condition = cg_settings_get(settings, "fail-on");
+    if (condition && !g_str_equal(condition, "new"))
+        return cg_fail(error, CG_ERROR_USAGE, "--fail-on: '%s' is unknown; there is 'new'",
+                       condition);
+    const char *engine = cg_settings_get(settings, "engine");
+    setup->run.only_tools = g_str_equal(engine, "tools");
+    if (!setup->run.only_tools && !g_str_equal(engine, "fast"))
+        return cg_fail(error, CG_ERROR_USAGE,
+                       "--engine: '%s' is unknown; there are 'fast' and 'tools'", engine);
+    setup->fails_on_new = condition != NULL;
+    setup->is_dry = cg_settings_switch(settings, "dry-run");
+    setup->roots =
+        *cg_settings_arguments(settings) ? cg_settings_arguments(settings) : default_roots;
+    if (setup->roots == default_roots && !g_file_test(*default_roots, G_FILE_TEST_EXISTS))
+        return cg_fail(error, CG_ERROR_INPUT,
+                       "there is no ./corpus; name a folder, file, archive or pack of LLVM IR");
+    setup->run.is_forced = cg_settings_switch(settings, "force");
+    plan->slots = cg_link_is_launched() ? 1 : g_get_num_processors();
+    return cg_settings_limits(settings, &setup->run.limits, error) &&
+           cg_settings_count(settings, "jobs", 1, SLOTS_MAX, &plan->slots, error) &&
+           cg_settings_count(settings, "seed", 0, G_MAXUINT32, &plan->seed, error) &&
+           cg_settings_size(settings, "node-memory", &plan->node_memory, error) &&
+           cg_settings_seconds(settings, "time-limit", &setup->time_limit, error) &&
+           cg_settings_seconds(settings, "lease", &setup->lease, error) &&
+           read_part(&setup->run, cg_settings_get(settings, "part"), error);
+}
+
+static void allow_for_slow_builds(cg_setup_t *setup)
+{
+    guint slowness = 1;
+    for (guint i = 0; i < setup->matrix->toolchains->len; i++)
+        slowness =
+            MAX(slowness, g_array_index(setup->matrix->toolchains, cg_toolchain_t, i).slowness);
+    if (slowness == 1 || cg_settings_given(setup->settings, "timeout"))
+        return;
+    setup->run.limits.cpu_ms *= slowness;
+    cg_note("an unoptimized or sanitized LLVM is slow, so a job may take %u s (see --timeout)",
+            setup->run.limits.cpu_ms / 1000);
+}
+
+static gboolean number_matrix(cg_setup_t *setup, GError **error)
+{
+    cg_sweep_run_t *run = &setup->run;
+    const GArray *configs = setup->matrix->configs;
+    g_array_set_size(run->configs, configs->len);
+    if (!cg_ledger_number_configs(run->ledger, (const cg_config_t *)configs->data, configs->len,
+                                  (guint32 *)run->configs->data, error))
+        return FALSE;
+    for (guint i = 0; i < configs->len; i++) {
+        guint32 number = g_array_index(run->configs, guint32, i);
+        g_hash_table_add(run->config_set, GUINT_TO_POINTER(number));
+        cg_scheduler_declare(run->scheduler, number, &g_array_index(configs, cg_config_t, i));
+    }
+    return TRUE;
+}
+
+static json_t *describe_toolchains(const cg_matrix_t *matrix)
+{
+    json_t *toolchains = json_array();
+    for (guint i = 0; i < matrix->toolchains->len; i++)
+        json_array_append_new(toolchains, cg_toolchain_to_json(&g_array_index(matrix->toolchains,
+                                                                              cg_toolchain_t, i)));
+    return toolchains;
+}
+
+static gboolean open_store(cg_setup_t *setup, const volatile int *signal, GError **error)
+{
+    cg_store_t *store = setup->run.store = cg_store_open(setup->settings, CG_STORE_CREATE, error);
+    if (!store)
+        return FALSE;
+    cg_store_set_interrupt(store, signal);
+    g_autoptr(json_t) toolchains = describe_toolchains(setup->matrix);
+    for (guint i = 0; i < setup->matrix->toolchains->len; i++) {
+        const char *build = g_array_index(setup->matrix->toolchains, cg_toolchain_t, i).build;
+        if (!cg_store_put(store, CG_TABLE_TOOLCHAINS, build, json_array_get(toolchains, i), error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* The flags that shape the matrix; those of the store are left out, as they may hold a password. */
+static json_t *describe_command(const cg_settings_t *settings)
+{
+    static const char *const lists[] = {"llvm",   "target", "opt",   "isel",
+                                        "passes", "preset", "unmask"};
+    static const char *const switches[] = {"verify", "as-written", "raw"};
+    g_autoptr(GString) command = g_string_new("cgsweep");
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (const char *const *value = cg_settings_list(settings, lists[i]); *value; value++) {
+            g_autofree char *word = cg_text_shell_word(*value);
+            g_string_append_printf(command, " --%s %s", lists[i], word);
+        }
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++) {
+        if (cg_settings_switch(settings, switches[i]))
+            g_string_append_printf(command, " --%s", switches[i]);
+    }
+    if (g_str_equal(cg_settings_get(settings, "engine"), "tools"))
+        g_string_append(command, " --engine tools");
+    return cg_json_text(command->str);
+}
+
+static json_t *describe_sweep(const cg_setup_t *setup)
+{
+    json_t *corpus = json_array();
+    json_t *builds = json_array();
+    json_t *configs = json_array();
+    json_t *dead = json_array();
+    const cg_matrix_t *matrix = setup->matrix;
+    for (size_t i = 0; i < ROOTS_SHOWN && setup->roots[i]; i++)
+        json_array_append_new(corpus, cg_json_text(setup->roots[i]));
+    for (guint i = 0; i < matrix->toolchains->len; i++)
+        json_array_append_new(
+            builds, json_string(g_array_index(matrix->toolchains, cg_toolchain_t, i).build));
+    for (guint i = 0; i < setup->run.configs->len; i++)
+        json_array_append_new(configs, json_integer(g_array_index(setup->run.configs, guint32, i)));
+    for (guint i = 0; i < matrix->dead->len; i++) {
+        const cg_dead_t *one = &g_array_index(matrix->dead, cg_dead_t, i);
+        json_array_append_new(dead, json_pack("{so so}", "config", cg_config_to_json(&one->config),
+                                              "message", cg_json_text(one->cause)));
+    }
+    return json_pack("{so so so so so sI sI}", "corpus", corpus, "builds", builds, "configs",
+                     configs, "dead", dead, "command", describe_command(setup->settings), "cpu_ms",
+                     (json_int_t)setup->run.limits.cpu_ms, "memory_mb",
+                     (json_int_t)setup->run.limits.memory_mb);
+}
+
+/* The same question, asked again, resumes; limits and the number of ranks are no part of it. */
+static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
+{
+    g_autoptr(GByteArray) question = g_byte_array_new();
+    for (const char *const *root = setup->roots; *root; root++) {
+        g_autofree char *path = cg_absolute_path(*root);
+        cg_put_string(question, path);
+    }
+    cg_put_json(question, json_object_get(setup->run.description, "builds"));
+    cg_put_json(question, plan->configs);
+    cg_put_json(question, plan->native);
+    cg_put_number(question, plan->as_written);
+    cg_put_number(question, setup->run.is_forced);
+    cg_put_number(question, setup->run.parts);
+    if (setup->run.only_tools)
+        cg_put_string(question, "tools");
+    cg_hash_t hash = cg_hash(question->data, question->len);
+    return cg_hash_hex(&hash);
+}
+
+static json_t *existing_paths(const char *const *paths, size_t most)
+{
+    json_t *array = json_array();
+    for (; *paths && json_array_size(array) < most; paths++) {
+        if (g_utf8_validate(*paths, -1, NULL) && g_file_test(*paths, G_FILE_TEST_EXISTS))
+            json_array_append_new(array, json_string(*paths));
+    }
+    return array;
+}
+
+static void send_plan(cg_setup_t *setup, cg_plan_t plan)
+{
+    cg_sweep_run_t *run = &setup->run;
+    const cg_matrix_t *matrix = setup->matrix;
+    g_autofree char *folder = g_get_current_dir();
+    g_autoptr(json_t) roots = plan.roots = existing_paths(setup->roots, ROOTS_CHECKED);
+    g_autoptr(json_t) tables = plan.target_tables =
+        existing_paths(cg_settings_list(setup->settings, "target-table"), G_MAXSIZE);
+    g_autoptr(json_t) toolchains = plan.toolchains = describe_toolchains(matrix);
+    g_autoptr(json_t) configs = plan.configs = json_object();
+    g_autoptr(json_t) native = plan.native = json_array();
+    for (guint i = 0; i < matrix->configs->len; i++) {
+        g_autofree char *number = g_strdup_printf("%u", g_array_index(run->configs, guint32, i));
+        json_object_set_new(configs, number,
+                            cg_config_to_json(&g_array_index(matrix->configs, cg_config_t, i)));
+    }
+    for (guint i = 0; i < matrix->native->len; i++)
+        json_array_append_new(native,
+                              cg_config_to_json(&g_array_index(matrix->native, cg_config_t, i)));
+    plan.folder = folder;
+    plan.spool = setup->spool;
+    plan.as_written = matrix->as_written;
+    plan.limits = run->limits;
+    run->description = describe_sweep(setup);
+    run->identity = identify(setup, &plan);
+    cg_grid_start(run->grid, &plan, setup->lease);
+}
+
+gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *grid,
+                  const volatile int *signal, GError **error)
+{
+    cg_sweep_run_t *run = &setup->run;
+    setup->settings = settings;
+    *run = (cg_sweep_run_t){
+        .grid = grid,
+        .configs = g_array_new(FALSE, FALSE, sizeof(guint32)),
+        .config_set = g_hash_table_new(NULL, NULL),
+        .started_at = g_get_monotonic_time(),
+        .curve = json_array(),
+    };
+    cg_plan_t plan = {0};
+    if (!read_settings(setup, &plan, error))
+        return FALSE;
+    run->scheduler = cg_scheduler_new(plan.seed);
+    g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
+    setup->walk = cg_walk_new(setup->roots, state, error);
+    if (setup->walk)
+        setup->matrix = cg_matrix_new(settings, run->limits, g_get_num_processors(), error);
+    if (!setup->matrix || (!setup->is_dry && !open_store(setup, signal, error)))
+        return FALSE;
+    run->ledger = cg_ledger_new(run->store, error);
+    run->engines =
+        run->ledger ? cg_engines_new(run->store, run->ledger, run->only_tools, error) : NULL;
+    if (!run->engines || !number_matrix(setup, error))
+        return FALSE;
+    allow_for_slow_builds(setup);
+    cg_matrix_report_dead(setup->matrix);
+    setup->spool = cg_spool_name(state);
+    send_plan(setup, plan);
+    return TRUE;
+}
+
+void cg_setup_clear(cg_setup_t *setup)
+{
+    cg_sweep_run_t *run = &setup->run;
+    if (setup->spool)
+        cg_spool_remove(setup->spool);
+    g_free(setup->spool);
+    g_clear_pointer(&setup->walk, cg_walk_free);
+    g_clear_pointer(&setup->matrix, cg_matrix_free);
+    g_clear_pointer(&run->engines, cg_engines_free);
+    g_clear_pointer(&run->ledger, cg_ledger_free);
+    g_clear_pointer(&run->store, cg_store_close);
+    g_clear_pointer(&run->scheduler, cg_scheduler_free);
+    g_clear_pointer(&run->configs, g_array_unref);
+    g_clear_pointer(&run->config_set, g_hash_table_unref);
+    g_free(run->identity);
+    json_decref(run->description);
+    json_decref(run->curve);
+}

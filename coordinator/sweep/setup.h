@@ -1,0 +1,22 @@
+/* setup.h - everything that is checked and opened before the first task. */
+#pragma once
+
+#include "coordinator/sweep/run.h"
+#include "worker/lib/corpus/corpus.h"
+
+typedef struct {
+    const cg_settings_t *settings;
+    const char *const *roots;
+    cg_walk_t *walk;
+    cg_matrix_t *matrix;
+    char *spool;
+    double time_limit, lease; /* in seconds; no time limit is 0 */
+    gboolean is_dry, fails_on_new;
+    cg_sweep_run_t run;
+} cg_setup_t;
+
+/* Fills SETUP, which must be zero, and sends the plan to GRID. Clear it even after a failure. */
+gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *grid,
+                  const volatile int *signal, GError **error);
+void cg_setup_clear(cg_setup_t *setup);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_setup_t, cg_setup_clear)

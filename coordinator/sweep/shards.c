@@ -1,0 +1,77 @@
+#include "coordinator/sweep/shards.h"
+
+#include "proto/base/error.h"
+
+static void record_item(cg_sweep_run_t *run, cg_part_t *part, const cg_item_t *item)
+{
+    cg_row_t *row = item->row;
+    gboolean is_finished = cg_scheduler_settle(run->scheduler, part, row, item->is_rejected);
+    if (!row->cells->len)
+        return;
+    if (run->is_forced)
+        row->forced_in = run->id.sweep;
+    for (guint i = 0; i < row->cells->len; i++) {
+        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+        run->tally.jobs_compiled++;
+        run->tally.jobs_killed += cell->reason == CG_REASON_KILLED;
+        if (cg_run_sight(run, cell))
+            cg_scheduler_reward(run->scheduler, part, cell->config);
+    }
+    if (is_finished && g_array_index(row->cells, cg_cell_t, 0).reason == CG_REASON_CHANGED)
+        cg_note("skipped: %s", row->complaint);
+    cg_ledger_record(run->ledger, &part->entry->hash, row);
+}
+
+static gboolean receive_shard(gpointer owner, gpointer subject, cg_message_t *answer,
+                              GError **error)
+{
+    cg_sweep_run_t *run = owner;
+    GArray *shard = subject;
+    if (!cg_ledger_accept(run->ledger, answer, error) ||
+        !cg_engines_observe(run->engines, answer, error))
+        return FALSE;
+    for (guint i = 0; i < answer->items->len; i++) {
+        const cg_item_t *item = &g_array_index(answer->items, cg_item_t, i);
+        if (item->row && item->place < shard->len)
+            record_item(run, &g_array_index(shard, cg_part_t, item->place), item);
+    }
+    cg_scheduler_charge(run->scheduler, answer->cpu_us);
+    return TRUE;
+}
+
+static void end_shard(gpointer owner, gpointer subject, G_GNUC_UNUSED gboolean is_done)
+{
+    cg_scheduler_release(((cg_sweep_run_t *)owner)->scheduler, subject);
+}
+
+/* Workers have the matrix from the plan; a module's own configurations travel with it. */
+static void describe_own_configs(const cg_sweep_run_t *run, const GArray *numbers,
+                                 cg_message_t *task)
+{
+    for (guint i = 0; run->has_own_configs && i < numbers->len; i++) {
+        guint32 number = g_array_index(numbers, guint32, i);
+        if (cg_run_has_config(run, number))
+            continue;
+        g_autofree char *key = g_strdup_printf("%u", number);
+        task->details = task->details ? task->details : json_object();
+        if (!json_object_get(task->details, key))
+            json_object_set_new(task->details, key,
+                                cg_config_to_json(cg_ledger_config(run->ledger, number)));
+    }
+}
+
+gboolean cg_shards_assign(cg_sweep_run_t *run)
+{
+    GArray *shard = cg_scheduler_take(run->scheduler, cg_grid_slots(run->grid));
+    if (!shard)
+        return FALSE;
+    g_autoptr(cg_message_t) task = cg_message_new(CG_MESSAGE_COMPILE, 0);
+    for (guint i = 0; i < shard->len; i++) {
+        const cg_part_t *part = &g_array_index(shard, cg_part_t, i);
+        cg_message_add_item(task, (cg_item_t){.entry = cg_entry_copy(part->entry, part->configs)});
+        describe_own_configs(run, part->configs, task);
+    }
+    cg_grid_assign(run->grid, task, cg_ledger_news(run->ledger),
+                   (cg_task_t){receive_shard, end_shard, run, shard});
+    return TRUE;
+}

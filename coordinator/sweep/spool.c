@@ -1,0 +1,43 @@
+#include "coordinator/sweep/spool.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <glib.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status,
+                      G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
+{
+    remove(path);
+    return 0;
+}
+
+static gboolean remove_tree(const char *path)
+{
+    return nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS) == 0;
+}
+
+char *cg_spool_name(const char *state)
+{
+    g_autofree char *prefix = g_strdup_printf("spool-%s-", g_get_host_name());
+    g_autoptr(GDir) folder = g_dir_open(state, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        guint64 pid;
+        g_autofree char *path = g_build_filename(state, name, NULL);
+        if (g_str_has_prefix(name, prefix) &&
+            g_ascii_string_to_unsigned(name + strlen(prefix), 10, 1, G_MAXINT, &pid, NULL) &&
+            kill((pid_t)pid, 0) != 0 && errno == ESRCH)
+            remove_tree(path);
+    }
+    return g_strdup_printf("%s/%s%d", state, prefix, getpid());
+}
+
+void cg_spool_remove(const char *spool)
+{
+    g_autofree char *state = g_path_get_dirname(spool);
+    if (remove_tree(spool))
+        rmdir(state);
+}

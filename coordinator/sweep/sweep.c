@@ -1,0 +1,225 @@
+#include "coordinator/sweep/sweep.h"
+
+#include <signal.h>
+
+#include "coordinator/lib/planning/closing.h"
+#include "coordinator/sweep/experiments.h"
+#include "coordinator/sweep/intake.h"
+#include "coordinator/sweep/progress.h"
+#include "coordinator/sweep/setup.h"
+#include "coordinator/sweep/shards.h"
+#include "proto/base/error.h"
+#include "proto/base/text.h"
+
+/* While the corpus is being listed, one task in this many compiles. */
+enum {
+    LISTING_TURNS = 4
+};
+static const double publish_seconds = 2;
+/* Findings are examined after this many seconds, and so that reading the catalog takes at most this
+ * share of the coordinator's time. */
+static const struct pace {
+    double seconds, share;
+} busy_pace = {300, 0.01}, idle_pace = {2, 0.2};
+/* mpirun follows TERM with KILL within a second. */
+static const double hurried_stop_seconds = 0.4;
+
+const cg_command_line_t cg_sweep_command_line = {
+    .usage = "[CORPUS...]",
+    .summary = "Compiles every module of a corpus (default: ./corpus) for every target and level,\n"
+               "and keeps a list of the distinct bugs. Run it alone, or under mpirun or srun.",
+    .settings = "llvm target opt isel verify passes preset target-table as-written raw unmask "
+                "reduce engine seed jobs " CG_LIMIT_SETTINGS
+                " node-memory time-limit part lease force dry-run "
+                "fail-on " CG_STORE_SETTINGS,
+};
+
+struct sweep {
+    cg_setup_t *setup;
+    cg_sweep_run_t *run;
+    cg_intake_t *intake;
+    cg_chores_t *chores;
+    const volatile int *signal;
+    cg_progress_t progress;
+    guint turns;
+    double published_at, examined_at, catalog_seconds;
+};
+
+static void feed_slots(struct sweep *sweep)
+{
+    while (cg_grid_has_free_slot(sweep->run->grid)) {
+        gboolean compiles_first = ++sweep->turns % LISTING_TURNS == 0;
+        if (!(compiles_first && cg_shards_assign(sweep->run)) && !cg_intake_assign(sweep->intake) &&
+            !cg_shards_assign(sweep->run))
+            return;
+    }
+}
+
+static gboolean check_not_stopped(const struct sweep *sweep, GError **error)
+{
+    double limit = sweep->setup->time_limit;
+    if (*sweep->signal)
+        return cg_fail(error, CG_ERROR_STOPPED, "stopped by a signal");
+    /* A run gets something done, however short its limit, so that resuming must come to an end. */
+    gboolean has_advanced = sweep->run->tally.jobs_compiled || sweep->run->tally.chores_done;
+    return limit <= 0 || cg_run_seconds(sweep->run) < limit || !has_advanced ||
+           cg_fail(error, CG_ERROR_STOPPED, "stopped at the time limit");
+}
+
+/* One round of the event loop. Slots are fed before Redis is waited for. */
+static gboolean step(struct sweep *sweep, GError **error)
+{
+    cg_sweep_run_t *run = sweep->run;
+    if (!check_not_stopped(sweep, error) || !cg_chores_assign(sweep->chores, error))
+        return FALSE;
+    feed_slots(sweep);
+    if (!cg_ledger_commit(run->ledger, FALSE, error))
+        return FALSE;
+    if (cg_run_seconds(run) - sweep->published_at >= publish_seconds) {
+        sweep->published_at = cg_run_seconds(run);
+        if (!cg_run_publish(run, "running", error))
+            return FALSE;
+    }
+    cg_progress_show(&sweep->progress, run, cg_chores_left(sweep->chores));
+    gboolean is_awaiting = cg_grid_tasks(run->grid) || !cg_grid_has_free_slot(run->grid);
+    return (!is_awaiting || cg_grid_pump(run->grid, error)) &&
+           cg_intake_admit(sweep->intake, error);
+}
+
+/* A sweep of days should not wait for its end to confirm its bugs, nor slots for its last jobs. */
+static gboolean examine_if_due(struct sweep *sweep, GError **error)
+{
+    cg_sweep_run_t *run = sweep->run;
+    /* The parts of a sweep would all examine the same findings. */
+    gboolean is_idle = run->parts == 1 && run->tally.is_listed &&
+                       cg_grid_has_free_slot(run->grid) && cg_scheduler_is_drained(run->scheduler);
+    struct pace pace = is_idle ? idle_pace : busy_pace;
+    double start = cg_run_seconds(run);
+    if (start - sweep->examined_at < MAX(pace.seconds, sweep->catalog_seconds / pace.share) ||
+        !run->id.run || cg_chores_left(sweep->chores))
+        return TRUE;
+    if (!cg_ledger_commit(run->ledger, TRUE, error) ||
+        !cg_chores_refill(sweep->chores, FALSE, error))
+        return FALSE;
+    sweep->examined_at = cg_run_seconds(run);
+    sweep->catalog_seconds = sweep->examined_at - start;
+    return TRUE;
+}
+
+static gboolean do_jobs(struct sweep *sweep, GError **error)
+{
+    cg_sweep_run_t *run = sweep->run;
+    while (!run->tally.is_listed || !cg_scheduler_is_empty(run->scheduler)) {
+        if (!step(sweep, error) || !examine_if_due(sweep, error))
+            return FALSE;
+    }
+    /* One part of many may well be empty. */
+    if (!run->tally.modules && run->parts == 1) {
+        const char *example = cg_intake_first_left_out(sweep->intake);
+        return cg_fail(error, CG_ERROR_INPUT, "found no LLVM module in %s%s%s%s",
+                       sweep->setup->roots[0], sweep->setup->roots[1] ? " or the other paths" : "",
+                       example ? "; " : "", example ? example : "");
+    }
+    return cg_run_begin(run, error) && cg_intake_flush(sweep->intake, error) &&
+           cg_ledger_commit(run->ledger, TRUE, error);
+}
+
+static gboolean do_chores(struct sweep *sweep, GError **error)
+{
+    while (cg_chores_refill(sweep->chores, TRUE, error)) {
+        if (!cg_chores_left(sweep->chores))
+            return TRUE;
+        while (cg_chores_left(sweep->chores)) {
+            if (!step(sweep, error))
+                return FALSE;
+        }
+    }
+    return FALSE;
+}
+
+static void print_dry_run(const cg_setup_t *setup)
+{
+    const cg_run_counts_t *tally = &setup->run.tally;
+    cg_matrix_print(setup->matrix, stdout);
+    printf("\n%" G_GUINT64_FORMAT " job%s for %" G_GUINT64_FORMAT " module%s", tally->jobs,
+           cg_plural(tally->jobs), tally->modules, cg_plural(tally->modules));
+    if (tally->duplicates || tally->left_out)
+        printf(" (besides %" G_GUINT64_FORMAT " duplicate%s and %" G_GUINT64_FORMAT
+               " other file%s)",
+               tally->duplicates, cg_plural(tally->duplicates), tally->left_out,
+               cg_plural(tally->left_out));
+    putchar('\n');
+}
+
+static int conclude(struct sweep *sweep, GError **error)
+{
+    cg_sweep_run_t *run = sweep->run;
+    if (sweep->setup->is_dry) {
+        print_dry_run(sweep->setup);
+        return CG_EXIT_DONE;
+    }
+    guint new_bugs = 0;
+    g_autofree char *summary = cg_run_publish(run, "complete", error)
+                                   ? cg_closing_summary(run->store, run->id.sweep, &new_bugs, error)
+                                   : NULL;
+    if (summary)
+        fputs(summary, stdout);
+    if (summary && run->tally.jobs_killed)
+        cg_fail(error, CG_ERROR_ENVIRONMENT,
+                "%" G_GUINT64_FORMAT
+                " job%s killed from outside on every try, perhaps for lack of memory "
+                "(see --node-memory); the same command tries again",
+                run->tally.jobs_killed, run->tally.jobs_killed == 1 ? " was" : "s were");
+    return new_bugs && sweep->setup->fails_on_new ? CG_EXIT_CONDITION : CG_EXIT_DONE;
+}
+
+/* Saves what has been done, if the store still answers: it is not waited for again. */
+static void salvage(struct sweep *sweep, GError **error)
+{
+    static const volatile int no_waiting = 1;
+    cg_sweep_run_t *run = sweep->run;
+    if (!run->id.run)
+        return;
+    cg_store_set_interrupt(run->store, &no_waiting);
+    if (cg_ledger_commit(run->ledger, TRUE, NULL) && cg_intake_flush(sweep->intake, NULL))
+        cg_run_publish(run, "stopped", NULL);
+    if (!g_error_matches(*error, CG_ERROR, CG_ERROR_STOPPED))
+        return;
+    g_autoptr(GError) stop = g_steal_pointer(error);
+    g_autofree char *done = cg_text_count(run->tally.jobs_compiled + run->tally.jobs_reused);
+    g_autofree char *all = cg_text_count(run->tally.jobs);
+    cg_fail(error, CG_ERROR_STOPPED, "%s after %s of %s%s jobs; the same command resumes",
+            stop->message, done, all, run->tally.is_listed ? "" : " or more");
+}
+
+static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
+{
+    cg_sweep_run_t *run = &setup->run;
+    g_autoptr(cg_intake_t) intake = cg_intake_new(run, setup->walk, setup->roots);
+    g_autoptr(cg_chores_t) chores =
+        cg_chores_new(run, cg_settings_switch(setup->settings, "reduce"));
+    struct sweep sweep = {
+        .setup = setup, .run = run, .intake = intake, .chores = chores, .signal = signal};
+    gboolean is_done = do_jobs(&sweep, error) && (setup->is_dry || do_chores(&sweep, error));
+    cg_progress_end(&sweep.progress);
+    int status = is_done ? conclude(&sweep, error) : CG_EXIT_DONE;
+    gboolean is_hurried = *signal && *signal != SIGUSR1;
+    cg_grid_stop(run->grid, is_hurried ? hurried_stop_seconds : setup->lease);
+    if (!is_done)
+        salvage(&sweep, error);
+    return status;
+}
+
+int cg_sweep(const cg_settings_t *settings, cg_grid_t *grid, const volatile int *signal)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(cg_setup_t) setup = {0};
+    int status = cg_setup(&setup, settings, grid, signal, &error) ? drive(&setup, signal, &error)
+                                                                  : CG_EXIT_DONE;
+    /* The signal also reaches the programs that setup runs, which then look broken. */
+    if (error && *signal && !setup.spool) {
+        g_clear_error(&error);
+        cg_fail(&error, CG_ERROR_STOPPED, "stopped by a signal before the first job");
+    }
+    return error ? cg_report_error(error) : status;
+}

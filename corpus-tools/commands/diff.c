@@ -1,0 +1,265 @@
+/* diff.c - cgcorpus diff: the bugs of two sweeps or two LLVMs, compared by replaying them. */
+#include <stdio.h>
+#include <string.h>
+
+#include "coordinator/lib/catalog/changes.h"
+#include "coordinator/lib/listing/lines.h"
+#include "corpus-tools/commands/command.h"
+#include "corpus-tools/commands/diff_replays.h"
+#include "corpus-tools/commands/query.h"
+
+static const char usage[] = "diff A B [--all] [--json]";
+static const char sweep_prefix[] = "sweep:";
+static const char llvm_prefix[] = "llvm:";
+
+struct end {
+    json_t *record; /* of a sweep; owned, since it outlives its catalog */
+    cg_diff_end_t at;
+    GError *unusable; /* why its toolchain cannot replay here */
+};
+
+typedef struct {
+    cg_query_t query;
+    struct end ends[2];
+    gboolean all;
+} diff_t;
+
+static void clear_diff(diff_t *diff)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
+        json_decref(diff->ends[i].record);
+        g_clear_error(&diff->ends[i].unusable);
+    }
+    cg_query_clear(&diff->query);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(diff_t, clear_diff)
+
+static guint32 number_in(const char *word)
+{
+    guint64 number = 0;
+    g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT32, &number, NULL);
+    return (guint32)number;
+}
+
+/* The latest swept build with this id, version, or start of one. */
+static const cg_toolchain_t *find_swept(const cg_catalog_t *catalog, const char *word)
+{
+    g_autofree char *start = g_strconcat(word, ".", NULL);
+    for (guint i = catalog->toolchains->len; i-- > 0;) {
+        const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+        if (g_str_equal(toolchain->build, word) || g_str_equal(toolchain->version, word) ||
+            g_str_has_prefix(toolchain->version, start))
+            return toolchain;
+    }
+    return NULL;
+}
+
+static gboolean take_sweep(const cg_query_t *query, struct end *end, const char *word,
+                           GError **error)
+{
+    guint32 number = number_in(word);
+    if (!number)
+        return cg_fail(error, CG_ERROR_USAGE, "'%s' is no sweep number", word);
+    end->record = json_incref(cg_catalog_record_of(query->catalog, number));
+    if (!end->record) {
+        g_autoptr(cg_catalog_t) own =
+            cg_catalog_load(query->store, number, CG_CATALOG_PLAIN, error);
+        if (!own)
+            return FALSE;
+        end->record = json_incref(cg_catalog_record_of(own, number));
+    }
+    end->at = cg_diff_end_of(query, cg_side_of_record(end->record), &end->unusable);
+    if (!json_is_true(json_object_get(end->record, "complete")))
+        cg_note("sweep %u has not finished", number);
+    return TRUE;
+}
+
+static gboolean take_llvm(const cg_query_t *query, struct end *end, const char *word,
+                          GError **error)
+{
+    const cg_toolchain_t *swept = find_swept(query->catalog, word);
+    if (!swept && !cg_find_revision(query->catalog->toolchains, word, &swept, error))
+        return FALSE;
+    if (swept) {
+        end->at =
+            cg_diff_end_of(query, (cg_side_t){NULL, swept->build, swept->version}, &end->unusable);
+        return TRUE;
+    }
+    if (!cg_toolchain_find(word, NULL, &end->at.toolchain, error))
+        return FALSE;
+    end->at.side = (cg_side_t){NULL, end->at.toolchain.build, end->at.toolchain.version};
+    return TRUE;
+}
+
+/* Two bare numbers are sweeps if both are, unless both are swept versions too. */
+static gboolean are_sweeps(const cg_catalog_t *catalog, const char *const *words)
+{
+    if (!cg_catalog_record_of(catalog, number_in(words[0])) ||
+        !cg_catalog_record_of(catalog, number_in(words[1])))
+        return FALSE;
+    gboolean versions = find_swept(catalog, words[0]) && find_swept(catalog, words[1]);
+    if (number_in(words[0]) >= CG_LLVM_OLDEST && number_in(words[1]) >= CG_LLVM_OLDEST)
+        cg_note("taking %s and %s as %s; write %sN or %sX to choose", words[0], words[1],
+                versions ? "LLVM versions" : "sweeps", sweep_prefix, llvm_prefix);
+    return !versions;
+}
+
+static gboolean take_end(const cg_query_t *query, struct end *end, const char *word, gboolean sweep,
+                         GError **error)
+{
+    if (g_str_has_prefix(word, sweep_prefix))
+        return take_sweep(query, end, word + strlen(sweep_prefix), error);
+    if (g_str_has_prefix(word, llvm_prefix))
+        return take_llvm(query, end, word + strlen(llvm_prefix), error);
+    guint32 number = number_in(word);
+    if (sweep || (number && number < CG_LLVM_OLDEST))
+        return take_sweep(query, end, word, error);
+    g_autoptr(GError) problem = NULL;
+    if (take_llvm(query, end, word, &problem))
+        return TRUE;
+    if (cg_catalog_record_of(query->catalog, number))
+        return take_sweep(query, end, word, error);
+    return cg_fail(error, CG_ERROR_USAGE, "'%s' is neither a sweep nor an LLVM: %s", word,
+                   problem->message);
+}
+
+static gboolean replay_missing(diff_t *diff, GError **error)
+{
+    struct end *ends = diff->ends;
+    if (!cg_replay_missing(&diff->query, &ends[0].at, &ends[1].at, diff->all, error))
+        return FALSE;
+    for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
+        if (ends[i].unusable && (!i || ends[0].at.side.build != ends[1].at.side.build))
+            cg_note("%s; only stored replays count for it", ends[i].unusable->message);
+    }
+    return TRUE;
+}
+
+static GArray *find_changes(const diff_t *diff)
+{
+    GArray *changes =
+        cg_changes(diff->query.catalog, &diff->ends[0].at.side, &diff->ends[1].at.side);
+    for (guint i = changes->len; !diff->all && i-- > 0;) {
+        if (!cg_change_is_listed(&g_array_index(changes, cg_change_t, i)))
+            g_array_remove_index(changes, i);
+    }
+    return changes;
+}
+
+static void print_json(const GArray *changes)
+{
+    g_autoptr(json_t) lists = json_object();
+    for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++)
+        json_object_set_new(lists, cg_change_name(kind), json_array());
+    for (guint i = 0; i < changes->len; i++) {
+        const cg_change_t *change = &g_array_index(changes, cg_change_t, i);
+        json_t *bug = cg_bug_to_json(change->bug);
+        json_object_set_new(bug, "was", cg_json_text(change->was ? change->was->id : NULL));
+        json_object_set_new(bug, "cause", cg_json_text(*change->cause ? change->cause : NULL));
+        json_array_append_new(json_object_get(lists, cg_change_name(change->kind)), bug);
+    }
+    cg_print_json(lists);
+}
+
+static void append_side(GString *out, const char *word, const diff_t *diff, size_t end)
+{
+    const cg_diff_end_t *at = &diff->ends[end].at;
+    const cg_side_t *side = &at->side;
+    /* An LLVM that was never swept is known to its toolchain only. */
+    const char *revision = at->toolchain.build
+                               ? at->toolchain.revision
+                               : cg_catalog_revision(diff->query.catalog, side->build);
+    g_string_append(out, word);
+    if (side->record)
+        g_string_append_printf(out, "sweep %u on ", (guint)cg_json_int(side->record, "sweep"));
+    g_string_append(out, "LLVM ");
+    cg_append_text(out, cg_llvm_label((cg_llvm_t){side->version, revision}), G_MAXLONG);
+}
+
+static const char *remark_on(const cg_change_t *change)
+{
+    if (g_str_equal(change->cause, "corpus"))
+        return change->kind == CG_CHANGE_NEW ? "the corpus or matrix changed, not LLVM"
+                                             : "still fails, but is no longer swept";
+    if (change->kind == CG_CHANGE_NEW && g_str_equal(change->cause, "unknown"))
+        return "could not be replayed on the first LLVM";
+    return NULL;
+}
+
+static void append_change(GString *out, const diff_t *diff, const cg_change_t *change)
+{
+    const cg_bug_t *bug = change->bug;
+    g_string_append_printf(out, "  %s  ", bug->id);
+    if (diff->all)
+        g_string_append_printf(out, "%-8s  ", cg_verdict_name(bug->verdict));
+    cg_append_title(out, bug, G_MAXLONG);
+    if (remark_on(change))
+        g_string_append_printf(out, "  [%s]", remark_on(change));
+    if (change->was) {
+        g_string_append_printf(out, "\n    was %s  ", change->was->id);
+        cg_append_text(out, change->was->title, G_MAXLONG);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
+        if (change->kind != CG_CHANGE_CHANGED || change->was || !change->other_titles[i])
+            continue;
+        append_side(out, "\n    with ", diff, i);
+        cg_append_text(g_string_append(out, ": "), change->other_titles[i], G_MAXLONG);
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void print_text(const diff_t *diff, const GArray *changes)
+{
+    static const char *const explanations[CG_CHANGE_KINDS] = {
+        "", "", ", failing in another way", "", ", not parsed or not run on one side"};
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_side(out, "From ", diff, 0);
+    append_side(out, " to ", diff, 1);
+    g_string_append_c(out, '\n');
+    for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++) {
+        g_autoptr(GString) lines = g_string_new(NULL);
+        guint count = 0;
+        for (guint i = 0; i < changes->len; i++) {
+            const cg_change_t *change = &g_array_index(changes, cg_change_t, i);
+            count += change->kind == kind;
+            if (change->kind == kind)
+                append_change(lines, diff, change);
+        }
+        if (count || kind != CG_CHANGE_UNKNOWN)
+            g_string_append_printf(out, "\n%u %s%s\n%s", count, cg_change_name(kind),
+                                   count ? explanations[kind] : "", lines->str);
+    }
+    fputs(out->str, stdout);
+}
+
+static int run(const cg_settings_t *settings, GError **error)
+{
+    g_auto(diff_t) diff = {.all = cg_settings_switch(settings, "all")};
+    if (!cg_expect_arguments(settings, 2, usage, error) ||
+        !cg_query_open(&diff.query, settings, CG_CATALOG_GRIDS, error))
+        return CG_EXIT_USAGE;
+    const char *const *words = cg_settings_arguments(settings);
+    gboolean sweeps = are_sweeps(diff.query.catalog, words);
+    if (!take_end(&diff.query, &diff.ends[0], words[0], sweeps, error) ||
+        !take_end(&diff.query, &diff.ends[1], words[1], sweeps, error) ||
+        !replay_missing(&diff, error))
+        return CG_EXIT_USAGE;
+    g_autoptr(GArray) changes = find_changes(&diff);
+    if (cg_settings_switch(settings, "json"))
+        print_json(changes);
+    else
+        print_text(&diff, changes);
+    return CG_EXIT_DONE;
+}
+
+static const cg_option_t options[] = {
+    {"all", 0, NULL, "Every verdict, and ignored bugs", FALSE, NULL},
+    {"json", 0, NULL, "Print a JSON object of arrays", FALSE, NULL},
+    {NULL, 0, NULL, NULL, FALSE, NULL},
+};
+
+const cg_command_t cg_diff_command = {
+    "diff",
+    {usage, "Compare two sweeps or LLVM versions (sweep:N, llvm:X)", CG_STORE_SETTINGS, options},
+    run,
+};

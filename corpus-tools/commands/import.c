@@ -1,0 +1,51 @@
+/* import.c - cgcorpus import: builds a pack, or adds to one. */
+#include "corpus-tools/commands/command.h"
+#include "corpus-tools/import/importer.h"
+
+static void print_result(const cg_settings_t *settings, const cg_census_t *census)
+{
+    if (!cg_settings_switch(settings, "json")) {
+        cg_census_print(census, stdout);
+        return;
+    }
+    g_autoptr(json_t) object = cg_census_to_json(census);
+    g_autofree char *text = cg_json_dump(object);
+    puts(text);
+}
+
+static int run(const cg_settings_t *settings, GError **error)
+{
+    cg_import_t import = {
+        .sources = cg_settings_arguments(settings),
+        .pack = cg_settings_get(settings, "output"),
+        .excluded = cg_settings_get(settings, "state"),
+        .llvm = cg_settings_get(settings, "llvm"),
+        .check = cg_settings_switch(settings, "check"),
+    };
+    if (!*import.sources || !import.pack || g_str_equal(import.pack, "-"))
+        return cg_fail(error, CG_ERROR_USAGE, "name sources and a file: import SOURCE... -o PACK");
+    if (!cg_settings_limits(settings, &import.limits, error))
+        return CG_EXIT_USAGE;
+    g_autoptr(cg_census_t) census = cg_census_new();
+    if (cg_import(&import, census, error))
+        print_result(settings, census);
+    else if (!cg_census_modules(census))
+        cg_census_print_left_out(census, stderr);
+    return CG_EXIT_DONE;
+}
+
+static const cg_option_t options[] = {
+    {"output", 'o', "PACK", "The pack to make or to add to", FALSE, NULL},
+    {"check", 0, NULL, "Parse every module with LLVM, and count those it rejects", FALSE, NULL},
+    {"json", 0, NULL, "Print the counts as JSON", FALSE, NULL},
+    {NULL, 0, NULL, NULL, FALSE, NULL},
+};
+
+const cg_command_t cg_import_command = {
+    .name = "import",
+    .line = {.usage = "import SOURCE... -o PACK",
+             .summary = "Pack folders, archives, objects, reports, @LIST, - or stress:FIRST-LAST",
+             .settings = "llvm " CG_LIMIT_SETTINGS " " CG_STORE_SETTINGS,
+             .options = options},
+    .run = run,
+};

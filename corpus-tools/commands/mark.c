@@ -1,0 +1,104 @@
+/* mark.c - cgcorpus mark: what a user knows of a bug. */
+#include <stdio.h>
+
+#include "coordinator/lib/catalog/marks.h"
+#include "coordinator/lib/listing/lines.h"
+#include "corpus-tools/commands/command.h"
+#include "corpus-tools/commands/query.h"
+
+static const char usage[] = "mark ID OPTION...";
+
+static const cg_option_t options[] = {
+    {"verdict", 0, "V", "bug, gap, foreign, invalid or resource", FALSE, NULL},
+    {"note", 0, "TEXT", "A note; '' removes it", FALSE, NULL},
+    {"url", 0, "URL", "The upstream report, http or https; '' removes it", FALSE, NULL},
+    {"ignore", 0, NULL, "Leave it out of the list and of --fail-on", FALSE, NULL},
+    {"unignore", 0, NULL, "List it again", FALSE, NULL},
+    {"merge", 0, "OTHER", "It is the bug OTHER, whose id both then have", FALSE, NULL},
+    {"split", 0, "BY", "Split by backend, site or pass, or split off findings such as 3,7", FALSE,
+     NULL},
+    {"clear", 0, NULL, "Undo its marks, merges and splits", FALSE, NULL},
+    {NULL, 0, NULL, NULL, FALSE, NULL},
+};
+
+static gboolean check_options(const cg_settings_t *settings, GError **error)
+{
+    guint given = 0;
+    for (const cg_option_t *option = options; option->name; option++)
+        given += cg_settings_given(settings, option->name) != FALSE;
+    if (!given)
+        return cg_fail(error, CG_ERROR_USAGE,
+                       "say what to mark: --verdict, --note, --url, --ignore, --merge, --split or "
+                       "--clear");
+    if (given > 1 && cg_settings_switch(settings, "clear"))
+        return cg_fail(error, CG_ERROR_USAGE, "--clear goes with no other mark");
+    return !cg_settings_switch(settings, "ignore") || !cg_settings_switch(settings, "unignore") ||
+           cg_fail(error, CG_ERROR_USAGE, "--ignore and --unignore contradict each other");
+}
+
+static gboolean add_mark(const cg_query_t *query, const cg_settings_t *settings, GError **error)
+{
+    gboolean ignored = cg_settings_switch(settings, "ignore");
+    const char *other = cg_settings_get(settings, "merge");
+    cg_mark_t mark = {
+        .verdict = cg_settings_get(settings, "verdict"),
+        .note = cg_settings_get(settings, "note"),
+        .url = cg_settings_get(settings, "url"),
+        .ignored = ignored || cg_settings_switch(settings, "unignore") ? &ignored : NULL,
+        .merge_into = other ? cg_catalog_find(query->catalog, other, error) : NULL,
+        .split = cg_settings_get(settings, "split"),
+    };
+    return (!other || mark.merge_into) &&
+           cg_marks_add(query->catalog, query->store, query->bug, &mark, error);
+}
+
+static gboolean clear_marks(const cg_query_t *query, const char *id, GError **error)
+{
+    guint cleared = 0;
+    if (!cg_marks_clear(query->catalog, query->store, query->bug, id, &cleared, error))
+        return FALSE;
+    if (!cleared)
+        cg_note("%s has no marks of its own", id);
+    return TRUE;
+}
+
+/* Prints the bugs that now hold the findings of the marked one. */
+static void print_result(cg_query_t *query, GError **error)
+{
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint i = 0; i < query->bug->evidence->len; i++)
+        g_array_append_val(findings,
+                           ((cg_evidence_t *)query->bug->evidence->pdata[i])->finding->number);
+    if (!cg_query_load(query, 0, CG_CATALOG_PLAIN, error))
+        return;
+    g_autoptr(GHashTable) printed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) out = g_string_new(NULL);
+    cg_line_of_headings(out, CG_LINE_VERDICT);
+    for (guint i = 0; i < findings->len; i++) {
+        const cg_bug_t *bug =
+            cg_catalog_bug_of(query->catalog, g_array_index(findings, guint32, i));
+        if (bug && g_hash_table_add(printed, (gpointer)bug))
+            cg_line_of_bug(out, bug, CG_LINE_VERDICT);
+    }
+    fputs(out->str, stdout);
+}
+
+static int run(const cg_settings_t *settings, GError **error)
+{
+    g_auto(cg_query_t) query = {0};
+    if (!check_options(settings, error) ||
+        !cg_query_open_bug(&query, settings, usage, CG_CATALOG_PLAIN, error))
+        return CG_EXIT_USAGE;
+    if (cg_settings_switch(settings, "clear")
+            ? clear_marks(&query, cg_settings_arguments(settings)[0], error)
+            : add_mark(&query, settings, error))
+        print_result(&query, error);
+    return CG_EXIT_DONE;
+}
+
+const cg_command_t cg_mark_command = {
+    "mark",
+    {usage, "Set a bug's verdict, note or link; ignore, merge or split it", CG_STORE_SETTINGS,
+     options},
+    run,
+};

@@ -1,0 +1,41 @@
+/* query.h - what the commands that read the catalog share. */
+#pragma once
+
+#include "coordinator/lib/catalog/catalog.h"
+
+/* Start from {0}. */
+typedef struct {
+    cg_store_t *store;
+    cg_catalog_t *catalog;
+    const cg_bug_t *bug; /* only from cg_query_open_bug() */
+} cg_query_t;
+
+void cg_query_clear(cg_query_t *query);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_query_t, cg_query_clear)
+
+/* Opens the state as seen from the latest sweep, or from --sweep if the command has that. */
+gboolean cg_query_open(cg_query_t *query, const cg_settings_t *settings, cg_catalog_flags_t flags,
+                       GError **error);
+
+/* The same, and finds the bug that the command's one argument names. */
+gboolean cg_query_open_bug(cg_query_t *query, const cg_settings_t *settings, const char *usage,
+                           cg_catalog_flags_t flags, GError **error);
+
+/* Replaces the catalog by a new one, as seen from SWEEP, or from the latest for 0. */
+gboolean cg_query_load(cg_query_t *query, guint32 sweep, cg_catalog_flags_t flags, GError **error);
+
+/* Says on stderr if the sweep has not finished. */
+void cg_query_note_partial(const cg_query_t *query);
+
+/* The toolchain BUILD, if this host still has it. Fails with CG_ERROR_ENVIRONMENT. */
+const cg_toolchain_t *cg_query_toolchain(const cg_query_t *query, const char *build,
+                                         GError **error);
+
+gboolean cg_expect_arguments(const cg_settings_t *settings, guint count, const char *usage,
+                             GError **error);
+
+void cg_print_json(const json_t *value);
+
+/* The reproducer of the query's bug, or of its --finding. Owned by the caller. */
+cg_finding_t *cg_query_reproducer(const cg_query_t *query, const cg_settings_t *settings,
+                                  GError **error);

@@ -1,0 +1,143 @@
+/* replay.c - cgcorpus replay: runs a bug's stored reproducer under stock llc or opt. */
+#include <stdio.h>
+#include <string.h>
+
+#include "corpus-tools/commands/command.h"
+#include "corpus-tools/commands/query.h"
+#include "proto/base/text.h"
+#include "proto/model/backend.h"
+#include "worker/lib/experiments/examine.h"
+
+static const char usage[] = "replay ID [--llvm X] [--bisect]";
+
+/* The statuses that git bisect run understands. */
+enum {
+    BISECT_GOOD = 0,
+    BISECT_BAD = 1,
+    BISECT_SKIP = 125
+};
+
+static const struct ending {
+    const char *result, *words;
+    int bisect_status;
+} endings[] = {
+    {"same", "reproduces", BISECT_BAD},
+    {"passes", "does not reproduce: the module compiles", BISECT_GOOD},
+    {"changed", "fails in another way", BISECT_SKIP},
+    {"unknown", "cannot be tried: the module or the command is rejected", BISECT_SKIP},
+};
+
+static const struct ending *ending_of(const json_t *replay)
+{
+    const struct ending *ending = endings;
+    while (ending < endings + G_N_ELEMENTS(endings) - 1 &&
+           !g_str_equal(ending->result, cg_json_string(replay, "result")))
+        ending++;
+    return ending;
+}
+
+/* The build that showed the bug; where that is gone, one of its version, or else the newest. */
+static gboolean find_default(const cg_query_t *query, const cg_config_t *config,
+                             cg_toolchain_t *toolchain, GError **error)
+{
+    g_autoptr(GError) gone = NULL;
+    const cg_toolchain_t *own = cg_query_toolchain(query, config->build, &gone);
+    if (own) {
+        *toolchain = *own;
+        return TRUE;
+    }
+    g_autofree char *major = g_strndup(config->llvm, strspn(config->llvm, G_CSET_DIGITS));
+    if (!cg_toolchain_find(major, NULL, toolchain, NULL) &&
+        !cg_toolchain_find(NULL, NULL, toolchain, error))
+        return FALSE;
+    cg_note("%s; using the LLVM in %s instead", gone->message, toolchain->tools);
+    return TRUE;
+}
+
+static gboolean find_named(const cg_query_t *query, const char *llvm, cg_toolchain_t *toolchain,
+                           GError **error)
+{
+    const cg_toolchain_t *swept = NULL;
+    if (!cg_find_revision(query->catalog->toolchains, llvm, &swept, error))
+        return FALSE;
+    if (!swept)
+        return cg_toolchain_find(llvm, NULL, toolchain, error);
+    *toolchain = *swept;
+    return cg_query_toolchain(query, swept->build, error) != NULL;
+}
+
+static void print_replay(const cg_query_t *query, const cg_finding_t *finding,
+                         const cg_toolchain_t *toolchain, json_t *replay, gboolean as_json)
+{
+    const char *text = cg_json_string(replay, "text");
+    const struct ending *ending = ending_of(replay);
+    g_autofree char *file = cg_reproducer_name(query->bug, finding);
+    g_autofree char *command = cg_config_command(&finding->config, toolchain->tools, file);
+    if (as_json) {
+        g_autoptr(json_t) object =
+            json_pack("{ss ss so ss ss}", "id", query->bug->id, "llvm", toolchain->version,
+                      "command", cg_json_text(command), "result", ending->result, "text", text);
+        cg_print_json(cg_with_revision(object, toolchain->revision));
+        return;
+    }
+    g_autofree char *all = g_strconcat("$ ", command, "\n", text, NULL);
+    g_autofree char *shown = cg_text_block(g_strchomp(all));
+    printf("%s\n\nOn LLVM %s, bug %s %s.\n", shown, cg_toolchain_label(toolchain), query->bug->id,
+           ending->words);
+    if (g_str_equal(ending->result, "changed")) {
+        g_autoptr(cg_signature_t) now =
+            cg_signature_of(text, cg_backend_of(finding->config.triple));
+        g_autofree char *title = cg_text_line(now->title);
+        printf("That failure is %s: %s\n", now->id, title);
+    }
+}
+
+static const struct ending *replay(const cg_settings_t *settings, GError **error)
+{
+    g_auto(cg_query_t) query = {0};
+    if (!cg_query_open_bug(&query, settings, usage, CG_CATALOG_PLAIN, error))
+        return NULL;
+    g_autoptr(cg_finding_t) finding = cg_query_reproducer(&query, settings, error);
+    const char *llvm = cg_settings_get(settings, "llvm");
+    cg_toolchain_t toolchain;
+    if (!finding || !(llvm ? find_named(&query, llvm, &toolchain, error)
+                           : find_default(&query, &finding->config, &toolchain, error)))
+        return NULL;
+    g_autoptr(cg_executor_t) executor = cg_executor_new(&toolchain);
+    g_autoptr(json_t) result = cg_replay(executor, finding, error);
+    if (!result)
+        return NULL;
+    print_replay(&query, finding, &toolchain, result, cg_settings_switch(settings, "json"));
+    return ending_of(result);
+}
+
+static int run(const cg_settings_t *settings, GError **error)
+{
+    if (!cg_settings_switch(settings, "bisect")) {
+        replay(settings, error);
+        return CG_EXIT_DONE;
+    }
+    /* git would take the usual error statuses for a bad commit. */
+    g_autoptr(GError) problem = NULL;
+    const struct ending *ending = replay(settings, &problem);
+    if (problem)
+        cg_report_error(problem);
+    return ending ? ending->bisect_status : BISECT_SKIP;
+}
+
+/* --llvm is not the setting of that name: what cgsweep.conf sweeps need not show this bug. */
+static const cg_option_t options[] = {
+    {"llvm", 0, "X", "Version, swept revision, install prefix or build folder (default: the bug's)",
+     FALSE, NULL},
+    {"finding", 0, "N", "This finding's reproducer, unreduced", FALSE, NULL},
+    {"bisect", 0, NULL, "Exit for git bisect run: 0 passes, 1 fails the same way, 125 cannot tell",
+     FALSE, NULL},
+    {"json", 0, NULL, "Print a JSON object", FALSE, NULL},
+    {NULL, 0, NULL, NULL, FALSE, NULL},
+};
+
+const cg_command_t cg_replay_command = {
+    "replay",
+    {usage, "Run a bug's reproducer under stock llc or opt", CG_STORE_SETTINGS, options},
+    run,
+};

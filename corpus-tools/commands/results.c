@@ -1,0 +1,180 @@
+/* results.c - cgcorpus results: one JSON line for each job of a sweep. */
+#include <stdio.h>
+#include <string.h>
+
+#include "corpus-tools/commands/command.h"
+#include "corpus-tools/commands/query.h"
+
+static const char usage[] = "results [--sweep N] [--left-out]";
+
+/* Lines are put together from pieces of JSON text, because a sweep has millions of them. */
+struct printer {
+    const cg_catalog_t *catalog;
+    GPtrArray *configs; /* by number: each one's members, once needed */
+    GString *line;
+};
+
+/* The members of OBJECT, which is taken over, without the braces. */
+static char *members_of(json_t *object)
+{
+    g_autofree char *text = json_dumps(object, JSON_COMPACT);
+    json_decref(object);
+    return g_strndup(text + 1, strlen(text) - 2);
+}
+
+static const char *config_members(struct printer *printer, guint32 number)
+{
+    if (printer->configs->pdata[number])
+        return printer->configs->pdata[number];
+    const cg_config_t *config = cg_catalog_config(printer->catalog, number);
+    json_t *object =
+        json_pack("{ss ss ss ss ss ss ss sb}", "llvm", config->llvm, "triple", config->triple,
+                  "cpu", config->cpu, "features", config->features, "opt", config->opt, "isel",
+                  cg_isel_name(config->isel), "passes", config->passes, "verify", config->verify);
+    const char *revision = cg_catalog_revision(printer->catalog, config->build);
+    if (*revision)
+        cg_with_revision(object, revision);
+    if (*config->written)
+        json_object_set_new(object, "command", json_string(config->written));
+    return printer->configs->pdata[number] = members_of(object);
+}
+
+static void append_quoted(GString *line, const char *before, const char *plain_word)
+{
+    g_string_append(line, before);
+    g_string_append_c(line, '"');
+    g_string_append(line, plain_word);
+    g_string_append_c(line, '"');
+}
+
+static void append_unmasked(struct printer *printer, const cg_cell_t *cell)
+{
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+    g_ptr_array_add(seen, (gpointer)cg_catalog_bug_of(printer->catalog, cell->finding));
+    for (guint i = 0; i < cell->unmasked_count; i++) {
+        const cg_bug_t *bug = cg_catalog_bug_of(printer->catalog, cell->unmasked[i]);
+        if (!bug || g_ptr_array_find(seen, bug, NULL))
+            continue;
+        append_quoted(printer->line, seen->len > 1 ? "," : ",\"unmasked\":[", bug->id);
+        g_ptr_array_add(seen, (gpointer)bug);
+    }
+    if (seen->len > 1)
+        g_string_append_c(printer->line, ']');
+}
+
+static void append_result(struct printer *printer, const cg_cell_t *cell)
+{
+    GString *line = printer->line;
+    append_quoted(line, ",\"outcome\":", cg_outcome_name(cell->outcome));
+    const cg_bug_t *bug = cg_catalog_bug_of(printer->catalog, cell->finding);
+    if (bug)
+        append_quoted(line, ",\"bug\":", bug->id);
+    else
+        g_string_append(line, ",\"bug\":null");
+    if (cell->unmasked_count)
+        append_unmasked(printer, cell);
+    if (cell->reason)
+        append_quoted(line, ",\"reason\":", cg_reason_name(cell->reason));
+    if (cell->dropped)
+        g_string_append_printf(line, ",\"dropped\":%u", cell->dropped);
+    if (cell->cut_short)
+        g_string_append(line, ",\"cut_short\":true");
+}
+
+/* Configurations are numbered as they came, which differs from run to run. */
+static int compare_cells(gconstpointer a, gconstpointer b, gpointer printer)
+{
+    return strcmp(config_members(printer, (*(cg_cell_t *const *)a)->config),
+                  config_members(printer, (*(cg_cell_t *const *)b)->config));
+}
+
+static GPtrArray *sorted_cells(struct printer *printer, const cg_row_t *row)
+{
+    GPtrArray *cells = g_ptr_array_sized_new(row->cells->len);
+    for (guint i = 0; i < row->cells->len; i++) {
+        cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+        if (cg_catalog_knows(printer->catalog, cell))
+            g_ptr_array_add(cells, cell);
+    }
+    g_ptr_array_sort_with_data(cells, compare_cells, printer);
+    return cells;
+}
+
+static char *duplicates_member(const cg_module_t *module)
+{
+    if (!*module->duplicates)
+        return NULL;
+    json_t *names = json_array();
+    for (const char *const *name = module->duplicates; *name; name++)
+        json_array_append_new(names, cg_json_text(*name));
+    return members_of(json_pack("{so}", "duplicates", names));
+}
+
+static gboolean print_module(const cg_module_t *module, gpointer data, GError **error)
+{
+    struct printer *printer = data;
+    const char *complaint = module->row->complaint;
+    g_autofree char *name = members_of(json_pack("{so}", "module", cg_json_text(module->name)));
+    g_autofree char *duplicates = duplicates_member(module);
+    g_autofree char *detail =
+        complaint ? members_of(json_pack("{so}", "detail", cg_json_text(complaint))) : NULL;
+    g_autoptr(GPtrArray) cells = sorted_cells(printer, module->row);
+    for (guint i = 0; i < cells->len; i++) {
+        const cg_cell_t *cell = cells->pdata[i];
+        GString *line = g_string_append(g_string_assign(printer->line, "{"), name);
+        g_string_append(g_string_append_c(line, ','), config_members(printer, cell->config));
+        append_result(printer, cell);
+        if (detail && cell->outcome == CG_INVALID)
+            g_string_append(g_string_append_c(line, ','), detail);
+        if (duplicates)
+            g_string_append(g_string_append_c(line, ','), duplicates);
+        puts(g_string_append_c(line, '}')->str);
+    }
+    return !ferror(stdout) || cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot write the output");
+}
+
+static void print_jobs(const cg_query_t *query, GError **error)
+{
+    g_autoptr(GPtrArray) configs = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(configs, (int)query->catalog->configs->len);
+    g_autoptr(GString) line = g_string_new(NULL);
+    struct printer printer = {query->catalog, configs, line};
+    if (cg_sweep_each_module(query->catalog->sweep, query->store, print_module, &printer, error))
+        cg_query_note_partial(query);
+}
+
+static void print_left_out(const GPtrArray *entries)
+{
+    for (guint i = 0; i < entries->len; i++) {
+        const cg_entry_t *entry = entries->pdata[i];
+        g_autofree char *members = members_of(
+            json_pack("{so ss so}", "file", cg_json_text(entry->name), "reason",
+                      cg_reason_name(entry->reason), "detail", cg_json_text(entry->detail)));
+        printf("{%s}\n", members);
+    }
+}
+
+static int run(const cg_settings_t *settings, GError **error)
+{
+    g_auto(cg_query_t) query = {0};
+    if (!cg_expect_arguments(settings, 0, usage, error) ||
+        !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))
+        return CG_EXIT_USAGE;
+    if (cg_settings_switch(settings, "left-out"))
+        print_left_out(query.catalog->sweep->left_out);
+    else
+        print_jobs(&query, error);
+    return CG_EXIT_DONE;
+}
+
+static const cg_option_t options[] = {
+    {"sweep", 0, "N", "This sweep instead of the latest", FALSE, NULL},
+    {"left-out", 0, NULL, "Print the files that were no modules instead", FALSE, NULL},
+    {NULL, 0, NULL, NULL, FALSE, NULL},
+};
+
+const cg_command_t cg_results_command = {
+    "results",
+    {usage, "Print one JSON line for each job of the latest sweep", CG_STORE_SETTINGS, options},
+    run,
+};

@@ -1,0 +1,23 @@
+/* show.h - what the files of cgcorpus show share. */
+#pragma once
+
+#include "corpus-tools/commands/query.h"
+
+typedef struct {
+    const cg_query_t *query;
+    const cg_bug_t *bug;
+    const cg_finding_t *finding;     /* with the reproducer to show */
+    const cg_signature_t *signature; /* of FINDING */
+    const char *chosen;              /* the value of --finding, or NULL */
+    gboolean full;
+    GString *out;
+} cg_shown_t;
+
+/* The reproducer as text, owned by the caller; NULL for bitcode whose LLVM is not there. */
+char *cg_shown_module(const cg_shown_t *page);
+
+void cg_show_text(cg_shown_t *page);
+
+/* Appends a row for each version, target and selector, with a column for each level. Unless FULL,
+ * a long grid leaves out the backends that do not show BUG. */
+void cg_show_grid(GString *out, const cg_catalog_t *catalog, const cg_bug_t *bug, gboolean full);

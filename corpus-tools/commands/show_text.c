@@ -1,0 +1,200 @@
+/* show_text.c - one bug as a page for the terminal. */
+#include <stdio.h>
+#include <string.h>
+
+#include "coordinator/lib/listing/lines.h"
+#include "corpus-tools/commands/show.h"
+#include "proto/base/text.h"
+
+enum {
+    FINDINGS_SHOWN = 8,
+    PREAMBLE_BYTES = 400,
+    CRASH_HEAD_LINES = 32,
+    CRASH_TAIL_LINES = 4,
+    MODULE_LINES = 60,
+    LINE_WIDTH = 200
+};
+
+static gboolean is_reduced(const cg_shown_t *page)
+{
+    return page->bug->reduced && !page->chosen;
+}
+
+static char *saving_command(const cg_shown_t *page)
+{
+    g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
+    return g_strdup_printf("cgcorpus%s show %s%s%s -o %s", cg_store_flags(page->query->store),
+                           page->bug->id, page->chosen ? " --finding " : "",
+                           page->chosen ? page->chosen : "", file);
+}
+
+G_GNUC_PRINTF(3, 4) static void add_field(GString *out, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!*value)
+        return;
+    g_string_append_printf(out, "  %-10s", label);
+    cg_append_text(out, value, G_MAXLONG);
+    g_string_append_c(out, '\n');
+}
+
+static void add_status(const cg_shown_t *page)
+{
+    const cg_bug_t *bug = page->bug;
+    g_autoptr(GString) text = g_string_new(cg_status_name(bug->status));
+    if (*bug->fixed.version)
+        g_string_append_printf(text, bug->status == CG_STATUS_FIXED ? " in LLVM %s" : ", %s passed",
+                               cg_llvm_label(bug->fixed));
+    g_string_append_printf(text, "; seen in LLVM %s", cg_llvm_label(bug->first));
+    if (!g_str_equal(cg_llvm_label(bug->first), cg_llvm_label(bug->last)))
+        g_string_append_printf(text, " to %s", cg_llvm_label(bug->last));
+    if (bug->first_sweep != bug->last_sweep)
+        g_string_append_printf(text, ", first in sweep %u, last", bug->first_sweep);
+    if (bug->last_sweep)
+        g_string_append_printf(text, " in sweep %u", bug->last_sweep);
+    add_field(page->out, "Status", "%s%s", text->str, bug->ignored ? "; ignored" : "");
+    if (bug->was)
+        add_field(page->out, "Was", "%s  %s", bug->was->id, bug->was->title);
+    if (bug->became)
+        add_field(page->out, "Became", "%s  %s", bug->became->id, bug->became->title);
+}
+
+static void add_heading(const cg_shown_t *page)
+{
+    const cg_bug_t *bug = page->bug;
+    GString *out = page->out;
+    g_string_append_printf(out, "%s  ", bug->id);
+    cg_append_text(out, bug->title, G_MAXLONG);
+    g_string_append(out, "\n\n");
+    add_field(out, "Verdict", "%s: %s", cg_verdict_name(bug->verdict), bug->reason);
+    add_field(out, "Outcome", "%s; %s", cg_outcome_name(bug->best->signature->outcome),
+              cg_confirmation_meaning(bug->confirmation));
+    add_field(out, "Pass", "%s", bug->best->signature->pass);
+    add_status(page);
+    g_auto(GStrv) looks = cg_verifier_lines(bug);
+    for (guint i = 0; looks[i]; i++)
+        add_field(out, i ? "" : "Verifier", "%s", looks[i]);
+    g_autoptr(GString) spread = g_string_new(NULL);
+    cg_append_count(spread, bug->jobs, "job");
+    cg_append_count(g_string_append(spread, " of "), bug->modules, "module");
+    cg_append_count(g_string_append(spread, "; "), bug->sweep_jobs, "job");
+    add_field(out, "Count", "%s in the latest sweep", spread->str);
+    for (guint i = 0; i < bug->examples->len; i++)
+        add_field(out, i ? "" : "Modules", "%s", (char *)bug->examples->pdata[i]);
+    if (bug->sweep_modules > bug->examples->len)
+        add_field(out, "", "... and %" G_GUINT64_FORMAT " more ('results' has them all)",
+                  bug->sweep_modules - bug->examples->len);
+    if (bug->best->signature->opaque && !bug->part && bug->modules > 1)
+        add_field(out, "Caution",
+                  "this message can have several causes; 'cgsweep --reduce' tells them apart");
+    add_field(out, "Upstream", "%s", bug->url);
+    add_field(out, "Note", "%s", bug->note);
+    g_autoptr(GPtrArray) alike = cg_bug_lookalikes(page->query->catalog, bug);
+    for (guint i = 0; i < alike->len; i++) {
+        const cg_bug_t *other = alike->pdata[i];
+        add_field(out, i ? "" : "See also", "%s, perhaps a duplicate: %s", other->id, other->title);
+    }
+}
+
+static void add_findings(const cg_shown_t *page)
+{
+    const GPtrArray *all = page->bug->evidence;
+    guint shown = page->full ? all->len : MIN(all->len, FINDINGS_SHOWN);
+    g_string_append(page->out, "\nFindings (--finding N shows one)\n");
+    for (guint i = 0; i < shown; i++) {
+        const cg_evidence_t *evidence = all->pdata[i];
+        const cg_finding_t *finding = evidence->finding;
+        g_autofree char *number = g_strdup_printf("%u", finding->number);
+        add_field(page->out, number, "LLVM %s  %s  %" G_GUINT64_FORMAT " job%s  %s%s%s",
+                  cg_llvm_label(cg_catalog_llvm(page->query->catalog, &finding->config)),
+                  cg_config_target(&finding->config), evidence->jobs, cg_plural(evidence->jobs),
+                  finding->module, *finding->foreign ? ", with " : "", finding->foreign);
+    }
+    if (shown < all->len)
+        add_field(page->out, "", "... and %u more (--full)", all->len - shown);
+}
+
+/* Appends the first HEAD and the last TAIL lines of TEXT. */
+static void add_block(const cg_shown_t *page, const char *text, guint head, guint tail)
+{
+    g_autofree char *safe = g_strchomp(cg_text_block(text));
+    g_auto(GStrv) lines = g_strsplit(safe, "\n", -1);
+    guint count = g_strv_length(lines);
+    for (guint i = 0; i < count; i++) {
+        if (!page->full && i == head && count > head + tail + 1) {
+            g_string_append_printf(page->out, "  ... %u more lines (--full)\n",
+                                   count - head - tail);
+            i = count - tail - 1;
+            continue;
+        }
+        gboolean cut = !page->full && g_utf8_strlen(lines[i], -1) > LINE_WIDTH;
+        if (cut)
+            *g_utf8_offset_to_pointer(lines[i], LINE_WIDTH) = '\0';
+        g_string_append_printf(page->out, "%s%s%s\n", *lines[i] ? "  " : "", lines[i],
+                               cut ? "..." : "");
+    }
+}
+
+/* Skips long warnings and dumps before the failure. That starts with its message or its stack dump,
+ * whichever is first: a hang or a signal has its message last. */
+static const char *start_of_crash(const cg_shown_t *page)
+{
+    const char *text = page->finding->text;
+    const char *message = page->signature->message;
+    const char *start = *message ? strstr(text, message) : NULL;
+    const char *dump = strstr(text, "Stack dump:");
+    if (!start || (dump && dump < start))
+        start = dump;
+    if (!start || start - text < PREAMBLE_BYTES)
+        return text;
+    while (start > text && start[-1] != '\n')
+        start--;
+    const char *rest = strchrnul(start, '\n');
+    return rest[strspn(rest, "\n")] ? start : text;
+}
+
+static void add_crash(const cg_shown_t *page)
+{
+    const char *start = page->full ? page->finding->text : start_of_crash(page);
+    g_string_append(page->out, "\nCrash text\n");
+    if (start > page->finding->text)
+        g_string_append(page->out, "  ... earlier output (--full)\n");
+    add_block(page, start, CRASH_HEAD_LINES, CRASH_TAIL_LINES);
+}
+
+static void add_reproducer(const cg_shown_t *page)
+{
+    GString *out = page->out;
+    g_string_append_printf(out, "\nReproducer (%s, ", is_reduced(page) ? "reduced" : "as compiled");
+    cg_append_count(out, g_bytes_get_size(page->finding->reproducer), "byte");
+    g_string_append(out, ", from ");
+    cg_append_text(out, page->finding->module, G_MAXLONG);
+    g_string_append(out, ")\n");
+    g_autofree char *text = cg_shown_module(page);
+    add_block(page, text ? text : "(bitcode that no LLVM here can print)", MODULE_LINES, 0);
+
+    g_autofree char *saving = saving_command(page);
+    g_autofree char *running =
+        cg_reproducer_command(page->query->catalog, page->bug, page->finding);
+    g_autofree char *both = g_strdup_printf("  %s\n  %s\n", saving, running);
+    g_autofree char *commands = cg_text_block(both);
+    g_string_append_printf(out, "\nTo reproduce\n%s", commands);
+    g_string_append_printf(out, "\nTo %s\n  cgcorpus%s reduce %s -o bug-%s\n",
+                           page->bug->reduced ? "draft a report" : "reduce it and draft a report",
+                           cg_store_flags(page->query->store), page->bug->id, page->bug->id);
+}
+
+void cg_show_text(cg_shown_t *page)
+{
+    g_autoptr(GString) out = page->out = g_string_new(NULL);
+    add_heading(page);
+    cg_show_grid(out, page->query->catalog, page->bug, page->full);
+    if (page->bug->evidence->len > 1)
+        add_findings(page);
+    add_crash(page);
+    add_reproducer(page);
+    fputs(out->str, stdout);
+}

@@ -1,0 +1,23 @@
+/* filing.h - the files of a bug report. Nothing here sends anything anywhere. */
+#pragma once
+
+#include "corpus-tools/filing/executors.h"
+
+/* A bug that has a reduced form, and what is known of that form. */
+typedef struct {
+    const cg_catalog_t *catalog; /* loaded with CG_CATALOG_GRIDS */
+    const cg_bug_t *bug;
+    const cg_finding_t *reduced; /* cg_bug_reproducer() */
+    const char *module;          /* its reproducer */
+    const cg_signature_t *signature;
+    const cg_toolchain_t *toolchain; /* may be NULL */
+    const json_t *replays; /* cg_replay() by cg_llvm_label(), for the state's other builds */
+} cg_filing_t;
+
+/* Writes reduced.ll, repro.sh and issue.md into FOLDER, which it makes if needed. */
+gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
+                         const cg_executors_t *executors, const char *folder, GError **error);
+
+/* The text of repro.sh and of issue.md, owned by the caller. */
+char *cg_filing_script(const cg_filing_t *filing);
+char *cg_filing_issue(const cg_filing_t *filing);

@@ -1,0 +1,66 @@
+#include "corpus-tools/filing/links.h"
+
+#include <string.h>
+
+#include "proto/base/pattern.h"
+#include "worker/lib/crash/backend_names.h"
+#include "worker/lib/crash/frame.h"
+#include "worker/lib/reduce/command.h"
+
+enum {
+    ADDRESS_BYTES_MAX = 8000,
+    PHRASE_CHARACTERS_MAX = 120
+};
+
+char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *command)
+{
+    g_autofree char *compiler = g_strconcat(cg_command_tool(command), "-assertions-trunk", NULL);
+    g_autofree char *options = cg_command_flags(command);
+    g_autoptr(json_t) state = json_pack(
+        "{s[{si ss so s[{ss so}]}]}", "sessions", "id", 1, "language", "llvm", "source",
+        cg_json_text(module), "compilers", "id", compiler, "options", cg_json_text(options));
+    char *text = json_dumps(state, JSON_COMPACT | JSON_ENSURE_ASCII);
+    g_autofree char *encoded = g_base64_encode((const guchar *)text, strlen(text));
+    free(text);
+    g_autofree char *escaped = g_uri_escape_string(encoded, NULL, FALSE);
+    return strlen(escaped) > ADDRESS_BYTES_MAX
+               ? NULL
+               : g_strconcat("https://godbolt.org/clientstate/", escaped, NULL);
+}
+
+/* The words at the start of MESSAGE that every report of the bug is likely to have. */
+static char *phrase_of(const char *message)
+{
+    static cg_pattern_t steady = CG_PATTERN("([A-Za-z][A-Za-z' -]{4,}[A-Za-z])(?!\\w)");
+    char *phrase = cg_pattern_find(&steady, message);
+    if (phrase && strlen(phrase) > PHRASE_CHARACTERS_MAX)
+        phrase[PHRASE_CHARACTERS_MAX] = '\0';
+    return phrase;
+}
+
+static void add_term(GString *query, const char *term)
+{
+    g_autofree char *plain = g_strdelimit(g_strdup(term ? term : ""), "\"\\", ' ');
+    if (*plain)
+        g_string_append_printf(query, " \"%s\"", plain);
+}
+
+char *cg_link_to_duplicates(const cg_signature_t *signature)
+{
+    g_autoptr(GString) query = g_string_new("is:issue");
+    gboolean speaks = signature->outcome != CG_SIGNAL && signature->outcome != CG_TIMEOUT &&
+                      signature->outcome != CG_MEMORY && signature->outcome != CG_ASSERTION;
+    g_autofree char *phrase = speaks ? phrase_of(signature->message) : NULL;
+    if (phrase)
+        add_term(query, phrase);
+    else if (*signature->frames && !signature->opaque)
+        add_term(query, cg_function_short_name(*signature->frames));
+    else
+        add_term(query, signature->pass);
+    if (signature->outcome == CG_TIMEOUT)
+        g_string_append(query, " hang");
+    if (!signature->shared)
+        add_term(query, cg_backend_title(signature->backend));
+    g_autofree char *escaped = g_uri_escape_string(query->str, NULL, FALSE);
+    return g_strconcat("https://github.com/llvm/llvm-project/issues?q=", escaped, NULL);
+}

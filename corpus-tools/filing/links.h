@@ -1,0 +1,12 @@
+/* links.h - addresses for an issue. They hold only what Markdown leaves alone, and are owned by
+ * the caller. */
+#pragma once
+
+#include "proto/model/config.h"
+#include "worker/lib/crash/signature.h"
+
+/* Opens MODULE and COMMAND on LLVM's trunk. NULL if the address would be too long to work. */
+char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *command);
+
+/* Searches LLVM's open and closed issues for SIGNATURE. */
+char *cg_link_to_duplicates(const cg_signature_t *signature);

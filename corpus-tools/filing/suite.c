@@ -1,0 +1,235 @@
+#include "corpus-tools/filing/suite.h"
+
+#include <string.h>
+
+#include "corpus-tools/filing/lit.h"
+#include "worker/lib/corpus/corpus.h"
+#include "worker/lib/exec/support.h"
+#include "worker/lib/reduce/tidy.h"
+
+enum {
+    /* Which modules a bug is tried on before it gets its own. */
+    SHARED_BYTES_MAX = 4096,
+    SHARED_TRIES_MAX = 100,
+    SHARED_MS = 200,
+};
+
+typedef struct {
+    const cg_bug_t *bug;
+    cg_finding_t *shown;       /* cg_bug_reproducer() */
+    const cg_finding_t *found; /* what the sweep stored, without its reproducer */
+    const cg_signature_t *signature;
+    cg_executor_t *executor; /* NULL if its toolchain is gone */
+} case_t;
+
+typedef struct {
+    char *name;
+    GBytes *module;   /* text, unless LLVM cannot print it */
+    GArray *commands; /* of cg_config_t */
+} member_t;
+
+typedef struct {
+    cg_store_t *store;
+    GPtrArray *members;
+    GError *error; /* once set, nothing is compiled */
+} suite_t;
+
+static void free_case(gpointer data)
+{
+    case_t *item = data;
+    cg_finding_free(item->shown);
+    g_free(item);
+}
+
+static void free_member(gpointer data)
+{
+    member_t *member = data;
+    g_free(member->name);
+    g_bytes_unref(member->module);
+    g_array_unref(member->commands);
+    g_free(member);
+}
+
+static gboolean shows(suite_t *suite, const case_t *item, cg_job_t job)
+{
+    g_auto(cg_run_t) run = {0};
+    return !suite->error && cg_executor_run(item->executor, &job, &run, &suite->error) &&
+           run.signature && g_str_equal(run.signature->id, item->signature->id);
+}
+
+/* As a sweep with the original matrix would compile MODULE, whose first RUN: line names HINT. */
+static gboolean shows_in_matrix(suite_t *suite, const case_t *item, GBytes *module,
+                                const char *hint, cg_limits_t limits)
+{
+    const cg_config_t *config = &item->found->config;
+    g_autoptr(cg_ir_t) ir = cg_ir_new(module, hint);
+    g_autoptr(cg_support_t) support = cg_support_new(cg_executor_toolchain(item->executor));
+    cg_fit_request_t request = {config->triple, !config->raw, config->opt, NULL,
+                                cg_support_prober(support, config)};
+    cg_fit_t fit = cg_ir_fit(ir, &request);
+    g_autoptr(GBytes) fitted = fit.text;
+    cg_job_t job = {.config = config, .module = fitted ? fitted : module, .limits = limits};
+    return !fit.skip && shows(suite, item, job);
+}
+
+static const char *hint_of(const member_t *member)
+{
+    return g_array_index(member->commands, cg_config_t, 0).triple;
+}
+
+/* An opaque text cannot show that another module fails for the same cause. The quick test under a
+ * runner comes first. */
+static gboolean can_share(suite_t *suite, const case_t *item, const member_t *member)
+{
+    if (!item->executor || item->signature->opaque || item->signature->outcome == CG_MEMORY ||
+        *item->found->config.written || !*cg_executor_toolchain(item->executor)->library ||
+        g_bytes_get_size(member->module) > SHARED_BYTES_MAX || cg_is_bitcode(member->module))
+        return FALSE;
+    cg_limits_t limits = {SHARED_MS * cg_executor_toolchain(item->executor)->slowness,
+                          item->found->limits.memory_mb};
+    cg_job_t written = {.config = &item->shown->config,
+                        .module = member->module,
+                        .limits = item->found->limits,
+                        .stock = TRUE};
+    return shows_in_matrix(suite, item, member->module, hint_of(member), limits) &&
+           shows(suite, item, written);
+}
+
+/* Without comments, which may hold other RUN: lines. Bitcode stays so if it has to. */
+static GBytes *as_text(suite_t *suite, const case_t *item, GBytes *module)
+{
+    g_auto(cg_run_t) run = {0};
+    if (cg_is_bitcode(module) && item->executor && !suite->error)
+        cg_executor_print(item->executor, module, item->found->limits, &run, &suite->error);
+    module = run.module ? run.module : module;
+    if (cg_is_bitcode(module))
+        return g_bytes_ref(module);
+    g_autofree char *text = cg_bytes_to_string(module);
+    char *plain = cg_tidy_comments(text);
+    return g_bytes_new_take(plain, strlen(plain));
+}
+
+static member_t *add_member(suite_t *suite, const case_t *item, const char *suffix, GBytes *module)
+{
+    member_t *member = g_new(member_t, 1);
+    *member =
+        (member_t){g_strconcat(item->bug->id, suffix, cg_is_bitcode(module) ? ".bc" : ".ll", NULL),
+                   g_bytes_ref(module), g_array_new(FALSE, FALSE, sizeof(cg_config_t))};
+    g_ptr_array_add(suite->members, member);
+    return member;
+}
+
+static member_t *equal_member(const suite_t *suite, GBytes *module)
+{
+    for (guint i = 0; i < suite->members->len; i++) {
+        if (g_bytes_equal(((member_t *)suite->members->pdata[i])->module, module))
+            return suite->members->pdata[i];
+    }
+    return NULL;
+}
+
+static member_t *sharing_member(suite_t *suite, const case_t *item)
+{
+    for (guint i = 0; i < MIN(suite->members->len, SHARED_TRIES_MAX); i++) {
+        if (can_share(suite, item, suite->members->pdata[i]))
+            return suite->members->pdata[i];
+    }
+    return NULL;
+}
+
+/* A reduced form may show its bug under its own command only, as the input of one pass does. */
+static gboolean needs_original(suite_t *suite, const case_t *item, const member_t *member)
+{
+    return item->bug->reduced && item->executor && !*item->found->config.written &&
+           item->signature->outcome != CG_TIMEOUT &&
+           !shows_in_matrix(suite, item, member->module, hint_of(member), item->found->limits);
+}
+
+static void add_original(suite_t *suite, const case_t *item)
+{
+    g_autoptr(cg_finding_t) found =
+        suite->error ? NULL : cg_store_finding(suite->store, item->found->number, &suite->error);
+    if (!found)
+        return;
+    g_autoptr(GBytes) module = as_text(suite, item, found->reproducer);
+    member_t *member = equal_member(suite, module);
+    member = member ? member : add_member(suite, item, "-original", module);
+    g_array_append_val(member->commands, found->config);
+}
+
+static void place(suite_t *suite, const case_t *item, cg_suite_counts_t *counts)
+{
+    g_autoptr(GBytes) module = as_text(suite, item, item->shown->reproducer);
+    member_t *member = equal_member(suite, module);
+    member = member ? member : sharing_member(suite, item);
+    member = member ? member : add_member(suite, item, "", module);
+    g_array_append_val(member->commands, item->shown->config);
+    counts->bugs++;
+    counts->unreduced += !item->bug->reduced;
+    counts->commandless += cg_is_bitcode(member->module);
+    if (needs_original(suite, item, member))
+        add_original(suite, item);
+}
+
+static GBytes *with_run_lines(const member_t *member)
+{
+    if (cg_is_bitcode(member->module))
+        return g_bytes_ref(member->module);
+    g_autofree char *text = cg_bytes_to_string(member->module);
+    char *test = cg_lit_test(text, (cg_config_t *)member->commands->data, member->commands->len);
+    return g_bytes_new_take(test, strlen(test));
+}
+
+static gboolean write_member(cg_pack_writer_t *writer, const member_t *member, GError **error)
+{
+    g_autoptr(GBytes) module = with_run_lines(member);
+    g_autoptr(cg_entry_t) entry = cg_entry_of_module(member->name, module);
+    return cg_pack_writer_add(writer, entry, module, NULL, error);
+}
+
+/* Small modules come first, so that they are the ones to be shared. */
+static int compare_cases(gconstpointer a, gconstpointer b)
+{
+    const case_t *left = *(case_t *const *)a;
+    const case_t *right = *(case_t *const *)b;
+    gsize left_size = g_bytes_get_size(left->shown->reproducer);
+    gsize right_size = g_bytes_get_size(right->shown->reproducer);
+    if (left_size != right_size)
+        return left_size < right_size ? -1 : 1;
+    return strcmp(left->bug->id, right->bug->id);
+}
+
+static GPtrArray *load_cases(cg_store_t *store, const cg_executors_t *executors,
+                             const GPtrArray *bugs, GError **error)
+{
+    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(free_case);
+    for (guint i = 0; i < bugs->len; i++) {
+        const cg_bug_t *bug = bugs->pdata[i];
+        const cg_evidence_t *evidence = bug->reduced ? bug->reduced : bug->best;
+        cg_finding_t *shown = cg_bug_reproducer(bug, store, error);
+        if (!shown)
+            return NULL;
+        case_t *item = g_new(case_t, 1);
+        *item = (case_t){bug, shown, evidence->finding, evidence->signature,
+                         cg_executors_get(executors, shown->config.build)};
+        g_ptr_array_add(cases, item);
+    }
+    g_ptr_array_sort(cases, compare_cases);
+    return g_steal_pointer(&cases);
+}
+
+gboolean cg_suite_write(cg_store_t *store, const cg_executors_t *executors, const GPtrArray *bugs,
+                        cg_pack_writer_t *writer, cg_suite_counts_t *counts, GError **error)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(free_member);
+    suite_t suite = {store, members, NULL};
+    g_autoptr(GPtrArray) cases = load_cases(store, executors, bugs, &suite.error);
+    for (guint i = 0; !suite.error && i < cases->len; i++)
+        place(&suite, cases->pdata[i], counts);
+    for (guint i = 0; !suite.error && i < members->len; i++)
+        write_member(writer, members->pdata[i], &suite.error);
+    counts->modules = members->len;
+    if (suite.error)
+        g_propagate_error(error, suite.error);
+    return !suite.error;
+}

@@ -1,0 +1,50 @@
+#include "proto/base/pattern.h"
+
+GRegex *cg_pattern_regex(cg_pattern_t *pattern)
+{
+    if (g_once_init_enter(&pattern->compiled)) {
+        g_autoptr(GError) error = NULL;
+        GRegex *regex = g_regex_new(pattern->source, G_REGEX_RAW | G_REGEX_NEWLINE_LF, 0, &error);
+        g_assert_no_error(error);
+        g_once_init_leave(&pattern->compiled, regex);
+    }
+    return pattern->compiled;
+}
+
+GMatchInfo *cg_pattern_match(cg_pattern_t *pattern, const char *text)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(cg_pattern_regex(pattern), text, 0, &match) ? g_steal_pointer(&match)
+                                                                     : NULL;
+}
+
+gboolean cg_pattern_matches(cg_pattern_t *pattern, const char *text)
+{
+    return g_regex_match(cg_pattern_regex(pattern), text, 0, NULL);
+}
+
+char *cg_pattern_group(const GMatchInfo *match, const char *name)
+{
+    char *group = g_match_info_fetch_named(match, name);
+    return group ? group : g_strdup("");
+}
+
+char *cg_pattern_find(cg_pattern_t *pattern, const char *text)
+{
+    g_autoptr(GMatchInfo) match = cg_pattern_match(pattern, text);
+    return match ? g_match_info_fetch(match, 1) : NULL;
+}
+
+char *cg_rewrite(cg_rewrite_t *rules, size_t count, const char *text)
+{
+    char *result = g_strdup(text);
+    for (cg_rewrite_t *rule = rules; rule < rules + count; rule++) {
+        char *next = g_regex_replace(cg_pattern_regex(&rule->pattern), result, -1, 0,
+                                     rule->replacement, 0, NULL);
+        if (next) {
+            g_free(result);
+            result = next;
+        }
+    }
+    return result;
+}

@@ -1,0 +1,348 @@
+#include "proto/format/pack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/base/error.h"
+#include "proto/format/compression.h"
+#include "proto/format/pack_layout.h"
+
+enum {
+    MAGIC_BYTES = sizeof CG_PACK_MAGIC - 1,
+    SEALED_BYTES = CG_PACK_HEADER_BYTES - sizeof(cg_hash_t),
+    PAGE_MAX_BYTES = CG_PACK_PAGE_ENTRIES * (2 * CG_PACK_TEXT_MAX + 64),
+    DIRECTORY_MAX_BYTES = 64 << 20,
+};
+
+struct record {
+    const guint8 *name, *detail; /* where these fields start in the page */
+    cg_reason_t reason;
+    cg_hash_t hash;
+    guint32 size;
+    cg_pack_place_t place;
+};
+
+struct cg_pack {
+    char *path;
+    int descriptor;
+    cg_pack_header_t header;
+    GArray *pages; /* of guint64: where each starts */
+    /* The latest page and block, since neighbours are mostly read together. */
+    GBytes *page, *block;
+    guint64 page_number, block_offset;
+    struct record records[CG_PACK_PAGE_ENTRIES];
+};
+
+void cg_pack_header_encode(cg_pack_header_t header, guint8 out[CG_PACK_HEADER_BYTES])
+{
+    g_autoptr(GByteArray) fields = g_byte_array_new();
+    g_byte_array_append(fields, (const guint8 *)CG_PACK_MAGIC, MAGIC_BYTES);
+    cg_put_number(fields, CG_PACK_VERSION);
+    cg_put_number(fields, header.count);
+    cg_put_number(fields, header.directory);
+    cg_put_number(fields, header.end);
+    memset(out, 0, CG_PACK_HEADER_BYTES);
+    memcpy(out, fields->data, fields->len);
+    cg_hash_t seal = cg_hash(out, SEALED_BYTES);
+    memcpy(out + SEALED_BYTES, &seal, sizeof seal);
+}
+
+/* Returns the version of a whole header, or 0. */
+static guint64 decode_header(const guint8 *data, cg_pack_header_t *header)
+{
+    cg_hash_t seal = cg_hash(data, SEALED_BYTES);
+    if (memcmp(data + SEALED_BYTES, &seal, sizeof seal) != 0)
+        return 0;
+    cg_reader_t in = cg_reader(data + MAGIC_BYTES, SEALED_BYTES - MAGIC_BYTES);
+    guint64 version = cg_get_number(&in);
+    header->count = cg_get_number(&in);
+    header->directory = cg_get_number(&in);
+    header->end = cg_get_number(&in);
+    return in.failed ? 0 : version;
+}
+
+static void put_text(GByteArray *out, const char *text)
+{
+    cg_put_data(out, text, strnlen(text, CG_PACK_TEXT_MAX));
+}
+
+void cg_pack_record_encode(const cg_entry_t *entry, cg_pack_place_t place, GByteArray *out)
+{
+    put_text(out, entry->name);
+    put_text(out, entry->detail);
+    cg_put_number(out, entry->reason);
+    if (entry->reason)
+        return;
+    cg_put_hash(out, &entry->hash);
+    cg_put_number(out, entry->size);
+    cg_put_number(out, place.block);
+    cg_put_number(out, place.start);
+}
+
+static const guint8 *skip_text(cg_reader_t *in)
+{
+    const guint8 *field = in->at;
+    guint32 length = cg_get_count(in);
+    in->at += length;
+    return field;
+}
+
+static struct record decode_record(cg_reader_t *in)
+{
+    struct record record = {0};
+    record.name = skip_text(in);
+    record.detail = skip_text(in);
+    record.reason = cg_get_at_most(in, CG_REASONS - 1);
+    if (record.reason)
+        return record;
+    record.hash = cg_get_hash(in);
+    record.size = cg_get_at_most(in, CG_MODULE_MAX_BYTES);
+    record.place.block = cg_get_number(in);
+    record.place.start = cg_get_at_most(in, CG_PACK_BLOCK_BYTES);
+    return record;
+}
+
+GBytes *cg_pack_frame(const void *data, size_t size, int level)
+{
+    g_autoptr(GBytes) compressed = cg_compress(data, size, level);
+    GByteArray *frame = g_byte_array_new();
+    cg_put_bytes(frame, compressed);
+    return g_byte_array_free_to_bytes(frame);
+}
+
+static gboolean damaged(const cg_pack_t *pack, const char *what, GError **error)
+{
+    return cg_fail(error, CG_ERROR_INPUT, "%s is damaged: %s", pack->path, what);
+}
+
+static gboolean read_at(const cg_pack_t *pack, guint64 offset, void *buffer, size_t size,
+                        GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        gssize got = TEMP_FAILURE_RETRY(
+            pread(pack->descriptor, (char *)buffer + done, size - done, (off_t)(offset + done)));
+        if (got < 0)
+            return cg_fail(error, CG_ERROR_INPUT, "%s: %s", pack->path, g_strerror(errno));
+        if (got == 0)
+            return damaged(pack, "it is truncated", error);
+        done += (size_t)got;
+    }
+    return TRUE;
+}
+
+static GBytes *read_frame(const cg_pack_t *pack, guint64 offset, size_t most, GError **error)
+{
+    guint8 prefix[5] = {0};
+    guint64 left =
+        offset >= CG_PACK_BODY && offset < pack->header.end ? pack->header.end - offset : 0;
+    if (!read_at(pack, offset, prefix, MIN(sizeof prefix, left), error))
+        return NULL;
+    cg_reader_t in = cg_reader(prefix, MIN(sizeof prefix, left));
+    guint64 size = cg_get_number(&in);
+    guint64 skip = in.failed ? 0 : (guint64)(in.at - prefix);
+    if (in.failed || size > left - skip || size > 2 * most) {
+        damaged(pack, "a frame lies outside it", error);
+        return NULL;
+    }
+    void *data = g_malloc(size);
+    g_autoptr(GBytes) frame = g_bytes_new_take(data, size);
+    if (!read_at(pack, offset + skip, data, size, error))
+        return NULL;
+    g_autoptr(GError) problem = NULL;
+    GBytes *content = cg_decompress(frame, most, &problem);
+    if (!content)
+        damaged(pack, problem->message, error);
+    return content;
+}
+
+/* A writer updates one copy after the other, so at any moment one of them is whole. */
+static gboolean read_header(cg_pack_t *pack, GError **error)
+{
+    guint8 data[CG_PACK_BODY] = {0};
+    if (!read_at(pack, 0, data, MAGIC_BYTES, NULL) || memcmp(data, CG_PACK_MAGIC, MAGIC_BYTES) != 0)
+        return cg_fail(error, CG_ERROR_INPUT, "%s is not a pack", pack->path);
+    if (!read_at(pack, 0, data, sizeof data, error))
+        return FALSE;
+    guint64 version = 0;
+    for (size_t at = 0; at < sizeof data; at += CG_PACK_HEADER_BYTES) {
+        cg_pack_header_t copy = {0};
+        guint64 stated = decode_header(data + at, &copy);
+        version = MAX(version, stated);
+        if (stated && copy.end > pack->header.end)
+            pack->header = copy;
+    }
+    version = version ? version : data[MAGIC_BYTES];
+    if (version > CG_PACK_VERSION)
+        return cg_fail(error, CG_ERROR_FORMAT,
+                       "%s is a pack of format %" G_GUINT64_FORMAT
+                       ", and this cgsweep reads up to %d; use a newer one",
+                       pack->path, version, CG_PACK_VERSION);
+    if (pack->header.end < CG_PACK_BODY)
+        return damaged(pack, "neither copy of its header is whole", error);
+    struct stat status;
+    return (fstat(pack->descriptor, &status) == 0 && (guint64)status.st_size >= pack->header.end) ||
+           damaged(pack, "it is truncated", error);
+}
+
+static gboolean read_directory(cg_pack_t *pack, GError **error)
+{
+    if (!pack->header.count)
+        return TRUE;
+    g_autoptr(GBytes) directory =
+        read_frame(pack, pack->header.directory, DIRECTORY_MAX_BYTES, error);
+    if (!directory)
+        return FALSE;
+    cg_reader_t in = cg_reader_of(directory);
+    for (guint64 offset = 0; cg_reader_has_more(&in);) {
+        guint64 step = cg_get_number(&in);
+        in.failed |= step == 0 || step >= pack->header.end - offset;
+        offset += step;
+        g_array_append_val(pack->pages, offset);
+    }
+    return (!in.failed &&
+            pack->pages->len == (pack->header.count - 1) / CG_PACK_PAGE_ENTRIES + 1) ||
+           damaged(pack, "its directory does not match its header", error);
+}
+
+cg_pack_t *cg_pack_open_descriptor(const char *path, int descriptor, GError **error)
+{
+    g_autoptr(cg_pack_t) pack = g_new0(cg_pack_t, 1);
+    pack->path = g_strdup(path);
+    pack->pages = g_array_new(FALSE, FALSE, sizeof(guint64));
+    pack->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (pack->descriptor < 0) {
+        cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    return read_header(pack, error) && read_directory(pack, error) ? g_steal_pointer(&pack) : NULL;
+}
+
+cg_pack_t *cg_pack_open(const char *path, GError **error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0) {
+        cg_fail(error, CG_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    cg_pack_t *pack = cg_pack_open_descriptor(path, descriptor, error);
+    close(descriptor);
+    return pack;
+}
+
+void cg_pack_free(cg_pack_t *pack)
+{
+    if (pack->descriptor >= 0)
+        close(pack->descriptor);
+    g_clear_pointer(&pack->page, g_bytes_unref);
+    g_clear_pointer(&pack->block, g_bytes_unref);
+    g_array_unref(pack->pages);
+    g_free(pack->path);
+    g_free(pack);
+}
+
+const char *cg_pack_path(const cg_pack_t *pack)
+{
+    return pack->path;
+}
+
+guint64 cg_pack_count(const cg_pack_t *pack)
+{
+    return pack->header.count;
+}
+
+cg_pack_header_t cg_pack_header(const cg_pack_t *pack)
+{
+    return pack->header;
+}
+
+const GArray *cg_pack_pages(const cg_pack_t *pack)
+{
+    return pack->pages;
+}
+
+cg_pack_place_t cg_pack_place(const cg_pack_t *pack, guint64 index)
+{
+    return pack->records[index % CG_PACK_PAGE_ENTRIES].place;
+}
+
+static gboolean load_page(cg_pack_t *pack, guint64 number, GError **error)
+{
+    g_clear_pointer(&pack->page, g_bytes_unref);
+    g_autoptr(GBytes) page =
+        read_frame(pack, g_array_index(pack->pages, guint64, number), PAGE_MAX_BYTES, error);
+    if (!page)
+        return FALSE;
+    cg_reader_t in = cg_reader_of(page);
+    guint64 count = MIN(CG_PACK_PAGE_ENTRIES, pack->header.count - number * CG_PACK_PAGE_ENTRIES);
+    for (guint64 i = 0; i < count; i++)
+        pack->records[i] = decode_record(&in);
+    if (in.failed || cg_reader_has_more(&in))
+        return damaged(pack, "a page of its index is malformed", error);
+    pack->page = g_steal_pointer(&page);
+    pack->page_number = number;
+    return TRUE;
+}
+
+static const struct record *find_record(cg_pack_t *pack, guint64 index, GError **error)
+{
+    if (index >= pack->header.count) {
+        cg_fail(error, CG_ERROR_INPUT, "%s has no entry %" G_GUINT64_FORMAT, pack->path, index);
+        return NULL;
+    }
+    guint64 number = index / CG_PACK_PAGE_ENTRIES;
+    if ((!pack->page || pack->page_number != number) && !load_page(pack, number, error))
+        return NULL;
+    return &pack->records[index % CG_PACK_PAGE_ENTRIES];
+}
+
+static char *text_at(const cg_pack_t *pack, const guint8 *field)
+{
+    cg_reader_t in = cg_reader_of(pack->page);
+    in.at = field;
+    return cg_get_string(&in);
+}
+
+cg_entry_t *cg_pack_entry(cg_pack_t *pack, guint64 index, GError **error)
+{
+    const struct record *record = find_record(pack, index, error);
+    if (!record)
+        return NULL;
+    cg_entry_t *entry = g_new0(cg_entry_t, 1);
+    entry->name = text_at(pack, record->name);
+    entry->detail = text_at(pack, record->detail);
+    entry->reason = record->reason;
+    entry->hash = record->hash;
+    entry->size = record->size;
+    entry->pack = g_strdup(record->reason ? "" : pack->path);
+    entry->index = record->reason ? 0 : index;
+    return entry;
+}
+
+GBytes *cg_pack_read(cg_pack_t *pack, guint64 index, GError **error)
+{
+    const struct record *record = find_record(pack, index, error);
+    if (!record)
+        return NULL;
+    if (!pack->block || pack->block_offset != record->place.block) {
+        g_clear_pointer(&pack->block, g_bytes_unref);
+        pack->block = read_frame(pack, record->place.block, CG_MODULE_MAX_BYTES, error);
+        pack->block_offset = record->place.block;
+        if (!pack->block)
+            return NULL;
+    }
+    gsize size = 0;
+    const guint8 *block = g_bytes_get_data(pack->block, &size);
+    g_autoptr(GBytes) module = NULL;
+    if (size > CG_PACK_BLOCK_BYTES && record->size == size)
+        module = g_steal_pointer(&pack->block); /* too large to copy or to keep */
+    else if (size && (gsize)record->place.start + record->size <= size)
+        module = g_bytes_new(block + record->place.start, record->size);
+    cg_hash_t hash = module ? cg_hash_bytes(module) : record->hash;
+    if (module && cg_hash_equal(&hash, &record->hash))
+        return g_steal_pointer(&module);
+    damaged(pack, "a module does not match its hash", error);
+    return NULL;
+}

@@ -1,0 +1,38 @@
+/* pack_layout.h - the parts of a pack, for its reader and writer only (docs/pack-format.md). */
+#pragma once
+
+#include "proto/format/pack.h"
+
+enum {
+    CG_PACK_VERSION = 1,
+    CG_PACK_HEADER_BYTES = 512, /* stored twice, each in a sector of its own */
+    CG_PACK_BODY = 2 * CG_PACK_HEADER_BYTES,
+    CG_PACK_PAGE_ENTRIES = 256,
+    CG_PACK_BLOCK_BYTES = 128 << 10,
+    CG_PACK_TEXT_MAX = 32 << 10, /* of a name or a detail */
+};
+
+typedef struct {
+    guint64 count;     /* of entries */
+    guint64 directory; /* the frame that lists the pages; 0 while COUNT is */
+    guint64 end;       /* of the committed bytes */
+} cg_pack_header_t;
+
+typedef struct {
+    guint64 block; /* a frame */
+    guint32 start; /* within its content */
+} cg_pack_place_t;
+
+void cg_pack_header_encode(cg_pack_header_t header, guint8 out[CG_PACK_HEADER_BYTES]);
+
+/* Appends to a page. PLACE is ignored for an entry with a reason. */
+void cg_pack_record_encode(const cg_entry_t *entry, cg_pack_place_t place, GByteArray *out);
+
+/* DATA as a frame: its compressed length, then itself compressed. Owned by the caller. */
+GBytes *cg_pack_frame(const void *data, size_t size, int level);
+
+/* What a writer needs to go on from an opened pack. PAGES, of guint64, is borrowed. */
+cg_pack_header_t cg_pack_header(const cg_pack_t *pack);
+const GArray *cg_pack_pages(const cg_pack_t *pack);
+/* Of the entry that cg_pack_entry() last returned. */
+cg_pack_place_t cg_pack_place(const cg_pack_t *pack, guint64 index);

@@ -1,0 +1,91 @@
+/* wire.h - the messages between the coordinator and its workers. See docs/wire-format.md. */
+#pragma once
+
+#include "proto/model/entry.h"
+#include "proto/model/finding.h"
+#include "proto/model/row.h"
+
+enum {
+    CG_WIRE_VERSION = 2
+};
+
+/* A shard that has taken this long starts no further module, and what is left goes to others. */
+enum {
+    CG_SHARD_OVERDUE_US = 3000000
+};
+
+typedef enum {
+    /* to a worker */
+    CG_MESSAGE_PLAN,
+    CG_MESSAGE_SCAN,
+    CG_MESSAGE_COMPILE,
+    CG_MESSAGE_CHORE,
+    CG_MESSAGE_STOP,
+    /* from a worker */
+    CG_MESSAGE_READY,
+    CG_MESSAGE_ANSWER,
+    CG_MESSAGE_FAULT,
+    CG_MESSAGE_ALIVE,
+    CG_MESSAGE_BYE,
+    CG_MESSAGE_KINDS
+} cg_message_kind_t;
+
+typedef enum {
+    CG_CHORE_EXAMINE,
+    CG_CHORE_REPLAY,
+    CG_CHORE_REDUCE
+} cg_chore_kind_t;
+
+/* A file to scan, a module to compile, or the answer for one. */
+typedef struct {
+    guint32 place; /* in an answer to COMPILE, the index of the task's item */
+    guint64 count; /* if not 0, ENTRY stands for this many entries of its pack, from its index */
+    cg_entry_t *entry;    /* or NULL */
+    cg_row_t *row;        /* or NULL; a cell's finding is a place in the message's news, from 1 */
+    gboolean is_rejected; /* the toolchain of ROW's cells takes the module for no target */
+} cg_item_t;
+
+enum {
+    CG_NEWS_HANGS = 1,    /* job after job has run into the time limit here */
+    CG_NEWS_FINISHES = 2, /* a job that looked stuck here went on to finish */
+    CG_NEWS_MOVED = 4,    /* a configuration's jobs now go through the tools */
+};
+
+/* What one side knows of a finding. */
+typedef struct {
+    guint64 key;
+    guint64 weight; /* of its lightest evidence */
+    guint32 flags;
+} cg_news_t;
+
+/* The news that MODULE has used up the whole time limit at the finding KEY. */
+cg_news_t cg_news_of_hang(guint64 key, const cg_hash_t *module);
+
+/* The news that the configuration with the number CONFIG has moved to the tools. */
+cg_news_t cg_news_of_move(guint32 config);
+
+/* Owns everything that it points to. */
+typedef struct {
+    cg_message_kind_t kind;
+    guint64 task;
+    gboolean is_last;    /* of the answers to TASK */
+    guint64 cpu_us;      /* spent on what this answer holds */
+    json_t *details;     /* or NULL */
+    GArray *items;       /* of cg_item_t */
+    GArray *news;        /* of cg_news_t */
+    GPtrArray *findings; /* of cg_finding_t */
+} cg_message_t;
+
+cg_message_t *cg_message_new(cg_message_kind_t kind, guint64 task);
+void cg_message_free(cg_message_t *message);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_message_t, cg_message_free)
+
+/* Takes what ITEM points to. */
+void cg_message_add_item(cg_message_t *message, cg_item_t item);
+
+/* One zstd frame. */
+GBytes *cg_message_encode(const cg_message_t *message);
+cg_message_t *cg_message_decode(GBytes *frame, GError **error);
+
+/* Decodes what a frame holds. Fails with CG_ERROR_FORMAT. */
+cg_message_t *cg_message_parse(GBytes *content, GError **error);

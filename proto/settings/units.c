@@ -1,0 +1,97 @@
+/* units.c - settings that are numbers, times and sizes. */
+#include "proto/settings/settings.h"
+
+#include <string.h>
+
+#include "proto/base/error.h"
+
+static gboolean refuse(const char *name, const char *text, const char *wanted, GError **error)
+{
+    return cg_fail(error, CG_ERROR_USAGE, "--%s: '%s' is not %s", name, text, wanted);
+}
+
+gboolean cg_settings_count(const cg_settings_t *settings, const char *name, guint least, guint most,
+                           guint *count, GError **error)
+{
+    const char *text = cg_settings_get(settings, name);
+    guint64 number = *count;
+    if (text && !g_ascii_string_to_unsigned(text, 10, least, most, &number, NULL)) {
+        g_autofree char *wanted = g_strdup_printf("a whole number from %u to %u", least, most);
+        return refuse(name, text, wanted, error);
+    }
+    *count = (guint)number;
+    return TRUE;
+}
+
+/* The groups of PATTERN in TEXT, from index 1 and padded with empty ones; or NULL. */
+static GMatchInfo *match(const char *pattern, const char *text)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) groups = NULL;
+    return g_regex_match(regex, text, 0, &groups) ? g_steal_pointer(&groups) : NULL;
+}
+
+static double number_in(const GMatchInfo *groups, int group)
+{
+    g_autofree char *digits = g_match_info_fetch(groups, group);
+    return digits ? g_ascii_strtod(digits, NULL) : 0;
+}
+
+/* The number in group 1 times the factor of the unit in group 2, one of UNITS. */
+static double scaled(const GMatchInfo *groups, const char *units, const double *factors)
+{
+    g_autofree char *unit = g_match_info_fetch(groups, 2);
+    gboolean has_unit = unit && *unit;
+    return number_in(groups, 1) *
+           (has_unit ? factors[strchr(units, g_ascii_tolower(*unit)) - units] : 1);
+}
+
+gboolean cg_settings_seconds(const cg_settings_t *settings, const char *name, double *seconds,
+                             GError **error)
+{
+    static const double factors[] = {1, 60, 3600, 86400};
+    const char *text = cg_settings_get(settings, name);
+    if (!text)
+        return TRUE;
+    g_autoptr(GMatchInfo) plain = match("^(\\d{0,9}\\.?\\d{1,9}) ?(s|m|min|h|d)?$", text);
+    g_autoptr(GMatchInfo) clock = match("^(?:(?:(\\d{1,4})-)?(\\d{1,6}):)?(\\d+):(\\d\\d)$", text);
+    if (plain)
+        *seconds = scaled(plain, "smhd", factors);
+    else if (clock)
+        *seconds = number_in(clock, 1) * 86400 + number_in(clock, 2) * 3600 +
+                   number_in(clock, 3) * 60 + number_in(clock, 4);
+    return ((plain || clock) && *seconds > 0) ||
+           refuse(name, text, "a time above zero, such as 30, 90s, 20m or 8:00:00", error);
+}
+
+gboolean cg_settings_size(const cg_settings_t *settings, const char *name, guint64 *bytes,
+                          GError **error)
+{
+    static const double factors[] = {0x1p10, 0x1p20, 0x1p30, 0x1p40};
+    const char *text = cg_settings_get(settings, name);
+    if (!text)
+        return TRUE;
+    g_autoptr(GMatchInfo) groups = match("^(\\d{1,15}(?:\\.\\d+)?) ?(?:([kmgt])i?)?b?$", text);
+    double size = groups ? scaled(groups, "kmgt", factors) : 0;
+    if (size < 1 || size > 0x1p50)
+        return refuse(name, text, "a size such as 512M or 2G", error);
+    *bytes = (guint64)size;
+    return TRUE;
+}
+
+gboolean cg_settings_limits(const cg_settings_t *settings, cg_limits_t *limits, GError **error)
+{
+    double seconds = 0;
+    guint64 bytes = 0;
+    if (!cg_settings_seconds(settings, "timeout", &seconds, error) ||
+        !cg_settings_size(settings, "memory", &bytes, error))
+        return FALSE;
+    if (seconds < 0.01 || seconds > 86400)
+        return refuse("timeout", cg_settings_get(settings, "timeout"), "from 0.01 s to a day",
+                      error);
+    if (bytes < 16 << 20 || bytes > (guint64)1 << 40)
+        return refuse("memory", cg_settings_get(settings, "memory"),
+                      "from 16M to 1T (a bare number is bytes)", error);
+    *limits = (cg_limits_t){(guint32)(seconds * 1000), (guint32)(bytes >> 20)};
+    return TRUE;
+}

@@ -1,1 +1,0 @@
-cg_library(cg_corpus USES cg_proto cg_crash PkgConfig::ARCHIVE)

@@ -1,1 +1,0 @@
-cg_library(cg_exec USES cg_proto cg_crash cg_retarget stdc++ PkgConfig::DW)

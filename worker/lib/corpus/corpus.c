@@ -1,0 +1,192 @@
+#include "worker/lib/corpus/corpus.h"
+
+#include <errno.h>
+
+#include "proto/base/error.h"
+#include "proto/format/pack.h"
+#include "proto/format/pack_writer.h"
+#include "worker/lib/corpus/content.h"
+#include "worker/lib/corpus/stress.h"
+#include "worker/lib/corpus/unpack.h"
+
+enum {
+    OPEN_PACKS_MAX = 8
+};
+
+struct cg_corpus {
+    char *spool, *tools;
+    GQueue packs; /* the latest used first */
+};
+
+cg_corpus_t *cg_corpus_new(const char *spool, const char *tools)
+{
+    cg_corpus_t *corpus = g_new0(cg_corpus_t, 1);
+    corpus->spool = g_strdup(spool);
+    corpus->tools = g_strdup(tools);
+    return corpus;
+}
+
+void cg_corpus_free(cg_corpus_t *corpus)
+{
+    g_list_free_full(corpus->packs.head, (GDestroyNotify)cg_pack_free);
+    g_free(corpus->spool);
+    g_free(corpus->tools);
+    g_free(corpus);
+}
+
+/* The pack at PATH, borrowed. One that was opened when it had fewer than COUNT entries has been
+ * appended to since, and is opened again. */
+static cg_pack_t *open_pack(cg_corpus_t *corpus, const char *path, guint64 count, GError **error)
+{
+    cg_pack_t *pack = NULL;
+    for (GList *link = corpus->packs.head; link && !pack; link = link->next) {
+        if (g_str_equal(cg_pack_path(link->data), path) && cg_pack_count(link->data) >= count)
+            pack = link->data;
+    }
+    if (pack)
+        g_queue_remove(&corpus->packs, pack);
+    else
+        pack = cg_pack_open(path, error);
+    if (pack)
+        g_queue_push_head(&corpus->packs, pack);
+    if (corpus->packs.length > OPEN_PACKS_MAX)
+        cg_pack_free(g_queue_pop_tail(&corpus->packs));
+    return pack;
+}
+
+/* Gathers what a source holds. Most hold one thing, which needs no pack. */
+struct gathering {
+    const cg_corpus_t *corpus;
+    cg_entry_t *first;
+    GBytes *first_module;
+    char *pack;
+    cg_pack_writer_t *writer;
+};
+
+static gboolean start_spooling(struct gathering *gathering, GError **error)
+{
+    const char *spool = gathering->corpus->spool;
+    if (g_mkdir_with_parents(spool, 0777) != 0)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot make %s: %s", spool, g_strerror(errno));
+    g_autofree char *unique = g_uuid_string_random();
+    gathering->pack = g_strconcat(spool, "/", unique, ".cgpack", NULL);
+    gathering->writer = cg_pack_writer_open(gathering->pack, CG_PACK_SCRATCH, error);
+    return gathering->writer && cg_pack_writer_add(gathering->writer, gathering->first,
+                                                   gathering->first_module, NULL, error);
+}
+
+static gboolean gather(const cg_entry_t *entry, GBytes *module, gpointer data, GError **error)
+{
+    struct gathering *gathering = data;
+    if (!gathering->first) {
+        gathering->first = cg_entry_left_out(entry->name, entry->reason, entry->detail);
+        gathering->first->hash = entry->hash;
+        gathering->first->size = entry->size;
+        gathering->first_module = module ? g_bytes_ref(module) : NULL;
+        return TRUE;
+    }
+    return (gathering->writer || start_spooling(gathering, error)) &&
+           cg_pack_writer_add(gathering->writer, entry, module, NULL, error);
+}
+
+static gboolean finish_gathering(struct gathering *gathering, const char *path,
+                                 cg_contents_t *contents, GError **error)
+{
+    if (!gathering->first)
+        gathering->first = cg_entry_left_out(path, CG_REASON_EMPTY, "the pack is empty");
+    /* A module that goes by its file's name is decoded again when it is read. */
+    gboolean rereadable = g_str_equal(gathering->first->name, path) && !cg_is_stress(path);
+    if (!gathering->writer && (gathering->first->reason || rereadable)) {
+        contents->entry = g_steal_pointer(&gathering->first);
+        return TRUE;
+    }
+    if ((!gathering->writer && !start_spooling(gathering, error)) ||
+        !cg_pack_writer_commit(gathering->writer, error))
+        return FALSE;
+    contents->pack = g_steal_pointer(&gathering->pack);
+    contents->count = cg_pack_writer_count(gathering->writer);
+    return TRUE;
+}
+
+gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t *contents,
+                            GError **error)
+{
+    *contents = (cg_contents_t){0};
+    /* The usual corpus is spared a second open of each file. A pack with a module's name, or one
+     * that does not open, is left to unpacking. */
+    gboolean may_be_pack = !g_str_has_suffix(path, ".ll") && !g_str_has_suffix(path, ".bc");
+    const cg_pack_t *pack = may_be_pack ? open_pack(corpus, path, G_MAXUINT64, NULL) : NULL;
+    if (pack && cg_pack_count(pack)) {
+        contents->pack = g_strdup(path);
+        contents->count = cg_pack_count(pack);
+        return TRUE;
+    }
+    struct gathering gathering = {.corpus = corpus};
+    gboolean done = cg_unpack(path, corpus->tools, (cg_sink_t){gather, &gathering}, error) &&
+                    finish_gathering(&gathering, path, contents, error);
+    g_clear_pointer(&gathering.first, cg_entry_free);
+    g_clear_pointer(&gathering.first_module, g_bytes_unref);
+    g_clear_pointer(&gathering.writer, cg_pack_writer_free);
+    g_free(gathering.pack);
+    return done;
+}
+
+gboolean cg_corpus_list(cg_corpus_t *corpus, const char *pack, guint64 first, guint64 count,
+                        GPtrArray *entries, GError **error)
+{
+    cg_pack_t *opened = open_pack(corpus, pack, first + count, error);
+    for (guint64 index = first; opened && index < first + count; index++) {
+        g_autoptr(GError) damage = NULL;
+        cg_entry_t *entry = cg_pack_entry(opened, index, &damage);
+        if (!entry) {
+            g_autofree char *name = g_strdup_printf("%s/%" G_GUINT64_FORMAT, pack, index);
+            entry = cg_entry_left_out(name, CG_REASON_UNREADABLE, damage->message);
+        }
+        g_ptr_array_add(entries, entry);
+    }
+    return opened != NULL;
+}
+
+struct search {
+    const cg_entry_t *wanted;
+    GBytes *found;
+};
+
+static gboolean keep_if_wanted(const cg_entry_t *entry, GBytes *module, gpointer data,
+                               GError **error)
+{
+    struct search *search = data;
+    if (!module)
+        return cg_fail(error, CG_ERROR_INPUT, "%s: %s", entry->name, entry->detail);
+    if (!search->found && cg_hash_equal(&entry->hash, &search->wanted->hash))
+        search->found = g_bytes_ref(module);
+    return TRUE;
+}
+
+static GBytes *read_as_found(cg_corpus_t *corpus, const cg_entry_t *entry, GError **error)
+{
+    struct search search = {.wanted = entry};
+    if (*entry->pack) {
+        cg_pack_t *pack = open_pack(corpus, entry->pack, entry->index + 1, error);
+        g_autoptr(cg_entry_t) listed = pack ? cg_pack_entry(pack, entry->index, error) : NULL;
+        if (!listed)
+            return NULL;
+        if (cg_hash_equal(&listed->hash, &entry->hash))
+            return cg_pack_read(pack, entry->index, error);
+    } else if (!cg_unpack(entry->name, corpus->tools, (cg_sink_t){keep_if_wanted, &search},
+                          error)) {
+        g_clear_pointer(&search.found, g_bytes_unref);
+        return NULL;
+    }
+    if (!search.found)
+        cg_fail(error, CG_ERROR_INPUT, "%s has changed since it was listed", entry->name);
+    return search.found;
+}
+
+GBytes *cg_corpus_read(cg_corpus_t *corpus, const cg_entry_t *entry, GError **error)
+{
+    g_autoptr(GBytes) module = read_as_found(corpus, entry, error);
+    if (!module || cg_is_bitcode(module))
+        return g_steal_pointer(&module);
+    return cg_clean_text(module);
+}

@@ -1,0 +1,272 @@
+#include "worker/lib/corpus/report.h"
+
+#include <string.h>
+
+#include "proto/base/bytes.h"
+#include "proto/base/pattern.h"
+#include "worker/lib/corpus/content.h"
+#include "worker/lib/corpus/report_command.h"
+#include "worker/lib/crash/line.h"
+#include "worker/lib/crash/plain_text.h"
+
+enum {
+    CRASH_LINES_MAX = 300,
+    SHORT_LINE_BYTES = 400,
+};
+
+static cg_pattern_t markup = CG_PATTERN("(?im)^[ \\t>]*(```|~~~)|<(pre|code|br|div)\\b");
+static cg_pattern_t document_name =
+    CG_PATTERN("(?i)\\.(md|markdown|txt|eml|mbox|html?)(\\.(gz|xz|zst|bz2|lz4))?$");
+static cg_pattern_t readme_name = CG_PATTERN("(?i)(^|/)readme[^/]*$");
+static cg_pattern_t fence = CG_PATTERN("^\\s*(```|~~~)");
+static cg_pattern_t elision = CG_PATTERN("^\\s*(\\.\\.\\.|\\[\\.\\.\\.\\]|\\xe2\\x80\\xa6)\\s*$");
+static cg_pattern_t definition = CG_PATTERN("^\\s*define\\s");
+static cg_pattern_t global = CG_PATTERN("^\\s*@");
+static cg_pattern_t run_line = CG_PATTERN("(?m)^[ \\t]*;+[ \\t]*RUN:");
+
+/* The lines from FIRST up to END. */
+struct span {
+    guint first, end;
+};
+
+/* A block of IR, and the text that speaks of it. */
+struct block {
+    struct span ir, before, after;
+};
+
+static gboolean is_blank(const char *line)
+{
+    return !line[strspn(line, " \t")];
+}
+
+static gboolean is_comment(const char *line)
+{
+    return line[strspn(line, " \t")] == ';';
+}
+
+/* How many more brackets LINE opens than it closes. Sets *BODY if one of them is a brace. */
+static int nesting_of(const char *line, gboolean *body)
+{
+    int depth = 0;
+    gboolean quoted = FALSE;
+    for (const char *at = line; *at && (quoted || *at != ';'); at++) {
+        quoted ^= *at == '"';
+        if (!quoted)
+            depth += (strchr("{[(", *at) != NULL) - (strchr("}])", *at) != NULL);
+        *body |= !quoted && *at == '{';
+    }
+    return depth;
+}
+
+/* The line after the definition or declaration that starts at AT. */
+static guint past_item(char **lines, guint at)
+{
+    gboolean has_body = !cg_pattern_matches(&definition, lines[at]);
+    gint64 depth = 0;
+    do
+        depth += nesting_of(lines[at++], &has_body);
+    while (lines[at] && (depth > 0 || !has_body) && !cg_pattern_matches(&fence, lines[at]));
+    return at;
+}
+
+/* Blocks are told by their syntax, not by fences, which mails lose and which often hold a whole
+ * terminal session. Sets *SUBSTANTIAL if the block defines anything. */
+static struct span read_block(char **lines, guint start, guint earliest, gboolean *substantial)
+{
+    struct span ir = {start, start};
+    for (guint at = start;
+         at > earliest && (is_blank(lines[at - 1]) || is_comment(lines[at - 1]));) {
+        if (is_comment(lines[--at]))
+            ir.first = at;
+    }
+    for (guint at = start; lines[at];) {
+        if (cg_is_top_level_ir(lines[at])) {
+            *substantial |= cg_pattern_matches(&definition, lines[at]) ||
+                            cg_pattern_matches(&global, lines[at]);
+            ir.end = at = past_item(lines, at);
+        } else if (is_comment(lines[at])) {
+            ir.end = ++at;
+        } else if (is_blank(lines[at]) || cg_pattern_matches(&elision, lines[at])) {
+            at++;
+        } else {
+            break;
+        }
+    }
+    return ir;
+}
+
+static GArray *find_blocks(char **lines)
+{
+    GArray *blocks = g_array_new(FALSE, FALSE, sizeof(struct block));
+    guint count = g_strv_length(lines);
+    for (guint at = 0, earliest = 0; at < count; at++) {
+        if (!cg_is_top_level_ir(lines[at]))
+            continue;
+        gboolean substantial = FALSE;
+        struct span ir = read_block(lines, at, earliest, &substantial);
+        earliest = ir.end;
+        at = ir.end - 1;
+        if (!substantial)
+            continue;
+        struct block block = {ir, {0, ir.first}, {ir.end, count}};
+        if (blocks->len) {
+            struct block *previous = &g_array_index(blocks, struct block, blocks->len - 1);
+            previous->after.end = ir.first;
+            block.before = previous->after;
+        }
+        g_array_append_val(blocks, block);
+    }
+    return blocks;
+}
+
+static char *text_of(char **lines, struct span span)
+{
+    GString *text = g_string_new(NULL);
+    for (guint at = span.first; at < span.end; at++)
+        g_string_append_c(g_string_append(text, lines[at]), '\n');
+    return g_string_free(text, FALSE);
+}
+
+static gboolean tells_of_a_crash(const cg_line_t *line)
+{
+    return line->kind != CG_LINE_OTHER && line->kind != CG_LINE_PROMPT &&
+           line->kind != CG_LINE_TRIPLE && !line->in_prose;
+}
+
+/* What the compiler printed in TEXT, as comments; "" if nothing. */
+static char *crash_in(const char *text)
+{
+    g_autoptr(cg_lines_t) read = cg_lines_read(text);
+    GString *crash = g_string_new(NULL);
+    gsize complete = 0;
+    const char *previous = "";
+    for (size_t i = 0, kept = 0; i < read->count && kept < CRASH_LINES_MAX; i++) {
+        const cg_line_t *line = &read->lines[i];
+        if (cg_pattern_matches(&fence, line->text)) {
+            g_string_truncate(crash, complete);
+            previous = "";
+            continue;
+        }
+        /* The reason for an UNREACHABLE stands on the line before it. */
+        if (!complete && line->kind == CG_LINE_UNREACHABLE && *previous)
+            g_string_append_printf(crash, "; REPORTED: %s\n", previous);
+        previous = line->text;
+        if (!*line->text || (!complete && !tells_of_a_crash(line)))
+            continue;
+        g_string_append_printf(crash, "; REPORTED: %s%s\n", line->indented ? " " : "", line->text);
+        kept++;
+        if (tells_of_a_crash(line))
+            complete = crash->len;
+    }
+    return g_string_free(g_string_truncate(crash, complete), FALSE);
+}
+
+/* Where the sentence that introduces BLOCK starts, as in "Run llc on this:". */
+static guint lead_in(char **lines, const struct block *block)
+{
+    for (guint at = block->before.end; at > block->before.first; at--) {
+        const char *line = lines[at - 1];
+        if (is_blank(line) || cg_pattern_matches(&fence, line))
+            continue;
+        g_autofree char *sentence = g_strchomp(g_strndup(line, SHORT_LINE_BYTES));
+        return g_str_has_suffix(sentence, ":") ? at - 1 : block->before.end;
+    }
+    return block->before.end;
+}
+
+/* The text between two blocks is about the first, but for the second's lead-in. Where nothing
+ * follows the last block, though, the author puts the command and the crash first. */
+static void share_out(char **lines, GArray *blocks)
+{
+    struct block *all = (struct block *)blocks->data;
+    g_autofree char *tail = text_of(lines, all[blocks->len - 1].after);
+    g_autofree char *head = text_of(lines, all[0].before);
+    g_autofree char *crash = crash_in(tail);
+    g_autofree char *last_command = cg_reported_command(tail);
+    g_autofree char *first_command = cg_reported_command(head);
+    gboolean text_leads = !*crash && !last_command && first_command;
+    for (guint i = 1; i < blocks->len; i++) {
+        if (!text_leads)
+            all[i].before.first = lead_in(lines, &all[i]);
+        all[i - 1].after.end = all[i].before.first;
+    }
+}
+
+static void append_ir(GString *out, char **lines, struct span ir)
+{
+    for (guint at = ir.first; at < ir.end; at++) {
+        if (!cg_pattern_matches(&elision, lines[at]))
+            g_string_append_c(g_string_append(out, lines[at]), '\n');
+    }
+}
+
+/* A block with no command of its own, such as a reduced form, takes the USUAL one. */
+static GBytes *module_of(char **lines, const struct block *block, const char *usual)
+{
+    g_autofree char *before = text_of(lines, block->before);
+    g_autofree char *after = text_of(lines, block->after);
+    g_autofree char *context = g_strconcat(before, after, NULL);
+    g_autofree char *own = cg_reported_command(context);
+    g_autofree char *crash = crash_in(context);
+    GString *module = g_string_new(NULL);
+    append_ir(module, lines, block->ir);
+    if (!cg_pattern_matches(&run_line, module->str))
+        g_string_prepend(module, own ? own : usual);
+    if (*crash)
+        g_string_append_printf(module, "\n%s", crash);
+    return g_string_free_to_bytes(module);
+}
+
+/* Source code, MIR and manuals quote IR too. */
+static gboolean is_report(const char *name, const char *document, const char *plain)
+{
+    static cg_pattern_t dump =
+        CG_PATTERN("(?m)^[ \\t]*(Stack dump:|LLVM ERROR: |UNREACHABLE executed|"
+                   "\\S+: .*Assertion .* failed|Assertion failed: )");
+    if (cg_pattern_matches(&dump, plain))
+        return TRUE;
+    return !cg_pattern_matches(&readme_name, name) &&
+           (cg_pattern_matches(&document_name, name) || cg_pattern_matches(&markup, document));
+}
+
+GPtrArray *cg_report_modules(const char *name, GBytes *document)
+{
+    static cg_pattern_t may_hold_ir = CG_PATTERN("(?<!#)define|global|constant");
+    GPtrArray *modules = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autofree char *text = cg_bytes_to_string(document);
+    if (!cg_pattern_matches(&may_hold_ir, text))
+        return modules;
+    g_autofree char *plain = cg_plain_text(text);
+    if (!is_report(name, text, plain))
+        return modules;
+    g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
+    g_autoptr(GArray) blocks = find_blocks(lines);
+    if (!blocks->len)
+        return modules;
+
+    share_out(lines, blocks);
+    g_autofree char *usual = cg_reported_command(plain);
+    if (!usual)
+        usual = g_strdup(cg_mentions_llc(plain) ? "; RUN: llc %s\n" : "");
+    /* Replies quote the report, and a mail has it both as text and as HTML. */
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < blocks->len; i++) {
+        const struct block *block = &g_array_index(blocks, struct block, i);
+        g_autoptr(GBytes) module = module_of(lines, block, usual);
+        char *key = cg_bytes_to_string(module);
+        char *crash = strstr(key, "\n; REPORTED: ");
+        if (crash)
+            *crash = '\0';
+        if (g_hash_table_add(seen, key))
+            g_ptr_array_add(modules, g_steal_pointer(&module));
+    }
+    return modules;
+}
+
+gboolean cg_is_ir_with_report(GBytes *text)
+{
+    static cg_pattern_t no_ir =
+        CG_PATTERN("\\n(```|Stack dump:|LLVM ERROR: |\\S*\\$ \\S*(llc|opt)\\b)");
+    g_autofree char *string = cg_bytes_to_string(text);
+    return cg_pattern_matches(&no_ir, string) && !cg_pattern_matches(&run_line, string);
+}

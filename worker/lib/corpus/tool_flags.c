@@ -1,0 +1,164 @@
+#include "worker/lib/corpus/tool_flags.h"
+
+#include <string.h>
+
+#include "proto/base/pattern.h"
+
+/* From --help-hidden of LLVM 15, 19 and 22. Families are matched by their naming habit, so that
+ * most flags of later and private builds are caught too. */
+static cg_pattern_t dropped =
+    CG_PATTERN("^[Sfp]*o$" /* one-letter flags can be grouped */
+               "|[/\\\\]|^$|^load$|plugin|^exec-on-|system-assembler|interactive-"
+               "|(^|-)(?<!lsr-)(output|out)(-file(name)?|-path)?$|(^|-)(?<!dwarf-)(dir|directory)$"
+               "|(^|-)(dot|export)(-|$)|dotcfg|(^|-)view|(filename|path)-prefix$"
+               "|-write-(summary|mapping)$|^time-trace|^save-(stats|temps)"
+               "|(log|stats|usage|bitcode|dump|trace|remarks|report)-file(-?name)?$"
+               "|^print-.*-path$|-print-ir-path$|^print-changed|-print-partition-summaries$"
+               "|^polly-(dump|show)|-dump-dep-graph$|^insert-gcov-profiling$"
+               /* Only assertion builds know these, and they bury the crash text. */
+               "|^debug(-only)?$");
+
+static cg_pattern_t reads_a_file =
+    CG_PATTERN("(?<!^split-dwarf|^profilegen|-per)-file(name)?$|-(use|csv|vocab|profile|only)-path$"
+               "|-(read|import)-summary$|-inline-replay$|-abilist$|^chr-.*-list$|-workload-def$"
+               "|^use-ctx-profile$");
+
+static cg_pattern_t compiles_nothing = CG_PATTERN("^(h|help.*|version|print-passes)$");
+
+static cg_pattern_t writing_pass =
+    CG_PATTERN("(^|[,(])\\s*((dot|view)-|insert-gcov-profiling|polly-(export|dot|show))"
+               "|export-jscop");
+
+static cg_pattern_t takes_value = CG_PATTERN(
+    "^([Sfp]*o|O|p|x|I|m(triple|arch|cpu|attr|tune)|passes(-ep-.*)?|load|.*-plugin|filetype"
+    "|(target|float)-abi|(code|exception|relocation|thread)-model|aa-pipeline|data-layout"
+    "|(start|stop|print)-(before|after)|run-pass|regalloc|debug-only|frame-pointer"
+    "|global-isel-abort|dwarf-version|.*-(file|filename|dir)|.*(remarks|dwarf)-output"
+    "|.*-(crash|ir|use|csv|vocab|profile)-path|.*-dump-directory)$");
+
+static gboolean names_passes(const char *name)
+{
+    return g_str_equal(name, "p") || g_str_has_prefix(name, "passes") ||
+           g_str_has_suffix(name, "-pass") || g_str_has_suffix(name, "-passes");
+}
+
+cg_flag_use_t cg_flag_use(const char *name, const char *value)
+{
+    if (cg_pattern_matches(&dropped, name))
+        return CG_FLAG_DROP;
+    if (cg_pattern_matches(&compiles_nothing, name))
+        return CG_FLAG_UNUSABLE;
+    if (!value)
+        return cg_flag_takes_value(name) ? CG_FLAG_DROP : CG_FLAG_KEEP;
+    /* lit's temporary files are outputs; its other substitutions name files that we lack. */
+    if (g_str_has_prefix(value, "%t") && !cg_pattern_matches(&reads_a_file, name))
+        return CG_FLAG_DROP;
+    if (strchr(value, '%') || cg_pattern_matches(&reads_a_file, name) ||
+        (names_passes(name) && cg_pattern_matches(&writing_pass, value)))
+        return CG_FLAG_UNUSABLE;
+    return CG_FLAG_KEEP;
+}
+
+gboolean cg_flag_takes_value(const char *name)
+{
+    return cg_pattern_matches(&takes_value, name);
+}
+
+/* The value of WORD if it is the flag NAME: "" when bare. Else NULL. */
+static const char *value_of(const char *word, const char *name)
+{
+    if (!g_str_has_prefix(word + 1, name))
+        return NULL;
+    const char *rest = word + 1 + strlen(name);
+    if (*rest == '=')
+        return rest + 1;
+    return *rest ? NULL : rest;
+}
+
+static const char *last_value(const char *const *stage, const char *name, const char *fallback)
+{
+    for (const char *const *word = stage + 1; *word; word++) {
+        if (value_of(*word, name))
+            fallback = value_of(*word, name);
+    }
+    return fallback;
+}
+
+static gboolean is_on(const char *value)
+{
+    return value && !g_str_equal(value, "0") && g_ascii_strcasecmp(value, "false") != 0;
+}
+
+/* As llc does, -march replaces the architecture of the triple. */
+static const char *triple_of(const char *const *stage)
+{
+    static const char *const spellings[][2] = {
+        {"x86-64", "x86_64"},   {"x86", "i386"},          {"ppc32", "powerpc"},
+        {"ppc64", "powerpc64"}, {"ppc32le", "powerpcle"}, {"ppc64le", "powerpc64le"},
+        {"systemz", "s390x"},
+    };
+    const char *triple = last_value(stage, "mtriple", "");
+    const char *architecture = last_value(stage, "march", "");
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        if (g_str_equal(architecture, spellings[i][0]))
+            architecture = spellings[i][1];
+    }
+    if (g_str_has_prefix(triple, architecture))
+        return g_intern_string(triple);
+    g_autofree char *replaced = g_strconcat(architecture, triple + strcspn(triple, "-"), NULL);
+    return g_intern_string(replaced);
+}
+
+static const char *features_of(const char *const *stage)
+{
+    g_autoptr(GString) features = g_string_new(NULL);
+    for (const char *const *word = stage + 1; *word; word++) {
+        const char *value = value_of(*word, "mattr");
+        if (value && *value)
+            g_string_append_printf(features, "%s%s", features->len ? "," : "", value);
+    }
+    return g_intern_string(features->str);
+}
+
+static const char *level_of(const char *const *stage)
+{
+    const char *level = NULL;
+    for (const char *const *word = stage + 1; *word; word++) {
+        if (strlen(*word) == 3 && (*word)[1] == 'O' && strchr("0123sz", (*word)[2]))
+            level = *word + 2;
+    }
+    return level;
+}
+
+static cg_isel_t selector_of(const char *const *stage)
+{
+    if (is_on(last_value(stage, "global-isel", NULL)))
+        return g_str_equal(last_value(stage, "global-isel-abort", "1"), "1")
+                   ? CG_ISEL_GLOBAL
+                   : CG_ISEL_GLOBAL_FALLBACK;
+    const char *fast = last_value(stage, "fast-isel", NULL);
+    if (!fast)
+        return CG_ISEL_DEFAULT;
+    return is_on(fast) ? CG_ISEL_FAST : CG_ISEL_DAG;
+}
+
+cg_config_t cg_written_config(const char *written, const char *const *stage)
+{
+    cg_config_t config = cg_config_blank();
+    config.written = g_intern_string(written);
+    config.raw = TRUE;
+    const char *level = level_of(stage);
+    config.triple = triple_of(stage);
+    config.cpu = g_intern_string(last_value(stage, "mcpu", ""));
+    config.features = features_of(stage);
+    if (g_str_equal(stage[0], "opt")) {
+        g_autofree char *standard = level ? g_strdup_printf("default<O%s>", level) : g_strdup("");
+        config.passes =
+            g_intern_string(last_value(stage, "passes", last_value(stage, "p", standard)));
+        return config;
+    }
+    config.opt = g_intern_string(level ? level : "2");
+    config.isel = selector_of(stage);
+    config.verify = is_on(last_value(stage, "verify-machineinstrs", NULL));
+    return config;
+}

@@ -1,0 +1,20 @@
+/* tool_flags.h - what the flags of llc and opt do. NAME is a flag without dashes or value. */
+#pragma once
+
+#include "proto/model/config.h"
+
+typedef enum {
+    CG_FLAG_KEEP,
+    CG_FLAG_DROP,     /* writes a file, loads code, starts a program, or only chooses the output */
+    CG_FLAG_UNUSABLE, /* the command means something else without it, and cannot run with it */
+} cg_flag_use_t;
+
+/* VALUE is NULL for a bare flag. */
+cg_flag_use_t cg_flag_use(const char *name, const char *value);
+
+/* Whether NAME is known to take the next word as its value. */
+gboolean cg_flag_takes_value(const char *name);
+
+/* The raw configuration of the command WRITTEN, described by its last STAGE: a tool, then words
+ * "-NAME[=VALUE]". */
+cg_config_t cg_written_config(const char *written, const char *const *stage);

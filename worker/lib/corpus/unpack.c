@@ -1,0 +1,319 @@
+#include "worker/lib/corpus/unpack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "proto/base/error.h"
+#include "proto/base/pattern.h"
+#include "proto/format/pack.h"
+#include "worker/lib/corpus/bitcode.h"
+#include "worker/lib/corpus/container.h"
+#include "worker/lib/corpus/content.h"
+#include "worker/lib/corpus/report.h"
+#include "worker/lib/corpus/stress.h"
+
+enum {
+    DEPTH_MAX = 8,
+    REPORT_MAX_BYTES = 8 << 20,
+    REPORT_MAX_LINES = 100000,
+};
+
+static cg_pattern_t module_name = CG_PATTERN("(?i)\\.(ll|bc)(\\.(gz|xz|zst|bz2|lz4))*$");
+static cg_pattern_t climbs_out = CG_PATTERN("(^|[/\\\\])\\.\\.([/\\\\]|$)");
+
+struct unpacking {
+    cg_sink_t sink;
+    cg_budget_t budget;
+    guint depth;
+    guint64 entries; /* given to the sink so far */
+    GError *error;   /* once set, nothing more is done */
+};
+
+static void unpack_stream(struct unpacking *unpacking, const char *name, cg_stream_t *stream);
+
+gboolean cg_is_housekeeping(const char *name)
+{
+    static const char *const names[] = {".git", ".hg",    ".svn",    ".bzr",     ".jj",
+                                        "CVS",  ".state", ".synced", "__MACOSX", NULL};
+    return g_strv_contains(names, name);
+}
+
+static void give(struct unpacking *unpacking, const cg_entry_t *entry, GBytes *module)
+{
+    unpacking->entries++;
+    if (!unpacking->error)
+        unpacking->sink.take(entry, module, unpacking->sink.data, &unpacking->error);
+}
+
+static void leave_out(struct unpacking *unpacking, const char *name, cg_reason_t reason,
+                      const char *detail)
+{
+    g_autoptr(cg_entry_t) entry = cg_entry_left_out(name, reason, detail);
+    give(unpacking, entry, NULL);
+}
+
+static void give_module(struct unpacking *unpacking, const char *name, GBytes *module)
+{
+    g_autoptr(cg_entry_t) entry = cg_entry_of_module(name, module);
+    give(unpacking, entry, module);
+}
+
+/* A lone module goes by its file's name; several are numbered. */
+static void give_modules(struct unpacking *unpacking, const char *name, const GPtrArray *modules,
+                         const char *extension, const char *if_none)
+{
+    if (!modules->len)
+        leave_out(unpacking, name, CG_REASON_NOT_IR, if_none);
+    for (guint i = 0; i < modules->len; i++) {
+        g_autofree char *numbered = g_strdup_printf("%s/%u.%s", name, i + 1, extension);
+        give_module(unpacking, modules->len == 1 ? name : numbered, modules->pdata[i]);
+    }
+}
+
+static gboolean is_blank(GBytes *text)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(text, &size);
+    while (size && g_ascii_isspace(data[size - 1]))
+        size--;
+    return size == 0;
+}
+
+static gboolean is_too_long_for_a_report(GBytes *text)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(text, &size);
+    size_t lines = 0;
+    for (size_t i = 0; i < MIN(size, REPORT_MAX_BYTES); i++)
+        lines += data[i] == '\n';
+    return size > REPORT_MAX_BYTES || lines > REPORT_MAX_LINES;
+}
+
+static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *bytes)
+{
+    g_autoptr(GBytes) text = cg_clean_text(bytes);
+    if (is_blank(text)) {
+        leave_out(unpacking, name, CG_REASON_EMPTY, "the file is empty");
+    } else if (cg_pattern_matches(&module_name, name) ||
+               (cg_starts_as_ir(text) && !cg_is_ir_with_report(text))) {
+        give_module(unpacking, name, bytes);
+    } else if (is_too_long_for_a_report(text)) {
+        leave_out(unpacking, name, CG_REASON_NOT_IR,
+                  "text that is no module, and over a report's 8 MiB or 100,000 lines");
+    } else {
+        g_autoptr(GPtrArray) modules = cg_report_modules(name, bytes);
+        give_modules(unpacking, name, modules, "ll",
+                     "text that is neither a module nor a report with one");
+    }
+}
+
+static void unpack_pack(struct unpacking *unpacking, const char *name, int descriptor)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(cg_pack_t) pack = cg_pack_open_descriptor(name, descriptor, &problem);
+    if (g_error_matches(problem, CG_ERROR, CG_ERROR_FORMAT))
+        unpacking->error = g_steal_pointer(&problem);
+    else if (!pack)
+        leave_out(unpacking, name, CG_REASON_UNREADABLE, problem->message);
+    for (guint64 i = 0; pack && i < cg_pack_count(pack) && !unpacking->error; i++) {
+        g_autoptr(GError) damage = NULL;
+        g_autoptr(cg_entry_t) entry = cg_pack_entry(pack, i, &damage);
+        g_autoptr(GBytes) module = entry && !entry->reason ? cg_pack_read(pack, i, &damage) : NULL;
+        if (damage)
+            leave_out(unpacking, entry ? entry->name : name, CG_REASON_UNREADABLE, damage->message);
+        else
+            give(unpacking, entry, module);
+    }
+}
+
+/* A pack is read at random, which a stream cannot be. */
+static void unpack_streamed_pack(struct unpacking *unpacking, const char *name, GBytes *bytes)
+{
+    gsize size = 0;
+    const void *data = g_bytes_get_data(bytes, &size);
+    int copy = memfd_create("pack", MFD_CLOEXEC);
+    if (copy < 0 || write(copy, data, size) != (gssize)size)
+        leave_out(unpacking, name, CG_REASON_UNREADABLE, g_strerror(errno));
+    else
+        unpack_pack(unpacking, name, copy);
+    if (copy >= 0)
+        close(copy);
+}
+
+static void unpack_whole(struct unpacking *unpacking, const char *name, cg_stream_t *stream,
+                         cg_content_t content)
+{
+    g_autoptr(GBytes) bytes = cg_stream_read_all(stream, CG_MODULE_MAX_BYTES);
+    if (!bytes) {
+        if (!stream->problem)
+            leave_out(unpacking, name, CG_REASON_TOO_LARGE,
+                      stream->size || !unpacking->depth
+                          ? "larger than 256 MiB"
+                          : "expands to more than 256 MiB; it may be a decompression bomb");
+    } else if (content == CG_CONTENT_PACK) {
+        unpack_streamed_pack(unpacking, name, bytes);
+    } else if (content == CG_CONTENT_TEXT) {
+        unpack_text(unpacking, name, bytes);
+    } else if (content == CG_CONTENT_OBJECT) {
+        g_autoptr(GPtrArray) modules = cg_bitcode_in(bytes);
+        if (!modules->len && cg_pattern_matches(&module_name, name))
+            g_ptr_array_add(modules, g_bytes_ref(bytes));
+        give_modules(unpacking, name, modules, "bc", "an object file without LLVM bitcode");
+    } else {
+        give_module(unpacking, name, bytes);
+    }
+}
+
+static gboolean in_housekeeping(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    for (char **part = parts; *part; part++) {
+        if (cg_is_housekeeping(*part))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): containers nest, to DEPTH_MAX. */
+static void unpack_member(struct unpacking *unpacking, const char *container, cg_member_t *member)
+{
+    if (!member->path) {
+        unpack_stream(unpacking, container, &member->stream);
+        return;
+    }
+    const char *path = member->path;
+    while (*path == '/' || g_str_has_prefix(path, "./"))
+        path++;
+    g_autofree char *name = g_strconcat(container, "/", path, NULL);
+    if (cg_pattern_matches(&climbs_out, path))
+        leave_out(unpacking, name, CG_REASON_UNSAFE, "its path climbs out of the archive");
+    else if (in_housekeeping(path))
+        return;
+    else if (member->unread)
+        leave_out(unpacking, name, CG_REASON_NOT_IR, member->unread);
+    else
+        unpack_stream(unpacking, name, &member->stream);
+}
+
+static void unpack_container(struct unpacking *unpacking, const char *name, cg_stream_t *stream)
+{
+    if (unpacking->depth == DEPTH_MAX) {
+        leave_out(unpacking, name, CG_REASON_UNSAFE, "archives are nested more than 8 deep");
+        return;
+    }
+    guint64 before = unpacking->entries;
+    g_autoptr(cg_container_t) container = cg_container_open(stream, &unpacking->budget);
+    unpacking->depth++;
+    for (cg_member_t *member = NULL; !unpacking->error && (member = cg_container_next(container));)
+        unpack_member(unpacking, name, member);
+    unpacking->depth--;
+
+    const char *problem = cg_container_problem(container);
+    if (unpacking->budget.exceeded) {
+        if (!unpacking->depth)
+            leave_out(unpacking, name, CG_REASON_UNSAFE, CG_BOMB);
+    } else if (problem && !stream->problem) {
+        stream->problem = g_strconcat("the rest is lost: ", problem, NULL);
+    } else if (!problem && unpacking->entries == before) {
+        leave_out(unpacking, name, CG_REASON_EMPTY, "the archive holds no files");
+    }
+}
+
+static void unpack_content(struct unpacking *unpacking, const char *name, cg_stream_t *stream)
+{
+    cg_content_t content = cg_content_of(stream->head->data, stream->head->len);
+    if (content == CG_CONTENT_CONTAINER)
+        unpack_container(unpacking, name, stream);
+    else if (content == CG_CONTENT_PACK && stream->seekable)
+        unpack_pack(unpacking, name, stream->descriptor);
+    else if (content == CG_CONTENT_UTF16)
+        leave_out(unpacking, name, CG_REASON_UNREADABLE, "UTF-16 text; save it as UTF-8");
+    else if (content == CG_CONTENT_THIN_ARCHIVE)
+        leave_out(unpacking, name, CG_REASON_NOT_IR, "a thin archive; name its objects instead");
+    else if (content == CG_CONTENT_RESOURCE_FORK)
+        leave_out(unpacking, name, CG_REASON_NOT_IR, "macOS file attributes");
+    else if (content == CG_CONTENT_BINARY && !cg_pattern_matches(&module_name, name))
+        leave_out(unpacking, name, CG_REASON_NOT_IR, "binary data of no known kind");
+    else
+        unpack_whole(unpacking, name, stream, content);
+}
+
+static void unpack_stream(struct unpacking *unpacking, const char *name, cg_stream_t *stream)
+{
+    cg_stream_peek(stream, CG_HEAD_BYTES);
+    if (!stream->problem)
+        unpack_content(unpacking, name, stream);
+    if (stream->problem && !unpacking->budget.exceeded)
+        leave_out(unpacking, name,
+                  strcasestr(stream->problem, "truncated") ? CG_REASON_TRUNCATED
+                                                           : CG_REASON_UNREADABLE,
+                  stream->problem);
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static void unpack_file(struct unpacking *unpacking, const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0) {
+        leave_out(unpacking, path, CG_REASON_UNREADABLE, g_strerror(errno));
+        return;
+    }
+    g_auto(cg_stream_t) stream = cg_stream_of_descriptor(descriptor);
+    unpacking->budget.input = &stream;
+    if (stream.seekable)
+        unpack_stream(unpacking, path, &stream);
+    else
+        leave_out(unpacking, path, CG_REASON_NOT_IR, CG_NOT_A_FILE);
+    unpacking->budget.input = NULL;
+    close(descriptor);
+}
+
+static void unpack_standard_input(struct unpacking *unpacking)
+{
+    cg_stream_t *input = cg_standard_input();
+    unpacking->budget.input = input;
+    /* The walk peeks at it, so this is another process than the walk's. */
+    if (!input->head)
+        cg_fail(&unpacking->error, CG_ERROR_INPUT,
+                "standard input reaches only one rank; run 'cgcorpus import - -o PACK' first");
+    else
+        unpack_stream(unpacking, "stdin", input);
+}
+
+static void unpack_stress(struct unpacking *unpacking, const char *source, const char *tools)
+{
+    cg_stress_t range;
+    g_autoptr(GError) malformed = NULL;
+    if (!cg_stress_parse(source, &range, &malformed)) {
+        leave_out(unpacking, source, CG_REASON_UNREADABLE, malformed->message);
+        return;
+    }
+    for (guint64 seed = range.first; seed <= range.last && !unpacking->error; seed++) {
+        g_autofree char *name = cg_stress_name((cg_stress_t){seed, seed, range.size});
+        g_autoptr(GError) problem = NULL;
+        g_autoptr(GBytes) module = cg_stress_module(tools, seed, range.size, &problem);
+        if (module)
+            give_module(unpacking, name, module);
+        else if (problem->code == CG_ERROR_INPUT)
+            leave_out(unpacking, name, CG_REASON_UNREADABLE, problem->message);
+        else
+            unpacking->error = g_steal_pointer(&problem);
+    }
+}
+
+gboolean cg_unpack(const char *source, const char *tools, cg_sink_t sink, GError **error)
+{
+    struct unpacking unpacking = {.sink = sink};
+    if (g_str_equal(source, "-"))
+        unpack_standard_input(&unpacking);
+    else if (cg_is_stress(source))
+        unpack_stress(&unpacking, source, tools);
+    else
+        unpack_file(&unpacking, source);
+    if (unpacking.error)
+        g_propagate_error(error, unpacking.error);
+    return unpacking.error == NULL;
+}

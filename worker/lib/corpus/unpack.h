@@ -1,0 +1,20 @@
+/* unpack.h - every module in one source, however it is wrapped. Thread-safe. */
+#pragma once
+
+#include "proto/model/entry.h"
+
+#define CG_NOT_A_FILE "a pipe, socket or device; to read a pipe, name - and use standard input"
+
+typedef struct {
+    /* Gets each entry, with its module unless it has a reason. Both are borrowed. */
+    gboolean (*take)(const cg_entry_t *entry, GBytes *module, gpointer data, GError **error);
+    gpointer data;
+} cg_sink_t;
+
+/* SOURCE is a name from cg_walk_next(), and gives at least one entry unless it is an empty pack.
+ * TOOLS is the folder of llvm-stress. Bad input gives entries with a reason. Fails if SINK does,
+ * if llvm-stress cannot be run, or on a pack of a newer format. */
+gboolean cg_unpack(const char *source, const char *tools, cg_sink_t sink, GError **error);
+
+/* Whether a folder called NAME belongs to version control or a fuzzer's bookkeeping. */
+gboolean cg_is_housekeeping(const char *name);

@@ -1,0 +1,249 @@
+#include "worker/lib/crash/crash.h"
+
+#include <string.h>
+
+#include "proto/base/pattern.h"
+#include "proto/model/backend.h"
+#include "worker/lib/crash/backend_names.h"
+
+typedef struct {
+    const cg_line_t *begin, *end;
+    const cg_line_t *first[CG_LINE_KINDS]; /* of each kind, or NULL */
+} text_t;
+
+/* The first of these kinds that a text has tells how the job ended. */
+static const struct {
+    cg_line_kind_t kind;
+    cg_outcome_t outcome;
+} endings[] = {
+    {CG_LINE_SLOW, CG_TIMEOUT},
+    {CG_LINE_STUCK, CG_TIMEOUT},
+    {CG_LINE_BAD_COMMAND, CG_DIAGNOSTIC},
+    {CG_LINE_BAD_INPUT, CG_INVALID},
+    {CG_LINE_NO_MEMORY, CG_MEMORY},
+    {CG_LINE_BAD_MACHINE_CODE, CG_VERIFIER},
+    {CG_LINE_ASSERTION, CG_ASSERTION},
+    {CG_LINE_UNREACHABLE, CG_UNREACHABLE},
+    {CG_LINE_FATAL, CG_FATAL},
+    {CG_LINE_SANITIZER, CG_SIGNAL},
+    {CG_LINE_ABORT, CG_SIGNAL},
+    {CG_LINE_SIGNAL, CG_SIGNAL},
+    {CG_LINE_FRAME, CG_SIGNAL},
+    {CG_LINE_PASS, CG_SIGNAL},
+    {CG_LINE_DUMP, CG_SIGNAL},
+    {CG_LINE_ERROR, CG_DIAGNOSTIC},
+    {CG_LINE_STATUS, CG_DIAGNOSTIC},
+};
+
+static const cg_line_t no_line = {.text = "", .what = "", .file = "", .function = ""};
+
+static const char *first_what(const text_t *text, cg_line_kind_t kind)
+{
+    return text->first[kind] ? text->first[kind]->what : "";
+}
+
+static gboolean is_free_text(const cg_line_t *line)
+{
+    return line->kind == CG_LINE_OTHER && *line->text && !g_str_has_prefix(line->text, "```") &&
+           !g_str_has_prefix(line->text, "warning: ");
+}
+
+/* A sanitizer goes on to print where the memory came from; only its first trace is the crash. */
+static void read_frames(cg_crash_t *crash, const text_t *text)
+{
+    crash->frames = g_array_sized_new(FALSE, FALSE, sizeof(cg_frame_t), 32);
+    for (const cg_line_t *line = text->first[CG_LINE_FRAME]; line && line < text->end; line++) {
+        if (line->kind != CG_LINE_FRAME)
+            continue;
+        if (line->frame.number == 0 && crash->frames->len)
+            break;
+        g_array_append_val(crash->frames, line->frame);
+    }
+    cg_stack_init(&crash->stack, crash->frames,
+                  text->first[CG_LINE_UNREACHABLE] || text->first[CG_LINE_FATAL]);
+}
+
+static void set_pass(cg_crash_t *crash, const char *name, size_t length)
+{
+    g_free(crash->pass_storage);
+    crash->pass = crash->pass_storage = g_strndup(name, length);
+}
+
+/* Passes are listed from the outside in. The new pass manager names them as a pipeline does,
+ * in lower case and with their parameters. */
+static void read_pass(cg_crash_t *crash, const text_t *text)
+{
+    for (const cg_line_t *line = text->first[CG_LINE_PASS]; line && line < text->end; line++) {
+        if (line->kind == CG_LINE_FRAME)
+            break;
+        if (line->kind != CG_LINE_PASS)
+            continue;
+        crash->in_ir_pipeline = g_ascii_islower(*line->what) && !strchr(line->what, ' ');
+        set_pass(crash, line->what, strcspn(line->what, crash->in_ir_pipeline ? "<" : ""));
+        if (*line->function)
+            crash->function = line->function;
+    }
+    const char *run = cg_function_short_name(crash->stack.pass_run);
+    if (!*crash->pass && *run)
+        set_pass(crash, run, strlen(run) - strlen("::run"));
+    crash->in_ir_pipeline |= crash->stack.new_pass_manager && !text->first[CG_LINE_PASS];
+}
+
+static void read_ending(cg_crash_t *crash, const text_t *text)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        const cg_line_t *line = text->first[endings[i].kind];
+        if (!line)
+            continue;
+        crash->outcome = endings[i].outcome;
+        if (line->kind < CG_LINE_DUMP || line->kind > CG_LINE_FRAME) {
+            crash->cause = line;
+            crash->message = line->what;
+        }
+        return;
+    }
+}
+
+/* The IR verifier prints its complaints, each with the indented IR, and then gives up. */
+static void read_broken_ir(cg_crash_t *crash, const text_t *text)
+{
+    static cg_pattern_t blamed = CG_PATTERN("after pass \"?([^\"<,]+)");
+    crash->outcome = CG_VERIFIER;
+    for (const cg_line_t *line = crash->cause; line > text->begin; line--) {
+        const cg_line_t *before = line - 1;
+        if (!is_free_text(before) && (*before->text || crash->message != crash->cause->what))
+            break;
+        if (!before->indented && g_ascii_isalpha(*before->text) &&
+            !g_str_has_prefix(before->text, "in function ") &&
+            !g_str_has_prefix(before->text, "ptr "))
+            crash->message = before->text;
+    }
+    g_autofree char *pass = cg_pattern_find(&blamed, crash->cause->what);
+    crash->pass = "";
+    if (pass) {
+        crash->in_ir_pipeline = TRUE;
+        set_pass(crash, pass, strlen(pass));
+    }
+}
+
+static void read_bad_machine_code(cg_crash_t *crash, const text_t *text)
+{
+    crash->outcome = CG_VERIFIER;
+    crash->pass = first_what(text, CG_LINE_VERIFIED_PASS);
+    for (const cg_line_t *line = crash->cause + 1; line < text->end && *line->text == '-'; line++) {
+        if (line->kind == CG_LINE_INSTRUCTION)
+            crash->detail = line->what;
+    }
+}
+
+/* A tool that only exits has usually said why on its last line. */
+static void read_last_words(cg_crash_t *crash, const text_t *text)
+{
+    for (const cg_line_t *line = text->begin; line < text->end; line++) {
+        if (is_free_text(line) && !line->indented)
+            crash->message = line->text;
+    }
+}
+
+static void read_particulars(cg_crash_t *crash, const text_t *text)
+{
+    const cg_line_t *cause = crash->cause;
+    crash->detail = first_what(text, CG_LINE_NODE);
+    if (cause->kind == CG_LINE_BAD_MACHINE_CODE || cg_line_ends_machine_verifier(cause)) {
+        read_bad_machine_code(crash, text);
+    } else if (cause->kind == CG_LINE_UNREACHABLE) {
+        gboolean has_reason = cause > text->begin && is_free_text(cause - 1);
+        crash->message = has_reason ? cause[-1].text : "UNREACHABLE executed";
+    } else if (cause->kind == CG_LINE_FATAL) {
+        if (g_str_has_prefix(cause->what, "Broken ") && strstr(cause->what, " found"))
+            read_broken_ir(crash, text);
+    } else if (crash->outcome == CG_DIAGNOSTIC &&
+               (cause->kind == CG_LINE_STATUS || cause == &no_line)) {
+        read_last_words(crash, text);
+    }
+}
+
+/* After an error LLVM carries on with code that it has given up on, and often crashes in it. An
+ * error about another function explains nothing. */
+static void blame_earlier_error(cg_crash_t *crash, const text_t *text)
+{
+    if (crash->outcome == CG_TIMEOUT || crash->outcome == CG_MEMORY ||
+        crash->outcome == CG_INVALID || crash->cause->kind == CG_LINE_BAD_COMMAND)
+        return;
+    const cg_line_t *end = text->first[CG_LINE_DUMP] ? text->first[CG_LINE_DUMP] : text->end;
+    if (crash->cause != &no_line && crash->cause < end)
+        end = crash->cause + 1;
+    for (const cg_line_t *line = text->first[CG_LINE_ERROR]; line && line < end; line++) {
+        if (line->kind != CG_LINE_ERROR ||
+            (*line->function && *crash->function && !g_str_equal(line->function, crash->function)))
+            continue;
+        crash->cause = line;
+        crash->message = line->what;
+        crash->detail = "";
+        if (!*crash->function)
+            crash->function = line->function;
+        return;
+    }
+}
+
+static const char *backend_of_command(const char *command)
+{
+    /* -march overrides the triple in llc; in clang it names a CPU. */
+    static cg_pattern_t options[] = {
+        CG_PATTERN("^\\S*\\bllc\\b.* --?march[= ]['\"]?([\\w-]+)"),
+        CG_PATTERN(" --?(?:mtriple|triple|target)[= ]['\"]?(\\w+)"),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        g_autofree char *triple = cg_pattern_find(&options[i], command);
+        if (triple)
+            return cg_backend_of(triple);
+    }
+    return strstr(command, "-mcpu=gfx") ? cg_backend_of("amdgcn") : NULL;
+}
+
+static const char *find_backend(const cg_crash_t *crash, const char *triple)
+{
+    const char *backend = backend_of_command(crash->command);
+    if (!backend)
+        backend = cg_backend_in_name(crash->pass, NULL);
+    if (!backend)
+        backend = cg_backend_of_source(crash->cause->file);
+    for (guint i = 0; !backend && i < crash->stack.names->len; i++)
+        backend = cg_backend_in_name(cg_function_short_name(crash->stack.names->pdata[i]), NULL);
+    return backend ? backend : cg_backend_of(triple ? triple : "");
+}
+
+void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
+                   const cg_crash_context_t *context)
+{
+    text_t text = {.begin = lines, .end = lines + count};
+    for (size_t i = count; i-- > 0;) {
+        /* What a sentence quotes counts only if LLVM's own line is missing. */
+        const cg_line_t **first = &text.first[lines[i].kind];
+        if (!*first || !lines[i].in_prose)
+            *first = &lines[i];
+    }
+    *crash = (cg_crash_t){.outcome = CG_DIAGNOSTIC,
+                          .cause = &no_line,
+                          .message = "",
+                          .pass = "",
+                          .function = "",
+                          .command = first_what(&text, CG_LINE_ARGUMENTS),
+                          .unknown_cpu = first_what(&text, CG_LINE_UNKNOWN_CPU)};
+    if (!*crash->command)
+        crash->command = context->command ? context->command : first_what(&text, CG_LINE_PROMPT);
+    read_frames(crash, &text);
+    read_pass(crash, &text);
+    read_ending(crash, &text);
+    read_particulars(crash, &text);
+    blame_earlier_error(crash, &text);
+    crash->backend = context->backend && *context->backend ? context->backend
+                                                           : find_backend(crash, context->triple);
+}
+
+void cg_crash_clear(cg_crash_t *crash)
+{
+    cg_stack_clear(&crash->stack);
+    g_array_unref(crash->frames);
+    g_free(crash->pass_storage);
+}

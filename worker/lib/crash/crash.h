@@ -1,0 +1,38 @@
+/* crash.h - the facts that the lines of one crash state, before any judgement. */
+#pragma once
+
+#include "proto/model/outcome.h"
+#include "worker/lib/crash/line.h"
+#include "worker/lib/crash/stack.h"
+
+/* Strings are borrowed from the lines, and "" when unknown. */
+typedef struct {
+    cg_outcome_t outcome;
+    /* The line that names the cause, which for a crash after an error is the error. Of the kind
+     * CG_LINE_OTHER if there is none. */
+    const cg_line_t *cause;
+    const char *message;
+    const char *detail; /* the instruction or node that MESSAGE is about */
+    const char *pass;
+    const char *function;
+    const char *command;
+    const char *backend;
+    const char *unknown_cpu;
+    gboolean in_ir_pipeline; /* under the new pass manager, not in the code generator */
+    GArray *frames;
+    cg_stack_t stack;
+    char *pass_storage;
+} cg_crash_t;
+
+/* What is known of a crash from outside its own lines. Each may be NULL. */
+typedef struct {
+    const char *backend; /* overrides the text */
+    const char *command; /* these two are used if the text has nothing better */
+    const char *triple;
+} cg_crash_context_t;
+
+/* LINES and CONTEXT's strings must outlive CRASH. */
+void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
+                   const cg_crash_context_t *context);
+void cg_crash_clear(cg_crash_t *crash);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_crash_t, cg_crash_clear)

@@ -1,0 +1,203 @@
+/* document.c - finds where each crash begins and ends in a log or a report. */
+#include <string.h>
+
+#include "proto/base/pattern.h"
+#include "worker/lib/crash/identity.h"
+#include "worker/lib/crash/plain_text.h"
+
+/* The parts of a crash, in the order LLVM prints them. Going back begins the next crash. */
+typedef enum {
+    NO_STAGE,
+    ERRORS,
+    MACHINE_CODE,
+    MESSAGE,
+    DUMP,
+    ARGUMENTS,
+    PASSES,
+    FRAMES,
+    ENDING
+} stage_t;
+
+static const struct {
+    stage_t stage;
+    gboolean repeats;
+} parts[CG_LINE_KINDS] = {
+    [CG_LINE_ERROR] = {ERRORS, TRUE},       [CG_LINE_BAD_MACHINE_CODE] = {MACHINE_CODE, TRUE},
+    [CG_LINE_ASSERTION] = {MESSAGE, FALSE}, [CG_LINE_UNREACHABLE] = {MESSAGE, FALSE},
+    [CG_LINE_FATAL] = {MESSAGE, FALSE},     [CG_LINE_SANITIZER] = {MESSAGE, FALSE},
+    [CG_LINE_ABORT] = {MESSAGE, FALSE},     [CG_LINE_NO_MEMORY] = {MESSAGE, FALSE},
+    [CG_LINE_DUMP] = {DUMP, FALSE},         [CG_LINE_ARGUMENTS] = {ARGUMENTS, FALSE},
+    [CG_LINE_PASS] = {PASSES, TRUE},        [CG_LINE_FRAME] = {FRAMES, TRUE},
+    [CG_LINE_SIGNAL] = {ENDING, FALSE},     [CG_LINE_STATUS] = {ENDING, FALSE},
+    [CG_LINE_STUCK] = {ENDING, FALSE},      [CG_LINE_SLOW] = {ENDING, FALSE},
+};
+
+typedef struct {
+    const cg_line_t *begin, *end;
+    stage_t stage;
+    gboolean has_stack;
+    gboolean has_own_words; /* a line of LLVM's that is no quotation */
+    gboolean from_sanitizer;
+    gboolean has_command;
+    cg_crash_context_t context;
+} piece_t;
+
+typedef struct {
+    cg_signature_t *signature;
+    piece_t piece;
+} candidate_t;
+
+static stage_t stage_of(const cg_line_t *line)
+{
+    return g_str_has_prefix(line->text, CG_ENDED_OUT_OF_MEMORY) ? ENDING : parts[line->kind].stage;
+}
+
+static gboolean begins_another(const piece_t *piece, const cg_line_t *line)
+{
+    stage_t stage = stage_of(line);
+    if (piece->stage == NO_STAGE)
+        return FALSE;
+    if (line->kind == CG_LINE_PROMPT)
+        return TRUE;
+    if (line->kind == CG_LINE_FRAME && piece->stage == FRAMES)
+        return line->frame.number == 0 && !piece->from_sanitizer;
+    if (stage == NO_STAGE)
+        return FALSE;
+    if (stage == MESSAGE && piece->stage == MACHINE_CODE)
+        return !cg_line_ends_machine_verifier(line);
+    return stage < piece->stage || (stage == piece->stage && !parts[line->kind].repeats);
+}
+
+/* Compilers and build tools print "error:" too. */
+static gboolean is_backend_error(const piece_t *piece, const cg_line_t *line)
+{
+    static cg_pattern_t known = CG_PATTERN("^ran out of registers|^inline assembly| constraint '");
+    return *line->function || cg_pattern_matches(&known, line->what) || strstr(line->file, "<") ||
+           strstr(line->file, "llc") ||
+           (piece->context.command && strstr(piece->context.command, "llc"));
+}
+
+/* In a notification mail the title stands alone under "Summary". */
+static gboolean is_mail_title(const piece_t *piece, const cg_line_t *line)
+{
+    while (line > piece->begin && !*line[-1].text)
+        line--;
+    return line > piece->begin && g_str_equal(line[-1].text, "Summary");
+}
+
+static void extend(piece_t *piece, const cg_line_t *line)
+{
+    stage_t stage = stage_of(line);
+    piece->stage = stage;
+    piece->end = line + 1;
+    piece->from_sanitizer |= line->kind == CG_LINE_SANITIZER;
+    piece->has_stack |= stage >= DUMP && stage <= FRAMES;
+    piece->has_own_words |= !line->in_prose && !is_mail_title(piece, line);
+}
+
+static void close_piece(GArray *candidates, const piece_t *piece)
+{
+    if (piece->stage == NO_STAGE)
+        return;
+    g_auto(cg_crash_t) crash;
+    cg_crash_init(&crash, piece->begin, (size_t)(piece->end - piece->begin), &piece->context);
+    candidate_t candidate = {cg_signature_of_crash(&crash), *piece};
+    g_array_append_val(candidates, candidate);
+}
+
+/* What the lines of KIND say, if there are any and all agree; else NULL. */
+static const char *only_line_of(const cg_lines_t *lines, cg_line_kind_t kind)
+{
+    const char *found = NULL;
+    for (const cg_line_t *line = lines->lines; line < lines->lines + lines->count; line++) {
+        if (line->kind == kind && found && !g_str_equal(found, line->what))
+            return NULL;
+        if (line->kind == kind)
+            found = line->what;
+    }
+    return found;
+}
+
+static void forget(cg_line_t *line)
+{
+    line->kind = CG_LINE_OTHER;
+    line->text = "";
+}
+
+static GArray *find_candidates(cg_lines_t *lines)
+{
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate_t));
+    /* A report may show its module after the crash. */
+    piece_t piece = {.begin = lines->lines, .context.triple = only_line_of(lines, CG_LINE_TRIPLE)};
+    /* llc names itself only when it crashes, but errors that open its output are its own. */
+    const char *arguments = only_line_of(lines, CG_LINE_ARGUMENTS);
+    gboolean opens_llc_output = arguments && strstr(arguments, "llc");
+    for (cg_line_t *line = lines->lines; line < lines->lines + lines->count; line++) {
+        opens_llc_output &= line->kind == CG_LINE_ERROR || !*line->text;
+        if ((line->kind == CG_LINE_ERROR && !opens_llc_output && !is_backend_error(&piece, line)) ||
+            line->kind == CG_LINE_BAD_INPUT || line->kind == CG_LINE_BAD_COMMAND)
+            forget(line);
+        if (begins_another(&piece, line)) {
+            close_piece(candidates, &piece);
+            /* A quotation between a command and its output does not use the command up. */
+            const char *command = piece.has_own_words ? NULL : piece.context.command;
+            piece = (piece_t){.begin = piece.end, .context = {NULL, command, piece.context.triple}};
+        }
+        if (line->kind == CG_LINE_PROMPT) {
+            piece.context.command = line->what;
+            piece.has_command = TRUE;
+        } else if (line->kind == CG_LINE_TRIPLE && piece.stage == NO_STAGE) {
+            piece.context.triple = line->what;
+        } else if (stage_of(line) != NO_STAGE) {
+            extend(&piece, line);
+        }
+    }
+    close_piece(candidates, &piece);
+    return candidates;
+}
+
+/* Reports quote their crash in the title and in sentences, and often show its message twice. */
+static gboolean is_echo(const candidate_t *candidate, GHashTable *shown_in_full, gboolean any_own)
+{
+    const piece_t *piece = &candidate->piece;
+    if (piece->has_stack)
+        return FALSE;
+    if (!piece->has_own_words)
+        return any_own;
+    return !piece->has_command &&
+           g_hash_table_contains(shown_in_full, candidate->signature->normalised);
+}
+
+GPtrArray *cg_signatures_in(const char *document)
+{
+    static cg_rewrite_t layouts[] = {
+        /* A module extracted from a report keeps its crash in comments. */
+        {CG_PATTERN("(?m)^; REPORTED: "), ""},
+        /* The dialog of Windows' C library becomes the line that it prints on a console. */
+        {CG_PATTERN("Assertion failed!\\s+Program: .*\\s+File: (.*?),?\\s+Line:? (\\d+)\\s+"
+                    "Expression: (.*)"),
+         "Assertion failed: \\3, file \\1, line \\2"},
+    };
+    g_autofree char *plain = cg_plain_text(document);
+    g_autofree char *text = cg_rewrite(layouts, G_N_ELEMENTS(layouts), plain);
+    g_autoptr(cg_lines_t) lines = cg_lines_read(text);
+    g_autoptr(GArray) candidates = find_candidates(lines);
+    g_autoptr(GHashTable) shown_in_full = g_hash_table_new(g_str_hash, g_str_equal);
+    gboolean any_own = FALSE;
+    for (guint i = 0; i < candidates->len; i++) {
+        const candidate_t *candidate = &g_array_index(candidates, candidate_t, i);
+        any_own |= candidate->piece.has_own_words;
+        if (candidate->piece.has_stack)
+            g_hash_table_add(shown_in_full, candidate->signature->normalised);
+    }
+
+    GPtrArray *signatures = g_ptr_array_new_with_free_func((GDestroyNotify)cg_signature_free);
+    for (guint i = 0; i < candidates->len; i++) {
+        const candidate_t *candidate = &g_array_index(candidates, candidate_t, i);
+        if (is_echo(candidate, shown_in_full, any_own || signatures->len))
+            cg_signature_free(candidate->signature);
+        else
+            g_ptr_array_add(signatures, candidate->signature);
+    }
+    return signatures;
+}

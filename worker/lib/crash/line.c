@@ -1,0 +1,167 @@
+#include "worker/lib/crash/line.h"
+
+#include <string.h>
+
+#include "proto/base/pattern.h"
+#include "worker/lib/crash/signature.h"
+
+/* What tells a line's kind lies well within this. Cutting there bounds the time of every rule. */
+enum {
+    LINE_MAX_BYTES = 16384
+};
+
+#define TOOL "(?:\\S*\\b(?:llc|opt|llvm-as)(?:-\\d+)?(?:\\.exe)?: )"
+#define PROSE "^(?<prose>.*?)"
+#define SOURCE "(?<file>[^\\s:]+\\.\\w+)"
+#define LOCATION "(?:(?:<[\\w -]+>|[^\\s:]+)(?::\\d+){1,2}: )"
+#define COMPILER "\\S*\\b(?:llc|opt|clang|clang\\+\\+|clang-cl|flang|rustc)(?:-\\d+)?(?:\\.exe)?"
+
+/* The first rule whose hint occurs in a line and whose pattern then matches gives its kind. */
+static struct line_rule {
+    cg_line_kind_t kind;
+    const char *hint;
+    cg_pattern_t pattern;
+} rules[] = {
+    {CG_LINE_PASS, "Running pass",
+     CG_PATTERN("^(?:\\d+\\.\\s*)?Running pass ['\"](?<what>.*?)['\"](?: on (?:function "
+                "['\"]@?\"?(?<function>.*?)\"?['\"]\\.?$)?|\\.?$)")},
+    {CG_LINE_ARGUMENTS, "Program arguments:", CG_PATTERN("Program arguments:\\s*(?<what>.*)")},
+    {CG_LINE_DUMP, "Stack dump:", CG_PATTERN("Stack dump:$")},
+    {CG_LINE_SIGNAL, CG_ENDED_BY_SIGNAL, CG_PATTERN("^" CG_ENDED_BY_SIGNAL "(?<what>.*)")},
+    {CG_LINE_STATUS, CG_ENDED_BY_STATUS, CG_PATTERN("^cgsweep: (?<what>.*)")},
+    {CG_LINE_STUCK, CG_ENDED_STUCK, CG_PATTERN("^cgsweep: (?<what>.*)")},
+    {CG_LINE_SLOW, CG_ENDED_SLOW, CG_PATTERN("^cgsweep: (?<what>.*)")},
+    {CG_LINE_NO_MEMORY, "out of memory",
+     CG_PATTERN("(?:^cgsweep|LLVM ERROR|error in backend): (?<what>out of memory)")},
+    {CG_LINE_NO_MEMORY, "std::bad_alloc", CG_PATTERN("^terminat.*(?<what>std::bad_alloc)")},
+
+    /* glibc */
+    {CG_LINE_ASSERTION, "Assertion ",
+     CG_PATTERN("^(?<prose>(?:#+ |\\[|`|Subject: |Title: )?)(?:.*?[\\s:`])??" SOURCE
+                ":\\d+: (?:(?<function>.*?): )?Assertion [`'\"]?(?<what>.*?)(?:[`'\"]? "
+                "failed\\b.*|'[ a-l]{0,6})?$")},
+    /* macOS and the BSDs */
+    {CG_LINE_ASSERTION, "Assertion failed: (",
+     CG_PATTERN(PROSE "Assertion failed: \\((?<what>.*)\\), function (?<function>.*?), file "
+                      "(?<file>.*?)(?:, line.*)?$")},
+    /* Windows */
+    {CG_LINE_ASSERTION, "Assertion failed: ",
+     CG_PATTERN(PROSE "Assertion failed: (?<what>.*), file (?<file>.*?)(?:, line.*)?$")},
+    /* musl */
+    {CG_LINE_ASSERTION, "Assertion failed: ",
+     CG_PATTERN(PROSE
+                "Assertion failed: (?<what>.*) \\((?<file>[^:]+): (?<function>.*): \\d+\\)$")},
+    /* cut short, or quoted without its place */
+    {CG_LINE_ASSERTION, "Assertion failed: ", CG_PATTERN(PROSE "Assertion failed: (?<what>.+)")},
+    {CG_LINE_ASSERTION, "ssertion `",
+     CG_PATTERN("^(?<prose>.*?[Aa])ssertion `(?<what>.*?)[`']+ failed")},
+
+    {CG_LINE_UNREACHABLE, "UNREACHABLE executed",
+     CG_PATTERN(PROSE "UNREACHABLE executed(?: at (?<file>.*?)(?::\\d+.*)?$)?")},
+    {CG_LINE_FATAL, "LLVM ERROR: ", CG_PATTERN(PROSE "(?:rustc-)?LLVM ERROR: (?<what>.*)")},
+    {CG_LINE_FATAL, "error in backend: ",
+     CG_PATTERN(PROSE "(?:\\S+: )?(?:(?:fatal )?error: )?error in backend: (?<what>.*)")},
+    {CG_LINE_BAD_MACHINE_CODE, "*** Bad machine code: ",
+     CG_PATTERN(PROSE "\\*\\*\\* Bad machine code: (?<what>.*?)(?: \\*\\*\\*.*)?$")},
+    {CG_LINE_SANITIZER, "Sanitizer: ",
+     CG_PATTERN("^(?:==\\d+== ?)?(?:ERROR|WARNING): (?<what>\\w+Sanitizer: [\\w-]+)")},
+    {CG_LINE_SANITIZER,
+     ": runtime error: ", CG_PATTERN("^" SOURCE "[:\\d]+ (?<what>runtime error: .*)")},
+    {CG_LINE_ABORT, "terminat",
+     CG_PATTERN("^(?<what>terminate called .*|libc\\+\\+abi.*: terminating.*|\\*\\*\\* .* "
+                "\\*\\*\\*: terminated)")},
+    {CG_LINE_ABORT, "interrupted by SIG", CG_PATTERN("^error: (?<what>rustc interrupted by \\w+)")},
+    {CG_LINE_ABORT, "(): ", CG_PATTERN("^(?<what>(?:free|malloc|realloc|munmap_chunk)\\(\\): .*)")},
+    {CG_LINE_ABORT, "corrupt",
+     CG_PATTERN("^(?<what>(?:double free or |)corrupt(?:ion|ed) [(sd].*)")},
+
+    {CG_LINE_BAD_COMMAND, ": ",
+     CG_PATTERN(
+         "^(?:" TOOL "|cgsweep-runner: |error: )+(?:: )?(?:error: )?(?<what>Unknown command "
+         "line argument.*?(?=\\.  Try|$)|for the --?\\S+ option: .*|unknown (?:\\w+ )?pass.*|"
+         "(?:unable to get|invalid) target.*|No available targets.*|Too many positional.*|"
+         "invalid .*(?:pipeline|pass parameter|optimization level).*|invalid use of .*|"
+         "unrecognized architecture.*|run-pass .*|Cannot specify .*|Could not parse .*|"
+         "pass \\S+ requires TargetMachine)")},
+    {CG_LINE_BAD_COMMAND, "syntax for the new pass", CG_PATTERN("^(?<what>The `opt .*?supported)")},
+    {CG_LINE_BAD_INPUT, "input module ",
+     CG_PATTERN("error: .*(?<what>input module (?:is broken|cannot be verified).*)")},
+    {CG_LINE_BAD_INPUT,
+     "error: ", CG_PATTERN("^" TOOL "(?:error: " TOOL ")?(?!error: ).*?: error: (?<what>.*)")},
+    {CG_LINE_BAD_INPUT, "error: ", CG_PATTERN("^error: \\S+\\.mir:[\\d:]+ (?<what>.*)")},
+    {CG_LINE_ERROR, "error: ",
+     CG_PATTERN("^(?=(?:" TOOL "|" LOCATION ")?error: )(?<file>(?:" TOOL "|" LOCATION "|error: )+)"
+                "(?:in function (?<function>.+?) .*?\\)(?: addrspace\\(\\d+\\))?: )?(?<what>.*)")},
+
+    {CG_LINE_SIGNAL, "Segmentation fault",
+     CG_PATTERN("(?:^|\\d |command: )(?<what>Segmentation fault)(?:$|:| +\\(core| {2})")},
+    {CG_LINE_VERIFIED_PASS, "# After ", CG_PATTERN("^# After (?<what>.*)")},
+    {CG_LINE_INSTRUCTION, "- instruction: ", CG_PATTERN("^- instruction: (?<what>.*)")},
+    {CG_LINE_NODE, " #", CG_PATTERN("^[A-Z]\\w+(?: Op)? #\\d+: (?<what>.* = .*)")},
+    {CG_LINE_UNKNOWN_CPU, "is not a recognized processor", CG_PATTERN("^'(?<what>.*)' is not")},
+    {CG_LINE_TRIPLE, "target triple", CG_PATTERN("^target triple = \"(?<what>.*)\"")},
+    {CG_LINE_PROMPT, "",
+     CG_PATTERN("^(?:(?:\\S*[$%>]|\\[.*?\\][$#]|\\+|;? ?RUN:(?: at line \\d+:)?) +(?=" COMPILER
+                " )|(?=" COMPILER " +(?:[-<]|\\S+\\.(?:ll|bc)\\b)))(?<what>.*)")},
+};
+
+static void classify(cg_line_t *line)
+{
+    if (!*line->text)
+        return;
+    if (cg_frame_parse(line->text, &line->frame)) {
+        line->kind = CG_LINE_FRAME;
+        return;
+    }
+    for (struct line_rule *rule = rules; rule < rules + G_N_ELEMENTS(rules); rule++) {
+        if (!strstr(line->text, rule->hint))
+            continue;
+        g_autoptr(GMatchInfo) match = cg_pattern_match(&rule->pattern, line->text);
+        if (!match)
+            continue;
+        g_autofree char *prose = cg_pattern_group(match, "prose");
+        line->kind = rule->kind;
+        line->in_prose = *prose != '\0';
+        line->what = cg_pattern_group(match, "what");
+        line->file = cg_pattern_group(match, "file");
+        line->function = cg_pattern_group(match, "function");
+        return;
+    }
+}
+
+gboolean cg_line_ends_machine_verifier(const cg_line_t *line)
+{
+    return line->kind == CG_LINE_FATAL && strstr(line->what, " machine code errors");
+}
+
+cg_lines_t *cg_lines_read(const char *text)
+{
+    cg_lines_t *result = g_new(cg_lines_t, 1);
+    GArray *lines = g_array_sized_new(FALSE, FALSE, sizeof(cg_line_t), 64);
+    result->storage = g_strdup(text);
+    for (char *rest = result->storage; rest;) {
+        char *start = strsep(&rest, "\n");
+        if (strlen(start) > LINE_MAX_BYTES)
+            start[LINE_MAX_BYTES] = '\0';
+        size_t indent = strspn(g_strchomp(start), " \t");
+        cg_line_t line = {.text = start + indent, .indented = indent > 0};
+        classify(&line);
+        g_array_append_val(lines, line);
+    }
+    result->count = lines->len;
+    result->lines = (cg_line_t *)(void *)g_array_free(lines, FALSE);
+    return result;
+}
+
+void cg_lines_free(cg_lines_t *lines)
+{
+    for (cg_line_t *line = lines->lines; line < lines->lines + lines->count; line++) {
+        g_free(line->what);
+        g_free(line->file);
+        g_free(line->function);
+        g_free(line->frame.name);
+    }
+    g_free(lines->lines);
+    g_free(lines->storage);
+    g_free(lines);
+}

@@ -1,0 +1,61 @@
+/* line.h - what one line of LLVM's output is. */
+#pragma once
+
+#include "worker/lib/crash/frame.h"
+
+typedef enum {
+    CG_LINE_OTHER,
+    /* lines that say what went wrong */
+    CG_LINE_ASSERTION,
+    CG_LINE_UNREACHABLE,
+    CG_LINE_FATAL,
+    CG_LINE_BAD_MACHINE_CODE,
+    CG_LINE_SANITIZER,
+    CG_LINE_ABORT, /* from the C or C++ library */
+    CG_LINE_NO_MEMORY,
+    CG_LINE_ERROR,
+    CG_LINE_BAD_INPUT,
+    CG_LINE_BAD_COMMAND,
+    /* the stack dump */
+    CG_LINE_DUMP,
+    CG_LINE_ARGUMENTS,
+    CG_LINE_PASS,
+    CG_LINE_FRAME,
+    /* how the process ended */
+    CG_LINE_SIGNAL,
+    CG_LINE_STATUS,
+    CG_LINE_STUCK,
+    CG_LINE_SLOW,
+    /* context */
+    CG_LINE_VERIFIED_PASS,
+    CG_LINE_INSTRUCTION,
+    CG_LINE_NODE, /* the node that an assertion build prints before it gives up */
+    CG_LINE_UNKNOWN_CPU,
+    CG_LINE_PROMPT,
+    CG_LINE_TRIPLE,
+    CG_LINE_KINDS
+} cg_line_kind_t;
+
+typedef struct {
+    cg_line_kind_t kind;
+    const char *text; /* the whole line, without surrounding space */
+    gboolean indented;
+    gboolean in_prose; /* words stand before what was recognised, so it may be a quotation */
+    /* The parts that the kind has. They are NULL in a line of the kinds OTHER and FRAME, and
+     * otherwise "" where absent. */
+    char *what, *file, *function;
+    cg_frame_t frame;
+} cg_line_t;
+
+/* Whether LINE is the fatal error that follows the machine verifier's complaints. */
+gboolean cg_line_ends_machine_verifier(const cg_line_t *line);
+
+typedef struct {
+    char *storage;
+    cg_line_t *lines;
+    size_t count;
+} cg_lines_t;
+
+cg_lines_t *cg_lines_read(const char *text);
+void cg_lines_free(cg_lines_t *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_lines_t, cg_lines_free)

@@ -1,0 +1,217 @@
+/* Any edit that can change a result must raise CG_SIGNATURE_VERSION. */
+#include "worker/lib/crash/normalise.h"
+
+#include <string.h>
+
+#include "proto/base/pattern.h"
+#include "worker/lib/crash/backend_names.h"
+
+enum {
+    MESSAGE_MAX_BYTES = 1000,
+    TYPES_KEPT = 2
+};
+
+#define NODE "(?:0x\\w+|t\\d+): [\\w,]+ = "
+
+/* Messages that quote the module. The first that matches is all that is applied. */
+static cg_rewrite_t quoting[] = {
+    {CG_PATTERN("^(unable to (?:translate instruction: \\w+|lower \\w+|translate [a-z ]+?))"
+                "(?::.*| \\(in function.*)?$"),
+     "\\1"},
+    {CG_PATTERN("^Cannot select: (?:target )?intrinsic %(llvm\\.[\\w.]+).*"),
+     "Cannot select intrinsic \\1"},
+    {CG_PATTERN("^" NODE ".*? ([a-z]+(?: [a-z]+)+)$"), "\\1"},
+    {CG_PATTERN("^([a-z ]+?)(?: to)? " NODE ".*"), "\\1"},
+    {CG_PATTERN("^exit status \\d+$"), "Failure without a message (\\0)"},
+    {CG_PATTERN("^unimplemented opcode: \\d+"), "\\0"},
+    {CG_PATTERN("^(unsupported libcall legalization|[^:'\"]* not supported(?=: )).*"), "\\1"},
+    {CG_PATTERN("^(A call to built-in function) '.*' (is not supported).*"), "\\1 \\2"},
+    {CG_PATTERN("^(unsupported (?:\\w+ )?call to (?:\\w+ )?function) .*"), "\\1"},
+    {CG_PATTERN("^(Instruction Combining did not reach a fixpoint).*"), "\\1"},
+    {CG_PATTERN("^(Instruction Combining) on .* (did not reach a fixpoint).*"), "\\1 \\2"},
+    {CG_PATTERN("^(Looks like the BPF stack limit).*"), "BPF stack limit exceeded"},
+    {CG_PATTERN("^(FastISel (?:missed|didn't lower)(?: [a-z]+)*).*"), "\\1"},
+    {CG_PATTERN("^(Unsupported expression in static initializer|Invalid register name|"
+                "Undefined (?:temporary|external) symbol|invalid operand in inline asm|"
+                "invalid instruction(?=, did| mnemonic)|unrecognized instruction mnemonic|"
+                "instruction requires|unknown token in expression|unknown directive).*"),
+     "\\1"},
+};
+
+/* Applied in order. Opcodes, types and the names of intrinsics survive. */
+static cg_rewrite_t volatile_parts[] = {
+    {CG_PATTERN("^In function \\S+: |^\\S+: (?=Failed to config)| at line \\d+$"), ""},
+    {CG_PATTERN(" \\(in function: .*| (?:in|for|of) function:? (?:['\"@].*|\\S+$)"), ""},
+    {CG_PATTERN("(?<!\\w)(?:'(?!llvm\\.)[^']*'|\"[^\"]*\")(?! feature| attribute)"), "'...'"},
+    {CG_PATTERN("(?:[A-Z]:\\\\|(?<![\\w>])\\.{0,2}/)[^\\s:]+"), "PATH"},
+    {CG_PATTERN("([%@$])(?!llvm\\.)[\\w.$-]+"), "\\1X"},
+    {CG_PATTERN("(?<![\\w.])(?:0x[[:xdigit:]]+|-?t?\\d+)\\b(?!-b(?:it|yte)|\\.\\d)"), "N"},
+    {CG_PATTERN("[\\s.!:]+$|\\s(?=\\s)"), ""},
+};
+
+/* TEXT after the first of the RULES that matches it, or NULL. */
+static char *rewrite_first(cg_rewrite_t *rules, size_t count, const char *text)
+{
+    for (cg_rewrite_t *rule = rules; rule < rules + count; rule++) {
+        if (cg_pattern_matches(&rule->pattern, text))
+            return cg_rewrite(rule, 1, text);
+    }
+    return NULL;
+}
+
+static char *scrub(const char *message)
+{
+    char *unquoted = rewrite_first(quoting, G_N_ELEMENTS(quoting), message);
+    return unquoted ? unquoted : cg_rewrite(volatile_parts, G_N_ELEMENTS(volatile_parts), message);
+}
+
+/* For "OPCODE TYPE BACKEND"; the first that matches is applied. One missing action covers every
+ * width of a type, so a type is kept only for the nodes that fail for many reasons. */
+static cg_rewrite_t node_names[] = {
+    {CG_PATTERN("^(?:fp_to_(bf16|fp16)|(bf16|fp16)_to_fp) .*"), "\\1\\2 conversions"},
+    {CG_PATTERN("^(?:FrameIndex|dynamic_stackalloc) i64 amdgpu"), "a 64-bit stack address"},
+    {CG_PATTERN("^Atomic(?:Load\\w+|Swap) .*"), "atomicrmw"},
+    {CG_PATTERN("^([\\w.]+) nxv\\d.*"), "\\1 of a scalable vector"},
+    {CG_PATTERN("^(load|bitcast|setcc|v?select\\w*|\\w+_extend\\w*|truncate) v\\d.*"),
+     "\\1 of a vector"},
+    {CG_PATTERN("^(load|bitcast|select\\w*) (?:b|ppc)?f\\d.*"), "\\1 of a float"},
+    {CG_PATTERN("^ .*"), "an unnamed target node"},
+    {CG_PATTERN(" .*"), ""},
+};
+
+/* From "t5: v4i1,ch = load<...> t0, t2". An intrinsic's node is called by its base name, which
+ * has no type suffixes. */
+static char *describe_node(const char *node, const char *backend)
+{
+    static cg_pattern_t parts =
+        CG_PATTERN("(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>llvm\\.[\\w.]+|[\\w:]+))"
+                   "(?:.*?addrspace (?<space>\\d+))?");
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&parts, node);
+    if (!match)
+        return NULL;
+    g_autofree char *opcode = cg_pattern_group(match, "opcode");
+    g_autofree char *type = cg_pattern_group(match, "type");
+    g_autofree char *typed = g_strjoin(" ", opcode, type, backend, NULL);
+    g_autofree char *space = cg_pattern_group(match, "space");
+    g_autofree char *name = rewrite_first(node_names, G_N_ELEMENTS(node_names), typed);
+    return g_strconcat(name, *space ? " in address space " : "", space, NULL);
+}
+
+static char *machine_opcode(const char *instruction)
+{
+    /* Registers and flags come first, and are in lower case. */
+    static cg_pattern_t opcode = CG_PATTERN(
+        "^(?:\\d+B\\s+)?(?:[^=]*? = )?(?:(?:frame-\\w+|n[a-z]{2,9}|exact|disjoint|samesign|arcp|"
+        "contract|afn|reassoc|inbounds|unpredictable|noconvergent) )*(\\w+)");
+    return cg_pattern_find(&opcode, instruction);
+}
+
+static void append_types(GString *out, const char *instruction)
+{
+    static cg_pattern_t typed =
+        CG_PATTERN("%[\\w.]+(?::\\w+)?\\((?:<(vscale x )?\\d+ x )?([sipf]\\d+)>?\\)");
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&typed, instruction);
+    g_autofree char *last = NULL;
+    for (int kept = 0; match && g_match_info_matches(match) && kept < TYPES_KEPT;
+         g_match_info_next(match, NULL)) {
+        g_autofree char *whole = g_match_info_fetch(match, 0);
+        g_autofree char *scalable = g_match_info_fetch(match, 1);
+        g_autofree char *element = g_match_info_fetch(match, 2);
+        g_autofree char *type = strchr(whole, '<')
+                                    ? g_strdup_printf("<%sN x %s>", scalable, element)
+                                    : g_strdup(element);
+        if (g_strcmp0(type, last) == 0)
+            continue;
+        g_string_append_printf(out, "%s%s", kept++ ? ", " : " ", type);
+        g_free(last);
+        last = g_steal_pointer(&type);
+    }
+}
+
+/* "unable to legalize G_FCMP s64", or NULL if MESSAGE is not GlobalISel's about an instruction. */
+static char *describe_global_isel(const char *message)
+{
+    static cg_pattern_t failure =
+        CG_PATTERN("^(?<verb>unable to (?:legalize|map)|cannot select|instruction is not legal)"
+                   "(?: instruction)?: (?<instruction>.*)");
+    static cg_pattern_t intrinsic = CG_PATTERN("intrinsic\\(@(llvm\\.[\\w.]+)");
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&failure, message);
+    if (!match)
+        return NULL;
+    g_autofree char *verb = cg_pattern_group(match, "verb");
+    g_autofree char *instruction = cg_pattern_group(match, "instruction");
+    g_autofree char *name = cg_pattern_find(&intrinsic, instruction);
+    if (name)
+        return g_strconcat(verb, " intrinsic ", name, NULL);
+    g_autofree char *opcode = machine_opcode(instruction);
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "%s %s", verb, opcode ? opcode : "an instruction");
+    append_types(out, instruction);
+    return g_string_free(out, FALSE);
+}
+
+/* C libraries differ in how they quote and space an assertion, but no part of it is volatile. */
+static char *tidy_assertion(const char *expression)
+{
+    static cg_rewrite_t spacing[] = {{CG_PATTERN("\\s+"), " "}};
+    return cg_rewrite(spacing, G_N_ELEMENTS(spacing), expression);
+}
+
+static char *normalise(const cg_crash_t *crash, const char *message)
+{
+    if (crash->cause->kind == CG_LINE_ASSERTION)
+        return tidy_assertion(message);
+    char *described = describe_global_isel(message);
+    if (described)
+        return described;
+    g_autofree char *node = g_str_has_prefix(message, "Cannot select: ")
+                                ? describe_node(message, crash->backend)
+                                : NULL;
+    if (node)
+        return g_strconcat("Cannot select ", node, NULL);
+
+    g_autofree char *scrubbed = scrub(message);
+    if (crash->cause->kind == CG_LINE_BAD_MACHINE_CODE || !*crash->detail)
+        return g_steal_pointer(&scrubbed);
+    g_autofree char *subject = describe_node(crash->detail, crash->backend);
+    return g_strconcat(scrubbed, subject ? ": " : "", subject, NULL);
+}
+
+char *cg_normalised_message(const cg_crash_t *crash)
+{
+    switch (crash->cause->kind) {
+    case CG_LINE_OTHER:
+        if (crash->outcome != CG_DIAGNOSTIC)
+            return g_strdup("");
+        break;
+    case CG_LINE_SIGNAL: /* only an executor or a shell knows the signal */
+    case CG_LINE_ABORT:  /* a corrupt heap shows in many ways */
+        return g_strdup("");
+    case CG_LINE_NO_MEMORY:
+        return g_strdup("out of memory");
+    case CG_LINE_BAD_COMMAND:
+        return g_strdup(crash->message);
+    default:
+        break;
+    }
+    g_autofree char *message = g_strndup(crash->message, MESSAGE_MAX_BYTES);
+    return normalise(crash, message);
+}
+
+const char *cg_node_intrinsic_owner(const char *normalised)
+{
+    const char *node = strstr(normalised, ": llvm.");
+    return node && g_str_has_prefix(normalised, "Do not know how to ")
+               ? cg_backend_of_intrinsic(node + strlen(": "))
+               : NULL;
+}
+
+char *cg_generic_pass(const char *pass)
+{
+    if (g_str_has_suffix(pass, "Instruction Selection"))
+        return g_strdup("Instruction Selection");
+    size_t length = 0;
+    if (!cg_backend_in_name(pass, &length))
+        return g_strdup(pass);
+    return g_strdup(pass + length + strspn(pass + length, " -"));
+}

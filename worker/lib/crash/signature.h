@@ -1,0 +1,60 @@
+/* signature.h - from crash text to a bug's identity. Pure and thread-safe.
+ * The same path serves text from a runner, from llc or opt, and from a pasted report. */
+#pragma once
+
+#include "proto/model/outcome.h"
+
+/* Any change to the rules that can change an id must raise this. */
+#define CG_SIGNATURE_VERSION 3
+
+/* The last line that an executor adds to a job's output, where LLVM says nothing itself. */
+#define CG_ENDED_BY_SIGNAL "cgsweep: killed by signal " /* + "SIGSEGV" */
+#define CG_ENDED_BY_STATUS "cgsweep: exit status "      /* + "1" */
+#define CG_ENDED_STUCK "cgsweep: timed out in one pass" /* two samples: same pass and function */
+#define CG_ENDED_SLOW "cgsweep: timed out while making progress"
+#define CG_ENDED_OUT_OF_MEMORY "cgsweep: out of memory"
+
+enum {
+    CG_ID_LENGTH = 10
+};
+
+/* Strings are never NULL, and "" when unknown. */
+typedef struct {
+    char id[CG_ID_LENGTH + 1]; /* hex */
+    cg_outcome_t outcome;      /* CG_INVALID if the tool rejected its input; never ok or skipped */
+    char *message;             /* as LLVM printed it, one line */
+    char *normalised;          /* the part of it that identifies the failure */
+    char *pass;                /* the guilty pass, which for a verifier is not the running one */
+    char *function;            /* the IR function being compiled, unquoted and without "@" */
+    char **frames;             /* function names, innermost meaningful one first */
+    char *command;
+    char *backend;   /* as cg_backend_of() names it */
+    char *site;      /* tells code sites with one id apart, within one build only */
+    char *title;     /* fit for an issue tracker */
+    gboolean shared; /* the failing code serves all targets, so the id leaves the backend out */
+    gboolean opaque; /* the text cannot tell several causes apart; reduced forms can */
+    gboolean blames_caller; /* the message comes from common code, so only the stack places it */
+    cg_verdict_t verdict;   /* as far as the text decides it; in doubt a bug */
+    char *reason;
+} cg_signature_t;
+
+/* The signature of one failed job's TEXT; never NULL. BACKEND is the job's, or NULL to read it
+ * from the text. */
+cg_signature_t *cg_signature_of(const char *text, const char *backend);
+
+/* Every crash in a log, a Markdown page or mail HTML, in order, as cg_signature_t. */
+GPtrArray *cg_signatures_in(const char *document);
+
+/* Whether the IR or machine verifier complains, or itself fails on the code that it checks. */
+gboolean cg_signature_is_from_verifier(const cg_signature_t *signature);
+
+/* Whether one is a hang, and the other runs out of memory in the same pass. An endless loop that
+ * allocates meets either limit first, depending on its speed. */
+gboolean cg_signature_same_loop(const cg_signature_t *a, const cg_signature_t *b);
+
+/* Whether A and B are one such loop, or one failure seen through different means, such as a runner
+ * and llc, whose frames may be named differently. */
+gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t *b);
+
+void cg_signature_free(cg_signature_t *signature);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_signature_t, cg_signature_free)

@@ -1,0 +1,54 @@
+/* child.h - a runner or a tool as a child process: started clean, watched, and ended. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "worker/lib/exec/output.h"
+
+#define CG_RUNNER_PATH "libexec/cgsweep/cgsweep-runner"
+
+typedef struct {
+    const char *const *words; /* the arguments of cgsweep-runner */
+    int input, output;        /* its stdin and stdout, or -1 for /dev/null */
+    int socket;               /* its CG_RUNNER_SOCKET, or -1 */
+    const char *variables[2]; /* "NAME=VALUE" to add to its environment, or NULL */
+} cg_spawn_t;
+
+typedef struct {
+    pid_t pid;  /* 0 once it has ended */
+    int errors; /* its stderr, or -1 once that is closed */
+    cg_output_t *output;
+    int status;     /* from wait, once it has ended */
+    guint32 cpu_us; /* likewise */
+    /* What the current job has been charged: CPU time, and time asleep. Waiting for a core is
+     * free, so that a busy node invents no timeout. */
+    guint32 charged_ms;
+    guint32 stopped_ms;
+    gint64 checked_at, checked_cpu_ms;
+} cg_child_t;
+
+typedef enum {
+    CG_CHILD_READY,     /* the descriptor can be read, or with none, the child has ended */
+    CG_CHILD_LATE,      /* it has been charged the time given */
+    CG_CHILD_STOPPED,   /* someone else has suspended it */
+    CG_CHILD_CANCELLED, /* see cg_child_cancel_all() */
+} cg_wait_t;
+
+/* Starts it in a process group of its own, with a clean environment. It dies with this thread. */
+gboolean cg_child_start(cg_child_t *child, const cg_spawn_t *spawn, GError **error);
+
+/* Starts charging a new job. */
+void cg_child_begin_job(cg_child_t *child);
+
+/* Collects its stderr until DESCRIPTOR (or -1) is ready, or the job has been charged UNTIL_MS. */
+cg_wait_t cg_child_wait(cg_child_t *child, int descriptor, guint32 until_ms);
+
+/* Kills its process group and reaps it, if it has not ended. Its output stays. */
+void cg_child_end(cg_child_t *child);
+
+void cg_child_clear(cg_child_t *child);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_child_t, cg_child_clear)
+
+/* Ends every present and later wait. Signal-safe. */
+void cg_child_cancel_all(void);
+gboolean cg_child_is_cancelled(void);

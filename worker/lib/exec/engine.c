@@ -1,0 +1,61 @@
+#include "worker/lib/exec/engine.h"
+
+#include <string.h>
+
+#include "proto/model/backend.h"
+
+/* The check must not fail because the user wants short jobs. */
+enum {
+    CHECK_MS = 60000
+};
+
+/* A cross compiler may lack the backend of its default triple. */
+static const char *some_triple(const cg_toolchain_t *toolchain)
+{
+    g_auto(GStrv) names = g_strsplit(toolchain->architectures, " ", -1);
+    for (char **name = names; *name; name++) {
+        if (g_str_equal(cg_backend_of(*name), cg_backend_of(toolchain->host_triple)))
+            return toolchain->host_triple;
+    }
+    return g_intern_string(names[0] ? names[0] : "");
+}
+
+gboolean cg_engine_try(const cg_toolchain_t *toolchain, cg_limits_t limits, gboolean stock,
+                       cg_run_t *run, GError **error)
+{
+    static const char function[] = "define void @f() {\n  ret void\n}\n";
+    g_autoptr(GBytes) module = g_bytes_new_static(function, strlen(function));
+    g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
+    cg_config_t config = cg_config_blank();
+    config.triple = some_triple(toolchain);
+    config.opt = g_intern_static_string("0");
+    config.assembly = TRUE;
+    cg_job_t job = {.config = &config, .module = module, .limits = limits, .stock = stock};
+    return cg_executor_run(executor, &job, run, error);
+}
+
+gboolean cg_engine_check(const cg_toolchain_t *toolchain, cg_limits_t limits, const char **trouble,
+                         GError **error)
+{
+    g_auto(cg_run_t) run = {0};
+    g_auto(cg_run_t) by_llc = {0};
+    *trouble = NULL;
+    limits.cpu_ms = CHECK_MS;
+    if (!*toolchain->library)
+        return TRUE;
+    if (!cg_engine_try(toolchain, limits, FALSE, &run, error))
+        return FALSE;
+    if (run.by_tools)
+        *trouble = run.declined ? run.declined : "the runner dies when it starts";
+    if (run.by_tools || run.outcome == CG_OK)
+        return TRUE;
+    if (!cg_engine_try(toolchain, limits, TRUE, &by_llc, error))
+        return FALSE;
+    if (by_llc.outcome == CG_OK) {
+        g_autofree char *text =
+            g_strdup_printf("the runner cannot compile an empty function: %s: %.*s",
+                            cg_outcome_name(run.outcome), (int)strcspn(run.text, "\n"), run.text);
+        *trouble = g_intern_string(text);
+    }
+    return TRUE;
+}

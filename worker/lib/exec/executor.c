@@ -1,0 +1,171 @@
+#include "worker/lib/exec/executor.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "proto/base/error.h"
+#include "proto/model/backend.h"
+#include "worker/lib/exec/attempt.h"
+#include "worker/lib/exec/child.h"
+
+enum {
+    ATTEMPTS_MAX = 6
+};
+/* Each takes over a megabyte. The default matrix needs about 90. */
+enum {
+    KEPT_MACHINES_MAX = 128
+};
+
+/* The first of these in the text of a rejection gives its reason. */
+static const struct {
+    const char *words;
+    cg_reason_t reason;
+} rejections[] = {
+    {"Unknown attribute kind", CG_REASON_TOO_NEW},
+    {"Incompatible epoch", CG_REASON_TOO_NEW},
+    {"can't skip to bit", CG_REASON_TRUNCATED},
+    {"file too small", CG_REASON_TRUNCATED},
+    {"nexpected end of file", CG_REASON_TRUNCATED},
+    {"found end of file", CG_REASON_TRUNCATED},
+    {"multiple of 4 bytes", CG_REASON_TRUNCATED},
+    {"Invalid bitcode signature", CG_REASON_TRUNCATED},
+    {"module is broken", CG_REASON_BROKEN},
+    {"cannot be verified", CG_REASON_BROKEN},
+    {"Broken module", CG_REASON_BROKEN},
+};
+
+struct cg_executor {
+    cg_toolchain_t toolchain;
+    cg_runner_t *runners[CG_ISELS][2]; /* by selector and verifier; made on first use */
+    guint machines_left;
+};
+
+cg_executor_t *cg_executor_new(const cg_toolchain_t *toolchain)
+{
+    cg_executor_t *executor = g_new0(cg_executor_t, 1);
+    executor->toolchain = *toolchain;
+    executor->machines_left = KEPT_MACHINES_MAX;
+    return executor;
+}
+
+void cg_executor_free(cg_executor_t *executor)
+{
+    for (size_t isel = 0; isel < CG_ISELS; isel++) {
+        g_clear_pointer(&executor->runners[isel][FALSE], cg_runner_free);
+        g_clear_pointer(&executor->runners[isel][TRUE], cg_runner_free);
+    }
+    g_free(executor);
+}
+
+const cg_toolchain_t *cg_executor_toolchain(const cg_executor_t *executor)
+{
+    return &executor->toolchain;
+}
+
+void cg_executor_stop_all(void)
+{
+    cg_child_cancel_all();
+}
+
+void cg_run_clear(cg_run_t *run)
+{
+    g_free(run->text);
+    g_clear_pointer(&run->signature, cg_signature_free);
+    g_bytes_unref(run->module);
+    *run = (cg_run_t){0};
+}
+
+char *cg_attempt_ending(char *text, const char *ending, const char *detail)
+{
+    g_autofree char *start = text;
+    const char *gap = !*start || g_str_has_suffix(start, "\n") ? "" : "\n";
+    return g_strconcat(start, gap, ending, detail, "\n", NULL);
+}
+
+const char *cg_fault_name(int signal)
+{
+    static const char *const names[] = {
+        [SIGSEGV] = "SIGSEGV", [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS", [SIGFPE] = "SIGFPE",
+        [SIGILL] = "SIGILL",   [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS",
+    };
+    return (size_t)signal < G_N_ELEMENTS(names) ? names[signal] : NULL;
+}
+
+static cg_reason_t why_invalid(const cg_executor_t *executor, const cg_run_t *run)
+{
+    static const char producer_prefix[] = "Producer: 'LLVM";
+    const char *producer = strstr(run->text, producer_prefix);
+    if (producer &&
+        g_ascii_strtoull(producer + strlen(producer_prefix), NULL, 10) > executor->toolchain.major)
+        return CG_REASON_TOO_NEW;
+    for (size_t i = 0; i < G_N_ELEMENTS(rejections); i++) {
+        if (strstr(run->text, rejections[i].words))
+            return rejections[i].reason;
+    }
+    return run->reason ? run->reason : CG_REASON_SYNTAX;
+}
+
+static void read_failure(const cg_executor_t *executor, const cg_job_t *job, cg_run_t *run)
+{
+    if (run->outcome != CG_INVALID) {
+        run->signature =
+            cg_signature_of(run->text, job->config ? cg_backend_of(job->config->triple) : "");
+        run->outcome = run->signature->outcome;
+    }
+    if (run->outcome == CG_INVALID) {
+        g_clear_pointer(&run->signature, cg_signature_free);
+        run->reason = why_invalid(executor, run);
+    }
+}
+
+static cg_runner_t *runner_for(cg_executor_t *executor, const cg_config_t *config)
+{
+    static const cg_config_t printing = {0};
+    config = config ? config : &printing;
+    cg_runner_t **runner = &executor->runners[config->isel][config->verify != FALSE];
+    if (!*runner)
+        *runner = cg_runner_new(executor->toolchain.library, config, &executor->machines_left);
+    return *runner;
+}
+
+gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_run_t *run,
+                         GError **error)
+{
+    gboolean needs_tool =
+        !*executor->toolchain.library || job->stock || (job->config && *job->config->written);
+    cg_attempt_end_t end = CG_ATTEMPT_DISTURBED;
+    const char *declined = NULL;
+    for (guint attempts = 0;
+         attempts < ATTEMPTS_MAX && (end == CG_ATTEMPT_DISTURBED || end == CG_ATTEMPT_DECLINED);
+         attempts++) {
+        cg_run_clear(run);
+        if (cg_child_is_cancelled())
+            break;
+        /* A job that takes down runner after runner may be beyond what one can undo. */
+        run->by_tools = needs_tool || declined || attempts >= ATTEMPTS_MAX / 2;
+        run->declined = declined;
+        if (run->by_tools
+                ? !cg_tool_attempt(&executor->toolchain, job, run, &end, error)
+                : !cg_runner_attempt(runner_for(executor, job->config), job, run, &end, error))
+            return FALSE;
+        declined = run->declined;
+    }
+    if (cg_child_is_cancelled())
+        return cg_fail(error, CG_ERROR_STOPPED, "stopped");
+    if (end == CG_ATTEMPT_DISTURBED) {
+        cg_run_clear(run);
+        run->outcome = CG_SKIPPED;
+        run->reason = CG_REASON_KILLED;
+    }
+    if (end == CG_ATTEMPT_FAILED)
+        read_failure(executor, job, run);
+    else if (!run->text)
+        run->text = g_strdup("");
+    return TRUE;
+}
+
+gboolean cg_executor_print(cg_executor_t *executor, GBytes *module, cg_limits_t limits,
+                           cg_run_t *run, GError **error)
+{
+    return cg_executor_run(executor, &(cg_job_t){.module = module, .limits = limits}, run, error);
+}

@@ -1,0 +1,66 @@
+/* executor.h - compiles one module under one configuration, and says what happened.
+ * Sweeping, confirming, replaying and reducing all go through it. One per thread. */
+#pragma once
+
+#include "proto/model/config.h"
+#include "worker/lib/crash/signature.h"
+#include "worker/lib/toolchain/toolchain.h"
+
+/* What a tool needs before it reads its input, on top of a job's limit. A runner does not count
+ * that either. */
+enum {
+    CG_TOOL_MEMORY_MB = 48
+};
+
+typedef struct cg_executor cg_executor_t;
+
+/* Starts no process until the first job. */
+cg_executor_t *cg_executor_new(const cg_toolchain_t *toolchain);
+void cg_executor_free(cg_executor_t *executor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_executor_t, cg_executor_free)
+
+const cg_toolchain_t *cg_executor_toolchain(const cg_executor_t *executor);
+
+/* Makes every running and later job of the process fail with CG_ERROR_STOPPED. Signal-safe. */
+void cg_executor_stop_all(void);
+
+typedef struct {
+    const cg_config_t *config; /* its build and version are ignored; NULL prints the module */
+    GBytes *module;            /* compiled as it is: retargeting is the caller's */
+    cg_limits_t limits;
+    gboolean stock;              /* use llc or opt even where a runner could do it */
+    gboolean wants_source_lines; /* in a tool's stack, from llvm-symbolizer, which is slow */
+    /* If set, a job still running after SUSPECT_MS is sampled, and ends as a timeout at once if
+     * IS_KNOWN_HANG says so of the sample. */
+    guint32 suspect_ms;
+    gboolean (*is_known_hang)(const cg_signature_t *sample, gpointer data);
+    gpointer data;
+    const char *print_for; /* the triple under whose layout a module is printed, or NULL */
+} cg_job_t;
+
+typedef struct {
+    cg_outcome_t outcome;
+    cg_reason_t reason;        /* why invalid or skipped */
+    char *text;                /* LLVM's output, bounded and valid UTF-8 */
+    cg_signature_t *signature; /* of a failure, else NULL */
+    guint32 cpu_us;
+    gboolean cut_short;
+    gboolean by_tools;    /* llc or opt did the job, not a runner */
+    const char *declined; /* why a runner left it to them, or NULL; interned */
+    /* The printed module, from cg_executor_print(). After a failure in a later stage of a written
+     * pipe, what that stage read. Else NULL. */
+    GBytes *module;
+    guint stage; /* the stage of cg_config_stages() that failed */
+} cg_run_t;
+
+void cg_run_clear(cg_run_t *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_run_t, cg_run_clear)
+
+/* Whatever LLVM does is an outcome in RUN. A compiler killed from outside is run again. Fails only
+ * if none can be started, or with CG_ERROR_STOPPED. */
+gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_run_t *run,
+                         GError **error);
+
+/* Parses and verifies MODULE for no particular target, and prints it as text. */
+gboolean cg_executor_print(cg_executor_t *executor, GBytes *module, cg_limits_t limits,
+                           cg_run_t *run, GError **error);

@@ -1,0 +1,369 @@
+/* runner_client.c - the executor's side of a runner. */
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "proto/base/error.h"
+#include "proto/model/backend.h"
+#include "proto/runner/protocol.h"
+#include "worker/lib/exec/attempt.h"
+#include "worker/lib/exec/child.h"
+#include "worker/lib/exec/symbols.h"
+
+enum {
+    START_MS = 60000,
+    SAMPLE_MS = 5000
+};
+/* Warming costs several small jobs, so a configuration has to earn it. */
+enum {
+    JOBS_BEFORE_WARMING = 2
+};
+
+struct machine {
+    guint jobs;
+    guint32 number;
+};
+
+struct cg_runner {
+    const char *library;
+    const char *cannot_start; /* why not, once that is known; interned */
+    const char *options[CG_CONFIG_OPTIONS_MAX];
+    cg_child_t child;
+    int socket;
+    guint32 memory_mb;
+    GHashTable *machines; /* of struct machine, by target, level and kind of output */
+    guint warmed;
+    guint *machines_left;   /* shared with the executor's other runners */
+    GBytes *module;         /* what the runner holds */
+    const char *parsed_for; /* the target that it was last parsed for, or NULL */
+    gboolean parsed_for_opt;
+};
+
+cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint *machines_left)
+{
+    cg_runner_t *runner = g_new0(cg_runner_t, 1);
+    runner->library = library;
+    runner->machines_left = machines_left;
+    cg_config_options(config, runner->options);
+    runner->socket = -1;
+    runner->machines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return runner;
+}
+
+static void retire(cg_runner_t *runner)
+{
+    cg_child_clear(&runner->child);
+    if (runner->socket >= 0)
+        close(runner->socket);
+    runner->socket = -1;
+    g_hash_table_remove_all(runner->machines);
+    *runner->machines_left += runner->warmed;
+    runner->warmed = 0;
+    g_clear_pointer(&runner->module, g_bytes_unref);
+    runner->parsed_for = NULL;
+}
+
+void cg_runner_free(cg_runner_t *runner)
+{
+    retire(runner);
+    g_hash_table_unref(runner->machines);
+    g_free(runner);
+}
+
+/* The socket times out, so that a suspended runner cannot hold this thread. */
+static gboolean transfer(cg_runner_t *runner, void *data, size_t size, gboolean outward)
+{
+    while (size) {
+        ssize_t moved = outward ? send(runner->socket, data, size, MSG_NOSIGNAL)
+                                : recv(runner->socket, data, size, 0);
+        if (moved == 0 || (moved < 0 && errno != EINTR))
+            return FALSE;
+        data = (char *)data + MAX(moved, 0);
+        size -= (size_t)MAX(moved, 0);
+    }
+    return TRUE;
+}
+
+/* A runner that has died counts as stopped. */
+static cg_wait_t await_reply(cg_runner_t *runner, guint32 until_ms, cg_reply_t *reply)
+{
+    cg_wait_t wait = cg_child_wait(&runner->child, runner->socket, until_ms);
+    if (wait == CG_CHILD_READY && !transfer(runner, reply, sizeof *reply, FALSE))
+        return CG_CHILD_STOPPED;
+    return wait;
+}
+
+/* May succeed and leave no runner, if that was killed at once or cannot use the library. */
+static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
+{
+    retire(runner);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot make a socket: %s", g_strerror(errno));
+    struct timeval patience = {.tv_sec = 20};
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    runner->socket = ends[0];
+    runner->memory_mb = memory_mb;
+    g_autofree char *memory = g_strdup_printf("%u", memory_mb);
+    const char *words[3 + CG_CONFIG_OPTIONS_MAX] = {"serve", memory, runner->library};
+    memcpy(words + 3, runner->options, sizeof runner->options);
+    gboolean started =
+        cg_child_start(&runner->child, &(cg_spawn_t){words, -1, -1, ends[1], {NULL}}, error);
+    close(ends[1]);
+    if (!started)
+        return FALSE;
+
+    cg_reply_t greeting = {0};
+    cg_wait_t wait = await_reply(runner, START_MS, &greeting);
+    if (wait == CG_CHILD_READY && greeting.code == CG_RUNNER_VERSION)
+        return TRUE;
+    cg_child_end(&runner->child);
+    g_autofree char *cause = g_strchomp(cg_output_take(runner->child.output));
+    if (wait == CG_CHILD_READY)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cgsweep-runner is of another release");
+    if (*cause) {
+        g_autofree char *reason = g_strdup_printf("cannot load %s: %s", runner->library, cause);
+        runner->cannot_start = g_intern_string(reason);
+    }
+    return TRUE;
+}
+
+static guint32 level_of(const cg_config_t *config)
+{
+    if (*config->passes)
+        return 0; /* as in opt */
+    return g_ascii_isdigit(*config->opt) ? (guint32)(*config->opt - '0') : 2;
+}
+
+/* llc reads "SSE2" as "+sse2"; the C API does not. */
+static char *signed_features(const char *features)
+{
+    GString *out = g_string_new(NULL);
+    for (const char *at = features; *at; at++) {
+        if ((at == features || at[-1] == ',') && !strchr("+-,", *at))
+            g_string_append_c(out, '+');
+        g_string_append_c(out, g_ascii_tolower(*at));
+    }
+    return g_string_free(out, FALSE);
+}
+
+static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg_config_t *config,
+                             GBytes *module)
+{
+    g_autoptr(GByteArray) message = g_byte_array_sized_new(256);
+    g_byte_array_set_size(message, sizeof request);
+    g_autofree char *features = signed_features(config->features);
+    const char *strings[CG_STRINGS + 1] = {config->triple, config->cpu, features, config->passes};
+    for (const char **string = strings; *string; string++)
+        g_byte_array_append(message, (const guint8 *)*string, (guint)strlen(*string) + 1);
+    request.level = level_of(config);
+    request.assembly = config->assembly;
+    const char *target = request.kind == CG_REQUEST_COMPILE ? cg_config_target(config) : NULL;
+    request.strings_size = message->len - sizeof request;
+    request.same_module = !module || module == runner->module;
+    request.same_parse = request.same_module && target && target == runner->parsed_for &&
+                         runner->parsed_for_opt == (*config->passes != 0);
+    runner->parsed_for = target;
+    runner->parsed_for_opt = *config->passes != 0;
+    if (!request.same_module) {
+        g_bytes_unref(runner->module);
+        runner->module = g_bytes_ref(module);
+        request.module_size = g_bytes_get_size(module);
+    }
+    memcpy(message->data, &request, sizeof request);
+    cg_child_begin_job(&runner->child);
+    return transfer(runner, message->data, message->len, TRUE) &&
+           (request.same_module ||
+            transfer(runner, (void *)g_bytes_get_data(module, NULL), request.module_size, TRUE));
+}
+
+/* Sets *NUMBER to the kept machine for CONFIG, or 0. False if the runner is lost. */
+static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, guint32 *number)
+{
+    g_autofree char *key =
+        g_strdup_printf("%s %u %d %d", cg_config_target(config), level_of(config), config->assembly,
+                        *config->passes != 0);
+    struct machine *machine = g_hash_table_lookup(runner->machines, key);
+    if (!machine) {
+        machine = g_new0(struct machine, 1);
+        g_hash_table_insert(runner->machines, g_steal_pointer(&key), machine);
+    }
+    if (machine->jobs++ == JOBS_BEFORE_WARMING && *runner->machines_left) {
+        cg_request_t request = {.kind = CG_REQUEST_WARM};
+        cg_reply_t reply;
+        if (!send_request(runner, request, config, NULL) ||
+            await_reply(runner, START_MS, &reply) != CG_CHILD_READY)
+            return FALSE;
+        machine->number = reply.code;
+        *runner->machines_left -= reply.code != 0;
+        runner->warmed += reply.code != 0;
+    }
+    *number = machine->number;
+    return TRUE;
+}
+
+/* What samples have shown of a job that runs long. */
+typedef struct {
+    const cg_job_t *job;
+    guint32 due_ms;
+    cg_signature_t *last; /* read as if the job were stuck there */
+    char *stack;
+    gboolean has_moved; /* between the last two samples */
+    gboolean cut_short;
+} watch_t;
+
+static void clear_watch(watch_t *watch)
+{
+    g_clear_pointer(&watch->last, cg_signature_free);
+    g_clear_pointer(&watch->stack, g_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(watch_t, clear_watch)
+
+/* Samples fall at the limit, at half of it, and from half the suspect time on at each doubling. */
+static guint32 next_sample_ms(const cg_job_t *job, guint32 last_ms)
+{
+    guint32 half = job->limits.cpu_ms / 2;
+    if (last_ms >= half)
+        return job->limits.cpu_ms;
+    return job->suspect_ms ? MIN(half, MAX(job->suspect_ms / 2, 2 * last_ms)) : half;
+}
+
+/* Whether the job may go on. */
+static gboolean judge_sample(watch_t *watch, cg_output_t *output)
+{
+    const cg_job_t *job = watch->job;
+    g_autofree char *addresses = cg_output_take_stack(output);
+    char *stack = cg_symbolize(addresses);
+    g_autofree char *text = cg_attempt_ending(g_strdup(stack), CG_ENDED_STUCK, "");
+    cg_signature_t *sample =
+        cg_signature_of(text, job->config ? cg_backend_of(job->config->triple) : "");
+    watch->has_moved = !watch->last || !g_str_equal(sample->pass, watch->last->pass) ||
+                       !g_str_equal(sample->function, watch->last->function);
+    clear_watch(watch);
+    watch->last = sample;
+    watch->stack = stack;
+    if (watch->due_ms >= job->limits.cpu_ms)
+        return FALSE;
+    watch->cut_short = job->suspect_ms && watch->due_ms >= job->suspect_ms && !watch->has_moved &&
+                       job->is_known_hang(sample, job->data);
+    watch->due_ms = next_sample_ms(job, watch->due_ms);
+    return !watch->cut_short;
+}
+
+/* CG_CHILD_LATE means that the runner did not even answer a sample. */
+static cg_wait_t await_end(cg_runner_t *runner, watch_t *watch, cg_reply_t *reply)
+{
+    for (;;) {
+        cg_wait_t wait = await_reply(runner, watch->due_ms, reply);
+        if (wait == CG_CHILD_LATE) {
+            kill(runner->child.pid, CG_SAMPLE_SIGNAL);
+            wait = await_reply(runner, runner->child.charged_ms + SAMPLE_MS, reply);
+        }
+        if (wait != CG_CHILD_READY || reply->end != CG_END_SAMPLE)
+            return wait;
+        char go_on = (char)judge_sample(watch, runner->child.output);
+        if (!transfer(runner, &go_on, 1, TRUE))
+            return CG_CHILD_STOPPED;
+        if (!go_on)
+            return await_reply(runner, runner->child.charged_ms + SAMPLE_MS, reply);
+    }
+}
+
+static char *describe_end(const char *output, const cg_reply_t *reply, const watch_t *watch)
+{
+    char *text = cg_symbolize(output);
+    g_autofree char *status = g_strdup_printf("%u", reply->code);
+    switch (reply->end) {
+    case CG_END_EXIT:
+        return cg_attempt_ending(text, CG_ENDED_BY_STATUS, status);
+    case CG_END_SIGNAL:
+        return cg_attempt_ending(text, CG_ENDED_BY_SIGNAL, cg_fault_name((int)reply->code));
+    case CG_END_MEMORY:
+        return cg_attempt_ending(text, CG_ENDED_OUT_OF_MEMORY, "");
+    default:
+        text = watch->stack ? cg_attempt_ending(text, g_strchomp(watch->stack), "") : text;
+        return cg_attempt_ending(text, watch->has_moved ? CG_ENDED_SLOW : CG_ENDED_STUCK, "");
+    }
+}
+
+/* The parser itself aborts on a broken module that has debug info. */
+static cg_reason_t rejection_in(const char *output, const cg_reply_t *reply)
+{
+    if (reply->phase != CG_PHASE_PARSE && reply->phase != CG_PHASE_VERIFY)
+        return CG_REASON_NONE;
+    if (strstr(output, "LLVM ERROR: Broken module"))
+        return CG_REASON_BROKEN;
+    if (reply->end == CG_END_EXIT || (reply->end == CG_END_SIGNAL && strstr(output, "LLVM ERROR")))
+        return reply->phase == CG_PHASE_PARSE ? CG_REASON_SYNTAX : CG_REASON_BROKEN;
+    return CG_REASON_NONE;
+}
+
+static gboolean receive_printed(cg_runner_t *runner, size_t size, cg_run_t *run)
+{
+    char *text = g_malloc(size + 1);
+    text[size] = '\0';
+    run->module = g_bytes_new_take(text, size);
+    return transfer(runner, text, size, FALSE);
+}
+
+static cg_attempt_end_t receive_reason(cg_runner_t *runner, size_t size, cg_run_t *run)
+{
+    g_autofree char *reason = g_malloc0(size + 1);
+    if (!transfer(runner, reason, size, FALSE))
+        return CG_ATTEMPT_DISTURBED;
+    run->declined = g_intern_string(reason);
+    return CG_ATTEMPT_DECLINED;
+}
+
+static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run)
+{
+    cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT};
+    cg_config_t printing = {.triple = job->print_for ? job->print_for : "",
+                            .cpu = "",
+                            .features = "",
+                            .opt = "0",
+                            .passes = ""};
+    if (!runner->child.pid ||
+        (job->config && !find_machine(runner, job->config, &request.machine)) ||
+        !send_request(runner, request, job->config ? job->config : &printing, job->module))
+        return CG_ATTEMPT_DISTURBED;
+
+    g_auto(watch_t) watch = {.job = job, .due_ms = next_sample_ms(job, 0)};
+    cg_reply_t reply;
+    cg_wait_t wait = await_end(runner, &watch, &reply);
+    if (wait == CG_CHILD_LATE) {
+        cg_child_end(&runner->child);
+        reply = (cg_reply_t){.end = CG_END_STOPPED, .cpu_us = runner->child.charged_ms * 1000};
+    } else if (wait != CG_CHILD_READY) {
+        return CG_ATTEMPT_DISTURBED;
+    }
+    run->cpu_us = reply.cpu_us;
+    if (reply.end == CG_END_DECLINED)
+        return receive_reason(runner, reply.text_size, run);
+    g_autofree char *output = cg_output_take(runner->child.output);
+    if (reply.end == CG_END_DONE) {
+        run->text = g_steal_pointer(&output);
+        gboolean is_whole = job->config || receive_printed(runner, reply.text_size, run);
+        return is_whole ? CG_ATTEMPT_PASSED : CG_ATTEMPT_DISTURBED;
+    }
+    run->reason = rejection_in(output, &reply);
+    run->outcome = run->reason ? CG_INVALID : CG_OK;
+    run->text = run->reason ? g_steal_pointer(&output) : describe_end(output, &reply, &watch);
+    run->cut_short = watch.cut_short;
+    return CG_ATTEMPT_FAILED;
+}
+
+gboolean cg_runner_attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run,
+                           cg_attempt_end_t *end, GError **error)
+{
+    gboolean is_ready = runner->child.pid && runner->memory_mb == job->limits.memory_mb;
+    if (!is_ready && !runner->cannot_start && !start(runner, job->limits.memory_mb, error))
+        return FALSE;
+    run->declined = runner->cannot_start;
+    *end = run->declined ? CG_ATTEMPT_DECLINED : attempt(runner, job, run);
+    if (*end == CG_ATTEMPT_DISTURBED)
+        retire(runner);
+    return TRUE;
+}

@@ -1,0 +1,148 @@
+#include "worker/lib/exec/support.h"
+
+#include <string.h>
+
+#include "worker/lib/exec/probe.h"
+
+/* Not the user's limits, on which an answer must not depend. */
+enum {
+    PROBE_MEMORY_MB = 256,
+    FIRST_TRY_MS = 500
+};
+/* A probe that has taken this many times as long as an empty function will not end. */
+enum {
+    ENDLESS_FACTOR = 50
+};
+
+struct cg_support {
+    cg_executor_t *executor;
+    GHashTable *targets; /* cg_config_target() to struct target */
+    GError *error;
+};
+
+struct target {
+    cg_prober_t prober; /* first, so that its address is the target's */
+    cg_support_t *support;
+    cg_config_t config;
+    gboolean is_tried, is_alive; /* on an empty function */
+    GHashTable *answers;         /* a probe's text to whether it compiles */
+};
+
+static void free_target(gpointer data)
+{
+    struct target *target = data;
+    g_hash_table_unref(target->answers);
+    g_free(target);
+}
+
+cg_support_t *cg_support_new(const cg_toolchain_t *toolchain)
+{
+    cg_support_t *support = g_new0(cg_support_t, 1);
+    support->executor = cg_executor_new(toolchain);
+    support->targets = g_hash_table_new_full(NULL, NULL, NULL, free_target);
+    return support;
+}
+
+void cg_support_free(cg_support_t *support)
+{
+    cg_executor_free(support->executor);
+    g_hash_table_unref(support->targets);
+    g_clear_error(&support->error);
+    g_free(support);
+}
+
+/* Also finds out whether the backend writes object files. */
+static gboolean try_empty_function(struct target *target)
+{
+    cg_probe_t result;
+    g_autofree char *cause = NULL;
+    target->is_tried = cg_probe(target->support->executor, &target->config, PROBE_MEMORY_MB,
+                                &result, &cause, &target->support->error);
+    target->is_alive = target->is_tried && result == CG_PROBE_WORKS;
+    return target->is_tried;
+}
+
+static gboolean compile(struct target *target, const char *module, guint32 cpu_ms, cg_run_t *run)
+{
+    cg_support_t *support = target->support;
+    return cg_probe_compile(support->executor, &target->config, module,
+                            (cg_limits_t){cpu_ms, PROBE_MEMORY_MB}, run, &support->error);
+}
+
+/* Some backends loop on what they lack. A slow machine is slow on an empty function too. */
+static gboolean is_endless(struct target *target, const cg_run_t *run)
+{
+    g_auto(cg_run_t) empty = {0};
+    return run->signature && *run->signature->pass &&
+           compile(target, cg_empty_function, CG_PROBE_MS, &empty) && empty.outcome == CG_OK &&
+           (guint64)empty.cpu_us * ENDLESS_FACTOR < run->cpu_us;
+}
+
+/* Whether RUN shows what LLVM does with MODULE, rather than a limit of the machine. */
+static gboolean decide(struct target *target, const char *module, cg_run_t *run)
+{
+    static const guint32 limits_ms[] = {FIRST_TRY_MS, CG_PROBE_MS};
+    for (size_t i = 0; i < G_N_ELEMENTS(limits_ms) && !target->support->error; i++) {
+        if (compile(target, module, limits_ms[i], run) &&
+            (!cg_probe_is_undecided(run) || is_endless(target, run)))
+            return !cg_probe_is_refusal(run->text);
+    }
+    return FALSE;
+}
+
+/* In doubt the answer is yes: a job that is compiled in vain shows why, a skipped one does not. */
+static gboolean ask(struct target *target, const char *module, const char *symbol)
+{
+    g_auto(cg_run_t) run = {0};
+    if (!decide(target, module, &run))
+        return TRUE;
+    if (run.outcome != CG_OK || !symbol)
+        return run.outcome == CG_OK;
+    /* No output is kept, but LLVM names a symbol that is defined twice. */
+    g_autofree char *clashing = g_strdup_printf("%s@\"\\01%s\" = global i8 0\n", module, symbol);
+    return !decide(target, clashing, &run) || strstr(run.text, symbol);
+}
+
+static gboolean compiles(cg_prober_t *prober, const char *module, const char *symbol)
+{
+    struct target *target = (struct target *)prober;
+    const cg_support_t *support = target->support;
+    gpointer known;
+    if (g_hash_table_lookup_extended(target->answers, module, NULL, &known))
+        return GPOINTER_TO_INT(known);
+    if (support->error || (!target->is_tried && !try_empty_function(target)) || !target->is_alive)
+        return TRUE;
+    gboolean answer = ask(target, module, symbol);
+    if (!support->error)
+        g_hash_table_insert(target->answers, g_strdup(module), GINT_TO_POINTER(answer));
+    return answer;
+}
+
+cg_prober_t *cg_support_prober(cg_support_t *support, const cg_config_t *config)
+{
+    const char *name = cg_config_target(config);
+    struct target *target = g_hash_table_lookup(support->targets, name);
+    if (target)
+        return &target->prober;
+    target = g_new(struct target, 1);
+    *target = (struct target){
+        .prober = {compiles},
+        .support = support,
+        .config = cg_config_blank(),
+        .answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    target->config.triple = config->triple;
+    target->config.cpu = config->cpu;
+    target->config.features = config->features;
+    target->config.opt = g_intern_static_string("2");
+    g_hash_table_insert(support->targets, (char *)name, target);
+    return &target->prober;
+}
+
+gboolean cg_support_check(cg_support_t *support, GError **error)
+{
+    if (!support->error)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&support->error));
+    return FALSE;
+}

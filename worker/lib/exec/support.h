@@ -1,0 +1,21 @@
+/* support.h - which constructs the targets of one LLVM can compile, found by trying each once.
+ * One per thread. It has an executor of its own, so it can be asked while a job is running, and
+ * what a probe does is never a finding. */
+#pragma once
+
+#include "worker/lib/exec/executor.h"
+#include "worker/lib/ir/retarget.h"
+
+typedef struct cg_support cg_support_t;
+
+/* Starts no process until the first question. */
+cg_support_t *cg_support_new(const cg_toolchain_t *toolchain);
+void cg_support_free(cg_support_t *support);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_support_t, cg_support_free)
+
+/* The prober for CONFIG's triple, CPU and features; nothing else of CONFIG changes an answer.
+ * It says no only if LLVM fails or loops on the probe, but compiles an empty function. Borrowed. */
+cg_prober_t *cg_support_prober(cg_support_t *support, const cg_config_t *config);
+
+/* Fails, as cg_executor_run() does, if a probe could not be run since the last call. */
+gboolean cg_support_check(cg_support_t *support, GError **error);

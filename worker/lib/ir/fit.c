@@ -1,0 +1,296 @@
+/* fit.c - decides what becomes of each entity on a target, and makes the edits. */
+#include "worker/lib/ir/probes.h"
+#include "worker/lib/ir/rewrite.h"
+
+typedef enum {
+    KEPT,
+    DECLARED, /* loses its definition, if it has one */
+    REMOVED,
+} fate_t;
+
+typedef struct {
+    const cg_ir_t *ir;
+    const cg_fit_request_t *request;
+    cg_move_t move;
+    const cg_trait_t **foreign;  /* by entity */
+    const cg_trait_t **scalable; /* by entity; NULL unless the target needs a feature for them */
+    fate_t *fates;               /* by entity */
+    cg_edits_t *edits;
+    gboolean optsize, minsize;
+    gboolean changes_architecture, changes_format, drops_comdats;
+    gboolean pins;          /* AVR: functions that pointers lead to stay in address space 0 */
+    gboolean moves_allocas; /* AMDGPU */
+} fitter_t;
+
+static gboolean is_global(const cg_entity_t *entity)
+{
+    return entity->kind == CG_ENTITY_FUNCTION || entity->kind == CG_ENTITY_VARIABLE ||
+           entity->kind == CG_ENTITY_ALIAS;
+}
+
+static fate_t fate_of(const fitter_t *fitter, const cg_entity_t *entity)
+{
+    return fitter->fates[cg_ir_index(fitter->ir, entity)];
+}
+
+static gboolean is_scalable(const cg_trait_t *trait, G_GNUC_UNUSED const cg_move_t *move)
+{
+    return trait->rule->need == CG_NEEDS_SCALABLE;
+}
+
+/* An alias must lead to a definition. */
+static gboolean drop_dangling_aliases(fitter_t *fitter)
+{
+    const cg_ir_t *ir = fitter->ir;
+    gboolean changed = FALSE;
+    for (guint i = 0; i < ir->count; i++) {
+        const cg_entity_t *alias = &ir->entities[i];
+        if (alias->kind != CG_ENTITY_ALIAS)
+            continue;
+        for (guint use = alias->uses.first; use < alias->uses.end; use++) {
+            if (fitter->fates[i] == KEPT && fate_of(fitter, ir->uses->pdata[use]) != KEPT) {
+                fitter->fates[i] = DECLARED;
+                changed = TRUE;
+            }
+        }
+    }
+    return changed;
+}
+
+/* Some backends trip over a foreign declaration even if nothing uses it. Unnamed globals are
+ * numbered without gaps, so they stay. */
+static void remove_unused(fitter_t *fitter)
+{
+    const cg_ir_t *ir = fitter->ir;
+    g_autofree gboolean *used = g_new0(gboolean, ir->count + 1);
+    for (guint i = 0; i < ir->count; i++) {
+        const cg_range_t *uses = &ir->entities[i].uses;
+        for (guint use = uses->first; fitter->fates[i] == KEPT && use < uses->end; use++)
+            used[cg_ir_index(ir, ir->uses->pdata[use])] = TRUE;
+    }
+    for (guint i = 0; i < ir->count; i++) {
+        cg_span_t name = ir->entities[i].name;
+        gboolean is_numbered = cg_span_length(name) > 1 && g_ascii_isdigit(name.start[1]);
+        if (fitter->fates[i] == DECLARED && fitter->foreign[i] && !used[i] && !is_numbered)
+            fitter->fates[i] = REMOVED;
+    }
+}
+
+/* Returns whether any definition goes. */
+static gboolean decide_fates(fitter_t *fitter)
+{
+    const cg_ir_t *ir = fitter->ir;
+    gboolean any = FALSE;
+    for (guint i = 0; i < ir->count; i++) {
+        const cg_entity_t *entity = &ir->entities[i];
+        if (fitter->foreign[i] && (is_global(entity) || entity->kind == CG_ENTITY_ASM)) {
+            fitter->fates[i] = is_global(entity) ? DECLARED : REMOVED;
+            any |= entity->is_defined;
+        }
+    }
+    for (const char *const *name = fitter->request->without; name && *name; name++) {
+        const cg_entity_t *function = cg_ir_function(ir, *name);
+        if (function && function->is_defined) {
+            fitter->fates[cg_ir_index(ir, function)] = DECLARED;
+            any = TRUE;
+        }
+    }
+    while (any && drop_dangling_aliases(fitter))
+        continue;
+    remove_unused(fitter);
+    return any;
+}
+
+/* A module whose functions are all gone is not worth a job for its variables alone. */
+static cg_fit_t count_losses(const fitter_t *fitter)
+{
+    cg_fit_t fit = {0};
+    guint functions[CG_REASONS] = {0};
+    cg_reason_t any_reason = CG_REASON_NO_CODE;
+    gboolean lost_function = FALSE;
+    gboolean kept_function = FALSE;
+    gboolean kept_other = FALSE;
+    for (guint i = 0; i < fitter->ir->count; i++) {
+        const cg_entity_t *entity = &fitter->ir->entities[i];
+        gboolean is_function = entity->kind == CG_ENTITY_FUNCTION;
+        if (fitter->fates[i] == KEPT) {
+            *(is_function ? &kept_function : &kept_other) |= entity->is_emitted;
+            continue;
+        }
+        lost_function |= is_function && entity->is_defined;
+        if (!fitter->foreign[i] || !entity->is_defined)
+            continue;
+        any_reason = fitter->foreign[i]->rule->reason;
+        fit.dropped += is_function;
+        if (is_function && ++functions[any_reason] > functions[fit.reason])
+            fit.reason = any_reason;
+    }
+    fit.skip = !kept_function && (lost_function || !kept_other);
+    if (fit.skip && !fit.dropped)
+        fit.reason = any_reason;
+    return fit;
+}
+
+static gboolean is_pinned(const fitter_t *fitter, const cg_entity_t *function)
+{
+    return fitter->pins && function->address_taken && !function->has_address_space &&
+           !cg_span_starts(function->name, "@llvm.");
+}
+
+static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg_spot_kind_t kind)
+{
+    const cg_move_t *move = &fitter->move;
+    switch (kind) {
+    case CG_SPOT_CPU:
+        return cg_ir_has_foreign_cpu(entity, move);
+    case CG_SPOT_FEATURES:
+        /* x86's features mean the same at 32 and 64 bits, and its intrinsics need them. */
+        return cg_ir_has_foreign_cpu(entity, move) &&
+               !(fitter->changes_architecture && cg_platform_in(&move->from, "x86") &&
+                 cg_platform_in(&move->to, "x86"));
+    case CG_SPOT_PLATFORM:
+        return fitter->changes_architecture;
+    case CG_SPOT_STACK_GUARD:
+        return fitter->changes_architecture &&
+               !cg_move_supports(move, cg_stack_protector_probe, cg_span_of(""));
+    case CG_SPOT_FORMAT:
+        return fitter->changes_format;
+    case CG_SPOT_PROGRAM_SPACE:
+        return move->leaves_program_space;
+    case CG_SPOT_LIFETIME:
+        /* LLVM 22 wants the alloca itself here, not its cast. */
+        return fitter->moves_allocas;
+    default:
+        return FALSE;
+    }
+}
+
+static void edit_spots(fitter_t *fitter, const cg_entity_t *entity)
+{
+    const cg_spot_t *spots = (const cg_spot_t *)fitter->ir->spots->data;
+    guint removed = 0;
+    for (guint i = entity->spots.first; i < entity->spots.end; i++) {
+        const cg_spot_t *spot = &spots[i];
+        const cg_entity_t *function = spot->function;
+        if (spot->kind == CG_SPOT_CALL) {
+            if (fitter->pins &&
+                (!function || function->kind != CG_ENTITY_FUNCTION || is_pinned(fitter, function)))
+                cg_edits_insert(fitter->edits, spot->text.start, "addrspace(0) ");
+        } else if (spot->kind == CG_SPOT_BLOCK_ADDRESS) {
+            if (fate_of(fitter, function) != KEPT)
+                cg_edits_replace(fitter->edits, spot->text, "null");
+        } else if (spot->kind == CG_SPOT_ALLOCA) {
+            if (fitter->moves_allocas)
+                cg_rewrite_alloca(fitter->edits, fitter->ir, spot->text);
+        } else if (spot->kind == CG_SPOT_PATCH_BYTES) {
+            if (fitter->changes_architecture)
+                cg_rewrite_patch_bytes(fitter->edits, spot->text);
+        } else if (spot->kind == CG_SPOT_COMDAT
+                       ? fitter->drops_comdats
+                       : fitter->request->retarget && is_removed(fitter, entity, spot->kind)) {
+            cg_edits_remove(fitter->edits, spot->text);
+            removed++;
+        }
+    }
+    /* An empty group does not parse, but one that is mentioned and missing does. */
+    if (entity->kind == CG_ENTITY_ATTRIBUTES && removed == entity->count)
+        cg_edits_remove(fitter->edits, entity->text);
+}
+
+static void add_attributes(fitter_t *fitter, const cg_entity_t *function)
+{
+    static const cg_entity_t no_attributes;
+    const cg_entity_t *has = function->attributes ? function->attributes : &no_attributes;
+    if (fitter->minsize && !has->minsize && !has->forbids_size)
+        cg_edits_insert(fitter->edits, function->attributes_at, " minsize");
+    if (fitter->optsize && !has->optsize && !has->forbids_size)
+        cg_edits_insert(fitter->edits, function->attributes_at, " optsize");
+    gboolean keeps_own_cpu = has->evidence.start && !cg_ir_has_foreign_cpu(has, &fitter->move);
+    if (fitter->scalable && fitter->scalable[cg_ir_index(fitter->ir, function)] && !keeps_own_cpu)
+        cg_edits_replace(
+            fitter->edits, (cg_span_t){function->attributes_at, function->attributes_at},
+            " \"target-features\"=\"%s\"", cg_platform_scalable_feature(&fitter->move.to));
+}
+
+static void edit_entity(fitter_t *fitter, const cg_entity_t *entity)
+{
+    fate_t fate = fate_of(fitter, entity);
+    /* AVR wants these lists in its program address space. Their functions stay. */
+    if (fate == REMOVED ||
+        (fitter->pins && cg_span_in(entity->name, "@llvm.global_ctors @llvm.global_dtors"))) {
+        cg_edits_remove(fitter->edits, entity->text);
+        return;
+    }
+    if (entity->kind == CG_ENTITY_FUNCTION && is_pinned(fitter, entity))
+        cg_edits_insert(fitter->edits, entity->attributes_at, " addrspace(0)");
+    if (entity->kind == CG_ENTITY_FUNCTION && entity->is_defined && fate == KEPT)
+        add_attributes(fitter, entity);
+    if (fate == DECLARED && entity->is_defined)
+        cg_rewrite_as_declaration(fitter->edits, entity, fitter->pins);
+    edit_spots(fitter, entity);
+}
+
+/* llc overrides both lines, but a reproducer should not name a target that it no longer fits. */
+static void replace_target_lines(fitter_t *fitter)
+{
+    for (guint i = 0; i < fitter->ir->count; i++) {
+        const cg_entity_t *entity = &fitter->ir->entities[i];
+        if (entity->kind == CG_ENTITY_TARGET && cg_span_starts(entity->text, "target triple"))
+            cg_edits_replace(fitter->edits, entity->text, "target triple = \"%s\"\n",
+                             fitter->request->triple);
+        else if (entity->kind == CG_ENTITY_TARGET)
+            cg_edits_remove(fitter->edits, entity->text);
+    }
+}
+
+static GBytes *edit(fitter_t *fitter, gboolean loses_code)
+{
+    const cg_move_t *move = &fitter->move;
+    gboolean retarget = fitter->request->retarget;
+    gboolean changes_backend = retarget && move->from.backend != move->to.backend;
+    gboolean stays_on_host = !*move->from.backend && move->to.backend == cg_platform_host();
+    fitter->changes_architecture =
+        retarget && move->from.architecture != move->to.architecture && !stays_on_host;
+    fitter->changes_format = retarget && move->from.format != move->to.format;
+    /* In COFF a comdat needs the definition that gives it its name. */
+    fitter->drops_comdats =
+        fitter->changes_format || (loses_code && move->to.format == CG_FORMAT_COFF);
+    /* Bitcode states address space 0, where its printed text would mean 1 to AVR. */
+    fitter->pins = cg_platform_in(&move->to, "avr") && !fitter->ir->has_program_space;
+    fitter->moves_allocas = changes_backend && cg_platform_in(&move->to, "amdgpu");
+    g_autofree const cg_trait_t **scalable = fitter->scalable =
+        (changes_backend || (retarget && fitter->ir->triple_is_guessed)) &&
+                cg_platform_scalable_feature(&move->to)
+            ? cg_ir_judge(fitter->ir, move, is_scalable)
+            : NULL;
+    g_autoptr(cg_edits_t) edits = fitter->edits = cg_edits_new(fitter->ir->text);
+
+    for (guint i = 0; i < fitter->ir->count; i++)
+        edit_entity(fitter, &fitter->ir->entities[i]);
+    if (fitter->changes_architecture || fitter->changes_format)
+        cg_rewrite_module_flags(edits, fitter->ir);
+    if (!cg_edits_any(edits))
+        return NULL;
+    if (changes_backend)
+        replace_target_lines(fitter);
+    return cg_edits_apply(edits);
+}
+
+cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
+{
+    fitter_t fitter = {
+        .ir = ir, .request = request, .move = cg_ir_move(ir, request->triple, request->prober)};
+    fitter.minsize = !g_strcmp0(request->opt, "z");
+    fitter.optsize = fitter.minsize || !g_strcmp0(request->opt, "s");
+    if (!request->retarget && !fitter.optsize && !(request->without && *request->without))
+        return (cg_fit_t){0};
+    g_autofree const cg_trait_t **foreign = fitter.foreign =
+        request->retarget ? cg_ir_judge(ir, &fitter.move, cg_trait_is_foreign)
+                          : g_new0(const cg_trait_t *, ir->count + 1);
+    g_autofree fate_t *fates = fitter.fates = g_new0(fate_t, ir->count + 1);
+    gboolean loses_code = decide_fates(&fitter);
+    cg_fit_t fit = loses_code ? count_losses(&fitter) : (cg_fit_t){0};
+    if (!fit.skip)
+        fit.text = edit(&fitter, loses_code);
+    return fit;
+}

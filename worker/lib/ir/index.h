@@ -1,0 +1,114 @@
+/* index.h - a printed module, cut into entities, with what ties each to a target (traits) and the
+ * places that fitting may edit (spots). Spans point into the module's text. */
+#pragma once
+
+#include "worker/lib/ir/retarget.h"
+#include "worker/lib/ir/rules.h"
+
+typedef enum {
+    CG_ENTITY_FUNCTION,
+    CG_ENTITY_VARIABLE,
+    CG_ENTITY_ALIAS, /* or ifunc */
+    CG_ENTITY_TYPE,
+    CG_ENTITY_ATTRIBUTES,
+    CG_ENTITY_METADATA,
+    CG_ENTITY_COMDAT,
+    CG_ENTITY_ASM,
+    CG_ENTITY_TARGET, /* the triple or the layout */
+} cg_entity_kind_t;
+
+/* Indices into one of the module's arrays. */
+typedef struct {
+    guint first, end;
+} cg_range_t;
+
+typedef struct cg_entity cg_entity_t;
+struct cg_entity {
+    cg_entity_kind_t kind;
+    cg_span_t text; /* whole lines */
+    cg_span_t name; /* with its sigil */
+    cg_range_t traits, spots, uses;
+    const cg_entity_t *last_user; /* while indexing */
+
+    /* Of functions, variables and aliases. */
+    gboolean is_defined, is_emitted, address_taken;
+    cg_span_t linkage;           /* for a function, from "define" on; may be empty */
+    cg_span_t keyword, type;     /* "global", "alias" and so on, and what follows */
+    const char *declaration_end; /* all after it belongs to the definition */
+
+    /* Of functions. */
+    gboolean has_address_space;
+    const char *attributes_at;
+    const cg_entity_t *attributes; /* or NULL */
+
+    /* Of attribute groups. */
+    guint count;
+    gboolean forbids_size, optsize, minsize;
+    const char *home;   /* the triple that its CPU or features show, or NULL */
+    cg_span_t evidence; /* the attribute that shows it, else any that names a CPU or features */
+};
+
+typedef enum {
+    CG_SPOT_CPU,           /* an attribute that names a CPU */
+    CG_SPOT_FEATURES,      /* "target-features" */
+    CG_SPOT_PLATFORM,      /* means something only to the module's own architecture */
+    CG_SPOT_STACK_GUARD,   /* an attribute that asks for one */
+    CG_SPOT_FORMAT,        /* only to its own object format */
+    CG_SPOT_COMDAT,        /* a comdat, or a mention of one */
+    CG_SPOT_PROGRAM_SPACE, /* "addrspace(1)" where that holds the code */
+    CG_SPOT_CALL,          /* empty: where a call would name its address space */
+    CG_SPOT_BLOCK_ADDRESS,
+    CG_SPOT_ALLOCA,      /* the line of one in address space 0 */
+    CG_SPOT_LIFETIME,    /* the line of a lifetime marker */
+    CG_SPOT_PATCH_BYTES, /* the size of the patchable code at a stack map or one of its kin */
+} cg_spot_kind_t;
+
+typedef struct {
+    cg_spot_kind_t kind;
+    cg_span_t text;
+    const cg_entity_t *function; /* what is called or has the block; may be NULL */
+} cg_spot_t;
+
+struct cg_ir {
+    GBytes *printed;
+    cg_span_t text;
+    cg_entity_t *entities;
+    guint count;
+    GHashTable *names; /* cg_span_t to entity */
+    GArray *traits;    /* of cg_trait_t */
+    GArray *spots;     /* of cg_spot_t */
+    GPtrArray *uses;   /* of entities */
+    char *triple;      /* see cg_ir_own_triple() */
+    cg_platform_t platform;
+    guint pointer_bits;       /* by its layout, under which it was verified */
+    cg_format_t format_shown; /* by its sections and comdats */
+    gboolean triple_is_guessed, typed_pointers, has_program_space, types_have_traits;
+};
+
+/* entities.c: cuts the text into entities and names them; reads the triple and layout. */
+void cg_ir_split(cg_ir_t *ir);
+
+/* scan.c: finds ENTITY's traits, spots and uses. Entities are scanned in their order. */
+void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity);
+
+/* NAME has its sigil. NULL if there is none. */
+cg_entity_t *cg_ir_lookup(const cg_ir_t *ir, cg_span_t name);
+
+/* The function NAME, spelt as it is or as LLVM prints it. NULL if there is none. */
+const cg_entity_t *cg_ir_function(const cg_ir_t *ir, const char *name);
+
+cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple, cg_prober_t *prober);
+
+/* For each entity, by index, the first trait that IS_FOREIGN picks in it or in the types and
+ * intrinsics that it uses, or NULL. Free with g_free. */
+typedef gboolean (*cg_trait_test_t)(const cg_trait_t *trait, const cg_move_t *move);
+const cg_trait_t **cg_ir_judge(const cg_ir_t *ir, const cg_move_t *move,
+                               cg_trait_test_t is_foreign);
+
+/* Whether the CPU and features of the attribute group GROUP are not those of MOVE's target. */
+gboolean cg_ir_has_foreign_cpu(const cg_entity_t *group, const cg_move_t *move);
+
+static inline guint cg_ir_index(const cg_ir_t *ir, const cg_entity_t *entity)
+{
+    return (guint)(entity - ir->entities);
+}

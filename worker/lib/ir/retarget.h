@@ -1,0 +1,64 @@
+/* retarget.h - makes a module fair for a target that it was not written for.
+ *
+ * Works on the text that LLVM prints for a valid module, so the result is exactly what gets
+ * compiled and stored, and toolchains without a libLLVM are served alike. Runs nothing itself:
+ * what only LLVM can tell is asked of a prober. */
+#pragma once
+
+#include "proto/model/outcome.h"
+
+typedef struct cg_ir cg_ir_t;
+
+/* Tells whether one target compiles MODULE, a probe, to a file that defines SYMBOL, unless that is
+ * NULL. Where there is no prober, the answer is no. */
+typedef struct cg_prober cg_prober_t;
+struct cg_prober {
+    gboolean (*compiles)(cg_prober_t *prober, const char *module, const char *symbol);
+};
+
+/* Indexes PRINTED, which LLVM 15 or later wrote, and keeps a reference to it. HINT is the triple
+ * that the module's RUN: lines name, or "". */
+cg_ir_t *cg_ir_new(GBytes *printed, const char *hint);
+void cg_ir_free(cg_ir_t *ir);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_ir_t, cg_ir_free)
+
+/* The target that the module was written for: its triple, else the hint, else what its intrinsics
+ * or CPU attributes show, else "". Borrowed. */
+const char *cg_ir_own_triple(const cg_ir_t *ir);
+
+/* False if it defines no function, variable or asm. */
+gboolean cg_ir_has_code(const cg_ir_t *ir);
+
+/* The first thing in FUNCTION, or with "" anywhere, that belongs to another target than TRIPLE,
+ * such as "target-cpu x86-64"; or NULL. Owned by the caller. */
+char *cg_ir_foreign_trait(const cg_ir_t *ir, const char *function, const char *triple,
+                          cg_prober_t *prober);
+
+/* The rare operations of FUNCTION, such as its intrinsics without their type suffixes, sorted.
+ * Failures that read alike but differ in this likely have different causes. Owned by the caller. */
+char *cg_ir_fingerprint(const cg_ir_t *ir, const char *function);
+
+/* The size in bytes that FUNCTION, or with "" the module, would have with its wide types written
+ * out as scalars. Tells a compile that is merely large from one that never ends. */
+double cg_ir_bulk(const cg_ir_t *ir, const char *function);
+
+typedef struct {
+    const char *triple;
+    gboolean retarget;          /* FALSE leaves foreign things alone */
+    const char *opt;            /* "s" and "z" add the size attributes to every function */
+    const char *const *without; /* functions to turn into declarations, or NULL */
+    cg_prober_t *prober;        /* of the target; may be NULL */
+} cg_fit_request_t;
+
+typedef struct {
+    GBytes *text;       /* owned by the caller; NULL if nothing had to change, or if SKIP */
+    gboolean skip;      /* no code is left to compile */
+    guint dropped;      /* functions that could not be moved */
+    cg_reason_t reason; /* the commonest cause among them */
+} cg_fit_t;
+
+/* Nothing is ever dropped for the backend that the module was written for, except Windows
+ * exception handling that leaves Windows and what another pointer width makes invalid; r600 counts
+ * as a backend of its own. The text is valid IR for "llc -mtriple=TRIPLE", which replaces its
+ * layout and triple. */
+cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request);

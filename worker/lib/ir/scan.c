@@ -1,0 +1,354 @@
+/* scan.c - one pass over an entity's tokens, for its traits, spots and uses. */
+#include "worker/lib/ir/index.h"
+
+typedef struct {
+    cg_ir_t *ir;
+    cg_entity_t *entity;
+    cg_span_t line;     /* the current one */
+    cg_span_t rest;     /* of that line */
+    const char *callee; /* where the line's call names it */
+    gboolean only_addresses;
+} scanner_t;
+
+static void add_trait(scanner_t *scanner, const cg_rule_t *rule, cg_span_t text)
+{
+    GArray *traits = scanner->ir->traits;
+    if (!rule)
+        return;
+    /* Traits come in runs, and a repeat further back costs only its room. */
+    enum {
+        LOOK_BACK = 8
+    };
+    guint known = MIN(traits->len - scanner->entity->traits.first, LOOK_BACK);
+    for (guint i = traits->len - known; i < traits->len; i++) {
+        const cg_trait_t *other = &g_array_index(traits, cg_trait_t, i);
+        if (other->rule == rule && cg_span_equal(&other->text, &text))
+            return;
+    }
+    g_array_append_vals(traits, &(cg_trait_t){rule, text}, 1);
+    scanner->ir->types_have_traits |= scanner->entity->kind == CG_ENTITY_TYPE;
+}
+
+static void add_spot(scanner_t *scanner, cg_spot_kind_t kind, cg_span_t text,
+                     const cg_entity_t *function)
+{
+    g_array_append_vals(scanner->ir->spots, &(cg_spot_t){kind, text, function}, 1);
+}
+
+/* From the space or comma before START to where the scanner stands. */
+static void add_clause(scanner_t *scanner, cg_spot_kind_t kind, const char *start)
+{
+    start -= start > scanner->line.start && start[-1] == ' ';
+    start -= start > scanner->line.start && start[-1] == ',';
+    add_spot(scanner, kind, (cg_span_t){start, scanner->rest.start}, NULL);
+}
+
+static void add_use(scanner_t *scanner, cg_entity_t *used)
+{
+    if (used->last_user != scanner->entity && used != scanner->entity)
+        g_ptr_array_add(scanner->ir->uses, used);
+    used->last_user = scanner->entity;
+}
+
+static gboolean line_has(const scanner_t *scanner, const char *text)
+{
+    return memmem(scanner->line.start, cg_span_length(scanner->line), text, strlen(text)) != NULL;
+}
+
+/* The token after the next, which is an opening bracket. */
+static cg_span_t argument(cg_span_t rest)
+{
+    cg_lex(&rest);
+    return cg_lex(&rest).text;
+}
+
+static void on_address_space(scanner_t *scanner, cg_span_t word)
+{
+    cg_span_t number = argument(scanner->rest);
+    cg_lex_group(&scanner->rest);
+    if (!cg_span_is(number, "0"))
+        add_trait(scanner, &cg_address_space_rule, number);
+    if (scanner->ir->has_program_space && cg_span_is(number, "1"))
+        add_clause(scanner, CG_SPOT_PROGRAM_SPACE, word.start);
+}
+
+static void on_alloca(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
+{
+    if (!line_has(scanner, ", addrspace("))
+        add_spot(scanner, CG_SPOT_ALLOCA, scanner->line, NULL);
+}
+
+/* The size is the second of ARGUMENTS. */
+static void on_stack_map(scanner_t *scanner, cg_span_t arguments)
+{
+    cg_span_t last = {0};
+    guint commas = 0;
+    for (cg_token_t token; commas < 2 && (token = cg_lex(&arguments)).kind && token.kind != ')';) {
+        commas += token.kind == ',';
+        last = token.kind == ',' ? last : token.text;
+    }
+    if (commas && last.start && g_ascii_isdigit(*last.start))
+        add_spot(scanner, CG_SPOT_PATCH_BYTES, last, NULL);
+}
+
+static void on_call(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
+{
+    cg_span_t rest = scanner->rest;
+    gboolean has_address_space = FALSE;
+    while (rest.start < rest.end && !cg_token_starts_type(cg_lex_peek(rest))) {
+        if (!cg_lex_group(&rest))
+            has_address_space |= cg_span_is(cg_lex(&rest).text, "addrspace");
+    }
+    cg_span_t type = cg_lex_type(&rest);
+    cg_token_t callee = cg_lex(&rest);
+    scanner->callee = callee.text.start;
+    if (cg_span_starts(callee.text, "@llvm.lifetime."))
+        add_spot(scanner, CG_SPOT_LIFETIME, scanner->line, NULL);
+    else if (!has_address_space && !cg_span_is(callee.text, "asm"))
+        add_spot(scanner, CG_SPOT_CALL, (cg_span_t){type.start, type.start},
+                 callee.kind == '@' ? cg_ir_lookup(scanner->ir, callee.text) : NULL);
+    if (cg_span_starts(callee.text, "@llvm.experimental.") &&
+        cg_span_in(callee.text, "@llvm.experimental.stackmap @llvm.experimental.patchpoint* "
+                                "@llvm.experimental.gc.statepoint*"))
+        on_stack_map(scanner, rest);
+}
+
+/* An empty asm that only clobbers memory is a compiler barrier, the same on every target. */
+static void on_asm(scanner_t *scanner, cg_span_t word)
+{
+    cg_span_t rest = scanner->rest;
+    while (cg_lex_peek(rest).kind == CG_TOKEN_WORD)
+        cg_lex(&rest);
+    gboolean is_barrier =
+        cg_span_is(cg_lex(&rest).text, "\"\"") && cg_lex(&rest).kind == ',' &&
+        cg_span_in(cg_lex(&rest).text, "\"\" \"~{memory}\" \"~{dirflag},~{fpsr},~{flags}\" "
+                                       "\"~{memory},~{dirflag},~{fpsr},~{flags}\"");
+    if (!is_barrier)
+        add_trait(scanner, &cg_asm_rule, word);
+}
+
+static void on_block_address(scanner_t *scanner, cg_span_t word)
+{
+    cg_entity_t *function = cg_ir_lookup(scanner->ir, argument(scanner->rest));
+    cg_lex_group(&scanner->rest);
+    if (!function)
+        return;
+    function->address_taken = TRUE;
+    add_spot(scanner, CG_SPOT_BLOCK_ADDRESS, (cg_span_t){word.start, scanner->rest.start},
+             function);
+}
+
+static void on_section(scanner_t *scanner, cg_span_t word)
+{
+    cg_span_t name = cg_span_bare(cg_lex(&scanner->rest).text);
+    if (memchr(name.start, ',', cg_span_length(name)))
+        scanner->ir->format_shown = CG_FORMAT_MACHO;
+    if (!cg_span_is(name, "llvm.metadata"))
+        add_clause(scanner, CG_SPOT_FORMAT, word.start);
+}
+
+static void on_comdat(scanner_t *scanner, cg_span_t word)
+{
+    if (cg_span_starts(scanner->rest, "("))
+        cg_lex_group(&scanner->rest);
+    add_clause(scanner, CG_SPOT_COMDAT, word.start);
+}
+
+static void on_dll_storage(scanner_t *scanner, cg_span_t word)
+{
+    add_clause(scanner, CG_SPOT_FORMAT, word.start);
+}
+
+static void on_code_model(scanner_t *scanner, cg_span_t word)
+{
+    cg_lex(&scanner->rest);
+    add_clause(scanner, CG_SPOT_PLATFORM, word.start);
+}
+
+/* Without its scope, an atomic operation has the widest, which every target knows. */
+static void on_sync_scope(scanner_t *scanner, cg_span_t word)
+{
+    gboolean is_portable = cg_span_is(argument(scanner->rest), "\"singlethread\"");
+    cg_lex_group(&scanner->rest);
+    if (!is_portable)
+        add_clause(scanner, CG_SPOT_PLATFORM, word.start);
+}
+
+static void on_target_type(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
+{
+    cg_span_t name = cg_span_bare(argument(scanner->rest));
+    add_trait(scanner, cg_rule_of_target_type(name), name);
+    cg_lex_group(&scanner->rest);
+}
+
+static void on_element_address(scanner_t *scanner, cg_span_t word)
+{
+    /* As a constant it may stand in any instruction. */
+    scanner->only_addresses = word.start > scanner->line.start + 1 && word.start[-2] == '=';
+}
+
+#define KEYWORD(word, handler)                                                                     \
+    {                                                                                              \
+        word, sizeof(word) - 1, handler                                                            \
+    }
+static const struct {
+    const char *word;
+    size_t length;
+    void (*handle)(scanner_t *scanner, cg_span_t word);
+} keywords[] = {
+    KEYWORD("call", on_call),
+    KEYWORD("getelementptr", on_element_address),
+    KEYWORD("alloca", on_alloca),
+    KEYWORD("addrspace", on_address_space),
+    KEYWORD("invoke", on_call),
+    KEYWORD("asm", on_asm),
+    KEYWORD("blockaddress", on_block_address),
+    KEYWORD("section", on_section),
+    KEYWORD("comdat", on_comdat),
+    KEYWORD("dllimport", on_dll_storage),
+    KEYWORD("dllexport", on_dll_storage),
+    KEYWORD("code_model", on_code_model),
+    KEYWORD("syncscope", on_sync_scope),
+    KEYWORD("target", on_target_type),
+};
+
+static void on_word(scanner_t *scanner, cg_span_t word)
+{
+    size_t length = cg_span_length(word);
+    if (length < 3 || !g_ascii_islower(*word.start))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
+        if (keywords[i].length == length && !memcmp(keywords[i].word, word.start, length)) {
+            keywords[i].handle(scanner, word);
+            return;
+        }
+    }
+    gboolean is_numbered = cg_span_starts(word, "cc") && g_ascii_isdigit(word.start[2]);
+    add_trait(scanner, is_numbered ? &cg_numbered_convention_rule : cg_rule_of_word(word), word);
+}
+
+static void on_global(scanner_t *scanner, cg_span_t name)
+{
+    cg_entity_t *global = cg_ir_lookup(scanner->ir, name);
+    if (!global)
+        return;
+    if (name.start == global->name.start) {
+        name = cg_span_bare(name);
+        add_trait(scanner, cg_rule_of_symbol(name, scanner->ir->platform.backend), name);
+        return;
+    }
+    global->address_taken |= name.start != scanner->callee;
+    add_use(scanner, global);
+}
+
+/* A named type brings its traits along only where a value has it. */
+static void on_local(scanner_t *scanner, cg_span_t name)
+{
+    gboolean may_matter = scanner->ir->types_have_traits || scanner->entity->kind == CG_ENTITY_TYPE;
+    if (!may_matter || scanner->only_addresses || cg_span_starts(scanner->rest, "*"))
+        return;
+    cg_entity_t *type = cg_ir_lookup(scanner->ir, name);
+    if (type)
+        add_use(scanner, type);
+}
+
+static void on_token(scanner_t *scanner, cg_token_t token)
+{
+    if (token.kind == CG_TOKEN_WORD)
+        on_word(scanner, token.text);
+    else if (token.kind == '%')
+        on_local(scanner, token.text);
+    else if (token.kind == '@')
+        on_global(scanner, token.text);
+    else if (token.kind == '*')
+        scanner->ir->typed_pointers = TRUE;
+    else if (token.kind == '"' && cg_span_starts(scanner->rest, "("))
+        add_trait(scanner, cg_rule_of_bundle(cg_span_bare(token.text)), cg_span_bare(token.text));
+}
+
+static void scan_code(scanner_t *scanner)
+{
+    for (cg_span_t lines = scanner->entity->text; lines.start < lines.end;) {
+        scanner->rest = scanner->line = cg_lex_line(&lines);
+        scanner->only_addresses = FALSE;
+        for (cg_token_t token; (token = cg_lex(&scanner->rest)).kind;)
+            on_token(scanner, token);
+    }
+}
+
+static void on_attribute(scanner_t *scanner, cg_span_t key, cg_span_t value)
+{
+    cg_entity_t *group = scanner->entity;
+    cg_span_t name = cg_span_bare(key);
+    gboolean is_cpu = cg_span_is(name, "target-cpu");
+    gboolean is_features = cg_span_is(name, "target-features");
+    if (is_cpu || is_features || cg_span_is(name, "tune-cpu"))
+        add_clause(scanner, is_features ? CG_SPOT_FEATURES : CG_SPOT_CPU, key.start);
+    else if (cg_span_in(key, "ssp sspstrong sspreq"))
+        add_clause(scanner, CG_SPOT_STACK_GUARD, key.start);
+    else if (cg_rule_is_platform_attribute(name))
+        add_clause(scanner, CG_SPOT_PLATFORM, key.start);
+    if (group->home || !(is_cpu || is_features) || cg_span_in(value, "generic") ||
+        !cg_span_length(value))
+        return;
+    group->home = is_cpu ? cg_platform_of_cpu(value) : cg_platform_of_features(value);
+    if (group->home || !group->evidence.start)
+        group->evidence = (cg_span_t){key.start, scanner->rest.start};
+}
+
+static void scan_attributes(scanner_t *scanner)
+{
+    cg_entity_t *group = scanner->entity;
+    scanner->rest.start = group->name.end;
+    for (cg_token_t key; (key = cg_lex(&scanner->rest)).kind;) {
+        if (key.kind != '"' && key.kind != CG_TOKEN_WORD)
+            continue;
+        cg_span_t value = {key.text.end, key.text.end};
+        if (cg_span_starts(scanner->rest, "=")) {
+            cg_lex(&scanner->rest);
+            value = cg_span_bare(cg_lex(&scanner->rest).text);
+        }
+        group->count++;
+        group->forbids_size |= cg_span_in(key.text, "optnone optdebug");
+        group->optsize |= cg_span_is(key.text, "optsize");
+        group->minsize |= cg_span_is(key.text, "minsize");
+        on_attribute(scanner, key.text, value);
+    }
+}
+
+static void scan_comdat(scanner_t *scanner)
+{
+    if (!line_has(scanner, " any\n") && !line_has(scanner, " nodeduplicate\n"))
+        scanner->ir->format_shown = CG_FORMAT_COFF;
+    add_spot(scanner, CG_SPOT_COMDAT, scanner->line, NULL);
+}
+
+static void scan_metadata(scanner_t *scanner)
+{
+    if (cg_span_is(scanner->entity->name, "!llvm.linker.options"))
+        add_spot(scanner, CG_SPOT_FORMAT, scanner->line, NULL);
+    else if (line_has(scanner, "@"))
+        scan_code(scanner);
+}
+
+void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity)
+{
+    scanner_t scanner = {.ir = ir, .entity = entity, .line = entity->text, .rest = entity->text};
+    entity->traits.first = ir->traits->len;
+    entity->spots.first = ir->spots->len;
+    entity->uses.first = ir->uses->len;
+    if (entity->kind == CG_ENTITY_ATTRIBUTES)
+        scan_attributes(&scanner);
+    else if (entity->kind == CG_ENTITY_COMDAT)
+        scan_comdat(&scanner);
+    else if (entity->kind == CG_ENTITY_METADATA)
+        scan_metadata(&scanner);
+    else if (entity->kind != CG_ENTITY_TARGET)
+        scan_code(&scanner);
+    if (entity->kind == CG_ENTITY_FUNCTION)
+        entity->attributes = cg_ir_lookup(
+            ir, cg_lex_peek((cg_span_t){entity->attributes_at, entity->declaration_end}).text);
+    entity->traits.end = ir->traits->len;
+    entity->spots.end = ir->spots->len;
+    entity->uses.end = ir->uses->len;
+}

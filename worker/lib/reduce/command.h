@@ -1,0 +1,29 @@
+/* command.h - a reduction's command: a configuration of one written stage. */
+#pragma once
+
+#include "proto/model/config.h"
+
+/* The command of WORDS, for the toolchain of BASE. */
+cg_config_t cg_command_of(const char *const *words, const cg_config_t *base);
+
+/* The words of CONFIG's last stage. Owned by the caller. */
+char **cg_command_words(const cg_config_t *config);
+
+/* Those after the tool, as a shell reads them. Owned by the caller. */
+char *cg_command_flags(const cg_config_t *command);
+
+gboolean cg_command_is_opt(const cg_config_t *command);
+
+static inline const char *cg_command_tool(const cg_config_t *command)
+{
+    return cg_command_is_opt(command) ? "opt" : "llc";
+}
+
+/* COMMAND with PIPELINE in place of the passes that it names. */
+cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pipeline);
+
+/* COMMAND with the triple that it compiles MODULE for: its own, else the module's, else HOST. */
+cg_config_t cg_command_on(const cg_config_t *command, const char *module, const char *host);
+
+/* The nearest thing to COMMAND that a runner can do. */
+cg_config_t cg_command_stand_in(const cg_config_t *command);

@@ -1,0 +1,62 @@
+#include "worker/lib/reduce/helper.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "proto/base/error.h"
+#include "worker/lib/reduce/command.h"
+
+enum {
+    /* llvm-reduce holds several copies of a module. */
+    MEMORY_FACTOR = 2,
+    TIME_MS_MIN = 10000
+};
+
+gboolean cg_helper_fail(cg_trial_t *trial, const char *action)
+{
+    if (!trial->error)
+        cg_fail(&trial->error, CG_ERROR_ENVIRONMENT, "cannot %s: %s", action, g_strerror(errno));
+    return FALSE;
+}
+
+gboolean cg_helper_exists(const cg_trial_t *trial, const char *name)
+{
+    return cg_toolchain_has_tool(cg_executor_toolchain(trial->executor), name);
+}
+
+gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, cg_child_t *child)
+{
+    return !trial->error &&
+           cg_launch(cg_executor_toolchain(trial->executor),
+                     trial->finding->limits.memory_mb * MEMORY_FACTOR, spawn, child, &trial->error);
+}
+
+char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *input)
+{
+    g_auto(cg_descriptor_t) from = trial->error ? -1 : cg_memory_file(input, &trial->error);
+    g_auto(cg_descriptor_t) to = trial->error ? -1 : cg_memory_file(NULL, &trial->error);
+    g_auto(cg_child_t) child = {0};
+    cg_spawn_t spawn = {words, from, to, -1, {"LLVM_DISABLE_SYMBOLIZATION=1"}};
+    if (!cg_helper_start(trial, spawn, &child))
+        return NULL;
+    cg_child_wait(&child, -1,
+                  MAX(trial->finding->limits.cpu_ms, cg_trial_scaled_ms(trial, TIME_MS_MIN)));
+    cg_child_end(&child);
+    g_autoptr(GBytes) output = child.status == 0 ? cg_memory_file_read(to, &trial->error) : NULL;
+    return output ? g_strndup(g_bytes_get_data(output, NULL), g_bytes_get_size(output)) : NULL;
+}
+
+char *cg_helper_opt(cg_trial_t *trial, const cg_config_t *command, const char *flag,
+                    const char *module)
+{
+    g_auto(GStrv) own = cg_command_words(command);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (char **word = own; *word; word++) {
+        if (!g_str_equal(*word, flag))
+            g_ptr_array_add(words, *word);
+    }
+    g_ptr_array_add(words, (char *)flag);
+    g_ptr_array_add(words, NULL);
+    g_autoptr(GBytes) input = g_bytes_new_static(module, strlen(module));
+    return cg_helper_output(trial, (const char *const *)words->pdata, input);
+}

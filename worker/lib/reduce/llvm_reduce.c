@@ -1,0 +1,217 @@
+/* llvm_reduce.c - runs llvm-reduce, and answers the tests of its candidates.
+ * Each candidate that is kept becomes the trial's best form, so nothing is lost if it dies. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "proto/base/error.h"
+#include "proto/base/paths.h"
+#include "proto/base/pattern.h"
+#include "worker/lib/reduce/client.h"
+#include "worker/lib/reduce/helper.h"
+#include "worker/lib/reduce/steps.h"
+#include "worker/lib/reduce/tidy.h"
+
+enum {
+    /* How long llvm-reduce may work without offering a candidate. */
+    SILENCE_MS = 3000,
+    SILENCE_BYTES_PER_MS = 50,
+    CLIENT_SECONDS = 20,
+    ROUNDS_MAX = 3,
+};
+
+typedef struct {
+    cg_trial_t *trial;
+    char *folder; /* private; holds the socket, the input and llvm-reduce's temporary files */
+    int listener;
+    guint candidates;
+} session_t;
+
+static void close_session(session_t *session)
+{
+    if (session->listener >= 0)
+        close(session->listener);
+    if (!session->folder)
+        return;
+    g_autoptr(GDir) files = g_dir_open(session->folder, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(session->folder, name, NULL);
+        g_unlink(path);
+    }
+    g_rmdir(session->folder);
+    g_free(session->folder);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(session_t, close_session)
+
+static gboolean open_session(session_t *session)
+{
+    cg_trial_t *trial = session->trial;
+    g_autofree char *folder = g_dir_make_tmp("cgsweep-reduce-XXXXXX", &trial->error);
+    if (!folder)
+        return FALSE;
+    session->folder = cg_absolute_path(folder);
+    session->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    /* A socket's address is too short for some folders' paths. */
+    g_auto(cg_descriptor_t) handle = open(folder, O_PATH | O_CLOEXEC);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" CG_REDUCER_SOCKET,
+               handle);
+    return (session->listener >= 0 &&
+            bind(session->listener, (struct sockaddr *)&address, sizeof address) == 0 &&
+            listen(session->listener, 1) == 0) ||
+           cg_helper_fail(trial, "make a socket in the temporary folder");
+}
+
+/* Older versions shuffle the order of uses as they copy a module, and then write that order down,
+ * which loses some failures whatever the candidate. */
+static gboolean try_candidate(cg_trial_t *trial, const char *module)
+{
+    if (strstr(cg_trial_best(trial)->module, "uselistorder"))
+        return cg_trial_try(trial, module, NULL);
+    g_autofree char *plain = cg_tidy_use_orders(module);
+    return cg_trial_try(trial, plain, NULL);
+}
+
+/* FALSE if no client was waiting. */
+static gboolean answer_client(session_t *session)
+{
+    g_auto(cg_descriptor_t) client = accept4(session->listener, NULL, NULL, SOCK_CLOEXEC);
+    if (client < 0)
+        return FALSE;
+    struct timeval patience = {.tv_sec = CLIENT_SECONDS};
+    setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    char path[PATH_MAX + 1] = "";
+    g_autofree char *module = NULL;
+    gboolean is_kept = recv(client, path, PATH_MAX, 0) > 0 &&
+                       g_file_get_contents(path, &module, NULL, NULL) &&
+                       try_candidate(session->trial, module);
+    char answer = is_kept ? CG_CANDIDATE_KEPT : CG_CANDIDATE_REJECTED;
+    send(client, &answer, 1, MSG_NOSIGNAL);
+    session->candidates++;
+    return TRUE;
+}
+
+static gboolean watch(int events, int descriptor)
+{
+    struct epoll_event event = {.events = EPOLLIN};
+    return epoll_ctl(events, EPOLL_CTL_ADD, descriptor, &event) == 0;
+}
+
+/* LIFELINE hangs up when llvm-reduce ends. */
+static void serve(session_t *session, cg_child_t *child, int lifeline)
+{
+    cg_trial_t *trial = session->trial;
+    g_auto(cg_descriptor_t) events = epoll_create1(EPOLL_CLOEXEC);
+    if (events < 0 || !watch(events, session->listener) || !watch(events, lifeline)) {
+        cg_helper_fail(trial, "wait for llvm-reduce");
+        return;
+    }
+    while (!cg_trial_is_over(trial)) {
+        size_t silence_ms =
+            SILENCE_MS + strlen(cg_trial_best(trial)->module) / SILENCE_BYTES_PER_MS;
+        cg_child_begin_job(child);
+        if (cg_child_wait(child, events, cg_trial_scaled_ms(trial, silence_ms)) != CG_CHILD_READY)
+            return;
+        if (!answer_client(session)) {
+            cg_child_wait(child, -1, cg_trial_scaled_ms(trial, SILENCE_MS));
+            return;
+        }
+    }
+}
+
+/* Runs the delta passes of the list PASSES, or with NULL all. TRUE if llvm-reduce came to its end.
+ */
+static gboolean run_passes(session_t *session, const char *passes)
+{
+    cg_trial_t *trial = session->trial;
+    g_autofree char *input = g_build_filename(session->folder, "input.ll", NULL);
+    if (cg_trial_is_over(trial) ||
+        !g_file_set_contents(input, cg_trial_best(trial)->module, -1, &trial->error))
+        return FALSE;
+    g_autofree char *client = cg_installed_path("libexec/cgsweep/cgsweep-reduce-test");
+    g_autofree char *variable = g_strconcat("TMPDIR=", session->folder, NULL);
+    g_autofree char *only = passes ? g_strconcat("--delta-passes=", passes, NULL) : NULL;
+    const char *words[] = {"llvm-reduce", "--disable-symbolication",
+                           "--test",      client,
+                           "--test-arg",  session->folder,
+                           "-o",          "/dev/null",
+                           input,         only,
+                           NULL};
+    int ends[2];
+    if (access(client, X_OK) != 0 || pipe2(ends, O_CLOEXEC) != 0)
+        return cg_helper_fail(trial, "start cgsweep-reduce-test");
+    g_auto(cg_descriptor_t) lifeline = ends[0];
+    g_auto(cg_child_t) child = {0};
+    gboolean started =
+        cg_helper_start(trial, (cg_spawn_t){words, ends[1], -1, -1, {variable}}, &child);
+    close(ends[1]);
+    if (!started)
+        return FALSE;
+    serve(session, &child, lifeline);
+    cg_child_end(&child);
+    if (cg_child_is_cancelled() && !trial->error)
+        cg_fail(&trial->error, CG_ERROR_STOPPED, "stopped");
+    return child.status == 0;
+}
+
+/* The names of the delta passes for IR, which differ between versions. */
+static char **list_passes(cg_trial_t *trial)
+{
+    static cg_pattern_t for_ir = CG_PATTERN("(?s) IR:\\s+(.*?)\\s+MIR:");
+    const char *words[] = {"llvm-reduce", "--print-delta-passes", "--test=none", "-", NULL};
+    g_autofree char *output = cg_helper_output(trial, words, NULL);
+    g_autofree char *names = output ? cg_pattern_find(&for_ir, output) : NULL;
+    return names ? g_regex_split_simple("\\s+", names, 0, 0) : g_new0(char *, 1);
+}
+
+static char *join_passes(char **passes, guint count)
+{
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < count; i++)
+        g_string_append_printf(list, "%s%s", i ? "," : "", passes[i]);
+    return g_string_free(list, FALSE);
+}
+
+/* Runs the passes in ever shorter groups, and leaves out those that crash or hang. */
+static void weed_out_passes(session_t *session)
+{
+    cg_trial_t *trial = session->trial;
+    g_auto(GStrv) passes =
+        trial->delta_passes ? g_strsplit(trial->delta_passes, ",", -1) : list_passes(trial);
+    g_autoptr(GPtrArray) sound = g_ptr_array_new();
+    guint count = g_strv_length(passes);
+    for (guint at = 0, length = MAX(count / 2, 1); at < count && !cg_trial_is_over(trial);) {
+        g_autofree char *group = join_passes(passes + at, length);
+        gboolean is_sound = run_passes(session, group);
+        for (guint i = 0; is_sound && i < length; i++)
+            g_ptr_array_add(sound, passes[at + i]);
+        if (is_sound || length == 1)
+            at += length;
+        length = is_sound || length == 1 ? count - at : length / 2;
+    }
+    g_autofree char *list = join_passes((char **)sound->pdata, sound->len);
+    trial->delta_passes = g_intern_string(list);
+}
+
+gboolean cg_step_llvm_reduce(cg_trial_t *trial)
+{
+    g_auto(session_t) session = {.trial = trial, .listener = -1};
+    if (cg_trial_is_over(trial) || !cg_helper_exists(trial, "llvm-reduce") ||
+        !open_session(&session))
+        return FALSE;
+    for (guint round = 0; round < ROUNDS_MAX && g_strcmp0(trial->delta_passes, "") != 0; round++) {
+        if (run_passes(&session, trial->delta_passes))
+            return TRUE;
+        /* Its first candidate is its input. */
+        if (session.candidates <= 1 || cg_trial_is_over(trial))
+            return FALSE;
+        weed_out_passes(&session);
+    }
+    return FALSE;
+}

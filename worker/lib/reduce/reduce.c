@@ -1,0 +1,200 @@
+#include "worker/lib/reduce/reduce.h"
+
+#include <string.h>
+
+#include "proto/base/pattern.h"
+#include "worker/lib/corpus/corpus.h"
+#include "worker/lib/reduce/command.h"
+#include "worker/lib/reduce/helper.h"
+#include "worker/lib/reduce/operations.h"
+#include "worker/lib/reduce/steps.h"
+#include "worker/lib/reduce/tidy.h"
+
+enum {
+    SIMPLIFY_ROUNDS = 3,
+    SMALL_BYTES = 400,
+    /* The clean-ups cost little, and are not given up for the sake of a few more candidates. */
+    FINISHING_MS = 5000
+};
+
+/* What the failing stage of the finding's command read, and that stage. */
+static GBytes *failing_stage(cg_trial_t *trial, cg_config_t *command)
+{
+    const cg_finding_t *finding = trial->finding;
+    g_autoptr(GPtrArray) stages = cg_config_stages(&finding->config);
+    g_auto(cg_run_t) run = {0};
+    cg_job_t job = {
+        .config = &finding->config, .module = finding->reproducer, .limits = finding->limits};
+    if (stages->len != 1 && !cg_executor_run(trial->executor, &job, &run, &trial->error))
+        return NULL;
+    *command = cg_command_of(stages->pdata[run.stage], &finding->config);
+    return g_bytes_ref(run.module ? run.module : finding->reproducer);
+}
+
+static char *text_of(GBytes *module)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(module, &size);
+    return g_utf8_make_valid(size ? data : "", (gssize)size);
+}
+
+static char *printed(cg_trial_t *trial, GBytes *module)
+{
+    g_auto(cg_run_t) run = {0};
+    cg_executor_print(trial->executor, module, trial->finding->limits, &run, &trial->error);
+    return run.module ? text_of(run.module) : NULL;
+}
+
+/* The order of uses, and alignments that come from the target, can decide a crash. */
+static char *printed_exactly(cg_trial_t *trial, GBytes *module)
+{
+    g_autofree char *triple = g_strconcat("-mtriple=", trial->finding->config.triple, NULL);
+    const char *words[] = {"opt", "-S", "-preserve-ll-uselistorder", triple, NULL};
+    return cg_helper_output(trial, words, module);
+}
+
+static char *as_it_is(G_GNUC_UNUSED cg_trial_t *trial, GBytes *module)
+{
+    return cg_is_bitcode(module) ? NULL : text_of(module);
+}
+
+/* Finds a text that shows the finding. Returns NULL, or why there is none. */
+static const char *begin(cg_trial_t *trial)
+{
+    static char *(*const spellings[])(cg_trial_t *, GBytes *) = {printed, printed_exactly,
+                                                                 as_it_is};
+    if (strstr(trial->finding->text, CG_ENDED_SLOW))
+        return "it is slow, not stuck, and any smaller module would be quicker";
+    cg_config_t command;
+    g_autoptr(GBytes) module = failing_stage(trial, &command);
+    gboolean has_text = FALSE;
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings) && module && !trial->error; i++) {
+        g_autofree char *text = spellings[i](trial, module);
+        g_autofree char *plain = text ? cg_tidy_comments(text) : NULL;
+        if (plain && cg_trial_begin(trial, plain, &command))
+            return NULL;
+        has_text |= plain != NULL;
+    }
+    return has_text ? "it does not fail that way again"
+                    : "it is bitcode that this LLVM cannot turn into text";
+}
+
+static void shrink_module(cg_trial_t *trial)
+{
+    cg_step_isolate(trial);
+    cg_step_strip(trial);
+    cg_step_layout(trial);
+    if (cg_step_llvm_reduce(trial)) {
+        for (guint round = 0; round < SIMPLIFY_ROUNDS && cg_step_simplify(trial); round++)
+            cg_step_llvm_reduce(trial);
+        return;
+    }
+    cg_step_lines(trial);
+    cg_step_simplify(trial);
+    if (!cg_trial_is_over(trial) && !cg_helper_exists(trial, "llvm-reduce"))
+        trial->unfinished = "this LLVM has no llvm-reduce, so only whole lines were removed";
+}
+
+static void shrink(cg_trial_t *trial)
+{
+    cg_step_isolate(trial);
+    cg_step_pipeline(trial);
+    shrink_module(trial);
+    /* A smaller module may need fewer passes, and they in turn less of it. */
+    const char *passes = cg_trial_best(trial)->command.passes;
+    if (strchr(passes, ','))
+        cg_step_pipeline(trial);
+    if (passes != cg_trial_best(trial)->command.passes)
+        shrink_module(trial);
+}
+
+static void finish(cg_trial_t *trial, void (*step)(cg_trial_t *))
+{
+    gint64 deadline = trial->deadline;
+    trial->deadline =
+        MAX(deadline, g_get_monotonic_time() +
+                          cg_trial_scaled_ms(trial, FINISHING_MS) * G_TIME_SPAN_MILLISECOND);
+    step(trial);
+    trial->deadline = deadline;
+}
+
+static void tidy(cg_trial_t *trial)
+{
+    cg_step_strip(trial);
+    cg_step_polish(trial);
+}
+
+/* llvm-reduce stops after a few rounds, and may get further on a tidied module. */
+static void shrink_and_tidy(cg_trial_t *trial)
+{
+    size_t before = 0;
+    size_t size = strlen(cg_trial_best(trial)->module);
+    do {
+        before = size;
+        shrink(trial);
+        finish(trial, tidy);
+        size = strlen(cg_trial_best(trial)->module);
+    } while (size > SMALL_BYTES && size * 10 < before * 9 && !cg_trial_is_over(trial));
+}
+
+/* Flags go last: with fewer of them, a large module might fail alike for another cause. */
+static char *reduce(cg_trial_t *trial)
+{
+    shrink_and_tidy(trial);
+    guint forms = trial->forms->len;
+    if (!cg_trial_use_stock(trial))
+        return NULL;
+    if (trial->forms->len < forms)
+        shrink_and_tidy(trial);
+    finish(trial, cg_step_flags);
+    return cg_trial_confirm(trial);
+}
+
+/* Two reductions of one bug must agree, so only what is surely to blame counts. A legalizer gives
+ * up on one operation. Any other opaque failure needs code that leads there, which differs from
+ * module to module, unless one rare operation is all that is left. */
+static char *cause_of(const cg_trial_t *trial)
+{
+    static cg_pattern_t refusals =
+        CG_PATTERN("^(?:Do not know how to|Unsupported library call|Cannot select)");
+    const char *module = cg_trial_best(trial)->module;
+    const cg_signature_t *signature = trial->original;
+    g_auto(GStrv) rare = cg_operations(module, CG_OPERATION_RARE);
+    g_auto(GStrv) common = cg_operations(module, CG_OPERATION_COMMON);
+    gboolean is_sure = !signature->opaque || cg_pattern_matches(&refusals, signature->normalised) ||
+                       (g_strv_length(rare) == 1 && !*common);
+    return is_sure && !trial->unfinished ? g_strjoinv(" ", *rare ? rare : common) : g_strdup("");
+}
+
+static void describe_best(const cg_trial_t *trial, const char *text, json_t *result)
+{
+    const cg_form_t *best = cg_trial_best(trial);
+    g_autofree char *cause = cause_of(trial);
+    json_object_set_new(result, "module", cg_json_text(best->module));
+    json_object_set_new(result, "config", cg_config_to_json(&best->command));
+    json_object_set_new(result, "text", cg_json_text(text));
+    json_object_set_new(result, "cause", cg_json_text(cause));
+    if (trial->unfinished)
+        json_object_set_new(result, "unfinished", json_string(trial->unfinished));
+}
+
+json_t *cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
+                  GError **error)
+{
+    g_autoptr(cg_trial_t) trial = cg_trial_new(executor, finding, seconds);
+    const char *obstacle = begin(trial);
+    g_autofree char *text = obstacle ? NULL : reduce(trial);
+    if (trial->error) {
+        g_propagate_error(error, g_steal_pointer(&trial->error));
+        return NULL;
+    }
+    g_autoptr(json_t) description = cg_finding_to_json(finding);
+    json_t *result = json_pack("{ss}", "weight", cg_json_string(description, "weight"));
+    if (text)
+        describe_best(trial, text, result);
+    else
+        json_object_set_new(
+            result, "error",
+            json_string(obstacle ? obstacle : "stock tools do not fail that way every time"));
+    return result;
+}

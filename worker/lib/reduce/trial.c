@@ -1,0 +1,258 @@
+#include "worker/lib/reduce/trial.h"
+
+#include <string.h>
+
+#include "proto/model/backend.h"
+#include "worker/lib/reduce/command.h"
+#include "worker/lib/reduce/drift.h"
+
+enum {
+    HANG_MS = 80, /* with a millisecond for each HANG_BYTES_PER_MS of the module */
+    HANG_BYTES_PER_MS = 200,
+    TOOL_START_MS = 200,
+    EXHAUSTION_MB = 128,
+    LIMIT_GROWTH = 4,
+    CANDIDATE_MS = 300, /* with CANDIDATE_FACTOR times what the crash itself took */
+    CANDIDATE_FACTOR = 5,
+    CRASH_REPEATS = 3,
+};
+
+static void free_form(gpointer data)
+{
+    cg_form_t *form = data;
+    g_free(form->module);
+    g_free(form);
+}
+
+cg_trial_t *cg_trial_new(cg_executor_t *executor, const cg_finding_t *finding, double seconds)
+{
+    cg_trial_t *trial = g_new0(cg_trial_t, 1);
+    trial->executor = executor;
+    trial->finding = finding;
+    trial->original = cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
+    trial->deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
+    trial->forms = g_ptr_array_new_with_free_func(free_form);
+    trial->answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return trial;
+}
+
+void cg_trial_free(cg_trial_t *trial)
+{
+    cg_signature_free(trial->original);
+    cg_signature_free(trial->expected);
+    g_clear_error(&trial->error);
+    g_ptr_array_unref(trial->forms);
+    g_hash_table_unref(trial->answers);
+    g_free(trial);
+}
+
+const cg_form_t *cg_trial_best(const cg_trial_t *trial)
+{
+    return trial->forms->pdata[trial->forms->len - 1];
+}
+
+guint32 cg_trial_scaled_ms(const cg_trial_t *trial, size_t ms)
+{
+    return (guint32)MIN(ms * cg_executor_toolchain(trial->executor)->slowness, G_MAXINT32);
+}
+
+gboolean cg_trial_is_over(cg_trial_t *trial)
+{
+    if (g_get_monotonic_time() < trial->deadline)
+        return trial->error != NULL;
+    trial->unfinished = "its time ran out";
+    return TRUE;
+}
+
+static gboolean compile(cg_trial_t *trial, const cg_form_t *form, cg_means_t means, cg_job_t job,
+                        cg_run_t *run)
+{
+    cg_config_t config =
+        means == CG_MEANS_RUNNER ? cg_command_stand_in(&form->command) : form->command;
+    g_autoptr(GBytes) module = g_bytes_new(form->module, strlen(form->module));
+    job.config = &config;
+    job.module = module;
+    return !trial->error && cg_executor_run(trial->executor, &job, run, &trial->error);
+}
+
+static gboolean is_exhaustion(cg_outcome_t outcome)
+{
+    return outcome == CG_TIMEOUT || outcome == CG_MEMORY;
+}
+
+static gboolean shows_finding(const cg_trial_t *trial, const cg_run_t *run)
+{
+    return run->signature && cg_signature_same_failure(trial->original, run->signature);
+}
+
+/* Running into a limit is what every success costs a hang, so the limit starts small. */
+static cg_limits_t first_limits(const cg_trial_t *trial, const cg_form_t *form, cg_means_t means)
+{
+    cg_limits_t limits = trial->finding->limits;
+    size_t short_ms = HANG_MS + strlen(form->module) / HANG_BYTES_PER_MS +
+                      (means == CG_MEANS_STOCK ? TOOL_START_MS : 0);
+    if (trial->original->outcome == CG_TIMEOUT)
+        limits.cpu_ms = MIN(limits.cpu_ms, cg_trial_scaled_ms(trial, short_ms));
+    if (trial->original->outcome == CG_MEMORY)
+        limits.memory_mb = MIN(limits.memory_mb, EXHAUSTION_MB);
+    return limits;
+}
+
+static gboolean raise_limits(cg_limits_t *limits, cg_limits_t full)
+{
+    gboolean can_rise = limits->cpu_ms < full.cpu_ms || limits->memory_mb < full.memory_mb;
+    limits->cpu_ms = MIN((guint64)limits->cpu_ms * LIMIT_GROWTH, full.cpu_ms);
+    limits->memory_mb = MIN((guint64)limits->memory_mb * LIMIT_GROWTH, full.memory_mb);
+    return can_rise;
+}
+
+/* If FORM shows the finding by MEANS, takes the signature and the limits for later tests from it.
+ */
+static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, cg_means_t means)
+{
+    cg_limits_t limits = first_limits(trial, form, means);
+    g_auto(cg_run_t) run = {0};
+    while (compile(trial, form, means, (cg_job_t){.limits = limits}, &run) &&
+           !shows_finding(trial, &run)) {
+        if (!is_exhaustion(run.outcome) || !raise_limits(&limits, trial->finding->limits))
+            return FALSE;
+    }
+    if (trial->error)
+        return FALSE;
+    if (run.outcome != CG_TIMEOUT)
+        limits.cpu_ms = MIN(limits.cpu_ms, cg_trial_scaled_ms(trial, CANDIDATE_MS) +
+                                               run.cpu_us / 1000 * CANDIDATE_FACTOR);
+    trial->means = means;
+    trial->limits = limits;
+    cg_signature_free(trial->expected);
+    trial->expected = g_steal_pointer(&run.signature);
+    g_hash_table_remove_all(trial->answers);
+    return TRUE;
+}
+
+/* Keeps earlier forms to go back to, though only one for each tenth that the module loses. */
+static void adopt(cg_trial_t *trial, const cg_form_t *form)
+{
+    GPtrArray *forms = trial->forms;
+    cg_form_t *copy = g_new(cg_form_t, 1);
+    *copy = (cg_form_t){g_strdup(form->module), form->command};
+    if (forms->len >= 2) {
+        const cg_form_t *best = cg_trial_best(trial);
+        const cg_form_t *before = forms->pdata[forms->len - 2];
+        if (best->command.written == form->command.written &&
+            strlen(best->module) * 10 > strlen(before->module) * 9)
+            g_ptr_array_set_size(forms, (gint)forms->len - 1);
+    }
+    g_ptr_array_add(forms, copy);
+}
+
+/* Borrows MODULE. */
+static cg_form_t form_of(const cg_trial_t *trial, const char *module, const cg_config_t *command)
+{
+    const char *host = cg_executor_toolchain(trial->executor)->host_triple;
+    return (cg_form_t){(char *)module, cg_command_on(command, module, host)};
+}
+
+gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t *command)
+{
+    cg_form_t form = form_of(trial, module, command);
+    gboolean suits_runner = *cg_executor_toolchain(trial->executor)->library &&
+                            (*command->passes || !cg_command_is_opt(command));
+    if (!(suits_runner && calibrate(trial, &form, CG_MEANS_RUNNER)) &&
+        !calibrate(trial, &form, CG_MEANS_STOCK))
+        return FALSE;
+    adopt(trial, &form);
+    return TRUE;
+}
+
+/* Where the text cannot tell causes apart, the place in LLVM's code must stay too. */
+static gboolean fails_as_expected(cg_trial_t *trial, const cg_form_t *form)
+{
+    const cg_signature_t *expected = trial->expected;
+    g_auto(cg_run_t) run = {0};
+    cg_job_t job = {.limits = trial->limits};
+    return compile(trial, form, trial->means, job, &run) && run.signature &&
+           g_str_equal(run.signature->id, expected->id) &&
+           run.signature->verdict == expected->verdict &&
+           (!expected->opaque || g_str_equal(run.signature->site, expected->site));
+}
+
+static gboolean answer(cg_trial_t *trial, const cg_form_t *form)
+{
+    cg_hash_t hash = cg_hash(form->module, strlen(form->module));
+    g_autofree char *hex = cg_hash_hex(&hash);
+    g_autofree char *key = g_strconcat(hex, form->command.written, NULL);
+    gpointer known = NULL;
+    if (g_hash_table_lookup_extended(trial->answers, key, NULL, &known))
+        return known != NULL;
+    gboolean fails = fails_as_expected(trial, form);
+    g_hash_table_insert(trial->answers, g_steal_pointer(&key), fails ? trial : NULL);
+    return fails;
+}
+
+gboolean cg_trial_try(cg_trial_t *trial, const char *module, const cg_config_t *command)
+{
+    const cg_form_t *best = cg_trial_best(trial);
+    cg_form_t form =
+        form_of(trial, module ? module : best->module, command ? command : &best->command);
+    if (cg_trial_is_over(trial))
+        return FALSE;
+    if (form.command.written == best->command.written && g_str_equal(form.module, best->module))
+        return TRUE;
+    if (cg_drifts(trial->expected, best, &form) || !answer(trial, &form))
+        return FALSE;
+    adopt(trial, &form);
+    return TRUE;
+}
+
+typedef gboolean (*form_test_t)(cg_trial_t *trial, const cg_form_t *form, gpointer data);
+
+/* Drops the forms after the last one that TEST accepts, which is the one that it accepted last. */
+static gboolean go_back(cg_trial_t *trial, form_test_t test, gpointer data)
+{
+    guint rejected = trial->forms->len - 1;
+    if (test(trial, cg_trial_best(trial), data))
+        return TRUE;
+    if (!rejected || !test(trial, trial->forms->pdata[0], data))
+        return FALSE;
+    guint accepted = 0;
+    while (rejected - accepted > 1) {
+        guint middle = (accepted + rejected) / 2;
+        *(test(trial, trial->forms->pdata[middle], data) ? &accepted : &rejected) = middle;
+    }
+    g_ptr_array_set_size(trial->forms, (gint)accepted + 1);
+    return TRUE;
+}
+
+static gboolean calibrate_stock(cg_trial_t *trial, const cg_form_t *form,
+                                G_GNUC_UNUSED gpointer data)
+{
+    return calibrate(trial, form, CG_MEANS_STOCK);
+}
+
+gboolean cg_trial_use_stock(cg_trial_t *trial)
+{
+    return trial->means == CG_MEANS_STOCK || go_back(trial, calibrate_stock, NULL);
+}
+
+/* A wild read may fault in one run only, so a signal has to come every time. */
+static gboolean fails_reliably(cg_trial_t *trial, const cg_form_t *form, gpointer text)
+{
+    g_auto(cg_run_t) run = {0};
+    guint runs = trial->original->outcome == CG_SIGNAL ? CRASH_REPEATS : 1;
+    for (guint left = runs; left > 0; left--) {
+        /* The last run's text is the one that gets filed. */
+        cg_job_t job = {.limits = trial->finding->limits, .wants_source_lines = left == 1};
+        if (!compile(trial, form, CG_MEANS_STOCK, job, &run) || !shows_finding(trial, &run))
+            return FALSE;
+    }
+    g_string_assign(text, run.text);
+    return TRUE;
+}
+
+char *cg_trial_confirm(cg_trial_t *trial)
+{
+    GString *text = g_string_new(NULL);
+    gboolean is_confirmed = go_back(trial, fails_reliably, text);
+    return g_string_free(text, !is_confirmed);
+}

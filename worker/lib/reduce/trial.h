@@ -1,0 +1,61 @@
+/* trial.h - the state of one reduction: its best form, and the test that a better one must pass. */
+#pragma once
+
+#include "proto/model/finding.h"
+#include "worker/lib/exec/executor.h"
+
+typedef struct {
+    char *module;
+    cg_config_t command;
+} cg_form_t;
+
+typedef enum {
+    CG_MEANS_RUNNER,
+    CG_MEANS_STOCK
+} cg_means_t;
+
+/* Only ERROR, UNFINISHED and DELTA_PASSES are for steps to write. */
+typedef struct {
+    cg_executor_t *executor;
+    const cg_finding_t *finding;
+    cg_signature_t *original;
+    gint64 deadline;
+    GError *error;            /* once set, every test fails */
+    const char *unfinished;   /* why the result may shrink further, or NULL */
+    const char *delta_passes; /* those of llvm-reduce that have not crashed; NULL for all */
+
+    GPtrArray *forms; /* of cg_form_t: some of those that passed the test, the best last */
+    cg_means_t means;
+    cg_limits_t limits;       /* while reducing */
+    cg_signature_t *expected; /* as MEANS shows the failure */
+    GHashTable *answers;      /* by the hash of a form */
+} cg_trial_t;
+
+/* Borrows EXECUTOR and FINDING. */
+cg_trial_t *cg_trial_new(cg_executor_t *executor, const cg_finding_t *finding, double seconds);
+void cg_trial_free(cg_trial_t *trial);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_trial_t, cg_trial_free)
+
+/* Makes MODULE and COMMAND the first form, if they show the finding by the quickest means. */
+gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t *command);
+
+/* Borrowed until the next test. */
+const cg_form_t *cg_trial_best(const cg_trial_t *trial);
+
+/* Makes MODULE and COMMAND the best form if they fail as it does, and for the same cause as far as
+ * can be told. NULL leaves that part as it is. */
+gboolean cg_trial_try(cg_trial_t *trial, const char *module, const cg_config_t *command);
+
+/* What takes an optimized LLVM MS milliseconds takes the trial's this long. */
+guint32 cg_trial_scaled_ms(const cg_trial_t *trial, size_t ms);
+
+/* Whether time is up or ERROR is set. */
+gboolean cg_trial_is_over(cg_trial_t *trial);
+
+/* Tests under stock tools from now on, going back to the last form that fails there. FALSE if none
+ * does. */
+gboolean cg_trial_use_stock(cg_trial_t *trial);
+
+/* Goes back to the last form that fails reliably under stock tools and the finding's own limits.
+ * Returns its crash text, owned by the caller; NULL if no form does. */
+char *cg_trial_confirm(cg_trial_t *trial);

@@ -1,0 +1,50 @@
+/* internal.h - what the toolchain*.c files share. */
+#pragma once
+
+#include "worker/lib/toolchain/toolchain.h"
+
+/* toolchain_code.c: a build's files. CODE is as in cg_toolchain_t. Strings are interned. */
+
+typedef struct {
+    gboolean is_elf, symbols, sanitized;
+} cg_code_traits_t;
+
+cg_code_traits_t cg_code_traits(const char *path);
+const char *cg_code_stamp(const char *code);
+
+/* A file with no ELF build id is hashed; the folder CACHE, unless NULL, remembers that. */
+const char *cg_code_id(const char *code, const char *cache, GError **error);
+
+/* toolchain_probe.c */
+
+typedef struct {
+    cg_toolchain_t toolchain;
+    gboolean wrapped;             /* llc or opt is a wrapper, which jobs must not go around */
+    const char *components;       /* the shared libLLVM* files of the build, one a line */
+    const char *system_libraries; /* the others that llc loads, one a line */
+} cg_probed_t;
+
+/* Describes the build of the program LLC by running it. */
+gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *probed,
+                            GError **error);
+
+/* PATH with its links resolved, or as it is if it leads nowhere. Interned. */
+const char *cg_toolchain_real_path(const char *path);
+
+/* toolchain_table.c */
+
+/* C++ source for the table that proto/runner/functions.h describes, of the functions that
+ * ARCHIVES, an array of paths, define. */
+char *cg_function_table_source(const GPtrArray *archives, GError **error);
+
+/* The symbols that a table holds besides the backends', each between spaces. */
+const char *cg_function_table_wanted(void);
+
+/* toolchain_link.c */
+
+/* The interned path of a loadable library for a build that has none, linked into CACHE unless it
+ * is there already. */
+const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GError **error);
+
+/* The glob() pattern that matches PATH alone. Owned by the caller. */
+char *cg_toolchain_glob_literal(const char *path);

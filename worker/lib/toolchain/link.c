@@ -1,0 +1,243 @@
+/* link.c - links a loadable library for a static or BUILD_SHARED_LIBS build. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "proto/base/error.h"
+#include "proto/base/hash.h"
+#include "proto/base/text.h"
+#include "worker/lib/toolchain/internal.h"
+
+/* Linked whole, for what registers itself when it is loaded: GC strategies and their printers,
+ * register allocators and schedulers. llc links those by calls that do nothing. The other archives
+ * give what the table of functions needs, so none of Polly or of other tools has to be there. */
+static const char whole_archives[] =
+    "/libLLVM(Core|Support|CodeGen|AsmPrinter|SelectionDAG|GlobalISel)\\.a$";
+
+/* Every llc is linked from these. */
+static const char archives_of_llc[] = "/libLLVM(Core|SelectionDAG|GlobalISel|\\w*CodeGen)\\.a$";
+
+static void add_words(GPtrArray *words, const char *text, const char *separator)
+{
+    g_auto(GStrv) parts = g_strsplit(text, separator, -1);
+    for (char **part = parts; *part; part++) {
+        if (**part)
+            g_ptr_array_add(words, g_strdup(*part));
+    }
+}
+
+/* The files among what llvm-config prints for OPTION. Each starts with a slash, which keeps
+ * spaces in paths apart from those between them. */
+static void add_configured(GPtrArray *files, const char *tools, const char *option)
+{
+    g_autofree char *config = g_build_filename(tools, "llvm-config", NULL);
+    const char *argv[] = {config,   "--link-static", option,      "all-targets",
+                          "passes", "irreader",      "bitwriter", NULL};
+    g_autofree char *output = NULL;
+    int status = 0;
+    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output,
+                      NULL, &status, NULL) ||
+        status != 0)
+        return;
+    g_auto(GStrv) words = g_regex_split_simple("\\s+(?=/|-l|$)", output, G_REGEX_RAW, 0);
+    for (char **word = words; *word; word++) {
+        if (g_path_is_absolute(*word) && g_file_test(*word, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(files, g_strdup(*word));
+    }
+}
+
+/* "ninja llc opt" builds no llvm-config, and llvm-config fails while an archive is not built. */
+static GPtrArray *find_archives(const char *tools)
+{
+    GPtrArray *archives = g_ptr_array_new_with_free_func(g_free);
+    add_configured(archives, tools, "--libfiles");
+    g_autofree char *literal = cg_toolchain_glob_literal(tools);
+    for (const char *const *lib = (const char *[]){"lib", "lib64", NULL}; *lib && !archives->len;
+         lib++) {
+        g_autofree char *pattern = g_build_filename(literal, "..", *lib, "libLLVM*.a", NULL);
+        glob_t found = {0};
+        glob(pattern, 0, NULL, &found);
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            g_ptr_array_add(archives, g_strdup(found.gl_pathv[i]));
+        globfree(&found);
+    }
+    return archives;
+}
+
+/* After "ninja opt" alone, a build tree's archives are no longer the code in its llc. */
+static gboolean check_fresh(const char *tools, const GPtrArray *archives, GError **error)
+{
+    g_autofree char *cmake_cache = g_build_filename(tools, "..", "CMakeCache.txt", NULL);
+    g_autofree char *llc = g_build_filename(tools, "llc", NULL);
+    GStatBuf program;
+    if (!g_file_test(cmake_cache, G_FILE_TEST_EXISTS) || g_stat(llc, &program) != 0)
+        return TRUE;
+    for (guint i = 0; i < archives->len; i++) {
+        const char *path = archives->pdata[i];
+        GStatBuf archive;
+        if (g_regex_match_simple(archives_of_llc, path, G_REGEX_RAW, 0) &&
+            g_stat(path, &archive) == 0 && archive.st_mtime > program.st_mtime)
+            return cg_fail(error, CG_ERROR_ENVIRONMENT, "llc is older than %s; build llc again",
+                           strrchr(path, '/') + 1);
+    }
+    return TRUE;
+}
+
+static gboolean add_archives(GPtrArray *command, const cg_probed_t *probed, const char *output,
+                             GError **error)
+{
+    const char *tools = probed->toolchain.tools;
+    g_autoptr(GPtrArray) archives = find_archives(tools);
+    if (!archives->len)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "it has no libLLVM and no static libraries");
+    if (!check_fresh(tools, archives, error))
+        return FALSE;
+    g_autofree char *table = cg_function_table_source(archives, error);
+    g_autofree char *table_path = g_strconcat(output, ".cpp", NULL);
+    if (!table || !g_file_set_contents(table_path, table, -1, error))
+        return FALSE;
+    add_words(command, "-fPIC", " ");
+    g_ptr_array_add(command, g_steal_pointer(&table_path));
+    add_words(command, "-Wl,-z,defs,-Bsymbolic-functions,--gc-sections,--strip-debug,--start-group",
+              " ");
+    for (guint i = 0; i < archives->len; i++) {
+        gboolean is_whole =
+            g_regex_match_simple(whole_archives, archives->pdata[i], G_REGEX_RAW, 0);
+        add_words(command, is_whole ? "-Wl,--whole-archive" : "-Wl,--no-whole-archive", " ");
+        g_ptr_array_add(command, g_strdup(archives->pdata[i]));
+    }
+    /* The files that llc loads stand in for "-lz" and the like, which need development packages. */
+    add_words(command, "-Wl,--no-whole-archive,--end-group,--as-needed", " ");
+    add_configured(command, tools, "--system-libs");
+    add_words(command, probed->system_libraries, "\n");
+    return TRUE;
+}
+
+static void add_search_paths(GPtrArray *command, const char *libraries)
+{
+    g_auto(GStrv) paths = g_strsplit(libraries, "\n", -1);
+    for (char **path = paths; *path; path++) {
+        g_autofree char *folder = g_path_get_dirname(*path);
+        g_autofree char *option = g_strconcat("-rpath=", folder, NULL);
+        if (g_ptr_array_find_with_equal_func(command, option, g_str_equal, NULL))
+            continue;
+        g_ptr_array_add(command, g_strdup("-Xlinker"));
+        g_ptr_array_add(command, g_steal_pointer(&option));
+    }
+}
+
+/* Shared components need only an empty library that depends on them all. */
+static GPtrArray *link_command(const cg_probed_t *probed, const char *output, GError **error)
+{
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    const char *compiler = g_getenv("CXX");
+    add_words(command, compiler && *compiler ? compiler : "c++", " ");
+    add_words(command, "-shared -pthread -Wl,--build-id,--no-as-needed -o", " ");
+    g_ptr_array_add(command, g_strdup(output));
+    add_words(command, probed->components, "\n");
+    if (!*probed->components && !add_archives(command, probed, output, error))
+        return NULL;
+    add_search_paths(command, *probed->components ? probed->components : probed->system_libraries);
+    g_ptr_array_add(command, NULL);
+    return g_steal_pointer(&command);
+}
+
+static gboolean run_linker(const GPtrArray *command, const char *folder, GError **error)
+{
+    g_autofree char *messages = NULL;
+    g_autoptr(GError) problem = NULL;
+    int status = 0;
+    if (!g_spawn_sync(NULL, (char **)command->pdata, NULL,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &messages,
+                      &status, &problem))
+        return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                       "linking a library needs a C++ compiler, c++ or $CXX: %s", problem->message);
+    if (status == 0)
+        return TRUE;
+    g_autofree char *shown = cg_text_shell_command((const char *const *)command->pdata);
+    g_autofree char *text = g_strconcat(shown, "\n", messages, NULL);
+    g_autofree char *log = g_build_filename(folder, "link.log", NULL);
+    g_file_set_contents(log, text, -1, NULL);
+    return cg_fail(error, CG_ERROR_ENVIRONMENT, "linking a library failed%s; see %s",
+                   strstr(messages, "-fPIC") ? ", as it was built without LLVM_ENABLE_PIC" : "",
+                   log);
+}
+
+/* Libraries of the tree's earlier builds, and what an interrupted link left. */
+static void remove_leftovers(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (!g_str_equal(name, "lock"))
+            g_unlink(path);
+    }
+}
+
+/* An empty file beside a library says how it was linked. One that another release of cgsweep linked
+ * in another way is replaced under the same name, which stored sweeps refer to. */
+static char *recipe_marker(const char *library)
+{
+    g_autofree char *recipe = g_strconcat(whole_archives, cg_function_table_wanted(), NULL);
+    return g_strdup_printf("%s.recipe-%016" G_GINT64_MODIFIER "x", library, cg_hash64(recipe));
+}
+
+static gboolean is_linked(const char *library)
+{
+    g_autofree char *marker = recipe_marker(library);
+    return g_file_test(library, G_FILE_TEST_EXISTS) && g_file_test(marker, G_FILE_TEST_EXISTS);
+}
+
+static gboolean link_library(const cg_probed_t *probed, const char *folder, const char *library,
+                             GError **error)
+{
+    g_autofree char *partial = g_strdup_printf("%s.%08x", library, g_random_int());
+    g_autoptr(GPtrArray) command = link_command(probed, partial, error);
+    if (!command)
+        return FALSE;
+    if (!*probed->components)
+        cg_note("linking a library from the static LLVM %s in %s, once for this build",
+                cg_toolchain_label(&probed->toolchain), probed->toolchain.tools);
+    if (!run_linker(command, folder, error))
+        return FALSE;
+    if (g_rename(partial, library) != 0)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", library, g_strerror(errno));
+    g_autofree char *marker = recipe_marker(library);
+    return g_file_set_contents(marker, "", 0, error);
+}
+
+const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GError **error)
+{
+    const cg_toolchain_t *toolchain = &probed->toolchain;
+    if (probed->wrapped || toolchain->sanitized) {
+        cg_fail(error, CG_ERROR_ENVIRONMENT,
+                probed->wrapped ? "its llc or opt is a wrapper" : "it is built with a sanitizer");
+        return NULL;
+    }
+    g_autofree char *folder =
+        g_strdup_printf("%s/%016" G_GINT64_MODIFIER "x", cache, cg_hash64(toolchain->tools));
+    g_autofree char *library = g_strdup_printf("%s/libLLVM-%s.so", folder, toolchain->build);
+    if (is_linked(library))
+        return g_intern_string(library);
+
+    g_autofree char *lock_path = g_build_filename(folder, "lock", NULL);
+    int lock = g_mkdir_with_parents(folder, 0777) == 0
+                   ? open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)
+                   : -1;
+    if (lock < 0) {
+        cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", folder, g_strerror(errno));
+        return NULL;
+    }
+    /* Where the file system has no locks, each sweep links, and the rename keeps that safe. */
+    gboolean is_alone = flock(lock, LOCK_EX) == 0;
+    gboolean linked = is_linked(library);
+    if (!linked && is_alone)
+        remove_leftovers(folder);
+    linked = linked || link_library(probed, folder, library, error);
+    close(lock);
+    return linked ? g_intern_string(library) : NULL;
+}

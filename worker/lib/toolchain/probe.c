@@ -1,0 +1,221 @@
+/* probe.c - learns what an llc is from a run of "llc --version". */
+#include <glib/gstdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/base/error.h"
+#include "worker/lib/toolchain/internal.h"
+
+enum {
+    VERSION_TRIES = 3, /* a shared file system or a full host can fail one start */
+    RETRY_PAUSE_US = 100000,
+    UNOPTIMIZED_SLOWNESS = 20,
+    SANITIZED_SLOWNESS = 4,
+};
+
+const char *cg_toolchain_real_path(const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    return g_intern_string(real ? real : path);
+}
+
+/* Group 1 of every match of PATTERN, interned. */
+static GPtrArray *match_all(const char *pattern, const char *text)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GPtrArray *found = g_ptr_array_new();
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *group = g_match_info_fetch(match, 1);
+        g_ptr_array_add(found, (gpointer)g_intern_string(group));
+    }
+    return found;
+}
+
+static const char *match_first(const char *pattern, const char *text)
+{
+    g_autoptr(GPtrArray) found = match_all(pattern, text);
+    return found->len ? found->pdata[0] : "";
+}
+
+/* Ends WORDS with NULL. */
+static const char *join(GPtrArray *words, const char *separator)
+{
+    g_ptr_array_add(words, NULL);
+    g_autofree char *joined = g_strjoinv(separator, (char **)words->pdata);
+    return g_intern_string(joined);
+}
+
+/* LOG gets the dynamic loader's account of every program and library that the run loaded. That
+ * sees through wrappers, search paths and symbolic links alike. */
+static gboolean run_version(const char *llc, char **output, char **log, GError **error)
+{
+    const char *argv[] = {llc, "--version", NULL};
+    g_auto(GStrv) environment = g_environ_unsetenv(
+        g_environ_setenv(g_get_environ(), "LD_DEBUG", "files", TRUE), "LD_DEBUG_OUTPUT");
+    g_autoptr(GError) problem = NULL;
+    int status = 0;
+    if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_DEFAULT, NULL, NULL, output, log,
+                      &status, &problem))
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s", problem->message);
+    if (status == 0)
+        return TRUE;
+    const char *complaint = match_first("^(?! *\\d+:\\t)(.+)$", *log);
+    return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s --version failed%s%s", llc,
+                   *complaint ? ": " : "", complaint);
+}
+
+static gboolean run_version_with_retries(const char *llc, char **output, char **log, GError **error)
+{
+    for (int tries = 1; tries < VERSION_TRIES; tries++) {
+        if (run_version(llc, output, log, NULL))
+            return TRUE;
+        g_clear_pointer(output, g_free);
+        g_clear_pointer(log, g_free);
+        g_usleep(RETRY_PAUSE_US);
+    }
+    return run_version(llc, output, log, error);
+}
+
+/* Upstream's llc does not print the revision, but a build tree and an installation keep it in a
+ * header. A header newer than llc describes a build that is still under way. */
+static const char *revision_in_header(const char *tools)
+{
+    g_autofree char *llc = g_build_filename(tools, "llc", NULL);
+    g_autofree char *header =
+        g_build_filename(tools, "../include/llvm/Support/VCSRevision.h", NULL);
+    g_autofree char *text = NULL;
+    GStatBuf of_llc;
+    GStatBuf of_header;
+    if (g_stat(llc, &of_llc) != 0 || g_stat(header, &of_header) != 0 ||
+        of_header.st_mtime > of_llc.st_mtime || !g_file_get_contents(header, &text, NULL, NULL))
+        return "";
+    return match_first("^#define LLVM_REVISION R?\"\\(?([\\w.+-]+)", text);
+}
+
+static gboolean read_version(const char *llc, const char *output, cg_toolchain_t *toolchain,
+                             GError **error)
+{
+    toolchain->version = match_first("LLVM version (\\d[\\w.+~-]*)", output);
+    if (!*toolchain->version)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s --version names no LLVM version", llc);
+    toolchain->major = (guint)g_ascii_strtoull(toolchain->version, NULL, 10);
+    toolchain->revision = match_first("LLVM version \\d.*[ (]([0-9a-f]{7,64})\\)?\\r?$", output);
+    if (!*toolchain->revision)
+        toolchain->revision = revision_in_header(toolchain->tools);
+    toolchain->slowness = strstr(output, "DEBUG build") ? UNOPTIMIZED_SLOWNESS : 1;
+    toolchain->assertions = strstr(output, "with assertions") != NULL;
+    toolchain->host_triple = match_first("Default target: *([\\w.-]+)", output);
+    g_autoptr(GPtrArray) architectures = match_all("^    ([\\w-]+) +- ", output);
+    toolchain->architectures = join(architectures, " ");
+    return TRUE;
+}
+
+static void add_code(GPtrArray *code, const char *path)
+{
+    const char *real = cg_toolchain_real_path(path);
+    if (g_file_test(real, G_FILE_TEST_IS_REGULAR) && !g_ptr_array_find(code, real, NULL))
+        g_ptr_array_add(code, (gpointer)real);
+}
+
+/* Adds the llc that really ran, and says whether another program started it. */
+static gboolean add_wrapped(GPtrArray *code, const char *log)
+{
+    guint known = code->len;
+    g_autoptr(GPtrArray) programs = match_all("initialize program: ((?:.*/)?llc[^/\\n]*)$", log);
+    for (guint i = 0; i < programs->len; i++) {
+        g_autofree char *path = g_find_program_in_path(programs->pdata[i]);
+        if (path)
+            add_code(code, path);
+    }
+    return code->len > known || programs->len > 1;
+}
+
+/* With BUILD_SHARED_LIBS, opt has libraries that llc does not load. */
+static const char *find_components(const char *opt, const char *log)
+{
+    static const char pattern[] = "calling init: (.*/libLLVM[^/\\n]*)$";
+    g_autofree char *output = NULL;
+    g_autofree char *opt_log = NULL;
+    if (strstr(log, "/libLLVMCore."))
+        run_version(opt, &output, &opt_log, NULL);
+    g_autofree char *logs = g_strconcat(log, opt_log, NULL);
+    g_autoptr(GPtrArray) loaded = match_all(pattern, logs);
+    g_autoptr(GPtrArray) components = g_ptr_array_new();
+    for (guint i = 0; i < loaded->len; i++)
+        add_code(components, loaded->pdata[i]);
+    return join(components, "\n");
+}
+
+static void read_code(const char *llc, const char *log, cg_probed_t *probed)
+{
+    cg_toolchain_t *toolchain = &probed->toolchain;
+    g_autoptr(GPtrArray) code = g_ptr_array_new();
+    g_autofree char *opt = g_build_filename(toolchain->tools, "opt", NULL);
+    add_code(code, llc);
+    add_code(code, opt);
+    probed->wrapped = add_wrapped(code, log);
+    for (guint i = 0; i < code->len; i++) {
+        cg_code_traits_t traits = cg_code_traits(code->pdata[i]);
+        probed->wrapped |= !traits.is_elf;
+        toolchain->symbols |= traits.symbols;
+        toolchain->sanitized |= traits.sanitized;
+    }
+    probed->components = find_components(opt, log);
+    if (*probed->components)
+        g_ptr_array_add(code, (gpointer)probed->components);
+    toolchain->code = join(code, "\n");
+    g_autoptr(GPtrArray) others = match_all("calling init: (.*/lib(?!LLVM)[^/\\n]*)$", log);
+    probed->system_libraries = join(others, "\n");
+
+    /* A library starts after those it stands on, so the last is the one that llc calls. */
+    g_autoptr(GPtrArray) wholes = match_all("^(.*/libLLVM[-.][^/\\n]*)$", probed->components);
+    const char *whole = wholes->len ? wholes->pdata[wholes->len - 1] : "";
+    if (*whole)
+        toolchain->symbols = cg_code_traits(whole).symbols;
+    toolchain->library = probed->wrapped || toolchain->sanitized ? "" : whole;
+}
+
+/* Where llc and opt have those names: the folder that their links lead to, else LLC's own. */
+static const char *tools_folder(const char *llc, GError **error)
+{
+    const char *real = cg_toolchain_real_path(llc);
+    g_autofree char *given_folder = g_path_get_dirname(llc);
+    g_autofree char *real_folder = g_path_get_dirname(real);
+    g_autofree char *given_opt = g_build_filename(given_folder, "opt", NULL);
+    g_autofree char *real_opt = g_build_filename(real_folder, "opt", NULL);
+    g_autofree char *real_llc = g_build_filename(real_folder, "llc", NULL);
+    gboolean is_named = g_str_has_suffix(llc, "/llc");
+    gboolean has_own_opt = is_named && g_file_test(given_opt, G_FILE_TEST_EXISTS) &&
+                           cg_toolchain_real_path(given_opt) != cg_toolchain_real_path(real_opt);
+    if (!has_own_opt && cg_toolchain_real_path(real_llc) == real)
+        return g_intern_string(real_folder);
+    if (is_named)
+        return cg_toolchain_real_path(given_folder);
+    cg_fail(error, CG_ERROR_ENVIRONMENT,
+            "%s is not named llc; link it and opt into a folder under their plain names, and give "
+            "that folder",
+            llc);
+    return NULL;
+}
+
+gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *probed, GError **error)
+{
+    cg_toolchain_t *toolchain = &probed->toolchain;
+    g_autofree char *output = NULL;
+    g_autofree char *log = NULL;
+    *toolchain = (cg_toolchain_t){.tools = tools_folder(llc, error)};
+    if (!toolchain->tools || !run_version_with_retries(llc, &output, &log, error) ||
+        !read_version(llc, output, toolchain, error))
+        return FALSE;
+    if (toolchain->major < CG_LLVM_OLDEST)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s is LLVM %s; %d is the oldest that works",
+                       llc, toolchain->version, CG_LLVM_OLDEST);
+    read_code(llc, log, probed);
+    if (toolchain->sanitized)
+        toolchain->slowness *= SANITIZED_SLOWNESS;
+    toolchain->stamp = cg_code_stamp(toolchain->code);
+    toolchain->build = cg_code_id(toolchain->code, cache, error);
+    return toolchain->build != NULL;
+}

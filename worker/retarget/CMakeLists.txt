@@ -1,1 +1,0 @@
-cg_library(cg_retarget USES cg_proto)

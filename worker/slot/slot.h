@@ -1,0 +1,36 @@
+/* slot.h - one thread's means to do tasks: its executors, and its view of the corpus. */
+#pragma once
+
+#include "worker/lib/corpus/corpus.h"
+#include "worker/lib/exec/support.h"
+#include "worker/slot/rank_state.h"
+#include "worker/slot/recheck.h"
+
+typedef struct {
+    cg_site_t *site;
+    GAsyncQueue *answers;
+    cg_corpus_t *corpus;
+    GHashTable *executors; /* by build */
+    GHashTable *supports;  /* by build */
+    GHashTable *probes;    /* what probing modules' own targets has shown */
+    GHashTable *sent;      /* finding key to cg_news_t: the evidence given for the present task */
+    cg_recheck_t *recheck;
+} cg_slot_t;
+
+cg_slot_t *cg_slot_new(cg_site_t *site, GAsyncQueue *answers);
+void cg_slot_free(cg_slot_t *slot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_slot_t, cg_slot_free)
+
+/* BUILD is interned. Each is NULL unless it is one of the plan's. */
+cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build);
+cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build);
+
+/* Runs JOB within the node's memory budget. */
+gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_run_t *run,
+                     GError **error);
+
+/* For a target that is not in the matrix: sets whether CONFIG writes assembly, and *WORKS. */
+gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error);
+
+/* Queues MESSAGE for the coordinator. */
+void cg_post(GAsyncQueue *answers, const cg_message_t *message);

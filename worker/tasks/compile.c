@@ -1,0 +1,101 @@
+/* compile.c - the task of compiling some modules, each under its listed configurations. */
+#include "proto/base/error.h"
+#include "worker/tasks/job.h"
+#include "worker/tasks/tasks.h"
+
+/* Finished jobs leave at least this often, which bounds what a killed rank loses. */
+enum {
+    FLUSH_US = 2000000
+};
+
+struct shard {
+    cg_slot_t *slot;
+    GHashTable *own_configs;
+    cg_message_t *answer;
+    gint64 flushed_at;
+};
+
+static const cg_config_t *config_of(const struct shard *shard, guint32 number)
+{
+    const cg_config_t *config =
+        g_hash_table_lookup(shard->slot->site->configs, GUINT_TO_POINTER(number));
+    return config ? config : g_hash_table_lookup(shard->own_configs, GUINT_TO_POINTER(number));
+}
+
+static void flush_if_due(struct shard *shard)
+{
+    cg_message_t *answer = shard->answer;
+    if (g_get_monotonic_time() - shard->flushed_at < FLUSH_US)
+        return;
+    cg_post(shard->slot->answers, answer);
+    g_autoptr(cg_message_t) posted = cg_message_new(answer->kind, answer->task);
+    cg_message_t empty = *posted;
+    *posted = *answer;
+    *answer = empty;
+    shard->flushed_at = g_get_monotonic_time();
+}
+
+/* The answer's item for the module at PLACE and one toolchain. */
+static cg_item_t *item_for(struct shard *shard, guint32 place, gboolean is_new)
+{
+    GArray *items = shard->answer->items;
+    if (is_new || !items->len)
+        cg_message_add_item(shard->answer, (cg_item_t){.place = place, .row = cg_row_new()});
+    return &g_array_index(items, cg_item_t, items->len - 1);
+}
+
+static void skip_unreadable(struct shard *shard, guint32 place, const cg_entry_t *entry,
+                            const GError *problem)
+{
+    cg_row_t *row = item_for(shard, place, TRUE)->row;
+    row->complaint = g_strdup(problem->message);
+    for (guint i = 0; i < entry->configs->len; i++) {
+        cg_cell_t cell = {.config = g_array_index(entry->configs, guint32, i),
+                          .outcome = CG_SKIPPED,
+                          .reason = CG_REASON_CHANGED};
+        g_array_append_val(row->cells, cell);
+    }
+}
+
+static gboolean compile_module(struct shard *shard, guint32 place, const cg_entry_t *entry,
+                               GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(GBytes) bytes = cg_corpus_read(shard->slot->corpus, entry, &problem);
+    if (!bytes) {
+        skip_unreadable(shard, place, entry, problem);
+        return TRUE;
+    }
+    g_autoptr(cg_jobs_t) jobs = NULL;
+    const char *build = NULL;
+    cg_recheck_choose(shard->slot->recheck, &entry->hash, entry->configs);
+    for (guint i = 0; i < entry->configs->len; i++) {
+        guint32 number = g_array_index(entry->configs, guint32, i);
+        const cg_config_t *config = config_of(shard, number);
+        gboolean is_new = config->build != build;
+        if (is_new) {
+            build = config->build;
+            g_clear_pointer(&jobs, cg_jobs_free);
+            jobs = cg_jobs_new(shard->slot, entry, build, bytes);
+        }
+        if (!cg_jobs_run(jobs, number, config, item_for(shard, place, is_new), shard->answer,
+                         error))
+            return FALSE;
+        flush_if_due(shard);
+    }
+    return TRUE;
+}
+
+gboolean cg_task_compile(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer,
+                         GError **error)
+{
+    g_autoptr(GHashTable) own_configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    cg_configs_load(own_configs, task->details);
+    struct shard shard = {slot, own_configs, answer, g_get_monotonic_time()};
+    gint64 overdue_at = shard.flushed_at + CG_SHARD_OVERDUE_US;
+    for (guint i = 0; i < task->items->len && (!i || g_get_monotonic_time() < overdue_at); i++) {
+        if (!compile_module(&shard, i, g_array_index(task->items, cg_item_t, i).entry, error))
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,347 @@
+#include "worker/tasks/job.h"
+
+#include <string.h>
+
+#include "proto/model/backend.h"
+#include "worker/tasks/evidence.h"
+
+/* A job is suspected of hanging after this many times what the module's jobs, or any of its size,
+ * take. */
+enum {
+    SUSPECT_FACTOR = 40,
+    SUSPECT_MIN_MS = 400,
+    BYTES_PER_MS = 1000
+};
+/* Raw jobs need the module's index only to fail or to be cut short, and it costs a parse. */
+enum {
+    JOBS_WORTH_INSPECTING = 6
+};
+/* Shorter jobs are no outliers, and their times are not worth storing. */
+enum {
+    SLOW_MS = 50
+};
+
+/* The tools also spend time on starting, so a job near the limit could not be compared. */
+enum {
+    RECHECKED_SHARE_OF_LIMIT = 4,
+    RECHECK_MIN_LIMIT_MS = 500
+};
+
+struct cg_jobs {
+    const cg_entry_t *entry;
+    cg_subject_t *subject;
+    const char *fitted_for; /* the target and size level that FIT is for */
+    cg_fit_t fit;
+    guint64 passed_us, passed_count;
+    gboolean uses_tools; /* for the job at hand */
+};
+
+/* One compile. */
+struct attempt {
+    cg_scene_t scene;
+    guint64 suspected; /* the key of its last sample, or 0 */
+};
+
+cg_jobs_t *cg_jobs_new(cg_slot_t *slot, const cg_entry_t *entry, const char *build, GBytes *bytes)
+{
+    cg_jobs_t *jobs = g_new0(cg_jobs_t, 1);
+    jobs->entry = entry;
+    jobs->subject = cg_subject_new(slot, build, bytes);
+    return jobs;
+}
+
+void cg_jobs_free(cg_jobs_t *jobs)
+{
+    cg_subject_free(jobs->subject);
+    g_bytes_unref(jobs->fit.text);
+    g_free(jobs);
+}
+
+static gboolean is_for_size(const cg_config_t *config)
+{
+    return *config->opt == 's' || *config->opt == 'z';
+}
+
+/* The levels of one target get the same bytes, which a runner then parses only once. */
+static const cg_fit_t *shared_fit(cg_jobs_t *jobs, const cg_config_t *config, GError **error)
+{
+    g_autofree char *purpose = g_strdup_printf("%s %s %d", cg_config_target(config),
+                                               is_for_size(config) ? config->opt : "", config->raw);
+    if (g_strcmp0(purpose, jobs->fitted_for) != 0) {
+        cg_fit_t fit;
+        if (!cg_subject_fit(jobs->subject, config, NULL, &fit, error))
+            return NULL;
+        g_bytes_unref(jobs->fit.text);
+        jobs->fit = fit;
+        jobs->fitted_for = g_intern_string(purpose);
+    }
+    return &jobs->fit;
+}
+
+static const cg_toolchain_t *toolchain_of(const cg_jobs_t *jobs)
+{
+    return cg_executor_toolchain(cg_slot_executor(jobs->subject->slot, jobs->subject->build));
+}
+
+static guint32 suspect_ms(const cg_jobs_t *jobs)
+{
+    guint64 usual_ms = jobs->passed_count ? jobs->passed_us / jobs->passed_count / 1000 : 0;
+    guint64 slowness = toolchain_of(jobs)->slowness;
+    usual_ms = MAX(usual_ms, jobs->entry->size * slowness / BYTES_PER_MS);
+    return (guint32)CLAMP(usual_ms * SUSPECT_FACTOR, SUSPECT_MIN_MS * slowness, G_MAXINT32);
+}
+
+static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
+{
+    struct attempt *attempt = data;
+    const cg_slot_t *slot = attempt->scene.subject->slot;
+    attempt->suspected = cg_evidence_key(&attempt->scene, sample);
+    cg_news_t news = cg_site_news(slot->site, attempt->suspected);
+    guint64 own = cg_news_of_hang(news.key, &attempt->scene.entry->hash).key;
+    /* A job that is cut short brings no evidence, and another slot's may not have left yet. */
+    gboolean has_evidence =
+        news.weight != G_MAXUINT64 || g_hash_table_contains(slot->sent, &news.key);
+    return has_evidence && (news.flags | cg_site_news(slot->site, own).flags) == CG_NEWS_HANGS;
+}
+
+/* The coordinator tells the user, once for all ranks. */
+static void mention_declined(cg_message_t *answer, const cg_toolchain_t *toolchain,
+                             const cg_config_t *config, const char *reason)
+{
+    if (!answer->details)
+        answer->details = json_pack("{s{}}", "declined");
+    g_autofree char *text = g_strdup_printf("LLVM %s, %s: %s", cg_toolchain_label(toolchain),
+                                            cg_backend_of(config->triple), reason);
+    json_object_set_new(json_object_get(answer->details, "declined"), text, json_true());
+}
+
+/* Compiles MODULE. After a failure, *FINDING is its place in ANSWER's news. */
+static gboolean compile(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module,
+                        cg_message_t *answer, cg_run_t *run, guint32 *finding, GError **error)
+{
+    cg_subject_t *subject = jobs->subject;
+    struct attempt attempt = {{jobs->entry, subject, config, module}, 0};
+    cg_job_t job = {.config = config,
+                    .module = module,
+                    .limits = subject->slot->site->plan.limits,
+                    .stock = jobs->uses_tools};
+    /* A sample's key needs the module's index, and the runner is too busy then to print it. */
+    if (subject->commands) {
+        job.suspect_ms = suspect_ms(jobs);
+        job.is_known_hang = is_known_hang;
+        job.data = &attempt;
+    }
+    if (!cg_slot_run(subject->slot, subject->build, &job, run, error))
+        return FALSE;
+    answer->cpu_us += run->cpu_us;
+    if (!run->by_tools)
+        cg_recheck_earn(subject->slot->recheck, run->cpu_us);
+    if (run->declined)
+        mention_declined(answer, toolchain_of(jobs), config, run->declined);
+    if (attempt.suspected && run->outcome != CG_TIMEOUT && run->outcome != CG_MEMORY)
+        cg_evidence_mention(answer, attempt.suspected, CG_NEWS_FINISHES);
+    if (run->outcome == CG_OK || run->outcome == CG_SKIPPED)
+        return TRUE;
+    if (!cg_subject_inspect(subject, error))
+        return FALSE;
+    if (run->outcome == CG_INVALID)
+        return TRUE;
+    guint64 key =
+        run->cut_short ? attempt.suspected : cg_evidence_key(&attempt.scene, run->signature);
+    *finding = cg_evidence_mention(answer, key, 0);
+    if (run->cut_short)
+        return TRUE;
+    cg_evidence_offer(&attempt.scene, run, key, answer);
+    if (run->outcome == CG_TIMEOUT)
+        cg_site_learn(subject->slot->site, cg_news_of_hang(key, &jobs->entry->hash));
+    return TRUE;
+}
+
+/* After a clean error LLVM goes on by itself, and another hang would cost too much. */
+static gboolean hides_other_functions(const cg_run_t *run)
+{
+    return run->signature && *run->signature->function && run->outcome != CG_DIAGNOSTIC &&
+           run->outcome != CG_TIMEOUT && run->outcome != CG_MEMORY;
+}
+
+static void add_unmasked(cg_cell_t *cell, guint32 finding)
+{
+    for (guint i = 0; i < cell->unmasked_count; i++) {
+        if (cell->unmasked[i] == finding)
+            return;
+    }
+    if (finding && finding != cell->finding && cell->unmasked_count < CG_UNMASK_MAX)
+        cell->unmasked[cell->unmasked_count++] = finding;
+}
+
+/* The verifier stops a compile before the crash that users, who run without it, would report. */
+static gboolean unmask_verifier(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module,
+                                const cg_run_t *run, cg_cell_t *cell, cg_message_t *answer,
+                                GError **error)
+{
+    if (!config->verify || config->raw || !run->signature ||
+        !cg_signature_is_from_verifier(run->signature))
+        return TRUE;
+    cg_config_t unverified = *config;
+    unverified.verify = FALSE;
+    g_auto(cg_run_t) behind = {0};
+    guint32 finding = 0;
+    if (!compile(jobs, &unverified, module, answer, &behind, &finding, error))
+        return FALSE;
+    add_unmasked(cell, finding);
+    return TRUE;
+}
+
+/* RUN is the job's failure, and is used up. */
+static gboolean unmask(cg_jobs_t *jobs, const cg_config_t *config, cg_run_t *run, cg_cell_t *cell,
+                       cg_message_t *answer, GError **error)
+{
+    g_auto(GStrv) without = g_new0(char *, CG_UNMASK_MAX + 1);
+    for (guint i = 0; i < MIN(config->unmask, CG_UNMASK_MAX) && hides_other_functions(run); i++) {
+        if (!jobs->subject->ir ||
+            g_strv_contains((const char *const *)without, run->signature->function))
+            break;
+        without[i] = g_strdup(run->signature->function);
+        cg_fit_t rest;
+        if (!cg_subject_fit(jobs->subject, config, (const char *const *)without, &rest, error))
+            return FALSE;
+        g_autoptr(GBytes) text = rest.text;
+        guint32 finding = 0;
+        if (!text)
+            break;
+        if (!compile(jobs, config, text, answer, run, &finding, error))
+            return FALSE;
+        add_unmasked(cell, finding);
+        if (!unmask_verifier(jobs, config, text, run, cell, answer, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Sets *MODULE to what should be compiled, or to NULL with the outcome in CELL. */
+static gboolean prepare(cg_jobs_t *jobs, const cg_config_t *config, gboolean is_own,
+                        GBytes **module, cg_cell_t *cell, GError **error)
+{
+    cg_subject_t *subject = jobs->subject;
+    gboolean needs_fitting = !config->raw || is_for_size(config);
+    *module = NULL;
+    cell->outcome = CG_SKIPPED;
+    if (!*config->triple) {
+        cell->reason = CG_REASON_NO_COMMAND;
+        return TRUE;
+    }
+    cg_config_t probed = *config;
+    gboolean has_backend = TRUE;
+    if ((is_own && !*config->written &&
+         !cg_slot_probe(subject->slot, &probed, &has_backend, error)) ||
+        ((needs_fitting || jobs->entry->configs->len >= JOBS_WORTH_INSPECTING) &&
+         !cg_subject_inspect(subject, error)))
+        return FALSE;
+    if (subject->rejection && !*config->written) {
+        cell->outcome = CG_INVALID;
+        cell->reason = subject->rejection;
+    } else if (!has_backend) {
+        cell->reason = CG_REASON_NO_BACKEND;
+    } else if (!needs_fitting || !subject->ir) {
+        *module = subject->bytes;
+    } else if (!config->raw && !cg_ir_has_code(subject->ir) && !is_own &&
+               !cg_subject_is_for(subject, config->triple)) {
+        cell->reason = CG_REASON_NO_CODE;
+    } else {
+        const cg_fit_t *fitted = shared_fit(jobs, config, error);
+        if (!fitted)
+            return FALSE;
+        cell->reason = fitted->reason;
+        cell->dropped = fitted->dropped;
+        if (!fitted->skip)
+            *module = fitted->text ? fitted->text : subject->bytes;
+    }
+    return TRUE;
+}
+
+static void record(cg_jobs_t *jobs, const cg_run_t *run, cg_cell_t *cell, cg_row_t *row)
+{
+    cg_limits_t limits = jobs->subject->slot->site->plan.limits;
+    cell->outcome = run->outcome;
+    cell->reason = run->reason ? run->reason : cell->reason;
+    cell->cut_short = (guint8)run->cut_short;
+    if (run->outcome == CG_TIMEOUT || run->outcome == CG_MEMORY) {
+        cell->limit = run->outcome == CG_TIMEOUT ? limits.cpu_ms : limits.memory_mb;
+    } else if (run->cpu_us / 1000 >= MAX(row->slowest_ms, SLOW_MS)) {
+        row->slowest_ms = run->cpu_us / 1000;
+        row->slowest_config = cell->config;
+    }
+    if (run->outcome == CG_OK) {
+        jobs->passed_us += run->cpu_us;
+        jobs->passed_count++;
+    }
+    /* The module has an index only if it is valid as it stands. */
+    if (run->outcome == CG_INVALID && jobs->subject->ir)
+        cell->reason = CG_REASON_NOT_FOR_TARGET;
+    if (run->outcome == CG_INVALID && !row->complaint)
+        row->complaint = cg_complaint_in(run->text);
+}
+
+/* If the job that a runner passed in RUN is in the sample, the tools compile it too. If they fail,
+ * their result replaces the runner's. */
+static gboolean recheck(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module, cg_run_t *run,
+                        cg_cell_t *cell, cg_message_t *answer, GError **error)
+{
+    cg_slot_t *slot = jobs->subject->slot;
+    guint32 limit_ms = slot->site->plan.limits.cpu_ms;
+    if (run->outcome != CG_OK || run->by_tools || limit_ms < RECHECK_MIN_LIMIT_MS ||
+        run->cpu_us / 1000 > limit_ms / RECHECKED_SHARE_OF_LIMIT ||
+        !cg_recheck_is_due(slot->recheck, cell->config, run->cpu_us))
+        return TRUE;
+    g_auto(cg_run_t) stock = {0};
+    jobs->uses_tools = TRUE;
+    if (!compile(jobs, config, module, answer, &stock, &cell->finding, error))
+        return FALSE;
+    /* Killed from outside, which says nothing. */
+    if (stock.outcome == CG_SKIPPED)
+        return TRUE;
+    gboolean agrees = stock.outcome == CG_OK;
+    cg_recheck_record(slot->recheck, cell->config, run->cpu_us, stock.cpu_us, agrees);
+    cell->source = agrees ? CG_SOURCE_TOOLS_AGREE : CG_SOURCE_TOOLS_DISAGREE;
+    if (!agrees) {
+        cg_run_t passed = *run;
+        *run = stock;
+        stock = passed;
+    }
+    return TRUE;
+}
+
+gboolean cg_jobs_run(cg_jobs_t *jobs, guint32 number, const cg_config_t *config, cg_item_t *item,
+                     cg_message_t *answer, GError **error)
+{
+    const cg_subject_t *subject = jobs->subject;
+    gboolean is_own =
+        !g_hash_table_contains(subject->slot->site->configs, GUINT_TO_POINTER(number));
+    jobs->uses_tools = !*toolchain_of(jobs)->library ||
+                       cg_site_news(subject->slot->site, cg_news_of_move(number).key).flags;
+    cg_cell_t cell = {.config = number,
+                      .source = jobs->uses_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER};
+    GBytes *module;
+    if (!prepare(jobs, config, is_own, &module, &cell, error))
+        return FALSE;
+    g_auto(cg_run_t) run = {0};
+    if (module) {
+        if (!compile(jobs, config, module, answer, &run, &cell.finding, error))
+            return FALSE;
+        cell.source = run.by_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER;
+        if (!recheck(jobs, config, module, &run, &cell, answer, error))
+            return FALSE;
+        record(jobs, &run, &cell, item->row);
+        if (!unmask_verifier(jobs, config, module, &run, &cell, answer, error) ||
+            !unmask(jobs, config, &run, &cell, answer, error))
+            return FALSE;
+    }
+    if (subject->rejection && !*config->written && cell.outcome == CG_INVALID) {
+        cell.reason = subject->rejection;
+        item->is_rejected = TRUE;
+        g_free(item->row->complaint);
+        item->row->complaint = g_strdup(subject->complaint);
+    }
+    g_array_append_val(item->row->cells, cell);
+    return TRUE;
+}

@@ -1,0 +1,163 @@
+/* scan.c - the task of finding the modules in some files, and each one's own configurations. */
+#include "proto/model/backend.h"
+#include "worker/tasks/module.h"
+#include "worker/tasks/tasks.h"
+
+struct scan {
+    cg_slot_t *slot;
+    json_t *configs;    /* the answer's; entries point into it */
+    GHashTable *places; /* configuration key to place */
+};
+
+static void add_config(struct scan *scan, cg_entry_t *entry, const cg_config_t *config)
+{
+    char *key = cg_config_key(config);
+    gpointer found;
+    guint32 place = (guint32)json_array_size(scan->configs);
+    if (g_hash_table_lookup_extended(scan->places, key, NULL, &found))
+        place = GPOINTER_TO_UINT(found);
+    else
+        json_array_append_new(scan->configs, cg_config_to_json(config));
+    g_hash_table_insert(scan->places, key, GUINT_TO_POINTER(place));
+    if (!entry->configs)
+        entry->configs = g_array_new(FALSE, FALSE, sizeof place);
+    g_array_append_val(entry->configs, place);
+}
+
+static const cg_toolchain_t *toolchain_of(const cg_subject_t *subject)
+{
+    return cg_executor_toolchain(cg_slot_executor(subject->slot, subject->build));
+}
+
+static const char *triple_or_host(const cg_subject_t *subject)
+{
+    const char *own = cg_subject_own_triple(subject);
+    return *own ? own : toolchain_of(subject)->host_triple;
+}
+
+/* A test's intrinsics need the CPU and features that its first working command turns on. */
+static void take_own_target(const cg_subject_t *subject, cg_config_t *config)
+{
+    config->triple = triple_or_host(subject);
+    for (guint i = 0; !config->raw && i < subject->commands->len; i++) {
+        const cg_config_t *command = &g_array_index(subject->commands, cg_config_t, i);
+        const char *triple = *command->triple ? command->triple : config->triple;
+        if (command->expects_failure ||
+            !g_str_equal(cg_backend_of(triple), cg_backend_of(config->triple)))
+            continue;
+        config->triple = triple;
+        config->cpu = g_str_equal(command->cpu, "native") ? config->cpu : command->cpu;
+        config->features = command->features;
+        return;
+    }
+}
+
+static gboolean add_native(struct scan *scan, cg_entry_t *entry, const cg_subject_t *subject,
+                           GError **error)
+{
+    const json_t *templates = scan->slot->site->plan.native;
+    for (size_t i = 0; i < json_array_size(templates); i++) {
+        cg_config_t config = cg_config_from_json(json_array_get(templates, i));
+        gboolean works;
+        if (config.build != subject->build)
+            continue;
+        take_own_target(subject, &config);
+        if (!cg_slot_probe(scan->slot, &config, &works, error))
+            return FALSE;
+        add_config(scan, entry, &config);
+    }
+    return TRUE;
+}
+
+/* For commands that cannot be taken, or for having none, a module gets one job to be skipped. */
+static void add_written(struct scan *scan, cg_entry_t *entry, const cg_subject_t *subject)
+{
+    guint count = subject->commands->len;
+    for (guint i = 0; i < count + (!count || subject->unusable_commands); i++) {
+        cg_config_t config =
+            i < count ? g_array_index(subject->commands, cg_config_t, i) : cg_config_blank();
+        config.build = subject->build;
+        config.llvm = toolchain_of(subject)->version;
+        if (*config.written && !*config.triple)
+            config.triple = triple_or_host(subject);
+        add_config(scan, entry, &config);
+    }
+}
+
+static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **error)
+{
+    const cg_site_t *site = scan->slot->site;
+    if (entry->reason || (!site->plan.as_written && !json_array_size(site->plan.native)))
+        return TRUE;
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(GBytes) bytes = cg_corpus_read(scan->slot->corpus, entry, &problem);
+    if (!bytes) {
+        entry->reason = CG_REASON_UNREADABLE;
+        g_free(entry->detail);
+        entry->detail = g_strdup(problem->message);
+        return TRUE;
+    }
+    for (guint i = 0; i < site->toolchains->len; i++) {
+        const char *build = g_array_index(site->toolchains, cg_toolchain_t, i).build;
+        g_autoptr(cg_subject_t) subject = cg_subject_new(scan->slot, build, bytes);
+        if (!cg_subject_inspect(subject, error) || !add_native(scan, entry, subject, error))
+            return FALSE;
+        if (site->plan.as_written)
+            add_written(scan, entry, subject);
+    }
+    return TRUE;
+}
+
+static gboolean add_entry(struct scan *scan, cg_message_t *answer, guint place, cg_entry_t *entry,
+                          GError **error)
+{
+    cg_message_add_item(answer, (cg_item_t){.place = place, .entry = entry});
+    return add_own_configs(scan, entry, error);
+}
+
+static gboolean scan_range(struct scan *scan, const cg_item_t *range, guint place,
+                           cg_message_t *answer, GError **error)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    gboolean is_whole = cg_corpus_list(scan->slot->corpus, range->entry->pack, range->entry->index,
+                                       range->count, entries, error);
+    for (guint i = 0; i < entries->len; i++) {
+        if (is_whole)
+            is_whole = add_entry(scan, answer, place, entries->pdata[i], error);
+        else
+            cg_entry_free(entries->pdata[i]);
+    }
+    return is_whole;
+}
+
+static gboolean scan_file(struct scan *scan, const char *path, guint place, cg_message_t *answer,
+                          GError **error)
+{
+    cg_contents_t contents = {0};
+    if (!cg_corpus_identify(scan->slot->corpus, path, &contents, error))
+        return FALSE;
+    if (contents.entry)
+        return add_entry(scan, answer, place, contents.entry, error);
+    cg_entry_t *entry = cg_entry_new(path);
+    g_free(entry->pack);
+    entry->pack = contents.pack;
+    entry->reason = contents.count ? CG_REASON_NONE : CG_REASON_EMPTY;
+    cg_message_add_item(answer,
+                        (cg_item_t){.place = place, .count = contents.count, .entry = entry});
+    return TRUE;
+}
+
+gboolean cg_task_scan(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer,
+                      GError **error)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct scan scan = {slot, json_array(), places};
+    answer->details = scan.configs;
+    for (guint i = 0; i < task->items->len; i++) {
+        const cg_item_t *item = &g_array_index(task->items, cg_item_t, i);
+        if (item->count ? !scan_range(&scan, item, i, answer, error)
+                        : !scan_file(&scan, item->entry->name, i, answer, error))
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,11 @@
+/* tasks.h - what the coordinator can ask of a slot. Each task is in the file of its name, and has a
+ * row in the table in worker/rank/worker.c. */
+#pragma once
+
+#include "worker/slot/slot.h"
+
+/* Fills in ANSWER as far as it gets, and may post earlier answers on the way. */
+typedef gboolean cg_task_function_t(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer,
+                                    GError **error);
+
+cg_task_function_t cg_task_scan, cg_task_compile, cg_task_experiment;
