@@ -32,7 +32,7 @@ struct rank {
     standing_t standing;
     char *host;
     guint slots, tasks;
-    guint news_had;
+    guint hints_sent;
     gint64 heard_at;
     gboolean is_listed; /* among those with a free slot */
 };
@@ -150,7 +150,7 @@ gboolean cg_grid_has_free_slot(cg_grid_t *grid)
     return grid->hungry.head != NULL;
 }
 
-void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *news, cg_task_t task)
+void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *hints, cg_task_t task)
 {
     struct rank *rank = g_queue_pop_head(&grid->hungry);
     struct lease *lease = g_new(struct lease, 1);
@@ -161,10 +161,10 @@ void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *news, 
     list_if_hungry(grid, rank);
 
     message->task = lease->id;
-    if (news && rank->news_had < news->len) {
-        g_array_append_vals(message->news, &g_array_index(news, cg_news_t, rank->news_had),
-                            news->len - rank->news_had);
-        rank->news_had = news->len;
+    if (hints && rank->hints_sent < hints->len) {
+        g_array_append_vals(message->hints, &g_array_index(hints, cg_hint_t, rank->hints_sent),
+                            hints->len - rank->hints_sent);
+        rank->hints_sent = hints->len;
     }
     g_autoptr(GBytes) frame = cg_message_encode(message);
     deliver(grid, number_of(grid, rank), frame);
@@ -177,7 +177,7 @@ static gboolean revoke_if_of(G_GNUC_UNUSED gpointer key, gpointer value, gpointe
     struct lease *lease = value;
     if (lease->rank != rank)
         return FALSE;
-    lease->task.end(lease->task.owner, lease->task.subject, FALSE);
+    lease->task.end(lease->task.owner, lease->task.payload, FALSE);
     return TRUE;
 }
 
@@ -227,10 +227,10 @@ static gboolean accept_answer(cg_grid_t *grid, cg_message_t *answer, GError **er
     if (!lease)
         return TRUE;
     gboolean is_received =
-        lease->task.receive(lease->task.owner, lease->task.subject, answer, error);
+        lease->task.receive(lease->task.owner, lease->task.payload, answer, error);
     if (is_received && !answer->is_last)
         return TRUE;
-    lease->task.end(lease->task.owner, lease->task.subject, is_received);
+    lease->task.end(lease->task.owner, lease->task.payload, is_received);
     lease->rank->tasks--;
     list_if_hungry(grid, lease->rank);
     g_hash_table_remove(grid->leases, &answer->task);

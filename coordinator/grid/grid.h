@@ -10,9 +10,9 @@ typedef struct cg_grid cg_grid_t;
 /* What a task was for. RECEIVE gets each answer, in order, and may take from it. END follows once,
  * with whether the last answer came. */
 typedef struct {
-    gboolean (*receive)(gpointer owner, gpointer subject, cg_message_t *answer, GError **error);
-    void (*end)(gpointer owner, gpointer subject, gboolean is_done);
-    gpointer owner, subject;
+    gboolean (*receive)(gpointer owner, gpointer payload, cg_message_t *answer, GError **error);
+    void (*end)(gpointer owner, gpointer payload, gboolean is_done);
+    gpointer owner, payload;
 } cg_task_t;
 
 cg_grid_t *cg_grid_new(guint ranks);
@@ -29,9 +29,9 @@ guint cg_grid_slots(const cg_grid_t *grid);
 guint cg_grid_tasks(const cg_grid_t *grid);
 gboolean cg_grid_has_free_slot(cg_grid_t *grid);
 
-/* Leases MESSAGE to a free slot, with the part of NEWS (of cg_news_t, only ever appended to) that
+/* Leases MESSAGE to a free slot, with the part of HINTS (of cg_hint_t, only ever appended to) that
  * its rank has not had. */
-void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *news, cg_task_t task);
+void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *hints, cg_task_t task);
 
 /* Handles what has arrived, or sleeps a moment if nothing has. Fails if a task's RECEIVE does, if
  * a rank finds the input unusable, or if no rank is left. */

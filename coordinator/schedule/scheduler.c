@@ -198,23 +198,24 @@ static cg_pending_t *pop_unscouted(cg_scheduler_t *scheduler)
     return module;
 }
 
-static cg_part_t new_part(cg_pending_t *module)
+static cg_shard_item_t new_part(cg_pending_t *module)
 {
-    return (cg_part_t){
+    return (cg_shard_item_t){
         module, module->entry,
         g_array_sized_new(FALSE, FALSE, sizeof(guint32), module->entry->configs->len)};
 }
 
 /* The rest of the module waits for this part's first answer, which may show it to be invalid. */
-static cg_part_t scout(cg_scheduler_t *scheduler, double room)
+static cg_shard_item_t scout(cg_scheduler_t *scheduler, double room)
 {
-    cg_part_t part = new_part(pop_unscouted(scheduler));
-    double cost = job_cost(part.module);
+    cg_shard_item_t assigned = new_part(pop_unscouted(scheduler));
+    double cost = job_cost(assigned.module);
     double budget = MIN(scouting_share * scheduler->added_cost / (double)scheduler->added, room);
     guint count = (guint)(budget / cost + g_rand_double(scheduler->random));
-    cg_scouts_choose(scheduler->scouts, MAX(count, 1), cost, part.entry->configs, part.configs);
-    part.module->origin->yield.cost += cost * part.configs->len;
-    return part;
+    cg_scouts_choose(scheduler->scouts, MAX(count, 1), cost, assigned.entry->configs,
+                     assigned.configs);
+    assigned.module->origin->yield.cost += cost * assigned.configs->len;
+    return assigned;
 }
 
 static cg_pending_t *pick_scouted(cg_scheduler_t *scheduler)
@@ -225,20 +226,20 @@ static cg_pending_t *pick_scouted(cg_scheduler_t *scheduler)
 }
 
 /* A lane's jobs share a parse, so they stay together as far as LANE_ROOM allows. */
-static cg_part_t take_rest(cg_scheduler_t *scheduler, double room, double lane_room)
+static cg_shard_item_t take_rest(cg_scheduler_t *scheduler, double room, double lane_room)
 {
-    cg_part_t part = new_part(pick_scouted(scheduler));
-    GArray *waiting = part.entry->configs;
+    cg_shard_item_t assigned = new_part(pick_scouted(scheduler));
+    GArray *waiting = assigned.entry->configs;
     const guint32 *numbers = (const guint32 *)waiting->data;
-    double cost = job_cost(part.module);
+    double cost = job_cost(assigned.module);
     guint count = (guint)CLAMP(room / cost, 1, waiting->len);
     while (count < waiting->len && (count + 1) * cost <= lane_room &&
            cg_scouts_share_lane(scheduler->scouts, numbers[count], numbers[count - 1]))
         count++;
-    g_array_append_vals(part.configs, numbers, count);
+    g_array_append_vals(assigned.configs, numbers, count);
     g_array_remove_range(waiting, 0, count);
-    unqueue_if_drained(part.module);
-    return part;
+    unqueue_if_drained(assigned.module);
+    return assigned;
 }
 
 GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
@@ -253,15 +254,16 @@ GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
     /* What the first scouts find steers the next. */
     if (scheduler->unscouted)
         room = MIN(room, scheduler->charged_cost / 4);
-    GArray *shard = g_array_new(FALSE, FALSE, sizeof(cg_part_t));
+    GArray *shard = g_array_new(FALSE, FALSE, sizeof(cg_shard_item_t));
     for (double left = room; left > 0 && cg_scheduler_has_shard(scheduler);) {
-        cg_part_t part = scheduler->unscouted ? scout(scheduler, full_us / us_per_cost(scheduler))
-                                              : take_rest(scheduler, room, fair_cost);
-        double cost = job_cost(part.module) * part.configs->len;
-        part.module->parts++;
+        cg_shard_item_t assigned = scheduler->unscouted
+                                       ? scout(scheduler, full_us / us_per_cost(scheduler))
+                                       : take_rest(scheduler, room, fair_cost);
+        double cost = job_cost(assigned.module) * assigned.configs->len;
+        assigned.module->parts++;
         scheduler->waiting_cost -= cost;
         left -= cost;
-        g_array_append_val(shard, part);
+        g_array_append_val(shard, assigned);
     }
     return shard;
 }
@@ -284,26 +286,26 @@ static void reject_waiting(cg_scheduler_t *scheduler, cg_pending_t *module, cg_r
     unqueue_if_drained(module);
 }
 
-gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_part_t *part, cg_row_t *row,
+gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_shard_item_t *assigned, cg_row_t *row,
                              gboolean is_rejected)
 {
-    GArray *owed = g_array_sized_new(FALSE, FALSE, sizeof(cg_cell_t), part->configs->len);
+    GArray *owed = g_array_sized_new(FALSE, FALSE, sizeof(cg_cell_t), assigned->configs->len);
     guint kept = 0;
-    g_array_set_size(owed, part->configs->len);
-    for (guint i = 0; i < part->configs->len; i++) {
-        guint32 number = g_array_index(part->configs, guint32, i);
+    g_array_set_size(owed, assigned->configs->len);
+    for (guint i = 0; i < assigned->configs->len; i++) {
+        guint32 number = g_array_index(assigned->configs, guint32, i);
         const cg_cell_t *cell = cg_row_find(row, number);
         if (cell)
             g_array_index(owed, cg_cell_t, i - kept) = *cell;
         else
-            g_array_index(part->configs, guint32, kept++) = number;
+            g_array_index(assigned->configs, guint32, kept++) = number;
     }
-    g_array_set_size(owed, part->configs->len - kept);
-    g_array_set_size(part->configs, kept);
+    g_array_set_size(owed, assigned->configs->len - kept);
+    g_array_set_size(assigned->configs, kept);
     g_array_unref(row->cells);
     row->cells = owed;
 
-    cg_pending_t *module = part->module;
+    cg_pending_t *module = assigned->module;
     scheduler->uncharged_cost += job_cost(module) * owed->len;
     if (is_rejected && owed->len)
         reject_waiting(scheduler, module, row);
@@ -317,11 +319,12 @@ gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_part_t *part, cg_row_
 void cg_scheduler_release(cg_scheduler_t *scheduler, GArray *shard)
 {
     for (guint i = 0; i < shard->len; i++) {
-        cg_part_t *part = &g_array_index(shard, cg_part_t, i);
-        cg_pending_t *module = part->module;
-        g_array_append_vals(module->entry->configs, part->configs->data, part->configs->len);
-        scheduler->waiting_cost += job_cost(module) * part->configs->len;
-        g_array_unref(part->configs);
+        cg_shard_item_t *assigned = &g_array_index(shard, cg_shard_item_t, i);
+        cg_pending_t *module = assigned->module;
+        g_array_append_vals(module->entry->configs, assigned->configs->data,
+                            assigned->configs->len);
+        scheduler->waiting_cost += job_cost(module) * assigned->configs->len;
+        g_array_unref(assigned->configs);
         queue_scouted(scheduler, module);
         if (!--module->parts && !module->unsettled) {
             g_queue_delete_link(&scheduler->modules, module->link);
@@ -338,10 +341,10 @@ void cg_scheduler_charge(cg_scheduler_t *scheduler, guint64 cpu_us)
     scheduler->uncharged_cost = 0;
 }
 
-void cg_scheduler_reward(cg_scheduler_t *scheduler, const cg_part_t *part, guint32 config)
+void cg_scheduler_reward(cg_scheduler_t *scheduler, const cg_shard_item_t *assigned, guint32 config)
 {
     cg_scouts_reward(scheduler->scouts, config);
-    part->module->origin->yield.bugs++;
+    assigned->module->origin->yield.bugs++;
 }
 
 double cg_scheduler_share_left(const cg_scheduler_t *scheduler)

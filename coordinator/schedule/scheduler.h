@@ -16,7 +16,7 @@ typedef struct {
     cg_pending_t *module;
     const cg_entry_t *entry;
     GArray *configs; /* of guint32: the jobs of this module that the shard still owes */
-} cg_part_t;
+} cg_shard_item_t;
 
 cg_scheduler_t *cg_scheduler_new(guint32 seed);
 void cg_scheduler_free(cg_scheduler_t *scheduler);
@@ -35,13 +35,13 @@ gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler);
 gboolean cg_scheduler_is_drained(const cg_scheduler_t *scheduler);
 gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler);
 
-/* The next shard for a grid of SLOTS, as an array of cg_part_t; or NULL. */
+/* The next shard for a grid of SLOTS, as an array of cg_shard_item_t; or NULL. */
 GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots);
 
-/* Strikes the cells of ROW, which is sorted, off PART. Cells that PART does not owe are removed
- * from ROW. With IS_REJECTED, ROW gains an invalid cell for each waiting job of that toolchain.
- * Returns whether the module has no job left. */
-gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_part_t *part, cg_row_t *row,
+/* Strikes the cells of ROW, which is sorted, off ASSIGNED. Cells that ASSIGNED does not owe are
+ * removed from ROW. With IS_REJECTED, ROW gains an invalid cell for each waiting job of that
+ * toolchain. Returns whether the module has no job left. */
+gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_shard_item_t *assigned, cg_row_t *row,
                              gboolean is_rejected);
 
 /* Frees SHARD. What it still owes is handed out again. */
@@ -50,8 +50,9 @@ void cg_scheduler_release(cg_scheduler_t *scheduler, GArray *shard);
 /* Tells it that the jobs settled since the last call took CPU_US. */
 void cg_scheduler_charge(cg_scheduler_t *scheduler, guint64 cpu_us);
 
-/* Tells it that a job of PART under CONFIG showed a bug that this run had not seen. */
-void cg_scheduler_reward(cg_scheduler_t *scheduler, const cg_part_t *part, guint32 config);
+/* Tells it that a job of ASSIGNED under CONFIG showed a bug that this run had not seen. */
+void cg_scheduler_reward(cg_scheduler_t *scheduler, const cg_shard_item_t *assigned,
+                         guint32 config);
 
 /* The work that has not been settled, as a share of all that was added. */
 double cg_scheduler_share_left(const cg_scheduler_t *scheduler);

@@ -25,7 +25,7 @@ static void set_disagreements(cg_engines_t *engines, guint32 config, guint count
 {
     g_hash_table_insert(engines->disagreements, GUINT_TO_POINTER(config), GUINT_TO_POINTER(count));
     if (count >= DISAGREEMENTS_TO_MOVE)
-        cg_ledger_announce(engines->ledger, cg_news_of_move(config));
+        cg_ledger_announce(engines->ledger, cg_hint_of_move(config));
 }
 
 cg_engines_t *cg_engines_new(cg_store_t *store, cg_ledger_t *ledger, gboolean only_tools,

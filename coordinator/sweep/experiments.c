@@ -77,24 +77,24 @@ guint cg_chores_left(const cg_chores_t *chores)
     return chores->waiting.length + g_hash_table_size(chores->under_way);
 }
 
-static gboolean receive_result(gpointer owner, gpointer subject, cg_message_t *answer,
+static gboolean receive_result(gpointer owner, gpointer payload, cg_message_t *answer,
                                GError **error)
 {
     const cg_chores_t *chores = owner;
     return !answer->details ||
-           cg_closing_store_result(chores->run->store, subject, answer->details, error);
+           cg_closing_store_result(chores->run->store, payload, answer->details, error);
 }
 
-static void end_chore(gpointer owner, gpointer subject, gboolean is_done)
+static void end_chore(gpointer owner, gpointer payload, gboolean is_done)
 {
     cg_chores_t *chores = owner;
-    g_autofree char *name = name_of(subject);
+    g_autofree char *name = name_of(payload);
     g_hash_table_remove(chores->under_way, name);
     chores->run->tally.chores_done += is_done;
     if (is_done)
-        g_free(subject);
+        g_free(payload);
     else
-        g_queue_push_head(&chores->waiting, subject);
+        g_queue_push_head(&chores->waiting, payload);
 }
 
 gboolean cg_chores_assign(cg_chores_t *chores, GError **error)

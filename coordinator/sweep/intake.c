@@ -150,10 +150,10 @@ static gboolean renumber_own_configs(cg_sweep_run_t *run, cg_message_t *answer, 
     return TRUE;
 }
 
-static gboolean receive_scan(gpointer owner, gpointer subject, cg_message_t *answer, GError **error)
+static gboolean receive_scan(gpointer owner, gpointer payload, cg_message_t *answer, GError **error)
 {
     cg_intake_t *intake = owner;
-    const GPtrArray *sources = subject;
+    const GPtrArray *sources = payload;
     if (!answer->is_last)
         return TRUE;
     if (!renumber_own_configs(intake->run, answer, error))
@@ -170,10 +170,10 @@ static gboolean receive_scan(gpointer owner, gpointer subject, cg_message_t *ans
     return TRUE;
 }
 
-static void end_scan(gpointer owner, gpointer subject, gboolean is_done)
+static void end_scan(gpointer owner, gpointer payload, gboolean is_done)
 {
     cg_intake_t *intake = owner;
-    g_autoptr(GPtrArray) sources = subject;
+    g_autoptr(GPtrArray) sources = payload;
     intake->scans--;
     for (guint i = 0; i < sources->len; i++) {
         if (is_done)

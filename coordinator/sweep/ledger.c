@@ -15,7 +15,7 @@ enum {
 };
 
 struct finding {
-    cg_news_t news;
+    cg_hint_t hint;
     guint32 number;
     const char *bug; /* interned id; NULL until there is evidence */
     gboolean is_bug, is_sighted;
@@ -28,7 +28,7 @@ struct cg_ledger {
     GHashTable *configs;        /* by number */
     GHashTable *by_key, *by_number;
     GHashTable *sighted_bugs;
-    GArray *news;
+    GArray *hints;
     GPtrArray *evidence;
     GArray *pieces;
     gsize evidence_bytes;
@@ -38,17 +38,17 @@ struct cg_ledger {
 static struct finding *add_finding(cg_ledger_t *ledger, guint64 key, guint32 number)
 {
     struct finding *known = g_new0(struct finding, 1);
-    known->news = (cg_news_t){key, G_MAXUINT64, 0};
+    known->hint = (cg_hint_t){key, G_MAXUINT64, 0};
     known->number = number;
-    g_hash_table_insert(ledger->by_key, &known->news.key, known);
+    g_hash_table_insert(ledger->by_key, &known->hint.key, known);
     g_hash_table_insert(ledger->by_number, GUINT_TO_POINTER(number), known);
     return known;
 }
 
 static void learn_evidence(cg_ledger_t *ledger, struct finding *known, const cg_finding_t *finding)
 {
-    known->news.weight = finding->weight;
-    g_array_append_val(ledger->news, known->news);
+    known->hint.weight = finding->weight;
+    g_array_append_val(ledger->hints, known->hint);
     if (known->bug)
         return;
     g_autoptr(cg_signature_t) signature =
@@ -72,7 +72,7 @@ cg_ledger_t *cg_ledger_new(cg_store_t *store, GError **error)
     ledger->by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     ledger->by_number = g_hash_table_new(NULL, NULL);
     ledger->sighted_bugs = g_hash_table_new(NULL, NULL);
-    ledger->news = g_array_new(FALSE, FALSE, sizeof(cg_news_t));
+    ledger->hints = g_array_new(FALSE, FALSE, sizeof(cg_hint_t));
     ledger->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)cg_finding_free);
     ledger->pieces = g_array_new(FALSE, FALSE, sizeof(cg_row_piece_t));
     g_array_set_clear_func(ledger->pieces, clear_piece);
@@ -92,7 +92,7 @@ void cg_ledger_free(cg_ledger_t *ledger)
     g_hash_table_unref(ledger->by_number);
     g_hash_table_unref(ledger->by_key);
     g_hash_table_unref(ledger->sighted_bugs);
-    g_array_unref(ledger->news);
+    g_array_unref(ledger->hints);
     g_ptr_array_unref(ledger->evidence);
     g_array_unref(ledger->pieces);
     g_free(ledger);
@@ -128,11 +128,11 @@ const cg_config_t *cg_ledger_config(const cg_ledger_t *ledger, guint32 number)
     return g_hash_table_lookup(ledger->configs, GUINT_TO_POINTER(number));
 }
 
-static gboolean number_findings(cg_ledger_t *ledger, const GArray *news, GError **error)
+static gboolean number_findings(cg_ledger_t *ledger, const GArray *hints, GError **error)
 {
     g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(guint64));
-    for (guint i = 0; i < news->len; i++) {
-        guint64 key = g_array_index(news, cg_news_t, i).key;
+    for (guint i = 0; i < hints->len; i++) {
+        guint64 key = g_array_index(hints, cg_hint_t, i).key;
         if (!g_hash_table_contains(ledger->by_key, &key))
             g_array_append_val(keys, key);
     }
@@ -148,9 +148,9 @@ static gboolean number_findings(cg_ledger_t *ledger, const GArray *news, GError 
 
 static void raise_flags(cg_ledger_t *ledger, struct finding *known, guint32 flags)
 {
-    if (flags & ~known->news.flags) {
-        known->news.flags |= flags;
-        g_array_append_val(ledger->news, known->news);
+    if (flags & ~known->hint.flags) {
+        known->hint.flags |= flags;
+        g_array_append_val(ledger->hints, known->hint);
     }
 }
 
@@ -159,7 +159,7 @@ static void take_evidence(cg_ledger_t *ledger, GPtrArray *findings)
     for (guint i = 0; i < findings->len; i++) {
         cg_finding_t *finding = findings->pdata[i];
         struct finding *known = g_hash_table_lookup(ledger->by_key, &finding->key);
-        if (!known || finding->weight >= known->news.weight)
+        if (!known || finding->weight >= known->hint.weight)
             continue;
         finding->number = known->number;
         learn_evidence(ledger, known, finding);
@@ -182,20 +182,20 @@ static gboolean renumber(cg_ledger_t *ledger, cg_cell_t *cell, struct finding *c
     cell->finding = known->number;
     if (cell->outcome == CG_TIMEOUT && !cell->cut_short &&
         ++known->timeouts >= TIMEOUTS_TO_KNOW_A_HANG)
-        raise_flags(ledger, known, CG_NEWS_HANGS);
+        raise_flags(ledger, known, CG_HINT_HANGS);
     return has_evidence && known->bug;
 }
 
 gboolean cg_ledger_accept(cg_ledger_t *ledger, cg_message_t *answer, GError **error)
 {
-    if (!number_findings(ledger, answer->news, error))
+    if (!number_findings(ledger, answer->hints, error))
         return FALSE;
     take_evidence(ledger, answer->findings);
-    g_autofree struct finding **mentioned = g_new(struct finding *, answer->news->len + 1);
-    for (guint i = 0; i < answer->news->len; i++) {
-        const cg_news_t *news = &g_array_index(answer->news, cg_news_t, i);
-        mentioned[i] = g_hash_table_lookup(ledger->by_key, &news->key);
-        raise_flags(ledger, mentioned[i], news->flags);
+    g_autofree struct finding **mentioned = g_new(struct finding *, answer->hints->len + 1);
+    for (guint i = 0; i < answer->hints->len; i++) {
+        const cg_hint_t *hint = &g_array_index(answer->hints, cg_hint_t, i);
+        mentioned[i] = g_hash_table_lookup(ledger->by_key, &hint->key);
+        raise_flags(ledger, mentioned[i], hint->flags);
     }
     for (guint i = 0; i < answer->items->len; i++) {
         const cg_row_t *row = g_array_index(answer->items, cg_item_t, i).row;
@@ -217,9 +217,9 @@ static void tell_of_hangs(cg_ledger_t *ledger, const cg_hash_t *module, const cg
             continue;
         const struct finding *known =
             g_hash_table_lookup(ledger->by_number, GUINT_TO_POINTER(cell->finding));
-        cg_news_t news = cg_news_of_hang(known->news.key, module);
-        if (!known->news.flags)
-            g_array_append_val(ledger->news, news);
+        cg_hint_t hint = cg_hint_of_hang(known->hint.key, module);
+        if (!known->hint.flags)
+            g_array_append_val(ledger->hints, hint);
     }
 }
 
@@ -259,12 +259,12 @@ gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error)
     return TRUE;
 }
 
-void cg_ledger_announce(cg_ledger_t *ledger, cg_news_t news)
+void cg_ledger_announce(cg_ledger_t *ledger, cg_hint_t hint)
 {
-    g_array_append_val(ledger->news, news);
+    g_array_append_val(ledger->hints, hint);
 }
 
-const GArray *cg_ledger_news(const cg_ledger_t *ledger)
+const GArray *cg_ledger_hints(const cg_ledger_t *ledger)
 {
-    return ledger->news;
+    return ledger->hints;
 }

@@ -34,8 +34,8 @@ cg_novelty_t cg_ledger_sight(cg_ledger_t *ledger, guint32 finding);
 /* Commits what is queued if it is due, or with NOW in any case. */
 gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error);
 
-/* Adds NEWS that is of no finding. */
-void cg_ledger_announce(cg_ledger_t *ledger, cg_news_t news);
+/* Adds HINTS that is of no finding. */
+void cg_ledger_announce(cg_ledger_t *ledger, cg_hint_t hint);
 
-/* What workers should know, as cg_news_t. Only ever appended to. */
-const GArray *cg_ledger_news(const cg_ledger_t *ledger);
+/* What workers should know, as cg_hint_t. Only ever appended to. */
+const GArray *cg_ledger_hints(const cg_ledger_t *ledger);

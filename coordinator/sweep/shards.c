@@ -2,10 +2,10 @@
 
 #include "proto/base/error.h"
 
-static void record_item(cg_sweep_run_t *run, cg_part_t *part, const cg_item_t *item)
+static void record_item(cg_sweep_run_t *run, cg_shard_item_t *assigned, const cg_item_t *item)
 {
     cg_row_t *row = item->row;
-    gboolean is_finished = cg_scheduler_settle(run->scheduler, part, row, item->is_rejected);
+    gboolean is_finished = cg_scheduler_settle(run->scheduler, assigned, row, item->is_rejected);
     if (!row->cells->len)
         return;
     if (run->is_forced)
@@ -15,33 +15,33 @@ static void record_item(cg_sweep_run_t *run, cg_part_t *part, const cg_item_t *i
         run->tally.jobs_compiled++;
         run->tally.jobs_killed += cell->reason == CG_REASON_KILLED;
         if (cg_run_sight(run, cell))
-            cg_scheduler_reward(run->scheduler, part, cell->config);
+            cg_scheduler_reward(run->scheduler, assigned, cell->config);
     }
     if (is_finished && g_array_index(row->cells, cg_cell_t, 0).reason == CG_REASON_CHANGED)
         cg_note("skipped: %s", row->complaint);
-    cg_ledger_record(run->ledger, &part->entry->hash, row);
+    cg_ledger_record(run->ledger, &assigned->entry->hash, row);
 }
 
-static gboolean receive_shard(gpointer owner, gpointer subject, cg_message_t *answer,
+static gboolean receive_shard(gpointer owner, gpointer payload, cg_message_t *answer,
                               GError **error)
 {
     cg_sweep_run_t *run = owner;
-    GArray *shard = subject;
+    GArray *shard = payload;
     if (!cg_ledger_accept(run->ledger, answer, error) ||
         !cg_engines_observe(run->engines, answer, error))
         return FALSE;
     for (guint i = 0; i < answer->items->len; i++) {
         const cg_item_t *item = &g_array_index(answer->items, cg_item_t, i);
         if (item->row && item->place < shard->len)
-            record_item(run, &g_array_index(shard, cg_part_t, item->place), item);
+            record_item(run, &g_array_index(shard, cg_shard_item_t, item->place), item);
     }
     cg_scheduler_charge(run->scheduler, answer->cpu_us);
     return TRUE;
 }
 
-static void end_shard(gpointer owner, gpointer subject, G_GNUC_UNUSED gboolean is_done)
+static void end_shard(gpointer owner, gpointer payload, G_GNUC_UNUSED gboolean is_done)
 {
-    cg_scheduler_release(((cg_sweep_run_t *)owner)->scheduler, subject);
+    cg_scheduler_release(((cg_sweep_run_t *)owner)->scheduler, payload);
 }
 
 /* Workers have the matrix from the plan; a module's own configurations travel with it. */
@@ -67,11 +67,12 @@ gboolean cg_shards_assign(cg_sweep_run_t *run)
         return FALSE;
     g_autoptr(cg_message_t) task = cg_message_new(CG_MESSAGE_COMPILE, 0);
     for (guint i = 0; i < shard->len; i++) {
-        const cg_part_t *part = &g_array_index(shard, cg_part_t, i);
-        cg_message_add_item(task, (cg_item_t){.entry = cg_entry_copy(part->entry, part->configs)});
-        describe_own_configs(run, part->configs, task);
+        const cg_shard_item_t *assigned = &g_array_index(shard, cg_shard_item_t, i);
+        cg_message_add_item(
+            task, (cg_item_t){.entry = cg_entry_copy(assigned->entry, assigned->configs)});
+        describe_own_configs(run, assigned->configs, task);
     }
-    cg_grid_assign(run->grid, task, cg_ledger_news(run->ledger),
+    cg_grid_assign(run->grid, task, cg_ledger_hints(run->ledger),
                    (cg_task_t){receive_shard, end_shard, run, shard});
     return TRUE;
 }

@@ -52,14 +52,14 @@ static char *version_of(const char *program)
 /* NULL if llc compiles an empty function, else why not. */
 static char *try_llc(const doctor_t *doctor, const cg_toolchain_t *toolchain)
 {
-    g_auto(cg_run_t) run = {0};
+    g_auto(cg_result_t) result = {0};
     g_autoptr(GError) error = NULL;
-    if (!cg_engine_try(toolchain, doctor->limits, TRUE, &run, &error))
+    if (!cg_engine_try(toolchain, doctor->limits, TRUE, &result, &error))
         return g_strdup(error->message);
-    if (run.outcome == CG_OK)
+    if (result.outcome == CG_OK)
         return NULL;
-    return g_strdup_printf("%s: %.*s", cg_outcome_name(run.outcome), (int)strcspn(run.text, "\n"),
-                           run.text);
+    return g_strdup_printf("%s: %.*s", cg_outcome_name(result.outcome),
+                           (int)strcspn(result.text, "\n"), result.text);
 }
 
 /* A fault in an LLVM that the sweep would not use is only a note. */
@@ -214,7 +214,7 @@ static void check_state(doctor_t *doctor)
         say(doctor, BROKEN, is_shared ? "Redis" : "state", "%s", error->message);
 }
 
-static int run(const cg_settings_t *settings, GError **error)
+static int result(const cg_settings_t *settings, GError **error)
 {
     doctor_t doctor = {.settings = settings};
     if (*cg_settings_arguments(settings))
@@ -237,5 +237,5 @@ const cg_command_t cg_doctor_command = {
     "doctor",
     {"doctor", "Check that LLVM, MPI and Redis are ready for a sweep",
      "llvm target-table " CG_LIMIT_SETTINGS " " CG_STORE_SETTINGS, NULL},
-    run,
+    result,
 };

@@ -11,16 +11,16 @@ static const char usage[] = "show ID [--json | --reproducer | -o FILE]";
 char *cg_shown_module(const cg_shown_t *page)
 {
     const cg_finding_t *finding = page->finding;
-    g_auto(cg_run_t) run = {0};
+    g_auto(cg_result_t) result = {0};
     GBytes *module = finding->reproducer;
     if (cg_is_bitcode(module)) {
         const cg_toolchain_t *toolchain =
             cg_query_toolchain(page->query, finding->config.build, NULL);
         g_autoptr(cg_executor_t) executor = toolchain ? cg_executor_new(toolchain) : NULL;
-        if (!executor || !cg_executor_print(executor, module, finding->limits, &run, NULL) ||
-            !run.module)
+        if (!executor || !cg_executor_print(executor, module, finding->limits, &result, NULL) ||
+            !result.module)
             return NULL;
-        module = run.module;
+        module = result.module;
     }
     return cg_bytes_to_string(module);
 }
@@ -94,7 +94,7 @@ static gboolean save_reproducer(GBytes *module, const char *file, GError **error
     return cg_save(file, bytes, size, error);
 }
 
-static int run(const cg_settings_t *settings, GError **error)
+static int result(const cg_settings_t *settings, GError **error)
 {
     const char *file = cg_settings_get(settings, "output");
     gboolean bytes = file || cg_settings_switch(settings, "reproducer");
@@ -142,5 +142,5 @@ const cg_command_t cg_show_command = {
     "show",
     {usage, "Show one bug: its grid, crash text, reproducer and command", CG_STORE_SETTINGS,
      options},
-    run,
+    result,
 };

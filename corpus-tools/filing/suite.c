@@ -52,9 +52,9 @@ static void free_member(gpointer data)
 
 static gboolean shows(suite_t *suite, const case_t *item, cg_job_t job)
 {
-    g_auto(cg_run_t) run = {0};
-    return !suite->error && cg_executor_run(item->executor, &job, &run, &suite->error) &&
-           run.signature && g_str_equal(run.signature->id, item->signature->id);
+    g_auto(cg_result_t) result = {0};
+    return !suite->error && cg_executor_run(item->executor, &job, &result, &suite->error) &&
+           result.signature && g_str_equal(result.signature->id, item->signature->id);
 }
 
 /* As a sweep with the original matrix would compile MODULE, whose first RUN: line names HINT. */
@@ -98,10 +98,10 @@ static gboolean can_share(suite_t *suite, const case_t *item, const member_t *me
 /* Without comments, which may hold other RUN: lines. Bitcode stays so if it has to. */
 static GBytes *as_text(suite_t *suite, const case_t *item, GBytes *module)
 {
-    g_auto(cg_run_t) run = {0};
+    g_auto(cg_result_t) result = {0};
     if (cg_is_bitcode(module) && item->executor && !suite->error)
-        cg_executor_print(item->executor, module, item->found->limits, &run, &suite->error);
-    module = run.module ? run.module : module;
+        cg_executor_print(item->executor, module, item->found->limits, &result, &suite->error);
+    module = result.module ? result.module : module;
     if (cg_is_bitcode(module))
         return g_bytes_ref(module);
     g_autofree char *text = cg_bytes_to_string(module);

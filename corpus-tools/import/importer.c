@@ -35,16 +35,16 @@ static gboolean ask_llvm(const struct importer *importer, GBytes *module, cg_rea
                          char **detail, GError **error)
 {
     g_autoptr(GBytes) clean = cg_is_bitcode(module) ? g_bytes_ref(module) : cg_clean_text(module);
-    g_auto(cg_run_t) run = {0};
-    if (!cg_executor_print(importer->executor, clean, importer->import->limits, &run, error))
+    g_auto(cg_result_t) result = {0};
+    if (!cg_executor_print(importer->executor, clean, importer->import->limits, &result, error))
         return FALSE;
-    if (run.outcome == CG_OK) {
-        *flaw = cg_module_flaw(run.module);
-    } else if (run.outcome == CG_INVALID || run.outcome == CG_SKIPPED) {
-        *flaw = run.reason;
-        *detail =
-            g_strdup_printf("%s on LLVM %u: %.*s", cg_reason_name(run.reason),
-                            importer->toolchain.major, (int)strcspn(run.text, "\n"), run.text);
+    if (result.outcome == CG_OK) {
+        *flaw = cg_module_flaw(result.module);
+    } else if (result.outcome == CG_INVALID || result.outcome == CG_SKIPPED) {
+        *flaw = result.reason;
+        *detail = g_strdup_printf("%s on LLVM %u: %.*s", cg_reason_name(result.reason),
+                                  importer->toolchain.major, (int)strcspn(result.text, "\n"),
+                                  result.text);
     }
     return TRUE;
 }

@@ -12,16 +12,16 @@ enum {
     IS_REJECTED = 4
 };
 
-cg_news_t cg_news_of_hang(guint64 key, const cg_hash_t *module)
+cg_hint_t cg_hint_of_hang(guint64 key, const cg_hash_t *module)
 {
-    return (cg_news_t){key ^ ((guint64)cg_hash_bucket(module) << 1 | 1), G_MAXUINT64,
-                       CG_NEWS_HANGS};
+    return (cg_hint_t){key ^ ((guint64)cg_hash_bucket(module) << 1 | 1), G_MAXUINT64,
+                       CG_HINT_HANGS};
 }
 
-cg_news_t cg_news_of_move(guint32 config)
+cg_hint_t cg_hint_of_move(guint32 config)
 {
     /* The keys of findings are hashes, so the small numbers are free. */
-    return (cg_news_t){config, G_MAXUINT64, CG_NEWS_MOVED};
+    return (cg_hint_t){config, G_MAXUINT64, CG_HINT_MOVED};
 }
 
 static void clear_item(gpointer data)
@@ -38,7 +38,7 @@ cg_message_t *cg_message_new(cg_message_kind_t kind, guint64 task)
     message->task = task;
     message->items = g_array_new(FALSE, FALSE, sizeof(cg_item_t));
     g_array_set_clear_func(message->items, clear_item);
-    message->news = g_array_new(FALSE, FALSE, sizeof(cg_news_t));
+    message->hints = g_array_new(FALSE, FALSE, sizeof(cg_hint_t));
     message->findings = g_ptr_array_new();
     return message;
 }
@@ -47,7 +47,7 @@ void cg_message_free(cg_message_t *message)
 {
     json_decref(message->details);
     g_array_unref(message->items);
-    g_array_unref(message->news);
+    g_array_unref(message->hints);
     for (guint i = 0; i < message->findings->len; i++)
         g_clear_pointer((cg_finding_t **)&message->findings->pdata[i], cg_finding_free);
     g_ptr_array_unref(message->findings);
@@ -85,12 +85,12 @@ GBytes *cg_message_encode(const cg_message_t *message)
     cg_put_number(out, message->details != NULL);
     if (message->details)
         cg_put_json(out, message->details);
-    cg_put_number(out, message->news->len);
-    for (guint i = 0; i < message->news->len; i++) {
-        const cg_news_t *news = &g_array_index(message->news, cg_news_t, i);
-        cg_put_number(out, news->key);
-        cg_put_number(out, news->weight);
-        cg_put_number(out, news->flags);
+    cg_put_number(out, message->hints->len);
+    for (guint i = 0; i < message->hints->len; i++) {
+        const cg_hint_t *hint = &g_array_index(message->hints, cg_hint_t, i);
+        cg_put_number(out, hint->key);
+        cg_put_number(out, hint->weight);
+        cg_put_number(out, hint->flags);
     }
     cg_put_number(out, message->findings->len);
     for (guint i = 0; i < message->findings->len; i++)
@@ -101,21 +101,21 @@ GBytes *cg_message_encode(const cg_message_t *message)
     return cg_compress(out->data, out->len, CG_COMPRESS_FAST);
 }
 
-static gboolean points_into_news(const cg_row_t *row, guint news_count)
+static gboolean points_into_hints(const cg_row_t *row, guint hint_count)
 {
     for (guint i = 0; i < row->cells->len; i++) {
         const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
-        if (cg_outcome_is_failure(cell->outcome) && cell->finding - 1 >= news_count)
+        if (cg_outcome_is_failure(cell->outcome) && cell->finding - 1 >= hint_count)
             return FALSE;
         for (guint k = 0; k < cell->unmasked_count; k++) {
-            if (cell->unmasked[k] - 1 >= news_count)
+            if (cell->unmasked[k] - 1 >= hint_count)
                 return FALSE;
         }
     }
     return TRUE;
 }
 
-static cg_item_t decode_item(cg_reader_t *in, guint news_count)
+static cg_item_t decode_item(cg_reader_t *in, guint hint_count)
 {
     guint parts = cg_get_at_most(in, HAS_ENTRY | HAS_ROW | IS_REJECTED);
     cg_item_t item = {.place = cg_get_at_most(in, G_MAXUINT32)};
@@ -128,7 +128,7 @@ static cg_item_t decode_item(cg_reader_t *in, guint news_count)
         item.row = cg_row_new();
         in->failed |= !cg_row_decode(item.row, g_bytes_get_data(piece, NULL),
                                      g_bytes_get_size(piece), NULL) ||
-                      !points_into_news(item.row, news_count);
+                      !points_into_hints(item.row, hint_count);
     }
     return item;
 }
@@ -147,15 +147,15 @@ cg_message_t *cg_message_parse(GBytes *content, GError **error)
     if (cg_get_at_most(&in, 1))
         message->details = cg_get_json(&in);
     for (guint left = cg_get_count(&in); left && !in.failed; left--) {
-        cg_news_t news = {.key = cg_get_number(&in)};
-        news.weight = cg_get_number(&in);
-        news.flags = cg_get_at_most(&in, G_MAXUINT32);
-        g_array_append_val(message->news, news);
+        cg_hint_t hint = {.key = cg_get_number(&in)};
+        hint.weight = cg_get_number(&in);
+        hint.flags = cg_get_at_most(&in, G_MAXUINT32);
+        g_array_append_val(message->hints, hint);
     }
     for (guint left = cg_get_count(&in); left && !in.failed; left--)
         g_ptr_array_add(message->findings, cg_finding_decode(&in));
     for (guint left = cg_get_count(&in); left && !in.failed; left--)
-        cg_message_add_item(message, decode_item(&in, message->news->len));
+        cg_message_add_item(message, decode_item(&in, message->hints->len));
     if (in.failed || cg_reader_has_more(&in)) {
         cg_fail(error, CG_ERROR_FORMAT, "a message is corrupt");
         return NULL;

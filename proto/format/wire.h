@@ -46,9 +46,9 @@ typedef struct {
 } cg_item_t;
 
 enum {
-    CG_NEWS_HANGS = 1,    /* job after job has run into the time limit here */
-    CG_NEWS_FINISHES = 2, /* a job that looked stuck here went on to finish */
-    CG_NEWS_MOVED = 4,    /* a configuration's jobs now go through the tools */
+    CG_HINT_HANGS = 1,    /* job after job has run into the time limit here */
+    CG_HINT_FINISHES = 2, /* a job that looked stuck here went on to finish */
+    CG_HINT_MOVED = 4,    /* a configuration's jobs now go through the tools */
 };
 
 /* What one side knows of a finding. */
@@ -56,13 +56,13 @@ typedef struct {
     guint64 key;
     guint64 weight; /* of its lightest evidence */
     guint32 flags;
-} cg_news_t;
+} cg_hint_t;
 
 /* The news that MODULE has used up the whole time limit at the finding KEY. */
-cg_news_t cg_news_of_hang(guint64 key, const cg_hash_t *module);
+cg_hint_t cg_hint_of_hang(guint64 key, const cg_hash_t *module);
 
 /* The news that the configuration with the number CONFIG has moved to the tools. */
-cg_news_t cg_news_of_move(guint32 config);
+cg_hint_t cg_hint_of_move(guint32 config);
 
 /* Owns everything that it points to. */
 typedef struct {
@@ -72,7 +72,7 @@ typedef struct {
     guint64 cpu_us;      /* spent on what this answer holds */
     json_t *details;     /* or NULL */
     GArray *items;       /* of cg_item_t */
-    GArray *news;        /* of cg_news_t */
+    GArray *hints;       /* of cg_hint_t */
     GPtrArray *findings; /* of cg_finding_t */
 } cg_message_t;
 

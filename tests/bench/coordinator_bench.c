@@ -103,8 +103,8 @@ static guint32 mention_finding(cg_message_t *answer, guint32 *places)
 {
     guint kind = (guint)pow(FINDINGS, pow(g_rand_double(grid.random), 4)) - 1;
     if (!places[kind]) {
-        g_array_append_vals(answer->news, &(cg_news_t){kind + 1, G_MAXUINT64, 0}, 1);
-        places[kind] = answer->news->len;
+        g_array_append_vals(answer->hints, &(cg_hint_t){kind + 1, G_MAXUINT64, 0}, 1);
+        places[kind] = answer->hints->len;
     }
     return places[kind];
 }
@@ -112,8 +112,8 @@ static guint32 mention_finding(cg_message_t *answer, guint32 *places)
 /* Done when an answer leaves, since only the first to arrive needs evidence. */
 static void add_evidence(cg_message_t *answer)
 {
-    for (guint i = 0; i < answer->news->len; i++) {
-        guint64 key = g_array_index(answer->news, cg_news_t, i).key;
+    for (guint i = 0; i < answer->hints->len; i++) {
+        guint64 key = g_array_index(answer->hints, cg_hint_t, i).key;
         if (grid.has_evidence[key - 1])
             continue;
         grid.has_evidence[key - 1] = TRUE;

@@ -46,7 +46,7 @@ static const struct ending {
 static cg_toolchain_t llvm19;
 
 static void run_ending(cg_executor_t *executor, const struct ending *ending, gboolean stock,
-                       cg_run_t *run)
+                       cg_result_t *result)
 {
     cg_config_t config = cg_config_blank();
     config.triple = g_intern_string(ending->triple);
@@ -57,14 +57,14 @@ static void run_ending(cg_executor_t *executor, const struct ending *ending, gbo
     g_autoptr(GBytes) module = g_bytes_new_static(ending->module, strlen(ending->module));
     cg_limits_t limits = {ending->outcome == CG_TIMEOUT ? 400 : 10000, 256};
     g_autoptr(GError) error = NULL;
-    cg_executor_run(executor, &(cg_job_t){&config, module, limits, .stock = stock}, run, &error);
+    cg_executor_run(executor, &(cg_job_t){&config, module, limits, .stock = stock}, result, &error);
     g_assert_no_error(error);
-    g_test_message("%s: %s", ending->triple, run->text);
-    g_assert_cmpstr(cg_outcome_name(run->outcome), ==, cg_outcome_name(ending->outcome));
+    g_test_message("%s: %s", ending->triple, result->text);
+    g_assert_cmpstr(cg_outcome_name(result->outcome), ==, cg_outcome_name(ending->outcome));
     if (ending->pass)
-        g_assert_nonnull(strstr(run->signature->pass, ending->pass));
+        g_assert_nonnull(strstr(result->signature->pass, ending->pass));
     if (ending->function)
-        g_assert_cmpstr(run->signature->function, ==, ending->function);
+        g_assert_cmpstr(result->signature->function, ==, ending->function);
 }
 
 /* In a seeded order and often enough to be warmed: no job may depend on the ones before it. */
@@ -73,16 +73,16 @@ static void test_runner_ends_as_the_tools_do(void)
     g_autoptr(cg_executor_t) executor = cg_executor_new(&llvm19);
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        g_auto(cg_run_t) run = {0};
-        run_ending(executor, &endings[i], TRUE, &run);
-        g_ptr_array_add(ids, run.signature ? g_strdup(run.signature->id) : NULL);
+        g_auto(cg_result_t) result = {0};
+        run_ending(executor, &endings[i], TRUE, &result);
+        g_ptr_array_add(ids, result.signature ? g_strdup(result.signature->id) : NULL);
     }
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 70; round++) {
         int i = g_rand_int_range(random, 0, G_N_ELEMENTS(endings));
-        g_auto(cg_run_t) run = {0};
-        run_ending(executor, &endings[i], FALSE, &run);
-        g_assert_cmpstr(run.signature ? run.signature->id : NULL, ==, ids->pdata[i]);
+        g_auto(cg_result_t) result = {0};
+        run_ending(executor, &endings[i], FALSE, &result);
+        g_assert_cmpstr(result.signature ? result.signature->id : NULL, ==, ids->pdata[i]);
     }
 }
 
@@ -98,9 +98,9 @@ static void test_backends_do_not_share_settings(void)
     static const char *const triples[] = {"avr", "hexagon", "avr"};
     g_autoptr(cg_executor_t) executor = cg_executor_new(&llvm19);
     for (size_t i = 0; i < 4 * G_N_ELEMENTS(triples); i++) {
-        g_auto(cg_run_t) run = {0};
+        g_auto(cg_result_t) result = {0};
         struct ending passing = {triples[i / 4], "2", "", .outcome = CG_OK, .module = module};
-        run_ending(executor, &passing, FALSE, &run);
+        run_ending(executor, &passing, FALSE, &result);
     }
 }
 
@@ -121,10 +121,10 @@ static void test_a_known_hang_is_cut_short(void)
     config.isel = hang->isel;
     g_autoptr(GBytes) module = g_bytes_new_static(hang->module, strlen(hang->module));
     cg_job_t job = {&config, module, {3600000, 2048}, .suspect_ms = 200, is_in_legalizer};
-    g_auto(cg_run_t) run = {0};
-    g_assert_true(cg_executor_run(executor, &job, &run, NULL));
-    g_assert_cmpint(run.outcome, ==, CG_TIMEOUT);
-    g_assert_true(run.cut_short);
+    g_auto(cg_result_t) result = {0};
+    g_assert_true(cg_executor_run(executor, &job, &result, NULL));
+    g_assert_cmpint(result.outcome, ==, CG_TIMEOUT);
+    g_assert_true(result.cut_short);
 }
 
 static void test_output_is_bounded_and_keeps_the_cause(void)

@@ -49,12 +49,12 @@ static void settle_some(cg_scheduler_t *scheduler, GRand *random, GArray *shard,
                         guint settled[MODULES][CONFIGS + 1])
 {
     for (guint i = 0; i < shard->len; i++) {
-        cg_part_t *part = &g_array_index(shard, cg_part_t, i);
-        gboolean is_invalid = part->entry->index % 7 == 0;
+        cg_shard_item_t *assigned = &g_array_index(shard, cg_shard_item_t, i);
+        gboolean is_invalid = assigned->entry->index % 7 == 0;
         g_autoptr(cg_row_t) row = answer(random, 0.6, is_invalid ? CG_INVALID : CG_OK);
-        cg_scheduler_settle(scheduler, part, row, is_invalid);
+        cg_scheduler_settle(scheduler, assigned, row, is_invalid);
         for (guint k = 0; k < row->cells->len; k++)
-            settled[part->entry->index][g_array_index(row->cells, cg_cell_t, k).config]++;
+            settled[assigned->entry->index][g_array_index(row->cells, cg_cell_t, k).config]++;
     }
     cg_scheduler_charge(scheduler, (guint64)g_rand_int_range(random, 0, 100000));
 }
@@ -100,7 +100,8 @@ static void test_an_invalid_module_is_handed_out_once(void)
     GArray *shard = cg_scheduler_take(scheduler, 256);
     g_assert_null(cg_scheduler_take(scheduler, 256));
     g_autoptr(cg_row_t) row = answer(random, 1, CG_INVALID);
-    g_assert_true(cg_scheduler_settle(scheduler, &g_array_index(shard, cg_part_t, 0), row, TRUE));
+    g_assert_true(
+        cg_scheduler_settle(scheduler, &g_array_index(shard, cg_shard_item_t, 0), row, TRUE));
     g_assert_cmpuint(row->cells->len, ==, CONFIGS);
     cg_scheduler_release(scheduler, shard);
     g_assert_true(cg_scheduler_is_empty(scheduler));
@@ -117,16 +118,16 @@ static void test_scouts_go_small_first_and_where_bugs_are(void)
     for (guint64 next = 200; next > 0;) {
         GArray *shard = cg_scheduler_take(scheduler, 1);
         for (guint i = 0; i < shard->len && next > 0; i++) {
-            cg_part_t *part = &g_array_index(shard, cg_part_t, i);
-            g_assert_cmpuint(part->entry->index, ==, --next);
-            for (guint k = 0; k < part->configs->len; k++) {
-                guint32 number = g_array_index(part->configs, guint32, k);
+            cg_shard_item_t *assigned = &g_array_index(shard, cg_shard_item_t, i);
+            g_assert_cmpuint(assigned->entry->index, ==, --next);
+            for (guint k = 0; k < assigned->configs->len; k++) {
+                guint32 number = g_array_index(assigned->configs, guint32, k);
                 scouts[number]++;
                 if (number == LEVELS + 1 && next % 5 == 0)
-                    cg_scheduler_reward(scheduler, part, number);
+                    cg_scheduler_reward(scheduler, assigned, number);
             }
             g_autoptr(cg_row_t) row = answer(random, 1, CG_OK);
-            cg_scheduler_settle(scheduler, part, row, FALSE);
+            cg_scheduler_settle(scheduler, assigned, row, FALSE);
         }
         cg_scheduler_release(scheduler, shard);
     }

@@ -10,7 +10,7 @@ static cg_task_function_t *const task_functions[CG_MESSAGE_KINDS] = {
 };
 
 struct cg_worker {
-    cg_site_t *site; /* NULL until a plan is accepted */
+    cg_rank_state_t *rank; /* NULL until a plan is accepted */
     GAsyncQueue *tasks, *answers;
     GPtrArray *threads;
     gint busy; /* tasks waiting or running */
@@ -27,7 +27,7 @@ cg_worker_t *cg_worker_new(void)
     return worker;
 }
 
-static cg_message_t *cg_fault_message(const GError *error)
+static cg_message_t *fault_message(const GError *error)
 {
     cg_message_t *fault = cg_message_new(CG_MESSAGE_FAULT, 0);
     fault->details = json_pack("{so so si}", "host", cg_json_text(g_get_host_name()), "message",
@@ -47,13 +47,13 @@ static cg_message_t *do_task(cg_slot_t *slot, const cg_message_t *task)
     if (!error || g_error_matches(error, CG_ERROR, CG_ERROR_STOPPED))
         return g_steal_pointer(&answer);
     cg_post(slot->answers, answer);
-    return cg_fault_message(error);
+    return fault_message(error);
 }
 
 static gpointer run_slot(gpointer data)
 {
     cg_worker_t *worker = data;
-    g_autoptr(cg_slot_t) slot = cg_slot_new(worker->site, worker->answers);
+    g_autoptr(cg_slot_t) slot = cg_slot_new(worker->rank, worker->answers);
     for (;;) {
         g_autoptr(cg_message_t) task = g_async_queue_pop(worker->tasks);
         if (task->kind == CG_MESSAGE_STOP)
@@ -81,18 +81,18 @@ void cg_worker_free(cg_worker_t *worker)
     g_ptr_array_unref(worker->threads);
     g_async_queue_unref(worker->tasks);
     g_async_queue_unref(worker->answers);
-    g_clear_pointer(&worker->site, cg_site_free);
+    g_clear_pointer(&worker->rank, cg_rank_state_free);
     g_free(worker);
 }
 
 static void accept_plan(cg_worker_t *worker, json_t *plan)
 {
     g_autoptr(GError) error = NULL;
-    worker->site = cg_site_new(plan, &error);
+    worker->rank = cg_rank_state_new(plan, &error);
     g_autoptr(cg_message_t) reply =
-        worker->site ? cg_message_new(CG_MESSAGE_READY, 0) : cg_fault_message(error);
-    if (worker->site) {
-        for (guint i = 0; i < worker->site->plan.slots; i++)
+        worker->rank ? cg_message_new(CG_MESSAGE_READY, 0) : fault_message(error);
+    if (worker->rank) {
+        for (guint i = 0; i < worker->rank->plan.slots; i++)
             g_ptr_array_add(worker->threads, g_thread_new("slot", run_slot, worker));
         reply->details = json_pack("{so sI}", "host", cg_json_text(g_get_host_name()), "slots",
                                    (json_int_t)worker->threads->len);
@@ -107,7 +107,7 @@ void cg_worker_accept(cg_worker_t *worker, GBytes *frame)
     if (worker->is_stopped)
         return;
     if (!message) {
-        g_autoptr(cg_message_t) fault = cg_fault_message(error);
+        g_autoptr(cg_message_t) fault = fault_message(error);
         cg_post(worker->answers, fault);
     } else if (message->kind == CG_MESSAGE_PLAN) {
         accept_plan(worker, message->details);
@@ -116,9 +116,9 @@ void cg_worker_accept(cg_worker_t *worker, GBytes *frame)
         g_autoptr(cg_message_t) bye = cg_message_new(CG_MESSAGE_BYE, 0);
         cg_post(worker->answers, bye);
         worker->is_stopped = TRUE;
-    } else if (worker->site && task_functions[message->kind]) {
-        for (guint i = 0; i < message->news->len; i++)
-            cg_site_learn(worker->site, g_array_index(message->news, cg_news_t, i));
+    } else if (worker->rank && task_functions[message->kind]) {
+        for (guint i = 0; i < message->hints->len; i++)
+            cg_rank_state_learn(worker->rank, g_array_index(message->hints, cg_hint_t, i));
         g_atomic_int_inc(&worker->busy);
         g_async_queue_push(worker->tasks, g_steal_pointer(&message));
     }
@@ -129,8 +129,8 @@ GBytes *cg_worker_take(cg_worker_t *worker, guint64 wait_us)
     GBytes *frame = wait_us ? g_async_queue_timeout_pop(worker->answers, wait_us)
                             : g_async_queue_try_pop(worker->answers);
     gint64 now = g_get_monotonic_time();
-    if (!frame && worker->site && !worker->is_stopped &&
-        now - worker->last_spoke > (gint64)worker->site->plan.heartbeat_ms * 1000) {
+    if (!frame && worker->rank && !worker->is_stopped &&
+        now - worker->last_spoke > (gint64)worker->rank->plan.heartbeat_ms * 1000) {
         g_autoptr(cg_message_t) alive = cg_message_new(CG_MESSAGE_ALIVE, 0);
         frame = cg_message_encode(alive);
     }

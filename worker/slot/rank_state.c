@@ -28,14 +28,14 @@ static gboolean check_paths(const cg_plan_t *plan, GError **error)
     return TRUE;
 }
 
-static gboolean load_toolchains(cg_site_t *site, GError **error)
+static gboolean load_toolchains(cg_rank_state_t *rank, GError **error)
 {
-    for (size_t i = 0; i < json_array_size(site->plan.toolchains); i++) {
-        cg_toolchain_t toolchain = cg_toolchain_from_json(json_array_get(site->plan.toolchains, i));
+    for (size_t i = 0; i < json_array_size(rank->plan.toolchains); i++) {
+        cg_toolchain_t toolchain = cg_toolchain_from_json(json_array_get(rank->plan.toolchains, i));
         if (!cg_toolchain_check(&toolchain, error))
             return FALSE;
         cg_toolchain_restamp(&toolchain);
-        g_array_append_val(site->toolchains, toolchain);
+        g_array_append_val(rank->toolchains, toolchain);
     }
     return TRUE;
 }
@@ -48,53 +48,53 @@ static cg_target_table_t *load_targets(const json_t *files, GError **error)
     return cg_target_table_load(paths, error);
 }
 
-cg_site_t *cg_site_new(json_t *plan, GError **error)
+cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error)
 {
-    g_autoptr(cg_site_t) site = g_new0(cg_site_t, 1);
-    site->source = json_incref(plan);
-    site->plan = cg_plan_from_json(plan);
-    site->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
-    site->configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    site->news = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    g_mutex_init(&site->lock);
-    if (!check_paths(&site->plan, error) || !load_toolchains(site, error))
+    g_autoptr(cg_rank_state_t) rank = g_new0(cg_rank_state_t, 1);
+    rank->source = json_incref(plan);
+    rank->plan = cg_plan_from_json(plan);
+    rank->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
+    rank->configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    rank->hints = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_mutex_init(&rank->lock);
+    if (!check_paths(&rank->plan, error) || !load_toolchains(rank, error))
         return NULL;
-    site->targets = load_targets(site->plan.target_tables, error);
-    if (!site->targets)
+    rank->targets = load_targets(rank->plan.target_tables, error);
+    if (!rank->targets)
         return NULL;
-    cg_configs_load(site->configs, site->plan.configs);
-    site->memory =
-        cg_memory_share(site->plan.node_memory, site->plan.slots, site->plan.limits.memory_mb);
-    return g_steal_pointer(&site);
+    cg_configs_load(rank->configs, rank->plan.configs);
+    rank->memory =
+        cg_memory_share(rank->plan.node_memory, rank->plan.slots, rank->plan.limits.memory_mb);
+    return g_steal_pointer(&rank);
 }
 
-void cg_site_free(cg_site_t *site)
+void cg_rank_state_free(cg_rank_state_t *rank)
 {
-    json_decref(site->source);
-    g_array_unref(site->toolchains);
-    g_hash_table_unref(site->configs);
-    g_hash_table_unref(site->news);
-    g_clear_pointer(&site->targets, cg_target_table_free);
-    g_mutex_clear(&site->lock);
-    g_free(site);
+    json_decref(rank->source);
+    g_array_unref(rank->toolchains);
+    g_hash_table_unref(rank->configs);
+    g_hash_table_unref(rank->hints);
+    g_clear_pointer(&rank->targets, cg_target_table_free);
+    g_mutex_clear(&rank->lock);
+    g_free(rank);
 }
 
-void cg_site_learn(cg_site_t *site, cg_news_t news)
+void cg_rank_state_learn(cg_rank_state_t *rank, cg_hint_t hint)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&site->lock);
-    cg_news_t *known = g_hash_table_lookup(site->news, &news.key);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rank->lock);
+    cg_hint_t *known = g_hash_table_lookup(rank->hints, &hint.key);
     if (!known) {
-        known = g_new(cg_news_t, 1);
-        *known = news;
-        g_hash_table_insert(site->news, &known->key, known);
+        known = g_new(cg_hint_t, 1);
+        *known = hint;
+        g_hash_table_insert(rank->hints, &known->key, known);
     }
-    known->weight = MIN(known->weight, news.weight);
-    known->flags |= news.flags;
+    known->weight = MIN(known->weight, hint.weight);
+    known->flags |= hint.flags;
 }
 
-cg_news_t cg_site_news(cg_site_t *site, guint64 key)
+cg_hint_t cg_rank_state_hint(cg_rank_state_t *rank, guint64 key)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&site->lock);
-    const cg_news_t *known = g_hash_table_lookup(site->news, &key);
-    return known ? *known : (cg_news_t){key, G_MAXUINT64, 0};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rank->lock);
+    const cg_hint_t *known = g_hash_table_lookup(rank->hints, &key);
+    return known ? *known : (cg_hint_t){key, G_MAXUINT64, 0};
 }

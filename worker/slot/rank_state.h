@@ -16,19 +16,19 @@ typedef struct {
     cg_target_table_t *targets;
     cg_memory_share_t memory;
     GMutex lock;
-    GHashTable *news; /* key to cg_news_t */
-} cg_site_t;
+    GHashTable *hints; /* key to cg_hint_t */
+} cg_rank_state_t;
 
 /* Fails with CG_ERROR_ENVIRONMENT if this node lacks the plan's LLVM or corpus. */
-cg_site_t *cg_site_new(json_t *plan, GError **error);
-void cg_site_free(cg_site_t *site);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_site_t, cg_site_free)
+cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error);
+void cg_rank_state_free(cg_rank_state_t *rank);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_rank_state_t, cg_rank_state_free)
 
-/* Merges NEWS into what the rank knows. Thread-safe, as is the next. */
-void cg_site_learn(cg_site_t *site, cg_news_t news);
+/* Merges HINTS into what the rank knows. Thread-safe, as is the next. */
+void cg_rank_state_learn(cg_rank_state_t *rank, cg_hint_t hint);
 
 /* What the rank knows of KEY; the weight is G_MAXUINT64 until it has heard of evidence. */
-cg_news_t cg_site_news(cg_site_t *site, guint64 key);
+cg_hint_t cg_rank_state_hint(cg_rank_state_t *rank, guint64 key);
 
 /* Reads an object of configurations by number into TABLE. */
 void cg_configs_load(GHashTable *table, json_t *object);

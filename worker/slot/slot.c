@@ -9,23 +9,23 @@ enum {
     PROBE_ASSEMBLY = 4
 };
 
-cg_slot_t *cg_slot_new(cg_site_t *site, GAsyncQueue *answers)
+cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers)
 {
     cg_slot_t *slot = g_new0(cg_slot_t, 1);
-    slot->site = site;
+    slot->rank = rank;
     slot->answers = answers;
     slot->corpus =
-        cg_corpus_new(site->plan.spool, g_array_index(site->toolchains, cg_toolchain_t, 0).tools);
+        cg_corpus_new(rank->plan.spool, g_array_index(rank->toolchains, cg_toolchain_t, 0).tools);
     slot->executors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_executor_free);
     slot->supports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_support_free);
-    for (guint i = 0; i < site->toolchains->len; i++) {
-        const cg_toolchain_t *toolchain = &g_array_index(site->toolchains, cg_toolchain_t, i);
+    for (guint i = 0; i < rank->toolchains->len; i++) {
+        const cg_toolchain_t *toolchain = &g_array_index(rank->toolchains, cg_toolchain_t, i);
         g_hash_table_insert(slot->executors, (char *)toolchain->build, cg_executor_new(toolchain));
         g_hash_table_insert(slot->supports, (char *)toolchain->build, cg_support_new(toolchain));
     }
     slot->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     slot->sent = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    slot->recheck = cg_recheck_new(site->plan.seed);
+    slot->recheck = cg_recheck_new(rank->plan.seed);
     return slot;
 }
 
@@ -55,19 +55,19 @@ cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build)
     return g_hash_table_lookup(slot->supports, build);
 }
 
-gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_run_t *run,
+gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_result_t *compiled,
                      GError **error)
 {
     cg_executor_t *executor = cg_slot_executor(slot, build);
     cg_job_t modest = *job;
-    modest.limits.memory_mb = slot->site->memory.allowance_mb;
-    if (!cg_executor_run(executor, &modest, run, error))
+    modest.limits.memory_mb = slot->rank->memory.allowance_mb;
+    if (!cg_executor_run(executor, &modest, compiled, error))
         return FALSE;
-    if (run->outcome != CG_MEMORY || modest.limits.memory_mb == job->limits.memory_mb)
+    if (compiled->outcome != CG_MEMORY || modest.limits.memory_mb == job->limits.memory_mb)
         return TRUE;
-    G_GNUC_UNUSED g_auto(cg_descriptor_t) token = cg_memory_take_token(slot->site->memory);
+    G_GNUC_UNUSED g_auto(cg_descriptor_t) token = cg_memory_take_token(slot->rank->memory);
     g_autoptr(cg_executor_t) roomy = cg_executor_new(cg_executor_toolchain(executor));
-    return cg_executor_run(roomy, job, run, error);
+    return cg_executor_run(roomy, job, compiled, error);
 }
 
 gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error)
@@ -83,7 +83,7 @@ gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GE
         cg_probe_t result;
         g_autofree char *cause = NULL;
         if (!cg_probe(cg_slot_executor(slot, config->build), &plain,
-                      slot->site->memory.allowance_mb, &result, &cause, error))
+                      slot->rank->memory.allowance_mb, &result, &cause, error))
             return FALSE;
         /* A triple that crashes on anything is the module's own finding, and is not skipped. */
         gboolean is_usable = result == CG_PROBE_DEAD ? !config->isel : result != CG_PROBE_UNKNOWN;

@@ -7,17 +7,17 @@
 #include "worker/slot/recheck.h"
 
 typedef struct {
-    cg_site_t *site;
+    cg_rank_state_t *rank;
     GAsyncQueue *answers;
     cg_corpus_t *corpus;
     GHashTable *executors; /* by build */
     GHashTable *supports;  /* by build */
     GHashTable *probes;    /* what probing modules' own targets has shown */
-    GHashTable *sent;      /* finding key to cg_news_t: the evidence given for the present task */
+    GHashTable *sent;      /* finding key to cg_hint_t: the evidence given for the present task */
     cg_recheck_t *recheck;
 } cg_slot_t;
 
-cg_slot_t *cg_slot_new(cg_site_t *site, GAsyncQueue *answers);
+cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers);
 void cg_slot_free(cg_slot_t *slot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_slot_t, cg_slot_free)
 
@@ -26,7 +26,7 @@ cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build);
 cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build);
 
 /* Runs JOB within the node's memory budget. */
-gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_run_t *run,
+gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_result_t *result,
                      GError **error);
 
 /* For a target that is not in the matrix: sets whether CONFIG writes assembly, and *WORKS. */

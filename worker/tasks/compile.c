@@ -18,7 +18,7 @@ struct shard {
 static const cg_config_t *config_of(const struct shard *shard, guint32 number)
 {
     const cg_config_t *config =
-        g_hash_table_lookup(shard->slot->site->configs, GUINT_TO_POINTER(number));
+        g_hash_table_lookup(shard->slot->rank->configs, GUINT_TO_POINTER(number));
     return config ? config : g_hash_table_lookup(shard->own_configs, GUINT_TO_POINTER(number));
 }
 
@@ -66,7 +66,7 @@ static gboolean compile_module(struct shard *shard, guint32 place, const cg_entr
         skip_unreadable(shard, place, entry, problem);
         return TRUE;
     }
-    g_autoptr(cg_jobs_t) jobs = NULL;
+    g_autoptr(cg_module_jobs_t) jobs = NULL;
     const char *build = NULL;
     cg_recheck_choose(shard->slot->recheck, &entry->hash, entry->configs);
     for (guint i = 0; i < entry->configs->len; i++) {
@@ -75,11 +75,11 @@ static gboolean compile_module(struct shard *shard, guint32 place, const cg_entr
         gboolean is_new = config->build != build;
         if (is_new) {
             build = config->build;
-            g_clear_pointer(&jobs, cg_jobs_free);
-            jobs = cg_jobs_new(shard->slot, entry, build, bytes);
+            g_clear_pointer(&jobs, cg_module_jobs_free);
+            jobs = cg_module_jobs_new(shard->slot, entry, build, bytes);
         }
-        if (!cg_jobs_run(jobs, number, config, item_for(shard, place, is_new), shard->answer,
-                         error))
+        if (!cg_module_jobs_run(jobs, number, config, item_for(shard, place, is_new), shard->answer,
+                                error))
             return FALSE;
         flush_if_due(shard);
     }

@@ -12,7 +12,7 @@ static json_t *experiment(const cg_slot_t *slot, cg_executor_t *executor, cg_cho
                           const cg_finding_t *finding, GError **error)
 {
     if (kind == CG_CHORE_EXAMINE)
-        return cg_examine(executor, finding, slot->site->targets, error);
+        return cg_examine(executor, finding, slot->rank->targets, error);
     if (kind == CG_CHORE_REPLAY)
         return cg_replay(executor, finding, error);
     return cg_reduce(executor, finding, REDUCE_SECONDS * cg_executor_toolchain(executor)->slowness,
@@ -22,7 +22,7 @@ static json_t *experiment(const cg_slot_t *slot, cg_executor_t *executor, cg_cho
 /* A chore runs at the full limit, which the node may not have for every slot. */
 static gboolean needs_token(const cg_slot_t *slot, const cg_finding_t *finding)
 {
-    if (!slot->site->memory.tokens)
+    if (!slot->rank->memory.tokens)
         return FALSE;
     g_autoptr(cg_signature_t) signature = cg_signature_of(finding->text, NULL);
     return signature->outcome == CG_MEMORY || signature->outcome == CG_TIMEOUT;
@@ -41,7 +41,7 @@ gboolean cg_task_experiment(cg_slot_t *slot, const cg_message_t *task, cg_messag
     executor = executor ? executor : visitor;
 
     G_GNUC_UNUSED g_auto(cg_descriptor_t) token =
-        needs_token(slot, finding) ? cg_memory_take_token(slot->site->memory) : -1;
+        needs_token(slot, finding) ? cg_memory_take_token(slot->rank->memory) : -1;
     cg_chore_kind_t kind = (cg_chore_kind_t)cg_json_int(task->details, "kind");
     g_autoptr(json_t) result = experiment(slot, executor, kind, finding, error);
     if (!result)

@@ -27,9 +27,9 @@ enum {
     RECHECK_MIN_LIMIT_MS = 500
 };
 
-struct cg_jobs {
+struct cg_module_jobs {
     const cg_entry_t *entry;
-    cg_subject_t *subject;
+    cg_module_t *loaded;
     const char *fitted_for; /* the target and size level that FIT is for */
     cg_fit_t fit;
     guint64 passed_us, passed_count;
@@ -38,21 +38,22 @@ struct cg_jobs {
 
 /* One compile. */
 struct attempt {
-    cg_scene_t scene;
+    cg_job_context_t context;
     guint64 suspected; /* the key of its last sample, or 0 */
 };
 
-cg_jobs_t *cg_jobs_new(cg_slot_t *slot, const cg_entry_t *entry, const char *build, GBytes *bytes)
+cg_module_jobs_t *cg_module_jobs_new(cg_slot_t *slot, const cg_entry_t *entry, const char *build,
+                                     GBytes *bytes)
 {
-    cg_jobs_t *jobs = g_new0(cg_jobs_t, 1);
+    cg_module_jobs_t *jobs = g_new0(cg_module_jobs_t, 1);
     jobs->entry = entry;
-    jobs->subject = cg_subject_new(slot, build, bytes);
+    jobs->loaded = cg_module_new(slot, build, bytes);
     return jobs;
 }
 
-void cg_jobs_free(cg_jobs_t *jobs)
+void cg_module_jobs_free(cg_module_jobs_t *jobs)
 {
-    cg_subject_free(jobs->subject);
+    cg_module_free(jobs->loaded);
     g_bytes_unref(jobs->fit.text);
     g_free(jobs);
 }
@@ -63,13 +64,13 @@ static gboolean is_for_size(const cg_config_t *config)
 }
 
 /* The levels of one target get the same bytes, which a runner then parses only once. */
-static const cg_fit_t *shared_fit(cg_jobs_t *jobs, const cg_config_t *config, GError **error)
+static const cg_fit_t *shared_fit(cg_module_jobs_t *jobs, const cg_config_t *config, GError **error)
 {
     g_autofree char *purpose = g_strdup_printf("%s %s %d", cg_config_target(config),
                                                is_for_size(config) ? config->opt : "", config->raw);
     if (g_strcmp0(purpose, jobs->fitted_for) != 0) {
         cg_fit_t fit;
-        if (!cg_subject_fit(jobs->subject, config, NULL, &fit, error))
+        if (!cg_module_fit(jobs->loaded, config, NULL, &fit, error))
             return NULL;
         g_bytes_unref(jobs->fit.text);
         jobs->fit = fit;
@@ -78,12 +79,12 @@ static const cg_fit_t *shared_fit(cg_jobs_t *jobs, const cg_config_t *config, GE
     return &jobs->fit;
 }
 
-static const cg_toolchain_t *toolchain_of(const cg_jobs_t *jobs)
+static const cg_toolchain_t *toolchain_of(const cg_module_jobs_t *jobs)
 {
-    return cg_executor_toolchain(cg_slot_executor(jobs->subject->slot, jobs->subject->build));
+    return cg_executor_toolchain(cg_slot_executor(jobs->loaded->slot, jobs->loaded->build));
 }
 
-static guint32 suspect_ms(const cg_jobs_t *jobs)
+static guint32 suspect_ms(const cg_module_jobs_t *jobs)
 {
     guint64 usual_ms = jobs->passed_count ? jobs->passed_us / jobs->passed_count / 1000 : 0;
     guint64 slowness = toolchain_of(jobs)->slowness;
@@ -94,14 +95,15 @@ static guint32 suspect_ms(const cg_jobs_t *jobs)
 static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
 {
     struct attempt *attempt = data;
-    const cg_slot_t *slot = attempt->scene.subject->slot;
-    attempt->suspected = cg_evidence_key(&attempt->scene, sample);
-    cg_news_t news = cg_site_news(slot->site, attempt->suspected);
-    guint64 own = cg_news_of_hang(news.key, &attempt->scene.entry->hash).key;
+    const cg_slot_t *slot = attempt->context.loaded->slot;
+    attempt->suspected = cg_evidence_key(&attempt->context, sample);
+    cg_hint_t hint = cg_rank_state_hint(slot->rank, attempt->suspected);
+    guint64 own = cg_hint_of_hang(hint.key, &attempt->context.entry->hash).key;
     /* A job that is cut short brings no evidence, and another slot's may not have left yet. */
     gboolean has_evidence =
-        news.weight != G_MAXUINT64 || g_hash_table_contains(slot->sent, &news.key);
-    return has_evidence && (news.flags | cg_site_news(slot->site, own).flags) == CG_NEWS_HANGS;
+        hint.weight != G_MAXUINT64 || g_hash_table_contains(slot->sent, &hint.key);
+    return has_evidence &&
+           (hint.flags | cg_rank_state_hint(slot->rank, own).flags) == CG_HINT_HANGS;
 }
 
 /* The coordinator tells the user, once for all ranks. */
@@ -116,52 +118,52 @@ static void mention_declined(cg_message_t *answer, const cg_toolchain_t *toolcha
 }
 
 /* Compiles MODULE. After a failure, *FINDING is its place in ANSWER's news. */
-static gboolean compile(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module,
-                        cg_message_t *answer, cg_run_t *run, guint32 *finding, GError **error)
+static gboolean compile(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes *module,
+                        cg_message_t *answer, cg_result_t *result, guint32 *finding, GError **error)
 {
-    cg_subject_t *subject = jobs->subject;
-    struct attempt attempt = {{jobs->entry, subject, config, module}, 0};
+    cg_module_t *loaded = jobs->loaded;
+    struct attempt attempt = {{jobs->entry, loaded, config, module}, 0};
     cg_job_t job = {.config = config,
                     .module = module,
-                    .limits = subject->slot->site->plan.limits,
+                    .limits = loaded->slot->rank->plan.limits,
                     .stock = jobs->uses_tools};
     /* A sample's key needs the module's index, and the runner is too busy then to print it. */
-    if (subject->commands) {
+    if (loaded->commands) {
         job.suspect_ms = suspect_ms(jobs);
         job.is_known_hang = is_known_hang;
         job.data = &attempt;
     }
-    if (!cg_slot_run(subject->slot, subject->build, &job, run, error))
+    if (!cg_slot_run(loaded->slot, loaded->build, &job, result, error))
         return FALSE;
-    answer->cpu_us += run->cpu_us;
-    if (!run->by_tools)
-        cg_recheck_earn(subject->slot->recheck, run->cpu_us);
-    if (run->declined)
-        mention_declined(answer, toolchain_of(jobs), config, run->declined);
-    if (attempt.suspected && run->outcome != CG_TIMEOUT && run->outcome != CG_MEMORY)
-        cg_evidence_mention(answer, attempt.suspected, CG_NEWS_FINISHES);
-    if (run->outcome == CG_OK || run->outcome == CG_SKIPPED)
+    answer->cpu_us += result->cpu_us;
+    if (!result->by_tools)
+        cg_recheck_earn(loaded->slot->recheck, result->cpu_us);
+    if (result->declined)
+        mention_declined(answer, toolchain_of(jobs), config, result->declined);
+    if (attempt.suspected && result->outcome != CG_TIMEOUT && result->outcome != CG_MEMORY)
+        cg_evidence_mention(answer, attempt.suspected, CG_HINT_FINISHES);
+    if (result->outcome == CG_OK || result->outcome == CG_SKIPPED)
         return TRUE;
-    if (!cg_subject_inspect(subject, error))
+    if (!cg_module_inspect(loaded, error))
         return FALSE;
-    if (run->outcome == CG_INVALID)
+    if (result->outcome == CG_INVALID)
         return TRUE;
-    guint64 key =
-        run->cut_short ? attempt.suspected : cg_evidence_key(&attempt.scene, run->signature);
+    guint64 key = result->cut_short ? attempt.suspected
+                                    : cg_evidence_key(&attempt.context, result->signature);
     *finding = cg_evidence_mention(answer, key, 0);
-    if (run->cut_short)
+    if (result->cut_short)
         return TRUE;
-    cg_evidence_offer(&attempt.scene, run, key, answer);
-    if (run->outcome == CG_TIMEOUT)
-        cg_site_learn(subject->slot->site, cg_news_of_hang(key, &jobs->entry->hash));
+    cg_evidence_offer(&attempt.context, result, key, answer);
+    if (result->outcome == CG_TIMEOUT)
+        cg_rank_state_learn(loaded->slot->rank, cg_hint_of_hang(key, &jobs->entry->hash));
     return TRUE;
 }
 
 /* After a clean error LLVM goes on by itself, and another hang would cost too much. */
-static gboolean hides_other_functions(const cg_run_t *run)
+static gboolean hides_other_functions(const cg_result_t *result)
 {
-    return run->signature && *run->signature->function && run->outcome != CG_DIAGNOSTIC &&
-           run->outcome != CG_TIMEOUT && run->outcome != CG_MEMORY;
+    return result->signature && *result->signature->function && result->outcome != CG_DIAGNOSTIC &&
+           result->outcome != CG_TIMEOUT && result->outcome != CG_MEMORY;
 }
 
 static void add_unmasked(cg_cell_t *cell, guint32 finding)
@@ -175,16 +177,16 @@ static void add_unmasked(cg_cell_t *cell, guint32 finding)
 }
 
 /* The verifier stops a compile before the crash that users, who run without it, would report. */
-static gboolean unmask_verifier(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module,
-                                const cg_run_t *run, cg_cell_t *cell, cg_message_t *answer,
+static gboolean unmask_verifier(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes *module,
+                                const cg_result_t *result, cg_cell_t *cell, cg_message_t *answer,
                                 GError **error)
 {
-    if (!config->verify || config->raw || !run->signature ||
-        !cg_signature_is_from_verifier(run->signature))
+    if (!config->verify || config->raw || !result->signature ||
+        !cg_signature_is_from_verifier(result->signature))
         return TRUE;
     cg_config_t unverified = *config;
     unverified.verify = FALSE;
-    g_auto(cg_run_t) behind = {0};
+    g_auto(cg_result_t) behind = {0};
     guint32 finding = 0;
     if (!compile(jobs, &unverified, module, answer, &behind, &finding, error))
         return FALSE;
@@ -192,37 +194,38 @@ static gboolean unmask_verifier(cg_jobs_t *jobs, const cg_config_t *config, GByt
     return TRUE;
 }
 
-/* RUN is the job's failure, and is used up. */
-static gboolean unmask(cg_jobs_t *jobs, const cg_config_t *config, cg_run_t *run, cg_cell_t *cell,
-                       cg_message_t *answer, GError **error)
+/* RESULT is the job's failure, and is used up. */
+static gboolean unmask(cg_module_jobs_t *jobs, const cg_config_t *config, cg_result_t *result,
+                       cg_cell_t *cell, cg_message_t *answer, GError **error)
 {
     g_auto(GStrv) without = g_new0(char *, CG_UNMASK_MAX + 1);
-    for (guint i = 0; i < MIN(config->unmask, CG_UNMASK_MAX) && hides_other_functions(run); i++) {
-        if (!jobs->subject->ir ||
-            g_strv_contains((const char *const *)without, run->signature->function))
+    for (guint i = 0; i < MIN(config->unmask, CG_UNMASK_MAX) && hides_other_functions(result);
+         i++) {
+        if (!jobs->loaded->ir ||
+            g_strv_contains((const char *const *)without, result->signature->function))
             break;
-        without[i] = g_strdup(run->signature->function);
+        without[i] = g_strdup(result->signature->function);
         cg_fit_t rest;
-        if (!cg_subject_fit(jobs->subject, config, (const char *const *)without, &rest, error))
+        if (!cg_module_fit(jobs->loaded, config, (const char *const *)without, &rest, error))
             return FALSE;
         g_autoptr(GBytes) text = rest.text;
         guint32 finding = 0;
         if (!text)
             break;
-        if (!compile(jobs, config, text, answer, run, &finding, error))
+        if (!compile(jobs, config, text, answer, result, &finding, error))
             return FALSE;
         add_unmasked(cell, finding);
-        if (!unmask_verifier(jobs, config, text, run, cell, answer, error))
+        if (!unmask_verifier(jobs, config, text, result, cell, answer, error))
             return FALSE;
     }
     return TRUE;
 }
 
 /* Sets *MODULE to what should be compiled, or to NULL with the outcome in CELL. */
-static gboolean prepare(cg_jobs_t *jobs, const cg_config_t *config, gboolean is_own,
+static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gboolean is_own,
                         GBytes **module, cg_cell_t *cell, GError **error)
 {
-    cg_subject_t *subject = jobs->subject;
+    cg_module_t *loaded = jobs->loaded;
     gboolean needs_fitting = !config->raw || is_for_size(config);
     *module = NULL;
     cell->outcome = CG_SKIPPED;
@@ -233,19 +236,19 @@ static gboolean prepare(cg_jobs_t *jobs, const cg_config_t *config, gboolean is_
     cg_config_t probed = *config;
     gboolean has_backend = TRUE;
     if ((is_own && !*config->written &&
-         !cg_slot_probe(subject->slot, &probed, &has_backend, error)) ||
+         !cg_slot_probe(loaded->slot, &probed, &has_backend, error)) ||
         ((needs_fitting || jobs->entry->configs->len >= JOBS_WORTH_INSPECTING) &&
-         !cg_subject_inspect(subject, error)))
+         !cg_module_inspect(loaded, error)))
         return FALSE;
-    if (subject->rejection && !*config->written) {
+    if (loaded->rejection && !*config->written) {
         cell->outcome = CG_INVALID;
-        cell->reason = subject->rejection;
+        cell->reason = loaded->rejection;
     } else if (!has_backend) {
         cell->reason = CG_REASON_NO_BACKEND;
-    } else if (!needs_fitting || !subject->ir) {
-        *module = subject->bytes;
-    } else if (!config->raw && !cg_ir_has_code(subject->ir) && !is_own &&
-               !cg_subject_is_for(subject, config->triple)) {
+    } else if (!needs_fitting || !loaded->ir) {
+        *module = loaded->bytes;
+    } else if (!config->raw && !cg_ir_has_code(loaded->ir) && !is_own &&
+               !cg_module_is_for(loaded, config->triple)) {
         cell->reason = CG_REASON_NO_CODE;
     } else {
         const cg_fit_t *fitted = shared_fit(jobs, config, error);
@@ -254,46 +257,47 @@ static gboolean prepare(cg_jobs_t *jobs, const cg_config_t *config, gboolean is_
         cell->reason = fitted->reason;
         cell->dropped = fitted->dropped;
         if (!fitted->skip)
-            *module = fitted->text ? fitted->text : subject->bytes;
+            *module = fitted->text ? fitted->text : loaded->bytes;
     }
     return TRUE;
 }
 
-static void record(cg_jobs_t *jobs, const cg_run_t *run, cg_cell_t *cell, cg_row_t *row)
+static void record(cg_module_jobs_t *jobs, const cg_result_t *result, cg_cell_t *cell,
+                   cg_row_t *row)
 {
-    cg_limits_t limits = jobs->subject->slot->site->plan.limits;
-    cell->outcome = run->outcome;
-    cell->reason = run->reason ? run->reason : cell->reason;
-    cell->cut_short = (guint8)run->cut_short;
-    if (run->outcome == CG_TIMEOUT || run->outcome == CG_MEMORY) {
-        cell->limit = run->outcome == CG_TIMEOUT ? limits.cpu_ms : limits.memory_mb;
-    } else if (run->cpu_us / 1000 >= MAX(row->slowest_ms, SLOW_MS)) {
-        row->slowest_ms = run->cpu_us / 1000;
+    cg_limits_t limits = jobs->loaded->slot->rank->plan.limits;
+    cell->outcome = result->outcome;
+    cell->reason = result->reason ? result->reason : cell->reason;
+    cell->cut_short = (guint8)result->cut_short;
+    if (result->outcome == CG_TIMEOUT || result->outcome == CG_MEMORY) {
+        cell->limit = result->outcome == CG_TIMEOUT ? limits.cpu_ms : limits.memory_mb;
+    } else if (result->cpu_us / 1000 >= MAX(row->slowest_ms, SLOW_MS)) {
+        row->slowest_ms = result->cpu_us / 1000;
         row->slowest_config = cell->config;
     }
-    if (run->outcome == CG_OK) {
-        jobs->passed_us += run->cpu_us;
+    if (result->outcome == CG_OK) {
+        jobs->passed_us += result->cpu_us;
         jobs->passed_count++;
     }
     /* The module has an index only if it is valid as it stands. */
-    if (run->outcome == CG_INVALID && jobs->subject->ir)
+    if (result->outcome == CG_INVALID && jobs->loaded->ir)
         cell->reason = CG_REASON_NOT_FOR_TARGET;
-    if (run->outcome == CG_INVALID && !row->complaint)
-        row->complaint = cg_complaint_in(run->text);
+    if (result->outcome == CG_INVALID && !row->complaint)
+        row->complaint = cg_complaint_in(result->text);
 }
 
-/* If the job that a runner passed in RUN is in the sample, the tools compile it too. If they fail,
- * their result replaces the runner's. */
-static gboolean recheck(cg_jobs_t *jobs, const cg_config_t *config, GBytes *module, cg_run_t *run,
-                        cg_cell_t *cell, cg_message_t *answer, GError **error)
+/* If the job that a runner passed in RESULT is in the sample, the tools compile it too. If they
+ * fail, their result replaces the runner's. */
+static gboolean recheck(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes *module,
+                        cg_result_t *result, cg_cell_t *cell, cg_message_t *answer, GError **error)
 {
-    cg_slot_t *slot = jobs->subject->slot;
-    guint32 limit_ms = slot->site->plan.limits.cpu_ms;
-    if (run->outcome != CG_OK || run->by_tools || limit_ms < RECHECK_MIN_LIMIT_MS ||
-        run->cpu_us / 1000 > limit_ms / RECHECKED_SHARE_OF_LIMIT ||
-        !cg_recheck_is_due(slot->recheck, cell->config, run->cpu_us))
+    cg_slot_t *slot = jobs->loaded->slot;
+    guint32 limit_ms = slot->rank->plan.limits.cpu_ms;
+    if (result->outcome != CG_OK || result->by_tools || limit_ms < RECHECK_MIN_LIMIT_MS ||
+        result->cpu_us / 1000 > limit_ms / RECHECKED_SHARE_OF_LIMIT ||
+        !cg_recheck_is_due(slot->recheck, cell->config, result->cpu_us))
         return TRUE;
-    g_auto(cg_run_t) stock = {0};
+    g_auto(cg_result_t) stock = {0};
     jobs->uses_tools = TRUE;
     if (!compile(jobs, config, module, answer, &stock, &cell->finding, error))
         return FALSE;
@@ -301,46 +305,45 @@ static gboolean recheck(cg_jobs_t *jobs, const cg_config_t *config, GBytes *modu
     if (stock.outcome == CG_SKIPPED)
         return TRUE;
     gboolean agrees = stock.outcome == CG_OK;
-    cg_recheck_record(slot->recheck, cell->config, run->cpu_us, stock.cpu_us, agrees);
+    cg_recheck_record(slot->recheck, cell->config, result->cpu_us, stock.cpu_us, agrees);
     cell->source = agrees ? CG_SOURCE_TOOLS_AGREE : CG_SOURCE_TOOLS_DISAGREE;
     if (!agrees) {
-        cg_run_t passed = *run;
-        *run = stock;
+        cg_result_t passed = *result;
+        *result = stock;
         stock = passed;
     }
     return TRUE;
 }
 
-gboolean cg_jobs_run(cg_jobs_t *jobs, guint32 number, const cg_config_t *config, cg_item_t *item,
-                     cg_message_t *answer, GError **error)
+gboolean cg_module_jobs_run(cg_module_jobs_t *jobs, guint32 number, const cg_config_t *config,
+                            cg_item_t *item, cg_message_t *answer, GError **error)
 {
-    const cg_subject_t *subject = jobs->subject;
-    gboolean is_own =
-        !g_hash_table_contains(subject->slot->site->configs, GUINT_TO_POINTER(number));
+    const cg_module_t *loaded = jobs->loaded;
+    gboolean is_own = !g_hash_table_contains(loaded->slot->rank->configs, GUINT_TO_POINTER(number));
     jobs->uses_tools = !*toolchain_of(jobs)->library ||
-                       cg_site_news(subject->slot->site, cg_news_of_move(number).key).flags;
+                       cg_rank_state_hint(loaded->slot->rank, cg_hint_of_move(number).key).flags;
     cg_cell_t cell = {.config = number,
                       .source = jobs->uses_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER};
     GBytes *module;
     if (!prepare(jobs, config, is_own, &module, &cell, error))
         return FALSE;
-    g_auto(cg_run_t) run = {0};
+    g_auto(cg_result_t) result = {0};
     if (module) {
-        if (!compile(jobs, config, module, answer, &run, &cell.finding, error))
+        if (!compile(jobs, config, module, answer, &result, &cell.finding, error))
             return FALSE;
-        cell.source = run.by_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER;
-        if (!recheck(jobs, config, module, &run, &cell, answer, error))
+        cell.source = result.by_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER;
+        if (!recheck(jobs, config, module, &result, &cell, answer, error))
             return FALSE;
-        record(jobs, &run, &cell, item->row);
-        if (!unmask_verifier(jobs, config, module, &run, &cell, answer, error) ||
-            !unmask(jobs, config, &run, &cell, answer, error))
+        record(jobs, &result, &cell, item->row);
+        if (!unmask_verifier(jobs, config, module, &result, &cell, answer, error) ||
+            !unmask(jobs, config, &result, &cell, answer, error))
             return FALSE;
     }
-    if (subject->rejection && !*config->written && cell.outcome == CG_INVALID) {
-        cell.reason = subject->rejection;
+    if (loaded->rejection && !*config->written && cell.outcome == CG_INVALID) {
+        cell.reason = loaded->rejection;
         item->is_rejected = TRUE;
         g_free(item->row->complaint);
-        item->row->complaint = g_strdup(subject->complaint);
+        item->row->complaint = g_strdup(loaded->complaint);
     }
     g_array_append_val(item->row->cells, cell);
     return TRUE;

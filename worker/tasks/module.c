@@ -11,22 +11,22 @@ enum {
     PRINT_MS_MIN = 10000
 };
 
-cg_subject_t *cg_subject_new(cg_slot_t *slot, const char *build, GBytes *bytes)
+cg_module_t *cg_module_new(cg_slot_t *slot, const char *build, GBytes *bytes)
 {
-    cg_subject_t *subject = g_new0(cg_subject_t, 1);
-    subject->slot = slot;
-    subject->build = build;
-    subject->bytes = g_bytes_ref(bytes);
-    return subject;
+    cg_module_t *loaded = g_new0(cg_module_t, 1);
+    loaded->slot = slot;
+    loaded->build = build;
+    loaded->bytes = g_bytes_ref(bytes);
+    return loaded;
 }
 
-void cg_subject_free(cg_subject_t *subject)
+void cg_module_free(cg_module_t *loaded)
 {
-    g_bytes_unref(subject->bytes);
-    g_clear_pointer(&subject->ir, cg_ir_free);
-    g_free(subject->complaint);
-    g_clear_pointer(&subject->commands, g_array_unref);
-    g_free(subject);
+    g_bytes_unref(loaded->bytes);
+    g_clear_pointer(&loaded->ir, cg_ir_free);
+    g_free(loaded->complaint);
+    g_clear_pointer(&loaded->commands, g_array_unref);
+    g_free(loaded);
 }
 
 char *cg_complaint_in(const char *text)
@@ -55,100 +55,100 @@ static const char *hint_in(const GArray *commands)
 }
 
 /* llc replaces a module's layout while it parses, so one may be valid only for some targets. */
-static gboolean depends_on_layout(const cg_subject_t *subject, const cg_run_t *run)
+static gboolean depends_on_layout(const cg_module_t *loaded, const cg_result_t *result)
 {
-    if (run->outcome != CG_INVALID || cg_is_bitcode(subject->bytes))
+    if (result->outcome != CG_INVALID || cg_is_bitcode(loaded->bytes))
         return FALSE;
-    g_autofree char *complaint = cg_complaint_in(run->text);
+    g_autofree char *complaint = cg_complaint_in(result->text);
     return strstr(complaint, "addrspace(") || strstr(complaint, "address space") ||
-           strstr(run->text, "datalayout");
+           strstr(result->text, "datalayout");
 }
 
 /* Some of the verifier's rules hold for one triple only, and llc replaces the module's. */
-static gboolean may_depend_on_triple(const cg_subject_t *subject, const cg_run_t *run)
+static gboolean may_depend_on_triple(const cg_module_t *loaded, const cg_result_t *result)
 {
     static const char statement[] = "target triple";
     gsize size;
-    const void *text = g_bytes_get_data(subject->bytes, &size);
-    return run->reason == CG_REASON_BROKEN &&
-           (cg_is_bitcode(subject->bytes) || memmem(text, size, statement, sizeof statement - 1));
+    const void *text = g_bytes_get_data(loaded->bytes, &size);
+    return result->reason == CG_REASON_BROKEN &&
+           (cg_is_bitcode(loaded->bytes) || memmem(text, size, statement, sizeof statement - 1));
 }
 
 /* opt refuses a module whose architecture it does not know, such as a later LLVM's amdgpu9.00. */
-static const char *unknown_architecture(const cg_run_t *run)
+static const char *unknown_architecture(const cg_result_t *result)
 {
     static cg_pattern_t refusal = CG_PATTERN("unrecognized architecture '([^']+)'");
-    g_autofree char *name = run->outcome == CG_OK ? NULL : cg_pattern_find(&refusal, run->text);
+    g_autofree char *name =
+        result->outcome == CG_OK ? NULL : cg_pattern_find(&refusal, result->text);
     return g_intern_string(name);
 }
 
-gboolean cg_subject_inspect(cg_subject_t *subject, GError **error)
+gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
 {
-    if (subject->commands)
+    if (loaded->commands)
         return TRUE;
-    subject->commands = cg_run_lines(subject->bytes, &subject->unusable_commands);
-    const char *hint = hint_in(subject->commands);
-    cg_job_t job = {.module = subject->bytes, .limits = subject->slot->site->plan.limits};
+    loaded->commands = cg_run_lines(loaded->bytes, &loaded->unusable_commands);
+    const char *hint = hint_in(loaded->commands);
+    cg_job_t job = {.module = loaded->bytes, .limits = loaded->slot->rank->plan.limits};
     job.limits.cpu_ms = MAX(job.limits.cpu_ms, PRINT_MS_MIN);
-    g_auto(cg_run_t) run = {0};
-    if (!cg_slot_run(subject->slot, subject->build, &job, &run, error))
+    g_auto(cg_result_t) result = {0};
+    if (!cg_slot_run(loaded->slot, loaded->build, &job, &result, error))
         return FALSE;
-    const char *architecture = unknown_architecture(&run);
+    const char *architecture = unknown_architecture(&result);
     if (architecture) {
         hint = architecture;
         job.print_for = "unknown";
-        if (!cg_slot_run(subject->slot, subject->build, &job, &run, error))
+        if (!cg_slot_run(loaded->slot, loaded->build, &job, &result, error))
             return FALSE;
     }
-    gboolean is_in_doubt = depends_on_layout(subject, &run);
+    gboolean is_in_doubt = depends_on_layout(loaded, &result);
     job.print_for = hint;
-    if (is_in_doubt && *hint && !cg_slot_run(subject->slot, subject->build, &job, &run, error))
+    if (is_in_doubt && *hint && !cg_slot_run(loaded->slot, loaded->build, &job, &result, error))
         return FALSE;
-    if (!is_in_doubt && may_depend_on_triple(subject, &run)) {
-        g_auto(cg_run_t) hosted = {0};
+    if (!is_in_doubt && may_depend_on_triple(loaded, &result)) {
+        g_auto(cg_result_t) hosted = {0};
         job.print_for =
-            cg_executor_toolchain(cg_slot_executor(subject->slot, subject->build))->host_triple;
-        if (!cg_slot_run(subject->slot, subject->build, &job, &hosted, error))
+            cg_executor_toolchain(cg_slot_executor(loaded->slot, loaded->build))->host_triple;
+        if (!cg_slot_run(loaded->slot, loaded->build, &job, &hosted, error))
             return FALSE;
         is_in_doubt = hosted.outcome == CG_OK;
     }
-    if (run.outcome == CG_OK) {
-        subject->ir = cg_ir_new(run.module, hint);
-    } else if (run.outcome == CG_INVALID && !is_in_doubt) {
-        subject->rejection = run.reason;
-        subject->complaint = cg_complaint_in(run.text);
+    if (result.outcome == CG_OK) {
+        loaded->ir = cg_ir_new(result.module, hint);
+    } else if (result.outcome == CG_INVALID && !is_in_doubt) {
+        loaded->rejection = result.reason;
+        loaded->complaint = cg_complaint_in(result.text);
     }
     return TRUE;
 }
 
-gboolean cg_subject_fit(const cg_subject_t *subject, const cg_config_t *config,
-                        const char *const *without, cg_fit_t *fit, GError **error)
+gboolean cg_module_fit(const cg_module_t *loaded, const cg_config_t *config,
+                       const char *const *without, cg_fit_t *fit, GError **error)
 {
-    cg_support_t *support = cg_slot_support(subject->slot, subject->build);
+    cg_support_t *support = cg_slot_support(loaded->slot, loaded->build);
     cg_fit_request_t request = {config->triple, !config->raw, config->opt, without,
                                 cg_support_prober(support, config)};
-    *fit = cg_ir_fit(subject->ir, &request);
+    *fit = cg_ir_fit(loaded->ir, &request);
     if (cg_support_check(support, error))
         return TRUE;
     g_clear_pointer(&fit->text, g_bytes_unref);
     return FALSE;
 }
 
-char *cg_subject_foreign_trait(const cg_subject_t *subject, const char *function,
-                               const cg_config_t *config)
+char *cg_module_foreign_trait(const cg_module_t *loaded, const char *function,
+                              const cg_config_t *config)
 {
-    cg_support_t *support = cg_slot_support(subject->slot, subject->build);
-    return cg_ir_foreign_trait(subject->ir, function, config->triple,
+    cg_support_t *support = cg_slot_support(loaded->slot, loaded->build);
+    return cg_ir_foreign_trait(loaded->ir, function, config->triple,
                                cg_support_prober(support, config));
 }
 
-const char *cg_subject_own_triple(const cg_subject_t *subject)
+const char *cg_module_own_triple(const cg_module_t *loaded)
 {
-    return g_intern_string(subject->ir ? cg_ir_own_triple(subject->ir)
-                                       : hint_in(subject->commands));
+    return g_intern_string(loaded->ir ? cg_ir_own_triple(loaded->ir) : hint_in(loaded->commands));
 }
 
-gboolean cg_subject_is_for(const cg_subject_t *subject, const char *triple)
+gboolean cg_module_is_for(const cg_module_t *loaded, const char *triple)
 {
-    return g_str_equal(cg_backend_of(cg_subject_own_triple(subject)), cg_backend_of(triple));
+    return g_str_equal(cg_backend_of(cg_module_own_triple(loaded)), cg_backend_of(triple));
 }

@@ -8,35 +8,35 @@ typedef struct {
     cg_slot_t *slot;
     const char *build;
     GBytes *bytes;
-    /* The rest is set by cg_subject_inspect(). */
+    /* The rest is set by cg_module_inspect(). */
     cg_ir_t *ir;           /* NULL if LLVM could not print it */
     cg_reason_t rejection; /* why it is invalid for every target, if it is */
     char *complaint;
     GArray *commands; /* of cg_config_t, from its RUN: lines; NULL until then */
     guint unusable_commands;
-} cg_subject_t;
+} cg_module_t;
 
 /* Keeps a reference to BYTES. */
-cg_subject_t *cg_subject_new(cg_slot_t *slot, const char *build, GBytes *bytes);
-void cg_subject_free(cg_subject_t *subject);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_subject_t, cg_subject_free)
+cg_module_t *cg_module_new(cg_slot_t *slot, const char *build, GBytes *bytes);
+void cg_module_free(cg_module_t *loaded);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_module_t, cg_module_free)
 
 /* Parses, verifies and indexes it, unless that has been done. */
-gboolean cg_subject_inspect(cg_subject_t *subject, GError **error);
+gboolean cg_module_inspect(cg_module_t *loaded, GError **error);
 
 /* Retargets an indexed module for CONFIG, leaving out the functions named in WITHOUT, or NULL. */
-gboolean cg_subject_fit(const cg_subject_t *subject, const cg_config_t *config,
-                        const char *const *without, cg_fit_t *fit, GError **error);
+gboolean cg_module_fit(const cg_module_t *loaded, const cg_config_t *config,
+                       const char *const *without, cg_fit_t *fit, GError **error);
 
 /* cg_ir_foreign_trait() of an indexed module, for CONFIG's target. */
-char *cg_subject_foreign_trait(const cg_subject_t *subject, const char *function,
-                               const cg_config_t *config);
+char *cg_module_foreign_trait(const cg_module_t *loaded, const char *function,
+                              const cg_config_t *config);
 
 /* The triple that an inspected module was written for, interned; or "". */
-const char *cg_subject_own_triple(const cg_subject_t *subject);
+const char *cg_module_own_triple(const cg_module_t *loaded);
 
 /* Whether that triple is of the same backend as TRIPLE. */
-gboolean cg_subject_is_for(const cg_subject_t *subject, const char *triple);
+gboolean cg_module_is_for(const cg_module_t *loaded, const char *triple);
 
 /* The line of a rejection's TEXT that gives the cause. Owned by the caller. */
 char *cg_complaint_in(const char *text);

@@ -24,23 +24,23 @@ static void add_config(struct scan *scan, cg_entry_t *entry, const cg_config_t *
     g_array_append_val(entry->configs, place);
 }
 
-static const cg_toolchain_t *toolchain_of(const cg_subject_t *subject)
+static const cg_toolchain_t *toolchain_of(const cg_module_t *loaded)
 {
-    return cg_executor_toolchain(cg_slot_executor(subject->slot, subject->build));
+    return cg_executor_toolchain(cg_slot_executor(loaded->slot, loaded->build));
 }
 
-static const char *triple_or_host(const cg_subject_t *subject)
+static const char *triple_or_host(const cg_module_t *loaded)
 {
-    const char *own = cg_subject_own_triple(subject);
-    return *own ? own : toolchain_of(subject)->host_triple;
+    const char *own = cg_module_own_triple(loaded);
+    return *own ? own : toolchain_of(loaded)->host_triple;
 }
 
 /* A test's intrinsics need the CPU and features that its first working command turns on. */
-static void take_own_target(const cg_subject_t *subject, cg_config_t *config)
+static void take_own_target(const cg_module_t *loaded, cg_config_t *config)
 {
-    config->triple = triple_or_host(subject);
-    for (guint i = 0; !config->raw && i < subject->commands->len; i++) {
-        const cg_config_t *command = &g_array_index(subject->commands, cg_config_t, i);
+    config->triple = triple_or_host(loaded);
+    for (guint i = 0; !config->raw && i < loaded->commands->len; i++) {
+        const cg_config_t *command = &g_array_index(loaded->commands, cg_config_t, i);
         const char *triple = *command->triple ? command->triple : config->triple;
         if (command->expects_failure ||
             !g_str_equal(cg_backend_of(triple), cg_backend_of(config->triple)))
@@ -52,16 +52,16 @@ static void take_own_target(const cg_subject_t *subject, cg_config_t *config)
     }
 }
 
-static gboolean add_native(struct scan *scan, cg_entry_t *entry, const cg_subject_t *subject,
+static gboolean add_native(struct scan *scan, cg_entry_t *entry, const cg_module_t *loaded,
                            GError **error)
 {
-    const json_t *templates = scan->slot->site->plan.native;
+    const json_t *templates = scan->slot->rank->plan.native;
     for (size_t i = 0; i < json_array_size(templates); i++) {
         cg_config_t config = cg_config_from_json(json_array_get(templates, i));
         gboolean works;
-        if (config.build != subject->build)
+        if (config.build != loaded->build)
             continue;
-        take_own_target(subject, &config);
+        take_own_target(loaded, &config);
         if (!cg_slot_probe(scan->slot, &config, &works, error))
             return FALSE;
         add_config(scan, entry, &config);
@@ -70,24 +70,24 @@ static gboolean add_native(struct scan *scan, cg_entry_t *entry, const cg_subjec
 }
 
 /* For commands that cannot be taken, or for having none, a module gets one job to be skipped. */
-static void add_written(struct scan *scan, cg_entry_t *entry, const cg_subject_t *subject)
+static void add_written(struct scan *scan, cg_entry_t *entry, const cg_module_t *loaded)
 {
-    guint count = subject->commands->len;
-    for (guint i = 0; i < count + (!count || subject->unusable_commands); i++) {
+    guint count = loaded->commands->len;
+    for (guint i = 0; i < count + (!count || loaded->unusable_commands); i++) {
         cg_config_t config =
-            i < count ? g_array_index(subject->commands, cg_config_t, i) : cg_config_blank();
-        config.build = subject->build;
-        config.llvm = toolchain_of(subject)->version;
+            i < count ? g_array_index(loaded->commands, cg_config_t, i) : cg_config_blank();
+        config.build = loaded->build;
+        config.llvm = toolchain_of(loaded)->version;
         if (*config.written && !*config.triple)
-            config.triple = triple_or_host(subject);
+            config.triple = triple_or_host(loaded);
         add_config(scan, entry, &config);
     }
 }
 
 static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **error)
 {
-    const cg_site_t *site = scan->slot->site;
-    if (entry->reason || (!site->plan.as_written && !json_array_size(site->plan.native)))
+    const cg_rank_state_t *rank = scan->slot->rank;
+    if (entry->reason || (!rank->plan.as_written && !json_array_size(rank->plan.native)))
         return TRUE;
     g_autoptr(GError) problem = NULL;
     g_autoptr(GBytes) bytes = cg_corpus_read(scan->slot->corpus, entry, &problem);
@@ -97,13 +97,13 @@ static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **e
         entry->detail = g_strdup(problem->message);
         return TRUE;
     }
-    for (guint i = 0; i < site->toolchains->len; i++) {
-        const char *build = g_array_index(site->toolchains, cg_toolchain_t, i).build;
-        g_autoptr(cg_subject_t) subject = cg_subject_new(scan->slot, build, bytes);
-        if (!cg_subject_inspect(subject, error) || !add_native(scan, entry, subject, error))
+    for (guint i = 0; i < rank->toolchains->len; i++) {
+        const char *build = g_array_index(rank->toolchains, cg_toolchain_t, i).build;
+        g_autoptr(cg_module_t) loaded = cg_module_new(scan->slot, build, bytes);
+        if (!cg_module_inspect(loaded, error) || !add_native(scan, entry, loaded, error))
             return FALSE;
-        if (site->plan.as_written)
-            add_written(scan, entry, subject);
+        if (rank->plan.as_written)
+            add_written(scan, entry, loaded);
     }
     return TRUE;
 }

@@ -60,7 +60,7 @@ gboolean cg_bug_is_listed(const cg_bug_t *bug)
     return bug->verdict == CG_VERDICT_BUG && !bug->ignored;
 }
 
-gboolean cg_bug_is_news(const cg_bug_t *bug)
+gboolean cg_bug_is_new_or_regressed(const cg_bug_t *bug)
 {
     return bug->status == CG_STATUS_NEW || bug->status == CG_STATUS_REGRESSED;
 }

@@ -38,7 +38,7 @@ cg_bug_t *cg_bug_new(const char *id);
 void cg_bug_free(cg_bug_t *bug);
 /* Fills in the title, targets, backends and LLVMs, once BEST is known. */
 void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug);
-gboolean cg_bug_is_news(const cg_bug_t *bug); /* new or regressed */
+gboolean cg_bug_is_new_or_regressed(const cg_bug_t *bug); /* new or regressed */
 gboolean cg_bug_has_build(const cg_bug_t *bug, const char *build);
 const char *cg_evidence_cause(const cg_evidence_t *evidence); /* of its reduction, or "" */
 

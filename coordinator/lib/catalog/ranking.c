@@ -105,7 +105,7 @@ static guint points(const cg_catalog_t *catalog, const cg_bug_t *bug)
     return outcome_points[bug->best->signature->outcome] +
            is_on_own_target(bug) * OWN_TARGET_POINTS +
            needs_no_selector(catalog, bug) * DEFAULT_SELECTOR_POINTS + standing_of(bug)->points +
-           spread + cg_bug_is_news(bug) * NEW_POINTS;
+           spread + cg_bug_is_new_or_regressed(bug) * NEW_POINTS;
 }
 
 /* Present bugs, then those that have taken another look, then fixed ones. */

@@ -133,9 +133,10 @@ static GPtrArray *bugs_of_sweep(const cg_catalog_t *catalog)
     int news = 0;
     for (guint i = 0; i < catalog->bugs->len; i++) {
         cg_bug_t *bug = catalog->bugs->pdata[i];
-        if (cg_bug_is_listed(bug) && (bug->sweep_jobs || cg_bug_is_news(bug)))
+        if (cg_bug_is_listed(bug) && (bug->sweep_jobs || cg_bug_is_new_or_regressed(bug)))
             g_ptr_array_insert(
-                bugs, cg_bug_is_news(bug) && bug->confirmation < CG_FLAKY ? news++ : -1, bug);
+                bugs, cg_bug_is_new_or_regressed(bug) && bug->confirmation < CG_FLAKY ? news++ : -1,
+                bug);
     }
     return bugs;
 }

@@ -10,7 +10,7 @@ typedef enum {
     CG_ATTEMPT_DECLINED,  /* by a runner, which says why in the run */
 } cg_attempt_end_t;
 
-/* Each function fills in RUN but for its signature, sets its outcome only if it knows the module
+/* Each function fills in RESULT but for its signature, sets its outcome only if it knows the module
  * to be invalid, and fails as cg_executor_run() does. A job with no configuration prints. */
 
 typedef struct cg_runner cg_runner_t;
@@ -18,10 +18,10 @@ typedef struct cg_runner cg_runner_t;
  * It keeps target machines as long as *MACHINES_LEFT, which must outlive it, allows. */
 cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint *machines_left);
 void cg_runner_free(cg_runner_t *runner);
-gboolean cg_runner_attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run,
+gboolean cg_runner_attempt(cg_runner_t *runner, const cg_job_t *job, cg_result_t *result,
                            cg_attempt_end_t *end, GError **error);
 
-gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, cg_run_t *run,
+gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, cg_result_t *result,
                          cg_attempt_end_t *end, GError **error);
 
 /* TEXT, which is freed, with a last line of ENDING and DETAIL. */

@@ -21,7 +21,7 @@ static const char *some_triple(const cg_toolchain_t *toolchain)
 }
 
 gboolean cg_engine_try(const cg_toolchain_t *toolchain, cg_limits_t limits, gboolean stock,
-                       cg_run_t *run, GError **error)
+                       cg_result_t *result, GError **error)
 {
     static const char function[] = "define void @f() {\n  ret void\n}\n";
     g_autoptr(GBytes) module = g_bytes_new_static(function, strlen(function));
@@ -31,30 +31,30 @@ gboolean cg_engine_try(const cg_toolchain_t *toolchain, cg_limits_t limits, gboo
     config.opt = g_intern_static_string("0");
     config.assembly = TRUE;
     cg_job_t job = {.config = &config, .module = module, .limits = limits, .stock = stock};
-    return cg_executor_run(executor, &job, run, error);
+    return cg_executor_run(executor, &job, result, error);
 }
 
 gboolean cg_engine_check(const cg_toolchain_t *toolchain, cg_limits_t limits, const char **trouble,
                          GError **error)
 {
-    g_auto(cg_run_t) run = {0};
-    g_auto(cg_run_t) by_llc = {0};
+    g_auto(cg_result_t) result = {0};
+    g_auto(cg_result_t) by_llc = {0};
     *trouble = NULL;
     limits.cpu_ms = CHECK_MS;
     if (!*toolchain->library)
         return TRUE;
-    if (!cg_engine_try(toolchain, limits, FALSE, &run, error))
+    if (!cg_engine_try(toolchain, limits, FALSE, &result, error))
         return FALSE;
-    if (run.by_tools)
-        *trouble = run.declined ? run.declined : "the runner dies when it starts";
-    if (run.by_tools || run.outcome == CG_OK)
+    if (result.by_tools)
+        *trouble = result.declined ? result.declined : "the runner dies when it starts";
+    if (result.by_tools || result.outcome == CG_OK)
         return TRUE;
     if (!cg_engine_try(toolchain, limits, TRUE, &by_llc, error))
         return FALSE;
     if (by_llc.outcome == CG_OK) {
-        g_autofree char *text =
-            g_strdup_printf("the runner cannot compile an empty function: %s: %.*s",
-                            cg_outcome_name(run.outcome), (int)strcspn(run.text, "\n"), run.text);
+        g_autofree char *text = g_strdup_printf(
+            "the runner cannot compile an empty function: %s: %.*s",
+            cg_outcome_name(result.outcome), (int)strcspn(result.text, "\n"), result.text);
         *trouble = g_intern_string(text);
     }
     return TRUE;

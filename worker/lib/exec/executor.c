@@ -67,12 +67,12 @@ void cg_executor_stop_all(void)
     cg_child_cancel_all();
 }
 
-void cg_run_clear(cg_run_t *run)
+void cg_result_clear(cg_result_t *result)
 {
-    g_free(run->text);
-    g_clear_pointer(&run->signature, cg_signature_free);
-    g_bytes_unref(run->module);
-    *run = (cg_run_t){0};
+    g_free(result->text);
+    g_clear_pointer(&result->signature, cg_signature_free);
+    g_bytes_unref(result->module);
+    *result = (cg_result_t){0};
 }
 
 char *cg_attempt_ending(char *text, const char *ending, const char *detail)
@@ -91,30 +91,30 @@ const char *cg_fault_name(int signal)
     return (size_t)signal < G_N_ELEMENTS(names) ? names[signal] : NULL;
 }
 
-static cg_reason_t why_invalid(const cg_executor_t *executor, const cg_run_t *run)
+static cg_reason_t why_invalid(const cg_executor_t *executor, const cg_result_t *result)
 {
     static const char producer_prefix[] = "Producer: 'LLVM";
-    const char *producer = strstr(run->text, producer_prefix);
+    const char *producer = strstr(result->text, producer_prefix);
     if (producer &&
         g_ascii_strtoull(producer + strlen(producer_prefix), NULL, 10) > executor->toolchain.major)
         return CG_REASON_TOO_NEW;
     for (size_t i = 0; i < G_N_ELEMENTS(rejections); i++) {
-        if (strstr(run->text, rejections[i].words))
+        if (strstr(result->text, rejections[i].words))
             return rejections[i].reason;
     }
-    return run->reason ? run->reason : CG_REASON_SYNTAX;
+    return result->reason ? result->reason : CG_REASON_SYNTAX;
 }
 
-static void read_failure(const cg_executor_t *executor, const cg_job_t *job, cg_run_t *run)
+static void read_failure(const cg_executor_t *executor, const cg_job_t *job, cg_result_t *result)
 {
-    if (run->outcome != CG_INVALID) {
-        run->signature =
-            cg_signature_of(run->text, job->config ? cg_backend_of(job->config->triple) : "");
-        run->outcome = run->signature->outcome;
+    if (result->outcome != CG_INVALID) {
+        result->signature =
+            cg_signature_of(result->text, job->config ? cg_backend_of(job->config->triple) : "");
+        result->outcome = result->signature->outcome;
     }
-    if (run->outcome == CG_INVALID) {
-        g_clear_pointer(&run->signature, cg_signature_free);
-        run->reason = why_invalid(executor, run);
+    if (result->outcome == CG_INVALID) {
+        g_clear_pointer(&result->signature, cg_signature_free);
+        result->reason = why_invalid(executor, result);
     }
 }
 
@@ -128,7 +128,7 @@ static cg_runner_t *runner_for(cg_executor_t *executor, const cg_config_t *confi
     return *runner;
 }
 
-gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_run_t *run,
+gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
                          GError **error)
 {
     gboolean needs_tool =
@@ -138,34 +138,35 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_run_t 
     for (guint attempts = 0;
          attempts < ATTEMPTS_MAX && (end == CG_ATTEMPT_DISTURBED || end == CG_ATTEMPT_DECLINED);
          attempts++) {
-        cg_run_clear(run);
+        cg_result_clear(result);
         if (cg_child_is_cancelled())
             break;
         /* A job that takes down runner after runner may be beyond what one can undo. */
-        run->by_tools = needs_tool || declined || attempts >= ATTEMPTS_MAX / 2;
-        run->declined = declined;
-        if (run->by_tools
-                ? !cg_tool_attempt(&executor->toolchain, job, run, &end, error)
-                : !cg_runner_attempt(runner_for(executor, job->config), job, run, &end, error))
+        result->by_tools = needs_tool || declined || attempts >= ATTEMPTS_MAX / 2;
+        result->declined = declined;
+        if (result->by_tools
+                ? !cg_tool_attempt(&executor->toolchain, job, result, &end, error)
+                : !cg_runner_attempt(runner_for(executor, job->config), job, result, &end, error))
             return FALSE;
-        declined = run->declined;
+        declined = result->declined;
     }
     if (cg_child_is_cancelled())
         return cg_fail(error, CG_ERROR_STOPPED, "stopped");
     if (end == CG_ATTEMPT_DISTURBED) {
-        cg_run_clear(run);
-        run->outcome = CG_SKIPPED;
-        run->reason = CG_REASON_KILLED;
+        cg_result_clear(result);
+        result->outcome = CG_SKIPPED;
+        result->reason = CG_REASON_KILLED;
     }
     if (end == CG_ATTEMPT_FAILED)
-        read_failure(executor, job, run);
-    else if (!run->text)
-        run->text = g_strdup("");
+        read_failure(executor, job, result);
+    else if (!result->text)
+        result->text = g_strdup("");
     return TRUE;
 }
 
 gboolean cg_executor_print(cg_executor_t *executor, GBytes *module, cg_limits_t limits,
-                           cg_run_t *run, GError **error)
+                           cg_result_t *result, GError **error)
 {
-    return cg_executor_run(executor, &(cg_job_t){.module = module, .limits = limits}, run, error);
+    return cg_executor_run(executor, &(cg_job_t){.module = module, .limits = limits}, result,
+                           error);
 }

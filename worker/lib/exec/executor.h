@@ -51,16 +51,16 @@ typedef struct {
      * pipe, what that stage read. Else NULL. */
     GBytes *module;
     guint stage; /* the stage of cg_config_stages() that failed */
-} cg_run_t;
+} cg_result_t;
 
-void cg_run_clear(cg_run_t *run);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_run_t, cg_run_clear)
+void cg_result_clear(cg_result_t *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_result_t, cg_result_clear)
 
-/* Whatever LLVM does is an outcome in RUN. A compiler killed from outside is run again. Fails only
- * if none can be started, or with CG_ERROR_STOPPED. */
-gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_run_t *run,
+/* Whatever LLVM does is an outcome in RESULT. A compiler killed from outside is run again. Fails
+ * only if none can be started, or with CG_ERROR_STOPPED. */
+gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
                          GError **error);
 
 /* Parses and verifies MODULE for no particular target, and prints it as text. */
 gboolean cg_executor_print(cg_executor_t *executor, GBytes *module, cg_limits_t limits,
-                           cg_run_t *run, GError **error);
+                           cg_result_t *result, GError **error);

@@ -34,45 +34,47 @@ gboolean cg_probe_is_refusal(const char *text)
 }
 
 gboolean cg_probe_compile(cg_executor_t *executor, const cg_config_t *config, const char *module,
-                          cg_limits_t limits, cg_run_t *run, GError **error)
+                          cg_limits_t limits, cg_result_t *compiled, GError **error)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(module, strlen(module));
     limits.cpu_ms *= MAX(cg_executor_toolchain(executor)->slowness, 1);
     cg_job_t job = {.config = config, .module = bytes, .limits = limits};
-    return cg_executor_run(executor, &job, run, error);
+    return cg_executor_run(executor, &job, compiled, error);
 }
 
-gboolean cg_probe_is_undecided(const cg_run_t *run)
+gboolean cg_probe_is_undecided(const cg_result_t *compiled)
 {
-    return run->outcome == CG_TIMEOUT || run->outcome == CG_MEMORY || run->outcome == CG_SKIPPED;
+    return compiled->outcome == CG_TIMEOUT || compiled->outcome == CG_MEMORY ||
+           compiled->outcome == CG_SKIPPED;
 }
 
 gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_mb,
                   cg_probe_t *result, char **cause, GError **error)
 {
     cg_limits_t limits = {CG_PROBE_MS, memory_mb};
-    g_auto(cg_run_t) run = {0};
-    if (!cg_probe_compile(executor, config, cg_empty_function, limits, &run, error))
+    g_auto(cg_result_t) compiled = {0};
+    if (!cg_probe_compile(executor, config, cg_empty_function, limits, &compiled, error))
         return FALSE;
     g_autofree char *object_crash = NULL;
-    if (run.signature && !*config->passes && !config->assembly) {
-        if (run.outcome != CG_DIAGNOSTIC)
-            object_crash = g_strconcat(run.signature->title, "; swept as assembly", NULL);
+    if (compiled.signature && !*config->passes && !config->assembly) {
+        if (compiled.outcome != CG_DIAGNOSTIC)
+            object_crash = g_strconcat(compiled.signature->title, "; swept as assembly", NULL);
         config->assembly = TRUE;
-        if (!cg_probe_compile(executor, config, cg_empty_function, limits, &run, error))
+        if (!cg_probe_compile(executor, config, cg_empty_function, limits, &compiled, error))
             return FALSE;
     }
-    *cause = line_with(run.text, unknown_words, G_N_ELEMENTS(unknown_words));
-    if (!*cause && run.signature && *config->passes && g_str_has_prefix(run.text, "opt: "))
-        *cause = g_strndup(run.text, strcspn(run.text, "\n"));
-    if (*cause || !run.signature) {
+    *cause = line_with(compiled.text, unknown_words, G_N_ELEMENTS(unknown_words));
+    if (!*cause && compiled.signature && *config->passes &&
+        g_str_has_prefix(compiled.text, "opt: "))
+        *cause = g_strndup(compiled.text, strcspn(compiled.text, "\n"));
+    if (*cause || !compiled.signature) {
         *result = *cause ? CG_PROBE_UNKNOWN : CG_PROBE_WORKS;
         *cause = *cause ? *cause : g_steal_pointer(&object_crash);
         return TRUE;
     }
-    *result = cg_probe_is_undecided(&run) ? CG_PROBE_UNFINISHED : CG_PROBE_DEAD;
+    *result = cg_probe_is_undecided(&compiled) ? CG_PROBE_UNFINISHED : CG_PROBE_DEAD;
     const char *lack =
         config->isel ? "the backend lacks this selector" : "the backend generates no code";
-    *cause = g_strdup(cg_probe_is_refusal(run.text) ? lack : run.signature->title);
+    *cause = g_strdup(cg_probe_is_refusal(compiled.text) ? lack : compiled.signature->title);
     return TRUE;
 }

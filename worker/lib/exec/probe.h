@@ -25,10 +25,11 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
 
 /* Compiles the few lines of MODULE. The time in LIMITS is that for an optimized build. */
 gboolean cg_probe_compile(cg_executor_t *executor, const cg_config_t *config, const char *module,
-                          cg_limits_t limits, cg_run_t *run, GError **error);
+                          cg_limits_t limits, cg_result_t *compiled, GError **error);
 
-/* Whether RUN met a limit or was killed, which may say more about the machine than about LLVM. */
-gboolean cg_probe_is_undecided(const cg_run_t *run);
+/* Whether COMPILED met a limit or was killed, which may say more about the machine than about LLVM.
+ */
+gboolean cg_probe_is_undecided(const cg_result_t *compiled);
 
 /* Whether TEXT says that the backend lacks the selector, the kind of file, or a code generator. */
 gboolean cg_probe_is_refusal(const char *text);

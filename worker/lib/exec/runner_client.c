@@ -300,24 +300,24 @@ static cg_reason_t rejection_in(const char *output, const cg_reply_t *reply)
     return CG_REASON_NONE;
 }
 
-static gboolean receive_printed(cg_runner_t *runner, size_t size, cg_run_t *run)
+static gboolean receive_printed(cg_runner_t *runner, size_t size, cg_result_t *result)
 {
     char *text = g_malloc(size + 1);
     text[size] = '\0';
-    run->module = g_bytes_new_take(text, size);
+    result->module = g_bytes_new_take(text, size);
     return transfer(runner, text, size, FALSE);
 }
 
-static cg_attempt_end_t receive_reason(cg_runner_t *runner, size_t size, cg_run_t *run)
+static cg_attempt_end_t receive_reason(cg_runner_t *runner, size_t size, cg_result_t *result)
 {
     g_autofree char *reason = g_malloc0(size + 1);
     if (!transfer(runner, reason, size, FALSE))
         return CG_ATTEMPT_DISTURBED;
-    run->declined = g_intern_string(reason);
+    result->declined = g_intern_string(reason);
     return CG_ATTEMPT_DECLINED;
 }
 
-static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run)
+static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_result_t *result)
 {
     cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT};
     cg_config_t printing = {.triple = job->print_for ? job->print_for : "",
@@ -339,30 +339,30 @@ static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_run
     } else if (wait != CG_CHILD_READY) {
         return CG_ATTEMPT_DISTURBED;
     }
-    run->cpu_us = reply.cpu_us;
+    result->cpu_us = reply.cpu_us;
     if (reply.end == CG_END_DECLINED)
-        return receive_reason(runner, reply.text_size, run);
+        return receive_reason(runner, reply.text_size, result);
     g_autofree char *output = cg_output_take(runner->child.output);
     if (reply.end == CG_END_DONE) {
-        run->text = g_steal_pointer(&output);
-        gboolean is_whole = job->config || receive_printed(runner, reply.text_size, run);
+        result->text = g_steal_pointer(&output);
+        gboolean is_whole = job->config || receive_printed(runner, reply.text_size, result);
         return is_whole ? CG_ATTEMPT_PASSED : CG_ATTEMPT_DISTURBED;
     }
-    run->reason = rejection_in(output, &reply);
-    run->outcome = run->reason ? CG_INVALID : CG_OK;
-    run->text = run->reason ? g_steal_pointer(&output) : describe_end(output, &reply, &watch);
-    run->cut_short = watch.cut_short;
+    result->reason = rejection_in(output, &reply);
+    result->outcome = result->reason ? CG_INVALID : CG_OK;
+    result->text = result->reason ? g_steal_pointer(&output) : describe_end(output, &reply, &watch);
+    result->cut_short = watch.cut_short;
     return CG_ATTEMPT_FAILED;
 }
 
-gboolean cg_runner_attempt(cg_runner_t *runner, const cg_job_t *job, cg_run_t *run,
+gboolean cg_runner_attempt(cg_runner_t *runner, const cg_job_t *job, cg_result_t *result,
                            cg_attempt_end_t *end, GError **error)
 {
     gboolean is_ready = runner->child.pid && runner->memory_mb == job->limits.memory_mb;
     if (!is_ready && !runner->cannot_start && !start(runner, job->limits.memory_mb, error))
         return FALSE;
-    run->declined = runner->cannot_start;
-    *end = run->declined ? CG_ATTEMPT_DECLINED : attempt(runner, job, run);
+    result->declined = runner->cannot_start;
+    *end = result->declined ? CG_ATTEMPT_DECLINED : attempt(runner, job, result);
     if (*end == CG_ATTEMPT_DISTURBED)
         retire(runner);
     return TRUE;

@@ -62,30 +62,31 @@ static gboolean try_empty_function(struct target *target)
     return target->is_tried;
 }
 
-static gboolean compile(struct target *target, const char *module, guint32 cpu_ms, cg_run_t *run)
+static gboolean compile(struct target *target, const char *module, guint32 cpu_ms,
+                        cg_result_t *compiled)
 {
     cg_support_t *support = target->support;
     return cg_probe_compile(support->executor, &target->config, module,
-                            (cg_limits_t){cpu_ms, PROBE_MEMORY_MB}, run, &support->error);
+                            (cg_limits_t){cpu_ms, PROBE_MEMORY_MB}, compiled, &support->error);
 }
 
 /* Some backends loop on what they lack. A slow machine is slow on an empty function too. */
-static gboolean is_endless(struct target *target, const cg_run_t *run)
+static gboolean is_endless(struct target *target, const cg_result_t *compiled)
 {
-    g_auto(cg_run_t) empty = {0};
-    return run->signature && *run->signature->pass &&
+    g_auto(cg_result_t) empty = {0};
+    return compiled->signature && *compiled->signature->pass &&
            compile(target, cg_empty_function, CG_PROBE_MS, &empty) && empty.outcome == CG_OK &&
-           (guint64)empty.cpu_us * ENDLESS_FACTOR < run->cpu_us;
+           (guint64)empty.cpu_us * ENDLESS_FACTOR < compiled->cpu_us;
 }
 
-/* Whether RUN shows what LLVM does with MODULE, rather than a limit of the machine. */
-static gboolean decide(struct target *target, const char *module, cg_run_t *run)
+/* Whether COMPILED shows what LLVM does with MODULE, rather than a limit of the machine. */
+static gboolean decide(struct target *target, const char *module, cg_result_t *compiled)
 {
     static const guint32 limits_ms[] = {FIRST_TRY_MS, CG_PROBE_MS};
     for (size_t i = 0; i < G_N_ELEMENTS(limits_ms) && !target->support->error; i++) {
-        if (compile(target, module, limits_ms[i], run) &&
-            (!cg_probe_is_undecided(run) || is_endless(target, run)))
-            return !cg_probe_is_refusal(run->text);
+        if (compile(target, module, limits_ms[i], compiled) &&
+            (!cg_probe_is_undecided(compiled) || is_endless(target, compiled)))
+            return !cg_probe_is_refusal(compiled->text);
     }
     return FALSE;
 }
@@ -93,14 +94,14 @@ static gboolean decide(struct target *target, const char *module, cg_run_t *run)
 /* In doubt the answer is yes: a job that is compiled in vain shows why, a skipped one does not. */
 static gboolean ask(struct target *target, const char *module, const char *symbol)
 {
-    g_auto(cg_run_t) run = {0};
-    if (!decide(target, module, &run))
+    g_auto(cg_result_t) compiled = {0};
+    if (!decide(target, module, &compiled))
         return TRUE;
-    if (run.outcome != CG_OK || !symbol)
-        return run.outcome == CG_OK;
+    if (compiled.outcome != CG_OK || !symbol)
+        return compiled.outcome == CG_OK;
     /* No output is kept, but LLVM names a symbol that is defined twice. */
     g_autofree char *clashing = g_strdup_printf("%s@\"\\01%s\" = global i8 0\n", module, symbol);
-    return !decide(target, clashing, &run) || strstr(run.text, symbol);
+    return !decide(target, clashing, &compiled) || strstr(compiled.text, symbol);
 }
 
 static gboolean compiles(cg_prober_t *prober, const char *module, const char *symbol)

@@ -77,12 +77,12 @@ static int signal_in(int status)
     return WEXITSTATUS(status) > 128 && WEXITSTATUS(status) < 160 ? WEXITSTATUS(status) - 128 : 0;
 }
 
-static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_run_t *run)
+static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_result_t *result)
 {
     int signal = signal_in(child->status);
-    g_clear_pointer(&run->text, g_free);
+    g_clear_pointer(&result->text, g_free);
     if (wait == CG_CHILD_READY && child->status == 0) {
-        run->text = cg_output_take(child->output);
+        result->text = cg_output_take(child->output);
         return CG_ATTEMPT_PASSED;
     }
     if (wait != CG_CHILD_LATE && (wait != CG_CHILD_READY || (signal && !cg_fault_name(signal))))
@@ -91,16 +91,16 @@ static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_run
     char *text = cg_symbolize(output);
     g_autofree char *status = g_strdup_printf("%d", WEXITSTATUS(child->status));
     if (wait == CG_CHILD_LATE)
-        run->text = cg_attempt_ending(text, CG_ENDED_STUCK, "");
+        result->text = cg_attempt_ending(text, CG_ENDED_STUCK, "");
     else if (signal)
-        run->text = cg_attempt_ending(text, CG_ENDED_BY_SIGNAL, cg_fault_name(signal));
+        result->text = cg_attempt_ending(text, CG_ENDED_BY_SIGNAL, cg_fault_name(signal));
     else
-        run->text = cg_attempt_ending(text, CG_ENDED_BY_STATUS, status);
+        result->text = cg_attempt_ending(text, CG_ENDED_BY_STATUS, status);
     return CG_ATTEMPT_FAILED;
 }
 
-/* Leaves a kept output in RUN's module. */
-static gboolean run_stage(const struct stage *stage, cg_run_t *run, cg_attempt_end_t *end,
+/* Leaves a kept output in RESULT's module. */
+static gboolean run_stage(const struct stage *stage, cg_result_t *result, cg_attempt_end_t *end,
                           GError **error)
 {
     g_auto(cg_descriptor_t) input = cg_memory_file(stage->input, error);
@@ -115,21 +115,21 @@ static gboolean run_stage(const struct stage *stage, cg_run_t *run, cg_attempt_e
     if (wait == CG_CHILD_LATE)
         ask_for_stack(stage, &child);
     cg_child_end(&child);
-    run->cpu_us += child.cpu_us;
+    result->cpu_us += child.cpu_us;
     int status = WIFEXITED(child.status) ? WEXITSTATUS(child.status) : 0;
     if (status == CG_RUNNER_CANNOT_START || status == NOT_FOUND_STATUS) {
         g_autofree char *cause = g_strchomp(cg_output_take(child.output));
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s", cause);
     }
-    *end = read_end(&child, wait, run);
+    *end = read_end(&child, wait, result);
     if (*end != CG_ATTEMPT_PASSED || !stage->keeps_output)
         return TRUE;
-    g_bytes_unref(run->module);
-    run->module = cg_memory_file_read(output, error);
-    return run->module != NULL;
+    g_bytes_unref(result->module);
+    result->module = cg_memory_file_read(output, error);
+    return result->module != NULL;
 }
 
-gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, cg_run_t *run,
+gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, cg_result_t *result,
                          cg_attempt_end_t *end, GError **error)
 {
     g_autofree char *triple = cg_text_shell_word(job->print_for ? job->print_for : "");
@@ -142,13 +142,13 @@ gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, c
     *end = CG_ATTEMPT_PASSED;
     for (guint i = 0; i < stages->len && *end == CG_ATTEMPT_PASSED; i++) {
         struct stage stage = {toolchain, job, stages->pdata[i],
-                              run->module ? run->module : job->module,
+                              result->module ? result->module : job->module,
                               !job->config || i + 1 < stages->len};
-        run->stage = i;
-        if (!run_stage(&stage, run, end, error))
+        result->stage = i;
+        if (!run_stage(&stage, result, end, error))
             return FALSE;
     }
     if (job->config && *end == CG_ATTEMPT_PASSED)
-        g_clear_pointer(&run->module, g_bytes_unref);
+        g_clear_pointer(&result->module, g_bytes_unref);
     return TRUE;
 }

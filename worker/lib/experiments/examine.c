@@ -29,23 +29,23 @@ struct examination {
     GError *error; /* once set, no experiment shows anything */
 };
 
-static gboolean compile(struct examination *exam, cg_job_t job, cg_run_t *run)
+static gboolean compile(struct examination *exam, cg_job_t job, cg_result_t *compiled)
 {
     job.config = job.config ? job.config : &exam->finding->config;
     job.module = job.module ? job.module : exam->finding->reproducer;
     job.limits = job.limits.cpu_ms ? job.limits : exam->finding->limits;
-    return !exam->error && cg_executor_run(exam->executor, &job, run, &exam->error);
+    return !exam->error && cg_executor_run(exam->executor, &job, compiled, &exam->error);
 }
 
 static gboolean passes(struct examination *exam, const cg_config_t *config)
 {
-    g_auto(cg_run_t) run = {0};
-    return compile(exam, (cg_job_t){.config = config}, &run) && run.outcome == CG_OK;
+    g_auto(cg_result_t) compiled = {0};
+    return compile(exam, (cg_job_t){.config = config}, &compiled) && compiled.outcome == CG_OK;
 }
 
-static gboolean is_same(const cg_signature_t *signature, const cg_run_t *run)
+static gboolean is_same(const cg_signature_t *signature, const cg_result_t *compiled)
 {
-    return run->signature && cg_signature_same_failure(signature, run->signature);
+    return compiled->signature && cg_signature_same_failure(signature, compiled->signature);
 }
 
 /* Takes REASON over, and returns TRUE. */
@@ -62,8 +62,9 @@ static const char *confirm_crash(struct examination *exam)
     guint tries = 0;
     guint repeats = 0;
     for (; tries < FLAKY_TRIES && !repeats; tries++) {
-        g_auto(cg_run_t) run = {0};
-        repeats += compile(exam, (cg_job_t){.stock = TRUE}, &run) && is_same(exam->signature, &run);
+        g_auto(cg_result_t) compiled = {0};
+        repeats += compile(exam, (cg_job_t){.stock = TRUE}, &compiled) &&
+                   is_same(exam->signature, &compiled);
     }
     if (repeats)
         return tries == 1 ? "confirmed" : "flaky";
@@ -88,20 +89,21 @@ static const char *confirm_hang(struct examination *exam)
     guint slowness = cg_executor_toolchain(exam->executor)->slowness;
     cg_limits_t longer = exam->finding->limits;
     longer.cpu_ms = MAX(longer.cpu_ms * HANG_LIMIT_FACTOR, HANG_MIN_MS * slowness);
-    g_auto(cg_run_t) run = {0};
-    if (!compile(exam, (cg_job_t){.limits = longer, .stock = TRUE}, &run))
+    g_auto(cg_result_t) compiled = {0};
+    if (!compile(exam, (cg_job_t){.limits = longer, .stock = TRUE}, &compiled))
         return "flaky";
-    double seconds = run.cpu_us / 1e6;
-    gboolean is_stuck = (run.outcome == CG_TIMEOUT || run.outcome == CG_MEMORY) &&
-                        g_str_equal(run.signature->pass, exam->signature->pass) &&
-                        g_str_equal(run.signature->function, exam->signature->function);
+    double seconds = compiled.cpu_us / 1e6;
+    gboolean is_stuck = (compiled.outcome == CG_TIMEOUT || compiled.outcome == CG_MEMORY) &&
+                        g_str_equal(compiled.signature->pass, exam->signature->pass) &&
+                        g_str_equal(compiled.signature->function, exam->signature->function);
     if (!is_stuck)
         decide(exam, CG_VERDICT_RESOURCE,
                g_strdup_printf("slow, not stuck: it gets past that pass within %.1f s", seconds));
-    else if (run.outcome == CG_MEMORY && is_too_small_for(exam, longer.memory_mb))
+    else if (compiled.outcome == CG_MEMORY && is_too_small_for(exam, longer.memory_mb))
         decide(exam, CG_VERDICT_BUG,
                g_strdup_printf("stays in one pass until memory runs out, after %.0f s", seconds));
-    else if (run.outcome == CG_TIMEOUT && bulk(exam) * US_PER_BYTE * slowness < longer.cpu_ms * 1e3)
+    else if (compiled.outcome == CG_TIMEOUT &&
+             bulk(exam) * US_PER_BYTE * slowness < longer.cpu_ms * 1e3)
         decide(exam, CG_VERDICT_BUG,
                g_strdup_printf("still in the same pass after %.0f s", longer.cpu_ms / 1e3));
     else
@@ -124,7 +126,7 @@ static gboolean shows_endless_growth(struct examination *exam)
 static void index_reproducer(struct examination *exam)
 {
     const cg_finding_t *finding = exam->finding;
-    g_auto(cg_run_t) printed = {0};
+    g_auto(cg_result_t) printed = {0};
     if (cg_executor_print(exam->executor, finding->reproducer, finding->limits, &printed,
                           &exam->error) &&
         printed.outcome == CG_OK)
@@ -140,9 +142,9 @@ static gboolean fails_alike_on_own_target(struct examination *exam)
     config.triple = own;
     config.cpu = config.features = "";
     config.assembly = TRUE;
-    g_auto(cg_run_t) run = {0};
-    return compile(exam, (cg_job_t){.config = &config}, &run) && run.signature &&
-           g_str_equal(run.signature->id, exam->signature->id);
+    g_auto(cg_result_t) compiled = {0};
+    return compile(exam, (cg_job_t){.config = &config}, &compiled) && compiled.signature &&
+           g_str_equal(compiled.signature->id, exam->signature->id);
 }
 
 /* Whether the failure goes away with what was meant for another target. */
@@ -157,9 +159,10 @@ static gboolean shows_foreign(struct examination *exam)
                                       .retarget = TRUE,
                                       .prober = cg_support_prober(support, &finding->config)});
     g_autoptr(GBytes) fitted = fit.text;
-    g_auto(cg_run_t) run = {0};
-    gboolean is_gone = fit.skip || (fitted && compile(exam, (cg_job_t){.module = fitted}, &run) &&
-                                    run.outcome != CG_INVALID && !is_same(exam->signature, &run));
+    g_auto(cg_result_t) compiled = {0};
+    gboolean is_gone =
+        fit.skip || (fitted && compile(exam, (cg_job_t){.module = fitted}, &compiled) &&
+                     compiled.outcome != CG_INVALID && !is_same(exam->signature, &compiled));
     return is_gone &&
            decide(exam, CG_VERDICT_FOREIGN,
                   g_strdup_printf("fails only with what is meant for another target (%s)",
@@ -192,9 +195,9 @@ static gboolean shows_missing_feature(struct examination *exam)
         config.triple = rich->triple;
         config.cpu = rich->cpu;
         config.features = rich->features;
-        g_auto(cg_run_t) run = {0};
-        if (compile(exam, (cg_job_t){.config = &config}, &run) && run.outcome != CG_INVALID &&
-            !is_same(exam->signature, &run))
+        g_auto(cg_result_t) compiled = {0};
+        if (compile(exam, (cg_job_t){.config = &config}, &compiled) &&
+            compiled.outcome != CG_INVALID && !is_same(exam->signature, &compiled))
             return decide(exam, CG_VERDICT_GAP,
                           g_strdup_printf("needs a feature that is off: it is gone on %s",
                                           cg_config_target(&config)));
@@ -233,13 +236,13 @@ static void try_other_verifier_setting(struct examination *exam)
     if (*config.written || (config.verify && !cg_signature_is_from_verifier(own)))
         return;
     config.verify = !config.verify;
-    g_auto(cg_run_t) run = {0};
-    if (!compile(exam, (cg_job_t){.config = &config}, &run) || !run.signature ||
-        is_same(own, &run) || !g_str_equal(run.signature->function, own->function) ||
-        (config.verify && !cg_signature_is_from_verifier(run.signature)))
+    g_auto(cg_result_t) compiled = {0};
+    if (!compile(exam, (cg_job_t){.config = &config}, &compiled) || !compiled.signature ||
+        is_same(own, &compiled) || !g_str_equal(compiled.signature->function, own->function) ||
+        (config.verify && !cg_signature_is_from_verifier(compiled.signature)))
         return;
     json_object_set_new(exam->result, config.verify ? "with_verifier" : "without_verifier",
-                        cg_json_text(run.text));
+                        cg_json_text(compiled.text));
 }
 
 json_t *cg_examine(cg_executor_t *executor, const cg_finding_t *finding,
@@ -278,16 +281,16 @@ json_t *cg_examine(cg_executor_t *executor, const cg_finding_t *finding,
     return g_steal_pointer(&result);
 }
 
-static const char *replay_result(const cg_signature_t *original, const cg_run_t *run)
+static const char *replay_result(const cg_signature_t *original, const cg_result_t *compiled)
 {
-    if (run->outcome == CG_OK)
+    if (compiled->outcome == CG_OK)
         return "passes";
-    if (!run->signature)
+    if (!compiled->signature)
         return "unknown";
-    if (is_same(original, run))
+    if (is_same(original, compiled))
         return "same";
     gboolean was_tried =
-        run->signature->verdict != CG_VERDICT_INVALID && !cg_probe_is_refusal(run->text);
+        compiled->signature->verdict != CG_VERDICT_INVALID && !cg_probe_is_refusal(compiled->text);
     return was_tried ? "changed" : "unknown";
 }
 
@@ -306,10 +309,11 @@ json_t *cg_replay(cg_executor_t *executor, const cg_finding_t *finding, GError *
                     .limits = limits_on(cg_executor_toolchain(executor), finding),
                     .stock = TRUE,
                     .wants_source_lines = TRUE};
-    g_auto(cg_run_t) run = {0};
-    if (!cg_executor_run(executor, &job, &run, error))
+    g_auto(cg_result_t) compiled = {0};
+    if (!cg_executor_run(executor, &job, &compiled, error))
         return NULL;
     g_autoptr(cg_signature_t) original =
         cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
-    return json_pack("{ss ss}", "result", replay_result(original, &run), "text", run.text);
+    return json_pack("{ss ss}", "result", replay_result(original, &compiled), "text",
+                     compiled.text);
 }

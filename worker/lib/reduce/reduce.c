@@ -22,13 +22,13 @@ static GBytes *failing_stage(cg_trial_t *trial, cg_config_t *command)
 {
     const cg_finding_t *finding = trial->finding;
     g_autoptr(GPtrArray) stages = cg_config_stages(&finding->config);
-    g_auto(cg_run_t) run = {0};
+    g_auto(cg_result_t) compiled = {0};
     cg_job_t job = {
         .config = &finding->config, .module = finding->reproducer, .limits = finding->limits};
-    if (stages->len != 1 && !cg_executor_run(trial->executor, &job, &run, &trial->error))
+    if (stages->len != 1 && !cg_executor_run(trial->executor, &job, &compiled, &trial->error))
         return NULL;
-    *command = cg_command_of(stages->pdata[run.stage], &finding->config);
-    return g_bytes_ref(run.module ? run.module : finding->reproducer);
+    *command = cg_command_of(stages->pdata[compiled.stage], &finding->config);
+    return g_bytes_ref(compiled.module ? compiled.module : finding->reproducer);
 }
 
 static char *text_of(GBytes *module)
@@ -40,9 +40,9 @@ static char *text_of(GBytes *module)
 
 static char *printed(cg_trial_t *trial, GBytes *module)
 {
-    g_auto(cg_run_t) run = {0};
-    cg_executor_print(trial->executor, module, trial->finding->limits, &run, &trial->error);
-    return run.module ? text_of(run.module) : NULL;
+    g_auto(cg_result_t) compiled = {0};
+    cg_executor_print(trial->executor, module, trial->finding->limits, &compiled, &trial->error);
+    return compiled.module ? text_of(compiled.module) : NULL;
 }
 
 /* The order of uses, and alignments that come from the target, can decide a crash. */

@@ -65,14 +65,14 @@ gboolean cg_trial_is_over(cg_trial_t *trial)
 }
 
 static gboolean compile(cg_trial_t *trial, const cg_form_t *form, cg_means_t means, cg_job_t job,
-                        cg_run_t *run)
+                        cg_result_t *result)
 {
     cg_config_t config =
         means == CG_MEANS_RUNNER ? cg_command_stand_in(&form->command) : form->command;
     g_autoptr(GBytes) module = g_bytes_new(form->module, strlen(form->module));
     job.config = &config;
     job.module = module;
-    return !trial->error && cg_executor_run(trial->executor, &job, run, &trial->error);
+    return !trial->error && cg_executor_run(trial->executor, &job, result, &trial->error);
 }
 
 static gboolean is_exhaustion(cg_outcome_t outcome)
@@ -80,9 +80,9 @@ static gboolean is_exhaustion(cg_outcome_t outcome)
     return outcome == CG_TIMEOUT || outcome == CG_MEMORY;
 }
 
-static gboolean shows_finding(const cg_trial_t *trial, const cg_run_t *run)
+static gboolean shows_finding(const cg_trial_t *trial, const cg_result_t *result)
 {
-    return run->signature && cg_signature_same_failure(trial->original, run->signature);
+    return result->signature && cg_signature_same_failure(trial->original, result->signature);
 }
 
 /* Running into a limit is what every success costs a hang, so the limit starts small. */
@@ -111,21 +111,21 @@ static gboolean raise_limits(cg_limits_t *limits, cg_limits_t full)
 static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, cg_means_t means)
 {
     cg_limits_t limits = first_limits(trial, form, means);
-    g_auto(cg_run_t) run = {0};
-    while (compile(trial, form, means, (cg_job_t){.limits = limits}, &run) &&
-           !shows_finding(trial, &run)) {
-        if (!is_exhaustion(run.outcome) || !raise_limits(&limits, trial->finding->limits))
+    g_auto(cg_result_t) result = {0};
+    while (compile(trial, form, means, (cg_job_t){.limits = limits}, &result) &&
+           !shows_finding(trial, &result)) {
+        if (!is_exhaustion(result.outcome) || !raise_limits(&limits, trial->finding->limits))
             return FALSE;
     }
     if (trial->error)
         return FALSE;
-    if (run.outcome != CG_TIMEOUT)
+    if (result.outcome != CG_TIMEOUT)
         limits.cpu_ms = MIN(limits.cpu_ms, cg_trial_scaled_ms(trial, CANDIDATE_MS) +
-                                               run.cpu_us / 1000 * CANDIDATE_FACTOR);
+                                               result.cpu_us / 1000 * CANDIDATE_FACTOR);
     trial->means = means;
     trial->limits = limits;
     cg_signature_free(trial->expected);
-    trial->expected = g_steal_pointer(&run.signature);
+    trial->expected = g_steal_pointer(&result.signature);
     g_hash_table_remove_all(trial->answers);
     return TRUE;
 }
@@ -169,12 +169,12 @@ gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t
 static gboolean fails_as_expected(cg_trial_t *trial, const cg_form_t *form)
 {
     const cg_signature_t *expected = trial->expected;
-    g_auto(cg_run_t) run = {0};
+    g_auto(cg_result_t) result = {0};
     cg_job_t job = {.limits = trial->limits};
-    return compile(trial, form, trial->means, job, &run) && run.signature &&
-           g_str_equal(run.signature->id, expected->id) &&
-           run.signature->verdict == expected->verdict &&
-           (!expected->opaque || g_str_equal(run.signature->site, expected->site));
+    return compile(trial, form, trial->means, job, &result) && result.signature &&
+           g_str_equal(result.signature->id, expected->id) &&
+           result.signature->verdict == expected->verdict &&
+           (!expected->opaque || g_str_equal(result.signature->site, expected->site));
 }
 
 static gboolean answer(cg_trial_t *trial, const cg_form_t *form)
@@ -238,15 +238,15 @@ gboolean cg_trial_use_stock(cg_trial_t *trial)
 /* A wild read may fault in one run only, so a signal has to come every time. */
 static gboolean fails_reliably(cg_trial_t *trial, const cg_form_t *form, gpointer text)
 {
-    g_auto(cg_run_t) run = {0};
+    g_auto(cg_result_t) result = {0};
     guint runs = trial->original->outcome == CG_SIGNAL ? CRASH_REPEATS : 1;
     for (guint left = runs; left > 0; left--) {
         /* The last run's text is the one that gets filed. */
         cg_job_t job = {.limits = trial->finding->limits, .wants_source_lines = left == 1};
-        if (!compile(trial, form, CG_MEANS_STOCK, job, &run) || !shows_finding(trial, &run))
+        if (!compile(trial, form, CG_MEANS_STOCK, job, &result) || !shows_finding(trial, &result))
             return FALSE;
     }
-    g_string_assign(text, run.text);
+    g_string_assign(text, result.text);
     return TRUE;
 }
 
