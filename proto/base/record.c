@@ -1,0 +1,226 @@
+#include "proto/base/record.h"
+
+#include <string.h>
+
+#include "proto/base/error.h"
+
+// NOLINTBEGIN(misc-no-recursion): records nest only as deep as their types do
+
+#define MEMBER(type) (*(type *)member)
+
+static size_t item_size(const cg_field_t *field)
+{
+    return field->record ? field->record->size : sizeof(guint32);
+}
+
+static void *item_at(const cg_field_t *field, const GArray *list, size_t index)
+{
+    return list->data + index * item_size(field);
+}
+
+void cg_record_init(const cg_record_t *record, void *value)
+{
+    memset(value, 0, record->size);
+    for (const cg_field_t *field = record->fields; field->name; field++) {
+        void *member = (char *)value + field->offset;
+        if (field->kind == CG_FIELD_INTERNED)
+            MEMBER(const char *) = g_intern_static_string("");
+        else if (field->kind == CG_FIELD_STRINGS)
+            MEMBER(GPtrArray *) = g_ptr_array_new();
+        else if (field->kind == CG_FIELD_LIST)
+            MEMBER(GArray *) = g_array_new(FALSE, TRUE, (guint)item_size(field));
+        else if (field->kind == CG_FIELD_RECORD)
+            cg_record_init(field->record, member);
+    }
+}
+
+void cg_record_clear(const cg_record_t *record, void *value)
+{
+    for (const cg_field_t *field = record->fields; field->name; field++) {
+        void *member = (char *)value + field->offset;
+        if (field->kind == CG_FIELD_OWNED) {
+            g_clear_pointer(&MEMBER(char *), g_free);
+        } else if (field->kind == CG_FIELD_JSON) {
+            g_clear_pointer(&MEMBER(json_t *), json_decref);
+        } else if (field->kind == CG_FIELD_STRINGS) {
+            g_clear_pointer(&MEMBER(GPtrArray *), g_ptr_array_unref);
+        } else if (field->kind == CG_FIELD_RECORD) {
+            cg_record_clear(field->record, member);
+        } else if (field->kind == CG_FIELD_LIST && MEMBER(GArray *)) {
+            for (guint i = 0; field->record && i < MEMBER(GArray *)->len; i++)
+                cg_record_clear(field->record, item_at(field, MEMBER(GArray *), i));
+            g_clear_pointer(&MEMBER(GArray *), g_array_unref);
+        }
+    }
+}
+
+static json_t *write_strings(const GPtrArray *strings)
+{
+    json_t *array = json_array();
+    for (guint i = 0; strings && i < strings->len; i++)
+        json_array_append_new(array, cg_json_text(strings->pdata[i]));
+    return array;
+}
+
+static json_t *write_list(const cg_field_t *field, const GArray *list)
+{
+    json_t *array = json_array();
+    for (guint i = 0; list && i < list->len; i++) {
+        const void *item = item_at(field, list, i);
+        json_array_append_new(array, field->record ? cg_record_to_json(field->record, item)
+                                                   : json_integer(*(const guint32 *)item));
+    }
+    return array;
+}
+
+static json_t *write_member(const cg_field_t *field, const void *member)
+{
+    switch (field->kind) {
+    case CG_FIELD_BOOLEAN:
+        return json_boolean(MEMBER(const gboolean));
+    case CG_FIELD_UINT32:
+        return json_integer(MEMBER(const guint32));
+    case CG_FIELD_INT64:
+        return json_integer(MEMBER(const gint64));
+    case CG_FIELD_DOUBLE:
+        return json_real(MEMBER(const double));
+    case CG_FIELD_INTERNED:
+    case CG_FIELD_OWNED:
+        return cg_json_text(MEMBER(char *const) ? MEMBER(char *const) : "");
+    case CG_FIELD_JSON:
+        return MEMBER(json_t *const) ? json_incref(MEMBER(json_t *const)) : json_null();
+    case CG_FIELD_STRINGS:
+        return write_strings(MEMBER(GPtrArray *const));
+    case CG_FIELD_HEX:
+        return json_sprintf("%016" G_GINT64_MODIFIER "x", MEMBER(const guint64));
+    case CG_FIELD_ENUM:
+        return json_string(field->names[MEMBER(const guint)]);
+    case CG_FIELD_RECORD:
+        return cg_record_to_json(field->record, member);
+    default:
+        return write_list(field, MEMBER(GArray *const));
+    }
+}
+
+static gboolean is_unset(const cg_field_t *field, const void *member, const json_t *written)
+{
+    if (field->kind == CG_FIELD_ENUM)
+        return !MEMBER(const guint);
+    if (field->kind == CG_FIELD_HEX)
+        return !MEMBER(const guint64);
+    if (field->kind == CG_FIELD_OWNED || field->kind == CG_FIELD_JSON)
+        return !MEMBER(void *const);
+    return !json_is_true(written) && json_number_value(written) == 0 &&
+           !json_string_length(written) && !json_array_size(written) && !json_object_size(written);
+}
+
+json_t *cg_record_to_json(const cg_record_t *record, const void *value)
+{
+    json_t *object = json_object();
+    for (const cg_field_t *field = record->fields; field->name; field++) {
+        const void *member = (const char *)value + field->offset;
+        g_autoptr(json_t) written = write_member(field, member);
+        if (!field->is_optional || !is_unset(field, member, written))
+            json_object_set(object, field->name, written);
+    }
+    return object;
+}
+
+static gboolean read_uint32(const json_t *json, guint32 *number)
+{
+    *number = (guint32)json_integer_value(json);
+    return json_is_integer(json) && json_integer_value(json) == *number;
+}
+
+static gboolean read_strings(const json_t *array, GPtrArray *strings)
+{
+    for (size_t i = 0; json_is_string(json_array_get(array, i)); i++)
+        g_ptr_array_add(strings,
+                        (char *)g_intern_string(json_string_value(json_array_get(array, i))));
+    return json_is_array(array) && strings->len == json_array_size(array);
+}
+
+static gboolean read_enum(const char *const *names, const char *text, guint *value)
+{
+    for (guint i = 0; text && names[i]; i++) {
+        if (g_str_equal(names[i], text)) {
+            *value = i;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static gboolean read_list(const cg_field_t *field, const json_t *array, GArray *list,
+                          GError **error)
+{
+    g_array_set_size(list, (guint)json_array_size(array));
+    for (guint i = 0; i < list->len; i++) {
+        const json_t *item = json_array_get(array, i);
+        if (field->record
+                ? !cg_record_from_json(field->record, item, item_at(field, list, i), error)
+                : !read_uint32(item, item_at(field, list, i)))
+            return FALSE;
+    }
+    return json_is_array(array);
+}
+
+/* Only a nested record sets ERROR. */
+static gboolean read_member(const cg_field_t *field, json_t *json, void *member, GError **error)
+{
+    const char *text = json_string_value(json);
+    switch (field->kind) {
+    case CG_FIELD_BOOLEAN:
+        MEMBER(gboolean) = json_is_true(json);
+        return json_is_boolean(json);
+    case CG_FIELD_UINT32:
+        return read_uint32(json, member);
+    case CG_FIELD_INT64:
+        MEMBER(gint64) = json_integer_value(json);
+        return json_is_integer(json);
+    case CG_FIELD_DOUBLE:
+        MEMBER(double) = json_number_value(json);
+        return json_is_number(json);
+    case CG_FIELD_INTERNED:
+        MEMBER(const char *) = g_intern_string(text ? text : "");
+        return text != NULL;
+    case CG_FIELD_OWNED:
+        MEMBER(char *) = g_strdup(text);
+        return text != NULL;
+    case CG_FIELD_JSON:
+        MEMBER(json_t *) = json_incref(json);
+        return json != NULL;
+    case CG_FIELD_STRINGS:
+        return read_strings(json, MEMBER(GPtrArray *));
+    case CG_FIELD_HEX:
+        return text && g_ascii_string_to_unsigned(text, 16, 0, G_MAXUINT64, member, NULL);
+    case CG_FIELD_ENUM:
+        return read_enum(field->names, text, member);
+    case CG_FIELD_RECORD:
+        cg_record_clear(field->record, member);
+        return cg_record_from_json(field->record, json, member, error);
+    default:
+        return read_list(field, json, MEMBER(GArray *), error);
+    }
+}
+
+gboolean cg_record_from_json(const cg_record_t *record, const json_t *object, void *value,
+                             GError **error)
+{
+    cg_record_init(record, value);
+    if (!json_is_object(object))
+        return cg_fail(error, CG_ERROR_FORMAT, "%s is damaged: it is no JSON object", record->what);
+    for (const cg_field_t *field = record->fields; field->name; field++) {
+        json_t *json = json_object_get(object, field->name);
+        g_autoptr(GError) inner = NULL;
+        if ((field->is_optional && (!json || json_is_null(json))) ||
+            read_member(field, json, (char *)value + field->offset, &inner))
+            continue;
+        return cg_fail(error, CG_ERROR_FORMAT, "%s is damaged: \"%s\" is %s%s%s", record->what,
+                       field->name, json ? "wrong" : "missing", json && inner ? ": " : "",
+                       json && inner ? inner->message : "");
+    }
+    return TRUE;
+}
+
+// NOLINTEND(misc-no-recursion)

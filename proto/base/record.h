@@ -1,0 +1,90 @@
+/* record.h - structs that are stored or sent as JSON objects.
+ *
+ * A record's members are described once, in a table. Writing, checked reading and freeing all come
+ * from that table, so a misspelt member does not compile, and damaged JSON is an error:
+ *
+ *   CG_DEFINE_RECORD(cg_point, "a point", CG_FIELD(cg_point_t, x), CG_OPTIONAL(cg_point_t, label));
+ *
+ * A member's C type decides its JSON type:
+ *   gboolean, guint32, guint64, gint64, double
+ *   const char *    interned; "" when absent
+ *   char *          owned; NULL when absent
+ *   json_t *        any JSON, with a reference of its own; NULL when absent
+ *   GPtrArray *     a list of interned strings; empty when absent
+ * The macros below add enums, hex numbers, nested records and lists. */
+#pragma once
+
+#include "proto/base/json.h"
+
+typedef enum {
+    CG_FIELD_BOOLEAN,
+    CG_FIELD_UINT32,
+    CG_FIELD_INT64,
+    CG_FIELD_DOUBLE,
+    CG_FIELD_INTERNED,
+    CG_FIELD_OWNED,
+    CG_FIELD_JSON,
+    CG_FIELD_STRINGS,
+    CG_FIELD_HEX,
+    CG_FIELD_ENUM,
+    CG_FIELD_RECORD,
+    CG_FIELD_LIST,
+} cg_field_kind_t;
+
+typedef struct cg_record cg_record_t;
+
+typedef struct {
+    const char *name; /* in JSON; NULL ends a table */
+    size_t offset;
+    cg_field_kind_t kind;
+    gboolean is_optional;      /* may be absent or null, and is left out when zero or empty */
+    const char *const *names;  /* of an enum's values, ending in NULL */
+    const cg_record_t *record; /* of a nested record, or of a list's items */
+} cg_field_t;
+
+struct cg_record {
+    const char *what; /* for messages, such as "a finding" */
+    size_t size;
+    const cg_field_t *fields;
+};
+
+// clang-format off
+#define CG_KIND_OF(type, member) _Generic(((type *)0)->member, \
+    gboolean: CG_FIELD_BOOLEAN, guint32: CG_FIELD_UINT32, guint64: CG_FIELD_INT64, \
+    gint64: CG_FIELD_INT64, double: CG_FIELD_DOUBLE, const char *: CG_FIELD_INTERNED, \
+    char *: CG_FIELD_OWNED, json_t *: CG_FIELD_JSON, GPtrArray *: CG_FIELD_STRINGS)
+
+/* A member whose name in JSON is NAME, not its own. */
+#define CG_NAMED(name, type, member, is_optional) \
+    {name, offsetof(type, member), CG_KIND_OF(type, member), is_optional, NULL, NULL}
+#define CG_FIELD(type, member) CG_NAMED(#member, type, member, FALSE)
+#define CG_OPTIONAL(type, member) CG_NAMED(#member, type, member, TRUE)
+
+/* A guint64 as 16 hex digits, since many readers of JSON lose precision past 53 bits. */
+#define CG_HEX(type, member, is_optional) \
+    {#member, offsetof(type, member), CG_FIELD_HEX, is_optional, NULL, NULL}
+#define CG_ENUM(type, member, names, is_optional) \
+    {#member, offsetof(type, member), CG_FIELD_ENUM, is_optional, names, NULL}
+#define CG_NESTED(type, member, record, is_optional) \
+    {#member, offsetof(type, member), CG_FIELD_RECORD, is_optional, NULL, record}
+/* A GArray of records, or of guint32 if RECORD is NULL; empty when absent. */
+#define CG_LIST(type, member, record, is_optional) \
+    {#member, offsetof(type, member), CG_FIELD_LIST, is_optional, NULL, record}
+
+/* Defines NAME_record for the struct NAME_t. */
+#define CG_DEFINE_RECORD(name, what, ...) \
+    const cg_record_t name##_record = {what, sizeof(name##_t), (const cg_field_t[]){__VA_ARGS__, {0}}}
+// clang-format on
+
+/* Sets the described members of VALUE as if all were absent, and zeroes the others. */
+void cg_record_init(const cg_record_t *record, void *value);
+
+/* Frees what the described members own. Safe on a zeroed struct. */
+void cg_record_clear(const cg_record_t *record, void *value);
+
+json_t *cg_record_to_json(const cg_record_t *record, const void *value);
+
+/* Overwrites VALUE, which must be cleared afterwards even on failure. Unknown members are ignored.
+ * A missing or mistyped one fails with CG_ERROR_FORMAT, and is named. */
+gboolean cg_record_from_json(const cg_record_t *record, const json_t *object, void *value,
+                             GError **error);
