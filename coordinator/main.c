@@ -9,7 +9,7 @@
 #include "worker/lib/exec/executor.h"
 #include "worker/rank/rank.h"
 
-/* How long ranks that never got a plan have to take their leave. */
+/* If setup fails, how long to wait for the other ranks to stop. */
 static const double leave_seconds = 60;
 
 static volatile int caught_signal;
@@ -20,7 +20,7 @@ static void note_signal(int number)
     cg_executor_stop_all();
 }
 
-/* Only rank 0 drains, and it then stops the others. */
+/* Only rank 0 reacts to SLURM's warning signal. It saves its results and then stops the others. */
 static void catch_signals(gboolean is_coordinator)
 {
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
@@ -36,7 +36,7 @@ static void catch_signals(gboolean is_coordinator)
     sigaction(SIGPIPE, &action, NULL);
 }
 
-/* Rank 0 then exits without starting MPI, so the others must not start it either. */
+/* With --help or --version rank 0 exits without starting MPI, so the others must not start it. */
 static gboolean only_asks_for_text(char **argv)
 {
     static const char *const questions[] = {"--help", "--help-all", "-h", "-?", "--version", NULL};

@@ -45,9 +45,9 @@ struct lease {
 
 struct cg_grid {
     struct rank *ranks;
-    guint count, slots, hopeful; /* hopeful: ranks that work or may yet */
+    guint count, slots, usable; /* usable: ranks that work or are starting */
     cg_worker_t *local;
-    GQueue hungry;
+    GQueue with_room;
     GHashTable *leases;
     guint64 last_task, nap_us;
     gint64 lease_us, checked_at, assigned_at;
@@ -59,7 +59,7 @@ cg_grid_t *cg_grid_new(guint ranks)
 {
     cg_grid_t *grid = g_new0(cg_grid_t, 1);
     grid->ranks = g_new0(struct rank, ranks);
-    grid->count = grid->hopeful = ranks;
+    grid->count = grid->usable = ranks;
     grid->local = cg_worker_new();
     grid->leases = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     grid->told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -72,7 +72,7 @@ void cg_grid_free(cg_grid_t *grid)
     for (guint i = 0; i < grid->count; i++)
         g_free(grid->ranks[i].host);
     g_free(grid->ranks);
-    g_queue_clear(&grid->hungry);
+    g_queue_clear(&grid->with_room);
     g_hash_table_unref(grid->leases);
     g_hash_table_unref(grid->told);
     g_free(grid);
@@ -130,35 +130,35 @@ guint cg_grid_tasks(const cg_grid_t *grid)
     return g_hash_table_size(grid->leases);
 }
 
-static gboolean is_hungry(const struct rank *rank)
+static gboolean has_room(const struct rank *rank)
 {
     return rank->standing == WORKING && rank->tasks < rank->slots;
 }
 
-static void list_if_hungry(cg_grid_t *grid, struct rank *rank)
+static void list_if_free(cg_grid_t *grid, struct rank *rank)
 {
-    if (is_hungry(rank) && !rank->is_listed) {
+    if (has_room(rank) && !rank->is_listed) {
         rank->is_listed = TRUE;
-        g_queue_push_tail(&grid->hungry, rank);
+        g_queue_push_tail(&grid->with_room, rank);
     }
 }
 
 gboolean cg_grid_has_free_slot(cg_grid_t *grid)
 {
-    while (grid->hungry.head && !is_hungry(grid->hungry.head->data))
-        ((struct rank *)g_queue_pop_head(&grid->hungry))->is_listed = FALSE;
-    return grid->hungry.head != NULL;
+    while (grid->with_room.head && !has_room(grid->with_room.head->data))
+        ((struct rank *)g_queue_pop_head(&grid->with_room))->is_listed = FALSE;
+    return grid->with_room.head != NULL;
 }
 
 void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *hints, cg_task_t task)
 {
-    struct rank *rank = g_queue_pop_head(&grid->hungry);
+    struct rank *rank = g_queue_pop_head(&grid->with_room);
     struct lease *lease = g_new(struct lease, 1);
     *lease = (struct lease){++grid->last_task, rank, task};
     g_hash_table_insert(grid->leases, &lease->id, lease);
     rank->tasks++;
     rank->is_listed = FALSE;
-    list_if_hungry(grid, rank);
+    list_if_free(grid, rank);
 
     message->task = lease->id;
     if (hints && rank->hints_sent < hints->len) {
@@ -184,24 +184,25 @@ static gboolean revoke_if_of(G_GNUC_UNUSED gpointer key, gpointer value, gpointe
 static void set_standing(cg_grid_t *grid, struct rank *rank, standing_t standing)
 {
     grid->slots -= rank->standing == WORKING ? rank->slots : 0;
-    grid->hopeful -= rank->standing <= WORKING;
+    grid->usable -= rank->standing <= WORKING;
     rank->standing = standing;
     grid->slots += standing == WORKING ? rank->slots : 0;
-    grid->hopeful += standing <= WORKING;
+    grid->usable += standing <= WORKING;
     if (standing != WORKING && rank->tasks) {
         g_hash_table_foreach_remove(grid->leases, revoke_if_of, rank);
         rank->tasks = 0;
     }
-    list_if_hungry(grid, rank);
+    list_if_free(grid, rank);
 }
 
-static gboolean has_no_hope(const cg_grid_t *grid)
+static gboolean has_no_worker_left(const cg_grid_t *grid)
 {
     const struct rank *own = &grid->ranks[0];
-    return grid->hopeful == (own->standing == WORKING && !own->slots ? 1 : 0);
+    return grid->usable == (own->standing == WORKING && !own->slots ? 1 : 0);
 }
 
-/* A node's own trouble costs only that node; bad input, or trouble on the last one, ends all. */
+/* A node that cannot work is refused, and the others go on. Bad input, or a fault on the last node,
+ * ends the sweep. */
 static gboolean accept_fault(cg_grid_t *grid, struct rank *rank, const json_t *fault,
                              GError **error)
 {
@@ -211,7 +212,7 @@ static gboolean accept_fault(cg_grid_t *grid, struct rank *rank, const json_t *f
         set_standing(grid, rank, REFUSED);
     if (grid->is_stopping)
         return TRUE;
-    if (code != CG_ERROR_ENVIRONMENT || rank == grid->ranks || has_no_hope(grid))
+    if (code != CG_ERROR_ENVIRONMENT || rank == grid->ranks || has_no_worker_left(grid))
         return cg_fail(error, code, "%s", cause);
     char *notice = g_strdup_printf("node %s is refused: %s", cg_json_string(fault, "host"), cause);
     if (!g_hash_table_contains(grid->told, notice))
@@ -223,7 +224,7 @@ static gboolean accept_fault(cg_grid_t *grid, struct rank *rank, const json_t *f
 static gboolean accept_answer(cg_grid_t *grid, cg_message_t *answer, GError **error)
 {
     struct lease *lease = g_hash_table_lookup(grid->leases, &answer->task);
-    /* With no lease it is late, and its jobs have gone to others. */
+    /* The lease has run out, and its jobs have gone to other slots. */
     if (!lease)
         return TRUE;
     gboolean is_received =
@@ -232,7 +233,7 @@ static gboolean accept_answer(cg_grid_t *grid, cg_message_t *answer, GError **er
         return TRUE;
     lease->task.end(lease->task.owner, lease->task.payload, is_received);
     lease->rank->tasks--;
-    list_if_hungry(grid, lease->rank);
+    list_if_free(grid, lease->rank);
     g_hash_table_remove(grid->leases, &answer->task);
     return is_received;
 }
@@ -258,7 +259,7 @@ static gboolean accept_frame(cg_grid_t *grid, struct rank *rank, GBytes *frame, 
     return message->kind != CG_MESSAGE_ANSWER || accept_answer(grid, message, error);
 }
 
-/* Time that this process spent away, waiting for Redis or suspended, is not held against others. */
+/* Time that rank 0 spent waiting for Redis, or suspended, does not count as the others' silence. */
 static void check_leases(cg_grid_t *grid)
 {
     gint64 now = g_get_monotonic_time();
@@ -297,13 +298,13 @@ gboolean cg_grid_pump(cg_grid_t *grid, GError **error)
         if (!accept_frame(grid, &grid->ranks[number], frame, error))
             return FALSE;
     }
-    /* Once tasks have been out for long, an answer can wait in proportion. */
+    /* The longer the tasks have run, the less a late answer matters, so naps grow. */
     guint64 quiet_us = (guint64)(g_get_monotonic_time() - grid->assigned_at);
     guint64 longest = CLAMP(quiet_us / QUIET_PER_NAP, POLLING_NAP_US, ALONE_NAP_US);
     grid->nap_us = handled ? 0 : CLAMP(2 * grid->nap_us, FIRST_NAP_US, longest);
     if (grid->lease_us)
         check_leases(grid);
-    return grid->is_stopping || !has_no_hope(grid) ||
+    return grid->is_stopping || !has_no_worker_left(grid) ||
            cg_fail(error, CG_ERROR_ENVIRONMENT, "no rank is left to compile");
 }
 

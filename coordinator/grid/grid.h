@@ -29,8 +29,8 @@ guint cg_grid_slots(const cg_grid_t *grid);
 guint cg_grid_tasks(const cg_grid_t *grid);
 gboolean cg_grid_has_free_slot(cg_grid_t *grid);
 
-/* Leases MESSAGE to a free slot, with the part of HINTS (of cg_hint_t, only ever appended to) that
- * its rank has not had. */
+/* Leases MESSAGE to a free slot. It takes along those of HINTS (cg_hint_t, only ever appended to)
+ * that the slot's rank has not had yet. */
 void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *hints, cg_task_t task);
 
 /* Handles what has arrived, or sleeps a moment if nothing has. Fails if a task's RECEIVE does, if

@@ -10,7 +10,8 @@ typedef struct {
     const char *asked_target, *asked_passes; /* what the user typed, or NULL if from the table */
     cg_probe_t result;                       /* these are set by probing */
     char *cause;
-    /* If it is dead, but CONFIG has become one that works: what it was, and how it changed. */
+    /* If the configuration that was asked for fails and CONFIG is a working substitute: the one
+     * asked for, and the change. */
     cg_config_t original;
     const char *remedy;
 } cg_candidate_t;

@@ -68,7 +68,7 @@ static gboolean replace_size_level(cg_config_t *config)
     return TRUE;
 }
 
-/* A module's own target is probed where it is met, but a pipeline can be tried on any. */
+/* A module's own target is not known yet, so a pipeline for it is tried on the host's. */
 static gboolean probe_pipeline(cg_executor_t *executor, cg_candidate_t *candidate,
                                guint32 memory_mb, GError **error)
 {

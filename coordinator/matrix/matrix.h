@@ -9,7 +9,7 @@
 typedef struct {
     cg_config_t config;
     char *cause;
-    gboolean is_swept; /* in the lesser form that CAUSE ends with */
+    gboolean is_swept; /* after the change that CAUSE ends with */
 } cg_dead_t;
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "coordinator/schedule/scouts.h"
 
 enum {
-    ORIGINS = 64,
+    FOLDERS = 64,
     MODULES_MAX = 50000,
     MODULES_HARD_MAX = 150000,
     JOBS_MAX = 4000000,
@@ -14,22 +14,22 @@ enum {
     SCOUTED_MODULES = 20000
 };
 static const double shard_us = 200e3, shard_min_us = 8e3, shard_max_us = 1.5e6;
-/* Skipped jobs take no time, and must not make a shard of everything. */
+/* Skipped jobs take no time. Without this floor, one shard would then take all the work. */
 static const double us_per_cost_min = 0.05;
-/* Of the average module's cost. All modules get the same, so small ones meet more lanes. */
+/* Scouting a module may cost this share of the average module, so small ones get more scouts. */
 static const double scouting_share = 0.08;
 
-struct origin {
+struct folder {
     cg_yield_t yield;
     GSequence *unscouted; /* smallest first */
 };
 
 struct cg_pending {
     cg_entry_t *entry;    /* its configurations are those that wait */
-    guint64 size, serial; /* its order, kept here so that sorting touches no entry */
-    struct origin *origin;
+    guint64 size, serial; /* the sort key, copied so that sorting reads no entry */
+    struct folder *folder;
     guint unsettled;      /* jobs, waiting or in shards */
-    guint parts;          /* in shards */
+    guint in_shards;      /* how many shards hold some of its jobs */
     GSequenceIter *place; /* among the scouted, if it is there */
     GList *link;
 };
@@ -38,7 +38,7 @@ struct cg_scheduler {
     GRand *random;
     cg_scouts_t *scouts;
     GPtrArray *builds; /* of each configuration, by its number */
-    struct origin origins[ORIGINS];
+    struct folder folders[FOLDERS];
     guint unscouted;
     GSequence *scouted; /* smallest first */
     GQueue modules;
@@ -53,8 +53,8 @@ cg_scheduler_t *cg_scheduler_new(guint32 seed)
     scheduler->random = g_rand_new_with_seed(seed);
     scheduler->scouts = cg_scouts_new(scheduler->random);
     scheduler->builds = g_ptr_array_new();
-    for (size_t i = 0; i < ORIGINS; i++)
-        scheduler->origins[i].unscouted = g_sequence_new(NULL);
+    for (size_t i = 0; i < FOLDERS; i++)
+        scheduler->folders[i].unscouted = g_sequence_new(NULL);
     scheduler->scouted = g_sequence_new(NULL);
     /* A guess of a microsecond a byte, which the first answers outweigh. */
     scheduler->charged_us = scheduler->charged_cost = 20e3;
@@ -74,8 +74,8 @@ void cg_scheduler_free(cg_scheduler_t *scheduler)
     g_rand_free(scheduler->random);
     cg_scouts_free(scheduler->scouts);
     g_ptr_array_unref(scheduler->builds);
-    for (size_t i = 0; i < ORIGINS; i++)
-        g_sequence_free(scheduler->origins[i].unscouted);
+    for (size_t i = 0; i < FOLDERS; i++)
+        g_sequence_free(scheduler->folders[i].unscouted);
     g_sequence_free(scheduler->scouted);
     g_free(scheduler);
 }
@@ -121,9 +121,9 @@ static void unqueue_if_drained(cg_pending_t *module)
     }
 }
 
-/* A scout costs a second parse and a second commit. With one lane it has nothing to choose, and
- * deep in a large corpus it brings no bug forward: it then only spares a module that will be split
- * among shards from being found invalid in each. */
+/* Scouting costs a second parse and a second commit. With one lane there is no choice to make, and
+ * late in a large corpus it finds no bug sooner. It is then worth it only for a module that will be
+ * split among shards, each of which would have to find out that it is invalid. */
 static gboolean is_worth_scouting(const cg_scheduler_t *scheduler, double cost)
 {
     return cg_scouts_lanes(scheduler->scouts) > 1 &&
@@ -137,7 +137,7 @@ void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry)
     module->entry = entry;
     module->size = entry->size;
     module->serial = scheduler->added++;
-    module->origin = &scheduler->origins[g_str_hash(folder) % ORIGINS];
+    module->folder = &scheduler->folders[g_str_hash(folder) % FOLDERS];
     module->unsettled = entry->configs->len;
     g_queue_push_tail(&scheduler->modules, module);
     module->link = scheduler->modules.tail;
@@ -149,7 +149,7 @@ void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry)
     if (!is_worth_scouting(scheduler, cost)) {
         queue_scouted(scheduler, module);
     } else {
-        g_sequence_insert_sorted(module->origin->unscouted, module, by_size, NULL);
+        g_sequence_insert_sorted(module->folder->unscouted, module, by_size, NULL);
         scheduler->unscouted++;
     }
 }
@@ -181,12 +181,12 @@ static cg_pending_t *pop_unscouted(cg_scheduler_t *scheduler)
 {
     GSequenceIter *best = NULL;
     double best_promise = 0;
-    for (struct origin *origin = scheduler->origins; origin < scheduler->origins + ORIGINS;
-         origin++) {
-        GSequenceIter *first = g_sequence_get_begin_iter(origin->unscouted);
+    for (struct folder *folder = scheduler->folders; folder < scheduler->folders + FOLDERS;
+         folder++) {
+        GSequenceIter *first = g_sequence_get_begin_iter(folder->unscouted);
         double per_job = g_sequence_iter_is_end(first)
                              ? 0
-                             : cg_promise(origin->yield) / job_cost(g_sequence_get(first));
+                             : cg_expected_yield(folder->yield) / job_cost(g_sequence_get(first));
         if (per_job > best_promise) {
             best = first;
             best_promise = per_job;
@@ -205,7 +205,7 @@ static cg_shard_item_t new_part(cg_pending_t *module)
         g_array_sized_new(FALSE, FALSE, sizeof(guint32), module->entry->configs->len)};
 }
 
-/* The rest of the module waits for this part's first answer, which may show it to be invalid. */
+/* The module's other jobs wait for the scouts' first answer, which may show that it is invalid. */
 static cg_shard_item_t scout(cg_scheduler_t *scheduler, double room)
 {
     cg_shard_item_t assigned = new_part(pop_unscouted(scheduler));
@@ -214,7 +214,7 @@ static cg_shard_item_t scout(cg_scheduler_t *scheduler, double room)
     guint count = (guint)(budget / cost + g_rand_double(scheduler->random));
     cg_scouts_choose(scheduler->scouts, MAX(count, 1), cost, assigned.entry->configs,
                      assigned.configs);
-    assigned.module->origin->yield.cost += cost * assigned.configs->len;
+    assigned.module->folder->yield.cost += cost * assigned.configs->len;
     return assigned;
 }
 
@@ -260,7 +260,7 @@ GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
                                        ? scout(scheduler, full_us / us_per_cost(scheduler))
                                        : take_rest(scheduler, room, fair_cost);
         double cost = job_cost(assigned.module) * assigned.configs->len;
-        assigned.module->parts++;
+        assigned.module->in_shards++;
         scheduler->waiting_cost -= cost;
         left -= cost;
         g_array_append_val(shard, assigned);
@@ -326,7 +326,7 @@ void cg_scheduler_release(cg_scheduler_t *scheduler, GArray *shard)
         scheduler->waiting_cost += job_cost(module) * assigned->configs->len;
         g_array_unref(assigned->configs);
         queue_scouted(scheduler, module);
-        if (!--module->parts && !module->unsettled) {
+        if (!--module->in_shards && !module->unsettled) {
             g_queue_delete_link(&scheduler->modules, module->link);
             free_pending(module);
         }
@@ -344,7 +344,7 @@ void cg_scheduler_charge(cg_scheduler_t *scheduler, guint64 cpu_us)
 void cg_scheduler_reward(cg_scheduler_t *scheduler, const cg_shard_item_t *assigned, guint32 config)
 {
     cg_scouts_reward(scheduler->scouts, config);
-    assigned->module->origin->yield.bugs++;
+    assigned->module->folder->yield.bugs++;
 }
 
 double cg_scheduler_share_left(const cg_scheduler_t *scheduler)

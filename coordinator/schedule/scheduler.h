@@ -1,9 +1,9 @@
 /* scheduler.h - which jobs go into the next shard. A pure state machine: no clock, no I/O.
  *
- * A module is first scouted under a few configurations, smallest modules first, favouring the
- * lanes (see scouts.h) and origins (folders) that have given bugs. So most bugs, and small
- * reproducers, come early. Its other jobs follow with the largest and random modules in turn, so
- * that no straggler ends the sweep and a sweep cut short is a fair sample. */
+ * Each module is first scouted: compiled under a few configurations (see scouts.h). Small modules
+ * go first, and so do folders that have given bugs, so most bugs come early and with small
+ * reproducers. The other jobs follow, from the largest module and a random one in turn. No long job
+ * is then left for the end, and a sweep that is stopped early is a fair sample. */
 #pragma once
 
 #include "proto/model/entry.h"
@@ -15,7 +15,7 @@ typedef struct cg_pending cg_pending_t;
 typedef struct {
     cg_pending_t *module;
     const cg_entry_t *entry;
-    GArray *configs; /* of guint32: the jobs of this module that the shard still owes */
+    GArray *configs; /* of guint32: this module's jobs that have no result yet */
 } cg_shard_item_t;
 
 cg_scheduler_t *cg_scheduler_new(guint32 seed);
@@ -28,23 +28,23 @@ void cg_scheduler_declare(cg_scheduler_t *scheduler, guint32 number, const cg_co
 /* Takes ENTRY, whose configurations are the jobs to do; it has at least one. */
 void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry);
 
-/* Whether, with COMING more modules, it holds so much that SLOTS need no others yet. */
+/* Whether it holds enough work for SLOTS, counting COMING modules that are still being scanned. */
 gboolean cg_scheduler_is_full(const cg_scheduler_t *scheduler, guint slots, guint64 coming);
 gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler);
-/* Whether every job is settled or in a shard. */
+/* Whether every job has a result or is in a shard. */
 gboolean cg_scheduler_is_drained(const cg_scheduler_t *scheduler);
 gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler);
 
 /* The next shard for a grid of SLOTS, as an array of cg_shard_item_t; or NULL. */
 GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots);
 
-/* Strikes the cells of ROW, which is sorted, off ASSIGNED. Cells that ASSIGNED does not owe are
- * removed from ROW. With IS_REJECTED, ROW gains an invalid cell for each waiting job of that
- * toolchain. Returns whether the module has no job left. */
+/* Marks the jobs in ROW, which is sorted, as done. Cells that are not among ASSIGNED's open jobs
+ * are removed from ROW. With IS_REJECTED, the module is invalid, and ROW gains an invalid cell for
+ * each of its waiting jobs on that LLVM. Returns whether the module has no job left. */
 gboolean cg_scheduler_settle(cg_scheduler_t *scheduler, cg_shard_item_t *assigned, cg_row_t *row,
                              gboolean is_rejected);
 
-/* Frees SHARD. What it still owes is handed out again. */
+/* Frees SHARD. Its jobs that have no result are handed out again. */
 void cg_scheduler_release(cg_scheduler_t *scheduler, GArray *shard);
 
 /* Tells it that the jobs settled since the last call took CPU_US. */

@@ -7,7 +7,7 @@ static const double noise = 0.1;
 
 struct lane {
     cg_yield_t yield;
-    guint64 chosen_in[2]; /* the last choice that took one of it, by whether that optimizes */
+    guint64 chosen_in[2]; /* when it was last chosen, at -O0 and optimizing */
 };
 
 struct config {
@@ -29,7 +29,7 @@ struct cg_scouts {
 };
 
 /* Untried work is taken to be as good as one bug in a hundred small jobs. */
-double cg_promise(cg_yield_t yield)
+double cg_expected_yield(cg_yield_t yield)
 {
     return (yield.bugs + 1) / (yield.cost + 100.0 * CG_FIXED_COST);
 }
@@ -92,8 +92,8 @@ static GArray *rank(const cg_scouts_t *scouts, const GArray *waiting)
     GArray *bids = g_array_sized_new(FALSE, FALSE, sizeof(struct bid), waiting->len);
     for (guint i = 0; i < waiting->len; i++) {
         const struct config *config = config_of(scouts, g_array_index(waiting, guint32, i));
-        struct bid bid = {cg_promise(config->lane->yield) *
-                              cg_promise(scouts->levels[config->optimizes]) *
+        struct bid bid = {cg_expected_yield(config->lane->yield) *
+                              cg_expected_yield(scouts->levels[config->optimizes]) *
                               g_rand_double_range(scouts->random, 1 - noise, 1 + noise),
                           i};
         g_array_append_val(bids, bid);

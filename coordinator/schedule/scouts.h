@@ -1,7 +1,8 @@
-/* scouts.h - which configurations a module should meet first, going by the bugs found so far.
+/* scouts.h - which configurations to try first on a module, going by the bugs found so far.
  *
- * A lane is a backend with one selector, or a pipeline. Its optimizing levels mostly fail alike,
- * while -O0 keeps the operations that they fold away, so a lane sends at most one scout of each. */
+ * A lane is a backend with one selector, or one opt pipeline. Its optimizing levels mostly fail
+ * alike, but -O0 keeps operations that they fold away. So a module gets at most two scouts from a
+ * lane: one at -O0, and one that optimizes. */
 #pragma once
 
 #include "proto/model/config.h"
@@ -11,13 +12,13 @@ enum {
     CG_FIXED_COST = 2000
 };
 
-/* How well some kind of work has paid. */
+/* The bugs that some kind of work has found, and what it has cost. */
 typedef struct {
     double bugs, cost;
 } cg_yield_t;
 
 /* The new bugs that a unit of its cost can be expected to bring. */
-double cg_promise(cg_yield_t yield);
+double cg_expected_yield(cg_yield_t yield);
 
 typedef struct cg_scouts cg_scouts_t;
 

@@ -19,7 +19,7 @@ enum {
 struct source {
     cg_entry_t *entry;
     guint64 count;
-    gboolean is_shared; /* every part looks into it, and keeps its own share of the modules */
+    gboolean is_shared; /* a pack: each --part reads it, and keeps its own modules */
 };
 
 struct cg_intake {

@@ -208,7 +208,8 @@ gboolean cg_ledger_accept(cg_ledger_t *ledger, cg_message_t *answer, GError **er
     return TRUE;
 }
 
-/* Other slots may get the module's other jobs. Once a hang has flags, those decide for all. */
+/* Tells other slots that this module hangs here, so that they can cut its other jobs short. That is
+ * needless once the finding has flags of its own, which hold for every module. */
 static void tell_of_hangs(cg_ledger_t *ledger, const cg_hash_t *module, const cg_row_t *row)
 {
     for (guint i = 0; i < row->cells->len; i++) {

@@ -34,7 +34,7 @@ cg_novelty_t cg_ledger_sight(cg_ledger_t *ledger, guint32 finding);
 /* Commits what is queued if it is due, or with NOW in any case. */
 gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error);
 
-/* Adds HINTS that is of no finding. */
+/* Adds a HINT that is not about a finding. */
 void cg_ledger_announce(cg_ledger_t *ledger, cg_hint_t hint);
 
 /* What workers should know, as cg_hint_t. Only ever appended to. */

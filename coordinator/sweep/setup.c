@@ -160,7 +160,8 @@ static json_t *describe_sweep(const cg_setup_t *setup)
                      (json_int_t)setup->run.limits.memory_mb);
 }
 
-/* The same question, asked again, resumes; limits and the number of ranks are no part of it. */
+/* A command with the same corpus, LLVM and matrix resumes a sweep, whatever its limits and
+ * ranks. */
 static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
 {
     g_autoptr(GByteArray) question = g_byte_array_new();

@@ -60,7 +60,7 @@ static gboolean check_not_stopped(const struct sweep *sweep, GError **error)
     double limit = sweep->setup->time_limit;
     if (*sweep->signal)
         return cg_fail(error, CG_ERROR_STOPPED, "stopped by a signal");
-    /* A run gets something done, however short its limit, so that resuming must come to an end. */
+    /* However short the limit, a run does one job first, so that resuming always makes progress. */
     gboolean has_advanced = sweep->run->tally.jobs_compiled || sweep->run->tally.chores_done;
     return limit <= 0 || cg_run_seconds(sweep->run) < limit || !has_advanced ||
            cg_fail(error, CG_ERROR_STOPPED, "stopped at the time limit");
@@ -86,7 +86,8 @@ static gboolean step(struct sweep *sweep, GError **error)
            cg_intake_admit(sweep->intake, error);
 }
 
-/* A sweep of days should not wait for its end to confirm its bugs, nor slots for its last jobs. */
+/* Examines findings now and then during a long sweep, and on slots that the last jobs leave
+ * idle. */
 static gboolean examine_if_due(struct sweep *sweep, GError **error)
 {
     cg_sweep_run_t *run = sweep->run;

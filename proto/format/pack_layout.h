@@ -1,4 +1,4 @@
-/* pack_layout.h - the parts of a pack, for its reader and writer only (docs/pack-format.md). */
+/* pack_layout.h - a pack's structures, for its reader and writer only (docs/pack-format.md). */
 #pragma once
 
 #include "proto/format/pack.h"
@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     guint64 count;     /* of entries */
-    guint64 directory; /* the frame that lists the pages; 0 while COUNT is */
+    guint64 directory; /* the frame that lists the pages; 0 in an empty pack */
     guint64 end;       /* of the committed bytes */
 } cg_pack_header_t;
 

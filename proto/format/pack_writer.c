@@ -97,7 +97,7 @@ static struct stored *remember(cg_pack_writer_t *writer, cg_hash_t hash, cg_pack
     return stored;
 }
 
-/* Takes up the pack's entries. Those of a last page that is not full go into the next page. */
+/* Reads the existing entries, to append to them. A last page that is not full is written again. */
 static gboolean resume(cg_pack_writer_t *writer, GError **error)
 {
     g_autoptr(cg_pack_t) pack = cg_pack_open_descriptor(writer->path, writer->descriptor, error);
@@ -253,7 +253,7 @@ gboolean cg_pack_writer_commit(cg_pack_writer_t *writer, GError **error)
         guint64 directory = write_index(writer, error);
         if (!directory || !make_durable(writer, error))
             return FALSE;
-        /* From here a header may point at the new bytes, so they stay whatever happens. */
+        /* The header may now point at the new bytes, so they must not be discarded on a failure. */
         writer->committed = (cg_pack_header_t){writer->count, directory, writer->end};
         guint8 header[CG_PACK_HEADER_BYTES];
         cg_pack_header_encode(writer->committed, header);

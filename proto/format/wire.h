@@ -9,7 +9,7 @@ enum {
     CG_WIRE_VERSION = 2
 };
 
-/* A shard that has taken this long starts no further module, and what is left goes to others. */
+/* After this long, a slot starts no further module of its shard, and other slots get the rest. */
 enum {
     CG_SHARD_OVERDUE_US = 3000000
 };
@@ -38,11 +38,11 @@ typedef enum {
 
 /* A file to scan, a module to compile, or the answer for one. */
 typedef struct {
-    guint32 place; /* in an answer to COMPILE, the index of the task's item */
-    guint64 count; /* if not 0, ENTRY stands for this many entries of its pack, from its index */
+    guint32 place;        /* in an answer to COMPILE, the index of the task's item */
+    guint64 count;        /* if not 0, the item is this many entries of ENTRY's pack */
     cg_entry_t *entry;    /* or NULL */
-    cg_row_t *row;        /* or NULL; a cell's finding is a place in the message's news, from 1 */
-    gboolean is_rejected; /* the toolchain of ROW's cells takes the module for no target */
+    cg_row_t *row;        /* or NULL; a cell's finding counts the message's hints from 1 */
+    gboolean is_rejected; /* the module is invalid for every target of ROW's LLVM */
 } cg_item_t;
 
 enum {
@@ -51,17 +51,18 @@ enum {
     CG_HINT_MOVED = 4,    /* a configuration's jobs now go through the tools */
 };
 
-/* What one side knows of a finding. */
+/* What the sender knows about a finding. With it, a worker sends only evidence that is new, and
+ * stops a known hang early. */
 typedef struct {
     guint64 key;
-    guint64 weight; /* of its lightest evidence */
+    guint64 weight; /* of the smallest reproducer so far */
     guint32 flags;
 } cg_hint_t;
 
-/* The news that MODULE has used up the whole time limit at the finding KEY. */
+/* The hint that MODULE has used up the whole time limit at the finding KEY. */
 cg_hint_t cg_hint_of_hang(guint64 key, const cg_hash_t *module);
 
-/* The news that the configuration with the number CONFIG has moved to the tools. */
+/* The hint that the configuration numbered CONFIG has moved to the tools. */
 cg_hint_t cg_hint_of_move(guint32 config);
 
 /* Owns everything that it points to. */

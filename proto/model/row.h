@@ -30,11 +30,10 @@ typedef struct {
     guint8 reason;    /* cg_reason_t: why invalid or skipped, or why functions were left out */
     guint8 cut_short; /* a timeout stopped early because it matched a known hang */
     guint8 unmasked_count;
-    guint32 source;  /* cg_source_t */
-    guint32 dropped; /* functions left out by retargeting */
-    guint32 limit;   /* for a timeout the limit in ms, for memory in MiB */
-    guint32
-        unmasked[CG_UNMASK_MAX]; /* further findings, behind the verifier or a crashing function */
+    guint32 source;                  /* cg_source_t */
+    guint32 dropped;                 /* functions left out by retargeting */
+    guint32 limit;                   /* for a timeout the limit in ms, for memory in MiB */
+    guint32 unmasked[CG_UNMASK_MAX]; /* findings that the first one hid */
 } cg_cell_t;
 
 typedef struct {
@@ -54,13 +53,14 @@ void cg_row_encode(const cg_row_t *row, GByteArray *out);
 /* Replaces the contents of ROW by the pieces in DATA. Fails with CG_ERROR_FORMAT. */
 gboolean cg_row_decode(cg_row_t *row, const void *data, size_t size, GError **error);
 
-/* The same, without the cells from before the first piece that the sweep FORCED wrote, unless that
- * is 0. What is left is what a forced sweep need not do again when it resumes. */
+/* Like cg_row_decode(), but drops the cells that were stored before the --force sweep numbered
+ * FORCED first wrote to this row. When that sweep resumes, it reuses only the rest. */
 gboolean cg_row_decode_since(cg_row_t *row, const void *data, size_t size, guint32 forced,
                              GError **error);
 
 /* The cell of CONFIG in a decoded row, or NULL. */
 const cg_cell_t *cg_row_find(const cg_row_t *row, guint32 config);
 
-/* Whether CELL still answers its job under LIMITS. */
+/* Whether CELL can be reused under LIMITS. A timeout cannot, for example, once the limit is
+ * longer. */
 gboolean cg_cell_is_reusable(const cg_cell_t *cell, cg_limits_t limits);

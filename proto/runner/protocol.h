@@ -21,7 +21,8 @@ enum {
     CG_STACK_KB = 8192
 };
 
-/* Asks a busy runner for a CG_END_SAMPLE, which is answered with one byte: nonzero to go on. */
+/* Asks a busy runner to print its stack and reply CG_END_SAMPLE. The client answers with one byte,
+ * nonzero if the job may go on. */
 #define CG_SAMPLE_SIGNAL SIGUSR1
 
 /* The status of a runner or tool that could not start; the cause is on stderr. */

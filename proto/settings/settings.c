@@ -147,7 +147,8 @@ static gboolean set_from_text(struct value *value, const char *text, const char 
            cg_fail(error, CG_ERROR_USAGE, "%s: %s has unbalanced quotes", source, name);
 }
 
-/* "state" and "redis" answer one question, so "state" hides a "redis" of a weaker source. */
+/* "state" and "redis" both choose the store. So --state overrides a "redis" that comes from the
+ * environment or the file. */
 static gboolean is_settled(const cg_settings_t *settings, const struct value *value)
 {
     if (value->words || value->on)

@@ -15,8 +15,8 @@ typedef struct {
 typedef struct {
     const char *usage;   /* such as "show ID" */
     const char *summary; /* one line */
-    /* The names, separated by spaces, of the settings it takes from the table in settings_table.c.
-     * Only these are also read from the environment and the file. */
+    /* The names, separated by spaces, of the settings that it takes from cg_settings_table. Only
+     * these are also read from the environment and the file. */
     const char *settings;
     const cg_option_t *options; /* its own flags, or NULL */
 } cg_command_line_t;

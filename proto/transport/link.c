@@ -9,7 +9,7 @@
 
 #include "proto/base/error.h"
 
-/* Open MPI naps for microseconds while it starts and ends, which starves a crowded node. */
+/* While Open MPI starts and ends, it polls every few microseconds, which starves a crowded node. */
 enum {
     CROWDED_SLACK_NS = 20000000,
     RANKS_PER_CORE_CROWDED = 4
@@ -159,7 +159,7 @@ static gboolean start_receiving(void)
     int has_arrived = 0;
     MPI_Message message;
     MPI_Status status;
-    /* The first probe may only be what makes MPI look at the network. */
+    /* The first probe may only make MPI read the network, and find nothing yet. */
     for (int tries = 0; tries < 2 && !has_arrived; tries++) {
         if (MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &has_arrived, &message, &status) !=
             MPI_SUCCESS) {
@@ -188,7 +188,7 @@ static gboolean follows_one_of_its_rank(const GList *node)
     return FALSE;
 }
 
-/* A large message needs its sender's help, which a stopped one never gives: so none is awaited. */
+/* Never blocks: a large message arrives only while its sender runs, and that may be suspended. */
 GBytes *cg_link_receive(guint *rank)
 {
     if (!is_open)

@@ -3,7 +3,8 @@
 #include "proto/transport/link.h"
 #include "worker/rank/worker.h"
 
-/* MPI can only be polled. A task is due right after an answer, so naps start short there. */
+/* MPI's own waits spin, so a rank polls between naps. A new task usually follows an answer at once,
+ * so the first naps are short. */
 enum {
     FIRST_NAP_US = 200,
     HUNGRY_NAP_US = 25000,
@@ -35,7 +36,7 @@ void cg_rank_serve(const volatile int *interrupted)
     while (!cg_worker_is_done(worker)) {
         if (*interrupted || cg_link_has_failed(0))
             cg_worker_accept(worker, stop_frame);
-        guint64 longest = cg_worker_is_hungry(worker) ? HUNGRY_NAP_US : BUSY_NAP_US;
+        guint64 longest = cg_worker_has_free_slot(worker) ? HUNGRY_NAP_US : BUSY_NAP_US;
         if (cg_link_is_sending())
             longest = SENDING_NAP_US;
         nap_us = exchange(worker, nap_us) ? 0 : CLAMP(nap_us + nap_us / 2, FIRST_NAP_US, longest);

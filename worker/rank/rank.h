@@ -1,4 +1,4 @@
-/* rank.h - the life of every rank but 0. */
+/* rank.h - the main loop of every rank but 0. */
 #pragma once
 
 /* Works for rank 0 until it says stop, or until *INTERRUPTED is set. */

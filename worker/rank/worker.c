@@ -139,7 +139,7 @@ GBytes *cg_worker_take(cg_worker_t *worker, guint64 wait_us)
     return frame;
 }
 
-gboolean cg_worker_is_hungry(const cg_worker_t *worker)
+gboolean cg_worker_has_free_slot(const cg_worker_t *worker)
 {
     return (guint)g_atomic_int_get(&worker->busy) < worker->threads->len;
 }

@@ -19,7 +19,7 @@ void cg_worker_accept(cg_worker_t *worker, GBytes *frame);
 GBytes *cg_worker_take(cg_worker_t *worker, guint64 wait_us);
 
 /* Whether a slot lacks a task, so that one should be on its way. */
-gboolean cg_worker_is_hungry(const cg_worker_t *worker);
+gboolean cg_worker_has_free_slot(const cg_worker_t *worker);
 
 /* Whether it has been stopped, and its BYE taken. */
 gboolean cg_worker_is_done(const cg_worker_t *worker);

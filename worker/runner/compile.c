@@ -202,7 +202,8 @@ void compile_first(void)
     llvm.ContextDispose(parsed->context);
 }
 
-/* Makes the backend's lazy globals. Generating code leaves traces in a machine, so with a spare. */
+/* Compiles once, so that the backend's lazy globals exist before the snapshot. That changes the
+ * target machine, so a spare one is used. */
 static void exercise(void)
 {
     LLVMTargetMachineRef spare = new_machine();
@@ -216,13 +217,13 @@ static void exercise(void)
 
 void compile_warm(void)
 {
-    /* A machine that is scattered over old gaps has more pages to be caught and restored. */
+    /* Keep the machine contiguous: fewer pages then have to be restored after each job. */
     heap_seal(HEAP_MACHINES);
     if (generates_code())
         exercise();
     warmed = (struct kept){.machine = new_machine()};
     warmed.layout = layout_of(warmed.machine);
-    /* Any pass that asks for costs builds the subtarget, which is the dear part. */
+    /* Any pass that asks for costs builds the subtarget, which is the expensive step. */
     parse_for(warmed.layout, sample, sizeof sample - 1);
     run_passes(warmed.machine, "simplifycfg");
     llvm.ContextDispose(parsed->context);
@@ -284,7 +285,7 @@ static bool has_unusual_flags(void)
 void compile_parsed(void)
 {
     job.phase = CG_PHASE_COMPILE;
-    /* The first is empty. */
+    /* Entry 0 is empty, and stands for no warm machine. */
     const struct kept *warm = &kept[has_unusual_flags() ? 0 : job.request.machine];
     if (warm->pipeline)
         snapshot_use_pipeline(warm->range);

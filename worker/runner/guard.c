@@ -62,7 +62,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
         errno = saved_errno;
         return;
     }
-    /* The executor takes a runner's death for no fault of LLVM's, and tries the job again. */
+    /* A signal from outside is no bug in LLVM. Die, and the executor will try the job again. */
     bool from_outside = info->si_code <= 0 && info->si_pid != getpid();
     if (from_outside || activity == IDLE)
         _exit(128 + number);

@@ -82,7 +82,8 @@ static struct arena *new_arena(size_t size, size_t limit, bool has_huge_pages)
 bool heap_init(size_t limit, void (*exhausted)(void))
 {
     on_exhausted = exhausted;
-    /* Returned blocks keep their addresses, so there must be more of those than memory. */
+    /* A freed large block gives back its pages but keeps its addresses, so reserve more than
+     * LIMIT. */
     arenas[HEAP_JOB] = new_arena(3 * limit, limit, true);
     arenas[HEAP_MACHINES] = new_arena(LASTING_BYTES, LASTING_BYTES, false);
     arenas[HEAP_PIPELINES] = new_arena(HEAP_PIPELINES_BYTES, HEAP_PIPELINES_BYTES, true);
@@ -227,7 +228,8 @@ static inline void release(void *block)
                                       : "free(): invalid pointer\n");
     struct arena *arena = arenas[current];
     if ((char *)block < (char *)arena || (char *)block >= arena->end) {
-        /* What was built while warming must show misuse too. The snapshot undoes this. */
+        /* A job that frees part of a warm machine must see it spoiled too. The snapshot undoes
+         * this. */
         if (current == HEAP_JOB)
             mark_freed(block, NULL);
         return;

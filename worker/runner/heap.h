@@ -7,8 +7,8 @@
 
 typedef enum {
     HEAP_LASTING,   /* what LLVM builds at start-up */
-    HEAP_MACHINES,  /* and while warming */
-    HEAP_PIPELINES, /* each is copied back whole before a job uses it */
+    HEAP_MACHINES,  /* warm target machines */
+    HEAP_PIPELINES, /* their pass pipelines */
     HEAP_JOB,
     HEAP_SIGNAL, /* for handlers, which may have interrupted malloc */
     HEAPS
@@ -37,6 +37,6 @@ range_t heap_range(heap_t heap);
 
 void heap_reset(heap_t heap);
 
-/* Forgets the free blocks of HEAP, so that what comes next lies in one range, from the result on.
- */
+/* Forgets the free blocks of HEAP, so that later allocations are contiguous. Returns where they
+ * will start. */
 char *heap_seal(heap_t heap);

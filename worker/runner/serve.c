@@ -93,7 +93,8 @@ static void run_in(heap_t heap, void (*work)(void), cg_reply_t *reply)
     reply->phase = job.phase;
 }
 
-/* A machine that complains is not kept: each job has to print that complaint, as llc does. */
+/* A machine that prints a warning is not kept, since each job must print that warning, as llc
+ * does. */
 static void warm(cg_reply_t *reply)
 {
     int complaints = memfd_create("complaints", 0);
@@ -129,7 +130,8 @@ static uint64_t cpu_microseconds(void)
 static bool answer(void)
 {
     uint64_t start = cpu_microseconds();
-    /* A cold parse builds a machine, whose traces must not mix with a warm one's. */
+    /* Reuse the last parse only if both jobs have a warm machine or both lack one. Without one, the
+     * parse built a machine, which changed LLVM's globals. */
     has_mark &= job.request.same_parse && is_marked_warm == (job.request.machine != 0);
     if (has_mark)
         snapshot_restore_mark();

@@ -70,8 +70,8 @@ static char *address_in(const struct dl_phdr_info *object, const ElfW(Phdr) * se
     return (char *)(object->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
 }
 
-/* The loader allocates a library's thread-local block on first use, and notes that where no
- * snapshot reaches, so the first use must not be left to a job. */
+/* The loader allocates a library's thread-local block on first use, and records its address outside
+ * the snapshot. If a job did that, the block would be dropped while still in use. */
 static int allocate_thread_block(struct dl_phdr_info *object, size_t size, void *data)
 {
     (void)size;
@@ -163,7 +163,8 @@ bool snapshot_note_write(void *address)
     while (region < region_count && !holds(regions[region], address))
         region++;
     char *page = page_down(address);
-    /* A second fault on one page was no write: a jump into data, say. */
+    /* A second fault on a page that is already writable is a real crash, such as a jump into
+     * data. */
     for (size_t i = thread_pieces; i < piece_count; i++) {
         if (pieces[i].start == page)
             return false;

@@ -18,17 +18,16 @@ typedef struct {
     size_t first, end;
 } changes_t;
 
-/* Adds what the machines' heap has grown by to the snapshot. Other changes stay out of it, as a
- * backend sets options that others read: they go to *CHANGES, or if thread-local, are dropped.
- * False if they are too many. */
+/* Adds a newly warmed target machine to the snapshot. Creating a subtarget also changes some of
+ * LLVM's global options, which other backends read. Those changes are undone and saved in *CHANGES,
+ * for this machine's jobs only. False if there are too many. */
 bool snapshot_keep_machine(changes_t *changes);
 
-/* May follow a parse, which keeps its state in its context; the globals that parsing does make are
- * in the snapshot already. */
+/* Makes a machine's saved changes again. It is safe after a parse, which changes none of them. */
 void snapshot_apply(changes_t changes);
 
-/* A job writes all over its pipeline, so that is not protected but kept as a copy, which is
- * put back before each use. */
+/* A job writes to most pages of its pipeline, so catching each write would be slow. The pipeline is
+ * copied whole instead, and copied back before each use. */
 void snapshot_keep_pipeline(range_t range);
 void snapshot_use_pipeline(range_t range);
 

@@ -13,7 +13,7 @@ enum {
     LINE_BYTES = 512
 };
 
-/* llvm::PrettyStackTraceEntry. The C API prints these only once, and only on the way down. */
+/* llvm::PrettyStackTraceEntry. LLVM prints these only while it crashes, and only once. */
 struct activity {
     const struct {
         void *destructors[2];

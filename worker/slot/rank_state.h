@@ -7,7 +7,7 @@
 #include "worker/lib/toolchain/toolchain.h"
 #include "worker/slot/memory.h"
 
-/* Constant once made, but for the news. */
+/* Only the hints change after it is made. */
 typedef struct {
     json_t *source;
     cg_plan_t plan;
@@ -24,7 +24,7 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error);
 void cg_rank_state_free(cg_rank_state_t *rank);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_rank_state_t, cg_rank_state_free)
 
-/* Merges HINTS into what the rank knows. Thread-safe, as is the next. */
+/* Merges HINT into what the rank knows. Thread-safe, as is the next function. */
 void cg_rank_state_learn(cg_rank_state_t *rank, cg_hint_t hint);
 
 /* What the rank knows of KEY; the weight is G_MAXUINT64 until it has heard of evidence. */

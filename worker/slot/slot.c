@@ -85,7 +85,7 @@ gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GE
         if (!cg_probe(cg_slot_executor(slot, config->build), &plain,
                       slot->rank->memory.allowance_mb, &result, &cause, error))
             return FALSE;
-        /* A triple that crashes on anything is the module's own finding, and is not skipped. */
+        /* If LLVM crashes on any function for the module's own triple, that is a bug to report. */
         gboolean is_usable = result == CG_PROBE_DEAD ? !config->isel : result != CG_PROBE_UNKNOWN;
         known = PROBED | (is_usable ? PROBE_WORKS : 0) |
                 (plain.assembly && result == CG_PROBE_WORKS ? PROBE_ASSEMBLY : 0);

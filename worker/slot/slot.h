@@ -1,4 +1,4 @@
-/* slot.h - one thread's means to do tasks: its executors, and its view of the corpus. */
+/* slot.h - one thread that does tasks, with its own compilers and open packs. */
 #pragma once
 
 #include "worker/lib/corpus/corpus.h"
@@ -13,7 +13,7 @@ typedef struct {
     GHashTable *executors; /* by build */
     GHashTable *supports;  /* by build */
     GHashTable *probes;    /* what probing modules' own targets has shown */
-    GHashTable *sent;      /* finding key to cg_hint_t: the evidence given for the present task */
+    GHashTable *sent;      /* finding key to cg_hint_t: evidence sent during this task */
     cg_recheck_t *recheck;
 } cg_slot_t;
 

@@ -13,7 +13,7 @@ typedef struct {
 /* The key of the finding that a failure with SIGNATURE belongs to. */
 guint64 cg_evidence_key(const cg_job_context_t *context, const cg_signature_t *signature);
 
-/* The place, from 1, of KEY in ANSWER's news, where it is added if need be. */
+/* The number, from 1, of KEY among ANSWER's hints, where it is added if need be. */
 guint32 cg_evidence_mention(cg_message_t *answer, guint64 key, guint32 flags);
 
 /* Adds RESULT's text and reproducer to ANSWER, if they are the first or the smallest for KEY. */

@@ -5,14 +5,14 @@
 #include "proto/model/backend.h"
 #include "worker/tasks/evidence.h"
 
-/* A job is suspected of hanging after this many times what the module's jobs, or any of its size,
- * take. */
+/* A job is suspected of hanging once it has taken this many times the usual for its module. */
 enum {
     SUSPECT_FACTOR = 40,
     SUSPECT_MIN_MS = 400,
     BYTES_PER_MS = 1000
 };
-/* Raw jobs need the module's index only to fail or to be cut short, and it costs a parse. */
+/* Indexing a module costs a parse. Raw jobs need the index only if they fail or hang, so it is made
+ * beforehand only for this many jobs or more. */
 enum {
     JOBS_WORTH_INSPECTING = 6
 };
@@ -99,7 +99,7 @@ static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
     attempt->suspected = cg_evidence_key(&attempt->context, sample);
     cg_hint_t hint = cg_rank_state_hint(slot->rank, attempt->suspected);
     guint64 own = cg_hint_of_hang(hint.key, &attempt->context.entry->hash).key;
-    /* A job that is cut short brings no evidence, and another slot's may not have left yet. */
+    /* A job that is cut short sends no evidence, so the coordinator must be sure to have some. */
     gboolean has_evidence =
         hint.weight != G_MAXUINT64 || g_hash_table_contains(slot->sent, &hint.key);
     return has_evidence &&
@@ -117,7 +117,7 @@ static void mention_declined(cg_message_t *answer, const cg_toolchain_t *toolcha
     json_object_set_new(json_object_get(answer->details, "declined"), text, json_true());
 }
 
-/* Compiles MODULE. After a failure, *FINDING is its place in ANSWER's news. */
+/* Compiles MODULE. After a failure, *FINDING is its number among ANSWER's hints. */
 static gboolean compile(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes *module,
                         cg_message_t *answer, cg_result_t *result, guint32 *finding, GError **error)
 {
@@ -127,7 +127,7 @@ static gboolean compile(cg_module_jobs_t *jobs, const cg_config_t *config, GByte
                     .module = module,
                     .limits = loaded->slot->rank->plan.limits,
                     .stock = jobs->uses_tools};
-    /* A sample's key needs the module's index, and the runner is too busy then to print it. */
+    /* To recognise a known hang takes the module's index, and a busy runner cannot make that. */
     if (loaded->commands) {
         job.suspect_ms = suspect_ms(jobs);
         job.is_known_hang = is_known_hang;
@@ -159,7 +159,8 @@ static gboolean compile(cg_module_jobs_t *jobs, const cg_config_t *config, GByte
     return TRUE;
 }
 
-/* After a clean error LLVM goes on by itself, and another hang would cost too much. */
+/* After a diagnostic LLVM goes on to the other functions. After a hang, another would cost too
+ * much. */
 static gboolean hides_other_functions(const cg_result_t *result)
 {
     return result->signature && *result->signature->function && result->outcome != CG_DIAGNOSTIC &&

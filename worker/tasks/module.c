@@ -45,7 +45,7 @@ char *cg_complaint_in(const char *text)
     return g_utf8_make_valid(whole, -1);
 }
 
-static const char *hint_in(const GArray *commands)
+static const char *triple_in(const GArray *commands)
 {
     for (guint i = 0; i < commands->len; i++) {
         if (*g_array_index(commands, cg_config_t, i).triple)
@@ -88,7 +88,7 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
     if (loaded->commands)
         return TRUE;
     loaded->commands = cg_run_lines(loaded->bytes, &loaded->unusable_commands);
-    const char *hint = hint_in(loaded->commands);
+    const char *fallback_triple = triple_in(loaded->commands);
     cg_job_t job = {.module = loaded->bytes, .limits = loaded->slot->rank->plan.limits};
     job.limits.cpu_ms = MAX(job.limits.cpu_ms, PRINT_MS_MIN);
     g_auto(cg_result_t) result = {0};
@@ -96,14 +96,15 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
         return FALSE;
     const char *architecture = unknown_architecture(&result);
     if (architecture) {
-        hint = architecture;
+        fallback_triple = architecture;
         job.print_for = "unknown";
         if (!cg_slot_run(loaded->slot, loaded->build, &job, &result, error))
             return FALSE;
     }
     gboolean is_in_doubt = depends_on_layout(loaded, &result);
-    job.print_for = hint;
-    if (is_in_doubt && *hint && !cg_slot_run(loaded->slot, loaded->build, &job, &result, error))
+    job.print_for = fallback_triple;
+    if (is_in_doubt && *fallback_triple &&
+        !cg_slot_run(loaded->slot, loaded->build, &job, &result, error))
         return FALSE;
     if (!is_in_doubt && may_depend_on_triple(loaded, &result)) {
         g_auto(cg_result_t) hosted = {0};
@@ -114,7 +115,7 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
         is_in_doubt = hosted.outcome == CG_OK;
     }
     if (result.outcome == CG_OK) {
-        loaded->ir = cg_ir_new(result.module, hint);
+        loaded->ir = cg_ir_new(result.module, fallback_triple);
     } else if (result.outcome == CG_INVALID && !is_in_doubt) {
         loaded->rejection = result.reason;
         loaded->complaint = cg_complaint_in(result.text);
@@ -145,7 +146,7 @@ char *cg_module_foreign_trait(const cg_module_t *loaded, const char *function,
 
 const char *cg_module_own_triple(const cg_module_t *loaded)
 {
-    return g_intern_string(loaded->ir ? cg_ir_own_triple(loaded->ir) : hint_in(loaded->commands));
+    return g_intern_string(loaded->ir ? cg_ir_own_triple(loaded->ir) : triple_in(loaded->commands));
 }
 
 gboolean cg_module_is_for(const cg_module_t *loaded, const char *triple)
