@@ -1,5 +1,6 @@
 #include "proto/base/record.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "proto/base/error.h"
@@ -54,11 +55,16 @@ void cg_record_clear(const cg_record_t *record, void *value)
     }
 }
 
-static json_t *write_strings(const GPtrArray *strings)
+static json_t *write_text(const cg_field_t *field, const char *text)
+{
+    return text && *text ? cg_json_text(text) : cg_json_text(field->is_nullable ? NULL : "");
+}
+
+static json_t *write_strings(const cg_field_t *field, const GPtrArray *strings)
 {
     json_t *array = json_array();
     for (guint i = 0; strings && i < strings->len; i++)
-        json_array_append_new(array, cg_json_text(strings->pdata[i]));
+        json_array_append_new(array, write_text(field, strings->pdata[i]));
     return array;
 }
 
@@ -83,14 +89,14 @@ static json_t *write_member(const cg_field_t *field, const void *member)
     case CG_FIELD_INT64:
         return json_integer(MEMBER(const gint64));
     case CG_FIELD_DOUBLE:
-        return json_real(MEMBER(const double));
+        return isnan(MEMBER(const double)) ? json_null() : json_real(MEMBER(const double));
     case CG_FIELD_INTERNED:
     case CG_FIELD_OWNED:
-        return cg_json_text(MEMBER(char *const) ? MEMBER(char *const) : "");
+        return write_text(field, MEMBER(char *const));
     case CG_FIELD_JSON:
         return MEMBER(json_t *const) ? json_incref(MEMBER(json_t *const)) : json_null();
     case CG_FIELD_STRINGS:
-        return write_strings(MEMBER(GPtrArray *const));
+        return write_strings(field, MEMBER(GPtrArray *const));
     case CG_FIELD_HEX:
         return json_sprintf("%016" G_GINT64_MODIFIER "x", MEMBER(const guint64));
     case CG_FIELD_ENUM:
@@ -119,8 +125,10 @@ json_t *cg_record_to_json(const cg_record_t *record, const void *value)
     json_t *object = json_object();
     for (const cg_field_t *field = record->fields; field->name; field++) {
         const void *member = (const char *)value + field->offset;
-        g_autoptr(json_t) written = write_member(field, member);
-        if (!field->is_optional || !is_unset(field, member, written))
+        g_autoptr(json_t) written = (field->write ? field->write : write_member)(field, member);
+        if (!*field->name)
+            json_object_update(object, written);
+        else if (!field->is_optional || !is_unset(field, member, written))
             json_object_set(object, field->name, written);
     }
     return object;
@@ -132,12 +140,16 @@ static gboolean read_uint32(const json_t *json, guint32 *number)
     return json_is_integer(json) && json_integer_value(json) == *number;
 }
 
-static gboolean read_strings(const json_t *array, GPtrArray *strings)
+static gboolean read_strings(const cg_field_t *field, const json_t *array, GPtrArray *strings)
 {
-    for (size_t i = 0; json_is_string(json_array_get(array, i)); i++)
-        g_ptr_array_add(strings,
-                        (char *)g_intern_string(json_string_value(json_array_get(array, i))));
-    return json_is_array(array) && strings->len == json_array_size(array);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *item = json_array_get(array, i);
+        const char *text = field->is_nullable && json_is_null(item) ? "" : json_string_value(item);
+        if (!text)
+            return FALSE;
+        g_ptr_array_add(strings, (char *)g_intern_string(text));
+    }
+    return json_is_array(array);
 }
 
 static gboolean read_enum(const char *const *names, const char *text, guint *value)
@@ -191,7 +203,7 @@ static gboolean read_member(const cg_field_t *field, json_t *json, void *member,
         MEMBER(json_t *) = json_incref(json);
         return json != NULL;
     case CG_FIELD_STRINGS:
-        return read_strings(json, MEMBER(GPtrArray *));
+        return read_strings(field, json, MEMBER(GPtrArray *));
     case CG_FIELD_HEX:
         return text && g_ascii_string_to_unsigned(text, 16, 0, G_MAXUINT64, member, NULL);
     case CG_FIELD_ENUM:
@@ -211,9 +223,9 @@ gboolean cg_record_from_json(const cg_record_t *record, const json_t *object, vo
     if (!json_is_object(object))
         return cg_fail(error, CG_ERROR_FORMAT, "%s is damaged: it is no JSON object", record->what);
     for (const cg_field_t *field = record->fields; field->name; field++) {
-        json_t *json = json_object_get(object, field->name);
+        json_t *json = *field->name ? json_object_get(object, field->name) : (json_t *)object;
         g_autoptr(GError) inner = NULL;
-        if ((field->is_optional && (!json || json_is_null(json))) ||
+        if (((field->is_optional || field->is_nullable) && (!json || json_is_null(json))) ||
             read_member(field, json, (char *)value + field->offset, &inner))
             continue;
         return cg_fail(error, CG_ERROR_FORMAT, "%s is damaged: \"%s\" is %s%s%s", record->what,

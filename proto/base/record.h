@@ -33,13 +33,15 @@ typedef enum {
 
 typedef struct cg_record cg_record_t;
 
-typedef struct {
+typedef struct cg_field {
     const char *name; /* in JSON; NULL ends a table */
     size_t offset;
     cg_field_kind_t kind;
     gboolean is_optional;      /* may be absent or null, and is left out when zero or empty */
     const char *const *names;  /* of an enum's values, ending in NULL */
     const cg_record_t *record; /* of a nested record, or of a list's items */
+    gboolean is_nullable;      /* "", NULL and NaN are written as null, also in a list of strings */
+    json_t *(*write)(const struct cg_field *field, const void *member); /* if KIND will not do */
 } cg_field_t;
 
 struct cg_record {
@@ -56,20 +58,33 @@ struct cg_record {
 
 /* A member whose name in JSON is NAME, not its own. */
 #define CG_NAMED(name, type, member, is_optional) \
-    {name, offsetof(type, member), CG_KIND_OF(type, member), is_optional, NULL, NULL}
+    {name, offsetof(type, member), CG_KIND_OF(type, member), is_optional, .names = NULL}
 #define CG_FIELD(type, member) CG_NAMED(#member, type, member, FALSE)
 #define CG_OPTIONAL(type, member) CG_NAMED(#member, type, member, TRUE)
+#define CG_NULLABLE(name, type, member) \
+    {name, offsetof(type, member), CG_KIND_OF(type, member), .is_nullable = TRUE}
+
+/* CG_FIELD for each of two to six members. */
+#define CG_FIELDS(t, ...) CG_FIELDS_N(__VA_ARGS__, 6, 5, 4, 3, 2, 1, 0)(t, __VA_ARGS__)
+#define CG_FIELDS_N(a, b, c, d, e, f, n, ...) CG_FIELDS_##n
+#define CG_FIELDS_2(t, a, b) CG_FIELD(t, a), CG_FIELD(t, b)
+#define CG_FIELDS_3(t, a, ...) CG_FIELD(t, a), CG_FIELDS_2(t, __VA_ARGS__)
+#define CG_FIELDS_4(t, a, ...) CG_FIELD(t, a), CG_FIELDS_3(t, __VA_ARGS__)
+#define CG_FIELDS_5(t, a, ...) CG_FIELD(t, a), CG_FIELDS_4(t, __VA_ARGS__)
+#define CG_FIELDS_6(t, a, ...) CG_FIELD(t, a), CG_FIELDS_5(t, __VA_ARGS__)
 
 /* A guint64 as 16 hex digits, since many readers of JSON lose precision past 53 bits. */
 #define CG_HEX(type, member, is_optional) \
-    {#member, offsetof(type, member), CG_FIELD_HEX, is_optional, NULL, NULL}
+    {#member, offsetof(type, member), CG_FIELD_HEX, is_optional, .names = NULL}
 #define CG_ENUM(type, member, names, is_optional) \
-    {#member, offsetof(type, member), CG_FIELD_ENUM, is_optional, names, NULL}
+    {#member, offsetof(type, member), CG_FIELD_ENUM, is_optional, names, .record = NULL}
 #define CG_NESTED(type, member, record, is_optional) \
-    {#member, offsetof(type, member), CG_FIELD_RECORD, is_optional, NULL, record}
+    {#member, offsetof(type, member), CG_FIELD_RECORD, is_optional, NULL, record, .write = NULL}
+/* A nested record whose members are written into the outer object. */
+#define CG_INLINE(type, member, inner) {"", offsetof(type, member), CG_FIELD_RECORD, .record = inner}
 /* A GArray of records, or of guint32 if RECORD is NULL; empty when absent. */
 #define CG_LIST(type, member, record, is_optional) \
-    {#member, offsetof(type, member), CG_FIELD_LIST, is_optional, NULL, record}
+    {#member, offsetof(type, member), CG_FIELD_LIST, is_optional, NULL, record, .write = NULL}
 
 /* Defines NAME_record for the struct NAME_t. */
 #define CG_DEFINE_RECORD(name, what, ...) \

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 
 #include "proto/base/error.h"
@@ -89,10 +90,38 @@ static void test_damage_is_named(void)
     }
 }
 
+typedef struct {
+    point_t point;
+    const char *name;
+    GPtrArray *tags;
+    double share;
+    guint32 low, high;
+} label_t;
+
+static CG_DEFINE_RECORD(label, "a label", CG_INLINE(label_t, point, &point_record),
+                        CG_NULLABLE("name", label_t, name), CG_NULLABLE("tags", label_t, tags),
+                        CG_NULLABLE("share", label_t, share), CG_FIELDS(label_t, low, high));
+
+static void test_nulls_and_inlining(void)
+{
+    g_autoptr(json_t) object = json_loads(
+        "{\"x\":1,\"name\":null,\"tags\":[null,\"a\"],\"share\":null,\"low\":2,\"high\":3}", 0,
+        NULL);
+    label_t label;
+    g_assert_true(cg_record_from_json(&label_record, object, &label, NULL));
+    g_assert_cmpuint(label.point.x, ==, 1);
+    g_assert_cmpstr(label.tags->pdata[0], ==, "");
+    label.share = NAN;
+    g_autoptr(json_t) again = cg_record_to_json(&label_record, &label);
+    g_assert_true(json_equal(object, again));
+    cg_record_clear(&label_record, &label);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/record/round trip", test_round_trip);
     g_test_add_func("/record/damage is named", test_damage_is_named);
+    g_test_add_func("/record/nulls and inlining", test_nulls_and_inlining);
     return g_test_run();
 }
