@@ -137,7 +137,8 @@ static void add_target(struct axes *axes, const cg_target_t *target, const char 
     candidate = candidate_for(axes, target, asked);
     for (const char *const *passes = cg_settings_list(axes->settings, "passes"); *passes;
          passes++) {
-        candidate.config.passes = candidate.asked_passes = g_intern_string(*passes);
+        candidate.asked_passes = g_intern_string(*passes);
+        cg_config_set_passes(&candidate.config, *passes);
         add_candidate(axes, candidate);
     }
 }
@@ -147,7 +148,7 @@ static void add_preset_passes(struct axes *axes)
 {
     cg_candidate_t candidate = candidate_for(axes, NULL, NULL);
     for (guint i = 0; i < axes->table->passes->len; i++) {
-        candidate.config.passes = axes->table->passes->pdata[i];
+        cg_config_set_passes(&candidate.config, axes->table->passes->pdata[i]);
         add_candidate(axes, candidate);
     }
 }

@@ -95,7 +95,7 @@ static gboolean probe_pipeline(cg_executor_t *executor, cg_candidate_t *candidat
 static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
                       GError **error)
 {
-    if (*candidate->config.passes)
+    if (!cg_config_generates_code(&candidate->config))
         return probe_pipeline(executor, candidate, memory_mb, error);
     if (candidate->is_native)
         return TRUE;
@@ -311,7 +311,8 @@ static void report_cause(const cg_matrix_t *matrix, guint first, gboolean *is_to
             continue;
         is_told[i] = TRUE;
         count++;
-        const char *name = *config->passes ? config->passes : cg_config_target(config);
+        const char *name =
+            cg_config_has_pipeline(config) ? config->passes : cg_config_target(config);
         if (g_hash_table_add(named, (char *)name) && g_hash_table_size(named) <= DEAD_NAMES_SHOWN)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
     }

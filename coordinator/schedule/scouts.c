@@ -58,7 +58,8 @@ static struct config *config_of(const cg_scouts_t *scouts, guint32 number)
 void cg_scouts_declare(cg_scouts_t *scouts, guint32 number, const cg_config_t *config)
 {
     g_autofree char *name = g_strdup_printf(
-        "%s %s %d", config->build, *config->passes ? config->passes : cg_backend_of(config->triple),
+        "%s %s %d", config->build,
+        cg_config_has_pipeline(config) ? config->passes : cg_backend_of(config->triple),
         config->isel);
     struct lane *lane = g_hash_table_lookup(scouts->lanes, name);
     if (!lane) {

@@ -68,7 +68,7 @@ gboolean cg_engines_accept(cg_engines_t *engines, const cg_cell_t *cell)
         return !engines->only_tools &&
                disagreements_of(engines, cell->config) < DISAGREEMENTS_TO_MOVE;
     if (cell->source != CG_SOURCE_UNKNOWN ||
-        *cg_ledger_config(engines->ledger, cell->config)->written)
+        !cg_config_suits_runner(cg_ledger_config(engines->ledger, cell->config)))
         return TRUE;
     tell_once(engines, "results of an earlier cgsweep are compiled again, once: its runner could "
                        "pass a job that fails under llc");

@@ -34,8 +34,10 @@ static const char *config_members(struct printer *printer, guint32 number)
     const char *revision = cg_catalog_revision(printer->catalog, config->build);
     if (*revision)
         cg_with_revision(object, revision);
-    if (*config->written)
-        json_object_set_new(object, "command", json_string(config->written));
+    if (cg_config_is_written(config)) {
+        g_autofree char *command = cg_stages_to_shell(config->stages, "", "");
+        json_object_set_new(object, "command", cg_json_text(command));
+    }
     return printer->configs->pdata[number] = members_of(object);
 }
 

@@ -120,7 +120,7 @@ static void append_title(GString *out, const char *title)
 static const char *component_label(const cg_filing_t *filing)
 {
     const cg_config_t *command = &filing->reduced->config;
-    if (cg_command_is_opt(command))
+    if (!cg_config_generates_code(command))
         return "llvm:optimizations";
     if (command->isel == CG_ISEL_GLOBAL || command->isel == CG_ISEL_GLOBAL_FALLBACK)
         return "llvm:globalisel";

@@ -6,16 +6,8 @@
 
 char *cg_lit_command(const cg_config_t *config, const char *input)
 {
-    g_autoptr(GPtrArray) stages = cg_config_stages(config);
-    GString *out = g_string_new(NULL);
-    for (guint i = 0; i < stages->len; i++) {
-        g_autofree char *stage = cg_text_shell_command(stages->pdata[i]);
-        g_string_append_printf(out, "%s%s%s", i ? " | " : "", stage,
-                               i + 1 == stages->len ? " -o /dev/null" : "");
-        if (i == 0)
-            g_string_append_printf(out, " < %s", input);
-    }
-    return g_string_free(out, FALSE);
+    g_autofree char *redirection = g_strconcat(" < ", input, NULL);
+    return cg_stages_to_shell(cg_config_stages(config), redirection, " -o /dev/null");
 }
 
 char *cg_lit_test(const char *module, const cg_config_t *configs, guint count)

@@ -82,7 +82,8 @@ static const char *hint_of(const member_t *member)
 static gboolean can_share(suite_t *suite, const case_t *item, const member_t *member)
 {
     if (!item->executor || item->signature->opaque || item->signature->outcome == CG_MEMORY ||
-        *item->found->config.written || !*cg_executor_toolchain(item->executor)->library ||
+        !cg_config_suits_runner(&item->found->config) ||
+        !*cg_executor_toolchain(item->executor)->library ||
         g_bytes_get_size(member->module) > SHARED_BYTES_MAX || cg_is_bitcode(member->module))
         return FALSE;
     cg_limits_t limits = {SHARED_MS * cg_executor_toolchain(item->executor)->slowness,
@@ -140,7 +141,7 @@ static member_t *sharing_member(suite_t *suite, const case_t *item)
 /* A reduced form may show its bug under its own command only, as the input of one pass does. */
 static gboolean needs_original(suite_t *suite, const case_t *item, const member_t *member)
 {
-    return item->bug->reduced && item->executor && !*item->found->config.written &&
+    return item->bug->reduced && item->executor && !cg_config_is_written(&item->found->config) &&
            item->signature->outcome != CG_TIMEOUT &&
            !shows_in_matrix(suite, item, member->module, hint_of(member), item->found->limits);
 }

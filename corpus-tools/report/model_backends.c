@@ -124,7 +124,7 @@ static json_t *describe_backends(const cg_backend_survey_t *survey)
         const cg_config_t *config = cg_catalog_config(survey->catalog, number);
         if (!tally->bugs)
             continue;
-        const char *level = *config->passes ? "passes" : cg_config_level(config);
+        const char *level = cg_config_has_pipeline(config) ? "passes" : cg_config_level(config);
         row_t *row =
             row_of(by_key, rows, config, cg_catalog_revision(survey->catalog, config->build));
         cg_add_to_set(levels, level);
@@ -141,12 +141,12 @@ static void add_to_matrix(json_t *matrix, const cg_config_t *config)
 {
     json_t *options = json_object_get(matrix, "options");
     cg_add_to_set(json_object_get(matrix, "targets"), cg_target_label(cg_config_target(config)));
-    cg_add_to_set(json_object_get(matrix, *config->passes ? "pipelines" : "levels"),
-                  *config->passes || *config->opt ? cg_config_level(config) : "");
+    cg_add_to_set(json_object_get(matrix, cg_config_has_pipeline(config) ? "pipelines" : "levels"),
+                  cg_config_has_pipeline(config) || *config->opt ? cg_config_level(config) : "");
     cg_add_to_set(json_object_get(matrix, "selectors"), cg_isel_name(config->isel));
-    cg_add_to_set(options, config->verify && !*config->written ? "--verify" : "");
-    cg_add_to_set(options, *config->written ? "--as-written" : "");
-    cg_add_to_set(options, config->raw && !*config->written ? "--raw" : "");
+    cg_add_to_set(options, config->verify && !cg_config_is_written(config) ? "--verify" : "");
+    cg_add_to_set(options, cg_config_is_written(config) ? "--as-written" : "");
+    cg_add_to_set(options, config->raw && !cg_config_is_written(config) ? "--raw" : "");
 }
 
 /* One row for the levels of a configuration, which usually die together. */

@@ -33,6 +33,8 @@ void cg_record_init(const cg_record_t *record, void *value)
         else if (field->kind == CG_FIELD_RECORD)
             cg_record_init(field->record, member);
     }
+    if (record->read_rest)
+        record->read_rest(NULL, value, NULL);
 }
 
 void cg_record_clear(const cg_record_t *record, void *value)
@@ -131,6 +133,8 @@ json_t *cg_record_to_json(const cg_record_t *record, const void *value)
         else if (!field->is_optional || !is_unset(field, member, written))
             json_object_set(object, field->name, written);
     }
+    if (record->write_rest)
+        record->write_rest(value, object);
     return object;
 }
 
@@ -232,7 +236,7 @@ gboolean cg_record_from_json(const cg_record_t *record, const json_t *object, vo
                        field->name, json ? "wrong" : "missing", json && inner ? ": " : "",
                        json && inner ? inner->message : "");
     }
-    return TRUE;
+    return !record->read_rest || record->read_rest(object, value, error);
 }
 
 // NOLINTEND(misc-no-recursion)

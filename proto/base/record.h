@@ -48,6 +48,10 @@ struct cg_record {
     const char *what; /* for messages, such as "a finding" */
     size_t size;
     const cg_field_t *fields;
+    /* Both or neither, for members that the table cannot describe and that own nothing. They run
+     * after the table. READ_REST is given a NULL object to initialize those members. */
+    void (*write_rest)(const void *value, json_t *object);
+    gboolean (*read_rest)(const json_t *object, void *value, GError **error);
 };
 
 // clang-format off
@@ -88,7 +92,7 @@ struct cg_record {
 
 /* Defines NAME_record for the struct NAME_t. */
 #define CG_DEFINE_RECORD(name, what, ...) \
-    const cg_record_t name##_record = {what, sizeof(name##_t), (const cg_field_t[]){__VA_ARGS__, {0}}}
+    const cg_record_t name##_record = {what, sizeof(name##_t), (const cg_field_t[]){__VA_ARGS__, {0}}, NULL, NULL}
 // clang-format on
 
 /* Sets the described members of VALUE as if all were absent, and zeroes the others. */

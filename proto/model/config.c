@@ -1,43 +1,47 @@
 #include "proto/model/config.h"
 
+#include "proto/base/error.h"
 #include "proto/base/text.h"
 
-static const struct {
-    const char *name;
-    const char *options[2];
-} selectors[CG_ISELS] = {
-    [CG_ISEL_DEFAULT] = {"default", {NULL}},
-    [CG_ISEL_DAG] = {"dag", {"-fast-isel=0", "-global-isel=0"}},
-    [CG_ISEL_FAST] = {"fast", {"-fast-isel"}},
-    [CG_ISEL_GLOBAL] = {"global", {"-global-isel", "-global-isel-abort=1"}},
-    [CG_ISEL_GLOBAL_FALLBACK] = {"global-fallback", {"-global-isel", "-global-isel-abort=0"}},
-};
+static const char *const language_names[] = {"ir", NULL};
+static const char *const isel_names[] = {"default",         "dag", "fast", "global",
+                                         "global-fallback", NULL};
 
-#define MEMBER(name)                                                                               \
-    {                                                                                              \
-#name, G_STRUCT_OFFSET(cg_config_t, name)                                                  \
-    }
-static const struct member {
-    const char *name;
-    glong offset;
-} string_members[] = {MEMBER(build),    MEMBER(llvm), MEMBER(triple), MEMBER(cpu),
-                      MEMBER(features), MEMBER(opt),  MEMBER(passes), MEMBER(written)},
-  flag_members[] = {MEMBER(verify), MEMBER(assembly), MEMBER(raw), MEMBER(expects_failure)};
+static const char *const isel_options[CG_ISELS][3] = {
+    [CG_ISEL_DAG] = {"-fast-isel=0", "-global-isel=0"},
+    [CG_ISEL_FAST] = {"-fast-isel"},
+    [CG_ISEL_GLOBAL] = {"-global-isel", "-global-isel-abort=1"},
+    [CG_ISEL_GLOBAL_FALLBACK] = {"-global-isel", "-global-isel-abort=0"},
+};
 
 cg_config_t cg_config_blank(void)
 {
-    return cg_config_from_json(NULL);
+    cg_config_t config;
+    cg_record_init(&cg_config_record, &config);
+    return config;
+}
+
+void cg_config_set_passes(cg_config_t *config, const char *passes)
+{
+    config->passes = g_intern_string(passes);
+    config->stages = cg_stage_bare(CG_TOOL_OPT);
+}
+
+gboolean cg_config_suits_runner(const cg_config_t *config)
+{
+    return config->origin == CG_ORIGIN_MATRIX && config->language == CG_LANGUAGE_IR &&
+           !config->stages->previous && !config->stages->argv[1];
 }
 
 const char *cg_isel_name(cg_isel_t isel)
 {
-    return selectors[isel].name;
+    return isel_names[isel];
 }
 
 gboolean cg_isel_parse(const char *name, cg_isel_t *isel)
 {
     for (cg_isel_t each = 0; each < CG_ISELS; each++) {
-        if (g_str_equal(name, selectors[each].name)) {
+        if (g_str_equal(name, isel_names[each])) {
             *isel = each;
             return TRUE;
         }
@@ -47,9 +51,8 @@ gboolean cg_isel_parse(const char *name, cg_isel_t *isel)
 
 void cg_config_options(const cg_config_t *config, const char *options[CG_CONFIG_OPTIONS_MAX])
 {
-    const char *const *selector = selectors[config->isel].options;
-    for (size_t i = 0; i < G_N_ELEMENTS(selectors[0].options) && selector[i]; i++)
-        *options++ = selector[i];
+    for (const char *const *option = isel_options[config->isel]; *option; option++)
+        *options++ = *option;
     if (config->verify)
         *options++ = "-verify-machineinstrs";
     *options = NULL;
@@ -61,69 +64,49 @@ static void add_word(GPtrArray *words, const char *prefix, const char *value)
         g_ptr_array_add(words, g_strconcat(prefix, value, NULL));
 }
 
-static char **finish_words(GPtrArray *words)
+static void add_codegen_flags(GPtrArray *words, const cg_config_t *config)
 {
-    g_ptr_array_add(words, NULL);
-    return (char **)g_ptr_array_free(words, FALSE);
-}
-
-static char **matrix_stage(const cg_config_t *config)
-{
-    GPtrArray *words = g_ptr_array_new();
-    add_word(words, "", *config->passes ? "opt" : "llc");
-    add_word(words, "-mtriple=", config->triple);
-    add_word(words, "-mcpu=", config->cpu);
-    add_word(words, "-mattr=", config->features);
-    if (*config->passes) {
-        add_word(words, "-passes=", config->passes);
-        return finish_words(words);
-    }
     add_word(words, "-O", g_ascii_isdigit(*config->opt) ? config->opt : "2");
     const char *options[CG_CONFIG_OPTIONS_MAX];
     cg_config_options(config, options);
     for (const char **option = options; *option; option++)
         add_word(words, "", *option);
     add_word(words, "-filetype=", config->assembly ? "asm" : "obj");
-    return finish_words(words);
 }
 
-static gboolean is_tool(const char *word)
+const cg_stage_t *cg_config_stages(const cg_config_t *config)
 {
-    return g_strcmp0(word, "llc") == 0 || g_strcmp0(word, "opt") == 0;
-}
-
-GPtrArray *cg_config_stages(const cg_config_t *config)
-{
-    GPtrArray *stages = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    g_auto(GStrv) written = NULL;
-    if (!*config->written)
-        g_ptr_array_add(stages, matrix_stage(config));
-    else
-        g_shell_parse_argv(config->written, NULL, &written, NULL);
-
-    for (char **word = written; word && is_tool(*word); word += *word != NULL) {
-        GPtrArray *words = g_ptr_array_new();
-        for (; *word && !g_str_equal(*word, "|"); word++)
-            g_ptr_array_add(words, g_strdup(*word));
-        g_ptr_array_add(stages, finish_words(words));
+    if (cg_config_is_written(config))
+        return config->stages;
+    const cg_stage_t *whole = NULL;
+    for (guint i = 0; i < config->stages->count; i++) {
+        const cg_stage_t *stage = cg_stages_at(config->stages, i);
+        g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+        add_word(words, "", stage->argv[0]);
+        add_word(words, "-mtriple=", config->triple);
+        add_word(words, "-mcpu=", config->cpu);
+        add_word(words, "-mattr=", config->features);
+        if (cg_tools[stage->tool].generates_code)
+            add_codegen_flags(words, config);
+        else
+            add_word(words, "-passes=", config->passes);
+        for (const char *const *flag = stage->argv + 1; *flag; flag++)
+            add_word(words, "", *flag);
+        g_ptr_array_add(words, NULL);
+        whole = cg_stage(whole, (const char *const *)words->pdata);
     }
-    return stages;
+    return whole;
 }
 
 char *cg_config_command(const cg_config_t *config, const char *tools, const char *file)
 {
-    g_autoptr(GPtrArray) stages = cg_config_stages(config);
-    if (!stages->len)
-        return g_strdup("");
-    char **words = stages->pdata[stages->len - 1];
-    const char *discard = g_str_equal(words[0], "opt") ? "-disable-output" : "-o /dev/null";
-    if (tools) {
-        g_autofree char *name = words[0];
-        words[0] = g_build_filename(tools, name, NULL);
-    }
-    g_autofree char *command = cg_text_shell_command((const char *const *)words);
+    const cg_stage_t *last = cg_config_stages(config);
+    g_autofree char *path = g_build_filename(tools ? tools : "", last->argv[0], NULL);
+    g_autofree char *program = cg_text_shell_word(path);
+    g_autofree char *flags = cg_text_shell_command(last->argv + 1);
     g_autofree char *input = cg_text_shell_word(file);
-    return g_strjoin(" ", command, discard, input, NULL);
+    return g_strdup_printf("%s %s%s%s %s", program, flags, *flags ? " " : "",
+                           cg_tools[last->tool].discard, input);
 }
 
 const char *cg_config_target(const cg_config_t *config)
@@ -134,36 +117,74 @@ const char *cg_config_target(const cg_config_t *config)
     return g_intern_string(target);
 }
 
-/* Unset members are left out, so that a new member does not change the keys of stored jobs. */
+/* The stages are stored as a shell pipe, under a name that tells their origin. */
+static const char *const stages_member[] = {
+    [CG_ORIGIN_MATRIX] = "stages", [CG_ORIGIN_WRITTEN] = "written"};
+
+/* These are not stored. */
+static const cg_stage_t *usual_stages(const cg_config_t *config)
+{
+    return cg_stage_bare(cg_config_has_pipeline(config) ? CG_TOOL_OPT : CG_TOOL_LLC);
+}
+
+static void write_stages(const void *value, json_t *object)
+{
+    const cg_config_t *config = value;
+    if (!cg_config_is_written(config) && config->stages == usual_stages(config))
+        return;
+    g_autofree char *pipe = cg_stages_to_shell(config->stages, "", "");
+    json_object_set_new(object, stages_member[config->origin], cg_json_text(pipe));
+}
+
+static gboolean read_stages(const json_t *object, void *value, GError **error)
+{
+    cg_config_t *config = value;
+    config->stages = usual_stages(config);
+    for (cg_origin_t origin = 0; origin < G_N_ELEMENTS(stages_member); origin++) {
+        const json_t *pipe = json_object_get(object, stages_member[origin]);
+        const cg_stage_t *stages =
+            json_is_string(pipe) ? cg_stages_from_shell(json_string_value(pipe)) : NULL;
+        if (stages) {
+            config->origin = origin;
+            config->stages = stages;
+        } else if (pipe) {
+            return cg_fail(error, CG_ERROR_FORMAT, "a stored command is not one of llc or opt");
+        }
+    }
+    return TRUE;
+}
+
+/* All are optional, so that a new member does not change the keys of stored jobs. */
+static const cg_field_t fields[] = {
+    CG_OPTIONAL(cg_config_t, build),
+    CG_OPTIONAL(cg_config_t, llvm),
+    CG_OPTIONAL(cg_config_t, triple),
+    CG_OPTIONAL(cg_config_t, cpu),
+    CG_OPTIONAL(cg_config_t, features),
+    CG_OPTIONAL(cg_config_t, opt),
+    CG_OPTIONAL(cg_config_t, passes),
+    CG_OPTIONAL(cg_config_t, verify),
+    CG_OPTIONAL(cg_config_t, assembly),
+    CG_OPTIONAL(cg_config_t, raw),
+    CG_OPTIONAL(cg_config_t, expects_failure),
+    CG_ENUM(cg_config_t, isel, isel_names, TRUE),
+    CG_OPTIONAL(cg_config_t, unmask),
+    CG_ENUM(cg_config_t, language, language_names, TRUE),
+    {0},
+};
+
+const cg_record_t cg_config_record = {"a configuration", sizeof(cg_config_t), fields, write_stages,
+                                      read_stages};
+
 json_t *cg_config_to_json(const cg_config_t *config)
 {
-    json_t *object = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(string_members); i++) {
-        const char *value = G_STRUCT_MEMBER(const char *, config, string_members[i].offset);
-        if (*value)
-            json_object_set_new(object, string_members[i].name, cg_json_text(value));
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(flag_members); i++) {
-        if (G_STRUCT_MEMBER(gboolean, config, flag_members[i].offset))
-            json_object_set_new(object, flag_members[i].name, json_true());
-    }
-    if (config->isel)
-        json_object_set_new(object, "isel", json_string(cg_isel_name(config->isel)));
-    if (config->unmask)
-        json_object_set_new(object, "unmask", json_integer(config->unmask));
-    return object;
+    return cg_record_to_json(&cg_config_record, config);
 }
 
 cg_config_t cg_config_from_json(const json_t *object)
 {
-    cg_config_t config = {.unmask = (guint)cg_json_int(object, "unmask")};
-    for (size_t i = 0; i < G_N_ELEMENTS(string_members); i++)
-        G_STRUCT_MEMBER(const char *, &config, string_members[i].offset) =
-            g_intern_string(cg_json_string(object, string_members[i].name));
-    for (size_t i = 0; i < G_N_ELEMENTS(flag_members); i++)
-        G_STRUCT_MEMBER(gboolean, &config, flag_members[i].offset) =
-            json_is_true(json_object_get(object, flag_members[i].name));
-    cg_isel_parse(cg_json_string(object, "isel"), &config.isel);
+    cg_config_t config;
+    cg_record_from_json(&cg_config_record, object, &config, NULL);
     return config;
 }
 

@@ -1,7 +1,8 @@
 /* config.h - one way to compile a module. A job is a module's content and a configuration. */
 #pragma once
 
-#include "proto/base/json.h"
+#include "proto/base/record.h"
+#include "proto/model/stage.h"
 
 typedef enum {
     CG_ISEL_DEFAULT,
@@ -12,23 +13,37 @@ typedef enum {
     CG_ISELS
 } cg_isel_t;
 
+typedef enum {
+    /* Chosen by the sweep's options. The command is made from the configuration's fields. */
+    CG_ORIGIN_MATRIX,
+    /* Spelt out in full, by a RUN line or a reduction. The fields only describe its last stage. */
+    CG_ORIGIN_WRITTEN,
+} cg_origin_t;
+
+/* What the first stage reads. */
+typedef enum {
+    CG_LANGUAGE_IR, /* text or bitcode */
+} cg_language_t;
+
 /* A plain value: its strings are interned (g_intern_string), never NULL, and "" when unset.
  * Start from cg_config_blank(). */
 typedef struct {
+    cg_origin_t origin;
+    cg_language_t language;
+    /* Never NULL. In the matrix these have only the flags that no field below stands for, so get
+     * the whole command from cg_config_stages(). */
+    const cg_stage_t *stages;
     const char *build; /* the toolchain's id */
     const char *llvm;  /* its version, such as "19.1.7" */
     const char *triple, *cpu, *features;
-    const char *opt;    /* "0" to "3", "s" or "z"; "" for a pipeline */
-    const char *passes; /* an opt pipeline, run instead of code generation */
-    /* A module's own command: llc and opt stages as cg_text_shell_command() writes them, joined
-     * by " | ", with no input or output file. The fields above then only describe it. */
-    const char *written;
+    const char *opt;    /* "0" to "3", "s" or "z"; usually "" for a pipeline */
+    const char *passes; /* the pipeline of a last stage that is opt; see cg_config_set_passes() */
     cg_isel_t isel;
     gboolean verify;
     gboolean assembly;        /* the backend writes no object files */
     gboolean raw;             /* not retargeted */
     gboolean expects_failure; /* written behind "not" */
-    guint unmask;             /* further compiles allowed, each without the crashing function */
+    guint unmask;             /* how often to compile again without the function that crashed */
 } cg_config_t;
 
 /* The limits of one job. */
@@ -37,7 +52,30 @@ typedef struct {
     guint32 memory_mb;
 } cg_limits_t;
 
+/* Plain llc in the matrix, with no target. */
 cg_config_t cg_config_blank(void);
+
+/* Makes a configuration of the matrix run opt with PASSES instead of llc. */
+void cg_config_set_passes(cg_config_t *config, const char *passes);
+
+static inline gboolean cg_config_is_written(const cg_config_t *config)
+{
+    return config->origin == CG_ORIGIN_WRITTEN;
+}
+
+static inline gboolean cg_config_generates_code(const cg_config_t *config)
+{
+    return cg_tools[config->stages->tool].generates_code;
+}
+
+/* False also for opt with only legacy flags such as -instcombine. */
+static inline gboolean cg_config_has_pipeline(const cg_config_t *config)
+{
+    return *config->passes != '\0';
+}
+
+/* Whether a runner can stand in for the stock tools. A runner reads only the fields. */
+gboolean cg_config_suits_runner(const cg_config_t *config);
 
 const char *cg_isel_name(cg_isel_t isel);
 gboolean cg_isel_parse(const char *name, cg_isel_t *isel);
@@ -48,9 +86,8 @@ enum {
 };
 void cg_config_options(const cg_config_t *config, const char *options[CG_CONFIG_OPTIONS_MAX]);
 
-/* The stock commands for CONFIG, each a string vector that starts with "llc" or "opt" and names
- * no file. Only a written pipe has more than one. Empty if WRITTEN is malformed. */
-GPtrArray *cg_config_stages(const cg_config_t *config);
+/* The whole command, as stock tools take it. */
+const cg_stage_t *cg_config_stages(const cg_config_t *config);
 
 /* The last stage as a shell command on FILE, with its output discarded. TOOLS is the folder that
  * holds llc and opt, or NULL for their bare names. */
@@ -59,6 +96,7 @@ char *cg_config_command(const cg_config_t *config, const char *tools, const char
 /* "TRIPLE[:CPU[:FEATURES]]", interned. */
 const char *cg_config_target(const cg_config_t *config);
 
+extern const cg_record_t cg_config_record;
 json_t *cg_config_to_json(const cg_config_t *config);
 cg_config_t cg_config_from_json(const json_t *object);
 

@@ -53,7 +53,7 @@ static void check_commands(const char *module)
     }
     for (guint i = 0; i < script->pipes->len; i++) {
         const cg_pipe_t *pipe = script->pipes->pdata[i];
-        for (char **word = (char **)pipe->stages->pdata[0] + 1; *word; word++)
+        for (const char *const *word = cg_stages_at(pipe->stages, 0)->argv + 1; *word; word++)
             g_assert_true(**word == '-' && !g_str_has_prefix(*word, "-o="));
     }
 }

@@ -51,7 +51,8 @@ static void run_ending(cg_executor_t *executor, const struct ending *ending, gbo
     cg_config_t config = cg_config_blank();
     config.triple = g_intern_string(ending->triple);
     config.opt = g_intern_string(ending->opt);
-    config.passes = g_intern_string(ending->passes);
+    if (*ending->passes)
+        cg_config_set_passes(&config, ending->passes);
     config.isel = ending->isel;
     config.verify = ending->verify;
     g_autoptr(GBytes) module = g_bytes_new_static(ending->module, strlen(ending->module));

@@ -176,7 +176,8 @@ static void test_subset_property(void)
 static void test_lit(void)
 {
     cg_config_t commands[] = {command("opt -passes=loop(licm<a;b>)"), cg_config_blank()};
-    commands[1].written = g_intern_string("opt -O2 | llc -mtriple=avr");
+    commands[1].origin = CG_ORIGIN_WRITTEN;
+    commands[1].stages = cg_stages_from_shell("opt -O2 | llc -mtriple=avr");
     char *test = cg_lit_test("@s = constant [6 x i8] c\"RUN: x\"", commands, 2);
     g_autoptr(GBytes) bytes = g_bytes_new_take(test, strlen(test));
     g_assert_cmpstr(test, ==,
@@ -187,7 +188,7 @@ static void test_lit(void)
     g_autoptr(GArray) read = cg_run_lines(bytes, &unusable);
     g_assert_cmpuint(read->len, ==, 2);
     for (guint i = 0; i < read->len; i++)
-        g_assert_cmpstr(g_array_index(read, cg_config_t, i).written, ==, commands[i].written);
+        g_assert_true(g_array_index(read, cg_config_t, i).stages == commands[i].stages);
 }
 
 static void test_links(void)

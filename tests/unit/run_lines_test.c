@@ -16,8 +16,9 @@ static char *commands_of(const char *text, guint *unusable)
     for (guint i = 0; i < configs->len; i++) {
         const cg_config_t *config = &g_array_index(configs, cg_config_t, i);
         g_assert_true(config->raw);
+        g_autofree char *command = cg_stages_to_shell(config->stages, "", "");
         g_string_append_printf(all, "%s%s%s", i ? "\n" : "", config->expects_failure ? "not " : "",
-                               config->written);
+                               command);
     }
     return g_string_free(all, FALSE);
 }
@@ -104,10 +105,8 @@ static void test_description(void)
 
 static void check_stages(const cg_config_t *config)
 {
-    g_autoptr(GPtrArray) stages = cg_config_stages(config);
-    g_assert_cmpuint(stages->len, >, 0);
-    for (guint i = 0; i < stages->len; i++) {
-        for (char **word = (char **)stages->pdata[i] + 1; *word; word++) {
+    for (const cg_stage_t *stage = cg_config_stages(config); stage; stage = stage->previous) {
+        for (const char *const *word = stage->argv + 1; *word; word++) {
             g_assert_cmpint(**word, ==, '-');
             g_assert_false(g_regex_match_simple("^-+(o|load)(=|$)", *word, 0, 0));
         }

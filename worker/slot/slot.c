@@ -91,7 +91,7 @@ gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GE
                 (plain.assembly && result == CG_PROBE_WORKS ? PROBE_ASSEMBLY : 0);
         g_hash_table_insert(slot->probes, g_steal_pointer(&key), GUINT_TO_POINTER(known));
     }
-    config->assembly = !*config->passes && known & PROBE_ASSEMBLY;
+    config->assembly = cg_config_generates_code(config) && known & PROBE_ASSEMBLY;
     *works = (known & PROBE_WORKS) != 0;
     return TRUE;
 }

@@ -17,7 +17,7 @@ static char *foreign_trait(const cg_job_context_t *context, const cg_signature_t
 {
     const cg_config_t *config = context->config;
     gboolean is_untouched = config->raw || cg_module_is_for(context->loaded, config->triple);
-    char *trait = context->loaded->ir && is_untouched && !*config->passes
+    char *trait = context->loaded->ir && is_untouched && cg_config_generates_code(config)
                       ? cg_module_foreign_trait(context->loaded, signature->function, config)
                       : NULL;
     return trait ? trait : g_strdup("");
@@ -82,14 +82,6 @@ static gboolean is_lightest(const cg_job_context_t *context, GBytes *reproducer,
     return TRUE;
 }
 
-/* Of a pipe, the stage that failed is the command. */
-static const char *failing_stage(const cg_config_t *config, guint stage)
-{
-    g_autoptr(GPtrArray) stages = cg_config_stages(config);
-    g_autofree char *command = cg_text_shell_command(stages->pdata[stage]);
-    return g_intern_string(command);
-}
-
 void cg_evidence_offer(const cg_job_context_t *context, const cg_result_t *result, guint64 key,
                        cg_message_t *answer)
 {
@@ -109,7 +101,8 @@ void cg_evidence_offer(const cg_job_context_t *context, const cg_result_t *resul
         .limits = context->loaded->slot->rank->plan.limits,
         .reproducer = g_bytes_ref(reproducer),
     };
-    if (*finding->config.written)
-        finding->config.written = failing_stage(context->config, result->stage);
+    /* The reproducer of a pipe is the input of the stage that failed. */
+    if (cg_config_is_written(&finding->config))
+        finding->config.stages = cg_stage(NULL, result->stage->argv);
     g_ptr_array_add(answer->findings, finding);
 }

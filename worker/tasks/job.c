@@ -236,12 +236,12 @@ static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gbool
     }
     cg_config_t probed = *config;
     gboolean has_backend = TRUE;
-    if ((is_own && !*config->written &&
+    if ((is_own && !cg_config_is_written(config) &&
          !cg_slot_probe(loaded->slot, &probed, &has_backend, error)) ||
         ((needs_fitting || jobs->entry->configs->len >= JOBS_WORTH_INSPECTING) &&
          !cg_module_inspect(loaded, error)))
         return FALSE;
-    if (loaded->rejection && !*config->written) {
+    if (loaded->rejection && !cg_config_is_written(config)) {
         cell->outcome = CG_INVALID;
         cell->reason = loaded->rejection;
     } else if (!has_backend) {
@@ -340,7 +340,7 @@ gboolean cg_module_jobs_run(cg_module_jobs_t *jobs, guint32 number, const cg_con
             !unmask(jobs, config, &result, &cell, answer, error))
             return FALSE;
     }
-    if (loaded->rejection && !*config->written && cell.outcome == CG_INVALID) {
+    if (loaded->rejection && !cg_config_is_written(config) && cell.outcome == CG_INVALID) {
         cell.reason = loaded->rejection;
         item->is_rejected = TRUE;
         g_free(item->row->complaint);

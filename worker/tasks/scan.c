@@ -78,7 +78,7 @@ static void add_written(struct scan *scan, cg_entry_t *entry, const cg_module_t 
             i < count ? g_array_index(loaded->commands, cg_config_t, i) : cg_config_blank();
         config.build = loaded->build;
         config.llvm = toolchain_of(loaded)->version;
-        if (*config.written && !*config.triple)
+        if (cg_config_is_written(&config) && !*config.triple)
             config.triple = triple_or_host(loaded);
         add_config(scan, entry, &config);
     }

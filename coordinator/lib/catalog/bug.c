@@ -208,7 +208,7 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
 const char *cg_config_level(const cg_config_t *config)
 {
     g_autofree char *level = g_strconcat("O", config->opt, NULL);
-    if (*config->passes)
+    if (cg_config_has_pipeline(config))
         return config->passes;
     return g_intern_string(*config->opt ? level : "as written");
 }

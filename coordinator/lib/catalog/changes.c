@@ -38,8 +38,9 @@ gboolean cg_change_is_listed(const cg_change_t *change)
 static gboolean differ_in_build_only(const cg_config_t *a, const cg_config_t *b)
 {
     return a->triple == b->triple && a->cpu == b->cpu && a->features == b->features &&
-           a->opt == b->opt && a->passes == b->passes && a->written == b->written &&
-           a->isel == b->isel && a->verify == b->verify && a->raw == b->raw;
+           a->opt == b->opt && a->passes == b->passes && a->origin == b->origin &&
+           a->stages == b->stages && a->isel == b->isel && a->verify == b->verify &&
+           a->raw == b->raw;
 }
 
 /* An older LLVM often cannot parse what a newer one printed. If it was swept too, its own results

@@ -101,7 +101,7 @@ static void read_line(cg_script_t *scripts[PLACES], const char *line)
 static gboolean has_stages(const cg_script_t *script, guint least)
 {
     for (guint i = 0; i < script->pipes->len; i++) {
-        if (((const cg_pipe_t *)script->pipes->pdata[i])->stages->len >= least)
+        if (((const cg_pipe_t *)script->pipes->pdata[i])->stages->count >= least)
             return TRUE;
     }
     return FALSE;
@@ -123,7 +123,8 @@ static char *run_lines_of(const cg_script_t *script)
 {
     GString *lines = g_string_new(NULL);
     for (guint i = 0, count = 0; i < script->pipes->len && count < COMMANDS_MAX; i++) {
-        g_autofree char *command = cg_pipe_text(script->pipes->pdata[i], "%s");
+        const cg_pipe_t *pipe = script->pipes->pdata[i];
+        g_autofree char *command = cg_stages_to_shell(pipe->stages, " %s", "");
         g_autofree char *line = g_strconcat("; RUN: ", command, "\n", NULL);
         if (!strstr(lines->str, line)) {
             g_string_append(lines, line);

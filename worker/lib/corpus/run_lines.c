@@ -108,14 +108,6 @@ static void read_directives(cg_script_t *script, GBytes *module)
         run(&reading, line);
 }
 
-static cg_config_t config_of(const cg_pipe_t *pipe)
-{
-    g_autofree char *written = cg_pipe_text(pipe, NULL);
-    cg_config_t config = cg_written_config(written, pipe->stages->pdata[pipe->stages->len - 1]);
-    config.expects_failure = pipe->expects_failure;
-    return config;
-}
-
 GArray *cg_run_lines(GBytes *module, guint *unusable)
 {
     g_autoptr(cg_script_t) script = cg_script_new();
@@ -124,8 +116,10 @@ GArray *cg_run_lines(GBytes *module, guint *unusable)
     GArray *configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < script->pipes->len; i++) {
-        cg_config_t config = config_of(script->pipes->pdata[i]);
-        if (g_hash_table_add(seen, (gpointer)config.written))
+        const cg_pipe_t *pipe = script->pipes->pdata[i];
+        cg_config_t config = cg_written_config(pipe->stages);
+        config.expects_failure = pipe->expects_failure;
+        if (g_hash_table_add(seen, (gpointer)config.stages))
             g_array_append_val(configs, config);
     }
     *unusable = script->unusable;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "proto/base/text.h"
 #include "worker/lib/corpus/shell_words.h"
 #include "worker/lib/corpus/tool_flags.h"
 
@@ -27,34 +26,15 @@ struct command {
     gboolean negated;
 };
 
-/* What flows out of a command is the list of stages that made it from the module: empty for the
- * module itself, and NULL for anything that is not IR or cannot be made again. */
-static GPtrArray *new_stages(const GPtrArray *earlier)
-{
-    GPtrArray *stages = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    for (guint i = 0; earlier && i < earlier->len; i++)
-        g_ptr_array_add(stages, g_strdupv(earlier->pdata[i]));
-    return stages;
-}
-
-static void drop_stages(gpointer stages)
-{
-    if (stages)
-        g_ptr_array_unref(stages);
-}
-
-static void free_pipe(gpointer data)
-{
-    cg_pipe_t *pipe = data;
-    g_ptr_array_unref(pipe->stages);
-    g_free(pipe);
-}
+/* A file or a pipe holds the output of a list of stages. That is NULL for the module itself, and
+ * &unknown for anything that is not IR or cannot be made again. */
+static const cg_stage_t unknown;
 
 cg_script_t *cg_script_new(void)
 {
     cg_script_t *script = g_new0(cg_script_t, 1);
-    script->pipes = g_ptr_array_new_with_free_func(free_pipe);
-    script->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, drop_stages);
+    script->pipes = g_ptr_array_new_with_free_func(g_free);
+    script->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return script;
 }
 
@@ -65,27 +45,15 @@ void cg_script_free(cg_script_t *script)
     g_free(script);
 }
 
-char *cg_pipe_text(const cg_pipe_t *pipe, const char *input)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < pipe->stages->len; i++) {
-        g_autofree char *stage = cg_text_shell_command(pipe->stages->pdata[i]);
-        g_string_append_printf(text, "%s%s", i ? " | " : "", stage);
-        if (i == 0 && input)
-            g_string_append_printf(text, " %s", input);
-    }
-    return g_string_free(text, FALSE);
-}
-
 /* A plain name that no earlier command wrote is what the author called the module. */
-static GPtrArray *contents_of(const cg_script_t *script, const char *file)
+static const cg_stage_t *contents_of(const cg_script_t *script, const char *file)
 {
     gpointer stages = NULL;
     if (g_hash_table_lookup_extended(script->files, file, NULL, &stages))
-        return stages ? new_stages(stages) : NULL;
+        return stages;
     if (g_str_equal(file, "%s"))
-        return new_stages(NULL);
-    return strchr(file, '%') || g_str_has_suffix(file, ".mir") ? NULL : new_stages(NULL);
+        return NULL;
+    return strchr(file, '%') || g_str_has_suffix(file, ".mir") ? &unknown : NULL;
 }
 
 /* Whether the word after the bare flag NAME at AT is its value. Nothing lists every flag that
@@ -142,26 +110,24 @@ static gboolean read_arguments(struct command *command, gboolean piped, GPtrArra
 
 /* The state of one pipeline, between its commands. */
 struct flow {
-    GPtrArray *stages; /* what the next command reads */
+    const cg_stage_t *stages; /* what the next command reads */
     gboolean piped;
     cg_pipe_t *open; /* the script's last pipe, if the next stage continues it */
 };
 
-static void add_pipe(cg_script_t *script, struct flow *flow, const GPtrArray *stages,
+static void add_pipe(cg_script_t *script, struct flow *flow, const cg_stage_t *stages,
                      gboolean negated)
 {
-    if (flow->open) {
-        g_ptr_array_unref(flow->open->stages);
-    } else {
+    if (!flow->open) {
         flow->open = g_new0(cg_pipe_t, 1);
         g_ptr_array_add(script->pipes, flow->open);
     }
-    flow->open->stages = new_stages(stages);
+    flow->open->stages = stages;
     flow->open->expects_failure |= negated;
 }
 
 /* Returns what COMMAND writes. */
-static GPtrArray *follow(cg_script_t *script, struct flow *flow, struct command *command)
+static const cg_stage_t *follow(cg_script_t *script, struct flow *flow, struct command *command)
 {
     const char *program = command->words->len ? command->words->pdata[0] : "";
     g_autofree char *tool = cg_pattern_find(&compiler, program);
@@ -170,23 +136,23 @@ static GPtrArray *follow(cg_script_t *script, struct flow *flow, struct command 
     gboolean usable = read_arguments(command, flow->piped, flags);
     g_ptr_array_add(flags, NULL);
     if (!tool && !cg_pattern_matches(&copier, program))
-        return NULL;
+        return &unknown;
 
-    g_autoptr(GPtrArray) stages = g_steal_pointer(&flow->stages);
+    const cg_stage_t *stages = flow->stages;
     if (command->input && !g_str_equal(program, "tee")) {
-        drop_stages(stages);
         stages = contents_of(script, command->input);
         flow->open = NULL;
     }
     if (!tool)
-        return usable ? g_steal_pointer(&stages) : NULL;
-    if (!usable || !stages || stages->len == STAGES_MAX || script->pipes->len == PIPES_MAX) {
+        return usable ? stages : &unknown;
+    if (!usable || stages == &unknown || (stages && stages->count == STAGES_MAX) ||
+        script->pipes->len == PIPES_MAX) {
         script->unusable++;
-        return NULL;
+        return &unknown;
     }
-    g_ptr_array_add(stages, g_strdupv((char **)flags->pdata));
+    stages = cg_stage(stages, (const char *const *)flags->pdata);
     add_pipe(script, flow, stages, command->negated);
-    return g_str_equal(tool, "opt") ? g_steal_pointer(&stages) : NULL;
+    return cg_tools[stages->tool].generates_code ? &unknown : stages;
 }
 
 /* Returns the token that ends COMMAND. */
@@ -208,22 +174,19 @@ static const cg_shell_token_t *read_command(const cg_shell_token_t *token, struc
 /* Returns the token that ends the pipeline. */
 static const cg_shell_token_t *read_pipeline(cg_script_t *script, const cg_shell_token_t *token)
 {
-    struct flow flow = {.stages = new_stages(NULL)};
+    struct flow flow = {0};
     for (;; token++, flow.piped = TRUE) {
         g_autoptr(GPtrArray) words = g_ptr_array_new();
         struct command command = {.words = words};
         token = read_command(token, &command);
-        GPtrArray *written = follow(script, &flow, &command);
-        g_clear_pointer(&flow.stages, g_ptr_array_unref);
-        if (command.output && !g_str_equal(command.output, "%s"))
-            g_hash_table_insert(script->files, g_strdup(command.output), written);
-        else
-            flow.stages = written;
+        flow.stages = follow(script, &flow, &command);
+        if (command.output && !g_str_equal(command.output, "%s")) {
+            g_hash_table_insert(script->files, g_strdup(command.output), (gpointer)flow.stages);
+            flow.stages = &unknown;
+        }
         if (token->kind == CG_SHELL_END)
-            break;
+            return token;
     }
-    drop_stages(flow.stages);
-    return token;
 }
 
 void cg_script_add_line(cg_script_t *script, const char *line)

@@ -2,10 +2,10 @@
  * it. Files written by one line are known to the next. */
 #pragma once
 
-#include <glib.h>
+#include "proto/model/stage.h"
 
 typedef struct {
-    GPtrArray *stages; /* string vectors: a tool, then words "-NAME[=VALUE]"; never empty */
+    const cg_stage_t *stages;
     gboolean expects_failure;
 } cg_pipe_t;
 
@@ -20,6 +20,3 @@ void cg_script_free(cg_script_t *script);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_script_t, cg_script_free)
 
 void cg_script_add_line(cg_script_t *script, const char *line);
-
-/* PIPE as a shell command, owned by the caller. INPUT, or NULL, follows its first stage. */
-char *cg_pipe_text(const cg_pipe_t *pipe, const char *input);

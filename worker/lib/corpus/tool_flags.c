@@ -64,41 +64,21 @@ gboolean cg_flag_takes_value(const char *name)
     return cg_pattern_matches(&takes_value, name);
 }
 
-/* The value of WORD if it is the flag NAME: "" when bare. Else NULL. */
-static const char *value_of(const char *word, const char *name)
-{
-    if (!g_str_has_prefix(word + 1, name))
-        return NULL;
-    const char *rest = word + 1 + strlen(name);
-    if (*rest == '=')
-        return rest + 1;
-    return *rest ? NULL : rest;
-}
-
-static const char *last_value(const char *const *stage, const char *name, const char *fallback)
-{
-    for (const char *const *word = stage + 1; *word; word++) {
-        if (value_of(*word, name))
-            fallback = value_of(*word, name);
-    }
-    return fallback;
-}
-
 static gboolean is_on(const char *value)
 {
     return value && !g_str_equal(value, "0") && g_ascii_strcasecmp(value, "false") != 0;
 }
 
 /* As llc does, -march replaces the architecture of the triple. */
-static const char *triple_of(const char *const *stage)
+static const char *triple_of(const cg_stage_t *stage)
 {
     static const char *const spellings[][2] = {
         {"x86-64", "x86_64"},   {"x86", "i386"},          {"ppc32", "powerpc"},
         {"ppc64", "powerpc64"}, {"ppc32le", "powerpcle"}, {"ppc64le", "powerpc64le"},
         {"systemz", "s390x"},
     };
-    const char *triple = last_value(stage, "mtriple", "");
-    const char *architecture = last_value(stage, "march", "");
+    const char *triple = cg_stage_flag(stage, "mtriple", "");
+    const char *architecture = cg_stage_flag(stage, "march", "");
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         if (g_str_equal(architecture, spellings[i][0]))
             architecture = spellings[i][1];
@@ -109,56 +89,57 @@ static const char *triple_of(const char *const *stage)
     return g_intern_string(replaced);
 }
 
-static const char *features_of(const char *const *stage)
+static const char *features_of(const cg_stage_t *stage)
 {
     g_autoptr(GString) features = g_string_new(NULL);
-    for (const char *const *word = stage + 1; *word; word++) {
-        const char *value = value_of(*word, "mattr");
-        if (value && *value)
+    for (const char *const *word = stage->argv + 1; *word; word++) {
+        const char *value = g_str_has_prefix(*word, "-mattr=") ? strchr(*word, '=') + 1 : "";
+        if (*value)
             g_string_append_printf(features, "%s%s", features->len ? "," : "", value);
     }
     return g_intern_string(features->str);
 }
 
-static const char *level_of(const char *const *stage)
+static const char *level_of(const cg_stage_t *stage)
 {
     const char *level = NULL;
-    for (const char *const *word = stage + 1; *word; word++) {
+    for (const char *const *word = stage->argv + 1; *word; word++) {
         if (strlen(*word) == 3 && (*word)[1] == 'O' && strchr("0123sz", (*word)[2]))
             level = *word + 2;
     }
     return level;
 }
 
-static cg_isel_t selector_of(const char *const *stage)
+static cg_isel_t selector_of(const cg_stage_t *stage)
 {
-    if (is_on(last_value(stage, "global-isel", NULL)))
-        return g_str_equal(last_value(stage, "global-isel-abort", "1"), "1")
+    if (is_on(cg_stage_flag(stage, "global-isel", NULL)))
+        return g_str_equal(cg_stage_flag(stage, "global-isel-abort", "1"), "1")
                    ? CG_ISEL_GLOBAL
                    : CG_ISEL_GLOBAL_FALLBACK;
-    const char *fast = last_value(stage, "fast-isel", NULL);
+    const char *fast = cg_stage_flag(stage, "fast-isel", NULL);
     if (!fast)
         return CG_ISEL_DEFAULT;
     return is_on(fast) ? CG_ISEL_FAST : CG_ISEL_DAG;
 }
 
-cg_config_t cg_written_config(const char *written, const char *const *stage)
+cg_config_t cg_written_config(const cg_stage_t *stage)
 {
     cg_config_t config = cg_config_blank();
-    config.written = g_intern_string(written);
+    config.origin = CG_ORIGIN_WRITTEN;
+    config.stages = stage;
     config.raw = TRUE;
     const char *level = level_of(stage);
     config.triple = triple_of(stage);
-    config.cpu = g_intern_string(last_value(stage, "mcpu", ""));
+    config.cpu = g_intern_string(cg_stage_flag(stage, "mcpu", ""));
     config.features = features_of(stage);
-    if (g_str_equal(stage[0], "opt")) {
+    if (stage->tool == CG_TOOL_OPT) {
         g_autofree char *standard = level ? g_strdup_printf("default<O%s>", level) : g_strdup("");
         config.passes =
-            g_intern_string(last_value(stage, "passes", last_value(stage, "p", standard)));
+            g_intern_string(cg_stage_flag(stage, "passes", cg_stage_flag(stage, "p", standard)));
         return config;
     }
     config.opt = g_intern_string(level ? level : "2");
     config.isel = selector_of(stage);
-    config.verify = is_on(last_value(stage, "verify-machineinstrs", NULL));
+    config.verify = is_on(cg_stage_flag(stage, "verify-machineinstrs", NULL));
     return config;
 }

@@ -15,6 +15,5 @@ cg_flag_use_t cg_flag_use(const char *name, const char *value);
 /* Whether NAME is known to take the next word as its value. */
 gboolean cg_flag_takes_value(const char *name);
 
-/* The raw configuration of the command WRITTEN, described by its last STAGE: a tool, then words
- * "-NAME[=VALUE]". */
-cg_config_t cg_written_config(const char *written, const char *const *stage);
+/* The configuration that runs STAGES on a module as it is, without retargeting. */
+cg_config_t cg_written_config(const cg_stage_t *stages);

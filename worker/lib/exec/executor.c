@@ -131,8 +131,8 @@ static cg_runner_t *runner_for(cg_executor_t *executor, const cg_config_t *confi
 gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
                          GError **error)
 {
-    gboolean needs_tool =
-        !*executor->toolchain.library || job->stock || (job->config && *job->config->written);
+    gboolean needs_tool = !*executor->toolchain.library || job->stock ||
+                          (job->config && !cg_config_suits_runner(job->config));
     cg_attempt_end_t end = CG_ATTEMPT_DISTURBED;
     const char *declined = NULL;
     for (guint attempts = 0;

@@ -50,7 +50,7 @@ typedef struct {
     /* The printed module, from cg_executor_print(). After a failure in a later stage of a written
      * pipe, what that stage read. Else NULL. */
     GBytes *module;
-    guint stage; /* the stage of cg_config_stages() that failed */
+    const cg_stage_t *stage; /* the last stage that stock tools ran, or NULL */
 } cg_result_t;
 
 void cg_result_clear(cg_result_t *result);

@@ -56,7 +56,7 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
     if (!cg_probe_compile(executor, config, cg_empty_function, limits, &compiled, error))
         return FALSE;
     g_autofree char *object_crash = NULL;
-    if (compiled.signature && !*config->passes && !config->assembly) {
+    if (compiled.signature && cg_config_generates_code(config) && !config->assembly) {
         if (compiled.outcome != CG_DIAGNOSTIC)
             object_crash = g_strconcat(compiled.signature->title, "; swept as assembly", NULL);
         config->assembly = TRUE;
@@ -64,7 +64,7 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
             return FALSE;
     }
     *cause = line_with(compiled.text, unknown_words, G_N_ELEMENTS(unknown_words));
-    if (!*cause && compiled.signature && *config->passes &&
+    if (!*cause && compiled.signature && !cg_config_generates_code(config) &&
         g_str_has_prefix(compiled.text, "opt: "))
         *cause = g_strndup(compiled.text, strcspn(compiled.text, "\n"));
     if (*cause || !compiled.signature) {

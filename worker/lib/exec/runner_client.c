@@ -37,7 +37,7 @@ struct cg_runner {
     guint *machines_left;   /* shared with the executor's other runners */
     GBytes *module;         /* what the runner holds */
     const char *parsed_for; /* the target that it was last parsed for, or NULL */
-    gboolean parsed_for_opt;
+    cg_tool_t parsed_by;
 };
 
 cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint *machines_left)
@@ -132,7 +132,7 @@ static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
 
 static guint32 level_of(const cg_config_t *config)
 {
-    if (*config->passes)
+    if (!cg_config_generates_code(config))
         return 0; /* as in opt */
     return g_ascii_isdigit(*config->opt) ? (guint32)(*config->opt - '0') : 2;
 }
@@ -164,9 +164,9 @@ static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg
     request.strings_size = message->len - sizeof request;
     request.same_module = !module || module == runner->module;
     request.same_parse = request.same_module && target && target == runner->parsed_for &&
-                         runner->parsed_for_opt == (*config->passes != 0);
+                         runner->parsed_by == config->stages->tool;
     runner->parsed_for = target;
-    runner->parsed_for_opt = *config->passes != 0;
+    runner->parsed_by = config->stages->tool;
     if (!request.same_module) {
         g_bytes_unref(runner->module);
         runner->module = g_bytes_ref(module);
@@ -184,7 +184,7 @@ static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, gui
 {
     g_autofree char *key =
         g_strdup_printf("%s %u %d %d", cg_config_target(config), level_of(config), config->assembly,
-                        *config->passes != 0);
+                        config->stages->tool);
     struct machine *machine = g_hash_table_lookup(runner->machines, key);
     if (!machine) {
         machine = g_new0(struct machine, 1);
@@ -320,10 +320,10 @@ static cg_attempt_end_t receive_reason(cg_runner_t *runner, size_t size, cg_resu
 static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_result_t *result)
 {
     cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT};
-    cg_config_t printing = {.triple = job->print_for ? job->print_for : "",
+    cg_config_t printing = {.stages = job->config ? NULL : cg_stage_bare(CG_TOOL_OPT),
+                            .triple = job->print_for ? job->print_for : "",
                             .cpu = "",
                             .features = "",
-                            .opt = "0",
                             .passes = ""};
     if (!runner->child.pid ||
         (job->config && !find_machine(runner, job->config, &request.machine)) ||

@@ -3,7 +3,6 @@
 
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
-#include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
 #include "worker/lib/exec/launch.h"
@@ -24,7 +23,7 @@ enum {
 struct stage {
     const cg_toolchain_t *toolchain;
     const cg_job_t *job;
-    char **words;
+    const char *const *words;
     GBytes *input;
     gboolean keeps_output;
 };
@@ -44,8 +43,8 @@ static gboolean start_stage(const struct stage *stage, int input, int output, cg
                             GError **error)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    for (char **word = stage->words; *word; word++)
-        g_ptr_array_add(words, *word);
+    for (const char *const *word = stage->words; *word; word++)
+        g_ptr_array_add(words, (char *)*word);
     g_ptr_array_add(words, "-o");
     g_ptr_array_add(words, stage->keeps_output ? "-" : "/dev/null");
     g_ptr_array_add(words, "/dev/stdin");
@@ -132,19 +131,17 @@ static gboolean run_stage(const struct stage *stage, cg_result_t *result, cg_att
 gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, cg_result_t *result,
                          cg_attempt_end_t *end, GError **error)
 {
-    g_autofree char *triple = cg_text_shell_word(job->print_for ? job->print_for : "");
-    g_autofree char *print =
-        g_strconcat("opt -S", job->print_for ? " -mtriple=" : NULL, triple, NULL);
-    cg_config_t printing = {.written = print};
-    g_autoptr(GPtrArray) stages = cg_config_stages(job->config ? job->config : &printing);
-    if (!stages->len)
-        return cg_fail(error, CG_ERROR_FORMAT, "a stored command is not one of llc or opt");
+    g_autofree char *triple =
+        job->print_for ? g_strconcat("-mtriple=", job->print_for, NULL) : NULL;
+    const cg_stage_t *stages = job->config
+                                   ? cg_config_stages(job->config)
+                                   : cg_stage(NULL, (const char *[]){"opt", "-S", triple, NULL});
     *end = CG_ATTEMPT_PASSED;
-    for (guint i = 0; i < stages->len && *end == CG_ATTEMPT_PASSED; i++) {
-        struct stage stage = {toolchain, job, stages->pdata[i],
+    for (guint i = 0; i < stages->count && *end == CG_ATTEMPT_PASSED; i++) {
+        result->stage = cg_stages_at(stages, i);
+        struct stage stage = {toolchain, job, result->stage->argv,
                               result->module ? result->module : job->module,
-                              !job->config || i + 1 < stages->len};
-        result->stage = i;
+                              !job->config || result->stage != stages};
         if (!run_stage(&stage, result, end, error))
             return FALSE;
     }

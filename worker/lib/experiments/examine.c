@@ -68,8 +68,8 @@ static const char *confirm_crash(struct examination *exam)
     }
     if (repeats)
         return tries == 1 ? "confirmed" : "flaky";
-    gboolean came_from_runner =
-        *cg_executor_toolchain(exam->executor)->library && !*exam->finding->config.written;
+    gboolean came_from_runner = *cg_executor_toolchain(exam->executor)->library &&
+                                cg_config_suits_runner(&exam->finding->config);
     return came_from_runner ? "runner-only" : "flaky";
 }
 
@@ -137,7 +137,8 @@ static gboolean fails_alike_on_own_target(struct examination *exam)
 {
     cg_config_t config = exam->finding->config;
     const char *own = exam->finding->own_triple;
-    if (!*own || *config.written || g_str_equal(cg_backend_of(own), cg_backend_of(config.triple)))
+    if (!*own || cg_config_is_written(&config) ||
+        g_str_equal(cg_backend_of(own), cg_backend_of(config.triple)))
         return FALSE;
     config.triple = own;
     config.cpu = config.features = "";
@@ -182,8 +183,8 @@ static gboolean uses_extensions(const struct examination *exam)
 static gboolean shows_missing_feature(struct examination *exam)
 {
     const cg_config_t *own = &exam->finding->config;
-    if (exam->signature->outcome != CG_FATAL || *own->written || *own->passes ||
-        !uses_extensions(exam))
+    if (exam->signature->outcome != CG_FATAL || cg_config_is_written(own) ||
+        !cg_config_generates_code(own) || !uses_extensions(exam))
         return FALSE;
     for (guint i = 0; i < exam->targets->targets->len; i++) {
         const cg_target_t *rich = &g_array_index(exam->targets->targets, cg_target_t, i);
@@ -208,7 +209,8 @@ static gboolean shows_missing_feature(struct examination *exam)
 /* Code generation has no types or instructions for a coroutine that was never split. */
 static gboolean shows_unlowered_coroutine(struct examination *exam)
 {
-    if (exam->signature->outcome != CG_FATAL || *exam->finding->config.passes || !exam->ir)
+    if (exam->signature->outcome != CG_FATAL || !cg_config_generates_code(&exam->finding->config) ||
+        !exam->ir)
         return FALSE;
     g_autofree char *operations = cg_ir_fingerprint(exam->ir, exam->signature->function);
     return strstr(operations, "llvm.coro.") &&
@@ -220,7 +222,8 @@ static gboolean shows_unlowered_coroutine(struct examination *exam)
 static gboolean shows_selector_gap(struct examination *exam)
 {
     cg_config_t config = exam->finding->config;
-    if (config.isel != CG_ISEL_GLOBAL || *config.written || exam->signature->outcome != CG_FATAL)
+    if (config.isel != CG_ISEL_GLOBAL || cg_config_is_written(&config) ||
+        exam->signature->outcome != CG_FATAL)
         return FALSE;
     config.isel = CG_ISEL_GLOBAL_FALLBACK;
     return passes(exam, &config) &&
@@ -233,7 +236,7 @@ static void try_other_verifier_setting(struct examination *exam)
 {
     const cg_signature_t *own = exam->signature;
     cg_config_t config = exam->finding->config;
-    if (*config.written || (config.verify && !cg_signature_is_from_verifier(own)))
+    if (cg_config_is_written(&config) || (config.verify && !cg_signature_is_from_verifier(own)))
         return;
     config.verify = !config.verify;
     g_auto(cg_result_t) compiled = {0};

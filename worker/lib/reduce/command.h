@@ -6,17 +6,12 @@
 /* The command of WORDS, for the toolchain of BASE. */
 cg_config_t cg_command_of(const char *const *words, const cg_config_t *base);
 
-/* The words of CONFIG's last stage. Owned by the caller. */
-char **cg_command_words(const cg_config_t *config);
-
-/* Those after the tool, as a shell reads them. Owned by the caller. */
+/* The flags of COMMAND's last stage, quoted for a shell. Owned by the caller. */
 char *cg_command_flags(const cg_config_t *command);
-
-gboolean cg_command_is_opt(const cg_config_t *command);
 
 static inline const char *cg_command_tool(const cg_config_t *command)
 {
-    return cg_command_is_opt(command) ? "opt" : "llc";
+    return cg_tools[command->stages->tool].name;
 }
 
 /* COMMAND with PIPELINE in place of the passes that it names. */

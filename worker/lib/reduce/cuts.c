@@ -3,7 +3,6 @@
 
 #include "proto/base/pattern.h"
 #include "worker/lib/ir/retarget.h"
-#include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/steps.h"
 #include "worker/lib/reduce/subset.h"
@@ -105,7 +104,7 @@ void cg_step_layout(cg_trial_t *trial)
 {
     static cg_pattern_t layout = CG_PATTERN("(target datalayout = .*\\n)");
     const cg_form_t *best = cg_trial_best(trial);
-    if (cg_command_is_opt(&best->command) || !strstr(best->module, "addrspace(") ||
+    if (!cg_config_generates_code(&best->command) || !strstr(best->module, "addrspace(") ||
         cg_pattern_matches(&layout, best->module))
         return;
     g_autofree char *triple = g_strconcat("-mtriple=", best->command.triple, NULL);

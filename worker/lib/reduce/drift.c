@@ -4,7 +4,6 @@
 
 #include "proto/base/pattern.h"
 #include "proto/model/backend.h"
-#include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/operations.h"
 
 /* Whether BEST has matches of PATTERN, and NEXT has none of them. */
@@ -19,15 +18,19 @@ static gboolean loses(cg_pattern_t *pattern, const char *best, const char *next)
     return match != NULL;
 }
 
+static gboolean names_target(const cg_config_t *command)
+{
+    return cg_stage_flag(command->stages, "mtriple", NULL) ||
+           cg_stage_flag(command->stages, "march", NULL);
+}
+
 /* Without a triple, llc compiles for whatever machine it runs on. */
 static gboolean loses_target(const cg_form_t *best, const cg_form_t *next)
 {
     static cg_pattern_t triple = CG_PATTERN("target triple = \".+\"");
-    static cg_pattern_t flag = CG_PATTERN(" '?-m(?:triple|arch)=");
-    if (cg_command_is_opt(&next->command) || cg_pattern_matches(&flag, next->command.written))
+    if (!cg_config_generates_code(&next->command) || names_target(&next->command))
         return FALSE;
-    return cg_pattern_matches(&flag, best->command.written) ||
-           loses(&triple, best->module, next->module);
+    return names_target(&best->command) || loses(&triple, best->module, next->module);
 }
 
 /* A selector rightly refuses what the CPU lacks, in the words that it has for its own faults. */

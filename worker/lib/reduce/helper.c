@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "proto/base/error.h"
-#include "worker/lib/reduce/command.h"
 
 enum {
     /* llvm-reduce holds several copies of a module. */
@@ -49,11 +48,10 @@ char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *inpu
 char *cg_helper_opt(cg_trial_t *trial, const cg_config_t *command, const char *flag,
                     const char *module)
 {
-    g_auto(GStrv) own = cg_command_words(command);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    for (char **word = own; *word; word++) {
+    for (const char *const *word = command->stages->argv; *word; word++) {
         if (!g_str_equal(*word, flag))
-            g_ptr_array_add(words, *word);
+            g_ptr_array_add(words, (char *)*word);
     }
     g_ptr_array_add(words, (char *)flag);
     g_ptr_array_add(words, NULL);

@@ -84,7 +84,7 @@ static void drop_adaptors_and_parameters(cg_trial_t *trial)
 
 void cg_step_pipeline(cg_trial_t *trial)
 {
-    if (!*cg_trial_best(trial)->command.passes || cg_trial_is_over(trial))
+    if (!cg_config_has_pipeline(&cg_trial_best(trial)->command) || cg_trial_is_over(trial))
         return;
     g_autoptr(cg_passes_t) passes = expand(trial);
     struct cut cut = {trial, passes, 0, cg_passes_count(passes)};

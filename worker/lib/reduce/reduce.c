@@ -21,13 +21,13 @@ enum {
 static GBytes *failing_stage(cg_trial_t *trial, cg_config_t *command)
 {
     const cg_finding_t *finding = trial->finding;
-    g_autoptr(GPtrArray) stages = cg_config_stages(&finding->config);
+    const cg_stage_t *stages = cg_config_stages(&finding->config);
     g_auto(cg_result_t) compiled = {0};
     cg_job_t job = {
         .config = &finding->config, .module = finding->reproducer, .limits = finding->limits};
-    if (stages->len != 1 && !cg_executor_run(trial->executor, &job, &compiled, &trial->error))
+    if (stages->previous && !cg_executor_run(trial->executor, &job, &compiled, &trial->error))
         return NULL;
-    *command = cg_command_of(stages->pdata[compiled.stage], &finding->config);
+    *command = cg_command_of((compiled.stage ? compiled.stage : stages)->argv, &finding->config);
     return g_bytes_ref(compiled.module ? compiled.module : finding->reproducer);
 }
 

@@ -139,7 +139,7 @@ static void adopt(cg_trial_t *trial, const cg_form_t *form)
     if (forms->len >= 2) {
         const cg_form_t *best = cg_trial_best(trial);
         const cg_form_t *before = forms->pdata[forms->len - 2];
-        if (best->command.written == form->command.written &&
+        if (best->command.stages == form->command.stages &&
             strlen(best->module) * 10 > strlen(before->module) * 9)
             g_ptr_array_set_size(forms, (gint)forms->len - 1);
     }
@@ -157,7 +157,7 @@ gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t
 {
     cg_form_t form = form_of(trial, module, command);
     gboolean suits_runner = *cg_executor_toolchain(trial->executor)->library &&
-                            (*command->passes || !cg_command_is_opt(command));
+                            (cg_config_generates_code(command) || cg_config_has_pipeline(command));
     if (!(suits_runner && calibrate(trial, &form, CG_MEANS_RUNNER)) &&
         !calibrate(trial, &form, CG_MEANS_STOCK))
         return FALSE;
@@ -181,7 +181,7 @@ static gboolean answer(cg_trial_t *trial, const cg_form_t *form)
 {
     cg_hash_t hash = cg_hash(form->module, strlen(form->module));
     g_autofree char *hex = cg_hash_hex(&hash);
-    g_autofree char *key = g_strconcat(hex, form->command.written, NULL);
+    g_autofree char *key = g_strdup_printf("%s %p", hex, (const void *)form->command.stages);
     gpointer known = NULL;
     if (g_hash_table_lookup_extended(trial->answers, key, NULL, &known))
         return known != NULL;
@@ -197,7 +197,7 @@ gboolean cg_trial_try(cg_trial_t *trial, const char *module, const cg_config_t *
         form_of(trial, module ? module : best->module, command ? command : &best->command);
     if (cg_trial_is_over(trial))
         return FALSE;
-    if (form.command.written == best->command.written && g_str_equal(form.module, best->module))
+    if (form.command.stages == best->command.stages && g_str_equal(form.module, best->module))
         return TRUE;
     if (cg_drifts(trial->expected, best, &form) || !answer(trial, &form))
         return FALSE;
