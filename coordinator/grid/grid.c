@@ -30,7 +30,7 @@ typedef enum {
 
 struct rank {
     standing_t standing;
-    char *host;
+    const char *host; /* interned; NULL until it is ready */
     guint slots, tasks;
     guint hints_sent;
     gint64 heard_at;
@@ -69,8 +69,6 @@ cg_grid_t *cg_grid_new(guint ranks)
 void cg_grid_free(cg_grid_t *grid)
 {
     cg_worker_free(grid->local);
-    for (guint i = 0; i < grid->count; i++)
-        g_free(grid->ranks[i].host);
     g_free(grid->ranks);
     g_queue_clear(&grid->with_room);
     g_hash_table_unref(grid->leases);
@@ -94,7 +92,7 @@ static void deliver(cg_grid_t *grid, guint number, GBytes *frame)
 static GBytes *encode_plan(const cg_plan_t *plan)
 {
     g_autoptr(cg_message_t) message = cg_message_new(CG_MESSAGE_PLAN, 0);
-    message->details = cg_plan_to_json(plan);
+    message->details = cg_record_to_json(&cg_plan_record, plan);
     return cg_message_encode(message);
 }
 
@@ -203,18 +201,16 @@ static gboolean has_no_worker_left(const cg_grid_t *grid)
 
 /* A node that cannot work is refused, and the others go on. Bad input, or a fault on the last node,
  * ends the sweep. */
-static gboolean accept_fault(cg_grid_t *grid, struct rank *rank, const json_t *fault,
+static gboolean accept_fault(cg_grid_t *grid, struct rank *rank, const cg_rank_status_t *status,
                              GError **error)
 {
-    const char *cause = cg_json_string(fault, "message");
-    cg_error_t code = (cg_error_t)cg_json_int(fault, "code");
     if (rank->standing != ENDED)
         set_standing(grid, rank, REFUSED);
     if (grid->is_stopping)
         return TRUE;
-    if (code != CG_ERROR_ENVIRONMENT || rank == grid->ranks || has_no_worker_left(grid))
-        return cg_fail(error, code, "%s", cause);
-    char *notice = g_strdup_printf("node %s is refused: %s", cg_json_string(fault, "host"), cause);
+    if (status->code != CG_ERROR_ENVIRONMENT || rank == grid->ranks || has_no_worker_left(grid))
+        return cg_fail(error, status->code, "%s", status->fault);
+    char *notice = g_strdup_printf("node %s is refused: %s", status->host, status->fault);
     if (!g_hash_table_contains(grid->told, notice))
         cg_note("%s", notice);
     g_hash_table_add(grid->told, notice);
@@ -241,21 +237,24 @@ static gboolean accept_answer(cg_grid_t *grid, cg_message_t *answer, GError **er
 static gboolean accept_frame(cg_grid_t *grid, struct rank *rank, GBytes *frame, GError **error)
 {
     g_autoptr(cg_message_t) message = cg_message_decode(frame, error);
-    if (!message) {
+    cg_rank_status_t status = {0};
+    if (!message ||
+        ((message->kind == CG_MESSAGE_READY || message->kind == CG_MESSAGE_FAULT) &&
+         !cg_record_from_json(&cg_rank_status_record, message->details, &status, error))) {
         g_prefix_error(error, "rank %u: ", number_of(grid, rank));
         return FALSE;
     }
     rank->heard_at = g_get_monotonic_time();
     if (message->kind == CG_MESSAGE_READY && rank->standing != ENDED) {
-        rank->host = g_strdup(cg_json_string(message->details, "host"));
-        rank->slots = (guint)cg_json_int(message->details, "slots");
+        rank->host = status.host;
+        rank->slots = status.slots;
     }
     if (rank->standing == SILENT || (rank->standing == STARTING && rank->host))
         set_standing(grid, rank, WORKING);
     if (message->kind == CG_MESSAGE_BYE)
         set_standing(grid, rank, ENDED);
     if (message->kind == CG_MESSAGE_FAULT)
-        return accept_fault(grid, rank, message->details, error);
+        return accept_fault(grid, rank, &status, error);
     return message->kind != CG_MESSAGE_ANSWER || accept_answer(grid, message, error);
 }
 

@@ -8,6 +8,13 @@ enum {
     DISAGREEMENTS_TO_MOVE = 3
 };
 
+typedef struct {
+    guint runner; /* its CG_RUNNER_VERSION */
+    guint count;
+} disagreements_t;
+static CG_DEFINE_RECORD(disagreements, "a count of disagreements",
+                        CG_FIELDS(disagreements_t, runner, count));
+
 struct cg_engines {
     cg_store_t *store;
     cg_ledger_t *ledger;
@@ -39,12 +46,13 @@ cg_engines_t *cg_engines_new(cg_store_t *store, cg_ledger_t *ledger, gboolean on
     *engines = (cg_engines_t){store, ledger, only_tools, g_hash_table_new(NULL, NULL),
                               g_hash_table_new(NULL, NULL)};
     const char *config;
-    const json_t *record;
-    json_object_foreach (stored, config, record) {
-        /* A later runner gets a new chance. */
-        if (cg_json_int(record, "runner") == CG_RUNNER_VERSION)
-            set_disagreements(engines, (guint32)g_ascii_strtoull(config, NULL, 10),
-                              (guint)cg_json_int(record, "count"));
+    const json_t *object;
+    json_object_foreach (stored, config, object) {
+        /* A later runner starts from zero, as does a count that is damaged. */
+        disagreements_t known;
+        if (cg_record_from_json(&disagreements_record, object, &known, NULL) &&
+            known.runner == CG_RUNNER_VERSION)
+            set_disagreements(engines, (guint32)g_ascii_strtoull(config, NULL, 10), known.count);
     }
     return engines;
 }
@@ -90,15 +98,15 @@ static gboolean count_disagreement(cg_engines_t *engines, guint32 config, GError
     }
     g_autofree char *key = g_strdup_printf("%u", config);
     g_autoptr(json_t) record =
-        json_pack("{si si}", "runner", CG_RUNNER_VERSION, "count", (int)count);
+        cg_record_to_json(&disagreements_record, &(disagreements_t){CG_RUNNER_VERSION, count});
     return cg_store_put(engines->store, CG_TABLE_DISAGREEMENTS, key, record, error);
 }
 
 gboolean cg_engines_observe(cg_engines_t *engines, const cg_message_t *answer, GError **error)
 {
-    const char *reason;
+    const char *reason; /* the keys of the answer's details */
     const json_t *unused;
-    json_object_foreach (json_object_get(answer->details, "declined"), reason, unused) {
+    json_object_foreach (answer->details, reason, unused) {
         g_autofree char *notice =
             g_strconcat("some jobs go through llc and opt, which is slower: ", reason, NULL);
         tell_once(engines, notice);

@@ -181,14 +181,14 @@ static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
     return cg_hash_hex(&hash);
 }
 
-static json_t *existing_paths(const char *const *paths, size_t most)
+static GPtrArray *existing_paths(const char *const *paths, size_t most)
 {
-    json_t *array = json_array();
-    for (; *paths && json_array_size(array) < most; paths++) {
+    GPtrArray *existing = g_ptr_array_new();
+    for (; *paths && existing->len < most; paths++) {
         if (g_utf8_validate(*paths, -1, NULL) && g_file_test(*paths, G_FILE_TEST_EXISTS))
-            json_array_append_new(array, json_string(*paths));
+            g_ptr_array_add(existing, (char *)*paths);
     }
-    return array;
+    return existing;
 }
 
 static void send_plan(cg_setup_t *setup, cg_plan_t plan)
@@ -196,8 +196,8 @@ static void send_plan(cg_setup_t *setup, cg_plan_t plan)
     cg_sweep_run_t *run = &setup->run;
     const cg_matrix_t *matrix = setup->matrix;
     g_autofree char *folder = g_get_current_dir();
-    g_autoptr(json_t) roots = plan.roots = existing_paths(setup->roots, ROOTS_CHECKED);
-    g_autoptr(json_t) tables = plan.target_tables =
+    g_autoptr(GPtrArray) roots = plan.roots = existing_paths(setup->roots, ROOTS_CHECKED);
+    g_autoptr(GPtrArray) tables = plan.target_tables =
         existing_paths(cg_settings_list(setup->settings, "target-table"), G_MAXSIZE);
     g_autoptr(json_t) toolchains = plan.toolchains = describe_toolchains(matrix);
     g_autoptr(json_t) configs = plan.configs = json_object();
@@ -210,8 +210,8 @@ static void send_plan(cg_setup_t *setup, cg_plan_t plan)
     for (guint i = 0; i < matrix->native->len; i++)
         json_array_append_new(native,
                               cg_config_to_json(&g_array_index(matrix->native, cg_config_t, i)));
-    plan.folder = folder;
-    plan.spool = setup->spool;
+    g_autofree const char *escaped_folder = plan.folder = g_strescape(folder, NULL);
+    g_autofree const char *escaped_spool = plan.spool = g_strescape(setup->spool, NULL);
     plan.as_written = matrix->as_written;
     plan.limits = run->limits;
     run->description = describe_sweep(setup);

@@ -1,17 +1,17 @@
-/* plan.h - what every worker must know of a sweep before its first task. */
+/* plan.h - what every worker must know of a sweep before its first task, and how it replies. */
 #pragma once
 
 #include "proto/model/config.h"
 
-/* Strings are interned. */
 typedef struct {
-    const char *folder; /* relative paths start here */
-    const char *spool;
-    json_t *roots;         /* the corpus paths that every node must see */
-    json_t *toolchains;    /* as cg_toolchain_to_json() gives them */
-    json_t *target_tables; /* the users' files */
-    json_t *configs;       /* the matrix: number to configuration */
-    json_t *native;        /* configurations that lack a target, which each module supplies */
+    /* These two went through g_strescape(), since a path is any bytes and JSON is not. */
+    const char *folder;       /* relative paths start here */
+    const char *spool;        /* where archives are unpacked */
+    GPtrArray *roots;         /* the corpus paths that every node must see */
+    GPtrArray *target_tables; /* the users' files */
+    json_t *toolchains;       /* an array of toolchain records */
+    json_t *configs;          /* the matrix: number to configuration */
+    json_t *native;           /* configurations that lack a target, which each module supplies */
     gboolean as_written;
     cg_limits_t limits;
     guint slots;         /* per rank */
@@ -20,7 +20,12 @@ typedef struct {
     guint seed;
 } cg_plan_t;
 
-json_t *cg_plan_to_json(const cg_plan_t *plan);
+/* The details of a READY or FAULT message. */
+typedef struct {
+    const char *host;
+    guint slots;
+    const char *fault; /* why it cannot work */
+    guint code;        /* that fault's cg_error_t */
+} cg_rank_status_t;
 
-/* The result borrows from OBJECT. */
-cg_plan_t cg_plan_from_json(const json_t *object);
+extern const cg_record_t cg_plan_record, cg_rank_status_record;

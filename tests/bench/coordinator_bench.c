@@ -156,7 +156,8 @@ static cg_message_t *answer_to(const cg_message_t *task)
     answer->is_last = TRUE;
     if (task->kind == CG_MESSAGE_PLAN) {
         answer->kind = CG_MESSAGE_READY;
-        answer->details = json_pack("{ss si}", "host", "simulated", "slots", 1);
+        answer->details =
+            cg_record_to_json(&cg_rank_status_record, &(cg_rank_status_t){"simulated", .slots = 1});
         grid.started_at = grid.started_at ? grid.started_at : g_get_monotonic_time();
     } else if (task->kind == CG_MESSAGE_STOP) {
         answer->kind = CG_MESSAGE_BYE;

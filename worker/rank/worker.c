@@ -27,13 +27,17 @@ cg_worker_t *cg_worker_new(void)
     return worker;
 }
 
-static cg_message_t *fault_message(const GError *error)
+/* READY, or with an ERROR, FAULT. */
+static cg_message_t *status_message(guint slots, const GError *error)
 {
-    cg_message_t *fault = cg_message_new(CG_MESSAGE_FAULT, 0);
-    fault->details = json_pack("{so so si}", "host", cg_json_text(g_get_host_name()), "message",
-                               cg_json_text(error->message), "code",
-                               error->domain == CG_ERROR ? error->code : CG_ERROR_ENVIRONMENT);
-    return fault;
+    cg_rank_status_t status = {.host = g_get_host_name(), .slots = slots};
+    if (error) {
+        status.fault = error->message;
+        status.code = error->domain == CG_ERROR ? (guint)error->code : CG_ERROR_ENVIRONMENT;
+    }
+    cg_message_t *message = cg_message_new(error ? CG_MESSAGE_FAULT : CG_MESSAGE_READY, 0);
+    message->details = cg_record_to_json(&cg_rank_status_record, &status);
+    return message;
 }
 
 /* Returns the last answer, or a fault. */
@@ -47,7 +51,7 @@ static cg_message_t *do_task(cg_slot_t *slot, const cg_message_t *task)
     if (!error || g_error_matches(error, CG_ERROR, CG_ERROR_STOPPED))
         return g_steal_pointer(&answer);
     cg_post(slot->answers, answer);
-    return fault_message(error);
+    return status_message(0, error);
 }
 
 static gpointer run_slot(gpointer data)
@@ -89,14 +93,9 @@ static void accept_plan(cg_worker_t *worker, json_t *plan)
 {
     g_autoptr(GError) error = NULL;
     worker->rank = cg_rank_state_new(plan, &error);
-    g_autoptr(cg_message_t) reply =
-        worker->rank ? cg_message_new(CG_MESSAGE_READY, 0) : fault_message(error);
-    if (worker->rank) {
-        for (guint i = 0; i < worker->rank->plan.slots; i++)
-            g_ptr_array_add(worker->threads, g_thread_new("slot", run_slot, worker));
-        reply->details = json_pack("{so sI}", "host", cg_json_text(g_get_host_name()), "slots",
-                                   (json_int_t)worker->threads->len);
-    }
+    for (guint i = 0; worker->rank && i < worker->rank->plan.slots; i++)
+        g_ptr_array_add(worker->threads, g_thread_new("slot", run_slot, worker));
+    g_autoptr(cg_message_t) reply = status_message(worker->threads->len, error);
     cg_post(worker->answers, reply);
 }
 
@@ -107,7 +106,7 @@ void cg_worker_accept(cg_worker_t *worker, GBytes *frame)
     if (worker->is_stopped)
         return;
     if (!message) {
-        g_autoptr(cg_message_t) fault = fault_message(error);
+        g_autoptr(cg_message_t) fault = status_message(0, error);
         cg_post(worker->answers, fault);
     } else if (message->kind == CG_MESSAGE_PLAN) {
         accept_plan(worker, message->details);

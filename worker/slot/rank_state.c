@@ -18,10 +18,11 @@ void cg_configs_load(GHashTable *table, json_t *object)
 
 static gboolean check_paths(const cg_plan_t *plan, GError **error)
 {
-    if (chdir(plan->folder) != 0)
-        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", plan->folder, g_strerror(errno));
-    for (size_t i = 0; i < json_array_size(plan->roots); i++) {
-        const char *root = json_string_value(json_array_get(plan->roots, i));
+    g_autofree char *folder = g_strcompress(plan->folder);
+    if (chdir(folder) != 0)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", folder, g_strerror(errno));
+    for (guint i = 0; i < plan->roots->len; i++) {
+        const char *root = plan->roots->pdata[i];
         if (access(root, F_OK) != 0)
             return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", root, g_strerror(errno));
     }
@@ -40,26 +41,19 @@ static gboolean load_toolchains(cg_rank_state_t *rank, GError **error)
     return TRUE;
 }
 
-static cg_target_table_t *load_targets(const json_t *files, GError **error)
-{
-    g_autofree const char **paths = g_new0(const char *, json_array_size(files) + 1);
-    for (size_t i = 0; i < json_array_size(files); i++)
-        paths[i] = json_string_value(json_array_get(files, i));
-    return cg_target_table_load(paths, error);
-}
-
 cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error)
 {
     g_autoptr(cg_rank_state_t) rank = g_new0(cg_rank_state_t, 1);
-    rank->source = json_incref(plan);
-    rank->plan = cg_plan_from_json(plan);
     rank->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
     rank->configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     rank->hints = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     g_mutex_init(&rank->lock);
-    if (!check_paths(&rank->plan, error) || !load_toolchains(rank, error))
+    if (!cg_record_from_json(&cg_plan_record, plan, &rank->plan, error) ||
+        !check_paths(&rank->plan, error) || !load_toolchains(rank, error))
         return NULL;
-    rank->targets = load_targets(rank->plan.target_tables, error);
+    g_ptr_array_add(rank->plan.target_tables, NULL);
+    rank->targets =
+        cg_target_table_load((const char *const *)rank->plan.target_tables->pdata, error);
     if (!rank->targets)
         return NULL;
     cg_configs_load(rank->configs, rank->plan.configs);
@@ -70,7 +64,7 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error)
 
 void cg_rank_state_free(cg_rank_state_t *rank)
 {
-    json_decref(rank->source);
+    cg_record_clear(&cg_plan_record, &rank->plan);
     g_array_unref(rank->toolchains);
     g_hash_table_unref(rank->configs);
     g_hash_table_unref(rank->hints);

@@ -9,7 +9,6 @@
 
 /* Only the hints change after it is made. */
 typedef struct {
-    json_t *source;
     cg_plan_t plan;
     GArray *toolchains;  /* of cg_toolchain_t */
     GHashTable *configs; /* number to cg_config_t */

@@ -14,8 +14,8 @@ cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers)
     cg_slot_t *slot = g_new0(cg_slot_t, 1);
     slot->rank = rank;
     slot->answers = answers;
-    slot->corpus =
-        cg_corpus_new(rank->plan.spool, g_array_index(rank->toolchains, cg_toolchain_t, 0).tools);
+    g_autofree char *spool = g_strcompress(rank->plan.spool);
+    slot->corpus = cg_corpus_new(spool, g_array_index(rank->toolchains, cg_toolchain_t, 0).tools);
     slot->executors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_executor_free);
     slot->supports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_support_free);
     for (guint i = 0; i < rank->toolchains->len; i++) {

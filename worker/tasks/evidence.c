@@ -23,7 +23,8 @@ static char *foreign_trait(const cg_job_context_t *context, const cg_signature_t
     return trait ? trait : g_strdup("");
 }
 
-guint64 cg_evidence_key(const cg_job_context_t *context, const cg_signature_t *signature)
+/* The key of the finding that a failure with SIGNATURE belongs to. */
+static guint64 finding_key(const cg_job_context_t *context, const cg_signature_t *signature)
 {
     const cg_config_t *config = context->config;
     g_autofree char *foreign = foreign_trait(context, signature);
@@ -37,7 +38,8 @@ guint64 cg_evidence_key(const cg_job_context_t *context, const cg_signature_t *s
     return cg_hash64(parts);
 }
 
-guint32 cg_evidence_mention(cg_message_t *answer, guint64 key, guint32 flags)
+/* The number, from 1, of KEY among ANSWER's hints, where it is added if need be. */
+static guint32 add_hint(cg_message_t *answer, guint64 key, guint32 flags)
 {
     guint place = 0;
     while (place < answer->hints->len && g_array_index(answer->hints, cg_hint_t, place).key != key)
@@ -82,8 +84,9 @@ static gboolean is_lightest(const cg_job_context_t *context, GBytes *reproducer,
     return TRUE;
 }
 
-void cg_evidence_offer(const cg_job_context_t *context, const cg_result_t *result, guint64 key,
-                       cg_message_t *answer)
+/* Adds RESULT's text and reproducer to ANSWER, if they are the first or the smallest for KEY. */
+static void offer_evidence(const cg_job_context_t *context, const cg_result_t *result, guint64 key,
+                           cg_message_t *answer)
 {
     GBytes *reproducer = result->module ? result->module : context->compiled;
     guint64 weight;
@@ -105,4 +108,76 @@ void cg_evidence_offer(const cg_job_context_t *context, const cg_result_t *resul
     if (cg_config_is_written(&finding->config))
         finding->config.stages = cg_stage(NULL, result->stage->argv);
     g_ptr_array_add(answer->findings, finding);
+}
+
+/* A compile that is being watched for a known hang. */
+struct attempt {
+    const cg_job_context_t *context;
+    guint64 suspected; /* the key of its last sample, or 0 */
+};
+
+static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
+{
+    struct attempt *attempt = data;
+    const cg_slot_t *slot = attempt->context->loaded->slot;
+    attempt->suspected = finding_key(attempt->context, sample);
+    cg_hint_t hint = cg_rank_state_hint(slot->rank, attempt->suspected);
+    guint64 own = cg_hint_of_hang(hint.key, &attempt->context->entry->hash).key;
+    /* A job that is cut short sends no evidence, so the coordinator must be sure to have some. */
+    gboolean has_evidence =
+        hint.weight != G_MAXUINT64 || g_hash_table_contains(slot->sent, &hint.key);
+    return has_evidence &&
+           (hint.flags | cg_rank_state_hint(slot->rank, own).flags) == CG_HINT_HANGS;
+}
+
+/* The coordinator tells the user, once for all ranks. */
+static void mention_declined(cg_message_t *answer, const cg_job_context_t *context,
+                             const char *reason)
+{
+    if (!answer->details)
+        answer->details = json_object();
+    g_autofree char *text =
+        g_strdup_printf("LLVM %s, %s: %s", cg_toolchain_label(context->loaded->toolchain),
+                        cg_backend_of(context->config->triple), reason);
+    json_object_set_new(answer->details, text, json_true());
+}
+
+gboolean cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *answer,
+                                 cg_result_t *result, guint32 *finding, GError **error)
+{
+    cg_module_t *loaded = context->loaded;
+    struct attempt attempt = {context, 0};
+    cg_job_t job = {.config = context->config,
+                    .module = context->compiled,
+                    .limits = loaded->slot->rank->plan.limits,
+                    .stock = context->stock};
+    /* To recognise a known hang takes the module's index, and a busy runner cannot make that. */
+    if (loaded->commands) {
+        job.suspect_ms = context->suspect_ms;
+        job.is_known_hang = is_known_hang;
+        job.data = &attempt;
+    }
+    if (!cg_slot_run(loaded->slot, loaded->toolchain->build, &job, result, error))
+        return FALSE;
+    answer->cpu_us += result->cpu_us;
+    if (!result->by_tools)
+        cg_recheck_earn(loaded->slot->recheck, result->cpu_us);
+    if (result->declined)
+        mention_declined(answer, context, result->declined);
+    if (attempt.suspected && result->outcome != CG_TIMEOUT && result->outcome != CG_MEMORY)
+        add_hint(answer, attempt.suspected, CG_HINT_FINISHES);
+    if (result->outcome == CG_OK || result->outcome == CG_SKIPPED)
+        return TRUE;
+    if (!cg_module_inspect(loaded, error))
+        return FALSE;
+    if (result->outcome == CG_INVALID)
+        return TRUE;
+    guint64 key = result->cut_short ? attempt.suspected : finding_key(context, result->signature);
+    *finding = add_hint(answer, key, 0);
+    if (result->cut_short)
+        return TRUE;
+    offer_evidence(context, result, key, answer);
+    if (result->outcome == CG_TIMEOUT)
+        cg_rank_state_learn(loaded->slot->rank, cg_hint_of_hang(key, &context->entry->hash));
+    return TRUE;
 }

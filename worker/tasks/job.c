@@ -1,8 +1,5 @@
 #include "worker/tasks/job.h"
 
-#include <string.h>
-
-#include "proto/model/backend.h"
 #include "worker/tasks/evidence.h"
 
 /* A job is suspected of hanging once it has taken this many times the usual for its module. */
@@ -34,12 +31,6 @@ struct cg_module_jobs {
     cg_fit_t fit;
     guint64 passed_us, passed_count;
     gboolean uses_tools; /* for the job at hand */
-};
-
-/* One compile. */
-struct attempt {
-    cg_job_context_t context;
-    guint64 suspected; /* the key of its last sample, or 0 */
 };
 
 cg_module_jobs_t *cg_module_jobs_new(cg_slot_t *slot, const cg_entry_t *entry, const char *build,
@@ -79,84 +70,20 @@ static const cg_fit_t *shared_fit(cg_module_jobs_t *jobs, const cg_config_t *con
     return &jobs->fit;
 }
 
-static const cg_toolchain_t *toolchain_of(const cg_module_jobs_t *jobs)
-{
-    return cg_executor_toolchain(cg_slot_executor(jobs->loaded->slot, jobs->loaded->build));
-}
-
 static guint32 suspect_ms(const cg_module_jobs_t *jobs)
 {
     guint64 usual_ms = jobs->passed_count ? jobs->passed_us / jobs->passed_count / 1000 : 0;
-    guint64 slowness = toolchain_of(jobs)->slowness;
+    guint64 slowness = jobs->loaded->toolchain->slowness;
     usual_ms = MAX(usual_ms, jobs->entry->size * slowness / BYTES_PER_MS);
     return (guint32)CLAMP(usual_ms * SUSPECT_FACTOR, SUSPECT_MIN_MS * slowness, G_MAXINT32);
 }
 
-static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
-{
-    struct attempt *attempt = data;
-    const cg_slot_t *slot = attempt->context.loaded->slot;
-    attempt->suspected = cg_evidence_key(&attempt->context, sample);
-    cg_hint_t hint = cg_rank_state_hint(slot->rank, attempt->suspected);
-    guint64 own = cg_hint_of_hang(hint.key, &attempt->context.entry->hash).key;
-    /* A job that is cut short sends no evidence, so the coordinator must be sure to have some. */
-    gboolean has_evidence =
-        hint.weight != G_MAXUINT64 || g_hash_table_contains(slot->sent, &hint.key);
-    return has_evidence &&
-           (hint.flags | cg_rank_state_hint(slot->rank, own).flags) == CG_HINT_HANGS;
-}
-
-/* The coordinator tells the user, once for all ranks. */
-static void mention_declined(cg_message_t *answer, const cg_toolchain_t *toolchain,
-                             const cg_config_t *config, const char *reason)
-{
-    if (!answer->details)
-        answer->details = json_pack("{s{}}", "declined");
-    g_autofree char *text = g_strdup_printf("LLVM %s, %s: %s", cg_toolchain_label(toolchain),
-                                            cg_backend_of(config->triple), reason);
-    json_object_set_new(json_object_get(answer->details, "declined"), text, json_true());
-}
-
-/* Compiles MODULE. After a failure, *FINDING is its number among ANSWER's hints. */
 static gboolean compile(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes *module,
                         cg_message_t *answer, cg_result_t *result, guint32 *finding, GError **error)
 {
-    cg_module_t *loaded = jobs->loaded;
-    struct attempt attempt = {{jobs->entry, loaded, config, module}, 0};
-    cg_job_t job = {.config = config,
-                    .module = module,
-                    .limits = loaded->slot->rank->plan.limits,
-                    .stock = jobs->uses_tools};
-    /* To recognise a known hang takes the module's index, and a busy runner cannot make that. */
-    if (loaded->commands) {
-        job.suspect_ms = suspect_ms(jobs);
-        job.is_known_hang = is_known_hang;
-        job.data = &attempt;
-    }
-    if (!cg_slot_run(loaded->slot, loaded->build, &job, result, error))
-        return FALSE;
-    answer->cpu_us += result->cpu_us;
-    if (!result->by_tools)
-        cg_recheck_earn(loaded->slot->recheck, result->cpu_us);
-    if (result->declined)
-        mention_declined(answer, toolchain_of(jobs), config, result->declined);
-    if (attempt.suspected && result->outcome != CG_TIMEOUT && result->outcome != CG_MEMORY)
-        cg_evidence_mention(answer, attempt.suspected, CG_HINT_FINISHES);
-    if (result->outcome == CG_OK || result->outcome == CG_SKIPPED)
-        return TRUE;
-    if (!cg_module_inspect(loaded, error))
-        return FALSE;
-    if (result->outcome == CG_INVALID)
-        return TRUE;
-    guint64 key = result->cut_short ? attempt.suspected
-                                    : cg_evidence_key(&attempt.context, result->signature);
-    *finding = cg_evidence_mention(answer, key, 0);
-    if (result->cut_short)
-        return TRUE;
-    cg_evidence_offer(&attempt.context, result, key, answer);
-    if (result->outcome == CG_TIMEOUT)
-        cg_rank_state_learn(loaded->slot->rank, cg_hint_of_hang(key, &jobs->entry->hash));
-    return TRUE;
+    cg_job_context_t context = {jobs->entry, jobs->loaded,     config,
+                                module,      jobs->uses_tools, suspect_ms(jobs)};
+    return cg_compile_for_evidence(&context, answer, result, finding, error);
 }
 
 /* After a diagnostic LLVM goes on to the other functions. After a hang, another would cost too
@@ -321,7 +248,7 @@ gboolean cg_module_jobs_run(cg_module_jobs_t *jobs, guint32 number, const cg_con
 {
     const cg_module_t *loaded = jobs->loaded;
     gboolean is_own = !g_hash_table_contains(loaded->slot->rank->configs, GUINT_TO_POINTER(number));
-    jobs->uses_tools = !*toolchain_of(jobs)->library ||
+    jobs->uses_tools = !*jobs->loaded->toolchain->library ||
                        cg_rank_state_hint(loaded->slot->rank, cg_hint_of_move(number).key).flags;
     cg_cell_t cell = {.config = number,
                       .source = jobs->uses_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER};

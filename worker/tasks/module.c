@@ -15,7 +15,7 @@ cg_module_t *cg_module_new(cg_slot_t *slot, const char *build, GBytes *bytes)
 {
     cg_module_t *loaded = g_new0(cg_module_t, 1);
     loaded->slot = slot;
-    loaded->build = build;
+    loaded->toolchain = cg_executor_toolchain(cg_slot_executor(slot, build));
     loaded->bytes = g_bytes_ref(bytes);
     return loaded;
 }
@@ -92,25 +92,24 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
     cg_job_t job = {.module = loaded->bytes, .limits = loaded->slot->rank->plan.limits};
     job.limits.cpu_ms = MAX(job.limits.cpu_ms, PRINT_MS_MIN);
     g_auto(cg_result_t) result = {0};
-    if (!cg_slot_run(loaded->slot, loaded->build, &job, &result, error))
+    if (!cg_slot_run(loaded->slot, loaded->toolchain->build, &job, &result, error))
         return FALSE;
     const char *architecture = unknown_architecture(&result);
     if (architecture) {
         fallback_triple = architecture;
         job.print_for = "unknown";
-        if (!cg_slot_run(loaded->slot, loaded->build, &job, &result, error))
+        if (!cg_slot_run(loaded->slot, loaded->toolchain->build, &job, &result, error))
             return FALSE;
     }
     gboolean is_in_doubt = depends_on_layout(loaded, &result);
     job.print_for = fallback_triple;
     if (is_in_doubt && *fallback_triple &&
-        !cg_slot_run(loaded->slot, loaded->build, &job, &result, error))
+        !cg_slot_run(loaded->slot, loaded->toolchain->build, &job, &result, error))
         return FALSE;
     if (!is_in_doubt && may_depend_on_triple(loaded, &result)) {
         g_auto(cg_result_t) hosted = {0};
-        job.print_for =
-            cg_executor_toolchain(cg_slot_executor(loaded->slot, loaded->build))->host_triple;
-        if (!cg_slot_run(loaded->slot, loaded->build, &job, &hosted, error))
+        job.print_for = loaded->toolchain->host_triple;
+        if (!cg_slot_run(loaded->slot, loaded->toolchain->build, &job, &hosted, error))
             return FALSE;
         is_in_doubt = hosted.outcome == CG_OK;
     }
@@ -126,7 +125,7 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
 gboolean cg_module_fit(const cg_module_t *loaded, const cg_config_t *config,
                        const char *const *without, cg_fit_t *fit, GError **error)
 {
-    cg_support_t *support = cg_slot_support(loaded->slot, loaded->build);
+    cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
     cg_fit_request_t request = {config->triple, !config->raw, config->opt, without,
                                 cg_support_prober(support, config)};
     *fit = cg_ir_fit(loaded->ir, &request);
@@ -139,7 +138,7 @@ gboolean cg_module_fit(const cg_module_t *loaded, const cg_config_t *config,
 char *cg_module_foreign_trait(const cg_module_t *loaded, const char *function,
                               const cg_config_t *config)
 {
-    cg_support_t *support = cg_slot_support(loaded->slot, loaded->build);
+    cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
     return cg_ir_foreign_trait(loaded->ir, function, config->triple,
                                cg_support_prober(support, config));
 }

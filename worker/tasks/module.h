@@ -6,7 +6,7 @@
 
 typedef struct {
     cg_slot_t *slot;
-    const char *build;
+    const cg_toolchain_t *toolchain;
     GBytes *bytes;
     /* The rest is set by cg_module_inspect(). */
     cg_ir_t *ir;           /* NULL if LLVM could not print it */

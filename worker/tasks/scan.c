@@ -24,15 +24,10 @@ static void add_config(struct scan *scan, cg_entry_t *entry, const cg_config_t *
     g_array_append_val(entry->configs, place);
 }
 
-static const cg_toolchain_t *toolchain_of(const cg_module_t *loaded)
-{
-    return cg_executor_toolchain(cg_slot_executor(loaded->slot, loaded->build));
-}
-
 static const char *triple_or_host(const cg_module_t *loaded)
 {
     const char *own = cg_module_own_triple(loaded);
-    return *own ? own : toolchain_of(loaded)->host_triple;
+    return *own ? own : loaded->toolchain->host_triple;
 }
 
 /* A test's intrinsics need the CPU and features that its first working command turns on. */
@@ -59,7 +54,7 @@ static gboolean add_native(struct scan *scan, cg_entry_t *entry, const cg_module
     for (size_t i = 0; i < json_array_size(templates); i++) {
         cg_config_t config = cg_config_from_json(json_array_get(templates, i));
         gboolean works;
-        if (config.build != loaded->build)
+        if (config.build != loaded->toolchain->build)
             continue;
         take_own_target(loaded, &config);
         if (!cg_slot_probe(scan->slot, &config, &works, error))
@@ -76,8 +71,8 @@ static void add_written(struct scan *scan, cg_entry_t *entry, const cg_module_t 
     for (guint i = 0; i < count + (!count || loaded->unusable_commands); i++) {
         cg_config_t config =
             i < count ? g_array_index(loaded->commands, cg_config_t, i) : cg_config_blank();
-        config.build = loaded->build;
-        config.llvm = toolchain_of(loaded)->version;
+        config.build = loaded->toolchain->build;
+        config.llvm = loaded->toolchain->version;
         if (cg_config_is_written(&config) && !*config.triple)
             config.triple = triple_or_host(loaded);
         add_config(scan, entry, &config);
