@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "proto/base/error.h"
-#include "proto/model/backend.h"
 #include "proto/model/row.h"
+#include "proto/model/triple.h"
 #include "proto/settings/targets.h"
 
 enum {
@@ -196,7 +196,8 @@ static void add_named(struct axes *axes, const char *name)
     /* CPU names have capitals that matter. */
     g_autofree char *word = strchr(name, ':') ? g_strdup(name) : g_ascii_strdown(name, -1);
     const char *backend = backend_named(axes, word);
-    cg_target_t target = cg_target_parse(g_str_equal(word, "x86-64") ? "x86_64" : word);
+    /* llc's list has a name with a dash, which would be read as a triple. */
+    cg_target_t target = cg_target_parse(strchr(word, '-') ? cg_architecture_of_march(word) : word);
     if (g_str_equal(word, "all"))
         add_all(axes);
     else if (g_str_equal(word, "native"))

@@ -65,7 +65,7 @@ static json_t *findings_json(const cg_catalog_t *catalog, const cg_bug_t *bug)
                 json_pack("{sI ss ss ss ss ss sI}", "number", (json_int_t)finding->number, "llvm",
                           finding->config.llvm, "target", cg_config_target(&finding->config),
                           "module", finding->module, "foreign", finding->foreign, "site",
-                          evidence->signature->site, "count", (json_int_t)evidence->jobs),
+                          evidence->signature->code_offset, "count", (json_int_t)evidence->jobs),
                 cg_catalog_revision(catalog, finding->config.build)));
     }
     return findings;

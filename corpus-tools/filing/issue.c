@@ -8,7 +8,7 @@
 #include "corpus-tools/filing/lit.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "worker/lib/crash/backend_names.h"
+#include "proto/model/backend.h"
 #include "worker/lib/reduce/command.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "worker/lib/crash/backend_names.h"
+#include "proto/model/backend.h"
 #include "worker/lib/crash/frame.h"
 #include "worker/lib/reduce/command.h"
 

@@ -5,7 +5,7 @@
 #include "corpus-tools/filing/lit.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/exec/support.h"
-#include "worker/lib/reduce/tidy.h"
+#include "worker/lib/ir/tidy.h"
 
 enum {
     /* Which modules a bug is tried on before it gets its own. */
@@ -64,8 +64,8 @@ static gboolean shows_in_matrix(suite_t *suite, const case_t *item, GBytes *modu
     const cg_config_t *config = &item->found->config;
     g_autoptr(cg_ir_t) ir = cg_ir_new(module, hint);
     g_autoptr(cg_support_t) support = cg_support_new(cg_executor_toolchain(item->executor));
-    cg_fit_request_t request = {config->triple, !config->raw, config->opt, NULL,
-                                cg_support_prober(support, config)};
+    cg_fit_request_t request = {config->triple, !config->raw, config->opt,
+                                .prober = cg_support_prober(support, config)};
     cg_fit_t fit = cg_ir_fit(ir, &request);
     g_autoptr(GBytes) fitted = fit.text;
     cg_job_t job = {.config = config, .module = fitted ? fitted : module, .limits = limits};

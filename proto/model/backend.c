@@ -1,30 +1,117 @@
 #include "proto/model/backend.h"
 
-#include <glib.h>
-#include <string.h>
+#define GPU (CG_ADDRESS_SPACES | CG_GPU_MEMORY)
 
-/* The first matching prefix wins. */
-static const struct {
-    const char *prefix, *backend;
-} architectures[] = {
-    {"x86", "x86"},          {"amd64", "x86"},       {"i386", "x86"},
-    {"i486", "x86"},         {"i586", "x86"},        {"i686", "x86"},
-    {"i786", "x86"},         {"aarch64", "aarch64"}, {"arm64", "aarch64"},
-    {"arm", "arm"},          {"thumb", "arm"},       {"xscale", "arm"},
-    {"amdgcn", "amdgpu"},    {"amdgpu", "amdgpu"},   {"r600", "amdgpu"},
-    {"bpf", "bpf"},          {"dxil", "directx"},    {"loongarch", "loongarch"},
-    {"mips", "mips"},        {"nvptx", "nvptx"},     {"powerpc", "powerpc"},
-    {"ppc", "powerpc"},      {"ppu", "powerpc"},     {"riscv", "riscv"},
-    {"sparc", "sparc"},      {"spirv", "spirv"},     {"s390x", "systemz"},
-    {"wasm", "webassembly"},
+/* The first row that has an architecture serves it. A new prefix or intrinsic can change bug ids,
+ * and then CG_SIGNATURE_VERSION must be raised. */
+/* clang-format off */
+const cg_backend_t cg_backends[] = {
+    {"aarch64", "aarch64* arm64*", {"AArch64"}, CG_USAGE_HIGHEST, CG_SCALABLE_VECTORS, "+sve",
+     .owns = {"llvm.aarch64.*", "llvm.ptrauth.*", [CG_TYPES] = "aarch64.*",
+              [CG_BUNDLES] = "ptrauth", [CG_MODULE_FLAGS] = "aarch64-*",
+              [CG_CONVENTIONS] = "aarch64_vector_pcs aarch64_sve_vector_pcs "
+                  "aarch64_sme_preservemost_from_x0 aarch64_sme_preservemost_from_x1 "
+                  "aarch64_sme_preservemost_from_x2"}},
+    {"amdgpu", "amdgcn* amdgpu*", {"AMDGPU", "R600", "GCN", "SI"}, CG_USAGE_HIGH,
+     GPU | CG_STACK_IN_SPACE_5 | CG_NEEDS_CPU | CG_NO_TLS | CG_NO_VA_ARG | CG_NO_LIBCALLS,
+     .owns = {"llvm.amdgcn.*", [CG_TYPES] = "amdgcn.*", [CG_MODULE_FLAGS] = "amdgpu* amdhsa*",
+              [CG_CONVENTIONS] = "amdgpu_kernel amdgpu_vs amdgpu_ls amdgpu_hs amdgpu_es amdgpu_gs "
+                  "amdgpu_ps amdgpu_cs amdgpu_gfx amdgpu_gfx_whole_wave amdgpu_cs_chain "
+                  "amdgpu_cs_chain_preserve"}},
+    /* R600's bugs are AMDGPU's, but a module for one does not suit the other. */
+    {"amdgpu", "r600*", {"AMDGPU"}, CG_USAGE_HIGH,
+     CG_ADDRESS_SPACES | CG_NEEDS_CPU | CG_BORROWS_CONVENTIONS, .owns = {"llvm.r600.*"}},
+    {"arc", "", .usage = CG_USAGE_RARE},
+    {"arm", "arm* thumb* xscale*", {"ARM", "Thumb", "MVE"}, CG_USAGE_VERY_HIGH,
+     .owns = {"llvm.arm.*", [CG_CONVENTIONS] = "arm_apcscc arm_aapcscc arm_aapcs_vfpcc"}},
+    {"avr", "", {"AVR"}, CG_USAGE_LOW, CG_ADDRESS_SPACES | CG_CODE_IN_SPACE_1 | CG_NO_TLS,
+     .owns = {[CG_CONVENTIONS] = "avr_intrcc avr_signalcc"}},
+    {"bpf", "bpf*", {"BPF"}, CG_USAGE_MEDIUM, CG_NO_TLS | CG_NO_VA_ARG | CG_ONE_RETURN_REGISTER,
+     .owns = {"llvm.bpf.*", "llvm.preserve.*"}},
+    {"csky", "", {"CSKY"}, .usage = CG_USAGE_RARE},
+    {"directx", "dxil*", {"DirectX", "DXIL"}, CG_USAGE_RARE, CG_ADDRESS_SPACES,
+     .owns = {"llvm.dx.*", [CG_TYPES] = "dx.*"}},
+    {"hexagon", "", {"Hexagon"}, CG_USAGE_LOW, CG_CRASHES_ON_UNKNOWN_CPU,
+     .owns = {"llvm.hexagon.*"}},
+    {"lanai", "", {"Lanai"}, CG_USAGE_RARE, .traits = CG_NO_TLS},
+    {"loongarch", "loongarch*", {"LoongArch"}, CG_USAGE_MEDIUM, .owns = {"llvm.loongarch.*"}},
+    {"m68k", "", {"M68k"}, CG_USAGE_RARE, .owns = {[CG_CONVENTIONS] = "m68k_rtdcc"}},
+    {"mips", "mips*", {"MIPS"}, CG_USAGE_MEDIUM, .owns = {"llvm.mips.*"}},
+    {"msp430", "", {"MSP430"}, CG_USAGE_LOW, CG_NO_TLS,
+     .owns = {[CG_CONVENTIONS] = "msp430_intrcc"}},
+    {"nvptx", "nvptx*", {"NVPTX", "NVVM"}, CG_USAGE_HIGH, GPU | CG_NO_TLS | CG_NO_LIBCALLS,
+     .owns = {"llvm.nvvm.*", [CG_CONVENTIONS] = "ptx_kernel ptx_device",
+              [CG_MODULE_FLAGS] = "nvvm*"}},
+    {"powerpc", "powerpc* ppc* ppu*", {"PowerPC", "PPC", "Linux PPC", "AIX PPC"}, CG_USAGE_HIGH,
+     .owns = {"llvm.ppc.*", [CG_TYPES] = "ppc_fp128"}},
+    {"riscv", "riscv*", {"RISC-V", "RISCV"}, CG_USAGE_VERY_HIGH, CG_SCALABLE_VECTORS, "+v",
+     .owns = {"llvm.riscv.*", [CG_TYPES] = "riscv.*", [CG_MODULE_FLAGS] = "riscv-isa",
+              [CG_CONVENTIONS] = "riscv_vector_cc riscv_vls_cc"}},
+    {"sparc", "sparc*", {"SPARC", "SPISD"}, .usage = CG_USAGE_LOW},
+    {"spir", "", .usage = CG_USAGE_LOW, CG_ADDRESS_SPACES},
+    {"spir64", "", .usage = CG_USAGE_LOW, CG_ADDRESS_SPACES},
+    {"spirv", "spirv*", {"SPIR-V", "SPIRV"}, CG_USAGE_RARE, GPU,
+     .owns = {"llvm.spv.*", [CG_TYPES] = "spirv.*", [CG_CONVENTIONS] = "spir_func spir_kernel"}},
+    {"systemz", "s390x*", {"SystemZ"}, CG_USAGE_MEDIUM, CG_NO_VA_ARG, .owns = {"llvm.s390.*"}},
+    {"ve", "", {"VE"}, CG_USAGE_RARE, .owns = {"llvm.ve.*"}},
+    {"webassembly", "wasm*", {"WebAssembly"}, CG_USAGE_HIGH, CG_ADDRESS_SPACES,
+     .owns = {"llvm.wasm.*", [CG_PERSONALITIES] = "__gxx_wasm_personality_v0",
+              [CG_MODULE_FLAGS] = "wasm-feature-*"}},
+    {"x86", "x86* amd64* i386* i486* i586* i686* i786*", {"X86"}, CG_USAGE_HIGHEST,
+     CG_COMMON_FEATURES,
+     .owns = {"llvm.x86.*", "llvm.call.preallocated.* llvm.icall.branch.funnel llvm.asan.check.*",
+              [CG_TYPES] = "x86_fp80", [CG_EXTENSION_TYPES] = "x86_mmx x86_amx",
+              [CG_CONVENTIONS] = "x86_stdcallcc x86_fastcallcc x86_thiscallcc x86_vectorcallcc "
+                  "x86_regcallcc x86_intrcc x86_64_sysvcc intel_ocl_bicc hhvmcc hhvm_ccc "
+                  "inalloca preallocated"}},
+    {"xcore", "", {"XCore"}, CG_USAGE_RARE, .owns = {"llvm.xcore.*"}},
+    {"xtensa", "", {"Xtensa"}, CG_USAGE_RARE, .traits = CG_NO_TLS | CG_NO_VA_ARG},
+    {0},
 };
+/* clang-format on */
+
+static const cg_backend_t *unknown_backend(const char *name)
+{
+    static GData *made;
+    G_LOCK_DEFINE_STATIC(made);
+    G_LOCK(made);
+    cg_backend_t *backend = g_datalist_get_data(&made, name);
+    if (!backend) {
+        backend = g_new(cg_backend_t, 1);
+        *backend = (cg_backend_t){g_intern_string(name), "", .usage = CG_USAGE_LOW};
+        g_datalist_set_data(&made, name, backend);
+    }
+    G_UNLOCK(made);
+    return backend;
+}
+
+const cg_backend_t *cg_backend(const char *triple)
+{
+    g_autofree char *name = g_ascii_strdown(triple, (gssize)strcspn(triple, "-"));
+    for (const cg_backend_t *backend = cg_backends; backend->name; backend++) {
+        if (g_str_equal(name, backend->name) ||
+            cg_span_in(cg_span_of(name), backend->architectures))
+            return backend;
+    }
+    return unknown_backend(name);
+}
 
 const char *cg_backend_of(const char *triple)
 {
-    g_autofree char *architecture = g_ascii_strdown(triple, (gssize)strcspn(triple, "-"));
-    for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
-        if (g_str_has_prefix(architecture, architectures[i].prefix))
-            return architectures[i].backend;
+    return cg_backend(triple)->name;
+}
+
+const char *cg_backend_title(const char *triple)
+{
+    const cg_backend_t *backend = cg_backend(triple);
+    return backend->prefixes[0] ? backend->prefixes[0] : backend->name;
+}
+
+const cg_backend_t *cg_backend_owning(cg_name_kind_t kind, cg_span_t name)
+{
+    for (const cg_backend_t *backend = cg_backends; backend->name; backend++) {
+        if (backend->owns[kind] && cg_span_in(name, backend->owns[kind]))
+            return backend;
     }
-    return g_intern_string(architecture);
+    return NULL;
 }

@@ -5,12 +5,12 @@
 #include "corpus-tools/filing/links.h"
 #include "corpus-tools/filing/lit.h"
 #include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/ir/operations.h"
+#include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/drift.h"
-#include "worker/lib/reduce/operations.h"
 #include "worker/lib/reduce/passes.h"
 #include "worker/lib/reduce/subset.h"
-#include "worker/lib/reduce/tidy.h"
 
 /* Takes TEXT over. */
 static void expect(char *text, const char *expected)
@@ -79,8 +79,8 @@ static void test_operations(void)
     static const char module[] = "declare float @llvm.sin.f32(float)\ndefine void @add() {\n"
                                  "  %mul = frem float 1.0, 2.0\n  %b = shl nuw i8 1, 2\n"
                                  "  tail call <2 x half> @llvm.maximum.v2f16()\n  ret void\n}\n";
-    g_auto(GStrv) rare = cg_operations(module, CG_OPERATION_RARE);
-    g_auto(GStrv) common = cg_operations(module, CG_OPERATION_COMMON);
+    g_auto(GStrv) rare = cg_operations(cg_span_of(module), CG_OPERATION_RARE);
+    g_auto(GStrv) common = cg_operations(cg_span_of(module), CG_OPERATION_COMMON);
     expect(g_strjoinv(" ", rare), "frem llvm.maximum");
     expect(g_strjoinv(" ", common), "shl");
 }

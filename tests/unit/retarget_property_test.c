@@ -144,7 +144,8 @@ static void test_fitted_modules_are_valid(gconstpointer data)
         g_autoptr(cg_ir_t) ir = cg_ir_new(printed, "");
         for (size_t i = 0; i < G_N_ELEMENTS(triples); i++) {
             cg_fit_request_t request = {triples[i], TRUE, round ? "2" : "z",
-                                        (const char *[]){round == 1 ? "f3" : NULL, NULL}, NULL};
+                                        (const char *[]){round == 1 ? "f3" : NULL, NULL},
+                                        .prober = NULL};
             cg_fit_t fit = cg_ir_fit(ir, &request);
             g_autoptr(GBytes) text = fit.text;
             g_assert_cmpuint(fit.dropped, ==, foreign_functions);
@@ -152,7 +153,7 @@ static void test_fitted_modules_are_valid(gconstpointer data)
                 g_strconcat("-stop-after=pre-isel-intrinsic-lowering -mtriple=", triples[i], NULL);
             g_autoptr(GBytes) output = run_on(text, "llc", major, flags);
             g_autoptr(cg_ir_t) fitted = cg_ir_new(text, "");
-            g_assert_null(cg_ir_foreign_trait(fitted, "", triples[i], NULL));
+            g_assert_null(cg_ir_foreign_construct(fitted, "", triples[i], NULL));
         }
     }
 }
@@ -172,10 +173,9 @@ static void test_damaged_text(void)
             text[g_rand_int_range(random, 0, size)] = PICK(random, "\"@%!#$(){}<>*,;:= \n");
         g_autoptr(GBytes) damaged = g_bytes_new_take(text, (gsize)size);
         g_autoptr(cg_ir_t) ir = cg_ir_new(damaged, "");
-        cg_fit_t fit =
-            cg_ir_fit(ir, &(cg_fit_request_t){PICK(random, triples), TRUE, "s", NULL, NULL});
+        cg_fit_t fit = cg_ir_fit(ir, &(cg_fit_request_t){PICK(random, triples), TRUE, .opt = "s"});
         g_autoptr(GBytes) fitted = fit.text;
-        g_autofree char *fingerprint = cg_ir_fingerprint(ir, "f1");
+        g_autofree char *fingerprint = cg_ir_rare_operations(ir, "f1");
         g_assert_nonnull(fingerprint);
         g_assert_false(fit.skip && fitted);
     }

@@ -175,18 +175,18 @@ static void test_own_triple(void)
 
 static void test_traits_and_fingerprint(void)
 {
-    g_autoptr(cg_ir_t) ir =
-        index_of("declare void @llvm.maximum.v2f32()\n"
-                 "declare void @llvm.maximum.f64()\n"
-                 "declare void @llvm.lifetime.end.p0()\n"
-                 "attributes #0 = { \"target-cpu\"=\"x86-64\" }\n" PLAIN WITH(
-                     "frem @llvm.maximum.v2f32() @llvm.maximum.f64() @llvm.lifetime.end.p0()"),
-                 "hexagon");
-    g_autofree char *trait = cg_ir_foreign_trait(ir, "f", "hexagon", NULL);
-    g_autofree char *fingerprint = cg_ir_fingerprint(ir, "f");
+    g_autoptr(cg_ir_t) ir = index_of("declare void @llvm.maximum.v2f32()\n"
+                                     "declare void @llvm.maximum.f64()\n"
+                                     "declare void @llvm.lifetime.end.p0()\n"
+                                     "attributes #0 = { \"target-cpu\"=\"x86-64\" }\n" PLAIN WITH(
+                                         "frem\n  call @llvm.maximum.v2f32()\n  call "
+                                         "@llvm.maximum.f64()\n  call @llvm.lifetime.end.p0()"),
+                                     "hexagon");
+    g_autofree char *trait = cg_ir_foreign_construct(ir, "f", "hexagon", NULL);
+    g_autofree char *fingerprint = cg_ir_rare_operations(ir, "f");
     g_assert_cmpstr(trait, ==, "target-cpu x86-64");
-    g_assert_null(cg_ir_foreign_trait(ir, "plain", "hexagon", NULL));
-    g_assert_null(cg_ir_foreign_trait(ir, "", X86, NULL));
+    g_assert_null(cg_ir_foreign_construct(ir, "plain", "hexagon", NULL));
+    g_assert_null(cg_ir_foreign_construct(ir, "", X86, NULL));
     g_assert_cmpstr(fingerprint, ==, "frem llvm.maximum");
 }
 

@@ -278,7 +278,7 @@ static void test_pairs(void)
         g_assert_cmpint(g_str_equal(a->id, b->id), ==, pairs[i].relation == ONE_ID);
         g_assert_cmpint(cg_signature_same_failure(a, b), ==, pairs[i].relation != APART);
         if (pairs[i].relation == ONE_ID)
-            g_assert_cmpstr(a->site, ==, b->site);
+            g_assert_cmpstr(a->code_offset, ==, b->code_offset);
     }
 }
 
@@ -299,7 +299,7 @@ static void test_overflow_anywhere_in_its_cycle(void)
     for (guint first = 0; first < 3; first++) {
         g_autoptr(cg_signature_t) other = overflow(LIBC FRAME("llvm::leaf()", "009"), first);
         g_assert_cmpstr(other->id, ==, expected->id);
-        g_assert_cmpstr(other->site, ==, "");
+        g_assert_cmpstr(other->code_offset, ==, "");
     }
 }
 

@@ -13,12 +13,12 @@ enum {
 };
 
 /* Owned by the caller; "" if the job had nothing foreign in it. */
-static char *foreign_trait(const cg_job_context_t *context, const cg_signature_t *signature)
+static char *foreign_construct(const cg_job_context_t *context, const cg_signature_t *signature)
 {
     const cg_config_t *config = context->config;
     gboolean is_untouched = config->raw || cg_module_is_for(context->loaded, config->triple);
     char *trait = context->loaded->ir && is_untouched && cg_config_generates_code(config)
-                      ? cg_module_foreign_trait(context->loaded, signature->function, config)
+                      ? cg_module_foreign_construct(context->loaded, signature->function, config)
                       : NULL;
     return trait ? trait : g_strdup("");
 }
@@ -27,13 +27,14 @@ static char *foreign_trait(const cg_job_context_t *context, const cg_signature_t
 static guint64 finding_key(const cg_job_context_t *context, const cg_signature_t *signature)
 {
     const cg_config_t *config = context->config;
-    g_autofree char *foreign = foreign_trait(context, signature);
-    g_autofree char *fingerprint = signature->opaque && context->loaded->ir
-                                       ? cg_ir_fingerprint(context->loaded->ir, signature->function)
-                                       : g_strdup("");
+    g_autofree char *foreign = foreign_construct(context, signature);
+    g_autofree char *fingerprint =
+        signature->opaque && context->loaded->ir
+            ? cg_ir_rare_operations(context->loaded->ir, signature->function)
+            : g_strdup("");
     g_autofree char *parts = g_strdup_printf(
         "%s %s %s %s %d %d %d %u", signature->id, config->build, cg_backend_of(config->triple),
-        signature->site, signature->verdict, *foreign != '\0', config->expects_failure,
+        signature->code_offset, signature->verdict, *foreign != '\0', config->expects_failure,
         *fingerprint ? 1 + (guint)(cg_hash64(fingerprint) % OPAQUE_SPECIMENS) : 0);
     return cg_hash64(parts);
 }
@@ -99,7 +100,7 @@ static void offer_evidence(const cg_job_context_t *context, const cg_result_t *r
         .config = *context->config,
         .module = g_strdup(context->entry->name),
         .own_triple = g_strdup(cg_module_own_triple(context->loaded)),
-        .foreign = foreign_trait(context, result->signature),
+        .foreign = foreign_construct(context, result->signature),
         .text = g_strdup(result->text),
         .limits = context->loaded->slot->rank->plan.limits,
         .reproducer = g_bytes_ref(reproducer),

@@ -5,6 +5,7 @@
 #include "proto/base/pattern.h"
 #include "proto/model/backend.h"
 #include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/ir/source.h"
 
 enum {
     COMPLAINT_BYTES = 300,
@@ -67,14 +68,13 @@ static gboolean depends_on_layout(const cg_module_t *loaded, const cg_result_t *
 /* Some of the verifier's rules hold for one triple only, and llc replaces the module's. */
 static gboolean may_depend_on_triple(const cg_module_t *loaded, const cg_result_t *result)
 {
-    static const char statement[] = "target triple";
-    gsize size;
-    const void *text = g_bytes_get_data(loaded->bytes, &size);
-    return result->reason == CG_REASON_BROKEN &&
-           (cg_is_bitcode(loaded->bytes) || memmem(text, size, statement, sizeof statement - 1));
+    if (result->reason != CG_REASON_BROKEN)
+        return FALSE;
+    g_autofree char *triple = cg_first_value(cg_span_of_bytes(loaded->bytes), "triple");
+    return triple || cg_is_bitcode(loaded->bytes);
 }
 
-/* opt refuses a module whose architecture it does not know, such as a later LLVM's amdgpu9.00. */
+/* opt refuses a module whose architecture it does not know, such as one from a later LLVM. */
 static const char *unknown_architecture(const cg_result_t *result)
 {
     static cg_pattern_t refusal = CG_PATTERN("unrecognized architecture '([^']+)'");
@@ -127,7 +127,7 @@ gboolean cg_module_fit(const cg_module_t *loaded, const cg_config_t *config,
 {
     cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
     cg_fit_request_t request = {config->triple, !config->raw, config->opt, without,
-                                cg_support_prober(support, config)};
+                                .prober = cg_support_prober(support, config)};
     *fit = cg_ir_fit(loaded->ir, &request);
     if (cg_support_check(support, error))
         return TRUE;
@@ -135,12 +135,12 @@ gboolean cg_module_fit(const cg_module_t *loaded, const cg_config_t *config,
     return FALSE;
 }
 
-char *cg_module_foreign_trait(const cg_module_t *loaded, const char *function,
-                              const cg_config_t *config)
+char *cg_module_foreign_construct(const cg_module_t *loaded, const char *function,
+                                  const cg_config_t *config)
 {
     cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
-    return cg_ir_foreign_trait(loaded->ir, function, config->triple,
-                               cg_support_prober(support, config));
+    return cg_ir_foreign_construct(loaded->ir, function, config->triple,
+                                   cg_support_prober(support, config));
 }
 
 const char *cg_module_own_triple(const cg_module_t *loaded)

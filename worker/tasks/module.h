@@ -28,9 +28,9 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error);
 gboolean cg_module_fit(const cg_module_t *loaded, const cg_config_t *config,
                        const char *const *without, cg_fit_t *fit, GError **error);
 
-/* cg_ir_foreign_trait() of an indexed module, for CONFIG's target. */
-char *cg_module_foreign_trait(const cg_module_t *loaded, const char *function,
-                              const cg_config_t *config);
+/* cg_ir_foreign_construct() of an indexed module, for CONFIG's target. */
+char *cg_module_foreign_construct(const cg_module_t *loaded, const char *function,
+                                  const cg_config_t *config);
 
 /* The triple that an inspected module was written for, interned; or "". */
 const char *cg_module_own_triple(const cg_module_t *loaded);

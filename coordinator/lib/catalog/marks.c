@@ -18,7 +18,7 @@ static const char *backend_of(const cg_evidence_t *evidence)
 
 static const char *site_of(const cg_evidence_t *evidence)
 {
-    return evidence->signature->site;
+    return evidence->signature->code_offset;
 }
 
 static const char *pass_of(const cg_evidence_t *evidence)

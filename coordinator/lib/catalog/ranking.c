@@ -17,22 +17,14 @@ static const guint outcome_points[CG_OUTCOMES] = {
     [CG_TIMEOUT] = 4,   [CG_FATAL] = 3,       [CG_MEMORY] = 2,
 };
 
-/* How widely a backend is used: the round in which its first bugs come, and their points. */
-struct standing {
-    const char *backend;
+/* By how widely a backend is used: the round in which its first bugs come, and their points. */
+static const struct standing {
     guint round, points;
+} standings[] = {
+    [CG_USAGE_RARE] = {2, 0}, [CG_USAGE_LOW] = {1, 0},       [CG_USAGE_MEDIUM] = {1, 1},
+    [CG_USAGE_HIGH] = {0, 2}, [CG_USAGE_VERY_HIGH] = {0, 3}, [CG_USAGE_HIGHEST] = {0, 4},
 };
-
-static const struct standing standings[] = {
-    {"x86", 0, 4},     {"aarch64", 0, 4},     {"arm", 0, 3},     {"riscv", 0, 3},
-    {"amdgpu", 0, 2},  {"webassembly", 0, 2}, {"nvptx", 0, 2},   {"powerpc", 0, 2},
-    {"systemz", 1, 1}, {"loongarch", 1, 1},   {"mips", 1, 1},    {"bpf", 1, 1},
-    {"arc", 2, 0},     {"csky", 2, 0},        {"directx", 2, 0}, {"lanai", 2, 0},
-    {"m68k", 2, 0},    {"spirv", 2, 0},       {"ve", 2, 0},      {"xcore", 2, 0},
-    {"xtensa", 2, 0},
-};
-static const struct standing other_backend = {"", 1, 0};
-static const struct standing no_backend = {"", 0, 0};
+static const struct standing no_backend = {0, 0};
 
 /* The first that differs decides; smaller is earlier. */
 enum {
@@ -52,18 +44,9 @@ struct place {
     gint64 criteria[CRITERIA];
 };
 
-static const struct standing *standing_of_backend(const char *backend)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(standings); i++) {
-        if (g_str_equal(standings[i].backend, backend))
-            return &standings[i];
-    }
-    return &other_backend;
-}
-
 guint cg_backend_points(const cg_finding_t *finding)
 {
-    return standing_of_backend(cg_backend_of(finding->config.triple))->points;
+    return standings[cg_backend(finding->config.triple)->usage].points;
 }
 
 /* That of its most used backend. */
@@ -71,7 +54,7 @@ static const struct standing *standing_of(const cg_bug_t *bug)
 {
     const struct standing *best = &no_backend;
     for (guint i = 0; i < bug->backends->len; i++) {
-        const struct standing *next = standing_of_backend(bug->backends->pdata[i]);
+        const struct standing *next = &standings[cg_backend(bug->backends->pdata[i])->usage];
         if (!i || next->round < best->round || next->points > best->points)
             best = next;
     }

@@ -22,12 +22,6 @@ enum {
 /* Judges a file by its first CG_HEAD_BYTES, or all of a shorter one. */
 cg_content_t cg_content_of(const guint8 *head, size_t size);
 
-/* Whether TEXT, past its comments, starts as a module does. */
-gboolean cg_starts_as_ir(GBytes *text);
-
-/* Whether LINE starts a definition or declaration at the top level of a module. */
-gboolean cg_is_top_level_ir(const char *line);
-
 /* TEXT with LF line ends, no colour codes, and no byte-order mark or exotic spaces outside its
  * strings. */
 GBytes *cg_clean_text(GBytes *text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/model/entry.h"
+#include "worker/lib/ir/bitcode.h"
 
 /* Lists the files below some roots, a few at a time, in a fixed order. Not thread-safe. */
 typedef struct cg_walk cg_walk_t;
@@ -47,5 +48,3 @@ gboolean cg_corpus_list(cg_corpus_t *corpus, const char *pack, guint64 first, gu
 /* ENTRY's module as LLVM should see it: text has lost its byte-order mark, CRs and stray no-break
  * spaces. Fails if the bytes are gone or no longer match the hash. */
 GBytes *cg_corpus_read(cg_corpus_t *corpus, const cg_entry_t *entry, GError **error);
-
-gboolean cg_is_bitcode(GBytes *module);

@@ -4,10 +4,10 @@
 
 #include "proto/base/bytes.h"
 #include "proto/base/pattern.h"
-#include "worker/lib/corpus/content.h"
 #include "worker/lib/corpus/report_command.h"
 #include "worker/lib/crash/line.h"
 #include "worker/lib/crash/plain_text.h"
+#include "worker/lib/ir/source.h"
 
 enum {
     CRASH_LINES_MAX = 300,
@@ -20,8 +20,6 @@ static cg_pattern_t document_name =
 static cg_pattern_t readme_name = CG_PATTERN("(?i)(^|/)readme[^/]*$");
 static cg_pattern_t fence = CG_PATTERN("^\\s*(```|~~~)");
 static cg_pattern_t elision = CG_PATTERN("^\\s*(\\.\\.\\.|\\[\\.\\.\\.\\]|\\xe2\\x80\\xa6)\\s*$");
-static cg_pattern_t definition = CG_PATTERN("^\\s*define\\s");
-static cg_pattern_t global = CG_PATTERN("^\\s*@");
 static cg_pattern_t run_line = CG_PATTERN("(?m)^[ \\t]*;+[ \\t]*RUN:");
 
 /* The lines from FIRST up to END. */
@@ -44,31 +42,6 @@ static gboolean is_comment(const char *line)
     return line[strspn(line, " \t")] == ';';
 }
 
-/* How many more brackets LINE opens than it closes. Sets *BODY if one of them is a brace. */
-static int nesting_of(const char *line, gboolean *body)
-{
-    int depth = 0;
-    gboolean quoted = FALSE;
-    for (const char *at = line; *at && (quoted || *at != ';'); at++) {
-        quoted ^= *at == '"';
-        if (!quoted)
-            depth += (strchr("{[(", *at) != NULL) - (strchr("}])", *at) != NULL);
-        *body |= !quoted && *at == '{';
-    }
-    return depth;
-}
-
-/* The line after the definition or declaration that starts at AT. */
-static guint past_item(char **lines, guint at)
-{
-    gboolean has_body = !cg_pattern_matches(&definition, lines[at]);
-    gint64 depth = 0;
-    do
-        depth += nesting_of(lines[at++], &has_body);
-    while (lines[at] && (depth > 0 || !has_body) && !cg_pattern_matches(&fence, lines[at]));
-    return at;
-}
-
 /* Blocks are told by their syntax, not by fences, which mails lose and which often hold a whole
  * terminal session. Sets *SUBSTANTIAL if the block defines anything. */
 static struct span read_block(char **lines, guint start, guint earliest, gboolean *substantial)
@@ -81,9 +54,7 @@ static struct span read_block(char **lines, guint start, guint earliest, gboolea
     }
     for (guint at = start; lines[at];) {
         if (cg_is_top_level_ir(lines[at])) {
-            *substantial |= cg_pattern_matches(&definition, lines[at]) ||
-                            cg_pattern_matches(&global, lines[at]);
-            ir.end = at = past_item(lines, at);
+            ir.end = at += cg_count_entity_lines(lines + at, substantial);
         } else if (is_comment(lines[at])) {
             ir.end = ++at;
         } else if (is_blank(lines[at]) || cg_pattern_matches(&elision, lines[at])) {

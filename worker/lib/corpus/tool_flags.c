@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
+#include "proto/model/triple.h"
 
 /* From --help-hidden of LLVM 15, 19 and 22. Families are matched by their naming habit, so that
  * most flags of later and private builds are caught too. */
@@ -72,17 +73,8 @@ static gboolean is_on(const char *value)
 /* As llc does, -march replaces the architecture of the triple. */
 static const char *triple_of(const cg_stage_t *stage)
 {
-    static const char *const spellings[][2] = {
-        {"x86-64", "x86_64"},   {"x86", "i386"},          {"ppc32", "powerpc"},
-        {"ppc64", "powerpc64"}, {"ppc32le", "powerpcle"}, {"ppc64le", "powerpc64le"},
-        {"systemz", "s390x"},
-    };
     const char *triple = cg_stage_flag(stage, "mtriple", "");
-    const char *architecture = cg_stage_flag(stage, "march", "");
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-        if (g_str_equal(architecture, spellings[i][0]))
-            architecture = spellings[i][1];
-    }
+    const char *architecture = cg_architecture_of_march(cg_stage_flag(stage, "march", ""));
     if (g_str_has_prefix(triple, architecture))
         return g_intern_string(triple);
     g_autofree char *replaced = g_strconcat(architecture, triple + strcspn(triple, "-"), NULL);

@@ -9,11 +9,12 @@
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
 #include "proto/format/pack.h"
-#include "worker/lib/corpus/bitcode.h"
 #include "worker/lib/corpus/container.h"
 #include "worker/lib/corpus/content.h"
 #include "worker/lib/corpus/report.h"
 #include "worker/lib/corpus/stress.h"
+#include "worker/lib/ir/bitcode.h"
+#include "worker/lib/ir/source.h"
 
 enum {
     DEPTH_MAX = 8,
@@ -98,7 +99,7 @@ static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *b
     if (is_blank(text)) {
         leave_out(unpacking, name, CG_REASON_EMPTY, "the file is empty");
     } else if (cg_pattern_matches(&module_name, name) ||
-               (cg_starts_as_ir(text) && !cg_is_ir_with_report(text))) {
+               (cg_starts_as_ir(cg_span_of_bytes(text)) && !cg_is_ir_with_report(text))) {
         give_module(unpacking, name, bytes);
     } else if (is_too_long_for_a_report(text)) {
         leave_out(unpacking, name, CG_REASON_NOT_IR,

@@ -2,17 +2,11 @@
  * cg_backend_of(), and results live as long as the process. */
 #pragma once
 
-#include <stddef.h>
-
-/* As LLVM's issue titles spell it, such as "RISC-V". An unknown BACKEND is returned as it is. */
-const char *cg_backend_title(const char *backend);
+#include "proto/model/backend.h"
 
 /* The backend whose name begins a pass, class, file or node NAME, or NULL. LENGTH, if not NULL,
  * receives how much of NAME that is. */
 const char *cg_backend_in_name(const char *name, size_t *length);
-
-/* The backend that owns the intrinsic NAME ("llvm.x86.sse2.pause"), or NULL. */
-const char *cg_backend_of_intrinsic(const char *name);
 
 /* The backend in whose source folder or generated files PATH lies, or NULL. */
 const char *cg_backend_of_source(const char *path);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "proto/model/backend.h"
+#include "proto/model/triple.h"
 #include "worker/lib/crash/backend_names.h"
 
 typedef struct {
@@ -198,7 +198,8 @@ static const char *backend_of_command(const char *command)
         if (triple)
             return cg_backend_of(triple);
     }
-    return strstr(command, "-mcpu=gfx") ? cg_backend_of("amdgcn") : NULL;
+    const char *gpu = strstr(command, "-mcpu=gfx");
+    return gpu ? cg_backend_of(cg_triple_of_cpu(cg_span_of(strchr(gpu, '=') + 1))) : NULL;
 }
 
 static const char *find_backend(const cg_crash_t *crash, const char *triple)

@@ -22,7 +22,7 @@ typedef struct {
     gboolean opaque;
     gboolean blames_caller;
     gboolean by_pass; /* the pass is part of the identity */
-    gboolean has_site;
+    gboolean keeps_offset;
 } identity_t;
 
 /* Fatal errors of code that serves every target. fcanonicalize fails on most of them for want of
@@ -103,7 +103,7 @@ static void identify_by_stack(identity_t *identity, const cg_crash_t *crash)
     identity->opaque = !*stack->culprit;
     identity->blames_caller = TRUE;
     identity->by_pass = TRUE;
-    identity->has_site = TRUE;
+    identity->keeps_offset = TRUE;
     if (*stack->culprit) {
         add_title(identity, " in ", stack->culprit);
     } else {
@@ -203,7 +203,7 @@ static void identify_check(identity_t *identity, const cg_crash_t *crash, const 
         add_key(identity, last_component(function));
         add_title(identity, " in ", *function ? function : source);
         identity->shared = !*function || is_shared_function(function);
-        identity->has_site = TRUE;
+        identity->keeps_offset = TRUE;
     }
     identity->shared &= !cg_backend_of_source(crash->cause->file) &&
                         !strstr(crash->detail, "ISD::") && !cg_node_intrinsic_owner(normalised);
@@ -238,7 +238,7 @@ static void identify_error(identity_t *identity, const cg_crash_t *crash, const 
                         !strstr(message, "ISD::") && !cg_node_intrinsic_owner(message)) ||
                        (crash->cause->kind == CG_LINE_FATAL && is_in_shared_pipeline(crash));
     identity->opaque = cg_pattern_matches(&vague_messages, message);
-    identity->has_site = identity->opaque;
+    identity->keeps_offset = identity->opaque;
     if (cg_error_blames_caller(message))
         identify_by_stack(identity, crash);
 }
@@ -335,7 +335,7 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
         .frames = frame_names(crash->stack.names),
         .command = cg_text_line(crash->command),
         .backend = g_strdup(crash->backend),
-        .site = g_strdup(identity.has_site ? crash->stack.site : ""),
+        .code_offset = g_strdup(identity.keeps_offset ? crash->stack.code_offset : ""),
         .title = cg_text_line(title->str),
         .shared = identity.shared,
         .opaque = identity.opaque,

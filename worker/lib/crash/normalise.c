@@ -65,11 +65,11 @@ static char *scrub(const char *message)
     return unquoted ? unquoted : cg_rewrite(volatile_parts, G_N_ELEMENTS(volatile_parts), message);
 }
 
-/* For "OPCODE TYPE BACKEND"; the first that matches is applied. One missing action covers every
- * width of a type, so a type is kept only for the nodes that fail for many reasons. */
+/* For "OPCODE TYPE STACK_ADDRESS_SPACE"; the first that matches is applied. One missing case
+ * covers every width of a type, so a type is kept only for the nodes that fail for many reasons. */
 static cg_rewrite_t node_names[] = {
     {CG_PATTERN("^(?:fp_to_(bf16|fp16)|(bf16|fp16)_to_fp) .*"), "\\1\\2 conversions"},
-    {CG_PATTERN("^(?:FrameIndex|dynamic_stackalloc) i64 amdgpu"), "a 64-bit stack address"},
+    {CG_PATTERN("^(?:FrameIndex|dynamic_stackalloc) i64 5"), "a 64-bit stack address"},
     {CG_PATTERN("^Atomic(?:Load\\w+|Swap) .*"), "atomicrmw"},
     {CG_PATTERN("^([\\w.]+) nxv\\d.*"), "\\1 of a scalable vector"},
     {CG_PATTERN("^(load|bitcast|setcc|v?select\\w*|\\w+_extend\\w*|truncate) v\\d.*"),
@@ -91,7 +91,8 @@ static char *describe_node(const char *node, const char *backend)
         return NULL;
     g_autofree char *opcode = cg_pattern_group(match, "opcode");
     g_autofree char *type = cg_pattern_group(match, "type");
-    g_autofree char *typed = g_strjoin(" ", opcode, type, backend, NULL);
+    const char *stack_space = cg_backend(backend)->traits & CG_STACK_IN_SPACE_5 ? "5" : "0";
+    g_autofree char *typed = g_strjoin(" ", opcode, type, stack_space, NULL);
     g_autofree char *space = cg_pattern_group(match, "space");
     g_autofree char *name = rewrite_first(node_names, G_N_ELEMENTS(node_names), typed);
     return g_strconcat(name, *space ? " in address space " : "", space, NULL);
@@ -173,8 +174,8 @@ static char *normalise(const cg_crash_t *crash, const char *message)
     g_autofree char *scrubbed = scrub(message);
     if (crash->cause->kind == CG_LINE_BAD_MACHINE_CODE || !*crash->detail)
         return g_steal_pointer(&scrubbed);
-    g_autofree char *subject = describe_node(crash->detail, crash->backend);
-    return g_strconcat(scrubbed, subject ? ": " : "", subject, NULL);
+    g_autofree char *node_name = describe_node(crash->detail, crash->backend);
+    return g_strconcat(scrubbed, node_name ? ": " : "", node_name, NULL);
 }
 
 char *cg_normalised_message(const cg_crash_t *crash)
@@ -198,11 +199,11 @@ char *cg_normalised_message(const cg_crash_t *crash)
     return normalise(crash, message);
 }
 
-const char *cg_node_intrinsic_owner(const char *normalised)
+const cg_backend_t *cg_node_intrinsic_owner(const char *normalised)
 {
     const char *node = strstr(normalised, ": llvm.");
     return node && g_str_has_prefix(normalised, "Do not know how to ")
-               ? cg_backend_of_intrinsic(node + strlen(": "))
+               ? cg_backend_owning(CG_INTRINSICS, cg_span_of(node + strlen(": ")))
                : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* normalise.h - the part of a crash's words that is the same whenever its cause is. */
 #pragma once
 
+#include "proto/model/backend.h"
 #include "worker/lib/crash/crash.h"
 
 /* Both are owned by the caller. */
@@ -11,4 +12,4 @@ char *cg_generic_pass(const char *pass);
 
 /* The backend that owns the intrinsic on which type legalization gave up, or NULL. Only an
  * assertion build names it. */
-const char *cg_node_intrinsic_owner(const char *normalised);
+const cg_backend_t *cg_node_intrinsic_owner(const char *normalised);

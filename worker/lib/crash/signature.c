@@ -87,7 +87,7 @@ gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t
     if (!*a->normalised && !(*a->pass && *b->pass) && !(*a->frames && *b->frames))
         return FALSE;
     /* A bad pointer may fault in the culprit on one run, and in a helper of it on the next. */
-    if (a->opaque && b->opaque && *a->site && g_str_equal(a->site, b->site))
+    if (a->opaque && b->opaque && *a->code_offset && g_str_equal(a->code_offset, b->code_offset))
         return TRUE;
     /* Where both name the code at fault, only inlining can make it look different. */
     if (!a->opaque && !b->opaque && *a->frames && *b->frames)
@@ -106,7 +106,7 @@ void cg_signature_free(cg_signature_t *signature)
     g_strfreev(signature->frames);
     g_free(signature->command);
     g_free(signature->backend);
-    g_free(signature->site);
+    g_free(signature->code_offset);
     g_free(signature->title);
     g_free(signature->reason);
     g_free(signature);

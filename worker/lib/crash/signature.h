@@ -28,11 +28,11 @@ typedef struct {
     char *function;            /* the IR function being compiled, unquoted and without "@" */
     char **frames;             /* function names, innermost meaningful one first */
     char *command;
-    char *backend;   /* as cg_backend_of() names it */
-    char *site;      /* tells code sites with one id apart, within one build only */
-    char *title;     /* fit for an issue tracker */
-    gboolean shared; /* the failing code serves all targets, so the id leaves the backend out */
-    gboolean opaque; /* the text cannot tell several causes apart; reduced forms can */
+    char *backend;     /* as cg_backend_of() names it */
+    char *code_offset; /* tells code sites with one id apart, within one build only */
+    char *title;       /* fit for an issue tracker */
+    gboolean shared;   /* the failing code serves all targets, so the id leaves the backend out */
+    gboolean opaque;   /* the text cannot tell several causes apart; reduced forms can */
     gboolean blames_caller; /* the message comes from common code, so only the stack places it */
     cg_verdict_t verdict;   /* as far as the text decides it; in doubt a bug */
     char *reason;

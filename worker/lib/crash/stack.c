@@ -187,7 +187,8 @@ static void find_culprit(cg_stack_t *stack, const cg_frame_t *frames, guint coun
         return;
     stack->culprit = frames[at].name;
     /* Address randomisation moves whole pages, and every layout prints the address. */
-    g_snprintf(stack->site, sizeof stack->site, "%03x", (guint)(frames[at].address & PAGE_MASK));
+    g_snprintf(stack->code_offset, sizeof stack->code_offset, "%03x",
+               (guint)(frames[at].address & PAGE_MASK));
     for (; at < count && !*stack->caller; at++) {
         if (!g_str_equal(frames[at].name, stack->culprit) && !is_blameless(&frames[at]))
             stack->caller = frames[at].name;

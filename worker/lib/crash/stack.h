@@ -15,7 +15,7 @@ typedef struct {
     gboolean overflowed;
     GPtrArray *cycle;        /* the names that an overflowed stack repeats, sorted */
     gboolean cycle_is_named; /* none of its frames lacks a name */
-    char site[16];
+    char code_offset[16];
 } cg_stack_t;
 
 /* FRAMES holds cg_frame_t and must outlive STACK. GAVE_UP says that llvm_unreachable() or

@@ -5,6 +5,7 @@
 #include "proto/model/backend.h"
 #include "worker/lib/exec/probe.h"
 #include "worker/lib/exec/support.h"
+#include "worker/lib/ir/operations.h"
 
 enum {
     HANG_LIMIT_FACTOR = 3,
@@ -75,7 +76,7 @@ static const char *confirm_crash(struct examination *exam)
 
 static double bulk(const struct examination *exam)
 {
-    return exam->ir ? cg_ir_bulk(exam->ir, exam->signature->function)
+    return exam->ir ? cg_ir_expanded_size(exam->ir, exam->signature->function)
                     : (double)g_bytes_get_size(exam->finding->reproducer);
 }
 
@@ -170,21 +171,14 @@ static gboolean shows_foreign(struct examination *exam)
                                   finding->foreign));
 }
 
-/* Intrinsics and types of an extension are what a target with none would find foreign. */
-static gboolean uses_extensions(const struct examination *exam)
-{
-    g_autofree char *trait =
-        exam->ir ? cg_ir_foreign_trait(exam->ir, exam->signature->function, "msp430", NULL) : NULL;
-    return trait && (strstr(trait, "llvm.") || strstr(trait, "vscale") || strstr(trait, "x86_mmx"));
-}
-
 /* A crash is a bug whatever the features, but a selector may refuse what the CPU lacks. Generic IR
  * it has to expand instead, so only a target's own intrinsics and types excuse it. */
 static gboolean shows_missing_feature(struct examination *exam)
 {
     const cg_config_t *own = &exam->finding->config;
     if (exam->signature->outcome != CG_FATAL || cg_config_is_written(own) ||
-        !cg_config_generates_code(own) || !uses_extensions(exam))
+        !cg_config_generates_code(own) || !exam->ir ||
+        !cg_uses_extensions(cg_ir_code(exam->ir, exam->signature->function), own->triple))
         return FALSE;
     for (guint i = 0; i < exam->targets->targets->len; i++) {
         const cg_target_t *rich = &g_array_index(exam->targets->targets, cg_target_t, i);
@@ -212,7 +206,7 @@ static gboolean shows_unlowered_coroutine(struct examination *exam)
     if (exam->signature->outcome != CG_FATAL || !cg_config_generates_code(&exam->finding->config) ||
         !exam->ir)
         return FALSE;
-    g_autofree char *operations = cg_ir_fingerprint(exam->ir, exam->signature->function);
+    g_autofree char *operations = cg_ir_rare_operations(exam->ir, exam->signature->function);
     return strstr(operations, "llvm.coro.") &&
            decide(exam, CG_VERDICT_GAP,
                   g_strdup("an IR pass has to lower coroutines before code generation"));

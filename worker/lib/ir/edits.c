@@ -65,7 +65,7 @@ static int by_place(gconstpointer a, gconstpointer b)
     return (one > other) - (one < other);
 }
 
-GBytes *cg_edits_apply(cg_edits_t *edits)
+GString *cg_edits_apply(cg_edits_t *edits)
 {
     g_array_sort(edits->list, by_place); /* stable */
     GString *out = g_string_sized_new(cg_span_length(edits->text) + edits->pool->len);
@@ -78,6 +78,5 @@ GBytes *cg_edits_apply(cg_edits_t *edits)
         g_string_append_len(out, edits->pool->str + edit->offset, (gssize)edit->length);
         copied = edit->old.end;
     }
-    g_string_append_len(out, copied, edits->text.end - copied);
-    return g_string_free_to_bytes(out);
+    return g_string_append_len(out, copied, edits->text.end - copied);
 }

@@ -19,7 +19,7 @@ void cg_edits_remove(cg_edits_t *edits, cg_span_t old);
 gboolean cg_edits_any(const cg_edits_t *edits);
 
 /* The edited text, owned by the caller. */
-GBytes *cg_edits_apply(cg_edits_t *edits);
+GString *cg_edits_apply(cg_edits_t *edits);
 
 /* The arguments of "%.*s" for a span. */
 #define CG_SPAN_ARGUMENTS(span) (int)cg_span_length(span), (span).start

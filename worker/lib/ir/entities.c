@@ -26,22 +26,13 @@ static cg_span_t take_linkage(cg_span_t *rest)
     return (cg_span_t){rest->start, rest->start};
 }
 
-static cg_token_t skip_to(cg_span_t *rest, char kind)
-{
-    cg_token_t token;
-    do
-        token = cg_lex(rest);
-    while (token.kind && token.kind != kind);
-    return token;
-}
-
 static void read_function(cg_entity_t *function, cg_span_t rest)
 {
     function->is_defined = cg_span_is(cg_lex(&rest).text, "define");
     cg_span_t linkage = take_linkage(&rest);
     function->is_emitted = function->is_defined && !cg_span_is(linkage, "available_externally");
     function->linkage = (cg_span_t){function->text.start, linkage.end};
-    function->name = skip_to(&rest, '@').text;
+    function->name = cg_lex_to(&rest, '@').text;
     cg_lex_group(&rest);
     if (!cg_lex_word(&rest, "unnamed_addr"))
         cg_lex_word(&rest, "local_unnamed_addr");
@@ -58,7 +49,7 @@ static void read_variable(cg_entity_t *variable, cg_span_t rest)
     cg_lex(&rest);
     variable->linkage = take_linkage(&rest);
     do
-        variable->keyword = skip_to(&rest, CG_TOKEN_WORD).text;
+        variable->keyword = cg_lex_to(&rest, CG_TOKEN_WORD).text;
     while (rest.start < rest.end && !cg_span_in(variable->keyword, "global constant alias ifunc"));
     if (cg_span_in(variable->keyword, "alias ifunc"))
         variable->kind = CG_ENTITY_ALIAS;
@@ -72,45 +63,45 @@ static void read_variable(cg_entity_t *variable, cg_span_t rest)
 static void read_target(cg_ir_t *ir, cg_span_t line)
 {
     cg_span_t rest = line;
-    g_autofree char *value = cg_span_dup(cg_span_bare(skip_to(&rest, '"').text));
+    g_autofree char *value = cg_span_dup(cg_span_bare(cg_lex_to(&rest, '"').text));
     if (cg_span_starts(line, "target triple")) {
         g_free(ir->triple);
         ir->triple = g_steal_pointer(&value);
-    } else {
-        g_auto(GStrv) parts = g_strsplit(value, "-", -1);
-        for (char **part = parts; *part; part++) {
-            ir->has_program_space |= g_str_equal(*part, "P1");
-            if (cg_span_in(cg_span_of(*part), "p:* p0:*"))
-                ir->pointer_bits = (guint)g_ascii_strtoull(strchr(*part, ':') + 1, NULL, 10);
-        }
+        return;
+    }
+    g_auto(GStrv) specs = g_strsplit(value, "-", -1);
+    for (char **spec = specs; *spec; spec++) {
+        ir->has_program_space |= g_str_equal(*spec, "P1");
+        if (cg_span_in(cg_span_of(*spec), "p:* p0:*"))
+            ir->pointer_bits = (guint)g_ascii_strtoull(strchr(*spec, ':') + 1, NULL, 10);
     }
 }
 
-static void read_header(cg_ir_t *ir, cg_entity_t *entity)
+cg_entity_t cg_entity_of_line(cg_span_t line)
 {
-    cg_span_t line = entity->text;
-    entity->name = (cg_span_t){line.start, line.start};
-    if (entity->kind == CG_ENTITY_FUNCTION)
-        read_function(entity, line);
-    else if (entity->kind == CG_ENTITY_VARIABLE)
-        read_variable(entity, line);
-    else if (entity->kind == CG_ENTITY_ATTRIBUTES)
-        entity->name = skip_to(&line, '#').text;
-    else if (entity->kind == CG_ENTITY_TARGET)
-        read_target(ir, line);
-    else if (entity->kind == CG_ENTITY_ASM)
-        entity->is_defined = entity->is_emitted = TRUE;
-    else
-        entity->name = cg_lex(&line).text;
+    cg_entity_t entity = {.text = line, .name = {line.start, line.start}};
+    for (size_t i = 0; !entity.kind && i < G_N_ELEMENTS(line_starts); i++)
+        entity.kind =
+            cg_span_starts(line, line_starts[i].start) ? line_starts[i].kind : CG_ENTITY_NONE;
+    if (entity.kind == CG_ENTITY_FUNCTION)
+        read_function(&entity, line);
+    else if (entity.kind == CG_ENTITY_VARIABLE)
+        read_variable(&entity, line);
+    else if (entity.kind == CG_ENTITY_ATTRIBUTES)
+        entity.name = cg_lex_to(&line, '#').text;
+    else if (entity.kind == CG_ENTITY_ASM)
+        entity.is_defined = entity.is_emitted = TRUE;
+    else if (entity.kind && entity.kind != CG_ENTITY_TARGET)
+        entity.name = cg_lex(&line).text;
+    return entity;
 }
 
 /* Of metadata, which can be most of the text, only what names a global or a module flag counts. */
 static gboolean matters(const cg_entity_t *entity)
 {
     if (entity->kind != CG_ENTITY_METADATA)
-        return TRUE;
-    cg_span_t value = entity->text;
-    cg_lex(&value);
+        return entity->kind != CG_ENTITY_NONE;
+    cg_span_t value = {entity->name.end, entity->text.end};
     return cg_span_starts(entity->text, "!llvm.") || cg_span_starts(value, " = !{i32 ") ||
            cg_span_starts(value, " = distinct !{i32 ") ||
            memchr(value.start, '@', cg_span_length(value));
@@ -127,16 +118,11 @@ void cg_ir_split(cg_ir_t *ir)
 {
     GArray *entities = g_array_new(FALSE, FALSE, sizeof(cg_entity_t));
     for (cg_span_t rest = ir->text; rest.start < rest.end;) {
-        cg_span_t line = cg_lex_line(&rest);
-        size_t i = 0;
-        while (i < G_N_ELEMENTS(line_starts) && !cg_span_starts(line, line_starts[i].start))
-            i++;
-        if (i == G_N_ELEMENTS(line_starts))
-            continue;
-        cg_entity_t entity = {.kind = line_starts[i].kind, .text = line};
+        cg_entity_t entity = cg_entity_of_line(cg_lex_line(&rest));
         if (!matters(&entity))
             continue;
-        read_header(ir, &entity);
+        if (entity.kind == CG_ENTITY_TARGET)
+            read_target(ir, entity.text);
         if (entity.kind == CG_ENTITY_FUNCTION && entity.is_defined)
             take_body(&entity, &rest);
         g_array_append_val(entities, entity);
@@ -181,4 +167,10 @@ const cg_entity_t *cg_ir_function(const cg_ir_t *ir, const char *name)
             return entity;
     }
     return NULL;
+}
+
+cg_span_t cg_ir_code(const cg_ir_t *ir, const char *function)
+{
+    const cg_entity_t *entity = cg_ir_function(ir, function);
+    return entity ? entity->text : *function ? cg_span_of("") : ir->text;
 }

@@ -1,11 +1,12 @@
-/* index.h - a printed module, cut into entities, with what ties each to a target (traits) and the
- * places that fitting may edit (spots). Spans point into the module's text. */
+/* index.h - a printed module, cut into entities, with what ties each to a target (constructs) and
+ * the places that fitting may edit (spots). Spans point into the module's text. */
 #pragma once
 
+#include "worker/lib/ir/portability.h"
 #include "worker/lib/ir/retarget.h"
-#include "worker/lib/ir/rules.h"
 
 typedef enum {
+    CG_ENTITY_NONE,
     CG_ENTITY_FUNCTION,
     CG_ENTITY_VARIABLE,
     CG_ENTITY_ALIAS, /* or ifunc */
@@ -27,7 +28,7 @@ struct cg_entity {
     cg_entity_kind_t kind;
     cg_span_t text; /* whole lines */
     cg_span_t name; /* with its sigil */
-    cg_range_t traits, spots, uses;
+    cg_range_t constructs, points, uses;
     const cg_entity_t *last_user; /* while indexing */
 
     /* Of functions, variables and aliases. */
@@ -44,51 +45,55 @@ struct cg_entity {
     /* Of attribute groups. */
     guint count;
     gboolean forbids_size, optsize, minsize;
-    const char *home;   /* the triple that its CPU or features show, or NULL */
-    cg_span_t evidence; /* the attribute that shows it, else any that names a CPU or features */
+    const char *cpu_triple; /* the triple that its CPU or features show, or NULL */
+    cg_span_t
+        cpu_attribute; /* the attribute that shows it, else any that names a CPU or features */
 };
 
 typedef enum {
-    CG_SPOT_CPU,           /* an attribute that names a CPU */
-    CG_SPOT_FEATURES,      /* "target-features" */
-    CG_SPOT_PLATFORM,      /* means something only to the module's own architecture */
-    CG_SPOT_STACK_GUARD,   /* an attribute that asks for one */
-    CG_SPOT_FORMAT,        /* only to its own object format */
-    CG_SPOT_COMDAT,        /* a comdat, or a mention of one */
-    CG_SPOT_PROGRAM_SPACE, /* "addrspace(1)" where that holds the code */
-    CG_SPOT_CALL,          /* empty: where a call would name its address space */
-    CG_SPOT_BLOCK_ADDRESS,
-    CG_SPOT_ALLOCA,      /* the line of one in address space 0 */
-    CG_SPOT_LIFETIME,    /* the line of a lifetime marker */
-    CG_SPOT_PATCH_BYTES, /* the size of the patchable code at a stack map or one of its kin */
-} cg_spot_kind_t;
+    CG_EDIT_CPU,           /* an attribute that names a CPU */
+    CG_EDIT_FEATURES,      /* "target-features" */
+    CG_EDIT_PLATFORM,      /* means something only to the module's own architecture */
+    CG_EDIT_STACK_GUARD,   /* an attribute that asks for one */
+    CG_EDIT_FORMAT,        /* only to its own object format */
+    CG_EDIT_COMDAT,        /* a comdat, or a mention of one */
+    CG_EDIT_PROGRAM_SPACE, /* "addrspace(1)" where that holds the code */
+    CG_EDIT_CALL,          /* empty: where a call would name its address space */
+    CG_EDIT_BLOCK_ADDRESS,
+    CG_EDIT_ALLOCA,      /* the line of one in address space 0 */
+    CG_EDIT_LIFETIME,    /* the line of a lifetime marker */
+    CG_EDIT_PATCH_BYTES, /* the size of the patchable code at a stack map or one of its kin */
+} cg_edit_kind_t;
 
 typedef struct {
-    cg_spot_kind_t kind;
+    cg_edit_kind_t kind;
     cg_span_t text;
     const cg_entity_t *function; /* what is called or has the block; may be NULL */
-} cg_spot_t;
+} cg_edit_point_t;
 
 struct cg_ir {
     GBytes *printed;
     cg_span_t text;
     cg_entity_t *entities;
     guint count;
-    GHashTable *names; /* cg_span_t to entity */
-    GArray *traits;    /* of cg_trait_t */
-    GArray *spots;     /* of cg_spot_t */
-    GPtrArray *uses;   /* of entities */
-    char *triple;      /* see cg_ir_own_triple() */
+    GHashTable *names;  /* cg_span_t to entity */
+    GArray *constructs; /* of cg_construct_t */
+    GArray *points;     /* of cg_edit_point_t */
+    GPtrArray *uses;    /* of entities */
+    char *triple;       /* see cg_ir_own_triple() */
     cg_platform_t platform;
     guint pointer_bits;       /* by its layout, under which it was verified */
     cg_format_t format_shown; /* by its sections and comdats */
-    gboolean triple_is_guessed, typed_pointers, has_program_space, types_have_traits;
+    gboolean triple_is_guessed, typed_pointers, has_program_space, types_have_constructs;
 };
+
+/* entities.c: the entity that starts on LINE, as far as that line describes it. */
+cg_entity_t cg_entity_of_line(cg_span_t line);
 
 /* entities.c: cuts the text into entities and names them; reads the triple and layout. */
 void cg_ir_split(cg_ir_t *ir);
 
-/* scan.c: finds ENTITY's traits, spots and uses. Entities are scanned in their order. */
+/* scan.c: finds ENTITY's constructs, points and uses. Entities are scanned in their order. */
 void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity);
 
 /* NAME has its sigil. NULL if there is none. */
@@ -99,11 +104,11 @@ const cg_entity_t *cg_ir_function(const cg_ir_t *ir, const char *name);
 
 cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple, cg_prober_t *prober);
 
-/* For each entity, by index, the first trait that IS_FOREIGN picks in it or in the types and
+/* For each entity, by index, the first construct that IS_FOREIGN picks in it or in the types and
  * intrinsics that it uses, or NULL. Free with g_free. */
-typedef gboolean (*cg_trait_test_t)(const cg_trait_t *trait, const cg_move_t *move);
-const cg_trait_t **cg_ir_judge(const cg_ir_t *ir, const cg_move_t *move,
-                               cg_trait_test_t is_foreign);
+typedef gboolean (*cg_construct_test_t)(const cg_construct_t *construct, const cg_move_t *move);
+const cg_construct_t **cg_ir_find_constructs(const cg_ir_t *ir, const cg_move_t *move,
+                                             cg_construct_test_t is_foreign);
 
 /* Whether the CPU and features of the attribute group GROUP are not those of MOVE's target. */
 gboolean cg_ir_has_foreign_cpu(const cg_entity_t *group, const cg_move_t *move);

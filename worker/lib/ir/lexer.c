@@ -1,6 +1,6 @@
 #include "worker/lib/ir/lexer.h"
 
-#include "proto/base/pattern.h"
+#include "proto/model/backend.h"
 
 static gboolean is_name_character(char c)
 {
@@ -33,7 +33,7 @@ static const char *skip_name(const char *at, const char *end)
 cg_token_t cg_lex(cg_span_t *rest)
 {
     const char *at = rest->start;
-    while (at < rest->end && (*at == ' ' || *at == '\0'))
+    while (at < rest->end && (*at == ' ' || *at == '\t' || *at == '\0'))
         at++;
     if (at < rest->end && *at == ';')
         at = find_or_end(at, rest->end, '\n');
@@ -63,6 +63,14 @@ gboolean cg_lex_word(cg_span_t *rest, const char *word)
         return FALSE;
     rest->start = next.text.end;
     return TRUE;
+}
+
+cg_token_t cg_lex_to(cg_span_t *rest, char kind)
+{
+    cg_token_t token = cg_lex(rest);
+    while (token.kind && token.kind != kind)
+        token = cg_lex(rest);
+    return token;
 }
 
 static gboolean opens(char kind)
@@ -116,22 +124,10 @@ gboolean cg_token_starts_type(cg_token_t token)
     if (cg_span_length(token.text) > 1 && (*text == 'i' || *text == 'b') &&
         g_ascii_isdigit(text[1]))
         return TRUE;
-    return cg_span_in(token.text, "void ptr float double half bfloat fp128 x86_fp80 ppc_fp128 "
-                                  "x86_mmx x86_amx token target metadata label");
-}
-
-gboolean cg_span_in(cg_span_t span, const char *list)
-{
-    size_t size = cg_span_length(span);
-    while (*list) {
-        const char *end = strchrnul(list, ' ');
-        gboolean is_prefix = end[-1] == '*';
-        size_t length = (size_t)(end - list) - (size_t)is_prefix;
-        if ((is_prefix ? size >= length : size == length) && !memcmp(span.start, list, length))
-            return TRUE;
-        list = end + (*end == ' ');
-    }
-    return FALSE;
+    return cg_span_in(token.text,
+                      "void ptr float double half bfloat fp128 token target metadata label") ||
+           cg_backend_owning(CG_TYPES, token.text) ||
+           cg_backend_owning(CG_EXTENSION_TYPES, token.text);
 }
 
 cg_span_t cg_span_bare(cg_span_t span)
@@ -141,20 +137,6 @@ cg_span_t cg_span_bare(cg_span_t span)
     if (cg_span_length(span) >= 2 && *span.start == '"')
         return (cg_span_t){span.start + 1, span.end - 1};
     return span;
-}
-
-char *cg_span_dup(cg_span_t span)
-{
-    return g_strndup(span.start, cg_span_length(span));
-}
-
-char *cg_span_without_types(cg_span_t intrinsic)
-{
-    static cg_rewrite_t types = {
-        CG_PATTERN("\\.((nx)?v\\d+|a\\d+)*([if]\\d+|bf16|ppcf128|p\\d+.*|sl?_.*|f_.*)(\\..*)?$"),
-        ""};
-    g_autofree char *name = cg_span_dup(cg_span_bare(intrinsic));
-    return cg_rewrite(&types, 1, name);
 }
 
 guint cg_span_hash(gconstpointer span)

@@ -94,9 +94,9 @@ const char *cg_probe_symbol(const char *probe)
     return makes_stack_map ? "__LLVM_StackMaps" : NULL;
 }
 
-char *cg_probe_module(const char *probe, cg_span_t keyword, const cg_platform_t *target)
+char *cg_probe_module(const char *probe, cg_span_t keyword, const cg_backend_t *target)
 {
-    const char *feature = cg_platform_scalable_feature(target);
+    const char *feature = target->scalable_feature;
     if (probe == cg_scalable_probe && feature)
         return g_strdup_printf("%sattributes #0 = { \"target-features\"=\"%s\" }\n", probe,
                                feature);

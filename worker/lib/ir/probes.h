@@ -2,7 +2,7 @@
  * A target has the construct if it compiles the module. */
 #pragma once
 
-#include "worker/lib/ir/platform.h"
+#include "proto/model/backend.h"
 
 extern const char cg_convention_probe[], cg_swifterror_probe[], cg_swiftasync_probe[];
 extern const char cg_stack_map_probe[], cg_patchpoint_probe[], cg_anyreg_probe[];
@@ -14,4 +14,4 @@ extern const char cg_cast_probe[], cg_scalable_probe[];
 const char *cg_probe_symbol(const char *probe);
 
 /* PROBE as a module for TARGET, with KEYWORD in place of each "$". Owned by the caller. */
-char *cg_probe_module(const char *probe, cg_span_t keyword, const cg_platform_t *target);
+char *cg_probe_module(const char *probe, cg_span_t keyword, const cg_backend_t *target);

@@ -1,210 +1,304 @@
-/* retarget.c - builds the index, and answers questions from it. */
-#include "worker/lib/ir/index.h"
+/* retarget.c - decides what becomes of each entity on a target, and makes the edits. */
+#include "worker/lib/ir/probes.h"
+#include "worker/lib/ir/rewrite.h"
 
-/* What several targets have, but an ordinary host may not. */
-static const char *guess_by_needs(const cg_ir_t *ir)
+typedef enum {
+    KEPT,
+    DECLARED, /* loses its definition, if it has one */
+    REMOVED,
+} fate_t;
+
+typedef struct {
+    const cg_ir_t *ir;
+    const cg_fit_request_t *request;
+    cg_move_t move;
+    const cg_construct_t **foreign; /* by entity */
+    const cg_construct_t *
+        *scalable; /* by entity; NULL unless the target needs a feature for them */
+    fate_t *fates; /* by entity */
+    cg_edits_t *edits;
+    gboolean optsize, minsize;
+    gboolean changes_architecture, changes_format, drops_comdats;
+    gboolean pins; /* functions whose address is taken stay in address space 0 */
+    gboolean moves_allocas;
+} fitter_t;
+
+static gboolean is_global(const cg_entity_t *entity)
 {
-    for (guint i = 0; i < ir->traits->len; i++) {
-        cg_need_t need = g_array_index(ir->traits, cg_trait_t, i).rule->need;
-        if (need == CG_NEEDS_WINDOWS)
-            return "x86_64-pc-windows-msvc";
-        if (need == CG_NEEDS_SCALABLE)
-            return cg_platform_usual_triple("aarch64");
-    }
-    return "";
+    return entity->kind == CG_ENTITY_FUNCTION || entity->kind == CG_ENTITY_VARIABLE ||
+           entity->kind == CG_ENTITY_ALIAS;
 }
 
-/* An intrinsic tells more than a CPU attribute, and that more than a type or convention. */
-static const char *guess_triple(const cg_ir_t *ir)
+static fate_t fate_of(const fitter_t *fitter, const cg_entity_t *entity)
 {
-    const char *by_cpu = NULL;
-    for (guint i = 0; !by_cpu && i < ir->count; i++)
-        by_cpu = ir->entities[i].home;
-    const char *owner = NULL;
-    for (guint i = 0; i < ir->traits->len; i++) {
-        const cg_rule_t *rule = g_array_index(ir->traits, cg_trait_t, i).rule;
-        if (cg_rule_owner(rule) && rule->reason == CG_REASON_INTRINSIC) {
-            owner = cg_rule_owner(rule);
-            break;
-        }
-        if (!owner && !by_cpu)
-            owner = cg_rule_owner(rule);
-    }
-    if (!owner && by_cpu)
-        owner = cg_platform_of(by_cpu).backend;
-    const char *const guesses[] = {guess_by_needs(ir), by_cpu};
-    for (size_t i = 0; i < G_N_ELEMENTS(guesses); i++) {
-        if (guesses[i] && (!owner || g_str_equal(cg_platform_of(guesses[i]).backend, owner)))
-            return guesses[i];
-    }
-    return cg_platform_usual_triple(owner);
+    return fitter->fates[cg_ir_index(fitter->ir, entity)];
 }
 
-static void set_triple(cg_ir_t *ir, const char *triple)
+static gboolean is_scalable(const cg_construct_t *construct, G_GNUC_UNUSED const cg_move_t *move)
 {
-    char *copy = g_strdup(triple);
-    g_free(ir->triple);
-    ir->triple = copy;
-    ir->platform = cg_platform_of(copy);
+    return construct->rule->need == CG_NEEDS_SCALABLE;
 }
 
-cg_ir_t *cg_ir_new(GBytes *printed, const char *hint)
+/* An alias must lead to a definition. */
+static gboolean drop_dangling_aliases(fitter_t *fitter)
 {
-    cg_ir_t *ir = g_new0(cg_ir_t, 1);
-    gsize size = 0;
-    const char *text = g_bytes_get_data(printed, &size);
-    ir->printed = g_bytes_ref(printed);
-    ir->text = size ? (cg_span_t){text, text + size} : cg_span_of("");
-    ir->names = g_hash_table_new(cg_span_hash, cg_span_equal);
-    ir->traits = g_array_new(FALSE, FALSE, sizeof(cg_trait_t));
-    ir->spots = g_array_new(FALSE, FALSE, sizeof(cg_spot_t));
-    ir->uses = g_ptr_array_new();
-    ir->pointer_bits = 64;
-    cg_ir_split(ir);
-    set_triple(ir, ir->triple && *cg_platform_of(ir->triple).backend ? ir->triple : hint);
-    for (guint i = 0; i < ir->count; i++)
-        cg_ir_scan(ir, &ir->entities[i]);
-    if (!*ir->platform.backend) {
-        set_triple(ir, guess_triple(ir));
-        ir->triple_is_guessed = TRUE;
-        if (ir->format_shown != CG_FORMAT_ELF)
-            ir->platform.format = ir->format_shown;
-    }
-    return ir;
-}
-
-void cg_ir_free(cg_ir_t *ir)
-{
-    g_bytes_unref(ir->printed);
-    g_free(ir->entities);
-    g_hash_table_unref(ir->names);
-    g_array_unref(ir->traits);
-    g_array_unref(ir->spots);
-    g_ptr_array_unref(ir->uses);
-    g_free(ir->triple);
-    g_free(ir);
-}
-
-const char *cg_ir_own_triple(const cg_ir_t *ir)
-{
-    return ir->triple;
-}
-
-gboolean cg_ir_has_code(const cg_ir_t *ir)
-{
+    const cg_ir_t *ir = fitter->ir;
+    gboolean changed = FALSE;
     for (guint i = 0; i < ir->count; i++) {
-        if (ir->entities[i].is_defined)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple, cg_prober_t *prober)
-{
-    cg_move_t move = {.from = ir->platform, .to = cg_platform_of(triple), .prober = prober};
-    move.from.pointer_bits = ir->pointer_bits;
-    move.leaves_program_space = ir->has_program_space && !cg_platform_in(&move.to, "avr") &&
-                                move.from.backend != move.to.backend;
-    return move;
-}
-
-static gboolean is_own_name(const cg_entity_t *entity, const cg_trait_t *trait)
-{
-    return trait->text.start >= entity->name.start && trait->text.start < entity->name.end;
-}
-
-/* Using a function with foreign code inside is harmless; using a foreign type or intrinsic is not.
- * Returns whether a type became foreign, which its users have yet to learn. */
-static gboolean spread(const cg_ir_t *ir, const cg_trait_t **picked)
-{
-    gboolean changed_type = FALSE;
-    for (guint i = 0; i < ir->count; i++) {
-        const cg_entity_t *entity = &ir->entities[i];
-        for (guint use = entity->uses.first; !picked[i] && use < entity->uses.end; use++) {
-            const cg_entity_t *used = ir->uses->pdata[use];
-            const cg_trait_t *trait = picked[cg_ir_index(ir, used)];
-            if (trait && (used->kind == CG_ENTITY_TYPE || is_own_name(used, trait))) {
-                picked[i] = trait;
-                changed_type |= entity->kind == CG_ENTITY_TYPE;
+        const cg_entity_t *alias = &ir->entities[i];
+        if (alias->kind != CG_ENTITY_ALIAS)
+            continue;
+        for (guint use = alias->uses.first; use < alias->uses.end; use++) {
+            if (fitter->fates[i] == KEPT && fate_of(fitter, ir->uses->pdata[use]) != KEPT) {
+                fitter->fates[i] = DECLARED;
+                changed = TRUE;
             }
         }
     }
-    return changed_type;
+    return changed;
 }
 
-const cg_trait_t **cg_ir_judge(const cg_ir_t *ir, const cg_move_t *move, cg_trait_test_t is_foreign)
+/* Some backends trip over a foreign declaration even if nothing uses it. Unnamed globals are
+ * numbered without gaps, so they stay. */
+static void remove_unused(fitter_t *fitter)
 {
-    const cg_trait_t **picked = g_new0(const cg_trait_t *, ir->count + 1);
+    const cg_ir_t *ir = fitter->ir;
+    g_autofree gboolean *used = g_new0(gboolean, ir->count + 1);
+    for (guint i = 0; i < ir->count; i++) {
+        const cg_range_t *uses = &ir->entities[i].uses;
+        for (guint use = uses->first; fitter->fates[i] == KEPT && use < uses->end; use++)
+            used[cg_ir_index(ir, ir->uses->pdata[use])] = TRUE;
+    }
+    for (guint i = 0; i < ir->count; i++) {
+        cg_span_t name = ir->entities[i].name;
+        gboolean is_numbered = cg_span_length(name) > 1 && g_ascii_isdigit(name.start[1]);
+        if (fitter->fates[i] == DECLARED && fitter->foreign[i] && !used[i] && !is_numbered)
+            fitter->fates[i] = REMOVED;
+    }
+}
+
+/* Returns whether any definition goes. */
+static gboolean decide_fates(fitter_t *fitter)
+{
+    const cg_ir_t *ir = fitter->ir;
+    const char *only = fitter->request->only;
+    const cg_entity_t *kept = only ? cg_ir_function(ir, only) : NULL;
     gboolean any = FALSE;
     for (guint i = 0; i < ir->count; i++) {
         const cg_entity_t *entity = &ir->entities[i];
-        for (guint t = entity->traits.first; t < entity->traits.end; t++) {
-            const cg_trait_t *trait = &g_array_index(ir->traits, cg_trait_t, t);
-            if ((!picked[i] || is_own_name(entity, trait)) && is_foreign(trait, move)) {
-                picked[i] = trait;
-                any = TRUE;
-            }
+        gboolean is_unwanted = only && entity->kind == CG_ENTITY_FUNCTION && entity != kept;
+        if (is_unwanted ||
+            (fitter->foreign[i] && (is_global(entity) || entity->kind == CG_ENTITY_ASM))) {
+            fitter->fates[i] = is_global(entity) ? DECLARED : REMOVED;
+            any |= entity->is_defined;
         }
     }
-    while (any)
-        any = spread(ir, picked);
-    return picked;
+    for (const char *const *name = fitter->request->without; name && *name; name++) {
+        const cg_entity_t *function = cg_ir_function(ir, *name);
+        if (function && function->is_defined) {
+            fitter->fates[cg_ir_index(ir, function)] = DECLARED;
+            any = TRUE;
+        }
+    }
+    while (any && drop_dangling_aliases(fitter))
+        continue;
+    remove_unused(fitter);
+    return any;
 }
 
-gboolean cg_ir_has_foreign_cpu(const cg_entity_t *group, const cg_move_t *move)
+/* A module whose functions are all gone is not worth a job for its variables alone. */
+static cg_fit_t count_losses(const fitter_t *fitter)
 {
-    if (move->from.architecture != move->to.architecture)
-        return TRUE;
-    return group->home && cg_platform_of(group->home).backend != move->to.backend;
-}
-
-/* What belongs to one other backend is foreign whichever triple the module names. Asm is written
- * for one architecture, not for a whole backend. */
-static gboolean shows_other_target(const cg_trait_t *trait, const cg_move_t *move)
-{
-    const char *owner = cg_rule_owner(trait->rule);
-    if (owner && !cg_platform_in(&move->to, "r600"))
-        return !cg_platform_in(&move->to, owner);
-    if (trait->rule == &cg_asm_rule && *move->from.backend)
-        return move->from.architecture != move->to.architecture;
-    return cg_trait_is_foreign(trait, move);
-}
-
-static char *describe_cpu(const cg_entity_t *group, const cg_move_t *move)
-{
-    if (!group || !group->evidence.start)
-        return NULL;
-    /* A CPU that shows its backend tells more than the module's triple. */
-    cg_move_t shown = *move;
-    if (group->home && cg_platform_of(group->home).backend != move->from.backend)
-        shown.from = cg_platform_of(group->home);
-    if (!*shown.from.backend || !cg_ir_has_foreign_cpu(group, &shown))
-        return NULL;
-    cg_span_t rest = group->evidence;
-    g_autofree char *key = cg_span_dup(cg_span_bare(cg_lex(&rest).text));
-    cg_lex(&rest);
-    g_autofree char *value = cg_span_dup(cg_span_bare(cg_lex(&rest).text));
-    return g_strdup_printf("%s %.40s", key, value);
-}
-
-char *cg_ir_foreign_trait(const cg_ir_t *ir, const char *function, const char *triple,
-                          cg_prober_t *prober)
-{
-    const cg_entity_t *only = *function ? cg_ir_function(ir, function) : NULL;
-    cg_move_t move = cg_ir_move(ir, triple, prober);
-    move.leaves_program_space = FALSE;
-    g_autofree const cg_trait_t **picked = cg_ir_judge(ir, &move, shows_other_target);
-    for (guint i = 0; i < ir->count; i++) {
-        const cg_entity_t *entity = &ir->entities[i];
-        if (*function ? entity != only : !entity->is_defined)
+    cg_fit_t fit = {0};
+    guint functions[CG_REASONS] = {0};
+    cg_reason_t any_reason = CG_REASON_NO_CODE;
+    gboolean lost_function = FALSE;
+    gboolean kept_function = FALSE;
+    gboolean kept_other = FALSE;
+    for (guint i = 0; i < fitter->ir->count; i++) {
+        const cg_entity_t *entity = &fitter->ir->entities[i];
+        gboolean is_function = entity->kind == CG_ENTITY_FUNCTION;
+        if (fitter->fates[i] == KEPT) {
+            *(is_function ? &kept_function : &kept_other) |= entity->is_emitted;
             continue;
-        if (picked[i]) {
-            g_autofree char *text = cg_span_dup(picked[i]->text);
-            return g_strdup_printf("%s %s", picked[i]->rule->noun, text);
         }
-        char *cpu = describe_cpu(entity->attributes, &move);
-        if (cpu)
-            return cpu;
+        lost_function |= is_function && entity->is_defined;
+        if (!fitter->foreign[i] || !entity->is_defined)
+            continue;
+        any_reason = fitter->foreign[i]->rule->reason;
+        fit.dropped += is_function;
+        if (is_function && ++functions[any_reason] > functions[fit.reason])
+            fit.reason = any_reason;
     }
-    return NULL;
+    fit.skip = !kept_function && (lost_function || !kept_other);
+    if (fit.skip && !fit.dropped)
+        fit.reason = any_reason;
+    return fit;
+}
+
+static gboolean is_pinned(const fitter_t *fitter, const cg_entity_t *function)
+{
+    return fitter->pins && function->address_taken && !function->has_address_space &&
+           !cg_span_starts(function->name, "@llvm.");
+}
+
+static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg_edit_kind_t kind)
+{
+    const cg_move_t *move = &fitter->move;
+    switch (kind) {
+    case CG_EDIT_CPU:
+        return cg_ir_has_foreign_cpu(entity, move);
+    case CG_EDIT_FEATURES:
+        /* Features stay where they keep their meaning, since intrinsics need them. */
+        return cg_ir_has_foreign_cpu(entity, move) &&
+               !(fitter->changes_architecture && move->from.backend == move->to.backend &&
+                 (move->to.backend->traits & CG_COMMON_FEATURES));
+    case CG_EDIT_PLATFORM:
+        return fitter->changes_architecture;
+    case CG_EDIT_STACK_GUARD:
+        return fitter->changes_architecture &&
+               !cg_move_supports(move, cg_stack_protector_probe, cg_span_of(""));
+    case CG_EDIT_FORMAT:
+        return fitter->changes_format;
+    case CG_EDIT_PROGRAM_SPACE:
+        return move->leaves_program_space;
+    case CG_EDIT_LIFETIME:
+        /* LLVM 22 wants the alloca itself here, not its cast. */
+        return fitter->moves_allocas;
+    default:
+        return FALSE;
+    }
+}
+
+static void edit_points(fitter_t *fitter, const cg_entity_t *entity)
+{
+    const cg_edit_point_t *points = (const cg_edit_point_t *)fitter->ir->points->data;
+    guint removed = 0;
+    for (guint i = entity->points.first; i < entity->points.end; i++) {
+        const cg_edit_point_t *point = &points[i];
+        const cg_entity_t *function = point->function;
+        if (point->kind == CG_EDIT_CALL) {
+            if (fitter->pins &&
+                (!function || function->kind != CG_ENTITY_FUNCTION || is_pinned(fitter, function)))
+                cg_edits_insert(fitter->edits, point->text.start, "addrspace(0) ");
+        } else if (point->kind == CG_EDIT_BLOCK_ADDRESS) {
+            if (fate_of(fitter, function) != KEPT)
+                cg_edits_replace(fitter->edits, point->text, "null");
+        } else if (point->kind == CG_EDIT_ALLOCA) {
+            if (fitter->moves_allocas)
+                cg_rewrite_alloca(fitter->edits, fitter->ir, point->text);
+        } else if (point->kind == CG_EDIT_PATCH_BYTES) {
+            if (fitter->changes_architecture)
+                cg_rewrite_patch_bytes(fitter->edits, point->text);
+        } else if (point->kind == CG_EDIT_COMDAT
+                       ? fitter->drops_comdats
+                       : fitter->request->retarget && is_removed(fitter, entity, point->kind)) {
+            cg_edits_remove(fitter->edits, point->text);
+            removed++;
+        }
+    }
+    /* An empty group does not parse, but one that is mentioned and missing does. */
+    if (entity->kind == CG_ENTITY_ATTRIBUTES && removed == entity->count)
+        cg_edits_remove(fitter->edits, entity->text);
+}
+
+static void add_attributes(fitter_t *fitter, const cg_entity_t *function)
+{
+    static const cg_entity_t no_attributes;
+    const cg_entity_t *has = function->attributes ? function->attributes : &no_attributes;
+    if (fitter->minsize && !has->minsize && !has->forbids_size)
+        cg_edits_insert(fitter->edits, function->attributes_at, " minsize");
+    if (fitter->optsize && !has->optsize && !has->forbids_size)
+        cg_edits_insert(fitter->edits, function->attributes_at, " optsize");
+    gboolean keeps_own_cpu = has->cpu_attribute.start && !cg_ir_has_foreign_cpu(has, &fitter->move);
+    if (fitter->scalable && fitter->scalable[cg_ir_index(fitter->ir, function)] && !keeps_own_cpu)
+        cg_edits_replace(fitter->edits,
+                         (cg_span_t){function->attributes_at, function->attributes_at},
+                         " \"target-features\"=\"%s\"", fitter->move.to.backend->scalable_feature);
+}
+
+static void edit_entity(fitter_t *fitter, const cg_entity_t *entity)
+{
+    fate_t fate = fate_of(fitter, entity);
+    /* These lists would have to be in the program address space. Their functions stay. */
+    if (fate == REMOVED ||
+        (fitter->pins && cg_span_in(entity->name, "@llvm.global_ctors @llvm.global_dtors"))) {
+        cg_edits_remove(fitter->edits, entity->text);
+        return;
+    }
+    if (entity->kind == CG_ENTITY_FUNCTION && is_pinned(fitter, entity))
+        cg_edits_insert(fitter->edits, entity->attributes_at, " addrspace(0)");
+    if (entity->kind == CG_ENTITY_FUNCTION && entity->is_defined && fate == KEPT)
+        add_attributes(fitter, entity);
+    if (fate == DECLARED && entity->is_defined)
+        cg_rewrite_as_declaration(fitter->edits, entity, fitter->pins);
+    edit_points(fitter, entity);
+}
+
+/* llc overrides both lines, but a reproducer should not name a target that it no longer fits. */
+static void replace_target_lines(fitter_t *fitter)
+{
+    for (guint i = 0; i < fitter->ir->count; i++) {
+        const cg_entity_t *entity = &fitter->ir->entities[i];
+        if (entity->kind == CG_ENTITY_TARGET && cg_span_starts(entity->text, "target triple"))
+            cg_edits_replace(fitter->edits, entity->text, "target triple = \"%s\"\n",
+                             fitter->request->triple);
+        else if (entity->kind == CG_ENTITY_TARGET)
+            cg_edits_remove(fitter->edits, entity->text);
+    }
+}
+
+static GBytes *edit(fitter_t *fitter, gboolean loses_code)
+{
+    const cg_move_t *move = &fitter->move;
+    gboolean retarget = fitter->request->retarget;
+    gboolean changes_backend = retarget && move->from.backend != move->to.backend;
+    gboolean stays_on_host = !*move->from.backend->name && move->to.backend == cg_host_backend();
+    fitter->changes_architecture =
+        retarget && move->from.architecture != move->to.architecture && !stays_on_host;
+    fitter->changes_format = retarget && move->from.format != move->to.format;
+    /* In COFF a comdat needs the definition that gives it its name. */
+    fitter->drops_comdats =
+        fitter->changes_format || (loses_code && move->to.format == CG_FORMAT_COFF);
+    /* Bitcode states address space 0, where its printed text would mean the program address space.
+     */
+    fitter->pins =
+        (move->to.backend->traits & CG_CODE_IN_SPACE_1) && !fitter->ir->has_program_space;
+    fitter->moves_allocas = changes_backend && (move->to.backend->traits & CG_STACK_IN_SPACE_5);
+    g_autofree const cg_construct_t **scalable = fitter->scalable =
+        (changes_backend || (retarget && fitter->ir->triple_is_guessed)) &&
+                move->to.backend->scalable_feature
+            ? cg_ir_find_constructs(fitter->ir, move, is_scalable)
+            : NULL;
+    g_autoptr(cg_edits_t) edits = fitter->edits = cg_edits_new(fitter->ir->text);
+
+    for (guint i = 0; i < fitter->ir->count; i++)
+        edit_entity(fitter, &fitter->ir->entities[i]);
+    if (fitter->changes_architecture || fitter->changes_format)
+        cg_rewrite_module_flags(edits, fitter->ir);
+    if (!cg_edits_any(edits))
+        return NULL;
+    if (changes_backend)
+        replace_target_lines(fitter);
+    return g_string_free_to_bytes(cg_edits_apply(edits));
+}
+
+cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
+{
+    fitter_t fitter = {
+        .ir = ir, .request = request, .move = cg_ir_move(ir, request->triple, request->prober)};
+    fitter.minsize = !g_strcmp0(request->opt, "z");
+    fitter.optsize = fitter.minsize || !g_strcmp0(request->opt, "s");
+    if (!request->retarget && !fitter.optsize && !request->only &&
+        !(request->without && *request->without))
+        return (cg_fit_t){0};
+    g_autofree const cg_construct_t **foreign = fitter.foreign =
+        request->retarget ? cg_ir_find_constructs(ir, &fitter.move, cg_construct_is_foreign)
+                          : g_new0(const cg_construct_t *, ir->count + 1);
+    g_autofree fate_t *fates = fitter.fates = g_new0(fate_t, ir->count + 1);
+    gboolean loses_code = decide_fates(&fitter);
+    cg_fit_t fit = loses_code ? count_losses(&fitter) : (cg_fit_t){0};
+    if (!fit.skip)
+        fit.text = edit(&fitter, loses_code);
+    return fit;
 }

@@ -5,6 +5,7 @@
  * what only LLVM can tell is asked of a prober. */
 #pragma once
 
+#include "proto/base/span.h"
 #include "proto/model/outcome.h"
 
 typedef struct cg_ir cg_ir_t;
@@ -31,16 +32,19 @@ gboolean cg_ir_has_code(const cg_ir_t *ir);
 
 /* The first thing in FUNCTION, or with "" anywhere, that belongs to another target than TRIPLE,
  * such as "target-cpu x86-64"; or NULL. Owned by the caller. */
-char *cg_ir_foreign_trait(const cg_ir_t *ir, const char *function, const char *triple,
-                          cg_prober_t *prober);
+char *cg_ir_foreign_construct(const cg_ir_t *ir, const char *function, const char *triple,
+                              cg_prober_t *prober);
 
-/* The rare operations of FUNCTION, such as its intrinsics without their type suffixes, sorted.
- * Failures that read alike but differ in this likely have different causes. Owned by the caller. */
-char *cg_ir_fingerprint(const cg_ir_t *ir, const char *function);
+/* The text of FUNCTION, or with "" of the module. Empty if there is no such function. */
+cg_span_t cg_ir_code(const cg_ir_t *ir, const char *function);
+
+/* The rare operations of FUNCTION, sorted and joined by spaces. Failures that read alike but differ
+ * in this likely have different causes. Owned by the caller. */
+char *cg_ir_rare_operations(const cg_ir_t *ir, const char *function);
 
 /* The size in bytes that FUNCTION, or with "" the module, would have with its wide types written
  * out as scalars. Tells a compile that is merely large from one that never ends. */
-double cg_ir_bulk(const cg_ir_t *ir, const char *function);
+double cg_ir_expanded_size(const cg_ir_t *ir, const char *function);
 
 typedef struct {
     const char *triple;
@@ -48,6 +52,7 @@ typedef struct {
     const char *opt;            /* "s" and "z" add the size attributes to every function */
     const char *const *without; /* functions to turn into declarations, or NULL */
     cg_prober_t *prober;        /* of the target; may be NULL */
+    const char *only;           /* the one function to keep defined, or NULL */
 } cg_fit_request_t;
 
 typedef struct {
@@ -58,7 +63,6 @@ typedef struct {
 } cg_fit_t;
 
 /* Nothing is ever dropped for the backend that the module was written for, except Windows
- * exception handling that leaves Windows and what another pointer width makes invalid; r600 counts
- * as a backend of its own. The text is valid IR for "llc -mtriple=TRIPLE", which replaces its
- * layout and triple. */
+ * exception handling that leaves Windows and what another pointer width makes invalid; The text is
+ * valid IR for "llc -mtriple=TRIPLE", which replaces its layout and triple. */
 cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request);

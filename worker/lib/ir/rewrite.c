@@ -91,7 +91,7 @@ void cg_rewrite_alloca(cg_edits_t *edits, const cg_ir_t *ir, cg_span_t line)
 
 void cg_rewrite_patch_bytes(cg_edits_t *edits, cg_span_t size)
 {
-    /* Whole instructions on every target, and room for the longest call, which is PowerPC's. */
+    /* Whole instructions on every target, and room for the longest call sequence. */
     enum {
         UNIT = 48
     };
@@ -106,7 +106,7 @@ static gboolean is_platform_flag(const cg_entity_t *node)
     cg_span_t rest = node ? node->text : cg_span_of("");
     for (cg_token_t token; (token = cg_lex(&rest)).kind;) {
         if (cg_span_starts(token.text, "!\""))
-            return cg_rule_is_platform_flag(cg_span_bare(token.text));
+            return cg_is_platform_flag(cg_span_bare(token.text));
     }
     return FALSE;
 }

@@ -8,7 +8,7 @@
  * becomes a function names address space 0 if PIN is set. */
 void cg_rewrite_as_declaration(cg_edits_t *edits, const cg_entity_t *entity, gboolean pin);
 
-/* Moves the alloca in LINE to AMDGPU's private address space, and casts it back for its users. */
+/* Moves the alloca in LINE to address space 5, and casts it back for its users. */
 void cg_rewrite_alloca(cg_edits_t *edits, const cg_ir_t *ir, cg_span_t line);
 
 /* Takes the flags of the module's own platform out of its list of module flags. */

@@ -1,4 +1,4 @@
-/* scan.c - one pass over an entity's tokens, for its traits, spots and uses. */
+/* scan.c - one pass over an entity's tokens, for its constructs, points and uses. */
 #include "worker/lib/ir/index.h"
 
 typedef struct {
@@ -10,37 +10,37 @@ typedef struct {
     gboolean only_addresses;
 } scanner_t;
 
-static void add_trait(scanner_t *scanner, const cg_rule_t *rule, cg_span_t text)
+static void add_construct(scanner_t *scanner, cg_construct_t construct)
 {
-    GArray *traits = scanner->ir->traits;
-    if (!rule)
+    GArray *constructs = scanner->ir->constructs;
+    if (!construct.rule)
         return;
-    /* Traits come in runs, and a repeat further back costs only its room. */
+    /* Constructs come in runs, and a repeat further back costs only its room. */
     enum {
         LOOK_BACK = 8
     };
-    guint known = MIN(traits->len - scanner->entity->traits.first, LOOK_BACK);
-    for (guint i = traits->len - known; i < traits->len; i++) {
-        const cg_trait_t *other = &g_array_index(traits, cg_trait_t, i);
-        if (other->rule == rule && cg_span_equal(&other->text, &text))
+    guint known = MIN(constructs->len - scanner->entity->constructs.first, LOOK_BACK);
+    for (guint i = constructs->len - known; i < constructs->len; i++) {
+        const cg_construct_t *other = &g_array_index(constructs, cg_construct_t, i);
+        if (other->rule == construct.rule && cg_span_equal(&other->text, &construct.text))
             return;
     }
-    g_array_append_vals(traits, &(cg_trait_t){rule, text}, 1);
-    scanner->ir->types_have_traits |= scanner->entity->kind == CG_ENTITY_TYPE;
+    g_array_append_val(constructs, construct);
+    scanner->ir->types_have_constructs |= scanner->entity->kind == CG_ENTITY_TYPE;
 }
 
-static void add_spot(scanner_t *scanner, cg_spot_kind_t kind, cg_span_t text,
-                     const cg_entity_t *function)
+static void add_point(scanner_t *scanner, cg_edit_kind_t kind, cg_span_t text,
+                      const cg_entity_t *function)
 {
-    g_array_append_vals(scanner->ir->spots, &(cg_spot_t){kind, text, function}, 1);
+    g_array_append_vals(scanner->ir->points, &(cg_edit_point_t){kind, text, function}, 1);
 }
 
 /* From the space or comma before START to where the scanner stands. */
-static void add_clause(scanner_t *scanner, cg_spot_kind_t kind, const char *start)
+static void add_clause(scanner_t *scanner, cg_edit_kind_t kind, const char *start)
 {
     start -= start > scanner->line.start && start[-1] == ' ';
     start -= start > scanner->line.start && start[-1] == ',';
-    add_spot(scanner, kind, (cg_span_t){start, scanner->rest.start}, NULL);
+    add_point(scanner, kind, (cg_span_t){start, scanner->rest.start}, NULL);
 }
 
 static void add_use(scanner_t *scanner, cg_entity_t *used)
@@ -67,15 +67,15 @@ static void on_address_space(scanner_t *scanner, cg_span_t word)
     cg_span_t number = argument(scanner->rest);
     cg_lex_group(&scanner->rest);
     if (!cg_span_is(number, "0"))
-        add_trait(scanner, &cg_address_space_rule, number);
+        add_construct(scanner, (cg_construct_t){&cg_address_space_rule, number, NULL});
     if (scanner->ir->has_program_space && cg_span_is(number, "1"))
-        add_clause(scanner, CG_SPOT_PROGRAM_SPACE, word.start);
+        add_clause(scanner, CG_EDIT_PROGRAM_SPACE, word.start);
 }
 
 static void on_alloca(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
 {
     if (!line_has(scanner, ", addrspace("))
-        add_spot(scanner, CG_SPOT_ALLOCA, scanner->line, NULL);
+        add_point(scanner, CG_EDIT_ALLOCA, scanner->line, NULL);
 }
 
 /* The size is the second of ARGUMENTS. */
@@ -88,7 +88,7 @@ static void on_stack_map(scanner_t *scanner, cg_span_t arguments)
         last = token.kind == ',' ? last : token.text;
     }
     if (commas && last.start && g_ascii_isdigit(*last.start))
-        add_spot(scanner, CG_SPOT_PATCH_BYTES, last, NULL);
+        add_point(scanner, CG_EDIT_PATCH_BYTES, last, NULL);
 }
 
 static void on_call(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
@@ -103,10 +103,10 @@ static void on_call(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
     cg_token_t callee = cg_lex(&rest);
     scanner->callee = callee.text.start;
     if (cg_span_starts(callee.text, "@llvm.lifetime."))
-        add_spot(scanner, CG_SPOT_LIFETIME, scanner->line, NULL);
+        add_point(scanner, CG_EDIT_LIFETIME, scanner->line, NULL);
     else if (!has_address_space && !cg_span_is(callee.text, "asm"))
-        add_spot(scanner, CG_SPOT_CALL, (cg_span_t){type.start, type.start},
-                 callee.kind == '@' ? cg_ir_lookup(scanner->ir, callee.text) : NULL);
+        add_point(scanner, CG_EDIT_CALL, (cg_span_t){type.start, type.start},
+                  callee.kind == '@' ? cg_ir_lookup(scanner->ir, callee.text) : NULL);
     if (cg_span_starts(callee.text, "@llvm.experimental.") &&
         cg_span_in(callee.text, "@llvm.experimental.stackmap @llvm.experimental.patchpoint* "
                                 "@llvm.experimental.gc.statepoint*"))
@@ -124,7 +124,7 @@ static void on_asm(scanner_t *scanner, cg_span_t word)
         cg_span_in(cg_lex(&rest).text, "\"\" \"~{memory}\" \"~{dirflag},~{fpsr},~{flags}\" "
                                        "\"~{memory},~{dirflag},~{fpsr},~{flags}\"");
     if (!is_barrier)
-        add_trait(scanner, &cg_asm_rule, word);
+        add_construct(scanner, (cg_construct_t){&cg_asm_rule, word, NULL});
 }
 
 static void on_block_address(scanner_t *scanner, cg_span_t word)
@@ -134,8 +134,8 @@ static void on_block_address(scanner_t *scanner, cg_span_t word)
     if (!function)
         return;
     function->address_taken = TRUE;
-    add_spot(scanner, CG_SPOT_BLOCK_ADDRESS, (cg_span_t){word.start, scanner->rest.start},
-             function);
+    add_point(scanner, CG_EDIT_BLOCK_ADDRESS, (cg_span_t){word.start, scanner->rest.start},
+              function);
 }
 
 static void on_section(scanner_t *scanner, cg_span_t word)
@@ -144,25 +144,25 @@ static void on_section(scanner_t *scanner, cg_span_t word)
     if (memchr(name.start, ',', cg_span_length(name)))
         scanner->ir->format_shown = CG_FORMAT_MACHO;
     if (!cg_span_is(name, "llvm.metadata"))
-        add_clause(scanner, CG_SPOT_FORMAT, word.start);
+        add_clause(scanner, CG_EDIT_FORMAT, word.start);
 }
 
 static void on_comdat(scanner_t *scanner, cg_span_t word)
 {
     if (cg_span_starts(scanner->rest, "("))
         cg_lex_group(&scanner->rest);
-    add_clause(scanner, CG_SPOT_COMDAT, word.start);
+    add_clause(scanner, CG_EDIT_COMDAT, word.start);
 }
 
 static void on_dll_storage(scanner_t *scanner, cg_span_t word)
 {
-    add_clause(scanner, CG_SPOT_FORMAT, word.start);
+    add_clause(scanner, CG_EDIT_FORMAT, word.start);
 }
 
 static void on_code_model(scanner_t *scanner, cg_span_t word)
 {
     cg_lex(&scanner->rest);
-    add_clause(scanner, CG_SPOT_PLATFORM, word.start);
+    add_clause(scanner, CG_EDIT_PLATFORM, word.start);
 }
 
 /* Without its scope, an atomic operation has the widest, which every target knows. */
@@ -171,13 +171,12 @@ static void on_sync_scope(scanner_t *scanner, cg_span_t word)
     gboolean is_portable = cg_span_is(argument(scanner->rest), "\"singlethread\"");
     cg_lex_group(&scanner->rest);
     if (!is_portable)
-        add_clause(scanner, CG_SPOT_PLATFORM, word.start);
+        add_clause(scanner, CG_EDIT_PLATFORM, word.start);
 }
 
 static void on_target_type(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
 {
-    cg_span_t name = cg_span_bare(argument(scanner->rest));
-    add_trait(scanner, cg_rule_of_target_type(name), name);
+    add_construct(scanner, cg_construct_of_target_type(cg_span_bare(argument(scanner->rest))));
     cg_lex_group(&scanner->rest);
 }
 
@@ -223,8 +222,7 @@ static void on_word(scanner_t *scanner, cg_span_t word)
             return;
         }
     }
-    gboolean is_numbered = cg_span_starts(word, "cc") && g_ascii_isdigit(word.start[2]);
-    add_trait(scanner, is_numbered ? &cg_numbered_convention_rule : cg_rule_of_word(word), word);
+    add_construct(scanner, cg_construct_of_word(word));
 }
 
 static void on_global(scanner_t *scanner, cg_span_t name)
@@ -233,18 +231,19 @@ static void on_global(scanner_t *scanner, cg_span_t name)
     if (!global)
         return;
     if (name.start == global->name.start) {
-        name = cg_span_bare(name);
-        add_trait(scanner, cg_rule_of_symbol(name, scanner->ir->platform.backend), name);
+        add_construct(scanner,
+                      cg_construct_of_symbol(cg_span_bare(name), scanner->ir->platform.backend));
         return;
     }
     global->address_taken |= name.start != scanner->callee;
     add_use(scanner, global);
 }
 
-/* A named type brings its traits along only where a value has it. */
+/* A named type brings its constructs along only where a value has it. */
 static void on_local(scanner_t *scanner, cg_span_t name)
 {
-    gboolean may_matter = scanner->ir->types_have_traits || scanner->entity->kind == CG_ENTITY_TYPE;
+    gboolean may_matter =
+        scanner->ir->types_have_constructs || scanner->entity->kind == CG_ENTITY_TYPE;
     if (!may_matter || scanner->only_addresses || cg_span_starts(scanner->rest, "*"))
         return;
     cg_entity_t *type = cg_ir_lookup(scanner->ir, name);
@@ -263,7 +262,7 @@ static void on_token(scanner_t *scanner, cg_token_t token)
     else if (token.kind == '*')
         scanner->ir->typed_pointers = TRUE;
     else if (token.kind == '"' && cg_span_starts(scanner->rest, "("))
-        add_trait(scanner, cg_rule_of_bundle(cg_span_bare(token.text)), cg_span_bare(token.text));
+        add_construct(scanner, cg_construct_of_bundle(cg_span_bare(token.text)));
 }
 
 static void scan_code(scanner_t *scanner)
@@ -283,17 +282,22 @@ static void on_attribute(scanner_t *scanner, cg_span_t key, cg_span_t value)
     gboolean is_cpu = cg_span_is(name, "target-cpu");
     gboolean is_features = cg_span_is(name, "target-features");
     if (is_cpu || is_features || cg_span_is(name, "tune-cpu"))
-        add_clause(scanner, is_features ? CG_SPOT_FEATURES : CG_SPOT_CPU, key.start);
+        add_clause(scanner, is_features ? CG_EDIT_FEATURES : CG_EDIT_CPU, key.start);
     else if (cg_span_in(key, "ssp sspstrong sspreq"))
-        add_clause(scanner, CG_SPOT_STACK_GUARD, key.start);
-    else if (cg_rule_is_platform_attribute(name))
-        add_clause(scanner, CG_SPOT_PLATFORM, key.start);
-    if (group->home || !(is_cpu || is_features) || cg_span_in(value, "generic") ||
+        add_clause(scanner, CG_EDIT_STACK_GUARD, key.start);
+    else if (cg_is_platform_attribute(name))
+        add_clause(scanner, CG_EDIT_PLATFORM, key.start);
+    if (group->cpu_triple || !(is_cpu || is_features) || cg_span_in(value, "generic") ||
         !cg_span_length(value))
         return;
-    group->home = is_cpu ? cg_platform_of_cpu(value) : cg_platform_of_features(value);
-    if (group->home || !group->evidence.start)
-        group->evidence = (cg_span_t){key.start, scanner->rest.start};
+    group->cpu_triple = is_cpu ? cg_triple_of_cpu(value) : NULL;
+    while (is_features && !group->cpu_triple && value.start < value.end) {
+        cg_span_t feature = cg_lex_to(&value, CG_TOKEN_WORD).text;
+        feature.start += cg_span_starts(feature, "-");
+        group->cpu_triple = cg_triple_of_feature(feature);
+    }
+    if (group->cpu_triple || !group->cpu_attribute.start)
+        group->cpu_attribute = (cg_span_t){key.start, scanner->rest.start};
 }
 
 static void scan_attributes(scanner_t *scanner)
@@ -320,13 +324,13 @@ static void scan_comdat(scanner_t *scanner)
 {
     if (!line_has(scanner, " any\n") && !line_has(scanner, " nodeduplicate\n"))
         scanner->ir->format_shown = CG_FORMAT_COFF;
-    add_spot(scanner, CG_SPOT_COMDAT, scanner->line, NULL);
+    add_point(scanner, CG_EDIT_COMDAT, scanner->line, NULL);
 }
 
 static void scan_metadata(scanner_t *scanner)
 {
     if (cg_span_is(scanner->entity->name, "!llvm.linker.options"))
-        add_spot(scanner, CG_SPOT_FORMAT, scanner->line, NULL);
+        add_point(scanner, CG_EDIT_FORMAT, scanner->line, NULL);
     else if (line_has(scanner, "@"))
         scan_code(scanner);
 }
@@ -334,8 +338,8 @@ static void scan_metadata(scanner_t *scanner)
 void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity)
 {
     scanner_t scanner = {.ir = ir, .entity = entity, .line = entity->text, .rest = entity->text};
-    entity->traits.first = ir->traits->len;
-    entity->spots.first = ir->spots->len;
+    entity->constructs.first = ir->constructs->len;
+    entity->points.first = ir->points->len;
     entity->uses.first = ir->uses->len;
     if (entity->kind == CG_ENTITY_ATTRIBUTES)
         scan_attributes(&scanner);
@@ -348,7 +352,7 @@ void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity)
     if (entity->kind == CG_ENTITY_FUNCTION)
         entity->attributes = cg_ir_lookup(
             ir, cg_lex_peek((cg_span_t){entity->attributes_at, entity->declaration_end}).text);
-    entity->traits.end = ir->traits->len;
-    entity->spots.end = ir->spots->len;
+    entity->constructs.end = ir->constructs->len;
+    entity->points.end = ir->points->len;
     entity->uses.end = ir->uses->len;
 }

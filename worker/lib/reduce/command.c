@@ -3,6 +3,7 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "worker/lib/corpus/tool_flags.h"
+#include "worker/lib/ir/source.h"
 
 cg_config_t cg_command_of(const char *const *words, const cg_config_t *base)
 {
@@ -33,11 +34,10 @@ cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pip
 
 cg_config_t cg_command_on(const cg_config_t *command, const char *module, const char *host)
 {
-    static cg_pattern_t own_triple = CG_PATTERN("target triple *= *\"([^\"]+)\"");
     cg_config_t config = cg_command_of(command->stages->argv, command);
     if (*config.triple)
         return config;
-    g_autofree char *own = cg_pattern_find(&own_triple, module);
+    g_autofree char *own = cg_first_value(cg_span_of(module), "triple");
     config.triple = g_intern_string(own ? own : host);
     return config;
 }

@@ -1,12 +1,12 @@
 /* cuts.c - the steps that work on a module's text. */
 #include <string.h>
 
-#include "proto/base/pattern.h"
+#include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/retarget.h"
+#include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/steps.h"
 #include "worker/lib/reduce/subset.h"
-#include "worker/lib/reduce/tidy.h"
 
 enum {
     FEW_INSTRUCTIONS = 5 /* are not worth starting opt for */
@@ -25,31 +25,15 @@ static void apply(cg_trial_t *trial, char *(*tidy)(const char *module))
     offer(trial, tidy(cg_trial_best(trial)->module));
 }
 
-static GPtrArray *functions_but(const char *module, const char *kept)
-{
-    static cg_pattern_t definition = CG_PATTERN("(?m)^define [^@]*@(?|\"([^\"]*)\"|([^(]*))\\(");
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&definition, module);
-    for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
-        if (!g_str_equal(name, kept))
-            g_ptr_array_add(names, g_steal_pointer(&name));
-    }
-    g_ptr_array_add(names, NULL);
-    return names;
-}
-
 void cg_step_isolate(cg_trial_t *trial)
 {
     const char *module = cg_trial_best(trial)->module;
-    g_autoptr(GPtrArray) others = functions_but(module, trial->expected->function);
-    if (!*trial->expected->function || !others->pdata[0])
+    if (!*trial->expected->function)
         return;
     g_autoptr(GBytes) bytes = g_bytes_new(module, strlen(module));
     g_autoptr(cg_ir_t) ir = cg_ir_new(bytes, "");
     cg_fit_request_t request = {.triple = cg_trial_best(trial)->command.triple,
-                                .opt = "",
-                                .without = (const char *const *)others->pdata};
+                                .only = trial->expected->function};
     g_autoptr(GBytes) text = cg_ir_fit(ir, &request).text;
     if (text)
         offer(trial, cg_bytes_to_string(text));
@@ -76,10 +60,9 @@ static gboolean try_lines(const gboolean *kept, gpointer data)
 /* Whole functions first, since none of their first or last lines can go alone. */
 void cg_step_lines(cg_trial_t *trial)
 {
-    static cg_pattern_t boundaries[] = {CG_PATTERN("\\n(?![\\s}]|\\S+:)"), CG_PATTERN("\\n")};
-    for (size_t i = 0; i < G_N_ELEMENTS(boundaries); i++) {
-        g_auto(GStrv) texts =
-            g_regex_split(cg_pattern_regex(&boundaries[i]), cg_trial_best(trial)->module, 0);
+    for (int by_line = 0; by_line < 2; by_line++) {
+        const char *module = cg_trial_best(trial)->module;
+        g_auto(GStrv) texts = by_line ? g_strsplit(module, "\n", -1) : cg_tidy_split(module);
         cg_subset_shrink(g_strv_length(texts), try_lines, &(struct lines){trial, texts});
     }
 }
@@ -102,25 +85,14 @@ void cg_step_strip(cg_trial_t *trial)
 /* llc reads a module under its target's layout, which gives the default address spaces. */
 void cg_step_layout(cg_trial_t *trial)
 {
-    static cg_pattern_t layout = CG_PATTERN("(target datalayout = .*\\n)");
     const cg_form_t *best = cg_trial_best(trial);
-    if (!cg_config_generates_code(&best->command) || !strstr(best->module, "addrspace(") ||
-        cg_pattern_matches(&layout, best->module))
+    if (!cg_config_generates_code(&best->command) || !cg_tidy_lacks_layout(best->module))
         return;
     g_autofree char *triple = g_strconcat("-mtriple=", best->command.triple, NULL);
     const char *words[] = {"llc", triple, "-stop-after=finalize-isel", NULL};
     g_autofree char *dump = cg_helper_output(trial, words, NULL);
-    g_autofree char *line = dump ? cg_pattern_find(&layout, dump) : NULL;
-    if (line)
-        offer(trial, g_strconcat(line, best->module, NULL));
-}
-
-static guint count_instructions(const char *module)
-{
-    guint count = 0;
-    for (const char *at = module; (at = strstr(at, "\n  ")); at++)
-        count++;
-    return count;
+    if (dump)
+        offer(trial, cg_tidy_layout_from(best->module, dump));
 }
 
 gboolean cg_step_simplify(cg_trial_t *trial)
@@ -128,14 +100,15 @@ gboolean cg_step_simplify(cg_trial_t *trial)
     static const char *const pipelines[] = {"-passes=instsimplify,simplifycfg,adce",
                                             "-passes=simplifycfg", "-passes=instsimplify,dce"};
     const char *module = cg_trial_best(trial)->module;
-    guint count = count_instructions(module);
+    guint count = cg_count_instructions(cg_span_of(module));
     g_autoptr(GBytes) input = g_bytes_new(module, strlen(module));
     for (size_t i = 0; i < G_N_ELEMENTS(pipelines); i++) {
         if (count <= FEW_INSTRUCTIONS || cg_trial_is_over(trial))
             break;
         const char *words[] = {"opt", "-S", pipelines[i], NULL};
         g_autofree char *simpler = cg_helper_output(trial, words, input);
-        if (simpler && count_instructions(simpler) < count && cg_trial_try(trial, simpler, NULL))
+        if (simpler && cg_count_instructions(cg_span_of(simpler)) < count &&
+            cg_trial_try(trial, simpler, NULL))
             return TRUE;
     }
     return FALSE;

@@ -13,10 +13,10 @@
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
 #include "proto/base/pattern.h"
+#include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/client.h"
 #include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/steps.h"
-#include "worker/lib/reduce/tidy.h"
 
 enum {
     /* How long llvm-reduce may work without offering a candidate. */

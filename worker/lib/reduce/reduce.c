@@ -4,11 +4,11 @@
 
 #include "proto/base/pattern.h"
 #include "worker/lib/corpus/corpus.h"
+#include "worker/lib/ir/operations.h"
+#include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/helper.h"
-#include "worker/lib/reduce/operations.h"
 #include "worker/lib/reduce/steps.h"
-#include "worker/lib/reduce/tidy.h"
 
 enum {
     SIMPLIFY_ROUNDS = 3,
@@ -159,8 +159,8 @@ static char *cause_of(const cg_trial_t *trial)
         CG_PATTERN("^(?:Do not know how to|Unsupported library call|Cannot select)");
     const char *module = cg_trial_best(trial)->module;
     const cg_signature_t *signature = trial->original;
-    g_auto(GStrv) rare = cg_operations(module, CG_OPERATION_RARE);
-    g_auto(GStrv) common = cg_operations(module, CG_OPERATION_COMMON);
+    g_auto(GStrv) rare = cg_operations(cg_span_of(module), CG_OPERATION_RARE | CG_OPERATION_HINT);
+    g_auto(GStrv) common = cg_operations(cg_span_of(module), CG_OPERATION_COMMON);
     gboolean is_sure = !signature->opaque || cg_pattern_matches(&refusals, signature->normalised) ||
                        (g_strv_length(rare) == 1 && !*common);
     return is_sure && !trial->unfinished ? g_strjoinv(" ", *rare ? rare : common) : g_strdup("");

@@ -174,7 +174,7 @@ static gboolean fails_as_expected(cg_trial_t *trial, const cg_form_t *form)
     return compile(trial, form, trial->means, job, &result) && result.signature &&
            g_str_equal(result.signature->id, expected->id) &&
            result.signature->verdict == expected->verdict &&
-           (!expected->opaque || g_str_equal(result.signature->site, expected->site));
+           (!expected->opaque || g_str_equal(result.signature->code_offset, expected->code_offset));
 }
 
 static gboolean answer(cg_trial_t *trial, const cg_form_t *form)

@@ -1,7 +1,9 @@
-#include "worker/lib/reduce/tidy.h"
+#include "worker/lib/ir/tidy.h"
 
 #include "proto/base/pattern.h"
-#include "worker/lib/ir/lexer.h"
+#include "worker/lib/ir/edits.h"
+#include "worker/lib/ir/index.h"
+#include "worker/lib/ir/source.h"
 
 #define OUTSIDE_STRINGS(pattern) "\"[^\"]*+\"(*SKIP)(*FAIL)|" pattern
 #define DEBUG_LINES "^ +(?:#dbg_|(?:tail )?call .*@llvm\\.dbg\\.).*\\n"
@@ -70,61 +72,61 @@ char *cg_tidy_spacing(const char *module)
     return cg_rewrite(spacing, G_N_ELEMENTS(spacing), module);
 }
 
-typedef struct {
-    cg_span_t text;
-    cg_span_t name; /* empty for a line that stays in any case */
-    gboolean is_used;
-} line_t;
-
-static cg_span_t removable_name(cg_span_t line)
+gboolean cg_tidy_lacks_layout(const char *module)
 {
-    cg_span_t none = {line.start, line.start};
-    gboolean is_declaration = cg_span_starts(line, "declare ");
-    if (is_declaration || cg_span_starts(line, "attributes ")) {
-        cg_token_t token = cg_lex(&line);
-        while (token.kind && token.kind != (is_declaration ? '@' : '#'))
-            token = cg_lex(&line);
-        return token.text;
-    }
-    gboolean is_node = *line.start == '!' && g_ascii_isdigit(line.start[1]);
-    return is_node || strchr("@%$", *line.start) ? cg_lex(&line).text : none;
+    g_autofree char *layout = cg_first_value(cg_span_of(module), "datalayout");
+    return !layout && strstr(module, "addrspace(");
 }
 
-static void mark_uses(cg_span_t text, GHashTable *named, GPtrArray *pending)
+char *cg_tidy_layout_from(const char *module, const char *other)
 {
-    for (cg_token_t token = cg_lex(&text); token.kind; token = cg_lex(&text)) {
-        line_t *used = strchr("@%$!#", token.kind) ? g_hash_table_lookup(named, &token.text) : NULL;
-        if (used && !used->is_used) {
-            used->is_used = TRUE;
-            g_ptr_array_add(pending, used);
-        }
-    }
+    g_autofree char *layout = cg_first_value(cg_span_of(other), "datalayout");
+    return layout ? g_strdup_printf("target datalayout = \"%s\"\n%s", layout, module)
+                  : g_strdup(module);
+}
+
+char **cg_tidy_split(const char *module)
+{
+    static cg_pattern_t top_level = CG_PATTERN("\\n(?![\\s}]|\\S+:)");
+    return g_regex_split(cg_pattern_regex(&top_level), module, 0);
+}
+
+/* Function definitions and named metadata, such as !llvm.module.flags, count as used. */
+static gboolean is_removable(const cg_entity_t *entity)
+{
+    if (entity->kind == CG_ENTITY_METADATA)
+        return g_ascii_isdigit(entity->name.start[1]);
+    return cg_span_length(entity->name) &&
+           !(entity->kind == CG_ENTITY_FUNCTION && entity->is_defined);
 }
 
 char *cg_tidy_unused(const char *module)
 {
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) pending = g_ptr_array_new();
-    g_autoptr(GHashTable) named = g_hash_table_new(cg_span_hash, cg_span_equal);
+    g_autoptr(GArray) used = g_array_new(FALSE, FALSE, sizeof(cg_span_t));
+    g_autoptr(GHashTable) unused = g_hash_table_new_full(cg_span_hash, cg_span_equal, NULL, g_free);
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
-        line_t *line = g_new(line_t, 1);
-        line->text = cg_lex_line(&rest);
-        line->name = removable_name(line->text);
-        line->is_used = !cg_span_length(line->name);
-        g_ptr_array_add(lines, line);
-        if (line->is_used)
-            g_ptr_array_add(pending, line);
-        else
-            g_hash_table_insert(named, &line->name, line);
+        cg_entity_t line = cg_entity_of_line(cg_lex_line(&rest));
+        if (is_removable(&line)) {
+            cg_entity_t *copy = g_new(cg_entity_t, 1);
+            *copy = line;
+            g_hash_table_replace(unused, &copy->name, copy);
+        } else {
+            g_array_append_val(used, line.text);
+        }
     }
-    for (guint i = 0; i < pending->len; i++)
-        mark_uses(((line_t *)pending->pdata[i])->text, named, pending);
-
-    GString *out = g_string_new(NULL);
-    for (guint i = 0; i < lines->len; i++) {
-        const line_t *line = lines->pdata[i];
-        if (line->is_used)
-            g_string_append_len(out, line->text.start, (gssize)cg_span_length(line->text));
+    for (guint i = 0; i < used->len; i++) {
+        cg_span_t rest = g_array_index(used, cg_span_t, i);
+        for (cg_token_t token; (token = cg_lex(&rest)).kind;) {
+            const cg_entity_t *named = g_hash_table_lookup(unused, &token.text);
+            if (named) {
+                g_array_append_val(used, named->text);
+                g_hash_table_remove(unused, &token.text);
+            }
+        }
     }
-    return g_string_free(out, FALSE);
+    g_autoptr(cg_edits_t) edits = cg_edits_new(cg_span_of(module));
+    g_autoptr(GList) left = g_hash_table_get_values(unused);
+    for (const GList *item = left; item; item = item->next)
+        cg_edits_remove(edits, ((const cg_entity_t *)item->data)->text);
+    return g_string_free(cg_edits_apply(edits), FALSE);
 }

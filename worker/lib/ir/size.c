@@ -31,7 +31,7 @@ static double bulk_of(cg_span_t text)
     return bulk;
 }
 
-double cg_ir_bulk(const cg_ir_t *ir, const char *function)
+double cg_ir_expanded_size(const cg_ir_t *ir, const char *function)
 {
     const cg_entity_t *entity = *function ? cg_ir_function(ir, function) : NULL;
     if (!entity)

@@ -1,6 +1,6 @@
-#include "worker/lib/corpus/bitcode.h"
+#include "worker/lib/ir/bitcode.h"
 
-#include <string.h>
+#include "proto/base/span.h"
 
 enum {
     MODULE_BLOCK = 8,
@@ -86,4 +86,10 @@ cg_reason_t cg_bitcode_flaw(GBytes *bitcode)
     return has(&outline, STRING_TABLE_BLOCK) && !has(&outline, IDENTIFICATION_BLOCK)
                ? CG_REASON_NO_CODE
                : CG_REASON_NONE;
+}
+
+gboolean cg_is_bitcode(GBytes *module)
+{
+    /* The second is Darwin's wrapper. */
+    return cg_span_in(cg_span_of_bytes(module), "BC\xc0\xde* \xde\xc0\x17\x0b*");
 }

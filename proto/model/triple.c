@@ -1,14 +1,20 @@
-#include "worker/lib/ir/platform.h"
+#include "proto/model/triple.h"
 
 #include <sys/utsname.h>
 
-#include "proto/model/backend.h"
-
 /* The lists are as cg_span_in() reads them. */
 
-static const struct {
+typedef struct {
     const char *name, *spellings;
-} architectures[] = {
+} alias_t;
+
+static const alias_t march_names[] = {
+    {"x86_64", "x86-64"},   {"i386", "x86"},          {"powerpc", "ppc32"},
+    {"powerpc64", "ppc64"}, {"powerpcle", "ppc32le"}, {"powerpc64le", "ppc64le"},
+    {"s390x", "systemz"},
+};
+
+static const alias_t architectures[] = {
     {"x86_64", "x86_64* amd64"}, {"i686", "x86 i386 i486 i586 i686 i786"},
     {"aarch64", "arm64 arm64e"}, {"aarch64_32", "arm64_32"},
     {"amdgcn", "amdgpu*"},       {"armv7a", "armv7 armv7l"},
@@ -19,10 +25,10 @@ static const struct {
     {"sparcv9", "sparc64"},
 };
 
-/* By any part of the triple; the first row that matches counts. */
+/* By any component of the triple; the first row that matches counts. */
 static const struct {
     cg_format_t format;
-    const char *parts;
+    const char *components;
 } formats[] = {
     {CG_FORMAT_ELF, "elf"},
     {CG_FORMAT_MACHO, "macho darwin* macos* ios* tvos* watchos* xros* driverkit* bridgeos*"},
@@ -32,11 +38,11 @@ static const struct {
     {CG_FORMAT_WASM, "wasm32 wasm64"},
 };
 
-/* Names that only one backend has. Those shared by ARM and AArch64 are left out. A backend's first
- * row has its usual triple. */
+/* CPUs and features that one backend has. Those shared by ARM and AArch64 are left out. A backend's
+ * first row has its usual triple. */
 static const struct {
     const char *triple, *cpus, *features;
-} homes[] = {
+} cpu_families[] = {
     {"x86_64-unknown-linux-gnu",
      "x86-64* core* nocona penryn nehalem westmere sandybridge ivybridge haswell broadwell "
      "skylake* skx cascadelake cooperlake cannonlake icelake* tigerlake rocketlake alderlake "
@@ -54,6 +60,7 @@ static const struct {
     {"thumbv8.1m.main-unknown-none-eabi", "cortex-m*", "mve*"},
     {"amdgcn-amd-amdhsa", "gfx* tahiti verde bonaire kaveri hawaii tonga fiji carrizo",
      "wavefrontsize* gfx* xnack"},
+    {"r600", "", ""},
     {"avr-unknown-unknown", "atmega* attiny* atxmega* avr*", ""},
     {"bpfel-unknown-none", "", "alu32"},
     {"dxil-unknown-shadermodel6.3-library", "", ""},
@@ -73,24 +80,29 @@ static const struct {
     {"wasm32-unknown-unknown", "mvp bleeding-edge", "simd128 bulk-memory"},
 };
 
-static cg_format_t format_of(char **parts)
+static cg_format_t format_of(char **components)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        for (char **part = parts; *part; part++) {
-            if (cg_span_in(cg_span_of(*part), formats[i].parts))
+        for (char **component = components; *component; component++) {
+            if (cg_span_in(cg_span_of(*component), formats[i].components))
                 return formats[i].format;
         }
     }
     return CG_FORMAT_ELF;
 }
 
-static const char *architecture_of(const char *spelling)
+static const char *resolve(const alias_t *aliases, size_t count, const char *spelling)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
-        if (cg_span_in(cg_span_of(spelling), architectures[i].spellings))
-            return architectures[i].name;
+    for (size_t i = 0; i < count; i++) {
+        if (cg_span_in(cg_span_of(spelling), aliases[i].spellings))
+            return aliases[i].name;
     }
     return spelling;
+}
+
+const char *cg_architecture_of_march(const char *name)
+{
+    return resolve(march_names, G_N_ELEMENTS(march_names), name);
 }
 
 static guint pointer_bits_of(const char *architecture, const char *triple)
@@ -108,63 +120,46 @@ static guint pointer_bits_of(const char *architecture, const char *triple)
 
 cg_platform_t cg_platform_of(const char *triple)
 {
-    g_auto(GStrv) parts = g_strsplit(triple, "-", -1);
-    const char *first = parts[0] ? parts[0] : "";
-    const char *backend = cg_span_in(cg_span_of(first), "unknown none") ? ""
-                          : g_str_equal(first, "r600")                  ? first
-                                                                        : cg_backend_of(first);
+    g_auto(GStrv) components = g_strsplit(triple, "-", -1);
+    const char *first = components[0] ? components[0] : "";
+    const char *architecture = resolve(architectures, G_N_ELEMENTS(architectures), first);
     return (cg_platform_t){
-        .backend = g_intern_string(backend),
-        .architecture = g_intern_string(architecture_of(first)),
-        .format = format_of(parts),
-        .pointer_bits = pointer_bits_of(architecture_of(first), triple),
+        .backend = cg_backend(cg_span_in(cg_span_of(first), "unknown none") ? "" : first),
+        .architecture = g_intern_string(architecture),
+        .format = format_of(components),
+        .pointer_bits = pointer_bits_of(architecture, triple),
     };
 }
 
-const char *cg_platform_host(void)
+const cg_backend_t *cg_host_backend(void)
 {
     struct utsname host;
-    return cg_platform_of(uname(&host) == 0 ? host.machine : "").backend;
+    return cg_backend(uname(&host) == 0 ? host.machine : "");
 }
 
-gboolean cg_platform_in(const cg_platform_t *platform, const char *backends)
+const char *cg_usual_triple(const cg_backend_t *backend)
 {
-    return cg_span_in(cg_span_of(platform->backend), backends);
-}
-
-const char *cg_platform_scalable_feature(const cg_platform_t *platform)
-{
-    if (cg_platform_in(platform, "aarch64"))
-        return "+sve";
-    return cg_platform_in(platform, "riscv") ? "+v" : NULL;
-}
-
-const char *cg_platform_usual_triple(const char *backend)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
-        if (g_str_equal(cg_backend_of(homes[i].triple), backend))
-            return homes[i].triple;
+    for (size_t i = 0; i < G_N_ELEMENTS(cpu_families); i++) {
+        if (cg_backend(cpu_families[i].triple) == backend)
+            return cpu_families[i].triple;
     }
-    return backend;
+    return backend->name;
 }
 
-const char *cg_platform_of_cpu(cg_span_t cpu)
+const char *cg_triple_of_cpu(cg_span_t cpu)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
-        if (cg_span_in(cpu, homes[i].cpus))
-            return homes[i].triple;
+    for (size_t i = 0; i < G_N_ELEMENTS(cpu_families); i++) {
+        if (cg_span_in(cpu, cpu_families[i].cpus))
+            return cpu_families[i].triple;
     }
     return NULL;
 }
 
-const char *cg_platform_of_features(cg_span_t features)
+const char *cg_triple_of_feature(cg_span_t feature)
 {
-    for (cg_token_t token; (token = cg_lex(&features)).kind;) {
-        token.text.start += *token.text.start == '-';
-        for (size_t i = 0; token.kind == CG_TOKEN_WORD && i < G_N_ELEMENTS(homes); i++) {
-            if (cg_span_in(token.text, homes[i].features))
-                return homes[i].triple;
-        }
+    for (size_t i = 0; i < G_N_ELEMENTS(cpu_families); i++) {
+        if (cg_span_in(feature, cpu_families[i].features))
+            return cpu_families[i].triple;
     }
     return NULL;
 }

@@ -19,6 +19,15 @@ char *cg_tidy_addresses(const char *module);
 /* With one blank line around each function, and no others. */
 char *cg_tidy_spacing(const char *module);
 
-/* names.c: plain names in the order of definition, for all but intrinsics. */
+/* Whether MODULE names address spaces, but not the data layout that gives the default ones. */
+gboolean cg_tidy_lacks_layout(const char *module);
+
+/* With the data layout of OTHER, if that has one. */
+char *cg_tidy_layout_from(const char *module, const char *other);
+
+/* The lines of MODULE, with each function's joined into one. */
+char **cg_tidy_split(const char *module);
+
+/* rename.c: plain names in the order of definition, for all but intrinsics. */
 char *cg_tidy_global_names(const char *module);
 char *cg_tidy_local_names(const char *module);

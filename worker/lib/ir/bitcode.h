@@ -8,3 +8,5 @@ GPtrArray *cg_bitcode_in(GBytes *object);
 
 /* CG_REASON_TRUNCATED, CG_REASON_NO_CODE for a ThinLTO index, or CG_REASON_NONE. */
 cg_reason_t cg_bitcode_flaw(GBytes *bitcode);
+
+gboolean cg_is_bitcode(GBytes *module);

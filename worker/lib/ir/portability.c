@@ -1,0 +1,240 @@
+#include "worker/lib/ir/portability.h"
+
+#include "worker/lib/ir/probes.h"
+
+#define TYPE "type", CG_REASON_TYPE
+#define CONVENTION "calling convention", CG_REASON_CALLING_CONVENTION
+#define INTRINSIC "intrinsic", CG_REASON_INTRINSIC
+#define FEATURE "feature", CG_REASON_PLATFORM
+#define EXCEPTIONS "exception handling by", CG_REASON_PLATFORM
+#define ON_OWN_TARGET .need = CG_NEEDS_OWN_TARGET
+#define ON_WINDOWS .need = CG_NEEDS_WINDOWS
+#define ON_OWNER(kind) CG_NEEDS_OWNER, NULL, kind
+#define IF_COMPILES(text) CG_NEEDS_SUPPORT, .probe = text
+#define IF_SCALABLE CG_NEEDS_SCALABLE, .probe = cg_scalable_probe
+
+const cg_rule_t cg_asm_rule = {"", "inline", CG_REASON_INLINE_ASM, ON_OWN_TARGET};
+const cg_rule_t cg_address_space_rule = {"", "address space", CG_REASON_ADDRESS_SPACE,
+                                         .need = CG_NEEDS_ADDRESS_SPACE};
+static const cg_rule_t numbered_convention = {"", CONVENTION, ON_OWN_TARGET};
+static const cg_rule_t out_of_tree_intrinsic = {"", INTRINSIC, ON_OWN_TARGET};
+
+/* Whole words only: these go into a hash table. */
+static const cg_rule_t word_rules[] = {
+    {NULL, TYPE, ON_OWNER(CG_TYPES)},
+    {NULL, TYPE, ON_OWNER(CG_EXTENSION_TYPES)},
+    {NULL, CONVENTION, ON_OWNER(CG_CONVENTIONS)},
+    {NULL, FEATURE, ON_OWNER(CG_BUNDLES)}, /* a constant may have a bundle's name */
+    {"ptrtoaddr", "instruction", CG_REASON_TYPE, .need = CG_NEEDS_POINTER_WIDTH},
+    {"vscale", TYPE, IF_SCALABLE},
+    {"addrspacecast", "instruction", CG_REASON_ADDRESS_SPACE, CG_NEEDS_CAST,
+     .probe = cg_cast_probe},
+    {"ghccc graalcc webkit_jscc win64cc preserve_mostcc preserve_allcc preserve_nonecc "
+     "cxx_fast_tlscc tailcc swiftcc swifttailcc",
+     CONVENTION, IF_COMPILES(cg_convention_probe)},
+    {"anyregcc", CONVENTION, IF_COMPILES(cg_anyreg_probe)},
+    {"swifterror", CONVENTION, IF_COMPILES(cg_swifterror_probe)},
+    {"swiftasync", CONVENTION, IF_COMPILES(cg_swiftasync_probe)},
+    {"cheriot_compartmentcallcc cheriot_compartmentcalleecc cheriot_librarycallcc", CONVENTION,
+     ON_OWN_TARGET},
+    {"cfguard_checkcc", CONVENTION, ON_WINDOWS},
+    {"catchswitch cleanuppad", EXCEPTIONS, ON_WINDOWS},
+};
+
+static const cg_rule_t symbol_rules[] = {
+    {NULL, INTRINSIC, ON_OWNER(CG_INTRINSICS)},
+    {NULL, INTRINSIC, ON_OWNER(CG_OTHER_INTRINSICS)},
+    /* Neutral by name, but tied to registers, frames or passes that few targets have. */
+    {"llvm.read_register.* llvm.write_register.* llvm.read_volatile_register.* llvm.eh.sjlj.* "
+     "llvm.eh.return.* llvm.xray.* llvm.hwasan.check.* llvm.swift.async.* "
+     "llvm.set.loop.* llvm.start.loop.* llvm.test.set.loop.* llvm.test.start.loop.* "
+     "llvm.loop.decrement* llvm.localescape llvm.localrecover llvm.localaddress",
+     INTRINSIC, ON_OWN_TARGET},
+    /* A pass of opt lowers these, and no backend can. */
+    {"llvm.coro.* llvm.instrprof.* llvm.type.* llvm.public.type.test llvm.matrix.* "
+     "llvm.experimental.guard llvm.experimental.widenable.condition",
+     INTRINSIC, ON_OWN_TARGET},
+    {"llvm.ptrmask.*", "intrinsic", CG_REASON_TYPE, .need = CG_NEEDS_POINTER_WIDTH},
+    {"llvm.get.dynamic.area.offset.*", "intrinsic", CG_REASON_TYPE, .need = CG_NEEDS_STACK_WIDTH},
+    {"llvm.addressofreturnaddress*", INTRINSIC, IF_COMPILES(cg_return_address_probe)},
+    {"llvm.sponentry*", INTRINSIC, IF_COMPILES(cg_sponentry_probe)},
+    {"llvm.experimental.stackmap", INTRINSIC, IF_COMPILES(cg_stack_map_probe)},
+    {"llvm.experimental.patchpoint*", INTRINSIC, IF_COMPILES(cg_patchpoint_probe)},
+    {"llvm.experimental.gc.*", INTRINSIC, IF_COMPILES(cg_statepoint_probe)},
+    {"llvm.experimental.deoptimize*", INTRINSIC, IF_COMPILES(cg_deopt_probe)},
+    {"llvm.vscale.*", INTRINSIC, IF_SCALABLE},
+    /* They give or take a stack address as an ordinary pointer. */
+    {"llvm.stacksave* llvm.stackrestore* llvm.stackprotector llvm.gcroot llvm.frameaddress*",
+     "intrinsic", CG_REASON_ADDRESS_SPACE, .need = CG_NEEDS_PLAIN_STACK},
+
+    {"llvm.seh.* llvm.eh.recoverfp llvm.eh.exceptioncode __CxxFrameHandler* __C_specific_handler "
+     "_except_handler3 _except_handler4 ProcessCLRException",
+     EXCEPTIONS, ON_WINDOWS},
+    {NULL, EXCEPTIONS, ON_OWNER(CG_PERSONALITIES)},
+};
+
+static const cg_rule_t bundle_rules[] = {
+    {NULL, FEATURE, ON_OWNER(CG_BUNDLES)},
+    {"clang.arc.attachedcall", FEATURE, ON_OWN_TARGET},
+    {"kcfi", FEATURE, IF_COMPILES(cg_kcfi_probe)},
+    {"deopt", FEATURE, IF_COMPILES(cg_deopt_probe)},
+    {"cfguardtarget", FEATURE, ON_WINDOWS},
+};
+
+static const cg_rule_t target_type_rules[] = {{NULL, TYPE, ON_OWNER(CG_TYPES)},
+                                              {"*", TYPE, ON_OWN_TARGET}};
+
+static const char platform_attributes[] =
+    "target-abi interrupt signal use-soft-float probe-stack stack-probe-size split-stack "
+    "fentry-call mnop-mcount mrecord-mcount patchable-function* function-instrument xray-* "
+    "instrument-function-* sign-return-address* branch-target-enforcement branch-protection-* "
+    "guarded-control-stack ptrauth-* zero-call-used-regs no_caller_saved_registers "
+    "no_callee_saved_registers cmse_nonsecure_* reciprocal-estimates safestack shadowcallstack "
+    "sanitize_memtag";
+
+static const char platform_flags[] =
+    "target-abi float-abi Code* Large* SmallDataLimit NumRegisterParameters "
+    "override-stack-alignment stack-protector-guard* cf-protection-* cfguard ehcontguard kcfi* "
+    "branch-target-enforcement branch-protection-* guarded-control-stack sign-return-address* "
+    "ptrauth* Objective-C* Swift* SDK* darwin.* "
+    "function_return_thunk_extern indirect_branch_cs_prefix RtLibUseGOT DWARF64";
+
+static cg_construct_t look_up(const cg_rule_t *rules, size_t count, cg_span_t name)
+{
+    for (const cg_rule_t *rule = rules; rule < rules + count; rule++) {
+        const cg_backend_t *owner = rule->names ? NULL : cg_backend_owning(rule->kind, name);
+        if (owner || (rule->names && cg_span_in(name, rule->names)))
+            return (cg_construct_t){rule, name, owner};
+    }
+    return (cg_construct_t){0};
+}
+
+static void add_words(GHashTable *words, const char *list, const cg_rule_t *rule,
+                      const cg_backend_t *owner)
+{
+    for (const char *end; list && *list; list = end + (*end == ' ')) {
+        end = strchrnul(list, ' ');
+        cg_construct_t *word = g_new(cg_construct_t, 1);
+        *word = (cg_construct_t){rule, {list, end}, owner};
+        g_hash_table_insert(words, &word->text, word);
+    }
+}
+
+static gpointer index_words(G_GNUC_UNUSED gpointer unused)
+{
+    GHashTable *words = g_hash_table_new(cg_span_hash, cg_span_equal);
+    for (const cg_rule_t *rule = word_rules; rule < word_rules + G_N_ELEMENTS(word_rules); rule++) {
+        add_words(words, rule->names, rule, NULL);
+        for (const cg_backend_t *owner = cg_backends; !rule->names && owner->name; owner++)
+            add_words(words, owner->owns[rule->kind], rule, owner);
+    }
+    return words;
+}
+
+cg_construct_t cg_construct_of_word(cg_span_t word)
+{
+    static GOnce once = G_ONCE_INIT;
+    const cg_construct_t *known = g_hash_table_lookup(g_once(&once, index_words, NULL), &word);
+    if (known)
+        return (cg_construct_t){known->rule, word, known->owner};
+    gboolean is_numbered =
+        cg_span_length(word) > 2 && cg_span_starts(word, "cc") && g_ascii_isdigit(word.start[2]);
+    return (cg_construct_t){is_numbered ? &numbered_convention : NULL, word, NULL};
+}
+
+cg_construct_t cg_construct_of_symbol(cg_span_t name, const cg_backend_t *own)
+{
+    if (!cg_span_in(name, "llvm.* _* Process*"))
+        return (cg_construct_t){0};
+    cg_construct_t known = look_up(symbol_rules, G_N_ELEMENTS(symbol_rules), name);
+    g_autofree char *prefix = g_strconcat("llvm.", own->name, ".", NULL);
+    if (known.rule || !cg_span_starts(name, prefix))
+        return known;
+    return (cg_construct_t){&out_of_tree_intrinsic, name, NULL};
+}
+
+cg_construct_t cg_construct_of_bundle(cg_span_t name)
+{
+    return look_up(bundle_rules, G_N_ELEMENTS(bundle_rules), name);
+}
+
+cg_construct_t cg_construct_of_target_type(cg_span_t name)
+{
+    return look_up(target_type_rules, G_N_ELEMENTS(target_type_rules), name);
+}
+
+gboolean cg_construct_is_extension(cg_construct_t construct)
+{
+    const cg_rule_t *rule = construct.rule;
+    if (construct.owner)
+        return rule->reason == CG_REASON_INTRINSIC || rule->kind == CG_EXTENSION_TYPES;
+    return rule && (rule == &out_of_tree_intrinsic || rule->need == CG_NEEDS_SCALABLE);
+}
+
+gboolean cg_is_platform_attribute(cg_span_t name)
+{
+    return cg_span_in(name, platform_attributes);
+}
+
+gboolean cg_is_platform_flag(cg_span_t name)
+{
+    return cg_span_in(name, platform_flags) || cg_backend_owning(CG_MODULE_FLAGS, name);
+}
+
+gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t keyword)
+{
+    if (!move->prober)
+        return FALSE;
+    g_autofree char *module = cg_probe_module(probe, keyword, move->to.backend);
+    return move->prober->compiles(move->prober, module, cg_probe_symbol(probe));
+}
+
+/* llc compiles a module that names no target for the host. */
+static gboolean is_own_target(const cg_move_t *move)
+{
+    return move->to.backend == (*move->from.backend->name ? move->from.backend : cg_host_backend());
+}
+
+static gboolean has_address_space(const cg_move_t *move, cg_span_t digits)
+{
+    enum {
+        GLOBAL_MEMORY = 1,
+        LAST_OF_EVERY_GPU = 5,
+        FIRST_SEGMENT = 256 /* from here on, numbers name segments and pointer sizes */
+    };
+    g_autofree char *text = cg_span_dup(digits);
+    guint64 number = g_ascii_strtoull(text, NULL, 10);
+    if (move->leaves_program_space && number == 1)
+        return TRUE;
+    if (number >= FIRST_SEGMENT)
+        return is_own_target(move);
+    if (move->from.backend->traits & CG_ADDRESS_SPACES)
+        return FALSE;
+    if (move->to.backend->traits & CG_GPU_MEMORY)
+        return number <= (*move->from.backend->name ? GLOBAL_MEMORY : LAST_OF_EVERY_GPU);
+    return !(move->to.backend->traits & CG_ADDRESS_SPACES);
+}
+
+gboolean cg_construct_is_foreign(const cg_construct_t *construct, const cg_move_t *move)
+{
+    const cg_rule_t *rule = construct->rule;
+    gboolean stays = move->from.backend == move->to.backend;
+    gboolean has_plain_stack = !(move->to.backend->traits & CG_STACK_IN_SPACE_5);
+    if (rule->need == CG_NEEDS_WINDOWS)
+        return move->to.format != CG_FORMAT_COFF && !(stays && move->from.format != CG_FORMAT_COFF);
+    if (rule->need == CG_NEEDS_POINTER_WIDTH || rule->need == CG_NEEDS_STACK_WIDTH)
+        return move->from.architecture != move->to.architecture &&
+               (move->from.pointer_bits != move->to.pointer_bits ||
+                (rule->need == CG_NEEDS_STACK_WIDTH && !has_plain_stack));
+    if (stays)
+        return FALSE;
+    if (rule->need == CG_NEEDS_ADDRESS_SPACE)
+        return !has_address_space(move, construct->text);
+    if (rule->need == CG_NEEDS_PLAIN_STACK)
+        return !has_plain_stack;
+    if (rule->need == CG_NEEDS_CAST && move->leaves_program_space)
+        return TRUE;
+    if (rule->probe)
+        return !cg_move_supports(move, rule->probe, construct->text);
+    return construct->owner ? construct->owner != move->to.backend : !is_own_target(move);
+}

@@ -1,0 +1,26 @@
+/* source.h - questions about IR that LLVM has not printed: hand-written, damaged, or quoted among
+ * other text. */
+#pragma once
+
+#include "proto/base/span.h"
+#include "proto/model/outcome.h"
+
+/* Whether LINE starts a definition or declaration at the top level of a module. */
+gboolean cg_is_top_level_ir(const char *line);
+
+/* How many of LINES belong to the definition or declaration that starts on the first. Sets
+ * *DEFINES if it is a function with a body or a global variable. */
+guint cg_count_entity_lines(char **lines, gboolean *defines);
+
+/* Whether TEXT, past its comments, starts as a module does. */
+gboolean cg_starts_as_ir(cg_span_t text);
+
+/* CG_REASON_NO_CODE or CG_REASON_TRUNCATED where that shows without LLVM, else CG_REASON_NONE. */
+cg_reason_t cg_text_flaw(cg_span_t text);
+
+/* The first non-empty string that TEXT gives to KEY, such as triple, datalayout or target-cpu; or
+ * NULL. Owned by the caller. */
+char *cg_first_value(cg_span_t text, const char *key);
+
+/* Whether the module BEFORE gives such strings to KEY, and AFTER gives it none of them. */
+gboolean cg_loses_values(const char *key, const char *before, const char *after);
