@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/base/error.h"
+#include "proto/base/text.h"
 
 // NOLINTBEGIN(misc-no-recursion): records nest only as deep as their types do
 
@@ -156,17 +157,6 @@ static gboolean read_strings(const cg_field_t *field, const json_t *array, GPtrA
     return json_is_array(array);
 }
 
-static gboolean read_enum(const char *const *names, const char *text, guint *value)
-{
-    for (guint i = 0; text && names[i]; i++) {
-        if (g_str_equal(names[i], text)) {
-            *value = i;
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
-
 static gboolean read_list(const cg_field_t *field, const json_t *array, GArray *list,
                           GError **error)
 {
@@ -211,7 +201,7 @@ static gboolean read_member(const cg_field_t *field, json_t *json, void *member,
     case CG_FIELD_HEX:
         return text && g_ascii_string_to_unsigned(text, 16, 0, G_MAXUINT64, member, NULL);
     case CG_FIELD_ENUM:
-        return read_enum(field->names, text, member);
+        return cg_words_find(field->names, text, member);
     case CG_FIELD_RECORD:
         cg_record_clear(field->record, member);
         return cg_record_from_json(field->record, json, member, error);

@@ -48,7 +48,7 @@ struct cg_record {
     const char *what; /* for messages, such as "a finding" */
     size_t size;
     const cg_field_t *fields;
-    /* Both or neither, for members that the table cannot describe and that own nothing. They run
+    /* Optional, for members that the table cannot describe and that own nothing. They run
      * after the table. READ_REST is given a NULL object to initialize those members. */
     void (*write_rest)(const void *value, json_t *object);
     gboolean (*read_rest)(const json_t *object, void *value, GError **error);

@@ -43,6 +43,26 @@ char *cg_text_shell_command(const char *const *words)
     return g_string_free(out, FALSE);
 }
 
+const char **cg_words_concat(const char *const *first, const char *const *second)
+{
+    guint count = g_strv_length((char **)first);
+    const char **words = g_new0(const char *, count + g_strv_length((char **)second) + 1);
+    for (guint i = 0; i < count || second[i - count]; i++)
+        words[i] = i < count ? first[i] : second[i - count];
+    return words;
+}
+
+gboolean cg_words_find(const char *const *words, const char *word, guint *index)
+{
+    for (guint i = 0; word && words[i]; i++) {
+        if (g_str_equal(words[i], word)) {
+            *index = i;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 char *cg_text_count(guint64 count)
 {
     GString *out = g_string_new(NULL);

@@ -1,4 +1,4 @@
-/* text.h - showing users' text safely. Every result is owned by the caller. */
+/* text.h - users' text, shown safely, and lists of words. Results are owned by the caller. */
 #pragma once
 
 #include <glib.h>
@@ -14,6 +14,15 @@ char *cg_text_shell_word(const char *word);
 
 /* WORDS as one shell command. */
 char *cg_text_shell_command(const char *const *words);
+
+/* A NULL-terminated list of the arguments. It lives until the end of the enclosing block. */
+#define CG_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The NULL-terminated lists as one, which borrows their strings. Free with g_free(). */
+const char **cg_words_concat(const char *const *first, const char *const *second);
+
+/* Whether WORD is among WORDS. If so, sets *INDEX. */
+gboolean cg_words_find(const char *const *words, const char *word, guint *index);
 
 /* 1234567 as "1,234,567". */
 char *cg_text_count(guint64 count);

@@ -40,22 +40,13 @@ const char *cg_isel_name(cg_isel_t isel)
 
 gboolean cg_isel_parse(const char *name, cg_isel_t *isel)
 {
-    for (cg_isel_t each = 0; each < CG_ISELS; each++) {
-        if (g_str_equal(name, isel_names[each])) {
-            *isel = each;
-            return TRUE;
-        }
-    }
-    return FALSE;
+    return cg_words_find(isel_names, name, isel);
 }
 
-void cg_config_options(const cg_config_t *config, const char *options[CG_CONFIG_OPTIONS_MAX])
+const char **cg_config_options(const cg_config_t *config)
 {
-    for (const char *const *option = isel_options[config->isel]; *option; option++)
-        *options++ = *option;
-    if (config->verify)
-        *options++ = "-verify-machineinstrs";
-    *options = NULL;
+    return cg_words_concat(isel_options[config->isel],
+                           CG_WORDS(config->verify ? "-verify-machineinstrs" : NULL));
 }
 
 static void add_word(GPtrArray *words, const char *prefix, const char *value)
@@ -67,8 +58,7 @@ static void add_word(GPtrArray *words, const char *prefix, const char *value)
 static void add_codegen_flags(GPtrArray *words, const cg_config_t *config)
 {
     add_word(words, "-O", g_ascii_isdigit(*config->opt) ? config->opt : "2");
-    const char *options[CG_CONFIG_OPTIONS_MAX];
-    cg_config_options(config, options);
+    g_autofree const char **options = cg_config_options(config);
     for (const char **option = options; *option; option++)
         add_word(words, "", *option);
     add_word(words, "-filetype=", config->assembly ? "asm" : "obj");

@@ -80,11 +80,8 @@ gboolean cg_config_suits_runner(const cg_config_t *config);
 const char *cg_isel_name(cg_isel_t isel);
 gboolean cg_isel_parse(const char *name, cg_isel_t *isel);
 
-/* The process-wide LLVM options that CONFIG needs, as a NULL-terminated list of static strings. */
-enum {
-    CG_CONFIG_OPTIONS_MAX = 4
-};
-void cg_config_options(const cg_config_t *config, const char *options[CG_CONFIG_OPTIONS_MAX]);
+/* The process-wide LLVM options that CONFIG needs. Free the list, not its strings. */
+const char **cg_config_options(const cg_config_t *config);
 
 /* The whole command, as stock tools take it. */
 const cg_stage_t *cg_config_stages(const cg_config_t *config);

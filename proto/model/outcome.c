@@ -1,12 +1,16 @@
 #include "proto/model/outcome.h"
 
+#include <signal.h>
+
+#include "proto/base/text.h"
+
 static const char *const outcome_names[CG_OUTCOMES] = {
     "ok",      "assertion", "unreachable", "fatal",   "verifier", "signal",
     "timeout", "memory",    "diagnostic",  "invalid", "skipped",
 };
 
-static const char *const verdict_names[CG_VERDICTS] = {"bug", "gap", "foreign", "invalid",
-                                                       "resource"};
+static const char *const verdict_names[CG_VERDICTS + 1] = {"bug", "gap", "foreign", "invalid",
+                                                           "resource"};
 
 static const char *const reason_names[CG_REASONS] = {
     [CG_REASON_NONE] = "",
@@ -45,16 +49,42 @@ const char *cg_verdict_name(cg_verdict_t verdict)
 
 gboolean cg_verdict_parse(const char *name, cg_verdict_t *verdict)
 {
-    for (cg_verdict_t each = 0; each < CG_VERDICTS; each++) {
-        if (g_str_equal(name, verdict_names[each])) {
-            *verdict = each;
-            return TRUE;
-        }
-    }
-    return FALSE;
+    return cg_words_find(verdict_names, name, verdict);
 }
 
 const char *cg_reason_name(cg_reason_t reason)
 {
     return reason_names[reason];
+}
+
+const char *cg_fault_name(int signal)
+{
+    static const char *const names[] = {
+        [SIGSEGV] = "SIGSEGV", [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS", [SIGFPE] = "SIGFPE",
+        [SIGILL] = "SIGILL",   [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS",
+    };
+    return (size_t)signal < G_N_ELEMENTS(names) ? names[signal] : NULL;
+}
+
+static const char *const ending_lines[] = {
+    [CG_ENDING_STATUS] = CG_ENDED_BY_STATUS,     [CG_ENDING_SIGNAL] = CG_ENDED_BY_SIGNAL,
+    [CG_ENDING_STUCK] = CG_ENDED_STUCK,          [CG_ENDING_SLOW] = CG_ENDED_SLOW,
+    [CG_ENDING_MEMORY] = CG_ENDED_OUT_OF_MEMORY,
+};
+
+char *cg_ending_append(const char *output, cg_ending_t ending)
+{
+    g_autofree char *status =
+        ending.kind == CG_ENDING_STATUS ? g_strdup_printf("%d", ending.code) : NULL;
+    const char *code = ending.kind == CG_ENDING_SIGNAL ? cg_fault_name(ending.code) : status;
+    const char *gap = !*output || g_str_has_suffix(output, "\n") ? "" : "\n";
+    return g_strconcat(output, gap, ending_lines[ending.kind], code ? code : "", "\n", NULL);
+}
+
+cg_ending_kind_t cg_ending_of_line(const char *line)
+{
+    cg_ending_kind_t kind = G_N_ELEMENTS(ending_lines) - 1;
+    while (kind && !g_str_has_prefix(line, ending_lines[kind]))
+        kind--;
+    return kind;
 }

@@ -70,3 +70,32 @@ static inline gboolean cg_outcome_is_failure(cg_outcome_t outcome)
 {
     return outcome != CG_OK && outcome != CG_INVALID && outcome != CG_SKIPPED;
 }
+
+/* How a failed compiler process ended, which LLVM's own output does not say. */
+typedef enum {
+    CG_ENDING_NONE,
+    CG_ENDING_STATUS,
+    CG_ENDING_SIGNAL,
+    CG_ENDING_STUCK, /* timed out, and no sample showed it moving to another pass or function */
+    CG_ENDING_SLOW,  /* timed out while making progress */
+    CG_ENDING_MEMORY,
+} cg_ending_kind_t;
+
+typedef struct {
+    cg_ending_kind_t kind;
+    int code; /* the exit status or the signal */
+} cg_ending_t;
+
+/* An ending is stored as the last line of the crash text. */
+#define CG_ENDED_BY_STATUS "cgsweep: exit status "      /* + "1" */
+#define CG_ENDED_BY_SIGNAL "cgsweep: killed by signal " /* + "SIGSEGV" */
+#define CG_ENDED_STUCK "cgsweep: timed out in one pass"
+#define CG_ENDED_SLOW "cgsweep: timed out while making progress"
+#define CG_ENDED_OUT_OF_MEMORY "cgsweep: out of memory"
+
+/* OUTPUT with that line added, owned by the caller. ENDING is not CG_ENDING_NONE. */
+char *cg_ending_append(const char *output, cg_ending_t ending);
+cg_ending_kind_t cg_ending_of_line(const char *line);
+
+/* "SIGSEGV", or NULL for a signal that a program does not bring on itself. */
+const char *cg_fault_name(int signal);

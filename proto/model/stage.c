@@ -37,7 +37,7 @@ const cg_stage_t *cg_stage(const cg_stage_t *previous, const char *const *argv)
 
 const cg_stage_t *cg_stage_bare(cg_tool_t tool)
 {
-    return cg_stage(NULL, (const char *[]){cg_tools[tool].name, NULL});
+    return cg_stage(NULL, CG_WORDS(cg_tools[tool].name));
 }
 
 const char *cg_stage_flag(const cg_stage_t *stage, const char *name, const char *fallback)

@@ -99,9 +99,9 @@ static void add_findings(state_t *state, GError **error)
 static void add_matrix(state_t *state, GError **error)
 {
     static const char *const levels[LEVELS] = {"0", "1", "2", "3"};
-    g_autoptr(json_t) description =
-        json_pack("{ss ss sb}", "build", "5eed", "version", "19.1.0", "assertions", TRUE);
-    cg_toolchain_t llvm = cg_toolchain_from_json(description);
+    cg_toolchain_t llvm = {
+        .build = g_intern_string("5eed"), .version = g_intern_string("19.1.0"), .assertions = TRUE};
+    g_autoptr(json_t) description = cg_toolchain_to_json(&llvm);
     check(cg_store_put(state->store, CG_TABLE_TOOLCHAINS, llvm.build, description, error), error);
     for (guint i = 0; i < CONFIGS; i++) {
         cg_config_t *config = &state->configs[i];

@@ -51,8 +51,8 @@ static void check_commands(const char *module)
         if (g_str_has_prefix(*line, "; RUN:"))
             cg_script_add_line(script, *line + strlen("; RUN:"));
     }
-    for (guint i = 0; i < script->pipes->len; i++) {
-        const cg_pipe_t *pipe = script->pipes->pdata[i];
+    for (guint i = 0; i < script->commands->len; i++) {
+        const cg_config_t *pipe = &g_array_index(script->commands, cg_config_t, i);
         for (const char *const *word = cg_stages_at(pipe->stages, 0)->argv + 1; *word; word++)
             g_assert_true(**word == '-' && !g_str_has_prefix(*word, "-o="));
     }

@@ -59,6 +59,10 @@ static void run_ending(cg_executor_t *executor, const struct ending *ending, gbo
     cg_limits_t limits = {ending->outcome == CG_TIMEOUT ? 400 : 10000, 256};
     g_autoptr(GError) error = NULL;
     cg_executor_run(executor, &(cg_job_t){&config, module, limits, .stock = stock}, result, &error);
+    if (result->signature) {
+        g_assert_cmpint(result->ending.kind, !=, CG_ENDING_NONE);
+        g_assert_cmpint(result->signature->ending, ==, result->ending.kind);
+    }
     g_assert_no_error(error);
     g_test_message("%s: %s", ending->triple, result->text);
     g_assert_cmpstr(cg_outcome_name(result->outcome), ==, cg_outcome_name(ending->outcome));

@@ -143,7 +143,7 @@ guint sweep(const char *llvm, const struct job *jobs)
     g_auto(GStrv) builds = g_strsplit(llvm, " ", -1);
     for (char **build = builds; *build; build++) {
         g_autoptr(json_t) toolchain =
-            json_pack("{ss ss}", "build", *build, "version", version_of(*build));
+            cg_toolchain_to_json(&(cg_toolchain_t){.build = *build, .version = version_of(*build)});
         g_assert_true(cg_store_put(store, CG_TABLE_TOOLCHAINS, *build, toolchain, NULL));
         json_array_append_new(json_object_get(document, "builds"), json_string(*build));
     }

@@ -120,8 +120,8 @@ static gboolean add_config(const redisReply *key, const redisReply *value, gpoin
     guint32 number = cg_reply_number(value);
     for (cg_config_t blank = g_array_index(configs, cg_config_t, 0); configs->len <= number;)
         g_array_append_val(configs, blank);
-    g_array_index(configs, cg_config_t, number) = cg_config_from_json(document);
-    return TRUE;
+    return cg_record_from_json(&cg_config_record, document,
+                               &g_array_index(configs, cg_config_t, number), error);
 }
 
 GArray *cg_store_configs(cg_store_t *store, GError **error)

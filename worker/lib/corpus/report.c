@@ -20,6 +20,7 @@ static cg_pattern_t document_name =
 static cg_pattern_t readme_name = CG_PATTERN("(?i)(^|/)readme[^/]*$");
 static cg_pattern_t fence = CG_PATTERN("^\\s*(```|~~~)");
 static cg_pattern_t elision = CG_PATTERN("^\\s*(\\.\\.\\.|\\[\\.\\.\\.\\]|\\xe2\\x80\\xa6)\\s*$");
+static cg_pattern_t llc = CG_PATTERN("\\bllc\\b");
 static cg_pattern_t run_line = CG_PATTERN("(?m)^[ \\t]*;+[ \\t]*RUN:");
 
 /* The lines from FIRST up to END. */
@@ -218,7 +219,7 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
     share_out(lines, blocks);
     g_autofree char *usual = cg_reported_command(plain);
     if (!usual)
-        usual = g_strdup(cg_mentions_llc(plain) ? "; RUN: llc %s\n" : "");
+        usual = g_strdup(cg_pattern_matches(&llc, plain) ? "; RUN: llc %s\n" : "");
     /* Replies quote the report, and a mail has it both as text and as HTML. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < blocks->len; i++) {

@@ -100,8 +100,8 @@ static void read_line(cg_script_t *scripts[PLACES], const char *line)
 
 static gboolean has_stages(const cg_script_t *script, guint least)
 {
-    for (guint i = 0; i < script->pipes->len; i++) {
-        if (((const cg_pipe_t *)script->pipes->pdata[i])->stages->count >= least)
+    for (guint i = 0; i < script->commands->len; i++) {
+        if (g_array_index(script->commands, cg_config_t, i).stages->count >= least)
             return TRUE;
     }
     return FALSE;
@@ -122,9 +122,9 @@ static const cg_script_t *surest(cg_script_t *scripts[PLACES])
 static char *run_lines_of(const cg_script_t *script)
 {
     GString *lines = g_string_new(NULL);
-    for (guint i = 0, count = 0; i < script->pipes->len && count < COMMANDS_MAX; i++) {
-        const cg_pipe_t *pipe = script->pipes->pdata[i];
-        g_autofree char *command = cg_stages_to_shell(pipe->stages, " %s", "");
+    for (guint i = 0, count = 0; i < script->commands->len && count < COMMANDS_MAX; i++) {
+        const cg_stage_t *stages = g_array_index(script->commands, cg_config_t, i).stages;
+        g_autofree char *command = cg_stages_to_shell(stages, " %s", "");
         g_autofree char *line = g_strconcat("; RUN: ", command, "\n", NULL);
         if (!strstr(lines->str, line)) {
             g_string_append(lines, line);
@@ -147,10 +147,4 @@ char *cg_reported_command(const char *text)
     for (enum place place = 0; place < PLACES; place++)
         cg_script_free(scripts[place]);
     return command;
-}
-
-gboolean cg_mentions_llc(const char *text)
-{
-    static cg_pattern_t llc = CG_PATTERN("\\bllc\\b");
-    return cg_pattern_matches(&llc, text);
 }

@@ -6,6 +6,3 @@
 /* The commands in the plain TEXT as "; RUN:" lines, owned by the caller; or NULL. They come from
  * the surest place that has any: a stack dump, a terminal session, or a sentence. */
 char *cg_reported_command(const char *text);
-
-/* Whether TEXT speaks of llc at all. */
-gboolean cg_mentions_llc(const char *text);

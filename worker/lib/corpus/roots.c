@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "proto/base/error.h"
+#include "proto/base/files.h"
 #include "worker/lib/corpus/content.h"
 #include "worker/lib/corpus/stream.h"
 #include "worker/lib/corpus/stress.h"
@@ -87,13 +87,11 @@ static gboolean add_list(cg_roots_t *roots, const char *source, cg_stream_t *str
 
 static gboolean add_list_file(cg_roots_t *roots, const char *path, GError **error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    g_auto(cg_descriptor_t) descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return cg_fail(error, CG_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
     g_auto(cg_stream_t) stream = cg_stream_of_descriptor(descriptor);
-    gboolean added = add_list(roots, path, &stream, error);
-    close(descriptor);
-    return added;
+    return add_list(roots, path, &stream, error);
 }
 
 /* Standard input is a list if it starts with the name of a file. So does a tar archive. */

@@ -6,7 +6,6 @@
 #include "worker/lib/corpus/content.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/script.h"
-#include "worker/lib/corpus/tool_flags.h"
 
 enum {
     DEFINITIONS_MAX = 256,
@@ -115,10 +114,8 @@ GArray *cg_run_lines(GBytes *module, guint *unusable)
         read_directives(script, module);
     GArray *configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < script->pipes->len; i++) {
-        const cg_pipe_t *pipe = script->pipes->pdata[i];
-        cg_config_t config = cg_written_config(pipe->stages);
-        config.expects_failure = pipe->expects_failure;
+    for (guint i = 0; i < script->commands->len; i++) {
+        cg_config_t config = g_array_index(script->commands, cg_config_t, i);
         if (g_hash_table_add(seen, (gpointer)config.stages))
             g_array_append_val(configs, config);
     }

@@ -9,7 +9,7 @@
 enum {
     LINE_MAX_BYTES = 16 << 10,
     STAGES_MAX = 16,
-    PIPES_MAX = 1024,
+    COMMANDS_MAX = 1024,
 };
 
 static cg_pattern_t compiler = CG_PATTERN("(?:^|[/\\\\(%])(llc|opt)(?:-[0-9.]+|\\.exe|_dwarf)?$");
@@ -33,14 +33,14 @@ static const cg_stage_t unknown;
 cg_script_t *cg_script_new(void)
 {
     cg_script_t *script = g_new0(cg_script_t, 1);
-    script->pipes = g_ptr_array_new_with_free_func(g_free);
+    script->commands = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     script->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return script;
 }
 
 void cg_script_free(cg_script_t *script)
 {
-    g_ptr_array_unref(script->pipes);
+    g_array_unref(script->commands);
     g_hash_table_unref(script->files);
     g_free(script);
 }
@@ -112,18 +112,18 @@ static gboolean read_arguments(struct command *command, gboolean piped, GPtrArra
 struct flow {
     const cg_stage_t *stages; /* what the next command reads */
     gboolean piped;
-    cg_pipe_t *open; /* the script's last pipe, if the next stage continues it */
+    gboolean continues; /* the next stage extends the script's last command */
 };
 
-static void add_pipe(cg_script_t *script, struct flow *flow, const cg_stage_t *stages,
-                     gboolean negated)
+static void add_command(cg_script_t *script, struct flow *flow, const cg_stage_t *stages,
+                        gboolean negated)
 {
-    if (!flow->open) {
-        flow->open = g_new0(cg_pipe_t, 1);
-        g_ptr_array_add(script->pipes, flow->open);
-    }
-    flow->open->stages = stages;
-    flow->open->expects_failure |= negated;
+    g_array_set_size(script->commands, script->commands->len + !flow->continues);
+    cg_config_t *last = &g_array_index(script->commands, cg_config_t, script->commands->len - 1);
+    negated |= flow->continues && last->expects_failure;
+    *last = cg_written_config(stages);
+    last->expects_failure = negated;
+    flow->continues = TRUE;
 }
 
 /* Returns what COMMAND writes. */
@@ -141,17 +141,17 @@ static const cg_stage_t *follow(cg_script_t *script, struct flow *flow, struct c
     const cg_stage_t *stages = flow->stages;
     if (command->input && !g_str_equal(program, "tee")) {
         stages = contents_of(script, command->input);
-        flow->open = NULL;
+        flow->continues = FALSE;
     }
     if (!tool)
         return usable ? stages : &unknown;
     if (!usable || stages == &unknown || (stages && stages->count == STAGES_MAX) ||
-        script->pipes->len == PIPES_MAX) {
+        script->commands->len == COMMANDS_MAX) {
         script->unusable++;
         return &unknown;
     }
     stages = cg_stage(stages, (const char *const *)flags->pdata);
-    add_pipe(script, flow, stages, command->negated);
+    add_command(script, flow, stages, command->negated);
     return cg_tools[stages->tool].generates_code ? &unknown : stages;
 }
 

@@ -2,16 +2,11 @@
  * it. Files written by one line are known to the next. */
 #pragma once
 
-#include "proto/model/stage.h"
+#include "proto/model/config.h"
 
 typedef struct {
-    const cg_stage_t *stages;
-    gboolean expects_failure;
-} cg_pipe_t;
-
-typedef struct {
-    GPtrArray *pipes;  /* of cg_pipe_t, in order */
-    guint unusable;    /* llc and opt commands that are in no pipe */
+    GArray *commands;  /* of written cg_config_t, in order; one for each pipe */
+    guint unusable;    /* llc and opt commands that had to be left out */
     GHashTable *files; /* private */
 } cg_script_t;
 

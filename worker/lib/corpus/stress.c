@@ -5,11 +5,10 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "proto/base/error.h"
+#include "proto/base/files.h"
 #include "proto/base/pattern.h"
-#include "worker/lib/corpus/stream.h"
 
 enum {
     SIZE_DEFAULT = 20,
@@ -73,22 +72,19 @@ GBytes *cg_stress_module(const char *tools, guint64 seed, guint64 size, GError *
     g_autofree char *program = g_build_filename(tools, "llvm-stress", NULL);
     g_autofree char *seed_flag = g_strdup_printf("-seed=%" G_GUINT64_FORMAT, seed);
     g_autofree char *size_flag = g_strdup_printf("-size=%" G_GUINT64_FORMAT, size);
-    int ends[2] = {-1, -1};
+    g_auto(cg_descriptor_t) output = cg_memory_file(NULL, error);
+    if (output < 0)
+        return NULL;
     pid_t child = 0;
-    int problem = pipe2(ends, O_CLOEXEC) != 0
-                      ? errno
-                      : start((char *[]){program, seed_flag, size_flag, NULL}, ends[1], &child);
-    close(ends[1]);
-    g_auto(cg_stream_t) output = cg_stream_of_descriptor(ends[0]);
-    g_autoptr(GBytes) module = problem ? NULL : cg_stream_read_all(&output, G_MAXUINT32);
-    close(ends[0]);
+    int problem = start((char *[]){program, seed_flag, size_flag, NULL}, output, &child);
     if (problem) {
         cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s: %s", program, g_strerror(problem));
         return NULL;
     }
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    if (status == 0 && module && g_bytes_get_size(module))
+    g_autoptr(GBytes) module = status == 0 ? cg_memory_file_read(output, NULL) : NULL;
+    if (module && g_bytes_get_size(module))
         return g_steal_pointer(&module);
     cg_fail(error, CG_ERROR_INPUT, "%s %s %s failed", program, seed_flag, size_flag);
     return NULL;

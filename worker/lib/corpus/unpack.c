@@ -3,10 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "proto/base/error.h"
+#include "proto/base/files.h"
 #include "proto/base/pattern.h"
 #include "proto/format/pack.h"
 #include "worker/lib/corpus/container.h"
@@ -133,15 +132,12 @@ static void unpack_pack(struct unpacking *unpacking, const char *name, int descr
 /* A pack is read at random, which a stream cannot be. */
 static void unpack_streamed_pack(struct unpacking *unpacking, const char *name, GBytes *bytes)
 {
-    gsize size = 0;
-    const void *data = g_bytes_get_data(bytes, &size);
-    int copy = memfd_create("pack", MFD_CLOEXEC);
-    if (copy < 0 || write(copy, data, size) != (gssize)size)
-        leave_out(unpacking, name, CG_REASON_UNREADABLE, g_strerror(errno));
+    g_autoptr(GError) problem = NULL;
+    g_auto(cg_descriptor_t) copy = cg_memory_file(bytes, &problem);
+    if (problem)
+        leave_out(unpacking, name, CG_REASON_UNREADABLE, problem->message);
     else
         unpack_pack(unpacking, name, copy);
-    if (copy >= 0)
-        close(copy);
 }
 
 static void unpack_whole(struct unpacking *unpacking, const char *name, cg_stream_t *stream,
@@ -257,7 +253,7 @@ static void unpack_stream(struct unpacking *unpacking, const char *name, cg_stre
 
 static void unpack_file(struct unpacking *unpacking, const char *path)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    g_auto(cg_descriptor_t) descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) {
         leave_out(unpacking, path, CG_REASON_UNREADABLE, g_strerror(errno));
         return;
@@ -269,7 +265,6 @@ static void unpack_file(struct unpacking *unpacking, const char *path)
     else
         leave_out(unpacking, path, CG_REASON_NOT_IR, CG_NOT_A_FILE);
     unpacking->budget.input = NULL;
-    close(descriptor);
 }
 
 static void unpack_standard_input(struct unpacking *unpacking)

@@ -233,6 +233,8 @@ void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
                           .unknown_cpu = first_what(&text, CG_LINE_UNKNOWN_CPU)};
     if (!*crash->command)
         crash->command = context->command ? context->command : first_what(&text, CG_LINE_PROMPT);
+    for (size_t i = count; i-- > 0 && !crash->ending;)
+        crash->ending = lines[i].ending;
     read_frames(crash, &text);
     read_pass(crash, &text);
     read_ending(crash, &text);

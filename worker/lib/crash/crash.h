@@ -8,6 +8,7 @@
 /* Strings are borrowed from the lines, and "" when unknown. */
 typedef struct {
     cg_outcome_t outcome;
+    cg_ending_kind_t ending;
     /* The line that names the cause, which for a crash after an error is the error. Of the kind
      * CG_LINE_OTHER if there is none. */
     const cg_line_t *cause;

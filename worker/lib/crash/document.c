@@ -49,7 +49,7 @@ typedef struct {
 
 static stage_t stage_of(const cg_line_t *line)
 {
-    return g_str_has_prefix(line->text, CG_ENDED_OUT_OF_MEMORY) ? ENDING : parts[line->kind].stage;
+    return line->ending ? ENDING : parts[line->kind].stage;
 }
 
 static gboolean begins_another(const piece_t *piece, const cg_line_t *line)

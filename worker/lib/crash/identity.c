@@ -328,6 +328,7 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
     cg_signature_t *signature = g_new(cg_signature_t, 1);
     *signature = (cg_signature_t){
         .outcome = crash->outcome,
+        .ending = crash->ending,
         .message = printed_message(crash),
         .normalised = normalised,
         .pass = cg_text_line(crash->pass),

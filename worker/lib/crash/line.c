@@ -121,6 +121,7 @@ static void classify(cg_line_t *line)
             continue;
         g_autofree char *prose = cg_pattern_group(match, "prose");
         line->kind = rule->kind;
+        line->ending = cg_ending_of_line(line->text);
         line->in_prose = *prose != '\0';
         line->what = cg_pattern_group(match, "what");
         line->file = cg_pattern_group(match, "file");

@@ -1,6 +1,7 @@
 /* line.h - what one line of LLVM's output is. */
 #pragma once
 
+#include "proto/model/outcome.h"
 #include "worker/lib/crash/frame.h"
 
 typedef enum {
@@ -38,7 +39,8 @@ typedef enum {
 
 typedef struct {
     cg_line_kind_t kind;
-    const char *text; /* the whole line, without surrounding space */
+    cg_ending_kind_t ending; /* if cgsweep wrote this line */
+    const char *text;        /* the whole line, without surrounding space */
     gboolean indented;
     gboolean in_prose; /* words stand before what was recognised, so it may be a quotation */
     /* The parts that the kind has. They are NULL in a line of the kinds OTHER and FRAME, and

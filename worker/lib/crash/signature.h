@@ -7,13 +7,6 @@
 /* Any change to the rules that can change an id must raise this. */
 #define CG_SIGNATURE_VERSION 3
 
-/* The last line that an executor adds to a job's output, where LLVM says nothing itself. */
-#define CG_ENDED_BY_SIGNAL "cgsweep: killed by signal " /* + "SIGSEGV" */
-#define CG_ENDED_BY_STATUS "cgsweep: exit status "      /* + "1" */
-#define CG_ENDED_STUCK "cgsweep: timed out in one pass" /* two samples: same pass and function */
-#define CG_ENDED_SLOW "cgsweep: timed out while making progress"
-#define CG_ENDED_OUT_OF_MEMORY "cgsweep: out of memory"
-
 enum {
     CG_ID_LENGTH = 10
 };
@@ -22,6 +15,7 @@ enum {
 typedef struct {
     char id[CG_ID_LENGTH + 1]; /* hex */
     cg_outcome_t outcome;      /* CG_INVALID if the tool rejected its input; never ok or skipped */
+    cg_ending_kind_t ending;   /* if the text is a job's; else CG_ENDING_NONE */
     char *message;             /* as LLVM printed it, one line */
     char *normalised;          /* the part of it that identifies the failure */
     char *pass;                /* the guilty pass, which for a verifier is not the running one */

@@ -12,6 +12,7 @@
 
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
+#include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 
 enum {
@@ -35,13 +36,9 @@ gboolean cg_child_is_cancelled(void)
 static char **clean_environment(const cg_spawn_t *spawn)
 {
     static const char *const inherited[] = {"PATH", "LD_LIBRARY_PATH", "LLVM_SYMBOLIZER_PATH"};
-    GPtrArray *variables = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(spawn->variables); i++) {
-        if (spawn->variables[i])
-            g_ptr_array_add(variables, g_strdup(spawn->variables[i]));
-    }
-    g_ptr_array_add(variables, NULL);
-    char **environment = (char **)g_ptr_array_free(variables, FALSE);
+    const char *const *added = spawn->variables;
+    g_autofree const char **variables = cg_words_concat(CG_WORDS(added[0]), CG_WORDS(added[1]));
+    char **environment = g_strdupv((char **)variables);
     for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++) {
         if (g_getenv(inherited[i]))
             environment =
@@ -78,14 +75,9 @@ static int spawn_program(const char *program, const cg_spawn_t *spawn, int error
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
                                               POSIX_SPAWN_SETSIGDEF);
 
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_ptr_array_add(words, (char *)program);
-    for (const char *const *word = spawn->words; *word; word++)
-        g_ptr_array_add(words, (char *)*word);
-    g_ptr_array_add(words, NULL);
+    g_autofree const char **words = cg_words_concat(CG_WORDS(program), spawn->words);
     g_auto(GStrv) environment = clean_environment(spawn);
-    int problem =
-        posix_spawn(pid, program, &actions, &attributes, (char **)words->pdata, environment);
+    int problem = posix_spawn(pid, program, &actions, &attributes, (char **)words, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return problem;

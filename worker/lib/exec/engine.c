@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/model/backend.h"
+#include "worker/lib/exec/probe.h"
 
 /* The check must not fail because the user wants short jobs. */
 enum {
@@ -23,8 +24,7 @@ static const char *some_triple(const cg_toolchain_t *toolchain)
 gboolean cg_engine_try(const cg_toolchain_t *toolchain, cg_limits_t limits, gboolean stock,
                        cg_result_t *result, GError **error)
 {
-    static const char function[] = "define void @f() {\n  ret void\n}\n";
-    g_autoptr(GBytes) module = g_bytes_new_static(function, strlen(function));
+    g_autoptr(GBytes) module = g_bytes_new_static(cg_empty_function, strlen(cg_empty_function));
     g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     cg_config_t config = cg_config_blank();
     config.triple = some_triple(toolchain);

@@ -1,18 +1,17 @@
 #include "worker/lib/exec/executor.h"
 
-#include <signal.h>
 #include <string.h>
 
 #include "proto/base/error.h"
+#include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "worker/lib/exec/attempt.h"
 #include "worker/lib/exec/child.h"
+#include "worker/lib/exec/symbols.h"
 
 enum {
-    ATTEMPTS_MAX = 6
-};
-/* Each takes over a megabyte. The default matrix needs about 90. */
-enum {
+    ATTEMPTS_MAX = 6,
+    /* Each target machine takes over a megabyte. The default matrix needs about 90. */
     KEPT_MACHINES_MAX = 128
 };
 
@@ -75,22 +74,6 @@ void cg_result_clear(cg_result_t *result)
     *result = (cg_result_t){0};
 }
 
-char *cg_attempt_ending(char *text, const char *ending, const char *detail)
-{
-    g_autofree char *start = text;
-    const char *gap = !*start || g_str_has_suffix(start, "\n") ? "" : "\n";
-    return g_strconcat(start, gap, ending, detail, "\n", NULL);
-}
-
-const char *cg_fault_name(int signal)
-{
-    static const char *const names[] = {
-        [SIGSEGV] = "SIGSEGV", [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS", [SIGFPE] = "SIGFPE",
-        [SIGILL] = "SIGILL",   [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS",
-    };
-    return (size_t)signal < G_N_ELEMENTS(names) ? names[signal] : NULL;
-}
-
 static cg_reason_t why_invalid(const cg_executor_t *executor, const cg_result_t *result)
 {
     static const char producer_prefix[] = "Producer: 'LLVM";
@@ -105,11 +88,13 @@ static cg_reason_t why_invalid(const cg_executor_t *executor, const cg_result_t 
     return result->reason ? result->reason : CG_REASON_SYNTAX;
 }
 
-static void read_failure(const cg_executor_t *executor, const cg_job_t *job, cg_result_t *result)
+static void read_failure(const cg_executor_t *executor, const char *backend, cg_result_t *result)
 {
     if (result->outcome != CG_INVALID) {
-        result->signature =
-            cg_signature_of(result->text, job->config ? cg_backend_of(job->config->triple) : "");
+        g_autofree char *output = cg_symbolize(result->text);
+        g_free(result->text);
+        result->text = cg_ending_append(output, result->ending);
+        result->signature = cg_signature_of(result->text, backend);
         result->outcome = result->signature->outcome;
     }
     if (result->outcome == CG_INVALID) {
@@ -120,12 +105,18 @@ static void read_failure(const cg_executor_t *executor, const cg_job_t *job, cg_
 
 static cg_runner_t *runner_for(cg_executor_t *executor, const cg_config_t *config)
 {
-    static const cg_config_t printing = {0};
-    config = config ? config : &printing;
     cg_runner_t **runner = &executor->runners[config->isel][config->verify != FALSE];
     if (!*runner)
         *runner = cg_runner_new(executor->toolchain.library, config, &executor->machines_left);
     return *runner;
+}
+
+static cg_config_t printing_config(const char *triple)
+{
+    cg_config_t config = cg_config_blank();
+    config.stages = cg_stage(NULL, CG_WORDS("opt", "-S"));
+    config.triple = g_intern_string(triple ? triple : "");
+    return config;
 }
 
 gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
@@ -133,32 +124,33 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result
 {
     gboolean needs_tool = !*executor->toolchain.library || job->stock ||
                           (job->config && !cg_config_suits_runner(job->config));
-    cg_attempt_end_t end = CG_ATTEMPT_DISTURBED;
+    cg_config_t config = job->config ? *job->config : printing_config(job->print_for);
+    cg_attempt_t attempt = {job, &config, job->config ? cg_backend_of(config.triple) : "", result,
+                            CG_ATTEMPT_DISTURBED};
     const char *declined = NULL;
-    for (guint attempts = 0;
-         attempts < ATTEMPTS_MAX && (end == CG_ATTEMPT_DISTURBED || end == CG_ATTEMPT_DECLINED);
+    for (guint attempts = 0; attempts < ATTEMPTS_MAX && attempt.end != CG_ATTEMPT_PASSED &&
+                             attempt.end != CG_ATTEMPT_FAILED;
          attempts++) {
         cg_result_clear(result);
         if (cg_child_is_cancelled())
             break;
-        /* A job that takes down runner after runner may be beyond what one can undo. */
+        /* If runner after runner dies, the job may do something that a runner cannot undo. */
         result->by_tools = needs_tool || declined || attempts >= ATTEMPTS_MAX / 2;
         result->declined = declined;
-        if (result->by_tools
-                ? !cg_tool_attempt(&executor->toolchain, job, result, &end, error)
-                : !cg_runner_attempt(runner_for(executor, job->config), job, result, &end, error))
+        if (result->by_tools ? !cg_tool_attempt(&executor->toolchain, &attempt, error)
+                             : !cg_runner_attempt(runner_for(executor, &config), &attempt, error))
             return FALSE;
         declined = result->declined;
     }
     if (cg_child_is_cancelled())
         return cg_fail(error, CG_ERROR_STOPPED, "stopped");
-    if (end == CG_ATTEMPT_DISTURBED) {
+    if (attempt.end == CG_ATTEMPT_DISTURBED) {
         cg_result_clear(result);
         result->outcome = CG_SKIPPED;
         result->reason = CG_REASON_KILLED;
     }
-    if (end == CG_ATTEMPT_FAILED)
-        read_failure(executor, job, result);
+    if (attempt.end == CG_ATTEMPT_FAILED)
+        read_failure(executor, attempt.backend, result);
     else if (!result->text)
         result->text = g_strdup("");
     return TRUE;

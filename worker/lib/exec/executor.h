@@ -42,6 +42,7 @@ typedef struct {
     cg_outcome_t outcome;
     cg_reason_t reason;        /* why invalid or skipped */
     char *text;                /* LLVM's output, bounded and valid UTF-8 */
+    cg_ending_t ending;        /* of a failure; also the last line of TEXT */
     cg_signature_t *signature; /* of a failure, else NULL */
     guint32 cpu_us;
     gboolean cut_short;

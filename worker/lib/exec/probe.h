@@ -21,15 +21,15 @@ typedef enum {
  * files. *CAUSE is one line for the caller to own, or NULL if nothing went wrong: a crash that only
  * writing objects brings on has one too. */
 gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_mb,
-                  cg_probe_t *result, char **cause, GError **error);
+                  cg_probe_t *status, char **cause, GError **error);
 
 /* Compiles the few lines of MODULE. The time in LIMITS is that for an optimized build. */
 gboolean cg_probe_compile(cg_executor_t *executor, const cg_config_t *config, const char *module,
-                          cg_limits_t limits, cg_result_t *compiled, GError **error);
+                          cg_limits_t limits, cg_result_t *result, GError **error);
 
-/* Whether COMPILED met a limit or was killed, which may say more about the machine than about LLVM.
+/* Whether RESULT met a limit or was killed, which may say more about the machine than about LLVM.
  */
-gboolean cg_probe_is_undecided(const cg_result_t *compiled);
+gboolean cg_probe_is_undecided(const cg_result_t *result);
 
 /* Whether TEXT says that the backend lacks the selector, the kind of file, or a code generator. */
 gboolean cg_probe_is_refusal(const char *text);

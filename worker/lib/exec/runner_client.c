@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "proto/base/error.h"
-#include "proto/model/backend.h"
+#include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
 #include "worker/lib/exec/child.h"
@@ -13,10 +13,8 @@
 
 enum {
     START_MS = 60000,
-    SAMPLE_MS = 5000
-};
-/* Warming costs several small jobs, so a configuration has to earn it. */
-enum {
+    SAMPLE_MS = 5000,
+    /* Keeping a target machine ready costs as much as several small jobs. */
     JOBS_BEFORE_WARMING = 2
 };
 
@@ -28,7 +26,7 @@ struct machine {
 struct cg_runner {
     const char *library;
     const char *cannot_start; /* why not, once that is known; interned */
-    const char *options[CG_CONFIG_OPTIONS_MAX];
+    const char **options;
     cg_child_t child;
     int socket;
     guint32 memory_mb;
@@ -45,13 +43,13 @@ cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint
     cg_runner_t *runner = g_new0(cg_runner_t, 1);
     runner->library = library;
     runner->machines_left = machines_left;
-    cg_config_options(config, runner->options);
+    runner->options = cg_config_options(config);
     runner->socket = -1;
     runner->machines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return runner;
 }
 
-static void retire(cg_runner_t *runner)
+static void stop_runner(cg_runner_t *runner)
 {
     cg_child_clear(&runner->child);
     if (runner->socket >= 0)
@@ -66,8 +64,9 @@ static void retire(cg_runner_t *runner)
 
 void cg_runner_free(cg_runner_t *runner)
 {
-    retire(runner);
+    stop_runner(runner);
     g_hash_table_unref(runner->machines);
+    g_free(runner->options);
     g_free(runner);
 }
 
@@ -97,18 +96,18 @@ static cg_wait_t await_reply(cg_runner_t *runner, guint32 until_ms, cg_reply_t *
 /* May succeed and leave no runner, if that was killed at once or cannot use the library. */
 static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
 {
-    retire(runner);
+    stop_runner(runner);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot make a socket: %s", g_strerror(errno));
-    struct timeval patience = {.tv_sec = 20};
-    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    struct timeval timeout = {.tv_sec = 20};
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     runner->socket = ends[0];
     runner->memory_mb = memory_mb;
     g_autofree char *memory = g_strdup_printf("%u", memory_mb);
-    const char *words[3 + CG_CONFIG_OPTIONS_MAX] = {"serve", memory, runner->library};
-    memcpy(words + 3, runner->options, sizeof runner->options);
+    g_autofree const char **words =
+        cg_words_concat(CG_WORDS("serve", memory, runner->library), runner->options);
     gboolean started =
         cg_child_start(&runner->child, &(cg_spawn_t){words, -1, -1, ends[1], {NULL}}, error);
     close(ends[1]);
@@ -206,12 +205,11 @@ static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, gui
 
 /* What samples have shown of a job that runs long. */
 typedef struct {
-    const cg_job_t *job;
+    const cg_attempt_t *attempt;
     guint32 due_ms;
     cg_signature_t *last; /* read as if the job were stuck there */
     char *stack;
     gboolean has_moved; /* between the last two samples */
-    gboolean cut_short;
 } watch_t;
 
 static void clear_watch(watch_t *watch)
@@ -231,14 +229,13 @@ static guint32 next_sample_ms(const cg_job_t *job, guint32 last_ms)
 }
 
 /* Whether the job may go on. */
-static gboolean judge_sample(watch_t *watch, cg_output_t *output)
+static gboolean take_sample(watch_t *watch, cg_output_t *output)
 {
-    const cg_job_t *job = watch->job;
+    const cg_job_t *job = watch->attempt->job;
     g_autofree char *addresses = cg_output_take_stack(output);
     char *stack = cg_symbolize(addresses);
-    g_autofree char *text = cg_attempt_ending(g_strdup(stack), CG_ENDED_STUCK, "");
-    cg_signature_t *sample =
-        cg_signature_of(text, job->config ? cg_backend_of(job->config->triple) : "");
+    g_autofree char *text = cg_ending_append(stack, (cg_ending_t){.kind = CG_ENDING_STUCK});
+    cg_signature_t *sample = cg_signature_of(text, watch->attempt->backend);
     watch->has_moved = !watch->last || !g_str_equal(sample->pass, watch->last->pass) ||
                        !g_str_equal(sample->function, watch->last->function);
     clear_watch(watch);
@@ -246,10 +243,10 @@ static gboolean judge_sample(watch_t *watch, cg_output_t *output)
     watch->stack = stack;
     if (watch->due_ms >= job->limits.cpu_ms)
         return FALSE;
-    watch->cut_short = job->suspect_ms && watch->due_ms >= job->suspect_ms && !watch->has_moved &&
-                       job->is_known_hang(sample, job->data);
+    watch->attempt->result->cut_short = job->suspect_ms && watch->due_ms >= job->suspect_ms &&
+                                        !watch->has_moved && job->is_known_hang(sample, job->data);
     watch->due_ms = next_sample_ms(job, watch->due_ms);
-    return !watch->cut_short;
+    return !watch->attempt->result->cut_short;
 }
 
 /* CG_CHILD_LATE means that the runner did not even answer a sample. */
@@ -263,7 +260,7 @@ static cg_wait_t await_end(cg_runner_t *runner, watch_t *watch, cg_reply_t *repl
         }
         if (wait != CG_CHILD_READY || reply->end != CG_END_SAMPLE)
             return wait;
-        char go_on = (char)judge_sample(watch, runner->child.output);
+        char go_on = (char)take_sample(watch, runner->child.output);
         if (!transfer(runner, &go_on, 1, TRUE))
             return CG_CHILD_STOPPED;
         if (!go_on)
@@ -271,21 +268,14 @@ static cg_wait_t await_end(cg_runner_t *runner, watch_t *watch, cg_reply_t *repl
     }
 }
 
-static char *describe_end(const char *output, const cg_reply_t *reply, const watch_t *watch)
+static cg_ending_t ending_of(const cg_reply_t *reply, const watch_t *watch)
 {
-    char *text = cg_symbolize(output);
-    g_autofree char *status = g_strdup_printf("%u", reply->code);
-    switch (reply->end) {
-    case CG_END_EXIT:
-        return cg_attempt_ending(text, CG_ENDED_BY_STATUS, status);
-    case CG_END_SIGNAL:
-        return cg_attempt_ending(text, CG_ENDED_BY_SIGNAL, cg_fault_name((int)reply->code));
-    case CG_END_MEMORY:
-        return cg_attempt_ending(text, CG_ENDED_OUT_OF_MEMORY, "");
-    default:
-        text = watch->stack ? cg_attempt_ending(text, g_strchomp(watch->stack), "") : text;
-        return cg_attempt_ending(text, watch->has_moved ? CG_ENDED_SLOW : CG_ENDED_STUCK, "");
-    }
+    static const cg_ending_kind_t kinds[] = {[CG_END_EXIT] = CG_ENDING_STATUS,
+                                             [CG_END_SIGNAL] = CG_ENDING_SIGNAL,
+                                             [CG_END_MEMORY] = CG_ENDING_MEMORY};
+    if (reply->end == CG_END_STOPPED)
+        return (cg_ending_t){.kind = watch->has_moved ? CG_ENDING_SLOW : CG_ENDING_STUCK};
+    return (cg_ending_t){kinds[reply->end], (int)reply->code};
 }
 
 /* The parser itself aborts on a broken module that has debug info. */
@@ -300,37 +290,24 @@ static cg_reason_t rejection_in(const char *output, const cg_reply_t *reply)
     return CG_REASON_NONE;
 }
 
-static gboolean receive_printed(cg_runner_t *runner, size_t size, cg_result_t *result)
+/* The SIZE bytes that follow a reply, with a NUL after them; NULL if the runner is lost. */
+static char *receive_text(cg_runner_t *runner, size_t size)
 {
-    char *text = g_malloc(size + 1);
-    text[size] = '\0';
-    result->module = g_bytes_new_take(text, size);
-    return transfer(runner, text, size, FALSE);
+    g_autofree char *text = g_malloc0(size + 1);
+    return transfer(runner, text, size, FALSE) ? g_steal_pointer(&text) : NULL;
 }
 
-static cg_attempt_end_t receive_reason(cg_runner_t *runner, size_t size, cg_result_t *result)
+static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_attempt_t *attempt)
 {
-    g_autofree char *reason = g_malloc0(size + 1);
-    if (!transfer(runner, reason, size, FALSE))
-        return CG_ATTEMPT_DISTURBED;
-    result->declined = g_intern_string(reason);
-    return CG_ATTEMPT_DECLINED;
-}
-
-static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_result_t *result)
-{
+    const cg_job_t *job = attempt->job;
+    cg_result_t *result = attempt->result;
     cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT};
-    cg_config_t printing = {.stages = job->config ? NULL : cg_stage_bare(CG_TOOL_OPT),
-                            .triple = job->print_for ? job->print_for : "",
-                            .cpu = "",
-                            .features = "",
-                            .passes = ""};
     if (!runner->child.pid ||
         (job->config && !find_machine(runner, job->config, &request.machine)) ||
-        !send_request(runner, request, job->config ? job->config : &printing, job->module))
+        !send_request(runner, request, attempt->config, job->module))
         return CG_ATTEMPT_DISTURBED;
 
-    g_auto(watch_t) watch = {.job = job, .due_ms = next_sample_ms(job, 0)};
+    g_auto(watch_t) watch = {.attempt = attempt, .due_ms = next_sample_ms(job, 0)};
     cg_reply_t reply;
     cg_wait_t wait = await_end(runner, &watch, &reply);
     if (wait == CG_CHILD_LATE) {
@@ -339,31 +316,41 @@ static cg_attempt_end_t attempt(cg_runner_t *runner, const cg_job_t *job, cg_res
     } else if (wait != CG_CHILD_READY) {
         return CG_ATTEMPT_DISTURBED;
     }
+    g_autofree char *answer = receive_text(runner, reply.text_size);
+    if (!answer)
+        return CG_ATTEMPT_DISTURBED;
     result->cpu_us = reply.cpu_us;
-    if (reply.end == CG_END_DECLINED)
-        return receive_reason(runner, reply.text_size, result);
-    g_autofree char *output = cg_output_take(runner->child.output);
-    if (reply.end == CG_END_DONE) {
-        result->text = g_steal_pointer(&output);
-        gboolean is_whole = job->config || receive_printed(runner, reply.text_size, result);
-        return is_whole ? CG_ATTEMPT_PASSED : CG_ATTEMPT_DISTURBED;
+    if (reply.end == CG_END_DECLINED) {
+        result->declined = g_intern_string(answer);
+        return CG_ATTEMPT_DECLINED;
     }
-    result->reason = rejection_in(output, &reply);
+    result->text = cg_output_take(runner->child.output);
+    if (reply.end == CG_END_DONE) {
+        result->module =
+            job->config ? NULL : g_bytes_new_take(g_steal_pointer(&answer), reply.text_size);
+        return CG_ATTEMPT_PASSED;
+    }
+    result->reason = rejection_in(result->text, &reply);
     result->outcome = result->reason ? CG_INVALID : CG_OK;
-    result->text = result->reason ? g_steal_pointer(&output) : describe_end(output, &reply, &watch);
-    result->cut_short = watch.cut_short;
+    result->ending = ending_of(&reply, &watch);
+    /* The last sample shows where a job was when its time ran out. */
+    if (reply.end == CG_END_STOPPED && watch.stack) {
+        g_autofree char *output = result->text;
+        const char *gap = !*output || g_str_has_suffix(output, "\n") ? "" : "\n";
+        result->text = g_strconcat(output, gap, g_strchomp(watch.stack), "\n", NULL);
+    }
     return CG_ATTEMPT_FAILED;
 }
 
-gboolean cg_runner_attempt(cg_runner_t *runner, const cg_job_t *job, cg_result_t *result,
-                           cg_attempt_end_t *end, GError **error)
+gboolean cg_runner_attempt(cg_runner_t *runner, cg_attempt_t *attempt, GError **error)
 {
-    gboolean is_ready = runner->child.pid && runner->memory_mb == job->limits.memory_mb;
-    if (!is_ready && !runner->cannot_start && !start(runner, job->limits.memory_mb, error))
+    guint32 memory_mb = attempt->job->limits.memory_mb;
+    gboolean is_ready = runner->child.pid && runner->memory_mb == memory_mb;
+    if (!is_ready && !runner->cannot_start && !start(runner, memory_mb, error))
         return FALSE;
-    result->declined = runner->cannot_start;
-    *end = result->declined ? CG_ATTEMPT_DECLINED : attempt(runner, job, result);
-    if (*end == CG_ATTEMPT_DISTURBED)
-        retire(runner);
+    attempt->result->declined = runner->cannot_start;
+    attempt->end = runner->cannot_start ? CG_ATTEMPT_DECLINED : run_job(runner, attempt);
+    if (attempt->end == CG_ATTEMPT_DISTURBED)
+        stop_runner(runner);
     return TRUE;
 }

@@ -54,39 +54,39 @@ void cg_support_free(cg_support_t *support)
 /* Also finds out whether the backend writes object files. */
 static gboolean try_empty_function(struct target *target)
 {
-    cg_probe_t result;
+    cg_probe_t status;
     g_autofree char *cause = NULL;
     target->is_tried = cg_probe(target->support->executor, &target->config, PROBE_MEMORY_MB,
-                                &result, &cause, &target->support->error);
-    target->is_alive = target->is_tried && result == CG_PROBE_WORKS;
+                                &status, &cause, &target->support->error);
+    target->is_alive = target->is_tried && status == CG_PROBE_WORKS;
     return target->is_tried;
 }
 
 static gboolean compile(struct target *target, const char *module, guint32 cpu_ms,
-                        cg_result_t *compiled)
+                        cg_result_t *result)
 {
     cg_support_t *support = target->support;
     return cg_probe_compile(support->executor, &target->config, module,
-                            (cg_limits_t){cpu_ms, PROBE_MEMORY_MB}, compiled, &support->error);
+                            (cg_limits_t){cpu_ms, PROBE_MEMORY_MB}, result, &support->error);
 }
 
 /* Some backends loop on what they lack. A slow machine is slow on an empty function too. */
-static gboolean is_endless(struct target *target, const cg_result_t *compiled)
+static gboolean is_endless(struct target *target, const cg_result_t *result)
 {
     g_auto(cg_result_t) empty = {0};
-    return compiled->signature && *compiled->signature->pass &&
+    return result->signature && *result->signature->pass &&
            compile(target, cg_empty_function, CG_PROBE_MS, &empty) && empty.outcome == CG_OK &&
-           (guint64)empty.cpu_us * ENDLESS_FACTOR < compiled->cpu_us;
+           (guint64)empty.cpu_us * ENDLESS_FACTOR < result->cpu_us;
 }
 
-/* Whether COMPILED shows what LLVM does with MODULE, rather than a limit of the machine. */
-static gboolean decide(struct target *target, const char *module, cg_result_t *compiled)
+/* Whether RESULT shows what LLVM does with MODULE, rather than a limit of the machine. */
+static gboolean decide(struct target *target, const char *module, cg_result_t *result)
 {
     static const guint32 limits_ms[] = {FIRST_TRY_MS, CG_PROBE_MS};
     for (size_t i = 0; i < G_N_ELEMENTS(limits_ms) && !target->support->error; i++) {
-        if (compile(target, module, limits_ms[i], compiled) &&
-            (!cg_probe_is_undecided(compiled) || is_endless(target, compiled)))
-            return !cg_probe_is_refusal(compiled->text);
+        if (compile(target, module, limits_ms[i], result) &&
+            (!cg_probe_is_undecided(result) || is_endless(target, result)))
+            return !cg_probe_is_refusal(result->text);
     }
     return FALSE;
 }
@@ -94,14 +94,14 @@ static gboolean decide(struct target *target, const char *module, cg_result_t *c
 /* In doubt the answer is yes: a job that is compiled in vain shows why, a skipped one does not. */
 static gboolean ask(struct target *target, const char *module, const char *symbol)
 {
-    g_auto(cg_result_t) compiled = {0};
-    if (!decide(target, module, &compiled))
+    g_auto(cg_result_t) result = {0};
+    if (!decide(target, module, &result))
         return TRUE;
-    if (compiled.outcome != CG_OK || !symbol)
-        return compiled.outcome == CG_OK;
+    if (result.outcome != CG_OK || !symbol)
+        return result.outcome == CG_OK;
     /* No output is kept, but LLVM names a symbol that is defined twice. */
     g_autofree char *clashing = g_strdup_printf("%s@\"\\01%s\" = global i8 0\n", module, symbol);
-    return !decide(target, clashing, &compiled) || strstr(compiled.text, symbol);
+    return !decide(target, clashing, &result) || strstr(result.text, symbol);
 }
 
 static gboolean compiles(cg_prober_t *prober, const char *module, const char *symbol)

@@ -3,7 +3,8 @@
 #include <elfutils/libdwfl.h>
 #include <glib.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "proto/base/pattern.h"
 
 /* From the C++ runtime, which has no C header. */
 char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
@@ -95,35 +96,19 @@ static const char *name_at(const char *path, guint64 offset)
     return name;
 }
 
-/* The "(" of a frame that has no name yet, or NULL. */
-static const char *unnamed_place(const char *line)
+static gboolean name_frame(const GMatchInfo *match, GString *out, G_GNUC_UNUSED gpointer data)
 {
-    const char *at = line + strspn(line, " ");
-    if (*at != '#')
-        return NULL;
-    at += 1 + strspn(at + 1, G_CSET_DIGITS);
-    if (strncmp(at, " 0x", 3) != 0)
-        return NULL;
-    at += 3 + strspn(at + 3, "0123456789abcdef");
-    return strncmp(at, " (", 2) == 0 ? at + 1 : NULL;
+    g_auto(GStrv) groups = g_match_info_fetch_all(match);
+    const char *name = name_at(groups[3], g_ascii_strtoull(groups[4], NULL, 16));
+    g_string_append_printf(out, "%s%s%s%s", groups[1], name ? " " : "", name ? name : "",
+                           groups[2]);
+    return FALSE;
 }
 
 char *cg_symbolize(const char *text)
 {
-    GString *out = g_string_sized_new(2 * strlen(text));
-    for (const char *line = text, *end; *line; line = end) {
-        end = strchrnul(line, '\n');
-        end += *end != '\0';
-        const char *place = unnamed_place(line);
-        const char *plus = place ? g_strrstr_len(place, end - place, "+0x") : NULL;
-        g_autofree char *path = plus ? g_strndup(place + 1, (gsize)(plus - place - 1)) : NULL;
-        const char *name = path ? name_at(path, g_ascii_strtoull(plus + 1, NULL, 16)) : NULL;
-        if (name) {
-            g_string_append_len(out, line, place - line);
-            g_string_append(out, name);
-            line = place - 1;
-        }
-        g_string_append_len(out, line, end - line);
-    }
-    return g_string_free(out, FALSE);
+    static cg_pattern_t bare_frame =
+        CG_PATTERN("(?m)^( *#\\d* 0x[0-9a-f]*)( \\(([^\\n]*)\\+0x([0-9a-f]*))");
+    return g_regex_replace_eval(cg_pattern_regex(&bare_frame), text, -1, 0, 0, name_frame, NULL,
+                                NULL);
 }

@@ -3,10 +3,10 @@
 
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
+#include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
 #include "worker/lib/exec/launch.h"
-#include "worker/lib/exec/symbols.h"
 
 /* How long an optimized tool gets to print its stack, which with a symbolizer takes far longer. */
 enum {
@@ -15,57 +15,59 @@ enum {
     CRASHED_MS = 120000 /* once it has crashed, and can only be symbolizing */
 };
 
-/* From the loader or a wrapper's shell: no verdict on the module. */
+/* The loader or a wrapper's shell exits with this, so it says nothing about the module. */
 enum {
     NOT_FOUND_STATUS = 127
 };
 
-struct stage {
+/* One stage of a job, while it runs. */
+struct run {
     const cg_toolchain_t *toolchain;
     const cg_job_t *job;
-    const char *const *words;
-    GBytes *input;
-    gboolean keeps_output;
+    cg_child_t child;
 };
 
 /* llvm-symbolizer reads a build's symbols anew for each crash, which can take seconds. With the
  * runner in its place, a tool prints bare offsets, and these are named as a runner's are. */
-static char *symbolizer_setting(const struct stage *stage)
+static char *symbolizer_setting(const struct run *run)
 {
-    if (!stage->toolchain->symbols)
+    if (!run->toolchain->symbols)
         return g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
     g_autofree char *runner = cg_installed_path(CG_RUNNER_PATH);
-    return stage->job->wants_source_lines ? NULL
-                                          : g_strconcat("LLVM_SYMBOLIZER_PATH=", runner, NULL);
+    return run->job->wants_source_lines ? NULL : g_strconcat("LLVM_SYMBOLIZER_PATH=", runner, NULL);
 }
 
-static gboolean start_stage(const struct stage *stage, int input, int output, cg_child_t *child,
+/* OUTPUT is -1 to discard it. */
+static gboolean start_stage(struct run *run, const cg_stage_t *stage, int input, int output,
                             GError **error)
 {
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    for (const char *const *word = stage->words; *word; word++)
-        g_ptr_array_add(words, (char *)*word);
-    g_ptr_array_add(words, "-o");
-    g_ptr_array_add(words, stage->keeps_output ? "-" : "/dev/null");
-    g_ptr_array_add(words, "/dev/stdin");
-    g_ptr_array_add(words, NULL);
-    g_autofree char *symbolizer = symbolizer_setting(stage);
-    cg_spawn_t spawn = {(const char *const *)words->pdata, input, output, -1, {symbolizer}};
-    return cg_launch(stage->toolchain, stage->job->limits.memory_mb + CG_TOOL_MEMORY_MB, spawn,
-                     child, error);
+    g_autofree const char **words =
+        cg_words_concat(stage->argv, CG_WORDS("-o", output >= 0 ? "-" : "/dev/null", "/dev/stdin"));
+    g_autofree char *symbolizer = symbolizer_setting(run);
+    return cg_launch(run->toolchain, run->job->limits.memory_mb + CG_TOOL_MEMORY_MB,
+                     (cg_spawn_t){words, input, output, -1, {symbolizer}}, &run->child, error);
 }
 
-static cg_wait_t wait_longer(const struct stage *stage, cg_child_t *child, guint32 ms)
+static cg_wait_t wait_longer(struct run *run, guint32 ms)
 {
-    return cg_child_wait(child, -1, child->charged_ms + ms * stage->toolchain->slowness);
+    return cg_child_wait(&run->child, -1, run->child.charged_ms + ms * run->toolchain->slowness);
 }
 
-/* LLVM prints its pass and stack on the first SIGABRT, and runs on. */
-static void ask_for_stack(const struct stage *stage, cg_child_t *child)
+static cg_wait_t wait_for_end(struct run *run)
 {
-    gboolean is_slow = stage->toolchain->symbols && stage->job->wants_source_lines;
-    kill(-child->pid, SIGABRT);
-    wait_longer(stage, child, is_slow ? SYMBOLIZED_STACK_MS : STACK_MS);
+    gboolean has_symbolizer = run->job->wants_source_lines;
+    cg_wait_t wait = cg_child_wait(&run->child, -1, run->job->limits.cpu_ms);
+    /* A crash that is still printing its stack at the limit is not a hang. */
+    if (wait == CG_CHILD_LATE && cg_output_has_stack(run->child.output))
+        wait = wait_longer(run, has_symbolizer ? CRASHED_MS : STACK_MS);
+    if (wait == CG_CHILD_LATE) {
+        /* LLVM prints its pass and stack on the first SIGABRT, and keeps running. */
+        kill(-run->child.pid, SIGABRT);
+        wait_longer(run,
+                    has_symbolizer && run->toolchain->symbols ? SYMBOLIZED_STACK_MS : STACK_MS);
+    }
+    cg_child_end(&run->child);
+    return wait;
 }
 
 /* A wrapper script reports its child's signal as a status. */
@@ -76,76 +78,55 @@ static int signal_in(int status)
     return WEXITSTATUS(status) > 128 && WEXITSTATUS(status) < 160 ? WEXITSTATUS(status) - 128 : 0;
 }
 
-static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_result_t *result)
+static cg_attempt_end_t read_end(int status, cg_wait_t wait, cg_ending_t *ending)
 {
-    int signal = signal_in(child->status);
-    g_clear_pointer(&result->text, g_free);
-    if (wait == CG_CHILD_READY && child->status == 0) {
-        result->text = cg_output_take(child->output);
-        return CG_ATTEMPT_PASSED;
-    }
-    if (wait != CG_CHILD_LATE && (wait != CG_CHILD_READY || (signal && !cg_fault_name(signal))))
-        return CG_ATTEMPT_DISTURBED;
-    g_autofree char *output = cg_output_take(child->output);
-    char *text = cg_symbolize(output);
-    g_autofree char *status = g_strdup_printf("%d", WEXITSTATUS(child->status));
+    int signal = signal_in(status);
     if (wait == CG_CHILD_LATE)
-        result->text = cg_attempt_ending(text, CG_ENDED_STUCK, "");
+        *ending = (cg_ending_t){.kind = CG_ENDING_STUCK};
+    else if (wait != CG_CHILD_READY || (signal && !cg_fault_name(signal)))
+        return CG_ATTEMPT_DISTURBED;
     else if (signal)
-        result->text = cg_attempt_ending(text, CG_ENDED_BY_SIGNAL, cg_fault_name(signal));
-    else
-        result->text = cg_attempt_ending(text, CG_ENDED_BY_STATUS, status);
-    return CG_ATTEMPT_FAILED;
+        *ending = (cg_ending_t){CG_ENDING_SIGNAL, signal};
+    else if (status)
+        *ending = (cg_ending_t){CG_ENDING_STATUS, WEXITSTATUS(status)};
+    return ending->kind ? CG_ATTEMPT_FAILED : CG_ATTEMPT_PASSED;
 }
 
-/* Leaves a kept output in RESULT's module. */
-static gboolean run_stage(const struct stage *stage, cg_result_t *result, cg_attempt_end_t *end,
-                          GError **error)
+/* Runs the result's stage. Its module passes each stage's output to the next. */
+static gboolean run_stage(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
+                          gboolean keeps_output, GError **error)
 {
-    g_auto(cg_descriptor_t) input = cg_memory_file(stage->input, error);
+    cg_result_t *result = attempt->result;
+    struct run run = {.toolchain = toolchain, .job = attempt->job};
+    g_auto(cg_descriptor_t) input =
+        cg_memory_file(result->module ? result->module : run.job->module, error);
     g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
-    g_auto(cg_child_t) child = {0};
-    if (output < 0 || !start_stage(stage, input, stage->keeps_output ? output : -1, &child, error))
+    if (output < 0 || !start_stage(&run, result->stage, input, keeps_output ? output : -1, error))
         return FALSE;
-    cg_wait_t wait = cg_child_wait(&child, -1, stage->job->limits.cpu_ms);
-    /* A crash that is still printing its stack at the limit is no hang. */
-    if (wait == CG_CHILD_LATE && cg_output_has_stack(child.output))
-        wait = wait_longer(stage, &child, stage->job->wants_source_lines ? CRASHED_MS : STACK_MS);
-    if (wait == CG_CHILD_LATE)
-        ask_for_stack(stage, &child);
-    cg_child_end(&child);
+    cg_wait_t wait = wait_for_end(&run);
+    g_auto(cg_child_t) child = run.child;
     result->cpu_us += child.cpu_us;
+    g_free(result->text);
+    result->text = cg_output_take(child.output);
     int status = WIFEXITED(child.status) ? WEXITSTATUS(child.status) : 0;
-    if (status == CG_RUNNER_CANNOT_START || status == NOT_FOUND_STATUS) {
-        g_autofree char *cause = g_strchomp(cg_output_take(child.output));
-        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s", cause);
-    }
-    *end = read_end(&child, wait, result);
-    if (*end != CG_ATTEMPT_PASSED || !stage->keeps_output)
+    if (status == CG_RUNNER_CANNOT_START || status == NOT_FOUND_STATUS)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s", g_strchomp(result->text));
+    attempt->end = read_end(child.status, wait, &result->ending);
+    if (attempt->end != CG_ATTEMPT_PASSED)
         return TRUE;
     g_bytes_unref(result->module);
-    result->module = cg_memory_file_read(output, error);
-    return result->module != NULL;
+    result->module = keeps_output ? cg_memory_file_read(output, error) : NULL;
+    return result->module || !keeps_output;
 }
 
-gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, const cg_job_t *job, cg_result_t *result,
-                         cg_attempt_end_t *end, GError **error)
+gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error)
 {
-    g_autofree char *triple =
-        job->print_for ? g_strconcat("-mtriple=", job->print_for, NULL) : NULL;
-    const cg_stage_t *stages = job->config
-                                   ? cg_config_stages(job->config)
-                                   : cg_stage(NULL, (const char *[]){"opt", "-S", triple, NULL});
-    *end = CG_ATTEMPT_PASSED;
-    for (guint i = 0; i < stages->count && *end == CG_ATTEMPT_PASSED; i++) {
-        result->stage = cg_stages_at(stages, i);
-        struct stage stage = {toolchain, job, result->stage->argv,
-                              result->module ? result->module : job->module,
-                              !job->config || result->stage != stages};
-        if (!run_stage(&stage, result, end, error))
+    const cg_stage_t *stages = cg_config_stages(attempt->config);
+    attempt->end = CG_ATTEMPT_PASSED;
+    for (guint i = 0; i < stages->count && attempt->end == CG_ATTEMPT_PASSED; i++) {
+        attempt->result->stage = cg_stages_at(stages, i);
+        if (!run_stage(toolchain, attempt, !attempt->job->config || i + 1 < stages->count, error))
             return FALSE;
     }
-    if (job->config && *end == CG_ATTEMPT_PASSED)
-        g_clear_pointer(&result->module, g_bytes_unref);
     return TRUE;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/base/error.h"
+#include "proto/base/text.h"
 
 enum {
     /* llvm-reduce holds several copies of a module. */
@@ -48,13 +49,9 @@ char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *inpu
 char *cg_helper_opt(cg_trial_t *trial, const cg_config_t *command, const char *flag,
                     const char *module)
 {
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    for (const char *const *word = command->stages->argv; *word; word++) {
-        if (!g_str_equal(*word, flag))
-            g_ptr_array_add(words, (char *)*word);
-    }
-    g_ptr_array_add(words, (char *)flag);
-    g_ptr_array_add(words, NULL);
+    const char *const *own = command->stages->argv;
+    g_autofree const char **words =
+        cg_words_concat(own, CG_WORDS(g_strv_contains(own, flag) ? NULL : flag));
     g_autoptr(GBytes) input = g_bytes_new_static(module, strlen(module));
-    return cg_helper_output(trial, (const char *const *)words->pdata, input);
+    return cg_helper_output(trial, words, input);
 }

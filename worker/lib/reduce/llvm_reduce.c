@@ -8,7 +8,6 @@
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
@@ -39,11 +38,7 @@ static void close_session(session_t *session)
         close(session->listener);
     if (!session->folder)
         return;
-    g_autoptr(GDir) files = g_dir_open(session->folder, 0, NULL);
-    for (const char *name; files && (name = g_dir_read_name(files));) {
-        g_autofree char *path = g_build_filename(session->folder, name, NULL);
-        g_unlink(path);
-    }
+    cg_remove_files(session->folder, NULL);
     g_rmdir(session->folder);
     g_free(session->folder);
 }
@@ -184,19 +179,18 @@ static void weed_out_passes(session_t *session)
     cg_trial_t *trial = session->trial;
     g_auto(GStrv) passes =
         trial->delta_passes ? g_strsplit(trial->delta_passes, ",", -1) : list_passes(trial);
-    g_autoptr(GPtrArray) sound = g_ptr_array_new();
+    g_autoptr(GString) sound = g_string_new(NULL);
     guint count = g_strv_length(passes);
     for (guint at = 0, length = MAX(count / 2, 1); at < count && !cg_trial_is_over(trial);) {
         g_autofree char *group = join_passes(passes + at, length);
         gboolean is_sound = run_passes(session, group);
-        for (guint i = 0; is_sound && i < length; i++)
-            g_ptr_array_add(sound, passes[at + i]);
+        if (is_sound)
+            g_string_append_printf(sound, "%s%s", sound->len ? "," : "", group);
         if (is_sound || length == 1)
             at += length;
         length = is_sound || length == 1 ? count - at : length / 2;
     }
-    g_autofree char *list = join_passes((char **)sound->pdata, sound->len);
-    trial->delta_passes = g_intern_string(list);
+    trial->delta_passes = g_intern_string(sound->str);
 }
 
 gboolean cg_step_llvm_reduce(cg_trial_t *trial)

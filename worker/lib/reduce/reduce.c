@@ -63,7 +63,7 @@ static const char *begin(cg_trial_t *trial)
 {
     static char *(*const spellings[])(cg_trial_t *, GBytes *) = {printed, printed_exactly,
                                                                  as_it_is};
-    if (strstr(trial->finding->text, CG_ENDED_SLOW))
+    if (trial->original->ending == CG_ENDING_SLOW)
         return "it is slow, not stuck, and any smaller module would be quicker";
     cg_config_t command;
     g_autoptr(GBytes) module = failing_stage(trial, &command);

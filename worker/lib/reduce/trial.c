@@ -64,11 +64,10 @@ gboolean cg_trial_is_over(cg_trial_t *trial)
     return TRUE;
 }
 
-static gboolean compile(cg_trial_t *trial, const cg_form_t *form, cg_means_t means, cg_job_t job,
+static gboolean compile(cg_trial_t *trial, const cg_form_t *form, gboolean stock, cg_job_t job,
                         cg_result_t *result)
 {
-    cg_config_t config =
-        means == CG_MEANS_RUNNER ? cg_command_stand_in(&form->command) : form->command;
+    cg_config_t config = stock ? form->command : cg_command_stand_in(&form->command);
     g_autoptr(GBytes) module = g_bytes_new(form->module, strlen(form->module));
     job.config = &config;
     job.module = module;
@@ -86,11 +85,11 @@ static gboolean shows_finding(const cg_trial_t *trial, const cg_result_t *result
 }
 
 /* Running into a limit is what every success costs a hang, so the limit starts small. */
-static cg_limits_t first_limits(const cg_trial_t *trial, const cg_form_t *form, cg_means_t means)
+static cg_limits_t first_limits(const cg_trial_t *trial, const cg_form_t *form, gboolean stock)
 {
     cg_limits_t limits = trial->finding->limits;
-    size_t short_ms = HANG_MS + strlen(form->module) / HANG_BYTES_PER_MS +
-                      (means == CG_MEANS_STOCK ? TOOL_START_MS : 0);
+    size_t short_ms =
+        HANG_MS + strlen(form->module) / HANG_BYTES_PER_MS + (stock ? TOOL_START_MS : 0);
     if (trial->original->outcome == CG_TIMEOUT)
         limits.cpu_ms = MIN(limits.cpu_ms, cg_trial_scaled_ms(trial, short_ms));
     if (trial->original->outcome == CG_MEMORY)
@@ -106,13 +105,12 @@ static gboolean raise_limits(cg_limits_t *limits, cg_limits_t full)
     return can_rise;
 }
 
-/* If FORM shows the finding by MEANS, takes the signature and the limits for later tests from it.
- */
-static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, cg_means_t means)
+/* If FORM reproduces the finding, takes the signature and limits for later tests from it. */
+static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, gboolean stock)
 {
-    cg_limits_t limits = first_limits(trial, form, means);
+    cg_limits_t limits = first_limits(trial, form, stock);
     g_auto(cg_result_t) result = {0};
-    while (compile(trial, form, means, (cg_job_t){.limits = limits}, &result) &&
+    while (compile(trial, form, stock, (cg_job_t){.limits = limits}, &result) &&
            !shows_finding(trial, &result)) {
         if (!is_exhaustion(result.outcome) || !raise_limits(&limits, trial->finding->limits))
             return FALSE;
@@ -122,7 +120,7 @@ static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, cg_means_t m
     if (result.outcome != CG_TIMEOUT)
         limits.cpu_ms = MIN(limits.cpu_ms, cg_trial_scaled_ms(trial, CANDIDATE_MS) +
                                                result.cpu_us / 1000 * CANDIDATE_FACTOR);
-    trial->means = means;
+    trial->uses_stock = stock;
     trial->limits = limits;
     cg_signature_free(trial->expected);
     trial->expected = g_steal_pointer(&result.signature);
@@ -158,8 +156,7 @@ gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t
     cg_form_t form = form_of(trial, module, command);
     gboolean suits_runner = *cg_executor_toolchain(trial->executor)->library &&
                             (cg_config_generates_code(command) || cg_config_has_pipeline(command));
-    if (!(suits_runner && calibrate(trial, &form, CG_MEANS_RUNNER)) &&
-        !calibrate(trial, &form, CG_MEANS_STOCK))
+    if (!(suits_runner && calibrate(trial, &form, FALSE)) && !calibrate(trial, &form, TRUE))
         return FALSE;
     adopt(trial, &form);
     return TRUE;
@@ -171,7 +168,7 @@ static gboolean fails_as_expected(cg_trial_t *trial, const cg_form_t *form)
     const cg_signature_t *expected = trial->expected;
     g_auto(cg_result_t) result = {0};
     cg_job_t job = {.limits = trial->limits};
-    return compile(trial, form, trial->means, job, &result) && result.signature &&
+    return compile(trial, form, trial->uses_stock, job, &result) && result.signature &&
            g_str_equal(result.signature->id, expected->id) &&
            result.signature->verdict == expected->verdict &&
            (!expected->opaque || g_str_equal(result.signature->code_offset, expected->code_offset));
@@ -227,12 +224,12 @@ static gboolean go_back(cg_trial_t *trial, form_test_t test, gpointer data)
 static gboolean calibrate_stock(cg_trial_t *trial, const cg_form_t *form,
                                 G_GNUC_UNUSED gpointer data)
 {
-    return calibrate(trial, form, CG_MEANS_STOCK);
+    return calibrate(trial, form, TRUE);
 }
 
 gboolean cg_trial_use_stock(cg_trial_t *trial)
 {
-    return trial->means == CG_MEANS_STOCK || go_back(trial, calibrate_stock, NULL);
+    return trial->uses_stock || go_back(trial, calibrate_stock, NULL);
 }
 
 /* A wild read may fault in one run only, so a signal has to come every time. */
@@ -243,7 +240,7 @@ static gboolean fails_reliably(cg_trial_t *trial, const cg_form_t *form, gpointe
     for (guint left = runs; left > 0; left--) {
         /* The last run's text is the one that gets filed. */
         cg_job_t job = {.limits = trial->finding->limits, .wants_source_lines = left == 1};
-        if (!compile(trial, form, CG_MEANS_STOCK, job, &result) || !shows_finding(trial, &result))
+        if (!compile(trial, form, TRUE, job, &result) || !shows_finding(trial, &result))
             return FALSE;
     }
     g_string_assign(text, result.text);

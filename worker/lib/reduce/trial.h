@@ -9,11 +9,6 @@ typedef struct {
     cg_config_t command;
 } cg_form_t;
 
-typedef enum {
-    CG_MEANS_RUNNER,
-    CG_MEANS_STOCK
-} cg_means_t;
-
 /* Only ERROR, UNFINISHED and DELTA_PASSES are for steps to write. */
 typedef struct {
     cg_executor_t *executor;
@@ -24,10 +19,10 @@ typedef struct {
     const char *unfinished;   /* why the result may shrink further, or NULL */
     const char *delta_passes; /* those of llvm-reduce that have not crashed; NULL for all */
 
-    GPtrArray *forms; /* of cg_form_t: some of those that passed the test, the best last */
-    cg_means_t means;
+    GPtrArray *forms;         /* of cg_form_t: some of those that passed the test, the best last */
+    gboolean uses_stock;      /* candidates are tested with llc or opt, not in a runner */
     cg_limits_t limits;       /* while reducing */
-    cg_signature_t *expected; /* as MEANS shows the failure */
+    cg_signature_t *expected; /* the failure as those tests show it */
     GHashTable *answers;      /* by the hash of a form */
 } cg_trial_t;
 

@@ -1,9 +1,9 @@
-/* internal.h - what the toolchain*.c files share. */
+/* internal.h - what the files of this folder share. */
 #pragma once
 
 #include "worker/lib/toolchain/toolchain.h"
 
-/* toolchain_code.c: a build's files. CODE is as in cg_toolchain_t. Strings are interned. */
+/* code.c: a build's files. CODE is as in cg_toolchain_t. Strings are interned. */
 
 typedef struct {
     gboolean is_elf, symbols, sanitized;
@@ -15,7 +15,7 @@ const char *cg_code_stamp(const char *code);
 /* A file with no ELF build id is hashed; the folder CACHE, unless NULL, remembers that. */
 const char *cg_code_id(const char *code, const char *cache, GError **error);
 
-/* toolchain_probe.c */
+/* probe.c */
 
 typedef struct {
     cg_toolchain_t toolchain;
@@ -31,7 +31,7 @@ gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *pro
 /* PATH with its links resolved, or as it is if it leads nowhere. Interned. */
 const char *cg_toolchain_real_path(const char *path);
 
-/* toolchain_table.c */
+/* function_table.c */
 
 /* C++ source for the table that proto/runner/functions.h describes, of the functions that
  * ARCHIVES, an array of paths, define. */
@@ -40,11 +40,12 @@ char *cg_function_table_source(const GPtrArray *archives, GError **error);
 /* The symbols that a table holds besides the backends', each between spaces. */
 const char *cg_function_table_wanted(void);
 
-/* toolchain_link.c */
+/* link.c */
 
 /* The interned path of a loadable library for a build that has none, linked into CACHE unless it
  * is there already. */
 const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GError **error);
 
-/* The glob() pattern that matches PATH alone. Owned by the caller. */
-char *cg_toolchain_glob_literal(const char *path);
+/* toolchain.c */
+
+gboolean cg_is_program(const char *path);

@@ -2,12 +2,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <glob.h>
 #include <string.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include "proto/base/error.h"
+#include "proto/base/files.h"
 #include "proto/base/hash.h"
 #include "proto/base/text.h"
 #include "worker/lib/toolchain/internal.h"
@@ -23,10 +22,10 @@ static const char archives_of_llc[] = "/libLLVM(Core|SelectionDAG|GlobalISel|\\w
 
 static void add_words(GPtrArray *words, const char *text, const char *separator)
 {
-    g_auto(GStrv) parts = g_strsplit(text, separator, -1);
-    for (char **part = parts; *part; part++) {
-        if (**part)
-            g_ptr_array_add(words, g_strdup(*part));
+    g_auto(GStrv) pieces = g_strsplit(text, separator, -1);
+    for (char **piece = pieces; *piece; piece++) {
+        if (**piece)
+            g_ptr_array_add(words, g_strdup(*piece));
     }
 }
 
@@ -55,15 +54,11 @@ static GPtrArray *find_archives(const char *tools)
 {
     GPtrArray *archives = g_ptr_array_new_with_free_func(g_free);
     add_configured(archives, tools, "--libfiles");
-    g_autofree char *literal = cg_toolchain_glob_literal(tools);
-    for (const char *const *lib = (const char *[]){"lib", "lib64", NULL}; *lib && !archives->len;
-         lib++) {
-        g_autofree char *pattern = g_build_filename(literal, "..", *lib, "libLLVM*.a", NULL);
-        glob_t found = {0};
-        glob(pattern, 0, NULL, &found);
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            g_ptr_array_add(archives, g_strdup(found.gl_pathv[i]));
-        globfree(&found);
+    for (const char *const *pattern = CG_WORDS("../lib/libLLVM*.a", "../lib64/libLLVM*.a");
+         *pattern && !archives->len; pattern++) {
+        g_auto(GStrv) paths = cg_glob(tools, *pattern);
+        for (char **path = paths; *path; path++)
+            g_ptr_array_add(archives, g_strdup(*path));
     }
     return archives;
 }
@@ -167,17 +162,6 @@ static gboolean run_linker(const GPtrArray *command, const char *folder, GError 
                    log);
 }
 
-/* Libraries of the tree's earlier builds, and what an interrupted link left. */
-static void remove_leftovers(const char *folder)
-{
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (!g_str_equal(name, "lock"))
-            g_unlink(path);
-    }
-}
-
 /* An empty file beside a library says how it was linked. One that another release of cgsweep linked
  * in another way is replaced under the same name, which stored sweeps refer to. */
 static char *recipe_marker(const char *library)
@@ -225,9 +209,9 @@ const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GErr
         return g_intern_string(library);
 
     g_autofree char *lock_path = g_build_filename(folder, "lock", NULL);
-    int lock = g_mkdir_with_parents(folder, 0777) == 0
-                   ? open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)
-                   : -1;
+    g_auto(cg_descriptor_t) lock = g_mkdir_with_parents(folder, 0777) == 0
+                                       ? open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)
+                                       : -1;
     if (lock < 0) {
         cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", folder, g_strerror(errno));
         return NULL;
@@ -235,9 +219,9 @@ const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GErr
     /* Where the file system has no locks, each sweep links, and the rename keeps that safe. */
     gboolean is_alone = flock(lock, LOCK_EX) == 0;
     gboolean linked = is_linked(library);
+    /* Libraries of the tree's earlier builds, and what an interrupted link left. */
     if (!linked && is_alone)
-        remove_leftovers(folder);
+        cg_remove_files(folder, "lock");
     linked = linked || link_library(probed, folder, library, error);
-    close(lock);
     return linked ? g_intern_string(library) : NULL;
 }

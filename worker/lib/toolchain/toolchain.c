@@ -1,32 +1,9 @@
 #include "worker/lib/toolchain/toolchain.h"
 
-#include <glob.h>
-#include <string.h>
-
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
 #include "worker/lib/toolchain/internal.h"
 
-/* Searched after PATH: Debian, Fedora, Arch and Alpine, Gentoo, and by hand. */
-static const char *const usual_places[] = {
-    "/usr/lib/llvm-[0-9]*/bin/llc", "/usr/lib64/llvm[0-9]*/bin/llc",
-    "/usr/lib/llvm[0-9]*/bin/llc",  "/usr/lib/llvm/[0-9]*/bin/llc",
-    "/usr/local/llvm*/bin/llc",     "/opt/llvm*/bin/llc",
-    "/usr/local/bin/llc",           "/usr/bin/llc",
-};
-
-/* Below a folder that the user names: a prefix or build tree, its bin, or a checkout. */
-static const char *const places_in_folder[] = {"bin/llc", "llc", "build/bin/llc"};
-
-typedef struct {
-    const char *llc; /* interned */
-    guint major;     /* 0 if unknown */
-    gboolean tried;
-    const char *problem; /* why it is not usable; interned */
-    cg_probed_t probed;
-} candidate_t;
-
-static gboolean is_program(const char *path)
+gboolean cg_is_program(const char *path)
 {
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
            g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
@@ -35,188 +12,7 @@ static gboolean is_program(const char *path)
 gboolean cg_toolchain_has_tool(const cg_toolchain_t *toolchain, const char *name)
 {
     g_autofree char *path = g_build_filename(toolchain->tools, name, NULL);
-    return is_program(path);
-}
-
-char *cg_toolchain_glob_literal(const char *path)
-{
-    g_autoptr(GRegex) special = g_regex_new("[][*?\\\\]", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace(special, path, -1, 0, "\\\\\\0", 0, NULL);
-}
-
-static gboolean probe(candidate_t *candidate, const char *cache)
-{
-    g_autoptr(GError) error = NULL;
-    if (!candidate->tried && !cg_toolchain_probe(candidate->llc, cache, &candidate->probed, &error))
-        candidate->problem = g_intern_string(error->message);
-    candidate->tried = TRUE;
-    if (candidate->probed.toolchain.major)
-        candidate->major = candidate->probed.toolchain.major;
-    return !candidate->problem;
-}
-
-/* A distribution's path tells the version, which saves running every llc. */
-static guint major_in_path(const char *path)
-{
-    g_autoptr(GRegex) regex = g_regex_new(
-        "(?|^/usr/lib(?:64)?/llvm[-/]?(\\d+)/bin/llc|/llc-(\\d+))$", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(regex, path, 0, &match))
-        return 0;
-    g_autofree char *digits = g_match_info_fetch(match, 1);
-    return (guint)g_ascii_strtoull(digits, NULL, 10);
-}
-
-static void add_candidates(GArray *candidates, const char *pattern, const char *cache)
-{
-    glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        const char *real = cg_toolchain_real_path(found.gl_pathv[i]);
-        gboolean wanted = is_program(real);
-        for (guint j = 0; wanted && j < candidates->len; j++)
-            wanted = cg_toolchain_real_path(g_array_index(candidates, candidate_t, j).llc) != real;
-        if (!wanted)
-            continue;
-        candidate_t candidate = {.llc = g_intern_string(found.gl_pathv[i]),
-                                 .major = major_in_path(real)};
-        if (!candidate.major)
-            probe(&candidate, cache);
-        g_array_append_val(candidates, candidate);
-    }
-    globfree(&found);
-}
-
-static int newest_first(gconstpointer a, gconstpointer b)
-{
-    return (int)((const candidate_t *)b)->major - (int)((const candidate_t *)a)->major;
-}
-
-/* Among equal versions the order is that of PATH. */
-static GArray *find_candidates(const char *cache)
-{
-    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate_t));
-    const char *path = g_getenv("PATH");
-    g_auto(GStrv) folders = g_strsplit(path ? path : "", ":", -1);
-    for (char **folder = folders; *folder; folder++) {
-        if (!g_path_is_absolute(*folder))
-            continue;
-        g_autofree char *literal = cg_toolchain_glob_literal(*folder);
-        g_autofree char *plain = g_build_filename(literal, "llc", NULL);
-        g_autofree char *numbered = g_build_filename(literal, "llc-[0-9][0-9]", NULL);
-        add_candidates(candidates, plain, cache);
-        add_candidates(candidates, numbered, cache);
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(usual_places); i++)
-        add_candidates(candidates, usual_places[i], cache);
-    g_array_sort(candidates, newest_first);
-    return candidates;
-}
-
-static void fail_with_list(const GArray *candidates, const char *problem, GError **error)
-{
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < candidates->len; i++) {
-        const candidate_t *each = &g_array_index(candidates, candidate_t, i);
-        if (each->major >= CG_LLVM_OLDEST && !each->problem)
-            g_string_append_printf(list, "%s%u (%s)", list->len ? ", " : "", each->major,
-                                   each->llc);
-    }
-    if (list->len)
-        cg_fail(error, CG_ERROR_ENVIRONMENT, "%s; found LLVM %s", problem, list->str);
-    else
-        cg_fail(error, CG_ERROR_ENVIRONMENT,
-                "%s; install LLVM %d or newer (the package llvm-19, say), or give --llvm the "
-                "folder of a build",
-                problem, CG_LLVM_OLDEST);
-}
-
-/* "19" and "19.1" both name 19.1.7. */
-static gboolean names_version(const char *wanted, const char *version)
-{
-    return g_str_has_prefix(version, wanted) && !g_ascii_isdigit(version[strlen(wanted)]);
-}
-
-static char *describe_absence(const char *version, guint64 major)
-{
-    if (!version)
-        return g_strdup("no usable LLVM was found");
-    if (major < CG_LLVM_OLDEST)
-        return g_strdup_printf("LLVM %s is too old: %d is the oldest that works", version,
-                               CG_LLVM_OLDEST);
-    return g_strdup_printf("LLVM %s is not installed", version);
-}
-
-static guint newest_major(const GArray *candidates)
-{
-    return candidates->len ? g_array_index(candidates, candidate_t, 0).major : 0;
-}
-
-/* An llc that failed before it gave its version may have been the newest. */
-static void note_unknown_versions(const GArray *candidates)
-{
-    for (guint i = 0; i < candidates->len; i++) {
-        const candidate_t *each = &g_array_index(candidates, candidate_t, i);
-        if (!each->major)
-            cg_note("passed over an llc of unknown version: %s", each->problem);
-    }
-}
-
-/* Never falls back to an older major version: its bugs would be taken for the newest's. */
-static gboolean find_by_version(const char *version, const char *cache, cg_probed_t *found,
-                                GError **error)
-{
-    g_autoptr(GArray) candidates = find_candidates(cache);
-    guint64 major = version ? g_ascii_strtoull(version, NULL, 10) : newest_major(candidates);
-    const char *problem = NULL;
-    for (guint i = 0; i < candidates->len; i++) {
-        candidate_t *each = &g_array_index(candidates, candidate_t, i);
-        if (each->major != major)
-            continue;
-        if (!probe(each, cache)) {
-            problem = problem ? problem : each->problem;
-        } else if (!version || names_version(version, each->probed.toolchain.version)) {
-            *found = each->probed;
-            if (!version)
-                note_unknown_versions(candidates);
-            return TRUE;
-        }
-    }
-    g_autofree char *absence = describe_absence(version, major);
-    fail_with_list(candidates, problem ? problem : absence, error);
-    return FALSE;
-}
-
-static char *llc_at(const char *spec)
-{
-    /* No shell has expanded a path from cgsweep.conf. */
-    g_autofree char *path = g_str_has_prefix(spec, "~/")
-                                ? g_build_filename(g_get_home_dir(), spec + 2, NULL)
-                                : cg_absolute_path(spec);
-    for (size_t i = 0; i < G_N_ELEMENTS(places_in_folder); i++) {
-        g_autofree char *llc = g_build_filename(path, places_in_folder[i], NULL);
-        if (is_program(llc))
-            return g_steal_pointer(&llc);
-    }
-    if (is_program(path))
-        return g_steal_pointer(&path);
-    return g_str_has_prefix(spec, "llc") ? g_find_program_in_path(spec) : NULL;
-}
-
-static gboolean find_by_path(const char *spec, const char *cache, cg_probed_t *found,
-                             GError **error)
-{
-    g_autofree char *llc = llc_at(spec);
-    if (llc)
-        return cg_toolchain_probe(llc, cache, found, error);
-    g_autoptr(GArray) candidates = find_candidates(NULL);
-    g_autofree char *problem = g_strdup_printf(
-        "no LLVM at %s: %s", spec,
-        g_file_test(spec, G_FILE_TEST_IS_DIR)   ? "it holds no bin/llc (is llc built?)"
-        : g_file_test(spec, G_FILE_TEST_EXISTS) ? "it is not a program"
-                                                : "no such file or folder");
-    fail_with_list(candidates, problem, error);
-    return FALSE;
+    return cg_is_program(path);
 }
 
 void cg_toolchain_use_tools(cg_toolchain_t *toolchain, const char *reason)
@@ -224,43 +20,6 @@ void cg_toolchain_use_tools(cg_toolchain_t *toolchain, const char *reason)
     toolchain->library = g_intern_static_string("");
     cg_note("LLVM %s in %s is swept through llc and opt, which is several times slower: %s",
             cg_toolchain_label(toolchain), toolchain->tools, reason);
-}
-
-static void add_library(cg_probed_t *found, const char *cache)
-{
-    g_autoptr(GError) problem = NULL;
-    found->toolchain.library = cg_toolchain_link(found, cache, &problem);
-    if (problem)
-        cg_toolchain_use_tools(&found->toolchain, problem->message);
-}
-
-gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,
-                           GError **error)
-{
-    g_autofree char *folder = cache ? cg_absolute_path(cache) : NULL;
-    gboolean is_version = !spec || g_regex_match_simple("^\\d+(\\.\\d+)*$", spec, G_REGEX_RAW, 0);
-    cg_probed_t found = {0};
-    if (!(is_version ? find_by_version : find_by_path)(spec, folder, &found, error))
-        return FALSE;
-    if (folder && !*found.toolchain.library)
-        add_library(&found, folder);
-    *toolchain = found.toolchain;
-    if (toolchain->major > CG_LLVM_NEWEST_TESTED)
-        cg_note("LLVM %s is newer than %d, the newest that was tested",
-                cg_toolchain_label(toolchain), CG_LLVM_NEWEST_TESTED);
-    return TRUE;
-}
-
-GArray *cg_toolchain_list(void)
-{
-    g_autoptr(GArray) candidates = find_candidates(NULL);
-    GArray *toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
-    for (guint i = 0; i < candidates->len; i++) {
-        candidate_t *each = &g_array_index(candidates, candidate_t, i);
-        if (each->major >= CG_LLVM_OLDEST && probe(each, NULL))
-            g_array_append_val(toolchains, each->probed.toolchain);
-    }
-    return toolchains;
 }
 
 gboolean cg_toolchain_check(const cg_toolchain_t *toolchain, GError **error)
@@ -296,44 +55,34 @@ const char *cg_toolchain_label(const cg_toolchain_t *toolchain)
     return g_intern_string(label);
 }
 
-static const struct {
-    const char *name;
-    glong offset;
-} text_fields[] = {
-    {"build", G_STRUCT_OFFSET(cg_toolchain_t, build)},
-    {"version", G_STRUCT_OFFSET(cg_toolchain_t, version)},
-    {"revision", G_STRUCT_OFFSET(cg_toolchain_t, revision)},
-    {"tools", G_STRUCT_OFFSET(cg_toolchain_t, tools)},
-    {"library", G_STRUCT_OFFSET(cg_toolchain_t, library)},
-    {"host_triple", G_STRUCT_OFFSET(cg_toolchain_t, host_triple)},
-    {"architectures", G_STRUCT_OFFSET(cg_toolchain_t, architectures)},
-    {"code", G_STRUCT_OFFSET(cg_toolchain_t, code)},
-    {"stamp", G_STRUCT_OFFSET(cg_toolchain_t, stamp)},
+static const cg_field_t fields[] = {
+    CG_FIELDS(cg_toolchain_t, build, version, major, assertions, symbols, sanitized),
+    CG_FIELDS(cg_toolchain_t, tools, library, host_triple, architectures, code, stamp),
+    CG_OPTIONAL(cg_toolchain_t, revision),
+    CG_OPTIONAL(cg_toolchain_t, slowness),
+    {0},
 };
+
+/* The first release stored no slowness. */
+static gboolean default_slowness(G_GNUC_UNUSED const json_t *object, void *value,
+                                 G_GNUC_UNUSED GError **error)
+{
+    cg_toolchain_t *toolchain = value;
+    toolchain->slowness = MAX(toolchain->slowness, 1);
+    return TRUE;
+}
+
+const cg_record_t cg_toolchain_record = {"a toolchain", sizeof(cg_toolchain_t), fields, NULL,
+                                         default_slowness};
 
 json_t *cg_toolchain_to_json(const cg_toolchain_t *toolchain)
 {
-    json_t *object = json_pack("{si si sb sb sb}", "major", (int)toolchain->major, "slowness",
-                               (int)toolchain->slowness, "assertions", toolchain->assertions,
-                               "symbols", toolchain->symbols, "sanitized", toolchain->sanitized);
-    for (size_t i = 0; i < G_N_ELEMENTS(text_fields); i++)
-        json_object_set_new(
-            object, text_fields[i].name,
-            cg_json_text(G_STRUCT_MEMBER(const char *, toolchain, text_fields[i].offset)));
-    return object;
+    return cg_record_to_json(&cg_toolchain_record, toolchain);
 }
 
 cg_toolchain_t cg_toolchain_from_json(const json_t *object)
 {
-    cg_toolchain_t toolchain = {
-        .major = (guint)cg_json_int(object, "major"),
-        .slowness = (guint)MAX(cg_json_int(object, "slowness"), 1),
-        .assertions = json_is_true(json_object_get(object, "assertions")),
-        .symbols = json_is_true(json_object_get(object, "symbols")),
-        .sanitized = json_is_true(json_object_get(object, "sanitized")),
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(text_fields); i++)
-        G_STRUCT_MEMBER(const char *, &toolchain, text_fields[i].offset) =
-            g_intern_string(cg_json_string(object, text_fields[i].name));
+    cg_toolchain_t toolchain;
+    cg_record_from_json(&cg_toolchain_record, object, &toolchain, NULL);
     return toolchain;
 }

@@ -1,7 +1,7 @@
 /* toolchain.h - one build of LLVM: where it is, and what tells it from other builds. */
 #pragma once
 
-#include "proto/base/json.h"
+#include "proto/base/record.h"
 
 enum {
     CG_LLVM_OLDEST = 15,
@@ -55,5 +55,6 @@ gboolean cg_toolchain_has_tool(const cg_toolchain_t *toolchain, const char *name
 /* The version as people are shown it: "19.1.7", or "21.0.0git (3b5b5c1ec4a3)". Interned. */
 const char *cg_toolchain_label(const cg_toolchain_t *toolchain);
 
+extern const cg_record_t cg_toolchain_record;
 json_t *cg_toolchain_to_json(const cg_toolchain_t *toolchain);
 cg_toolchain_t cg_toolchain_from_json(const json_t *object);

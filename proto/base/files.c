@@ -1,0 +1,51 @@
+#include "proto/base/files.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <sys/mman.h>
+
+#include "proto/base/error.h"
+#include "proto/base/pattern.h"
+
+cg_descriptor_t cg_memory_file(GBytes *content, GError **error)
+{
+    gsize size = 0;
+    const void *data = content ? g_bytes_get_data(content, &size) : NULL;
+    int file = memfd_create("module", MFD_CLOEXEC);
+    if (file >= 0 && (!size || pwrite(file, data, size, 0) == (ssize_t)size))
+        return file;
+    cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot hold a module in memory: %s", g_strerror(errno));
+    if (file >= 0)
+        close(file);
+    return -1;
+}
+
+GBytes *cg_memory_file_read(cg_descriptor_t file, GError **error)
+{
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, FALSE, error);
+    return mapped
+               ? g_bytes_new(g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped))
+               : NULL;
+}
+
+void cg_remove_files(const char *folder, const char *kept)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_strcmp0(name, kept) != 0)
+            unlink(path);
+    }
+}
+
+char **cg_glob(const char *folder, const char *pattern)
+{
+    static cg_rewrite_t escape = {CG_PATTERN("[][*?\\\\]"), "\\\\\\0"};
+    g_autofree char *literal = cg_rewrite(&escape, 1, folder);
+    g_autofree char *whole = g_build_filename(literal, pattern, NULL);
+    glob_t found = {0};
+    char **paths =
+        glob(whole, 0, NULL, &found) == 0 ? g_strdupv(found.gl_pathv) : g_new0(char *, 1);
+    globfree(&found);
+    return paths;
+}
