@@ -3,36 +3,30 @@
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/diff_replays.h"
 #include "corpus-tools/commands/query.h"
-#include "corpus-tools/report/model.h"
 #include "corpus-tools/report/publish.h"
 #include "corpus-tools/report/save.h"
 
 static const char usage[] = "report [--format FORMAT] [-o FILE] [--since SWEEP|DATE]";
 
-/* A sweep replays bugs against the one before it when it ends. Any other comparison needs the
- * replays that diff would run; without them, bugs show as not compared. */
-static gboolean replay_missing(cg_query_t *query, const json_t *baseline, GError **error)
+/* When a sweep ends, it replays the bugs against the previous sweep. A comparison with any other
+ * needs the replays that diff would run, or its bugs would show as not compared. */
+static gboolean replay_missing(cg_query_t *query, guint32 baseline, GError **error)
 {
-    g_autoptr(json_t) first = json_incref((json_t *)baseline);
+    g_autoptr(json_t) first = json_incref(cg_catalog_record_of(query->catalog, baseline));
     g_autoptr(json_t) second = json_incref((json_t *)cg_catalog_record(query->catalog));
     cg_diff_end_t from = cg_diff_end_of(query, cg_side_of_record(first), NULL);
     cg_diff_end_t to = cg_diff_end_of(query, cg_side_of_record(second), NULL);
     return cg_replay_missing(query, &from, &to, FALSE, error);
 }
 
-static json_t *build_report(const cg_settings_t *settings, GError **error)
+static gboolean build_report(cg_report_t *report, cg_query_t *query, const char *since,
+                             GError **error)
 {
-    g_auto(cg_query_t) query = {0};
-    if (!cg_query_open(&query, settings, CG_CATALOG_GRIDS, error))
-        return NULL;
-    g_autoptr(json_t) baseline =
-        cg_report_baseline(query.catalog, cg_settings_get(settings, "since"), error);
-    if (!baseline)
-        return NULL;
-    if (json_is_object(baseline) && query.catalog->sweep->complete &&
-        !replay_missing(&query, baseline, error))
-        return NULL;
-    return cg_report_build(query.catalog, query.store, baseline, error);
+    guint32 baseline = 0;
+    if (!cg_report_baseline(query->catalog, since, &baseline, error) ||
+        (baseline && query->catalog->sweep->complete && !replay_missing(query, baseline, error)))
+        return FALSE;
+    return cg_report_build(report, query->catalog, query->store, baseline, error);
 }
 
 static int run(const cg_settings_t *settings, GError **error)
@@ -43,22 +37,24 @@ static int run(const cg_settings_t *settings, GError **error)
     const cg_format_t *format = cg_format_choose(name, path, error);
     if (!format || !cg_expect_arguments(settings, 0, usage, error))
         return CG_EXIT_USAGE;
-    g_autoptr(json_t) report = build_report(settings, error);
-    if (!report || (folder && !cg_report_publish(report, folder, error)))
+    g_auto(cg_query_t) query = {0};
+    g_auto(cg_report_t) report = {0};
+    if (!cg_query_open(&query, settings, CG_CATALOG_GRIDS, error) ||
+        !build_report(&report, &query, cg_settings_get(settings, "since"), error) ||
+        (folder && !cg_report_publish(&report, folder, error)))
         return CG_EXIT_USAGE;
     if (folder)
         cg_note("published %s/index.html", folder);
     if (!folder || path || name) {
         g_autoptr(GString) text = g_string_new(NULL);
-        format->write(text, report);
+        format->write(text, &report);
         cg_save(path ? path : "-", text->str, text->len, error);
     }
     return CG_EXIT_DONE;
 }
 
 static const cg_option_t options[] = {
-    {"format", 0, "FORMAT",
-     "text, html, json, markdown, junit or prometheus (default: by FILE's extension, else text)",
+    {"format", 0, "FORMAT", CG_FORMAT_NAMES "by default the one with FILE's extension, else text",
      FALSE, NULL},
     {"output", 'o', "FILE", "Where to write (default: standard output)", FALSE, NULL},
     {"since", 0, "SWEEP|DATE",

@@ -4,15 +4,8 @@
 
 #include "proto/base/error.h"
 
-const cg_format_t cg_formats[] = {
-    {"text", ".txt", cg_write_text},
-    {"html", ".html", cg_write_html},
-    {"json", ".json", cg_write_json},
-    {"markdown", ".md", cg_write_markdown},
-    {"junit", ".xml", cg_write_junit},
-    {"prometheus", ".prom", cg_write_prometheus},
-    {NULL, NULL, NULL},
-};
+#define ROW(name, extension) {#name, extension, cg_write_##name},
+const cg_format_t cg_formats[] = {CG_FORMATS(ROW){0}};
 
 static gboolean suits_extension(const cg_format_t *format, const char *extension)
 {
@@ -31,19 +24,7 @@ const cg_format_t *cg_format_choose(const char *name, const char *path, GError *
     }
     if (!name)
         return cg_formats;
-    cg_fail(error, CG_ERROR_USAGE,
-            "--format: '%s' is not one of text, html, json, markdown, junit and prometheus", name);
+    cg_fail(error, CG_ERROR_USAGE, "--format: the formats are " CG_FORMAT_NAMES "but not '%s'",
+            name);
     return NULL;
-}
-
-static int append_piece(const char *piece, size_t size, void *out)
-{
-    g_string_append_len(out, piece, (gssize)size);
-    return 0;
-}
-
-void cg_write_json(GString *out, const json_t *report)
-{
-    json_dump_callback(report, append_piece, out, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
-    g_string_append_c(out, '\n');
 }

@@ -1,24 +1,39 @@
-/* formats.h - the forms of a report. Each only presents the model, and appends to OUT. */
+/* formats.h - the output formats of a report. */
 #pragma once
 
-#include "proto/base/json.h"
+#include "corpus-tools/report/model.h"
+
+/* Each format's name and file extension; the first is the default. The format NAME is the function
+ * cg_write_NAME(), in NAME.c, which appends the report to OUT. */
+// clang-format off
+#define CG_FORMATS(FORMAT) \
+    FORMAT(text, ".txt") \
+    FORMAT(html, ".html") \
+    FORMAT(json, ".json") \
+    FORMAT(markdown, ".md") \
+    FORMAT(junit, ".xml") \
+    FORMAT(prometheus, ".prom")
+// clang-format on
+
+#define CG_DECLARE_FORMAT(name, extension)                                                         \
+    void cg_write_##name(GString *out, const cg_report_t *report);
+CG_FORMATS(CG_DECLARE_FORMAT)
+
+/* The string "text, html, ..., ", with a comma at its end. */
+#define CG_FORMAT_NAME(name, extension) #name ", "
+#define CG_FORMAT_NAMES CG_FORMATS(CG_FORMAT_NAME)
 
 typedef struct {
     const char *name; /* NULL ends the table */
     const char *extension;
-    void (*write)(GString *out, const json_t *report);
+    void (*write)(GString *out, const cg_report_t *report);
 } cg_format_t;
 
-/* Text comes first. */
 extern const cg_format_t cg_formats[];
 
-/* The format called NAME, or without one, that of PATH's extension, or else text. Fails with
- * CG_ERROR_USAGE. */
+/* The format called NAME. If NAME is NULL, the one with PATH's extension, or else the default.
+ * Fails with CG_ERROR_USAGE. */
 const cg_format_t *cg_format_choose(const char *name, const char *path, GError **error);
 
-void cg_write_text(GString *out, const json_t *report);
-void cg_write_html(GString *out, const json_t *report);
-void cg_write_json(GString *out, const json_t *report);
-void cg_write_markdown(GString *out, const json_t *report);
-void cg_write_junit(GString *out, const json_t *report);
-void cg_write_prometheus(GString *out, const json_t *report);
+/* Appends a record as indented JSON. */
+void cg_append_json(GString *out, const cg_record_t *record, const void *value);

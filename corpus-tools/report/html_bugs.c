@@ -3,8 +3,6 @@
 
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
-#include "corpus-tools/report/model.h"
-#include "corpus-tools/report/phrase.h"
 #include "proto/base/text.h"
 
 enum {
@@ -26,44 +24,41 @@ static const char controls[] =
     "</form>\n<p id=\"matches\" role=\"status\"></p>\n";
 
 /* What a bug is in one word, for its label and for the filter. */
-static const char *kind_of(const json_t *bug)
+static const char *kind_of(const cg_report_bug_t *entry)
 {
-    const char *verdict = cg_json_string(bug, "verdict");
-    if (json_is_true(json_object_get(bug, "ignored")))
+    const cg_bug_t *bug = entry->bug;
+    if (bug->ignored)
         return "ignored";
-    if (json_is_true(json_object_get(bug, "later")))
+    if (entry->later)
         return "later";
-    if (!g_str_equal(verdict, "bug"))
-        return verdict;
-    return *cg_json_string(bug, "became") ? "changed" : cg_json_string(bug, "status");
+    if (bug->verdict != CG_VERDICT_BUG)
+        return cg_verdict_name(bug->verdict);
+    return bug->became ? "changed" : cg_status_name(bug->status);
 }
 
-static void write_summary(GString *out, const json_t *bug)
+static void write_summary(GString *out, const cg_report_bug_t *entry)
 {
-    const char *id = cg_json_string(bug, "id");
-    g_autofree char *backends = cg_phrase_list(json_object_get(bug, "backends"), G_MAXSIZE);
-    size_t spread = json_array_size(json_object_get(bug, "backends"));
-    g_autofree char *few_backends =
-        spread > 2 ? g_strdup_printf("%zu backends", spread) : g_strdup(backends);
-    g_autofree char *modules = cg_phrase_counted(bug, "sweep_modules", "module");
-    g_autofree char *title = cg_text_line(cg_json_string(bug, "title"));
-    gboolean is_shaky = g_str_equal(cg_json_string(bug, "confirmation"), "flaky") ||
-                        g_str_equal(cg_json_string(bug, "confirmation"), "runner-only");
+    const cg_bug_t *bug = entry->bug;
+    g_autofree char *backends = cg_phrase_list(bug->backends, G_MAXUINT);
+    g_autofree char *few_backends = bug->backends->len > 2
+                                        ? g_strdup_printf("%u backends", bug->backends->len)
+                                        : g_strdup(backends);
+    g_autofree char *modules = cg_phrase_count(bug->sweep_modules, "module");
+    g_autofree char *title = cg_text_line(bug->title);
     cg_markup(
         out,
         "<details id=\"bug-%s\" data-kinds=\"%s%s\" data-backends=\"%s\" data-modules=\"%ld\" "
-        "data-jobs=\"%ld\" data-first=\"%ld\">\n<summary><span class=\"kind %s\">%s</span> "
+        "data-jobs=\"%ld\" data-first=\"%u\">\n<summary><span class=\"kind %s\">%s</span> "
         "<b>%s</b> <small>",
-        id, kind_of(bug), cg_report_bug_is_open(bug) ? ", open" : "", backends,
-        (long)cg_json_int(bug, "sweep_modules"), (long)cg_json_int(bug, "sweep_count"),
-        (long)cg_json_int(bug, "first_sweep"), kind_of(bug), kind_of(bug), title);
-    if (is_shaky)
-        cg_markup(out, "%s · ", cg_json_string(bug, "confirmation"));
-    g_autofree char *looks = cg_phrase_looks(bug);
-    if (*looks)
-        cg_markup(out, "%s · ", looks);
+        bug->id, kind_of(entry), entry->open ? ", open" : "", backends, (long)bug->sweep_modules,
+        (long)bug->sweep_jobs, bug->first_sweep, kind_of(entry), kind_of(entry), title);
+    if (bug->confirmation == CG_FLAKY || bug->confirmation == CG_RUNNER_ONLY)
+        cg_markup(out, "%s · ", cg_confirmation_name(bug->confirmation));
+    g_autofree char *twins = cg_phrase_verifier_twins(bug);
+    if (*twins)
+        cg_markup(out, "%s · ", twins);
     cg_markup(out, "%s%s%s</small></summary>\n", few_backends, *few_backends ? " · " : "",
-              cg_json_int(bug, "sweep_modules") ? modules : "not in this sweep");
+              bug->sweep_modules ? modules : "not in this sweep");
 }
 
 /* Each item of LIST begins with a bug's id. */
@@ -77,82 +72,76 @@ static void write_links(GString *out, const char *list)
     }
 }
 
-static void write_facts(GString *out, const json_t *bug, gboolean detailed)
+static void write_facts(GString *out, const cg_report_bug_t *entry, gboolean detailed)
 {
-    static const char *const other_bugs[] = {"Was", "Became", "Shows as", NULL};
-    g_autoptr(json_t) facts = cg_phrase_bug_facts(bug);
-    const char *id = cg_json_string(bug, "id");
-    const char *label;
-    json_t *value;
-    cg_markup(out, "<dl><dt>Bug<dd><a class=\"id\" href=\"#bug-%s\">%s</a>", id, id);
-    json_object_foreach (facts, label, value) {
-        g_autofree char *text = cg_text_line(json_string_value(value));
-        if (g_str_equal(label, "Upstream")) {
-            cg_markup(out, "<dt>%s<dd><a href=\"%s\" rel=\"noreferrer\">%s</a>", label, text, text);
-        } else if (g_strv_contains(other_bugs, label)) {
-            cg_markup(out, "<dt>%s<dd>", label);
+    g_autoptr(GArray) facts = cg_bug_facts(entry);
+    g_string_append(out, "<dl><dt>Bug<dd>");
+    write_links(out, entry->bug->id);
+    CG_EACH (const cg_fact_t, fact, facts) {
+        if (fact->kind == CG_FACT_DETAIL && !detailed)
+            continue;
+        g_autofree char *text = cg_text_line(fact->text);
+        cg_markup(out, "<dt>%s<dd>", fact->label);
+        if (fact->kind == CG_FACT_URL)
+            cg_markup(out, "<a href=\"%s\" rel=\"noreferrer\">%s</a>", text, text);
+        else if (fact->kind == CG_FACT_BUGS)
             write_links(out, text);
-        } else if (detailed || g_str_equal(label, "Verdict") || g_str_equal(label, "Pass")) {
-            cg_markup(out, "<dt>%s<dd>%s", label, text);
-        }
+        else
+            cg_markup(out, "%s", text);
     }
     g_string_append(out, "</dl>\n");
 }
 
 static void write_code(GString *out, const char *heading, const char *text)
 {
-    if (*text)
-        cg_markup(out, "<h4>%s</h4><pre>%s</pre>\n", heading, text);
+    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+    if (*valid)
+        cg_markup(out, "<h4>%s</h4><pre>%s</pre>\n", heading, valid);
 }
 
-static void write_grid(GString *out, const json_t *grid)
+static void write_grid(GString *out, const cg_report_grid_t *grid)
 {
-    const json_t *rows = json_object_get(grid, "rows");
-    if (!json_array_size(rows))
+    if (!grid->rows->len)
         return;
-    g_autofree cg_column_t *columns = cg_grid_columns(grid);
-    size_t shown = MIN(json_array_size(rows), GRID_ROWS_MAX);
+    g_autofree cg_column_t *columns = cg_grid_columns(grid, CG_SHOW_SQUARE);
     g_string_append(out,
                     "<h4>Where it shows: jobs that hit it, of those that its modules ran</h4>");
-    cg_html_table(out, columns, rows, shown);
-    if (shown < json_array_size(rows))
-        cg_markup(out, "<p>The JSON report has %zu more rows.</p>", json_array_size(rows) - shown);
-    g_autofree char *others = cg_phrase_counted(grid, "other_targets", "other target");
-    if (cg_json_int(grid, "other_targets"))
+    cg_html_table(out, columns, grid->rows, MIN(grid->rows->len, GRID_ROWS_MAX));
+    if (grid->rows->len > GRID_ROWS_MAX)
+        cg_markup(out, "<p>The JSON report has %u more rows.</p>", grid->rows->len - GRID_ROWS_MAX);
+    g_autofree char *others = cg_phrase_count(grid->other_targets, "other target");
+    if (grid->other_targets)
         cg_markup(out, "<p>It does not show on %s.</p>\n", others);
 }
 
-static void write_evidence(GString *out, const json_t *bug)
+static void write_evidence(GString *out, const cg_report_bug_t *entry)
 {
-    g_autofree char *heading = g_strdup_printf(
-        "%s: %s",
-        json_is_true(json_object_get(bug, "reduced")) ? "Reduced reproducer" : "Reproducer",
-        cg_json_string(bug, "file"));
-    g_autofree char *stack = cg_phrase_stack(json_object_get(bug, "frames"));
-    write_code(out, "Message", cg_json_string(bug, "message"));
-    write_code(out, "Command", cg_json_string(bug, "command"));
-    write_code(out, heading, cg_json_string(bug, "reproducer"));
+    const cg_bug_t *bug = entry->bug;
+    g_autofree char *heading =
+        g_strconcat(bug->reduced ? "Reduced reproducer: " : "Reproducer: ", entry->file, NULL);
+    g_autofree char *stack = g_strjoinv("\n", bug->best->signature->frames);
+    write_code(out, "Message", bug->best->signature->message);
+    write_code(out, "Command", entry->command);
+    write_code(out, heading, entry->reproducer);
     write_code(out, "Stack", stack);
-    write_grid(out, json_object_get(bug, "grid"));
+    write_grid(out, &entry->grid);
 }
 
-void cg_html_bugs(GString *out, const json_t *bugs)
+void cg_html_bugs(GString *out, const GArray *entries)
 {
-    if (!json_array_size(bugs))
+    if (!entries->len)
         return;
     g_string_append(out, controls);
     g_string_append(out, "<div id=\"bugs\">\n");
     gsize start = out->len;
-    for (size_t i = 0; i < json_array_size(bugs); i++) {
-        const json_t *bug = json_array_get(bugs, i);
+    CG_EACH (const cg_report_bug_t, entry, entries) {
         gboolean detailed = out->len - start < DETAILED_BYTES_MAX;
-        write_summary(out, bug);
-        write_facts(out, bug, detailed);
+        write_summary(out, entry);
+        write_facts(out, entry, detailed);
         if (detailed)
-            write_evidence(out, bug);
-        gboolean has_all = detailed && *cg_json_string(bug, "reproducer");
-        write_code(out, has_all ? "In a terminal" : "For the reproducer and the rest",
-                   cg_json_string(bug, "show"));
+            write_evidence(out, entry);
+        gboolean has_all = detailed && entry->reproducer;
+        write_code(out, has_all ? "In a terminal" : "For the reproducer and the rest", entry->show);
         g_string_append(out, "</details>\n");
     }
     g_string_append(out, "</div>\n<button id=\"more\" hidden>Show more</button>\n");

@@ -3,7 +3,6 @@
 
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
-#include "corpus-tools/report/phrase.h"
 #include "proto/base/text.h"
 
 enum {
@@ -24,16 +23,16 @@ typedef struct {
     guint64 step, top;
 } scale_t;
 
-static double value_at(const cg_chart_t *chart, const cg_column_t *column, size_t row)
+static double value_at(const cg_chart_t *chart, const cg_column_t *column, guint row)
 {
-    return json_number_value(cg_column_value(column, json_array_get(chart->rows, row)));
+    return cg_table_cell(column, chart->rows, row).number;
 }
 
-static scale_t scale_for(const cg_chart_t *chart, const cg_column_t *column, size_t first)
+static scale_t scale_for(const cg_chart_t *chart, const cg_column_t *column, guint first)
 {
     static const guint factors[] = {1, 2, 5};
     double most = 1;
-    for (size_t row = first; row < json_array_size(chart->rows); row++)
+    for (guint row = first; row < chart->rows->len; row++)
         most = MAX(most, value_at(chart, column, row));
     for (guint64 power = 1;; power *= 10) {
         for (size_t i = 0; i < G_N_ELEMENTS(factors); i++) {
@@ -57,20 +56,20 @@ static void label(GString *out, double x, double y, const char *anchor, guint64 
               in_millions ? " M" : "");
 }
 
-static void tooltip(GString *out, const cg_chart_t *chart, size_t row)
+static void tooltip(GString *out, const cg_chart_t *chart, guint row)
 {
-    g_autofree char *x = cg_phrase_cell(&chart->x, json_array_get(chart->rows, row));
-    g_autofree char *y = cg_phrase_cell(&chart->y, json_array_get(chart->rows, row));
+    g_autofree char *x = cg_cell_text(cg_table_cell(&chart->x, chart->rows, row));
+    g_autofree char *y = cg_cell_text(cg_table_cell(&chart->y, chart->rows, row));
     cg_markup(out, "<title>%s: %s, %s: %s</title>", chart->x.heading, x, chart->y.heading, y);
 }
 
-static void draw_bars(GString *out, const cg_chart_t *chart, size_t first, scale_t up)
+static void draw_bars(GString *out, const cg_chart_t *chart, guint first, scale_t up)
 {
-    size_t count = json_array_size(chart->rows) - first;
-    size_t labelled = (count + BAR_LABELS_MAX - 1) / BAR_LABELS_MAX;
+    guint count = chart->rows->len - first;
+    guint labelled = (count + BAR_LABELS_MAX - 1) / BAR_LABELS_MAX;
     double slot = (RIGHT - LEFT) / (double)count;
     double width = MIN(0.7 * slot, BAR_WIDTH_MAX);
-    for (size_t i = 0; i < count; i++) {
+    for (guint i = 0; i < count; i++) {
         double x = LEFT + slot * ((double)i + 0.5);
         double y = place(up, value_at(chart, &chart->y, first + i), BOTTOM, TOP);
         cg_markup(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">", x - width / 2,
@@ -90,20 +89,20 @@ static void draw_line(GString *out, const cg_chart_t *chart, scale_t up)
     double x = 0;
     double y = 0;
     g_string_append(out, "<polyline points=\"");
-    for (size_t row = 0; row < json_array_size(chart->rows); row++) {
+    for (guint row = 0; row < chart->rows->len; row++) {
         x = place(across, value_at(chart, &chart->x, row), LEFT, RIGHT);
         y = place(up, value_at(chart, &chart->y, row), BOTTOM, TOP);
         cg_markup(out, "%.1f,%.1f ", x, y);
     }
     cg_markup(out, "\"/><circle cx=\"%.1f\" cy=\"%.1f\" r=\"4\">", x, y);
-    tooltip(out, chart, json_array_size(chart->rows) - 1);
+    tooltip(out, chart, chart->rows->len - 1);
     g_string_append(out, "</circle>");
 }
 
 void cg_html_chart(GString *out, const cg_chart_t *chart)
 {
-    size_t count = json_array_size(chart->rows);
-    size_t first = chart->bars && count > BARS_MAX ? count - BARS_MAX : 0;
+    guint count = chart->rows->len;
+    guint first = chart->bars && count > BARS_MAX ? count - BARS_MAX : 0;
     scale_t up = scale_for(chart, &chart->y, first);
     cg_markup(out,
               "<figure><figcaption>%s</figcaption>\n"

@@ -1,7 +1,6 @@
-/* junit.c - the report as JUnit XML: a case for each bug, which fails while that is open. */
+/* junit.c - the report as JUnit XML: a case for each bug, which fails while the bug is open. */
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/markup.h"
-#include "corpus-tools/report/model.h"
 #include "corpus-tools/report/phrase.h"
 #include "proto/base/text.h"
 
@@ -10,110 +9,100 @@ typedef struct {
     size_t tests, failures, skipped;
 } suite_t;
 
-static void write_failure(GString *out, const json_t *bug)
+static void write_failure(GString *out, const cg_report_bug_t *entry, const char *reason)
 {
-    g_autofree char *reason = cg_text_line(cg_json_string(bug, "reason"));
-    cg_markup(out, "<failure type=\"%s\" message=\"%s\">", cg_json_string(bug, "outcome"), reason);
-    g_autoptr(json_t) facts = cg_phrase_bug_facts(bug);
-    const char *label;
-    json_t *value;
-    json_object_foreach (facts, label, value) {
-        g_autofree char *text = cg_text_line(json_string_value(value));
-        cg_markup(out, "%s: %s\n", label, text);
+    cg_markup(out, "<failure type=\"%s\" message=\"%s\">",
+              cg_outcome_name(entry->bug->best->signature->outcome), reason);
+    g_autoptr(GArray) facts = cg_bug_facts(entry);
+    CG_EACH (const cg_fact_t, fact, facts) {
+        g_autofree char *text = cg_text_line(fact->text);
+        cg_markup(out, "%s: %s\n", fact->label, text);
     }
-    cg_markup(out, "More: %s</failure>", cg_json_string(bug, "show"));
+    cg_markup(out, "More: %s</failure>", entry->show);
 }
 
-/* A CI server follows a case by its names, so they hold nothing that changes between sweeps. */
-static void add_bug(suite_t *suite, const json_t *bug)
+/* A CI server tracks a case by its names, so they hold nothing that changes between sweeps. */
+static void add_bug(suite_t *suite, const cg_report_bug_t *entry)
 {
-    g_autofree char *title = cg_text_line(cg_json_string(bug, "title"));
-    gboolean is_fixed = g_str_equal(cg_json_string(bug, "status"), "fixed");
+    const cg_bug_t *bug = entry->bug;
+    g_autofree char *title = cg_text_line(bug->title);
+    g_autofree char *reason = cg_text_line(bug->reason);
     suite->tests++;
-    cg_markup(suite->cases, "    <testcase classname=\"cgsweep.bugs\" name=\"%s %s\">",
-              cg_json_string(bug, "id"), title);
-    if (cg_report_bug_is_open(bug)) {
+    cg_markup(suite->cases, "    <testcase classname=\"cgsweep.bugs\" name=\"%s %s\">", bug->id,
+              title);
+    if (entry->open) {
         suite->failures++;
-        write_failure(suite->cases, bug);
-    } else if (!is_fixed) {
+        write_failure(suite->cases, entry, reason);
+    } else if (bug->status != CG_STATUS_FIXED) {
         suite->skipped++;
-        g_autofree char *why = *cg_json_string(bug, "became")
-                                   ? g_strconcat("became ", cg_json_string(bug, "became"), NULL)
-                                   : cg_text_line(cg_json_string(bug, "reason"));
-        gboolean ignored = json_is_true(json_object_get(bug, "ignored"));
-        cg_markup(suite->cases, "<skipped message=\"%s: %s\"/>",
-                  ignored ? "ignored" : cg_json_string(bug, "verdict"), why);
+        cg_markup(suite->cases, "<skipped message=\"%s: %s%s\"/>",
+                  bug->ignored ? "ignored" : cg_verdict_name(bug->verdict),
+                  bug->became ? "became " : "", bug->became ? bug->became->id : reason);
     }
     g_string_append(suite->cases, "</testcase>\n");
 }
 
-/* Without this case a clean sweep would have no tests, which CI servers take for a fault. */
-static void add_sweep(suite_t *suite, const json_t *sweep)
+/* Without this case a clean sweep would have no tests, which CI servers treat as an error. */
+static void add_sweep(suite_t *suite, const cg_report_sweep_t *sweep)
 {
     suite->tests++;
     g_string_append(suite->cases,
                     "    <testcase classname=\"cgsweep.sweep\" name=\"every job has run\">");
-    if (!json_is_true(json_object_get(sweep, "complete"))) {
+    if (!sweep->complete) {
         suite->skipped++;
-        cg_markup(suite->cases, "<skipped message=\"the sweep is %s\"/>",
-                  cg_json_string(sweep, "state"));
+        cg_markup(suite->cases, "<skipped message=\"the sweep is %s\"/>", sweep->state);
     }
     g_string_append(suite->cases, "</testcase>\n");
 }
 
-static void write_count(GString *out, const char *prefix, const json_t *object, const char *key)
+static void write_count(GString *out, const char *prefix, const char *name, guint64 count)
 {
-    cg_markup(out, "      <property name=\"%s%s\" value=\"%ld\"/>\n", prefix, key,
-              (long)cg_json_int(object, key));
+    cg_markup(out, "      <property name=\"%s%s\" value=\"%" G_GUINT64_FORMAT "\"/>\n", prefix,
+              name, count);
 }
 
-static void write_properties(GString *out, const json_t *report)
+static void write_properties(GString *out, const cg_report_t *report)
 {
-    static const char *const kinds[] = {"new", "fixed", "changed", "unknown"};
-    const json_t *totals = json_object_get(report, "totals");
-    const char *name;
-    json_t *value;
     g_string_append(out, "    <properties>\n");
-    write_count(out, "sweep.", json_object_get(report, "sweep"), "number");
-    g_autofree char *llvm = cg_phrase_llvm(json_object_get(report, "sweep"), "llvm", G_MAXSIZE);
+    write_count(out, "sweep.", "number", report->sweep.number);
+    g_autofree char *llvm = cg_phrase_llvms(&report->sweep.llvm, G_MAXUINT);
     cg_markup(out, "      <property name=\"sweep.llvm\" value=\"%s\"/>\n", llvm);
-    write_count(out, "", totals, "modules");
-    write_count(out, "", totals, "jobs");
-    json_object_foreach (json_object_get(totals, "outcomes"), name, value)
-        write_count(out, "outcomes.", json_object_get(totals, "outcomes"), name);
-    for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
-        const json_t *changes = json_object_get(json_object_get(report, "changes"), kinds[kind]);
-        cg_markup(out, "      <property name=\"changes.%s\" value=\"", kinds[kind]);
-        for (size_t i = 0; i < json_array_size(changes); i++)
-            cg_markup(out, "%s%s", i ? " " : "", cg_json_string(json_array_get(changes, i), "id"));
+    write_count(out, "", "modules", report->totals.modules);
+    write_count(out, "", "jobs", report->totals.jobs);
+    CG_EACH (const cg_job_count_t, outcome, report->totals.outcomes)
+        write_count(out, "outcomes.", outcome->name, outcome->jobs);
+    for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++) {
+        const GArray *changes = report->changes.lists[kind];
+        if (kind == CG_CHANGE_SAME)
+            continue;
+        cg_markup(out, "      <property name=\"changes.%s\" value=\"", cg_change_name(kind));
+        for (guint i = 0; i < changes->len; i++)
+            cg_markup(out, "%s%s", i ? " " : "", g_array_index(changes, cg_bug_row_t, i).id);
         g_string_append(out, "\"/>\n");
     }
     g_string_append(out, "    </properties>\n");
 }
 
-void cg_write_junit(GString *out, const json_t *report)
+void cg_write_junit(GString *out, const cg_report_t *report)
 {
-    const json_t *sweep = json_object_get(report, "sweep");
-    const json_t *bugs = json_object_get(report, "bugs");
-    const json_t *notices = json_object_get(report, "notices");
     g_autoptr(GString) cases = g_string_new(NULL);
     suite_t suite = {.cases = cases};
-    add_sweep(&suite, sweep);
-    for (size_t i = 0; i < json_array_size(bugs); i++) {
-        if (!json_is_true(json_object_get(json_array_get(bugs, i), "later")))
-            add_bug(&suite, json_array_get(bugs, i));
+    add_sweep(&suite, &report->sweep);
+    CG_EACH (const cg_report_bug_t, entry, report->bugs) {
+        if (!entry->later)
+            add_bug(&suite, entry);
     }
 
     g_autofree char *counts = g_strdup_printf(
         "name=\"cgsweep\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" time=\"%.3f\"", suite.tests,
-        suite.failures, json_number_value(json_object_get(sweep, "seconds")));
+        suite.failures, report->sweep.seconds);
     g_string_append_printf(out,
                            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
                            "  <testsuite %s skipped=\"%zu\">\n",
                            counts, counts, suite.skipped);
     write_properties(out, report);
     g_string_append(g_string_append(out, cases->str), "    <system-out>");
-    for (size_t i = 0; i < json_array_size(notices); i++)
-        cg_markup(out, "%s\n", cg_json_string(json_array_get(notices, i), "text"));
+    CG_EACH (const cg_notice_t, notice, report->notices)
+        cg_markup(out, "%s\n", notice->text);
     g_string_append(out, "</system-out>\n  </testsuite>\n</testsuites>\n");
 }

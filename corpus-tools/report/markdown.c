@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "corpus-tools/report/formats.h"
-#include "corpus-tools/report/phrase.h"
+#include "corpus-tools/report/outline.h"
 #include "proto/base/text.h"
 
 enum {
@@ -14,7 +14,7 @@ static gboolean needs_backslash(const char *start, const char *at)
 {
     if (*at == '_')
         return at == start || !g_ascii_isalnum(at[-1]) || !g_ascii_isalnum(at[1]);
-    /* The last two would begin a link that nobody made. */
+    /* GitHub would turn text with "://" or "www." into a link. */
     return strchr("\\`*[]|~#$", *at) || g_str_has_prefix(at, "://") ||
            (*at == '.' && at - start >= 3 && g_str_has_prefix(at - 3, "www"));
 }
@@ -58,7 +58,7 @@ static void notice(GString *out, const char *text)
     write_block(out, "> **Note:** ", text);
 }
 
-static void table(GString *out, const cg_column_t *columns, const json_t *rows, size_t count)
+static void table(GString *out, const cg_column_t *columns, const GArray *rows, guint count)
 {
     for (const cg_column_t *column = columns; column->heading; column++) {
         escape(g_string_append(out, "| "), column->heading);
@@ -68,9 +68,9 @@ static void table(GString *out, const cg_column_t *columns, const json_t *rows, 
     for (const cg_column_t *column = columns; column->heading; column++)
         g_string_append(out, column->show >= CG_SHOW_COUNT ? "|--:" : "|---");
     g_string_append(out, "|\n");
-    for (size_t i = 0; i < count; i++) {
+    for (guint i = 0; i < count; i++) {
         for (const cg_column_t *column = columns; column->heading; column++) {
-            g_autofree char *text = cg_phrase_cell(column, json_array_get(rows, i));
+            g_autofree char *text = cg_cell_text(cg_table_cell(column, rows, i));
             const char *tick = column->show == CG_SHOW_BUG ? "`" : "";
             escape(g_string_append(g_string_append(out, "| "), tick), text);
             g_string_append_printf(out, "%s ", tick);
@@ -93,45 +93,41 @@ static void write_code(GString *out, const char *language, const char *text)
     g_string_append_printf(out, "%s%s\n%s\n%s\n\n", fence, language, block, fence);
 }
 
-static void write_facts(GString *out, const json_t *bug)
+static void write_facts(GString *out, const cg_report_bug_t *entry)
 {
-    g_autoptr(json_t) facts = cg_phrase_bug_facts(bug);
-    const char *label;
-    json_t *text;
-    g_string_append_printf(out, "- **Bug:** `%s`\n", cg_json_string(bug, "id"));
-    json_object_foreach (facts, label, text) {
-        g_string_append_printf(out, "- **%s:** ", label);
-        if (g_str_equal(label, "Upstream")) {
-            g_autofree char *url = g_uri_escape_string(
-                json_string_value(text), G_URI_RESERVED_CHARS_ALLOWED_IN_PATH "?#%", FALSE);
+    g_autoptr(GArray) facts = cg_bug_facts(entry);
+    g_string_append_printf(out, "- **Bug:** `%s`\n", entry->bug->id);
+    CG_EACH (const cg_fact_t, fact, facts) {
+        g_string_append_printf(out, "- **%s:** ", fact->label);
+        if (fact->kind == CG_FACT_URL) {
+            g_autofree char *url =
+                g_uri_escape_string(fact->text, G_URI_RESERVED_CHARS_ALLOWED_IN_PATH "?#%", FALSE);
             g_string_append_printf(out, "<%s>", url);
         } else {
-            escape(out, json_string_value(text));
+            escape(out, fact->text);
         }
         g_string_append_c(out, '\n');
     }
     g_string_append_c(out, '\n');
 }
 
-static void bug_in_full(GString *out, const json_t *bug, size_t rank)
+static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
 {
-    g_autofree char *title = g_strdup_printf("%zu. %s", rank, cg_json_string(bug, "title"));
+    g_autofree char *title = g_strdup_printf("%u. %s", rank, entry->bug->title);
     heading(out, 3, title);
-    write_facts(out, bug);
-    const json_t *grid = json_object_get(bug, "grid");
-    const json_t *rows = json_object_get(grid, "rows");
-    g_autofree cg_column_t *columns = cg_grid_columns(grid);
-    if (json_array_size(rows) && json_array_size(rows) <= GRID_ROWS_MAX)
-        table(out, columns, rows, json_array_size(rows));
-    const char *reproducer = cg_json_string(bug, "reproducer");
-    gboolean fits = *reproducer && strlen(reproducer) <= REPRODUCER_BYTES_MAX;
-    write_code(out, "llvm", fits ? reproducer : "");
-    write_code(out, "sh", cg_json_string(bug, fits ? "command" : "show"));
+    write_facts(out, entry);
+    const GArray *rows = entry->grid.rows;
+    g_autofree cg_column_t *columns = cg_grid_columns(&entry->grid, CG_SHOW_SQUARE);
+    if (rows->len && rows->len <= GRID_ROWS_MAX)
+        table(out, columns, rows, rows->len);
+    gboolean fits = entry->reproducer && strlen(entry->reproducer) <= REPRODUCER_BYTES_MAX;
+    write_code(out, "llvm", fits ? entry->reproducer : "");
+    write_code(out, "sh", fits ? entry->command : entry->show);
 }
 
-void cg_write_markdown(GString *out, const json_t *report)
+void cg_write_markdown(GString *out, const cg_report_t *report)
 {
     static const cg_style_t style = {heading, paragraph,          notice,
                                      table,   .bug = bug_in_full, .rows_max = 30};
-    cg_outline_plain(out, &style, report);
+    cg_outline_plain(&(cg_page_t){out, &style, report});
 }

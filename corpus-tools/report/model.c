@@ -1,169 +1,132 @@
-#include "corpus-tools/report/model_parts.h"
-
+/* model.c - builds a report: its totals and notices here, and the rest in the model_*.c files. */
+#include "corpus-tools/report/builder.h"
 #include "corpus-tools/report/phrase.h"
 #include "proto/base/text.h"
 
-typedef struct {
-    cg_backend_survey_t *backends;
-    cg_corpus_survey_t *corpus;
-} surveys_t;
-
-static const char *state_of(const cg_sweep_t *sweep)
+static void build_totals(cg_report_t *report, const cg_catalog_t *catalog)
 {
-    for (size_t i = 0; i < json_array_size(sweep->runs); i++) {
-        if (g_str_equal(cg_json_string(json_array_get(sweep->runs, i), "state"), "running"))
-            return "running";
-    }
-    return sweep->complete ? "complete" : "partial";
-}
-
-static json_t *describe_sweep(const cg_catalog_t *catalog)
-{
-    const json_t *record = cg_catalog_record(catalog);
-    return json_pack(
-        "{sO ss sO sO sO sO sO sO}", "number", json_object_get(record, "sweep"), "state",
-        state_of(catalog->sweep), "complete", json_object_get(record, "complete"), "started",
-        json_object_get(record, "started"), "seconds", json_object_get(record, "seconds"), "llvm",
-        json_object_get(record, "versions"), "revisions", json_object_get(record, "revisions"),
-        "corpus", json_object_get(record, "corpus"));
-}
-
-static json_t *describe_builds(const cg_catalog_t *catalog)
-{
-    const json_t *builds = json_object_get(cg_catalog_record(catalog), "builds");
-    json_t *rows = json_array();
-    for (size_t i = 0; i < json_array_size(builds); i++) {
-        const cg_toolchain_t *llvm =
-            cg_catalog_toolchain(catalog, json_string_value(json_array_get(builds, i)));
-        if (llvm)
-            json_array_append_new(
-                rows, cg_with_revision(json_pack("{ss ss so sb sb}", "version", llvm->version,
-                                                 "build", llvm->build, "tools",
-                                                 cg_json_text(llvm->tools), "assertions",
-                                                 llvm->assertions, "symbols", llvm->symbols),
-                                       llvm->revision));
-    }
-    return rows;
-}
-
-static json_t *describe_totals(const cg_catalog_t *catalog, const json_t *bugs)
-{
-    json_t *verdicts = json_object();
+    cg_report_totals_t *totals = &report->totals;
+    totals->modules = catalog->sweep->modules;
+    totals->jobs = catalog->totals.jobs;
+    totals->planned_jobs = catalog->sweep->jobs;
+    totals->rechecked = catalog->totals.rechecked;
+    totals->disagreements = catalog->totals.disagreements;
+    for (cg_outcome_t outcome = 0; outcome < CG_OUTCOMES; outcome++)
+        CG_ADD_ROW(totals->outcomes, cg_job_count_t, cg_outcome_name(outcome),
+                   catalog->totals.outcomes[outcome]);
     for (cg_verdict_t verdict = 0; verdict < CG_VERDICTS; verdict++)
-        cg_set_count(verdicts, cg_verdict_name(verdict), catalog->totals.verdicts[verdict]);
-    json_t *skipped = json_object();
+        CG_ADD_ROW(totals->verdicts, cg_job_count_t, cg_verdict_name(verdict),
+                   catalog->totals.verdicts[verdict]);
     for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
         if (catalog->totals.skipped[reason])
-            cg_set_count(skipped, reason ? cg_reason_name(reason) : "other",
-                         catalog->totals.skipped[reason]);
+            CG_ADD_ROW(totals->skipped, cg_job_count_t, reason ? cg_reason_name(reason) : "other",
+                       catalog->totals.skipped[reason]);
     }
-    json_int_t open = 0;
-    json_int_t unseen = 0;
-    for (size_t i = 0; i < json_array_size(bugs); i++) {
-        const json_t *bug = json_array_get(bugs, i);
-        open += cg_report_bug_is_open(bug);
-        unseen += cg_report_bug_is_open(bug) && !cg_json_int(bug, "sweep_count");
+    CG_EACH (const cg_report_bug_t, entry, report->bugs) {
+        totals->open_bugs += entry->open;
+        totals->open_bugs_unseen += entry->open && !entry->bug->sweep_jobs;
     }
-    return json_pack("{sI sI sI sI sI sO so so sI sI}", "modules",
-                     (json_int_t)catalog->sweep->modules, "jobs", (json_int_t)catalog->totals.jobs,
-                     "planned_jobs", (json_int_t)catalog->sweep->jobs, "open_bugs", open,
-                     "open_bugs_unseen", unseen, "outcomes",
-                     json_object_get(cg_catalog_record(catalog), "outcomes"), "verdicts", verdicts,
-                     "skipped", skipped, "rechecked", (json_int_t)catalog->totals.rechecked,
-                     "disagreements", (json_int_t)catalog->totals.disagreements);
 }
 
-G_GNUC_PRINTF(3, 4) static void notify(json_t *report, const char *kind, const char *format, ...)
+G_GNUC_PRINTF(3, 4)
+static void notify(cg_report_t *report, const char *kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    CG_ADD_ROW(report->notices, cg_notice_t, kind, g_strdup_vprintf(format, arguments));
     va_end(arguments);
-    json_array_append_new(json_object_get(report, "notices"),
-                          json_pack("{ss so}", "kind", kind, "text", cg_json_text(text)));
 }
 
-static void notify_of_progress(json_t *report, const cg_catalog_t *catalog)
+static gboolean is_running(const cg_sweep_t *sweep)
 {
-    const cg_sweep_t *sweep = catalog->sweep;
+    for (size_t i = 0; i < json_array_size(sweep->runs); i++) {
+        if (g_str_equal(cg_json_string(json_array_get(sweep->runs, i), "state"), "running"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void notify_of_progress(cg_report_t *report, const cg_sweep_t *sweep)
+{
+    gboolean running = is_running(sweep);
+    if (running)
+        report->sweep.state = "running";
     if (sweep->complete)
         return;
-    const char *state = state_of(sweep);
-    gboolean is_running = g_str_equal(state, "running");
-    g_autofree char *done = cg_text_count(catalog->totals.jobs);
+    g_autofree char *done = cg_text_count(report->totals.jobs);
     g_autofree char *listed = cg_text_count(sweep->jobs);
     int parts = (int)cg_json_int(sweep->document, "parts");
     int begun = (int)json_array_size(sweep->runs);
     g_autofree char *missing = g_strdup_printf(", and only %d of its %d parts began", begun, parts);
     notify(
-        report, state,
+        report, report->sweep.state,
         "This sweep is %s: %s of the %s jobs listed so far have run%s. Every figure is of those, "
         "and a bug that is missing may yet show.%s",
-        is_running ? "still running" : "partial", done, listed, begun < parts ? missing : "",
-        is_running || begun < parts ? "" : " The same cgsweep command resumes it.");
+        running ? "still running" : "partial", done, listed, begun < parts ? missing : "",
+        running || begun < parts ? "" : " The same cgsweep command resumes it.");
 }
 
-static void notify_of_disagreements(json_t *report, const cg_totals_t *totals)
+static void notify_of_disagreements(cg_report_t *report)
 {
-    if (totals->disagreements)
+    if (report->totals.disagreements)
         notify(report, "disagreements",
                "Stock llc and opt failed %" G_GUINT64_FORMAT " of the %" G_GUINT64_FORMAT
                " jobs that the fast path had passed and that were rechecked. Their results are "
                "shown, but other failures may be hidden; cgsweep --engine tools finds them all.",
-               totals->disagreements, totals->rechecked);
+               report->totals.disagreements, report->totals.rechecked);
 }
 
-static void notify_of_assertions(json_t *report)
+static void notify_of_assertions(cg_report_t *report)
 {
-    const json_t *builds = json_object_get(report, "llvm");
-    g_autoptr(json_t) without = json_array();
-    for (size_t i = 0; i < json_array_size(builds); i++) {
-        const json_t *build = json_array_get(builds, i);
-        g_autofree char *label = cg_phrase_llvm(build, "version", 1);
-        if (!json_is_true(json_object_get(build, "assertions")))
-            cg_add_to_set(without, label);
+    g_autoptr(GPtrArray) without = g_ptr_array_new();
+    CG_EACH (const cg_report_build_t, build, report->llvm) {
+        if (!build->assertions)
+            cg_add_to_set(without, cg_llvm_label(build->llvm));
     }
-    g_autofree char *versions = cg_phrase_list(without, G_MAXSIZE);
-    if (*versions)
+    g_autofree char *versions = cg_phrase_list(without, G_MAXUINT);
+    if (without->len)
         notify(report, "no-assertions",
                "LLVM %s %s built without assertions, so many bugs pass unseen. To find them, sweep "
                "a build made with LLVM_ENABLE_ASSERTIONS=ON.",
-               versions, json_array_size(without) > 1 ? "were" : "was");
+               versions, without->len > 1 ? "were" : "was");
 }
 
-static gboolean survey_module(const cg_module_t *module, gpointer data, GError **error)
+static gboolean count_module(const cg_module_t *module, gpointer builder,
+                             G_GNUC_UNUSED GError **error)
 {
-    (void)error;
-    const surveys_t *surveys = data;
-    cg_backend_survey_add(surveys->backends, module);
-    cg_corpus_survey_add(surveys->corpus, module);
+    cg_count_jobs(builder, module);
+    cg_count_module(builder, module);
     return TRUE;
 }
 
-static gboolean add_surveys(json_t *report, const cg_catalog_t *catalog, cg_store_t *store,
-                            GError **error)
+gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                         guint32 baseline, GError **error)
 {
-    surveys_t surveys = {cg_backend_survey_new(catalog), cg_corpus_survey_new(catalog)};
-    gboolean saw_all = cg_sweep_each_module(catalog->sweep, store, survey_module, &surveys, error);
-    cg_backend_survey_finish(surveys.backends, report);
-    cg_corpus_survey_finish(surveys.corpus, report);
+    cg_record_init(&cg_report_record, report);
+    report->version = CG_REPORT_VERSION;
+    report->generator = "cgcorpus " CG_VERSION;
+    report->rules = CG_SIGNATURE_VERSION;
+    cg_builder_t builder = {.report = report, .catalog = catalog};
+    if (!cg_build_bugs(&builder, store, error))
+        return FALSE;
+    cg_build_gaps(&builder);
+    cg_build_history(&builder, baseline);
+    build_totals(report, catalog);
+    notify_of_progress(report, catalog->sweep);
+    notify_of_disagreements(report);
+    notify_of_assertions(report);
+
+    builder.configs = g_new0(struct cg_config_jobs, catalog->configs->len);
+    builder.origins = cg_origins_new();
+    gboolean saw_all = cg_sweep_each_module(catalog->sweep, store, count_module, &builder, error);
+    cg_build_backends(&builder);
+    cg_build_corpus(&builder);
+    cg_build_origins(&builder);
+    cg_build_discovery(&builder);
     return saw_all;
 }
 
-json_t *cg_report_build(const cg_catalog_t *catalog, cg_store_t *store, const json_t *baseline,
-                        GError **error)
+void cg_report_clear(cg_report_t *report)
 {
-    json_t *bugs = cg_model_bugs(catalog, store, error);
-    if (!bugs)
-        return NULL;
-    g_autoptr(json_t) report =
-        json_pack("{si ss si so s[] so so so so so so}", "version", CG_REPORT_VERSION, "generator",
-                  "cgcorpus " CG_VERSION, "rules", CG_SIGNATURE_VERSION, "sweep",
-                  describe_sweep(catalog), "notices", "llvm", describe_builds(catalog), "totals",
-                  describe_totals(catalog, bugs), "changes", cg_model_changes(catalog, baseline),
-                  "trends", cg_model_trends(catalog), "bugs", bugs, "gaps", cg_model_gaps(catalog));
-    notify_of_progress(report, catalog);
-    notify_of_disagreements(report, &catalog->totals);
-    notify_of_assertions(report);
-    return add_surveys(report, catalog, store, error) ? g_steal_pointer(&report) : NULL;
+    cg_record_clear(&cg_report_record, report);
 }

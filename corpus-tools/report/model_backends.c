@@ -1,203 +1,140 @@
 /* model_backends.c - what became of each target's jobs, and the matrix that was swept. */
-#include "corpus-tools/report/model_parts.h"
+#include "corpus-tools/report/builder.h"
 
-typedef enum {
-    COMPILED,
-    IN_PART,
-    BUG,
-    NOISE,
-    NOT_TRIED,
-    FATES
-} fate_t;
-
-static const char *const fate_names[FATES] = {"compiled", "in_part", "bug", "noise", "not_tried"};
-
-typedef struct {
-    guint64 jobs[FATES];
-    GHashTable *bugs; /* a set of cg_bug_t; NULL until the configuration has a job */
-} tally_t;
-
-struct cg_backend_survey {
-    const cg_catalog_t *catalog;
-    tally_t *tallies; /* by configuration */
-};
-
-cg_backend_survey_t *cg_backend_survey_new(const cg_catalog_t *catalog)
-{
-    cg_backend_survey_t *survey = g_new(cg_backend_survey_t, 1);
-    *survey = (cg_backend_survey_t){catalog, g_new0(tally_t, catalog->configs->len + 1)};
-    return survey;
-}
-
-static gboolean note_bug(const cg_catalog_t *catalog, tally_t *tally, guint32 finding)
+/* Returns whether FINDING belongs to a bug of the verdict "bug". */
+static gboolean add_bug(const cg_catalog_t *catalog, GHashTable *bugs, guint32 finding)
 {
     const cg_bug_t *bug = cg_catalog_bug_of(catalog, finding);
     if (!bug || bug->verdict != CG_VERDICT_BUG)
         return FALSE;
-    g_hash_table_add(tally->bugs, (gpointer)bug);
+    g_hash_table_add(bugs, (gpointer)bug);
     return TRUE;
 }
 
-void cg_backend_survey_add(cg_backend_survey_t *survey, const cg_module_t *module)
+void cg_count_jobs(cg_builder_t *builder, const cg_module_t *module)
 {
-    for (guint i = 0; i < module->row->cells->len; i++) {
-        const cg_cell_t *cell = &g_array_index(module->row->cells, cg_cell_t, i);
-        if (!cg_catalog_knows(survey->catalog, cell))
+    const cg_catalog_t *catalog = builder->catalog;
+    CG_EACH (const cg_cell_t, cell, module->row->cells) {
+        if (!cg_catalog_knows(catalog, cell))
             continue;
-        tally_t *tally = &survey->tallies[cell->config];
-        if (!tally->bugs)
-            tally->bugs = g_hash_table_new(NULL, NULL);
+        struct cg_config_jobs *jobs = &builder->configs[cell->config];
+        if (!jobs->bugs)
+            jobs->bugs = g_hash_table_new(NULL, NULL);
         if (cell->outcome == CG_OK)
-            tally->jobs[cell->dropped ? IN_PART : COMPILED]++;
+            jobs->fates[cell->dropped ? CG_FATE_PARTLY_COMPILED : CG_FATE_COMPILED]++;
         else if (cg_outcome_is_failure(cell->outcome))
-            tally->jobs[note_bug(survey->catalog, tally, cell->finding) ? BUG : NOISE]++;
+            jobs->fates[add_bug(catalog, jobs->bugs, cell->finding) ? CG_FATE_BUG
+                                                                    : CG_FATE_NOISE]++;
         else
-            tally->jobs[NOT_TRIED]++;
+            jobs->fates[CG_FATE_NOT_TRIED]++;
         for (guint u = 0; u < cell->unmasked_count; u++)
-            note_bug(survey->catalog, tally, cell->unmasked[u]);
+            add_bug(catalog, jobs->bugs, cell->unmasked[u]);
     }
 }
 
-static guint64 add_count(json_t *object, const char *key, guint64 more)
+static void add_to_row(cg_grid_row_t *row, const char *name, const guint64 *fates)
 {
-    guint64 sum = (guint64)cg_json_int(object, key) + more;
-    cg_set_count(object, key, sum);
-    return sum;
-}
-
-static void add_to_row(json_t *row, const char *level, const tally_t *tally)
-{
-    json_t *levels = json_object_get(row, "levels");
-    if (!json_object_get(levels, level))
-        json_object_set_new(levels, level, json_object());
-    json_t *square = json_object_get(levels, level);
-    guint64 jobs = 0;
-    for (fate_t fate = 0; fate < FATES; fate++)
-        jobs += tally->jobs[fate];
-    guint64 tried = add_count(square, "tried", jobs - tally->jobs[NOT_TRIED]);
-    cg_set_share(square, "bug_share", add_count(square, "bug", tally->jobs[BUG]), tried);
-
-    guint64 row_jobs = add_count(row, "jobs", jobs);
-    for (fate_t fate = 0; fate < FATES; fate++) {
-        g_autofree char *share = g_strconcat(fate_names[fate], "_share", NULL);
-        cg_set_share(row, share, add_count(row, fate_names[fate], tally->jobs[fate]), row_jobs);
+    cg_level_t *level = cg_grid_level(row, name);
+    if (!level)
+        level = CG_ADD_ROW(row->levels, cg_level_t, .name = name);
+    for (cg_fate_t fate = 0; fate < CG_FATES; fate++) {
+        row->fates[fate] += fates[fate];
+        row->jobs += fates[fate];
+        level->tried += fate == CG_FATE_NOT_TRIED ? 0 : fates[fate];
     }
+    for (cg_fate_t fate = 0; fate < CG_FATES; fate++)
+        row->shares[fate] = cg_share(row->fates[fate], row->jobs);
+    level->hit += fates[CG_FATE_BUG];
+    level->hit_share = cg_share(level->hit, level->tried);
 }
 
-/* The configurations of one LLVM, target and selector. */
-typedef struct {
-    json_t *model;
-    GHashTable *bugs;
-} row_t;
-
-static void free_row(gpointer data)
+/* Returns the index of CONFIG's row, which it adds if need be. INDEXES maps keys to index + 1. */
+static guint row_of(const cg_builder_t *builder, GHashTable *indexes, const cg_config_t *config)
 {
-    g_hash_table_unref(((row_t *)data)->bugs);
-    g_free(data);
-}
-
-static row_t *row_of(GHashTable *by_key, json_t *rows, const cg_config_t *config,
-                     const char *revision)
-{
+    GArray *rows = builder->report->backends.rows;
+    cg_llvm_t llvm = cg_catalog_llvm(builder->catalog, config);
     const char *target = cg_target_label(cg_config_target(config));
     g_autofree char *key =
-        g_strdup_printf("%s %s %d %s", config->llvm, revision, config->isel, target);
-    row_t *row = g_hash_table_lookup(by_key, key);
-    if (row)
-        return row;
-    row = g_new(row_t, 1);
-    *row = (row_t){json_pack("{ss so ss s{}}", "llvm", config->llvm, "target", cg_json_text(target),
-                             "selector", cg_isel_name(config->isel), "levels"),
-                   g_hash_table_new(NULL, NULL)};
-    json_array_append_new(rows, cg_with_revision(row->model, revision));
-    g_hash_table_insert(by_key, g_steal_pointer(&key), row);
-    return row;
+        g_strdup_printf("%s %s %d %s", llvm.version, llvm.revision, config->isel, target);
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, key));
+    if (known)
+        return known - 1;
+    CG_ADD_ROW(rows, cg_grid_row_t, llvm, target, cg_isel_name(config->isel),
+               .levels = CG_ROWS(cg_level_t));
+    g_hash_table_insert(indexes, g_steal_pointer(&key), GUINT_TO_POINTER(rows->len));
+    return rows->len - 1;
 }
 
-static json_t *describe_backends(const cg_backend_survey_t *survey)
+static void build_heat_map(const cg_builder_t *builder)
 {
-    json_t *levels = json_array();
-    json_t *rows = json_array();
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_row);
-    for (guint32 number = 0; number < survey->catalog->configs->len; number++) {
-        const tally_t *tally = &survey->tallies[number];
-        const cg_config_t *config = cg_catalog_config(survey->catalog, number);
-        if (!tally->bugs)
+    cg_report_grid_t *grid = &builder->report->backends;
+    g_autoptr(GHashTable) indexes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) bugs =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref); /* by row */
+    for (guint32 number = 0; number < builder->catalog->configs->len; number++) {
+        const struct cg_config_jobs *jobs = &builder->configs[number];
+        const cg_config_t *config = cg_catalog_config(builder->catalog, number);
+        if (!jobs->bugs)
             continue;
+        guint index = row_of(builder, indexes, config);
+        if (index == bugs->len)
+            g_ptr_array_add(bugs, g_hash_table_new(NULL, NULL));
+        cg_add_all(bugs->pdata[index], jobs->bugs);
+        cg_grid_row_t *row = &g_array_index(grid->rows, cg_grid_row_t, index);
+        row->bugs = g_hash_table_size(bugs->pdata[index]);
         const char *level = cg_config_has_pipeline(config) ? "passes" : cg_config_level(config);
-        row_t *row =
-            row_of(by_key, rows, config, cg_catalog_revision(survey->catalog, config->build));
-        cg_add_to_set(levels, level);
-        add_to_row(row->model, level, tally);
-        cg_add_all(row->bugs, tally->bugs);
-        cg_set_count(row->model, "bugs", g_hash_table_size(row->bugs));
+        cg_add_to_set(grid->levels, level);
+        add_to_row(row, level, jobs->fates);
     }
-    cg_sort_by(rows, "bug_share");
-    cg_sort_by(rows, "bugs");
-    return json_pack("{so so}", "levels", levels, "rows", rows);
+    CG_SORT_ROWS(grid->rows, cg_grid_row_t, shares[CG_FATE_BUG]);
+    CG_SORT_ROWS(grid->rows, cg_grid_row_t, bugs);
 }
 
-static void add_to_matrix(json_t *matrix, const cg_config_t *config)
+static void add_to_matrix(cg_report_matrix_t *matrix, const cg_config_t *config)
 {
-    json_t *options = json_object_get(matrix, "options");
-    cg_add_to_set(json_object_get(matrix, "targets"), cg_target_label(cg_config_target(config)));
-    cg_add_to_set(json_object_get(matrix, cg_config_has_pipeline(config) ? "pipelines" : "levels"),
+    cg_add_to_set(matrix->targets, cg_target_label(cg_config_target(config)));
+    cg_add_to_set(cg_config_has_pipeline(config) ? matrix->pipelines : matrix->levels,
                   cg_config_has_pipeline(config) || *config->opt ? cg_config_level(config) : "");
-    cg_add_to_set(json_object_get(matrix, "selectors"), cg_isel_name(config->isel));
-    cg_add_to_set(options, config->verify && !cg_config_is_written(config) ? "--verify" : "");
-    cg_add_to_set(options, cg_config_is_written(config) ? "--as-written" : "");
-    cg_add_to_set(options, config->raw && !cg_config_is_written(config) ? "--raw" : "");
+    cg_add_to_set(matrix->selectors, cg_isel_name(config->isel));
+    cg_add_to_set(matrix->options,
+                  config->verify && !cg_config_is_written(config) ? "--verify" : "");
+    cg_add_to_set(matrix->options, cg_config_is_written(config) ? "--as-written" : "");
+    cg_add_to_set(matrix->options, config->raw && !cg_config_is_written(config) ? "--raw" : "");
 }
 
-/* One row for the levels of a configuration, which usually die together. */
-static json_t *describe_dead(const cg_catalog_t *catalog, const json_t *dead)
+/* The levels of a target usually fail together, and then share a row. */
+static void add_dead(GArray *rows, cg_llvm_t llvm, const cg_config_t *config, const char *cause)
 {
-    json_t *rows = json_array();
-    json_t *last = NULL;
-    for (size_t i = 0; i < json_array_size(dead); i++) {
-        const json_t *one = json_array_get(dead, i);
-        cg_config_t config = cg_config_from_json(json_object_get(one, "config"));
-        json_t *row = json_pack("{ss ss ss ss sO}", "llvm", config.llvm, "target",
-                                cg_target_label(cg_config_target(&config)), "selector",
-                                cg_isel_name(config.isel), "cause", cg_json_string(one, "message"),
-                                "levels", last ? json_object_get(last, "levels") : json_null());
-        cg_with_revision(row, cg_catalog_revision(catalog, config.build));
-        if (json_equal(row, last)) {
-            json_decref(row);
-        } else {
-            json_object_set_new(row, "levels", json_array());
-            json_array_append_new(rows, last = row);
-        }
-        cg_add_to_set(json_object_get(last, "levels"), cg_config_level(&config));
-    }
-    return rows;
+    const char *target = cg_target_label(cg_config_target(config));
+    const char *selector = cg_isel_name(config->isel);
+    cg_dead_row_t *row = rows->len ? &g_array_index(rows, cg_dead_row_t, rows->len - 1) : NULL;
+    if (!row || !cg_llvm_equal(row->llvm, llvm) || !g_str_equal(row->target, target) ||
+        !g_str_equal(row->selector, selector) || !g_str_equal(row->cause, cause))
+        row = CG_ADD_ROW(rows, cg_dead_row_t, llvm, target, selector, cause, g_ptr_array_new());
+    cg_add_to_set(row->levels, cg_config_level(config));
 }
 
-static json_t *describe_matrix(const cg_backend_survey_t *survey)
+void cg_build_backends(cg_builder_t *builder)
 {
-    const cg_catalog_t *catalog = survey->catalog;
+    build_heat_map(builder);
+    const cg_catalog_t *catalog = builder->catalog;
     const json_t *sweep = catalog->sweep->document;
-    json_t *matrix =
-        json_pack("{s[] s[] s[] s[] s[] sf sI so}", "targets", "levels", "selectors", "pipelines",
-                  "options", "timeout_seconds", (double)cg_json_int(sweep, "cpu_ms") / 1000,
-                  "memory_bytes", (json_int_t)cg_json_int(sweep, "memory_mb") << 20, "dead",
-                  describe_dead(catalog, json_object_get(sweep, "dead")));
-    const GArray *shared = catalog->sweep->configs;
-    for (guint i = 0; i < shared->len; i++)
-        add_to_matrix(matrix, cg_catalog_config(catalog, g_array_index(shared, guint32, i)));
-    for (guint32 number = 0; number < catalog->configs->len; number++) {
-        if (survey->tallies[number].bugs)
-            add_to_matrix(matrix, cg_catalog_config(catalog, number));
+    cg_report_matrix_t *matrix = &builder->report->matrix;
+    matrix->timeout_seconds = (double)cg_json_int(sweep, "cpu_ms") / 1000;
+    matrix->memory_bytes = (guint64)cg_json_int(sweep, "memory_mb") << 20;
+    const json_t *dead = json_object_get(sweep, "dead");
+    for (size_t i = 0; i < json_array_size(dead); i++) {
+        cg_config_t config =
+            cg_config_from_json(json_object_get(json_array_get(dead, i), "config"));
+        add_dead(matrix->dead, cg_catalog_llvm(catalog, &config), &config,
+                 cg_json_string(json_array_get(dead, i), "message"));
     }
-    return matrix;
-}
-
-void cg_backend_survey_finish(cg_backend_survey_t *survey, json_t *report)
-{
-    json_object_set_new(report, "backends", describe_backends(survey));
-    json_object_set_new(report, "matrix", describe_matrix(survey));
-    for (guint32 number = 0; number < survey->catalog->configs->len; number++)
-        g_clear_pointer(&survey->tallies[number].bugs, g_hash_table_unref);
-    g_free(survey->tallies);
-    g_free(survey);
+    CG_EACH (const guint32, number, catalog->sweep->configs)
+        add_to_matrix(matrix, cg_catalog_config(catalog, *number));
+    for (guint32 number = 0; number < catalog->configs->len; number++) {
+        if (builder->configs[number].bugs)
+            add_to_matrix(matrix, cg_catalog_config(catalog, number));
+        g_clear_pointer(&builder->configs[number].bugs, g_hash_table_unref);
+    }
+    g_clear_pointer(&builder->configs, g_free);
 }

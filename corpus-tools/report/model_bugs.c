@@ -1,7 +1,7 @@
 /* model_bugs.c - the ranked bugs with their evidence, and the gaps. */
 #include <string.h>
 
-#include "corpus-tools/report/model_parts.h"
+#include "corpus-tools/report/builder.h"
 #include "proto/base/text.h"
 
 enum {
@@ -10,77 +10,64 @@ enum {
     SWEEPS_IN_HISTORY = 8
 };
 
-static gboolean is_same_row(const cg_square_t *a, const cg_square_t *b)
-{
-    return cg_llvm_equal(a->llvm, b->llvm) && a->target == b->target && a->isel == b->isel;
-}
-
 static gboolean is_pipeline(const char *level)
 {
     return *level != 'O' && !g_str_equal(level, "as written");
 }
 
-static void add_square(json_t *grid, const cg_square_t *square, gboolean starts_row)
+static void add_square(cg_report_grid_t *grid, const cg_square_t *square, const cg_square_t *last)
 {
-    json_t *rows = json_object_get(grid, "rows");
-    if (starts_row)
-        json_array_append_new(
-            rows,
-            cg_with_revision(json_pack("{ss so ss s{}}", "llvm", square->llvm.version, "target",
-                                       cg_json_text(cg_target_label(square->target)), "selector",
-                                       cg_isel_name(square->isel), "levels"),
-                             square->llvm.revision));
-    json_t *row = json_array_get(rows, json_array_size(rows) - 1);
-    json_object_set_new(json_object_get(row, "levels"), square->level,
-                        json_pack("{si si si}", "hit", (int)square->hit, "passed",
-                                  (int)square->passed, "failed_otherwise",
-                                  (int)square->failed_otherwise));
-    cg_set_count(row, "hit", (guint64)cg_json_int(row, "hit") + square->hit);
-    cg_add_to_set(json_object_get(grid, "levels"), square->level);
+    if (!last || !cg_llvm_equal(last->llvm, square->llvm) || last->target != square->target ||
+        last->isel != square->isel)
+        CG_ADD_ROW(grid->rows, cg_grid_row_t, square->llvm, cg_target_label(square->target),
+                   cg_isel_name(square->isel), .levels = CG_ROWS(cg_level_t));
+    cg_grid_row_t *row = &g_array_index(grid->rows, cg_grid_row_t, grid->rows->len - 1);
+    CG_ADD_ROW(row->levels, cg_level_t, square->level,
+               (guint64)square->hit + square->passed + square->failed_otherwise, square->hit,
+               square->passed, .failed_otherwise = square->failed_otherwise);
+    row->fates[CG_FATE_BUG] += square->hit;
+    cg_add_to_set(grid->levels, square->level);
 }
 
-/* Targets and pipelines that never hit the bug would be most of its grid, and tell little. */
-static json_t *describe_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
+/* Leaves out the targets and pipelines that never hit the bug: they would be most of the grid. */
+static cg_report_grid_t grid_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     g_autoptr(GArray) squares = cg_bug_grid(catalog, bug);
-    const cg_square_t *all = (const cg_square_t *)(void *)squares->data;
     g_autoptr(GHashTable) hit = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < squares->len; i++) {
-        if (all[i].hit) {
-            g_hash_table_add(hit, (gpointer)all[i].target);
-            g_hash_table_add(hit, (gpointer)all[i].level);
+    CG_EACH (const cg_square_t, square, squares) {
+        if (square->hit) {
+            g_hash_table_add(hit, (gpointer)square->target);
+            g_hash_table_add(hit, (gpointer)square->level);
         }
     }
-    json_t *grid = json_pack("{s[] s[]}", "levels", "rows");
+    cg_report_grid_t grid = {g_ptr_array_new(), CG_ROWS(cg_grid_row_t), 0};
     g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
     const cg_square_t *last = NULL;
-    for (guint i = 0; i < squares->len; i++) {
-        if (!g_hash_table_contains(hit, all[i].target)) {
-            if (all[i].passed)
-                g_hash_table_add(others, (gpointer)all[i].target);
-        } else if (all[i].hit + all[i].passed + all[i].failed_otherwise &&
-                   (!is_pipeline(all[i].level) || g_hash_table_contains(hit, all[i].level))) {
-            add_square(grid, &all[i], !last || !is_same_row(last, &all[i]));
-            last = &all[i];
+    CG_EACH (const cg_square_t, square, squares) {
+        if (!g_hash_table_contains(hit, square->target)) {
+            grid.other_targets +=
+                square->passed && g_hash_table_add(others, (gpointer)square->target);
+        } else if (square->hit + square->passed + square->failed_otherwise &&
+                   (!is_pipeline(square->level) || g_hash_table_contains(hit, square->level))) {
+            add_square(&grid, square, last);
+            last = square;
         }
     }
-    cg_sort_by(json_object_get(grid, "rows"), "hit");
-    cg_set_count(grid, "other_targets", g_hash_table_size(others));
+    CG_SORT_ROWS(grid.rows, cg_grid_row_t, fates[CG_FATE_BUG]);
     return grid;
 }
 
-static json_t *describe_history(const cg_catalog_t *catalog, const cg_bug_t *bug)
+static GArray *history_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    json_t *jobs = json_array();
+    GArray *jobs = CG_ROWS(guint32);
     size_t count = json_array_size(catalog->history);
-    for (size_t i = count - MIN(count, SWEEPS_IN_HISTORY); i < count; i++) {
-        guint64 in_sweep = cg_bug_jobs_in(bug, json_array_get(catalog->history, i));
-        json_array_append_new(jobs, json_integer((json_int_t)in_sweep));
-    }
+    for (size_t i = count - MIN(count, SWEEPS_IN_HISTORY); i < count; i++)
+        CG_ADD_ROW(jobs, guint32,
+                   (guint32)cg_bug_jobs_in(bug, json_array_get(catalog->history, i)));
     return jobs;
 }
 
-/* NULL unless MODULE is short text that every format shows as it is, so that a copy reproduces. */
+/* NULL unless MODULE is short text that needs no escaping, so that a pasted copy still crashes. */
 static char *showable_text(GBytes *module)
 {
     gsize size = 0;
@@ -94,20 +81,18 @@ static char *showable_text(GBytes *module)
     return g_str_equal(plain, shown) ? g_steal_pointer(&shown) : NULL;
 }
 
-/* *ROOM is what is left for the text of reproducers. */
-static void add_reproducer(json_t *model, const cg_catalog_t *catalog, const cg_bug_t *bug,
+/* *ROOM is how many more bytes of reproducers the report may hold. */
+static void add_reproducer(cg_report_bug_t *entry, const cg_catalog_t *catalog,
                            const cg_finding_t *finding, size_t *room)
 {
-    g_autofree char *file = cg_reproducer_name(bug, finding);
-    g_autofree char *command = cg_reproducer_command(catalog, bug, finding);
-    g_autofree char *text = showable_text(finding->reproducer);
-    if (text && strlen(text) > *room)
-        g_clear_pointer(&text, g_free);
-    *room -= text ? strlen(text) : 0;
-    cg_set_text(model, "file", file);
-    cg_set_text(model, "command", command);
-    cg_set_text(model, "reproducer", text);
-    cg_set_count(model, "reproducer_bytes", g_bytes_get_size(finding->reproducer));
+    g_autofree char *command = cg_reproducer_command(catalog, entry->bug, finding);
+    entry->command = g_utf8_make_valid(command, -1);
+    entry->file = cg_reproducer_name(entry->bug, finding);
+    entry->reproducer_bytes = g_bytes_get_size(finding->reproducer);
+    entry->reproducer = showable_text(finding->reproducer);
+    if (entry->reproducer && strlen(entry->reproducer) > *room)
+        g_clear_pointer(&entry->reproducer, g_free);
+    *room -= entry->reproducer ? strlen(entry->reproducer) : 0;
 }
 
 static gboolean is_open(const cg_bug_t *bug)
@@ -115,7 +100,7 @@ static gboolean is_open(const cg_bug_t *bug)
     return cg_bug_is_listed(bug) && bug->status != CG_STATUS_FIXED && !bug->became;
 }
 
-/* The catalog ranks the whole state. A report is of one sweep, so what that shows comes first. */
+/* The catalog's order, but with the open bugs that this sweep showed first. */
 static GPtrArray *ranked_bugs(const cg_catalog_t *catalog)
 {
     GPtrArray *ranked = g_ptr_array_sized_new(catalog->bugs->len);
@@ -127,83 +112,66 @@ static GPtrArray *ranked_bugs(const cg_catalog_t *catalog)
     return ranked;
 }
 
-/* A report on an older sweep than LATEST must not count what was found after it. */
-static json_t *describe_bug(const cg_catalog_t *catalog, const cg_bug_t *bug, guint32 latest,
-                            const char *flags)
+/* A report on an older sweep than LATEST must not count the bugs found after it. */
+static cg_report_bug_t *add_bug(const cg_builder_t *builder, const cg_bug_t *bug, guint32 latest,
+                                const char *flags)
 {
-    json_t *model = cg_bug_to_json(bug);
-    gboolean is_later = catalog->sweep->number != latest && !bug->first_sweep;
-    json_object_set_new(model, "open", json_boolean(is_open(bug) && !is_later));
-    json_object_set_new(model, "later", json_boolean(is_later));
-    cg_set_text(model, "function", bug->best->signature->function);
-    json_object_set_new(model, "frames", cg_json_texts(bug->best->signature->frames));
-    json_object_set_new(model, "history", describe_history(catalog, bug));
-    json_object_set_new(model, "grid", describe_grid(catalog, bug));
+    const cg_catalog_t *catalog = builder->catalog;
+    gboolean later = catalog->sweep->number != latest && !bug->first_sweep;
+    GPtrArray *frames = g_ptr_array_new();
+    for (char **frame = bug->best->signature->frames; *frame; frame++)
+        g_ptr_array_add(frames, *frame);
     g_autofree char *show = g_strdup_printf("cgcorpus%s show %s", flags, bug->id);
-    cg_set_text(model, "show", show);
-    return model;
+    return CG_ADD_ROW(builder->report->bugs, cg_report_bug_t, bug, .open = is_open(bug) && !later,
+                      .later = later, .function = bug->best->signature->function, .frames = frames,
+                      .history = history_of(catalog, bug), .grid = grid_of(catalog, bug),
+                      .show = g_utf8_make_valid(show, -1));
 }
 
-json_t *cg_model_bugs(const cg_catalog_t *catalog, cg_store_t *store, GError **error)
+gboolean cg_build_bugs(const cg_builder_t *builder, cg_store_t *store, GError **error)
 {
     guint32 latest = 0;
     if (!cg_store_latest_sweep(store, &latest, error))
-        return NULL;
-    g_autoptr(json_t) bugs = json_array();
+        return FALSE;
     size_t room = ALL_REPRODUCERS_BYTES_MAX;
-    g_autoptr(GPtrArray) ranked = ranked_bugs(catalog);
+    g_autoptr(GPtrArray) ranked = ranked_bugs(builder->catalog);
     for (guint i = 0; i < ranked->len; i++) {
-        const cg_bug_t *bug = ranked->pdata[i];
-        g_autoptr(cg_finding_t) finding = cg_bug_reproducer(bug, store, error);
+        g_autoptr(cg_finding_t) finding = cg_bug_reproducer(ranked->pdata[i], store, error);
         if (!finding)
-            return NULL;
-        json_t *model = describe_bug(catalog, bug, latest, cg_store_flags(store));
-        add_reproducer(model, catalog, bug, finding, &room);
-        json_array_append_new(bugs, model);
+            return FALSE;
+        cg_report_bug_t *entry = add_bug(builder, ranked->pdata[i], latest, cg_store_flags(store));
+        add_reproducer(entry, builder->catalog, finding, &room);
     }
-    return g_steal_pointer(&bugs);
+    return TRUE;
 }
 
-static json_t *describe_gap(const cg_bug_t *bug)
+/* Interned, or NULL if the group is empty or did not match. */
+static const char *group_of(const GMatchInfo *match, const char *name)
 {
-    json_t *backends = json_array();
-    for (guint i = 0; i < bug->backends->len; i++)
-        cg_add_to_set(backends, bug->backends->pdata[i]);
-    return json_pack("{ss so so sI sI}", "id", bug->id, "title", cg_json_text(bug->title),
-                     "backends", backends, "modules", (json_int_t)bug->sweep_modules, "jobs",
-                     (json_int_t)bug->sweep_jobs);
+    g_autofree char *text =
+        g_match_info_matches(match) ? g_match_info_fetch_named(match, name) : NULL;
+    return text && *text ? g_intern_string(text) : NULL;
 }
 
-static void set_group(json_t *object, const GMatchInfo *match, const char *name)
+void cg_build_gaps(const cg_builder_t *builder)
 {
-    g_autofree char *text = g_match_info_fetch_named(match, name);
-    cg_set_text(object, name, text && *text ? text : NULL);
-}
-
-json_t *cg_model_gaps(const cg_catalog_t *catalog)
-{
-    /* As signatures put it: "unable to legalize G_FCMP s1, s64". */
+    /* Matches a signature such as "unable to legalize G_FCMP s1, s64". */
     g_autoptr(GRegex) fallback = g_regex_new(
         "^(?:unable to |cannot )(?<step>legalize|map|translate|lower|select)(?: instruction:)? "
         "(?<opcode>G_\\w+|.+) ?(?<types>.*)",
         0, 0, NULL);
-    json_t *global_isel = json_array();
-    json_t *unsupported = json_array();
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        const cg_bug_t *bug = catalog->bugs->pdata[i];
+    cg_gaps_t *gaps = &builder->report->gaps;
+    for (guint i = 0; i < builder->catalog->bugs->len; i++) {
+        const cg_bug_t *bug = builder->catalog->bugs->pdata[i];
         if (bug->verdict != CG_VERDICT_GAP || bug->ignored || !bug->sweep_modules)
             continue;
-        json_t *gap = describe_gap(bug);
         g_autoptr(GMatchInfo) match = NULL;
         gboolean is_fallback = g_regex_match(fallback, bug->best->signature->normalised, 0, &match);
-        json_array_append_new(is_fallback ? global_isel : unsupported, gap);
-        if (is_fallback) {
-            set_group(gap, match, "step");
-            set_group(gap, match, "opcode");
-            set_group(gap, match, "types");
-        }
+        CG_ADD_ROW(is_fallback ? gaps->global_isel : gaps->unsupported, cg_bug_row_t,
+                   CG_BUG_ROW(bug), .backends = g_ptr_array_ref(bug->backends),
+                   .step = group_of(match, "step"), .opcode = group_of(match, "opcode"),
+                   .types = group_of(match, "types"));
     }
-    cg_sort_by(global_isel, "modules");
-    cg_sort_by(unsupported, "modules");
-    return json_pack("{so so}", "global_isel", global_isel, "unsupported", unsupported);
+    CG_SORT_ROWS(gaps->global_isel, cg_bug_row_t, modules);
+    CG_SORT_ROWS(gaps->unsupported, cg_bug_row_t, modules);
 }

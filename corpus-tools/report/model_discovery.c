@@ -1,17 +1,14 @@
-/* model_discovery.c - distinct bugs against jobs: would more compute pay?
+/* model_discovery.c - distinct bugs against jobs, which tells whether more compute would pay.
  *
- * The order in which jobs happened to run says little, and nothing once results are reused. So
- * the curve is the mean over every order of the modules, which follows exactly from how many
- * modules show each bug. */
-#include <math.h>
-
-#include "corpus-tools/report/model_parts.h"
+ * The order in which jobs ran is arbitrary, and reused results have none. So the curve is the mean
+ * over every order of the modules, computed exactly from how many modules show each bug. */
+#include "corpus-tools/report/builder.h"
 
 enum {
     CURVE_STEPS = 32
 };
 
-/* The chance that SAMPLE of ALL modules hold none of SHOWING. */
+/* The chance that a SAMPLE of ALL modules has none of the modules SHOWING a bug. */
 static double chance_to_miss(double showing, double sample, double all)
 {
     if (showing + sample > all)
@@ -20,6 +17,7 @@ static double chance_to_miss(double showing, double sample, double all)
                lgamma(all - sample + 1));
 }
 
+/* REACHES has, for each bug, how many modules show it. */
 static double bugs_in_sample(const GArray *reaches, guint64 sample, guint64 all)
 {
     double bugs = 0;
@@ -28,8 +26,8 @@ static double bugs_in_sample(const GArray *reaches, guint64 sample, guint64 all)
     return bugs;
 }
 
-/* The bias-corrected Chao estimate of the bugs not yet seen, from those seen ONCE and TWICE, and
- * the part of them that as many modules again would show. */
+/* Estimates the unseen bugs from those seen ONCE and TWICE (bias-corrected Chao), and returns how
+ * many of them a second corpus of the same size would show. */
 static double more_if_doubled(double once, double twice, double modules)
 {
     double unseen =
@@ -38,39 +36,36 @@ static double more_if_doubled(double once, double twice, double modules)
 }
 
 /* The points are closer at the start, where the curve bends. */
-static json_t *describe_curve(const GArray *reaches, guint64 modules, guint64 jobs)
+static void build_curve(GArray *curve, const GArray *reaches, guint64 modules, guint64 jobs)
 {
-    json_t *curve = json_array();
     guint64 last = G_MAXUINT64;
     for (guint64 step = 0; modules && step <= CURVE_STEPS; step++) {
         guint64 sample = modules * step * step / CURVE_STEPS / CURVE_STEPS;
-        if (sample == last)
-            continue;
+        if (sample != last)
+            CG_ADD_ROW(curve, cg_curve_point_t, sample,
+                       (guint64)llround((double)jobs * (double)sample / (double)modules),
+                       round(100 * bugs_in_sample(reaches, sample, modules)) / 100);
         last = sample;
-        json_array_append_new(
-            curve, json_pack("{sI sI sf}", "modules", (json_int_t)sample, "jobs",
-                             (json_int_t)llround((double)jobs * (double)sample / (double)modules),
-                             "bugs", round(100 * bugs_in_sample(reaches, sample, modules)) / 100));
     }
-    return curve;
 }
 
-json_t *cg_model_discovery(const cg_catalog_t *catalog, guint64 modules)
+void cg_build_discovery(const cg_builder_t *builder)
 {
-    g_autoptr(GArray) reaches = g_array_new(FALSE, FALSE, sizeof(double));
-    int once = 0;
+    cg_discovery_t *discovery = &builder->report->discovery;
+    guint64 modules = builder->modules_with_results;
+    g_autoptr(GArray) reaches = CG_ROWS(double);
     int twice = 0;
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        const cg_bug_t *bug = catalog->bugs->pdata[i];
-        double reach = (double)bug->sweep_modules;
+    for (guint i = 0; i < builder->catalog->bugs->len; i++) {
+        const cg_bug_t *bug = builder->catalog->bugs->pdata[i];
         if (bug->verdict != CG_VERDICT_BUG || !bug->sweep_modules)
             continue;
-        g_array_append_val(reaches, reach);
-        once += bug->sweep_modules == 1;
+        CG_ADD_ROW(reaches, double, (double)bug->sweep_modules);
+        discovery->in_one_module += bug->sweep_modules == 1;
         twice += bug->sweep_modules == 2;
     }
-    return json_pack("{si si si si so}", "bugs", (int)reaches->len, "in_one_module", once,
-                     "at_half", (int)lround(bugs_in_sample(reaches, modules / 2, modules)),
-                     "more_if_doubled", (int)lround(more_if_doubled(once, twice, (double)modules)),
-                     "curve", describe_curve(reaches, modules, catalog->totals.jobs));
+    discovery->bugs = reaches->len;
+    discovery->at_half = (guint64)lround(bugs_in_sample(reaches, modules / 2, modules));
+    discovery->more_if_doubled =
+        (guint64)lround(more_if_doubled((double)discovery->in_one_module, twice, (double)modules));
+    build_curve(discovery->curve, reaches, modules, builder->catalog->totals.jobs);
 }

@@ -1,11 +1,10 @@
-/* model_history.c - what changed since an earlier sweep, and the trends across sweeps. */
+/* model_history.c - the sweep, the trends across sweeps, and what changed since an earlier one. */
 #include <string.h>
 
-#include "coordinator/lib/catalog/changes.h"
-#include "corpus-tools/report/model_parts.h"
+#include "corpus-tools/report/builder.h"
 #include "proto/base/error.h"
 
-/* A date alone is its first moment, and a time without a zone is local. */
+/* A date alone means midnight, and a time without a zone is local. */
 static GDateTime *parse_date(const char *text)
 {
     const char *rest = "";
@@ -16,75 +15,76 @@ static GDateTime *parse_date(const char *text)
     return g_date_time_new_from_iso8601(full, local);
 }
 
-static json_t *last_before(const json_t *history, gint64 moment)
+gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guint32 *sweep,
+                            GError **error)
 {
-    for (size_t i = json_array_size(history) - 1; i-- > 0;) {
-        if (cg_json_int(json_array_get(history, i), "started") < moment)
-            return json_incref(json_array_get(history, i));
-    }
-    return json_null();
-}
-
-static json_t *numbered(const cg_catalog_t *catalog, guint32 number, GError **error)
-{
-    json_t *record = cg_catalog_record_of(catalog, number);
-    if (record && number != catalog->sweep->number)
-        return json_incref(record);
-    cg_fail(error, CG_ERROR_USAGE,
-            "--since: no sweep %u ended before sweep %u, which this report is of", number,
-            catalog->sweep->number);
-    return NULL;
-}
-
-json_t *cg_report_baseline(const cg_catalog_t *catalog, const char *since, GError **error)
-{
-    if (!since)
-        return last_before(catalog->history, G_MAXINT64);
     guint64 number = 0;
-    const char *digits = g_str_has_prefix(since, "sweep:") ? strchr(since, ':') + 1 : since;
-    if (g_ascii_string_to_unsigned(digits, 10, 0, G_MAXUINT32, &number, NULL))
-        return numbered(catalog, (guint32)number, error);
-    g_autoptr(GDateTime) date = parse_date(since);
-    if (date)
-        return last_before(catalog->history, g_date_time_to_unix(date));
-    cg_fail(error, CG_ERROR_USAGE,
-            "--since: '%s' is neither a sweep's number nor a date such as 2025-03-31", since);
-    return NULL;
+    if (since && g_ascii_string_to_unsigned(
+                     g_str_has_prefix(since, "sweep:") ? strchr(since, ':') + 1 : since, 10, 0,
+                     G_MAXUINT32, &number, NULL)) {
+        *sweep = (guint32)number;
+        return (cg_catalog_record_of(catalog, *sweep) && *sweep != catalog->sweep->number) ||
+               cg_fail(error, CG_ERROR_USAGE,
+                       "--since: no sweep %u ended before sweep %u, which this report is of",
+                       *sweep, catalog->sweep->number);
+    }
+    g_autoptr(GDateTime) date = since ? parse_date(since) : NULL;
+    if (since && !date)
+        return cg_fail(error, CG_ERROR_USAGE,
+                       "--since: '%s' is neither a sweep's number nor a date such as 2025-03-31",
+                       since);
+    *sweep = 0;
+    for (size_t i = 0; i + 1 < json_array_size(catalog->history); i++) {
+        const json_t *record = json_array_get(catalog->history, i);
+        if (!date || cg_json_int(record, "started") < g_date_time_to_unix(date))
+            *sweep = (guint32)cg_json_int(record, "sweep");
+    }
+    return TRUE;
 }
 
-static json_t *describe_record(const cg_catalog_t *catalog, const json_t *record)
+static GPtrArray *strings_of(const json_t *record, const char *name)
 {
-    static const char *const copied[] = {"sweep", "started", "seconds", "modules", "jobs"};
-    static const char *const counted[] = {"new", "regressed", "fixed"};
-    json_t *row = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
-        json_object_set(row, copied[i], json_object_get(record, copied[i]));
-    json_object_set(row, "llvm", json_object_get(record, "versions"));
-    json_object_set_new(row, "revisions", cg_record_revisions(catalog, record));
-    cg_set_text(row, "state",
-                json_is_true(json_object_get(record, "complete")) ? "complete" : "partial");
+    GPtrArray *strings = g_ptr_array_new();
+    const json_t *array = json_object_get(record, name);
+    for (size_t i = 0; i < json_array_size(array); i++)
+        g_ptr_array_add(strings, (char *)json_string_value(json_array_get(array, i)));
+    return strings;
+}
+
+/* Without its corpus, which a trend does not have. */
+static cg_report_sweep_t sweep_of(const cg_catalog_t *catalog, const json_t *record)
+{
+    GPtrArray *revisions = strings_of(record, "builds");
+    for (guint i = 0; i < revisions->len; i++)
+        revisions->pdata[i] = (char *)cg_catalog_revision(catalog, revisions->pdata[i]);
+    gboolean complete = json_is_true(json_object_get(record, "complete"));
+    return (cg_report_sweep_t){(guint32)cg_json_int(record, "sweep"),
+                               complete ? "complete" : "partial",
+                               complete,
+                               cg_json_int(record, "started"),
+                               json_number_value(json_object_get(record, "seconds")),
+                               .llvm = {strings_of(record, "versions"), revisions}};
+}
+
+static void add_trend(const cg_builder_t *builder, const json_t *record)
+{
     guint64 failed = 0;
     for (cg_outcome_t outcome = 0; outcome < CG_OUTCOMES; outcome++) {
         if (cg_outcome_is_failure(outcome))
             failed +=
                 (guint64)cg_json_int(json_object_get(record, "outcomes"), cg_outcome_name(outcome));
     }
-    cg_set_share(row, "failed_share", failed, (guint64)cg_json_int(record, "jobs"));
-    cg_set_count(row, "bugs", (guint64)cg_json_int(json_object_get(record, "verdicts"), "bug"));
-    for (size_t i = 0; i < G_N_ELEMENTS(counted); i++)
-        cg_set_count(row, counted[i], json_array_size(json_object_get(record, counted[i])));
-    return row;
+    guint64 jobs = (guint64)cg_json_int(record, "jobs");
+    CG_ADD_ROW(builder->report->trends, cg_trend_t, sweep_of(builder->catalog, record),
+               .modules = (guint64)cg_json_int(record, "modules"), .jobs = jobs,
+               .bugs = (guint64)cg_json_int(json_object_get(record, "verdicts"), "bug"),
+               .new = json_array_size(json_object_get(record, "new")),
+               .regressed = json_array_size(json_object_get(record, "regressed")),
+               .fixed = json_array_size(json_object_get(record, "fixed")),
+               .failed_share = cg_share(failed, jobs));
 }
 
-json_t *cg_model_trends(const cg_catalog_t *catalog)
-{
-    json_t *rows = json_array();
-    for (size_t i = 0; i < json_array_size(catalog->history); i++)
-        json_array_append_new(rows, describe_record(catalog, json_array_get(catalog->history, i)));
-    return rows;
-}
-
-/* With nothing to compare with, all that the sweep shows is new. */
+/* With nothing to compare with, every bug of the sweep is new. */
 static GArray *everything_as_new(const cg_catalog_t *catalog)
 {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(cg_change_t));
@@ -96,41 +96,45 @@ static GArray *everything_as_new(const cg_catalog_t *catalog)
     return changes;
 }
 
-static json_t *describe_change(const cg_change_t *change)
+static void build_changes(cg_report_t *report, const cg_catalog_t *catalog, guint32 baseline)
 {
-    return json_pack("{ss so ss ss so}", "id", change->bug->id, "title",
-                     cg_json_text(change->bug->title), "status",
-                     cg_status_name(change->bug->status), "cause", change->cause, "was",
-                     cg_json_text(change->was ? change->was->id : NULL));
+    CG_EACH (const cg_trend_t, trend, report->trends) {
+        if (trend->sweep.number == baseline)
+            report->changes.since = trend;
+    }
+    g_autoptr(GArray) changes = NULL;
+    if (report->changes.since) {
+        cg_side_t from = cg_side_of_record(cg_catalog_record_of(catalog, baseline));
+        cg_side_t to = cg_side_of_record(cg_catalog_record(catalog));
+        changes = cg_changes(catalog, &from, &to);
+        report->changes.same_llvm = json_equal(json_object_get(from.record, "builds"),
+                                               json_object_get(to.record, "builds"));
+    } else {
+        changes = everything_as_new(catalog);
+    }
+    CG_EACH (const cg_change_t, change, changes) {
+        if (cg_change_is_listed(change))
+            CG_ADD_ROW(report->changes.lists[change->kind], cg_bug_row_t, CG_BUG_ROW(change->bug),
+                       .cause = change->cause, .was = change->was ? change->was->id : NULL);
+    }
 }
 
-json_t *cg_model_changes(const cg_catalog_t *catalog, const json_t *baseline)
+void cg_build_history(const cg_builder_t *builder, guint32 baseline)
 {
-    json_t *model = json_pack("{sn sn}", "since", "same_llvm");
-    g_autoptr(GArray) changes = NULL;
-    if (json_is_null(baseline)) {
-        changes = everything_as_new(catalog);
-    } else {
-        const json_t *record = cg_catalog_record(catalog);
-        cg_side_t from = cg_side_of_record(baseline);
-        cg_side_t to = cg_side_of_record(record);
-        changes = cg_changes(catalog, &from, &to);
-        json_object_set_new(model, "since", describe_record(catalog, baseline));
-        json_object_set_new(model, "same_llvm",
-                            json_boolean(json_equal(json_object_get(baseline, "builds"),
-                                                    json_object_get(record, "builds"))));
+    const cg_catalog_t *catalog = builder->catalog;
+    cg_report_t *report = builder->report;
+    const json_t *record = cg_catalog_record(catalog);
+    cg_record_clear(&cg_report_sweep_record, &report->sweep);
+    report->sweep = sweep_of(catalog, record);
+    report->sweep.corpus = strings_of(record, "corpus");
+    g_autoptr(GPtrArray) builds = strings_of(record, "builds");
+    for (guint i = 0; i < builds->len; i++) {
+        const cg_toolchain_t *llvm = cg_catalog_toolchain(catalog, builds->pdata[i]);
+        if (llvm)
+            CG_ADD_ROW(report->llvm, cg_report_build_t, {llvm->version, llvm->revision},
+                       llvm->build, llvm->tools, llvm->assertions, llvm->symbols);
     }
-    json_t *counts = json_object();
-    json_object_set_new(model, "counts", counts);
-    for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++) {
-        json_t *list = json_array();
-        for (guint i = 0; i < changes->len; i++) {
-            const cg_change_t *change = &g_array_index(changes, cg_change_t, i);
-            if (change->kind == kind && cg_change_is_listed(change))
-                json_array_append_new(list, describe_change(change));
-        }
-        cg_set_count(counts, cg_change_name(kind), json_array_size(list));
-        json_object_set_new(model, cg_change_name(kind), list);
-    }
-    return model;
+    for (size_t i = 0; i < json_array_size(catalog->history); i++)
+        add_trend(builder, json_array_get(catalog->history, i));
+    build_changes(report, catalog, baseline);
 }

@@ -1,21 +1,18 @@
-/* model_origins.c - modules and their yield by folder, at a depth that a reader can take in. */
+/* model_origins.c - modules and their bugs by folder, with deep folders merged into parents. */
 #include <string.h>
 
-#include "corpus-tools/report/model_parts.h"
+#include "corpus-tools/report/builder.h"
 
 enum {
-    ORIGINS_WANTED = 30, /* folders are merged into their parents until there are no more... */
-    ORIGINS_MAX = 1000   /* ...but never into one, so the poorest may have to be left out */
+    ORIGINS_WANTED = 30, /* folders are merged until only this many are left, but never into one */
+    ORIGINS_MAX = 1000   /* beyond this many, those with the fewest bugs are left out */
 };
 
+/* The builder's ORIGINS maps a folder's name to one of these. */
 typedef struct {
     guint64 modules, bytes, jobs;
     GHashTable *bugs; /* a set of cg_bug_t */
 } origin_t;
-
-struct cg_origins {
-    GHashTable *by_folder; /* of origin_t */
-};
 
 static void free_origin(gpointer data)
 {
@@ -23,7 +20,7 @@ static void free_origin(gpointer data)
     g_free(data);
 }
 
-static GHashTable *new_table(void)
+GHashTable *cg_origins_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_origin);
 }
@@ -42,23 +39,16 @@ static origin_t *origin_of(GHashTable *by_folder, char *folder)
     return origin;
 }
 
-cg_origins_t *cg_origins_new(void)
-{
-    cg_origins_t *origins = g_new(cg_origins_t, 1);
-    origins->by_folder = new_table();
-    return origins;
-}
-
-/* A generated module, such as "stress:7", has a source in place of a folder. */
+/* A generated module, such as "stress:7", counts as in the folder "stress". */
 static char *folder_of(const char *name)
 {
     return !strchr(name, '/') && g_str_has_prefix(name, "stress:") ? g_strdup("stress")
                                                                    : g_path_get_dirname(name);
 }
 
-void cg_origins_add(cg_origins_t *origins, const cg_module_t *module, const GPtrArray *bugs)
+void cg_count_origin(cg_builder_t *builder, const cg_module_t *module, const GPtrArray *bugs)
 {
-    origin_t *origin = origin_of(origins->by_folder, folder_of(module->name));
+    origin_t *origin = origin_of(builder->origins, folder_of(module->name));
     origin->modules++;
     origin->bytes += module->size;
     origin->jobs += module->row->cells->len;
@@ -87,7 +77,7 @@ static void merge(origin_t *into, const origin_t *origin)
 /* The same modules, with the folders at DEPTH merged into their parents. */
 static GHashTable *fold(GHashTable *by_folder, guint depth)
 {
-    GHashTable *folded = new_table();
+    GHashTable *folded = cg_origins_new();
     GHashTableIter each;
     gpointer folder = NULL;
     gpointer origin = NULL;
@@ -98,18 +88,18 @@ static GHashTable *fold(GHashTable *by_folder, guint depth)
     return folded;
 }
 
-static void fold_to_fit(cg_origins_t *origins)
+static void fold_to_fit(cg_builder_t *builder)
 {
     guint depth = 0;
-    g_autoptr(GList) folders = g_hash_table_get_keys(origins->by_folder);
+    g_autoptr(GList) folders = g_hash_table_get_keys(builder->origins);
     for (const GList *folder = folders; folder; folder = folder->next)
         depth = MAX(depth, depth_of(folder->data));
-    for (; depth && g_hash_table_size(origins->by_folder) > ORIGINS_WANTED; depth--) {
-        g_autoptr(GHashTable) folded = fold(origins->by_folder, depth);
+    for (; depth && g_hash_table_size(builder->origins) > ORIGINS_WANTED; depth--) {
+        g_autoptr(GHashTable) folded = fold(builder->origins, depth);
         if (g_hash_table_size(folded) == 1)
             return;
-        g_hash_table_unref(origins->by_folder);
-        origins->by_folder = g_steal_pointer(&folded);
+        g_hash_table_unref(builder->origins);
+        builder->origins = g_steal_pointer(&folded);
     }
 }
 
@@ -127,32 +117,23 @@ static GHashTable *sole_origins(GHashTable *by_folder)
     return sole;
 }
 
-static json_t *describe(const char *folder, const origin_t *origin, GHashTable *sole)
+void cg_build_origins(cg_builder_t *builder)
 {
-    json_int_t only_here = 0;
-    g_autoptr(GList) bugs = g_hash_table_get_keys(origin->bugs);
-    for (const GList *bug = bugs; bug; bug = bug->next)
-        only_here += g_hash_table_lookup(sole, bug->data) == origin;
-    return json_pack("{so sI sI sI sI sI}", "origin", cg_json_text(folder), "modules",
-                     (json_int_t)origin->modules, "bytes", (json_int_t)origin->bytes, "jobs",
-                     (json_int_t)origin->jobs, "bugs", (json_int_t)g_hash_table_size(origin->bugs),
-                     "bugs_only_here", only_here);
-}
-
-json_t *cg_origins_finish(cg_origins_t *origins)
-{
-    fold_to_fit(origins);
-    g_autoptr(GHashTable) by_folder = origins->by_folder;
-    g_free(origins);
+    fold_to_fit(builder);
+    g_autoptr(GHashTable) by_folder = g_steal_pointer(&builder->origins);
     g_autoptr(GHashTable) sole = sole_origins(by_folder);
     g_autoptr(GList) folders = g_list_sort(g_hash_table_get_keys(by_folder), (GCompareFunc)strcmp);
-    json_t *rows = json_array();
-    for (const GList *folder = folders; folder; folder = folder->next)
-        json_array_append_new(
-            rows, describe(folder->data, g_hash_table_lookup(by_folder, folder->data), sole));
-    cg_sort_by(rows, "modules");
-    cg_sort_by(rows, "bugs");
-    while (json_array_size(rows) > ORIGINS_MAX)
-        json_array_remove(rows, json_array_size(rows) - 1);
-    return rows;
+    GArray *rows = builder->report->corpus.origins;
+    for (const GList *folder = folders; folder; folder = folder->next) {
+        const origin_t *origin = g_hash_table_lookup(by_folder, folder->data);
+        guint64 only_here = 0;
+        g_autoptr(GList) bugs = g_hash_table_get_keys(origin->bugs);
+        for (const GList *bug = bugs; bug; bug = bug->next)
+            only_here += g_hash_table_lookup(sole, bug->data) == origin;
+        CG_ADD_ROW(rows, cg_report_origin_t, g_intern_string(folder->data), origin->modules,
+                   origin->bytes, origin->jobs, g_hash_table_size(origin->bugs), only_here);
+    }
+    CG_SORT_ROWS(rows, cg_report_origin_t, modules);
+    CG_SORT_ROWS(rows, cg_report_origin_t, bugs);
+    g_array_set_size(rows, MIN(rows->len, ORIGINS_MAX));
 }

@@ -2,36 +2,33 @@
  * Results are not yet escaped, and owned by the caller. */
 #pragma once
 
-#include "corpus-tools/report/page.h"
+#include "corpus-tools/report/model.h"
 
-/* "1,200 jobs" for the member KEY of OBJECT and the noun "job". */
-char *cg_phrase_counted(const json_t *object, const char *key, const char *noun);
+/* "1,200 jobs" for the noun "job". */
+char *cg_phrase_count(guint64 count, const char *noun);
 
-/* A string, or the first MOST of an array of strings and how many are left. */
-char *cg_phrase_list(const json_t *value, size_t most);
-
-/* The same for the LLVM versions at KEY, each with its revision from "revision" or "revisions". */
-char *cg_phrase_llvm(const json_t *object, const char *key, size_t most);
+/* The first MOST of TEXTS, and how many are left. */
+char *cg_phrase_list(const GPtrArray *texts, guint most);
+char *cg_phrase_llvms(const cg_llvms_t *llvms, guint most);
 
 char *cg_phrase_date(gint64 seconds);
 
-/* What ROW holds in COLUMN: borrowed, and possibly NULL. */
-const json_t *cg_column_value(const cg_column_t *column, const json_t *row);
-char *cg_phrase_cell(const cg_column_t *column, const json_t *row);
+/* The bugs that BUG's function shows with the verifier on or off, such as "097d05f900 without the
+ * verifier"; or "". */
+char *cg_phrase_verifier_twins(const cg_bug_t *bug);
 
-/* BEFORE, a column of kind SHOW for each of LEVELS, and AFTER (or NULL), as one list. Leaves out
- * the LLVM and the selector where ROWS do not differ in them. Free with g_free. */
-cg_column_t *cg_columns_with_levels(const cg_column_t *before, const json_t *levels, cg_show_t show,
-                                    const cg_column_t *after, const json_t *rows);
+typedef enum {
+    CG_FACT_ESSENTIAL,
+    CG_FACT_DETAIL, /* may be left out for lack of room */
+    CG_FACT_URL,
+    CG_FACT_BUGS, /* a list with commas, whose items begin with a bug's id */
+} cg_fact_kind_t;
 
-/* The columns of a bug's grid. Free with g_free. */
-cg_column_t *cg_grid_columns(const json_t *grid);
+typedef struct {
+    const char *label;
+    cg_fact_kind_t kind;
+    char *text; /* valid UTF-8, never "" */
+} cg_fact_t;
 
-/* Such as "097d05f900 without the verifier", or "". */
-char *cg_phrase_looks(const json_t *bug);
-
-/* What there is to say of BUG, as an object from label to text, the verdict first. */
-json_t *cg_phrase_bug_facts(const json_t *bug);
-
-/* The array of strings FRAMES, one a line. */
-char *cg_phrase_stack(const json_t *frames);
+/* What there is to say of a bug, as cg_fact_t. */
+GArray *cg_bug_facts(const cg_report_bug_t *entry);

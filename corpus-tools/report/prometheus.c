@@ -2,125 +2,106 @@
 #include "corpus-tools/report/formats.h"
 #include "proto/base/text.h"
 
-/* An object from name to number, an array of rows, or one value; at PART.KEY of the report. */
-static const struct metric {
-    const char *name, *help;
-    const char *part, *key;
-    const char *labels[4]; /* the first for an object's names; or a row's members */
-    const char *value;     /* a row's member that holds the number; without one, 1 */
-} metrics[] = {
-    {"sweep_number", "The number of the sweep.", "sweep", .key = "number"},
-    {"sweep_complete", "1 if every job has run.", "sweep", .key = "complete"},
-    {"sweep_start_time_seconds", "When the sweep started.", "sweep", .key = "started"},
-    {"sweep_duration_seconds", "How long its last run took.", "sweep", .key = "seconds"},
-    {"llvm_info", "The builds swept.", NULL, .key = "llvm", {"version", "build", "assertions"}},
-    {"modules", "Distinct modules.", "totals", .key = "modules"},
-    {"duplicate_modules", "Further names of those modules.", "corpus", .key = "duplicates"},
-    {"invalid_modules", "Modules that LLVM rejects.", "corpus", .key = "invalid"},
-    {"left_out_files", "Files that are no modules.", "corpus", .key = "left_out"},
-    {"jobs", "Jobs that have a result.", "totals", .key = "jobs"},
-    {"planned_jobs", "Jobs listed so far, run or not.", "totals", .key = "planned_jobs"},
-    {"outcome_jobs", "Jobs by outcome.", "totals", .key = "outcomes", {"outcome"}},
-    {"verdict_jobs", "Failing jobs by verdict.", "totals", .key = "verdicts", {"verdict"}},
-    {"open_bugs", "Bugs that are neither fixed nor ignored.", "totals", .key = "open_bugs"},
-    {"changed_bugs", "Bugs by how they changed.", "changes", .key = "counts", {"change"}},
-    {"new_bug_info", "Each new or regressed bug.", "changes", .key = "new", {"id", "cause"}},
-    {"fixed_bug_info", "Each fixed bug.", "changes", .key = "fixed", {"id", "cause"}},
-    {"target_jobs",
-     "Jobs of a target.",
-     "backends",
-     "rows",
-     {"llvm", "target", "selector"},
-     "jobs"},
-    {"target_bugs",
-     "Distinct bugs of a target.",
-     "backends",
-     "rows",
-     {"llvm", "target", "selector"},
-     "bugs"},
-    {"target_compiled_ratio",
-     "The share of a target's jobs that compiled whole.",
-     "backends",
-     "rows",
-     {"llvm", "target", "selector"},
-     "compiled_share"},
-};
-
-static void write_label(GString *out, const char *separator, const char *name, const char *value)
+static void declare(GString *out, const char *name, const char *help)
 {
-    g_autofree char *line = cg_text_line(value);
-    g_string_append_printf(out, "%s%s=\"", separator, name);
-    for (const char *at = line; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            g_string_append_c(out, '\\');
-        g_string_append_c(out, *at);
+    g_string_append_printf(out, "# HELP cgsweep_%s %s\n# TYPE cgsweep_%s gauge\n", name, help,
+                           name);
+}
+
+/* After VALUE come pairs of a label and its text, up to the first NULL. */
+G_GNUC_NULL_TERMINATED static void sample(GString *out, const char *name, double value, ...)
+{
+    va_list labels;
+    va_start(labels, value);
+    g_string_append_printf(out, "cgsweep_%s", name);
+    int count = 0;
+    for (const char *label; (label = va_arg(labels, const char *)); count++) {
+        g_autofree char *text = cg_text_line(va_arg(labels, const char *));
+        g_string_append_printf(out, "%s%s=\"", count ? "," : "{", label);
+        for (const char *at = text; *at; at++)
+            g_string_append_printf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+        g_string_append_c(out, '"');
     }
-    g_string_append_c(out, '"');
+    g_string_append_printf(out, "%s %.15g\n", count ? "}" : "", value);
+    va_end(labels);
 }
 
-static void write_value(GString *out, const json_t *value)
+static void gauge(GString *out, const char *name, const char *help, double value)
 {
-    g_string_append_printf(out, " %.15g\n", json_is_true(value) ? 1 : json_number_value(value));
+    declare(out, name, help);
+    sample(out, name, value, NULL);
 }
 
-static gboolean has_two_revisions(const json_t *builds, const char *version)
+static void jobs_by(GString *out, const char *name, const char *help, const char *label,
+                    const GArray *counts)
 {
-    const char *first = NULL;
-    for (size_t i = 0; i < json_array_size(builds); i++) {
-        const json_t *build = json_array_get(builds, i);
-        if (!g_str_equal(cg_json_string(build, "version"), version))
-            continue;
-        if (first && !g_str_equal(first, cg_json_string(build, "revision")))
-            return TRUE;
-        first = cg_json_string(build, "revision");
+    declare(out, name, help);
+    CG_EACH (const cg_job_count_t, count, counts)
+        sample(out, name, (double)count->jobs, label, count->name, NULL);
+}
+
+static void each_bug(GString *out, const char *name, const char *help, const GArray *changes)
+{
+    declare(out, name, help);
+    CG_EACH (const cg_bug_row_t, bug, changes)
+        sample(out, name, 1, "id", bug->id, "cause", bug->cause, NULL);
+}
+
+/* A revision would start a new series each night, so a row gets one only to stay unique. */
+static gboolean needs_revision(const cg_report_t *report, cg_llvm_t llvm)
+{
+    CG_EACH (const cg_report_build_t, build, report->llvm) {
+        if (g_str_equal(build->llvm.version, llvm.version) &&
+            !g_str_equal(build->llvm.revision, llvm.revision))
+            return *llvm.revision != '\0';
     }
     return FALSE;
 }
 
-static void write_row(GString *out, const struct metric *metric, const json_t *row,
-                      const json_t *builds)
+static void each_target(GString *out, const cg_report_t *report, const char *name, const char *help,
+                        cg_field_t value)
 {
-    g_string_append_printf(out, "cgsweep_%s", metric->name);
-    for (const char *const *label = metric->labels; *label; label++) {
-        const json_t *member = json_object_get(row, *label);
-        const char *flag = json_is_true(member) ? "true" : "false";
-        write_label(out, label == metric->labels ? "{" : ",", *label,
-                    json_is_boolean(member) ? flag : cg_json_string(row, *label));
-    }
-    /* A revision would begin a new series each night, so a measure has it only to stay unique. */
-    if (*cg_json_string(row, "revision") &&
-        (!metric->value || has_two_revisions(builds, cg_json_string(row, "llvm"))))
-        write_label(out, ",", "revision", cg_json_string(row, "revision"));
-    g_string_append_c(out, '}');
-    write_value(out, metric->value ? json_object_get(row, metric->value) : json_true());
+    declare(out, name, help);
+    CG_EACH (const cg_grid_row_t, row, report->backends.rows)
+        sample(out, name, cg_row_number(row, &value), "llvm", row->llvm.version, "target",
+               row->target, "selector", row->selector,
+               needs_revision(report, row->llvm) ? "revision" : NULL, row->llvm.revision, NULL);
 }
 
-static void write_metric(GString *out, const struct metric *metric, json_t *source,
-                         const json_t *builds)
+void cg_write_prometheus(GString *out, const cg_report_t *report)
 {
-    g_string_append_printf(out, "# HELP cgsweep_%s %s\n# TYPE cgsweep_%s gauge\n", metric->name,
-                           metric->help, metric->name);
-    if (!metric->labels[0]) {
-        g_string_append_printf(out, "cgsweep_%s", metric->name);
-        write_value(out, source);
-    }
-    for (size_t i = 0; i < json_array_size(source); i++)
-        write_row(out, metric, json_array_get(source, i), builds);
-    const char *name;
-    json_t *value;
-    json_object_foreach (source, name, value) {
-        g_string_append_printf(out, "cgsweep_%s", metric->name);
-        write_label(out, "{", metric->labels[0], name);
-        write_value(g_string_append_c(out, '}'), value);
-    }
-}
-
-void cg_write_prometheus(GString *out, const json_t *report)
-{
-    for (const struct metric *metric = metrics; metric < metrics + G_N_ELEMENTS(metrics);
-         metric++) {
-        const json_t *part = metric->part ? json_object_get(report, metric->part) : report;
-        write_metric(out, metric, json_object_get(part, metric->key),
-                     json_object_get(report, "llvm"));
-    }
+    const cg_report_totals_t *totals = &report->totals;
+    const cg_report_corpus_t *corpus = &report->corpus;
+    GArray *const *changes = report->changes.lists;
+    gauge(out, "sweep_number", "The number of the sweep.", report->sweep.number);
+    gauge(out, "sweep_complete", "1 if every job has run.", report->sweep.complete);
+    gauge(out, "sweep_start_time_seconds", "When the sweep started.",
+          (double)report->sweep.started);
+    gauge(out, "sweep_duration_seconds", "How long its last run took.", report->sweep.seconds);
+    declare(out, "llvm_info", "The builds swept.");
+    CG_EACH (const cg_report_build_t, build, report->llvm)
+        sample(out, "llvm_info", 1, "version", build->llvm.version, "build", build->build,
+               "assertions", build->assertions ? "true" : "false",
+               *build->llvm.revision ? "revision" : NULL, build->llvm.revision, NULL);
+    gauge(out, "modules", "Distinct modules.", (double)totals->modules);
+    gauge(out, "duplicate_modules", "Further names of those modules.", (double)corpus->duplicates);
+    gauge(out, "invalid_modules", "Modules that LLVM rejects.", (double)corpus->invalid);
+    gauge(out, "left_out_files", "Files that are no modules.", (double)corpus->left_out);
+    gauge(out, "jobs", "Jobs that have a result.", (double)totals->jobs);
+    gauge(out, "planned_jobs", "Jobs listed so far, run or not.", (double)totals->planned_jobs);
+    jobs_by(out, "outcome_jobs", "Jobs by outcome.", "outcome", totals->outcomes);
+    jobs_by(out, "verdict_jobs", "Failing jobs by verdict.", "verdict", totals->verdicts);
+    gauge(out, "open_bugs", "Bugs that are neither fixed nor ignored.", (double)totals->open_bugs);
+    declare(out, "changed_bugs", "Bugs by how they changed.");
+    for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++)
+        sample(out, "changed_bugs", changes[kind]->len, "change", cg_change_name(kind), NULL);
+    each_bug(out, "new_bug_info", "Each new or regressed bug.", changes[CG_CHANGE_NEW]);
+    each_bug(out, "fixed_bug_info", "Each fixed bug.", changes[CG_CHANGE_FIXED]);
+    each_target(out, report, "target_jobs", "Jobs of a target.",
+                (cg_field_t)CG_FIELD(cg_grid_row_t, jobs));
+    each_target(out, report, "target_bugs", "Distinct bugs of a target.",
+                (cg_field_t)CG_FIELD(cg_grid_row_t, bugs));
+    each_target(out, report, "target_compiled_ratio",
+                "The share of a target's jobs that compiled whole.",
+                (cg_field_t)CG_FIELD(cg_grid_row_t, shares[CG_FATE_COMPILED]));
 }

@@ -5,12 +5,23 @@
 #include <unistd.h>
 
 #include "corpus-tools/report/html.h"
-#include "corpus-tools/report/model.h"
 #include "corpus-tools/report/save.h"
 #include "proto/base/error.h"
 
-/* In each dated folder: its line of the index. */
 #define SUMMARY_FILE "summary.json"
+
+/* One row of the index. Each dated folder keeps its own in SUMMARY_FILE. */
+typedef struct {
+    cg_report_sweep_t sweep;
+    guint32 version, new, fixed, changed, same, unknown;
+    guint64 modules, jobs, open_bugs;
+    const char *folder; /* interned; not stored */
+} summary_t;
+
+static CG_DEFINE_RECORD(summary, "a report's summary",
+                        CG_INLINE(summary_t, sweep, &cg_report_sweep_record),
+                        CG_FIELDS(summary_t, version, new, fixed, changed, same, unknown),
+                        CG_FIELDS(summary_t, modules, jobs, open_bugs));
 
 static gboolean replace_in(const char *folder, const char *name, const char *extension,
                            const GString *text, GError **error)
@@ -19,71 +30,77 @@ static gboolean replace_in(const char *folder, const char *name, const char *ext
     return cg_replace_file(path, text->str, text->len, error);
 }
 
-static json_t *summarise(const json_t *report)
+/* Borrows from REPORT. */
+static summary_t summarise(const cg_report_t *report)
 {
-    const json_t *totals = json_object_get(report, "totals");
-    json_t *summary = json_deep_copy(json_object_get(report, "sweep"));
-    json_object_set(summary, "version", json_object_get(report, "version"));
-    json_object_update(summary, json_object_get(json_object_get(report, "changes"), "counts"));
-    json_object_set(summary, "modules", json_object_get(totals, "modules"));
-    json_object_set(summary, "jobs", json_object_get(totals, "jobs"));
-    json_object_set(summary, "open_bugs", json_object_get(totals, "open_bugs"));
-    return summary;
+    GArray *const *changes = report->changes.lists;
+    return (summary_t){report->sweep,
+                       report->version,
+                       .new = changes[CG_CHANGE_NEW]->len,
+                       .fixed = changes[CG_CHANGE_FIXED]->len,
+                       .changed = changes[CG_CHANGE_CHANGED]->len,
+                       .same = changes[CG_CHANGE_SAME]->len,
+                       .unknown = changes[CG_CHANGE_UNKNOWN]->len,
+                       .modules = report->totals.modules,
+                       .jobs = report->totals.jobs,
+                       .open_bugs = report->totals.open_bugs};
 }
 
-static int compare_age(const json_t *a, const json_t *b)
+static void clear_summary(gpointer summary)
 {
-    gint64 order = cg_json_int(a, "started") - cg_json_int(b, "started");
-    order = order ? order : cg_json_int(a, "number") - cg_json_int(b, "number");
-    return (order > 0) - (order < 0);
+    cg_record_clear(&summary_record, summary);
 }
 
-static json_t *read_summary(const char *folder, const char *name)
+static void read_summary(GArray *summaries, const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, SUMMARY_FILE, NULL);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return NULL;
-    g_autoptr(json_t) summary = json_load_file(path, 0, NULL);
-    if (cg_json_int(summary, "version") != CG_REPORT_VERSION) {
+        return;
+    g_autoptr(json_t) object = json_load_file(path, 0, NULL);
+    summary_t summary;
+    if (cg_record_from_json(&summary_record, object, &summary, NULL) &&
+        summary.version == CG_REPORT_VERSION) {
+        summary.folder = g_intern_string(name);
+        g_array_append_val(summaries, summary);
+    } else {
         cg_note("%s is damaged or from a newer cgcorpus; the index leaves it out", path);
-        return NULL;
+        clear_summary(&summary);
     }
-    g_autofree char *escaped = g_uri_escape_string(name, NULL, FALSE);
-    g_autofree char *link = g_strconcat(escaped, "/report.html", NULL);
-    json_object_set_new(summary, "link", json_string(link));
-    json_object_set_new(summary, "name", cg_json_text(name));
-    return g_steal_pointer(&summary);
 }
 
 /* The newest comes first. */
-static json_t *read_summaries(const char *folder, GError **error)
+static GArray *read_summaries(const char *folder, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
-    json_t *summaries = listing ? json_array() : NULL;
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        json_t *summary = read_summary(folder, name);
-        size_t at = 0;
-        while (summary && at < json_array_size(summaries) &&
-               compare_age(json_array_get(summaries, at), summary) > 0)
-            at++;
-        if (summary)
-            json_array_insert_new(summaries, at, summary);
-    }
+    if (!listing)
+        return NULL;
+    GArray *summaries = CG_ROWS(summary_t);
+    g_array_set_clear_func(summaries, clear_summary);
+    for (const char *name; (name = g_dir_read_name(listing));)
+        read_summary(summaries, folder, name);
+    CG_SORT_ROWS(summaries, summary_t, sweep.number);
+    CG_SORT_ROWS(summaries, summary_t, sweep.started);
     return summaries;
+}
+
+static gboolean is_older(const cg_report_sweep_t *a, const cg_report_sweep_t *b)
+{
+    return a->started == b->started ? a->number < b->number : a->started < b->started;
 }
 
 static gboolean write_index(const char *folder, GError **error)
 {
-    static const cg_column_t columns[] = {{"Report", "name", CG_SHOW_LINK},
-                                          {"LLVM", "llvm", CG_SHOW_LLVM},
-                                          {"State", "state", CG_SHOW_TEXT},
-                                          {"New", "new", CG_SHOW_COUNT},
-                                          {"Fixed", "fixed", CG_SHOW_COUNT},
-                                          {"Open bugs", "open_bugs", CG_SHOW_COUNT},
-                                          {"Modules", "modules", CG_SHOW_COUNT},
-                                          {"Jobs", "jobs", CG_SHOW_COUNT},
-                                          {0}};
-    g_autoptr(json_t) summaries = read_summaries(folder, error);
+    static const cg_column_t columns[] = {
+        CG_COLUMN("Report", CG_SHOW_LINK, summary_t, folder),
+        CG_LLVM_COLUMN(summary_t, sweep.llvm),
+        CG_COLUMN("State", CG_SHOW_TEXT, summary_t, sweep.state),
+        CG_COLUMN("New", CG_SHOW_COUNT, summary_t, new),
+        CG_COLUMN("Fixed", CG_SHOW_COUNT, summary_t, fixed),
+        CG_COLUMN("Open bugs", CG_SHOW_COUNT, summary_t, open_bugs),
+        CG_COLUMN("Modules", CG_SHOW_COUNT, summary_t, modules),
+        CG_COLUMN("Jobs", CG_SHOW_COUNT, summary_t, jobs),
+        {0}};
+    g_autoptr(GArray) summaries = read_summaries(folder, error);
     if (!summaries)
         return FALSE;
     g_autoptr(GString) out = g_string_new(NULL);
@@ -93,30 +110,31 @@ static gboolean write_index(const char *folder, GError **error)
         g_string_append_printf(out, "%s <a href=\"latest%s\">%s</a>",
                                format == cg_formats ? "" : ",", format->extension, format->name);
     g_string_append(out, ".</p>\n</header>\n<main>\n");
-    cg_html_table(out, columns, summaries, json_array_size(summaries));
+    cg_html_table(out, columns, summaries, summaries->len);
     cg_html_end(out);
     return replace_in(folder, "index", ".html", out, error);
 }
 
 /* In UTC, so that a sweep has one name wherever it is published from. */
-static char *dated_folder(const char *folder, const json_t *summary)
+static char *dated_folder(const char *folder, const cg_report_sweep_t *sweep)
 {
-    g_autoptr(GDateTime) started = g_date_time_new_from_unix_utc(cg_json_int(summary, "started"));
+    g_autoptr(GDateTime) started = g_date_time_new_from_unix_utc(sweep->started);
     g_autofree char *date = g_date_time_format(started, "%Y-%m-%dT%H%MZ");
-    return g_strdup_printf("%s/%s-sweep-%d", folder, date, (int)cg_json_int(summary, "number"));
+    return g_strdup_printf("%s/%s-sweep-%u", folder, date, sweep->number);
 }
 
-/* The summary and the index come last, so they never lead to a file that is not there. */
-static gboolean publish_locked(const json_t *report, const char *folder, GError **error)
+/* The summary and the index are written last, so that they never link to a missing file. */
+static gboolean publish_locked(const cg_report_t *report, const char *folder, GError **error)
 {
-    g_autoptr(json_t) summary = summarise(report);
-    g_autoptr(json_t) earlier = read_summaries(folder, error);
-    g_autofree char *dated = dated_folder(folder, summary);
+    summary_t summary = summarise(report);
+    g_autoptr(GArray) earlier = read_summaries(folder, error);
+    g_autofree char *dated = dated_folder(folder, &report->sweep);
     if (!earlier)
         return FALSE;
     if (g_mkdir_with_parents(dated, 0777) != 0)
         return cg_fail_to_write(dated, error);
-    gboolean is_latest = compare_age(summary, json_array_get(earlier, 0)) >= 0;
+    gboolean is_latest =
+        !earlier->len || !is_older(&report->sweep, &g_array_index(earlier, summary_t, 0).sweep);
     g_autoptr(GString) text = g_string_new(NULL);
     for (const cg_format_t *format = cg_formats; format->name; format++) {
         format->write(g_string_truncate(text, 0), report);
@@ -124,16 +142,16 @@ static gboolean publish_locked(const json_t *report, const char *folder, GError 
             (is_latest && !replace_in(folder, "latest", format->extension, text, error)))
             return FALSE;
     }
-    cg_write_json(g_string_truncate(text, 0), summary);
+    cg_append_json(g_string_truncate(text, 0), &summary_record, &summary);
     return replace_in(dated, SUMMARY_FILE, "", text, error) && write_index(folder, error);
 }
 
-gboolean cg_report_publish(const json_t *report, const char *folder, GError **error)
+gboolean cg_report_publish(const cg_report_t *report, const char *folder, GError **error)
 {
     int fd = g_mkdir_with_parents(folder, 0777) == 0 ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
         return cg_fail_to_write(folder, error);
-    /* Where a file system has no locks, the next run mends an index that lost a race. */
+    /* Without file locks two runs may race, and the next run then repairs the index. */
     flock(fd, LOCK_EX);
     gboolean published = publish_locked(report, folder, error);
     close(fd);

@@ -1,8 +1,8 @@
-/* publish.h - putting reports where others read them. */
+/* publish.h - keeping every report in a folder that a web server can serve. */
 #pragma once
 
 #include "corpus-tools/report/formats.h"
 
 /* Writes REPORT into a dated folder in FOLDER and, if its sweep is the newest there, as the files
  * latest.*; then lists all that FOLDER holds in index.html. */
-gboolean cg_report_publish(const json_t *report, const char *folder, GError **error);
+gboolean cg_report_publish(const cg_report_t *report, const char *folder, GError **error);

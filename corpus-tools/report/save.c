@@ -13,7 +13,7 @@ gboolean cg_fail_to_write(const char *path, GError **error)
                    path, g_strerror(errno));
 }
 
-/* For a device, a pipe or a link, which renaming would destroy. */
+/* For a device, a pipe or a link, which an atomic replacement would destroy. */
 static gboolean write_in_place(const char *path, const void *bytes, size_t size, GError **error)
 {
     FILE *out = fopen(path, "we");

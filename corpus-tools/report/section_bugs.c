@@ -1,6 +1,5 @@
 /* section_bugs.c - what changed, and what to fix first. */
-#include "corpus-tools/report/model.h"
-#include "corpus-tools/report/sections.h"
+#include "corpus-tools/report/page.h"
 #include "proto/base/text.h"
 
 enum {
@@ -8,44 +7,39 @@ enum {
 };
 
 /* Returns how many there are. */
-static size_t show_change_list(const cg_page_t *page, const char *key, const char *heading,
-                               const cg_column_t *columns)
+static guint show_changes(const cg_page_t *page, cg_change_kind_t kind, const char *heading,
+                          const cg_column_t *columns)
 {
-    const json_t *changes = json_object_get(cg_page_part(page, "changes"), key);
-    size_t count = json_array_size(changes);
-    if (count) {
-        g_autofree char *counted = g_strdup_printf("%s (%zu)", heading, count);
+    const GArray *changes = page->report->changes.lists[kind];
+    if (changes->len) {
+        g_autofree char *counted = g_strdup_printf("%s (%u)", heading, changes->len);
         page->style->heading(page->out, 3, counted);
-        page->style->table(page->out, columns, changes, count);
+        page->style->table(page->out, columns, changes, changes->len);
     }
-    return count;
+    return changes->len;
 }
 
-static void compare_sweeps(const cg_page_t *page, const json_t *since)
+static void compare_sweeps(const cg_page_t *page, const cg_trend_t *since)
 {
-    const json_t *trends = cg_page_part(page, "trends");
-    const json_t *now = json_array_get(trends, json_array_size(trends) - 1);
-    g_autofree char *date = cg_phrase_date(cg_json_int(since, "started"));
-    g_autofree char *old_llvm = cg_phrase_llvm(since, "llvm", CG_LIST_ITEMS_MAX);
-    g_autofree char *new_llvm = cg_phrase_llvm(now, "llvm", CG_LIST_ITEMS_MAX);
-    g_autofree char *old_size = cg_text_count((guint64)cg_json_int(since, "modules"));
-    g_autofree char *new_size = cg_phrase_counted(now, "modules", "module");
+    const cg_report_t *now = page->report;
+    g_autofree char *date = cg_phrase_date(since->sweep.started);
+    g_autofree char *old_llvm = cg_phrase_llvms(&since->sweep.llvm, CG_LIST_ITEMS_MAX);
+    g_autofree char *new_llvm = cg_phrase_llvms(&now->sweep.llvm, CG_LIST_ITEMS_MAX);
+    g_autofree char *old_size = cg_text_count(since->modules);
+    g_autofree char *new_size = cg_phrase_count(now->totals.modules, "module");
     g_autofree char *llvm =
-        json_is_true(json_object_get(cg_page_part(page, "changes"), "same_llvm"))
+        now->changes.same_llvm
             ? g_strdup("is the same build")
             : g_strdup_printf("went from %s to %s%s", old_llvm,
                               g_str_equal(old_llvm, new_llvm) ? "another build of " : "", new_llvm);
-    g_autofree char *corpus = cg_json_int(since, "modules") == cg_json_int(now, "modules")
+    g_autofree char *corpus = since->modules == now->totals.modules
                                   ? g_strdup_printf("still has %s", new_size)
                                   : g_strdup_printf("went from %s to %s", old_size, new_size);
-    cg_page_say(page, "Since sweep %d of %s%s: LLVM %s, and the corpus %s.",
-                (int)cg_json_int(since, "sweep"), date,
-                g_str_equal(cg_json_string(since, "state"), "complete") ? ""
-                                                                        : ", which was partial",
-                llvm, corpus);
+    cg_page_say(page, "Since sweep %u of %s%s: LLVM %s, and the corpus %s.", since->sweep.number,
+                date, since->sweep.complete ? "" : ", which was partial", llvm, corpus);
 }
 
-static void explain_causes(const cg_page_t *page, const json_t *news)
+static void explain_causes(const cg_page_t *page, const GArray *new_bugs)
 {
     static const char *const causes[][2] = {
         {"llvm", "came with the change of LLVM"},
@@ -54,8 +48,8 @@ static void explain_causes(const cg_page_t *page, const json_t *news)
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t c = 0; c < G_N_ELEMENTS(causes); c++) {
         size_t count = 0;
-        for (size_t i = 0; i < json_array_size(news); i++)
-            count += g_str_equal(cg_json_string(json_array_get(news, i), "cause"), causes[c][0]);
+        CG_EACH (const cg_bug_row_t, bug, new_bugs)
+            count += g_str_equal(bug->cause, causes[c][0]);
         if (count)
             g_string_append_printf(text, "%s%zu %s", text->len ? "; " : "", count, causes[c][1]);
     }
@@ -65,61 +59,58 @@ static void explain_causes(const cg_page_t *page, const json_t *news)
 
 void cg_section_changes(const cg_page_t *page)
 {
-    static const cg_column_t plain[] = {
-        {"Bug", "id", CG_SHOW_BUG}, {"Title", "title", CG_SHOW_TEXT}, {0}};
-    static const cg_column_t caused[] = {{"Bug", "id", CG_SHOW_BUG},
-                                         {"Status", "status", CG_SHOW_TEXT},
-                                         {"Cause", "cause", CG_SHOW_TEXT},
-                                         {"Title", "title", CG_SHOW_TEXT},
+    static const cg_column_t plain[] = {CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
+                                        CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
+                                        {0}};
+    static const cg_column_t caused[] = {CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
+                                         CG_COLUMN("Status", CG_SHOW_TEXT, cg_bug_row_t, status),
+                                         CG_COLUMN("Cause", CG_SHOW_TEXT, cg_bug_row_t, cause),
+                                         CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
                                          {0}};
-    const json_t *changes = cg_page_part(page, "changes");
-    const json_t *since = json_object_get(changes, "since");
-    if (!json_is_object(since)) {
-        g_autofree char *found =
-            cg_phrase_counted(json_object_get(changes, "counts"), "new", "bug");
+    const cg_report_changes_t *changes = &page->report->changes;
+    if (!changes->since) {
+        g_autofree char *found = cg_phrase_count(changes->lists[CG_CHANGE_NEW]->len, "bug");
         cg_page_say(page, "There is no earlier sweep to compare with. This one found %s.", found);
         return;
     }
-    compare_sweeps(page, since);
-    explain_causes(page, json_object_get(changes, "new"));
-    size_t moved = show_change_list(page, "new", "New or regressed", caused);
-    moved += show_change_list(page, "fixed", "Fixed", plain);
+    compare_sweeps(page, changes->since);
+    explain_causes(page, changes->lists[CG_CHANGE_NEW]);
+    guint moved = show_changes(page, CG_CHANGE_NEW, "New or regressed", caused);
+    moved += show_changes(page, CG_CHANGE_FIXED, "Fixed", plain);
     if (!moved)
         cg_page_say(page, "No bug is new, and none was fixed.");
-    show_change_list(page, "changed", "Failing in another way", plain);
-    if (show_change_list(page, "unknown", "Could not be compared", plain))
+    show_changes(page, CG_CHANGE_CHANGED, "Failing in another way", plain);
+    if (show_changes(page, CG_CHANGE_UNKNOWN, "Could not be compared", plain))
         cg_page_say(page, "Their reproducers do not parse on one side, or were not run there.");
 }
 
 void cg_section_bugs(const cg_page_t *page)
 {
-    static const cg_column_t columns[] = {{"Bug", "id", CG_SHOW_BUG},
-                                          {"Status", "status", CG_SHOW_TEXT},
-                                          {"Modules", "sweep_modules", CG_SHOW_COUNT},
-                                          {"Title", "title", CG_SHOW_TEXT},
-                                          {0}};
-    const json_t *bugs = cg_page_part(page, "bugs");
-    g_autofree char *open =
-        cg_phrase_counted(cg_page_part(page, "totals"), "open_bugs", "open bug");
-    gint64 count = cg_json_int(cg_page_part(page, "totals"), "open_bugs");
-    int unseen = (int)cg_json_int(cg_page_part(page, "totals"), "open_bugs_unseen");
+    static const cg_column_t columns[] = {
+        CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
+        CG_COLUMN("Status", CG_SHOW_TEXT, cg_bug_row_t, status),
+        CG_COLUMN("Modules", CG_SHOW_COUNT, cg_bug_row_t, modules),
+        CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
+        {0}};
+    const cg_report_totals_t *totals = &page->report->totals;
+    g_autofree char *open = cg_phrase_count(totals->open_bugs, "open bug");
     g_autofree char *last =
-        g_strdup_printf(" The last %d did not show in this sweep, but may not be fixed.", unseen);
-    cg_page_say(page, "%s%s.%s", open, count > 1 ? ", ranked by what deserves attention" : "",
-                unseen ? last : "");
+        g_strdup_printf(" The last %d did not show in this sweep, but may not be fixed.",
+                        (int)totals->open_bugs_unseen);
+    cg_page_say(page, "%s%s.%s", open,
+                totals->open_bugs > 1 ? ", ranked by what deserves attention" : "",
+                totals->open_bugs_unseen ? last : "");
     if (page->style->list_bugs) {
-        page->style->list_bugs(page->out, bugs);
+        page->style->list_bugs(page->out, page->report->bugs);
         return;
     }
-    g_autoptr(json_t) rest = json_array();
-    for (size_t i = 0, rank = 0; i < json_array_size(bugs); i++) {
-        json_t *bug = json_array_get(bugs, i);
-        if (!cg_report_bug_is_open(bug))
-            continue;
-        if (++rank <= BUGS_IN_FULL)
-            page->style->bug(page->out, bug, rank);
-        else
-            json_array_append(rest, bug);
+    g_autoptr(GArray) rest = CG_ROWS(cg_bug_row_t);
+    guint rank = 0;
+    CG_EACH (const cg_report_bug_t, entry, page->report->bugs) {
+        if (entry->open && ++rank <= BUGS_IN_FULL)
+            page->style->bug(page->out, entry, rank);
+        else if (entry->open)
+            CG_ADD_ROW(rest, cg_bug_row_t, CG_BUG_ROW(entry->bug));
     }
     cg_page_table(page, "Further open bugs", NULL, columns, rest);
 }

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "corpus-tools/report/formats.h"
-#include "corpus-tools/report/phrase.h"
+#include "corpus-tools/report/outline.h"
 
 enum {
     LINE_WIDTH = 100,
     LABEL_WIDTH = 10,
-    PADDED_WIDTH_MAX = 60 /* one long name must not push every row aside */
+    PADDED_WIDTH_MAX = 60 /* so that one long name does not widen every row */
 };
 
 static size_t width_of(const char *text)
@@ -62,18 +62,18 @@ static void notice(GString *out, const char *text)
     g_string_append_c(out, '\n');
 }
 
-/* ROW is NULL for the headings. */
-static char *cell_text(const cg_column_t *column, const json_t *row)
+/* Line 0 has the headings. */
+static char *cell_text(const cg_column_t *column, const GArray *rows, guint line)
 {
-    g_autofree char *text = row ? cg_phrase_cell(column, row) : g_strdup(column->heading);
-    return cg_text_line(text);
+    return line ? cg_cell_text(cg_table_cell(column, rows, line - 1))
+                : cg_text_line(column->heading);
 }
 
-static void write_row(GString *out, const cg_column_t *columns, const GArray *widths,
-                      const json_t *row)
+static void write_line(GString *out, const cg_column_t *columns, const GArray *widths,
+                       const GArray *rows, guint line)
 {
     for (guint i = 0; i < widths->len; i++) {
-        g_autofree char *text = cell_text(&columns[i], row);
+        g_autofree char *text = cell_text(&columns[i], rows, line);
         int padding = MAX((int)g_array_index(widths, size_t, i) - (int)width_of(text), 0);
         if (columns[i].show >= CG_SHOW_COUNT)
             g_string_append_printf(out, "  %*s%s", padding, "", text);
@@ -83,43 +83,40 @@ static void write_row(GString *out, const cg_column_t *columns, const GArray *wi
     g_string_append_c(out, '\n');
 }
 
-static void table(GString *out, const cg_column_t *columns, const json_t *rows, size_t count)
+static void table(GString *out, const cg_column_t *columns, const GArray *rows, guint count)
 {
     g_autoptr(GArray) widths = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (const cg_column_t *column = columns; column->heading; column++) {
         size_t width = 0;
-        for (size_t i = 0; i <= count; i++) {
-            g_autofree char *text = cell_text(column, i < count ? json_array_get(rows, i) : NULL);
+        for (guint line = 0; line <= count; line++) {
+            g_autofree char *text = cell_text(column, rows, line);
             width = CLAMP(width_of(text), width, PADDED_WIDTH_MAX);
         }
         g_array_append_val(widths, width);
     }
-    write_row(out, columns, widths, NULL);
-    for (size_t i = 0; i < count; i++)
-        write_row(out, columns, widths, json_array_get(rows, i));
+    for (guint line = 0; line <= count; line++)
+        write_line(out, columns, widths, rows, line);
     g_string_append_c(out, '\n');
 }
 
-static void bug_in_full(GString *out, const json_t *bug, size_t rank)
+static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
 {
-    g_autofree char *lead = g_strdup_printf("%2zu. %s  ", rank, cg_json_string(bug, "id"));
-    wrap(out, lead, cg_json_string(bug, "title"));
-    g_autoptr(json_t) facts = cg_phrase_bug_facts(bug);
-    const char *label;
-    json_t *text;
-    json_object_foreach (facts, label, text) {
-        g_autofree char *padded = g_strdup_printf("    %-*s", LABEL_WIDTH, label);
-        wrap(out, padded, json_string_value(text));
+    g_autofree char *lead = g_strdup_printf("%2u. %s  ", rank, entry->bug->id);
+    wrap(out, lead, entry->bug->title);
+    g_autoptr(GArray) facts = cg_bug_facts(entry);
+    CG_EACH (const cg_fact_t, fact, facts) {
+        g_autofree char *padded = g_strdup_printf("    %-*s", LABEL_WIDTH, fact->label);
+        wrap(out, padded, fact->text);
     }
-    g_autofree char *show = cg_text_line(cg_json_string(bug, "show"));
-    g_autofree char *command = cg_text_line(cg_json_string(bug, "command"));
+    g_autofree char *show = cg_text_line(entry->show);
+    g_autofree char *command = cg_text_line(entry->command);
     g_string_append_printf(out, "    %-*s%s\n    %-*s%s\n\n", LABEL_WIDTH, "Command", command,
                            LABEL_WIDTH, "More", show);
 }
 
-void cg_write_text(GString *out, const json_t *report)
+void cg_write_text(GString *out, const cg_report_t *report)
 {
     static const cg_style_t style = {heading, paragraph,          notice,
                                      table,   .bug = bug_in_full, .rows_max = 30};
-    cg_outline_plain(out, &style, report);
+    cg_outline_plain(&(cg_page_t){out, &style, report});
 }

@@ -1,0 +1,86 @@
+/* html_table.c - a table in HTML. */
+#include <math.h>
+#include <string.h>
+
+#include "corpus-tools/report/html.h"
+#include "corpus-tools/report/markup.h"
+#include "proto/base/text.h"
+
+/* Longer cells may wrap. */
+enum {
+    LONG_NAME_BYTES = 48,
+    LONG_TEXT_BYTES = 20
+};
+
+/* From 0 to 5. Most shares are small, so the steps are not even. */
+static int heat_of(double share)
+{
+    static const double steps[] = {0, 0.01, 0.04, 0.12, 0.3};
+    int heat = 0;
+    while (heat < (int)G_N_ELEMENTS(steps) && share > steps[heat])
+        heat++;
+    return heat;
+}
+
+static void write_number(GString *out, cg_table_cell_t cell, const char *text)
+{
+    double number = isnan(cell.number) ? 0 : cell.number;
+    g_string_append_printf(out, "<td data-value=\"%.12g\" class=\"number", number);
+    if (cell.column->show == CG_SHOW_HEAT && !isnan(cell.number))
+        g_string_append_printf(out, " heat heat-%d", heat_of(number));
+    else if (number == 0)
+        g_string_append(out, " zero");
+    cg_markup(out, "\">%s", text);
+    if (cell.column->show == CG_SHOW_BAR)
+        g_string_append_printf(out, "<span class=\"bar\" style=\"--share:%.1f%%\"></span>",
+                               100 * number);
+}
+
+/* Thousands of bugs may each have dozens of squares, so their markup is minimal. */
+static void write_square(GString *out, const cg_level_t *level, const char *text)
+{
+    const char *kind = level && !level->failed_otherwise ? " class=ok" : "";
+    g_string_append_printf(out, "<td%s>%s", level && level->hit ? " class=hit" : kind, text);
+}
+
+static void write_cell(GString *out, cg_table_cell_t cell)
+{
+    g_autofree char *text = cg_cell_text(cell);
+    cg_show_t show = cell.column->show;
+    g_autofree char *folder =
+        show == CG_SHOW_LINK ? g_uri_escape_string(*(char *const *)cell.member, NULL, FALSE) : NULL;
+    if (show == CG_SHOW_SQUARE)
+        write_square(out, cell.member, text);
+    else if (show >= CG_SHOW_COUNT)
+        write_number(out, cell, text);
+    else if (show == CG_SHOW_BUG)
+        cg_markup(out, "<td><a class=\"id\" href=\"#bug-%s\">%s</a>", text, text);
+    else if (show == CG_SHOW_LINK)
+        cg_markup(out, "<td><a href=\"%s/report.html\">%s</a>", folder, text);
+    else if (show == CG_SHOW_NAME)
+        cg_markup(out, "<td class=\"name%s\">%s", strlen(text) > LONG_NAME_BYTES ? " long" : "",
+                  text);
+    else if (show == CG_SHOW_DATE || strlen(text) <= LONG_TEXT_BYTES)
+        cg_markup(out, "<td>%s", text);
+    else
+        cg_markup(out, "<td class=\"long\">%s", text);
+}
+
+void cg_html_table(GString *out, const cg_column_t *columns, const GArray *rows, guint count)
+{
+    g_string_append(out, "<div class=\"table\"><table><thead><tr>");
+    for (const cg_column_t *column = columns; column->heading; column++) {
+        g_autofree char *text = cg_text_line(column->heading);
+        gboolean is_number = column->show >= CG_SHOW_COUNT && column->show != CG_SHOW_SQUARE;
+        g_string_append(out, is_number ? "<th class=\"number\">" : "<th>");
+        cg_markup(out, "%s", text);
+    }
+    g_string_append(out, "\n<tbody>");
+    for (guint i = 0; i < count; i++) {
+        g_string_append(out, "<tr>");
+        for (const cg_column_t *column = columns; column->heading; column++)
+            write_cell(out, cg_table_cell(column, rows, i));
+        g_string_append_c(out, '\n');
+    }
+    g_string_append(out, "</table></div>\n");
+}
