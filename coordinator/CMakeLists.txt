@@ -1,12 +1,13 @@
-cg_library(lib/store EXCEPT keeper.c USES proto/format proto/settings LINKS PkgConfig::HIREDIS)
-cg_library(lib/catalog USES coordinator/lib/store worker/lib/experiments)
+cg_library(lib/store EXCEPT keeper.c USES proto/format worker/lib/experiments LINKS PkgConfig::HIREDIS)
+cg_library(lib/catalog USES coordinator/lib/store)
 cg_library(lib/listing USES coordinator/lib/catalog)
-cg_library(lib/planning USES coordinator/lib/listing)
+cg_library(lib/planning USES coordinator/lib/catalog)
 cg_library(schedule USES proto/model)
 cg_library(matrix USES proto/settings worker/lib/exec)
 # Rank 0 compiles too, so the grid holds a worker.
 cg_library(grid USES worker/rank)
-cg_library(sweep USES coordinator/grid coordinator/lib/planning coordinator/matrix coordinator/schedule)
+cg_library(sweep USES coordinator/grid coordinator/lib/listing coordinator/lib/planning
+           coordinator/matrix coordinator/schedule)
 
 pkg_check_modules(HIREDIS_SSL QUIET IMPORTED_TARGET hiredis_ssl openssl)
 if(HIREDIS_SSL_FOUND)

@@ -1,5 +1,6 @@
 cg_library(import USES proto/settings worker/lib/corpus worker/lib/exec)
-cg_library(filing USES coordinator/lib/planning)
+cg_library(experiments USES coordinator/lib/planning)
+cg_library(filing USES coordinator/lib/listing corpus-tools/experiments)
 cg_library(report USES coordinator/lib/listing)
 cg_library(commands USES corpus-tools/filing corpus-tools/import corpus-tools/report)
 

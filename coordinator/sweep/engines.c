@@ -8,13 +8,6 @@ enum {
     DISAGREEMENTS_TO_MOVE = 3
 };
 
-typedef struct {
-    guint runner; /* its CG_RUNNER_VERSION */
-    guint count;
-} disagreements_t;
-static CG_DEFINE_RECORD(disagreements, "a count of disagreements",
-                        CG_FIELDS(disagreements_t, runner, count));
-
 struct cg_engines {
     cg_store_t *store;
     cg_ledger_t *ledger;
@@ -38,21 +31,20 @@ static void set_disagreements(cg_engines_t *engines, guint32 config, guint count
 cg_engines_t *cg_engines_new(cg_store_t *store, cg_ledger_t *ledger, gboolean only_tools,
                              GError **error)
 {
-    g_autoptr(json_t) stored =
-        store ? cg_store_table(store, CG_TABLE_DISAGREEMENTS, error) : json_object();
+    g_autoptr(GHashTable) stored =
+        store ? cg_store_table(store, CG_TABLE_DISAGREEMENTS, error) : g_hash_table_new(NULL, NULL);
     if (!stored)
         return NULL;
     cg_engines_t *engines = g_new(cg_engines_t, 1);
     *engines = (cg_engines_t){store, ledger, only_tools, g_hash_table_new(NULL, NULL),
                               g_hash_table_new(NULL, NULL)};
-    const char *config;
-    const json_t *object;
-    json_object_foreach (stored, config, object) {
-        /* A later runner starts from zero, as does a count that is damaged. */
-        disagreements_t known;
-        if (cg_record_from_json(&disagreements_record, object, &known, NULL) &&
-            known.runner == CG_RUNNER_VERSION)
-            set_disagreements(engines, (guint32)g_ascii_strtoull(config, NULL, 10), known.count);
+    g_autoptr(GList) configs = cg_table_keys(stored);
+    for (const GList *config = configs; config; config = config->next) {
+        /* A later runner starts from zero. */
+        const cg_disagreements_t *known = g_hash_table_lookup(stored, config->data);
+        if (known->runner == CG_RUNNER_VERSION)
+            set_disagreements(engines, (guint32)g_ascii_strtoull(config->data, NULL, 10),
+                              known->count);
     }
     return engines;
 }
@@ -97,9 +89,8 @@ static gboolean count_disagreement(cg_engines_t *engines, guint32 config, GError
             count, moved->llvm, line);
     }
     g_autofree char *key = g_strdup_printf("%u", config);
-    g_autoptr(json_t) record =
-        cg_record_to_json(&disagreements_record, &(disagreements_t){CG_RUNNER_VERSION, count});
-    return cg_store_put(engines->store, CG_TABLE_DISAGREEMENTS, key, record, error);
+    cg_disagreements_t record = {CG_RUNNER_VERSION, count};
+    return cg_store_put(engines->store, CG_TABLE_DISAGREEMENTS, key, &record, error);
 }
 
 gboolean cg_engines_observe(cg_engines_t *engines, const cg_message_t *answer, GError **error)

@@ -1,119 +1,128 @@
 #include "coordinator/sweep/experiments.h"
 
-#include "coordinator/lib/planning/closing.h"
+#include "coordinator/lib/planning/planning.h"
 
 /* Examining a finding again is right once its reproducer has changed, but not for ever. */
 enum {
     ROUNDS_MAX = 3
 };
 
-struct cg_chores {
+struct cg_experiment_queue {
     cg_sweep_run_t *run;
     gboolean reduce;
-    GQueue waiting;        /* of cg_chore_t */
+    GQueue waiting;        /* of cg_experiment_request_t */
     GHashTable *under_way; /* by name */
-    GHashTable *rounds;    /* how often each chore was taken since the jobs ended */
-    json_t *toolchains;
+    GHashTable *rounds;    /* how often each experiment was taken since the jobs ended */
+    GArray *toolchains;
 };
 
-cg_chores_t *cg_chores_new(cg_sweep_run_t *run, gboolean reduce)
+cg_experiment_queue_t *cg_experiment_queue_new(cg_sweep_run_t *run, gboolean reduce)
 {
-    cg_chores_t *chores = g_new0(cg_chores_t, 1);
-    chores->run = run;
-    chores->reduce = reduce;
-    chores->rounds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    chores->under_way = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    return chores;
+    cg_experiment_queue_t *queue = g_new0(cg_experiment_queue_t, 1);
+    queue->run = run;
+    queue->reduce = reduce;
+    queue->rounds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    queue->under_way = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return queue;
 }
 
-void cg_chores_free(cg_chores_t *chores)
+void cg_experiment_queue_free(cg_experiment_queue_t *queue)
 {
-    g_list_free_full(chores->waiting.head, g_free);
-    g_hash_table_unref(chores->rounds);
-    g_hash_table_unref(chores->under_way);
-    json_decref(chores->toolchains);
-    g_free(chores);
+    g_list_free_full(queue->waiting.head, g_free);
+    g_hash_table_unref(queue->rounds);
+    g_hash_table_unref(queue->under_way);
+    g_clear_pointer(&queue->toolchains, g_array_unref);
+    g_free(queue);
 }
 
-static char *name_of(const cg_chore_t *chore)
+static char *name_of(const cg_experiment_request_t *request)
 {
-    return g_strdup_printf("%d %u %s", chore->kind, chore->finding, chore->build);
+    return g_strdup_printf("%d %u %s %d", request->kind, request->finding, request->build,
+                           request->on_reduced);
 }
 
-static gboolean take_round(cg_chores_t *chores, const cg_chore_t *chore)
+static gboolean take_round(cg_experiment_queue_t *queue, const cg_experiment_request_t *request)
 {
-    char *key = name_of(chore);
-    guint rounds = GPOINTER_TO_UINT(g_hash_table_lookup(chores->rounds, key)) + 1;
-    g_hash_table_insert(chores->rounds, key, GUINT_TO_POINTER(rounds));
+    char *key = name_of(request);
+    guint rounds = GPOINTER_TO_UINT(g_hash_table_lookup(queue->rounds, key)) + 1;
+    g_hash_table_insert(queue->rounds, key, GUINT_TO_POINTER(rounds));
     return rounds <= ROUNDS_MAX;
 }
 
-gboolean cg_chores_refill(cg_chores_t *chores, gboolean are_jobs_done, GError **error)
+gboolean cg_experiment_queue_refill(cg_experiment_queue_t *queue, gboolean are_jobs_done,
+                                    GError **error)
 {
-    const cg_sweep_run_t *run = chores->run;
-    json_decref(chores->toolchains);
-    chores->toolchains = cg_store_table(run->store, CG_TABLE_TOOLCHAINS, error);
-    g_autoptr(GArray) wanted =
-        chores->toolchains ? cg_closing_chores(run->store, run->id.sweep, chores->reduce, error)
-                           : NULL;
-    while (chores->waiting.length)
-        g_free(g_queue_pop_head(&chores->waiting));
-    for (guint i = 0; wanted && i < wanted->len; i++) {
-        const cg_chore_t *chore = &g_array_index(wanted, cg_chore_t, i);
-        g_autofree char *name = name_of(chore);
-        if (g_hash_table_contains(chores->under_way, name))
+    const cg_sweep_run_t *run = queue->run;
+    g_autoptr(cg_catalog_t) catalog =
+        cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error);
+    if (!catalog)
+        return FALSE;
+    g_clear_pointer(&queue->toolchains, g_array_unref);
+    queue->toolchains = g_array_ref(catalog->toolchains);
+    g_autoptr(GArray) wanted = cg_plan_sweep(catalog, queue->reduce);
+    while (queue->waiting.length)
+        g_free(g_queue_pop_head(&queue->waiting));
+    for (guint i = 0; i < wanted->len; i++) {
+        const cg_experiment_request_t *request = &g_array_index(wanted, cg_experiment_request_t, i);
+        g_autofree char *name = name_of(request);
+        if (g_hash_table_contains(queue->under_way, name))
             continue;
-        if (are_jobs_done ? take_round(chores, chore) : chore->kind == CG_CHORE_EXAMINE) {
-            cg_chore_t *copy = g_new(cg_chore_t, 1);
-            *copy = *chore;
-            g_queue_push_tail(&chores->waiting, copy);
+        if (are_jobs_done ? take_round(queue, request) : request->kind == CG_EXAMINE) {
+            cg_experiment_request_t *copy = g_new(cg_experiment_request_t, 1);
+            *copy = *request;
+            g_queue_push_tail(&queue->waiting, copy);
         }
     }
-    return wanted != NULL;
+    return TRUE;
 }
 
-guint cg_chores_left(const cg_chores_t *chores)
+guint cg_experiment_queue_left(const cg_experiment_queue_t *queue)
 {
-    return chores->waiting.length + g_hash_table_size(chores->under_way);
+    return queue->waiting.length + g_hash_table_size(queue->under_way);
 }
 
 static gboolean receive_result(gpointer owner, gpointer payload, cg_message_t *answer,
                                GError **error)
 {
-    const cg_chores_t *chores = owner;
-    return !answer->details ||
-           cg_closing_store_result(chores->run->store, payload, answer->details, error);
+    const cg_experiment_queue_t *queue = owner;
+    const cg_experiment_request_t *request = payload;
+    if (!answer->details)
+        return TRUE; /* the worker's host does not have that toolchain */
+    void *result = cg_record_read(cg_experiments[request->kind].record, answer->details, error);
+    gboolean is_stored = result && cg_store_put_result(queue->run->store, request, result, error);
+    cg_record_unref(result);
+    return is_stored;
 }
 
-static void end_chore(gpointer owner, gpointer payload, gboolean is_done)
+static void end_experiment(gpointer owner, gpointer payload, gboolean is_done)
 {
-    cg_chores_t *chores = owner;
+    cg_experiment_queue_t *queue = owner;
     g_autofree char *name = name_of(payload);
-    g_hash_table_remove(chores->under_way, name);
-    chores->run->tally.chores_done += is_done;
+    g_hash_table_remove(queue->under_way, name);
+    queue->run->tally.experiments_done += is_done;
     if (is_done)
         g_free(payload);
     else
-        g_queue_push_head(&chores->waiting, payload);
+        g_queue_push_head(&queue->waiting, payload);
 }
 
-gboolean cg_chores_assign(cg_chores_t *chores, GError **error)
+gboolean cg_experiment_queue_assign(cg_experiment_queue_t *queue, GError **error)
 {
-    const cg_sweep_run_t *run = chores->run;
-    while (chores->waiting.length && cg_grid_has_free_slot(run->grid)) {
-        const cg_chore_t *chore = g_queue_peek_head(&chores->waiting);
-        cg_finding_t *finding = cg_store_finding(run->store, chore->finding, error);
+    const cg_sweep_run_t *run = queue->run;
+    while (queue->waiting.length && cg_grid_has_free_slot(run->grid)) {
+        const cg_experiment_request_t *request = g_queue_peek_head(&queue->waiting);
+        cg_finding_t *finding = cg_store_experiment_input(run->store, request, error);
         if (!finding)
             return FALSE;
-        g_autoptr(cg_message_t) task = cg_message_new(CG_MESSAGE_CHORE, 0);
+        g_autoptr(cg_message_t) task = cg_message_new(CG_MESSAGE_EXPERIMENT, 0);
         g_ptr_array_add(task->findings, finding);
-        task->details = json_pack("{si}", "kind", (int)chore->kind);
-        json_object_set(task->details, "toolchain",
-                        json_object_get(chores->toolchains, chore->build));
-        g_hash_table_add(chores->under_way, name_of(chore));
+        const cg_toolchain_t *toolchain = cg_find_build(queue->toolchains, request->build);
+        cg_experiment_task_t details = {cg_experiments[request->kind].name, *toolchain};
+        task->details = cg_record_to_json(&cg_experiment_task_record, &details);
+        g_hash_table_add(queue->under_way, name_of(request));
         cg_grid_assign(
             run->grid, task, NULL,
-            (cg_task_t){receive_result, end_chore, chores, g_queue_pop_head(&chores->waiting)});
+            (cg_task_t){receive_result, end_experiment, queue, g_queue_pop_head(&queue->waiting)});
     }
     return TRUE;
 }

@@ -1,21 +1,21 @@
-/* experiments.h - has the grid examine, replay and reduce findings, as the catalog asks. */
+/* experiments.h - runs on the grid the experiments that a sweep's bugs still need. */
 #pragma once
 
 #include "coordinator/sweep/run.h"
 
-typedef struct cg_chores cg_chores_t;
+typedef struct cg_experiment_queue cg_experiment_queue_t;
 
 /* Borrows RUN. */
-cg_chores_t *cg_chores_new(cg_sweep_run_t *run, gboolean reduce);
-void cg_chores_free(cg_chores_t *chores);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_chores_t, cg_chores_free)
+cg_experiment_queue_t *cg_experiment_queue_new(cg_sweep_run_t *run, gboolean reduce);
+void cg_experiment_queue_free(cg_experiment_queue_t *queue);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_experiment_queue_t, cg_experiment_queue_free)
 
-/* Replaces the waiting chores by what the catalog lacks; while jobs remain, only for examinations.
- */
-gboolean cg_chores_refill(cg_chores_t *chores, gboolean are_jobs_done, GError **error);
+/* Replaces the waiting experiments by a new plan. Until the jobs are done, it only examines. */
+gboolean cg_experiment_queue_refill(cg_experiment_queue_t *queue, gboolean are_jobs_done,
+                                    GError **error);
 
-/* How many wait or are under way. */
-guint cg_chores_left(const cg_chores_t *chores);
+/* How many are waiting or running. */
+guint cg_experiment_queue_left(const cg_experiment_queue_t *queue);
 
-/* Hands chores to free slots. */
-gboolean cg_chores_assign(cg_chores_t *chores, GError **error);
+/* Hands experiments to free slots. */
+gboolean cg_experiment_queue_assign(cg_experiment_queue_t *queue, GError **error);

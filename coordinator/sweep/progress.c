@@ -6,7 +6,7 @@
 
 static const double terminal_seconds = 0.2, log_seconds_least = 3, log_seconds_most = 60;
 
-static char *describe(const cg_sweep_run_t *run, guint chores)
+static char *describe(const cg_sweep_run_t *run, guint experiments)
 {
     const cg_run_counts_t *tally = &run->tally;
     guint64 done = tally->jobs_compiled + tally->jobs_reused;
@@ -21,13 +21,14 @@ static char *describe(const cg_sweep_run_t *run, guint chores)
     if (!tally->is_listed)
         g_string_append(line, ", still listing the corpus");
     else if (done == tally->jobs)
-        g_string_append_printf(line, ", %u finding%s left to check", chores, cg_plural(chores));
+        g_string_append_printf(line, ", %u finding%s left to check", experiments,
+                               cg_plural(experiments));
     else if (cg_run_seconds_left(run) >= 0)
         g_string_append_printf(line, ", about %s left", time_left);
     return g_string_free(line, FALSE);
 }
 
-void cg_progress_show(cg_progress_t *progress, const cg_sweep_run_t *run, guint chores)
+void cg_progress_show(cg_progress_t *progress, const cg_sweep_run_t *run, guint experiments)
 {
     double now = cg_run_seconds(run);
     if (now - progress->shown_at < terminal_seconds || !run->tally.jobs)
@@ -37,7 +38,7 @@ void cg_progress_show(cg_progress_t *progress, const cg_sweep_run_t *run, guint 
     if (!is_terminal &&
         now - progress->shown_at < CLAMP(now / 5, log_seconds_least, log_seconds_most))
         return;
-    g_autofree char *line = describe(run, chores);
+    g_autofree char *line = describe(run, experiments);
     /* The cursor goes back to the start, so that a message overwrites the line. */
     fprintf(stderr, is_terminal ? "%s\033[K\r" : "cgsweep: %s\n", line);
     *progress = (cg_progress_t){now, is_terminal};

@@ -8,8 +8,9 @@ typedef struct {
     gboolean is_on_screen;
 } cg_progress_t;
 
-/* Prints on stderr if a line is due. CHORES counts the findings that are still being checked. */
-void cg_progress_show(cg_progress_t *progress, const cg_sweep_run_t *run, guint chores);
+/* Prints on stderr if a line is due. EXPERIMENTS counts the findings that are still being checked.
+ */
+void cg_progress_show(cg_progress_t *progress, const cg_sweep_run_t *run, guint experiments);
 
 /* Clears the line from a terminal. */
 void cg_progress_end(cg_progress_t *progress);

@@ -1,5 +1,7 @@
 #include "coordinator/sweep/run.h"
 
+#include <math.h>
+
 #include "proto/base/error.h"
 
 double cg_run_seconds(const cg_sweep_run_t *run)
@@ -24,26 +26,31 @@ gboolean cg_run_begin(cg_sweep_run_t *run, GError **error)
         return FALSE;
     if (run->id.resumed && run->parts == 1)
         cg_note("resuming sweep %u", run->id.sweep);
-    return cg_run_publish(run, "running", error);
+    return cg_run_publish(run, CG_RUN_RUNNING, error);
 }
 
-gboolean cg_run_publish(const cg_sweep_run_t *run, const char *state, GError **error)
+gboolean cg_run_publish(const cg_sweep_run_t *run, cg_run_state_t state, GError **error)
 {
     if (!run->id.run)
         return TRUE;
     const cg_run_counts_t *tally = &run->tally;
     double seconds = cg_run_seconds(run);
     double left = cg_run_seconds_left(run);
-    g_autoptr(json_t) progress =
-        json_pack("{ss so si si sI sb sI sI sI sf si sf so sO}", "state", state, "host",
-                  cg_json_text(g_get_host_name()), "ranks", cg_grid_ranks(run->grid), "slots",
-                  cg_grid_slots(run->grid), "modules", (json_int_t)tally->modules, "listing_done",
-                  tally->is_listed, "jobs", (json_int_t)tally->jobs, "jobs_done",
-                  (json_int_t)tally->jobs_compiled + (json_int_t)tally->jobs_reused, "jobs_reused",
-                  (json_int_t)tally->jobs_reused, "jobs_per_second",
-                  (double)tally->jobs_compiled / seconds, "bugs", tally->bugs, "seconds", seconds,
-                  "seconds_left", left < 0 ? json_null() : json_real(left), "curve", run->curve);
-    return cg_store_update_run(run->store, &run->id, progress, error);
+    cg_run_progress_t progress = {.state = state,
+                                  .host = g_get_host_name(),
+                                  .ranks = cg_grid_ranks(run->grid),
+                                  .slots = cg_grid_slots(run->grid),
+                                  .bugs = tally->bugs,
+                                  .modules = tally->modules,
+                                  .jobs = tally->jobs,
+                                  .jobs_done = tally->jobs_compiled + tally->jobs_reused,
+                                  .jobs_reused = tally->jobs_reused,
+                                  .listing_done = tally->is_listed,
+                                  .jobs_per_second = (double)tally->jobs_compiled / seconds,
+                                  .seconds = seconds,
+                                  .seconds_left = left < 0 ? NAN : left,
+                                  .curve = run->curve};
+    return cg_store_update_run(run->store, &run->id, &progress, error);
 }
 
 static gboolean sight(cg_sweep_run_t *run, guint32 finding)

@@ -10,7 +10,7 @@
 typedef struct {
     guint64 modules, duplicates, left_out;
     guint64 jobs, jobs_compiled, jobs_reused, jobs_killed;
-    guint bugs, chores_done;
+    guint bugs, experiments_done;
     gboolean is_listed;
 } cg_run_counts_t;
 
@@ -27,8 +27,8 @@ typedef struct {
     gboolean is_forced, has_own_configs, only_tools;
 
     char *identity;
-    json_t *description; /* the sweep's document */
-    cg_run_id_t id;      /* zero until it has begun */
+    cg_sweep_description_t *description;
+    cg_run_id_t id; /* zero until it has begun */
     gint64 started_at;
     cg_run_counts_t tally;
     json_t *curve; /* [jobs compiled, seconds, finding] at each finding's first sighting */
@@ -49,7 +49,7 @@ double cg_run_seconds_left(const cg_sweep_run_t *run);
 gboolean cg_run_begin(cg_sweep_run_t *run, GError **error);
 
 /* Stores the progress of a run that has begun. */
-gboolean cg_run_publish(const cg_sweep_run_t *run, const char *state, GError **error);
+gboolean cg_run_publish(const cg_sweep_run_t *run, cg_run_state_t state, GError **error);
 
 /* Counts the findings of CELL, and returns whether one is of a bug that the run had not seen. */
 gboolean cg_run_sight(cg_sweep_run_t *run, const cg_cell_t *cell);

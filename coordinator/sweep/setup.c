@@ -104,17 +104,17 @@ static gboolean open_store(cg_setup_t *setup, const volatile int *signal, GError
     if (!store)
         return FALSE;
     cg_store_set_interrupt(store, signal);
-    g_autoptr(json_t) toolchains = describe_toolchains(setup->matrix);
     for (guint i = 0; i < setup->matrix->toolchains->len; i++) {
-        const char *build = g_array_index(setup->matrix->toolchains, cg_toolchain_t, i).build;
-        if (!cg_store_put(store, CG_TABLE_TOOLCHAINS, build, json_array_get(toolchains, i), error))
+        const cg_toolchain_t *toolchain =
+            &g_array_index(setup->matrix->toolchains, cg_toolchain_t, i);
+        if (!cg_store_put(store, CG_TABLE_TOOLCHAINS, toolchain->build, toolchain, error))
             return FALSE;
     }
     return TRUE;
 }
 
 /* The flags that shape the matrix; those of the store are left out, as they may hold a password. */
-static json_t *describe_command(const cg_settings_t *settings)
+static char *describe_command(const cg_settings_t *settings)
 {
     static const char *const lists[] = {"llvm",   "target", "opt",   "isel",
                                         "passes", "preset", "unmask"};
@@ -132,32 +132,28 @@ static json_t *describe_command(const cg_settings_t *settings)
     }
     if (g_str_equal(cg_settings_get(settings, "engine"), "tools"))
         g_string_append(command, " --engine tools");
-    return cg_json_text(command->str);
+    return g_strdup(command->str);
 }
 
-static json_t *describe_sweep(const cg_setup_t *setup)
+static cg_sweep_description_t *describe_sweep(const cg_setup_t *setup)
 {
-    json_t *corpus = json_array();
-    json_t *builds = json_array();
-    json_t *configs = json_array();
-    json_t *dead = json_array();
+    cg_sweep_description_t *sweep = cg_record_new(&cg_sweep_description_record);
     const cg_matrix_t *matrix = setup->matrix;
     for (size_t i = 0; i < ROOTS_SHOWN && setup->roots[i]; i++)
-        json_array_append_new(corpus, cg_json_text(setup->roots[i]));
+        g_ptr_array_add(sweep->corpus, (gpointer)g_intern_string(setup->roots[i]));
     for (guint i = 0; i < matrix->toolchains->len; i++)
-        json_array_append_new(
-            builds, json_string(g_array_index(matrix->toolchains, cg_toolchain_t, i).build));
-    for (guint i = 0; i < setup->run.configs->len; i++)
-        json_array_append_new(configs, json_integer(g_array_index(setup->run.configs, guint32, i)));
+        g_ptr_array_add(sweep->builds,
+                        (gpointer)g_array_index(matrix->toolchains, cg_toolchain_t, i).build);
+    g_array_append_vals(sweep->configs, setup->run.configs->data, setup->run.configs->len);
     for (guint i = 0; i < matrix->dead->len; i++) {
         const cg_dead_t *one = &g_array_index(matrix->dead, cg_dead_t, i);
-        json_array_append_new(dead, json_pack("{so so}", "config", cg_config_to_json(&one->config),
-                                              "message", cg_json_text(one->cause)));
+        cg_dead_config_t dead = {one->config, g_intern_string(one->cause)};
+        g_array_append_val(sweep->dead, dead);
     }
-    return json_pack("{so so so so so sI sI}", "corpus", corpus, "builds", builds, "configs",
-                     configs, "dead", dead, "command", describe_command(setup->settings), "cpu_ms",
-                     (json_int_t)setup->run.limits.cpu_ms, "memory_mb",
-                     (json_int_t)setup->run.limits.memory_mb);
+    sweep->command = describe_command(setup->settings);
+    sweep->cpu_ms = setup->run.limits.cpu_ms;
+    sweep->memory_mb = setup->run.limits.memory_mb;
+    return sweep;
 }
 
 /* A command with the same corpus, LLVM and matrix resumes a sweep, whatever its limits and
@@ -169,7 +165,10 @@ static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
         g_autofree char *path = cg_absolute_path(*root);
         cg_put_string(question, path);
     }
-    cg_put_json(question, json_object_get(setup->run.description, "builds"));
+    g_autoptr(json_t) builds = json_array();
+    for (guint i = 0; i < setup->run.description->builds->len; i++)
+        json_array_append_new(builds, json_string(setup->run.description->builds->pdata[i]));
+    cg_put_json(question, builds);
     cg_put_json(question, plan->configs);
     cg_put_json(question, plan->native);
     cg_put_number(question, plan->as_written);
@@ -268,6 +267,6 @@ void cg_setup_clear(cg_setup_t *setup)
     g_clear_pointer(&run->configs, g_array_unref);
     g_clear_pointer(&run->config_set, g_hash_table_unref);
     g_free(run->identity);
-    json_decref(run->description);
+    cg_record_unref(run->description);
     json_decref(run->curve);
 }

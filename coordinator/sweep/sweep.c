@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "coordinator/lib/planning/closing.h"
+#include "coordinator/lib/listing/lines.h"
 #include "coordinator/sweep/experiments.h"
 #include "coordinator/sweep/intake.h"
 #include "coordinator/sweep/progress.h"
@@ -38,7 +38,7 @@ struct sweep {
     cg_setup_t *setup;
     cg_sweep_run_t *run;
     cg_intake_t *intake;
-    cg_chores_t *chores;
+    cg_experiment_queue_t *experiments;
     const volatile int *signal;
     cg_progress_t progress;
     guint turns;
@@ -61,7 +61,7 @@ static gboolean check_not_stopped(const struct sweep *sweep, GError **error)
     if (*sweep->signal)
         return cg_fail(error, CG_ERROR_STOPPED, "stopped by a signal");
     /* However short the limit, a run does one job first, so that resuming always makes progress. */
-    gboolean has_advanced = sweep->run->tally.jobs_compiled || sweep->run->tally.chores_done;
+    gboolean has_advanced = sweep->run->tally.jobs_compiled || sweep->run->tally.experiments_done;
     return limit <= 0 || cg_run_seconds(sweep->run) < limit || !has_advanced ||
            cg_fail(error, CG_ERROR_STOPPED, "stopped at the time limit");
 }
@@ -70,17 +70,17 @@ static gboolean check_not_stopped(const struct sweep *sweep, GError **error)
 static gboolean step(struct sweep *sweep, GError **error)
 {
     cg_sweep_run_t *run = sweep->run;
-    if (!check_not_stopped(sweep, error) || !cg_chores_assign(sweep->chores, error))
+    if (!check_not_stopped(sweep, error) || !cg_experiment_queue_assign(sweep->experiments, error))
         return FALSE;
     feed_slots(sweep);
     if (!cg_ledger_commit(run->ledger, FALSE, error))
         return FALSE;
     if (cg_run_seconds(run) - sweep->published_at >= publish_seconds) {
         sweep->published_at = cg_run_seconds(run);
-        if (!cg_run_publish(run, "running", error))
+        if (!cg_run_publish(run, CG_RUN_RUNNING, error))
             return FALSE;
     }
-    cg_progress_show(&sweep->progress, run, cg_chores_left(sweep->chores));
+    cg_progress_show(&sweep->progress, run, cg_experiment_queue_left(sweep->experiments));
     gboolean is_awaiting = cg_grid_tasks(run->grid) || !cg_grid_has_free_slot(run->grid);
     return (!is_awaiting || cg_grid_pump(run->grid, error)) &&
            cg_intake_admit(sweep->intake, error);
@@ -97,10 +97,10 @@ static gboolean examine_if_due(struct sweep *sweep, GError **error)
     struct pace pace = is_idle ? idle_pace : busy_pace;
     double start = cg_run_seconds(run);
     if (start - sweep->examined_at < MAX(pace.seconds, sweep->catalog_seconds / pace.share) ||
-        !run->id.run || cg_chores_left(sweep->chores))
+        !run->id.run || cg_experiment_queue_left(sweep->experiments))
         return TRUE;
     if (!cg_ledger_commit(run->ledger, TRUE, error) ||
-        !cg_chores_refill(sweep->chores, FALSE, error))
+        !cg_experiment_queue_refill(sweep->experiments, FALSE, error))
         return FALSE;
     sweep->examined_at = cg_run_seconds(run);
     sweep->catalog_seconds = sweep->examined_at - start;
@@ -125,12 +125,12 @@ static gboolean do_jobs(struct sweep *sweep, GError **error)
            cg_ledger_commit(run->ledger, TRUE, error);
 }
 
-static gboolean do_chores(struct sweep *sweep, GError **error)
+static gboolean do_experiments(struct sweep *sweep, GError **error)
 {
-    while (cg_chores_refill(sweep->chores, TRUE, error)) {
-        if (!cg_chores_left(sweep->chores))
+    while (cg_experiment_queue_refill(sweep->experiments, TRUE, error)) {
+        if (!cg_experiment_queue_left(sweep->experiments))
             return TRUE;
-        while (cg_chores_left(sweep->chores)) {
+        while (cg_experiment_queue_left(sweep->experiments)) {
             if (!step(sweep, error))
                 return FALSE;
         }
@@ -159,13 +159,17 @@ static int conclude(struct sweep *sweep, GError **error)
         print_dry_run(sweep->setup);
         return CG_EXIT_DONE;
     }
-    guint new_bugs = 0;
-    g_autofree char *summary = cg_run_publish(run, "complete", error)
-                                   ? cg_closing_summary(run->store, run->id.sweep, &new_bugs, error)
-                                   : NULL;
-    if (summary)
-        fputs(summary, stdout);
-    if (summary && run->tally.jobs_killed)
+    if (!cg_run_publish(run, CG_RUN_COMPLETE, error))
+        return CG_EXIT_DONE;
+    g_autoptr(cg_catalog_t) catalog =
+        cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error);
+    if (!catalog || !cg_history_save(catalog, run->store, error))
+        return CG_EXIT_DONE;
+    g_autofree char *summary = cg_catalog_summary(catalog, cg_store_flags(run->store));
+    fputs(summary, stdout);
+    guint new_bugs =
+        cg_catalog_record(catalog)->new->len + cg_catalog_record(catalog)->regressed->len;
+    if (run->tally.jobs_killed)
         cg_fail(error, CG_ERROR_ENVIRONMENT,
                 "%" G_GUINT64_FORMAT
                 " job%s killed from outside on every try, perhaps for lack of memory "
@@ -183,7 +187,7 @@ static void salvage(struct sweep *sweep, GError **error)
         return;
     cg_store_set_interrupt(run->store, &no_waiting);
     if (cg_ledger_commit(run->ledger, TRUE, NULL) && cg_intake_flush(sweep->intake, NULL))
-        cg_run_publish(run, "stopped", NULL);
+        cg_run_publish(run, CG_RUN_STOPPED, NULL);
     if (!g_error_matches(*error, CG_ERROR, CG_ERROR_STOPPED))
         return;
     g_autoptr(GError) stop = g_steal_pointer(error);
@@ -197,11 +201,11 @@ static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
 {
     cg_sweep_run_t *run = &setup->run;
     g_autoptr(cg_intake_t) intake = cg_intake_new(run, setup->walk, setup->roots);
-    g_autoptr(cg_chores_t) chores =
-        cg_chores_new(run, cg_settings_switch(setup->settings, "reduce"));
+    g_autoptr(cg_experiment_queue_t) experiments =
+        cg_experiment_queue_new(run, cg_settings_switch(setup->settings, "reduce"));
     struct sweep sweep = {
-        .setup = setup, .run = run, .intake = intake, .chores = chores, .signal = signal};
-    gboolean is_done = do_jobs(&sweep, error) && (setup->is_dry || do_chores(&sweep, error));
+        .setup = setup, .run = run, .intake = intake, .experiments = experiments, .signal = signal};
+    gboolean is_done = do_jobs(&sweep, error) && (setup->is_dry || do_experiments(&sweep, error));
     cg_progress_end(&sweep.progress);
     int status = is_done ? conclude(&sweep, error) : CG_EXIT_DONE;
     gboolean is_hurried = *signal && *signal != SIGUSR1;

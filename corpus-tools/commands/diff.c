@@ -13,7 +13,7 @@ static const char sweep_prefix[] = "sweep:";
 static const char llvm_prefix[] = "llvm:";
 
 struct end {
-    json_t *record; /* of a sweep; owned, since it outlives its catalog */
+    cg_history_t *record; /* of a sweep; a reference, since it outlives its catalog */
     cg_diff_end_t at;
     GError *unusable; /* why its toolchain cannot replay here */
 };
@@ -27,7 +27,7 @@ typedef struct {
 static void clear_diff(diff_t *diff)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
-        json_decref(diff->ends[i].record);
+        cg_record_unref(diff->ends[i].record);
         g_clear_error(&diff->ends[i].unusable);
     }
     cg_query_clear(&diff->query);
@@ -60,16 +60,16 @@ static gboolean take_sweep(const cg_query_t *query, struct end *end, const char 
     guint32 number = number_in(word);
     if (!number)
         return cg_fail(error, CG_ERROR_USAGE, "'%s' is no sweep number", word);
-    end->record = json_incref(cg_catalog_record_of(query->catalog, number));
+    end->record = cg_record_ref(cg_catalog_record_of(query->catalog, number));
     if (!end->record) {
         g_autoptr(cg_catalog_t) own =
             cg_catalog_load(query->store, number, CG_CATALOG_PLAIN, error);
         if (!own)
             return FALSE;
-        end->record = json_incref(cg_catalog_record_of(own, number));
+        end->record = cg_record_ref(cg_catalog_record_of(own, number));
     }
     end->at = cg_diff_end_of(query, cg_side_of_record(end->record), &end->unusable);
-    if (!json_is_true(json_object_get(end->record, "complete")))
+    if (!end->record->complete)
         cg_note("sweep %u has not finished", number);
     return TRUE;
 }
@@ -171,7 +171,7 @@ static void append_side(GString *out, const char *word, const diff_t *diff, size
                                : cg_catalog_revision(diff->query.catalog, side->build);
     g_string_append(out, word);
     if (side->record)
-        g_string_append_printf(out, "sweep %u on ", (guint)cg_json_int(side->record, "sweep"));
+        g_string_append_printf(out, "sweep %u on ", side->record->sweep);
     g_string_append(out, "LLVM ");
     cg_append_text(out, cg_llvm_label((cg_llvm_t){side->version, revision}), G_MAXLONG);
 }

@@ -52,17 +52,9 @@ static gboolean add_builds(GPtrArray *builds, const char *name, const GArray *to
 
 static GPtrArray *find_builds(cg_store_t *store, const char *const *names, GError **error)
 {
-    g_autoptr(json_t) stored = cg_store_table(store, CG_TABLE_TOOLCHAINS, error);
-    if (!stored)
+    g_autoptr(GArray) toolchains = cg_store_toolchains(store, error);
+    if (!toolchains)
         return NULL;
-    g_autoptr(GArray) toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
-    const char *build;
-    json_t *document;
-    json_object_foreach (stored, build, document) {
-        cg_toolchain_t toolchain = cg_toolchain_from_json(document);
-        toolchain.build = g_intern_string(build);
-        g_array_append_val(toolchains, toolchain);
-    }
     g_autoptr(GPtrArray) builds = g_ptr_array_new();
     for (; *names; names++) {
         if (!add_builds(builds, *names, toolchains, error))

@@ -1,10 +1,10 @@
 /* reduce.c - cgcorpus reduce: from a bug to a report that is ready to file. */
 #include <stdio.h>
 
+#include "coordinator/lib/planning/planning.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
-#include "corpus-tools/filing/batch.h"
-#include "corpus-tools/filing/choice.h"
+#include "corpus-tools/experiments/pool.h"
 #include "corpus-tools/filing/filing.h"
 #include "corpus-tools/filing/lit.h"
 #include "proto/base/text.h"
@@ -17,8 +17,10 @@ enum {
 
 typedef struct {
     cg_query_t query;
-    cg_batch_options_t options;
-    cg_executors_t *executors; /* for the catalog as it was last loaded */
+    cg_pool_t pool;
+    gboolean afresh;
+    guint done, count; /* reductions of this round */
+    cg_executors_t *executors;
     /* A finding of the one bug that is wanted, whose id a split may change; 0 for all. */
     guint32 anchor;
     const char *folder;
@@ -44,26 +46,48 @@ static GPtrArray *wanted_bugs(const request_t *request)
     return bugs;
 }
 
-/* Each round may split bugs, or fail on a finding where another would do. */
+static char *describe(const cg_reduction_t *reduction, double seconds)
+{
+    if (!reduction->module)
+        return g_strconcat("not reduced: ", reduction->error, NULL);
+    guint lines = cg_count_lines(reduction->module);
+    g_autofree char *time = cg_text_duration(seconds);
+    return g_strdup_printf("%u line%s in %s%s%s", lines, cg_plural(lines), time,
+                           *reduction->unfinished ? "; " : "", reduction->unfinished);
+}
+
+static void note_result(const cg_experiment_request_t *reduce, const void *result, double seconds,
+                        gpointer data)
+{
+    request_t *request = data;
+    const cg_catalog_t *catalog = request->query.catalog;
+    const cg_evidence_t *evidence = catalog->evidence->pdata[reduce->finding];
+    const cg_config_t *config = &evidence->finding->config;
+    g_autofree char *outcome = describe(result, seconds);
+    cg_note("[%u/%u] %s on %s, LLVM %s: %s", ++request->done, request->count, evidence->bug->id,
+            *config->triple ? config->triple : "its own target",
+            cg_llvm_label(cg_catalog_llvm(catalog, config)), outcome);
+}
+
+/* It takes rounds, because a reduction may split a bug, or fail where another finding would do. */
 static gboolean reduce_wanted(request_t *request, GError **error)
 {
     cg_query_t *query = &request->query;
-    gboolean retries = request->anchor || request->options.afresh;
-    g_autoptr(json_t) attempts =
-        retries ? NULL : cg_store_table(query->store, CG_TABLE_REDUCTIONS, error);
-    if (!retries && !attempts)
-        return FALSE;
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+    cg_reduce_plan_t plan = {tried, .retries = request->anchor || request->afresh,
+                             .afresh = request->afresh, .splits = !request->anchor};
+    request->pool.store = query->store;
+    request->pool.on_result = note_result;
+    request->pool.data = request;
     for (;;) {
-        g_clear_pointer(&request->executors, cg_executors_free);
-        request->executors = cg_executors_new(query->catalog);
-        cg_choice_t choice = {request->executors, attempts, tried, request->options.afresh,
-                              !request->anchor};
         g_autoptr(GPtrArray) bugs = wanted_bugs(request);
-        g_autoptr(GPtrArray) chosen = cg_choose_evidence(&choice, bugs);
-        if (!chosen->len)
+        g_autoptr(GArray) reductions = cg_plan_reductions(query->catalog, bugs, &plan);
+        if (!reductions->len)
             return TRUE;
-        if (!cg_batch_reduce(query->store, query->catalog, chosen, &request->options, error) ||
+        request->pool.toolchains = query->catalog->toolchains;
+        request->done = 0;
+        request->count = reductions->len;
+        if (!cg_pool_run(&request->pool, reductions, error) ||
             !cg_query_load(query, 0, CG_CATALOG_GRIDS, error))
             return FALSE;
     }
@@ -72,12 +96,11 @@ static gboolean reduce_wanted(request_t *request, GError **error)
 /* Always sets ERROR. */
 static gboolean explain_unreduced(const request_t *request, const cg_bug_t *bug, GError **error)
 {
-    const cg_finding_t *finding = bug->best->finding;
-    g_autofree char *number = g_strdup_printf("%u", finding->number);
-    g_autoptr(json_t) attempt = NULL;
-    if (cg_query_toolchain(&request->query, finding->config.build, error) &&
-        (attempt = cg_store_get(request->query.store, CG_TABLE_REDUCTIONS, number, error)))
-        cg_fail(error, CG_ERROR_INPUT, "%s", cg_json_string(attempt, "error"));
+    cg_experiment_request_t reduce = cg_request_for(CG_REDUCE, bug->best);
+    const cg_reduction_t *attempt = cg_catalog_result(request->query.catalog, &reduce);
+    if (cg_query_toolchain(&request->query, reduce.build, error))
+        cg_fail(error, CG_ERROR_INPUT, "%s",
+                attempt ? attempt->error : "its reproducer has changed meanwhile");
     g_prefix_error(error, "%s is not reduced: ", bug->id);
     return FALSE;
 }
@@ -110,9 +133,8 @@ static gboolean deliver_one(const request_t *request, GError **error)
         return explain_unreduced(request, bug, error);
     note_other_causes(bug);
     if (!request->folder) {
-        const json_t *reduction = bug->reduced->reduction;
-        cg_config_t command = cg_config_from_json(json_object_get(reduction, "config"));
-        g_autofree char *test = cg_lit_test(cg_json_string(reduction, "module"), &command, 1);
+        const cg_reduction_t *reduction = bug->reduced->reduction;
+        g_autofree char *test = cg_lit_test(reduction->module, &reduction->config, 1);
         g_autofree char *visible = cg_text_block(test);
         fputs(visible, stdout);
         return TRUE;
@@ -140,8 +162,8 @@ static gboolean deliver_all(const request_t *request, GError **error)
         if (folder && !file_bug(request, bug, folder, error))
             return FALSE;
         g_autofree char *title = cg_text_line(bug->title);
-        printf("%s  %3u lines  %s\n", bug->id,
-               cg_count_lines(cg_json_string(bug->reduced->reduction, "module")), title);
+        printf("%s  %3u lines  %s\n", bug->id, cg_count_lines(bug->reduced->reduction->module),
+               title);
         reduced++;
     }
     cg_note("%u of %u bug%s reduced%s%s", reduced, bugs->len, cg_plural(bugs->len),
@@ -161,12 +183,12 @@ static gboolean read_request(request_t *request, const cg_settings_t *settings, 
 {
     cg_query_t *query = &request->query;
     request->folder = cg_settings_get(settings, "output");
-    request->options.threads = g_get_num_processors();
-    request->options.stretches = !cg_settings_given(settings, "budget");
-    request->options.afresh = cg_settings_switch(settings, "force");
+    request->pool.threads = g_get_num_processors();
+    request->pool.scales_seconds = !cg_settings_given(settings, "budget");
+    request->afresh = cg_settings_switch(settings, "force");
     if (!may_be_folder(request->folder, error) ||
-        !cg_settings_count(settings, "jobs", 1, THREADS_MAX, &request->options.threads, error) ||
-        !cg_settings_seconds(settings, "budget", &request->options.seconds, error))
+        !cg_settings_count(settings, "jobs", 1, THREADS_MAX, &request->pool.threads, error) ||
+        !cg_settings_seconds(settings, "budget", &request->pool.seconds, error))
         return FALSE;
     if (cg_settings_switch(settings, "all"))
         return cg_expect_arguments(settings, 0, USAGE, error) &&
@@ -183,8 +205,10 @@ static int run(const cg_settings_t *settings, GError **error)
     if (!read_request(&request, settings, error))
         return CG_EXIT_USAGE;
     cg_executors_stop_on_signals(request.query.store);
-    if (reduce_wanted(&request, error))
+    if (reduce_wanted(&request, error)) {
+        request.executors = cg_executors_new(request.query.catalog);
         (request.anchor ? deliver_one : deliver_all)(&request, error);
+    }
     if (g_error_matches(*error, CG_ERROR, CG_ERROR_STOPPED))
         cg_note("finished reductions are stored; the same command goes on from there");
     return CG_EXIT_DONE;

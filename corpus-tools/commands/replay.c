@@ -6,7 +6,6 @@
 #include "corpus-tools/commands/query.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
-#include "worker/lib/experiments/examine.h"
 
 static const char usage[] = "replay ID [--llvm X] [--bisect]";
 
@@ -18,23 +17,14 @@ enum {
 };
 
 static const struct ending {
-    const char *result, *words;
+    const char *words;
     int bisect_status;
 } endings[] = {
-    {"same", "reproduces", BISECT_BAD},
-    {"passes", "does not reproduce: the module compiles", BISECT_GOOD},
-    {"changed", "fails in another way", BISECT_SKIP},
-    {"unknown", "cannot be tried: the module or the command is rejected", BISECT_SKIP},
+    [CG_REPLAY_SAME] = {"reproduces", BISECT_BAD},
+    [CG_REPLAY_PASSES] = {"does not reproduce: the module compiles", BISECT_GOOD},
+    [CG_REPLAY_CHANGED] = {"fails in another way", BISECT_SKIP},
+    [CG_REPLAY_UNKNOWN] = {"cannot be tried: the module or the command is rejected", BISECT_SKIP},
 };
-
-static const struct ending *ending_of(const json_t *replay)
-{
-    const struct ending *ending = endings;
-    while (ending < endings + G_N_ELEMENTS(endings) - 1 &&
-           !g_str_equal(ending->result, cg_json_string(replay, "result")))
-        ending++;
-    return ending;
-}
 
 /* The build that showed the bug; where that is gone, one of its version, or else the newest. */
 static gboolean find_default(const cg_query_t *query, const cg_config_t *config,
@@ -67,24 +57,24 @@ static gboolean find_named(const cg_query_t *query, const char *llvm, cg_toolcha
 }
 
 static void print_replay(const cg_query_t *query, const cg_finding_t *finding,
-                         const cg_toolchain_t *toolchain, json_t *replay, gboolean as_json)
+                         const cg_toolchain_t *toolchain, const cg_replay_t *replay,
+                         gboolean as_json)
 {
-    const char *text = cg_json_string(replay, "text");
-    const struct ending *ending = ending_of(replay);
+    const char *text = replay->text;
     g_autofree char *file = cg_reproducer_name(query->bug, finding);
     g_autofree char *command = cg_config_command(&finding->config, toolchain->tools, file);
     if (as_json) {
-        g_autoptr(json_t) object =
-            json_pack("{ss ss so ss ss}", "id", query->bug->id, "llvm", toolchain->version,
-                      "command", cg_json_text(command), "result", ending->result, "text", text);
+        g_autoptr(json_t) object = json_pack(
+            "{ss ss so ss ss}", "id", query->bug->id, "llvm", toolchain->version, "command",
+            cg_json_text(command), "result", cg_replay_result_names[replay->result], "text", text);
         cg_print_json(cg_with_revision(object, toolchain->revision));
         return;
     }
     g_autofree char *all = g_strconcat("$ ", command, "\n", text, NULL);
     g_autofree char *shown = cg_text_block(g_strchomp(all));
     printf("%s\n\nOn LLVM %s, bug %s %s.\n", shown, cg_toolchain_label(toolchain), query->bug->id,
-           ending->words);
-    if (g_str_equal(ending->result, "changed")) {
+           endings[replay->result].words);
+    if (replay->result == CG_REPLAY_CHANGED) {
         g_autoptr(cg_signature_t) now =
             cg_signature_of(text, cg_backend_of(finding->config.triple));
         g_autofree char *title = cg_text_line(now->title);
@@ -104,11 +94,12 @@ static const struct ending *replay(const cg_settings_t *settings, GError **error
                            : find_default(&query, &finding->config, &toolchain, error)))
         return NULL;
     g_autoptr(cg_executor_t) executor = cg_executor_new(&toolchain);
-    g_autoptr(json_t) result = cg_replay(executor, finding, error);
+    g_autoptr(cg_replay_t) result =
+        cg_experiment_run(CG_REPLAY, &(cg_experiment_input_t){executor, .finding = finding}, error);
     if (!result)
         return NULL;
     print_replay(&query, finding, &toolchain, result, cg_settings_switch(settings, "json"));
-    return ending_of(result);
+    return &endings[result->result];
 }
 
 static int run(const cg_settings_t *settings, GError **error)

@@ -12,8 +12,8 @@ static const char usage[] = "report [--format FORMAT] [-o FILE] [--since SWEEP|D
  * needs the replays that diff would run, or its bugs would show as not compared. */
 static gboolean replay_missing(cg_query_t *query, guint32 baseline, GError **error)
 {
-    g_autoptr(json_t) first = json_incref(cg_catalog_record_of(query->catalog, baseline));
-    g_autoptr(json_t) second = json_incref((json_t *)cg_catalog_record(query->catalog));
+    g_autoptr(cg_history_t) first = cg_record_ref(cg_catalog_record_of(query->catalog, baseline));
+    g_autoptr(cg_history_t) second = cg_record_ref(cg_catalog_record(query->catalog));
     cg_diff_end_t from = cg_diff_end_of(query, cg_side_of_record(first), NULL);
     cg_diff_end_t to = cg_diff_end_of(query, cg_side_of_record(second), NULL);
     return cg_replay_missing(query, &from, &to, FALSE, error);

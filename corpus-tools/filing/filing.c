@@ -6,7 +6,6 @@
 #include "corpus-tools/filing/lit.h"
 #include "proto/base/error.h"
 #include "proto/model/backend.h"
-#include "worker/lib/experiments/examine.h"
 
 enum {
     /* A reduced module that takes an optimized LLVM this long is stuck. */
@@ -14,10 +13,10 @@ enum {
 };
 
 /* Maintainers ask which versions have a bug, and a sweep has only tried its original module. */
-static json_t *replay_elsewhere(const cg_catalog_t *catalog, const cg_executors_t *executors,
+static GArray *replay_elsewhere(const cg_catalog_t *catalog, const cg_executors_t *executors,
                                 cg_finding_t reduced, GError **error)
 {
-    g_autoptr(json_t) replays = json_object();
+    g_autoptr(GArray) replays = g_array_new(FALSE, FALSE, sizeof(cg_filing_replay_t));
     const char *own = cg_llvm_label(cg_catalog_llvm(catalog, &reduced.config));
     reduced.limits.cpu_ms = MIN(reduced.limits.cpu_ms, REPLAY_MS);
     for (guint i = 0; i < catalog->toolchains->len; i++) {
@@ -25,10 +24,18 @@ static json_t *replay_elsewhere(const cg_catalog_t *catalog, const cg_executors_
         cg_executor_t *executor = cg_executors_get(executors, other->build);
         if (!executor || g_str_equal(cg_toolchain_label(other), own))
             continue;
-        json_t *replay = cg_replay(executor, &reduced, error);
+        g_autoptr(cg_replay_t) replay = cg_experiment_run(
+            CG_REPLAY, &(cg_experiment_input_t){executor, .finding = &reduced}, error);
         if (!replay)
             return NULL;
-        json_object_set_new(replays, cg_toolchain_label(other), replay);
+        cg_filing_replay_t entry = {cg_toolchain_label(other), replay->result};
+        /* Of builds with one label, the newest counts. */
+        guint at = 0;
+        while (at < replays->len &&
+               !g_str_equal(g_array_index(replays, cg_filing_replay_t, at).llvm, entry.llvm))
+            at++;
+        g_array_set_size(replays, MAX(replays->len, at + 1));
+        g_array_index(replays, cg_filing_replay_t, at) = entry;
     }
     return g_steal_pointer(&replays);
 }
@@ -57,7 +64,7 @@ gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const c
         return cg_fail(error, CG_ERROR_INPUT, "cannot make the folder %s: %s", folder,
                        g_strerror(errno));
     g_autoptr(cg_finding_t) reduced = cg_bug_reproducer(bug, store, error);
-    g_autoptr(json_t) replays =
+    g_autoptr(GArray) replays =
         reduced ? replay_elsewhere(catalog, executors, *reduced, error) : NULL;
     if (!replays)
         return FALSE;
@@ -67,7 +74,7 @@ gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const c
         .catalog = catalog,
         .bug = bug,
         .reduced = reduced,
-        .module = cg_json_string(bug->reduced->reduction, "module"),
+        .module = bug->reduced->reduction->module,
         .signature = signature,
         .toolchain = cg_catalog_toolchain(catalog, reduced->config.build),
         .replays = replays,

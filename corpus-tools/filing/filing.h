@@ -1,7 +1,12 @@
 /* filing.h - the files of a bug report. Nothing here sends anything anywhere. */
 #pragma once
 
-#include "corpus-tools/filing/executors.h"
+#include "corpus-tools/experiments/executors.h"
+
+typedef struct {
+    const char *llvm; /* cg_llvm_label() */
+    cg_replay_result_t result;
+} cg_filing_replay_t;
 
 /* A bug that has a reduced form, and what is known of that form. */
 typedef struct {
@@ -11,7 +16,7 @@ typedef struct {
     const char *module;          /* its reproducer */
     const cg_signature_t *signature;
     const cg_toolchain_t *toolchain; /* may be NULL */
-    const json_t *replays; /* cg_replay() by cg_llvm_label(), for the state's other builds */
+    const GArray *replays;           /* of cg_filing_replay_t, for the state's other builds */
 } cg_filing_t;
 
 /* Writes reduced.ll, repro.sh and issue.md into FOLDER, which it makes if needed. */

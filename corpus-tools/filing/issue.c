@@ -172,15 +172,13 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
         append_block(g_string_append(out, "Output, trimmed:\n\n"), "text", excerpt);
 }
 
-static void append_replays(GString *out, const json_t *replays, const char *result,
+static void append_replays(GString *out, const GArray *replays, cg_replay_result_t result,
                            const char *name)
 {
     g_autoptr(GPtrArray) versions = g_ptr_array_new();
-    const char *version = NULL;
-    const json_t *replay = NULL;
-    json_object_foreach ((json_t *)replays, version, replay) {
-        if (g_str_equal(cg_json_string(replay, "result"), result))
-            add_once(versions, version);
+    for (guint i = 0; i < replays->len; i++) {
+        if (g_array_index(replays, cg_filing_replay_t, i).result == result)
+            add_once(versions, g_array_index(replays, cg_filing_replay_t, i).llvm);
     }
     append_item(out, name, versions);
 }
@@ -202,9 +200,9 @@ static void append_extent(GString *out, const cg_filing_t *filing)
     append_item(out, "Targets", targets->len ? targets : filing->bug->targets);
     append_item(out, "Levels", levels);
     append_item(out, "LLVM versions", versions);
-    append_replays(out, filing->replays, "same", "This module fails in the same way on");
-    append_replays(out, filing->replays, "changed", "This module fails in another way on");
-    append_replays(out, filing->replays, "passes", "This module compiles on");
+    append_replays(out, filing->replays, CG_REPLAY_SAME, "This module fails in the same way on");
+    append_replays(out, filing->replays, CG_REPLAY_CHANGED, "This module fails in another way on");
+    append_replays(out, filing->replays, CG_REPLAY_PASSES, "This module compiles on");
     g_string_append_c(out, '\n');
 }
 

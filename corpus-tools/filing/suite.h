@@ -1,7 +1,7 @@
 /* suite.h - a few modules that together show a set of bugs. */
 #pragma once
 
-#include "corpus-tools/filing/executors.h"
+#include "corpus-tools/experiments/executors.h"
 #include "proto/format/pack_writer.h"
 
 typedef struct {

@@ -39,8 +39,8 @@ static void notify(cg_report_t *report, const char *kind, const char *format, ..
 
 static gboolean is_running(const cg_sweep_t *sweep)
 {
-    for (size_t i = 0; i < json_array_size(sweep->runs); i++) {
-        if (g_str_equal(cg_json_string(json_array_get(sweep->runs, i), "state"), "running"))
+    for (size_t i = 0; i < sweep->runs->len; i++) {
+        if (((cg_run_progress_t *)sweep->runs->pdata[i])->state == CG_RUN_RUNNING)
             return TRUE;
     }
     return FALSE;
@@ -55,8 +55,8 @@ static void notify_of_progress(cg_report_t *report, const cg_sweep_t *sweep)
         return;
     g_autofree char *done = cg_text_count(report->totals.jobs);
     g_autofree char *listed = cg_text_count(sweep->jobs);
-    int parts = (int)cg_json_int(sweep->document, "parts");
-    int begun = (int)json_array_size(sweep->runs);
+    int parts = (int)sweep->description->parts;
+    int begun = (int)sweep->runs->len;
     g_autofree char *missing = g_strdup_printf(", and only %d of its %d parts began", begun, parts);
     notify(
         report, report->sweep.state,

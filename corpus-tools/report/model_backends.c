@@ -118,16 +118,13 @@ void cg_build_backends(cg_builder_t *builder)
 {
     build_heat_map(builder);
     const cg_catalog_t *catalog = builder->catalog;
-    const json_t *sweep = catalog->sweep->document;
+    const cg_sweep_description_t *sweep = catalog->sweep->description;
     cg_report_matrix_t *matrix = &builder->report->matrix;
-    matrix->timeout_seconds = (double)cg_json_int(sweep, "cpu_ms") / 1000;
-    matrix->memory_bytes = (guint64)cg_json_int(sweep, "memory_mb") << 20;
-    const json_t *dead = json_object_get(sweep, "dead");
-    for (size_t i = 0; i < json_array_size(dead); i++) {
-        cg_config_t config =
-            cg_config_from_json(json_object_get(json_array_get(dead, i), "config"));
-        add_dead(matrix->dead, cg_catalog_llvm(catalog, &config), &config,
-                 cg_json_string(json_array_get(dead, i), "message"));
+    matrix->timeout_seconds = (double)sweep->cpu_ms / 1000;
+    matrix->memory_bytes = (guint64)sweep->memory_mb << 20;
+    CG_EACH (const cg_dead_config_t, dead, sweep->dead) {
+        cg_config_t config = dead->config;
+        add_dead(matrix->dead, cg_catalog_llvm(catalog, &config), &config, dead->message);
     }
     CG_EACH (const guint32, number, catalog->sweep->configs)
         add_to_matrix(matrix, cg_catalog_config(catalog, *number));

@@ -60,10 +60,9 @@ static cg_report_grid_t grid_of(const cg_catalog_t *catalog, const cg_bug_t *bug
 static GArray *history_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     GArray *jobs = CG_ROWS(guint32);
-    size_t count = json_array_size(catalog->history);
+    size_t count = catalog->history->len;
     for (size_t i = count - MIN(count, SWEEPS_IN_HISTORY); i < count; i++)
-        CG_ADD_ROW(jobs, guint32,
-                   (guint32)cg_bug_jobs_in(bug, json_array_get(catalog->history, i)));
+        CG_ADD_ROW(jobs, guint32, (guint32)cg_bug_jobs_in(bug, catalog->history->pdata[i]));
     return jobs;
 }
 

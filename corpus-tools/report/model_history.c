@@ -34,54 +34,42 @@ gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guin
                        "--since: '%s' is neither a sweep's number nor a date such as 2025-03-31",
                        since);
     *sweep = 0;
-    for (size_t i = 0; i + 1 < json_array_size(catalog->history); i++) {
-        const json_t *record = json_array_get(catalog->history, i);
-        if (!date || cg_json_int(record, "started") < g_date_time_to_unix(date))
-            *sweep = (guint32)cg_json_int(record, "sweep");
+    for (size_t i = 0; i + 1 < catalog->history->len; i++) {
+        const cg_history_t *record = catalog->history->pdata[i];
+        if (!date || record->started < g_date_time_to_unix(date))
+            *sweep = record->sweep;
     }
     return TRUE;
 }
 
-static GPtrArray *strings_of(const json_t *record, const char *name)
-{
-    GPtrArray *strings = g_ptr_array_new();
-    const json_t *array = json_object_get(record, name);
-    for (size_t i = 0; i < json_array_size(array); i++)
-        g_ptr_array_add(strings, (char *)json_string_value(json_array_get(array, i)));
-    return strings;
-}
-
 /* Without its corpus, which a trend does not have. */
-static cg_report_sweep_t sweep_of(const cg_catalog_t *catalog, const json_t *record)
+static cg_report_sweep_t sweep_of(const cg_catalog_t *catalog, const cg_history_t *record)
 {
-    GPtrArray *revisions = strings_of(record, "builds");
-    for (guint i = 0; i < revisions->len; i++)
-        revisions->pdata[i] = (char *)cg_catalog_revision(catalog, revisions->pdata[i]);
-    gboolean complete = json_is_true(json_object_get(record, "complete"));
-    return (cg_report_sweep_t){(guint32)cg_json_int(record, "sweep"),
-                               complete ? "complete" : "partial",
-                               complete,
-                               cg_json_int(record, "started"),
-                               json_number_value(json_object_get(record, "seconds")),
-                               .llvm = {strings_of(record, "versions"), revisions}};
+    gboolean complete = record->complete;
+    return (cg_report_sweep_t){
+        record->sweep,
+        complete ? "complete" : "partial",
+        complete,
+        record->started,
+        record->seconds,
+        .llvm = {g_ptr_array_ref(record->versions), cg_history_revisions(catalog, record)}};
 }
 
-static void add_trend(const cg_builder_t *builder, const json_t *record)
+static void add_trend(const cg_builder_t *builder, const cg_history_t *record)
 {
     guint64 failed = 0;
     for (cg_outcome_t outcome = 0; outcome < CG_OUTCOMES; outcome++) {
         if (cg_outcome_is_failure(outcome))
-            failed +=
-                (guint64)cg_json_int(json_object_get(record, "outcomes"), cg_outcome_name(outcome));
+            failed += (guint64)json_integer_value(
+                json_object_get(record->outcomes, cg_outcome_name(outcome)));
     }
-    guint64 jobs = (guint64)cg_json_int(record, "jobs");
+    guint64 jobs = record->jobs;
     CG_ADD_ROW(builder->report->trends, cg_trend_t, sweep_of(builder->catalog, record),
-               .modules = (guint64)cg_json_int(record, "modules"), .jobs = jobs,
-               .bugs = (guint64)cg_json_int(json_object_get(record, "verdicts"), "bug"),
-               .new = json_array_size(json_object_get(record, "new")),
-               .regressed = json_array_size(json_object_get(record, "regressed")),
-               .fixed = json_array_size(json_object_get(record, "fixed")),
-               .failed_share = cg_share(failed, jobs));
+               .modules = record->modules, .jobs = jobs,
+               .bugs = (guint64)json_integer_value(
+                   json_object_get(record->verdicts, cg_verdict_name(CG_VERDICT_BUG))),
+               .new = record->new->len, .regressed = record->regressed->len,
+               .fixed = record->fixed->len, .failed_share = cg_share(failed, jobs));
 }
 
 /* With nothing to compare with, every bug of the sweep is new. */
@@ -107,8 +95,10 @@ static void build_changes(cg_report_t *report, const cg_catalog_t *catalog, guin
         cg_side_t from = cg_side_of_record(cg_catalog_record_of(catalog, baseline));
         cg_side_t to = cg_side_of_record(cg_catalog_record(catalog));
         changes = cg_changes(catalog, &from, &to);
-        report->changes.same_llvm = json_equal(json_object_get(from.record, "builds"),
-                                               json_object_get(to.record, "builds"));
+        report->changes.same_llvm = from.record->builds->len == to.record->builds->len;
+        for (guint i = 0; report->changes.same_llvm && i < to.record->builds->len; i++)
+            report->changes.same_llvm =
+                from.record->builds->pdata[i] == to.record->builds->pdata[i];
     } else {
         changes = everything_as_new(catalog);
     }
@@ -123,18 +113,18 @@ void cg_build_history(const cg_builder_t *builder, guint32 baseline)
 {
     const cg_catalog_t *catalog = builder->catalog;
     cg_report_t *report = builder->report;
-    const json_t *record = cg_catalog_record(catalog);
+    const cg_history_t *record = cg_catalog_record(catalog);
     cg_record_clear(&cg_report_sweep_record, &report->sweep);
     report->sweep = sweep_of(catalog, record);
-    report->sweep.corpus = strings_of(record, "corpus");
-    g_autoptr(GPtrArray) builds = strings_of(record, "builds");
+    report->sweep.corpus = g_ptr_array_ref(record->corpus);
+    const GPtrArray *builds = record->builds;
     for (guint i = 0; i < builds->len; i++) {
         const cg_toolchain_t *llvm = cg_catalog_toolchain(catalog, builds->pdata[i]);
         if (llvm)
             CG_ADD_ROW(report->llvm, cg_report_build_t, {llvm->version, llvm->revision},
                        llvm->build, llvm->tools, llvm->assertions, llvm->symbols);
     }
-    for (size_t i = 0; i < json_array_size(catalog->history); i++)
-        add_trend(builder, json_array_get(catalog->history, i));
+    for (size_t i = 0; i < catalog->history->len; i++)
+        add_trend(builder, catalog->history->pdata[i]);
     build_changes(report, catalog, baseline);
 }

@@ -27,6 +27,8 @@ void cg_record_init(const cg_record_t *record, void *value)
         void *member = (char *)value + field->offset;
         if (field->kind == CG_FIELD_INTERNED)
             MEMBER(const char *) = g_intern_static_string("");
+        else if (field->kind == CG_FIELD_DOUBLE && field->is_nullable)
+            MEMBER(double) = NAN;
         else if (field->kind == CG_FIELD_STRINGS)
             MEMBER(GPtrArray *) = g_ptr_array_new();
         else if (field->kind == CG_FIELD_LIST)
@@ -131,7 +133,8 @@ json_t *cg_record_to_json(const cg_record_t *record, const void *value)
         g_autoptr(json_t) written = (field->write ? field->write : write_member)(field, member);
         if (!*field->name)
             json_object_update(object, written);
-        else if (!field->is_optional || !is_unset(field, member, written))
+        else if (!field->is_optional || field->is_always_written ||
+                 !is_unset(field, member, written))
             json_object_set(object, field->name, written);
     }
     if (record->write_rest)
@@ -230,3 +233,42 @@ gboolean cg_record_from_json(const cg_record_t *record, const json_t *object, vo
 }
 
 // NOLINTEND(misc-no-recursion)
+
+/* Precedes a record on the heap. Its size keeps the record aligned. */
+struct header {
+    const cg_record_t *record;
+    gint64 references;
+};
+
+void *cg_record_new(const cg_record_t *record)
+{
+    struct header *header = g_malloc(sizeof *header + record->size);
+    *header = (struct header){record, 1};
+    cg_record_init(record, header + 1);
+    return header + 1;
+}
+
+void *cg_record_read(const cg_record_t *record, const json_t *object, GError **error)
+{
+    void *value = cg_record_new(record);
+    cg_record_clear(record, value);
+    if (!cg_record_from_json(record, object, value, error))
+        g_clear_pointer(&value, cg_record_unref);
+    return value;
+}
+
+void *cg_record_ref(const void *value)
+{
+    if (value)
+        ((struct header *)value)[-1].references++;
+    return (void *)value;
+}
+
+void cg_record_unref(void *value)
+{
+    struct header *header = value ? (struct header *)value - 1 : NULL;
+    if (header && !--header->references) {
+        cg_record_clear(header->record, value);
+        g_free(header);
+    }
+}

@@ -37,10 +37,11 @@ typedef struct cg_field {
     const char *name; /* in JSON; NULL ends a table */
     size_t offset;
     cg_field_kind_t kind;
-    gboolean is_optional;      /* may be absent or null, and is left out when zero or empty */
-    const char *const *names;  /* of an enum's values, ending in NULL */
-    const cg_record_t *record; /* of a nested record, or of a list's items */
-    gboolean is_nullable;      /* "", NULL and NaN are written as null, also in a list of strings */
+    gboolean is_optional;       /* may be absent or null, and is left out when zero or empty */
+    const char *const *names;   /* of an enum's values, ending in NULL */
+    const cg_record_t *record;  /* of a nested record, or of a list's items */
+    gboolean is_always_written; /* although it is optional */
+    gboolean is_nullable; /* "", NULL and NaN are written as null, also in a list of strings */
     json_t *(*write)(const struct cg_field *field, const void *member); /* if KIND will not do */
 } cg_field_t;
 
@@ -65,6 +66,9 @@ struct cg_record {
     {name, offsetof(type, member), CG_KIND_OF(type, member), is_optional, .names = NULL}
 #define CG_FIELD(type, member) CG_NAMED(#member, type, member, FALSE)
 #define CG_OPTIONAL(type, member) CG_NAMED(#member, type, member, TRUE)
+/* A member that may be absent, but is written even when it is zero. */
+#define CG_DEFAULTED(type, member) \
+    {#member, offsetof(type, member), CG_KIND_OF(type, member), TRUE, .is_always_written = TRUE}
 #define CG_NULLABLE(name, type, member) \
     {name, offsetof(type, member), CG_KIND_OF(type, member), .is_nullable = TRUE}
 
@@ -93,6 +97,11 @@ struct cg_record {
 /* Defines NAME_record for the struct NAME_t. */
 #define CG_DEFINE_RECORD(name, what, ...) \
     const cg_record_t name##_record = {what, sizeof(name##_t), (const cg_field_t[]){__VA_ARGS__, {0}}, NULL, NULL}
+
+/* Declares it, and allows g_autoptr() on what cg_record_new() and cg_record_read() return. */
+#define CG_DECLARE_RECORD(name) \
+    extern const cg_record_t name##_record; \
+    G_DEFINE_AUTOPTR_CLEANUP_FUNC(name##_t, cg_record_unref)
 // clang-format on
 
 /* Sets the described members of VALUE as if all were absent, and zeroes the others. */
@@ -107,3 +116,11 @@ json_t *cg_record_to_json(const cg_record_t *record, const void *value);
  * A missing or mistyped one fails with CG_ERROR_FORMAT, and is named. */
 gboolean cg_record_from_json(const cg_record_t *record, const json_t *object, void *value,
                              GError **error);
+
+/* A record on the heap, with a reference count: empty, or read from OBJECT (NULL on failure). */
+void *cg_record_new(const cg_record_t *record);
+void *cg_record_read(const cg_record_t *record, const json_t *object, GError **error);
+
+/* Both accept NULL. */
+void *cg_record_ref(const void *value);
+void cg_record_unref(void *value);

@@ -19,7 +19,7 @@ typedef enum {
     CG_MESSAGE_PLAN,
     CG_MESSAGE_SCAN,
     CG_MESSAGE_COMPILE,
-    CG_MESSAGE_CHORE,
+    CG_MESSAGE_EXPERIMENT,
     CG_MESSAGE_STOP,
     /* from a worker */
     CG_MESSAGE_READY,
@@ -29,12 +29,6 @@ typedef enum {
     CG_MESSAGE_BYE,
     CG_MESSAGE_KINDS
 } cg_message_kind_t;
-
-typedef enum {
-    CG_CHORE_EXAMINE,
-    CG_CHORE_REPLAY,
-    CG_CHORE_REDUCE
-} cg_chore_kind_t;
 
 /* A file to scan, a module to compile, or the answer for one. */
 typedef struct {

@@ -25,11 +25,8 @@ void cg_finding_free(cg_finding_t *finding);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_finding_t, cg_finding_free)
 
 /* Everything but the reproducer. */
-json_t *cg_finding_to_json(const cg_finding_t *finding);
-cg_finding_t *cg_finding_from_json(const json_t *object);
-
-/* Whether a stored RESULT, or NULL, is of the reproducer that FINDING has now. */
-gboolean cg_is_result_of(const json_t *result, const cg_finding_t *finding);
+extern const cg_record_t cg_finding_record;
+cg_finding_t *cg_finding_from_json(const json_t *object, GError **error);
 
 /* Everything, for the wire. */
 void cg_finding_encode(const cg_finding_t *finding, GByteArray *out);

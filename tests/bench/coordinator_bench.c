@@ -8,6 +8,7 @@
 
 #include "coordinator/sweep/sweep.h"
 #include "proto/base/error.h"
+#include "proto/model/experiment.h"
 #include "proto/transport/link.h"
 
 enum {
@@ -117,7 +118,8 @@ static void add_evidence(cg_message_t *answer)
         if (grid.has_evidence[key - 1])
             continue;
         grid.has_evidence[key - 1] = TRUE;
-        cg_finding_t *finding = cg_finding_from_json(NULL);
+        cg_finding_t *finding = g_new0(cg_finding_t, 1);
+        finding->config = cg_config_blank();
         finding->key = key;
         g_free(finding->text);
         finding->text = g_strdup_printf("LLVM ERROR: Cannot select: SIMULATED::KIND%d\n", (int)key);
@@ -161,10 +163,10 @@ static cg_message_t *answer_to(const cg_message_t *task)
         grid.started_at = grid.started_at ? grid.started_at : g_get_monotonic_time();
     } else if (task->kind == CG_MESSAGE_STOP) {
         answer->kind = CG_MESSAGE_BYE;
-    } else if (task->kind == CG_MESSAGE_CHORE) {
-        g_autoptr(json_t) finding = cg_finding_to_json(task->findings->pdata[0]);
-        answer->details = json_pack("{ss ss}", "weight", cg_json_string(finding, "weight"),
-                                    "confirmation", "confirmed");
+    } else if (task->kind == CG_MESSAGE_EXPERIMENT) {
+        const cg_finding_t *finding = task->findings->pdata[0];
+        cg_examination_t examination = {finding->weight, .confirmation = CG_CONFIRMED};
+        answer->details = cg_record_to_json(&cg_examination_record, &examination);
     } else if (task->kind == CG_MESSAGE_COMPILE) {
         compile_modules(task, answer);
     }

@@ -2,7 +2,7 @@
  * two sweeps, the second of 10 million jobs that show 5,000 bugs. */
 #include <string.h>
 
-#include "coordinator/lib/planning/closing.h"
+#include "coordinator/lib/catalog/catalog.h"
 #include "proto/base/error.h"
 #include "proto/model/row.h"
 #include "worker/lib/toolchain/toolchain.h"
@@ -101,8 +101,7 @@ static void add_matrix(state_t *state, GError **error)
     static const char *const levels[LEVELS] = {"0", "1", "2", "3"};
     cg_toolchain_t llvm = {
         .build = g_intern_string("5eed"), .version = g_intern_string("19.1.0"), .assertions = TRUE};
-    g_autoptr(json_t) description = cg_toolchain_to_json(&llvm);
-    check(cg_store_put(state->store, CG_TABLE_TOOLCHAINS, llvm.build, description, error), error);
+    check(cg_store_put(state->store, CG_TABLE_TOOLCHAINS, llvm.build, &llvm, error), error);
     for (guint i = 0; i < CONFIGS; i++) {
         cg_config_t *config = &state->configs[i];
         *config = cg_config_blank();
@@ -178,20 +177,19 @@ static void add_block(const state_t *state, guint32 run, guint block, gboolean w
 /* The first KNOWN of its MODULES have their rows already. */
 static void add_sweep(const state_t *state, guint known, guint modules, GError **error)
 {
-    json_t *configs = json_array();
-    for (guint i = 0; i < CONFIGS; i++)
-        json_array_append_new(configs, json_integer(state->config_numbers[i]));
-    g_autoptr(json_t) sweep = json_pack("{s[s] s[s] so}", "corpus", "corpus", "builds",
-                                        state->configs[0].build, "configs", configs);
-    g_autoptr(json_t) progress = json_pack("{ss}", "state", "complete");
+    g_autoptr(cg_sweep_description_t) sweep = cg_record_new(&cg_sweep_description_record);
+    g_ptr_array_add(sweep->corpus, "corpus");
+    g_ptr_array_add(sweep->builds, (gpointer)state->configs[0].build);
+    g_array_append_vals(sweep->configs, state->config_numbers, CONFIGS);
+    cg_run_progress_t progress = {.state = CG_RUN_COMPLETE};
     cg_run_id_t id;
     check(cg_store_begin_run(state->store, "benchmark", 1, 1, sweep, &id, error), error);
     for (guint block = 0; block < modules / BLOCK; block++)
         add_block(state, id.run, block, block >= known / BLOCK, error);
-    check(cg_store_update_run(state->store, &id, progress, error), error);
-    guint new_bugs = 0;
-    g_autofree char *summary = cg_closing_summary(state->store, id.sweep, &new_bugs, error);
-    check(summary != NULL, error);
+    check(cg_store_update_run(state->store, &id, &progress, error), error);
+    g_autoptr(cg_catalog_t) catalog =
+        cg_catalog_load(state->store, id.sweep, CG_CATALOG_PLAIN, error);
+    check(catalog && cg_history_save(catalog, state->store, error), error);
 }
 
 int main(int argc, char **argv)

@@ -9,9 +9,8 @@
 /* The changes between the last two sweeps, as "KIND/CAUSE " each. */
 static void assert_changes(const char *expected)
 {
-    size_t records = json_array_size(catalog->history);
-    cg_side_t from = cg_side_of_record(json_array_get(catalog->history, records - 2));
-    cg_side_t to = cg_side_of_record(json_array_get(catalog->history, records - 1));
+    cg_side_t from = cg_side_of_record(cg_catalog_previous(catalog));
+    cg_side_t to = cg_side_of_record(cg_catalog_record(catalog));
     g_autoptr(GArray) changes = cg_changes(catalog, &from, &to);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < changes->len; i++) {
@@ -118,8 +117,8 @@ static void test_refusal_becomes_a_crash(void)
 static size_t fixes_counted(void)
 {
     size_t fixes = 0;
-    for (size_t i = 0; i < json_array_size(catalog->history); i++)
-        fixes += json_array_size(json_object_get(json_array_get(catalog->history, i), "fixed"));
+    for (size_t i = 0; i < catalog->history->len; i++)
+        fixes += ((cg_history_t *)catalog->history->pdata[i])->fixed->len;
     return fixes;
 }
 

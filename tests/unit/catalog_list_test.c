@@ -60,12 +60,12 @@ static void test_examines_little(void)
 {
     SWEEP("19", {"a", .text = ALPHA, .foreign = TRUE}, {"b", .text = ALPHA},
           {"c", .text = ALPHA, .site = "2"});
-    g_assert_cmpuint(chores_done[CG_CHORE_EXAMINE], ==, 1);
+    g_assert_cmpuint(experiments_done[CG_EXAMINE], ==, 1);
     g_assert_cmpstr(bug_of(ALPHA, NULL)->best->finding->module, ==, "b");
 
     answer(examinations, "d", "{\"confirmation\":\"confirmed\",\"verdict\":\"gap\"}");
     SWEEP("19", {"d", .text = BETA}, {"e", .text = BETA, .foreign = TRUE});
-    g_assert_cmpuint(chores_done[CG_CHORE_EXAMINE], ==, 3);
+    g_assert_cmpuint(experiments_done[CG_EXAMINE], ==, 3);
     g_assert_cmpint(bug_of(BETA, NULL)->verdict, ==, CG_VERDICT_BUG);
     g_assert_cmpstr(bug_of(BETA, NULL)->best->finding->module, ==, "e");
 }
@@ -77,7 +77,7 @@ static void test_flaky(void)
     SWEEP("19", {"a", .text = ALPHA, .site = "1"}, {"b", .text = ALPHA, .site = "2"},
           {"c", .text = ALPHA, .site = "3"}, {"d", .text = ALPHA, .site = "4"},
           {"e", .text = BETA, .triple = "lanai"});
-    g_assert_cmpuint(chores_done[CG_CHORE_EXAMINE], ==, 4);
+    g_assert_cmpuint(experiments_done[CG_EXAMINE], ==, 4);
     g_assert_cmpint(bug_of(ALPHA, NULL)->confirmation, ==, CG_FLAKY);
     g_assert_cmpuint(bug_of(ALPHA, NULL)->rank, ==, 1);
     SWEEP("22", {.module = "a"});

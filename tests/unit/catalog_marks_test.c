@@ -12,7 +12,7 @@ static void test_causes(void)
     answer(causes, "a", "\"fmaximum\"");
     answer(causes, "b", "\"fcanonicalize\"");
     close_sweep(1);
-    g_assert_cmpuint(chores_done[CG_CHORE_REDUCE], ==, 3);
+    g_assert_cmpuint(experiments_done[CG_REDUCE], ==, 3);
     g_assert_cmpuint(catalog->bugs->len, ==, 3);
     const cg_bug_t *part = cg_catalog_bug_of(catalog, 1);
     g_assert_nonnull(strstr(part->title, "fmaximum"));
@@ -99,8 +99,8 @@ static void test_clear_undoes_every_split(void)
 static void test_newer_format(void)
 {
     SWEEP("19", {"a", .text = ALPHA});
-    g_autoptr(json_t) future = json_pack("{si}", "version", 99);
-    g_assert_true(cg_store_put(store, CG_TABLE_MARKS, "1", future, NULL));
+    cg_stored_mark_t future = {.version = 99, .merge.id = ""};
+    g_assert_true(cg_store_put(store, CG_TABLE_MARKS, "1", &future, NULL));
     g_autoptr(GError) error = NULL;
     g_assert_null(cg_catalog_load(store, 0, CG_CATALOG_PLAIN, &error));
     g_assert_error(error, CG_ERROR, CG_ERROR_FORMAT);

@@ -2,12 +2,13 @@
 
 #include <string.h>
 
+#include "coordinator/lib/listing/lines.h"
 #include "proto/model/backend.h"
 
 cg_store_t *store;
 cg_catalog_t *catalog;
 json_t *examinations, *replays, *causes;
-guint chores_done[CG_CHORE_REDUCE + 1];
+guint experiments_done[CG_EXPERIMENTS];
 
 static char *folder, *summary;
 
@@ -28,7 +29,7 @@ void use_new_state(void)
     g_autofree char *namespace = g_strdup_printf("state%u", states++);
     g_clear_pointer(&store, cg_store_close);
     store = open_store(namespace);
-    memset(chores_done, 0, sizeof chores_done);
+    memset(experiments_done, 0, sizeof experiments_done);
 }
 
 void answer(json_t *experiment, const char *module, const char *json)
@@ -63,10 +64,10 @@ static cg_config_t config_of(const char *llvm, const struct job *job)
 
 static cg_finding_t *finding_of(const cg_config_t *config, const struct job *job)
 {
-    g_autoptr(json_t) description =
-        json_pack("{ss ss ss}", "module", job->module, "text", job->text, "foreign",
-                  job->foreign ? "target-cpu x86-64" : "");
-    cg_finding_t *finding = cg_finding_from_json(description);
+    cg_finding_t *finding = g_new0(cg_finding_t, 1);
+    finding->module = g_strdup(job->module);
+    finding->text = g_strdup(job->text);
+    finding->foreign = g_strdup(job->foreign ? "target-cpu x86-64" : "");
     g_autofree char *key =
         g_strjoin(" ", config->build, config->triple, job->text, finding->foreign, job->site, NULL);
     finding->key = cg_hash64(key);
@@ -103,58 +104,66 @@ static cg_entry_t *commit_job(const char *llvm, const struct job *job)
     return entry;
 }
 
-static json_t *result_of(const cg_chore_t *chore)
+static void *result_of(const cg_experiment_request_t *request)
 {
-    g_autoptr(cg_finding_t) finding = cg_store_finding(store, chore->finding, NULL);
-    if (chore->kind == CG_CHORE_REDUCE)
-        return json_pack("{ss ss}", "module", finding->module, "cause",
-                         cg_json_string(causes, finding->module));
-    json_t *given =
-        json_object_get(chore->kind == CG_CHORE_EXAMINE ? examinations : replays, finding->module);
-    return given ? json_incref(given)
-                 : json_pack("{ss ss}", "confirmation", "confirmed", "result", "passes");
+    g_autoptr(cg_finding_t) finding = cg_store_finding(store, request->finding, NULL);
+    json_t *const answers[] = {
+        [CG_EXAMINE] = examinations, [CG_REPLAY] = replays, [CG_REDUCE] = causes};
+    json_t *given = json_object_get(answers[request->kind], finding->module);
+    g_autoptr(json_t) object =
+        json_pack("{ss ss ss ss ss}", "weight", "0", "confirmation", "confirmed", "result",
+                  "passes", "text", "", "module", finding->module);
+    if (request->kind == CG_REDUCE)
+        json_object_set(object, "cause", given);
+    else
+        json_object_update(object, given);
+    guint64 *result = cg_record_read(cg_experiments[request->kind].record, object, NULL);
+    *result = finding->weight;
+    return result;
 }
 
 guint close_sweep(guint32 number)
 {
     for (guint round = 0, left = 1; left; round++) {
         g_assert_cmpuint(round, <, 10);
-        g_autoptr(GArray) chores =
-            cg_closing_chores(store, number, json_object_size(causes) > 0, NULL);
-        left = chores->len;
-        for (guint i = 0; i < chores->len; i++) {
-            const cg_chore_t *chore = &g_array_index(chores, cg_chore_t, i);
-            g_autoptr(json_t) result = result_of(chore);
-            g_assert_true(cg_closing_store_result(store, chore, result, NULL));
-            chores_done[chore->kind]++;
+        g_autoptr(cg_catalog_t) now = cg_catalog_load(store, number, CG_CATALOG_PLAIN, NULL);
+        g_autoptr(GArray) experiments = cg_plan_sweep(now, json_object_size(causes) > 0);
+        left = experiments->len;
+        for (guint i = 0; i < experiments->len; i++) {
+            const cg_experiment_request_t *request =
+                &g_array_index(experiments, cg_experiment_request_t, i);
+            void *result = result_of(request);
+            g_assert_true(cg_store_put_result(store, request, result, NULL));
+            cg_record_unref(result);
+            experiments_done[request->kind]++;
         }
     }
-    guint new_bugs = 0;
+    g_autoptr(cg_catalog_t) last = cg_catalog_load(store, number, CG_CATALOG_PLAIN, NULL);
+    g_assert_true(cg_history_save(last, store, NULL));
     g_free(summary);
-    summary = cg_closing_summary(store, number, &new_bugs, NULL);
-    g_assert_nonnull(summary);
+    summary = cg_catalog_summary(last, cg_store_flags(store));
     reload();
-    return new_bugs;
+    return cg_catalog_record(last)->new->len + cg_catalog_record(last)->regressed->len;
 }
 
 guint sweep(const char *llvm, const struct job *jobs)
 {
-    g_autoptr(json_t) document = json_pack("{s[] s[]}", "builds", "configs");
+    g_autoptr(cg_sweep_description_t) document = cg_record_new(&cg_sweep_description_record);
     g_auto(GStrv) builds = g_strsplit(llvm, " ", -1);
     for (char **build = builds; *build; build++) {
-        g_autoptr(json_t) toolchain =
-            cg_toolchain_to_json(&(cg_toolchain_t){.build = *build, .version = version_of(*build)});
-        g_assert_true(cg_store_put(store, CG_TABLE_TOOLCHAINS, *build, toolchain, NULL));
-        json_array_append_new(json_object_get(document, "builds"), json_string(*build));
+        cg_toolchain_t toolchain = {.build = g_intern_string(*build),
+                                    .version = version_of(*build)};
+        g_assert_true(cg_store_put(store, CG_TABLE_TOOLCHAINS, *build, &toolchain, NULL));
+        g_ptr_array_add(document->builds, (gpointer)toolchain.build);
     }
-    g_autoptr(json_t) progress = json_pack("{ss sb}", "state", "complete", "listing_done", TRUE);
+    cg_run_progress_t progress = {.state = CG_RUN_COMPLETE, .listing_done = TRUE};
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)cg_entry_free);
     cg_run_id_t id;
     g_assert_true(cg_store_begin_run(store, llvm, 1, 1, document, &id, NULL));
     for (; jobs->module; jobs++)
         g_ptr_array_add(entries, commit_job(llvm, jobs));
     g_assert_true(cg_store_put_listing(store, id.run, 0, entries, NULL));
-    g_assert_true(cg_store_update_run(store, &id, progress, NULL));
+    g_assert_true(cg_store_update_run(store, &id, &progress, NULL));
     return close_sweep(id.sweep);
 }
 

@@ -3,7 +3,7 @@
 
 #include "coordinator/lib/catalog/catalog.h"
 #include "coordinator/lib/catalog/marks.h"
-#include "coordinator/lib/planning/closing.h"
+#include "coordinator/lib/planning/planning.h"
 
 #define ALPHA "LLVM ERROR: alpha went wrong\n"
 #define BETA "LLVM ERROR: beta went wrong\n"
@@ -25,7 +25,7 @@ extern cg_catalog_t *catalog; /* as of the last reload() */
 /* What the experiments give, by the finding's module. Unless answer() says otherwise, a failure is
  * confirmed and its replays pass. Bugs are reduced only once CAUSES has an answer. */
 extern json_t *examinations, *replays, *causes;
-extern guint chores_done[CG_CHORE_REDUCE + 1];
+extern guint experiments_done[CG_EXPERIMENTS];
 void answer(json_t *experiment, const char *module, const char *json);
 
 /* LLVM names one build or several, with spaces between; "22/a" and "22/b" are two builds of one

@@ -57,7 +57,8 @@ static void assert_bytes(GBytes *bytes, const char *text)
 static void commit_finding(guint64 weight, const char *module)
 {
     g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func((GDestroyNotify)cg_finding_free);
-    cg_finding_t *finding = cg_finding_from_json(NULL);
+    cg_finding_t *finding = g_new0(cg_finding_t, 1);
+    finding->config = cg_config_blank();
     finding->number = 2;
     finding->weight = weight;
     finding->reproducer = g_bytes_new(module, strlen(module));
@@ -138,7 +139,7 @@ static void test_rows_outlive_the_server(void)
 
 static cg_run_id_t begin(const char *identity, guint part)
 {
-    g_autoptr(json_t) sweep = json_pack("{s[]}", "dead");
+    g_autoptr(cg_sweep_description_t) sweep = cg_record_new(&cg_sweep_description_record);
     cg_run_id_t id;
     g_assert_true(cg_store_begin_run(store, identity, part, 2, sweep, &id, NULL));
     return id;
@@ -149,8 +150,8 @@ static void complete(cg_run_id_t id, const char *module)
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)cg_entry_free);
     g_ptr_array_add(entries, cg_entry_new(module));
     g_assert_true(cg_store_put_listing(store, id.run, 0, entries, NULL));
-    g_autoptr(json_t) progress = json_pack("{ss}", "state", "complete");
-    g_assert_true(cg_store_update_run(store, &id, progress, NULL));
+    cg_run_progress_t progress = {.state = CG_RUN_COMPLETE};
+    g_assert_true(cg_store_update_run(store, &id, &progress, NULL));
 }
 
 static void collect_name(cg_entry_t *entry, gpointer names)
@@ -176,26 +177,29 @@ static void test_runs(void)
     g_autoptr(GString) names = g_string_new(NULL);
     g_assert_true(cg_store_each_entry(store, 1, collect_name, names, NULL));
     g_assert_cmpstr(names->str, ==, "ab");
-    g_autoptr(json_t) sweep = cg_store_get(store, CG_TABLE_SWEEPS, "1", NULL);
-    g_assert_true(json_is_array(json_object_get(sweep, "dead")));
-    g_assert_cmpint(cg_json_int(sweep, "started"), >, 0);
+    g_autoptr(cg_sweep_description_t) sweep = NULL;
+    g_assert_true(cg_store_get(store, CG_TABLE_SWEEPS, 1, (void **)&sweep, NULL));
+    g_assert_cmpuint(sweep->dead->len, ==, 0);
+    g_assert_cmpint(sweep->started, >, 0);
     g_assert_cmpuint(begin("q", 1).sweep, ==, 3);
 }
 
 static void test_namespaces(void)
 {
-    g_autoptr(json_t) mark = json_string("mine");
-    g_assert_true(cg_store_put(store, CG_TABLE_MARKS, "k", mark, NULL));
+    g_autoptr(cg_stored_mark_t) mark = cg_record_new(&cg_stored_mark_record);
+    mark->set.note = g_strdup("mine");
+    g_assert_true(cg_store_put(store, CG_TABLE_MARKS, "1", mark, NULL));
     g_autoptr(GError) error = NULL;
     g_assert_null(open_store("other", CG_STORE_EXISTING, &error));
     g_assert_error(error, CG_ERROR, CG_ERROR_INPUT);
     g_autoptr(cg_store_t) other = open_store("other", CG_STORE_CREATE, NULL);
-    g_assert_true(json_is_null(cg_store_get(other, CG_TABLE_MARKS, "k", NULL)));
+    void *found = NULL;
+    g_assert_true(cg_store_get(other, CG_TABLE_MARKS, 1, &found, NULL) && !found);
 
-    g_autoptr(json_t) marks = cg_store_table(store, CG_TABLE_MARKS, NULL);
-    g_assert_cmpstr(cg_json_string(marks, "k"), ==, "mine");
-    g_assert_true(cg_store_put(store, CG_TABLE_MARKS, "k", NULL, NULL));
-    g_assert_true(json_is_null(cg_store_get(store, CG_TABLE_MARKS, "k", NULL)));
+    g_autoptr(GHashTable) marks = cg_store_table(store, CG_TABLE_MARKS, NULL);
+    g_assert_cmpstr(((cg_stored_mark_t *)g_hash_table_lookup(marks, "1"))->set.note, ==, "mine");
+    g_assert_true(cg_store_put(store, CG_TABLE_MARKS, "1", NULL, NULL));
+    g_assert_true(cg_store_get(store, CG_TABLE_MARKS, 1, &found, NULL) && !found);
 }
 
 int main(int argc, char **argv)

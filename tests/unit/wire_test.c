@@ -99,7 +99,8 @@ static cg_message_t *random_answer(GRand *random)
     cg_message_t *message = cg_message_new(CG_MESSAGE_ANSWER, g_rand_int(random));
     for (guint64 i = 0; i < FINDINGS; i++)
         g_array_append_vals(message->hints, &(cg_hint_t){G_MAXUINT64 - i, i, 1}, 1);
-    cg_finding_t *finding = cg_finding_from_json(NULL);
+    cg_finding_t *finding = g_new0(cg_finding_t, 1);
+    finding->config = cg_config_blank();
     finding->key = G_MAXUINT64;
     finding->reproducer = g_bytes_new_static("BC\0\1", 4);
     g_ptr_array_add(message->findings, finding);

@@ -1,25 +1,14 @@
-/* experiment.c - the task of examining, replaying or reducing one finding. */
+/* experiment.c - the task of running one experiment on one finding. */
+#include "worker/lib/experiments/experiment.h"
+#include "proto/base/error.h"
 #include "worker/lib/exec/launch.h"
-#include "worker/lib/experiments/examine.h"
-#include "worker/lib/reduce/reduce.h"
 #include "worker/tasks/tasks.h"
 
 enum {
-    REDUCE_SECONDS = 300
+    BUDGET_SECONDS = 300 /* with an optimized LLVM */
 };
 
-static json_t *experiment(const cg_slot_t *slot, cg_executor_t *executor, cg_chore_kind_t kind,
-                          const cg_finding_t *finding, GError **error)
-{
-    if (kind == CG_CHORE_EXAMINE)
-        return cg_examine(executor, finding, slot->rank->targets, error);
-    if (kind == CG_CHORE_REPLAY)
-        return cg_replay(executor, finding, error);
-    return cg_reduce(executor, finding, REDUCE_SECONDS * cg_executor_toolchain(executor)->slowness,
-                     error);
-}
-
-/* A chore runs at the full limit, which the node may not have for every slot. */
+/* An experiment gets the full memory limit, which the node may not have for all slots at once. */
 static gboolean needs_token(const cg_slot_t *slot, const cg_finding_t *finding)
 {
     if (!slot->rank->memory.tokens)
@@ -32,23 +21,35 @@ gboolean cg_task_experiment(cg_slot_t *slot, const cg_message_t *task, cg_messag
                             GError **error)
 {
     const cg_finding_t *finding = task->findings->pdata[0];
-    cg_toolchain_t toolchain = cg_toolchain_from_json(json_object_get(task->details, "toolchain"));
+    g_autoptr(cg_experiment_task_t) wanted =
+        cg_record_read(&cg_experiment_task_record, task->details, error);
+    if (!wanted)
+        return FALSE;
+    cg_experiment_kind_t kind = 0;
+    while (!g_str_equal(cg_experiments[kind].name, wanted->experiment)) {
+        if (++kind == CG_EXPERIMENTS)
+            return cg_fail(error, CG_ERROR_FORMAT, "there is no experiment '%s'",
+                           wanted->experiment);
+    }
     /* A replay may be for the LLVM of an earlier sweep. */
-    cg_executor_t *executor = cg_slot_executor(slot, toolchain.build);
-    if (!executor && !cg_toolchain_check(&toolchain, NULL))
+    cg_executor_t *executor = cg_slot_executor(slot, wanted->toolchain.build);
+    if (!executor && !cg_toolchain_check(&wanted->toolchain, NULL))
         return TRUE;
-    g_autoptr(cg_executor_t) visitor = executor ? NULL : cg_executor_new(&toolchain);
-    executor = executor ? executor : visitor;
+    g_autoptr(cg_executor_t) temporary = executor ? NULL : cg_executor_new(&wanted->toolchain);
+    executor = executor ? executor : temporary;
 
     G_GNUC_UNUSED g_auto(cg_descriptor_t) token =
         needs_token(slot, finding) ? cg_memory_take_token(slot->rank->memory) : -1;
-    cg_chore_kind_t kind = (cg_chore_kind_t)cg_json_int(task->details, "kind");
-    g_autoptr(json_t) result = experiment(slot, executor, kind, finding, error);
+    cg_experiment_input_t input = {executor, finding, slot->rank->targets,
+                                   BUDGET_SECONDS * wanted->toolchain.slowness};
+    void *result = cg_experiment_run(kind, &input, error);
     if (!result)
         return FALSE;
-    /* What a tree that was rebuilt meanwhile has shown says nothing about this build. */
-    if (!cg_toolchain_check(cg_executor_toolchain(executor), visitor ? NULL : error))
-        return visitor != NULL;
-    answer->details = g_steal_pointer(&result);
-    return TRUE;
+    answer->details = cg_record_to_json(cg_experiments[kind].record, result);
+    cg_record_unref(result);
+    if (cg_toolchain_check(cg_executor_toolchain(executor), temporary ? NULL : error))
+        return TRUE;
+    /* LLVM was rebuilt meanwhile, so the result says nothing about this build. */
+    g_clear_pointer(&answer->details, json_decref);
+    return temporary != NULL;
 }

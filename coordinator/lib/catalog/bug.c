@@ -19,7 +19,6 @@ cg_bug_t *cg_bug_new(const char *id)
     bug->without_verifier = g_ptr_array_new();
     bug->marks = g_ptr_array_new();
     bug->tallies = g_array_new(FALSE, FALSE, sizeof(cg_tally_t));
-    bug->marked = json_object();
     bug->first = bug->last = bug->fixed = (cg_llvm_t){"", ""};
     return bug;
 }
@@ -35,7 +34,6 @@ void cg_bug_free(cg_bug_t *bug)
     g_ptr_array_unref(bug->without_verifier);
     g_ptr_array_unref(bug->marks);
     g_array_unref(bug->tallies);
-    json_decref(bug->marked);
     g_free(bug->title);
     g_free(bug->part);
     g_free(bug);
@@ -43,7 +41,7 @@ void cg_bug_free(cg_bug_t *bug)
 
 const char *cg_evidence_cause(const cg_evidence_t *evidence)
 {
-    return cg_json_string(evidence->reduction, "cause");
+    return evidence->reduction ? evidence->reduction->cause : "";
 }
 
 gboolean cg_bug_has_build(const cg_bug_t *bug, const char *build)
@@ -259,8 +257,7 @@ GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
 
 static gboolean look_alike(const cg_evidence_t *a, const cg_evidence_t *b)
 {
-    if (json_equal(json_object_get(a->reduction, "module"),
-                   json_object_get(b->reduction, "module")))
+    if (g_str_equal(a->reduction->module, b->reduction->module))
         return TRUE;
     return *cg_evidence_cause(a) && g_str_equal(cg_evidence_cause(a), cg_evidence_cause(b)) &&
            g_str_equal(a->signature->pass, b->signature->pass);
@@ -281,16 +278,7 @@ cg_finding_t *cg_bug_reproducer(const cg_bug_t *bug, cg_store_t *store, GError *
 {
     if (!bug->reduced)
         return cg_store_finding(store, bug->best->finding->number, error);
-    const json_t *reduction = bug->reduced->reduction;
-    g_autoptr(json_t) description = cg_finding_to_json(bug->reduced->finding);
-    json_object_set(description, "config", json_object_get(reduction, "config"));
-    json_object_set(description, "text", json_object_get(reduction, "text"));
-    cg_finding_t *finding = cg_finding_from_json(description);
-    finding->config.build = bug->reduced->finding->config.build;
-    finding->config.llvm = bug->reduced->finding->config.llvm;
-    const char *module = cg_json_string(reduction, "module");
-    finding->reproducer = g_bytes_new(module, strlen(module));
-    return finding;
+    return cg_reduced_finding(bug->reduced->finding, bug->reduced->reduction);
 }
 
 char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding)

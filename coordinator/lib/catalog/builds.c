@@ -33,26 +33,23 @@ cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence)
     return (cg_side_t){NULL, evidence->finding->config.build, evidence->finding->config.llvm};
 }
 
-static const char *last_string(const json_t *record, const char *name)
+cg_side_t cg_side_of_record(const cg_history_t *record)
 {
-    const json_t *list = json_object_get(record, name);
-    const char *text = json_string_value(json_array_get(list, json_array_size(list) - 1));
-    return g_intern_string(text ? text : "");
+    if (!record || !record->builds->len || !record->versions->len)
+        return (cg_side_t){record, g_intern_static_string(""), g_intern_static_string("")};
+    return (cg_side_t){record, record->builds->pdata[record->builds->len - 1],
+                       record->versions->pdata[record->versions->len - 1]};
 }
 
-cg_side_t cg_side_of_record(const json_t *record)
+const cg_side_t *cg_catalog_newest(const cg_catalog_t *catalog)
 {
-    return (cg_side_t){record, last_string(record, "builds"), last_string(record, "versions")};
+    return &catalog->tables->newest;
 }
 
-static void note_swept(cg_catalog_t *catalog, const json_t *document, guint *place)
+static void note_swept(cg_catalog_t *catalog, const GPtrArray *builds, guint *place)
 {
-    const json_t *builds = json_object_get(document, "builds");
-    for (size_t i = 0; i < json_array_size(builds); i++) {
-        const char *build = g_intern_string(json_string_value(json_array_get(builds, i)));
-        ++*place;
-        g_hash_table_insert(catalog->tables->recency, (gpointer)build, GUINT_TO_POINTER(*place));
-    }
+    for (guint i = 0; i < builds->len; i++)
+        g_hash_table_insert(catalog->tables->recency, builds->pdata[i], GUINT_TO_POINTER(++*place));
 }
 
 static int compare_toolchains(gconstpointer a, gconstpointer b, gpointer catalog)
@@ -66,17 +63,11 @@ static int compare_toolchains(gconstpointer a, gconstpointer b, gpointer catalog
 void cg_builds_read(cg_catalog_t *catalog)
 {
     guint place = 0;
-    for (guint i = 0; i < json_array_size(catalog->history); i++)
-        note_swept(catalog, json_array_get(catalog->history, i), &place);
+    for (guint i = 0; i < catalog->history->len; i++)
+        note_swept(catalog, ((cg_history_t *)catalog->history->pdata[i])->builds, &place);
     catalog->tables->earlier_builds = place;
-    note_swept(catalog, catalog->sweep->document, &place);
+    note_swept(catalog, catalog->sweep->description->builds, &place);
 
-    const char *build = NULL;
-    json_t *document = NULL;
-    json_object_foreach (catalog->tables->stored[CG_TABLE_TOOLCHAINS], build, document) {
-        cg_toolchain_t toolchain = cg_toolchain_from_json(document);
-        g_array_append_val(catalog->toolchains, toolchain);
-    }
     g_array_sort_with_data(catalog->toolchains, compare_toolchains, catalog);
 
     catalog->tables->newest = cg_side_of_record(NULL);
@@ -89,10 +80,5 @@ void cg_builds_read(cg_catalog_t *catalog)
 
 const cg_toolchain_t *cg_catalog_toolchain(const cg_catalog_t *catalog, const char *build)
 {
-    for (guint i = 0; i < catalog->toolchains->len; i++) {
-        const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
-        if (g_str_equal(toolchain->build, build))
-            return toolchain;
-    }
-    return NULL;
+    return cg_find_build(catalog->toolchains, build);
 }

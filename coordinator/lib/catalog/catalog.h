@@ -16,15 +16,6 @@ typedef enum {
     CG_STATUSES
 } cg_status_t;
 
-/* From the strongest evidence to the weakest. */
-typedef enum {
-    CG_CONFIRMED, /* stock llc or opt fails the same way */
-    CG_UNEXAMINED,
-    CG_FLAKY,
-    CG_RUNNER_ONLY,
-    CG_CONFIRMATIONS
-} cg_confirmation_t;
-
 const char *cg_status_name(cg_status_t status);
 const char *cg_confirmation_name(cg_confirmation_t confirmation);
 
@@ -51,11 +42,11 @@ typedef struct cg_bug cg_bug_t;
 typedef struct {
     cg_finding_t *finding; /* without its reproducer: see cg_store_finding() */
     cg_signature_t *signature;
-    char key[17];              /* the finding's, as hex */
-    const json_t *examination; /* cg_examine() of this very reproducer, or NULL */
-    const json_t *reduction;   /* a cg_reduce() that has a module, or NULL */
-    guint64 jobs, sweep_jobs;  /* that show it: in the whole state, and in the catalog's sweep */
-    guint64 expected_jobs;     /* of JOBS, those whose test asks for a failure */
+    char key[17];                        /* the finding's, as hex */
+    const cg_examination_t *examination; /* of this very reproducer, or NULL */
+    const cg_reduction_t *reduction;     /* one that has a module, or NULL */
+    guint64 jobs, sweep_jobs; /* that show it: in the whole state, and in the catalog's sweep */
+    guint64 expected_jobs;    /* of JOBS, those whose test asks for a failure */
     cg_bug_t *bug;
 } cg_evidence_t;
 
@@ -97,10 +88,10 @@ struct cg_bug {
     const cg_bug_t *unverified;
 
     gboolean ignored;
-    const char *note, *url; /* URL is http or https */
-    json_t *marked;         /* what users set: verdict, note, url, ignored */
-    GPtrArray *marks;       /* the keys in CG_TABLE_MARKS that touch it */
-    char *part;             /* what sets it apart from the rest of a bug that was split, or NULL */
+    const char *note, *url;  /* URL is http or https */
+    cg_mark_values_t marked; /* what users set */
+    GPtrArray *marks;        /* the keys in CG_TABLE_MARKS that touch it */
+    char *part;              /* what sets it apart from the rest of a bug that was split, or NULL */
 };
 
 /* Of the jobs of the catalog's sweep that have run. */
@@ -122,16 +113,8 @@ typedef struct {
     GPtrArray *evidence; /* of cg_evidence_t by finding number; NULL where unused or superseded */
     GArray *configs;     /* of cg_config_t by number */
     GArray *toolchains;  /* of cg_toolchain_t: all that the state knows, oldest first */
-    /* The records of the sweeps before this one, oldest first, and last this sweep's as it stands
-     * now. Each has:
-     *   version, sweep, order, started (as in the sweep's document), complete, seconds
-     *   builds, versions      arrays, oldest first; see cg_record_revisions()
-     *   corpus                paths
-     *   modules, duplicates, left_out, jobs (that have run), outcomes (name to jobs)
-     *   verdicts              name to the number of distinct bugs that the sweep showed
-     *   new, regressed, fixed ids of the bugs of verdict "bug" that became so in this sweep
-     *   and members that name findings: see cg_bug_jobs_in() */
-    json_t *history;
+    /* Of cg_history_t: the sweeps before this one, oldest first, and last this one as it is now. */
+    GPtrArray *history;
     struct cg_catalog_tables *tables;
 } cg_catalog_t;
 
@@ -147,13 +130,19 @@ void cg_catalog_free(cg_catalog_t *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_catalog_t, cg_catalog_free)
 
 /* The history record of the catalog's own sweep. */
-static inline const json_t *cg_catalog_record(const cg_catalog_t *catalog)
+static inline const cg_history_t *cg_catalog_record(const cg_catalog_t *catalog)
 {
-    return json_array_get(catalog->history, json_array_size(catalog->history) - 1);
+    return catalog->history->pdata[catalog->history->len - 1];
+}
+
+/* The record of the sweep before it, or NULL. */
+static inline const cg_history_t *cg_catalog_previous(const cg_catalog_t *catalog)
+{
+    return catalog->history->len > 1 ? catalog->history->pdata[catalog->history->len - 2] : NULL;
 }
 
 /* The history record of SWEEP, or NULL if that did not end before the catalog's and is not it. */
-json_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep);
+const cg_history_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep);
 
 /* The bug with this id, former id, or unique prefix of one. Fails with CG_ERROR_USAGE. */
 const cg_bug_t *cg_catalog_find(const cg_catalog_t *catalog, const char *id, GError **error);
@@ -181,8 +170,23 @@ const cg_toolchain_t *cg_catalog_toolchain(const cg_catalog_t *catalog, const ch
 const char *cg_catalog_revision(const cg_catalog_t *catalog, const char *build);
 cg_llvm_t cg_catalog_llvm(const cg_catalog_t *catalog, const cg_config_t *config);
 
-/* For each of the builds of a history RECORD, its revision or null. Owned by the caller. */
-json_t *cg_record_revisions(const cg_catalog_t *catalog, const json_t *record);
+/* The revision of each of RECORD's builds, or "". Older records do not have them all, so use this
+ * and not their member. The array is owned by the caller. */
+GPtrArray *cg_history_revisions(const cg_catalog_t *catalog, const cg_history_t *record);
+
+/* Stores the record of the catalog's own sweep, which has finished. */
+gboolean cg_history_save(const cg_catalog_t *catalog, cg_store_t *store, GError **error);
+
+/* The stored result of REQUEST, or NULL if there is none or its reproducer has been replaced. */
+const void *cg_catalog_result(const cg_catalog_t *catalog, const cg_experiment_request_t *request);
+
+/* A request for an experiment on the reproducer of EVIDENCE, with its own build. */
+static inline cg_experiment_request_t cg_request_for(cg_experiment_kind_t kind,
+                                                     const cg_evidence_t *evidence)
+{
+    return (cg_experiment_request_t){kind, evidence->finding->number,
+                                     evidence->finding->config.build, FALSE};
+}
 
 /* The label of the LLVM at INDEX in parallel JSON arrays. Interned. */
 const char *cg_llvm_label_at(const json_t *versions, const json_t *revisions, size_t index);
@@ -199,13 +203,34 @@ int cg_version_compare(const char *a, const char *b);
 gboolean cg_bug_is_listed(const cg_bug_t *bug);
 
 /* The jobs that showed BUG in the sweep of a history RECORD. */
-guint64 cg_bug_jobs_in(const cg_bug_t *bug, const json_t *record);
+guint64 cg_bug_jobs_in(const cg_bug_t *bug, const cg_history_t *record);
 
 /* BUG as `cgcorpus bugs --json` gives it. Owned by the caller. */
 json_t *cg_bug_to_json(const cg_bug_t *bug);
 
 /* The ids of BUGS as a JSON array. Owned by the caller. */
 json_t *cg_bug_ids(const GPtrArray *bugs);
+
+gboolean cg_bug_is_new_or_regressed(const cg_bug_t *bug);
+
+/* BUG's UNVERIFIED if BUG is listed right after it, or NULL. */
+const cg_bug_t *cg_bug_leader(const cg_bug_t *bug);
+
+/* Whether the catalog's sweep has used BUILD, which is interned. */
+gboolean cg_builds_in_sweep(const cg_catalog_t *catalog, const char *build);
+
+/* A class is those findings of a bug on one build that are likely to share a verdict. */
+typedef struct {
+    cg_evidence_t *evidence; /* the finding that decides for the class */
+    cg_verdict_t verdict;
+    const char *reason;
+    cg_confirmation_t confirmation;
+    const cg_evidence_t *unexamined; /* the first finding that could still change this, or NULL */
+} cg_class_t;
+
+/* BUG's classes: the newest build's first, and of those the likeliest to be a real bug first. The
+ * array is owned by the caller. */
+GArray *cg_bug_classes(const cg_catalog_t *catalog, const cg_bug_t *bug);
 
 /* "O2", an opt pipeline, or "as written" for a command with neither. Interned. */
 const char *cg_config_level(const cg_config_t *config);

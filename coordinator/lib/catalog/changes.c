@@ -67,14 +67,14 @@ static struct comparison compare(const cg_catalog_t *catalog, const cg_bug_t *bu
 {
     gboolean is_bug_now = cg_bug_is_known_in(bug, to->record, TRUE);
     struct comparison result = {bug,
-                                cg_bug_presence(catalog, bug, from, NULL),
-                                cg_bug_presence(catalog, bug, to, NULL),
+                                cg_bug_presence(catalog, bug, from),
+                                cg_bug_presence(catalog, bug, to),
                                 cg_bug_is_known_in(bug, from->record, is_bug_now),
                                 cg_bug_jobs_in(bug, to->record) > 0,
                                 NULL,
                                 FALSE};
-    result.was_hidden = result.first.state == CG_PRESENCE_CHANGED && result.first.looks_like &&
-                        cg_bug_jobs_in(result.first.looks_like, from->record) > 0;
+    result.was_hidden = result.first.state == CG_PRESENCE_CHANGED && result.first.shows_as &&
+                        cg_bug_jobs_in(result.first.shows_as, from->record) > 0;
     if (result.first.state == CG_PRESENCE_UNKNOWN && bug->confirmation < CG_FLAKY &&
         passed_when_swept(catalog, bug, from, to))
         result.first.state = CG_PRESENCE_PASSES;
@@ -96,8 +96,8 @@ static gboolean is_only_second(const struct comparison *each)
 static void pair_looks(struct comparison *all, guint count)
 {
     for (guint i = 0; i < count; i++) {
-        const cg_bug_t *next = all[i].second.looks_like;
-        const cg_bug_t *former = all[i].first.looks_like;
+        const cg_bug_t *next = all[i].second.shows_as;
+        const cg_bug_t *former = all[i].first.shows_as;
         if (next && is_only_first(&all[i]) && is_only_second(&all[next->rank]))
             all[next->rank].was = all[next->rank].was ? all[next->rank].was : all[i].bug;
         if (former && is_only_second(&all[i]) && is_only_first(&all[former->rank]))
@@ -109,13 +109,13 @@ static void pair_looks(struct comparison *all, guint count)
 static gboolean is_new_in_sweep(const struct comparison *each)
 {
     return each->in_second && !each->in_first && each->second.state != CG_PRESENCE_PASSES &&
-           !each->second.looks_like && !each->was;
+           !each->second.shows_as && !each->was;
 }
 
 /* A loop has one id when it runs out of time, and another when it runs out of memory. */
 static gboolean changed_limit_only(const struct comparison *each)
 {
-    const cg_bug_t *const looks[] = {each->was, each->first.looks_like, each->second.looks_like};
+    const cg_bug_t *const looks[] = {each->was, each->first.shows_as, each->second.shows_as};
     for (size_t i = 0; i < G_N_ELEMENTS(looks); i++) {
         if (looks[i])
             return cg_signature_same_loop(each->bug->best->signature, looks[i]->best->signature);
@@ -166,22 +166,4 @@ GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_
             g_array_append_val(changes, change);
     }
     return changes;
-}
-
-GArray *cg_changes_chores(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to,
-                          gboolean all)
-{
-    GArray *chores = g_array_new(FALSE, FALSE, sizeof(cg_chore_t));
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        const cg_bug_t *bug = catalog->bugs->pdata[i];
-        if (!all && !cg_bug_is_listed(bug))
-            continue;
-        if (from->record && to->record && !cg_bug_jobs_in(bug, from->record) &&
-            !cg_bug_jobs_in(bug, to->record))
-            continue;
-        cg_bug_presence(catalog, bug, from, chores);
-        if (from->build != to->build)
-            cg_bug_presence(catalog, bug, to, chores);
-    }
-    return chores;
 }

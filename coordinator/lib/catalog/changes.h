@@ -2,14 +2,6 @@
 #pragma once
 
 #include "coordinator/lib/catalog/catalog.h"
-#include "proto/format/wire.h"
-
-/* An experiment on a finding with the toolchain BUILD (interned). */
-typedef struct {
-    cg_chore_kind_t kind;
-    guint32 finding;
-    const char *build;
-} cg_chore_t;
 
 typedef enum {
     CG_CHANGE_NEW, /* regressed bugs too: their status tells */
@@ -33,23 +25,44 @@ typedef struct {
 
 /* A sweep, which its newest toolchain stands for, or a toolchain alone. */
 typedef struct {
-    const json_t *record; /* the sweep's history record, or NULL */
-    const char *build;    /* interned */
+    const cg_history_t *record; /* the sweep's history record, or NULL */
+    const char *build;          /* interned */
     const char *version;
 } cg_side_t;
 
 /* RECORD is one of a catalog's history. */
-cg_side_t cg_side_of_record(const json_t *record);
+cg_side_t cg_side_of_record(const cg_history_t *record);
 
 /* The bugs that either side shows, as cg_change_t in the catalog's order. It runs nothing: closing
- * a sweep stores the replays against the sweep before, and cg_changes_chores() names any others.
+ * a sweep stores the replays against the sweep before, and cg_plan_comparison() names any others.
  * Owned by the caller. */
 GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to);
 
 /* Whether the default list has CHANGE: cg_bug_is_listed() of either of its looks. */
 gboolean cg_change_is_listed(const cg_change_t *change);
 
-/* The replays, as cg_chore_t, that cg_changes() lacks; of listed bugs only, unless ALL. Storing
- * their results may call for more. Owned by the caller. */
-GArray *cg_changes_chores(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to,
-                          gboolean all);
+/* What a bug's reproducers do on one build, from the worst to the best. */
+typedef enum {
+    CG_PRESENCE_FAILS,
+    CG_PRESENCE_CHANGED,
+    CG_PRESENCE_UNKNOWN,
+    CG_PRESENCE_PASSES,
+} cg_presence_state_t;
+
+typedef struct {
+    cg_presence_state_t state;
+    cg_bug_t *shows_as; /* for CHANGED, the bug that it is there, or NULL */
+    const char *title;  /* for CHANGED, interned; else NULL */
+} cg_presence_t;
+
+/* The evidence whose replays on SIDE tell whether BUG is there; none if it was found there, or if
+ * replays cannot tell. The array is owned by the caller. */
+GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                            const cg_side_t *side);
+
+/* What the stored replay of EVIDENCE on BUILD shows. */
+cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                                   const char *build);
+
+/* The newest build of the catalog's sweep, which stands for that sweep. */
+const cg_side_t *cg_catalog_newest(const cg_catalog_t *catalog);

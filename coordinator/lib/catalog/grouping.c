@@ -2,33 +2,11 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
-#include "coordinator/lib/catalog/marks.h"
 
 struct grouping {
     cg_catalog_t *catalog;
     GHashTable *by_id;
 };
-
-void cg_group_remember(cg_catalog_t *catalog, const char *id, cg_evidence_t *evidence)
-{
-    GHashTable *former = catalog->tables->by_former_id;
-    if (!g_hash_table_contains(former, id))
-        g_hash_table_insert(former, g_strdup(id), g_ptr_array_new());
-    g_ptr_array_add(g_hash_table_lookup(former, id), evidence);
-}
-
-cg_bug_t *cg_group_heir(const cg_catalog_t *catalog, const char *id)
-{
-    const GPtrArray *evidence = g_hash_table_lookup(catalog->tables->by_former_id, id);
-    cg_bug_t *heir = NULL;
-    for (guint i = 0; evidence && i < evidence->len; i++) {
-        cg_bug_t *bug = ((cg_evidence_t *)evidence->pdata[i])->bug;
-        if (bug && (!heir || bug->rank < heir->rank ||
-                    (bug->rank == heir->rank && strcmp(bug->id, heir->id) < 0)))
-            heir = bug;
-    }
-    return heir;
-}
 
 static cg_bug_t *bug_called(struct grouping *grouping, const char *id)
 {
@@ -68,7 +46,7 @@ static void move_to_part(struct grouping *grouping, cg_evidence_t *evidence, con
     cg_bug_t *piece = bug_called(grouping, id);
     if (!piece->part)
         piece->part = whole->part ? g_strconcat(whole->part, ", ", part, NULL) : g_strdup(part);
-    json_object_update_missing(piece->marked, whole->marked);
+    piece->marked = cg_mark_values_over(piece->marked, whole->marked);
     inherit_mark_keys(piece, whole);
     move_evidence(evidence, piece);
 }
@@ -99,75 +77,67 @@ static void split_by_cause(struct grouping *grouping, cg_bug_t *bug)
 }
 
 /* The bugs that ANCHOR, an id and finding keys, stands for today. */
-static GPtrArray *bugs_at(struct grouping *grouping, const json_t *anchor)
+static GPtrArray *bugs_at(struct grouping *grouping, const cg_anchor_t *anchor)
 {
     GPtrArray *bugs = g_ptr_array_new();
-    const char *id = cg_json_string(anchor, "id");
-    cg_bug_t *named = g_hash_table_lookup(grouping->by_id, id);
+    cg_bug_t *named = g_hash_table_lookup(grouping->by_id, anchor->id);
     if (named && named->evidence->len)
         g_ptr_array_add(bugs, named);
-    const json_t *keys = json_object_get(anchor, "keys");
-    for (size_t i = 0; i < json_array_size(keys); i++) {
-        cg_evidence_t *evidence = cg_evidence_called(grouping->catalog, json_array_get(keys, i));
+    for (guint i = 0; i < anchor->keys->len; i++) {
+        cg_evidence_t *evidence = cg_evidence_with_key(grouping->catalog, anchor->keys->pdata[i]);
         if (evidence) {
             cg_add_once(bugs, evidence->bug);
-            cg_group_remember(grouping->catalog, id, evidence);
+            cg_remember_id(grouping->catalog, anchor->id, evidence);
         }
     }
     return bugs;
 }
 
 /* The target keeps its verdict, and is not hidden because an ignored bug joins it. */
-static void merge(struct grouping *grouping, cg_bug_t *bug, const json_t *target)
+static void merge(struct grouping *grouping, cg_bug_t *bug, const cg_anchor_t *target)
 {
     g_autoptr(GPtrArray) targets = bugs_at(grouping, target);
     if (!targets->len || targets->pdata[0] == bug)
         return;
     cg_bug_t *into = targets->pdata[0];
-    json_object_del(bug->marked, "verdict");
-    json_object_del(bug->marked, "ignored");
-    json_object_update_missing(into->marked, bug->marked);
+    bug->marked.verdict = NULL;
+    bug->marked.ignored = NULL;
+    into->marked = cg_mark_values_over(into->marked, bug->marked);
     inherit_mark_keys(into, bug);
     while (bug->evidence->len)
         move_evidence(bug->evidence->pdata[bug->evidence->len - 1], into);
 }
 
-static void split(struct grouping *grouping, cg_bug_t *bug, const json_t *mark)
+static void split(struct grouping *grouping, cg_bug_t *bug, const cg_stored_mark_t *mark)
 {
     for (guint i = bug->evidence->len; i-- > 0;) {
         cg_evidence_t *evidence = bug->evidence->pdata[i];
-        g_autofree char *part = cg_split_part(json_object_get(mark, "split"), evidence);
+        g_autofree char *part = cg_split_piece(mark->split, evidence);
         if (part)
-            move_to_part(grouping, evidence, cg_json_string(mark, "id"), part);
+            move_to_part(grouping, evidence, mark->bug.id, part);
     }
 }
 
-static void apply_mark(struct grouping *grouping, const char *key, const json_t *mark)
+static void apply_mark(struct grouping *grouping, const char *key, const cg_stored_mark_t *mark)
 {
-    g_autoptr(GPtrArray) bugs = bugs_at(grouping, mark);
+    g_autoptr(GPtrArray) bugs = bugs_at(grouping, &mark->bug);
     for (guint i = 0; i < bugs->len; i++) {
         cg_bug_t *bug = bugs->pdata[i];
         cg_add_once(bug->marks, key);
-        json_object_update(bug->marked, json_object_get(mark, "set"));
-        if (json_object_get(mark, "merge"))
-            merge(grouping, bug, json_object_get(mark, "merge"));
-        if (json_object_get(mark, "split"))
+        bug->marked = cg_mark_values_over(mark->set, bug->marked);
+        if (*mark->merge.id)
+            merge(grouping, bug, &mark->merge);
+        if (mark->split)
             split(grouping, bug, mark);
     }
 }
 
 static void apply_marks(struct grouping *grouping)
 {
-    json_t *marks = grouping->catalog->tables->stored[CG_TABLE_MARKS];
-    GList *keys = NULL;
-    const char *key = NULL;
-    json_t *mark = NULL;
-    json_object_foreach (marks, key, mark)
-        keys = g_list_prepend(keys, (gpointer)key);
-    keys = g_list_sort(keys, (GCompareFunc)strverscmp);
-    for (GList *each = keys; each; each = each->next)
-        apply_mark(grouping, each->data, json_object_get(marks, each->data));
-    g_list_free(keys);
+    GHashTable *marks = grouping->catalog->tables->stored[CG_TABLE_MARKS];
+    g_autoptr(GList) keys = cg_table_keys(marks);
+    for (const GList *key = keys; key; key = key->next)
+        apply_mark(grouping, key->data, g_hash_table_lookup(marks, key->data));
 }
 
 void cg_group_findings(cg_catalog_t *catalog)
@@ -177,7 +147,7 @@ void cg_group_findings(cg_catalog_t *catalog)
     for (guint i = 0; i < catalog->tables->evidence->len; i++) {
         cg_evidence_t *evidence = catalog->tables->evidence->pdata[i];
         move_evidence(evidence, bug_called(&grouping, evidence->signature->id));
-        cg_group_remember(catalog, evidence->signature->id, evidence);
+        cg_remember_id(catalog, evidence->signature->id, evidence);
     }
     for (guint i = catalog->bugs->len; i-- > 0;) {
         if (has_several_causes(catalog->bugs->pdata[i]))

@@ -41,7 +41,7 @@ static const struct trait *trait_called(const char *name)
 }
 
 /* A stored split is the name of a trait, or the keys of the findings that leave. */
-char *cg_split_part(const json_t *split, const cg_evidence_t *evidence)
+char *cg_split_piece(const json_t *split, const cg_evidence_t *evidence)
 {
     const struct trait *trait = trait_called(json_string_value(split));
     if (trait)
@@ -77,41 +77,45 @@ static json_t *keys_of_findings(const cg_catalog_t *catalog, const cg_bug_t *bug
 
 static gboolean divides(const json_t *split, const cg_bug_t *bug)
 {
-    g_autofree char *first = cg_split_part(split, bug->best);
+    g_autofree char *first = cg_split_piece(split, bug->best);
     for (guint i = 0; i < bug->evidence->len; i++) {
-        g_autofree char *part = cg_split_part(split, bug->evidence->pdata[i]);
+        g_autofree char *part = cg_split_piece(split, bug->evidence->pdata[i]);
         if (g_strcmp0(part, first) != 0)
             return TRUE;
     }
     return FALSE;
 }
 
-static gboolean add_split(json_t *document, const cg_catalog_t *catalog, const cg_bug_t *bug,
-                          const char *how, GError **error)
+static gboolean add_split(cg_stored_mark_t *stored, const cg_catalog_t *catalog,
+                          const cg_bug_t *bug, const char *how, GError **error)
 {
-    json_t *split =
+    stored->split =
         trait_called(how) ? json_string(how) : keys_of_findings(catalog, bug, how, error);
-    if (!split)
+    if (!stored->split)
         return FALSE;
-    json_object_set_new(document, "split", split);
-    return divides(split, bug) ||
+    return divides(stored->split, bug) ||
            cg_fail(error, CG_ERROR_USAGE, "--split '%s' leaves all findings of %s together", how,
                    bug->id);
 }
 
-/* Findings that were merged in are no anchors, or the mark would leave with them when that is
- * undone. */
-static json_t *anchor_of(const cg_bug_t *bug)
+/* Findings that were merged in are left out, or the mark would follow them if that were undone. */
+static void set_anchor(cg_anchor_t *anchor, const cg_bug_t *bug)
 {
-    g_autoptr(json_t) own = json_array();
-    g_autoptr(json_t) all = json_array();
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        const cg_evidence_t *evidence = bug->evidence->pdata[i];
-        json_array_append_new(all, json_string(evidence->key));
-        if (g_str_equal(evidence->signature->id, bug->id))
-            json_array_append_new(own, json_string(evidence->key));
+    anchor->id = bug->id;
+    for (int only_own = TRUE; only_own >= FALSE && !anchor->keys->len; only_own--) {
+        for (guint i = 0; i < bug->evidence->len; i++) {
+            cg_evidence_t *evidence = bug->evidence->pdata[i];
+            if (!only_own || g_str_equal(evidence->signature->id, bug->id))
+                g_ptr_array_add(anchor->keys, evidence->key);
+        }
     }
-    return json_pack("{ss sO}", "id", bug->id, "keys", json_array_size(own) ? own : all);
+}
+
+cg_mark_values_t cg_mark_values_over(cg_mark_values_t own, cg_mark_values_t inherited)
+{
+    return (cg_mark_values_t){
+        own.verdict ? own.verdict : inherited.verdict, own.note ? own.note : inherited.note,
+        own.url ? own.url : inherited.url, own.ignored ? own.ignored : inherited.ignored};
 }
 
 static gboolean is_web_address(const char *url)
@@ -143,28 +147,11 @@ static gboolean check_mark(const cg_bug_t *bug, const cg_mark_t *mark, GError **
     return TRUE;
 }
 
-static json_t *settings_of(const cg_mark_t *mark)
-{
-    json_t *set = json_object();
-    const char *const texts[][2] = {
-        {"verdict", mark->verdict}, {"note", mark->note}, {"url", mark->url}};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        if (texts[i][1])
-            json_object_set_new(set, texts[i][0], cg_json_text(texts[i][1]));
-    }
-    if (mark->ignored)
-        json_object_set_new(set, "ignored", json_boolean(*mark->ignored));
-    return set;
-}
-
 /* The random part keeps both of two marks that are made at one moment. */
-static char *next_key(json_t *marks)
+static char *next_key(GHashTable *marks)
 {
-    guint64 last = 0;
-    const char *key = NULL;
-    json_t *mark = NULL;
-    json_object_foreach (marks, key, mark)
-        last = MAX(last, g_ascii_strtoull(key, NULL, 10));
+    g_autoptr(GList) keys = cg_table_keys(marks);
+    guint64 last = keys ? g_ascii_strtoull(g_list_last(keys)->data, NULL, 10) : 0;
     return g_strdup_printf("%" G_GUINT64_FORMAT "-%08x", last + 1, g_random_int());
 }
 
@@ -173,15 +160,18 @@ gboolean cg_marks_add(const cg_catalog_t *catalog, cg_store_t *store, const cg_b
 {
     if (!check_mark(bug, mark, error))
         return FALSE;
-    g_autoptr(json_t) document = anchor_of(bug);
-    json_object_set_new(document, "version", json_integer(CG_CATALOG_FORMAT));
-    json_object_set_new(document, "set", settings_of(mark));
+    g_autoptr(cg_stored_mark_t) stored = cg_record_new(&cg_stored_mark_record);
+    stored->version = CG_RECORD_VERSION;
+    set_anchor(&stored->bug, bug);
+    stored->set =
+        (cg_mark_values_t){g_strdup(mark->verdict), g_strdup(mark->note), g_strdup(mark->url),
+                           mark->ignored ? json_boolean(*mark->ignored) : NULL};
     if (mark->merge_into)
-        json_object_set_new(document, "merge", anchor_of(mark->merge_into));
-    if (mark->split && !add_split(document, catalog, bug, mark->split, error))
+        set_anchor(&stored->merge, mark->merge_into);
+    if (mark->split && !add_split(stored, catalog, bug, mark->split, error))
         return FALSE;
     g_autofree char *key = next_key(catalog->tables->stored[CG_TABLE_MARKS]);
-    return cg_store_put(store, CG_TABLE_MARKS, key, document, error);
+    return cg_store_put(store, CG_TABLE_MARKS, key, stored, error);
 }
 
 static gboolean starts_with(const char *id, const char *start)
@@ -194,13 +184,15 @@ gboolean cg_marks_clear(const cg_catalog_t *catalog, cg_store_t *store, const cg
                         const char *id, guint *cleared, GError **error)
 {
     g_autofree char *start = g_strstrip(g_strdup(id));
-    const char *key = NULL;
-    json_t *mark = NULL;
+    GHashTable *marks = catalog->tables->stored[CG_TABLE_MARKS];
+    g_autoptr(GList) keys = cg_table_keys(marks);
     *cleared = 0;
-    json_object_foreach (catalog->tables->stored[CG_TABLE_MARKS], key, mark) {
+    for (const GList *each = keys; each; each = each->next) {
+        const char *key = each->data;
+        const cg_stored_mark_t *mark = g_hash_table_lookup(marks, key);
         gboolean goes = starts_with(bug->id, start)
                             ? g_ptr_array_find_with_equal_func(bug->marks, key, g_str_equal, NULL)
-                            : starts_with(cg_json_string(mark, "id"), start);
+                            : starts_with(mark->bug.id, start);
         if (goes && !cg_store_put(store, CG_TABLE_MARKS, key, NULL, error))
             return FALSE;
         *cleared += goes;

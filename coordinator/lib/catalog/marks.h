@@ -23,7 +23,3 @@ gboolean cg_marks_add(const cg_catalog_t *catalog, cg_store_t *store, const cg_b
  * ID, those made under that id go instead: that undoes its merges and splits. */
 gboolean cg_marks_clear(const cg_catalog_t *catalog, cg_store_t *store, const cg_bug_t *bug,
                         const char *id, guint *cleared, GError **error);
-
-/* The name of the part that a mark's stored SPLIT gives EVIDENCE, or NULL if it stays where it is.
- * Owned by the caller. */
-char *cg_split_part(const json_t *split, const cg_evidence_t *evidence);

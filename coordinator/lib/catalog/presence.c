@@ -2,19 +2,6 @@
 #include "coordinator/lib/catalog/internal.h"
 #include "proto/model/backend.h"
 
-void cg_chores_add(GArray *chores, cg_chore_kind_t kind, const cg_evidence_t *evidence,
-                   const char *build)
-{
-    cg_chore_t chore = {kind, evidence->finding->number, build};
-    /* Running into a time limit takes longest, so it should not start last. */
-    g_array_insert_val(chores, evidence->signature->outcome == CG_TIMEOUT ? 0 : chores->len, chore);
-}
-
-char *cg_replay_key(guint32 finding, const char *build)
-{
-    return g_strdup_printf("%u:%s", finding, build);
-}
-
 /* LLVM reads older IR better than newer, so the nearest build below SIDE wins over any above. */
 static gboolean is_nearer(const cg_catalog_t *catalog, const cg_evidence_t *a,
                           const cg_evidence_t *b, const cg_side_t *side)
@@ -29,10 +16,12 @@ static gboolean is_nearer(const cg_catalog_t *catalog, const cg_evidence_t *a,
     return left_below ? order > 0 : order < 0;
 }
 
-/* A fix may cover one backend only, so each is tried: with the findings of its nearest build. */
-static GPtrArray *reproducers_for(const cg_catalog_t *catalog, const cg_bug_t *bug,
-                                  const cg_side_t *side)
+/* A fix may cover only one backend, so each is tried, with the findings of its nearest build. */
+GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side)
 {
+    /* That a flaky bug passes once says nothing. */
+    if (cg_bug_has_build(bug, side->build) || bug->confirmation >= CG_FLAKY || !*side->build)
+        return g_ptr_array_new();
     g_autoptr(GHashTable) nearest = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < bug->evidence->len; i++) {
         cg_evidence_t *evidence = bug->evidence->pdata[i];
@@ -62,51 +51,40 @@ static gboolean has_signature(const cg_bug_t *bug, const char *id)
 }
 
 /* The text is read with today's rules and marks, which may overrule the stored result. */
-static cg_presence_t read_replay(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
-                                 const char *build, const json_t *replay)
+cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                                   const char *build)
 {
-    const char *result = cg_json_string(replay, "result");
-    gboolean same = g_str_equal(result, "same");
-    if (!same && !g_str_equal(result, "changed"))
-        return (cg_presence_t){.state = g_str_equal(result, "passes") ? CG_PRESENCE_PASSES
-                                                                      : CG_PRESENCE_UNKNOWN};
-    g_autoptr(cg_signature_t) signature = cg_signature_of(
-        cg_json_string(replay, "text"), cg_backend_of(evidence->finding->config.triple));
+    const cg_replay_t *replay = cg_catalog_result(
+        catalog, &(cg_experiment_request_t){CG_REPLAY, evidence->finding->number, build, FALSE});
+    if (!replay || replay->result == CG_REPLAY_UNKNOWN)
+        return (cg_presence_t){.state = CG_PRESENCE_UNKNOWN};
+    if (replay->result == CG_REPLAY_PASSES)
+        return (cg_presence_t){.state = CG_PRESENCE_PASSES};
+    g_autoptr(cg_signature_t) signature =
+        cg_signature_of(replay->text, cg_backend_of(evidence->finding->config.triple));
     if (has_signature(evidence->bug, signature->id))
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
-    cg_bug_t *other = cg_group_heir(catalog, signature->id);
+    cg_bug_t *other = cg_bug_formerly(catalog, signature->id);
     /* A loop that now meets the other limit is still there, unless a bug of BUILD stands for it. */
     if (cg_signature_same_loop(evidence->signature, signature) &&
         !(other && other->verdict == CG_VERDICT_BUG && cg_bug_has_build(other, build)))
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
-    if (same && !other)
+    if (replay->result == CG_REPLAY_SAME && !other)
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     return (cg_presence_t){CG_PRESENCE_CHANGED, other, g_intern_string(signature->title)};
 }
 
 cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
-                              const cg_side_t *side, GArray *chores)
+                              const cg_side_t *side)
 {
     if (cg_bug_has_build(bug, side->build))
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
-    /* That a flaky bug passes once says nothing. */
-    if (bug->confirmation >= CG_FLAKY || !*side->build)
-        return (cg_presence_t){.state = CG_PRESENCE_UNKNOWN};
-    cg_presence_t worst = {.state = CG_PRESENCE_PASSES};
-    g_autoptr(GPtrArray) reproducers = reproducers_for(catalog, bug, side);
-    for (guint i = 0; i < reproducers->len && worst.state != CG_PRESENCE_FAILS; i++) {
-        const cg_evidence_t *evidence = reproducers->pdata[i];
-        g_autofree char *key = cg_replay_key(evidence->finding->number, side->build);
-        const json_t *replay = json_object_get(catalog->tables->stored[CG_TABLE_REPLAYS], key);
-        gboolean missing = !cg_is_result_of(replay, evidence->finding);
-        cg_presence_t next = read_replay(catalog, evidence, side->build, missing ? NULL : replay);
-        if (next.state < worst.state || (next.state == worst.state && !worst.looks_like))
+    g_autoptr(GPtrArray) witnesses = cg_bug_witnesses(catalog, bug, side);
+    cg_presence_t worst = {.state = witnesses->len ? CG_PRESENCE_PASSES : CG_PRESENCE_UNKNOWN};
+    for (guint i = 0; i < witnesses->len && worst.state != CG_PRESENCE_FAILS; i++) {
+        cg_presence_t next = cg_evidence_presence(catalog, witnesses->pdata[i], side->build);
+        if (next.state < worst.state || (next.state == worst.state && !worst.shows_as))
             worst = next;
-        if (missing && chores)
-            cg_chores_add(chores, CG_CHORE_REPLAY, evidence, side->build);
-        /* If the first still fails, the others need not run. */
-        if (missing && i == 0)
-            chores = NULL;
     }
     return worst;
 }

@@ -10,7 +10,7 @@ enum {
 
 static void note_revision(struct cg_catalog_tables *tables, const char *build, const char *revision)
 {
-    if (!build || !revision || !*revision)
+    if (!*revision)
         return;
     gpointer key = (gpointer)g_intern_string(build);
     gpointer value = (gpointer)g_intern_string(revision);
@@ -23,12 +23,10 @@ static void note_revision(struct cg_catalog_tables *tables, const char *build, c
 /* The history outlives a pruned toolchain. */
 void cg_revisions_read(cg_catalog_t *catalog)
 {
-    for (size_t r = 0; r < json_array_size(catalog->history); r++) {
-        const json_t *builds = json_object_get(json_array_get(catalog->history, r), "builds");
-        const json_t *revisions = json_object_get(json_array_get(catalog->history, r), "revisions");
-        for (size_t i = 0; i < json_array_size(builds); i++)
-            note_revision(catalog->tables, json_string_value(json_array_get(builds, i)),
-                          json_string_value(json_array_get(revisions, i)));
+    for (size_t r = 0; r < catalog->history->len; r++) {
+        const cg_history_t *record = catalog->history->pdata[r];
+        for (guint i = 0; i < MIN(record->builds->len, record->revisions->len); i++)
+            note_revision(catalog->tables, record->builds->pdata[i], record->revisions->pdata[i]);
     }
     for (guint i = 0; i < catalog->toolchains->len; i++) {
         const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
@@ -45,11 +43,6 @@ const char *cg_catalog_revision(const cg_catalog_t *catalog, const char *build)
 cg_llvm_t cg_catalog_llvm(const cg_catalog_t *catalog, const cg_config_t *config)
 {
     return (cg_llvm_t){config->llvm, cg_catalog_revision(catalog, config->build)};
-}
-
-cg_llvm_t cg_llvm_of_side(const cg_catalog_t *catalog, const cg_side_t *side)
-{
-    return (cg_llvm_t){side->version, cg_catalog_revision(catalog, side->build)};
 }
 
 int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b)
@@ -77,25 +70,18 @@ const char *cg_llvm_label_at(const json_t *versions, const json_t *revisions, si
                                      json_string_value(json_array_get(revisions, index))});
 }
 
-static json_t *revision_to_json(const char *revision)
-{
-    return cg_json_text(*revision ? revision : NULL);
-}
-
 json_t *cg_with_revision(json_t *object, const char *revision)
 {
-    json_object_set_new(object, "revision", revision_to_json(revision));
+    json_object_set_new(object, "revision", cg_json_text(*revision ? revision : NULL));
     return object;
 }
 
-json_t *cg_record_revisions(const cg_catalog_t *catalog, const json_t *record)
+GPtrArray *cg_history_revisions(const cg_catalog_t *catalog, const cg_history_t *record)
 {
-    const json_t *builds = json_object_get(record, "builds");
-    json_t *revisions = json_array();
-    for (size_t i = 0; i < json_array_size(builds); i++)
-        json_array_append_new(revisions,
-                              revision_to_json(cg_catalog_revision(
-                                  catalog, json_string_value(json_array_get(builds, i)))));
+    GPtrArray *revisions = g_ptr_array_new();
+    for (guint i = 0; i < record->builds->len; i++)
+        g_ptr_array_add(revisions,
+                        (gpointer)cg_catalog_revision(catalog, record->builds->pdata[i]));
     return revisions;
 }
 

@@ -28,41 +28,40 @@ static void link_looks(cg_bug_t *old, cg_bug_t *next)
 }
 
 /* The link is recorded, because the old reproducer may not parse in later versions. */
-static void record_looks(cg_bug_t *old, cg_bug_t *next, json_t *record)
+static void record_looks(cg_bug_t *old, cg_bug_t *next, cg_history_t *record)
 {
     if (old->became != next)
-        json_object_set_new(json_object_get(record, "became"), old->best->key,
-                            json_string(next->best->key));
+        json_object_set_new(record->became, old->best->key, json_string(next->best->key));
     link_looks(old, next);
 }
 
 /* Leaves the bug as RECORD's sweep knew it. */
-static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *record)
+static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_history_t *record)
 {
     const cg_evidence_t *passing = NULL;
     for (guint i = 0; i < bug->evidence->len; i++) {
         const cg_evidence_t *evidence = bug->evidence->pdata[i];
-        gboolean seen = cg_record_member(record, "findings", evidence) != NULL;
+        gboolean seen = cg_history_lookup(record->findings, evidence) != NULL;
         if (seen) {
-            bug->last_sweep = (guint32)cg_json_int(record, "sweep");
+            bug->last_sweep = record->sweep;
             bug->first_sweep = bug->first_sweep ? bug->first_sweep : bug->last_sweep;
         }
         if ((seen && is_after_fix(bug, evidence->finding->config.llvm)) ||
-            undoes_fix(bug, json_string_value(cg_record_member(record, "reproduced", evidence))))
+            undoes_fix(bug, json_string_value(cg_history_lookup(record->reproduced, evidence))))
             bug->fixed = (cg_llvm_t){"", ""};
-        const cg_evidence_t *next =
-            cg_evidence_called(catalog, cg_record_member(record, "became", evidence));
+        const cg_evidence_t *next = cg_evidence_with_key(
+            catalog, json_string_value(cg_history_lookup(record->became, evidence)));
         if (next && next->bug && next->bug != bug)
             link_looks(bug, next->bug);
-        if (!passing && json_is_string(cg_record_member(record, "passing", evidence)))
+        if (!passing && json_is_string(cg_history_lookup(record->passing, evidence)))
             passing = evidence;
     }
     if (!passing)
         return;
-    const char *build = json_string_value(cg_record_member(record, "passing_on", passing));
-    bug->fixed = (cg_llvm_t){
-        g_intern_string(json_string_value(cg_record_member(record, "passing", passing))),
-        cg_catalog_revision(catalog, build)};
+    const char *build = json_string_value(cg_history_lookup(record->passing_on, passing));
+    bug->fixed =
+        (cg_llvm_t){g_intern_string(json_string_value(cg_history_lookup(record->passing, passing))),
+                    cg_catalog_revision(catalog, build)};
 }
 
 /* That a bug of LLVM 19 passes on 15 does not fix it, so the latest sweep that is new enough
@@ -70,27 +69,27 @@ static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const json
 static cg_side_t deciding_side(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     cg_side_t side = catalog->tables->newest;
-    for (size_t i = json_array_size(catalog->history);
+    for (size_t i = catalog->history->len;
          cg_version_compare(side.version, bug->last.version) < 0;) {
         if (!i)
             return cg_side_of_evidence(bug->best);
-        side = cg_side_of_record(json_array_get(catalog->history, --i));
+        side = cg_side_of_record(catalog->history->pdata[--i]);
     }
     return side;
 }
 
-static void note_keys(json_t *record, const char *name, const cg_bug_t *bug, const char *value)
+static void note_keys(json_t *map, const cg_bug_t *bug, const char *value)
 {
     for (guint i = 0; i < bug->evidence->len; i++)
-        json_object_set_new(json_object_get(record, name),
-                            ((cg_evidence_t *)bug->evidence->pdata[i])->key, json_string(value));
+        json_object_set_new(map, ((cg_evidence_t *)bug->evidence->pdata[i])->key,
+                            json_string(value));
 }
 
-static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t *record)
+static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, cg_history_t *record)
 {
     cg_side_t side = deciding_side(catalog, bug);
-    cg_presence_t presence = cg_bug_presence(catalog, bug, &side, NULL);
-    cg_llvm_t llvm = cg_llvm_of_side(catalog, &side);
+    cg_presence_t presence = cg_bug_presence(catalog, bug, &side);
+    cg_llvm_t llvm = {side.version, cg_catalog_revision(catalog, side.build)};
     bug->status = CG_STATUS_OPEN;
     if (presence.state == CG_PRESENCE_FAILS) {
         bug->became = NULL;
@@ -98,14 +97,14 @@ static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t
             bug->last = llvm;
         if (undoes_fix(bug, side.version)) {
             bug->status = CG_STATUS_REGRESSED;
-            note_keys(record, "reproduced", bug, side.version);
+            note_keys(record->reproduced, bug, side.version);
         }
     } else if (presence.state == CG_PRESENCE_PASSES) {
         bug->status = CG_STATUS_FIXED;
         if (!undoes_fix(bug, side.version) || is_after_fix(bug, bug->last.version)) {
             bug->fixed = llvm;
-            note_keys(record, "passing", bug, side.version);
-            note_keys(record, "passing_on", bug, side.build);
+            note_keys(record->passing, bug, side.version);
+            note_keys(record->passing_on, bug, side.build);
         }
     } else if (undoes_fix(bug, side.version)) {
         /* Whatever its reproducer does now, this bug has not been seen again. */
@@ -113,30 +112,29 @@ static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, json_t
             cg_version_compare(bug->last.version, bug->fixed.version) < 0 || !bug->sweep_jobs
                 ? CG_STATUS_FIXED
                 : CG_STATUS_OPEN;
-    } else if (presence.looks_like && cg_bug_has_build(presence.looks_like, side.build)) {
-        record_looks(bug, presence.looks_like, record);
+    } else if (presence.shows_as && cg_bug_has_build(presence.shows_as, side.build)) {
+        record_looks(bug, presence.shows_as, record);
     }
 }
 
 /* A bug may also be a known one whose own reproducer does not parse any more. */
-static void look_back(const cg_catalog_t *catalog, cg_bug_t *bug, const json_t *previous,
-                      json_t *record)
+static void look_back(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_history_t *previous,
+                      cg_history_t *record)
 {
     cg_side_t side = cg_side_of_record(previous);
-    cg_bug_t *old = cg_bug_presence(catalog, bug, &side, NULL).looks_like;
+    cg_bug_t *old = cg_bug_presence(catalog, bug, &side).shows_as;
     if (!old || old->status != CG_STATUS_OPEN || !cg_bug_has_build(old, side.build) ||
         cg_version_compare(side.version, catalog->tables->newest.version) > 0)
         return;
-    if (cg_bug_presence(catalog, old, &catalog->tables->newest, NULL).state != CG_PRESENCE_FAILS)
+    if (cg_bug_presence(catalog, old, &catalog->tables->newest).state != CG_PRESENCE_FAILS)
         record_looks(old, bug, record);
 }
 
 /* Nobody is asked to look at noise, so what was only ever that makes no bug a known one. */
 static gboolean makes_known(const cg_catalog_t *catalog, const cg_bug_t *seen, const cg_bug_t *bug)
 {
-    for (size_t i = 0; seen && i < json_array_size(catalog->history); i++) {
-        if (cg_bug_is_known_in(seen, json_array_get(catalog->history, i),
-                               bug->verdict == CG_VERDICT_BUG))
+    for (size_t i = 0; seen && i < catalog->history->len; i++) {
+        if (cg_bug_is_known_in(seen, catalog->history->pdata[i], bug->verdict == CG_VERDICT_BUG))
             return TRUE;
     }
     return FALSE;
@@ -165,23 +163,23 @@ static void inherit(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
     if (cg_llvm_compare(catalog, bug->was->first, bug->first) < 0)
         bug->first = bug->was->first;
-    json_object_update_missing(bug->marked, bug->was->marked);
-    cg_verdict_take_marks(bug);
+    bug->marked = cg_mark_values_over(bug->marked, bug->was->marked);
+    cg_verdict_apply_marks(bug);
 }
 
-void cg_status_settle(cg_catalog_t *catalog, json_t *record)
+void cg_status_settle(cg_catalog_t *catalog, cg_history_t *record)
 {
     cg_bug_t **bugs = (cg_bug_t **)catalog->bugs->pdata;
-    size_t earlier = json_array_size(catalog->history);
+    size_t earlier = catalog->history->len;
     for (size_t r = 0; r < earlier; r++) {
         for (guint i = 0; i < catalog->bugs->len; i++)
-            follow_record(catalog, bugs[i], json_array_get(catalog->history, r));
+            follow_record(catalog, bugs[i], catalog->history->pdata[r]);
     }
     for (guint i = 0; i < catalog->bugs->len; i++)
         settle_by_replays(catalog, bugs[i], record);
     for (guint i = 0; earlier && i < catalog->bugs->len; i++) {
         if (bugs[i]->sweep_jobs && !bugs[i]->first_sweep && !bugs[i]->was)
-            look_back(catalog, bugs[i], json_array_get(catalog->history, earlier - 1), record);
+            look_back(catalog, bugs[i], catalog->history->pdata[earlier - 1], record);
     }
     for (guint i = 0; i < catalog->bugs->len; i++) {
         cg_bug_t *bug = bugs[i];

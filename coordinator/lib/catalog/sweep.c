@@ -143,10 +143,10 @@ static void fold_left_out(GPtrArray *entries)
 
 static void read_matrix(cg_sweep_t *sweep)
 {
-    const json_t *configs = json_object_get(sweep->document, "configs");
+    const GArray *configs = sweep->description->configs;
     GByteArray *flags = sweep->listing->in_matrix;
-    for (size_t i = 0; i < json_array_size(configs); i++) {
-        guint32 config = (guint32)json_integer_value(json_array_get(configs, i));
+    for (guint i = 0; i < configs->len; i++) {
+        guint32 config = g_array_index(configs, guint32, i);
         g_array_append_val(sweep->configs, config);
         while (flags->len <= config)
             g_byte_array_append(flags, (const guint8 *)"", 1);
@@ -157,11 +157,10 @@ static void read_matrix(cg_sweep_t *sweep)
 
 static gboolean is_complete(const cg_sweep_t *sweep)
 {
-    gint64 complete = 0;
-    for (size_t i = 0; i < json_array_size(sweep->runs); i++)
-        complete +=
-            g_str_equal(cg_json_string(json_array_get(sweep->runs, i), "state"), "complete");
-    return complete >= MAX(cg_json_int(sweep->document, "parts"), 1);
+    guint complete = 0;
+    for (guint i = 0; i < sweep->runs->len; i++)
+        complete += ((cg_run_progress_t *)sweep->runs->pdata[i])->state == CG_RUN_COMPLETE;
+    return complete >= sweep->description->parts;
 }
 
 static cg_sweep_t *new_sweep(void)
@@ -178,7 +177,8 @@ static cg_sweep_t *new_sweep(void)
     return sweep;
 }
 
-static gboolean read_document(cg_sweep_t *sweep, cg_store_t *store, guint32 number, GError **error)
+static gboolean read_description(cg_sweep_t *sweep, cg_store_t *store, guint32 number,
+                                 GError **error)
 {
     guint32 latest = 0;
     if (!cg_store_latest_sweep(store, &latest, error))
@@ -187,18 +187,17 @@ static gboolean read_document(cg_sweep_t *sweep, cg_store_t *store, guint32 numb
         return cg_fail(error, CG_ERROR_INPUT, "no sweep has run yet; start with: cgsweep%s CORPUS",
                        cg_store_flags(store));
     sweep->number = number ? number : latest;
-    g_autofree char *key = g_strdup_printf("%u", sweep->number);
-    sweep->document = cg_store_get(store, CG_TABLE_SWEEPS, key, error);
-    if (json_is_null(sweep->document))
-        return cg_fail(error, CG_ERROR_INPUT, "there is no sweep %s%s; the latest is sweep %u", key,
-                       sweep->number < latest ? " any more" : "", latest);
-    return sweep->document != NULL;
+    return cg_store_get(store, CG_TABLE_SWEEPS, sweep->number, (void **)&sweep->description,
+                        error) &&
+           (sweep->description ||
+            cg_fail(error, CG_ERROR_INPUT, "there is no sweep %u%s; the latest is sweep %u",
+                    sweep->number, sweep->number < latest ? " any more" : "", latest));
 }
 
 cg_sweep_t *cg_sweep_load(cg_store_t *store, guint32 number, GError **error)
 {
     g_autoptr(cg_sweep_t) sweep = new_sweep();
-    if (!read_document(sweep, store, number, error))
+    if (!read_description(sweep, store, number, error))
         return NULL;
     read_matrix(sweep);
     sweep->runs = cg_store_sweep_runs(store, sweep->number, error);
@@ -217,8 +216,8 @@ void cg_sweep_free(cg_sweep_t *sweep)
     g_hash_table_unref(sweep->listing->config_sets);
     g_byte_array_unref(sweep->listing->in_matrix);
     g_free(sweep->listing);
-    json_decref(sweep->document);
-    json_decref(sweep->runs);
+    cg_record_unref(sweep->description);
+    g_clear_pointer(&sweep->runs, g_ptr_array_unref);
     g_array_unref(sweep->configs);
     g_ptr_array_unref(sweep->left_out);
     g_free(sweep);

@@ -9,8 +9,8 @@ typedef struct cg_listing cg_listing_t;
 /* Read-only. Its jobs are its distinct modules times CONFIGS, plus each module's own. */
 typedef struct {
     guint32 number;
-    json_t *document;    /* from CG_TABLE_SWEEPS */
-    json_t *runs;        /* cg_store_sweep_runs() */
+    cg_sweep_description_t *description;
+    GPtrArray *runs;     /* of cg_run_progress_t: see cg_store_sweep_runs() */
     gboolean complete;   /* every part has a complete run */
     GArray *configs;     /* of guint32, ascending: the matrix that all modules share */
     guint64 modules;     /* distinct ones */

@@ -8,7 +8,7 @@
 static cg_bug_t *bug_of_text(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                              const char *text)
 {
-    if (!*text)
+    if (!text)
         return NULL;
     const cg_finding_t *own = evidence->finding;
     const char *backend = cg_backend_of(own->config.triple);
@@ -36,10 +36,11 @@ static void link_bugs(cg_bug_t *verified, cg_bug_t *unverified)
 static void link_evidence(const cg_catalog_t *catalog, const cg_evidence_t *evidence)
 {
     cg_bug_t *bug = evidence->bug;
-    const json_t *examination = evidence->examination;
-    cg_bug_t *with = bug_of_text(catalog, evidence, cg_json_string(examination, "with_verifier"));
-    cg_bug_t *without =
-        bug_of_text(catalog, evidence, cg_json_string(examination, "without_verifier"));
+    const cg_examination_t *examination = evidence->examination;
+    if (!examination)
+        return;
+    cg_bug_t *with = bug_of_text(catalog, evidence, examination->with_verifier);
+    cg_bug_t *without = bug_of_text(catalog, evidence, examination->without_verifier);
     link_bugs(with, bug);
     link_bugs(bug, without);
     if (!bug->unverified && without != bug)

@@ -32,3 +32,6 @@ char **cg_verifier_lines(const cg_bug_t *bug);
 /* Appends the line "Not listed: ..." that counts what the default list leaves out, if there is any:
  * in the catalog's sweep, or in the whole state. */
 void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep);
+
+/* The screen of text that ends a sweep. STORE_FLAGS are cg_store_flags(). Owned by the caller. */
+char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags);

@@ -1,7 +1,7 @@
 /* summary.c - the screen of text that ends a sweep. */
 #include <string.h>
 
-#include "coordinator/lib/catalog/internal.h"
+#include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/listing/lines.h"
 #include "proto/base/text.h"
 
@@ -18,7 +18,7 @@ static void append_item(GString *out, gboolean first, guint64 count, const char 
     g_string_append_printf(out, "%s%s %s", first ? "" : ", ", digits, what);
 }
 
-static void append_heading(GString *out, const cg_catalog_t *catalog, const json_t *record)
+static void append_heading(GString *out, const cg_catalog_t *catalog, const cg_history_t *record)
 {
     const cg_sweep_t *sweep = catalog->sweep;
     g_string_append_printf(out, "Sweep %u%s: ", sweep->number, sweep->complete ? "" : " (partial)");
@@ -28,13 +28,14 @@ static void append_heading(GString *out, const cg_catalog_t *catalog, const json
         cg_append_count(out, sweep->duplicates, "duplicate");
         g_string_append_c(out, ')');
     }
-    const json_t *versions = json_object_get(record, "versions");
-    for (size_t i = 0; i < json_array_size(versions); i++) {
+    for (guint i = 0; i < record->versions->len; i++) {
         g_string_append(out, i ? ", " : " on LLVM ");
-        cg_append_text(out, cg_llvm_label_at(versions, json_object_get(record, "revisions"), i),
-                       NAME_WIDTH);
+        cg_append_text(
+            out,
+            cg_llvm_label((cg_llvm_t){record->versions->pdata[i], record->revisions->pdata[i]}),
+            NAME_WIDTH);
     }
-    g_autofree char *time = cg_text_duration(json_number_value(json_object_get(record, "seconds")));
+    g_autofree char *time = cg_text_duration(record->seconds);
     g_string_append_printf(out, " in %s\n", time);
 }
 
@@ -43,8 +44,8 @@ static void append_jobs(GString *out, const cg_catalog_t *catalog)
     const cg_sweep_t *sweep = catalog->sweep;
     const cg_totals_t *totals = &catalog->totals;
     guint64 reused = 0;
-    for (size_t i = 0; i < json_array_size(sweep->runs); i++)
-        reused += (guint64)cg_json_int(json_array_get(sweep->runs, i), "jobs_reused");
+    for (guint i = 0; i < sweep->runs->len; i++)
+        reused += ((cg_run_progress_t *)sweep->runs->pdata[i])->jobs_reused;
     reused = MIN(reused, totals->jobs);
     g_string_append(out, "  ");
     cg_append_count(out, sweep->jobs, "job");
@@ -142,14 +143,13 @@ static GPtrArray *bugs_of_sweep(const cg_catalog_t *catalog)
 }
 
 /* Such as "No bugs", "9 new bugs" or "9 bugs: 2 new, 1 regressed; 3 fixed". */
-static void append_bug_counts(GString *out, guint bugs, const json_t *record)
+static void append_bug_counts(GString *out, guint bugs, const cg_history_t *record)
 {
-    size_t fresh = json_array_size(json_object_get(record, "new"));
-    size_t regressed = json_array_size(json_object_get(record, "regressed"));
-    size_t fixed = json_array_size(json_object_get(record, "fixed"));
+    size_t fresh = record->new->len;
+    size_t regressed = record->regressed->len;
+    size_t fixed = record->fixed->len;
     if (!bugs) {
-        g_string_append(out, json_is_true(json_object_get(record, "complete")) ? "No bugs"
-                                                                               : "No bugs so far");
+        g_string_append(out, record->complete ? "No bugs" : "No bugs so far");
     } else if (fresh == bugs) {
         cg_append_count(out, bugs, "new bug");
     } else if (!fresh && !regressed) {
@@ -180,7 +180,7 @@ static void append_second_looks(GString *out, const GPtrArray *bugs)
                                count == 1 ? "it" : "them");
 }
 
-static void append_bugs(GString *out, const GPtrArray *bugs, const json_t *record)
+static void append_bugs(GString *out, const GPtrArray *bugs, const cg_history_t *record)
 {
     append_bug_counts(g_string_append_c(out, '\n'), bugs->len, record);
     append_second_looks(g_string_append_c(out, '.'), bugs);
@@ -205,17 +205,16 @@ static void append_next(GString *out, const cg_catalog_t *catalog, const GPtrArr
         g_string_append_printf(out, "  cgcorpus%s %s\n", flags,
                                catalog->bugs->len ? "bugs --all" : "results");
     }
-    size_t records = json_array_size(catalog->history);
-    const json_t *previous = records > 1 ? json_array_get(catalog->history, records - 2) : NULL;
-    if (previous && cg_side_of_record(previous).build != catalog->tables->newest.build)
-        g_string_append_printf(out, "  cgcorpus%s diff sweep:%u sweep:%u\n", flags,
-                               (guint)cg_json_int(previous, "sweep"), catalog->sweep->number);
+    const cg_history_t *previous = cg_catalog_previous(catalog);
+    if (previous && cg_side_of_record(previous).build != cg_catalog_newest(catalog)->build)
+        g_string_append_printf(out, "  cgcorpus%s diff sweep:%u sweep:%u\n", flags, previous->sweep,
+                               catalog->sweep->number);
     g_string_append_printf(out, "  cgcorpus%s report --format html -o report.html\n", flags);
 }
 
 char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags)
 {
-    const json_t *record = cg_catalog_record(catalog);
+    const cg_history_t *record = cg_catalog_record(catalog);
     g_autoptr(GPtrArray) bugs = bugs_of_sweep(catalog);
     GString *out = g_string_new(NULL);
     append_heading(out, catalog, record);

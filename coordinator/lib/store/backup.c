@@ -18,12 +18,13 @@ enum {
 /* Each hash comes before those it refers to, so that an export of a running sweep is whole. */
 static GPtrArray *all_hashes(void)
 {
-    static const char *const before_rows[] = {
-        "marks", "history",    "examinations", "replays",  "reductions",
-        "parts", "identities", "runs",         "listings", "disagreements"};
+    static const char *const before_rows[] = {"marks", "history",  "parts",        "identities",
+                                              "runs",  "listings", "disagreements"};
     static const char *const after_rows[] = {"findings",   "evidence", "finding-keys", "sweeps",
                                              "toolchains", "configs",  "meta"};
     GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
+    for (cg_experiment_kind_t kind = 0; kind < CG_EXPERIMENTS; kind++)
+        g_ptr_array_add(hashes, g_strdup(cg_experiments[kind].table));
     for (size_t i = 0; i < G_N_ELEMENTS(before_rows); i++)
         g_ptr_array_add(hashes, g_strdup(before_rows[i]));
     for (guint bucket = 0; bucket < CG_ROW_BUCKETS; bucket++)

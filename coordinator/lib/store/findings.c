@@ -74,12 +74,13 @@ gboolean cg_store_number_findings(cg_store_t *store, const guint64 *keys, guint 
 
 static void add_evidence(cg_request_t *request, const cg_finding_t *finding)
 {
-    g_autoptr(json_t) document = cg_finding_to_json(finding);
+    g_autoptr(json_t) document = cg_record_to_json(&cg_finding_record, finding);
+    g_autofree char *weight = g_strdup_printf("%016" G_GINT64_MODIFIER "x", finding->weight);
     g_autoptr(GByteArray) whole = g_byte_array_new();
     cg_finding_encode(finding, whole);
     g_autoptr(GBytes) evidence = cg_compress(whole->data, whole->len, CG_COMPRESS_FAST);
     cg_request_add_number(request, finding->number);
-    cg_request_add(request, cg_json_string(document, "weight"));
+    cg_request_add(request, weight);
     cg_request_add_json(request, document);
     cg_request_add_bytes(request, evidence);
 }
@@ -149,8 +150,8 @@ static gboolean add_finding(const redisReply *key, const redisReply *value, gpoi
     guint32 number = cg_reply_number(key);
     if (findings->len <= number)
         g_ptr_array_set_size(findings, (int)number + 1);
-    findings->pdata[number] = cg_finding_from_json(document);
-    return TRUE;
+    findings->pdata[number] = cg_finding_from_json(document, error);
+    return findings->pdata[number] != NULL;
 }
 
 GPtrArray *cg_store_findings(cg_store_t *store, GError **error)

@@ -66,24 +66,24 @@ static const char *build_of(const struct pruner *pruner, gint64 config)
     return g_array_index(pruner->configs, cg_config_t, known).build;
 }
 
-/* Removes the pruned toolchains, or their configurations, from LIST. Returns whether it did. */
-static gboolean filter_builds(const struct pruner *pruner, json_t *list)
+/* Removes the pruned toolchains and their configurations. Returns whether SWEEP had any. */
+static gboolean remove_builds(const struct pruner *pruner, cg_sweep_description_t *sweep)
 {
-    size_t before = json_array_size(list);
-    for (size_t i = before; i-- > 0;) {
-        const json_t *item = json_array_get(list, i);
-        const char *build = json_is_string(item) ? json_string_value(item)
-                                                 : build_of(pruner, json_integer_value(item));
-        if (g_strv_contains(pruner->prune->builds, build))
-            json_array_remove(list, i);
+    guint before = sweep->builds->len;
+    for (const char *const *build = pruner->prune->builds; *build; build++)
+        g_ptr_array_remove(sweep->builds, (gpointer)g_intern_string(*build));
+    for (guint i = sweep->configs->len; i-- > 0;) {
+        if (g_strv_contains(pruner->prune->builds,
+                            build_of(pruner, g_array_index(sweep->configs, guint32, i))))
+            g_array_remove_index(sweep->configs, i);
     }
-    return json_array_size(list) < before;
+    return sweep->builds->len < before;
 }
 
-static gboolean is_running(const json_t *runs)
+static gboolean is_running(const GPtrArray *runs)
 {
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        if (g_str_equal(cg_json_string(json_array_get(runs, i), "state"), "running"))
+    for (guint i = 0; i < runs->len; i++) {
+        if (((cg_run_progress_t *)runs->pdata[i])->state == CG_RUN_RUNNING)
             return TRUE;
     }
     return FALSE;
@@ -97,22 +97,20 @@ static void keep_module(cg_entry_t *entry, gpointer modules)
     cg_entry_free(entry);
 }
 
-static gboolean keep_sweep(struct pruner *pruner, const json_t *sweep, const json_t *runs,
-                           GError **error)
+static gboolean keep_sweep(struct pruner *pruner, const cg_sweep_description_t *sweep,
+                           const GPtrArray *runs, GError **error)
 {
-    guint32 number = (guint32)cg_json_int(sweep, "number");
+    guint32 number = sweep->number;
     g_hash_table_add(pruner->sweeps, GUINT_TO_POINTER(number));
     pruner->newest = pruner->pruned->sweeps_kept++ ? pruner->newest : number;
-    const json_t *builds = json_object_get(sweep, "builds");
-    for (size_t i = 0; i < json_array_size(builds); i++)
-        g_hash_table_add(pruner->builds,
-                         (gpointer)g_intern_string(json_string_value(json_array_get(builds, i))));
+    for (guint i = 0; i < sweep->builds->len; i++)
+        g_hash_table_add(pruner->builds, sweep->builds->pdata[i]);
 
-    gboolean listed = (gint64)json_array_size(runs) == cg_json_int(sweep, "parts");
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        g_hash_table_add(pruner->runs, GUINT_TO_POINTER((guint32)cg_json_int(run, "run")));
-        listed &= json_is_true(json_object_get(run, "listing_done"));
+    gboolean listed = runs->len == sweep->parts;
+    for (guint i = 0; i < runs->len; i++) {
+        const cg_run_progress_t *run = runs->pdata[i];
+        g_hash_table_add(pruner->runs, GUINT_TO_POINTER(run->run));
+        listed &= run->listing_done;
     }
     if (!listed)
         g_clear_pointer(&pruner->modules, g_hash_table_unref);
@@ -120,26 +118,25 @@ static gboolean keep_sweep(struct pruner *pruner, const json_t *sweep, const jso
            cg_store_each_entry(pruner->store, number, keep_module, pruner->modules, error);
 }
 
-static gboolean judge_sweep(struct pruner *pruner, json_t *sweep, GError **error)
+static gboolean judge_sweep(struct pruner *pruner, cg_sweep_description_t *sweep, GError **error)
 {
-    guint32 number = (guint32)cg_json_int(sweep, "number");
+    guint32 number = sweep->number;
     g_autofree char *key = g_strdup_printf("%u", number);
-    g_autoptr(json_t) runs = cg_store_sweep_runs(pruner->store, number, error);
+    g_autoptr(GPtrArray) runs = cg_store_sweep_runs(pruner->store, number, error);
     if (!runs)
         return FALSE;
-    json_t *builds = json_object_get(sweep, "builds");
-    gboolean narrowed = filter_builds(pruner, builds);
+    gboolean narrowed = remove_builds(pruner, sweep);
     if (narrowed && is_running(runs))
         return cg_fail(error, CG_ERROR_INPUT, "sweep %u is running with that LLVM", number);
-    if ((narrowed && !json_array_size(builds)) ||
+    if ((narrowed && !sweep->builds->len) ||
         (pruner->pruned->sweeps_kept >= pruner->prune->keep && !is_running(runs))) {
         pruner->pruned->sweeps++;
         change_document(pruner, "sweeps", key, "");
         return TRUE;
     }
     if (narrowed) {
-        filter_builds(pruner, json_object_get(sweep, "configs"));
-        g_autofree char *text = cg_json_dump(sweep);
+        g_autoptr(json_t) object = cg_record_to_json(&cg_sweep_description_record, sweep);
+        g_autofree char *text = cg_json_dump(object);
         change_document(pruner, "sweeps", key, text);
     } else {
         g_hash_table_add(pruner->whole_sweeps, GUINT_TO_POINTER(number));
@@ -150,8 +147,8 @@ static gboolean judge_sweep(struct pruner *pruner, json_t *sweep, GError **error
 /* The latest sweep can be an old one that was resumed. */
 static gint newest_first(gconstpointer a, gconstpointer b, gpointer latest)
 {
-    gint64 first = cg_json_int(*(json_t *const *)a, "number");
-    gint64 second = cg_json_int(*(json_t *const *)b, "number");
+    guint32 first = (*(cg_sweep_description_t *const *)a)->number;
+    guint32 second = (*(cg_sweep_description_t *const *)b)->number;
     if (first == *(guint32 *)latest || second == *(guint32 *)latest)
         return (second == *(guint32 *)latest) - (first == *(guint32 *)latest);
     return (second > first) - (second < first);
@@ -161,14 +158,9 @@ static gint newest_first(gconstpointer a, gconstpointer b, gpointer latest)
 static gboolean judge_sweeps(struct pruner *pruner, GError **error)
 {
     guint32 latest;
-    g_autoptr(json_t) table = cg_store_table(pruner->store, CG_TABLE_SWEEPS, error);
-    if (!table || !cg_store_latest_sweep(pruner->store, &latest, error))
+    g_autoptr(GPtrArray) sweeps = cg_store_records(pruner->store, CG_TABLE_SWEEPS, error);
+    if (!sweeps || !cg_store_latest_sweep(pruner->store, &latest, error))
         return FALSE;
-    g_autoptr(GPtrArray) sweeps = g_ptr_array_new();
-    const char *key;
-    json_t *sweep;
-    json_object_foreach (table, key, sweep)
-        g_ptr_array_add(sweeps, sweep);
     g_ptr_array_sort_with_data(sweeps, newest_first, &latest);
     for (guint i = 0; i < sweeps->len; i++) {
         if (!judge_sweep(pruner, sweeps->pdata[i], error))
@@ -206,12 +198,11 @@ static gboolean judge_run(const redisReply *field, const redisReply *value, gpoi
                           GError **error)
 {
     struct pruner *pruner = data;
-    g_autoptr(json_t) run = cg_reply_json(value, error);
-    guint32 sweep = (guint32)cg_json_int(run, "sweep");
-    if (g_hash_table_contains(pruner->sweeps, GUINT_TO_POINTER(sweep)) &&
-        g_str_equal(cg_json_string(run, "state"), "running"))
+    g_autoptr(cg_run_progress_t) run = cg_reply_record(value, &cg_run_progress_record, error);
+    if (run && run->state == CG_RUN_RUNNING &&
+        g_hash_table_contains(pruner->sweeps, GUINT_TO_POINTER(run->sweep)))
         g_hash_table_add(pruner->runs, GUINT_TO_POINTER(cg_reply_number(field)));
-    return run && keep_if_in(pruner, pruner->sweeps, sweep, field, error);
+    return run && keep_if_in(pruner, pruner->sweeps, run->sweep, field, error);
 }
 
 static gboolean judge_listing(const redisReply *field, const redisReply *value G_GNUC_UNUSED,

@@ -56,6 +56,9 @@ gboolean cg_session_scan(cg_store_t *store, const char *hash, cg_field_visitor_t
 /* The JSON in VALUE; JSON null for a nil reply. */
 json_t *cg_reply_json(const redisReply *value, GError **error);
 
+/* The record in VALUE. Free it with cg_record_unref(). */
+void *cg_reply_record(const redisReply *value, const cg_record_t *record, GError **error);
+
 /* The decimal number in VALUE, or 0. */
 guint32 cg_reply_number(const redisReply *value);
 

@@ -1,4 +1,4 @@
-/* store.c - opening a state, and its tables of documents. */
+/* store.c - opening a state. */
 #include "coordinator/lib/store/session.h"
 
 #include <string.h>
@@ -6,14 +6,6 @@
 
 #include "proto/base/error.h"
 #include "proto/base/text.h"
-
-/* An export holds only the hashes that backup.c lists. */
-static const char *const table_hashes[CG_TABLES] = {
-    [CG_TABLE_TOOLCHAINS] = "toolchains", [CG_TABLE_SWEEPS] = "sweeps",
-    [CG_TABLE_HISTORY] = "history",       [CG_TABLE_EXAMINATIONS] = "examinations",
-    [CG_TABLE_REPLAYS] = "replays",       [CG_TABLE_REDUCTIONS] = "reductions",
-    [CG_TABLE_MARKS] = "marks",           [CG_TABLE_DISAGREEMENTS] = "disagreements",
-};
 
 static gboolean set_namespace(cg_store_t *store, const char *name, GError **error)
 {
@@ -139,39 +131,4 @@ const char *cg_store_flags(const cg_store_t *store)
 void cg_store_set_interrupt(cg_store_t *store, const volatile int *flag)
 {
     store->interrupt = flag;
-}
-
-gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, const json_t *document,
-                      GError **error)
-{
-    g_autoptr(cg_request_t) request = cg_session_writing_script(store, "call(unpack(ARGV))");
-    cg_request_add(request, document ? "HSET" : "HDEL");
-    cg_request_add(request, table_hashes[table]);
-    cg_request_add(request, key);
-    if (document)
-        cg_request_add_json(request, document);
-    return cg_session_do_write(store, request, error);
-}
-
-json_t *cg_store_get(cg_store_t *store, cg_table_t table, const char *key, GError **error)
-{
-    g_autoptr(redisReply) value = cg_session_get(store, table_hashes[table], key, error);
-    return value ? cg_reply_json(value, error) : NULL;
-}
-
-static gboolean add_document(const redisReply *key, const redisReply *value, gpointer table,
-                             GError **error)
-{
-    json_t *document = cg_reply_json(value, error);
-    if (document)
-        json_object_set_new(table, key->str, document);
-    return document != NULL;
-}
-
-json_t *cg_store_table(cg_store_t *store, cg_table_t table, GError **error)
-{
-    g_autoptr(json_t) documents = json_object();
-    return cg_session_scan(store, table_hashes[table], add_document, documents, error)
-               ? g_steal_pointer(&documents)
-               : NULL;
 }

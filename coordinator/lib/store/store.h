@@ -5,9 +5,10 @@
  * Every read pages. Results are owned by the caller. */
 #pragma once
 
+#include "coordinator/lib/store/records.h"
 #include "proto/model/entry.h"
-#include "proto/model/finding.h"
 #include "proto/settings/settings.h"
+#include "worker/lib/experiments/experiment.h"
 
 typedef struct cg_store cg_store_t;
 
@@ -73,15 +74,13 @@ typedef struct {
 } cg_run_id_t;
 
 /* Joins the latest sweep with IDENTITY, unless PART of it is already complete; else starts a new
- * one, described by SWEEP. Either way it becomes the latest sweep. The sweep's document gains
- * "number", "identity", "parts" and "started". */
+ * one, described by SWEEP. Either way it becomes the latest sweep. */
 gboolean cg_store_begin_run(cg_store_t *store, const char *identity, guint part, guint parts,
-                            const json_t *sweep, cg_run_id_t *id, GError **error);
+                            const cg_sweep_description_t *sweep, cg_run_id_t *id, GError **error);
 
-/* Replaces the run's document by PROGRESS, to which it adds "run", "sweep", "part", and "updated"
- * by the server's clock. Its "state" must be "running", "stopped" or "complete". */
-gboolean cg_store_update_run(cg_store_t *store, const cg_run_id_t *id, const json_t *progress,
-                             GError **error);
+/* Replaces the run's stored progress. */
+gboolean cg_store_update_run(cg_store_t *store, const cg_run_id_t *id,
+                             const cg_run_progress_t *progress, GError **error);
 
 /* Stores ENTRIES (of cg_entry_t) as block BLOCK, from 0, of a run's corpus listing. */
 gboolean cg_store_put_listing(cg_store_t *store, guint32 run, guint32 block,
@@ -90,35 +89,51 @@ gboolean cg_store_put_listing(cg_store_t *store, guint32 run, guint32 block,
 /* The number of the sweep that was started or resumed last, or 0. */
 gboolean cg_store_latest_sweep(cg_store_t *store, guint32 *sweep, GError **error);
 
-/* The documents of the runs that stand for SWEEP, one for each part that has begun: its complete
- * run, else its latest. A "running" one that has long been silent reads "lost". */
-json_t *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error);
+/* One cg_run_progress_t for each part of SWEEP that has begun: that of its complete run, or else of
+ * its latest. */
+GPtrArray *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error);
 
 /* Calls VISIT, which takes the entry over, for the listings of those runs. */
 typedef void (*cg_entry_visitor_t)(cg_entry_t *entry, gpointer data);
 gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_t visit,
                              gpointer data, GError **error);
 
-/* Everything else is a JSON document under a key in one of these tables. Numbers in keys are
- * decimal. */
+/* Everything else is a record under a key in one of these tables. Numbers in keys are decimal. */
 typedef enum {
-    CG_TABLE_TOOLCHAINS,    /* build id: cg_toolchain_to_json() */
-    CG_TABLE_SWEEPS,        /* sweep number */
-    CG_TABLE_HISTORY,       /* sweep number: a small record that outlives pruning */
-    CG_TABLE_EXAMINATIONS,  /* finding number: cg_examine() */
-    CG_TABLE_REPLAYS,       /* "FINDING:BUILD": cg_replay() */
-    CG_TABLE_REDUCTIONS,    /* finding number: cg_reduce() */
-    CG_TABLE_MARKS,         /* what users said of a bug */
-    CG_TABLE_DISAGREEMENTS, /* configuration number: how often the tools overruled a runner */
-    CG_TABLES
+    CG_TABLE_TOOLCHAINS,    /* cg_toolchain_t by build id */
+    CG_TABLE_SWEEPS,        /* cg_sweep_description_t by sweep number */
+    CG_TABLE_HISTORY,       /* cg_history_t by sweep number */
+    CG_TABLE_MARKS,         /* cg_stored_mark_t by a key that sorts them by age */
+    CG_TABLE_DISAGREEMENTS, /* cg_disagreements_t by configuration number */
+    CG_TABLE_RESULTS,       /* plus an experiment's kind: its results by cg_experiment_key() */
+    CG_TABLES = CG_TABLE_RESULTS + CG_EXPERIMENTS
 } cg_table_t;
 
-/* A NULL DOCUMENT deletes. */
-gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, const json_t *document,
+/* A NULL RECORD deletes. */
+gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, const void *record,
                       GError **error);
 
-/* JSON null if there is none. */
-json_t *cg_store_get(cg_store_t *store, cg_table_t table, const char *key, GError **error);
+/* Sets *RECORD, to NULL if there is none. Free it with cg_record_unref(). */
+gboolean cg_store_get(cg_store_t *store, cg_table_t table, guint32 number, void **record,
+                      GError **error);
 
-/* The whole table as one object. */
-json_t *cg_store_table(cg_store_t *store, cg_table_t table, GError **error);
+/* The whole table: by key, or as a list in the order of the keys. */
+GHashTable *cg_store_table(cg_store_t *store, cg_table_t table, GError **error);
+GPtrArray *cg_store_records(cg_store_t *store, cg_table_t table, GError **error);
+
+/* The keys of TABLE, sorted with numbers in numeric order. */
+GList *cg_table_keys(GHashTable *table);
+
+/* An array of cg_toolchain_t. */
+GArray *cg_store_toolchains(cg_store_t *store, GError **error);
+
+/* The one of TOOLCHAINS with the id BUILD, or NULL. */
+const cg_toolchain_t *cg_find_build(const GArray *toolchains, const char *build);
+
+/* The finding, with its reproducer, that REQUEST is to run on. */
+cg_finding_t *cg_store_experiment_input(cg_store_t *store, const cg_experiment_request_t *request,
+                                        GError **error);
+
+/* A reduction that failed does not replace one that succeeded. */
+gboolean cg_store_put_result(cg_store_t *store, const cg_experiment_request_t *request,
+                             const void *result, GError **error);

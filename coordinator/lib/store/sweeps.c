@@ -56,11 +56,12 @@ static const char runs_script[] = "local runs = {now()}\n"
                                   "return runs";
 
 gboolean cg_store_begin_run(cg_store_t *store, const char *identity, guint part, guint parts,
-                            const json_t *sweep, cg_run_id_t *id, GError **error)
+                            const cg_sweep_description_t *sweep, cg_run_id_t *id, GError **error)
 {
-    g_autoptr(json_t) document = json_deep_copy(sweep);
-    json_object_set_new(document, "identity", cg_json_text(identity));
-    json_object_set_new(document, "parts", json_integer(parts));
+    cg_sweep_description_t description = *sweep;
+    description.identity = identity;
+    description.parts = parts;
+    g_autoptr(json_t) document = cg_record_to_json(&cg_sweep_description_record, &description);
     g_autofree char *question = g_strdup_printf("%s/%u", identity, parts);
     g_autoptr(cg_request_t) request = cg_session_writing_script(store, begin_script);
     cg_request_add(request, question);
@@ -84,13 +85,14 @@ static gboolean check_policy_again(cg_store_t *store, GError **error)
            cg_fail(error, CG_ERROR_ENVIRONMENT, "%s %s", store->name, problem->message);
 }
 
-gboolean cg_store_update_run(cg_store_t *store, const cg_run_id_t *id, const json_t *progress,
-                             GError **error)
+gboolean cg_store_update_run(cg_store_t *store, const cg_run_id_t *id,
+                             const cg_run_progress_t *progress, GError **error)
 {
+    g_autoptr(json_t) document = cg_record_to_json(&cg_run_progress_record, progress);
     g_autoptr(cg_request_t) request = cg_session_writing_script(store, update_script);
     cg_request_add_number(request, id->run);
-    cg_request_add(request, cg_json_string(progress, "state"));
-    cg_request_add_json(request, progress);
+    cg_request_add(request, cg_run_state_names[progress->state]);
+    cg_request_add_json(request, document);
     return cg_session_do_write(store, request, error) && check_policy_again(store, error);
 }
 
@@ -116,34 +118,32 @@ gboolean cg_store_latest_sweep(cg_store_t *store, guint32 *sweep, GError **error
     return value != NULL;
 }
 
-static gboolean add_runs(const cg_store_t *store, json_t *runs, const redisReply *reply,
+static gboolean add_runs(const cg_store_t *store, GPtrArray *runs, const redisReply *reply,
                          GError **error)
 {
     gint64 now = reply->element[0]->integer;
     for (size_t i = 1; i < reply->elements; i++) {
-        json_t *run = cg_reply_json(reply->element[i], error);
+        cg_run_progress_t *run = cg_reply_record(reply->element[i], &cg_run_progress_record, error);
         if (!run)
             return FALSE;
-        if (g_str_equal(cg_json_string(run, "state"), "running") &&
-            (now - cg_json_int(run, "updated") > SILENT_SECONDS_MAX ||
-             cg_json_int(run, "run") <= store->ended_runs))
-            json_object_set_new(run, "state", json_string("lost"));
-        json_array_append_new(runs, run);
+        if (run->state == CG_RUN_RUNNING &&
+            (now - run->updated > SILENT_SECONDS_MAX || run->run <= store->ended_runs))
+            run->state = CG_RUN_LOST;
+        g_ptr_array_add(runs, run);
     }
     return TRUE;
 }
 
-json_t *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error)
+GPtrArray *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error)
 {
-    g_autofree char *key = g_strdup_printf("%u", sweep);
-    g_autoptr(json_t) document = cg_store_get(store, CG_TABLE_SWEEPS, key, error);
-    if (!document)
+    g_autoptr(cg_sweep_description_t) description = NULL;
+    if (!cg_store_get(store, CG_TABLE_SWEEPS, sweep, (void **)&description, error))
         return NULL;
-    g_autoptr(json_t) runs = json_array();
-    for (gint64 part = 1, parts = cg_json_int(document, "parts"); part <= parts;) {
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(cg_record_unref);
+    for (guint32 part = 1, parts = description ? description->parts : 0; part <= parts;) {
         g_autoptr(cg_request_t) request = cg_session_script(store, runs_script);
         while (part <= parts && !cg_request_is_full(request)) {
-            g_autofree char *field = g_strdup_printf("%u:%" G_GINT64_FORMAT, sweep, part++);
+            g_autofree char *field = g_strdup_printf("%u:%u", sweep, part++);
             cg_request_add(request, field);
         }
         g_autoptr(redisReply) reply = cg_session_call(store, request, error);
@@ -184,10 +184,9 @@ static gboolean visit_listing(cg_store_t *store, guint32 run, cg_entry_visitor_t
 gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_t visit,
                              gpointer data, GError **error)
 {
-    g_autoptr(json_t) runs = cg_store_sweep_runs(store, sweep, error);
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        guint32 run = (guint32)cg_json_int(json_array_get(runs, i), "run");
-        if (!visit_listing(store, run, visit, data, error))
+    g_autoptr(GPtrArray) runs = cg_store_sweep_runs(store, sweep, error);
+    for (guint i = 0; runs && i < runs->len; i++) {
+        if (!visit_listing(store, ((cg_run_progress_t *)runs->pdata[i])->run, visit, data, error))
             return FALSE;
     }
     return runs != NULL;

@@ -166,35 +166,24 @@ static char *cause_of(const cg_trial_t *trial)
     return is_sure && !trial->unfinished ? g_strjoinv(" ", *rare ? rare : common) : g_strdup("");
 }
 
-static void describe_best(const cg_trial_t *trial, const char *text, json_t *result)
-{
-    const cg_form_t *best = cg_trial_best(trial);
-    g_autofree char *cause = cause_of(trial);
-    json_object_set_new(result, "module", cg_json_text(best->module));
-    json_object_set_new(result, "config", cg_config_to_json(&best->command));
-    json_object_set_new(result, "text", cg_json_text(text));
-    json_object_set_new(result, "cause", cg_json_text(cause));
-    if (trial->unfinished)
-        json_object_set_new(result, "unfinished", json_string(trial->unfinished));
-}
-
-json_t *cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
-                  GError **error)
+gboolean cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
+                   cg_reduction_t *result, GError **error)
 {
     g_autoptr(cg_trial_t) trial = cg_trial_new(executor, finding, seconds);
     const char *obstacle = begin(trial);
-    g_autofree char *text = obstacle ? NULL : reduce(trial);
+    result->text = obstacle ? NULL : reduce(trial);
     if (trial->error) {
         g_propagate_error(error, g_steal_pointer(&trial->error));
-        return NULL;
+        return FALSE;
     }
-    g_autoptr(json_t) description = cg_finding_to_json(finding);
-    json_t *result = json_pack("{ss}", "weight", cg_json_string(description, "weight"));
-    if (text)
-        describe_best(trial, text, result);
-    else
-        json_object_set_new(
-            result, "error",
-            json_string(obstacle ? obstacle : "stock tools do not fail that way every time"));
-    return result;
+    if (!result->text) {
+        result->error = obstacle ? obstacle : "stock tools do not fail that way every time";
+        return TRUE;
+    }
+    g_autofree char *cause = cause_of(trial);
+    result->module = g_strdup(cg_trial_best(trial)->module);
+    result->config = cg_trial_best(trial)->command;
+    result->cause = g_intern_string(cause);
+    result->unfinished = trial->unfinished ? trial->unfinished : "";
+    return TRUE;
 }

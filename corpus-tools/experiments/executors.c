@@ -1,4 +1,4 @@
-#include "corpus-tools/filing/executors.h"
+#include "corpus-tools/experiments/executors.h"
 
 #include <signal.h>
 

@@ -1,0 +1,108 @@
+/* lookup.c - finds things in a catalog by number, key or id. */
+#include <string.h>
+
+#include "coordinator/lib/catalog/internal.h"
+#include "proto/base/error.h"
+
+const void *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 number)
+{
+    g_autofree char *key = g_strdup_printf("%u", number);
+    return g_hash_table_lookup(catalog->tables->stored[table], key);
+}
+
+cg_evidence_t *cg_evidence_numbered(const cg_catalog_t *catalog, guint32 finding)
+{
+    return finding < catalog->evidence->len ? catalog->evidence->pdata[finding] : NULL;
+}
+
+const cg_bug_t *cg_catalog_bug_of(const cg_catalog_t *catalog, guint32 finding)
+{
+    const cg_evidence_t *evidence = cg_evidence_numbered(catalog, finding);
+    return evidence ? evidence->bug : NULL;
+}
+
+const cg_config_t *cg_catalog_config(const cg_catalog_t *catalog, guint32 number)
+{
+    return &g_array_index(catalog->configs, cg_config_t,
+                          number < catalog->configs->len ? number : 0);
+}
+
+cg_evidence_t *cg_evidence_with_key(const cg_catalog_t *catalog, const char *key)
+{
+    return key ? g_hash_table_lookup(catalog->tables->by_key, key) : NULL;
+}
+
+const void *cg_catalog_result(const cg_catalog_t *catalog, const cg_experiment_request_t *request)
+{
+    const cg_evidence_t *evidence = cg_evidence_numbered(catalog, request->finding);
+    if (!evidence || (request->on_reduced && !evidence->reduction))
+        return NULL;
+    g_autofree char *key = cg_experiment_key(request);
+    const void *result =
+        g_hash_table_lookup(catalog->tables->stored[CG_TABLE_RESULTS + request->kind], key);
+    g_autoptr(cg_finding_t) reduced =
+        request->on_reduced ? cg_reduced_finding(evidence->finding, evidence->reduction) : NULL;
+    return cg_is_result_of(result, reduced ? reduced : evidence->finding) ? result : NULL;
+}
+
+void cg_remember_id(cg_catalog_t *catalog, const char *id, cg_evidence_t *evidence)
+{
+    GHashTable *former = catalog->tables->by_former_id;
+    if (!g_hash_table_contains(former, id))
+        g_hash_table_insert(former, g_strdup(id), g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(former, id), evidence);
+}
+
+cg_bug_t *cg_bug_formerly(const cg_catalog_t *catalog, const char *id)
+{
+    const GPtrArray *evidence = g_hash_table_lookup(catalog->tables->by_former_id, id);
+    cg_bug_t *heir = NULL;
+    for (guint i = 0; evidence && i < evidence->len; i++) {
+        cg_bug_t *bug = ((cg_evidence_t *)evidence->pdata[i])->bug;
+        if (bug && (!heir || bug->rank < heir->rank ||
+                    (bug->rank == heir->rank && strcmp(bug->id, heir->id) < 0)))
+            heir = bug;
+    }
+    return heir;
+}
+
+/* Former ids count only if no present one matches. */
+static GPtrArray *bugs_with_prefix(const cg_catalog_t *catalog, const char *prefix)
+{
+    GPtrArray *matches = g_ptr_array_new();
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        cg_bug_t *bug = catalog->bugs->pdata[i];
+        if (g_str_has_prefix(bug->id, prefix))
+            g_ptr_array_add(matches, bug);
+    }
+    if (matches->len)
+        return matches;
+    g_autofree gpointer *ids = g_hash_table_get_keys_as_array(catalog->tables->by_former_id, NULL);
+    for (gpointer *id = ids; *id; id++) {
+        const cg_bug_t *heir = g_str_has_prefix(*id, prefix) ? cg_bug_formerly(catalog, *id) : NULL;
+        if (heir)
+            cg_add_once(matches, heir);
+    }
+    return matches;
+}
+
+const cg_bug_t *cg_catalog_find(const cg_catalog_t *catalog, const char *id, GError **error)
+{
+    g_autofree char *prefix = g_strstrip(g_ascii_strdown(id, -1));
+    g_autoptr(GPtrArray) matches = *prefix ? bugs_with_prefix(catalog, prefix) : g_ptr_array_new();
+    if (matches->len == 1)
+        return matches->pdata[0];
+    if (matches->len)
+        cg_fail(error, CG_ERROR_USAGE, "'%s' could be any of %u bugs, such as %s and %s", id,
+                matches->len, ((cg_bug_t *)matches->pdata[0])->id,
+                ((cg_bug_t *)matches->pdata[1])->id);
+    else
+        cg_fail(error, CG_ERROR_USAGE, "there is no bug '%s'; 'cgcorpus bugs --all' lists them",
+                id);
+    return NULL;
+}
+
+const cg_bug_t *cg_catalog_match(const cg_catalog_t *catalog, const cg_signature_t *signature)
+{
+    return cg_bug_formerly(catalog, signature->id);
+}

@@ -1,0 +1,101 @@
+#include "coordinator/lib/planning/planning.h"
+
+static void add(GArray *requests, cg_experiment_request_t request, const cg_evidence_t *evidence)
+{
+    /* Running into a time limit takes longest, so it should not start last. */
+    g_array_insert_val(requests, evidence->signature->outcome == CG_TIMEOUT ? 0 : requests->len,
+                       request);
+}
+
+/* A build's next class is examined only once those before it are settled, and none of them is a
+ * confirmed bug. */
+static void add_examinations(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray *requests)
+{
+    g_autoptr(GArray) classes = cg_bug_classes(catalog, bug);
+    const char *finished_build = NULL;
+    for (guint i = 0; i < classes->len; i++) {
+        const cg_class_t *class = &g_array_index(classes, cg_class_t, i);
+        const char *build = class->evidence->finding->config.build;
+        if (class->unexamined && build != finished_build && cg_builds_in_sweep(catalog, build))
+            add(requests, cg_request_for(CG_EXAMINE, class->unexamined), class->unexamined);
+        if (class->unexamined ||
+            (class->verdict == CG_VERDICT_BUG && class->confirmation == CG_CONFIRMED))
+            finished_build = build;
+    }
+}
+
+/* The first witness is replayed alone: if it still fails, the others need not run. */
+static void add_replays(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side,
+                        GArray *requests)
+{
+    g_autoptr(GPtrArray) witnesses = cg_bug_witnesses(catalog, bug, side);
+    for (guint i = 0; i < witnesses->len; i++) {
+        const cg_evidence_t *evidence = witnesses->pdata[i];
+        cg_experiment_request_t request = {CG_REPLAY, evidence->finding->number, side->build,
+                                           FALSE};
+        gboolean is_missing = !cg_catalog_result(catalog, &request);
+        if (is_missing)
+            add(requests, request, evidence);
+        if (is_missing
+                ? i == 0
+                : cg_evidence_presence(catalog, evidence, side->build).state == CG_PRESENCE_FAILS)
+            return;
+    }
+}
+
+/* One reduced form is enough, unless only reduced forms can tell the causes apart. */
+static void add_reductions(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray *requests)
+{
+    if (!cg_bug_is_listed(bug) || bug->confirmation != CG_CONFIRMED ||
+        bug->status == CG_STATUS_FIXED)
+        return;
+    gboolean wants_one = !bug->reduced;
+    for (guint i = 0; i < bug->evidence->len; i++) {
+        const cg_evidence_t *evidence = bug->evidence->pdata[i];
+        cg_experiment_request_t request = cg_request_for(CG_REDUCE, evidence);
+        if (!cg_builds_in_sweep(catalog, request.build))
+            continue;
+        if ((wants_one || evidence->signature->opaque) && !evidence->reduction &&
+            !cg_catalog_result(catalog, &request))
+            add(requests, request, evidence);
+        wants_one = FALSE;
+    }
+}
+
+GArray *cg_plan_sweep(const cg_catalog_t *catalog, gboolean reduce)
+{
+    const cg_side_t *newest = cg_catalog_newest(catalog);
+    cg_side_t previous = cg_side_of_record(cg_catalog_previous(catalog));
+    const cg_toolchain_t *toolchain = cg_catalog_toolchain(catalog, previous.build);
+    gboolean has_previous =
+        toolchain && previous.build != newest->build && cg_toolchain_check(toolchain, NULL);
+    GArray *requests = g_array_new(FALSE, FALSE, sizeof(cg_experiment_request_t));
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        const cg_bug_t *bug = catalog->bugs->pdata[i];
+        guint before = requests->len;
+        add_examinations(catalog, bug, requests);
+        if (requests->len > before)
+            continue; /* what else it needs depends on its verdict */
+        add_replays(catalog, bug, newest, requests);
+        if (has_previous && bug->sweep_jobs && cg_bug_is_listed(bug))
+            add_replays(catalog, bug, &previous, requests);
+        if (reduce)
+            add_reductions(catalog, bug, requests);
+    }
+    return requests;
+}
+
+GArray *cg_plan_comparison(const cg_catalog_t *catalog, const cg_side_t *side,
+                           const cg_side_t *other, gboolean all)
+{
+    GArray *requests = g_array_new(FALSE, FALSE, sizeof(cg_experiment_request_t));
+    for (guint i = 0; i < catalog->bugs->len; i++) {
+        const cg_bug_t *bug = catalog->bugs->pdata[i];
+        gboolean is_in_neither = side->record && other->record &&
+                                 !cg_bug_jobs_in(bug, side->record) &&
+                                 !cg_bug_jobs_in(bug, other->record);
+        if ((all || cg_bug_is_listed(bug)) && !is_in_neither)
+            add_replays(catalog, bug, side, requests);
+    }
+    return requests;
+}

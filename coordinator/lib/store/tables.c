@@ -1,0 +1,149 @@
+/* tables.c - the tables of records. */
+#include <string.h>
+
+#include "coordinator/lib/store/session.h"
+#include "proto/base/error.h"
+
+struct table {
+    const char *hash;
+    const cg_record_t *record;
+};
+
+/* An export holds only the hashes that backup.c lists. */
+static const struct table tables[CG_TABLE_RESULTS] = {
+    [CG_TABLE_TOOLCHAINS] = {"toolchains", &cg_toolchain_record},
+    [CG_TABLE_SWEEPS] = {"sweeps", &cg_sweep_description_record},
+    [CG_TABLE_HISTORY] = {"history", &cg_history_record},
+    [CG_TABLE_MARKS] = {"marks", &cg_stored_mark_record},
+    [CG_TABLE_DISAGREEMENTS] = {"disagreements", &cg_disagreements_record},
+};
+
+static struct table describe(cg_table_t table)
+{
+    if (table < CG_TABLE_RESULTS)
+        return tables[table];
+    const cg_experiment_t *experiment = &cg_experiments[table - CG_TABLE_RESULTS];
+    return (struct table){experiment->table, experiment->record};
+}
+
+void *cg_reply_record(const redisReply *value, const cg_record_t *record, GError **error)
+{
+    g_autoptr(json_t) object = cg_reply_json(value, error);
+    /* This is checked first, because a newer format may have other members. */
+    if (json_integer_value(json_object_get(object, "version")) > CG_RECORD_VERSION) {
+        cg_fail(error, CG_ERROR_FORMAT, "%s was stored by a newer cgsweep; upgrade to read it",
+                record->what);
+        return NULL;
+    }
+    return object ? cg_record_read(record, object, error) : NULL;
+}
+
+gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, const void *record,
+                      GError **error)
+{
+    g_autoptr(json_t) object = record ? cg_record_to_json(describe(table).record, record) : NULL;
+    g_autoptr(cg_request_t) request = cg_session_writing_script(store, "call(unpack(ARGV))");
+    cg_request_add(request, object ? "HSET" : "HDEL");
+    cg_request_add(request, describe(table).hash);
+    cg_request_add(request, key);
+    if (object)
+        cg_request_add_json(request, object);
+    return cg_session_do_write(store, request, error);
+}
+
+gboolean cg_store_get(cg_store_t *store, cg_table_t table, guint32 number, void **record,
+                      GError **error)
+{
+    g_autofree char *key = g_strdup_printf("%u", number);
+    g_autoptr(redisReply) value = cg_session_get(store, describe(table).hash, key, error);
+    *record = value && value->str ? cg_reply_record(value, describe(table).record, error) : NULL;
+    return value && (*record || !value->str);
+}
+
+struct scan {
+    const cg_record_t *record;
+    GHashTable *by_key;
+};
+
+static gboolean add_record(const redisReply *key, const redisReply *value, gpointer data,
+                           GError **error)
+{
+    const struct scan *scan = data;
+    void *record = cg_reply_record(value, scan->record, error);
+    g_hash_table_insert(scan->by_key, g_strdup(key->str), record);
+    return record != NULL;
+}
+
+GHashTable *cg_store_table(cg_store_t *store, cg_table_t table, GError **error)
+{
+    g_autoptr(GHashTable) by_key =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cg_record_unref);
+    struct scan scan = {describe(table).record, by_key};
+    return cg_session_scan(store, describe(table).hash, add_record, &scan, error)
+               ? g_steal_pointer(&by_key)
+               : NULL;
+}
+
+GList *cg_table_keys(GHashTable *table)
+{
+    return g_list_sort(g_hash_table_get_keys(table), (GCompareFunc)strverscmp);
+}
+
+GPtrArray *cg_store_records(cg_store_t *store, cg_table_t table, GError **error)
+{
+    g_autoptr(GHashTable) by_key = cg_store_table(store, table, error);
+    if (!by_key)
+        return NULL;
+    GPtrArray *records = g_ptr_array_new_with_free_func(cg_record_unref);
+    g_autoptr(GList) keys = cg_table_keys(by_key);
+    for (const GList *key = keys; key; key = key->next)
+        g_ptr_array_add(records, cg_record_ref(g_hash_table_lookup(by_key, key->data)));
+    return records;
+}
+
+GArray *cg_store_toolchains(cg_store_t *store, GError **error)
+{
+    g_autoptr(GPtrArray) records = cg_store_records(store, CG_TABLE_TOOLCHAINS, error);
+    GArray *toolchains = records ? g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t)) : NULL;
+    for (guint i = 0; records && i < records->len; i++)
+        g_array_append_vals(toolchains, records->pdata[i], 1);
+    return toolchains;
+}
+
+const cg_toolchain_t *cg_find_build(const GArray *toolchains, const char *build)
+{
+    for (guint i = 0; i < toolchains->len; i++) {
+        const cg_toolchain_t *toolchain = &g_array_index(toolchains, cg_toolchain_t, i);
+        if (g_str_equal(toolchain->build, build))
+            return toolchain;
+    }
+    return NULL;
+}
+
+cg_finding_t *cg_store_experiment_input(cg_store_t *store, const cg_experiment_request_t *request,
+                                        GError **error)
+{
+    g_autoptr(cg_finding_t) finding = cg_store_finding(store, request->finding, error);
+    if (!finding || !request->on_reduced)
+        return g_steal_pointer(&finding);
+    g_autoptr(cg_reduction_t) reduction = NULL;
+    if (!cg_store_get(store, CG_TABLE_RESULTS + CG_REDUCE, request->finding, (void **)&reduction,
+                      error))
+        return NULL;
+    if (reduction && reduction->module)
+        return cg_reduced_finding(finding, reduction);
+    cg_fail(error, CG_ERROR_FORMAT, "finding %u has no reduced form", request->finding);
+    return NULL;
+}
+
+gboolean cg_store_put_result(cg_store_t *store, const cg_experiment_request_t *request,
+                             const void *result, GError **error)
+{
+    cg_table_t table = CG_TABLE_RESULTS + request->kind;
+    g_autoptr(cg_reduction_t) earlier = NULL;
+    if (request->kind == CG_REDUCE && !((const cg_reduction_t *)result)->module &&
+        !cg_store_get(store, table, request->finding, (void **)&earlier, error))
+        return FALSE;
+    g_autofree char *key = cg_experiment_key(request);
+    return (earlier && earlier->module) || cg_store_put(store, table, key, result, error);
+}

@@ -1,0 +1,21 @@
+/* pool.h - runs experiments on this host's cores, and stores each result as it comes. */
+#pragma once
+
+#include "coordinator/lib/store/store.h"
+
+typedef struct {
+    cg_store_t *store;
+    const GArray *toolchains; /* of cg_toolchain_t; it must have every build that is requested */
+    guint threads;
+    const cg_target_table_t *targets; /* see cg_experiment_input_t */
+    double seconds;                   /* the same */
+    gboolean scales_seconds; /* SECONDS are for an optimized LLVM, and a slower one gets more */
+    /* If set, it is called for each result, by one thread at a time. */
+    void (*on_result)(const cg_experiment_request_t *request, const void *result, double seconds,
+                      gpointer data);
+    gpointer data;
+} cg_pool_t;
+
+/* Runs REQUESTS (of cg_experiment_request_t). Stops at the first error, such as a toolchain that
+ * has changed. */
+gboolean cg_pool_run(const cg_pool_t *pool, const GArray *requests, GError **error);

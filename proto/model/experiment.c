@@ -1,0 +1,40 @@
+#include "proto/model/experiment.h"
+
+#include <string.h>
+
+#include "proto/base/hash.h"
+
+const char *const cg_confirmation_names[] = {"confirmed", "unexamined", "flaky", "runner-only",
+                                             NULL};
+const char *const cg_replay_result_names[] = {"unknown", "passes", "same", "changed", NULL};
+
+CG_DEFINE_RECORD(cg_examination, "an examination", CG_HEX(cg_examination_t, weight, FALSE),
+                 CG_ENUM(cg_examination_t, confirmation, cg_confirmation_names, FALSE),
+                 CG_OPTIONAL(cg_examination_t, verdict), CG_OPTIONAL(cg_examination_t, reason),
+                 CG_OPTIONAL(cg_examination_t, with_verifier),
+                 CG_OPTIONAL(cg_examination_t, without_verifier));
+
+CG_DEFINE_RECORD(cg_replay, "a replay", CG_HEX(cg_replay_t, weight, FALSE),
+                 CG_ENUM(cg_replay_t, result, cg_replay_result_names, FALSE),
+                 CG_FIELD(cg_replay_t, text));
+
+CG_DEFINE_RECORD(cg_reduction, "a reduction", CG_HEX(cg_reduction_t, weight, FALSE),
+                 CG_OPTIONAL(cg_reduction_t, module),
+                 CG_NESTED(cg_reduction_t, config, &cg_config_record, TRUE),
+                 CG_OPTIONAL(cg_reduction_t, text), CG_OPTIONAL(cg_reduction_t, cause),
+                 CG_OPTIONAL(cg_reduction_t, unfinished), CG_OPTIONAL(cg_reduction_t, error));
+
+cg_finding_t *cg_reduced_finding(const cg_finding_t *finding, const cg_reduction_t *reduction)
+{
+    cg_finding_t changed = *finding;
+    changed.text = reduction->text;
+    changed.config = reduction->config;
+    changed.config.build = finding->config.build;
+    changed.config.llvm = finding->config.llvm;
+    g_autofree char *command = cg_config_key(&changed.config);
+    changed.weight = cg_hash64(reduction->module) ^ cg_hash64(command);
+    g_autoptr(json_t) description = cg_record_to_json(&cg_finding_record, &changed);
+    cg_finding_t *reduced = cg_finding_from_json(description, NULL);
+    reduced->reproducer = g_bytes_new(reduction->module, strlen(reduction->module));
+    return reduced;
+}

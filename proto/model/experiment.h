@@ -1,0 +1,65 @@
+/* experiment.h - the results of experiments on a finding, as they are sent and stored. */
+#pragma once
+
+#include "proto/model/finding.h"
+
+/* Every result begins with the weight of the reproducer that the experiment ran. A result with
+ * another weight is out of date, because a smaller reproducer has replaced that one. */
+static inline gboolean cg_is_result_of(const void *result, const cg_finding_t *finding)
+{
+    return result && *(const guint64 *)result == finding->weight;
+}
+
+/* From the strongest evidence to the weakest. */
+typedef enum {
+    CG_CONFIRMED, /* stock llc or opt fails the same way */
+    CG_UNEXAMINED,
+    CG_FLAKY,
+    CG_RUNNER_ONLY,
+    CG_CONFIRMATIONS
+} cg_confirmation_t;
+
+extern const char *const cg_confirmation_names[];
+
+typedef struct {
+    guint64 weight;
+    cg_confirmation_t confirmation; /* a timeout that is no bug stays CG_UNEXAMINED */
+    const char *verdict;            /* its name; "" leaves the verdict to the crash text */
+    char *reason;
+    /* The crash text with the verifier switched on or off, if the same function then fails in
+     * another way; else NULL. */
+    char *with_verifier, *without_verifier;
+} cg_examination_t;
+CG_DECLARE_RECORD(cg_examination)
+
+typedef enum {
+    CG_REPLAY_UNKNOWN, /* that LLVM rejects the module, or lacks the target, the pass or a flag */
+    CG_REPLAY_PASSES,
+    CG_REPLAY_SAME,
+    CG_REPLAY_CHANGED, /* it fails in another way */
+} cg_replay_result_t;
+
+extern const char *const cg_replay_result_names[];
+
+typedef struct {
+    guint64 weight;
+    cg_replay_result_t result;
+    char *text; /* what the tool printed */
+} cg_replay_t;
+CG_DECLARE_RECORD(cg_replay)
+
+/* Has either MODULE or ERROR. */
+typedef struct {
+    guint64 weight;
+    char *module;           /* the reduced IR text */
+    cg_config_t config;     /* the reduced command: one written stage */
+    char *text;             /* the crash text of the two under stock tools */
+    const char *cause;      /* the operations that are to blame, or "" if that is not certain */
+    const char *unfinished; /* why it may shrink further, or "" */
+    const char *error;      /* why it could not be reduced */
+} cg_reduction_t;
+CG_DECLARE_RECORD(cg_reduction)
+
+/* FINDING with the module, command and crash text of REDUCTION, which must have a module. It has a
+ * weight of its own, so experiments can run on it as on any finding. Owned by the caller. */
+cg_finding_t *cg_reduced_finding(const cg_finding_t *finding, const cg_reduction_t *reduction);

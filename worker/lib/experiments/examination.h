@@ -1,0 +1,45 @@
+/* examination.h - the state of one examination, shared by its steps. */
+#pragma once
+
+#include "worker/lib/experiments/experiment.h"
+#include "worker/lib/ir/retarget.h"
+
+struct examination {
+    cg_executor_t *executor;
+    const cg_finding_t *finding;
+    const cg_signature_t *signature;
+    const cg_target_table_t *targets;
+    cg_examination_t *result;
+    cg_ir_t *ir;   /* of the reproducer, or NULL if LLVM cannot print it */
+    GError *error; /* once set, nothing more is compiled */
+};
+
+/* Members that JOB leaves unset are the finding's. */
+static inline gboolean compile(struct examination *exam, cg_job_t job, cg_result_t *compiled)
+{
+    job.config = job.config ? job.config : &exam->finding->config;
+    job.module = job.module ? job.module : exam->finding->reproducer;
+    job.limits = job.limits.cpu_ms ? job.limits : exam->finding->limits;
+    return !exam->error && cg_executor_run(exam->executor, &job, compiled, &exam->error);
+}
+
+static inline gboolean is_same(const cg_signature_t *signature, const cg_result_t *compiled)
+{
+    return compiled->signature && cg_signature_same_failure(signature, compiled->signature);
+}
+
+/* Takes REASON over, and returns TRUE. */
+static inline gboolean decide(struct examination *exam, cg_verdict_t verdict, char *reason)
+{
+    exam->result->verdict = cg_verdict_name(verdict);
+    exam->result->reason = reason;
+    return TRUE;
+}
+
+/* confirm.c: whether stock llc or opt fails the same way. A hang also gets its verdict. */
+cg_confirmation_t cg_confirm_crash(struct examination *exam);
+cg_confirmation_t cg_confirm_hang(struct examination *exam);
+
+/* Each returns whether it has decided the verdict. */
+gboolean cg_explain_by_growth(struct examination *exam); /* confirm.c */
+gboolean cg_explain_as_noise(struct examination *exam);  /* noise.c */

@@ -1,0 +1,49 @@
+/* replay.c - compiles a reproducer with stock tools, and compares how it ends with the finding. */
+#include "proto/model/backend.h"
+#include "worker/lib/exec/probe.h"
+#include "worker/lib/experiments/experiment.h"
+
+enum {
+    SCALED_MS_MAX = 10000 /* a longer limit may have been meant for a slow build already */
+};
+
+static cg_replay_result_t replay_result(const cg_signature_t *original, const cg_result_t *compiled)
+{
+    if (compiled->outcome == CG_OK)
+        return CG_REPLAY_PASSES;
+    if (!compiled->signature)
+        return CG_REPLAY_UNKNOWN;
+    if (cg_signature_same_failure(original, compiled->signature))
+        return CG_REPLAY_SAME;
+    gboolean was_tried =
+        compiled->signature->verdict != CG_VERDICT_INVALID && !cg_probe_is_refusal(compiled->text);
+    return was_tried ? CG_REPLAY_CHANGED : CG_REPLAY_UNKNOWN;
+}
+
+/* A slow build gets more time than the build that showed the failure had. */
+static cg_limits_t limits_on(const cg_toolchain_t *toolchain, const cg_finding_t *finding)
+{
+    cg_limits_t limits = finding->limits;
+    if (toolchain->build != finding->config.build)
+        limits.cpu_ms = MAX(limits.cpu_ms, MIN(limits.cpu_ms, SCALED_MS_MAX) * toolchain->slowness);
+    return limits;
+}
+
+gboolean cg_replay(const cg_experiment_input_t *input, void *result, GError **error)
+{
+    const cg_finding_t *finding = input->finding;
+    cg_job_t job = {.config = &finding->config,
+                    .module = finding->reproducer,
+                    .limits = limits_on(cg_executor_toolchain(input->executor), finding),
+                    .stock = TRUE,
+                    .wants_source_lines = TRUE};
+    g_auto(cg_result_t) compiled = {0};
+    if (!cg_executor_run(input->executor, &job, &compiled, error))
+        return FALSE;
+    g_autoptr(cg_signature_t) original =
+        cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
+    cg_replay_t *replay = result;
+    replay->result = replay_result(original, &compiled);
+    replay->text = g_strdup(compiled.text);
+    return TRUE;
+}
