@@ -5,11 +5,11 @@
 
 #include "proto/base/error.h"
 #include "proto/base/text.h"
-#include "worker/lib/corpus/content.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/corpus/unpack.h"
 #include "worker/lib/exec/executor.h"
+#include "worker/lib/ir/source.h"
 
 enum {
     COMMIT_EVERY_US = 20 * G_USEC_PER_SEC

@@ -81,3 +81,8 @@ char *cg_text_duration(double seconds)
         return g_strdup_printf("%ld min %ld s", whole / 60, whole % 60);
     return g_strdup_printf("%ld h %ld min", whole / 3600, whole % 3600 / 60);
 }
+
+int cg_compare_strings(gconstpointer a, gconstpointer b)
+{
+    return g_strcmp0(*(char *const *)a, *(char *const *)b);
+}

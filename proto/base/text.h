@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* For sorting an array of strings: A and B point to its elements. */
+int cg_compare_strings(gconstpointer a, gconstpointer b);
+
 /* TEXT as one line of valid UTF-8: control characters and invalid bytes become \xNN. */
 char *cg_text_line(const char *text);
 

@@ -69,3 +69,7 @@ const char *cg_backend_title(const char *triple);
 
 /* The backend that owns NAME, which has no sigil or quotes; or NULL. */
 const cg_backend_t *cg_backend_owning(cg_name_kind_t kind, cg_span_t name);
+
+/* The name of the backend whose prefix begins the pass, class, file or node NAME; or NULL. LENGTH,
+ * if not NULL, receives the prefix's length. */
+const char *cg_backend_in_name(const char *name, size_t *length);

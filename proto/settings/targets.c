@@ -48,9 +48,9 @@ static gboolean same_target(const cg_target_t *a, const cg_target_t *b)
     return a->triple == b->triple && a->cpu == b->cpu && a->features == b->features;
 }
 
-/* A backend has one default for each version, so a later one takes its versions from the earlier
- * ones. So does a repeated row, and no target stands twice in a matrix. */
-static gboolean displaces(const cg_target_t *later, const cg_target_t *earlier)
+/* For the versions that both rows cover, a later default replaces the backend's earlier one, and a
+ * repeated row replaces the earlier copy, so that no target is swept twice. */
+static gboolean replaces(const cg_target_t *later, const cg_target_t *earlier)
 {
     if (later->since > earlier->until || later->until < earlier->since)
         return FALSE;
@@ -65,7 +65,7 @@ static void add_target(GArray *targets, const cg_target_t *target)
 {
     for (guint i = targets->len; i-- > 0;) {
         cg_target_t before = g_array_index(targets, cg_target_t, i);
-        if (!displaces(target, &before))
+        if (!replaces(target, &before))
             continue;
         cg_target_t after = before;
         g_array_remove_index(targets, i);

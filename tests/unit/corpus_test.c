@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "proto/base/error.h"
-#include "worker/lib/corpus/content.h"
+#include "worker/lib/ir/source.h"
 
 #define MODULE "define void @f() {\n  ret void\n}\n"
 

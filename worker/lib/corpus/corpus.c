@@ -5,9 +5,9 @@
 #include "proto/base/error.h"
 #include "proto/format/pack.h"
 #include "proto/format/pack_writer.h"
-#include "worker/lib/corpus/content.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/corpus/unpack.h"
+#include "worker/lib/ir/source.h"
 
 enum {
     OPEN_PACKS_MAX = 8

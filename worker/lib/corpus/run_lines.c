@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "worker/lib/corpus/content.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/script.h"
+#include "worker/lib/ir/source.h"
 
 enum {
     DEFINITIONS_MAX = 256,

@@ -4,7 +4,6 @@
 
 #include "proto/base/pattern.h"
 #include "proto/model/triple.h"
-#include "worker/lib/crash/backend_names.h"
 
 typedef struct {
     const cg_line_t *begin, *end;
@@ -137,7 +136,7 @@ static void read_bad_machine_code(cg_crash_t *crash, const text_t *text)
 }
 
 /* A tool that only exits has usually said why on its last line. */
-static void read_last_words(cg_crash_t *crash, const text_t *text)
+static void read_last_line(cg_crash_t *crash, const text_t *text)
 {
     for (const cg_line_t *line = text->begin; line < text->end; line++) {
         if (is_free_text(line) && !line->indented)
@@ -145,7 +144,7 @@ static void read_last_words(cg_crash_t *crash, const text_t *text)
     }
 }
 
-static void read_particulars(cg_crash_t *crash, const text_t *text)
+static void read_message(cg_crash_t *crash, const text_t *text)
 {
     const cg_line_t *cause = crash->cause;
     crash->detail = first_what(text, CG_LINE_NODE);
@@ -159,7 +158,7 @@ static void read_particulars(cg_crash_t *crash, const text_t *text)
             read_broken_ir(crash, text);
     } else if (crash->outcome == CG_DIAGNOSTIC &&
                (cause->kind == CG_LINE_STATUS || cause == &no_line)) {
-        read_last_words(crash, text);
+        read_last_line(crash, text);
     }
 }
 
@@ -184,6 +183,22 @@ static void blame_earlier_error(cg_crash_t *crash, const text_t *text)
             crash->function = line->function;
         return;
     }
+}
+
+const char *cg_source_name(const char *path)
+{
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\')
+        name--;
+    return name;
+}
+
+const char *cg_backend_of_source(const char *path)
+{
+    static cg_pattern_t folder = CG_PATTERN("\\blib[/\\\\]Target[/\\\\](\\w+)[/\\\\]");
+    const char *backend = cg_backend_in_name(cg_source_name(path), NULL);
+    g_autofree char *name = backend || !*path ? NULL : cg_pattern_find(&folder, path);
+    return name ? cg_backend_of(name) : backend;
 }
 
 static const char *backend_of_command(const char *command)
@@ -219,7 +234,7 @@ void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
 {
     text_t text = {.begin = lines, .end = lines + count};
     for (size_t i = count; i-- > 0;) {
-        /* What a sentence quotes counts only if LLVM's own line is missing. */
+        /* A line quoted in a sentence counts only if LLVM's own line is missing. */
         const cg_line_t **first = &text.first[lines[i].kind];
         if (!*first || !lines[i].in_prose)
             *first = &lines[i];
@@ -238,7 +253,7 @@ void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
     read_frames(crash, &text);
     read_pass(crash, &text);
     read_ending(crash, &text);
-    read_particulars(crash, &text);
+    read_message(crash, &text);
     blame_earlier_error(crash, &text);
     crash->backend = context->backend && *context->backend ? context->backend
                                                            : find_backend(crash, context->triple);

@@ -1,4 +1,4 @@
-/* crash.h - the facts that the lines of one crash state, before any judgement. */
+/* crash.h - the facts in the text of one crash, before it gets an id or a verdict. */
 #pragma once
 
 #include "proto/model/outcome.h"
@@ -37,3 +37,9 @@ void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
                    const cg_crash_context_t *context);
 void cg_crash_clear(cg_crash_t *crash);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_crash_t, cg_crash_clear)
+
+/* The file name in a Unix or Windows PATH, borrowed from it. */
+const char *cg_source_name(const char *path);
+
+/* The name of the backend in whose source folder or generated files PATH lies, or NULL. */
+const char *cg_backend_of_source(const char *path);

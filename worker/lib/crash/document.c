@@ -5,9 +5,10 @@
 #include "worker/lib/crash/identity.h"
 #include "worker/lib/crash/plain_text.h"
 
-/* The parts of a crash, in the order LLVM prints them. Going back begins the next crash. */
+/* The sections of a crash's text, in the order LLVM prints them. A line of an earlier section
+ * begins the next crash. */
 typedef enum {
-    NO_STAGE,
+    NO_SECTION,
     ERRORS,
     MACHINE_CODE,
     MESSAGE,
@@ -16,12 +17,12 @@ typedef enum {
     PASSES,
     FRAMES,
     ENDING
-} stage_t;
+} section_t;
 
 static const struct {
-    stage_t stage;
+    section_t section;
     gboolean repeats;
-} parts[CG_LINE_KINDS] = {
+} sections[CG_LINE_KINDS] = {
     [CG_LINE_ERROR] = {ERRORS, TRUE},       [CG_LINE_BAD_MACHINE_CODE] = {MACHINE_CODE, TRUE},
     [CG_LINE_ASSERTION] = {MESSAGE, FALSE}, [CG_LINE_UNREACHABLE] = {MESSAGE, FALSE},
     [CG_LINE_FATAL] = {MESSAGE, FALSE},     [CG_LINE_SANITIZER] = {MESSAGE, FALSE},
@@ -32,40 +33,37 @@ static const struct {
     [CG_LINE_STUCK] = {ENDING, FALSE},      [CG_LINE_SLOW] = {ENDING, FALSE},
 };
 
+/* The lines of one crash, or of a quotation of one. */
 typedef struct {
     const cg_line_t *begin, *end;
-    stage_t stage;
+    section_t section;
     gboolean has_stack;
-    gboolean has_own_words; /* a line of LLVM's that is no quotation */
+    gboolean has_llvm_output; /* not only quotations */
     gboolean from_sanitizer;
     gboolean has_command;
     cg_crash_context_t context;
+    cg_signature_t *signature;
 } piece_t;
 
-typedef struct {
-    cg_signature_t *signature;
-    piece_t piece;
-} candidate_t;
-
-static stage_t stage_of(const cg_line_t *line)
+static section_t section_of(const cg_line_t *line)
 {
-    return line->ending ? ENDING : parts[line->kind].stage;
+    return line->ending ? ENDING : sections[line->kind].section;
 }
 
 static gboolean begins_another(const piece_t *piece, const cg_line_t *line)
 {
-    stage_t stage = stage_of(line);
-    if (piece->stage == NO_STAGE)
+    section_t section = section_of(line);
+    if (piece->section == NO_SECTION)
         return FALSE;
     if (line->kind == CG_LINE_PROMPT)
         return TRUE;
-    if (line->kind == CG_LINE_FRAME && piece->stage == FRAMES)
+    if (line->kind == CG_LINE_FRAME && piece->section == FRAMES)
         return line->frame.number == 0 && !piece->from_sanitizer;
-    if (stage == NO_STAGE)
+    if (section == NO_SECTION)
         return FALSE;
-    if (stage == MESSAGE && piece->stage == MACHINE_CODE)
+    if (section == MESSAGE && piece->section == MACHINE_CODE)
         return !cg_line_ends_machine_verifier(line);
-    return stage < piece->stage || (stage == piece->stage && !parts[line->kind].repeats);
+    return section < piece->section || (section == piece->section && !sections[line->kind].repeats);
 }
 
 /* Compilers and build tools print "error:" too. */
@@ -87,22 +85,22 @@ static gboolean is_mail_title(const piece_t *piece, const cg_line_t *line)
 
 static void extend(piece_t *piece, const cg_line_t *line)
 {
-    stage_t stage = stage_of(line);
-    piece->stage = stage;
+    section_t section = section_of(line);
+    piece->section = section;
     piece->end = line + 1;
     piece->from_sanitizer |= line->kind == CG_LINE_SANITIZER;
-    piece->has_stack |= stage >= DUMP && stage <= FRAMES;
-    piece->has_own_words |= !line->in_prose && !is_mail_title(piece, line);
+    piece->has_stack |= section >= DUMP && section <= FRAMES;
+    piece->has_llvm_output |= !line->in_prose && !is_mail_title(piece, line);
 }
 
-static void close_piece(GArray *candidates, const piece_t *piece)
+static void close_piece(GArray *pieces, piece_t *piece)
 {
-    if (piece->stage == NO_STAGE)
+    if (piece->section == NO_SECTION)
         return;
     g_auto(cg_crash_t) crash;
     cg_crash_init(&crash, piece->begin, (size_t)(piece->end - piece->begin), &piece->context);
-    candidate_t candidate = {cg_signature_of_crash(&crash), *piece};
-    g_array_append_val(candidates, candidate);
+    piece->signature = cg_signature_of_crash(&crash);
+    g_array_append_val(pieces, *piece);
 }
 
 /* What the lines of KIND say, if there are any and all agree; else NULL. */
@@ -124,9 +122,9 @@ static void forget(cg_line_t *line)
     line->text = "";
 }
 
-static GArray *find_candidates(cg_lines_t *lines)
+static GArray *find_pieces(cg_lines_t *lines)
 {
-    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate_t));
+    GArray *pieces = g_array_new(FALSE, FALSE, sizeof(piece_t));
     /* A report may show its module after the crash. */
     piece_t piece = {.begin = lines->lines, .context.triple = only_line_of(lines, CG_LINE_TRIPLE)};
     /* llc names itself only when it crashes, but errors that open its output are its own. */
@@ -138,34 +136,33 @@ static GArray *find_candidates(cg_lines_t *lines)
             line->kind == CG_LINE_BAD_INPUT || line->kind == CG_LINE_BAD_COMMAND)
             forget(line);
         if (begins_another(&piece, line)) {
-            close_piece(candidates, &piece);
-            /* A quotation between a command and its output does not use the command up. */
-            const char *command = piece.has_own_words ? NULL : piece.context.command;
+            close_piece(pieces, &piece);
+            /* If only a quotation came after the command, its real output is still to come. */
+            const char *command = piece.has_llvm_output ? NULL : piece.context.command;
             piece = (piece_t){.begin = piece.end, .context = {NULL, command, piece.context.triple}};
         }
         if (line->kind == CG_LINE_PROMPT) {
             piece.context.command = line->what;
             piece.has_command = TRUE;
-        } else if (line->kind == CG_LINE_TRIPLE && piece.stage == NO_STAGE) {
+        } else if (line->kind == CG_LINE_TRIPLE && piece.section == NO_SECTION) {
             piece.context.triple = line->what;
-        } else if (stage_of(line) != NO_STAGE) {
+        } else if (section_of(line) != NO_SECTION) {
             extend(&piece, line);
         }
     }
-    close_piece(candidates, &piece);
-    return candidates;
+    close_piece(pieces, &piece);
+    return pieces;
 }
 
 /* Reports quote their crash in the title and in sentences, and often show its message twice. */
-static gboolean is_echo(const candidate_t *candidate, GHashTable *shown_in_full, gboolean any_own)
+static gboolean is_repeat(const piece_t *piece, GHashTable *shown_in_full, gboolean any_output)
 {
-    const piece_t *piece = &candidate->piece;
     if (piece->has_stack)
         return FALSE;
-    if (!piece->has_own_words)
-        return any_own;
+    if (!piece->has_llvm_output)
+        return any_output;
     return !piece->has_command &&
-           g_hash_table_contains(shown_in_full, candidate->signature->normalised);
+           g_hash_table_contains(shown_in_full, piece->signature->normalised);
 }
 
 GPtrArray *cg_signatures_in(const char *document)
@@ -181,23 +178,23 @@ GPtrArray *cg_signatures_in(const char *document)
     g_autofree char *plain = cg_plain_text(document);
     g_autofree char *text = cg_rewrite(layouts, G_N_ELEMENTS(layouts), plain);
     g_autoptr(cg_lines_t) lines = cg_lines_read(text);
-    g_autoptr(GArray) candidates = find_candidates(lines);
+    g_autoptr(GArray) pieces = find_pieces(lines);
     g_autoptr(GHashTable) shown_in_full = g_hash_table_new(g_str_hash, g_str_equal);
-    gboolean any_own = FALSE;
-    for (guint i = 0; i < candidates->len; i++) {
-        const candidate_t *candidate = &g_array_index(candidates, candidate_t, i);
-        any_own |= candidate->piece.has_own_words;
-        if (candidate->piece.has_stack)
-            g_hash_table_add(shown_in_full, candidate->signature->normalised);
+    gboolean any_output = FALSE;
+    for (guint i = 0; i < pieces->len; i++) {
+        const piece_t *piece = &g_array_index(pieces, piece_t, i);
+        any_output |= piece->has_llvm_output;
+        if (piece->has_stack)
+            g_hash_table_add(shown_in_full, piece->signature->normalised);
     }
 
     GPtrArray *signatures = g_ptr_array_new_with_free_func((GDestroyNotify)cg_signature_free);
-    for (guint i = 0; i < candidates->len; i++) {
-        const candidate_t *candidate = &g_array_index(candidates, candidate_t, i);
-        if (is_echo(candidate, shown_in_full, any_own || signatures->len))
-            cg_signature_free(candidate->signature);
+    for (guint i = 0; i < pieces->len; i++) {
+        const piece_t *piece = &g_array_index(pieces, piece_t, i);
+        if (is_repeat(piece, shown_in_full, any_output || signatures->len))
+            cg_signature_free(piece->signature);
         else
-            g_ptr_array_add(signatures, candidate->signature);
+            g_ptr_array_add(signatures, piece->signature);
     }
     return signatures;
 }

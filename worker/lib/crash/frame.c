@@ -15,8 +15,8 @@ static const char *const unnamed_scopes[] = {
     "`anonymous-namespace'::", "decltype(auto) ", "non-virtual thunk to ",
 };
 
-/* Where a frame lies: parts of a library's name or of a source path. */
-static const char *const system_places[] = {
+/* A frame is in system code if its library or source path contains one of these. */
+static const char *const system_locations[] = {
     "libc.so",  "libc-2.",    "libpthread",  "libstdc++",  "libc++",     "libgcc_s",
     "ld-musl",  "libsystem_", "ucrtbase",    "KERNELBASE", "ntdll",      "/sysdeps/",
     "./nptl/",  "./stdlib/",  "./malloc/",   "./assert/",  "./intl/",    "./libio/",
@@ -55,8 +55,8 @@ static const char *skip_template_arguments(const char *text)
     return text;
 }
 
-/* Whether the word at TEXT says where a function is, so that the word before was its name. */
-static gboolean is_place(const char *text)
+/* Whether the word at TEXT is a library or source location, which follows a function's name. */
+static gboolean is_location(const char *text)
 {
     if (g_str_has_prefix(text, "at ") || g_str_has_prefix(text, "from "))
         return TRUE;
@@ -69,7 +69,7 @@ static gboolean is_place(const char *text)
 char *cg_function_name(const char *declaration)
 {
     GString *name = g_string_sized_new(64);
-    const char *at = is_place(declaration) ? "" : declaration;
+    const char *at = is_location(declaration) ? "" : declaration;
     while (*at) {
         if (skip_unnamed_scope(&at))
             continue;
@@ -83,7 +83,7 @@ char *cg_function_name(const char *declaration)
         }
         if (*at == '<') {
             at = skip_template_arguments(at);
-        } else if (*at == '*' || *at == '&' || (*at == ' ' && !is_place(at + 1))) {
+        } else if (*at == '*' || *at == '&' || (*at == ' ' && !is_location(at + 1))) {
             g_string_truncate(name, 0);
             at++;
         } else if (!skip_unnamed_scope(&at)) {
@@ -113,10 +113,10 @@ static char *symbol_name(const char *symbol)
     return name;
 }
 
-static gboolean is_system_place(const char *place, size_t length)
+static gboolean is_system_location(const char *place, size_t length)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(system_places); i++) {
-        if (memmem(place, length, system_places[i], strlen(system_places[i])))
+    for (size_t i = 0; i < G_N_ELEMENTS(system_locations); i++) {
+        if (memmem(place, length, system_locations[i], strlen(system_locations[i])))
             return TRUE;
     }
     return FALSE;
@@ -152,14 +152,14 @@ static gboolean parse_numbered(const char *at, cg_frame_t *frame)
     skip(&at, "in ");
     size_t module = strcspn(at, "` (");
     if (module > 0 && at[module] == '`') {
-        frame->system = is_system_place(at, module);
+        frame->system = is_system_location(at, module);
         at += module + 1;
     } else {
         const char *build_id = strstr(at, " (BuildId");
         const char *end = build_id ? build_id : at + strlen(at);
         const char *space = memrchr(at, ' ', (size_t)(end - at));
         const char *place = space ? space : at;
-        frame->system = is_system_place(place, (size_t)(end - place));
+        frame->system = is_system_location(place, (size_t)(end - place));
         frame->in_header = strstr(place, "include/llvm/") && strstr(place, ".h:");
     }
     frame->name = symbol_name(skip(&at, "??") ? "" : at);
@@ -176,7 +176,7 @@ static gboolean parse_columns(const char *at, cg_frame_t *frame)
     at = skip_spaces(module + length);
     if (!read_address(&at, frame))
         return FALSE;
-    frame->system = is_system_place(module, length);
+    frame->system = is_system_location(module, length);
     frame->name = symbol_name(at);
     return TRUE;
 }
@@ -192,7 +192,7 @@ static gboolean parse_bracketed(const char *line, cg_frame_t *frame)
     if (!read_address(&address, frame))
         return FALSE;
     g_autofree char *bare = g_strndup(symbol + 1, strcspn(symbol + 1, "+"));
-    frame->system = is_system_place(line, (size_t)(symbol - line));
+    frame->system = is_system_location(line, (size_t)(symbol - line));
     frame->name = symbol_name(bare);
     return TRUE;
 }

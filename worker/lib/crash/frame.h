@@ -1,4 +1,4 @@
-/* frame.h - one line of a stack trace, in the layouts of LLVM, sanitizers, rustc and debuggers. */
+/* frame.h - one line of a stack trace, in the formats of LLVM, sanitizers, rustc and debuggers. */
 #pragma once
 
 #include <glib.h>
@@ -6,7 +6,7 @@
 typedef struct {
     char *name; /* without return type, parameters and template arguments; "" if it has none */
     guint64 address;
-    int number;         /* -1 in a layout that has none */
+    int number;         /* -1 in a format that has none */
     gboolean system;    /* in the C or C++ library, a sanitizer or the runner */
     gboolean in_header; /* its source is a public header, where a build has line tables */
 } cg_frame_t;

@@ -6,7 +6,6 @@
 #include "proto/base/hash.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "worker/lib/crash/backend_names.h"
 #include "worker/lib/crash/normalise.h"
 #include "worker/lib/crash/verdict.h"
 
@@ -21,12 +20,12 @@ typedef struct {
     gboolean shared;
     gboolean opaque;
     gboolean blames_caller;
-    gboolean by_pass; /* the pass is part of the identity */
-    gboolean keeps_offset;
+    gboolean by_pass;      /* the id includes the pass */
+    gboolean keeps_offset; /* the failing frame's address can tell causes apart */
 } identity_t;
 
-/* Fatal errors of code that serves every target. fcanonicalize fails on most of them for want of
- * a generic expansion. */
+/* Fatal errors of code that serves every target. fcanonicalize fails on most of them because it
+ * has no generic expansion. */
 static cg_pattern_t shared_messages =
     CG_PATTERN("^(?:Do not know how to (?:soften|soft promote|split|widen|scalarize)|"
                "Cannot select fcanonicalize|[Uu]nsupported library call|Instruction Combining)");
@@ -46,15 +45,15 @@ static cg_pattern_t backend_driven = CG_PATTERN(
     "Live(?:Variables|Intervals|IntervalCalc|RangeCalc)::|TargetInstrInfo::|"
     "getCopy(?:To|From)Parts|DAGTypeLegalizer::(?:CustomLower|ReplaceValueWith|run))");
 
-/* Passes on IR that every backend runs, and that call on it for little. */
+/* Passes on IR that every backend runs, and that hardly depend on the target. */
 static cg_pattern_t shared_ir_passes = CG_PATTERN(
     "^(?:Exception handling preparation|Windows exception handling preparation|Lower invoke|"
     "Pre-ISel Intrinsic Lowering|Lower constant intrinsics|Lower Garbage Collection|"
     "Shadow Stack GC|Remove unreachable blocks|Canonicalize )");
 
-static void add_key(identity_t *identity, const char *part)
+static void add_key(identity_t *identity, const char *text)
 {
-    g_string_append(g_string_append_c(identity->key, '\n'), cg_function_short_name(part));
+    g_string_append(g_string_append_c(identity->key, '\n'), cg_function_short_name(text));
 }
 
 static void add_title(identity_t *identity, const char *before, const char *text)
@@ -165,7 +164,7 @@ static char *asserting_function(const cg_crash_t *crash)
     return g_strdup(is_useful && !g_str_equal(last_component(top), printed) ? printed : top);
 }
 
-/* An assertion's own words, where it has some, say more than its condition. */
+/* An assertion's message, if it has one, says more than its condition. */
 static void title_assertion(identity_t *identity, const char *expression)
 {
     static cg_pattern_t words = CG_PATTERN("(?:&& |^!)\\(?(\"[^\"]{8,}\")\\)*$");
@@ -182,7 +181,7 @@ static gboolean is_common_source(const char *name)
     return cg_pattern_matches(&common, name);
 }
 
-/* An assertion or an unreachable. In a helper it only says that some caller erred. */
+/* An assertion or an unreachable. In a helper it only says that some caller is wrong. */
 static void identify_check(identity_t *identity, const cg_crash_t *crash, const char *normalised)
 {
     const char *source = cg_source_name(crash->cause->file);
@@ -324,7 +323,6 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
     identify(&identity, crash, normalised);
     add_pass_and_backend(&identity, crash);
 
-    cg_judgement_t judgement = cg_judge(crash, normalised);
     cg_signature_t *signature = g_new(cg_signature_t, 1);
     *signature = (cg_signature_t){
         .outcome = crash->outcome,
@@ -341,9 +339,8 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
         .shared = identity.shared,
         .opaque = identity.opaque,
         .blames_caller = identity.blames_caller,
-        .verdict = judgement.verdict,
-        .reason = judgement.reason,
     };
+    cg_judge(crash, signature);
     cg_hash_t hash = cg_hash(key->str, key->len);
     g_autofree char *hex = cg_hash_hex(&hash);
     g_strlcpy(signature->id, hex, sizeof signature->id);

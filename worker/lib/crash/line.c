@@ -5,7 +5,7 @@
 #include "proto/base/pattern.h"
 #include "worker/lib/crash/signature.h"
 
-/* What tells a line's kind lies well within this. Cutting there bounds the time of every rule. */
+/* Longer lines are cut, which bounds the time that a pattern can take. */
 enum {
     LINE_MAX_BYTES = 16384
 };

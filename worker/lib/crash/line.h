@@ -43,7 +43,7 @@ typedef struct {
     const char *text;        /* the whole line, without surrounding space */
     gboolean indented;
     gboolean in_prose; /* words stand before what was recognised, so it may be a quotation */
-    /* The parts that the kind has. They are NULL in a line of the kinds OTHER and FRAME, and
+    /* What the line says, and where. These are NULL in a line of the kinds OTHER and FRAME, and
      * otherwise "" where absent. */
     char *what, *file, *function;
     cg_frame_t frame;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "worker/lib/crash/backend_names.h"
 
 enum {
     MESSAGE_MAX_BYTES = 1000,
@@ -39,7 +38,7 @@ static cg_rewrite_t quoting[] = {
 };
 
 /* Applied in order. Opcodes, types and the names of intrinsics survive. */
-static cg_rewrite_t volatile_parts[] = {
+static cg_rewrite_t varying_details[] = {
     {CG_PATTERN("^In function \\S+: |^\\S+: (?=Failed to config)| at line \\d+$"), ""},
     {CG_PATTERN(" \\(in function: .*| (?:in|for|of) function:? (?:['\"@].*|\\S+$)"), ""},
     {CG_PATTERN("(?<!\\w)(?:'(?!llvm\\.)[^']*'|\"[^\"]*\")(?! feature| attribute)"), "'...'"},
@@ -62,7 +61,8 @@ static char *rewrite_first(cg_rewrite_t *rules, size_t count, const char *text)
 static char *scrub(const char *message)
 {
     char *unquoted = rewrite_first(quoting, G_N_ELEMENTS(quoting), message);
-    return unquoted ? unquoted : cg_rewrite(volatile_parts, G_N_ELEMENTS(volatile_parts), message);
+    return unquoted ? unquoted
+                    : cg_rewrite(varying_details, G_N_ELEMENTS(varying_details), message);
 }
 
 /* For "OPCODE TYPE STACK_ADDRESS_SPACE"; the first that matches is applied. One missing case
@@ -83,10 +83,10 @@ static cg_rewrite_t node_names[] = {
  * has no type suffixes. */
 static char *describe_node(const char *node, const char *backend)
 {
-    static cg_pattern_t parts =
+    static cg_pattern_t syntax =
         CG_PATTERN("(?<type>\\w+)(?:,\\w+)* = (?:<<Unknown.*?>>|(?<opcode>llvm\\.[\\w.]+|[\\w:]+))"
                    "(?:.*?addrspace (?<space>\\d+))?");
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&parts, node);
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&syntax, node);
     if (!match)
         return NULL;
     g_autofree char *opcode = cg_pattern_group(match, "opcode");
@@ -151,17 +151,12 @@ static char *describe_global_isel(const char *message)
     return g_string_free(out, FALSE);
 }
 
-/* C libraries differ in how they quote and space an assertion, but no part of it is volatile. */
-static char *tidy_assertion(const char *expression)
-{
-    static cg_rewrite_t spacing[] = {{CG_PATTERN("\\s+"), " "}};
-    return cg_rewrite(spacing, G_N_ELEMENTS(spacing), expression);
-}
-
 static char *normalise(const cg_crash_t *crash, const char *message)
 {
+    /* C libraries space an assertion differently, but nothing else in it varies. */
+    static cg_rewrite_t spacing = {CG_PATTERN("\\s+"), " "};
     if (crash->cause->kind == CG_LINE_ASSERTION)
-        return tidy_assertion(message);
+        return cg_rewrite(&spacing, 1, message);
     char *described = describe_global_isel(message);
     if (described)
         return described;

@@ -1,4 +1,4 @@
-/* normalise.h - the part of a crash's words that is the same whenever its cause is. */
+/* normalise.h - a crash's message without the details that vary from module to module. */
 #pragma once
 
 #include "proto/model/backend.h"

@@ -1,4 +1,4 @@
-/* plain_text.h - what a person pasted, as the program printed it. Thread-safe. */
+/* plain_text.h - recovers a program's output from pasted text. Thread-safe. */
 #pragma once
 
 /* DOCUMENT, which is a log, Markdown or mail, without transfer encoding, HTML tags and entities,

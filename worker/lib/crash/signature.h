@@ -17,18 +17,18 @@ typedef struct {
     cg_outcome_t outcome;      /* CG_INVALID if the tool rejected its input; never ok or skipped */
     cg_ending_kind_t ending;   /* if the text is a job's; else CG_ENDING_NONE */
     char *message;             /* as LLVM printed it, one line */
-    char *normalised;          /* the part of it that identifies the failure */
-    char *pass;                /* the guilty pass, which for a verifier is not the running one */
+    char *normalised;          /* without the details that vary */
+    char *pass;                /* for a verifier, the pass before it */
     char *function;            /* the IR function being compiled, unquoted and without "@" */
     char **frames;             /* function names, innermost meaningful one first */
     char *command;
     char *backend;     /* as cg_backend_of() names it */
-    char *code_offset; /* tells code sites with one id apart, within one build only */
+    char *code_offset; /* of the failing frame in its page; tells causes apart within one build */
     char *title;       /* fit for an issue tracker */
     gboolean shared;   /* the failing code serves all targets, so the id leaves the backend out */
-    gboolean opaque;   /* the text cannot tell several causes apart; reduced forms can */
-    gboolean blames_caller; /* the message comes from common code, so only the stack places it */
-    cg_verdict_t verdict;   /* as far as the text decides it; in doubt a bug */
+    gboolean opaque;   /* several causes give this text; reduction tells them apart */
+    gboolean blames_caller; /* it failed in a helper, so only the stack shows the culprit */
+    cg_verdict_t verdict;   /* from the text alone; "bug" when in doubt */
     char *reason;
 } cg_signature_t;
 

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
+#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 enum {
     REPORTING_DEPTH = 24, /* the frames that report a failure lie within so many of the top */
@@ -13,79 +15,28 @@ enum {
     PAGE_MASK = 0xfff,
 };
 
-/* All three are prefixes of names without "llvm::". */
-static const char *const reporting[] = {
-    "sys::PrintStackTrace",
-    "sys::RunSignalHandlers",
-    "sys::CleanupOnSignal",
-    "sys::Process::Exit",
-    "PrintStackTrace",
-    "SignalHandler",
-    "CrashRecoverySignalHandler",
-    "HandleAbort",
-    "CrashRecoveryContext::HandleExit",
-    "CrashRecoveryContextImpl::HandleCrash",
-    "LLVMErrorHandler",
-    "report_fatal_",
-    "report_bad_alloc_error",
-    "reportFatal",
-    "reportInvalidSizeRequest",
-    "llvm_unreachable_internal",
-    "install_out_of_memory_new_handler", /* begins at the return address of the one above */
-    "__restore_rt",
-    "_sigtramp",
-    "__assert",
-    "_wassert",
-    "__GI_",
-    "__pthread_kill",
-    "pthread_kill",
-    "gsignal",
-    "_nl_load_domain",
-    "get_sysdep_segment_value",
-    "__cxa_throw",
-    "__asan",
-    "__ubsan",
-    "__msan",
-    "__sanitizer",
-    "__interceptor",
-    "rustc_driver_impl::signal_handler",
-    NULL,
-};
+/* Function names without "llvm::", as cg_span_in() reads them. A stripped build may name the frame
+ * of llvm_unreachable_internal after the next symbol, install_out_of_memory_new_handler. */
+static const char reporting[] =
+    "sys::PrintStackTrace* sys::RunSignalHandlers* sys::CleanupOnSignal* sys::Process::Exit* "
+    "PrintStackTrace* SignalHandler* CrashRecoverySignalHandler* HandleAbort* "
+    "CrashRecoveryContext::HandleExit* CrashRecoveryContextImpl::HandleCrash* LLVMErrorHandler* "
+    "report_fatal_* report_bad_alloc_error* reportFatal* reportInvalidSizeRequest* "
+    "llvm_unreachable_internal* install_out_of_memory_new_handler* __restore_rt* _sigtramp* "
+    "__assert* _wassert* __GI_* __pthread_kill* pthread_kill* gsignal* _nl_load_domain* "
+    "get_sysdep_segment_value* __cxa_throw* __asan* __ubsan* __msan* __sanitizer* __interceptor* "
+    "rustc_driver_impl::signal_handler* abort raise";
 
-static const char *const pass_managers[] = {
-    "MachineFunctionPass::runOnFunction",
-    "FPPassManager::",
-    "MPPassManager::",
-    "LPPassManager::",
-    "CGPassManager::",
-    "RGPassManager::",
-    "legacy::",
-    "PassManager::",
-    "detail::PassModel::",
-    "ModuleToFunctionPassAdaptor::",
-    "FunctionToLoopPassAdaptor::",
-    "CGSCCToFunctionPassAdaptor::",
-    "ModuleToPostOrderCGSCCPassAdaptor::",
-    "DevirtSCCRepeatedPass::",
-    NULL,
-};
+static const char pass_managers[] =
+    "MachineFunctionPass::runOnFunction* FPPassManager::* MPPassManager::* LPPassManager::* "
+    "CGPassManager::* RGPassManager::* legacy::* PassManager::* detail::PassModel::* "
+    "ModuleToFunctionPassAdaptor::* FunctionToLoopPassAdaptor::* CGSCCToFunctionPassAdaptor::* "
+    "ModuleToPostOrderCGSCCPassAdaptor::* DevirtSCCRepeatedPass::*";
 
-static const char *const drivers[] = {
-    "compileModule",
-    "runPassPipeline",
-    "optMain",
-    "LLVMTargetMachineEmit",
-    "LLVMRunPass",
-    "LLVMVerifyModule",
-    "LLVMParse",
-    "LLVMRust",
-    "__libc_start",
-    "start_thread",
-    "EmitAssemblyHelper::",
-    "clang::EmitBackendOutput",
-    "clang::emitBackendOutput",
-    NULL,
-};
+static const char drivers[] =
+    "compileModule* runPassPipeline* optMain* LLVMTargetMachineEmit* LLVMRunPass* "
+    "LLVMVerifyModule* LLVMParse* LLVMRust* __libc_start* start_thread* EmitAssemblyHelper::* "
+    "clang::EmitBackendOutput* clang::emitBackendOutput* main _start";
 
 static cg_pattern_t helpers = CG_PATTERN(
     "^(?:std::|__gnu_cxx::|detail::|operator|function_ref|unique_function|"
@@ -108,26 +59,9 @@ gboolean cg_function_is_helper(const char *name)
     return *name && cg_pattern_matches(&helpers, cg_function_short_name(name));
 }
 
-static gboolean is_among(const cg_frame_t *frame, const char *const *prefixes)
+static gboolean is_among(const cg_frame_t *frame, const char *names)
 {
-    const char *name = cg_function_short_name(frame->name);
-    for (; *prefixes; prefixes++) {
-        if (**prefixes == *name && g_str_has_prefix(name, *prefixes))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static gboolean is_driver(const cg_frame_t *frame)
-{
-    return is_among(frame, drivers) || g_str_equal(frame->name, "main") ||
-           g_str_equal(frame->name, "_start");
-}
-
-static gboolean is_reporting(const cg_frame_t *frame)
-{
-    return is_among(frame, reporting) || g_str_equal(frame->name, "abort") ||
-           g_str_equal(frame->name, "raise");
+    return cg_span_in(cg_span_of(cg_function_short_name(frame->name)), names);
 }
 
 /* The index of the frame that failed, below those that only report the failure. */
@@ -136,7 +70,7 @@ static guint failing_frame(const cg_frame_t *frames, guint count)
     guint start = 0;
     gboolean left_handler = FALSE;
     for (guint i = 0; i < MIN(count, REPORTING_DEPTH); i++) {
-        if (is_reporting(&frames[i]))
+        if (is_among(&frames[i], reporting))
             start = i + 1;
     }
     for (guint i = 0; i < start; i++)
@@ -186,7 +120,7 @@ static void find_culprit(cg_stack_t *stack, const cg_frame_t *frames, guint coun
     if (at == count)
         return;
     stack->culprit = frames[at].name;
-    /* Address randomisation moves whole pages, and every layout prints the address. */
+    /* Address randomisation keeps the offset within a page, and every trace format prints it. */
     g_snprintf(stack->code_offset, sizeof stack->code_offset, "%03x",
                (guint)(frames[at].address & PAGE_MASK));
     for (; at < count && !*stack->caller; at++) {
@@ -195,18 +129,13 @@ static void find_culprit(cg_stack_t *stack, const cg_frame_t *frames, guint coun
     }
 }
 
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* The top frame of an overflow is arbitrary, so only what repeats counts. */
 static void find_cycle(cg_stack_t *stack, const cg_frame_t *frames, guint count)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_sized_new(count);
     for (guint i = 0; i < count; i++)
         g_ptr_array_add(names, frames[i].name);
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, cg_compare_strings);
     stack->overflowed = count >= OVERFLOW_DEPTH;
     stack->cycle_is_named = TRUE;
     for (guint first = 0, next = 0; first < count; first = next) {
@@ -233,10 +162,11 @@ void cg_stack_init(cg_stack_t *stack, const GArray *frames, gboolean gave_up)
         return;
     const cg_frame_t *all = &g_array_index(frames, cg_frame_t, 0);
     guint end = 0;
-    while (end < frames->len && !is_driver(&all[end]))
+    while (end < frames->len && !is_among(&all[end], drivers))
         end++;
     guint start = failing_frame(all, end);
-    /* Those end with a call that never returns, so the return address lies past their symbol. */
+    /* A function that gives up ends with a call that never returns. Its return address lies past
+     * its symbol, so its frame has no name. */
     if (gave_up && start > 0 && start + 1 < end && !*all[start].name &&
         (all[start - 1].system || cg_function_is_helper(all[start + 1].name)))
         start++;

@@ -5,7 +5,7 @@
 
 /* Strings are borrowed from the frames, and "" when unknown. */
 typedef struct {
-    GPtrArray *names; /* of the frames that mean something, innermost first */
+    GPtrArray *names; /* of the frames in LLVM's own code, innermost first */
     /* The innermost frame that is not a helper which everything calls; "" if it has no name. */
     const char *culprit;
     const char *helper;   /* the helper that the culprit called */
@@ -15,7 +15,7 @@ typedef struct {
     gboolean overflowed;
     GPtrArray *cycle;        /* the names that an overflowed stack repeats, sorted */
     gboolean cycle_is_named; /* none of its frames lacks a name */
-    char code_offset[16];
+    char code_offset[16];    /* of the culprit's address within its page, in hex */
 } cg_stack_t;
 
 /* FRAMES holds cg_frame_t and must outlive STACK. GAVE_UP says that llvm_unreachable() or

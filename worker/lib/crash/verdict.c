@@ -12,13 +12,18 @@
 #define RESOURCE CG_VERDICT_RESOURCE
 #define ANY 0
 
+typedef struct {
+    cg_verdict_t verdict;
+    const char *reason; /* "$" stands for a backend's title */
+} judgement_t;
+
 /* For the normalised messages of errors, fatal or not. The first match decides, and a message that
  * none matches is a bug. */
 static struct message_rule {
     guint traits; /* that the backend must have */
     cg_pattern_t pattern;
     cg_verdict_t verdict;
-    const char *reason; /* "$" stands for the backend */
+    const char *reason;
 } message_rules[] = {
     {ANY, CG_PATTERN("^(?:unable to (?:legalize|map|translate|lower)|cannot select) "), GAP,
      "GlobalISel does not implement this yet"},
@@ -97,11 +102,6 @@ static const char *const bug_reasons[CG_OUTCOMES] = {
     [CG_DIAGNOSTIC] = "an error that does not say the input is unsupported",
 };
 
-static cg_judgement_t judged(cg_verdict_t verdict, const char *reason)
-{
-    return (cg_judgement_t){verdict, g_strdup(reason)};
-}
-
 gboolean cg_crash_is_error(const cg_crash_t *crash)
 {
     return crash->cause->kind == CG_LINE_ERROR || crash->outcome == CG_FATAL ||
@@ -125,64 +125,57 @@ gboolean cg_error_blames_caller(const char *normalised)
     return cg_pattern_matches(&checks, normalised);
 }
 
-static gboolean judge_intrinsic(const cg_crash_t *crash, const char *normalised,
-                                cg_judgement_t *out)
+static judgement_t judge_message(const cg_crash_t *crash, const char *normalised)
 {
+    if (crash->in_ir_pipeline && cg_error_blames_caller(normalised))
+        return (judgement_t){BUG, bug_reasons[CG_FATAL]};
+    if (strstr(crash->cause->file, "<inline asm>"))
+        return (judgement_t){FOREIGN, "this target's assembler rejects the module's inline asm"};
+    guint traits = cg_backend(crash->backend)->traits;
+    for (size_t i = 0; i < G_N_ELEMENTS(message_rules); i++) {
+        struct message_rule *rule = &message_rules[i];
+        if (!(rule->traits & ~traits) && cg_pattern_matches(&rule->pattern, normalised))
+            return (judgement_t){rule->verdict, rule->reason};
+    }
+    return (judgement_t){
+        BUG, bug_reasons[crash->cause->kind == CG_LINE_ERROR ? CG_DIAGNOSTIC : crash->outcome]};
+}
+
+/* Sets *BACKEND if the reason is about another backend than the crash's. */
+static judgement_t judge(const cg_crash_t *crash, const char *normalised, const char **backend)
+{
+    if (cg_crash_is_from_unknown_cpu(crash))
+        return (judgement_t){FOREIGN, "the module names a CPU that this backend does not know"};
+    if (crash->cause->kind == CG_LINE_BAD_INPUT)
+        return (judgement_t){INVALID, "LLVM rejects the module"};
+    if (crash->cause->kind == CG_LINE_BAD_COMMAND)
+        return (judgement_t){INVALID, "LLVM rejects the command line"};
+    if (crash->cause->kind == CG_LINE_SLOW)
+        return (judgement_t){RESOURCE, "LLVM was still making progress at the time limit"};
+    if (crash->cause->kind == CG_LINE_NO_MEMORY)
+        return (judgement_t){RESOURCE, "the job needs more memory than its limit"};
     const char *name = strstr(normalised, " intrinsic llvm.");
     const cg_backend_t *owner =
         name ? cg_backend_owning(CG_INTRINSICS, cg_span_of(name + strlen(" intrinsic ")))
              : cg_node_intrinsic_owner(normalised);
-    if (!owner || !*crash->backend)
-        return FALSE;
-    if (!g_str_equal(owner->name, crash->backend))
-        *out = (cg_judgement_t){
-            FOREIGN, g_strdup_printf("the intrinsic belongs to %s", cg_backend_title(owner->name))};
-    else if (g_str_has_prefix(normalised, "Cannot select"))
-        *out = judged(GAP, "the intrinsic needs a feature that this CPU lacks");
-    return out->reason != NULL;
-}
-
-static cg_judgement_t judge_message(const cg_crash_t *crash, const char *normalised)
-{
-    if (crash->in_ir_pipeline && cg_error_blames_caller(normalised))
-        return judged(BUG, bug_reasons[CG_FATAL]);
-    if (strstr(crash->cause->file, "<inline asm>"))
-        return judged(FOREIGN, "this target's assembler rejects the module's inline asm");
-    guint traits = cg_backend(crash->backend)->traits;
-    for (size_t i = 0; i < G_N_ELEMENTS(message_rules); i++) {
-        struct message_rule *rule = &message_rules[i];
-        if ((rule->traits & ~traits) || !cg_pattern_matches(&rule->pattern, normalised))
-            continue;
-        g_auto(GStrv) pieces = g_strsplit(rule->reason, "$", -1);
-        return (cg_judgement_t){rule->verdict,
-                                g_strjoinv(cg_backend_title(crash->backend), pieces)};
+    if (owner && *crash->backend && !g_str_equal(owner->name, crash->backend)) {
+        *backend = owner->name;
+        return (judgement_t){FOREIGN, "the intrinsic belongs to $"};
     }
-    return judged(
-        BUG, bug_reasons[crash->cause->kind == CG_LINE_ERROR ? CG_DIAGNOSTIC : crash->outcome]);
-}
-
-cg_judgement_t cg_judge(const cg_crash_t *crash, const char *normalised)
-{
-    if (cg_crash_is_from_unknown_cpu(crash))
-        return judged(FOREIGN, "the module names a CPU that this backend does not know");
-    switch (crash->cause->kind) {
-    case CG_LINE_BAD_INPUT:
-        return judged(INVALID, "LLVM rejects the module");
-    case CG_LINE_BAD_COMMAND:
-        return judged(INVALID, "LLVM rejects the command line");
-    case CG_LINE_SLOW:
-        return judged(RESOURCE, "LLVM was still making progress at the time limit");
-    case CG_LINE_NO_MEMORY:
-        return judged(RESOURCE, "the job needs more memory than its limit");
-    default:
-        break;
-    }
-    cg_judgement_t judgement = {0};
-    if (judge_intrinsic(crash, normalised, &judgement))
-        return judgement;
+    if (owner && *crash->backend && g_str_has_prefix(normalised, "Cannot select"))
+        return (judgement_t){GAP, "the intrinsic needs a feature that this CPU lacks"};
     if (cg_crash_is_error(crash))
         return judge_message(crash, normalised);
     if (crash->outcome == CG_SIGNAL && crash->stack.overflowed)
-        return judged(BUG, "recursion overflowed the stack");
-    return judged(BUG, bug_reasons[crash->outcome]);
+        return (judgement_t){BUG, "recursion overflowed the stack"};
+    return (judgement_t){BUG, bug_reasons[crash->outcome]};
+}
+
+void cg_judge(const cg_crash_t *crash, cg_signature_t *signature)
+{
+    const char *backend = crash->backend;
+    judgement_t judgement = judge(crash, signature->normalised, &backend);
+    g_auto(GStrv) pieces = g_strsplit(judgement.reason, "$", -1);
+    signature->verdict = judgement.verdict;
+    signature->reason = g_strjoinv(cg_backend_title(backend), pieces);
 }

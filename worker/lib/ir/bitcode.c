@@ -82,7 +82,7 @@ cg_reason_t cg_bitcode_flaw(GBytes *bitcode)
     struct outline outline = outline_of(data + start, size - start);
     if (outline.cut || (!has(&outline, MODULE_BLOCK) && size - start - outline.size < 8))
         return CG_REASON_TRUNCATED;
-    /* Modules have said who wrote them since before there were string tables; an index does not. */
+    /* A module with a string table always has an identification block; a ThinLTO index has none. */
     return has(&outline, STRING_TABLE_BLOCK) && !has(&outline, IDENTIFICATION_BLOCK)
                ? CG_REASON_NO_CODE
                : CG_REASON_NONE;

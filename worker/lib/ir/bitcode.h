@@ -1,4 +1,4 @@
-/* bitcode.h - the outline of bitcode: its top-level blocks, which every LLVM lays out alike. */
+/* bitcode.h - reads bitcode's top-level blocks, which every LLVM lays out alike. */
 #pragma once
 
 #include "proto/model/outcome.h"

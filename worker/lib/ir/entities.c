@@ -65,8 +65,7 @@ static void read_target(cg_ir_t *ir, cg_span_t line)
     cg_span_t rest = line;
     g_autofree char *value = cg_span_dup(cg_span_bare(cg_lex_to(&rest, '"').text));
     if (cg_span_starts(line, "target triple")) {
-        g_free(ir->triple);
-        ir->triple = g_steal_pointer(&value);
+        ir->triple = g_intern_string(value);
         return;
     }
     g_auto(GStrv) specs = g_strsplit(value, "-", -1);
@@ -96,7 +95,7 @@ cg_entity_t cg_entity_of_line(cg_span_t line)
     return entity;
 }
 
-/* Of metadata, which can be most of the text, only what names a global or a module flag counts. */
+/* Metadata can be most of the text, so only module flags and nodes that name a global are kept. */
 static gboolean matters(const cg_entity_t *entity)
 {
     if (entity->kind != CG_ENTITY_METADATA)

@@ -17,7 +17,7 @@ static gboolean is_own_name(const cg_entity_t *entity, const cg_construct_t *con
 }
 
 /* Using a function with foreign code inside is harmless; using a foreign type or intrinsic is not.
- * Returns whether a type became foreign, which its users have yet to learn. */
+ * Returns whether a type became foreign, so that its users need another round. */
 static gboolean spread(const cg_ir_t *ir, const cg_construct_t **picked)
 {
     gboolean changed_type = FALSE;
@@ -62,7 +62,7 @@ gboolean cg_ir_has_foreign_cpu(const cg_entity_t *group, const cg_move_t *move)
     return group->cpu_triple && cg_backend(group->cpu_triple) != move->to.backend;
 }
 
-/* What belongs to one other backend is foreign whichever triple the module names. Asm is written
+/* What another backend owns is foreign whatever the module's triple says. Asm is written
  * for one architecture, not for a whole backend. */
 static gboolean shows_other_target(const cg_construct_t *construct, const cg_move_t *move)
 {

@@ -1,5 +1,6 @@
-/* index.h - a printed module, cut into entities, with what ties each to a target (constructs) and
- * the places that fitting may edit (spots). Spans point into the module's text. */
+/* index.h - the index of a printed module, private to this folder. An entity is one top-level item:
+ * a function, variable, type and so on. For each, the index lists the constructs that not every
+ * target has, the points that retargeting may edit, and the entities that it uses. */
 #pragma once
 
 #include "worker/lib/ir/portability.h"
@@ -45,24 +46,24 @@ struct cg_entity {
     /* Of attribute groups. */
     guint count;
     gboolean forbids_size, optsize, minsize;
-    const char *cpu_triple; /* the triple that its CPU or features show, or NULL */
-    cg_span_t
-        cpu_attribute; /* the attribute that shows it, else any that names a CPU or features */
+    const char *cpu_triple;  /* the triple that its CPU or features show, or NULL */
+    cg_span_t cpu_attribute; /* the attribute that shows it, else any CPU or features */
 };
 
 typedef enum {
     CG_EDIT_CPU,           /* an attribute that names a CPU */
     CG_EDIT_FEATURES,      /* "target-features" */
     CG_EDIT_PLATFORM,      /* means something only to the module's own architecture */
-    CG_EDIT_STACK_GUARD,   /* an attribute that asks for one */
-    CG_EDIT_FORMAT,        /* only to its own object format */
+    CG_EDIT_STACK_GUARD,   /* an attribute that asks for a stack protector */
+    CG_EDIT_FORMAT,        /* means something only to its own object format */
     CG_EDIT_COMDAT,        /* a comdat, or a mention of one */
     CG_EDIT_PROGRAM_SPACE, /* "addrspace(1)" where that holds the code */
     CG_EDIT_CALL,          /* empty: where a call would name its address space */
     CG_EDIT_BLOCK_ADDRESS,
     CG_EDIT_ALLOCA,      /* the line of one in address space 0 */
     CG_EDIT_LIFETIME,    /* the line of a lifetime marker */
-    CG_EDIT_PATCH_BYTES, /* the size of the patchable code at a stack map or one of its kin */
+    CG_EDIT_PATCH_BYTES, /* the size of the patchable code of a stack map, patchpoint or statepoint
+                          */
 } cg_edit_kind_t;
 
 typedef struct {
@@ -80,7 +81,7 @@ struct cg_ir {
     GArray *constructs; /* of cg_construct_t */
     GArray *points;     /* of cg_edit_point_t */
     GPtrArray *uses;    /* of entities */
-    char *triple;       /* see cg_ir_own_triple() */
+    const char *triple; /* see cg_ir_own_triple() */
     cg_platform_t platform;
     guint pointer_bits;       /* by its layout, under which it was verified */
     cg_format_t format_shown; /* by its sections and comdats */
@@ -93,7 +94,7 @@ cg_entity_t cg_entity_of_line(cg_span_t line);
 /* entities.c: cuts the text into entities and names them; reads the triple and layout. */
 void cg_ir_split(cg_ir_t *ir);
 
-/* scan.c: finds ENTITY's constructs, points and uses. Entities are scanned in their order. */
+/* scan.c: finds ENTITY's constructs, edit points and uses. Call it for each entity in order. */
 void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity);
 
 /* NAME has its sigil. NULL if there is none. */

@@ -1,6 +1,7 @@
 #include "worker/lib/ir/operations.h"
 
 #include "proto/base/pattern.h"
+#include "proto/base/text.h"
 #include "worker/lib/ir/portability.h"
 
 /* The operations left in a reduced module are part of the id of a bug that was split by cause. */
@@ -43,11 +44,6 @@ static void add_instruction(GHashTable *found, cg_span_t line, cg_operation_kind
         g_hash_table_add(found, without_types(callee));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 char **cg_operations(cg_span_t code, cg_operation_kind_t kinds)
 {
     g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -56,7 +52,7 @@ char **cg_operations(cg_span_t code, cg_operation_kind_t kinds)
     guint count = 0;
     char **names = (char **)g_hash_table_get_keys_as_array(found, &count);
     g_hash_table_steal_all(found);
-    qsort(names, count, sizeof *names, compare_names);
+    qsort(names, count, sizeof *names, cg_compare_strings);
     return names;
 }
 

@@ -88,10 +88,8 @@ const char cg_scalable_probe[] = "declare i32 @llvm.vscale.i32()\n"
 /* Backends with no stack maps may print the pseudo instruction, or drop it, and report success. */
 const char *cg_probe_symbol(const char *probe)
 {
-    gboolean makes_stack_map = probe == cg_stack_map_probe || probe == cg_patchpoint_probe ||
-                               probe == cg_anyreg_probe || probe == cg_statepoint_probe ||
-                               probe == cg_deopt_probe;
-    return makes_stack_map ? "__LLVM_StackMaps" : NULL;
+    return strstr(probe, "@llvm.experimental.") || probe == cg_deopt_probe ? "__LLVM_StackMaps"
+                                                                           : NULL;
 }
 
 char *cg_probe_module(const char *probe, cg_span_t keyword, const cg_backend_t *target)

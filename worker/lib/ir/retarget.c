@@ -39,7 +39,7 @@ static gboolean is_scalable(const cg_construct_t *construct, G_GNUC_UNUSED const
     return construct->rule->need == CG_NEEDS_SCALABLE;
 }
 
-/* An alias must lead to a definition. */
+/* An alias must point to a definition. */
 static gboolean drop_dangling_aliases(fitter_t *fitter)
 {
     const cg_ir_t *ir = fitter->ir;
@@ -197,7 +197,7 @@ static void edit_points(fitter_t *fitter, const cg_entity_t *entity)
             removed++;
         }
     }
-    /* An empty group does not parse, but one that is mentioned and missing does. */
+    /* LLVM rejects an empty attribute group, but accepts a reference to a missing one. */
     if (entity->kind == CG_ENTITY_ATTRIBUTES && removed == entity->count)
         cg_edits_remove(fitter->edits, entity->text);
 }

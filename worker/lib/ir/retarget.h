@@ -1,8 +1,8 @@
-/* retarget.h - makes a module fair for a target that it was not written for.
+/* retarget.h - indexes a module, and adapts it to a target that it was not written for.
  *
  * Works on the text that LLVM prints for a valid module, so the result is exactly what gets
- * compiled and stored, and toolchains without a libLLVM are served alike. Runs nothing itself:
- * what only LLVM can tell is asked of a prober. */
+ * compiled and stored, with or without a libLLVM. It runs nothing itself: a prober answers
+ * whether a target supports a construct. */
 #pragma once
 
 #include "proto/base/span.h"
@@ -48,7 +48,7 @@ double cg_ir_expanded_size(const cg_ir_t *ir, const char *function);
 
 typedef struct {
     const char *triple;
-    gboolean retarget;          /* FALSE leaves foreign things alone */
+    gboolean retarget;          /* FALSE keeps what belongs to other targets */
     const char *opt;            /* "s" and "z" add the size attributes to every function */
     const char *const *without; /* functions to turn into declarations, or NULL */
     cg_prober_t *prober;        /* of the target; may be NULL */
@@ -63,6 +63,6 @@ typedef struct {
 } cg_fit_t;
 
 /* Nothing is ever dropped for the backend that the module was written for, except Windows
- * exception handling that leaves Windows and what another pointer width makes invalid; The text is
+ * exception handling that leaves Windows and what another pointer width makes invalid. The text is
  * valid IR for "llc -mtriple=TRIPLE", which replaces its layout and triple. */
 cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request);

@@ -1,4 +1,4 @@
-/* rewrite.h - the edits that keep a module valid while parts of it go or move. */
+/* rewrite.h - the edits that keep a module valid while it is retargeted. */
 #pragma once
 
 #include "worker/lib/ir/edits.h"

@@ -1,13 +1,13 @@
-/* scan.c - one pass over an entity's tokens, for its constructs, points and uses. */
+/* scan.c - one pass over an entity's tokens, for its constructs, edit points and uses. */
 #include "worker/lib/ir/index.h"
 
 typedef struct {
     cg_ir_t *ir;
     cg_entity_t *entity;
-    cg_span_t line;     /* the current one */
-    cg_span_t rest;     /* of that line */
-    const char *callee; /* where the line's call names it */
-    gboolean only_addresses;
+    cg_span_t line;          /* the current one */
+    cg_span_t rest;          /* of that line */
+    const char *callee;      /* where the line's call names it */
+    gboolean only_addresses; /* the line is a getelementptr */
 } scanner_t;
 
 static void add_construct(scanner_t *scanner, cg_construct_t construct)
@@ -15,12 +15,9 @@ static void add_construct(scanner_t *scanner, cg_construct_t construct)
     GArray *constructs = scanner->ir->constructs;
     if (!construct.rule)
         return;
-    /* Constructs come in runs, and a repeat further back costs only its room. */
-    enum {
-        LOOK_BACK = 8
-    };
-    guint known = MIN(constructs->len - scanner->entity->constructs.first, LOOK_BACK);
-    for (guint i = constructs->len - known; i < constructs->len; i++) {
+    /* Repeats come in runs and only waste memory, so checking the last few is enough. */
+    guint recent = MIN(constructs->len - scanner->entity->constructs.first, 8);
+    for (guint i = constructs->len - recent; i < constructs->len; i++) {
         const cg_construct_t *other = &g_array_index(constructs, cg_construct_t, i);
         if (other->rule == construct.rule && cg_span_equal(&other->text, &construct.text))
             return;
@@ -35,7 +32,7 @@ static void add_point(scanner_t *scanner, cg_edit_kind_t kind, cg_span_t text,
     g_array_append_vals(scanner->ir->points, &(cg_edit_point_t){kind, text, function}, 1);
 }
 
-/* From the space or comma before START to where the scanner stands. */
+/* Marks the text from the space or comma before START up to the scanner's position. */
 static void add_clause(scanner_t *scanner, cg_edit_kind_t kind, const char *start)
 {
     start -= start > scanner->line.start && start[-1] == ' ';
@@ -78,7 +75,7 @@ static void on_alloca(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
         add_point(scanner, CG_EDIT_ALLOCA, scanner->line, NULL);
 }
 
-/* The size is the second of ARGUMENTS. */
+/* The number of patchable bytes is the second of ARGUMENTS. */
 static void on_stack_map(scanner_t *scanner, cg_span_t arguments)
 {
     cg_span_t last = {0};
@@ -138,86 +135,72 @@ static void on_block_address(scanner_t *scanner, cg_span_t word)
               function);
 }
 
-static void on_section(scanner_t *scanner, cg_span_t word)
+/* Takes the argument of a keyword such as section "a" or syncscope("a"), if it has one. */
+static cg_span_t take_argument(scanner_t *scanner)
 {
-    cg_span_t name = cg_span_bare(cg_lex(&scanner->rest).text);
-    if (memchr(name.start, ',', cg_span_length(name)))
+    if (cg_span_starts(scanner->rest, " \""))
+        return cg_span_bare(cg_lex(&scanner->rest).text);
+    cg_span_t text = cg_span_bare(argument(scanner->rest));
+    return cg_span_starts(scanner->rest, "(") && cg_lex_group(&scanner->rest) ? text
+                                                                              : cg_span_of("");
+}
+
+static void on_object_format(scanner_t *scanner, cg_span_t word)
+{
+    cg_span_t name = take_argument(scanner);
+    if (cg_span_is(word, "section") && memchr(name.start, ',', cg_span_length(name)))
         scanner->ir->format_shown = CG_FORMAT_MACHO;
-    if (!cg_span_is(name, "llvm.metadata"))
+    if (cg_span_is(word, "comdat"))
+        add_clause(scanner, CG_EDIT_COMDAT, word.start);
+    else if (!cg_span_is(name, "llvm.metadata"))
         add_clause(scanner, CG_EDIT_FORMAT, word.start);
 }
 
-static void on_comdat(scanner_t *scanner, cg_span_t word)
+/* Every target knows the syncscope "singlethread", and the widest one, which has no name. */
+static void on_platform(scanner_t *scanner, cg_span_t word)
 {
-    if (cg_span_starts(scanner->rest, "("))
-        cg_lex_group(&scanner->rest);
-    add_clause(scanner, CG_EDIT_COMDAT, word.start);
-}
-
-static void on_dll_storage(scanner_t *scanner, cg_span_t word)
-{
-    add_clause(scanner, CG_EDIT_FORMAT, word.start);
-}
-
-static void on_code_model(scanner_t *scanner, cg_span_t word)
-{
-    cg_lex(&scanner->rest);
-    add_clause(scanner, CG_EDIT_PLATFORM, word.start);
-}
-
-/* Without its scope, an atomic operation has the widest, which every target knows. */
-static void on_sync_scope(scanner_t *scanner, cg_span_t word)
-{
-    gboolean is_portable = cg_span_is(argument(scanner->rest), "\"singlethread\"");
-    cg_lex_group(&scanner->rest);
-    if (!is_portable)
+    if (!cg_span_is(take_argument(scanner), "singlethread"))
         add_clause(scanner, CG_EDIT_PLATFORM, word.start);
 }
 
 static void on_target_type(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
 {
-    add_construct(scanner, cg_construct_of_target_type(cg_span_bare(argument(scanner->rest))));
-    cg_lex_group(&scanner->rest);
+    add_construct(scanner, cg_construct_of_target_type(take_argument(scanner)));
 }
 
 static void on_element_address(scanner_t *scanner, cg_span_t word)
 {
-    /* As a constant it may stand in any instruction. */
+    /* Only the instruction counts: as a constant expression, it can be any instruction's operand.
+     */
     scanner->only_addresses = word.start > scanner->line.start + 1 && word.start[-2] == '=';
 }
 
-#define KEYWORD(word, handler)                                                                     \
-    {                                                                                              \
-        word, sizeof(word) - 1, handler                                                            \
-    }
 static const struct {
     const char *word;
-    size_t length;
     void (*handle)(scanner_t *scanner, cg_span_t word);
 } keywords[] = {
-    KEYWORD("call", on_call),
-    KEYWORD("getelementptr", on_element_address),
-    KEYWORD("alloca", on_alloca),
-    KEYWORD("addrspace", on_address_space),
-    KEYWORD("invoke", on_call),
-    KEYWORD("asm", on_asm),
-    KEYWORD("blockaddress", on_block_address),
-    KEYWORD("section", on_section),
-    KEYWORD("comdat", on_comdat),
-    KEYWORD("dllimport", on_dll_storage),
-    KEYWORD("dllexport", on_dll_storage),
-    KEYWORD("code_model", on_code_model),
-    KEYWORD("syncscope", on_sync_scope),
-    KEYWORD("target", on_target_type),
+    {"call", on_call},
+    {"getelementptr", on_element_address},
+    {"alloca", on_alloca},
+    {"addrspace", on_address_space},
+    {"invoke", on_call},
+    {"asm", on_asm},
+    {"blockaddress", on_block_address},
+    {"section", on_object_format},
+    {"comdat", on_object_format},
+    {"dllimport", on_object_format},
+    {"dllexport", on_object_format},
+    {"code_model", on_platform},
+    {"syncscope", on_platform},
+    {"target", on_target_type},
 };
 
 static void on_word(scanner_t *scanner, cg_span_t word)
 {
-    size_t length = cg_span_length(word);
-    if (length < 3 || !g_ascii_islower(*word.start))
+    if (cg_span_length(word) < 3 || !g_ascii_islower(*word.start))
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
-        if (keywords[i].length == length && !memcmp(keywords[i].word, word.start, length)) {
+        if (*keywords[i].word == *word.start && cg_span_is(word, keywords[i].word)) {
             keywords[i].handle(scanner, word);
             return;
         }
@@ -239,7 +222,7 @@ static void on_global(scanner_t *scanner, cg_span_t name)
     add_use(scanner, global);
 }
 
-/* A named type brings its constructs along only where a value has it. */
+/* A named type counts as used only where a value has it, not in address arithmetic. */
 static void on_local(scanner_t *scanner, cg_span_t name)
 {
     gboolean may_matter =

@@ -1,6 +1,7 @@
 #include "worker/lib/ir/source.h"
 
 #include "proto/base/pattern.h"
+#include "worker/lib/ir/bitcode.h"
 #include "worker/lib/ir/lexer.h"
 
 /* Stricter than the lexer, since a sentence may start with "define" too. */
@@ -69,8 +70,14 @@ static gboolean starts_definition(cg_token_t token, cg_span_t rest)
            (cg_span_is(token.text, "module") && cg_span_is(next, "asm"));
 }
 
-cg_reason_t cg_text_flaw(cg_span_t text)
+cg_reason_t cg_module_flaw(GBytes *module)
 {
+    if (cg_is_bitcode(module))
+        return cg_bitcode_flaw(module);
+    g_autoptr(GBytes) clean = cg_clean_text(module);
+    cg_span_t text = cg_span_of_bytes(clean);
+    if (!cg_starts_as_ir(text))
+        return CG_REASON_NONE;
     gboolean has_code = FALSE;
     gint64 depth = 0;
     for (cg_token_t token; (token = cg_lex(&text)).kind;) {

@@ -16,7 +16,11 @@ guint cg_count_entity_lines(char **lines, gboolean *defines);
 gboolean cg_starts_as_ir(cg_span_t text);
 
 /* CG_REASON_NO_CODE or CG_REASON_TRUNCATED where that shows without LLVM, else CG_REASON_NONE. */
-cg_reason_t cg_text_flaw(cg_span_t text);
+cg_reason_t cg_module_flaw(GBytes *module);
+
+/* clean.c: TEXT with LF line ends, no colour codes, and no byte-order mark or exotic spaces outside
+ * its strings. */
+GBytes *cg_clean_text(GBytes *text);
 
 /* The first non-empty string that TEXT gives to KEY, such as triple, datalayout or target-cpu; or
  * NULL. Owned by the caller. */

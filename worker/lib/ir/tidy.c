@@ -8,7 +8,7 @@
 #define OUTSIDE_STRINGS(pattern) "\"[^\"]*+\"(*SKIP)(*FAIL)|" pattern
 #define DEBUG_LINES "^ +(?:#dbg_|(?:tail )?call .*@llvm\\.dbg\\.).*\\n"
 
-/* What these leave unused goes with them. The wider of two rules comes first. */
+/* What a crash seldom needs. Of two overlapping rules, the wider comes first. */
 static cg_rewrite_t clutter[] = {
     {CG_PATTERN("(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? ![a-zA-Z][\\w.]* !\\d+|^![a-zA-Z].*\\n")),
      ""},

@@ -4,7 +4,8 @@
 
 #include <glib.h>
 
-/* One kind of clutter after another, from 0; NULL past the last. */
+/* Without one KIND of detail, such as debug info or attributes. KIND counts from 0; NULL past the
+ * last. */
 char *cg_tidy_strip(const char *module, guint kind);
 
 char *cg_tidy_comments(const char *module);

@@ -12,8 +12,7 @@ enum {
     FEW_INSTRUCTIONS = 5 /* are not worth starting opt for */
 };
 
-/* Takes MODULE over. */
-static gboolean offer(cg_trial_t *trial, char *module)
+static gboolean try_and_free(cg_trial_t *trial, char *module)
 {
     gboolean is_kept = cg_trial_try(trial, module, NULL);
     g_free(module);
@@ -22,7 +21,7 @@ static gboolean offer(cg_trial_t *trial, char *module)
 
 static void apply(cg_trial_t *trial, char *(*tidy)(const char *module))
 {
-    offer(trial, tidy(cg_trial_best(trial)->module));
+    try_and_free(trial, tidy(cg_trial_best(trial)->module));
 }
 
 void cg_step_isolate(cg_trial_t *trial)
@@ -36,7 +35,7 @@ void cg_step_isolate(cg_trial_t *trial)
                                 .only = trial->expected->function};
     g_autoptr(GBytes) text = cg_ir_fit(ir, &request).text;
     if (text)
-        offer(trial, cg_bytes_to_string(text));
+        try_and_free(trial, cg_bytes_to_string(text));
 }
 
 struct lines {
@@ -54,7 +53,7 @@ static gboolean try_lines(const gboolean *kept, gpointer data)
         if (kept[i] && *lines->texts[i])
             g_string_append_c(g_string_append(module, lines->texts[i]), '\n');
     }
-    return offer(lines->trial, g_string_free(module, FALSE));
+    return try_and_free(lines->trial, g_string_free(module, FALSE));
 }
 
 /* Whole functions first, since none of their first or last lines can go alone. */
@@ -67,7 +66,7 @@ void cg_step_lines(cg_trial_t *trial)
     }
 }
 
-/* A global that nothing uses can be the culprit, hence the second offer. */
+/* An unused global can cause the crash, so each strip is also tried with those kept. */
 void cg_step_strip(cg_trial_t *trial)
 {
     apply(trial, cg_tidy_comments);
@@ -77,7 +76,7 @@ void cg_step_strip(cg_trial_t *trial)
         g_autofree char *stripped = cg_tidy_strip(cg_trial_best(trial)->module, kind);
         if (!stripped)
             return;
-        if (!offer(trial, cg_tidy_unused(stripped)))
+        if (!try_and_free(trial, cg_tidy_unused(stripped)))
             cg_trial_try(trial, stripped, NULL);
     }
 }
@@ -92,7 +91,7 @@ void cg_step_layout(cg_trial_t *trial)
     const char *words[] = {"llc", triple, "-stop-after=finalize-isel", NULL};
     g_autofree char *dump = cg_helper_output(trial, words, NULL);
     if (dump)
-        offer(trial, cg_tidy_layout_from(best->module, dump));
+        try_and_free(trial, cg_tidy_layout_from(best->module, dump));
 }
 
 gboolean cg_step_simplify(cg_trial_t *trial)

@@ -6,6 +6,7 @@
 
 #include "proto/base/error.h"
 #include "proto/base/hash.h"
+#include "proto/base/text.h"
 #include "worker/lib/toolchain/internal.h"
 
 typedef struct {
@@ -148,11 +149,6 @@ static char *file_id(const char *path, const char *cache, GError **error)
     return id;
 }
 
-static int compare_strings(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 const char *cg_code_id(const char *code, const char *cache, GError **error)
 {
     g_auto(GStrv) paths = g_strsplit(code, "\n", -1);
@@ -163,7 +159,7 @@ const char *cg_code_id(const char *code, const char *cache, GError **error)
             return NULL;
         g_ptr_array_add(ids, id);
     }
-    g_ptr_array_sort(ids, compare_strings);
+    g_ptr_array_sort(ids, cg_compare_strings);
     g_ptr_array_add(ids, NULL);
     g_autofree char *all = g_strjoinv(" ", (char **)ids->pdata);
     return short_hash(all);
