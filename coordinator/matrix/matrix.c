@@ -7,7 +7,7 @@
 #include "proto/base/paths.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "worker/lib/exec/engine.h"
+#include "worker/lib/exec/probe.h"
 
 enum {
     PROBE_THREADS_MAX = 8,

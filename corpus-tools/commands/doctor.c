@@ -9,7 +9,7 @@
 #include "proto/base/paths.h"
 #include "proto/base/text.h"
 #include "proto/settings/targets.h"
-#include "worker/lib/exec/engine.h"
+#include "worker/lib/exec/probe.h"
 
 typedef enum {
     FINE,

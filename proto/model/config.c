@@ -111,7 +111,7 @@ const char *cg_config_target(const cg_config_t *config)
 static const char *const stages_member[] = {
     [CG_ORIGIN_MATRIX] = "stages", [CG_ORIGIN_WRITTEN] = "written"};
 
-/* These are not stored. */
+/* The stages that a configuration has if its JSON names none. */
 static const cg_stage_t *usual_stages(const cg_config_t *config)
 {
     return cg_stage_bare(cg_config_has_pipeline(config) ? CG_TOOL_OPT : CG_TOOL_LLC);

@@ -122,7 +122,7 @@ static void test_passes(void)
 {
     static const char pipeline[] = "a,function<x>(b<y;z>,loop(c,d),e),function(),function(f),g";
     g_autoptr(cg_passes_t) passes = cg_passes_parse(pipeline);
-    g_assert_cmpuint(cg_passes_count(passes), ==, 7);
+    g_assert_cmpuint(passes->leaves->len, ==, 7);
     expect(cg_passes_print(passes, 0, 7, NULL), "a,function<x>(b<y;z>,loop(c,d),e),function(f),g");
     expect(cg_passes_print(passes, 3, 6, NULL), "function<x>(loop(d),e),function(f)");
     expect(cg_passes_print(passes, 1, 4, (gboolean[]){FALSE, TRUE, FALSE}), "function<x>(loop(c))");
@@ -137,9 +137,9 @@ static void test_passes_property(void)
         for (size_t i = 0; i + 1 < sizeof text; i++)
             text[i] = "ab,()"[g_rand_int_range(random, 0, 5)];
         g_autoptr(cg_passes_t) passes = cg_passes_parse(text);
-        g_autofree char *printed = cg_passes_print(passes, 0, cg_passes_count(passes), NULL);
+        g_autofree char *printed = cg_passes_print(passes, 0, passes->leaves->len, NULL);
         g_autoptr(cg_passes_t) again = cg_passes_parse(printed);
-        expect(cg_passes_print(again, 0, cg_passes_count(again), NULL), printed);
+        expect(cg_passes_print(again, 0, again->leaves->len, NULL), printed);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "worker/slot/slot.h"
 
-#include "worker/lib/exec/launch.h"
+#include "worker/lib/exec/child.h"
 #include "worker/lib/exec/probe.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* experiment.c - the task of running one experiment on one finding. */
 #include "worker/lib/experiments/experiment.h"
 #include "proto/base/error.h"
-#include "worker/lib/exec/launch.h"
+#include "worker/lib/exec/child.h"
 #include "worker/tasks/tasks.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include "worker/lib/corpus/stream.h"
 
-/* What all the containers nested in one source have expanded to. */
+/* Counts the bytes that one source has expanded to, to stop decompression bombs. */
 typedef struct {
     const cg_stream_t *input;
     guint64 expanded;
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     const char *path;   /* NULL for the content of a compressed file */
-    const char *unread; /* what it is, if it has no content of its own; else NULL */
+    const char *unread; /* why it has no content, such as being a link; else NULL */
     cg_stream_t stream;
 } cg_member_t;
 

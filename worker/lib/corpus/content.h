@@ -1,4 +1,4 @@
-/* content.h - what some bytes are, whatever their name. Pure and thread-safe. */
+/* content.h - tells a file's type from its bytes, not its name. Pure and thread-safe. */
 #pragma once
 
 #include <glib.h>

@@ -14,23 +14,21 @@ enum {
 };
 
 struct cg_corpus {
-    char *spool, *tools;
-    GQueue packs; /* the latest used first */
+    const char *spool, *tools; /* interned */
+    GQueue packs;              /* the latest used first */
 };
 
 cg_corpus_t *cg_corpus_new(const char *spool, const char *tools)
 {
     cg_corpus_t *corpus = g_new0(cg_corpus_t, 1);
-    corpus->spool = g_strdup(spool);
-    corpus->tools = g_strdup(tools);
+    corpus->spool = g_intern_string(spool);
+    corpus->tools = g_intern_string(tools);
     return corpus;
 }
 
 void cg_corpus_free(cg_corpus_t *corpus)
 {
     g_list_free_full(corpus->packs.head, (GDestroyNotify)cg_pack_free);
-    g_free(corpus->spool);
-    g_free(corpus->tools);
     g_free(corpus);
 }
 
@@ -54,7 +52,7 @@ static cg_pack_t *open_pack(cg_corpus_t *corpus, const char *path, guint64 count
     return pack;
 }
 
-/* Gathers what a source holds. Most hold one thing, which needs no pack. */
+/* Collects the entries of one source. A single entry, the usual case, needs no pack. */
 struct gathering {
     const cg_corpus_t *corpus;
     cg_entry_t *first;
@@ -94,7 +92,7 @@ static gboolean finish_gathering(struct gathering *gathering, const char *path,
 {
     if (!gathering->first)
         gathering->first = cg_entry_left_out(path, CG_REASON_EMPTY, "the pack is empty");
-    /* A module that goes by its file's name is decoded again when it is read. */
+    /* A module that has its file's name can be read from that file again later. */
     gboolean rereadable = g_str_equal(gathering->first->name, path) && !cg_is_stress(path);
     if (!gathering->writer && (gathering->first->reason || rereadable)) {
         contents->entry = g_steal_pointer(&gathering->first);
@@ -112,8 +110,8 @@ gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t
                             GError **error)
 {
     *contents = (cg_contents_t){0};
-    /* The usual corpus is spared a second open of each file. A pack with a module's name, or one
-     * that does not open, is left to unpacking. */
+    /* Files named .ll or .bc are not tried as packs, which saves opening each twice. If one is a
+     * pack after all, or a pack does not open, cg_unpack() handles it. */
     gboolean may_be_pack = !g_str_has_suffix(path, ".ll") && !g_str_has_suffix(path, ".bc");
     const cg_pack_t *pack = may_be_pack ? open_pack(corpus, path, G_MAXUINT64, NULL) : NULL;
     if (pack && cg_pack_count(pack)) {

@@ -1,4 +1,4 @@
-/* corpus.h - from what users name to modules: walking, identifying and reading. */
+/* corpus.h - lists the files that a user names, and reads the modules in them. */
 #pragma once
 
 #include "proto/model/entry.h"
@@ -35,8 +35,8 @@ typedef struct {
     guint64 count;
 } cg_contents_t;
 
-/* Looks at PATH by its content. A bad file gives an entry with a reason; only a fault of the
- * environment, such as a full spool, or a pack of a newer format fails. The caller owns what
+/* Identifies PATH by its content. A bad file gives an entry with a reason. Fails only on a fault
+ * of the environment, such as a full spool, or on a pack of a newer format. The caller owns what
  * CONTENTS then points to. */
 gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t *contents,
                             GError **error);

@@ -28,7 +28,7 @@ struct span {
     guint first, end;
 };
 
-/* A block of IR, and the text that speaks of it. */
+/* A block of IR, and the text before and after it that belongs to it. */
 struct block {
     struct span ir, before, after;
 };
@@ -43,8 +43,8 @@ static gboolean is_comment(const char *line)
     return line[strspn(line, " \t")] == ';';
 }
 
-/* Blocks are told by their syntax, not by fences, which mails lose and which often hold a whole
- * terminal session. Sets *SUBSTANTIAL if the block defines anything. */
+/* Blocks are found by IR syntax, not by code fences: mail loses those, and one often holds a
+ * whole terminal session. Sets *SUBSTANTIAL if the block defines anything. */
 static struct span read_block(char **lines, guint start, guint earliest, gboolean *substantial)
 {
     struct span ir = {start, start};
@@ -99,7 +99,7 @@ static char *text_of(char **lines, struct span span)
     return g_string_free(text, FALSE);
 }
 
-static gboolean tells_of_a_crash(const cg_line_t *line)
+static gboolean is_crash_output(const cg_line_t *line)
 {
     return line->kind != CG_LINE_OTHER && line->kind != CG_LINE_PROMPT &&
            line->kind != CG_LINE_TRIPLE && !line->in_prose;
@@ -123,11 +123,11 @@ static char *crash_in(const char *text)
         if (!complete && line->kind == CG_LINE_UNREACHABLE && *previous)
             g_string_append_printf(crash, "; REPORTED: %s\n", previous);
         previous = line->text;
-        if (!*line->text || (!complete && !tells_of_a_crash(line)))
+        if (!*line->text || (!complete && !is_crash_output(line)))
             continue;
         g_string_append_printf(crash, "; REPORTED: %s%s\n", line->indented ? " " : "", line->text);
         kept++;
-        if (tells_of_a_crash(line))
+        if (is_crash_output(line))
             complete = crash->len;
     }
     return g_string_free(g_string_truncate(crash, complete), FALSE);
@@ -146,9 +146,10 @@ static guint lead_in(char **lines, const struct block *block)
     return block->before.end;
 }
 
-/* The text between two blocks is about the first, but for the second's lead-in. Where nothing
- * follows the last block, though, the author puts the command and the crash first. */
-static void share_out(char **lines, GArray *blocks)
+/* Text between two blocks belongs to the first, except the sentence that introduces the second.
+ * But if the report starts with a command and has no command or crash after its last block, its
+ * author writes the text first, so it belongs to the second. */
+static void assign_text_to_blocks(char **lines, GArray *blocks)
 {
     struct block *all = (struct block *)blocks->data;
     g_autofree char *tail = text_of(lines, all[blocks->len - 1].after);
@@ -164,15 +165,7 @@ static void share_out(char **lines, GArray *blocks)
     }
 }
 
-static void append_ir(GString *out, char **lines, struct span ir)
-{
-    for (guint at = ir.first; at < ir.end; at++) {
-        if (!cg_pattern_matches(&elision, lines[at]))
-            g_string_append_c(g_string_append(out, lines[at]), '\n');
-    }
-}
-
-/* A block with no command of its own, such as a reduced form, takes the USUAL one. */
+/* A block with no command of its own, such as a reduced version, gets the report's USUAL one. */
 static GBytes *module_of(char **lines, const struct block *block, const char *usual)
 {
     g_autofree char *before = text_of(lines, block->before);
@@ -181,7 +174,10 @@ static GBytes *module_of(char **lines, const struct block *block, const char *us
     g_autofree char *own = cg_reported_command(context);
     g_autofree char *crash = crash_in(context);
     GString *module = g_string_new(NULL);
-    append_ir(module, lines, block->ir);
+    for (guint at = block->ir.first; at < block->ir.end; at++) {
+        if (!cg_pattern_matches(&elision, lines[at]))
+            g_string_append_printf(module, "%s\n", lines[at]);
+    }
     if (!cg_pattern_matches(&run_line, module->str))
         g_string_prepend(module, own ? own : usual);
     if (*crash)
@@ -216,7 +212,7 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
     if (!blocks->len)
         return modules;
 
-    share_out(lines, blocks);
+    assign_text_to_blocks(lines, blocks);
     g_autofree char *usual = cg_reported_command(plain);
     if (!usual)
         usual = g_strdup(cg_pattern_matches(&llc, plain) ? "; RUN: llc %s\n" : "");

@@ -15,13 +15,14 @@ enum {
 static cg_pattern_t mention = CG_PATTERN("(?<![\\w-])" TOOL "(?![\\w/-])");
 static cg_pattern_t arguments =
     CG_PATTERN("Program arguments: +(?:(?:(?! -).)*[/\\\\])?(" TOOL " .*)");
-/* Either a prompt or an input file tells a command from a sentence that starts with "llc". */
+/* A line is a command, not a sentence that starts with "llc", if it has a prompt or an input
+ * file. */
 #define PROMPT "(?:\\(\\w+\\) )?(?:\\[[^]]*\\]|PS [^>]*|\\S*) ?(?:[$%#>]|\\xe2\\x9d\\xaf) *"
 #define COMMAND "(?:\\S*[/\\\\](?=" TOOL "\\s))?((?:\\S*/)?(?:" TOOL "|not|cat|llvm-as\\S*)\\s.*)"
 static cg_pattern_t typed = CG_PATTERN("^\\s*(?:" PROMPT "|(?=.*(?:\\.ll|\\.bc|%s)\\b))" COMMAND);
 static cg_pattern_t in_sentence =
     CG_PATTERN("(?<![\\w-])(" TOOL "\\s+(?:-|<|\\S+\\.(?:ll|bc)\\s)[^`]*)");
-static cg_pattern_t apart =
+static cg_pattern_t flags_in_backticks =
     CG_PATTERN("^(?>.*?(?<![\\w-])(?<tool>" TOOL ")\\b)[^.]{0,80}?`(?<flags>-[^`]+)`");
 static cg_pattern_t input_file = CG_PATTERN("\\.(ll|bc)$|^%s$");
 
@@ -64,7 +65,7 @@ static char *command_in_sentence(const char *line)
     g_autofree char *sentence = cg_pattern_find(&in_sentence, line);
     if (sentence)
         return cut_sentence(sentence);
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&apart, line);
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&flags_in_backticks, line);
     if (!match)
         return NULL;
     g_autofree char *tool = cg_pattern_group(match, "tool");
@@ -91,11 +92,11 @@ static void read_line(cg_script_t *scripts[PLACES], const char *line)
     if (strstr(line, "Program arguments:"))
         return;
     g_autofree char *entered = cg_pattern_find(&typed, line);
-    g_autofree char *told = command_in_sentence(line);
+    g_autofree char *described = command_in_sentence(line);
     if (entered)
         cg_script_add_line(scripts[IN_SESSION], entered);
-    if (told)
-        cg_script_add_line(scripts[IN_SENTENCE], told);
+    if (described)
+        cg_script_add_line(scripts[IN_SENTENCE], described);
 }
 
 static gboolean has_stages(const cg_script_t *script, guint least)
@@ -107,7 +108,7 @@ static gboolean has_stages(const cg_script_t *script, guint least)
     return FALSE;
 }
 
-static const cg_script_t *surest(cg_script_t *scripts[PLACES])
+static const cg_script_t *most_reliable(cg_script_t *scripts[PLACES])
 {
     /* A dump shows only the stage that crashed. */
     if (has_stages(scripts[IN_SESSION], 2))
@@ -142,7 +143,7 @@ char *cg_reported_command(const char *text)
     cg_script_t *scripts[PLACES] = {cg_script_new(), cg_script_new(), cg_script_new()};
     for (char **line = lines; *line; line++)
         read_line(scripts, *line);
-    const cg_script_t *chosen = surest(scripts);
+    const cg_script_t *chosen = most_reliable(scripts);
     char *command = chosen ? run_lines_of(chosen) : NULL;
     for (enum place place = 0; place < PLACES; place++)
         cg_script_free(scripts[place]);

@@ -4,5 +4,5 @@
 #include <glib.h>
 
 /* The commands in the plain TEXT as "; RUN:" lines, owned by the caller; or NULL. They come from
- * the surest place that has any: a stack dump, a terminal session, or a sentence. */
+ * the most reliable place that has any: a stack dump, a terminal session, or a sentence. */
 char *cg_reported_command(const char *text);

@@ -13,7 +13,7 @@
 
 enum {
     LIST_MAX_BYTES = 1 << 30,
-    /* Ranks make the modules of different ranges at the same time. */
+    /* Seed ranges are split, so that several ranks can run llvm-stress at once. */
     SEEDS_AT_ONCE = 50,
 };
 
@@ -36,8 +36,8 @@ static void add_name(cg_roots_t *roots, const char *name)
     g_string_append_len(roots->names, name, (gssize)strlen(name) + 1);
 }
 
-/* A line is a name as it stands if such a file exists. Else it may be a comment, or have the
- * blanks or quotes that editors and "Copy as path" put around it. */
+/* The name on one line of a list. Unless a file has exactly that name, comments are skipped, and
+ * surrounding blanks and quotes (as from "Copy as path") are removed. */
 static char *name_in(const char *line, size_t size)
 {
     char *name = g_strndup(line, size);
@@ -94,7 +94,7 @@ static gboolean add_list_file(cg_roots_t *roots, const char *path, GError **erro
     return add_list(roots, path, &stream, error);
 }
 
-/* Standard input is a list if it starts with the name of a file. So does a tar archive. */
+/* Standard input is a list if it starts with the name of a file and is not a tar archive. */
 static gboolean holds_a_list(cg_stream_t *input)
 {
     cg_stream_peek(input, PATH_MAX);
@@ -162,10 +162,10 @@ char *cg_roots_next(cg_roots_t *roots)
             return g_strdup(name);
         roots->seeds = seeds;
     }
-    cg_stress_t part = roots->seeds;
-    part.last = MIN(part.last, part.first + SEEDS_AT_ONCE - 1);
-    roots->seeds.first = part.last + 1;
-    if (part.last == roots->seeds.last)
+    cg_stress_t batch = roots->seeds;
+    batch.last = MIN(batch.last, batch.first + SEEDS_AT_ONCE - 1);
+    roots->seeds.first = batch.last + 1;
+    if (batch.last == roots->seeds.last)
         roots->seeds.size = 0;
-    return cg_stress_name(part);
+    return cg_stress_name(batch);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
+#include "proto/base/span.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/script.h"
 #include "worker/lib/ir/source.h"
@@ -12,6 +13,7 @@ enum {
     EXPANDED_MAX_BYTES = 64 << 10,
 };
 
+static cg_pattern_t directive = CG_PATTERN("(?m)^[ \\t;#/]*+(RUN|DEFINE|REDEFINE):(.*)");
 static cg_pattern_t definition = CG_PATTERN("^\\s*(%\\{[\\w:-]+\\})\\s*=\\s*(.*)$");
 /* Both branches of lit's "%if feature %{ ... %} %else %{ ... %}" are taken. */
 static cg_rewrite_t conditional = {CG_PATTERN("%if\\s[^%]*%\\{|%else\\s*%\\{|%\\}"), ";"};
@@ -19,7 +21,6 @@ static cg_rewrite_t conditional = {CG_PATTERN("%if\\s[^%]*%\\{|%else\\s*%\\{|%\\
 struct reading {
     cg_script_t *script;
     GPtrArray *names, *values; /* lit's substitutions, oldest first */
-    GString *line;             /* the directive so far, while it is continued */
 };
 
 static void define(struct reading *reading, const char *line)
@@ -57,51 +58,29 @@ static void run(struct reading *reading, GString *line)
     cg_script_add_line(reading->script, plain ? plain : valid);
 }
 
-/* What follows KEYWORD in the line from AT to END, or NULL. */
-static char *after_keyword(const char *at, const char *end, const char *keyword)
-{
-    size_t length = strlen(keyword);
-    if ((size_t)(end - at) < length || memcmp(at, keyword, length) != 0)
-        return NULL;
-    return g_strstrip(g_strndup(at + length, (gsize)(end - at) - length));
-}
-
-static void read_line(struct reading *reading, const char *at, const char *end)
-{
-    static const char *const keywords[] = {"RUN:", "DEFINE:", "REDEFINE:"};
-    while (at < end && strchr(" \t;#/", *at))
-        at++;
-    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
-        g_autofree char *text = after_keyword(at, end, keywords[i]);
-        if (!text)
-            continue;
-        g_string_append(reading->line, text);
-        if (g_str_has_suffix(text, "\\")) {
-            reading->line->str[reading->line->len - 1] = ' ';
-            return;
-        }
-        if (i == 0)
-            run(reading, reading->line);
-        else
-            define(reading, reading->line->str);
-        g_string_truncate(reading->line, 0);
-    }
-}
-
 static void read_directives(cg_script_t *script, GBytes *module)
 {
     g_autoptr(GBytes) text = cg_clean_text(module);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) line = g_string_new(NULL);
-    struct reading reading = {script, names, values, line};
-    gsize size = 0;
-    const char *data = g_bytes_get_data(text, &size);
-    for (gsize at = 0; at < size;) {
-        const char *end = memchr(data + at, '\n', size - at);
-        end = end ? end : data + size;
-        read_line(&reading, data + at, end);
-        at = (gsize)(end - data) + 1;
+    g_autoptr(GString) line = g_string_new(NULL); /* the directive so far, while it is continued */
+    struct reading reading = {script, names, values};
+    cg_span_t span = cg_span_of_bytes(text);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match_full(cg_pattern_regex(&directive), span.start, span.end - span.start, 0, 0,
+                       &match, NULL);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_auto(GStrv) groups = g_match_info_fetch_all(match);
+        g_string_append(line, g_strstrip(groups[2]));
+        if (g_str_has_suffix(groups[2], "\\")) {
+            line->str[line->len - 1] = ' ';
+            continue;
+        }
+        if (g_str_equal(groups[1], "RUN"))
+            run(&reading, line);
+        else
+            define(&reading, line->str);
+        g_string_truncate(line, 0);
     }
     if (line->len)
         run(&reading, line);

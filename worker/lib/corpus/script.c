@@ -45,7 +45,7 @@ void cg_script_free(cg_script_t *script)
     g_free(script);
 }
 
-/* A plain name that no earlier command wrote is what the author called the module. */
+/* A plain file name that no earlier command wrote is taken to be the module. */
 static const cg_stage_t *contents_of(const cg_script_t *script, const char *file)
 {
     gpointer stages = NULL;
@@ -56,8 +56,8 @@ static const cg_stage_t *contents_of(const cg_script_t *script, const char *file
     return strchr(file, '%') || g_str_has_suffix(file, ".mir") ? &unknown : NULL;
 }
 
-/* Whether the word after the bare flag NAME at AT is its value. Nothing lists every flag that
- * takes one, so any word is, unless it can be the input. */
+/* Whether the word after the bare flag NAME at AT is its value. We have no complete list of
+ * flags that take a value, so any word counts as one unless it could be the input file. */
 static gboolean value_follows(const struct command *command, guint at, const char *name,
                               gboolean piped)
 {
@@ -82,8 +82,8 @@ static gboolean add_flag(GPtrArray *flags, const char *name, const char *value)
     return use != CG_FLAG_UNUSABLE;
 }
 
-/* Moves COMMAND's files to its INPUT and OUTPUT, and its safe flags to FLAGS. Returns whether it
- * still means the same. */
+/* Moves COMMAND's files to its INPUT and OUTPUT, and its safe flags to FLAGS. Returns FALSE if
+ * the command cannot run as it was meant. */
 static gboolean read_arguments(struct command *command, gboolean piped, GPtrArray *flags)
 {
     gboolean usable = TRUE;

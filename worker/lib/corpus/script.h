@@ -1,5 +1,5 @@
-/* script.h - follows a module through lines of shell commands, and keeps what llc and opt do to
- * it. Files written by one line are known to the next. */
+/* script.h - finds the llc and opt commands that lines of shell apply to a module. It follows
+ * the module through pipes and through files that earlier lines wrote. */
 #pragma once
 
 #include "proto/model/config.h"

@@ -1,4 +1,4 @@
-/* stream.h - bytes that are read once, in order, but whose start can be looked at first. */
+/* stream.h - bytes that are read once, in order, with a way to peek at their start. */
 #pragma once
 
 #include <glib.h>
@@ -22,8 +22,8 @@ cg_stream_t cg_stream_of_descriptor(int descriptor);
 void cg_stream_clear(cg_stream_t *stream);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_stream_t, cg_stream_clear)
 
-/* Standard input: one for the process, so that what the walk has peeked at is still there for
- * whoever reads it. */
+/* Standard input. There is one such stream, so the bytes that the walk peeked at are not
+ * lost. */
 cg_stream_t *cg_standard_input(void);
 
 /* Fills HEAD with the first SIZE bytes, or all there are. Only before the first read. */

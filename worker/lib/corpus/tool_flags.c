@@ -5,8 +5,8 @@
 #include "proto/base/pattern.h"
 #include "proto/model/triple.h"
 
-/* From --help-hidden of LLVM 15, 19 and 22. Families are matched by their naming habit, so that
- * most flags of later and private builds are caught too. */
+/* From --help-hidden of LLVM 15, 19 and 22. Flags are matched by naming convention, so that most
+ * of those in later and private builds are caught too. */
 static cg_pattern_t dropped =
     CG_PATTERN("^[Sfp]*o$" /* one-letter flags can be grouped */
                "|[/\\\\]|^$|^load$|plugin|^exec-on-|system-assembler|interactive-"

@@ -61,7 +61,7 @@ static void give_module(struct unpacking *unpacking, const char *name, GBytes *m
     give(unpacking, entry, module);
 }
 
-/* A lone module goes by its file's name; several are numbered. */
+/* A single module gets its file's name; several are numbered. */
 static void give_modules(struct unpacking *unpacking, const char *name, const GPtrArray *modules,
                          const char *extension, const char *if_none)
 {
@@ -73,13 +73,11 @@ static void give_modules(struct unpacking *unpacking, const char *name, const GP
     }
 }
 
-static gboolean is_blank(GBytes *text)
+static gboolean is_blank(cg_span_t text)
 {
-    gsize size = 0;
-    const char *data = g_bytes_get_data(text, &size);
-    while (size && g_ascii_isspace(data[size - 1]))
-        size--;
-    return size == 0;
+    while (text.start < text.end && g_ascii_isspace(*text.start))
+        text.start++;
+    return text.start == text.end;
 }
 
 static gboolean is_too_long_for_a_report(GBytes *text)
@@ -95,7 +93,7 @@ static gboolean is_too_long_for_a_report(GBytes *text)
 static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *bytes)
 {
     g_autoptr(GBytes) text = cg_clean_text(bytes);
-    if (is_blank(text)) {
+    if (is_blank(cg_span_of_bytes(text))) {
         leave_out(unpacking, name, CG_REASON_EMPTY, "the file is empty");
     } else if (cg_pattern_matches(&module_name, name) ||
                (cg_starts_as_ir(cg_span_of_bytes(text)) && !cg_is_ir_with_report(text))) {
@@ -129,7 +127,7 @@ static void unpack_pack(struct unpacking *unpacking, const char *name, int descr
     }
 }
 
-/* A pack is read at random, which a stream cannot be. */
+/* A pack needs random access, so a streamed one is copied into memory. */
 static void unpack_streamed_pack(struct unpacking *unpacking, const char *name, GBytes *bytes)
 {
     g_autoptr(GError) problem = NULL;
@@ -166,9 +164,9 @@ static void unpack_whole(struct unpacking *unpacking, const char *name, cg_strea
 
 static gboolean in_housekeeping(const char *path)
 {
-    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-    for (char **part = parts; *part; part++) {
-        if (cg_is_housekeeping(*part))
+    g_auto(GStrv) components = g_strsplit(path, "/", -1);
+    for (char **component = components; *component; component++) {
+        if (cg_is_housekeeping(*component))
             return TRUE;
     }
     return FALSE;
@@ -271,7 +269,7 @@ static void unpack_standard_input(struct unpacking *unpacking)
 {
     cg_stream_t *input = cg_standard_input();
     unpacking->budget.input = input;
-    /* The walk peeks at it, so this is another process than the walk's. */
+    /* The walk always peeks at it, so with no head this process did not do the walk. */
     if (!input->head)
         cg_fail(&unpacking->error, CG_ERROR_INPUT,
                 "standard input reaches only one rank; run 'cgcorpus import - -o PACK' first");

@@ -14,7 +14,7 @@
 struct folder {
     char *path;
     char *identity;      /* device and inode */
-    GStringChunk *store; /* each name, after one byte that tells a regular file */
+    GStringChunk *store; /* each name, prefixed with "f" if it is a regular file */
     GPtrArray *names;
     guint next;
 };

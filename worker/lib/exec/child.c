@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
@@ -23,7 +22,7 @@ enum {
 
 static atomic_int is_cancelled;
 
-void cg_child_cancel_all(void)
+void cg_executor_stop_all(void)
 {
     is_cancelled = TRUE;
 }
@@ -104,6 +103,21 @@ gboolean cg_child_start(cg_child_t *child, const cg_spawn_t *spawn, GError **err
     return TRUE;
 }
 
+gboolean cg_launch(const cg_toolchain_t *toolchain, guint32 memory_mb, cg_spawn_t spawn,
+                   cg_child_t *child, GError **error)
+{
+    /* A sanitizer maps terabytes, so it has to enforce the limit itself. */
+    g_autofree char *memory = g_strdup_printf("%u", toolchain->sanitized ? 0 : memory_mb);
+    g_autofree char *sanitizer_options =
+        g_strdup_printf("ASAN_OPTIONS=detect_leaks=0:hard_rss_limit_mb=%u", memory_mb);
+    g_autofree char *path = g_build_filename(toolchain->tools, spawn.words[0], NULL);
+    g_autofree const char **words =
+        cg_words_concat(CG_WORDS("exec", memory, path), spawn.words + 1);
+    spawn.words = words;
+    spawn.variables[1] = toolchain->sanitized ? sanitizer_options : NULL;
+    return cg_child_start(child, &spawn, error);
+}
+
 void cg_child_begin_job(cg_child_t *child)
 {
     child->charged_ms = child->stopped_ms = 0;
@@ -111,7 +125,7 @@ void cg_child_begin_job(cg_child_t *child)
     child->checked_cpu_ms = -1;
 }
 
-/* Reads at most what a pipe can hold, so that a child that never stops printing is still timed. */
+/* Reads only once, so that a child that never stops printing is still timed. */
 static void collect_errors(cg_child_t *child)
 {
     char chunk[64 << 10];
@@ -129,7 +143,7 @@ struct usage {
     gboolean is_active, is_stopped;
 };
 
-/* With descendants, since llc may be a script, or wait for its symbolizer. */
+/* Includes descendants, since llc may be a script, or be waiting for its symbolizer. */
 static void add_usage(guint64 pid, guint depth, struct usage *usage) // NOLINT(misc-no-recursion)
 {
     enum {
@@ -166,7 +180,7 @@ static void charge(cg_child_t *child)
         return;
     struct usage usage = {0};
     add_usage((guint64)child->pid, 0, &usage);
-    /* One tick at most: a long gap means that this process was not running either. */
+    /* Count one tick at most: a long gap means that this process was suspended too. */
     if (usage.is_stopped)
         child->stopped_ms += TICK_MS;
     else if (child->checked_cpu_ms >= 0 && usage.cpu_ms > child->checked_cpu_ms)
@@ -189,7 +203,7 @@ cg_wait_t cg_child_wait(cg_child_t *child, int descriptor, guint32 until_ms)
         struct pollfd watched[] = {{child->errors, POLLIN, 0}, {descriptor, POLLIN, 0}};
         gboolean is_exiting = child->errors < 0 && descriptor < 0;
         poll(watched, G_N_ELEMENTS(watched), is_exiting ? 1 : TICK_MS);
-        /* Polling looks at stderr first, so it may have missed what came just before a reply. */
+        /* poll() checks stderr first, so it can miss text written just before a reply. */
         if (watched[0].revents || watched[1].revents)
             collect_errors(child);
         if (descriptor >= 0 ? watched[1].revents != 0 : has_exited(child))

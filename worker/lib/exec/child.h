@@ -1,9 +1,9 @@
-/* child.h - a runner or a tool as a child process: started clean, watched, and ended. */
+/* child.h - starts, times and ends a runner or a tool as a child process. */
 #pragma once
 
-#include <sys/types.h>
-
+#include "proto/base/files.h"
 #include "worker/lib/exec/output.h"
+#include "worker/lib/toolchain/toolchain.h"
 
 #define CG_RUNNER_PATH "libexec/cgsweep/cgsweep-runner"
 
@@ -20,8 +20,8 @@ typedef struct {
     cg_output_t *output;
     int status;     /* from wait, once it has ended */
     guint32 cpu_us; /* likewise */
-    /* What the current job has been charged: CPU time, and time asleep. Waiting for a core is
-     * free, so that a busy node invents no timeout. */
+    /* Time that counts against the job's limit: CPU time and time asleep. Waiting for a core
+     * does not count, so a busy node causes no false timeout. */
     guint32 charged_ms;
     guint32 stopped_ms;
     gint64 checked_at, checked_cpu_ms;
@@ -31,16 +31,20 @@ typedef enum {
     CG_CHILD_READY,     /* the descriptor can be read, or with none, the child has ended */
     CG_CHILD_LATE,      /* it has been charged the time given */
     CG_CHILD_STOPPED,   /* someone else has suspended it */
-    CG_CHILD_CANCELLED, /* see cg_child_cancel_all() */
+    CG_CHILD_CANCELLED, /* see cg_executor_stop_all() */
 } cg_wait_t;
 
 /* Starts it in a process group of its own, with a clean environment. It dies with this thread. */
 gboolean cg_child_start(cg_child_t *child, const cg_spawn_t *spawn, GError **error);
 
-/* Starts charging a new job. */
+/* The same under a memory limit, but the words of SPAWN are a tool's name and arguments. */
+gboolean cg_launch(const cg_toolchain_t *toolchain, guint32 memory_mb, cg_spawn_t spawn,
+                   cg_child_t *child, GError **error);
+
+/* Restarts the clock for a new job. */
 void cg_child_begin_job(cg_child_t *child);
 
-/* Collects its stderr until DESCRIPTOR (or -1) is ready, or the job has been charged UNTIL_MS. */
+/* Collects its stderr until DESCRIPTOR (or -1) is ready, or CHARGED_MS reaches UNTIL_MS. */
 cg_wait_t cg_child_wait(cg_child_t *child, int descriptor, guint32 until_ms);
 
 /* Kills its process group and reaps it, if it has not ended. Its output stays. */
@@ -49,6 +53,6 @@ void cg_child_end(cg_child_t *child);
 void cg_child_clear(cg_child_t *child);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_child_t, cg_child_clear)
 
-/* Ends every present and later wait. Signal-safe. */
-void cg_child_cancel_all(void);
+/* Ends every wait, now and later, so that all jobs fail with CG_ERROR_STOPPED. Signal-safe. */
+void cg_executor_stop_all(void);
 gboolean cg_child_is_cancelled(void);

@@ -6,7 +6,6 @@
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "worker/lib/exec/attempt.h"
-#include "worker/lib/exec/child.h"
 #include "worker/lib/exec/symbols.h"
 
 enum {
@@ -35,7 +34,7 @@ static const struct {
 
 struct cg_executor {
     cg_toolchain_t toolchain;
-    cg_runner_t *runners[CG_ISELS][2]; /* by selector and verifier; made on first use */
+    cg_runner_t *runners[CG_ISELS * 2]; /* by selector and verifier; made on first use */
     guint machines_left;
 };
 
@@ -49,21 +48,14 @@ cg_executor_t *cg_executor_new(const cg_toolchain_t *toolchain)
 
 void cg_executor_free(cg_executor_t *executor)
 {
-    for (size_t isel = 0; isel < CG_ISELS; isel++) {
-        g_clear_pointer(&executor->runners[isel][FALSE], cg_runner_free);
-        g_clear_pointer(&executor->runners[isel][TRUE], cg_runner_free);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(executor->runners); i++)
+        g_clear_pointer(&executor->runners[i], cg_runner_free);
     g_free(executor);
 }
 
 const cg_toolchain_t *cg_executor_toolchain(const cg_executor_t *executor)
 {
     return &executor->toolchain;
-}
-
-void cg_executor_stop_all(void)
-{
-    cg_child_cancel_all();
 }
 
 void cg_result_clear(cg_result_t *result)
@@ -105,7 +97,7 @@ static void read_failure(const cg_executor_t *executor, const char *backend, cg_
 
 static cg_runner_t *runner_for(cg_executor_t *executor, const cg_config_t *config)
 {
-    cg_runner_t **runner = &executor->runners[config->isel][config->verify != FALSE];
+    cg_runner_t **runner = &executor->runners[config->isel * 2 + (config->verify != FALSE)];
     if (!*runner)
         *runner = cg_runner_new(executor->toolchain.library, config, &executor->machines_left);
     return *runner;

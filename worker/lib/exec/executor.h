@@ -4,10 +4,10 @@
 
 #include "proto/model/config.h"
 #include "worker/lib/crash/signature.h"
-#include "worker/lib/toolchain/toolchain.h"
+#include "worker/lib/exec/child.h"
 
-/* What a tool needs before it reads its input, on top of a job's limit. A runner does not count
- * that either. */
+/* The memory that a tool uses before it reads its input. This is added to a job's limit, because
+ * a runner does not count it either. */
 enum {
     CG_TOOL_MEMORY_MB = 48
 };
@@ -20,9 +20,6 @@ void cg_executor_free(cg_executor_t *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_executor_t, cg_executor_free)
 
 const cg_toolchain_t *cg_executor_toolchain(const cg_executor_t *executor);
-
-/* Makes every running and later job of the process fail with CG_ERROR_STOPPED. Signal-safe. */
-void cg_executor_stop_all(void);
 
 typedef struct {
     const cg_config_t *config; /* its build and version are ignored; NULL prints the module */
@@ -45,11 +42,11 @@ typedef struct {
     cg_ending_t ending;        /* of a failure; also the last line of TEXT */
     cg_signature_t *signature; /* of a failure, else NULL */
     guint32 cpu_us;
-    gboolean cut_short;
+    gboolean cut_short;   /* stopped early as a known hang */
     gboolean by_tools;    /* llc or opt did the job, not a runner */
     const char *declined; /* why a runner left it to them, or NULL; interned */
-    /* The printed module, from cg_executor_print(). After a failure in a later stage of a written
-     * pipe, what that stage read. Else NULL. */
+    /* The printed module, from cg_executor_print(). If a stage after the first failed, that
+     * stage's input. Else NULL. */
     GBytes *module;
     const cg_stage_t *stage; /* the last stage that stock tools ran, or NULL */
 } cg_result_t;
@@ -57,8 +54,8 @@ typedef struct {
 void cg_result_clear(cg_result_t *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_result_t, cg_result_clear)
 
-/* Whatever LLVM does is an outcome in RESULT. A compiler killed from outside is run again. Fails
- * only if none can be started, or with CG_ERROR_STOPPED. */
+/* A failure of LLVM is an outcome in RESULT, not an error. A compiler that is killed from
+ * outside is run again. Fails only if no compiler can be started, or with CG_ERROR_STOPPED. */
 gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
                          GError **error);
 

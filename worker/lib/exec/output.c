@@ -10,14 +10,15 @@ enum {
     LINE_BYTES = 1024
 };
 
-/* A verifier prints a whole function between its pass and its complaint. */
-static const char *const telling_prefixes[] = {"# After",    "*** ",  "- ",
-                                               "LLVM ERROR", "Stack", "UNREACHABLE"};
-static const char *const telling_words[] = {"Assertion ", "Running pass"};
+/* Lines worth keeping from the middle of a long output. A verifier prints a whole function
+ * between the name of the pass and the error. */
+static const char *const key_prefixes[] = {"# After",    "*** ",  "- ",
+                                           "LLVM ERROR", "Stack", "UNREACHABLE"};
+static const char *const key_words[] = {"Assertion ", "Running pass"};
 
 struct cg_output {
-    GString *kept;        /* the head, then telling lines */
-    GString *last_errors; /* the latest that found no room there */
+    GString *kept;        /* the head, then key lines */
+    GString *last_errors; /* the latest "error:" lines that did not fit there */
     GString *recent;      /* what followed */
     gboolean has_gap;
 };
@@ -39,14 +40,14 @@ void cg_output_free(cg_output_t *output)
     g_free(output);
 }
 
-static gboolean is_telling(const char *line, size_t size)
+static gboolean is_key_line(const char *line, size_t size)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(telling_prefixes); i++) {
-        if (strncmp(line, telling_prefixes[i], strlen(telling_prefixes[i])) == 0)
+    for (size_t i = 0; i < G_N_ELEMENTS(key_prefixes); i++) {
+        if (strncmp(line, key_prefixes[i], strlen(key_prefixes[i])) == 0)
             return TRUE;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(telling_words); i++) {
-        if (g_strstr_len(line, (gssize)MIN(size, LINE_BYTES), telling_words[i]))
+    for (size_t i = 0; i < G_N_ELEMENTS(key_words); i++) {
+        if (g_strstr_len(line, (gssize)MIN(size, LINE_BYTES), key_words[i]))
             return TRUE;
     }
     return FALSE;
@@ -64,8 +65,8 @@ static void keep_last_errors(cg_output_t *output)
     g_string_truncate(output->last_errors, 0);
 }
 
-/* A flood of diagnostics must not crowd out the crash that follows it, which the last ones explain.
- */
+/* Keeps the head and the key lines. Of a flood of diagnostics it keeps only the last few, which
+ * explain the crash that follows. */
 static void keep_line(cg_output_t *output, const char *line, size_t size)
 {
     GString *errors = output->last_errors;
@@ -79,7 +80,7 @@ static void keep_line(cg_output_t *output, const char *line, size_t size)
         while (errors->len > LAST_ERRORS_BYTES)
             g_string_erase(errors, 0,
                            (char *)memchr(errors->str, '\n', errors->len) + 1 - errors->str);
-    } else if (is_telling(line, size) && output->kept->len < HEAD_BYTES + MIDDLE_BYTES) {
+    } else if (is_key_line(line, size) && output->kept->len < HEAD_BYTES + MIDDLE_BYTES) {
         if (output->kept->len < HEAD_BYTES + MIDDLE_BYTES / 2)
             keep_last_errors(output);
         append_line(output->kept, line, size);

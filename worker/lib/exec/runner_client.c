@@ -2,13 +2,12 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "proto/base/error.h"
+#include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
-#include "worker/lib/exec/child.h"
 #include "worker/lib/exec/symbols.h"
 
 enum {
@@ -93,7 +92,7 @@ static cg_wait_t await_reply(cg_runner_t *runner, guint32 until_ms, cg_reply_t *
     return wait;
 }
 
-/* May succeed and leave no runner, if that was killed at once or cannot use the library. */
+/* Also succeeds, with no runner, if that was killed at once or cannot use the library. */
 static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
 {
     stop_runner(runner);
@@ -136,24 +135,15 @@ static guint32 level_of(const cg_config_t *config)
     return g_ascii_isdigit(*config->opt) ? (guint32)(*config->opt - '0') : 2;
 }
 
-/* llc reads "SSE2" as "+sse2"; the C API does not. */
-static char *signed_features(const char *features)
-{
-    GString *out = g_string_new(NULL);
-    for (const char *at = features; *at; at++) {
-        if ((at == features || at[-1] == ',') && !strchr("+-,", *at))
-            g_string_append_c(out, '+');
-        g_string_append_c(out, g_ascii_tolower(*at));
-    }
-    return g_string_free(out, FALSE);
-}
-
 static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg_config_t *config,
                              GBytes *module)
 {
     g_autoptr(GByteArray) message = g_byte_array_sized_new(256);
     g_byte_array_set_size(message, sizeof request);
-    g_autofree char *features = signed_features(config->features);
+    /* llc reads "SSE2" as "+sse2"; the C API does not. */
+    static cg_rewrite_t add_signs = {CG_PATTERN("(?<![^,])[^-+,]"), "+\\0"};
+    g_autofree char *lower_case = g_ascii_strdown(config->features, -1);
+    g_autofree char *features = cg_rewrite(&add_signs, 1, lower_case);
     const char *strings[CG_STRINGS + 1] = {config->triple, config->cpu, features, config->passes};
     for (const char **string = strings; *string; string++)
         g_byte_array_append(message, (const guint8 *)*string, (guint)strlen(*string) + 1);
@@ -178,7 +168,7 @@ static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg
             transfer(runner, (void *)g_bytes_get_data(module, NULL), request.module_size, TRUE));
 }
 
-/* Sets *NUMBER to the kept machine for CONFIG, or 0. False if the runner is lost. */
+/* Sets *NUMBER to the runner's target machine for CONFIG, or 0. FALSE if the runner is lost. */
 static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, guint32 *number)
 {
     g_autofree char *key =
@@ -203,11 +193,11 @@ static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, gui
     return TRUE;
 }
 
-/* What samples have shown of a job that runs long. */
+/* The stack samples of a job that runs long. */
 typedef struct {
     const cg_attempt_t *attempt;
     guint32 due_ms;
-    cg_signature_t *last; /* read as if the job were stuck there */
+    cg_signature_t *last; /* the last sample, as the signature of a hang */
     char *stack;
     gboolean has_moved; /* between the last two samples */
 } watch_t;
@@ -219,7 +209,8 @@ static void clear_watch(watch_t *watch)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(watch_t, clear_watch)
 
-/* Samples fall at the limit, at half of it, and from half the suspect time on at each doubling. */
+/* Samples are taken at half the limit and at the limit. With a suspect time, they start at half
+ * of it, and the interval doubles. */
 static guint32 next_sample_ms(const cg_job_t *job, guint32 last_ms)
 {
     guint32 half = job->limits.cpu_ms / 2;
@@ -228,7 +219,7 @@ static guint32 next_sample_ms(const cg_job_t *job, guint32 last_ms)
     return job->suspect_ms ? MIN(half, MAX(job->suspect_ms / 2, 2 * last_ms)) : half;
 }
 
-/* Whether the job may go on. */
+/* Reads the stack that the runner has just printed. Returns whether the job may go on. */
 static gboolean take_sample(watch_t *watch, cg_output_t *output)
 {
     const cg_job_t *job = watch->attempt->job;

@@ -4,13 +4,11 @@
 
 #include "worker/lib/exec/probe.h"
 
-/* Not the user's limits, on which an answer must not depend. */
+/* Fixed, so that no answer depends on the user's limits. */
 enum {
     PROBE_MEMORY_MB = 256,
-    FIRST_TRY_MS = 500
-};
-/* A probe that has taken this many times as long as an empty function will not end. */
-enum {
+    FIRST_TRY_MS = 500,
+    /* A probe that has taken this many times as long as an empty function will not end. */
     ENDLESS_FACTOR = 50
 };
 
@@ -24,8 +22,8 @@ struct target {
     cg_prober_t prober; /* first, so that its address is the target's */
     cg_support_t *support;
     cg_config_t config;
-    gboolean is_tried, is_alive; /* on an empty function */
-    GHashTable *answers;         /* a probe's text to whether it compiles */
+    gboolean is_tried, compiles_empty; /* on an empty function */
+    GHashTable *answers;               /* a probe's text to whether it compiles */
 };
 
 static void free_target(gpointer data)
@@ -58,7 +56,7 @@ static gboolean try_empty_function(struct target *target)
     g_autofree char *cause = NULL;
     target->is_tried = cg_probe(target->support->executor, &target->config, PROBE_MEMORY_MB,
                                 &status, &cause, &target->support->error);
-    target->is_alive = target->is_tried && status == CG_PROBE_WORKS;
+    target->compiles_empty = target->is_tried && status == CG_PROBE_WORKS;
     return target->is_tried;
 }
 
@@ -70,8 +68,9 @@ static gboolean compile(struct target *target, const char *module, guint32 cpu_m
                             (cg_limits_t){cpu_ms, PROBE_MEMORY_MB}, result, &support->error);
 }
 
-/* Some backends loop on what they lack. A slow machine is slow on an empty function too. */
-static gboolean is_endless(struct target *target, const cg_result_t *result)
+/* Some backends hang on a construct that they do not support. Comparing with an empty function
+ * tells that from a slow machine. */
+static gboolean is_hang(struct target *target, const cg_result_t *result)
 {
     g_auto(cg_result_t) empty = {0};
     return result->signature && *result->signature->pass &&
@@ -85,13 +84,13 @@ static gboolean decide(struct target *target, const char *module, cg_result_t *r
     static const guint32 limits_ms[] = {FIRST_TRY_MS, CG_PROBE_MS};
     for (size_t i = 0; i < G_N_ELEMENTS(limits_ms) && !target->support->error; i++) {
         if (compile(target, module, limits_ms[i], result) &&
-            (!cg_probe_is_undecided(result) || is_endless(target, result)))
+            (!cg_probe_is_undecided(result) || is_hang(target, result)))
             return !cg_probe_is_refusal(result->text);
     }
     return FALSE;
 }
 
-/* In doubt the answer is yes: a job that is compiled in vain shows why, a skipped one does not. */
+/* In doubt the answer is yes: a job that fails shows why, but a skipped job shows nothing. */
 static gboolean ask(struct target *target, const char *module, const char *symbol)
 {
     g_auto(cg_result_t) result = {0};
@@ -99,7 +98,8 @@ static gboolean ask(struct target *target, const char *module, const char *symbo
         return TRUE;
     if (result.outcome != CG_OK || !symbol)
         return result.outcome == CG_OK;
-    /* No output is kept, but LLVM names a symbol that is defined twice. */
+    /* The object file is discarded, so test for SYMBOL by defining it again: LLVM reports
+     * that. */
     g_autofree char *clashing = g_strdup_printf("%s@\"\\01%s\" = global i8 0\n", module, symbol);
     return !decide(target, clashing, &result) || strstr(result.text, symbol);
 }
@@ -111,7 +111,8 @@ static gboolean compiles(cg_prober_t *prober, const char *module, const char *sy
     gpointer known;
     if (g_hash_table_lookup_extended(target->answers, module, NULL, &known))
         return GPOINTER_TO_INT(known);
-    if (support->error || (!target->is_tried && !try_empty_function(target)) || !target->is_alive)
+    if (support->error || (!target->is_tried && !try_empty_function(target)) ||
+        !target->compiles_empty)
         return TRUE;
     gboolean answer = ask(target, module, symbol);
     if (!support->error)

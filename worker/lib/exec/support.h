@@ -1,6 +1,6 @@
 /* support.h - which constructs the targets of one LLVM can compile, found by trying each once.
- * One per thread. It has an executor of its own, so it can be asked while a job is running, and
- * what a probe does is never a finding. */
+ * Use one per thread. It has its own executor, so it works while a job is running. A probe that
+ * crashes LLVM is never a finding. */
 #pragma once
 
 #include "worker/lib/exec/executor.h"
@@ -13,8 +13,8 @@ cg_support_t *cg_support_new(const cg_toolchain_t *toolchain);
 void cg_support_free(cg_support_t *support);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_support_t, cg_support_free)
 
-/* The prober for CONFIG's triple, CPU and features; nothing else of CONFIG changes an answer.
- * It says no only if LLVM fails or loops on the probe, but compiles an empty function. Borrowed. */
+/* The prober for CONFIG's triple, CPU and features. It answers no only if LLVM fails or hangs on
+ * the probe and yet compiles an empty function. Borrowed. */
 cg_prober_t *cg_support_prober(cg_support_t *support, const cg_config_t *config);
 
 /* Fails, as cg_executor_run() does, if a probe could not be run since the last call. */

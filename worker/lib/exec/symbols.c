@@ -31,7 +31,7 @@ static int by_start(gconstpointer a, gconstpointer b)
     return (first->start > second->start) - (first->start < second->start);
 }
 
-/* Separate debug files are left alone: they differ from node to node, and ids must not. */
+/* Separate debug files are ignored: only some nodes have them, and bug ids must not vary. */
 static int find_no_debug_file(G_GNUC_UNUSED Dwfl_Module *module, G_GNUC_UNUSED void **data,
                               G_GNUC_UNUSED const char *name, G_GNUC_UNUSED Dwarf_Addr base,
                               G_GNUC_UNUSED const char *file, G_GNUC_UNUSED const char *link,

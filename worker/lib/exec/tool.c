@@ -6,7 +6,6 @@
 #include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
-#include "worker/lib/exec/launch.h"
 
 /* How long an optimized tool gets to print its stack, which with a symbolizer takes far longer. */
 enum {
@@ -28,7 +27,7 @@ struct run {
 };
 
 /* llvm-symbolizer reads a build's symbols anew for each crash, which can take seconds. With the
- * runner in its place, a tool prints bare offsets, and these are named as a runner's are. */
+ * runner in its place, the tool prints bare offsets, and cg_symbolize() names them. */
 static char *symbolizer_setting(const struct run *run)
 {
     if (!run->toolchain->symbols)

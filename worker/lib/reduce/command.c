@@ -3,7 +3,6 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "worker/lib/corpus/tool_flags.h"
-#include "worker/lib/ir/source.h"
 
 cg_config_t cg_command_of(const char *const *words, const cg_config_t *base)
 {
@@ -30,23 +29,4 @@ cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pip
     g_ptr_array_add(words, passes);
     g_ptr_array_add(words, NULL);
     return cg_command_of((const char *const *)words->pdata, command);
-}
-
-cg_config_t cg_command_on(const cg_config_t *command, const char *module, const char *host)
-{
-    cg_config_t config = cg_command_of(command->stages->argv, command);
-    if (*config.triple)
-        return config;
-    g_autofree char *own = cg_first_value(cg_span_of(module), "triple");
-    config.triple = g_intern_string(own ? own : host);
-    return config;
-}
-
-cg_config_t cg_command_stand_in(const cg_config_t *command)
-{
-    cg_config_t config = *command;
-    config.origin = CG_ORIGIN_MATRIX;
-    config.stages = cg_stage_bare(command->stages->tool);
-    config.assembly = !g_strv_contains(command->stages->argv, "-filetype=obj");
-    return config;
 }

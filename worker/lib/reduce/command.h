@@ -16,9 +16,3 @@ static inline const char *cg_command_tool(const cg_config_t *command)
 
 /* COMMAND with PIPELINE in place of the passes that it names. */
 cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pipeline);
-
-/* COMMAND with the triple that it compiles MODULE for: its own, else the module's, else HOST. */
-cg_config_t cg_command_on(const cg_config_t *command, const char *module, const char *host);
-
-/* The nearest thing to COMMAND that a runner can do. */
-cg_config_t cg_command_stand_in(const cg_config_t *command);

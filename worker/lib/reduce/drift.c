@@ -18,7 +18,7 @@ static gboolean loses_target(const cg_form_t *best, const cg_form_t *next)
     return names_target(&best->command) || cg_loses_values("triple", best->module, next->module);
 }
 
-/* A selector rightly refuses what the CPU lacks, in the words that it has for its own faults. */
+/* "Cannot select" reads the same for a bug and for an instruction that the CPU really lacks. */
 static gboolean loses_features(const cg_signature_t *signature, const cg_form_t *best,
                                const cg_form_t *next)
 {
@@ -32,7 +32,7 @@ static gboolean loses_features(const cg_signature_t *signature, const cg_form_t 
                        (cg_backend(best->command.triple)->traits & CG_NEEDS_CPU));
 }
 
-/* llvm-reduce swaps opcodes and runs passes, and an opaque message would hide a new culprit. */
+/* llvm-reduce swaps opcodes and runs passes, so a new operation may be what fails now. */
 static gboolean gains_operations(const cg_form_t *best, const cg_form_t *next)
 {
     cg_operation_kind_t kinds = CG_OPERATION_COMMON | CG_OPERATION_RARE | CG_OPERATION_HINT;

@@ -1,4 +1,4 @@
-/* drift.h - changes that can keep a signature and yet replace the bug behind it. */
+/* drift.h - changes that can keep a crash signature but replace the bug that causes it. */
 #pragma once
 
 #include "worker/lib/reduce/trial.h"

@@ -1,65 +1,47 @@
-/* flags.c - drops what a command does not need. */
+/* flags.c - drops the flags and features that a command does not need. */
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/steps.h"
 #include "worker/lib/reduce/subset.h"
 
 struct choice {
     cg_trial_t *trial;
-    const char *const *words;
-    guint place;                 /* of the -mattr word whose features are being chosen */
-    const char *const *features; /* of that word */
+    char **items; /* the command's words, or the features of one -mattr flag */
+    guint mattr;  /* the index of that flag, or 0 */
 };
 
-static gboolean try_words(cg_trial_t *trial, const char *const *words)
+static gboolean try_items(const gboolean *kept, gpointer data)
 {
-    cg_config_t command = cg_command_of(words, &cg_trial_best(trial)->command);
-    return cg_trial_try(trial, NULL, &command);
-}
-
-/* Borrows its strings from ITEMS. */
-static const char **chosen(const char *const *items, const gboolean *kept)
-{
-    GPtrArray *list = g_ptr_array_new();
-    for (guint i = 0; items[i]; i++) {
+    const struct choice *choice = data;
+    const cg_config_t *best = &cg_trial_best(choice->trial)->command;
+    g_auto(GStrv) words = g_new0(char *, g_strv_length(choice->items) + 1);
+    for (guint i = 0, count = 0; choice->items[i]; i++) {
         if (kept[i])
-            g_ptr_array_add(list, (char *)items[i]);
+            words[count++] = g_strdup(choice->items[i]);
     }
-    g_ptr_array_add(list, NULL);
-    return (const char **)g_ptr_array_free(list, FALSE);
-}
-
-static gboolean try_flags(const gboolean *kept, gpointer data)
-{
-    const struct choice *choice = data;
-    g_autofree const char **words = chosen(choice->words, kept);
-    return kept[0] && try_words(choice->trial, words);
-}
-
-static gboolean try_features(const gboolean *kept, gpointer data)
-{
-    const struct choice *choice = data;
-    g_autofree const char **features = chosen(choice->features, kept);
-    g_autofree char *list = g_strjoinv(",", (char **)features);
-    g_auto(GStrv) words = g_strdupv((char **)cg_trial_best(choice->trial)->command.stages->argv);
-    g_free(words[choice->place]);
-    words[choice->place] = g_strconcat("-mattr=", list, NULL);
-    return *list && try_words(choice->trial, (const char *const *)words);
+    /* The tool's name must stay, and so must one feature. */
+    g_autofree char *features = g_strjoinv(",", words);
+    if (choice->mattr ? !*features : !kept[0])
+        return FALSE;
+    if (choice->mattr) {
+        g_strfreev(words);
+        words = g_strdupv((char **)best->stages->argv);
+        g_free(words[choice->mattr]);
+        words[choice->mattr] = g_strconcat("-mattr=", features, NULL);
+    }
+    cg_config_t command = cg_command_of((const char *const *)words, best);
+    return cg_trial_try(choice->trial, NULL, &command);
 }
 
 void cg_step_flags(cg_trial_t *trial)
 {
-    const char *const *all = cg_trial_best(trial)->command.stages->argv;
-    cg_subset_shrink(g_strv_length((char **)all), try_flags,
-                     &(struct choice){.trial = trial, .words = all});
+    char **words = (char **)cg_trial_best(trial)->command.stages->argv;
+    cg_subset_shrink(g_strv_length(words), try_items, &(struct choice){trial, words, 0});
 
-    const char *const *words = cg_trial_best(trial)->command.stages->argv;
-    for (guint i = 0; words[i]; i++) {
+    words = (char **)cg_trial_best(trial)->command.stages->argv;
+    for (guint i = 1; words[i]; i++) {
         if (!g_str_has_prefix(words[i], "-mattr="))
             continue;
         g_auto(GStrv) features = g_strsplit(words[i] + sizeof "-mattr", ",", -1);
-        cg_subset_shrink(g_strv_length(features), try_features,
-                         &(struct choice){.trial = trial,
-                                          .place = i,
-                                          .features = (const char *const *)features});
+        cg_subset_shrink(g_strv_length(features), try_items, &(struct choice){trial, features, i});
     }
 }

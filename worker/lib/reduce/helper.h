@@ -1,8 +1,8 @@
-/* helper.h - the toolchain's programs, run for something other than a test.
- * A fault of the environment sets the trial's error. */
+/* helper.h - runs the toolchain's programs to transform a module, not to test it. A fault of the
+ * environment sets the trial's error. */
 #pragma once
 
-#include "worker/lib/exec/launch.h"
+#include "worker/lib/exec/child.h"
 #include "worker/lib/reduce/trial.h"
 
 /* Sets the trial's error from errno, and returns FALSE. ACTION follows "cannot". */

@@ -63,8 +63,8 @@ static gboolean open_session(session_t *session)
            cg_helper_fail(trial, "make a socket in the temporary folder");
 }
 
-/* Older versions shuffle the order of uses as they copy a module, and then write that order down,
- * which loses some failures whatever the candidate. */
+/* Older versions of llvm-reduce shuffle use lists as they copy a module, and write uselistorder
+ * directives. With those, some failures vanish for every candidate. */
 static gboolean try_candidate(cg_trial_t *trial, const char *module)
 {
     if (strstr(cg_trial_best(trial)->module, "uselistorder"))
@@ -98,7 +98,7 @@ static gboolean watch(int events, int descriptor)
     return epoll_ctl(events, EPOLL_CTL_ADD, descriptor, &event) == 0;
 }
 
-/* LIFELINE hangs up when llvm-reduce ends. */
+/* LIFELINE is a pipe that closes when llvm-reduce ends. */
 static void serve(session_t *session, cg_child_t *child, int lifeline)
 {
     cg_trial_t *trial = session->trial;
@@ -120,8 +120,7 @@ static void serve(session_t *session, cg_child_t *child, int lifeline)
     }
 }
 
-/* Runs the delta passes of the list PASSES, or with NULL all. TRUE if llvm-reduce came to its end.
- */
+/* Runs the listed delta PASSES, or all if that is NULL. TRUE if llvm-reduce finished. */
 static gboolean run_passes(session_t *session, const char *passes)
 {
     cg_trial_t *trial = session->trial;

@@ -1,4 +1,5 @@
-/* pipeline.c - from a pipeline such as default<O2> to its guilty pass and that pass's input. */
+/* pipeline.c - reduces a pipeline such as default<O2> to the failing pass and that pass's
+ * input. */
 #include <string.h>
 
 #include "proto/base/pattern.h"
@@ -8,7 +9,7 @@
 #include "worker/lib/reduce/steps.h"
 #include "worker/lib/reduce/subset.h"
 
-/* The passes from FIRST to before END are the best form's. */
+/* The best form runs the passes from FIRST up to, but not including, END. */
 struct cut {
     cg_trial_t *trial;
     const cg_passes_t *passes;
@@ -27,7 +28,8 @@ static gboolean try_range(const struct cut *cut, const char *module, guint first
     return try_pipeline(cut->trial, module, pipeline);
 }
 
-/* opt lists the passes that it adds itself, and prints some that it cannot read back. */
+/* Expands the pipeline into single passes. opt also prints the passes that it adds itself, some
+ * of which it cannot parse, so those are removed. */
 static cg_passes_t *expand(cg_trial_t *trial)
 {
     static cg_rewrite_t additions = {
@@ -48,7 +50,8 @@ static void drop_later_passes(struct cut *cut)
     }
 }
 
-/* The last pass may need what its predecessors left in analyses, hence ever longer tails. */
+/* Replaces the module by the output of the earlier passes. The last pass may depend on analyses
+ * that they cached, so ever longer tails are tried. */
 static void run_earlier_passes(struct cut *cut)
 {
     for (guint tail = 1; tail < cut->end && !cg_trial_is_over(cut->trial); tail *= 2) {
@@ -75,8 +78,9 @@ static void drop_adaptors_and_parameters(cg_trial_t *trial)
     static cg_rewrite_t parameters = {CG_PATTERN("(?<!require|invalidate)<[^>]*>"), ""};
     g_autoptr(cg_passes_t) passes = cg_passes_parse(cg_trial_best(trial)->command.passes);
     g_autoptr(GString) bare = g_string_new(NULL);
-    for (guint i = 0; i < cg_passes_count(passes); i++)
-        g_string_append_printf(bare, "%s%s", i ? "," : "", cg_passes_name(passes, i));
+    for (guint i = 0; i < passes->leaves->len; i++)
+        g_string_append_printf(bare, "%s%s", i ? "," : "",
+                               ((cg_pass_t *)passes->leaves->pdata[i])->name);
     try_pipeline(trial, NULL, bare->str);
     g_autofree char *plain = cg_rewrite(&parameters, 1, cg_trial_best(trial)->command.passes);
     try_pipeline(trial, NULL, plain);
@@ -87,7 +91,7 @@ void cg_step_pipeline(cg_trial_t *trial)
     if (!cg_config_has_pipeline(&cg_trial_best(trial)->command) || cg_trial_is_over(trial))
         return;
     g_autoptr(cg_passes_t) passes = expand(trial);
-    struct cut cut = {trial, passes, 0, cg_passes_count(passes)};
+    struct cut cut = {trial, passes, 0, passes->leaves->len};
     drop_later_passes(&cut);
     run_earlier_passes(&cut);
     cg_subset_shrink(cut.end - cut.first, try_subset, &cut);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/model/backend.h"
+#include "worker/lib/ir/source.h"
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/drift.h"
 
@@ -67,24 +68,25 @@ gboolean cg_trial_is_over(cg_trial_t *trial)
 static gboolean compile(cg_trial_t *trial, const cg_form_t *form, gboolean stock, cg_job_t job,
                         cg_result_t *result)
 {
-    cg_config_t config = stock ? form->command : cg_command_stand_in(&form->command);
+    cg_config_t config = form->command;
+    /* A runner reads only the fields, so it ignores the flags that have none. */
+    if (!stock) {
+        config.origin = CG_ORIGIN_MATRIX;
+        config.assembly = !g_strv_contains(config.stages->argv, "-filetype=obj");
+        config.stages = cg_stage_bare(config.stages->tool);
+    }
     g_autoptr(GBytes) module = g_bytes_new(form->module, strlen(form->module));
     job.config = &config;
     job.module = module;
     return !trial->error && cg_executor_run(trial->executor, &job, result, &trial->error);
 }
 
-static gboolean is_exhaustion(cg_outcome_t outcome)
-{
-    return outcome == CG_TIMEOUT || outcome == CG_MEMORY;
-}
-
-static gboolean shows_finding(const cg_trial_t *trial, const cg_result_t *result)
+static gboolean reproduces(const cg_trial_t *trial, const cg_result_t *result)
 {
     return result->signature && cg_signature_same_failure(trial->original, result->signature);
 }
 
-/* Running into a limit is what every success costs a hang, so the limit starts small. */
+/* Each candidate that still hangs uses up the whole limit, so the limit starts small. */
 static cg_limits_t first_limits(const cg_trial_t *trial, const cg_form_t *form, gboolean stock)
 {
     cg_limits_t limits = trial->finding->limits;
@@ -111,8 +113,9 @@ static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, gboolean sto
     cg_limits_t limits = first_limits(trial, form, stock);
     g_auto(cg_result_t) result = {0};
     while (compile(trial, form, stock, (cg_job_t){.limits = limits}, &result) &&
-           !shows_finding(trial, &result)) {
-        if (!is_exhaustion(result.outcome) || !raise_limits(&limits, trial->finding->limits))
+           !reproduces(trial, &result)) {
+        gboolean met_limit = result.outcome == CG_TIMEOUT || result.outcome == CG_MEMORY;
+        if (!met_limit || !raise_limits(&limits, trial->finding->limits))
             return FALSE;
     }
     if (trial->error)
@@ -128,7 +131,7 @@ static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, gboolean sto
     return TRUE;
 }
 
-/* Keeps earlier forms to go back to, though only one for each tenth that the module loses. */
+/* Makes FORM the best. Earlier forms are kept to go back to, one for each 10% of shrinkage. */
 static void adopt(cg_trial_t *trial, const cg_form_t *form)
 {
     GPtrArray *forms = trial->forms;
@@ -144,11 +147,16 @@ static void adopt(cg_trial_t *trial, const cg_form_t *form)
     g_ptr_array_add(forms, copy);
 }
 
-/* Borrows MODULE. */
+/* Borrows MODULE. The triple is the command's, else the module's, else the host's. */
 static cg_form_t form_of(const cg_trial_t *trial, const char *module, const cg_config_t *command)
 {
-    const char *host = cg_executor_toolchain(trial->executor)->host_triple;
-    return (cg_form_t){(char *)module, cg_command_on(command, module, host)};
+    cg_form_t form = {(char *)module, cg_command_of(command->stages->argv, command)};
+    if (!*form.command.triple) {
+        g_autofree char *own = cg_first_value(cg_span_of(module), "triple");
+        form.command.triple =
+            g_intern_string(own ? own : cg_executor_toolchain(trial->executor)->host_triple);
+    }
+    return form;
 }
 
 gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t *command)
@@ -162,19 +170,8 @@ gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t
     return TRUE;
 }
 
-/* Where the text cannot tell causes apart, the place in LLVM's code must stay too. */
+/* Cached. If the crash text cannot tell causes apart, the crash site must stay the same too. */
 static gboolean fails_as_expected(cg_trial_t *trial, const cg_form_t *form)
-{
-    const cg_signature_t *expected = trial->expected;
-    g_auto(cg_result_t) result = {0};
-    cg_job_t job = {.limits = trial->limits};
-    return compile(trial, form, trial->uses_stock, job, &result) && result.signature &&
-           g_str_equal(result.signature->id, expected->id) &&
-           result.signature->verdict == expected->verdict &&
-           (!expected->opaque || g_str_equal(result.signature->code_offset, expected->code_offset));
-}
-
-static gboolean answer(cg_trial_t *trial, const cg_form_t *form)
 {
     cg_hash_t hash = cg_hash(form->module, strlen(form->module));
     g_autofree char *hex = cg_hash_hex(&hash);
@@ -182,8 +179,14 @@ static gboolean answer(cg_trial_t *trial, const cg_form_t *form)
     gpointer known = NULL;
     if (g_hash_table_lookup_extended(trial->answers, key, NULL, &known))
         return known != NULL;
-    gboolean fails = fails_as_expected(trial, form);
-    g_hash_table_insert(trial->answers, g_steal_pointer(&key), fails ? trial : NULL);
+    const cg_signature_t *expected = trial->expected;
+    g_auto(cg_result_t) result = {0};
+    gboolean fails =
+        compile(trial, form, trial->uses_stock, (cg_job_t){.limits = trial->limits}, &result) &&
+        result.signature && g_str_equal(result.signature->id, expected->id) &&
+        result.signature->verdict == expected->verdict &&
+        (!expected->opaque || g_str_equal(result.signature->code_offset, expected->code_offset));
+    g_hash_table_insert(trial->answers, g_steal_pointer(&key), GINT_TO_POINTER(fails));
     return fails;
 }
 
@@ -196,7 +199,7 @@ gboolean cg_trial_try(cg_trial_t *trial, const char *module, const cg_config_t *
         return FALSE;
     if (form.command.stages == best->command.stages && g_str_equal(form.module, best->module))
         return TRUE;
-    if (cg_drifts(trial->expected, best, &form) || !answer(trial, &form))
+    if (cg_drifts(trial->expected, best, &form) || !fails_as_expected(trial, &form))
         return FALSE;
     adopt(trial, &form);
     return TRUE;
@@ -204,7 +207,8 @@ gboolean cg_trial_try(cg_trial_t *trial, const char *module, const cg_config_t *
 
 typedef gboolean (*form_test_t)(cg_trial_t *trial, const cg_form_t *form, gpointer data);
 
-/* Drops the forms after the last one that TEST accepts, which is the one that it accepted last. */
+/* Bisects for the latest form that TEST accepts, and drops those after it. No later call of TEST
+ * has succeeded, so what TEST stored belongs to that form. */
 static gboolean go_back(cg_trial_t *trial, form_test_t test, gpointer data)
 {
     guint rejected = trial->forms->len - 1;
@@ -232,7 +236,7 @@ gboolean cg_trial_use_stock(cg_trial_t *trial)
     return trial->uses_stock || go_back(trial, calibrate_stock, NULL);
 }
 
-/* A wild read may fault in one run only, so a signal has to come every time. */
+/* A bad memory access may fault only sometimes, so a signal must repeat in every run. */
 static gboolean fails_reliably(cg_trial_t *trial, const cg_form_t *form, gpointer text)
 {
     g_auto(cg_result_t) result = {0};
@@ -240,7 +244,7 @@ static gboolean fails_reliably(cg_trial_t *trial, const cg_form_t *form, gpointe
     for (guint left = runs; left > 0; left--) {
         /* The last run's text is the one that gets filed. */
         cg_job_t job = {.limits = trial->finding->limits, .wants_source_lines = left == 1};
-        if (!compile(trial, form, TRUE, job, &result) || !shows_finding(trial, &result))
+        if (!compile(trial, form, TRUE, job, &result) || !reproduces(trial, &result))
             return FALSE;
     }
     g_string_assign(text, result.text);

@@ -1,4 +1,5 @@
-/* trial.h - the state of one reduction: its best form, and the test that a better one must pass. */
+/* trial.h - the state of one reduction. A form is a module with its command; a trial keeps the
+ * best form so far, and tests candidates against it. */
 #pragma once
 
 #include "proto/model/finding.h"
@@ -9,7 +10,7 @@ typedef struct {
     cg_config_t command;
 } cg_form_t;
 
-/* Only ERROR, UNFINISHED and DELTA_PASSES are for steps to write. */
+/* Steps may write only ERROR, UNFINISHED and DELTA_PASSES. */
 typedef struct {
     cg_executor_t *executor;
     const cg_finding_t *finding;
@@ -23,7 +24,7 @@ typedef struct {
     gboolean uses_stock;      /* candidates are tested with llc or opt, not in a runner */
     cg_limits_t limits;       /* while reducing */
     cg_signature_t *expected; /* the failure as those tests show it */
-    GHashTable *answers;      /* by the hash of a form */
+    GHashTable *answers;      /* the results of earlier tests, by form */
 } cg_trial_t;
 
 /* Borrows EXECUTOR and FINDING. */
@@ -31,17 +32,17 @@ cg_trial_t *cg_trial_new(cg_executor_t *executor, const cg_finding_t *finding, d
 void cg_trial_free(cg_trial_t *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_trial_t, cg_trial_free)
 
-/* Makes MODULE and COMMAND the first form, if they show the finding by the quickest means. */
+/* Makes MODULE and COMMAND the first form, if they reproduce the finding. Prefers a runner. */
 gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t *command);
 
 /* Borrowed until the next test. */
 const cg_form_t *cg_trial_best(const cg_trial_t *trial);
 
-/* Makes MODULE and COMMAND the best form if they fail as it does, and for the same cause as far as
- * can be told. NULL leaves that part as it is. */
+/* Makes MODULE and COMMAND the best form if they fail with its signature and, as far as can be
+ * told, for the same cause. NULL stands for the best form's module or command. */
 gboolean cg_trial_try(cg_trial_t *trial, const char *module, const cg_config_t *command);
 
-/* What takes an optimized LLVM MS milliseconds takes the trial's this long. */
+/* MS, a time for an optimized LLVM, scaled for the trial's build. */
 guint32 cg_trial_scaled_ms(const cg_trial_t *trial, size_t ms);
 
 /* Whether time is up or ERROR is set. */

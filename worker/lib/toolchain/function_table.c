@@ -43,19 +43,20 @@ static gboolean find_index(const char *archive, size_t size, const char **names,
     return TRUE;
 }
 
-static gboolean add_symbols(GPtrArray *symbols, GHashTable *wanted, const char *path,
-                            GError **error)
+static gboolean add_symbols(GPtrArray *symbols, const char *path, GError **error)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
     if (!file)
         return FALSE;
+    const char *wanted = cg_function_table_wanted();
     const char *name = NULL;
     const char *end = NULL;
     if (!g_mapped_file_get_length(file) ||
         !find_index(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), &name, &end))
         return TRUE;
     for (const char *nul; (nul = memchr(name, '\0', (size_t)(end - name))); name = nul + 1) {
-        if ((cg_is_backend_initializer(name) || g_hash_table_contains(wanted, name)) &&
+        g_autofree char *spaced = g_strconcat(" ", name, " ", NULL);
+        if ((cg_is_backend_initializer(name) || strstr(wanted, spaced)) &&
             !g_ptr_array_find(symbols, g_intern_string(name), NULL))
             g_ptr_array_add(symbols, (gpointer)g_intern_string(name));
     }
@@ -64,15 +65,9 @@ static gboolean add_symbols(GPtrArray *symbols, GHashTable *wanted, const char *
 
 char *cg_function_table_source(const GPtrArray *archives, GError **error)
 {
-    g_auto(GStrv) names = g_strsplit(cg_function_table_wanted(), " ", -1);
-    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char **name = names; *name; name++) {
-        if (**name)
-            g_hash_table_add(wanted, *name);
-    }
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();
     for (guint i = 0; i < archives->len; i++) {
-        if (!add_symbols(symbols, wanted, archives->pdata[i], error))
+        if (!add_symbols(symbols, archives->pdata[i], error))
             return NULL;
     }
     GString *source = g_string_new("extern \"C\" {\n");

@@ -19,7 +19,7 @@ const char *cg_code_id(const char *code, const char *cache, GError **error);
 
 typedef struct {
     cg_toolchain_t toolchain;
-    gboolean wrapped;             /* llc or opt is a wrapper, which jobs must not go around */
+    gboolean wrapped;             /* llc or opt is a wrapper, so a runner would bypass it */
     const char *components;       /* the shared libLLVM* files of the build, one a line */
     const char *system_libraries; /* the others that llc loads, one a line */
 } cg_probed_t;

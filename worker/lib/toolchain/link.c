@@ -11,9 +11,9 @@
 #include "proto/base/text.h"
 #include "worker/lib/toolchain/internal.h"
 
-/* Linked whole, for what registers itself when it is loaded: GC strategies and their printers,
- * register allocators and schedulers. llc links those by calls that do nothing. The other archives
- * give what the table of functions needs, so none of Polly or of other tools has to be there. */
+/* These are linked whole, because parts of them register themselves when loaded: GC strategies
+ * and their printers, register allocators and schedulers. From the other archives only what the
+ * function table needs is linked, so Polly and other tools need not be built. */
 static const char whole_archives[] =
     "/libLLVM(Core|Support|CodeGen|AsmPrinter|SelectionDAG|GlobalISel)\\.a$";
 
@@ -29,8 +29,8 @@ static void add_words(GPtrArray *words, const char *text, const char *separator)
     }
 }
 
-/* The files among what llvm-config prints for OPTION. Each starts with a slash, which keeps
- * spaces in paths apart from those between them. */
+/* Adds the files that llvm-config prints for OPTION. It splits before each slash, since a path
+ * may contain spaces. */
 static void add_configured(GPtrArray *files, const char *tools, const char *option)
 {
     g_autofree char *config = g_build_filename(tools, "llvm-config", NULL);
@@ -162,8 +162,8 @@ static gboolean run_linker(const GPtrArray *command, const char *folder, GError 
                    log);
 }
 
-/* An empty file beside a library says how it was linked. One that another release of cgsweep linked
- * in another way is replaced under the same name, which stored sweeps refer to. */
+/* An empty file beside the library names the way it was linked. A library that another release
+ * linked differently is replaced under the same name, because stored sweeps refer to it. */
 static char *recipe_marker(const char *library)
 {
     g_autofree char *recipe = g_strconcat(whole_archives, cg_function_table_wanted(), NULL);

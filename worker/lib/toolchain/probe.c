@@ -47,8 +47,8 @@ static const char *join(GPtrArray *words, const char *separator)
     return g_intern_string(joined);
 }
 
-/* LOG gets the dynamic loader's account of every program and library that the run loaded. That
- * sees through wrappers, search paths and symbolic links alike. */
+/* LOG gets the dynamic loader's list of the programs and libraries that it loaded. This finds
+ * the real files behind wrappers, search paths and symbolic links. */
 static gboolean run_version(const char *llc, char **output, char **log, GError **error)
 {
     const char *argv[] = {llc, "--version", NULL};
@@ -56,26 +56,21 @@ static gboolean run_version(const char *llc, char **output, char **log, GError *
         g_environ_setenv(g_get_environ(), "LD_DEBUG", "files", TRUE), "LD_DEBUG_OUTPUT");
     g_autoptr(GError) problem = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_DEFAULT, NULL, NULL, output, log,
-                      &status, &problem))
+    for (int tries = 0; tries < VERSION_TRIES; tries++) {
+        g_usleep(tries ? RETRY_PAUSE_US : 0);
+        g_clear_pointer(output, g_free);
+        g_clear_pointer(log, g_free);
+        g_clear_error(&problem);
+        if (g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_DEFAULT, NULL, NULL, output, log,
+                         &status, &problem) &&
+            status == 0)
+            return TRUE;
+    }
+    if (problem)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s", problem->message);
-    if (status == 0)
-        return TRUE;
     const char *complaint = match_first("^(?! *\\d+:\\t)(.+)$", *log);
     return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s --version failed%s%s", llc,
                    *complaint ? ": " : "", complaint);
-}
-
-static gboolean run_version_with_retries(const char *llc, char **output, char **log, GError **error)
-{
-    for (int tries = 1; tries < VERSION_TRIES; tries++) {
-        if (run_version(llc, output, log, NULL))
-            return TRUE;
-        g_clear_pointer(output, g_free);
-        g_clear_pointer(log, g_free);
-        g_usleep(RETRY_PAUSE_US);
-    }
-    return run_version(llc, output, log, error);
 }
 
 /* Upstream's llc does not print the revision, but a build tree and an installation keep it in a
@@ -169,7 +164,7 @@ static void read_code(const char *llc, const char *log, cg_probed_t *probed)
     g_autoptr(GPtrArray) others = match_all("calling init: (.*/lib(?!LLVM)[^/\\n]*)$", log);
     probed->system_libraries = join(others, "\n");
 
-    /* A library starts after those it stands on, so the last is the one that llc calls. */
+    /* A library is initialized after its dependencies, so the last is the one that llc calls. */
     g_autoptr(GPtrArray) wholes = match_all("^(.*/libLLVM[-.][^/\\n]*)$", probed->components);
     const char *whole = wholes->len ? wholes->pdata[wholes->len - 1] : "";
     if (*whole)
@@ -177,7 +172,8 @@ static void read_code(const char *llc, const char *log, cg_probed_t *probed)
     toolchain->library = probed->wrapped || toolchain->sanitized ? "" : whole;
 }
 
-/* Where llc and opt have those names: the folder that their links lead to, else LLC's own. */
+/* The folder in which llc and opt have their plain names: where their links lead, else LLC's
+ * own. */
 static const char *tools_folder(const char *llc, GError **error)
 {
     const char *real = cg_toolchain_real_path(llc);
@@ -206,7 +202,7 @@ gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *pro
     g_autofree char *output = NULL;
     g_autofree char *log = NULL;
     *toolchain = (cg_toolchain_t){.tools = tools_folder(llc, error)};
-    if (!toolchain->tools || !run_version_with_retries(llc, &output, &log, error) ||
+    if (!toolchain->tools || !run_version(llc, &output, &log, error) ||
         !read_version(llc, output, toolchain, error))
         return FALSE;
     if (toolchain->major < CG_LLVM_OLDEST)

@@ -121,11 +121,6 @@ static char *describe_absence(const char *version, guint64 major)
     return g_strdup_printf("LLVM %s is not installed", version);
 }
 
-static guint newest_major(const GArray *candidates)
-{
-    return candidates->len ? g_array_index(candidates, candidate_t, 0).major : 0;
-}
-
 /* An llc that failed before it gave its version may have been the newest. */
 static void note_unknown_versions(const GArray *candidates)
 {
@@ -136,12 +131,13 @@ static void note_unknown_versions(const GArray *candidates)
     }
 }
 
-/* Never falls back to an older major version: its bugs would be taken for the newest's. */
+/* Never falls back to an older major version, whose bugs the user would blame on the newest. */
 static gboolean find_by_version(const char *version, const char *cache, cg_probed_t *found,
                                 GError **error)
 {
     g_autoptr(GArray) candidates = find_candidates(cache);
-    guint64 major = version ? g_ascii_strtoull(version, NULL, 10) : newest_major(candidates);
+    guint newest = candidates->len ? g_array_index(candidates, candidate_t, 0).major : 0;
+    guint64 major = version ? g_ascii_strtoull(version, NULL, 10) : newest;
     const char *problem = NULL;
     for (guint i = 0; i < candidates->len; i++) {
         candidate_t *each = &g_array_index(candidates, candidate_t, i);
@@ -193,14 +189,6 @@ static gboolean find_by_path(const char *spec, const char *cache, cg_probed_t *f
     return FALSE;
 }
 
-static void add_library(cg_probed_t *found, const char *cache)
-{
-    g_autoptr(GError) problem = NULL;
-    found->toolchain.library = cg_toolchain_link(found, cache, &problem);
-    if (problem)
-        cg_toolchain_use_tools(&found->toolchain, problem->message);
-}
-
 gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,
                            GError **error)
 {
@@ -209,8 +197,11 @@ gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *
     cg_probed_t found = {0};
     if (!(is_version ? find_by_version : find_by_path)(spec, folder, &found, error))
         return FALSE;
+    g_autoptr(GError) problem = NULL;
     if (folder && !*found.toolchain.library)
-        add_library(&found, folder);
+        found.toolchain.library = cg_toolchain_link(&found, folder, &problem);
+    if (problem)
+        cg_toolchain_use_tools(&found.toolchain, problem->message);
     *toolchain = found.toolchain;
     if (toolchain->major > CG_LLVM_NEWEST_TESTED)
         cg_note("LLVM %s is newer than %d, the newest that was tested",

@@ -17,13 +17,13 @@ typedef struct {
     const char *version;  /* "19.1.7", "21.0.0git" */
     const char *revision; /* the commit that it was built from, if it says so */
     guint major;
-    guint slowness; /* about how many times longer than an optimized build it takes; at least 1 */
+    guint slowness;      /* its compile time relative to an optimized build; at least 1 */
     const char *tools;   /* the absolute folder of llc, opt and llvm-reduce */
     const char *library; /* what a runner loads; "" if every job goes through the tools */
     const char *host_triple;
     const char *architectures; /* as llc --version lists them, separated by spaces */
     const char *code;          /* the files that BUILD is made from, one a line */
-    const char *stamp;         /* of their sizes and times, to see cheaply that none changed */
+    const char *stamp;         /* a hash of their sizes and times, for a quick check */
     gboolean assertions;
     gboolean symbols;   /* llc's internal functions have names, so symbolizing tells more */
     gboolean sanitized; /* cannot run under a limit on its mappings */
@@ -46,7 +46,7 @@ GArray *cg_toolchain_list(void);
 /* Checks, without running anything, that this host has the same build at the same paths. */
 gboolean cg_toolchain_check(const cg_toolchain_t *toolchain, GError **error);
 
-/* After a check, lets later ones on this host go by the times of its own files. */
+/* Call after a check has passed. Later checks on this host then only compare file times. */
 void cg_toolchain_restamp(cg_toolchain_t *toolchain);
 
 /* Whether the program NAME, such as "opt", stands beside its llc. */
