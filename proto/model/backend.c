@@ -9,15 +9,15 @@ const cg_backend_t cg_backends[] = {
     {"aarch64", "aarch64* arm64*", {"AArch64"}, CG_USAGE_HIGHEST, CG_SCALABLE_VECTORS, "+sve",
      .owns = {"llvm.aarch64.*", "llvm.ptrauth.*", [CG_TYPES] = "aarch64.*",
               [CG_BUNDLES] = "ptrauth", [CG_MODULE_FLAGS] = "aarch64-*",
-              [CG_CONVENTIONS] = "aarch64_vector_pcs aarch64_sve_vector_pcs "
+              [CG_CONVENTIONS] = ("aarch64_vector_pcs aarch64_sve_vector_pcs "
                   "aarch64_sme_preservemost_from_x0 aarch64_sme_preservemost_from_x1 "
-                  "aarch64_sme_preservemost_from_x2"}},
+                  "aarch64_sme_preservemost_from_x2")}},
     {"amdgpu", "amdgcn* amdgpu*", {"AMDGPU", "R600", "GCN", "SI"}, CG_USAGE_HIGH,
      GPU | CG_STACK_IN_SPACE_5 | CG_NEEDS_CPU | CG_NO_TLS | CG_NO_VA_ARG | CG_NO_LIBCALLS,
      .owns = {"llvm.amdgcn.*", [CG_TYPES] = "amdgcn.*", [CG_MODULE_FLAGS] = "amdgpu* amdhsa*",
-              [CG_CONVENTIONS] = "amdgpu_kernel amdgpu_vs amdgpu_ls amdgpu_hs amdgpu_es amdgpu_gs "
+              [CG_CONVENTIONS] = ("amdgpu_kernel amdgpu_vs amdgpu_ls amdgpu_hs amdgpu_es amdgpu_gs "
                   "amdgpu_ps amdgpu_cs amdgpu_gfx amdgpu_gfx_whole_wave amdgpu_cs_chain "
-                  "amdgpu_cs_chain_preserve"}},
+                  "amdgpu_cs_chain_preserve")}},
     /* R600's bugs are AMDGPU's, but a module for one does not suit the other. */
     {"amdgpu", "r600*", {"AMDGPU"}, CG_USAGE_HIGH,
      CG_ADDRESS_SPACES | CG_NEEDS_CPU | CG_BORROWS_CONVENTIONS, .owns = {"llvm.r600.*"}},
@@ -61,9 +61,9 @@ const cg_backend_t cg_backends[] = {
      CG_COMMON_FEATURES,
      .owns = {"llvm.x86.*", "llvm.call.preallocated.* llvm.icall.branch.funnel llvm.asan.check.*",
               [CG_TYPES] = "x86_fp80", [CG_EXTENSION_TYPES] = "x86_mmx x86_amx",
-              [CG_CONVENTIONS] = "x86_stdcallcc x86_fastcallcc x86_thiscallcc x86_vectorcallcc "
+              [CG_CONVENTIONS] = ("x86_stdcallcc x86_fastcallcc x86_thiscallcc x86_vectorcallcc "
                   "x86_regcallcc x86_intrcc x86_64_sysvcc intel_ocl_bicc hhvmcc hhvm_ccc "
-                  "inalloca preallocated"}},
+                  "inalloca preallocated")}},
     {"xcore", "", {"XCore"}, CG_USAGE_RARE, .owns = {"llvm.xcore.*"}},
     {"xtensa", "", {"Xtensa"}, CG_USAGE_RARE, .traits = CG_NO_TLS | CG_NO_VA_ARG},
     {0},

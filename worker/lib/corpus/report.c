@@ -199,10 +199,9 @@ static gboolean is_report(const char *name, const char *document, const char *pl
 
 GPtrArray *cg_report_modules(const char *name, GBytes *document)
 {
-    static cg_pattern_t may_hold_ir = CG_PATTERN("(?<!#)define|global|constant");
     GPtrArray *modules = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autofree char *text = cg_bytes_to_string(document);
-    if (!cg_pattern_matches(&may_hold_ir, text))
+    if (!cg_may_hold_ir(text))
         return modules;
     g_autofree char *plain = cg_plain_text(text);
     if (!is_report(name, text, plain))

@@ -14,6 +14,12 @@ static cg_pattern_t top_level =
                "|%" NAME "\\s*=\\s*type\\b|\\$" NAME "\\s*=\\s*comdat\\b"
                "|![-\\w$.\\\\]+\\s*=\\s*(distinct\\s+)?!|\\^\\d+\\s*=\\s*\\w+:)");
 
+gboolean cg_may_hold_ir(const char *document)
+{
+    static cg_pattern_t keyword = CG_PATTERN("(?<!#)define|global|constant");
+    return cg_pattern_matches(&keyword, document);
+}
+
 gboolean cg_is_top_level_ir(const char *line)
 {
     return cg_pattern_matches(&top_level, line);

@@ -5,6 +5,9 @@
 #include "proto/base/span.h"
 #include "proto/model/outcome.h"
 
+/* A quick test: FALSE if DOCUMENT surely quotes no function or variable. */
+gboolean cg_may_hold_ir(const char *document);
+
 /* Whether LINE starts a definition or declaration at the top level of a module. */
 gboolean cg_is_top_level_ir(const char *line);
 
