@@ -1,8 +1,9 @@
 cg_library(import USES proto/settings worker/lib/corpus worker/lib/exec)
-cg_library(experiments USES coordinator/lib/planning)
-cg_library(filing USES coordinator/lib/listing corpus-tools/experiments)
+cg_library(experiments USES coordinator/lib/store)
+cg_library(filing USES coordinator/lib/listing)
 cg_library(report USES coordinator/lib/listing)
-cg_library(commands USES corpus-tools/filing corpus-tools/import corpus-tools/report)
+cg_library(commands USES coordinator/lib/planning corpus-tools/experiments corpus-tools/filing
+           corpus-tools/import corpus-tools/report)
 
 # The page's style sheet and script become the C strings cg_page_css and cg_page_js.
 foreach(kind css js)

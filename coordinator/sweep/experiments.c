@@ -2,7 +2,7 @@
 
 #include "coordinator/lib/planning/planning.h"
 
-/* Examining a finding again is right once its reproducer has changed, but not for ever. */
+/* An experiment is repeated if its reproducer was replaced meanwhile, but only this often. */
 enum {
     ROUNDS_MAX = 3
 };

@@ -233,15 +233,13 @@ void cg_ledger_record(cg_ledger_t *ledger, const cg_hash_t *module, const cg_row
     g_array_append_val(ledger->pieces, piece);
 }
 
-cg_novelty_t cg_ledger_sight(cg_ledger_t *ledger, guint32 finding)
+gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding)
 {
     struct finding *known = g_hash_table_lookup(ledger->by_number, GUINT_TO_POINTER(finding));
     if (!known || known->is_sighted)
-        return CG_SEEN_BEFORE;
+        return FALSE;
     known->is_sighted = TRUE;
-    gboolean is_new_bug =
-        known->is_bug && g_hash_table_add(ledger->sighted_bugs, (char *)known->bug);
-    return is_new_bug ? CG_NEW_BUG : CG_NEW_FINDING;
+    return known->is_bug && g_hash_table_add(ledger->sighted_bugs, (char *)known->bug);
 }
 
 gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error)

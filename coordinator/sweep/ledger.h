@@ -22,14 +22,8 @@ gboolean cg_ledger_accept(cg_ledger_t *ledger, cg_message_t *answer, GError **er
 /* Queues ROW, from an accepted answer, for the next commit. */
 void cg_ledger_record(cg_ledger_t *ledger, const cg_hash_t *module, const cg_row_t *row);
 
-typedef enum {
-    CG_SEEN_BEFORE,
-    CG_NEW_FINDING,
-    CG_NEW_BUG
-} cg_novelty_t;
-
-/* Notes that a job of this run has FINDING, and says what about that is new in this run. */
-cg_novelty_t cg_ledger_sight(cg_ledger_t *ledger, guint32 finding);
+/* Notes that a job of this run has FINDING. Returns whether its bug is new to the run. */
+gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding);
 
 /* Commits what is queued if it is due, or with NOW in any case. */
 gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error);

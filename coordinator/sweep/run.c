@@ -48,25 +48,15 @@ gboolean cg_run_publish(const cg_sweep_run_t *run, cg_run_state_t state, GError 
                                   .listing_done = tally->is_listed,
                                   .jobs_per_second = (double)tally->jobs_compiled / seconds,
                                   .seconds = seconds,
-                                  .seconds_left = left < 0 ? NAN : left,
-                                  .curve = run->curve};
+                                  .seconds_left = left < 0 ? NAN : left};
     return cg_store_update_run(run->store, &run->id, &progress, error);
-}
-
-static gboolean sight(cg_sweep_run_t *run, guint32 finding)
-{
-    cg_novelty_t novelty = cg_ledger_sight(run->ledger, finding);
-    if (novelty != CG_SEEN_BEFORE)
-        json_array_append_new(run->curve, json_pack("[IfI]", (json_int_t)run->tally.jobs_compiled,
-                                                    cg_run_seconds(run), (json_int_t)finding));
-    run->tally.bugs += novelty == CG_NEW_BUG;
-    return novelty == CG_NEW_BUG;
 }
 
 gboolean cg_run_sight(cg_sweep_run_t *run, const cg_cell_t *cell)
 {
-    gboolean is_new = cell->finding && sight(run, cell->finding);
+    guint before = run->tally.bugs;
+    run->tally.bugs += cell->finding && cg_ledger_sight(run->ledger, cell->finding);
     for (guint i = 0; i < cell->unmasked_count; i++)
-        is_new |= sight(run, cell->unmasked[i]);
-    return is_new;
+        run->tally.bugs += cg_ledger_sight(run->ledger, cell->unmasked[i]);
+    return run->tally.bugs > before;
 }

@@ -1,4 +1,4 @@
-/* run.h - one process's attempt at a sweep: the parts that work together, and its record. */
+/* run.h - one process's attempt at a sweep: its components and its progress. */
 #pragma once
 
 #include "coordinator/grid/grid.h"
@@ -31,7 +31,6 @@ typedef struct {
     cg_run_id_t id; /* zero until it has begun */
     gint64 started_at;
     cg_run_counts_t tally;
-    json_t *curve; /* [jobs compiled, seconds, finding] at each finding's first sighting */
 } cg_sweep_run_t;
 
 static inline gboolean cg_run_has_config(const cg_sweep_run_t *run, guint32 number)

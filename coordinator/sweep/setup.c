@@ -228,7 +228,6 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
         .configs = g_array_new(FALSE, FALSE, sizeof(guint32)),
         .config_set = g_hash_table_new(NULL, NULL),
         .started_at = g_get_monotonic_time(),
-        .curve = json_array(),
     };
     cg_plan_t plan = {0};
     if (!read_settings(setup, &plan, error))
@@ -268,5 +267,4 @@ void cg_setup_clear(cg_setup_t *setup)
     g_clear_pointer(&run->config_set, g_hash_table_unref);
     g_free(run->identity);
     cg_record_unref(run->description);
-    json_decref(run->curve);
 }

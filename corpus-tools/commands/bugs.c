@@ -1,6 +1,7 @@
 /* bugs.c - cgcorpus bugs: the ranked list. */
 #include <stdio.h>
 
+#include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/changes.h"
+#include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/diff_replays.h"

@@ -4,7 +4,7 @@
 #include "coordinator/lib/catalog/changes.h"
 #include "corpus-tools/commands/query.h"
 
-/* One side of a comparison. Neither member may point into the query's catalog. */
+/* One side of a comparison. The catalog gets reloaded, so hold a reference to SIDE's record. */
 typedef struct {
     cg_side_t side;
     cg_toolchain_t toolchain; /* all zero if it cannot run here */

@@ -5,6 +5,7 @@
 
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
+#include "corpus-tools/experiments/pool.h"
 #include "corpus-tools/filing/suite.h"
 #include "proto/base/text.h"
 #include "proto/format/pack.h"
@@ -25,9 +26,8 @@ static gboolean write_pack(const cg_query_t *query, const GPtrArray *bugs, const
                            cg_suite_counts_t *counts, GError **error)
 {
     g_autofree char *draft = g_strdup_printf("%s.%08x", path, g_random_int());
-    g_autoptr(cg_executors_t) executors = cg_executors_new(query->catalog);
     g_autoptr(cg_pack_writer_t) writer = cg_pack_writer_open(draft, CG_PACK_LASTING, error);
-    if (!writer || !cg_suite_write(query->store, executors, bugs, writer, counts, error) ||
+    if (!writer || !cg_suite_write(query->store, query->catalog, bugs, writer, counts, error) ||
         !cg_pack_writer_commit(writer, error))
         return FALSE;
     if (g_rename(draft, path) == 0)
@@ -59,7 +59,7 @@ static int run(const cg_settings_t *settings, GError **error)
     g_auto(cg_query_t) query = {0};
     if (!may_replace(path, error) || !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))
         return CG_EXIT_USAGE;
-    cg_executors_stop_on_signals(query.store);
+    cg_stop_on_signals(query.store);
     g_autoptr(GPtrArray) bugs = g_ptr_array_new();
     for (guint i = 0; i < query.catalog->bugs->len; i++) {
         cg_bug_t *bug = query.catalog->bugs->pdata[i];

@@ -88,7 +88,7 @@ static int run(const cg_settings_t *settings, GError **error)
     return CG_EXIT_DONE;
 }
 
-/* Not the settings of these names: the LLVM that cgsweep.conf names must not be pruned. */
+/* These are options and not settings, or the LLVM that cgsweep.conf names would be pruned. */
 static const cg_option_t options[] = {
     {"keep", 0, "N", "Keep only the newest N sweeps", FALSE, NULL},
     {"llvm", 0, "X", "Remove the results of this version, revision, install prefix or build id",

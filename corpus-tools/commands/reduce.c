@@ -16,31 +16,23 @@ enum {
 };
 
 typedef struct {
-    cg_query_t query;
+    cg_query_t *query;
     cg_pool_t pool;
     gboolean afresh;
     guint done, count; /* reductions of this round */
-    cg_executors_t *executors;
-    /* A finding of the one bug that is wanted, whose id a split may change; 0 for all. */
-    guint32 anchor;
+    /* A finding of the one bug to reduce, since a split may change the bug's id; 0 for all bugs. */
+    guint32 finding;
     const char *folder;
 } request_t;
 
-static void clear_request(request_t *request)
-{
-    g_clear_pointer(&request->executors, cg_executors_free);
-    cg_query_clear(&request->query);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request_t, clear_request)
-
 static GPtrArray *wanted_bugs(const request_t *request)
 {
-    const cg_catalog_t *catalog = request->query.catalog;
+    const cg_catalog_t *catalog = request->query->catalog;
     GPtrArray *bugs = g_ptr_array_new();
     for (guint i = 0; i < catalog->bugs->len; i++) {
         cg_bug_t *bug = catalog->bugs->pdata[i];
-        if (request->anchor ? bug == cg_catalog_bug_of(catalog, request->anchor)
-                            : cg_bug_is_listed(bug))
+        if (request->finding ? bug == cg_catalog_bug_of(catalog, request->finding)
+                             : cg_bug_is_listed(bug))
             g_ptr_array_add(bugs, bug);
     }
     return bugs;
@@ -60,7 +52,7 @@ static void note_result(const cg_experiment_request_t *reduce, const void *resul
                         gpointer data)
 {
     request_t *request = data;
-    const cg_catalog_t *catalog = request->query.catalog;
+    const cg_catalog_t *catalog = request->query->catalog;
     const cg_evidence_t *evidence = catalog->evidence->pdata[reduce->finding];
     const cg_config_t *config = &evidence->finding->config;
     g_autofree char *outcome = describe(result, seconds);
@@ -72,10 +64,10 @@ static void note_result(const cg_experiment_request_t *reduce, const void *resul
 /* It takes rounds, because a reduction may split a bug, or fail where another finding would do. */
 static gboolean reduce_wanted(request_t *request, GError **error)
 {
-    cg_query_t *query = &request->query;
+    cg_query_t *query = request->query;
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-    cg_reduce_plan_t plan = {tried, .retries = request->anchor || request->afresh,
-                             .afresh = request->afresh, .splits = !request->anchor};
+    cg_reduce_plan_t plan = {tried, .retries = request->finding || request->afresh,
+                             .afresh = request->afresh, .splits = !request->finding};
     request->pool.store = query->store;
     request->pool.on_result = note_result;
     request->pool.data = request;
@@ -97,19 +89,12 @@ static gboolean reduce_wanted(request_t *request, GError **error)
 static gboolean explain_unreduced(const request_t *request, const cg_bug_t *bug, GError **error)
 {
     cg_experiment_request_t reduce = cg_request_for(CG_REDUCE, bug->best);
-    const cg_reduction_t *attempt = cg_catalog_result(request->query.catalog, &reduce);
-    if (cg_query_toolchain(&request->query, reduce.build, error))
+    const cg_reduction_t *attempt = cg_catalog_result(request->query->catalog, &reduce);
+    if (cg_query_toolchain(request->query, reduce.build, error))
         cg_fail(error, CG_ERROR_INPUT, "%s",
                 attempt ? attempt->error : "its reproducer has changed meanwhile");
     g_prefix_error(error, "%s is not reduced: ", bug->id);
     return FALSE;
-}
-
-static gboolean file_bug(const request_t *request, const cg_bug_t *bug, const char *folder,
-                         GError **error)
-{
-    return cg_filing_write(request->query.store, request->query.catalog, bug, request->executors,
-                           folder, error);
 }
 
 static void note_other_causes(const cg_bug_t *bug)
@@ -126,7 +111,7 @@ static void note_other_causes(const cg_bug_t *bug)
 
 static gboolean deliver_one(const request_t *request, GError **error)
 {
-    const cg_bug_t *bug = cg_catalog_bug_of(request->query.catalog, request->anchor);
+    const cg_bug_t *bug = cg_catalog_bug_of(request->query->catalog, request->finding);
     if (!bug)
         return cg_fail(error, CG_ERROR_INPUT, "the bug was pruned meanwhile");
     if (!bug->reduced)
@@ -139,7 +124,8 @@ static gboolean deliver_one(const request_t *request, GError **error)
         fputs(visible, stdout);
         return TRUE;
     }
-    if (!file_bug(request, bug, request->folder, error))
+    if (!cg_filing_write(request->query->store, request->query->catalog, bug, request->folder,
+                         error))
         return FALSE;
     cg_note("wrote reduced.ll, repro.sh and issue.md for %s in %s", bug->id, request->folder);
     return TRUE;
@@ -159,7 +145,8 @@ static gboolean deliver_all(const request_t *request, GError **error)
         }
         g_autofree char *folder =
             request->folder ? g_build_filename(request->folder, bug->id, NULL) : NULL;
-        if (folder && !file_bug(request, bug, folder, error))
+        if (folder &&
+            !cg_filing_write(request->query->store, request->query->catalog, bug, folder, error))
             return FALSE;
         g_autofree char *title = cg_text_line(bug->title);
         printf("%s  %3u lines  %s\n", bug->id, cg_count_lines(bug->reduced->reduction->module),
@@ -181,7 +168,7 @@ static gboolean may_be_folder(const char *path, GError **error)
 
 static gboolean read_request(request_t *request, const cg_settings_t *settings, GError **error)
 {
-    cg_query_t *query = &request->query;
+    cg_query_t *query = request->query;
     request->folder = cg_settings_get(settings, "output");
     request->pool.threads = g_get_num_processors();
     request->pool.scales_seconds = !cg_settings_given(settings, "budget");
@@ -195,20 +182,19 @@ static gboolean read_request(request_t *request, const cg_settings_t *settings, 
                cg_query_open(query, settings, CG_CATALOG_GRIDS, error);
     if (!cg_query_open_bug(query, settings, USAGE, CG_CATALOG_GRIDS, error))
         return FALSE;
-    request->anchor = query->bug->best->finding->number;
+    request->finding = query->bug->best->finding->number;
     return TRUE;
 }
 
 static int run(const cg_settings_t *settings, GError **error)
 {
-    g_auto(request_t) request = {0};
+    g_auto(cg_query_t) query = {0};
+    request_t request = {.query = &query};
     if (!read_request(&request, settings, error))
         return CG_EXIT_USAGE;
-    cg_executors_stop_on_signals(request.query.store);
-    if (reduce_wanted(&request, error)) {
-        request.executors = cg_executors_new(request.query.catalog);
-        (request.anchor ? deliver_one : deliver_all)(&request, error);
-    }
+    cg_stop_on_signals(query.store);
+    if (reduce_wanted(&request, error))
+        (request.finding ? deliver_one : deliver_all)(&request, error);
     if (g_error_matches(*error, CG_ERROR, CG_ERROR_STOPPED))
         cg_note("finished reductions are stored; the same command goes on from there");
     return CG_EXIT_DONE;

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "coordinator/lib/listing/json.h"
+#include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
 #include "proto/base/text.h"
@@ -116,7 +118,8 @@ static int run(const cg_settings_t *settings, GError **error)
     return ending ? ending->bisect_status : BISECT_SKIP;
 }
 
-/* --llvm is not the setting of that name: what cgsweep.conf sweeps need not show this bug. */
+/* --llvm is an option and not the setting, since the LLVM in cgsweep.conf need not show this bug.
+ */
 static const cg_option_t options[] = {
     {"llvm", 0, "X", "Version, swept revision, install prefix or build folder (default: the bug's)",
      FALSE, NULL},

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "coordinator/lib/listing/json.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
 

@@ -1,5 +1,7 @@
 /* show.c - cgcorpus show: all that is known of one bug. */
 #include "corpus-tools/commands/show.h"
+#include "coordinator/lib/listing/json.h"
+#include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/report/save.h"
 #include "proto/model/backend.h"

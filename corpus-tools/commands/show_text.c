@@ -87,7 +87,7 @@ static void add_heading(const cg_shown_t *page)
     if (bug->sweep_modules > bug->examples->len)
         add_field(out, "", "... and %" G_GUINT64_FORMAT " more ('results' has them all)",
                   bug->sweep_modules - bug->examples->len);
-    if (bug->best->signature->opaque && !bug->part && bug->modules > 1)
+    if (bug->best->signature->opaque && !bug->qualifier && bug->modules > 1)
         add_field(out, "Caution",
                   "this message can have several causes; 'cgsweep --reduce' tells them apart");
     add_field(out, "Upstream", "%s", bug->url);

@@ -33,7 +33,6 @@ static CG_DEFINE_RECORD(status, "a status", CG_FIELDS(status_t, sweep, state, st
 
 static void add_run(status_t *status, cg_run_progress_t run)
 {
-    run.curve = NULL;
     g_array_append_val(status->runs, run);
     cg_run_progress_t *total = &status->total;
     total->state = MIN(total->state, run.state);

@@ -1,5 +1,7 @@
 #include "corpus-tools/experiments/pool.h"
 
+#include <signal.h>
+
 struct batch {
     const cg_pool_t *pool;
     GMutex lock;   /* of the store and ERROR; a thread holds it except while its experiment runs */
@@ -54,4 +56,26 @@ gboolean cg_pool_run(const cg_pool_t *pool, const GArray *requests, GError **err
     if (batch.error)
         g_propagate_error(error, batch.error);
     return !batch.error;
+}
+
+static volatile int is_interrupted;
+
+static void on_signal(G_GNUC_UNUSED int number)
+{
+    is_interrupted = TRUE;
+    cg_executor_stop_all();
+}
+
+void cg_stop_on_signals(cg_store_t *store)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    cg_store_set_interrupt(store, &is_interrupted);
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        /* A signal that is ignored, as under nohup, stays ignored. */
+        struct sigaction action;
+        sigaction(signals[i], NULL, &action);
+        if (action.sa_handler != SIG_IGN)
+            sigaction(signals[i],
+                      &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+    }
 }

@@ -19,3 +19,6 @@ typedef struct {
 /* Runs REQUESTS (of cg_experiment_request_t). Stops at the first error, such as a toolchain that
  * has changed. */
 gboolean cg_pool_run(const cg_pool_t *pool, const GArray *requests, GError **error);
+
+/* Makes Ctrl-C, SIGTERM and SIGHUP end all jobs and STORE's waits with CG_ERROR_STOPPED. */
+void cg_stop_on_signals(cg_store_t *store);

@@ -1,4 +1,4 @@
-/* excerpt.h - the part of a crash text that belongs in an issue. */
+/* excerpt.h - the lines of a crash text that belong in an issue. */
 #pragma once
 
 #include "worker/lib/crash/signature.h"

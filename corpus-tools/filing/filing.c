@@ -12,32 +12,31 @@ enum {
     REPLAY_MS = 2000
 };
 
-/* Maintainers ask which versions have a bug, and a sweep has only tried its original module. */
-static GArray *replay_elsewhere(const cg_catalog_t *catalog, const cg_executors_t *executors,
-                                cg_finding_t reduced, GError **error)
+/* Maintainers ask which versions have a bug, and a sweep has only tried its original module. Adds
+ * the label of each other LLVM to the list for its result. Of two with one label, the newer counts.
+ */
+static gboolean replay_elsewhere(const cg_filing_t *filing, GError **error)
 {
-    g_autoptr(GArray) replays = g_array_new(FALSE, FALSE, sizeof(cg_filing_replay_t));
-    const char *own = cg_llvm_label(cg_catalog_llvm(catalog, &reduced.config));
+    const GArray *toolchains = filing->catalog->toolchains;
+    cg_finding_t reduced = *filing->reduced;
     reduced.limits.cpu_ms = MIN(reduced.limits.cpu_ms, REPLAY_MS);
-    for (guint i = 0; i < catalog->toolchains->len; i++) {
-        const cg_toolchain_t *other = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
-        cg_executor_t *executor = cg_executors_get(executors, other->build);
-        if (!executor || g_str_equal(cg_toolchain_label(other), own))
+    g_autoptr(GHashTable) tried = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(tried,
+                     (char *)cg_llvm_label(cg_catalog_llvm(filing->catalog, &reduced.config)));
+    for (guint i = toolchains->len; i-- > 0;) {
+        const cg_toolchain_t *other = &g_array_index(toolchains, cg_toolchain_t, i);
+        char *label = (char *)cg_toolchain_label(other);
+        if (!cg_toolchain_check(other, NULL) || !g_hash_table_add(tried, label))
             continue;
-        g_autoptr(cg_replay_t) replay = cg_experiment_run(
-            CG_REPLAY, &(cg_experiment_input_t){executor, .finding = &reduced}, error);
+        g_autoptr(cg_executor_t) executor = cg_executor_new(other);
+        cg_experiment_input_t input = {executor, .finding = &reduced};
+        g_autoptr(cg_replay_t) replay = cg_experiment_run(CG_REPLAY, &input, error);
         if (!replay)
-            return NULL;
-        cg_filing_replay_t entry = {cg_toolchain_label(other), replay->result};
-        /* Of builds with one label, the newest counts. */
-        guint at = 0;
-        while (at < replays->len &&
-               !g_str_equal(g_array_index(replays, cg_filing_replay_t, at).llvm, entry.llvm))
-            at++;
-        g_array_set_size(replays, MAX(replays->len, at + 1));
-        g_array_index(replays, cg_filing_replay_t, at) = entry;
+            return FALSE;
+        if (filing->replays[replay->result])
+            g_ptr_array_insert(filing->replays[replay->result], 0, label);
     }
-    return g_steal_pointer(&replays);
+    return TRUE;
 }
 
 /* Takes TEXT over. */
@@ -58,16 +57,17 @@ static gboolean write_file(const char *folder, const char *name, char *text, gbo
 }
 
 gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
-                         const cg_executors_t *executors, const char *folder, GError **error)
+                         const char *folder, GError **error)
 {
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return cg_fail(error, CG_ERROR_INPUT, "cannot make the folder %s: %s", folder,
                        g_strerror(errno));
     g_autoptr(cg_finding_t) reduced = cg_bug_reproducer(bug, store, error);
-    g_autoptr(GArray) replays =
-        reduced ? replay_elsewhere(catalog, executors, *reduced, error) : NULL;
-    if (!replays)
+    if (!reduced)
         return FALSE;
+    g_autoptr(GPtrArray) same = g_ptr_array_new();
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    g_autoptr(GPtrArray) passes = g_ptr_array_new();
     g_autoptr(cg_signature_t) signature =
         cg_signature_of(reduced->text, cg_backend_of(reduced->config.triple));
     cg_filing_t filing = {
@@ -77,9 +77,11 @@ gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const c
         .module = bug->reduced->reduction->module,
         .signature = signature,
         .toolchain = cg_catalog_toolchain(catalog, reduced->config.build),
-        .replays = replays,
+        .replays =
+            {[CG_REPLAY_SAME] = same, [CG_REPLAY_CHANGED] = changed, [CG_REPLAY_PASSES] = passes},
     };
-    return write_file(folder, "reduced.ll", cg_lit_test(filing.module, &reduced->config, 1), FALSE,
+    return replay_elsewhere(&filing, error) &&
+           write_file(folder, "reduced.ll", cg_lit_test(filing.module, &reduced->config, 1), FALSE,
                       error) &&
            write_file(folder, "repro.sh", cg_filing_script(&filing), TRUE, error) &&
            write_file(folder, "issue.md", cg_filing_issue(&filing), FALSE, error);

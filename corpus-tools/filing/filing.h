@@ -1,12 +1,7 @@
 /* filing.h - the files of a bug report. Nothing here sends anything anywhere. */
 #pragma once
 
-#include "corpus-tools/experiments/executors.h"
-
-typedef struct {
-    const char *llvm; /* cg_llvm_label() */
-    cg_replay_result_t result;
-} cg_filing_replay_t;
+#include "coordinator/lib/catalog/catalog.h"
 
 /* A bug that has a reduced form, and what is known of that form. */
 typedef struct {
@@ -15,13 +10,13 @@ typedef struct {
     const cg_finding_t *reduced; /* cg_bug_reproducer() */
     const char *module;          /* its reproducer */
     const cg_signature_t *signature;
-    const cg_toolchain_t *toolchain; /* may be NULL */
-    const GArray *replays;           /* of cg_filing_replay_t, for the state's other builds */
+    const cg_toolchain_t *toolchain;           /* may be NULL */
+    GPtrArray *replays[CG_REPLAY_CHANGED + 1]; /* labels of the state's other LLVMs, by result */
 } cg_filing_t;
 
 /* Writes reduced.ll, repro.sh and issue.md into FOLDER, which it makes if needed. */
 gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
-                         const cg_executors_t *executors, const char *folder, GError **error);
+                         const char *folder, GError **error);
 
 /* The text of repro.sh and of issue.md, owned by the caller. */
 char *cg_filing_script(const cg_filing_t *filing);

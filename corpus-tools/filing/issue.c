@@ -172,17 +172,6 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
         append_block(g_string_append(out, "Output, trimmed:\n\n"), "text", excerpt);
 }
 
-static void append_replays(GString *out, const GArray *replays, cg_replay_result_t result,
-                           const char *name)
-{
-    g_autoptr(GPtrArray) versions = g_ptr_array_new();
-    for (guint i = 0; i < replays->len; i++) {
-        if (g_array_index(replays, cg_filing_replay_t, i).result == result)
-            add_once(versions, g_array_index(replays, cg_filing_replay_t, i).llvm);
-    }
-    append_item(out, name, versions);
-}
-
 static void append_extent(GString *out, const cg_filing_t *filing)
 {
     g_autoptr(GArray) grid = cg_bug_grid(filing->catalog, filing->bug);
@@ -200,9 +189,9 @@ static void append_extent(GString *out, const cg_filing_t *filing)
     append_item(out, "Targets", targets->len ? targets : filing->bug->targets);
     append_item(out, "Levels", levels);
     append_item(out, "LLVM versions", versions);
-    append_replays(out, filing->replays, CG_REPLAY_SAME, "This module fails in the same way on");
-    append_replays(out, filing->replays, CG_REPLAY_CHANGED, "This module fails in another way on");
-    append_replays(out, filing->replays, CG_REPLAY_PASSES, "This module compiles on");
+    append_item(out, "This module fails in the same way on", filing->replays[CG_REPLAY_SAME]);
+    append_item(out, "This module fails in another way on", filing->replays[CG_REPLAY_CHANGED]);
+    append_item(out, "This module compiles on", filing->replays[CG_REPLAY_PASSES]);
     g_string_append_c(out, '\n');
 }
 

@@ -28,7 +28,7 @@ char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *comman
                : g_strconcat("https://godbolt.org/clientstate/", escaped, NULL);
 }
 
-/* The words at the start of MESSAGE that every report of the bug is likely to have. */
+/* The first plain words of MESSAGE, which other reports of the bug are likely to quote. */
 static char *phrase_of(const char *message)
 {
     static cg_pattern_t steady = CG_PATTERN("([A-Za-z][A-Za-z' -]{4,}[A-Za-z])(?!\\w)");
@@ -48,9 +48,9 @@ static void add_term(GString *query, const char *term)
 char *cg_link_to_duplicates(const cg_signature_t *signature)
 {
     g_autoptr(GString) query = g_string_new("is:issue");
-    gboolean speaks = signature->outcome != CG_SIGNAL && signature->outcome != CG_TIMEOUT &&
-                      signature->outcome != CG_MEMORY && signature->outcome != CG_ASSERTION;
-    g_autofree char *phrase = speaks ? phrase_of(signature->message) : NULL;
+    gboolean has_message = signature->outcome != CG_SIGNAL && signature->outcome != CG_TIMEOUT &&
+                           signature->outcome != CG_MEMORY && signature->outcome != CG_ASSERTION;
+    g_autofree char *phrase = has_message ? phrase_of(signature->message) : NULL;
     if (phrase)
         add_term(query, phrase);
     else if (*signature->frames && !signature->opaque)

@@ -1,5 +1,4 @@
-/* links.h - addresses for an issue. They hold only what Markdown leaves alone, and are owned by
- * the caller. */
+/* links.h - URLs for an issue. They need no escaping in Markdown, and are owned by the caller. */
 #pragma once
 
 #include "proto/model/config.h"

@@ -8,7 +8,7 @@
 #include "worker/lib/ir/tidy.h"
 
 enum {
-    /* Which modules a bug is tried on before it gets its own. */
+    /* A bug is first tried on the modules of other bugs, within these limits. */
     SHARED_BYTES_MAX = 4096,
     SHARED_TRIES_MAX = 100,
     SHARED_MS = 200,
@@ -77,8 +77,8 @@ static const char *hint_of(const member_t *member)
     return g_array_index(member->commands, cg_config_t, 0).triple;
 }
 
-/* An opaque text cannot show that another module fails for the same cause. The quick test under a
- * runner comes first. */
+/* With an opaque message, another module could fail alike for another cause. The runner is tried
+ * before the stock tool, because it is quicker. */
 static gboolean can_share(suite_t *suite, const case_t *item, const member_t *member)
 {
     if (!item->executor || item->signature->opaque || item->signature->outcome == CG_MEMORY ||
@@ -96,7 +96,7 @@ static gboolean can_share(suite_t *suite, const case_t *item, const member_t *me
            shows(suite, item, written);
 }
 
-/* Without comments, which may hold other RUN: lines. Bitcode stays so if it has to. */
+/* Drops comments, which may hold other RUN: lines. Bitcode that cannot be printed stays bitcode. */
 static GBytes *as_text(suite_t *suite, const case_t *item, GBytes *module)
 {
     g_auto(cg_result_t) result = {0};
@@ -138,7 +138,7 @@ static member_t *sharing_member(suite_t *suite, const case_t *item)
     return NULL;
 }
 
-/* A reduced form may show its bug under its own command only, as the input of one pass does. */
+/* A reduced module may fail only under its reduced command, such as one that runs a single pass. */
 static gboolean needs_original(suite_t *suite, const case_t *item, const member_t *member)
 {
     return item->bug->reduced && item->executor && !cg_config_is_written(&item->found->config) &&
@@ -200,8 +200,8 @@ static int compare_cases(gconstpointer a, gconstpointer b)
     return strcmp(left->bug->id, right->bug->id);
 }
 
-static GPtrArray *load_cases(cg_store_t *store, const cg_executors_t *executors,
-                             const GPtrArray *bugs, GError **error)
+static GPtrArray *load_cases(cg_store_t *store, GHashTable *executors, const GPtrArray *bugs,
+                             GError **error)
 {
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(free_case);
     for (guint i = 0; i < bugs->len; i++) {
@@ -212,16 +212,23 @@ static GPtrArray *load_cases(cg_store_t *store, const cg_executors_t *executors,
             return NULL;
         case_t *item = g_new(case_t, 1);
         *item = (case_t){bug, shown, evidence->finding, evidence->signature,
-                         cg_executors_get(executors, shown->config.build)};
+                         g_hash_table_lookup(executors, shown->config.build)};
         g_ptr_array_add(cases, item);
     }
     g_ptr_array_sort(cases, compare_cases);
     return g_steal_pointer(&cases);
 }
 
-gboolean cg_suite_write(cg_store_t *store, const cg_executors_t *executors, const GPtrArray *bugs,
+gboolean cg_suite_write(cg_store_t *store, const cg_catalog_t *catalog, const GPtrArray *bugs,
                         cg_pack_writer_t *writer, cg_suite_counts_t *counts, GError **error)
 {
+    g_autoptr(GHashTable) executors =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_executor_free);
+    for (guint i = 0; i < catalog->toolchains->len; i++) {
+        const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+        if (cg_toolchain_check(toolchain, NULL))
+            g_hash_table_insert(executors, (char *)toolchain->build, cg_executor_new(toolchain));
+    }
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(free_member);
     suite_t suite = {store, members, NULL};
     g_autoptr(GPtrArray) cases = load_cases(store, executors, bugs, &suite.error);

@@ -1,7 +1,7 @@
 /* suite.h - a few modules that together show a set of bugs. */
 #pragma once
 
-#include "corpus-tools/experiments/executors.h"
+#include "coordinator/lib/catalog/catalog.h"
 #include "proto/format/pack_writer.h"
 
 typedef struct {
@@ -12,5 +12,5 @@ typedef struct {
 
 /* Adds to WRITER modules that show BUGS (of cg_bug_t), both under their RUN: lines and under the
  * configurations that found them. */
-gboolean cg_suite_write(cg_store_t *store, const cg_executors_t *executors, const GPtrArray *bugs,
+gboolean cg_suite_write(cg_store_t *store, const cg_catalog_t *catalog, const GPtrArray *bugs,
                         cg_pack_writer_t *writer, cg_suite_counts_t *counts, GError **error);

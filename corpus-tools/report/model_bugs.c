@@ -1,6 +1,7 @@
 /* model_bugs.c - the ranked bugs with their evidence, and the gaps. */
 #include <string.h>
 
+#include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/report/builder.h"
 #include "proto/base/text.h"
 

@@ -1,4 +1,5 @@
 /* records.c - how each struct of the model is written as JSON, and freed. */
+#include "coordinator/lib/listing/json.h"
 #include "corpus-tools/report/model.h"
 
 // clang-format off

@@ -11,7 +11,7 @@
 typedef struct {
     guint64 key;        /* the same on every rank and run */
     guint32 number;     /* what cells call it; given by the store */
-    guint64 weight;     /* of two findings with one key the lighter, smaller one is kept */
+    guint64 weight;     /* grows with its size; of two with one key, the lighter is kept */
     cg_config_t config; /* the job's; compiling REPRODUCER with it, unchanged, gives TEXT */
     char *module;       /* where it came from */
     char *own_triple;   /* the target that the module was written for, or "" */

@@ -161,6 +161,52 @@ static void test_loop_meets_the_other_limit(void)
     assert_changes("same/ ");
 }
 
+static void test_replay_of_replaced_reproducer(void)
+{
+    SWEEP("19", {"b", .text = ALPHA});
+    cg_experiment_request_t request = {CG_REPLAY, 1, g_intern_string("22"), FALSE};
+    cg_replay_t replay = {bug_of(ALPHA, NULL)->best->finding->weight, .result = CG_REPLAY_PASSES};
+    g_assert_true(cg_store_put_result(store, &request, &replay, NULL));
+    reload();
+    g_assert_nonnull(cg_catalog_result(catalog, &request));
+
+    /* A lighter reproducer arrives while the replay of the first one is still running. */
+    SWEEP("19", {"a", .text = ALPHA});
+    g_assert_true(cg_store_put_result(store, &request, &replay, NULL));
+    answer(replays, "a", "{\"result\":\"same\",\"text\":\"LLVM ERROR: alpha went wrong\"}");
+    SWEEP("22", {"c", .text = NULL});
+    g_assert_cmpuint(experiments_done[CG_REPLAY], ==, 1);
+    g_assert_cmpstr(status_of(ALPHA), ==, "open");
+}
+
+static void test_result_on_reduced_form(void)
+{
+    answer(causes, "a", "\"fmaximum\"");
+    SWEEP("19", {"a", .text = ALPHA});
+    cg_experiment_request_t original = cg_request_for(CG_EXAMINE, bug_of(ALPHA, NULL)->best);
+    cg_experiment_request_t request = original;
+    request.on_reduced = TRUE;
+    g_assert_null(cg_catalog_result(catalog, &request));
+    g_autoptr(cg_finding_t) reduced = cg_store_experiment_input(store, &request, NULL);
+    cg_examination_t flaky = {reduced->weight, .confirmation = CG_FLAKY};
+    g_assert_true(cg_store_put_result(store, &request, &flaky, NULL));
+
+    /* A reduction that fails leaves the reduced form, and so the result on it, alone. */
+    cg_experiment_request_t reduce = {CG_REDUCE, request.finding, request.build, TRUE};
+    cg_reduction_t reduction = {.config = cg_config_blank(), .error = "no luck"};
+    g_assert_true(cg_store_put_result(store, &reduce, &reduction, NULL));
+    reload();
+    const cg_examination_t *result = cg_catalog_result(catalog, &request);
+    g_assert_cmpint(result->confirmation, ==, CG_FLAKY);
+    result = cg_catalog_result(catalog, &original);
+    g_assert_cmpint(result->confirmation, ==, CG_CONFIRMED);
+
+    reduction.module = "smaller";
+    g_assert_true(cg_store_put_result(store, &reduce, &reduction, NULL));
+    reload();
+    g_assert_null(cg_catalog_result(catalog, &request));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -173,5 +219,7 @@ int main(int argc, char **argv)
     add_catalog_test("/catalog/builds-of-one-version", test_builds_of_one_version);
     add_catalog_test("/catalog/back-and-fixed-in-one-sweep", test_back_and_fixed_in_one_sweep);
     add_catalog_test("/catalog/loop-meets-the-other-limit", test_loop_meets_the_other_limit);
+    add_catalog_test("/catalog/replay-of-replaced-reproducer", test_replay_of_replaced_reproducer);
+    add_catalog_test("/catalog/result-on-reduced-form", test_result_on_reduced_form);
     return run_catalog_tests();
 }

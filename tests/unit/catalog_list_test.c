@@ -1,4 +1,5 @@
 /* The bug list of a state: its counts, verdicts and order. */
+#include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/store/prune.h"
 #include "proto/base/error.h"
 #include "tests/unit/made_up_sweeps.h"

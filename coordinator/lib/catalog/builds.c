@@ -1,7 +1,12 @@
-/* builds.c - the order of LLVM versions and builds. */
+/* builds.c - orders LLVM builds, and tells those of one version apart by their revisions. */
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
+#include "proto/base/error.h"
+
+enum {
+    PREFIX_MIN = 4 /* as in git; anything shorter could be a version */
+};
 
 int cg_version_compare(const char *a, const char *b)
 {
@@ -46,10 +51,22 @@ const cg_side_t *cg_catalog_newest(const cg_catalog_t *catalog)
     return &catalog->tables->newest;
 }
 
-static void note_swept(cg_catalog_t *catalog, const GPtrArray *builds, guint *place)
+static void note_swept(struct cg_catalog_tables *tables, const GPtrArray *builds, guint *place)
 {
     for (guint i = 0; i < builds->len; i++)
-        g_hash_table_insert(catalog->tables->recency, builds->pdata[i], GUINT_TO_POINTER(++*place));
+        g_hash_table_insert(tables->recency, builds->pdata[i], GUINT_TO_POINTER(++*place));
+}
+
+/* Both strings are interned. */
+static void note_revision(struct cg_catalog_tables *tables, const char *build, const char *revision)
+{
+    if (!*revision)
+        return;
+    g_hash_table_insert(tables->revisions, (gpointer)build, (gpointer)revision);
+    gpointer recency = g_hash_table_lookup(tables->recency, build);
+    if (GPOINTER_TO_UINT(recency) >
+        GPOINTER_TO_UINT(g_hash_table_lookup(tables->revision_recency, revision)))
+        g_hash_table_insert(tables->revision_recency, (gpointer)revision, recency);
 }
 
 static int compare_toolchains(gconstpointer a, gconstpointer b, gpointer catalog)
@@ -62,23 +79,83 @@ static int compare_toolchains(gconstpointer a, gconstpointer b, gpointer catalog
 
 void cg_builds_read(cg_catalog_t *catalog)
 {
+    struct cg_catalog_tables *tables = catalog->tables;
     guint place = 0;
-    for (guint i = 0; i < catalog->history->len; i++)
-        note_swept(catalog, ((cg_history_t *)catalog->history->pdata[i])->builds, &place);
-    catalog->tables->earlier_builds = place;
-    note_swept(catalog, catalog->sweep->description->builds, &place);
-
+    for (guint r = 0; r < catalog->history->len; r++) {
+        const cg_history_t *record = catalog->history->pdata[r];
+        note_swept(tables, record->builds, &place);
+        for (guint i = 0; i < MIN(record->builds->len, record->revisions->len); i++)
+            note_revision(tables, record->builds->pdata[i], record->revisions->pdata[i]);
+    }
+    tables->earlier_builds = place;
+    note_swept(tables, catalog->sweep->description->builds, &place);
     g_array_sort_with_data(catalog->toolchains, compare_toolchains, catalog);
-
-    catalog->tables->newest = cg_side_of_record(NULL);
+    tables->newest = cg_side_of_record(NULL);
     for (guint i = 0; i < catalog->toolchains->len; i++) {
         const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+        note_revision(tables, toolchain->build, toolchain->revision);
         if (cg_builds_in_sweep(catalog, toolchain->build))
-            catalog->tables->newest = (cg_side_t){NULL, toolchain->build, toolchain->version};
+            tables->newest = (cg_side_t){NULL, toolchain->build, toolchain->version};
     }
 }
 
 const cg_toolchain_t *cg_catalog_toolchain(const cg_catalog_t *catalog, const char *build)
 {
     return cg_find_build(catalog->toolchains, build);
+}
+
+const char *cg_catalog_revision(const cg_catalog_t *catalog, const char *build)
+{
+    const char *revision = g_hash_table_lookup(catalog->tables->revisions, g_intern_string(build));
+    return revision ? revision : g_intern_static_string("");
+}
+
+cg_llvm_t cg_catalog_llvm(const cg_catalog_t *catalog, const cg_config_t *config)
+{
+    return (cg_llvm_t){config->llvm, cg_catalog_revision(catalog, config->build)};
+}
+
+int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b)
+{
+    if (cg_llvm_equal(a, b))
+        return 0;
+    GHashTable *recency = catalog->tables->revision_recency;
+    int order = cg_version_compare(a.version, b.version);
+    if (!order)
+        order = CG_ORDER(GPOINTER_TO_UINT(g_hash_table_lookup(recency, a.revision)),
+                         GPOINTER_TO_UINT(g_hash_table_lookup(recency, b.revision)));
+    return order ? order : strcmp(a.revision, b.revision);
+}
+
+const char *cg_llvm_label(cg_llvm_t llvm)
+{
+    return cg_toolchain_label(
+        &(cg_toolchain_t){.version = llvm.version, .revision = llvm.revision});
+}
+
+GPtrArray *cg_history_revisions(const cg_catalog_t *catalog, const cg_history_t *record)
+{
+    GPtrArray *revisions = g_ptr_array_new();
+    for (guint i = 0; i < record->builds->len; i++)
+        g_ptr_array_add(revisions,
+                        (gpointer)cg_catalog_revision(catalog, record->builds->pdata[i]));
+    return revisions;
+}
+
+gboolean cg_find_revision(const GArray *toolchains, const char *prefix,
+                          const cg_toolchain_t **found, GError **error)
+{
+    *found = NULL;
+    for (guint i = 0; strlen(prefix) >= PREFIX_MIN && i < toolchains->len; i++) {
+        const cg_toolchain_t *toolchain = &g_array_index(toolchains, cg_toolchain_t, i);
+        if (!g_str_has_prefix(toolchain->revision, prefix))
+            continue;
+        /* One build may report a commit in full and another in short. */
+        if (*found && !g_str_has_prefix(toolchain->revision, (*found)->revision) &&
+            !g_str_has_prefix((*found)->revision, toolchain->revision))
+            return cg_fail(error, CG_ERROR_USAGE, "'%s' could be the revision %s or %s", prefix,
+                           (*found)->revision, toolchain->revision);
+        *found = toolchain;
+    }
+    return TRUE;
 }

@@ -105,7 +105,6 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
     read_evidence(catalog);
     cg_history_read(catalog);
     cg_builds_read(catalog);
-    cg_revisions_read(catalog);
     cg_group_findings(catalog);
     if (!cg_count_rows(catalog, store, flags, error))
         return NULL;

@@ -1,4 +1,4 @@
-/* catalog.h - the one model that derives bugs and totals from the store.
+/* catalog.h - derives bugs and totals from the store. It prints nothing and plans nothing.
  *
  * A catalog is a read-only snapshot of the whole state as seen from one sweep, usually the latest.
  * Everything in it is borrowed and lives as long as it does. Strings are "" when unset. */
@@ -19,7 +19,7 @@ typedef enum {
 const char *cg_status_name(cg_status_t status);
 const char *cg_confirmation_name(cg_confirmation_t confirmation);
 
-/* An LLVM as people tell it from others. Strings are interned. */
+/* An LLVM as users name it. Strings are interned. */
 typedef struct {
     const char *version;
     const char *revision; /* "" if its build reports none */
@@ -32,9 +32,6 @@ static inline gboolean cg_llvm_equal(cg_llvm_t a, cg_llvm_t b)
 {
     return a.version == b.version && a.revision == b.revision;
 }
-
-/* Sets "revision" in OBJECT, to null for "". Returns OBJECT. */
-json_t *cg_with_revision(json_t *object, const char *revision);
 
 typedef struct cg_bug cg_bug_t;
 
@@ -70,7 +67,7 @@ struct cg_bug {
 
     guint64 jobs, modules;             /* in the whole state; 0 once its toolchains are pruned */
     guint64 sweep_jobs, sweep_modules; /* in the catalog's sweep */
-    guint64 sweep_results;         /* of SWEEP_JOBS, those that end in it rather than unmask it */
+    guint64 sweep_results;         /* of SWEEP_JOBS, those where it was not behind another crash */
     GPtrArray *examples;           /* the first few names of the sweep's modules that show it */
     GPtrArray *targets, *backends; /* interned triples and backend names, sorted */
     GArray *llvms;                 /* of cg_llvm_t: those that show it, oldest first */
@@ -80,18 +77,18 @@ struct cg_bug {
     cg_llvm_t first, last;
     cg_llvm_t fixed;                 /* where it passes, or for a regressed bug, passed */
     guint32 first_sweep, last_sweep; /* 0 if only sweeps without a history record showed it */
-    const cg_bug_t *was, *became;    /* the same bug as it looks in another LLVM, or NULL */
+    const cg_bug_t *was, *became; /* the bug that it shows as in an older or newer LLVM, or NULL */
     /* Of cg_bug_t: the bugs that the same function shows with the verifier on, and with it off. */
     GPtrArray *with_verifier, *without_verifier;
     /* Of WITHOUT_VERIFIER, the one that this bug's own reproducer shows, and so likely the same
-     * fault; or NULL. A complaint that many functions draw also stops some with other faults. */
+     * fault; or NULL. The rest may be other faults that get the same complaint. */
     const cg_bug_t *unverified;
 
     gboolean ignored;
     const char *note, *url;  /* URL is http or https */
     cg_mark_values_t marked; /* what users set */
     GPtrArray *marks;        /* the keys in CG_TABLE_MARKS that touch it */
-    char *part;              /* what sets it apart from the rest of a bug that was split, or NULL */
+    char *qualifier; /* if it was split off another bug, by what, such as "backend arm"; or NULL */
 };
 
 /* Of the jobs of the catalog's sweep that have run. */
@@ -101,7 +98,7 @@ typedef struct {
     guint64 verdicts[CG_VERDICTS];    /* failing jobs by their bug's verdict */
     guint64 skipped[CG_REASONS];      /* jobs */
     guint64 invalid[CG_REASONS];      /* modules */
-    guint64 rechecked, disagreements; /* passes of a runner that the tools compiled, and failed */
+    guint64 rechecked, disagreements; /* jobs rerun under stock tools; of those, failures */
     guint64 invalid_for_target;       /* invalid jobs of the other modules */
     GPtrArray *first_invalid;         /* of cg_entry_t: the first few invalid modules, by name */
 } cg_totals_t;
@@ -109,7 +106,7 @@ typedef struct {
 typedef struct {
     cg_sweep_t *sweep;
     cg_totals_t totals;
-    GPtrArray *bugs;     /* of cg_bug_t, of every verdict; what deserves attention comes first */
+    GPtrArray *bugs;     /* of cg_bug_t, of every verdict; in the order of rank */
     GPtrArray *evidence; /* of cg_evidence_t by finding number; NULL where unused or superseded */
     GArray *configs;     /* of cg_config_t by number */
     GArray *toolchains;  /* of cg_toolchain_t: all that the state knows, oldest first */
@@ -141,7 +138,7 @@ static inline const cg_history_t *cg_catalog_previous(const cg_catalog_t *catalo
     return catalog->history->len > 1 ? catalog->history->pdata[catalog->history->len - 2] : NULL;
 }
 
-/* The history record of SWEEP, or NULL if that did not end before the catalog's and is not it. */
+/* The history record of SWEEP, or NULL unless it is the catalog's sweep or an earlier one. */
 const cg_history_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep);
 
 /* The bug with this id, former id, or unique prefix of one. Fails with CG_ERROR_USAGE. */
@@ -153,11 +150,11 @@ const cg_bug_t *cg_catalog_match(const cg_catalog_t *catalog, const cg_signature
 /* The bug of a cell's finding number, or NULL. */
 const cg_bug_t *cg_catalog_bug_of(const cg_catalog_t *catalog, guint32 finding);
 
-/* False of a cell that a running sweep stored after the snapshot, with a newer finding. */
+/* False if CELL refers to something that a running sweep stored after the catalog was loaded. */
 gboolean cg_catalog_knows(const cg_catalog_t *catalog, const cg_cell_t *cell);
 
-/* The cell that tells why ROW's module is invalid, or NULL if it is not: if every LLVM that rejects
- * it does so only for some targets or commands. */
+/* The cell that tells why ROW's module is invalid, or NULL if it is valid. A module that is
+ * rejected only for some targets or commands is valid. */
 const cg_cell_t *cg_catalog_rejection(const cg_catalog_t *catalog, const cg_row_t *row);
 
 /* A cell's configuration; a blank one for an unknown number. */
@@ -188,9 +185,6 @@ static inline cg_experiment_request_t cg_request_for(cg_experiment_kind_t kind,
                                      evidence->finding->config.build, FALSE};
 }
 
-/* The label of the LLVM at INDEX in parallel JSON arrays. Interned. */
-const char *cg_llvm_label_at(const json_t *versions, const json_t *revisions, size_t index);
-
 /* Sets *FOUND to the last of TOOLCHAINS whose revision begins with PREFIX, or to NULL. Fails with
  * CG_ERROR_USAGE if several revisions do. */
 gboolean cg_find_revision(const GArray *toolchains, const char *prefix,
@@ -204,12 +198,6 @@ gboolean cg_bug_is_listed(const cg_bug_t *bug);
 
 /* The jobs that showed BUG in the sweep of a history RECORD. */
 guint64 cg_bug_jobs_in(const cg_bug_t *bug, const cg_history_t *record);
-
-/* BUG as `cgcorpus bugs --json` gives it. Owned by the caller. */
-json_t *cg_bug_to_json(const cg_bug_t *bug);
-
-/* The ids of BUGS as a JSON array. Owned by the caller. */
-json_t *cg_bug_ids(const GPtrArray *bugs);
 
 gboolean cg_bug_is_new_or_regressed(const cg_bug_t *bug);
 
@@ -248,18 +236,10 @@ typedef struct {
  * selector and level. Owned by the caller. */
 GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug);
 
-/* The bugs that may be BUG again: they have its reduced module, or its cause and pass. The array
+/* Likely duplicates of BUG: they have its reduced module, or its cause and pass. The array
  * is owned by the caller. */
 GPtrArray *cg_bug_lookalikes(const cg_catalog_t *catalog, const cg_bug_t *bug);
 
 /* The finding to show and to replay for BUG, with its reproducer: the reduced module, with its
  * configuration and text, where there is one. Owned by the caller. */
 cg_finding_t *cg_bug_reproducer(const cg_bug_t *bug, cg_store_t *store, GError **error);
-
-/* "ID.ll" or "ID.bc", as printed commands call FINDING's reproducer. Owned by the caller. */
-char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding);
-
-/* The shell command that runs the stock tool on that file, under FINDING's limits where it would
- * otherwise hang or take all memory. Owned by the caller. */
-char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,
-                            const cg_finding_t *finding);

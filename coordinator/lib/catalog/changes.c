@@ -5,7 +5,7 @@
 static const char *const change_names[CG_CHANGE_KINDS] = {"new", "fixed", "changed", "same",
                                                           "unknown"};
 
-/* By what the bug does on the side where it is not known to fail. */
+/* The kind of change, by what the bug does on one side, given that it fails on the other. */
 static const cg_change_kind_t kind_by_first[] = {[CG_PRESENCE_FAILS] = CG_CHANGE_SAME,
                                                  [CG_PRESENCE_CHANGED] = CG_CHANGE_CHANGED,
                                                  [CG_PRESENCE_UNKNOWN] = CG_CHANGE_UNKNOWN,
@@ -43,8 +43,8 @@ static gboolean differ_in_build_only(const cg_config_t *a, const cg_config_t *b)
            a->raw == b->raw;
 }
 
-/* An older LLVM often cannot parse what a newer one printed. If it was swept too, its own results
- * can tell: more of the bug's modules pass there than under the same job where the bug shows. */
+/* An older LLVM often cannot parse a reproducer that a newer one printed. If it was swept too, its
+ * own results may show that one of the bug's modules passes there under the same configuration. */
 static gboolean passed_when_swept(const cg_catalog_t *catalog, const cg_bug_t *bug,
                                   const cg_side_t *side, const cg_side_t *failing)
 {
@@ -92,8 +92,8 @@ static gboolean is_only_second(const struct comparison *each)
     return each->second.state == CG_PRESENCE_FAILS && each->first.state != CG_PRESENCE_FAILS;
 }
 
-/* Two looks of one bug are one change, listed under the second. */
-static void pair_looks(struct comparison *all, guint count)
+/* If a bug's id changed between the sides, list it once, under the new id. */
+static void pair_successors(struct comparison *all, guint count)
 {
     for (guint i = 0; i < count; i++) {
         const cg_bug_t *next = all[i].second.shows_as;
@@ -115,10 +115,10 @@ static gboolean is_new_in_sweep(const struct comparison *each)
 /* A loop has one id when it runs out of time, and another when it runs out of memory. */
 static gboolean changed_limit_only(const struct comparison *each)
 {
-    const cg_bug_t *const looks[] = {each->was, each->first.shows_as, each->second.shows_as};
-    for (size_t i = 0; i < G_N_ELEMENTS(looks); i++) {
-        if (looks[i])
-            return cg_signature_same_loop(each->bug->best->signature, looks[i]->best->signature);
+    const cg_bug_t *const others[] = {each->was, each->first.shows_as, each->second.shows_as};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        if (others[i])
+            return cg_signature_same_loop(each->bug->best->signature, others[i]->best->signature);
     }
     return FALSE;
 }
@@ -153,7 +153,7 @@ GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_
     g_autofree struct comparison *all = g_new0(struct comparison, count + 1);
     for (guint i = 0; i < count; i++)
         all[i] = compare(catalog, catalog->bugs->pdata[i], from, to);
-    pair_looks(all, count);
+    pair_successors(all, count);
     g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < count; i++)
         g_hash_table_add(replaced, (gpointer)all[i].was);

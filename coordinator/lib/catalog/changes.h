@@ -17,13 +17,13 @@ const char *cg_change_name(cg_change_kind_t kind);
 typedef struct {
     cg_change_kind_t kind;
     const cg_bug_t *bug;
-    const cg_bug_t *was; /* its look on the first side if that is another bug, or NULL */
+    const cg_bug_t *was; /* the other bug that it shows as on the first side, or NULL */
     const char *cause;   /* static: "llvm", "corpus" (or the matrix), "unknown"; "" if no change */
     /* Interned: how its reproducer fails on each side where that is in another way, else NULL. */
     const char *other_titles[2];
 } cg_change_t;
 
-/* A sweep, which its newest toolchain stands for, or a toolchain alone. */
+/* One side of a comparison: a toolchain, or a sweep and its newest toolchain. */
 typedef struct {
     const cg_history_t *record; /* the sweep's history record, or NULL */
     const char *build;          /* interned */
@@ -33,12 +33,11 @@ typedef struct {
 /* RECORD is one of a catalog's history. */
 cg_side_t cg_side_of_record(const cg_history_t *record);
 
-/* The bugs that either side shows, as cg_change_t in the catalog's order. It runs nothing: closing
- * a sweep stores the replays against the sweep before, and cg_plan_comparison() names any others.
- * Owned by the caller. */
+/* The bugs that either side shows, as cg_change_t in the catalog's order. It uses stored
+ * replays only; cg_plan_comparison() names those that are missing. Owned by the caller. */
 GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to);
 
-/* Whether the default list has CHANGE: cg_bug_is_listed() of either of its looks. */
+/* Whether the default list has CHANGE: whether it has its BUG or its WAS. */
 gboolean cg_change_is_listed(const cg_change_t *change);
 
 /* What a bug's reproducers do on one build, from the worst to the best. */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
+#include "proto/base/text.h"
 
 enum {
     EXAMPLES_MAX = 10,
@@ -48,7 +49,7 @@ static void credit(struct count *count, const cg_cell_t *cell, guint32 finding, 
     cg_add_once(count->shown, evidence->bug);
 }
 
-/* Counts the row for its evidence, and lists its bugs. */
+/* Adds the row's cells to their evidence's counts, and lists its bugs in SHOWN. */
 static void credit_row(struct count *count, gboolean in_sweep)
 {
     g_ptr_array_set_size(count->shown, 0);
@@ -89,21 +90,12 @@ static void tally_row(const struct count *count, cg_bug_t *bug)
     }
 }
 
-static void add_example(GPtrArray *examples, const char *name)
-{
-    guint at = examples->len;
-    while (at && strcmp(name, examples->pdata[at - 1]) < 0)
-        at--;
-    if (at < EXAMPLES_MAX) {
-        g_ptr_array_insert(examples, (int)at, (gpointer)name);
-        g_ptr_array_set_size(examples, (int)MIN(examples->len, EXAMPLES_MAX));
-    }
-}
-
 static void tally_sweep_row(const struct count *count, cg_bug_t *bug, const char *name)
 {
     bug->sweep_modules++;
-    add_example(bug->examples, name);
+    g_ptr_array_add(bug->examples, (gpointer)name);
+    g_ptr_array_sort(bug->examples, cg_compare_strings);
+    g_ptr_array_set_size(bug->examples, (int)MIN(bug->examples->len, EXAMPLES_MAX));
     for (guint i = 0; i < count->row->cells->len; i++)
         bug->sweep_jobs +=
             shows(count->catalog, &g_array_index(count->row->cells, cg_cell_t, i), bug);

@@ -33,22 +33,24 @@ static void inherit_mark_keys(cg_bug_t *heir, const cg_bug_t *bug)
         cg_add_once(heir->marks, bug->marks->pdata[i]);
 }
 
-/* Moves EVIDENCE to the part of its bug that PART names. The id comes from PARENT and PART alone,
- * so it is the same whatever else was found. */
-static void move_to_part(struct grouping *grouping, cg_evidence_t *evidence, const char *parent,
-                         const char *part)
+/* Moves EVIDENCE to a bug of its own. The id comes from PARENT and QUALIFIER alone, so it is the
+ * same whatever else was found. */
+static void split_off(struct grouping *grouping, cg_evidence_t *evidence, const char *parent,
+                      const char *qualifier)
 {
-    g_autofree char *seed = g_strconcat(parent, "\n", part, NULL);
+    g_autofree char *seed = g_strconcat(parent, "\n", qualifier, NULL);
     cg_hash_t hash = cg_hash(seed, strlen(seed));
     g_autofree char *id = cg_hash_hex(&hash);
     id[CG_ID_LENGTH] = '\0';
     const cg_bug_t *whole = evidence->bug;
-    cg_bug_t *piece = bug_called(grouping, id);
-    if (!piece->part)
-        piece->part = whole->part ? g_strconcat(whole->part, ", ", part, NULL) : g_strdup(part);
-    piece->marked = cg_mark_values_over(piece->marked, whole->marked);
-    inherit_mark_keys(piece, whole);
-    move_evidence(evidence, piece);
+    cg_bug_t *separate = bug_called(grouping, id);
+    if (!separate->qualifier)
+        separate->qualifier = whole->qualifier
+                                  ? g_strconcat(whole->qualifier, ", ", qualifier, NULL)
+                                  : g_strdup(qualifier);
+    separate->marked = cg_mark_values_over(separate->marked, whole->marked);
+    inherit_mark_keys(separate, whole);
+    move_evidence(evidence, separate);
 }
 
 static gboolean has_several_causes(const cg_bug_t *bug)
@@ -72,7 +74,7 @@ static void split_by_cause(struct grouping *grouping, cg_bug_t *bug)
     for (guint i = bug->evidence->len; i-- > 0;) {
         cg_evidence_t *evidence = bug->evidence->pdata[i];
         if (*cg_evidence_cause(evidence))
-            move_to_part(grouping, evidence, bug->id, cg_evidence_cause(evidence));
+            split_off(grouping, evidence, bug->id, cg_evidence_cause(evidence));
     }
 }
 
@@ -93,7 +95,7 @@ static GPtrArray *bugs_at(struct grouping *grouping, const cg_anchor_t *anchor)
     return bugs;
 }
 
-/* The target keeps its verdict, and is not hidden because an ignored bug joins it. */
+/* The target keeps its own verdict, and does not become ignored because BUG was. */
 static void merge(struct grouping *grouping, cg_bug_t *bug, const cg_anchor_t *target)
 {
     g_autoptr(GPtrArray) targets = bugs_at(grouping, target);
@@ -112,9 +114,9 @@ static void split(struct grouping *grouping, cg_bug_t *bug, const cg_stored_mark
 {
     for (guint i = bug->evidence->len; i-- > 0;) {
         cg_evidence_t *evidence = bug->evidence->pdata[i];
-        g_autofree char *part = cg_split_piece(mark->split, evidence);
-        if (part)
-            move_to_part(grouping, evidence, mark->bug.id, part);
+        g_autofree char *qualifier = cg_split_qualifier(mark->split, evidence);
+        if (qualifier)
+            split_off(grouping, evidence, mark->bug.id, qualifier);
     }
 }
 

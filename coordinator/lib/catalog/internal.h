@@ -39,9 +39,6 @@ void cg_builds_read(cg_catalog_t *catalog); /* after cg_history_read() */
 /* Older first: by version, then by when they were last swept, then as --llvm named them. */
 int cg_builds_compare(const cg_catalog_t *catalog, const cg_side_t *a, const cg_side_t *b);
 cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence);
-
-/* revisions.c */
-void cg_revisions_read(cg_catalog_t *catalog); /* after cg_builds_read() */
 /* Older first: by version, then by when their revisions were last swept. */
 int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b);
 
@@ -56,8 +53,8 @@ const char *cg_evidence_cause(const cg_evidence_t *evidence); /* of its reductio
 /* marks.c */
 /* OWN, with the values of INHERITED where it has none. */
 cg_mark_values_t cg_mark_values_over(cg_mark_values_t own, cg_mark_values_t inherited);
-/* The name of the piece that a mark's SPLIT moves EVIDENCE to, or NULL. Owned by the caller. */
-char *cg_split_piece(const json_t *split, const cg_evidence_t *evidence);
+/* The qualifier that a mark's SPLIT gives EVIDENCE, or NULL if it stays. Owned by the caller. */
+char *cg_split_qualifier(const json_t *split, const cg_evidence_t *evidence);
 
 /* history.c */
 void cg_history_read(cg_catalog_t *catalog);

@@ -11,42 +11,21 @@ enum {
     SHORT_KEY_LENGTH = 8
 };
 
-static const char *backend_of(const cg_evidence_t *evidence)
+/* What EVIDENCE has for the trait NAME that a bug can be split by, or NULL if that is no trait. */
+static const char *trait_of(const cg_evidence_t *evidence, const char *name)
 {
-    return cg_backend_of(evidence->finding->config.triple);
+    if (g_strcmp0(name, "backend") == 0)
+        return cg_backend_of(evidence->finding->config.triple);
+    if (g_strcmp0(name, "site") == 0)
+        return evidence->signature->code_offset;
+    return g_strcmp0(name, "pass") == 0 ? evidence->signature->pass : NULL;
 }
 
-static const char *site_of(const cg_evidence_t *evidence)
+char *cg_split_qualifier(const json_t *split, const cg_evidence_t *evidence)
 {
-    return evidence->signature->code_offset;
-}
-
-static const char *pass_of(const cg_evidence_t *evidence)
-{
-    return evidence->signature->pass;
-}
-
-static const struct trait {
-    const char *name;
-    const char *(*of)(const cg_evidence_t *evidence);
-} traits[] = {{"backend", backend_of}, {"site", site_of}, {"pass", pass_of}};
-
-static const struct trait *trait_called(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(traits); i++) {
-        if (g_strcmp0(traits[i].name, name) == 0)
-            return &traits[i];
-    }
-    return NULL;
-}
-
-/* A stored split is the name of a trait, or the keys of the findings that leave. */
-char *cg_split_piece(const json_t *split, const cg_evidence_t *evidence)
-{
-    const struct trait *trait = trait_called(json_string_value(split));
+    const char *trait = trait_of(evidence, json_string_value(split));
     if (trait)
-        return g_strjoin(" ", trait->name, *trait->of(evidence) ? trait->of(evidence) : "unknown",
-                         NULL);
+        return g_strjoin(" ", json_string_value(split), *trait ? trait : "unknown", NULL);
     for (size_t i = 0; i < json_array_size(split); i++) {
         if (g_strcmp0(json_string_value(json_array_get(split, i)), evidence->key) == 0)
             return g_strdup_printf("part %.*s", SHORT_KEY_LENGTH,
@@ -77,10 +56,10 @@ static json_t *keys_of_findings(const cg_catalog_t *catalog, const cg_bug_t *bug
 
 static gboolean divides(const json_t *split, const cg_bug_t *bug)
 {
-    g_autofree char *first = cg_split_piece(split, bug->best);
+    g_autofree char *first = cg_split_qualifier(split, bug->best);
     for (guint i = 0; i < bug->evidence->len; i++) {
-        g_autofree char *part = cg_split_piece(split, bug->evidence->pdata[i]);
-        if (g_strcmp0(part, first) != 0)
+        g_autofree char *other = cg_split_qualifier(split, bug->evidence->pdata[i]);
+        if (g_strcmp0(other, first) != 0)
             return TRUE;
     }
     return FALSE;
@@ -90,7 +69,7 @@ static gboolean add_split(cg_stored_mark_t *stored, const cg_catalog_t *catalog,
                           const cg_bug_t *bug, const char *how, GError **error)
 {
     stored->split =
-        trait_called(how) ? json_string(how) : keys_of_findings(catalog, bug, how, error);
+        trait_of(bug->best, how) ? json_string(how) : keys_of_findings(catalog, bug, how, error);
     if (!stored->split)
         return FALSE;
     return divides(stored->split, bug) ||
@@ -179,7 +158,7 @@ static gboolean starts_with(const char *id, const char *start)
     return g_ascii_strncasecmp(id, start, strlen(start)) == 0;
 }
 
-/* A former id leads to one part of what it stood for, but its marks may touch only the others. */
+/* A former id leads to only one of the bugs that it was split into, so its marks go by that id. */
 gboolean cg_marks_clear(const cg_catalog_t *catalog, cg_store_t *store, const cg_bug_t *bug,
                         const char *id, guint *cleared, GError **error)
 {

@@ -1,4 +1,4 @@
-/* marks.h - what users say of bugs.
+/* marks.h - users' verdicts, notes, merges and splits.
  *
  * Marks are a log, applied in order whenever findings are grouped. Each names its bug by id and by
  * the keys of its findings, so it holds when new builds add findings or new rules change ids. */

@@ -50,7 +50,7 @@ static gboolean has_signature(const cg_bug_t *bug, const char *id)
     return FALSE;
 }
 
-/* The text is read with today's rules and marks, which may overrule the stored result. */
+/* The crash text is grouped by today's rules and marks, which may overrule the stored result. */
 cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                                    const char *build)
 {
@@ -65,7 +65,8 @@ cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidenc
     if (has_signature(evidence->bug, signature->id))
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     cg_bug_t *other = cg_bug_formerly(catalog, signature->id);
-    /* A loop that now meets the other limit is still there, unless a bug of BUILD stands for it. */
+    /* An endless loop may hit the time limit on one build and the memory limit on another. It is
+     * the same bug, unless BUILD has a bug of its own for it. */
     if (cg_signature_same_loop(evidence->signature, signature) &&
         !(other && other->verdict == CG_VERDICT_BUG && cg_bug_has_build(other, build)))
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};

@@ -1,4 +1,4 @@
-/* ranking.c - puts what deserves attention first. */
+/* ranking.c - sorts the bugs, the most important first. */
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
@@ -91,7 +91,7 @@ static guint points(const cg_catalog_t *catalog, const cg_bug_t *bug)
            spread + cg_bug_is_new_or_regressed(bug) * NEW_POINTS;
 }
 
-/* Present bugs, then those that have taken another look, then fixed ones. */
+/* Present bugs, then those that now show as another bug, then fixed ones. */
 static int age_of(const cg_bug_t *bug)
 {
     return bug->status == CG_STATUS_FIXED ? 2 : bug->became != NULL;
@@ -114,7 +114,7 @@ static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
 }
 
 /* So that no backend swamps the list, a round has only a few bugs of each backend and outcome.
- * Bugs of several backends take their turns together. PLACES are sorted by all else. */
+ * Bugs of several backends count as one backend. PLACES are sorted by all else. */
 static void deal_rounds(GArray *places)
 {
     g_autoptr(GHashTable) dealt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -156,8 +156,8 @@ const cg_bug_t *cg_bug_leader(const cg_bug_t *bug)
     return leads ? other : NULL;
 }
 
-/* What the verifier says of a fault comes right after what users see of it. */
-static void list_looks_together(GPtrArray *bugs, const GArray *places)
+/* Lists the verifier's complaint right after the crash that the same fault causes without it. */
+static void list_verifier_pairs_together(GPtrArray *bugs, const GArray *places)
 {
     for (guint i = 0; i < bugs->len; i++) {
         cg_bug_t *bug = bugs->pdata[i];
@@ -188,7 +188,7 @@ void cg_rank_bugs(cg_catalog_t *catalog)
     g_array_sort(places, compare_places);
     for (guint i = 0; i < places->len; i++)
         g_array_index(places, struct place, i).bug->rank = i;
-    list_looks_together(catalog->bugs, places);
+    list_verifier_pairs_together(catalog->bugs, places);
     for (guint i = 0; i < catalog->bugs->len; i++)
         ((cg_bug_t *)catalog->bugs->pdata[i])->rank = i;
 }

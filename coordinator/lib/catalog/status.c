@@ -1,41 +1,34 @@
 /* status.c - whether each bug is new, open, fixed or regressed, from the history and replays. */
 #include "coordinator/lib/catalog/internal.h"
 
-static const char *const status_names[CG_STATUSES] = {"new", "open", "fixed", "regressed"};
-
-const char *cg_status_name(cg_status_t status)
-{
-    return status_names[status];
-}
-
 static gboolean undoes_fix(const cg_bug_t *bug, const char *failing_version)
 {
     return *bug->fixed.version && failing_version &&
            cg_version_compare(failing_version, bug->fixed.version) >= 0;
 }
 
-/* Builds of one version can differ, so only the one that stands for a sweep undoes a fix in that
- * version; the record then says "reproduced". */
+/* Builds of one version can differ, so a finding on the version of the fix does not undo it. Only
+ * a failure on a sweep's newest build does, which the record then has under "reproduced". */
 static gboolean is_after_fix(const cg_bug_t *bug, const char *failing_version)
 {
     return *bug->fixed.version && cg_version_compare(failing_version, bug->fixed.version) > 0;
 }
 
-static void link_looks(cg_bug_t *old, cg_bug_t *next)
+static void link_successor(cg_bug_t *old, cg_bug_t *next)
 {
     old->became = old->became ? old->became : next;
     next->was = next->was && next->was->first_sweep ? next->was : old;
 }
 
 /* The link is recorded, because the old reproducer may not parse in later versions. */
-static void record_looks(cg_bug_t *old, cg_bug_t *next, cg_history_t *record)
+static void record_successor(cg_bug_t *old, cg_bug_t *next, cg_history_t *record)
 {
     if (old->became != next)
         json_object_set_new(record->became, old->best->key, json_string(next->best->key));
-    link_looks(old, next);
+    link_successor(old, next);
 }
 
-/* Leaves the bug as RECORD's sweep knew it. */
+/* Updates the bug's first and last sweep, fix and successor from one earlier RECORD. */
 static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_history_t *record)
 {
     const cg_evidence_t *passing = NULL;
@@ -52,7 +45,7 @@ static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_h
         const cg_evidence_t *next = cg_evidence_with_key(
             catalog, json_string_value(cg_history_lookup(record->became, evidence)));
         if (next && next->bug && next->bug != bug)
-            link_looks(bug, next->bug);
+            link_successor(bug, next->bug);
         if (!passing && json_is_string(cg_history_lookup(record->passing, evidence)))
             passing = evidence;
     }
@@ -64,8 +57,7 @@ static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_h
                     cg_catalog_revision(catalog, build)};
 }
 
-/* That a bug of LLVM 19 passes on 15 does not fix it, so the latest sweep that is new enough
- * decides. */
+/* Passing on LLVM 15 does not fix a bug of LLVM 19, so use the latest sweep that is new enough. */
 static cg_side_t deciding_side(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     cg_side_t side = catalog->tables->newest;
@@ -113,13 +105,14 @@ static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, cg_his
                 ? CG_STATUS_FIXED
                 : CG_STATUS_OPEN;
     } else if (presence.shows_as && cg_bug_has_build(presence.shows_as, side.build)) {
-        record_looks(bug, presence.shows_as, record);
+        record_successor(bug, presence.shows_as, record);
     }
 }
 
-/* A bug may also be a known one whose own reproducer does not parse any more. */
-static void look_back(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_history_t *previous,
-                      cg_history_t *record)
+/* BUG seems new. If its reproducer fails as a known bug on the previous sweep's LLVM, it is that
+ * bug under a new id, even if the known bug's reproducer no longer parses. */
+static void find_predecessor(const cg_catalog_t *catalog, cg_bug_t *bug,
+                             const cg_history_t *previous, cg_history_t *record)
 {
     cg_side_t side = cg_side_of_record(previous);
     cg_bug_t *old = cg_bug_presence(catalog, bug, &side).shows_as;
@@ -127,11 +120,12 @@ static void look_back(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_histo
         cg_version_compare(side.version, catalog->tables->newest.version) > 0)
         return;
     if (cg_bug_presence(catalog, old, &catalog->tables->newest).state != CG_PRESENCE_FAILS)
-        record_looks(old, bug, record);
+        record_successor(old, bug, record);
 }
 
-/* Nobody is asked to look at noise, so what was only ever that makes no bug a known one. */
-static gboolean makes_known(const cg_catalog_t *catalog, const cg_bug_t *seen, const cg_bug_t *bug)
+/* A failure that earlier sweeps filed as noise is new when it first gets the verdict "bug". */
+static gboolean was_seen_before(const cg_catalog_t *catalog, const cg_bug_t *seen,
+                                const cg_bug_t *bug)
 {
     for (size_t i = 0; seen && i < catalog->history->len; i++) {
         if (cg_bug_is_known_in(seen, catalog->history->pdata[i], bug->verdict == CG_VERDICT_BUG))
@@ -140,25 +134,26 @@ static gboolean makes_known(const cg_catalog_t *catalog, const cg_bug_t *seen, c
     return FALSE;
 }
 
-/* What is left of a split bug is known through the other parts; a cause of its own is not. */
+/* A bug is also known if another one with its signature is, as after a split by a mark. But one
+ * that was split off for its own cause is new. */
 static gboolean is_known(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    if (makes_known(catalog, bug, bug) || makes_known(catalog, bug->was, bug))
+    if (was_seen_before(catalog, bug, bug) || was_seen_before(catalog, bug->was, bug))
         return TRUE;
-    if (bug->part && *cg_evidence_cause(bug->best))
+    if (bug->qualifier && *cg_evidence_cause(bug->best))
         return FALSE;
     const GPtrArray *kin =
         g_hash_table_lookup(catalog->tables->by_former_id, bug->best->signature->id);
     for (guint i = 0; i < kin->len; i++) {
         const cg_bug_t *other = ((cg_evidence_t *)kin->pdata[i])->bug;
         if (other && other != bug && other->status != CG_STATUS_FIXED &&
-            makes_known(catalog, other, bug))
+            was_seen_before(catalog, other, bug))
             return TRUE;
     }
     return FALSE;
 }
 
-/* A bug that only changed its look keeps its age and what users said of it. */
+/* A bug whose id changed with the LLVM version keeps its first version and its marks. */
 static void inherit(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
     if (cg_llvm_compare(catalog, bug->was->first, bug->first) < 0)
@@ -179,7 +174,7 @@ void cg_status_settle(cg_catalog_t *catalog, cg_history_t *record)
         settle_by_replays(catalog, bugs[i], record);
     for (guint i = 0; earlier && i < catalog->bugs->len; i++) {
         if (bugs[i]->sweep_jobs && !bugs[i]->first_sweep && !bugs[i]->was)
-            look_back(catalog, bugs[i], catalog->history->pdata[earlier - 1], record);
+            find_predecessor(catalog, bugs[i], catalog->history->pdata[earlier - 1], record);
     }
     for (guint i = 0; i < catalog->bugs->len; i++) {
         cg_bug_t *bug = bugs[i];

@@ -50,7 +50,7 @@ static void sort_uniquely(GArray *numbers)
     }
 }
 
-/* The shared set of what A and B, either of which may be NULL, add to the matrix. */
+/* The configurations of A and B (either may be NULL) that are not in the matrix. It is shared. */
 static const GArray *config_set(cg_listing_t *listing, const GArray *a, const GArray *b)
 {
     g_autoptr(GArray) set = g_array_new(FALSE, FALSE, sizeof(guint32));
@@ -143,11 +143,10 @@ static void fold_left_out(GPtrArray *entries)
 
 static void read_matrix(cg_sweep_t *sweep)
 {
-    const GArray *configs = sweep->description->configs;
+    GArray *configs = sweep->configs = sweep->description->configs;
     GByteArray *flags = sweep->listing->in_matrix;
     for (guint i = 0; i < configs->len; i++) {
         guint32 config = g_array_index(configs, guint32, i);
-        g_array_append_val(sweep->configs, config);
         while (flags->len <= config)
             g_byte_array_append(flags, (const guint8 *)"", 1);
         flags->data[config] = TRUE;
@@ -166,7 +165,6 @@ static gboolean is_complete(const cg_sweep_t *sweep)
 static cg_sweep_t *new_sweep(void)
 {
     cg_sweep_t *sweep = g_new0(cg_sweep_t, 1);
-    sweep->configs = g_array_new(FALSE, FALSE, sizeof(guint32));
     sweep->left_out = g_ptr_array_new_with_free_func((GDestroyNotify)cg_entry_free);
     sweep->listing = g_new(cg_listing_t, 1);
     *sweep->listing = (cg_listing_t){
@@ -218,7 +216,6 @@ void cg_sweep_free(cg_sweep_t *sweep)
     g_free(sweep->listing);
     cg_record_unref(sweep->description);
     g_clear_pointer(&sweep->runs, g_ptr_array_unref);
-    g_array_unref(sweep->configs);
     g_ptr_array_unref(sweep->left_out);
     g_free(sweep);
 }

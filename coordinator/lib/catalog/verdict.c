@@ -7,11 +7,6 @@ enum {
     TRIES_PER_CLASS = 3
 };
 
-const char *cg_confirmation_name(cg_confirmation_t confirmation)
-{
-    return cg_confirmation_names[confirmation];
-}
-
 static gboolean is_expected(const cg_evidence_t *evidence)
 {
     return evidence->jobs ? evidence->expected_jobs == evidence->jobs
@@ -33,7 +28,7 @@ static int compare_evidence(gconstpointer a, gconstpointer b, gpointer catalog)
     int order = cg_builds_compare(catalog, &builds[1], &builds[0]);
     if (!order)
         order = CG_ORDER(class_of(left), class_of(right));
-    /* Of reproducers of about one size, that for the better known backend gets more attention. */
+    /* Among reproducers of about the same size, prefer a more widely used backend. */
     if (!order)
         order =
             CG_ORDER(g_bit_storage(left->finding->weight), g_bit_storage(right->finding->weight));
@@ -68,7 +63,8 @@ static cg_class_t judge_class(cg_evidence_t **members, guint count)
             first.unexamined = members[i];
         cg_class_t next = judge_finding(members[i]);
         next.unexamined = first.unexamined;
-        /* Behind an opaque text, evidence that clears one finding says nothing of the next. */
+        /* An opaque message can have several causes, so if one finding turns out to be noise, the
+         * next may still be a bug. */
         gboolean cleared_alone =
             members[i]->signature->opaque && next.verdict != members[i]->signature->verdict;
         if (next.confirmation == CG_CONFIRMED && !cleared_alone)
@@ -77,7 +73,8 @@ static cg_class_t judge_class(cg_evidence_t **members, guint count)
     return first;
 }
 
-/* What a stopped sweep of another build left unexamined yields to anything else. */
+/* The class with the lowest weakness decides. One that a stopped sweep of another build left
+ * unexamined comes last. */
 static guint weakness(const cg_catalog_t *catalog, const cg_class_t *judgement)
 {
     gboolean abandoned = judgement->confirmation == CG_UNEXAMINED &&

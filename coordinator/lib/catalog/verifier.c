@@ -1,10 +1,10 @@
-/* verifier.c - links the two looks of one fault: the verifier's complaint, and the failure that
- * follows if nothing verifies. cg_examine() has tried a reproducer both ways. */
+/* verifier.c - links the two bugs that one fault can show as: the verifier's complaint, and the
+ * later failure when the verifier is off. The examination has compiled a reproducer both ways. */
 #include "coordinator/lib/catalog/internal.h"
 #include "proto/model/backend.h"
 
-/* The bug that TEXT is on the build and backend of EVIDENCE, or NULL. A bug that was split has
- * several parts with one signature, and then the module decides. */
+/* The bug that TEXT is on the build and backend of EVIDENCE, or NULL. After a split several bugs
+ * have one signature, and then the module decides. */
 static cg_bug_t *bug_of_text(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                              const char *text)
 {

@@ -1,6 +1,8 @@
 #include "coordinator/lib/listing/lines.h"
 
 #include "proto/base/text.h"
+#include "worker/lib/corpus/corpus.h"
+#include "worker/lib/exec/executor.h"
 
 enum {
     TITLE_WIDTH = 90,
@@ -36,7 +38,7 @@ void cg_append_text(GString *out, const char *text, glong most)
     g_string_append_printf(out, "%s%s", line, cut ? "..." : "");
 }
 
-static void append_looks(GString *out, const char *label, const GPtrArray *bugs)
+static void append_related(GString *out, const char *label, const GPtrArray *bugs)
 {
     if (!bugs->len)
         return;
@@ -54,13 +56,13 @@ void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
         g_string_append(out, "[ignored] ");
     if (bug->became)
         g_string_append_printf(out, "[now %s] ", bug->became->id);
-    append_looks(out, "with verifier", bug->with_verifier);
-    append_looks(out, "without verifier", bug->without_verifier);
+    append_related(out, "with verifier", bug->with_verifier);
+    append_related(out, "without verifier", bug->without_verifier);
     cg_append_text(out, bug->title, most);
 }
 
-static void add_looks(GPtrArray *lines, const cg_bug_t *bug, const char *setting,
-                      const GPtrArray *others)
+static void add_related(GPtrArray *lines, const cg_bug_t *bug, const char *setting,
+                        const GPtrArray *others)
 {
     for (guint i = 0; i < others->len; i++) {
         const cg_bug_t *other = others->pdata[i];
@@ -74,8 +76,8 @@ static void add_looks(GPtrArray *lines, const cg_bug_t *bug, const char *setting
 char **cg_verifier_lines(const cg_bug_t *bug)
 {
     GPtrArray *lines = g_ptr_array_new();
-    add_looks(lines, bug, "with", bug->with_verifier);
-    add_looks(lines, bug, "without", bug->without_verifier);
+    add_related(lines, bug, "with", bug->with_verifier);
+    add_related(lines, bug, "without", bug->without_verifier);
     g_ptr_array_add(lines, NULL);
     return (char **)g_ptr_array_free(lines, FALSE);
 }
@@ -146,4 +148,29 @@ void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_swe
     }
     if (out->len > start)
         g_string_append(out, ".\n");
+}
+
+char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding)
+{
+    return g_strconcat(bug->id, cg_is_bitcode(finding->reproducer) ? ".bc" : ".ll", NULL);
+}
+
+char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                            const cg_finding_t *finding)
+{
+    const cg_toolchain_t *toolchain = cg_catalog_toolchain(catalog, finding->config.build);
+    g_autofree char *file = cg_reproducer_name(bug, finding);
+    g_autofree char *command =
+        cg_config_command(&finding->config, toolchain ? toolchain->tools : NULL, file);
+    g_autoptr(cg_signature_t) signature = cg_signature_of(finding->text, NULL);
+    switch (signature->outcome) {
+    case CG_TIMEOUT:
+        return g_strdup_printf("timeout %u %s", (finding->limits.cpu_ms + 999) / 1000, command);
+    case CG_MEMORY:
+        return g_strdup_printf("(ulimit -d %" G_GUINT64_FORMAT "; %s)",
+                               ((guint64)finding->limits.memory_mb + CG_TOOL_MEMORY_MB) << 10,
+                               command);
+    default:
+        return g_steal_pointer(&command);
+    }
 }

@@ -19,7 +19,7 @@ const char *cg_confirmation_meaning(cg_confirmation_t confirmation);
 /* Appends "1,234 jobs" for COUNT of NOUN. */
 void cg_append_count(GString *out, guint64 count, const char *noun);
 
-/* Appends TEXT as part of one line, cut to MOST characters. */
+/* Appends TEXT without line breaks, cut to MOST characters. */
 void cg_append_text(GString *out, const char *text, glong most);
 
 /* The same for BUG's title, after labels such as "[flaky]". */
@@ -35,3 +35,11 @@ void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_swe
 
 /* The screen of text that ends a sweep. STORE_FLAGS are cg_store_flags(). Owned by the caller. */
 char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags);
+
+/* "ID.ll" or "ID.bc", as printed commands call FINDING's reproducer. Owned by the caller. */
+char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding);
+
+/* The shell command that runs the stock tool on that file, under FINDING's limits where it would
+ * otherwise hang or take all memory. Owned by the caller. */
+char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                            const cg_finding_t *finding);

@@ -50,7 +50,7 @@ static void append_jobs(GString *out, const cg_catalog_t *catalog)
     g_string_append(out, "  ");
     cg_append_count(out, sweep->jobs, "job");
     g_string_append(out, ": ");
-    /* Runs do not record which outcomes they reused, so the rest may hold jobs LLVM never got. */
+    /* Jobs that were not reused may have been skipped or invalid, and so never compiled. */
     gboolean all_compiled =
         reused == totals->jobs || !(totals->outcomes[CG_SKIPPED] + totals->outcomes[CG_INVALID]);
     append_item(out, TRUE, totals->jobs - reused, all_compiled ? "compiled" : "done now");
@@ -131,12 +131,13 @@ static void append_unused(GString *out, const cg_catalog_t *catalog)
 static GPtrArray *bugs_of_sweep(const cg_catalog_t *catalog)
 {
     GPtrArray *bugs = g_ptr_array_new();
-    int news = 0;
+    int new_count = 0;
     for (guint i = 0; i < catalog->bugs->len; i++) {
         cg_bug_t *bug = catalog->bugs->pdata[i];
         if (cg_bug_is_listed(bug) && (bug->sweep_jobs || cg_bug_is_new_or_regressed(bug)))
             g_ptr_array_insert(
-                bugs, cg_bug_is_new_or_regressed(bug) && bug->confirmation < CG_FLAKY ? news++ : -1,
+                bugs,
+                cg_bug_is_new_or_regressed(bug) && bug->confirmation < CG_FLAKY ? new_count++ : -1,
                 bug);
     }
     return bugs;
@@ -167,7 +168,7 @@ static void append_bug_counts(GString *out, guint bugs, const cg_history_t *reco
         append_item(g_string_append(out, "; "), TRUE, fixed, "fixed");
 }
 
-static void append_second_looks(GString *out, const GPtrArray *bugs)
+static void append_verifier_pairs(GString *out, const GPtrArray *bugs)
 {
     guint count = 0;
     for (guint i = 0; i < bugs->len; i++) {
@@ -183,7 +184,7 @@ static void append_second_looks(GString *out, const GPtrArray *bugs)
 static void append_bugs(GString *out, const GPtrArray *bugs, const cg_history_t *record)
 {
     append_bug_counts(g_string_append_c(out, '\n'), bugs->len, record);
-    append_second_looks(g_string_append_c(out, '.'), bugs);
+    append_verifier_pairs(g_string_append_c(out, '.'), bugs);
     g_string_append_c(out, '\n');
     if (bugs->len)
         cg_line_of_headings(out, CG_LINE_CUT);

@@ -15,7 +15,8 @@ enum {
     CHUNK_BYTES = 1 << 20
 };
 
-/* Each hash comes before those it refers to, so that an export of a running sweep is whole. */
+/* Each hash is exported before those that it refers to, so that no reference dangles even while a
+ * sweep is running. */
 static GPtrArray *all_hashes(void)
 {
     static const char *const before_rows[] = {"marks", "history",  "parts",        "identities",
@@ -149,7 +150,7 @@ struct restorer {
 static const char stage_script[] =
     "for i = 1, #ARGV, 3 do call('HSET', 'staged:' .. ARGV[i], ARGV[i + 1], ARGV[i + 2]) end";
 
-/* The ARGV of these is every hash. Both that begin with IF_EMPTY return 1 if the state is not. */
+/* These take every hash's name as ARGV. IF_EMPTY returns 1 if the state already has data. */
 #define IF_EMPTY                                                                                   \
     "for _, hash in ipairs(ARGV) do\n"                                                             \
     "  if hash ~= 'meta' and call('EXISTS', hash) == 1 then return 1 end\n"                        \

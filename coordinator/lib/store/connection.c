@@ -13,7 +13,7 @@
 
 G_DEFINE_QUARK(cgsweep_outage, cg_outage)
 
-/* Before Redis 7 a script's error has these in its middle. */
+/* Before Redis 7, a script's error has these words in its middle and not at its start. */
 static const struct {
     const char *text;
     cg_outage_t outage;

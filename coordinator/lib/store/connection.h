@@ -1,4 +1,4 @@
-/* connection.h - one socket to a Redis, logged in. It makes one attempt at everything. */
+/* connection.h - one socket to a Redis, logged in. Nothing here retries. */
 #pragma once
 
 #include <hiredis.h>
@@ -9,12 +9,12 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisContext, redisFree)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisReply, freeReplyObject)
 
-/* Failures that may pass. A message completes "Redis at ADDRESS ...". */
+/* Failures that may be temporary. A message completes "Redis at ADDRESS ...". */
 #define CG_OUTAGE cg_outage_quark()
 GQuark cg_outage_quark(void);
 
 typedef enum {
-    CG_OUTAGE_AWAY,    /* the connection is spoilt */
+    CG_OUTAGE_AWAY,    /* the connection is broken */
     CG_OUTAGE_REFUSES, /* it is loading, full, busy or cannot write */
 } cg_outage_t;
 

@@ -1,4 +1,4 @@
-/* findings.c - what cells point to by number: configurations and findings. */
+/* findings.c - configurations and findings, which cells refer to by number. */
 #include "coordinator/lib/store/rows.h"
 
 #include "proto/base/error.h"

@@ -1,6 +1,6 @@
 #include "coordinator/lib/store/lock.h"
 
-/* A full Redis only refuses a script's first write, and never a deletion. */
+/* A full Redis checks only a script's first write and allows deletions, so this deletes first. */
 #define HOLD "call('DEL', 'lock') call('SET', 'lock', writer, 'EX', 60)\n"
 
 gboolean cg_lock_take(cg_store_t *store, GError **error)

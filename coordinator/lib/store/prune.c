@@ -23,6 +23,7 @@ struct pruner {
     cg_pruned_t *pruned;
     cg_request_t *changes; /* not yet sent, or NULL */
     const char *hash;      /* the one being scanned */
+    GHashTable *kept;      /* the numbers whose fields stay in that hash */
     GArray *configs;
     /* What stays. */
     GHashTable *sweeps, *whole_sweeps, *runs; /* numbers */
@@ -154,7 +155,7 @@ static gint newest_first(gconstpointer a, gconstpointer b, gpointer latest)
     return (second > first) - (second < first);
 }
 
-/* The changes go as one, so that a refusal changes nothing and the latest sweep always exists. */
+/* One request holds all changes, so that an error changes nothing and "latest" stays valid. */
 static gboolean judge_sweeps(struct pruner *pruner, GError **error)
 {
     guint32 latest;
@@ -171,29 +172,28 @@ static gboolean judge_sweeps(struct pruner *pruner, GError **error)
     return send_changes(pruner, error);
 }
 
-static gboolean keep_if_in(struct pruner *pruner, GHashTable *set, guint32 number,
-                           const redisReply *field, GError **error)
+static gboolean keep_if(struct pruner *pruner, guint32 number, const redisReply *field,
+                        GError **error)
 {
-    if (!g_hash_table_contains(set, GUINT_TO_POINTER(number)))
+    if (!g_hash_table_contains(pruner->kept, GUINT_TO_POINTER(number)))
         change_document(pruner, pruner->hash, field->str, "");
     return send_if_full(pruner, error);
 }
 
-static gboolean judge_identity(const redisReply *field, const redisReply *value, gpointer data,
+static gboolean judge_by_value(const redisReply *field, const redisReply *value, gpointer pruner,
                                GError **error)
 {
-    struct pruner *pruner = data;
-    return keep_if_in(pruner, pruner->whole_sweeps, cg_reply_number(value), field, error);
+    return keep_if(pruner, cg_reply_number(value), field, error);
 }
 
-static gboolean judge_part(const redisReply *field, const redisReply *value G_GNUC_UNUSED,
-                           gpointer data, GError **error)
+/* FIELD begins with the number of a sweep or run. */
+static gboolean judge_by_field(const redisReply *field, const redisReply *value G_GNUC_UNUSED,
+                               gpointer pruner, GError **error)
 {
-    struct pruner *pruner = data;
-    return keep_if_in(pruner, pruner->sweeps, cg_reply_number(field), field, error);
+    return keep_if(pruner, cg_reply_number(field), field, error);
 }
 
-/* A run that another has replaced needs its listing only if it may yet complete. */
+/* A run that another has replaced keeps its listing only while it is still running. */
 static gboolean judge_run(const redisReply *field, const redisReply *value, gpointer data,
                           GError **error)
 {
@@ -202,14 +202,7 @@ static gboolean judge_run(const redisReply *field, const redisReply *value, gpoi
     if (run && run->state == CG_RUN_RUNNING &&
         g_hash_table_contains(pruner->sweeps, GUINT_TO_POINTER(run->sweep)))
         g_hash_table_add(pruner->runs, GUINT_TO_POINTER(cg_reply_number(field)));
-    return run && keep_if_in(pruner, pruner->sweeps, run->sweep, field, error);
-}
-
-static gboolean judge_listing(const redisReply *field, const redisReply *value G_GNUC_UNUSED,
-                              gpointer data, GError **error)
-{
-    struct pruner *pruner = data;
-    return keep_if_in(pruner, pruner->runs, cg_reply_number(field), field, error);
+    return run && keep_if(pruner, run->sweep, field, error);
 }
 
 static void filter_cells(struct pruner *pruner, cg_row_t *row, gboolean listed)
@@ -252,10 +245,11 @@ static gboolean judge_row(const redisReply *field, const redisReply *value, gpoi
     return send_if_full(pruner, error);
 }
 
-static gboolean judge_hash(struct pruner *pruner, const char *hash, cg_field_visitor_t judge,
-                           GError **error)
+static gboolean judge_hash(struct pruner *pruner, const char *hash, GHashTable *kept,
+                           cg_field_visitor_t judge, GError **error)
 {
     pruner->hash = hash;
+    pruner->kept = kept;
     return cg_session_scan(pruner->store, hash, judge, pruner, error) &&
            send_changes(pruner, error);
 }
@@ -264,18 +258,19 @@ static gboolean judge_all(struct pruner *pruner, GError **error)
 {
     pruner->configs = cg_store_configs(pruner->store, error);
     gboolean fine = pruner->configs && judge_sweeps(pruner, error) &&
-                    judge_hash(pruner, "identities", judge_identity, error) &&
-                    judge_hash(pruner, "parts", judge_part, error) &&
-                    judge_hash(pruner, "runs", judge_run, error) &&
-                    judge_hash(pruner, "listings", judge_listing, error);
+                    judge_hash(pruner, "identities", pruner->whole_sweeps, judge_by_value, error) &&
+                    judge_hash(pruner, "parts", pruner->sweeps, judge_by_field, error) &&
+                    judge_hash(pruner, "runs", pruner->sweeps, judge_run, error) &&
+                    judge_hash(pruner, "listings", pruner->runs, judge_by_field, error);
     for (guint bucket = 0; fine && bucket < CG_ROW_BUCKETS; bucket++) {
         g_autofree char *hash = cg_rows_hash(bucket);
-        fine = judge_hash(pruner, hash, judge_row, error);
+        fine = judge_hash(pruner, hash, NULL, judge_row, error);
     }
     return fine;
 }
 
-/* The private server's file only shrinks when it is rewritten, which stopping would cut short. */
+/* The private server's file shrinks only when it is rewritten. Wait, or exiting would abort that.
+ */
 static gboolean shrink_file(cg_store_t *store, GError **error)
 {
     g_autoptr(cg_request_t) rewrite = cg_request_new("BGREWRITEAOF", NULL);

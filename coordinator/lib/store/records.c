@@ -16,9 +16,9 @@ CG_DEFINE_RECORD(cg_sweep_description, "a sweep", CG_OPTIONAL(cg_sweep_descripti
 
 CG_DEFINE_RECORD(cg_run_progress, "a run", CG_OPTIONAL(cg_run_progress_t, run),
                  CG_OPTIONAL(cg_run_progress_t, sweep), CG_OPTIONAL(cg_run_progress_t, part),
-                 CG_OPTIONAL(cg_run_progress_t, updated), CG_OPTIONAL(cg_run_progress_t, curve),
-                 CG_DEFAULTED(cg_run_progress_t, bugs), CG_DEFAULTED(cg_run_progress_t, host),
-                 CG_DEFAULTED(cg_run_progress_t, jobs), CG_DEFAULTED(cg_run_progress_t, jobs_done),
+                 CG_OPTIONAL(cg_run_progress_t, updated), CG_DEFAULTED(cg_run_progress_t, bugs),
+                 CG_DEFAULTED(cg_run_progress_t, host), CG_DEFAULTED(cg_run_progress_t, jobs),
+                 CG_DEFAULTED(cg_run_progress_t, jobs_done),
                  CG_DEFAULTED(cg_run_progress_t, jobs_per_second),
                  CG_DEFAULTED(cg_run_progress_t, jobs_reused),
                  CG_DEFAULTED(cg_run_progress_t, listing_done),

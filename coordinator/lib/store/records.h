@@ -49,7 +49,6 @@ typedef struct {
     gboolean listing_done; /* the whole corpus has been listed */
     double jobs_per_second, seconds;
     double seconds_left; /* NaN while there is no estimate */
-    json_t *curve;       /* [jobs compiled, seconds, finding] for each finding when first seen */
 } cg_run_progress_t;
 CG_DECLARE_RECORD(cg_run_progress)
 

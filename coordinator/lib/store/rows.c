@@ -5,8 +5,8 @@
 #define ROWS_OF "local function rows_of(module) return 'rows:' .. module:byte(1) % 64 end\n"
 G_STATIC_ASSERT(CG_ROW_BUCKETS == 64);
 
-/* ARGV: module and piece, repeated. A piece that is already there moves to the end, where it
- * wins again without making the row longer. */
+/* ARGV: module and piece, repeated. Later pieces override earlier ones, so a piece that is already
+ * there moves to the end, and the row does not grow. */
 static const char append_script[] = ROWS_OF
     "local function after_piece(row, at)\n"
     "  local size, scale = 0, 1\n"

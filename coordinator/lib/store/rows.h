@@ -1,5 +1,5 @@
-/* rows.h - how rows lie in Redis: a field for each module, in one of a few hashes so that a scan
- * has few fields to remember. Its value is the row's pieces, each behind its length. */
+/* rows.h - how rows are stored. A module's row is a field in one of several hashes, which keeps
+ * each scan's memory small. The value is the row's pieces, each preceded by its length. */
 #pragma once
 
 #include "coordinator/lib/store/session.h"

@@ -141,7 +141,7 @@ static void reap_keeper(cg_server_t *server)
     server->keeper = 0;
 }
 
-/* A free lock proves nothing where locks do not reach across hosts; a recent heartbeat does. */
+/* On some shared file systems a lock is not seen by other hosts, so the heartbeat counts too. */
 static gboolean check_host(const cg_server_t *server, gboolean locked, GError **error)
 {
     g_autofree char *link = g_build_filename(server->folder, CG_SERVER_HOST, NULL);
@@ -280,7 +280,7 @@ static void wait_for_end(cg_server_t *server)
             reap_keeper(server);
             return;
         }
-        /* Asking again sees past another user that is leaving, and probing, at the same time. */
+        /* Ask twice: another user that is leaving holds the lock briefly for the same test. */
         if (in_use && has_users(server))
             return;
     }

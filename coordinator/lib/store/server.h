@@ -5,7 +5,7 @@
 
 typedef struct cg_server cg_server_t;
 
-/* The path of redis-server, or of its like. Owned by the caller. */
+/* The path of redis-server or valkey-server. Owned by the caller. */
 char *cg_server_program(GError **error);
 
 /* Becomes a user of the server of STATE; starts nothing. Without CREATE, fails with
@@ -24,5 +24,5 @@ const char *cg_server_socket(const cg_server_t *server);
 /* Starts the server unless it runs, and waits until its socket takes connections. */
 gboolean cg_server_start(cg_server_t *server, GError **error);
 
-/* Tells that the server has loaded its data, so its end would not be a failure to start. */
+/* Notes that the server has answered, which resets the count of failed starts. */
 void cg_server_confirm(cg_server_t *server);

@@ -18,8 +18,8 @@ enum {
     "local function call(verb, hash, ...) return redis.call(verb, KEYS[1] .. hash, ...) end\n"     \
     "local function now() return tonumber(redis.call('TIME')[1]) end\n"
 
-/* Redis keeps a prefix of its history, so if a session's last write is there, so is every number
- * that the session was told. */
+/* After a crash Redis can lack only its latest writes. So if it has this session's last write, all
+ * numbers that it gave this session are still valid. */
 #define CHECK_WRITES                                                                               \
     "local writes = tonumber(table.remove(ARGV, 1))\n"                                             \
     "local writer = table.remove(ARGV, 1)\n"                                                       \
@@ -103,7 +103,7 @@ static double seconds_since(gint64 moment)
     return (double)(g_get_monotonic_time() - moment) / G_USEC_PER_SEC;
 }
 
-/* Having waited in vain once, a session does not wait again on its way out. */
+/* After one wait has timed out, the calls that the program makes while exiting do not wait. */
 static gboolean wait_out(cg_store_t *store, const GError *problem, struct wait *wait,
                          GError **error)
 {

@@ -1,8 +1,8 @@
 /* store.h - all state, in Redis. Not thread-safe.
  *
- * Every write can be repeated without effect, so each call rides out a Redis that restarts, loads
+ * Every write can be repeated without effect, so each call waits for a Redis that restarts, loads
  * or is full, for as long as --redis-wait allows, and then fails with CG_ERROR_ENVIRONMENT.
- * Every read pages. Results are owned by the caller. */
+ * Large reads are paged. Results are owned by the caller. */
 #pragma once
 
 #include "coordinator/lib/store/records.h"
@@ -42,7 +42,7 @@ GArray *cg_store_configs(cg_store_t *store, GError **error);
 /* An array of cg_finding_t without reproducers, indexed by number; unused numbers hold NULL. */
 GPtrArray *cg_store_findings(cg_store_t *store, GError **error);
 
-/* One finding with its reproducer, both of the same moment. */
+/* One finding with its reproducer, read together so that they match. */
 cg_finding_t *cg_store_finding(cg_store_t *store, guint32 number, GError **error);
 
 /* A piece to append to a module's row. */
@@ -66,8 +66,8 @@ typedef gboolean (*cg_row_visitor_t)(const cg_hash_t *module, const void *row, s
 gboolean cg_store_each_row(cg_store_t *store, cg_row_visitor_t visit, gpointer data,
                            GError **error);
 
-/* A sweep is one question: a corpus, toolchains and a matrix. A run is one process's attempt at
- * one part of it. */
+/* A sweep is a corpus, toolchains and a matrix. A run is one process's attempt at one part of it.
+ */
 typedef struct {
     guint32 sweep, run; /* both counted from 1 across the whole state */
     gboolean resumed;

@@ -13,11 +13,11 @@
 enum {
     SIMPLIFY_ROUNDS = 3,
     SMALL_BYTES = 400,
-    /* The clean-ups cost little, and are not given up for the sake of a few more candidates. */
+    /* Tidying is cheap, so it gets this much time even when the budget is used up. */
     FINISHING_MS = 5000
 };
 
-/* What the failing stage of the finding's command read, and that stage. */
+/* Returns the input of the stage that fails, and sets COMMAND to that stage. */
 static GBytes *failing_stage(cg_trial_t *trial, cg_config_t *command)
 {
     const cg_finding_t *finding = trial->finding;
@@ -150,9 +150,9 @@ static char *reduce(cg_trial_t *trial)
     return cg_trial_confirm(trial);
 }
 
-/* Two reductions of one bug must agree, so only what is surely to blame counts. A legalizer gives
- * up on one operation. Any other opaque failure needs code that leads there, which differs from
- * module to module, unless one rare operation is all that is left. */
+/* The operations to blame, by which a bug may be split, or "" if they are not certain. A legalizer
+ * gives up on one operation, so that is certain. Other opaque failures also need code that leads
+ * there, which differs between modules, unless one rare operation is all that is left. */
 static char *cause_of(const cg_trial_t *trial)
 {
     static cg_pattern_t refusals =

@@ -1,0 +1,11 @@
+/* json.h - bugs as the commands print them in JSON. Results are owned by the caller. */
+#pragma once
+
+#include "coordinator/lib/catalog/catalog.h"
+
+/* BUG as `cgcorpus bugs --json` gives it. */
+json_t *cg_bug_to_json(const cg_bug_t *bug);
+json_t *cg_bug_ids(const GPtrArray *bugs);
+
+/* Sets "revision" in OBJECT, to null for "". Returns OBJECT. */
+json_t *cg_with_revision(json_t *object, const char *revision);
