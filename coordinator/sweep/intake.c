@@ -130,8 +130,11 @@ static gboolean renumber_own_configs(cg_sweep_run_t *run, cg_message_t *answer, 
     guint count = (guint)json_array_size(answer->details);
     g_autofree cg_config_t *configs = g_new(cg_config_t, count + 1);
     g_autofree guint32 *numbers = g_new(guint32, count + 1);
-    for (guint i = 0; i < count; i++)
-        configs[i] = cg_config_from_json(json_array_get(answer->details, i));
+    for (guint i = 0; i < count; i++) {
+        const json_t *stored = json_array_get(answer->details, i);
+        if (!cg_record_from_json(&cg_config_record, stored, &configs[i], error))
+            return FALSE;
+    }
     run->has_own_configs |= count > 0;
     if (!cg_ledger_number_configs(run->ledger, configs, count, numbers, error))
         return FALSE;

@@ -93,8 +93,9 @@ static json_t *describe_toolchains(const cg_matrix_t *matrix)
 {
     json_t *toolchains = json_array();
     for (guint i = 0; i < matrix->toolchains->len; i++)
-        json_array_append_new(toolchains, cg_toolchain_to_json(&g_array_index(matrix->toolchains,
-                                                                              cg_toolchain_t, i)));
+        json_array_append_new(
+            toolchains, cg_record_to_json(&cg_toolchain_record,
+                                          &g_array_index(matrix->toolchains, cg_toolchain_t, i)));
     return toolchains;
 }
 
@@ -203,12 +204,14 @@ static void send_plan(cg_setup_t *setup, cg_plan_t plan)
     g_autoptr(json_t) native = plan.native = json_array();
     for (guint i = 0; i < matrix->configs->len; i++) {
         g_autofree char *number = g_strdup_printf("%u", g_array_index(run->configs, guint32, i));
-        json_object_set_new(configs, number,
-                            cg_config_to_json(&g_array_index(matrix->configs, cg_config_t, i)));
+        json_object_set_new(
+            configs, number,
+            cg_record_to_json(&cg_config_record, &g_array_index(matrix->configs, cg_config_t, i)));
     }
     for (guint i = 0; i < matrix->native->len; i++)
-        json_array_append_new(native,
-                              cg_config_to_json(&g_array_index(matrix->native, cg_config_t, i)));
+        json_array_append_new(
+            native,
+            cg_record_to_json(&cg_config_record, &g_array_index(matrix->native, cg_config_t, i)));
     g_autofree const char *escaped_folder = plan.folder = g_strescape(folder, NULL);
     g_autofree const char *escaped_spool = plan.spool = g_strescape(setup->spool, NULL);
     plan.as_written = matrix->as_written;

@@ -55,8 +55,9 @@ static void describe_own_configs(const cg_sweep_run_t *run, const GArray *number
         g_autofree char *key = g_strdup_printf("%u", number);
         task->details = task->details ? task->details : json_object();
         if (!json_object_get(task->details, key))
-            json_object_set_new(task->details, key,
-                                cg_config_to_json(cg_ledger_config(run->ledger, number)));
+            json_object_set_new(
+                task->details, key,
+                cg_record_to_json(&cg_config_record, cg_ledger_config(run->ledger, number)));
     }
 }
 

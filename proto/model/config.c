@@ -166,20 +166,8 @@ static const cg_field_t fields[] = {
 const cg_record_t cg_config_record = {"a configuration", sizeof(cg_config_t), fields, write_stages,
                                       read_stages};
 
-json_t *cg_config_to_json(const cg_config_t *config)
-{
-    return cg_record_to_json(&cg_config_record, config);
-}
-
-cg_config_t cg_config_from_json(const json_t *object)
-{
-    cg_config_t config;
-    cg_record_from_json(&cg_config_record, object, &config, NULL);
-    return config;
-}
-
 char *cg_config_key(const cg_config_t *config)
 {
-    g_autoptr(json_t) object = cg_config_to_json(config);
+    g_autoptr(json_t) object = cg_record_to_json(&cg_config_record, config);
     return cg_json_dump(object);
 }

@@ -94,8 +94,6 @@ char *cg_config_command(const cg_config_t *config, const char *tools, const char
 const char *cg_config_target(const cg_config_t *config);
 
 extern const cg_record_t cg_config_record;
-json_t *cg_config_to_json(const cg_config_t *config);
-cg_config_t cg_config_from_json(const json_t *object);
 
 /* Equal for equal configurations only. Owned by the caller. */
 char *cg_config_key(const cg_config_t *config);

@@ -75,9 +75,10 @@ static void test_dylib(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
     g_assert_cmpstr(find(tree, "bin/llc").build, ==, toolchain.build);
     g_assert_cmpstr(find(tree, "copy").build, ==, toolchain.build);
 
-    g_autoptr(json_t) stored = cg_toolchain_to_json(&toolchain);
-    cg_toolchain_t restored = cg_toolchain_from_json(stored);
-    g_autoptr(json_t) again = cg_toolchain_to_json(&restored);
+    g_autoptr(json_t) stored = cg_record_to_json(&cg_toolchain_record, &toolchain);
+    cg_toolchain_t restored;
+    g_assert_true(cg_record_from_json(&cg_toolchain_record, stored, &restored, NULL));
+    g_autoptr(json_t) again = cg_record_to_json(&cg_toolchain_record, &restored);
     g_assert_true(json_equal(stored, again));
     build(tree, "touch lib/libLLVM.so");
     g_assert_true(cg_toolchain_check(&restored, NULL));

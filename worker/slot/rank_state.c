@@ -5,15 +5,17 @@
 
 #include "proto/base/error.h"
 
-void cg_configs_load(GHashTable *table, json_t *object)
+gboolean cg_configs_load(GHashTable *table, json_t *object, GError **error)
 {
     const char *number;
     json_t *value;
     json_object_foreach (object, number, value) {
         cg_config_t *config = g_new(cg_config_t, 1);
-        *config = cg_config_from_json(value);
         g_hash_table_insert(table, GUINT_TO_POINTER(g_ascii_strtoull(number, NULL, 10)), config);
+        if (!cg_record_from_json(&cg_config_record, value, config, error))
+            return FALSE;
     }
+    return TRUE;
 }
 
 static gboolean check_paths(const cg_plan_t *plan, GError **error)
@@ -32,8 +34,10 @@ static gboolean check_paths(const cg_plan_t *plan, GError **error)
 static gboolean load_toolchains(cg_rank_state_t *rank, GError **error)
 {
     for (size_t i = 0; i < json_array_size(rank->plan.toolchains); i++) {
-        cg_toolchain_t toolchain = cg_toolchain_from_json(json_array_get(rank->plan.toolchains, i));
-        if (!cg_toolchain_check(&toolchain, error))
+        cg_toolchain_t toolchain;
+        const json_t *stored = json_array_get(rank->plan.toolchains, i);
+        if (!cg_record_from_json(&cg_toolchain_record, stored, &toolchain, error) ||
+            !cg_toolchain_check(&toolchain, error))
             return FALSE;
         cg_toolchain_restamp(&toolchain);
         g_array_append_val(rank->toolchains, toolchain);
@@ -54,9 +58,8 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error)
     g_ptr_array_add(rank->plan.target_tables, NULL);
     rank->targets =
         cg_target_table_load((const char *const *)rank->plan.target_tables->pdata, error);
-    if (!rank->targets)
+    if (!rank->targets || !cg_configs_load(rank->configs, rank->plan.configs, error))
         return NULL;
-    cg_configs_load(rank->configs, rank->plan.configs);
     rank->memory =
         cg_memory_share(rank->plan.node_memory, rank->plan.slots, rank->plan.limits.memory_mb);
     return g_steal_pointer(&rank);

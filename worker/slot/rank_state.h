@@ -30,4 +30,4 @@ void cg_rank_state_learn(cg_rank_state_t *rank, cg_hint_t hint);
 cg_hint_t cg_rank_state_hint(cg_rank_state_t *rank, guint64 key);
 
 /* Reads an object of configurations by number into TABLE. */
-void cg_configs_load(GHashTable *table, json_t *object);
+gboolean cg_configs_load(GHashTable *table, json_t *object, GError **error);

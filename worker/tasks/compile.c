@@ -90,7 +90,8 @@ gboolean cg_task_compile(cg_slot_t *slot, const cg_message_t *task, cg_message_t
                          GError **error)
 {
     g_autoptr(GHashTable) own_configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    cg_configs_load(own_configs, task->details);
+    if (!cg_configs_load(own_configs, task->details, error))
+        return FALSE;
     struct shard shard = {slot, own_configs, answer, g_get_monotonic_time()};
     gint64 overdue_at = shard.flushed_at + CG_SHARD_OVERDUE_US;
     for (guint i = 0; i < task->items->len && (!i || g_get_monotonic_time() < overdue_at); i++) {

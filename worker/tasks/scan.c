@@ -17,7 +17,7 @@ static void add_config(struct scan *scan, cg_entry_t *entry, const cg_config_t *
     if (g_hash_table_lookup_extended(scan->places, key, NULL, &found))
         place = GPOINTER_TO_UINT(found);
     else
-        json_array_append_new(scan->configs, cg_config_to_json(config));
+        json_array_append_new(scan->configs, cg_record_to_json(&cg_config_record, config));
     g_hash_table_insert(scan->places, key, GUINT_TO_POINTER(place));
     if (!entry->configs)
         entry->configs = g_array_new(FALSE, FALSE, sizeof place);
@@ -52,8 +52,10 @@ static gboolean add_native(struct scan *scan, cg_entry_t *entry, const cg_module
 {
     const json_t *templates = scan->slot->rank->plan.native;
     for (size_t i = 0; i < json_array_size(templates); i++) {
-        cg_config_t config = cg_config_from_json(json_array_get(templates, i));
+        cg_config_t config;
         gboolean works;
+        if (!cg_record_from_json(&cg_config_record, json_array_get(templates, i), &config, error))
+            return FALSE;
         if (config.build != loaded->toolchain->build)
             continue;
         take_own_target(loaded, &config);

@@ -51,7 +51,9 @@ static GArray *read_jobs(const cg_toolchain_t *toolchain, json_t *results)
     GArray *jobs = g_array_new(FALSE, FALSE, sizeof(job_t));
     for (json_t *result; (result = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL));) {
         json_array_append_new(results, result);
-        job_t job = {cg_json_string(result, "module"), cg_config_from_json(result)};
+        job_t job = {.module = json_string_value(json_object_get(result, "module"))};
+        if (!cg_record_from_json(&cg_config_record, result, &job.config, NULL))
+            g_error("standard input is not from cgcorpus results");
         job.config.assembly = writes_assembly(executor, known, job.config);
         g_array_append_val(jobs, job);
     }

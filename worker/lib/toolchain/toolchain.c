@@ -74,15 +74,3 @@ static gboolean default_slowness(G_GNUC_UNUSED const json_t *object, void *value
 
 const cg_record_t cg_toolchain_record = {"a toolchain", sizeof(cg_toolchain_t), fields, NULL,
                                          default_slowness};
-
-json_t *cg_toolchain_to_json(const cg_toolchain_t *toolchain)
-{
-    return cg_record_to_json(&cg_toolchain_record, toolchain);
-}
-
-cg_toolchain_t cg_toolchain_from_json(const json_t *object)
-{
-    cg_toolchain_t toolchain;
-    cg_record_from_json(&cg_toolchain_record, object, &toolchain, NULL);
-    return toolchain;
-}

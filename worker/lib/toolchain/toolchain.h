@@ -56,5 +56,3 @@ gboolean cg_toolchain_has_tool(const cg_toolchain_t *toolchain, const char *name
 const char *cg_toolchain_label(const cg_toolchain_t *toolchain);
 
 extern const cg_record_t cg_toolchain_record;
-json_t *cg_toolchain_to_json(const cg_toolchain_t *toolchain);
-cg_toolchain_t cg_toolchain_from_json(const json_t *object);
