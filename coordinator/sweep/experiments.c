@@ -62,8 +62,7 @@ gboolean cg_experiment_queue_refill(cg_experiment_queue_t *queue, gboolean are_j
     g_autoptr(GArray) wanted = cg_plan_sweep(catalog, queue->reduce);
     while (queue->waiting.length)
         g_free(g_queue_pop_head(&queue->waiting));
-    for (guint i = 0; i < wanted->len; i++) {
-        const cg_experiment_request_t *request = &g_array_index(wanted, cg_experiment_request_t, i);
+    CG_EACH (const cg_experiment_request_t, request, wanted) {
         g_autofree char *name = name_of(request);
         if (g_hash_table_contains(queue->under_way, name))
             continue;

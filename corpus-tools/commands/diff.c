@@ -152,8 +152,7 @@ static void print_json(const GArray *changes)
     g_autoptr(json_t) lists = json_object();
     for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++)
         json_object_set_new(lists, cg_change_name(kind), json_array());
-    for (guint i = 0; i < changes->len; i++) {
-        const cg_change_t *change = &g_array_index(changes, cg_change_t, i);
+    CG_EACH (const cg_change_t, change, changes) {
         json_t *bug = cg_bug_to_json(change->bug);
         json_object_set_new(bug, "was", cg_json_text(change->was ? change->was->id : NULL));
         json_object_set_new(bug, "cause", cg_json_text(*change->cause ? change->cause : NULL));
@@ -220,8 +219,7 @@ static void print_text(const diff_t *diff, const GArray *changes)
     for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++) {
         g_autoptr(GString) lines = g_string_new(NULL);
         guint count = 0;
-        for (guint i = 0; i < changes->len; i++) {
-            const cg_change_t *change = &g_array_index(changes, cg_change_t, i);
+        CG_EACH (const cg_change_t, change, changes) {
             count += change->kind == kind;
             if (change->kind == kind)
                 append_change(lines, diff, change);

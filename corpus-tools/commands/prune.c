@@ -37,8 +37,7 @@ static gboolean add_builds(GPtrArray *builds, const char *name, const GArray *to
         return FALSE;
     guint before = builds->len;
     g_autoptr(GString) known = g_string_new(NULL);
-    for (guint i = 0; i < toolchains->len; i++) {
-        const cg_toolchain_t *toolchain = &g_array_index(toolchains, cg_toolchain_t, i);
+    CG_EACH (const cg_toolchain_t, toolchain, toolchains) {
         if ((*name && is_named(name, toolchain)) ||
             (commit && g_str_has_prefix(toolchain->revision, name)))
             g_ptr_array_add(builds, (gpointer)toolchain->build);

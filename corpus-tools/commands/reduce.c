@@ -29,8 +29,7 @@ static GPtrArray *wanted_bugs(const request_t *request)
 {
     const cg_catalog_t *catalog = request->query->catalog;
     GPtrArray *bugs = g_ptr_array_new();
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        cg_bug_t *bug = catalog->bugs->pdata[i];
+    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
         if (request->finding ? bug == cg_catalog_bug_of(catalog, request->finding)
                              : cg_bug_is_listed(bug))
             g_ptr_array_add(bugs, bug);
@@ -100,10 +99,8 @@ static gboolean explain_unreduced(const request_t *request, const cg_bug_t *bug,
 static void note_other_causes(const cg_bug_t *bug)
 {
     guint count = 0;
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        const cg_evidence_t *evidence = bug->evidence->pdata[i];
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence)
         count += evidence->signature->opaque && !evidence->reduction;
-    }
     if (count && cg_bug_is_listed(bug))
         cg_note("%u more finding%s of %s may have another cause; 'reduce --all' tells", count,
                 cg_plural(count), bug->id);
@@ -135,8 +132,7 @@ static gboolean deliver_all(const request_t *request, GError **error)
 {
     g_autoptr(GPtrArray) bugs = wanted_bugs(request);
     guint reduced = 0;
-    for (guint i = 0; i < bugs->len; i++) {
-        const cg_bug_t *bug = bugs->pdata[i];
+    CG_EACH_POINTER (const cg_bug_t, bug, bugs) {
         g_autoptr(GError) obstacle = NULL;
         if (!bug->reduced) {
             explain_unreduced(request, bug, &obstacle);

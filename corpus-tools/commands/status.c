@@ -82,8 +82,7 @@ static GPtrArray *gather(cg_store_t *store, GError **error)
     if (!toolchains)
         return NULL;
     g_autoptr(GPtrArray) statuses = g_ptr_array_new_with_free_func(cg_record_unref);
-    for (guint i = 0; i < sweeps->len; i++) {
-        const cg_sweep_description_t *sweep = sweeps->pdata[i];
+    CG_EACH_POINTER (const cg_sweep_description_t, sweep, sweeps) {
         g_autoptr(GPtrArray) runs = cg_store_sweep_runs(store, sweep->number, error);
         if (!runs)
             return NULL;
@@ -149,8 +148,7 @@ static void print_sweep(const status_t *status)
                                                                     status->revisions->pdata[i]}));
     print_list("LLVM", labels);
     gboolean can_resume = FALSE;
-    for (guint i = 0; i < status->runs->len; i++) {
-        const cg_run_progress_t *run = &g_array_index(status->runs, cg_run_progress_t, i);
+    CG_EACH (const cg_run_progress_t, run, status->runs) {
         print_run(run);
         can_resume |= run->state == CG_RUN_STOPPED || run->state == CG_RUN_LOST;
     }

@@ -177,8 +177,7 @@ static void append_extent(GString *out, const cg_filing_t *filing)
     g_autoptr(GArray) grid = cg_bug_grid(filing->catalog, filing->bug);
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     g_autoptr(GPtrArray) levels = g_ptr_array_new();
-    for (guint i = 0; i < grid->len; i++) {
-        const cg_square_t *square = &g_array_index(grid, cg_square_t, i);
+    CG_EACH (const cg_square_t, square, grid) {
         add_once(targets, square->hit ? square->target : NULL);
         add_once(levels, square->hit ? square->level : NULL);
     }
@@ -198,8 +197,8 @@ static void append_extent(GString *out, const cg_filing_t *filing)
 static void append_bugs(GString *out, const char *name, const GPtrArray *bugs)
 {
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
-    for (guint i = 0; i < bugs->len; i++)
-        g_ptr_array_add(ids, ((cg_bug_t *)bugs->pdata[i])->id);
+    CG_EACH_POINTER (cg_bug_t, bug, bugs)
+        g_ptr_array_add(ids, bug->id);
     append_item(out, name, ids);
 }
 

@@ -122,9 +122,9 @@ static member_t *add_member(suite_t *suite, const case_t *item, const char *suff
 
 static member_t *equal_member(const suite_t *suite, GBytes *module)
 {
-    for (guint i = 0; i < suite->members->len; i++) {
-        if (g_bytes_equal(((member_t *)suite->members->pdata[i])->module, module))
-            return suite->members->pdata[i];
+    CG_EACH_POINTER (member_t, member, suite->members) {
+        if (g_bytes_equal(member->module, module))
+            return member;
     }
     return NULL;
 }
@@ -204,8 +204,7 @@ static GPtrArray *load_cases(cg_store_t *store, GHashTable *executors, const GPt
                              GError **error)
 {
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(free_case);
-    for (guint i = 0; i < bugs->len; i++) {
-        const cg_bug_t *bug = bugs->pdata[i];
+    CG_EACH_POINTER (const cg_bug_t, bug, bugs) {
         const cg_evidence_t *evidence = bug->reduced ? bug->reduced : bug->best;
         cg_finding_t *shown = cg_bug_reproducer(bug, store, error);
         if (!shown)
@@ -224,8 +223,7 @@ gboolean cg_suite_write(cg_store_t *store, const cg_catalog_t *catalog, const GP
 {
     g_autoptr(GHashTable) executors =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_executor_free);
-    for (guint i = 0; i < catalog->toolchains->len; i++) {
-        const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+    CG_EACH (const cg_toolchain_t, toolchain, catalog->toolchains) {
         if (cg_toolchain_check(toolchain, NULL))
             g_hash_table_insert(executors, (char *)toolchain->build, cg_executor_new(toolchain));
     }

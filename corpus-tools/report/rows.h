@@ -1,13 +1,11 @@
 /* rows.h - a report's lists: arrays of structs, and sorted sets of strings. */
 #pragma once
 
+#include "proto/base/each.h"
 #include "proto/base/record.h"
 
-// NOLINTBEGIN(bugprone-macro-parentheses): TYPE and ROW are declared
+// NOLINTBEGIN(bugprone-macro-parentheses): TYPE is a type
 #define CG_ROWS(type) g_array_new(FALSE, TRUE, sizeof(type))
-#define CG_EACH(type, row, rows)                                                                   \
-    for (type *row = (void *)(rows)->data;                                                         \
-         row && row < (type *)(void *)(rows)->data + (rows)->len; row++)
 
 /* Appends a row that has these initializers, and returns it. */
 #define CG_ADD_ROW(rows, type, ...) ((type *)cg_add_row(rows, &(type){__VA_ARGS__}, sizeof(type)))

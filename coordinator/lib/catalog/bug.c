@@ -56,8 +56,8 @@ const char *cg_evidence_cause(const cg_evidence_t *evidence)
 
 gboolean cg_bug_has_build(const cg_bug_t *bug, const char *build)
 {
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        if (((cg_evidence_t *)bug->evidence->pdata[i])->finding->config.build == build)
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
+        if (evidence->finding->config.build == build)
             return TRUE;
     }
     return FALSE;
@@ -100,10 +100,9 @@ void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug)
     const char *title = bug->best->signature->title;
     bug->title =
         bug->qualifier ? g_strdup_printf("%s (%s)", title, bug->qualifier) : g_strdup(title);
-    for (guint i = 0; i < bug->evidence->len; i++)
-        add_config(catalog, bug, &((cg_evidence_t *)bug->evidence->pdata[i])->finding->config);
-    for (guint i = 0; i < bug->tallies->len; i++) {
-        const cg_tally_t *tally = &g_array_index(bug->tallies, cg_tally_t, i);
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence)
+        add_config(catalog, bug, &evidence->finding->config);
+    CG_EACH (const cg_tally_t, tally, bug->tallies) {
         if (tally->hit)
             add_config(catalog, bug, cg_catalog_config(catalog, tally->config));
     }
@@ -138,8 +137,7 @@ static int compare_squares(gconstpointer a, gconstpointer b, gpointer catalog)
 GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     GArray *grid = g_array_sized_new(FALSE, FALSE, sizeof(cg_square_t), bug->tallies->len);
-    for (guint i = 0; i < bug->tallies->len; i++) {
-        const cg_tally_t *tally = &g_array_index(bug->tallies, cg_tally_t, i);
+    CG_EACH (const cg_tally_t, tally, bug->tallies) {
         const cg_config_t *config = cg_catalog_config(catalog, tally->config);
         cg_square_t square = {cg_catalog_llvm(catalog, config),
                               cg_config_target(config),

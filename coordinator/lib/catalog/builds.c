@@ -81,8 +81,7 @@ void cg_builds_read(cg_catalog_t *catalog)
 {
     struct cg_catalog_tables *tables = catalog->tables;
     guint place = 0;
-    for (guint r = 0; r < catalog->history->len; r++) {
-        const cg_history_t *record = catalog->history->pdata[r];
+    CG_EACH_POINTER (const cg_history_t, record, catalog->history) {
         note_swept(tables, record->builds, &place);
         for (guint i = 0; i < MIN(record->builds->len, record->revisions->len); i++)
             note_revision(tables, record->builds->pdata[i], record->revisions->pdata[i]);
@@ -91,8 +90,7 @@ void cg_builds_read(cg_catalog_t *catalog)
     note_swept(tables, catalog->sweep->description->builds, &place);
     g_array_sort_with_data(catalog->toolchains, compare_toolchains, catalog);
     tables->newest = cg_side_of_record(NULL);
-    for (guint i = 0; i < catalog->toolchains->len; i++) {
-        const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+    CG_EACH (const cg_toolchain_t, toolchain, catalog->toolchains) {
         note_revision(tables, toolchain->build, toolchain->revision);
         if (cg_builds_in_sweep(catalog, toolchain->build))
             tables->newest = (cg_side_t){NULL, toolchain->build, toolchain->version};

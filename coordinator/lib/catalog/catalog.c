@@ -108,9 +108,9 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
     cg_group_findings(catalog);
     if (!cg_count_rows(catalog, store, flags, error))
         return NULL;
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        cg_verdict_settle(catalog, catalog->bugs->pdata[i]);
-        cg_bug_describe(catalog, catalog->bugs->pdata[i]);
+    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
+        cg_verdict_settle(catalog, bug);
+        cg_bug_describe(catalog, bug);
     }
     cg_verifier_link(catalog);
     cg_history_extend(catalog);

@@ -53,8 +53,7 @@ static void credit(struct count *count, const cg_cell_t *cell, guint32 finding, 
 static void credit_row(struct count *count, gboolean in_sweep)
 {
     g_ptr_array_set_size(count->shown, 0);
-    for (guint i = 0; i < count->row->cells->len; i++) {
-        const cg_cell_t *cell = &g_array_index(count->row->cells, cg_cell_t, i);
+    CG_EACH (const cg_cell_t, cell, count->row->cells) {
         if (cell->finding)
             credit(count, cell, cell->finding, in_sweep);
         for (guint u = 0; u < cell->unmasked_count; u++)
@@ -76,8 +75,7 @@ static void tally_row(const struct count *count, cg_bug_t *bug)
 {
     bug->modules++;
     guint at = 0;
-    for (guint i = 0; i < count->row->cells->len; i++) {
-        const cg_cell_t *cell = &g_array_index(count->row->cells, cg_cell_t, i);
+    CG_EACH (const cg_cell_t, cell, count->row->cells) {
         if (shows(count->catalog, cell, bug)) {
             bug->jobs++;
             tally_of(bug->tallies, cell->config, &at)->hit++;
@@ -117,8 +115,7 @@ static void add_invalid(cg_totals_t *totals, const char *name, cg_reason_t reaso
 
 static gboolean is_compiled_by(const cg_catalog_t *catalog, const cg_row_t *row, const char *build)
 {
-    for (guint i = 0; i < row->cells->len; i++) {
-        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+    CG_EACH (const cg_cell_t, cell, row->cells) {
         if (cell->outcome != CG_INVALID && cell->outcome != CG_SKIPPED &&
             cg_catalog_config(catalog, cell->config)->build == build)
             return TRUE;
@@ -129,8 +126,7 @@ static gboolean is_compiled_by(const cg_catalog_t *catalog, const cg_row_t *row,
 const cg_cell_t *cg_catalog_rejection(const cg_catalog_t *catalog, const cg_row_t *row)
 {
     const cg_cell_t *found = NULL;
-    for (guint i = 0; i < row->cells->len; i++) {
-        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+    CG_EACH (const cg_cell_t, cell, row->cells) {
         if (cell->outcome == CG_INVALID && cell->reason != CG_REASON_NOT_FOR_TARGET &&
             (!found || cell->reason < found->reason) &&
             !is_compiled_by(catalog, row, cg_catalog_config(catalog, cell->config)->build))
@@ -143,8 +139,7 @@ static void add_to_totals(cg_catalog_t *catalog, const cg_row_t *row, const char
 {
     cg_totals_t *totals = &catalog->totals;
     const cg_cell_t *invalid = cg_catalog_rejection(catalog, row);
-    for (guint i = 0; i < row->cells->len; i++) {
-        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+    CG_EACH (const cg_cell_t, cell, row->cells) {
         if (!cg_catalog_knows(catalog, cell))
             continue;
         totals->jobs++;
@@ -193,8 +188,7 @@ static void drop_superseded(cg_catalog_t *catalog, const gboolean *has_cells)
         if (has_cells[config])
             g_hash_table_add(live, (gpointer)cg_catalog_config(catalog, config)->build);
     }
-    for (guint i = 0; i < catalog->tables->evidence->len; i++) {
-        cg_evidence_t *evidence = catalog->tables->evidence->pdata[i];
+    CG_EACH_POINTER (cg_evidence_t, evidence, catalog->tables->evidence) {
         gboolean build_is_live = g_hash_table_contains(live, evidence->finding->config.build);
         if (evidence->jobs || cg_history_was_pruned(catalog, evidence, build_is_live))
             continue;

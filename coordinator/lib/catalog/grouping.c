@@ -56,8 +56,7 @@ static void split_off(struct grouping *grouping, cg_evidence_t *evidence, const 
 static gboolean has_several_causes(const cg_bug_t *bug)
 {
     const char *first = NULL;
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        const cg_evidence_t *evidence = bug->evidence->pdata[i];
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
         const char *cause = cg_evidence_cause(evidence);
         if (!evidence->signature->opaque || !*cause)
             continue;
@@ -123,8 +122,7 @@ static void split(struct grouping *grouping, cg_bug_t *bug, const cg_stored_mark
 static void apply_mark(struct grouping *grouping, const char *key, const cg_stored_mark_t *mark)
 {
     g_autoptr(GPtrArray) bugs = bugs_at(grouping, &mark->bug);
-    for (guint i = 0; i < bugs->len; i++) {
-        cg_bug_t *bug = bugs->pdata[i];
+    CG_EACH_POINTER (cg_bug_t, bug, bugs) {
         cg_add_once(bug->marks, key);
         bug->marked = cg_mark_values_over(mark->set, bug->marked);
         if (*mark->merge.id)
@@ -146,8 +144,7 @@ void cg_group_findings(cg_catalog_t *catalog)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
     struct grouping grouping = {catalog, by_id};
-    for (guint i = 0; i < catalog->tables->evidence->len; i++) {
-        cg_evidence_t *evidence = catalog->tables->evidence->pdata[i];
+    CG_EACH_POINTER (cg_evidence_t, evidence, catalog->tables->evidence) {
         move_evidence(evidence, bug_called(&grouping, evidence->signature->id));
         cg_remember_id(catalog, evidence->signature->id, evidence);
     }

@@ -8,9 +8,9 @@ const json_t *cg_history_lookup(const json_t *map, const cg_evidence_t *evidence
 
 const cg_history_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep)
 {
-    for (size_t i = 0; i < catalog->history->len; i++) {
-        if (((cg_history_t *)catalog->history->pdata[i])->sweep == sweep)
-            return catalog->history->pdata[i];
+    CG_EACH_POINTER (cg_history_t, record, catalog->history) {
+        if (record->sweep == sweep)
+            return record;
     }
     return NULL;
 }

@@ -70,8 +70,7 @@ cg_bug_t *cg_bug_formerly(const cg_catalog_t *catalog, const char *id)
 static GPtrArray *bugs_with_prefix(const cg_catalog_t *catalog, const char *prefix)
 {
     GPtrArray *matches = g_ptr_array_new();
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        cg_bug_t *bug = catalog->bugs->pdata[i];
+    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
         if (g_str_has_prefix(bug->id, prefix))
             g_ptr_array_add(matches, bug);
     }

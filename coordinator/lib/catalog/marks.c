@@ -57,8 +57,8 @@ static json_t *keys_of_findings(const cg_catalog_t *catalog, const cg_bug_t *bug
 static gboolean divides(const json_t *split, const cg_bug_t *bug)
 {
     g_autofree char *first = cg_split_qualifier(split, bug->best);
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        g_autofree char *other = cg_split_qualifier(split, bug->evidence->pdata[i]);
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
+        g_autofree char *other = cg_split_qualifier(split, evidence);
         if (g_strcmp0(other, first) != 0)
             return TRUE;
     }
@@ -82,8 +82,7 @@ static void set_anchor(cg_anchor_t *anchor, const cg_bug_t *bug)
 {
     anchor->id = bug->id;
     for (int only_own = TRUE; only_own >= FALSE && !anchor->keys->len; only_own--) {
-        for (guint i = 0; i < bug->evidence->len; i++) {
-            cg_evidence_t *evidence = bug->evidence->pdata[i];
+        CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
             if (!only_own || g_str_equal(evidence->signature->id, bug->id))
                 g_ptr_array_add(anchor->keys, evidence->key);
         }
@@ -126,7 +125,7 @@ static gboolean check_mark(const cg_bug_t *bug, const cg_mark_t *mark, GError **
     return TRUE;
 }
 
-/* The random part keeps both of two marks that are made at one moment. */
+/* The random suffix keeps two marks that are made at the same moment from sharing a key. */
 static char *next_key(GHashTable *marks)
 {
     g_autoptr(GList) keys = cg_table_keys(marks);

@@ -23,16 +23,14 @@ GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug, co
     if (cg_bug_has_build(bug, side->build) || bug->confirmation >= CG_FLAKY || !*side->build)
         return g_ptr_array_new();
     g_autoptr(GHashTable) nearest = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        cg_evidence_t *evidence = bug->evidence->pdata[i];
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
         const char *backend = cg_backend_of(evidence->finding->config.triple);
         const cg_evidence_t *rival = g_hash_table_lookup(nearest, backend);
         if (!rival || is_nearer(catalog, evidence, rival, side))
             g_hash_table_insert(nearest, (gpointer)backend, evidence);
     }
     GPtrArray *chosen = g_ptr_array_new();
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        cg_evidence_t *evidence = bug->evidence->pdata[i];
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
         const cg_config_t *config = &evidence->finding->config;
         const cg_evidence_t *model = g_hash_table_lookup(nearest, cg_backend_of(config->triple));
         if (model->finding->config.build == config->build)
@@ -43,8 +41,8 @@ GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug, co
 
 static gboolean has_signature(const cg_bug_t *bug, const char *id)
 {
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        if (g_str_equal(((cg_evidence_t *)bug->evidence->pdata[i])->signature->id, id))
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
+        if (g_str_equal(evidence->signature->id, id))
             return TRUE;
     }
     return FALSE;

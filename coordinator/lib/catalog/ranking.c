@@ -63,8 +63,8 @@ static const struct standing *standing_of(const cg_bug_t *bug)
 
 static gboolean is_on_own_target(const cg_bug_t *bug)
 {
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        const cg_finding_t *finding = ((cg_evidence_t *)bug->evidence->pdata[i])->finding;
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
+        const cg_finding_t *finding = evidence->finding;
         if (*finding->own_triple &&
             g_str_equal(cg_backend_of(finding->own_triple), cg_backend_of(finding->config.triple)))
             return TRUE;
@@ -74,8 +74,7 @@ static gboolean is_on_own_target(const cg_bug_t *bug)
 
 static gboolean needs_no_selector(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    for (guint i = 0; i < bug->tallies->len; i++) {
-        const cg_tally_t *tally = &g_array_index(bug->tallies, cg_tally_t, i);
+    CG_EACH (const cg_tally_t, tally, bug->tallies) {
         if (tally->hit && cg_catalog_config(catalog, tally->config)->isel == CG_ISEL_DEFAULT)
             return TRUE;
     }
@@ -118,8 +117,7 @@ static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
 static void deal_rounds(GArray *places)
 {
     g_autoptr(GHashTable) dealt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < places->len; i++) {
-        struct place *place = &g_array_index(places, struct place, i);
+    CG_EACH (struct place, place, places) {
         const cg_bug_t *bug = place->bug;
         if (bug->verdict != CG_VERDICT_BUG)
             continue;
@@ -159,8 +157,7 @@ const cg_bug_t *cg_bug_leader(const cg_bug_t *bug)
 /* Lists the verifier's complaint right after the crash that the same fault causes without it. */
 static void list_verifier_pairs_together(GPtrArray *bugs, const GArray *places)
 {
-    for (guint i = 0; i < bugs->len; i++) {
-        cg_bug_t *bug = bugs->pdata[i];
+    CG_EACH_POINTER (cg_bug_t, bug, bugs) {
         g_ptr_array_sort(bug->with_verifier, compare_ranks);
         g_ptr_array_sort(bug->without_verifier, compare_ranks);
     }
@@ -179,8 +176,8 @@ static void list_verifier_pairs_together(GPtrArray *bugs, const GArray *places)
 void cg_rank_bugs(cg_catalog_t *catalog)
 {
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        struct place place = place_of(catalog, catalog->bugs->pdata[i]);
+    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
+        struct place place = place_of(catalog, bug);
         g_array_append_val(places, place);
     }
     g_array_sort(places, compare_places);

@@ -9,8 +9,8 @@ static void add_to(json_t *counts, const char *name, guint64 more)
 
 static gboolean is_id_recorded(const GPtrArray *history, const char *id)
 {
-    for (size_t i = 0; i < history->len; i++) {
-        if (json_object_get(((cg_history_t *)history->pdata[i])->ids, id))
+    CG_EACH_POINTER (cg_history_t, record, history) {
+        if (json_object_get(record->ids, id))
             return TRUE;
     }
     return FALSE;
@@ -34,8 +34,7 @@ static void record_bug(cg_catalog_t *catalog, cg_bug_t *bug, cg_history_t *recor
     add_to(record->verdicts, cg_verdict_name(bug->verdict), 1);
     if (!is_id_recorded(catalog->history, bug->id))
         json_object_set_new(record->ids, bug->id, json_string(bug->best->key));
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        const cg_evidence_t *evidence = bug->evidence->pdata[i];
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
         if (!evidence->sweep_jobs)
             continue;
         add_to(record->findings, evidence->key, evidence->sweep_jobs);
@@ -63,13 +62,11 @@ static cg_history_t *new_record(const cg_catalog_t *catalog)
     record->duplicates = sweep->duplicates;
     record->left_out = sweep->left_out->len;
     record->jobs = catalog->totals.jobs;
-    for (guint i = 0; i < sweep->runs->len; i++)
-        record->seconds =
-            MAX(record->seconds, ((cg_run_progress_t *)sweep->runs->pdata[i])->seconds);
+    CG_EACH_POINTER (cg_run_progress_t, run, sweep->runs)
+        record->seconds = MAX(record->seconds, run->seconds);
     for (guint i = 0; i < sweep->description->corpus->len; i++)
         g_ptr_array_add(record->corpus, sweep->description->corpus->pdata[i]);
-    for (guint i = 0; i < catalog->toolchains->len; i++) {
-        const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+    CG_EACH (const cg_toolchain_t, toolchain, catalog->toolchains) {
         if (!cg_builds_in_sweep(catalog, toolchain->build))
             continue;
         g_ptr_array_add(record->builds, (gpointer)toolchain->build);
@@ -88,10 +85,9 @@ void cg_history_extend(cg_catalog_t *catalog)
 {
     cg_history_t *record = new_record(catalog);
     cg_status_settle(catalog, record);
-    for (guint i = 0; i < catalog->bugs->len; i++)
-        record_bug(catalog, catalog->bugs->pdata[i], record);
-    for (guint i = 0; i < catalog->tables->evidence->len; i++) {
-        const cg_evidence_t *evidence = catalog->tables->evidence->pdata[i];
+    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs)
+        record_bug(catalog, bug, record);
+    CG_EACH_POINTER (const cg_evidence_t, evidence, catalog->tables->evidence) {
         const cg_history_t *last =
             evidence->bug ? NULL : cg_history_last_mention(catalog, evidence);
         if (last && cg_history_lookup(last->findings, evidence))

@@ -32,8 +32,7 @@ static void record_successor(cg_bug_t *old, cg_bug_t *next, cg_history_t *record
 static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_history_t *record)
 {
     const cg_evidence_t *passing = NULL;
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        const cg_evidence_t *evidence = bug->evidence->pdata[i];
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
         gboolean seen = cg_history_lookup(record->findings, evidence) != NULL;
         if (seen) {
             bug->last_sweep = record->sweep;
@@ -72,9 +71,8 @@ static cg_side_t deciding_side(const cg_catalog_t *catalog, const cg_bug_t *bug)
 
 static void note_keys(json_t *map, const cg_bug_t *bug, const char *value)
 {
-    for (guint i = 0; i < bug->evidence->len; i++)
-        json_object_set_new(map, ((cg_evidence_t *)bug->evidence->pdata[i])->key,
-                            json_string(value));
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence)
+        json_object_set_new(map, evidence->key, json_string(value));
 }
 
 static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, cg_history_t *record)
@@ -144,8 +142,8 @@ static gboolean is_known(const cg_catalog_t *catalog, const cg_bug_t *bug)
         return FALSE;
     const GPtrArray *kin =
         g_hash_table_lookup(catalog->tables->by_former_id, bug->best->signature->id);
-    for (guint i = 0; i < kin->len; i++) {
-        const cg_bug_t *other = ((cg_evidence_t *)kin->pdata[i])->bug;
+    CG_EACH_POINTER (cg_evidence_t, evidence, kin) {
+        const cg_bug_t *other = evidence->bug;
         if (other && other != bug && other->status != CG_STATUS_FIXED &&
             was_seen_before(catalog, other, bug))
             return TRUE;

@@ -157,8 +157,8 @@ static void read_matrix(cg_sweep_t *sweep)
 static gboolean is_complete(const cg_sweep_t *sweep)
 {
     guint complete = 0;
-    for (guint i = 0; i < sweep->runs->len; i++)
-        complete += ((cg_run_progress_t *)sweep->runs->pdata[i])->state == CG_RUN_COMPLETE;
+    CG_EACH_POINTER (cg_run_progress_t, run, sweep->runs)
+        complete += run->state == CG_RUN_COMPLETE;
     return complete >= sweep->description->parts;
 }
 

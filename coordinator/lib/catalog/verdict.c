@@ -65,9 +65,9 @@ static cg_class_t judge_class(cg_evidence_t **members, guint count)
         next.unexamined = first.unexamined;
         /* An opaque message can have several causes, so if one finding turns out to be noise, the
          * next may still be a bug. */
-        gboolean cleared_alone =
+        gboolean is_noise_alone =
             members[i]->signature->opaque && next.verdict != members[i]->signature->verdict;
-        if (next.confirmation == CG_CONFIRMED && !cleared_alone)
+        if (next.confirmation == CG_CONFIRMED && !is_noise_alone)
             return next;
     }
     return first;
@@ -95,8 +95,8 @@ static guint class_size(cg_evidence_t **members, guint left)
 GArray *cg_bug_classes(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(bug->evidence->len);
-    for (guint i = 0; i < bug->evidence->len; i++)
-        g_ptr_array_add(sorted, bug->evidence->pdata[i]);
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence)
+        g_ptr_array_add(sorted, evidence);
     g_ptr_array_sort_with_data(sorted, compare_evidence, (gpointer)catalog);
     cg_evidence_t **all = (cg_evidence_t **)sorted->pdata;
     GArray *classes = g_array_new(FALSE, FALSE, sizeof(cg_class_t));

@@ -49,9 +49,8 @@ static void link_evidence(const cg_catalog_t *catalog, const cg_evidence_t *evid
 
 void cg_verifier_link(const cg_catalog_t *catalog)
 {
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        const cg_bug_t *bug = catalog->bugs->pdata[i];
-        for (guint j = 0; j < bug->evidence->len; j++)
-            link_evidence(catalog, bug->evidence->pdata[j]);
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
+        CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence)
+            link_evidence(catalog, evidence);
     }
 }

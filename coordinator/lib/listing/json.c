@@ -17,8 +17,8 @@ static json_t *json_texts(const GPtrArray *texts)
 json_t *cg_bug_ids(const GPtrArray *bugs)
 {
     json_t *ids = json_array();
-    for (guint i = 0; i < bugs->len; i++)
-        json_array_append_new(ids, json_string(((cg_bug_t *)bugs->pdata[i])->id));
+    CG_EACH_POINTER (cg_bug_t, bug, bugs)
+        json_array_append_new(ids, json_string(bug->id));
     return ids;
 }
 
@@ -36,8 +36,7 @@ static json_t *versions_of(const cg_bug_t *bug)
 static json_t *builds_of(const cg_bug_t *bug)
 {
     json_t *builds = json_array();
-    for (guint i = 0; i < bug->llvms->len; i++) {
-        const cg_llvm_t *llvm = &g_array_index(bug->llvms, cg_llvm_t, i);
+    CG_EACH (const cg_llvm_t, llvm, bug->llvms) {
         json_array_append_new(
             builds, cg_with_revision(json_pack("{ss}", "version", llvm->version), llvm->revision));
     }

@@ -64,8 +64,7 @@ void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
 static void add_related(GPtrArray *lines, const cg_bug_t *bug, const char *setting,
                         const GPtrArray *others)
 {
-    for (guint i = 0; i < others->len; i++) {
-        const cg_bug_t *other = others->pdata[i];
+    CG_EACH_POINTER (const cg_bug_t, other, others) {
         gboolean is_one = bug->unverified == other || other->unverified == bug;
         g_ptr_array_add(lines, g_strdup_printf("%s it, %s %s: %s", setting,
                                                is_one ? "this shows as" : "the same function shows",
@@ -129,8 +128,7 @@ void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_swe
 {
     guint64 kinds[CG_VERDICTS] = {0};
     guint64 jobs[CG_VERDICTS] = {0};
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        const cg_bug_t *bug = catalog->bugs->pdata[i];
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
         if (cg_bug_is_listed(bug) || (in_sweep && !bug->sweep_jobs))
             continue;
         kinds[bug->verdict]++;

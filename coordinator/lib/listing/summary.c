@@ -44,8 +44,8 @@ static void append_jobs(GString *out, const cg_catalog_t *catalog)
     const cg_sweep_t *sweep = catalog->sweep;
     const cg_totals_t *totals = &catalog->totals;
     guint64 reused = 0;
-    for (guint i = 0; i < sweep->runs->len; i++)
-        reused += ((cg_run_progress_t *)sweep->runs->pdata[i])->jobs_reused;
+    CG_EACH_POINTER (cg_run_progress_t, run, sweep->runs)
+        reused += run->jobs_reused;
     reused = MIN(reused, totals->jobs);
     g_string_append(out, "  ");
     cg_append_count(out, sweep->jobs, "job");
@@ -121,8 +121,8 @@ static void append_unused(GString *out, const cg_catalog_t *catalog)
     }
     const GPtrArray *left_out = catalog->sweep->left_out;
     guint64 reasons[CG_REASONS] = {0};
-    for (guint i = 0; i < left_out->len; i++)
-        reasons[((cg_entry_t *)left_out->pdata[i])->reason]++;
+    CG_EACH_POINTER (cg_entry_t, entry, left_out)
+        reasons[entry->reason]++;
     append_reasons(out, "Files left out", reasons);
     append_files(out, left_out);
 }
@@ -132,8 +132,7 @@ static GPtrArray *bugs_of_sweep(const cg_catalog_t *catalog)
 {
     GPtrArray *bugs = g_ptr_array_new();
     int new_count = 0;
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        cg_bug_t *bug = catalog->bugs->pdata[i];
+    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
         if (cg_bug_is_listed(bug) && (bug->sweep_jobs || cg_bug_is_new_or_regressed(bug)))
             g_ptr_array_insert(
                 bugs,

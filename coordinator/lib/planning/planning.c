@@ -13,8 +13,7 @@ static void add_examinations(const cg_catalog_t *catalog, const cg_bug_t *bug, G
 {
     g_autoptr(GArray) classes = cg_bug_classes(catalog, bug);
     const char *finished_build = NULL;
-    for (guint i = 0; i < classes->len; i++) {
-        const cg_class_t *class = &g_array_index(classes, cg_class_t, i);
+    CG_EACH (const cg_class_t, class, classes) {
         const char *build = class->evidence->finding->config.build;
         if (class->unexamined && build != finished_build && cg_builds_in_sweep(catalog, build))
             add(requests, cg_request_for(CG_EXAMINE, class->unexamined), class->unexamined);
@@ -50,8 +49,7 @@ static void add_reductions(const cg_catalog_t *catalog, const cg_bug_t *bug, GAr
         bug->status == CG_STATUS_FIXED)
         return;
     gboolean wants_one = !bug->reduced;
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        const cg_evidence_t *evidence = bug->evidence->pdata[i];
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
         cg_experiment_request_t request = cg_request_for(CG_REDUCE, evidence);
         if (!cg_builds_in_sweep(catalog, request.build))
             continue;
@@ -70,8 +68,7 @@ GArray *cg_plan_sweep(const cg_catalog_t *catalog, gboolean reduce)
     gboolean has_previous =
         toolchain && previous.build != newest->build && cg_toolchain_check(toolchain, NULL);
     GArray *requests = g_array_new(FALSE, FALSE, sizeof(cg_experiment_request_t));
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        const cg_bug_t *bug = catalog->bugs->pdata[i];
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
         guint before = requests->len;
         add_examinations(catalog, bug, requests);
         if (requests->len > before)
@@ -89,8 +86,7 @@ GArray *cg_plan_comparison(const cg_catalog_t *catalog, const cg_side_t *side,
                            const cg_side_t *other, gboolean all)
 {
     GArray *requests = g_array_new(FALSE, FALSE, sizeof(cg_experiment_request_t));
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        const cg_bug_t *bug = catalog->bugs->pdata[i];
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
         gboolean is_in_neither = side->record && other->record &&
                                  !cg_bug_jobs_in(bug, side->record) &&
                                  !cg_bug_jobs_in(bug, other->record);

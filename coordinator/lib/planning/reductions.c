@@ -33,8 +33,7 @@ GArray *cg_plan_reductions(const cg_catalog_t *catalog, const GPtrArray *bugs,
                            const cg_reduce_plan_t *plan)
 {
     GArray *requests = g_array_new(FALSE, FALSE, sizeof(cg_experiment_request_t));
-    for (guint b = 0; b < bugs->len; b++) {
-        const cg_bug_t *bug = bugs->pdata[b];
+    CG_EACH_POINTER (const cg_bug_t, bug, bugs) {
         if (bug->reduced)
             add_if_due(catalog, plan, bug->reduced, requests);
         for (guint i = 0, failures = 0; !bug->reduced && i < bug->evidence->len; i++) {
@@ -46,8 +45,7 @@ GArray *cg_plan_reductions(const cg_catalog_t *catalog, const GPtrArray *bugs,
     }
     for (guint b = 0; plan->splits && b < bugs->len; b++) {
         const cg_bug_t *bug = bugs->pdata[b];
-        for (guint i = 0; i < bug->evidence->len; i++) {
-            const cg_evidence_t *evidence = bug->evidence->pdata[i];
+        CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
             if (evidence->signature->opaque)
                 add_if_due(catalog, plan, evidence, requests);
         }

@@ -97,9 +97,9 @@ static const char *password_from_environment(void)
  * at the last "@" before a query's user or password. */
 static char *read_login(cg_address_t *address, char *text)
 {
-    g_auto(GStrv) parts =
+    g_auto(GStrv) halves =
         g_regex_split_simple("[?&](?:user|username|pass|password)=", text, G_REGEX_RAW, 0);
-    char *end = parts[0] ? g_strrstr_len(text, (gssize)strlen(parts[0]), "@") : NULL;
+    char *end = halves[0] ? g_strrstr_len(text, (gssize)strlen(halves[0]), "@") : NULL;
     if (!end)
         return text;
     *end = '\0';

@@ -83,8 +83,8 @@ static gboolean remove_builds(const struct pruner *pruner, cg_sweep_description_
 
 static gboolean is_running(const GPtrArray *runs)
 {
-    for (guint i = 0; i < runs->len; i++) {
-        if (((cg_run_progress_t *)runs->pdata[i])->state == CG_RUN_RUNNING)
+    CG_EACH_POINTER (cg_run_progress_t, run, runs) {
+        if (run->state == CG_RUN_RUNNING)
             return TRUE;
     }
     return FALSE;
@@ -108,8 +108,7 @@ static gboolean keep_sweep(struct pruner *pruner, const cg_sweep_description_t *
         g_hash_table_add(pruner->builds, sweep->builds->pdata[i]);
 
     gboolean listed = runs->len == sweep->parts;
-    for (guint i = 0; i < runs->len; i++) {
-        const cg_run_progress_t *run = runs->pdata[i];
+    CG_EACH_POINTER (const cg_run_progress_t, run, runs) {
         g_hash_table_add(pruner->runs, GUINT_TO_POINTER(run->run));
         listed &= run->listing_done;
     }

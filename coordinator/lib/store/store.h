@@ -6,6 +6,7 @@
 #pragma once
 
 #include "coordinator/lib/store/records.h"
+#include "proto/base/each.h"
 #include "proto/model/entry.h"
 #include "proto/settings/settings.h"
 #include "worker/lib/experiments/experiment.h"
@@ -66,8 +67,7 @@ typedef gboolean (*cg_row_visitor_t)(const cg_hash_t *module, const void *row, s
 gboolean cg_store_each_row(cg_store_t *store, cg_row_visitor_t visit, gpointer data,
                            GError **error);
 
-/* A sweep is a corpus, toolchains and a matrix. A run is one process's attempt at one part of it.
- */
+/* A sweep is a corpus, toolchains and a matrix. A run is one attempt at one part of it. */
 typedef struct {
     guint32 sweep, run; /* both counted from 1 across the whole state */
     gboolean resumed;

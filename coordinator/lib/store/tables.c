@@ -112,8 +112,7 @@ GArray *cg_store_toolchains(cg_store_t *store, GError **error)
 
 const cg_toolchain_t *cg_find_build(const GArray *toolchains, const char *build)
 {
-    for (guint i = 0; i < toolchains->len; i++) {
-        const cg_toolchain_t *toolchain = &g_array_index(toolchains, cg_toolchain_t, i);
+    CG_EACH (const cg_toolchain_t, toolchain, toolchains) {
         if (g_str_equal(toolchain->build, build))
             return toolchain;
     }
