@@ -1,4 +1,4 @@
-/* command.h - the verbs of cgcorpus. Each is defined in a file of its name. */
+/* command.h - a command of cgcorpus. Each is defined in the file of its name. */
 #pragma once
 
 #include "proto/base/error.h"

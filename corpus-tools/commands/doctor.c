@@ -6,8 +6,8 @@
 #include "coordinator/lib/store/server.h"
 #include "coordinator/lib/store/store.h"
 #include "corpus-tools/commands/command.h"
+#include "corpus-tools/report/phrase.h"
 #include "proto/base/paths.h"
-#include "proto/base/text.h"
 #include "proto/settings/targets.h"
 #include "worker/lib/exec/probe.h"
 
@@ -23,16 +23,14 @@ typedef struct {
     guint broken;
 } doctor_t;
 
-G_GNUC_PRINTF(4, 5)
-static void say(doctor_t *doctor, health_t health, const char *subject, const char *format, ...)
+#define say(doctor, health, topic, ...) print_line(doctor, health, topic, cg_phrase(__VA_ARGS__))
+
+static void print_line(doctor_t *doctor, health_t health, const char *topic, const char *text)
 {
     static const char *const labels[] = {[FINE] = "ok", [NOTE] = "note", [BROKEN] = "FAIL"};
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *message = g_strdup(text);
     g_autofree char *line = cg_text_line(g_strdelimit(g_strchomp(message), "\n", ' '));
-    printf("%-5s %-12s %s\n", labels[health], subject, line);
+    printf("%-5s %-12s %s\n", labels[health], topic, line);
     doctor->broken += health == BROKEN;
 }
 
@@ -50,23 +48,23 @@ static char *version_of(const char *program)
 }
 
 /* NULL if llc compiles an empty function, else why not. */
-static char *try_llc(const doctor_t *doctor, const cg_toolchain_t *toolchain)
+static const char *try_llc(const doctor_t *doctor, const cg_toolchain_t *toolchain)
 {
     g_auto(cg_result_t) result = {0};
     g_autoptr(GError) error = NULL;
     if (!cg_engine_try(toolchain, doctor->limits, TRUE, &result, &error))
-        return g_strdup(error->message);
+        return cg_phrase("%s", error->message);
     if (result.outcome == CG_OK)
         return NULL;
-    return g_strdup_printf("%s: %.*s", cg_outcome_name(result.outcome),
-                           (int)strcspn(result.text, "\n"), result.text);
+    return cg_phrase("%s: %.*s", cg_outcome_name(result.outcome), (int)strcspn(result.text, "\n"),
+                     result.text);
 }
 
 /* A fault in an LLVM that the sweep would not use is only a note. */
 static void check_toolchain(doctor_t *doctor, const cg_toolchain_t *toolchain, gboolean is_used)
 {
     g_autofree char *name = g_strconcat("LLVM ", cg_toolchain_label(toolchain), NULL);
-    g_autofree char *by_llc = try_llc(doctor, toolchain);
+    const char *by_llc = try_llc(doctor, toolchain);
     if (by_llc) {
         say(doctor, is_used ? BROKEN : NOTE, name,
             "llc cannot compile an empty function: %s; check --memory and --timeout, or choose "
@@ -102,7 +100,7 @@ static void check_toolchain(doctor_t *doctor, const cg_toolchain_t *toolchain, g
         say(doctor, NOTE, name, "no llvm-reduce, which reducing needs; build or install it");
 }
 
-/* A static build's library is linked where the sweep will find it. */
+/* For a static build this links its library into the state's cache, where a sweep reuses it. */
 static const char *check_chosen(doctor_t *doctor, const char *spec)
 {
     g_autofree char *cache =
@@ -165,7 +163,7 @@ static void check_mpi(doctor_t *doctor)
         say(doctor, NOTE, "launcher", "as root, give mpirun --allow-run-as-root");
 }
 
-/* Whether PATH is a folder that can be written, or could be made one. */
+/* Whether PATH is a folder that can be written, or if it does not exist, could be created. */
 static gboolean is_writable(const char *path)
 {
     g_autofree char *existing = cg_absolute_path(path);
@@ -214,7 +212,7 @@ static void check_state(doctor_t *doctor)
         say(doctor, BROKEN, is_shared ? "Redis" : "state", "%s", error->message);
 }
 
-static int result(const cg_settings_t *settings, GError **error)
+static int run(const cg_settings_t *settings, GError **error)
 {
     doctor_t doctor = {.settings = settings};
     if (*cg_settings_arguments(settings))
@@ -237,5 +235,5 @@ const cg_command_t cg_doctor_command = {
     "doctor",
     {"doctor", "Check that LLVM, MPI and Redis are ready for a sweep",
      "llvm target-table " CG_LIMIT_SETTINGS " " CG_STORE_SETTINGS, NULL},
-    result,
+    run,
 };

@@ -42,7 +42,7 @@ static void remove_draft_on_signals(void)
     }
 }
 
-/* A failed or interrupted export leaves the previous one in place, and nothing else. */
+/* A failed or interrupted export leaves the previous one in place, and no temporary file. */
 static void replace_file(cg_store_t *store, const char *path, GError **error)
 {
     g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);

@@ -2,17 +2,6 @@
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/import/importer.h"
 
-static void print_result(const cg_settings_t *settings, const cg_census_t *census)
-{
-    if (!cg_settings_switch(settings, "json")) {
-        cg_census_print(census, stdout);
-        return;
-    }
-    g_autoptr(json_t) object = cg_census_to_json(census);
-    g_autofree char *text = cg_json_dump(object);
-    puts(text);
-}
-
 static int run(const cg_settings_t *settings, GError **error)
 {
     cg_import_t import = {
@@ -26,11 +15,12 @@ static int run(const cg_settings_t *settings, GError **error)
         return cg_fail(error, CG_ERROR_USAGE, "name sources and a file: import SOURCE... -o PACK");
     if (!cg_settings_limits(settings, &import.limits, error))
         return CG_EXIT_USAGE;
-    g_autoptr(cg_census_t) census = cg_census_new();
-    if (cg_import(&import, census, error))
-        print_result(settings, census);
-    else if (!cg_census_modules(census))
-        cg_census_print_left_out(census, stderr);
+    cg_census_t census = {0};
+    if (cg_import(&import, &census, error))
+        (cg_settings_switch(settings, "json") ? cg_census_print_json : cg_census_print)(&census,
+                                                                                        stdout);
+    else if (!census.found)
+        cg_census_print_left_out(&census, stderr);
     return CG_EXIT_DONE;
 }
 

@@ -5,29 +5,22 @@
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
 
-static void restore(const cg_settings_t *settings, FILE *in, const char *name, GError **error)
-{
-    if (!cg_backup_read_header(in, name, error))
-        return;
-    g_autoptr(cg_store_t) store = cg_store_open(settings, CG_STORE_CREATE, error);
-    if (store && cg_backup_restore(store, in, name, error))
-        cg_note("restored %s; see 'cgcorpus bugs%s'", name, cg_store_flags(store));
-}
-
 static int run(const cg_settings_t *settings, GError **error)
 {
-    const char *const *paths = cg_settings_arguments(settings);
     if (!cg_expect_arguments(settings, 1, "restore FILE", error))
         return CG_EXIT_USAGE;
-    if (g_str_equal(paths[0], "-")) {
-        restore(settings, stdin, "the input", error);
-        return CG_EXIT_DONE;
-    }
-    FILE *in = fopen(paths[0], "rbe");
+    const char *path = cg_settings_arguments(settings)[0];
+    FILE *in = g_str_equal(path, "-") ? stdin : fopen(path, "rbe");
     if (!in)
-        return cg_fail(error, CG_ERROR_INPUT, "cannot read %s: %s", paths[0], g_strerror(errno));
-    restore(settings, in, paths[0], error);
-    fclose(in);
+        return cg_fail(error, CG_ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+    const char *name = in == stdin ? "the input" : path;
+    g_autoptr(cg_store_t) store = cg_backup_read_header(in, name, error)
+                                      ? cg_store_open(settings, CG_STORE_CREATE, error)
+                                      : NULL;
+    if (store && cg_backup_restore(store, in, name, error))
+        cg_note("restored %s; see 'cgcorpus bugs%s'", name, cg_store_flags(store));
+    if (in != stdin)
+        fclose(in);
     return CG_EXIT_DONE;
 }
 

@@ -11,7 +11,7 @@ static const char usage[] = "results [--sweep N] [--left-out]";
 /* Lines are put together from pieces of JSON text, because a sweep has millions of them. */
 struct printer {
     const cg_catalog_t *catalog;
-    GPtrArray *configs; /* by number: each one's members, once needed */
+    GPtrArray *configs; /* by number: each one's JSON members, or NULL until they are needed */
     GString *line;
 };
 
@@ -22,6 +22,8 @@ static char *members_of(json_t *object)
     json_decref(object);
     return g_strndup(text + 1, strlen(text) - 2);
 }
+
+#define member_of(name, value) members_of(json_pack("{so}", name, value))
 
 static const char *config_members(struct printer *printer, guint32 number)
 {
@@ -84,7 +86,7 @@ static void append_result(struct printer *printer, const cg_cell_t *cell)
         g_string_append(line, ",\"cut_short\":true");
 }
 
-/* Configurations are numbered as they came, which differs from run to run. */
+/* Sorts by text, because the configurations' numbers differ from run to run. */
 static int compare_cells(gconstpointer a, gconstpointer b, gpointer printer)
 {
     return strcmp(config_members(printer, (*(cg_cell_t *const *)a)->config),
@@ -103,24 +105,15 @@ static GPtrArray *sorted_cells(struct printer *printer, const cg_row_t *row)
     return cells;
 }
 
-static char *duplicates_member(const cg_module_t *module)
-{
-    if (!*module->duplicates)
-        return NULL;
-    json_t *names = json_array();
-    for (const char *const *name = module->duplicates; *name; name++)
-        json_array_append_new(names, cg_json_text(*name));
-    return members_of(json_pack("{so}", "duplicates", names));
-}
-
 static gboolean print_module(const cg_module_t *module, gpointer data, GError **error)
 {
     struct printer *printer = data;
     const char *complaint = module->row->complaint;
-    g_autofree char *name = members_of(json_pack("{so}", "module", cg_json_text(module->name)));
-    g_autofree char *duplicates = duplicates_member(module);
-    g_autofree char *detail =
-        complaint ? members_of(json_pack("{so}", "detail", cg_json_text(complaint))) : NULL;
+    g_autofree char *name = member_of("module", cg_json_text(module->name));
+    g_autofree char *duplicates =
+        *module->duplicates ? member_of("duplicates", cg_json_texts((char **)module->duplicates))
+                            : NULL;
+    g_autofree char *detail = complaint ? member_of("detail", cg_json_text(complaint)) : NULL;
     g_autoptr(GPtrArray) cells = sorted_cells(printer, module->row);
     for (guint i = 0; i < cells->len; i++) {
         const cg_cell_t *cell = cells->pdata[i];

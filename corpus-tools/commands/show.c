@@ -3,6 +3,7 @@
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
+#include "corpus-tools/report/rows.h"
 #include "corpus-tools/report/save.h"
 #include "proto/model/backend.h"
 #include "worker/lib/corpus/corpus.h"
@@ -10,7 +11,8 @@
 
 static const char usage[] = "show ID [--json | --reproducer | -o FILE]";
 
-char *cg_shown_module(const cg_shown_t *page)
+/* The reproducer as text, or NULL if it is bitcode that no LLVM here can print. */
+static char *module_text(const cg_shown_t *page)
 {
     const cg_finding_t *finding = page->finding;
     g_auto(cg_result_t) result = {0};
@@ -27,76 +29,69 @@ char *cg_shown_module(const cg_shown_t *page)
     return cg_bytes_to_string(module);
 }
 
-/* Without the limit of a hang, so that a script can split it into words. */
-static char *plain_command(const cg_shown_t *page)
+static json_t *write_selector(G_GNUC_UNUSED const cg_field_t *field, const void *isel)
 {
-    const cg_config_t *config = &page->finding->config;
-    const cg_toolchain_t *toolchain = cg_catalog_toolchain(page->query->catalog, config->build);
-    g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
-    return cg_config_command(config, toolchain ? toolchain->tools : NULL, file);
+    return json_string(cg_isel_name(*(const cg_isel_t *)isel));
 }
 
-static json_t *grid_json(const cg_shown_t *page)
-{
-    g_autoptr(GArray) grid = cg_bug_grid(page->query->catalog, page->bug);
-    json_t *squares = json_array();
-    for (guint i = 0; i < grid->len; i++) {
-        const cg_square_t *square = &g_array_index(grid, cg_square_t, i);
-        json_array_append_new(
-            squares,
-            cg_with_revision(json_pack("{ss ss ss ss sI sI sI sI}", "llvm", square->llvm.version,
-                                       "target", square->target, "level", square->level, "isel",
-                                       cg_isel_name(square->isel), "hit", (json_int_t)square->hit,
-                                       "passed", (json_int_t)square->passed, "failed_otherwise",
-                                       (json_int_t)square->failed_otherwise, "not_compiled",
-                                       (json_int_t)square->not_compiled),
-                             square->llvm.revision));
-    }
-    return squares;
-}
+static CG_DEFINE_RECORD(cg_square, "a square", CG_NAMED("llvm", cg_square_t, llvm.version, FALSE),
+                        CG_FIELDS(cg_square_t, target, level),
+                        {"isel", offsetof(cg_square_t, isel), .write = write_selector},
+                        CG_FIELDS(cg_square_t, hit, passed, failed_otherwise, not_compiled),
+                        CG_NULLABLE("revision", cg_square_t, llvm.revision));
 
-static json_t *findings_json(const cg_catalog_t *catalog, const cg_bug_t *bug)
-{
-    json_t *findings = json_array();
-    for (guint i = 0; i < bug->evidence->len; i++) {
-        const cg_evidence_t *evidence = bug->evidence->pdata[i];
-        const cg_finding_t *finding = evidence->finding;
-        json_array_append_new(
-            findings,
-            cg_with_revision(
-                json_pack("{sI ss ss ss ss ss sI}", "number", (json_int_t)finding->number, "llvm",
-                          finding->config.llvm, "target", cg_config_target(&finding->config),
-                          "module", finding->module, "foreign", finding->foreign, "site",
-                          evidence->signature->code_offset, "count", (json_int_t)evidence->jobs),
-                cg_catalog_revision(catalog, finding->config.build)));
-    }
-    return findings;
-}
+typedef struct {
+    guint32 number;
+    cg_llvm_t llvm;
+    const char *target, *module, *foreign, *code_offset;
+    guint64 count;
+} finding_row_t;
+
+static CG_DEFINE_RECORD(finding_row, "a finding", CG_FIELD(finding_row_t, number),
+                        CG_NAMED("llvm", finding_row_t, llvm.version, FALSE),
+                        CG_FIELDS(finding_row_t, target, module, foreign),
+                        CG_NAMED("site", finding_row_t, code_offset, FALSE),
+                        CG_FIELD(finding_row_t, count),
+                        CG_NULLABLE("revision", finding_row_t, llvm.revision));
 
 static void print_json(const cg_shown_t *page)
 {
-    g_autoptr(GPtrArray) alike = cg_bug_lookalikes(page->query->catalog, page->bug);
+    const cg_catalog_t *catalog = page->query->catalog;
+    json_t *findings = json_array();
+    for (guint i = 0; i < page->bug->evidence->len; i++) {
+        const cg_evidence_t *evidence = page->bug->evidence->pdata[i];
+        const cg_finding_t *finding = evidence->finding;
+        finding_row_t row = {finding->number,
+                             cg_catalog_llvm(catalog, &finding->config),
+                             cg_config_target(&finding->config),
+                             finding->module,
+                             finding->foreign,
+                             evidence->signature->code_offset,
+                             evidence->jobs};
+        json_array_append_new(findings, cg_record_to_json(&finding_row_record, &row));
+    }
+    json_t *squares = json_array();
+    g_autoptr(GArray) grid = cg_bug_grid(catalog, page->bug);
+    CG_EACH (const cg_square_t, square, grid)
+        json_array_append_new(squares, cg_record_to_json(&cg_square_record, square));
+
+    /* The command has no "timeout" or "ulimit" around it, so that a script can split it into words.
+     */
+    const cg_config_t *config = &page->finding->config;
+    const cg_toolchain_t *toolchain = cg_catalog_toolchain(catalog, config->build);
     g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
-    g_autofree char *command = plain_command(page);
-    g_autofree char *text = cg_shown_module(page);
+    g_autofree char *command = cg_config_command(config, toolchain ? toolchain->tools : NULL, file);
+    g_autoptr(GPtrArray) alike = cg_bug_lookalikes(catalog, page->bug);
     g_autoptr(json_t) more = json_pack(
         "{so so so so ss ss so so}", "frames", cg_json_texts(page->signature->frames), "lookalikes",
-        cg_bug_ids(alike), "findings", findings_json(page->query->catalog, page->bug), "grid",
-        grid_json(page), "text", page->finding->text, "file", file, "command",
-        cg_json_text(command), "reproducer", cg_json_text(text));
+        cg_bug_ids(alike), "findings", findings, "grid", squares, "text", page->finding->text,
+        "file", file, "command", cg_json_text(command), "reproducer", cg_json_text(page->module));
     g_autoptr(json_t) object = cg_bug_to_json(page->bug);
     json_object_update(object, more);
     cg_print_json(object);
 }
 
-static gboolean save_reproducer(GBytes *module, const char *file, GError **error)
-{
-    gsize size = 0;
-    const void *bytes = g_bytes_get_data(module, &size);
-    return cg_save(file, bytes, size, error);
-}
-
-static int result(const cg_settings_t *settings, GError **error)
+static int run(const cg_settings_t *settings, GError **error)
 {
     const char *file = cg_settings_get(settings, "output");
     gboolean bytes = file || cg_settings_switch(settings, "reproducer");
@@ -119,11 +114,13 @@ static int result(const cg_settings_t *settings, GError **error)
                        query.bug,
                        finding,
                        signature,
-                       cg_settings_get(settings, "finding"),
-                       cg_settings_switch(settings, "full"),
-                       NULL};
-    if (bytes && !save_reproducer(finding->reproducer, file, error))
+                       .chosen = cg_settings_get(settings, "finding"),
+                       .full = cg_settings_switch(settings, "full")};
+    if (bytes && !cg_save(file, g_bytes_get_data(finding->reproducer, NULL),
+                          g_bytes_get_size(finding->reproducer), error))
         return CG_EXIT_ENVIRONMENT;
+    g_autofree char *module = json || !bytes ? module_text(&page) : NULL;
+    page.module = module;
     if (json)
         print_json(&page);
     else if (!bytes)
@@ -144,5 +141,5 @@ const cg_command_t cg_show_command = {
     "show",
     {usage, "Show one bug: its grid, crash text, reproducer and command", CG_STORE_SETTINGS,
      options},
-    result,
+    run,
 };

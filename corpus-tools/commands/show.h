@@ -10,11 +10,12 @@ typedef struct {
     const cg_signature_t *signature; /* of FINDING */
     const char *chosen;              /* the value of --finding, or NULL */
     gboolean full;
+    const char *module; /* the reproducer as text; NULL for bitcode whose LLVM is gone */
     GString *out;
 } cg_shown_t;
 
-/* The reproducer as text, owned by the caller; NULL for bitcode whose LLVM is not there. */
-char *cg_shown_module(const cg_shown_t *page);
+/* Appends "  LABEL  VALUE" as one line, unless VALUE is "". */
+void cg_append_field(GString *out, const char *label, const char *value);
 
 void cg_show_text(cg_shown_t *page);
 

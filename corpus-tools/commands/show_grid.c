@@ -1,9 +1,8 @@
 /* show_grid.c - a bug's grid as text. */
 #include <string.h>
 
-#include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/show.h"
-#include "proto/base/text.h"
+#include "corpus-tools/report/phrase.h"
 #include "proto/model/backend.h"
 
 enum {
@@ -16,7 +15,7 @@ enum {
 static const char *const levels[] = {"O0", "O1", "O2", "O3", "Os", "Oz"};
 #define LEVELS G_N_ELEMENTS(levels)
 
-/* A pipeline has a row of its own, with its square in the place after the levels. */
+/* A pipeline has a row of its own, and its square has the index LEVELS. */
 struct row {
     const cg_square_t *first;
     const cg_square_t *squares[LEVELS + 1];
@@ -45,8 +44,7 @@ static gboolean belongs_to(const cg_square_t *square, const struct row *row)
 static GArray *rows_of(const GArray *grid)
 {
     GArray *rows = g_array_new(FALSE, TRUE, sizeof(struct row));
-    for (guint i = 0; i < grid->len; i++) {
-        const cg_square_t *square = &g_array_index(grid, cg_square_t, i);
+    CG_EACH (const cg_square_t, square, grid) {
         if (!rows->len || !belongs_to(square, &g_array_index(rows, struct row, rows->len - 1)))
             g_array_append_vals(rows, &(struct row){.first = square}, 1);
         struct row *row = &g_array_index(rows, struct row, rows->len - 1);
@@ -56,6 +54,7 @@ static GArray *rows_of(const GArray *grid)
     return rows;
 }
 
+/* Whether ROW hits BUG, or is of a backend that does. */
 static gboolean is_near(const struct row *row, const cg_bug_t *bug)
 {
     g_autofree char *triple = g_strndup(row->first->target, strcspn(row->first->target, ":"));
@@ -64,21 +63,16 @@ static gboolean is_near(const struct row *row, const cg_bug_t *bug)
             g_ptr_array_find(bug->backends, g_intern_string(cg_backend_of(triple)), NULL));
 }
 
-static void append_square(GString *out, const cg_square_t *square)
+static const char *word_for(const cg_square_t *square)
 {
-    g_autofree char *share = NULL;
-    const char *word = "-";
-    if (square && square->hit) {
-        guint32 others = square->passed + square->failed_otherwise;
-        share = others ? g_strdup_printf("FAIL %u/%u", square->hit, square->hit + others)
-                       : g_strdup("FAIL");
-        word = share;
-    } else if (square && square->failed_otherwise) {
-        word = square->passed ? "ok,other" : "other";
-    } else if (square) {
-        word = square->passed ? "ok" : "skipped";
-    }
-    g_string_append_printf(out, "%-*s ", CELL_WIDTH, word);
+    if (!square)
+        return "-";
+    guint32 others = square->passed + square->failed_otherwise;
+    if (square->hit)
+        return others ? cg_phrase("FAIL %u/%u", square->hit, square->hit + others) : "FAIL";
+    if (square->failed_otherwise)
+        return square->passed ? "ok,other" : "other";
+    return square->passed ? "ok" : "skipped";
 }
 
 static void end_line(GString *out)
@@ -91,9 +85,8 @@ static void end_line(GString *out)
 static void append_label(GString *out, const char *llvm, const char *target, struct widths widths,
                          const char *selector)
 {
-    g_autofree char *version = cg_text_line(llvm);
-    g_autofree char *name = cg_text_line(*target ? target : "(no target)");
-    g_string_append_printf(out, "  %-*s  %-*s  %-*s  ", widths.llvm, version, widths.target, name,
+    g_string_append_printf(out, "  %-*s  %-*s  %-*s  ", widths.llvm, cg_phrase_line(llvm),
+                           widths.target, *target ? cg_phrase_line(target) : "(no target)",
                            SELECTOR_WIDTH, selector);
 }
 
@@ -105,11 +98,11 @@ static void append_row(GString *out, const struct row *row, const gboolean *used
                  pipeline ? "-" : cg_isel_name(row->first->isel));
     for (guint column = 0; !pipeline && column < LEVELS; column++) {
         if (used[column])
-            append_square(out, row->squares[column]);
+            g_string_append_printf(out, "%-*s ", CELL_WIDTH, word_for(row->squares[column]));
     }
     if (pipeline) {
-        append_square(out, pipeline);
-        cg_append_text(out, pipeline->level, G_MAXLONG);
+        g_string_append_printf(out, "%-*s ", CELL_WIDTH, word_for(pipeline));
+        g_string_append(out, cg_phrase_line(pipeline->level));
     }
     end_line(out);
 }
@@ -118,8 +111,7 @@ static void append_rows(GString *out, const GArray *rows)
 {
     gboolean used[LEVELS] = {FALSE};
     struct widths widths = {(int)strlen("21.0.0git"), (int)strlen("(no target)")};
-    for (guint i = 0; i < rows->len; i++) {
-        const struct row *row = &g_array_index(rows, struct row, i);
+    CG_EACH (const struct row, row, rows) {
         widths.llvm = MAX(widths.llvm, (int)strlen(cg_llvm_label(row->first->llvm)));
         widths.target = MAX(widths.target, (int)MIN(strlen(row->first->target), TARGET_WIDTH_MAX));
         for (guint column = 0; column < LEVELS; column++)
@@ -131,8 +123,8 @@ static void append_rows(GString *out, const GArray *rows)
             g_string_append_printf(out, "%-*s ", CELL_WIDTH, levels[column]);
     }
     end_line(out);
-    for (guint i = 0; i < rows->len; i++)
-        append_row(out, &g_array_index(rows, struct row, i), used, widths);
+    CG_EACH (const struct row, row, rows)
+        append_row(out, row, used, widths);
 }
 
 void cg_show_grid(GString *out, const cg_catalog_t *catalog, const cg_bug_t *bug, gboolean full)

@@ -4,7 +4,7 @@
 
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/show.h"
-#include "proto/base/text.h"
+#include "corpus-tools/report/phrase.h"
 
 enum {
     FINDINGS_SHOWN = 8,
@@ -15,31 +15,14 @@ enum {
     LINE_WIDTH = 200
 };
 
-static gboolean is_reduced(const cg_shown_t *page)
+void cg_append_field(GString *out, const char *label, const char *value)
 {
-    return page->bug->reduced && !page->chosen;
+    g_autofree char *line = cg_text_line(value);
+    if (*line)
+        g_string_append_printf(out, "  %-10s%s\n", label, line);
 }
 
-static char *saving_command(const cg_shown_t *page)
-{
-    g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
-    return g_strdup_printf("cgcorpus%s show %s%s%s -o %s", cg_store_flags(page->query->store),
-                           page->bug->id, page->chosen ? " --finding " : "",
-                           page->chosen ? page->chosen : "", file);
-}
-
-G_GNUC_PRINTF(3, 4) static void add_field(GString *out, const char *label, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *value = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!*value)
-        return;
-    g_string_append_printf(out, "  %-10s", label);
-    cg_append_text(out, value, G_MAXLONG);
-    g_string_append_c(out, '\n');
-}
+#define add_field(out, label, ...) cg_append_field(out, label, cg_phrase(__VA_ARGS__))
 
 static void add_status(const cg_shown_t *page)
 {
@@ -66,22 +49,17 @@ static void add_heading(const cg_shown_t *page)
 {
     const cg_bug_t *bug = page->bug;
     GString *out = page->out;
-    g_string_append_printf(out, "%s  ", bug->id);
-    cg_append_text(out, bug->title, G_MAXLONG);
-    g_string_append(out, "\n\n");
+    g_string_append_printf(out, "%s  %s\n\n", bug->id, cg_phrase_take(cg_text_line(bug->title)));
     add_field(out, "Verdict", "%s: %s", cg_verdict_name(bug->verdict), bug->reason);
     add_field(out, "Outcome", "%s; %s", cg_outcome_name(bug->best->signature->outcome),
               cg_confirmation_meaning(bug->confirmation));
     add_field(out, "Pass", "%s", bug->best->signature->pass);
     add_status(page);
-    g_auto(GStrv) looks = cg_verifier_lines(bug);
-    for (guint i = 0; looks[i]; i++)
-        add_field(out, i ? "" : "Verifier", "%s", looks[i]);
-    g_autoptr(GString) spread = g_string_new(NULL);
-    cg_append_count(spread, bug->jobs, "job");
-    cg_append_count(g_string_append(spread, " of "), bug->modules, "module");
-    cg_append_count(g_string_append(spread, "; "), bug->sweep_jobs, "job");
-    add_field(out, "Count", "%s in the latest sweep", spread->str);
+    g_auto(GStrv) twins = cg_verifier_lines(bug);
+    for (guint i = 0; twins[i]; i++)
+        add_field(out, i ? "" : "Verifier", "%s", twins[i]);
+    add_field(out, "Count", "%s of %s; %s in the latest sweep", cg_phrase_count(bug->jobs, "job"),
+              cg_phrase_count(bug->modules, "module"), cg_phrase_count(bug->sweep_jobs, "job"));
     for (guint i = 0; i < bug->examples->len; i++)
         add_field(out, i ? "" : "Modules", "%s", (char *)bug->examples->pdata[i]);
     if (bug->sweep_modules > bug->examples->len)
@@ -107,8 +85,8 @@ static void add_findings(const cg_shown_t *page)
     for (guint i = 0; i < shown; i++) {
         const cg_evidence_t *evidence = all->pdata[i];
         const cg_finding_t *finding = evidence->finding;
-        g_autofree char *number = g_strdup_printf("%u", finding->number);
-        add_field(page->out, number, "LLVM %s  %s  %" G_GUINT64_FORMAT " job%s  %s%s%s",
+        add_field(page->out, cg_phrase("%u", finding->number),
+                  "LLVM %s  %s  %" G_GUINT64_FORMAT " job%s  %s%s%s",
                   cg_llvm_label(cg_catalog_llvm(page->query->catalog, &finding->config)),
                   cg_config_target(&finding->config), evidence->jobs, cg_plural(evidence->jobs),
                   finding->module, *finding->foreign ? ", with " : "", finding->foreign);
@@ -138,8 +116,8 @@ static void add_block(const cg_shown_t *page, const char *text, guint head, guin
     }
 }
 
-/* Skips long warnings and dumps before the failure. That starts with its message or its stack dump,
- * whichever is first: a hang or a signal has its message last. */
+/* Skips long warnings and dumps before the failure, which starts at its message or its stack dump,
+ * whichever comes first: for a hang or a signal, the message comes last. */
 static const char *start_of_crash(const cg_shown_t *page)
 {
     const char *text = page->finding->text;
@@ -168,19 +146,19 @@ static void add_crash(const cg_shown_t *page)
 static void add_reproducer(const cg_shown_t *page)
 {
     GString *out = page->out;
-    g_string_append_printf(out, "\nReproducer (%s, ", is_reduced(page) ? "reduced" : "as compiled");
-    cg_append_count(out, g_bytes_get_size(page->finding->reproducer), "byte");
-    g_string_append(out, ", from ");
-    cg_append_text(out, page->finding->module, G_MAXLONG);
-    g_string_append(out, ")\n");
-    g_autofree char *text = cg_shown_module(page);
-    add_block(page, text ? text : "(bitcode that no LLVM here can print)", MODULE_LINES, 0);
+    g_string_append_printf(out, "\nReproducer (%s, %s, from %s)\n",
+                           page->bug->reduced && !page->chosen ? "reduced" : "as compiled",
+                           cg_phrase_count(g_bytes_get_size(page->finding->reproducer), "byte"),
+                           cg_phrase_take(cg_text_line(page->finding->module)));
+    add_block(page, page->module ? page->module : "(bitcode that no LLVM here can print)",
+              MODULE_LINES, 0);
 
-    g_autofree char *saving = saving_command(page);
+    g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
     g_autofree char *running =
         cg_reproducer_command(page->query->catalog, page->bug, page->finding);
-    g_autofree char *both = g_strdup_printf("  %s\n  %s\n", saving, running);
-    g_autofree char *commands = cg_text_block(both);
+    g_autofree char *commands = cg_text_block(cg_phrase(
+        "  cgcorpus%s show %s%s -o %s\n  %s\n", cg_store_flags(page->query->store), page->bug->id,
+        page->chosen ? cg_phrase(" --finding %s", page->chosen) : "", file, running));
     g_string_append_printf(out, "\nTo reproduce\n%s", commands);
     g_string_append_printf(out, "\nTo %s\n  cgcorpus%s reduce %s -o bug-%s\n",
                            page->bug->reduced ? "draft a report" : "reduce it and draft a report",

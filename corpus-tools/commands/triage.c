@@ -6,8 +6,8 @@
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
-#include "proto/base/json.h"
-#include "proto/base/text.h"
+#include "corpus-tools/commands/show.h"
+#include "corpus-tools/report/phrase.h"
 
 enum {
     FRAMES_SHOWN = 6,
@@ -52,7 +52,7 @@ static char *read_text(const char *path, GError **error)
     gboolean read = read_stream(in, path, text, error);
     if (in != stdin)
         fclose(in);
-    /* A log that several processes wrote to can have holes. */
+    /* A log that several processes wrote to can contain runs of NUL bytes. */
     for (gsize i = 0; i < text->len; i++) {
         if (!text->str[i])
             text->str[i] = ' ';
@@ -113,43 +113,36 @@ static json_t *crash_to_json(const char *path, const cg_signature_t *crash, matc
     return object;
 }
 
-static void print_field(const char *name, const char *value)
-{
-    g_autofree char *line = cg_text_line(value);
-    if (*line)
-        printf("  %-9s %s\n", name, line);
-}
-
-static void print_match(match_t match)
+static void append_match(GString *out, match_t match)
 {
     const cg_bug_t *bug = match.bug;
-    g_autofree char *known = bug ? g_strdup_printf("%s%s (%s, %s) %s", match.exact ? "" : "likely ",
-                                                   bug->id, cg_verdict_name(bug->verdict),
-                                                   cg_status_name(bug->status), bug->title)
-                                 : g_strdup("no: it matches no bug of this state");
-    print_field("known", known);
-    if (!bug)
+    if (!bug) {
+        cg_append_field(out, "known", "no: it matches no bug of this state");
         return;
-    g_auto(GStrv) looks = cg_verifier_lines(bug);
-    for (guint i = 0; looks[i]; i++)
-        print_field(i ? "" : "verifier", looks[i]);
-    print_field("upstream", bug->url);
+    }
+    cg_append_field(out, "known",
+                    cg_phrase("%s%s (%s, %s) %s", match.exact ? "" : "likely ", bug->id,
+                              cg_verdict_name(bug->verdict), cg_status_name(bug->status),
+                              bug->title));
+    g_auto(GStrv) twins = cg_verifier_lines(bug);
+    for (guint i = 0; twins[i]; i++)
+        cg_append_field(out, i ? "" : "verifier", twins[i]);
+    cg_append_field(out, "upstream", bug->url);
 }
 
-static void print_crash(const char *path, const cg_signature_t *crash)
+static void append_crash(GString *out, const char *path, const cg_signature_t *crash)
 {
-    g_autofree char *verdict =
-        g_strdup_printf("%s: %s", cg_verdict_name(crash->verdict), crash->reason);
-    printf("%s  %s\n", crash->id, crash->title);
-    print_field("file", path);
-    print_field("outcome", cg_outcome_name(crash->outcome));
-    print_field("verdict", verdict);
-    print_field("message", crash->message);
-    print_field("pass", crash->pass);
-    print_field("function", crash->function);
+    g_string_append_printf(out, "%s  %s\n", crash->id, crash->title);
+    cg_append_field(out, "file", path);
+    cg_append_field(out, "outcome", cg_outcome_name(crash->outcome));
+    cg_append_field(out, "verdict",
+                    cg_phrase("%s: %s", cg_verdict_name(crash->verdict), crash->reason));
+    cg_append_field(out, "message", crash->message);
+    cg_append_field(out, "pass", crash->pass);
+    cg_append_field(out, "function", crash->function);
     for (guint i = 0; i < FRAMES_SHOWN && crash->frames[i]; i++)
-        print_field(i ? "" : "frames", crash->frames[i]);
-    print_field("command", crash->command);
+        cg_append_field(out, i ? "" : "frames", crash->frames[i]);
+    cg_append_field(out, "command", crash->command);
 }
 
 static void add_crash(triage_t *triage, const char *path, const cg_signature_t *crash)
@@ -159,11 +152,11 @@ static void add_crash(triage_t *triage, const char *path, const cg_signature_t *
         json_array_append_new(triage->array, crash_to_json(path, crash, match));
         return;
     }
-    if (triage->crashes++)
-        putchar('\n');
-    print_crash(path, crash);
+    g_autoptr(GString) out = g_string_new(triage->crashes++ ? "\n" : "");
+    append_crash(out, path, crash);
     if (triage->catalog)
-        print_match(match);
+        append_match(out, match);
+    fputs(out->str, stdout);
 }
 
 static gboolean triage_file(triage_t *triage, const char *path)
@@ -182,7 +175,7 @@ static gboolean triage_file(triage_t *triage, const char *path)
     return TRUE;
 }
 
-/* A state only adds to the answer, so a missing or broken one is no reason to give none. */
+/* Crashes can be read without a state, so a missing or broken one is not an error. */
 static cg_catalog_t *load_known_bugs(const cg_settings_t *settings)
 {
     g_autoptr(GError) error = NULL;
@@ -198,20 +191,17 @@ static cg_catalog_t *load_known_bugs(const cg_settings_t *settings)
 static int run(const cg_settings_t *settings, GError **error)
 {
     const char *const *paths = cg_settings_arguments(settings);
-    if (!*paths) {
-        cg_fail(error, CG_ERROR_USAGE, "name a file with crash text, or - for standard input");
-        return CG_EXIT_USAGE;
-    }
+    if (!*paths)
+        return cg_fail(error, CG_ERROR_USAGE,
+                       "name a file with crash text, or - for standard input");
     g_autoptr(cg_catalog_t) catalog = load_known_bugs(settings);
     g_autoptr(json_t) array = cg_settings_switch(settings, "json") ? json_array() : NULL;
     triage_t triage = {.catalog = catalog, .array = array};
     gboolean all_read = TRUE;
     for (; *paths; paths++)
         all_read &= triage_file(&triage, *paths);
-    if (array) {
-        json_dumpf(array, stdout, JSON_INDENT(2));
-        putchar('\n');
-    }
+    if (array)
+        cg_print_json(array);
     return all_read ? CG_EXIT_DONE : CG_EXIT_USAGE;
 }
 

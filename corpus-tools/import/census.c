@@ -1,52 +1,25 @@
 #include "corpus-tools/import/census.h"
 
+#include "proto/base/json.h"
 #include "proto/base/text.h"
 
-enum {
-    EXAMPLES_MAX = 3
-};
-
-struct causes {
-    guint64 total, counts[CG_REASONS];
-    char *examples[CG_REASONS][EXAMPLES_MAX];
-};
-
-struct cg_census {
-    guint64 modules[CG_PACK_KNOWN + 1];
-    struct causes flawed, left_out;
-};
-
-cg_census_t *cg_census_new(void)
-{
-    return g_new0(cg_census_t, 1);
-}
-
-void cg_census_free(cg_census_t *census)
-{
-    for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
-        for (size_t i = 0; i < EXAMPLES_MAX; i++) {
-            g_free(census->flawed.examples[reason][i]);
-            g_free(census->left_out.examples[reason][i]);
-        }
-    }
-    g_free(census);
-}
-
-static void count(struct causes *causes, cg_reason_t reason, const cg_entry_t *entry)
+static void count(struct cg_causes *causes, cg_reason_t reason, const cg_entry_t *entry)
 {
     causes->total++;
     guint64 earlier = causes->counts[reason]++;
-    if (earlier >= EXAMPLES_MAX)
+    if (earlier >= CG_CENSUS_EXAMPLES)
         return;
     gboolean says_more = *entry->detail && !g_str_equal(entry->detail, cg_reason_name(reason));
     g_autofree char *example =
         g_strconcat(entry->name, says_more ? ": " : NULL, entry->detail, NULL);
-    causes->examples[reason][earlier] = cg_text_line(example);
+    g_autofree char *line = cg_text_line(example);
+    causes->examples[reason][earlier] = g_intern_string(line);
 }
 
 void cg_census_add(cg_census_t *census, const cg_entry_t *entry, cg_pack_added_t added,
                    cg_reason_t flaw)
 {
+    census->found += !entry->reason;
     if (entry->reason)
         count(&census->left_out, entry->reason, entry);
     else
@@ -55,26 +28,20 @@ void cg_census_add(cg_census_t *census, const cg_entry_t *entry, cg_pack_added_t
         count(&census->flawed, flaw, entry);
 }
 
-guint64 cg_census_modules(const cg_census_t *census)
-{
-    return census->modules[CG_PACK_NEW] + census->modules[CG_PACK_DUPLICATE] +
-           census->modules[CG_PACK_KNOWN];
-}
-
 static void print_count(FILE *out, guint64 count, const char *what)
 {
     g_autofree char *number = cg_text_count(count);
     fprintf(out, "%9s  %s\n", number, what);
 }
 
-static void print_causes(FILE *out, const char *heading, const struct causes *causes)
+static void print_causes(FILE *out, const char *heading, const struct cg_causes *causes)
 {
     if (causes->total)
         fprintf(out, "%s:\n", heading);
     for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
         if (causes->counts[reason])
             print_count(out, causes->counts[reason], cg_reason_name(reason));
-        for (size_t i = 0; i < MIN(causes->counts[reason], EXAMPLES_MAX); i++)
+        for (size_t i = 0; i < MIN(causes->counts[reason], CG_CENSUS_EXAMPLES); i++)
             fprintf(out, "%13s%s\n", "", causes->examples[reason][i]);
     }
 }
@@ -96,7 +63,7 @@ void cg_census_print_left_out(const cg_census_t *census, FILE *out)
     print_causes(out, "Left out", &census->left_out);
 }
 
-static json_t *causes_to_json(const struct causes *causes)
+static json_t *causes_to_json(const struct cg_causes *causes)
 {
     json_t *object = json_object();
     for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
@@ -107,11 +74,13 @@ static json_t *causes_to_json(const struct causes *causes)
     return object;
 }
 
-json_t *cg_census_to_json(const cg_census_t *census)
+void cg_census_print_json(const cg_census_t *census, FILE *out)
 {
-    return json_pack("{sI sI sI so so}", "added", (json_int_t)census->modules[CG_PACK_NEW],
-                     "duplicates", (json_int_t)census->modules[CG_PACK_DUPLICATE], "known",
-                     (json_int_t)census->modules[CG_PACK_KNOWN], "flawed",
-                     causes_to_json(&census->flawed), "left_out",
-                     causes_to_json(&census->left_out));
+    g_autoptr(json_t) object =
+        json_pack("{sI sI sI so so}", "added", (json_int_t)census->modules[CG_PACK_NEW],
+                  "duplicates", (json_int_t)census->modules[CG_PACK_DUPLICATE], "known",
+                  (json_int_t)census->modules[CG_PACK_KNOWN], "flawed",
+                  causes_to_json(&census->flawed), "left_out", causes_to_json(&census->left_out));
+    g_autofree char *text = cg_json_dump(object);
+    fprintf(out, "%s\n", text);
 }

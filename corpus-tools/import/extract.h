@@ -1,4 +1,4 @@
-/* extract.h - writes modules as files below one folder, whatever their names say. */
+/* extract.h - writes modules as files, which stay inside one folder whatever their names are. */
 #pragma once
 
 #include "proto/model/entry.h"

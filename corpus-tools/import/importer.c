@@ -30,7 +30,7 @@ static gboolean find_llvm(struct importer *importer, GError **error)
            cg_toolchain_find(importer->import->llvm, NULL, &importer->toolchain, error);
 }
 
-/* A module that crashes the parser is a finding, not a flaw. */
+/* Sets *FLAW if LLVM rejects MODULE. A crash of the parser is no flaw: a sweep reports it. */
 static gboolean ask_llvm(const struct importer *importer, GBytes *module, cg_reason_t *flaw,
                          char **detail, GError **error)
 {
@@ -52,16 +52,16 @@ static gboolean ask_llvm(const struct importer *importer, GBytes *module, cg_rea
 static gboolean commit_now_and_then(struct importer *importer, GError **error)
 {
     if (g_get_monotonic_time() - importer->committed_at < COMMIT_EVERY_US ||
-        !cg_census_modules(importer->census))
+        !importer->census->found)
         return TRUE;
     importer->committed_at = g_get_monotonic_time();
-    g_autofree char *count = cg_text_count(cg_census_modules(importer->census));
+    g_autofree char *count = cg_text_count(importer->census->found);
     cg_note("%s modules so far", count);
     return cg_pack_writer_commit(importer->writer, error);
 }
 
-/* A flawed module is kept all the same: another LLVM may read it, and a sweep of the pack must
- * give what a sweep of its sources gives. */
+/* A flawed module is still added: another LLVM may read it, and a sweep of the pack must give the
+ * same results as a sweep of its sources. */
 static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GError **error)
 {
     struct importer *importer = data;
@@ -118,7 +118,7 @@ gboolean cg_import(const cg_import_t *import, cg_census_t *census, GError **erro
     importer.writer = writer;
     if (!writer || !take_all(&importer, walk, error))
         return FALSE;
-    if (!cg_census_modules(census))
+    if (!census->found)
         return cg_fail(error, CG_ERROR_INPUT, "found no module; nothing was written to %s",
                        import->pack);
     return cg_pack_writer_commit(writer, error);

@@ -1,4 +1,4 @@
-/* importer.h - from sources into a pack. */
+/* importer.h - adds the modules of folders, archives and other sources to a pack. */
 #pragma once
 
 #include "corpus-tools/import/census.h"

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "corpus-tools/report/model.h"
+#include "corpus-tools/report/phrase.h"
 
 enum {
     CG_SIZE_CLASSES = 7 /* from 1 kB to 1 GB, each ten times the one before */
@@ -29,10 +29,10 @@ static inline double cg_share(guint64 some, guint64 all)
     return all ? (double)some / (double)all : NAN;
 }
 
-/* TARGET is "" for a module that names none. */
+/* TARGET is interned, and "" for a module that names none. The label is interned too. */
 static inline const char *cg_target_label(const char *target)
 {
-    return *target ? target : "native";
+    return *target ? target : g_intern_static_string("native");
 }
 
 static inline void cg_add_all(GHashTable *set, GHashTable *more)

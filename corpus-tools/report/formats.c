@@ -17,11 +17,10 @@ static gboolean suits_extension(const cg_format_t *format, const char *extension
 const cg_format_t *cg_format_choose(const char *name, const char *path, GError **error)
 {
     const char *extension = path ? strrchr(path, '.') : NULL;
-    for (const cg_format_t *format = cg_formats; format->name; format++) {
+    for (const cg_format_t *format = cg_formats; format->name; format++)
         if (name ? g_str_equal(name, format->name)
                  : extension && suits_extension(format, extension))
             return format;
-    }
     if (!name)
         return cg_formats;
     cg_fail(error, CG_ERROR_USAGE, "--format: the formats are " CG_FORMAT_NAMES "but not '%s'",

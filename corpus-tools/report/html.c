@@ -5,8 +5,6 @@
 
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/markup.h"
-#include "corpus-tools/report/outline.h"
-#include "proto/base/text.h"
 
 extern const char cg_page_css[], cg_page_js[];
 
@@ -43,30 +41,27 @@ void cg_html_end(GString *out)
                            cg_page_js);
 }
 
-static char *anchor_of(const char *heading)
+static const char *anchor_of(const char *heading)
 {
-    return g_strdelimit(g_ascii_strdown(heading, -1), " ", '-');
+    return cg_phrase_take(g_strdelimit(g_ascii_strdown(heading, -1), " ", '-'));
 }
 
 static void heading(GString *out, int depth, const char *text)
 {
-    g_autofree char *anchor = anchor_of(text);
     if (depth == 2)
-        cg_markup(out, "<h2 id=\"%s\">%s</h2>\n", anchor, text);
+        cg_markup(out, "<h2 id=\"%s\">%s</h2>\n", anchor_of(text), text);
     else
         cg_markup(out, "<h3>%s</h3>\n", text);
 }
 
 static void paragraph(GString *out, const char *text)
 {
-    g_autofree char *line = cg_text_line(text);
-    cg_markup(out, "<p>%s</p>\n", line);
+    cg_markup(out, "<p>%s</p>\n", cg_phrase_line(text));
 }
 
 static void notice(GString *out, const char *text)
 {
-    g_autofree char *line = cg_text_line(text);
-    cg_markup(out, "<p class=\"notice\">%s</p>\n", line);
+    cg_markup(out, "<p class=\"notice\">%s</p>\n", cg_phrase_line(text));
 }
 
 static void write_tiles(GString *out, const cg_report_t *report)
@@ -83,11 +78,10 @@ static void write_tiles(GString *out, const cg_report_t *report)
         {"modules", "", "corpus-health", report->totals.modules},
     };
     g_string_append(out, "<div class=\"tiles\">\n");
-    for (size_t i = 0; i < G_N_ELEMENTS(tiles); i++) {
-        g_autofree char *count = cg_text_count(tiles[i].count);
+    for (size_t i = 0; i < G_N_ELEMENTS(tiles); i++)
         cg_markup(out, "<a class=\"%s\" href=\"#%s\"><b>%s</b> %s</a>\n",
-                  tiles[i].count ? tiles[i].kind : "", tiles[i].anchor, count, tiles[i].label);
-    }
+                  tiles[i].count ? tiles[i].kind : "", tiles[i].anchor,
+                  cg_phrase_number(tiles[i].count), tiles[i].label);
     g_string_append(out, "</div>\n");
 }
 
@@ -101,15 +95,12 @@ void cg_write_html(GString *out, const cg_report_t *report)
                                      .chart = cg_html_chart,
                                      .rows_max = 1000};
     const cg_page_t page = {out, &style, report};
-    g_autofree char *title = cg_outline_title(report);
-    cg_html_begin(out, title);
+    cg_html_begin(out, cg_outline_title(report));
     cg_outline_preface(&page);
     write_tiles(out, report);
     g_string_append(out, "</header>\n<nav aria-label=\"Sections\">\n");
-    for (const cg_section_t *section = cg_sections; section->heading; section++) {
-        g_autofree char *anchor = anchor_of(section->heading);
-        cg_markup(out, "<a href=\"#%s\">%s</a>\n", anchor, section->heading);
-    }
+    for (const cg_section_t *section = cg_sections; section->heading; section++)
+        cg_markup(out, "<a href=\"#%s\">%s</a>\n", anchor_of(section->heading), section->heading);
     g_string_append(out, "</nav>\n<main>\n");
     cg_outline_body(&page);
     cg_html_end(out);

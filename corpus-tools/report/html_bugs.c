@@ -3,7 +3,6 @@
 
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
-#include "proto/base/text.h"
 
 enum {
     /* Once the list is this long, the bugs ranked lower get only their essentials. */
@@ -23,7 +22,7 @@ static const char controls[] =
     "<option value=\"first\">Newest</select></label>\n"
     "</form>\n<p id=\"matches\" role=\"status\"></p>\n";
 
-/* What a bug is in one word, for its label and for the filter. */
+/* One word for the bug's badge, which the filter also matches. */
 static const char *kind_of(const cg_report_bug_t *entry)
 {
     const cg_bug_t *bug = entry->bug;
@@ -39,26 +38,25 @@ static const char *kind_of(const cg_report_bug_t *entry)
 static void write_summary(GString *out, const cg_report_bug_t *entry)
 {
     const cg_bug_t *bug = entry->bug;
-    g_autofree char *backends = cg_phrase_list(bug->backends, G_MAXUINT);
-    g_autofree char *few_backends = bug->backends->len > 2
-                                        ? g_strdup_printf("%u backends", bug->backends->len)
-                                        : g_strdup(backends);
-    g_autofree char *modules = cg_phrase_count(bug->sweep_modules, "module");
-    g_autofree char *title = cg_text_line(bug->title);
+    const char *backends = cg_phrase_list(bug->backends, G_MAXUINT);
+    const char *few_backends =
+        bug->backends->len > 2 ? cg_phrase("%u backends", bug->backends->len) : backends;
     cg_markup(
         out,
         "<details id=\"bug-%s\" data-kinds=\"%s%s\" data-backends=\"%s\" data-modules=\"%ld\" "
         "data-jobs=\"%ld\" data-first=\"%u\">\n<summary><span class=\"kind %s\">%s</span> "
         "<b>%s</b> <small>",
         bug->id, kind_of(entry), entry->open ? ", open" : "", backends, (long)bug->sweep_modules,
-        (long)bug->sweep_jobs, bug->first_sweep, kind_of(entry), kind_of(entry), title);
+        (long)bug->sweep_jobs, bug->first_sweep, kind_of(entry), kind_of(entry),
+        cg_phrase_line(bug->title));
     if (bug->confirmation == CG_FLAKY || bug->confirmation == CG_RUNNER_ONLY)
         cg_markup(out, "%s · ", cg_confirmation_name(bug->confirmation));
-    g_autofree char *twins = cg_phrase_verifier_twins(bug);
+    const char *twins = cg_phrase_verifier_twins(bug);
     if (*twins)
         cg_markup(out, "%s · ", twins);
     cg_markup(out, "%s%s%s</small></summary>\n", few_backends, *few_backends ? " · " : "",
-              bug->sweep_modules ? modules : "not in this sweep");
+              bug->sweep_modules ? cg_phrase_count(bug->sweep_modules, "module")
+                                 : "not in this sweep");
 }
 
 /* Each item of LIST begins with a bug's id. */
@@ -80,14 +78,13 @@ static void write_facts(GString *out, const cg_report_bug_t *entry, gboolean det
     CG_EACH (const cg_fact_t, fact, facts) {
         if (fact->kind == CG_FACT_DETAIL && !detailed)
             continue;
-        g_autofree char *text = cg_text_line(fact->text);
         cg_markup(out, "<dt>%s<dd>", fact->label);
         if (fact->kind == CG_FACT_URL)
-            cg_markup(out, "<a href=\"%s\" rel=\"noreferrer\">%s</a>", text, text);
+            cg_markup(out, "<a href=\"%s\" rel=\"noreferrer\">%s</a>", fact->text, fact->text);
         else if (fact->kind == CG_FACT_BUGS)
-            write_links(out, text);
+            write_links(out, fact->text);
         else
-            cg_markup(out, "%s", text);
+            cg_markup(out, "%s", fact->text);
     }
     g_string_append(out, "</dl>\n");
 }
@@ -109,16 +106,16 @@ static void write_grid(GString *out, const cg_report_grid_t *grid)
     cg_html_table(out, columns, grid->rows, MIN(grid->rows->len, GRID_ROWS_MAX));
     if (grid->rows->len > GRID_ROWS_MAX)
         cg_markup(out, "<p>The JSON report has %u more rows.</p>", grid->rows->len - GRID_ROWS_MAX);
-    g_autofree char *others = cg_phrase_count(grid->other_targets, "other target");
     if (grid->other_targets)
-        cg_markup(out, "<p>It does not show on %s.</p>\n", others);
+        cg_markup(out, "<p>It does not show on %s.</p>\n",
+                  cg_phrase_count(grid->other_targets, "other target"));
 }
 
 static void write_evidence(GString *out, const cg_report_bug_t *entry)
 {
     const cg_bug_t *bug = entry->bug;
-    g_autofree char *heading =
-        g_strconcat(bug->reduced ? "Reduced reproducer: " : "Reproducer: ", entry->file, NULL);
+    const char *heading =
+        cg_phrase("%s: %s", bug->reduced ? "Reduced reproducer" : "Reproducer", entry->file);
     g_autofree char *stack = g_strjoinv("\n", bug->best->signature->frames);
     write_code(out, "Message", bug->best->signature->message);
     write_code(out, "Command", entry->command);

@@ -3,7 +3,6 @@
 
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
-#include "proto/base/text.h"
 
 enum {
     WIDTH = 460,
@@ -51,15 +50,15 @@ static double place(scale_t scale, double value, double from, double to)
 static void label(GString *out, double x, double y, const char *anchor, guint64 count)
 {
     gboolean in_millions = count && count % 1000000 == 0;
-    g_autofree char *text = cg_text_count(in_millions ? count / 1000000 : count);
+    const char *text = cg_phrase_number(in_millions ? count / 1000000 : count);
     cg_markup(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s%s</text>", x, y, anchor, text,
               in_millions ? " M" : "");
 }
 
 static void tooltip(GString *out, const cg_chart_t *chart, guint row)
 {
-    g_autofree char *x = cg_cell_text(cg_table_cell(&chart->x, chart->rows, row));
-    g_autofree char *y = cg_cell_text(cg_table_cell(&chart->y, chart->rows, row));
+    const char *x = cg_cell_text(cg_table_cell(&chart->x, chart->rows, row));
+    const char *y = cg_cell_text(cg_table_cell(&chart->y, chart->rows, row));
     cg_markup(out, "<title>%s: %s, %s: %s</title>", chart->x.heading, x, chart->y.heading, y);
 }
 

@@ -4,7 +4,6 @@
 
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
-#include "proto/base/text.h"
 
 /* Longer cells may wrap. */
 enum {
@@ -45,7 +44,7 @@ static void write_square(GString *out, const cg_level_t *level, const char *text
 
 static void write_cell(GString *out, cg_table_cell_t cell)
 {
-    g_autofree char *text = cg_cell_text(cell);
+    const char *text = cg_cell_text(cell);
     cg_show_t show = cell.column->show;
     g_autofree char *folder =
         show == CG_SHOW_LINK ? g_uri_escape_string(*(char *const *)cell.member, NULL, FALSE) : NULL;
@@ -70,10 +69,9 @@ void cg_html_table(GString *out, const cg_column_t *columns, const GArray *rows,
 {
     g_string_append(out, "<div class=\"table\"><table><thead><tr>");
     for (const cg_column_t *column = columns; column->heading; column++) {
-        g_autofree char *text = cg_text_line(column->heading);
         gboolean is_number = column->show >= CG_SHOW_COUNT && column->show != CG_SHOW_SQUARE;
-        g_string_append(out, is_number ? "<th class=\"number\">" : "<th>");
-        cg_markup(out, "%s", text);
+        cg_markup(out, is_number ? "<th class=\"number\">%s" : "<th>%s",
+                  cg_phrase_line(column->heading));
     }
     g_string_append(out, "\n<tbody>");
     for (guint i = 0; i < count; i++) {

@@ -2,7 +2,6 @@
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/markup.h"
 #include "corpus-tools/report/phrase.h"
-#include "proto/base/text.h"
 
 typedef struct {
     GString *cases;
@@ -14,10 +13,8 @@ static void write_failure(GString *out, const cg_report_bug_t *entry, const char
     cg_markup(out, "<failure type=\"%s\" message=\"%s\">",
               cg_outcome_name(entry->bug->best->signature->outcome), reason);
     g_autoptr(GArray) facts = cg_bug_facts(entry);
-    CG_EACH (const cg_fact_t, fact, facts) {
-        g_autofree char *text = cg_text_line(fact->text);
-        cg_markup(out, "%s: %s\n", fact->label, text);
-    }
+    CG_EACH (const cg_fact_t, fact, facts)
+        cg_markup(out, "%s: %s\n", fact->label, fact->text);
     cg_markup(out, "More: %s</failure>", entry->show);
 }
 
@@ -25,11 +22,10 @@ static void write_failure(GString *out, const cg_report_bug_t *entry, const char
 static void add_bug(suite_t *suite, const cg_report_bug_t *entry)
 {
     const cg_bug_t *bug = entry->bug;
-    g_autofree char *title = cg_text_line(bug->title);
-    g_autofree char *reason = cg_text_line(bug->reason);
+    const char *reason = cg_phrase_line(bug->reason);
     suite->tests++;
     cg_markup(suite->cases, "    <testcase classname=\"cgsweep.bugs\" name=\"%s %s\">", bug->id,
-              title);
+              cg_phrase_line(bug->title));
     if (entry->open) {
         suite->failures++;
         write_failure(suite->cases, entry, reason);
@@ -65,8 +61,8 @@ static void write_properties(GString *out, const cg_report_t *report)
 {
     g_string_append(out, "    <properties>\n");
     write_count(out, "sweep.", "number", report->sweep.number);
-    g_autofree char *llvm = cg_phrase_llvms(&report->sweep.llvm, G_MAXUINT);
-    cg_markup(out, "      <property name=\"sweep.llvm\" value=\"%s\"/>\n", llvm);
+    cg_markup(out, "      <property name=\"sweep.llvm\" value=\"%s\"/>\n",
+              cg_phrase_llvms(&report->sweep.llvm, G_MAXUINT));
     write_count(out, "", "modules", report->totals.modules);
     write_count(out, "", "jobs", report->totals.jobs);
     CG_EACH (const cg_job_count_t, outcome, report->totals.outcomes)
@@ -88,14 +84,13 @@ void cg_write_junit(GString *out, const cg_report_t *report)
     g_autoptr(GString) cases = g_string_new(NULL);
     suite_t suite = {.cases = cases};
     add_sweep(&suite, &report->sweep);
-    CG_EACH (const cg_report_bug_t, entry, report->bugs) {
+    CG_EACH (const cg_report_bug_t, entry, report->bugs)
         if (!entry->later)
             add_bug(&suite, entry);
-    }
 
-    g_autofree char *counts = g_strdup_printf(
-        "name=\"cgsweep\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" time=\"%.3f\"", suite.tests,
-        suite.failures, report->sweep.seconds);
+    const char *counts =
+        cg_phrase("name=\"cgsweep\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" time=\"%.3f\"",
+                  suite.tests, suite.failures, report->sweep.seconds);
     g_string_append_printf(out,
                            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
                            "  <testsuite %s skipped=\"%zu\">\n",

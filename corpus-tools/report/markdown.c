@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "corpus-tools/report/formats.h"
-#include "corpus-tools/report/outline.h"
-#include "proto/base/text.h"
+#include "corpus-tools/report/page.h"
 
 enum {
     REPRODUCER_BYTES_MAX = 2000,
@@ -21,7 +20,7 @@ static gboolean needs_backslash(const char *start, const char *at)
 
 static void escape(GString *out, const char *text)
 {
-    g_autofree char *line = cg_text_line(text);
+    const char *line = cg_phrase_line(text);
     for (const char *at = line; *at; at++) {
         if (*at == '<')
             g_string_append(out, "&lt;");
@@ -70,9 +69,9 @@ static void table(GString *out, const cg_column_t *columns, const GArray *rows, 
     g_string_append(out, "|\n");
     for (guint i = 0; i < count; i++) {
         for (const cg_column_t *column = columns; column->heading; column++) {
-            g_autofree char *text = cg_cell_text(cg_table_cell(column, rows, i));
             const char *tick = column->show == CG_SHOW_BUG ? "`" : "";
-            escape(g_string_append(g_string_append(out, "| "), tick), text);
+            escape(g_string_append(g_string_append(out, "| "), tick),
+                   cg_cell_text(cg_table_cell(column, rows, i)));
             g_string_append_printf(out, "%s ", tick);
         }
         g_string_append(out, "|\n");
@@ -113,8 +112,7 @@ static void write_facts(GString *out, const cg_report_bug_t *entry)
 
 static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
 {
-    g_autofree char *title = g_strdup_printf("%u. %s", rank, entry->bug->title);
-    heading(out, 3, title);
+    heading(out, 3, cg_phrase("%u. %s", rank, entry->bug->title));
     write_facts(out, entry);
     const GArray *rows = entry->grid.rows;
     g_autofree cg_column_t *columns = cg_grid_columns(&entry->grid, CG_SHOW_SQUARE);

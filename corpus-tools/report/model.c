@@ -1,7 +1,5 @@
 /* model.c - builds a report: its totals and notices here, and the rest in the model_*.c files. */
 #include "corpus-tools/report/builder.h"
-#include "corpus-tools/report/phrase.h"
-#include "proto/base/text.h"
 
 static void build_totals(cg_report_t *report, const cg_catalog_t *catalog)
 {
@@ -28,41 +26,27 @@ static void build_totals(cg_report_t *report, const cg_catalog_t *catalog)
     }
 }
 
-G_GNUC_PRINTF(3, 4)
-static void notify(cg_report_t *report, const char *kind, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    CG_ADD_ROW(report->notices, cg_notice_t, kind, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
-static gboolean is_running(const cg_sweep_t *sweep)
-{
-    for (size_t i = 0; i < sweep->runs->len; i++) {
-        if (((cg_run_progress_t *)sweep->runs->pdata[i])->state == CG_RUN_RUNNING)
-            return TRUE;
-    }
-    return FALSE;
-}
+#define notify(report, kind, ...)                                                                  \
+    CG_ADD_ROW((report)->notices, cg_notice_t, kind, cg_phrase(__VA_ARGS__))
 
 static void notify_of_progress(cg_report_t *report, const cg_sweep_t *sweep)
 {
-    gboolean running = is_running(sweep);
+    gboolean running = FALSE;
+    for (guint i = 0; i < sweep->runs->len; i++)
+        running |= ((cg_run_progress_t *)sweep->runs->pdata[i])->state == CG_RUN_RUNNING;
     if (running)
         report->sweep.state = "running";
     if (sweep->complete)
         return;
-    g_autofree char *done = cg_text_count(report->totals.jobs);
-    g_autofree char *listed = cg_text_count(sweep->jobs);
-    int parts = (int)sweep->description->parts;
-    int begun = (int)sweep->runs->len;
-    g_autofree char *missing = g_strdup_printf(", and only %d of its %d parts began", begun, parts);
+    guint parts = sweep->description->parts;
+    guint begun = sweep->runs->len;
     notify(
         report, report->sweep.state,
         "This sweep is %s: %s of the %s jobs listed so far have run%s. Every figure is of those, "
         "and a bug that is missing may yet show.%s",
-        running ? "still running" : "partial", done, listed, begun < parts ? missing : "",
+        running ? "still running" : "partial", cg_phrase_number(report->totals.jobs),
+        cg_phrase_number(sweep->jobs),
+        begun < parts ? cg_phrase(", and only %u of its %u parts began", begun, parts) : "",
         running || begun < parts ? "" : " The same cgsweep command resumes it.");
 }
 
@@ -83,12 +67,11 @@ static void notify_of_assertions(cg_report_t *report)
         if (!build->assertions)
             cg_add_to_set(without, cg_llvm_label(build->llvm));
     }
-    g_autofree char *versions = cg_phrase_list(without, G_MAXUINT);
     if (without->len)
         notify(report, "no-assertions",
                "LLVM %s %s built without assertions, so many bugs pass unseen. To find them, sweep "
                "a build made with LLVM_ENABLE_ASSERTIONS=ON.",
-               versions, without->len > 1 ? "were" : "was");
+               cg_phrase_list(without, G_MAXUINT), without->len > 1 ? "were" : "was");
 }
 
 static gboolean count_module(const cg_module_t *module, gpointer builder,

@@ -28,8 +28,7 @@ typedef struct {
 } cg_report_sweep_t;
 
 typedef struct {
-    const char *kind;
-    char *text;
+    const char *kind, *text;
 } cg_notice_t;
 
 typedef struct {
@@ -141,9 +140,8 @@ typedef struct {
 } cg_report_matrix_t;
 
 typedef struct {
-    const char *name;
-    char *detail;     /* or NULL */
-    const char *kind; /* of its problem */
+    const char *name, *detail; /* DETAIL may be "" */
+    const char *kind;          /* of its problem */
 } cg_example_t;
 
 /* One reason why files were not fully used. */

@@ -48,27 +48,23 @@ static void add_to_row(cg_grid_row_t *row, const char *name, const guint64 *fate
     level->hit_share = cg_share(level->hit, level->tried);
 }
 
-/* Returns the index of CONFIG's row, which it adds if need be. INDEXES maps keys to index + 1. */
-static guint row_of(const cg_builder_t *builder, GHashTable *indexes, const cg_config_t *config)
+/* Returns the index of CONFIG's row, which it adds if need be. */
+static guint row_of(GArray *rows, cg_llvm_t llvm, const cg_config_t *config)
 {
-    GArray *rows = builder->report->backends.rows;
-    cg_llvm_t llvm = cg_catalog_llvm(builder->catalog, config);
     const char *target = cg_target_label(cg_config_target(config));
-    g_autofree char *key =
-        g_strdup_printf("%s %s %d %s", llvm.version, llvm.revision, config->isel, target);
-    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, key));
-    if (known)
-        return known - 1;
-    CG_ADD_ROW(rows, cg_grid_row_t, llvm, target, cg_isel_name(config->isel),
-               .levels = CG_ROWS(cg_level_t));
-    g_hash_table_insert(indexes, g_steal_pointer(&key), GUINT_TO_POINTER(rows->len));
+    const char *selector = cg_isel_name(config->isel);
+    for (guint i = 0; i < rows->len; i++) {
+        const cg_grid_row_t *row = &g_array_index(rows, cg_grid_row_t, i);
+        if (row->target == target && row->selector == selector && cg_llvm_equal(row->llvm, llvm))
+            return i;
+    }
+    CG_ADD_ROW(rows, cg_grid_row_t, llvm, target, selector, .levels = CG_ROWS(cg_level_t));
     return rows->len - 1;
 }
 
 static void build_heat_map(const cg_builder_t *builder)
 {
     cg_report_grid_t *grid = &builder->report->backends;
-    g_autoptr(GHashTable) indexes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) bugs =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref); /* by row */
     for (guint32 number = 0; number < builder->catalog->configs->len; number++) {
@@ -76,7 +72,7 @@ static void build_heat_map(const cg_builder_t *builder)
         const cg_config_t *config = cg_catalog_config(builder->catalog, number);
         if (!jobs->bugs)
             continue;
-        guint index = row_of(builder, indexes, config);
+        guint index = row_of(grid->rows, cg_catalog_llvm(builder->catalog, config), config);
         if (index == bugs->len)
             g_ptr_array_add(bugs, g_hash_table_new(NULL, NULL));
         cg_add_all(bugs->pdata[index], jobs->bugs);
@@ -122,10 +118,9 @@ void cg_build_backends(cg_builder_t *builder)
     cg_report_matrix_t *matrix = &builder->report->matrix;
     matrix->timeout_seconds = (double)sweep->cpu_ms / 1000;
     matrix->memory_bytes = (guint64)sweep->memory_mb << 20;
-    CG_EACH (const cg_dead_config_t, dead, sweep->dead) {
-        cg_config_t config = dead->config;
-        add_dead(matrix->dead, cg_catalog_llvm(catalog, &config), &config, dead->message);
-    }
+    CG_EACH (const cg_dead_config_t, dead, sweep->dead)
+        add_dead(matrix->dead, cg_catalog_llvm(catalog, &dead->config), &dead->config,
+                 dead->message);
     CG_EACH (const guint32, number, catalog->sweep->configs)
         add_to_matrix(matrix, cg_catalog_config(catalog, *number));
     for (guint32 number = 0; number < catalog->configs->len; number++) {

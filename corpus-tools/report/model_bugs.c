@@ -3,18 +3,12 @@
 
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/report/builder.h"
-#include "proto/base/text.h"
 
 enum {
     REPRODUCER_BYTES_MAX = 16 << 10,
     ALL_REPRODUCERS_BYTES_MAX = 8 << 20,
     SWEEPS_IN_HISTORY = 8
 };
-
-static gboolean is_pipeline(const char *level)
-{
-    return *level != 'O' && !g_str_equal(level, "as written");
-}
 
 static void add_square(cg_report_grid_t *grid, const cg_square_t *square, const cg_square_t *last)
 {
@@ -49,7 +43,7 @@ static cg_report_grid_t grid_of(const cg_catalog_t *catalog, const cg_bug_t *bug
             grid.other_targets +=
                 square->passed && g_hash_table_add(others, (gpointer)square->target);
         } else if (square->hit + square->passed + square->failed_otherwise &&
-                   (!is_pipeline(square->level) || g_hash_table_contains(hit, square->level))) {
+                   (!square->is_pipeline || g_hash_table_contains(hit, square->level))) {
             add_square(&grid, square, last);
             last = square;
         }
@@ -121,7 +115,7 @@ static cg_report_bug_t *add_bug(const cg_builder_t *builder, const cg_bug_t *bug
     GPtrArray *frames = g_ptr_array_new();
     for (char **frame = bug->best->signature->frames; *frame; frame++)
         g_ptr_array_add(frames, *frame);
-    g_autofree char *show = g_strdup_printf("cgcorpus%s show %s", flags, bug->id);
+    const char *show = cg_phrase("cgcorpus%s show %s", flags, bug->id);
     return CG_ADD_ROW(builder->report->bugs, cg_report_bug_t, bug, .open = is_open(bug) && !later,
                       .later = later, .function = bug->best->signature->function, .frames = frames,
                       .history = history_of(catalog, bug), .grid = grid_of(catalog, bug),

@@ -24,11 +24,12 @@ static void add_problem(const cg_builder_t *builder, const char *kind, const cha
                         const char *name, const char *detail)
 {
     cg_problem_t *problem = problem_of(builder->report->corpus.problems, kind, cause);
-    if (++problem->files > EXAMPLES_PER_CAUSE)
-        return;
-    char *line =
-        detail && *detail ? g_strndup(detail, MIN(strcspn(detail, "\n"), DETAIL_BYTES_MAX)) : NULL;
-    CG_ADD_ROW(problem->examples, cg_example_t, name, line, kind);
+    if (++problem->files <= EXAMPLES_PER_CAUSE)
+        CG_ADD_ROW(
+            problem->examples, cg_example_t, name,
+            detail ? cg_phrase("%.*s", (int)MIN(strcspn(detail, "\n"), DETAIL_BYTES_MAX), detail)
+                   : "",
+            kind);
 }
 
 static void add_bug(GPtrArray *bugs, const cg_bug_t *bug)
@@ -111,10 +112,9 @@ void cg_count_module(cg_builder_t *builder, const cg_module_t *module)
     for (guint64 up_to = SMALLEST_CLASS_BYTES; module->size > up_to; up_to *= 10)
         step++;
     builder->sizes[MIN(step, CG_SIZE_CLASSES - 1)]++;
-    for (const char *const *name = module->duplicates; *name; name++) {
-        g_autofree char *detail = g_strconcat("same as ", module->name, NULL);
-        add_problem(builder, "duplicate", "has the bytes of another module", *name, detail);
-    }
+    for (const char *const *name = module->duplicates; *name; name++)
+        add_problem(builder, "duplicate", "has the bytes of another module", *name,
+                    cg_phrase("same as %s", module->name));
     keep_if_slow(builder, module);
     cg_count_origin(builder, module, bugs);
 }

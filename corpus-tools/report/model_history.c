@@ -45,14 +45,10 @@ gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guin
 /* Without its corpus, which a trend does not have. */
 static cg_report_sweep_t sweep_of(const cg_catalog_t *catalog, const cg_history_t *record)
 {
-    gboolean complete = record->complete;
-    return (cg_report_sweep_t){
-        record->sweep,
-        complete ? "complete" : "partial",
-        complete,
-        record->started,
-        record->seconds,
-        .llvm = {g_ptr_array_ref(record->versions), cg_history_revisions(catalog, record)}};
+    cg_llvms_t llvms = {g_ptr_array_ref(record->versions), cg_history_revisions(catalog, record)};
+    const char *state = record->complete ? "complete" : "partial";
+    return (cg_report_sweep_t){record->sweep,   state,           record->complete,
+                               record->started, record->seconds, .llvm = llvms};
 }
 
 static void add_trend(const cg_builder_t *builder, const cg_history_t *record)
@@ -63,50 +59,39 @@ static void add_trend(const cg_builder_t *builder, const cg_history_t *record)
             failed += (guint64)json_integer_value(
                 json_object_get(record->outcomes, cg_outcome_name(outcome)));
     }
-    guint64 jobs = record->jobs;
     CG_ADD_ROW(builder->report->trends, cg_trend_t, sweep_of(builder->catalog, record),
-               .modules = record->modules, .jobs = jobs,
+               .modules = record->modules, .jobs = record->jobs,
                .bugs = (guint64)json_integer_value(
                    json_object_get(record->verdicts, cg_verdict_name(CG_VERDICT_BUG))),
                .new = record->new->len, .regressed = record->regressed->len,
-               .fixed = record->fixed->len, .failed_share = cg_share(failed, jobs));
+               .fixed = record->fixed->len, .failed_share = cg_share(failed, record->jobs));
 }
 
-/* With nothing to compare with, every bug of the sweep is new. */
-static GArray *everything_as_new(const cg_catalog_t *catalog)
+static void add_change(cg_report_changes_t *changes, const cg_change_t *change)
 {
-    GArray *changes = g_array_new(FALSE, FALSE, sizeof(cg_change_t));
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        cg_change_t change = {CG_CHANGE_NEW, catalog->bugs->pdata[i], .cause = "unknown"};
-        if (change.bug->sweep_jobs)
-            g_array_append_val(changes, change);
-    }
-    return changes;
+    if (cg_change_is_listed(change))
+        CG_ADD_ROW(changes->lists[change->kind], cg_bug_row_t, CG_BUG_ROW(change->bug),
+                   .cause = change->cause, .was = change->was ? change->was->id : NULL);
 }
 
-static void build_changes(cg_report_t *report, const cg_catalog_t *catalog, guint32 baseline)
+/* BASELINE may be NULL: then every bug of the sweep is new. */
+static void build_changes(cg_report_changes_t *changes, const cg_catalog_t *catalog,
+                          const cg_history_t *baseline)
 {
-    CG_EACH (const cg_trend_t, trend, report->trends) {
-        if (trend->sweep.number == baseline)
-            report->changes.since = trend;
+    for (guint i = 0; !baseline && i < catalog->bugs->len; i++) {
+        const cg_bug_t *bug = catalog->bugs->pdata[i];
+        if (bug->sweep_jobs)
+            add_change(changes, &(cg_change_t){CG_CHANGE_NEW, bug, .cause = "unknown"});
     }
-    g_autoptr(GArray) changes = NULL;
-    if (report->changes.since) {
-        cg_side_t from = cg_side_of_record(cg_catalog_record_of(catalog, baseline));
-        cg_side_t to = cg_side_of_record(cg_catalog_record(catalog));
-        changes = cg_changes(catalog, &from, &to);
-        report->changes.same_llvm = from.record->builds->len == to.record->builds->len;
-        for (guint i = 0; report->changes.same_llvm && i < to.record->builds->len; i++)
-            report->changes.same_llvm =
-                from.record->builds->pdata[i] == to.record->builds->pdata[i];
-    } else {
-        changes = everything_as_new(catalog);
-    }
-    CG_EACH (const cg_change_t, change, changes) {
-        if (cg_change_is_listed(change))
-            CG_ADD_ROW(report->changes.lists[change->kind], cg_bug_row_t, CG_BUG_ROW(change->bug),
-                       .cause = change->cause, .was = change->was ? change->was->id : NULL);
-    }
+    if (!baseline)
+        return;
+    cg_side_t from = cg_side_of_record(baseline);
+    cg_side_t to = cg_side_of_record(cg_catalog_record(catalog));
+    changes->same_llvm = g_str_equal(cg_phrase_list(baseline->builds, G_MAXUINT),
+                                     cg_phrase_list(to.record->builds, G_MAXUINT));
+    g_autoptr(GArray) all = cg_changes(catalog, &from, &to);
+    CG_EACH (const cg_change_t, change, all)
+        add_change(changes, change);
 }
 
 void cg_build_history(const cg_builder_t *builder, guint32 baseline)
@@ -117,14 +102,17 @@ void cg_build_history(const cg_builder_t *builder, guint32 baseline)
     cg_record_clear(&cg_report_sweep_record, &report->sweep);
     report->sweep = sweep_of(catalog, record);
     report->sweep.corpus = g_ptr_array_ref(record->corpus);
-    const GPtrArray *builds = record->builds;
-    for (guint i = 0; i < builds->len; i++) {
-        const cg_toolchain_t *llvm = cg_catalog_toolchain(catalog, builds->pdata[i]);
+    for (guint i = 0; i < record->builds->len; i++) {
+        const cg_toolchain_t *llvm = cg_catalog_toolchain(catalog, record->builds->pdata[i]);
         if (llvm)
             CG_ADD_ROW(report->llvm, cg_report_build_t, {llvm->version, llvm->revision},
                        llvm->build, llvm->tools, llvm->assertions, llvm->symbols);
     }
     for (size_t i = 0; i < catalog->history->len; i++)
         add_trend(builder, catalog->history->pdata[i]);
-    build_changes(report, catalog, baseline);
+    CG_EACH (const cg_trend_t, trend, report->trends) {
+        if (trend->sweep.number == baseline)
+            report->changes.since = trend;
+    }
+    build_changes(&report->changes, catalog, cg_catalog_record_of(catalog, baseline));
 }

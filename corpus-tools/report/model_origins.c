@@ -8,9 +8,9 @@ enum {
     ORIGINS_MAX = 1000   /* beyond this many, those with the fewest bugs are left out */
 };
 
-/* The builder's ORIGINS maps a folder's name to one of these. */
+/* The builder's ORIGINS maps a folder's interned name to one of these. */
 typedef struct {
-    guint64 modules, bytes, jobs;
+    cg_report_origin_t row;
     GHashTable *bugs; /* a set of cg_bug_t */
 } origin_t;
 
@@ -22,36 +22,32 @@ static void free_origin(gpointer data)
 
 GHashTable *cg_origins_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_origin);
+    return g_hash_table_new_full(NULL, NULL, NULL, free_origin);
 }
 
-/* Takes FOLDER over. */
-static origin_t *origin_of(GHashTable *by_folder, char *folder)
+/* Adds the counts of MORE to the origin that it names. */
+static origin_t *add_to(GHashTable *origins, cg_report_origin_t more)
 {
-    origin_t *origin = g_hash_table_lookup(by_folder, folder);
-    if (origin) {
-        g_free(folder);
-        return origin;
+    origin_t *origin = g_hash_table_lookup(origins, more.origin);
+    if (!origin) {
+        origin = g_new(origin_t, 1);
+        *origin = (origin_t){{.origin = more.origin}, g_hash_table_new(NULL, NULL)};
+        g_hash_table_insert(origins, (gpointer)more.origin, origin);
     }
-    origin = g_new0(origin_t, 1);
-    origin->bugs = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(by_folder, folder, origin);
+    origin->row.modules += more.modules;
+    origin->row.bytes += more.bytes;
+    origin->row.jobs += more.jobs;
     return origin;
-}
-
-/* A generated module, such as "stress:7", counts as in the folder "stress". */
-static char *folder_of(const char *name)
-{
-    return !strchr(name, '/') && g_str_has_prefix(name, "stress:") ? g_strdup("stress")
-                                                                   : g_path_get_dirname(name);
 }
 
 void cg_count_origin(cg_builder_t *builder, const cg_module_t *module, const GPtrArray *bugs)
 {
-    origin_t *origin = origin_of(builder->origins, folder_of(module->name));
-    origin->modules++;
-    origin->bytes += module->size;
-    origin->jobs += module->row->cells->len;
+    /* A generated module, such as "stress:7", counts as in the folder "stress". */
+    gboolean is_generated = !strchr(module->name, '/') && g_str_has_prefix(module->name, "stress:");
+    char *folder = is_generated ? g_strdup("stress") : g_path_get_dirname(module->name);
+    origin_t *origin =
+        add_to(builder->origins, (cg_report_origin_t){cg_phrase_take(folder), 1, module->size,
+                                                      .jobs = module->row->cells->len});
     for (guint i = 0; i < bugs->len; i++) {
         if (((const cg_bug_t *)bugs->pdata[i])->verdict == CG_VERDICT_BUG)
             g_hash_table_add(origin->bugs, bugs->pdata[i]);
@@ -66,25 +62,18 @@ static guint depth_of(const char *folder)
     return depth;
 }
 
-static void merge(origin_t *into, const origin_t *origin)
-{
-    into->modules += origin->modules;
-    into->bytes += origin->bytes;
-    into->jobs += origin->jobs;
-    cg_add_all(into->bugs, origin->bugs);
-}
-
 /* The same modules, with the folders at DEPTH merged into their parents. */
-static GHashTable *fold(GHashTable *by_folder, guint depth)
+static GHashTable *fold(GHashTable *origins, guint depth)
 {
     GHashTable *folded = cg_origins_new();
-    GHashTableIter each;
-    gpointer folder = NULL;
-    gpointer origin = NULL;
-    for (g_hash_table_iter_init(&each, by_folder); g_hash_table_iter_next(&each, &folder, &origin);)
-        merge(origin_of(folded,
-                        depth_of(folder) < depth ? g_strdup(folder) : g_path_get_dirname(folder)),
-              origin);
+    g_autoptr(GList) all = g_hash_table_get_values(origins);
+    for (const GList *each = all; each; each = each->next) {
+        const origin_t *origin = each->data;
+        cg_report_origin_t row = origin->row;
+        if (depth_of(row.origin) >= depth)
+            row.origin = cg_phrase_take(g_path_get_dirname(row.origin));
+        cg_add_all(add_to(folded, row)->bugs, origin->bugs);
+    }
     return folded;
 }
 
@@ -103,35 +92,27 @@ static void fold_to_fit(cg_builder_t *builder)
     }
 }
 
-/* From each bug to the one origin that shows it, or to NULL if several do. */
-static GHashTable *sole_origins(GHashTable *by_folder)
-{
-    GHashTable *sole = g_hash_table_new(NULL, NULL);
-    g_autoptr(GList) origins = g_hash_table_get_values(by_folder);
-    for (const GList *origin = origins; origin; origin = origin->next) {
-        g_autoptr(GList) bugs = g_hash_table_get_keys(((origin_t *)origin->data)->bugs);
-        for (const GList *bug = bugs; bug; bug = bug->next)
-            g_hash_table_insert(sole, bug->data,
-                                g_hash_table_contains(sole, bug->data) ? NULL : origin->data);
-    }
-    return sole;
-}
-
 void cg_build_origins(cg_builder_t *builder)
 {
     fold_to_fit(builder);
-    g_autoptr(GHashTable) by_folder = g_steal_pointer(&builder->origins);
-    g_autoptr(GHashTable) sole = sole_origins(by_folder);
-    g_autoptr(GList) folders = g_list_sort(g_hash_table_get_keys(by_folder), (GCompareFunc)strcmp);
+    g_autoptr(GHashTable) origins = g_steal_pointer(&builder->origins);
+    g_autoptr(GList) folders = g_list_sort(g_hash_table_get_keys(origins), (GCompareFunc)strcmp);
     GArray *rows = builder->report->corpus.origins;
+    /* By a bug's rank: 0, or 1 + the row of the only origin that shows it, or G_MAXUINT. */
+    g_autofree guint *only_in = g_new0(guint, builder->catalog->bugs->len);
     for (const GList *folder = folders; folder; folder = folder->next) {
-        const origin_t *origin = g_hash_table_lookup(by_folder, folder->data);
-        guint64 only_here = 0;
+        origin_t *origin = g_hash_table_lookup(origins, folder->data);
+        origin->row.bugs = g_hash_table_size(origin->bugs);
+        g_array_append_val(rows, origin->row);
         g_autoptr(GList) bugs = g_hash_table_get_keys(origin->bugs);
-        for (const GList *bug = bugs; bug; bug = bug->next)
-            only_here += g_hash_table_lookup(sole, bug->data) == origin;
-        CG_ADD_ROW(rows, cg_report_origin_t, g_intern_string(folder->data), origin->modules,
-                   origin->bytes, origin->jobs, g_hash_table_size(origin->bugs), only_here);
+        for (const GList *bug = bugs; bug; bug = bug->next) {
+            guint *row = &only_in[((cg_bug_t *)bug->data)->rank];
+            *row = *row ? G_MAXUINT : rows->len;
+        }
+    }
+    for (guint rank = 0; rank < builder->catalog->bugs->len; rank++) {
+        if (only_in[rank] && only_in[rank] != G_MAXUINT)
+            g_array_index(rows, cg_report_origin_t, only_in[rank] - 1).bugs_only_here++;
     }
     CG_SORT_ROWS(rows, cg_report_origin_t, modules);
     CG_SORT_ROWS(rows, cg_report_origin_t, bugs);

@@ -1,6 +1,5 @@
-#include "corpus-tools/report/outline.h"
-
-#include "proto/base/text.h"
+/* outline.c - the title of a page, and the order of its sections. */
+#include "corpus-tools/report/page.h"
 
 const cg_section_t cg_sections[] = {{"What changed", cg_section_changes},
                                     {"What to fix first", cg_section_bugs},
@@ -18,29 +17,27 @@ void cg_outline_body(const cg_page_t *page)
     }
 }
 
-char *cg_outline_title(const cg_report_t *report)
+const char *cg_outline_title(const cg_report_t *report)
 {
-    g_autofree char *llvm = cg_phrase_llvms(&report->sweep.llvm, CG_LIST_ITEMS_MAX);
-    return g_strdup_printf("Sweep %u on LLVM %s", report->sweep.number, llvm);
+    return cg_phrase("Sweep %u on LLVM %s", report->sweep.number,
+                     cg_phrase_llvms(&report->sweep.llvm, CG_LIST_ITEMS_MAX));
 }
 
 void cg_outline_preface(const cg_page_t *page)
 {
     const cg_report_t *report = page->report;
-    g_autofree char *jobs = cg_phrase_count(report->totals.jobs, "job");
-    g_autofree char *modules = cg_phrase_count(report->totals.modules, "module");
-    g_autofree char *corpus = cg_phrase_list(report->sweep.corpus, 3);
-    g_autofree char *date = cg_phrase_date(report->sweep.started);
-    g_autofree char *spent = cg_text_duration(report->sweep.seconds);
-    cg_page_say(page, "%s on %s from %s. Started %s; took %s.", jobs, modules, corpus, date, spent);
+    cg_page_say(page, "%s on %s from %s. Started %s; took %s.",
+                cg_phrase_count(report->totals.jobs, "job"),
+                cg_phrase_count(report->totals.modules, "module"),
+                cg_phrase_list(report->sweep.corpus, 3), cg_phrase_date(report->sweep.started),
+                cg_phrase_take(cg_text_duration(report->sweep.seconds)));
     CG_EACH (const cg_notice_t, notice, report->notices)
         page->style->notice(page->out, notice->text);
 }
 
 void cg_outline_plain(const cg_page_t *page)
 {
-    g_autofree char *title = cg_outline_title(page->report);
-    page->style->heading(page->out, 1, title);
+    page->style->heading(page->out, 1, cg_outline_title(page->report));
     cg_outline_preface(page);
     cg_outline_body(page);
     g_string_truncate(page->out, page->out->len - 1);

@@ -1,14 +1,5 @@
 #include "corpus-tools/report/page.h"
 
-void cg_page_say(const cg_page_t *page, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    page->style->paragraph(page->out, text);
-}
-
 void cg_page_table(const cg_page_t *page, const char *heading, const char *explanation,
                    const cg_column_t *columns, const GArray *rows)
 {

@@ -34,7 +34,8 @@ typedef struct {
     const cg_report_t *report;
 } cg_page_t;
 
-void cg_page_say(const cg_page_t *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Writes a paragraph, formatted as by printf(). */
+#define cg_page_say(page, ...) (page)->style->paragraph((page)->out, cg_phrase(__VA_ARGS__))
 
 /* As many of ROWS as the style has room for, and nothing if there are none. EXPLANATION may be
  * NULL. */
@@ -50,3 +51,19 @@ void cg_section_backends(const cg_page_t *page);
 void cg_section_corpus(const cg_page_t *page);
 void cg_section_trends(const cg_page_t *page);
 void cg_section_sweep(const cg_page_t *page);
+
+typedef struct {
+    const char *heading; /* NULL ends the table */
+    void (*write)(const cg_page_t *page);
+} cg_section_t;
+
+/* In the order of the page. */
+extern const cg_section_t cg_sections[];
+
+/* The report's title, the lines below it, and its sections. */
+const char *cg_outline_title(const cg_report_t *report);
+void cg_outline_preface(const cg_page_t *page);
+void cg_outline_body(const cg_page_t *page);
+
+/* All three, for a style that ends each block with a blank line. */
+void cg_outline_plain(const cg_page_t *page);

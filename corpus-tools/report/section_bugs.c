@@ -1,6 +1,5 @@
 /* section_bugs.c - what changed, and what to fix first. */
 #include "corpus-tools/report/page.h"
-#include "proto/base/text.h"
 
 enum {
     BUGS_IN_FULL = 10
@@ -12,8 +11,7 @@ static guint show_changes(const cg_page_t *page, cg_change_kind_t kind, const ch
 {
     const GArray *changes = page->report->changes.lists[kind];
     if (changes->len) {
-        g_autofree char *counted = g_strdup_printf("%s (%u)", heading, changes->len);
-        page->style->heading(page->out, 3, counted);
+        page->style->heading(page->out, 3, cg_phrase("%s (%u)", heading, changes->len));
         page->style->table(page->out, columns, changes, changes->len);
     }
     return changes->len;
@@ -22,21 +20,21 @@ static guint show_changes(const cg_page_t *page, cg_change_kind_t kind, const ch
 static void compare_sweeps(const cg_page_t *page, const cg_trend_t *since)
 {
     const cg_report_t *now = page->report;
-    g_autofree char *date = cg_phrase_date(since->sweep.started);
-    g_autofree char *old_llvm = cg_phrase_llvms(&since->sweep.llvm, CG_LIST_ITEMS_MAX);
-    g_autofree char *new_llvm = cg_phrase_llvms(&now->sweep.llvm, CG_LIST_ITEMS_MAX);
-    g_autofree char *old_size = cg_text_count(since->modules);
-    g_autofree char *new_size = cg_phrase_count(now->totals.modules, "module");
-    g_autofree char *llvm =
+    const char *old_llvm = cg_phrase_llvms(&since->sweep.llvm, CG_LIST_ITEMS_MAX);
+    const char *new_llvm = cg_phrase_llvms(&now->sweep.llvm, CG_LIST_ITEMS_MAX);
+    const char *new_size = cg_phrase_count(now->totals.modules, "module");
+    const char *llvm =
         now->changes.same_llvm
-            ? g_strdup("is the same build")
-            : g_strdup_printf("went from %s to %s%s", old_llvm,
-                              g_str_equal(old_llvm, new_llvm) ? "another build of " : "", new_llvm);
-    g_autofree char *corpus = since->modules == now->totals.modules
-                                  ? g_strdup_printf("still has %s", new_size)
-                                  : g_strdup_printf("went from %s to %s", old_size, new_size);
+            ? "is the same build"
+            : cg_phrase("went from %s to %s%s", old_llvm,
+                        g_str_equal(old_llvm, new_llvm) ? "another build of " : "", new_llvm);
+    const char *corpus =
+        since->modules == now->totals.modules
+            ? cg_phrase("still has %s", new_size)
+            : cg_phrase("went from %s to %s", cg_phrase_number(since->modules), new_size);
     cg_page_say(page, "Since sweep %u of %s%s: LLVM %s, and the corpus %s.", since->sweep.number,
-                date, since->sweep.complete ? "" : ", which was partial", llvm, corpus);
+                cg_phrase_date(since->sweep.started),
+                since->sweep.complete ? "" : ", which was partial", llvm, corpus);
 }
 
 static void explain_causes(const cg_page_t *page, const GArray *new_bugs)
@@ -69,8 +67,8 @@ void cg_section_changes(const cg_page_t *page)
                                          {0}};
     const cg_report_changes_t *changes = &page->report->changes;
     if (!changes->since) {
-        g_autofree char *found = cg_phrase_count(changes->lists[CG_CHANGE_NEW]->len, "bug");
-        cg_page_say(page, "There is no earlier sweep to compare with. This one found %s.", found);
+        cg_page_say(page, "There is no earlier sweep to compare with. This one found %s.",
+                    cg_phrase_count(changes->lists[CG_CHANGE_NEW]->len, "bug"));
         return;
     }
     compare_sweeps(page, changes->since);
@@ -93,11 +91,9 @@ void cg_section_bugs(const cg_page_t *page)
         CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
         {0}};
     const cg_report_totals_t *totals = &page->report->totals;
-    g_autofree char *open = cg_phrase_count(totals->open_bugs, "open bug");
-    g_autofree char *last =
-        g_strdup_printf(" The last %d did not show in this sweep, but may not be fixed.",
-                        (int)totals->open_bugs_unseen);
-    cg_page_say(page, "%s%s.%s", open,
+    const char *last = cg_phrase(" The last %d did not show in this sweep, but may not be fixed.",
+                                 (int)totals->open_bugs_unseen);
+    cg_page_say(page, "%s%s.%s", cg_phrase_count(totals->open_bugs, "open bug"),
                 totals->open_bugs > 1 ? ", ranked by what deserves attention" : "",
                 totals->open_bugs_unseen ? last : "");
     if (page->style->list_bugs) {

@@ -1,6 +1,5 @@
 /* section_health.c - the health of the backends and of the corpus. */
 #include "corpus-tools/report/page.h"
-#include "proto/base/text.h"
 
 enum {
     FORECAST_MODULES_MIN = 10
@@ -45,17 +44,15 @@ static void show_discovery(const cg_page_t *page, const cg_discovery_t *discover
     if (!discovery->bugs || !curve->len ||
         g_array_index(curve, cg_curve_point_t, curve->len - 1).modules < FORECAST_MODULES_MIN)
         return;
-    g_autofree char *bugs = cg_phrase_count(discovery->bugs, "bug");
-    g_autofree char *rare = cg_text_count(discovery->in_one_module);
-    g_autofree char *half = cg_text_count(discovery->at_half);
-    g_autofree char *more = cg_phrase_count(discovery->more_if_doubled, "more bug");
     gboolean pays = discovery->more_if_doubled > 0;
     page->style->heading(page->out, 3, "Would more compute pay?");
     cg_page_say(page,
                 "This sweep showed %s, %s of them in one module only. Half of the modules would "
                 "show about %s. Twice as many of the same kind would show %s%s.",
-                bugs, rare, half, pays ? "about " : "hardly any more: ",
-                pays ? more : "try other IR, or --preset deep");
+                cg_phrase_count(discovery->bugs, "bug"), cg_phrase_number(discovery->in_one_module),
+                cg_phrase_number(discovery->at_half), pays ? "about " : "hardly any more: ",
+                pays ? cg_phrase_count(discovery->more_if_doubled, "more bug")
+                     : "try other IR, or --preset deep");
     cg_page_chart(page,
                   (cg_chart_t){"Distinct bugs against jobs", curve,
                                .x = CG_COLUMN("jobs", CG_SHOW_COUNT, cg_curve_point_t, jobs),
@@ -73,13 +70,10 @@ static void show_problems(const cg_page_t *page, const GArray *problems)
                                         CG_COLUMN("Detail", CG_SHOW_TEXT, cg_example_t, detail),
                                         {0}};
     g_autoptr(GArray) rows = CG_ROWS(cg_example_t);
-    CG_EACH (const cg_problem_t, problem, problems) {
+    CG_EACH (const cg_problem_t, problem, problems)
         CG_EACH (const cg_example_t, example, problem->examples)
             CG_ADD_ROW(rows, cg_example_t, example->name,
-                       example->detail && *example->detail ? example->detail
-                                                           : (char *)problem->cause,
-                       problem->kind);
-    }
+                       *example->detail ? example->detail : problem->cause, problem->kind);
     cg_page_table(page, "Files that were not fully used", NULL, causes, problems);
     cg_page_table(page, "The first files of each cause", NULL, files, rows);
 }
@@ -94,14 +88,12 @@ static void summarise_corpus(const cg_page_t *page, const cg_report_corpus_t *co
                  {corpus->duplicates, "duplicate", ""},
                  {corpus->left_out, "file", " left out"}};
     g_autoptr(GString) found = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++) {
-        g_autofree char *count = cg_phrase_count(flaws[i].count, flaws[i].noun);
+    for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++)
         if (flaws[i].count)
-            g_string_append_printf(found, "%s%s%s", found->len ? ", " : "", count, flaws[i].after);
-    }
-    g_autofree char *modules = cg_phrase_count(corpus->modules, "distinct module");
-    g_autofree char *size = g_format_size(corpus->bytes);
-    cg_page_say(page, "%s in %s. %s.%s", modules, size,
+            g_string_append_printf(found, "%s%s%s", found->len ? ", " : "",
+                                   cg_phrase_count(flaws[i].count, flaws[i].noun), flaws[i].after);
+    cg_page_say(page, "%s in %s. %s.%s", cg_phrase_count(corpus->modules, "distinct module"),
+                cg_phrase_take(g_format_size(corpus->bytes)),
                 found->len ? found->str : "None is invalid, foreign or repeated",
                 corpus->slowest->len ? "" : " No compile that ended was slow enough to stand out.");
 }

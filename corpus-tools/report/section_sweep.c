@@ -1,6 +1,5 @@
 /* section_sweep.c - trends, and the sweep's builds, matrix and totals. */
 #include "corpus-tools/report/page.h"
-#include "proto/base/text.h"
 
 void cg_section_trends(const cg_page_t *page)
 {
@@ -32,23 +31,19 @@ void cg_section_trends(const cg_page_t *page)
     cg_page_table(page, "Sweeps", NULL, columns, latest_first);
 }
 
-static void append_list(GString *text, const char *label, const GPtrArray *items)
+static const char *listed(const char *label, const GPtrArray *items)
 {
-    g_autofree char *list = cg_phrase_list(items, CG_LIST_ITEMS_MAX);
-    if (*list)
-        g_string_append_printf(text, "; %s: %s", label, list);
+    return items->len ? cg_phrase("; %s: %s", label, cg_phrase_list(items, CG_LIST_ITEMS_MAX)) : "";
 }
 
 static void describe_matrix(const cg_page_t *page, const cg_report_matrix_t *matrix)
 {
-    g_autoptr(GString) lists = g_string_new(NULL);
-    append_list(lists, "levels", matrix->levels);
-    append_list(lists, "selectors", matrix->selectors);
-    append_list(lists, "pipelines", matrix->pipelines);
-    append_list(lists, "options", matrix->options);
     g_autofree char *memory = g_format_size_full(matrix->memory_bytes, G_FORMAT_SIZE_IEC_UNITS);
-    cg_page_say(page, "Matrix: %u target%s%s. A job may take %g s and %s.", matrix->targets->len,
-                cg_plural(matrix->targets->len), lists->str, matrix->timeout_seconds, memory);
+    cg_page_say(page, "Matrix: %u target%s%s%s%s%s. A job may take %g s and %s.",
+                matrix->targets->len, cg_plural(matrix->targets->len),
+                listed("levels", matrix->levels), listed("selectors", matrix->selectors),
+                listed("pipelines", matrix->pipelines), listed("options", matrix->options),
+                matrix->timeout_seconds, memory);
 }
 
 static void show_counts(const cg_page_t *page, const char *heading, const char *what,
@@ -58,10 +53,9 @@ static void show_counts(const cg_page_t *page, const char *heading, const char *
                                    CG_COLUMN("Jobs", CG_SHOW_COUNT, cg_job_count_t, jobs),
                                    {0}};
     g_autoptr(GArray) rows = CG_ROWS(cg_job_count_t);
-    CG_EACH (const cg_job_count_t, count, counts) {
+    CG_EACH (const cg_job_count_t, count, counts)
         if (count->jobs)
             g_array_append_vals(rows, count, 1);
-    }
     cg_page_table(page, heading, NULL, columns, rows);
 }
 

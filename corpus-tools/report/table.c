@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "corpus-tools/report/phrase.h"
-#include "proto/base/text.h"
 
 enum {
     CELL_ITEMS_MAX = 4
@@ -22,42 +21,41 @@ cg_table_cell_t cg_table_cell(const cg_column_t *column, const GArray *rows, gui
 }
 
 /* Never rounds to 0% or to 100%. */
-static char *phrase_share(double share)
+static const char *phrase_share(double share)
 {
     if (isnan(share))
         return NULL;
     if (share > 0 && share < 0.001)
-        return g_strdup("<0.1%");
+        return "<0.1%";
     if (share < 1 && share > 0.999)
-        return g_strdup(">99.9%");
-    return g_strdup_printf("%.*f%%", share > 0 && share < 1, 100 * share);
+        return ">99.9%";
+    return cg_phrase("%.*f%%", share > 0 && share < 1, 100 * share);
 }
 
-static char *phrase_square(const cg_level_t *level)
+static const char *phrase_square(const cg_level_t *level)
 {
     if (level->hit)
-        return g_strdup_printf("%" G_GUINT64_FORMAT "/%" G_GUINT64_FORMAT, level->hit,
-                               level->tried);
-    return g_strdup(level->failed_otherwise ? "other" : "ok");
+        return cg_phrase("%" G_GUINT64_FORMAT "/%" G_GUINT64_FORMAT, level->hit, level->tried);
+    return level->failed_otherwise ? "other" : "ok";
 }
 
 /* NULL if the cell has no value. */
-static char *phrase_cell(cg_table_cell_t cell)
+static const char *phrase_cell(cg_table_cell_t cell)
 {
     switch (cell.column->show) {
     case CG_SHOW_LLVM:
-        return g_strdup(cg_llvm_label(*(const cg_llvm_t *)cell.member));
+        return cg_llvm_label(*(const cg_llvm_t *)cell.member);
     case CG_SHOW_LLVMS:
         return cg_phrase_llvms(cell.member, CELL_ITEMS_MAX);
     case CG_SHOW_DATE:
         return cg_phrase_date((gint64)cell.number);
     case CG_SHOW_COUNT:
-        return cg_text_count((guint64)cell.number);
+        return cg_phrase_number((guint64)cell.number);
     case CG_SHOW_SIZE:
-        return g_format_size((guint64)cell.number);
+        return cg_phrase_take(g_format_size((guint64)cell.number));
     case CG_SHOW_SECONDS:
-        return cell.number < 1 ? g_strdup_printf("%.0f ms", 1000 * cell.number)
-                               : cg_text_duration(cell.number);
+        return cell.number < 1 ? cg_phrase("%.0f ms", 1000 * cell.number)
+                               : cg_phrase_take(cg_text_duration(cell.number));
     case CG_SHOW_SHARE:
     case CG_SHOW_BAR:
     case CG_SHOW_HEAT:
@@ -66,18 +64,17 @@ static char *phrase_cell(cg_table_cell_t cell)
         return cell.member ? phrase_square(cell.member) : NULL;
     default:
         if (cell.column->field.kind == CG_FIELD_BOOLEAN)
-            return g_strdup(*(const gboolean *)cell.member ? "yes" : "no");
+            return *(const gboolean *)cell.member ? "yes" : "no";
         if (cell.column->field.kind == CG_FIELD_STRINGS)
             return cg_phrase_list(*(GPtrArray *const *)cell.member, CELL_ITEMS_MAX);
-        return g_strdup(*(char *const *)cell.member);
+        return *(char *const *)cell.member;
     }
 }
 
-char *cg_cell_text(cg_table_cell_t cell)
+const char *cg_cell_text(cg_table_cell_t cell)
 {
-    g_autofree char *text = phrase_cell(cell);
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "-", -1);
-    return cg_text_line(valid);
+    const char *text = phrase_cell(cell);
+    return text ? cg_phrase_line(text) : "-";
 }
 
 cg_column_t *cg_grid_columns(const cg_report_grid_t *grid, cg_show_t show)

@@ -44,8 +44,8 @@ typedef struct {
 
 cg_table_cell_t cg_table_cell(const cg_column_t *column, const GArray *rows, guint row);
 
-/* One line of text, not yet escaped for the format. Owned by the caller. */
-char *cg_cell_text(cg_table_cell_t cell);
+/* One line of text, not yet escaped for the format. Interned. */
+const char *cg_cell_text(cg_table_cell_t cell);
 
 /* The columns of the heat map (CG_SHOW_HEAT) or of a bug's grid (CG_SHOW_SQUARE). The LLVM is left
  * out if all rows have the same, and the selector if all have the default. Free with g_free. */

@@ -1,10 +1,8 @@
 /* text.c - the report for a terminal. */
-#include "proto/base/text.h"
-
 #include <string.h>
 
 #include "corpus-tools/report/formats.h"
-#include "corpus-tools/report/outline.h"
+#include "corpus-tools/report/page.h"
 
 enum {
     LINE_WIDTH = 100,
@@ -25,8 +23,7 @@ static size_t width_of(const char *text)
 /* Lines after the first are indented as far as LEAD reaches. */
 static void wrap(GString *out, const char *lead, const char *text)
 {
-    g_autofree char *line = cg_text_line(text);
-    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+    g_auto(GStrv) words = g_strsplit(cg_phrase_line(text), " ", -1);
     size_t column = strlen(lead);
     g_string_append(out, lead);
     for (char **word = words; *word; word++) {
@@ -45,7 +42,7 @@ static void wrap(GString *out, const char *lead, const char *text)
 
 static void heading(GString *out, int depth, const char *text)
 {
-    g_autofree char *line = cg_text_line(text);
+    const char *line = cg_phrase_line(text);
     g_autofree char *rule = g_strnfill(width_of(line), depth < 3 ? '=' : '-');
     g_string_append_printf(out, "%s%s\n%s\n\n", depth == 2 ? "\n" : "", line, rule);
 }
@@ -63,17 +60,17 @@ static void notice(GString *out, const char *text)
 }
 
 /* Line 0 has the headings. */
-static char *cell_text(const cg_column_t *column, const GArray *rows, guint line)
+static const char *cell_text(const cg_column_t *column, const GArray *rows, guint line)
 {
     return line ? cg_cell_text(cg_table_cell(column, rows, line - 1))
-                : cg_text_line(column->heading);
+                : cg_phrase_line(column->heading);
 }
 
 static void write_line(GString *out, const cg_column_t *columns, const GArray *widths,
                        const GArray *rows, guint line)
 {
     for (guint i = 0; i < widths->len; i++) {
-        g_autofree char *text = cell_text(&columns[i], rows, line);
+        const char *text = cell_text(&columns[i], rows, line);
         int padding = MAX((int)g_array_index(widths, size_t, i) - (int)width_of(text), 0);
         if (columns[i].show >= CG_SHOW_COUNT)
             g_string_append_printf(out, "  %*s%s", padding, "", text);
@@ -89,8 +86,8 @@ static void table(GString *out, const cg_column_t *columns, const GArray *rows, 
     for (const cg_column_t *column = columns; column->heading; column++) {
         size_t width = 0;
         for (guint line = 0; line <= count; line++) {
-            g_autofree char *text = cell_text(column, rows, line);
-            width = CLAMP(width_of(text), width, PADDED_WIDTH_MAX);
+            size_t needed = width_of(cell_text(column, rows, line));
+            width = CLAMP(needed, width, PADDED_WIDTH_MAX);
         }
         g_array_append_val(widths, width);
     }
@@ -101,17 +98,13 @@ static void table(GString *out, const cg_column_t *columns, const GArray *rows, 
 
 static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
 {
-    g_autofree char *lead = g_strdup_printf("%2u. %s  ", rank, entry->bug->id);
-    wrap(out, lead, entry->bug->title);
+    wrap(out, cg_phrase("%2u. %s  ", rank, entry->bug->id), entry->bug->title);
     g_autoptr(GArray) facts = cg_bug_facts(entry);
-    CG_EACH (const cg_fact_t, fact, facts) {
-        g_autofree char *padded = g_strdup_printf("    %-*s", LABEL_WIDTH, fact->label);
-        wrap(out, padded, fact->text);
-    }
-    g_autofree char *show = cg_text_line(entry->show);
-    g_autofree char *command = cg_text_line(entry->command);
-    g_string_append_printf(out, "    %-*s%s\n    %-*s%s\n\n", LABEL_WIDTH, "Command", command,
-                           LABEL_WIDTH, "More", show);
+    CG_EACH (const cg_fact_t, fact, facts)
+        wrap(out, cg_phrase("    %-*s", LABEL_WIDTH, fact->label), fact->text);
+    g_string_append_printf(out, "    %-*s%s\n    %-*s%s\n\n", LABEL_WIDTH, "Command",
+                           cg_phrase_line(entry->command), LABEL_WIDTH, "More",
+                           cg_phrase_line(entry->show));
 }
 
 void cg_write_text(GString *out, const cg_report_t *report)

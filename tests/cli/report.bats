@@ -212,6 +212,21 @@ expect_changes() {
     [ "$(find . -type f | wc -l)" = 14 ]
 }
 
+@test "the index leaves out a damaged summary, and reads one without revisions" {
+    export CGSWEEP_STATE=$PWD/cgsweep-state
+    in_scratch_folder
+    cgcorpus report --publish .
+    mkdir old mistyped newer
+    jq 'del(.revisions)' ./*-sweep-3/summary.json >old/summary.json
+    jq '.jobs = "many"' old/summary.json >mistyped/summary.json
+    jq '.version = 2' old/summary.json >newer/summary.json
+    run -0 cgcorpus report --publish .
+    [[ $output == *'mistyped/summary.json is damaged'* ]]
+    [[ $output == *'newer/summary.json is damaged'* ]]
+    grep 'href="old/report.html"' index.html
+    run ! grep -E '(mistyped|newer)/' index.html
+}
+
 @test "-o picks the format by its extension, and writes through a link" {
     ln -s real.txt "$BATS_TEST_TMPDIR/link.JSON"
     cgcorpus report -o "$BATS_TEST_TMPDIR/link.JSON"

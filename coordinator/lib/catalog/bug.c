@@ -146,7 +146,8 @@ GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
                               tally->hit,
                               tally->passed,
                               tally->failed_otherwise,
-                              tally->not_compiled};
+                              tally->not_compiled,
+                              cg_config_has_pipeline(config)};
         g_array_append_val(grid, square);
     }
     g_array_sort_with_data(grid, compare_squares, (gpointer)catalog);

@@ -230,6 +230,7 @@ typedef struct {
     const char *level;  /* "O2", or an opt pipeline */
     cg_isel_t isel;
     guint32 hit, passed, failed_otherwise, not_compiled;
+    gboolean is_pipeline;
 } cg_square_t;
 
 /* The jobs of the modules that show BUG, as an array of cg_square_t sorted by LLVM, target,
