@@ -54,8 +54,8 @@ static int run(const cg_settings_t *settings, GError **error)
 }
 
 static const cg_option_t options[] = {
-    {"format", 0, "FORMAT", CG_FORMAT_NAMES "by default the one with FILE's extension, else text",
-     FALSE, NULL},
+    {"format", 0, "FORMAT", CG_FORMAT_NAMES(" (default: by FILE's extension, else text)"), FALSE,
+     NULL},
     {"output", 'o', "FILE", "Where to write (default: standard output)", FALSE, NULL},
     {"since", 0, "SWEEP|DATE",
      "Compare with this sweep, or the last one before this date (default: the previous sweep)",

@@ -23,7 +23,6 @@ const cg_format_t *cg_format_choose(const char *name, const char *path, GError *
             return format;
     if (!name)
         return cg_formats;
-    cg_fail(error, CG_ERROR_USAGE, "--format: the formats are " CG_FORMAT_NAMES "but not '%s'",
-            name);
+    cg_fail(error, CG_ERROR_USAGE, "--format: '%s' is not one of %s", name, CG_FORMAT_NAMES(""));
     return NULL;
 }

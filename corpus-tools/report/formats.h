@@ -19,9 +19,9 @@
     void cg_write_##name(GString *out, const cg_report_t *report);
 CG_FORMATS(CG_DECLARE_FORMAT)
 
-/* The string "text, html, ..., ", with a comma at its end. */
-#define CG_FORMAT_NAME(name, extension) #name ", "
-#define CG_FORMAT_NAMES CG_FORMATS(CG_FORMAT_NAME)
+/* The constant string "text, html, ...", followed by SUFFIX. */
+#define CG_FORMAT_NAME(name, extension) ", " #name
+#define CG_FORMAT_NAMES(suffix) &(CG_FORMATS(CG_FORMAT_NAME) suffix)[2]
 
 typedef struct {
     const char *name; /* NULL ends the table */
