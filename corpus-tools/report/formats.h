@@ -21,6 +21,7 @@ CG_FORMATS(CG_DECLARE_FORMAT)
 
 /* The constant string "text, html, ...", followed by SUFFIX. */
 #define CG_FORMAT_NAME(name, extension) ", " #name
+// NOLINTNEXTLINE(bugprone-macro-parentheses): SUFFIX is joined to a string literal
 #define CG_FORMAT_NAMES(suffix) &(CG_FORMATS(CG_FORMAT_NAME) suffix)[2]
 
 typedef struct {

@@ -12,8 +12,6 @@
 #define NULLABLE(type, member) CG_NULLABLE(#member, type, member)
 #define REVISION(type) CG_NULLABLE("revision", type, llvm.revision)
 #define TARGET(type) NAMED("llvm", type, llvm.version), CG_FIELDS(type, target, selector)
-#define LLVMS(type, member) \
-    NAMED("llvm", type, member.versions), CG_NULLABLE("revisions", type, member.revisions)
 #define FATE(name, fate) \
     NAMED(name, cg_grid_row_t, fates[fate]), NAMED(name "_share", cg_grid_row_t, shares[fate])
 /* A list that FUNCTION writes, or that is written as an array for NULL. */
@@ -47,7 +45,9 @@ static json_t *write_catalog_bug(G_GNUC_UNUSED const cg_field_t *field, const vo
 
 CG_DEFINE_RECORD(cg_report_sweep, "a sweep",
                  CG_FIELDS(cg_report_sweep_t, number, state, complete, started, seconds),
-                 LLVMS(cg_report_sweep_t, llvm), CG_FIELD(cg_report_sweep_t, corpus));
+                 NAMED("llvm", cg_report_sweep_t, llvm.versions),
+                 CG_NULLABLE("revisions", cg_report_sweep_t, llvm.revisions),
+                 CG_FIELD(cg_report_sweep_t, corpus));
 RECORD(notice, cg_notice_t, CG_FIELDS(cg_notice_t, kind, text));
 RECORD(build, cg_report_build_t, NAMED("version", cg_report_build_t, llvm.version),
        CG_FIELDS(cg_report_build_t, build, tools, assertions, symbols),
@@ -63,7 +63,8 @@ RECORD(totals, cg_report_totals_t,
 
 RECORD(trend, cg_trend_t, NAMED("sweep", cg_trend_t, sweep.number),
        NAMED("started", cg_trend_t, sweep.started), NAMED("seconds", cg_trend_t, sweep.seconds),
-       CG_FIELDS(cg_trend_t, modules, jobs), LLVMS(cg_trend_t, sweep.llvm),
+       CG_FIELDS(cg_trend_t, modules, jobs), NAMED("llvm", cg_trend_t, sweep.llvm.versions),
+       CG_NULLABLE("revisions", cg_trend_t, sweep.llvm.revisions),
        NAMED("state", cg_trend_t, sweep.state),
        CG_FIELDS(cg_trend_t, failed_share, bugs, new, regressed, fixed));
 

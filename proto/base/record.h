@@ -89,7 +89,7 @@ struct cg_record {
 #define CG_NESTED(type, member, record, is_optional) \
     {#member, offsetof(type, member), CG_FIELD_RECORD, is_optional, NULL, record, .write = NULL}
 /* A nested record whose members are written into the outer object. */
-#define CG_INLINE(type, member, inner) {"", offsetof(type, member), CG_FIELD_RECORD, .record = inner}
+#define CG_INLINE(type, member, inner) {"", offsetof(type, member), CG_FIELD_RECORD, .record = (inner)}
 /* A GArray of records, or of guint32 if RECORD is NULL; empty when absent. */
 #define CG_LIST(type, member, record, is_optional) \
     {#member, offsetof(type, member), CG_FIELD_LIST, is_optional, NULL, record, .write = NULL}
