@@ -9,7 +9,6 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
-#include "worker/lib/reduce/command.h"
 
 enum {
     MODULE_BYTES_MAX = 40000, /* GitHub takes 65,536 characters in all */
@@ -150,7 +149,7 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
 {
     const cg_finding_t *reduced = filing->reduced;
     const char *symptom = outcomes[filing->signature->outcome].symptom;
-    g_string_append_printf(out, "`%s` of LLVM ", cg_command_tool(&reduced->config));
+    g_string_append_printf(out, "`%s` of LLVM ", reduced->config.stages->argv[0]);
     append_span(out, cg_llvm_label(cg_catalog_llvm(filing->catalog, &reduced->config)));
     if (filing->toolchain)
         g_string_append_printf(out, " (%s assertions)",

@@ -14,7 +14,7 @@ enum {
 
 char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *command)
 {
-    g_autofree char *compiler = g_strconcat(cg_command_tool(command), "-assertions-trunk", NULL);
+    g_autofree char *compiler = g_strconcat(command->stages->argv[0], "-assertions-trunk", NULL);
     g_autofree char *options = cg_command_flags(command);
     g_autoptr(json_t) state = json_pack(
         "{s[{si ss so s[{ss so}]}]}", "sessions", "id", 1, "language", "llvm", "source",

@@ -38,7 +38,7 @@ static void append_limits(GString *out, const cg_filing_t *filing, gboolean is_u
 char *cg_filing_script(const cg_filing_t *filing)
 {
     const cg_finding_t *reduced = filing->reduced;
-    const char *tool = cg_command_tool(&reduced->config);
+    const char *tool = reduced->config.stages->argv[0];
     g_autofree char *variable = g_ascii_strup(tool, -1);
     g_autofree char *title = cg_text_line(filing->bug->title);
     g_autofree char *version =

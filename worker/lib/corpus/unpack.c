@@ -80,23 +80,22 @@ static gboolean is_blank(cg_span_t text)
     return text.start == text.end;
 }
 
-static gboolean is_too_long_for_a_report(GBytes *text)
+static gboolean is_too_long_for_a_report(cg_span_t text)
 {
-    gsize size = 0;
-    const char *data = g_bytes_get_data(text, &size);
     size_t lines = 0;
-    for (size_t i = 0; i < MIN(size, REPORT_MAX_BYTES); i++)
-        lines += data[i] == '\n';
-    return size > REPORT_MAX_BYTES || lines > REPORT_MAX_LINES;
+    for (size_t i = 0; i < MIN(cg_span_length(text), REPORT_MAX_BYTES); i++)
+        lines += text.start[i] == '\n';
+    return cg_span_length(text) > REPORT_MAX_BYTES || lines > REPORT_MAX_LINES;
 }
 
 static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *bytes)
 {
-    g_autoptr(GBytes) text = cg_clean_text(bytes);
-    if (is_blank(cg_span_of_bytes(text))) {
+    g_autoptr(GBytes) clean = cg_clean_text(bytes);
+    cg_span_t text = cg_span_of_bytes(clean);
+    if (is_blank(text)) {
         leave_out(unpacking, name, CG_REASON_EMPTY, "the file is empty");
     } else if (cg_pattern_matches(&module_name, name) ||
-               (cg_starts_as_ir(cg_span_of_bytes(text)) && !cg_is_ir_with_report(text))) {
+               (cg_starts_as_ir(text) && !cg_is_ir_with_report(clean))) {
         give_module(unpacking, name, bytes);
     } else if (is_too_long_for_a_report(text)) {
         leave_out(unpacking, name, CG_REASON_NOT_IR,

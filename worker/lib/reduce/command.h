@@ -9,10 +9,5 @@ cg_config_t cg_command_of(const char *const *words, const cg_config_t *base);
 /* The flags of COMMAND's last stage, quoted for a shell. Owned by the caller. */
 char *cg_command_flags(const cg_config_t *command);
 
-static inline const char *cg_command_tool(const cg_config_t *command)
-{
-    return cg_tools[command->stages->tool].name;
-}
-
 /* COMMAND with PIPELINE in place of the passes that it names. */
 cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pipeline);

@@ -19,16 +19,11 @@ gboolean cg_helper_fail(cg_trial_t *trial, const char *action)
     return FALSE;
 }
 
-gboolean cg_helper_exists(const cg_trial_t *trial, const char *name)
-{
-    return cg_toolchain_has_tool(cg_executor_toolchain(trial->executor), name);
-}
-
 gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, cg_child_t *child)
 {
     return !trial->error &&
-           cg_launch(cg_executor_toolchain(trial->executor),
-                     trial->finding->limits.memory_mb * MEMORY_FACTOR, spawn, child, &trial->error);
+           cg_launch(trial->toolchain, trial->finding->limits.memory_mb * MEMORY_FACTOR, spawn,
+                     child, &trial->error);
 }
 
 char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *input)

@@ -8,8 +8,6 @@
 /* Sets the trial's error from errno, and returns FALSE. ACTION follows "cannot". */
 gboolean cg_helper_fail(cg_trial_t *trial, const char *action);
 
-gboolean cg_helper_exists(const cg_trial_t *trial, const char *name);
-
 /* cg_launch() with the trial's toolchain. */
 gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, cg_child_t *child);
 

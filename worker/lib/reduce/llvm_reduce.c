@@ -164,14 +164,6 @@ static char **list_passes(cg_trial_t *trial)
     return names ? g_regex_split_simple("\\s+", names, 0, 0) : g_new0(char *, 1);
 }
 
-static char *join_passes(char **passes, guint count)
-{
-    GString *list = g_string_new(NULL);
-    for (guint i = 0; i < count; i++)
-        g_string_append_printf(list, "%s%s", i ? "," : "", passes[i]);
-    return g_string_free(list, FALSE);
-}
-
 /* Runs the passes in ever shorter groups, and leaves out those that crash or hang. */
 static void weed_out_passes(session_t *session)
 {
@@ -181,7 +173,9 @@ static void weed_out_passes(session_t *session)
     g_autoptr(GString) sound = g_string_new(NULL);
     guint count = g_strv_length(passes);
     for (guint at = 0, length = MAX(count / 2, 1); at < count && !cg_trial_is_over(trial);) {
-        g_autofree char *group = join_passes(passes + at, length);
+        char *next = g_steal_pointer(&passes[at + length]);
+        g_autofree char *group = g_strjoinv(",", passes + at);
+        passes[at + length] = next;
         gboolean is_sound = run_passes(session, group);
         if (is_sound)
             g_string_append_printf(sound, "%s%s", sound->len ? "," : "", group);
@@ -195,7 +189,7 @@ static void weed_out_passes(session_t *session)
 gboolean cg_step_llvm_reduce(cg_trial_t *trial)
 {
     g_auto(session_t) session = {.trial = trial, .listener = -1};
-    if (cg_trial_is_over(trial) || !cg_helper_exists(trial, "llvm-reduce") ||
+    if (cg_trial_is_over(trial) || !cg_toolchain_has_tool(trial->toolchain, "llvm-reduce") ||
         !open_session(&session))
         return FALSE;
     for (guint round = 0; round < ROUNDS_MAX && g_strcmp0(trial->delta_passes, "") != 0; round++) {

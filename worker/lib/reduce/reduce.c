@@ -91,7 +91,7 @@ static void shrink_module(cg_trial_t *trial)
     }
     cg_step_lines(trial);
     cg_step_simplify(trial);
-    if (!cg_trial_is_over(trial) && !cg_helper_exists(trial, "llvm-reduce"))
+    if (!cg_trial_is_over(trial) && !cg_toolchain_has_tool(trial->toolchain, "llvm-reduce"))
         trial->unfinished = "this LLVM has no llvm-reduce, so only whole lines were removed";
 }
 

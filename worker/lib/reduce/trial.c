@@ -29,6 +29,7 @@ cg_trial_t *cg_trial_new(cg_executor_t *executor, const cg_finding_t *finding, d
 {
     cg_trial_t *trial = g_new0(cg_trial_t, 1);
     trial->executor = executor;
+    trial->toolchain = cg_executor_toolchain(executor);
     trial->finding = finding;
     trial->original = cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
     trial->deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
@@ -54,7 +55,7 @@ const cg_form_t *cg_trial_best(const cg_trial_t *trial)
 
 guint32 cg_trial_scaled_ms(const cg_trial_t *trial, size_t ms)
 {
-    return (guint32)MIN(ms * cg_executor_toolchain(trial->executor)->slowness, G_MAXINT32);
+    return (guint32)MIN(ms * trial->toolchain->slowness, G_MAXINT32);
 }
 
 gboolean cg_trial_is_over(cg_trial_t *trial)
@@ -153,8 +154,7 @@ static cg_form_t form_of(const cg_trial_t *trial, const char *module, const cg_c
     cg_form_t form = {(char *)module, cg_command_of(command->stages->argv, command)};
     if (!*form.command.triple) {
         g_autofree char *own = cg_first_value(cg_span_of(module), "triple");
-        form.command.triple =
-            g_intern_string(own ? own : cg_executor_toolchain(trial->executor)->host_triple);
+        form.command.triple = g_intern_string(own ? own : trial->toolchain->host_triple);
     }
     return form;
 }
@@ -162,7 +162,7 @@ static cg_form_t form_of(const cg_trial_t *trial, const char *module, const cg_c
 gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t *command)
 {
     cg_form_t form = form_of(trial, module, command);
-    gboolean suits_runner = *cg_executor_toolchain(trial->executor)->library &&
+    gboolean suits_runner = *trial->toolchain->library &&
                             (cg_config_generates_code(command) || cg_config_has_pipeline(command));
     if (!(suits_runner && calibrate(trial, &form, FALSE)) && !calibrate(trial, &form, TRUE))
         return FALSE;

@@ -13,6 +13,7 @@ typedef struct {
 /* Steps may write only ERROR, UNFINISHED and DELTA_PASSES. */
 typedef struct {
     cg_executor_t *executor;
+    const cg_toolchain_t *toolchain;
     const cg_finding_t *finding;
     cg_signature_t *original;
     gint64 deadline;
