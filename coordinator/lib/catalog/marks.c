@@ -116,7 +116,7 @@ static gboolean check_mark(const cg_bug_t *bug, const cg_mark_t *mark, GError **
     if (mark->url && *mark->url && !is_web_address(mark->url))
         return cg_fail(error, CG_ERROR_USAGE,
                        "--url takes an http:// or https:// address; not '%s'", mark->url);
-    if (mark->merge_into == bug)
+    if (mark->merge_into && mark->merge_into == bug)
         return cg_fail(error, CG_ERROR_USAGE, "both ids are already the one bug %s", bug->id);
     if (mark->merge_into && (mark->split || mark->verdict || mark->ignored))
         return cg_fail(error, CG_ERROR_USAGE,

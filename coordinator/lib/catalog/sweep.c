@@ -175,28 +175,29 @@ static cg_sweep_t *new_sweep(void)
     return sweep;
 }
 
-static gboolean read_description(cg_sweep_t *sweep, cg_store_t *store, guint32 number,
-                                 GError **error)
+static cg_sweep_description_t *read_description(cg_store_t *store, guint32 number, GError **error)
 {
     guint32 latest = 0;
     if (!cg_store_latest_sweep(store, &latest, error))
-        return FALSE;
+        return NULL;
+    number = number ? number : latest;
+    void *description = NULL;
     if (!latest)
-        return cg_fail(error, CG_ERROR_INPUT, "no sweep has run yet; start with: cgsweep%s CORPUS",
-                       cg_store_flags(store));
-    sweep->number = number ? number : latest;
-    return cg_store_get(store, CG_TABLE_SWEEPS, sweep->number, (void **)&sweep->description,
-                        error) &&
-           (sweep->description ||
-            cg_fail(error, CG_ERROR_INPUT, "there is no sweep %u%s; the latest is sweep %u",
-                    sweep->number, sweep->number < latest ? " any more" : "", latest));
+        cg_fail(error, CG_ERROR_INPUT, "no sweep has run yet; start with: cgsweep%s CORPUS",
+                cg_store_flags(store));
+    else if (cg_store_get(store, CG_TABLE_SWEEPS, number, &description, error) && !description)
+        cg_fail(error, CG_ERROR_INPUT, "there is no sweep %u%s; the latest is sweep %u", number,
+                number < latest ? " any more" : "", latest);
+    return description;
 }
 
 cg_sweep_t *cg_sweep_load(cg_store_t *store, guint32 number, GError **error)
 {
     g_autoptr(cg_sweep_t) sweep = new_sweep();
-    if (!read_description(sweep, store, number, error))
+    sweep->description = read_description(store, number, error);
+    if (!sweep->description)
         return NULL;
+    sweep->number = sweep->description->number;
     read_matrix(sweep);
     sweep->runs = cg_store_sweep_runs(store, sweep->number, error);
     if (!sweep->runs || !cg_store_each_entry(store, sweep->number, add_entry, sweep, error))
