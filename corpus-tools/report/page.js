@@ -26,7 +26,7 @@ function makeButton(label, action) {
 }
 
 /** @param {HTMLButtonElement} button */
-function offerTheme(button) {
+function setUpThemeButton(button) {
   let dark = matchMedia("(prefers-color-scheme: dark)").matches;
   button.hidden = false;
   button.addEventListener("click", () => {
@@ -94,7 +94,7 @@ function addOptions(select, values) {
 }
 
 /** @param {HTMLFormElement} form */
-function manageBugs(form) {
+function setUpBugList(form) {
   const [search] = all("input", HTMLInputElement, form);
   const [kind, backend, order] = all("select", HTMLSelectElement, form);
   const [list, status, more] = ["#bugs", "#matches", "#more"].flatMap((id) => all(id, HTMLElement));
@@ -106,7 +106,7 @@ function manageBugs(form) {
   }));
   let limit = PAGE_SIZE;
 
-  /** Only the bugs on show are in the document, which keeps a list of thousands quick. */
+  /** Keeps only the visible bugs in the document, so that a list of thousands stays fast. */
   function update(linked = "") {
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const found = bugs
@@ -123,7 +123,10 @@ function manageBugs(form) {
       (others ? ` ${others} more under “Everything”.` : "");
   }
 
-  /** @param {string} hash */
+  /**
+   * Opens the bug that a link points to, even if the filters hide it.
+   * @param {string} hash
+   */
   function reveal(hash) {
     const bug = bugs.find(({ element }) => `#${element.id}` === hash);
     if (!bug) return;
@@ -163,8 +166,8 @@ function manageBugs(form) {
   reveal(location.hash);
 }
 
-all("#theme", HTMLButtonElement).forEach(offerTheme);
+all("#theme", HTMLButtonElement).forEach(setUpThemeButton);
 for (const heading of all("main > .table th", HTMLTableCellElement)) {
   heading.replaceChildren(makeButton(heading.textContent.trim(), () => sortTable(heading)));
 }
-all("#controls", HTMLFormElement).forEach(manageBugs);
+all("#controls", HTMLFormElement).forEach(setUpBugList);
