@@ -114,28 +114,6 @@ static gboolean open_store(cg_setup_t *setup, const volatile int *signal, GError
     return TRUE;
 }
 
-/* The flags that shape the matrix; those of the store are left out, as they may hold a password. */
-static char *describe_command(const cg_settings_t *settings)
-{
-    static const char *const lists[] = {"llvm",   "target", "opt",   "isel",
-                                        "passes", "preset", "unmask"};
-    static const char *const switches[] = {"verify", "as-written", "raw"};
-    g_autoptr(GString) command = g_string_new("cgsweep");
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        for (const char *const *value = cg_settings_list(settings, lists[i]); *value; value++) {
-            g_autofree char *word = cg_text_shell_word(*value);
-            g_string_append_printf(command, " --%s %s", lists[i], word);
-        }
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++) {
-        if (cg_settings_switch(settings, switches[i]))
-            g_string_append_printf(command, " --%s", switches[i]);
-    }
-    if (g_str_equal(cg_settings_get(settings, "engine"), "tools"))
-        g_string_append(command, " --engine tools");
-    return g_strdup(command->str);
-}
-
 static cg_sweep_description_t *describe_sweep(const cg_setup_t *setup)
 {
     cg_sweep_description_t *sweep = cg_record_new(&cg_sweep_description_record);
@@ -151,7 +129,6 @@ static cg_sweep_description_t *describe_sweep(const cg_setup_t *setup)
         cg_dead_config_t dead = {one->config, g_intern_string(one->cause)};
         g_array_append_val(sweep->dead, dead);
     }
-    sweep->command = describe_command(setup->settings);
     sweep->cpu_ms = setup->run.limits.cpu_ms;
     sweep->memory_mb = setup->run.limits.memory_mb;
     return sweep;

@@ -16,17 +16,6 @@ json_t *cg_json_texts(char *const *texts)
     return array;
 }
 
-const char *cg_json_string(const json_t *object, const char *name)
-{
-    const char *text = json_string_value(json_object_get(object, name));
-    return text ? text : "";
-}
-
-gint64 cg_json_int(const json_t *object, const char *name)
-{
-    return json_integer_value(json_object_get(object, name));
-}
-
 char *cg_json_dump(const json_t *value)
 {
     return json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);

@@ -12,11 +12,5 @@ json_t *cg_json_text(const char *text);
 /* An array of the same, for the NULL-terminated TEXTS. */
 json_t *cg_json_texts(char *const *texts);
 
-/* The string member NAME, borrowed, or "" when there is none. */
-const char *cg_json_string(const json_t *object, const char *name);
-
-/* The integer member NAME, or 0. */
-gint64 cg_json_int(const json_t *object, const char *name);
-
 /* Compact text with sorted keys, so that equal values give equal bytes. Free with g_free. */
 char *cg_json_dump(const json_t *value);

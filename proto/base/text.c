@@ -63,11 +63,6 @@ gboolean cg_words_find(const char *const *words, const char *word, guint *index)
     return FALSE;
 }
 
-int cg_words_compare(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 char *cg_text_count(guint64 count)
 {
     GString *out = g_string_new(NULL);

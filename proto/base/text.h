@@ -27,9 +27,6 @@ const char **cg_words_concat(const char *const *first, const char *const *second
 /* Whether WORD is among WORDS. If so, sets *INDEX. */
 gboolean cg_words_find(const char *const *words, const char *word, guint *index);
 
-/* For sorting an array of strings. */
-int cg_words_compare(gconstpointer a, gconstpointer b);
-
 /* 1234567 as "1,234,567". */
 char *cg_text_count(guint64 count);
 

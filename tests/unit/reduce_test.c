@@ -202,7 +202,7 @@ static void test_links(void)
     g_autofree guchar *decoded = g_base64_decode(encoded, &size);
     g_autoptr(json_t) state = json_loadb((const char *)decoded, size, 0, NULL);
     const json_t *session = json_array_get(json_object_get(state, "sessions"), 0);
-    g_assert_cmpstr(cg_json_string(session, "source"), ==, module);
+    g_assert_cmpstr(json_string_value(json_object_get(session, "source")), ==, module);
     g_assert_cmpstr(
         cg_json_string(json_array_get(json_object_get(session, "compilers"), 0), "options"), ==,
         "-mtriple=avr");

@@ -8,7 +8,7 @@ static CG_DEFINE_RECORD(cg_dead_config, "a configuration that was left out",
 
 CG_DEFINE_RECORD(cg_sweep_description, "a sweep", CG_OPTIONAL(cg_sweep_description_t, number),
                  CG_OPTIONAL(cg_sweep_description_t, started),
-                 CG_OPTIONAL(cg_sweep_description_t, command),
+
                  CG_FIELDS(cg_sweep_description_t, parts, identity, corpus, builds, cpu_ms,
                            memory_mb),
                  CG_LIST(cg_sweep_description_t, configs, NULL, FALSE),

@@ -106,7 +106,8 @@ int main(int argc, char **argv)
     json_t *disagreements = json_array();
     for (guint i = 0; i < jobs->len; i++) {
         json_t *result = json_array_get(results, i);
-        if (work.board->passed[i] != g_str_equal(cg_json_string(result, "outcome"), "ok"))
+        if (work.board->passed[i] !=
+            g_str_equal(json_string_value(json_object_get(result, "outcome")), "ok"))
             json_array_append(disagreements, result);
     }
     json_object_set_new(report, "disagreements", disagreements);
