@@ -158,8 +158,7 @@ static gboolean add_backend(struct axes *axes, const char *backend, const char *
 {
     guint major = axes->toolchain->major;
     gboolean is_known = FALSE;
-    for (guint i = 0; i < axes->table->targets->len; i++) {
-        const cg_target_t *row = &g_array_index(axes->table->targets, cg_target_t, i);
+    CG_EACH (const cg_target_t, row, axes->table->targets) {
         if (!g_str_equal(row->backend, backend) || major < row->since || major > row->until)
             continue;
         is_known |= row->role == CG_ROLE_DEFAULT;
@@ -183,8 +182,7 @@ static void add_all(struct axes *axes)
 
 static const char *backend_named(const struct axes *axes, const char *lower)
 {
-    for (guint i = 0; i < axes->table->targets->len; i++) {
-        const cg_target_t *row = &g_array_index(axes->table->targets, cg_target_t, i);
+    CG_EACH (const cg_target_t, row, axes->table->targets) {
         if (g_str_equal(row->backend, lower))
             return row->backend;
     }

@@ -162,8 +162,7 @@ static gboolean probe_all(struct probing probing, guint thread_count, GError **e
 /* Whether some toolchain knows what the user typed for UNKNOWN. */
 static gboolean is_known_elsewhere(const GArray *candidates, const cg_candidate_t *unknown)
 {
-    for (guint i = 0; i < candidates->len; i++) {
-        const cg_candidate_t *other = &g_array_index(candidates, cg_candidate_t, i);
+    CG_EACH (const cg_candidate_t, other, candidates) {
         if (other->result != CG_PROBE_UNKNOWN &&
             (!unknown->asked_target || other->asked_target == unknown->asked_target) &&
             other->asked_passes == unknown->asked_passes)
@@ -268,8 +267,7 @@ static char *describe(const cg_config_t *config, const char *llvm)
 static void print_configs(const cg_matrix_t *matrix, const GArray *configs, FILE *out)
 {
     g_autofree char *previous = NULL;
-    for (guint i = 0; i < configs->len; i++) {
-        const cg_config_t *config = &g_array_index(configs, cg_config_t, i);
+    CG_EACH (const cg_config_t, config, configs) {
         char *line = describe(config, llvm_of(matrix, config));
         if (g_strcmp0(line, previous) != 0)
             fprintf(out, "%s%s ", previous ? "\n" : "", line);

@@ -161,8 +161,7 @@ static gboolean receive_scan(gpointer owner, gpointer payload, cg_message_t *ans
         return TRUE;
     if (!renumber_own_configs(intake->run, answer, error))
         return FALSE;
-    for (guint i = 0; i < answer->items->len; i++) {
-        cg_item_t *item = &g_array_index(answer->items, cg_item_t, i);
+    CG_EACH (cg_item_t, item, answer->items) {
         gboolean is_shared = ((struct source *)sources->pdata[item->place])->is_shared;
         if (item->count)
             g_queue_push_tail(&intake->sources,

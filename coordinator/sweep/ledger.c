@@ -212,8 +212,7 @@ gboolean cg_ledger_accept(cg_ledger_t *ledger, cg_message_t *answer, GError **er
  * needless once the finding has flags of its own, which hold for every module. */
 static void tell_of_hangs(cg_ledger_t *ledger, const cg_hash_t *module, const cg_row_t *row)
 {
-    for (guint i = 0; i < row->cells->len; i++) {
-        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+    CG_EACH (const cg_cell_t, cell, row->cells) {
         if (cell->outcome != CG_TIMEOUT || cell->cut_short)
             continue;
         const struct finding *known =

@@ -63,9 +63,8 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
 static void allow_for_slow_builds(cg_setup_t *setup)
 {
     guint slowness = 1;
-    for (guint i = 0; i < setup->matrix->toolchains->len; i++)
-        slowness =
-            MAX(slowness, g_array_index(setup->matrix->toolchains, cg_toolchain_t, i).slowness);
+    CG_EACH (const cg_toolchain_t, toolchain, setup->matrix->toolchains)
+        slowness = MAX(slowness, toolchain->slowness);
     if (slowness == 1 || cg_settings_given(setup->settings, "timeout"))
         return;
     setup->run.limits.cpu_ms *= slowness;
@@ -89,25 +88,13 @@ static gboolean number_matrix(cg_setup_t *setup, GError **error)
     return TRUE;
 }
 
-static json_t *describe_toolchains(const cg_matrix_t *matrix)
-{
-    json_t *toolchains = json_array();
-    for (guint i = 0; i < matrix->toolchains->len; i++)
-        json_array_append_new(
-            toolchains, cg_record_to_json(&cg_toolchain_record,
-                                          &g_array_index(matrix->toolchains, cg_toolchain_t, i)));
-    return toolchains;
-}
-
 static gboolean open_store(cg_setup_t *setup, const volatile int *signal, GError **error)
 {
     cg_store_t *store = setup->run.store = cg_store_open(setup->settings, CG_STORE_CREATE, error);
     if (!store)
         return FALSE;
     cg_store_set_interrupt(store, signal);
-    for (guint i = 0; i < setup->matrix->toolchains->len; i++) {
-        const cg_toolchain_t *toolchain =
-            &g_array_index(setup->matrix->toolchains, cg_toolchain_t, i);
+    CG_EACH (const cg_toolchain_t, toolchain, setup->matrix->toolchains) {
         if (!cg_store_put(store, CG_TABLE_TOOLCHAINS, toolchain->build, toolchain, error))
             return FALSE;
     }
@@ -120,12 +107,10 @@ static cg_sweep_description_t *describe_sweep(const cg_setup_t *setup)
     const cg_matrix_t *matrix = setup->matrix;
     for (size_t i = 0; i < ROOTS_SHOWN && setup->roots[i]; i++)
         g_ptr_array_add(sweep->corpus, (gpointer)g_intern_string(setup->roots[i]));
-    for (guint i = 0; i < matrix->toolchains->len; i++)
-        g_ptr_array_add(sweep->builds,
-                        (gpointer)g_array_index(matrix->toolchains, cg_toolchain_t, i).build);
+    CG_EACH (const cg_toolchain_t, toolchain, matrix->toolchains)
+        g_ptr_array_add(sweep->builds, (gpointer)toolchain->build);
     g_array_append_vals(sweep->configs, setup->run.configs->data, setup->run.configs->len);
-    for (guint i = 0; i < matrix->dead->len; i++) {
-        const cg_dead_t *one = &g_array_index(matrix->dead, cg_dead_t, i);
+    CG_EACH (const cg_dead_t, one, matrix->dead) {
         cg_dead_config_t dead = {one->config, g_intern_string(one->cause)};
         g_array_append_val(sweep->dead, dead);
     }
@@ -134,8 +119,7 @@ static cg_sweep_description_t *describe_sweep(const cg_setup_t *setup)
     return sweep;
 }
 
-/* A command with the same corpus, LLVM and matrix resumes a sweep, whatever its limits and
- * ranks. */
+/* The same corpus, LLVM and matrix resume a sweep, whatever the limits and ranks. */
 static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
 {
     g_autoptr(GByteArray) question = g_byte_array_new();
@@ -176,7 +160,7 @@ static void send_plan(cg_setup_t *setup, cg_plan_t plan)
     g_autoptr(GPtrArray) roots = plan.roots = existing_paths(setup->roots, ROOTS_CHECKED);
     g_autoptr(GPtrArray) tables = plan.target_tables =
         existing_paths(cg_settings_list(setup->settings, "target-table"), G_MAXSIZE);
-    g_autoptr(json_t) toolchains = plan.toolchains = describe_toolchains(matrix);
+    g_autoptr(json_t) toolchains = plan.toolchains = json_array();
     g_autoptr(json_t) configs = plan.configs = json_object();
     g_autoptr(json_t) native = plan.native = json_array();
     for (guint i = 0; i < matrix->configs->len; i++) {
@@ -185,10 +169,10 @@ static void send_plan(cg_setup_t *setup, cg_plan_t plan)
             configs, number,
             cg_record_to_json(&cg_config_record, &g_array_index(matrix->configs, cg_config_t, i)));
     }
-    for (guint i = 0; i < matrix->native->len; i++)
-        json_array_append_new(
-            native,
-            cg_record_to_json(&cg_config_record, &g_array_index(matrix->native, cg_config_t, i)));
+    CG_EACH (const cg_config_t, config, matrix->native)
+        json_array_append_new(native, cg_record_to_json(&cg_config_record, config));
+    CG_EACH (const cg_toolchain_t, toolchain, matrix->toolchains)
+        json_array_append_new(toolchains, cg_record_to_json(&cg_toolchain_record, toolchain));
     g_autofree const char *escaped_folder = plan.folder = g_strescape(folder, NULL);
     g_autofree const char *escaped_spool = plan.spool = g_strescape(setup->spool, NULL);
     plan.as_written = matrix->as_written;

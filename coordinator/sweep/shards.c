@@ -10,8 +10,7 @@ static void record_item(cg_sweep_run_t *run, cg_shard_item_t *assigned, const cg
         return;
     if (run->is_forced)
         row->forced_in = run->id.sweep;
-    for (guint i = 0; i < row->cells->len; i++) {
-        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+    CG_EACH (const cg_cell_t, cell, row->cells) {
         run->tally.jobs_compiled++;
         run->tally.jobs_killed += cell->reason == CG_REASON_KILLED;
         if (cg_run_sight(run, cell))
@@ -30,8 +29,7 @@ static gboolean receive_shard(gpointer owner, gpointer payload, cg_message_t *an
     if (!cg_ledger_accept(run->ledger, answer, error) ||
         !cg_engines_observe(run->engines, answer, error))
         return FALSE;
-    for (guint i = 0; i < answer->items->len; i++) {
-        const cg_item_t *item = &g_array_index(answer->items, cg_item_t, i);
+    CG_EACH (const cg_item_t, item, answer->items) {
         if (item->row && item->place < shard->len)
             record_item(run, &g_array_index(shard, cg_shard_item_t, item->place), item);
     }
@@ -67,8 +65,7 @@ gboolean cg_shards_assign(cg_sweep_run_t *run)
     if (!shard)
         return FALSE;
     g_autoptr(cg_message_t) task = cg_message_new(CG_MESSAGE_COMPILE, 0);
-    for (guint i = 0; i < shard->len; i++) {
-        const cg_shard_item_t *assigned = &g_array_index(shard, cg_shard_item_t, i);
+    CG_EACH (const cg_shard_item_t, assigned, shard) {
         cg_message_add_item(
             task, (cg_item_t){.entry = cg_entry_copy(assigned->entry, assigned->configs)});
         describe_own_configs(run, assigned->configs, task);

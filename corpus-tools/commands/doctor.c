@@ -124,8 +124,7 @@ static void check_toolchains(doctor_t *doctor)
         return;
     const char *newest = check_chosen(doctor, NULL);
     g_autoptr(GArray) all = cg_toolchain_list();
-    for (guint i = 0; i < all->len; i++) {
-        const cg_toolchain_t *other = &g_array_index(all, cg_toolchain_t, i);
+    CG_EACH (const cg_toolchain_t, other, all) {
         if (other->build != newest)
             check_toolchain(doctor, other, FALSE);
     }

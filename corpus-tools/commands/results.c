@@ -96,8 +96,7 @@ static int compare_cells(gconstpointer a, gconstpointer b, gpointer printer)
 static GPtrArray *sorted_cells(struct printer *printer, const cg_row_t *row)
 {
     GPtrArray *cells = g_ptr_array_sized_new(row->cells->len);
-    for (guint i = 0; i < row->cells->len; i++) {
-        cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+    CG_EACH (cg_cell_t, cell, row->cells) {
         if (cg_catalog_knows(printer->catalog, cell))
             g_ptr_array_add(cells, cell);
     }

@@ -14,6 +14,7 @@
  * The macros below add enums, hex numbers, nested records and lists. */
 #pragma once
 
+#include "proto/base/each.h"
 #include "proto/base/json.h"
 
 typedef enum {

@@ -86,8 +86,7 @@ GBytes *cg_message_encode(const cg_message_t *message)
     if (message->details)
         cg_put_json(out, message->details);
     cg_put_number(out, message->hints->len);
-    for (guint i = 0; i < message->hints->len; i++) {
-        const cg_hint_t *hint = &g_array_index(message->hints, cg_hint_t, i);
+    CG_EACH (const cg_hint_t, hint, message->hints) {
         cg_put_number(out, hint->key);
         cg_put_number(out, hint->weight);
         cg_put_number(out, hint->flags);
@@ -103,8 +102,7 @@ GBytes *cg_message_encode(const cg_message_t *message)
 
 static gboolean points_into_hints(const cg_row_t *row, guint hint_count)
 {
-    for (guint i = 0; i < row->cells->len; i++) {
-        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+    CG_EACH (const cg_cell_t, cell, row->cells) {
         if (cg_outcome_is_failure(cell->outcome) && cell->finding - 1 >= hint_count)
             return FALSE;
         for (guint k = 0; k < cell->unmasked_count; k++) {

@@ -203,9 +203,9 @@ static void test_links(void)
     g_autoptr(json_t) state = json_loadb((const char *)decoded, size, 0, NULL);
     const json_t *session = json_array_get(json_object_get(state, "sessions"), 0);
     g_assert_cmpstr(json_string_value(json_object_get(session, "source")), ==, module);
-    g_assert_cmpstr(
-        cg_json_string(json_array_get(json_object_get(session, "compilers"), 0), "options"), ==,
-        "-mtriple=avr");
+    g_assert_cmpstr(json_string_value(json_object_get(
+                        json_array_get(json_object_get(session, "compilers"), 0), "options")),
+                    ==, "-mtriple=avr");
 
     g_autofree char *huge = g_strnfill(10000, ';');
     g_assert_null(cg_link_to_compiler_explorer(huge, &avr));

@@ -18,8 +18,7 @@ cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers)
     slot->corpus = cg_corpus_new(spool, g_array_index(rank->toolchains, cg_toolchain_t, 0).tools);
     slot->executors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_executor_free);
     slot->supports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_support_free);
-    for (guint i = 0; i < rank->toolchains->len; i++) {
-        const cg_toolchain_t *toolchain = &g_array_index(rank->toolchains, cg_toolchain_t, i);
+    CG_EACH (const cg_toolchain_t, toolchain, rank->toolchains) {
         g_hash_table_insert(slot->executors, (char *)toolchain->build, cg_executor_new(toolchain));
         g_hash_table_insert(slot->supports, (char *)toolchain->build, cg_support_new(toolchain));
     }

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "coordinator/lib/store/records.h"
-#include "proto/base/each.h"
 #include "proto/model/entry.h"
 #include "proto/settings/settings.h"
 #include "worker/lib/experiments/experiment.h"

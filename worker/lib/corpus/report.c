@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/bytes.h"
+#include "proto/base/each.h"
 #include "proto/base/pattern.h"
 #include "worker/lib/corpus/report_command.h"
 #include "worker/lib/crash/line.h"
@@ -217,8 +218,7 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
         usual = g_strdup(cg_pattern_matches(&llc, plain) ? "; RUN: llc %s\n" : "");
     /* Replies quote the report, and a mail has it both as text and as HTML. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < blocks->len; i++) {
-        const struct block *block = &g_array_index(blocks, struct block, i);
+    CG_EACH (const struct block, block, blocks) {
         g_autoptr(GBytes) module = module_of(lines, block, usual);
         char *key = cg_bytes_to_string(module);
         char *crash = strstr(key, "\n; REPORTED: ");

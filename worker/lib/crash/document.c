@@ -1,6 +1,7 @@
 /* document.c - finds where each crash begins and ends in a log or a report. */
 #include <string.h>
 
+#include "proto/base/each.h"
 #include "proto/base/pattern.h"
 #include "worker/lib/crash/identity.h"
 #include "worker/lib/crash/plain_text.h"
@@ -181,16 +182,14 @@ GPtrArray *cg_signatures_in(const char *document)
     g_autoptr(GArray) pieces = find_pieces(lines);
     g_autoptr(GHashTable) shown_in_full = g_hash_table_new(g_str_hash, g_str_equal);
     gboolean any_output = FALSE;
-    for (guint i = 0; i < pieces->len; i++) {
-        const piece_t *piece = &g_array_index(pieces, piece_t, i);
+    CG_EACH (const piece_t, piece, pieces) {
         any_output |= piece->has_llvm_output;
         if (piece->has_stack)
             g_hash_table_add(shown_in_full, piece->signature->normalised);
     }
 
     GPtrArray *signatures = g_ptr_array_new_with_free_func((GDestroyNotify)cg_signature_free);
-    for (guint i = 0; i < pieces->len; i++) {
-        const piece_t *piece = &g_array_index(pieces, piece_t, i);
+    CG_EACH (const piece_t, piece, pieces) {
         if (is_repeat(piece, shown_in_full, any_output || signatures->len))
             cg_signature_free(piece->signature);
         else

@@ -58,8 +58,7 @@ static gboolean shows_missing_feature(struct examination *exam)
         !cg_config_generates_code(own) || !exam->ir ||
         !cg_uses_extensions(cg_ir_code(exam->ir, exam->signature->function), own->triple))
         return FALSE;
-    for (guint i = 0; i < exam->targets->targets->len; i++) {
-        const cg_target_t *rich = &g_array_index(exam->targets->targets, cg_target_t, i);
+    CG_EACH (const cg_target_t, rich, exam->targets->targets) {
         guint major = cg_executor_toolchain(exam->executor)->major;
         if (rich->role != CG_ROLE_RICH || major < rich->since || major > rich->until ||
             !g_str_equal(rich->backend, cg_backend_of(own->triple)))

@@ -1,5 +1,7 @@
 #include "worker/lib/ir/edits.h"
 
+#include "proto/base/each.h"
+
 typedef struct {
     cg_span_t old;
     char *text;
@@ -60,8 +62,7 @@ GString *cg_edits_apply(cg_edits_t *edits)
     g_array_sort(edits->list, by_place); /* stable */
     GString *out = g_string_sized_new(cg_span_length(edits->text));
     const char *copied = edits->text.start;
-    for (guint i = 0; i < edits->list->len; i++) {
-        const edit_t *edit = &g_array_index(edits->list, edit_t, i);
+    CG_EACH (const edit_t, edit, edits->list) {
         if (edit->old.start < copied)
             continue;
         g_string_append_len(out, copied, edit->old.start - copied);

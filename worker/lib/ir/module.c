@@ -1,6 +1,8 @@
 /* module.c - builds the index of a module, and works out which target it was written for. */
 #include "worker/lib/ir/index.h"
 
+#include "proto/base/each.h"
+
 /* An intrinsic is the best evidence, then a CPU attribute, then a type or calling convention. */
 static const char *guess_triple(const cg_ir_t *ir)
 {
@@ -10,8 +12,7 @@ static const char *guess_triple(const cg_ir_t *ir)
     const cg_backend_t *owner = by_cpu ? cg_backend(by_cpu) : NULL;
     const char *by_need = ""; /* for constructs that several targets have, but the host may lack */
     gboolean has_intrinsic = FALSE;
-    for (guint i = 0; i < ir->constructs->len; i++) {
-        const cg_construct_t *construct = &g_array_index(ir->constructs, cg_construct_t, i);
+    CG_EACH (const cg_construct_t, construct, ir->constructs) {
         gboolean is_intrinsic = construct->owner && construct->rule->reason == CG_REASON_INTRINSIC;
         if (!has_intrinsic && (is_intrinsic || !owner))
             owner = construct->owner;

@@ -90,8 +90,7 @@ static GArray *find_candidates(const char *cache)
 static void fail_with_list(const GArray *candidates, const char *problem, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < candidates->len; i++) {
-        const candidate_t *each = &g_array_index(candidates, candidate_t, i);
+    CG_EACH (const candidate_t, each, candidates) {
         if (each->major >= CG_LLVM_OLDEST && !each->problem)
             g_string_append_printf(list, "%s%u (%s)", list->len ? ", " : "", each->major,
                                    each->llc);
@@ -124,8 +123,7 @@ static char *describe_absence(const char *version, guint64 major)
 /* An llc that failed before it gave its version may have been the newest. */
 static void note_unknown_versions(const GArray *candidates)
 {
-    for (guint i = 0; i < candidates->len; i++) {
-        const candidate_t *each = &g_array_index(candidates, candidate_t, i);
+    CG_EACH (const candidate_t, each, candidates) {
         if (!each->major)
             cg_note("passed over an llc of unknown version: %s", each->problem);
     }
@@ -213,8 +211,7 @@ GArray *cg_toolchain_list(void)
 {
     g_autoptr(GArray) candidates = find_candidates(NULL);
     GArray *toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
-    for (guint i = 0; i < candidates->len; i++) {
-        candidate_t *each = &g_array_index(candidates, candidate_t, i);
+    CG_EACH (candidate_t, each, candidates) {
         if (each->major >= CG_LLVM_OLDEST && probe(each, NULL))
             g_array_append_val(toolchains, each->probed.toolchain);
     }
