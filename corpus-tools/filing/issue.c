@@ -155,8 +155,6 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
         g_string_append_printf(out, " (%s assertions)",
                                filing->toolchain->assertions ? "with" : "without");
     g_string_append_printf(out, " %s on this module", symptom ? symptom : "fails");
-    if (filing->signature->outcome == CG_TIMEOUT)
-        g_string_append_printf(out, " within %g s", reduced->limits.cpu_ms / 1e3);
     if (filing->signature->outcome == CG_MEMORY)
         g_string_append_printf(out, " under a limit of %u MB", reduced->limits.memory_mb);
     if (strlen(filing->module) > MODULE_BYTES_MAX)

@@ -113,6 +113,36 @@ toolchain() {
     LLC=true run -0 "$BATS_TEST_TMPDIR/a b/out/repro.sh"
 }
 
+@test "a reduced module still crashes after the optimizer" {
+    cat >corpus/a.ll <<'EOF'
+; RUN: llc -mtriple=riscv32 -O0 < %s
+declare double @llvm.maximum.f64(double, double)
+define void @f(ptr %p, double %x) {
+  %r = call double @llvm.maximum.f64(double %x, double undef)
+  store volatile double %r, ptr null
+  unreachable
+}
+EOF
+    sweep --as-written
+    cgcorpus reduce "$(ids)" -o out
+    run ! grep -wE 'undef|poison|null,|unreachable' out/reduced.ll
+    opt-19 -O2 out/reduced.ll -o optimized.bc
+    LLVM_DISABLE_SYMBOLIZATION=1 run -134 llc-19 -mtriple=riscv32 optimized.bc
+    [[ $output == *soften* ]]
+}
+
+@test "a flag that only stock tools read is kept if the crash needs it" {
+    cat >corpus/a.ll <<'EOF'
+; RUN: llc -mtriple=x86_64 -O1 -code-model=tiny < %s
+define void @f() {
+  ret void
+}
+EOF
+    sweep --as-written
+    run -0 --separate-stderr cgcorpus reduce "$(ids --all)"
+    [[ ${lines[0]} == *-code-model=tiny* && ${lines[0]} != *-O1* ]]
+}
+
 @test "reduced forms tell the causes behind one message apart" {
     soften maximum double f64 >corpus/a.ll
     soften minimum double f64 >corpus/b.ll

@@ -51,6 +51,24 @@ static void test_strings_stay(void)
     g_assert_cmpuint(kind, >, 0);
 }
 
+static void test_liven(void)
+{
+    static const char module[] = "define void @f(i8 %a, ...) {\n  %v = sub i8 %a, undef\n"
+                                 "  %w = add i8 %v, 1\n  ret void\n}\n";
+    static const char *const changed[] = {
+        "define void @f(i8 %a, i8 %a1, ...) {\n  %v = sub i8 %a, %a1\n"
+        "  %v1 = add i8 %v, 1\n  ret void\n}\n",
+        "define i8 @f(i8 %a, ...) {\n  %v = sub i8 %a, undef\n"
+        "  %v1 = add i8 %v, 1\n  ret i8 %v1\n}\n",
+        "define void @f(i8 %a, ptr %a1, ...) {\n  %v = sub i8 %a, undef\n"
+        "  %v1 = add i8 %v, 1\n  store i8 %v1, ptr %a1\n  ret void\n}\n"};
+    for (guint i = 0; i < G_N_ELEMENTS(changed); i++) {
+        g_autofree char *livelier = cg_tidy_liven(module, i);
+        expect(cg_tidy_local_names(livelier), changed[i]);
+    }
+    g_assert_null(cg_tidy_liven(module, G_N_ELEMENTS(changed)));
+}
+
 static void test_names(void)
 {
     expect(cg_tidy_global_names("%struct.s = type { i8 }\n@\"x y\" = global %struct.s undef\n"
@@ -233,6 +251,7 @@ int main(int argc, char **argv)
     g_test_add_func("/reduce/tidy/unused", test_unused);
     g_test_add_func("/reduce/tidy/strings-stay", test_strings_stay);
     g_test_add_func("/reduce/tidy/names", test_names);
+    g_test_add_func("/reduce/tidy/liven", test_liven);
     g_test_add_func("/reduce/tidy/addresses", test_addresses);
     g_test_add_func("/reduce/operations", test_operations);
     g_test_add_func("/reduce/drift", test_drift);

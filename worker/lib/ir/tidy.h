@@ -29,6 +29,11 @@ char *cg_tidy_layout_from(const char *module, const char *other);
 /* The lines of MODULE, with each function's joined into one. */
 char **cg_tidy_split(const char *module);
 
+/* liven.c: with one CHANGE that keeps the optimizer from deleting code: an argument for a constant
+ * operand, a return for "unreachable", or a use for a result. CHANGE counts from 0; NULL past the
+ * last. */
+char *cg_tidy_liven(const char *module, guint change);
+
 /* rename.c: plain names in the order of definition, for all but intrinsics. */
 char *cg_tidy_global_names(const char *module);
 char *cg_tidy_local_names(const char *module);

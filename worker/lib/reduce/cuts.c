@@ -9,7 +9,9 @@
 #include "worker/lib/reduce/subset.h"
 
 enum {
-    FEW_INSTRUCTIONS = 5 /* are not worth starting opt for */
+    FEW_INSTRUCTIONS = 5, /* are not worth starting opt for */
+    LIVEN_TESTS_MAX = 24,
+    LIVEN_INSTRUCTIONS_MAX = 200
 };
 
 static gboolean try_and_free(cg_trial_t *trial, char *module)
@@ -106,17 +108,42 @@ gboolean cg_step_simplify(cg_trial_t *trial)
             break;
         const char *words[] = {"opt", "-S", pipelines[i], NULL};
         g_autofree char *simpler = cg_helper_output(trial, words, input);
-        if (simpler && cg_count_instructions(cg_span_of(simpler)) < count &&
-            cg_trial_try(trial, simpler, NULL))
+        gboolean is_shorter = simpler && cg_count_instructions(cg_span_of(simpler)) < count;
+        if (is_shorter && cg_trial_try(trial, simpler, NULL))
             return TRUE;
+        /* The others are parts of the first. */
+        if (i == 0 && simpler && !is_shorter)
+            break;
     }
     return FALSE;
 }
 
 void cg_step_polish(cg_trial_t *trial)
 {
-    apply(trial, cg_tidy_spacing);
-    apply(trial, cg_tidy_addresses);
-    apply(trial, cg_tidy_global_names);
+    static char *(*const tidies[])(const char *) = {cg_tidy_spacing, cg_tidy_addresses,
+                                                    cg_tidy_global_names, cg_tidy_local_names};
+    char *polished = g_strdup(cg_trial_best(trial)->module);
+    for (size_t i = 0; i < G_N_ELEMENTS(tidies); i++) {
+        g_autofree char *before = polished;
+        polished = tidies[i](before);
+    }
+    /* One test is usually enough, and for a hang each takes long. */
+    if (try_and_free(trial, polished))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(tidies); i++)
+        apply(trial, tidies[i]);
+}
+
+void cg_step_liven(cg_trial_t *trial)
+{
+    if (cg_count_instructions(cg_span_of(cg_trial_best(trial)->module)) > LIVEN_INSTRUCTIONS_MAX)
+        return;
+    /* A change that is kept leaves the list, so the next takes its number. */
+    for (guint tests = 0, change = 0; tests < LIVEN_TESTS_MAX; tests++) {
+        char *livelier = cg_tidy_liven(cg_trial_best(trial)->module, change);
+        if (!livelier)
+            break;
+        change += !try_and_free(trial, livelier);
+    }
     apply(trial, cg_tidy_local_names);
 }

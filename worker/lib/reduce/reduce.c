@@ -137,15 +137,26 @@ static void shrink_and_tidy(cg_trial_t *trial)
     } while (size > SMALL_BYTES && size * 10 < before * 9 && !cg_trial_is_over(trial));
 }
 
-/* Flags go last: with fewer of them, a large module might fail alike for another cause. */
+/* Flags go last: with fewer of them, a large module might fail alike for another cause. Starting
+ * a stock tool costs as much as dozens of tests in a runner, so it first sees only the result. */
 static char *reduce(cg_trial_t *trial)
 {
     shrink_and_tidy(trial);
+    finish(trial, cg_step_liven);
     guint forms = trial->forms->len;
+    if (!trial->uses_stock) {
+        finish(trial, cg_step_flags);
+        char *text = cg_trial_confirm_best(trial);
+        if (text)
+            return text;
+        g_ptr_array_set_size(trial->forms, (gint)forms);
+    }
     if (!cg_trial_use_stock(trial))
         return NULL;
-    if (trial->forms->len < forms)
+    if (trial->forms->len < forms) {
         shrink_and_tidy(trial);
+        finish(trial, cg_step_liven);
+    }
     finish(trial, cg_step_flags);
     return cg_trial_confirm(trial);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/model/backend.h"
+#include "worker/lib/ir/retarget.h"
 #include "worker/lib/ir/source.h"
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/drift.h"
@@ -16,6 +17,8 @@ enum {
     CANDIDATE_MS = 300, /* with CANDIDATE_FACTOR times what the crash itself took */
     CANDIDATE_FACTOR = 5,
     CRASH_REPEATS = 3,
+    STUCK_MS = 1000, /* with a millisecond for each STUCK_BYTES_PER_MS */
+    STUCK_BYTES_PER_MS = 5,
 };
 
 static void free_form(gpointer data)
@@ -66,12 +69,18 @@ gboolean cg_trial_is_over(cg_trial_t *trial)
     return TRUE;
 }
 
+static gboolean suits_runner(const cg_trial_t *trial, const cg_config_t *command)
+{
+    return *trial->toolchain->library &&
+           (cg_config_generates_code(command) || cg_config_has_pipeline(command));
+}
+
 static gboolean compile(cg_trial_t *trial, const cg_form_t *form, gboolean stock, cg_job_t job,
                         cg_result_t *result)
 {
     cg_config_t config = form->command;
     /* A runner reads only the fields, so it ignores the flags that have none. */
-    if (!stock) {
+    if (!stock && suits_runner(trial, &config)) {
         config.origin = CG_ORIGIN_MATRIX;
         config.assembly = !g_strv_contains(config.stages->argv, "-filetype=obj");
         config.stages = cg_stage_bare(config.stages->tool);
@@ -162,9 +171,8 @@ static cg_form_t form_of(const cg_trial_t *trial, const char *module, const cg_c
 gboolean cg_trial_begin(cg_trial_t *trial, const char *module, const cg_config_t *command)
 {
     cg_form_t form = form_of(trial, module, command);
-    gboolean suits_runner = *trial->toolchain->library &&
-                            (cg_config_generates_code(command) || cg_config_has_pipeline(command));
-    if (!(suits_runner && calibrate(trial, &form, FALSE)) && !calibrate(trial, &form, TRUE))
+    if (!(suits_runner(trial, command) && calibrate(trial, &form, FALSE)) &&
+        !calibrate(trial, &form, TRUE))
         return FALSE;
     adopt(trial, &form);
     return TRUE;
@@ -236,19 +244,41 @@ gboolean cg_trial_use_stock(cg_trial_t *trial)
     return trial->uses_stock || go_back(trial, calibrate_stock, NULL);
 }
 
+/* A hang is confirmed by hundreds of times what a module of its size needs, which for a reduced
+ * one is far less than the sweep's limit. */
+static cg_limits_t confirming_limits(const cg_trial_t *trial, const cg_form_t *form)
+{
+    cg_limits_t limits = trial->finding->limits;
+    if (trial->original->outcome != CG_TIMEOUT)
+        return limits;
+    g_autoptr(GBytes) module = g_bytes_new_static(form->module, strlen(form->module));
+    g_autoptr(cg_ir_t) ir = cg_ir_new(module, "");
+    double size_ms = MIN(cg_ir_expanded_size(ir, "") / STUCK_BYTES_PER_MS, limits.cpu_ms);
+    guint64 stuck_ms = MAX(cg_trial_scaled_ms(trial, STUCK_MS + (size_t)size_ms),
+                           (guint64)trial->limits.cpu_ms * LIMIT_GROWTH);
+    limits.cpu_ms = MIN(limits.cpu_ms, stuck_ms);
+    return limits;
+}
+
 /* A bad memory access may fault only sometimes, so a signal must repeat in every run. */
 static gboolean fails_reliably(cg_trial_t *trial, const cg_form_t *form, gpointer text)
 {
     g_auto(cg_result_t) result = {0};
     guint runs = trial->original->outcome == CG_SIGNAL ? CRASH_REPEATS : 1;
-    for (guint left = runs; left > 0; left--) {
-        /* The last run's text is the one that gets filed. */
-        cg_job_t job = {.limits = trial->finding->limits, .wants_source_lines = left == 1};
+    cg_job_t job = {.limits = confirming_limits(trial, form)};
+    for (guint run = 0; run < runs; run++) {
         if (!compile(trial, form, TRUE, job, &result) || !reproduces(trial, &result))
             return FALSE;
     }
     g_string_assign(text, result.text);
     return TRUE;
+}
+
+char *cg_trial_confirm_best(cg_trial_t *trial)
+{
+    GString *text = g_string_new(NULL);
+    gboolean is_confirmed = fails_reliably(trial, cg_trial_best(trial), text);
+    return g_string_free(text, !is_confirmed);
 }
 
 char *cg_trial_confirm(cg_trial_t *trial)

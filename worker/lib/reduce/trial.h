@@ -53,6 +53,8 @@ gboolean cg_trial_is_over(cg_trial_t *trial);
  * does. */
 gboolean cg_trial_use_stock(cg_trial_t *trial);
 
-/* Goes back to the last form that fails reliably under stock tools and the finding's own limits.
- * Returns its crash text, owned by the caller; NULL if no form does. */
+/* The best form's crash text, owned by the caller, if it fails reliably under stock tools. */
+char *cg_trial_confirm_best(cg_trial_t *trial);
+
+/* The same, but goes back to the last form that does. NULL if there is none. */
 char *cg_trial_confirm(cg_trial_t *trial);
