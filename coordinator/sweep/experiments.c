@@ -6,21 +6,31 @@
 enum {
     ROUNDS_MAX = 3
 };
+/* Seconds on an optimized LLVM: of one reduction for --reduce, of one for a diagnosis, and the
+ * least that all diagnoses of a run get. */
+enum {
+    REDUCE_SECONDS = 300,
+    QUICK_REDUCE_SECONDS = 10,
+    DIAGNOSIS_SECONDS_MIN = 60
+};
+/* Of the time that the run's jobs took. */
+static const double diagnosis_share = 0.15;
 
 struct cg_experiment_queue {
     cg_sweep_run_t *run;
-    gboolean reduce;
+    cg_experiment_options_t options;
+    double diagnose_until; /* in the run's seconds; 0 until the jobs are done */
     GQueue waiting;        /* of cg_experiment_request_t */
     GHashTable *under_way; /* by name */
     GHashTable *rounds;    /* how often each experiment was taken since the jobs ended */
     GArray *toolchains;
 };
 
-cg_experiment_queue_t *cg_experiment_queue_new(cg_sweep_run_t *run, gboolean reduce)
+cg_experiment_queue_t *cg_experiment_queue_new(cg_sweep_run_t *run, cg_experiment_options_t options)
 {
     cg_experiment_queue_t *queue = g_new0(cg_experiment_queue_t, 1);
     queue->run = run;
-    queue->reduce = reduce;
+    queue->options = options;
     queue->rounds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     queue->under_way = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return queue;
@@ -49,6 +59,25 @@ static gboolean take_round(cg_experiment_queue_t *queue, const cg_experiment_req
     return rounds <= ROUNDS_MAX;
 }
 
+static void start_diagnosing(cg_experiment_queue_t *queue, const cg_catalog_t *catalog)
+{
+    double now = cg_run_seconds(queue->run);
+    double budget = now * diagnosis_share;
+    CG_EACH (const cg_toolchain_t, toolchain, catalog->toolchains) {
+        if (cg_builds_in_sweep(catalog, toolchain->build))
+            budget = MAX(budget, DIAGNOSIS_SECONDS_MIN * toolchain->slowness);
+    }
+    if (!queue->diagnose_until)
+        queue->diagnose_until =
+            now + (queue->options.diagnose_seconds ? queue->options.diagnose_seconds : budget);
+}
+
+static gboolean has_time_to_reduce(const cg_experiment_queue_t *queue)
+{
+    return queue->options.reduce || !queue->diagnose_until ||
+           cg_run_seconds(queue->run) < queue->diagnose_until;
+}
+
 gboolean cg_experiment_queue_refill(cg_experiment_queue_t *queue, gboolean are_jobs_done,
                                     GError **error)
 {
@@ -59,7 +88,11 @@ gboolean cg_experiment_queue_refill(cg_experiment_queue_t *queue, gboolean are_j
         return FALSE;
     g_clear_pointer(&queue->toolchains, g_array_unref);
     queue->toolchains = g_array_ref(catalog->toolchains);
-    g_autoptr(GArray) wanted = cg_plan_sweep(catalog, queue->reduce);
+    g_autoptr(GArray) wanted = cg_plan_sweep(catalog, queue->options.reduce);
+    if (are_jobs_done && queue->options.diagnose && !wanted->len) {
+        start_diagnosing(queue, catalog);
+        cg_plan_diagnoses(catalog, has_time_to_reduce(queue), wanted);
+    }
     while (queue->waiting.length)
         g_free(g_queue_pop_head(&queue->waiting));
     CG_EACH (const cg_experiment_request_t, request, wanted) {
@@ -110,13 +143,20 @@ gboolean cg_experiment_queue_assign(cg_experiment_queue_t *queue, GError **error
     const cg_sweep_run_t *run = queue->run;
     while (queue->waiting.length && cg_grid_has_free_slot(run->grid)) {
         const cg_experiment_request_t *request = g_queue_peek_head(&queue->waiting);
+        if (request->kind == CG_REDUCE && !has_time_to_reduce(queue)) {
+            g_free(g_queue_pop_head(&queue->waiting));
+            continue;
+        }
         cg_finding_t *finding = cg_store_experiment_input(run->store, request, error);
         if (!finding)
             return FALSE;
         g_autoptr(cg_message_t) task = cg_message_new(CG_MESSAGE_EXPERIMENT, 0);
         g_ptr_array_add(task->findings, finding);
         const cg_toolchain_t *toolchain = cg_find_build(queue->toolchains, request->build);
-        cg_experiment_task_t details = {cg_experiments[request->kind].name, *toolchain};
+        cg_experiment_task_t details = {cg_experiments[request->kind].name, *toolchain,
+                                        (double)toolchain->slowness * (queue->options.reduce
+                                                                           ? REDUCE_SECONDS
+                                                                           : QUICK_REDUCE_SECONDS)};
         task->details = cg_record_to_json(&cg_experiment_task_record, &details);
         g_hash_table_add(queue->under_way, name_of(request));
         cg_grid_assign(

@@ -3,10 +3,17 @@
 
 #include "coordinator/sweep/run.h"
 
+typedef struct {
+    gboolean reduce;         /* every bug, with no limit on the total time */
+    gboolean diagnose;       /* the listed bugs, best first, as far as the time allows */
+    double diagnose_seconds; /* 0 goes by the time that the jobs took */
+} cg_experiment_options_t;
+
 typedef struct cg_experiment_queue cg_experiment_queue_t;
 
 /* Borrows RUN. */
-cg_experiment_queue_t *cg_experiment_queue_new(cg_sweep_run_t *run, gboolean reduce);
+cg_experiment_queue_t *cg_experiment_queue_new(cg_sweep_run_t *run,
+                                               cg_experiment_options_t options);
 void cg_experiment_queue_free(cg_experiment_queue_t *queue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_experiment_queue_t, cg_experiment_queue_free)
 

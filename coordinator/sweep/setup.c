@@ -49,6 +49,9 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
     if (setup->roots == default_roots && !g_file_test(*default_roots, G_FILE_TEST_EXISTS))
         return cg_fail(error, CG_ERROR_INPUT,
                        "there is no ./corpus; name a folder, file, archive or pack of LLVM IR");
+    setup->experiments.reduce = cg_settings_switch(settings, "reduce");
+    setup->experiments.diagnose =
+        !cg_settings_switch(settings, "no-diagnose") && !cg_settings_switch(settings, "raw");
     setup->run.is_forced = cg_settings_switch(settings, "force");
     plan->slots = cg_link_is_launched() ? 1 : g_get_num_processors();
     return cg_settings_limits(settings, &setup->run.limits, error) &&
@@ -56,6 +59,8 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
            cg_settings_count(settings, "seed", 0, G_MAXUINT32, &plan->seed, error) &&
            cg_settings_size(settings, "node-memory", &plan->node_memory, error) &&
            cg_settings_seconds(settings, "time-limit", &setup->time_limit, error) &&
+           cg_settings_seconds(settings, "diagnose-time", &setup->experiments.diagnose_seconds,
+                               error) &&
            cg_settings_seconds(settings, "lease", &setup->lease, error) &&
            read_part(&setup->run, cg_settings_get(settings, "part"), error);
 }

@@ -1,7 +1,7 @@
 /* setup.h - everything that is checked and opened before the first task. */
 #pragma once
 
-#include "coordinator/sweep/run.h"
+#include "coordinator/sweep/experiments.h"
 #include "worker/lib/corpus/corpus.h"
 
 typedef struct {
@@ -11,6 +11,7 @@ typedef struct {
     cg_matrix_t *matrix;
     char *spool;
     double time_limit, lease; /* in seconds; no time limit is 0 */
+    cg_experiment_options_t experiments;
     gboolean is_dry, fails_on_new;
     cg_sweep_run_t run;
 } cg_setup_t;

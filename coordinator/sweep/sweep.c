@@ -29,7 +29,7 @@ const cg_command_line_t cg_sweep_command_line = {
     .summary = "Compiles every module of a corpus (default: ./corpus) for every target and level,\n"
                "and keeps a list of the distinct bugs. Run it alone, or under mpirun or srun.",
     .settings = "llvm target opt isel verify passes preset target-table as-written raw unmask "
-                "reduce engine seed jobs " CG_LIMIT_SETTINGS
+                "reduce no-diagnose diagnose-time engine seed jobs " CG_LIMIT_SETTINGS
                 " node-memory time-limit part lease force dry-run "
                 "fail-on " CG_STORE_SETTINGS,
 };
@@ -201,8 +201,7 @@ static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
 {
     cg_sweep_run_t *run = &setup->run;
     g_autoptr(cg_intake_t) intake = cg_intake_new(run, setup->walk, setup->roots);
-    g_autoptr(cg_experiment_queue_t) experiments =
-        cg_experiment_queue_new(run, cg_settings_switch(setup->settings, "reduce"));
+    g_autoptr(cg_experiment_queue_t) experiments = cg_experiment_queue_new(run, setup->experiments);
     struct sweep sweep = {
         .setup = setup, .run = run, .intake = intake, .experiments = experiments, .signal = signal};
     gboolean is_done = do_jobs(&sweep, error) && (setup->is_dry || do_experiments(&sweep, error));

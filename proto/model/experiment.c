@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/hash.h"
+#include "proto/model/backend.h"
 
 const char *const cg_confirmation_names[] = {"confirmed", "unexamined", "flaky", "runner-only",
                                              NULL};
@@ -23,6 +24,16 @@ CG_DEFINE_RECORD(cg_reduction, "a reduction", CG_HEX(cg_reduction_t, weight, FAL
                  CG_NESTED(cg_reduction_t, config, &cg_config_record, TRUE),
                  CG_OPTIONAL(cg_reduction_t, text), CG_OPTIONAL(cg_reduction_t, cause),
                  CG_OPTIONAL(cg_reduction_t, unfinished), CG_OPTIONAL(cg_reduction_t, error));
+
+CG_DEFINE_RECORD(cg_diagnosis, "a diagnosis", CG_HEX(cg_diagnosis_t, weight, FALSE),
+                 CG_OPTIONAL(cg_diagnosis_t, verdict), CG_OPTIONAL(cg_diagnosis_t, reason),
+                 CG_FIELDS(cg_diagnosis_t, triggers, survives_o2, needs_flags));
+
+const char *cg_trigger(const char *id, const char *triple)
+{
+    g_autofree char *trigger = g_strconcat(id, " ", cg_backend_of(triple), NULL);
+    return g_intern_string(trigger);
+}
 
 cg_finding_t *cg_reduced_finding(const cg_finding_t *finding, const cg_reduction_t *reduction)
 {

@@ -60,6 +60,20 @@ typedef struct {
 } cg_reduction_t;
 CG_DECLARE_RECORD(cg_reduction)
 
+/* What compiling a reduced module in other ways has shown. */
+typedef struct {
+    guint64 weight;
+    const char *verdict; /* its name, if the failure is noise after all; else "" */
+    char *reason;
+    GPtrArray *triggers;  /* of cg_trigger(): how it fails at other levels and on other backends */
+    gboolean survives_o2; /* it still fails after the usual IR optimizations */
+    gboolean needs_flags; /* it fails only under a selector, pass or flag that is not the default */
+} cg_diagnosis_t;
+CG_DECLARE_RECORD(cg_diagnosis)
+
+/* Stands for the failure with the signature ID on the backend of TRIPLE. Interned. */
+const char *cg_trigger(const char *id, const char *triple);
+
 /* FINDING with the module, command and crash text of REDUCTION, which must have a module. It has a
  * weight of its own, so experiments can run on it as on any finding. Owned by the caller. */
 cg_finding_t *cg_reduced_finding(const cg_finding_t *finding, const cg_reduction_t *reduction);

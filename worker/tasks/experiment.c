@@ -4,10 +4,6 @@
 #include "worker/lib/exec/child.h"
 #include "worker/tasks/tasks.h"
 
-enum {
-    BUDGET_SECONDS = 300 /* with an optimized LLVM */
-};
-
 /* An experiment gets the full memory limit, which the node may not have for all slots at once. */
 static gboolean needs_token(const cg_slot_t *slot, const cg_finding_t *finding)
 {
@@ -40,8 +36,7 @@ gboolean cg_task_experiment(cg_slot_t *slot, const cg_message_t *task, cg_messag
 
     G_GNUC_UNUSED g_auto(cg_descriptor_t) token =
         needs_token(slot, finding) ? cg_memory_take_token(slot->rank->memory) : -1;
-    cg_experiment_input_t input = {executor, finding, slot->rank->targets,
-                                   BUDGET_SECONDS * wanted->toolchain.slowness};
+    cg_experiment_input_t input = {executor, finding, slot->rank->targets, wanted->seconds};
     void *result = cg_experiment_run(kind, &input, error);
     if (!result)
         return FALSE;

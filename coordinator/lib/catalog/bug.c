@@ -45,13 +45,15 @@ void cg_bug_free(cg_bug_t *bug)
     g_ptr_array_unref(bug->marks);
     g_array_unref(bug->tallies);
     g_free(bug->title);
+    g_free(bug->why);
     g_free(bug->qualifier);
     g_free(bug);
 }
 
 const char *cg_evidence_cause(const cg_evidence_t *evidence)
 {
-    return evidence->reduction ? evidence->reduction->cause : "";
+    const cg_evidence_t *reduced = evidence->diagnosed ? evidence->diagnosed : evidence;
+    return reduced->reduction ? reduced->reduction->cause : "";
 }
 
 gboolean cg_bug_has_build(const cg_bug_t *bug, const char *build)
@@ -97,9 +99,6 @@ static int compare_names(gconstpointer a, gconstpointer b)
 
 void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
-    const char *title = bug->best->signature->title;
-    bug->title =
-        bug->qualifier ? g_strdup_printf("%s (%s)", title, bug->qualifier) : g_strdup(title);
     CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence)
         add_config(catalog, bug, &evidence->finding->config);
     CG_EACH (const cg_tally_t, tally, bug->tallies) {
@@ -108,6 +107,8 @@ void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug)
     }
     g_ptr_array_sort(bug->targets, compare_names);
     g_ptr_array_sort(bug->backends, compare_names);
+    bug->is_diagnosed = bug->best->diagnosed != NULL;
+    bug->title = cg_title_of(bug);
     if (bug->llvms->len) {
         bug->first = g_array_index(bug->llvms, cg_llvm_t, 0);
         bug->last = g_array_index(bug->llvms, cg_llvm_t, bug->llvms->len - 1);

@@ -78,6 +78,14 @@ static cg_evidence_t *new_evidence(const cg_catalog_t *catalog, cg_finding_t *fi
         cg_stored(catalog, CG_TABLE_RESULTS + CG_REDUCE, finding->number);
     if (reduction && reduction->module)
         evidence->reduction = reduction;
+    /* A diagnosis stays valid if `cgcorpus reduce` takes its module further. */
+    g_autofree char *key =
+        cg_experiment_key(&(cg_experiment_request_t){CG_DIAGNOSE, finding->number, "", TRUE});
+    if (evidence->reduction)
+        evidence->diagnosis =
+            g_hash_table_lookup(catalog->tables->stored[CG_TABLE_RESULTS + CG_DIAGNOSE], key);
+    if (evidence->diagnosis)
+        evidence->gist = cg_gist_of(reduction->module);
     return evidence;
 }
 
@@ -105,12 +113,16 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
     read_evidence(catalog);
     cg_history_read(catalog);
     cg_builds_read(catalog);
+    cg_share_diagnoses(catalog);
     cg_group_findings(catalog);
     if (!cg_count_rows(catalog, store, flags, error))
         return NULL;
+    gboolean has_diagnoses =
+        g_hash_table_size(catalog->tables->stored[CG_TABLE_RESULTS + CG_DIAGNOSE]) > 0;
     CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
         cg_verdict_settle(catalog, bug);
         cg_bug_describe(catalog, bug);
+        bug->lacks_diagnosis = has_diagnoses && !bug->is_diagnosed && cg_bug_is_listed(bug);
     }
     cg_verifier_link(catalog);
     cg_history_extend(catalog);

@@ -6,6 +6,7 @@
 
 #include "coordinator/lib/catalog/sweep.h"
 #include "worker/lib/crash/signature.h"
+#include "worker/lib/ir/gist.h"
 #include "worker/lib/toolchain/toolchain.h"
 
 typedef enum {
@@ -36,12 +37,17 @@ static inline gboolean cg_llvm_equal(cg_llvm_t a, cg_llvm_t b)
 typedef struct cg_bug cg_bug_t;
 
 /* A finding, and what is known of it. */
-typedef struct {
+typedef struct cg_evidence {
     cg_finding_t *finding; /* without its reproducer: see cg_store_finding() */
     cg_signature_t *signature;
     char key[17];                        /* the finding's, as hex */
     const cg_examination_t *examination; /* of this very reproducer, or NULL */
     const cg_reduction_t *reduction;     /* one that has a module, or NULL */
+    const cg_diagnosis_t *diagnosis;     /* of REDUCTION, or NULL */
+    cg_gist_t gist;                      /* of REDUCTION, if it has a diagnosis */
+    /* The evidence whose diagnosis holds for this one: itself, or one from the same function whose
+     * reduced module fails this way too. Else NULL. */
+    const struct cg_evidence *diagnosed;
     guint64 jobs, sweep_jobs; /* that show it: in the whole state, and in the catalog's sweep */
     guint64 expected_jobs;    /* of JOBS, those whose test asks for a failure */
     cg_bug_t *bug;
@@ -60,6 +66,9 @@ struct cg_bug {
     cg_verdict_t verdict;
     const char *reason;
     cg_confirmation_t confirmation;
+    gboolean is_diagnosed;    /* its verdict, title and rank come from a reduced module */
+    gboolean lacks_diagnosis; /* it is listed without one, and other bugs have one */
+    char *why;                /* a sentence on its rank; "" for noise */
 
     GPtrArray *evidence;          /* of cg_evidence_t, never empty; BEST comes first */
     const cg_evidence_t *best;    /* its signature gives the bug's outcome, pass and frames */
@@ -89,6 +98,7 @@ struct cg_bug {
     cg_mark_values_t marked; /* what users set */
     GPtrArray *marks;        /* the keys in CG_TABLE_MARKS that touch it */
     char *qualifier; /* if it was split off another bug, by what, such as "backend arm"; or NULL */
+    gboolean is_split_by_cause; /* and not by a mark */
 };
 
 /* Of the jobs of the catalog's sweep that have run. */
@@ -192,6 +202,9 @@ gboolean cg_find_revision(const GArray *toolchains, const char *prefix,
 
 /* Orders LLVM versions such as "9.0.1" and "21.0.0git", as strcmp() does strings. */
 int cg_version_compare(const char *a, const char *b);
+
+/* Whether the crash text or an experiment shows EVIDENCE to be no bug. */
+gboolean cg_evidence_is_noise(const cg_evidence_t *evidence);
 
 /* Whether the default list has BUG: its verdict is "bug" and it is not ignored. */
 gboolean cg_bug_is_listed(const cg_bug_t *bug);

@@ -1,4 +1,5 @@
-/* grouping.c - makes bugs of findings: by signature, then by cause, then as users' marks say. */
+/* grouping.c - makes bugs of findings: by signature, split and joined by cause, then as users'
+ * marks say. */
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
@@ -72,8 +73,69 @@ static void split_by_cause(struct grouping *grouping, cg_bug_t *bug)
 {
     for (guint i = bug->evidence->len; i-- > 0;) {
         cg_evidence_t *evidence = bug->evidence->pdata[i];
-        if (*cg_evidence_cause(evidence))
-            split_off(grouping, evidence, bug->id, cg_evidence_cause(evidence));
+        if (!*cg_evidence_cause(evidence))
+            continue;
+        split_off(grouping, evidence, bug->id, cg_evidence_cause(evidence));
+        evidence->bug->is_split_by_cause = TRUE;
+    }
+}
+
+/* Adds the diagnosed findings of BUG to JOINABLE, unless they differ: a bug with two causes would
+ * chain two others together. */
+static void add_joinable(const cg_bug_t *bug, GPtrArray *joinable)
+{
+    guint start = joinable->len;
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
+        if (!evidence->diagnosed || cg_evidence_is_noise(evidence))
+            continue;
+        const cg_evidence_t *first = joinable->len > start ? joinable->pdata[start] : evidence;
+        if (first->diagnosed->gist.family != evidence->diagnosed->gist.family) {
+            g_ptr_array_set_size(joinable, (int)start);
+            return;
+        }
+        g_ptr_array_add(joinable, evidence);
+    }
+}
+
+static guint first_record_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
+{
+    guint index = 0;
+    while (index < catalog->history->len &&
+           !cg_bug_is_known_in(bug, catalog->history->pdata[index], FALSE))
+        index++;
+    return index;
+}
+
+/* A joined bug has the id of its oldest member, and among those the least, so that it keeps its id
+ * when later sweeps add to it. */
+static void join_by_cause(cg_catalog_t *catalog)
+{
+    g_autoptr(GPtrArray) joinable = g_ptr_array_new();
+    g_autoptr(GHashTable) ages = g_hash_table_new(NULL, NULL);
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
+        guint before = joinable->len;
+        add_joinable(bug, joinable);
+        if (joinable->len > before)
+            g_hash_table_insert(ages, (gpointer)bug,
+                                GUINT_TO_POINTER(first_record_of(catalog, bug)));
+    }
+    for (guint i = 0; i < joinable->len; i++) {
+        for (guint j = 0; j < i; j++) {
+            cg_bug_t *kept = ((cg_evidence_t *)joinable->pdata[i])->bug;
+            cg_bug_t *ended = ((cg_evidence_t *)joinable->pdata[j])->bug;
+            if (kept == ended || !cg_have_one_cause(joinable->pdata[i], joinable->pdata[j]))
+                continue;
+            int order = CG_ORDER(g_hash_table_lookup(ages, kept), g_hash_table_lookup(ages, ended));
+            if ((order ? order : strcmp(kept->id, ended->id)) > 0) {
+                cg_bug_t *other = kept;
+                kept = ended;
+                ended = other;
+            }
+            while (ended->evidence->len) {
+                cg_remember_id(catalog, ended->id, ended->evidence->pdata[0]);
+                move_evidence(ended->evidence->pdata[0], kept);
+            }
+        }
     }
 }
 
@@ -152,5 +214,6 @@ void cg_group_findings(cg_catalog_t *catalog)
         if (has_several_causes(catalog->bugs->pdata[i]))
             split_by_cause(&grouping, catalog->bugs->pdata[i]);
     }
+    join_by_cause(catalog);
     apply_marks(&grouping);
 }

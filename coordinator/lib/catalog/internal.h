@@ -42,6 +42,15 @@ cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence);
 /* Older first: by version, then by when their revisions were last swept. */
 int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b);
 
+/* joining.c */
+/* Such as "cannot be selected", if instruction selection gave up on an operation; else NULL. */
+const char *cg_refusal_in(const cg_signature_t *signature);
+void cg_share_diagnoses(const cg_catalog_t *catalog); /* sets each evidence's DIAGNOSED */
+gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b); /* both diagnosed */
+
+/* titles.c */
+char *cg_title_of(const cg_bug_t *bug);
+
 /* bug.c */
 cg_bug_t *cg_bug_new(const char *id);
 void cg_bug_free(cg_bug_t *bug);

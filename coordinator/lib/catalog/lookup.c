@@ -32,6 +32,15 @@ cg_evidence_t *cg_evidence_with_key(const cg_catalog_t *catalog, const char *key
     return key ? g_hash_table_lookup(catalog->tables->by_key, key) : NULL;
 }
 
+gboolean cg_evidence_is_noise(const cg_evidence_t *evidence)
+{
+    cg_verdict_t verdict = evidence->signature->verdict;
+    if (evidence->examination)
+        cg_verdict_parse(evidence->examination->verdict, &verdict);
+    return verdict != CG_VERDICT_BUG ||
+           (evidence->diagnosed && *evidence->diagnosed->diagnosis->verdict);
+}
+
 const void *cg_catalog_result(const cg_catalog_t *catalog, const cg_experiment_request_t *request)
 {
     const cg_evidence_t *evidence = cg_evidence_numbered(catalog, request->finding);

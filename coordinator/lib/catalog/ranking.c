@@ -1,30 +1,32 @@
-/* ranking.c - sorts the bugs, the most important first. */
+/* ranking.c - sorts the bugs by how likely a real program is to meet them. */
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
 #include "proto/model/backend.h"
 
 enum {
-    OWN_TARGET_POINTS = 5,
-    DEFAULT_SELECTOR_POINTS = 4,
-    SPREAD_POINTS_MAX = 3,
-    NEW_POINTS = 1,
-    TURN_LENGTH = 3 /* bugs of one backend and outcome */
+    SURVIVES_O2_POINTS = 5,
+    DEFAULT_FLAGS_POINTS = 5,
+    USUAL_OPERATION_POINTS = 6,
+    USUAL_TYPE_POINTS = 3,
+    OWN_TARGET_POINTS = 3,
+    POINTS_PER_USAGE = 3,
+    SPREAD_POINTS_MAX = 8,
+    /* So that no backend swamps the list, each of its bugs costs the next ones a point, up to this.
+     */
+    REPEAT_PENALTY_MAX = 4
 };
 
+/* Where nothing else tells two bugs apart. */
 static const guint outcome_points[CG_OUTCOMES] = {
-    [CG_ASSERTION] = 6, [CG_UNREACHABLE] = 6, [CG_SIGNAL] = 6, [CG_VERIFIER] = 5,
-    [CG_TIMEOUT] = 4,   [CG_FATAL] = 3,       [CG_MEMORY] = 2,
+    [CG_ASSERTION] = 2, [CG_UNREACHABLE] = 2, [CG_SIGNAL] = 2,
+    [CG_VERIFIER] = 2,  [CG_TIMEOUT] = 2,     [CG_FATAL] = 1,
 };
 
-/* By how widely a backend is used: the round in which its first bugs come, and their points. */
-static const struct standing {
-    guint round, points;
-} standings[] = {
-    [CG_USAGE_RARE] = {2, 0}, [CG_USAGE_LOW] = {1, 0},       [CG_USAGE_MEDIUM] = {1, 1},
-    [CG_USAGE_HIGH] = {0, 2}, [CG_USAGE_VERY_HIGH] = {0, 3}, [CG_USAGE_HIGHEST] = {0, 4},
+static const guint usage_points[] = {
+    [CG_USAGE_RARE] = 0, [CG_USAGE_LOW] = 1,       [CG_USAGE_MEDIUM] = 2,
+    [CG_USAGE_HIGH] = 4, [CG_USAGE_VERY_HIGH] = 4, [CG_USAGE_HIGHEST] = 5,
 };
-static const struct standing no_backend = {0, 0};
 
 /* The first that differs decides; smaller is earlier. */
 enum {
@@ -32,7 +34,7 @@ enum {
     BY_IGNORED,
     BY_VERDICT,
     BY_CONFIRMATION,
-    BY_ROUND,
+    BY_DIAGNOSIS,
     BY_POINTS,
     BY_MODULES,
     BY_JOBS,
@@ -41,53 +43,84 @@ enum {
 
 struct place {
     cg_bug_t *bug;
+    const cg_backend_t *backend; /* of the finding that earned its points */
     gint64 criteria[CRITERIA];
 };
 
 guint cg_backend_points(const cg_finding_t *finding)
 {
-    return standings[cg_backend(finding->config.triple)->usage].points;
+    return cg_backend(finding->config.triple)->usage;
 }
 
-/* That of its most used backend. */
-static const struct standing *standing_of(const cg_bug_t *bug)
+/* What is known of one finding. Without a diagnosis, its IR counts as unusual. */
+struct merits {
+    const cg_backend_t *backend;
+    gboolean is_diagnosed, is_own_target, needs_flags, survives_o2, is_usual_operation,
+        is_usual_type;
+    guint points;
+};
+
+static struct merits merits_of(const cg_evidence_t *evidence)
 {
-    const struct standing *best = &no_backend;
-    for (guint i = 0; i < bug->backends->len; i++) {
-        const struct standing *next = &standings[cg_backend(bug->backends->pdata[i])->usage];
-        if (!i || next->round < best->round || next->points > best->points)
+    const cg_finding_t *finding = evidence->finding;
+    const cg_evidence_t *diagnosed = evidence->diagnosed;
+    struct merits merits = {
+        .backend = cg_backend(finding->config.triple),
+        .is_diagnosed = diagnosed != NULL,
+        .is_own_target = *finding->own_triple &&
+                         cg_backend(finding->own_triple) == cg_backend(finding->config.triple),
+        .needs_flags =
+            diagnosed ? diagnosed->diagnosis->needs_flags : finding->config.isel != CG_ISEL_DEFAULT,
+        .survives_o2 = diagnosed && diagnosed->diagnosis->survives_o2,
+        .is_usual_operation = diagnosed && !diagnosed->gist.is_exotic,
+        .is_usual_type = diagnosed && diagnosed->gist.oddity < CG_ODDITY_ODD,
+    };
+    merits.points =
+        usage_points[merits.backend->usage] * POINTS_PER_USAGE +
+        outcome_points[evidence->signature->outcome] + merits.is_own_target * OWN_TARGET_POINTS +
+        !merits.needs_flags * DEFAULT_FLAGS_POINTS + merits.survives_o2 * SURVIVES_O2_POINTS +
+        merits.is_usual_operation * USUAL_OPERATION_POINTS +
+        merits.is_usual_type * USUAL_TYPE_POINTS;
+    return merits;
+}
+
+static struct merits best_merits(const cg_bug_t *bug)
+{
+    struct merits best = merits_of(bug->best);
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        struct merits next = merits_of(evidence);
+        if (next.points > best.points && !cg_evidence_is_noise(evidence))
             best = next;
     }
     return best;
 }
 
-static gboolean is_on_own_target(const cg_bug_t *bug)
+static char *explain(const cg_catalog_t *catalog, const cg_bug_t *bug, struct merits merits)
 {
-    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
-        const cg_finding_t *finding = evidence->finding;
-        if (*finding->own_triple &&
-            g_str_equal(cg_backend_of(finding->own_triple), cg_backend_of(finding->config.triple)))
-            return TRUE;
-    }
-    return FALSE;
+    GString *why = g_string_new(NULL);
+    if (merits.is_diagnosed)
+        g_string_printf(why, "Its IR is %s and %s -O2",
+                        !merits.is_usual_operation ? "of a kind that few front ends emit"
+                        : merits.is_usual_type     ? "ordinary"
+                                                   : "on an unusual type",
+                        merits.survives_o2 ? "survives" : "does not survive");
+    else
+        g_string_assign(why, "It was not diagnosed, so it follows the bugs that were");
+    g_string_append_printf(why, "; it fails with %s flags on %s, a %s backend",
+                           merits.needs_flags ? "special" : "default",
+                           cg_backend_title(merits.backend->name),
+                           merits.backend->usage >= CG_USAGE_HIGH ? "widely used" : "less used");
+    if (bug->sweep_modules > 1)
+        g_string_append_printf(why,
+                               "; it blocks %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " modules",
+                               bug->sweep_modules, (guint64)catalog->sweep->modules);
+    return g_string_free(g_string_append_c(why, '.'), FALSE);
 }
 
-static gboolean needs_no_selector(const cg_catalog_t *catalog, const cg_bug_t *bug)
+/* Two points for each doubling of the modules that it blocks. */
+static guint spread_points(const cg_bug_t *bug)
 {
-    CG_EACH (const cg_tally_t, tally, bug->tallies) {
-        if (tally->hit && cg_catalog_config(catalog, tally->config)->isel == CG_ISEL_DEFAULT)
-            return TRUE;
-    }
-    return bug->best->finding->config.isel == CG_ISEL_DEFAULT;
-}
-
-static guint points(const cg_catalog_t *catalog, const cg_bug_t *bug)
-{
-    guint spread = MIN(g_bit_storage(bug->modules) / 2, SPREAD_POINTS_MAX);
-    return outcome_points[bug->best->signature->outcome] +
-           is_on_own_target(bug) * OWN_TARGET_POINTS +
-           needs_no_selector(catalog, bug) * DEFAULT_SELECTOR_POINTS + standing_of(bug)->points +
-           spread + cg_bug_is_new_or_regressed(bug) * NEW_POINTS;
+    return MIN(2 * (g_bit_storage(bug->modules) - 1), SPREAD_POINTS_MAX);
 }
 
 /* Present bugs, then those that now show as another bug, then fixed ones. */
@@ -100,32 +133,33 @@ static int age_of(const cg_bug_t *bug)
 static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
     gboolean is_bug = bug->verdict == CG_VERDICT_BUG;
+    struct merits merits = best_merits(bug);
+    guint points = merits.points + spread_points(bug) + cg_bug_is_new_or_regressed(bug);
+    bug->why = is_bug ? explain(catalog, bug, merits) : g_strdup("");
     return (struct place){bug,
+                          merits.backend,
                           {
                               [BY_STATUS] = age_of(bug),
                               [BY_IGNORED] = bug->ignored,
                               [BY_VERDICT] = bug->verdict,
                               [BY_CONFIRMATION] = is_bug ? bug->confirmation : 0,
-                              [BY_POINTS] = is_bug ? -(gint64)points(catalog, bug) : 0,
+                              [BY_DIAGNOSIS] = is_bug && !bug->is_diagnosed,
+                              [BY_POINTS] = is_bug ? -(gint64)points : 0,
                               [BY_MODULES] = -(gint64)bug->modules,
                               [BY_JOBS] = -(gint64)bug->jobs,
                           }};
 }
 
-/* So that no backend swamps the list, a round has only a few bugs of each backend and outcome.
- * Bugs of several backends count as one backend. PLACES are sorted by all else. */
-static void deal_rounds(GArray *places)
+/* PLACES are sorted by all else. */
+static void penalize_repeats(GArray *places)
 {
-    g_autoptr(GHashTable) dealt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     CG_EACH (struct place, place, places) {
-        const cg_bug_t *bug = place->bug;
-        if (bug->verdict != CG_VERDICT_BUG)
+        guint before = GPOINTER_TO_UINT(g_hash_table_lookup(seen, place->backend));
+        if (place->bug->verdict != CG_VERDICT_BUG)
             continue;
-        char *kind = g_strjoin(" ", cg_outcome_name(bug->best->signature->outcome),
-                               bug->backends->len == 1 ? bug->backends->pdata[0] : "", NULL);
-        guint before = GPOINTER_TO_UINT(g_hash_table_lookup(dealt, kind));
-        g_hash_table_insert(dealt, kind, GUINT_TO_POINTER(before + 1));
-        place->criteria[BY_ROUND] = standing_of(bug)->round + before / TURN_LENGTH;
+        place->criteria[BY_POINTS] += MIN(before, REPEAT_PENALTY_MAX);
+        g_hash_table_insert(seen, (gpointer)place->backend, GUINT_TO_POINTER(before + 1));
     }
 }
 
@@ -181,7 +215,7 @@ void cg_rank_bugs(cg_catalog_t *catalog)
         g_array_append_val(places, place);
     }
     g_array_sort(places, compare_places);
-    deal_rounds(places);
+    penalize_repeats(places);
     g_array_sort(places, compare_places);
     for (guint i = 0; i < places->len; i++)
         g_array_index(places, struct place, i).bug->rank = i;

@@ -17,6 +17,8 @@ static gboolean is_expected(const cg_evidence_t *evidence)
 static guint class_of(const cg_evidence_t *evidence)
 {
     guint doubt = is_expected(evidence) ? 2 : *evidence->finding->foreign != '\0';
+    if (evidence->diagnosed && *evidence->diagnosed->diagnosis->verdict)
+        doubt = 3;
     return doubt * CG_VERDICTS + evidence->signature->verdict;
 }
 
@@ -28,6 +30,12 @@ static int compare_evidence(gconstpointer a, gconstpointer b, gpointer catalog)
     int order = cg_builds_compare(catalog, &builds[1], &builds[0]);
     if (!order)
         order = CG_ORDER(class_of(left), class_of(right));
+    if (!order)
+        order = CG_ORDER(!left->diagnosed, !right->diagnosed);
+    if (!order && left->diagnosed)
+        order = CG_ORDER(cg_backend_points(right->finding), cg_backend_points(left->finding));
+    if (!order)
+        order = CG_ORDER(!left->diagnosis, !right->diagnosis);
     /* Among reproducers of about the same size, prefer a more widely used backend. */
     if (!order)
         order =
@@ -48,6 +56,10 @@ static cg_class_t judge_finding(cg_evidence_t *evidence)
         result.confirmation = examination->confirmation;
     if (examination && cg_verdict_parse(examination->verdict, &result.verdict))
         result.reason = examination->reason ? examination->reason : "";
+    const cg_diagnosis_t *diagnosis = evidence->diagnosed ? evidence->diagnosed->diagnosis : NULL;
+    if (diagnosis && result.verdict == CG_VERDICT_BUG &&
+        cg_verdict_parse(diagnosis->verdict, &result.verdict))
+        result.reason = diagnosis->reason ? diagnosis->reason : "";
     if (result.verdict == CG_VERDICT_BUG && is_expected(evidence)) {
         result.verdict = CG_VERDICT_GAP;
         result.reason = "the module's own test asks for this failure";
@@ -65,8 +77,8 @@ static cg_class_t judge_class(cg_evidence_t **members, guint count)
         next.unexamined = first.unexamined;
         /* An opaque message can have several causes, so if one finding turns out to be noise, the
          * next may still be a bug. */
-        gboolean is_noise_alone =
-            members[i]->signature->opaque && next.verdict != members[i]->signature->verdict;
+        gboolean is_noise_alone = members[i]->signature->opaque && !members[i]->diagnosed &&
+                                  next.verdict != members[i]->signature->verdict;
         if (next.confirmation == CG_CONFIRMED && !is_noise_alone)
             return next;
     }

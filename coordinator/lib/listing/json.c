@@ -92,6 +92,8 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
         {"with_verifier", cg_bug_ids(bug->with_verifier)},
         {"without_verifier", cg_bug_ids(bug->without_verifier)},
         {"reduced", json_boolean(bug->reduced)},
+        {"diagnosed", json_boolean(bug->is_diagnosed)},
+        {"why", text_or_null(bug->why)},
         {"ignored", json_boolean(bug->ignored)},
         {"note", text_or_null(bug->note)},
         {"url", text_or_null(bug->url)},

@@ -52,6 +52,8 @@ void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
 {
     if (bug->confirmation >= CG_FLAKY)
         g_string_append_printf(out, "[%s] ", cg_confirmation_name(bug->confirmation));
+    if (bug->lacks_diagnosis)
+        g_string_append(out, "[not diagnosed] ");
     if (bug->ignored)
         g_string_append(out, "[ignored] ");
     if (bug->became)
@@ -122,6 +124,18 @@ void cg_line_of_bug(GString *out, const cg_bug_t *bug, cg_line_flags_t flags)
         cg_append_text(out, bug->url, G_MAXLONG);
     }
     g_string_append_c(out, '\n');
+}
+
+void cg_line_of_undiagnosed(GString *out, const cg_catalog_t *catalog, gboolean in_sweep)
+{
+    guint count = 0;
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs)
+        count += cg_bug_is_listed(bug) && !bug->is_diagnosed && (!in_sweep || bug->sweep_jobs);
+    if (!count)
+        return;
+    g_string_append(out, "Not reduced and diagnosed, so perhaps noise or duplicates: ");
+    cg_append_count(out, count, "bug");
+    g_string_append(out, ".\n");
 }
 
 void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep)

@@ -29,6 +29,10 @@ void cg_append_title(GString *out, const cg_bug_t *bug, glong most);
  * caller. */
 char **cg_verifier_lines(const cg_bug_t *bug);
 
+/* Appends a line that counts the listed bugs without a diagnosis, if there are any: those of the
+ * catalog's sweep, or of the whole state. */
+void cg_line_of_undiagnosed(GString *out, const cg_catalog_t *catalog, gboolean in_sweep);
+
 /* Appends the line "Not listed: ..." that counts what the default list leaves out, if there is any:
  * in the catalog's sweep, or in the whole state. */
 void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep);

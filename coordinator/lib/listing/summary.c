@@ -222,6 +222,7 @@ char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags)
     append_sample(out, &catalog->totals);
     append_unused(out, catalog);
     append_bugs(out, bugs, record);
+    cg_line_of_undiagnosed(out, catalog, TRUE);
     cg_line_of_noise(out, catalog, TRUE);
     append_next(out, catalog, bugs, store_flags);
     return g_string_free(out, FALSE);

@@ -10,6 +10,10 @@
  * bugs that a toolchain has not shown, and with REDUCE, reduces bugs that have no reduced form. */
 GArray *cg_plan_sweep(const cg_catalog_t *catalog, gboolean reduce);
 
+/* Appends what the listed bugs of the catalog's sweep need for a diagnosis, the best bug first.
+ * That is a reduction, unless WITH_REDUCTIONS is false, and then the diagnosis itself. */
+void cg_plan_diagnoses(const cg_catalog_t *catalog, gboolean with_reductions, GArray *requests);
+
 /* The replays on SIDE that cg_changes() needs to compare it with OTHER: of listed bugs, or ALL. */
 GArray *cg_plan_comparison(const cg_catalog_t *catalog, const cg_side_t *side,
                            const cg_side_t *other, gboolean all);

@@ -12,6 +12,7 @@ struct examination {
     cg_examination_t *result;
     cg_ir_t *ir;   /* of the reproducer, or NULL if LLVM cannot print it */
     GError *error; /* once set, nothing more is compiled */
+    gboolean is_reduced;
 };
 
 /* Members that JOB leaves unset are the finding's. */
@@ -41,5 +42,13 @@ cg_confirmation_t cg_confirm_crash(struct examination *exam);
 cg_confirmation_t cg_confirm_hang(struct examination *exam);
 
 /* Each returns whether it has decided the verdict. */
-gboolean cg_explain_by_growth(struct examination *exam); /* confirm.c */
-gboolean cg_explain_as_noise(struct examination *exam);  /* noise.c */
+gboolean cg_explain_by_growth(struct examination *exam);    /* confirm.c */
+gboolean cg_explain_as_noise(struct examination *exam);     /* noise.c */
+gboolean cg_explain_by_subtarget(struct examination *exam); /* subtargets.c */
+
+/* lowering.c: by the passes that every front end runs, or by any pass that lowers something. */
+gboolean cg_explain_by_front_end_lowering(struct examination *exam);
+gboolean cg_explain_by_any_lowering(struct examination *exam);
+
+/* Runs opt with PASSES and then llc. Returns whether it got as far as llc. */
+gboolean cg_compile_after(struct examination *exam, const char *passes, cg_result_t *result);

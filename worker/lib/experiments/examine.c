@@ -36,7 +36,7 @@ gboolean cg_examine(const cg_experiment_input_t *input, void *result, GError **e
     g_autoptr(cg_signature_t) signature =
         cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
     struct examination exam = {input->executor, finding, signature, input->targets,
-                               result,          NULL,    NULL};
+                               result,          NULL,    NULL,      FALSE};
 
     gboolean is_in_doubt =
         signature->verdict == CG_VERDICT_BUG ||

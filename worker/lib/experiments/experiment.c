@@ -11,9 +11,10 @@ const cg_experiment_t cg_experiments[CG_EXPERIMENTS] = {
     [CG_EXAMINE] = {"examine", "examinations", &cg_examination_record, .run = cg_examine},
     [CG_REPLAY] = {"replay", "replays", &cg_replay_record, .run = cg_replay, .is_per_build = TRUE},
     [CG_REDUCE] = {"reduce", "reductions", &cg_reduction_record, .run = reduce},
+    [CG_DIAGNOSE] = {"diagnose", "diagnoses", &cg_diagnosis_record, .run = cg_diagnose},
 };
 
-CG_DEFINE_RECORD(cg_experiment_task, "a task", CG_FIELD(cg_experiment_task_t, experiment),
+CG_DEFINE_RECORD(cg_experiment_task, "a task", CG_FIELDS(cg_experiment_task_t, experiment, seconds),
                  CG_NESTED(cg_experiment_task_t, toolchain, &cg_toolchain_record, FALSE));
 
 void *cg_experiment_run(cg_experiment_kind_t kind, const cg_experiment_input_t *input,

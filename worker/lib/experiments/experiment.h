@@ -10,20 +10,21 @@ typedef enum {
     CG_EXAMINE, /* confirms it under stock llc or opt, and tries for a verdict */
     CG_REPLAY,  /* compiles it with stock llc or opt, usually of another build */
     CG_REDUCE,
+    CG_DIAGNOSE, /* compiles its reduced form in other ways */
     CG_EXPERIMENTS
 } cg_experiment_kind_t;
 
 typedef struct {
     cg_executor_t *executor;
     const cg_finding_t *finding;
-    const cg_target_table_t *targets; /* only CG_EXAMINE needs it */
+    const cg_target_table_t *targets; /* for CG_EXAMINE and CG_DIAGNOSE */
     double seconds;                   /* for an experiment that could go on and on */
 } cg_experiment_input_t;
 
 /* Fills in RESULT, an empty record of the experiment's type. */
 typedef gboolean cg_experiment_function_t(const cg_experiment_input_t *input, void *result,
                                           GError **error);
-cg_experiment_function_t cg_examine, cg_replay;
+cg_experiment_function_t cg_examine, cg_replay, cg_diagnose;
 
 typedef struct {
     const char *name;          /* on the wire */
@@ -54,5 +55,6 @@ char *cg_experiment_key(const cg_experiment_request_t *request);
 typedef struct {
     const char *experiment; /* its name */
     cg_toolchain_t toolchain;
+    double seconds; /* as in cg_experiment_input_t */
 } cg_experiment_task_t;
 CG_DECLARE_RECORD(cg_experiment_task)

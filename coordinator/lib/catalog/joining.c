@@ -1,0 +1,133 @@
+/* joining.c - which findings have one cause, going by their reduced modules and diagnoses. */
+#include "coordinator/lib/catalog/internal.h"
+#include "proto/base/pattern.h"
+#include "proto/model/backend.h"
+#include "worker/lib/crash/normalise.h"
+
+const char *cg_refusal_in(const cg_signature_t *signature)
+{
+    static struct {
+        cg_pattern_t message;
+        const char *words;
+    } refusals[] = {
+        {CG_PATTERN("^Cannot select "), "cannot be selected"},
+        {CG_PATTERN("^Do not know how to |Unexpected illegal type"), "cannot be legalized"},
+        {CG_PATTERN("(?i)^(?:unsupported library call|no libcall)|UNKNOWN_LIBCALL"),
+         "has no library call"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
+        if (cg_pattern_matches(&refusals[i].message, signature->normalised))
+            return refusals[i].words;
+    }
+    return NULL;
+}
+
+static gboolean share_backend(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return cg_backend(a->finding->config.triple) == cg_backend(b->finding->config.triple);
+}
+
+static gboolean is_endless(const cg_signature_t *signature)
+{
+    return signature->outcome == CG_TIMEOUT || signature->outcome == CG_MEMORY;
+}
+
+static gboolean fail_alike(const cg_signature_t *a, const cg_signature_t *b)
+{
+    return (cg_refusal_in(a) && cg_refusal_in(b)) || g_str_equal(a->id, b->id) ||
+           (a->outcome == b->outcome && *a->normalised &&
+            g_str_equal(a->normalised, b->normalised));
+}
+
+static gboolean share_pass(const cg_signature_t *a, const cg_signature_t *b)
+{
+    g_autofree char *pass_a = cg_generic_pass(a->pass);
+    g_autofree char *pass_b = cg_generic_pass(b->pass);
+    return g_str_equal(pass_a, pass_b);
+}
+
+/* Whether one fault could show as both. A backend may lack a rare operation in any way, but every
+ * backend has its own code for common ones, so there the symptoms must be alike too. */
+static gboolean may_be_one_fault(const cg_evidence_t *a, const cg_evidence_t *b,
+                                 const cg_gist_t *gist)
+{
+    const cg_signature_t *left = a->signature;
+    const cg_signature_t *right = b->signature;
+    if (is_endless(left) != is_endless(right))
+        return FALSE;
+    if (share_backend(a, b) || fail_alike(left, right))
+        return TRUE;
+    gboolean is_special = gist->is_rare || gist->oddity >= CG_ODDITY_ODD;
+    return is_special && (share_pass(left, right) || !*left->pass || !*right->pass);
+}
+
+static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other)
+{
+    return g_ptr_array_find(source->diagnosis->triggers,
+                            cg_trigger(other->signature->id, other->finding->config.triple), NULL);
+}
+
+/* OTHER is the same function as SOURCE's, failing as SOURCE's reduced module does for that target.
+ */
+static gboolean stands_for(const cg_evidence_t *source, const cg_evidence_t *other)
+{
+    return source->gist.is_clear && source->finding->config.build == other->finding->config.build &&
+           g_str_equal(source->finding->module, other->finding->module) &&
+           g_str_equal(source->signature->function, other->signature->function) &&
+           triggers(source, other) && may_be_one_fault(source, other, &source->gist);
+}
+
+void cg_share_diagnoses(const cg_catalog_t *catalog)
+{
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    CG_EACH_POINTER (cg_evidence_t, evidence, catalog->tables->evidence) {
+        if (evidence->diagnosis) {
+            evidence->diagnosed = evidence;
+            g_ptr_array_add(sources, evidence);
+        }
+    }
+    CG_EACH_POINTER (cg_evidence_t, evidence, catalog->tables->evidence) {
+        for (guint i = 0; i < sources->len && !evidence->reduction; i++) {
+            const cg_evidence_t *source = sources->pdata[i];
+            if ((!evidence->diagnosed ||
+                 source->finding->key < evidence->diagnosed->finding->key) &&
+                stands_for(source, evidence))
+                evidence->diagnosed = source;
+        }
+    }
+}
+
+/* These need not trigger each other, since each may work where the other fails. */
+static gboolean are_siblings(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_gist_t *left = &a->diagnosed->gist;
+    const cg_gist_t *right = &b->diagnosed->gist;
+    const char *refusal = cg_refusal_in(a->signature);
+    if (!share_backend(a, b))
+        return left->is_rare && refusal && refusal == cg_refusal_in(b->signature);
+    if (fail_alike(a->signature, b->signature))
+        return left->is_rare || left->element == right->element;
+    /* A pass that writes broken code for one operation and type breaks later passes in many ways.
+     */
+    return left->computes && left->oddity && left->type == right->type &&
+           is_endless(a->signature) == is_endless(b->signature);
+}
+
+gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_gist_t *left = &a->diagnosed->gist;
+    const cg_gist_t *right = &b->diagnosed->gist;
+    if (a->finding->config.build != b->finding->config.build || !left->is_clear ||
+        !right->is_clear || left->type_kind != right->type_kind)
+        return FALSE;
+    /* If even plain operations on an unusual float fail, the type itself lacks support. */
+    if (!left->is_rare && !right->is_rare && left->type == right->type && left->oddity &&
+        g_str_equal(left->type_kind, "float") && share_backend(a, b) &&
+        fail_alike(a->signature, b->signature))
+        return TRUE;
+    if (left->family != right->family)
+        return FALSE;
+    gboolean share_type = left->is_rare || left->element == right->element || share_backend(a, b);
+    return are_siblings(a, b) || (share_type && may_be_one_fault(a, b, left) &&
+                                  (triggers(a->diagnosed, b) || triggers(b->diagnosed, a)));
+}

@@ -1,0 +1,53 @@
+/* titles.c - a bug's title: the operation and type of its reduced module, and what happens to them.
+ */
+#include "coordinator/lib/catalog/internal.h"
+#include "proto/model/backend.h"
+
+/* The title that the crash text gives, without its "[Backend] ". */
+static const char *symptom_of(const cg_signature_t *signature)
+{
+    const char *end = *signature->title == '[' ? strstr(signature->title, "] ") : NULL;
+    return end ? end + 2 : signature->title;
+}
+
+static guint count_other_operations(const cg_bug_t *bug, const cg_evidence_t *shown)
+{
+    g_autoptr(GPtrArray) operations = g_ptr_array_new();
+    g_ptr_array_add(operations, (char *)shown->gist.operation);
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        if (evidence->diagnosis && evidence->gist.is_clear && !cg_evidence_is_noise(evidence))
+            cg_add_once(operations, evidence->gist.operation);
+    }
+    return operations->len - 1;
+}
+
+static void append_diagnosed(GString *title, const cg_bug_t *bug)
+{
+    const cg_evidence_t *shown = bug->best->diagnosed;
+    const cg_signature_t *signature = bug->best->signature;
+    if (bug->backends->len == 1 && !signature->shared)
+        g_string_printf(title, "[%s] ", cg_backend_title(bug->backends->pdata[0]));
+    g_string_append(title, shown->gist.operation);
+    guint others = count_other_operations(bug, shown);
+    if (others)
+        g_string_append_printf(title, " (and %u more)", others);
+    if (!cg_refusal_in(signature))
+        g_string_append_printf(title, ": %s", symptom_of(signature));
+    else if (shown->gist.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select"))
+        g_string_append_printf(title, " %s", cg_refusal_in(signature));
+    else /* a common operation is lowered in many ways, so the node still tells something */
+        g_string_append_printf(title, " %s (%s)", cg_refusal_in(signature),
+                               signature->normalised + strlen("Cannot select "));
+}
+
+char *cg_title_of(const cg_bug_t *bug)
+{
+    const cg_evidence_t *diagnosed = bug->best->diagnosed;
+    gboolean names_operation = diagnosed && diagnosed->gist.is_clear;
+    GString *title = g_string_new(names_operation ? "" : bug->best->signature->title);
+    if (names_operation)
+        append_diagnosed(title, bug);
+    if (bug->qualifier && !(names_operation && bug->is_split_by_cause))
+        g_string_append_printf(title, " (%s)", bug->qualifier);
+    return g_string_free(title, FALSE);
+}

@@ -1,0 +1,74 @@
+/* lowering.c - whether a module fails only because it holds what an IR pass should have lowered. */
+#include "proto/base/pattern.h"
+#include "proto/base/text.h"
+#include "proto/model/backend.h"
+#include "worker/lib/experiments/examination.h"
+#include "worker/lib/ir/operations.h"
+#include "worker/lib/reduce/helper.h"
+
+gboolean cg_compile_after(struct examination *exam, const char *passes, cg_result_t *result)
+{
+    cg_config_t config = exam->finding->config;
+    config.stages = cg_stage(cg_stage_bare(CG_TOOL_OPT), CG_WORDS("llc"));
+    config.passes = g_intern_string(passes);
+    return compile(exam, (cg_job_t){.config = &config}, result) && result->stage &&
+           result->stage->tool == CG_TOOL_LLC;
+}
+
+static gboolean is_lowered_by(struct examination *exam, const char *passes)
+{
+    g_auto(cg_result_t) result = {0};
+    if (!cg_compile_after(exam, passes, &result))
+        return FALSE;
+    /* An unreduced module may go on to fail in another function. */
+    gboolean is_gone = result.outcome == CG_OK || (!exam->is_reduced && result.signature &&
+                                                   !is_same(exam->signature, &result));
+    return is_gone && decide(exam, CG_VERDICT_GAP,
+                             g_strdup_printf("an IR pass has to lower it before code generation: "
+                                             "it is gone after opt -passes=%s",
+                                             passes));
+}
+
+/* Instructions are left out: a pass that lowers atomics or invoke is no part of every compile. */
+static gboolean is_about_intrinsics(const struct examination *exam)
+{
+    const cg_config_t *config = &exam->finding->config;
+    if (!exam->ir || !cg_config_suits_runner(config) || !cg_config_generates_code(config))
+        return FALSE;
+    g_auto(GStrv) names =
+        cg_operations(cg_ir_code(exam->ir, exam->signature->function), CG_OPERATION_RARE);
+    guint intrinsics = 0;
+    for (char **name = names; *name; name++)
+        intrinsics += g_str_has_prefix(*name, "llvm.");
+    return intrinsics && (!exam->is_reduced || intrinsics == g_strv_length(names));
+}
+
+gboolean cg_explain_by_front_end_lowering(struct examination *exam)
+{
+    return is_about_intrinsics(exam) && is_lowered_by(exam, "default<O0>");
+}
+
+gboolean cg_explain_by_any_lowering(struct examination *exam)
+{
+    static cg_pattern_t lowering =
+        CG_PATTERN("(?m)^  (?<name>[\\w-]*(?:lower|devirt|instrprof|rewrite-)[\\w-]*)$");
+    if (!is_about_intrinsics(exam))
+        return FALSE;
+    if (is_lowered_by(exam, "default<O0>") || is_lowered_by(exam, "lto<O0>"))
+        return TRUE;
+    g_autoptr(cg_trial_t) trial = cg_trial_new(exam->executor, exam->finding, 0);
+    g_autofree char *passes = cg_helper_output(trial, CG_WORDS("opt", "--print-passes"), NULL);
+    if (trial->error && !exam->error)
+        exam->error = g_steal_pointer(&trial->error);
+    /* The lists of machine passes and of analyses come later. */
+    char *end = passes ? strstr(passes, "Function analyses:") : NULL;
+    if (end)
+        *end = '\0';
+    g_autoptr(GMatchInfo) match = passes ? cg_pattern_match(&lowering, passes) : NULL;
+    for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = cg_pattern_group(match, "name");
+        if (!cg_backend_in_name(name, NULL) && is_lowered_by(exam, name))
+            return TRUE;
+    }
+    return FALSE;
+}

@@ -1,0 +1,231 @@
+#include "worker/lib/ir/gist.h"
+
+#include "proto/base/each.h"
+#include "proto/base/pattern.h"
+#include "proto/base/text.h"
+#include "worker/lib/ir/lexer.h"
+#include "worker/lib/ir/operations.h"
+
+enum {
+    CLEAR_INSTRUCTIONS_MAX = 12,
+    USUAL_ELEMENTS_MAX = 64
+};
+
+/* The likelier an instruction is to blame, the higher. */
+typedef enum {
+    CONTROL,
+    PLAIN,
+    COMMON,
+    RARE
+} blame_t;
+
+/* Operations that LLVM lowers by the same code, so that one missing case affects them all. */
+static cg_rewrite_t siblings[] = {
+    {CG_PATTERN("^llvm\\.(?:experimental\\.constrained\\.)?"), ""},
+    {CG_PATTERN("^(?:l?l?(?:round|rint)|roundeven|nearbyint|floor|ceil)$"), "round"},
+    {CG_PATTERN("^(?:min|max)(?:imum|num|imumnum)$"), "minimum"},
+    {CG_PATTERN("^(?:a?(?:sin|cos|tan)[h2]?|sincos\\w*|(?:exp|log)(?:2|10)?|powi?)$"), "libm"},
+    {CG_PATTERN("^(?:shl|[al]shr)$"), "shift"},
+    {CG_PATTERN("^fsh[lr]$"), "funnel"},
+    {CG_PATTERN("^[su](?:div|rem)$"), "divide"},
+    {CG_PATTERN("^[su](?:min|max)$"), "min"},
+    {CG_PATTERN("^[su](?:add|sub)(\\..*)$"), "add\\1"},
+    {CG_PATTERN("^[su]((?:mul|div|shl)\\.(?:with|fix|sat)|cmp$|itofp$).*"), "\\1"},
+    {CG_PATTERN("^fpto[su]i"), "fptoi"},
+    {CG_PATTERN("^[sz]ext$"), "extend"},
+    {CG_PATTERN("^ct[lt]z$"), "count"},
+    {CG_PATTERN("^(vector\\.reduce|vp|masked|matrix|coro|eh|experimental\\.gc)\\..*"), "\\1"},
+    {CG_PATTERN("^mem(?:cpy|move|set)\\b"), "memory"},
+    {CG_PATTERN("^stack(?:save|restore)$"), "stack"},
+    {CG_PATTERN("^(?:va_(?:start|end|copy|arg))$"), "varargs"},
+    {CG_PATTERN("^(?:invoke|landingpad|resume)$"), "landingpad"},
+    {CG_PATTERN("^(?:catch|cleanup)\\w+$"), "funclet"},
+    {CG_PATTERN("^(?:atomicrmw|cmpxchg)$"), "atomic"},
+    {CG_PATTERN("^(?:load|store)$"), "access"},
+};
+
+static cg_pattern_t exotic = CG_PATTERN(
+    "^(?:llvm\\.(?:experimental\\.(?!constrained)|vp\\.|eh\\.sjlj|local|gc|init\\.tramp|"
+    "\\w+\\.fix|\\w+\\.element\\.|(?:read|write)_\\w*register|convert\\.|sponentry|swift)|"
+    "catch|cleanup|callbr|indirectbr|va_arg)");
+
+typedef struct {
+    const char *text, *element, *kind;
+    guint oddity;
+} type_t;
+
+static const char *interned(cg_span_t span)
+{
+    g_autofree char *text = cg_span_dup(span);
+    return g_intern_string(text);
+}
+
+static gboolean is_power_of_two(guint64 number)
+{
+    return (number & (number - 1)) == 0;
+}
+
+static type_t describe_scalar(const char *text)
+{
+    if (*text == 'i') {
+        guint64 bits = g_ascii_strtoull(text + 1, NULL, 10);
+        gboolean is_odd = !is_power_of_two(bits) || bits == 2 || bits == 4 || bits > 128;
+        return (type_t){text, text, "integer", is_odd ? CG_ODDITY_ODD : bits == 128};
+    }
+    if (g_str_has_prefix(text, "ptr"))
+        return (type_t){text, text, "pointer", strchr(text, '(') != NULL};
+    if (cg_span_in(cg_span_of(text), "half bfloat float double fp128 x86_fp80 ppc_fp128"))
+        return (type_t){text, text, "float", !cg_span_in(cg_span_of(text), "float double")};
+    return (type_t){text, text, "aggregate", 1};
+}
+
+static type_t describe_type(cg_span_t span)
+{
+    static cg_pattern_t sequence =
+        CG_PATTERN("^[<[](?<scalable>vscale x )?(?<count>\\d+) x (?<element>.*)[]>]$");
+    const char *text = interned(span);
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&sequence, text);
+    if (!match)
+        return describe_scalar(text);
+    g_autofree char *element = cg_pattern_group(match, "element");
+    g_autofree char *digits = cg_pattern_group(match, "count");
+    guint64 count = g_ascii_strtoull(digits, NULL, 10);
+    type_t type = describe_scalar(g_intern_string(element));
+    gboolean is_vector = *text == '<';
+    gboolean is_odd =
+        count > USUAL_ELEMENTS_MAX || (is_vector && (count == 1 || !is_power_of_two(count)));
+    type.oddity += 1 + (is_odd ? 2 : 0) + (is_vector && g_str_equal(element, "i1"));
+    return (type_t){text, type.element, is_vector ? "vector" : "aggregate", type.oddity};
+}
+
+/* Among equally odd types a float is the likelier cause, and a pointer the least. */
+static guint suspicion(type_t type)
+{
+    return type.oddity * 4 + (g_str_equal(type.kind, "float")     ? 3
+                              : g_str_equal(type.kind, "pointer") ? 1
+                              : *type.kind                        ? 2
+                                                                  : 0);
+}
+
+static type_t oddest_type(cg_span_t line)
+{
+    type_t oddest = {"", "", "", 0};
+    for (cg_token_t token; (token = cg_lex_peek(line)).kind;) {
+        gboolean is_type = token.kind != '%' && cg_token_starts_type(token) &&
+                           !cg_span_in(token.text, "void label metadata token");
+        cg_span_t rest = line;
+        cg_span_t span = is_type ? cg_lex_type(&rest) : cg_span_of("");
+        /* A constant aggregate, such as <i32 1, i32 2>, starts like a type. */
+        static cg_pattern_t well_formed = CG_PATTERN("^(?:[<[](?:vscale x )?\\d+ x |<?{ |\\w)");
+        if (is_type && cg_pattern_matches(&well_formed, interned(span)) &&
+            suspicion(describe_type(span)) > suspicion(oddest))
+            oddest = describe_type(span);
+        if (cg_span_length(span) && *span.start != '{')
+            line = rest;
+        else
+            cg_lex(&line);
+    }
+    return oddest;
+}
+
+typedef struct {
+    const char *name; /* an intrinsic's is without its types */
+    const char *callee;
+    blame_t blame;
+    type_t type;
+} instruction_t;
+
+static instruction_t read_instruction(cg_span_t line)
+{
+    instruction_t instruction = {.callee = "", .type = oddest_type(line)};
+    for (blame_t blame = RARE; blame >= COMMON; blame--) {
+        g_auto(GStrv) names =
+            cg_operations(line, blame == RARE ? CG_OPERATION_RARE : CG_OPERATION_COMMON);
+        if (!*names)
+            continue;
+        instruction.name = g_intern_string(*names);
+        instruction.blame = blame;
+        if (g_str_has_prefix(*names, "llvm."))
+            instruction.callee = interned(cg_span_bare(cg_lex_to(&line, '@').text));
+        return instruction;
+    }
+    cg_token_t token = cg_lex(&line);
+    if (token.kind == '%' && cg_lex(&line).kind == '=')
+        token = cg_lex(&line);
+    instruction.name = cg_span_is(token.text, "tail") ? "call" : interned(token.text);
+    gboolean is_control = token.kind != CG_TOKEN_WORD ||
+                          cg_span_in(token.text, "br ret unreachable to cleanup catch filter");
+    instruction.blame = is_control ? CONTROL : PLAIN;
+    return instruction;
+}
+
+/* A function's arguments alone can be to blame, so its header counts as an instruction. */
+static GArray *read_instructions(const char *module)
+{
+    GArray *instructions = g_array_new(FALSE, FALSE, sizeof(instruction_t));
+    for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
+        cg_span_t line = cg_lex_line(&rest);
+        instruction_t instruction = {"argument", "", CONTROL, {"", "", "", 0}};
+        if (cg_span_starts(line, "  "))
+            instruction = read_instruction(line);
+        else if (cg_span_starts(line, "define "))
+            instruction.type = oddest_type((cg_span_t){line.start, MAX(line.start, line.end - 2)});
+        else
+            continue;
+        g_array_append_val(instructions, instruction);
+    }
+    return instructions;
+}
+
+static const char *family_of(const char *name)
+{
+    g_autofree char *family = cg_rewrite(siblings, G_N_ELEMENTS(siblings), name);
+    return g_intern_string(family);
+}
+
+cg_gist_t cg_gist_of(const char *module)
+{
+    g_autoptr(GArray) instructions = read_instructions(module);
+    const instruction_t *chief = NULL;
+    CG_EACH (const instruction_t, each, instructions) {
+        if (!chief || each->blame > chief->blame ||
+            (each->blame == chief->blame &&
+             suspicion(each->type) >= suspicion(chief->type) + (each->blame != RARE)))
+            chief = each;
+    }
+    if (!chief || (chief->blame == CONTROL && !chief->type.oddity))
+        return (cg_gist_t){"", "", "", "", "", .oddity = 0};
+
+    g_autoptr(GPtrArray) families = g_ptr_array_new();
+    g_autoptr(GString) operation = g_string_new(*chief->callee ? chief->callee : chief->name);
+    g_ptr_array_add(families, (char *)family_of(chief->name));
+    gboolean is_exotic = FALSE;
+    CG_EACH (const instruction_t, each, instructions) {
+        is_exotic |= cg_pattern_matches(&exotic, each->name);
+        if (each->blame != chief->blame || chief->blame < COMMON ||
+            g_ptr_array_find(families, family_of(each->name), NULL))
+            continue;
+        g_ptr_array_add(families, (char *)family_of(each->name));
+        g_string_append_printf(operation, " with %s", each->name);
+    }
+    if (!*chief->callee && *chief->type.text && (chief->blame != RARE || chief->type.oddity) &&
+        !strchr(chief->type.text, '{'))
+        g_string_append_printf(operation, " %s%s", families->len > 1 ? "on " : "",
+                               chief->type.text);
+    guint count = families->len;
+    g_ptr_array_sort(families, cg_compare_strings);
+    g_ptr_array_add(families, NULL);
+    g_autofree char *family = g_strjoinv(" ", (char **)families->pdata);
+    return (cg_gist_t){
+        .operation = g_intern_string(operation->str),
+        .family = g_intern_string(family),
+        .type = g_intern_string(chief->type.text),
+        .element = g_intern_string(chief->type.element),
+        .type_kind = g_intern_string(chief->type.kind),
+        .computes = chief->blame >= COMMON,
+        .is_rare = chief->blame == RARE,
+        .is_clear = count <= 2 && instructions->len <= CLEAR_INSTRUCTIONS_MAX,
+        .is_exotic = is_exotic,
+        .oddity = chief->type.oddity,
+    };
+}

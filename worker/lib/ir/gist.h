@@ -1,0 +1,25 @@
+/* gist.h - what a reduced module is about: its main operation and its most unusual type. */
+#pragma once
+
+#include "proto/base/span.h"
+
+enum {
+    CG_ODDITY_ODD = 3 /* from here on, front ends hardly emit a type */
+};
+
+/* Strings are interned, and "" if the module has no instruction. */
+typedef struct {
+    const char *operation; /* for people: "llvm.maximum.f128", "shl <2 x i64>" */
+    const char *family;    /* the same for sibling operations: "round" for llvm.lrint */
+    const char *type;      /* as IR spells it */
+    const char *element;   /* of a vector or array, else TYPE */
+    const char *type_kind; /* "integer", "float", "pointer", "vector" or "aggregate" */
+    gboolean computes;     /* it does more than move values, as a load or a call does */
+    gboolean is_rare;      /* an intrinsic, or an instruction that few functions have */
+    gboolean is_clear;     /* so little else is left that the operation must be to blame */
+    gboolean is_exotic;    /* few front ends emit this operation */
+    guint oddity;          /* of TYPE: 0 for i32, 1 for half or <4 x i32>, 3 or more for i9 */
+} cg_gist_t;
+
+/* MODULE is text as LLVM prints it. */
+cg_gist_t cg_gist_of(const char *module);
