@@ -115,8 +115,7 @@ static gboolean deliver_one(const request_t *request, GError **error)
         return explain_unreduced(request, bug, error);
     note_other_causes(bug);
     if (!request->folder) {
-        const cg_reduction_t *reduction = bug->reduced->reduction;
-        g_autofree char *test = cg_lit_test(reduction->module, &reduction->config, 1);
+        g_autofree char *test = cg_lit_regression_test(bug->reduced->reduction);
         g_autofree char *visible = cg_text_block(test);
         fputs(visible, stdout);
         return TRUE;

@@ -20,5 +20,6 @@ void cg_append_field(GString *out, const char *label, const char *value);
 void cg_show_text(cg_shown_t *page);
 
 /* Appends a row for each version, target and selector, with a column for each level. Unless FULL,
- * a long grid leaves out the backends that do not show BUG. */
+ * rows that were only skipped are left out, and in a long grid so are the backends that do not show
+ * BUG. */
 void cg_show_grid(GString *out, const cg_catalog_t *catalog, const cg_bug_t *bug, gboolean full);

@@ -19,7 +19,7 @@ static const char *const levels[] = {"O0", "O1", "O2", "O3", "Os", "Oz"};
 struct row {
     const cg_square_t *first;
     const cg_square_t *squares[LEVELS + 1];
-    gboolean hit;
+    gboolean hit, was_compiled;
 };
 
 struct widths {
@@ -50,6 +50,7 @@ static GArray *rows_of(const GArray *grid)
         struct row *row = &g_array_index(rows, struct row, rows->len - 1);
         row->squares[column_of(square)] = square;
         row->hit |= square->hit > 0;
+        row->was_compiled |= square->hit || square->passed || square->failed_otherwise;
     }
     return rows;
 }
@@ -131,6 +132,10 @@ void cg_show_grid(GString *out, const cg_catalog_t *catalog, const cg_bug_t *bug
 {
     g_autoptr(GArray) grid = cg_bug_grid(catalog, bug);
     g_autoptr(GArray) rows = rows_of(grid);
+    for (guint i = rows->len; !full && i-- > 0;) {
+        if (!g_array_index(rows, struct row, i).was_compiled)
+            g_array_remove_index(rows, i);
+    }
     guint all = rows->len;
     if (!all)
         return;

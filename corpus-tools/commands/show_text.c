@@ -5,6 +5,8 @@
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/show.h"
 #include "corpus-tools/report/phrase.h"
+#include "proto/model/backend.h"
+#include "worker/lib/ir/tidy.h"
 
 enum {
     FINDINGS_SHOWN = 8,
@@ -77,6 +79,37 @@ static void add_heading(const cg_shown_t *page)
     }
 }
 
+/* The best finding of BACKEND, or NULL. */
+static const cg_evidence_t *evidence_on(const cg_bug_t *bug, const char *backend)
+{
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        if (g_str_equal(cg_backend_of(evidence->finding->config.triple), backend))
+            return evidence;
+    }
+    return NULL;
+}
+
+static void add_backends(const cg_shown_t *page)
+{
+    const cg_bug_t *bug = page->bug;
+    g_string_append(page->out, "\nBackends\n");
+    CG_EACH_POINTER (const char, backend, bug->backends) {
+        const cg_evidence_t *evidence = evidence_on(bug, backend);
+        if (!evidence)
+            continue;
+        const cg_finding_t *finding = evidence->finding;
+        g_string_append_printf(
+            page->out, "  %-12s finding %-5u LLVM %s  %s\n",
+            *backend ? cg_phrase_line(backend) : "(no target)", finding->number,
+            cg_phrase_line(cg_llvm_label(cg_catalog_llvm(page->query->catalog, &finding->config))),
+            cg_phrase_line(evidence->signature->title));
+    }
+    g_string_append_printf(page->out,
+                           "  For one's crash text, reproducer and command: cgcorpus%s show %s "
+                           "--finding N\n",
+                           cg_store_flags(page->query->store), bug->id);
+}
+
 static void add_findings(const cg_shown_t *page)
 {
     const GPtrArray *all = page->bug->evidence;
@@ -143,15 +176,34 @@ static void add_crash(const cg_shown_t *page)
     add_block(page, start, CRASH_HEAD_LINES, CRASH_TAIL_LINES);
 }
 
+/* The failing function with what it uses, or else the whole module, without comments. */
+static void add_essence(const cg_shown_t *page)
+{
+    const char *function = page->signature->function;
+    g_autofree char *plain = cg_tidy_comments(page->module);
+    g_autofree char *isolated = cg_tidy_isolate(plain, function, page->finding->config.triple);
+    gboolean is_cut = !g_str_equal(isolated, plain);
+    g_autofree char *used = is_cut ? cg_tidy_unused(isolated) : g_strdup(plain);
+    g_autofree char *spaced = cg_tidy_spacing(used);
+    add_block(page, spaced, MODULE_LINES, 0);
+    if (is_cut)
+        g_string_append_printf(page->out, "  ... only @%s and what it uses (--full)\n",
+                               cg_phrase_line(function));
+}
+
 static void add_reproducer(const cg_shown_t *page)
 {
     GString *out = page->out;
+    gboolean is_reduced = page->bug->reduced && !page->chosen;
     g_string_append_printf(out, "\nReproducer (%s, %s, from %s)\n",
-                           page->bug->reduced && !page->chosen ? "reduced" : "as compiled",
+                           is_reduced ? "reduced" : "as compiled",
                            cg_phrase_count(g_bytes_get_size(page->finding->reproducer), "byte"),
                            cg_phrase_take(cg_text_line(page->finding->module)));
-    add_block(page, page->module ? page->module : "(bitcode that no LLVM here can print)",
-              MODULE_LINES, 0);
+    if (page->module && !is_reduced && !page->full)
+        add_essence(page);
+    else
+        add_block(page, page->module ? page->module : "(bitcode that no LLVM here can print)",
+                  MODULE_LINES, 0);
 
     g_autofree char *file = cg_reproducer_name(page->bug, page->finding);
     g_autofree char *running =
@@ -170,7 +222,10 @@ void cg_show_text(cg_shown_t *page)
     g_autoptr(GString) out = page->out = g_string_new(NULL);
     add_heading(page);
     cg_show_grid(out, page->query->catalog, page->bug, page->full);
-    if (page->bug->evidence->len > 1)
+    if (page->bug->backends->len > 1)
+        add_backends(page);
+    if (page->bug->evidence->len > MAX(page->bug->backends->len, 1) ||
+        (page->full && page->bug->evidence->len > 1))
         add_findings(page);
     add_crash(page);
     add_reproducer(page);

@@ -1,5 +1,6 @@
 #include "corpus-tools/filing/excerpt.h"
 
+#include "proto/base/pattern.h"
 #include "worker/lib/crash/crash.h"
 
 enum {
@@ -48,7 +49,7 @@ static void append_message(GString *out, const cg_lines_t *lines)
 char *cg_crash_excerpt(const char *text, const cg_signature_t *signature)
 {
     g_autoptr(cg_lines_t) lines = cg_lines_read(text);
-    GString *out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(NULL);
     append_message(out, lines);
     for (size_t i = 0; i < lines->count; i++) {
         if (lines->lines[i].kind == CG_LINE_PASS)
@@ -56,5 +57,7 @@ char *cg_crash_excerpt(const char *text, const cg_signature_t *signature)
     }
     for (guint i = 0; i < FRAMES_MAX && signature->frames[i]; i++)
         g_string_append_printf(out, " #%u %s\n", i, signature->frames[i]);
-    return g_string_free(out, FALSE);
+    /* The command in the issue gives the module on standard input. */
+    static cg_rewrite_t input = {CG_PATTERN("/dev/stdin"), "<stdin>"};
+    return cg_rewrite(&input, 1, out->str);
 }

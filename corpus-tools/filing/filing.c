@@ -81,7 +81,7 @@ gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const c
             {[CG_REPLAY_SAME] = same, [CG_REPLAY_CHANGED] = changed, [CG_REPLAY_PASSES] = passes},
     };
     return replay_elsewhere(&filing, error) &&
-           write_file(folder, "reduced.ll", cg_lit_test(filing.module, &reduced->config, 1), FALSE,
+           write_file(folder, "reduced.ll", cg_lit_regression_test(bug->reduced->reduction), FALSE,
                       error) &&
            write_file(folder, "repro.sh", cg_filing_script(&filing), TRUE, error) &&
            write_file(folder, "issue.md", cg_filing_issue(&filing), FALSE, error);

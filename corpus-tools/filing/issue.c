@@ -141,8 +141,7 @@ static void append_labels(GString *out, const cg_filing_t *filing)
     add_once(labels, outcomes[filing->signature->outcome].label);
     if (filing->bug->status == CG_STATUS_REGRESSED)
         add_once(labels, "regression");
-    append_spans(g_string_append(out, "Labels: "), labels);
-    g_string_append(out, "\n\n");
+    append_item(out, "Labels", labels);
 }
 
 static void append_reproducer(GString *out, const cg_filing_t *filing)
@@ -169,26 +168,61 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
         append_block(g_string_append(out, "Output, trimmed:\n\n"), "text", excerpt);
 }
 
+/* The flags of llc or opt for a target "TRIPLE[:CPU[:FEATURES]]" and a selector. Interned. */
+static const char *target_flags(const char *target, cg_isel_t isel)
+{
+    static const char *const names[] = {"-mtriple=", "-mcpu=", "-mattr="};
+    g_auto(GStrv) parts = g_strsplit(target, ":", G_N_ELEMENTS(names));
+    g_autoptr(GString) flags = g_string_new(NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(names) && parts[i]; i++) {
+        if (*parts[i])
+            g_string_append_printf(flags, " %s%s", names[i], parts[i]);
+    }
+    g_autofree const char **options = cg_config_options(&(cg_config_t){.isel = isel});
+    for (const char **option = options; *option; option++)
+        g_string_append_printf(flags, " %s", *option);
+    return g_intern_string(g_strchug(flags->str));
+}
+
+/* llc has no -Os or -Oz: those levels are attributes of functions. Interned; NULL for no level. */
+static const char *level_flag(const cg_square_t *square)
+{
+    const char *level = square->level;
+    if (!square->is_pipeline && *level != 'O')
+        return NULL;
+    if (!square->is_pipeline && !g_ascii_isdigit(level[1]))
+        return level[1] == 's' ? "-O2 with optsize" : "-O2 with minsize";
+    g_autofree char *flag = g_strconcat(square->is_pipeline ? "-passes=" : "-", level, NULL);
+    return g_intern_string(flag);
+}
+
 static void append_extent(GString *out, const cg_filing_t *filing)
 {
     g_autoptr(GArray) grid = cg_bug_grid(filing->catalog, filing->bug);
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     g_autoptr(GPtrArray) levels = g_ptr_array_new();
     CG_EACH (const cg_square_t, square, grid) {
-        add_once(targets, square->hit ? square->target : NULL);
-        add_once(levels, square->hit ? square->level : NULL);
+        add_once(targets, square->hit ? target_flags(square->target, square->isel) : NULL);
+        add_once(levels, square->hit ? level_flag(square) : NULL);
+    }
+    if (!targets->len) {
+        CG_EACH_POINTER (const char, triple, filing->bug->targets)
+            add_once(targets, target_flags(triple, CG_ISEL_DEFAULT));
     }
     g_autoptr(GPtrArray) versions = g_ptr_array_new();
     for (guint i = 0; i < filing->bug->llvms->len; i++)
         add_once(versions, cg_llvm_label(g_array_index(filing->bug->llvms, cg_llvm_t, i)));
-    g_string_append(out, "## Affected\n\n");
-    append_item(out, "Targets", targets->len ? targets : filing->bug->targets);
+    g_string_append(out, "Before reduction, it was seen with:\n\n");
+    append_item(out, "Targets", targets);
     append_item(out, "Levels", levels);
     append_item(out, "LLVM versions", versions);
+    g_string_append_c(out, '\n');
+    gsize length = out->len;
     append_item(out, "This module fails in the same way on", filing->replays[CG_REPLAY_SAME]);
     append_item(out, "This module fails in another way on", filing->replays[CG_REPLAY_CHANGED]);
     append_item(out, "This module compiles on", filing->replays[CG_REPLAY_PASSES]);
-    g_string_append_c(out, '\n');
+    if (out->len > length)
+        g_string_insert(g_string_append_c(out, '\n'), (gssize)length, "With other versions:\n\n");
 }
 
 static void append_bugs(GString *out, const char *name, const GPtrArray *bugs)
@@ -199,12 +233,15 @@ static void append_bugs(GString *out, const char *name, const GPtrArray *bugs)
     append_item(out, name, ids);
 }
 
-static void append_links(GString *out, const cg_filing_t *filing)
+/* For whoever files the issue, and no part of it. */
+static void append_notes(GString *out, const cg_filing_t *filing)
 {
     g_autofree char *explorer =
         cg_link_to_compiler_explorer(filing->module, &filing->reduced->config);
-    g_autofree char *duplicates = cg_link_to_duplicates(filing->signature);
-    g_string_append(out, "## Before filing\n\n");
+    g_autofree char *duplicates =
+        cg_link_to_duplicates(filing->signature, filing->module, filing->bug->backends->len <= 1);
+    g_string_append_printf(out, "Before filing bug `%s`:\n\n", filing->bug->id);
+    append_labels(out, filing);
     if (explorer)
         g_string_append_printf(out, "- [Try it on trunk in Compiler Explorer](%s)\n", explorer);
     else
@@ -217,7 +254,9 @@ static void append_links(GString *out, const cg_filing_t *filing)
                 filing->bug->with_verifier);
     append_bugs(out, "Compare with what the same function shows without the verifier",
                 filing->bug->without_verifier);
-    g_string_append_printf(out, "\nFound and reduced by cgsweep, as bug `%s`.\n", filing->bug->id);
+    g_string_append(
+        out,
+        "\nThe heading is the title. Paste everything below this line as the body.\n\n---\n\n");
 }
 
 char *cg_filing_issue(const cg_filing_t *filing)
@@ -225,9 +264,9 @@ char *cg_filing_issue(const cg_filing_t *filing)
     GString *out = g_string_new(NULL);
     append_warnings(out, filing->bug);
     append_title(out, filing->bug->title);
-    append_labels(out, filing);
+    append_notes(out, filing);
     append_reproducer(out, filing);
     append_extent(out, filing);
-    append_links(out, filing);
+    g_string_append(out, "Found and reduced by cgsweep.\n");
     return g_string_free(out, FALSE);
 }

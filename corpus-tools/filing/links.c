@@ -5,11 +5,13 @@
 #include "proto/base/pattern.h"
 #include "proto/model/backend.h"
 #include "worker/lib/crash/frame.h"
+#include "worker/lib/ir/operations.h"
 #include "worker/lib/reduce/command.h"
 
 enum {
     ADDRESS_BYTES_MAX = 8000,
-    PHRASE_CHARACTERS_MAX = 120
+    PHRASE_CHARACTERS_MAX = 120,
+    OPERATIONS_MAX = 2 /* a search finds only issues that have every term */
 };
 
 char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *command)
@@ -45,7 +47,24 @@ static void add_term(GString *query, const char *term)
         g_string_append_printf(query, " \"%s\"", plain);
 }
 
-char *cg_link_to_duplicates(const cg_signature_t *signature)
+/* Among many common operations none stands out, but a selector names the node that it refuses. */
+static void add_operations(GString *query, const char *module, const char *message)
+{
+    static cg_pattern_t refused_node = CG_PATTERN("Cannot select: \\w+: \\S+ = (\\w+(?:::\\w+)?)");
+    g_auto(GStrv) rare = cg_operations(cg_span_of(module), CG_OPERATION_RARE);
+    g_auto(GStrv) common = cg_operations(cg_span_of(module), CG_OPERATION_COMMON);
+    char **operations = *rare ? rare : common;
+    guint count = g_strv_length(operations);
+    g_autofree char *node = cg_pattern_find(&refused_node, message);
+    if (node && count != 1 && !*rare)
+        add_term(query, node);
+    else if (*rare || count <= OPERATIONS_MAX)
+        for (guint i = 0; i < MIN(count, OPERATIONS_MAX); i++)
+            add_term(query, operations[i]);
+}
+
+char *cg_link_to_duplicates(const cg_signature_t *signature, const char *module,
+                            gboolean has_one_backend)
 {
     g_autoptr(GString) query = g_string_new("is:issue");
     gboolean has_message = signature->outcome != CG_SIGNAL && signature->outcome != CG_TIMEOUT &&
@@ -59,7 +78,8 @@ char *cg_link_to_duplicates(const cg_signature_t *signature)
         add_term(query, signature->pass);
     if (signature->outcome == CG_TIMEOUT)
         g_string_append(query, " hang");
-    if (!signature->shared)
+    add_operations(query, module, signature->message);
+    if (!signature->shared && has_one_backend)
         add_term(query, cg_backend_title(signature->backend));
     g_autofree char *escaped = g_uri_escape_string(query->str, NULL, FALSE);
     return g_strconcat("https://github.com/llvm/llvm-project/issues?q=", escaped, NULL);

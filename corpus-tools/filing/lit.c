@@ -2,7 +2,21 @@
 
 #include <string.h>
 
+#include "proto/base/pattern.h"
 #include "proto/base/text.h"
+#include "proto/model/backend.h"
+#include "worker/lib/crash/signature.h"
+#include "worker/lib/ir/tidy.h"
+
+/* lit takes its keywords from anywhere, even from a string constant. */
+static cg_pattern_t lit_keyword =
+    CG_PATTERN("(?:RUN|XFAIL|REQUIRES|UNSUPPORTED|DEFINE|ALLOW_RETRIES):");
+
+/* How a command's output reaches FileCheck, and how it shows a function's name. */
+typedef struct {
+    const char *flag, *filter;
+    const char *before_name, *after_name;
+} check_t;
 
 char *cg_lit_command(const cg_config_t *config, const char *input)
 {
@@ -18,14 +32,56 @@ char *cg_lit_test(const char *module, const cg_config_t *configs, guint count)
         g_autofree char *line = cg_text_line(command);
         g_string_append_printf(out, "; RUN: %s\n", line);
     }
-    /* lit takes its keywords from anywhere, even from a string constant. */
-    if (g_regex_match_simple("(?:RUN|XFAIL|REQUIRES|UNSUPPORTED|DEFINE|ALLOW_RETRIES):", module,
-                             G_REGEX_RAW, 0))
+    if (cg_pattern_matches(&lit_keyword, module))
         g_string_append(out, "; END.\n");
     g_string_append(out, module);
     if (!g_str_has_suffix(out->str, "\n"))
         g_string_append_c(out, '\n');
     return g_string_free(out, FALSE);
+}
+
+static check_t check_for_opt(const cg_reduction_t *reduction)
+{
+    if (cg_stage_flag(reduction->config.stages, "S", NULL))
+        return (check_t){"", "", "@", "("};
+    /* With -S, a crash while writing bitcode would not happen. */
+    if (strstr(reduction->text, "BitcodeWriter"))
+        return (check_t){"", " | llvm-dis", "@", "("};
+    return (check_t){" -S", "", "@", "("};
+}
+
+static check_t check_for_llc(const cg_config_t *command)
+{
+    const cg_stage_t *stage = command->stages;
+    if (cg_stage_flag(stage, "stop-after", NULL) || cg_stage_flag(stage, "stop-before", NULL))
+        return (check_t){"", "", "name: ", ""};
+    gboolean has_labels = !(cg_backend(command->triple)->traits & CG_NO_FUNCTION_LABELS);
+    const char *filetype = cg_stage_flag(stage, "filetype", "asm");
+    if (g_str_equal(filetype, "asm"))
+        return has_labels ? (check_t){"", "", "", ":"} : (check_t){"", "", "Begin function ", ""};
+    if (g_str_equal(filetype, "obj") && has_labels)
+        return (check_t){"", " | llvm-nm -", "", "{{$}}"};
+    return (check_t){NULL};
+}
+
+char *cg_lit_regression_test(const cg_reduction_t *reduction)
+{
+    const char *module = reduction->module;
+    const cg_config_t *command = &reduction->config;
+    g_autoptr(cg_signature_t) signature =
+        cg_signature_of(reduction->text, cg_backend_of(command->triple));
+    g_autofree char *name = NULL;
+    const char *body = cg_tidy_find_body(module, signature->function, &name);
+    check_t check =
+        cg_config_generates_code(command) ? check_for_llc(command) : check_for_opt(reduction);
+    if (!body || !check.flag || cg_stage_flag(command->stages, "disable-output", NULL) ||
+        strstr(module, "CHECK") || cg_pattern_matches(&lit_keyword, module))
+        return cg_lit_test(module, command, 1);
+    g_autofree char *shell = cg_stages_to_shell(cg_config_stages(command), " < %s", check.flag);
+    g_autofree char *line = cg_text_line(shell);
+    return g_strdup_printf("; RUN: %s%s | FileCheck %%s\n\n%.*s; CHECK-LABEL: %s%s%s\n%s%s", line,
+                           check.filter, (int)(body - module), module, check.before_name, name,
+                           check.after_name, body, g_str_has_suffix(module, "\n") ? "" : "\n");
 }
 
 guint cg_count_lines(const char *text)

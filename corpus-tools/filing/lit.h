@@ -2,11 +2,16 @@
 #pragma once
 
 #include "proto/model/config.h"
+#include "proto/model/experiment.h"
 
 /* CONFIG as a shell command that reads INPUT, a shell word, and discards its output. */
 char *cg_lit_command(const cg_config_t *config, const char *input);
 
 /* MODULE below a RUN: line for each of COUNT CONFIGS. The test fails while LLVM does. */
 char *cg_lit_test(const char *module, const cg_config_t *configs, guint count);
+
+/* The module of REDUCTION as a test for LLVM's tree, in which FileCheck looks for the function that
+ * failed. It is as cg_lit_test() if the command has no output to check. */
+char *cg_lit_regression_test(const cg_reduction_t *reduction);
 
 guint cg_count_lines(const char *text);

@@ -28,6 +28,7 @@ enum {
     CG_NO_VA_ARG = 1 << 10,
     CG_NO_LIBCALLS = 1 << 11,
     CG_ONE_RETURN_REGISTER = 1 << 12,
+    CG_NO_FUNCTION_LABELS = 1 << 20, /* its assembly has no "name:" before a function */
 };
 
 /* The kinds of names in IR that can belong to one backend. */

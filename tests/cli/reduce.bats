@@ -91,10 +91,15 @@ toolchain() {
     sweep --as-written
     id=$(ids)
     run -0 cgcorpus reduce "$id" -o 'a b/out'
-    [ "$(head -1 'a b/out/reduced.ll')" = '; RUN: llc -mtriple=riscv32 -o /dev/null < %s' ]
-    [ "$(wc -l <'a b/out/reduced.ll')" -le 8 ]
+    [ "$(head -1 'a b/out/reduced.ll')" = '; RUN: llc -mtriple=riscv32 < %s | FileCheck %s' ]
+    [ "$(wc -l <'a b/out/reduced.ll')" -le 9 ]
     run ! grep -E 'secret|counter|bystander|culprit|fadd|attributes|datalayout|!' 'a b/out/reduced.ll'
-    grep -q '^# Do not know how to soften' 'a b/out/issue.md'
+    [ "$(head -1 'a b/out/issue.md')" = "# $(cgcorpus bugs --json | jq -r '.[0].title')" ]
+    sed '1,/^---$/d' 'a b/out/issue.md' >body
+    grep -qF '`-mtriple=riscv32 -mcpu=generic-rv32 -mattr=+m,+c`' body
+    run ! grep -E 'Labels|duplicates|/dev/stdin' body
+    grep -q 'Labels: .*crash-on-valid' 'a b/out/issue.md'
+    grep -q 'duplicates.*%22llvm.maximum%22' 'a b/out/issue.md'
     grep -q 'call double @llvm.maximum.f64' 'a b/out/issue.md'
     grep -q '^LLVM ERROR: Do not know how to soften' 'a b/out/issue.md'
     grep -q '(https://godbolt.org/clientstate/' 'a b/out/issue.md'
@@ -111,6 +116,55 @@ toolchain() {
     LLVM_DISABLE_SYMBOLIZATION=1 run -134 "$BATS_TEST_TMPDIR/a b/out/repro.sh"
     [[ $output == *soften* ]]
     LLC=true run -0 "$BATS_TEST_TMPDIR/a b/out/repro.sh"
+}
+
+# lit FILE: runs its RUN line with the tools of LLVM 19.
+lit() {
+    sed -n "s/^; RUN: //; s|%s|$1|g; 1p" "$1" >run
+    PATH=/usr/lib/llvm-19/bin:$PATH bash -o pipefail run
+}
+
+@test "the test passes once the bug is fixed, and checks the output" {
+    [ -x /usr/lib/llvm-19/bin/FileCheck ] || skip 'needs FileCheck'
+    soften maximum double f64 >corpus/a.ll
+    sweep --as-written
+    cgcorpus reduce "$(ids)" -o out
+    sed -i 's/maximum/maxnum/' out/reduced.ll
+    run -0 lit out/reduced.ll
+    sed -i 's/@f(/@other(/' out/reduced.ll
+    run -1 lit out/reduced.ll
+}
+
+@test "show has each backend, the failing function alone, and no row that was only skipped" {
+    soften maximum double f64 >corpus/a.ll
+    sweep --target riscv32 --target msp430 --opt 2
+    id=$(ids)
+    run -0 cgcorpus show "$id"
+    [[ $output == *'define '*@culprit* && $output == *'declare i32 @bystander'* ]]
+    [[ $output != *'mul i32'* ]]
+    for backend in msp430 riscv; do
+        number=$(awk -v name=$backend '$1 == name && $2 == "finding" { print $3 }' <<<"$output")
+        cgcorpus show "$id" --finding "$number" | grep -q "llc.* -mtriple=$backend"
+    done
+    cgcorpus show "$id" --full | grep -q 'mul i32'
+
+    cat >b.ll <<'EOF'
+; RUN: llc -mtriple=riscv32 < %s
+; CHECK: an old check
+define i32 @f(i32 %x) {
+  %r = call i32 @llvm.riscv.orc.b.i32(i32 %x)
+  ret i32 %r
+}
+EOF
+    export CGSWEEP_STATE=$PWD/other
+    sweep --as-written b.ll
+    run -0 cgcorpus show "$(ids --all)"
+    [[ $output == *'define i32 @f'* && $output != *'old check'* ]]
+    cgcorpus show "$(ids --all)" --reproducer | grep -q 'old check'
+    sweep --target riscv32 --target msp430 --opt 2 b.ll
+    run -0 cgcorpus show "$(ids --all)"
+    [[ $output != *skipped* ]]
+    cgcorpus show "$(ids --all)" --full | grep -q 'msp430.*skipped'
 }
 
 @test "a reduced module still crashes after the optimizer" {
@@ -183,7 +237,7 @@ define i32 @f(i32 %x) {
 EOF
     sweep --as-written
     run -0 --separate-stderr cgcorpus reduce "$(ids)"
-    [ "${lines[0]}" = '; RUN: opt -passes=codegenprepare -o /dev/null < %s' ]
+    [ "${lines[0]}" = '; RUN: opt -passes=codegenprepare -S < %s | FileCheck %s' ]
 }
 
 @test "a hang is reduced, and its script ends" {

@@ -228,8 +228,12 @@ static void test_links(void)
     g_autofree char *huge = g_strnfill(10000, ';');
     g_assert_null(cg_link_to_compiler_explorer(huge, &avr));
     g_autoptr(cg_signature_t) signature = cg_signature_of("LLVM ERROR: out of luck) &x=1", "avr");
-    expect(cg_link_to_duplicates(signature), "https://github.com/llvm/llvm-project/issues?q="
-                                             "is%3Aissue%20%22out%20of%20luck%22%20%22AVR%22");
+    expect(cg_link_to_duplicates(signature, "", TRUE),
+           "https://github.com/llvm/llvm-project/issues?q="
+           "is%3Aissue%20%22out%20of%20luck%22%20%22AVR%22");
+    expect(cg_link_to_duplicates(signature, "  %v = mul i8 %a, %a\n", FALSE),
+           "https://github.com/llvm/llvm-project/issues?q="
+           "is%3Aissue%20%22out%20of%20luck%22%20%22mul%22");
 }
 
 static void test_excerpt(void)

@@ -13,6 +13,9 @@ static cg_rewrite_t clutter[] = {
     {CG_PATTERN("(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? ![a-zA-Z][\\w.]* !\\d+|^![a-zA-Z].*\\n")),
      ""},
     {CG_PATTERN("(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? !dbg !\\d+|^!llvm\\.dbg\\..*\\n")), ""},
+    {CG_PATTERN(OUTSIDE_STRINGS(",? ![a-zA-Z][\\w.]* !\\d+")), ""},
+    {CG_PATTERN("(?m)^!(?!llvm\\.module\\.flags)[a-zA-Z].*\\n"), ""},
+    {CG_PATTERN("(?m)^![a-zA-Z]\\S* = !\\{\\}\\n"), ""},
     {CG_PATTERN("(= alloca .*), i32 0(?=, align)"), "\\1"},
     {CG_PATTERN("(?m)^source_filename = .*\\n"), ""},
     {CG_PATTERN("(?m)^target datalayout = .*\\n"), ""},
@@ -89,6 +92,34 @@ char **cg_tidy_split(const char *module)
 {
     static cg_pattern_t top_level = CG_PATTERN("\\n(?![\\s}]|\\S+:)");
     return g_regex_split(cg_pattern_regex(&top_level), module, 0);
+}
+
+char *cg_tidy_isolate(const char *module, const char *function, const char *triple)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static(module, strlen(module));
+    g_autoptr(cg_ir_t) ir = cg_ir_new(bytes, "");
+    if (!cg_ir_function(ir, function))
+        return g_strdup(module);
+    cg_fit_request_t request = {.triple = triple, .only = function};
+    g_autoptr(GBytes) text = cg_ir_fit(ir, &request).text;
+    return text ? cg_span_dup(cg_span_of_bytes(text)) : g_strdup(module);
+}
+
+const char *cg_tidy_find_body(const char *module, const char *function, char **name)
+{
+    static cg_pattern_t definition =
+        CG_PATTERN("(?m)^define (?!available_externally)[^@\\n]*@([A-Za-z_]\\w*)\\(.*\\{\\n");
+    const char *body = NULL;
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&definition, module);
+    for (*name = NULL; match && g_match_info_matches(match) && g_strcmp0(*name, function) != 0;
+         g_match_info_next(match, NULL)) {
+        int end = 0;
+        g_match_info_fetch_pos(match, 0, NULL, &end);
+        body = module + end;
+        g_free(*name);
+        *name = g_match_info_fetch(match, 1);
+    }
+    return body;
 }
 
 /* Function definitions and named metadata, such as !llvm.module.flags, count as used. */

@@ -26,6 +26,13 @@ gboolean cg_tidy_lacks_layout(const char *module);
 /* With the data layout of OTHER, if that has one. */
 char *cg_tidy_layout_from(const char *module, const char *other);
 
+/* With declarations for all functions but FUNCTION, if it has that one. TRIPLE is its target. */
+char *cg_tidy_isolate(const char *module, const char *function, const char *triple);
+
+/* Where in MODULE the body of FUNCTION starts, or else that of its last function, and in *NAME
+ * which it is. Only functions that get code and have a plain name count; NULL if there is none. */
+const char *cg_tidy_find_body(const char *module, const char *function, char **name);
+
 /* The lines of MODULE, with each function's joined into one. */
 char **cg_tidy_split(const char *module);
 

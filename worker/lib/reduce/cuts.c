@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "worker/lib/ir/operations.h"
-#include "worker/lib/ir/retarget.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/steps.h"
@@ -28,16 +27,10 @@ static void apply(cg_trial_t *trial, char *(*tidy)(const char *module))
 
 void cg_step_isolate(cg_trial_t *trial)
 {
-    const char *module = cg_trial_best(trial)->module;
-    if (!*trial->expected->function)
-        return;
-    g_autoptr(GBytes) bytes = g_bytes_new(module, strlen(module));
-    g_autoptr(cg_ir_t) ir = cg_ir_new(bytes, "");
-    cg_fit_request_t request = {.triple = cg_trial_best(trial)->command.triple,
-                                .only = trial->expected->function};
-    g_autoptr(GBytes) text = cg_ir_fit(ir, &request).text;
-    if (text)
-        try_and_free(trial, cg_bytes_to_string(text));
+    const cg_form_t *best = cg_trial_best(trial);
+    const char *function = trial->expected->function;
+    if (*function)
+        try_and_free(trial, cg_tidy_isolate(best->module, function, best->command.triple));
 }
 
 struct lines {
