@@ -53,6 +53,7 @@ static void add_heading(const cg_shown_t *page)
     GString *out = page->out;
     g_string_append_printf(out, "%s  %s\n\n", bug->id, cg_phrase_take(cg_text_line(bug->title)));
     add_field(out, "Verdict", "%s: %s", cg_verdict_name(bug->verdict), bug->reason);
+    add_field(out, "Rank", "%s", bug->why);
     add_field(out, "Outcome", "%s; %s", cg_outcome_name(bug->best->signature->outcome),
               cg_confirmation_meaning(bug->confirmation));
     add_field(out, "Pass", "%s", bug->best->signature->pass);

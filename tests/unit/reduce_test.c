@@ -54,19 +54,27 @@ static void test_strings_stay(void)
 static void test_liven(void)
 {
     static const char module[] = "define void @f(i8 %a, ...) {\n  %v = sub i8 %a, undef\n"
-                                 "  %w = add i8 %v, 1\n  ret void\n}\n";
+                                 "  %w = add i8 %v, 7\n  ret void\n}\n";
     static const char *const changed[] = {
         "define void @f(i8 %a, i8 %a1, ...) {\n  %v = sub i8 %a, %a1\n"
-        "  %v1 = add i8 %v, 1\n  ret void\n}\n",
+        "  %v1 = add i8 %v, 7\n  ret void\n}\n",
         "define i8 @f(i8 %a, ...) {\n  %v = sub i8 %a, undef\n"
-        "  %v1 = add i8 %v, 1\n  ret i8 %v1\n}\n",
+        "  %v1 = add i8 %v, 7\n  ret i8 %v1\n}\n",
         "define void @f(i8 %a, ptr %a1, ...) {\n  %v = sub i8 %a, undef\n"
-        "  %v1 = add i8 %v, 1\n  store i8 %v1, ptr %a1\n  ret void\n}\n"};
+        "  %v1 = add i8 %v, 7\n  store i8 %v1, ptr %a1\n  ret void\n}\n"};
     for (guint i = 0; i < G_N_ELEMENTS(changed); i++) {
         g_autofree char *livelier = cg_tidy_liven(module, i);
         expect(cg_tidy_local_names(livelier), changed[i]);
     }
     g_assert_null(cg_tidy_liven(module, G_N_ELEMENTS(changed)));
+
+    g_autofree char *quotient =
+        cg_tidy_liven("define i8 @f(i8 %a) {\n  %v = udiv i8 1, %a\n  ret i8 %v\n}\n", 0);
+    expect(cg_tidy_local_names(quotient),
+           "define i8 @f(i8 %a, i8 %a1) {\n  %v = udiv i8 %a1, %a\n  ret i8 %v\n}\n");
+    expect(
+        cg_tidy_addresses("define void @f() {\n  store atomic i8 0, ptr null release\n}\n"),
+        "define void @f(ptr %new.address) {\n  store atomic i8 0, ptr %new.address release\n}\n");
 }
 
 static void test_names(void)

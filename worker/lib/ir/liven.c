@@ -3,6 +3,7 @@
 #include "proto/base/pattern.h"
 #include "worker/lib/ir/edits.h"
 #include "worker/lib/ir/index.h"
+#include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/tidy.h"
 
 #define TYPE                                                                                       \
@@ -62,8 +63,9 @@ static void add_argument(walk_t *walk, cg_span_t type)
                      is_variadic ? ", " : "");
 }
 
-/* Any constant goes from an instruction that has no variable, since that would be folded. From
- * others only undefined values do, except where they are the usual way to write it. */
+/* Any constant goes from an instruction that has no variable, since that would be folded. So do
+ * the zeros and ones that llvm-reduce puts into arithmetic. Elsewhere only undefined values do,
+ * except where they are the usual way to write it. */
 static void replace_constants(walk_t *walk, cg_span_t instruction)
 {
     static cg_pattern_t operand =
@@ -77,10 +79,14 @@ static void replace_constants(walk_t *walk, cg_span_t instruction)
         has_variable |= token.kind == '%';
     if (has_variable && cg_span_in(opcode, "shufflevector insertelement insertvalue"))
         return;
+    g_auto(GStrv) arithmetic = cg_operations(instruction, CG_OPERATION_COMMON);
+    const char *doubtful = *arithmetic ? "undef poison null zeroinitializer 0 1 true false "
+                                         "0.000000e+00 1.000000e+00"
+                                       : "undef poison null";
     g_autoptr(GMatchInfo) match = match_in(&operand, instruction);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
         cg_span_t value = group_in(match, "value", instruction);
-        if ((!has_variable || cg_span_in(value, "undef poison null")) && is_chosen(walk)) {
+        if ((!has_variable || cg_span_in(value, doubtful)) && is_chosen(walk)) {
             cg_edits_replace(walk->edits, value, "%s", walk->name);
             add_argument(walk, group_in(match, "type", instruction));
         }

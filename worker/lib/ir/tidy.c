@@ -54,7 +54,7 @@ char *cg_tidy_use_orders(const char *module)
 char *cg_tidy_addresses(const char *module)
 {
     static cg_rewrite_t addresses[] = {
-        {CG_PATTERN("(?m)^( +(?:store|%\\S+ = load) .*, ptr) (?:null|undef|poison)(?=,|$)"),
+        {CG_PATTERN("(?m)^( +(?:store|%\\S+ = load) .*, ptr) (?:null|undef|poison)(?=[, ]|$)"),
          "\\1 %new.address"},
         /* The list of arguments, in a function that now needs one more. */
         {CG_PATTERN("(?m)^(define [^@]*@[^(]*\\()(?=.*\\n(?:(?!\\}).*+\\n)*?.*%new\\.address)"),
