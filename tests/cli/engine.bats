@@ -122,6 +122,7 @@ results_of() {
 
 @test "an unoptimized build gets a longer time limit, unless one is given" {
     mkdir -p tree/bin
+    # shellcheck disable=SC2016  # for the wrapper to expand
     printf '#!/bin/sh\n[ "$1" != --version ] || echo "  DEBUG build."\nexec llc-19 "$@"\n' >tree/bin/llc
     chmod +x tree/bin/llc
     ln -s /usr/lib/llvm-19/bin/opt tree/bin

@@ -192,6 +192,7 @@ expect_changes() {
 }
 
 @test "--publish keeps dated reports, an index, and the newest as the latest" {
+    # shellcheck disable=SC2030,SC2031  # each test has its own
     export CGSWEEP_STATE=$PWD/cgsweep-state
     in_scratch_folder
     umask 022
@@ -213,6 +214,7 @@ expect_changes() {
 }
 
 @test "the index leaves out a damaged summary, and reads one without revisions" {
+    # shellcheck disable=SC2030,SC2031  # each test has its own
     export CGSWEEP_STATE=$PWD/cgsweep-state
     in_scratch_folder
     cgcorpus report --publish .

@@ -112,7 +112,7 @@ static void test_backends_take_turns(void)
     for (guint i = 0; i < catalog->bugs->len; i++)
         g_string_append_printf(order, "%.2s ",
                                (char *)((cg_bug_t *)catalog->bugs->pdata[i])->backends->pdata[0]);
-    g_assert_cmpstr(order->str, ==, "x8 x8 x8 x8 x8 he he he xt xt xt he he xt xt ");
+    g_assert_cmpstr(order->str, ==, "x8 x8 x8 x8 x8 he xt he xt he xt he xt he xt ");
 }
 
 static char *list_as_text(void)

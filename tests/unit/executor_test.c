@@ -66,6 +66,10 @@ static void run_ending(cg_executor_t *executor, const struct ending *ending, gbo
     g_assert_no_error(error);
     g_test_message("%s: %s", ending->triple, result->text);
     g_assert_cmpstr(cg_outcome_name(result->outcome), ==, cg_outcome_name(ending->outcome));
+    if (!result->signature) {
+        g_assert_true(!ending->pass && !ending->function);
+        return;
+    }
     if (ending->pass)
         g_assert_nonnull(strstr(result->signature->pass, ending->pass));
     if (ending->function)

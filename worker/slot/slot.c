@@ -54,19 +54,19 @@ cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build)
     return g_hash_table_lookup(slot->supports, build);
 }
 
-gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_result_t *compiled,
+gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_result_t *result,
                      GError **error)
 {
     cg_executor_t *executor = cg_slot_executor(slot, build);
     cg_job_t modest = *job;
     modest.limits.memory_mb = slot->rank->memory.allowance_mb;
-    if (!cg_executor_run(executor, &modest, compiled, error))
+    if (!cg_executor_run(executor, &modest, result, error))
         return FALSE;
-    if (compiled->outcome != CG_MEMORY || modest.limits.memory_mb == job->limits.memory_mb)
+    if (result->outcome != CG_MEMORY || modest.limits.memory_mb == job->limits.memory_mb)
         return TRUE;
     G_GNUC_UNUSED g_auto(cg_descriptor_t) token = cg_memory_take_token(slot->rank->memory);
     g_autoptr(cg_executor_t) roomy = cg_executor_new(cg_executor_toolchain(executor));
-    return cg_executor_run(roomy, job, compiled, error);
+    return cg_executor_run(roomy, job, result, error);
 }
 
 gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error)

@@ -125,6 +125,12 @@ gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b)
         g_str_equal(left->type_kind, "float") && share_backend(a, b) &&
         fail_alike(a->signature, b->signature))
         return TRUE;
+    /* So do vectors on a small backend that cannot even pass, load or store one. */
+    if (!left->is_rare && !right->is_rare && !(left->computes && right->computes) &&
+        g_str_equal(left->type_kind, "vector") && share_backend(a, b) &&
+        cg_refusal_in(a->signature) && cg_refusal_in(b->signature) &&
+        cg_backend(a->finding->config.triple)->usage < CG_USAGE_MEDIUM)
+        return TRUE;
     if (left->family != right->family)
         return FALSE;
     gboolean share_type = left->is_rare || left->element == right->element || share_backend(a, b);

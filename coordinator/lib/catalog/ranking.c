@@ -12,6 +12,12 @@ enum {
     OWN_TARGET_POINTS = 3,
     POINTS_PER_USAGE = 3,
     SPREAD_POINTS_MAX = 8,
+    /* For a bug in this share of a sweep's modules, once they are this many. */
+    BLOCKING_POINTS = 8,
+    BLOCKING_PERCENT = 10,
+    BLOCKING_MODULES_MIN = 5,
+    /* What this many backends refuse is optional, and front ends use it only where it works. */
+    OPTIONAL_FROM_BACKENDS = 8,
     /* So that no backend swamps the list, each of its bugs costs the next ones a point, up to this.
      */
     REPEAT_PENALTY_MAX = 4
@@ -60,6 +66,15 @@ struct merits {
     guint points;
 };
 
+static gboolean is_optional(const cg_evidence_t *diagnosed)
+{
+    g_autoptr(GPtrArray) backends = g_ptr_array_new();
+    CG_EACH_POINTER (const char, trigger, diagnosed->diagnosis->triggers)
+        cg_add_once(backends, cg_backend(trigger + CG_ID_LENGTH + 1));
+    return cg_refusal_in(diagnosed->signature) && backends->len >= OPTIONAL_FROM_BACKENDS &&
+           cg_backend(diagnosed->finding->config.triple)->usage < CG_USAGE_HIGHEST;
+}
+
 static struct merits merits_of(const cg_evidence_t *evidence)
 {
     const cg_finding_t *finding = evidence->finding;
@@ -72,11 +87,14 @@ static struct merits merits_of(const cg_evidence_t *evidence)
         .needs_flags =
             diagnosed ? diagnosed->diagnosis->needs_flags : finding->config.isel != CG_ISEL_DEFAULT,
         .survives_o2 = diagnosed && diagnosed->diagnosis->survives_o2,
-        .is_usual_operation = diagnosed && !diagnosed->gist.is_exotic,
+        .is_usual_operation = diagnosed && !diagnosed->gist.is_exotic && !is_optional(diagnosed),
         .is_usual_type = diagnosed && diagnosed->gist.oddity < CG_ODDITY_ODD,
     };
+    /* Few programs for a GPU hold what was written for a CPU. */
+    gboolean is_host_code_on_gpu = merits.backend->traits & CG_GPU_MEMORY && !merits.is_own_target;
     merits.points =
-        usage_points[merits.backend->usage] * POINTS_PER_USAGE +
+        usage_points[is_host_code_on_gpu ? CG_USAGE_MEDIUM : merits.backend->usage] *
+            POINTS_PER_USAGE +
         outcome_points[evidence->signature->outcome] + merits.is_own_target * OWN_TARGET_POINTS +
         !merits.needs_flags * DEFAULT_FLAGS_POINTS + merits.survives_o2 * SURVIVES_O2_POINTS +
         merits.is_usual_operation * USUAL_OPERATION_POINTS +
@@ -118,9 +136,13 @@ static char *explain(const cg_catalog_t *catalog, const cg_bug_t *bug, struct me
 }
 
 /* Two points for each doubling of the modules that it blocks. */
-static guint spread_points(const cg_bug_t *bug)
+static guint spread_points(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    return MIN(2 * (g_bit_storage(bug->modules) - 1), SPREAD_POINTS_MAX);
+    gboolean is_blocking =
+        bug->sweep_modules >= BLOCKING_MODULES_MIN &&
+        bug->sweep_modules * 100 >= (guint64)catalog->sweep->modules * BLOCKING_PERCENT;
+    return MIN(2 * (g_bit_storage(bug->modules) - 1), SPREAD_POINTS_MAX) +
+           is_blocking * BLOCKING_POINTS;
 }
 
 /* Present bugs, then those that now show as another bug, then fixed ones. */
@@ -134,7 +156,7 @@ static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
     gboolean is_bug = bug->verdict == CG_VERDICT_BUG;
     struct merits merits = best_merits(bug);
-    guint points = merits.points + spread_points(bug) + cg_bug_is_new_or_regressed(bug);
+    guint points = merits.points + spread_points(catalog, bug) + cg_bug_is_new_or_regressed(bug);
     bug->why = is_bug ? explain(catalog, bug, merits) : g_strdup("");
     return (struct place){bug,
                           merits.backend,

@@ -51,7 +51,7 @@ gboolean cg_explain_by_front_end_lowering(struct examination *exam)
 gboolean cg_explain_by_any_lowering(struct examination *exam)
 {
     static cg_pattern_t lowering =
-        CG_PATTERN("(?m)^  (?<name>[\\w-]*(?:lower|devirt|instrprof|rewrite-)[\\w-]*)$");
+        CG_PATTERN("(?m)^  (?<name>[\\w-]*(?:lower|devirt|instrprof|rewrite-)[\\w-]*)(?:<|$)");
     if (!is_about_intrinsics(exam))
         return FALSE;
     if (is_lowered_by(exam, "default<O0>") || is_lowered_by(exam, "lto<O0>"))

@@ -1,6 +1,6 @@
 /* subtargets.c - whether a target's own intrinsic or type fails only because a feature is off. */
 #include "proto/base/pattern.h"
-#include "proto/model/backend.h"
+#include "proto/model/triple.h"
 #include "worker/lib/experiments/examination.h"
 #include "worker/lib/ir/operations.h"
 
@@ -63,6 +63,32 @@ static gboolean is_row_for(const struct examination *exam, const cg_target_t *ro
            g_str_equal(row->backend, cg_backend_of(exam->finding->config.triple));
 }
 
+/* Some intrinsics need two features, or a feature and another architecture. So each architecture of
+ * the backend is given the features of its rich row, and then each further one. */
+static gboolean try_rich_architectures(struct examination *exam, const char *help)
+{
+    g_autoptr(GPtrArray) tried = g_ptr_array_new();
+    const cg_target_t *rich = NULL;
+    CG_EACH (const cg_target_t, row, exam->targets->targets) {
+        if (row->role == CG_ROLE_RICH && is_row_for(exam, row))
+            rich = row;
+    }
+    if (!rich || try_listed(exam, help, *rich, FALSE))
+        return rich != NULL;
+    g_ptr_array_add(tried, (char *)cg_platform_of(rich->triple).architecture);
+    CG_EACH (const cg_target_t, row, exam->targets->targets) {
+        const char *architecture = cg_platform_of(row->triple).architecture;
+        if (!is_row_for(exam, row) || g_ptr_array_find(tried, architecture, NULL))
+            continue;
+        g_ptr_array_add(tried, (char *)architecture);
+        cg_target_t base = {
+            .triple = row->triple, *rich->cpu ? rich->cpu : row->cpu, rich->features};
+        if (try_subtarget(exam, base) || try_listed(exam, help, base, FALSE))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean cg_explain_by_subtarget(struct examination *exam)
 {
     const cg_config_t *own = &exam->finding->config;
@@ -83,12 +109,5 @@ gboolean cg_explain_by_subtarget(struct examination *exam)
     if (try_listed(exam, help, (cg_target_t){.triple = own->triple, own->cpu, own->features},
                    is_refusal))
         return TRUE;
-    /* Some need two features, or a feature and another architecture. */
-    CG_EACH (const cg_target_t, row, exam->targets->targets) {
-        if (is_refusal && row->role == CG_ROLE_RICH && is_row_for(exam, row) &&
-            (try_listed(exam, help, *row, FALSE) ||
-             try_subtarget(exam, (cg_target_t){.triple = own->triple, own->cpu, row->features})))
-            return TRUE;
-    }
-    return FALSE;
+    return is_refusal && try_rich_architectures(exam, help);
 }

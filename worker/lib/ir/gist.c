@@ -40,14 +40,15 @@ static cg_rewrite_t siblings[] = {
     {CG_PATTERN("^(?:va_(?:start|end|copy|arg))$"), "varargs"},
     {CG_PATTERN("^(?:invoke|landingpad|resume)$"), "landingpad"},
     {CG_PATTERN("^(?:catch|cleanup)\\w+$"), "funclet"},
-    {CG_PATTERN("^(?:atomicrmw|cmpxchg)$"), "atomic"},
+    {CG_PATTERN("^(?:atomicrmw|cmpxchg|atomic access)$"), "atomic"},
     {CG_PATTERN("^(?:load|store)$"), "access"},
 };
 
 static cg_pattern_t exotic = CG_PATTERN(
     "^(?:llvm\\.(?:experimental\\.(?!constrained)|vp\\.|eh\\.sjlj|local|gc|init\\.tramp|"
-    "\\w+\\.fix|\\w+\\.element\\.|(?:read|write)_\\w*register|convert\\.|sponentry|swift)|"
-    "catch|cleanup|callbr|indirectbr|va_arg)");
+    "\\w+\\.fix|\\w+\\.element\\.|(?:read|write)_\\w*register|convert\\.|sponentry|swift|"
+    "(?:[gs]et|reset)\\.(?:rounding|fp)|flt\\.rounds|clear_cache|adjust\\.tramp)|"
+    "blockaddress|inalloca|preallocated|swifterror|catch|cleanup|callbr|indirectbr|va_arg)");
 
 typedef struct {
     const char *text, *element, *kind;
@@ -67,6 +68,8 @@ static gboolean is_power_of_two(guint64 number)
 
 static type_t describe_scalar(const char *text)
 {
+    if (g_str_has_suffix(text, "*"))
+        return (type_t){text, text, "pointer", 0};
     if (*text == 'i') {
         guint64 bits = g_ascii_strtoull(text + 1, NULL, 10);
         gboolean is_odd = !is_power_of_two(bits) || bits == 2 || bits == 4 || bits > 128;
@@ -135,6 +138,22 @@ typedef struct {
     type_t type;
 } instruction_t;
 
+/* These words turn a plain instruction or argument into one that a backend may lack. */
+static gboolean take_modifier(cg_span_t line, instruction_t *instruction)
+{
+    for (cg_token_t word; (word = cg_lex(&line)).kind;) {
+        if (word.kind == CG_TOKEN_WORD &&
+            cg_span_in(word.text,
+                       "atomic blockaddress asm byval inalloca preallocated swifterror")) {
+            instruction->name =
+                cg_span_is(word.text, "atomic") ? "atomic access" : interned(word.text);
+            instruction->blame = RARE;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 static instruction_t read_instruction(cg_span_t line)
 {
     instruction_t instruction = {.callee = "", .type = oddest_type(line)};
@@ -149,6 +168,8 @@ static instruction_t read_instruction(cg_span_t line)
             instruction.callee = interned(cg_span_bare(cg_lex_to(&line, '@').text));
         return instruction;
     }
+    if (take_modifier(line, &instruction))
+        return instruction;
     cg_token_t token = cg_lex(&line);
     if (token.kind == '%' && cg_lex(&line).kind == '=')
         token = cg_lex(&line);
@@ -166,12 +187,16 @@ static GArray *read_instructions(const char *module)
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
         cg_span_t line = cg_lex_line(&rest);
         instruction_t instruction = {"argument", "", CONTROL, {"", "", "", 0}};
-        if (cg_span_starts(line, "  "))
+        if (cg_span_starts(line, "  ")) {
             instruction = read_instruction(line);
-        else if (cg_span_starts(line, "define "))
+        } else if (cg_span_starts(line, "define ") || cg_span_starts(line, "declare ")) {
+            /* Without the brace that opens the body, which reads like a struct's. */
             instruction.type = oddest_type((cg_span_t){line.start, MAX(line.start, line.end - 2)});
-        else
+            if (!take_modifier(line, &instruction) && cg_span_starts(line, "declare "))
+                continue;
+        } else {
             continue;
+        }
         g_array_append_val(instructions, instruction);
     }
     return instructions;
@@ -208,7 +233,7 @@ cg_gist_t cg_gist_of(const char *module)
         g_ptr_array_add(families, (char *)family_of(each->name));
         g_string_append_printf(operation, " with %s", each->name);
     }
-    if (!*chief->callee && *chief->type.text && (chief->blame != RARE || chief->type.oddity) &&
+    if (!*chief->callee && *chief->type.text && (chief->blame == COMMON || chief->type.oddity) &&
         !strchr(chief->type.text, '{'))
         g_string_append_printf(operation, " %s%s", families->len > 1 ? "on " : "",
                                chief->type.text);

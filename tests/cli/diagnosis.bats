@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# A sweep reduces what it lists, and judges, joins, titles and ranks bugs by experiments.
+load ../common
+
+INPUTS=$ROOT/tests/fixtures/bug-list
+
+setup() {
+    needs_llvm 22
+    in_scratch_folder
+    unset CGSWEEP_NO_DIAGNOSE
+}
+
+# sweep BACKENDS ARGUMENT...: on LLVM 22 at -O2, unless the arguments say otherwise.
+sweep() {
+    local name arguments=(--opt 2)
+    for name in $1; do
+        arguments+=(--target "$name")
+    done
+    [[ $* == *--llvm* ]] || arguments+=(--llvm 22)
+    (cd "$INPUTS" && cgsweep --state "$BATS_TEST_TMPDIR/cgsweep-state" "${arguments[@]}" "${@:2}")
+}
+
+listed() {
+    cgcorpus bugs --json | jq -e "$@"
+}
+
+@test "what only an IR pass lowers is noise, and hides no bug with the same message" {
+    cat >matrix.ll <<'EOF'
+define <4 x double> @f(<4 x double> %m) {
+  %t = call <4 x double> @llvm.matrix.transpose.v4f64(<4 x double> %m, i32 2, i32 2)
+  ret <4 x double> %t
+}
+EOF
+    sweep x86 type-checked-load.ll guard.ll behind-noise.ll "$PWD/matrix.ll"
+    listed 'map(.title) == ["[X86] llvm.llround.i9.f64 cannot be legalized"]'
+    cgcorpus bugs --all --json | jq -e 'map(select(.reason | test("an IR pass has to lower"))) | length == 3'
+}
+
+@test "a target's intrinsic is no bug where its feature is off" {
+    grep -v RUN: "$INPUTS/rv32-intrinsic.ll" >rv32.ll
+    grep -v RUN: "$INPUTS/mve-on-armv7a.ll" >mve.ll
+    sweep "riscv arm" thumb-space.ll "$PWD/rv32.ll" "$PWD/mve.ll"
+    listed 'length == 0'
+}
+
+@test "a reproducer has one verdict, however it was reached" {
+    needs_llvm 19
+    sweep x86 --llvm 19 two-verdicts.ll
+    cgsweep --state written --llvm 19 --as-written "$INPUTS/two-verdicts.ll"
+    for state in cgsweep-state written; do
+        cgcorpus --state "$state" bugs --all --json | jq -e 'map(.verdict) == ["gap"]'
+    done
+}
+
+@test "one cause is one line, which old ids and marks lead to, and a mark can split" {
+    local backends="x86 aarch64 arm powerpc mips sparc" old id
+    sweep "$backends" --no-diagnose maximum.ll | grep 'Not reduced and diagnosed.*: 6 bugs'
+    old=$(cgcorpus bugs --json | jq -r '.[].id')
+    cgcorpus mark "$(tail -1 <<<"$old")" --note "seen before"
+    sweep "$backends" maximum.ll | grep '1 bug, not new'
+    listed 'length == 1 and (.[0] | (.backends | length) == 6 and .diagnosed and .note == "seen before" and
+            (.title | test("^llvm.maximum.f.* cannot be selected$")) and (.why | test("survives -O2")))'
+    id=$(listed -r '.[0].id')
+    for each in $old; do
+        cgcorpus show "$each" --json | jq -e --arg id "$id" '.id == $id'
+    done
+    [ "$(cgcorpus results | jq -r .bug | sort -u)" = "$id" ]
+    cgcorpus mark "$id" --split backend
+    listed 'length == 6'
+}
+
+@test "sibling operations on one type are one line" {
+    needs_llvm 15
+    sweep "x86 aarch64 riscv webassembly" --llvm 15 round-half.ll
+    listed 'length == 1 and (.[0].title | test("^llvm.l?l(round|rint).*f16"))'
+}
+
+@test "one fault is one line across symptoms and backends, and a small backend's ranks low" {
+    sweep avr --opt 0,2 avr-vector-shift.ll
+    listed 'length == 1'
+    rm -r cgsweep-state
+    sweep "x86 bpf msp430 lanai xtensa" landing-pad.ll behind-noise.ll
+    listed '(map(select(.title | test("landingpad"))) | length == 1) and (.[-1].title | test("landingpad"))'
+}
+
+@test "what the time did not reach says so, and the next sweep goes on" {
+    sweep avr --diagnose-time 0.000001 avr-vector-shift.ll | grep 'Not reduced and diagnosed'
+    listed 'all(.diagnosed | not)'
+    sweep avr avr-vector-shift.ll
+    listed 'all(.diagnosed)'
+    sweep x86 --raw behind-noise.ll
+    cgcorpus bugs | grep -F '[not diagnosed] [X86]'
+}

@@ -1,0 +1,69 @@
+#include "worker/lib/ir/gist.h"
+
+static cg_gist_t gist_of_body(const char *body)
+{
+    g_autofree char *module =
+        g_strdup_printf("define void @f(ptr %%p) {\n  %s\n  ret void\n}\n", body);
+    return cg_gist_of(module);
+}
+
+static void test_operations(void)
+{
+    static const struct {
+        const char *body, *operation, *family, *kind;
+        guint oddity;
+    } cases[] = {
+        {"%v = call i64 @llvm.llrint.i64.f16(half 0xH0000)", "llvm.llrint.i64.f16", "round",
+         "float", 1},
+        {"%v = call i9 @llvm.lround.i9.f64(double 0.0)", "llvm.lround.i9.f64", "round", "integer",
+         3},
+        {"%v = lshr <2 x i64> <i64 1, i64 2>, zeroinitializer", "lshr <2 x i64>", "shift", "vector",
+         1},
+        {"%a = load <3 x i8>, ptr %p\n  %v = sdiv <3 x i8> %a, %a", "sdiv <3 x i8>", "divide",
+         "vector", 3},
+        {"store [70000 x i16] zeroinitializer, ptr %p", "store [70000 x i16]", "access",
+         "aggregate", 3},
+        {"%v = load atomic i32, ptr %p acquire, align 4", "atomic access", "atomic", "integer", 0},
+        {"%v = atomicrmw add i256* null, i256 0 acquire", "atomicrmw i256", "atomic", "integer", 3},
+        {"%c = icmp eq i32 0, 1\n  %v = select i1 %c, i32 1, i32 2", "icmp with select on i32",
+         "icmp select", "integer", 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        cg_gist_t gist = gist_of_body(cases[i].body);
+        g_assert_cmpstr(gist.operation, ==, cases[i].operation);
+        g_assert_cmpstr(gist.family, ==, cases[i].family);
+        g_assert_cmpstr(gist.type_kind, ==, cases[i].kind);
+        g_assert_cmpuint(gist.oddity, ==, cases[i].oddity);
+        g_assert_true(gist.is_clear);
+    }
+}
+
+static void test_unclear(void)
+{
+    g_assert_false(cg_gist_of("@g = common global i32 0\n").is_clear);
+    g_assert_false(
+        gist_of_body("%a = add i8 1, 2\n  %b = mul i8 %a, 2\n  %c = xor i8 %b, 2").is_clear);
+    g_assert_false(gist_of_body("%v = add i8 1, 2").is_exotic);
+    g_assert_true(gist_of_body("store ptr blockaddress(@f, %b), ptr %p").is_exotic);
+}
+
+/* Reduced modules are stored, and may be damaged. */
+static void test_any_prefix(void)
+{
+    static const char module[] =
+        "define { <2 x half>, ptr } @f(ptr byval({ [2 x i9] }) %p) {\n"
+        "  %v = call <vscale x 2 x i1> @llvm.x.nxv2i1(<2 x i8> <i8 1, i8 2>)\n}\n";
+    for (size_t size = 0; size < sizeof module; size++) {
+        g_autofree char *prefix = g_strndup(module, size);
+        g_assert_nonnull(cg_gist_of(prefix).operation);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/gist/operations", test_operations);
+    g_test_add_func("/gist/unclear", test_unclear);
+    g_test_add_func("/gist/any prefix", test_any_prefix);
+    return g_test_run();
+}
