@@ -4,6 +4,8 @@
 
 #include "proto/base/pattern.h"
 #include "proto/model/triple.h"
+#include "worker/lib/crash/echo.h"
+#include "worker/lib/crash/pipeline.h"
 
 typedef struct {
     const cg_line_t *begin, *end;
@@ -72,17 +74,19 @@ static void set_pass(cg_crash_t *crash, const char *name, size_t length)
  * in lower case and with their parameters. */
 static void read_pass(cg_crash_t *crash, const text_t *text)
 {
+    const char *run = cg_function_short_name(crash->stack.pass_run);
     for (const cg_line_t *line = text->first[CG_LINE_PASS]; line && line < text->end; line++) {
         if (line->kind == CG_LINE_FRAME)
             break;
         if (line->kind != CG_LINE_PASS)
             continue;
         crash->in_ir_pipeline = g_ascii_islower(*line->what) && !strchr(line->what, ' ');
-        set_pass(crash, line->what, strcspn(line->what, crash->in_ir_pipeline ? "<" : ""));
+        g_autofree char *pass =
+            crash->in_ir_pipeline ? cg_pipeline_culprit(line->what, run) : g_strdup(line->what);
+        set_pass(crash, pass, strlen(pass));
         if (*line->function)
             crash->function = line->function;
     }
-    const char *run = cg_function_short_name(crash->stack.pass_run);
     if (!*crash->pass && *run)
         set_pass(crash, run, strlen(run) - strlen("::run"));
     crash->in_ir_pipeline |= crash->stack.new_pass_manager && !text->first[CG_LINE_PASS];
@@ -162,6 +166,14 @@ static void read_message(cg_crash_t *crash, const text_t *text)
     }
 }
 
+/* The stack dump escapes a name, and a diagnostic does not. */
+static gboolean is_about_other_function(const cg_crash_t *crash, const cg_line_t *error)
+{
+    g_autofree char *name = cg_echo_unescape(crash->function);
+    return *error->function && *name && !g_str_equal(error->function, name) &&
+           !g_str_equal(error->function, crash->function);
+}
+
 /* After an error LLVM carries on with code that it has given up on, and often crashes in it. An
  * error about another function explains nothing. */
 static void blame_earlier_error(cg_crash_t *crash, const text_t *text)
@@ -173,8 +185,7 @@ static void blame_earlier_error(cg_crash_t *crash, const text_t *text)
     if (crash->cause != &no_line && crash->cause < end)
         end = crash->cause + 1;
     for (const cg_line_t *line = text->first[CG_LINE_ERROR]; line && line < end; line++) {
-        if (line->kind != CG_LINE_ERROR ||
-            (*line->function && *crash->function && !g_str_equal(line->function, crash->function)))
+        if (line->kind != CG_LINE_ERROR || is_about_other_function(crash, line))
             continue;
         crash->cause = line;
         crash->message = line->what;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
+#include "worker/lib/crash/echo.h"
 #include "worker/lib/crash/signature.h"
 
 /* Longer lines are cut, which bounds the time that a pattern can take. */
@@ -15,8 +16,12 @@ enum {
 #define SOURCE "(?<file>[^\\s:]+\\.\\w+)"
 #define LOCATION "(?:(?:<[\\w -]+>|[^\\s:]+)(?::\\d+){1,2}: )"
 #define COMPILER "\\S*\\b(?:llc|opt|clang|clang\\+\\+|clang-cl|flang|rustc)(?:-\\d+)?(?:\\.exe)?"
+#define RETURN_TYPE                                                                                \
+    "(?:[a-z]\\w*|%[\\w.$-]+|%\"[^\"]*\"|[<{[].*?[]}>]|target\\(.*?\\))(?: "                       \
+    "addrspace\\(\\d+\\)|\\*)*"
 
-/* The first rule whose hint occurs in a line and whose pattern then matches gives its kind. */
+/* The first rule whose hint occurs in LLVM's own part of a line, and whose pattern then matches,
+ * gives its kind. */
 static struct line_rule {
     cg_line_kind_t kind;
     const char *hint;
@@ -31,7 +36,7 @@ static struct line_rule {
     {CG_LINE_STATUS, CG_ENDED_BY_STATUS, CG_PATTERN("^cgsweep: (?<what>.*)")},
     {CG_LINE_STUCK, CG_ENDED_STUCK, CG_PATTERN("^cgsweep: (?<what>.*)")},
     {CG_LINE_SLOW, CG_ENDED_SLOW, CG_PATTERN("^cgsweep: (?<what>.*)")},
-    {CG_LINE_NO_MEMORY, "out of memory",
+    {CG_LINE_NO_MEMORY, ": out of memory",
      CG_PATTERN("(?:^cgsweep|LLVM ERROR|error in backend): (?<what>out of memory)")},
     {CG_LINE_NO_MEMORY, "std::bad_alloc", CG_PATTERN("^terminat.*(?<what>std::bad_alloc)")},
 
@@ -91,7 +96,8 @@ static struct line_rule {
     {CG_LINE_BAD_INPUT, "error: ", CG_PATTERN("^error: \\S+\\.mir:[\\d:]+ (?<what>.*)")},
     {CG_LINE_ERROR, "error: ",
      CG_PATTERN("^(?=(?:" TOOL "|" LOCATION ")?error: )(?<file>(?:" TOOL "|" LOCATION "|error: )+)"
-                "(?:in function (?<function>.+?) .*?\\)(?: addrspace\\(\\d+\\))?: )?(?<what>.*)")},
+                "(?:in function (?<function>.+?) " RETURN_TYPE " \\("
+                ".*?\\)(?: addrspace\\(\\d+\\))?: )?(?<what>.*)")},
 
     {CG_LINE_SIGNAL, "Segmentation fault",
      CG_PATTERN("(?:^|\\d |command: )(?<what>Segmentation fault)(?:$|:| +\\(core| {2})")},
@@ -109,12 +115,17 @@ static void classify(cg_line_t *line)
 {
     if (!*line->text)
         return;
-    if (cg_frame_parse(line->text, &line->frame)) {
+    /* Most lines are numbered frames, which cannot begin like an echo. */
+    gboolean is_frame = cg_frame_parse(line->text, &line->frame);
+    const char *echo =
+        is_frame && line->frame.number >= 0 ? "" : line->text + cg_echo_start(line->text);
+    if (is_frame && !*echo) {
         line->kind = CG_LINE_FRAME;
         return;
     }
     for (struct line_rule *rule = rules; rule < rules + G_N_ELEMENTS(rules); rule++) {
-        if (!strstr(line->text, rule->hint))
+        const char *hint = strstr(line->text, rule->hint);
+        if (!hint || hint >= echo)
             continue;
         g_autoptr(GMatchInfo) match = cg_pattern_match(&rule->pattern, line->text);
         if (!match)
@@ -132,21 +143,23 @@ static void classify(cg_line_t *line)
 
 gboolean cg_line_ends_machine_verifier(const cg_line_t *line)
 {
-    return line->kind == CG_LINE_FATAL && strstr(line->what, " machine code errors");
+    return line->kind == CG_LINE_FATAL && g_str_has_prefix(line->what, "Found ") &&
+           strstr(line->what, " machine code errors");
 }
 
 cg_lines_t *cg_lines_read(const char *text)
 {
     cg_lines_t *result = g_new(cg_lines_t, 1);
     GArray *lines = g_array_sized_new(FALSE, FALSE, sizeof(cg_line_t), 64);
-    result->storage = g_strdup(text);
+    result->storage = cg_echo_fold(text);
     for (char *rest = result->storage; rest;) {
         char *start = strsep(&rest, "\n");
         if (strlen(start) > LINE_MAX_BYTES)
             start[LINE_MAX_BYTES] = '\0';
         size_t indent = strspn(g_strchomp(start), " \t");
         cg_line_t line = {.text = start + indent, .indented = indent > 0};
-        classify(&line);
+        if (!rest || !cg_echo_is_caret(rest))
+            classify(&line);
         g_array_append_val(lines, line);
     }
     result->count = lines->len;

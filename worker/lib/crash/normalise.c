@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
+#include "worker/lib/crash/echo.h"
 
 enum {
     MESSAGE_MAX_BYTES = 1000,
@@ -24,6 +25,7 @@ static cg_rewrite_t quoting[] = {
     {CG_PATTERN("^exit status \\d+$"), "Failure without a message (\\0)"},
     {CG_PATTERN("^unimplemented opcode: \\d+"), "\\0"},
     {CG_PATTERN("^(unsupported libcall legalization|[^:'\"]* not supported(?=: )).*"), "\\1"},
+    {CG_PATTERN("^call to .* (marked \"dontcall-error\").*"), "call to a function \\1"},
     {CG_PATTERN("^(A call to built-in function) '.*' (is not supported).*"), "\\1 \\2"},
     {CG_PATTERN("^(unsupported (?:\\w+ )?call to (?:\\w+ )?function) .*"), "\\1"},
     {CG_PATTERN("^(Instruction Combining did not reach a fixpoint).*"), "\\1"},
@@ -151,12 +153,32 @@ static char *describe_global_isel(const char *message)
     return g_string_free(out, FALSE);
 }
 
-static char *normalise(const cg_crash_t *crash, const char *message)
+/* TEXT as if the module's names were plain words, which the rules above know how to drop. */
+static char *with_plain_names(const char *text, const char *function)
+{
+    static cg_rewrite_t names[] = {
+        {CG_PATTERN(" \\(in function: .*"), " (in function: f)"},
+        {CG_PATTERN("([@%]|%ir\\.|%ir-block\\.)\"[^\"]*\""), "\\1x"},
+    };
+    g_autofree char *name = cg_echo_unescape(function);
+    if (!strpbrk(name, " '\""))
+        return cg_rewrite(names, G_N_ELEMENTS(names), text);
+    /* A name may also be some of LLVM's own words, so it counts only where a name is due. */
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *source = g_strconcat("(?<=function |function: |')", escaped, "(?!\\w)", NULL);
+    g_autoptr(GRegex) regex = g_regex_new(source, G_REGEX_RAW, 0, NULL);
+    g_autofree char *plain =
+        regex ? g_regex_replace_literal(regex, text, -1, 0, "f", 0, NULL) : NULL;
+    return cg_rewrite(names, G_N_ELEMENTS(names), plain ? plain : text);
+}
+
+static char *normalise(const cg_crash_t *crash, const char *printed)
 {
     /* C libraries space an assertion differently, but nothing else in it varies. */
     static cg_rewrite_t spacing = {CG_PATTERN("\\s+"), " "};
     if (crash->cause->kind == CG_LINE_ASSERTION)
-        return cg_rewrite(&spacing, 1, message);
+        return cg_rewrite(&spacing, 1, printed);
+    g_autofree char *message = with_plain_names(printed, crash->function);
     char *described = describe_global_isel(message);
     if (described)
         return described;
@@ -169,7 +191,8 @@ static char *normalise(const cg_crash_t *crash, const char *message)
     g_autofree char *scrubbed = scrub(message);
     if (crash->cause->kind == CG_LINE_BAD_MACHINE_CODE || !*crash->detail)
         return g_steal_pointer(&scrubbed);
-    g_autofree char *node_name = describe_node(crash->detail, crash->backend);
+    g_autofree char *detail = with_plain_names(crash->detail, "");
+    g_autofree char *node_name = describe_node(detail, crash->backend);
     return g_strconcat(scrubbed, node_name ? ": " : "", node_name, NULL);
 }
 

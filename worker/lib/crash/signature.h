@@ -5,7 +5,7 @@
 #include "proto/model/outcome.h"
 
 /* Any change to the rules that can change an id must raise this. */
-#define CG_SIGNATURE_VERSION 3
+#define CG_SIGNATURE_VERSION 4
 
 enum {
     CG_ID_LENGTH = 10
@@ -30,6 +30,9 @@ typedef struct {
     gboolean blames_caller; /* it failed in a helper, so only the stack shows the culprit */
     cg_verdict_t verdict;   /* from the text alone; "bug" when in doubt */
     char *reason;
+    /* A fatal error that is a gap only for a word such as "unsupported", which internal errors
+     * use too. */
+    gboolean only_says_unsupported;
 } cg_signature_t;
 
 /* The signature of one failed job's TEXT; never NULL. BACKEND is the job's, or NULL to read it

@@ -17,6 +17,8 @@ typedef struct {
     const char *reason; /* "$" stands for a backend's title */
 } judgement_t;
 
+static const char says_unsupported[] = "the backend says that it does not support this";
+
 /* For the normalised messages of errors, fatal or not. The first match decides, and a message that
  * none matches is a bug. */
 static struct message_rule {
@@ -33,17 +35,13 @@ static struct message_rule {
      "the backend has no thread-local storage"},
     {CG_NO_VA_ARG, CG_PATTERN("^Cannot select vaarg"), GAP,
      "the backend has no va_arg instruction"},
-    {CG_NO_LIBCALLS, CG_PATTERN("(?i)^no libcall available|^unsupported library call"), GAP,
+    {CG_NO_LIBCALLS, CG_PATTERN("(?i)^no libcall available|^unsupported lib(?:rary )?call"), GAP,
      "the target has no runtime library"},
     {ANY, CG_PATTERN("^NVPTX aliasee must"), GAP, "PTX has aliases of plain functions only"},
     {ANY, CG_PATTERN("^riscv-v-vector-bits-m\\w+ specified is lower"), FOREIGN,
      "the function's vscale_range is that of another target's vectors"},
     {CG_ONE_RETURN_REGISTER, CG_PATTERN("^unable to allocate function return"), GAP,
      "$ returns no more than one register"},
-    {ANY,
-     CG_PATTERN("^Cannot select intrinsic llvm\\.(?:coro|instrprof|(?:public\\.)?type|"
-                "experimental\\.(?:guard|widenable))\\b"),
-     GAP, "an IR pass has to lower this intrinsic before code generation"},
     {ANY, CG_PATTERN("^Cannot select "), BUG,
      "legalization left a node that the instruction selector has no pattern for"},
     {CG_SCALABLE_VECTORS, CG_PATTERN("^(?!Don't know how to legalize).*scalable (?:vector|size)"),
@@ -58,6 +56,9 @@ static struct message_rule {
      CG_PATTERN(
          "^Functions with the interrupt attribute|pass is not registered|^st\\w+-before and"),
      INVALID, "the module or the command breaks a rule of the backend"},
+    {ANY, CG_PATTERN("^call to a function marked "), INVALID, "the module asks for this error"},
+    {ANY, CG_PATTERN("^POWI exponent does not match"), FOREIGN,
+     "the module's llvm.powi takes the int of another target"},
     {ANY, CG_PATTERN("^failed to perform tail call"), GAP, "the target cannot make this tail call"},
     {ANY, CG_PATTERN("\\bGHC (?:function|calling convention)"), GAP,
      "the function is outside what this target's ghccc allows"},
@@ -84,12 +85,19 @@ static struct message_rule {
      CG_PATTERN("(?i)^Unsupported expression in static init|^unsupported (?:library call|reloc)|"
                 "Lower(?:ing|Operation)(?:::| Case)"),
      BUG, "the backend met something that it should have handled earlier"},
+    /* The default case of a switch over LLVM's own data, which no module spells out. */
+    {ANY,
+     CG_PATTERN("(?i)^(?:unsupported|unimplemented) (?:machine |select )?(?:op(?:code|erand)|"
+                "condcode|fixup|modifier|terminator seq|load immediate|FP type|element size|"
+                "constant bitwidth)|^(?:RegVT|MBB) (?:is )?not supported|^EmitRawText called|"
+                "Printer does not support"),
+     BUG, "one part of the backend made something that another has no case for"},
     {ANY,
      CG_PATTERN("(?i)unsupported|(?:not|n't) (?:yet |currently |be )?(?:support|implement)|"
                 "unimplemented|only (?:\\S+ ){0,4}support|support(?:s|ed)? only|no support|"
                 "only .*current frame|too many (?:arg|param)|with \\w+ disabled|\\brequires\\b|not "
-                "available|not enabled|not allowed"),
-     GAP, "the backend says that it does not support this"},
+                "available|not enabled|not allowed|only (?:available|implemented)"),
+     GAP, says_unsupported},
 };
 
 static const char *const bug_reasons[CG_OUTCOMES] = {
@@ -177,5 +185,7 @@ void cg_judge(const cg_crash_t *crash, cg_signature_t *signature)
     judgement_t judgement = judge(crash, signature->normalised, &backend);
     g_auto(GStrv) pieces = g_strsplit(judgement.reason, "$", -1);
     signature->verdict = judgement.verdict;
+    signature->only_says_unsupported =
+        judgement.reason == says_unsupported && crash->cause->kind == CG_LINE_FATAL;
     signature->reason = g_strjoinv(cg_backend_title(backend), pieces);
 }

@@ -45,6 +45,7 @@ cg_confirmation_t cg_confirm_hang(struct examination *exam);
 gboolean cg_explain_by_growth(struct examination *exam);    /* confirm.c */
 gboolean cg_explain_as_noise(struct examination *exam);     /* noise.c */
 gboolean cg_explain_by_subtarget(struct examination *exam); /* subtargets.c */
+gboolean cg_explain_as_false_gap(struct examination *exam); /* gaps.c */
 
 /* lowering.c: by the passes that every front end runs, or by any pass that lowers something. */
 gboolean cg_explain_by_front_end_lowering(struct examination *exam);

@@ -45,6 +45,7 @@ gboolean cg_examine(const cg_experiment_input_t *input, void *result, GError **e
         index_reproducer(&exam);
     gboolean is_explained =
         is_in_doubt && (cg_explain_as_noise(&exam) || cg_explain_by_growth(&exam));
+    cg_explain_as_false_gap(&exam);
     /* A timeout that is already explained is not worth running into again. */
     exam.result->confirmation = CG_UNEXAMINED;
     if (signature->outcome != CG_TIMEOUT)
