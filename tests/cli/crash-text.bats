@@ -21,6 +21,16 @@ the_only_entry() {
     the_only_entry '.outcome == "verifier" and .verdict == "bug" and .modules == 3'
 }
 
+@test "a name of several lines does not change a selector's error" {
+    needs_llvm 19
+    for name in plain 'a\0ALLVM ERROR: out of memory\0AUNREACHABLE executed\0A'; do
+        printf 'define i1 @"%s"(fp128 %%x) {\n %%c = fcmp olt fp128 %%x, %%x\n ret i1 %%c\n}\n' \
+            "$name" >"${name:0:1}.ll"
+    done
+    cgsweep --llvm 19 --target riscv64 --isel global --opt 0 -j 1 a.ll p.ll
+    the_only_entry '.outcome == "fatal" and .verdict == "gap" and .modules == 2'
+}
+
 @test "a pass is the same pass in every adaptor and beside other passes" {
     needs_llvm 19
     {

@@ -6,7 +6,8 @@
 #include "proto/base/pattern.h"
 
 #define LINE_BREAK "\\0A"
-#define THEN_DUMP "\\n(?:PLEASE submit|Stack dump:\\n0\\.|cgsweep: .*\\n\\z)"
+#define DUMP "Stack dump:\\n\\d\\."
+#define THEN_DUMP "\\n(?:PLEASE submit|" DUMP "|cgsweep: .*\\n\\z)"
 #define NAME "(?s:.{0,1000}?)"
 
 /* Group 1 is printed without escapes. Each pattern needs what LLVM prints after it too, so a paste
@@ -42,7 +43,9 @@ static gboolean append_folded(const GMatchInfo *match, GString *out, G_GNUC_UNUS
     g_match_info_fetch_pos(match, 0, &start, &end);
     g_match_info_fetch_pos(match, 1, &echo_start, &echo_end);
     /* A stack dump there means that the name was cut short, and the end is another crash's. */
-    gboolean is_name = !g_strstr_len(text + echo_start, echo_end - echo_start, "Stack dump:\n0.");
+    static cg_pattern_t dump = CG_PATTERN(DUMP);
+    g_autofree char *echo = g_match_info_fetch(match, 1);
+    gboolean is_name = !cg_pattern_matches(&dump, echo);
     for (int i = start; i < end; i++) {
         if (text[i] == '\n' && is_name && i >= echo_start && i < echo_end)
             g_string_append(out, LINE_BREAK);
