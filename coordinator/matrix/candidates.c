@@ -96,8 +96,15 @@ static gboolean read_axes(struct axes *axes, GError **error)
 
 static void add_candidate(struct axes *axes, cg_candidate_t candidate)
 {
-    if (g_hash_table_add(axes->seen, cg_config_key(&candidate.config)))
-        g_array_append_val(axes->candidates, candidate);
+    g_autofree char *key = cg_config_key(&candidate.config);
+    gpointer place;
+    if (g_hash_table_lookup_extended(axes->seen, key, NULL, &place)) {
+        g_array_index(axes->candidates, cg_candidate_t, GPOINTER_TO_UINT(place)).is_model |=
+            candidate.is_model;
+        return;
+    }
+    g_hash_table_insert(axes->seen, g_steal_pointer(&key), GUINT_TO_POINTER(axes->candidates->len));
+    g_array_append_val(axes->candidates, candidate);
 }
 
 static cg_candidate_t candidate_for(const struct axes *axes, const cg_target_t *target,
@@ -122,9 +129,11 @@ static gboolean repeats_default(const struct axes *axes, const cg_config_t *conf
 }
 
 /* A NULL TARGET is each module's own. */
-static void add_target(struct axes *axes, const cg_target_t *target, const char *asked)
+static void add_target(struct axes *axes, const cg_target_t *target, const char *asked,
+                       gboolean stands_for_backend)
 {
     cg_candidate_t candidate = candidate_for(axes, target, asked);
+    candidate.is_model = stands_for_backend && !candidate.config.raw;
     candidate.config.verify = axes->is_deep || cg_settings_switch(axes->settings, "verify");
     for (guint i = 0; i < axes->selectors->len; i++) {
         cg_isel_parse(axes->selectors->pdata[i], &candidate.config.isel);
@@ -163,7 +172,8 @@ static gboolean add_backend(struct axes *axes, const char *backend, const char *
             continue;
         is_known |= row->role == CG_ROLE_DEFAULT;
         if (row->role == CG_ROLE_DEFAULT || (row->role == CG_ROLE_VARIANT && axes->is_deep))
-            add_target(axes, row, row->role == CG_ROLE_DEFAULT ? asked : NULL);
+            add_target(axes, row, row->role == CG_ROLE_DEFAULT ? asked : NULL,
+                       row->role == CG_ROLE_DEFAULT);
     }
     return is_known;
 }
@@ -176,7 +186,7 @@ static void add_all(struct axes *axes)
         cg_target_t bare = cg_target_parse(*name);
         if (g_hash_table_add(backends, (char *)bare.backend) &&
             !add_backend(axes, bare.backend, NULL))
-            add_target(axes, &bare, NULL);
+            add_target(axes, &bare, NULL, TRUE);
     }
 }
 
@@ -199,9 +209,9 @@ static void add_named(struct axes *axes, const char *name)
     if (g_str_equal(word, "all"))
         add_all(axes);
     else if (g_str_equal(word, "native"))
-        add_target(axes, NULL, NULL);
+        add_target(axes, NULL, NULL, FALSE);
     else if (!backend || !add_backend(axes, backend, name))
-        add_target(axes, &target, name);
+        add_target(axes, &target, name, FALSE);
 }
 
 static void note_ignored_settings(const cg_settings_t *settings)

@@ -92,6 +92,21 @@ static gboolean probe_pipeline(cg_executor_t *executor, cg_candidate_t *candidat
     return TRUE;
 }
 
+/* Where GlobalISel fails even on an empty function, every function falls back. That tests no
+ * selector, and LLVM may go on with a half-built function and crash at random. */
+static gboolean probe_without_fallback(cg_executor_t *executor, cg_candidate_t *candidate,
+                                       guint32 memory_mb, GError **error)
+{
+    cg_config_t strict = candidate->config;
+    strict.isel = CG_ISEL_GLOBAL;
+    strict.verify = FALSE;
+    if (!cg_probe(executor, &strict, memory_mb, &candidate->result, &candidate->cause, error))
+        return FALSE;
+    if (candidate->result == CG_PROBE_WORKS)
+        g_clear_pointer(&candidate->cause, g_free);
+    return TRUE;
+}
+
 static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
                       GError **error)
 {
@@ -99,12 +114,16 @@ static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint3
         return probe_pipeline(executor, candidate, memory_mb, error);
     if (candidate->is_native)
         return TRUE;
+    if (candidate->config.isel == CG_ISEL_GLOBAL_FALLBACK && !candidate->asked_target &&
+        !probe_without_fallback(executor, candidate, memory_mb, error))
+        return FALSE;
+    if (candidate->result != CG_PROBE_WORKS)
+        return TRUE;
     cg_config_t unverified = candidate->config;
     if (!cg_probe(executor, &candidate->config, memory_mb, &candidate->result, &candidate->cause,
                   error))
         return FALSE;
-    if (candidate->result == CG_PROBE_WORKS || candidate->result == CG_PROBE_UNKNOWN ||
-        !unverified.verify)
+    if (candidate->result != CG_PROBE_UNVERIFIED || !unverified.verify)
         return TRUE;
     /* A backend whose every function fails the verifier still has other bugs to find. Whoever
      * names that backend gets the verifier as asked. */
@@ -159,6 +178,23 @@ static gboolean probe_all(struct probing probing, guint thread_count, GError **e
     return is_whole;
 }
 
+/* A selector that fails on an empty function at one level passes at another only by luck. */
+static void spread_selector_failure(GArray *candidates, const cg_candidate_t *dead)
+{
+    const cg_config_t *failed = &dead->config;
+    CG_EACH (cg_candidate_t, other, candidates) {
+        const cg_config_t *config = &other->config;
+        if ((other->result != CG_PROBE_WORKS && !other->remedy) || config->isel != failed->isel ||
+            config->build != failed->build || config->triple != failed->triple ||
+            config->cpu != failed->cpu || config->features != failed->features)
+            continue;
+        other->result = dead->result;
+        other->remedy = NULL;
+        g_free(other->cause);
+        other->cause = g_strdup(dead->cause);
+    }
+}
+
 /* Whether some toolchain knows what the user typed for UNKNOWN. */
 static gboolean is_known_elsewhere(const GArray *candidates, const cg_candidate_t *unknown)
 {
@@ -184,6 +220,11 @@ static gboolean refuse_unknown(const cg_candidate_t *unknown, GError **error)
 
 static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error)
 {
+    CG_EACH (const cg_candidate_t, candidate, candidates) {
+        if (candidate->config.isel &&
+            (candidate->result == CG_PROBE_DEAD || candidate->result == CG_PROBE_UNFINISHED))
+            spread_selector_failure(candidates, candidate);
+    }
     for (guint i = 0; i < candidates->len; i++) {
         const cg_candidate_t *candidate = &g_array_index(candidates, cg_candidate_t, i);
         gboolean is_asked = candidate->asked_target || candidate->asked_passes;
@@ -191,6 +232,8 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
             !is_known_elsewhere(candidates, candidate))
             return refuse_unknown(candidate, error);
         gboolean is_swept = candidate->result == CG_PROBE_WORKS || candidate->remedy;
+        if (is_swept && candidate->is_model)
+            g_array_append_val(matrix->models, matrix->configs->len);
         if (is_swept)
             g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
                                candidate->config);
@@ -220,6 +263,7 @@ cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, cg_limits_t limits, gu
     matrix->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
     matrix->configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     matrix->native = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
+    matrix->models = g_array_new(FALSE, FALSE, sizeof(guint));
     matrix->dead = g_array_new(FALSE, FALSE, sizeof(cg_dead_t));
     g_array_set_clear_func(matrix->dead, clear_dead);
     matrix->as_written = cg_settings_switch(settings, "as-written");
@@ -240,6 +284,7 @@ void cg_matrix_free(cg_matrix_t *matrix)
     g_array_unref(matrix->toolchains);
     g_array_unref(matrix->configs);
     g_array_unref(matrix->native);
+    g_array_unref(matrix->models);
     g_array_unref(matrix->dead);
     g_free(matrix);
 }

@@ -16,6 +16,7 @@ typedef struct {
     GArray *toolchains; /* of cg_toolchain_t */
     GArray *configs;    /* of cg_config_t: for every module, and each known to work */
     GArray *native;     /* of cg_config_t that lack a target, which each module supplies */
+    GArray *models;     /* of guint: places in CONFIGS that are repeated for RUN lines' targets */
     gboolean as_written;
     GArray *dead; /* of cg_dead_t: asked for, but left out */
 } cg_matrix_t;

@@ -174,6 +174,9 @@ static void send_plan(cg_setup_t *setup, cg_plan_t plan)
             configs, number,
             cg_record_to_json(&cg_config_record, &g_array_index(matrix->configs, cg_config_t, i)));
     }
+    g_autoptr(json_t) models = plan.models = json_array();
+    CG_EACH (const guint, place, matrix->models)
+        json_array_append_new(models, json_integer(g_array_index(run->configs, guint32, *place)));
     CG_EACH (const cg_config_t, config, matrix->native)
         json_array_append_new(native, cg_record_to_json(&cg_config_record, config));
     CG_EACH (const cg_toolchain_t, toolchain, matrix->toolchains)

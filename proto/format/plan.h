@@ -12,6 +12,7 @@ typedef struct {
     json_t *toolchains;       /* an array of toolchain records */
     json_t *configs;          /* the matrix: number to configuration */
     json_t *native;           /* configurations that lack a target, which each module supplies */
+    json_t *models; /* numbers in the matrix: these are repeated for the targets of RUN lines */
     gboolean as_written;
     cg_limits_t limits;
     guint slots;         /* per rank */

@@ -157,6 +157,7 @@ static const cg_field_t fields[] = {
     CG_OPTIONAL(cg_config_t, assembly),
     CG_OPTIONAL(cg_config_t, raw),
     CG_OPTIONAL(cg_config_t, expects_failure),
+    CG_OPTIONAL(cg_config_t, is_surplus),
     CG_ENUM(cg_config_t, isel, isel_names, TRUE),
     CG_OPTIONAL(cg_config_t, unmask),
     CG_ENUM(cg_config_t, language, language_names, TRUE),

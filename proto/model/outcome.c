@@ -35,6 +35,8 @@ static const char *const reason_names[CG_REASONS] = {
     [CG_REASON_CHANGED] = "file changed or vanished during the sweep",
     [CG_REASON_KILLED] = "compiler killed from outside",
     [CG_REASON_NOT_FOR_TARGET] = "invalid only for this target or command",
+    [CG_REASON_SURPLUS_TARGET] = "too many targets in RUN lines",
+    [CG_REASON_DEAD_TARGET] = "target fails on an empty function",
 };
 
 const char *cg_outcome_name(cg_outcome_t outcome)

@@ -55,6 +55,9 @@ typedef enum {
     CG_REASON_KILLED,
     /* an invalid job of a valid module */
     CG_REASON_NOT_FOR_TARGET,
+    /* a skipped job for the target of a RUN line */
+    CG_REASON_SURPLUS_TARGET,
+    CG_REASON_DEAD_TARGET,
     CG_REASONS
 } cg_reason_t;
 

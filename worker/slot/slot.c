@@ -3,10 +3,9 @@
 #include "worker/lib/exec/child.h"
 #include "worker/lib/exec/probe.h"
 
-enum {
-    PROBED = 1,
-    PROBE_WORKS = 2,
-    PROBE_ASSEMBLY = 4
+struct probed {
+    cg_probe_t result;
+    gboolean assembly;
 };
 
 cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers)
@@ -22,7 +21,7 @@ cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers)
         g_hash_table_insert(slot->executors, (char *)toolchain->build, cg_executor_new(toolchain));
         g_hash_table_insert(slot->supports, (char *)toolchain->build, cg_support_new(toolchain));
     }
-    slot->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    slot->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     slot->sent = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     slot->recheck = cg_recheck_new(rank->plan.seed);
     return slot;
@@ -69,6 +68,29 @@ gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg
     return cg_executor_run(roomy, job, result, error);
 }
 
+/* cg_probe(), once for each configuration. */
+static gboolean probe_once(cg_slot_t *slot, cg_config_t config, struct probed *probed,
+                           GError **error)
+{
+    /* If an empty function falls back, so does every other. */
+    if (config.isel == CG_ISEL_GLOBAL_FALLBACK)
+        config.isel = CG_ISEL_GLOBAL;
+    g_autofree char *key = cg_config_key(&config);
+    struct probed *known = g_hash_table_lookup(slot->probes, key);
+    if (!known) {
+        cg_probe_t result;
+        g_autofree char *cause = NULL;
+        if (!cg_probe(cg_slot_executor(slot, config.build), &config,
+                      slot->rank->memory.allowance_mb, &result, &cause, error))
+            return FALSE;
+        known = g_new(struct probed, 1);
+        *known = (struct probed){result, config.assembly};
+        g_hash_table_insert(slot->probes, g_steal_pointer(&key), known);
+    }
+    *probed = *known;
+    return TRUE;
+}
+
 gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error)
 {
     cg_config_t plain = cg_config_blank();
@@ -76,21 +98,26 @@ gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GE
     plain.triple = config->triple;
     plain.isel = config->isel;
     plain.opt = g_intern_static_string("0");
-    g_autofree char *key = cg_config_key(&plain);
-    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(slot->probes, key));
-    if (!known) {
-        cg_probe_t result;
-        g_autofree char *cause = NULL;
-        if (!cg_probe(cg_slot_executor(slot, config->build), &plain,
-                      slot->rank->memory.allowance_mb, &result, &cause, error))
-            return FALSE;
-        /* If LLVM crashes on any function for the module's own triple, that is a bug to report. */
-        gboolean is_usable = result == CG_PROBE_DEAD ? !config->isel : result != CG_PROBE_UNKNOWN;
-        known = PROBED | (is_usable ? PROBE_WORKS : 0) |
-                (plain.assembly && result == CG_PROBE_WORKS ? PROBE_ASSEMBLY : 0);
-        g_hash_table_insert(slot->probes, g_steal_pointer(&key), GUINT_TO_POINTER(known));
-    }
-    config->assembly = cg_config_generates_code(config) && known & PROBE_ASSEMBLY;
-    *works = (known & PROBE_WORKS) != 0;
+    struct probed probed;
+    if (!probe_once(slot, plain, &probed, error))
+        return FALSE;
+    config->assembly =
+        cg_config_generates_code(config) && probed.assembly && probed.result == CG_PROBE_WORKS;
+    /* If LLVM crashes on any function for the module's own triple, that is a bug to report. */
+    *works = probed.result == CG_PROBE_DEAD ? !config->isel : probed.result != CG_PROBE_UNKNOWN;
+    return TRUE;
+}
+
+gboolean cg_slot_probe_subtarget(cg_slot_t *slot, const cg_config_t *config, cg_reason_t *obstacle,
+                                 GError **error)
+{
+    struct probed probed;
+    if (!probe_once(slot, *config, &probed, error))
+        return FALSE;
+    if (probed.result == CG_PROBE_WORKS && probed.assembly == config->assembly)
+        *obstacle = CG_REASON_NONE;
+    else
+        *obstacle =
+            probed.result == CG_PROBE_UNKNOWN ? CG_REASON_NO_BACKEND : CG_REASON_DEAD_TARGET;
     return TRUE;
 }

@@ -34,3 +34,7 @@ gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GE
 
 /* Queues MESSAGE for the coordinator. */
 void cg_post(GAsyncQueue *answers, const cg_message_t *message);
+
+/* Sets *OBSTACLE to why CONFIG, with its CPU and features, cannot compile an empty function. */
+gboolean cg_slot_probe_subtarget(cg_slot_t *slot, const cg_config_t *config, cg_reason_t *obstacle,
+                                 GError **error);

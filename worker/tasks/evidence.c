@@ -2,6 +2,7 @@
 
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
+#include "worker/lib/ir/operations.h"
 
 /* How many reproducers one message that names no cause may keep, for reduction to tell apart. */
 enum {
@@ -17,10 +18,30 @@ static char *foreign_construct(const cg_job_context_t *context, const cg_signatu
 {
     const cg_config_t *config = context->config;
     gboolean is_untouched = config->raw || cg_module_is_for(context->loaded, config->triple);
-    char *trait = context->loaded->ir && is_untouched && cg_config_generates_code(config)
-                      ? cg_module_foreign_construct(context->loaded, signature->function, config)
-                      : NULL;
+    const cg_ir_t *ir = context->loaded->ir;
+    if (!ir || !cg_config_generates_code(config))
+        return g_strdup("");
+    char *trait = NULL;
+    if (is_untouched)
+        trait = cg_module_foreign_construct(context->loaded, signature->function, config);
+    else if (!cg_module_names_subtarget(context->loaded, config))
+        trait = cg_ir_doubtful_construct(ir, signature->function, config->triple);
     return trait ? trait : g_strdup("");
+}
+
+/* A finding keeps one reproducer, so failures that may get different verdicts must not share it.
+ * This is "" for portable IR on a plain target, whose keys are in stores already. */
+static char *circumstances(const cg_job_context_t *context, const cg_signature_t *signature)
+{
+    const cg_ir_t *ir = context->loaded->ir;
+    const cg_config_t *config = context->config;
+    if (!ir || !cg_config_generates_code(config))
+        return g_strdup("");
+    gboolean is_extended = cg_uses_extensions(cg_ir_code(ir, signature->function), config->triple);
+    gboolean is_unportable =
+        signature->opaque && cg_ir_uses_unportable_intrinsic(ir, signature->function);
+    return g_strconcat(is_extended ? " extension" : "", is_unportable ? " unportable" : "",
+                       cg_module_names_subtarget(context->loaded, config) ? " intended" : "", NULL);
 }
 
 /* The key of the finding that a failure with SIGNATURE belongs to. */
@@ -32,10 +53,11 @@ static guint64 finding_key(const cg_job_context_t *context, const cg_signature_t
         signature->opaque && context->loaded->ir
             ? cg_ir_rare_operations(context->loaded->ir, signature->function)
             : g_strdup("");
+    g_autofree char *suffix = circumstances(context, signature);
     g_autofree char *parts = g_strdup_printf(
-        "%s %s %s %s %d %d %d %u", signature->id, config->build, cg_backend_of(config->triple),
+        "%s %s %s %s %d %d %d %u%s", signature->id, config->build, cg_backend_of(config->triple),
         signature->code_offset, signature->verdict, *foreign != '\0', config->expects_failure,
-        *fingerprint ? 1 + (guint)(cg_hash64(fingerprint) % OPAQUE_SPECIMENS) : 0);
+        *fingerprint ? 1 + (guint)(cg_hash64(fingerprint) % OPAQUE_SPECIMENS) : 0, suffix);
     return cg_hash64(parts);
 }
 

@@ -57,8 +57,9 @@ static gboolean is_for_size(const cg_config_t *config)
 /* The levels of one target get the same bytes, which a runner then parses only once. */
 static const cg_fit_t *shared_fit(cg_module_jobs_t *jobs, const cg_config_t *config, GError **error)
 {
-    g_autofree char *purpose = g_strdup_printf("%s %s %d", cg_config_target(config),
-                                               is_for_size(config) ? config->opt : "", config->raw);
+    g_autofree char *purpose = g_strdup_printf("%s %s %d %d", cg_config_target(config),
+                                               is_for_size(config) ? config->opt : "", config->raw,
+                                               cg_config_generates_code(config));
     if (g_strcmp0(purpose, jobs->fitted_for) != 0) {
         cg_fit_t fit;
         if (!cg_module_fit(jobs->loaded, config, NULL, &fit, error))
@@ -149,6 +150,21 @@ static gboolean unmask(cg_module_jobs_t *jobs, const cg_config_t *config, cg_res
     return TRUE;
 }
 
+/* Sets *OBSTACLE to why CONFIG, which is not in the matrix and so was not probed, is skipped. */
+static gboolean probe_own_config(cg_module_t *loaded, const cg_config_t *config,
+                                 cg_reason_t *obstacle, GError **error)
+{
+    if (json_array_size(loaded->slot->rank->plan.models) && cg_config_generates_code(config) &&
+        cg_module_names_subtarget(loaded, config))
+        return cg_slot_probe_subtarget(loaded->slot, config, obstacle, error);
+    cg_config_t probed = *config;
+    gboolean has_backend;
+    if (!cg_slot_probe(loaded->slot, &probed, &has_backend, error))
+        return FALSE;
+    *obstacle = has_backend ? CG_REASON_NONE : CG_REASON_NO_BACKEND;
+    return TRUE;
+}
+
 /* Sets *MODULE to what should be compiled, or to NULL with the outcome in CELL. */
 static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gboolean is_own,
                         GBytes **module, cg_cell_t *cell, GError **error)
@@ -157,22 +173,21 @@ static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gbool
     gboolean needs_fitting = !config->raw || is_for_size(config);
     *module = NULL;
     cell->outcome = CG_SKIPPED;
-    if (!*config->triple) {
-        cell->reason = CG_REASON_NO_COMMAND;
+    if (!*config->triple || config->is_surplus) {
+        cell->reason = config->is_surplus ? CG_REASON_SURPLUS_TARGET : CG_REASON_NO_COMMAND;
         return TRUE;
     }
-    cg_config_t probed = *config;
-    gboolean has_backend = TRUE;
-    if ((is_own && !cg_config_is_written(config) &&
-         !cg_slot_probe(loaded->slot, &probed, &has_backend, error)) ||
-        ((needs_fitting || jobs->entry->configs->len >= JOBS_WORTH_INSPECTING) &&
-         !cg_module_inspect(loaded, error)))
+    cg_reason_t obstacle = CG_REASON_NONE;
+    if (((needs_fitting || jobs->entry->configs->len >= JOBS_WORTH_INSPECTING) &&
+         !cg_module_inspect(loaded, error)) ||
+        (is_own && !cg_config_is_written(config) &&
+         !probe_own_config(loaded, config, &obstacle, error)))
         return FALSE;
     if (loaded->rejection && !cg_config_is_written(config)) {
         cell->outcome = CG_INVALID;
         cell->reason = loaded->rejection;
-    } else if (!has_backend) {
-        cell->reason = CG_REASON_NO_BACKEND;
+    } else if (obstacle) {
+        cell->reason = obstacle;
     } else if (!needs_fitting || !loaded->ir) {
         *module = loaded->bytes;
     } else if (!config->raw && !cg_ir_has_code(loaded->ir) && !is_own &&

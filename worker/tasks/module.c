@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "proto/model/backend.h"
+#include "proto/model/triple.h"
 #include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/ir/source.h"
+#include "worker/tasks/subtargets.h"
 
 enum {
     COMPLAINT_BYTES = 300,
@@ -27,6 +28,7 @@ void cg_module_free(cg_module_t *loaded)
     g_clear_pointer(&loaded->ir, cg_ir_free);
     g_free(loaded->complaint);
     g_clear_pointer(&loaded->commands, g_array_unref);
+    g_clear_pointer(&loaded->subtargets, g_array_unref);
     g_free(loaded);
 }
 
@@ -88,6 +90,8 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
     if (loaded->commands)
         return TRUE;
     loaded->commands = cg_run_lines(loaded->bytes, &loaded->unusable_commands);
+    loaded->subtargets =
+        cg_subtargets(loaded->commands, loaded->bytes, loaded->toolchain->host_triple);
     const char *fallback_triple = triple_in(loaded->commands);
     cg_job_t job = {.module = loaded->bytes, .limits = loaded->slot->rank->plan.limits};
     job.limits.cpu_ms = MAX(job.limits.cpu_ms, PRINT_MS_MIN);
@@ -122,12 +126,59 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
     return TRUE;
 }
 
+gboolean cg_module_names_subtarget(const cg_module_t *loaded, const cg_config_t *config)
+{
+    if (config->raw)
+        return FALSE;
+    CG_EACH (const cg_target_t, subtarget, loaded->subtargets) {
+        if (cg_subtarget_is(subtarget, config))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean is_table_row(const cg_module_t *loaded, const cg_config_t *config)
+{
+    CG_EACH (const cg_target_t, row, loaded->slot->rank->targets->targets) {
+        if (row->role != CG_ROLE_RICH && cg_subtarget_is(row, config))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Whether the module was written for another architecture, CPU or features of CONFIG's backend.
+ * A target that is not in the table is the user's choice, and is given everything. */
+static gboolean is_for_other_subtarget(const cg_module_t *loaded, const cg_config_t *config)
+{
+    const cg_backend_t *backend = cg_backend(config->triple);
+    if (config->raw || !cg_config_generates_code(config) ||
+        !cg_module_is_for(loaded, config->triple) || !is_table_row(loaded, config))
+        return FALSE;
+    gboolean names_any = FALSE;
+    CG_EACH (const cg_target_t, subtarget, loaded->subtargets) {
+        if (cg_subtarget_is_within(subtarget, config))
+            return FALSE;
+        names_any |= cg_backend(subtarget->triple) == backend;
+    }
+    if (names_any || (backend->traits & CG_COMMON_FEATURES))
+        return names_any;
+    g_autofree char *stated = cg_first_value(cg_ir_code(loaded->ir, ""), "triple");
+    return stated &&
+           cg_platform_of(stated).architecture != cg_platform_of(config->triple).architecture;
+}
+
 gboolean cg_module_fit(const cg_module_t *loaded, const cg_config_t *config,
                        const char *const *without, cg_fit_t *fit, GError **error)
 {
     cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
-    cg_fit_request_t request = {config->triple, !config->raw, config->opt, without,
-                                .prober = cg_support_prober(support, config)};
+    cg_fit_request_t request = {config->triple,
+                                !config->raw,
+                                config->opt,
+                                without,
+                                .prober = cg_support_prober(support, config),
+                                .features = config->features,
+                                .is_intended = cg_module_names_subtarget(loaded, config),
+                                .lacks_extensions = is_for_other_subtarget(loaded, config)};
     *fit = cg_ir_fit(loaded->ir, &request);
     if (cg_support_check(support, error))
         return TRUE;

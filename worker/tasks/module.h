@@ -14,6 +14,7 @@ typedef struct {
     char *complaint;
     GArray *commands; /* of cg_config_t, from its RUN: lines; NULL until then */
     guint unusable_commands;
+    GArray *subtargets; /* of cg_target_t: those that the commands name */
 } cg_module_t;
 
 /* Keeps a reference to BYTES. */
@@ -37,6 +38,9 @@ const char *cg_module_own_triple(const cg_module_t *loaded);
 
 /* Whether that triple is of the same backend as TRIPLE. */
 gboolean cg_module_is_for(const cg_module_t *loaded, const char *triple);
+
+/* Whether CONFIG, not being raw, has the triple, CPU and features of one of its RUN: lines. */
+gboolean cg_module_names_subtarget(const cg_module_t *loaded, const cg_config_t *config);
 
 /* The line of a rejection's TEXT that gives the cause. Owned by the caller. */
 char *cg_complaint_in(const char *text);

@@ -1,7 +1,14 @@
 /* scan.c - the task of finding the modules in some files, and each one's own configurations. */
 #include "proto/model/backend.h"
+#include "worker/lib/corpus/run_lines.h"
 #include "worker/tasks/module.h"
+#include "worker/tasks/subtargets.h"
 #include "worker/tasks/tasks.h"
+
+/* How many targets of its RUN: lines a module is compiled for. */
+enum {
+    SUBTARGETS_MAX = 4
+};
 
 struct scan {
     cg_slot_t *slot;
@@ -21,6 +28,10 @@ static void add_config(struct scan *scan, cg_entry_t *entry, const cg_config_t *
     g_hash_table_insert(scan->places, key, GUINT_TO_POINTER(place));
     if (!entry->configs)
         entry->configs = g_array_new(FALSE, FALSE, sizeof place);
+    CG_EACH (const guint32, added, entry->configs) {
+        if (*added == place)
+            return;
+    }
     g_array_append_val(entry->configs, place);
 }
 
@@ -81,6 +92,58 @@ static void add_written(struct scan *scan, cg_entry_t *entry, const cg_module_t 
     }
 }
 
+/* Repeats the matrix's configurations of SUBTARGET's backend for it, and counts it in *TAKEN if
+ * there are any. Beyond the limit it gets one job to be skipped. */
+static gboolean add_subtarget(struct scan *scan, cg_entry_t *entry, const char *build,
+                              const cg_target_t *subtarget, guint *taken, GError **error)
+{
+    const cg_rank_state_t *rank = scan->slot->rank;
+    gboolean is_taken = FALSE;
+    for (size_t i = 0; i < json_array_size(rank->plan.models); i++) {
+        guint number = (guint)json_integer_value(json_array_get(rank->plan.models, i));
+        const cg_config_t *model = g_hash_table_lookup(rank->configs, GUINT_TO_POINTER(number));
+        if (model->build != build || cg_subtarget_is(subtarget, model) ||
+            !g_str_equal(cg_backend_of(model->triple), subtarget->backend))
+            continue;
+        cg_config_t config = *model;
+        config.triple = subtarget->triple;
+        config.cpu = subtarget->cpu;
+        config.features = subtarget->features;
+        config.is_surplus = *taken == SUBTARGETS_MAX;
+        gboolean works;
+        if (!config.is_surplus && !cg_slot_probe(scan->slot, &config, &works, error))
+            return FALSE;
+        add_config(scan, entry, &config);
+        if (config.is_surplus)
+            break;
+        is_taken = TRUE;
+    }
+    *taken += (guint)is_taken;
+    return TRUE;
+}
+
+/* A module that cannot be read is reported by its jobs. */
+static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, GError **error)
+{
+    const cg_rank_state_t *rank = scan->slot->rank;
+    if (entry->reason || !json_array_size(rank->plan.models))
+        return TRUE;
+    g_autoptr(GBytes) bytes = cg_corpus_read(scan->slot->corpus, entry, NULL);
+    if (!bytes || !cg_may_have_run_lines(bytes))
+        return TRUE;
+    guint unusable;
+    g_autoptr(GArray) commands = cg_run_lines(bytes, &unusable);
+    CG_EACH (const cg_toolchain_t, toolchain, rank->toolchains) {
+        g_autoptr(GArray) subtargets = cg_subtargets(commands, bytes, toolchain->host_triple);
+        guint taken = 0;
+        CG_EACH (const cg_target_t, subtarget, subtargets) {
+            if (!add_subtarget(scan, entry, toolchain->build, subtarget, &taken, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
 static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **error)
 {
     const cg_rank_state_t *rank = scan->slot->rank;
@@ -106,10 +169,11 @@ static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **e
 }
 
 static gboolean add_entry(struct scan *scan, cg_message_t *answer, guint place, cg_entry_t *entry,
-                          GError **error)
+                          gboolean lacks_run_lines, GError **error)
 {
     cg_message_add_item(answer, (cg_item_t){.place = place, .entry = entry});
-    return add_own_configs(scan, entry, error);
+    return add_own_configs(scan, entry, error) &&
+           (lacks_run_lines || add_subtargets(scan, entry, error));
 }
 
 static gboolean scan_range(struct scan *scan, const cg_item_t *range, guint place,
@@ -120,7 +184,7 @@ static gboolean scan_range(struct scan *scan, const cg_item_t *range, guint plac
                                        range->count, entries, error);
     for (guint i = 0; i < entries->len; i++) {
         if (is_whole)
-            is_whole = add_entry(scan, answer, place, entries->pdata[i], error);
+            is_whole = add_entry(scan, answer, place, entries->pdata[i], FALSE, error);
         else
             cg_entry_free(entries->pdata[i]);
     }
@@ -134,7 +198,7 @@ static gboolean scan_file(struct scan *scan, const char *path, guint place, cg_m
     if (!cg_corpus_identify(scan->slot->corpus, path, &contents, error))
         return FALSE;
     if (contents.entry)
-        return add_entry(scan, answer, place, contents.entry, error);
+        return add_entry(scan, answer, place, contents.entry, contents.lacks_run_lines, error);
     cg_entry_t *entry = cg_entry_new(path);
     g_free(entry->pack);
     entry->pack = contents.pack;

@@ -5,6 +5,7 @@
 #include "proto/base/error.h"
 #include "proto/format/pack.h"
 #include "proto/format/pack_writer.h"
+#include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/corpus/unpack.h"
 #include "worker/lib/ir/source.h"
@@ -96,6 +97,8 @@ static gboolean finish_gathering(struct gathering *gathering, const char *path,
     gboolean rereadable = g_str_equal(gathering->first->name, path) && !cg_is_stress(path);
     if (!gathering->writer && (gathering->first->reason || rereadable)) {
         contents->entry = g_steal_pointer(&gathering->first);
+        contents->lacks_run_lines =
+            !gathering->first_module || !cg_may_have_run_lines(gathering->first_module);
         return TRUE;
     }
     if ((!gathering->writer && !start_spooling(gathering, error)) ||

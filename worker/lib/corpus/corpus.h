@@ -33,6 +33,7 @@ typedef struct {
     cg_entry_t *entry;
     char *pack;
     guint64 count;
+    gboolean lacks_run_lines; /* of ENTRY; saves reading it again to find that out */
 } cg_contents_t;
 
 /* Identifies PATH by its content. A bad file gives an entry with a reason. Fails only on a fault

@@ -86,10 +86,17 @@ static void read_directives(cg_script_t *script, GBytes *module)
         run(&reading, line);
 }
 
+gboolean cg_may_have_run_lines(GBytes *module)
+{
+    cg_span_t text = cg_span_of_bytes(module);
+    return text.start && !cg_is_bitcode(module) &&
+           memmem(text.start, cg_span_length(text), "RUN:", strlen("RUN:"));
+}
+
 GArray *cg_run_lines(GBytes *module, guint *unusable)
 {
     g_autoptr(cg_script_t) script = cg_script_new();
-    if (!cg_is_bitcode(module))
+    if (cg_may_have_run_lines(module))
         read_directives(script, module);
     GArray *configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

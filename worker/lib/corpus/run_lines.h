@@ -3,6 +3,9 @@
 
 #include "proto/model/config.h"
 
+/* A quick test: FALSE if MODULE surely has none. */
+gboolean cg_may_have_run_lines(GBytes *module);
+
 /* The distinct commands in MODULE's RUN: lines, in order, as cg_written_config() gives them;
  * empty for bitcode. Flags that write files or load plugins are dropped. *UNUSABLE counts the
  * commands that cannot be run, such as one whose input comes from sed. */

@@ -47,6 +47,13 @@ gboolean cg_probe_is_undecided(const cg_result_t *result)
            result->outcome == CG_SKIPPED;
 }
 
+/* The passes before the printer do the same for both kinds of file. */
+static gboolean may_blame_object_writer(const cg_result_t *result)
+{
+    const char *pass = result->signature->pass;
+    return result->outcome == CG_DIAGNOSTIC || !*pass || strstr(pass, "Printer");
+}
+
 gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_mb,
                   cg_probe_t *status, char **cause, GError **error)
 {
@@ -55,7 +62,8 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
     if (!cg_probe_compile(executor, config, cg_empty_function, limits, &result, error))
         return FALSE;
     g_autofree char *object_crash = NULL;
-    if (result.signature && cg_config_generates_code(config) && !config->assembly) {
+    if (result.signature && cg_config_generates_code(config) && !config->assembly &&
+        may_blame_object_writer(&result)) {
         if (result.outcome != CG_DIAGNOSTIC)
             object_crash = g_strconcat(result.signature->title, "; swept as assembly", NULL);
         config->assembly = TRUE;
@@ -72,6 +80,8 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
         return TRUE;
     }
     *status = cg_probe_is_undecided(&result) ? CG_PROBE_UNFINISHED : CG_PROBE_DEAD;
+    if (config->verify && cg_signature_is_from_verifier(result.signature))
+        *status = CG_PROBE_UNVERIFIED;
     const char *lack =
         config->isel ? "the backend lacks this selector" : "the backend generates no code";
     *cause = g_strdup(cg_probe_is_refusal(result.text) ? lack : result.signature->title);

@@ -15,6 +15,7 @@ typedef enum {
     CG_PROBE_WORKS,
     CG_PROBE_UNKNOWN,    /* this LLVM does not know the target, CPU, feature or pass */
     CG_PROBE_DEAD,       /* it fails on an empty function */
+    CG_PROBE_UNVERIFIED, /* the machine verifier, which it asks for, rejects one */
     CG_PROBE_UNFINISHED, /* it runs out of time or memory on one */
 } cg_probe_t;
 

@@ -34,6 +34,7 @@ static gboolean shows_foreign(struct examination *exam)
     cg_fit_t fit = cg_ir_fit(
         exam->ir, &(cg_fit_request_t){.triple = finding->config.triple,
                                       .retarget = TRUE,
+                                      .is_strict = TRUE,
                                       .prober = cg_support_prober(support, &finding->config)});
     g_autoptr(GBytes) fitted = fit.text;
     g_auto(cg_result_t) compiled = {0};

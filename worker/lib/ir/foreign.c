@@ -90,13 +90,13 @@ static char *describe_cpu(const cg_entity_t *group, const cg_move_t *move)
     return g_strdup_printf("%s %.40s", key, value);
 }
 
-char *cg_ir_foreign_construct(const cg_ir_t *ir, const char *function, const char *triple,
-                              cg_prober_t *prober)
+static char *describe_first(const cg_ir_t *ir, const char *function, cg_move_t move,
+                            cg_construct_test_t test, gboolean with_cpu)
 {
     const cg_entity_t *only = *function ? cg_ir_function(ir, function) : NULL;
-    cg_move_t move = cg_ir_move(ir, triple, prober);
+    move.is_strict = TRUE;
     move.leaves_program_space = FALSE;
-    g_autofree const cg_construct_t **picked = cg_ir_find_constructs(ir, &move, shows_other_target);
+    g_autofree const cg_construct_t **picked = cg_ir_find_constructs(ir, &move, test);
     for (guint i = 0; i < ir->count; i++) {
         const cg_entity_t *entity = &ir->entities[i];
         if (*function ? entity != only : !entity->is_defined)
@@ -105,9 +105,42 @@ char *cg_ir_foreign_construct(const cg_ir_t *ir, const char *function, const cha
             g_autofree char *text = cg_span_dup(picked[i]->text);
             return g_strdup_printf("%s %s", picked[i]->rule->noun, text);
         }
-        char *cpu = describe_cpu(entity->attributes, &move);
+        char *cpu = with_cpu ? describe_cpu(entity->attributes, &move) : NULL;
         if (cpu)
             return cpu;
     }
     return NULL;
+}
+
+char *cg_ir_foreign_construct(const cg_ir_t *ir, const char *function, const char *triple,
+                              cg_prober_t *prober)
+{
+    return describe_first(ir, function, cg_ir_move(ir, triple, prober), shows_other_target, TRUE);
+}
+
+static gboolean is_doubtful(const cg_construct_t *construct, const cg_move_t *move)
+{
+    cg_move_t lenient = *move;
+    lenient.is_strict = FALSE;
+    return construct->rule == &cg_address_space_rule && cg_construct_is_foreign(construct, move) &&
+           !cg_construct_is_foreign(construct, &lenient);
+}
+
+char *cg_ir_doubtful_construct(const cg_ir_t *ir, const char *function, const char *triple)
+{
+    return describe_first(ir, function, cg_ir_move(ir, triple, NULL), is_doubtful, FALSE);
+}
+
+static gboolean is_unportable_intrinsic(const cg_construct_t *construct,
+                                        G_GNUC_UNUSED const cg_move_t *move)
+{
+    return construct->rule->need == CG_NEEDS_OWN_TARGET &&
+           construct->rule->reason == CG_REASON_INTRINSIC;
+}
+
+gboolean cg_ir_uses_unportable_intrinsic(const cg_ir_t *ir, const char *function)
+{
+    g_autofree char *found =
+        describe_first(ir, function, (cg_move_t){0}, is_unportable_intrinsic, FALSE);
+    return found != NULL;
 }

@@ -85,7 +85,7 @@ struct cg_ir {
     cg_platform_t platform;
     guint pointer_bits;       /* by its layout, under which it was verified */
     cg_format_t format_shown; /* by its sections and comdats */
-    gboolean triple_is_guessed, typed_pointers, has_program_space, types_have_constructs;
+    gboolean typed_pointers, has_program_space, types_have_constructs;
 };
 
 /* entities.c: the entity that starts on LINE, as far as that line describes it. */

@@ -46,7 +46,6 @@ cg_ir_t *cg_ir_new(GBytes *printed, const char *hint)
     if (!*ir->platform.backend->name) {
         ir->triple = guess_triple(ir);
         ir->platform = cg_platform_of(ir->triple);
-        ir->triple_is_guessed = TRUE;
         if (ir->format_shown != CG_FORMAT_ELF)
             ir->platform.format = ir->format_shown;
     }

@@ -199,6 +199,7 @@ static gboolean has_address_space(const cg_move_t *move, cg_span_t digits)
 {
     enum {
         GLOBAL_MEMORY = 1,
+        STACK = 5,
         LAST_OF_EVERY_GPU = 5,
         FIRST_SEGMENT = 256 /* from here on, numbers name segments and pointer sizes */
     };
@@ -210,8 +211,11 @@ static gboolean has_address_space(const cg_move_t *move, cg_span_t digits)
         return is_own_target(move);
     if (move->from.backend->traits & CG_ADDRESS_SPACES)
         return FALSE;
+    /* Retargeting itself moves allocas to the stack's address space. */
+    gboolean is_stack = number == STACK && (move->to.backend->traits & CG_STACK_IN_SPACE_5);
+    gboolean is_host_code = *move->from.backend->name || (move->is_strict && !is_stack);
     if (move->to.backend->traits & CG_GPU_MEMORY)
-        return number <= (*move->from.backend->name ? GLOBAL_MEMORY : LAST_OF_EVERY_GPU);
+        return number <= (is_host_code ? GLOBAL_MEMORY : LAST_OF_EVERY_GPU);
     return !(move->to.backend->traits & CG_ADDRESS_SPACES);
 }
 

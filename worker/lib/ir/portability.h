@@ -54,6 +54,7 @@ gboolean cg_is_platform_flag(cg_span_t name);
 typedef struct {
     cg_platform_t from, to;
     gboolean leaves_program_space; /* its code moves from address space 1 to 0 */
+    gboolean is_strict;            /* a module that names no target is not taken for a GPU's */
     cg_prober_t *prober;           /* of TO; may be NULL */
 } cg_move_t;
 

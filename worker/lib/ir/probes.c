@@ -85,6 +85,12 @@ const char cg_scalable_probe[] = "declare i32 @llvm.vscale.i32()\n"
                                  "  ret i32 %vscale\n"
                                  "}\n";
 
+/* Unlike the one above, it is not given the feature. */
+const char cg_vector_unit_probe[] = "define <vscale x 4 x i32> @probe(<vscale x 4 x i32> %v) {\n"
+                                    "  %sum = add <vscale x 4 x i32> %v, %v\n"
+                                    "  ret <vscale x 4 x i32> %sum\n"
+                                    "}\n";
+
 /* Backends with no stack maps may print the pseudo instruction, or drop it, and report success. */
 const char *cg_probe_symbol(const char *probe)
 {

@@ -39,6 +39,28 @@ static gboolean is_scalable(const cg_construct_t *construct, G_GNUC_UNUSED const
     return construct->rule->need == CG_NEEDS_SCALABLE;
 }
 
+/* Scalable vectors are left out, since they are given a vector unit. */
+static gboolean is_extension(const cg_construct_t *construct, const cg_move_t *move)
+{
+    return cg_construct_is_extension(*construct) && !is_scalable(construct, move);
+}
+
+static gboolean keeps_own_cpu(const fitter_t *fitter, const cg_entity_t *function)
+{
+    const cg_entity_t *group = function->attributes;
+    return group && group->cpu_attribute.start && !cg_ir_has_foreign_cpu(group, &fitter->move);
+}
+
+static void mark_extensions_foreign(fitter_t *fitter)
+{
+    const cg_ir_t *ir = fitter->ir;
+    g_autofree const cg_construct_t **used = cg_ir_find_constructs(ir, &fitter->move, is_extension);
+    for (guint i = 0; i < ir->count; i++) {
+        if (!fitter->foreign[i] && !keeps_own_cpu(fitter, &ir->entities[i]))
+            fitter->foreign[i] = used[i];
+    }
+}
+
 /* An alias must point to a definition. */
 static gboolean drop_dangling_aliases(fitter_t *fitter)
 {
@@ -202,6 +224,21 @@ static void edit_points(fitter_t *fitter, const cg_entity_t *entity)
         cg_edits_remove(fitter->edits, entity->text);
 }
 
+/* The attribute replaces the target's features. A module of the same backend may need those, so
+ * they are repeated, and a target that has a vector unit is left as it is. */
+static void add_vector_unit(fitter_t *fitter, const cg_entity_t *function)
+{
+    const cg_move_t *move = &fitter->move;
+    gboolean stays = move->from.backend == move->to.backend;
+    const char *features = stays && fitter->request->features ? fitter->request->features : "";
+    if (stays && ((fitter->request->is_intended && *features) ||
+                  cg_move_supports(move, cg_vector_unit_probe, cg_span_of(""))))
+        return;
+    cg_edits_replace(fitter->edits, (cg_span_t){function->attributes_at, function->attributes_at},
+                     " \"target-features\"=\"%s%s%s\"", features, *features ? "," : "",
+                     move->to.backend->scalable_feature);
+}
+
 static void add_attributes(fitter_t *fitter, const cg_entity_t *function)
 {
     static const cg_entity_t no_attributes;
@@ -210,11 +247,9 @@ static void add_attributes(fitter_t *fitter, const cg_entity_t *function)
         cg_edits_insert(fitter->edits, function->attributes_at, " minsize");
     if (fitter->optsize && !has->optsize && !has->forbids_size)
         cg_edits_insert(fitter->edits, function->attributes_at, " optsize");
-    gboolean keeps_own_cpu = has->cpu_attribute.start && !cg_ir_has_foreign_cpu(has, &fitter->move);
-    if (fitter->scalable && fitter->scalable[cg_ir_index(fitter->ir, function)] && !keeps_own_cpu)
-        cg_edits_replace(fitter->edits,
-                         (cg_span_t){function->attributes_at, function->attributes_at},
-                         " \"target-features\"=\"%s\"", fitter->move.to.backend->scalable_feature);
+    if (fitter->scalable && fitter->scalable[cg_ir_index(fitter->ir, function)] &&
+        !keeps_own_cpu(fitter, function))
+        add_vector_unit(fitter, function);
 }
 
 static void edit_entity(fitter_t *fitter, const cg_entity_t *entity)
@@ -266,8 +301,7 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
         (move->to.backend->traits & CG_CODE_IN_SPACE_1) && !fitter->ir->has_program_space;
     fitter->moves_allocas = changes_backend && (move->to.backend->traits & CG_STACK_IN_SPACE_5);
     g_autofree const cg_construct_t **scalable = fitter->scalable =
-        (changes_backend || (retarget && fitter->ir->triple_is_guessed)) &&
-                move->to.backend->scalable_feature
+        retarget && move->to.backend->scalable_feature
             ? cg_ir_find_constructs(fitter->ir, move, is_scalable)
             : NULL;
     g_autoptr(cg_edits_t) edits = fitter->edits = cg_edits_new(fitter->ir->text);
@@ -287,6 +321,11 @@ cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
 {
     fitter_t fitter = {
         .ir = ir, .request = request, .move = cg_ir_move(ir, request->triple, request->prober)};
+    fitter.move.is_strict = request->is_strict;
+    if (request->is_intended) {
+        fitter.move.from = fitter.move.to;
+        fitter.move.leaves_program_space = FALSE;
+    }
     fitter.minsize = !g_strcmp0(request->opt, "z");
     fitter.optsize = fitter.minsize || !g_strcmp0(request->opt, "s");
     if (!request->retarget && !fitter.optsize && !request->only &&
@@ -295,6 +334,8 @@ cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
     g_autofree const cg_construct_t **foreign = fitter.foreign =
         request->retarget ? cg_ir_find_constructs(ir, &fitter.move, cg_construct_is_foreign)
                           : g_new0(const cg_construct_t *, ir->count + 1);
+    if (request->lacks_extensions)
+        mark_extensions_foreign(&fitter);
     g_autofree fate_t *fates = fitter.fates = g_new0(fate_t, ir->count + 1);
     gboolean loses_code = decide_fates(&fitter);
     cg_fit_t fit = loses_code ? count_losses(&fitter) : (cg_fit_t){0};

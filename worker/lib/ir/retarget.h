@@ -35,6 +35,13 @@ gboolean cg_ir_has_code(const cg_ir_t *ir);
 char *cg_ir_foreign_construct(const cg_ir_t *ir, const char *function, const char *triple,
                               cg_prober_t *prober);
 
+/* Likewise, but only among what retargeting keeps: an address space that a GPU gives a meaning
+ * to, in a module that names no target. */
+char *cg_ir_doubtful_construct(const cg_ir_t *ir, const char *function, const char *triple);
+
+/* Whether FUNCTION calls an intrinsic that is neutral by name, but that retargeting drops. */
+gboolean cg_ir_uses_unportable_intrinsic(const cg_ir_t *ir, const char *function);
+
 /* The text of FUNCTION, or with "" of the module. Empty if there is no such function. */
 cg_span_t cg_ir_code(const cg_ir_t *ir, const char *function);
 
@@ -53,6 +60,10 @@ typedef struct {
     const char *const *without; /* functions to turn into declarations, or NULL */
     cg_prober_t *prober;        /* of the target; may be NULL */
     const char *only;           /* the one function to keep defined, or NULL */
+    const char *features;       /* the target's, or NULL */
+    gboolean is_intended;       /* a RUN: line names the target, so it is the module's own */
+    gboolean lacks_extensions;  /* drop what uses the intrinsics and types of the backend itself */
+    gboolean is_strict;         /* drop what cg_ir_doubtful_construct() finds, too */
 } cg_fit_request_t;
 
 typedef struct {
@@ -62,7 +73,7 @@ typedef struct {
     cg_reason_t reason; /* the commonest cause among them */
 } cg_fit_t;
 
-/* Nothing is ever dropped for the backend that the module was written for, except Windows
+/* Unless asked, nothing is dropped for the backend that the module was written for, except Windows
  * exception handling that leaves Windows and what another pointer width makes invalid. The text is
  * valid IR for "llc -mtriple=TRIPLE", which replaces its layout and triple. */
 cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request);

@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# A test is compiled as its author meant, and what its target lacks is no bug.
+load ../common
+
+setup() {
+    needs_llvm 22
+    in_scratch_folder
+    INPUTS=$ROOT/tests/fixtures/bug-list
+}
+
+sweep() {
+    cgsweep --llvm 22 --opt 2 "$@"
+}
+
+# jobs_by FILTER: the latest sweep's jobs, sorted, on one line.
+jobs_by() {
+    cgcorpus results | jq -r "$1" | LC_ALL=C sort | xargs
+}
+
+# write_test FILE COMMAND...
+write_test() {
+    printf '; RUN: %s < %%s\n' "${@:2}" >"$1"
+    printf 'define void @f() {\n  ret void\n}\n' >>"$1"
+}
+
+@test "a backend's intrinsics are compiled for the RUN line's target, and not for a row that lacks them" {
+    sweep --target riscv,arm "$INPUTS"/{rv32-intrinsic,thumb-space,mve-on-armv7a}.ll
+    [ "$(jobs_by 'select(.outcome != "skipped") | .triple + ":" + .features + ":" + .outcome')" = \
+        'riscv32:+v:ok thumbv7-linux-gnueabihf::ok thumbv8.1m.main-none-eabihf:+mve:ok' ]
+    [ "$(cgcorpus bugs --all --json | jq length)" = 0 ]
+}
+
+@test "RUN lines' targets get the matrix's levels and selectors, once, also from an archive" {
+    write_test a.ll 'llc -mtriple=i686 -O1' 'llc -mtriple=i686 -O3' 'llc -mtriple=riscv32' \
+        'not llc -mtriple=i386' 'llc -mtriple=x86_64-unknown-linux-gnu'
+    tar cf tests.tar a.ll
+    cgsweep --llvm 22 --target x86 --opt 0,2 --isel dag,fast --verify tests.tar
+    [ "$(jobs_by 'select(.triple == "i686") | .opt + .isel')" = '0dag 0fast 2dag 2fast' ]
+    [ "$(jobs_by .outcome)" = 'ok ok ok ok ok ok ok ok' ]
+    run -0 cgsweep --llvm 22 --target x86 --opt 0,2 --isel dag,fast --verify tests.tar
+    [[ $output == *"8 reused"* ]]
+}
+
+@test "a RUN line without a triple varies the module's" {
+    write_test a.ll 'llc -mattr=+v'
+    echo 'target triple = "riscv32"' >>a.ll
+    sweep --target riscv a.ll
+    [ "$(jobs_by 'select(.triple == "riscv32") | .features + ":" + .outcome')" = '+v:ok' ]
+}
+
+@test "an exact target, or --raw, gets no target from RUN lines" {
+    sweep --target riscv64::+m "$INPUTS/rv32-intrinsic.ll"
+    [ "$(jobs_by '.triple + ":" + .outcome')" = riscv64:fatal ]
+    sweep --target riscv --raw "$INPUTS/rv32-intrinsic.ll"
+    [ "$(jobs_by .triple)" = riscv64-unknown-linux-gnu ]
+}
+
+@test "targets that are too many, unknown or dead are counted as skipped" {
+    write_test many.ll 'llc -mtriple=x86_64 -mcpu='{nocona,core2,haswell,skylake,znver1,znver2}
+    sweep --target x86 many.ll
+    [ "$(jobs_by 'select(.outcome == "ok") | .cpu')" = 'core2 haswell nocona skylake' ]
+    [ "$(cgcorpus results | grep -c 'too many targets')" = 2 ]
+    write_test odd.ll 'llc -mtriple=x86_64 -mcpu=i486' 'llc -mtriple=x86_64 -mattr=+nonesuch'
+    sweep --target x86 odd.ll
+    [ "$(jobs_by .outcome)" = 'ok skipped skipped' ]
+    [ "$(cgcorpus bugs --all --json | jq length)" = 0 ]
+}
+
+@test "scalable vectors get a vector unit on their own backend" {
+    sweep --target aarch64 "$INPUTS/own-sve.ll"
+    [ "$(jobs_by '.features + ":" + .outcome')" = '+sve:ok :ok' ]
+}
+
+@test "an address space of host IR is foreign to a GPU" {
+    sweep --target amdgpu "$INPUTS/address-space-2.ll"
+    [ "$(cgcorpus bugs --all --json | jq -r '.[].verdict')" = foreign ]
+    { echo 'target triple = "amdgcn-amd-amdhsa"' && cat "$INPUTS/address-space-2.ll"; } >own.ll
+    sweep --state own --target amdgpu own.ll
+    [ "$(cgcorpus --state own bugs --all --json | jq -r '.[].verdict')" = bug ]
+}
+
+@test "a selector that fails at start-up is not swept with a fallback" {
+    echo 'default riscv64be-unknown-elf' >table
+    write_test a.ll 'llc -mtriple=riscv32be'
+    run -0 cgsweep --llvm 22 --target-table table --target all --isel global-fallback --opt 0,2 \
+        --verify a.ll
+    [[ $output == *"left out 2 dead configurations"*"(riscv64be-unknown-elf; --isel global-fallback)"* ]]
+    [ "$(cgcorpus results | grep -c '"riscv')" = 0 ]
+}
