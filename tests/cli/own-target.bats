@@ -43,7 +43,7 @@ write_test() {
 
 @test "a RUN line without a triple varies the module's" {
     write_test a.ll 'llc -mattr=+v'
-    echo 'target triple = "riscv32"' >>a.ll
+    sed -i '1a target triple = "riscv32"' a.ll
     sweep --target riscv a.ll
     [ "$(jobs_by 'select(.triple == "riscv32") | .features + ":" + .outcome')" = '+v:ok' ]
 }
@@ -86,4 +86,32 @@ write_test() {
         --verify a.ll
     [[ $output == *"left out 2 dead configurations"*"(riscv64be-unknown-elf; --isel global-fallback)"* ]]
     [ "$(cgcorpus results | grep -c '"riscv')" = 0 ]
+}
+
+# The number of findings of each bug, sorted.
+findings() {
+    local id
+    for id in $(cgcorpus bugs --all --json | jq -r '.[].id'); do
+        cgcorpus show --json "$id" | jq '.findings | length'
+    done | sort | xargs
+}
+
+@test "noise and a bug with one message keep a reproducer each" {
+    sweep --target x86 "$INPUTS"/{behind-noise,type-checked-load}.ll
+    [ "$(findings)" = 2 ]
+}
+
+@test "portable IR, an extension and a RUN line's target keep a reproducer each" {
+    cp "$INPUTS/behind-noise.ll" plain.ll
+    { echo '; RUN: llc -mtriple=x86_64 -mattr=+avx < %s' && cat plain.ll; } >test.ll
+    sed 's/^  ret/  call void @llvm.x86.sse2.pause()\n&/; $a declare void @llvm.x86.sse2.pause()' \
+        "$INPUTS/maximum.ll" >extension.ll
+    sweep --target x86 plain.ll test.ll extension.ll "$INPUTS/maximum.ll"
+    [ "$(findings)" = '2 2' ]
+}
+
+@test "functions of one module that crash alike keep a reproducer each" {
+    needs_llvm 15
+    cgsweep --llvm 15 --opt 2 --target webassembly "$INPUTS/round-half.ll"
+    [ "$(findings)" = 4 ]
 }

@@ -173,7 +173,7 @@ define i32 @f(ptr addrspace(3) %p) {
 }
 EOF
     cgsweep --llvm 22 --target amdgpu,x86 --opt 2 corpus
-    [ "$(outcomes local)" = "amdgcn:ok x86_64:skipped" ]
+    [ "$(outcomes local)" = "amdgcn:ok amdgpu9.00:skipped x86_64:skipped" ]
     wrap llc <<'EOF'
 [ "$1" != --version ] ||
     { llc-22 --version | sed '/^    [^ ]* *- /{s/amdgcn/amdgpu/; /amdgpu\|x86/!d}' && exit; }

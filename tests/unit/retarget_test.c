@@ -77,7 +77,8 @@ static void test_drops_per_function(void)
         g_assert_null(strstr(moved, cases[i].code));
         g_autofree char *at_home =
             fit_text(module, &(cg_fit_request_t){.triple = cases[i].own, .retarget = TRUE}, &fit);
-        g_assert_cmpstr(at_home, ==, "unchanged");
+        g_assert_nonnull(
+            strstr(at_home, strstr(cases[i].code, "vscale") ? "=\"+v\"" : "unchanged"));
     }
 }
 
