@@ -182,7 +182,7 @@ EOF
     run -0 cgsweep --llvm tree --opt 2 --dry-run corpus
     [[ $output == *amdgcn-amd-amdhsa:gfx900* ]]
     cgsweep --state trunk --llvm tree --target amdgpu --target amdgpu9.00-amd-amdhsa:gfx900 --opt 2 corpus
-    [ "$(CGSWEEP_STATE=trunk outcomes local)" = "amdgcn:ok amdgpu9.00:ok" ]
+    [ "$(CGSWEEP_STATE=trunk outcomes local)" = "amdgcn:ok amdgpu9.00:ok amdgpu9.00:ok" ]
 }
 
 @test "a module whose triple opt does not know is retargeted on both engines" {
