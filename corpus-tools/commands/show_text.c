@@ -68,9 +68,9 @@ static void add_heading(const cg_shown_t *page)
     if (bug->sweep_modules > bug->examples->len)
         add_field(out, "", "... and %" G_GUINT64_FORMAT " more ('results' has them all)",
                   bug->sweep_modules - bug->examples->len);
-    if (bug->best->signature->opaque && !bug->qualifier && bug->modules > 1)
+    if (bug->best->signature->opaque && !bug->qualifier && !bug->is_diagnosed && bug->modules > 1)
         add_field(out, "Caution",
-                  "this message can have several causes; 'cgsweep --reduce' tells them apart");
+                  "this message can have several causes; a sweep's diagnosis tells them apart");
     add_field(out, "Upstream", "%s", bug->url);
     add_field(out, "Note", "%s", bug->note);
     g_autoptr(GPtrArray) alike = cg_bug_lookalikes(page->query->catalog, bug);
@@ -99,10 +99,15 @@ static void add_backends(const cg_shown_t *page)
         if (!evidence)
             continue;
         const cg_finding_t *finding = evidence->finding;
+        static const char *const statuses[] = {[CG_PRESENCE_FAILS] = "open",
+                                               [CG_PRESENCE_CHANGED] = "changed",
+                                               [CG_PRESENCE_UNKNOWN] = "unknown",
+                                               [CG_PRESENCE_PASSES] = "fixed"};
         g_string_append_printf(
-            page->out, "  %-12s finding %-5u LLVM %s  %s\n",
+            page->out, "  %-12s finding %-5u LLVM %s  %-7s  %s\n",
             *backend ? cg_phrase_line(backend) : "(no target)", finding->number,
             cg_phrase_line(cg_llvm_label(cg_catalog_llvm(page->query->catalog, &finding->config))),
+            statuses[cg_backend_presence(page->query->catalog, bug, backend)],
             cg_phrase_line(evidence->signature->title));
     }
     g_string_append_printf(page->out,

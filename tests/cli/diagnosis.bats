@@ -69,6 +69,17 @@ EOF
     listed 'length == 6'
 }
 
+@test "a joined bug is fixed for each backend in turn" {
+    needs_llvm 15
+    sed -n '/top64/,/^}/p; /^declare double/p' "$INPUTS/maximum.ll" >double.ll
+    sweep "x86 mips" --llvm 15 "$PWD/double.ll"
+    sweep "x86 mips" --llvm 22 "$PWD/double.ll"
+    listed 'length == 1 and .[0].status == "open"'
+    run -0 cgcorpus show "$(listed -r '.[0].id')"
+    grep -E '^  mips .* open ' <<<"$output"
+    grep -E '^  x86 .* fixed ' <<<"$output"
+}
+
 @test "sibling operations on one type are one line" {
     needs_llvm 15
     sweep "x86 aarch64 riscv webassembly" --llvm 15 round-half.ll

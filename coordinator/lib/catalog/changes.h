@@ -59,6 +59,10 @@ typedef struct {
 GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug,
                             const cg_side_t *side);
 
+/* Whether BUG is there for one BACKEND, on the newest build of the catalog's sweep. */
+cg_presence_state_t cg_backend_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                        const char *backend);
+
 /* What the stored replay of EVIDENCE on BUILD shows. */
 cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                                    const char *build);

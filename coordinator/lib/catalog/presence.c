@@ -73,6 +73,22 @@ cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidenc
     return (cg_presence_t){CG_PRESENCE_CHANGED, other, g_intern_string(signature->title)};
 }
 
+cg_presence_state_t cg_backend_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                        const char *backend)
+{
+    const char *build = catalog->tables->newest.build;
+    cg_presence_state_t worst = CG_PRESENCE_PASSES;
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        if (!g_str_equal(cg_backend_of(evidence->finding->config.triple), backend))
+            continue;
+        cg_presence_state_t state = evidence->finding->config.build == build
+                                        ? CG_PRESENCE_FAILS
+                                        : cg_evidence_presence(catalog, evidence, build).state;
+        worst = MIN(worst, state);
+    }
+    return worst;
+}
+
 cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
                               const cg_side_t *side)
 {

@@ -1,5 +1,7 @@
 #include "coordinator/lib/planning/planning.h"
 
+#include "proto/model/backend.h"
+
 static void add(GArray *requests, cg_experiment_request_t request, const cg_evidence_t *evidence)
 {
     /* Running into a time limit takes longest, so it should not start last. */
@@ -42,6 +44,21 @@ static void add_replays(const cg_catalog_t *catalog, const cg_bug_t *bug, const 
     }
 }
 
+/* A joined bug that is still there may have been fixed for some of its backends. */
+static void add_backend_replays(const cg_catalog_t *catalog, const cg_bug_t *bug, const char *build,
+                                GArray *requests)
+{
+    if (!cg_bug_is_listed(bug) || !bug->is_diagnosed || bug->backends->len < 2)
+        return;
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        cg_experiment_request_t request = {CG_REPLAY, evidence->finding->number, build, FALSE};
+        const char *backend = cg_backend_of(evidence->finding->config.triple);
+        if (cg_backend_presence(catalog, bug, backend) == CG_PRESENCE_UNKNOWN &&
+            !cg_catalog_result(catalog, &request))
+            add(requests, request, evidence);
+    }
+}
+
 /* One reduced form is enough, unless only reduced forms can tell the causes apart. */
 static void add_reductions(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray *requests)
 {
@@ -74,6 +91,8 @@ GArray *cg_plan_sweep(const cg_catalog_t *catalog, gboolean reduce)
         if (requests->len > before)
             continue; /* what else it needs depends on its verdict */
         add_replays(catalog, bug, newest, requests);
+        if (requests->len == before)
+            add_backend_replays(catalog, bug, newest->build, requests);
         if (has_previous && bug->sweep_jobs && cg_bug_is_listed(bug))
             add_replays(catalog, bug, &previous, requests);
         if (reduce)
