@@ -73,10 +73,11 @@ EOF
     needs_llvm 15
     sed -n '/top64/,/^}/p; /^declare double/p' "$INPUTS/maximum.ll" >double.ll
     sweep "x86 mips" --llvm 15 "$PWD/double.ll"
+    id=$(listed -r 'select(length == 1) | .[0].id')
     sweep "x86 mips" --llvm 22 "$PWD/double.ll"
-    listed 'length == 1 and .[0].status == "open"'
-    run -0 cgcorpus show "$(listed -r '.[0].id')"
-    grep -E '^  mips .* open ' <<<"$output"
+    cgcorpus show "$id" --json | jq -e '.status == "open"'
+    run -0 cgcorpus show "$id"
+    grep -E '^  mips .* (open|changed) ' <<<"$output"
     grep -E '^  x86 .* fixed ' <<<"$output"
 }
 

@@ -139,6 +139,12 @@ static judgement_t judge_message(const cg_crash_t *crash, const char *normalised
         return (judgement_t){BUG, bug_reasons[CG_FATAL]};
     if (strstr(crash->cause->file, "<inline asm>"))
         return (judgement_t){FOREIGN, "this target's assembler rejects the module's inline asm"};
+    /* A sweep finds this out by running the lowering, but a pasted crash has no module. */
+    static cg_pattern_t unlowered = CG_PATTERN(
+        "^Cannot select intrinsic "
+        "llvm\\.(?:coro|instrprof|(?:public\\.)?type|experimental\\.(?:guard|widenable))\\b");
+    if (crash->ending == CG_ENDING_NONE && cg_pattern_matches(&unlowered, normalised))
+        return (judgement_t){GAP, "an IR pass has to lower this intrinsic before code generation"};
     guint traits = cg_backend(crash->backend)->traits;
     for (size_t i = 0; i < G_N_ELEMENTS(message_rules); i++) {
         struct message_rule *rule = &message_rules[i];

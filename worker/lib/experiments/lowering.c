@@ -23,10 +23,14 @@ static gboolean is_lowered_by(struct examination *exam, const char *passes)
     /* An unreduced module may go on to fail in another function. */
     gboolean is_gone = result.outcome == CG_OK || (!exam->is_reduced && result.signature &&
                                                    !is_same(exam->signature, &result));
-    return is_gone && decide(exam, CG_VERDICT_GAP,
-                             g_strdup_printf("an IR pass has to lower it before code generation: "
-                                             "it is gone after opt -passes=%s",
-                                             passes));
+    /* A crash that depends on memory can also vanish when opt changes nothing. */
+    g_auto(cg_result_t) control = {0};
+    return is_gone && cg_compile_after(exam, "verify", &control) &&
+           is_same(exam->signature, &control) &&
+           decide(exam, CG_VERDICT_GAP,
+                  g_strdup_printf("an IR pass has to lower it before code generation: "
+                                  "it is gone after opt -passes=%s",
+                                  passes));
 }
 
 /* Instructions are left out: a pass that lowers atomics or invoke is no part of every compile. */

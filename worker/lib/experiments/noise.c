@@ -61,9 +61,10 @@ static gboolean shows_selector_gap(struct examination *exam)
 
 gboolean cg_explain_as_noise(struct examination *exam)
 {
-    /* Without a reduction, only a clean refusal can be blamed on one construct. */
-    gboolean is_refusal = exam->signature->outcome == CG_FATAL;
+    cg_outcome_t outcome = exam->signature->outcome;
+    /* Without a reduction, only a clean refusal can be blamed on a missing feature. */
     return shows_foreign(exam) || shows_selector_gap(exam) ||
-           (is_refusal &&
-            (cg_explain_by_subtarget(exam) || cg_explain_by_front_end_lowering(exam)));
+           (outcome == CG_FATAL && cg_explain_by_subtarget(exam)) ||
+           (outcome != CG_TIMEOUT && outcome != CG_MEMORY &&
+            cg_explain_by_front_end_lowering(exam));
 }
