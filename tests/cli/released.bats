@@ -105,11 +105,11 @@ assert_sweep_goes_on() {
         --isel "default,global" --passes instcombine "$RELEASED/corpus.pack")
     run -0 cgsweep "${job[@]}"
     [[ $output == *"results of an earlier cgsweep are compiled again"* && $output == *"none new"* ]]
-    cgcorpus status --json | jq -en 'input | .jobs == 176 and .jobs_reused == 0'
+    cgcorpus status --json | jq -en 'input | .jobs == 186 and .jobs_reused == 0'
     assert_marks_are_kept
     assert_reductions_are_kept
     cgsweep "${job[@]}"
-    cgcorpus status --json | jq -en 'input | .jobs == 176 and .jobs_reused == .jobs'
+    cgcorpus status --json | jq -en 'input | .jobs == 186 and .jobs_reused == .jobs'
 }
 
 @test "a released pack is read, and takes more modules" {

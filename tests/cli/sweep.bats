@@ -266,6 +266,6 @@ EOF
     cgcorpus show "$(cgcorpus bugs --json | jq -r '.[0].id')" --json | jq -e '.command | test("=x86_64")'
     printf '%s\n' 'target triple = "riscv64"' 'define <vscale x 8 x i1> @f(i64 %n) {' \
         '%r = call <vscale x 8 x i1> @llvm.riscv.vmclr.nxv8i1.i64(i64 %n)' 'ret <vscale x 8 x i1> %r }' >rvv.ll
-    cgsweep --target riscv --opt 2 --state rvv rvv.ll
+    cgsweep --raw --target riscv --opt 2 --state rvv rvv.ll
     [ "$(cgcorpus bugs --all --json --state rvv | jq -c 'map(.verdict)')" = '["gap"]' ]
 }
