@@ -96,6 +96,7 @@ toolchain() {
     run ! grep -E 'secret|counter|bystander|culprit|fadd|attributes|datalayout|!' 'a b/out/reduced.ll'
     [ "$(head -1 'a b/out/issue.md')" = "# $(cgcorpus bugs --json | jq -r '.[0].title')" ]
     sed '1,/^---$/d' 'a b/out/issue.md' >body
+    # shellcheck disable=SC2016  # Markdown's backticks
     grep -qF '`-mtriple=riscv32 -mcpu=generic-rv32 -mattr=+m,+c`' body
     run ! grep -E 'Labels|duplicates|/dev/stdin' body
     grep -q 'Labels: .*crash-on-valid' 'a b/out/issue.md'

@@ -84,8 +84,8 @@ static cg_evidence_t *new_evidence(const cg_catalog_t *catalog, cg_finding_t *fi
     if (evidence->reduction)
         evidence->diagnosis =
             g_hash_table_lookup(catalog->tables->stored[CG_TABLE_RESULTS + CG_DIAGNOSE], key);
-    if (evidence->diagnosis)
-        evidence->gist = cg_gist_of(reduction->module);
+    if (evidence->reduction && evidence->diagnosis)
+        evidence->gist = cg_gist_of(evidence->reduction->module);
     return evidence;
 }
 

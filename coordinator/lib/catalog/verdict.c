@@ -17,7 +17,11 @@ static gboolean is_expected(const cg_evidence_t *evidence)
 static guint class_of(const cg_evidence_t *evidence)
 {
     guint doubt = is_expected(evidence) ? 2 : *evidence->finding->foreign != '\0';
-    if (evidence->diagnosed && *evidence->diagnosed->diagnosis->verdict)
+    /* A gap that an experiment has shown says nothing about other findings with the same message.
+     */
+    gboolean is_shown_gap = evidence->examination && g_str_equal(evidence->examination->verdict,
+                                                                 cg_verdict_name(CG_VERDICT_GAP));
+    if (is_shown_gap || (evidence->diagnosed && *evidence->diagnosed->diagnosis->verdict))
         doubt = 3;
     return doubt * CG_VERDICTS + evidence->signature->verdict;
 }
