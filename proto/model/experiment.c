@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "proto/base/hash.h"
-#include "proto/model/backend.h"
 
 const char *const cg_confirmation_names[] = {"confirmed", "unexamined", "flaky", "runner-only",
                                              NULL};
@@ -33,6 +32,12 @@ const char *cg_trigger(const char *id, const char *triple)
 {
     g_autofree char *trigger = g_strconcat(id, " ", cg_backend_of(triple), NULL);
     return g_intern_string(trigger);
+}
+
+const cg_backend_t *cg_trigger_backend(const char *trigger)
+{
+    const char *space = strchr(trigger, ' ');
+    return cg_backend(space ? space + 1 : "");
 }
 
 cg_finding_t *cg_reduced_finding(const cg_finding_t *finding, const cg_reduction_t *reduction)

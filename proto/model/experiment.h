@@ -1,6 +1,7 @@
 /* experiment.h - the results of experiments on a finding, as they are sent and stored. */
 #pragma once
 
+#include "proto/model/backend.h"
 #include "proto/model/finding.h"
 
 /* Every result begins with the weight of the reproducer that the experiment ran. A result with
@@ -73,6 +74,7 @@ CG_DECLARE_RECORD(cg_diagnosis)
 
 /* Stands for the failure with the signature ID on the backend of TRIPLE. Interned. */
 const char *cg_trigger(const char *id, const char *triple);
+const cg_backend_t *cg_trigger_backend(const char *trigger);
 
 /* FINDING with the module, command and crash text of REDUCTION, which must have a module. It has a
  * weight of its own, so experiments can run on it as on any finding. Owned by the caller. */

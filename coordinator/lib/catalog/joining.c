@@ -58,7 +58,7 @@ static gboolean may_be_one_fault(const cg_evidence_t *a, const cg_evidence_t *b,
     if (share_backend(a, b) || fail_alike(left, right))
         return TRUE;
     gboolean is_special = gist->is_rare || gist->oddity >= CG_ODDITY_ODD;
-    return is_special && (share_pass(left, right) || !*left->pass || !*right->pass);
+    return is_special && *left->pass && share_pass(left, right);
 }
 
 static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other)
@@ -107,18 +107,36 @@ static gboolean are_siblings(const cg_evidence_t *a, const cg_evidence_t *b)
         return left->is_rare && refusal && refusal == cg_refusal_in(b->signature);
     if (fail_alike(a->signature, b->signature))
         return left->is_rare || left->element == right->element;
-    /* A pass that writes broken code for one operation and type breaks later passes in many ways.
+    /* A pass that writes broken code for an operation breaks later passes in many ways.
      */
-    return left->computes && left->oddity && left->type == right->type &&
+    gboolean any_type_will_do = cg_backend(a->finding->config.triple)->usage < CG_USAGE_MEDIUM &&
+                                !refusal && !cg_refusal_in(b->signature);
+    return left->computes && left->oddity && right->oddity &&
+           (left->type == right->type || any_type_will_do) &&
            is_endless(a->signature) == is_endless(b->signature);
+}
+
+/* Under a selector that is not the default, a target may fail on the very signature of a function
+ * or call. That shows in several ways, depending on the arguments. */
+static gboolean fail_on_any_signature(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_config_t *left = &a->finding->config;
+    const cg_config_t *right = &b->finding->config;
+    return left->isel != CG_ISEL_DEFAULT && right->isel != CG_ISEL_DEFAULT &&
+           left->triple == right->triple && !a->diagnosed->gist.computes &&
+           !b->diagnosed->gist.computes && g_str_equal(a->signature->pass, "IRTranslator") &&
+           share_pass(a->signature, b->signature);
 }
 
 gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b)
 {
     const cg_gist_t *left = &a->diagnosed->gist;
     const cg_gist_t *right = &b->diagnosed->gist;
-    if (a->finding->config.build != b->finding->config.build || !left->is_clear ||
-        !right->is_clear || left->type_kind != right->type_kind)
+    if (a->finding->config.build != b->finding->config.build)
+        return FALSE;
+    if (fail_on_any_signature(a, b))
+        return TRUE;
+    if (!left->is_clear || !right->is_clear || left->type_kind != right->type_kind)
         return FALSE;
     /* If even plain operations on an unusual float fail, the type itself lacks support. */
     if (!left->is_rare && !right->is_rare && left->type == right->type && left->oddity &&

@@ -23,10 +23,10 @@ enum {
     REPEAT_PENALTY_MAX = 4
 };
 
-/* Where nothing else tells two bugs apart. */
+/* A clean refusal is often a gap that its backend knows of. A crash never is. */
 static const guint outcome_points[CG_OUTCOMES] = {
-    [CG_ASSERTION] = 2, [CG_UNREACHABLE] = 2, [CG_SIGNAL] = 2,
-    [CG_VERIFIER] = 2,  [CG_TIMEOUT] = 2,     [CG_FATAL] = 1,
+    [CG_ASSERTION] = 5, [CG_UNREACHABLE] = 3, [CG_SIGNAL] = 5, [CG_VERIFIER] = 4,
+    [CG_TIMEOUT] = 5,   [CG_MEMORY] = 4,      [CG_FATAL] = 3,  [CG_DIAGNOSTIC] = 1,
 };
 
 static const guint usage_points[] = {
@@ -70,7 +70,7 @@ static gboolean is_optional(const cg_evidence_t *diagnosed)
 {
     g_autoptr(GPtrArray) backends = g_ptr_array_new();
     CG_EACH_POINTER (const char, trigger, diagnosed->diagnosis->triggers)
-        cg_add_once(backends, cg_backend(trigger + CG_ID_LENGTH + 1));
+        cg_add_once(backends, cg_trigger_backend(trigger));
     return cg_refusal_in(diagnosed->signature) && backends->len >= OPTIONAL_FROM_BACKENDS &&
            cg_backend(diagnosed->finding->config.triple)->usage < CG_USAGE_HIGHEST;
 }
@@ -90,13 +90,16 @@ static struct merits merits_of(const cg_evidence_t *evidence)
         .is_usual_operation = diagnosed && !diagnosed->gist.is_exotic && !is_optional(diagnosed),
         .is_usual_type = diagnosed && diagnosed->gist.oddity < CG_ODDITY_ODD,
     };
-    /* Few programs for a GPU hold what was written for a CPU. */
+    /* Few programs for a GPU hold what was written for a CPU, and few force another selector. */
     gboolean is_host_code_on_gpu = merits.backend->traits & CG_GPU_MEMORY && !merits.is_own_target;
+    cg_usage_t usage = merits.backend->usage;
+    if (is_host_code_on_gpu || (finding->config.isel != CG_ISEL_DEFAULT && merits.needs_flags))
+        usage = MIN(usage, CG_USAGE_MEDIUM);
     merits.points =
-        usage_points[is_host_code_on_gpu ? CG_USAGE_MEDIUM : merits.backend->usage] *
-            POINTS_PER_USAGE +
-        outcome_points[evidence->signature->outcome] + merits.is_own_target * OWN_TARGET_POINTS +
-        !merits.needs_flags * DEFAULT_FLAGS_POINTS + merits.survives_o2 * SURVIVES_O2_POINTS +
+        usage_points[usage] * POINTS_PER_USAGE +
+        (cg_refusal_in(evidence->signature) ? 1 : outcome_points[evidence->signature->outcome]) +
+        merits.is_own_target * OWN_TARGET_POINTS + !merits.needs_flags * DEFAULT_FLAGS_POINTS +
+        merits.survives_o2 * SURVIVES_O2_POINTS +
         merits.is_usual_operation * USUAL_OPERATION_POINTS +
         merits.is_usual_type * USUAL_TYPE_POINTS;
     return merits;

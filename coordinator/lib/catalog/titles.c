@@ -21,11 +21,20 @@ static guint count_other_operations(const cg_bug_t *bug, const cg_evidence_t *sh
     return operations->len - 1;
 }
 
+static gboolean triggers_elsewhere(const cg_evidence_t *evidence)
+{
+    CG_EACH_POINTER (const char, trigger, evidence->diagnosis->triggers) {
+        if (cg_trigger_backend(trigger) != cg_backend(evidence->finding->config.triple))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void append_diagnosed(GString *title, const cg_bug_t *bug)
 {
     const cg_evidence_t *shown = bug->best->diagnosed;
     const cg_signature_t *signature = bug->best->signature;
-    if (bug->backends->len == 1 && !signature->shared)
+    if (bug->backends->len == 1 && (!signature->shared || !triggers_elsewhere(shown)))
         g_string_printf(title, "[%s] ", cg_backend_title(bug->backends->pdata[0]));
     g_string_append(title, shown->gist.operation);
     guint others = count_other_operations(bug, shown);

@@ -57,7 +57,7 @@ static struct message_rule {
          "^Functions with the interrupt attribute|pass is not registered|^st\\w+-before and"),
      INVALID, "the module or the command breaks a rule of the backend"},
     {ANY, CG_PATTERN("^call to a function marked "), INVALID, "the module asks for this error"},
-    {ANY, CG_PATTERN("^POWI exponent does not match"), FOREIGN,
+    {ANY, CG_PATTERN("(?i)^POWI exponent does not match"), FOREIGN,
      "the module's llvm.powi takes the int of another target"},
     {ANY, CG_PATTERN("^failed to perform tail call"), GAP, "the target cannot make this tail call"},
     {ANY, CG_PATTERN("\\bGHC (?:function|calling convention)"), GAP,

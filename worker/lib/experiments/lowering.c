@@ -2,6 +2,7 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
+#include "worker/lib/exec/probe.h"
 #include "worker/lib/experiments/examination.h"
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/reduce/helper.h"
@@ -15,11 +16,28 @@ gboolean cg_compile_after(struct examination *exam, const char *passes, cg_resul
            result->stage->tool == CG_TOOL_LLC;
 }
 
+/* A reduction can leave an intrinsic with operands that its lowering pass chokes on. That pass
+ * then fails on this module, but not on an empty function. */
+static gboolean chokes_on_it(struct examination *exam, const char *passes)
+{
+    cg_config_t config = exam->finding->config;
+    cg_config_set_passes(&config, passes);
+    g_autoptr(GBytes) empty = g_bytes_new_static(cg_empty_function, strlen(cg_empty_function));
+    g_auto(cg_result_t) control = {0};
+    return compile(exam, (cg_job_t){.config = &config, .module = empty}, &control) &&
+           control.outcome == CG_OK;
+}
+
 static gboolean is_lowered_by(struct examination *exam, const char *passes)
 {
     g_auto(cg_result_t) result = {0};
     if (!cg_compile_after(exam, passes, &result))
-        return FALSE;
+        return exam->is_reduced && result.signature && !strchr(passes, '<') &&
+               chokes_on_it(exam, passes) &&
+               decide(exam, CG_VERDICT_GAP,
+                      g_strdup_printf(
+                          "an IR pass has to lower it before code generation: %s works on it",
+                          passes));
     /* An unreduced module may go on to fail in another function. */
     gboolean is_gone = result.outcome == CG_OK || (!exam->is_reduced && result.signature &&
                                                    !is_same(exam->signature, &result));
@@ -64,8 +82,8 @@ gboolean cg_explain_by_any_lowering(struct examination *exam)
     g_autofree char *passes = cg_helper_output(trial, CG_WORDS("opt", "--print-passes"), NULL);
     if (trial->error && !exam->error)
         exam->error = g_steal_pointer(&trial->error);
-    /* The lists of machine passes and of analyses come later. */
-    char *end = passes ? strstr(passes, "Function analyses:") : NULL;
+    /* Machine passes come last, and opt cannot run them. */
+    char *end = passes ? strstr(passes, "\nMachine ") : NULL;
     if (end)
         *end = '\0';
     g_autoptr(GMatchInfo) match = passes ? cg_pattern_match(&lowering, passes) : NULL;

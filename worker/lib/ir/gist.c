@@ -21,7 +21,7 @@ typedef enum {
 
 /* Operations that LLVM lowers by the same code, so that one missing case affects them all. */
 static cg_rewrite_t siblings[] = {
-    {CG_PATTERN("^llvm\\.(?:experimental\\.constrained\\.)?"), ""},
+    {CG_PATTERN("^llvm\\.(?:experimental\\.constrained\\.|vp\\.)?"), ""},
     {CG_PATTERN("^(?:l?l?(?:round|rint)|roundeven|nearbyint|floor|ceil)$"), "round"},
     {CG_PATTERN("^(?:min|max)(?:imum|num|imumnum)$"), "minimum"},
     {CG_PATTERN("^(?:a?(?:sin|cos|tan)[h2]?|sincos\\w*|(?:exp|log)(?:2|10)?|powi?)$"), "libm"},
@@ -34,7 +34,7 @@ static cg_rewrite_t siblings[] = {
     {CG_PATTERN("^fpto[su]i"), "fptoi"},
     {CG_PATTERN("^[sz]ext$"), "extend"},
     {CG_PATTERN("^ct[lt]z$"), "count"},
-    {CG_PATTERN("^(vector\\.reduce|vp|masked|matrix|coro|eh|experimental\\.gc)\\..*"), "\\1"},
+    {CG_PATTERN("^(vector\\.reduce|masked|matrix|coro|eh|experimental\\.gc)\\..*"), "\\1"},
     {CG_PATTERN("^mem(?:cpy|move|set)\\b"), "memory"},
     {CG_PATTERN("^stack(?:save|restore)$"), "stack"},
     {CG_PATTERN("^(?:va_(?:start|end|copy|arg))$"), "varargs"},
@@ -224,7 +224,7 @@ cg_gist_t cg_gist_of(const char *module)
     g_autoptr(GPtrArray) families = g_ptr_array_new();
     g_autoptr(GString) operation = g_string_new(*chief->callee ? chief->callee : chief->name);
     g_ptr_array_add(families, (char *)family_of(chief->name));
-    gboolean is_exotic = FALSE;
+    gboolean is_exotic = strstr(module, " gc \"") != NULL;
     CG_EACH (const instruction_t, each, instructions) {
         is_exotic |= cg_pattern_matches(&exotic, each->name);
         if (each->blame != chief->blame || chief->blame < COMMON ||

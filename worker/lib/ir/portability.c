@@ -41,14 +41,20 @@ static const cg_rule_t word_rules[] = {
     {"catchswitch cleanuppad", EXCEPTIONS, ON_WINDOWS},
 };
 
+enum {
+    HARDWARE_LOOPS = 2
+};
 static const cg_rule_t symbol_rules[] = {
     {NULL, INTRINSIC, ON_OWNER(CG_INTRINSICS)},
     {NULL, INTRINSIC, ON_OWNER(CG_OTHER_INTRINSICS)},
+    /* A backend makes these itself, for the CPUs that have such loops. */
+    [HARDWARE_LOOPS] = {"llvm.set.loop.* llvm.start.loop.* llvm.test.set.loop.* "
+                        "llvm.test.start.loop.* llvm.loop.decrement*",
+                        INTRINSIC, ON_OWN_TARGET},
     /* Neutral by name, but tied to registers, frames or passes that few targets have. */
     {"llvm.read_register.* llvm.write_register.* llvm.read_volatile_register.* llvm.eh.sjlj.* "
      "llvm.eh.return.* llvm.xray.* llvm.hwasan.check.* llvm.swift.async.* "
-     "llvm.set.loop.* llvm.start.loop.* llvm.test.set.loop.* llvm.test.start.loop.* "
-     "llvm.loop.decrement* llvm.localescape llvm.localrecover llvm.localaddress",
+     "llvm.localescape llvm.localrecover llvm.localaddress",
      INTRINSIC, ON_OWN_TARGET},
     /* A pass of opt lowers these, and no backend can. */
     {"llvm.coro.* llvm.instrprof.* llvm.type.* llvm.public.type.test llvm.matrix.* "
@@ -168,7 +174,8 @@ gboolean cg_construct_is_extension(cg_construct_t construct)
     const cg_rule_t *rule = construct.rule;
     if (construct.owner)
         return rule->reason == CG_REASON_INTRINSIC || rule->kind == CG_EXTENSION_TYPES;
-    return rule && (rule == &out_of_tree_intrinsic || rule->need == CG_NEEDS_SCALABLE);
+    return rule && (rule == &out_of_tree_intrinsic || rule == &symbol_rules[HARDWARE_LOOPS] ||
+                    rule->need == CG_NEEDS_SCALABLE);
 }
 
 gboolean cg_is_platform_attribute(cg_span_t name)
