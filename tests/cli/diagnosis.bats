@@ -103,3 +103,14 @@ EOF
     sweep x86 --raw behind-noise.ll
     cgcorpus bugs | grep -F '[not diagnosed] [X86]'
 }
+
+@test "three ranks give the same list as one" {
+    local job=(--llvm 22 --opt 2 --target avr --target arm --target mips "$ROOT/examples")
+    cgsweep --state one -j 1 "${job[@]}"
+    ranks 3 cgsweep --state three "${job[@]}"
+    for state in one three; do
+        cgcorpus --state "$state" bugs --json | jq -c '.[] | {id, title, backends, diagnosed}' >"$state.json"
+    done
+    grep -q '"diagnosed":true' one.json
+    diff one.json three.json
+}
