@@ -36,6 +36,17 @@ EOF
     cgcorpus bugs --all --json | jq -e 'map(select(.reason | test("an IR pass has to lower"))) | length == 3'
 }
 
+@test "a coroutine's intrinsic outside a coroutine is noise too" {
+    cat >stray.ll <<'EOF'
+define i8 @f(i1 %final) {
+  %state = call i8 @llvm.coro.suspend(token none, i1 %final)
+  ret i8 %state
+}
+EOF
+    sweep x86 "$PWD/stray.ll"
+    cgcorpus bugs --all --json | jq -e 'map(.verdict) == ["gap"]'
+}
+
 @test "a target's intrinsic is no bug where its feature is off" {
     grep -v RUN: "$INPUTS/rv32-intrinsic.ll" >rv32.ll
     grep -v RUN: "$INPUTS/mve-on-armv7a.ll" >mve.ll

@@ -5,6 +5,7 @@
 #include "worker/lib/exec/probe.h"
 #include "worker/lib/experiments/examination.h"
 #include "worker/lib/ir/operations.h"
+#include "worker/lib/ir/portability.h"
 #include "worker/lib/reduce/helper.h"
 
 gboolean cg_compile_after(struct examination *exam, const char *passes, cg_result_t *result)
@@ -65,6 +66,21 @@ static gboolean is_about_intrinsics(const struct examination *exam)
     return intrinsics && (!exam->is_reduced || intrinsics == g_strv_length(names));
 }
 
+/* No pass touches such an intrinsic where it stands out of place, as in a function that is not
+ * marked as a coroutine. So there is no lowering to run. */
+static gboolean is_left_unlowered(struct examination *exam)
+{
+    g_auto(GStrv) names =
+        cg_operations(cg_ir_code(exam->ir, exam->signature->function), CG_OPERATION_RARE);
+    for (char **name = names; *name; name++) {
+        if (cg_is_lowered_by_opt(*name))
+            return decide(
+                exam, CG_VERDICT_GAP,
+                g_strdup_printf("an IR pass has to lower %s before code generation", *name));
+    }
+    return FALSE;
+}
+
 gboolean cg_explain_by_front_end_lowering(struct examination *exam)
 {
     return is_about_intrinsics(exam) && is_lowered_by(exam, "default<O0>");
@@ -92,5 +108,5 @@ gboolean cg_explain_by_any_lowering(struct examination *exam)
         if (!cg_backend_in_name(name, NULL) && is_lowered_by(exam, name))
             return TRUE;
     }
-    return FALSE;
+    return is_left_unlowered(exam);
 }

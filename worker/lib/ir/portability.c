@@ -42,7 +42,8 @@ static const cg_rule_t word_rules[] = {
 };
 
 enum {
-    HARDWARE_LOOPS = 2
+    HARDWARE_LOOPS = 2,
+    LOWERED_BY_OPT = 4
 };
 static const cg_rule_t symbol_rules[] = {
     {NULL, INTRINSIC, ON_OWNER(CG_INTRINSICS)},
@@ -57,9 +58,10 @@ static const cg_rule_t symbol_rules[] = {
      "llvm.localescape llvm.localrecover llvm.localaddress",
      INTRINSIC, ON_OWN_TARGET},
     /* A pass of opt lowers these, and no backend can. */
-    {"llvm.coro.* llvm.instrprof.* llvm.type.* llvm.public.type.test llvm.matrix.* "
-     "llvm.experimental.guard llvm.experimental.widenable.condition",
-     INTRINSIC, ON_OWN_TARGET},
+    [LOWERED_BY_OPT] =
+        {"llvm.coro.* llvm.instrprof.* llvm.type.* llvm.public.type.test llvm.matrix.* "
+         "llvm.experimental.guard llvm.experimental.widenable.condition",
+         INTRINSIC, ON_OWN_TARGET},
     {"llvm.ptrmask.*", "intrinsic", CG_REASON_TYPE, .need = CG_NEEDS_POINTER_WIDTH},
     {"llvm.get.dynamic.area.offset.*", "intrinsic", CG_REASON_TYPE, .need = CG_NEEDS_STACK_WIDTH},
     {"llvm.addressofreturnaddress*", INTRINSIC, IF_COMPILES(cg_return_address_probe)},
@@ -176,6 +178,12 @@ gboolean cg_construct_is_extension(cg_construct_t construct)
         return rule->reason == CG_REASON_INTRINSIC || rule->kind == CG_EXTENSION_TYPES;
     return rule && (rule == &out_of_tree_intrinsic || rule == &symbol_rules[HARDWARE_LOOPS] ||
                     rule->need == CG_NEEDS_SCALABLE);
+}
+
+gboolean cg_is_lowered_by_opt(const char *intrinsic)
+{
+    return cg_construct_of_symbol(cg_span_of(intrinsic), cg_backend("")).rule ==
+           &symbol_rules[LOWERED_BY_OPT];
 }
 
 gboolean cg_is_platform_attribute(cg_span_t name)

@@ -62,3 +62,6 @@ typedef struct {
 gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t keyword);
 
 gboolean cg_construct_is_foreign(const cg_construct_t *construct, const cg_move_t *move);
+
+/* Whether no backend can compile INTRINSIC, because a pass of opt always lowers it first. */
+gboolean cg_is_lowered_by_opt(const char *intrinsic);
