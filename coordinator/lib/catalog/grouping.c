@@ -106,8 +106,8 @@ static guint first_record_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
     return index;
 }
 
-/* A joined bug has the id of its oldest member, and among those the least, so that it keeps its id
- * when later sweeps add to it. */
+/* A joined bug has the id of its oldest member, so that it keeps its id when later sweeps add to
+ * it. Among those it takes one that users see without the verifier, and then the least. */
 static void join_by_cause(cg_catalog_t *catalog)
 {
     g_autoptr(GPtrArray) joinable = g_ptr_array_new();
@@ -117,7 +117,8 @@ static void join_by_cause(cg_catalog_t *catalog)
         add_joinable(bug, joinable);
         if (joinable->len > before)
             g_hash_table_insert(ages, (gpointer)bug,
-                                GUINT_TO_POINTER(first_record_of(catalog, bug)));
+                                GUINT_TO_POINTER(2 * first_record_of(catalog, bug) +
+                                                 cg_needs_verifier(joinable->pdata[before])));
     }
     for (guint i = 0; i < joinable->len; i++) {
         for (guint j = 0; j < i; j++) {

@@ -43,6 +43,8 @@ cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence);
 int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b);
 
 /* joining.c */
+/* Whether only the machine verifier, which users do not run, shows the failure in this way. */
+gboolean cg_needs_verifier(const cg_evidence_t *evidence);
 /* Such as "cannot be selected", if instruction selection gave up on an operation; else NULL. */
 const char *cg_refusal_in(const cg_signature_t *signature);
 void cg_share_diagnoses(const cg_catalog_t *catalog); /* sets each evidence's DIAGNOSED */

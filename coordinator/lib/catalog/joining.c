@@ -22,6 +22,11 @@ const char *cg_refusal_in(const cg_signature_t *signature)
     return NULL;
 }
 
+gboolean cg_needs_verifier(const cg_evidence_t *evidence)
+{
+    return evidence->finding->config.verify && cg_signature_is_from_verifier(evidence->signature);
+}
+
 static gboolean share_backend(const cg_evidence_t *a, const cg_evidence_t *b)
 {
     return cg_backend(a->finding->config.triple) == cg_backend(b->finding->config.triple);
