@@ -168,7 +168,7 @@ static gboolean add_backend(struct axes *axes, const char *backend, const char *
     guint major = axes->toolchain->major;
     gboolean is_known = FALSE;
     CG_EACH (const cg_target_t, row, axes->table->targets) {
-        if (!g_str_equal(row->backend, backend) || major < row->since || major > row->until)
+        if (!g_str_equal(row->backend, backend) || !cg_target_suits(row, major))
             continue;
         is_known |= row->role == CG_ROLE_DEFAULT;
         if (row->role == CG_ROLE_DEFAULT || (row->role == CG_ROLE_VARIANT && axes->is_deep))

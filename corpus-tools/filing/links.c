@@ -67,8 +67,9 @@ char *cg_link_to_duplicates(const cg_signature_t *signature, const char *module,
                             gboolean has_one_backend)
 {
     g_autoptr(GString) query = g_string_new("is:issue");
-    gboolean has_message = signature->outcome != CG_SIGNAL && signature->outcome != CG_TIMEOUT &&
-                           signature->outcome != CG_MEMORY && signature->outcome != CG_ASSERTION;
+    gboolean has_message = signature->outcome != CG_SIGNAL &&
+                           !cg_outcome_is_limit(signature->outcome) &&
+                           signature->outcome != CG_ASSERTION;
     g_autofree char *phrase = has_message ? phrase_of(signature->message) : NULL;
     if (phrase)
         add_term(query, phrase);

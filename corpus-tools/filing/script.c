@@ -44,7 +44,7 @@ char *cg_filing_script(const cg_filing_t *filing)
     g_autofree char *version =
         cg_text_line(cg_llvm_label(cg_catalog_llvm(filing->catalog, &reduced->config)));
     cg_outcome_t outcome = filing->signature->outcome;
-    gboolean is_unbounded = outcome == CG_TIMEOUT || outcome == CG_MEMORY;
+    gboolean is_unbounded = cg_outcome_is_limit(outcome);
 
     GString *out = g_string_new("#!/bin/sh\n");
     g_string_append_printf(out,

@@ -74,6 +74,12 @@ static inline gboolean cg_outcome_is_failure(cg_outcome_t outcome)
     return outcome != CG_OK && outcome != CG_INVALID && outcome != CG_SKIPPED;
 }
 
+/* True of a job that ran out of time or memory. */
+static inline gboolean cg_outcome_is_limit(cg_outcome_t outcome)
+{
+    return outcome == CG_TIMEOUT || outcome == CG_MEMORY;
+}
+
 /* How a failed compiler process ended, which LLVM's own output does not say. */
 typedef enum {
     CG_ENDING_NONE,

@@ -17,6 +17,11 @@ typedef struct {
     guint since, until; /* the LLVM majors that it suits, inclusive */
 } cg_target_t;
 
+static inline gboolean cg_target_suits(const cg_target_t *row, guint major)
+{
+    return major >= row->since && major <= row->until;
+}
+
 typedef struct {
     GArray *targets;   /* of cg_target_t, in the table's order */
     GPtrArray *passes; /* interned opt pipelines; a given LLVM may not know them all */

@@ -187,7 +187,7 @@ gboolean cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *
         cg_recheck_earn(loaded->slot->recheck, result->cpu_us);
     if (result->declined)
         mention_declined(answer, context, result->declined);
-    if (attempt.suspected && result->outcome != CG_TIMEOUT && result->outcome != CG_MEMORY)
+    if (attempt.suspected && !cg_outcome_is_limit(result->outcome))
         add_hint(answer, attempt.suspected, CG_HINT_FINISHES);
     if (result->outcome == CG_OK || result->outcome == CG_SKIPPED)
         return TRUE;

@@ -10,7 +10,7 @@ static gboolean needs_token(const cg_slot_t *slot, const cg_finding_t *finding)
     if (!slot->rank->memory.tokens)
         return FALSE;
     g_autoptr(cg_signature_t) signature = cg_signature_of(finding->text, NULL);
-    return signature->outcome == CG_MEMORY || signature->outcome == CG_TIMEOUT;
+    return cg_outcome_is_limit(signature->outcome);
 }
 
 gboolean cg_task_experiment(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer,

@@ -92,7 +92,7 @@ static gboolean compile(cg_module_jobs_t *jobs, const cg_config_t *config, GByte
 static gboolean hides_other_functions(const cg_result_t *result)
 {
     return result->signature && *result->signature->function && result->outcome != CG_DIAGNOSTIC &&
-           result->outcome != CG_TIMEOUT && result->outcome != CG_MEMORY;
+           !cg_outcome_is_limit(result->outcome);
 }
 
 static void add_unmasked(cg_cell_t *cell, guint32 finding)
@@ -212,7 +212,7 @@ static void record(cg_module_jobs_t *jobs, const cg_result_t *result, cg_cell_t 
     cell->outcome = result->outcome;
     cell->reason = result->reason ? result->reason : cell->reason;
     cell->cut_short = (guint8)result->cut_short;
-    if (result->outcome == CG_TIMEOUT || result->outcome == CG_MEMORY) {
+    if (cg_outcome_is_limit(result->outcome)) {
         cell->limit = result->outcome == CG_TIMEOUT ? limits.cpu_ms : limits.memory_mb;
     } else if (result->cpu_us / 1000 >= MAX(row->slowest_ms, SLOW_MS)) {
         row->slowest_ms = result->cpu_us / 1000;

@@ -34,7 +34,7 @@ static gboolean share_backend(const cg_evidence_t *a, const cg_evidence_t *b)
 
 static gboolean is_endless(const cg_signature_t *signature)
 {
-    return signature->outcome == CG_TIMEOUT || signature->outcome == CG_MEMORY;
+    return cg_outcome_is_limit(signature->outcome);
 }
 
 static gboolean fail_alike(const cg_signature_t *a, const cg_signature_t *b)

@@ -178,8 +178,8 @@ static gboolean is_about_other_function(const cg_crash_t *crash, const cg_line_t
  * error about another function explains nothing. */
 static void blame_earlier_error(cg_crash_t *crash, const text_t *text)
 {
-    if (crash->outcome == CG_TIMEOUT || crash->outcome == CG_MEMORY ||
-        crash->outcome == CG_INVALID || crash->cause->kind == CG_LINE_BAD_COMMAND)
+    if (cg_outcome_is_limit(crash->outcome) || crash->outcome == CG_INVALID ||
+        crash->cause->kind == CG_LINE_BAD_COMMAND)
         return;
     const cg_line_t *end = text->first[CG_LINE_DUMP] ? text->first[CG_LINE_DUMP] : text->end;
     if (crash->cause != &no_line && crash->cause < end)

@@ -43,8 +43,7 @@ gboolean cg_probe_compile(cg_executor_t *executor, const cg_config_t *config, co
 
 gboolean cg_probe_is_undecided(const cg_result_t *result)
 {
-    return result->outcome == CG_TIMEOUT || result->outcome == CG_MEMORY ||
-           result->outcome == CG_SKIPPED;
+    return cg_outcome_is_limit(result->outcome) || result->outcome == CG_SKIPPED;
 }
 
 /* The passes before the printer do the same for both kinds of file. */

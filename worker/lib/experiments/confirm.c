@@ -49,7 +49,7 @@ cg_confirmation_t cg_confirm_hang(struct examination *exam)
     if (!compile(exam, (cg_job_t){.limits = longer, .stock = TRUE}, &compiled))
         return CG_FLAKY;
     double seconds = compiled.cpu_us / 1e6;
-    gboolean is_stuck = (compiled.outcome == CG_TIMEOUT || compiled.outcome == CG_MEMORY) &&
+    gboolean is_stuck = cg_outcome_is_limit(compiled.outcome) &&
                         g_str_equal(compiled.signature->pass, exam->signature->pass) &&
                         g_str_equal(compiled.signature->function, exam->signature->function);
     if (!is_stuck)

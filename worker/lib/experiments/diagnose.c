@@ -53,7 +53,7 @@ static gboolean has_backend(const cg_toolchain_t *toolchain, const cg_target_t *
     gboolean is_built = FALSE;
     for (char **name = names; *name; name++)
         is_built |= g_str_equal(cg_backend_of(*name), row->backend);
-    return is_built && toolchain->major >= row->since && toolchain->major <= row->until;
+    return is_built && cg_target_suits(row, toolchain->major);
 }
 
 /* Compiles for the usual target of each other backend. Returns whether most of them fail too. */
@@ -110,7 +110,7 @@ gboolean cg_diagnose(const cg_experiment_input_t *input, void *result, GError **
 
     const cg_config_t *config = &finding.config;
     guint32 quick_ms = QUICK_MS * toolchain->slowness;
-    if (signature->outcome == CG_TIMEOUT || signature->outcome == CG_MEMORY)
+    if (cg_outcome_is_limit(signature->outcome))
         finding.limits.cpu_ms = quick_ms;
     g_auto(cg_result_t) plain = {0};
     gboolean is_plain = (cg_config_generates_code(config) || cg_config_has_pipeline(config)) &&

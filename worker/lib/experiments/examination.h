@@ -24,6 +24,12 @@ static inline gboolean compile(struct examination *exam, cg_job_t job, cg_result
     return !exam->error && cg_executor_run(exam->executor, &job, compiled, &exam->error);
 }
 
+static inline gboolean compiles(struct examination *exam, const cg_config_t *config)
+{
+    g_auto(cg_result_t) compiled = {0};
+    return compile(exam, (cg_job_t){.config = config}, &compiled) && compiled.outcome == CG_OK;
+}
+
 static inline gboolean is_same(const cg_signature_t *signature, const cg_result_t *compiled)
 {
     return compiled->signature && cg_signature_same_failure(signature, compiled->signature);

@@ -52,8 +52,7 @@ gboolean cg_examine(const cg_experiment_input_t *input, void *result, GError **e
         exam.result->confirmation = cg_confirm_crash(&exam);
     else if (is_in_doubt && !is_explained)
         exam.result->confirmation = cg_confirm_hang(&exam);
-    if (is_in_doubt && !is_explained && signature->outcome != CG_TIMEOUT &&
-        signature->outcome != CG_MEMORY)
+    if (is_in_doubt && !is_explained && !cg_outcome_is_limit(signature->outcome))
         try_other_verifier_setting(&exam);
     g_clear_pointer(&exam.ir, cg_ir_free);
     if (exam.error)

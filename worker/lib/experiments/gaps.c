@@ -20,12 +20,6 @@ static void replace_flags(cg_config_t *config, const char *name, const char *fla
     config->stages = cg_stage(config->stages->previous, (const char *const *)argv->pdata);
 }
 
-static gboolean compiles(struct examination *exam, const cg_config_t *config)
-{
-    g_auto(cg_result_t) compiled = {0};
-    return compile(exam, (cg_job_t){.config = config}, &compiled) && compiled.outcome == CG_OK;
-}
-
 /* GlobalISel refuses in an orderly way if it can fall back. */
 static gboolean is_refused_by_global_isel(struct examination *exam)
 {

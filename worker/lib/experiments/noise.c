@@ -3,12 +3,6 @@
 #include "worker/lib/exec/support.h"
 #include "worker/lib/experiments/examination.h"
 
-static gboolean passes(struct examination *exam, const cg_config_t *config)
-{
-    g_auto(cg_result_t) compiled = {0};
-    return compile(exam, (cg_job_t){.config = config}, &compiled) && compiled.outcome == CG_OK;
-}
-
 static gboolean fails_alike_on_own_target(struct examination *exam)
 {
     cg_config_t config = exam->finding->config;
@@ -55,7 +49,7 @@ static gboolean shows_selector_gap(struct examination *exam)
         exam->signature->outcome != CG_FATAL)
         return FALSE;
     config.isel = CG_ISEL_GLOBAL_FALLBACK;
-    return passes(exam, &config) &&
+    return compiles(exam, &config) &&
            decide(exam, CG_VERDICT_GAP, g_strdup("GlobalISel lacks it: it passes with fallback"));
 }
 
@@ -65,6 +59,5 @@ gboolean cg_explain_as_noise(struct examination *exam)
     /* Without a reduction, only a clean refusal can be blamed on a missing feature. */
     return shows_foreign(exam) || shows_selector_gap(exam) ||
            (outcome == CG_FATAL && cg_explain_by_subtarget(exam)) ||
-           (outcome != CG_TIMEOUT && outcome != CG_MEMORY &&
-            cg_explain_by_front_end_lowering(exam));
+           (!cg_outcome_is_limit(outcome) && cg_explain_by_front_end_lowering(exam));
 }

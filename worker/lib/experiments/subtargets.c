@@ -59,7 +59,7 @@ static gboolean try_listed(struct examination *exam, const char *help, cg_target
 static gboolean is_row_for(const struct examination *exam, const cg_target_t *row)
 {
     guint major = cg_executor_toolchain(exam->executor)->major;
-    return major >= row->since && major <= row->until &&
+    return cg_target_suits(row, major) &&
            g_str_equal(row->backend, cg_backend_of(exam->finding->config.triple));
 }
 
@@ -100,8 +100,7 @@ gboolean cg_explain_by_subtarget(struct examination *exam)
             return TRUE;
     }
     /* Among a hundred CPUs, one may avoid a crash or a hang by chance. A refusal is no chance. */
-    if (!exam->is_reduced || exam->signature->outcome == CG_TIMEOUT ||
-        exam->signature->outcome == CG_MEMORY)
+    if (!exam->is_reduced || cg_outcome_is_limit(exam->signature->outcome))
         return FALSE;
     gboolean is_refusal =
         exam->signature->outcome == CG_FATAL || exam->signature->outcome == CG_DIAGNOSTIC;

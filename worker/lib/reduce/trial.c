@@ -124,7 +124,7 @@ static gboolean calibrate(cg_trial_t *trial, const cg_form_t *form, gboolean sto
     g_auto(cg_result_t) result = {0};
     while (compile(trial, form, stock, (cg_job_t){.limits = limits}, &result) &&
            !reproduces(trial, &result)) {
-        gboolean met_limit = result.outcome == CG_TIMEOUT || result.outcome == CG_MEMORY;
+        gboolean met_limit = cg_outcome_is_limit(result.outcome);
         if (!met_limit || !raise_limits(&limits, trial->finding->limits))
             return FALSE;
     }
