@@ -7,6 +7,10 @@ static const char *const language_names[] = {"ir", NULL};
 static const char *const isel_names[] = {"default",         "dag", "fast", "global",
                                          "global-fallback", NULL};
 
+const char *const cg_relocation_models[] = {"static",    "pic", "dynamic-no-pic", "ropi", "rwpi",
+                                            "ropi-rwpi", NULL};
+const char *const cg_code_models[] = {"tiny", "small", "kernel", "medium", "large", NULL};
+
 static const char *const isel_options[CG_ISELS][3] = {
     [CG_ISEL_DAG] = {"-fast-isel=0", "-global-isel=0"},
     [CG_ISEL_FAST] = {"-fast-isel"},
@@ -27,10 +31,43 @@ void cg_config_set_passes(cg_config_t *config, const char *passes)
     config->stages = cg_stage_bare(CG_TOOL_OPT);
 }
 
+void cg_config_optimize_first(cg_config_t *config, const char *passes)
+{
+    config->passes = g_intern_string(passes);
+    config->stages = cg_stage(cg_stage_bare(CG_TOOL_OPT), config->stages->argv);
+}
+
+void cg_config_add_llc_flag(cg_config_t *config, const char *flag)
+{
+    g_autofree const char **argv = cg_words_concat(config->stages->argv, CG_WORDS(flag));
+    config->stages = cg_stage(config->stages->previous, argv);
+}
+
+cg_config_t cg_config_stage(const cg_config_t *config, guint index)
+{
+    if (!config->stages->previous)
+        return *config;
+    cg_config_t stage = *config;
+    stage.stages = cg_stage(NULL, cg_stages_at(config->stages, index)->argv);
+    if (cg_config_is_written(config))
+        return stage;
+    if (cg_config_generates_code(&stage)) {
+        stage.passes = g_intern_static_string("");
+    } else {
+        stage.opt = g_intern_static_string("");
+        stage.isel = CG_ISEL_DEFAULT;
+        stage.verify = stage.assembly = FALSE;
+    }
+    return stage;
+}
+
 gboolean cg_config_suits_runner(const cg_config_t *config)
 {
-    return config->origin == CG_ORIGIN_MATRIX && config->language == CG_LANGUAGE_IR &&
-           !config->stages->previous && !config->stages->argv[1];
+    for (const cg_stage_t *stage = config->stages; stage; stage = stage->previous) {
+        if (stage->tool != CG_TOOL_LLC && (stage->argv[1] || !*config->passes))
+            return FALSE;
+    }
+    return config->origin == CG_ORIGIN_MATRIX && config->language == CG_LANGUAGE_IR;
 }
 
 const char *cg_isel_name(cg_isel_t isel)
@@ -114,7 +151,7 @@ static const char *const stages_member[] = {
 /* The stages that a configuration has if its JSON names none. */
 static const cg_stage_t *usual_stages(const cg_config_t *config)
 {
-    return cg_stage_bare(cg_config_has_pipeline(config) ? CG_TOOL_OPT : CG_TOOL_LLC);
+    return cg_stage_bare(*config->passes ? CG_TOOL_OPT : CG_TOOL_LLC);
 }
 
 static void write_stages(const void *value, json_t *object)

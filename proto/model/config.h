@@ -37,7 +37,7 @@ typedef struct {
     const char *llvm;  /* its version, such as "19.1.7" */
     const char *triple, *cpu, *features;
     const char *opt;    /* "0" to "3", "s" or "z"; usually "" for a pipeline */
-    const char *passes; /* the pipeline of a last stage that is opt; see cg_config_set_passes() */
+    const char *passes; /* opt's pipeline; in a written command, only of the last stage */
     cg_isel_t isel;
     gboolean verify;
     gboolean assembly;        /* the backend writes no object files */
@@ -59,6 +59,19 @@ cg_config_t cg_config_blank(void);
 /* Makes a configuration of the matrix run opt with PASSES instead of llc. */
 void cg_config_set_passes(cg_config_t *config, const char *passes);
 
+/* Makes a configuration of the matrix that runs llc compile the output of opt with PASSES. */
+void cg_config_optimize_first(cg_config_t *config, const char *passes);
+
+/* Gives FLAG, which is "-NAME[=VALUE]", to the llc of a configuration of the matrix. A relocation
+ * model, code model, CPU or feature is free. Any other set of flags takes a runner of its own. */
+void cg_config_add_llc_flag(cg_config_t *config, const char *flag);
+
+/* The values of -relocation-model and -code-model, in the order of LLVM's enums. */
+extern const char *const cg_relocation_models[], *const cg_code_models[];
+
+/* Stage INDEX, counting from 0, as a configuration of its own. */
+cg_config_t cg_config_stage(const cg_config_t *config, guint index);
+
 static inline gboolean cg_config_is_written(const cg_config_t *config)
 {
     return config->origin == CG_ORIGIN_WRITTEN;
@@ -69,13 +82,13 @@ static inline gboolean cg_config_generates_code(const cg_config_t *config)
     return cg_tools[config->stages->tool].generates_code;
 }
 
-/* False also for opt with only legacy flags such as -instcombine. */
+/* Whether the last stage is opt with -passes, not with legacy flags such as -instcombine. */
 static inline gboolean cg_config_has_pipeline(const cg_config_t *config)
 {
-    return *config->passes != '\0';
+    return *config->passes && !cg_config_generates_code(config);
 }
 
-/* Whether a runner can stand in for the stock tools. A runner reads only the fields. */
+/* Whether a runner can stand in for the stock tools. It may still decline a flag of llc. */
 gboolean cg_config_suits_runner(const cg_config_t *config);
 
 const char *cg_isel_name(cg_isel_t isel);

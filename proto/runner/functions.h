@@ -81,6 +81,33 @@
     X(add_passes, 0, "llvm::TargetMachine::addPassesToEmitFile",                                   \
       CG_ADD_PASSES("24CodeGenTargetMachineImpl"), CG_ADD_PASSES("17LLVMTargetMachine"))
 
+/* Only some jobs need these, and the tools do those jobs if one is missing. The columns are the
+ * same. First, for flags of llc: */
+#define CG_PARSE_OPTIONS                                                                           \
+    "_ZN4llvm2cl23ParseCommandLineOptionsEiPKPKcNS_9StringRefEPNS_11raw_ostreamE"
+#define CG_FLAG_FUNCTIONS(X)                                                                       \
+    X(parse_options, 0, "llvm::cl::ParseCommandLineOptions",                                       \
+      CG_PARSE_OPTIONS "PNS_3vfs10FileSystemES2_b", CG_PARSE_OPTIONS "S2_b")                       \
+    X(set_function_attributes, 0, "llvm::codegen::setFunctionAttributes",                          \
+      "_ZN4llvm7codegen21setFunctionAttributesENS_9StringRefES1_RNS_6ModuleE", NULL)               \
+    X(exception_model, 22, "llvm::codegen::getExceptionModel",                                     \
+      "_ZN4llvm7codegen17getExceptionModelEv", NULL)                                               \
+    X(float_abi, 22, "llvm::codegen::getFloatABIForCalls",                                         \
+      "_ZN4llvm7codegen19getFloatABIForCallsEv", NULL)                                             \
+    X(eabi_version, 22, "llvm::codegen::getEABIVersion", "_ZN4llvm7codegen14getEABIVersionEv",     \
+      NULL)                                                                                        \
+    X(vector_library, 22, "llvm::codegen::getVectorLibrary",                                       \
+      "_ZN4llvm7codegen16getVectorLibraryEv", NULL)                                                \
+    X(abi_name, 22, "llvm::mc::getABIName", "_ZN4llvm2mc10getABINameEv", NULL)
+
+/* For opt before llc. The second symbol is that of a build with libc++. */
+#define CG_WRITE_BITCODE                                                                           \
+    "_ZN4llvm18WriteBitcodeToFileERKNS_6ModuleERNS_11raw_ostreamEbPKNS_18ModuleSummaryIndexEb"
+#define CG_OPTIONAL_FUNCTIONS(X)                                                                   \
+    CG_FLAG_FUNCTIONS(X)                                                                           \
+    X(write_bitcode, 0, "llvm::WriteBitcodeToFile", CG_WRITE_BITCODE "PSt5arrayIjLm5EE",           \
+      CG_WRITE_BITCODE "PNSt3__15arrayIjLm5EEE")
+
 /* An array of cg_table_entry_t, which ends with a NULL symbol. */
 #define CG_FUNCTION_TABLE "cgsweep_functions"
 typedef struct {

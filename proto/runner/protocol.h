@@ -12,9 +12,12 @@
 #include <stdint.h>
 
 enum {
-    CG_RUNNER_VERSION = 3,
+    CG_RUNNER_VERSION = 4,
     CG_RUNNER_SOCKET = 3
 };
+
+/* Among the OPTIONs, it comes before the flags that the user gave for llc. */
+#define CG_RUNNER_FLAGS "--"
 
 /* The same on every node, so that a deep recursion overflows everywhere or nowhere. */
 enum {
@@ -49,9 +52,11 @@ typedef struct {
     uint32_t kind;
     uint32_t level;
     uint32_t assembly;
-    uint32_t machine;     /* from CG_REQUEST_WARM, or 0 */
-    uint32_t same_module; /* the module is not sent again */
-    uint32_t same_parse;  /* and the tool, triple, CPU and features are the last request's too */
+    uint32_t relocation_model, code_model; /* 1 + LLVM's enum, or 0 for the target's default */
+    uint32_t wants_output;                 /* the reply to PASSES carries the module as bitcode */
+    uint32_t machine;                      /* from CG_REQUEST_WARM, or 0 */
+    uint32_t same_module;                  /* the module is not sent again */
+    uint32_t same_parse; /* and the tool, triple, CPU and features are the last request's too */
     uint32_t strings_size;
     uint64_t module_size;
 } cg_request_t;

@@ -6,7 +6,9 @@
 
 #include "worker/runner/guard.h"
 #include "worker/runner/layout.h"
+#include "worker/runner/llc_flags.h"
 #include "worker/runner/machine.h"
+#include "worker/runner/opt_output.h"
 #include "worker/runner/pipeline.h"
 #include "worker/runner/snapshot.h"
 
@@ -72,9 +74,8 @@ static LLVMTargetMachineRef new_machine(void)
 {
     if (strcmp(job.strings[CG_STRING_CPU], "native") == 0)
         guard_decline("the CPU is \"native\"");
-    LLVMTargetMachineRef machine =
-        machine_new(normal_triple(), job.strings[CG_STRING_CPU], job.strings[CG_STRING_FEATURES],
-                    (int)job.request.level);
+    LLVMTargetMachineRef machine = machine_new(normal_triple(), job.strings[CG_STRING_CPU],
+                                               job.strings[CG_STRING_FEATURES], &job.request);
     if (!machine)
         guard_decline("the library lacks a backend");
     return machine;
@@ -250,6 +251,7 @@ void compile_parse(void)
         parse_as_opt(layout);
     verify();
     set_function_attributes();
+    llc_flags_set_attributes(parsed->module);
 }
 
 static bool is_usual_flag(LLVMValueRef flag)
@@ -294,11 +296,15 @@ void compile_parsed(void)
     if (!generates_code()) {
         run_passes(machine, job.strings[CG_STRING_PASSES]);
         run_passes(machine, "verify");
-        llvm.WriteBitcodeToMemoryBuffer(parsed->module);
+        if (job.request.wants_output)
+            job.output = opt_output_of(parsed->module);
+        else
+            llvm.WriteBitcodeToMemoryBuffer(parsed->module);
     } else if (warm->pipeline) {
         llvm.RunPassManager(warm->pipeline, parsed->module);
     } else {
-        machine_take_code_model(machine, parsed->module);
+        if (!job.request.code_model)
+            machine_take_code_model(machine, parsed->module);
         llvm.RunPassManager(new_pipeline(machine), parsed->module);
     }
     if (parsed->has_errors)
@@ -314,5 +320,6 @@ void compile_print(void)
         parse(job.module, job.module_size);
     verify();
     job.phase = CG_PHASE_COMPILE;
-    job.printed = llvm.PrintModuleToString(parsed->module);
+    const char *text = llvm.PrintModuleToString(parsed->module);
+    job.output = (string_ref_t){text, strlen(text)};
 }

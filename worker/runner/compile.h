@@ -4,9 +4,8 @@
  * nothing, since the snapshot is restored afterwards. */
 #pragma once
 
-#include <stddef.h>
-
 #include "proto/runner/protocol.h"
+#include "worker/runner/llvm.h"
 
 extern struct job {
     cg_request_t request;
@@ -14,7 +13,7 @@ extern struct job {
     const char *module; /* ends in NUL */
     size_t module_size;
     volatile cg_phase_t phase;
-    const char *printed;
+    string_ref_t output; /* for the reply */
 } job;
 
 /* Makes, before the snapshot, the lazy globals that no backend has a part in. */
@@ -28,5 +27,5 @@ uint32_t compile_keep_machine(void);
 void compile_parse(void);
 void compile_parsed(void);
 
-/* Parses and verifies the module, as it is or for the job's triple, and sets job.printed. */
+/* Parses and verifies the module, as it is or for the job's triple, and sets job.output. */
 void compile_print(void);

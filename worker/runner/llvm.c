@@ -69,6 +69,7 @@ static bool find_functions(void)
     llvm.member = (__typeof__(llvm.member))find_either(symbol, older_symbol);
     CG_C_FUNCTIONS(FIND_C)
     CG_OTHER_FUNCTIONS(FIND_OTHER)
+    CG_OPTIONAL_FUNCTIONS(FIND_OTHER)
     llvm.major = LAST_WITHOUT_GET_VERSION;
     if (llvm.get_version)
         llvm.get_version(&llvm.major, NULL, NULL);
@@ -79,6 +80,13 @@ static bool find_functions(void)
     require(llvm.member || (int)llvm.major < (since), name, &missing);
     CG_OTHER_FUNCTIONS(REQUIRE_OTHER)
     CG_C_FUNCTIONS(REQUIRE_C)
+    return missing == 0;
+}
+
+bool llvm_has_flag_functions(void)
+{
+    unsigned missing = 0;
+    CG_FLAG_FUNCTIONS(REQUIRE_OTHER)
     return missing == 0;
 }
 

@@ -54,12 +54,24 @@ extern struct llvm {
     void (*add_pass)(LLVMPassManagerRef manager, void *pass);
     bool (*add_passes)(LLVMTargetMachineRef machine, LLVMPassManagerRef manager, object_t *out,
                        object_t *split_dwarf_out, int kind, bool skips_verifier, void *module_info);
+    /* Each of these may be NULL. LLVM 22 added a pointer before the last two parameters. */
+    bool (*parse_options)(int count, const char *const *words, string_ref_t overview, void *errors,
+                          void *file_system, const char *variable, bool needs_two_dashes);
+    void (*set_function_attributes)(string_ref_t cpu, string_ref_t features, LLVMModuleRef module);
+    int (*exception_model)(void), (*float_abi)(void), (*eabi_version)(void),
+        (*vector_library)(void);
+    string_ref_t (*abi_name)(void);
+    void (*write_bitcode)(LLVMModuleRef module, object_t *out, bool keeps_order_of_uses,
+                          const void *summary, bool makes_hash, void *hash);
     unsigned major;
 } llvm;
 
 /* Loads LIBRARY and registers every backend that it has. Says on stderr why it cannot, naming each
  * function that is missing. */
 bool llvm_load(const char *library);
+
+/* Whether the library has all of CG_FLAG_FUNCTIONS. Names on stderr those that it lacks. */
+bool llvm_has_flag_functions(void);
 
 /* An llvm::Triple, which is never destroyed. */
 object_t *llvm_new_triple(const char *text);

@@ -47,8 +47,13 @@ bool machine_init(void)
     return false;
 }
 
+static optional_t model_of(uint32_t number)
+{
+    return (optional_t){number ? (int)number - 1 : 0, number != 0};
+}
+
 LLVMTargetMachineRef machine_new(const char *triple, const char *cpu, const char *features,
-                                 int level)
+                                 const cg_request_t *request)
 {
     LLVMTargetRef target;
     char *message;
@@ -59,10 +64,10 @@ LLVMTargetMachineRef machine_new(const char *triple, const char *cpu, const char
      */
     object_t options = llvm.target_options(parsed_triple);
     constructor_t construct = ((const constructor_t *)target)[constructor_index];
-    LLVMTargetMachineRef machine =
-        construct(target, parsed_triple, (string_ref_t){cpu, strlen(cpu)},
-                  (string_ref_t){features, strlen(features)}, &options, (optional_t){0},
-                  (optional_t){0}, level, false);
+    LLVMTargetMachineRef machine = construct(
+        target, parsed_triple, (string_ref_t){cpu, strlen(cpu)},
+        (string_ref_t){features, strlen(features)}, &options, model_of(request->relocation_model),
+        model_of(request->code_model), (int)request->level, false);
     llvm.SetTargetMachineAsmVerbosity(machine, true);
     return machine;
 }

@@ -69,6 +69,6 @@ int main(int argc, char **argv)
     set_limit(RLIMIT_STACK, (rlim_t)CG_STACK_KB << 10);
     close_from(CG_RUNNER_SOCKET + serves);
     /* Not exit(): LLVM's destructors would run on whatever the last job left. */
-    _exit(serves ? serve(argc - 3, (const char *const *)argv + 3, memory)
+    _exit(serves ? serve(argc - 3, (const char **)argv + 3, memory)
                  : become_tool(argv + 3, memory));
 }

@@ -10,7 +10,9 @@
 #include "worker/runner/compile.h"
 #include "worker/runner/guard.h"
 #include "worker/runner/heap.h"
+#include "worker/runner/llc_flags.h"
 #include "worker/runner/machine.h"
+#include "worker/runner/opt_output.h"
 #include "worker/runner/pipeline.h"
 #include "worker/runner/snapshot.h"
 #include "worker/runner/stack.h"
@@ -139,28 +141,28 @@ static bool answer(void)
         snapshot_restore();
 
     cg_reply_t reply = {0};
-    const char *text = "";
+    job.output = (string_ref_t){"", 0};
     if (job.request.kind == CG_REQUEST_WARM) {
         warm(&reply);
     } else if (job.request.kind == CG_REQUEST_COMPILE) {
         compile(has_mark, &reply);
     } else {
         run_in(HEAP_JOB, compile_print, &reply);
-        text = reply.end == CG_END_DONE ? job.printed : text;
     }
-    text = reply.end == CG_END_DECLINED ? guard_reason() : text;
-    reply.text_size = strlen(text);
+    if (reply.end == CG_END_DECLINED)
+        job.output = (string_ref_t){guard_reason(), strlen(guard_reason())};
+    reply.text_size = job.output.size;
     uint64_t used = cpu_microseconds() - start;
     reply.cpu_us = used > UINT32_MAX ? UINT32_MAX : (uint32_t)used;
-    return transmit(&reply, sizeof reply) && transmit(text, reply.text_size);
+    return transmit(&reply, sizeof reply) && transmit(job.output.text, reply.text_size);
 }
 
-int serve(int count, const char *const *words, size_t memory_limit)
+int serve(int count, const char **words, size_t memory_limit)
 {
-    if (!llvm_load(words[0]) || !machine_init())
+    if (!llvm_load(words[0]) || !machine_init() || !llc_flags_parse(count, words))
         return CG_RUNNER_CANNOT_START;
-    llvm.ParseCommandLineOptions(count, words, "");
     pipeline_init();
+    opt_output_init();
     stack_init();
     compile_first();
     if (!heap_init(memory_limit, guard_out_of_memory) || !guard_init(report_sample) ||

@@ -5,4 +5,4 @@
 
 /* WORDS are the library and then LLVM's options. Returns the exit status, once the executor has
  * hung up. */
-int serve(int count, const char *const *words, size_t memory_limit);
+int serve(int count, const char **words, size_t memory_limit);

@@ -111,6 +111,7 @@ static gboolean is_lightest(const cg_job_context_t *context, GBytes *reproducer,
 static void offer_evidence(const cg_job_context_t *context, const cg_result_t *result, guint64 key,
                            cg_message_t *answer)
 {
+    /* Of a pipe, a finding keeps the stage that failed, and its input. */
     GBytes *reproducer = result->module ? result->module : context->compiled;
     guint64 weight;
     if (!is_lightest(context, reproducer, key, &weight))
@@ -119,7 +120,7 @@ static void offer_evidence(const cg_job_context_t *context, const cg_result_t *r
     *finding = (cg_finding_t){
         .key = key,
         .weight = weight,
-        .config = *context->config,
+        .config = cg_config_stage(context->config, result->stage),
         .module = g_strdup(context->entry->name),
         .own_triple = g_strdup(cg_module_own_triple(context->loaded)),
         .foreign = foreign_construct(context, result->signature),
@@ -127,9 +128,6 @@ static void offer_evidence(const cg_job_context_t *context, const cg_result_t *r
         .limits = context->loaded->slot->rank->plan.limits,
         .reproducer = g_bytes_ref(reproducer),
     };
-    /* The reproducer of a pipe is the input of the stage that failed. */
-    if (cg_config_is_written(&finding->config))
-        finding->config.stages = cg_stage(NULL, result->stage->argv);
     g_ptr_array_add(answer->findings, finding);
 }
 

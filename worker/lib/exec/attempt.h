@@ -1,7 +1,9 @@
-/* attempt.h - one try at a job, by a runner or by the stock tools. Private to the executor. */
+/* attempt.h - one try at a stage of a job, by a runner or by the stock tools. Private to the
+ * executor. */
 #pragma once
 
 #include "worker/lib/exec/executor.h"
+#include "worker/lib/exec/runner_job.h"
 
 typedef enum {
     CG_ATTEMPT_PASSED,
@@ -14,17 +16,19 @@ typedef enum {
  * outcome only if it knows that the module is invalid, and fails as cg_executor_run() does. */
 typedef struct {
     const cg_job_t *job;
-    const cg_config_t *config; /* the job's, or "opt -S" for a job that prints */
+    const cg_config_t *config; /* one stage of the job's, or "opt -S" for a job that prints */
+    gboolean keeps_output;     /* as the result's module */
     const char *backend;       /* for signatures */
     cg_result_t *result;
     cg_attempt_end_t end;
 } cg_attempt_t;
 
 typedef struct cg_runner cg_runner_t;
-/* LLVM's options are process-wide, so a runner serves only the selector and verifier of CONFIG.
+/* LLVM's options are process-wide, so a runner serves only jobs with the options of JOB.
  * It keeps target machines while *MACHINES_LEFT, which must outlive it, is above zero. */
-cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint *machines_left);
+cg_runner_t *cg_runner_new(const char *library, const cg_runner_job_t *job, guint *machines_left);
 void cg_runner_free(cg_runner_t *runner);
-gboolean cg_runner_attempt(cg_runner_t *runner, cg_attempt_t *attempt, GError **error);
+gboolean cg_runner_attempt(cg_runner_t *runner, const cg_runner_job_t *job, cg_attempt_t *attempt,
+                           GError **error);
 
 gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error);

@@ -10,6 +10,8 @@
 
 enum {
     ATTEMPTS_MAX = 6,
+    /* One for each selector with and without the verifier, and some to spare. */
+    RUNNERS_MAX = 16,
     /* Each target machine takes over a megabyte. The default matrix needs about 90. */
     KEPT_MACHINES_MAX = 128
 };
@@ -32,9 +34,21 @@ static const struct {
     {"Broken module", CG_REASON_BROKEN},
 };
 
+struct runner {
+    const char *options; /* interned */
+    cg_runner_t *runner;
+};
+
+/* The last stage that a runner did before another. Jobs that differ only in llc share it. */
+struct handover {
+    const cg_stage_t *command;
+    GBytes *input, *output;
+};
+
 struct cg_executor {
     cg_toolchain_t toolchain;
-    cg_runner_t *runners[CG_ISELS * 2]; /* by selector and verifier; made on first use */
+    struct runner runners[RUNNERS_MAX]; /* the last used first */
+    struct handover handover;
     guint machines_left;
 };
 
@@ -46,10 +60,17 @@ cg_executor_t *cg_executor_new(const cg_toolchain_t *toolchain)
     return executor;
 }
 
+static void clear_handover(struct handover *handover)
+{
+    g_bytes_unref(handover->input);
+    g_bytes_unref(handover->output);
+}
+
 void cg_executor_free(cg_executor_t *executor)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(executor->runners); i++)
-        g_clear_pointer(&executor->runners[i], cg_runner_free);
+        g_clear_pointer(&executor->runners[i].runner, cg_runner_free);
+    clear_handover(&executor->handover);
     g_free(executor);
 }
 
@@ -95,12 +116,30 @@ static void read_failure(const cg_executor_t *executor, const char *backend, cg_
     }
 }
 
-static cg_runner_t *runner_for(cg_executor_t *executor, const cg_config_t *config)
+static cg_runner_t *runner_for(cg_executor_t *executor, const cg_runner_job_t *job)
 {
-    cg_runner_t **runner = &executor->runners[config->isel * 2 + (config->verify != FALSE)];
-    if (!*runner)
-        *runner = cg_runner_new(executor->toolchain.library, config, &executor->machines_left);
-    return *runner;
+    g_autofree const char **words = cg_runner_job_options(job);
+    g_autofree char *joined = g_strjoinv("\n", (char **)words);
+    const char *options = g_intern_string(joined);
+    struct runner *runners = executor->runners;
+    size_t place = 0;
+    while (place + 1 < RUNNERS_MAX && runners[place].options != options)
+        place++;
+    struct runner found = runners[place];
+    if (found.options != options) {
+        g_clear_pointer(&found.runner, cg_runner_free);
+        found = (struct runner){
+            options, cg_runner_new(executor->toolchain.library, job, &executor->machines_left)};
+    }
+    memmove(runners + 1, runners, place * sizeof *runners);
+    runners[0] = found;
+    return found.runner;
+}
+
+static gboolean attempt_in_runner(cg_executor_t *executor, cg_attempt_t *attempt, GError **error)
+{
+    cg_runner_job_t job = cg_runner_job(attempt->config);
+    return cg_runner_attempt(runner_for(executor, &job), &job, attempt, error);
 }
 
 static cg_config_t printing_config(const char *triple)
@@ -111,14 +150,21 @@ static cg_config_t printing_config(const char *triple)
     return config;
 }
 
-gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
-                         GError **error)
+static gboolean needs_tools(const cg_executor_t *executor, const cg_job_t *job)
 {
-    gboolean needs_tool = !*executor->toolchain.library || job->stock ||
-                          (job->config && !cg_config_suits_runner(job->config));
+    return !*executor->toolchain.library || job->stock ||
+           (job->config && !cg_config_suits_runner(job->config));
+}
+
+/* JOB has one stage, or prints. */
+static gboolean run_stage(cg_executor_t *executor, const cg_job_t *job, gboolean keeps_output,
+                          cg_result_t *result, GError **error)
+{
+    gboolean needs_tool = needs_tools(executor, job);
     cg_config_t config = job->config ? *job->config : printing_config(job->print_for);
-    cg_attempt_t attempt = {job, &config, job->config ? cg_backend_of(config.triple) : "", result,
-                            CG_ATTEMPT_DISTURBED};
+    cg_attempt_t attempt = {job,          &config,
+                            keeps_output, job->config ? cg_backend_of(config.triple) : "",
+                            result,       CG_ATTEMPT_DISTURBED};
     const char *declined = NULL;
     for (guint attempts = 0; attempts < ATTEMPTS_MAX && attempt.end != CG_ATTEMPT_PASSED &&
                              attempt.end != CG_ATTEMPT_FAILED;
@@ -130,7 +176,7 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result
         result->by_tools = needs_tool || declined || attempts >= ATTEMPTS_MAX / 2;
         result->declined = declined;
         if (result->by_tools ? !cg_tool_attempt(&executor->toolchain, &attempt, error)
-                             : !cg_runner_attempt(runner_for(executor, &config), &attempt, error))
+                             : !attempt_in_runner(executor, &attempt, error))
             return FALSE;
         declined = result->declined;
     }
@@ -146,6 +192,55 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result
     else if (!result->text)
         result->text = g_strdup("");
     return TRUE;
+}
+
+/* Runs a stage whose output the next one reads. */
+static gboolean run_early_stage(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
+                                GError **error)
+{
+    struct handover *last = &executor->handover;
+    const cg_stage_t *command = cg_config_stages(job->config);
+    if (!needs_tools(executor, job) && last->command == command && last->input == job->module) {
+        cg_result_clear(result);
+        *result = (cg_result_t){.text = g_strdup(""), .module = g_bytes_ref(last->output)};
+        return TRUE;
+    }
+    if (!run_stage(executor, job, TRUE, result, error))
+        return FALSE;
+    if (result->module && !result->by_tools) {
+        clear_handover(last);
+        *last = (struct handover){command, g_bytes_ref(job->module), g_bytes_ref(result->module)};
+    }
+    return TRUE;
+}
+
+gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
+                         GError **error)
+{
+    if (!job->config)
+        return run_stage(executor, job, TRUE, result, error);
+    g_autoptr(GBytes) input = NULL;
+    guint32 cpu_us = 0;
+    gboolean by_tools = TRUE;
+    for (guint i = 0;; i++) {
+        gboolean is_last = i + 1 == job->config->stages->count;
+        cg_config_t config = cg_config_stage(job->config, i);
+        cg_job_t stage = *job;
+        stage.config = &config;
+        stage.module = input ? input : job->module;
+        if (is_last ? !run_stage(executor, &stage, FALSE, result, error)
+                    : !run_early_stage(executor, &stage, result, error))
+            return FALSE;
+        result->cpu_us = cpu_us += result->cpu_us;
+        result->by_tools = by_tools &= result->by_tools;
+        result->stage = i;
+        if (result->outcome != CG_OK)
+            result->module = g_steal_pointer(&input);
+        if (result->outcome != CG_OK || is_last)
+            return TRUE;
+        g_bytes_unref(input);
+        input = g_steal_pointer(&result->module);
+    }
 }
 
 gboolean cg_executor_print(cg_executor_t *executor, GBytes *module, cg_limits_t limits,

@@ -43,12 +43,12 @@ typedef struct {
     cg_signature_t *signature; /* of a failure, else NULL */
     guint32 cpu_us;
     gboolean cut_short;   /* stopped early as a known hang */
-    gboolean by_tools;    /* llc or opt did the job, not a runner */
+    gboolean by_tools;    /* llc or opt did all of the job, not a runner */
     const char *declined; /* why a runner left it to them, or NULL; interned */
     /* The printed module, from cg_executor_print(). If a stage after the first failed, that
      * stage's input. Else NULL. */
     GBytes *module;
-    const cg_stage_t *stage; /* the last stage that stock tools ran, or NULL */
+    guint stage; /* the last that ran, counting from 0; see cg_config_stage() */
 } cg_result_t;
 
 void cg_result_clear(cg_result_t *result);

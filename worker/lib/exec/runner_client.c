@@ -29,7 +29,7 @@ struct cg_runner {
     cg_child_t child;
     int socket;
     guint32 memory_mb;
-    GHashTable *machines; /* of struct machine, by target, level and kind of output */
+    GHashTable *machines; /* of struct machine, by target, level, models and kind of output */
     guint warmed;
     guint *machines_left;   /* shared with the executor's other runners */
     GBytes *module;         /* what the runner holds */
@@ -37,12 +37,12 @@ struct cg_runner {
     cg_tool_t parsed_by;
 };
 
-cg_runner_t *cg_runner_new(const char *library, const cg_config_t *config, guint *machines_left)
+cg_runner_t *cg_runner_new(const char *library, const cg_runner_job_t *job, guint *machines_left)
 {
     cg_runner_t *runner = g_new0(cg_runner_t, 1);
     runner->library = library;
     runner->machines_left = machines_left;
-    runner->options = cg_config_options(config);
+    runner->options = cg_runner_job_options(job);
     runner->socket = -1;
     runner->machines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return runner;
@@ -92,6 +92,14 @@ static cg_wait_t await_reply(cg_runner_t *runner, guint32 until_ms, cg_reply_t *
     return wait;
 }
 
+static char *why_not_started(const cg_runner_t *runner, const char *cause)
+{
+    static cg_pattern_t unknown = CG_PATTERN("Unknown command line argument '([^']*)'");
+    g_autofree char *flag = cg_pattern_find(&unknown, cause);
+    return flag ? g_strdup_printf("LLVM's library does not take %s", flag)
+                : g_strdup_printf("cannot load %s: %s", runner->library, cause);
+}
+
 /* Also succeeds, with no runner, if that was killed at once or cannot use the library. */
 static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
 {
@@ -122,7 +130,7 @@ static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
     if (wait == CG_CHILD_READY)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "cgsweep-runner is of another release");
     if (*cause) {
-        g_autofree char *reason = g_strdup_printf("cannot load %s: %s", runner->library, cause);
+        g_autofree char *reason = why_not_started(runner, cause);
         runner->cannot_start = g_intern_string(reason);
     }
     return TRUE;
@@ -135,9 +143,10 @@ static guint32 level_of(const cg_config_t *config)
     return g_ascii_isdigit(*config->opt) ? (guint32)(*config->opt - '0') : 2;
 }
 
-static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg_config_t *config,
+static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg_runner_job_t *job,
                              GBytes *module)
 {
+    const cg_config_t *config = &job->config;
     g_autoptr(GByteArray) message = g_byte_array_sized_new(256);
     g_byte_array_set_size(message, sizeof request);
     /* llc reads "SSE2" as "+sse2"; the C API does not. */
@@ -149,6 +158,8 @@ static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg
         g_byte_array_append(message, (const guint8 *)*string, (guint)strlen(*string) + 1);
     request.level = level_of(config);
     request.assembly = config->assembly;
+    request.relocation_model = job->relocation_model;
+    request.code_model = job->code_model;
     const char *target = request.kind == CG_REQUEST_COMPILE ? cg_config_target(config) : NULL;
     request.strings_size = message->len - sizeof request;
     request.same_module = !module || module == runner->module;
@@ -168,12 +179,13 @@ static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg
             transfer(runner, (void *)g_bytes_get_data(module, NULL), request.module_size, TRUE));
 }
 
-/* Sets *NUMBER to the runner's target machine for CONFIG, or 0. FALSE if the runner is lost. */
-static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, guint32 *number)
+/* Sets *NUMBER to the runner's target machine for JOB, or 0. FALSE if the runner is lost. */
+static gboolean find_machine(cg_runner_t *runner, const cg_runner_job_t *job, guint32 *number)
 {
-    g_autofree char *key =
-        g_strdup_printf("%s %u %d %d", cg_config_target(config), level_of(config), config->assembly,
-                        config->stages->tool);
+    const cg_config_t *config = &job->config;
+    g_autofree char *key = g_strdup_printf("%s %u %d %d %u %u", cg_config_target(config),
+                                           level_of(config), config->assembly, config->stages->tool,
+                                           job->relocation_model, job->code_model);
     struct machine *machine = g_hash_table_lookup(runner->machines, key);
     if (!machine) {
         machine = g_new0(struct machine, 1);
@@ -182,7 +194,7 @@ static gboolean find_machine(cg_runner_t *runner, const cg_config_t *config, gui
     if (machine->jobs++ == JOBS_BEFORE_WARMING && *runner->machines_left) {
         cg_request_t request = {.kind = CG_REQUEST_WARM};
         cg_reply_t reply;
-        if (!send_request(runner, request, config, NULL) ||
+        if (!send_request(runner, request, job, NULL) ||
             await_reply(runner, START_MS, &reply) != CG_CHILD_READY)
             return FALSE;
         machine->number = reply.code;
@@ -288,14 +300,15 @@ static char *receive_text(cg_runner_t *runner, size_t size)
     return transfer(runner, text, size, FALSE) ? g_steal_pointer(&text) : NULL;
 }
 
-static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_attempt_t *attempt)
+static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_runner_job_t *stage,
+                                const cg_attempt_t *attempt)
 {
     const cg_job_t *job = attempt->job;
     cg_result_t *result = attempt->result;
-    cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT};
-    if (!runner->child.pid ||
-        (job->config && !find_machine(runner, job->config, &request.machine)) ||
-        !send_request(runner, request, attempt->config, job->module))
+    cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT,
+                            .wants_output = attempt->keeps_output};
+    if (!runner->child.pid || (job->config && !find_machine(runner, stage, &request.machine)) ||
+        !send_request(runner, request, stage, job->module))
         return CG_ATTEMPT_DISTURBED;
 
     g_auto(watch_t) watch = {.attempt = attempt, .due_ms = next_sample_ms(job, 0)};
@@ -317,8 +330,8 @@ static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_attempt_t *attempt
     }
     result->text = cg_output_take(runner->child.output);
     if (reply.end == CG_END_DONE) {
-        result->module =
-            job->config ? NULL : g_bytes_new_take(g_steal_pointer(&answer), reply.text_size);
+        if (attempt->keeps_output)
+            result->module = g_bytes_new_take(g_steal_pointer(&answer), reply.text_size);
         return CG_ATTEMPT_PASSED;
     }
     result->reason = rejection_in(result->text, &reply);
@@ -333,14 +346,15 @@ static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_attempt_t *attempt
     return CG_ATTEMPT_FAILED;
 }
 
-gboolean cg_runner_attempt(cg_runner_t *runner, cg_attempt_t *attempt, GError **error)
+gboolean cg_runner_attempt(cg_runner_t *runner, const cg_runner_job_t *job, cg_attempt_t *attempt,
+                           GError **error)
 {
     guint32 memory_mb = attempt->job->limits.memory_mb;
     gboolean is_ready = runner->child.pid && runner->memory_mb == memory_mb;
-    if (!is_ready && !runner->cannot_start && !start(runner, memory_mb, error))
+    if (!is_ready && !job->obstacle && !runner->cannot_start && !start(runner, memory_mb, error))
         return FALSE;
-    attempt->result->declined = runner->cannot_start;
-    attempt->end = runner->cannot_start ? CG_ATTEMPT_DECLINED : run_job(runner, attempt);
+    attempt->result->declined = job->obstacle ? job->obstacle : runner->cannot_start;
+    attempt->end = attempt->result->declined ? CG_ATTEMPT_DECLINED : run_job(runner, job, attempt);
     if (attempt->end == CG_ATTEMPT_DISTURBED)
         stop_runner(runner);
     return TRUE;

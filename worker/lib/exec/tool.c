@@ -91,21 +91,19 @@ static cg_attempt_end_t read_end(int status, cg_wait_t wait, cg_ending_t *ending
     return ending->kind ? CG_ATTEMPT_FAILED : CG_ATTEMPT_PASSED;
 }
 
-/* Runs the result's stage. Its module passes each stage's output to the next. */
-static gboolean run_stage(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
-                          gboolean keeps_output, GError **error)
+gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error)
 {
     cg_result_t *result = attempt->result;
+    gboolean keeps_output = attempt->keeps_output;
     struct run run = {.toolchain = toolchain, .job = attempt->job};
-    g_auto(cg_descriptor_t) input =
-        cg_memory_file(result->module ? result->module : run.job->module, error);
+    g_auto(cg_descriptor_t) input = cg_memory_file(run.job->module, error);
     g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
-    if (output < 0 || !start_stage(&run, result->stage, input, keeps_output ? output : -1, error))
+    if (output < 0 || !start_stage(&run, cg_config_stages(attempt->config), input,
+                                   keeps_output ? output : -1, error))
         return FALSE;
     cg_wait_t wait = wait_for_end(&run);
     g_auto(cg_child_t) child = run.child;
-    result->cpu_us += child.cpu_us;
-    g_free(result->text);
+    result->cpu_us = child.cpu_us;
     result->text = cg_output_take(child.output);
     int status = WIFEXITED(child.status) ? WEXITSTATUS(child.status) : 0;
     if (status == CG_RUNNER_CANNOT_START || status == NOT_FOUND_STATUS)
@@ -113,19 +111,6 @@ static gboolean run_stage(const cg_toolchain_t *toolchain, cg_attempt_t *attempt
     attempt->end = read_end(child.status, wait, &result->ending);
     if (attempt->end != CG_ATTEMPT_PASSED)
         return TRUE;
-    g_bytes_unref(result->module);
     result->module = keeps_output ? cg_memory_file_read(output, error) : NULL;
     return result->module || !keeps_output;
-}
-
-gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error)
-{
-    const cg_stage_t *stages = cg_config_stages(attempt->config);
-    attempt->end = CG_ATTEMPT_PASSED;
-    for (guint i = 0; i < stages->count && attempt->end == CG_ATTEMPT_PASSED; i++) {
-        attempt->result->stage = cg_stages_at(stages, i);
-        if (!run_stage(toolchain, attempt, !attempt->job->config || i + 1 < stages->count, error))
-            return FALSE;
-    }
-    return TRUE;
 }

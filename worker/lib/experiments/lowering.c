@@ -11,10 +11,8 @@
 gboolean cg_compile_after(struct examination *exam, const char *passes, cg_result_t *result)
 {
     cg_config_t config = exam->finding->config;
-    config.stages = cg_stage(cg_stage_bare(CG_TOOL_OPT), CG_WORDS("llc"));
-    config.passes = g_intern_string(passes);
-    return compile(exam, (cg_job_t){.config = &config}, result) && result->stage &&
-           result->stage->tool == CG_TOOL_LLC;
+    cg_config_optimize_first(&config, passes);
+    return compile(exam, (cg_job_t){.config = &config}, result) && result->stage > 0;
 }
 
 /* A reduction can leave an intrinsic with operands that its lowering pass chokes on. That pass

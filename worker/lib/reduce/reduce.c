@@ -27,7 +27,7 @@ static GBytes *failing_stage(cg_trial_t *trial, cg_config_t *command)
         .config = &finding->config, .module = finding->reproducer, .limits = finding->limits};
     if (stages->previous && !cg_executor_run(trial->executor, &job, &compiled, &trial->error))
         return NULL;
-    *command = cg_command_of((compiled.stage ? compiled.stage : stages)->argv, &finding->config);
+    *command = cg_command_of(cg_stages_at(stages, compiled.stage)->argv, &finding->config);
     return g_bytes_ref(compiled.module ? compiled.module : finding->reproducer);
 }
 

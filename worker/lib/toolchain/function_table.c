@@ -12,8 +12,8 @@ const char *cg_function_table_wanted(void)
 {
 #define C_SYMBOL(name) "LLVM" #name,
 #define OTHER_SYMBOLS(member, since, name, symbol, older_symbol) symbol, older_symbol,
-    static const char *const symbols[] = {CG_C_FUNCTIONS(C_SYMBOL)
-                                              CG_OTHER_FUNCTIONS(OTHER_SYMBOLS)};
+    static const char *const symbols[] = {CG_C_FUNCTIONS(C_SYMBOL) CG_OTHER_FUNCTIONS(OTHER_SYMBOLS)
+                                              CG_OPTIONAL_FUNCTIONS(OTHER_SYMBOLS)};
     g_autoptr(GString) list = g_string_new(" ");
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++) {
         if (symbols[i])
