@@ -176,16 +176,6 @@ static void append_side(GString *out, const char *word, const diff_t *diff, size
     cg_append_text(out, cg_llvm_label((cg_llvm_t){side->version, revision}), G_MAXLONG);
 }
 
-static const char *remark_on(const cg_change_t *change)
-{
-    if (g_str_equal(change->cause, "corpus"))
-        return change->kind == CG_CHANGE_NEW ? "the corpus or matrix changed, not LLVM"
-                                             : "still fails, but is no longer swept";
-    if (change->kind == CG_CHANGE_NEW && g_str_equal(change->cause, "unknown"))
-        return "could not be replayed on the first LLVM";
-    return NULL;
-}
-
 static void append_change(GString *out, const diff_t *diff, const cg_change_t *change)
 {
     const cg_bug_t *bug = change->bug;
@@ -193,8 +183,8 @@ static void append_change(GString *out, const diff_t *diff, const cg_change_t *c
     if (diff->all)
         g_string_append_printf(out, "%-8s  ", cg_verdict_name(bug->verdict));
     cg_append_title(out, bug, G_MAXLONG);
-    if (remark_on(change))
-        g_string_append_printf(out, "  [%s]", remark_on(change));
+    if (change->remark)
+        g_string_append_printf(out, "  [%s]", change->remark);
     if (change->was) {
         g_string_append_printf(out, "\n    was %s  ", change->was->id);
         cg_append_text(out, change->was->title, G_MAXLONG);

@@ -41,6 +41,7 @@ static void add_status(const cg_shown_t *page)
     if (bug->last_sweep)
         g_string_append_printf(text, " in sweep %u", bug->last_sweep);
     add_field(page->out, "Status", "%s%s", text->str, bug->ignored ? "; ignored" : "");
+    cg_append_field(page->out, "Since", cg_first_build_phrase(bug));
     if (bug->was)
         add_field(page->out, "Was", "%s  %s", bug->was->id, bug->was->title);
     if (bug->became)

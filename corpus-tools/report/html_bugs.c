@@ -32,7 +32,7 @@ static const char *kind_of(const cg_report_bug_t *entry)
         return "later";
     if (bug->verdict != CG_VERDICT_BUG)
         return cg_verdict_name(bug->verdict);
-    return bug->became ? "changed" : cg_status_name(bug->status);
+    return cg_status_name(bug->status);
 }
 
 static void write_summary(GString *out, const cg_report_bug_t *entry)

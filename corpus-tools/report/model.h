@@ -58,7 +58,7 @@ typedef struct {
     const char *id, *title, *status;
     GPtrArray *backends;               /* only of a gap */
     guint64 modules, jobs;             /* in this sweep */
-    const char *cause, *was;           /* only of a change */
+    const char *cause, *was, *remark;  /* only of a change */
     const char *step, *opcode, *types; /* only of a GlobalISel gap; NULL if unknown */
 } cg_bug_row_t;
 
@@ -70,6 +70,7 @@ typedef struct {
 typedef struct {
     const cg_trend_t *since; /* the sweep compared with, or NULL */
     gboolean same_llvm;
+    guint32 regressed;              /* how many of the new ones */
     GArray *lists[CG_CHANGE_KINDS]; /* of cg_bug_row_t */
 } cg_report_changes_t;
 
@@ -97,8 +98,8 @@ typedef struct {
     const char *target, *selector;
     GArray *levels;          /* of cg_level_t */
     guint64 fates[CG_FATES]; /* jobs; a bug's grid counts only CG_FATE_BUG */
-    guint64 jobs, bugs;      /* only in the heat map... */
-    double shares[CG_FATES]; /* ...as are these shares of JOBS */
+    guint64 jobs, bugs;      /* only the heat map shows these... */
+    double shares[CG_FATES]; /* ...and these shares of JOBS */
 } cg_grid_row_t;
 
 /* Targets against levels: where one bug shows, or the heat map of all bugs. */
@@ -110,8 +111,10 @@ typedef struct {
 
 typedef struct {
     const cg_bug_t *bug;
-    gboolean open;  /* waits for a fix */
-    gboolean later; /* was found after the report's sweep */
+    gboolean open;                   /* waits for a fix */
+    gboolean later;                  /* was found after the report's sweep */
+    const char *cause;               /* of its entry in the report's changes, or NULL */
+    GPtrArray *fails_on, *passes_on; /* labels of the swept LLVMs, oldest first; replays count */
     const char *function;
     GPtrArray *frames;
     GArray *history; /* of guint32: its jobs in each of the last few sweeps */

@@ -24,6 +24,32 @@ static void add_square(cg_report_grid_t *grid, const cg_square_t *square, const 
     cg_add_to_set(grid->levels, square->level);
 }
 
+static guint64 hits_of_target(const GArray *rows, const cg_grid_row_t *like)
+{
+    guint64 hits = 0;
+    CG_EACH (const cg_grid_row_t, row, rows)
+        hits += row->target == like->target ? row->fates[CG_FATE_BUG] : 0;
+    return hits;
+}
+
+static int compare_targets(gconstpointer a, gconstpointer b)
+{
+    const cg_grid_row_t *left = a;
+    const cg_grid_row_t *right = b;
+    if (left->jobs != right->jobs)
+        return left->jobs > right->jobs ? -1 : 1;
+    int order = strcmp(left->target, right->target);
+    return order ? order : strcmp(left->selector, right->selector);
+}
+
+/* The target with the most hits comes first. The sort is stable, so its LLVMs stay in order. */
+static void sort_by_target(GArray *rows)
+{
+    CG_EACH (cg_grid_row_t, row, rows)
+        row->jobs = hits_of_target(rows, row);
+    g_array_sort(rows, compare_targets);
+}
+
 /* Leaves out the targets and pipelines that never hit the bug: they would be most of the grid. */
 static cg_report_grid_t grid_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
@@ -48,7 +74,7 @@ static cg_report_grid_t grid_of(const cg_catalog_t *catalog, const cg_bug_t *bug
             last = square;
         }
     }
-    CG_SORT_ROWS(grid.rows, cg_grid_row_t, fates[CG_FATE_BUG]);
+    sort_by_target(grid.rows);
     return grid;
 }
 
@@ -59,6 +85,19 @@ static GArray *history_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
     for (size_t i = count - MIN(count, SWEEPS_IN_HISTORY); i < count; i++)
         CG_ADD_ROW(jobs, guint32, (guint32)cg_bug_jobs_in(bug, catalog->history->pdata[i]));
     return jobs;
+}
+
+static GPtrArray *llvms_where(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                              cg_presence_state_t state)
+{
+    GPtrArray *labels = g_ptr_array_new();
+    CG_EACH (const cg_toolchain_t, toolchain, catalog->toolchains) {
+        const char *label = cg_toolchain_label(toolchain);
+        if (cg_presence_on(catalog, bug, toolchain) == state &&
+            !g_ptr_array_find(labels, label, NULL))
+            g_ptr_array_add(labels, (gpointer)label);
+    }
+    return labels;
 }
 
 /* NULL unless MODULE is short text that needs no escaping, so that a pasted copy still crashes. */
@@ -91,7 +130,8 @@ static void add_reproducer(cg_report_bug_t *entry, const cg_catalog_t *catalog,
 
 static gboolean is_open(const cg_bug_t *bug)
 {
-    return cg_bug_is_listed(bug) && bug->status != CG_STATUS_FIXED && !bug->became;
+    return cg_bug_is_listed(bug) && bug->status != CG_STATUS_FIXED &&
+           bug->status != CG_STATUS_CHANGED;
 }
 
 /* The catalog's order, but with the open bugs that this sweep showed first. */
@@ -118,6 +158,8 @@ static cg_report_bug_t *add_bug(const cg_builder_t *builder, const cg_bug_t *bug
     const char *show = cg_phrase("cgcorpus%s show %s", flags, bug->id);
     return CG_ADD_ROW(builder->report->bugs, cg_report_bug_t, bug, .open = is_open(bug) && !later,
                       .later = later, .function = bug->best->signature->function, .frames = frames,
+                      .fails_on = llvms_where(catalog, bug, CG_PRESENCE_FAILS),
+                      .passes_on = llvms_where(catalog, bug, CG_PRESENCE_PASSES),
                       .history = history_of(catalog, bug), .grid = grid_of(catalog, bug),
                       .show = g_utf8_make_valid(show, -1));
 }

@@ -67,31 +67,43 @@ static void add_trend(const cg_builder_t *builder, const cg_history_t *record)
                .fixed = record->fixed->len, .failed_share = cg_share(failed, record->jobs));
 }
 
-static void add_change(cg_report_changes_t *changes, const cg_change_t *change)
+static void add_change(cg_report_t *report, const cg_change_t *change)
 {
-    if (cg_change_is_listed(change))
-        CG_ADD_ROW(changes->lists[change->kind], cg_bug_row_t, CG_BUG_ROW(change->bug),
-                   .cause = change->cause, .was = change->was ? change->was->id : NULL);
+    if (!cg_change_is_listed(change))
+        return;
+    CG_ADD_ROW(report->changes.lists[change->kind], cg_bug_row_t, CG_BUG_ROW(change->bug),
+               .cause = change->cause, .was = change->was ? change->was->id : NULL,
+               .remark = change->remark);
+    report->changes.regressed +=
+        change->kind == CG_CHANGE_NEW && change->bug->status == CG_STATUS_REGRESSED;
+    CG_EACH (cg_report_bug_t, entry, report->bugs) {
+        if (entry->bug == change->bug || entry->bug == change->was)
+            entry->cause = change->cause;
+    }
 }
 
-/* BASELINE may be NULL: then every bug of the sweep is new. */
-static void build_changes(cg_report_changes_t *changes, const cg_catalog_t *catalog,
+/* With nothing to compare with, a bug is new unless the sweep's own newest LLVM has lost it. */
+static void add_first_changes(cg_report_t *report, const cg_catalog_t *catalog)
+{
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
+        if (!bug->sweep_jobs || bug->status == CG_STATUS_CHANGED)
+            continue;
+        gboolean is_fixed = bug->status == CG_STATUS_FIXED;
+        add_change(report, &(cg_change_t){is_fixed ? CG_CHANGE_FIXED : CG_CHANGE_NEW, bug,
+                                          .cause = is_fixed ? "llvm" : "unknown"});
+    }
+}
+
+static void build_changes(cg_report_t *report, const cg_catalog_t *catalog,
                           const cg_history_t *baseline)
 {
-    for (guint i = 0; !baseline && i < catalog->bugs->len; i++) {
-        const cg_bug_t *bug = catalog->bugs->pdata[i];
-        if (bug->sweep_jobs)
-            add_change(changes, &(cg_change_t){CG_CHANGE_NEW, bug, .cause = "unknown"});
-    }
-    if (!baseline)
-        return;
     cg_side_t from = cg_side_of_record(baseline);
     cg_side_t to = cg_side_of_record(cg_catalog_record(catalog));
-    changes->same_llvm = g_str_equal(cg_phrase_list(baseline->builds, G_MAXUINT),
-                                     cg_phrase_list(to.record->builds, G_MAXUINT));
+    report->changes.same_llvm = g_str_equal(cg_phrase_list(baseline->builds, G_MAXUINT),
+                                            cg_phrase_list(to.record->builds, G_MAXUINT));
     g_autoptr(GArray) all = cg_changes(catalog, &from, &to);
     CG_EACH (const cg_change_t, change, all)
-        add_change(changes, change);
+        add_change(report, change);
 }
 
 void cg_build_history(const cg_builder_t *builder, guint32 baseline)
@@ -114,5 +126,8 @@ void cg_build_history(const cg_builder_t *builder, guint32 baseline)
         if (trend->sweep.number == baseline)
             report->changes.since = trend;
     }
-    build_changes(&report->changes, catalog, cg_catalog_record_of(catalog, baseline));
+    if (baseline)
+        build_changes(report, catalog, cg_catalog_record_of(catalog, baseline));
+    else
+        add_first_changes(report, catalog);
 }

@@ -95,6 +95,8 @@ void cg_write_prometheus(GString *out, const cg_report_t *report)
     declare(out, "changed_bugs", "Bugs by how they changed.");
     for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++)
         sample(out, "changed_bugs", changes[kind]->len, "change", cg_change_name(kind), NULL);
+    gauge(out, "regressed_bugs", "Of the new bugs, those that had been fixed.",
+          report->changes.regressed);
     each_bug(out, "new_bug_info", "Each new or regressed bug.", changes[CG_CHANGE_NEW]);
     each_bug(out, "fixed_bug_info", "Each fixed bug.", changes[CG_CHANGE_FIXED]);
     each_target(out, report, "target_jobs", "Jobs of a target.",

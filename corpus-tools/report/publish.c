@@ -13,7 +13,7 @@
 /* One row of the index. Each dated folder keeps its own in SUMMARY_FILE. */
 typedef struct {
     cg_report_sweep_t sweep;
-    guint32 version, new, fixed, changed, same, unknown;
+    guint32 version, new, regressed, fixed, changed, same, unknown;
     guint64 modules, jobs, open_bugs;
     const char *folder; /* interned; not stored */
 } summary_t;
@@ -21,6 +21,7 @@ typedef struct {
 static CG_DEFINE_RECORD(summary, "a report's summary",
                         CG_INLINE(summary_t, sweep, &cg_report_sweep_record),
                         CG_FIELDS(summary_t, version, new, fixed, changed, same, unknown),
+                        CG_DEFAULTED(summary_t, regressed),
                         CG_FIELDS(summary_t, modules, jobs, open_bugs));
 
 static gboolean replace_in(const char *folder, const char *name, const char *extension,
@@ -36,7 +37,8 @@ static summary_t summarise(const cg_report_t *report)
     GArray *const *changes = report->changes.lists;
     return (summary_t){report->sweep,
                        report->version,
-                       .new = changes[CG_CHANGE_NEW]->len,
+                       .new = changes[CG_CHANGE_NEW]->len - report->changes.regressed,
+                       .regressed = report->changes.regressed,
                        .fixed = changes[CG_CHANGE_FIXED]->len,
                        .changed = changes[CG_CHANGE_CHANGED]->len,
                        .same = changes[CG_CHANGE_SAME]->len,
@@ -95,6 +97,7 @@ static gboolean write_index(const char *folder, GError **error)
         CG_LLVM_COLUMN(summary_t, sweep.llvm),
         CG_COLUMN("State", CG_SHOW_TEXT, summary_t, sweep.state),
         CG_COLUMN("New", CG_SHOW_COUNT, summary_t, new),
+        CG_COLUMN("Regressed", CG_SHOW_COUNT, summary_t, regressed),
         CG_COLUMN("Fixed", CG_SHOW_COUNT, summary_t, fixed),
         CG_COLUMN("Open bugs", CG_SHOW_COUNT, summary_t, open_bugs),
         CG_COLUMN("Modules", CG_SHOW_COUNT, summary_t, modules),

@@ -81,8 +81,9 @@ static json_t *write_comparison(G_GNUC_UNUSED const cg_field_t *field, const voi
 }
 
 RECORD(change, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, status, cause),
-       NULLABLE(cg_bug_row_t, was));
+       NULLABLE(cg_bug_row_t, was), NULLABLE(cg_bug_row_t, remark));
 RECORD(changes, cg_report_changes_t, DERIVED(write_comparison),
+       CG_FIELD(cg_report_changes_t, regressed),
        LIST_BY(NULL, "new", cg_report_changes_t, lists[CG_CHANGE_NEW], change),
        LIST_BY(NULL, "fixed", cg_report_changes_t, lists[CG_CHANGE_FIXED], change),
        LIST_BY(NULL, "changed", cg_report_changes_t, lists[CG_CHANGE_CHANGED], change),
@@ -96,10 +97,10 @@ RECORD(bug_target, cg_grid_row_t, TARGET(cg_grid_row_t),
 RECORD(bug_grid, cg_report_grid_t, CG_FIELD(cg_report_grid_t, levels),
        LIST(cg_report_grid_t, rows, bug_target), CG_FIELD(cg_report_grid_t, other_targets));
 RECORD(bug, cg_report_bug_t, DERIVED(write_catalog_bug),
-       CG_FIELDS(cg_report_bug_t, open, later, function, frames),
-       CG_LIST(cg_report_bug_t, history, NULL, FALSE), NESTED(cg_report_bug_t, grid, bug_grid),
-       CG_FIELDS(cg_report_bug_t, show, file, command), NULLABLE(cg_report_bug_t, reproducer),
-       CG_FIELD(cg_report_bug_t, reproducer_bytes));
+       CG_FIELDS(cg_report_bug_t, open, later, function, frames, fails_on, passes_on),
+       NULLABLE(cg_report_bug_t, cause), CG_LIST(cg_report_bug_t, history, NULL, FALSE),
+       NESTED(cg_report_bug_t, grid, bug_grid), CG_FIELDS(cg_report_bug_t, show, file, command),
+       NULLABLE(cg_report_bug_t, reproducer), CG_FIELD(cg_report_bug_t, reproducer_bytes));
 
 RECORD(gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modules, jobs));
 RECORD(isel_gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modules, jobs),

@@ -46,8 +46,12 @@ assert_whole() {
     cgcorpus status --json |
         jq -en 'input | .sweep == 2 and .state == "complete" and .jobs_done == 352'
     cgcorpus bugs --all --json | jq -en 'input | length == 15'
-    assert_bugs_keep 'verdict, status, outcome, confirmation, count, modules, targets, versions,
-                      first_version, fixed_version, first_sweep, last_sweep, was, became'
+    # A bug that became another now has the status "changed".
+    assert_bugs_keep 'verdict, outcome, confirmation, count, modules, targets, versions,
+                      status: (if .became then "changed" else .status end),
+                      fixed_version, first_sweep, last_sweep, was, became'
+    # It was found on 19, and its stored replay on 16 fails too.
+    cgcorpus show 6e806e122f --json | jq -en 'input | .first_version == "16.0.6"'
     assert_marks_are_kept
     for id in $(jq -r .id "$RELEASED/bugs.jsonl"); do
         echo "; bug $id"

@@ -4,7 +4,8 @@
 #include "coordinator/lib/catalog/internal.h"
 #include "proto/model/backend.h"
 
-static const char *const status_names[CG_STATUSES] = {"new", "open", "fixed", "regressed"};
+static const char *const status_names[CG_STATUSES] = {"new", "open", "fixed", "regressed",
+                                                      "changed"};
 
 const char *cg_status_name(cg_status_t status)
 {
@@ -29,7 +30,7 @@ cg_bug_t *cg_bug_new(const char *id)
     bug->without_verifier = g_ptr_array_new();
     bug->marks = g_ptr_array_new();
     bug->tallies = g_array_new(FALSE, FALSE, sizeof(cg_tally_t));
-    bug->first = bug->last = bug->fixed = (cg_llvm_t){"", ""};
+    bug->first = bug->last = bug->last_good = bug->fixed = (cg_llvm_t){"", ""};
     return bug;
 }
 
@@ -73,6 +74,11 @@ gboolean cg_bug_is_listed(const cg_bug_t *bug)
 gboolean cg_bug_is_new_or_regressed(const cg_bug_t *bug)
 {
     return bug->status == CG_STATUS_NEW || bug->status == CG_STATUS_REGRESSED;
+}
+
+gboolean cg_bug_is_of_sweep(const cg_bug_t *bug)
+{
+    return cg_bug_is_listed(bug) && (bug->sweep_jobs || cg_bug_is_new_or_regressed(bug));
 }
 
 static void add_config(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_config_t *config)

@@ -14,6 +14,7 @@ typedef enum {
     CG_STATUS_OPEN,
     CG_STATUS_FIXED,     /* its reproducers pass on that sweep's newest toolchain */
     CG_STATUS_REGRESSED, /* was fixed, and is back in that sweep */
+    CG_STATUS_CHANGED,   /* a newer LLVM shows it as another bug, which has taken its place */
     CG_STATUSES
 } cg_status_t;
 
@@ -84,6 +85,7 @@ struct cg_bug {
 
     cg_status_t status;
     cg_llvm_t first, last;
+    cg_llvm_t last_good;             /* the build just before FIRST, if the bug passes there */
     cg_llvm_t fixed;                 /* where it passes, or for a regressed bug, passed */
     guint32 first_sweep, last_sweep; /* 0 if only sweeps without a history record showed it */
     const cg_bug_t *was, *became; /* the bug that it shows as in an older or newer LLVM, or NULL */
@@ -213,6 +215,9 @@ gboolean cg_bug_is_listed(const cg_bug_t *bug);
 guint64 cg_bug_jobs_in(const cg_bug_t *bug, const cg_history_t *record);
 
 gboolean cg_bug_is_new_or_regressed(const cg_bug_t *bug);
+
+/* Whether BUG counts among the bugs of the catalog's sweep. */
+gboolean cg_bug_is_of_sweep(const cg_bug_t *bug);
 
 /* BUG's UNVERIFIED if BUG is listed right after it, or NULL. */
 const cg_bug_t *cg_bug_leader(const cg_bug_t *bug);

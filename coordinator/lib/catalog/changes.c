@@ -22,6 +22,7 @@ struct comparison {
     gboolean in_first, in_second; /* whether each sweep showed it */
     const cg_bug_t *was;
     gboolean was_hidden; /* its reproducer hit another bug of the first sweep */
+    cg_status_t event;   /* the status that it got in the second sweep, or CG_STATUS_OPEN */
 };
 
 const char *cg_change_name(cg_change_kind_t kind)
@@ -71,8 +72,7 @@ static struct comparison compare(const cg_catalog_t *catalog, const cg_bug_t *bu
                                 cg_bug_presence(catalog, bug, to),
                                 cg_bug_is_known_in(bug, from->record, is_bug_now),
                                 cg_bug_jobs_in(bug, to->record) > 0,
-                                NULL,
-                                FALSE};
+                                .event = CG_STATUS_OPEN};
     result.was_hidden = result.first.state == CG_PRESENCE_CHANGED && result.first.shows_as &&
                         cg_bug_jobs_in(result.first.shows_as, from->record) > 0;
     if (result.first.state == CG_PRESENCE_UNKNOWN && bug->confirmation < CG_FLAKY &&
@@ -123,16 +123,24 @@ static gboolean changed_limit_only(const struct comparison *each)
     return FALSE;
 }
 
+/* Why a bug is new in a sweep. */
+static const char *cause_of_new(const struct comparison *each)
+{
+    if (each->first.state == CG_PRESENCE_PASSES || each->was_hidden || each->was)
+        return "llvm";
+    return each->first.state == CG_PRESENCE_UNKNOWN ? "unknown" : "corpus";
+}
+
+/* Returns whether the bug is on either side. */
 static gboolean classify(const struct comparison *each, gboolean of_sweeps, cg_change_t *change)
 {
     cg_presence_state_t first = each->first.state;
     cg_presence_state_t second = each->second.state;
-    *change = (cg_change_t){
-        CG_CHANGE_CHANGED, each->bug, each->was, "llvm", {each->first.title, each->second.title}};
+    *change = (cg_change_t){CG_CHANGE_CHANGED, each->bug, each->was, "llvm",
+                            .other_titles = {each->first.title, each->second.title}};
     if (of_sweeps && is_new_in_sweep(each)) {
         change->kind = CG_CHANGE_NEW;
-        if (first != CG_PRESENCE_PASSES && !each->was_hidden)
-            change->cause = first == CG_PRESENCE_UNKNOWN ? "unknown" : "corpus";
+        change->cause = cause_of_new(each);
         return TRUE;
     }
     if (first != CG_PRESENCE_FAILS && second != CG_PRESENCE_FAILS)
@@ -142,9 +150,66 @@ static gboolean classify(const struct comparison *each, gboolean of_sweeps, cg_c
     if (change->kind == CG_CHANGE_CHANGED && changed_limit_only(each))
         change->kind = CG_CHANGE_SAME;
     change->cause = cause_by_kind[change->kind];
-    if (of_sweeps && change->kind == CG_CHANGE_SAME && !each->in_second)
+    if (of_sweeps && change->kind == CG_CHANGE_SAME && !each->in_second) {
         change->cause = "corpus";
+        change->remark = "still fails, but is no longer swept";
+    }
     return !of_sweeps || each->in_first || each->in_second || change->kind <= CG_CHANGE_FIXED;
+}
+
+/* Two sweeps alone do not tell whether a bug was known before them, or passes only because the
+ * second LLVM is older. The statuses do, so they overrule. Returns whether to list the bug. */
+static gboolean follow_status(const struct comparison *each, gboolean is_listed,
+                              cg_change_t *change)
+{
+    if (each->event == CG_STATUS_FIXED) {
+        *change = (cg_change_t){CG_CHANGE_FIXED, each->bug, .cause = "llvm"};
+    } else if (each->event != CG_STATUS_OPEN) {
+        const char *cause = cause_of_new(each);
+        gboolean is_back = each->event == CG_STATUS_REGRESSED && !g_str_equal(cause, "unknown");
+        *change =
+            (cg_change_t){CG_CHANGE_NEW, each->bug, each->was, .cause = is_back ? "llvm" : cause};
+    } else if (change->kind <= CG_CHANGE_FIXED) {
+        change->remark = change->kind == CG_CHANGE_NEW
+                             ? "known from an earlier sweep"
+                             : "passes on the second LLVM, which is older or was known to pass";
+        change->kind = CG_CHANGE_SAME;
+        return is_listed && (each->in_first || each->in_second);
+    }
+    return is_listed || each->event != CG_STATUS_OPEN;
+}
+
+static void note_events(const cg_catalog_t *catalog, const GPtrArray *ids, cg_status_t event,
+                        struct comparison *all)
+{
+    CG_EACH_POINTER (const char, id, ids) {
+        const cg_bug_t *bug = cg_catalog_find(catalog, id, NULL);
+        if (bug)
+            all[bug->rank].event = event;
+    }
+}
+
+/* Returns whether TO is the sweep right after FROM, and if so notes what its record says. */
+static gboolean read_events(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to,
+                            struct comparison *all)
+{
+    const cg_history_t *const *records = (const cg_history_t *const *)catalog->history->pdata;
+    for (guint i = 1; from->record && to->record && i < catalog->history->len; i++) {
+        if (records[i - 1]->sweep != from->record->sweep || records[i]->sweep != to->record->sweep)
+            continue;
+        note_events(catalog, records[i]->fixed, CG_STATUS_FIXED, all);
+        note_events(catalog, records[i]->new, CG_STATUS_NEW, all);
+        note_events(catalog, records[i]->regressed, CG_STATUS_REGRESSED, all);
+        return TRUE;
+    }
+    return FALSE;
+}
+
+static const char *remark_on_new(const char *cause)
+{
+    if (g_str_equal(cause, "corpus"))
+        return "the corpus or matrix changed, not LLVM";
+    return g_str_equal(cause, "unknown") ? "could not be replayed on the first LLVM" : NULL;
 }
 
 GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to)
@@ -157,12 +222,19 @@ GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_
     g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < count; i++)
         g_hash_table_add(replaced, (gpointer)all[i].was);
+    gboolean are_consecutive = read_events(catalog, from, to, all);
 
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(cg_change_t));
     for (guint i = 0; i < count; i++) {
         cg_change_t change;
-        if (!g_hash_table_contains(replaced, all[i].bug) &&
-            classify(&all[i], from->record && to->record, &change))
+        gboolean is_listed = classify(&all[i], from->record && to->record, &change) &&
+                             !g_hash_table_contains(replaced, all[i].bug);
+        /* A record has the events of the listed bugs only. */
+        if (are_consecutive && cg_bug_is_listed(all[i].bug))
+            is_listed = follow_status(&all[i], is_listed, &change);
+        if (change.kind == CG_CHANGE_NEW)
+            change.remark = remark_on_new(change.cause);
+        if (is_listed)
             g_array_append_val(changes, change);
     }
     return changes;

@@ -19,6 +19,7 @@ typedef struct {
     const cg_bug_t *bug;
     const cg_bug_t *was; /* the other bug that it shows as on the first side, or NULL */
     const char *cause;   /* static: "llvm", "corpus" (or the matrix), "unknown"; "" if no change */
+    const char *remark;  /* static: why it is in this list, if that is not plain; or NULL */
     /* Interned: how its reproducer fails on each side where that is in another way, else NULL. */
     const char *other_titles[2];
 } cg_change_t;
@@ -34,7 +35,8 @@ typedef struct {
 cg_side_t cg_side_of_record(const cg_history_t *record);
 
 /* The bugs that either side shows, as cg_change_t in the catalog's order. It uses stored
- * replays only; cg_plan_comparison() names those that are missing. Owned by the caller. */
+ * replays only; cg_plan_comparison() names those that are missing. From one sweep to the next, the
+ * new and the fixed bugs are those whose status became so. Owned by the caller. */
 GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_side_t *to);
 
 /* Whether the default list has CHANGE: whether it has its BUG or its WAS. */
@@ -66,6 +68,15 @@ cg_presence_state_t cg_backend_presence(const cg_catalog_t *catalog, const cg_bu
 /* What the stored replay of EVIDENCE on BUILD shows. */
 cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                                    const char *build);
+
+/* The worst that BUG's witnesses do on TOOLCHAIN. */
+cg_presence_state_t cg_presence_on(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                   const cg_toolchain_t *toolchain);
+
+/* Sets *FIRST to the oldest build that shows BUG, also by a replay, and returns the build just
+ * before it. Either may be NULL. */
+const cg_toolchain_t *cg_build_before_bug(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                          const cg_toolchain_t **first);
 
 /* The newest build of the catalog's sweep, which stands for that sweep. */
 const cg_side_t *cg_catalog_newest(const cg_catalog_t *catalog);

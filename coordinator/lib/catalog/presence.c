@@ -2,41 +2,64 @@
 #include "coordinator/lib/catalog/internal.h"
 #include "proto/model/backend.h"
 
-/* LLVM reads older IR better than newer, so the nearest build below SIDE wins over any above. */
-static gboolean is_nearer(const cg_catalog_t *catalog, const cg_evidence_t *a,
-                          const cg_evidence_t *b, const cg_side_t *side)
+static const char *backend_of(const cg_evidence_t *evidence)
 {
-    cg_side_t left = cg_side_of_evidence(a);
-    cg_side_t right = cg_side_of_evidence(b);
-    int order = cg_builds_compare(catalog, &left, &right);
-    gboolean left_below = cg_version_compare(left.version, side->version) <= 0;
-    gboolean right_below = cg_version_compare(right.version, side->version) <= 0;
-    if (left_below != right_below)
-        return left_below;
-    return left_below ? order > 0 : order < 0;
+    return cg_backend_of(evidence->finding->config.triple);
 }
 
-/* A fix may cover only one backend, so each is tried, with the findings of its nearest build. */
-GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side)
+static gboolean is_older(const cg_catalog_t *catalog, const cg_evidence_t *a,
+                         const cg_evidence_t *b)
 {
-    /* That a flaky bug passes once says nothing. */
-    if (cg_bug_has_build(bug, side->build) || bug->confirmation >= CG_FLAKY || !*side->build)
-        return g_ptr_array_new();
+    cg_side_t sides[] = {cg_side_of_evidence(a), cg_side_of_evidence(b)};
+    return cg_builds_compare(catalog, &sides[0], &sides[1]) < 0;
+}
+
+static gboolean is_above(const cg_evidence_t *evidence, const cg_side_t *side)
+{
+    return cg_version_compare(evidence->finding->config.llvm, side->version) > 0;
+}
+
+/* Adds each backend's findings on its nearest build ABOVE the side, or else not above it. */
+static void add_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side,
+                          gboolean above, GPtrArray *witnesses)
+{
     g_autoptr(GHashTable) nearest = g_hash_table_new(g_str_hash, g_str_equal);
     CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
-        const char *backend = cg_backend_of(evidence->finding->config.triple);
-        const cg_evidence_t *rival = g_hash_table_lookup(nearest, backend);
-        if (!rival || is_nearer(catalog, evidence, rival, side))
-            g_hash_table_insert(nearest, (gpointer)backend, evidence);
+        const cg_evidence_t *rival = g_hash_table_lookup(nearest, backend_of(evidence));
+        if (is_above(evidence, side) == above &&
+            (!rival || is_older(catalog, evidence, rival) == above))
+            g_hash_table_insert(nearest, (gpointer)backend_of(evidence), evidence);
     }
-    GPtrArray *chosen = g_ptr_array_new();
     CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
-        const cg_config_t *config = &evidence->finding->config;
-        const cg_evidence_t *model = g_hash_table_lookup(nearest, cg_backend_of(config->triple));
-        if (model->finding->config.build == config->build)
-            g_ptr_array_add(chosen, evidence);
+        const cg_evidence_t *model = g_hash_table_lookup(nearest, backend_of(evidence));
+        if (model && model->finding->config.build == evidence->finding->config.build)
+            g_ptr_array_add(witnesses, evidence);
     }
-    return chosen;
+}
+
+/* A fix may cover only one backend, so each is tried. LLVM reads older IR better than newer, so the
+ * older builds' findings come first. */
+GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug, const cg_side_t *side)
+{
+    GPtrArray *witnesses = g_ptr_array_new();
+    /* That a flaky bug passes once says nothing. */
+    if (cg_bug_has_build(bug, side->build) || bug->confirmation >= CG_FLAKY || !*side->build)
+        return witnesses;
+    add_witnesses(catalog, bug, side, FALSE, witnesses);
+    add_witnesses(catalog, bug, side, TRUE, witnesses);
+    return witnesses;
+}
+
+/* If a backend has older findings, a newer one counts only by showing that the bug is there. */
+static gboolean is_second_opinion(const GPtrArray *witnesses, const cg_evidence_t *witness,
+                                  const cg_side_t *side)
+{
+    CG_EACH_POINTER (const cg_evidence_t, other, witnesses) {
+        if (is_above(witness, side) && !is_above(other, side) &&
+            g_str_equal(backend_of(other), backend_of(witness)))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean has_signature(const cg_bug_t *bug, const char *id)
@@ -58,8 +81,7 @@ cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidenc
         return (cg_presence_t){.state = CG_PRESENCE_UNKNOWN};
     if (replay->result == CG_REPLAY_PASSES)
         return (cg_presence_t){.state = CG_PRESENCE_PASSES};
-    g_autoptr(cg_signature_t) signature =
-        cg_signature_of(replay->text, cg_backend_of(evidence->finding->config.triple));
+    g_autoptr(cg_signature_t) signature = cg_signature_of(replay->text, backend_of(evidence));
     if (has_signature(evidence->bug, signature->id))
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     cg_bug_t *other = cg_bug_formerly(catalog, signature->id);
@@ -79,7 +101,7 @@ cg_presence_state_t cg_backend_presence(const cg_catalog_t *catalog, const cg_bu
     const char *build = catalog->tables->newest.build;
     cg_presence_state_t worst = CG_PRESENCE_PASSES;
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
-        if (!g_str_equal(cg_backend_of(evidence->finding->config.triple), backend))
+        if (!g_str_equal(backend_of(evidence), backend))
             continue;
         cg_presence_state_t state = evidence->finding->config.build == build
                                         ? CG_PRESENCE_FAILS
@@ -98,8 +120,34 @@ cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
     cg_presence_t worst = {.state = witnesses->len ? CG_PRESENCE_PASSES : CG_PRESENCE_UNKNOWN};
     for (guint i = 0; i < witnesses->len && worst.state != CG_PRESENCE_FAILS; i++) {
         cg_presence_t next = cg_evidence_presence(catalog, witnesses->pdata[i], side->build);
+        if (next.state != CG_PRESENCE_FAILS &&
+            is_second_opinion(witnesses, witnesses->pdata[i], side))
+            continue;
         if (next.state < worst.state || (next.state == worst.state && !worst.shows_as))
             worst = next;
     }
     return worst;
+}
+
+cg_presence_state_t cg_presence_on(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                   const cg_toolchain_t *toolchain)
+{
+    return cg_bug_presence(catalog, bug, &(cg_side_t){NULL, toolchain->build, toolchain->version})
+        .state;
+}
+
+const cg_toolchain_t *cg_build_before_bug(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                                          const cg_toolchain_t **first)
+{
+    const cg_toolchain_t *all = (const cg_toolchain_t *)catalog->toolchains->data;
+    guint at = 0;
+    while (at < catalog->toolchains->len && !cg_bug_has_build(bug, all[at].build))
+        at++;
+    *first = NULL;
+    if (at == catalog->toolchains->len)
+        return NULL;
+    while (at && cg_presence_on(catalog, bug, &all[at - 1]) == CG_PRESENCE_FAILS)
+        at--;
+    *first = &all[at];
+    return at ? &all[at - 1] : NULL;
 }

@@ -151,7 +151,7 @@ static guint spread_points(const cg_catalog_t *catalog, const cg_bug_t *bug)
 /* Present bugs, then those that now show as another bug, then fixed ones. */
 static int age_of(const cg_bug_t *bug)
 {
-    return bug->status == CG_STATUS_FIXED ? 2 : bug->became != NULL;
+    return bug->status == CG_STATUS_FIXED ? 2 : bug->status == CG_STATUS_CHANGED;
 }
 
 /* Noise is ranked only by how many modules it blocks. */

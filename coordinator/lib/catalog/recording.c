@@ -23,15 +23,16 @@ static void record_bug(cg_catalog_t *catalog, cg_bug_t *bug, cg_history_t *recor
                                      [CG_STATUS_REGRESSED] = record->regressed};
     gboolean has_changed = bug->status == CG_STATUS_FIXED
                                ? cg_history_lookup(record->passing, bug->best) != NULL
-                               : bug->status != CG_STATUS_OPEN;
+                               : cg_bug_is_new_or_regressed(bug);
     if (has_changed && cg_bug_is_listed(bug))
         g_ptr_array_add(lists[bug->status], (gpointer)g_intern_string(bug->id));
+    if (bug->verdict == CG_VERDICT_BUG ? cg_bug_is_of_sweep(bug) : bug->sweep_jobs > 0)
+        add_to(record->verdicts, cg_verdict_name(bug->verdict), 1);
     if (!bug->sweep_jobs)
         return;
     bug->last_sweep = catalog->sweep->number;
     bug->first_sweep = bug->first_sweep ? bug->first_sweep : bug->last_sweep;
     catalog->totals.verdicts[bug->verdict] += bug->sweep_results;
-    add_to(record->verdicts, cg_verdict_name(bug->verdict), 1);
     if (!is_id_recorded(catalog->history, bug->id))
         json_object_set_new(record->ids, bug->id, json_string(bug->best->key));
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {

@@ -1,4 +1,4 @@
-/* status.c - whether each bug is new, open, fixed or regressed, from the history and replays. */
+/* status.c - each bug's status, from the history and replays. */
 #include "coordinator/lib/catalog/internal.h"
 
 static gboolean undoes_fix(const cg_bug_t *bug, const char *failing_version)
@@ -17,6 +17,7 @@ static gboolean is_after_fix(const cg_bug_t *bug, const char *failing_version)
 static void link_successor(cg_bug_t *old, cg_bug_t *next)
 {
     old->became = old->became ? old->became : next;
+    next->became = NULL; /* an id can come back */
     next->was = next->was && next->was->first_sweep ? next->was : old;
 }
 
@@ -28,10 +29,22 @@ static void record_successor(cg_bug_t *old, cg_bug_t *next, cg_history_t *record
     link_successor(old, next);
 }
 
+static gboolean shows_on_newest_build(const cg_bug_t *bug, const cg_history_t *record)
+{
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        if (cg_history_lookup(record->findings, evidence) &&
+            evidence->finding->config.build == cg_side_of_record(record).build)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Updates the bug's first and last sweep, fix and successor from one earlier RECORD. */
 static void follow_record(const cg_catalog_t *catalog, cg_bug_t *bug, const cg_history_t *record)
 {
     const cg_evidence_t *passing = NULL;
+    if (shows_on_newest_build(bug, record))
+        bug->became = NULL;
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
         gboolean seen = cg_history_lookup(record->findings, evidence) != NULL;
         if (seen) {
@@ -75,6 +88,23 @@ static void note_keys(json_t *map, const cg_bug_t *bug, const char *value)
         json_object_set_new(map, evidence->key, json_string(value));
 }
 
+/* Whether BUG, which seemed fixed, has a reproducer that fails on the previous sweep's LLVM too.
+ * A new module has then found it, and LLVM has not brought it back. */
+static gboolean was_never_fixed(const cg_catalog_t *catalog, const cg_bug_t *bug)
+{
+    const GPtrArray *earlier = catalog->history;
+    cg_side_t side = cg_side_of_record(earlier->len ? earlier->pdata[earlier->len - 1] : NULL);
+    if (!undoes_fix(bug, side.version))
+        return FALSE;
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        gboolean is_own = evidence->finding->config.build == side.build;
+        if (is_own ? evidence->sweep_jobs && !cg_history_lookup(side.record->findings, evidence)
+                   : cg_evidence_presence(catalog, evidence, side.build).state == CG_PRESENCE_FAILS)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, cg_history_t *record)
 {
     cg_side_t side = deciding_side(catalog, bug);
@@ -86,9 +116,11 @@ static void settle_by_replays(const cg_catalog_t *catalog, cg_bug_t *bug, cg_his
         if (cg_llvm_compare(catalog, llvm, bug->last) > 0)
             bug->last = llvm;
         if (undoes_fix(bug, side.version)) {
-            bug->status = CG_STATUS_REGRESSED;
+            bug->status = was_never_fixed(catalog, bug) ? CG_STATUS_NEW : CG_STATUS_REGRESSED;
             note_keys(record->reproduced, bug, side.version);
         }
+        if (bug->status == CG_STATUS_NEW)
+            bug->fixed = (cg_llvm_t){"", ""};
     } else if (presence.state == CG_PRESENCE_PASSES) {
         bug->status = CG_STATUS_FIXED;
         if (!undoes_fix(bug, side.version) || is_after_fix(bug, bug->last.version)) {
@@ -151,11 +183,28 @@ static gboolean is_known(const cg_catalog_t *catalog, const cg_bug_t *bug)
     return FALSE;
 }
 
+static cg_llvm_t llvm_of(const cg_catalog_t *catalog, const cg_toolchain_t *toolchain)
+{
+    return (cg_llvm_t){toolchain->version, cg_catalog_revision(catalog, toolchain->build)};
+}
+
+static void find_first_build(const cg_catalog_t *catalog, cg_bug_t *bug)
+{
+    const cg_toolchain_t *first = NULL;
+    const cg_toolchain_t *before = cg_build_before_bug(catalog, bug, &first);
+    if (first && cg_llvm_compare(catalog, llvm_of(catalog, first), bug->first) < 0)
+        bug->first = llvm_of(catalog, first);
+    if (before && cg_presence_on(catalog, bug, before) == CG_PRESENCE_PASSES)
+        bug->last_good = llvm_of(catalog, before);
+}
+
 /* A bug whose id changed with the LLVM version keeps its first version and its marks. */
 static void inherit(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
-    if (cg_llvm_compare(catalog, bug->was->first, bug->first) < 0)
+    if (cg_llvm_compare(catalog, bug->was->first, bug->first) < 0) {
         bug->first = bug->was->first;
+        bug->last_good = bug->was->last_good;
+    }
     bug->marked = cg_mark_values_over(bug->marked, bug->was->marked);
     cg_verdict_apply_marks(bug);
 }
@@ -179,8 +228,12 @@ void cg_status_settle(cg_catalog_t *catalog, cg_history_t *record)
         if (bug->status == CG_STATUS_OPEN && bug->sweep_jobs && !bug->became &&
             !is_known(catalog, bug))
             bug->status = CG_STATUS_NEW;
+        find_first_build(catalog, bug);
     }
     for (guint i = 0; i < catalog->bugs->len; i++) {
+        /* Its successor is what is open or fixed, so that one fault is not counted twice. */
+        if (bugs[i]->became)
+            bugs[i]->status = CG_STATUS_CHANGED;
         if (bugs[i]->was)
             inherit(catalog, bugs[i]);
     }

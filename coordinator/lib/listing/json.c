@@ -81,6 +81,8 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
         {"builds", builds_of(bug)},
         {"first_version", text_or_null(bug->first.version)},
         {"first_revision", text_or_null(bug->first.revision)},
+        {"last_good_version", text_or_null(bug->last_good.version)},
+        {"last_good_revision", text_or_null(bug->last_good.revision)},
         {"last_version", text_or_null(bug->last.version)},
         {"last_revision", text_or_null(bug->last.revision)},
         {"fixed_version", text_or_null(bug->fixed.version)},

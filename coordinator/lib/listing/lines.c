@@ -63,6 +63,16 @@ void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
     cg_append_text(out, bug->title, most);
 }
 
+const char *cg_first_build_phrase(const cg_bug_t *bug)
+{
+    if (!*bug->last_good.version)
+        return "";
+    g_autofree char *phrase =
+        g_strdup_printf("first shown by LLVM %s; %s passes", cg_llvm_label(bug->first),
+                        cg_llvm_label(bug->last_good));
+    return g_intern_string(phrase);
+}
+
 static void add_related(GPtrArray *lines, const cg_bug_t *bug, const char *setting,
                         const GPtrArray *others)
 {

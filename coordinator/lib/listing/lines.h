@@ -25,6 +25,10 @@ void cg_append_text(GString *out, const char *text, glong most);
 /* The same for BUG's title, after labels such as "[flaky]". */
 void cg_append_title(GString *out, const cg_bug_t *bug, glong most);
 
+/* Such as "first shown by LLVM 19.1.7; 16.0.6 passes", or "" if no older build is known to pass.
+ * Interned. */
+const char *cg_first_build_phrase(const cg_bug_t *bug);
+
 /* A sentence for each bug that BUG's function shows with the verifier on or off. Owned by the
  * caller. */
 char **cg_verifier_lines(const cg_bug_t *bug);

@@ -133,7 +133,7 @@ static GPtrArray *bugs_of_sweep(const cg_catalog_t *catalog)
     GPtrArray *bugs = g_ptr_array_new();
     int new_count = 0;
     CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
-        if (cg_bug_is_listed(bug) && (bug->sweep_jobs || cg_bug_is_new_or_regressed(bug)))
+        if (cg_bug_is_of_sweep(bug))
             g_ptr_array_insert(
                 bugs,
                 cg_bug_is_new_or_regressed(bug) && bug->confirmation < CG_FLAKY ? new_count++ : -1,
@@ -180,15 +180,27 @@ static void append_verifier_pairs(GString *out, const GPtrArray *bugs)
                                count == 1 ? "it" : "them");
 }
 
-static void append_bugs(GString *out, const GPtrArray *bugs, const cg_history_t *record)
+static void append_bug(GString *out, const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
+    cg_line_of_bug(out, bug, CG_LINE_CUT);
+    /* With two builds, the status says as much. */
+    if (catalog->toolchains->len < 3 || !*cg_first_build_phrase(bug))
+        return;
+    g_string_append_printf(out, "%*s", CG_ID_LENGTH + 2, "");
+    cg_append_text(out, cg_first_build_phrase(bug), NAME_WIDTH);
+    g_string_append_c(out, '\n');
+}
+
+static void append_bugs(GString *out, const cg_catalog_t *catalog, const GPtrArray *bugs)
+{
+    const cg_history_t *record = cg_catalog_record(catalog);
     append_bug_counts(g_string_append_c(out, '\n'), bugs->len, record);
     append_verifier_pairs(g_string_append_c(out, '.'), bugs);
     g_string_append_c(out, '\n');
     if (bugs->len)
         cg_line_of_headings(out, CG_LINE_CUT);
     for (guint i = 0; i < MIN(bugs->len, BUGS_SHOWN); i++)
-        cg_line_of_bug(out, bugs->pdata[i], CG_LINE_CUT);
+        append_bug(out, catalog, bugs->pdata[i]);
     if (bugs->len > BUGS_SHOWN)
         g_string_append_printf(out, "... and %u more\n", bugs->len - BUGS_SHOWN);
 }
@@ -221,7 +233,7 @@ char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags)
     append_jobs(out, catalog);
     append_sample(out, &catalog->totals);
     append_unused(out, catalog);
-    append_bugs(out, bugs, record);
+    append_bugs(out, catalog, bugs);
     cg_line_of_undiagnosed(out, catalog, TRUE);
     cg_line_of_noise(out, catalog, TRUE);
     append_next(out, catalog, bugs, store_flags);

@@ -59,6 +59,30 @@ static void add_backend_replays(const cg_catalog_t *catalog, const cg_bug_t *bug
     }
 }
 
+/* Remembers its answers in INSTALLED, since a check may read all of a build's code. */
+static gboolean is_installed(GHashTable *installed, const cg_toolchain_t *toolchain)
+{
+    if (toolchain && !g_hash_table_contains(installed, toolchain))
+        g_hash_table_insert(installed, (gpointer)toolchain,
+                            GINT_TO_POINTER(cg_toolchain_check(toolchain, NULL)));
+    return g_hash_table_lookup(installed, toolchain) != NULL;
+}
+
+/* Tells whether a bug is new with the LLVM, and goes back build by build to the first that shows
+ * it. */
+static void add_older_replays(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                              GHashTable *installed, GArray *requests)
+{
+    cg_side_t previous = cg_side_of_record(cg_catalog_previous(catalog));
+    if (previous.build != cg_catalog_newest(catalog)->build &&
+        is_installed(installed, cg_catalog_toolchain(catalog, previous.build)))
+        add_replays(catalog, bug, &previous, requests);
+    const cg_toolchain_t *first = NULL;
+    const cg_toolchain_t *before = cg_build_before_bug(catalog, bug, &first);
+    if (before && before->build != previous.build && is_installed(installed, before))
+        add_replays(catalog, bug, &(cg_side_t){NULL, before->build, before->version}, requests);
+}
+
 /* One reduced form is enough, unless only reduced forms can tell the causes apart. */
 static void add_reductions(const cg_catalog_t *catalog, const cg_bug_t *bug, GArray *requests)
 {
@@ -80,10 +104,7 @@ static void add_reductions(const cg_catalog_t *catalog, const cg_bug_t *bug, GAr
 GArray *cg_plan_sweep(const cg_catalog_t *catalog, gboolean reduce)
 {
     const cg_side_t *newest = cg_catalog_newest(catalog);
-    cg_side_t previous = cg_side_of_record(cg_catalog_previous(catalog));
-    const cg_toolchain_t *toolchain = cg_catalog_toolchain(catalog, previous.build);
-    gboolean has_previous =
-        toolchain && previous.build != newest->build && cg_toolchain_check(toolchain, NULL);
+    g_autoptr(GHashTable) installed = g_hash_table_new(NULL, NULL);
     GArray *requests = g_array_new(FALSE, FALSE, sizeof(cg_experiment_request_t));
     CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
         guint before = requests->len;
@@ -93,8 +114,8 @@ GArray *cg_plan_sweep(const cg_catalog_t *catalog, gboolean reduce)
         add_replays(catalog, bug, newest, requests);
         if (requests->len == before)
             add_backend_replays(catalog, bug, newest->build, requests);
-        if (has_previous && bug->sweep_jobs && cg_bug_is_listed(bug))
-            add_replays(catalog, bug, &previous, requests);
+        if (bug->sweep_jobs && cg_bug_is_listed(bug))
+            add_older_replays(catalog, bug, installed, requests);
         if (reduce)
             add_reductions(catalog, bug, requests);
     }
