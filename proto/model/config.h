@@ -42,7 +42,7 @@ typedef struct {
     gboolean verify;
     gboolean assembly;        /* the backend writes no object files */
     gboolean raw;             /* not retargeted */
-    gboolean expects_failure; /* its RUN line starts with "not" */
+    gboolean expects_failure; /* its test asks for that, by "not" or XFAIL */
     gboolean is_surplus;      /* stands for a RUN line's target beyond the limit, and is skipped */
     guint unmask;             /* how often to compile again without the function that crashed */
 } cg_config_t;

@@ -37,6 +37,7 @@ static const char *const reason_names[CG_REASONS] = {
     [CG_REASON_NOT_FOR_TARGET] = "invalid only for this target or command",
     [CG_REASON_SURPLUS_TARGET] = "too many targets in RUN lines",
     [CG_REASON_DEAD_TARGET] = "target fails on an empty function",
+    [CG_REASON_UNSUPPORTED] = "REQUIRES or UNSUPPORTED rules out this LLVM",
 };
 
 const char *cg_outcome_name(cg_outcome_t outcome)

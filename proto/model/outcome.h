@@ -58,6 +58,8 @@ typedef enum {
     /* a skipped job for the target of a RUN line */
     CG_REASON_SURPLUS_TARGET,
     CG_REASON_DEAD_TARGET,
+    /* a skipped job of --as-written */
+    CG_REASON_UNSUPPORTED,
     CG_REASONS
 } cg_reason_t;
 

@@ -70,7 +70,7 @@ static cg_finding_t *finding_of(const cg_config_t *config, const struct job *job
     finding->foreign = g_strdup(job->foreign ? "target-cpu x86-64" : "");
     g_autofree char *key =
         g_strjoin(" ", config->build, config->triple, job->text, finding->foreign, job->site, NULL);
-    finding->key = cg_hash64(key);
+    finding->key = cg_hash64(key) + (job->expected != FALSE);
     finding->weight = (guchar)*job->module;
     finding->config = *config;
     finding->reproducer = g_bytes_new(job->module, strlen(job->module));

@@ -62,8 +62,11 @@ static const struct {
      1},
     {"; RUN: opt -sample-profile-file=%S/a.prof %s\n; RUN: opt -profile-file /a %s", "", 2},
     {"; RUN: llc -mtriple='avr %s", "", 1},
+    {"; RUN: llc -basic-block-sections=%t %s\n; RUN: llc @flags %s\n; RUN: llc -x-list %t.a %s", "",
+     3},
+    {"; RUN: llc -O0 %s\n; END.\n; RUN: llc -O1 %s", "llc -O0", 0},
     /* Nothing may be written, loaded or run. */
-    {"; RUN: llc -load a.so --load-pass-plugin=b.so @flags -o out -So=x ---o=y %s", "llc", 0},
+    {"; RUN: llc -load a.so --load-pass-plugin=b.so -o out -So=x ---o=y %s", "llc", 0},
     {"; RUN: llc -pass-remarks-output %t.yaml -split-dwarf-output=a -info-output-file=b %s", "llc",
      0},
     {"; RUN: opt -exec-on-ir-change=rm -print-changed=diff -time-trace -dot-cfg %s", "opt", 0},

@@ -3,6 +3,7 @@
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "worker/lib/ir/operations.h"
+#include "worker/tasks/expected.h"
 
 /* How many reproducers one message that names no cause may keep, for reduction to tell apart. */
 enum {
@@ -163,6 +164,24 @@ static void mention_declined(cg_message_t *answer, const cg_job_context_t *conte
     json_object_set_new(answer->details, text, json_true());
 }
 
+/* A failure that the module's test asks for goes to a finding of its own. */
+static gboolean add_failure(cg_job_context_t context, const cg_result_t *result,
+                            cg_message_t *answer, guint32 *finding, GError **error)
+{
+    cg_config_t config = *context.config;
+    if (!cg_config_is_written(&config) &&
+        !cg_module_expects(context.loaded, &config, result->signature, &config.expects_failure,
+                           error))
+        return FALSE;
+    context.config = &config;
+    guint64 key = finding_key(&context, result->signature);
+    *finding = add_hint(answer, key, 0);
+    offer_evidence(&context, result, key, answer);
+    if (result->outcome == CG_TIMEOUT)
+        cg_rank_state_learn(context.loaded->slot->rank, cg_hint_of_hang(key, &context.entry->hash));
+    return TRUE;
+}
+
 gboolean cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *answer,
                                  cg_result_t *result, guint32 *finding, GError **error)
 {
@@ -193,12 +212,8 @@ gboolean cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *
         return FALSE;
     if (result->outcome == CG_INVALID)
         return TRUE;
-    guint64 key = result->cut_short ? attempt.suspected : finding_key(context, result->signature);
-    *finding = add_hint(answer, key, 0);
-    if (result->cut_short)
-        return TRUE;
-    offer_evidence(context, result, key, answer);
-    if (result->outcome == CG_TIMEOUT)
-        cg_rank_state_learn(loaded->slot->rank, cg_hint_of_hang(key, &context->entry->hash));
+    if (!result->cut_short)
+        return add_failure(*context, result, answer, finding, error);
+    *finding = add_hint(answer, attempt.suspected, 0);
     return TRUE;
 }

@@ -173,8 +173,13 @@ static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gbool
     gboolean needs_fitting = !config->raw || is_for_size(config);
     *module = NULL;
     cell->outcome = CG_SKIPPED;
-    if (!*config->triple || config->is_surplus) {
-        cell->reason = config->is_surplus ? CG_REASON_SURPLUS_TARGET : CG_REASON_NO_COMMAND;
+    if (config->is_surplus) {
+        cell->reason = CG_REASON_SURPLUS_TARGET;
+        return TRUE;
+    }
+    if (!*config->triple) {
+        cell->reason = cg_module_expectation(loaded) == CG_LIT_NOT_RUN ? CG_REASON_UNSUPPORTED
+                                                                       : CG_REASON_NO_COMMAND;
         return TRUE;
     }
     cg_reason_t obstacle = CG_REASON_NONE;

@@ -29,6 +29,7 @@ void cg_module_free(cg_module_t *loaded)
     g_free(loaded->complaint);
     g_clear_pointer(&loaded->commands, g_array_unref);
     g_clear_pointer(&loaded->subtargets, g_array_unref);
+    g_clear_pointer(&loaded->own_failures, g_hash_table_unref);
     g_free(loaded);
 }
 
@@ -85,11 +86,19 @@ static const char *unknown_architecture(const cg_result_t *result)
     return g_intern_string(name);
 }
 
+cg_lit_expectation_t cg_module_expectation(const cg_module_t *loaded)
+{
+    const cg_toolchain_t *llvm = loaded->toolchain;
+    cg_lit_build_t build = {llvm->host_triple, llvm->architectures, llvm->assertions};
+    return cg_lit_expectation(loaded->bytes, &build);
+}
+
 gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
 {
     if (loaded->commands)
         return TRUE;
     loaded->commands = cg_run_lines(loaded->bytes, &loaded->unusable_commands);
+    loaded->expectation = cg_module_expectation(loaded);
     loaded->subtargets =
         cg_subtargets(loaded->commands, loaded->bytes, loaded->toolchain->host_triple);
     const char *fallback_triple = triple_in(loaded->commands);
@@ -197,6 +206,12 @@ char *cg_module_foreign_construct(const cg_module_t *loaded, const char *functio
 const char *cg_module_own_triple(const cg_module_t *loaded)
 {
     return g_intern_string(loaded->ir ? cg_ir_own_triple(loaded->ir) : triple_in(loaded->commands));
+}
+
+const char *cg_module_triple_or_host(const cg_module_t *loaded)
+{
+    const char *own = cg_module_own_triple(loaded);
+    return *own ? own : loaded->toolchain->host_triple;
 }
 
 gboolean cg_module_is_for(const cg_module_t *loaded, const char *triple)

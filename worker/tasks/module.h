@@ -1,6 +1,7 @@
 /* module.h - a module while a slot works on it with one toolchain. */
 #pragma once
 
+#include "worker/lib/corpus/lit_conditions.h"
 #include "worker/lib/ir/retarget.h"
 #include "worker/slot/slot.h"
 
@@ -15,12 +16,17 @@ typedef struct {
     GArray *commands; /* of cg_config_t, from its RUN: lines; NULL until then */
     guint unusable_commands;
     GArray *subtargets; /* of cg_target_t: those that the commands name */
+    cg_lit_expectation_t expectation;
+    GHashTable *own_failures; /* of cg_module_expects() */
 } cg_module_t;
 
 /* Keeps a reference to BYTES. */
 cg_module_t *cg_module_new(cg_slot_t *slot, const char *build, GBytes *bytes);
 void cg_module_free(cg_module_t *loaded);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_module_t, cg_module_free)
+
+/* What lit would expect of its test on its toolchain. Needs no inspection. */
+cg_lit_expectation_t cg_module_expectation(const cg_module_t *loaded);
 
 /* Parses, verifies and indexes it, unless that has been done. */
 gboolean cg_module_inspect(cg_module_t *loaded, GError **error);
@@ -35,6 +41,9 @@ char *cg_module_foreign_construct(const cg_module_t *loaded, const char *functio
 
 /* The triple that an inspected module was written for, interned; or "". */
 const char *cg_module_own_triple(const cg_module_t *loaded);
+
+/* The same, or else the triple for which its toolchain compiles by default. */
+const char *cg_module_triple_or_host(const cg_module_t *loaded);
 
 /* Whether that triple is of the same backend as TRIPLE. */
 gboolean cg_module_is_for(const cg_module_t *loaded, const char *triple);

@@ -35,16 +35,10 @@ static void add_config(struct scan *scan, cg_entry_t *entry, const cg_config_t *
     g_array_append_val(entry->configs, place);
 }
 
-static const char *triple_or_host(const cg_module_t *loaded)
-{
-    const char *own = cg_module_own_triple(loaded);
-    return *own ? own : loaded->toolchain->host_triple;
-}
-
 /* A test's intrinsics need the CPU and features that its first working command turns on. */
 static void take_own_target(const cg_module_t *loaded, cg_config_t *config)
 {
-    config->triple = triple_or_host(loaded);
+    config->triple = cg_module_triple_or_host(loaded);
     for (guint i = 0; !config->raw && i < loaded->commands->len; i++) {
         const cg_config_t *command = &g_array_index(loaded->commands, cg_config_t, i);
         const char *triple = *command->triple ? command->triple : config->triple;
@@ -80,14 +74,15 @@ static gboolean add_native(struct scan *scan, cg_entry_t *entry, const cg_module
 /* For commands that cannot be taken, or for having none, a module gets one job to be skipped. */
 static void add_written(struct scan *scan, cg_entry_t *entry, const cg_module_t *loaded)
 {
-    guint count = loaded->commands->len;
+    guint count = loaded->expectation == CG_LIT_NOT_RUN ? 0 : loaded->commands->len;
     for (guint i = 0; i < count + (!count || loaded->unusable_commands); i++) {
         cg_config_t config =
             i < count ? g_array_index(loaded->commands, cg_config_t, i) : cg_config_blank();
         config.build = loaded->toolchain->build;
         config.llvm = loaded->toolchain->version;
+        config.expects_failure |= i < count && loaded->expectation == CG_LIT_SHOULD_FAIL;
         if (cg_config_is_written(&config) && !*config.triple)
-            config.triple = triple_or_host(loaded);
+            config.triple = cg_module_triple_or_host(loaded);
         add_config(scan, entry, &config);
     }
 }

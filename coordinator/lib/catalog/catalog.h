@@ -50,7 +50,6 @@ typedef struct cg_evidence {
      * reduced module fails this way too. Else NULL. */
     const struct cg_evidence *diagnosed;
     guint64 jobs, sweep_jobs; /* that show it: in the whole state, and in the catalog's sweep */
-    guint64 expected_jobs;    /* of JOBS, those whose test asks for a failure */
     cg_bug_t *bug;
 } cg_evidence_t;
 

@@ -35,17 +35,15 @@ static gboolean shows(const cg_catalog_t *catalog, const cg_cell_t *cell, const 
     return FALSE;
 }
 
-static void credit(struct count *count, const cg_cell_t *cell, guint32 finding, gboolean in_sweep)
+static void credit(struct count *count, guint32 finding, gboolean in_sweep)
 {
     cg_evidence_t *evidence = cg_evidence_numbered(count->catalog, finding);
     if (!evidence)
         return;
-    if (in_sweep) {
+    if (in_sweep)
         evidence->sweep_jobs++;
-    } else {
+    else
         evidence->jobs++;
-        evidence->expected_jobs += cg_catalog_config(count->catalog, cell->config)->expects_failure;
-    }
     cg_add_once(count->shown, evidence->bug);
 }
 
@@ -55,9 +53,9 @@ static void credit_row(struct count *count, gboolean in_sweep)
     g_ptr_array_set_size(count->shown, 0);
     CG_EACH (const cg_cell_t, cell, count->row->cells) {
         if (cell->finding)
-            credit(count, cell, cell->finding, in_sweep);
+            credit(count, cell->finding, in_sweep);
         for (guint u = 0; u < cell->unmasked_count; u++)
-            credit(count, cell, cell->unmasked[u], in_sweep);
+            credit(count, cell->unmasked[u], in_sweep);
     }
 }
 

@@ -9,8 +9,7 @@ enum {
 
 static gboolean is_expected(const cg_evidence_t *evidence)
 {
-    return evidence->jobs ? evidence->expected_jobs == evidence->jobs
-                          : evidence->finding->config.expects_failure;
+    return evidence->finding->config.expects_failure;
 }
 
 /* Classes that are more likely to show a real bug have smaller numbers. */

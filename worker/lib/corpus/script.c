@@ -89,6 +89,7 @@ static gboolean read_arguments(struct command *command, gboolean piped, GPtrArra
     gboolean usable = TRUE;
     for (guint at = 1; at < command->words->len; at++) {
         const char *word = command->words->pdata[at];
+        usable &= *word != '@'; /* flags in a file that we lack */
         if (*word == '@' || !*word || g_str_equal(word, "-"))
             continue;
         if (*word != '-') {

@@ -51,8 +51,8 @@ cg_flag_use_t cg_flag_use(const char *name, const char *value)
         return CG_FLAG_UNUSABLE;
     if (!value)
         return cg_flag_takes_value(name) ? CG_FLAG_DROP : CG_FLAG_KEEP;
-    /* lit's temporary files are outputs; its other substitutions name files that we lack. */
-    if (g_str_has_prefix(value, "%t") && !cg_pattern_matches(&reads_a_file, name))
+    /* This one only puts the name in the object. Other flags may read what lit would substitute. */
+    if (strchr(value, '%') && g_str_equal(name, "split-dwarf-file"))
         return CG_FLAG_DROP;
     if (strchr(value, '%') || cg_pattern_matches(&reads_a_file, name) ||
         (names_passes(name) && cg_pattern_matches(&writing_pass, value)))

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "proto/base/each.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
 #include "proto/base/pattern.h"
@@ -11,6 +12,7 @@
 #include "worker/lib/corpus/container.h"
 #include "worker/lib/corpus/content.h"
 #include "worker/lib/corpus/report.h"
+#include "worker/lib/corpus/split_file.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/ir/bitcode.h"
 #include "worker/lib/ir/source.h"
@@ -107,6 +109,22 @@ static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *b
     }
 }
 
+static void unpack_parts(struct unpacking *unpacking, const char *name, GBytes *bytes)
+{
+    g_autoptr(GArray) parts = cg_split_file(bytes);
+    if (!parts) {
+        unpack_text(unpacking, name, bytes);
+        return;
+    }
+    CG_EACH (const cg_test_part_t, part, parts) {
+        g_autofree char *path = g_strconcat(name, "/", part->name, NULL);
+        if (cg_pattern_matches(&climbs_out, part->name))
+            leave_out(unpacking, path, CG_REASON_UNSAFE, "its path climbs out of the test");
+        else
+            unpack_text(unpacking, path, part->text);
+    }
+}
+
 static void unpack_pack(struct unpacking *unpacking, const char *name, int descriptor)
 {
     g_autoptr(GError) problem = NULL;
@@ -150,7 +168,7 @@ static void unpack_whole(struct unpacking *unpacking, const char *name, cg_strea
     } else if (content == CG_CONTENT_PACK) {
         unpack_streamed_pack(unpacking, name, bytes);
     } else if (content == CG_CONTENT_TEXT) {
-        unpack_text(unpacking, name, bytes);
+        unpack_parts(unpacking, name, bytes);
     } else if (content == CG_CONTENT_OBJECT) {
         g_autoptr(GPtrArray) modules = cg_bitcode_in(bytes);
         if (!modules->len && cg_pattern_matches(&module_name, name))
