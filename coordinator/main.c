@@ -78,6 +78,8 @@ int main(int argc, char **argv)
     catch_signals(cg_link_rank() == 0);
     if (cg_link_rank() == 0)
         return coordinate(argv);
+    /* Rank 0 reports a failure to start MPI. If this rank failed first, the launcher could kill
+     * rank 0 before that. */
     if (only_asks_for_text(argv) || !cg_link_open(NULL))
         return CG_EXIT_DONE;
     cg_rank_serve(&caught_signal);

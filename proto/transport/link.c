@@ -4,10 +4,12 @@
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "proto/base/error.h"
+#include "proto/base/process.h"
 
 /* While Open MPI starts and ends, it polls every few microseconds, which starves a crowded node. */
 enum {
@@ -25,12 +27,20 @@ static gboolean is_open;
 static GQueue sending = G_QUEUE_INIT, receiving = G_QUEUE_INIT;
 static GHashTable *failed_ranks;
 
-static const char *rank_variable(void)
+/* The variables in which a launcher tells a process its rank, and how many there are. */
+static const struct launcher {
+    const char *rank, *size;
+} launchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
+    {"PMI_RANK", "PMI_SIZE"},
+};
+
+static const struct launcher *find_launcher(void)
 {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (g_getenv(names[i]))
-            return g_getenv(names[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
+        if (g_getenv(launchers[i].rank))
+            return &launchers[i];
     }
     return NULL;
 }
@@ -42,17 +52,19 @@ static guint number_in(const char *text)
 
 static gboolean is_plain_srun(void)
 {
-    return !rank_variable() && number_in(g_getenv("SLURM_STEP_NUM_TASKS")) > 1;
+    return !find_launcher() && number_in(g_getenv("SLURM_STEP_NUM_TASKS")) > 1;
 }
 
 gboolean cg_link_is_launched(void)
 {
-    return rank_variable() != NULL;
+    return find_launcher() != NULL;
 }
 
 guint cg_link_rank(void)
 {
-    return number_in(is_plain_srun() ? g_getenv("SLURM_PROCID") : rank_variable());
+    if (find_launcher())
+        return number_in(g_getenv(find_launcher()->rank));
+    return is_plain_srun() ? number_in(g_getenv("SLURM_PROCID")) : 0;
 }
 
 static void set_slack_if_crowded(unsigned long nanoseconds)
@@ -62,12 +74,27 @@ static void set_slack_if_crowded(unsigned long nanoseconds)
         prctl(PR_SET_TIMERSLACK, nanoseconds);
 }
 
+/* An MPI that does not know its launcher makes each process a job of its own. */
+static guint fail_unjoined(guint launched, GError **error)
+{
+    char library[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(library, &length);
+    MPI_Finalize();
+    return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                   "the launcher started %u processes, but MPI joined none of them; cgsweep was "
+                   "built with %.*s, so start it with that MPI's mpirun",
+                   launched, (int)strcspn(library, ",\n"), library);
+}
+
 guint cg_link_open(GError **error)
 {
     if (is_plain_srun())
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "srun started no MPI job; use srun --mpi=pmix");
     if (!cg_link_is_launched())
         return 1;
+    /* Asked first, because MPI_Init sets such variables itself. */
+    guint launched = MAX(number_in(g_getenv(find_launcher()->size)), cg_link_rank() + 1);
     int threads;
     int size;
     set_slack_if_crowded(CROWDED_SLACK_NS);
@@ -75,6 +102,8 @@ guint cg_link_open(GError **error)
     set_slack_if_crowded(0);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size == 1 && launched > 1)
+        return fail_unjoined(launched, error);
     failed_ranks = g_hash_table_new(NULL, NULL);
     is_open = TRUE;
     return (guint)size;
@@ -227,11 +256,6 @@ static gboolean parent_is_mpirun(void)
     return program && g_regex_match_simple("/(orterun|prterun|prte)$", program, G_REGEX_RAW, 0);
 }
 
-static void leave_session(G_GNUC_UNUSED gpointer data)
-{
-    setsid();
-}
-
 /* mpirun would wait for the lost host's daemon until TCP gives up, many minutes later.
  * It exits 1 if asked to stop, which would read as --fail-on, so it is killed. */
 static void limit_mpirun(int status)
@@ -240,9 +264,7 @@ static void limit_mpirun(int status)
         "for i in $(seq 80); do kill -0 $0 || exit; sleep 0.1; done; kill -9 $0";
     g_autofree char *mpirun = g_strdup_printf("%d", getppid());
     const char *words[] = {"/bin/sh", "-c", watch, mpirun, NULL};
-    if (g_spawn_async("/", (char **)words, NULL,
-                      G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, leave_session, NULL,
-                      NULL, NULL))
+    if (cg_process_start(&(cg_process_t){words, .is_detached = TRUE}, NULL))
         cg_note("ending with status %d; if mpirun still waits for a lost host in 8 s, it is killed",
                 status);
 }

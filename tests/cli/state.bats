@@ -125,7 +125,6 @@ ignored_bug() {
 }
 
 @test "the private Redis is its owner's, and ends when its last user is killed" {
-    mkdir -m 755 cgsweep-state
     mkfifo input
     start cgcorpus restore input
     exec 7>input
@@ -137,6 +136,26 @@ ignored_bug() {
     kill -9 "$started"
     eventually is_gone "${processes[@]}"
     [ ! -e cgsweep-state/redis/redis.sock ]
+}
+
+@test "an existing folder keeps its mode" {
+    mkdir -m 775 project
+    cgcorpus restore "$FIXTURE" --state project
+    [ "$(stat -c %a project{,/redis} | xargs)" = '775 700' ]
+}
+
+@test "the ACL of the manual is enough, and a command that is denied is named" {
+    needs_llvm 19
+    read -ra acl < <(grep '^ACL SETUSER' "$ROOT/docs/state.md")
+    start_redis
+    ask_redis "${acl[@]}"
+    export CGSWEEP_REDIS=unix://cgsweep:PASSWORD@r.sock
+    cgcorpus restore "$FIXTURE"
+    cgsweep --llvm 19 --target x86 --opt 0 "$ROOT/examples/odd-width.ll"
+    cgcorpus prune --keep 1
+    ask_redis acl setuser cgsweep -time
+    run -3 cgcorpus status
+    [[ $output == *'add +TIME to its ACL'* ]]
 }
 
 @test "a torn or garbled append-only file recovers" {

@@ -12,3 +12,9 @@ load ../common
     (($(wc -l <"$BATS_TEST_TMPDIR/calls") > 500))
     tsort "$BATS_TEST_TMPDIR/calls" >/dev/null
 }
+
+@test "cgsweep calls nothing that forks, which an MPI rank must not" {
+    run -0 nm -Du "$(command -v cgsweep)"
+    [[ $output == *posix_spawn* ]]
+    run ! grep -E ' (g_spawn_[a-z_]*(sync|pipes|fds)|fork|popen|system)(@|$)' <<<"$output"
+}

@@ -95,6 +95,27 @@ sweep_under_fire() {
     assert_undisturbed
 }
 
+@test "a sweep whose state is removed fails" {
+    start cgsweep -j 1 "$CORPUS"
+    eventually has_results
+    kill -STOP "$started"
+    rm -r cgsweep-state
+    kill -CONT "$started"
+    finish
+    [ "$status" -eq 3 ]
+    grep -q 'cgsweep-state was removed' log
+}
+
+@test "processes that another MPI's launcher started end at once" {
+    # What MPICH's launcher sets. Open MPI takes each such process for a job of its own.
+    export PMI_SIZE=2 OMPI_MCA_pml=ob1
+    PMI_RANK=1 run -0 timeout 60 cgsweep "$CORPUS"
+    [ -z "$output" ]
+    PMI_RANK=0 run -3 timeout 60 cgsweep "$CORPUS"
+    [[ $output == *'started 2 processes'*'built with Open MPI'* ]]
+    [ ! -e cgsweep-state ]
+}
+
 library_of() {
     realpath "$(ldd "$(command -v "llc-$1")" | awk '/libLLVM/ { print $3 }')"
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "worker/lib/exec/child.h"
+#include "worker/slot/cgroup.h"
 
 enum {
     USED_PERCENT = 80,
@@ -21,10 +22,8 @@ static guint64 number_in(const char *text)
 
 static guint64 node_memory_mb(void)
 {
-    g_autofree char *cgroup = NULL;
-    g_file_get_contents("/sys/fs/cgroup/memory.max", &cgroup, NULL, NULL);
     const guint64 bounds[] = {
-        number_in(cgroup) >> 20,
+        cg_cgroup_memory_limit("/proc/self") >> 20,
         number_in(g_getenv("SLURM_MEM_PER_NODE")),
         number_in(g_getenv("SLURM_MEM_PER_CPU")) * number_in(g_getenv("SLURM_CPUS_ON_NODE")),
     };
@@ -44,13 +43,22 @@ cg_memory_share_t cg_memory_split(guint64 budget_mb, guint node_slots, guint32 l
                                (guint)MAX(budget_mb / 2 / limit_mb, 1)};
 }
 
+/* As Open MPI's launcher, MPICH's or srun tells it. */
+static guint ranks_on_node(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                        "SLURM_STEP_TASKS_PER_NODE"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (number_in(g_getenv(names[i])))
+            return (guint)number_in(g_getenv(names[i]));
+    }
+    return 1;
+}
+
 cg_memory_share_t cg_memory_share(guint64 budget, guint slots, guint32 limit_mb)
 {
-    guint64 ranks = number_in(g_getenv("OMPI_COMM_WORLD_LOCAL_SIZE"));
-    if (!ranks)
-        ranks = MAX(number_in(g_getenv("SLURM_STEP_TASKS_PER_NODE")), 1);
     return cg_memory_split(budget ? budget >> 20 : node_memory_mb() * USED_PERCENT / 100,
-                           (guint)ranks * slots, limit_mb);
+                           ranks_on_node() * slots, limit_mb);
 }
 
 /* A token is the name of an abstract socket: all ranks see it, it leaves no file, and it is given

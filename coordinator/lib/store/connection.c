@@ -10,6 +10,7 @@
 #endif
 
 #include "proto/base/error.h"
+#include "proto/base/pattern.h"
 
 G_DEFINE_QUARK(cgsweep_outage, cg_outage)
 
@@ -88,7 +89,12 @@ redisReply *cg_connection_call(redisContext *connection, const cg_request_t *req
     g_autoptr(redisReply) reply = exchange(connection, request, error);
     if (!reply || reply->type != REDIS_REPLY_ERROR)
         return g_steal_pointer(&reply);
-    if (g_str_has_prefix(reply->str, "NOAUTH") || strstr(reply->str, "unauthenticated"))
+    static cg_pattern_t denial = CG_PATTERN("DENIED ([A-Z]+)");
+    g_autofree char *denied = cg_pattern_find(&denial, reply->str);
+    if (denied)
+        cg_fail(error, CG_ERROR_ENVIRONMENT, "does not let this user run %s; add +%s to its ACL",
+                denied, denied);
+    else if (g_str_has_prefix(reply->str, "NOAUTH") || strstr(reply->str, "unauthenticated"))
         cg_fail(error, CG_ERROR_ENVIRONMENT,
                 "needs a password: set CGSWEEP_REDIS_PASSWORD, or put it in the URL");
     else if (g_str_has_prefix(reply->str, "CGSWEEP "))

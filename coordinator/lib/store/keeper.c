@@ -1,5 +1,5 @@
-/* keeper.c - cgsweep-keeper SERVER: runs a private Redis in the current folder until its last
- * user has gone, however that user ends. */
+/* keeper.c - cgsweep-keeper SERVER: runs a private Redis until its last user has gone, however
+ * that user ends. Its standard output is the folder to work in. */
 #include "coordinator/lib/store/keeper.h"
 
 #include <fcntl.h>
@@ -24,6 +24,8 @@ static const char *const server_options[][2] = {
     {"--appendonly", "yes"},
     /* Under "everysec" a slow disk makes Redis acknowledge what it has not written yet. */
     {"--appendfsync", "no"},
+    /* No other version of Redis or Valkey is sure to read a snapshot. */
+    {"--aof-use-rdb-preamble", "no"},
     {"--aof-load-truncated", "yes"},
     {"--auto-aof-rewrite-min-size", "16mb"},
     /* Redis acts on SIGTERM at its next tick. */
@@ -95,11 +97,10 @@ static void set_up_signals(void)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2 || access(CG_USERS_LOCK, F_OK) != 0) {
+    if (argc != 2 || fchdir(STDOUT_FILENO) != 0 || access(CG_USERS_LOCK, F_OK) != 0) {
         fputs("cgsweep-keeper is started by cgsweep and cgcorpus\n", stderr);
         return 2;
     }
-    setsid();
     set_up_signals();
     umask(077);
     int log = open(CG_SERVER_LOG, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);

@@ -268,20 +268,6 @@ static gboolean judge_all(struct pruner *pruner, GError **error)
     return fine;
 }
 
-/* The private server's file shrinks only when it is rewritten. Wait, or exiting would abort that.
- */
-static gboolean shrink_file(cg_store_t *store, GError **error)
-{
-    g_autoptr(cg_request_t) rewrite = cg_request_new("BGREWRITEAOF", NULL);
-    g_autoptr(cg_request_t) ask = cg_request_new("INFO", "persistence", NULL);
-    freeReplyObject(cg_session_call(store, rewrite, NULL)); /* refused if one is under way */
-    for (;; g_usleep(G_USEC_PER_SEC / 100)) {
-        g_autoptr(redisReply) info = cg_session_call(store, ask, error);
-        if (!info || strstr(info->str, "aof_rewrite_in_progress:0"))
-            return info != NULL;
-    }
-}
-
 static void clear_pruner(struct pruner *pruner)
 {
     g_clear_pointer(&pruner->changes, cg_request_free);
@@ -312,5 +298,6 @@ gboolean cg_store_prune(cg_store_t *store, const cg_prune_t *prune, cg_pruned_t 
     gboolean fine = judge_all(&pruner, error);
     clear_pruner(&pruner);
     cg_lock_release(store);
-    return fine && (prune->dry_run || !store->server || shrink_file(store, error));
+    /* The private server's files shrink only when they are rewritten. */
+    return fine && (prune->dry_run || !store->server || cg_session_rewrite_files(store, error));
 }

@@ -10,9 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "coordinator/lib/store/data_files.h"
 #include "coordinator/lib/store/keeper.h"
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
+#include "proto/base/process.h"
 
 enum {
     POLL_MICROSECONDS = 2000,
@@ -51,25 +53,11 @@ static gboolean can_lock(const cg_server_t *server, const char *name, int kind)
     return is_free;
 }
 
-/* A folder that holds other things, such as a home, keeps its permissions. */
-static gboolean holds_only_state(const char *state)
-{
-    g_autoptr(GDir) folder = g_dir_open(state, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        if (!g_str_equal(name, "redis") && !g_str_equal(name, "cache") &&
-            !g_str_has_prefix(name, "spool-"))
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static gboolean open_folder(cg_server_t *server, gboolean create, GError **error)
 {
     g_autofree char *folder = g_build_filename(server->state, "redis", NULL);
     if (create && g_mkdir_with_parents(folder, 0700) != 0)
         return fail_on_state(server, error);
-    if (create && holds_only_state(server->state))
-        chmod(server->state, 0700);
     server->folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (server->folder_fd < 0 && errno == ENOENT)
         return cg_fail(error, CG_ERROR_INPUT,
@@ -123,6 +111,20 @@ void cg_server_confirm(cg_server_t *server)
     server->starts = 0;
 }
 
+gboolean cg_server_has_snapshot(const cg_server_t *server)
+{
+    return cg_data_files_have_snapshot(server->folder);
+}
+
+gboolean cg_server_check_files(const cg_server_t *server, GError **error)
+{
+    return cg_data_files_exist(server->folder) ||
+           cg_fail(error, CG_ERROR_ENVIRONMENT,
+                   "the state %s was removed while in use, so nothing is stored; run the command "
+                   "again",
+                   server->state);
+}
+
 static gboolean is_listening(const cg_server_t *server)
 {
     int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -171,21 +173,14 @@ char *cg_server_program(GError **error)
     return NULL;
 }
 
-static void hand_over_lock(gpointer lock)
-{
-    setsid();
-    dup2(*(int *)lock, STDIN_FILENO);
-}
-
 static gboolean spawn_keeper(cg_server_t *server, int lock, GError **error)
 {
     g_autofree char *program = cg_server_program(error);
     g_autofree char *keeper = cg_installed_path("libexec/cgsweep/cgsweep-keeper");
-    char *words[] = {keeper, program, NULL};
-    return program && g_spawn_async(server->folder, words, NULL,
-                                    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
-                                        G_SPAWN_STDERR_TO_DEV_NULL,
-                                    hand_over_lock, &lock, &server->keeper, error);
+    const char *words[] = {keeper, program, NULL};
+    cg_process_t process = {words, .input = lock, .output = server->folder_fd, .is_detached = TRUE};
+    server->keeper = program ? cg_process_start(&process, error) : 0;
+    return server->keeper != 0;
 }
 
 static char *read_log(const cg_server_t *server)
@@ -204,35 +199,15 @@ static gboolean fail_with_log(const cg_server_t *server, GError **error)
                    server->state, *log ? last_line : "its log is empty; is the disk full?");
 }
 
-/* Redis itself drops a command that was cut off, but not the zeros or garbage that a machine's
- * crash can leave at the end of the file. */
-static void repair_if_torn(const cg_server_t *server)
-{
-    static const char repair[] =
-        "copy=$(mktemp -d damaged.XXXXXX) && cp -R appendonly* $copy && "
-        "file=$(ls appendonlydir/*.manifest || ls appendonly.aof) && "
-        "echo y | $(command -v redis-check-aof || echo valkey-check-aof) --fix $file";
-    g_autofree char *log = read_log(server);
-    if (!strstr(log, "Bad file format reading the append only file"))
-        return;
-    const char *words[] = {"/bin/sh", "-c", repair, NULL};
-    int status = -1;
-    g_spawn_sync(server->folder, (char **)words, NULL,
-                 G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL,
-                 &status, NULL);
-    if (status == 0)
-        cg_note("the state's append-only file was damaged, and is now cut at the damage; a copy of "
-                "it is in %s/redis/damaged.*",
-                server->state);
-}
-
 static gboolean start_holding(cg_server_t *server, int lock, GError **error)
 {
     reap_keeper(server);
     if (!check_host(server, FALSE, error))
         return FALSE;
-    if (server->starts == 1)
-        repair_if_torn(server);
+    cg_data_files_drop_empty_snapshot(server->folder);
+    g_autofree char *log = server->starts == 1 ? read_log(server) : NULL;
+    if (log && !cg_data_files_repair(server->folder, server->state, log, error))
+        return FALSE;
     return ++server->starts <= STARTS_MAX ? spawn_keeper(server, lock, error)
                                           : fail_with_log(server, error);
 }

@@ -26,3 +26,9 @@ gboolean cg_server_start(cg_server_t *server, GError **error);
 
 /* Notes that the server has answered, which resets the count of failed starts. */
 void cg_server_confirm(cg_server_t *server);
+
+/* Whether some of the data is in a form that other versions of Redis may not read. */
+gboolean cg_server_has_snapshot(const cg_server_t *server);
+
+/* Fails if the data has been deleted from under the server. */
+gboolean cg_server_check_files(const cg_server_t *server, GError **error);

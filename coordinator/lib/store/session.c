@@ -14,9 +14,18 @@ enum {
     ANSWER_SECONDS_MAX = 10
 };
 
+/* Redis 7.0 does not say which command of a script its ACL denied. */
 #define HELPERS                                                                                    \
-    "local function call(verb, hash, ...) return redis.call(verb, KEYS[1] .. hash, ...) end\n"     \
-    "local function now() return tonumber(redis.call('TIME')[1]) end\n"
+    "local function run(verb, ...)\n"                                                              \
+    "  local reply = redis.pcall(verb, ...)\n"                                                     \
+    "  if type(reply) ~= 'table' or not reply.err then return reply end\n"                         \
+    "  if reply.err:find(\"can't run this\") or reply.err:find('no permissions to run') then\n"    \
+    "    error('DENIED ' .. verb)\n"                                                               \
+    "  end\n"                                                                                      \
+    "  return redis.call(verb, ...)\n"                                                             \
+    "end\n"                                                                                        \
+    "local function call(verb, hash, ...) return run(verb, KEYS[1] .. hash, ...) end\n"            \
+    "local function now() return tonumber(run('TIME')[1]) end\n"
 
 /* After a crash Redis can lack only its latest writes. So if it has this session's last write, all
  * numbers that it gave this session are still valid. */
@@ -157,7 +166,7 @@ redisReply *cg_session_call(cg_store_t *store, const cg_request_t *request, GErr
 
 redisReply *cg_session_write(cg_store_t *store, const cg_request_t *request, GError **error)
 {
-    redisReply *reply = cg_session_call(store, request, error);
+    g_autoptr(redisReply) reply = cg_session_call(store, request, error);
     if (reply) {
         store->writes++;
     } else if (store->gave_up) {
@@ -166,13 +175,27 @@ redisReply *cg_session_write(cg_store_t *store, const cg_request_t *request, GEr
         store->writer = g_uuid_string_random();
         store->writes = 0;
     }
-    return reply;
+    if (reply && store->server && !cg_server_check_files(store->server, error))
+        return NULL;
+    return g_steal_pointer(&reply);
 }
 
 gboolean cg_session_do_write(cg_store_t *store, const cg_request_t *request, GError **error)
 {
     g_autoptr(redisReply) reply = cg_session_write(store, request, error);
     return reply != NULL;
+}
+
+gboolean cg_session_rewrite_files(cg_store_t *store, GError **error)
+{
+    g_autoptr(cg_request_t) rewrite = cg_request_new("BGREWRITEAOF", NULL);
+    g_autoptr(cg_request_t) ask = cg_request_new("INFO", "persistence", NULL);
+    freeReplyObject(cg_session_call(store, rewrite, NULL)); /* refused if one is under way */
+    for (;; g_usleep(G_USEC_PER_SEC / 100)) {
+        g_autoptr(redisReply) info = cg_session_call(store, ask, error);
+        if (!info || strstr(info->str, "aof_rewrite_in_progress:0"))
+            return info != NULL;
+    }
 }
 
 void cg_session_end(cg_store_t *store)

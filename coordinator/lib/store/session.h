@@ -44,6 +44,9 @@ cg_request_t *cg_session_writing_script(const cg_store_t *store, const char *scr
 redisReply *cg_session_write(cg_store_t *store, const cg_request_t *request, GError **error);
 gboolean cg_session_do_write(cg_store_t *store, const cg_request_t *request, GError **error);
 
+/* Has the private server write its files anew, and waits, since exiting would abort that. */
+gboolean cg_session_rewrite_files(cg_store_t *store, GError **error);
+
 /* Removes what writing has left in Redis, if that takes no waiting. */
 void cg_session_end(cg_store_t *store);
 

@@ -92,6 +92,12 @@ static gboolean find_ended_runs(cg_store_t *store, GError **error)
     return runs != NULL;
 }
 
+static gboolean convert_snapshot(cg_store_t *store, GError **error)
+{
+    return !store->server || !cg_server_has_snapshot(store->server) ||
+           cg_session_rewrite_files(store, error);
+}
+
 cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, GError **error)
 {
     g_autoptr(cg_store_t) store = g_new0(cg_store_t, 1);
@@ -103,7 +109,8 @@ cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, G
         !set_namespace(store, namespace, error) ||
         !(url ? use_shared(store, url, error)
               : use_private(store, cg_settings_get(settings, "state"), mode, error)) ||
-        !check_schema(store, namespace, mode, error) || !find_ended_runs(store, error))
+        !check_schema(store, namespace, mode, error) || !find_ended_runs(store, error) ||
+        !convert_snapshot(store, error))
         return NULL;
     store->flags = describe_flags(store, settings);
     return g_steal_pointer(&store);

@@ -65,7 +65,7 @@ struct gathering {
 static gboolean start_spooling(struct gathering *gathering, GError **error)
 {
     const char *spool = gathering->corpus->spool;
-    if (g_mkdir_with_parents(spool, 0777) != 0)
+    if (g_mkdir_with_parents(spool, 0700) != 0)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot make %s: %s", spool, g_strerror(errno));
     g_autofree char *unique = g_uuid_string_random();
     gathering->pack = g_strconcat(spool, "/", unique, ".cgpack", NULL);

@@ -1,14 +1,10 @@
 #include "worker/lib/corpus/stress.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "proto/base/error.h"
-#include "proto/base/files.h"
 #include "proto/base/pattern.h"
+#include "proto/base/process.h"
 
 enum {
     SIZE_DEFAULT = 20,
@@ -55,37 +51,18 @@ char *cg_stress_name(cg_stress_t range)
     return g_string_free(name, FALSE);
 }
 
-/* Not g_spawn: it may fork, which an MPI rank must not. Returns 0 or an errno. */
-static int start(char **argv, int output, pid_t *child)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    int problem = posix_spawn(child, argv[0], &actions, NULL, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return problem;
-}
-
 GBytes *cg_stress_module(const char *tools, guint64 seed, guint64 size, GError **error)
 {
     g_autofree char *program = g_build_filename(tools, "llvm-stress", NULL);
     g_autofree char *seed_flag = g_strdup_printf("-seed=%" G_GUINT64_FORMAT, seed);
     g_autofree char *size_flag = g_strdup_printf("-size=%" G_GUINT64_FORMAT, size);
-    g_auto(cg_descriptor_t) output = cg_memory_file(NULL, error);
-    if (output < 0)
-        return NULL;
-    pid_t child = 0;
-    int problem = start((char *[]){program, seed_flag, size_flag, NULL}, output, &child);
-    if (problem) {
-        cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s: %s", program, g_strerror(problem));
-        return NULL;
-    }
+    const char *words[] = {program, seed_flag, size_flag, NULL};
+    g_autofree char *module = NULL;
     int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    g_autoptr(GBytes) module = status == 0 ? cg_memory_file_read(output, NULL) : NULL;
-    if (module && g_bytes_get_size(module))
-        return g_steal_pointer(&module);
+    if (!cg_process_run((cg_process_t){.words = words}, &module, NULL, &status, error))
+        return NULL;
+    if (status == 0 && *module)
+        return g_bytes_new(module, strlen(module));
     cg_fail(error, CG_ERROR_INPUT, "%s %s %s failed", program, seed_flag, size_flag);
     return NULL;
 }

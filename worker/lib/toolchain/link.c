@@ -8,6 +8,7 @@
 #include "proto/base/error.h"
 #include "proto/base/files.h"
 #include "proto/base/hash.h"
+#include "proto/base/process.h"
 #include "proto/base/text.h"
 #include "worker/lib/toolchain/internal.h"
 
@@ -38,9 +39,7 @@ static void add_configured(GPtrArray *files, const char *tools, const char *opti
                           "passes", "irreader",      "bitwriter", NULL};
     g_autofree char *output = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output,
-                      NULL, &status, NULL) ||
-        status != 0)
+    if (!cg_process_run((cg_process_t){.words = argv}, &output, NULL, &status, NULL) || status != 0)
         return;
     g_auto(GStrv) words = g_regex_split_simple("\\s+(?=/|-l|$)", output, G_REGEX_RAW, 0);
     for (char **word = words; *word; word++) {
@@ -146,9 +145,8 @@ static gboolean run_linker(const GPtrArray *command, const char *folder, GError 
     g_autofree char *messages = NULL;
     g_autoptr(GError) problem = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)command->pdata, NULL,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &messages,
-                      &status, &problem))
+    if (!cg_process_run((cg_process_t){.words = (const char *const *)command->pdata}, NULL,
+                        &messages, &status, &problem))
         return cg_fail(error, CG_ERROR_ENVIRONMENT,
                        "linking a library needs a C++ compiler, c++ or $CXX: %s", problem->message);
     if (status == 0)

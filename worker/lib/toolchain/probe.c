@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/base/error.h"
+#include "proto/base/process.h"
 #include "worker/lib/toolchain/internal.h"
 
 enum {
@@ -61,8 +62,8 @@ static gboolean run_version(const char *llc, char **output, char **log, GError *
         g_clear_pointer(output, g_free);
         g_clear_pointer(log, g_free);
         g_clear_error(&problem);
-        if (g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_DEFAULT, NULL, NULL, output, log,
-                         &status, &problem) &&
+        if (cg_process_run((cg_process_t){argv, .environment = environment}, output, log, &status,
+                           &problem) &&
             status == 0)
             return TRUE;
     }
