@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "corpus-tools/commands/command.h"
+#include "worker/lib/exec/containment.h"
 
 /* In the order of --help. */
 #define COMMANDS(X)                                                                                \
@@ -60,7 +61,9 @@ static int run(const cg_command_t *command, char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(cg_settings_t) settings = cg_settings_parse(&command->line, argv, &error);
-    int status = settings ? command->run(settings, &error) : CG_EXIT_USAGE;
+    gboolean compiles = strstr(command->line.settings, CG_CONTAINMENT_SETTINGS) != NULL;
+    gboolean is_ready = settings && (!compiles || cg_containment_configure(settings, &error));
+    int status = is_ready ? command->run(settings, &error) : CG_EXIT_USAGE;
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
         cg_fail(&error, CG_ERROR_ENVIRONMENT, "cannot write the output: %s", g_strerror(errno));
     return error ? cg_report_error(error) : status;

@@ -12,6 +12,11 @@ in_scratch_folder() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+# For wrappers that keep notes in the test's folder.
+let_tools_write_here() {
+    export CGSWEEP_ALLOW_WRITE=$BATS_TEST_TMPDIR
+}
+
 needs_shared() {
     [ -d "$SHARED" ] || skip "../shared is absent"
 }

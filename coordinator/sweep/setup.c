@@ -7,6 +7,7 @@
 #include "proto/base/paths.h"
 #include "proto/base/text.h"
 #include "proto/transport/link.h"
+#include "worker/lib/exec/containment.h"
 
 enum {
     SLOTS_MAX = 4096,
@@ -55,6 +56,9 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
     setup->run.is_forced = cg_settings_switch(settings, "force");
     plan->slots = cg_link_is_launched() ? 1 : g_get_num_processors();
     return cg_settings_limits(settings, &setup->run.limits, error) &&
+           cg_containment_configure(settings, error) &&
+           (!cg_settings_switch(settings, "as-written") ||
+            cg_containment_admit("the commands of --as-written", error)) &&
            cg_settings_count(settings, "jobs", 1, SLOTS_MAX, &plan->slots, error) &&
            cg_settings_count(settings, "seed", 0, G_MAXUINT32, &plan->seed, error) &&
            cg_settings_size(settings, "node-memory", &plan->node_memory, error) &&
@@ -185,6 +189,7 @@ static void send_plan(cg_setup_t *setup, cg_plan_t plan)
     g_autofree const char *escaped_spool = plan.spool = g_strescape(setup->spool, NULL);
     plan.as_written = matrix->as_written;
     plan.limits = run->limits;
+    plan.containment = *cg_containment();
     run->description = describe_sweep(setup);
     run->identity = identify(setup, &plan);
     cg_grid_start(run->grid, &plan, setup->lease);

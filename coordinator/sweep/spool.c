@@ -1,24 +1,12 @@
 #include "coordinator/sweep/spool.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <glib.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status,
-                      G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
-static gboolean remove_tree(const char *path)
-{
-    return nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS) == 0;
-}
+#include "proto/base/files.h"
 
 char *cg_spool_name(const char *state)
 {
@@ -30,7 +18,7 @@ char *cg_spool_name(const char *state)
         if (g_str_has_prefix(name, prefix) &&
             g_ascii_string_to_unsigned(name + strlen(prefix), 10, 1, G_MAXINT, &pid, NULL) &&
             kill((pid_t)pid, 0) != 0 && errno == ESRCH)
-            remove_tree(path);
+            cg_remove_tree(path);
     }
     return g_strdup_printf("%s/%s%d", state, prefix, getpid());
 }
@@ -38,6 +26,6 @@ char *cg_spool_name(const char *state)
 void cg_spool_remove(const char *spool)
 {
     g_autofree char *state = g_path_get_dirname(spool);
-    if (remove_tree(spool))
+    if (cg_remove_tree(spool))
         rmdir(state);
 }

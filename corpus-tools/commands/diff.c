@@ -249,6 +249,7 @@ static const cg_option_t options[] = {
 
 const cg_command_t cg_diff_command = {
     "diff",
-    {usage, "Compare two sweeps or LLVM versions (sweep:N, llvm:X)", CG_STORE_SETTINGS, options},
+    {usage, "Compare two sweeps or LLVM versions (sweep:N, llvm:X)",
+     CG_CONTAINMENT_SETTINGS " " CG_STORE_SETTINGS, options},
     run,
 };

@@ -233,6 +233,7 @@ static int run(const cg_settings_t *settings, GError **error)
 const cg_command_t cg_doctor_command = {
     "doctor",
     {"doctor", "Check that LLVM, MPI and Redis are ready for a sweep",
-     "llvm target-table " CG_LIMIT_SETTINGS " " CG_STORE_SETTINGS, NULL},
+     "llvm target-table " CG_LIMIT_SETTINGS " " CG_CONTAINMENT_SETTINGS " " CG_STORE_SETTINGS,
+     NULL},
     run,
 };

@@ -35,7 +35,8 @@ const cg_command_t cg_import_command = {
     .name = "import",
     .line = {.usage = "import SOURCE... -o PACK",
              .summary = "Pack folders, archives, objects, reports, @LIST, - or stress:FIRST-LAST",
-             .settings = "llvm " CG_LIMIT_SETTINGS " " CG_STORE_SETTINGS,
+             .settings =
+                 "llvm " CG_LIMIT_SETTINGS " " CG_CONTAINMENT_SETTINGS " " CG_STORE_SETTINGS,
              .options = options},
     .run = run,
 };

@@ -209,6 +209,6 @@ static const cg_option_t options[] = {
 const cg_command_t cg_reduce_command = {
     "reduce",
     {USAGE, "Shrink a bug's module and command, and write a report to file",
-     CG_STORE_SETTINGS " jobs", options},
+     CG_CONTAINMENT_SETTINGS " " CG_STORE_SETTINGS " jobs", options},
     run,
 };

@@ -132,6 +132,7 @@ static const cg_option_t options[] = {
 
 const cg_command_t cg_replay_command = {
     "replay",
-    {usage, "Run a bug's reproducer under stock llc or opt", CG_STORE_SETTINGS, options},
+    {usage, "Run a bug's reproducer under stock llc or opt",
+     CG_CONTAINMENT_SETTINGS " " CG_STORE_SETTINGS, options},
     run,
 };

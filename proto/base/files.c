@@ -1,10 +1,13 @@
 #include "proto/base/files.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <glob.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include "proto/base/error.h"
+#include "proto/base/paths.h"
 #include "proto/base/pattern.h"
 
 cg_descriptor_t cg_memory_file(GBytes *content, GError **error)
@@ -36,6 +39,30 @@ void cg_remove_files(const char *folder, const char *kept)
         if (g_strcmp0(name, kept) != 0)
             unlink(path);
     }
+}
+
+static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status,
+                      G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
+{
+    remove(path);
+    return 0;
+}
+
+gboolean cg_remove_tree(const char *path)
+{
+    return nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS) == 0;
+}
+
+cg_scratch_t cg_scratch_new(GError **error)
+{
+    g_autofree char *folder = g_dir_make_tmp("cgsweep-XXXXXX", error);
+    return folder ? cg_absolute_path(folder) : NULL;
+}
+
+void cg_scratch_remove(cg_scratch_t scratch)
+{
+    cg_remove_tree(scratch);
+    g_free(scratch);
 }
 
 char **cg_glob(const char *folder, const char *pattern)

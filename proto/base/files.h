@@ -14,5 +14,14 @@ GBytes *cg_memory_file_read(cg_descriptor_t file, GError **error);
 /* Removes the files in FOLDER, except the one named KEPT, which may be NULL. */
 void cg_remove_files(const char *folder, const char *kept);
 
+/* Removes PATH and all below it, and follows no link. FALSE if there is no such path. */
+gboolean cg_remove_tree(const char *path);
+
+/* The absolute path of a private temporary folder; NULL on failure. */
+typedef char *cg_scratch_t;
+cg_scratch_t cg_scratch_new(GError **error);
+void cg_scratch_remove(cg_scratch_t scratch);
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(cg_scratch_t, cg_scratch_remove, NULL)
+
 /* The sorted paths below FOLDER that match the shell PATTERN. Free with g_strfreev(). */
 char **cg_glob(const char *folder, const char *pattern);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/model/config.h"
+#include "proto/model/containment.h"
 
 typedef struct {
     /* These two went through g_strescape(), since a path is any bytes and JSON is not. */
@@ -15,6 +16,7 @@ typedef struct {
     json_t *models; /* numbers in the matrix: these are repeated for the targets of RUN lines */
     gboolean as_written;
     cg_limits_t limits;
+    cg_containment_t containment;
     guint slots;         /* per rank */
     guint64 node_memory; /* 0 to go by what the node has */
     guint heartbeat_ms;

@@ -38,6 +38,11 @@ static const char *const reason_names[CG_REASONS] = {
     [CG_REASON_SURPLUS_TARGET] = "too many targets in RUN lines",
     [CG_REASON_DEAD_TARGET] = "target fails on an empty function",
     [CG_REASON_UNSUPPORTED] = "REQUIRES or UNSUPPORTED rules out this LLVM",
+    [CG_REASON_DENIED] = "denied access to a file or program",
+    [CG_REASON_UNCONTAINED] = "unsafe without Landlock (see --containment)",
+    [CG_REASON_LONG_COMMAND] = "target or command over the length limit",
+    [CG_REASON_TOO_DEEP] = "nested over the depth limit",
+    [CG_REASON_SET_ASIDE] = "set aside after failing again and again",
 };
 
 const char *cg_outcome_name(cg_outcome_t outcome)

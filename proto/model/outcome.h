@@ -60,6 +60,12 @@ typedef enum {
     CG_REASON_DEAD_TARGET,
     /* a skipped job of --as-written */
     CG_REASON_UNSUPPORTED,
+    /* a job that is skipped to protect the user or the sweep */
+    CG_REASON_DENIED,
+    CG_REASON_UNCONTAINED,
+    CG_REASON_LONG_COMMAND,
+    CG_REASON_TOO_DEEP,
+    CG_REASON_SET_ASIDE,
     CG_REASONS
 } cg_reason_t;
 
@@ -69,6 +75,14 @@ gboolean cg_verdict_parse(const char *name, cg_verdict_t *verdict);
 
 /* A few words for people and for JSON, such as "inline asm of another target". */
 const char *cg_reason_name(cg_reason_t reason);
+
+/* True of a reason that lies in the host or the settings, so that the next sweep tries again. */
+static inline gboolean cg_reason_is_temporary(cg_reason_t reason)
+{
+    return reason == CG_REASON_CHANGED || reason == CG_REASON_KILLED ||
+           reason == CG_REASON_DENIED || reason == CG_REASON_UNCONTAINED ||
+           reason == CG_REASON_SET_ASIDE;
+}
 
 /* True of the outcomes that have a bug id. */
 static inline gboolean cg_outcome_is_failure(cg_outcome_t outcome)

@@ -213,6 +213,6 @@ gboolean cg_cell_is_reusable(const cg_cell_t *cell, cg_limits_t limits)
     case CG_MEMORY:
         return limits.memory_mb <= cell->limit;
     default:
-        return cell->reason != CG_REASON_CHANGED && cell->reason != CG_REASON_KILLED;
+        return !cg_reason_is_temporary(cell->reason);
     }
 }

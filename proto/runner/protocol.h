@@ -1,7 +1,7 @@
 /* protocol.h - between an executor and its runner, on one host.
  *
  *   cgsweep-runner serve MEMORY_MB LIBRARY OPTION...  answers requests on CG_RUNNER_SOCKET
- *   cgsweep-runner exec MEMORY_MB TOOL ARG...         becomes TOOL; 0 is no memory limit
+ *   cgsweep-runner exec MEMORY_MB FILE_MB TOOL ARG... becomes TOOL; 0 is no limit
  *   cgsweep-runner --functions=...                    stands in for llvm-symbolizer, naming nothing
  *
  * A runner first replies CG_END_DONE with its CG_RUNNER_VERSION as the code. Everything that LLVM
@@ -12,8 +12,15 @@
 #include <stdint.h>
 
 enum {
-    CG_RUNNER_VERSION = 4,
-    CG_RUNNER_SOCKET = 3
+    CG_RUNNER_VERSION = 5
+};
+
+/* Its descriptors after stderr. Each is /dev/null if there is none. */
+enum {
+    CG_RUNNER_SOCKET = 3,
+    CG_RUNNER_RULESET, /* Landlock's rules for it */
+    CG_RUNNER_FILTER,  /* a file that holds its seccomp program */
+    CG_RUNNER_DESCRIPTORS
 };
 
 /* Among the OPTIONs, it comes before the flags that the user gave for llc. */

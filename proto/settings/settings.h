@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/model/config.h"
+#include "proto/model/containment.h"
 
 typedef struct {
     const char *name;     /* without dashes; NULL ends a table */
@@ -23,6 +24,7 @@ typedef struct {
 
 #define CG_STORE_SETTINGS "state redis namespace redis-wait redis-ca"
 #define CG_LIMIT_SETTINGS "timeout memory"
+#define CG_CONTAINMENT_SETTINGS "containment allow-read allow-write"
 
 /* Every setting that cgsweep.conf may hold. */
 extern const cg_option_t cg_settings_table[];
@@ -57,3 +59,6 @@ gboolean cg_settings_size(const cg_settings_t *settings, const char *name, guint
                           GError **error);
 /* From CG_LIMIT_SETTINGS. */
 gboolean cg_settings_limits(const cg_settings_t *settings, cg_limits_t *limits, GError **error);
+/* From CG_CONTAINMENT_SETTINGS. Clear the record afterwards, even on failure. */
+gboolean cg_settings_containment(const cg_settings_t *settings, cg_containment_t *containment,
+                                 GError **error);

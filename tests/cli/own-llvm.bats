@@ -37,6 +37,7 @@ setup() {
 }
 
 @test "every job goes through a wrapper" {
+    let_tools_write_here
     mkdir -p tree/bin
     ln -s /usr/lib/llvm-19/bin/opt tree/bin
     printf '#!/bin/sh\necho "$*" >>"%s/calls"\nexec /usr/lib/llvm-19/bin/llc "$@"\n' "$PWD" >tree/bin/llc
@@ -76,6 +77,7 @@ setup() {
 }
 
 @test "on a build with symbols, llvm-symbolizer runs for a replay but not in a sweep" {
+    let_tools_write_here
     static_llvm "$PWD/tree"
     rm tree/lib/*.a
     objcopy --add-symbol internal=.text:0,function,local tree/bin/llc

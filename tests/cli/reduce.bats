@@ -78,6 +78,7 @@ EOF
 # toolchain [LINE]: LLVM 19 in ./llvm with no library, and with LINE as its llvm-reduce.
 # Its llc appends what it reads to ./read.
 toolchain() {
+    let_tools_write_here
     mkdir -p llvm/bin
     printf '#!/bin/sh\ncat /dev/stdin >>"%s"\nexec llc-19 "$@"\n' "$PWD/read" >llvm/bin/llc
     printf '#!/bin/sh\nexec opt-19 "$@"\n' >llvm/bin/opt

@@ -45,6 +45,7 @@ EOF
 
 # wrap TOOL: makes tree/ an LLVM 22 whose TOOL first runs the script on standard input.
 wrap() {
+    let_tools_write_here
     mkdir -p tree/bin
     printf '#!/bin/bash\ncd %q\n%s\nexec %s-22 "$@"\n' "$PWD" "$(cat)" "$1" >"tree/bin/$1"
     for tool in llc opt; do

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "proto/runner/protocol.h"
+#include "worker/runner/seal.h"
 #include "worker/runner/serve.h"
 
 static void set_limit(int resource, rlim_t value)
@@ -34,11 +35,20 @@ static void close_from(int first)
     closedir(folder);
 }
 
-static int become_tool(char **words, size_t memory)
+static size_t mebibytes(const char *count)
+{
+    return (size_t)strtoull(count, NULL, 10) << 20;
+}
+
+static int become_tool(char **words, size_t memory, size_t file_size)
 {
     if (memory)
         set_limit(RLIMIT_DATA, memory);
-    /* Nobody can create a file here, whatever a flag asks for. */
+    if (file_size)
+        set_limit(RLIMIT_FSIZE, file_size);
+    if (!seal())
+        return CG_RUNNER_CANNOT_START;
+    /* Even with no containment, a relative name creates no file here. */
     if (chdir("/proc") == 0)
         execv(words[0], words);
     fprintf(stderr, "%s: %s\n", words[0], strerror(errno));
@@ -58,17 +68,17 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && strncmp(argv[1], "--functions=", strlen("--functions=")) == 0)
         return name_no_frame();
-    if (argc < 4) {
+    bool serves = argc > 1 && strcmp(argv[1], "serve") == 0;
+    if (argc < (serves ? 4 : 5)) {
         fputs("cgsweep-runner is started by cgsweep and cgcorpus only\n", stderr);
         return CG_RUNNER_CANNOT_START;
     }
-    bool serves = strcmp(argv[1], "serve") == 0;
-    size_t memory = (size_t)strtoull(argv[2], NULL, 10) << 20;
+    size_t memory = mebibytes(argv[2]);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     set_limit(RLIMIT_CORE, 0);
     set_limit(RLIMIT_STACK, (rlim_t)CG_STACK_KB << 10);
-    close_from(CG_RUNNER_SOCKET + serves);
+    close_from(CG_RUNNER_DESCRIPTORS);
     /* Not exit(): LLVM's destructors would run on whatever the last job left. */
     _exit(serves ? serve(argc - 3, (const char **)argv + 3, memory)
-                 : become_tool(argv + 3, memory));
+                 : become_tool(argv + 4, memory, mebibytes(argv[3])));
 }

@@ -14,6 +14,7 @@
 #include "worker/runner/machine.h"
 #include "worker/runner/opt_output.h"
 #include "worker/runner/pipeline.h"
+#include "worker/runner/seal.h"
 #include "worker/runner/snapshot.h"
 #include "worker/runner/stack.h"
 
@@ -170,6 +171,8 @@ int serve(int count, const char **words, size_t memory_limit)
         dprintf(STDERR_FILENO, "cannot reserve address space; lower --memory or raise ulimit -v\n");
         return CG_RUNNER_CANNOT_START;
     }
+    if (!seal())
+        return CG_RUNNER_CANNOT_START;
     cg_reply_t greeting = {.code = CG_RUNNER_VERSION};
     bool connected = transmit(&greeting, sizeof greeting);
     while (connected)

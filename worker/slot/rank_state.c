@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "proto/base/error.h"
+#include "worker/lib/exec/containment.h"
 
 gboolean cg_configs_load(GHashTable *table, json_t *object, GError **error)
 {
@@ -55,6 +56,7 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error)
     if (!cg_record_from_json(&cg_plan_record, plan, &rank->plan, error) ||
         !check_paths(&rank->plan, error) || !load_toolchains(rank, error))
         return NULL;
+    cg_containment_set(&rank->plan.containment);
     g_ptr_array_add(rank->plan.target_tables, NULL);
     rank->targets =
         cg_target_table_load((const char *const *)rank->plan.target_tables->pdata, error);

@@ -32,12 +32,22 @@ gboolean cg_child_is_cancelled(void)
     return is_cancelled;
 }
 
+cg_spawn_t cg_spawn(const char *const *words, int input, int output)
+{
+    return (cg_spawn_t){words, input, output, -1, -1, -1, -1, {NULL}};
+}
+
+void cg_spawn_add_variable(cg_spawn_t *spawn, const char *variable)
+{
+    guint count = g_strv_length((char **)spawn->variables);
+    g_assert(count + 1 < G_N_ELEMENTS(spawn->variables));
+    spawn->variables[count] = variable;
+}
+
 static char **clean_environment(const cg_spawn_t *spawn)
 {
-    static const char *const inherited[] = {"PATH", "LD_LIBRARY_PATH", "LLVM_SYMBOLIZER_PATH"};
-    const char *const *added = spawn->variables;
-    g_autofree const char **variables = cg_words_concat(CG_WORDS(added[0]), CG_WORDS(added[1]));
-    char **environment = g_strdupv((char **)variables);
+    static const char *const inherited[] = {"PATH", "LD_LIBRARY_PATH"};
+    char **environment = g_strdupv((char **)spawn->variables);
     for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++) {
         if (g_getenv(inherited[i]))
             environment =
@@ -46,12 +56,21 @@ static char **clean_environment(const cg_spawn_t *spawn)
     return environment;
 }
 
-static void connect_descriptor(posix_spawn_file_actions_t *actions, int from, int to)
+/* Gives the child FROM[i] as its descriptor i. Each goes by way of a higher number, since one that
+ * is still to be copied may have the number of another's place. */
+static void connect_descriptors(posix_spawn_file_actions_t *actions, const int *from, int count)
 {
-    if (from >= 0)
-        posix_spawn_file_actions_adddup2(actions, from, to);
-    else
-        posix_spawn_file_actions_addopen(actions, to, "/dev/null", O_RDWR, 0);
+    int spare = count;
+    for (int i = 0; i < count; i++)
+        spare = MAX(spare, from[i] + 1);
+    for (int i = 0; i < count; i++) {
+        if (from[i] >= 0)
+            posix_spawn_file_actions_adddup2(actions, from[i], spare + i);
+        else
+            posix_spawn_file_actions_addopen(actions, spare + i, "/dev/null", O_RDWR, 0);
+    }
+    for (int i = 0; i < count; i++)
+        posix_spawn_file_actions_adddup2(actions, spare + i, i);
 }
 
 /* Returns an errno. */
@@ -59,10 +78,15 @@ static int spawn_program(const char *program, const cg_spawn_t *spawn, int error
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    connect_descriptor(&actions, spawn->input, STDIN_FILENO);
-    connect_descriptor(&actions, spawn->output, STDOUT_FILENO);
-    connect_descriptor(&actions, errors, STDERR_FILENO);
-    connect_descriptor(&actions, spawn->socket, CG_RUNNER_SOCKET);
+    const int descriptors[CG_RUNNER_DESCRIPTORS] = {
+        [STDIN_FILENO] = spawn->input,
+        [STDOUT_FILENO] = spawn->output,
+        [STDERR_FILENO] = spawn->errors >= 0 ? spawn->errors : errors,
+        [CG_RUNNER_SOCKET] = spawn->socket,
+        [CG_RUNNER_RULESET] = spawn->ruleset,
+        [CG_RUNNER_FILTER] = spawn->filter,
+    };
+    connect_descriptors(&actions, descriptors, CG_RUNNER_DESCRIPTORS);
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -103,21 +127,6 @@ gboolean cg_child_start(cg_child_t *child, const cg_spawn_t *spawn, GError **err
     return TRUE;
 }
 
-gboolean cg_launch(const cg_toolchain_t *toolchain, guint32 memory_mb, cg_spawn_t spawn,
-                   cg_child_t *child, GError **error)
-{
-    /* A sanitizer maps terabytes, so it has to enforce the limit itself. */
-    g_autofree char *memory = g_strdup_printf("%u", toolchain->sanitized ? 0 : memory_mb);
-    g_autofree char *sanitizer_options =
-        g_strdup_printf("ASAN_OPTIONS=detect_leaks=0:hard_rss_limit_mb=%u", memory_mb);
-    g_autofree char *path = g_build_filename(toolchain->tools, spawn.words[0], NULL);
-    g_autofree const char **words =
-        cg_words_concat(CG_WORDS("exec", memory, path), spawn.words + 1);
-    spawn.words = words;
-    spawn.variables[1] = toolchain->sanitized ? sanitizer_options : NULL;
-    return cg_child_start(child, &spawn, error);
-}
-
 void cg_child_begin_job(cg_child_t *child)
 {
     child->charged_ms = child->stopped_ms = 0;
@@ -125,13 +134,18 @@ void cg_child_begin_job(cg_child_t *child)
     child->checked_cpu_ms = -1;
 }
 
-/* Reads only once, so that a child that never stops printing is still timed. */
+/* Reads no more than the pipe holds, so that a child that never stops printing is still timed. A
+ * pipe has 16 pages, which is 1 MiB on some hosts. */
 static void collect_errors(cg_child_t *child)
 {
     char chunk[64 << 10];
-    ssize_t size = child->errors >= 0 ? read(child->errors, chunk, sizeof chunk) : -1;
-    if (size > 0)
-        cg_output_append(child->output, chunk, (size_t)size);
+    ssize_t size = sizeof chunk;
+    ssize_t left = child->errors >= 0 ? fcntl(child->errors, F_GETPIPE_SZ) : 0;
+    for (; left > 0 && size == sizeof chunk; left -= size) {
+        size = read(child->errors, chunk, sizeof chunk);
+        if (size > 0)
+            cg_output_append(child->output, chunk, (size_t)size);
+    }
     if (size == 0) {
         close(child->errors);
         child->errors = -1;
@@ -230,6 +244,16 @@ void cg_child_end(cg_child_t *child)
     child->cpu_us = (guint32)MIN(cpu_us, G_MAXUINT32);
     child->pid = 0;
     collect_errors(child);
+    g_clear_pointer(&child->scratch, cg_scratch_remove);
+}
+
+/* A wrapper script reports its child's signal as a status. */
+int cg_child_signal(const cg_child_t *child)
+{
+    if (WIFSIGNALED(child->status))
+        return WTERMSIG(child->status);
+    int status = WEXITSTATUS(child->status);
+    return status > 128 && status < 160 ? status - 128 : 0;
 }
 
 void cg_child_clear(cg_child_t *child)

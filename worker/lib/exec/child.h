@@ -3,23 +3,30 @@
 
 #include "proto/base/files.h"
 #include "worker/lib/exec/output.h"
-#include "worker/lib/toolchain/toolchain.h"
 
 #define CG_RUNNER_PATH "libexec/cgsweep/cgsweep-runner"
 
+/* For each descriptor, -1 is none. */
 typedef struct {
     const char *const *words; /* the arguments of cgsweep-runner */
-    int input, output;        /* its stdin and stdout, or -1 for /dev/null */
-    int socket;               /* its CG_RUNNER_SOCKET, or -1 */
-    const char *variables[2]; /* "NAME=VALUE" to add to its environment, or NULL */
+    int input, output;        /* its stdin and stdout */
+    int errors;               /* its stderr; with none, that is collected in the child's OUTPUT */
+    int socket, ruleset, filter; /* its CG_RUNNER_SOCKET and so on */
+    const char *variables[5];    /* "NAME=VALUE" to add to its environment, up to a NULL */
 } cg_spawn_t;
+
+cg_spawn_t cg_spawn(const char *const *words, int input, int output);
+
+/* VARIABLE is borrowed, and may be NULL. */
+void cg_spawn_add_variable(cg_spawn_t *spawn, const char *variable);
 
 typedef struct {
     pid_t pid;  /* 0 once it has ended */
     int errors; /* its stderr, or -1 once that is closed */
     cg_output_t *output;
-    int status;     /* from wait, once it has ended */
-    guint32 cpu_us; /* likewise */
+    cg_scratch_t scratch; /* removed when it has ended, or NULL */
+    int status;           /* from wait, once it has ended */
+    guint32 cpu_us;       /* likewise */
     /* Time that counts against the job's limit: CPU time and time asleep. Waiting for a core
      * does not count, so a busy node causes no false timeout. */
     guint32 charged_ms;
@@ -34,12 +41,9 @@ typedef enum {
     CG_CHILD_CANCELLED, /* see cg_executor_stop_all() */
 } cg_wait_t;
 
-/* Starts it in a process group of its own, with a clean environment. It dies with this thread. */
+/* Starts it in a process group of its own, with a clean environment. It dies with this thread.
+ * Whatever is given a module is started through launch.h instead. */
 gboolean cg_child_start(cg_child_t *child, const cg_spawn_t *spawn, GError **error);
-
-/* The same under a memory limit, but the words of SPAWN are a tool's name and arguments. */
-gboolean cg_launch(const cg_toolchain_t *toolchain, guint32 memory_mb, cg_spawn_t spawn,
-                   cg_child_t *child, GError **error);
 
 /* Restarts the clock for a new job. */
 void cg_child_begin_job(cg_child_t *child);
@@ -49,6 +53,9 @@ cg_wait_t cg_child_wait(cg_child_t *child, int descriptor, guint32 until_ms);
 
 /* Kills its process group and reaps it, if it has not ended. Its output stays. */
 void cg_child_end(cg_child_t *child);
+
+/* The signal that ended it, or 0. */
+int cg_child_signal(const cg_child_t *child);
 
 void cg_child_clear(cg_child_t *child);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_child_t, cg_child_clear)

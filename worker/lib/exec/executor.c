@@ -6,10 +6,12 @@
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "worker/lib/exec/attempt.h"
+#include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/symbols.h"
 
 enum {
     ATTEMPTS_MAX = 6,
+    PIPED_STEP_MB = 16,
     /* One for each selector with and without the verifier, and some to spare. */
     RUNNERS_MAX = 16,
     /* Each target machine takes over a megabyte. The default matrix needs about 90. */
@@ -113,6 +115,10 @@ static void read_failure(const cg_executor_t *executor, const char *backend, cg_
     if (result->outcome == CG_INVALID) {
         g_clear_pointer(&result->signature, cg_signature_free);
         result->reason = why_invalid(executor, result);
+    } else if (cg_is_denial(result->signature)) {
+        g_clear_pointer(&result->signature, cg_signature_free);
+        result->outcome = CG_SKIPPED;
+        result->reason = CG_REASON_DENIED;
     }
 }
 
@@ -214,6 +220,14 @@ static gboolean run_early_stage(cg_executor_t *executor, const cg_job_t *job, cg
     return TRUE;
 }
 
+/* What the stage before has written stays in memory, so it counts against the limit. It counts in
+ * steps, since a runner must be started anew for another limit. */
+static guint32 memory_left(guint32 memory_mb, GBytes *piped)
+{
+    gsize piped_mb = piped ? (g_bytes_get_size(piped) >> 20) / PIPED_STEP_MB * PIPED_STEP_MB : 0;
+    return piped_mb < memory_mb ? memory_mb - (guint32)piped_mb : 1;
+}
+
 gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
                          GError **error)
 {
@@ -228,6 +242,7 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result
         cg_job_t stage = *job;
         stage.config = &config;
         stage.module = input ? input : job->module;
+        stage.limits.memory_mb = memory_left(job->limits.memory_mb, input);
         if (is_last ? !run_stage(executor, &stage, FALSE, result, error)
                     : !run_early_stage(executor, &stage, result, error))
             return FALSE;

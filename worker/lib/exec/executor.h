@@ -4,7 +4,7 @@
 
 #include "proto/model/config.h"
 #include "worker/lib/crash/signature.h"
-#include "worker/lib/exec/child.h"
+#include "worker/lib/exec/launch.h"
 
 /* The memory that a tool uses before it reads its input. This is added to a job's limit, because
  * a runner does not count it either. */

@@ -115,8 +115,9 @@ static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
     g_autofree char *memory = g_strdup_printf("%u", memory_mb);
     g_autofree const char **words =
         cg_words_concat(CG_WORDS("serve", memory, runner->library), runner->options);
-    gboolean started =
-        cg_child_start(&runner->child, &(cg_spawn_t){words, -1, -1, ends[1], {NULL}}, error);
+    cg_spawn_t spawn = cg_spawn(words, -1, -1);
+    spawn.socket = ends[1];
+    gboolean started = cg_launch_runner(spawn, &runner->child, error);
     close(ends[1]);
     if (!started)
         return FALSE;

@@ -1,11 +1,15 @@
 /* tool.c - a job under stock llc and opt. Input and output stay in memory. */
+#include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
 #include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
+#include "worker/lib/exec/containment.h"
+#include "worker/lib/exec/symbolizer.h"
+#include "worker/lib/ir/bitcode.h"
 
 /* How long an optimized tool gets to print its stack, which with a symbolizer takes far longer. */
 enum {
@@ -26,25 +30,26 @@ struct run {
     cg_child_t child;
 };
 
-/* llvm-symbolizer reads a build's symbols anew for each crash, which can take seconds. With the
- * runner in its place, the tool prints bare offsets, and cg_symbolize() names them. */
-static char *symbolizer_setting(const struct run *run)
+static guint32 memory_of(const struct run *run)
 {
-    if (!run->toolchain->symbols)
-        return g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
-    g_autofree char *runner = cg_installed_path(CG_RUNNER_PATH);
-    return run->job->wants_source_lines ? NULL : g_strconcat("LLVM_SYMBOLIZER_PATH=", runner, NULL);
+    return run->job->limits.memory_mb + CG_TOOL_MEMORY_MB;
 }
 
 /* OUTPUT is -1 to discard it. */
 static gboolean start_stage(struct run *run, const cg_stage_t *stage, int input, int output,
                             GError **error)
 {
+    /* Without Landlock, a tool may open nothing for writing. Its stdout is /dev/null too. */
+    gboolean uses_stdout = output >= 0 || !cg_containment_limits_files();
     g_autofree const char **words =
-        cg_words_concat(stage->argv, CG_WORDS("-o", output >= 0 ? "-" : "/dev/null", "/dev/stdin"));
-    g_autofree char *symbolizer = symbolizer_setting(run);
-    return cg_launch(run->toolchain, run->job->limits.memory_mb + CG_TOOL_MEMORY_MB,
-                     (cg_spawn_t){words, input, output, -1, {symbolizer}}, &run->child, error);
+        cg_words_concat(stage->argv, CG_WORDS("-o", uses_stdout ? "-" : "/dev/null", "/dev/stdin"));
+    g_autofree char *symbolizer = cg_symbolizer_for(run->toolchain, run->job->wants_source_lines);
+    g_autofree char *variable = symbolizer ? g_strconcat("LLVM_SYMBOLIZER_PATH=", symbolizer, NULL)
+                                           : g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
+    cg_spawn_t spawn = cg_spawn(words, input, output);
+    cg_spawn_add_variable(&spawn, variable);
+    return cg_launch(run->toolchain, memory_of(run), spawn,
+                     &(cg_access_t){.programs = CG_WORDS(symbolizer)}, &run->child, error);
 }
 
 static cg_wait_t wait_longer(struct run *run, guint32 ms)
@@ -69,17 +74,16 @@ static cg_wait_t wait_for_end(struct run *run)
     return wait;
 }
 
-/* A wrapper script reports its child's signal as a status. */
-static int signal_in(int status)
+static gboolean has_filled_output(const struct run *run, int output)
 {
-    if (WIFSIGNALED(status))
-        return WTERMSIG(status);
-    return WEXITSTATUS(status) > 128 && WEXITSTATUS(status) < 160 ? WEXITSTATUS(status) - 128 : 0;
+    struct stat status;
+    return fstat(output, &status) == 0 && (guint64)status.st_size >> 20 >= memory_of(run);
 }
 
-static cg_attempt_end_t read_end(int status, cg_wait_t wait, cg_ending_t *ending)
+static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_ending_t *ending)
 {
-    int signal = signal_in(status);
+    int signal = cg_child_signal(child);
+    int status = child->status;
     if (wait == CG_CHILD_LATE)
         *ending = (cg_ending_t){.kind = CG_ENDING_STUCK};
     else if (wait != CG_CHILD_READY || (signal && !cg_fault_name(signal)))
@@ -91,7 +95,7 @@ static cg_attempt_end_t read_end(int status, cg_wait_t wait, cg_ending_t *ending
     return ending->kind ? CG_ATTEMPT_FAILED : CG_ATTEMPT_PASSED;
 }
 
-gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error)
+static gboolean run_tool(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error)
 {
     cg_result_t *result = attempt->result;
     gboolean keeps_output = attempt->keeps_output;
@@ -108,9 +112,51 @@ gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
     int status = WIFEXITED(child.status) ? WEXITSTATUS(child.status) : 0;
     if (status == CG_RUNNER_CANNOT_START || status == NOT_FOUND_STATUS)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s", g_strchomp(result->text));
-    attempt->end = read_end(child.status, wait, &result->ending);
+    attempt->end = read_end(&child, wait, &result->ending);
+    if (has_filled_output(&run, output)) {
+        attempt->end = CG_ATTEMPT_FAILED;
+        result->ending = (cg_ending_t){.kind = CG_ENDING_MEMORY};
+    }
     if (attempt->end != CG_ATTEMPT_PASSED)
         return TRUE;
     result->module = keeps_output ? cg_memory_file_read(output, error) : NULL;
     return result->module || !keeps_output;
+}
+
+/* Sets *MAY to whether the job could name a file to the tools. Printing reads no assembly. */
+static gboolean may_name_files(const cg_toolchain_t *toolchain, const cg_job_t *job, gboolean *may,
+                               GError **error)
+{
+    *may = job->config && cg_config_is_written(job->config);
+    if (*may || !job->config)
+        return TRUE;
+    if (!cg_is_bitcode(job->module)) {
+        *may = cg_may_include_files(job->module);
+        return TRUE;
+    }
+    cg_config_t config = cg_config_blank();
+    config.stages = cg_stage(NULL, CG_WORDS("opt", "-S", "-disable-verify"));
+    cg_result_t printed = {0};
+    cg_attempt_t printing = {
+        .job = job, .config = &config, .keeps_output = TRUE, .result = &printed};
+    gboolean has_run =
+        !cg_toolchain_has_tool(toolchain, "opt") || run_tool(toolchain, &printing, error);
+    *may = !printed.module || cg_may_include_files(printed.module);
+    g_free(printed.text);
+    g_bytes_unref(printed.module);
+    return has_run;
+}
+
+gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error)
+{
+    gboolean is_refused = FALSE;
+    if (cg_containment_distrusts_tools() &&
+        !may_name_files(toolchain, attempt->job, &is_refused, error))
+        return FALSE;
+    if (!is_refused)
+        return run_tool(toolchain, attempt, error);
+    attempt->end = CG_ATTEMPT_PASSED;
+    attempt->result->outcome = CG_SKIPPED;
+    attempt->result->reason = CG_REASON_UNCONTAINED;
+    return TRUE;
 }

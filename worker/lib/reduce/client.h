@@ -1,7 +1,6 @@
-/* client.h - between cgsweep-reduce-test and the reducer: a path goes out, one byte comes back. */
+/* client.h - between cgsweep-reduce-test and the reducer: a path goes out, one byte comes back.
+ * They use CG_RUNNER_SOCKET, which the test inherits through llvm-reduce. */
 #pragma once
-
-#define CG_REDUCER_SOCKET "socket"
 
 enum {
     CG_CANDIDATE_KEPT = 0,

@@ -5,6 +5,7 @@
 
 #include "proto/base/error.h"
 #include "proto/base/text.h"
+#include "worker/lib/exec/containment.h"
 
 enum {
     /* llvm-reduce holds several copies of a module. */
@@ -19,20 +20,24 @@ gboolean cg_helper_fail(cg_trial_t *trial, const char *action)
     return FALSE;
 }
 
-gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, cg_child_t *child)
+gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, const cg_access_t *access,
+                         cg_child_t *child)
 {
     return !trial->error &&
            cg_launch(trial->toolchain, trial->finding->limits.memory_mb * MEMORY_FACTOR, spawn,
-                     child, &trial->error);
+                     access, child, &trial->error);
 }
 
 char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *input)
 {
+    if (input && cg_containment_distrusts_tools() && cg_may_include_files(input))
+        return NULL;
     g_auto(cg_descriptor_t) from = trial->error ? -1 : cg_memory_file(input, &trial->error);
     g_auto(cg_descriptor_t) to = trial->error ? -1 : cg_memory_file(NULL, &trial->error);
     g_auto(cg_child_t) child = {0};
-    cg_spawn_t spawn = {words, from, to, -1, {"LLVM_DISABLE_SYMBOLIZATION=1"}};
-    if (!cg_helper_start(trial, spawn, &child))
+    cg_spawn_t spawn = cg_spawn(words, from, to);
+    cg_spawn_add_variable(&spawn, "LLVM_DISABLE_SYMBOLIZATION=1");
+    if (!cg_helper_start(trial, spawn, NULL, &child))
         return NULL;
     cg_child_wait(&child, -1,
                   MAX(trial->finding->limits.cpu_ms, cg_trial_scaled_ms(trial, TIME_MS_MIN)));

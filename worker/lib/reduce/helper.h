@@ -2,14 +2,15 @@
  * environment sets the trial's error. */
 #pragma once
 
-#include "worker/lib/exec/child.h"
+#include "worker/lib/exec/launch.h"
 #include "worker/lib/reduce/trial.h"
 
 /* Sets the trial's error from errno, and returns FALSE. ACTION follows "cannot". */
 gboolean cg_helper_fail(cg_trial_t *trial, const char *action);
 
 /* cg_launch() with the trial's toolchain. */
-gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, cg_child_t *child);
+gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, const cg_access_t *access,
+                         cg_child_t *child);
 
 /* The standard output of WORDS on INPUT (or NULL), owned by the caller; NULL if the tool fails. */
 char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *input);

@@ -1,17 +1,13 @@
 /* llvm_reduce.c - runs llvm-reduce, and answers the tests of its candidates.
  * Each candidate that is kept becomes the trial's best form, so nothing is lost if it dies. */
-#include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
 #include "proto/base/pattern.h"
+#include "proto/base/text.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/client.h"
 #include "worker/lib/reduce/helper.h"
@@ -21,47 +17,14 @@ enum {
     /* How long llvm-reduce may work without offering a candidate. */
     SILENCE_MS = 3000,
     SILENCE_BYTES_PER_MS = 50,
-    CLIENT_SECONDS = 20,
     ROUNDS_MAX = 3,
 };
 
 typedef struct {
     cg_trial_t *trial;
-    char *folder; /* private; holds the socket, the input and llvm-reduce's temporary files */
-    int listener;
+    const char *folder; /* holds the input and llvm-reduce's temporary files */
     guint candidates;
 } session_t;
-
-static void close_session(session_t *session)
-{
-    if (session->listener >= 0)
-        close(session->listener);
-    if (!session->folder)
-        return;
-    cg_remove_files(session->folder, NULL);
-    g_rmdir(session->folder);
-    g_free(session->folder);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(session_t, close_session)
-
-static gboolean open_session(session_t *session)
-{
-    cg_trial_t *trial = session->trial;
-    g_autofree char *folder = g_dir_make_tmp("cgsweep-reduce-XXXXXX", &trial->error);
-    if (!folder)
-        return FALSE;
-    session->folder = cg_absolute_path(folder);
-    session->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    /* A socket's address is too short for some folders' paths. */
-    g_auto(cg_descriptor_t) handle = open(folder, O_PATH | O_CLOEXEC);
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" CG_REDUCER_SOCKET,
-               handle);
-    return (session->listener >= 0 &&
-            bind(session->listener, (struct sockaddr *)&address, sizeof address) == 0 &&
-            listen(session->listener, 1) == 0) ||
-           cg_helper_fail(trial, "make a socket in the temporary folder");
-}
 
 /* Older versions of llvm-reduce shuffle use lists as they copy a module, and write uselistorder
  * directives. With those, some failures vanish for every candidate. */
@@ -73,47 +36,34 @@ static gboolean try_candidate(cg_trial_t *trial, const char *module)
     return cg_trial_try(trial, plain, NULL);
 }
 
-/* FALSE if no client was waiting. */
-static gboolean answer_client(session_t *session)
+/* FALSE once llvm-reduce has ended. */
+static gboolean answer_client(session_t *session, int client)
 {
-    g_auto(cg_descriptor_t) client = accept4(session->listener, NULL, NULL, SOCK_CLOEXEC);
-    if (client < 0)
+    char named[PATH_MAX + 1] = "";
+    if (recv(client, named, PATH_MAX, MSG_DONTWAIT) <= 0)
         return FALSE;
-    struct timeval patience = {.tv_sec = CLIENT_SECONDS};
-    setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    char path[PATH_MAX + 1] = "";
+    /* The name comes from a contained process, so only its folder is read. */
+    g_autofree char *name = g_path_get_basename(named);
+    g_autofree char *path = g_build_filename(session->folder, name, NULL);
     g_autofree char *module = NULL;
-    gboolean is_kept = recv(client, path, PATH_MAX, 0) > 0 &&
-                       g_file_get_contents(path, &module, NULL, NULL) &&
-                       try_candidate(session->trial, module);
+    gboolean is_kept =
+        g_file_get_contents(path, &module, NULL, NULL) && try_candidate(session->trial, module);
     char answer = is_kept ? CG_CANDIDATE_KEPT : CG_CANDIDATE_REJECTED;
-    send(client, &answer, 1, MSG_NOSIGNAL);
+    send(client, &answer, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
     session->candidates++;
     return TRUE;
 }
 
-static gboolean watch(int events, int descriptor)
-{
-    struct epoll_event event = {.events = EPOLLIN};
-    return epoll_ctl(events, EPOLL_CTL_ADD, descriptor, &event) == 0;
-}
-
-/* LIFELINE is a pipe that closes when llvm-reduce ends. */
-static void serve(session_t *session, cg_child_t *child, int lifeline)
+static void serve(session_t *session, cg_child_t *child, int client)
 {
     cg_trial_t *trial = session->trial;
-    g_auto(cg_descriptor_t) events = epoll_create1(EPOLL_CLOEXEC);
-    if (events < 0 || !watch(events, session->listener) || !watch(events, lifeline)) {
-        cg_helper_fail(trial, "wait for llvm-reduce");
-        return;
-    }
     while (!cg_trial_is_over(trial)) {
         size_t silence_ms =
             SILENCE_MS + strlen(cg_trial_best(trial)->module) / SILENCE_BYTES_PER_MS;
         cg_child_begin_job(child);
-        if (cg_child_wait(child, events, cg_trial_scaled_ms(trial, silence_ms)) != CG_CHILD_READY)
+        if (cg_child_wait(child, client, cg_trial_scaled_ms(trial, silence_ms)) != CG_CHILD_READY)
             return;
-        if (!answer_client(session)) {
+        if (!answer_client(session, client)) {
             cg_child_wait(child, -1, cg_trial_scaled_ms(trial, SILENCE_MS));
             return;
         }
@@ -129,25 +79,23 @@ static gboolean run_passes(session_t *session, const char *passes)
         !g_file_set_contents(input, cg_trial_best(trial)->module, -1, &trial->error))
         return FALSE;
     g_autofree char *client = cg_installed_path("libexec/cgsweep/cgsweep-reduce-test");
-    g_autofree char *variable = g_strconcat("TMPDIR=", session->folder, NULL);
     g_autofree char *only = passes ? g_strconcat("--delta-passes=", passes, NULL) : NULL;
-    const char *words[] = {"llvm-reduce", "--disable-symbolication",
-                           "--test",      client,
-                           "--test-arg",  session->folder,
-                           "-o",          "/dev/null",
-                           input,         only,
-                           NULL};
     int ends[2];
-    if (access(client, X_OK) != 0 || pipe2(ends, O_CLOEXEC) != 0)
+    if (access(client, X_OK) != 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return cg_helper_fail(trial, "start cgsweep-reduce-test");
-    g_auto(cg_descriptor_t) lifeline = ends[0];
+    g_auto(cg_descriptor_t) own_end = ends[0];
+    cg_spawn_t spawn = cg_spawn(CG_WORDS("llvm-reduce", "--disable-symbolication", "--test", client,
+                                         "-o", "/dev/null", input, only),
+                                -1, -1);
+    spawn.socket = ends[1];
+    cg_access_t allowed = {.programs = CG_WORDS(client), .folder = session->folder};
     g_auto(cg_child_t) child = {0};
-    gboolean started =
-        cg_helper_start(trial, (cg_spawn_t){words, ends[1], -1, -1, {variable}}, &child);
+    gboolean started = cg_helper_start(trial, spawn, &allowed, &child);
     close(ends[1]);
     if (!started)
         return FALSE;
-    serve(session, &child, lifeline);
+    serve(session, &child, own_end);
     cg_child_end(&child);
     if (cg_child_is_cancelled() && !trial->error)
         cg_fail(&trial->error, CG_ERROR_STOPPED, "stopped");
@@ -188,10 +136,12 @@ static void weed_out_passes(session_t *session)
 
 gboolean cg_step_llvm_reduce(cg_trial_t *trial)
 {
-    g_auto(session_t) session = {.trial = trial, .listener = -1};
-    if (cg_trial_is_over(trial) || !cg_toolchain_has_tool(trial->toolchain, "llvm-reduce") ||
-        !open_session(&session))
+    if (cg_trial_is_over(trial) || !cg_toolchain_has_tool(trial->toolchain, "llvm-reduce"))
         return FALSE;
+    g_auto(cg_scratch_t) folder = cg_scratch_new(&trial->error);
+    if (!folder)
+        return FALSE;
+    session_t session = {.trial = trial, .folder = folder};
     for (guint round = 0; round < ROUNDS_MAX && g_strcmp0(trial->delta_passes, "") != 0; round++) {
         if (run_passes(&session, trial->delta_passes))
             return TRUE;
