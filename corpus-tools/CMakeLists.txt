@@ -5,14 +5,23 @@ cg_library(report USES coordinator/lib/listing)
 cg_library(commands USES coordinator/lib/planning corpus-tools/experiments corpus-tools/filing
            corpus-tools/import corpus-tools/report)
 
-# The page's style sheet and script become the C strings cg_page_css and cg_page_js.
-foreach(kind css js)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.${kind})
-  file(READ report/page.${kind} hex HEX)
-  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
-  file(GENERATE OUTPUT page_${kind}.c CONTENT "const char cg_page_${kind}[] = \"${bytes}\";\n")
-  target_sources(corpus-tools_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_${kind}.c)
-endforeach()
+# cg_embed(NAME FILE...): the files, joined, become the C string cg_NAME.
+function(cg_embed name)
+  set(bytes "")
+  foreach(file ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    string(APPEND bytes "${escaped}")
+  endforeach()
+  file(GENERATE OUTPUT ${name}.c CONTENT "const char cg_${name}[] = \"${bytes}\";\n")
+  target_sources(corpus-tools_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+endfunction()
+
+set(script dom view theme copy tables filter bugs main)
+list(TRANSFORM script REPLACE "(.+)" "report/script/\\1.js")
+cg_embed(page_js ${script})
+cg_embed(page_css report/page.css)
 
 cg_allow_includes(corpus-tools corpus-tools/commands)
 cg_program(cgcorpus bin main.c)

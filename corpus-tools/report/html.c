@@ -6,6 +6,10 @@
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/markup.h"
 
+enum {
+    HEADLINES_MAX = 3
+};
+
 extern const char cg_page_css[], cg_page_js[];
 
 /* The page's Content-Security-Policy lets the browser run this script and no other. */
@@ -19,7 +23,7 @@ static char *script_digest(void)
     return g_base64_encode(digest, size);
 }
 
-void cg_html_begin(GString *out, const char *title)
+void cg_html_begin(GString *out, const char *title, const cg_link_t *links)
 {
     g_autofree char *digest = script_digest();
     cg_markup(out,
@@ -29,29 +33,32 @@ void cg_html_begin(GString *out, const char *title)
               "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
               "<link rel=\"icon\" href=\"data:,\">\n<title>%s · cgsweep</title>\n",
               digest, title);
-    g_string_append_printf(out, "<style>\n%s</style>\n</head>\n<body>\n<header>\n", cg_page_css);
-    cg_markup(out, "<button id=\"theme\" hidden>Light or dark</button>\n<h1>%s</h1>\n", title);
+    /* The script comes first, so that the page never shows in the wrong theme. */
+    g_string_append_printf(out, "<style>\n%s</style>\n<script>%s</script>\n", cg_page_css,
+                           cg_page_js);
+    g_string_append(out, "</head>\n<body>\n<header>\n<div class=\"top\">");
+    for (const cg_link_t *link = links; link && link->text; link++)
+        cg_markup(out, "<a href=\"%s\">%s</a>\n", link->address, link->text);
+    cg_markup(out, "<button id=\"theme\" hidden>Light or dark</button></div>\n<h1>%s</h1>\n",
+              title);
 }
 
 void cg_html_end(GString *out)
 {
-    g_string_append_printf(out,
-                           "</main>\n<footer>Made by cgcorpus " CG_VERSION "</footer>\n"
-                           "<script>%s</script>\n</body>\n</html>\n",
-                           cg_page_js);
+    g_string_append(out, "</main>\n<footer>Made by cgcorpus " CG_VERSION "</footer>\n"
+                         "</body>\n</html>\n");
 }
 
+/* Without a count such as " (3)", so that a link still holds in the next report. */
 static const char *anchor_of(const char *heading)
 {
-    return cg_phrase_take(g_strdelimit(g_ascii_strdown(heading, -1), " ", '-'));
+    char *words = g_strchomp(g_ascii_strdown(heading, (gssize)strcspn(heading, "(?")));
+    return cg_phrase_take(g_strcanon(words, G_CSET_a_2_z G_CSET_DIGITS, '-'));
 }
 
 static void heading(GString *out, int depth, const char *text)
 {
-    if (depth == 2)
-        cg_markup(out, "<h2 id=\"%s\">%s</h2>\n", anchor_of(text), text);
-    else
-        cg_markup(out, "<h3>%s</h3>\n", text);
+    cg_markup(out, "<h%d id=\"%s\">%s</h%d>\n", depth, anchor_of(text), text, depth);
 }
 
 static void paragraph(GString *out, const char *text)
@@ -72,7 +79,8 @@ static void write_tiles(GString *out, const cg_report_t *report)
         guint64 count;
     } tiles[] = {
         {"new or regressed", "new", "what-changed", changes[CG_CHANGE_NEW]->len},
-        {"fixed", "fixed", "what-changed", changes[CG_CHANGE_FIXED]->len},
+        {"fixed", "fixed", changes[CG_CHANGE_FIXED]->len ? "fixed" : "what-changed",
+         changes[CG_CHANGE_FIXED]->len},
         {"open bugs", "", "what-to-fix-first", report->totals.open_bugs},
         {"jobs", "", "backend-health", report->totals.jobs},
         {"modules", "", "corpus-health", report->totals.modules},
@@ -85,7 +93,24 @@ static void write_tiles(GString *out, const cg_report_t *report)
     g_string_append(out, "</div>\n");
 }
 
-void cg_write_html(GString *out, const cg_report_t *report)
+/* On a phone, the table of new bugs is a screen or two down. */
+static void write_headlines(GString *out, const GArray *new_bugs)
+{
+    if (!new_bugs->len)
+        return;
+    g_string_append(out, "<ul class=\"headlines\">\n");
+    for (guint i = 0; i < MIN(new_bugs->len, HEADLINES_MAX); i++) {
+        const cg_bug_row_t *bug = &g_array_index(new_bugs, cg_bug_row_t, i);
+        cg_markup(out, "<li><span class=\"kind new\">%s</span> <a href=\"#bug-%s\">%s</a>\n",
+                  bug->status, bug->id, cg_phrase_line(bug->title));
+    }
+    if (new_bugs->len > HEADLINES_MAX)
+        cg_markup(out, "<li><a href=\"#what-changed\">and %u more</a>\n",
+                  new_bugs->len - HEADLINES_MAX);
+    g_string_append(out, "</ul>\n");
+}
+
+void cg_html_report(GString *out, const cg_report_t *report, const cg_link_t *links)
 {
     static const cg_style_t style = {.list_bugs = cg_html_bugs,
                                      .heading = heading,
@@ -95,13 +120,19 @@ void cg_write_html(GString *out, const cg_report_t *report)
                                      .chart = cg_html_chart,
                                      .rows_max = 1000};
     const cg_page_t page = {out, &style, report};
-    cg_html_begin(out, cg_outline_title(report));
+    cg_html_begin(out, cg_outline_title(report), links);
+    write_headlines(out, report->changes.lists[CG_CHANGE_NEW]);
     cg_outline_preface(&page);
     write_tiles(out, report);
-    g_string_append(out, "</header>\n<nav aria-label=\"Sections\">\n");
+    g_string_append(out, "</header>\n<nav id=\"sections\" aria-label=\"Sections\">\n");
     for (const cg_section_t *section = cg_sections; section->heading; section++)
         cg_markup(out, "<a href=\"#%s\">%s</a>\n", anchor_of(section->heading), section->heading);
     g_string_append(out, "</nav>\n<main>\n");
     cg_outline_body(&page);
     cg_html_end(out);
+}
+
+void cg_write_html(GString *out, const cg_report_t *report)
+{
+    cg_html_report(out, report, NULL);
 }

@@ -3,24 +3,61 @@
 
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
+#include "proto/model/backend.h"
 
 enum {
     /* Once the list is this long, the bugs ranked lower get only their essentials. */
     DETAILED_BYTES_MAX = 8 << 20,
-    GRID_ROWS_MAX = 200
+    GRID_ROWS_MAX = 200,
+    NAMED_BACKENDS_MAX = 6
 };
 
-static const char controls[] =
-    "<form id=\"controls\" role=\"search\" hidden>\n"
-    "<label>Search <input type=\"search\" name=\"search\" "
-    "placeholder=\"Title, id, pass, frame or file ( / )\"></label>\n"
-    "<label>Show <select name=\"kind\"><option value=\"open\">Open"
-    "<option value=\"\">Everything</select></label>\n"
-    "<label>Backend <select name=\"backend\"><option value=\"\">All</select></label>\n"
-    "<label>Sort by <select name=\"order\"><option value=\"\">Rank"
-    "<option value=\"modules\">Modules<option value=\"jobs\">Jobs"
-    "<option value=\"first\">Newest</select></label>\n"
-    "</form>\n<p id=\"matches\" role=\"status\"></p>\n";
+/* The names of the fields are those of the view in script/view.js. */
+static void write_controls(GString *out, const GArray *entries)
+{
+    g_autoptr(GPtrArray) backends = g_ptr_array_new();
+    CG_EACH (const cg_report_bug_t, entry, entries)
+        CG_EACH_POINTER (const char, backend, entry->bug->backends)
+            cg_add_to_set(backends, backend);
+    g_string_append(out, "<form id=\"controls\" role=\"search\" autocomplete=\"off\" hidden>\n"
+                         "<label>Search <input type=\"search\" name=\"search\" "
+                         "placeholder=\"Title, id, backend, pass, frame or file ( / )\"></label>\n"
+                         "<label>Show <select name=\"show\"><option value=\"open\">Open"
+                         "<option value=\"\">Everything</select></label>\n"
+                         "<label>Backend <select name=\"backend\"><option value=\"\">All");
+    CG_EACH_POINTER (const char, backend, backends)
+        cg_markup(out, "<option value=\"%s\">%s", backend, cg_backend_title(backend));
+    g_string_append(out, "</select></label>\n"
+                         "<label>Sort by <select name=\"order\"><option value=\"\">Rank"
+                         "<option value=\"modules\">Modules<option value=\"jobs\">Jobs"
+                         "<option value=\"first\">Newest</select></label>\n</form>\n"
+                         "<button id=\"where\" title=\"Show every target\" hidden></button>\n"
+                         "<p id=\"matches\" role=\"status\"></p>\n");
+}
+
+static const char *with_spaces(const GPtrArray *words)
+{
+    GString *out = g_string_new(NULL);
+    CG_EACH_POINTER (const char, word, words)
+        g_string_append_printf(out, "%s%s", out->len ? " " : "", word);
+    return cg_phrase_take(g_string_free(out, FALSE));
+}
+
+/* Adds what a reader may type to search for the backend of TRIPLE: "riscv", "risc-v", "riscv64". */
+static void add_backend_names(GPtrArray *names, const char *triple)
+{
+    cg_add_to_set(names, cg_backend_of(triple));
+    cg_add_to_set(names, cg_phrase_take(g_ascii_strdown(cg_backend_title(triple), -1)));
+    cg_add_to_set(names, cg_phrase_take(g_ascii_strdown(triple, (gssize)strcspn(triple, "-"))));
+}
+
+static const char *all_backend_names(void)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const cg_backend_t *backend = cg_backends; backend->name; backend++)
+        add_backend_names(names, backend->name);
+    return with_spaces(names);
+}
 
 /* One word for the bug's badge, which the filter also matches. */
 static const char *kind_of(const cg_report_bug_t *entry)
@@ -35,28 +72,44 @@ static const char *kind_of(const cg_report_bug_t *entry)
     return cg_status_name(bug->status);
 }
 
+/* Opens the bug's element, with what the script filters and sorts by. */
+static void write_keys(GString *out, const cg_report_bug_t *entry)
+{
+    const cg_bug_t *bug = entry->bug;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    CG_EACH_POINTER (const char, target, bug->targets)
+        add_backend_names(names, target);
+    g_autoptr(GPtrArray) former_ids = g_ptr_array_new();
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        if (!g_str_equal(evidence->signature->id, bug->id))
+            cg_add_to_set(former_ids, evidence->signature->id);
+    }
+    cg_markup(out,
+              "<details id=\"bug-%s\" data-kinds=\"%s%s\" data-backends=\"%s\" data-names=\"%s\" "
+              "data-former-ids=\"%s\" data-modules=\"%ld\" data-jobs=\"%ld\" data-first=\"%u\">\n",
+              bug->id, kind_of(entry), entry->open ? " open" : "", with_spaces(bug->backends),
+              with_spaces(names), with_spaces(former_ids), (long)bug->sweep_modules,
+              (long)bug->sweep_jobs, bug->first_sweep);
+}
+
 static void write_summary(GString *out, const cg_report_bug_t *entry)
 {
     const cg_bug_t *bug = entry->bug;
-    const char *backends = cg_phrase_list(bug->backends, G_MAXUINT);
-    const char *few_backends =
-        bug->backends->len > 2 ? cg_phrase("%u backends", bug->backends->len) : backends;
-    cg_markup(
-        out,
-        "<details id=\"bug-%s\" data-kinds=\"%s%s\" data-backends=\"%s\" data-modules=\"%ld\" "
-        "data-jobs=\"%ld\" data-first=\"%u\">\n<summary><span class=\"kind %s\">%s</span> "
-        "<b>%s</b> <small>",
-        bug->id, kind_of(entry), entry->open ? ", open" : "", backends, (long)bug->sweep_modules,
-        (long)bug->sweep_jobs, bug->first_sweep, kind_of(entry), kind_of(entry),
-        cg_phrase_line(bug->title));
+    const char *few_backends = bug->backends->len > NAMED_BACKENDS_MAX
+                                   ? cg_phrase("%u backends", bug->backends->len)
+                                   : cg_phrase_backends(bug->backends, NAMED_BACKENDS_MAX);
+    cg_markup(out, "<summary><span class=\"kind %s\">%s</span> <b>%s</b> <small>", kind_of(entry),
+              kind_of(entry), cg_phrase_line(bug->title));
     if (bug->confirmation == CG_FLAKY || bug->confirmation == CG_RUNNER_ONLY)
         cg_markup(out, "%s · ", cg_confirmation_name(bug->confirmation));
     const char *twins = cg_phrase_verifier_twins(bug);
     if (*twins)
         cg_markup(out, "%s · ", twins);
-    cg_markup(out, "%s%s%s</small></summary>\n", few_backends, *few_backends ? " · " : "",
+    cg_markup(out, "%s%s%s</small> <code class=\"id\">%s</code></summary>\n", few_backends,
+              *few_backends ? " · " : "",
               bug->sweep_modules ? cg_phrase_count(bug->sweep_modules, "module")
-                                 : "not in this sweep");
+                                 : "not in this sweep",
+              bug->id);
 }
 
 /* Each item of LIST begins with a bug's id. */
@@ -128,11 +181,12 @@ void cg_html_bugs(GString *out, const GArray *entries)
 {
     if (!entries->len)
         return;
-    g_string_append(out, controls);
-    g_string_append(out, "<div id=\"bugs\">\n");
+    write_controls(out, entries);
+    cg_markup(out, "<div id=\"bugs\" data-names=\"%s\">\n", all_backend_names());
     gsize start = out->len;
     CG_EACH (const cg_report_bug_t, entry, entries) {
         gboolean detailed = out->len - start < DETAILED_BYTES_MAX;
+        write_keys(out, entry);
         write_summary(out, entry);
         write_facts(out, entry, detailed);
         if (detailed)

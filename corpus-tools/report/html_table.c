@@ -42,12 +42,16 @@ static void write_square(GString *out, const cg_level_t *level, const char *text
     g_string_append_printf(out, "<td%s>%s", level && level->hit ? " class=hit" : kind, text);
 }
 
+const char *cg_html_report_address(const char *folder)
+{
+    g_autofree char *escaped = g_uri_escape_string(folder, NULL, FALSE);
+    return cg_phrase("%s/report.html", escaped);
+}
+
 static void write_cell(GString *out, cg_table_cell_t cell)
 {
     const char *text = cg_cell_text(cell);
     cg_show_t show = cell.column->show;
-    g_autofree char *folder =
-        show == CG_SHOW_LINK ? g_uri_escape_string(*(char *const *)cell.member, NULL, FALSE) : NULL;
     if (show == CG_SHOW_SQUARE)
         write_square(out, cell.member, text);
     else if (show >= CG_SHOW_COUNT)
@@ -55,7 +59,8 @@ static void write_cell(GString *out, cg_table_cell_t cell)
     else if (show == CG_SHOW_BUG)
         cg_markup(out, "<td><a class=\"id\" href=\"#bug-%s\">%s</a>", text, text);
     else if (show == CG_SHOW_LINK)
-        cg_markup(out, "<td><a href=\"%s/report.html\">%s</a>", folder, text);
+        cg_markup(out, "<td><a href=\"%s\">%s</a>",
+                  cg_html_report_address(*(char *const *)cell.member), text);
     else if (show == CG_SHOW_NAME)
         cg_markup(out, "<td class=\"name%s\">%s", strlen(text) > LONG_NAME_BYTES ? " long" : "",
                   text);

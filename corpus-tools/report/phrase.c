@@ -1,6 +1,7 @@
 #include "corpus-tools/report/phrase.h"
 
 #include "coordinator/lib/listing/lines.h"
+#include "proto/model/backend.h"
 
 enum {
     TARGETS_MAX = 4, /* beyond this, only their backends are named */
@@ -32,6 +33,14 @@ const char *cg_phrase_list(const GPtrArray *texts, guint most)
     if (texts->len > most)
         g_string_append_printf(out, " and %u more", texts->len - most);
     return cg_phrase_take(g_string_free(out, FALSE));
+}
+
+const char *cg_phrase_backends(const GPtrArray *backends, guint most)
+{
+    g_autoptr(GPtrArray) titles = g_ptr_array_new();
+    CG_EACH_POINTER (const char, backend, backends)
+        g_ptr_array_add(titles, (char *)cg_backend_title(backend));
+    return cg_phrase_list(titles, most);
 }
 
 const char *cg_phrase_llvms(const cg_llvms_t *llvms, guint most)
@@ -114,7 +123,8 @@ GArray *cg_bug_facts(const cg_report_bug_t *entry)
         {"Pass", CG_FACT_ESSENTIAL, bug->best->signature->pass},
         {"Function", CG_FACT_DETAIL, entry->function},
         {has_many ? "Backends" : "Targets", CG_FACT_DETAIL,
-         cg_phrase_list(has_many ? bug->backends : bug->targets, G_MAXUINT)},
+         has_many ? cg_phrase_backends(bug->backends, G_MAXUINT)
+                  : cg_phrase_list(bug->targets, G_MAXUINT)},
         {"Seen", CG_FACT_DETAIL, phrase_reach(bug)},
         {"History", CG_FACT_DETAIL, phrase_history(entry->history)},
         {"Was", CG_FACT_BUGS, bug->was ? bug->was->id : NULL},

@@ -19,6 +19,7 @@ const char *cg_phrase_count(guint64 count, const char *noun);
 
 /* The first MOST of TEXTS, and how many are left. */
 const char *cg_phrase_list(const GPtrArray *texts, guint most);
+const char *cg_phrase_backends(const GPtrArray *backends, guint most); /* as LLVM spells them */
 const char *cg_phrase_llvms(const cg_llvms_t *llvms, guint most);
 
 const char *cg_phrase_date(gint64 seconds);

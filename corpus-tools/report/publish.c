@@ -107,7 +107,7 @@ static gboolean write_index(const char *folder, GError **error)
     if (!summaries)
         return FALSE;
     g_autoptr(GString) out = g_string_new(NULL);
-    cg_html_begin(out, "Sweep reports");
+    cg_html_begin(out, "Sweep reports", NULL);
     g_string_append(out, "<p>The latest as");
     for (const cg_format_t *format = cg_formats; format->name; format++)
         g_string_append_printf(out, "%s <a href=\"latest%s\">%s</a>",
@@ -126,6 +126,39 @@ static char *dated_folder(const char *folder, const cg_report_sweep_t *sweep)
     return g_strdup_printf("%s/%s-sweep-%u", folder, date, sweep->number);
 }
 
+/* The newest of SUMMARIES that is older than SWEEP, or NULL. */
+static const summary_t *summary_before(const GArray *summaries, const cg_report_sweep_t *sweep)
+{
+    CG_EACH (const summary_t, summary, summaries) {
+        if (is_older(&summary->sweep, sweep))
+            return summary;
+    }
+    return NULL;
+}
+
+/* Writes NAME.EXTENSION in FOLDER for every format. ROOT leads from FOLDER to the index, and OLDER
+ * may be NULL. */
+static gboolean write_formats(const cg_report_t *report, const char *folder, const char *name,
+                              const char *root, const summary_t *older, GError **error)
+{
+    const cg_link_t links[] = {
+        {"All reports", cg_phrase("%sindex.html", root)},
+        {"Latest", cg_phrase("%slatest.html", root)},
+        {older ? cg_phrase("Older: sweep %u", older->sweep.number) : NULL,
+         older ? cg_phrase("%s%s", root, cg_html_report_address(older->folder)) : NULL},
+        {0}};
+    for (const cg_format_t *format = cg_formats; format->name; format++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        if (format->write == cg_write_html)
+            cg_html_report(text, report, links);
+        else
+            format->write(text, report);
+        if (!replace_in(folder, name, format->extension, text, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 /* The summary and the index are written last, so that they never link to a missing file. */
 static gboolean publish_locked(const cg_report_t *report, const char *folder, GError **error)
 {
@@ -138,14 +171,12 @@ static gboolean publish_locked(const cg_report_t *report, const char *folder, GE
         return cg_fail_to_write(dated, error);
     gboolean is_latest =
         !earlier->len || !is_older(&report->sweep, &g_array_index(earlier, summary_t, 0).sweep);
+    const summary_t *older = summary_before(earlier, &report->sweep);
+    if (!write_formats(report, dated, "report", "../", older, error) ||
+        (is_latest && !write_formats(report, folder, "latest", "", older, error)))
+        return FALSE;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const cg_format_t *format = cg_formats; format->name; format++) {
-        format->write(g_string_truncate(text, 0), report);
-        if (!replace_in(dated, "report", format->extension, text, error) ||
-            (is_latest && !replace_in(folder, "latest", format->extension, text, error)))
-            return FALSE;
-    }
-    cg_append_json(g_string_truncate(text, 0), &summary_record, &summary);
+    cg_append_json(text, &summary_record, &summary);
     return replace_in(dated, SUMMARY_FILE, "", text, error) && write_index(folder, error);
 }
 

@@ -10,7 +10,7 @@ void cg_section_backends(const cg_page_t *page)
     static const cg_column_t global_isel[] = {
         CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
         CG_COLUMN("Modules", CG_SHOW_COUNT, cg_bug_row_t, modules),
-        CG_COLUMN("Backend", CG_SHOW_TEXT, cg_bug_row_t, backends),
+        CG_COLUMN("Backend", CG_SHOW_BACKENDS, cg_bug_row_t, backends),
         CG_COLUMN("Cannot", CG_SHOW_TEXT, cg_bug_row_t, step),
         CG_COLUMN("Opcode", CG_SHOW_NAME, cg_bug_row_t, opcode),
         CG_COLUMN("Types", CG_SHOW_NAME, cg_bug_row_t, types),

@@ -47,6 +47,8 @@ static const char *phrase_cell(cg_table_cell_t cell)
         return cg_llvm_label(*(const cg_llvm_t *)cell.member);
     case CG_SHOW_LLVMS:
         return cg_phrase_llvms(cell.member, CELL_ITEMS_MAX);
+    case CG_SHOW_BACKENDS:
+        return cg_phrase_backends(*(GPtrArray *const *)cell.member, CELL_ITEMS_MAX);
     case CG_SHOW_DATE:
         return cg_phrase_date((gint64)cell.number);
     case CG_SHOW_COUNT:

@@ -4,12 +4,13 @@
 #include "corpus-tools/report/model.h"
 
 typedef enum {
-    CG_SHOW_TEXT,  /* a string, a list of them, or a boolean */
-    CG_SHOW_NAME,  /* the name of a file or a target */
-    CG_SHOW_LINK,  /* the name of a published report's folder */
-    CG_SHOW_BUG,   /* a bug's id */
-    CG_SHOW_LLVM,  /* a cg_llvm_t */
-    CG_SHOW_LLVMS, /* a cg_llvms_t */
+    CG_SHOW_TEXT,     /* a string, a list of them, or a boolean */
+    CG_SHOW_NAME,     /* the name of a file or a target */
+    CG_SHOW_LINK,     /* the name of a published report's folder */
+    CG_SHOW_BUG,      /* a bug's id */
+    CG_SHOW_LLVM,     /* a cg_llvm_t */
+    CG_SHOW_LLVMS,    /* a cg_llvms_t */
+    CG_SHOW_BACKENDS, /* a list of their names */
     CG_SHOW_DATE,
     /* From here on they align to the right. */
     CG_SHOW_COUNT,

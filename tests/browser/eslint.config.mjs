@@ -21,7 +21,7 @@ export default [
     },
   },
   {
-    files: ["corpus-tools/report/page.js"],
+    files: ["corpus-tools/report/script/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
   },
   {

@@ -63,7 +63,7 @@ async function filterAndSort() {
 }
 
 async function sortTable() {
-  const table = page.locator("h3:text-is('Outcomes') + .table");
+  const table = page.locator("#outcomes + .table");
   for (const direction of [-1, 1]) {
     await table.getByRole("button", { name: "Jobs" }).press("Enter");
     const jobs = (await table.locator("td.number").allTextContents()).map(Number);

@@ -57,7 +57,7 @@ listed() {
     prometheus) grep "^cgsweep_$2_bug_info" report.prometheus ;;
     text) awk -v RS= "found { print; exit } /^$3 \\(/ { found = 1 }" report.text ;;
     markdown) awk -v RS= "found { print; exit } /^### $3 \\(/ { found = 1 }" report.markdown ;;
-    html) sed -n "/^<h3>$3 (/,/<\\/table>/p" report.html ;;
+    html) sed -n "/^<h3 [^>]*>$3 (/,/<\\/table>/p" report.html ;;
     esac | ids
 }
 
