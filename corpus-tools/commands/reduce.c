@@ -8,6 +8,7 @@
 #include "corpus-tools/filing/filing.h"
 #include "corpus-tools/filing/lit.h"
 #include "proto/base/text.h"
+#include "worker/lib/corpus/mir_commands.h"
 
 #define USAGE "reduce (ID | --all) [-o DIR]"
 
@@ -84,6 +85,28 @@ static gboolean reduce_wanted(request_t *request, GError **error)
     }
 }
 
+/* Looks for a machine pass to blame for each reduced failure of llc on IR. */
+static gboolean isolate_wanted(request_t *request, GError **error)
+{
+    cg_query_t *query = request->query;
+    g_autoptr(GPtrArray) bugs = wanted_bugs(request);
+    g_autoptr(GArray) isolations = g_array_new(FALSE, FALSE, sizeof(cg_experiment_request_t));
+    CG_EACH_POINTER (const cg_bug_t, bug, bugs) {
+        const cg_config_t *command = bug->reduced ? &bug->reduced->reduction->config : NULL;
+        if (!command || !cg_config_generates_code(command) || cg_stage_reads_mir(command->stages))
+            continue;
+        cg_experiment_request_t isolate = cg_machine_test_request(bug);
+        const cg_reduction_t *earlier = cg_catalog_result(query->catalog, &isolate);
+        if ((!earlier || *earlier->unfinished || request->afresh) &&
+            cg_query_toolchain(query, isolate.build, NULL))
+            g_array_append_val(isolations, isolate);
+    }
+    request->pool.toolchains = query->catalog->toolchains;
+    request->pool.on_result = NULL;
+    return !isolations->len || (cg_pool_run(&request->pool, isolations, error) &&
+                                cg_query_load(query, 0, CG_CATALOG_GRIDS, error));
+}
+
 /* Always sets ERROR. */
 static gboolean explain_unreduced(const request_t *request, const cg_bug_t *bug, GError **error)
 {
@@ -123,7 +146,10 @@ static gboolean deliver_one(const request_t *request, GError **error)
     if (!cg_filing_write(request->query->store, request->query->catalog, bug, request->folder,
                          error))
         return FALSE;
-    cg_note("wrote reduced.ll, repro.sh and issue.md for %s in %s", bug->id, request->folder);
+    cg_note("wrote %s, %srepro.sh and issue.md for %s in %s",
+            cg_lit_file_name(&bug->reduced->reduction->config),
+            cg_machine_test(request->query->catalog, bug) ? "reduced.mir, " : "", bug->id,
+            request->folder);
     return TRUE;
 }
 
@@ -188,7 +214,7 @@ static int run(const cg_settings_t *settings, GError **error)
     if (!read_request(&request, settings, error))
         return CG_EXIT_USAGE;
     cg_stop_on_signals(query.store);
-    if (reduce_wanted(&request, error))
+    if (reduce_wanted(&request, error) && (!request.folder || isolate_wanted(&request, error)))
         (request.finding ? deliver_one : deliver_all)(&request, error);
     if (g_error_matches(*error, CG_ERROR, CG_ERROR_STOPPED))
         cg_note("finished reductions are stored; the same command goes on from there");
@@ -196,7 +222,7 @@ static int run(const cg_settings_t *settings, GError **error)
 }
 
 static const cg_option_t options[] = {
-    {"output", 'o', "DIR", "Write reduced.ll, repro.sh and issue.md here; with --all, in DIR/ID",
+    {"output", 'o', "DIR", "Write the tests, repro.sh and issue.md here; with --all, in DIR/ID",
      FALSE, NULL},
     {"all", 0, NULL, "Reduce every listed bug, and split those that have several causes", FALSE,
      NULL},

@@ -56,6 +56,27 @@ static gboolean write_file(const char *folder, const char *name, char *text, gbo
                    g_strerror(errno));
 }
 
+/* REDUCTION may be NULL. */
+static gboolean write_test(const char *folder, const cg_reduction_t *reduction, GError **error)
+{
+    return !reduction || write_file(folder, cg_lit_file_name(&reduction->config),
+                                    cg_lit_regression_test(reduction), FALSE, error);
+}
+
+cg_experiment_request_t cg_machine_test_request(const cg_bug_t *bug)
+{
+    cg_experiment_request_t request = cg_request_for(CG_ISOLATE, bug->reduced);
+    request.on_reduced = TRUE;
+    return request;
+}
+
+const cg_reduction_t *cg_machine_test(const cg_catalog_t *catalog, const cg_bug_t *bug)
+{
+    cg_experiment_request_t request = cg_machine_test_request(bug);
+    const cg_reduction_t *test = cg_catalog_result(catalog, &request);
+    return test && test->module ? test : NULL;
+}
+
 gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
                          const char *folder, GError **error)
 {
@@ -75,14 +96,14 @@ gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const c
         .bug = bug,
         .reduced = reduced,
         .module = bug->reduced->reduction->module,
+        .machine_test = cg_machine_test(catalog, bug),
         .signature = signature,
         .toolchain = cg_catalog_toolchain(catalog, reduced->config.build),
         .replays =
             {[CG_REPLAY_SAME] = same, [CG_REPLAY_CHANGED] = changed, [CG_REPLAY_PASSES] = passes},
     };
-    return replay_elsewhere(&filing, error) &&
-           write_file(folder, "reduced.ll", cg_lit_regression_test(bug->reduced->reduction), FALSE,
-                      error) &&
+    return replay_elsewhere(&filing, error) && write_test(folder, bug->reduced->reduction, error) &&
+           write_test(folder, filing.machine_test, error) &&
            write_file(folder, "repro.sh", cg_filing_script(&filing), TRUE, error) &&
            write_file(folder, "issue.md", cg_filing_issue(&filing), FALSE, error);
 }

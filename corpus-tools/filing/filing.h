@@ -7,14 +7,21 @@
 typedef struct {
     const cg_catalog_t *catalog; /* loaded with CG_CATALOG_GRIDS */
     const cg_bug_t *bug;
-    const cg_finding_t *reduced; /* cg_bug_reproducer() */
-    const char *module;          /* its reproducer */
+    const cg_finding_t *reduced;        /* cg_bug_reproducer() */
+    const char *module;                 /* its reproducer */
+    const cg_reduction_t *machine_test; /* cg_machine_test() */
     const cg_signature_t *signature;
     const cg_toolchain_t *toolchain;           /* may be NULL */
     GPtrArray *replays[CG_REPLAY_CHANGED + 1]; /* labels of the state's other LLVMs, by result */
 } cg_filing_t;
 
-/* Writes reduced.ll, repro.sh and issue.md into FOLDER, which it makes if needed. */
+/* The experiment that looks for a machine pass to blame for BUG, which has a reduced form. */
+cg_experiment_request_t cg_machine_test_request(const cg_bug_t *bug);
+
+/* What that has found, or NULL. */
+const cg_reduction_t *cg_machine_test(const cg_catalog_t *catalog, const cg_bug_t *bug);
+
+/* Writes the reduced tests, repro.sh and issue.md into FOLDER, which it makes if needed. */
 gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
                          const char *folder, GError **error);
 

@@ -9,9 +9,11 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
+#include "worker/lib/corpus/mir_commands.h"
 
 enum {
     MODULE_BYTES_MAX = 40000, /* GitHub takes 65,536 characters in all */
+    MACHINE_TEST_BYTES_MAX = 10000,
     LIST_ITEMS_MAX = 24,
     BACKEND_LABELS_MAX = 3
 };
@@ -144,6 +146,20 @@ static void append_labels(GString *out, const cg_filing_t *filing)
     append_item(out, "Labels", labels);
 }
 
+/* Ends a sentence about MODULE, and gives its COMMAND. */
+static void append_module(GString *out, const char *module, const cg_config_t *command,
+                          size_t bytes_max)
+{
+    const char *file = cg_lit_file_name(command);
+    if (strlen(module) > bytes_max)
+        g_string_append_printf(out, ", which is too long to quote: attach `%s`.\n\n", file);
+    else
+        append_block(g_string_append(out, ":\n\n"),
+                     cg_stage_reads_mir(command->stages) ? "yaml" : "llvm", module);
+    g_autofree char *shell = cg_lit_command(command, file);
+    append_block(g_string_append(out, "Command:\n\n"), "sh", shell);
+}
+
 static void append_reproducer(GString *out, const cg_filing_t *filing)
 {
     const cg_finding_t *reduced = filing->reduced;
@@ -156,16 +172,14 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
     g_string_append_printf(out, " %s on this module", symptom ? symptom : "fails");
     if (filing->signature->outcome == CG_MEMORY)
         g_string_append_printf(out, " under a limit of %u MB", reduced->limits.memory_mb);
-    if (strlen(filing->module) > MODULE_BYTES_MAX)
-        g_string_append(out, ", which is too long to quote: attach `reduced.ll`.\n\n");
-    else
-        append_block(g_string_append(out, ":\n\n"), "llvm", filing->module);
-
-    g_autofree char *command = cg_lit_command(&reduced->config, "reduced.ll");
-    append_block(g_string_append(out, "Command:\n\n"), "sh", command);
+    append_module(out, filing->module, &reduced->config, MODULE_BYTES_MAX);
     g_autofree char *excerpt = cg_crash_excerpt(reduced->text, filing->signature);
     if (*excerpt)
         append_block(g_string_append(out, "Output, trimmed:\n\n"), "text", excerpt);
+    const cg_reduction_t *test = filing->machine_test;
+    if (test)
+        append_module(g_string_append(out, "With `-run-pass` it fails the same way on this MIR"),
+                      test->module, &test->config, MACHINE_TEST_BYTES_MAX);
 }
 
 /* The flags of llc or opt for a target "TRIPLE[:CPU[:FEATURES]]" and a selector. Interned. */

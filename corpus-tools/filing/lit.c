@@ -5,8 +5,11 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
+#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/crash/signature.h"
+#include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/tidy.h"
+#include "worker/lib/reduce/command.h"
 
 /* lit takes its keywords from anywhere, even from a string constant. */
 static cg_pattern_t lit_keyword =
@@ -26,14 +29,15 @@ char *cg_lit_command(const cg_config_t *config, const char *input)
 
 char *cg_lit_test(const char *module, const cg_config_t *configs, guint count)
 {
+    char comment = cg_is_mir(cg_span_of(module)) ? '#' : ';';
     GString *out = g_string_new(NULL);
     for (guint i = 0; i < count; i++) {
         g_autofree char *command = cg_lit_command(&configs[i], "%s");
         g_autofree char *line = cg_text_line(command);
-        g_string_append_printf(out, "; RUN: %s\n", line);
+        g_string_append_printf(out, "%c RUN: %s\n", comment, line);
     }
     if (cg_pattern_matches(&lit_keyword, module))
-        g_string_append(out, "; END.\n");
+        g_string_append_printf(out, "%c END.\n", comment);
     g_string_append(out, module);
     if (!g_str_has_suffix(out->str, "\n"))
         g_string_append_c(out, '\n');
@@ -53,7 +57,7 @@ static check_t check_for_opt(const cg_reduction_t *reduction)
 static check_t check_for_llc(const cg_config_t *command)
 {
     const cg_stage_t *stage = command->stages;
-    if (cg_stage_flag(stage, "stop-after", NULL) || cg_stage_flag(stage, "stop-before", NULL))
+    if (cg_stage_writes_mir(stage))
         return (check_t){"", "", "name: ", ""};
     gboolean has_labels = !(cg_backend(command->triple)->traits & CG_NO_FUNCTION_LABELS);
     const char *filetype = cg_stage_flag(stage, "filetype", "asm");
@@ -64,10 +68,32 @@ static check_t check_for_llc(const cg_config_t *command)
     return (check_t){NULL};
 }
 
+static gboolean would_confuse_lit(const char *module)
+{
+    return strstr(module, "CHECK") || cg_pattern_matches(&lit_keyword, module);
+}
+
+/* As LLVM's own are written: llc tells MIR by the file's name. */
+static char *mir_test(const char *mir, const cg_config_t *command)
+{
+    static cg_pattern_t language = CG_PATTERN("^" CG_MIR_FLAG "$");
+    g_autofree char *name = cg_mir_function(mir);
+    check_t check = check_for_llc(command);
+    if (!name || !check.flag || would_confuse_lit(mir))
+        return cg_lit_test(mir, command, 1);
+    g_autofree char *shell =
+        cg_stages_to_shell(cg_command_without(command, &language).stages, " %s", " -o -");
+    g_autofree char *line = cg_text_line(shell);
+    return g_strdup_printf("# RUN: %s%s | FileCheck %%s\n\n# CHECK-LABEL: %s%s%s\n%s", line,
+                           check.filter, check.before_name, name, check.after_name, mir);
+}
+
 char *cg_lit_regression_test(const cg_reduction_t *reduction)
 {
     const char *module = reduction->module;
     const cg_config_t *command = &reduction->config;
+    if (cg_stage_reads_mir(command->stages))
+        return mir_test(module, command);
     g_autoptr(cg_signature_t) signature =
         cg_signature_of(reduction->text, cg_backend_of(command->triple));
     g_autofree char *name = NULL;
@@ -75,13 +101,18 @@ char *cg_lit_regression_test(const cg_reduction_t *reduction)
     check_t check =
         cg_config_generates_code(command) ? check_for_llc(command) : check_for_opt(reduction);
     if (!body || !check.flag || cg_stage_flag(command->stages, "disable-output", NULL) ||
-        strstr(module, "CHECK") || cg_pattern_matches(&lit_keyword, module))
+        would_confuse_lit(module))
         return cg_lit_test(module, command, 1);
     g_autofree char *shell = cg_stages_to_shell(cg_config_stages(command), " < %s", check.flag);
     g_autofree char *line = cg_text_line(shell);
     return g_strdup_printf("; RUN: %s%s | FileCheck %%s\n\n%.*s; CHECK-LABEL: %s%s%s\n%s%s", line,
                            check.filter, (int)(body - module), module, check.before_name, name,
                            check.after_name, body, g_str_has_suffix(module, "\n") ? "" : "\n");
+}
+
+const char *cg_lit_file_name(const cg_config_t *command)
+{
+    return cg_stage_reads_mir(command->stages) ? "reduced.mir" : "reduced.ll";
 }
 
 guint cg_count_lines(const char *text)

@@ -14,4 +14,7 @@ char *cg_lit_test(const char *module, const cg_config_t *configs, guint count);
  * failed. It is as cg_lit_test() if the command has no output to check. */
 char *cg_lit_regression_test(const cg_reduction_t *reduction);
 
+/* What the test of a reduced COMMAND is called. Static. */
+const char *cg_lit_file_name(const cg_config_t *command);
+
 guint cg_count_lines(const char *text);

@@ -1,5 +1,6 @@
 /* script.c - repro.sh, for any POSIX shell. */
 #include "corpus-tools/filing/filing.h"
+#include "corpus-tools/filing/lit.h"
 #include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/executor.h"
@@ -58,8 +59,7 @@ char *cg_filing_script(const cg_filing_t *filing)
         g_string_append_printf(out, "timeout --foreground %u ",
                                (reduced->limits.cpu_ms + 999) / 1000);
     g_autofree char *flags = cg_command_flags(&reduced->config);
-    g_string_append_printf(
-        out, "\"$tool\" %s%s-o /dev/null \"$@\" <\"$(dirname -- \"$0\")/reduced.ll\"\n", flags,
-        *flags ? " " : "");
+    g_string_append_printf(out, "\"$tool\" %s%s-o /dev/null \"$@\" <\"$(dirname -- \"$0\")/%s\"\n",
+                           flags, *flags ? " " : "", cg_lit_file_name(&reduced->config));
     return g_string_free(out, FALSE);
 }

@@ -5,6 +5,8 @@
 #include "corpus-tools/filing/lit.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/exec/support.h"
+#include "worker/lib/ir/mir.h"
+#include "worker/lib/ir/source.h"
 #include "worker/lib/ir/tidy.h"
 
 enum {
@@ -84,7 +86,8 @@ static gboolean can_share(suite_t *suite, const case_t *item, const member_t *me
     if (!item->executor || item->signature->opaque || item->signature->outcome == CG_MEMORY ||
         !cg_config_suits_runner(&item->found->config) ||
         !*cg_executor_toolchain(item->executor)->library ||
-        g_bytes_get_size(member->module) > SHARED_BYTES_MAX || cg_is_bitcode(member->module))
+        g_bytes_get_size(member->module) > SHARED_BYTES_MAX ||
+        !g_str_has_suffix(member->name, ".ll"))
         return FALSE;
     cg_limits_t limits = {SHARED_MS * cg_executor_toolchain(item->executor)->slowness,
                           item->found->limits.memory_mb};
@@ -106,16 +109,15 @@ static GBytes *as_text(suite_t *suite, const case_t *item, GBytes *module)
     if (cg_is_bitcode(module))
         return g_bytes_ref(module);
     g_autofree char *text = cg_bytes_to_string(module);
-    char *plain = cg_tidy_comments(text);
+    char *plain = (cg_is_mir(cg_span_of(text)) ? cg_mir_without_comments : cg_tidy_comments)(text);
     return g_bytes_new_take(plain, strlen(plain));
 }
 
 static member_t *add_member(suite_t *suite, const case_t *item, const char *suffix, GBytes *module)
 {
     member_t *member = g_new(member_t, 1);
-    *member =
-        (member_t){g_strconcat(item->bug->id, suffix, cg_is_bitcode(module) ? ".bc" : ".ll", NULL),
-                   g_bytes_ref(module), g_array_new(FALSE, FALSE, sizeof(cg_config_t))};
+    *member = (member_t){g_strconcat(item->bug->id, suffix, cg_module_extension(module), NULL),
+                         g_bytes_ref(module), g_array_new(FALSE, FALSE, sizeof(cg_config_t))};
     g_ptr_array_add(suite->members, member);
     return member;
 }

@@ -12,6 +12,7 @@
 #include "proto/base/pattern.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/stream.h"
+#include "worker/lib/ir/source.h"
 
 enum {
     NAME_MAX_BYTES = 240 /* leaves room for a number and an extension */
@@ -21,11 +22,11 @@ enum {
 static char *file_name(const char *component, GBytes *module)
 {
     static cg_rewrite_t compression[] = {{CG_PATTERN("\\.(gz|xz|zst|bz2|lz4)$"), ""}};
-    static cg_pattern_t module_name = CG_PATTERN("(?i)\\.(ll|bc)$");
+    static cg_pattern_t module_name = CG_PATTERN("(?i)\\.(ll|bc|mir)$");
     g_autofree char *plain = cg_rewrite(compression, G_N_ELEMENTS(compression), component);
     if (cg_pattern_matches(&module_name, plain))
         return g_steal_pointer(&plain);
-    return g_strconcat(plain, cg_is_bitcode(module) ? ".bc" : ".ll", NULL);
+    return g_strconcat(plain, cg_module_extension(module), NULL);
 }
 
 static GPtrArray *safe_components(const char *name, GBytes *module)

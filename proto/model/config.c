@@ -3,7 +3,6 @@
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 
-static const char *const language_names[] = {"ir", NULL};
 static const char *const isel_names[] = {"default",         "dag", "fast", "global",
                                          "global-fallback", NULL};
 
@@ -67,7 +66,7 @@ gboolean cg_config_suits_runner(const cg_config_t *config)
         if (stage->tool != CG_TOOL_LLC && (stage->argv[1] || !*config->passes))
             return FALSE;
     }
-    return config->origin == CG_ORIGIN_MATRIX && config->language == CG_LANGUAGE_IR;
+    return config->origin == CG_ORIGIN_MATRIX;
 }
 
 const char *cg_isel_name(cg_isel_t isel)
@@ -197,7 +196,6 @@ static const cg_field_t fields[] = {
     CG_OPTIONAL(cg_config_t, is_surplus),
     CG_ENUM(cg_config_t, isel, isel_names, TRUE),
     CG_OPTIONAL(cg_config_t, unmask),
-    CG_ENUM(cg_config_t, language, language_names, TRUE),
     {0},
 };
 

@@ -20,16 +20,10 @@ typedef enum {
     CG_ORIGIN_WRITTEN,
 } cg_origin_t;
 
-/* What the first stage reads. */
-typedef enum {
-    CG_LANGUAGE_IR, /* text or bitcode */
-} cg_language_t;
-
 /* A plain value: its strings are interned (g_intern_string), never NULL, and "" when unset.
  * Start from cg_config_blank(). */
 typedef struct {
     cg_origin_t origin;
-    cg_language_t language;
     /* Never NULL. In the matrix these have only the flags that no field below stands for, so get
      * the whole command from cg_config_stages(). */
     const cg_stage_t *stages;

@@ -52,7 +52,7 @@ CG_DECLARE_RECORD(cg_replay)
 /* Has either MODULE or ERROR. */
 typedef struct {
     guint64 weight;
-    char *module;           /* the reduced IR text */
+    char *module;           /* the reduced IR or MIR, as text */
     cg_config_t config;     /* the reduced command: one written stage */
     char *text;             /* the crash text of the two under stock tools */
     const char *cause;      /* the operations that are to blame, or "" if that is not certain */

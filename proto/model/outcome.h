@@ -66,6 +66,8 @@ typedef enum {
     CG_REASON_LONG_COMMAND,
     CG_REASON_TOO_DEEP,
     CG_REASON_SET_ASIDE,
+    /* a skipped job of the matrix */
+    CG_REASON_MIR,
     CG_REASONS
 } cg_reason_t;
 

@@ -1,5 +1,6 @@
 #include "worker/tasks/job.h"
 
+#include "worker/lib/ir/mir.h"
 #include "worker/tasks/evidence.h"
 
 /* A job is suspected of hanging once it has taken this many times the usual for its module. */
@@ -180,6 +181,10 @@ static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gbool
     if (!*config->triple) {
         cell->reason = cg_module_expectation(loaded) == CG_LIT_NOT_RUN ? CG_REASON_UNSUPPORTED
                                                                        : CG_REASON_NO_COMMAND;
+        return TRUE;
+    }
+    if (!cg_config_is_written(config) && cg_is_mir(cg_span_of_bytes(loaded->bytes))) {
+        cell->reason = CG_REASON_MIR;
         return TRUE;
     }
     cg_reason_t obstacle = CG_REASON_NONE;

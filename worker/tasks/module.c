@@ -5,6 +5,7 @@
 #include "proto/base/pattern.h"
 #include "proto/model/triple.h"
 #include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/source.h"
 #include "worker/tasks/subtargets.h"
 
@@ -101,6 +102,8 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
     loaded->expectation = cg_module_expectation(loaded);
     loaded->subtargets =
         cg_subtargets(loaded->commands, loaded->bytes, loaded->toolchain->host_triple);
+    if (cg_is_mir(cg_span_of_bytes(loaded->bytes)))
+        return TRUE;
     const char *fallback_triple = triple_in(loaded->commands);
     cg_job_t job = {.module = loaded->bytes, .limits = loaded->slot->rank->plan.limits};
     job.limits.cpu_ms = MAX(job.limits.cpu_ms, PRINT_MS_MIN);
@@ -205,6 +208,10 @@ char *cg_module_foreign_construct(const cg_module_t *loaded, const char *functio
 
 const char *cg_module_own_triple(const cg_module_t *loaded)
 {
+    cg_span_t text = cg_span_of_bytes(loaded->bytes);
+    g_autofree char *in_mir = cg_is_mir(text) ? cg_first_value(text, "triple") : NULL;
+    if (in_mir)
+        return g_intern_string(in_mir);
     return g_intern_string(loaded->ir ? cg_ir_own_triple(loaded->ir) : triple_in(loaded->commands));
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     const cg_toolchain_t *toolchain;
     GBytes *bytes;
     /* The rest is set by cg_module_inspect(). */
-    cg_ir_t *ir;           /* NULL if LLVM could not print it */
+    cg_ir_t *ir;           /* NULL for MIR, or if LLVM could not print it */
     cg_reason_t rejection; /* why it is invalid for every target, if it is */
     char *complaint;
     GArray *commands; /* of cg_config_t, from its RUN: lines; NULL until then */

@@ -3,6 +3,7 @@
 #include "proto/base/text.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/exec/executor.h"
+#include "worker/lib/ir/source.h"
 
 enum {
     TITLE_WIDTH = 90,
@@ -174,7 +175,7 @@ void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_swe
 
 char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding)
 {
-    return g_strconcat(bug->id, cg_is_bitcode(finding->reproducer) ? ".bc" : ".ll", NULL);
+    return g_strconcat(bug->id, cg_module_extension(finding->reproducer), NULL);
 }
 
 char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,

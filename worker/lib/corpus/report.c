@@ -5,6 +5,7 @@
 #include "proto/base/bytes.h"
 #include "proto/base/each.h"
 #include "proto/base/pattern.h"
+#include "worker/lib/corpus/quoted_mir.h"
 #include "worker/lib/corpus/report_command.h"
 #include "worker/lib/crash/line.h"
 #include "worker/lib/crash/plain_text.h"
@@ -208,6 +209,7 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
     if (!is_report(name, text, plain))
         return modules;
     g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
+    cg_take_quoted_mir(lines, modules);
     g_autoptr(GArray) blocks = find_blocks(lines);
     if (!blocks->len)
         return modules;

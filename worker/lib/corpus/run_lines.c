@@ -3,8 +3,10 @@
 #include "proto/base/each.h"
 #include "proto/base/span.h"
 #include "worker/lib/corpus/lit_directives.h"
+#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/corpus/script.h"
 #include "worker/lib/ir/bitcode.h"
+#include "worker/lib/ir/mir.h"
 
 static void read_directives(cg_script_t *script, GBytes *module)
 {
@@ -29,9 +31,13 @@ GArray *cg_run_lines(GBytes *module, guint *unusable)
         read_directives(script, module);
     GArray *configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    gboolean is_mir = cg_is_mir(cg_span_of_bytes(module));
     for (guint i = 0; i < script->commands->len; i++) {
         cg_config_t config = g_array_index(script->commands, cg_config_t, i);
-        if (g_hash_table_add(seen, (gpointer)config.stages))
+        config.stages = cg_stages_reading_mir(config.stages, is_mir);
+        if (!config.stages)
+            script->unusable++;
+        else if (g_hash_table_add(seen, (gpointer)config.stages))
             g_array_append_val(configs, config);
     }
     *unusable = script->unusable;

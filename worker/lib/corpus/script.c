@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
+#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/corpus/shell_words.h"
 #include "worker/lib/corpus/tool_flags.h"
 
@@ -153,7 +154,8 @@ static const cg_stage_t *follow(cg_script_t *script, struct flow *flow, struct c
     }
     stages = cg_stage(stages, (const char *const *)flags->pdata);
     add_command(script, flow, stages, command->negated);
-    return cg_tools[stages->tool].generates_code ? &unknown : stages;
+    return cg_tools[stages->tool].generates_code && !cg_stage_writes_mir(stages) ? &unknown
+                                                                                 : stages;
 }
 
 /* Returns the token that ends COMMAND. */

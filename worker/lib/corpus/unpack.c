@@ -15,6 +15,7 @@
 #include "worker/lib/corpus/split_file.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/ir/bitcode.h"
+#include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/source.h"
 
 enum {
@@ -65,12 +66,13 @@ static void give_module(struct unpacking *unpacking, const char *name, GBytes *m
 
 /* A single module gets its file's name; several are numbered. */
 static void give_modules(struct unpacking *unpacking, const char *name, const GPtrArray *modules,
-                         const char *extension, const char *if_none)
+                         const char *if_none)
 {
     if (!modules->len)
         leave_out(unpacking, name, CG_REASON_NOT_IR, if_none);
     for (guint i = 0; i < modules->len; i++) {
-        g_autofree char *numbered = g_strdup_printf("%s/%u.%s", name, i + 1, extension);
+        g_autofree char *numbered =
+            g_strdup_printf("%s/%u%s", name, i + 1, cg_module_extension(modules->pdata[i]));
         give_module(unpacking, modules->len == 1 ? name : numbered, modules->pdata[i]);
     }
 }
@@ -96,7 +98,7 @@ static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *b
     cg_span_t text = cg_span_of_bytes(clean);
     if (is_blank(text)) {
         leave_out(unpacking, name, CG_REASON_EMPTY, "the file is empty");
-    } else if (cg_pattern_matches(&module_name, name) ||
+    } else if (cg_pattern_matches(&module_name, name) || cg_is_mir(text) ||
                (cg_starts_as_ir(text) && !cg_is_ir_with_report(clean))) {
         give_module(unpacking, name, bytes);
     } else if (is_too_long_for_a_report(text)) {
@@ -104,7 +106,7 @@ static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *b
                   "text that is no module, and over a report's 8 MiB or 100,000 lines");
     } else {
         g_autoptr(GPtrArray) modules = cg_report_modules(name, bytes);
-        give_modules(unpacking, name, modules, "ll",
+        give_modules(unpacking, name, modules,
                      "text that is neither a module nor a report with one");
     }
 }
@@ -173,7 +175,7 @@ static void unpack_whole(struct unpacking *unpacking, const char *name, cg_strea
         g_autoptr(GPtrArray) modules = cg_bitcode_in(bytes);
         if (!modules->len && cg_pattern_matches(&module_name, name))
             g_ptr_array_add(modules, g_bytes_ref(bytes));
-        give_modules(unpacking, name, modules, "bc", "an object file without LLVM bitcode");
+        give_modules(unpacking, name, modules, "an object file without LLVM bitcode");
     } else {
         give_module(unpacking, name, bytes);
     }

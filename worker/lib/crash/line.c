@@ -93,7 +93,8 @@ static struct line_rule {
      CG_PATTERN("error: .*(?<what>input module (?:is broken|cannot be verified).*)")},
     {CG_LINE_BAD_INPUT,
      "error: ", CG_PATTERN("^" TOOL "(?:error: " TOOL ")?(?!error: ).*?: error: (?<what>.*)")},
-    {CG_LINE_BAD_INPUT, "error: ", CG_PATTERN("^error: \\S+\\.mir:[\\d:]+ (?<what>.*)")},
+    {CG_LINE_BAD_INPUT,
+     "error: ", CG_PATTERN("^error: (?:\\S+\\.mir|/dev/stdin|YAML):[\\d:]* (?<what>.*)")},
     {CG_LINE_ERROR, "error: ",
      CG_PATTERN("^(?=(?:" TOOL "|" LOCATION ")?error: )(?<file>(?:" TOOL "|" LOCATION "|error: )+)"
                 "(?:in function (?<function>.+?) " RETURN_TYPE " \\("

@@ -1,5 +1,6 @@
 #include "worker/lib/experiments/experiment.h"
 
+#include "worker/lib/reduce/machine_pass.h"
 #include "worker/lib/reduce/reduce.h"
 
 static gboolean reduce(const cg_experiment_input_t *input, void *result, GError **error)
@@ -7,11 +8,18 @@ static gboolean reduce(const cg_experiment_input_t *input, void *result, GError 
     return cg_reduce(input->executor, input->finding, input->seconds, result, error);
 }
 
+static gboolean isolate(const cg_experiment_input_t *input, void *result, GError **error)
+{
+    return cg_reduce_to_machine_pass(input->executor, input->finding, input->seconds, result,
+                                     error);
+}
+
 const cg_experiment_t cg_experiments[CG_EXPERIMENTS] = {
     [CG_EXAMINE] = {"examine", "examinations", &cg_examination_record, .run = cg_examine},
     [CG_REPLAY] = {"replay", "replays", &cg_replay_record, .run = cg_replay, .is_per_build = TRUE},
     [CG_REDUCE] = {"reduce", "reductions", &cg_reduction_record, .run = reduce},
     [CG_DIAGNOSE] = {"diagnose", "diagnoses", &cg_diagnosis_record, .run = cg_diagnose},
+    [CG_ISOLATE] = {"isolate", "machine-tests", &cg_reduction_record, .run = isolate},
 };
 
 CG_DEFINE_RECORD(cg_experiment_task, "a task", CG_FIELDS(cg_experiment_task_t, experiment, seconds),

@@ -11,6 +11,7 @@ typedef enum {
     CG_REPLAY,  /* compiles it with stock llc or opt, usually of another build */
     CG_REDUCE,
     CG_DIAGNOSE, /* compiles its reduced form in other ways */
+    CG_ISOLATE,  /* turns its reduced form into MIR for one machine pass */
     CG_EXPERIMENTS
 } cg_experiment_kind_t;
 

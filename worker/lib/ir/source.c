@@ -3,6 +3,7 @@
 #include "proto/base/pattern.h"
 #include "worker/lib/ir/bitcode.h"
 #include "worker/lib/ir/lexer.h"
+#include "worker/lib/ir/mir.h"
 
 /* Stricter than the lexer, since a sentence may start with "define" too. */
 #define NAME "(\"[^\"]*\"|[-\\w$.]+)"
@@ -16,7 +17,7 @@ static cg_pattern_t top_level =
 
 gboolean cg_may_hold_ir(const char *document)
 {
-    static cg_pattern_t keyword = CG_PATTERN("(?<!#)define|global|constant");
+    static cg_pattern_t keyword = CG_PATTERN("(?<!#)define|global|constant|body:");
     return cg_pattern_matches(&keyword, document);
 }
 
@@ -97,6 +98,13 @@ cg_reason_t cg_module_flaw(GBytes *module)
     if (depth > 0)
         return CG_REASON_TRUNCATED;
     return has_code ? CG_REASON_NONE : CG_REASON_NO_CODE;
+}
+
+const char *cg_module_extension(GBytes *module)
+{
+    if (cg_is_bitcode(module))
+        return ".bc";
+    return cg_is_mir(cg_span_of_bytes(module)) ? ".mir" : ".ll";
 }
 
 static gboolean next_value(cg_span_t *rest, const char *key, cg_span_t *value)

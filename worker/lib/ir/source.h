@@ -21,6 +21,9 @@ gboolean cg_starts_as_ir(cg_span_t text);
 /* CG_REASON_NO_CODE or CG_REASON_TRUNCATED where that shows without LLVM, else CG_REASON_NONE. */
 cg_reason_t cg_module_flaw(GBytes *module);
 
+/* ".bc", ".mir" or ".ll". */
+const char *cg_module_extension(GBytes *module);
+
 /* clean.c: TEXT with LF line ends, no colour codes, and no byte-order mark or exotic spaces outside
  * its strings. */
 GBytes *cg_clean_text(GBytes *text);

@@ -1,6 +1,7 @@
 #include "worker/lib/reduce/drift.h"
 
 #include "proto/model/backend.h"
+#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/source.h"
 
@@ -28,7 +29,8 @@ static gboolean loses_features(const cg_signature_t *signature, const cg_form_t 
                        best->command.features != next->command.features ||
                        cg_loses_values("target-cpu", best->module, next->module) ||
                        cg_loses_values("target-features", best->module, next->module);
-    return differs && (cg_uses_extensions(cg_span_of(next->module), best->command.triple) ||
+    return differs && (cg_stage_reads_mir(best->command.stages) ||
+                       cg_uses_extensions(cg_span_of(next->module), best->command.triple) ||
                        (cg_backend(best->command.triple)->traits & CG_NEEDS_CPU));
 }
 
@@ -52,10 +54,22 @@ static gboolean gains_wild_call(const cg_form_t *best, const cg_form_t *next)
            !cg_calls_constant(cg_span_of(best->module));
 }
 
+/* The whole pipeline would start on MIR that was written for its middle. */
+static gboolean loses_machine_pass(const cg_form_t *best, const cg_form_t *next)
+{
+    static const char *const flags[] = {"run-pass", "start-before", "start-after"};
+    gboolean loses = FALSE;
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        loses |= cg_stage_flag(best->command.stages, flags[i], NULL) &&
+                 !cg_stage_flag(next->command.stages, flags[i], NULL);
+    return loses;
+}
+
 gboolean cg_drifts(const cg_signature_t *signature, const cg_form_t *best, const cg_form_t *next)
 {
-    gboolean is_same_pipeline = best->command.passes == next->command.passes;
+    gboolean keeps_operations =
+        best->command.passes == next->command.passes && !cg_stage_reads_mir(best->command.stages);
     return loses_target(best, next) || loses_features(signature, best, next) ||
-           gains_wild_call(best, next) ||
-           (signature->opaque && is_same_pipeline && gains_operations(best, next));
+           loses_machine_pass(best, next) || gains_wild_call(best, next) ||
+           (signature->opaque && keeps_operations && gains_operations(best, next));
 }

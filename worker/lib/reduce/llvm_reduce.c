@@ -8,8 +8,10 @@
 #include "proto/base/paths.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
+#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/client.h"
+#include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/steps.h"
 
@@ -74,7 +76,10 @@ static void serve(session_t *session, cg_child_t *child, int client)
 static gboolean run_passes(session_t *session, const char *passes)
 {
     cg_trial_t *trial = session->trial;
-    g_autofree char *input = g_build_filename(session->folder, "input.ll", NULL);
+    const cg_config_t *command = &cg_trial_best(trial)->command;
+    gboolean is_mir = cg_stage_reads_mir(command->stages);
+    g_autofree char *input =
+        g_build_filename(session->folder, is_mir ? "input.mir" : "input.ll", NULL);
     if (cg_trial_is_over(trial) ||
         !g_file_set_contents(input, cg_trial_best(trial)->module, -1, &trial->error))
         return FALSE;
@@ -85,9 +90,11 @@ static gboolean run_passes(session_t *session, const char *passes)
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return cg_helper_fail(trial, "start cgsweep-reduce-test");
     g_auto(cg_descriptor_t) own_end = ends[0];
-    cg_spawn_t spawn = cg_spawn(CG_WORDS("llvm-reduce", "--disable-symbolication", "--test", client,
-                                         "-o", "/dev/null", input, only),
-                                -1, -1);
+    g_autofree const char **words =
+        cg_words_concat(CG_WORDS("llvm-reduce", "--disable-symbolication", "--test", client, "-o",
+                                 "/dev/null", input, only),
+                        is_mir ? cg_command_of_target(command).stages->argv + 1 : CG_WORDS(NULL));
+    cg_spawn_t spawn = cg_spawn(words, -1, -1);
     spawn.socket = ends[1];
     cg_access_t allowed = {.programs = CG_WORDS(client), .folder = session->folder};
     g_auto(cg_child_t) child = {0};
@@ -102,13 +109,15 @@ static gboolean run_passes(session_t *session, const char *passes)
     return child.status == 0;
 }
 
-/* The names of the delta passes for IR, which differ between versions. */
+/* The names of the delta passes, which differ between versions. */
 static char **list_passes(cg_trial_t *trial)
 {
     static cg_pattern_t for_ir = CG_PATTERN("(?s) IR:\\s+(.*?)\\s+MIR:");
+    static cg_pattern_t for_mir = CG_PATTERN("(?s) MIR:\\s+(.*\\S)");
+    gboolean is_mir = cg_stage_reads_mir(cg_trial_best(trial)->command.stages);
     const char *words[] = {"llvm-reduce", "--print-delta-passes", "--test=none", "-", NULL};
     g_autofree char *output = cg_helper_output(trial, words, NULL);
-    g_autofree char *names = output ? cg_pattern_find(&for_ir, output) : NULL;
+    g_autofree char *names = output ? cg_pattern_find(is_mir ? &for_mir : &for_ir, output) : NULL;
     return names ? g_regex_split_simple("\\s+", names, 0, 0) : g_new0(char *, 1);
 }
 

@@ -4,6 +4,7 @@
 
 #include "proto/base/pattern.h"
 #include "worker/lib/corpus/corpus.h"
+#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/command.h"
@@ -63,10 +64,15 @@ static const char *begin(cg_trial_t *trial)
 {
     static char *(*const spellings[])(cg_trial_t *, GBytes *) = {printed, printed_exactly,
                                                                  as_it_is};
+    static const char not_again[] = "it does not fail that way again";
     if (trial->original->ending == CG_ENDING_SLOW)
         return "it is slow, not stuck, and any smaller module would be quicker";
     cg_config_t command;
     g_autoptr(GBytes) module = failing_stage(trial, &command);
+    if (module && cg_stage_reads_mir(command.stages)) {
+        g_autofree char *mir = text_of(module);
+        return cg_trial_begin(trial, mir, &command) ? NULL : not_again;
+    }
     gboolean has_text = FALSE;
     for (size_t i = 0; i < G_N_ELEMENTS(spellings) && module && !trial->error; i++) {
         g_autofree char *text = spellings[i](trial, module);
@@ -75,8 +81,7 @@ static const char *begin(cg_trial_t *trial)
             return NULL;
         has_text |= plain != NULL;
     }
-    return has_text ? "it does not fail that way again"
-                    : "it is bitcode that this LLVM cannot turn into text";
+    return has_text ? not_again : "it is bitcode that this LLVM cannot turn into text";
 }
 
 static void shrink_module(cg_trial_t *trial)
@@ -161,6 +166,19 @@ static char *reduce(cg_trial_t *trial)
     return cg_trial_confirm(trial);
 }
 
+static gboolean is_on_mir(const cg_trial_t *trial)
+{
+    return cg_stage_reads_mir(cg_trial_best(trial)->command.stages);
+}
+
+static char *reduce_mir(cg_trial_t *trial)
+{
+    cg_step_shrink_mir(trial);
+    finish(trial, cg_step_strip_mir);
+    finish(trial, cg_step_flags);
+    return cg_trial_confirm(trial);
+}
+
 /* The operations to blame, by which a bug may be split, or "" if they are not certain. A legalizer
  * gives up on one operation, so that is certain. Other opaque failures also need code that leads
  * there, which differs between modules, unless one rare operation is all that is left. */
@@ -174,7 +192,9 @@ static char *cause_of(const cg_trial_t *trial)
     g_auto(GStrv) common = cg_operations(cg_span_of(module), CG_OPERATION_COMMON);
     gboolean is_sure = !signature->opaque || cg_pattern_matches(&refusals, signature->normalised) ||
                        (g_strv_length(rare) == 1 && !*common);
-    return is_sure && !trial->unfinished ? g_strjoinv(" ", *rare ? rare : common) : g_strdup("");
+    return is_sure && !trial->unfinished && !is_on_mir(trial)
+               ? g_strjoinv(" ", *rare ? rare : common)
+               : g_strdup("");
 }
 
 gboolean cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
@@ -182,7 +202,7 @@ gboolean cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double 
 {
     g_autoptr(cg_trial_t) trial = cg_trial_new(executor, finding, seconds);
     const char *obstacle = begin(trial);
-    result->text = obstacle ? NULL : reduce(trial);
+    result->text = obstacle ? NULL : (is_on_mir(trial) ? reduce_mir : reduce)(trial);
     if (trial->error) {
         g_propagate_error(error, g_steal_pointer(&trial->error));
         return FALSE;

@@ -30,5 +30,11 @@ gboolean cg_step_llvm_reduce(cg_trial_t *trial);
 /* pipeline.c: shrinks opt's passes to the guilty ones, and the module to their input. */
 void cg_step_pipeline(cg_trial_t *trial);
 
+/* mir.c: removes comments, the IR and the keys that are not needed. */
+void cg_step_strip_mir(cg_trial_t *trial);
+
+/* mir.c: the same, and functions and instructions too. */
+void cg_step_shrink_mir(cg_trial_t *trial);
+
 /* flags.c: drops flags and single features. */
 void cg_step_flags(cg_trial_t *trial);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/model/backend.h"
+#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/ir/retarget.h"
 #include "worker/lib/ir/source.h"
 #include "worker/lib/reduce/command.h"
@@ -71,7 +72,7 @@ gboolean cg_trial_is_over(cg_trial_t *trial)
 
 static gboolean suits_runner(const cg_trial_t *trial, const cg_config_t *command)
 {
-    return *trial->toolchain->library &&
+    return *trial->toolchain->library && !cg_stage_reads_mir(command->stages) &&
            (cg_config_generates_code(command) || cg_config_has_pipeline(command));
 }
 
