@@ -21,7 +21,7 @@ typedef struct {
 /* The jobs of one configuration. */
 struct cg_config_jobs {
     guint64 fates[CG_FATES];
-    GHashTable *bugs; /* a set of cg_bug_t; NULL until the configuration has a job */
+    GHashTable *bugs; /* a set of cg_bug_t, gaps too; NULL until the configuration has a job */
 };
 
 static inline double cg_share(guint64 some, guint64 all)

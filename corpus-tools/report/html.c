@@ -102,7 +102,8 @@ static void write_headlines(GString *out, const GArray *new_bugs)
     for (guint i = 0; i < MIN(new_bugs->len, HEADLINES_MAX); i++) {
         const cg_bug_row_t *bug = &g_array_index(new_bugs, cg_bug_row_t, i);
         cg_markup(out, "<li><span class=\"kind new\">%s</span> <a href=\"#bug-%s\">%s</a>\n",
-                  bug->status, bug->id, cg_phrase_line(bug->title));
+                  g_str_equal(bug->status, "regressed") ? "regressed" : "new", bug->id,
+                  cg_phrase_line(bug->title));
     }
     if (new_bugs->len > HEADLINES_MAX)
         cg_markup(out, "<li><a href=\"#what-changed\">and %u more</a>\n",

@@ -1,6 +1,7 @@
 /* html_bugs.c - the page's list of bugs, which its script searches, filters and sorts. */
 #include <string.h>
 
+#include "corpus-tools/report/facts.h"
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
 #include "proto/model/backend.h"
@@ -35,14 +36,6 @@ static void write_controls(GString *out, const GArray *entries)
                          "<p id=\"matches\" role=\"status\"></p>\n");
 }
 
-static const char *with_spaces(const GPtrArray *words)
-{
-    GString *out = g_string_new(NULL);
-    CG_EACH_POINTER (const char, word, words)
-        g_string_append_printf(out, "%s%s", out->len ? " " : "", word);
-    return cg_phrase_take(g_string_free(out, FALSE));
-}
-
 /* Adds what a reader may type to search for the backend of TRIPLE: "riscv", "risc-v", "riscv64". */
 static void add_backend_names(GPtrArray *names, const char *triple)
 {
@@ -56,7 +49,7 @@ static const char *all_backend_names(void)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (const cg_backend_t *backend = cg_backends; backend->name; backend++)
         add_backend_names(names, backend->name);
-    return with_spaces(names);
+    return cg_phrase_words(names);
 }
 
 /* One word for the bug's badge, which the filter also matches. */
@@ -87,8 +80,8 @@ static void write_keys(GString *out, const cg_report_bug_t *entry)
     cg_markup(out,
               "<details id=\"bug-%s\" data-kinds=\"%s%s\" data-backends=\"%s\" data-names=\"%s\" "
               "data-former-ids=\"%s\" data-modules=\"%ld\" data-jobs=\"%ld\" data-first=\"%u\">\n",
-              bug->id, kind_of(entry), entry->open ? " open" : "", with_spaces(bug->backends),
-              with_spaces(names), with_spaces(former_ids), (long)bug->sweep_modules,
+              bug->id, kind_of(entry), entry->open ? " open" : "", cg_phrase_words(bug->backends),
+              cg_phrase_words(names), cg_phrase_words(former_ids), (long)bug->sweep_modules,
               (long)bug->sweep_jobs, bug->first_sweep);
 }
 
@@ -112,28 +105,33 @@ static void write_summary(GString *out, const cg_report_bug_t *entry)
               bug->id);
 }
 
-/* Each item of LIST begins with a bug's id. */
+/* TEXT begins with a bug's id. */
+static void write_link(GString *out, const char *text)
+{
+    g_autofree char *id = g_strndup(text, CG_ID_LENGTH);
+    cg_markup(out, "<a class=\"id\" href=\"#bug-%s\">%s</a>%s", id, id, text + strlen(id));
+}
+
 static void write_links(GString *out, const char *list)
 {
     g_auto(GStrv) items = g_strsplit(list, ", ", -1);
-    for (char **item = items; *item; item++) {
-        g_autofree char *id = g_strndup(*item, CG_ID_LENGTH);
-        cg_markup(out, "%s<a class=\"id\" href=\"#bug-%s\">%s</a>%s", item == items ? "" : ", ", id,
-                  id, *item + strlen(id));
-    }
+    for (char **item = items; *item; item++)
+        write_link(g_string_append(out, item == items ? "" : ", "), *item);
 }
 
 static void write_facts(GString *out, const cg_report_bug_t *entry, gboolean detailed)
 {
     g_autoptr(GArray) facts = cg_bug_facts(entry);
     g_string_append(out, "<dl><dt>Bug<dd>");
-    write_links(out, entry->bug->id);
+    write_link(out, entry->bug->id);
     CG_EACH (const cg_fact_t, fact, facts) {
         if (fact->kind == CG_FACT_DETAIL && !detailed)
             continue;
         cg_markup(out, "<dt>%s<dd>", fact->label);
         if (fact->kind == CG_FACT_URL)
             cg_markup(out, "<a href=\"%s\" rel=\"noreferrer\">%s</a>", fact->text, fact->text);
+        else if (fact->kind == CG_FACT_BUG)
+            write_link(out, fact->text);
         else if (fact->kind == CG_FACT_BUGS)
             write_links(out, fact->text);
         else
@@ -154,8 +152,7 @@ static void write_grid(GString *out, const cg_report_grid_t *grid)
     if (!grid->rows->len)
         return;
     g_autofree cg_column_t *columns = cg_grid_columns(grid, CG_SHOW_SQUARE);
-    g_string_append(out,
-                    "<h4>Where it shows: jobs that hit it, of those that its modules ran</h4>");
+    g_string_append(out, "<h4>Where it shows</h4><p>" CG_GRID_LEGEND "</p>");
     cg_html_table(out, columns, grid->rows, MIN(grid->rows->len, GRID_ROWS_MAX));
     if (grid->rows->len > GRID_ROWS_MAX)
         cg_markup(out, "<p>The JSON report has %u more rows.</p>", grid->rows->len - GRID_ROWS_MAX);

@@ -21,6 +21,21 @@ static int heat_of(double share)
     return heat;
 }
 
+/* A link to the list of bugs, narrowed to those of ROW, or of its LEVEL if that is not NULL. The
+ * script finds their ids by the link's "where", which also tells the reader what is listed. */
+static void write_heat_link(GString *out, const cg_grid_row_t *row, const cg_level_t *level,
+                            const char *text)
+{
+    gboolean is_default = g_str_equal(row->selector, cg_isel_name(CG_ISEL_DEFAULT));
+    const char *where = cg_phrase(
+        "%s%s%s on LLVM %s", row->target, level ? cg_phrase(" at %s", level->name) : "",
+        is_default ? "" : cg_phrase(" with --isel %s", row->selector), cg_llvm_label(row->llvm));
+    g_autofree char *escaped = g_uri_escape_string(cg_phrase_line(where), ":, ", FALSE);
+    cg_markup(out, "<a href=\"#what-to-fix-first?show=&amp;where=%s\" data-bugs=\"%s\">%s</a>",
+              g_strdelimit(escaped, " ", '+'), cg_phrase_words(level ? level->ids : row->ids),
+              text);
+}
+
 static void write_number(GString *out, cg_table_cell_t cell, const char *text)
 {
     double number = isnan(cell.number) ? 0 : cell.number;
@@ -29,7 +44,11 @@ static void write_number(GString *out, cg_table_cell_t cell, const char *text)
         g_string_append_printf(out, " heat heat-%d", heat_of(number));
     else if (number == 0)
         g_string_append(out, " zero");
-    cg_markup(out, "\">%s", text);
+    g_string_append(out, "\">");
+    if (cell.column->show == CG_SHOW_HEAT && !isnan(cell.number))
+        write_heat_link(out, cell.row, cell.member, text);
+    else
+        cg_markup(out, "%s", text);
     if (cell.column->show == CG_SHOW_BAR)
         g_string_append_printf(out, "<span class=\"bar\" style=\"--share:%.1f%%\"></span>",
                                100 * number);
@@ -40,6 +59,15 @@ static void write_square(GString *out, const cg_level_t *level, const char *text
 {
     const char *kind = level && !level->failed_otherwise ? " class=ok" : "";
     g_string_append_printf(out, "<td%s>%s", level && level->hit ? " class=hit" : kind, text);
+}
+
+static void write_name(GString *out, cg_table_cell_t cell, const char *text)
+{
+    cg_markup(out, "<td class=\"name%s\">", strlen(text) > LONG_NAME_BYTES ? " long" : "");
+    if (cell.column->show == CG_SHOW_TARGET)
+        write_heat_link(out, cell.row, NULL, text);
+    else
+        cg_markup(out, "%s", text);
 }
 
 const char *cg_html_report_address(const char *folder)
@@ -61,9 +89,8 @@ static void write_cell(GString *out, cg_table_cell_t cell)
     else if (show == CG_SHOW_LINK)
         cg_markup(out, "<td><a href=\"%s\">%s</a>",
                   cg_html_report_address(*(char *const *)cell.member), text);
-    else if (show == CG_SHOW_NAME)
-        cg_markup(out, "<td class=\"name%s\">%s", strlen(text) > LONG_NAME_BYTES ? " long" : "",
-                  text);
+    else if (show == CG_SHOW_NAME || show == CG_SHOW_TARGET)
+        write_name(out, cell, text);
     else if (show == CG_SHOW_DATE || strlen(text) <= LONG_TEXT_BYTES)
         cg_markup(out, "<td>%s", text);
     else

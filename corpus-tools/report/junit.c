@@ -1,4 +1,5 @@
 /* junit.c - the report as JUnit XML: a case for each bug, which fails while the bug is open. */
+#include "corpus-tools/report/facts.h"
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/markup.h"
 #include "corpus-tools/report/phrase.h"

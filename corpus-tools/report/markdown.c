@@ -1,6 +1,7 @@
 /* markdown.c - the report for mail or a CI summary, in GitHub's Markdown. */
 #include <string.h>
 
+#include "corpus-tools/report/facts.h"
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/page.h"
 
@@ -116,8 +117,10 @@ static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
     write_facts(out, entry);
     const GArray *rows = entry->grid.rows;
     g_autofree cg_column_t *columns = cg_grid_columns(&entry->grid, CG_SHOW_SQUARE);
-    if (rows->len && rows->len <= GRID_ROWS_MAX)
+    if (rows->len && rows->len <= GRID_ROWS_MAX) {
         table(out, columns, rows, rows->len);
+        paragraph(out, CG_GRID_LEGEND);
+    }
     gboolean fits = entry->reproducer && strlen(entry->reproducer) <= REPRODUCER_BYTES_MAX;
     write_code(out, "llvm", fits ? entry->reproducer : "");
     write_code(out, "sh", fits ? entry->command : entry->show);

@@ -59,6 +59,8 @@ typedef struct {
     GPtrArray *backends;               /* only of a gap */
     guint64 modules, jobs;             /* in this sweep */
     const char *cause, *was, *remark;  /* only of a change */
+    const char *before, *after;        /* only of a change: how it fails on each side, or NULL */
+    const char *passes_on;             /* only of a fix: the LLVM's label */
     const char *step, *opcode, *types; /* only of a GlobalISel gap; NULL if unknown */
 } cg_bug_row_t;
 
@@ -79,7 +81,8 @@ typedef struct {
     const char *name;
     guint64 tried, hit;               /* HIT is how many of them hit the bug, or any bug */
     guint64 passed, failed_otherwise; /* only in a bug's grid */
-    double hit_share;                 /* only in the heat map */
+    double hit_share;                 /* only in the heat map... */
+    GPtrArray *ids;                   /* ...as are the bugs and gaps that the jobs hit */
 } cg_level_t;
 
 /* What became of a job. */
@@ -99,7 +102,8 @@ typedef struct {
     GArray *levels;          /* of cg_level_t */
     guint64 fates[CG_FATES]; /* jobs; a bug's grid counts only CG_FATE_BUG */
     guint64 jobs, bugs;      /* only the heat map shows these... */
-    double shares[CG_FATES]; /* ...and these shares of JOBS */
+    double shares[CG_FATES]; /* ...these shares of JOBS... */
+    GPtrArray *ids;          /* ...and the bugs and gaps of all levels */
 } cg_grid_row_t;
 
 /* Targets against levels: where one bug shows, or the heat map of all bugs. */
@@ -111,9 +115,10 @@ typedef struct {
 
 typedef struct {
     const cg_bug_t *bug;
-    gboolean open;                   /* waits for a fix */
-    gboolean later;                  /* was found after the report's sweep */
-    const char *cause;               /* of its entry in the report's changes, or NULL */
+    gboolean open;        /* waits for a fix */
+    gboolean later;       /* was found after the report's sweep */
+    const char *cause;    /* of its entry in the report's changes, or NULL */
+    const char *fails_as; /* the title of the other failure that its reproducer now has, or NULL */
     GPtrArray *fails_on, *passes_on; /* labels of the swept LLVMs, oldest first; replays count */
     const char *function;
     GPtrArray *frames;
@@ -175,6 +180,7 @@ typedef struct {
 typedef struct {
     guint64 modules, bytes, invalid, foreign, duplicates, left_out;
     GArray *problems, *origins; /* of cg_problem_t and cg_report_origin_t */
+    GArray *unusable;           /* of cg_example_t: every file that is invalid or left out */
     GArray *sizes, *slowest;    /* of cg_size_class_t and cg_slow_job_t */
 } cg_report_corpus_t;
 

@@ -1,14 +1,14 @@
 /* model_backends.c - what became of each target's jobs, and the matrix that was swept. */
 #include "corpus-tools/report/builder.h"
 
-/* Returns whether FINDING belongs to a bug of the verdict "bug". */
+/* Adds FINDING's bug or gap to BUGS. Returns whether its verdict is "bug". */
 static gboolean add_bug(const cg_catalog_t *catalog, GHashTable *bugs, guint32 finding)
 {
     const cg_bug_t *bug = cg_catalog_bug_of(catalog, finding);
-    if (!bug || bug->verdict != CG_VERDICT_BUG)
+    if (!bug || (bug->verdict != CG_VERDICT_BUG && bug->verdict != CG_VERDICT_GAP))
         return FALSE;
     g_hash_table_add(bugs, (gpointer)bug);
-    return TRUE;
+    return bug->verdict == CG_VERDICT_BUG;
 }
 
 void cg_count_jobs(cg_builder_t *builder, const cg_module_t *module)
@@ -32,11 +32,26 @@ void cg_count_jobs(cg_builder_t *builder, const cg_module_t *module)
     }
 }
 
-static void add_to_row(cg_grid_row_t *row, const char *name, const guint64 *fates)
+static void add_ids(cg_grid_row_t *row, cg_level_t *level, GHashTable *bugs)
 {
+    GHashTableIter each;
+    gpointer key = NULL;
+    for (g_hash_table_iter_init(&each, bugs); g_hash_table_iter_next(&each, &key, NULL);) {
+        const cg_bug_t *bug = key;
+        guint known = row->ids->len;
+        cg_add_to_set(row->ids, bug->id);
+        cg_add_to_set(level->ids, bug->id);
+        row->bugs += row->ids->len > known && bug->verdict == CG_VERDICT_BUG;
+    }
+}
+
+static void add_to_row(cg_grid_row_t *row, const char *name, const struct cg_config_jobs *jobs)
+{
+    const guint64 *fates = jobs->fates;
     cg_level_t *level = cg_grid_level(row, name);
     if (!level)
-        level = CG_ADD_ROW(row->levels, cg_level_t, .name = name);
+        level = CG_ADD_ROW(row->levels, cg_level_t, .name = name, .ids = g_ptr_array_new());
+    add_ids(row, level, jobs->bugs);
     for (cg_fate_t fate = 0; fate < CG_FATES; fate++) {
         row->fates[fate] += fates[fate];
         row->jobs += fates[fate];
@@ -48,39 +63,31 @@ static void add_to_row(cg_grid_row_t *row, const char *name, const guint64 *fate
     level->hit_share = cg_share(level->hit, level->tried);
 }
 
-/* Returns the index of CONFIG's row, which it adds if need be. */
-static guint row_of(GArray *rows, cg_llvm_t llvm, const cg_config_t *config)
+/* Adds CONFIG's row if need be. */
+static cg_grid_row_t *row_of(GArray *rows, cg_llvm_t llvm, const cg_config_t *config)
 {
     const char *target = cg_target_label(cg_config_target(config));
     const char *selector = cg_isel_name(config->isel);
-    for (guint i = 0; i < rows->len; i++) {
-        const cg_grid_row_t *row = &g_array_index(rows, cg_grid_row_t, i);
+    CG_EACH (cg_grid_row_t, row, rows) {
         if (row->target == target && row->selector == selector && cg_llvm_equal(row->llvm, llvm))
-            return i;
+            return row;
     }
-    CG_ADD_ROW(rows, cg_grid_row_t, llvm, target, selector, .levels = CG_ROWS(cg_level_t));
-    return rows->len - 1;
+    return CG_ADD_ROW(rows, cg_grid_row_t, llvm, target, selector, .levels = CG_ROWS(cg_level_t),
+                      .ids = g_ptr_array_new());
 }
 
 static void build_heat_map(const cg_builder_t *builder)
 {
     cg_report_grid_t *grid = &builder->report->backends;
-    g_autoptr(GPtrArray) bugs =
-        g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref); /* by row */
     for (guint32 number = 0; number < builder->catalog->configs->len; number++) {
         const struct cg_config_jobs *jobs = &builder->configs[number];
         const cg_config_t *config = cg_catalog_config(builder->catalog, number);
         if (!jobs->bugs)
             continue;
-        guint index = row_of(grid->rows, cg_catalog_llvm(builder->catalog, config), config);
-        if (index == bugs->len)
-            g_ptr_array_add(bugs, g_hash_table_new(NULL, NULL));
-        cg_add_all(bugs->pdata[index], jobs->bugs);
-        cg_grid_row_t *row = &g_array_index(grid->rows, cg_grid_row_t, index);
-        row->bugs = g_hash_table_size(bugs->pdata[index]);
+        cg_grid_row_t *row = row_of(grid->rows, cg_catalog_llvm(builder->catalog, config), config);
         const char *level = cg_config_has_pipeline(config) ? "passes" : cg_config_level(config);
         cg_add_to_set(grid->levels, level);
-        add_to_row(row, level, jobs->fates);
+        add_to_row(row, level, jobs);
     }
     CG_SORT_ROWS(grid->rows, cg_grid_row_t, shares[CG_FATE_BUG]);
     CG_SORT_ROWS(grid->rows, cg_grid_row_t, bugs);

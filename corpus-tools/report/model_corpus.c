@@ -19,17 +19,36 @@ static cg_problem_t *problem_of(GArray *problems, const char *kind, const char *
     return CG_ADD_ROW(problems, cg_problem_t, kind, cause, 0, CG_ROWS(cg_example_t));
 }
 
+static const char *first_line(const char *detail)
+{
+    return detail ? cg_phrase("%.*s", (int)MIN(strcspn(detail, "\n"), DETAIL_BYTES_MAX), detail)
+                  : "";
+}
+
 /* DETAIL may be NULL. */
 static void add_problem(const cg_builder_t *builder, const char *kind, const char *cause,
                         const char *name, const char *detail)
 {
     cg_problem_t *problem = problem_of(builder->report->corpus.problems, kind, cause);
     if (++problem->files <= EXAMPLES_PER_CAUSE)
-        CG_ADD_ROW(
-            problem->examples, cg_example_t, name,
-            detail ? cg_phrase("%.*s", (int)MIN(strcspn(detail, "\n"), DETAIL_BYTES_MAX), detail)
-                   : "",
-            kind);
+        CG_ADD_ROW(problem->examples, cg_example_t, name, first_line(detail), kind);
+}
+
+/* Users will want to mend or remove such files, so each is named. */
+static void add_unusable(const cg_builder_t *builder, const char *kind, const char *cause,
+                         const char *name, const char *detail)
+{
+    add_problem(builder, kind, cause, name, detail);
+    CG_ADD_ROW(builder->report->corpus.unusable, cg_example_t, name,
+               detail && *detail ? first_line(detail) : cause, kind);
+}
+
+static int compare_files(gconstpointer a, gconstpointer b)
+{
+    const cg_example_t *left = a;
+    const cg_example_t *right = b;
+    int order = strcmp(left->kind, right->kind);
+    return order ? order : strcmp(left->name, right->name);
 }
 
 static void add_bug(GPtrArray *bugs, const cg_bug_t *bug)
@@ -59,8 +78,8 @@ static gboolean count_cells(const cg_builder_t *builder, const cg_module_t *modu
             add_bug(bugs, cg_catalog_bug_of(builder->catalog, cell->unmasked[u]));
     }
     if (invalid)
-        add_problem(builder, "invalid", cg_reason_name(invalid->reason), module->name,
-                    module->row->complaint);
+        add_unusable(builder, "invalid", cg_reason_name(invalid->reason), module->name,
+                     module->row->complaint);
     gboolean foreign = FALSE;
     for (cg_reason_t reason = CG_REASON_NONE + 1; reason < CG_REASONS; reason++) {
         if (skipped[reason])
@@ -143,8 +162,10 @@ void cg_build_corpus(const cg_builder_t *builder)
         corpus->invalid += builder->catalog->totals.invalid[reason];
     for (guint i = 0; i < sweep->left_out->len; i++) {
         const cg_entry_t *entry = sweep->left_out->pdata[i];
-        add_problem(builder, "left out", cg_reason_name(entry->reason), entry->name, entry->detail);
+        add_unusable(builder, "left out", cg_reason_name(entry->reason), entry->name,
+                     entry->detail);
     }
     CG_SORT_ROWS(corpus->problems, cg_problem_t, files);
+    g_array_sort(corpus->unusable, compare_files);
     build_sizes(corpus, builder->sizes);
 }

@@ -67,18 +67,41 @@ static void add_trend(const cg_builder_t *builder, const cg_history_t *record)
                .fixed = record->fixed->len, .failed_share = cg_share(failed, record->jobs));
 }
 
+static const char *title_before(const cg_change_t *change)
+{
+    if (change->was)
+        return change->was->title;
+    return change->other_titles[0] ? change->other_titles[0] : change->bug->title;
+}
+
+static const char *title_after(const cg_change_t *change)
+{
+    if (!change->other_titles[1])
+        return change->bug->title;
+    return change->bug->became ? change->bug->became->title : change->other_titles[1];
+}
+
 static void add_change(cg_report_t *report, const cg_change_t *change)
 {
     if (!cg_change_is_listed(change))
         return;
-    CG_ADD_ROW(report->changes.lists[change->kind], cg_bug_row_t, CG_BUG_ROW(change->bug),
-               .cause = change->cause, .was = change->was ? change->was->id : NULL,
-               .remark = change->remark);
+    cg_bug_row_t *row =
+        CG_ADD_ROW(report->changes.lists[change->kind], cg_bug_row_t, CG_BUG_ROW(change->bug),
+                   .cause = change->cause, .was = change->was ? change->was->id : NULL,
+                   .remark = change->remark);
+    if (change->kind == CG_CHANGE_CHANGED) {
+        row->before = title_before(change);
+        row->after = title_after(change);
+    }
+    if (change->kind == CG_CHANGE_FIXED && *change->bug->fixed.version)
+        row->passes_on = cg_llvm_label(change->bug->fixed);
     report->changes.regressed +=
         change->kind == CG_CHANGE_NEW && change->bug->status == CG_STATUS_REGRESSED;
     CG_EACH (cg_report_bug_t, entry, report->bugs) {
         if (entry->bug == change->bug || entry->bug == change->was)
             entry->cause = change->cause;
+        if (entry->bug == change->bug)
+            entry->fails_as = change->other_titles[1];
     }
 }
 

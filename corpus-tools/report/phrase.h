@@ -22,24 +22,7 @@ const char *cg_phrase_list(const GPtrArray *texts, guint most);
 const char *cg_phrase_backends(const GPtrArray *backends, guint most); /* as LLVM spells them */
 const char *cg_phrase_llvms(const cg_llvms_t *llvms, guint most);
 
+/* All of WORDS, with spaces between. */
+const char *cg_phrase_words(const GPtrArray *words);
+
 const char *cg_phrase_date(gint64 seconds);
-
-/* The bugs that BUG's function shows with the verifier on or off, such as "097d05f900 without the
- * verifier"; or "". */
-const char *cg_phrase_verifier_twins(const cg_bug_t *bug);
-
-typedef enum {
-    CG_FACT_ESSENTIAL,
-    CG_FACT_DETAIL, /* may be left out for lack of room */
-    CG_FACT_URL,
-    CG_FACT_BUGS, /* a list with commas, whose items begin with a bug's id */
-} cg_fact_kind_t;
-
-typedef struct {
-    const char *label;
-    cg_fact_kind_t kind;
-    const char *text; /* one line, never "" */
-} cg_fact_t;
-
-/* What there is to say of a bug, as cg_fact_t. Owned by the caller. */
-GArray *cg_bug_facts(const cg_report_bug_t *entry);

@@ -81,7 +81,8 @@ static json_t *write_comparison(G_GNUC_UNUSED const cg_field_t *field, const voi
 }
 
 RECORD(change, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, status, cause),
-       NULLABLE(cg_bug_row_t, was), NULLABLE(cg_bug_row_t, remark));
+       NULLABLE(cg_bug_row_t, was), NULLABLE(cg_bug_row_t, remark), NULLABLE(cg_bug_row_t, before),
+       NULLABLE(cg_bug_row_t, after), NULLABLE(cg_bug_row_t, passes_on));
 RECORD(changes, cg_report_changes_t, DERIVED(write_comparison),
        CG_FIELD(cg_report_changes_t, regressed),
        LIST_BY(NULL, "new", cg_report_changes_t, lists[CG_CHANGE_NEW], change),
@@ -98,9 +99,10 @@ RECORD(bug_grid, cg_report_grid_t, CG_FIELD(cg_report_grid_t, levels),
        LIST(cg_report_grid_t, rows, bug_target), CG_FIELD(cg_report_grid_t, other_targets));
 RECORD(bug, cg_report_bug_t, DERIVED(write_catalog_bug),
        CG_FIELDS(cg_report_bug_t, open, later, function, frames, fails_on, passes_on),
-       NULLABLE(cg_report_bug_t, cause), CG_LIST(cg_report_bug_t, history, NULL, FALSE),
-       NESTED(cg_report_bug_t, grid, bug_grid), CG_FIELDS(cg_report_bug_t, show, file, command),
-       NULLABLE(cg_report_bug_t, reproducer), CG_FIELD(cg_report_bug_t, reproducer_bytes));
+       NULLABLE(cg_report_bug_t, cause), NULLABLE(cg_report_bug_t, fails_as),
+       CG_LIST(cg_report_bug_t, history, NULL, FALSE), NESTED(cg_report_bug_t, grid, bug_grid),
+       CG_FIELDS(cg_report_bug_t, show, file, command), NULLABLE(cg_report_bug_t, reproducer),
+       CG_FIELD(cg_report_bug_t, reproducer_bytes));
 
 RECORD(gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modules, jobs));
 RECORD(isel_gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modules, jobs),
@@ -108,13 +110,13 @@ RECORD(isel_gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modu
 RECORD(gaps, cg_gaps_t, LIST(cg_gaps_t, global_isel, isel_gap), LIST(cg_gaps_t, unsupported, gap));
 
 RECORD(backend_level, cg_level_t, CG_FIELD(cg_level_t, tried), NAMED("bug", cg_level_t, hit),
-       NAMED("bug_share", cg_level_t, hit_share));
+       NAMED("bug_share", cg_level_t, hit_share), CG_FIELD(cg_level_t, ids));
 RECORD(backend, cg_grid_row_t, TARGET(cg_grid_row_t),
        LIST_BY(write_levels, "levels", cg_grid_row_t, levels, backend_level),
        REVISION(cg_grid_row_t), CG_FIELD(cg_grid_row_t, jobs), FATE("compiled", CG_FATE_COMPILED),
        FATE("in_part", CG_FATE_PARTLY_COMPILED), FATE("bug", CG_FATE_BUG),
        FATE("noise", CG_FATE_NOISE), FATE("not_tried", CG_FATE_NOT_TRIED),
-       CG_FIELD(cg_grid_row_t, bugs));
+       CG_FIELDS(cg_grid_row_t, bugs, ids));
 RECORD(backends, cg_report_grid_t, CG_FIELD(cg_report_grid_t, levels),
        LIST(cg_report_grid_t, rows, backend));
 
@@ -126,6 +128,7 @@ RECORD(matrix, cg_report_matrix_t,
        LIST(cg_report_matrix_t, dead, dead));
 
 RECORD(example, cg_example_t, CG_FIELD(cg_example_t, name), NULLABLE(cg_example_t, detail));
+RECORD(unusable_file, cg_example_t, CG_FIELDS(cg_example_t, name, kind, detail));
 RECORD(problem, cg_problem_t, CG_FIELDS(cg_problem_t, kind, cause, files),
        LIST(cg_problem_t, examples, example));
 RECORD(origin, cg_report_origin_t,
@@ -136,7 +139,8 @@ RECORD(slow_job, cg_slow_job_t, CG_FIELDS(cg_slow_job_t, module, bytes, seconds)
        REVISION(cg_slow_job_t));
 RECORD(corpus, cg_report_corpus_t,
        CG_FIELDS(cg_report_corpus_t, modules, bytes, invalid, foreign, duplicates, left_out),
-       LIST(cg_report_corpus_t, problems, problem), LIST(cg_report_corpus_t, origins, origin),
+       LIST(cg_report_corpus_t, problems, problem),
+       LIST(cg_report_corpus_t, unusable, unusable_file), LIST(cg_report_corpus_t, origins, origin),
        LIST(cg_report_corpus_t, sizes, size_class), LIST(cg_report_corpus_t, slowest, slow_job));
 
 RECORD(curve_point, cg_curve_point_t, CG_FIELDS(cg_curve_point_t, modules, jobs, bugs));

@@ -1,4 +1,5 @@
 /* section_bugs.c - what changed, and what to fix first. */
+#include "corpus-tools/report/facts.h"
 #include "corpus-tools/report/page.h"
 
 enum {
@@ -39,17 +40,15 @@ static void compare_sweeps(const cg_page_t *page, const cg_trend_t *since)
 
 static void explain_causes(const cg_page_t *page, const GArray *new_bugs)
 {
-    static const char *const causes[][2] = {
-        {"llvm", "came with the change of LLVM"},
-        {"corpus", "came with new modules or a wider matrix, not with LLVM"},
-        {"unknown", "could not be tried on the earlier LLVM"}};
+    static const char *const causes[] = {"llvm", "corpus", "unknown"};
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t c = 0; c < G_N_ELEMENTS(causes); c++) {
         size_t count = 0;
         CG_EACH (const cg_bug_row_t, bug, new_bugs)
-            count += g_str_equal(bug->cause, causes[c][0]);
+            count += g_str_equal(bug->cause, causes[c]);
         if (count)
-            g_string_append_printf(text, "%s%zu %s", text->len ? "; " : "", count, causes[c][1]);
+            g_string_append_printf(text, "%s%zu %s", text->len ? "; " : "", count,
+                                   cg_phrase_cause(causes[c]));
     }
     if (text->len)
         cg_page_say(page, "Of the new bugs, %s.", text->str);
@@ -65,19 +64,31 @@ void cg_section_changes(const cg_page_t *page)
                                          CG_COLUMN("Cause", CG_SHOW_TEXT, cg_bug_row_t, cause),
                                          CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
                                          {0}};
+    static const cg_column_t fixed[] = {
+        CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
+        CG_COLUMN("Cause", CG_SHOW_TEXT, cg_bug_row_t, cause),
+        CG_COLUMN("Passes on", CG_SHOW_TEXT, cg_bug_row_t, passes_on),
+        CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
+        {0}};
+    static const cg_column_t changed[] = {CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
+                                          CG_COLUMN("Cause", CG_SHOW_TEXT, cg_bug_row_t, cause),
+                                          CG_COLUMN("Was", CG_SHOW_TEXT, cg_bug_row_t, before),
+                                          CG_COLUMN("Became", CG_SHOW_TEXT, cg_bug_row_t, after),
+                                          {0}};
     const cg_report_changes_t *changes = &page->report->changes;
     if (!changes->since) {
         cg_page_say(page, "There is no earlier sweep to compare with. This one found %s.",
                     cg_phrase_count(changes->lists[CG_CHANGE_NEW]->len, "bug"));
+        show_changes(page, CG_CHANGE_FIXED, "Fixed", fixed);
         return;
     }
     compare_sweeps(page, changes->since);
     explain_causes(page, changes->lists[CG_CHANGE_NEW]);
     guint moved = show_changes(page, CG_CHANGE_NEW, "New or regressed", caused);
-    moved += show_changes(page, CG_CHANGE_FIXED, "Fixed", plain);
+    moved += show_changes(page, CG_CHANGE_FIXED, "Fixed", fixed);
     if (!moved)
         cg_page_say(page, "No bug is new, and none was fixed.");
-    show_changes(page, CG_CHANGE_CHANGED, "Failing in another way", plain);
+    show_changes(page, CG_CHANGE_CHANGED, "Failing in another way", changed);
     if (show_changes(page, CG_CHANGE_UNKNOWN, "Could not be compared", plain))
         cg_page_say(page, "Their reproducers do not parse on one side, or were not run there.");
 }

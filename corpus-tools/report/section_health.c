@@ -59,7 +59,7 @@ static void show_discovery(const cg_page_t *page, const cg_discovery_t *discover
                                .y = CG_COLUMN("bugs", CG_SHOW_COUNT, cg_curve_point_t, bugs)});
 }
 
-static void show_problems(const cg_page_t *page, const GArray *problems)
+static void show_problems(const cg_page_t *page, const cg_report_corpus_t *corpus)
 {
     static const cg_column_t causes[] = {CG_COLUMN("Kind", CG_SHOW_TEXT, cg_problem_t, kind),
                                          CG_COLUMN("Files", CG_SHOW_COUNT, cg_problem_t, files),
@@ -70,12 +70,16 @@ static void show_problems(const cg_page_t *page, const GArray *problems)
                                         CG_COLUMN("Detail", CG_SHOW_TEXT, cg_example_t, detail),
                                         {0}};
     g_autoptr(GArray) rows = CG_ROWS(cg_example_t);
-    CG_EACH (const cg_problem_t, problem, problems)
+    CG_EACH (const cg_problem_t, problem, corpus->problems) {
+        if (g_str_equal(problem->kind, "invalid") || g_str_equal(problem->kind, "left out"))
+            continue;
         CG_EACH (const cg_example_t, example, problem->examples)
             CG_ADD_ROW(rows, cg_example_t, example->name,
                        *example->detail ? example->detail : problem->cause, problem->kind);
-    cg_page_table(page, "Files that were not fully used", NULL, causes, problems);
-    cg_page_table(page, "The first files of each cause", NULL, files, rows);
+    }
+    cg_page_table(page, "Files that were not fully used", NULL, causes, corpus->problems);
+    cg_page_table(page, "Invalid and left-out files", NULL, files, corpus->unusable);
+    cg_page_table(page, "The first files of each other cause", NULL, files, rows);
 }
 
 static void summarise_corpus(const cg_page_t *page, const cg_report_corpus_t *corpus)
@@ -123,7 +127,7 @@ void cg_section_corpus(const cg_page_t *page)
     summarise_corpus(page, corpus);
     show_discovery(page, &page->report->discovery);
     cg_page_table(page, "Origins and their yield", NULL, origins, corpus->origins);
-    show_problems(page, corpus->problems);
+    show_problems(page, corpus);
     cg_page_table(page, "Slowest compiles", "The longest job of each module, of those that ended.",
                   slowest, corpus->slowest);
     cg_page_table(page, "Sizes", NULL, sizes, corpus->sizes);

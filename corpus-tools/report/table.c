@@ -14,10 +14,10 @@ cg_table_cell_t cg_table_cell(const cg_column_t *column, const GArray *rows, gui
     const char *start = rows->data + row * column->row_size;
     if (column->show < CG_SHOW_HEAT)
         return (cg_table_cell_t){
-            column, start + column->field.offset,
+            column, start + column->field.offset, start,
             column->show < CG_SHOW_DATE ? NAN : cg_row_number(start, &column->field)};
     const cg_level_t *level = cg_grid_level((const void *)start, column->field.name);
-    return (cg_table_cell_t){column, level, level ? level->hit_share : NAN};
+    return (cg_table_cell_t){column, level, start, level ? level->hit_share : NAN};
 }
 
 /* Never rounds to 0% or to 100%. */
@@ -82,7 +82,8 @@ const char *cg_cell_text(cg_table_cell_t cell)
 cg_column_t *cg_grid_columns(const cg_report_grid_t *grid, cg_show_t show)
 {
     static const cg_column_t llvm = CG_LLVM_COLUMN(cg_grid_row_t, llvm);
-    static const cg_column_t target = CG_COLUMN("Target", CG_SHOW_NAME, cg_grid_row_t, target);
+    const cg_column_t target = CG_COLUMN(
+        "Target", show == CG_SHOW_HEAT ? CG_SHOW_TARGET : CG_SHOW_NAME, cg_grid_row_t, target);
     static const cg_column_t selector =
         CG_COLUMN("Selector", CG_SHOW_TEXT, cg_grid_row_t, selector);
     static const cg_column_t bugs = CG_COLUMN("Bugs", CG_SHOW_COUNT, cg_grid_row_t, bugs);

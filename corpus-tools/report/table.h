@@ -6,6 +6,7 @@
 typedef enum {
     CG_SHOW_TEXT,     /* a string, a list of them, or a boolean */
     CG_SHOW_NAME,     /* the name of a file or a target */
+    CG_SHOW_TARGET,   /* that of a row of the heat map */
     CG_SHOW_LINK,     /* the name of a published report's folder */
     CG_SHOW_BUG,      /* a bug's id */
     CG_SHOW_LLVM,     /* a cg_llvm_t */
@@ -40,7 +41,8 @@ typedef struct {
 typedef struct {
     const cg_column_t *column;
     const void *member; /* in the row; of a grid's level, the cg_level_t or NULL */
-    double number;      /* NaN if it is none */
+    const void *row;
+    double number; /* NaN if it is none */
 } cg_table_cell_t;
 
 cg_table_cell_t cg_table_cell(const cg_column_t *column, const GArray *rows, guint row);

@@ -1,6 +1,7 @@
 /* text.c - the report for a terminal. */
 #include <string.h>
 
+#include "corpus-tools/report/facts.h"
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/page.h"
 
