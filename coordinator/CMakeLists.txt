@@ -3,7 +3,7 @@ cg_library(lib/catalog USES coordinator/lib/store)
 cg_library(lib/listing USES coordinator/lib/catalog)
 cg_library(lib/planning USES coordinator/lib/catalog)
 cg_library(schedule USES proto/model)
-cg_library(matrix USES proto/settings worker/lib/exec)
+cg_library(matrix USES proto/settings worker/lib/corpus worker/lib/exec)
 # Rank 0 compiles too, so the grid holds a worker.
 cg_library(grid USES worker/rank)
 cg_library(sweep USES coordinator/grid coordinator/lib/listing coordinator/lib/planning

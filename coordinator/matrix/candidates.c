@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "coordinator/matrix/llc_flags.h"
+#include "coordinator/matrix/single_passes.h"
 #include "proto/base/error.h"
 #include "proto/model/row.h"
 #include "proto/model/triple.h"
@@ -16,8 +18,9 @@ struct axes {
     cg_target_table_t *table;
     gboolean is_deep;
     GPtrArray *levels, *selectors, *targets; /* of interned words */
-    cg_config_t base;
+    cg_config_t base;                        /* with the user's flags for llc */
     const cg_toolchain_t *toolchain;
+    GPtrArray *single_passes; /* of that toolchain, for the preset */
     GArray *candidates;
     GHashTable *seen;
 };
@@ -90,6 +93,8 @@ static gboolean read_axes(struct axes *axes, GError **error)
     axes->base.raw = cg_settings_switch(settings, "raw");
     axes->base.unmask = axes->base.raw ? 0 : UNMASK_DEFAULT;
     read_targets(axes);
+    if (g_strv_contains(cg_settings_list(settings, "optimize"), ""))
+        return cg_fail(error, CG_ERROR_USAGE, "--optimize names no pipeline");
     return cg_settings_count(settings, "unmask", 0, CG_UNMASK_MAX, &axes->base.unmask, error) &&
            read_levels(axes, error) && read_selectors(axes, error);
 }
@@ -128,13 +133,8 @@ static gboolean repeats_default(const struct axes *axes, const cg_config_t *conf
            !g_str_equal(config->opt, "0");
 }
 
-/* A NULL TARGET is each module's own. */
-static void add_target(struct axes *axes, const cg_target_t *target, const char *asked,
-                       gboolean stands_for_backend)
+static void add_levels(struct axes *axes, cg_candidate_t candidate)
 {
-    cg_candidate_t candidate = candidate_for(axes, target, asked);
-    candidate.is_model = stands_for_backend && !candidate.config.raw;
-    candidate.config.verify = axes->is_deep || cg_settings_switch(axes->settings, "verify");
     for (guint i = 0; i < axes->selectors->len; i++) {
         cg_isel_parse(axes->selectors->pdata[i], &candidate.config.isel);
         for (guint k = 0; k < axes->levels->len; k++) {
@@ -143,6 +143,39 @@ static void add_target(struct axes *axes, const cg_target_t *target, const char 
                 add_candidate(axes, candidate);
         }
     }
+}
+
+/* The user's pipelines come before every level and selector. The preset's come before one of each,
+ * since they would double its matrix. */
+static void add_optimized(struct axes *axes, const cg_candidate_t *plain)
+{
+    cg_candidate_t candidate = *plain;
+    for (const char *const *passes = cg_settings_list(axes->settings, "optimize"); *passes;
+         passes++) {
+        candidate.asked_passes = g_intern_string(*passes);
+        cg_config_optimize_first(&candidate.config, *passes);
+        add_levels(axes, candidate);
+    }
+    candidate = *plain;
+    candidate.config.opt = g_intern_static_string("2");
+    if (!g_ptr_array_find(axes->levels, candidate.config.opt, NULL))
+        candidate.config.opt = axes->levels->pdata[axes->levels->len - 1];
+    cg_isel_parse(axes->selectors->pdata[0], &candidate.config.isel);
+    for (guint i = 0; axes->is_deep && i < axes->table->optimizers->len; i++) {
+        cg_config_optimize_first(&candidate.config, axes->table->optimizers->pdata[i]);
+        add_candidate(axes, candidate);
+    }
+}
+
+/* A NULL TARGET is each module's own. */
+static void add_target(struct axes *axes, const cg_target_t *target, const char *asked,
+                       gboolean stands_for_backend)
+{
+    cg_candidate_t candidate = candidate_for(axes, target, asked);
+    candidate.is_model = stands_for_backend && !candidate.config.raw;
+    candidate.config.verify = axes->is_deep || cg_settings_switch(axes->settings, "verify");
+    add_levels(axes, candidate);
+    add_optimized(axes, &candidate);
     candidate = candidate_for(axes, target, asked);
     for (const char *const *passes = cg_settings_list(axes->settings, "passes"); *passes;
          passes++) {
@@ -152,32 +185,43 @@ static void add_target(struct axes *axes, const cg_target_t *target, const char 
     }
 }
 
-/* IR passes hardly depend on the target, so the preset runs them for the module's own only. */
-static void add_preset_passes(struct axes *axes)
+static void add_pipelines(struct axes *axes, cg_candidate_t candidate, const GPtrArray *pipelines)
 {
-    cg_candidate_t candidate = candidate_for(axes, NULL, NULL);
-    for (guint i = 0; i < axes->table->passes->len; i++) {
-        cg_config_set_passes(&candidate.config, axes->table->passes->pdata[i]);
+    for (guint i = 0; axes->is_deep && i < pipelines->len; i++) {
+        cg_config_set_passes(&candidate.config, pipelines->pdata[i]);
         add_candidate(axes, candidate);
     }
 }
 
-/* Returns whether the table has a row for BACKEND. */
+/* Most single passes hardly depend on the subtarget, so a variant gets only the table's rows. */
+static void add_preset_passes(struct axes *axes, const cg_target_t *target, gboolean is_variant)
+{
+    cg_candidate_t candidate = candidate_for(axes, target, NULL);
+    add_pipelines(axes, candidate, axes->table->passes);
+    candidate.is_single_pass = TRUE;
+    if (!is_variant)
+        add_pipelines(axes, candidate, axes->single_passes);
+}
+
+/* Returns whether the table has a row for BACKEND. ASKED is NULL if it is only one of all. */
 static gboolean add_backend(struct axes *axes, const char *backend, const char *asked)
 {
-    guint major = axes->toolchain->major;
     gboolean is_known = FALSE;
     CG_EACH (const cg_target_t, row, axes->table->targets) {
-        if (!g_str_equal(row->backend, backend) || !cg_target_suits(row, major))
+        gboolean is_default = row->role == CG_ROLE_DEFAULT;
+        if (!g_str_equal(row->backend, backend) || !cg_target_suits(row, axes->toolchain->major) ||
+            !(is_default || (row->role == CG_ROLE_VARIANT && axes->is_deep)))
             continue;
-        is_known |= row->role == CG_ROLE_DEFAULT;
-        if (row->role == CG_ROLE_DEFAULT || (row->role == CG_ROLE_VARIANT && axes->is_deep))
-            add_target(axes, row, row->role == CG_ROLE_DEFAULT ? asked : NULL,
-                       row->role == CG_ROLE_DEFAULT);
+        is_known |= is_default;
+        add_target(axes, row, is_default ? asked : NULL, is_default);
+        if (asked)
+            add_preset_passes(axes, row, !is_default);
     }
     return is_known;
 }
 
+/* The preset's passes for every backend would outnumber all other jobs, so they run for each
+ * module's own target. */
 static void add_all(struct axes *axes)
 {
     g_auto(GStrv) architectures = g_strsplit(axes->toolchain->architectures, " ", -1);
@@ -188,6 +232,7 @@ static void add_all(struct axes *axes)
             !add_backend(axes, bare.backend, NULL))
             add_target(axes, &bare, NULL, TRUE);
     }
+    add_preset_passes(axes, NULL, FALSE);
 }
 
 static const char *backend_named(const struct axes *axes, const char *lower)
@@ -206,17 +251,31 @@ static void add_named(struct axes *axes, const char *name)
     const char *backend = backend_named(axes, word);
     /* llc's list has a name with a dash, which would be read as a triple. */
     cg_target_t target = cg_target_parse(strchr(word, '-') ? cg_architecture_of_march(word) : word);
-    if (g_str_equal(word, "all"))
+    if (g_str_equal(word, "all")) {
         add_all(axes);
-    else if (g_str_equal(word, "native"))
-        add_target(axes, NULL, NULL, FALSE);
-    else if (!backend || !add_backend(axes, backend, name))
-        add_target(axes, &target, name, FALSE);
+    } else if (!backend || !add_backend(axes, backend, name)) {
+        const cg_target_t *named = g_str_equal(word, "native") ? NULL : &target;
+        add_target(axes, named, named ? name : NULL, FALSE);
+        add_preset_passes(axes, named, FALSE);
+    }
+}
+
+static gboolean add_toolchain(struct axes *axes, const cg_toolchain_t *toolchain,
+                              cg_limits_t limits, GError **error)
+{
+    g_autoptr(GPtrArray) single_passes =
+        axes->is_deep ? cg_single_passes(toolchain, axes->table, limits, error) : g_ptr_array_new();
+    axes->toolchain = toolchain;
+    axes->single_passes = single_passes;
+    for (guint i = 0; single_passes && i < axes->targets->len; i++)
+        add_named(axes, axes->targets->pdata[i]);
+    return single_passes != NULL;
 }
 
 static void note_ignored_settings(const cg_settings_t *settings)
 {
-    static const char *const others[] = {"target", "opt", "isel", "verify", "passes", "preset"};
+    static const char *const others[] = {"target", "opt",    "isel",     "verify",
+                                         "passes", "preset", "optimize", "llc-flag"};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
         if (cg_settings_given(settings, others[i]))
             cg_note("--as-written takes each module's own command, so %s has no effect", others[i]);
@@ -228,7 +287,8 @@ static void clear_candidate(gpointer data)
     g_free(((cg_candidate_t *)data)->cause);
 }
 
-GArray *cg_candidates(const cg_settings_t *settings, const GArray *toolchains, GError **error)
+GArray *cg_candidates(const cg_settings_t *settings, const GArray *toolchains, cg_limits_t limits,
+                      GError **error)
 {
     g_autoptr(cg_target_table_t) table =
         cg_target_table_load(cg_settings_list(settings, "target-table"), error);
@@ -251,12 +311,12 @@ GArray *cg_candidates(const cg_settings_t *settings, const GArray *toolchains, G
         note_ignored_settings(settings);
         return g_steal_pointer(&candidates);
     }
-    for (guint i = 0; i < toolchains->len; i++) {
-        axes.toolchain = &g_array_index(toolchains, cg_toolchain_t, i);
-        for (guint k = 0; k < targets->len; k++)
-            add_named(&axes, targets->pdata[k]);
-        if (axes.is_deep)
-            add_preset_passes(&axes);
+    if (!cg_add_llc_flags(&axes.base, cg_settings_list(settings, "llc-flag"), toolchains, limits,
+                          error))
+        return NULL;
+    CG_EACH (const cg_toolchain_t, toolchain, toolchains) {
+        if (!add_toolchain(&axes, toolchain, limits, error))
+            return NULL;
     }
     return g_steal_pointer(&candidates);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "coordinator/matrix/candidates.h"
+#include "coordinator/matrix/single_passes.h"
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
 #include "proto/base/pattern.h"
@@ -72,9 +73,11 @@ static gboolean replace_size_level(cg_config_t *config)
 static gboolean probe_pipeline(cg_executor_t *executor, cg_candidate_t *candidate,
                                guint32 memory_mb, GError **error)
 {
-    cg_config_t tried = candidate->config;
+    cg_config_t tried = cg_config_stage(&candidate->config, 0);
     if (candidate->is_native)
         tried.triple = cg_executor_toolchain(executor)->host_triple;
+    if (candidate->is_single_pass)
+        return cg_probe_single_pass(executor, &tried, candidate, memory_mb, error);
     if (!cg_probe(executor, &tried, memory_mb, &candidate->result, &candidate->cause, error))
         return FALSE;
     if (candidate->result == CG_PROBE_WORKS || !replace_size_level(&tried))
@@ -107,11 +110,9 @@ static gboolean probe_without_fallback(cg_executor_t *executor, cg_candidate_t *
     return TRUE;
 }
 
-static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
-                      GError **error)
+static gboolean probe_llc(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
+                          GError **error)
 {
-    if (!cg_config_generates_code(&candidate->config))
-        return probe_pipeline(executor, candidate, memory_mb, error);
     if (candidate->is_native)
         return TRUE;
     if (candidate->config.isel == CG_ISEL_GLOBAL_FALLBACK && !candidate->asked_target &&
@@ -142,6 +143,25 @@ static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint3
         candidate->config = unverified;
     }
     return TRUE;
+}
+
+static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
+                      GError **error)
+{
+    if (cg_config_generates_code(&candidate->config)) {
+        const char *passes = candidate->config.passes;
+        if (!*passes)
+            return probe_llc(executor, candidate, memory_mb, error);
+        /* Each stage is tried alone, since each has its own remedies. */
+        candidate->config = cg_config_stage(&candidate->config, 1);
+        if (!probe_llc(executor, candidate, memory_mb, error))
+            return FALSE;
+        cg_config_optimize_first(&candidate->config, passes);
+        if (candidate->result != CG_PROBE_WORKS)
+            return TRUE;
+        g_clear_pointer(&candidate->cause, g_free);
+    }
+    return probe_pipeline(executor, candidate, memory_mb, error);
 }
 
 /* Returns a GError, or NULL. */
@@ -210,7 +230,8 @@ static gboolean is_known_elsewhere(const GArray *candidates, const cg_candidate_
 static gboolean refuse_unknown(const cg_candidate_t *unknown, GError **error)
 {
     if (unknown->asked_passes)
-        return cg_fail(error, CG_ERROR_USAGE, "--passes %s: LLVM %s says: %s",
+        return cg_fail(error, CG_ERROR_USAGE, "--%s %s: LLVM %s says: %s",
+                       cg_config_generates_code(&unknown->config) ? "optimize" : "passes",
                        unknown->asked_passes, unknown->config.llvm, unknown->cause);
     return cg_fail(
         error, CG_ERROR_USAGE,
@@ -221,10 +242,12 @@ static gboolean refuse_unknown(const cg_candidate_t *unknown, GError **error)
 static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error)
 {
     CG_EACH (const cg_candidate_t, candidate, candidates) {
-        if (candidate->config.isel &&
+        if (candidate->config.isel && !*candidate->config.passes &&
             (candidate->result == CG_PROBE_DEAD || candidate->result == CG_PROBE_UNFINISHED))
             spread_selector_failure(candidates, candidate);
     }
+    /* A remedy can make two configurations the same. */
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < candidates->len; i++) {
         const cg_candidate_t *candidate = &g_array_index(candidates, cg_candidate_t, i);
         gboolean is_asked = candidate->asked_target || candidate->asked_passes;
@@ -232,9 +255,10 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
             !is_known_elsewhere(candidates, candidate))
             return refuse_unknown(candidate, error);
         gboolean is_swept = candidate->result == CG_PROBE_WORKS || candidate->remedy;
-        if (is_swept && candidate->is_model)
+        gboolean is_new = is_swept && g_hash_table_add(taken, cg_config_key(&candidate->config));
+        if (is_new && candidate->is_model)
             g_array_append_val(matrix->models, matrix->configs->len);
-        if (is_swept)
+        if (is_new)
             g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
                                candidate->config);
         if (candidate->cause) {
@@ -269,7 +293,7 @@ cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, cg_limits_t limits, gu
     matrix->as_written = cg_settings_switch(settings, "as-written");
     if (!find_toolchains(settings, limits, matrix->toolchains, error))
         return NULL;
-    g_autoptr(GArray) candidates = cg_candidates(settings, matrix->toolchains, error);
+    g_autoptr(GArray) candidates = cg_candidates(settings, matrix->toolchains, limits, error);
     for (guint i = 0; candidates && i < matrix->toolchains->len; i++) {
         const cg_toolchain_t *toolchain = &g_array_index(matrix->toolchains, cg_toolchain_t, i);
         if (!probe_all((struct probing){candidates, toolchain, limits.memory_mb, 0}, threads,
@@ -302,11 +326,13 @@ static char *describe(const cg_config_t *config, const char *llvm)
 {
     g_autofree char *target = cg_text_line(*config->triple ? cg_config_target(config) : "native");
     g_autofree char *passes = cg_text_line(config->passes);
-    if (*passes)
+    if (cg_config_has_pipeline(config))
         return g_strdup_printf("LLVM %s  %-44s -passes=%s", llvm, target, passes);
-    return g_strdup_printf("LLVM %s  %-44s %s%s%s", llvm, target, cg_isel_name(config->isel),
-                           config->verify ? ", verifier" : "",
-                           config->assembly ? ", assembly" : "");
+    g_autofree char *flags = cg_text_shell_command(cg_config_llc_flags(config));
+    return g_strdup_printf("LLVM %s  %-44s %s%s%s%s%s%s%s", llvm, target,
+                           cg_isel_name(config->isel), config->verify ? ", verifier" : "",
+                           config->assembly ? ", assembly" : "", *flags ? ", " : "", flags,
+                           *passes ? ", after opt " : "", passes);
 }
 
 static void print_configs(const cg_matrix_t *matrix, const GArray *configs, FILE *out)

@@ -96,7 +96,7 @@ static void append_row(GString *out, const struct row *row, const gboolean *used
 {
     const cg_square_t *pipeline = row->squares[LEVELS];
     append_label(out, cg_llvm_label(row->first->llvm), row->first->target, widths,
-                 pipeline ? "-" : cg_isel_name(row->first->isel));
+                 pipeline && !pipeline->is_optimized_first ? "-" : cg_isel_name(row->first->isel));
     for (guint column = 0; !pipeline && column < LEVELS; column++) {
         if (used[column])
             g_string_append_printf(out, "%-*s ", CELL_WIDTH, word_for(row->squares[column]));

@@ -202,6 +202,12 @@ static const char *target_flags(const char *target, cg_isel_t isel)
 static const char *level_flag(const cg_square_t *square)
 {
     const char *level = square->level;
+    if (square->is_optimized_first) {
+        const char *pipe = strrchr(level, '|');
+        g_autofree char *both = g_strdup_printf("opt -passes=%.*s| llc -O%c", (int)(pipe - level),
+                                                level, g_ascii_isdigit(pipe[3]) ? pipe[3] : '2');
+        return g_intern_string(both);
+    }
     if (!square->is_pipeline && *level != 'O')
         return NULL;
     if (!square->is_pipeline && !g_ascii_isdigit(level[1]))

@@ -42,6 +42,14 @@ void cg_config_add_llc_flag(cg_config_t *config, const char *flag)
     config->stages = cg_stage(config->stages->previous, argv);
 }
 
+const char *const *cg_config_llc_flags(const cg_config_t *config)
+{
+    static const char *const none[] = {NULL};
+    return cg_config_generates_code(config) && !cg_config_is_written(config)
+               ? config->stages->argv + 1
+               : none;
+}
+
 cg_config_t cg_config_stage(const cg_config_t *config, guint index)
 {
     if (!config->stages->previous)

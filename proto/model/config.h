@@ -60,6 +60,9 @@ void cg_config_optimize_first(cg_config_t *config, const char *passes);
  * model, code model, CPU or feature is free. Any other set of flags takes a runner of its own. */
 void cg_config_add_llc_flag(cg_config_t *config, const char *flag);
 
+/* The flags that were so given. Borrowed. */
+const char *const *cg_config_llc_flags(const cg_config_t *config);
+
 /* The values of -relocation-model and -code-model, in the order of LLVM's enums. */
 extern const char *const cg_relocation_models[], *const cg_code_models[];
 
@@ -80,6 +83,12 @@ static inline gboolean cg_config_generates_code(const cg_config_t *config)
 static inline gboolean cg_config_has_pipeline(const cg_config_t *config)
 {
     return *config->passes && !cg_config_generates_code(config);
+}
+
+/* Whether llc compiles what opt makes with the configuration's passes. */
+static inline gboolean cg_config_optimizes_first(const cg_config_t *config)
+{
+    return *config->passes && cg_config_generates_code(config);
 }
 
 /* Whether a runner can stand in for the stock tools. It may still decline a flag of llc. */

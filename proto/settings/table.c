@@ -9,6 +9,8 @@ const cg_option_t cg_settings_table[] = {
     {"isel", 0, "LIST", "Selectors, of default,dag,fast,global,global-fallback", FALSE, "default"},
     {"verify", 0, NULL, "Run the machine verifier", FALSE, NULL},
     {"passes", 0, "P", "Add jobs that run this opt pipeline", TRUE, NULL},
+    {"optimize", 0, "P", "Add jobs that run this opt pipeline and compile its output", TRUE, NULL},
+    {"llc-flag", 0, "FLAG", "Give this flag to every llc job", TRUE, NULL},
     {"preset", 0, "deep", "Triple and CPU variants, all selectors, the verifier and IR passes",
      FALSE, NULL},
     {"target-table", 0, "FILE", "Add to the table of targets, variants and passes", TRUE, NULL},

@@ -95,13 +95,13 @@ static gboolean read_target(cg_target_table_t *table, cg_role_t role, char **wor
     return TRUE;
 }
 
-static gboolean read_pass(cg_target_table_t *table, char **words, GError **error)
+static gboolean read_pass(GPtrArray *list, char **words, GError **error)
 {
     if (words[1])
         return cg_fail(error, CG_ERROR_INPUT, "write one pipeline a line, without spaces");
     const char *pipeline = g_intern_string(words[0]);
-    if (!g_ptr_array_find(table->passes, pipeline, NULL))
-        g_ptr_array_add(table->passes, (gpointer)pipeline);
+    if (!g_ptr_array_find(list, pipeline, NULL))
+        g_ptr_array_add(list, (gpointer)pipeline);
     return TRUE;
 }
 
@@ -118,14 +118,21 @@ static gboolean read_line(cg_target_table_t *table, char *line, GError **error)
             return read_target(table, role, words + 1, error);
     }
     if (words[1] && !g_ascii_strcasecmp(words[0], "pass"))
-        return read_pass(table, words + 1, error);
+        return read_pass(table->passes, words + 1, error);
+    if (words[1] && !g_ascii_strcasecmp(words[0], "optimize"))
+        return read_pass(table->optimizers, words + 1, error);
+    if (words[1] && !g_ascii_strcasecmp(words[0], "omit")) {
+        for (char **pattern = words + 1; *pattern; pattern++)
+            g_ptr_array_add(table->omitted, (char *)g_intern_string(*pattern));
+        return TRUE;
+    }
     if (words[1] && !g_ascii_strcasecmp(words[0], "format"))
         return g_ascii_strtoull(words[1], NULL, 10) == FORMAT_VERSION ||
                cg_fail(error, CG_ERROR_INPUT, "the table has format %s; this version reads %d",
                        words[1], FORMAT_VERSION);
-    return cg_fail(
-        error, CG_ERROR_INPUT,
-        "expected 'default', 'variant' or 'rich' and a target, or 'pass' and a pipeline");
+    return cg_fail(error, CG_ERROR_INPUT,
+                   "expected 'default', 'variant' or 'rich' and a target, or 'pass', 'optimize' or "
+                   "'omit' and a pipeline");
 }
 
 static gboolean read_file(cg_target_table_t *table, const char *path, GError **error)
@@ -145,6 +152,8 @@ cg_target_table_t *cg_target_table_load(const char *const *files, GError **error
     g_autoptr(cg_target_table_t) table = g_new0(cg_target_table_t, 1);
     table->targets = g_array_new(FALSE, FALSE, sizeof(cg_target_t));
     table->passes = g_ptr_array_new();
+    table->optimizers = g_ptr_array_new();
+    table->omitted = g_ptr_array_new();
     g_autofree char *installed = cg_installed_path(installed_table);
     if (!read_file(table, installed, error))
         return NULL;
@@ -159,5 +168,7 @@ void cg_target_table_free(cg_target_table_t *table)
 {
     g_array_unref(table->targets);
     g_ptr_array_unref(table->passes);
+    g_ptr_array_unref(table->optimizers);
+    g_ptr_array_unref(table->omitted);
     g_free(table);
 }

@@ -23,8 +23,10 @@ static inline gboolean cg_target_suits(const cg_target_t *row, guint major)
 }
 
 typedef struct {
-    GArray *targets;   /* of cg_target_t, in the table's order */
-    GPtrArray *passes; /* interned opt pipelines; a given LLVM may not know them all */
+    GArray *targets;       /* of cg_target_t, in the table's order */
+    GPtrArray *passes;     /* interned opt pipelines; a given LLVM may not know them all */
+    GPtrArray *optimizers; /* likewise, but their output is compiled */
+    GPtrArray *omitted;    /* interned patterns of the passes that are not run alone */
 } cg_target_table_t;
 
 /* The installed table, extended by the users' FILES. Fails with CG_ERROR_INPUT. */

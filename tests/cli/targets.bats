@@ -213,8 +213,10 @@ EOF
 
 @test "without default<Os>, the preset runs O2 on functions marked for size, and says so" {
     wrap_opt_without_size_levels
-    write_ghc
-    run -0 cgsweep --llvm tree --preset deep --target xcore --isel default --opt 2 corpus
+    module plain <<<'define void @f() { ret void }'
+    echo 'omit *' >table
+    run -0 cgsweep --llvm tree --preset deep --target-table table --target xcore --isel default \
+        --opt 2 corpus
     [[ $output == *"changed 1 dead configuration"*"(default<Os>)"*"swept at O2, with size attributes"* ]]
     cgcorpus results | jq -se '
         map(select(.passes | test("^default")) | .passes + .opt + ":" + .outcome) | sort ==

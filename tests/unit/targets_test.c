@@ -45,8 +45,7 @@ static void test_every_backend_has_one_default(void)
     g_assert_true(strstr(rich_gpus, ":gfx90a") && strstr(rich_gpus, ":gfx1030"));
     g_assert_nonnull(strstr(wasm, " wasm64-"));
     g_assert_nonnull(strstr(gpus, ":gfx90a"));
-    g_assert_true(
-        g_ptr_array_find(table->passes, g_intern_string("rewrite-statepoints-for-gc"), NULL));
+    g_assert_true(g_ptr_array_find(table->optimizers, g_intern_string("default<O2>"), NULL));
 }
 
 static void test_a_default_replaces_only_its_versions(void)
@@ -65,7 +64,7 @@ static void test_reads_a_file_as_editors_save_it(void)
     g_autoptr(cg_target_table_t) plain = cg_target_table_load(NULL, NULL);
     g_autoptr(cg_target_table_t) table =
         load_with("\xef\xbb\xbf# ours\r\nVariant\xc2\xa0toy-elf:v2:+a,-b\t19- # new\r\n\r\n"
-                  "variant toy-elf:v2:+a,-b 19-\r\npass gvn\r\npass function(toy<x;y>)",
+                  "variant toy-elf:v2:+a,-b 19-\r\npass loop-vectorize\r\npass function(toy<x;y>)",
                   NULL);
     g_assert_cmpuint(table->targets->len, ==, plain->targets->len + 1);
     g_assert_cmpuint(table->passes->len, ==, plain->passes->len + 1);

@@ -58,9 +58,9 @@ static gboolean is_for_size(const cg_config_t *config)
 /* The levels of one target get the same bytes, which a runner then parses only once. */
 static const cg_fit_t *shared_fit(cg_module_jobs_t *jobs, const cg_config_t *config, GError **error)
 {
-    g_autofree char *purpose = g_strdup_printf("%s %s %d %d", cg_config_target(config),
-                                               is_for_size(config) ? config->opt : "", config->raw,
-                                               cg_config_generates_code(config));
+    g_autofree char *purpose = g_strdup_printf(
+        "%s %s %d %d %d", cg_config_target(config), is_for_size(config) ? config->opt : "",
+        config->raw, cg_config_generates_code(config), *config->passes != '\0');
     if (g_strcmp0(purpose, jobs->fitted_for) != 0) {
         cg_fit_t fit;
         if (!cg_module_fit(jobs->loaded, config, NULL, &fit, error))

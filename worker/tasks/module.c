@@ -179,18 +179,32 @@ static gboolean is_for_other_subtarget(const cg_module_t *loaded, const cg_confi
            cg_platform_of(stated).architecture != cg_platform_of(config->triple).architecture;
 }
 
+/* llc gives a module the target's data layout, but opt keeps the one that it has. Passes would then
+ * work with another architecture's pointers, byte order and stack. */
+static gboolean needs_layout(const cg_module_t *loaded, const cg_config_t *config)
+{
+    const char *own = cg_module_own_triple(loaded);
+    return *config->passes && !config->raw &&
+           (cg_config_generates_code(config) ||
+            cg_platform_of(*own ? own : loaded->toolchain->host_triple).architecture !=
+                cg_platform_of(config->triple).architecture);
+}
+
 gboolean cg_module_fit(const cg_module_t *loaded, const cg_config_t *config,
                        const char *const *without, cg_fit_t *fit, GError **error)
 {
     cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
-    cg_fit_request_t request = {config->triple,
-                                !config->raw,
-                                config->opt,
-                                without,
-                                .prober = cg_support_prober(support, config),
-                                .features = config->features,
-                                .is_intended = cg_module_names_subtarget(loaded, config),
-                                .lacks_extensions = is_for_other_subtarget(loaded, config)};
+    cg_fit_request_t request = {
+        config->triple,
+        !config->raw,
+        config->opt,
+        without,
+        .prober = cg_support_prober(support, config),
+        .features = config->features,
+        .is_intended = cg_module_names_subtarget(loaded, config),
+        .lacks_extensions = is_for_other_subtarget(loaded, config),
+        .drops_optnone = cg_config_optimizes_first(config),
+        .layout = needs_layout(loaded, config) ? cg_support_layout(support, config) : NULL};
     *fit = cg_ir_fit(loaded->ir, &request);
     if (cg_support_check(support, error))
         return TRUE;

@@ -123,7 +123,8 @@ void cg_bug_describe(const cg_catalog_t *catalog, cg_bug_t *bug)
 
 const char *cg_config_level(const cg_config_t *config)
 {
-    g_autofree char *level = g_strconcat("O", config->opt, NULL);
+    g_autofree char *level =
+        g_strconcat(config->passes, *config->passes ? " | O" : "O", config->opt, NULL);
     if (cg_config_has_pipeline(config))
         return config->passes;
     return g_intern_string(*config->opt ? level : "as written");
@@ -154,7 +155,8 @@ GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
                               tally->passed,
                               tally->failed_otherwise,
                               tally->not_compiled,
-                              cg_config_has_pipeline(config)};
+                              cg_config_has_pipeline(config),
+                              cg_config_optimizes_first(config)};
         g_array_append_val(grid, square);
     }
     g_array_sort_with_data(grid, compare_squares, (gpointer)catalog);

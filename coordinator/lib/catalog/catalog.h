@@ -237,17 +237,17 @@ typedef struct {
  * array is owned by the caller. */
 GArray *cg_bug_classes(const cg_catalog_t *catalog, const cg_bug_t *bug);
 
-/* "O2", an opt pipeline, or "as written" for a command with neither. Interned. */
+/* "O2", an opt pipeline, "PIPELINE | O2", or "as written" for a command with neither. Interned. */
 const char *cg_config_level(const cg_config_t *config);
 
 /* One square of a bug's grid. Strings are interned. */
 typedef struct {
     cg_llvm_t llvm;
     const char *target; /* cg_config_target() */
-    const char *level;  /* "O2", or an opt pipeline */
+    const char *level;  /* cg_config_level() */
     cg_isel_t isel;
     guint32 hit, passed, failed_otherwise, not_compiled;
-    gboolean is_pipeline;
+    gboolean is_pipeline, is_optimized_first;
 } cg_square_t;
 
 /* The jobs of the modules that show BUG, as an array of cg_square_t sorted by LLVM, target,

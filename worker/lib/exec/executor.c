@@ -243,7 +243,7 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result
         stage.config = &config;
         stage.module = input ? input : job->module;
         stage.limits.memory_mb = memory_left(job->limits.memory_mb, input);
-        if (is_last ? !run_stage(executor, &stage, FALSE, result, error)
+        if (is_last ? !run_stage(executor, &stage, job->wants_output, result, error)
                     : !run_early_stage(executor, &stage, result, error))
             return FALSE;
         result->cpu_us = cpu_us += result->cpu_us;

@@ -33,6 +33,7 @@ typedef struct {
     gboolean (*is_known_hang)(const cg_signature_t *sample, gpointer data);
     gpointer data;
     const char *print_for; /* the triple under whose layout a module is printed, or NULL */
+    gboolean wants_output; /* of a last stage that is opt, as the result's module */
 } cg_job_t;
 
 typedef struct {
@@ -45,7 +46,7 @@ typedef struct {
     gboolean cut_short;   /* stopped early as a known hang */
     gboolean by_tools;    /* llc or opt did all of the job, not a runner */
     const char *declined; /* why a runner left it to them, or NULL; interned */
-    /* The printed module, from cg_executor_print(). If a stage after the first failed, that
+    /* The output, if the job wants it or prints. If a stage after the first failed, that
      * stage's input. Else NULL. */
     GBytes *module;
     guint stage; /* the last that ran, counting from 0; see cg_config_stage() */

@@ -44,11 +44,11 @@ static gboolean take_flag(cg_runner_job_t *job, const char *name, const char *va
 cg_runner_job_t cg_runner_job(const cg_config_t *stage)
 {
     cg_runner_job_t job = {.config = *stage};
-    if (!cg_config_generates_code(stage) || !stage->stages->argv[1])
+    if (!*cg_config_llc_flags(stage))
         return job;
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     g_ptr_array_add(left, (char *)stage->stages->argv[0]);
-    for (const char *const *flag = stage->stages->argv + 1; *flag; flag++) {
+    for (const char *const *flag = cg_config_llc_flags(stage); *flag; flag++) {
         g_autofree char *name = g_strndup(*flag + 1, strcspn(*flag + 1, "="));
         const char *equals = strchr(*flag, '=');
         if (equals && take_flag(&job, name, equals + 1))
@@ -69,8 +69,8 @@ cg_runner_job_t cg_runner_job(const cg_config_t *stage)
 
 const char **cg_runner_job_options(const cg_runner_job_t *job)
 {
-    const char *const *flags = job->config.stages->argv + 1;
-    if (!cg_config_generates_code(&job->config) || !*flags)
+    const char *const *flags = cg_config_llc_flags(&job->config);
+    if (!*flags)
         return cg_config_options(&job->config);
     g_autofree const char **options = cg_config_options(&job->config);
     g_autofree const char **marked = cg_words_concat(options, CG_WORDS(CG_RUNNER_FLAGS));

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/base/pattern.h"
 #include "worker/lib/exec/probe.h"
 
 /* Fixed, so that no answer depends on the user's limits. */
@@ -23,6 +24,7 @@ struct target {
     cg_support_t *support;
     cg_config_t config;
     gboolean is_tried, compiles_empty; /* on an empty function */
+    const char *layout;                /* interned; NULL until it is asked for */
     GHashTable *answers;               /* a probe's text to whether it compiles */
 };
 
@@ -139,6 +141,30 @@ cg_prober_t *cg_support_prober(cg_support_t *support, const cg_config_t *config)
     target->config.opt = g_intern_static_string("2");
     g_hash_table_insert(support->targets, (char *)name, target);
     return &target->prober;
+}
+
+/* Only llc knows it in every release, and shows it when it prints the module. */
+static const char *ask_layout(const struct target *target)
+{
+    static cg_pattern_t statement = CG_PATTERN("(?m)^target datalayout = \"(.*)\"$");
+    cg_config_t config = target->config;
+    config.assembly = TRUE;
+    cg_config_add_llc_flag(&config, "-print-before=pre-isel-intrinsic-lowering");
+    g_autoptr(GBytes) module = g_bytes_new_static("", 0);
+    cg_job_t job = {&config, module, {CG_ENGINE_CHECK_MS, PROBE_MEMORY_MB}, .stock = TRUE};
+    g_auto(cg_result_t) result = {0};
+    if (!cg_executor_run(target->support->executor, &job, &result, &target->support->error))
+        return NULL;
+    g_autofree char *layout = cg_pattern_find(&statement, result.text);
+    return g_intern_string(layout ? layout : "");
+}
+
+const char *cg_support_layout(cg_support_t *support, const cg_config_t *config)
+{
+    struct target *target = (struct target *)cg_support_prober(support, config);
+    if (!target->layout && !support->error)
+        target->layout = ask_layout(target);
+    return target->layout && *target->layout ? target->layout : NULL;
 }
 
 gboolean cg_support_check(cg_support_t *support, GError **error)

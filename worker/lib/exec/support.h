@@ -17,5 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_support_t, cg_support_free)
  * the probe and yet compiles an empty function. Borrowed. */
 cg_prober_t *cg_support_prober(cg_support_t *support, const cg_config_t *config);
 
+/* The data layout of CONFIG's target, interned; NULL if llc does not tell it. */
+const char *cg_support_layout(cg_support_t *support, const cg_config_t *config);
+
 /* Fails, as cg_executor_run() does, if a probe could not be run since the last call. */
 gboolean cg_support_check(cg_support_t *support, GError **error);

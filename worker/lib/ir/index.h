@@ -55,6 +55,7 @@ typedef enum {
     CG_EDIT_FEATURES,      /* "target-features" */
     CG_EDIT_PLATFORM,      /* means something only to the module's own architecture */
     CG_EDIT_STACK_GUARD,   /* an attribute that asks for a stack protector */
+    CG_EDIT_OPTNONE,       /* the attribute that keeps the optimizer away */
     CG_EDIT_FORMAT,        /* means something only to its own object format */
     CG_EDIT_COMDAT,        /* a comdat, or a mention of one */
     CG_EDIT_PROGRAM_SPACE, /* "addrspace(1)" where that holds the code */

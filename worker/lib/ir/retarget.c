@@ -180,6 +180,8 @@ static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg
     case CG_EDIT_STACK_GUARD:
         return fitter->changes_architecture &&
                !cg_move_supports(move, cg_stack_protector_probe, cg_span_of(""));
+    case CG_EDIT_OPTNONE:
+        return fitter->request->drops_optnone;
     case CG_EDIT_FORMAT:
         return fitter->changes_format;
     case CG_EDIT_PROGRAM_SPACE:
@@ -310,11 +312,14 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
         edit_entity(fitter, &fitter->ir->entities[i]);
     if (fitter->changes_architecture || fitter->changes_format)
         cg_rewrite_module_flags(edits, fitter->ir);
-    if (!cg_edits_any(edits))
+    const char *layout = fitter->request->layout;
+    if (!cg_edits_any(edits) && !layout)
         return NULL;
-    if (changes_backend)
+    if (changes_backend || layout)
         replace_target_lines(fitter);
-    return g_string_free_to_bytes(cg_edits_apply(edits));
+    GString *text = cg_edits_apply(edits);
+    g_autofree char *line = layout ? g_strdup_printf("target datalayout = \"%s\"\n", layout) : NULL;
+    return g_string_free_to_bytes(line ? g_string_prepend(text, line) : text);
 }
 
 cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)

@@ -297,6 +297,8 @@ static void scan_attributes(scanner_t *scanner)
         }
         group->count++;
         group->forbids_size |= cg_span_in(key.text, "optnone optdebug");
+        if (cg_span_is(key.text, "optnone"))
+            add_point(scanner, CG_EDIT_OPTNONE, key.text, NULL);
         group->optsize |= cg_span_is(key.text, "optsize");
         group->minsize |= cg_span_is(key.text, "minsize");
         on_attribute(scanner, key.text, value);
