@@ -3,12 +3,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "corpus-tools/import/parsers.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/corpus/unpack.h"
 #include "worker/lib/exec/executor.h"
+#include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/source.h"
 
 enum {
@@ -21,6 +23,7 @@ struct importer {
     cg_pack_writer_t *writer;
     cg_toolchain_t toolchain; /* its tools are NULL until it is needed */
     cg_executor_t *executor;  /* only when checking */
+    cg_parsers_t *parsers;
     gint64 committed_at;
 };
 
@@ -79,6 +82,19 @@ static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GEr
     return commit_now_and_then(importer, error);
 }
 
+static gboolean take_quoted(const cg_entry_t *found, GBytes *block, gpointer data, GError **error)
+{
+    const struct importer *importer = data;
+    g_autofree char *refusal = NULL;
+    if (!cg_is_mir(cg_span_of_bytes(block)) && !cg_module_flaw(block) &&
+        !cg_parsers_try(importer->parsers, block, &refusal, error))
+        return FALSE;
+    if (!refusal)
+        return take(found, block, data, error);
+    g_autoptr(cg_entry_t) left_out = cg_entry_left_out(found->name, CG_REASON_NOT_IR, refusal);
+    return take(left_out, NULL, data, error);
+}
+
 static gboolean is_same_file(const char *path, const struct stat *other)
 {
     struct stat status;
@@ -99,8 +115,8 @@ static gboolean take_all(struct importer *importer, cg_walk_t *walk, GError **er
             going = take(file, NULL, importer, error);
         else if (!is_same_file(file->name, &output))
             going = (!cg_is_stress(file->name) || find_llvm(importer, error)) &&
-                    cg_unpack(file->name, importer->toolchain.tools, (cg_sink_t){take, importer},
-                              error);
+                    cg_unpack(file->name, importer->toolchain.tools,
+                              (cg_sink_t){take, importer, take_quoted}, error);
     }
     return going;
 }
@@ -114,6 +130,8 @@ gboolean cg_import(const cg_import_t *import, cg_census_t *census, GError **erro
         return FALSE;
     g_autoptr(cg_executor_t) executor = import->check ? cg_executor_new(&importer.toolchain) : NULL;
     g_autoptr(cg_pack_writer_t) writer = cg_pack_writer_open(import->pack, CG_PACK_LASTING, error);
+    g_auto(cg_parsers_t) parsers = {.llvm = import->llvm, .limits = import->limits};
+    importer.parsers = &parsers;
     importer.executor = executor;
     importer.writer = writer;
     if (!writer || !take_all(&importer, walk, error))

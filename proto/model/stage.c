@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/base/pattern.h"
 #include "proto/base/text.h"
 
 const cg_tool_info_t cg_tools[CG_TOOLS] = {
@@ -48,6 +49,17 @@ const char *cg_stage_flag(const cg_stage_t *stage, const char *name, const char 
             fallback = *word + end + ((*word)[end] == '=');
     }
     return fallback;
+}
+
+gboolean cg_flag_takes_value(const char *name)
+{
+    static cg_pattern_t takes_value = CG_PATTERN(
+        "^([Sfp]*o|O|p|x|I|m(triple|arch|cpu|attr|tune)|passes(-ep-.*)?|load|.*-plugin|filetype"
+        "|(target|float)-abi|(code|exception|relocation|thread)-model|aa-pipeline|data-layout"
+        "|(start|stop|print)-(before|after)|run-pass|regalloc|debug-only|frame-pointer"
+        "|global-isel-abort|dwarf-version|.*-(file|filename|dir)|.*(remarks|dwarf)-output"
+        "|.*-(crash|ir|use|csv|vocab|profile)-path|.*-dump-directory)$");
+    return cg_pattern_matches(&takes_value, name);
 }
 
 const cg_stage_t *cg_stages_at(const cg_stage_t *stages, guint index)

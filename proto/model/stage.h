@@ -35,6 +35,9 @@ const cg_stage_t *cg_stage_bare(cg_tool_t tool);
 /* The value of the last flag -NAME: "" if it has none, and FALLBACK if there is no such flag. */
 const char *cg_stage_flag(const cg_stage_t *stage, const char *name, const char *fallback);
 
+/* Whether the flag -NAME is known to take the next word as its value. */
+gboolean cg_flag_takes_value(const char *name);
+
 /* Stage INDEX of the list, counting from 0. */
 const cg_stage_t *cg_stages_at(const cg_stage_t *stages, guint index);
 

@@ -4,6 +4,9 @@
 
 #define F "define void @f(<2 x i8> %a) {\n  ret void\n}\n"
 #define G "define void @g()\n{\n  ret void\n}\n"
+#define BROKEN_UP                                                                                  \
+    "@v =\n  global [1 x i8]\n  c\"a\",\n  align 1\ndeclare\ni8\n@h(i8)\n  nounwind\n"             \
+    "define internal\n  void\n@k() {\n  ret void\n}\n"
 #define FENCED(text) "```llvm\n" text "```\n"
 #define ASSERTION "llc: /src/A.cpp:12: void a(): Assertion `x' failed.\n"
 #define NEXT "----\n"
@@ -35,6 +38,12 @@ static const struct {
     {"a.md", "Try llc -O1.\n" FENCED("; RUN: llc -O3 < %s\n\n" F), "; RUN: llc -O3 < %s\n\n" F},
     {"a.md", FENCED(F) "why\nUNREACHABLE executed at /src/A.cpp:1!\n",
      F "\n; REPORTED: why\n; REPORTED: UNREACHABLE executed at /src/A.cpp:1!\n"},
+    {"a.md", "To see it, run opt on the module below using -passes=gvn -verify-each:\n" FENCED(F),
+     "; RUN: opt -passes=gvn -verify-each %s\n" F},
+    {"a.md", FENCED(F) "$ \"/b/bin/llc\" \"-O1\" \"a.ll\"\n", "; RUN: llc -O1 %s\n" F},
+    {"a.md", FENCED(F) "~/w on main \xe2\x9c\x97 cat a.ll | not --crash bin/llc -O1\n",
+     "; RUN: llc -O1 %s\n" F},
+    {"a.md", FENCED(BROKEN_UP F), BROKEN_UP F},
     /* Several blocks. */
     {"a.md", FENCED(F) "$ llc -O0 a.ll\n" ASSERTION "Run llc -O1 on this:\n" FENCED(G),
      "; RUN: llc -O0 %s\n" F "\n; REPORTED: " ASSERTION NEXT "; RUN: llc -O1 %s\n" G},

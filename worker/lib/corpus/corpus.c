@@ -123,7 +123,7 @@ gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t
         return TRUE;
     }
     struct gathering gathering = {.corpus = corpus};
-    gboolean done = cg_unpack(path, corpus->tools, (cg_sink_t){gather, &gathering}, error) &&
+    gboolean done = cg_unpack(path, corpus->tools, (cg_sink_t){gather, &gathering, NULL}, error) &&
                     finish_gathering(&gathering, path, contents, error);
     g_clear_pointer(&gathering.first, cg_entry_free);
     g_clear_pointer(&gathering.first_module, g_bytes_unref);
@@ -174,7 +174,7 @@ static GBytes *read_as_found(cg_corpus_t *corpus, const cg_entry_t *entry, GErro
             return NULL;
         if (cg_hash_equal(&listed->hash, &entry->hash))
             return cg_pack_read(pack, entry->index, error);
-    } else if (!cg_unpack(entry->name, corpus->tools, (cg_sink_t){keep_if_wanted, &search},
+    } else if (!cg_unpack(entry->name, corpus->tools, (cg_sink_t){keep_if_wanted, &search, NULL},
                           error)) {
         g_clear_pointer(&search.found, g_bytes_unref);
         return NULL;

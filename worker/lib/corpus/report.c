@@ -7,7 +7,7 @@
 #include "proto/base/pattern.h"
 #include "worker/lib/corpus/quoted_mir.h"
 #include "worker/lib/corpus/report_command.h"
-#include "worker/lib/crash/line.h"
+#include "worker/lib/crash/pasted_lines.h"
 #include "worker/lib/crash/plain_text.h"
 #include "worker/lib/ir/source.h"
 
@@ -56,9 +56,9 @@ static struct span read_block(char **lines, guint start, guint earliest, gboolea
             ir.first = at;
     }
     for (guint at = start; lines[at];) {
-        if (cg_is_top_level_ir(lines[at])) {
+        if (cg_starts_entity(lines + at)) {
             ir.end = at += cg_count_entity_lines(lines + at, substantial);
-        } else if (is_comment(lines[at])) {
+        } else if (is_comment(lines[at]) || (at == ir.end && cg_continues_entity(lines[at]))) {
             ir.end = ++at;
         } else if (is_blank(lines[at]) || cg_pattern_matches(&elision, lines[at])) {
             at++;
@@ -74,7 +74,7 @@ static GArray *find_blocks(char **lines)
     GArray *blocks = g_array_new(FALSE, FALSE, sizeof(struct block));
     guint count = g_strv_length(lines);
     for (guint at = 0, earliest = 0; at < count; at++) {
-        if (!cg_is_top_level_ir(lines[at]))
+        if (!cg_starts_entity(lines + at))
             continue;
         gboolean substantial = FALSE;
         struct span ir = read_block(lines, at, earliest, &substantial);
@@ -103,14 +103,13 @@ static char *text_of(char **lines, struct span span)
 
 static gboolean is_crash_output(const cg_line_t *line)
 {
-    return line->kind != CG_LINE_OTHER && line->kind != CG_LINE_PROMPT &&
-           line->kind != CG_LINE_TRIPLE && !line->in_prose;
+    return line->kind != CG_LINE_OTHER && line->kind < CG_LINE_TRIPLE && !line->in_prose;
 }
 
 /* What the compiler printed in TEXT, as comments; "" if nothing. */
 static char *crash_in(const char *text)
 {
-    g_autoptr(cg_lines_t) read = cg_lines_read(text);
+    g_autoptr(cg_lines_t) read = cg_pasted_lines(text);
     GString *crash = g_string_new(NULL);
     gsize complete = 0;
     const char *previous = "";

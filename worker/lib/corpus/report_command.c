@@ -4,7 +4,7 @@
 
 #include "proto/base/pattern.h"
 #include "worker/lib/corpus/script.h"
-#include "worker/lib/corpus/tool_flags.h"
+#include "worker/lib/crash/command_line.h"
 
 enum {
     COMMANDS_MAX = 16,
@@ -12,66 +12,8 @@ enum {
 };
 
 #define TOOL "(?:llc|opt)(?:-[0-9.]+|\\.exe)?"
-static cg_pattern_t mention = CG_PATTERN("(?<![\\w-])" TOOL "(?![\\w/-])");
 static cg_pattern_t arguments =
     CG_PATTERN("Program arguments: +(?:(?:(?! -).)*[/\\\\])?(" TOOL " .*)");
-/* A line is a command, not a sentence that starts with "llc", if it has a prompt or an input
- * file. */
-#define PROMPT "(?:\\(\\w+\\) )?(?:\\[[^]]*\\]|PS [^>]*|\\S*) ?(?:[$%#>]|\\xe2\\x9d\\xaf) *"
-#define COMMAND "(?:\\S*[/\\\\](?=" TOOL "\\s))?((?:\\S*/)?(?:" TOOL "|not|cat|llvm-as\\S*)\\s.*)"
-static cg_pattern_t typed = CG_PATTERN("^\\s*(?:" PROMPT "|(?=.*(?:\\.ll|\\.bc|%s)\\b))" COMMAND);
-static cg_pattern_t in_sentence =
-    CG_PATTERN("(?<![\\w-])(" TOOL "\\s+(?:-|<|\\S+\\.(?:ll|bc)\\s)[^`]*)");
-static cg_pattern_t flags_in_backticks =
-    CG_PATTERN("^(?>.*?(?<![\\w-])(?<tool>" TOOL ")\\b)[^.]{0,80}?`(?<flags>-[^`]+)`");
-static cg_pattern_t input_file = CG_PATTERN("\\.(ll|bc)$|^%s$");
-
-/* Ends WORD before the punctuation of the sentence around it. Returns whether there was any. */
-static gboolean cut_punctuation(char *word)
-{
-    size_t length = strlen(word);
-    size_t whole = length;
-    while (
-        length &&
-        (strchr(".,:;!?*", word[length - 1]) || (word[length - 1] == ')' && !strchr(word, '(')) ||
-         (strchr("\"'", word[length - 1]) && strchr(word, word[length - 1]) == word + length - 1)))
-        word[--length] = '\0';
-    return length < whole;
-}
-
-/* The command that SENTENCE starts with: its tool, and words as long as they can be arguments. */
-static char *cut_sentence(const char *sentence)
-{
-    g_auto(GStrv) words = g_strsplit_set(sentence, " \t", -1);
-    GString *command = g_string_new(words[0]);
-    gboolean wants_value = FALSE;
-    gboolean ended = FALSE;
-    for (char **word = words + 1; *word && !ended; word++) {
-        ended = cut_punctuation(*word);
-        gboolean is_flag = **word == '-' && g_ascii_isalpha((*word)[strspn(*word, "-")]);
-        if (is_flag || (wants_value && **word)) {
-            g_string_append_printf(command, " %s", *word);
-            wants_value =
-                is_flag && !strchr(*word, '=') && cg_flag_takes_value(*word + strspn(*word, "-"));
-        } else if (**word && **word != '<' && !cg_pattern_matches(&input_file, *word)) {
-            break;
-        }
-    }
-    return g_string_free(command, FALSE);
-}
-
-static char *command_in_sentence(const char *line)
-{
-    g_autofree char *sentence = cg_pattern_find(&in_sentence, line);
-    if (sentence)
-        return cut_sentence(sentence);
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&flags_in_backticks, line);
-    if (!match)
-        return NULL;
-    g_autofree char *tool = cg_pattern_group(match, "tool");
-    g_autofree char *flags = cg_pattern_group(match, "flags");
-    return g_strconcat(tool, " ", flags, NULL);
-}
 
 enum place {
     IN_DUMP,
@@ -82,21 +24,22 @@ enum place {
 
 static void read_line(cg_script_t *scripts[PLACES], const char *line)
 {
-    if (strlen(line) > LINE_MAX_BYTES || !cg_pattern_matches(&mention, line))
-        return;
-    g_autofree char *dumped = cg_pattern_find(&arguments, line);
-    if (dumped) {
-        cg_script_add_line(scripts[IN_DUMP], dumped);
+    /* What a front end pipes into the first tool is the module. */
+    static cg_rewrite_t before_tool = {CG_PATTERN("^(?:|.*?[\\s/\\\\\"])(" TOOL ")\"?(?=\\s)"),
+                                       "\\1"};
+    static cg_pattern_t starts_with_tool = CG_PATTERN("^" TOOL "\\s");
+    if (strstr(line, "Program arguments:")) {
+        g_autofree char *dumped =
+            strlen(line) > LINE_MAX_BYTES ? NULL : cg_pattern_find(&arguments, line);
+        if (dumped)
+            cg_script_add_line(scripts[IN_DUMP], dumped);
         return;
     }
-    if (strstr(line, "Program arguments:"))
-        return;
-    g_autofree char *entered = cg_pattern_find(&typed, line);
-    g_autofree char *described = command_in_sentence(line);
-    if (entered)
-        cg_script_add_line(scripts[IN_SESSION], entered);
-    if (described)
-        cg_script_add_line(scripts[IN_SENTENCE], described);
+    gboolean is_typed = FALSE;
+    g_autofree char *command = cg_command_in_line(line, &is_typed);
+    g_autofree char *stages = cg_rewrite(&before_tool, 1, command ? command : "");
+    if (cg_pattern_matches(&starts_with_tool, stages))
+        cg_script_add_line(scripts[is_typed ? IN_SESSION : IN_SENTENCE], stages);
 }
 
 static gboolean has_stages(const cg_script_t *script, guint least)

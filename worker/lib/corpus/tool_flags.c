@@ -30,13 +30,6 @@ static cg_pattern_t writing_pass =
     CG_PATTERN("(^|[,(])\\s*((dot|view)-|insert-gcov-profiling|polly-(export|dot|show))"
                "|export-jscop");
 
-static cg_pattern_t takes_value = CG_PATTERN(
-    "^([Sfp]*o|O|p|x|I|m(triple|arch|cpu|attr|tune)|passes(-ep-.*)?|load|.*-plugin|filetype"
-    "|(target|float)-abi|(code|exception|relocation|thread)-model|aa-pipeline|data-layout"
-    "|(start|stop|print)-(before|after)|run-pass|regalloc|debug-only|frame-pointer"
-    "|global-isel-abort|dwarf-version|.*-(file|filename|dir)|.*(remarks|dwarf)-output"
-    "|.*-(crash|ir|use|csv|vocab|profile)-path|.*-dump-directory)$");
-
 static gboolean names_passes(const char *name)
 {
     return g_str_equal(name, "p") || g_str_has_prefix(name, "passes") ||
@@ -58,11 +51,6 @@ cg_flag_use_t cg_flag_use(const char *name, const char *value)
         (names_passes(name) && cg_pattern_matches(&writing_pass, value)))
         return CG_FLAG_UNUSABLE;
     return CG_FLAG_KEEP;
-}
-
-gboolean cg_flag_takes_value(const char *name)
-{
-    return cg_pattern_matches(&takes_value, name);
 }
 
 static gboolean is_on(const char *value)

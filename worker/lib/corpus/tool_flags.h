@@ -12,9 +12,6 @@ typedef enum {
 /* VALUE is NULL for a bare flag. */
 cg_flag_use_t cg_flag_use(const char *name, const char *value);
 
-/* Whether NAME is known to take the next word as its value. */
-gboolean cg_flag_takes_value(const char *name);
-
 /* The configuration that runs STAGES without retargeting. Its triple, CPU, features, level,
  * selector, verifier and passes are read from the last stage's flags. */
 cg_config_t cg_written_config(const cg_stage_t *stages);

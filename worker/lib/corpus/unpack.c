@@ -106,8 +106,12 @@ static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *b
                   "text that is no module, and over a report's 8 MiB or 100,000 lines");
     } else {
         g_autoptr(GPtrArray) modules = cg_report_modules(name, bytes);
+        cg_sink_t sink = unpacking->sink;
+        if (sink.take_quoted && modules->len)
+            unpacking->sink.take = sink.take_quoted;
         give_modules(unpacking, name, modules,
                      "text that is neither a module nor a report with one");
+        unpacking->sink = sink;
     }
 }
 

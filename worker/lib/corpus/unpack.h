@@ -9,6 +9,8 @@ typedef struct {
     /* Gets each entry, with its module unless it has a reason. Both are borrowed. */
     gboolean (*take)(const cg_entry_t *entry, GBytes *module, gpointer data, GError **error);
     gpointer data;
+    /* If set, it gets the blocks of a report in place of TAKE. They only look like IR. */
+    gboolean (*take_quoted)(const cg_entry_t *entry, GBytes *block, gpointer data, GError **error);
 } cg_sink_t;
 
 /* SOURCE is a name from cg_walk_next(), and gives at least one entry unless it is an empty pack.

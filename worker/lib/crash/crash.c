@@ -32,6 +32,7 @@ static const struct {
     {CG_LINE_FRAME, CG_SIGNAL},
     {CG_LINE_PASS, CG_SIGNAL},
     {CG_LINE_DUMP, CG_SIGNAL},
+    {CG_LINE_EXCEPTION, CG_SIGNAL},
     {CG_LINE_ERROR, CG_DIAGNOSTIC},
     {CG_LINE_STATUS, CG_DIAGNOSTIC},
 };
@@ -228,16 +229,51 @@ static const char *backend_of_command(const char *command)
     return gpu ? cg_backend_of(cg_triple_of_cpu(cg_span_of(strchr(gpu, '=') + 1))) : NULL;
 }
 
-static const char *find_backend(const cg_crash_t *crash, const char *triple)
+/* The owner of the intrinsic or target node that TEXT is about, or NULL. */
+static const char *backend_of_operation(const char *text)
 {
-    const char *backend = backend_of_command(crash->command);
+    static cg_pattern_t operation = CG_PATTERN(
+        "^[^='\"]*?(?:intrinsic %|(?:= )?[\\w ]*intrinsic\\(@|= )(llvm\\.[\\w.]+|\\w+ISD::)");
+    g_autofree char *name = cg_pattern_find(&operation, text);
+    const cg_backend_t *owner = name ? cg_backend_owning(CG_INTRINSICS, cg_span_of(name)) : NULL;
+    return owner ? owner->name : cg_backend_in_name(name ? name : "", NULL);
+}
+
+static const char *find_backend(const cg_crash_t *crash, const cg_crash_context_t *context)
+{
+    gboolean is_hearsay = crash->command == context->mentioned;
+    const char *backend = is_hearsay ? NULL : backend_of_command(crash->command);
     if (!backend)
         backend = cg_backend_in_name(crash->pass, NULL);
     if (!backend)
         backend = cg_backend_of_source(crash->cause->file);
     for (guint i = 0; !backend && i < crash->stack.names->len; i++)
         backend = cg_backend_in_name(cg_function_short_name(crash->stack.names->pdata[i]), NULL);
-    return backend ? backend : cg_backend_of(triple ? triple : "");
+    if (!backend)
+        backend = backend_of_command(crash->command);
+    if (!backend && context->triple)
+        backend = cg_backend_of(context->triple);
+    if (!backend)
+        backend = backend_of_operation(*crash->detail ? crash->detail : crash->message);
+    return backend ? backend : cg_backend_of("");
+}
+
+/* If nothing else points to the code at fault, a command that runs only one pass does. A job's text
+ * is left alone, since it has a command only if the stock tools ran it. */
+static void take_pass_of_command(cg_crash_t *crash)
+{
+    gboolean is_broken_ir = crash->outcome == CG_VERIFIER && crash->cause->kind == CG_LINE_FATAL &&
+                            !cg_line_ends_machine_verifier(crash->cause);
+    gboolean is_bare =
+        !crash->stack.names->len && crash->outcome != CG_FATAL && crash->outcome != CG_DIAGNOSTIC;
+    g_autofree char *pass = !*crash->pass && !crash->ending && (is_broken_ir || is_bare)
+                                ? cg_only_pass_of(crash->command)
+                                : NULL;
+    if (!pass)
+        return;
+    set_pass(crash, pass, strlen(pass));
+    crash->pass_is_from_command = TRUE;
+    crash->in_ir_pipeline = !strstr(crash->command, "-run-pass");
 }
 
 void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
@@ -256,9 +292,10 @@ void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
                           .pass = "",
                           .function = "",
                           .command = first_what(&text, CG_LINE_ARGUMENTS),
+                          .exception = first_what(&text, CG_LINE_EXCEPTION),
                           .unknown_cpu = first_what(&text, CG_LINE_UNKNOWN_CPU)};
-    if (!*crash->command)
-        crash->command = context->command ? context->command : first_what(&text, CG_LINE_PROMPT);
+    if (!*crash->command && (context->command || context->mentioned))
+        crash->command = context->command ? context->command : context->mentioned;
     for (size_t i = count; i-- > 0 && !crash->ending;)
         crash->ending = lines[i].ending;
     read_frames(crash, &text);
@@ -266,8 +303,9 @@ void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
     read_ending(crash, &text);
     read_message(crash, &text);
     blame_earlier_error(crash, &text);
-    crash->backend = context->backend && *context->backend ? context->backend
-                                                           : find_backend(crash, context->triple);
+    take_pass_of_command(crash);
+    crash->backend =
+        context->backend && *context->backend ? context->backend : find_backend(crash, context);
 }
 
 void cg_crash_clear(cg_crash_t *crash)

@@ -19,7 +19,9 @@ typedef struct {
     const char *command;
     const char *backend;
     const char *unknown_cpu;
+    const char *exception;   /* its code on Windows, in hex */
     gboolean in_ir_pipeline; /* under the new pass manager, not in the code generator */
+    gboolean pass_is_from_command;
     GArray *frames;
     cg_stack_t stack;
     char *pass_storage;
@@ -28,8 +30,9 @@ typedef struct {
 /* What is known of a crash from outside its own lines. Each may be NULL. */
 typedef struct {
     const char *backend; /* overrides the text */
-    const char *command; /* these two are used if the text has nothing better */
+    const char *command; /* the rest are used if the text has nothing better */
     const char *triple;
+    const char *mentioned; /* a command that a sentence speaks of */
 } cg_crash_context_t;
 
 /* LINES and CONTEXT's strings must outlive CRASH. */

@@ -330,6 +330,7 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
         .message = printed_message(crash),
         .normalised = normalised,
         .pass = cg_text_line(crash->pass),
+        .pass_is_from_command = crash->pass_is_from_command,
         .function = g_strdup(crash->function),
         .frames = frame_names(crash->stack.names),
         .command = cg_text_line(crash->command),

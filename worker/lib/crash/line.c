@@ -15,7 +15,6 @@ enum {
 #define PROSE "^(?<prose>.*?)"
 #define SOURCE "(?<file>[^\\s:]+\\.\\w+)"
 #define LOCATION "(?:(?:<[\\w -]+>|[^\\s:]+)(?::\\d+){1,2}: )"
-#define COMPILER "\\S*\\b(?:llc|opt|clang|clang\\+\\+|clang-cl|flang|rustc)(?:-\\d+)?(?:\\.exe)?"
 #define RETURN_TYPE                                                                                \
     "(?:[a-z]\\w*|%[\\w.$-]+|%\"[^\"]*\"|[<{[].*?[]}>]|target\\(.*?\\))(?: "                       \
     "addrspace\\(\\d+\\)|\\*)*"
@@ -32,6 +31,8 @@ static struct line_rule {
                 "['\"]@?\"?(?<function>.*?)\"?['\"]\\.?$)?|\\.?$)")},
     {CG_LINE_ARGUMENTS, "Program arguments:", CG_PATTERN("Program arguments:\\s*(?<what>.*)")},
     {CG_LINE_DUMP, "Stack dump:", CG_PATTERN("Stack dump:$")},
+    {CG_LINE_EXCEPTION,
+     "Exception Code: ", CG_PATTERN("^Exception Code: 0x(?<what>[[:xdigit:]]{8})")},
     {CG_LINE_SIGNAL, CG_ENDED_BY_SIGNAL, CG_PATTERN("^" CG_ENDED_BY_SIGNAL "(?<what>.*)")},
     {CG_LINE_STATUS, CG_ENDED_BY_STATUS, CG_PATTERN("^cgsweep: (?<what>.*)")},
     {CG_LINE_STUCK, CG_ENDED_STUCK, CG_PATTERN("^cgsweep: (?<what>.*)")},
@@ -107,9 +108,6 @@ static struct line_rule {
     {CG_LINE_NODE, " #", CG_PATTERN("^[A-Z]\\w+(?: Op)? #\\d+: (?<what>.* = .*)")},
     {CG_LINE_UNKNOWN_CPU, "is not a recognized processor", CG_PATTERN("^'(?<what>.*)' is not")},
     {CG_LINE_TRIPLE, "target triple", CG_PATTERN("^target triple = \"(?<what>.*)\"")},
-    {CG_LINE_PROMPT, "",
-     CG_PATTERN("^(?:(?:\\S*[$%>]|\\[.*?\\][$#]|\\+|;? ?RUN:(?: at line \\d+:)?) +(?=" COMPILER
-                " )|(?=" COMPILER " +(?:[-<]|\\S+\\.(?:ll|bc)\\b)))(?<what>.*)")},
 };
 
 static void classify(cg_line_t *line)
@@ -174,6 +172,7 @@ void cg_lines_free(cg_lines_t *lines)
         g_free(line->what);
         g_free(line->file);
         g_free(line->function);
+        g_free(line->command);
         g_free(line->frame.name);
     }
     g_free(lines->lines);

@@ -21,6 +21,7 @@ typedef enum {
     CG_LINE_DUMP,
     CG_LINE_ARGUMENTS,
     CG_LINE_PASS,
+    CG_LINE_EXCEPTION, /* its code, on Windows */
     CG_LINE_FRAME,
     /* how the process ended */
     CG_LINE_SIGNAL,
@@ -32,8 +33,10 @@ typedef enum {
     CG_LINE_INSTRUCTION,
     CG_LINE_NODE, /* the node that an assertion build prints before it gives up */
     CG_LINE_UNKNOWN_CPU,
-    CG_LINE_PROMPT,
     CG_LINE_TRIPLE,
+    /* only in pasted text */
+    CG_LINE_PROMPT,
+    CG_LINE_DEBUGGER,
     CG_LINE_KINDS
 } cg_line_kind_t;
 
@@ -43,10 +46,13 @@ typedef struct {
     const char *text;        /* the whole line, without surrounding space */
     gboolean indented;
     gboolean in_prose; /* words stand before what was recognised, so it may be a quotation */
-    /* What the line says, and where. These are NULL in a line of the kinds OTHER and FRAME, and
-     * otherwise "" where absent. */
+    /* What the line says, and where. These are NULL in a line of the kinds OTHER, FRAME, PROMPT and
+     * DEBUGGER, and otherwise "" where absent. */
     char *what, *file, *function;
     cg_frame_t frame;
+    /* Only in pasted text: */
+    char *command; /* that the line shows or speaks of, or NULL */
+    guint fences;  /* Markdown's, up to here; odd within a block of code */
 } cg_line_t;
 
 /* Whether LINE is the fatal error that follows the machine verifier's complaints. */

@@ -196,12 +196,22 @@ static char *normalise(const cg_crash_t *crash, const char *printed)
     return g_strconcat(scrubbed, node_name ? ": " : "", node_name, NULL);
 }
 
+/* Where the culprit has no name, Windows' code for the exception tells crashes apart. An access
+ * violation is the plain crash of other systems. */
+static char *describe_exception(const cg_crash_t *crash)
+{
+    g_autofree char *code = g_ascii_strup(crash->exception, -1);
+    if (!*code || *crash->stack.culprit || g_str_equal(code, "C0000005"))
+        return g_strdup("");
+    return g_strconcat("Exception 0x", code, NULL);
+}
+
 char *cg_normalised_message(const cg_crash_t *crash)
 {
     switch (crash->cause->kind) {
     case CG_LINE_OTHER:
         if (crash->outcome != CG_DIAGNOSTIC)
-            return g_strdup("");
+            return describe_exception(crash);
         break;
     case CG_LINE_SIGNAL: /* only an executor or a shell knows the signal */
     case CG_LINE_ABORT:  /* a corrupt heap shows in many ways */

@@ -35,3 +35,21 @@ char *cg_pipeline_culprit(const char *pipeline, const char *run)
     }
     return g_strdup(best);
 }
+
+char *cg_only_pass_of(const char *command)
+{
+    static cg_pattern_t option = CG_PATTERN(
+        "^[^|]* ['\"]?--?(?:passes|p|run-pass)[= ]['\"]?([^\\s'\"]+)[^|]*(?:\\| *FileCheck.*)?$");
+    static cg_rewrite_t bystanders = {
+        CG_PATTERN("(?<![\\w-])(?:verify|require|invalidate|print)(?:<[^<>]*>)?(?:,|(?![\\w-]))"),
+        ""};
+    static cg_rewrite_t last_comma = {CG_PATTERN(",(?=\\)*$)"), ""};
+    static cg_pattern_t no_pass = CG_PATTERN("^(?:|none|default|(?:thin|fat)?lto(?:-pre-link)?)$");
+    g_autofree char *pipeline = cg_pattern_find(&option, command);
+    if (!pipeline)
+        return NULL;
+    g_autofree char *active = cg_rewrite(&bystanders, 1, pipeline);
+    g_autofree char *list = cg_rewrite(&last_comma, 1, active);
+    g_autofree char *pass = cg_pipeline_culprit(list, "");
+    return cg_pattern_matches(&no_pass, pass) ? NULL : g_steal_pointer(&pass);
+}

@@ -5,3 +5,7 @@
 /* The pass in PIPELINE, without adaptors and parameters. Of several it is the one that is named
  * like RUN, the run method on the stack; "" if there is none. Owned by the caller. */
 char *cg_pipeline_culprit(const char *pipeline, const char *run);
+
+/* The pass that COMMAND runs, if it names only one that changes code; else NULL. Owned by the
+ * caller. */
+char *cg_only_pass_of(const char *command);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
+#include "worker/lib/crash/log_prefix.h"
 
 /* Mails leave the < and > of the report unescaped, so only known tags can be taken for tags. */
 #define ATTRIBUTES "(?:\\s+[\\w-]+=(?:\"[^\"\\n]*\"|'[^'\\n]*'|[^\\s>]+)){0,20}\\s*/?>"
@@ -20,6 +21,7 @@ static cg_rewrite_t characters[] = {
     {CG_PATTERN("\\xc2\\xa0|\\xe2\\x80[\\x87\\xaf]"), " "},
     {CG_PATTERN("\\xe2\\x80[\\x98\\x99]"), "'"},
     {CG_PATTERN("\\xe2\\x80[\\x9c\\x9d]"), "\""},
+    /* The commonest prefixes go even from a lone line, and from IR. */
     {CG_PATTERN(
          "(?m)^(?:"
          " {0,8}\\d{0,4}> ?" /* mail, MSBuild */
@@ -96,5 +98,7 @@ char *cg_plain_text(const char *document)
     g_autofree char *untagged = cg_rewrite(tags, tag_rules, text);
     g_autofree char *decoded = g_regex_replace_eval(cg_pattern_regex(&entity), untagged, -1, 0, 0,
                                                     append_entity, NULL, NULL);
-    return cg_rewrite(characters, G_N_ELEMENTS(characters), decoded ? decoded : untagged);
+    g_autofree char *clean =
+        cg_rewrite(characters, G_N_ELEMENTS(characters), decoded ? decoded : untagged);
+    return cg_without_log_prefix(clean);
 }

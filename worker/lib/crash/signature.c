@@ -51,7 +51,17 @@ static gboolean passes_agree(const cg_signature_t *a, const cg_signature_t *b)
 {
     g_autofree char *pass_a = cg_generic_pass(a->pass);
     g_autofree char *pass_b = cg_generic_pass(b->pass);
-    return agree(pass_a, pass_b);
+    gboolean are_spelt_alike = a->pass_is_from_command == b->pass_is_from_command ||
+                               g_ascii_islower(*pass_a) == g_ascii_islower(*pass_b);
+    return agree(pass_a, pass_b) || (!are_spelt_alike && *a->normalised);
+}
+
+/* Only an assertion build names the operation that an opaque message is about. */
+static gboolean adds_operation(const cg_signature_t *full, const cg_signature_t *vague)
+{
+    return vague->opaque && *vague->normalised &&
+           g_str_has_prefix(full->normalised, vague->normalised) &&
+           g_str_has_prefix(full->normalised + strlen(vague->normalised), ": ");
 }
 
 static gboolean backends_agree(const cg_signature_t *a, const cg_signature_t *b)
@@ -80,8 +90,9 @@ gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t
 {
     if (g_str_equal(a->id, b->id) || cg_signature_same_loop(a, b))
         return TRUE;
-    if (a->outcome != b->outcome || !g_str_equal(a->normalised, b->normalised) ||
-        !passes_agree(a, b) || !backends_agree(a, b))
+    gboolean say_the_same =
+        g_str_equal(a->normalised, b->normalised) || adds_operation(a, b) || adds_operation(b, a);
+    if (a->outcome != b->outcome || !say_the_same || !passes_agree(a, b) || !backends_agree(a, b))
         return FALSE;
     /* Two crashes that say nothing at all have nothing in common. */
     if (!*a->normalised && !(*a->pass && *b->pass) && !(*a->frames && *b->frames))

@@ -5,7 +5,7 @@
 #include "proto/model/outcome.h"
 
 /* Any change to the rules that can change an id must raise this. */
-#define CG_SIGNATURE_VERSION 4
+#define CG_SIGNATURE_VERSION 5
 
 enum {
     CG_ID_LENGTH = 10
@@ -19,8 +19,9 @@ typedef struct {
     char *message;             /* as LLVM printed it, one line */
     char *normalised;          /* without the details that vary */
     char *pass;                /* for a verifier, the pass before it */
-    char *function;            /* the IR function being compiled, unquoted and without "@" */
-    char **frames;             /* function names, innermost meaningful one first */
+    gboolean pass_is_from_command; /* and so not spelt as a stack dump has it */
+    char *function;                /* the IR function being compiled, unquoted and without "@" */
+    char **frames;                 /* function names, innermost meaningful one first */
     char *command;
     char *backend;     /* as cg_backend_of() names it */
     char *code_offset; /* of the failing frame in its page; tells causes apart within one build */

@@ -26,6 +26,32 @@ gboolean cg_is_top_level_ir(const char *line)
     return cg_pattern_matches(&top_level, line);
 }
 
+gboolean cg_starts_entity(char **lines)
+{
+    enum {
+        HEAD_LINES_MAX = 6
+    };
+    static cg_pattern_t opening = CG_PATTERN("^\\s*(?:(?:define|declare)(?:\\s|$)|[@%!]\\S+\\s*=)");
+    if (!cg_pattern_matches(&opening, lines[0]))
+        return cg_is_top_level_ir(lines[0]);
+    g_autoptr(GString) head = g_string_new(lines[0]);
+    for (guint i = 1; i < HEAD_LINES_MAX && lines[i] && *lines[i]; i++) {
+        if (cg_is_top_level_ir(head->str) || cg_pattern_matches(&opening, lines[i]))
+            break;
+        g_string_append_printf(head, " %s", lines[i]);
+    }
+    return cg_is_top_level_ir(head->str);
+}
+
+gboolean cg_continues_entity(const char *line)
+{
+    static cg_pattern_t rest =
+        CG_PATTERN("^\\s*(?:,|#\\d+\\s*$|c\"|\\[\\s*(?:\\d+ x |[a-z]\\w* "
+                   "[-@\\d])|<?\\{|(?:nounwind|readnone|readonly|"
+                   "zeroinitializer|undef|poison|null)\\b(?! [a-z]+ )|memory\\(|align \\d)");
+    return cg_pattern_matches(&rest, line);
+}
+
 /* Unlike LLVM's printer, people break lines anywhere. */
 static cg_token_t lex_across_lines(cg_span_t *rest)
 {
@@ -39,9 +65,13 @@ guint cg_count_entity_lines(char **lines, gboolean *defines)
 {
     cg_token_t first = cg_lex_peek(cg_span_of(lines[0]));
     gboolean awaits_body = cg_span_is(first.text, "define");
+    gboolean awaits_parameters = cg_span_is(first.text, "declare");
+    char last = '=';
     *defines |= awaits_body || first.kind == '@';
     guint count = 0;
-    for (gint64 depth = 0; lines[count] && (!count || depth > 0 || awaits_body); count++) {
+    for (gint64 depth = 0; lines[count] && (depth > 0 || awaits_body || awaits_parameters ||
+                                            last == '=' || last == ',');
+         count++) {
         cg_span_t rest = cg_span_of(lines[count]);
         /* A Markdown fence ends a module that was cut short. */
         if (cg_span_in((cg_span_t){cg_lex_peek(rest).text.start, rest.end}, "```* ~~~*"))
@@ -49,6 +79,8 @@ guint cg_count_entity_lines(char **lines, gboolean *defines)
         for (char kind; (kind = cg_lex(&rest).kind);) {
             depth += (strchr("{[(", kind) != NULL) - (strchr("}])", kind) != NULL);
             awaits_body &= kind != '{';
+            awaits_parameters &= kind != '(';
+            last = g_ascii_isspace(kind) ? last : kind;
         }
     }
     return count;

@@ -11,6 +11,12 @@ gboolean cg_may_hold_ir(const char *document);
 /* Whether LINE starts a definition or declaration at the top level of a module. */
 gboolean cg_is_top_level_ir(const char *line);
 
+/* The same for the first of LINES, where the start may be broken over several. */
+gboolean cg_starts_entity(char **lines);
+
+/* Whether LINE, which follows a whole definition or declaration, adds to it. */
+gboolean cg_continues_entity(const char *line);
+
 /* How many of LINES belong to the definition or declaration that starts on the first. Sets
  * *DEFINES if it is a function with a body or a global variable. */
 guint cg_count_entity_lines(char **lines, gboolean *defines);
