@@ -46,6 +46,21 @@ static const char *phrase_llvms(const GPtrArray *labels, const cg_llvm_t *record
                      (char *)all->pdata[all->len - 1]);
 }
 
+/* The grid may say "other" for an LLVM on which the reproducer passes, so say why. */
+static const char *phrase_passing(const cg_report_bug_t *entry)
+{
+    const char *llvms = phrase_llvms(entry->passes_on, &entry->bug->fixed, 1);
+    CG_EACH (const cg_grid_row_t, row, entry->grid.rows) {
+        const char *label = cg_llvm_label(row->llvm);
+        CG_EACH (const cg_level_t, level, row->levels) {
+            if (level->failed_otherwise && g_ptr_array_find(entry->passes_on, label, NULL))
+                return cg_phrase("%s, though some of its modules fail in another way on %s", llvms,
+                                 label);
+        }
+    }
+    return llvms;
+}
+
 const char *cg_phrase_cause(const char *cause)
 {
     if (g_str_equal(cause, "llvm"))
@@ -125,7 +140,7 @@ GArray *cg_bug_facts(const cg_report_bug_t *entry)
         {"Became", CG_FACT_DETAIL, bug->became ? NULL : entry->fails_as},
         {"Fails on", CG_FACT_DETAIL,
          phrase_llvms(entry->fails_on, (const void *)bug->llvms->data, bug->llvms->len)},
-        {"Passes on", CG_FACT_DETAIL, phrase_llvms(entry->passes_on, &bug->fixed, 1)},
+        {"Passes on", CG_FACT_DETAIL, phrase_passing(entry)},
         {"Evidence", CG_FACT_DETAIL, cg_confirmation_meaning(bug->confirmation)},
         {"Pass", CG_FACT_ESSENTIAL, bug->best->signature->pass},
         {"At fault", CG_FACT_DETAIL, bug->reduced ? bug->reduced->reduction->cause : NULL},

@@ -10,7 +10,8 @@ enum {
     /* Once the list is this long, the bugs ranked lower get only their essentials. */
     DETAILED_BYTES_MAX = 8 << 20,
     GRID_ROWS_MAX = 200,
-    NAMED_BACKENDS_MAX = 6
+    NAMED_BACKENDS_MAX = 6,
+    NAMED_TARGETS_MAX = 30
 };
 
 /* The names of the fields are those of the view in script/view.js. */
@@ -157,8 +158,9 @@ static void write_grid(GString *out, const cg_report_grid_t *grid)
     if (grid->rows->len > GRID_ROWS_MAX)
         cg_markup(out, "<p>The JSON report has %u more rows.</p>", grid->rows->len - GRID_ROWS_MAX);
     if (grid->other_targets)
-        cg_markup(out, "<p>It does not show on %s.</p>\n",
-                  cg_phrase_count(grid->other_targets, "other target"));
+        cg_markup(out, "<p>It does not show on %s: %s.</p>\n",
+                  cg_phrase_count(grid->other_targets, "other target"),
+                  cg_phrase_line(cg_phrase_list(grid->passing_targets, NAMED_TARGETS_MAX)));
 }
 
 static void write_evidence(GString *out, const cg_report_bug_t *entry)

@@ -109,8 +109,10 @@ typedef struct {
 /* Targets against levels: where one bug shows, or the heat map of all bugs. */
 typedef struct {
     GPtrArray *levels;
-    GArray *rows;          /* of cg_grid_row_t */
-    guint64 other_targets; /* that pass and never hit the bug, and so have no row */
+    GArray *rows; /* of cg_grid_row_t */
+    GPtrArray
+        *passing_targets;  /* that never hit the bug, and so have no row; not in the heat map */
+    guint64 other_targets; /* how many those are */
 } cg_report_grid_t;
 
 typedef struct {

@@ -61,13 +61,13 @@ static cg_report_grid_t grid_of(const cg_catalog_t *catalog, const cg_bug_t *bug
             g_hash_table_add(hit, (gpointer)square->level);
         }
     }
-    cg_report_grid_t grid = {g_ptr_array_new(), CG_ROWS(cg_grid_row_t), 0};
-    g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
+    cg_report_grid_t grid = {g_ptr_array_new(), CG_ROWS(cg_grid_row_t),
+                             .passing_targets = g_ptr_array_new()};
     const cg_square_t *last = NULL;
     CG_EACH (const cg_square_t, square, squares) {
         if (!g_hash_table_contains(hit, square->target)) {
-            grid.other_targets +=
-                square->passed && g_hash_table_add(others, (gpointer)square->target);
+            cg_add_to_set(grid.passing_targets,
+                          square->passed ? cg_target_label(square->target) : "");
         } else if (square->hit + square->passed + square->failed_otherwise &&
                    (!square->is_pipeline || g_hash_table_contains(hit, square->level))) {
             add_square(&grid, square, last);
@@ -75,6 +75,7 @@ static cg_report_grid_t grid_of(const cg_catalog_t *catalog, const cg_bug_t *bug
         }
     }
     sort_by_target(grid.rows);
+    grid.other_targets = grid.passing_targets->len;
     return grid;
 }
 

@@ -96,7 +96,8 @@ RECORD(bug_target, cg_grid_row_t, TARGET(cg_grid_row_t),
        LIST_BY(write_levels, "levels", cg_grid_row_t, levels, bug_level), REVISION(cg_grid_row_t),
        NAMED("hit", cg_grid_row_t, fates[CG_FATE_BUG]));
 RECORD(bug_grid, cg_report_grid_t, CG_FIELD(cg_report_grid_t, levels),
-       LIST(cg_report_grid_t, rows, bug_target), CG_FIELD(cg_report_grid_t, other_targets));
+       LIST(cg_report_grid_t, rows, bug_target),
+       CG_FIELDS(cg_report_grid_t, other_targets, passing_targets));
 RECORD(bug, cg_report_bug_t, DERIVED(write_catalog_bug),
        CG_FIELDS(cg_report_bug_t, open, later, function, frames, fails_on, passes_on),
        NULLABLE(cg_report_bug_t, cause), NULLABLE(cg_report_bug_t, fails_as),

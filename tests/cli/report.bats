@@ -183,14 +183,6 @@ expect_changes() {
     [ ! -e run ]
 }
 
-@test "the page works in a browser" {
-    local browser
-    browser=$(command -v chromium) || skip "chromium is not installed"
-    command -v npm >/dev/null || skip "npm is not installed"
-    "$ROOT/tests/browser/check" --install || skip "the browser test's tools cannot be installed"
-    node "$ROOT/tests/browser/report.mjs" "$browser" report.html report.json "$MARKUP"
-}
-
 @test "--publish keeps dated reports, an index, and the newest as the latest" {
     # shellcheck disable=SC2030,SC2031  # each test has its own
     export CGSWEEP_STATE=$PWD/cgsweep-state

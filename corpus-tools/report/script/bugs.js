@@ -10,9 +10,8 @@ const LIST_PLACE = "what-to-fix-first";
  * @param {HTMLSelectElement} select
  * @param {string} value
  */
-function addOption(select, value) {
-  if ([...select.options].some((option) => option.value === value)) return;
-  select.add(new Option(value.charAt(0).toUpperCase() + value.slice(1), value));
+function addOption(select, value, label = value) {
+  if (![...select.options].some((option) => option.value === value)) select.add(new Option(label, value));
 }
 
 class BugList {
@@ -29,7 +28,9 @@ class BugList {
     this.selects = all("select", HTMLSelectElement, form);
     this.filter = new BugFilter(this.list);
     this.view = readView("");
-    for (const kind of new Set(this.filter.bugs.flatMap((bug) => bug.kinds).sort())) addOption(this.selects[0], kind);
+    for (const kind of new Set(this.filter.bugs.flatMap((bug) => bug.kinds).sort())) {
+      addOption(this.selects[0], kind, kind.charAt(0).toUpperCase() + kind.slice(1));
+    }
     this.listenToControls(form, changeView);
     this.list.addEventListener("toggle", (event) => this.noteUnfolded(event.target, changeView), true);
     form.hidden = false;

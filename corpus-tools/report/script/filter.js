@@ -32,8 +32,12 @@ class BugFilter {
   /** @param {HTMLElement} list */
   constructor(list) {
     this.bugs = all("details", HTMLDetailsElement, list).map(readBug);
-    this.backendNames = new Set([...itemsOf(list.dataset.names ?? ""), ...this.bugs.flatMap((bug) => bug.names)]);
     this.heatMap = readHeatMap();
+    this.backendNames = new Set([
+      ...itemsOf(list.dataset.names ?? ""),
+      ...this.bugs.flatMap((bug) => bug.names),
+      ...[...this.heatMap.keys()].map((where) => where.split(/[-: ]/)[0]), // such as "riscv64"
+    ]);
   }
 
   /**
