@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "coordinator/sweep/damage.h"
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
 
@@ -226,7 +227,7 @@ static void add_unknown(cg_sweep_run_t *run, const GArray *configs, const cg_row
         const cg_cell_t *cell = cg_row_find(row, number);
         run->tally.jobs++;
         if (cell && cg_cell_is_reusable(cell, run->limits) &&
-            cg_engines_accept(run->engines, cell)) {
+            cg_ledger_had_findings(run->ledger, cell) && cg_engines_accept(run->engines, cell)) {
             run->tally.jobs_reused++;
             cg_run_sight(run, cell);
         } else {
@@ -266,6 +267,8 @@ static gboolean schedule(cg_sweep_run_t *run, const GPtrArray *modules, GError *
 static gboolean count_entry(cg_intake_t *intake, const cg_entry_t *entry)
 {
     cg_run_counts_t *tally = &intake->run->tally;
+    if (entry->reason == CG_REASON_DAMAGED)
+        cg_run_note_damaged_pack(intake->run, entry->detail);
     if (entry->reason) {
         if (!tally->left_out++)
             intake->first_left_out =

@@ -19,6 +19,7 @@ struct finding {
     guint32 number;
     const char *bug; /* interned id; NULL until there is evidence */
     gboolean is_bug, is_sighted;
+    gboolean was_stored; /* when the run began */
     guint timeouts;
 };
 
@@ -79,8 +80,11 @@ cg_ledger_t *cg_ledger_new(cg_store_t *store, GError **error)
     g_autoptr(GPtrArray) stored = store ? cg_store_findings(store, error) : g_ptr_array_new();
     for (guint i = 0; stored && i < stored->len; i++) {
         const cg_finding_t *finding = stored->pdata[i];
-        if (finding)
-            learn_evidence(ledger, add_finding(ledger, finding->key, finding->number), finding);
+        if (!finding)
+            continue;
+        struct finding *known = add_finding(ledger, finding->key, finding->number);
+        known->was_stored = TRUE;
+        learn_evidence(ledger, known, finding);
     }
     return stored ? g_steal_pointer(&ledger) : NULL;
 }
@@ -230,6 +234,21 @@ void cg_ledger_record(cg_ledger_t *ledger, const cg_hash_t *module, const cg_row
     cg_row_encode(row, bytes);
     cg_row_piece_t piece = {*module, g_byte_array_free_to_bytes(bytes)};
     g_array_append_val(ledger->pieces, piece);
+}
+
+static gboolean was_stored(const cg_ledger_t *ledger, guint32 finding)
+{
+    const struct finding *known = g_hash_table_lookup(ledger->by_number, GUINT_TO_POINTER(finding));
+    return known && known->was_stored;
+}
+
+gboolean cg_ledger_had_findings(const cg_ledger_t *ledger, const cg_cell_t *cell)
+{
+    for (guint i = 0; i < cell->unmasked_count; i++) {
+        if (!was_stored(ledger, cell->unmasked[i]))
+            return FALSE;
+    }
+    return !cell->finding || was_stored(ledger, cell->finding);
 }
 
 gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding)

@@ -22,6 +22,10 @@ gboolean cg_ledger_accept(cg_ledger_t *ledger, cg_message_t *answer, GError **er
 /* Queues ROW, from an accepted answer, for the next commit. */
 void cg_ledger_record(cg_ledger_t *ledger, const cg_hash_t *module, const cg_row_t *row);
 
+/* Whether the findings of a stored CELL were whole when the run began. If not, its job is redone.
+ */
+gboolean cg_ledger_had_findings(const cg_ledger_t *ledger, const cg_cell_t *cell);
+
 /* Notes that a job of this run has FINDING. Returns whether its bug is new to the run. */
 gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding);
 

@@ -12,6 +12,8 @@ typedef struct {
     guint64 jobs, jobs_compiled, jobs_reused, jobs_killed;
     guint bugs, experiments_done;
     gboolean is_listed;
+    guint damaged;      /* modules and packs that cannot be read */
+    const char *damage; /* the cause for each such pack; interned */
 } cg_run_counts_t;
 
 typedef struct {

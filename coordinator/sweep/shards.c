@@ -1,5 +1,6 @@
 #include "coordinator/sweep/shards.h"
 
+#include "coordinator/sweep/damage.h"
 #include "proto/base/error.h"
 
 static void record_item(cg_sweep_run_t *run, cg_shard_item_t *assigned, const cg_item_t *item)
@@ -16,8 +17,11 @@ static void record_item(cg_sweep_run_t *run, cg_shard_item_t *assigned, const cg
         if (cg_run_sight(run, cell))
             cg_scheduler_reward(run->scheduler, assigned, cell->config);
     }
-    if (is_finished && g_array_index(row->cells, cg_cell_t, 0).reason == CG_REASON_CHANGED)
+    cg_reason_t reason = is_finished ? g_array_index(row->cells, cg_cell_t, 0).reason : 0;
+    if (reason == CG_REASON_CHANGED)
         cg_note("skipped: %s", row->complaint);
+    if (reason == CG_REASON_DAMAGED)
+        cg_run_note_damaged_pack(run, row->complaint);
     cg_ledger_record(run->ledger, &assigned->entry->hash, row);
 }
 

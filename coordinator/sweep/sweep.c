@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/sweep/damage.h"
 #include "coordinator/sweep/experiments.h"
 #include "coordinator/sweep/intake.h"
 #include "coordinator/sweep/progress.h"
@@ -158,9 +159,10 @@ static int conclude(struct sweep *sweep, GError **error)
     cg_sweep_run_t *run = sweep->run;
     if (sweep->setup->is_dry) {
         print_dry_run(sweep->setup);
+        cg_run_check_damage(run, NULL, error);
         return CG_EXIT_DONE;
     }
-    if (!cg_run_publish(run, CG_RUN_COMPLETE, error))
+    if (!cg_run_publish(run, run->tally.damaged ? CG_RUN_STOPPED : CG_RUN_COMPLETE, error))
         return CG_EXIT_DONE;
     g_autoptr(cg_catalog_t) catalog =
         cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error);
@@ -168,6 +170,8 @@ static int conclude(struct sweep *sweep, GError **error)
         return CG_EXIT_DONE;
     g_autofree char *summary = cg_catalog_summary(catalog, cg_store_flags(run->store));
     fputs(summary, stdout);
+    if (!cg_run_check_damage(run, catalog, error))
+        return CG_EXIT_DONE;
     guint new_bugs =
         cg_catalog_record(catalog)->new->len + cg_catalog_record(catalog)->regressed->len;
     if (run->tally.jobs_killed)

@@ -73,6 +73,8 @@ static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GEr
     if (module && !flaw && importer->executor && !ask_llvm(importer, module, &flaw, &detail, error))
         return FALSE;
     cg_entry_t entry = *found;
+    if (entry.reason == CG_REASON_DAMAGED) /* the new pack is whole, and sweeps of it may pass */
+        entry.reason = CG_REASON_UNREADABLE;
     if (flaw)
         entry.detail = detail ? detail : (char *)cg_reason_name(flaw);
     cg_pack_added_t added = CG_PACK_NEW;

@@ -12,6 +12,7 @@ typedef enum {
     CG_ERROR_FORMAT,      /* corrupt or newer stored data */
     CG_ERROR_ENVIRONMENT, /* LLVM, Redis, the disk, the launcher */
     CG_ERROR_STOPPED,     /* interrupted; the same command resumes */
+    CG_ERROR_DAMAGED,     /* a pack or a stored record that is no longer as it was written */
 } cg_error_t;
 
 enum {

@@ -115,7 +115,7 @@ GBytes *cg_pack_frame(const void *data, size_t size, int level)
 
 static gboolean damaged(const cg_pack_t *pack, const char *what, GError **error)
 {
-    return cg_fail(error, CG_ERROR_INPUT, "%s is damaged: %s", pack->path, what);
+    return cg_fail(error, CG_ERROR_DAMAGED, "%s is damaged: %s", pack->path, what);
 }
 
 static gboolean read_at(const cg_pack_t *pack, guint64 offset, void *buffer, size_t size,
@@ -246,6 +246,11 @@ void cg_pack_free(cg_pack_t *pack)
 const char *cg_pack_path(const cg_pack_t *pack)
 {
     return pack->path;
+}
+
+cg_reason_t cg_pack_reason(const GError *problem, cg_reason_t otherwise)
+{
+    return g_error_matches(problem, CG_ERROR, CG_ERROR_DAMAGED) ? CG_REASON_DAMAGED : otherwise;
 }
 
 guint64 cg_pack_count(const cg_pack_t *pack)

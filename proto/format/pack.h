@@ -1,7 +1,7 @@
 /* pack.h - read-only access to a packed corpus (docs/pack-format.md). Not thread-safe.
  *
  * A pack is seen as it was when it was opened, whatever is appended later. Damage fails with
- * CG_ERROR_INPUT, and only a newer format with CG_ERROR_FORMAT. */
+ * CG_ERROR_DAMAGED, and only a newer format with CG_ERROR_FORMAT. */
 #pragma once
 
 #include "proto/model/entry.h"
@@ -17,6 +17,9 @@ void cg_pack_free(cg_pack_t *pack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_pack_t, cg_pack_free)
 
 const char *cg_pack_path(const cg_pack_t *pack);
+
+/* Why a module that PROBLEM kept from being read is left out: OTHERWISE, unless it is damage. */
+cg_reason_t cg_pack_reason(const GError *problem, cg_reason_t otherwise);
 
 /* Of entries: modules, their duplicates, and files that were left out. */
 guint64 cg_pack_count(const cg_pack_t *pack);

@@ -19,7 +19,7 @@ typedef enum {
     CG_PACK_KNOWN,     /* the same name with the same content; nothing was added */
 } cg_pack_added_t;
 
-/* Fails with CG_ERROR_INPUT, and leaves it alone, if PATH holds anything but a sound pack. */
+/* Fails, and leaves it alone, if PATH holds anything but a sound pack. */
 cg_pack_writer_t *cg_pack_writer_open(const char *path, cg_pack_mode_t mode, GError **error);
 
 /* Discards what was not committed, and a new pack that never was. */

@@ -44,6 +44,7 @@ static const char *const reason_names[CG_REASONS] = {
     [CG_REASON_TOO_DEEP] = "nested over the depth limit",
     [CG_REASON_SET_ASIDE] = "set aside after failing again and again",
     [CG_REASON_MIR] = "MIR, which runs only with --as-written",
+    [CG_REASON_DAMAGED] = "corrupt in its pack",
 };
 
 const char *cg_outcome_name(cg_outcome_t outcome)

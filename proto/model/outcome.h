@@ -68,6 +68,8 @@ typedef enum {
     CG_REASON_SET_ASIDE,
     /* a skipped job of the matrix */
     CG_REASON_MIR,
+    /* a module that is left out, or a skipped job */
+    CG_REASON_DAMAGED,
     CG_REASONS
 } cg_reason_t;
 
@@ -81,9 +83,9 @@ const char *cg_reason_name(cg_reason_t reason);
 /* True of a reason that lies in the host or the settings, so that the next sweep tries again. */
 static inline gboolean cg_reason_is_temporary(cg_reason_t reason)
 {
-    return reason == CG_REASON_CHANGED || reason == CG_REASON_KILLED ||
-           reason == CG_REASON_DENIED || reason == CG_REASON_UNCONTAINED ||
-           reason == CG_REASON_SET_ASIDE;
+    return reason == CG_REASON_CHANGED || reason == CG_REASON_DAMAGED ||
+           reason == CG_REASON_KILLED || reason == CG_REASON_DENIED ||
+           reason == CG_REASON_UNCONTAINED || reason == CG_REASON_SET_ASIDE;
 }
 
 /* True of the outcomes that have a bug id. */

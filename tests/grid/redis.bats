@@ -77,6 +77,19 @@ said() {
     assert_undisturbed
 }
 
+@test "a sweep whose results are damaged under it does not pass, and the next redoes them" {
+    start_on_shared_redis
+    kill -STOP "$started"
+    ask_redis eval "local key = redis.call('KEYS', '*:rows:*')[1]
+        redis.call('HSET', key, redis.call('HKEYS', key)[1], 'garbage')" 0
+    kill -CONT "$started"
+    finish
+    [ "$status" -eq 2 ]
+    said "record 'rows:"
+    cgsweep "$CORPUS"
+    assert_undisturbed
+}
+
 @test "an evicting policy is refused, also when it is set in mid-sweep" {
     start_on_shared_redis
     ask_redis config set maxmemory-policy allkeys-lru

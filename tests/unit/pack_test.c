@@ -189,7 +189,7 @@ static void test_refusals(void)
     g_assert_true(append(0, 6, NULL));
     g_autoptr(GString) pack = contents();
     set_contents(pack->str, pack->len - 1);
-    assert_refused(CG_ERROR_INPUT, "truncated");
+    assert_refused(CG_ERROR_DAMAGED, "truncated");
     pack->str[strlen(CG_PACK_MAGIC)]++;
     pack->str[CG_PACK_HEADER_BYTES + strlen(CG_PACK_MAGIC)]++;
     set_contents(pack->str, pack->len);

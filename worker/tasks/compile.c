@@ -1,5 +1,6 @@
 /* compile.c - the task of compiling some modules, each under its listed configurations. */
 #include "proto/base/error.h"
+#include "proto/format/pack.h"
 #include "worker/tasks/job.h"
 #include "worker/tasks/tasks.h"
 
@@ -52,7 +53,7 @@ static void skip_unreadable(struct shard *shard, guint32 place, const cg_entry_t
     for (guint i = 0; i < entry->configs->len; i++) {
         cg_cell_t cell = {.config = g_array_index(entry->configs, guint32, i),
                           .outcome = CG_SKIPPED,
-                          .reason = CG_REASON_CHANGED};
+                          .reason = (guint8)cg_pack_reason(problem, CG_REASON_CHANGED)};
         g_array_append_val(row->cells, cell);
     }
 }

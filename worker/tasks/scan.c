@@ -1,4 +1,5 @@
 /* scan.c - the task of finding the modules in some files, and each one's own configurations. */
+#include "proto/format/pack.h"
 #include "proto/model/backend.h"
 #include "worker/lib/corpus/run_lines.h"
 #include "worker/tasks/module.h"
@@ -117,13 +118,23 @@ static gboolean add_subtarget(struct scan *scan, cg_entry_t *entry, const char *
     return TRUE;
 }
 
-/* A module that cannot be read is reported by its jobs. */
+static void leave_out(cg_entry_t *entry, const GError *problem)
+{
+    entry->reason = cg_pack_reason(problem, CG_REASON_UNREADABLE);
+    g_free(entry->detail);
+    entry->detail = g_strdup(problem->message);
+}
+
+/* A file that cannot be read any more is reported by its jobs. */
 static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, GError **error)
 {
     const cg_rank_state_t *rank = scan->slot->rank;
     if (entry->reason || !json_array_size(rank->plan.models))
         return TRUE;
-    g_autoptr(GBytes) bytes = cg_corpus_read(scan->slot->corpus, entry, NULL);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(GBytes) bytes = cg_corpus_read(scan->slot->corpus, entry, &problem);
+    if (cg_pack_reason(problem, CG_REASON_NONE))
+        leave_out(entry, problem);
     if (!bytes || !cg_may_have_run_lines(bytes))
         return TRUE;
     guint unusable;
@@ -147,9 +158,7 @@ static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **e
     g_autoptr(GError) problem = NULL;
     g_autoptr(GBytes) bytes = cg_corpus_read(scan->slot->corpus, entry, &problem);
     if (!bytes) {
-        entry->reason = CG_REASON_UNREADABLE;
-        g_free(entry->detail);
-        entry->detail = g_strdup(problem->message);
+        leave_out(entry, problem);
         return TRUE;
     }
     for (guint i = 0; i < rank->toolchains->len; i++) {

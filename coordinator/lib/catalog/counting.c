@@ -20,7 +20,7 @@ struct count {
 /* A running sweep adds cells whose configuration or finding is newer than the snapshot. */
 gboolean cg_catalog_knows(const cg_catalog_t *catalog, const cg_cell_t *cell)
 {
-    return cell->config < catalog->configs->len &&
+    return *cg_catalog_config(catalog, cell->config)->build &&
            (!cg_outcome_is_failure(cell->outcome) || cg_evidence_numbered(catalog, cell->finding));
 }
 
@@ -154,16 +154,24 @@ static void add_to_totals(cg_catalog_t *catalog, const cg_row_t *row, const char
         add_invalid(totals, name, invalid->reason, row->complaint);
 }
 
+/* A damaged configuration has lost its number, and its jobs are done again under another. */
+static void drop_unknown_configs(const cg_catalog_t *catalog, GArray *cells)
+{
+    for (guint i = cells->len; i-- > 0;) {
+        if (!*cg_catalog_config(catalog, g_array_index(cells, cg_cell_t, i).config)->build)
+            g_array_remove_index(cells, i);
+    }
+}
+
 static gboolean count_row(const cg_hash_t *module, const void *bytes, size_t size, gpointer data,
                           GError **error)
 {
     struct count *count = data;
     if (!cg_row_decode(count->row, bytes, size, error))
         return FALSE;
-    for (guint i = 0; i < count->row->cells->len; i++) {
-        guint32 config = g_array_index(count->row->cells, cg_cell_t, i).config;
-        count->has_cells[config < count->catalog->configs->len ? config : 0] = TRUE;
-    }
+    drop_unknown_configs(count->catalog, count->row->cells);
+    CG_EACH (const cg_cell_t, cell, count->row->cells)
+        count->has_cells[cell->config] = TRUE;
     credit_row(count, FALSE);
     for (guint i = 0; i < count->shown->len; i++)
         tally_row(count, count->shown->pdata[i]);

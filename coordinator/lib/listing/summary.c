@@ -100,6 +100,8 @@ static void append_files(GString *out, const GPtrArray *entries)
 {
     for (guint i = 0; i < MIN(entries->len, FILES_SHOWN); i++) {
         const cg_entry_t *entry = entries->pdata[i];
+        if (entry->reason == CG_REASON_DAMAGED) /* the sweep's error names the pack, once */
+            continue;
         g_autofree char *cause = g_strndup(entry->detail, strcspn(entry->detail, "\n"));
         g_string_append(out, "    ");
         cg_append_text(out, entry->name, NAME_WIDTH);

@@ -1,13 +1,9 @@
 /* findings.c - configurations and findings, which cells refer to by number. */
 #include "coordinator/lib/store/rows.h"
 
+#include "coordinator/lib/store/damage.h"
 #include "proto/base/error.h"
 #include "proto/format/compression.h"
-
-/* Far above real use; it keeps a corrupt number from sizing an array. */
-enum {
-    NUMBER_MAX = 1 << 26
-};
 
 /* ARGV: a hash, and the names to number in it. */
 static const char number_script[] = "local hash, numbers = ARGV[1], {}\n"
@@ -103,26 +99,31 @@ gboolean cg_store_commit(cg_store_t *store, const GPtrArray *findings, const GAr
     return commit_findings(store, findings, error) && cg_rows_append(store, pieces, error);
 }
 
-static json_t *read_numbered(const redisReply *number, const redisReply *document, GError **error)
-{
-    if (cg_reply_number(number) < NUMBER_MAX)
-        return cg_reply_json(document, error);
-    cg_fail(error, CG_ERROR_FORMAT, "the stored number %s is corrupt", number->str);
-    return NULL;
-}
+struct scan {
+    cg_store_t *store;
+    GArray *configs;
+    GPtrArray *findings;
+};
 
 static gboolean add_config(const redisReply *key, const redisReply *value, gpointer data,
                            GError **error)
 {
-    GArray *configs = data;
-    g_autoptr(json_t) document = read_numbered(value, key, error);
-    if (!document)
-        return FALSE;
-    guint32 number = cg_reply_number(value);
+    const struct scan *scan = data;
+    guint32 number = cg_reply_serial(value);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(json_t) document = cg_reply_json(key, &problem);
+    cg_config_t config;
+    if (!document || !cg_record_from_json(&cg_config_record, document, &config, &problem) ||
+        !number) {
+        const char *cause = problem ? problem->message : "it has no number";
+        return cg_damage_set_aside(
+            scan->store, (cg_damage_t){"configs", cg_reply_span(key), value, cause}, error);
+    }
+    GArray *configs = scan->configs;
     for (cg_config_t blank = g_array_index(configs, cg_config_t, 0); configs->len <= number;)
         g_array_append_val(configs, blank);
-    return cg_record_from_json(&cg_config_record, document,
-                               &g_array_index(configs, cg_config_t, number), error);
+    g_array_index(configs, cg_config_t, number) = config;
+    return TRUE;
 }
 
 GArray *cg_store_configs(cg_store_t *store, GError **error)
@@ -130,8 +131,9 @@ GArray *cg_store_configs(cg_store_t *store, GError **error)
     g_autoptr(GArray) configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     cg_config_t blank = cg_config_blank();
     g_array_append_val(configs, blank);
-    return cg_session_scan(store, "configs", add_config, configs, error) ? g_steal_pointer(&configs)
-                                                                         : NULL;
+    struct scan scan = {store, .configs = configs};
+    return cg_session_scan(store, "configs", add_config, &scan, error) ? g_steal_pointer(&configs)
+                                                                       : NULL;
 }
 
 static void free_finding(gpointer finding)
@@ -140,41 +142,89 @@ static void free_finding(gpointer finding)
         cg_finding_free(finding);
 }
 
+/* Sets *FINDING, to NULL if the evidence is absent or damaged. */
+static gboolean read_evidence(cg_store_t *store, const char *number, cg_finding_t **finding,
+                              GError **error)
+{
+    g_autoptr(redisReply) value = cg_session_get(store, "evidence", number, error);
+    if (!value || !value->str)
+        return value != NULL;
+    g_autoptr(GBytes) bytes = cg_reply_decompress(value, NULL);
+    cg_reader_t in = bytes ? cg_reader_of(bytes) : cg_reader(NULL, 0);
+    g_autoptr(cg_finding_t) decoded = cg_finding_decode(&in);
+    if (!in.failed)
+        *finding = g_steal_pointer(&decoded);
+    return TRUE;
+}
+
+static gboolean is_same(const cg_finding_t *a, const cg_finding_t *b)
+{
+    g_autoptr(json_t) first = cg_record_to_json(&cg_finding_record, a);
+    g_autoptr(json_t) second = cg_record_to_json(&cg_finding_record, b);
+    return json_equal(first, second);
+}
+
+static gboolean store_again(cg_store_t *store, cg_finding_t *finding, GError **error)
+{
+    g_autoptr(GPtrArray) one = g_ptr_array_new();
+    g_ptr_array_add(one, finding);
+    return !store->is_repairing || commit_findings(store, one, error);
+}
+
+/* The evidence has a checksum and a copy of the description, so it decides what *FINDING is. It is
+ * lighter than DESCRIBED if a running sweep has just replaced both. */
+static gboolean check_finding(cg_store_t *store, cg_damage_t stored, const cg_finding_t *described,
+                              cg_finding_t **finding, GError **error)
+{
+    if (!read_evidence(store, stored.field.start, finding, error))
+        return FALSE;
+    if (*finding && described &&
+        ((*finding)->weight < described->weight || is_same(*finding, described)))
+        return TRUE;
+    stored.cause = *finding ? "its copy in 'evidence' is used" : "its evidence cannot be read";
+    return cg_damage_set_aside(store, stored, error) &&
+           (!*finding || store_again(store, *finding, error));
+}
+
 static gboolean add_finding(const redisReply *key, const redisReply *value, gpointer data,
                             GError **error)
 {
-    GPtrArray *findings = data;
-    g_autoptr(json_t) document = read_numbered(key, value, error);
-    if (!document)
+    const struct scan *scan = data;
+    guint32 number = cg_reply_serial(key);
+    g_autoptr(json_t) document = number ? cg_reply_json(value, NULL) : NULL;
+    g_autoptr(cg_finding_t) described = document ? cg_finding_from_json(document, NULL) : NULL;
+    g_autoptr(cg_finding_t) finding =
+        scan->store->has_checked_findings ? g_steal_pointer(&described) : NULL;
+    cg_damage_t stored = {"findings", cg_reply_span(key), value, NULL};
+    if (!finding && !check_finding(scan->store, stored, described, &finding, error))
         return FALSE;
-    guint32 number = cg_reply_number(key);
-    if (findings->len <= number)
-        g_ptr_array_set_size(findings, (int)number + 1);
-    findings->pdata[number] = cg_finding_from_json(document, error);
-    return findings->pdata[number] != NULL;
+    if (!finding)
+        return TRUE;
+    g_clear_pointer(&finding->reproducer, g_bytes_unref);
+    if (scan->findings->len <= number)
+        g_ptr_array_set_size(scan->findings, (int)number + 1);
+    scan->findings->pdata[number] = g_steal_pointer(&finding);
+    return TRUE;
 }
 
 GPtrArray *cg_store_findings(cg_store_t *store, GError **error)
 {
     g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(free_finding);
     g_ptr_array_add(findings, NULL);
-    return cg_session_scan(store, "findings", add_finding, findings, error)
-               ? g_steal_pointer(&findings)
-               : NULL;
+    struct scan scan = {store, .findings = findings};
+    if (!cg_session_scan(store, "findings", add_finding, &scan, error))
+        return NULL;
+    store->has_checked_findings = store->is_repairing || !cg_store_damage(store);
+    return g_steal_pointer(&findings);
 }
 
 cg_finding_t *cg_store_finding(cg_store_t *store, guint32 number, GError **error)
 {
     g_autofree char *field = g_strdup_printf("%u", number);
-    g_autoptr(redisReply) value = cg_session_get(store, "evidence", field, error);
-    if (!value)
-        return NULL;
-    g_autoptr(GBytes) bytes = value->str ? cg_reply_decompress(value, NULL) : NULL;
-    cg_reader_t in = bytes ? cg_reader_of(bytes) : cg_reader(NULL, 0);
-    g_autoptr(cg_finding_t) finding = cg_finding_decode(&in);
-    if (!in.failed)
-        return g_steal_pointer(&finding);
-    cg_fail(error, CG_ERROR_FORMAT, "finding %u is %s", number,
-            value->str ? "corrupt" : "not stored");
-    return NULL;
+    cg_finding_t *finding = NULL;
+    if (read_evidence(store, field, &finding, error) && !finding)
+        cg_fail(error, CG_ERROR_DAMAGED,
+                "the stored record 'evidence %u' is corrupt or missing; the next sweep redoes it",
+                number);
+    return finding;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "coordinator/lib/store/damage.h"
 #include "coordinator/lib/store/lock.h"
 #include "coordinator/lib/store/rows.h"
 #include "proto/base/error.h"
@@ -197,11 +198,14 @@ static gboolean judge_run(const redisReply *field, const redisReply *value, gpoi
                           GError **error)
 {
     struct pruner *pruner = data;
-    g_autoptr(cg_run_progress_t) run = cg_reply_record(value, &cg_run_progress_record, error);
+    g_autoptr(cg_run_progress_t) run = NULL;
+    cg_damage_t found = {"runs", cg_reply_span(field), value, NULL};
+    if (!cg_damage_read_record(pruner->store, found, &cg_run_progress_record, (void **)&run, error))
+        return FALSE;
     if (run && run->state == CG_RUN_RUNNING &&
         g_hash_table_contains(pruner->sweeps, GUINT_TO_POINTER(run->sweep)))
         g_hash_table_add(pruner->runs, GUINT_TO_POINTER(cg_reply_number(field)));
-    return run && keep_if(pruner, run->sweep, field, error);
+    return keep_if(pruner, run ? run->sweep : 0, field, error);
 }
 
 static void filter_cells(struct pruner *pruner, cg_row_t *row, gboolean listed)
@@ -225,15 +229,17 @@ static gboolean judge_row(const redisReply *field, const redisReply *value, gpoi
     struct pruner *pruner = data;
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     g_autoptr(cg_row_t) row = cg_row_new();
-    if (!cg_rows_join_pieces(value, bytes, error) ||
+    if (!cg_rows_join_pieces(pruner->store, pruner->hash, cg_reply_span(field), value, bytes,
+                             error) ||
         !cg_row_decode(row, bytes->data, bytes->len, error))
         return FALSE;
     cg_hash_t module = cg_rows_module(field);
     filter_cells(pruner, row, !pruner->modules || g_hash_table_contains(pruner->modules, &module));
     cg_row_encode(row, g_byte_array_set_size(bytes, 0));
     g_autoptr(GByteArray) piece = g_byte_array_new();
+    g_autoptr(GBytes) kept = g_bytes_new_static(bytes->data, bytes->len);
     if (row->cells->len)
-        cg_put_data(piece, bytes->data, bytes->len);
+        cg_rows_put_piece(pruner->store, &module, kept, piece);
     if (piece->len && piece->len == value->len && memcmp(piece->data, value->str, piece->len) == 0)
         return TRUE;
     begin_changes(pruner);
@@ -261,6 +267,8 @@ static gboolean judge_all(struct pruner *pruner, GError **error)
                     judge_hash(pruner, "parts", pruner->sweeps, judge_by_field, error) &&
                     judge_hash(pruner, "runs", pruner->sweeps, judge_run, error) &&
                     judge_hash(pruner, "listings", pruner->runs, judge_by_field, error);
+    if (cg_store_damage(pruner->store)) /* it may hide modules that a sweep lists */
+        g_clear_pointer(&pruner->modules, g_hash_table_unref);
     for (guint bucket = 0; fine && bucket < CG_ROW_BUCKETS; bucket++) {
         g_autofree char *hash = cg_rows_hash(bucket);
         fine = judge_hash(pruner, hash, NULL, judge_row, error);

@@ -1,6 +1,15 @@
 #include "coordinator/lib/store/rows.h"
 
-#include "proto/base/error.h"
+#include "coordinator/lib/store/damage.h"
+#include "proto/model/row.h"
+
+/* A piece's seal is SEAL_MARK, with which no piece itself begins, and three bytes of checksum. */
+enum {
+    SEAL_MARK = 0x12,
+    SEAL_BYTES = 4,
+    FIRST_SEALED_SCHEMA = 2
+};
+G_STATIC_ASSERT(CG_OUTCOMES <= 15); /* or a cell could begin with SEAL_MARK */
 
 #define ROWS_OF "local function rows_of(module) return 'rows:' .. module:byte(1) % 64 end\n"
 G_STATIC_ASSERT(CG_ROW_BUCKETS == 64);
@@ -42,6 +51,34 @@ char *cg_rows_hash(guint bucket)
     return g_strdup_printf("rows:%u", bucket);
 }
 
+/* FNV-1a, because a query checks millions of pieces of a few bytes each. */
+static guint32 add_to_checksum(guint32 sum, const guint8 *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        sum = (sum ^ data[i]) * 16777619U;
+    return sum;
+}
+
+/* In the byte order of the store. */
+static guint32 seal_of(const void *module, const guint8 *piece, size_t size)
+{
+    guint32 sum = add_to_checksum(2166136261U, module, sizeof(cg_hash_t));
+    sum = add_to_checksum(sum, piece, size);
+    return GUINT32_TO_LE(SEAL_MARK | (sum ^ sum >> 24) << 8);
+}
+
+void cg_rows_put_piece(const cg_store_t *store, const cg_hash_t *module, GBytes *piece,
+                       GByteArray *out)
+{
+    gsize size = 0;
+    const guint8 *data = g_bytes_get_data(piece, &size);
+    guint32 seal = seal_of(module, data, size);
+    guint seal_bytes = store->schema >= FIRST_SEALED_SCHEMA ? SEAL_BYTES : 0;
+    cg_put_number(out, seal_bytes + size);
+    g_byte_array_append(out, (const guint8 *)&seal, seal_bytes);
+    g_byte_array_append(out, data, (guint)size);
+}
+
 gboolean cg_rows_append(cg_store_t *store, const GArray *pieces, GError **error)
 {
     g_autoptr(GByteArray) counted = g_byte_array_new();
@@ -49,7 +86,8 @@ gboolean cg_rows_append(cg_store_t *store, const GArray *pieces, GError **error)
         g_autoptr(cg_request_t) request = cg_session_writing_script(store, append_script);
         while (next < pieces->len && !cg_request_is_full(request)) {
             const cg_row_piece_t *piece = &g_array_index(pieces, cg_row_piece_t, next++);
-            cg_put_bytes(g_byte_array_set_size(counted, 0), piece->piece);
+            cg_rows_put_piece(store, &piece->module, piece->piece,
+                              g_byte_array_set_size(counted, 0));
             cg_request_add_data(request, &piece->module, sizeof piece->module);
             cg_request_add_data(request, counted->data, counted->len);
         }
@@ -59,17 +97,72 @@ gboolean cg_rows_append(cg_store_t *store, const GArray *pieces, GError **error)
     return TRUE;
 }
 
-gboolean cg_rows_join_pieces(const redisReply *value, GByteArray *row, GError **error)
+typedef enum {
+    ROW_SEALED,
+    ROW_UNSEALED,
+    ROW_BROKEN
+} row_state_t;
+
+static row_state_t join(cg_span_t module, const redisReply *value, GByteArray *row)
 {
-    g_byte_array_set_size(row, 0);
-    cg_reader_t in = cg_reader(value->str, value->str ? value->len : 0);
-    while (cg_reader_has_more(&in)) {
+    if (!value->len || cg_span_length(module) != sizeof(cg_hash_t))
+        return ROW_BROKEN;
+    row_state_t state = ROW_SEALED;
+    for (cg_reader_t in = cg_reader(value->str, value->len); cg_reader_has_more(&in);) {
         guint32 size = cg_get_count(&in);
-        if (size)
-            g_byte_array_append(row, in.at, size);
+        guint32 skipped = size && *in.at == SEAL_MARK ? SEAL_BYTES : 0;
+        if (!size || size < skipped)
+            return ROW_BROKEN;
+        guint32 seal = seal_of(module.start, in.at + skipped, size - skipped);
+        if (memcmp(in.at, &seal, skipped) != 0)
+            return ROW_BROKEN;
+        state = skipped ? state : ROW_UNSEALED;
+        g_byte_array_append(row, in.at + skipped, size - skipped);
         in.at += size;
     }
-    return !in.failed || cg_fail(error, CG_ERROR_FORMAT, "a stored row of results is corrupt");
+    return state;
+}
+
+/* Whether ROW decodes, and has only numbers that were given out. */
+static gboolean is_plausible(const cg_store_t *store, const GByteArray *bytes)
+{
+    g_autoptr(cg_row_t) row = cg_row_new();
+    if (!cg_row_decode(row, bytes->data, bytes->len, NULL) || !row->cells->len)
+        return FALSE;
+    CG_EACH (const cg_cell_t, cell, row->cells) {
+        if (!cell->config || cell->config > store->last_config ||
+            cell->finding > store->last_finding ||
+            (cg_outcome_is_failure(cell->outcome) && !cell->finding))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean read_counter(cg_store_t *store, const char *name, guint32 *last, GError **error)
+{
+    g_autoptr(redisReply) value = cg_session_get(store, "meta", name, error);
+    *last = value && cg_reply_serial(value) ? cg_reply_serial(value) : CG_SERIAL_MAX;
+    return value != NULL;
+}
+
+gboolean cg_rows_join_pieces(cg_store_t *store, const char *hash, cg_span_t field,
+                             const redisReply *value, GByteArray *row, GError **error)
+{
+    g_byte_array_set_size(row, 0);
+    row_state_t state = value->str ? join(field, value, row) : ROW_SEALED;
+    if (state == ROW_SEALED || (state == ROW_UNSEALED && is_plausible(store, row)))
+        return TRUE;
+    if (state == ROW_UNSEALED) {
+        /* Its numbers may be newer than the counters as they were last read. */
+        if (!read_counter(store, "configs", &store->last_config, error) ||
+            !read_counter(store, "finding-keys", &store->last_finding, error))
+            return FALSE;
+        if (is_plausible(store, row))
+            return TRUE;
+    }
+    g_byte_array_set_size(row, 0);
+    return cg_damage_set_aside(
+        store, (cg_damage_t){hash, field, value, "the row of results of that module"}, error);
 }
 
 GPtrArray *cg_store_rows(cg_store_t *store, const cg_hash_t *modules, guint count, GError **error)
@@ -84,7 +177,10 @@ GPtrArray *cg_store_rows(cg_store_t *store, const cg_hash_t *modules, guint coun
         if (!reply)
             return NULL;
         for (size_t i = 0; i < reply->elements; i++) {
-            if (!cg_rows_join_pieces(reply->element[i], row, error))
+            const char *module = (const char *)&modules[rows->len];
+            cg_span_t field = {module, module + sizeof *modules};
+            g_autofree char *hash = cg_rows_hash((guint8)*module % CG_ROW_BUCKETS);
+            if (!cg_rows_join_pieces(store, hash, field, reply->element[i], row, error))
                 return NULL;
             g_ptr_array_add(rows, g_bytes_new(row->data, row->len));
         }
@@ -99,9 +195,11 @@ cg_hash_t cg_rows_module(const redisReply *field)
 }
 
 struct row_scan {
+    cg_store_t *store;
     cg_row_visitor_t visit;
     gpointer data;
     GByteArray *row;
+    const char *hash;
 };
 
 static gboolean visit_row(const redisReply *field, const redisReply *value, gpointer data,
@@ -109,16 +207,18 @@ static gboolean visit_row(const redisReply *field, const redisReply *value, gpoi
 {
     struct row_scan *scan = data;
     cg_hash_t module = cg_rows_module(field);
-    return cg_rows_join_pieces(value, scan->row, error) &&
-           scan->visit(&module, scan->row->data, scan->row->len, scan->data, error);
+    return cg_rows_join_pieces(scan->store, scan->hash, cg_reply_span(field), value, scan->row,
+                               error) &&
+           (!scan->row->len ||
+            scan->visit(&module, scan->row->data, scan->row->len, scan->data, error));
 }
 
 gboolean cg_store_each_row(cg_store_t *store, cg_row_visitor_t visit, gpointer data, GError **error)
 {
     g_autoptr(GByteArray) row = g_byte_array_new();
-    struct row_scan scan = {visit, data, row};
     for (guint bucket = 0; bucket < CG_ROW_BUCKETS; bucket++) {
         g_autofree char *hash = cg_rows_hash(bucket);
+        struct row_scan scan = {store, visit, data, row, hash};
         if (!cg_session_scan(store, hash, visit_row, &scan, error))
             return FALSE;
     }

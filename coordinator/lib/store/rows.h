@@ -1,5 +1,6 @@
 /* rows.h - how rows are stored. A module's row is a field in one of several hashes, which keeps
- * each scan's memory small. The value is the row's pieces, each preceded by its length. */
+ * each scan's memory small. The value is the row's pieces, each preceded by its length
+ * and a checksum. Earlier releases wrote no checksum. */
 #pragma once
 
 #include "coordinator/lib/store/session.h"
@@ -10,7 +11,13 @@ char *cg_rows_hash(guint bucket);
 /* PIECES is as for cg_store_commit(). */
 gboolean cg_rows_append(cg_store_t *store, const GArray *pieces, GError **error);
 
-/* Replaces the contents of ROW by the pieces in VALUE. */
-gboolean cg_rows_join_pieces(const redisReply *value, GByteArray *row, GError **error);
+/* Appends PIECE of MODULE's row to OUT, as it is stored. */
+void cg_rows_put_piece(const cg_store_t *store, const cg_hash_t *module, GBytes *piece,
+                       GByteArray *out);
+
+/* Replaces the contents of ROW by the pieces in VALUE, which is stored under FIELD of HASH; by
+ * nothing if any is damaged. */
+gboolean cg_rows_join_pieces(cg_store_t *store, const char *hash, cg_span_t field,
+                             const redisReply *value, GByteArray *row, GError **error);
 
 cg_hash_t cg_rows_module(const redisReply *field);

@@ -261,13 +261,26 @@ json_t *cg_reply_json(const redisReply *value, GError **error)
     json_t *document =
         json_loadb(value->str, value->len, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
     if (!document)
-        cg_fail(error, CG_ERROR_FORMAT, "a stored document is corrupt: %s", problem.text);
+        cg_fail(error, CG_ERROR_FORMAT, "no JSON: %s", problem.text);
     return document;
 }
 
 guint32 cg_reply_number(const redisReply *value)
 {
     return (guint32)(value->str ? g_ascii_strtoll(value->str, NULL, 10) : value->integer);
+}
+
+guint32 cg_reply_serial(const redisReply *value)
+{
+    guint64 number = 0;
+    if (value->str && strlen(value->str) == value->len && *value->str != '0')
+        g_ascii_string_to_unsigned(value->str, 10, 1, CG_SERIAL_MAX, &number, NULL);
+    return (guint32)number;
+}
+
+cg_span_t cg_reply_span(const redisReply *value)
+{
+    return (cg_span_t){value->str, value->str + value->len};
 }
 
 GBytes *cg_reply_decompress(const redisReply *value, GError **error)

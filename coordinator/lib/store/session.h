@@ -6,10 +6,13 @@
 #include "coordinator/lib/store/connection.h"
 #include "coordinator/lib/store/server.h"
 #include "coordinator/lib/store/store.h"
+#include "proto/base/span.h"
 
 enum {
     CG_SCHEMA_VERSION = 2, /* reads every older one as it is */
-    CG_ROW_BUCKETS = 64
+    CG_ROW_BUCKETS = 64,
+    /* Far above real use; it keeps a corrupt number from sizing an array. */
+    CG_SERIAL_MAX = 1 << 26
 };
 
 struct cg_store {
@@ -26,6 +29,11 @@ struct cg_store {
     guint32 ended_runs; /* the runs up to this one are known to have no process */
     char *writer;       /* this session's random name */
     guint64 writes;     /* how many Redis has acknowledged */
+    guint schema;
+    gboolean is_repairing;             /* damaged records are set aside, and not only named */
+    GHashTable *damaged;               /* the names of those that were met */
+    gboolean has_checked_findings;     /* against their evidence */
+    guint32 last_config, last_finding; /* numbers given out, when that was last asked */
 };
 
 /* Sends REQUEST until it is answered. */
@@ -59,11 +67,13 @@ gboolean cg_session_scan(cg_store_t *store, const char *hash, cg_field_visitor_t
 /* The JSON in VALUE; JSON null for a nil reply. */
 json_t *cg_reply_json(const redisReply *value, GError **error);
 
-/* The record in VALUE. Free it with cg_record_unref(). */
-void *cg_reply_record(const redisReply *value, const cg_record_t *record, GError **error);
-
 /* The decimal number in VALUE, or 0. */
 guint32 cg_reply_number(const redisReply *value);
+
+/* The same, but 0 unless VALUE is exactly a number that a counter can have given out. */
+guint32 cg_reply_serial(const redisReply *value);
+
+cg_span_t cg_reply_span(const redisReply *value);
 
 /* What the zstd frame in VALUE holds. */
 GBytes *cg_reply_decompress(const redisReply *value, GError **error);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/un.h>
 
+#include "coordinator/lib/store/damage.h"
+#include "coordinator/lib/store/repair.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 
@@ -64,14 +66,16 @@ static gboolean check_schema(cg_store_t *store, const char *namespace, cg_store_
     g_autoptr(redisReply) schema = cg_session_get(store, "meta", "schema", error);
     if (!schema)
         return FALSE;
-    guint64 version = schema->str ? cg_reply_number(schema) : 0;
-    if (schema->str && (!version || version > CG_SCHEMA_VERSION))
+    guint version = store->schema = cg_reply_serial(schema);
+    if (schema->str && !version)
+        cg_damage_name(store, (cg_damage_t){"meta", cg_span_of("schema"), schema, "no number"});
+    if (version > CG_SCHEMA_VERSION)
         return cg_fail(error, CG_ERROR_FORMAT,
                        "%s holds schema version %s, and this release reads up to version %d; use a "
                        "newer cgsweep",
                        store->name, schema->str, CG_SCHEMA_VERSION);
     /* Only a sweep writes what an older release cannot read, so queries leave the version alone. */
-    if (version == CG_SCHEMA_VERSION || (version && mode == CG_STORE_EXISTING))
+    if (version == CG_SCHEMA_VERSION || (schema->str && mode == CG_STORE_EXISTING))
         return TRUE;
     if (mode == CG_STORE_EXISTING)
         return cg_fail(error, CG_ERROR_INPUT,
@@ -79,7 +83,8 @@ static gboolean check_schema(cg_store_t *store, const char *namespace, cg_store_
                        store->name);
     g_autoptr(cg_request_t) request =
         cg_session_writing_script(store, "call('HSET', 'meta', 'schema', ARGV[1])");
-    cg_request_add_number(request, CG_SCHEMA_VERSION);
+    store->schema = CG_SCHEMA_VERSION;
+    cg_request_add_number(request, store->schema);
     return cg_session_do_write(store, request, error);
 }
 
@@ -102,6 +107,8 @@ cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, G
 {
     g_autoptr(cg_store_t) store = g_new0(cg_store_t, 1);
     store->writer = g_uuid_string_random();
+    store->damaged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    store->is_repairing = mode == CG_STORE_CREATE;
     store->certificates = g_strdup(cg_settings_get(settings, "redis-ca"));
     const char *url = cg_settings_get(settings, "redis");
     const char *namespace = cg_settings_get(settings, "namespace");
@@ -110,7 +117,7 @@ cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, G
         !(url ? use_shared(store, url, error)
               : use_private(store, cg_settings_get(settings, "state"), mode, error)) ||
         !check_schema(store, namespace, mode, error) || !find_ended_runs(store, error) ||
-        !convert_snapshot(store, error))
+        !convert_snapshot(store, error) || (store->is_repairing && !cg_repair(store, error)))
         return NULL;
     store->flags = describe_flags(store, settings);
     return g_steal_pointer(&store);
@@ -122,6 +129,7 @@ void cg_store_close(cg_store_t *store)
     g_clear_pointer(&store->connection, redisFree);
     g_clear_pointer(&store->server, cg_server_leave);
     g_clear_pointer(&store->address, cg_address_free);
+    g_hash_table_unref(store->damaged);
     g_free(store->name);
     g_free(store->flags);
     g_free(store->prefix);

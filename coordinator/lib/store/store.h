@@ -2,7 +2,8 @@
  *
  * Every write can be repeated without effect, so each call waits for a Redis that restarts, loads
  * or is full, for as long as --redis-wait allows, and then fails with CG_ERROR_ENVIRONMENT.
- * Large reads are paged. Results are owned by the caller. */
+ * A damaged record is named on stderr and read as if it were absent. Large reads are paged.
+ * Results are owned by the caller. */
 #pragma once
 
 #include "coordinator/lib/store/records.h"
@@ -14,7 +15,7 @@ typedef struct cg_store cg_store_t;
 
 typedef enum {
     CG_STORE_EXISTING, /* fails with CG_ERROR_INPUT, and makes nothing, if there is no state */
-    CG_STORE_CREATE,
+    CG_STORE_CREATE,   /* also removes damaged records, so that they are made anew */
 } cg_store_mode_t;
 
 /* Connects as CG_STORE_SETTINGS say, starting the private server if needed. Does not wait for a
@@ -26,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_store_t, cg_store_close)
 /* The flags that lead cgcorpus to this state, each after a space and without a password; "" for
  * the default. Borrowed. */
 const char *cg_store_flags(const cg_store_t *store);
+
+/* How many damaged records have been met. */
+guint cg_store_damage(const cg_store_t *store);
 
 /* Waiting for Redis ends with CG_ERROR_STOPPED once *FLAG is set. */
 void cg_store_set_interrupt(cg_store_t *store, const volatile int *flag);
@@ -85,7 +89,8 @@ gboolean cg_store_update_run(cg_store_t *store, const cg_run_id_t *id,
 gboolean cg_store_put_listing(cg_store_t *store, guint32 run, guint32 block,
                               const GPtrArray *entries, GError **error);
 
-/* The number of the sweep that was started or resumed last, or 0. */
+/* The number of the sweep that was started or resumed last, or 0. If that is damaged, the newest
+ * whole one stands in. */
 gboolean cg_store_latest_sweep(cg_store_t *store, guint32 *sweep, GError **error);
 
 /* One cg_run_progress_t for each part of SWEEP that has begun: that of its complete run, or else of

@@ -1,6 +1,7 @@
 /* sweeps.c - sweeps, their runs and the runs' listings. */
 #include "coordinator/lib/store/lock.h"
 
+#include "coordinator/lib/store/damage.h"
 #include "proto/base/error.h"
 #include "proto/format/compression.h"
 
@@ -47,13 +48,15 @@ static const char update_script[] =
                 "  call('HSET', 'parts', old.sweep .. ':' .. old.part, run)\n"
                 "end";
 
-/* ARGV: "SWEEP:PART", repeated. Returns the time, and the run of each that has one. */
-static const char runs_script[] = "local runs = {now()}\n"
-                                  "for _, part in ipairs(ARGV) do\n"
-                                  "  local run = call('HGET', 'parts', part)\n"
-                                  "  runs[#runs + 1] = run and call('HGET', 'runs', run) or nil\n"
-                                  "end\n"
-                                  "return runs";
+/* ARGV: "SWEEP:PART", repeated. Returns the time; then for each part that has begun, the part, its
+ * run's number and that run. */
+static const char runs_script[] =
+    "local runs = {now()}\n"
+    "for _, part in ipairs(ARGV) do\n"
+    "  local run = call('HGET', 'parts', part)\n"
+    "  runs[#runs + 1] = run and {part, run, call('HGET', 'runs', run)} or nil\n"
+    "end\n"
+    "return runs";
 
 gboolean cg_store_begin_run(cg_store_t *store, const char *identity, guint part, guint parts,
                             const cg_sweep_description_t *sweep, cg_run_id_t *id, GError **error)
@@ -111,21 +114,50 @@ gboolean cg_store_put_listing(cg_store_t *store, guint32 run, guint32 block,
     return cg_session_do_write(store, request, error);
 }
 
+static gboolean find_newest_sweep(cg_store_t *store, guint32 *sweep, GError **error)
+{
+    g_autoptr(GPtrArray) sweeps = cg_store_records(store, CG_TABLE_SWEEPS, error);
+    *sweep = sweeps && sweeps->len
+                 ? ((cg_sweep_description_t *)sweeps->pdata[sweeps->len - 1])->number
+                 : 0;
+    return sweeps != NULL;
+}
+
 gboolean cg_store_latest_sweep(cg_store_t *store, guint32 *sweep, GError **error)
 {
     g_autoptr(redisReply) value = cg_session_get(store, "meta", "latest", error);
-    *sweep = value ? cg_reply_number(value) : 0;
-    return value != NULL;
+    *sweep = value ? cg_reply_serial(value) : 0;
+    g_autoptr(cg_sweep_description_t) description = NULL;
+    if (!value || !cg_store_get(store, CG_TABLE_SWEEPS, *sweep, (void **)&description, error))
+        return FALSE;
+    /* Pruning every sweep leaves 0. */
+    if (value->str && !*sweep && !g_str_equal(value->str, "0"))
+        cg_damage_name(store, (cg_damage_t){"meta", cg_span_of("latest"), value, "no number"});
+    return description || find_newest_sweep(store, sweep, error);
 }
 
-static gboolean add_runs(const cg_store_t *store, GPtrArray *runs, const redisReply *reply,
+/* Sets *RUN from one item of the reply to runs_script; to NULL if that is damaged. */
+static gboolean read_run(cg_store_t *store, redisReply *const *item, cg_run_progress_t **run,
+                         GError **error)
+{
+    if (!item[2]->str)
+        return cg_damage_set_aside(
+            store, (cg_damage_t){"parts", cg_reply_span(item[0]), item[1], "it names no run"},
+            error);
+    cg_damage_t found = {"runs", cg_reply_span(item[1]), item[2], NULL};
+    return cg_damage_read_record(store, found, &cg_run_progress_record, (void **)run, error);
+}
+
+static gboolean add_runs(cg_store_t *store, GPtrArray *runs, const redisReply *reply,
                          GError **error)
 {
     gint64 now = reply->element[0]->integer;
     for (size_t i = 1; i < reply->elements; i++) {
-        cg_run_progress_t *run = cg_reply_record(reply->element[i], &cg_run_progress_record, error);
-        if (!run)
+        cg_run_progress_t *run = NULL;
+        if (!read_run(store, reply->element[i]->element, &run, error))
             return FALSE;
+        if (!run)
+            continue;
         if (run->state == CG_RUN_RUNNING &&
             (now - run->updated > SILENT_SECONDS_MAX || run->run <= store->ended_runs))
             run->state = CG_RUN_LOST;
@@ -153,21 +185,22 @@ GPtrArray *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error)
     return g_steal_pointer(&runs);
 }
 
-static gboolean visit_block(const redisReply *value, cg_entry_visitor_t visit, gpointer data,
-                            GError **error)
+/* Returns whether the block is whole. */
+static gboolean visit_block(const redisReply *value, cg_entry_visitor_t visit, gpointer data)
 {
-    g_autoptr(GBytes) bytes = cg_reply_decompress(value, error);
+    g_autoptr(GBytes) bytes = cg_reply_decompress(value, NULL);
     if (!bytes)
         return FALSE;
     for (cg_reader_t in = cg_reader_of(bytes); cg_reader_has_more(&in);) {
         g_autoptr(cg_entry_t) entry = cg_entry_decode(&in);
         if (in.failed)
-            return cg_fail(error, CG_ERROR_FORMAT, "a stored corpus listing is corrupt");
+            return FALSE;
         visit(g_steal_pointer(&entry), data);
     }
     return TRUE;
 }
 
+/* A damaged block stays, since a gap would end the listing. The next run writes its own. */
 static gboolean visit_listing(cg_store_t *store, guint32 run, cg_entry_visitor_t visit,
                               gpointer data, GError **error)
 {
@@ -176,8 +209,9 @@ static gboolean visit_listing(cg_store_t *store, guint32 run, cg_entry_visitor_t
         g_autoptr(redisReply) value = cg_session_get(store, "listings", field, error);
         if (!value || !value->str)
             return value != NULL;
-        if (!visit_block(value, visit, data, error))
-            return FALSE;
+        if (!visit_block(value, visit, data))
+            cg_damage_name(store, (cg_damage_t){"listings", cg_span_of(field), value,
+                                                "a part of a sweep's list of modules"});
     }
 }
 

@@ -1,7 +1,7 @@
 /* tables.c - the tables of records. */
 #include <string.h>
 
-#include "coordinator/lib/store/session.h"
+#include "coordinator/lib/store/damage.h"
 #include "proto/base/error.h"
 
 struct table {
@@ -26,18 +26,6 @@ static struct table describe(cg_table_t table)
     return (struct table){experiment->table, experiment->record};
 }
 
-void *cg_reply_record(const redisReply *value, const cg_record_t *record, GError **error)
-{
-    g_autoptr(json_t) object = cg_reply_json(value, error);
-    /* This is checked first, because a newer format may have other members. */
-    if (json_integer_value(json_object_get(object, "version")) > CG_RECORD_VERSION) {
-        cg_fail(error, CG_ERROR_FORMAT, "%s was stored by a newer cgsweep; upgrade to read it",
-                record->what);
-        return NULL;
-    }
-    return object ? cg_record_read(record, object, error) : NULL;
-}
-
 gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, const void *record,
                       GError **error)
 {
@@ -56,12 +44,14 @@ gboolean cg_store_get(cg_store_t *store, cg_table_t table, guint32 number, void 
 {
     g_autofree char *key = g_strdup_printf("%u", number);
     g_autoptr(redisReply) value = cg_session_get(store, describe(table).hash, key, error);
-    *record = value && value->str ? cg_reply_record(value, describe(table).record, error) : NULL;
-    return value && (*record || !value->str);
+    cg_damage_t found = {describe(table).hash, cg_span_of(key), value, NULL};
+    *record = NULL;
+    return value && cg_damage_read_record(store, found, describe(table).record, record, error);
 }
 
 struct scan {
-    const cg_record_t *record;
+    cg_store_t *store;
+    struct table table;
     GHashTable *by_key;
 };
 
@@ -69,16 +59,20 @@ static gboolean add_record(const redisReply *key, const redisReply *value, gpoin
                            GError **error)
 {
     const struct scan *scan = data;
-    void *record = cg_reply_record(value, scan->record, error);
-    g_hash_table_insert(scan->by_key, g_strdup(key->str), record);
-    return record != NULL;
+    cg_damage_t found = {scan->table.hash, cg_reply_span(key), value, NULL};
+    void *record = NULL;
+    if (!cg_damage_read_record(scan->store, found, scan->table.record, &record, error))
+        return FALSE;
+    if (record)
+        g_hash_table_replace(scan->by_key, g_strdup(key->str), record);
+    return TRUE;
 }
 
 GHashTable *cg_store_table(cg_store_t *store, cg_table_t table, GError **error)
 {
     g_autoptr(GHashTable) by_key =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cg_record_unref);
-    struct scan scan = {describe(table).record, by_key};
+    struct scan scan = {store, describe(table), by_key};
     return cg_session_scan(store, describe(table).hash, add_record, &scan, error)
                ? g_steal_pointer(&by_key)
                : NULL;

@@ -141,7 +141,8 @@ gboolean cg_corpus_list(cg_corpus_t *corpus, const char *pack, guint64 first, gu
         cg_entry_t *entry = cg_pack_entry(opened, index, &damage);
         if (!entry) {
             g_autofree char *name = g_strdup_printf("%s/%" G_GUINT64_FORMAT, pack, index);
-            entry = cg_entry_left_out(name, CG_REASON_UNREADABLE, damage->message);
+            entry = cg_entry_left_out(name, cg_pack_reason(damage, CG_REASON_UNREADABLE),
+                                      damage->message);
         }
         g_ptr_array_add(entries, entry);
     }

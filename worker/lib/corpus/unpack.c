@@ -138,13 +138,14 @@ static void unpack_pack(struct unpacking *unpacking, const char *name, int descr
     if (g_error_matches(problem, CG_ERROR, CG_ERROR_FORMAT))
         unpacking->error = g_steal_pointer(&problem);
     else if (!pack)
-        leave_out(unpacking, name, CG_REASON_UNREADABLE, problem->message);
+        leave_out(unpacking, name, cg_pack_reason(problem, CG_REASON_UNREADABLE), problem->message);
     for (guint64 i = 0; pack && i < cg_pack_count(pack) && !unpacking->error; i++) {
         g_autoptr(GError) damage = NULL;
         g_autoptr(cg_entry_t) entry = cg_pack_entry(pack, i, &damage);
         g_autoptr(GBytes) module = entry && !entry->reason ? cg_pack_read(pack, i, &damage) : NULL;
         if (damage)
-            leave_out(unpacking, entry ? entry->name : name, CG_REASON_UNREADABLE, damage->message);
+            leave_out(unpacking, entry ? entry->name : name,
+                      cg_pack_reason(damage, CG_REASON_UNREADABLE), damage->message);
         else
             give(unpacking, entry, module);
     }
