@@ -51,7 +51,7 @@ _cgsweep_operands() {
     elif [ "$operands" = 0 ]; then
         first=$(sed -nE "2s/.*\] $verb \(?([^ ]+).*/\1/p" <<<"$help")
         case $first in
-        ID) _cgsweep_bugs ;;
+        ID | ID...) _cgsweep_bugs ;;
         *'|'*) tr '|' '\n' <<<"$first" ;;
         esac
     fi

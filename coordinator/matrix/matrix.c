@@ -34,25 +34,36 @@ static gboolean check_library(cg_toolchain_t *toolchain, cg_limits_t limits, GEr
     return TRUE;
 }
 
-static gboolean find_toolchains(const cg_settings_t *settings, cg_limits_t limits,
-                                GArray *toolchains, GError **error)
+/* Puts the LLVM that SPEC names at PLACE, unless TOOLCHAINS has it. */
+static gboolean add_toolchain(const cg_settings_t *settings, const char *spec, cg_limits_t limits,
+                              GArray *toolchains, guint place, GError **error)
 {
     g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
     g_autofree char *cache = g_build_filename(state, CG_TOOLCHAIN_CACHE, NULL);
-    g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
-    const char *const *spec = cg_settings_list(settings, "llvm");
     gboolean only_tools = g_str_equal(cg_settings_get(settings, "engine"), "tools");
-    do {
-        cg_toolchain_t toolchain;
-        if (!cg_toolchain_find(*spec, only_tools ? NULL : cache, &toolchain, error))
-            return FALSE;
-        toolchain.library = only_tools ? "" : toolchain.library;
-        if (!check_library(&toolchain, limits, error))
-            return FALSE;
-        if (g_hash_table_add(builds, (char *)toolchain.build))
-            g_array_append_val(toolchains, toolchain);
-    } while (*spec && *++spec);
+    cg_toolchain_t toolchain;
+    if (!cg_toolchain_find(spec, only_tools ? NULL : cache, &toolchain, error))
+        return FALSE;
+    CG_EACH (const cg_toolchain_t, other, toolchains) {
+        if (other->build == toolchain.build)
+            return TRUE;
+    }
+    toolchain.library = only_tools ? "" : toolchain.library;
+    if (!check_library(&toolchain, limits, error))
+        return FALSE;
+    g_array_insert_val(toolchains, place, toolchain);
     return TRUE;
+}
+
+static gboolean find_toolchains(const cg_settings_t *settings, const char *baseline,
+                                cg_limits_t limits, GArray *toolchains, GError **error)
+{
+    const char *const *spec = cg_settings_list(settings, "llvm");
+    do {
+        if (!add_toolchain(settings, *spec, limits, toolchains, toolchains->len, error))
+            return FALSE;
+    } while (*spec && *++spec);
+    return !baseline || add_toolchain(settings, baseline, limits, toolchains, 0, error);
 }
 
 /* LLVM 23 has no pipelines such as default<Os>. Its O2 goes by each function's size attributes. */
@@ -280,8 +291,8 @@ static void clear_dead(gpointer data)
     g_free(((cg_dead_t *)data)->cause);
 }
 
-cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, cg_limits_t limits, guint threads,
-                           GError **error)
+cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, const char *baseline, cg_limits_t limits,
+                           guint threads, GError **error)
 {
     g_autoptr(cg_matrix_t) matrix = g_new0(cg_matrix_t, 1);
     matrix->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
@@ -291,7 +302,7 @@ cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, cg_limits_t limits, gu
     matrix->dead = g_array_new(FALSE, FALSE, sizeof(cg_dead_t));
     g_array_set_clear_func(matrix->dead, clear_dead);
     matrix->as_written = cg_settings_switch(settings, "as-written");
-    if (!find_toolchains(settings, limits, matrix->toolchains, error))
+    if (!find_toolchains(settings, baseline, limits, matrix->toolchains, error))
         return NULL;
     g_autoptr(GArray) candidates = cg_candidates(settings, matrix->toolchains, limits, error);
     for (guint i = 0; candidates && i < matrix->toolchains->len; i++) {

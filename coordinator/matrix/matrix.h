@@ -21,10 +21,11 @@ typedef struct {
     GArray *dead; /* of cg_dead_t: asked for, but left out */
 } cg_matrix_t;
 
-/* Probes on THREADS threads. Fails with CG_ERROR_USAGE for a target, CPU or pass that no toolchain
+/* BASELINE names one more LLVM, which comes first, or is NULL.
+ * Probes on THREADS threads. Fails with CG_ERROR_USAGE for a target, CPU or pass that no toolchain
  * knows, or if nothing is left to do. */
-cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, cg_limits_t limits, guint threads,
-                           GError **error);
+cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, const char *baseline, cg_limits_t limits,
+                           guint threads, GError **error);
 void cg_matrix_free(cg_matrix_t *matrix);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_matrix_t, cg_matrix_free)
 

@@ -34,16 +34,11 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
 {
     static const char *const default_roots[] = {"corpus", NULL};
     const cg_settings_t *settings = setup->settings;
-    const char *condition = cg_settings_get(settings, "fail-on");
-    if (condition && !g_str_equal(condition, "new"))
-        return cg_fail(error, CG_ERROR_USAGE, "--fail-on: '%s' is unknown; there is 'new'",
-                       condition);
     const char *engine = cg_settings_get(settings, "engine");
     setup->run.only_tools = g_str_equal(engine, "tools");
     if (!setup->run.only_tools && !g_str_equal(engine, "fast"))
         return cg_fail(error, CG_ERROR_USAGE,
                        "--engine: '%s' is unknown; there are 'fast' and 'tools'", engine);
-    setup->fails_on_new = condition != NULL;
     setup->is_dry = cg_settings_switch(settings, "dry-run");
     setup->roots =
         *cg_settings_arguments(settings) ? cg_settings_arguments(settings) : default_roots;
@@ -55,7 +50,8 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
         !cg_settings_switch(settings, "no-diagnose") && !cg_settings_switch(settings, "raw");
     setup->run.is_forced = cg_settings_switch(settings, "force");
     plan->slots = cg_link_is_launched() ? 1 : g_get_num_processors();
-    return cg_settings_limits(settings, &setup->run.limits, error) &&
+    return cg_settings_fail_on(settings, &setup->fail_on, error) &&
+           cg_settings_limits(settings, &setup->run.limits, error) &&
            cg_containment_configure(settings, error) &&
            (!cg_settings_switch(settings, "as-written") ||
             cg_containment_admit("the commands of --as-written", error)) &&
@@ -97,6 +93,20 @@ static gboolean number_matrix(cg_setup_t *setup, GError **error)
     return TRUE;
 }
 
+/* This makes no state, so that a wrong flag leaves none behind. */
+static gboolean find_baseline(cg_setup_t *setup, GError **error)
+{
+    if (setup->fail_on != CG_FAIL_ON_REGRESSION && !cg_settings_get(setup->settings, "baseline"))
+        return TRUE;
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(cg_store_t) store = cg_store_open(setup->settings, CG_STORE_EXISTING, &problem);
+    if (problem && !g_error_matches(problem, CG_ERROR, CG_ERROR_INPUT)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return FALSE;
+    }
+    return cg_baseline_find(setup->settings, store, &setup->baseline, error);
+}
+
 static gboolean open_store(cg_setup_t *setup, const volatile int *signal, GError **error)
 {
     cg_store_t *store = setup->run.store = cg_store_open(setup->settings, CG_STORE_CREATE, error);
@@ -123,6 +133,10 @@ static cg_sweep_description_t *describe_sweep(const cg_setup_t *setup)
         cg_dead_config_t dead = {one->config, g_intern_string(one->cause)};
         g_array_append_val(sweep->dead, dead);
     }
+    if (setup->baseline.build) {
+        sweep->baseline = setup->baseline.build;
+        sweep->tested = setup->baseline.tested;
+    }
     sweep->cpu_ms = setup->run.limits.cpu_ms;
     sweep->memory_mb = setup->run.limits.memory_mb;
     return sweep;
@@ -147,6 +161,8 @@ static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
     cg_put_number(question, setup->run.parts);
     if (setup->run.only_tools)
         cg_put_string(question, "tools");
+    if (setup->baseline.build)
+        cg_put_string(question, setup->baseline.build);
     cg_hash_t hash = cg_hash(question->data, question->len);
     return cg_hash_hex(&hash);
 }
@@ -212,8 +228,9 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
     run->scheduler = cg_scheduler_new(plan.seed);
     g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
     setup->walk = cg_walk_new(setup->roots, state, error);
-    if (setup->walk)
-        setup->matrix = cg_matrix_new(settings, run->limits, g_get_num_processors(), error);
+    if (setup->walk && find_baseline(setup, error))
+        setup->matrix = cg_matrix_new(settings, setup->baseline.tools, run->limits,
+                                      g_get_num_processors(), error);
     if (!setup->matrix || (!setup->is_dry && !open_store(setup, signal, error)))
         return FALSE;
     run->ledger = cg_ledger_new(run->store, error);

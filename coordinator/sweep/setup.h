@@ -1,6 +1,7 @@
 /* setup.h - everything that is checked and opened before the first task. */
 #pragma once
 
+#include "coordinator/sweep/baseline.h"
 #include "coordinator/sweep/experiments.h"
 #include "worker/lib/corpus/corpus.h"
 
@@ -12,7 +13,9 @@ typedef struct {
     char *spool;
     double time_limit, lease; /* in seconds; no time limit is 0 */
     cg_experiment_options_t experiments;
-    gboolean is_dry, fails_on_new;
+    gboolean is_dry;
+    cg_fail_on_t fail_on;
+    cg_baseline_t baseline; /* all NULL if the sweep compares nothing */
     cg_sweep_run_t run;
 } cg_setup_t;
 

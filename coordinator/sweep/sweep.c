@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/sweep/checks.h"
 #include "coordinator/sweep/damage.h"
 #include "coordinator/sweep/experiments.h"
 #include "coordinator/sweep/intake.h"
@@ -33,7 +34,7 @@ const cg_command_line_t cg_sweep_command_line = {
                 "as-written raw unmask "
                 "reduce no-diagnose diagnose-time engine seed jobs " CG_LIMIT_SETTINGS
                 " " CG_CONTAINMENT_SETTINGS " node-memory time-limit part lease force dry-run "
-                "fail-on " CG_STORE_SETTINGS,
+                "fail-on baseline " CG_STORE_SETTINGS,
 };
 
 struct sweep {
@@ -41,6 +42,7 @@ struct sweep {
     cg_sweep_run_t *run;
     cg_intake_t *intake;
     cg_experiment_queue_t *experiments;
+    cg_check_queue_t *checks;
     const volatile int *signal;
     cg_progress_t progress;
     guint turns;
@@ -68,12 +70,18 @@ static gboolean check_not_stopped(const struct sweep *sweep, GError **error)
            cg_fail(error, CG_ERROR_STOPPED, "stopped at the time limit");
 }
 
+static guint tasks_left(const struct sweep *sweep)
+{
+    return cg_experiment_queue_left(sweep->experiments) + cg_check_queue_left(sweep->checks);
+}
+
 /* One round of the event loop. Slots are fed before Redis is waited for. */
 static gboolean step(struct sweep *sweep, GError **error)
 {
     cg_sweep_run_t *run = sweep->run;
     if (!check_not_stopped(sweep, error) || !cg_experiment_queue_assign(sweep->experiments, error))
         return FALSE;
+    cg_check_queue_assign(sweep->checks);
     feed_slots(sweep);
     if (!cg_ledger_commit(run->ledger, FALSE, error))
         return FALSE;
@@ -82,7 +90,7 @@ static gboolean step(struct sweep *sweep, GError **error)
         if (!cg_run_publish(run, CG_RUN_RUNNING, error))
             return FALSE;
     }
-    cg_progress_show(&sweep->progress, run, cg_experiment_queue_left(sweep->experiments));
+    cg_progress_show(&sweep->progress, run, tasks_left(sweep));
     gboolean is_awaiting = cg_grid_tasks(run->grid) || !cg_grid_has_free_slot(run->grid);
     return (!is_awaiting || cg_grid_pump(run->grid, error)) &&
            cg_intake_admit(sweep->intake, error);
@@ -127,17 +135,35 @@ static gboolean do_jobs(struct sweep *sweep, GError **error)
            cg_ledger_commit(run->ledger, TRUE, error);
 }
 
-static gboolean do_experiments(struct sweep *sweep, GError **error)
+static gboolean plan_experiments(struct sweep *sweep, GError **error)
 {
-    while (cg_experiment_queue_refill(sweep->experiments, TRUE, error)) {
-        if (!cg_experiment_queue_left(sweep->experiments))
+    return cg_experiment_queue_refill(sweep->experiments, TRUE, error);
+}
+
+static gboolean plan_checks(struct sweep *sweep, GError **error)
+{
+    return cg_check_queue_refill(sweep->checks, error);
+}
+
+/* The results of one round may call for another. */
+static gboolean do_rounds(struct sweep *sweep, gboolean (*plan)(struct sweep *, GError **),
+                          GError **error)
+{
+    while (plan(sweep, error)) {
+        if (!tasks_left(sweep))
             return TRUE;
-        while (cg_experiment_queue_left(sweep->experiments)) {
+        while (tasks_left(sweep)) {
             if (!step(sweep, error))
                 return FALSE;
         }
     }
     return FALSE;
+}
+
+/* Checks come last, because they go by bugs, which the diagnosis may still join or split. */
+static gboolean do_experiments(struct sweep *sweep, GError **error)
+{
+    return do_rounds(sweep, plan_experiments, error) && do_rounds(sweep, plan_checks, error);
 }
 
 static void print_dry_run(const cg_setup_t *setup)
@@ -166,12 +192,17 @@ static int conclude(struct sweep *sweep, GError **error)
         return CG_EXIT_DONE;
     g_autoptr(cg_catalog_t) catalog =
         cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error);
-    if (!catalog || !cg_history_save(catalog, run->store, error))
+    g_autoptr(cg_comparison_t) comparison = NULL;
+    if (!catalog || !cg_history_save(catalog, run->store, error) ||
+        !cg_comparison_of_sweep(catalog, run->store, &comparison, error))
         return CG_EXIT_DONE;
-    g_autofree char *summary = cg_catalog_summary(catalog, cg_store_flags(run->store));
+    g_autofree char *summary = cg_catalog_summary(catalog, comparison, cg_store_flags(run->store));
     fputs(summary, stdout);
     if (!cg_run_check_damage(run, catalog, error))
         return CG_EXIT_DONE;
+    if (sweep->setup->fail_on == CG_FAIL_ON_REGRESSION &&
+        cg_comparison_gate(comparison) != CG_GATE_PASSED)
+        return cg_comparison_exit_status(comparison, error);
     guint new_bugs =
         cg_catalog_record(catalog)->new->len + cg_catalog_record(catalog)->regressed->len;
     if (run->tally.jobs_killed)
@@ -180,7 +211,7 @@ static int conclude(struct sweep *sweep, GError **error)
                 " job%s killed from outside on every try, perhaps for lack of memory "
                 "(see --node-memory); the same command tries again",
                 run->tally.jobs_killed, run->tally.jobs_killed == 1 ? " was" : "s were");
-    return new_bugs && sweep->setup->fails_on_new ? CG_EXIT_CONDITION : CG_EXIT_DONE;
+    return new_bugs && sweep->setup->fail_on == CG_FAIL_ON_NEW ? CG_EXIT_CONDITION : CG_EXIT_DONE;
 }
 
 /* Saves what has been done, if the store still answers: it is not waited for again. */
@@ -207,8 +238,13 @@ static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
     cg_sweep_run_t *run = &setup->run;
     g_autoptr(cg_intake_t) intake = cg_intake_new(run, setup->walk, setup->roots);
     g_autoptr(cg_experiment_queue_t) experiments = cg_experiment_queue_new(run, setup->experiments);
-    struct sweep sweep = {
-        .setup = setup, .run = run, .intake = intake, .experiments = experiments, .signal = signal};
+    g_autoptr(cg_check_queue_t) checks = cg_check_queue_new(run);
+    struct sweep sweep = {.setup = setup,
+                          .run = run,
+                          .intake = intake,
+                          .experiments = experiments,
+                          .checks = checks,
+                          .signal = signal};
     gboolean is_done = do_jobs(&sweep, error) && (setup->is_dry || do_experiments(&sweep, error));
     cg_progress_end(&sweep.progress);
     int status = is_done ? conclude(&sweep, error) : CG_EXIT_DONE;

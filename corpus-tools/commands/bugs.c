@@ -1,45 +1,49 @@
 /* bugs.c - cgcorpus bugs: the ranked list. */
 #include <stdio.h>
 
+#include "coordinator/lib/catalog/filter.h"
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
 
-static const char usage[] = "bugs [--all] [--json]";
+static const char usage[] = "bugs [--all] [--json] [FILTER...]";
 
-static void print_json(const cg_catalog_t *catalog, gboolean all)
+static void print_json(const GPtrArray *bugs)
 {
     g_autoptr(json_t) list = json_array();
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        if (all || cg_bug_is_listed(catalog->bugs->pdata[i]))
-            json_array_append_new(list, cg_bug_to_json(catalog->bugs->pdata[i]));
-    }
+    CG_EACH_POINTER (const cg_bug_t, bug, bugs)
+        json_array_append_new(list, cg_bug_to_json(bug));
     cg_print_json(list);
 }
 
-static void print_table(const cg_query_t *query, gboolean all)
+static void print_table(const cg_query_t *query, const GPtrArray *bugs, const cg_filter_t *filter)
 {
-    const cg_catalog_t *catalog = query->catalog;
-    cg_line_flags_t flags = all ? CG_LINE_VERDICT : CG_LINE_PLAIN;
+    cg_line_flags_t flags = filter->all || filter->verdicts ? CG_LINE_VERDICT : CG_LINE_PLAIN;
+    gboolean is_narrowed = filter->backends || filter->statuses || filter->verdicts ||
+                           filter->pass || filter->url || filter->since;
     g_autoptr(GString) out = g_string_new(NULL);
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        if (!all && !cg_bug_is_listed(catalog->bugs->pdata[i]))
-            continue;
-        if (!out->len)
-            cg_line_of_headings(out, flags);
-        cg_line_of_bug(out, catalog->bugs->pdata[i], flags);
-    }
+    if (bugs->len)
+        cg_line_of_headings(out, flags);
+    CG_EACH_POINTER (const cg_bug_t, bug, bugs)
+        cg_line_of_bug(out, bug, flags);
     fputs(out->str, stdout);
     (void)fflush(stdout); /* before the notes; main() reports a failure */
-    if (!out->len)
-        cg_note("no %s found", all ? "failures" : "bugs");
+    if (!bugs->len)
+        cg_note("no %s %s", filter->all ? "failures" : "bugs", is_narrowed ? "match" : "found");
     g_string_truncate(out, 0);
-    if (!all)
-        cg_line_of_noise(out, catalog, FALSE);
+    if (!filter->all && !is_narrowed)
+        cg_line_of_noise(out, query->catalog, FALSE);
     if (out->len)
         fprintf(stderr, "%s See 'cgcorpus%s bugs --all'.\n", g_strchomp(out->str),
                 cg_store_flags(query->store));
+}
+
+/* The values of a flag that repeats, with commas between; or NULL. */
+static char *list_of(const cg_settings_t *settings, const char *name)
+{
+    const char *const *values = cg_settings_list(settings, name);
+    return *values ? g_strjoinv(",", (char **)values) : NULL;
 }
 
 static int run(const cg_settings_t *settings, GError **error)
@@ -48,11 +52,23 @@ static int run(const cg_settings_t *settings, GError **error)
     if (!cg_expect_arguments(settings, 0, usage, error) ||
         !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))
         return CG_EXIT_USAGE;
-    gboolean all = cg_settings_switch(settings, "all");
+    g_autofree char *backends = list_of(settings, "backend");
+    g_autofree char *statuses = list_of(settings, "status");
+    g_autofree char *verdicts = list_of(settings, "verdict");
+    cg_filter_t filter = {backends,
+                          statuses,
+                          verdicts,
+                          cg_settings_get(settings, "pass"),
+                          cg_settings_get(settings, "url"),
+                          cg_settings_get(settings, "since"),
+                          cg_settings_switch(settings, "all")};
+    g_autoptr(GPtrArray) bugs = cg_filter_bugs(query.catalog, &filter, error);
+    if (!bugs)
+        return CG_EXIT_USAGE;
     if (cg_settings_switch(settings, "json"))
-        print_json(query.catalog, all);
+        print_json(bugs);
     else
-        print_table(&query, all);
+        print_table(&query, bugs, &filter);
     cg_query_note_partial(&query);
     return CG_EXIT_DONE;
 }
@@ -61,6 +77,13 @@ static const cg_option_t options[] = {
     {"all", 0, NULL, "Also gaps, foreign IR, invalid input, resource failures and ignored bugs",
      FALSE, NULL},
     {"json", 0, NULL, "Print a JSON array", FALSE, NULL},
+    {"backend", 0, "B", "Only bugs of this backend", TRUE, NULL},
+    {"status", 0, "S", "Only new, open, fixed, regressed or changed ones", TRUE, NULL},
+    {"verdict", 0, "V", "Only this verdict: bug, gap, foreign, invalid or resource", TRUE, NULL},
+    {"pass", 0, "P", "Only those whose pass has this in its name", FALSE, NULL},
+    {"since", 0, "SWEEP|DATE", "Only those that came, or came back, after this sweep or date",
+     FALSE, NULL},
+    {"url", 0, "URL", "Only those with this upstream link", FALSE, NULL},
     {NULL, 0, NULL, NULL, FALSE, NULL},
 };
 

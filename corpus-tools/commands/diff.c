@@ -5,13 +5,12 @@
 #include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/lib/listing/regressions.h"
 #include "corpus-tools/commands/command.h"
-#include "corpus-tools/commands/diff_replays.h"
+#include "corpus-tools/commands/diff_jobs.h"
 #include "corpus-tools/commands/query.h"
 
-static const char usage[] = "diff A B [--all] [--json]";
-static const char sweep_prefix[] = "sweep:";
-static const char llvm_prefix[] = "llvm:";
+static const char usage[] = "diff A B [--all] [--json | --jobs] [--fail-on new|regression]";
 
 struct end {
     cg_history_t *record; /* of a sweep; a reference, since it outlives its catalog */
@@ -23,6 +22,8 @@ typedef struct {
     cg_query_t query;
     struct end ends[2];
     gboolean all;
+    cg_fail_on_t fail_on;
+    cg_job_diff_t jobs;
 } diff_t;
 
 static void clear_diff(diff_t *diff)
@@ -31,6 +32,7 @@ static void clear_diff(diff_t *diff)
         cg_record_unref(diff->ends[i].record);
         g_clear_error(&diff->ends[i].unusable);
     }
+    cg_job_diff_clear(&diff->jobs);
     cg_query_clear(&diff->query);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(diff_t, clear_diff)
@@ -42,17 +44,10 @@ static guint32 number_in(const char *word)
     return (guint32)number;
 }
 
-/* The latest swept build with this id, version, or start of one. */
-static const cg_toolchain_t *find_swept(const cg_catalog_t *catalog, const char *word)
+static gboolean is_swept_version(const cg_catalog_t *catalog, const char *word)
 {
-    g_autofree char *start = g_strconcat(word, ".", NULL);
-    for (guint i = catalog->toolchains->len; i-- > 0;) {
-        const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
-        if (g_str_equal(toolchain->build, word) || g_str_equal(toolchain->version, word) ||
-            g_str_has_prefix(toolchain->version, start))
-            return toolchain;
-    }
-    return NULL;
+    const cg_toolchain_t *swept = NULL;
+    return cg_find_swept(catalog, word, NULL, &swept, NULL) && swept;
 }
 
 static gboolean take_sweep(const cg_query_t *query, struct end *end, const char *word,
@@ -78,8 +73,8 @@ static gboolean take_sweep(const cg_query_t *query, struct end *end, const char 
 static gboolean take_llvm(const cg_query_t *query, struct end *end, const char *word,
                           GError **error)
 {
-    const cg_toolchain_t *swept = find_swept(query->catalog, word);
-    if (!swept && !cg_find_revision(query->catalog->toolchains, word, &swept, error))
+    const cg_toolchain_t *swept = NULL;
+    if (!cg_find_swept(query->catalog, word, NULL, &swept, error))
         return FALSE;
     if (swept) {
         end->at =
@@ -98,20 +93,20 @@ static gboolean are_sweeps(const cg_catalog_t *catalog, const char *const *words
     if (!cg_catalog_record_of(catalog, number_in(words[0])) ||
         !cg_catalog_record_of(catalog, number_in(words[1])))
         return FALSE;
-    gboolean versions = find_swept(catalog, words[0]) && find_swept(catalog, words[1]);
+    gboolean versions = is_swept_version(catalog, words[0]) && is_swept_version(catalog, words[1]);
     if (number_in(words[0]) >= CG_LLVM_OLDEST && number_in(words[1]) >= CG_LLVM_OLDEST)
         cg_note("taking %s and %s as %s; write %sN or %sX to choose", words[0], words[1],
-                versions ? "LLVM versions" : "sweeps", sweep_prefix, llvm_prefix);
+                versions ? "LLVM versions" : "sweeps", CG_SWEEP_PREFIX, CG_LLVM_PREFIX);
     return !versions;
 }
 
 static gboolean take_end(const cg_query_t *query, struct end *end, const char *word, gboolean sweep,
                          GError **error)
 {
-    if (g_str_has_prefix(word, sweep_prefix))
-        return take_sweep(query, end, word + strlen(sweep_prefix), error);
-    if (g_str_has_prefix(word, llvm_prefix))
-        return take_llvm(query, end, word + strlen(llvm_prefix), error);
+    if (g_str_has_prefix(word, CG_SWEEP_PREFIX))
+        return take_sweep(query, end, word + strlen(CG_SWEEP_PREFIX), error);
+    if (g_str_has_prefix(word, CG_LLVM_PREFIX))
+        return take_llvm(query, end, word + strlen(CG_LLVM_PREFIX), error);
     guint32 number = number_in(word);
     if (sweep || (number && number < CG_LLVM_OLDEST))
         return take_sweep(query, end, word, error);
@@ -156,6 +151,7 @@ static void print_json(const GArray *changes)
         json_t *bug = cg_bug_to_json(change->bug);
         json_object_set_new(bug, "was", cg_json_text(change->was ? change->was->id : NULL));
         json_object_set_new(bug, "cause", cg_json_text(*change->cause ? change->cause : NULL));
+        json_object_set_new(bug, "remark", cg_json_text(change->remark));
         json_array_append_new(json_object_get(lists, cg_change_name(change->kind)), bug);
     }
     cg_print_json(lists);
@@ -221,29 +217,72 @@ static void print_text(const diff_t *diff, const GArray *changes)
     fputs(out->str, stdout);
 }
 
+/* No bug is new if a job broke under a known id or as a gap, so the text names such jobs too. */
+static void print_broken_jobs(const diff_t *diff)
+{
+    const cg_comparison_t *comparison = diff->jobs.comparison;
+    if (!comparison || (!comparison->broken->len && diff->fail_on != CG_FAIL_ON_REGRESSION))
+        return;
+    g_autofree char *text = cg_comparison_text(comparison);
+    printf("\n%s", text);
+}
+
+static int exit_status(const diff_t *diff, const GArray *changes, GError **error)
+{
+    if (diff->fail_on == CG_FAIL_ON_REGRESSION)
+        return cg_job_diff_exit_status(&diff->jobs, error);
+    CG_EACH (const cg_change_t, change, changes) {
+        if (diff->fail_on == CG_FAIL_ON_NEW && change->kind == CG_CHANGE_NEW &&
+            cg_bug_is_listed(change->bug))
+            return CG_EXIT_CONDITION;
+    }
+    return CG_EXIT_DONE;
+}
+
+static gboolean open_diff(diff_t *diff, const cg_settings_t *settings, GError **error)
+{
+    if (!cg_expect_arguments(settings, 2, usage, error) ||
+        !cg_settings_fail_on(settings, &diff->fail_on, error) ||
+        !cg_query_open(&diff->query, settings, CG_CATALOG_GRIDS, error))
+        return FALSE;
+    const char *const *words = cg_settings_arguments(settings);
+    gboolean sweeps = are_sweeps(diff->query.catalog, words);
+    return take_end(&diff->query, &diff->ends[0], words[0], sweeps, error) &&
+           take_end(&diff->query, &diff->ends[1], words[1], sweeps, error);
+}
+
 static int run(const cg_settings_t *settings, GError **error)
 {
     g_auto(diff_t) diff = {.all = cg_settings_switch(settings, "all")};
-    if (!cg_expect_arguments(settings, 2, usage, error) ||
-        !cg_query_open(&diff.query, settings, CG_CATALOG_GRIDS, error))
+    gboolean by_job = cg_settings_switch(settings, "jobs");
+    gboolean as_json = cg_settings_switch(settings, "json");
+    if (!open_diff(&diff, settings, error) ||
+        ((!by_job || diff.fail_on == CG_FAIL_ON_NEW) && !replay_missing(&diff, error)))
         return CG_EXIT_USAGE;
-    const char *const *words = cg_settings_arguments(settings);
-    gboolean sweeps = are_sweeps(diff.query.catalog, words);
-    if (!take_end(&diff.query, &diff.ends[0], words[0], sweeps, error) ||
-        !take_end(&diff.query, &diff.ends[1], words[1], sweeps, error) ||
-        !replay_missing(&diff, error))
+    gboolean needs_jobs = by_job || diff.fail_on == CG_FAIL_ON_REGRESSION;
+    if ((needs_jobs || !as_json) &&
+        !cg_job_diff_load(&diff.jobs, &diff.query, &diff.ends[0].at, &diff.ends[1].at,
+                          needs_jobs ? error : NULL) &&
+        needs_jobs)
         return CG_EXIT_USAGE;
     g_autoptr(GArray) changes = find_changes(&diff);
-    if (cg_settings_switch(settings, "json"))
+    if (by_job) {
+        cg_job_diff_print(&diff.jobs, diff.query.catalog);
+    } else if (as_json) {
         print_json(changes);
-    else
+    } else {
         print_text(&diff, changes);
-    return CG_EXIT_DONE;
+        print_broken_jobs(&diff);
+    }
+    return exit_status(&diff, changes, error);
 }
 
 static const cg_option_t options[] = {
     {"all", 0, NULL, "Every verdict, and ignored bugs", FALSE, NULL},
     {"json", 0, NULL, "Print a JSON object of arrays", FALSE, NULL},
+    {"jobs", 0, NULL, "Print a JSON line for each job whose outcome differs", FALSE, NULL},
+    {"fail-on", 0, "new|regression", "Exit 1 for a new bug, or for a job that passes only on A",
+     FALSE, NULL},
     {NULL, 0, NULL, NULL, FALSE, NULL},
 };
 

@@ -6,7 +6,7 @@
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
 
-static const char usage[] = "mark ID OPTION...";
+static const char usage[] = "mark ID... OPTION...";
 
 static const cg_option_t options[] = {
     {"verdict", 0, "V", "bug, gap, foreign, invalid or resource", FALSE, NULL},
@@ -30,13 +30,31 @@ static gboolean check_options(const cg_settings_t *settings, GError **error)
         return cg_fail(error, CG_ERROR_USAGE,
                        "say what to mark: --verdict, --note, --url, --ignore, --merge, --split or "
                        "--clear");
+    if (!*cg_settings_arguments(settings))
+        return cg_expect_arguments(settings, 1, usage, error);
+    if (cg_settings_get(settings, "split") && cg_settings_arguments(settings)[1])
+        return cg_fail(error, CG_ERROR_USAGE, "--split takes one bug at a time");
     if (given > 1 && cg_settings_switch(settings, "clear"))
         return cg_fail(error, CG_ERROR_USAGE, "--clear goes with no other mark");
     return !cg_settings_switch(settings, "ignore") || !cg_settings_switch(settings, "unignore") ||
            cg_fail(error, CG_ERROR_USAGE, "--ignore and --unignore contradict each other");
 }
 
-static gboolean add_mark(const cg_query_t *query, const cg_settings_t *settings, GError **error)
+/* One for each argument. All are found first, so that a wrong id leaves every bug as it was. */
+static GPtrArray *find_bugs(const cg_catalog_t *catalog, const char *const *ids, GError **error)
+{
+    g_autoptr(GPtrArray) bugs = g_ptr_array_new();
+    for (; *ids; ids++) {
+        const cg_bug_t *bug = cg_catalog_find(catalog, *ids, error);
+        if (!bug)
+            return NULL;
+        g_ptr_array_add(bugs, (gpointer)bug);
+    }
+    return g_steal_pointer(&bugs);
+}
+
+static gboolean add_marks(const cg_query_t *query, GPtrArray *bugs, const cg_settings_t *settings,
+                          GError **error)
 {
     gboolean ignored = cg_settings_switch(settings, "ignore");
     const char *other = cg_settings_get(settings, "merge");
@@ -48,35 +66,48 @@ static gboolean add_mark(const cg_query_t *query, const cg_settings_t *settings,
         .merge_into = other ? cg_catalog_find(query->catalog, other, error) : NULL,
         .split = cg_settings_get(settings, "split"),
     };
-    return (!other || mark.merge_into) &&
-           cg_marks_add(query->catalog, query->store, query->bug, &mark, error);
-}
-
-static gboolean clear_marks(const cg_query_t *query, const char *id, GError **error)
-{
-    guint cleared = 0;
-    if (!cg_marks_clear(query->catalog, query->store, query->bug, id, &cleared, error))
+    if (other && !mark.merge_into)
         return FALSE;
-    if (!cleared)
-        cg_note("%s has no marks of its own", id);
+    /* This one is refused, and so goes first. */
+    if (g_ptr_array_find(bugs, mark.merge_into, NULL))
+        return cg_marks_add(query->catalog, query->store, mark.merge_into, &mark, error);
+    CG_EACH_POINTER (const cg_bug_t, bug, bugs) {
+        if (!cg_marks_add(query->catalog, query->store, bug, &mark, error))
+            return FALSE;
+    }
     return TRUE;
 }
 
-/* Prints the bugs that now hold the findings of the marked one. */
-static void print_result(cg_query_t *query, GError **error)
+static gboolean clear_marks(const cg_query_t *query, const GPtrArray *bugs,
+                            const char *const *words, GError **error)
+{
+    for (guint i = 0; i < bugs->len; i++) {
+        const cg_bug_t *bug = bugs->pdata[i];
+        const char *id = cg_bug_has_link(bug, words[i]) ? bug->id : words[i];
+        guint cleared = 0;
+        if (!cg_marks_clear(query->catalog, query->store, bug, id, &cleared, error))
+            return FALSE;
+        if (!cleared)
+            cg_note("%s has no marks of its own", id);
+    }
+    return TRUE;
+}
+
+/* Prints the bugs that now hold the findings of the MARKED ones. */
+static void print_result(cg_query_t *query, const GPtrArray *marked, GError **error)
 {
     g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(guint32));
-    for (guint i = 0; i < query->bug->evidence->len; i++)
-        g_array_append_val(findings,
-                           ((cg_evidence_t *)query->bug->evidence->pdata[i])->finding->number);
+    CG_EACH_POINTER (const cg_bug_t, bug, marked) {
+        CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence)
+            g_array_append_val(findings, evidence->finding->number);
+    }
     if (!cg_query_load(query, 0, CG_CATALOG_PLAIN, error))
         return;
     g_autoptr(GHashTable) printed = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) out = g_string_new(NULL);
     cg_line_of_headings(out, CG_LINE_VERDICT);
-    for (guint i = 0; i < findings->len; i++) {
-        const cg_bug_t *bug =
-            cg_catalog_bug_of(query->catalog, g_array_index(findings, guint32, i));
+    CG_EACH (const guint32, finding, findings) {
+        const cg_bug_t *bug = cg_catalog_bug_of(query->catalog, *finding);
         if (bug && g_hash_table_add(printed, (gpointer)bug))
             cg_line_of_bug(out, bug, CG_LINE_VERDICT);
     }
@@ -86,13 +117,14 @@ static void print_result(cg_query_t *query, GError **error)
 static int run(const cg_settings_t *settings, GError **error)
 {
     g_auto(cg_query_t) query = {0};
+    const char *const *ids = cg_settings_arguments(settings);
     if (!check_options(settings, error) ||
-        !cg_query_open_bug(&query, settings, usage, CG_CATALOG_PLAIN, error))
+        !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))
         return CG_EXIT_USAGE;
-    if (cg_settings_switch(settings, "clear")
-            ? clear_marks(&query, cg_settings_arguments(settings)[0], error)
-            : add_mark(&query, settings, error))
-        print_result(&query, error);
+    g_autoptr(GPtrArray) bugs = find_bugs(query.catalog, ids, error);
+    if (bugs && (cg_settings_switch(settings, "clear") ? clear_marks(&query, bugs, ids, error)
+                                                       : add_marks(&query, bugs, settings, error)))
+        print_result(&query, bugs, error);
     return CG_EXIT_DONE;
 }
 

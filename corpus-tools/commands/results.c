@@ -30,24 +30,8 @@ static const char *config_members(struct printer *printer, guint32 number)
     if (printer->configs->pdata[number])
         return printer->configs->pdata[number];
     const cg_config_t *config = cg_catalog_config(printer->catalog, number);
-    json_t *object =
-        json_pack("{ss ss ss ss ss ss ss sb}", "llvm", config->llvm, "triple", config->triple,
-                  "cpu", config->cpu, "features", config->features, "opt", config->opt, "isel",
-                  cg_isel_name(config->isel), "passes",
-                  cg_config_has_pipeline(config) ? config->passes : "", "verify", config->verify);
-    const char *revision = cg_catalog_revision(printer->catalog, config->build);
-    if (*revision)
-        cg_with_revision(object, revision);
-    if (cg_config_optimizes_first(config))
-        json_object_set_new(object, "optimize", cg_json_text(config->passes));
-    if (*cg_config_llc_flags(config))
-        json_object_set_new(object, "llc_flags",
-                            cg_json_texts((char *const *)cg_config_llc_flags(config)));
-    if (cg_config_is_written(config)) {
-        g_autofree char *command = cg_stages_to_shell(config->stages, "", "");
-        json_object_set_new(object, "command", cg_json_text(command));
-    }
-    return printer->configs->pdata[number] = members_of(object);
+    return printer->configs->pdata[number] =
+               members_of(cg_config_to_json(printer->catalog, config));
 }
 
 static void append_quoted(GString *line, const char *before, const char *plain_word)

@@ -1,45 +1,19 @@
 /* model_history.c - the sweep, the trends across sweeps, and what changed since an earlier one. */
-#include <string.h>
-
+#include "coordinator/lib/catalog/filter.h"
 #include "corpus-tools/report/builder.h"
 #include "proto/base/error.h"
-
-/* A date alone means midnight, and a time without a zone is local. */
-static GDateTime *parse_date(const char *text)
-{
-    const char *rest = "";
-    if (strlen(text) == strlen("YYYY-MM-DD") || strlen(text) == strlen("YYYY-MM-DD HH:MM"))
-        rest = strchr(text, ':') ? ":00" : "T00:00:00";
-    g_autofree char *full = g_strconcat(text, rest, NULL);
-    g_autoptr(GTimeZone) local = g_time_zone_new_local();
-    return g_date_time_new_from_iso8601(full, local);
-}
 
 gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guint32 *sweep,
                             GError **error)
 {
-    guint64 number = 0;
-    if (since && g_ascii_string_to_unsigned(
-                     g_str_has_prefix(since, "sweep:") ? strchr(since, ':') + 1 : since, 10, 0,
-                     G_MAXUINT32, &number, NULL)) {
-        *sweep = (guint32)number;
-        return (cg_catalog_record_of(catalog, *sweep) && *sweep != catalog->sweep->number) ||
-               cg_fail(error, CG_ERROR_USAGE,
-                       "--since: no sweep %u ended before sweep %u, which this report is of",
-                       *sweep, catalog->sweep->number);
-    }
-    g_autoptr(GDateTime) date = since ? parse_date(since) : NULL;
-    if (since && !date)
-        return cg_fail(error, CG_ERROR_USAGE,
-                       "--since: '%s' is neither a sweep's number nor a date such as 2025-03-31",
-                       since);
-    *sweep = 0;
-    for (size_t i = 0; i + 1 < catalog->history->len; i++) {
-        const cg_history_t *record = catalog->history->pdata[i];
-        if (!date || record->started < g_date_time_to_unix(date))
-            *sweep = record->sweep;
-    }
-    return TRUE;
+    const cg_history_t *record = cg_catalog_previous(catalog);
+    if (since && !cg_find_sweep_before(catalog, since, &record, error))
+        return FALSE;
+    if (record == cg_catalog_record(catalog) && !cg_names_sweep(since))
+        record = cg_catalog_previous(catalog);
+    *sweep = record ? record->sweep : 0;
+    return record != cg_catalog_record(catalog) ||
+           cg_fail(error, CG_ERROR_USAGE, "--since: this report is of sweep %u itself", *sweep);
 }
 
 /* Without its corpus, which a trend does not have. */

@@ -20,6 +20,7 @@ typedef enum {
     CG_MESSAGE_SCAN,
     CG_MESSAGE_COMPILE,
     CG_MESSAGE_EXPERIMENT,
+    CG_MESSAGE_CHECK,
     CG_MESSAGE_STOP,
     /* from a worker */
     CG_MESSAGE_READY,

@@ -16,7 +16,7 @@ CG_DEFINE_RECORD(cg_examination, "an examination", CG_HEX(cg_examination_t, weig
 
 CG_DEFINE_RECORD(cg_replay, "a replay", CG_HEX(cg_replay_t, weight, FALSE),
                  CG_ENUM(cg_replay_t, result, cg_replay_result_names, FALSE),
-                 CG_FIELD(cg_replay_t, text));
+                 CG_FIELD(cg_replay_t, text), CG_OPTIONAL(cg_replay_t, knows_older_forms));
 
 CG_DEFINE_RECORD(cg_reduction, "a reduction", CG_HEX(cg_reduction_t, weight, FALSE),
                  CG_OPTIONAL(cg_reduction_t, module),

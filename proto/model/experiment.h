@@ -45,7 +45,8 @@ extern const char *const cg_replay_result_names[];
 typedef struct {
     guint64 weight;
     cg_replay_result_t result;
-    char *text; /* what the tool printed */
+    char *text;                 /* what the tool printed */
+    gboolean knows_older_forms; /* false if the first release stored it, which tried none */
 } cg_replay_t;
 CG_DECLARE_RECORD(cg_replay)
 

@@ -4,7 +4,7 @@
 
 #include "proto/base/text.h"
 
-static const char *const outcome_names[CG_OUTCOMES] = {
+const char *const cg_outcome_names[CG_OUTCOMES + 1] = {
     "ok",      "assertion", "unreachable", "fatal",   "verifier", "signal",
     "timeout", "memory",    "diagnostic",  "invalid", "skipped",
 };
@@ -49,7 +49,7 @@ static const char *const reason_names[CG_REASONS] = {
 
 const char *cg_outcome_name(cg_outcome_t outcome)
 {
-    return outcome_names[outcome];
+    return cg_outcome_names[outcome];
 }
 
 const char *cg_verdict_name(cg_verdict_t verdict)

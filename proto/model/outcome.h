@@ -73,6 +73,7 @@ typedef enum {
     CG_REASONS
 } cg_reason_t;
 
+extern const char *const cg_outcome_names[];
 const char *cg_outcome_name(cg_outcome_t outcome);
 const char *cg_verdict_name(cg_verdict_t verdict);
 gboolean cg_verdict_parse(const char *name, cg_verdict_t *verdict);

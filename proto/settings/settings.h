@@ -57,6 +57,15 @@ gboolean cg_settings_seconds(const cg_settings_t *settings, const char *name, do
 /* "512M", "2G", "2GiB"; a bare number is bytes. */
 gboolean cg_settings_size(const cg_settings_t *settings, const char *name, guint64 *bytes,
                           GError **error);
+typedef enum {
+    CG_FAIL_ON_NEW,
+    CG_FAIL_ON_REGRESSION,
+    CG_FAIL_NEVER,
+} cg_fail_on_t;
+
+/* From "fail-on". Always sets its result. */
+gboolean cg_settings_fail_on(const cg_settings_t *settings, cg_fail_on_t *condition,
+                             GError **error);
 /* From CG_LIMIT_SETTINGS. */
 gboolean cg_settings_limits(const cg_settings_t *settings, cg_limits_t *limits, GError **error);
 /* From CG_CONTAINMENT_SETTINGS. Clear the record afterwards, even on failure. */

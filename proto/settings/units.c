@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/base/error.h"
+#include "proto/base/text.h"
 
 static gboolean refuse(const char *name, const char *text, const char *wanted, GError **error)
 {
@@ -94,4 +95,13 @@ gboolean cg_settings_limits(const cg_settings_t *settings, cg_limits_t *limits, 
                       "from 16M to 1T (a bare number is bytes)", error);
     *limits = (cg_limits_t){(guint32)(seconds * 1000), (guint32)(bytes >> 20)};
     return TRUE;
+}
+
+gboolean cg_settings_fail_on(const cg_settings_t *settings, cg_fail_on_t *condition, GError **error)
+{
+    const char *word = cg_settings_get(settings, "fail-on");
+    *condition = CG_FAIL_NEVER;
+    return !word || cg_words_find(CG_WORDS("new", "regression"), word, condition) ||
+           cg_fail(error, CG_ERROR_USAGE,
+                   "--fail-on: '%s' is unknown; there are 'new' and 'regression'", word);
 }

@@ -111,8 +111,8 @@ static void *result_of(const cg_experiment_request_t *request)
         [CG_EXAMINE] = examinations, [CG_REPLAY] = replays, [CG_REDUCE] = causes};
     json_t *given = json_object_get(answers[request->kind], finding->module);
     g_autoptr(json_t) object =
-        json_pack("{ss ss ss ss ss}", "weight", "0", "confirmation", "confirmed", "result",
-                  "passes", "text", "", "module", finding->module);
+        json_pack("{sb ss ss ss ss ss}", "knows_older_forms", TRUE, "weight", "0", "confirmation",
+                  "confirmed", "result", "passes", "text", "", "module", finding->module);
     if (request->kind == CG_REDUCE)
         json_object_set(object, "cause", given);
     else
@@ -141,7 +141,7 @@ guint close_sweep(guint32 number)
     g_autoptr(cg_catalog_t) last = cg_catalog_load(store, number, CG_CATALOG_PLAIN, NULL);
     g_assert_true(cg_history_save(last, store, NULL));
     g_free(summary);
-    summary = cg_catalog_summary(last, cg_store_flags(store));
+    summary = cg_catalog_summary(last, NULL, cg_store_flags(store));
     reload();
     return cg_catalog_record(last)->new->len + cg_catalog_record(last)->regressed->len;
 }

@@ -7,6 +7,7 @@ static cg_task_function_t *const task_functions[CG_MESSAGE_KINDS] = {
     [CG_MESSAGE_SCAN] = cg_task_scan,
     [CG_MESSAGE_COMPILE] = cg_task_compile,
     [CG_MESSAGE_EXPERIMENT] = cg_task_experiment,
+    [CG_MESSAGE_CHECK] = cg_task_check,
 };
 
 struct cg_worker {

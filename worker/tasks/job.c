@@ -188,7 +188,8 @@ static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gbool
         return TRUE;
     }
     cg_reason_t obstacle = CG_REASON_NONE;
-    if (((needs_fitting || jobs->entry->configs->len >= JOBS_WORTH_INSPECTING) &&
+    const GArray *configs = jobs->entry->configs;
+    if (((needs_fitting || (configs && configs->len >= JOBS_WORTH_INSPECTING)) &&
          !cg_module_inspect(loaded, error)) ||
         (is_own && !cg_config_is_written(config) &&
          !probe_own_config(loaded, config, &obstacle, error)))
@@ -213,6 +214,15 @@ static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gbool
             *module = fitted->text ? fitted->text : loaded->bytes;
     }
     return TRUE;
+}
+
+gboolean cg_module_jobs_input(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes **module,
+                              GError **error)
+{
+    cg_cell_t unused = {0};
+    gboolean is_prepared = prepare(jobs, config, FALSE, module, &unused, error);
+    *module = *module ? *module : jobs->loaded->bytes;
+    return is_prepared;
 }
 
 static void record(cg_module_jobs_t *jobs, const cg_result_t *result, cg_cell_t *cell,

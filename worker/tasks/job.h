@@ -16,3 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_module_jobs_t, cg_module_jobs_free)
  * to ANSWER. */
 gboolean cg_module_jobs_run(cg_module_jobs_t *jobs, guint32 number, const cg_config_t *config,
                             cg_item_t *item, cg_message_t *answer, GError **error);
+
+/* Sets *MODULE to what a job of CONFIG gives to the compiler, or to the module as it is if it gives
+ * nothing. Borrowed until the next call. */
+gboolean cg_module_jobs_input(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes **module,
+                              GError **error);

@@ -8,4 +8,4 @@
 typedef gboolean cg_task_function_t(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer,
                                     GError **error);
 
-cg_task_function_t cg_task_scan, cg_task_compile, cg_task_experiment;
+cg_task_function_t cg_task_scan, cg_task_compile, cg_task_experiment, cg_task_check;

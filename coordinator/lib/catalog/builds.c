@@ -157,3 +157,30 @@ gboolean cg_find_revision(const GArray *toolchains, const char *prefix,
     }
     return TRUE;
 }
+
+gboolean cg_find_swept(const cg_catalog_t *catalog, const char *word, const char *except,
+                       const cg_toolchain_t **found, GError **error)
+{
+    g_autofree char *start = g_strconcat(word, ".", NULL);
+    for (guint i = catalog->toolchains->len; i-- > 0;) {
+        *found = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+        gboolean has_version =
+            g_str_equal((*found)->version, word) || g_str_has_prefix((*found)->version, start);
+        if (g_str_equal((*found)->build, word) || (has_version && (*found)->build != except))
+            return TRUE;
+    }
+    return cg_find_revision(catalog->toolchains, word, found, error);
+}
+
+const cg_sweep_description_t *cg_latest_sweep_with(const cg_catalog_t *catalog, const char *build,
+                                                   gboolean as_tested)
+{
+    for (guint i = catalog->history->len; i-- > 0;) {
+        const cg_history_t *record = catalog->history->pdata[i];
+        const cg_sweep_description_t *sweep = cg_stored(catalog, CG_TABLE_SWEEPS, record->sweep);
+        if (sweep && (as_tested ? sweep->tested == build && sweep->baseline != build
+                                : g_ptr_array_find(sweep->builds, build, NULL)))
+            return sweep;
+    }
+    return NULL;
+}

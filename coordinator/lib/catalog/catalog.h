@@ -152,7 +152,12 @@ static inline const cg_history_t *cg_catalog_previous(const cg_catalog_t *catalo
 /* The history record of SWEEP, or NULL unless it is the catalog's sweep or an earlier one. */
 const cg_history_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep);
 
-/* The bug with this id, former id, or unique prefix of one. Fails with CG_ERROR_USAGE. */
+/* Whether LINK is BUG's upstream link, apart from the scheme, case, fragment and last slash. "#123"
+ * stands for any link that ends in that number. */
+gboolean cg_bug_has_link(const cg_bug_t *bug, const char *link);
+
+/* The bug with this id, former id, unique prefix of one, or upstream link. Fails with
+ * CG_ERROR_USAGE. */
 const cg_bug_t *cg_catalog_find(const cg_catalog_t *catalog, const char *id, GError **error);
 
 /* The highest ranked bug that has a finding with SIGNATURE's id, or NULL. */
@@ -200,6 +205,17 @@ static inline cg_experiment_request_t cg_request_for(cg_experiment_kind_t kind,
  * CG_ERROR_USAGE if several revisions do. */
 gboolean cg_find_revision(const GArray *toolchains, const char *prefix,
                           const cg_toolchain_t **found, GError **error);
+
+/* Sets *FOUND to the latest swept build whose id, version or revision is WORD or starts with it, or
+ * to NULL. The build EXCEPT, if given, does not count by its version. Fails as cg_find_revision().
+ */
+gboolean cg_find_swept(const cg_catalog_t *catalog, const char *word, const char *except,
+                       const cg_toolchain_t **found, GError **error);
+
+/* The description of the latest sweep that has used BUILD and is not pruned, or NULL. With
+ * AS_TESTED, of the latest that has compared BUILD with another. */
+const cg_sweep_description_t *cg_latest_sweep_with(const cg_catalog_t *catalog, const char *build,
+                                                   gboolean as_tested);
 
 /* Orders LLVM versions such as "9.0.1" and "21.0.0git", as strcmp() does strings. */
 int cg_version_compare(const char *a, const char *b);

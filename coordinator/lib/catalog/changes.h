@@ -31,6 +31,10 @@ typedef struct {
     const char *version;
 } cg_side_t;
 
+/* How users name a side. */
+#define CG_SWEEP_PREFIX "sweep:"
+#define CG_LLVM_PREFIX "llvm:"
+
 /* RECORD is one of a catalog's history. */
 cg_side_t cg_side_of_record(const cg_history_t *record);
 

@@ -3,6 +3,7 @@
 
 #include "coordinator/lib/catalog/internal.h"
 #include "proto/base/error.h"
+#include "proto/base/pattern.h"
 
 const void *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 number)
 {
@@ -94,10 +95,41 @@ static GPtrArray *bugs_with_prefix(const cg_catalog_t *catalog, const char *pref
     return matches;
 }
 
+static char *plain_link(const char *link)
+{
+    static cg_rewrite_t trimmings[] = {{CG_PATTERN("^\\s*https?://(?:www\\.)?"), ""},
+                                       {CG_PATTERN("(?<=.)/?(?:#.*)?\\s*$"), ""}};
+    g_autofree char *lower = g_ascii_strdown(link, -1);
+    return cg_rewrite(trimmings, G_N_ELEMENTS(trimmings), lower);
+}
+
+gboolean cg_bug_has_link(const cg_bug_t *bug, const char *link)
+{
+    if (!*bug->url)
+        return FALSE;
+    g_autofree char *own = plain_link(bug->url);
+    g_autofree char *wanted = plain_link(link);
+    const char *last = strrchr(own, '/');
+    return *wanted == '#' ? last && g_str_equal(last + 1, wanted + 1) : g_str_equal(own, wanted);
+}
+
+/* A bug hands its link on to the one that it became, which is then the one meant. */
+static GPtrArray *bugs_with_link(const cg_catalog_t *catalog, const char *link)
+{
+    GPtrArray *matches = g_ptr_array_new();
+    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
+        if (cg_bug_has_link(bug, link) && !(bug->became && cg_bug_has_link(bug->became, link)))
+            g_ptr_array_add(matches, bug);
+    }
+    return matches;
+}
+
 const cg_bug_t *cg_catalog_find(const cg_catalog_t *catalog, const char *id, GError **error)
 {
     g_autofree char *prefix = g_strstrip(g_ascii_strdown(id, -1));
-    g_autoptr(GPtrArray) matches = *prefix ? bugs_with_prefix(catalog, prefix) : g_ptr_array_new();
+    gboolean is_id = *prefix && !strpbrk(prefix, "/#");
+    g_autoptr(GPtrArray) matches =
+        is_id ? bugs_with_prefix(catalog, prefix) : bugs_with_link(catalog, prefix);
     if (matches->len == 1)
         return matches->pdata[0];
     if (matches->len)

@@ -34,6 +34,7 @@ typedef struct {
     guint64 size;
     guint jobs;          /* those without a cell in ROW have not run yet */
     const cg_row_t *row; /* only the cells of this sweep's jobs */
+    GBytes *stored;      /* its whole row, for cg_row_decode() */
 } cg_module_t;
 
 /* Calls VISIT for each distinct module, in the order of their names, until it fails. */

@@ -105,3 +105,25 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
         json_object_set_new(object, members[i].name, members[i].value);
     return object;
 }
+
+json_t *cg_config_to_json(const cg_catalog_t *catalog, const cg_config_t *config)
+{
+    json_t *object =
+        json_pack("{ss ss ss ss ss ss ss sb}", "llvm", config->llvm, "triple", config->triple,
+                  "cpu", config->cpu, "features", config->features, "opt", config->opt, "isel",
+                  cg_isel_name(config->isel), "passes",
+                  cg_config_has_pipeline(config) ? config->passes : "", "verify", config->verify);
+    const char *revision = cg_catalog_revision(catalog, config->build);
+    if (*revision)
+        cg_with_revision(object, revision);
+    if (cg_config_optimizes_first(config))
+        json_object_set_new(object, "optimize", cg_json_text(config->passes));
+    if (*cg_config_llc_flags(config))
+        json_object_set_new(object, "llc_flags",
+                            cg_json_texts((char *const *)cg_config_llc_flags(config)));
+    if (cg_config_is_written(config)) {
+        g_autofree char *command = cg_stages_to_shell(config->stages, "", "");
+        json_object_set_new(object, "command", cg_json_text(command));
+    }
+    return object;
+}

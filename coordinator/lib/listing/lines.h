@@ -1,7 +1,7 @@
 /* lines.h - bugs as lines of text for a terminal. */
 #pragma once
 
-#include "coordinator/lib/catalog/catalog.h"
+#include "coordinator/lib/catalog/comparison.h"
 
 typedef enum {
     CG_LINE_PLAIN = 0,
@@ -41,8 +41,10 @@ void cg_line_of_undiagnosed(GString *out, const cg_catalog_t *catalog, gboolean 
  * in the catalog's sweep, or in the whole state. */
 void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep);
 
-/* The screen of text that ends a sweep. STORE_FLAGS are cg_store_flags(). Owned by the caller. */
-char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags);
+/* The screen of text that ends a sweep. COMPARISON may be NULL, and STORE_FLAGS are
+ * cg_store_flags(). Owned by the caller. */
+char *cg_catalog_summary(const cg_catalog_t *catalog, const cg_comparison_t *comparison,
+                         const char *store_flags);
 
 /* "ID.ll" or "ID.bc", as printed commands call FINDING's reproducer. Owned by the caller. */
 char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding);

@@ -3,6 +3,7 @@
 
 #include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/lib/listing/regressions.h"
 #include "proto/base/text.h"
 
 enum {
@@ -226,7 +227,8 @@ static void append_next(GString *out, const cg_catalog_t *catalog, const GPtrArr
     g_string_append_printf(out, "  cgcorpus%s report --format html -o report.html\n", flags);
 }
 
-char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags)
+char *cg_catalog_summary(const cg_catalog_t *catalog, const cg_comparison_t *comparison,
+                         const char *store_flags)
 {
     const cg_history_t *record = cg_catalog_record(catalog);
     g_autoptr(GPtrArray) bugs = bugs_of_sweep(catalog);
@@ -238,6 +240,12 @@ char *cg_catalog_summary(const cg_catalog_t *catalog, const char *store_flags)
     append_bugs(out, catalog, bugs);
     cg_line_of_undiagnosed(out, catalog, TRUE);
     cg_line_of_noise(out, catalog, TRUE);
+    g_autofree char *regressions = comparison ? cg_comparison_text(comparison) : NULL;
+    if (regressions)
+        g_string_append_printf(out, "\n%s", regressions);
     append_next(out, catalog, bugs, store_flags);
+    if (comparison && comparison->jobs->len)
+        g_string_append_printf(out, "  cgcorpus%s diff llvm:%s llvm:%s --jobs\n", store_flags,
+                               comparison->baseline->build, comparison->tested->build);
     return g_string_free(out, FALSE);
 }

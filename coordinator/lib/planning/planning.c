@@ -34,7 +34,9 @@ static void add_replays(const cg_catalog_t *catalog, const cg_bug_t *bug, const 
         const cg_evidence_t *evidence = witnesses->pdata[i];
         cg_experiment_request_t request = {CG_REPLAY, evidence->finding->number, side->build,
                                            FALSE};
-        gboolean is_missing = !cg_catalog_result(catalog, &request);
+        const cg_replay_t *replay = cg_catalog_result(catalog, &request);
+        gboolean is_missing =
+            !replay || (replay->result == CG_REPLAY_UNKNOWN && !replay->knows_older_forms);
         if (is_missing)
             add(requests, request, evidence);
         if (is_missing

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "coordinator/lib/catalog/changes.h"
+#include "coordinator/lib/catalog/comparison.h"
 
 /* For the catalog's sweep: examines the reproducers that decide each bug's verdict, replays known
  * bugs that a toolchain has not shown, and with REDUCE, reduces bugs that have no reduced form. */
@@ -17,6 +18,12 @@ void cg_plan_diagnoses(const cg_catalog_t *catalog, gboolean with_reductions, GA
 /* The replays on SIDE that cg_changes() needs to compare it with OTHER: of listed bugs, or ALL. */
 GArray *cg_plan_comparison(const cg_catalog_t *catalog, const cg_side_t *side,
                            const cg_side_t *other, gboolean all);
+
+/* The jobs of COMPARISON to check next, as cg_job_change_t. Once they all have checks, it gives the
+ * jobs to reduce, and sets *ARE_REDUCTIONS. TRIED is a set of the keys of checks that were asked
+ * for and gave no result. The array is owned by the caller. */
+GPtrArray *cg_plan_checks(const cg_comparison_t *comparison, GHashTable *tried,
+                          gboolean *are_reductions);
 
 /* What `cgcorpus reduce` is asked for, and has done so far. */
 typedef struct {

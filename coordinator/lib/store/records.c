@@ -11,6 +11,8 @@ CG_DEFINE_RECORD(cg_sweep_description, "a sweep", CG_OPTIONAL(cg_sweep_descripti
 
                  CG_FIELDS(cg_sweep_description_t, parts, identity, corpus, builds, cpu_ms,
                            memory_mb),
+                 CG_OPTIONAL(cg_sweep_description_t, baseline),
+                 CG_OPTIONAL(cg_sweep_description_t, tested),
                  CG_LIST(cg_sweep_description_t, configs, NULL, FALSE),
                  CG_LIST(cg_sweep_description_t, dead, &cg_dead_config_record, FALSE));
 

@@ -22,9 +22,10 @@ typedef struct {
     guint32 parts;
     const char *identity;
     GPtrArray *corpus, *builds;
-    GArray *configs;           /* of guint32: the matrix */
-    GArray *dead;              /* of cg_dead_config_t */
-    guint32 cpu_ms, memory_mb; /* for each job */
+    GArray *configs;               /* of guint32: the matrix */
+    GArray *dead;                  /* of cg_dead_config_t */
+    guint32 cpu_ms, memory_mb;     /* for each job */
+    const char *baseline, *tested; /* the builds that it compares job by job, or "" */
 } cg_sweep_description_t;
 CG_DECLARE_RECORD(cg_sweep_description)
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "coordinator/lib/store/records.h"
+#include "proto/model/check.h"
 #include "proto/model/entry.h"
 #include "proto/settings/settings.h"
 #include "worker/lib/experiments/experiment.h"
@@ -109,7 +110,8 @@ typedef enum {
     CG_TABLE_HISTORY,       /* cg_history_t by sweep number */
     CG_TABLE_MARKS,         /* cg_stored_mark_t by a key that sorts them by age */
     CG_TABLE_DISAGREEMENTS, /* cg_disagreements_t by configuration number */
-    CG_TABLE_RESULTS,       /* plus an experiment's kind: its results by cg_experiment_key() */
+    CG_TABLE_CHECKS,  /* cg_check_t by a hash of the job, its baseline and the limit that it met */
+    CG_TABLE_RESULTS, /* plus an experiment's kind: its results by cg_experiment_key() */
     CG_TABLES = CG_TABLE_RESULTS + CG_EXPERIMENTS
 } cg_table_t;
 

@@ -1,7 +1,7 @@
 /* replay.c - compiles a reproducer with stock tools, and compares how it ends with the finding. */
 #include "proto/model/backend.h"
-#include "worker/lib/exec/probe.h"
 #include "worker/lib/experiments/experiment.h"
+#include "worker/lib/experiments/other_build.h"
 
 enum {
     SCALED_MS_MAX = 10000 /* a longer limit may have been meant for a slow build already */
@@ -15,9 +15,7 @@ static cg_replay_result_t replay_result(const cg_signature_t *original, const cg
         return CG_REPLAY_UNKNOWN;
     if (cg_signature_same_failure(original, compiled->signature))
         return CG_REPLAY_SAME;
-    gboolean was_tried =
-        compiled->signature->verdict != CG_VERDICT_INVALID && !cg_probe_is_refusal(compiled->text);
-    return was_tried ? CG_REPLAY_CHANGED : CG_REPLAY_UNKNOWN;
+    return cg_tried_and_failed(compiled) ? CG_REPLAY_CHANGED : CG_REPLAY_UNKNOWN;
 }
 
 /* A slow build gets more time than the build that showed the failure had. */
@@ -38,12 +36,13 @@ gboolean cg_replay(const cg_experiment_input_t *input, void *result, GError **er
                     .stock = TRUE,
                     .wants_source_lines = TRUE};
     g_auto(cg_result_t) compiled = {0};
-    if (!cg_executor_run(input->executor, &job, &compiled, error))
+    if (!cg_run_on_other_build(input->executor, job, &compiled, NULL, error))
         return FALSE;
     g_autoptr(cg_signature_t) original =
         cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
     cg_replay_t *replay = result;
     replay->result = replay_result(original, &compiled);
+    replay->knows_older_forms = TRUE;
     replay->text = g_strdup(compiled.text);
     return TRUE;
 }

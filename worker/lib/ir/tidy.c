@@ -8,11 +8,17 @@
 #define OUTSIDE_STRINGS(pattern) "\"[^\"]*+\"(*SKIP)(*FAIL)|" pattern
 #define DEBUG_LINES "^ +(?:#dbg_|(?:tail )?call .*@llvm\\.dbg\\.).*\\n"
 
+enum {
+    DEBUG_INFO = 1 /* its row in the table below */
+};
+
 /* What a crash seldom needs. Of two overlapping rules, the wider comes first. */
 static cg_rewrite_t clutter[] = {
     {CG_PATTERN("(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? ![a-zA-Z][\\w.]* !\\d+|^![a-zA-Z].*\\n")),
      ""},
-    {CG_PATTERN("(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? !dbg !\\d+|^!llvm\\.dbg\\..*\\n")), ""},
+    [DEBUG_INFO] = {CG_PATTERN(
+                        "(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? !dbg !\\d+|^!llvm\\.dbg\\..*\\n")),
+                    ""},
     {CG_PATTERN(OUTSIDE_STRINGS(",? ![a-zA-Z][\\w.]* !\\d+")), ""},
     {CG_PATTERN("(?m)^!(?!llvm\\.module\\.flags)[a-zA-Z].*\\n"), ""},
     {CG_PATTERN("(?m)^![a-zA-Z]\\S* = !\\{\\}\\n"), ""},
@@ -34,6 +40,11 @@ char *cg_tidy_strip(const char *module, guint kind)
     if (kind >= G_N_ELEMENTS(clutter))
         return NULL;
     return cg_rewrite(&clutter[kind], 1, module);
+}
+
+char *cg_tidy_debug_info(const char *module)
+{
+    return cg_tidy_strip(module, DEBUG_INFO);
 }
 
 char *cg_tidy_comments(const char *module)

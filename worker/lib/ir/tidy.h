@@ -8,6 +8,7 @@
  * last. */
 char *cg_tidy_strip(const char *module, guint kind);
 
+char *cg_tidy_debug_info(const char *module);
 char *cg_tidy_comments(const char *module);
 char *cg_tidy_use_orders(const char *module);
 

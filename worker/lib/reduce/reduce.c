@@ -197,10 +197,11 @@ static char *cause_of(const cg_trial_t *trial)
                : g_strdup("");
 }
 
-gboolean cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
-                   cg_reduction_t *result, GError **error)
+gboolean cg_reduce_while(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
+                         cg_reduce_condition_t condition, cg_reduction_t *result, GError **error)
 {
     g_autoptr(cg_trial_t) trial = cg_trial_new(executor, finding, seconds);
+    trial->condition = condition;
     const char *obstacle = begin(trial);
     result->text = obstacle ? NULL : (is_on_mir(trial) ? reduce_mir : reduce)(trial);
     if (trial->error) {
@@ -217,4 +218,10 @@ gboolean cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double 
     result->cause = g_intern_string(cause);
     result->unfinished = trial->unfinished ? trial->unfinished : "";
     return TRUE;
+}
+
+gboolean cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
+                   cg_reduction_t *result, GError **error)
+{
+    return cg_reduce_while(executor, finding, seconds, (cg_reduce_condition_t){0}, result, error);
 }

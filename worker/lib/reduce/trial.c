@@ -194,7 +194,9 @@ static gboolean fails_as_expected(cg_trial_t *trial, const cg_form_t *form)
         compile(trial, form, trial->uses_stock, (cg_job_t){.limits = trial->limits}, &result) &&
         result.signature && g_str_equal(result.signature->id, expected->id) &&
         result.signature->verdict == expected->verdict &&
-        (!expected->opaque || g_str_equal(result.signature->code_offset, expected->code_offset));
+        (!expected->opaque || g_str_equal(result.signature->code_offset, expected->code_offset)) &&
+        (!trial->condition.holds ||
+         trial->condition.holds(form->module, &form->command, trial->condition.data));
     g_hash_table_insert(trial->answers, g_steal_pointer(&key), GINT_TO_POINTER(fails));
     return fails;
 }

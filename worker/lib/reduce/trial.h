@@ -10,12 +10,20 @@ typedef struct {
     cg_config_t command;
 } cg_form_t;
 
+/* What a form must do besides failing, such as pass on another build. */
+typedef struct {
+    gboolean (*holds)(const char *module, const cg_config_t *command,
+                      gconstpointer data); /* or NULL */
+    gconstpointer data;
+} cg_reduce_condition_t;
+
 /* Steps may write only ERROR, UNFINISHED and DELTA_PASSES. */
 typedef struct {
     cg_executor_t *executor;
     const cg_toolchain_t *toolchain;
     const cg_finding_t *finding;
     cg_signature_t *original;
+    cg_reduce_condition_t condition;
     gint64 deadline;
     GError *error;            /* once set, every test fails */
     const char *unfinished;   /* why the result may shrink further, or NULL */

@@ -1,0 +1,153 @@
+#include "coordinator/lib/listing/regressions.h"
+
+#include "coordinator/lib/listing/lines.h"
+#include "proto/base/text.h"
+
+enum {
+    MENDED_SHOWN = 8,
+    MODULE_LINES = 40,
+    TITLE_WIDTH = 160
+};
+
+static char *headline(const cg_comparison_t *comparison)
+{
+    if (comparison->baseline == comparison->tested)
+        return g_strdup_printf("The baseline is this very build of LLVM %s, so nothing broke.",
+                               cg_toolchain_label(comparison->tested));
+    GString *out = g_string_new(NULL);
+    guint64 mended = comparison->counts[CG_JOB_MENDED];
+    g_autofree char *mended_digits = cg_text_count(mended);
+    g_autofree char *compared = cg_text_count(comparison->compared);
+    g_string_printf(out, "From LLVM %s to %s: ", cg_toolchain_label(comparison->baseline),
+                    cg_toolchain_label(comparison->tested));
+    cg_append_count(out, comparison->counts[CG_JOB_BROKEN], "job");
+    g_string_append_printf(out, " broke and %s %s mended, of %s compared.", mended_digits,
+                           mended == 1 ? "was" : "were", compared);
+    return g_string_free(out, FALSE);
+}
+
+static char *not_counted(const cg_comparison_t *comparison)
+{
+    static const char *const meanings[CG_JOB_CHANGE_KINDS] = {
+        [CG_JOB_IGNORED] = "with an ignored bug",
+        [CG_JOB_FLAKY] = "that stock tools do not repeat",
+        [CG_JOB_NEAR_LIMIT] = "near a limit",
+        [CG_JOB_LEFT_OUT] = "now left out in whole or in part"};
+    GString *out = g_string_new(NULL);
+    for (cg_job_change_kind_t kind = 0; kind < CG_JOB_CHANGE_KINDS; kind++) {
+        if (!meanings[kind] || !comparison->counts[kind])
+            continue;
+        g_string_append(out, out->len ? ", " : "Not counted: ");
+        cg_append_count(out, comparison->counts[kind], "job");
+        g_string_append_printf(out, " %s", meanings[kind]);
+    }
+    return out->len ? g_string_free(g_string_append_c(out, '.'), FALSE) : g_string_free(out, TRUE);
+}
+
+static char *not_confirmed(const cg_comparison_t *comparison)
+{
+    guint64 count = 0;
+    CG_EACH (const cg_job_change_t, job, comparison->jobs)
+        count += job->kind == CG_JOB_BROKEN && !(job->check && job->check->has_run_baseline);
+    if (!count)
+        return NULL;
+    GString *out = g_string_new("Judged by stored results, and not run again on both builds: ");
+    cg_append_count(out, count, "broken job");
+    return g_string_free(g_string_append_c(out, '.'), FALSE);
+}
+
+char **cg_comparison_sentences(const cg_comparison_t *comparison)
+{
+    char *all[] = {
+        headline(comparison), not_counted(comparison), not_confirmed(comparison),
+        comparison->obstacle ? g_strdup_printf("More may have broken: %s.", comparison->obstacle)
+                             : NULL,
+        comparison->is_partial ? g_strdup("This covers only the jobs that have run so far.")
+                               : NULL};
+    char **sentences = g_new0(char *, G_N_ELEMENTS(all) + 1);
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(all); i++) {
+        if (all[i])
+            sentences[count++] = all[i];
+    }
+    return sentences;
+}
+
+char *cg_cause_reach(const cg_cause_t *cause)
+{
+    const cg_config_t *config = cause->example->config;
+    GString *out = g_string_new(NULL);
+    cg_append_count(out, cause->jobs->len, "job");
+    if (cause->jobs->len > 1)
+        cg_append_count(g_string_append(out, " of "), cause->modules, "module");
+    g_string_append_printf(out, "%s %s (%s, %s)", cause->jobs->len > 1 ? ", such as" : ":",
+                           cause->example->module, cg_config_target(config),
+                           cg_config_level(config));
+    return g_string_free(out, FALSE);
+}
+
+const char *cg_cause_reproducer(const cg_cause_t *cause)
+{
+    return cause->example->check ? cause->example->check->module : NULL;
+}
+
+char *cg_cause_command(const cg_cause_t *cause)
+{
+    if (cg_cause_reproducer(cause))
+        return cg_config_command(&cause->example->check->config, NULL, "reduced.ll");
+    g_autofree char *file = cg_text_shell_word(cause->example->module);
+    g_autofree char *input = g_strconcat(" ", file, NULL);
+    return cg_stages_to_shell(cg_config_stages(cause->example->config), input, " -o /dev/null");
+}
+
+static void append_line(GString *out, const char *indent, const char *text)
+{
+    cg_append_text(g_string_append(out, *text ? indent : ""), text, G_MAXLONG);
+    g_string_append_c(out, '\n');
+}
+
+static void append_cause(GString *out, const char *word, const cg_cause_t *cause)
+{
+    g_string_append_printf(out, "  %-6s  ", word);
+    if (cause->bug)
+        g_string_append_printf(out, "%s  ", cause->bug->id);
+    if (cause->bug && cause->bug->verdict != CG_VERDICT_BUG)
+        g_string_append_printf(out, "[%s] ", cg_verdict_name(cause->bug->verdict));
+    cg_append_text(out, cause->title, TITLE_WIDTH);
+    g_autofree char *reach = cg_cause_reach(cause);
+    append_line(g_string_append_c(out, '\n'), "          ", reach);
+}
+
+static void append_reproducer(GString *out, const cg_cause_t *cause)
+{
+    const char *module = cg_cause_reproducer(cause);
+    g_autofree char *command = cg_cause_command(cause);
+    if (module)
+        append_line(out, "          ",
+                    cause->example->check->has_run_baseline ? "This passes before, and fails after:"
+                                                            : "This fails now:");
+    append_line(out, "            $ ", command);
+    g_autofree char *text = g_strchomp(g_strdup(module ? module : ""));
+    g_auto(GStrv) lines = g_strsplit(text, "\n", MODULE_LINES + 1);
+    for (guint i = 0; lines[i]; i++)
+        append_line(out, "            ",
+                    i < MODULE_LINES ? lines[i] : "... (a report has the rest)");
+}
+
+char *cg_comparison_text(const cg_comparison_t *comparison)
+{
+    GString *out = g_string_new(NULL);
+    g_auto(GStrv) sentences = cg_comparison_sentences(comparison);
+    append_line(out, "", sentences[0]);
+    CG_EACH (const cg_cause_t, cause, comparison->broken) {
+        append_cause(out, "broke", cause);
+        append_reproducer(out, cause);
+    }
+    for (guint i = 0; i < MIN(comparison->mended->len, MENDED_SHOWN); i++)
+        append_cause(out, "mended", &g_array_index(comparison->mended, cg_cause_t, i));
+    if (comparison->mended->len > MENDED_SHOWN)
+        g_string_append_printf(out, "  ... and %u more mended\n",
+                               comparison->mended->len - MENDED_SHOWN);
+    for (char **sentence = sentences + 1; *sentence; sentence++)
+        append_line(out, "", *sentence);
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,105 @@
+#include "coordinator/sweep/baseline.h"
+
+#include <string.h>
+
+#include "coordinator/lib/catalog/changes.h"
+#include "proto/base/error.h"
+
+static gboolean take_installed(const char *spec, cg_baseline_t *baseline, GError **error)
+{
+    cg_toolchain_t toolchain;
+    if (!cg_toolchain_find(spec, NULL, &toolchain, error))
+        return FALSE;
+    baseline->build = toolchain.build;
+    baseline->tools = toolchain.tools;
+    return TRUE;
+}
+
+static gboolean take_swept(const cg_catalog_t *catalog, const char *build, cg_baseline_t *baseline,
+                           GError **error)
+{
+    const cg_toolchain_t *toolchain = cg_catalog_toolchain(catalog, build);
+    if (!toolchain)
+        return cg_fail(error, CG_ERROR_USAGE, "--baseline: the state no longer knows that LLVM");
+    g_autoptr(GError) problem = NULL;
+    baseline->build = toolchain->build;
+    if (cg_toolchain_check(toolchain, &problem))
+        baseline->tools = toolchain->tools;
+    else
+        cg_note("only the baseline's stored results count: %s", problem->message);
+    return TRUE;
+}
+
+/* An installed LLVM comes before a swept one, so that the answer does not depend on the state. */
+static gboolean take_llvm(const cg_catalog_t *catalog, const char *word, cg_baseline_t *baseline,
+                          GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    const cg_toolchain_t *swept = NULL;
+    if (take_installed(word, baseline, &problem))
+        return TRUE;
+    if (catalog && !cg_find_swept(catalog, word, baseline->tested, &swept, error))
+        return FALSE;
+    return swept ? take_swept(catalog, swept->build, baseline, error)
+                 : cg_fail(error, CG_ERROR_USAGE, "--baseline: %s", problem->message);
+}
+
+static gboolean take_named(const cg_catalog_t *catalog, const char *word, cg_baseline_t *baseline,
+                           GError **error)
+{
+    if (g_str_has_prefix(word, CG_LLVM_PREFIX))
+        return take_llvm(catalog, word + strlen(CG_LLVM_PREFIX), baseline, error);
+    gboolean has_prefix = g_str_has_prefix(word, CG_SWEEP_PREFIX);
+    guint64 number = 0;
+    g_ascii_string_to_unsigned(word + (has_prefix ? strlen(CG_SWEEP_PREFIX) : 0), 10, 1, G_MAXINT32,
+                               &number, NULL);
+    if (!has_prefix && (!number || number >= CG_LLVM_OLDEST))
+        return take_llvm(catalog, word, baseline, error);
+    const cg_history_t *record = catalog ? cg_catalog_record_of(catalog, (guint32)number) : NULL;
+    return record
+               ? take_swept(catalog, cg_side_of_record(record).build, baseline, error)
+               : cg_fail(error, CG_ERROR_USAGE, "--baseline: '%s' is no sweep of this state", word);
+}
+
+/* A retry takes the baseline of the first try, whatever has been swept since. */
+static const char *build_before(const cg_catalog_t *catalog, const char *tested)
+{
+    const cg_sweep_description_t *first_try = cg_latest_sweep_with(catalog, tested, TRUE);
+    if (first_try)
+        return first_try->baseline;
+    for (guint r = catalog->history->len; r-- > 0;) {
+        const GPtrArray *builds = ((const cg_history_t *)catalog->history->pdata[r])->builds;
+        for (guint i = builds->len; i-- > 0;) {
+            if (builds->pdata[i] != tested)
+                return builds->pdata[i];
+        }
+    }
+    return NULL;
+}
+
+gboolean cg_baseline_find(const cg_settings_t *settings, cg_store_t *store, cg_baseline_t *baseline,
+                          GError **error)
+{
+    const char *const *specs = cg_settings_list(settings, "llvm");
+    guint count = g_strv_length((char **)specs);
+    const char *named = cg_settings_get(settings, "baseline");
+    cg_toolchain_t tested;
+    if (!cg_toolchain_find(count ? specs[count - 1] : NULL, NULL, &tested, error))
+        return FALSE;
+    *baseline = (cg_baseline_t){.tested = tested.build};
+    if (!named && count > 1)
+        return take_installed(specs[count - 2], baseline, error);
+
+    guint32 latest = 0;
+    g_autoptr(cg_catalog_t) catalog = NULL;
+    if ((store && !cg_store_latest_sweep(store, &latest, error)) ||
+        (latest && !(catalog = cg_catalog_load(store, latest, CG_CATALOG_PLAIN, error))))
+        return FALSE;
+    if (named)
+        return take_named(catalog, named, baseline, error);
+    const char *build = catalog ? build_before(catalog, tested.build) : NULL;
+    return build ? take_swept(catalog, build, baseline, error)
+                 : cg_fail(error, CG_ERROR_USAGE,
+                           "--fail-on regression needs a baseline, and this state has swept no "
+                           "other build; name one with --baseline llvm:X");
+}

@@ -1,0 +1,144 @@
+#include "worker/lib/experiments/regression.h"
+
+#include <string.h>
+
+#include "worker/lib/experiments/other_build.h"
+#include "worker/lib/reduce/reduce.h"
+
+/* Runs that must all agree. A job that fails at random half of the time, on both builds, then looks
+ * broken once in a thousand times. */
+enum {
+    RUNS_BEFORE = 3,
+    RUNS_AFTER = 5
+};
+/* A job is near a limit if it needed half of it before, or passes with three times the time. */
+enum {
+    SHARE_BEFORE = 2,
+    TIME_FACTOR = 3,
+    TIME_MIN_MS = 2000
+};
+
+static cg_limits_t ample_limits(const cg_regression_t *regression)
+{
+    cg_limits_t limits = regression->limits;
+    guint slowness = cg_executor_toolchain(regression->after.executor)->slowness;
+    guint64 longer = MAX((guint64)limits.cpu_ms * TIME_FACTOR, (guint64)TIME_MIN_MS * slowness);
+    limits.cpu_ms = (guint32)MIN(longer, G_MAXINT32);
+    return limits;
+}
+
+/* Stops at the first run that does not fail, or that takes as long as a limit allows. */
+static gboolean run_after(const cg_regression_t *regression, cg_result_t *result, GError **error)
+{
+    cg_job_t job = {&regression->task->after, regression->after.module, ample_limits(regression),
+                    .stock = TRUE};
+    cg_executor_t *executor = regression->after.executor;
+    for (guint run = 0; run < RUNS_AFTER; run++) {
+        if (!(regression->task->is_narrowed
+                  ? cg_run_on_other_build(executor, job, result, NULL, error)
+                  : cg_executor_run(executor, &job, result, error)))
+            return FALSE;
+        if (!result->signature || result->outcome == CG_TIMEOUT)
+            break;
+    }
+    return TRUE;
+}
+
+static gboolean run_before(const cg_regression_t *regression, cg_outcome_t outcome_after,
+                           cg_result_t *result, GError **error)
+{
+    cg_job_t job = {&regression->task->before, regression->before.module, ample_limits(regression),
+                    .stock = TRUE};
+    if (outcome_after == CG_TIMEOUT)
+        job.limits.cpu_ms = MAX(regression->limits.cpu_ms / SHARE_BEFORE, 1);
+    if (outcome_after == CG_MEMORY)
+        job.limits.memory_mb = MAX(regression->limits.memory_mb / SHARE_BEFORE, 1);
+    for (guint run = 0; run < RUNS_BEFORE && result->outcome == CG_OK; run++) {
+        if (!cg_executor_run(regression->before.executor, &job, result, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static cg_check_result_t judge_after(const cg_check_task_t *task, const cg_result_t *result)
+{
+    if (result->outcome == CG_OK)
+        return cg_outcome_is_limit(task->outcome) ? CG_CHECK_NEAR_LIMIT : CG_CHECK_UNREPEATED;
+    gboolean has_failed =
+        task->is_narrowed ? cg_tried_and_failed(result) : result->outcome != CG_SKIPPED;
+    return has_failed ? CG_CHECK_BROKEN : CG_CHECK_UNDECIDED;
+}
+
+/* Sets *FORM to the form of MODULE that the baseline compiles under COMMAND, or to NULL. */
+static void compile_before(const cg_regression_t *regression, const char *module,
+                           const cg_config_t *command, GBytes **form)
+{
+    g_autoptr(GBytes) text = g_bytes_new(module, strlen(module));
+    g_auto(cg_result_t) result = {0};
+    cg_job_t job = {command, text, regression->limits, .stock = TRUE};
+    if (!cg_run_on_other_build(regression->before.executor, job, &result, form, NULL) ||
+        result.outcome != CG_OK)
+        g_clear_pointer(form, g_bytes_unref);
+}
+
+static gboolean passes_before(const char *module, const cg_config_t *command,
+                              gconstpointer regression)
+{
+    g_autoptr(GBytes) form = NULL;
+    compile_before(regression, module, command, &form);
+    return form != NULL;
+}
+
+/* The reduced module is in the newer syntax, and users need one file that both builds read. */
+static gboolean keep_common_form(const cg_regression_t *regression, const cg_reduction_t *reduction,
+                                 cg_check_t *check, GError **error)
+{
+    g_autoptr(GBytes) form = NULL;
+    compile_before(regression, reduction->module, &reduction->config, &form);
+    g_auto(cg_result_t) result = {0};
+    cg_job_t job = {&reduction->config, form, regression->limits, .stock = TRUE};
+    if (form && !cg_executor_run(regression->after.executor, &job, &result, error))
+        return FALSE;
+    if (result.signature)
+        check->module = g_strndup(g_bytes_get_data(form, NULL), g_bytes_get_size(form));
+    return TRUE;
+}
+
+static gboolean reduce(const cg_regression_t *regression, const cg_result_t *failure,
+                       cg_check_t *check, GError **error)
+{
+    cg_finding_t finding = {.config = regression->task->after,
+                            .text = failure->text,
+                            .limits = regression->limits,
+                            .reproducer = regression->after.module};
+    cg_reduce_condition_t condition = {check->has_run_baseline ? passes_before : NULL, regression};
+    g_autoptr(cg_reduction_t) reduction = cg_record_new(&cg_reduction_record);
+    if (!cg_reduce_while(regression->after.executor, &finding, regression->task->seconds, condition,
+                         reduction, error))
+        return FALSE;
+    check->config = reduction->config;
+    if (reduction->module && check->has_run_baseline)
+        return keep_common_form(regression, reduction, check, error);
+    check->module = g_strdup(reduction->module);
+    return TRUE;
+}
+
+gboolean cg_regression_check(const cg_regression_t *regression, cg_check_t *check, GError **error)
+{
+    g_auto(cg_result_t) after = {0};
+    g_auto(cg_result_t) before = {0};
+    if (!run_after(regression, &after, error))
+        return FALSE;
+    check->result = judge_after(regression->task, &after);
+    check->has_run_baseline = check->result == CG_CHECK_BROKEN && regression->before.executor;
+    if (check->has_run_baseline && !run_before(regression, after.outcome, &before, error))
+        return FALSE;
+    if (before.outcome != CG_OK)
+        check->result =
+            cg_outcome_is_limit(before.outcome) ? CG_CHECK_NEAR_LIMIT : CG_CHECK_UNREPEATED;
+    check->outcome = before.reason == CG_REASON_KILLED ? CG_SKIPPED : after.outcome;
+    check->title = g_intern_string(after.signature ? after.signature->title : "");
+    check->has_tried_reducing = regression->task->seconds > 0;
+    return !check->has_tried_reducing || check->result != CG_CHECK_BROKEN || !after.signature ||
+           reduce(regression, &after, check, error);
+}
