@@ -64,6 +64,7 @@ offers() {
     [ "$(offers cgcorpus report --format j)" = 'json junit' ]
     [ "$(offers cgcorpus report --format = h)" = html ]
     [ "$(offers cgsweep --time)" = '--time-limit --timeout' ]
+    [ "$(offers cgsweep --opt)" = '--opt --optimize' ]
     [ "$(offers cgsweep --verify --preset '')" = deep ]
     [ "$(offers cgsweep --isel dag,f)" = dag,fast ]
     [ "$(offers cgsweep --target msp)" = msp430-unknown-elf ]
