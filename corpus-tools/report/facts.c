@@ -83,13 +83,18 @@ static const char *phrase_change(const cg_report_bug_t *entry)
     return cg_phrase("%s: it %s", entry->cause, cg_phrase_cause(entry->cause));
 }
 
-static const char *phrase_other_bug(const cg_bug_t *bug)
+const char *cg_title_beside(const cg_bug_t *bug, const cg_bug_t *other)
 {
-    if (!bug)
+    return g_str_equal(bug->title, other->title) ? bug->best->signature->title : bug->title;
+}
+
+static const char *phrase_other_bug(const cg_bug_t *bug, const cg_bug_t *other)
+{
+    if (!other)
         return "";
-    gboolean is_noise = bug->verdict != CG_VERDICT_BUG;
-    return cg_phrase("%s %s%s", bug->id, bug->title,
-                     is_noise ? cg_phrase(" (%s)", cg_verdict_name(bug->verdict)) : "");
+    gboolean is_noise = other->verdict != CG_VERDICT_BUG;
+    return cg_phrase("%s %s%s", other->id, cg_title_beside(other, bug),
+                     is_noise ? cg_phrase(" (%s)", cg_verdict_name(other->verdict)) : "");
 }
 
 static const char *phrase_reach(const cg_bug_t *bug)
@@ -135,8 +140,8 @@ GArray *cg_bug_facts(const cg_report_bug_t *entry)
          cg_phrase("%s: %s", cg_verdict_name(bug->verdict), bug->reason)},
         {"Status", CG_FACT_DETAIL, phrase_status(bug)},
         {"Cause", CG_FACT_DETAIL, phrase_change(entry)},
-        {"Was", CG_FACT_BUG, phrase_other_bug(bug->was)},
-        {"Became", CG_FACT_BUG, phrase_other_bug(bug->became)},
+        {"Was", CG_FACT_BUG, phrase_other_bug(bug, bug->was)},
+        {"Became", CG_FACT_BUG, phrase_other_bug(bug, bug->became)},
         {"Became", CG_FACT_DETAIL, bug->became ? NULL : entry->fails_as},
         {"Fails on", CG_FACT_DETAIL,
          phrase_llvms(entry->fails_on, (const void *)bug->llvms->data, bug->llvms->len)},

@@ -7,7 +7,7 @@
 #include "corpus-tools/report/markup.h"
 
 enum {
-    HEADLINES_MAX = 3
+    HEADLINES_MAX = 5
 };
 
 extern const char cg_page_css[], cg_page_js[];
@@ -71,6 +71,12 @@ static void notice(GString *out, const char *text)
     cg_markup(out, "<p class=\"notice\">%s</p>\n", cg_phrase_line(text));
 }
 
+/* A first report has no table of new bugs. */
+static const char *anchor_of_new(const cg_report_changes_t *changes)
+{
+    return changes->since ? "what-changed" : "what-to-fix-first";
+}
+
 static void write_tiles(GString *out, const cg_report_t *report)
 {
     GArray *const *changes = report->changes.lists;
@@ -78,7 +84,7 @@ static void write_tiles(GString *out, const cg_report_t *report)
         const char *label, *kind, *anchor;
         guint64 count;
     } tiles[] = {
-        {"new or regressed", "new", "what-changed", changes[CG_CHANGE_NEW]->len},
+        {"new or regressed", "new", anchor_of_new(&report->changes), changes[CG_CHANGE_NEW]->len},
         {"fixed", "fixed", changes[CG_CHANGE_FIXED]->len ? "fixed" : "what-changed",
          changes[CG_CHANGE_FIXED]->len},
         {"open bugs", "", "what-to-fix-first", report->totals.open_bugs},
@@ -94,8 +100,9 @@ static void write_tiles(GString *out, const cg_report_t *report)
 }
 
 /* On a phone, the table of new bugs is a screen or two down. */
-static void write_headlines(GString *out, const GArray *new_bugs)
+static void write_headlines(GString *out, const cg_report_changes_t *changes)
 {
+    const GArray *new_bugs = changes->lists[CG_CHANGE_NEW];
     if (!new_bugs->len)
         return;
     g_string_append(out, "<ul class=\"headlines\">\n");
@@ -106,7 +113,7 @@ static void write_headlines(GString *out, const GArray *new_bugs)
                   cg_phrase_line(bug->title));
     }
     if (new_bugs->len > HEADLINES_MAX)
-        cg_markup(out, "<li><a href=\"#what-changed\">and %u more</a>\n",
+        cg_markup(out, "<li><a href=\"#%s\">and %u more</a>\n", anchor_of_new(changes),
                   new_bugs->len - HEADLINES_MAX);
     g_string_append(out, "</ul>\n");
 }
@@ -122,7 +129,7 @@ void cg_html_report(GString *out, const cg_report_t *report, const cg_link_t *li
                                      .rows_max = 1000};
     const cg_page_t page = {out, &style, report};
     cg_html_begin(out, cg_outline_title(report), links);
-    write_headlines(out, report->changes.lists[CG_CHANGE_NEW]);
+    write_headlines(out, &report->changes);
     cg_outline_preface(&page);
     write_tiles(out, report);
     g_string_append(out, "</header>\n<nav id=\"sections\" aria-label=\"Sections\">\n");

@@ -7,6 +7,7 @@
 
 /* Longer cells may wrap. */
 enum {
+    LONG_LEVEL_BYTES = 8,
     LONG_NAME_BYTES = 48,
     LONG_TEXT_BYTES = 20
 };
@@ -102,8 +103,10 @@ void cg_html_table(GString *out, const cg_column_t *columns, const GArray *rows,
     g_string_append(out, "<div class=\"table\"><table><thead><tr>");
     for (const cg_column_t *column = columns; column->heading; column++) {
         gboolean is_number = column->show >= CG_SHOW_COUNT && column->show != CG_SHOW_SQUARE;
-        cg_markup(out, is_number ? "<th class=\"number\">%s" : "<th>%s",
-                  cg_phrase_line(column->heading));
+        gboolean is_pipeline =
+            column->show >= CG_SHOW_HEAT && strlen(column->heading) > LONG_LEVEL_BYTES;
+        cg_markup(out, "<th class=\"%s%s\">%s", is_number ? "number" : "",
+                  is_pipeline ? " pipeline" : "", cg_phrase_line(column->heading));
     }
     g_string_append(out, "\n<tbody>");
     for (guint i = 0; i < count; i++) {

@@ -1,6 +1,7 @@
 /* model_history.c - the sweep, the trends across sweeps, and what changed since an earlier one. */
 #include "coordinator/lib/catalog/filter.h"
 #include "corpus-tools/report/builder.h"
+#include "corpus-tools/report/facts.h"
 #include "proto/base/error.h"
 
 gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guint32 *sweep,
@@ -41,18 +42,19 @@ static void add_trend(const cg_builder_t *builder, const cg_history_t *record)
                .fixed = record->fixed->len, .failed_share = cg_share(failed, record->jobs));
 }
 
-static const char *title_before(const cg_change_t *change)
+static void say_what_became(cg_bug_row_t *row, const cg_change_t *change)
 {
-    if (change->was)
-        return change->was->title;
-    return change->other_titles[0] ? change->other_titles[0] : change->bug->title;
-}
-
-static const char *title_after(const cg_change_t *change)
-{
-    if (!change->other_titles[1])
-        return change->bug->title;
-    return change->bug->became ? change->bug->became->title : change->other_titles[1];
+    const cg_bug_t *bug = change->bug;
+    const cg_bug_t *before = change->was ? change->was : bug;
+    const cg_bug_t *after =
+        !change->was && change->other_titles[1] && bug->became ? bug->became : bug;
+    if (before != after) {
+        row->before = cg_title_beside(before, after);
+        row->after = cg_title_beside(after, before);
+    } else {
+        row->before = change->other_titles[0] ? change->other_titles[0] : bug->title;
+        row->after = change->other_titles[1] ? change->other_titles[1] : bug->title;
+    }
 }
 
 static void add_change(cg_report_t *report, const cg_change_t *change)
@@ -63,10 +65,8 @@ static void add_change(cg_report_t *report, const cg_change_t *change)
         CG_ADD_ROW(report->changes.lists[change->kind], cg_bug_row_t, CG_BUG_ROW(change->bug),
                    .cause = change->cause, .was = change->was ? change->was->id : NULL,
                    .remark = change->remark);
-    if (change->kind == CG_CHANGE_CHANGED) {
-        row->before = title_before(change);
-        row->after = title_after(change);
-    }
+    if (change->kind == CG_CHANGE_CHANGED)
+        say_what_became(row, change);
     if (change->kind == CG_CHANGE_FIXED && *change->bug->fixed.version)
         row->passes_on = cg_llvm_label(change->bug->fixed);
     report->changes.regressed +=

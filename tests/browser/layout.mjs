@@ -1,5 +1,6 @@
 // The page on paper, on a phone, and in the dark.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { bugIds, colours, expectOnScreen, page, scenario, switchTheme, visit } from "./reader.mjs";
 import { report } from "./site.mjs";
 
@@ -38,13 +39,15 @@ scenario(
   A4_WITHIN_MARGINS,
 );
 
-scenario("paper has the bugs behind “Show more” too", async () => {
+scenario("a print repeats headings on each page, and has the bugs behind “Show more”", async () => {
   await visit("#?show=&limit=2");
-  await page.evaluate(() =>
-    addEventListener("beforeprint", () => (document.title = `${document.querySelectorAll("#bugs details").length}`)),
-  );
-  await page.pdf({ pageRanges: "1" });
-  assert.equal(Number(await page.title()), report.bugs.length);
+  // So low that the heat map needs a second page.
+  const pdf = await page.pdf({ width: "210mm", height: "40mm" });
+  const pages = execFileSync("pdftotext", ["-layout", "-", "-"], { input: pdf, encoding: "utf8" }).split("\f");
+  const heatMapPages = pages.filter((text) => /( +[\d.]+%){6}/.test(text));
+  assert.ok(heatMapPages.length > 1);
+  for (const text of heatMapPages) assert.match(text, /Target +Bugs +O0 +O2 +Compiled +In part +Noise +Not tried/);
+  for (const { id } of report.bugs) assert.ok(pages.some((text) => text.includes(id)), id);
   assert.equal((await bugIds()).length, 2);
 });
 
@@ -64,6 +67,16 @@ scenario(
     assert.deepEqual(await cutOff(), []);
   },
   PHONE,
+);
+
+scenario(
+  "a heat map that is a little too wide stays a table",
+  async () => {
+    const heatMap = page.locator(".tight:has([data-bugs])");
+    assert.equal(await heatMap.locator("th:visible").count(), 8);
+    assert.ok(await heatMap.evaluate((frame) => frame.scrollWidth <= frame.clientWidth));
+  },
+  { width: 780, height: 800 },
 );
 
 scenario("the theme follows the system's until the reader switches it", async () => {

@@ -34,6 +34,7 @@ make_site() {
     local browser
     needs_llvm 16 19 22
     browser=$(command -v chromium) || skip "chromium is not installed"
+    command -v pdftotext >/dev/null || skip "pdftotext is not installed"
     command -v npm >/dev/null || skip "npm is not installed"
     "$ROOT/tests/browser/check" --install || skip "the browser test's tools cannot be installed"
     in_scratch_folder

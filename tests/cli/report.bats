@@ -291,6 +291,16 @@ expect_changes() {
     jq -e --arg id "$id" '.bugs[] | select(.id == $id) | .open | not' "$JSON"
 }
 
+@test "a changed bug whose title stayed says how its crash changed" {
+    in_scratch_folder
+    unset CGSWEEP_NO_DIAGNOSE
+    cgsweep --llvm 16 --target arm --target avr --opt 2 "$ROOT/examples/float-maximum.ll"
+    cgsweep --llvm 19 --target arm --target avr --opt 2 "$ROOT/examples/float-maximum.ll"
+    cgcorpus report -o "$JSON"
+    jq -e '(.bugs | map(.title) | unique | length) == 1 and
+        (.changes.changed[0] | (.before | test("fmaximum")) and (.after | test("setcc")))' "$JSON"
+}
+
 @test "many folders are merged into a few origins" {
     in_scratch_folder
     local number

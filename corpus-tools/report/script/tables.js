@@ -72,9 +72,11 @@ function stackTable(frame) {
   frame.classList.add("stacked");
 }
 
-/** Stacks the tables that would hide columns sideways. */
+/** Tightens the tables that would hide columns sideways, and stacks those that still do. */
 function fitTables() {
   const frames = all(".table:not(details:not([open]) *)", HTMLElement);
-  for (const frame of frames) frame.classList.remove("stacked");
-  frames.filter((frame) => frame.scrollWidth > frame.clientWidth).forEach(stackTable);
+  const tooWide = () => frames.filter((frame) => frame.scrollWidth > frame.clientWidth);
+  for (const frame of frames) frame.classList.remove("tight", "stacked");
+  for (const frame of tooWide()) frame.classList.add("tight");
+  tooWide().forEach(stackTable);
 }
