@@ -119,9 +119,12 @@ static gboolean receive_result(gpointer owner, gpointer payload, cg_message_t *a
     const cg_experiment_queue_t *queue = owner;
     const cg_experiment_request_t *request = payload;
     if (!answer->details)
-        return TRUE; /* the worker's host does not have that toolchain */
+        return TRUE; /* the worker's host lacks that toolchain, or has set it aside */
     void *result = cg_record_read(cg_experiments[request->kind].record, answer->details, error);
     gboolean is_stored = result && cg_store_put_result(queue->run->store, request, result, error);
+    is_stored =
+        is_stored && (request->kind != CG_EXAMINE || !((cg_examination_t *)result)->finishes ||
+                      cg_hangs_refute(queue->run->hangs, request->finding, error));
     cg_record_unref(result);
     return is_stored;
 }

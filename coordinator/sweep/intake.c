@@ -215,8 +215,8 @@ gboolean cg_intake_assign(cg_intake_t *intake)
     return TRUE;
 }
 
-static void add_unknown(cg_sweep_run_t *run, const GArray *configs, const cg_row_t *row,
-                        GArray *unknown)
+static void add_unknown(cg_sweep_run_t *run, const cg_entry_t *entry, const GArray *configs,
+                        const cg_row_t *row, GArray *unknown)
 {
     if (!configs)
         return;
@@ -227,7 +227,9 @@ static void add_unknown(cg_sweep_run_t *run, const GArray *configs, const cg_row
         const cg_cell_t *cell = cg_row_find(row, number);
         run->tally.jobs++;
         if (cell && cg_cell_is_reusable(cell, run->limits) &&
-            cg_ledger_had_findings(run->ledger, cell) && cg_engines_accept(run->engines, cell)) {
+            cg_ledger_had_findings(run->ledger, cell) && cg_engines_accept(run->engines, cell) &&
+            !cg_hangs_refutes(run->hangs, cell)) {
+            cg_hangs_watch(run->hangs, entry, cell);
             run->tally.jobs_reused++;
             cg_run_sight(run, cell);
         } else {
@@ -255,8 +257,8 @@ static gboolean schedule(cg_sweep_run_t *run, const GPtrArray *modules, GError *
                                            run->is_forced ? run->id.sweep : 0, error))
             return FALSE;
         g_array_set_size(unknown, 0);
-        add_unknown(run, run->configs, row, unknown);
-        add_unknown(run, entry->configs, row, unknown);
+        add_unknown(run, entry, run->configs, row, unknown);
+        add_unknown(run, entry, entry->configs, row, unknown);
         if (stored && unknown->len)
             cg_scheduler_add(run->scheduler, cg_entry_copy(entry, unknown));
     }
@@ -269,6 +271,7 @@ static gboolean count_entry(cg_intake_t *intake, const cg_entry_t *entry)
     cg_run_counts_t *tally = &intake->run->tally;
     if (entry->reason == CG_REASON_DAMAGED)
         cg_run_note_damaged_pack(intake->run, entry->detail);
+    tally->set_aside += entry->reason == CG_REASON_SET_ASIDE;
     if (entry->reason) {
         if (!tally->left_out++)
             intake->first_left_out =

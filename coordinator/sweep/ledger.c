@@ -276,6 +276,18 @@ gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error)
     return TRUE;
 }
 
+guint32 cg_ledger_finding_number(const cg_ledger_t *ledger, guint64 key)
+{
+    return ((const struct finding *)g_hash_table_lookup(ledger->by_key, &key))->number;
+}
+
+void cg_ledger_flag(cg_ledger_t *ledger, guint32 finding, guint32 flags)
+{
+    struct finding *known = g_hash_table_lookup(ledger->by_number, GUINT_TO_POINTER(finding));
+    if (known)
+        raise_flags(ledger, known, flags);
+}
+
 void cg_ledger_announce(cg_ledger_t *ledger, cg_hint_t hint)
 {
     g_array_append_val(ledger->hints, hint);

@@ -32,6 +32,12 @@ gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding);
 /* Commits what is queued if it is due, or with NOW in any case. */
 gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error);
 
+/* The number of the finding KEY, which an accepted answer has mentioned. */
+guint32 cg_ledger_finding_number(const cg_ledger_t *ledger, guint64 key);
+
+/* Adds FLAGS to the hint about FINDING, if there is such a finding. */
+void cg_ledger_flag(cg_ledger_t *ledger, guint32 finding, guint32 flags);
+
 /* Adds a HINT that is not about a finding. */
 void cg_ledger_announce(cg_ledger_t *ledger, cg_hint_t hint);
 

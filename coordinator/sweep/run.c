@@ -60,3 +60,11 @@ gboolean cg_run_sight(cg_sweep_run_t *run, const cg_cell_t *cell)
         run->tally.bugs += cg_ledger_sight(run->ledger, cell->unmasked[i]);
     return run->tally.bugs > before;
 }
+
+void cg_run_redo_cut_jobs(cg_sweep_run_t *run)
+{
+    guint64 count = cg_hangs_reschedule(run->hangs, run->scheduler);
+    guint64 compiled = MIN(count, run->tally.jobs_compiled);
+    run->tally.jobs_compiled -= compiled;
+    run->tally.jobs_reused -= count - compiled;
+}

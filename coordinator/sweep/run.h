@@ -5,11 +5,13 @@
 #include "coordinator/matrix/matrix.h"
 #include "coordinator/schedule/scheduler.h"
 #include "coordinator/sweep/engines.h"
+#include "coordinator/sweep/hangs.h"
 #include "coordinator/sweep/ledger.h"
 
 typedef struct {
     guint64 modules, duplicates, left_out;
     guint64 jobs, jobs_compiled, jobs_reused, jobs_killed;
+    guint64 set_aside; /* jobs and files */
     guint bugs, experiments_done;
     gboolean is_listed;
     guint damaged;      /* modules and packs that cannot be read */
@@ -21,6 +23,7 @@ typedef struct {
     cg_store_t *store; /* NULL in a dry run */
     cg_ledger_t *ledger;
     cg_engines_t *engines;
+    cg_hangs_t *hangs;
     cg_scheduler_t *scheduler;
     GArray *configs;        /* of guint32: the numbers of the matrix */
     GHashTable *config_set; /* the same */
@@ -54,3 +57,6 @@ gboolean cg_run_publish(const cg_sweep_run_t *run, cg_run_state_t state, GError 
 
 /* Counts the findings of CELL, and returns whether one is of a bug that the run had not seen. */
 gboolean cg_run_sight(cg_sweep_run_t *run, const cg_cell_t *cell);
+
+/* Schedules the jobs again that were cut short as a hang which has since been seen to finish. */
+void cg_run_redo_cut_jobs(cg_sweep_run_t *run);

@@ -236,7 +236,8 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
     run->ledger = cg_ledger_new(run->store, error);
     run->engines =
         run->ledger ? cg_engines_new(run->store, run->ledger, run->only_tools, error) : NULL;
-    if (!run->engines || !number_matrix(setup, error))
+    run->hangs = run->engines ? cg_hangs_new(run->store, run->ledger, error) : NULL;
+    if (!run->hangs || !number_matrix(setup, error))
         return FALSE;
     allow_for_slow_builds(setup);
     cg_matrix_report_dead(setup->matrix);
@@ -253,6 +254,7 @@ void cg_setup_clear(cg_setup_t *setup)
     g_free(setup->spool);
     g_clear_pointer(&setup->walk, cg_walk_free);
     g_clear_pointer(&setup->matrix, cg_matrix_free);
+    g_clear_pointer(&run->hangs, cg_hangs_free);
     g_clear_pointer(&run->engines, cg_engines_free);
     g_clear_pointer(&run->ledger, cg_ledger_free);
     g_clear_pointer(&run->store, cg_store_close);

@@ -14,6 +14,8 @@ static void record_item(cg_sweep_run_t *run, cg_shard_item_t *assigned, const cg
     CG_EACH (const cg_cell_t, cell, row->cells) {
         run->tally.jobs_compiled++;
         run->tally.jobs_killed += cell->reason == CG_REASON_KILLED;
+        run->tally.set_aside += cell->reason == CG_REASON_SET_ASIDE;
+        cg_hangs_watch(run->hangs, assigned->entry, cell);
         if (cg_run_sight(run, cell))
             cg_scheduler_reward(run->scheduler, assigned, cell->config);
     }
@@ -31,13 +33,15 @@ static gboolean receive_shard(gpointer owner, gpointer payload, cg_message_t *an
     cg_sweep_run_t *run = owner;
     GArray *shard = payload;
     if (!cg_ledger_accept(run->ledger, answer, error) ||
-        !cg_engines_observe(run->engines, answer, error))
+        !cg_engines_observe(run->engines, answer, error) ||
+        !cg_hangs_observe(run->hangs, answer, error))
         return FALSE;
     CG_EACH (const cg_item_t, item, answer->items) {
         if (item->row && item->place < shard->len)
             record_item(run, &g_array_index(shard, cg_shard_item_t, item->place), item);
     }
     cg_scheduler_charge(run->scheduler, answer->cpu_us);
+    cg_run_redo_cut_jobs(run);
     return TRUE;
 }
 

@@ -205,7 +205,11 @@ static int conclude(struct sweep *sweep, GError **error)
         return cg_comparison_exit_status(comparison, error);
     guint new_bugs =
         cg_catalog_record(catalog)->new->len + cg_catalog_record(catalog)->regressed->len;
-    if (run->tally.jobs_killed)
+    if (run->tally.set_aside)
+        cg_fail(error, CG_ERROR_ENVIRONMENT,
+                "all is swept but the input that is named above as set aside; remove it from the "
+                "corpus, or run the same command to try it again");
+    else if (run->tally.jobs_killed)
         cg_fail(error, CG_ERROR_ENVIRONMENT,
                 "%" G_GUINT64_FORMAT
                 " job%s killed from outside on every try, perhaps for lack of memory "

@@ -9,7 +9,9 @@
 #include "corpus-tools/report/phrase.h"
 #include "proto/base/paths.h"
 #include "proto/settings/targets.h"
+#include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/probe.h"
+#include "worker/lib/exec/ruleset.h"
 
 typedef enum {
     FINE,
@@ -130,6 +132,31 @@ static void check_toolchains(doctor_t *doctor)
     }
 }
 
+static void check_containment(doctor_t *doctor)
+{
+    static const char topic[] = "containment";
+    guint landlock = cg_landlock_version();
+    if (cg_containment()->mode == CG_CONTAINMENT_OFF) {
+        say(doctor, NOTE, topic, "off: a module can read and write your files");
+        return;
+    }
+    if (landlock)
+        say(doctor, FINE, topic, "Landlock %u: a compile cannot read or write your files",
+            landlock);
+    else if (cg_containment_distrusts_tools())
+        say(doctor, NOTE, topic,
+            "no Landlock, which came with Linux 5.13: --as-written and front ends are refused, and "
+            "llc and opt skip assembly that might include a file; for input that you trust, give "
+            "--containment best-effort");
+    else
+        say(doctor, NOTE, topic, "no Landlock: a module can have the tools read your files");
+    if (cg_has_seccomp())
+        say(doctor, FINE, topic,
+            "seccomp: no compile connects anywhere, and the fast path opens no file");
+    else
+        say(doctor, NOTE, topic, "no seccomp: a compile could use the network");
+}
+
 static void check_targets(doctor_t *doctor)
 {
     g_autoptr(GError) error = NULL;
@@ -219,6 +246,7 @@ static int run(const cg_settings_t *settings, GError **error)
     if (!cg_settings_limits(settings, &doctor.limits, error))
         return CG_EXIT_USAGE;
     check_toolchains(&doctor);
+    check_containment(&doctor);
     check_targets(&doctor);
     check_mpi(&doctor);
     check_state(&doctor);

@@ -30,6 +30,7 @@ typedef struct {
     /* The crash text with the verifier switched on or off, if the same function then fails in
      * another way; else NULL. */
     char *with_verifier, *without_verifier;
+    gboolean finishes; /* a timeout got past its pass when it was given more time */
 } cg_examination_t;
 CG_DECLARE_RECORD(cg_examination)
 

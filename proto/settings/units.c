@@ -2,9 +2,15 @@
 #include "proto/settings/settings.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 #include "proto/base/error.h"
 #include "proto/base/text.h"
+
+/* The address space that a runner needs besides its job's memory. */
+enum {
+    LLVM_SPACE_MB = 1200
+};
 
 static gboolean refuse(const char *name, const char *text, const char *wanted, GError **error)
 {
@@ -80,6 +86,20 @@ gboolean cg_settings_size(const cg_settings_t *settings, const char *name, guint
     return TRUE;
 }
 
+/* A job that meets ulimit -v first would be stored as having used up all of --memory. */
+static guint32 fit_address_space(guint32 memory_mb)
+{
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) != 0 ||
+        space.rlim_cur >> 20 >= (rlim_t)memory_mb + LLVM_SPACE_MB)
+        return memory_mb;
+    guint32 space_mb = (guint32)(space.rlim_cur >> 20);
+    guint32 fitting = MAX(space_mb - MIN(space_mb, LLVM_SPACE_MB), space_mb / 8);
+    if (fitting < memory_mb)
+        cg_note("under this ulimit -v a job may use only %u MiB (see --memory)", fitting);
+    return MIN(fitting, memory_mb);
+}
+
 gboolean cg_settings_limits(const cg_settings_t *settings, cg_limits_t *limits, GError **error)
 {
     double seconds = 0;
@@ -93,7 +113,7 @@ gboolean cg_settings_limits(const cg_settings_t *settings, cg_limits_t *limits, 
     if (bytes < 16 << 20 || bytes > (guint64)1 << 40)
         return refuse("memory", cg_settings_get(settings, "memory"),
                       "from 16M to 1T (a bare number is bytes)", error);
-    *limits = (cg_limits_t){(guint32)(seconds * 1000), (guint32)(bytes >> 20)};
+    *limits = (cg_limits_t){(guint32)(seconds * 1000), fit_address_space((guint32)(bytes >> 20))};
     return TRUE;
 }
 

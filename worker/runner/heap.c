@@ -6,11 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
-#define LASTING_BYTES (1024 * MIB)
-#define SIGNAL_BYTES (256 * MIB)
+#define LASTING_BYTES heap_scaled(1024 * MIB)
+#define SIGNAL_BYTES heap_scaled(256 * MIB)
+#define SPARE_BYTES (384 * MIB)        /* of address space, for the snapshot and the module */
 #define RETURNED_BLOCK_BYTES (4 * MIB) /* freeing one this large gives its pages back */
 #define RESIDENT_BYTES (32 * MIB)      /* stays mapped from job to job */
 
@@ -56,6 +58,12 @@ char *heap_reserve(size_t size)
     return start == MAP_FAILED ? NULL : start;
 }
 
+size_t heap_scaled(size_t size)
+{
+    struct rlimit space;
+    return getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur / MIB < 16384 ? size / 8 : size;
+}
+
 static void clear(struct arena *arena)
 {
     size_t used = (sizeof *arena + GRAIN - 1) / GRAIN * GRAIN;
@@ -79,15 +87,27 @@ static struct arena *new_arena(size_t size, size_t limit, bool has_huge_pages)
     return arena;
 }
 
+/* A freed large block gives back its pages but keeps its addresses, so the job's arena is larger
+ * than LIMIT, as far as ulimit -v allows. */
+static struct arena *new_job_arena(size_t limit)
+{
+    char *spare = heap_reserve(SPARE_BYTES);
+    if (!spare)
+        return NULL;
+    struct arena *arena = NULL;
+    for (size_t quarters = 12; !arena && quarters >= 4; quarters--)
+        arena = new_arena(limit / 4 * quarters, limit, true);
+    munmap(spare, SPARE_BYTES);
+    return arena;
+}
+
 bool heap_init(size_t limit, void (*exhausted)(void))
 {
     on_exhausted = exhausted;
-    /* A freed large block gives back its pages but keeps its addresses, so reserve more than
-     * LIMIT. */
-    arenas[HEAP_JOB] = new_arena(3 * limit, limit, true);
     arenas[HEAP_MACHINES] = new_arena(LASTING_BYTES, LASTING_BYTES, false);
     arenas[HEAP_PIPELINES] = new_arena(HEAP_PIPELINES_BYTES, HEAP_PIPELINES_BYTES, true);
     arenas[HEAP_SIGNAL] = new_arena(SIGNAL_BYTES, SIGNAL_BYTES, false);
+    arenas[HEAP_JOB] = new_job_arena(limit);
     return arenas[HEAP_JOB] && arenas[HEAP_MACHINES] && arenas[HEAP_PIPELINES] &&
            arenas[HEAP_SIGNAL];
 }

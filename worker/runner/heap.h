@@ -14,9 +14,10 @@ typedef enum {
     HEAPS
 } heap_t;
 
-enum {
-    HEAP_PIPELINES_BYTES = 512 << 20
-};
+/* The address space to reserve for something that may grow to SIZE: less under a low ulimit -v. */
+size_t heap_scaled(size_t size);
+
+#define HEAP_PIPELINES_BYTES heap_scaled((size_t)512 << 20)
 
 typedef struct {
     char *start, *end;

@@ -168,7 +168,7 @@ int serve(int count, const char **words, size_t memory_limit)
     compile_first();
     if (!heap_init(memory_limit, guard_out_of_memory) || !guard_init(report_sample) ||
         !snapshot_init()) {
-        dprintf(STDERR_FILENO, "cannot reserve address space; lower --memory or raise ulimit -v\n");
+        dprintf(STDERR_FILENO, "ulimit -v must be at least 1.2 GiB more than --memory\n");
         return CG_RUNNER_CANNOT_START;
     }
     if (!seal())

@@ -9,9 +9,9 @@
 
 enum {
     REGIONS_MAX = 1024,
-    PIECES_MAX = 16384,
-    CHANGES_MAX = 16 << 20
+    PIECES_MAX = 16384
 };
+#define CHANGES_MAX heap_scaled((size_t)16 << 20)
 /* Pages stay writable from job to job, since most jobs write the same ones. Past this many,
  * copying them all back costs more than catching them again. */
 enum {

@@ -5,6 +5,7 @@
 
 #include "proto/base/error.h"
 #include "worker/lib/exec/containment.h"
+#include "worker/slot/crash_log.h"
 
 gboolean cg_configs_load(GHashTable *table, json_t *object, GError **error)
 {
@@ -56,6 +57,9 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error)
     if (!cg_record_from_json(&cg_plan_record, plan, &rank->plan, error) ||
         !check_paths(&rank->plan, error) || !load_toolchains(rank, error))
         return NULL;
+    g_autofree char *spool = g_strcompress(rank->plan.spool);
+    g_autofree char *state = g_path_get_dirname(spool);
+    cg_crash_log_open(state);
     cg_containment_set(&rank->plan.containment);
     g_ptr_array_add(rank->plan.target_tables, NULL);
     rank->targets =

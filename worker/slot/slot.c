@@ -2,6 +2,7 @@
 
 #include "worker/lib/exec/child.h"
 #include "worker/lib/exec/probe.h"
+#include "worker/slot/crash_log.h"
 
 struct probed {
     cg_probe_t result;
@@ -24,6 +25,7 @@ cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers)
     slot->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     slot->sent = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     slot->recheck = cg_recheck_new(rank->plan.seed);
+    slot->signal_stack = cg_crash_log_enter_thread();
     return slot;
 }
 
@@ -35,6 +37,7 @@ void cg_slot_free(cg_slot_t *slot)
     g_hash_table_unref(slot->probes);
     g_hash_table_unref(slot->sent);
     cg_recheck_free(slot->recheck);
+    cg_crash_log_leave_thread(slot->signal_stack);
     g_free(slot);
 }
 

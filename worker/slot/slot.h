@@ -15,6 +15,7 @@ typedef struct {
     GHashTable *probes;    /* what probing modules' own targets has shown */
     GHashTable *sent;      /* finding key to cg_hint_t: evidence sent during this task */
     cg_recheck_t *recheck;
+    void *signal_stack;
 } cg_slot_t;
 
 cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers);

@@ -1,6 +1,7 @@
 /* compile.c - the task of compiling some modules, each under its listed configurations. */
 #include "proto/base/error.h"
 #include "proto/format/pack.h"
+#include "worker/slot/retry.h"
 #include "worker/tasks/job.h"
 #include "worker/tasks/tasks.h"
 
@@ -58,6 +59,40 @@ static void skip_unreadable(struct shard *shard, guint32 place, const cg_entry_t
     }
 }
 
+/* One of a module's jobs. */
+struct job {
+    struct shard *shard;
+    const cg_entry_t *entry;
+    GBytes *bytes;
+    cg_module_jobs_t **shared; /* with its other jobs on the same build; made when needed */
+    guint32 number;
+    cg_item_t *item;
+};
+
+static gboolean run_job(gpointer data, GError **error)
+{
+    const struct job *job = data;
+    const cg_config_t *config = config_of(job->shard, job->number);
+    if (!*job->shared)
+        *job->shared = cg_module_jobs_new(job->shard->slot, job->entry, config->build, job->bytes);
+    if (cg_module_jobs_run(*job->shared, job->number, config, job->item, job->shard->answer, error))
+        return TRUE;
+    /* The module may be only half inspected. */
+    g_clear_pointer(job->shared, cg_module_jobs_free);
+    return FALSE;
+}
+
+static gboolean run_or_set_aside(struct job *job, GError **error)
+{
+    g_autofree char *cause = NULL;
+    if (!cg_slot_work_on(job->shard->slot, job->entry->name, run_job, job, &cause, error))
+        return FALSE;
+    cg_cell_t cell = {.config = job->number, .outcome = CG_SKIPPED, .reason = CG_REASON_SET_ASIDE};
+    if (cause)
+        g_array_append_val(job->item->row->cells, cell);
+    return TRUE;
+}
+
 static gboolean compile_module(struct shard *shard, guint32 place, const cg_entry_t *entry,
                                GError **error)
 {
@@ -77,10 +112,9 @@ static gboolean compile_module(struct shard *shard, guint32 place, const cg_entr
         if (is_new) {
             build = config->build;
             g_clear_pointer(&jobs, cg_module_jobs_free);
-            jobs = cg_module_jobs_new(shard->slot, entry, build, bytes);
         }
-        if (!cg_module_jobs_run(jobs, number, config, item_for(shard, place, is_new), shard->answer,
-                                error))
+        struct job job = {shard, entry, bytes, &jobs, number, item_for(shard, place, is_new)};
+        if (!run_or_set_aside(&job, error))
             return FALSE;
         flush_if_due(shard);
     }

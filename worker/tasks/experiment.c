@@ -2,6 +2,7 @@
 #include "worker/lib/experiments/experiment.h"
 #include "proto/base/error.h"
 #include "worker/lib/exec/child.h"
+#include "worker/slot/retry.h"
 #include "worker/tasks/tasks.h"
 
 /* An experiment gets the full memory limit, which the node may not have for all slots at once. */
@@ -11,6 +12,19 @@ static gboolean needs_token(const cg_slot_t *slot, const cg_finding_t *finding)
         return FALSE;
     g_autoptr(cg_signature_t) signature = cg_signature_of(finding->text, NULL);
     return cg_outcome_is_limit(signature->outcome);
+}
+
+struct experiment {
+    cg_experiment_kind_t kind;
+    cg_experiment_input_t input;
+    void *result;
+};
+
+static gboolean run_experiment(gpointer data, GError **error)
+{
+    struct experiment *experiment = data;
+    experiment->result = cg_experiment_run(experiment->kind, &experiment->input, error);
+    return experiment->result != NULL;
 }
 
 gboolean cg_task_experiment(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer,
@@ -36,12 +50,17 @@ gboolean cg_task_experiment(cg_slot_t *slot, const cg_message_t *task, cg_messag
 
     G_GNUC_UNUSED g_auto(cg_descriptor_t) token =
         needs_token(slot, finding) ? cg_memory_take_token(slot->rank->memory) : -1;
-    cg_experiment_input_t input = {executor, finding, slot->rank->targets, wanted->seconds};
-    void *result = cg_experiment_run(kind, &input, error);
-    if (!result)
+    struct experiment experiment = {
+        kind, {executor, finding, slot->rank->targets, wanted->seconds}, NULL};
+    g_autofree char *name =
+        g_strdup_printf("the experiment '%s' on %s", wanted->experiment, finding->module);
+    g_autofree char *cause = NULL;
+    if (!cg_slot_work_on(slot, name, run_experiment, &experiment, &cause, error))
         return FALSE;
-    answer->details = cg_record_to_json(cg_experiments[kind].record, result);
-    cg_record_unref(result);
+    if (cause)
+        return TRUE;
+    answer->details = cg_record_to_json(cg_experiments[kind].record, experiment.result);
+    cg_record_unref(experiment.result);
     if (cg_toolchain_check(cg_executor_toolchain(executor), temporary ? NULL : error))
         return TRUE;
     /* LLVM was rebuilt meanwhile, so the result says nothing about this build. */

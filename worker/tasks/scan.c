@@ -2,6 +2,8 @@
 #include "proto/format/pack.h"
 #include "proto/model/backend.h"
 #include "worker/lib/corpus/run_lines.h"
+#include "worker/slot/crash_log.h"
+#include "worker/slot/retry.h"
 #include "worker/tasks/module.h"
 #include "worker/tasks/subtargets.h"
 #include "worker/tasks/tasks.h"
@@ -172,12 +174,33 @@ static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **e
     return TRUE;
 }
 
+struct found {
+    struct scan *scan;
+    cg_entry_t *entry;
+    gboolean lacks_run_lines;
+};
+
+static gboolean add_configs(gpointer data, GError **error)
+{
+    const struct found *found = data;
+    return add_own_configs(found->scan, found->entry, error) &&
+           (found->lacks_run_lines || add_subtargets(found->scan, found->entry, error));
+}
+
 static gboolean add_entry(struct scan *scan, cg_message_t *answer, guint place, cg_entry_t *entry,
                           gboolean lacks_run_lines, GError **error)
 {
     cg_message_add_item(answer, (cg_item_t){.place = place, .entry = entry});
-    return add_own_configs(scan, entry, error) &&
-           (lacks_run_lines || add_subtargets(scan, entry, error));
+    char *cause = NULL;
+    struct found found = {scan, entry, lacks_run_lines};
+    if (!cg_slot_work_on(scan->slot, entry->name, add_configs, &found, &cause, error))
+        return FALSE;
+    if (cause) {
+        entry->reason = CG_REASON_SET_ASIDE;
+        g_free(entry->detail);
+        entry->detail = cause;
+    }
+    return TRUE;
 }
 
 static gboolean scan_range(struct scan *scan, const cg_item_t *range, guint place,
@@ -199,7 +222,12 @@ static gboolean scan_file(struct scan *scan, const char *path, guint place, cg_m
                           GError **error)
 {
     cg_contents_t contents = {0};
-    if (!cg_corpus_identify(scan->slot->corpus, path, &contents, error))
+    if (cg_crash_log_objection(path))
+        return add_entry(scan, answer, place, cg_entry_new(path), TRUE, error);
+    cg_crash_log_blame(path);
+    gboolean is_identified = cg_corpus_identify(scan->slot->corpus, path, &contents, error);
+    cg_crash_log_blame(NULL);
+    if (!is_identified)
         return FALSE;
     if (contents.entry)
         return add_entry(scan, answer, place, contents.entry, contents.lacks_run_lines, error);

@@ -19,9 +19,9 @@ enum {
  * sweep is running. */
 static GPtrArray *all_hashes(void)
 {
-    static const char *const before_rows[] = {"marks",         "history", "parts",
-                                              "identities",    "runs",    "listings",
-                                              "disagreements", "damaged", "checks"};
+    static const char *const before_rows[] = {
+        "marks",    "history",       "parts",   "identities", "runs",
+        "listings", "disagreements", "damaged", "checks",     "finished-hangs"};
     static const char *const after_rows[] = {"findings",   "evidence", "finding-keys", "sweeps",
                                              "toolchains", "configs",  "meta"};
     GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);

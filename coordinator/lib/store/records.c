@@ -54,3 +54,5 @@ CG_DEFINE_RECORD(cg_stored_mark, "a mark", CG_FIELD(cg_stored_mark_t, version),
 
 CG_DEFINE_RECORD(cg_disagreements, "a count of disagreements",
                  CG_FIELDS(cg_disagreements_t, runner, count));
+
+CG_DEFINE_RECORD(cg_finished_hang, "a hang that finished", CG_FIELD(cg_finished_hang_t, finding));

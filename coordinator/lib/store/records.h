@@ -106,3 +106,9 @@ typedef struct {
     guint32 count;
 } cg_disagreements_t;
 CG_DECLARE_RECORD(cg_disagreements)
+
+/* A finding that looked like a hang, but where a job has been seen to go on. */
+typedef struct {
+    guint32 finding;
+} cg_finished_hang_t;
+CG_DECLARE_RECORD(cg_finished_hang)

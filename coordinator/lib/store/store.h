@@ -110,8 +110,9 @@ typedef enum {
     CG_TABLE_HISTORY,       /* cg_history_t by sweep number */
     CG_TABLE_MARKS,         /* cg_stored_mark_t by a key that sorts them by age */
     CG_TABLE_DISAGREEMENTS, /* cg_disagreements_t by configuration number */
-    CG_TABLE_CHECKS,  /* cg_check_t by a hash of the job, its baseline and the limit that it met */
-    CG_TABLE_RESULTS, /* plus an experiment's kind: its results by cg_experiment_key() */
+    CG_TABLE_CHECKS, /* cg_check_t by a hash of the job, its baseline and the limit that it met */
+    CG_TABLE_FINISHED_HANGS, /* cg_finished_hang_t by finding number */
+    CG_TABLE_RESULTS,        /* plus an experiment's kind: its results by cg_experiment_key() */
     CG_TABLES = CG_TABLE_RESULTS + CG_EXPERIMENTS
 } cg_table_t;
 

@@ -17,6 +17,7 @@ static const struct table tables[CG_TABLE_RESULTS] = {
     [CG_TABLE_MARKS] = {"marks", &cg_stored_mark_record},
     [CG_TABLE_DISAGREEMENTS] = {"disagreements", &cg_disagreements_record},
     [CG_TABLE_CHECKS] = {"checks", &cg_check_record},
+    [CG_TABLE_FINISHED_HANGS] = {"finished-hangs", &cg_finished_hang_record},
 };
 
 static struct table describe(cg_table_t table)

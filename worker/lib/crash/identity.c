@@ -339,6 +339,7 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
         .title = cg_text_line(title->str),
         .shared = identity.shared,
         .opaque = identity.opaque,
+        .overflowed = crash->outcome == CG_SIGNAL && crash->stack.overflowed,
         .blames_caller = identity.blames_caller,
     };
     cg_judge(crash, signature);

@@ -23,11 +23,12 @@ typedef struct {
     char *function;                /* the IR function being compiled, unquoted and without "@" */
     char **frames;                 /* function names, innermost meaningful one first */
     char *command;
-    char *backend;     /* as cg_backend_of() names it */
-    char *code_offset; /* of the failing frame in its page; tells causes apart within one build */
-    char *title;       /* fit for an issue tracker */
-    gboolean shared;   /* the failing code serves all targets, so the id leaves the backend out */
-    gboolean opaque;   /* several causes give this text; reduction tells them apart */
+    char *backend;       /* as cg_backend_of() names it */
+    char *code_offset;   /* of the failing frame in its page; tells causes apart within one build */
+    char *title;         /* fit for an issue tracker */
+    gboolean shared;     /* the failing code serves all targets, so the id leaves the backend out */
+    gboolean opaque;     /* several causes give this text; reduction tells them apart */
+    gboolean overflowed; /* the stack did */
     gboolean blames_caller; /* it failed in a helper, so only the stack shows the culprit */
     cg_verdict_t verdict;   /* from the text alone; "bug" when in doubt */
     char *reason;

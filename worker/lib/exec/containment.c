@@ -6,6 +6,7 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "worker/lib/exec/ruleset.h"
+#include "worker/lib/ir/bitcode.h"
 
 static cg_containment_t current;
 
@@ -94,13 +95,30 @@ gboolean cg_may_include_files(GBytes *ir)
     return holds(ir, "asm") && (holds(ir, "\\22") || holds(ir, "@\""));
 }
 
+gboolean cg_containment_distrusts_runner(GBytes *module)
+{
+    return cg_containment_distrusts_tools() && !cg_has_seccomp() &&
+           (cg_is_bitcode(module) || cg_may_include_files(module));
+}
+
 /* Landlock gives the first of these errors, and seccomp the second. The third is for a file that
  * would have been denied if it existed. The assembler names no error. */
+static cg_pattern_t denial =
+    CG_PATTERN("(?i)Permission denied|Function not implemented|No such file or directory"
+               "|Could not find inc(lude|bin) file");
+
 gboolean cg_is_denial(const cg_signature_t *failure)
 {
-    static cg_pattern_t denial =
-        CG_PATTERN("(?i)Permission denied|Function not implemented|No such file or directory"
-                   "|Could not find inc(lude|bin) file");
     return (failure->outcome == CG_DIAGNOSTIC || failure->outcome == CG_FATAL) &&
            cg_pattern_matches(&denial, failure->message);
+}
+
+gboolean cg_containment_fail(GError **error, const char *what, const char *text)
+{
+    g_autofree char *complaint = g_strchomp(g_strdup(text));
+    gboolean was_denied = current.mode != CG_CONTAINMENT_OFF && cg_pattern_matches(&denial, text);
+    return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s %s%s", what, complaint,
+                   was_denied ? "; compiles are contained, so a wrapper or a flag may need "
+                                "--allow-read, --allow-write or --containment off"
+                              : "");
 }

@@ -35,3 +35,9 @@ gboolean cg_may_include_files(GBytes *ir);
 
 /* Whether a compile failed only because it could not get at a file or a program. */
 gboolean cg_is_denial(const cg_signature_t *failure);
+
+/* Fails with WHAT and a tool's TEXT, and says what to do if that speaks of a denied access. */
+gboolean cg_containment_fail(GError **error, const char *what, const char *text);
+
+/* Whether a runner must not be given MODULE, since this kernel has no seccomp either. */
+gboolean cg_containment_distrusts_runner(GBytes *module);

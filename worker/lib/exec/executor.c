@@ -8,6 +8,8 @@
 #include "worker/lib/exec/attempt.h"
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/symbols.h"
+#include "worker/lib/ir/bitcode.h"
+#include "worker/lib/ir/depth.h"
 
 enum {
     ATTEMPTS_MAX = 6,
@@ -103,6 +105,14 @@ static cg_reason_t why_invalid(const cg_executor_t *executor, const cg_result_t 
     return result->reason ? result->reason : CG_REASON_SYNTAX;
 }
 
+static void skip(cg_result_t *result, cg_reason_t reason)
+{
+    g_clear_pointer(&result->signature, cg_signature_free);
+    result->outcome = CG_SKIPPED;
+    result->reason = reason;
+    result->text = result->text ? result->text : g_strdup("");
+}
+
 static void read_failure(const cg_executor_t *executor, const char *backend, cg_result_t *result)
 {
     if (result->outcome != CG_INVALID) {
@@ -116,9 +126,7 @@ static void read_failure(const cg_executor_t *executor, const char *backend, cg_
         g_clear_pointer(&result->signature, cg_signature_free);
         result->reason = why_invalid(executor, result);
     } else if (cg_is_denial(result->signature)) {
-        g_clear_pointer(&result->signature, cg_signature_free);
-        result->outcome = CG_SKIPPED;
-        result->reason = CG_REASON_DENIED;
+        skip(result, CG_REASON_DENIED);
     }
 }
 
@@ -159,6 +167,7 @@ static cg_config_t printing_config(const char *triple)
 static gboolean needs_tools(const cg_executor_t *executor, const cg_job_t *job)
 {
     return !*executor->toolchain.library || job->stock ||
+           cg_containment_distrusts_runner(job->module) ||
            (job->config && !cg_config_suits_runner(job->config));
 }
 
@@ -171,6 +180,12 @@ static gboolean run_stage(cg_executor_t *executor, const cg_job_t *job, gboolean
     cg_attempt_t attempt = {job,          &config,
                             keeps_output, job->config ? cg_backend_of(config.triple) : "",
                             result,       CG_ATTEMPT_DISTURBED};
+    if (!cg_command_fits(config.stages->argv) ||
+        !cg_command_fits(CG_WORDS(config.triple, config.cpu, config.features, config.passes))) {
+        cg_result_clear(result);
+        skip(result, CG_REASON_LONG_COMMAND);
+        return TRUE;
+    }
     const char *declined = NULL;
     for (guint attempts = 0; attempts < ATTEMPTS_MAX && attempt.end != CG_ATTEMPT_PASSED &&
                              attempt.end != CG_ATTEMPT_FAILED;
@@ -190,8 +205,7 @@ static gboolean run_stage(cg_executor_t *executor, const cg_job_t *job, gboolean
         return cg_fail(error, CG_ERROR_STOPPED, "stopped");
     if (attempt.end == CG_ATTEMPT_DISTURBED) {
         cg_result_clear(result);
-        result->outcome = CG_SKIPPED;
-        result->reason = CG_REASON_KILLED;
+        skip(result, CG_REASON_KILLED);
     }
     if (attempt.end == CG_ATTEMPT_FAILED)
         read_failure(executor, attempt.backend, result);
@@ -228,11 +242,9 @@ static guint32 memory_left(guint32 memory_mb, GBytes *piped)
     return piped_mb < memory_mb ? memory_mb - (guint32)piped_mb : 1;
 }
 
-gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
-                         GError **error)
+static gboolean run_stages(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
+                           GError **error)
 {
-    if (!job->config)
-        return run_stage(executor, job, TRUE, result, error);
     g_autoptr(GBytes) input = NULL;
     guint32 cpu_us = 0;
     gboolean by_tools = TRUE;
@@ -256,6 +268,35 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result
         g_bytes_unref(input);
         input = g_steal_pointer(&result->module);
     }
+}
+
+static gboolean has_overflowed(const cg_result_t *result)
+{
+    return result->signature && result->signature->overflowed;
+}
+
+/* Any stack can be overflowed by nesting deeply enough, so that is no bug. Bitcode is measured as
+ * text, and is too deep if even printing it overflows. */
+static gboolean skip_if_too_deep(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
+                                 GError **error)
+{
+    g_auto(cg_result_t) printed = {0};
+    cg_job_t printing = {.module = job->module, .limits = job->limits};
+    if (cg_is_bitcode(job->module) && !run_stage(executor, &printing, TRUE, &printed, error))
+        return FALSE;
+    GBytes *text = cg_is_bitcode(job->module) ? printed.module : job->module;
+    if (text ? cg_ir_is_too_deep(cg_span_of_bytes(text)) : has_overflowed(&printed))
+        skip(result, CG_REASON_TOO_DEEP);
+    return TRUE;
+}
+
+gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
+                         GError **error)
+{
+    if (job->config ? !run_stages(executor, job, result, error)
+                    : !run_stage(executor, job, TRUE, result, error))
+        return FALSE;
+    return !has_overflowed(result) || skip_if_too_deep(executor, job, result, error);
 }
 
 gboolean cg_executor_print(cg_executor_t *executor, GBytes *module, cg_limits_t limits,

@@ -1,6 +1,7 @@
 #include "worker/lib/exec/launch.h"
 
-#include "proto/base/paths.h"
+#include <string.h>
+
 #include "proto/base/text.h"
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/footprint.h"
@@ -18,6 +19,14 @@ static const char *const system_files[] = {"/etc/ld.so.cache",
                                            "/proc/cpuinfo",
                                            "/sys/devices/system/cpu",
                                            NULL};
+
+gboolean cg_command_fits(const char *const *words)
+{
+    size_t size = 0;
+    for (; *words; words++)
+        size += strlen(*words) + 1;
+    return size <= CG_COMMAND_BYTES_MAX;
+}
 
 static gboolean allow_programs(cg_descriptor_t ruleset, const char *const *programs, GError **error)
 {

@@ -4,6 +4,13 @@
 #include "worker/lib/exec/child.h"
 #include "worker/lib/toolchain/toolchain.h"
 
+/* Linux takes no word of over 128 KiB, and a command must also fit in an issue. */
+enum {
+    CG_COMMAND_BYTES_MAX = 32 << 10
+};
+
+gboolean cg_command_fits(const char *const *words);
+
 /* What a tool may use besides its own files and the descriptors that it is given. The lists hold
  * absolute paths, and may be NULL. The tool does not run in the user's working folder. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/model/backend.h"
+#include "worker/lib/exec/containment.h"
 
 const char cg_empty_function[] = "define void @probe() {\n  ret void\n}\n";
 
@@ -32,13 +33,25 @@ gboolean cg_probe_is_refusal(const char *text)
            strstr(text, "does not support generation of this file type");
 }
 
+/* A probe names no file, so whatever it is denied, every job would be denied too. */
+static gboolean run_probe(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
+                          GError **error)
+{
+    if (!cg_executor_run(executor, job, result, error))
+        return FALSE;
+    if (result->reason != CG_REASON_DENIED)
+        return TRUE;
+    g_autofree char *first_line = g_strndup(result->text, strcspn(result->text, "\n"));
+    return cg_containment_fail(error, "cannot compile an empty function:", first_line);
+}
+
 gboolean cg_probe_compile(cg_executor_t *executor, const cg_config_t *config, const char *module,
                           cg_limits_t limits, cg_result_t *result, GError **error)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(module, strlen(module));
     limits.cpu_ms *= cg_executor_toolchain(executor)->slowness;
     cg_job_t job = {.config = config, .module = bytes, .limits = limits};
-    return cg_executor_run(executor, &job, result, error);
+    return run_probe(executor, &job, result, error);
 }
 
 gboolean cg_probe_is_undecided(const cg_result_t *result)
@@ -108,7 +121,7 @@ gboolean cg_engine_try(const cg_toolchain_t *toolchain, cg_limits_t limits, gboo
     config.opt = g_intern_static_string("0");
     config.assembly = TRUE;
     cg_job_t job = {.config = &config, .module = module, .limits = limits, .stock = stock};
-    return cg_executor_run(executor, &job, result, error);
+    return run_probe(executor, &job, result, error);
 }
 
 gboolean cg_engine_check(const cg_toolchain_t *toolchain, cg_limits_t limits, const char **trouble,
@@ -118,10 +131,10 @@ gboolean cg_engine_check(const cg_toolchain_t *toolchain, cg_limits_t limits, co
     g_auto(cg_result_t) by_llc = {0};
     *trouble = NULL;
     limits.cpu_ms = CG_ENGINE_CHECK_MS;
-    if (!*toolchain->library)
-        return TRUE;
     if (!cg_engine_try(toolchain, limits, FALSE, &result, error))
         return FALSE;
+    if (!*toolchain->library)
+        return TRUE;
     if (result.by_tools)
         *trouble = result.declined ? result.declined : "the runner dies when it starts";
     if (result.by_tools || result.outcome == CG_OK)

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "proto/base/error.h"
 #include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
@@ -111,11 +110,13 @@ static gboolean run_tool(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
     result->text = cg_output_take(child.output);
     int status = WIFEXITED(child.status) ? WEXITSTATUS(child.status) : 0;
     if (status == CG_RUNNER_CANNOT_START || status == NOT_FOUND_STATUS)
-        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s", g_strchomp(result->text));
+        return cg_containment_fail(error, "cannot run", result->text);
     attempt->end = read_end(&child, wait, &result->ending);
     if (has_filled_output(&run, output)) {
         attempt->end = CG_ATTEMPT_FAILED;
         result->ending = (cg_ending_t){.kind = CG_ENDING_MEMORY};
+        g_free(result->text);
+        result->text = g_strdup(CG_OUTPUT_TOO_LARGE);
     }
     if (attempt->end != CG_ATTEMPT_PASSED)
         return TRUE;
@@ -127,7 +128,8 @@ static gboolean run_tool(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
 static gboolean may_name_files(const cg_toolchain_t *toolchain, const cg_job_t *job, gboolean *may,
                                GError **error)
 {
-    *may = job->config && cg_config_is_written(job->config);
+    *may = job->config &&
+           (cg_config_is_written(job->config) || job->config->language != CG_LANGUAGE_IR);
     if (*may || !job->config)
         return TRUE;
     if (!cg_is_bitcode(job->module)) {

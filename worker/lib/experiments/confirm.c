@@ -21,6 +21,8 @@ cg_confirmation_t cg_confirm_crash(struct examination *exam)
         g_auto(cg_result_t) compiled = {0};
         repeats += compile(exam, (cg_job_t){.stock = TRUE}, &compiled) &&
                    is_same(exam->signature, &compiled);
+        if (compiled.outcome == CG_SKIPPED)
+            return CG_UNEXAMINED;
     }
     if (repeats)
         return tries == 1 ? CG_CONFIRMED : CG_FLAKY;
@@ -48,10 +50,13 @@ cg_confirmation_t cg_confirm_hang(struct examination *exam)
     g_auto(cg_result_t) compiled = {0};
     if (!compile(exam, (cg_job_t){.limits = longer, .stock = TRUE}, &compiled))
         return CG_FLAKY;
+    if (compiled.outcome == CG_SKIPPED)
+        return CG_UNEXAMINED;
     double seconds = compiled.cpu_us / 1e6;
     gboolean is_stuck = cg_outcome_is_limit(compiled.outcome) &&
                         g_str_equal(compiled.signature->pass, exam->signature->pass) &&
                         g_str_equal(compiled.signature->function, exam->signature->function);
+    exam->result->finishes = !is_stuck;
     if (!is_stuck)
         decide(exam, CG_VERDICT_RESOURCE,
                g_strdup_printf("slow, not stuck: it gets past that pass within %.1f s", seconds));

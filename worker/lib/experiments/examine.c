@@ -37,6 +37,10 @@ gboolean cg_examine(const cg_experiment_input_t *input, void *result, GError **e
         cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
     struct examination exam = {input->executor, finding, signature, input->targets,
                                result,          NULL,    NULL,      FALSE};
+    /* Its stage is stored without the pipe, and alone it has no output to hold. */
+    exam.result->confirmation = CG_UNEXAMINED;
+    if (g_str_has_prefix(finding->text, CG_OUTPUT_TOO_LARGE))
+        return TRUE;
 
     gboolean is_in_doubt =
         signature->verdict == CG_VERDICT_BUG ||
@@ -47,7 +51,6 @@ gboolean cg_examine(const cg_experiment_input_t *input, void *result, GError **e
         is_in_doubt && (cg_explain_as_noise(&exam) || cg_explain_by_growth(&exam));
     cg_explain_as_false_gap(&exam);
     /* A timeout that is already explained is not worth running into again. */
-    exam.result->confirmation = CG_UNEXAMINED;
     if (signature->outcome != CG_TIMEOUT)
         exam.result->confirmation = cg_confirm_crash(&exam);
     else if (is_in_doubt && !is_explained)
