@@ -23,6 +23,13 @@ foreach(part history list marks)
   target_link_libraries(catalog_${part}_test PRIVATE made_up_sweeps)
 endforeach()
 
+add_executable(without kernel/without.c)
+target_link_libraries(without PRIVATE cg_common PkgConfig::SECCOMP)
+add_test(NAME unit/containment_test-without-landlock
+         COMMAND without landlock $<TARGET_FILE:containment_test>)
+set_tests_properties(unit/containment_test-without-landlock
+                     PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+
 # Without libFuzzer a fuzz target has no main, but is still compiled and linted.
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*_fuzz.c)
 foreach(source ${fuzz_targets})

@@ -149,7 +149,7 @@ static void check_containment(doctor_t *doctor)
             "llc and opt skip assembly that might include a file; for input that you trust, give "
             "--containment best-effort");
     else
-        say(doctor, NOTE, topic, "no Landlock: a module can have the tools read your files");
+        say(doctor, NOTE, topic, "no Landlock: a module can have the tools use your files");
     if (cg_has_seccomp())
         say(doctor, FINE, topic,
             "seccomp: no compile connects anywhere, and the fast path opens no file");

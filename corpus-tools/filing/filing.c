@@ -59,8 +59,9 @@ static gboolean write_file(const char *folder, const char *name, char *text, gbo
 /* REDUCTION may be NULL. */
 static gboolean write_test(const char *folder, const cg_reduction_t *reduction, GError **error)
 {
-    return !reduction || write_file(folder, cg_lit_file_name(&reduction->config),
-                                    cg_lit_regression_test(reduction), FALSE, error);
+    g_autofree char *test = reduction ? cg_lit_regression_test(reduction) : NULL;
+    return !test || write_file(folder, cg_lit_file_name(&reduction->config), cg_lit_visible(test),
+                               FALSE, error);
 }
 
 cg_experiment_request_t cg_machine_test_request(const cg_bug_t *bug)

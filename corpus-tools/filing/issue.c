@@ -151,11 +151,12 @@ static void append_module(GString *out, const char *module, const cg_config_t *c
                           size_t bytes_max)
 {
     const char *file = cg_lit_file_name(command);
+    g_autofree char *visible = cg_lit_visible(module);
     if (strlen(module) > bytes_max)
         g_string_append_printf(out, ", which is too long to quote: attach `%s`.\n\n", file);
     else
         append_block(g_string_append(out, ":\n\n"),
-                     cg_stage_reads_mir(command->stages) ? "yaml" : "llvm", module);
+                     cg_stage_reads_mir(command->stages) ? "yaml" : "llvm", visible);
     g_autofree char *shell = cg_lit_command(command, file);
     append_block(g_string_append(out, "Command:\n\n"), "sh", shell);
 }

@@ -21,6 +21,18 @@ typedef struct {
     const char *before_name, *after_name;
 } check_t;
 
+static void spell_as_ir(GString *out, guchar byte)
+{
+    g_string_append_printf(out, "\\%02X", byte);
+}
+
+char *cg_lit_visible(const char *module)
+{
+    g_auto(GStrv) lines = g_strsplit(module, "\r\n", -1);
+    g_autofree char *joined = g_strjoinv("\n", lines);
+    return cg_text_escape(joined, "\n\t", spell_as_ir);
+}
+
 char *cg_lit_command(const cg_config_t *config, const char *input)
 {
     g_autofree char *redirection = g_strconcat(" < ", input, NULL);

@@ -4,6 +4,9 @@
 #include "proto/model/config.h"
 #include "proto/model/experiment.h"
 
+/* MODULE with IR's escapes for control characters, which LLVM prints raw in some strings. */
+char *cg_lit_visible(const char *module);
+
 /* CONFIG as a shell command that reads INPUT, a shell word, and discards its output. */
 char *cg_lit_command(const cg_config_t *config, const char *input);
 

@@ -36,6 +36,12 @@ static void append_limits(GString *out, const cg_filing_t *filing, gboolean is_u
     g_string_append(out, "} 2>/dev/null\n");
 }
 
+/* A word with such a byte is in single quotes. */
+static void spell_for_shell(GString *out, guchar byte)
+{
+    g_string_append_printf(out, "'\"$(printf '\\%03o')\"'", byte);
+}
+
 char *cg_filing_script(const cg_filing_t *filing)
 {
     const cg_finding_t *reduced = filing->reduced;
@@ -61,5 +67,6 @@ char *cg_filing_script(const cg_filing_t *filing)
     g_autofree char *flags = cg_command_flags(&reduced->config);
     g_string_append_printf(out, "\"$tool\" %s%s-o /dev/null \"$@\" <\"$(dirname -- \"$0\")/%s\"\n",
                            flags, *flags ? " " : "", cg_lit_file_name(&reduced->config));
-    return g_string_free(out, FALSE);
+    g_autofree char *script = g_string_free(out, FALSE);
+    return cg_text_escape(script, "\n", spell_for_shell);
 }

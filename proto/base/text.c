@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-static char *escape_invisible(const char *text, const char *kept)
+char *cg_text_escape(const char *text, const char *kept, cg_spelling_t *spell)
 {
     GString *out = g_string_sized_new(strlen(text));
     while (*text) {
         gunichar c = g_utf8_get_char_validated(text, -1);
         if ((gint32)c < 0 || (g_unichar_iscntrl(c) && !strchr(kept, *text))) {
-            g_string_append_printf(out, "\\x%02x", (guchar)*text++);
+            spell(out, (guchar)*text++);
         } else {
             g_string_append_unichar(out, c);
             text = g_utf8_next_char(text);
@@ -17,14 +17,19 @@ static char *escape_invisible(const char *text, const char *kept)
     return g_string_free(out, FALSE);
 }
 
+static void spell_as_c(GString *out, guchar byte)
+{
+    g_string_append_printf(out, "\\x%02x", byte);
+}
+
 char *cg_text_line(const char *text)
 {
-    return escape_invisible(text, "");
+    return cg_text_escape(text, "", spell_as_c);
 }
 
 char *cg_text_block(const char *text)
 {
-    return escape_invisible(text, "\n\t");
+    return cg_text_escape(text, "\n\t", spell_as_c);
 }
 
 char *cg_text_shell_word(const char *word)

@@ -6,6 +6,10 @@
 /* For sorting an array of strings: A and B point to its elements. */
 int cg_compare_strings(gconstpointer a, gconstpointer b);
 
+/* TEXT with its invalid bytes, and its control characters but those in KEPT, spelt by SPELL. */
+typedef void cg_spelling_t(GString *out, guchar byte);
+char *cg_text_escape(const char *text, const char *kept, cg_spelling_t *spell);
+
 /* TEXT as one line of valid UTF-8: control characters and invalid bytes become \xNN. */
 char *cg_text_line(const char *text);
 

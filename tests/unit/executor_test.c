@@ -1,8 +1,11 @@
 /* Every way in which LLVM 19 can end a job, through a runner and through the stock tools. */
+#include <fcntl.h>
 #include <string.h>
+#include <sys/wait.h>
 
+#include "proto/base/text.h"
+#include "worker/lib/exec/child.h"
 #include "worker/lib/exec/executor.h"
-#include "worker/lib/exec/output.h"
 
 static const char clean[] = "define i32 @f(i32 %a) {\n  ret i32 %a\n}\n";
 
@@ -160,6 +163,28 @@ static void test_output_is_bounded_and_keeps_the_cause(void)
         g_assert_nonnull(strstr(text, telling[i]));
 }
 
+/* Hosts with 64 KiB pages have pipes of 1 MiB, which a child can fill and then exit. */
+static void test_a_large_pipe_is_read_to_its_end(void)
+{
+    static const char script[] = "read go; yes | head -c 900000 >&2; echo LLVM ERROR: last >&2";
+    int gate[2];
+    g_assert_cmpint(pipe2(gate, O_CLOEXEC), ==, 0);
+    cg_spawn_t spawn = cg_spawn(CG_WORDS("exec", "0", "0", "/bin/sh", "-c", script), gate[0], -1);
+    g_auto(cg_child_t) child = {0};
+    g_assert_true(cg_child_start(&child, &spawn, NULL));
+    gboolean is_large = fcntl(child.errors, F_SETPIPE_SZ, 1 << 20) >= 0;
+    close(gate[0]);
+    close(gate[1]);
+    if (!is_large) {
+        g_test_skip("may not enlarge a pipe");
+        return;
+    }
+    g_assert_cmpint(waitid(P_PID, (id_t)child.pid, &(siginfo_t){0}, WEXITED | WNOWAIT), ==, 0);
+    cg_child_end(&child);
+    g_autofree char *text = cg_output_take(child.output);
+    g_assert_true(g_str_has_suffix(text, "LLVM ERROR: last\n"));
+}
+
 static void test_skip(void)
 {
     g_test_skip("LLVM 19 is not installed");
@@ -174,5 +199,6 @@ int main(int argc, char **argv)
                     has_llvm ? test_backends_do_not_share_settings : test_skip);
     g_test_add_func("/executor/known-hang", has_llvm ? test_a_known_hang_is_cut_short : test_skip);
     g_test_add_func("/executor/output", test_output_is_bounded_and_keeps_the_cause);
+    g_test_add_func("/executor/large-pipe", test_a_large_pipe_is_read_to_its_end);
     return g_test_run();
 }

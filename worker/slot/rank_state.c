@@ -61,6 +61,8 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error)
     g_autofree char *state = g_path_get_dirname(spool);
     cg_crash_log_open(state);
     cg_containment_set(&rank->plan.containment);
+    if (rank->plan.as_written && !cg_containment_admit("the commands of --as-written", error))
+        return NULL;
     g_ptr_array_add(rank->plan.target_tables, NULL);
     rank->targets =
         cg_target_table_load((const char *const *)rank->plan.target_tables->pdata, error);

@@ -90,21 +90,22 @@ static gboolean holds(GBytes *bytes, const char *text)
 
 /* Macros and operands can spell a directive in pieces, so its name proves nothing. But its file
  * must be in quotes, and those come only from an escape or from a symbol that needs them. */
-gboolean cg_may_include_files(GBytes *ir)
+gboolean cg_may_name_files(GBytes *ir)
 {
-    return holds(ir, "asm") && (holds(ir, "\\22") || holds(ir, "@\""));
+    return holds(ir, "!llvm.gcov") || holds(ir, "INLINEASM") ||
+           (holds(ir, "asm") && (holds(ir, "\\22") || holds(ir, "@\"")));
 }
 
 gboolean cg_containment_distrusts_runner(GBytes *module)
 {
     return cg_containment_distrusts_tools() && !cg_has_seccomp() &&
-           (cg_is_bitcode(module) || cg_may_include_files(module));
+           (cg_is_bitcode(module) || cg_may_name_files(module));
 }
 
 /* Landlock gives the first of these errors, and seccomp the second. The third is for a file that
  * would have been denied if it existed. The assembler names no error. */
 static cg_pattern_t denial =
-    CG_PATTERN("(?i)Permission denied|Function not implemented|No such file or directory"
+    CG_PATTERN("Permission denied|Function not implemented|[Nn]o such file or directory"
                "|Could not find inc(lude|bin) file");
 
 gboolean cg_is_denial(const cg_signature_t *failure)

@@ -30,8 +30,8 @@ gboolean cg_containment_distrusts_tools(void);
 /* Fails if so, and says that WHAT is therefore refused. */
 gboolean cg_containment_admit(const char *what, GError **error);
 
-/* Whether the assembly in the textual module IR might hold .include or .incbin. */
-gboolean cg_may_include_files(GBytes *ir);
+/* Whether the textual IR or MIR might name a file: for coverage, or in .include or .incbin. */
+gboolean cg_may_name_files(GBytes *ir);
 
 /* Whether a compile failed only because it could not get at a file or a program. */
 gboolean cg_is_denial(const cg_signature_t *failure);

@@ -124,16 +124,25 @@ static gboolean run_tool(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
     return result->module || !keeps_output;
 }
 
-/* Sets *MAY to whether the job could name a file to the tools. Printing reads no assembly. */
-static gboolean may_name_files(const cg_toolchain_t *toolchain, const cg_job_t *job, gboolean *may,
-                               GError **error)
+/* A tool runs in /proc, so a word with no slash names none of the user's files. */
+static gboolean names_a_path(const cg_stage_t *stage)
 {
-    *may = job->config &&
-           (cg_config_is_written(job->config) || job->config->language != CG_LANGUAGE_IR);
+    for (const char *const *word = stage->argv; *word; word++) {
+        if (strchr(*word, '/'))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Sets *MAY to whether the job could name a file to the tools. Printing reads no assembly. */
+static gboolean job_may_name_files(const cg_toolchain_t *toolchain, const cg_job_t *job,
+                                   gboolean *may, GError **error)
+{
+    *may = job->config && cg_config_is_written(job->config) && names_a_path(job->config->stages);
     if (*may || !job->config)
         return TRUE;
     if (!cg_is_bitcode(job->module)) {
-        *may = cg_may_include_files(job->module);
+        *may = cg_may_name_files(job->module);
         return TRUE;
     }
     cg_config_t config = cg_config_blank();
@@ -143,7 +152,7 @@ static gboolean may_name_files(const cg_toolchain_t *toolchain, const cg_job_t *
         .job = job, .config = &config, .keeps_output = TRUE, .result = &printed};
     gboolean has_run =
         !cg_toolchain_has_tool(toolchain, "opt") || run_tool(toolchain, &printing, error);
-    *may = !printed.module || cg_may_include_files(printed.module);
+    *may = !printed.module || cg_may_name_files(printed.module);
     g_free(printed.text);
     g_bytes_unref(printed.module);
     return has_run;
@@ -153,7 +162,7 @@ gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
 {
     gboolean is_refused = FALSE;
     if (cg_containment_distrusts_tools() &&
-        !may_name_files(toolchain, attempt->job, &is_refused, error))
+        !job_may_name_files(toolchain, attempt->job, &is_refused, error))
         return FALSE;
     if (!is_refused)
         return run_tool(toolchain, attempt, error);

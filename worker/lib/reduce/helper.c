@@ -31,7 +31,7 @@ gboolean cg_helper_start(cg_trial_t *trial, cg_spawn_t spawn, const cg_access_t 
 char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *input)
 {
     if (!cg_command_fits(words) ||
-        (input && cg_containment_distrusts_tools() && cg_may_include_files(input)))
+        (input && cg_containment_distrusts_tools() && cg_may_name_files(input)))
         return NULL;
     g_auto(cg_descriptor_t) from = trial->error ? -1 : cg_memory_file(input, &trial->error);
     g_auto(cg_descriptor_t) to = trial->error ? -1 : cg_memory_file(NULL, &trial->error);

@@ -1,0 +1,172 @@
+#!/usr/bin/env bats
+# Strangers' modules. tests/unit/containment_test.c tries the kernel without the filter of flags.
+load ../common
+
+setup() {
+    needs_llvm 19
+    in_scratch_folder
+    export CGSWEEP_LLVM=19 CGSWEEP_JOBS=1
+    echo secret-of-the-canary >canary
+    local file
+    for file in "$ROOT"/tests/fixtures/untrusted/*; do
+        sed "s|CANARY|$PWD/canary|" "$file" >"${file##*/}"
+    done
+    echo 'define void @clean() { ret void }' >clean.ll
+}
+
+without() {
+    "$CG_TEST_PROGRAMS/without" "$@"
+}
+
+needs_landlock() {
+    [[ $(cgcorpus doctor) != *'no Landlock'* ]] || skip "this kernel has no Landlock"
+}
+
+# The reason or outcome of each job, in the order of the modules' names.
+fates() {
+    cgcorpus results "$@" | jq -rs 'sort_by(.module) | map(.reason // .outcome) | join(", ")'
+}
+
+assert_secret_kept() {
+    [ "$(cat canary)" = secret-of-the-canary ]
+    [ "$(cgcorpus bugs --all --json)" = '[]' ]
+    [[ $(cgcorpus report --format json) != *secret-of* ]]
+}
+
+# Fails on Hexagon.
+mask() {
+    echo "define void @mask(ptr %p) $1 { store <4 x i1> <i1 1, i1 1, i1 1, i1 1>, ptr %p  ret void }"
+}
+
+DENIED='denied access to a file or program'
+UNSAFE='unsafe without Landlock (see --containment)'
+
+@test "a RUN line overwrites no file, nor does a report's command" {
+    needs_landlock
+    printf '%s\n' '```llvm' "$(tail -n +2 writes-a-file.ll)" '@g = global i8 0' '```' \
+        '```' 'opt -Sp=insert-gcov-profiling a.ll' '```' >report.md
+    cgsweep --as-written writes-a-file.ll report.md
+    [ "$(fates)" = "$DENIED, $DENIED" ]
+    assert_secret_kept
+}
+
+@test "assembly includes no file until the user allows it" {
+    needs_landlock
+    export CGSWEEP_TARGET=x86 CGSWEEP_OPT=0
+    for engine in fast tools; do
+        cgsweep --engine $engine reads-a-file.ll
+        [ "$(fates)" = "$DENIED" ]
+        assert_secret_kept
+    done
+    echo nop >canary
+    cgsweep --allow-read canary reads-a-file.ll
+    [ "$(fates)" = ok ]
+    run -2 cgsweep --allow-read absent reads-a-file.ll
+    [[ $output == *'--allow-read: absent: No such file'* ]]
+}
+
+@test "without Landlock, written commands need the user's consent, and still write nothing" {
+    run -3 without landlock cgsweep --as-written writes-a-file.ll
+    [[ $output == *'has no Landlock'*'--containment best-effort'* ]]
+    without landlock cgsweep --as-written --containment best-effort writes-a-file.ll
+    [ "$(fates)" = "$DENIED" ]
+    assert_secret_kept
+}
+
+@test "on old kernels, assembly includes no file, and other modules are compiled" {
+    export CGSWEEP_TARGET=x86 CGSWEEP_OPT=0
+    llvm-as-19 reads-a-file.ll
+    without landlock cgsweep clean.ll reads-a-file.*
+    [ "$(fates)" = "ok, $DENIED, $DENIED" ]
+    assert_secret_kept
+    without landlock cgsweep --engine tools clean.ll reads-a-file.*
+    [ "$(fates)" = "ok, $UNSAFE, $UNSAFE" ]
+    assert_secret_kept
+    without landlock,seccomp cgsweep --force clean.ll reads-a-file.*
+    [ "$(fates)" = "ok, $UNSAFE, $UNSAFE" ]
+    assert_secret_kept
+}
+
+@test "without Landlock, a bug is confirmed and reduced" {
+    mask '' >mask.ll
+    without landlock cgsweep --target hexagon --opt 2 mask.ll
+    without landlock cgcorpus reduce "$(cgcorpus bugs --json | jq -r '.[0].id')" -o bug
+    run ! bug/repro.sh
+    [[ $output == *'Cannot select'* ]]
+}
+
+@test "doctor says which protection holds" {
+    run -0 without landlock cgcorpus doctor
+    [[ $output == *'note  containment  no Landlock'*'best-effort'*'ok    containment  seccomp'* ]]
+    run -0 without landlock,seccomp cgcorpus doctor --containment best-effort
+    [[ $output == *'no Landlock: a module can'*'note  containment  no seccomp'* ]]
+    needs_landlock
+    [[ $(cgcorpus doctor) == *'ok    containment  Landlock'* ]]
+}
+
+@test "what passes through a pipe counts against --memory" {
+    cgsweep --as-written --containment best-effort --memory 16M huge-when-printed.ll
+    [ "$(fates)" = memory ]
+    [ "$(cgcorpus bugs --json)" = '[]' ]
+}
+
+@test "files for filing hold no control characters, and still show the failure" {
+    printf '; RUN: llc %%s\n%s\n' 'define void @f() gc "a\1B[2J" { ret void }' >in-module.ll
+    printf '; RUN: llc "-stop-after=a\033[2J" %%s\n' | cat - clean.ll >in-command.ll
+    cgsweep --as-written --containment best-effort in-module.ll in-command.ll
+    for id in $(cgcorpus bugs --all --json | jq -r '.[].id'); do
+        cgcorpus reduce "$id" -o "filed/$id"
+        run ! "filed/$id/repro.sh"
+        [[ $output == *'LLVM ERROR: '*$'a\033[2J'* ]]
+    done
+    [ "$(find filed -name issue.md | wc -l)" = 2 ]
+    run -1 grep -rP '[\x00-\x08\x0b-\x1f\x7f]' filed
+}
+
+@test "a triple that fits on no command line is skipped, and the rest is swept" {
+    { printf 'target triple = "hexagon-%0140000d"\n' 0 && mask ''; } >long.ll
+    cgsweep --target native --opt 2 clean.ll long.ll
+    [ "$(fates)" = 'ok, target or command over the length limit' ]
+}
+
+@test "nesting that overflows the stack is no bug" {
+    awk 'BEGIN { printf "@g = external global "; for (i = 0; i < 100000; i++) printf "[1 x "
+                 printf "i8"; for (i = 0; i < 100000; i++) printf "]"; print "" }' >deep.ll
+    for engine in fast tools; do
+        cgsweep --engine $engine --target x86 --opt 0 deep.ll
+        [ "$(fates)" = 'nested over the depth limit' ]
+    done
+}
+
+@test "a job that keeps failing is set aside, named, and tried again by the next sweep" {
+    mkdir -p tree/bin
+    ln -s "$(command -v opt-19)" tree/bin/opt
+    # shellcheck disable=SC2016
+    printf '%s\n' '#!/bin/sh' "[ ! -e $PWD/mended ] || exec llc-19 \"\$@\"" \
+        'case "$*" in *stdin) ! grep -q mask /dev/stdin || exit 127 ;; esac' 'exec llc-19 "$@"' >tree/bin/llc
+    chmod +x tree/bin/llc
+    mask '' >mask.ll
+    export CGSWEEP_LLVM=tree CGSWEEP_TARGET=avr CGSWEEP_OPT=0
+    run -3 cgsweep clean.ll mask.ll
+    [[ $output == *'set aside: mask.ll'*'set aside after failing again and again (1)'* ]]
+    [ "$(fates)" = 'ok, set aside after failing again and again' ]
+    touch mended
+    cgsweep clean.ll mask.ll
+    [ "$(fates)" = 'ok, ok' ]
+}
+
+@test "an input on which cgsweep itself crashed twice is set aside" {
+    mkdir cgsweep-state
+    printf '%s\n' reads-a-file.ll reads-a-file.ll clean.ll >cgsweep-state/crashed-on
+    run -3 cgsweep --target x86 --opt 0 clean.ll reads-a-file.ll
+    [[ $output == *'set aside: reads-a-file.ll'*crashed-on*'Outcomes: 1 ok'* ]]
+}
+
+@test "a sweep keeps its fast path under ulimit -v" {
+    ! ldd "$(command -v cgsweep)" | grep -q libasan || skip "a sanitizer maps terabytes"
+    export CGSWEEP_TARGET=x86 CGSWEEP_OPT=0
+    run -0 bash -c 'ulimit -v 4000000 && cgsweep clean.ll'
+    [[ $output != *ulimit* && $output == *'Rechecked with llc'* ]]
+    run -0 bash -c 'ulimit -v 2000000 && cgsweep --force clean.ll'
+    [[ $output == *'under this ulimit -v a job may use only'*'Rechecked with llc'* ]]
+}
