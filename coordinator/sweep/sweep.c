@@ -200,8 +200,9 @@ static int conclude(struct sweep *sweep, GError **error)
     fputs(summary, stdout);
     if (!cg_run_check_damage(run, catalog, error))
         return CG_EXIT_DONE;
+    /* One part of a sweep passes if the jobs that have run so far do. */
     if (sweep->setup->fail_on == CG_FAIL_ON_REGRESSION &&
-        cg_comparison_gate(comparison) != CG_GATE_PASSED)
+        (comparison->broken->len || comparison->obstacle))
         return cg_comparison_exit_status(comparison, error);
     guint new_bugs =
         cg_catalog_record(catalog)->new->len + cg_catalog_record(catalog)->regressed->len;

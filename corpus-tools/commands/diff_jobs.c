@@ -60,13 +60,3 @@ void cg_job_diff_print(const cg_job_diff_t *diff, const cg_catalog_t *catalog)
     if (diff->comparison->obstacle)
         cg_note("more may have broken: %s", diff->comparison->obstacle);
 }
-
-int cg_job_diff_exit_status(const cg_job_diff_t *diff, GError **error)
-{
-    const cg_comparison_t *comparison = diff->comparison;
-    if (!comparison->is_partial || cg_comparison_gate(comparison) != CG_GATE_PASSED)
-        return cg_comparison_exit_status(comparison, error);
-    cg_fail(error, CG_ERROR_ENVIRONMENT,
-            "cannot tell whether a job broke: sweep %u has not finished", diff->sweep->number);
-    return CG_EXIT_ENVIRONMENT;
-}

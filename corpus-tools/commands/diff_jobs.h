@@ -18,6 +18,3 @@ void cg_job_diff_clear(cg_job_diff_t *diff);
 
 /* A line of JSON for each job whose outcome differs. */
 void cg_job_diff_print(const cg_job_diff_t *diff, const cg_catalog_t *catalog);
-
-/* As the gate of a sweep that has finished. */
-int cg_job_diff_exit_status(const cg_job_diff_t *diff, GError **error);

@@ -1,4 +1,6 @@
-/* junit.c - the report as JUnit XML: a case for each bug, which fails while the bug is open. */
+/* junit.c - the report as JUnit XML: a case for each bug, which fails while the bug is open.
+ * If the sweep had a baseline, only what broke since then fails, as in its gate. */
+#include "coordinator/lib/listing/regressions.h"
 #include "corpus-tools/report/facts.h"
 #include "corpus-tools/report/formats.h"
 #include "corpus-tools/report/markup.h"
@@ -6,7 +8,8 @@
 
 typedef struct {
     GString *cases;
-    size_t tests, failures, skipped;
+    size_t tests, failures, errors, skipped;
+    gboolean has_gate;
 } suite_t;
 
 static void write_failure(GString *out, const cg_report_bug_t *entry, const char *reason)
@@ -27,7 +30,11 @@ static void add_bug(suite_t *suite, const cg_report_bug_t *entry)
     suite->tests++;
     cg_markup(suite->cases, "    <testcase classname=\"cgsweep.bugs\" name=\"%s %s\">", bug->id,
               cg_phrase_line(bug->title));
-    if (entry->open) {
+    if (entry->open && suite->has_gate) {
+        suite->skipped++;
+        g_string_append(suite->cases,
+                        "<skipped message=\"open; only a job that broke fails the gate\"/>");
+    } else if (entry->open) {
         suite->failures++;
         write_failure(suite->cases, entry, reason);
     } else if (bug->status != CG_STATUS_FIXED) {
@@ -37,6 +44,47 @@ static void add_bug(suite_t *suite, const cg_report_bug_t *entry)
                   bug->became ? "became " : "", bug->became ? bug->became->id : reason);
     }
     g_string_append(suite->cases, "</testcase>\n");
+}
+
+static void write_breakage(GString *out, const cg_cause_t *cause)
+{
+    const char *module = cg_cause_reproducer(cause);
+    cg_markup(out, "<failure type=\"%s\" message=\"%s\">%s\n$ %s\n%s</failure>",
+              cg_outcome_name(cause->example->after),
+              cg_phrase_line(cg_phrase_take(cg_cause_reach(cause))), cg_cause_lead(cause),
+              cg_phrase_line(cg_phrase_take(cg_cause_command(cause))),
+              cg_phrase_take(cg_text_block(module ? module : "")));
+}
+
+static void add_cause(suite_t *suite, const cg_cause_t *cause, gboolean has_broken)
+{
+    suite->tests++;
+    suite->failures += has_broken;
+    cg_markup(suite->cases, "    <testcase classname=\"cgsweep.%s\" name=\"%s%s\">",
+              has_broken ? "broken" : "mended", cause->bug ? cg_phrase("%s ", cause->bug->id) : "",
+              cg_phrase_line(cause->title));
+    if (has_broken)
+        write_breakage(suite->cases, cause);
+    g_string_append(suite->cases, "</testcase>\n");
+}
+
+static void add_gate(suite_t *suite, const cg_comparison_t *comparison)
+{
+    g_auto(GStrv) sentences = cg_comparison_sentences(comparison);
+    const char *text = cg_phrase_line(cg_phrase_take(g_strjoinv(" ", sentences)));
+    gboolean is_undecided = cg_comparison_gate(comparison) == CG_GATE_UNDECIDED;
+    suite->tests++;
+    suite->errors += is_undecided;
+    g_string_append(
+        suite->cases,
+        "    <testcase classname=\"cgsweep.sweep\" name=\"jobs were compared with the baseline\">");
+    if (is_undecided)
+        cg_markup(suite->cases, "<error message=\"%s\"/>", text);
+    cg_markup(suite->cases, "<system-out>%s</system-out></testcase>\n", text);
+    CG_EACH (const cg_cause_t, cause, comparison->broken)
+        add_cause(suite, cause, TRUE);
+    CG_EACH (const cg_cause_t, cause, comparison->mended)
+        add_cause(suite, cause, FALSE);
 }
 
 /* Without this case a clean sweep would have no tests, which CI servers treat as an error. */
@@ -83,15 +131,17 @@ static void write_properties(GString *out, const cg_report_t *report)
 void cg_write_junit(GString *out, const cg_report_t *report)
 {
     g_autoptr(GString) cases = g_string_new(NULL);
-    suite_t suite = {.cases = cases};
+    suite_t suite = {.cases = cases, .has_gate = report->comparison != NULL};
     add_sweep(&suite, &report->sweep);
+    if (suite.has_gate)
+        add_gate(&suite, report->comparison);
     CG_EACH (const cg_report_bug_t, entry, report->bugs)
         if (!entry->later)
             add_bug(&suite, entry);
 
     const char *counts =
-        cg_phrase("name=\"cgsweep\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" time=\"%.3f\"",
-                  suite.tests, suite.failures, report->sweep.seconds);
+        cg_phrase("name=\"cgsweep\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"%.3f\"",
+                  suite.tests, suite.failures, suite.errors, report->sweep.seconds);
     g_string_append_printf(out,
                            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
                            "  <testsuite %s skipped=\"%zu\">\n",

@@ -128,7 +128,7 @@ static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
 
 void cg_write_markdown(GString *out, const cg_report_t *report)
 {
-    static const cg_style_t style = {heading, paragraph,          notice,
-                                     table,   .bug = bug_in_full, .rows_max = 30};
+    static const cg_style_t style = {
+        heading, paragraph, notice, table, .bug = bug_in_full, .code = write_code, .rows_max = 30};
     cg_outline_plain(&(cg_page_t){out, &style, report});
 }

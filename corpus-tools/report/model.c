@@ -90,7 +90,8 @@ gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_st
     report->generator = "cgcorpus " CG_VERSION;
     report->rules = CG_SIGNATURE_VERSION;
     cg_builder_t builder = {.report = report, .catalog = catalog};
-    if (!cg_build_bugs(&builder, store, error))
+    if (!cg_build_bugs(&builder, store, error) ||
+        !cg_comparison_of_sweep(catalog, store, &report->comparison, error))
         return FALSE;
     cg_build_gaps(&builder);
     cg_build_history(&builder, baseline);
@@ -111,5 +112,6 @@ gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_st
 
 void cg_report_clear(cg_report_t *report)
 {
+    g_clear_pointer(&report->comparison, cg_comparison_free);
     cg_record_clear(&cg_report_record, report);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "coordinator/lib/catalog/changes.h"
+#include "coordinator/lib/catalog/comparison.h"
 #include "corpus-tools/report/rows.h"
 
 /* Within a version, JSON members may be added, but none is removed or changes its meaning. */
@@ -203,7 +204,8 @@ typedef struct {
     GArray *notices, *llvm; /* of cg_notice_t and cg_report_build_t */
     cg_report_totals_t totals;
     cg_report_changes_t changes;
-    GArray *trends, *bugs; /* of cg_trend_t, oldest first, and of cg_report_bug_t, ranked */
+    cg_comparison_t *comparison; /* NULL unless the sweep had a baseline */
+    GArray *trends, *bugs;       /* of cg_trend_t, oldest first, and of cg_report_bug_t, ranked */
     cg_gaps_t gaps;
     cg_report_grid_t backends;
     cg_report_matrix_t matrix;

@@ -11,6 +11,7 @@ const cg_section_t cg_sections[] = {{"What changed", cg_section_changes},
 
 void cg_outline_body(const cg_page_t *page)
 {
+    cg_section_gate(page);
     for (const cg_section_t *section = cg_sections; section->heading; section++) {
         page->style->heading(page->out, 2, section->heading);
         section->write(page);

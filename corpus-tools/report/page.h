@@ -24,8 +24,9 @@ typedef struct {
     /* A style has one of these two: for each of the first few open bugs, or for all bugs. */
     void (*bug)(GString *out, const cg_report_bug_t *entry, guint rank);
     void (*list_bugs)(GString *out, const GArray *entries);
-    void (*chart)(GString *out, const cg_chart_t *chart); /* or NULL */
-    guint rows_max;                                       /* of tables that may be cut short */
+    void (*chart)(GString *out, const cg_chart_t *chart);               /* or NULL */
+    void (*code)(GString *out, const char *language, const char *text); /* or NULL */
+    guint rows_max; /* of tables that may be cut short */
 } cg_style_t;
 
 typedef struct {
@@ -45,6 +46,7 @@ void cg_page_table(const cg_page_t *page, const char *heading, const char *expla
 /* Nothing if the style has no charts. */
 void cg_page_chart(const cg_page_t *page, cg_chart_t chart);
 
+void cg_section_gate(const cg_page_t *page); /* with its heading; nothing without a baseline */
 void cg_section_changes(const cg_page_t *page);
 void cg_section_bugs(const cg_page_t *page);
 void cg_section_backends(const cg_page_t *page);

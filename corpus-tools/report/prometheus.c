@@ -68,6 +68,16 @@ static void each_target(GString *out, const cg_report_t *report, const char *nam
                needs_revision(report, row->llvm) ? "revision" : NULL, row->llvm.revision, NULL);
 }
 
+static void write_gate(GString *out, const cg_comparison_t *comparison)
+{
+    gauge(out, "gate_passed", "1 if it is known that no job broke since the baseline.",
+          cg_comparison_gate(comparison) == CG_GATE_PASSED);
+    declare(out, "changed_jobs", "Jobs by how they changed since the baseline.");
+    for (cg_job_change_kind_t kind = 0; kind < CG_JOB_CHANGE_KINDS; kind++)
+        sample(out, "changed_jobs", (double)comparison->counts[kind], "change",
+               cg_job_change_name(kind), NULL);
+}
+
 void cg_write_prometheus(GString *out, const cg_report_t *report)
 {
     const cg_report_totals_t *totals = &report->totals;
@@ -99,6 +109,8 @@ void cg_write_prometheus(GString *out, const cg_report_t *report)
           report->changes.regressed);
     each_bug(out, "new_bug_info", "Each new or regressed bug.", changes[CG_CHANGE_NEW]);
     each_bug(out, "fixed_bug_info", "Each fixed bug.", changes[CG_CHANGE_FIXED]);
+    if (report->comparison)
+        write_gate(out, report->comparison);
     each_target(out, report, "target_jobs", "Jobs of a target.",
                 (cg_field_t)CG_FIELD(cg_grid_row_t, jobs));
     each_target(out, report, "target_bugs", "Distinct bugs of a target.",

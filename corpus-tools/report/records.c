@@ -1,5 +1,6 @@
 /* records.c - how each struct of the model is written as JSON, and freed. */
 #include "coordinator/lib/listing/json.h"
+#include "coordinator/lib/listing/regressions.h"
 #include "corpus-tools/report/model.h"
 
 // clang-format off
@@ -149,11 +150,17 @@ RECORD(discovery, cg_discovery_t,
        CG_FIELDS(cg_discovery_t, bugs, in_one_module, at_half, more_if_doubled),
        LIST(cg_discovery_t, curve, curve_point));
 
+static json_t *write_gate(G_GNUC_UNUSED const cg_field_t *field, const void *report)
+{
+    const cg_comparison_t *comparison = ((const cg_report_t *)report)->comparison;
+    return json_pack("{so}", "gate", comparison ? cg_comparison_to_json(comparison) : json_null());
+}
+
 CG_DEFINE_RECORD(cg_report, "a report", CG_FIELDS(cg_report_t, version, generator, rules),
                  NESTED(cg_report_t, sweep, cg_report_sweep_record),
                  LIST(cg_report_t, notices, notice), LIST(cg_report_t, llvm, build),
                  NESTED(cg_report_t, totals, totals), NESTED(cg_report_t, changes, changes),
-                 LIST(cg_report_t, trends, trend), LIST(cg_report_t, bugs, bug),
-                 NESTED(cg_report_t, gaps, gaps), NESTED(cg_report_t, backends, backends),
-                 NESTED(cg_report_t, matrix, matrix), NESTED(cg_report_t, corpus, corpus),
-                 NESTED(cg_report_t, discovery, discovery));
+                 DERIVED(write_gate), LIST(cg_report_t, trends, trend),
+                 LIST(cg_report_t, bugs, bug), NESTED(cg_report_t, gaps, gaps),
+                 NESTED(cg_report_t, backends, backends), NESTED(cg_report_t, matrix, matrix),
+                 NESTED(cg_report_t, corpus, corpus), NESTED(cg_report_t, discovery, discovery));

@@ -97,6 +97,12 @@ static void table(GString *out, const cg_column_t *columns, const GArray *rows, 
     g_string_append_c(out, '\n');
 }
 
+static void code(GString *out, G_GNUC_UNUSED const char *language, const char *text)
+{
+    g_autofree char *block = g_strchomp(cg_text_block(text));
+    g_string_append_printf(out, "%s\n\n", block);
+}
+
 static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
 {
     wrap(out, cg_phrase("%2u. %s  ", rank, entry->bug->id), entry->bug->title);
@@ -110,7 +116,7 @@ static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
 
 void cg_write_text(GString *out, const cg_report_t *report)
 {
-    static const cg_style_t style = {heading, paragraph,          notice,
-                                     table,   .bug = bug_in_full, .rows_max = 30};
+    static const cg_style_t style = {heading,      paragraph,     notice, table, .bug = bug_in_full,
+                                     .code = code, .rows_max = 30};
     cg_outline_plain(&(cg_page_t){out, &style, report});
 }

@@ -10,7 +10,9 @@ cg_catalog_t *catalog;
 json_t *examinations, *replays, *causes;
 guint experiments_done[CG_EXPERIMENTS];
 
-static char *folder, *summary;
+char *summary;
+
+static char *folder;
 
 static cg_store_t *open_store(const char *namespace)
 {
@@ -109,7 +111,9 @@ static void *result_of(const cg_experiment_request_t *request)
     g_autoptr(cg_finding_t) finding = cg_store_finding(store, request->finding, NULL);
     json_t *const answers[] = {
         [CG_EXAMINE] = examinations, [CG_REPLAY] = replays, [CG_REDUCE] = causes};
-    json_t *given = json_object_get(answers[request->kind], finding->module);
+    g_autofree char *on_build = g_strconcat(finding->module, "@", request->build, NULL);
+    json_t *given = json_object_get(answers[request->kind], on_build);
+    given = given ? given : json_object_get(answers[request->kind], finding->module);
     g_autoptr(json_t) object =
         json_pack("{sb ss ss ss ss ss}", "knows_older_forms", TRUE, "weight", "0", "confirmation",
                   "confirmed", "result", "passes", "text", "", "module", finding->module);

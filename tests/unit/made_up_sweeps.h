@@ -21,9 +21,11 @@ struct job {
 
 extern cg_store_t *store;
 extern cg_catalog_t *catalog; /* as of the last reload() */
+extern char *summary;         /* of the last sweep */
 
-/* What the experiments give, by the finding's module. Unless answer() says otherwise, a failure is
- * confirmed and its replays pass. Bugs are reduced only once CAUSES has an answer. */
+/* What the experiments give, by the finding's module or, for one build, "MODULE@BUILD". Unless
+ * answer() says otherwise, a failure is confirmed and its replays pass. Bugs are reduced only once
+ * CAUSES has an answer. */
 extern json_t *examinations, *replays, *causes;
 extern guint experiments_done[CG_EXPERIMENTS];
 void answer(json_t *experiment, const char *module, const char *json);

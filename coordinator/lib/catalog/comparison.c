@@ -5,6 +5,7 @@
 #include "coordinator/lib/catalog/internal.h"
 #include "coordinator/lib/catalog/job_change.h"
 #include "proto/base/error.h"
+#include "proto/base/text.h"
 #include "proto/model/backend.h"
 
 struct comparer {
@@ -17,6 +18,7 @@ struct comparer {
     cg_row_t *row;
     guint64 compiled, failed; /* on the build under test */
     guint64 unfinished, unmatched;
+    cg_reason_t why_unfinished; /* of the last such job */
 };
 
 /* The same for one job on two builds. Interned. */
@@ -72,9 +74,12 @@ static gboolean could_have_run_before(const struct comparer *comparer, const cg_
                        cg_catalog_config(comparer->catalog, cell->config)->triple);
 }
 
-static gboolean is_unfinished(const cg_cell_t *cell)
+/* A module that both builds are forbidden to compile says nothing, however often it is tried. */
+static gboolean is_unfinished(const cg_cell_t *cell, const cg_cell_t *twin)
 {
-    return cell->reason == CG_REASON_KILLED || cell->reason == CG_REASON_CHANGED;
+    gboolean is_forbidden =
+        cell->reason == CG_REASON_DENIED || cell->reason == CG_REASON_UNCONTAINED;
+    return is_forbidden ? twin && twin->outcome == CG_OK : cg_reason_is_temporary(cell->reason);
 }
 
 static gboolean was_compiled(const cg_cell_t *cell)
@@ -100,8 +105,11 @@ static void compare_job(struct comparer *comparer, const cg_module_t *module,
     gboolean fails = after->outcome == CG_INVALID || (bug && !bug->ignored);
     comparer->compiled += was_compiled(after);
     comparer->failed += fails;
-    if (is_unfinished(after) || (before && is_unfinished(before))) {
-        comparer->unfinished += fails || is_unfinished(after);
+    if (is_unfinished(after, before) || (before && is_unfinished(before, after))) {
+        if (fails || is_unfinished(after, before)) {
+            comparer->unfinished++;
+            comparer->why_unfinished = (fails ? before : after)->reason;
+        }
     } else if (!before) {
         comparer->unmatched += fails && could_have_run_before(comparer, after);
     } else {
@@ -165,14 +173,15 @@ static char *obstacle_of(const struct comparer *comparer, const cg_sweep_t *swee
     const cg_comparison_t *comparison = comparer->comparison;
     const char *baseline = cg_toolchain_label(comparison->baseline);
     if (comparer->unfinished)
-        return g_strdup_printf("%" G_GUINT64_FORMAT " job%s killed, or lost the module's file",
-                               comparer->unfinished, comparer->unfinished == 1 ? " was" : "s were");
+        return g_strdup_printf("%" G_GUINT64_FORMAT " job%s could not be done (%s)",
+                               comparer->unfinished, cg_plural(comparer->unfinished),
+                               cg_reason_name(comparer->why_unfinished));
     if (comparer->unmatched)
         return g_strdup_printf("%" G_GUINT64_FORMAT " failing job%s no result on LLVM %s",
                                comparer->unmatched, comparer->unmatched == 1 ? " has" : "s have",
                                baseline);
     CG_EACH_POINTER (const cg_entry_t, entry, sweep->left_out) {
-        if (entry->reason == CG_REASON_UNREADABLE)
+        if (entry->reason == CG_REASON_UNREADABLE || cg_reason_is_temporary(entry->reason))
             return g_strdup_printf("%s could not be read: %s", entry->name, entry->detail);
     }
     /* One part of many may well be empty. */
@@ -257,6 +266,6 @@ int cg_comparison_exit_status(const cg_comparison_t *comparison, GError **error)
     if (cg_comparison_gate(comparison) != CG_GATE_UNDECIDED)
         return comparison->broken->len ? CG_EXIT_CONDITION : CG_EXIT_DONE;
     cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot tell whether a job broke: %s",
-            comparison->obstacle);
+            comparison->obstacle ? comparison->obstacle : "the sweep has not finished");
     return CG_EXIT_ENVIRONMENT;
 }

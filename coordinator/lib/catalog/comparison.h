@@ -71,15 +71,14 @@ gboolean cg_comparison_of_sweep(const cg_catalog_t *catalog, cg_store_t *store,
 typedef enum {
     CG_GATE_PASSED,
     CG_GATE_FAILED,
-    CG_GATE_UNDECIDED, /* nothing is known to have broken, but there is an obstacle */
+    CG_GATE_UNDECIDED, /* nothing is known to have broken, but jobs are missing */
 } cg_gate_t;
 
-/* A partial sweep is judged by the jobs that have run. */
 static inline cg_gate_t cg_comparison_gate(const cg_comparison_t *comparison)
 {
     if (comparison->broken->len)
         return CG_GATE_FAILED;
-    return comparison->obstacle ? CG_GATE_UNDECIDED : CG_GATE_PASSED;
+    return comparison->obstacle || comparison->is_partial ? CG_GATE_UNDECIDED : CG_GATE_PASSED;
 }
 
 /* The gate as an exit status. If it is undecided, this also fails with CG_ERROR_ENVIRONMENT. */

@@ -68,7 +68,7 @@ static cg_job_change_kind_t kind_by_finding(const cg_catalog_t *catalog, const c
     if (cg_outcome_is_limit(job->after) && !is_endless(job->bug))
         return CG_JOB_NEAR_LIMIT;
     const cg_evidence_t *evidence = cg_evidence_numbered(catalog, pair->after->finding);
-    if (!evidence)
+    if (!evidence || !job->bug)
         return CG_JOB_BROKEN;
     cg_confirmation_t confirmation =
         evidence->examination ? evidence->examination->confirmation : job->bug->confirmation;

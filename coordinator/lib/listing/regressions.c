@@ -1,5 +1,6 @@
 #include "coordinator/lib/listing/regressions.h"
 
+#include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "proto/base/text.h"
 
@@ -90,6 +91,14 @@ const char *cg_cause_reproducer(const cg_cause_t *cause)
     return cause->example->check ? cause->example->check->module : NULL;
 }
 
+const char *cg_cause_lead(const cg_cause_t *cause)
+{
+    if (!cg_cause_reproducer(cause))
+        return "Not reduced:";
+    return cause->example->check->has_run_baseline ? "This passes before, and fails after:"
+                                                   : "This fails now:";
+}
+
 char *cg_cause_command(const cg_cause_t *cause)
 {
     if (cg_cause_reproducer(cause))
@@ -121,16 +130,13 @@ static void append_reproducer(GString *out, const cg_cause_t *cause)
 {
     const char *module = cg_cause_reproducer(cause);
     g_autofree char *command = cg_cause_command(cause);
-    if (module)
-        append_line(out, "          ",
-                    cause->example->check->has_run_baseline ? "This passes before, and fails after:"
-                                                            : "This fails now:");
+    append_line(out, "          ", cg_cause_lead(cause));
     append_line(out, "            $ ", command);
     g_autofree char *text = g_strchomp(g_strdup(module ? module : ""));
     g_auto(GStrv) lines = g_strsplit(text, "\n", MODULE_LINES + 1);
     for (guint i = 0; lines[i]; i++)
         append_line(out, "            ",
-                    i < MODULE_LINES ? lines[i] : "... (a report has the rest)");
+                    i < MODULE_LINES ? lines[i] : "... (cgcorpus report has the rest)");
 }
 
 char *cg_comparison_text(const cg_comparison_t *comparison)
@@ -150,4 +156,44 @@ char *cg_comparison_text(const cg_comparison_t *comparison)
     for (char **sentence = sentences + 1; *sentence; sentence++)
         append_line(out, "", *sentence);
     return g_string_free(out, FALSE);
+}
+
+static json_t *causes_to_json(const GArray *causes)
+{
+    json_t *list = json_array();
+    CG_EACH (const cg_cause_t, cause, causes) {
+        g_autofree char *command = cg_cause_command(cause);
+        json_array_append_new(list, json_pack("{so so si si so so so}", "bug",
+                                              cg_json_text(cause->bug ? cause->bug->id : NULL),
+                                              "title", cg_json_text(cause->title), "jobs",
+                                              (int)cause->jobs->len, "modules", (int)cause->modules,
+                                              "example", cg_json_text(cause->example->module),
+                                              "command", cg_json_text(command), "reproducer",
+                                              cg_json_text(cg_cause_reproducer(cause))));
+    }
+    return list;
+}
+
+static json_t *toolchain_to_json(const cg_toolchain_t *toolchain)
+{
+    return cg_with_revision(
+        json_pack("{ss ss}", "version", toolchain->version, "build", toolchain->build),
+        toolchain->revision);
+}
+
+json_t *cg_comparison_to_json(const cg_comparison_t *comparison)
+{
+    static const char *const results[] = {[CG_GATE_PASSED] = "passed",
+                                          [CG_GATE_FAILED] = "failed",
+                                          [CG_GATE_UNDECIDED] = "undecided"};
+    json_t *counts = json_object();
+    for (cg_job_change_kind_t kind = 0; kind < CG_JOB_CHANGE_KINDS; kind++)
+        json_object_set_new(counts, cg_job_change_name(kind),
+                            json_integer((json_int_t)comparison->counts[kind]));
+    return json_pack(
+        "{ss so so so sI so so so}", "result", results[cg_comparison_gate(comparison)], "obstacle",
+        cg_json_text(comparison->obstacle), "baseline", toolchain_to_json(comparison->baseline),
+        "tested", toolchain_to_json(comparison->tested), "compared",
+        (json_int_t)comparison->compared, "jobs", counts, "broken",
+        causes_to_json(comparison->broken), "mended", causes_to_json(comparison->mended));
 }

@@ -1,0 +1,158 @@
+#!/usr/bin/env bats
+# --fail-on regression: the jobs that pass on a baseline and fail on the LLVM under test.
+load ../common
+
+FAULTS=$ROOT/tests/fixtures/regressions
+XTENSA=(--target xtensa --opt 2 -j 1 "$FAULTS/known-id")
+
+# write_build FOLDER COMMAND: LLVM 19 with a patch, which runs COMMAND if the module has @marked.
+write_build() {
+    mkdir -p "$1/bin"
+    ln -s "$(command -v opt-19)" "$1/bin/opt"
+    cat >"$1/bin/llc" <<END
+#!/bin/bash
+case \$* in *--version* | *help*) exec llc-19 "\$@" ;; esac
+module=\$(cat)
+if [[ \$module == *@marked* ]]; then $2; fi
+exec llc-19 "\$@" <<<"\$module"
+END
+    chmod +x "$1/bin/llc"
+}
+
+# gate FLAG...: compares LLVM 19 with the folder "patched", on two modules.
+gate() {
+    echo 'define void @marked() { ret void }' >marked.ll
+    echo 'define void @plain() { ret void }' >plain.ll
+    cgsweep --llvm 19 --llvm patched --target avr --opt 2 -j 1 --fail-on regression "$@" \
+        marked.ll plain.ll
+}
+
+changes() {
+    cgcorpus report --format json | jq -c '.gate | [.result, (.jobs | with_entries(select(.value > 0)))]'
+}
+
+setup_file() {
+    needs_llvm 19 22
+    cd "$BATS_FILE_TMPDIR" || return
+    cgsweep --llvm 19 "${XTENSA[@]}"
+    cgsweep --llvm 22 --fail-on regression "${XTENSA[@]}" >summary || echo $? >status
+}
+
+setup() {
+    in_scratch_folder
+}
+
+use_failed_gate() {
+    cp -r "$BATS_FILE_TMPDIR"/{cgsweep-state,summary,status} .
+}
+
+@test "a job that breaks under a known id fails the gate, and again on a retry" {
+    use_failed_gate
+    [ "$(cat status)" = 1 ]
+    grep -F '1 bug, not new.' summary
+    grep -F '1 job broke and 0 were mended, of 2 compared' summary
+    run -1 cgsweep --llvm 22 --fail-on regression "${XTENSA[@]}"
+    [[ $output == *"0 compiled, 4 reused"*"1 job broke"*"known-id/new.ll"* ]]
+    run -0 cgsweep --llvm 22 --fail-on new "${XTENSA[@]}"
+}
+
+@test "the reduced reproducer passes before and fails after" {
+    use_failed_gate
+    cgcorpus report -o report.json
+    jq -r '.gate.broken[0].reproducer' report.json >reduced.ll
+    read -ra command < <(jq -r '.gate.broken[0].command' report.json)
+    grep -F "\$ ${command[*]}" summary
+    llc-19 "${command[@]:1}"
+    run ! llc-22 "${command[@]:1}"
+}
+
+@test "diff lists the jobs, and exits as the sweep did" {
+    use_failed_gate
+    id=$(cgcorpus bugs --json | jq -r '.[0].id')
+    cgcorpus diff 19 22 --jobs | jq -se --arg id "$id" 'map([(.module | sub(".*/"; "")), .llvm[:2],
+        .opt, .before, .after, .bug, .change]) == [["new.ll", "22", "2", "ok", "diagnostic", $id, "broken"]]'
+    run -1 cgcorpus diff 19 22 --fail-on regression
+    run -1 cgcorpus diff sweep:1 sweep:2 --jobs --fail-on regression
+    run -0 cgcorpus diff 19 22 --fail-on new
+    run -0 cgcorpus diff 22 19 --fail-on regression
+    [[ $output == *"0 jobs broke and 1 was mended"* ]]
+    run -2 cgcorpus diff 19 22 --fail-on old
+}
+
+@test "every format carries the gate's result, and an ignored bug does not fail it" {
+    use_failed_gate
+    cgcorpus report --publish site
+    for format in txt md html xml; do
+        grep -F '1 job broke and 0 were mended' "site/latest.$format"
+    done
+    grep -x '## Jobs broke' site/latest.md
+    grep -A1 -x '```llvm' site/latest.md | grep -F 'external global'
+    grep -F 'failures="1" errors="0"' site/latest.xml
+    grep 'classname="cgsweep.broken".*<failure .*new\.ll' site/latest.xml
+    grep -x 'cgsweep_gate_passed 0' site/latest.prom
+    ! command -v xmllint || xmllint --noout site/latest.xml
+
+    cgcorpus mark "$(jq -r '.gate.broken[0].bug' site/latest.json)" --ignore
+    run -0 cgsweep --llvm 22 --baseline sweep:1 --fail-on regression "${XTENSA[@]}"
+    [[ $output == *"Not counted: 1 job with an ignored bug."* ]]
+}
+
+@test "JUnit fails no bug that the baseline has too" {
+    run -0 cgsweep --llvm 19 --llvm 22 --target xtensa --opt 2 -j 1 --fail-on regression \
+        "$FAULTS/known-id/old.ll"
+    [[ $output == *"1 new bug"*"0 jobs broke"* ]]
+    cgcorpus report --format junit | grep -F 'failures="0" errors="0"'
+}
+
+@test "a job that became a gap fails it on a fresh state, which runs the baseline too" {
+    needs_llvm 15 16
+    run -1 cgsweep --llvm 16 --baseline llvm:15 --target aarch64 --isel global --opt 2 -j 1 \
+        --fail-on regression "$FAULTS/became-a-gap.ll"
+    [[ $output == *"No bugs."*"1 job broke"*"[gap]"*"passes before, and fails after"*fsub* ]]
+}
+
+@test "a reproducer is replayed in a form that the older LLVM reads" {
+    cgsweep --llvm 22 --target arm --opt 2 -j 1 "$FAULTS/newer-attribute.ll"
+    cgcorpus diff 19 22 --json | jq -e '(.same | length) == 1 and .unknown == []'
+    run -3 cgcorpus diff 19 22 --fail-on regression
+    [[ $output == *"1 failing job has no result on LLVM 19"* ]]
+}
+
+@test "without a baseline the gate is wrong usage" {
+    run -2 cgsweep --llvm 22 --fail-on regression "${XTENSA[@]}"
+    [[ $output == *--baseline* && ! -e cgsweep-state ]]
+    run -2 cgsweep --llvm 22 --baseline sweep:3 "${XTENSA[@]}"
+    run -2 cgsweep --llvm 22 --baseline llvm:nowhere "${XTENSA[@]}"
+}
+
+@test "a flaky job does not fail the gate" {
+    let_tools_write_here
+    write_build patched "echo >>$PWD/runs; (( \$(wc -l <$PWD/runs) % 3 )) && kill -SEGV \$\$"
+    run -0 gate
+    [ "$(changes)" = '["passed",{"flaky":1}]' ]
+}
+
+@test "a job near the time limit does not fail the gate" {
+    write_build patched 'sleep 0.7'
+    run -0 gate --timeout 0.5
+    [ "$(changes)" = '["passed",{"near-limit":1}]' ]
+}
+
+@test "a sweep that could not do its work does not pass" {
+    write_build patched 'kill -KILL $$'
+    run -3 gate
+    [[ $output == *"cannot tell whether a job broke: 1 job could not be done"* ]]
+    run -3 cgcorpus diff llvm:19 llvm:patched --fail-on regression
+    cgcorpus report --format junit | grep -F 'failures="0" errors="1"'
+    cgcorpus report --format markdown | grep -x '## Jobs may have broken'
+
+    echo 'define void @f() {' >invalid.ll
+    run -3 cgsweep --llvm 19 --llvm 22 --target avr --opt 2 -j 1 --fail-on regression invalid.ll
+}
+
+@test "a patch that breaks a whole target fails the gate" {
+    write_build patched :
+    sed -i '3i [[ $* != *avr* ]] || { echo "LLVM ERROR: oops" >&2; exit 1; }' patched/bin/llc
+    run -1 gate --target bpf
+    [[ $output == *"2 jobs broke"*oops* ]]
+}
