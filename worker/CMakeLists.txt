@@ -9,7 +9,8 @@ cg_library(lib/reduce EXCEPT client.c USES worker/lib/corpus worker/lib/exec)
 cg_library(lib/experiments USES proto/settings worker/lib/reduce)
 cg_library(slot USES worker/lib/experiments)
 cg_library(tasks USES worker/slot)
-cg_library(rank USES proto/transport worker/tasks)
+cg_library(tasks/grow USES worker/tasks)
+cg_library(rank USES proto/transport worker/tasks/grow)
 
 # Started for every candidate, so it links nothing but the C library.
 cg_program(cgsweep-reduce-test libexec/cgsweep lib/reduce/client.c)

@@ -215,6 +215,11 @@ gboolean cg_intake_assign(cg_intake_t *intake)
     return TRUE;
 }
 
+void cg_intake_add(cg_intake_t *intake, cg_entry_t *entry)
+{
+    g_ptr_array_add(intake->arrived, entry);
+}
+
 static void add_unknown(cg_sweep_run_t *run, const cg_entry_t *entry, const GArray *configs,
                         const cg_row_t *row, GArray *unknown)
 {
@@ -287,6 +292,8 @@ static gboolean count_entry(cg_intake_t *intake, const cg_entry_t *entry)
         intake->seen,
         g_string_chunk_insert_len(intake->hashes, (const char *)&entry->hash, sizeof entry->hash));
     tally->modules++;
+    if (intake->run->pool)
+        cg_pool_offer(intake->run->pool, entry);
     return TRUE;
 }
 
@@ -316,7 +323,8 @@ gboolean cg_intake_admit(cg_intake_t *intake, GError **error)
     if (modules->len && (!cg_run_begin(run, error) || !schedule(run, modules, error)))
         return FALSE;
     run->tally.is_listed = !intake->walk && !intake->sources.length && !intake->scans;
-    gboolean is_due = run->tally.is_listed || intake->block->len >= BLOCK_ENTRIES ||
+    gboolean is_due = (run->tally.is_listed && !run->tally.grows_until) ||
+                      intake->block->len >= BLOCK_ENTRIES ||
                       g_get_monotonic_time() - intake->stored_at >= BLOCK_US;
     return !is_due || cg_intake_flush(intake, error);
 }

@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_intake_t, cg_intake_free)
 /* Gives a free slot some files to scan. False if there are none now. */
 gboolean cg_intake_assign(cg_intake_t *intake);
 
+/* Takes ENTRY, which no worker has to scan, as one that has arrived. */
+void cg_intake_add(cg_intake_t *intake, cg_entry_t *entry);
+
 /* Looks up what is stored for the modules that have arrived, and schedules the rest of their jobs.
  * Sets the tally's IS_LISTED at the end. */
 gboolean cg_intake_admit(cg_intake_t *intake, GError **error);

@@ -28,7 +28,7 @@ struct cg_ledger {
     GHashTable *config_numbers; /* by key */
     GHashTable *configs;        /* by number */
     GHashTable *by_key, *by_number;
-    GHashTable *sighted_bugs;
+    GHashTable *known_bugs, *sighted_bugs;
     GArray *hints;
     GPtrArray *evidence;
     GArray *pieces;
@@ -55,6 +55,7 @@ static void learn_evidence(cg_ledger_t *ledger, struct finding *known, const cg_
     g_autoptr(cg_signature_t) signature =
         cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
     known->bug = g_intern_string(signature->id);
+    g_hash_table_add(ledger->known_bugs, (char *)known->bug);
     known->is_bug = signature->verdict == CG_VERDICT_BUG && !*finding->foreign &&
                     !finding->config.expects_failure;
 }
@@ -72,6 +73,7 @@ cg_ledger_t *cg_ledger_new(cg_store_t *store, GError **error)
     ledger->configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     ledger->by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     ledger->by_number = g_hash_table_new(NULL, NULL);
+    ledger->known_bugs = g_hash_table_new(NULL, NULL);
     ledger->sighted_bugs = g_hash_table_new(NULL, NULL);
     ledger->hints = g_array_new(FALSE, FALSE, sizeof(cg_hint_t));
     ledger->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)cg_finding_free);
@@ -95,6 +97,7 @@ void cg_ledger_free(cg_ledger_t *ledger)
     g_hash_table_unref(ledger->configs);
     g_hash_table_unref(ledger->by_number);
     g_hash_table_unref(ledger->by_key);
+    g_hash_table_unref(ledger->known_bugs);
     g_hash_table_unref(ledger->sighted_bugs);
     g_array_unref(ledger->hints);
     g_ptr_array_unref(ledger->evidence);
@@ -258,6 +261,11 @@ gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding)
         return FALSE;
     known->is_sighted = TRUE;
     return known->is_bug && g_hash_table_add(ledger->sighted_bugs, (char *)known->bug);
+}
+
+gboolean cg_ledger_knows_bug(const cg_ledger_t *ledger, const char *bug)
+{
+    return g_hash_table_contains(ledger->known_bugs, bug);
 }
 
 gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error)

@@ -29,6 +29,9 @@ gboolean cg_ledger_had_findings(const cg_ledger_t *ledger, const cg_cell_t *cell
 /* Notes that a job of this run has FINDING. Returns whether its bug is new to the run. */
 gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding);
 
+/* Whether a finding has the id BUG, which is interned. */
+gboolean cg_ledger_knows_bug(const cg_ledger_t *ledger, const char *bug);
+
 /* Commits what is queued if it is due, or with NOW in any case. */
 gboolean cg_ledger_commit(cg_ledger_t *ledger, gboolean now, GError **error);
 

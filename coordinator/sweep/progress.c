@@ -16,6 +16,12 @@ static char *describe(const cg_sweep_run_t *run, guint experiments)
         cg_text_count((guint64)((double)tally->jobs_compiled / cg_run_seconds(run)));
     g_autofree char *time_left = cg_text_duration(cg_run_seconds_left(run));
     GString *line = g_string_new(NULL);
+    if (cg_run_seconds(run) < tally->grows_until) {
+        g_autofree char *tries = cg_text_count(tally->tries);
+        g_string_printf(line, "growing: %s tries, %u likely bug%s, %s left", tries, tally->bugs,
+                        cg_plural(tally->bugs), time_left);
+        return g_string_free(line, FALSE);
+    }
     g_string_printf(line, "%s/%s%s jobs, %s jobs/s, %u likely bug%s", done_text, all_text,
                     tally->is_listed ? "" : "+", rate, tally->bugs, cg_plural(tally->bugs));
     if (!tally->is_listed)
@@ -31,7 +37,7 @@ static char *describe(const cg_sweep_run_t *run, guint experiments)
 void cg_progress_show(cg_progress_t *progress, const cg_sweep_run_t *run, guint experiments)
 {
     double now = cg_run_seconds(run);
-    if (now - progress->shown_at < terminal_seconds || !run->tally.jobs)
+    if (now - progress->shown_at < terminal_seconds || !(run->tally.jobs || run->tally.tries))
         return;
     /* Under mpirun a person may be watching a log, so its first lines come sooner. */
     gboolean is_terminal = isatty(STDERR_FILENO);

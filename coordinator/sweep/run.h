@@ -7,6 +7,7 @@
 #include "coordinator/sweep/engines.h"
 #include "coordinator/sweep/hangs.h"
 #include "coordinator/sweep/ledger.h"
+#include "coordinator/sweep/pool.h"
 
 typedef struct {
     guint64 modules, duplicates, left_out;
@@ -14,6 +15,8 @@ typedef struct {
     guint64 set_aside; /* jobs and files */
     guint bugs, experiments_done;
     gboolean is_listed;
+    guint64 tries;      /* of growing */
+    double grows_until; /* in the run's seconds; 0 before it grows */
     guint damaged;      /* modules and packs that cannot be read */
     const char *damage; /* the cause for each such pack; interned */
 } cg_run_counts_t;
@@ -25,6 +28,7 @@ typedef struct {
     cg_engines_t *engines;
     cg_hangs_t *hangs;
     cg_scheduler_t *scheduler;
+    cg_pool_t *pool;        /* NULL unless it grows */
     GArray *configs;        /* of guint32: the numbers of the matrix */
     GHashTable *config_set; /* the same */
     cg_limits_t limits;

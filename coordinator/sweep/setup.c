@@ -42,7 +42,10 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
     setup->is_dry = cg_settings_switch(settings, "dry-run");
     setup->roots =
         *cg_settings_arguments(settings) ? cg_settings_arguments(settings) : default_roots;
-    if (setup->roots == default_roots && !g_file_test(*default_roots, G_FILE_TEST_EXISTS))
+    gboolean lacks_corpus =
+        setup->roots == default_roots && !g_file_test(*default_roots, G_FILE_TEST_EXISTS);
+    setup->roots += lacks_corpus;
+    if (lacks_corpus && !cg_settings_get(settings, "grow"))
         return cg_fail(error, CG_ERROR_INPUT,
                        "there is no ./corpus; name a folder, file, archive or pack of LLVM IR");
     setup->experiments.reduce = cg_settings_switch(settings, "reduce");
@@ -59,6 +62,7 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
            cg_settings_count(settings, "seed", 0, G_MAXUINT32, &plan->seed, error) &&
            cg_settings_size(settings, "node-memory", &plan->node_memory, error) &&
            cg_settings_seconds(settings, "time-limit", &setup->time_limit, error) &&
+           cg_grow_options_read(&setup->growth, settings, setup->time_limit, error) &&
            cg_settings_seconds(settings, "diagnose-time", &setup->experiments.diagnose_seconds,
                                error) &&
            cg_settings_seconds(settings, "lease", &setup->lease, error) &&
@@ -163,6 +167,8 @@ static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
         cg_put_string(question, "tools");
     if (setup->baseline.build)
         cg_put_string(question, setup->baseline.build);
+    if (setup->growth.seconds > 0)
+        cg_put_string(question, "grow");
     cg_hash_t hash = cg_hash(question->data, question->len);
     return cg_hash_hex(&hash);
 }
@@ -231,8 +237,11 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
     if (setup->walk && find_baseline(setup, error))
         setup->matrix = cg_matrix_new(settings, setup->baseline.tools, run->limits,
                                       g_get_num_processors(), error);
-    if (!setup->matrix || (!setup->is_dry && !open_store(setup, signal, error)))
+    gboolean grows = setup->growth.seconds > 0;
+    if (!setup->matrix || (grows && !cg_grow_options_fit(&setup->growth, setup->matrix, error)) ||
+        (!setup->is_dry && !open_store(setup, signal, error)))
         return FALSE;
+    run->pool = grows && run->store ? cg_pool_new(run->store, plan.seed) : NULL;
     run->ledger = cg_ledger_new(run->store, error);
     run->engines =
         run->ledger ? cg_engines_new(run->store, run->ledger, run->only_tools, error) : NULL;
@@ -255,6 +264,7 @@ void cg_setup_clear(cg_setup_t *setup)
     g_clear_pointer(&setup->walk, cg_walk_free);
     g_clear_pointer(&setup->matrix, cg_matrix_free);
     g_clear_pointer(&run->hangs, cg_hangs_free);
+    g_clear_pointer(&run->pool, cg_pool_free);
     g_clear_pointer(&run->engines, cg_engines_free);
     g_clear_pointer(&run->ledger, cg_ledger_free);
     g_clear_pointer(&run->store, cg_store_close);

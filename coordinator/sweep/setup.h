@@ -3,6 +3,7 @@
 
 #include "coordinator/sweep/baseline.h"
 #include "coordinator/sweep/experiments.h"
+#include "coordinator/sweep/grow_options.h"
 #include "worker/lib/corpus/corpus.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     char *spool;
     double time_limit, lease; /* in seconds; no time limit is 0 */
     cg_experiment_options_t experiments;
+    cg_grow_options_t growth;
     gboolean is_dry;
     cg_fail_on_t fail_on;
     cg_baseline_t baseline; /* all NULL if the sweep compares nothing */

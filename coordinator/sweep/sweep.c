@@ -6,7 +6,7 @@
 #include "coordinator/sweep/checks.h"
 #include "coordinator/sweep/damage.h"
 #include "coordinator/sweep/experiments.h"
-#include "coordinator/sweep/intake.h"
+#include "coordinator/sweep/growth.h"
 #include "coordinator/sweep/progress.h"
 #include "coordinator/sweep/setup.h"
 #include "coordinator/sweep/shards.h"
@@ -30,11 +30,12 @@ const cg_command_line_t cg_sweep_command_line = {
     .usage = "[CORPUS...]",
     .summary = "Compiles every module of a corpus (default: ./corpus) for every target and level,\n"
                "and keeps a list of the distinct bugs. Run it alone, or under mpirun or srun.",
-    .settings = "llvm target opt isel verify passes optimize llc-flag preset target-table "
-                "as-written raw unmask "
-                "reduce no-diagnose diagnose-time engine seed jobs " CG_LIMIT_SETTINGS
-                " " CG_CONTAINMENT_SETTINGS " node-memory time-limit part lease force dry-run "
-                "fail-on baseline " CG_STORE_SETTINGS,
+    .settings =
+        "llvm target opt isel verify passes optimize llc-flag preset target-table "
+        "as-written raw unmask "
+        "reduce no-diagnose diagnose-time engine grow no-feedback seed jobs " CG_LIMIT_SETTINGS
+        " " CG_CONTAINMENT_SETTINGS " node-memory time-limit part lease force dry-run "
+        "fail-on baseline " CG_STORE_SETTINGS,
 };
 
 struct sweep {
@@ -43,6 +44,7 @@ struct sweep {
     cg_intake_t *intake;
     cg_experiment_queue_t *experiments;
     cg_check_queue_t *checks;
+    cg_growing_t *growing; /* NULL until the corpus is swept, and without --grow */
     const volatile int *signal;
     cg_progress_t progress;
     guint turns;
@@ -54,7 +56,7 @@ static void feed_slots(struct sweep *sweep)
     while (cg_grid_has_free_slot(sweep->run->grid)) {
         gboolean compiles_first = ++sweep->turns % LISTING_TURNS == 0;
         if (!(compiles_first && cg_shards_assign(sweep->run)) && !cg_intake_assign(sweep->intake) &&
-            !cg_shards_assign(sweep->run))
+            !cg_shards_assign(sweep->run) && !(sweep->growing && cg_growing_assign(sweep->growing)))
             return;
     }
 }
@@ -65,7 +67,8 @@ static gboolean check_not_stopped(const struct sweep *sweep, GError **error)
     if (*sweep->signal)
         return cg_fail(error, CG_ERROR_STOPPED, "stopped by a signal");
     /* However short the limit, a run does one job first, so that resuming always makes progress. */
-    gboolean has_advanced = sweep->run->tally.jobs_compiled || sweep->run->tally.experiments_done;
+    gboolean has_advanced = sweep->run->tally.jobs_compiled || sweep->run->tally.experiments_done ||
+                            sweep->run->tally.tries;
     return limit <= 0 || cg_run_seconds(sweep->run) < limit || !has_advanced ||
            cg_fail(error, CG_ERROR_STOPPED, "stopped at the time limit");
 }
@@ -117,22 +120,45 @@ static gboolean examine_if_due(struct sweep *sweep, GError **error)
     return TRUE;
 }
 
-static gboolean do_jobs(struct sweep *sweep, GError **error)
+static gboolean drain_scheduler(struct sweep *sweep, GError **error)
 {
     cg_sweep_run_t *run = sweep->run;
     while (!run->tally.is_listed || !cg_scheduler_is_empty(run->scheduler)) {
         if (!step(sweep, error) || !examine_if_due(sweep, error))
             return FALSE;
     }
+    return TRUE;
+}
+
+/* The modules that earlier runs grew are swept first, so that their failures are known. */
+static gboolean grow(struct sweep *sweep, GError **error)
+{
+    sweep->growing = cg_growing_new(sweep->run, sweep->intake, sweep->setup->growth, error);
+    if (!sweep->growing || !cg_intake_admit(sweep->intake, error) || !drain_scheduler(sweep, error))
+        return FALSE;
+    cg_growing_start(sweep->growing);
+    while (!cg_growing_is_done(sweep->growing)) {
+        if (!step(sweep, error) || !examine_if_due(sweep, error) ||
+            !cg_growing_save(sweep->growing, FALSE, error))
+            return FALSE;
+    }
+    return cg_growing_save(sweep->growing, TRUE, error) && drain_scheduler(sweep, error);
+}
+
+static gboolean do_jobs(struct sweep *sweep, GError **error)
+{
+    cg_sweep_run_t *run = sweep->run;
+    if (!drain_scheduler(sweep, error))
+        return FALSE;
     /* One part of many may well be empty. */
-    if (!run->tally.modules && run->parts == 1) {
+    if (!run->tally.modules && run->parts == 1 && *sweep->setup->roots) {
         const char *example = cg_intake_first_left_out(sweep->intake);
         return cg_fail(error, CG_ERROR_INPUT, "found no LLVM module in %s%s%s%s",
                        sweep->setup->roots[0], sweep->setup->roots[1] ? " or the other paths" : "",
                        example ? "; " : "", example ? example : "");
     }
-    return cg_run_begin(run, error) && cg_intake_flush(sweep->intake, error) &&
-           cg_ledger_commit(run->ledger, TRUE, error);
+    return cg_run_begin(run, error) && (!run->pool || grow(sweep, error)) &&
+           cg_intake_flush(sweep->intake, error) && cg_ledger_commit(run->ledger, TRUE, error);
 }
 
 static gboolean plan_experiments(struct sweep *sweep, GError **error)
@@ -197,7 +223,8 @@ static int conclude(struct sweep *sweep, GError **error)
         !cg_comparison_of_sweep(catalog, run->store, &comparison, error))
         return CG_EXIT_DONE;
     g_autofree char *summary = cg_catalog_summary(catalog, comparison, cg_store_flags(run->store));
-    fputs(summary, stdout);
+    g_autofree char *growth = sweep->growing ? cg_growing_summary(sweep->growing) : NULL;
+    printf("%s%s", growth ? growth : "", summary);
     if (!cg_run_check_damage(run, catalog, error))
         return CG_EXIT_DONE;
     /* One part of a sweep passes if the jobs that have run so far do. */
@@ -227,7 +254,8 @@ static void salvage(struct sweep *sweep, GError **error)
     if (!run->id.run)
         return;
     cg_store_set_interrupt(run->store, &no_waiting);
-    if (cg_ledger_commit(run->ledger, TRUE, NULL) && cg_intake_flush(sweep->intake, NULL))
+    if (cg_ledger_commit(run->ledger, TRUE, NULL) && cg_intake_flush(sweep->intake, NULL) &&
+        (!sweep->growing || cg_growing_save(sweep->growing, TRUE, NULL)))
         cg_run_publish(run, CG_RUN_STOPPED, NULL);
     if (!g_error_matches(*error, CG_ERROR, CG_ERROR_STOPPED))
         return;
@@ -257,6 +285,7 @@ static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
     cg_grid_stop(run->grid, is_hurried ? hurried_stop_seconds : setup->lease);
     if (!is_done)
         salvage(&sweep, error);
+    g_clear_pointer(&sweep.growing, cg_growing_free);
     return status;
 }
 

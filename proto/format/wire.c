@@ -9,7 +9,8 @@
 enum {
     HAS_ENTRY = 1,
     HAS_ROW = 2,
-    IS_REJECTED = 4
+    IS_REJECTED = 4,
+    HAS_BYTES = 8
 };
 
 cg_hint_t cg_hint_of_hang(guint64 key, const cg_hash_t *module)
@@ -22,6 +23,11 @@ cg_hint_t cg_hint_of_move(guint32 config)
 {
     /* The keys of findings are hashes, so the small numbers are free. */
     return (cg_hint_t){config, G_MAXUINT64, CG_HINT_MOVED};
+}
+
+cg_hint_t cg_hint_of_growth(guint64 key)
+{
+    return (cg_hint_t){~key, G_MAXUINT64, CG_HINT_GROWN};
 }
 
 static void clear_item(gpointer data)
@@ -62,11 +68,14 @@ void cg_message_add_item(cg_message_t *message, cg_item_t item)
 static void encode_item(const cg_item_t *item, GByteArray *out)
 {
     cg_put_number(out, (item->entry ? HAS_ENTRY : 0) | (item->row ? HAS_ROW : 0) |
-                           (item->is_rejected ? IS_REJECTED : 0));
+                           (item->is_rejected ? IS_REJECTED : 0) |
+                           (item->entry && item->entry->bytes ? HAS_BYTES : 0));
     cg_put_number(out, item->place);
     cg_put_number(out, item->count);
     if (item->entry)
         cg_entry_encode(item->entry, out);
+    if (item->entry && item->entry->bytes)
+        cg_put_bytes(out, item->entry->bytes);
     if (item->row) {
         g_autoptr(GByteArray) piece = g_byte_array_sized_new(256);
         cg_row_encode(item->row, piece);
@@ -115,12 +124,14 @@ static gboolean points_into_hints(const cg_row_t *row, guint hint_count)
 
 static cg_item_t decode_item(cg_reader_t *in, guint hint_count)
 {
-    guint parts = cg_get_at_most(in, HAS_ENTRY | HAS_ROW | IS_REJECTED);
+    guint parts = cg_get_at_most(in, HAS_ENTRY | HAS_ROW | IS_REJECTED | HAS_BYTES);
     cg_item_t item = {.place = cg_get_at_most(in, G_MAXUINT32)};
     item.is_rejected = (parts & IS_REJECTED) != 0;
     item.count = cg_get_number(in);
     if (parts & HAS_ENTRY)
         item.entry = cg_entry_decode(in);
+    if (item.entry && (parts & HAS_BYTES))
+        item.entry->bytes = cg_get_bytes(in);
     if (parts & HAS_ROW) {
         g_autoptr(GBytes) piece = cg_get_bytes(in);
         item.row = cg_row_new();

@@ -6,7 +6,7 @@
 #include "proto/model/row.h"
 
 enum {
-    CG_WIRE_VERSION = 2
+    CG_WIRE_VERSION = 3
 };
 
 /* After this long, a slot starts no further module of its shard, and other slots get the rest. */
@@ -21,6 +21,7 @@ typedef enum {
     CG_MESSAGE_COMPILE,
     CG_MESSAGE_EXPERIMENT,
     CG_MESSAGE_CHECK,
+    CG_MESSAGE_GROW,
     CG_MESSAGE_STOP,
     /* from a worker */
     CG_MESSAGE_READY,
@@ -44,6 +45,7 @@ enum {
     CG_HINT_HANGS = 1,    /* job after job has run into the time limit here */
     CG_HINT_FINISHES = 2, /* a job that looked stuck here went on to finish */
     CG_HINT_MOVED = 4,    /* a configuration's jobs now go through the tools */
+    CG_HINT_GROWN = 8,    /* a grown module is kept for this finding */
 };
 
 /* What the sender knows about a finding. With it, a worker sends only evidence that is new, and
@@ -59,6 +61,9 @@ cg_hint_t cg_hint_of_hang(guint64 key, const cg_hash_t *module);
 
 /* The hint that the configuration numbered CONFIG has moved to the tools. */
 cg_hint_t cg_hint_of_move(guint32 config);
+
+/* The hint that a grown module is kept for the finding KEY. */
+cg_hint_t cg_hint_of_growth(guint64 key);
 
 /* Owns everything that it points to. */
 typedef struct {

@@ -33,6 +33,7 @@ cg_entry_t *cg_entry_copy(const cg_entry_t *entry, const GArray *configs)
     copy->name = g_strdup(entry->name);
     copy->detail = g_strdup(entry->detail);
     copy->pack = g_strdup(entry->pack);
+    copy->bytes = entry->bytes ? g_bytes_ref(entry->bytes) : NULL;
     copy->configs = configs ? g_array_sized_new(FALSE, FALSE, sizeof(guint32), configs->len) : NULL;
     if (configs)
         g_array_append_vals(copy->configs, configs->data, configs->len);
@@ -44,6 +45,7 @@ void cg_entry_free(cg_entry_t *entry)
     g_free(entry->name);
     g_free(entry->detail);
     g_free(entry->pack);
+    g_bytes_unref(entry->bytes);
     if (entry->configs)
         g_array_unref(entry->configs);
     g_free(entry);

@@ -15,6 +15,7 @@ typedef struct {
     char *pack;      /* the pack that holds the module, or "" if NAME is its file */
     guint64 index;   /* its place in that pack */
     GArray *configs; /* of guint32: the module's own configurations, or NULL */
+    GBytes *bytes;   /* of a module that is in no file, as a grown one; sent but never listed */
 } cg_entry_t;
 
 /* DETAIL and PACK start as "". */

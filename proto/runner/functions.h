@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "proto/runner/building.h"
+
 /* Of the C API, without their prefix "LLVM". All are needed. */
 #define CG_C_FUNCTIONS(X)                                                                          \
     X(AddTargetDependentFunctionAttr)                                                              \

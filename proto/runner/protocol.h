@@ -44,6 +44,7 @@ typedef enum {
     CG_REQUEST_WARM,    /* builds a target machine to keep; the reply's code is its number, or 0 */
     CG_REQUEST_COMPILE, /* generates code, or runs PASSES */
     CG_REQUEST_PRINT,   /* the reply carries the module as text */
+    CG_REQUEST_GROW,    /* the module is an order; see order.h */
 } cg_request_kind_t;
 
 enum {
@@ -60,7 +61,7 @@ typedef struct {
     uint32_t level;
     uint32_t assembly;
     uint32_t relocation_model, code_model; /* 1 + LLVM's enum, or 0 for the target's default */
-    uint32_t wants_output;                 /* the reply to PASSES carries the module as bitcode */
+    uint32_t wants_output;                 /* as bitcode after PASSES, or else as assembly */
     uint32_t machine;                      /* from CG_REQUEST_WARM, or 0 */
     uint32_t same_module;                  /* the module is not sent again */
     uint32_t same_parse; /* and the tool, triple, CPU and features are the last request's too */

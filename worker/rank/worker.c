@@ -1,13 +1,14 @@
 #include "worker/rank/worker.h"
 
 #include "proto/base/error.h"
-#include "worker/tasks/tasks.h"
+#include "worker/tasks/grow/grow.h"
 
 static cg_task_function_t *const task_functions[CG_MESSAGE_KINDS] = {
     [CG_MESSAGE_SCAN] = cg_task_scan,
     [CG_MESSAGE_COMPILE] = cg_task_compile,
     [CG_MESSAGE_EXPERIMENT] = cg_task_experiment,
     [CG_MESSAGE_CHECK] = cg_task_check,
+    [CG_MESSAGE_GROW] = cg_task_grow,
 };
 
 struct cg_worker {

@@ -9,7 +9,8 @@ if(NOT LLVM_C_INCLUDE_DIR)
 endif()
 
 cg_allow_includes(worker/runner proto/runner)
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+cg_allow_includes(worker/runner/grow worker/runner)
+file(GLOB sources CONFIGURE_DEPENDS *.c grow/*.c)
 cg_program(cgsweep-runner libexec/cgsweep ${sources})
 target_include_directories(cgsweep-runner SYSTEM PRIVATE ${LLVM_C_INCLUDE_DIR})
 target_compile_options(cgsweep-runner PRIVATE -fno-builtin-malloc -fno-builtin-calloc

@@ -13,7 +13,8 @@ extern struct job {
     const char *module; /* ends in NUL */
     size_t module_size;
     volatile cg_phase_t phase;
-    string_ref_t output; /* for the reply */
+    string_ref_t output;           /* for the reply */
+    volatile bool is_output_final; /* the job counts as done, however it ends */
 } job;
 
 /* Makes, before the snapshot, the lazy globals that no backend has a part in. */

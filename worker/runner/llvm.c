@@ -70,6 +70,8 @@ static bool find_functions(void)
     CG_C_FUNCTIONS(FIND_C)
     CG_OTHER_FUNCTIONS(FIND_OTHER)
     CG_OPTIONAL_FUNCTIONS(FIND_OTHER)
+    CG_BUILDING_C_FUNCTIONS(FIND_C)
+    CG_BUILDING_OTHER_FUNCTIONS(FIND_OTHER)
     llvm.major = LAST_WITHOUT_GET_VERSION;
     if (llvm.get_version)
         llvm.get_version(&llvm.major, NULL, NULL);
@@ -88,6 +90,21 @@ bool llvm_has_flag_functions(void)
     unsigned missing = 0;
     CG_FLAG_FUNCTIONS(REQUIRE_OTHER)
     return missing == 0;
+}
+
+const char *llvm_lacks_for_building(void)
+{
+#define NEED_C(name) {llvm.name, "the library lacks LLVM" #name},
+#define NEED_OTHER(member, since, name, ...) {llvm.member, "the library lacks " name},
+    const struct {
+        bool is_there;
+        const char *complaint;
+    } needs[] = {CG_BUILDING_C_FUNCTIONS(NEED_C) CG_BUILDING_OTHER_FUNCTIONS(NEED_OTHER)};
+    for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
+        if (!needs[i].is_there)
+            return needs[i].complaint;
+    }
+    return NULL;
 }
 
 bool llvm_load(const char *path)

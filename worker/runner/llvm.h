@@ -3,7 +3,9 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
+#include <llvm-c/Comdat.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -35,6 +37,7 @@ typedef struct {
 extern struct llvm {
 #define DECLARE(name) __typeof__(LLVM##name) *(name);
     CG_C_FUNCTIONS(DECLARE)
+    CG_BUILDING_C_FUNCTIONS(DECLARE)
 #undef DECLARE
     LLVMBool (*parse_ir)(LLVMContextRef context, LLVMMemoryBufferRef buffer, LLVMModuleRef *module,
                          char **message);
@@ -63,6 +66,9 @@ extern struct llvm {
     string_ref_t (*abi_name)(void);
     void (*write_bitcode)(LLVMModuleRef module, object_t *out, bool keeps_order_of_uses,
                           const void *summary, bool makes_hash, void *hash);
+    void (*copy_flags)(LLVMValueRef instruction, LLVMValueRef from, bool copies_wrap_flags);
+    string_ref_t (*intrinsic_name)(unsigned id);
+    bool (*is_target_intrinsic)(unsigned id);
     unsigned major;
 } llvm;
 
@@ -72,6 +78,9 @@ bool llvm_load(const char *library);
 
 /* Whether the library has all of CG_FLAG_FUNCTIONS. Names on stderr those that it lacks. */
 bool llvm_has_flag_functions(void);
+
+/* A sentence that names a function of building.h which the library lacks, or NULL. */
+const char *llvm_lacks_for_building(void);
 
 /* An llvm::Triple, which is never destroyed. */
 object_t *llvm_new_triple(const char *text);

@@ -15,3 +15,7 @@ bool pipeline_serves(LLVMTargetMachineRef machine);
 /* A pass manager whose output is discarded, or NULL if MACHINE cannot write that kind of file. */
 LLVMPassManagerRef pipeline_new(LLVMTargetMachineRef machine, const char *triple,
                                 LLVMCodeGenFileType kind);
+
+/* Between these two, the output is not discarded. The last few KiB stay in LLVM's buffer. */
+void pipeline_capture(void);
+string_ref_t pipeline_captured(void);

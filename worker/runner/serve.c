@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "worker/runner/compile.h"
+#include "worker/runner/grow/grow.h"
 #include "worker/runner/guard.h"
 #include "worker/runner/heap.h"
 #include "worker/runner/llc_flags.h"
@@ -146,7 +147,16 @@ static bool answer(void)
     if (job.request.kind == CG_REQUEST_WARM) {
         warm(&reply);
     } else if (job.request.kind == CG_REQUEST_COMPILE) {
+        bool captures = job.request.wants_output && !*job.strings[CG_STRING_PASSES];
+        if (captures)
+            pipeline_capture();
         compile(has_mark, &reply);
+        if (captures)
+            job.output = pipeline_captured();
+    } else if (job.request.kind == CG_REQUEST_GROW) {
+        job.is_output_final = false;
+        run_in(HEAP_JOB, grow, &reply);
+        reply.end = job.is_output_final ? CG_END_DONE : reply.end;
     } else {
         run_in(HEAP_JOB, compile_print, &reply);
     }

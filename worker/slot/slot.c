@@ -38,6 +38,7 @@ void cg_slot_free(cg_slot_t *slot)
     g_hash_table_unref(slot->sent);
     cg_recheck_free(slot->recheck);
     cg_crash_log_leave_thread(slot->signal_stack);
+    g_datalist_clear(&slot->task_memory);
     g_free(slot);
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     GHashTable *sent;      /* finding key to cg_hint_t: evidence sent during this task */
     cg_recheck_t *recheck;
     void *signal_stack;
+    GData *task_memory; /* what a kind of task keeps for its next one */
 } cg_slot_t;
 
 cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers);

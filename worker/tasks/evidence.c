@@ -45,8 +45,7 @@ static char *circumstances(const cg_job_context_t *context, const cg_signature_t
                        cg_module_names_subtarget(context->loaded, config) ? " intended" : "", NULL);
 }
 
-/* The key of the finding that a failure with SIGNATURE belongs to. */
-static guint64 finding_key(const cg_job_context_t *context, const cg_signature_t *signature)
+guint64 cg_finding_key(const cg_job_context_t *context, const cg_signature_t *signature)
 {
     const cg_config_t *config = context->config;
     g_autofree char *foreign = foreign_construct(context, signature);
@@ -142,7 +141,7 @@ static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
 {
     struct attempt *attempt = data;
     const cg_slot_t *slot = attempt->context->loaded->slot;
-    attempt->suspected = finding_key(attempt->context, sample);
+    attempt->suspected = cg_finding_key(attempt->context, sample);
     cg_hint_t hint = cg_rank_state_hint(slot->rank, attempt->suspected);
     guint64 own = cg_hint_of_hang(hint.key, &attempt->context->entry->hash).key;
     /* A job that is cut short sends no evidence, so the coordinator must be sure to have some. */
@@ -174,7 +173,7 @@ static gboolean add_failure(cg_job_context_t context, const cg_result_t *result,
                            error))
         return FALSE;
     context.config = &config;
-    guint64 key = finding_key(&context, result->signature);
+    guint64 key = cg_finding_key(&context, result->signature);
     *finding = add_hint(answer, key, 0);
     offer_evidence(&context, result, key, answer);
     if (result->outcome == CG_TIMEOUT)

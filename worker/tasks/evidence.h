@@ -13,6 +13,10 @@ typedef struct {
     guint32 suspect_ms;
 } cg_job_context_t;
 
+/* The key of the finding that a failure with SIGNATURE belongs to. Needs only the context's module
+ * and configuration. */
+guint64 cg_finding_key(const cg_job_context_t *context, const cg_signature_t *signature);
+
 /* Compiles once. After a failure, *FINDING is its number, from 1, among ANSWER's hints. */
 gboolean cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *answer,
                                  cg_result_t *result, guint32 *finding, GError **error);

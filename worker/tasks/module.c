@@ -23,6 +23,15 @@ cg_module_t *cg_module_new(cg_slot_t *slot, const char *build, GBytes *bytes)
     return loaded;
 }
 
+cg_module_t *cg_module_new_printed(cg_slot_t *slot, const char *build, GBytes *printed)
+{
+    cg_module_t *loaded = cg_module_new(slot, build, printed);
+    loaded->ir = cg_ir_new(printed, "");
+    loaded->commands = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
+    loaded->subtargets = g_array_new(FALSE, FALSE, sizeof(cg_target_t));
+    return loaded;
+}
+
 void cg_module_free(cg_module_t *loaded)
 {
     g_bytes_unref(loaded->bytes);

@@ -22,6 +22,8 @@ typedef struct {
 
 /* Keeps a reference to BYTES. */
 cg_module_t *cg_module_new(cg_slot_t *slot, const char *build, GBytes *bytes);
+/* The same for a valid module that LLVM has just printed, which is then inspected already. */
+cg_module_t *cg_module_new_printed(cg_slot_t *slot, const char *build, GBytes *printed);
 void cg_module_free(cg_module_t *loaded);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_module_t, cg_module_free)
 

@@ -9,6 +9,7 @@
 #include "coordinator/lib/store/records.h"
 #include "proto/model/check.h"
 #include "proto/model/entry.h"
+#include "proto/model/growth.h"
 #include "proto/settings/settings.h"
 #include "worker/lib/experiments/experiment.h"
 
@@ -112,6 +113,9 @@ typedef enum {
     CG_TABLE_DISAGREEMENTS, /* cg_disagreements_t by configuration number */
     CG_TABLE_CHECKS, /* cg_check_t by a hash of the job, its baseline and the limit that it met */
     CG_TABLE_FINISHED_HANGS, /* cg_finished_hang_t by finding number */
+    CG_TABLE_GROWN,          /* cg_grown_t */
+    CG_TABLE_GROWTH,         /* cg_growth_t by run number */
+    CG_TABLE_REACH,          /* cg_reach_t by backend */
     CG_TABLE_RESULTS,        /* plus an experiment's kind: its results by cg_experiment_key() */
     CG_TABLES = CG_TABLE_RESULTS + CG_EXPERIMENTS
 } cg_table_t;

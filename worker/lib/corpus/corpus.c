@@ -187,6 +187,8 @@ static GBytes *read_as_found(cg_corpus_t *corpus, const cg_entry_t *entry, GErro
 
 GBytes *cg_corpus_read(cg_corpus_t *corpus, const cg_entry_t *entry, GError **error)
 {
+    if (entry->bytes)
+        return g_bytes_ref(entry->bytes);
     g_autoptr(GBytes) module = read_as_found(corpus, entry, error);
     if (!module || cg_is_bitcode(module))
         return g_steal_pointer(&module);

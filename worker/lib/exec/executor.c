@@ -88,6 +88,7 @@ void cg_result_clear(cg_result_t *result)
     g_free(result->text);
     g_clear_pointer(&result->signature, cg_signature_free);
     g_bytes_unref(result->module);
+    g_bytes_unref(result->assembly);
     *result = (cg_result_t){0};
 }
 
@@ -196,6 +197,10 @@ static gboolean run_stage(cg_executor_t *executor, const cg_job_t *job, gboolean
         /* If runner after runner dies, the job may do something that a runner cannot undo. */
         result->by_tools = needs_tool || declined || attempts >= ATTEMPTS_MAX / 2;
         result->declined = declined;
+        if (result->by_tools && job->is_order) {
+            *result = (cg_result_t){CG_SKIPPED, .text = g_strdup(""), .declined = declined};
+            return TRUE;
+        }
         if (result->by_tools ? !cg_tool_attempt(&executor->toolchain, &attempt, error)
                              : !attempt_in_runner(executor, &attempt, error))
             return FALSE;

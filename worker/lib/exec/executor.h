@@ -33,7 +33,10 @@ typedef struct {
     gboolean (*is_known_hang)(const cg_signature_t *sample, gpointer data);
     gpointer data;
     const char *print_for; /* the triple under whose layout a module is printed, or NULL */
-    gboolean wants_output; /* of a last stage that is opt, as the result's module */
+    gboolean is_order; /* with no CONFIG: MODULE is an order to grow, which only a runner takes */
+    gboolean wants_assembly; /* most of what a runner emits, even if the job then fails */
+    gboolean is_one_off;     /* its target machine is not worth keeping warm */
+    gboolean wants_output;   /* of a last stage that is opt, as the result's module */
 } cg_job_t;
 
 typedef struct {
@@ -49,7 +52,8 @@ typedef struct {
     /* The output, if the job wants it or prints. If a stage after the first failed, that
      * stage's input. Else NULL. */
     GBytes *module;
-    guint stage; /* the last that ran, counting from 0; see cg_config_stage() */
+    GBytes *assembly; /* or NULL */
+    guint stage;      /* the last that ran, counting from 0; see cg_config_stage() */
 } cg_result_t;
 
 void cg_result_clear(cg_result_t *result);

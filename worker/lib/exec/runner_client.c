@@ -306,9 +306,13 @@ static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_runner_job_t *stag
 {
     const cg_job_t *job = attempt->job;
     cg_result_t *result = attempt->result;
-    cg_request_t request = {.kind = job->config ? CG_REQUEST_COMPILE : CG_REQUEST_PRINT,
-                            .wants_output = attempt->keeps_output};
-    if (!runner->child.pid || (job->config && !find_machine(runner, stage, &request.machine)) ||
+    gboolean captures = job->wants_assembly && cg_config_generates_code(attempt->config);
+    cg_request_t request = {.kind = job->config     ? CG_REQUEST_COMPILE
+                                    : job->is_order ? CG_REQUEST_GROW
+                                                    : CG_REQUEST_PRINT,
+                            .wants_output = attempt->keeps_output || captures};
+    if (!runner->child.pid ||
+        (job->config && !job->is_one_off && !find_machine(runner, stage, &request.machine)) ||
         !send_request(runner, request, stage, job->module))
         return CG_ATTEMPT_DISTURBED;
 
@@ -330,6 +334,8 @@ static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_runner_job_t *stag
         return CG_ATTEMPT_DECLINED;
     }
     result->text = cg_output_take(runner->child.output);
+    if (captures)
+        result->assembly = g_bytes_new(answer, reply.text_size);
     if (reply.end == CG_END_DONE) {
         if (attempt->keeps_output)
             result->module = g_bytes_new_take(g_steal_pointer(&answer), reply.text_size);

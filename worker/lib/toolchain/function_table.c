@@ -13,7 +13,9 @@ const char *cg_function_table_wanted(void)
 #define C_SYMBOL(name) "LLVM" #name,
 #define OTHER_SYMBOLS(member, since, name, symbol, older_symbol) symbol, older_symbol,
     static const char *const symbols[] = {CG_C_FUNCTIONS(C_SYMBOL) CG_OTHER_FUNCTIONS(OTHER_SYMBOLS)
-                                              CG_OPTIONAL_FUNCTIONS(OTHER_SYMBOLS)};
+                                              CG_OPTIONAL_FUNCTIONS(OTHER_SYMBOLS)
+                                                  CG_BUILDING_C_FUNCTIONS(C_SYMBOL)
+                                                      CG_BUILDING_OTHER_FUNCTIONS(OTHER_SYMBOLS)};
     g_autoptr(GString) list = g_string_new(" ");
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++) {
         if (symbols[i])

@@ -1,0 +1,340 @@
+#include "coordinator/sweep/growth.h"
+
+#include <string.h>
+
+#include "coordinator/schedule/yield.h"
+#include "proto/base/text.h"
+#include "proto/model/backend.h"
+
+static const double task_seconds = 1.5, save_seconds = 5;
+
+/* What the run has for one backend. */
+struct plot {
+    GArray *configs; /* of guint32 */
+    guint8 *reached;
+    gboolean has_reached_more; /* than is stored */
+};
+
+struct cg_growing {
+    cg_sweep_run_t *run;
+    cg_intake_t *intake;
+    cg_grow_options_t options;
+    cg_growth_t *record;
+    GArray *plots;    /* of struct plot, in the order of the record's backends */
+    GHashTable *keys; /* of the findings for which a module is kept */
+    GHashTable *bugs; /* interned ids */
+    GRand *random;
+    double spent_before, started_at, ends_at, saved_at; /* in the run's seconds */
+    guint tasks;
+};
+
+struct task {
+    guint plot;
+    cg_message_t *message; /* for its parents */
+    double assigned_at;
+};
+
+static void clear_plot(gpointer data)
+{
+    struct plot *plot = data;
+    g_array_unref(plot->configs);
+    g_free(plot->reached);
+}
+
+void cg_growing_free(cg_growing_t *growing)
+{
+    cg_record_unref(growing->record);
+    g_array_unref(growing->plots);
+    g_hash_table_unref(growing->keys);
+    g_hash_table_unref(growing->bugs);
+    g_rand_free(growing->random);
+    g_free(growing);
+}
+
+static cg_backend_yield_t *yield_at(const cg_growing_t *growing, guint plot)
+{
+    return &g_array_index(growing->record->backends, cg_backend_yield_t, plot);
+}
+
+static gboolean lay_out_plots(cg_growing_t *growing, GError **error)
+{
+    const cg_sweep_run_t *run = growing->run;
+    g_autoptr(GHashTable) stored = cg_store_table(run->store, CG_TABLE_REACH, error);
+    if (!stored)
+        return FALSE;
+    CG_EACH (const guint32, number, run->configs) {
+        const char *backend =
+            g_intern_string(cg_backend_of(cg_ledger_config(run->ledger, *number)->triple));
+        const cg_backend_yield_t *yield = cg_yield_of(growing->record->backends, backend);
+        guint place = (guint)(yield - yield_at(growing, 0));
+        if (place == growing->plots->len) {
+            const cg_reach_t *reach = g_hash_table_lookup(stored, backend);
+            struct plot plot = {g_array_new(FALSE, FALSE, sizeof(guint32)),
+                                cg_reach_decode(reach ? reach->bits : NULL), FALSE};
+            g_array_append_val(growing->plots, plot);
+        }
+        g_array_append_val(g_array_index(growing->plots, struct plot, place).configs, *number);
+    }
+    return TRUE;
+}
+
+/* Every run gets other modules than those before it, even with the same seed. */
+static gboolean recall_earlier_runs(cg_growing_t *growing, GError **error)
+{
+    const cg_sweep_run_t *run = growing->run;
+    g_autoptr(GPtrArray) earlier = cg_store_records(run->store, CG_TABLE_GROWTH, error);
+    if (!earlier)
+        return FALSE;
+    for (guint i = 0; i < earlier->len; i++) {
+        const cg_growth_t *growth = earlier->pdata[i];
+        if (growth->sweep == run->id.sweep && growth->part == run->part)
+            growing->spent_before += growth->seconds;
+    }
+    const guint32 seeds[] = {growing->options.seed, earlier->len, run->part};
+    g_rand_set_seed_array(growing->random, seeds, G_N_ELEMENTS(seeds));
+    return TRUE;
+}
+
+static gboolean is_new_key(cg_growing_t *growing, guint64 key)
+{
+    if (g_hash_table_contains(growing->keys, &key))
+        return FALSE;
+    guint64 *copy = g_new(guint64, 1);
+    *copy = key;
+    cg_ledger_announce(growing->run->ledger, cg_hint_of_growth(key));
+    return g_hash_table_add(growing->keys, copy);
+}
+
+/* Adds to ENTRY the configuration under which GROWN failed, for each build of that release whose
+ * matrix has the backend. Another release may not know its CPU. */
+static gboolean add_own_configs(cg_growing_t *growing, const cg_grown_t *grown, cg_entry_t *entry,
+                                GError **error)
+{
+    cg_sweep_run_t *run = growing->run;
+    cg_config_t config;
+    if (!cg_record_from_json(&cg_config_record, grown->config, &config, error))
+        return FALSE;
+    guint64 major = g_ascii_strtoull(config.llvm, NULL, 10);
+    const char *last_build = NULL;
+    CG_EACH (const guint32, in_matrix, run->configs) {
+        const cg_config_t *other = cg_ledger_config(run->ledger, *in_matrix);
+        if (other->build == last_build || g_ascii_strtoull(other->llvm, NULL, 10) != major ||
+            cg_backend(other->triple) != cg_backend(config.triple))
+            continue;
+        config.build = last_build = other->build;
+        config.llvm = other->llvm;
+        guint32 number;
+        if (!cg_ledger_number_configs(run->ledger, &config, 1, &number, error))
+            return FALSE;
+        gboolean is_listed = cg_run_has_config(run, number);
+        CG_EACH (const guint32, own, entry->configs)
+            is_listed |= *own == number;
+        if (is_listed)
+            continue;
+        cg_scheduler_declare(run->scheduler, number, &config);
+        run->has_own_configs = TRUE;
+        g_array_append_val(entry->configs, number);
+    }
+    return TRUE;
+}
+
+static gboolean join_corpus(cg_growing_t *growing, const cg_grown_t *grown, GError **error)
+{
+    g_autoptr(cg_entry_t) entry = cg_grown_entry(grown);
+    entry->configs = g_array_new(FALSE, FALSE, sizeof(guint32));
+    if (!add_own_configs(growing, grown, entry, error))
+        return FALSE;
+    cg_intake_add(growing->intake, g_steal_pointer(&entry));
+    return TRUE;
+}
+
+cg_growing_t *cg_growing_new(cg_sweep_run_t *run, cg_intake_t *intake, cg_grow_options_t options,
+                             GError **error)
+{
+    g_autoptr(cg_growing_t) growing = g_new0(cg_growing_t, 1);
+    growing->run = run;
+    growing->intake = intake;
+    growing->options = options;
+    growing->record = cg_record_new(&cg_growth_record);
+    growing->record->version = CG_GROWTH_VERSION;
+    growing->record->sweep = run->id.sweep;
+    growing->record->part = run->part;
+    growing->plots = g_array_new(FALSE, FALSE, sizeof(struct plot));
+    g_array_set_clear_func(growing->plots, clear_plot);
+    growing->keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    growing->bugs = g_hash_table_new(NULL, NULL);
+    growing->random = g_rand_new();
+    g_autoptr(GPtrArray) failing = g_ptr_array_new_with_free_func(cg_record_unref);
+    if (!lay_out_plots(growing, error) || !recall_earlier_runs(growing, error) ||
+        !cg_pool_load(run->pool, failing, error))
+        return NULL;
+    for (guint i = 0; i < failing->len; i++) {
+        const cg_grown_t *grown = failing->pdata[i];
+        is_new_key(growing, grown->key);
+        if ((grown->part - 1) % run->parts == run->part - 1 && !join_corpus(growing, grown, error))
+            return NULL;
+    }
+    return g_steal_pointer(&growing);
+}
+
+void cg_growing_start(cg_growing_t *growing)
+{
+    growing->started_at = cg_run_seconds(growing->run);
+    growing->ends_at = (growing->options.takes_rest ? 0 : growing->started_at) +
+                       growing->options.seconds - growing->spent_before;
+    growing->run->tally.grows_until = growing->ends_at;
+}
+
+static gboolean reaches_more(struct plot *plot, const GArray *bits)
+{
+    gboolean is_more = FALSE;
+    CG_EACH (const guint32, bit, bits)
+        is_more |= cg_reach_add(plot->reached, *bit);
+    plot->has_reached_more |= is_more;
+    return is_more;
+}
+
+static void count_bug(cg_growing_t *growing, const struct task *task, const char *id)
+{
+    if (!*id || cg_ledger_knows_bug(growing->run->ledger, id) ||
+        !g_hash_table_add(growing->bugs, (char *)id))
+        return;
+    guint32 second = (guint32)(cg_run_seconds(growing->run) - growing->started_at);
+    yield_at(growing, task->plot)->bugs++;
+    g_array_append_val(growing->record->found_at, second);
+}
+
+static gboolean take_offspring(cg_growing_t *growing, const struct task *task,
+                               cg_offspring_t *offspring, GError **error)
+{
+    if (offspring->config ? !is_new_key(growing, offspring->key)
+                          : !reaches_more(&g_array_index(growing->plots, struct plot, task->plot),
+                                          offspring->reached))
+        return TRUE;
+    g_autoptr(cg_grown_t) grown = cg_record_new(&cg_grown_record);
+    *grown = (cg_grown_t){.version = CG_GROWTH_VERSION,
+                          .part = growing->run->part,
+                          .backend = yield_at(growing, task->plot)->backend,
+                          .key = offspring->key,
+                          .config = json_incref(offspring->config)};
+    /* The name of a module is the hash of its text, and a job needs a module of its own. */
+    grown->text = offspring->config
+                      ? g_strdup_printf("%s; grown for finding %016" G_GINT64_MODIFIER "x\n",
+                                        offspring->text, offspring->key)
+                      : g_strdup(offspring->text);
+    const GArray *parents = task->message->items;
+    if (offspring->parent && offspring->parent <= parents->len)
+        cg_grown_set_parent(grown,
+                            g_array_index(parents, cg_item_t, offspring->parent - 1).entry->name);
+    count_bug(growing, task, offspring->bug);
+    *(grown->config ? &growing->record->failing : &growing->record->kept) += 1;
+    return cg_pool_keep(growing->run->pool, grown, error) &&
+           (!grown->config || join_corpus(growing, grown, error));
+}
+
+static gboolean receive_harvest(gpointer owner, gpointer payload, cg_message_t *answer,
+                                GError **error)
+{
+    cg_growing_t *growing = owner;
+    const struct task *task = payload;
+    if (!answer->details)
+        return TRUE;
+    g_autoptr(cg_harvest_t) harvest = cg_record_read(&cg_harvest_record, answer->details, error);
+    if (!harvest)
+        return FALSE;
+    cg_grow_counts_add(&growing->record->counts, &harvest->counts);
+    growing->run->tally.tries += harvest->counts.tries;
+    yield_at(growing, task->plot)->seconds += cg_run_seconds(growing->run) - task->assigned_at;
+    CG_EACH (cg_offspring_t, offspring, harvest->offspring) {
+        if (!take_offspring(growing, task, offspring, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void end_task(gpointer owner, gpointer payload, G_GNUC_UNUSED gboolean is_done)
+{
+    ((cg_growing_t *)owner)->tasks--;
+    cg_message_free(((struct task *)payload)->message);
+    g_free(payload);
+}
+
+/* Those of PLOT that have the LLVM of a random one. */
+static void choose_configs(cg_growing_t *growing, const struct plot *plot, GArray *chosen)
+{
+    const cg_ledger_t *ledger = growing->run->ledger;
+    guint32 any = g_array_index(plot->configs, guint32,
+                                g_rand_int_range(growing->random, 0, (gint32)plot->configs->len));
+    CG_EACH (const guint32, number, plot->configs) {
+        if (cg_ledger_config(ledger, *number)->build == cg_ledger_config(ledger, any)->build)
+            g_array_append_val(chosen, *number);
+    }
+}
+
+gboolean cg_growing_assign(cg_growing_t *growing)
+{
+    cg_sweep_run_t *run = growing->run;
+    gboolean is_blind = growing->options.is_blind;
+    double now = cg_run_seconds(run);
+    if (now >= growing->ends_at)
+        return FALSE;
+    struct task *task = g_new(struct task, 1);
+    *task = (struct task){cg_yield_choose(growing->record->backends, is_blind, growing->random),
+                          cg_message_new(CG_MESSAGE_GROW, 0), now};
+    const struct plot *plot = &g_array_index(growing->plots, struct plot, task->plot);
+    g_autoptr(cg_grow_task_t) details = cg_record_new(&cg_grow_task_record);
+    details->seed = g_rand_int(growing->random);
+    details->seed = details->seed << 32 | g_rand_int(growing->random);
+    details->ms =
+        (guint32)(MIN(task_seconds * growing->options.slowness, growing->ends_at - now) * 1000);
+    details->varies = growing->options.varies;
+    details->reached = is_blind ? NULL : g_base64_encode(plot->reached, CG_REACH_BITS / 8);
+    choose_configs(growing, plot, details->configs);
+    task->message->details = cg_record_to_json(&cg_grow_task_record, details);
+    cg_pool_choose(run->pool, yield_at(growing, task->plot)->backend, is_blind, task->message);
+    growing->tasks++;
+    growing->record->tasks++;
+    cg_grid_assign(run->grid, task->message, cg_ledger_hints(run->ledger),
+                   (cg_task_t){receive_harvest, end_task, growing, task});
+    return TRUE;
+}
+
+gboolean cg_growing_is_done(const cg_growing_t *growing)
+{
+    return !growing->tasks && cg_run_seconds(growing->run) >= growing->ends_at;
+}
+
+gboolean cg_growing_save(cg_growing_t *growing, gboolean now, GError **error)
+{
+    const cg_sweep_run_t *run = growing->run;
+    double seconds = cg_run_seconds(run);
+    if (!growing->record->tasks || (!now && seconds - growing->saved_at < save_seconds))
+        return TRUE;
+    growing->saved_at = seconds;
+    for (guint i = 0; i < growing->plots->len; i++) {
+        struct plot *plot = &g_array_index(growing->plots, struct plot, i);
+        if (!plot->has_reached_more)
+            continue;
+        g_autofree char *bits = g_base64_encode(plot->reached, CG_REACH_BITS / 8);
+        if (!cg_store_put(run->store, CG_TABLE_REACH, yield_at(growing, i)->backend,
+                          &(cg_reach_t){CG_GROWTH_VERSION, bits}, error))
+            return FALSE;
+        plot->has_reached_more = FALSE;
+    }
+    growing->record->seconds = MIN(seconds, growing->ends_at) - growing->started_at;
+    g_autofree char *key = g_strdup_printf("%u", run->id.run);
+    return cg_store_put(run->store, CG_TABLE_GROWTH, key, growing->record, error);
+}
+
+char *cg_growing_summary(const cg_growing_t *growing)
+{
+    const cg_growth_t *record = growing->record;
+    if (!record->tasks)
+        return g_strdup("");
+    g_autofree char *time = cg_text_duration(record->seconds);
+    g_autofree char *made = cg_text_count(record->counts.made);
+    g_autofree char *tries = cg_text_count(record->counts.tries);
+    return g_strdup_printf("Grew for %s: %s functions, compiled %s times. Kept %u that failed in a "
+                           "new way, and %u that reached new instructions.\n",
+                           time, made, tries, record->failing, record->kept);
+}

@@ -1,0 +1,225 @@
+#include "worker/runner/grow/draft.h"
+
+#include <string.h>
+
+#include "worker/runner/grow/convert.h"
+
+struct draft draft;
+
+/* Holds the stand-ins for arguments. */
+static LLVMBasicBlockRef antechamber;
+
+LLVMBasicBlockRef draft_block(void)
+{
+    return llvm.AppendBasicBlockInContext(context, draft.function, "");
+}
+
+void draft_begin(void)
+{
+    LLVMTypeRef type = llvm.FunctionType(llvm.VoidTypeInContext(context), NULL, 0, false);
+    draft = (struct draft){.function = llvm.AddFunction(grown, "draft", type)};
+    antechamber = draft_block();
+    llvm.PositionBuilderAtEnd(builder, draft_block());
+}
+
+static LLVMBasicBlockRef entry_block(void)
+{
+    return llvm.GetNextBasicBlock(antechamber);
+}
+
+LLVMValueRef draft_offer(LLVMValueRef value)
+{
+    bool is_value = value && llvm.GetTypeKind(llvm.TypeOf(value)) != LLVMVoidTypeKind;
+    if (is_value && !llvm.IsConstant(value) && draft.value_count < DRAFT_VALUES_MAX)
+        draft.values[draft.value_count++] = value;
+    return value;
+}
+
+static LLVMBuilderRef builder_at_start(LLVMBasicBlockRef block)
+{
+    LLVMBuilderRef early = llvm.CreateBuilderInContext(context);
+    llvm.PositionBuilder(early, block, llvm.GetFirstInstruction(block));
+    return early;
+}
+
+LLVMValueRef draft_input(LLVMTypeRef type)
+{
+    if (draft.input_count == DRAFT_INPUTS_MAX)
+        return llvm.ConstNull(type);
+    LLVMValueRef input = llvm.BuildFreeze(builder_at_start(antechamber), llvm.GetPoison(type), "");
+    return draft.inputs[draft.input_count++] = input;
+}
+
+/* Recent values are likelier, so that operations form chains. */
+static LLVMValueRef recent_value(void)
+{
+    unsigned back = percent(65) ? 0 : below(draft.value_count);
+    return draft.value_count ? draft.values[draft.value_count - 1 - back] : NULL;
+}
+
+LLVMTypeRef draft_type(void)
+{
+    LLVMValueRef recent = recent_value();
+    LLVMTypeRef type = recent ? llvm.TypeOf(recent) : NULL;
+    if (!type || class_of(type) == CLASS_OTHER || percent(5))
+        return sensible(random_element(CLASS_OTHER, false), random_shape());
+    if (percent(class_of(type) == CLASS_POINTER ? 30 : 75))
+        return type;
+    if (percent(70))
+        return sensible(random_element(CLASS_OTHER, false), shape_of(type));
+    return sensible(element_of(type), random_shape());
+}
+
+static LLVMValueRef new_address(void)
+{
+    LLVMTypeRef type = llvm.ArrayType(random_element(CLASS_INTEGER, true), 1U << below(9));
+    if (percent(60))
+        return llvm.BuildAlloca(builder_at_start(entry_block()), type, "");
+    LLVMValueRef global = llvm.AddGlobal(grown, type, "global");
+    llvm.SetThreadLocal(global, percent(10));
+    if (percent(50))
+        llvm.SetInitializer(global, llvm.ConstNull(type));
+    return global;
+}
+
+static LLVMValueRef earlier_value(LLVMTypeRef type)
+{
+    unsigned first = below(draft.input_count);
+    for (unsigned i = draft.value_count; i-- > 0;) {
+        if (llvm.TypeOf(draft.values[i]) == type &&
+            percent(llvm.GetFirstUse(draft.values[i]) ? 35 : 90))
+            return draft.values[i];
+    }
+    for (unsigned i = first; i < draft.input_count; i++) {
+        if (llvm.TypeOf(draft.inputs[i]) == type && percent(25))
+            return draft.inputs[i];
+    }
+    return NULL;
+}
+
+LLVMValueRef draft_variable(LLVMTypeRef type)
+{
+    LLVMValueRef value = earlier_value(type);
+    if (value)
+        return value;
+    value = recent_value();
+    if (value && !llvm.GetFirstUse(value) && percent(50))
+        return convert(value, type);
+    if (type == pointer_type() ? percent(35) : class_of(type) == CLASS_INTEGER && percent(4))
+        return convert(new_address(), type);
+    if (class_of(type) != CLASS_OTHER && percent(15))
+        return llvm.BuildLoad2(builder, type, draft_variable(pointer_type()), "");
+    return draft_input(type);
+}
+
+LLVMValueRef draft_value(LLVMTypeRef type)
+{
+    return class_of(type) < CLASS_POINTER && percent(35) ? boundary_constant(type)
+                                                         : draft_variable(type);
+}
+
+void draft_return(LLVMValueRef value)
+{
+    if (!draft.return_type)
+        draft.return_type = value ? llvm.TypeOf(value) : llvm.VoidTypeInContext(context);
+    if (llvm.GetTypeKind(draft.return_type) == LLVMVoidTypeKind)
+        llvm.BuildRetVoid(builder);
+    else
+        llvm.BuildRet(builder,
+                      value ? convert(value, draft.return_type) : draft_value(draft.return_type));
+}
+
+LLVMValueRef draft_callee(LLVMTypeRef type)
+{
+    return llvm.AddFunction(grown, "callee", type);
+}
+
+LLVMCallConv random_convention(void)
+{
+    static const LLVMCallConv others[] = {LLVMFastCallConv,        LLVMFastCallConv,
+                                          LLVMColdCallConv,        LLVMPreserveMostCallConv,
+                                          LLVMPreserveAllCallConv, LLVMSwiftCallConv};
+    return percent(95) ? LLVMCCallConv : ONE_OF(others);
+}
+
+LLVMAttributeRef attribute_named(const char *name)
+{
+    return llvm.CreateEnumAttribute(context, llvm.GetEnumAttributeKindForName(name, strlen(name)),
+                                    0);
+}
+
+/* Code generation would delete an unused result, and with it what was to be tried. */
+static void store_if_unused(LLVMValueRef value, LLVMValueRef *sink)
+{
+    LLVMValueRef next = llvm.GetNextInstruction(value);
+    if (!next || llvm.GetFirstUse(value) || class_of(llvm.TypeOf(value)) == CLASS_OTHER)
+        return;
+    while (llvm.IsAPHINode(next))
+        next = llvm.GetNextInstruction(next);
+    llvm.PositionBuilderBefore(builder, next);
+    bool is_first = !*sink;
+    *sink = is_first ? draft_input(pointer_type()) : *sink;
+    llvm.SetVolatile(llvm.BuildStore(builder, value, *sink), !is_first);
+}
+
+static void add_attributes(LLVMValueRef function)
+{
+    static const char *const of_integers[] = {"zeroext", "signext", "inreg"};
+    static const char *const strings[][2] = {
+        {"frame-pointer", "all"},      {"denormal-fp-math", "preserve-sign"},
+        {"no-nans-fp-math", "true"},   {"no-signed-zeros-fp-math", "true"},
+        {"probe-stack", "inline-asm"}, {"stackrealign", ""}};
+    const LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+    if (percent(12)) {
+        llvm.AddAttributeAtIndex(function, whole, attribute_named("optsize"));
+        if (percent(50))
+            llvm.AddAttributeAtIndex(function, whole, attribute_named("minsize"));
+    }
+    if (draft.is_strict)
+        llvm.AddAttributeAtIndex(function, whole, attribute_named("strictfp"));
+    if (percent(8)) {
+        const char *const *pair = ONE_OF(strings);
+        llvm.AddTargetDependentFunctionAttr(function, pair[0], pair[1]);
+    }
+    for (unsigned i = 0; i <= draft.input_count; i++) {
+        LLVMTypeRef type = i ? llvm.TypeOf(llvm.GetParam(function, i - 1)) : draft.return_type;
+        if (llvm.GetTypeKind(type) == LLVMIntegerTypeKind && percent(8))
+            llvm.AddAttributeAtIndex(function, i, attribute_named(ONE_OF(of_integers)));
+    }
+    llvm.SetFunctionCallConv(function, random_convention());
+    if (draft.personality)
+        llvm.SetPersonalityFn(function, draft.personality);
+}
+
+LLVMValueRef draft_finish(const char *name)
+{
+    LLVMValueRef sink = NULL;
+    for (LLVMBasicBlockRef block = entry_block(); block; block = llvm.GetNextBasicBlock(block)) {
+        for (LLVMValueRef at = llvm.GetFirstInstruction(block); at;
+             at = llvm.GetNextInstruction(at))
+            store_if_unused(at, &sink);
+    }
+    LLVMTypeRef types[DRAFT_INPUTS_MAX];
+    unsigned used = 0;
+    for (unsigned i = 0; i < draft.input_count; i++) {
+        types[used] = llvm.TypeOf(draft.inputs[i]);
+        draft.inputs[used] = draft.inputs[i];
+        used += llvm.GetFirstUse(draft.inputs[i]) != NULL;
+    }
+    draft.input_count = used;
+    draft.return_type = draft.return_type ? draft.return_type : llvm.VoidTypeInContext(context);
+    LLVMValueRef function =
+        llvm.AddFunction(grown, name, llvm.FunctionType(draft.return_type, types, used, false));
+    for (unsigned i = 0; i < used; i++)
+        llvm.ReplaceAllUsesWith(draft.inputs[i], llvm.GetParam(function, i));
+    for (LLVMBasicBlockRef block; (block = entry_block());) {
+        llvm.RemoveBasicBlockFromParent(block);
+        llvm.AppendExistingBasicBlock(function, block);
+    }
+    llvm.DeleteFunction(draft.function);
+    add_attributes(function);
+    if (!llvm.VerifyFunction(function, LLVMReturnStatusAction))
+        return function;
+    llvm.DeleteFunction(function);
+    return NULL;
+}

@@ -1,0 +1,55 @@
+/* draft.h - the function that is being built. Its signature follows from its body. */
+#pragma once
+
+#include "worker/runner/grow/constants.h"
+
+enum {
+    DRAFT_VALUES_MAX = 256,
+    DRAFT_INPUTS_MAX = 24
+};
+
+extern LLVMModuleRef grown;
+extern LLVMBuilderRef builder;
+
+extern struct draft {
+    LLVMValueRef function;
+    LLVMValueRef values[DRAFT_VALUES_MAX]; /* those that dominate the builder's place */
+    unsigned value_count;
+    LLVMValueRef inputs[DRAFT_INPUTS_MAX]; /* each stands for an argument */
+    unsigned input_count;
+    LLVMTypeRef return_type; /* NULL until the first return */
+    LLVMValueRef personality;
+    bool is_strict; /* it has constrained floating-point operations */
+} draft;
+
+void draft_begin(void);
+
+/* Adds the function to `grown`, with every result put to use. If LLVM's verifier rejects it, it is
+ * left out, and the result is NULL. */
+LLVMValueRef draft_finish(const char *name);
+
+LLVMBasicBlockRef draft_block(void);
+
+/* Returns VALUE, which later operations may now use. */
+LLVMValueRef draft_offer(LLVMValueRef value);
+
+/* A new argument. */
+LLVMValueRef draft_input(LLVMTypeRef type);
+
+/* A type of the values so far, or one that goes well with them. */
+LLVMTypeRef draft_type(void);
+
+/* Any value of TYPE: an earlier result, a constant, an argument, a load or an address. */
+LLVMValueRef draft_value(LLVMTypeRef type);
+
+/* The same, but no constant. */
+LLVMValueRef draft_variable(LLVMTypeRef type);
+
+/* Ends the block by returning VALUE, or nothing if it is NULL. */
+void draft_return(LLVMValueRef value);
+
+/* A function of TYPE that `grown` only declares. */
+LLVMValueRef draft_callee(LLVMTypeRef type);
+
+LLVMCallConv random_convention(void);
+LLVMAttributeRef attribute_named(const char *name);

@@ -1,0 +1,267 @@
+#include "worker/runner/grow/intrinsics.h"
+
+#include <string.h>
+
+enum {
+    OVERLOADS_MAX = 6,
+    PARAMETERS_MAX = 20,
+    MARKER_LANES = 48,
+    MARKER_BITS = 1032, /* no width that is derived from one marker's is another's */
+    MARKER_STEP = 8,
+    TRIES_MAX = 40,
+    RETYPING_TRIES = 3
+};
+
+/* The result, or its members, and then the parameters. */
+typedef struct {
+    LLVMTypeRef types[2 * PARAMETERS_MAX];
+    unsigned count;
+} signature_t;
+
+/* Where an intrinsic's overloaded types are in its signature. */
+typedef struct {
+    unsigned id, count;
+    unsigned places[OVERLOADS_MAX];
+    bool needs_vectors; /* a type is derived from another, which LLVM asserts to be a vector */
+} overloads_t;
+
+typedef struct {
+    LLVMValueRef callee;
+    unsigned count;
+    LLVMTypeRef types[PARAMETERS_MAX];
+    LLVMValueRef fixed[PARAMETERS_MAX]; /* immediates and metadata; else NULL */
+} call_t;
+
+unsigned intrinsic_of(LLVMValueRef instruction)
+{
+    LLVMValueRef callee = llvm.IsACallInst(instruction) ? llvm.GetCalledValue(instruction) : NULL;
+    return callee && llvm.IsAFunction(callee) ? llvm.GetIntrinsicID(callee) : 0;
+}
+
+/* Those that have only one type are mostly markers for a front end or a run-time library, and are
+ * valid only among their own kind. */
+bool intrinsic_is_portable(unsigned id)
+{
+    return llvm.IntrinsicIsOverloaded(id) && !llvm.is_target_intrinsic(id);
+}
+
+static signature_t signature_of(LLVMTypeRef function_type)
+{
+    signature_t signature = {{llvm.GetReturnType(function_type)}, 1};
+    LLVMTypeRef result = signature.types[0];
+    if (llvm.GetTypeKind(result) == LLVMStructTypeKind &&
+        llvm.CountStructElementTypes(result) <= PARAMETERS_MAX) {
+        signature.count = llvm.CountStructElementTypes(result);
+        llvm.GetStructElementTypes(result, signature.types);
+    }
+    if (llvm.CountParamTypes(function_type) <= PARAMETERS_MAX) {
+        llvm.GetParamTypes(function_type, signature.types + signature.count);
+        signature.count += llvm.CountParamTypes(function_type);
+    }
+    return signature;
+}
+
+/* The C API does not say how many types an intrinsic takes, so it is given types that can be told
+ * apart, to see where they turn up. */
+static overloads_t overloads_of(unsigned id)
+{
+    overloads_t overloads = {.id = id};
+    LLVMTypeRef markers[OVERLOADS_MAX + PARAMETERS_MAX];
+    for (unsigned i = 0; i < COUNT_OF(markers); i++)
+        markers[i] = llvm.VectorType(integer_type(MARKER_BITS + i * MARKER_STEP), MARKER_LANES);
+    if (!llvm.IntrinsicIsOverloaded(id))
+        return overloads;
+    signature_t signature =
+        signature_of(llvm.IntrinsicGetType(context, id, markers, COUNT_OF(markers)));
+    for (unsigned place = 0; place < signature.count; place++) {
+        LLVMTypeRef type = signature.types[place];
+        unsigned marker = 0;
+        while (marker < OVERLOADS_MAX && markers[marker] != type)
+            marker++;
+        if (marker == overloads.count && marker < OVERLOADS_MAX)
+            overloads.places[overloads.count++] = place;
+        overloads.needs_vectors |= marker == OVERLOADS_MAX && bits_of(type) >= MARKER_BITS / 4;
+    }
+    return overloads;
+}
+
+static bool is_immediate(LLVMValueRef callee, unsigned index)
+{
+    return llvm.GetEnumAttributeAtIndex(
+        callee, index + 1, llvm.GetEnumAttributeKindForName("immarg", strlen("immarg")));
+}
+
+static bool is_metadata(LLVMTypeRef type)
+{
+    return llvm.GetTypeKind(type) == LLVMMetadataTypeKind;
+}
+
+/* The strings that metadata operands hold are rounding modes, predicates and, last, how exceptions
+ * behave. */
+static LLVMValueRef random_fixed(LLVMTypeRef type, bool is_last)
+{
+    static const char *const words[] = {"round.dynamic", "round.tonearest", "oeq", "ult", "eq"};
+    static const char *const last_words[] = {"fpexcept.strict", "fpexcept.ignore", "round.upward"};
+    static const unsigned numbers[] = {0, 0, 0, 1, 1, 2, 3, 4, 8};
+    if (!is_metadata(type))
+        return class_of(type) == CLASS_INTEGER && !shape_of(type).lanes
+                   ? small_constant(bits_of(type), ONE_OF(numbers))
+                   : llvm.ConstNull(type);
+    const char *word = is_last ? ONE_OF(last_words) : ONE_OF(words);
+    return llvm.MetadataAsValue(context, llvm.MDStringInContext2(context, word, strlen(word)));
+}
+
+static bool passes_verifier(const call_t *call)
+{
+    LLVMTypeRef type = llvm.GlobalGetValueType(call->callee);
+    LLVMValueRef arguments[PARAMETERS_MAX];
+    LLVMTypeRef variables[PARAMETERS_MAX];
+    for (unsigned i = 0; i < call->count; i++)
+        variables[i] = call->fixed[i] ? integer_type(1) : call->types[i];
+    LLVMValueRef trial = llvm.AddFunction(
+        grown, "trial",
+        llvm.FunctionType(llvm.VoidTypeInContext(context), variables, call->count, false));
+    for (unsigned i = 0; i < call->count; i++)
+        arguments[i] = call->fixed[i] ? call->fixed[i] : llvm.GetParam(trial, i);
+    LLVMBuilderRef own = llvm.CreateBuilderInContext(context);
+    llvm.PositionBuilderAtEnd(own, llvm.AppendBasicBlockInContext(context, trial, ""));
+    llvm.BuildCall2(own, type, call->callee, arguments, call->count, "");
+    llvm.BuildRetVoid(own);
+    bool passes = !llvm.VerifyFunction(trial, LLVMReturnStatusAction);
+    llvm.DeleteFunction(trial);
+    return passes;
+}
+
+static bool is_ordinary(LLVMTypeRef type)
+{
+    return retype(&(retyping_t){0}, type) || llvm.GetTypeKind(type) == LLVMVoidTypeKind;
+}
+
+/* Fills in CALL for TYPES, with the immediates of EXAMPLE unless that is NULL. Returns whether it
+ * is valid. */
+static bool plan_call(call_t *call, const overloads_t *overloads, LLVMTypeRef *types,
+                      LLVMValueRef example)
+{
+    for (unsigned i = 0; i < overloads->count; i++) {
+        if (class_of(types[i]) == CLASS_OTHER ||
+            (overloads->needs_vectors && !shape_of(types[i]).lanes && !example))
+            return false;
+    }
+    call->callee = llvm.GetIntrinsicDeclaration(grown, overloads->id, types, overloads->count);
+    LLVMTypeRef type = llvm.GlobalGetValueType(call->callee);
+    call->count = llvm.CountParamTypes(type);
+    if (call->count > PARAMETERS_MAX || !is_ordinary(llvm.GetReturnType(type)))
+        return false;
+    llvm.GetParamTypes(type, call->types);
+    for (unsigned i = 0; i < call->count; i++) {
+        LLVMValueRef old = example ? llvm.GetOperand(example, i) : NULL;
+        call->fixed[i] = NULL;
+        if (!is_metadata(call->types[i]) && !is_ordinary(call->types[i]))
+            return false;
+        if (is_metadata(call->types[i]) && old && !llvm.IsAMDString(old))
+            return false;
+        if (is_metadata(call->types[i]) || is_immediate(call->callee, i))
+            call->fixed[i] = old && llvm.TypeOf(old) == call->types[i]
+                                 ? old
+                                 : random_fixed(call->types[i], i + 1 == call->count);
+    }
+    return passes_verifier(call);
+}
+
+static LLVMValueRef emit_call(const call_t *call, const step_t *step)
+{
+    LLVMValueRef arguments[PARAMETERS_MAX];
+    for (unsigned i = 0; i < call->count; i++) {
+        arguments[i] = call->fixed[i] ? call->fixed[i]
+                       : step         ? step_operand(step, i, call->types[i])
+                                      : draft_input(call->types[i]);
+    }
+    LLVMValueRef result = llvm.BuildCall2(builder, llvm.GlobalGetValueType(call->callee),
+                                          call->callee, arguments, call->count, "");
+    const LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+    if (call->count && is_metadata(call->types[call->count - 1])) {
+        llvm.AddCallSiteAttribute(result, whole, attribute_named("strictfp"));
+        draft.is_strict = true;
+    }
+    return llvm.GetTypeKind(llvm.TypeOf(result)) == LLVMVoidTypeKind ? NULL : result;
+}
+
+/* The change that takes the first overloaded type to the step's. */
+static retyping_t retyping_for(const step_t *step, LLVMValueRef example, LLVMTypeRef first)
+{
+    if (step->model == example)
+        return step->copy->retyping;
+    LLVMTypeRef wanted = percent(80) ? step->type : draft_type();
+    return (retyping_t){element_of(first), element_of(as_class(wanted, class_of(first))), true,
+                        shape_of(first), shape_of(wanted)};
+}
+
+LLVMValueRef build_intrinsic(const step_t *step, LLVMValueRef example)
+{
+    unsigned id = intrinsic_of(example);
+    bool is_portable = intrinsic_is_portable(id);
+    if (!is_portable && !order.has_own_calls)
+        return NULL;
+    overloads_t overloads = overloads_of(id);
+    signature_t old = signature_of(llvm.GetCalledFunctionType(example));
+    LLVMTypeRef types[OVERLOADS_MAX];
+    call_t call;
+    for (unsigned tries = is_portable ? 0 : RETYPING_TRIES; tries <= RETYPING_TRIES; tries++) {
+        bool keeps =
+            tries == RETYPING_TRIES || class_of(old.types[overloads.places[0]]) == CLASS_OTHER;
+        retyping_t retyping =
+            keeps ? (retyping_t){0} : retyping_for(step, example, old.types[overloads.places[0]]);
+        bool fits = true;
+        for (unsigned i = 0; i < overloads.count; i++) {
+            LLVMTypeRef was = old.types[overloads.places[i]];
+            LLVMTypeRef now = is_portable ? retype(&retyping, was) : was;
+            fits &= now && class_of(now) != CLASS_OTHER &&
+                    !(overloads.needs_vectors && shape_of(was).lanes && !shape_of(now).lanes);
+            types[i] = fits ? as_class(now, class_of(was)) : was;
+        }
+        bool changes_immediates = !keeps && percent(25) && step->model != example;
+        if (fits && plan_call(&call, &overloads, types, changes_immediates ? NULL : example)) {
+            LLVMValueRef result = emit_call(&call, step);
+            bool is_pair = result && llvm.GetTypeKind(llvm.TypeOf(result)) == LLVMStructTypeKind;
+            if (!is_pair || step->model == example)
+                return result;
+            unsigned members = llvm.CountStructElementTypes(llvm.TypeOf(result));
+            draft_offer(llvm.BuildExtractValue(builder, result, members - 1, ""));
+            return llvm.BuildExtractValue(builder, result, 0, "");
+        }
+    }
+    return NULL;
+}
+
+/* Fills a 128-bit register, or a scalable one of that least size. */
+static LLVMTypeRef plain_type(shape_t shape)
+{
+    static const class_t classes[] = {CLASS_INTEGER, CLASS_INTEGER, CLASS_FLOAT, CLASS_FLOAT,
+                                      CLASS_POINTER};
+    class_t class = ONE_OF(classes);
+    unsigned bits = shape.lanes ? 128 / shape.lanes : 32U << below(2);
+    if (class == CLASS_INTEGER)
+        return shaped(integer_type(shape.lanes && percent(12) ? 1 : bits), shape);
+    return shaped(class == CLASS_POINTER
+                      ? pointer_type()
+                      : (bits == 64 ? llvm.DoubleTypeInContext : llvm.FloatTypeInContext)(context),
+                  shape);
+}
+
+bool build_plain_call(unsigned id)
+{
+    overloads_t overloads = overloads_of(id);
+    LLVMTypeRef types[OVERLOADS_MAX];
+    call_t call;
+    for (unsigned tries = 0; tries < TRIES_MAX; tries++) {
+        shape_t shape = {percent(40) ? 0 : 2U << below(llvm.is_target_intrinsic(id) ? 4 : 2),
+                         order.is_scalable && llvm.is_target_intrinsic(id) && percent(60)};
+        for (unsigned i = 0; i < overloads.count; i++)
+            types[i] = plain_type(percent(70) || overloads.needs_vectors ? shape : (shape_t){0});
+        if (plan_call(&call, &overloads, types, NULL)) {
+            draft_return(emit_call(&call, NULL));
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,17 @@
+/* operations.h - every instruction that is not control flow. */
+#pragma once
+
+#include "worker/runner/grow/step.h"
+
+/* Call once for each order. */
+void operations_init(void);
+
+/* Each returns the result; or NULL if there is none, or no way to build STEP's opcode. */
+LLVMValueRef build_operation(const step_t *step);
+LLVMValueRef build_memory_operation(const step_t *step);
+
+/* Weighted by how much code the backends have for it. */
+LLVMOpcode random_opcode(void);
+
+/* One that takes the same operands as OPCODE, where there is such. */
+LLVMOpcode related_opcode(LLVMOpcode opcode);

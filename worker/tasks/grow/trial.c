@@ -1,0 +1,244 @@
+#include "worker/tasks/grow/trial.h"
+
+#include "worker/tasks/evidence.h"
+#include "worker/tasks/grow/reach.h"
+
+/* A batch takes some tens of milliseconds. These are for an optimized LLVM. */
+enum {
+    SUSPECT_MS = 300,
+    LIMIT_MS = 1200
+};
+enum {
+    WASTE_OF_HANG = 8,
+    ASSEMBLY_PERCENT = 50 /* the others go through the object writer */
+};
+
+typedef struct {
+    cg_grower_t *grower;
+    const cg_batch_t *batch;
+    const cg_variation_t *variation;
+    cg_config_t config; /* the variation's, or the same with assembly */
+    gboolean is_probe, reads_assembly;
+    gboolean *is_out;  /* by member: avoided, or failed */
+    GPtrArray *traits; /* by member */
+    guint failures;
+} trial_t;
+
+static guint64 key_of(const trial_t *trial, const cg_signature_t *signature)
+{
+    return cg_finding_key(
+        &(cg_job_context_t){.loaded = trial->batch->module, .config = &trial->config}, signature);
+}
+
+static gboolean is_known(const cg_signature_t *signature, gpointer data)
+{
+    const trial_t *trial = data;
+    if (trial->is_probe)
+        return TRUE;
+    guint64 key = key_of(trial, signature);
+    cg_rank_state_t *rank = trial->grower->slot->rank;
+    return cg_rank_state_hint(rank, key).weight != G_MAXUINT64 ||
+           cg_rank_state_hint(rank, cg_hint_of_growth(key).key).flags ||
+           g_hash_table_contains(trial->grower->met, &key);
+}
+
+static gboolean compile(trial_t *trial, const cg_config_t *config, GBytes *text,
+                        cg_result_t *result, GError **error)
+{
+    cg_grower_t *grower = trial->grower;
+    guint slowness = grower->toolchain->slowness;
+    cg_job_t job = {.config = config,
+                    .module = text,
+                    .limits = {LIMIT_MS * slowness, grower->slot->rank->memory.allowance_mb},
+                    .suspect_ms = SUSPECT_MS * slowness,
+                    .is_known_hang = is_known,
+                    .data = trial,
+                    .wants_assembly = trial->reads_assembly,
+                    .is_one_off = trial->variation->is_one_off};
+    if (!cg_executor_run(cg_slot_executor(grower->slot, config->build), &job, result, error))
+        return FALSE;
+    grower->harvest->counts.compiling_us += result->cpu_us;
+    return TRUE;
+}
+
+static gboolean fails_alone(trial_t *trial, GBytes *alone, const cg_config_t *config,
+                            gboolean *fails, GError **error)
+{
+    g_autoptr(cg_batch_t) batch = cg_batch_new(trial->grower, alone, NULL);
+    cg_fit_t fit;
+    if (!cg_module_fit(batch->module, config, NULL, &fit, error))
+        return FALSE;
+    g_autoptr(GBytes) fitted = fit.text;
+    g_auto(cg_result_t) result = {0};
+    if (!fit.skip && !compile(trial, config, fitted ? fitted : alone, &result, error))
+        return FALSE;
+    *fails = result.signature != NULL;
+    return TRUE;
+}
+
+/* A RUN line keeps the module's intrinsics from the backend's other subtargets. */
+static char *stored_text(const trial_t *trial, GBytes *module)
+{
+    const cg_config_t *config = &trial->config;
+    g_autofree char *text = cg_span_dup(cg_span_of_bytes(module));
+    if (!trial->batch->is_for_one_subtarget)
+        return g_steal_pointer(&text);
+    return g_strconcat("; RUN: llc -mtriple=", config->triple, *config->cpu ? " -mcpu=" : "",
+                       config->cpu, *config->features ? " -mattr=" : "", config->features,
+                       " < %s\n", text, NULL);
+}
+
+/* Proposes the member at PLACE, or all of COMPILED if that does not fail alone. */
+static gboolean propose(trial_t *trial, guint place, GBytes *compiled,
+                        const cg_signature_t *signature, GError **error)
+{
+    cg_grower_t *grower = trial->grower;
+    g_autoptr(GBytes) alone = NULL;
+    if (!cg_batch_isolate(grower, trial->batch, place, &alone, error))
+        return FALSE;
+    const cg_config_t *config = &trial->variation->config;
+    gboolean fails = alone && cg_outcome_is_limit(signature->outcome);
+    if (alone && !fails && !fails_alone(trial, alone, config, &fails, error))
+        return FALSE;
+    config = fails ? config : &trial->config;
+    if (alone && !fails && trial->reads_assembly &&
+        !fails_alone(trial, alone, config, &fails, error))
+        return FALSE;
+    cg_offspring_t offspring = {
+        .text = stored_text(trial, fails ? alone : compiled),
+        .parent = cg_batch_member(trial->batch, place)->parent,
+        .key = key_of(trial, signature),
+        .config = cg_record_to_json(&cg_config_record, config),
+        .bug = g_intern_string(signature->verdict == CG_VERDICT_BUG ? signature->id : "")};
+    g_array_append_val(grower->harvest->offspring, offspring);
+    guint64 *key = g_new(guint64, 1);
+    *key = offspring.key;
+    g_hash_table_add(grower->met, key);
+    return TRUE;
+}
+
+static void learn(trial_t *trial, guint place, guint waste)
+{
+    if (trial->traits->len)
+        cg_steering_learn(&trial->grower->lore->steering, trial->traits->pdata[place], waste);
+}
+
+static gboolean note_failure(trial_t *trial, guint place, GBytes *compiled,
+                             const cg_result_t *result, GError **error)
+{
+    cg_grow_counts_t *counts = &trial->grower->harvest->counts;
+    trial->is_out[place] = TRUE;
+    trial->failures++;
+    if (trial->is_probe)
+        return TRUE;
+    learn(trial, place, cg_outcome_is_limit(result->outcome) ? WASTE_OF_HANG : 1);
+    if (result->ending.kind == CG_ENDING_SLOW)
+        counts->too_slow++;
+    else if (!result->signature)
+        counts->unsuited++;
+    else if (result->cut_short || is_known(result->signature, trial))
+        counts->repeats++;
+    else
+        return propose(trial, place, compiled, result->signature, error);
+    return TRUE;
+}
+
+static gboolean compile_range(trial_t *trial, guint first, guint end, GBytes **text,
+                              cg_result_t *result, GError **error)
+{
+    guint count = trial->batch->members->len;
+    g_autofree gboolean *is_out = g_new(gboolean, count);
+    for (guint i = 0; i < count; i++)
+        is_out[i] = trial->is_out[i] || i < first || i >= end;
+    guint dropped;
+    if (!cg_batch_fit(trial->batch, &trial->config, is_out, text, &dropped, error) ||
+        (*text && !compile(trial, &trial->config, *text, result, error)))
+        return FALSE;
+    return !result->assembly ||
+           cg_keep_reaching(trial->grower, trial->batch, result->assembly, error);
+}
+
+/* Functions are compiled in order, so it goes on after the one that failed. Where LLVM does not
+ * name that, it tries each half. */
+static gboolean try_range(trial_t *trial, guint first, guint end, GError **error)
+{
+    while (first < end) {
+        g_autoptr(GBytes) text = NULL;
+        g_auto(cg_result_t) result = {0};
+        if (!compile_range(trial, first, end, &text, &result, error))
+            return FALSE;
+        guint place = end;
+        if (result.outcome != CG_OK) {
+            place = result.signature
+                        ? cg_batch_find(trial->batch, cg_span_of(result.signature->function))
+                        : G_MAXUINT;
+            place = end - first == 1 ? first : place;
+            if (place < first || place >= end) {
+                guint failures = trial->failures;
+                guint middle = (first + end) / 2;
+                if (!try_range(trial, first, middle, error) ||
+                    !try_range(trial, middle, end, error))
+                    return FALSE;
+                return trial->failures > failures ||
+                       note_failure(trial, first, text, &result, error);
+            }
+        }
+        for (; first < place; first++) {
+            if (!trial->is_out[first])
+                learn(trial, first, 0);
+        }
+        if (place < end && !note_failure(trial, first++, text, &result, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean cg_try_batch(cg_grower_t *grower, const cg_batch_t *batch, const cg_variation_t *variation,
+                      GError **error)
+{
+    guint count = batch->members->len;
+    g_autofree gboolean *is_out = g_new0(gboolean, count + 1);
+    g_autoptr(GPtrArray) traits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    trial_t trial = {grower,           batch,           variation, variation->config,
+                     .is_out = is_out, .traits = traits};
+    trial.reads_assembly = grower->reached && !batch->is_for_one_subtarget &&
+                           cg_config_generates_code(&trial.config) &&
+                           cg_percent(grower, ASSEMBLY_PERCENT);
+    trial.config.assembly |= trial.reads_assembly;
+    guint avoided = 0;
+    for (guint i = 0; grower->reached && i < count; i++) {
+        cg_span_t code = cg_ir_code(batch->module->ir, cg_batch_member(batch, i)->name);
+        g_ptr_array_add(traits, cg_steering_traits(code, trial.config.isel >= CG_ISEL_GLOBAL));
+        is_out[i] =
+            cg_percent(grower, cg_steering_aversion(&grower->lore->steering, traits->pdata[i]));
+        avoided += is_out[i];
+    }
+    g_autoptr(GBytes) text = NULL;
+    guint dropped;
+    if (!cg_batch_fit(batch, &trial.config, is_out, &text, &dropped, error))
+        return FALSE;
+    cg_grow_counts_t *counts = &grower->harvest->counts;
+    dropped = MIN(dropped, count - avoided);
+    counts->avoided += avoided;
+    counts->unsuited += dropped;
+    counts->tries += count - avoided - dropped;
+    return try_range(&trial, 0, count, error);
+}
+
+gboolean cg_probe_batch(cg_grower_t *grower, const cg_batch_t *batch,
+                        const cg_variation_t *variation, GBytes **passing, GError **error)
+{
+    guint count = batch->members->len;
+    g_autofree gboolean *is_out = g_new0(gboolean, count + 1);
+    g_autoptr(GPtrArray) traits = g_ptr_array_new();
+    trial_t trial = {
+        grower,           batch,           variation, variation->config, .is_probe = TRUE,
+        .is_out = is_out, .traits = traits};
+    guint dropped;
+    if (!try_range(&trial, 0, count, error) ||
+        !cg_batch_fit(batch, &trial.config, is_out, passing, &dropped, error))
+        return FALSE;
+    grower->harvest->counts.probes += count;
+    grower->harvest->counts.refused += MIN(trial.failures + dropped, count);
+    return TRUE;
+}
