@@ -11,9 +11,9 @@
 /* What the CAUSE of a change means, such as "came with the change of LLVM". */
 const char *cg_phrase_cause(const char *cause);
 
-/* BUG's title, or the title of its crash text if OTHER has the same. Titles name the operation at
+/* NAMED's title, or the title of its crash text if KIN has the same. Titles name the operation at
  * fault, which stays when a bug fails in another way. */
-const char *cg_title_beside(const cg_bug_t *bug, const cg_bug_t *other);
+const char *cg_title_beside(const cg_bug_t *named, const cg_bug_t *kin);
 
 /* The bugs that BUG's function shows with the verifier on or off, such as "097d05f900 without the
  * verifier"; or "". */

@@ -72,11 +72,18 @@ function stackTable(frame) {
   frame.classList.add("stacked");
 }
 
-/** Tightens the tables that would hide columns sideways, and stacks those that still do. */
+/**
+ * Tightens the tables that would hide columns sideways, and stacks those that still do. Measuring
+ * a long table is slow, so it is done only once for each width.
+ */
 function fitTables() {
-  const frames = all(".table:not(details:not([open]) *)", HTMLElement);
+  const width = String(document.documentElement.clientWidth);
+  const frames = all(`.table:not([data-fits="${width}"], details:not([open]) *)`, HTMLElement);
   const tooWide = () => frames.filter((frame) => frame.scrollWidth > frame.clientWidth);
-  for (const frame of frames) frame.classList.remove("tight", "stacked");
+  for (const frame of frames) {
+    frame.dataset.fits = width;
+    frame.classList.remove("tight", "stacked");
+  }
   for (const frame of tooWide()) frame.classList.add("tight");
   tooWide().forEach(stackTable);
 }
