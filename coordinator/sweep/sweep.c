@@ -161,9 +161,16 @@ static gboolean do_jobs(struct sweep *sweep, GError **error)
            cg_intake_flush(sweep->intake, error) && cg_ledger_commit(run->ledger, TRUE, error);
 }
 
+/* The last round may have seen a hang finish, and the jobs that it cut short come first. */
 static gboolean plan_experiments(struct sweep *sweep, GError **error)
 {
-    return cg_experiment_queue_refill(sweep->experiments, TRUE, error);
+    cg_run_redo_cut_jobs(sweep->run);
+    while (!cg_scheduler_is_empty(sweep->run->scheduler)) {
+        if (!step(sweep, error))
+            return FALSE;
+    }
+    return cg_ledger_commit(sweep->run->ledger, TRUE, error) &&
+           cg_experiment_queue_refill(sweep->experiments, TRUE, error);
 }
 
 static gboolean plan_checks(struct sweep *sweep, GError **error)

@@ -218,10 +218,23 @@ bug_counts() {
     cgcorpus results | jq -se 'any(.cut_short)'
 }
 
-@test "a module pays in full for a hang once, whichever shards get its jobs" {
+@test "a module pays in full for a hang once, until a job is seen to finish there" {
     echo 'define void @f(ptr %p) { store <2 x i32> zeroinitializer, ptr %p  ret void }' >hang.ll
     cgsweep --target x86,aarch64 --isel global --timeout 0.9 -j 1 hang.ll
     cgcorpus results | jq -se 'map(select(.outcome == "timeout") | .cut_short // false) | sort == [false, true, true, true]'
+    level=$(cgcorpus results | jq -rs 'map(select(.cut_short and .opt != "2"))[0].opt')
+
+    # The legalizer works upwards, so it is slow on the products before it gives up on the shift.
+    {
+        echo 'define void @f(ptr %p) { %v = load i65536, ptr %p  %w = shl i65536 %v, %v'
+        echo 'store i65536 %w, ptr %p  %b0 = load i16384, ptr %p'
+        for i in $(seq 8); do echo "%b$i = mul i16384 %b$((i - 1)), %b0"; done
+        echo 'store i16384 %b8, ptr %p  ret void }'
+    } >slow.ll
+    cgsweep --target x86 --isel global --opt 0 --timeout 60 --unmask 0 slow.ll
+    run -0 cgsweep --target x86 --isel global --opt "$level" --timeout 0.9 hang.ll
+    [[ $output == *'1 compiled, 0 reused'* ]]
+    [ "$(column '[.outcome, .cut_short // false] | join(",")')" = timeout,false ]
 }
 
 @test "a module that only its own triple rejects is raw as under llc" {
