@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A raw sweep beside parallel llc processes and a bare in-process loop: same cores, same jobs.
 #
-#   speed.sh [stress|tests|postgres|one|again|early]...     (default: all that have their input)
+#   speed.sh [stress|tests|postgres|one|again|early|contained]...   (default: all that have their input)
 #
 # LLVM_TESTS names an unpacked tree of LLVM's tests (default: from ../shared), POSTGRES a folder of
 # PostgreSQL's bitcode, LLVM the version (default: 19). "tests" takes every TESTS_STEP-th file
@@ -124,7 +124,31 @@ run_early() {
     early early-tests --raw --timeout 3
 }
 
-[ $# -gt 0 ] || set -- stress tests postgres one again early
+# contained NAME ARGUMENT...: the cost of containment, and the jobs whose result it changes.
+contained() {
+    local mode
+    for _ in $(seq "${ROUNDS:-3}"); do
+        for mode in off strict; do
+            rm -rf "$mode.state"
+            sweep "$mode.state" --containment $mode --no-diagnose "${@:2}" >>"$1.$mode"
+            cgcorpus results --state "$mode.state" | jq -c 'del(.cut_short, .source)' | sort >"$mode.jobs"
+        done
+    done
+    jq -rn --arg name "$1" --slurpfile off "$1.off" --slurpfile strict "$1.strict" --slurpfile jobs off.jobs '
+        def median: map(.cpu) | sort | .[length / 2 | floor] * 100 | round / 100;
+        "\($name): \($jobs | length) jobs, \($strict | median) s CPU contained, \($off | median) s not"'
+    comm -13 off.jobs strict.jobs | sed 's/^/  differs: /'
+}
+
+run_contained() {
+    stress contained 20
+    contained fast --raw contained
+    find_tests || return 0
+    sample written "$LLVM_TESTS" '*.ll' "${TESTS_STEP:-130}"
+    contained tools --as-written --timeout 3 written
+}
+
+[ $# -gt 0 ] || set -- stress tests postgres one again early contained
 for part; do
     "run_$part"
 done
