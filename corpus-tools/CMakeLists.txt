@@ -1,9 +1,10 @@
 cg_library(import USES proto/settings worker/lib/corpus worker/lib/exec)
 cg_library(experiments USES coordinator/lib/store)
+cg_library(upstream USES coordinator/lib/store worker/lib/corpus)
 cg_library(filing USES coordinator/lib/listing)
 cg_library(report USES coordinator/lib/listing)
 cg_library(commands USES coordinator/lib/planning corpus-tools/experiments corpus-tools/filing
-           corpus-tools/import corpus-tools/report)
+           corpus-tools/import corpus-tools/report corpus-tools/upstream)
 
 # cg_embed(NAME FILE...): the files, joined, become the C string cg_NAME.
 function(cg_embed name)

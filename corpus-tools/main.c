@@ -15,6 +15,7 @@
     X(mark)                                                                                        \
     X(diff)                                                                                        \
     X(triage)                                                                                      \
+    X(link)                                                                                        \
     X(reduce)                                                                                      \
     X(distil)                                                                                      \
     X(report)                                                                                      \

@@ -4,8 +4,13 @@
 #include "coordinator/lib/catalog/filter.h"
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/lib/listing/upstream.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
+
+enum {
+    OUTDATED_SHOWN = 5
+};
 
 static const char usage[] = "bugs [--all] [--json] [FILTER...]";
 
@@ -37,6 +42,8 @@ static void print_table(const cg_query_t *query, const GPtrArray *bugs, const cg
     if (out->len)
         fprintf(stderr, "%s See 'cgcorpus%s bugs --all'.\n", g_strchomp(out->str),
                 cg_store_flags(query->store));
+    cg_lines_of_upstream(g_string_truncate(out, 0), query->catalog, OUTDATED_SHOWN);
+    fputs(out->str, stderr);
 }
 
 /* The values of a flag that repeats, with commas between; or NULL. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/lib/listing/upstream.h"
 #include "corpus-tools/commands/show.h"
 #include "corpus-tools/report/phrase.h"
 #include "proto/model/backend.h"
@@ -72,7 +73,11 @@ static void add_heading(const cg_shown_t *page)
     if (bug->best->signature->opaque && !bug->qualifier && !bug->is_diagnosed && bug->modules > 1)
         add_field(out, "Caution",
                   "this message can have several causes; a sweep's diagnosis tells them apart");
-    add_field(out, "Upstream", "%s", bug->url);
+    const char *marked = cg_bug_link(bug) ? "" : bug->url;
+    add_field(out, "Upstream", "%s", marked);
+    for (guint i = 0; i < bug->links->len; i++)
+        add_field(out, i || *marked ? "" : "Upstream", "%s",
+                  cg_link_phrase(&g_array_index(bug->links, cg_match_t, i)));
     add_field(out, "Note", "%s", bug->note);
     g_autoptr(GPtrArray) alike = cg_bug_lookalikes(page->query->catalog, bug);
     for (guint i = 0; i < alike->len; i++) {

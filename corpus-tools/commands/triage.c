@@ -1,18 +1,15 @@
 /* triage.c - reads crash text from logs and reports, and says which known bug each crash is. */
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/show.h"
+#include "corpus-tools/commands/text_file.h"
 #include "corpus-tools/report/phrase.h"
 
 enum {
     FRAMES_SHOWN = 6,
-    FILE_MAX_MIB = 256,
-    SNIFFED_BYTES = 64,
 };
 
 typedef struct {
@@ -25,40 +22,6 @@ typedef struct {
     const cg_bug_t *bug;
     gboolean exact;
 } match_t;
-
-static gboolean read_stream(FILE *in, const char *path, GString *text, GError **error)
-{
-    char block[BUFSIZ];
-    while (!feof(in) && !ferror(in)) {
-        g_string_append_len(text, block, (gssize)fread(block, 1, sizeof block, in));
-        if (memchr(text->str, '\0', MIN(text->len, SNIFFED_BYTES)))
-            return cg_fail(error, CG_ERROR_INPUT,
-                           "%s: binary, compressed or UTF-16 data; save it as UTF-8 text", path);
-        if (text->len > (gsize)FILE_MAX_MIB << 20)
-            return cg_fail(error, CG_ERROR_INPUT, "%s: larger than %d MiB; split it", path,
-                           FILE_MAX_MIB);
-    }
-    return !ferror(in) || cg_fail(error, CG_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
-}
-
-static char *read_text(const char *path, GError **error)
-{
-    FILE *in = g_str_equal(path, "-") ? stdin : fopen(path, "rb");
-    if (!in) {
-        cg_fail(error, CG_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    GString *text = g_string_new(NULL);
-    gboolean read = read_stream(in, path, text, error);
-    if (in != stdin)
-        fclose(in);
-    /* A log that several processes wrote to can contain runs of NUL bytes. */
-    for (gsize i = 0; i < text->len; i++) {
-        if (!text->str[i])
-            text->str[i] = ' ';
-    }
-    return g_string_free(text, !read);
-}
 
 static match_t find_match(const cg_catalog_t *catalog, const cg_signature_t *crash)
 {
@@ -162,7 +125,7 @@ static void add_crash(triage_t *triage, const char *path, const cg_signature_t *
 static gboolean triage_file(triage_t *triage, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = read_text(path, &error);
+    g_autofree char *text = cg_read_text_file(path, &error);
     if (!text) {
         cg_report_error(error);
         return FALSE;

@@ -44,6 +44,7 @@ static inline void cg_add_all(GHashTable *set, GHashTable *more)
 }
 
 gboolean cg_build_bugs(const cg_builder_t *builder, cg_store_t *store, GError **error);
+void cg_build_upstream(const cg_builder_t *builder);
 void cg_build_gaps(const cg_builder_t *builder);
 void cg_build_history(const cg_builder_t *builder, guint32 baseline); /* sweep, trends, changes */
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/lib/listing/upstream.h"
 
 enum {
     TARGETS_MAX = 4, /* beyond this, only their backends are named */
@@ -157,6 +158,8 @@ GArray *cg_bug_facts(const cg_report_bug_t *entry)
         {"History", CG_FACT_DETAIL, phrase_history(entry->history)},
         {"Shows as", CG_FACT_BUGS, cg_phrase_verifier_twins(bug)},
         {"Upstream", CG_FACT_URL, bug->url},
+        {"Match", CG_FACT_DETAIL,
+         bug->links->len ? cg_link_phrase((cg_match_t *)(void *)bug->links->data) : NULL},
         {"Note", CG_FACT_DETAIL, bug->note},
     };
     GArray *facts = CG_ROWS(cg_fact_t);

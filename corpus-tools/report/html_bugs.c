@@ -1,6 +1,7 @@
 /* html_bugs.c - the page's list of bugs, which its script searches, filters and sorts. */
 #include <string.h>
 
+#include "coordinator/lib/listing/upstream.h"
 #include "corpus-tools/report/facts.h"
 #include "corpus-tools/report/html.h"
 #include "corpus-tools/report/markup.h"
@@ -81,9 +82,12 @@ static void write_keys(GString *out, const cg_report_bug_t *entry)
     cg_markup(out,
               "<details id=\"bug-%s\" data-kinds=\"%s%s\" data-backends=\"%s\" data-names=\"%s\" "
               "data-former-ids=\"%s\" data-modules=\"%ld\" data-jobs=\"%ld\" data-first=\"%u\">\n",
-              bug->id, kind_of(entry), entry->open ? " open" : "", cg_phrase_words(bug->backends),
-              cg_phrase_words(names), cg_phrase_words(former_ids), (long)bug->sweep_modules,
-              (long)bug->sweep_jobs, bug->first_sweep);
+              bug->id, kind_of(entry),
+              entry->open ? cg_phrase(" open%s%s", entry->upstream ? " " : "",
+                                      entry->upstream ? entry->upstream : "")
+                          : "",
+              cg_phrase_words(bug->backends), cg_phrase_words(names), cg_phrase_words(former_ids),
+              (long)bug->sweep_modules, (long)bug->sweep_jobs, bug->first_sweep);
 }
 
 static void write_summary(GString *out, const cg_report_bug_t *entry)
@@ -96,6 +100,8 @@ static void write_summary(GString *out, const cg_report_bug_t *entry)
               kind_of(entry), cg_phrase_line(bug->title));
     if (bug->confirmation == CG_FLAKY || bug->confirmation == CG_RUNNER_ONLY)
         cg_markup(out, "%s · ", cg_confirmation_name(bug->confirmation));
+    if (*cg_known_label(bug))
+        cg_markup(out, "%s · ", cg_known_label(bug));
     const char *twins = cg_phrase_verifier_twins(bug);
     if (*twins)
         cg_markup(out, "%s · ", twins);

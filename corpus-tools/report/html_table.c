@@ -90,7 +90,10 @@ static void write_cell(GString *out, cg_table_cell_t cell)
     else if (show == CG_SHOW_LINK)
         cg_markup(out, "<td><a href=\"%s\">%s</a>",
                   cg_html_report_address(*(char *const *)cell.member), text);
-    else if (show == CG_SHOW_NAME || show == CG_SHOW_TARGET)
+    else if (show == CG_SHOW_URL && cg_is_web_address(text))
+        cg_markup(out, "<td class=\"name long\"><a href=\"%s\" rel=\"noreferrer\">%s</a>", text,
+                  text);
+    else if (show == CG_SHOW_URL || show == CG_SHOW_NAME || show == CG_SHOW_TARGET)
         write_name(out, cell, text);
     else if (show == CG_SHOW_DATE || strlen(text) <= LONG_TEXT_BYTES)
         cg_markup(out, "<td>%s", text);

@@ -94,6 +94,7 @@ gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_st
         !cg_comparison_of_sweep(catalog, store, &report->comparison, error))
         return FALSE;
     cg_build_gaps(&builder);
+    cg_build_upstream(&builder);
     cg_build_history(&builder, baseline);
     build_totals(report, catalog);
     notify_of_progress(report, catalog->sweep);

@@ -123,6 +123,7 @@ typedef struct {
     const char *cause;    /* of its entry in the report's changes, or NULL */
     const char *fails_as; /* the title of the other failure that its reproducer now has, or NULL */
     GPtrArray *fails_on, *passes_on; /* labels of the swept LLVMs, oldest first; replays count */
+    const char *upstream; /* "known" or "unreported" if it is open and a tracker was linked */
     const char *function;
     GPtrArray *frames;
     GArray *history; /* of guint32: its jobs in each of the last few sweeps */
@@ -135,6 +136,18 @@ typedef struct {
 typedef struct {
     GArray *global_isel, *unsupported; /* of cg_bug_row_t */
 } cg_gaps_t;
+
+/* A tracker's report, or a bug with its best one. */
+typedef struct {
+    const char *url, *title;
+    const char *state, *id, *certainty; /* only of a bug */
+    const char *llvm;                   /* only of a report: what it was run on */
+} cg_filed_row_t;
+
+typedef struct {
+    guint64 reports, unreported;
+    GArray *known, *open_but_passing, *closed_but_failing; /* of cg_filed_row_t */
+} cg_report_upstream_t;
 
 /* A configuration that fails even on a trivial function. */
 typedef struct {
@@ -207,6 +220,7 @@ typedef struct {
     cg_comparison_t *comparison; /* NULL unless the sweep had a baseline */
     GArray *trends, *bugs;       /* of cg_trend_t, oldest first, and of cg_report_bug_t, ranked */
     cg_gaps_t gaps;
+    cg_report_upstream_t upstream;
     cg_report_grid_t backends;
     cg_report_matrix_t matrix;
     cg_report_corpus_t corpus;

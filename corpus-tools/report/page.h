@@ -49,6 +49,7 @@ void cg_page_chart(const cg_page_t *page, cg_chart_t chart);
 void cg_section_gate(const cg_page_t *page); /* with its heading; nothing without a baseline */
 void cg_section_changes(const cg_page_t *page);
 void cg_section_bugs(const cg_page_t *page);
+void cg_section_upstream(const cg_page_t *page); /* the end of that section */
 void cg_section_backends(const cg_page_t *page);
 void cg_section_corpus(const cg_page_t *page);
 void cg_section_trends(const cg_page_t *page);

@@ -111,6 +111,13 @@ RECORD(isel_gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modu
        NULLABLE(cg_bug_row_t, step), NULLABLE(cg_bug_row_t, opcode), NULLABLE(cg_bug_row_t, types));
 RECORD(gaps, cg_gaps_t, LIST(cg_gaps_t, global_isel, isel_gap), LIST(cg_gaps_t, unsupported, gap));
 
+RECORD(known_bug, cg_filed_row_t, CG_FIELDS(cg_filed_row_t, id, title, url, state, certainty));
+RECORD(outdated, cg_filed_row_t, CG_FIELDS(cg_filed_row_t, url, title, llvm));
+RECORD(upstream, cg_report_upstream_t, CG_FIELDS(cg_report_upstream_t, reports, unreported),
+       LIST(cg_report_upstream_t, known, known_bug),
+       LIST(cg_report_upstream_t, open_but_passing, outdated),
+       LIST(cg_report_upstream_t, closed_but_failing, outdated));
+
 RECORD(backend_level, cg_level_t, CG_FIELD(cg_level_t, tried), NAMED("bug", cg_level_t, hit),
        NAMED("bug_share", cg_level_t, hit_share), CG_FIELD(cg_level_t, ids));
 RECORD(backend, cg_grid_row_t, TARGET(cg_grid_row_t),
@@ -163,4 +170,5 @@ CG_DEFINE_RECORD(cg_report, "a report", CG_FIELDS(cg_report_t, version, generato
                  DERIVED(write_gate), LIST(cg_report_t, trends, trend),
                  LIST(cg_report_t, bugs, bug), NESTED(cg_report_t, gaps, gaps),
                  NESTED(cg_report_t, backends, backends), NESTED(cg_report_t, matrix, matrix),
-                 NESTED(cg_report_t, corpus, corpus), NESTED(cg_report_t, discovery, discovery));
+                 NESTED(cg_report_t, corpus, corpus), NESTED(cg_report_t, discovery, discovery),
+                 NESTED(cg_report_t, upstream, upstream));

@@ -107,17 +107,26 @@ void cg_section_bugs(const cg_page_t *page)
     cg_page_say(page, "%s%s.%s", cg_phrase_count(totals->open_bugs, "open bug"),
                 totals->open_bugs > 1 ? ", ranked by what deserves attention" : "",
                 totals->open_bugs_unseen ? last : "");
+    const cg_report_upstream_t *upstream = &page->report->upstream;
+    if (upstream->reports)
+        cg_page_say(page, "Against %s of the tracker: %s unreported, and %u known.",
+                    cg_phrase_count(upstream->reports, "report"),
+                    cg_phrase_number(upstream->unreported), upstream->known->len);
     if (page->style->list_bugs) {
         page->style->list_bugs(page->out, page->report->bugs);
+        cg_section_upstream(page);
         return;
     }
     g_autoptr(GArray) rest = CG_ROWS(cg_bug_row_t);
     guint rank = 0;
     CG_EACH (const cg_report_bug_t, entry, page->report->bugs) {
+        if (entry->bug->is_set_apart)
+            continue;
         if (entry->open && ++rank <= BUGS_IN_FULL)
             page->style->bug(page->out, entry, rank);
         else if (entry->open)
             CG_ADD_ROW(rest, cg_bug_row_t, CG_BUG_ROW(entry->bug));
     }
     cg_page_table(page, "Further open bugs", NULL, columns, rest);
+    cg_section_upstream(page);
 }

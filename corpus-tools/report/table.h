@@ -8,6 +8,7 @@ typedef enum {
     CG_SHOW_NAME,     /* the name of a file or a target */
     CG_SHOW_TARGET,   /* that of a row of the heat map */
     CG_SHOW_LINK,     /* the name of a published report's folder */
+    CG_SHOW_URL,      /* a report's address, which may be a file */
     CG_SHOW_BUG,      /* a bug's id */
     CG_SHOW_LLVM,     /* a cg_llvm_t */
     CG_SHOW_LLVMS,    /* a cg_llvms_t */

@@ -37,3 +37,10 @@ variant() {
     variant other.ll 'RUN: not llc -mtriple=hexagon -start-before=nothing %s'
     run -1 cgsweep --llvm 19 --target hexagon --opt 2 -j 1 --fail-on new other.ll
 }
+
+@test "a command that names no target runs for the host, whatever the module or other commands suggest" {
+    printf '%s\n' '; RUN: llc %s' '; RUN: llc -mtriple=powerpc64 %s' 'define void @f(ppc_fp128 %x) {' \
+        '  ret void' '}' >two.ll
+    cgsweep --llvm 19 --as-written -j 1 two.ll
+    cgcorpus results | jq -se --arg host "$(uname -m)" 'map(select(.command == "llc").triple | startswith($host)) == [true]'
+}

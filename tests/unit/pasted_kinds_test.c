@@ -187,6 +187,7 @@ static void test_commands(void)
         {"I built clang. Passing `-O1` and `-mcpu=x` to llc shows it.", "llc -O1 -mcpu=x"},
         {"It hangs with -passes=gvn, sadly", "opt -passes=gvn"},
         {"clang -O2 and `llc -O1` both fail", "llc -O1"},
+        {"llc crashes here, -O0 is fine", ""},
         {"llc is fine but not with -O0", ""},
         {"opt crashes in a build with -DLLVM_ENABLE_ASSERTIONS=ON", ""},
         {"llc: error: unknown option given -foo", ""},

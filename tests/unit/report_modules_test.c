@@ -43,6 +43,8 @@ static const struct {
     {"a.md", FENCED(F) "$ \"/b/bin/llc\" \"-O1\" \"a.ll\"\n", "; RUN: llc -O1 %s\n" F},
     {"a.md", FENCED(F) "~/w on main \xe2\x9c\x97 cat a.ll | not --crash bin/llc -O1\n",
      "; RUN: llc -O1 %s\n" F},
+    {"a.md", "Run opt on this, -passes=gvn\n" FENCED(F), "; RUN: opt -passes=gvn %s\n" F},
+    {"a.md", "jit(\"\"\"define void @f(<2 x i8> %a) {\n  ret void\n}\"\"\", 1)\n", F},
     {"a.md", FENCED(BROKEN_UP F), BROKEN_UP F},
     /* Several blocks. */
     {"a.md", FENCED(F) "$ llc -O0 a.ll\n" ASSERTION "Run llc -O1 on this:\n" FENCED(G),

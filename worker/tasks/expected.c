@@ -1,6 +1,7 @@
 #include "worker/tasks/expected.h"
 
 #include "proto/model/backend.h"
+#include "worker/lib/corpus/run_lines.h"
 
 /* Runs COMMAND only once for each module. Sets *FAILURE to NULL if it passes. */
 static gboolean failure_of(cg_module_t *loaded, const cg_config_t *command,
@@ -28,8 +29,8 @@ gboolean cg_module_expects(cg_module_t *loaded, const cg_config_t *config,
     *is_expected = FALSE;
     for (guint i = 0; i < loaded->commands->len && !*is_expected; i++) {
         cg_config_t command = g_array_index(loaded->commands, cg_config_t, i);
-        if (!*command.triple)
-            command.triple = cg_module_triple_or_host(loaded);
+        command.triple =
+            cg_triple_as_written(&command, loaded->bytes, loaded->toolchain->host_triple);
         gboolean is_for_other_backend = cg_config_generates_code(&command) &&
                                         cg_backend(command.triple) != cg_backend(config->triple);
         if (is_for_other_backend ||

@@ -85,7 +85,8 @@ static void add_written(struct scan *scan, cg_entry_t *entry, const cg_module_t 
         config.llvm = loaded->toolchain->version;
         config.expects_failure |= i < count && loaded->expectation == CG_LIT_SHOULD_FAIL;
         if (cg_config_is_written(&config) && !*config.triple)
-            config.triple = cg_module_triple_or_host(loaded);
+            config.triple =
+                cg_triple_as_written(&config, loaded->bytes, loaded->toolchain->host_triple);
         add_config(scan, entry, &config);
     }
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
+#include "coordinator/lib/catalog/upstream.h"
 #include "proto/model/backend.h"
 
 static const char *const status_names[CG_STATUSES] = {"new", "open", "fixed", "regressed",
@@ -29,6 +30,7 @@ cg_bug_t *cg_bug_new(const char *id)
     bug->with_verifier = g_ptr_array_new();
     bug->without_verifier = g_ptr_array_new();
     bug->marks = g_ptr_array_new();
+    bug->links = g_array_new(FALSE, FALSE, sizeof(cg_match_t));
     bug->tallies = g_array_new(FALSE, FALSE, sizeof(cg_tally_t));
     bug->first = bug->last = bug->last_good = bug->fixed = (cg_llvm_t){"", ""};
     return bug;
@@ -44,6 +46,7 @@ void cg_bug_free(cg_bug_t *bug)
     g_ptr_array_unref(bug->with_verifier);
     g_ptr_array_unref(bug->without_verifier);
     g_ptr_array_unref(bug->marks);
+    g_array_unref(bug->links);
     g_array_unref(bug->tallies);
     g_free(bug->title);
     g_free(bug->why);

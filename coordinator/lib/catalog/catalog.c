@@ -15,6 +15,7 @@ static cg_catalog_t *new_catalog(void)
     catalog->totals.first_invalid = g_ptr_array_new_with_free_func((GDestroyNotify)cg_entry_free);
     catalog->bugs = g_ptr_array_new_with_free_func((GDestroyNotify)cg_bug_free);
     catalog->evidence = g_ptr_array_new();
+    catalog->filed = g_ptr_array_new();
     catalog->history = g_ptr_array_new_with_free_func(cg_record_unref);
     struct cg_catalog_tables *tables = catalog->tables = g_new0(struct cg_catalog_tables, 1);
     tables->evidence = g_ptr_array_new_with_free_func(free_evidence);
@@ -45,6 +46,7 @@ void cg_catalog_free(cg_catalog_t *catalog)
     g_ptr_array_unref(catalog->totals.first_invalid);
     g_ptr_array_unref(catalog->bugs);
     g_ptr_array_unref(catalog->evidence);
+    g_ptr_array_unref(catalog->filed);
     g_clear_pointer(&catalog->toolchains, g_array_unref);
     g_ptr_array_unref(catalog->history);
     g_free(catalog);
@@ -126,6 +128,7 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
     }
     cg_verifier_link(catalog);
     cg_history_extend(catalog);
+    cg_link_upstream(catalog);
     cg_rank_bugs(catalog);
     return g_steal_pointer(&catalog);
 }

@@ -95,7 +95,9 @@ struct cg_bug {
     const cg_bug_t *unverified;
 
     gboolean ignored;
-    const char *note, *url;  /* URL is http or https */
+    const char *note, *url; /* URL is http or https */
+    GArray *links;          /* of cg_match_t: the reports that may be this bug, the surest first */
+    gboolean is_set_apart; /* it is known, and a tracker was linked, so it follows the unreported */
     cg_mark_values_t marked; /* what users set */
     GPtrArray *marks;        /* the keys in CG_TABLE_MARKS that touch it */
     char *qualifier; /* if it was split off another bug, by what, such as "backend arm"; or NULL */
@@ -121,6 +123,7 @@ typedef struct {
     GPtrArray *evidence; /* of cg_evidence_t by finding number; NULL where unused or superseded */
     GArray *configs;     /* of cg_config_t by number */
     GArray *toolchains;  /* of cg_toolchain_t: all that the state knows, oldest first */
+    GPtrArray *filed;    /* of cg_filed_t: the linked reports, by address */
     /* Of cg_history_t: the sweeps before this one, oldest first, and last this one as it is now. */
     GPtrArray *history;
     struct cg_catalog_tables *tables;
@@ -216,6 +219,9 @@ gboolean cg_find_swept(const cg_catalog_t *catalog, const char *word, const char
  * AS_TESTED, of the latest that has compared BUILD with another. */
 const cg_sweep_description_t *cg_latest_sweep_with(const cg_catalog_t *catalog, const char *build,
                                                    gboolean as_tested);
+
+/* Whether URL is http or https, and safe to link to. */
+gboolean cg_is_web_address(const char *url);
 
 /* Orders LLVM versions such as "9.0.1" and "21.0.0git", as strcmp() does strings. */
 int cg_version_compare(const char *a, const char *b);

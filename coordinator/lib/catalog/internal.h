@@ -67,6 +67,9 @@ cg_mark_values_t cg_mark_values_over(cg_mark_values_t own, cg_mark_values_t inhe
 /* The qualifier that a mark's SPLIT gives EVIDENCE, or NULL if it stays. Owned by the caller. */
 char *cg_split_qualifier(const json_t *split, const cg_evidence_t *evidence);
 
+/* upstream.c: after every bug has its status. */
+void cg_link_upstream(cg_catalog_t *catalog);
+
 /* history.c */
 void cg_history_read(cg_catalog_t *catalog);
 guint32 cg_history_order(const cg_catalog_t *catalog); /* of the catalog's sweep */

@@ -96,7 +96,7 @@ cg_mark_values_t cg_mark_values_over(cg_mark_values_t own, cg_mark_values_t inhe
         own.url ? own.url : inherited.url, own.ignored ? own.ignored : inherited.ignored};
 }
 
-static gboolean is_web_address(const char *url)
+gboolean cg_is_web_address(const char *url)
 {
     return g_utf8_validate(url, -1, NULL) &&
            g_regex_match_simple("^https?://[^/\\s\\p{C}\\p{Z}<>\"][^\\s\\p{C}\\p{Z}<>\"]*\\z", url,
@@ -113,7 +113,7 @@ static gboolean check_mark(const cg_bug_t *bug, const cg_mark_t *mark, GError **
     if ((mark->note && strlen(mark->note) > TEXT_MAX_BYTES) ||
         (mark->url && strlen(mark->url) > TEXT_MAX_BYTES))
         return cg_fail(error, CG_ERROR_USAGE, "a note or URL may have %d bytes", TEXT_MAX_BYTES);
-    if (mark->url && *mark->url && !is_web_address(mark->url))
+    if (mark->url && *mark->url && !cg_is_web_address(mark->url))
         return cg_fail(error, CG_ERROR_USAGE,
                        "--url takes an http:// or https:// address; not '%s'", mark->url);
     if (mark->merge_into && mark->merge_into == bug)

@@ -1,5 +1,7 @@
 #include "coordinator/lib/listing/json.h"
 
+#include "coordinator/lib/listing/upstream.h"
+
 json_t *cg_with_revision(json_t *object, const char *revision)
 {
     json_object_set_new(object, "revision", cg_json_text(*revision ? revision : NULL));
@@ -99,6 +101,8 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
         {"ignored", json_boolean(bug->ignored)},
         {"note", text_or_null(bug->note)},
         {"url", text_or_null(bug->url)},
+        {"known", json_boolean(cg_bug_is_known(bug))},
+        {"reports", cg_links_to_json(bug)},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)

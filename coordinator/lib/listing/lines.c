@@ -1,5 +1,6 @@
 #include "coordinator/lib/listing/lines.h"
 
+#include "coordinator/lib/listing/upstream.h"
 #include "proto/base/text.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/exec/executor.h"
@@ -57,6 +58,8 @@ void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
         g_string_append(out, "[not diagnosed] ");
     if (bug->ignored)
         g_string_append(out, "[ignored] ");
+    if (*cg_known_label(bug))
+        g_string_append_printf(out, "[%s] ", cg_known_label(bug));
     if (bug->became)
         g_string_append_printf(out, "[now %s] ", bug->became->id);
     append_related(out, "with verifier", bug->with_verifier);
@@ -130,9 +133,10 @@ void cg_line_of_bug(GString *out, const cg_bug_t *bug, cg_line_flags_t flags)
                                     cg_verdict_name(bug->verdict), jobs, modules, backends},
                    flags);
     cg_append_title(out, bug, flags & CG_LINE_CUT ? TITLE_WIDTH : G_MAXLONG);
-    if (*bug->url && !(flags & CG_LINE_CUT)) {
+    const char *address = cg_bug_link(bug) ? cg_bug_link(bug)->report->address : bug->url;
+    if (*address && !(flags & CG_LINE_CUT)) {
         g_string_append(out, "  ");
-        cg_append_text(out, bug->url, G_MAXLONG);
+        cg_append_text(out, address, G_MAXLONG);
     }
     g_string_append_c(out, '\n');
 }

@@ -109,6 +109,7 @@ typedef enum {
     CG_TABLE_TOOLCHAINS,    /* cg_toolchain_t by build id */
     CG_TABLE_SWEEPS,        /* cg_sweep_description_t by sweep number */
     CG_TABLE_HISTORY,       /* cg_history_t by sweep number */
+    CG_TABLE_UPSTREAM,      /* cg_filed_t by its address */
     CG_TABLE_MARKS,         /* cg_stored_mark_t by a key that sorts them by age */
     CG_TABLE_DISAGREEMENTS, /* cg_disagreements_t by configuration number */
     CG_TABLE_CHECKS, /* cg_check_t by a hash of the job, its baseline and the limit that it met */

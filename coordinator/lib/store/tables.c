@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "coordinator/lib/store/damage.h"
+#include "coordinator/lib/store/filed.h"
 #include "proto/base/error.h"
 
 struct table {
@@ -14,6 +15,7 @@ static const struct table tables[CG_TABLE_RESULTS] = {
     [CG_TABLE_TOOLCHAINS] = {"toolchains", &cg_toolchain_record},
     [CG_TABLE_SWEEPS] = {"sweeps", &cg_sweep_description_record},
     [CG_TABLE_HISTORY] = {"history", &cg_history_record},
+    [CG_TABLE_UPSTREAM] = {"upstream", &cg_filed_record},
     [CG_TABLE_MARKS] = {"marks", &cg_stored_mark_record},
     [CG_TABLE_DISAGREEMENTS] = {"disagreements", &cg_disagreements_record},
     [CG_TABLE_CHECKS] = {"checks", &cg_check_record},

@@ -25,6 +25,12 @@ static cg_pattern_t elision = CG_PATTERN("^\\s*(\\.\\.\\.|\\[\\.\\.\\.\\]|\\xe2\
 static cg_pattern_t llc = CG_PATTERN("\\bllc\\b");
 static cg_pattern_t run_line = CG_PATTERN("(?m)^[ \\t]*;+[ \\t]*RUN:");
 
+/* A fence, or the quotes of a string in another language, may share a line with the IR. */
+static cg_rewrite_t quotes[] = {
+    {CG_PATTERN("(\"\"\"|```|R\"\\w*\\()(?=define |declare |target |; ModuleID)"), "\\1\n"},
+    {CG_PATTERN("(?m)^([ \\t]*\\})(?=[\"'`]|\\)\\w*\")"), "\\1\n"},
+};
+
 /* The lines from FIRST up to END. */
 struct span {
     guint first, end;
@@ -207,7 +213,8 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
     g_autofree char *plain = cg_plain_text(text);
     if (!is_report(name, text, plain))
         return modules;
-    g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
+    g_autofree char *unquoted = cg_rewrite(quotes, G_N_ELEMENTS(quotes), plain);
+    g_auto(GStrv) lines = g_strsplit(unquoted, "\n", -1);
     cg_take_quoted_mir(lines, modules);
     g_autoptr(GArray) blocks = find_blocks(lines);
     if (!blocks->len)

@@ -5,8 +5,10 @@
 #include "worker/lib/corpus/lit_directives.h"
 #include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/corpus/script.h"
+#include "worker/lib/corpus/tool_flags.h"
 #include "worker/lib/ir/bitcode.h"
 #include "worker/lib/ir/mir.h"
+#include "worker/lib/ir/source.h"
 
 static void read_directives(cg_script_t *script, GBytes *module)
 {
@@ -22,6 +24,17 @@ gboolean cg_may_have_run_lines(GBytes *module)
     cg_span_t text = cg_span_of_bytes(module);
     return text.start && !cg_is_bitcode(module) &&
            memmem(text.start, cg_span_length(text), "RUN:", strlen("RUN:"));
+}
+
+const char *cg_triple_as_written(const cg_config_t *command, GBytes *module, const char *host)
+{
+    for (const cg_stage_t *stage = command->stages; stage; stage = stage->previous) {
+        const char *triple = cg_written_config(stage).triple;
+        if (*triple)
+            return triple;
+    }
+    g_autofree char *stated = cg_first_value(cg_span_of_bytes(module), "triple");
+    return g_intern_string(stated ? stated : host);
 }
 
 GArray *cg_run_lines(GBytes *module, guint *unusable)

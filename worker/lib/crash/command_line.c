@@ -100,10 +100,11 @@ static char *spelt_out(cg_pattern_t *programs, const char *line, gboolean *is_ty
 /* Flags that stand apart from their program, as in "opt fails with `-a` and `-b`". */
 static void append_loose_flags(GString *command, const char *sentence)
 {
-    static cg_pattern_t first = CG_PATTERN(
-        "^(?:(?!(?i:\\b(?:not|without|works|unless|buil[dt]))\\b).)*?(?:`|(?i:\\b(?:with|using|"
-        "pass(?:ing)?|add(?:ing)?|under|at|given|via|flags?|options?)):? "
-        "+['\"(*]*)(?=--?[A-Za-z])(.*)");
+    static cg_pattern_t first =
+        CG_PATTERN("^(?:(?!(?i:\\b(?:not|without|works|unless|buil[dt]))\\b).)*?(?:`|[,:] "
+                   "+(?=(?:-\\S+ *)+$)|(?i:\\b(?:with|using|"
+                   "pass(?:ing)?|add(?:ing)?|under|at|given|via|flags?|options?)):? "
+                   "+['\"(*]*)(?=--?[A-Za-z])(.*)");
     static cg_pattern_t further =
         CG_PATTERN("^[`'\"*]*,? +(?:(?:and|with|plus) +)?[`'\"*]*(?=--?[A-Za-z])(.*)");
     for (char *flags = cg_pattern_find(&first, sentence); flags;) {

@@ -1,0 +1,166 @@
+#include "corpus-tools/upstream/dump.h"
+
+#include <string.h>
+
+#include "coordinator/lib/store/records.h"
+#include "proto/base/error.h"
+#include "proto/base/hash.h"
+#include "proto/base/pattern.h"
+#include "proto/base/text.h"
+#include "worker/lib/crash/plain_text.h"
+
+enum {
+    HEADER_BYTES = 2000,
+    TITLE_CHARACTERS = 200,
+    ADDRESS_MAX_BYTES = 4096
+};
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define RECIPE "save it with 'gh issue list --json number,url,title,state,body'"
+#define ISSUE_URL "(https?://[^\\s<>\"')]+/(?:issues/|show_bug\\.cgi\\?id=)(\\d+))"
+
+void cg_dumped_free(cg_dumped_t *report)
+{
+    cg_record_unref(report->filed);
+    g_free(report->text);
+    g_free(report);
+}
+
+/* Takes TEXT over. */
+static cg_dumped_t *new_report(const char *address, const char *title, const char *state,
+                               char *text)
+{
+    static cg_pattern_t is_open = CG_PATTERN("(?i)^(?:re)?open");
+    static cg_pattern_t is_closed = CG_PATTERN("(?i)^(?:closed|merged|resolved)");
+    cg_filed_t *filed = cg_record_new(&cg_filed_record);
+    filed->version = CG_RECORD_VERSION;
+    filed->address = g_strstrip(g_utf8_make_valid(address, -1));
+    filed->title = g_strstrip(cg_text_line(title));
+    if (g_utf8_strlen(filed->title, -1) > TITLE_CHARACTERS)
+        *g_utf8_offset_to_pointer(filed->title, TITLE_CHARACTERS) = '\0';
+    filed->hash = cg_hash64(text);
+    if (cg_pattern_matches(&is_open, state))
+        filed->state = CG_FILED_OPEN;
+    else if (cg_pattern_matches(&is_closed, state))
+        filed->state = CG_FILED_CLOSED;
+    cg_dumped_t *report = g_new(cg_dumped_t, 1);
+    *report = (cg_dumped_t){filed, text};
+    return report;
+}
+
+/* The first of the members NAMES that is a string, or "". */
+static const char *member(const json_t *object, const char *const *names)
+{
+    for (; *names; names++) {
+        if (json_is_string(json_object_get(object, *names)))
+            return json_string_value(json_object_get(object, *names));
+    }
+    return "";
+}
+
+/* The other names are those of GitHub's REST API and of GitLab. */
+static gboolean add_issue(const char *path, const json_t *issue, GPtrArray *reports, GError **error)
+{
+    const char *url = member(issue, CG_WORDS("html_url", "web_url", "url"));
+    json_int_t number = json_integer_value(json_object_get(issue, "number"));
+    if (!json_object_get(issue, "body") && !json_object_get(issue, "description"))
+        return cg_fail(error, CG_ERROR_INPUT, "%s: entry %u has no \"body\"; " RECIPE, path,
+                       reports->len + 1);
+    if ((!*url && !number) || strlen(url) > ADDRESS_MAX_BYTES)
+        return cg_fail(error, CG_ERROR_INPUT, "%s: entry %u has no usable \"url\"; " RECIPE, path,
+                       reports->len + 1);
+    const char *title = member(issue, CG_WORDS("title"));
+    GString *text = g_string_new(title);
+    g_string_append_printf(text, "\n\n%s\n", member(issue, CG_WORDS("body", "description")));
+    const json_t *comments = json_object_get(issue, "comments");
+    for (size_t i = 0; i < json_array_size(comments); i++)
+        g_string_append_printf(text, "\n%s\n",
+                               member(json_array_get(comments, i), CG_WORDS("body")));
+    g_autofree char *numbered = g_strdup_printf("#%" JSON_INTEGER_FORMAT, number);
+    g_ptr_array_add(reports,
+                    new_report(*url ? url : numbered, title, member(issue, CG_WORDS("state")),
+                               g_string_free(text, FALSE)));
+    return TRUE;
+}
+
+static guint line_of(const char *text, const char *at)
+{
+    guint line = 1;
+    for (; text < at; text++)
+        line += *text == '\n';
+    return line;
+}
+
+/* Pages of issues, or single ones, may follow each other. */
+static gboolean read_json(const char *path, const char *text, GPtrArray *reports, GError **error)
+{
+    for (const char *at = text; *(at += strspn(at, " \t\r\n"));) {
+        json_error_t problem;
+        g_autoptr(json_t) value = json_loads(at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
+        at += problem.position;
+        if (!value)
+            return cg_fail(error, CG_ERROR_INPUT, "%s:%u: damaged JSON: %s", path,
+                           line_of(text, at), problem.text);
+        gboolean is_list = json_is_array(value);
+        for (size_t i = 0; i < (is_list ? json_array_size(value) : 1); i++) {
+            if (!add_issue(path, is_list ? json_array_get(value, i) : value, reports, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+/* A report cites others too. Its own address stands in a header, or has the number of its file. */
+static char *own_address(const char *path, const char *text)
+{
+    static cg_pattern_t in_header =
+        CG_PATTERN("(?im)(?:^[-* ]*(?:url|link|issue)[*:]+\\s+<?|<th>Issue</th>\\s*<td>\\s*<a "
+                   "href=\"?)" ISSUE_URL);
+    static cg_pattern_t anywhere = CG_PATTERN(ISSUE_URL);
+    static cg_pattern_t last_number = CG_PATTERN("(\\d+)[^\\d/]*$");
+    g_autofree char *header = g_strndup(text, HEADER_BYTES);
+    char *address = cg_pattern_find(&in_header, header);
+    g_autofree char *number = cg_pattern_find(&last_number, path);
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&anywhere, text);
+    for (; !address && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *cited = g_match_info_fetch(match, 2);
+        if (g_strcmp0(cited, number) == 0)
+            address = g_match_info_fetch(match, 1);
+    }
+    return address ? address : g_strdup(path);
+}
+
+/* Headers are those of a mail, or of `gh issue view`. */
+static cg_dumped_t *read_document(const char *path, const char *text)
+{
+    static cg_pattern_t labelled_title =
+        CG_PATTERN("(?im)^\\s*(?:(?:title|subject):|summary\\n)\\s*(.+)");
+    static cg_pattern_t first_line = CG_PATTERN("^[\\s#]*(.*)");
+    static cg_pattern_t labelled_state = CG_PATTERN("(?im)^[-* ]*stat(?:e|us)[*:]+\\s+(\\w+)");
+    g_autofree char *start = g_strndup(text, HEADER_BYTES);
+    g_autofree char *header = cg_plain_text(start);
+    g_autofree char *title = cg_pattern_find(&labelled_title, header);
+    if (!title)
+        title = cg_pattern_find(&first_line, header);
+    g_autofree char *state = cg_pattern_find(&labelled_state, header);
+    g_autofree char *address = own_address(path, text);
+    return new_report(address, title ? title : "", state ? state : "", g_strdup(text));
+}
+
+gboolean cg_dump_read(const char *path, const char *text, GPtrArray *reports, GError **error)
+{
+    static cg_pattern_t json = CG_PATTERN("^\\s*(?:\\[\\s*(?:[]{[]|\\z)|\\{\\s*\")");
+    static cg_pattern_t json_name = CG_PATTERN("(?i)\\.(?:nd)?jsonl?$");
+    text += g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    if (!cg_pattern_matches(&json, text) && !cg_pattern_matches(&json_name, path)) {
+        g_ptr_array_add(reports, read_document(path, text));
+        return TRUE;
+    }
+    g_autoptr(GPtrArray) issues = g_ptr_array_new_with_free_func((GDestroyNotify)cg_dumped_free);
+    if (!read_json(path, text, issues, error))
+        return FALSE;
+    g_ptr_array_set_free_func(issues, NULL);
+    CG_EACH_POINTER (cg_dumped_t, issue, issues)
+        g_ptr_array_add(reports, issue);
+    return TRUE;
+}
