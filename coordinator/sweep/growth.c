@@ -21,7 +21,7 @@ struct cg_growing {
     cg_grow_options_t options;
     cg_growth_t *record;
     GArray *plots;    /* of struct plot, in the order of the record's backends */
-    GHashTable *keys; /* of the findings for which a module is kept */
+    GHashTable *keys; /* of the kept specimens */
     GHashTable *bugs; /* interned ids */
     GRand *random;
     double spent_before, started_at, ends_at, saved_at; /* in the run's seconds */
@@ -218,10 +218,9 @@ static gboolean take_offspring(cg_growing_t *growing, const struct task *task,
                           .key = offspring->key,
                           .config = json_incref(offspring->config)};
     /* The name of a module is the hash of its text, and a job needs a module of its own. */
-    grown->text = offspring->config
-                      ? g_strdup_printf("%s; grown for finding %016" G_GINT64_MODIFIER "x\n",
-                                        offspring->text, offspring->key)
-                      : g_strdup(offspring->text);
+    grown->text = offspring->config ? g_strdup_printf("%s; specimen %016" G_GINT64_MODIFIER "x\n",
+                                                      offspring->text, offspring->key)
+                                    : g_strdup(offspring->text);
     const GArray *parents = task->message->items;
     if (offspring->parent && offspring->parent <= parents->len)
         cg_grown_set_parent(grown,

@@ -45,7 +45,7 @@ enum {
     CG_HINT_HANGS = 1,    /* job after job has run into the time limit here */
     CG_HINT_FINISHES = 2, /* a job that looked stuck here went on to finish */
     CG_HINT_MOVED = 4,    /* a configuration's jobs now go through the tools */
-    CG_HINT_GROWN = 8,    /* a grown module is kept for this finding */
+    CG_HINT_GROWN = 8,    /* a grown module is kept as this specimen */
 };
 
 /* What the sender knows about a finding. With it, a worker sends only evidence that is new, and
@@ -62,7 +62,7 @@ cg_hint_t cg_hint_of_hang(guint64 key, const cg_hash_t *module);
 /* The hint that the configuration numbered CONFIG has moved to the tools. */
 cg_hint_t cg_hint_of_move(guint32 config);
 
-/* The hint that a grown module is kept for the finding KEY. */
+/* The hint that a grown module is kept as the specimen KEY. */
 cg_hint_t cg_hint_of_growth(guint64 key);
 
 /* Owns everything that it points to. */

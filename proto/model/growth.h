@@ -50,7 +50,7 @@ typedef struct {
     guint32 parent;  /* 1 + the place of the task's item, or 0 */
     GArray *reached; /* of guint32: the bits that it was the first to reach */
     /* If it fails in a way that the slot did not know: */
-    guint64 key; /* of the finding */
+    guint64 key; /* of the specimen: one of a few for each bug id and build */
     json_t *config;
     const char *bug; /* the id, unless the text shows it to be noise */
 } cg_offspring_t;

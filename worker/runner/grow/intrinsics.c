@@ -196,41 +196,70 @@ static retyping_t retyping_for(const step_t *step, LLVMValueRef example, LLVMTyp
                         shape_of(first), shape_of(wanted)};
 }
 
-LLVMValueRef build_intrinsic(const step_t *step, LLVMValueRef example)
+/* Whether it takes and returns one type, and so works on each lane of a vector. */
+static bool is_elementwise(LLVMValueRef example)
 {
-    unsigned id = intrinsic_of(example);
-    bool is_portable = intrinsic_is_portable(id);
-    if (!is_portable && !order.has_own_calls)
-        return NULL;
-    overloads_t overloads = overloads_of(id);
+    unsigned count = llvm.GetNumArgOperands(example);
+    for (unsigned i = 0; i < count; i++) {
+        if (llvm.TypeOf(llvm.GetOperand(example, i)) != llvm.TypeOf(example) &&
+            !is_immediate(llvm.GetCalledValue(example), i))
+            return false;
+    }
+    return count > 0;
+}
+
+/* The verifier takes far more than the language allows, such as a vector for a length. So a type
+ * keeps its class, and stays a scalar or a vector; and a later scalar integer, which is a length,
+ * an index or an exponent, stays as it is. */
+static bool retype_overloads(const retyping_t *retyping, LLVMValueRef example, LLVMTypeRef *types,
+                             unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        LLVMTypeRef old = types[i];
+        LLVMTypeRef type = retype(retyping, old);
+        if (!type || class_of(type) == CLASS_OTHER)
+            return false;
+        if (!shape_of(old).lanes != !shape_of(type).lanes && !is_elementwise(example))
+            type = shaped(element_of(type), shape_of(old));
+        if (!i || llvm.GetTypeKind(old) != LLVMIntegerTypeKind)
+            types[i] = as_class(type, class_of(old));
+    }
+    return true;
+}
+
+static bool plan_like(call_t *call, const step_t *step, LLVMValueRef example, bool retypes)
+{
+    overloads_t overloads = overloads_of(intrinsic_of(example));
     signature_t old = signature_of(llvm.GetCalledFunctionType(example));
     LLVMTypeRef types[OVERLOADS_MAX];
+    for (unsigned i = 0; i < overloads.count; i++)
+        types[i] = old.types[overloads.places[i]];
+    retypes &= overloads.count && class_of(types[0]) != CLASS_OTHER;
+    retyping_t retyping = retypes ? retyping_for(step, example, types[0]) : (retyping_t){0};
+    if (intrinsic_is_portable(overloads.id) &&
+        !retype_overloads(&retyping, example, types, overloads.count))
+        return false;
+    return plan_call(call, &overloads, types, example);
+}
+
+LLVMValueRef build_intrinsic(const step_t *step, LLVMValueRef example)
+{
+    bool is_portable = intrinsic_is_portable(intrinsic_of(example));
+    if (!is_portable && !order.has_own_calls)
+        return NULL;
     call_t call;
-    for (unsigned tries = is_portable ? 0 : RETYPING_TRIES; tries <= RETYPING_TRIES; tries++) {
-        bool keeps =
-            tries == RETYPING_TRIES || class_of(old.types[overloads.places[0]]) == CLASS_OTHER;
-        retyping_t retyping =
-            keeps ? (retyping_t){0} : retyping_for(step, example, old.types[overloads.places[0]]);
-        bool fits = true;
-        for (unsigned i = 0; i < overloads.count; i++) {
-            LLVMTypeRef was = old.types[overloads.places[i]];
-            LLVMTypeRef now = is_portable ? retype(&retyping, was) : was;
-            fits &= now && class_of(now) != CLASS_OTHER &&
-                    !(overloads.needs_vectors && shape_of(was).lanes && !shape_of(now).lanes);
-            types[i] = fits ? as_class(now, class_of(was)) : was;
-        }
-        bool changes_immediates = !keeps && percent(25) && step->model != example;
-        if (fits && plan_call(&call, &overloads, types, changes_immediates ? NULL : example)) {
-            LLVMValueRef result = emit_call(&call, step);
-            bool is_pair = result && llvm.GetTypeKind(llvm.TypeOf(result)) == LLVMStructTypeKind;
-            if (!is_pair || step->model == example)
-                return result;
-            unsigned members = llvm.CountStructElementTypes(llvm.TypeOf(result));
-            draft_offer(llvm.BuildExtractValue(builder, result, members - 1, ""));
-            return llvm.BuildExtractValue(builder, result, 0, "");
-        }
-    }
-    return NULL;
+    bool is_planned = false;
+    for (unsigned tries = 0; is_portable && !is_planned && tries < RETYPING_TRIES; tries++)
+        is_planned = plan_like(&call, step, example, true);
+    if (!is_planned && !plan_like(&call, step, example, false))
+        return NULL;
+    LLVMValueRef result = emit_call(&call, step);
+    if (!result || llvm.GetTypeKind(llvm.TypeOf(result)) != LLVMStructTypeKind ||
+        step->model == example)
+        return result;
+    draft_offer(llvm.BuildExtractValue(builder, result,
+                                       llvm.CountStructElementTypes(llvm.TypeOf(result)) - 1, ""));
+    return llvm.BuildExtractValue(builder, result, 0, "");
 }
 
 /* Fills a 128-bit register, or a scalable one of that least size. */

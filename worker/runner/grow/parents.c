@@ -73,9 +73,20 @@ LLVMValueRef random_parent(unsigned *part)
     return parents[chosen].items[below(parents[chosen].count)];
 }
 
+static size_t rarity_of(LLVMValueRef call)
+{
+    return llvm.intrinsic_name(intrinsic_of(call)).size + 4UL * llvm.GetNumArgOperands(call);
+}
+
+/* The intrinsics that most code uses have short names and few operands, and get more turns. */
 LLVMValueRef random_intrinsic_call(void)
 {
-    return calls.count ? calls.items[below(calls.count)] : NULL;
+    LLVMValueRef chosen = NULL;
+    for (unsigned looks = calls.count ? 1 + below(4) : 0; looks > 0; looks--) {
+        LLVMValueRef call = calls.items[below(calls.count)];
+        chosen = !chosen || rarity_of(call) < rarity_of(chosen) ? call : chosen;
+    }
+    return chosen;
 }
 
 static bool is_small_and_portable(LLVMValueRef function)
@@ -108,11 +119,22 @@ static void declare(LLVMModuleRef module, LLVMValueRef function)
     llvm.DeleteFunction(function);
 }
 
+/* A constant expression outlives the instruction that used it. */
+static bool is_used(LLVMValueRef value)
+{
+    for (LLVMUseRef use = llvm.GetFirstUse(value); use; use = llvm.GetNextUse(use)) {
+        LLVMValueRef user = llvm.GetUser(use);
+        if (!llvm.IsConstant(user) || llvm.IsAGlobalValue(user) || is_used(user))
+            return true;
+    }
+    return false;
+}
+
 void delete_unused(LLVMModuleRef module)
 {
     for (LLVMValueRef at = llvm.GetFirstGlobal(module), next; at; at = next) {
         next = llvm.GetNextGlobal(at);
-        if (!llvm.GetFirstUse(at))
+        if (!is_used(at))
             llvm.DeleteGlobal(at);
     }
     for (LLVMValueRef at = llvm.GetFirstFunction(module), next; at; at = next) {

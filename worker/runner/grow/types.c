@@ -100,7 +100,7 @@ LLVMTypeRef random_element(class_t class, bool is_plain)
 shape_t random_shape(void)
 {
     static const unsigned even[] = {1, 2, 2, 4, 4, 8, 8, 16, 32};
-    static const unsigned odd[] = {1, 1, 3, 3, 5, 6, 7, 9, 12, 17, 64};
+    static const unsigned odd[] = {1, 1, 1, 1, 3, 3, 3, 3, 5, 5, 6, 7, 9, 12, 17, 64};
     if (percent(35))
         return (shape_t){0};
     if (order.is_scalable && percent(20))

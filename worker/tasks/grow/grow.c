@@ -13,12 +13,6 @@ enum {
     COMPILES_OF_BATCH = 3
 };
 
-/* What the slot keeps from task to task. */
-struct memory {
-    GHashTable *lore; /* by build and backend */
-    GHashTable *met;
-};
-
 /* The task's parents, each with one or a few small functions. */
 typedef struct {
     GPtrArray *texts; /* of GBytes */
@@ -35,32 +29,17 @@ static void free_lore(gpointer data)
     g_free(lore);
 }
 
-static void free_memory(gpointer data)
+static cg_backend_lore_t *recall(const cg_grower_t *grower)
 {
-    struct memory *memory = data;
-    g_hash_table_unref(memory->lore);
-    g_hash_table_unref(memory->met);
-    g_free(memory);
-}
-
-static void recall(cg_grower_t *grower)
-{
-    struct memory *memory = g_datalist_get_data(&grower->slot->task_memory, "grow");
-    if (!memory) {
-        memory = g_new(struct memory, 1);
-        memory->lore = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_lore);
-        memory->met = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-        g_datalist_set_data_full(&grower->slot->task_memory, "grow", memory, free_memory);
+    g_autofree char *key =
+        g_strconcat("grow ", grower->toolchain->build, grower->backend->name, NULL);
+    cg_backend_lore_t *lore = g_datalist_get_data(&grower->slot->task_memory, key);
+    if (!lore) {
+        lore = g_new0(cg_backend_lore_t, 1);
+        lore->calls = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+        g_datalist_set_data_full(&grower->slot->task_memory, key, lore, free_lore);
     }
-    g_autofree char *key = g_strconcat(grower->toolchain->build, grower->backend->name, NULL);
-    /* The coordinator may never have had the answer to an earlier task. */
-    g_hash_table_remove_all(grower->met = memory->met);
-    grower->lore = g_hash_table_lookup(memory->lore, key);
-    if (!grower->lore) {
-        grower->lore = g_new0(cg_backend_lore_t, 1);
-        grower->lore->calls = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-        g_hash_table_insert(memory->lore, g_steal_pointer(&key), grower->lore);
-    }
+    return lore;
 }
 
 static gboolean has_time(const cg_grower_t *grower)
@@ -163,7 +142,9 @@ gboolean cg_task_grow(cg_slot_t *slot, const cg_message_t *task, cg_message_t *a
                           .random = random,
                           .deadline = g_get_monotonic_time() + (gint64)details->ms * 1000,
                           .harvest = harvest};
-    recall(&grower);
+    grower.lore = recall(&grower);
+    g_autoptr(GHashTable) met = grower.met =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     gboolean is_done = grow(&grower, task->items, error);
     answer->details = cg_record_to_json(&cg_harvest_record, harvest);
     return is_done;

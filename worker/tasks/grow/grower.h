@@ -21,7 +21,7 @@ typedef struct {
     const cg_toolchain_t *toolchain;
     const cg_backend_t *backend;
     cg_backend_lore_t *lore;
-    GHashTable *met; /* the keys of the findings that the slot has proposed */
+    GHashTable *met; /* the keys of the specimens that this task has proposed */
     const cg_grow_task_t *task;
     guint8 *reached; /* NULL when growing blindly */
     GRand *random;

@@ -3,7 +3,7 @@
 /* Keeping costs a parse of the batch. What is passed over is soon reached again. */
 enum {
     KEPT_FROM_ONE_COMPILE = 2,
-    KEPT_BYTES_MAX = 2500
+    KEPT_BYTES_MAX = 1200
 };
 
 static gboolean is_in_word(char c)

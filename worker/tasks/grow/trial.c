@@ -5,8 +5,15 @@
 
 /* A batch takes some tens of milliseconds. These are for an optimized LLVM. */
 enum {
-    SUSPECT_MS = 300,
-    LIMIT_MS = 1200
+    SUSPECT_MS = 160,
+    LIMIT_MS = 800
+};
+/* How many modules are kept for one bug id. Its message may have several causes, which reduction
+ * tells apart; but each module costs a row of the matrix, and one that hangs costs seconds. */
+enum {
+    SPECIMENS = 6,
+    SPECIMENS_OF_SHARED_CODE = 12,
+    SPECIMENS_OF_HANG = 2
 };
 enum {
     WASTE_OF_HANG = 8,
@@ -24,10 +31,20 @@ typedef struct {
     guint failures;
 } trial_t;
 
-static guint64 key_of(const trial_t *trial, const cg_signature_t *signature)
+static guint64 finding_key_of(const trial_t *trial, const cg_signature_t *signature)
 {
     return cg_finding_key(
         &(cg_job_context_t){.loaded = trial->batch->module, .config = &trial->config}, signature);
+}
+
+static guint64 specimen_key_of(const trial_t *trial, const cg_signature_t *signature)
+{
+    guint specimens = cg_outcome_is_limit(signature->outcome) ? SPECIMENS_OF_HANG
+                      : signature->shared                     ? SPECIMENS_OF_SHARED_CODE
+                                                              : SPECIMENS;
+    g_autofree char *parts = g_strdup_printf("%s %s %u", signature->id, trial->config.build,
+                                             (guint)(finding_key_of(trial, signature) % specimens));
+    return cg_hash64(parts);
 }
 
 static gboolean is_known(const cg_signature_t *signature, gpointer data)
@@ -35,11 +52,11 @@ static gboolean is_known(const cg_signature_t *signature, gpointer data)
     const trial_t *trial = data;
     if (trial->is_probe)
         return TRUE;
-    guint64 key = key_of(trial, signature);
     cg_rank_state_t *rank = trial->grower->slot->rank;
-    return cg_rank_state_hint(rank, key).weight != G_MAXUINT64 ||
+    guint64 key = specimen_key_of(trial, signature);
+    return g_hash_table_contains(trial->grower->met, &key) ||
            cg_rank_state_hint(rank, cg_hint_of_growth(key).key).flags ||
-           g_hash_table_contains(trial->grower->met, &key);
+           cg_rank_state_hint(rank, finding_key_of(trial, signature)).weight != G_MAXUINT64;
 }
 
 static gboolean compile(trial_t *trial, const cg_config_t *config, GBytes *text,
@@ -107,7 +124,7 @@ static gboolean propose(trial_t *trial, guint place, GBytes *compiled,
     cg_offspring_t offspring = {
         .text = stored_text(trial, fails ? alone : compiled),
         .parent = cg_batch_member(trial->batch, place)->parent,
-        .key = key_of(trial, signature),
+        .key = specimen_key_of(trial, signature),
         .config = cg_record_to_json(&cg_config_record, config),
         .bug = g_intern_string(signature->verdict == CG_VERDICT_BUG ? signature->id : "")};
     g_array_append_val(grower->harvest->offspring, offspring);
@@ -225,18 +242,35 @@ gboolean cg_try_batch(cg_grower_t *grower, const cg_batch_t *batch, const cg_var
     return try_range(&trial, 0, count, error);
 }
 
+/* Nothing is folded away or left to another selector here. */
+static cg_config_t least_forgiving(const cg_config_t *config)
+{
+    cg_config_t plain = cg_config_stage(config, config->stages->count - 1);
+    if (cg_config_generates_code(&plain)) {
+        plain.opt = g_intern_static_string("0");
+        plain.isel = CG_ISEL_DAG;
+    }
+    return plain;
+}
+
 gboolean cg_probe_batch(cg_grower_t *grower, const cg_batch_t *batch,
                         const cg_variation_t *variation, GBytes **passing, GError **error)
 {
     guint count = batch->members->len;
     g_autofree gboolean *is_out = g_new0(gboolean, count + 1);
     g_autoptr(GPtrArray) traits = g_ptr_array_new();
-    trial_t trial = {
-        grower,           batch,           variation, variation->config, .is_probe = TRUE,
-        .is_out = is_out, .traits = traits};
+    trial_t trial = {grower,           batch,
+                     variation,        least_forgiving(&variation->config),
+                     .is_probe = TRUE, .is_out = is_out,
+                     .traits = traits};
+    /* A function that came before a failure may not have been through every pass. */
+    for (guint failures = G_MAXUINT; failures != trial.failures;) {
+        failures = trial.failures;
+        if (!try_range(&trial, 0, count, error))
+            return FALSE;
+    }
     guint dropped;
-    if (!try_range(&trial, 0, count, error) ||
-        !cg_batch_fit(batch, &trial.config, is_out, passing, &dropped, error))
+    if (!cg_batch_fit(batch, &trial.config, is_out, passing, &dropped, error))
         return FALSE;
     grower->harvest->counts.probes += count;
     grower->harvest->counts.refused += MIN(trial.failures + dropped, count);
