@@ -16,6 +16,7 @@ CG_DEFINE_RECORD(cg_grow_task, "a task to grow", CG_HEX(cg_grow_task_t, seed, FA
 
 CG_DEFINE_RECORD(cg_grow_counts, "counts of growing",
                  CG_FIELDS(cg_grow_counts_t, made, invalid, tries, repeats, avoided, unsuited),
+                 CG_DEFAULTED(cg_grow_counts_t, rejected),
                  CG_FIELDS(cg_grow_counts_t, too_slow, probes, refused, lost_orders, compiling_us,
                            making_us));
 

@@ -35,6 +35,7 @@ typedef struct {
     guint64 repeats;         /* tries that failed in a known way */
     guint64 avoided;         /* not tried, as too like those */
     guint64 unsuited;        /* not tried, as they use what the target lacks */
+    guint64 rejected;        /* tries whose text the target's parser or verifier refused */
     guint64 too_slow;        /* given up while making progress */
     guint64 probes, refused; /* plain calls of intrinsics, and those that a subtarget lacks */
     guint64 lost_orders;     /* LLVM or the mutator crashed while making a batch */

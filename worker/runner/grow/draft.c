@@ -105,7 +105,8 @@ LLVMValueRef draft_variable(LLVMTypeRef type)
     value = recent_value();
     if (value && !llvm.GetFirstUse(value) && percent(50))
         return convert(value, type);
-    if (type == pointer_type() ? percent(35) : class_of(type) == CLASS_INTEGER && percent(4))
+    bool holds_address = type == integer_type(32) || type == integer_type(64);
+    if (percent(type == pointer_type() ? 35 : holds_address ? 15 : 1))
         return convert(new_address(), type);
     if (class_of(type) != CLASS_OTHER && percent(15))
         return llvm.BuildLoad2(builder, type, draft_variable(pointer_type()), "");

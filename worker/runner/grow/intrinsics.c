@@ -15,7 +15,7 @@ enum {
 /* The result, or its members, and then the parameters. */
 typedef struct {
     LLVMTypeRef types[2 * PARAMETERS_MAX];
-    unsigned count;
+    unsigned count, first_parameter;
 } signature_t;
 
 /* Where an intrinsic's overloaded types are in its signature. */
@@ -47,13 +47,14 @@ bool intrinsic_is_portable(unsigned id)
 
 static signature_t signature_of(LLVMTypeRef function_type)
 {
-    signature_t signature = {{llvm.GetReturnType(function_type)}, 1};
+    signature_t signature = {{llvm.GetReturnType(function_type)}, 1, 0};
     LLVMTypeRef result = signature.types[0];
     if (llvm.GetTypeKind(result) == LLVMStructTypeKind &&
         llvm.CountStructElementTypes(result) <= PARAMETERS_MAX) {
         signature.count = llvm.CountStructElementTypes(result);
         llvm.GetStructElementTypes(result, signature.types);
     }
+    signature.first_parameter = signature.count;
     if (llvm.CountParamTypes(function_type) <= PARAMETERS_MAX) {
         llvm.GetParamTypes(function_type, signature.types + signature.count);
         signature.count += llvm.CountParamTypes(function_type);
@@ -80,7 +81,9 @@ static overloads_t overloads_of(unsigned id)
             marker++;
         if (marker == overloads.count && marker < OVERLOADS_MAX)
             overloads.places[overloads.count++] = place;
-        overloads.needs_vectors |= marker == OVERLOADS_MAX && bits_of(type) >= MARKER_BITS / 4;
+        bool is_mask = place >= signature.first_parameter && shape_of(type).lanes == MARKER_LANES;
+        overloads.needs_vectors |=
+            marker == OVERLOADS_MAX && (is_mask || bits_of(type) >= MARKER_BITS / 4);
     }
     return overloads;
 }

@@ -60,11 +60,13 @@ static LLVMValueRef build_read_modify_write(const step_t *step)
         FIRST_WITH_WRAPPING = 19,
         FIRST_WITH_SATURATING = 20
     };
-    LLVMTypeRef type = atomic_type(step->type);
+    /* Not on a pointer, which LLVM 15 prints in a form that it cannot read. */
+    LLVMTypeRef type = atomic_type(
+        class_of(step->type) == CLASS_FLOAT ? step->type : as_class(step->type, CLASS_INTEGER));
     unsigned later =
         2 * (llvm.major >= FIRST_WITH_WRAPPING) + 2 * (llvm.major >= FIRST_WITH_SATURATING);
     unsigned operation = below(FIRST_FLOAT + later);
-    if (class_of(type) == CLASS_POINTER || percent(5))
+    if (percent(5))
         operation = LLVMAtomicRMWBinOpXchg;
     else if (class_of(type) == CLASS_FLOAT)
         operation = FIRST_FLOAT + below(FIRST_WRAPPING - FIRST_FLOAT);

@@ -89,7 +89,7 @@ LLVMTypeRef random_element(class_t class, bool is_plain)
     static const unsigned odd[] = {2,  3,  4,  5,  7,  9,  12,  15,  17,  24,  31,
                                    33, 40, 48, 63, 65, 96, 127, 129, 192, 256, 512};
     if (class == CLASS_OTHER)
-        class = percent(62) ? CLASS_INTEGER : percent(90) ? CLASS_FLOAT : CLASS_POINTER;
+        class = percent(62) ? CLASS_INTEGER : percent(85) ? CLASS_FLOAT : CLASS_POINTER;
     if (class != CLASS_INTEGER)
         return class == CLASS_FLOAT ? random_float(is_plain) : pointer_type();
     if (is_plain || percent(55))

@@ -51,6 +51,27 @@ static GPtrArray *choose_names(cg_grower_t *grower, gboolean takes_own)
     return parts;
 }
 
+/* LLVM may crash on the types that are tried for one of NAMES, which is then left out. */
+static gboolean order_calls(cg_grower_t *grower, GPtrArray *names, GBytes **calls, GError **error)
+{
+    cg_order_t order = {.kind = CG_ORDER_CALL};
+    if (!cg_order(grower, order, names, calls, error))
+        return FALSE;
+    if (*calls)
+        return TRUE;
+    g_autoptr(GPtrArray) one = g_ptr_array_new();
+    g_ptr_array_set_size(one, 1);
+    for (guint i = names->len; i-- > 0;) {
+        g_autoptr(GBytes) call = NULL;
+        one->pdata[0] = names->pdata[i];
+        if (!cg_order(grower, order, one, &call, error))
+            return FALSE;
+        if (!call)
+            g_ptr_array_remove_index(names, i);
+    }
+    return cg_order(grower, order, names, calls, error);
+}
+
 gboolean cg_try_intrinsics(cg_grower_t *grower, const cg_variation_t *variation, GError **error)
 {
     cg_backend_lore_t *lore = grower->lore;
@@ -60,7 +81,7 @@ gboolean cg_try_intrinsics(cg_grower_t *grower, const cg_variation_t *variation,
         lore->own_intrinsics->len && cg_percent(grower, cg_knows_few_intrinsics(grower) ? 10 : 60);
     g_autoptr(GPtrArray) names = choose_names(grower, takes_own);
     g_autoptr(GBytes) calls = NULL;
-    if (!cg_order(grower, (cg_order_t){.kind = CG_ORDER_CALL}, names, &calls, error))
+    if (!order_calls(grower, names, &calls, error))
         return FALSE;
     g_autoptr(cg_batch_t) probe = calls ? cg_batch_new(grower, calls, NULL) : NULL;
     g_autoptr(GBytes) passing = NULL;

@@ -151,6 +151,8 @@ static gboolean note_failure(trial_t *trial, guint place, GBytes *compiled,
     learn(trial, place, cg_outcome_is_limit(result->outcome) ? WASTE_OF_HANG : 1);
     if (result->ending.kind == CG_ENDING_SLOW)
         counts->too_slow++;
+    else if (result->outcome == CG_INVALID)
+        counts->rejected++;
     else if (!result->signature)
         counts->unsuited++;
     else if (result->cut_short || is_known(result->signature, trial))
