@@ -13,7 +13,7 @@ typedef struct {
 
 static void show_causes(const cg_page_t *page, const char *heading, const GArray *causes)
 {
-    static const cg_column_t columns[] = {CG_COLUMN("Bug", CG_SHOW_TEXT, cause_row_t, bug),
+    static const cg_column_t columns[] = {CG_COLUMN("Bug", CG_SHOW_BUG, cause_row_t, bug),
                                           CG_COLUMN("Verdict", CG_SHOW_TEXT, cause_row_t, verdict),
                                           CG_COLUMN("Jobs", CG_SHOW_COUNT, cause_row_t, jobs),
                                           CG_COLUMN("Modules", CG_SHOW_COUNT, cause_row_t, modules),
@@ -38,16 +38,21 @@ static void show_reproducer(const cg_page_t *page, const cg_cause_t *cause)
     page->style->code(page->out, "sh", command);
 }
 
-void cg_section_gate(const cg_page_t *page)
+const char *cg_gate_heading(const cg_comparison_t *comparison)
 {
     static const char *const headings[] = {[CG_GATE_PASSED] = "No job broke",
                                            [CG_GATE_FAILED] = "Jobs broke",
                                            [CG_GATE_UNDECIDED] = "Jobs may have broken"};
+    return headings[cg_comparison_gate(comparison)];
+}
+
+void cg_section_gate(const cg_page_t *page)
+{
     const cg_comparison_t *comparison = page->report->comparison;
     if (!comparison)
         return;
     g_auto(GStrv) sentences = cg_comparison_sentences(comparison);
-    page->style->heading(page->out, 2, headings[cg_comparison_gate(comparison)]);
+    page->style->heading(page->out, 2, cg_gate_heading(comparison));
     cg_page_say(page, "%s", cg_phrase_take(g_strjoinv(" ", sentences)));
     show_causes(page, "What broke", comparison->broken);
     for (guint i = 0; page->style->code && i < MIN(comparison->broken->len, CAUSES_IN_FULL); i++)

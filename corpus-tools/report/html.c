@@ -58,7 +58,8 @@ static const char *anchor_of(const char *heading)
 
 static void heading(GString *out, int depth, const char *text)
 {
-    cg_markup(out, "<h%d id=\"%s\">%s</h%d>\n", depth, anchor_of(text), text, depth);
+    cg_markup(out, "<h%d id=\"%s\">%s</h%d>\n", depth, anchor_of(text), cg_phrase_line(text),
+              depth);
 }
 
 static void paragraph(GString *out, const char *text)
@@ -69,6 +70,24 @@ static void paragraph(GString *out, const char *text)
 static void notice(GString *out, const char *text)
 {
     cg_markup(out, "<p class=\"notice\">%s</p>\n", cg_phrase_line(text));
+}
+
+static void code(GString *out, G_GNUC_UNUSED const char *language, const char *text)
+{
+    g_autofree char *shown = cg_text_block(text);
+    cg_markup(out, "<pre>%s</pre>\n", shown);
+}
+
+/* A patch can break jobs without a new bug, so the other tiles alone could look harmless. */
+static void write_gate_tile(GString *out, const cg_comparison_t *comparison)
+{
+    static const char *const kinds[] = {
+        [CG_GATE_PASSED] = "fixed", [CG_GATE_FAILED] = "new", [CG_GATE_UNDECIDED] = ""};
+    cg_gate_t gate = cg_comparison_gate(comparison);
+    guint64 broken = comparison->counts[CG_JOB_BROKEN];
+    cg_markup(out, "<a class=\"%s\" href=\"#%s\"><b>%s</b> job%s broke</a>\n", kinds[gate],
+              anchor_of(cg_gate_heading(comparison)),
+              gate == CG_GATE_UNDECIDED ? "?" : cg_phrase_number(broken), cg_plural(broken));
 }
 
 /* A first report has no table of new bugs. */
@@ -92,6 +111,8 @@ static void write_tiles(GString *out, const cg_report_t *report)
         {"modules", "", "corpus-health", report->totals.modules},
     };
     g_string_append(out, "<div class=\"tiles\">\n");
+    if (report->comparison)
+        write_gate_tile(out, report->comparison);
     for (size_t i = 0; i < G_N_ELEMENTS(tiles); i++)
         cg_markup(out, "<a class=\"%s\" href=\"#%s\"><b>%s</b> %s</a>\n",
                   tiles[i].count ? tiles[i].kind : "", tiles[i].anchor,
@@ -126,6 +147,7 @@ void cg_html_report(GString *out, const cg_report_t *report, const cg_link_t *li
                                      .notice = notice,
                                      .table = cg_html_table,
                                      .chart = cg_html_chart,
+                                     .code = code,
                                      .rows_max = 1000};
     const cg_page_t page = {out, &style, report};
     cg_html_begin(out, cg_outline_title(report), links);

@@ -85,7 +85,7 @@ static void write_cell(GString *out, cg_table_cell_t cell)
         write_square(out, cell.member, text);
     else if (show >= CG_SHOW_COUNT)
         write_number(out, cell, text);
-    else if (show == CG_SHOW_BUG)
+    else if (show == CG_SHOW_BUG && *text)
         cg_markup(out, "<td><a class=\"id\" href=\"#bug-%s\">%s</a>", text, text);
     else if (show == CG_SHOW_LINK)
         cg_markup(out, "<td><a href=\"%s\">%s</a>",

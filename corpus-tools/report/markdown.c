@@ -70,9 +70,9 @@ static void table(GString *out, const cg_column_t *columns, const GArray *rows, 
     g_string_append(out, "|\n");
     for (guint i = 0; i < count; i++) {
         for (const cg_column_t *column = columns; column->heading; column++) {
-            const char *tick = column->show == CG_SHOW_BUG ? "`" : "";
-            escape(g_string_append(g_string_append(out, "| "), tick),
-                   cg_cell_text(cg_table_cell(column, rows, i)));
+            const char *text = cg_cell_text(cg_table_cell(column, rows, i));
+            const char *tick = column->show == CG_SHOW_BUG && *text ? "`" : "";
+            escape(g_string_append(g_string_append(out, "| "), tick), text);
             g_string_append_printf(out, "%s ", tick);
         }
         g_string_append(out, "|\n");

@@ -46,6 +46,7 @@ void cg_page_table(const cg_page_t *page, const char *heading, const char *expla
 /* Nothing if the style has no charts. */
 void cg_page_chart(const cg_page_t *page, cg_chart_t chart);
 
+const char *cg_gate_heading(const cg_comparison_t *comparison);
 void cg_section_gate(const cg_page_t *page); /* with its heading; nothing without a baseline */
 void cg_section_changes(const cg_page_t *page);
 void cg_section_bugs(const cg_page_t *page);

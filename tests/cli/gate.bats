@@ -90,6 +90,8 @@ use_failed_gate() {
     grep -F 'failures="1" errors="0"' site/latest.xml
     grep 'classname="cgsweep.broken".*<failure .*new\.ll' site/latest.xml
     grep -x 'cgsweep_gate_passed 0' site/latest.prom
+    grep -F 'href="#jobs-broke"><b>1</b> job broke' site/latest.html
+    grep '^<pre>.*external global' site/latest.html
     ! command -v xmllint || xmllint --noout site/latest.xml
 
     cgcorpus mark "$(jq -r '.gate.broken[0].bug' site/latest.json)" --ignore
