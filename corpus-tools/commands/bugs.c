@@ -26,7 +26,7 @@ static void print_table(const cg_query_t *query, const GPtrArray *bugs, const cg
 {
     cg_line_flags_t flags = filter->all || filter->verdicts ? CG_LINE_VERDICT : CG_LINE_PLAIN;
     gboolean is_narrowed = filter->backends || filter->statuses || filter->verdicts ||
-                           filter->pass || filter->url || filter->since;
+                           filter->pass || filter->url || filter->since || filter->unreported;
     g_autoptr(GString) out = g_string_new(NULL);
     if (bugs->len)
         cg_line_of_headings(out, flags);
@@ -42,7 +42,9 @@ static void print_table(const cg_query_t *query, const GPtrArray *bugs, const cg
     if (out->len)
         fprintf(stderr, "%s See 'cgcorpus%s bugs --all'.\n", g_strchomp(out->str),
                 cg_store_flags(query->store));
-    cg_lines_of_upstream(g_string_truncate(out, 0), query->catalog, OUTDATED_SHOWN);
+    g_string_truncate(out, 0);
+    if (!is_narrowed)
+        cg_lines_of_upstream(out, query->catalog, OUTDATED_SHOWN);
     fputs(out->str, stderr);
 }
 
@@ -68,7 +70,8 @@ static int run(const cg_settings_t *settings, GError **error)
                           cg_settings_get(settings, "pass"),
                           cg_settings_get(settings, "url"),
                           cg_settings_get(settings, "since"),
-                          cg_settings_switch(settings, "all")};
+                          cg_settings_switch(settings, "all"),
+                          cg_settings_switch(settings, "unreported")};
     g_autoptr(GPtrArray) bugs = cg_filter_bugs(query.catalog, &filter, error);
     if (!bugs)
         return CG_EXIT_USAGE;
@@ -91,6 +94,7 @@ static const cg_option_t options[] = {
     {"since", 0, "SWEEP|DATE", "Only those that came, or came back, after this sweep or date",
      FALSE, NULL},
     {"url", 0, "URL", "Only those with this upstream link", FALSE, NULL},
+    {"unreported", 0, NULL, "Only those that are not known upstream", FALSE, NULL},
     {NULL, 0, NULL, NULL, FALSE, NULL},
 };
 

@@ -52,11 +52,12 @@ setup() {
             ["possible"], [], [], []]' links.json
     cgcorpus bugs --json | jq -e --arg at "$TRACKER" '(.[0].title | test("canonicalize"))
         and map(.known) == [false, true, true] and (map(.url) | sort) == [null, $at + "/1", $at + "/2"]'
+    cgcorpus bugs --unreported --json | jq -e 'map(.known) == [false]'
 
     run -0 cgcorpus bugs
     [[ $output == *"[known, closed] [Hexagon]"*"1 open bug unreported, and 2 known"* ]]
     [[ $output == *"no longer reproduce:"$'\n'"  $TRACKER/4 "*"still reproduce:"$'\n'"  $TRACKER/1 "* ]]
-    run -0 cgcorpus show "$(jq -r '.[0].bugs[0].id' links.json)"
+    run -0 cgcorpus show "$TRACKER/1"
     [[ $output == *"$TRACKER/1 (closed; certain: "* ]]
 
     cgcorpus report --format json | jq -e --arg at "$TRACKER" '.upstream | .unreported == 1

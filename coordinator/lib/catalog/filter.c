@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
+#include "coordinator/lib/catalog/upstream.h"
 #include "proto/base/error.h"
 #include "proto/model/backend.h"
 
@@ -167,6 +168,7 @@ GPtrArray *cg_filter_bugs(const cg_catalog_t *catalog, const cg_filter_t *filter
         if ((filter->all || !bug->ignored) && admits(verdicts, cg_verdict_name(bug->verdict)) &&
             admits(statuses, cg_status_name(bug->status)) && admits_any(backends, bug->backends) &&
             (!filter->pass || has_pass(bug, filter->pass)) &&
+            (!filter->unreported || !cg_bug_is_known(bug)) &&
             (!filter->url || cg_bug_has_link(bug, filter->url)) &&
             (!filter->since || is_new_since(catalog, bug, since)))
             g_ptr_array_add(bugs, bug);

@@ -10,6 +10,7 @@ typedef struct {
     const char *url;   /* as cg_bug_has_link() takes it */
     const char *since; /* as cg_find_sweep_before() takes it */
     gboolean all;      /* also ignored bugs and, unless VERDICTS is set, noise */
+    gboolean unreported;
 } cg_filter_t;
 
 /* The bugs that match all of FILTER, in the catalog's order. The array is owned by the caller.

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
+#include "coordinator/lib/catalog/upstream.h"
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
 
@@ -103,14 +104,21 @@ static char *plain_link(const char *link)
     return cg_rewrite(trimmings, G_N_ELEMENTS(trimmings), lower);
 }
 
-gboolean cg_bug_has_link(const cg_bug_t *bug, const char *link)
+static gboolean is_link_to(const char *address, const char *link)
 {
-    if (!*bug->url)
-        return FALSE;
-    g_autofree char *own = plain_link(bug->url);
+    g_autofree char *own = plain_link(address);
     g_autofree char *wanted = plain_link(link);
     const char *last = strrchr(own, '/');
     return *wanted == '#' ? last && g_str_equal(last + 1, wanted + 1) : g_str_equal(own, wanted);
+}
+
+gboolean cg_bug_has_link(const cg_bug_t *bug, const char *link)
+{
+    CG_EACH (const cg_match_t, match, bug->links) {
+        if (match->certainty >= CG_LIKELY && is_link_to(match->report->address, link))
+            return TRUE;
+    }
+    return *bug->url && is_link_to(bug->url, link);
 }
 
 /* A bug hands its link on to the one that it became, which is then the one meant. */
