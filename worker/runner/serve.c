@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "worker/runner/compile.h"
-#include "worker/runner/grow/grow.h"
+#include "worker/runner/grow.h"
 #include "worker/runner/guard.h"
 #include "worker/runner/heap.h"
 #include "worker/runner/llc_flags.h"

@@ -1,4 +1,4 @@
-#include "worker/runner/grow/grow.h"
+#include "worker/runner/grow.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,43 +1,6 @@
 #include "worker/tasks/grow/batch.h"
 
-#include "proto/base/error.h"
 #include "proto/base/pattern.h"
-
-enum {
-    ORDER_MS = 3000
-};
-
-gboolean cg_order(cg_grower_t *grower, cg_order_t order, const GPtrArray *parts, GBytes **reply,
-                  GError **error)
-{
-    order.parts = parts ? parts->len : 0;
-    order.is_scalable = (grower->backend->traits & CG_SCALABLE_VECTORS) != 0;
-    order.seed = g_rand_int(grower->random);
-    order.seed = order.seed << 32 | g_rand_int(grower->random);
-    GByteArray *bytes = g_byte_array_append(g_byte_array_new(), (guint8 *)&order, sizeof order);
-    for (guint i = 0; parts && i < parts->len; i++) {
-        guint32 size = (guint32)g_bytes_get_size(parts->pdata[i]);
-        g_byte_array_append(bytes, (guint8 *)&size, sizeof size);
-        g_byte_array_append(bytes, g_bytes_get_data(parts->pdata[i], NULL), size);
-        g_byte_array_append(bytes, (const guint8 *)"", 1);
-    }
-    g_autoptr(GBytes) module = g_byte_array_free_to_bytes(bytes);
-    cg_limits_t limits = {ORDER_MS * grower->toolchain->slowness,
-                          grower->slot->rank->memory.allowance_mb};
-    cg_job_t job = {.module = module, .limits = limits, .is_order = TRUE};
-    g_auto(cg_result_t) result = {0};
-    if (!cg_executor_run(cg_slot_executor(grower->slot, grower->toolchain->build), &job, &result,
-                         error))
-        return FALSE;
-    if (result.declined)
-        return cg_fail(error, CG_ERROR_USAGE, "--grow: LLVM %s cannot build modules: %s",
-                       cg_toolchain_label(grower->toolchain), result.declined);
-    grower->harvest->counts.making_us += result.cpu_us;
-    /* What is to be cut may be an invalid module of the corpus. */
-    grower->harvest->counts.lost_orders += !result.module && order.kind != CG_ORDER_CUT;
-    *reply = g_steal_pointer(&result.module);
-    return TRUE;
-}
 
 static void clear_member(gpointer data)
 {

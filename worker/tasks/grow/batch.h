@@ -1,8 +1,7 @@
 /* batch.h - small functions that a runner has made, in one module. They compile faster together. */
 #pragma once
 
-#include "proto/runner/order.h"
-#include "worker/tasks/grow/grower.h"
+#include "worker/tasks/grow/order.h"
 
 typedef struct {
     char *name;
@@ -17,10 +16,6 @@ typedef struct {
 
 void cg_batch_free(cg_batch_t *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_batch_t, cg_batch_free)
-
-/* Has a runner carry out ORDER on PARTS, of GBytes. Sets *REPLY, to NULL if that failed. */
-gboolean cg_order(cg_grower_t *grower, cg_order_t order, const GPtrArray *parts, GBytes **reply,
-                  GError **error);
 
 /* Indexes TEXT, a reply. PARENTS has the parent for each part of its order, or is NULL. */
 cg_batch_t *cg_batch_new(cg_grower_t *grower, GBytes *text, const guint32 *parents);

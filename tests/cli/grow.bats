@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # faults.bash sets $started
+# --grow. What a second yields depends on the machine, so a test grows until it has what it needs.
+load ../common
+load ../faults
+
+setup() {
+    needs_llvm 19
+    in_scratch_folder
+    export CGSWEEP_LLVM=19 CGSWEEP_JOBS=1 CGSWEEP_TIMEOUT=0.5 CGSWEEP_TARGET=avr CGSWEEP_OPT=0
+}
+
+bugs_are() {
+    cgcorpus bugs --all --json | jq -en "input | $1" >/dev/null
+}
+
+jobs_are() {
+    cgcorpus results | jq -se "length > 0 and ($1)" >/dev/null
+}
+
+# grows_until CONDITION-ON-BUGS CGSWEEP-ARGUMENT...
+grows_until() {
+    cgsweep --grow 1 "${@:2}" >summary 2>notes
+    bugs_are "$1"
+}
+
+@test "from nothing it finds bugs that stock llc confirms, and a later run goes on" {
+    eventually grows_until 'any(.verdict == "bug" and .confirmation == "confirmed")'
+    grep '^Grew for ' summary
+    jobs_are 'all(.module | test("^grown:[0-9a-f]{12}$")) and all(.outcome != "invalid")'
+    cgcorpus results | jq -cS . | sort >before
+    cgsweep --grow 0.5 2>/dev/null | grep "jobs: .* $(wc -l <before) reused"
+    cgcorpus results | jq -cS . | sort | comm -13 - before | diff - /dev/null
+}
+
+@test "a module of the corpus is a parent, and an invalid one does no harm" {
+    mkdir corpus
+    cp "$ROOT/examples/clean-clamp.ll" corpus/
+    echo 'define i32 @f( {' >corpus/broken.ll
+    eventually grows_until 'any(.examples[] | test("^grown:.* from corpus/clean-clamp.ll$"))'
+}
+
+@test "the matrix flags bound the configurations" {
+    eventually grows_until 'length > 2' --target avr-unknown-unknown:attiny85 --isel dag --verify \
+        --llc-flag=-frame-pointer=all --optimize sroa
+    jobs_are 'all(.cpu == "attiny85" and .isel == "dag" and .verify and .opt == "0")'
+    jobs_are 'all(.optimize == null or .optimize == "sroa")'
+}
+
+@test "with a backend named, its other subtargets are tried" {
+    has_other_cpu() {
+        grows_until true && jobs_are 'any(.cpu != "atmega328p")'
+    }
+    eventually has_other_cpu
+    jobs_are 'all(.triple | startswith("avr"))'
+}
+
+@test "a killed sweep on several ranks keeps what it reported, and resumes" {
+    start_ranks 2 cgsweep --grow 1h
+    eventually bugs_are 'length > 0' 2>/dev/null
+    cgcorpus bugs --all --json | jq -r '.[].id' | sort >reported
+    # shellcheck disable=SC2046
+    kill -KILL $(descendants "$started" cgsweep)
+    finish
+    run -0 cgsweep --grow 0.1
+    [[ $output == *"resuming sweep 1"* ]]
+    cgcorpus bugs --all --json | jq -r '.[].id' | sort | comm -13 - reported | diff - /dev/null
+    jobs_are 'map(del(.bug, .outcome)) | length == (unique | length)'
+}
+
+@test "what cannot grow is refused with its cause" {
+    run -2 cgsweep --grow soon
+    [[ $output == *"--grow"*"soon"* ]]
+    run -2 cgsweep --grow rest
+    [[ $output == *"needs a --time-limit"* ]]
+    run -2 cgsweep --grow 1 --engine tools
+    [[ $output == *"through LLVM's library"* ]]
+    run -2 cgsweep --grow 1 --target native
+    [[ $output == *"no target or command of its own"* ]]
+    mkdir empty
+    run -2 cgsweep --grow 1 empty
+    [[ $output == *"found no LLVM module"* ]]
+}
