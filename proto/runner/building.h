@@ -26,15 +26,14 @@
     X(GetIncomingBlock) X(GetIncomingValue) X(GetIndices) X(GetInsertBlock) \
     X(GetInstructionOpcode) X(GetInstructionParent) X(GetIntTypeWidth) \
     X(GetIntrinsicDeclaration) X(GetIntrinsicID) X(GetMaskValue) X(GetNamedFunction) \
-    X(GetNextBasicBlock) X(GetNextGlobal) X(GetNextInstruction) X(GetNextUse) \
-    X(GetNumArgOperands) X(GetNumMaskElements) X(GetNumOperands) X(GetNumSuccessors) \
-    X(GetOperand) X(GetOrdering) X(GetParam) X(GetParamTypes) X(GetPoison) X(GetReturnType) \
-    X(GetStructElementTypes) X(GetSuccessor) X(GetTypeKind) X(GetUndef) X(GetUser) \
-    X(GetValueKind) X(GetVectorSize) X(GetVolatile) X(GlobalGetValueType) X(HalfTypeInContext) \
-    X(IntTypeInContext) X(IntrinsicGetType) X(IntrinsicIsOverloaded) X(IsACallInst) \
-    X(IsAConstantInt) X(IsAFunction) X(IsAGlobalValue) X(IsAInlineAsm) X(IsAInstruction) \
-    X(IsAMDString) X(IsAPHINode) X(IsATerminatorInst) X(IsConstant) X(IsNull) X(IsPoison) \
-    X(IsUndef) X(LookupIntrinsicID) X(MDStringInContext2) X(MetadataAsValue) \
+    X(GetNextBasicBlock) X(GetNextGlobal) X(GetNextInstruction) X(GetNumArgOperands) \
+    X(GetNumMaskElements) X(GetNumOperands) X(GetNumSuccessors) X(GetOperand) X(GetOrdering) \
+    X(GetParam) X(GetParamTypes) X(GetPoison) X(GetReturnType) X(GetStructElementTypes) \
+    X(GetSuccessor) X(GetTypeKind) X(GetUndef) X(GetValueKind) X(GetVectorSize) X(GetVolatile) \
+    X(GlobalGetValueType) X(HalfTypeInContext) X(IntTypeInContext) X(IntrinsicGetType) \
+    X(IntrinsicIsOverloaded) X(IsACallInst) X(IsAConstantInt) X(IsAFunction) X(IsAInlineAsm) \
+    X(IsAInstruction) X(IsAMDString) X(IsAPHINode) X(IsATerminatorInst) X(IsConstant) X(IsNull) \
+    X(IsPoison) X(IsUndef) X(LookupIntrinsicID) X(MDStringInContext2) X(MetadataAsValue) \
     X(ModuleCreateWithNameInContext) X(PPCFP128TypeInContext) X(PointerTypeInContext) \
     X(PositionBuilder) X(PositionBuilderAtEnd) X(PositionBuilderBefore) \
     X(RemoveBasicBlockFromParent) X(ReplaceAllUsesWith) X(ScalableVectorType) X(SetAlignment) \
@@ -49,6 +48,8 @@
 #define CG_BUILDING_OTHER_FUNCTIONS(X)                                                             \
     X(copy_flags, 0, "llvm::Instruction::copyIRFlags",                                             \
       "_ZN4llvm11Instruction11copyIRFlagsEPKNS_5ValueEb", NULL)                                    \
+    X(forget_dead_users, 0, "llvm::Constant::removeDeadConstantUsers",                             \
+      "_ZNK4llvm8Constant23removeDeadConstantUsersEv", NULL)                                       \
     X(intrinsic_name, 0, "llvm::Intrinsic::getBaseName", "_ZN4llvm9Intrinsic11getBaseNameEj",      \
       NULL)                                                                                        \
     X(is_target_intrinsic, 0, "llvm::Intrinsic::isTargetIntrinsic",                                \

@@ -194,7 +194,7 @@ static void test_yield(void)
     guint turns[2][2] = {{0}};
     for (guint i = 0; i < 2000; i++)
         turns[i % 2][cg_yield_choose(yields, (gboolean)(i % 2), random)]++;
-    g_assert_cmpuint(turns[0][1], >, 3 * turns[0][0]);
+    g_assert_cmpuint(turns[0][1], >, 3UL * turns[0][0]);
     g_assert_cmpuint(turns[0][0], >, 50);
     g_assert_cmpuint(MIN(turns[1][0], turns[1][1]), >, 400);
 }

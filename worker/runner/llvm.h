@@ -67,6 +67,7 @@ extern struct llvm {
     void (*write_bitcode)(LLVMModuleRef module, object_t *out, bool keeps_order_of_uses,
                           const void *summary, bool makes_hash, void *hash);
     void (*copy_flags)(LLVMValueRef instruction, LLVMValueRef from, bool copies_wrap_flags);
+    void (*forget_dead_users)(LLVMValueRef constant);
     string_ref_t (*intrinsic_name)(unsigned id);
     bool (*is_target_intrinsic)(unsigned id);
     unsigned major;

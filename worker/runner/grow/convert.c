@@ -7,39 +7,39 @@ static LLVMValueRef cast(LLVMOpcode opcode, LLVMValueRef value, LLVMTypeRef type
     return llvm.BuildCast(builder, opcode, value, type, "");
 }
 
+/* The type through which FROM becomes TO if no one cast does it, or NULL. */
+static LLVMTypeRef element_between(LLVMTypeRef from, LLVMTypeRef to)
+{
+    if (class_of(from) == CLASS_INTEGER || class_of(to) == CLASS_INTEGER)
+        return NULL;
+    if (class_of(from) == CLASS_POINTER || class_of(to) == CLASS_POINTER)
+        return integer_type(64);
+    bool are_unordered = bits_of(from) == bits_of(to) || (bits_of(from) > 64 && bits_of(to) > 64);
+    return are_unordered ? llvm.FloatTypeInContext(context) : NULL;
+}
+
+static LLVMValueRef cast_elements(LLVMValueRef value, LLVMTypeRef type)
+{
+    /* From a class to a class: signed or widening, then unsigned, then narrowing. */
+    static const LLVMOpcode opcodes[][CLASS_OTHER][3] = {
+        [CLASS_INTEGER] = {{LLVMSExt, LLVMZExt, LLVMTrunc},
+                           {LLVMSIToFP, LLVMUIToFP},
+                           {LLVMIntToPtr, LLVMIntToPtr}},
+        [CLASS_FLOAT] = {{LLVMFPToSI, LLVMFPToUI}, {LLVMFPExt, LLVMFPExt, LLVMFPTrunc}},
+        [CLASS_POINTER] = {{LLVMPtrToInt, LLVMPtrToInt}}};
+    LLVMTypeRef old = llvm.TypeOf(value);
+    bool narrows = class_of(old) == class_of(type) && bits_of(type) < bits_of(old);
+    return cast(opcodes[class_of(old)][class_of(type)][narrows ? 2 : below(2)], value, type);
+}
+
 /* VALUE has the shape of TYPE. */
 static LLVMValueRef convert_elements(LLVMValueRef value, LLVMTypeRef type)
 {
-    LLVMTypeRef old = llvm.TypeOf(value);
-    class_t from = class_of(old);
-    class_t to = class_of(type);
-    bool is_signed = percent(50);
-    if (old == type)
+    if (llvm.TypeOf(value) == type)
         return value;
-    if (from == CLASS_INTEGER && to == CLASS_INTEGER)
-        return cast(bits_of(type) < bits_of(old) ? LLVMTrunc
-                    : is_signed                  ? LLVMSExt
-                                                 : LLVMZExt,
-                    value, type);
-    if (from == CLASS_INTEGER)
-        return cast(to == CLASS_POINTER ? LLVMIntToPtr
-                    : is_signed         ? LLVMSIToFP
-                                        : LLVMUIToFP,
-                    value, type);
-    if (to == CLASS_INTEGER)
-        return cast(from == CLASS_POINTER ? LLVMPtrToInt
-                    : is_signed           ? LLVMFPToSI
-                                          : LLVMFPToUI,
-                    value, type);
-    if (from != to || from == CLASS_POINTER)
-        return convert_elements(convert_elements(value, shaped(integer_type(64), shape_of(type))),
-                                type);
-    /* Formats of one size, and those of different machines, meet in float. */
-    if (bits_of(old) == bits_of(type) || (bits_of(old) > 64 && bits_of(type) > 64))
-        return convert_elements(
-            convert_elements(value, shaped(llvm.FloatTypeInContext(context), shape_of(type))),
-            type);
-    return cast(bits_of(type) < bits_of(old) ? LLVMFPTrunc : LLVMFPExt, value, type);
+    LLVMTypeRef between = element_between(llvm.TypeOf(value), type);
+    return cast_elements(between ? cast_elements(value, shaped(between, shape_of(type))) : value,
+                         type);
 }
 
 /* Takes a slice of a fixed vector, or pads it. */
@@ -51,7 +51,7 @@ static LLVMValueRef resize(LLVMValueRef vector, unsigned lanes)
     LLVMValueRef *mask = calloc(lanes, sizeof(LLVMValueRef));
     for (unsigned i = 0; i < lanes; i++)
         mask[i] = small_constant(32, (first + i) % (2 * old));
-    LLVMValueRef padding = lanes > old && percent(60) ? draft_value(type) : llvm.GetPoison(type);
+    LLVMValueRef padding = lanes > old && percent(60) ? draft_input(type) : llvm.GetPoison(type);
     return llvm.BuildShuffleVector(builder, vector, padding, llvm.ConstVector(mask, lanes), "");
 }
 
@@ -77,9 +77,9 @@ LLVMValueRef convert(LLVMValueRef value, LLVMTypeRef type)
     if (from.lanes && to.lanes && !from.is_scalable && !to.is_scalable)
         return convert_elements(resize(value, to.lanes), type);
     if (from.lanes)
-        return convert(
-            llvm.BuildExtractElement(builder, value, small_constant(32, below(from.lanes)), ""),
-            type);
+        value = llvm.BuildExtractElement(builder, value, small_constant(32, below(from.lanes)), "");
+    if (!to.lanes)
+        return convert_elements(value, type);
     LLVMValueRef none = llvm.GetPoison(type);
     LLVMValueRef first = llvm.BuildInsertElement(
         builder, none, convert_elements(value, element_of(type)), small_constant(32, 0), "");

@@ -36,17 +36,8 @@ LLVMValueRef draft_offer(LLVMValueRef value);
 /* A new argument. */
 LLVMValueRef draft_input(LLVMTypeRef type);
 
-/* A type of the values so far, or one that goes well with them. */
-LLVMTypeRef draft_type(void);
-
-/* Any value of TYPE: an earlier result, a constant, an argument, a load or an address. */
-LLVMValueRef draft_value(LLVMTypeRef type);
-
-/* The same, but no constant. */
-LLVMValueRef draft_variable(LLVMTypeRef type);
-
-/* Ends the block by returning VALUE, or nothing if it is NULL. */
-void draft_return(LLVMValueRef value);
+/* Of a new variable, on the stack or global. */
+LLVMValueRef draft_address(void);
 
 /* A function of TYPE that `grown` only declares. */
 LLVMValueRef draft_callee(LLVMTypeRef type);

@@ -14,12 +14,6 @@ enum {
     NAMES_BYTES = 4 << 20
 };
 
-uint64_t chance_state;
-cg_order_t order;
-LLVMContextRef context;
-LLVMModuleRef grown;
-LLVMBuilderRef builder;
-
 static string_ref_t *read_order(void)
 {
     memcpy(&order, job.module, sizeof order);

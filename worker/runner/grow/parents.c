@@ -119,22 +119,12 @@ static void declare(LLVMModuleRef module, LLVMValueRef function)
     llvm.DeleteFunction(function);
 }
 
-/* A constant expression outlives the instruction that used it. */
-static bool is_used(LLVMValueRef value)
-{
-    for (LLVMUseRef use = llvm.GetFirstUse(value); use; use = llvm.GetNextUse(use)) {
-        LLVMValueRef user = llvm.GetUser(use);
-        if (!llvm.IsConstant(user) || llvm.IsAGlobalValue(user) || is_used(user))
-            return true;
-    }
-    return false;
-}
-
 void delete_unused(LLVMModuleRef module)
 {
     for (LLVMValueRef at = llvm.GetFirstGlobal(module), next; at; at = next) {
         next = llvm.GetNextGlobal(at);
-        if (!is_used(at))
+        llvm.forget_dead_users(at);
+        if (!llvm.GetFirstUse(at))
             llvm.DeleteGlobal(at);
     }
     for (LLVMValueRef at = llvm.GetFirstFunction(module), next; at; at = next) {

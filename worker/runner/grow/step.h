@@ -2,7 +2,7 @@
  * One function serves both: what it does not take from the model, it chooses. */
 #pragma once
 
-#include "worker/runner/grow/convert.h"
+#include "worker/runner/grow/operand.h"
 
 /* Leads from a parent's values to the draft's. */
 typedef struct copy {

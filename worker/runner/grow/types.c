@@ -8,6 +8,10 @@ enum {
     MEMBERS_MAX = 4
 };
 
+uint64_t chance_state;
+cg_order_t order;
+LLVMContextRef context;
+
 LLVMTypeRef integer_type(unsigned bits)
 {
     return llvm.IntTypeInContext(context, bits);
@@ -113,12 +117,18 @@ static bool is_power_of_two(unsigned number)
     return !(number & (number - 1));
 }
 
+static bool suits_scalable(LLVMTypeRef element)
+{
+    unsigned bits = bits_of(element);
+    return bits <= 64 && is_power_of_two(bits) && bits != 2 && bits != 4;
+}
+
 LLVMTypeRef sensible(LLVMTypeRef element, shape_t shape)
 {
-    unsigned bits = class_of(element) == CLASS_POINTER ? 64 : bits_of(element);
     shape.is_scalable &= order.is_scalable && is_power_of_two(shape.lanes);
-    if (shape.is_scalable && (bits > 64 || !is_power_of_two(bits) || bits == 2 || bits == 4))
-        return sensible(random_element(class_of(element), true), shape);
+    if (shape.is_scalable && !suits_scalable(element))
+        element = random_element(class_of(element), true);
+    unsigned bits = class_of(element) == CLASS_POINTER ? 64 : bits_of(element);
     unsigned most = shape.is_scalable ? SCALABLE_BITS_MAX : VECTOR_BITS_MAX;
     while (shape.lanes * bits > most || (bits > 64 && shape.lanes > WIDE_LANES_MAX))
         shape.lanes /= 2;
@@ -145,28 +155,8 @@ retyping_t random_retyping(LLVMTypeRef type)
     return retyping;
 }
 
-static LLVMTypeRef retype_aggregate(const retyping_t *retyping, LLVMTypeRef type)
+static LLVMTypeRef retype_plain(const retyping_t *retyping, LLVMTypeRef type)
 {
-    bool is_array = llvm.GetTypeKind(type) == LLVMArrayTypeKind;
-    unsigned count = is_array ? llvm.GetArrayLength(type) : llvm.CountStructElementTypes(type);
-    if (!count || count > MEMBERS_MAX)
-        return NULL;
-    LLVMTypeRef members[MEMBERS_MAX];
-    for (unsigned i = 0; i < count; i++) {
-        members[i] = is_array ? llvm.GetElementType(type) : llvm.StructGetTypeAtIndex(type, i);
-        members[i] = class_of(members[i]) == CLASS_OTHER ? NULL : retype(retyping, members[i]);
-        if (!members[i] || (is_array && shape_of(members[i]).is_scalable))
-            return NULL;
-    }
-    return is_array ? llvm.ArrayType(*members, count)
-                    : llvm.StructTypeInContext(context, members, count, false);
-}
-
-LLVMTypeRef retype(const retyping_t *retyping, LLVMTypeRef type)
-{
-    LLVMTypeKind kind = llvm.GetTypeKind(type);
-    if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind)
-        return retype_aggregate(retyping, type);
     if (class_of(type) == CLASS_OTHER || bits_of(type) > INTEGER_BITS_MAX)
         return NULL;
     /* An address space means something to one backend only. */
@@ -178,7 +168,25 @@ LLVMTypeRef retype(const retyping_t *retyping, LLVMTypeRef type)
     if (element == retyping->old_element)
         element = retyping->new_element;
     /* The same type must always become the same, so sensible() may not choose an element. */
-    unsigned bits = bits_of(element);
-    shape.is_scalable &= bits <= 64 && is_power_of_two(bits) && bits != 2 && bits != 4;
+    shape.is_scalable &= suits_scalable(element);
     return sensible(element, shape);
+}
+
+LLVMTypeRef retype(const retyping_t *retyping, LLVMTypeRef type)
+{
+    bool is_array = llvm.GetTypeKind(type) == LLVMArrayTypeKind;
+    if (!is_array && llvm.GetTypeKind(type) != LLVMStructTypeKind)
+        return retype_plain(retyping, type);
+    unsigned count = is_array ? llvm.GetArrayLength(type) : llvm.CountStructElementTypes(type);
+    if (!count || count > MEMBERS_MAX)
+        return NULL;
+    LLVMTypeRef members[MEMBERS_MAX];
+    for (unsigned i = 0; i < count; i++) {
+        members[i] = is_array ? llvm.GetElementType(type) : llvm.StructGetTypeAtIndex(type, i);
+        members[i] = retype_plain(retyping, members[i]);
+        if (!members[i] || (is_array && shape_of(members[i]).is_scalable))
+            return NULL;
+    }
+    return is_array ? llvm.ArrayType(*members, count)
+                    : llvm.StructTypeInContext(context, members, count, false);
 }

@@ -101,7 +101,7 @@ static gboolean grow(cg_grower_t *grower, const GArray *items, GError **error)
 {
     cg_variation_t variations[VARIATIONS];
     for (guint i = 0; i < VARIATIONS; i++) {
-        if (!cg_choose_variation(grower, i, &variations[i], error))
+        if (!cg_choose_variation(grower, i > 0, &variations[i], error))
             return FALSE;
     }
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

@@ -140,6 +140,14 @@ static void learn(trial_t *trial, guint place, guint waste)
         cg_steering_learn(&trial->grower->lore->steering, trial->traits->pdata[place], waste);
 }
 
+static void learn_passing(trial_t *trial, guint first, guint end)
+{
+    for (; first < end; first++) {
+        if (!trial->is_out[first])
+            learn(trial, first, 0);
+    }
+}
+
 static gboolean note_failure(trial_t *trial, guint place, GBytes *compiled,
                              const cg_result_t *result, GError **error)
 {
@@ -177,37 +185,50 @@ static gboolean compile_range(trial_t *trial, guint first, guint end, GBytes **t
            cg_keep_reaching(trial->grower, trial->batch, result->assembly, error);
 }
 
-/* Functions are compiled in order, so it goes on after the one that failed. Where LLVM does not
- * name that, it tries each half. */
-static gboolean try_range(trial_t *trial, guint first, guint end, GError **error)
+/* The member from FIRST to END that RESULT blames, or G_MAXUINT. */
+static guint blamed(const trial_t *trial, const cg_result_t *result, guint first, guint end)
 {
-    while (first < end) {
+    if (end - first == 1)
+        return first;
+    guint place = result->signature
+                      ? cg_batch_find(trial->batch, cg_span_of(result->signature->function))
+                      : G_MAXUINT;
+    return place >= first && place < end ? place : G_MAXUINT;
+}
+
+/* Functions are compiled in order, so it goes on after the one that failed. Where LLVM does not
+ * name that, it halves the range until one is left; if all of them then pass, they fail only
+ * together. */
+static gboolean try_members(trial_t *trial, GError **error)
+{
+    guint count = trial->batch->members->len;
+    g_autoptr(GBytes) together = NULL;
+    g_auto(cg_result_t) unexplained = {0};
+    for (guint first = 0, end = count, suspects_end = count; first < count;) {
         g_autoptr(GBytes) text = NULL;
         g_auto(cg_result_t) result = {0};
         if (!compile_range(trial, first, end, &text, &result, error))
             return FALSE;
-        guint place = end;
-        if (result.outcome != CG_OK) {
-            place = result.signature
-                        ? cg_batch_find(trial->batch, cg_span_of(result.signature->function))
-                        : G_MAXUINT;
-            place = end - first == 1 ? first : place;
-            if (place < first || place >= end) {
-                guint failures = trial->failures;
-                guint middle = (first + end) / 2;
-                if (!try_range(trial, first, middle, error) ||
-                    !try_range(trial, middle, end, error))
-                    return FALSE;
-                return trial->failures > failures ||
-                       note_failure(trial, first, text, &result, error);
-            }
+        guint place = result.outcome == CG_OK ? end : blamed(trial, &result, first, end);
+        if (place == G_MAXUINT) {
+            cg_result_clear(&unexplained);
+            g_bytes_unref(together);
+            unexplained = result;
+            result = (cg_result_t){0};
+            together = g_steal_pointer(&text);
+            suspects_end = end;
+            end = (first + end) / 2;
+            continue;
         }
-        for (; first < place; first++) {
-            if (!trial->is_out[first])
-                learn(trial, first, 0);
-        }
-        if (place < end && !note_failure(trial, first++, text, &result, error))
+        learn_passing(trial, first, place);
+        gboolean is_interplay = place == end && together && end == suspects_end;
+        if ((place < end && !note_failure(trial, place, text, &result, error)) ||
+            (is_interplay && !note_failure(trial, first, together, &unexplained, error)))
             return FALSE;
+        if (place < end || is_interplay)
+            g_clear_pointer(&together, g_bytes_unref);
+        first = MIN(place + 1, end);
+        end = together ? suspects_end : count;
     }
     return TRUE;
 }
@@ -241,7 +262,7 @@ gboolean cg_try_batch(cg_grower_t *grower, const cg_batch_t *batch, const cg_var
     counts->avoided += avoided;
     counts->unsuited += dropped;
     counts->tries += count - avoided - dropped;
-    return try_range(&trial, 0, count, error);
+    return try_members(&trial, error);
 }
 
 /* Nothing is folded away or left to another selector here. */
@@ -268,7 +289,7 @@ gboolean cg_probe_batch(cg_grower_t *grower, const cg_batch_t *batch,
     /* A function that came before a failure may not have been through every pass. */
     for (guint failures = G_MAXUINT; failures != trial.failures;) {
         failures = trial.failures;
-        if (!try_range(&trial, 0, count, error))
+        if (!try_members(&trial, error))
             return FALSE;
     }
     guint dropped;
