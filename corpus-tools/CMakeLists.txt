@@ -1,4 +1,4 @@
-cg_library(import USES proto/settings worker/lib/corpus worker/lib/exec)
+cg_library(import USES worker/lib/clang)
 cg_library(experiments USES coordinator/lib/store)
 cg_library(upstream USES coordinator/lib/store worker/lib/corpus)
 cg_library(filing USES coordinator/lib/listing)

@@ -29,6 +29,10 @@ needs_llvm() {
     done
 }
 
+needs_landlock() {
+    [[ $(cgcorpus doctor) != *'no Landlock'* ]] || skip "this kernel has no Landlock"
+}
+
 # ranks N COMMAND...
 ranks() {
     mpirun --oversubscribe -n "$@"

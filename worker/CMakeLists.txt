@@ -5,9 +5,10 @@ cg_library(lib/corpus USES proto/format worker/lib/crash worker/lib/ir LINKS Pkg
 cg_library(lib/toolchain USES proto/base proto/runner LINKS PkgConfig::DW)
 cg_library(lib/exec USES proto/settings worker/lib/crash worker/lib/ir worker/lib/toolchain
            LINKS PkgConfig::DW PkgConfig::SECCOMP)
+cg_library(lib/clang USES worker/lib/corpus worker/lib/exec)
 cg_library(lib/reduce EXCEPT client.c USES worker/lib/corpus worker/lib/exec)
 cg_library(lib/experiments USES proto/settings worker/lib/reduce)
-cg_library(slot USES worker/lib/experiments)
+cg_library(slot USES worker/lib/clang worker/lib/experiments)
 cg_library(tasks USES worker/slot)
 cg_library(tasks/grow USES worker/tasks)
 cg_library(rank USES proto/transport worker/tasks/grow)

@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 
 #include "corpus-tools/import/parsers.h"
+#include "corpus-tools/import/project.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
+#include "worker/lib/clang/reproduce.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/corpus/unpack.h"
@@ -21,16 +23,27 @@ struct importer {
     const cg_import_t *import;
     cg_census_t *census;
     cg_pack_writer_t *writer;
-    cg_toolchain_t toolchain; /* its tools are NULL until it is needed */
-    cg_executor_t *executor;  /* only when checking */
+    cg_project_t *project;
+    cg_toolchain_t toolchain;
+    cg_executor_t *executor; /* NULL until the toolchain is needed */
     cg_parsers_t *parsers;
     gint64 committed_at;
 };
 
 static gboolean find_llvm(struct importer *importer, GError **error)
 {
-    return importer->toolchain.tools ||
-           cg_toolchain_find(importer->import->llvm, NULL, &importer->toolchain, error);
+    if (!importer->executor &&
+        cg_toolchain_find(importer->import->llvm, NULL, &importer->toolchain, error))
+        importer->executor = cg_executor_new(&importer->toolchain);
+    return importer->executor != NULL;
+}
+
+static gboolean compile(const cg_unit_t *unit, gpointer data, cg_compiled_t *compiled,
+                        GError **error)
+{
+    struct importer *importer = data;
+    return find_llvm(importer, error) &&
+           cg_clang_reproduce(importer->executor, importer->import->limits, unit, compiled, error);
 }
 
 /* Sets *FLAW if LLVM rejects MODULE. A crash of the parser is no flaw: a sweep reports it. */
@@ -70,7 +83,8 @@ static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GEr
     struct importer *importer = data;
     cg_reason_t flaw = module ? cg_module_flaw(module) : CG_REASON_NONE;
     g_autofree char *detail = NULL;
-    if (module && !flaw && importer->executor && !ask_llvm(importer, module, &flaw, &detail, error))
+    if (module && !flaw && importer->import->check &&
+        !ask_llvm(importer, module, &flaw, &detail, error))
         return FALSE;
     cg_entry_t entry = *found;
     if (entry.reason == CG_REASON_DAMAGED) /* the new pack is whole, and sweeps of it may pass */
@@ -104,10 +118,20 @@ static gboolean is_same_file(const char *path, const struct stat *other)
            status.st_dev == other->st_dev;
 }
 
+static gboolean add_to_project(struct importer *importer, const char *path, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    if (cg_project_add(importer->project, path, &problem))
+        return TRUE;
+    g_autoptr(cg_entry_t) entry = cg_entry_left_out(path, CG_REASON_UNREADABLE, problem->message);
+    return take(entry, NULL, importer, error);
+}
+
 static gboolean take_all(struct importer *importer, cg_walk_t *walk, GError **error)
 {
     struct stat output = {0};
     stat(importer->import->pack, &output);
+    cg_sink_t sink = {take, importer, take_quoted, {compile, importer}};
     gboolean going = TRUE;
     while (going) {
         g_autoptr(cg_entry_t) file = cg_walk_next(walk);
@@ -115,12 +139,17 @@ static gboolean take_all(struct importer *importer, cg_walk_t *walk, GError **er
             break;
         if (file->reason)
             going = take(file, NULL, importer, error);
+        else if (cg_is_project_file(file->name))
+            going = add_to_project(importer, file->name, error);
         else if (!is_same_file(file->name, &output))
             going = (!cg_is_stress(file->name) || find_llvm(importer, error)) &&
-                    cg_unpack(file->name, importer->toolchain.tools,
-                              (cg_sink_t){take, importer, take_quoted}, error);
+                    cg_unpack(file->name, importer->toolchain.tools, sink, error);
     }
-    return going;
+    if (!going || cg_project_is_empty(importer->project))
+        return going;
+    return find_llvm(importer, error) &&
+           cg_project_compile(importer->project, &importer->toolchain, importer->import->limits,
+                              importer->import->threads, sink, error);
 }
 
 gboolean cg_import(const cg_import_t *import, cg_census_t *census, GError **error)
@@ -130,13 +159,15 @@ gboolean cg_import(const cg_import_t *import, cg_census_t *census, GError **erro
     g_autoptr(cg_walk_t) walk = cg_walk_new(import->sources, import->excluded, error);
     if (!walk || (import->check && !find_llvm(&importer, error)))
         return FALSE;
-    g_autoptr(cg_executor_t) executor = import->check ? cg_executor_new(&importer.toolchain) : NULL;
+    g_autoptr(cg_project_t) project = cg_project_new(import->sources, import->clang_flags);
     g_autoptr(cg_pack_writer_t) writer = cg_pack_writer_open(import->pack, CG_PACK_LASTING, error);
     g_auto(cg_parsers_t) parsers = {.llvm = import->llvm, .limits = import->limits};
     importer.parsers = &parsers;
-    importer.executor = executor;
+    importer.project = project;
     importer.writer = writer;
-    if (!writer || !take_all(&importer, walk, error))
+    gboolean is_taken = writer && take_all(&importer, walk, error);
+    g_clear_pointer(&importer.executor, cg_executor_free);
+    if (!is_taken)
         return FALSE;
     if (!census->found)
         return cg_fail(error, CG_ERROR_INPUT, "found no module; nothing was written to %s",

@@ -11,6 +11,8 @@ typedef struct {
     const char *llvm;     /* as --llvm; looked for only if it is needed */
     gboolean check;       /* parse every module with that LLVM, within LIMITS */
     cg_limits_t limits;
+    const char *const *clang_flags; /* for C and C++ files */
+    guint threads;                  /* that compile them */
 } cg_import_t;
 
 /* Appends to the pack, and counts in CENSUS. A long import commits as it goes, so after a failure

@@ -45,6 +45,9 @@ static const char *const reason_names[CG_REASONS] = {
     [CG_REASON_SET_ASIDE] = "set aside after failing again and again",
     [CG_REASON_MIR] = "MIR, which runs only with --as-written",
     [CG_REASON_DAMAGED] = "corrupt in its pack",
+    [CG_REASON_NO_CLANG] = "no clang found",
+    [CG_REASON_NOT_COMPILED] = "does not compile",
+    [CG_REASON_FRONT_END_CRASH] = "crash in clang's front end",
 };
 
 const char *cg_outcome_name(cg_outcome_t outcome)

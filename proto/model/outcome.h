@@ -70,6 +70,10 @@ typedef enum {
     CG_REASON_MIR,
     /* a module that is left out, or a skipped job */
     CG_REASON_DAMAGED,
+    /* a source that gives no module */
+    CG_REASON_NO_CLANG,
+    CG_REASON_NOT_COMPILED,
+    CG_REASON_FRONT_END_CRASH,
     CG_REASONS
 } cg_reason_t;
 

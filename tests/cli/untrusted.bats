@@ -18,10 +18,6 @@ without() {
     "$CG_TEST_PROGRAMS/without" "$@"
 }
 
-needs_landlock() {
-    [[ $(cgcorpus doctor) != *'no Landlock'* ]] || skip "this kernel has no Landlock"
-}
-
 # The reason or outcome of each job, in the order of the modules' names.
 fates() {
     cgcorpus results "$@" | jq -rs 'sort_by(.module) | map(.reason // .outcome) | join(", ")'

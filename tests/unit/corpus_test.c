@@ -71,12 +71,11 @@ static void test_walk_refuses_bad_roots(void)
     }
 }
 
-static void assert_is_the_module(cg_corpus_t *corpus, const cg_entry_t *entry)
+static void assert_holds(cg_corpus_t *corpus, const cg_entry_t *entry, const char *text)
 {
     g_autoptr(GBytes) module = cg_corpus_read(corpus, entry, NULL);
     g_assert_nonnull(module);
-    g_assert_cmpmem(g_bytes_get_data(module, NULL), g_bytes_get_size(module), MODULE,
-                    strlen(MODULE));
+    g_assert_cmpmem(g_bytes_get_data(module, NULL), g_bytes_get_size(module), text, strlen(text));
 }
 
 static void test_lone_modules_need_no_pack(void)
@@ -90,7 +89,8 @@ static void test_lone_modules_need_no_pack(void)
         g_assert_true(cg_corpus_identify(corpus, files[i], &contents, NULL));
         g_autoptr(cg_entry_t) entry = contents.entry;
         g_assert_cmpstr(entry->name, ==, files[i]);
-        assert_is_the_module(corpus, entry);
+        gboolean is_report = g_str_has_suffix(files[i], ".md");
+        assert_holds(corpus, entry, is_report ? "; RUN: llc %s\n" MODULE : MODULE);
         g_assert_true(g_file_set_contents(files[i], MODULE "; changed\n", -1, NULL));
         g_assert_null(cg_corpus_read(corpus, entry, NULL));
     }
@@ -112,7 +112,7 @@ static void test_archives_are_spooled(void)
     const cg_entry_t *module = entries->pdata[0];
     const cg_entry_t *readme = entries->pdata[1];
     g_assert_cmpstr(module->name, ==, "a.tgz/m.ll");
-    assert_is_the_module(other_rank, module);
+    assert_holds(other_rank, module, MODULE);
     g_assert_cmpint(readme->reason, ==, CG_REASON_NOT_IR);
 
     g_assert_true(cg_corpus_identify(corpus, pack, &contents, NULL));

@@ -9,6 +9,7 @@
     "define internal\n  void\n@k() {\n  ret void\n}\n"
 #define FENCED(text) "```llvm\n" text "```\n"
 #define ASSERTION "llc: /src/A.cpp:12: void a(): Assertion `x' failed.\n"
+#define LLC "; RUN: llc %s\n"
 #define NEXT "----\n"
 
 static const struct {
@@ -22,7 +23,19 @@ static const struct {
      "; RUN: llc -global-isel %s\n" F},
     {"a.md", "llc hangs when given `-O1 -mcpu=x`\n" FENCED(F), "; RUN: llc -O1 -mcpu=x %s\n" F},
     {"a.md", "This crashes llc.\n" FENCED(F), "; RUN: llc %s\n" F},
-    {"a.md", "Slow code:\n" FENCED(F), F},
+    {"a.md", "Slow code:\n" FENCED(F), LLC F},
+    /* A front end's command, or none. */
+    {"a.md",
+     FENCED(F) "$ RUSTFLAGS='-C target-cpu=a53' cargo build --release --target riscv32imc-none\n",
+     "; RUN: llc -O3 -mtriple=riscv32-none -mcpu=a53 %s\n"
+     "; RUN: opt '-passes=default<O3>' -mtriple=riscv32-none -mcpu=a53 %s | llc -O3 "
+     "-mtriple=riscv32-none -mcpu=a53\n" F},
+    {"a.md", FENCED(F) "$ clang -v\nTarget: avr-none\n$ /b/clang -c -mllvm -x=1 a.ll\n",
+     "; Reported with: clang -c -mllvm -x=1 a.ll --target=avr-none\n; RUN: llc -O0 "
+     "-mtriple=avr-none -x=1 %s\n" F},
+    {"a.md", FENCED(F) "Stack dump:\n1.\tRunning pass \"gvn<>\" on function \"f\"\n",
+     "; RUN: opt -passes=gvn %s\n; RUN: opt '-passes=default<O2>' %s\n" F
+     "\n; REPORTED: Stack dump:\n; REPORTED: 1.\tRunning pass \"gvn<>\" on function \"f\"\n"},
     {"log",
      "```\nme@box:~/w$ cat a.ll\n" F "me@box:~/w$ ./bin/llc a.ll \\\n  -O3 -o a.s\n" ASSERTION
      "```\nThanks!\n",
@@ -37,15 +50,15 @@ static const struct {
     {"a.md", FENCED(F) "$ opt -O2 a.ll | llc -O0\n", "; RUN: opt -O2 %s | llc -O0\n" F},
     {"a.md", "Try llc -O1.\n" FENCED("; RUN: llc -O3 < %s\n\n" F), "; RUN: llc -O3 < %s\n\n" F},
     {"a.md", FENCED(F) "why\nUNREACHABLE executed at /src/A.cpp:1!\n",
-     F "\n; REPORTED: why\n; REPORTED: UNREACHABLE executed at /src/A.cpp:1!\n"},
+     LLC F "\n; REPORTED: why\n; REPORTED: UNREACHABLE executed at /src/A.cpp:1!\n"},
     {"a.md", "To see it, run opt on the module below using -passes=gvn -verify-each:\n" FENCED(F),
      "; RUN: opt -passes=gvn -verify-each %s\n" F},
     {"a.md", FENCED(F) "$ \"/b/bin/llc\" \"-O1\" \"a.ll\"\n", "; RUN: llc -O1 %s\n" F},
     {"a.md", FENCED(F) "~/w on main \xe2\x9c\x97 cat a.ll | not --crash bin/llc -O1\n",
      "; RUN: llc -O1 %s\n" F},
     {"a.md", "Run opt on this, -passes=gvn\n" FENCED(F), "; RUN: opt -passes=gvn %s\n" F},
-    {"a.md", "jit(\"\"\"define void @f(<2 x i8> %a) {\n  ret void\n}\"\"\", 1)\n", F},
-    {"a.md", FENCED(BROKEN_UP F), BROKEN_UP F},
+    {"a.md", "jit(\"\"\"define void @f(<2 x i8> %a) {\n  ret void\n}\"\"\", 1)\n", LLC F},
+    {"a.md", FENCED(BROKEN_UP F), LLC BROKEN_UP F},
     /* Several blocks. */
     {"a.md", FENCED(F) "$ llc -O0 a.ll\n" ASSERTION "Run llc -O1 on this:\n" FENCED(G),
      "; RUN: llc -O0 %s\n" F "\n; REPORTED: " ASSERTION NEXT "; RUN: llc -O1 %s\n" G},
@@ -53,12 +66,12 @@ static const struct {
      "; RUN: llc -O0 %s\n" F NEXT "; RUN: llc -O1 %s\n" G},
     {"a.md", FENCED(F) "$ llc -O0 a.ll\n\nReduced:\n" FENCED(G) "Again:\n" FENCED(G),
      "; RUN: llc -O0 %s\n" F NEXT "; RUN: llc -O0 %s\n" G},
-    {"a.md", FENCED("declare void @h()\n") FENCED(F "...\n" G), F G},
+    {"a.md", FENCED("declare void @h()\n") FENCED(F "...\n" G), LLC F G},
     /* As mail has it. */
     {"mail",
      "<div>llc -O0 a.ll<br>define&nbsp;void @f(&lt;2 x i8&gt; %a) {<br>  ret void<br>}</div>",
      "; RUN: llc -O0 %s\n" F},
-    {"a.eml", "> define void @f(<2 x i8> %a) {\r\n>   ret void\r\n> }\r\n", F},
+    {"a.eml", "> define void @f(<2 x i8> %a) {\r\n>   ret void\r\n> }\r\n", LLC F},
     {"a.eml",
      "Content-Transfer-Encoding: quoted-printable\n\n$ llc -mcpu=3Dx a.ll\n"
      "define void @f(<2 x i8>=\n %a) {\n  ret void\n}\n",

@@ -1,5 +1,6 @@
 #include "worker/slot/slot.h"
 
+#include "worker/lib/clang/reproduce.h"
 #include "worker/lib/exec/child.h"
 #include "worker/lib/exec/probe.h"
 #include "worker/slot/crash_log.h"
@@ -9,6 +10,19 @@ struct probed {
     gboolean assembly;
 };
 
+/* With the oldest LLVM, whose IR the others can read. */
+static gboolean compile_unit(const cg_unit_t *unit, gpointer data, cg_compiled_t *compiled,
+                             GError **error)
+{
+    const cg_slot_t *slot = data;
+    const cg_toolchain_t *oldest = NULL;
+    CG_EACH (const cg_toolchain_t, toolchain, slot->rank->toolchains)
+        oldest = oldest && oldest->major <= toolchain->major ? oldest : toolchain;
+    g_assert(oldest);
+    return cg_clang_reproduce(g_hash_table_lookup(slot->executors, oldest->build),
+                              slot->rank->plan.limits, unit, compiled, error);
+}
+
 cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers)
 {
     cg_slot_t *slot = g_new0(cg_slot_t, 1);
@@ -16,6 +30,7 @@ cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers)
     slot->answers = answers;
     g_autofree char *spool = g_strcompress(rank->plan.spool);
     slot->corpus = cg_corpus_new(spool, g_array_index(rank->toolchains, cg_toolchain_t, 0).tools);
+    cg_corpus_set_front_end(slot->corpus, (cg_front_end_t){compile_unit, slot});
     slot->executors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_executor_free);
     slot->supports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_support_free);
     CG_EACH (const cg_toolchain_t, toolchain, rank->toolchains) {

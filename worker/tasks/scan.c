@@ -128,11 +128,25 @@ static void leave_out(cg_entry_t *entry, const GError *problem)
     entry->detail = g_strdup(problem->message);
 }
 
+/* The matrix has no job that does what clang did, and that is what a reproducer is for. */
+static gboolean add_reproduced(struct scan *scan, cg_entry_t *entry, GBytes *bytes, GError **error)
+{
+    if (!cg_span_starts(cg_span_of_bytes(bytes), CG_REPRODUCER_MARK))
+        return TRUE;
+    CG_EACH (const cg_toolchain_t, toolchain, scan->slot->rank->toolchains) {
+        g_autoptr(cg_module_t) loaded = cg_module_new(scan->slot, toolchain->build, bytes);
+        if (!cg_module_inspect(loaded, error))
+            return FALSE;
+        add_written(scan, entry, loaded);
+    }
+    return TRUE;
+}
+
 /* A file that cannot be read any more is reported by its jobs. */
 static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, GError **error)
 {
     const cg_rank_state_t *rank = scan->slot->rank;
-    if (entry->reason || !json_array_size(rank->plan.models))
+    if (entry->reason || rank->plan.as_written)
         return TRUE;
     g_autoptr(GError) problem = NULL;
     g_autoptr(GBytes) bytes = cg_corpus_read(scan->slot->corpus, entry, &problem);
@@ -150,7 +164,7 @@ static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, GError **er
                 return FALSE;
         }
     }
-    return TRUE;
+    return add_reproduced(scan, entry, bytes, error);
 }
 
 static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **error)

@@ -17,6 +17,7 @@ enum {
 struct cg_corpus {
     const char *spool, *tools; /* interned */
     GQueue packs;              /* the latest used first */
+    cg_front_end_t front_end;
 };
 
 cg_corpus_t *cg_corpus_new(const char *spool, const char *tools)
@@ -31,6 +32,11 @@ void cg_corpus_free(cg_corpus_t *corpus)
 {
     g_list_free_full(corpus->packs.head, (GDestroyNotify)cg_pack_free);
     g_free(corpus);
+}
+
+void cg_corpus_set_front_end(cg_corpus_t *corpus, cg_front_end_t front_end)
+{
+    corpus->front_end = front_end;
 }
 
 /* The pack at PATH, borrowed. One that was opened when it had fewer than COUNT entries has been
@@ -60,6 +66,7 @@ struct gathering {
     GBytes *first_module;
     char *pack;
     cg_pack_writer_t *writer;
+    gboolean has_compiled;
 };
 
 static gboolean start_spooling(struct gathering *gathering, GError **error)
@@ -88,13 +95,23 @@ static gboolean gather(const cg_entry_t *entry, GBytes *module, gpointer data, G
            cg_pack_writer_add(gathering->writer, entry, module, NULL, error);
 }
 
+static gboolean compile(const cg_unit_t *unit, gpointer data, cg_compiled_t *compiled,
+                        GError **error)
+{
+    struct gathering *gathering = data;
+    const cg_front_end_t *front_end = &gathering->corpus->front_end;
+    gathering->has_compiled = TRUE;
+    return front_end->compile(unit, front_end->data, compiled, error);
+}
+
 static gboolean finish_gathering(struct gathering *gathering, const char *path,
                                  cg_contents_t *contents, GError **error)
 {
     if (!gathering->first)
         gathering->first = cg_entry_left_out(path, CG_REASON_EMPTY, "the pack is empty");
     /* A module that has its file's name can be read from that file again later. */
-    gboolean rereadable = g_str_equal(gathering->first->name, path) && !cg_is_stress(path);
+    gboolean rereadable = g_str_equal(gathering->first->name, path) && !cg_is_stress(path) &&
+                          !gathering->has_compiled;
     if (!gathering->writer && (gathering->first->reason || rereadable)) {
         contents->entry = g_steal_pointer(&gathering->first);
         contents->lacks_run_lines =
@@ -123,7 +140,9 @@ gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t
         return TRUE;
     }
     struct gathering gathering = {.corpus = corpus};
-    gboolean done = cg_unpack(path, corpus->tools, (cg_sink_t){gather, &gathering, NULL}, error) &&
+    cg_sink_t sink = {gather, &gathering,
+                      .front_end = {corpus->front_end.compile ? compile : NULL, &gathering}};
+    gboolean done = cg_unpack(path, corpus->tools, sink, error) &&
                     finish_gathering(&gathering, path, contents, error);
     g_clear_pointer(&gathering.first, cg_entry_free);
     g_clear_pointer(&gathering.first_module, g_bytes_unref);
@@ -175,7 +194,7 @@ static GBytes *read_as_found(cg_corpus_t *corpus, const cg_entry_t *entry, GErro
             return NULL;
         if (cg_hash_equal(&listed->hash, &entry->hash))
             return cg_pack_read(pack, entry->index, error);
-    } else if (!cg_unpack(entry->name, corpus->tools, (cg_sink_t){keep_if_wanted, &search, NULL},
+    } else if (!cg_unpack(entry->name, corpus->tools, (cg_sink_t){keep_if_wanted, .data = &search},
                           error)) {
         g_clear_pointer(&search.found, g_bytes_unref);
         return NULL;

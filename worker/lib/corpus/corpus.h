@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/model/entry.h"
+#include "worker/lib/corpus/unit.h"
 #include "worker/lib/ir/bitcode.h"
 
 /* Lists the files below some roots, a few at a time, in a fixed order. Not thread-safe. */
@@ -27,6 +28,9 @@ typedef struct cg_corpus cg_corpus_t;
 cg_corpus_t *cg_corpus_new(const char *spool, const char *tools);
 void cg_corpus_free(cg_corpus_t *corpus);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_corpus_t, cg_corpus_free)
+
+/* Without one, sources are left out. */
+void cg_corpus_set_front_end(cg_corpus_t *corpus, cg_front_end_t front_end);
 
 /* What a file holds: either ENTRY (a module, or left out), or COUNT entries in PACK. */
 typedef struct {

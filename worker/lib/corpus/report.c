@@ -5,6 +5,7 @@
 #include "proto/base/bytes.h"
 #include "proto/base/each.h"
 #include "proto/base/pattern.h"
+#include "worker/lib/corpus/front_end_command.h"
 #include "worker/lib/corpus/quoted_mir.h"
 #include "worker/lib/corpus/report_command.h"
 #include "worker/lib/crash/pasted_lines.h"
@@ -22,7 +23,6 @@ static cg_pattern_t document_name =
 static cg_pattern_t readme_name = CG_PATTERN("(?i)(^|/)readme[^/]*$");
 static cg_pattern_t fence = CG_PATTERN("^\\s*(```|~~~)");
 static cg_pattern_t elision = CG_PATTERN("^\\s*(\\.\\.\\.|\\[\\.\\.\\.\\]|\\xe2\\x80\\xa6)\\s*$");
-static cg_pattern_t llc = CG_PATTERN("\\bllc\\b");
 static cg_pattern_t run_line = CG_PATTERN("(?m)^[ \\t]*;+[ \\t]*RUN:");
 
 /* A fence, or the quotes of a string in another language, may share a line with the IR. */
@@ -112,8 +112,7 @@ static gboolean is_crash_output(const cg_line_t *line)
     return line->kind != CG_LINE_OTHER && line->kind < CG_LINE_TRIPLE && !line->in_prose;
 }
 
-/* What the compiler printed in TEXT, as comments; "" if nothing. */
-static char *crash_in(const char *text)
+char *cg_crash_as_comments(const char *text)
 {
     g_autoptr(cg_lines_t) read = cg_pasted_lines(text);
     GString *crash = g_string_new(NULL);
@@ -161,7 +160,7 @@ static void assign_text_to_blocks(char **lines, GArray *blocks)
     struct block *all = (struct block *)blocks->data;
     g_autofree char *tail = text_of(lines, all[blocks->len - 1].after);
     g_autofree char *head = text_of(lines, all[0].before);
-    g_autofree char *crash = crash_in(tail);
+    g_autofree char *crash = cg_crash_as_comments(tail);
     g_autofree char *last_command = cg_reported_command(tail);
     g_autofree char *first_command = cg_reported_command(head);
     gboolean text_leads = !*crash && !last_command && first_command;
@@ -179,7 +178,7 @@ static GBytes *module_of(char **lines, const struct block *block, const char *us
     g_autofree char *after = text_of(lines, block->after);
     g_autofree char *context = g_strconcat(before, after, NULL);
     g_autofree char *own = cg_reported_command(context);
-    g_autofree char *crash = crash_in(context);
+    g_autofree char *crash = cg_crash_as_comments(context);
     GString *module = g_string_new(NULL);
     for (guint at = block->ir.first; at < block->ir.end; at++) {
         if (!cg_pattern_matches(&elision, lines[at]))
@@ -192,8 +191,7 @@ static GBytes *module_of(char **lines, const struct block *block, const char *us
     return g_string_free_to_bytes(module);
 }
 
-/* Source code, MIR and manuals quote IR too. */
-static gboolean is_report(const char *name, const char *document, const char *plain)
+gboolean cg_is_report(const char *name, const char *document, const char *plain)
 {
     static cg_pattern_t dump =
         CG_PATTERN("(?m)^[ \\t]*(Stack dump:|LLVM ERROR: |UNREACHABLE executed|"
@@ -211,7 +209,7 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
     if (!cg_may_hold_ir(text))
         return modules;
     g_autofree char *plain = cg_plain_text(text);
-    if (!is_report(name, text, plain))
+    if (!cg_is_report(name, text, plain))
         return modules;
     g_autofree char *unquoted = cg_rewrite(quotes, G_N_ELEMENTS(quotes), plain);
     g_auto(GStrv) lines = g_strsplit(unquoted, "\n", -1);
@@ -223,7 +221,7 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document)
     assign_text_to_blocks(lines, blocks);
     g_autofree char *usual = cg_reported_command(plain);
     if (!usual)
-        usual = g_strdup(cg_pattern_matches(&llc, plain) ? "; RUN: llc %s\n" : "");
+        usual = cg_implied_command(plain);
     /* Replies quote the report, and a mail has it both as text and as HTML. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     CG_EACH (const struct block, block, blocks) {

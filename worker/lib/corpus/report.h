@@ -10,3 +10,9 @@ GPtrArray *cg_report_modules(const char *name, GBytes *document);
 
 /* Whether TEXT, which starts as a module does, goes on as a report. */
 gboolean cg_is_ir_with_report(GBytes *text);
+
+/* Source code, MIR and manuals quote IR too. PLAIN is DOCUMENT without its markup. */
+gboolean cg_is_report(const char *name, const char *document, const char *plain);
+
+/* What the compiler printed in TEXT, as "; REPORTED: " lines; "" if nothing. */
+char *cg_crash_as_comments(const char *text);

@@ -99,3 +99,16 @@ GArray *cg_shell_words(const char *line)
     add_token(tokens, CG_SHELL_END, NULL);
     return g_steal_pointer(&tokens);
 }
+
+char **cg_shell_command(const char *line)
+{
+    g_autoptr(GArray) tokens = cg_shell_words(line);
+    GPtrArray *words = g_ptr_array_new();
+    for (guint i = 0; tokens && g_array_index(tokens, cg_shell_token_t, i).text; i++) {
+        cg_shell_token_t *token = &g_array_index(tokens, cg_shell_token_t, i);
+        if (token->kind == CG_SHELL_WORD)
+            g_ptr_array_add(words, g_strdup(token->text));
+    }
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, FALSE);
+}

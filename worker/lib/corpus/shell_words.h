@@ -19,3 +19,7 @@ typedef struct {
 
 /* An array of cg_shell_token_t that ends with CG_SHELL_END, or NULL if a quote is left open. */
 GArray *cg_shell_words(const char *line);
+
+/* The words of LINE's first command, without its redirections; none if a quote is left open. Free
+ * with g_strfreev(). */
+char **cg_shell_command(const char *line);

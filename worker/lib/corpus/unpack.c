@@ -11,7 +11,11 @@
 #include "proto/format/pack.h"
 #include "worker/lib/corpus/container.h"
 #include "worker/lib/corpus/content.h"
+#include "worker/lib/corpus/front_end_command.h"
+#include "worker/lib/corpus/pairing.h"
+#include "worker/lib/corpus/quoted_source.h"
 #include "worker/lib/corpus/report.h"
+#include "worker/lib/corpus/source_kinds.h"
 #include "worker/lib/corpus/split_file.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/ir/bitcode.h"
@@ -31,7 +35,8 @@ struct unpacking {
     cg_sink_t sink;
     cg_budget_t budget;
     guint depth;
-    guint64 entries; /* given to the sink so far */
+    cg_pairing_t *pairing;
+    guint64 entries; /* given to the sink or to PAIRING so far */
     GError *error;   /* once set, nothing more is done */
 };
 
@@ -92,6 +97,57 @@ static gboolean is_too_long_for_a_report(cg_span_t text)
     return cg_span_length(text) > REPORT_MAX_BYTES || lines > REPORT_MAX_LINES;
 }
 
+static gboolean compile(struct unpacking *unpacking, const cg_unit_t *unit, cg_compiled_t *compiled)
+{
+    const cg_front_end_t *front_end = &unpacking->sink.front_end;
+    return front_end->compile && !unpacking->error &&
+           front_end->compile(unit, front_end->data, compiled, &unpacking->error);
+}
+
+static void give_unit(const cg_unit_t *unit, const char *crash, gpointer data)
+{
+    struct unpacking *unpacking = data;
+    g_auto(cg_compiled_t) compiled = {0};
+    if (!compile(unpacking, unit, &compiled)) {
+        leave_out(unpacking, unit->name, CG_REASON_NOT_IR, "source code");
+    } else if (compiled.module) {
+        GByteArray *text = g_bytes_unref_to_array(compiled.module);
+        g_byte_array_append(text, (const guint8 *)crash, (guint)strlen(crash));
+        compiled.module = g_byte_array_free_to_bytes(text);
+        give_module(unpacking, unit->name, compiled.module);
+    } else {
+        leave_out(unpacking, unit->name, compiled.reason, compiled.detail);
+    }
+}
+
+/* Only clang's driver knows what all of its flags mean. Without one, *MODULE stays as it is. */
+static void ask_clang_for_command(struct unpacking *unpacking, const char *name, GBytes **module)
+{
+    g_autoptr(GBytes) ir = NULL;
+    g_auto(GStrv) command = cg_clang_command_of(*module, &ir);
+    g_auto(cg_compiled_t) compiled = {0};
+    if (command &&
+        compile(unpacking, &(cg_unit_t){name, ir, "ir", .command = command}, &compiled) &&
+        compiled.module) {
+        g_bytes_unref(*module);
+        *module = g_steal_pointer(&compiled.module);
+    }
+}
+
+static void unpack_report(struct unpacking *unpacking, const char *name, GBytes *bytes)
+{
+    g_autoptr(GPtrArray) modules = cg_report_modules(name, bytes);
+    if (cg_take_quoted_sources(name, bytes, give_unit, unpacking) && !modules->len)
+        return;
+    for (guint i = 0; i < modules->len; i++)
+        ask_clang_for_command(unpacking, name, (GBytes **)&modules->pdata[i]);
+    cg_sink_t sink = unpacking->sink;
+    if (sink.take_quoted && modules->len)
+        unpacking->sink.take = sink.take_quoted;
+    give_modules(unpacking, name, modules, "text that is neither a module nor a report with one");
+    unpacking->sink = sink;
+}
+
 static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *bytes)
 {
     g_autoptr(GBytes) clean = cg_clean_text(bytes);
@@ -101,17 +157,13 @@ static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *b
     } else if (cg_pattern_matches(&module_name, name) || cg_is_mir(text) ||
                (cg_starts_as_ir(text) && !cg_is_ir_with_report(clean))) {
         give_module(unpacking, name, bytes);
+    } else if (cg_source_recipe(name)) {
+        leave_out(unpacking, name, CG_REASON_NOT_IR, cg_source_recipe(name));
     } else if (is_too_long_for_a_report(text)) {
         leave_out(unpacking, name, CG_REASON_NOT_IR,
                   "text that is no module, and over a report's 8 MiB or 100,000 lines");
     } else {
-        g_autoptr(GPtrArray) modules = cg_report_modules(name, bytes);
-        cg_sink_t sink = unpacking->sink;
-        if (sink.take_quoted && modules->len)
-            unpacking->sink.take = sink.take_quoted;
-        give_modules(unpacking, name, modules,
-                     "text that is neither a module nor a report with one");
-        unpacking->sink = sink;
+        unpack_report(unpacking, name, bytes);
     }
 }
 
@@ -128,6 +180,24 @@ static void unpack_parts(struct unpacking *unpacking, const char *name, GBytes *
             leave_out(unpacking, path, CG_REASON_UNSAFE, "its path climbs out of the test");
         else
             unpack_text(unpacking, path, part->text);
+    }
+}
+
+static void unpack_pair(const char *name, const cg_reproducer_t *script, GBytes *source,
+                        gpointer data)
+{
+    struct unpacking *unpacking = data;
+    if (!script) {
+        unpack_parts(unpacking, name, source);
+    } else if (source) {
+        give_unit(&(cg_unit_t){name, source, .command = script->command,
+                               .clang_major = script->clang_major, .is_reproducer = TRUE},
+                  "", unpacking);
+    } else {
+        g_autofree char *detail =
+            g_strdup_printf("clang's crash script, without its source %s",
+                            *script->sources ? *script->sources : "in C or a related language");
+        leave_out(unpacking, name, CG_REASON_UNREADABLE, detail);
     }
 }
 
@@ -175,14 +245,18 @@ static void unpack_whole(struct unpacking *unpacking, const char *name, cg_strea
     } else if (content == CG_CONTENT_PACK) {
         unpack_streamed_pack(unpacking, name, bytes);
     } else if (content == CG_CONTENT_TEXT) {
-        unpack_parts(unpacking, name, bytes);
+        if (cg_pairing_keep(unpacking->pairing, name, bytes, unpacking->depth > 0))
+            unpacking->entries++;
+        else
+            unpack_parts(unpacking, name, bytes);
     } else if (content == CG_CONTENT_OBJECT) {
         g_autoptr(GPtrArray) modules = cg_bitcode_in(bytes);
         if (!modules->len && cg_pattern_matches(&module_name, name))
             g_ptr_array_add(modules, g_bytes_ref(bytes));
         give_modules(unpacking, name, modules, "an object file without LLVM bitcode");
     } else {
-        give_module(unpacking, name, bytes);
+        g_autoptr(GPtrArray) modules = cg_bitcode_split(bytes);
+        give_modules(unpacking, name, modules, NULL);
     }
 }
 
@@ -324,13 +398,15 @@ static void unpack_stress(struct unpacking *unpacking, const char *source, const
 
 gboolean cg_unpack(const char *source, const char *tools, cg_sink_t sink, GError **error)
 {
-    struct unpacking unpacking = {.sink = sink};
+    g_autoptr(cg_pairing_t) pairing = cg_pairing_new();
+    struct unpacking unpacking = {.sink = sink, .pairing = pairing};
     if (g_str_equal(source, "-"))
         unpack_standard_input(&unpacking);
     else if (cg_is_stress(source))
         unpack_stress(&unpacking, source, tools);
     else
         unpack_file(&unpacking, source);
+    cg_pairing_finish(pairing, unpack_pair, &unpacking);
     if (unpacking.error)
         g_propagate_error(error, unpacking.error);
     return unpacking.error == NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/model/entry.h"
+#include "worker/lib/corpus/unit.h"
 
 #define CG_NOT_A_FILE "a pipe, socket or device; to read a pipe, name - and use standard input"
 
@@ -11,6 +12,7 @@ typedef struct {
     gpointer data;
     /* If set, it gets the blocks of a report in place of TAKE. They only look like IR. */
     gboolean (*take_quoted)(const cg_entry_t *entry, GBytes *block, gpointer data, GError **error);
+    cg_front_end_t front_end; /* for the sources in crash reproducers and reports */
 } cg_sink_t;
 
 /* SOURCE is a name from cg_walk_next(), and gives at least one entry unless it is an empty pack.

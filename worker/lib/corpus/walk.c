@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "worker/lib/corpus/corpus.h"
+#include "worker/lib/corpus/reproducer.h"
 #include "worker/lib/corpus/roots.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/corpus/unpack.h"
@@ -171,6 +172,9 @@ static cg_entry_t *visit_next_name(cg_walk_t *walk)
     if (g_hash_table_contains(walk->seen, key))
         return NULL;
     g_autofree char *path = g_build_filename(folder->path, name + 1, NULL);
+    g_autofree char *script = cg_reproducer_script_of(path);
+    if (script)
+        return NULL;
     return *name == 'f' ? cg_entry_new(path) : visit(walk, path);
 }
 
@@ -185,7 +189,9 @@ cg_entry_t *cg_walk_next(cg_walk_t *walk)
         g_autofree char *root = cg_roots_next(walk->roots);
         if (!root)
             break;
-        entry = visit_root(walk, root);
+        /* A crash reproducer is listed once, as its script. */
+        g_autofree char *script = cg_reproducer_script_of(root);
+        entry = visit_root(walk, script ? script : root);
     }
     return entry;
 }

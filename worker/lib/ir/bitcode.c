@@ -7,6 +7,7 @@ enum {
     IDENTIFICATION_BLOCK = 13,
     STRING_TABLE_BLOCK = 23,
     WRAPPER_BYTES = 20,
+    SPLIT_MAX_BYTES = 1 << 30,
 };
 
 static const char magic[4] = {'B', 'C', '\xc0', '\xde'};
@@ -14,7 +15,8 @@ static const char magic[4] = {'B', 'C', '\xc0', '\xde'};
 struct outline {
     size_t size;    /* up to the end of the last whole block */
     guint32 blocks; /* a bit for each kind of block */
-    gboolean cut;   /* a block runs past the end */
+    guint modules;
+    gboolean cut; /* a block runs past the end */
 };
 
 static guint32 word_at(const guint8 *at)
@@ -24,29 +26,85 @@ static guint32 word_at(const guint8 *at)
     return GUINT32_FROM_LE(word);
 }
 
+/* Past Darwin's wrapper, if there is one. */
+static size_t start_of(const guint8 *data)
+{
+    return memcmp(data, magic, sizeof magic) == 0 ? 0 : word_at(data + 8);
+}
+
 static gboolean has(const struct outline *outline, guint block)
 {
     return (outline->blocks >> block & 1) != 0;
 }
 
 /* A top-level block starts with two words: ENTER_SUBBLOCK (2 bits), its kind (8 bits) and its
- * abbreviation width (4 bits); then its length in words. */
+ * abbreviation width (4 bits); then its length in words. Returns its kind, or 0 if it is none. */
+static guint read_block(const guint8 *at, guint64 *length)
+{
+    guint32 header = word_at(at);
+    guint32 kind = header >> 2 & 0xff;
+    *length = 8 + 4 * (guint64)word_at(at + 4);
+    return (header & 3) != 1 || header >> 14 || kind < MODULE_BLOCK || kind >= 32 ? 0 : kind;
+}
+
 static struct outline outline_of(const guint8 *data, size_t size)
 {
     struct outline outline = {.size = sizeof magic};
     while (size - outline.size >= 8) {
-        guint32 header = word_at(data + outline.size);
-        guint32 kind = header >> 2 & 0xff;
-        if ((header & 3) != 1 || header >> 14 || kind < MODULE_BLOCK || kind >= 32)
-            break;
-        guint64 length = 8 + 4 * (guint64)word_at(data + outline.size + 4);
-        outline.cut = length > size - outline.size;
-        if (outline.cut)
+        guint64 length = 0;
+        guint kind = read_block(data + outline.size, &length);
+        outline.cut = kind && length > size - outline.size;
+        if (!kind || outline.cut)
             break;
         outline.blocks |= 1U << kind;
+        outline.modules += kind == MODULE_BLOCK;
         outline.size += length;
     }
     return outline;
+}
+
+/* A module is its identification block, its own block, and the next string table. */
+static void add_each_module(GPtrArray *modules, const guint8 *data, size_t size)
+{
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    guint64 length = 0;
+    for (size_t at = sizeof magic, start = at; at < size; at += length) {
+        guint kind = read_block(data + at, &length);
+        if (kind == MODULE_BLOCK) {
+            GByteArray *module = g_byte_array_append(g_byte_array_new(), data, sizeof magic);
+            g_ptr_array_add(
+                waiting, g_byte_array_append(module, data + start, (guint)(at + length - start)));
+        }
+        for (guint i = 0; kind == STRING_TABLE_BLOCK && i < waiting->len; i++)
+            g_byte_array_append(waiting->pdata[i], data + at, (guint)length);
+        while ((kind == STRING_TABLE_BLOCK || at + length == size) && waiting->len)
+            g_ptr_array_add(modules,
+                            g_byte_array_free_to_bytes(g_ptr_array_remove_index(waiting, 0)));
+        start = kind == IDENTIFICATION_BLOCK ? at : at + length;
+    }
+}
+
+/* Each part gets a copy of the string table, so a file of countless modules is left whole. */
+static gboolean has_several(const struct outline *outline)
+{
+    return !outline->cut && outline->modules > 1 &&
+           (guint64)outline->modules * outline->size <= SPLIT_MAX_BYTES;
+}
+
+GPtrArray *cg_bitcode_split(GBytes *bitcode)
+{
+    GPtrArray *modules = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    gsize size = 0;
+    const guint8 *data = g_bytes_get_data(bitcode, &size);
+    size_t start = cg_is_bitcode(bitcode) && size > WRAPPER_BYTES ? start_of(data) : size;
+    struct outline outline = {0};
+    if (start + sizeof magic <= size)
+        outline = outline_of(data + start, size - start);
+    if (has_several(&outline))
+        add_each_module(modules, data + start, outline.size);
+    else
+        g_ptr_array_add(modules, g_bytes_ref(bitcode));
+    return modules;
 }
 
 /* Searching serves every object format, and also splits the modules that a linker has joined
@@ -62,7 +120,10 @@ GPtrArray *cg_bitcode_in(GBytes *object)
             break;
         at = (size_t)(start - data);
         struct outline outline = outline_of(start, size - at);
-        if (has(&outline, MODULE_BLOCK) || (outline.cut && has(&outline, IDENTIFICATION_BLOCK)))
+        if (has_several(&outline))
+            add_each_module(modules, start, outline.size);
+        else if (has(&outline, MODULE_BLOCK) ||
+                 (outline.cut && has(&outline, IDENTIFICATION_BLOCK)))
             g_ptr_array_add(modules, g_bytes_new_from_bytes(
                                          object, at, outline.cut ? size - at : outline.size));
         at += outline.size;
@@ -76,7 +137,7 @@ cg_reason_t cg_bitcode_flaw(GBytes *bitcode)
     const guint8 *data = g_bytes_get_data(bitcode, &size);
     if (size <= WRAPPER_BYTES)
         return CG_REASON_TRUNCATED;
-    size_t start = memcmp(data, magic, sizeof magic) == 0 ? 0 : word_at(data + 8);
+    size_t start = start_of(data);
     if (start > size - sizeof magic)
         return CG_REASON_TRUNCATED;
     struct outline outline = outline_of(data + start, size - start);

@@ -1,0 +1,110 @@
+#include "corpus-tools/import/database.h"
+
+#include <stdlib.h>
+
+#include "proto/base/bytes.h"
+#include "proto/base/error.h"
+#include "proto/base/paths.h"
+#include "proto/base/span.h"
+#include "worker/lib/corpus/reproducer.h"
+#include "worker/lib/corpus/shell_words.h"
+#include "worker/lib/ir/source.h"
+
+static char *resolve(const char *folder, const char *path)
+{
+    char *joined = g_build_filename(g_path_is_absolute(path) ? "/" : folder, path, NULL);
+    char *real = realpath(joined, NULL);
+    if (!real)
+        return joined;
+    g_free(joined);
+    return real;
+}
+
+cg_project_unit_t *cg_project_unit_new(const char *directory, const char *file, char **command)
+{
+    cg_project_unit_t *unit = g_new0(cg_project_unit_t, 1);
+    unit->directory = g_strdup(directory);
+    unit->file = resolve(directory, file);
+    unit->command = command;
+    unit->readable = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(unit->readable, NULL);
+    /* clang reads @FILE before it enters the directory. */
+    for (char **word = command; *word; word++) {
+        g_autofree char *path = **word == '@' ? resolve(directory, *word + 1) : NULL;
+        if (path) {
+            g_free(*word);
+            *word = g_strconcat("@", path, NULL);
+        }
+    }
+    return unit;
+}
+
+void cg_project_unit_free(cg_project_unit_t *unit)
+{
+    g_free(unit->file);
+    g_free(unit->directory);
+    g_strfreev(unit->command);
+    g_ptr_array_unref(unit->readable);
+    g_free(unit);
+}
+
+void cg_project_unit_allow(cg_project_unit_t *unit, const char *path)
+{
+    g_ptr_array_insert(unit->readable, 0, resolve(unit->directory, path));
+}
+
+static char **command_of(const json_t *entry)
+{
+    const json_t *arguments = json_object_get(entry, "arguments");
+    const char *line = json_string_value(json_object_get(entry, "command"));
+    if (!json_array_size(arguments))
+        return cg_shell_command(line ? line : "");
+    char **words = g_new0(char *, json_array_size(arguments) + 1);
+    for (size_t i = 0; i < json_array_size(arguments); i++) {
+        const char *word = json_string_value(json_array_get(arguments, i));
+        words[i] = g_strdup(word ? word : "");
+    }
+    return words;
+}
+
+static json_t *load(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = cg_reproducer_read(path);
+    if (!bytes) {
+        cg_fail(error, CG_ERROR_INPUT, "it cannot be read, or is larger than 256 MiB");
+        return NULL;
+    }
+    g_autoptr(GBytes) clean = cg_clean_text(bytes);
+    cg_span_t text = cg_span_of_bytes(clean);
+    json_error_t problem;
+    json_t *entries = json_loadb(text.start, cg_span_length(text), 0, &problem);
+    if (!entries)
+        cg_fail(error, CG_ERROR_INPUT, "not JSON in UTF-8: line %d: %s", problem.line,
+                problem.text);
+    return entries;
+}
+
+GPtrArray *cg_database_read(const char *path, GError **error)
+{
+    g_autoptr(json_t) entries = load(path, error);
+    if (!entries)
+        return NULL;
+    if (!json_array_size(entries)) {
+        cg_fail(error, CG_ERROR_INPUT, "it is no list of compile commands, or an empty one");
+        return NULL;
+    }
+    g_autofree char *absolute = cg_absolute_path(path);
+    g_autofree char *folder = g_path_get_dirname(absolute);
+    g_autoptr(GPtrArray) units =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cg_project_unit_free);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        const char *file = json_string_value(json_object_get(entry, "file"));
+        const char *directory = json_string_value(json_object_get(entry, "directory"));
+        g_autofree char *resolved = resolve(folder, directory ? directory : ".");
+        g_autofree char *unnamed = g_strdup_printf("%s/%zu", absolute, i + 1);
+        g_ptr_array_add(units, cg_project_unit_new(resolved, file ? file : unnamed,
+                                                   file ? command_of(entry) : g_new0(char *, 1)));
+    }
+    return g_steal_pointer(&units);
+}

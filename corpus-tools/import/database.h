@@ -1,0 +1,24 @@
+/* database.h - reads compile_commands.json. */
+#pragma once
+
+#include <glib.h>
+
+/* One source file of a project. */
+typedef struct {
+    char *file, *directory; /* absolute */
+    char **command;
+    /* The folders that its compile may read, and a NULL. */
+    GPtrArray *readable;
+    gboolean may_read_what_it_names;
+} cg_project_unit_t;
+
+/* COMMAND is taken over. A relative FILE lies in DIRECTORY. */
+cg_project_unit_t *cg_project_unit_new(const char *directory, const char *file, char **command);
+void cg_project_unit_free(cg_project_unit_t *unit);
+
+/* Lets UNIT read PATH, which if relative lies in its directory. */
+void cg_project_unit_allow(cg_project_unit_t *unit, const char *path);
+
+/* The units in the database at PATH. Their commands are parsed, never run. Fails with
+ * CG_ERROR_INPUT. */
+GPtrArray *cg_database_read(const char *path, GError **error);

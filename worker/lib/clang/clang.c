@@ -1,0 +1,243 @@
+#include "worker/lib/clang/clang.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "proto/base/each.h"
+#include "proto/base/error.h"
+#include "proto/base/paths.h"
+#include "proto/base/pattern.h"
+#include "proto/base/text.h"
+#include "proto/model/backend.h"
+#include "proto/runner/protocol.h"
+#include "worker/lib/corpus/shell_words.h"
+#include "worker/lib/exec/containment.h"
+#include "worker/lib/exec/symbolizer.h"
+#include "worker/lib/exec/symbols.h"
+
+enum {
+    OLDEST_CLANG = 11,
+    /* A large C++ unit takes far more than a job does. */
+    FRONT_END_MS = 300000,
+    FRONT_END_MB = 4096,
+    STACK_MS = 300,
+    ROUNDS_MAX = 8,
+    COMPLAINT_BYTES = 300,
+};
+
+/* What it has in its name, or where its links lead: "clang-19", "/usr/lib/llvm-19/bin/clang". */
+static guint major_of(const char *program)
+{
+    static cg_pattern_t version = CG_PATTERN(".*(?:clang|llvm)[-/@]?(\\d+)");
+    g_autofree char *real = realpath(program, NULL);
+    g_autofree char *digits = cg_pattern_find(&version, real ? real : program);
+    return digits ? (guint)g_ascii_strtoull(digits, NULL, 10) : 0;
+}
+
+static char *find_version(guint major)
+{
+    g_autofree char *name = g_strdup_printf("clang-%u", major);
+    return g_find_program_in_path(name);
+}
+
+static const char *find_substitute(const cg_toolchain_t *toolchain, guint preferred)
+{
+    g_autofree char *found = preferred <= toolchain->major ? find_version(preferred) : NULL;
+    for (guint major = toolchain->major; !found && major >= OLDEST_CLANG; major--)
+        found = find_version(major);
+    if (!found && (found = g_find_program_in_path("clang")) && major_of(found) > toolchain->major)
+        return NULL;
+    g_autofree char *absolute = found ? cg_absolute_path(found) : NULL;
+    const char *program = g_intern_string(absolute);
+    static const char *announced;
+    if (program && g_atomic_pointer_get(&announced) != program) {
+        g_atomic_pointer_set(&announced, program);
+        cg_note("LLVM %s has no clang in %s, so sources go through %s",
+                cg_toolchain_label(toolchain), toolchain->tools, program);
+    }
+    return program;
+}
+
+cg_clang_t cg_clang_find(const cg_toolchain_t *toolchain, guint preferred, cg_limits_t job_limits,
+                         cg_compiled_t *why_not)
+{
+    cg_clang_t clang = {
+        .toolchain = toolchain,
+        .limits = {MAX(job_limits.cpu_ms, FRONT_END_MS), MAX(job_limits.memory_mb, FRONT_END_MB)}};
+    g_autoptr(GError) refusal = NULL;
+    if (!cg_containment_admit("clang", &refusal)) {
+        why_not->reason = CG_REASON_UNCONTAINED;
+        why_not->detail = g_strdup(refusal->message);
+        return clang;
+    }
+    g_autofree char *own = g_build_filename(toolchain->tools, "clang", NULL);
+    clang.program = cg_toolchain_has_tool(toolchain, "clang")
+                        ? g_intern_string(own)
+                        : find_substitute(toolchain, preferred);
+    if (!clang.program) {
+        why_not->reason = CG_REASON_NO_CLANG;
+        why_not->detail = g_strdup_printf(
+            "no clang is in %s, and none of version %u or older is on the PATH; install one",
+            toolchain->tools, toolchain->major);
+    }
+    return clang;
+}
+
+static void add_matches(GPtrArray *paths, const char *folder, const char *pattern)
+{
+    g_autofree char **found = cg_glob(folder, pattern);
+    for (char **path = found; *path; path++)
+        g_ptr_array_add(paths, *path);
+}
+
+/* The headers of the system, of cross compilers and of clang, and clang's configuration files. */
+static GPtrArray *readable_by(const cg_clang_t *clang)
+{
+    static const char *const system[] = {"usr/include", "usr/*/include", "usr/*/sys-include",
+                                         "etc/clang"};
+    static const char *const own[] = {"../lib*/clang", "../include", "*.cfg"};
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *real = realpath(clang->program, NULL);
+    g_autofree char *folder = g_path_get_dirname(real ? real : clang->program);
+    for (size_t i = 0; i < G_N_ELEMENTS(system); i++)
+        add_matches(paths, "/", system[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        add_matches(paths, folder, own[i]);
+    for (const char *const *path = clang->readable; path && *path; path++)
+        g_ptr_array_add(paths, g_strdup(*path));
+    g_ptr_array_add(paths, NULL);
+    return paths;
+}
+
+/* Its kind is CG_ENDING_NONE if clang passed. */
+static cg_ending_t wait_for_end(const cg_clang_t *clang, cg_child_t *child)
+{
+    gboolean is_late = cg_child_wait(child, -1, clang->limits.cpu_ms) == CG_CHILD_LATE;
+    if (is_late) {
+        /* LLVM prints its pass on the first SIGABRT. */
+        kill(-child->pid, SIGABRT);
+        cg_child_wait(child, -1, child->charged_ms + STACK_MS);
+    }
+    cg_child_end(child);
+    if (is_late)
+        return (cg_ending_t){.kind = CG_ENDING_STUCK};
+    if (cg_child_signal(child))
+        return (cg_ending_t){CG_ENDING_SIGNAL, cg_child_signal(child)};
+    return (cg_ending_t){child->status ? CG_ENDING_STATUS : CG_ENDING_NONE,
+                         WEXITSTATUS(child->status)};
+}
+
+static gboolean read_failure(const cg_clang_flags_t *flags, cg_result_t *result, GError **error)
+{
+    cg_ending_t ending = result->ending;
+    if (ending.kind == CG_ENDING_STATUS && ending.code == CG_RUNNER_CANNOT_START)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s", g_strchomp(result->text));
+    if (ending.kind == CG_ENDING_SIGNAL && !cg_fault_name(ending.code)) {
+        result->outcome = CG_SKIPPED;
+        return TRUE;
+    }
+    g_autofree char *output = cg_symbolize(result->text);
+    g_free(result->text);
+    result->text = cg_ending_append(output, ending);
+    const char *triple = cg_clang_flag(flags, "-triple");
+    result->signature = cg_signature_of(result->text, triple ? cg_backend_of(triple) : NULL);
+    result->outcome = result->signature->outcome;
+    return TRUE;
+}
+
+static gboolean run_once(const cg_clang_t *clang, const cg_clang_flags_t *flags,
+                         const char *const *more, GBytes *source, cg_result_t *result,
+                         GError **error)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    g_ptr_array_add(words, (char *)clang->program);
+    if (flags->is_cc1)
+        g_ptr_array_add(words, (char *)"-cc1");
+    CG_EACH_POINTER (char, word, flags->words)
+        g_ptr_array_add(words, word);
+    g_ptr_array_add(words, NULL);
+    g_autofree const char **all = cg_words_concat((const char *const *)words->pdata, more);
+
+    g_auto(cg_descriptor_t) input = cg_memory_file(source, error);
+    g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
+    g_autofree char *symbolizer = cg_symbolizer_for(clang->toolchain, FALSE);
+    g_autofree char *variable = symbolizer ? g_strconcat("LLVM_SYMBOLIZER_PATH=", symbolizer, NULL)
+                                           : g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
+    cg_spawn_t spawn = cg_spawn(all, input, output);
+    cg_spawn_add_variable(&spawn, variable);
+    g_autoptr(GPtrArray) readable = readable_by(clang);
+    cg_access_t access = {(const char *const *)readable->pdata, CG_WORDS(symbolizer), NULL};
+    g_auto(cg_child_t) child = {0};
+    if (output < 0 ||
+        !cg_launch(clang->toolchain, clang->limits.memory_mb, spawn, &access, &child, error))
+        return FALSE;
+    result->ending = wait_for_end(clang, &child);
+    result->cpu_us = child.cpu_us;
+    result->text = cg_output_take(child.output);
+    if (cg_child_is_cancelled())
+        return cg_fail(error, CG_ERROR_STOPPED, "stopped");
+    if (result->ending.kind)
+        return read_failure(flags, result, error);
+    result->module = cg_memory_file_read(output, error);
+    return result->module != NULL;
+}
+
+gboolean cg_clang_run(const cg_clang_t *clang, cg_clang_flags_t *flags, const char *const *more,
+                      GBytes *source, cg_result_t *result, GError **error)
+{
+    for (guint round = 0; round < ROUNDS_MAX; round++) {
+        cg_result_clear(result);
+        if (!run_once(clang, flags, more, source, result, error))
+            return FALSE;
+        /* Under -###, an old driver prints its errors and passes. */
+        gboolean may_object = !flags->is_cc1 || result->ending.kind == CG_ENDING_STATUS;
+        if (result->outcome != CG_SKIPPED &&
+            !(may_object && cg_clang_drop_refused(flags, result->text)))
+            break;
+    }
+    return TRUE;
+}
+
+gboolean cg_clang_ask_driver(const cg_clang_t *clang, cg_clang_flags_t **flags,
+                             const char *const *input, cg_compiled_t *why_not, GError **error)
+{
+    static cg_pattern_t job = CG_PATTERN("(?m)^ (\"[^\"]*\" \"-cc1\" .*)");
+    g_autofree const char **more = cg_words_concat(CG_WORDS("-###", "-c"), input);
+    g_auto(cg_result_t) result = {0};
+    if (!cg_clang_run(clang, *flags, more, NULL, &result, error))
+        return FALSE;
+    g_autofree char *line = cg_pattern_find(&job, result.text);
+    g_auto(GStrv) command = cg_shell_command(line ? line : "");
+    if (!*command) {
+        cg_clang_explain(&result, why_not);
+        return TRUE;
+    }
+    g_autoptr(cg_clang_flags_t) driver = *flags;
+    *flags = cg_clang_flags_new(command);
+    (*flags)->product = MAX((*flags)->product, driver->product);
+    g_string_assign((*flags)->dropped, driver->dropped->str);
+    return TRUE;
+}
+
+void cg_clang_explain(const cg_result_t *failure, cg_compiled_t *why_not)
+{
+    static cg_pattern_t first_error = CG_PATTERN("(?m)^(?:<stdin>:(?=\\d))?(.*\\berror: .*)");
+    why_not->reason = CG_REASON_NOT_COMPILED;
+    if (failure->outcome == CG_SKIPPED) {
+        why_not->reason = CG_REASON_KILLED;
+        why_not->detail = g_strdup("clang is killed from outside");
+    } else if (cg_outcome_is_limit(failure->outcome)) {
+        why_not->detail = g_strdup_printf("clang's front end runs out of %s",
+                                          failure->outcome == CG_MEMORY ? "--memory" : "--timeout");
+    } else if (failure->ending.kind == CG_ENDING_SIGNAL || failure->outcome == CG_FATAL) {
+        why_not->reason = CG_REASON_FRONT_END_CRASH;
+        why_not->detail = g_strdup_printf("the crash is in clang's front end, before any IR: %s",
+                                          failure->signature->title);
+    } else {
+        g_autofree char *line = cg_pattern_find(&first_error, failure->text);
+        why_not->detail =
+            g_strdup_printf("%s%.*s%s", line && g_ascii_isdigit(*line) ? "line " : "",
+                            COMPLAINT_BYTES, line ? line : "clang makes no IR with this command",
+                            line && strstr(line, "Permission denied") ? " (see --allow-read)" : "");
+    }
+}

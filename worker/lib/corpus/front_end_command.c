@@ -1,0 +1,216 @@
+#include "worker/lib/corpus/front_end_command.h"
+
+#include <string.h>
+
+#include "proto/base/bytes.h"
+#include "proto/base/pattern.h"
+#include "proto/base/text.h"
+#include "proto/model/triple.h"
+#include "worker/lib/corpus/shell_words.h"
+#include "worker/lib/crash/command_line.h"
+#include "worker/lib/crash/signature.h"
+#include "worker/lib/ir/source.h"
+
+enum {
+    LINE_MAX_BYTES = 32 << 10
+};
+
+#define CLANG_MARK "; Reported with: "
+#define CLANG "(?:\\w+-){0,4}clang(?:\\+\\+|-cl)?(?:-[\\d.]+)?(?:\\.exe)?"
+
+static char **joined_lines(const char *text)
+{
+    static cg_rewrite_t continuation = {CG_PATTERN("\\\\[ \\t]*\\n"), " "};
+    g_autofree char *joined = cg_rewrite(&continuation, 1, text);
+    return g_strsplit(joined, "\n", -1);
+}
+
+/* Sets *RANK to how reliable the command is: most in a stack dump, and least in a sentence. */
+static char *clang_command_in(const char *line, guint *rank)
+{
+    static cg_pattern_t dumped =
+        CG_PATTERN("Program arguments: +\"?(?:(?:(?! -).)*[/\\\\])?(" CLANG "\"? .*)");
+    static cg_pattern_t from_program = CG_PATTERN("^\"?(?:(?:(?! -).)*[/\\\\])?(" CLANG "\"? .*)");
+    static cg_pattern_t compiles = CG_PATTERN(" \"?(?!-v\\b|-###)\\S");
+    static cg_rewrite_t quote = {CG_PATTERN("^(\\S+)\" "), "\\1 "};
+    if (!strstr(line, "clang") || strlen(line) > LINE_MAX_BYTES)
+        return NULL;
+    g_autofree char *command = cg_pattern_find(&dumped, line);
+    *rank = 3;
+    if (!command) {
+        gboolean is_typed = FALSE;
+        g_autofree char *any = cg_command_in_line(line, &is_typed);
+        command = any ? cg_pattern_find(&from_program, any) : NULL;
+        *rank = is_typed ? 2 : 1;
+    }
+    return command && cg_pattern_matches(&compiles, command) ? cg_rewrite(&quote, 1, command)
+                                                             : NULL;
+}
+
+/* A session that shows a passing and a failing command usually ends with the failing one. */
+char **cg_reported_clang_command(const char *text)
+{
+    g_auto(GStrv) lines = joined_lines(text);
+    char **best = NULL;
+    guint best_rank = 0;
+    for (char **line = lines; *line; line++) {
+        guint rank = 0;
+        g_autofree char *command = clang_command_in(*line, &rank);
+        g_auto(GStrv) words = command ? cg_shell_command(command) : NULL;
+        if (words && *words && (rank > best_rank || (rank == 2 && best_rank == 2))) {
+            g_strfreev(best);
+            best = g_steal_pointer(&words);
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+char *cg_reported_triple(const char *text)
+{
+    static cg_pattern_t target = CG_PATTERN("(?m)^\\s*Target: (\\w+-[\\w.-]+)\\s*$");
+    return cg_pattern_find(&target, text);
+}
+
+/* Its flags may be spread over cargo's line, RUSTFLAGS and the note of an internal error. */
+static char *rustc_flags_in(const char *text)
+{
+    static cg_pattern_t of_rust = CG_PATTERN(
+        "\\brustc(?:\\.exe)? +[^ ]*.*(?<= )-\\w|\\bcargo +(?:\\+\\S+ +)?(?:build|run|test|rustc)\\b"
+        "|RUSTFLAGS|compiler flags: -|\\brustc(?:\\.exe)? +-");
+    g_auto(GStrv) lines = joined_lines(text);
+    GString *flags = g_string_new(NULL);
+    for (char **line = lines; *line && flags->len < LINE_MAX_BYTES; line++) {
+        if (strlen(*line) < LINE_MAX_BYTES && cg_pattern_matches(&of_rust, *line))
+            g_string_append_printf(flags, " %s", *line);
+    }
+    return g_string_free(flags, !flags->len);
+}
+
+/* The flags of clang and rustc that llc has too. Group 1 is the value. */
+#define VALUE "([\\w+.,=-]*\\w)"
+static struct {
+    cg_pattern_t pattern;
+    const char *llc;
+} shared_flags[] = {
+    {CG_PATTERN("(?: -mcpu=|target-cpu[= ])(?!native)([\\w.-]*\\w)"), "-mcpu="},
+    {CG_PATTERN("target-feature[= ]['\"]?" VALUE), "-mattr="},
+    {CG_PATTERN("(?: -mllvm |llvm-args=)['\"]?(?=-)" VALUE), ""},
+    {CG_PATTERN("relocation-model[= ](static|pic|ropi|rwpi)\\b"), "-relocation-model="},
+    {CG_PATTERN(" -f(global-isel)"), "-"},
+};
+
+static void append_shared_flags(GString *out, const char *command)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(shared_flags); i++) {
+        g_autoptr(GMatchInfo) match = cg_pattern_match(&shared_flags[i].pattern, command);
+        for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+            g_autofree char *value = g_match_info_fetch(match, 1);
+            g_autofree char *flag = g_strconcat(" ", shared_flags[i].llc, value, NULL);
+            if (!strstr(out->str, flag))
+                g_string_append(out, flag);
+        }
+    }
+}
+
+static char level_of(const char *command)
+{
+    static cg_pattern_t stated = CG_PATTERN(".*(?: -O|opt-level=['\"]?)([0-3sz])\\b");
+    static cg_pattern_t highest = CG_PATTERN(" (-O|-Ofast|--release)(?!\\w)");
+    g_autofree char *level = cg_pattern_find(&stated, command);
+    if (level)
+        return *level;
+    return cg_pattern_matches(&highest, command) ? '3' : '0';
+}
+
+/* Only for IR that names none. Rust's names of RISC-V targets list their extensions. */
+static char *triple_for(const char *text, const char *command, const cg_signature_t *crash)
+{
+    static cg_pattern_t flag = CG_PATTERN(" (?:--?target[= ]|-triple )(\\w[\\w.-]*\\w)(?<!json)");
+    static cg_rewrite_t extensions = {CG_PATTERN("^(riscv\\d\\d)[a-z]+"), "\\1"};
+    g_autofree char *own = cg_first_value(cg_span_of(text), "triple");
+    g_autofree char *named = cg_pattern_find(&flag, command);
+    if (own)
+        return NULL;
+    if (named)
+        return cg_rewrite(&extensions, 1, named);
+    char *printed = cg_reported_triple(text);
+    if (printed || !crash || !*crash->backend)
+        return printed;
+    return g_strdup(cg_usual_triple(cg_backend(crash->backend)));
+}
+
+/* The new pass manager names a pass by one word, and the code generator by several. */
+static gboolean is_in_optimizer(const cg_signature_t *crash)
+{
+    static cg_pattern_t of_pipeline = CG_PATTERN("^[a-z][\\w-]*$|^\\w+Pass$");
+    return crash && cg_pattern_matches(&of_pipeline, crash->pass);
+}
+
+static void append_llc_flags(GString *flags, const cg_signature_t *crash)
+{
+    static cg_pattern_t global_isel =
+        CG_PATTERN("GlobalISel|IRTranslator|Legalizer\\b|RegBankSelect|InstructionSelect\\b");
+    if (crash && cg_pattern_matches(&global_isel, crash->title) &&
+        !strstr(crash->title, "TypeLegalizer") && !strstr(flags->str, "-global-isel"))
+        g_string_append(flags, " -global-isel");
+    if (crash && strstr(crash->title, "Bad machine code"))
+        g_string_append(flags, " -verify-machineinstrs");
+}
+
+/* A report rarely says whether its IR is from before or after the optimizer, so both are tried. */
+static void append_runs(GString *out, char level, GString *flags, const cg_signature_t *crash)
+{
+    g_autofree char *opt =
+        g_strdup_printf("; RUN: opt '-passes=default<O%c>'%s %%s", level ? level : '2', flags->str);
+    if (is_in_optimizer(crash)) {
+        if (!level && g_ascii_islower(*crash->pass))
+            g_string_append_printf(out, "; RUN: opt -passes=%s%s %%s\n", crash->pass, flags->str);
+        g_string_append_printf(out, "%s\n", opt);
+        return;
+    }
+    append_llc_flags(flags, crash);
+    g_autofree char *llc =
+        level ? g_strdup_printf("llc -O%c%s", g_ascii_isdigit(level) ? level : '2', flags->str)
+              : g_strconcat("llc", flags->str, NULL);
+    g_string_append_printf(out, "; RUN: %s %%s\n", llc);
+    if (level && level != '0')
+        g_string_append_printf(out, "%s | %s\n", opt, llc);
+}
+
+char *cg_implied_command(const char *text)
+{
+    g_autoptr(GPtrArray) crashes = cg_signatures_in(text);
+    const cg_signature_t *crash = crashes->len ? crashes->pdata[0] : NULL;
+    g_auto(GStrv) clang = cg_reported_clang_command(text);
+    g_autofree char *command = clang ? g_strjoinv(" ", clang) : rustc_flags_in(text);
+    g_autofree char *triple = triple_for(text, command ? command : "", crash);
+    g_autoptr(GString) flags = g_string_new(triple && *triple ? " -mtriple=" : "");
+    g_string_append(flags, triple ? triple : "");
+    append_shared_flags(flags, command ? command : "");
+
+    GString *lines = g_string_new(NULL);
+    if (clang) {
+        g_autofree char *quoted = cg_text_shell_command((const char *const *)clang);
+        gboolean lacks_target =
+            triple && *triple && !strstr(command, "-target") && !strstr(command, "-cc1");
+        g_string_append_printf(lines, CLANG_MARK "%s%s%s\n", quoted,
+                               lacks_target ? " --target=" : "", lacks_target ? triple : "");
+    }
+    append_runs(lines, command ? level_of(command) : '\0', flags, crash);
+    return g_string_free(lines, FALSE);
+}
+
+char **cg_clang_command_of(GBytes *module, GBytes **ir)
+{
+    static cg_pattern_t head = CG_PATTERN("^(" CLANG_MARK ".*\\n(?:; RUN: .*\\n)+)");
+    if (!cg_span_starts(cg_span_of_bytes(module), CLANG_MARK))
+        return NULL;
+    g_autofree char *text = cg_bytes_to_string(module);
+    g_autofree char *lines = cg_pattern_find(&head, text);
+    if (!lines)
+        return NULL;
+    *ir = g_bytes_new_from_bytes(module, strlen(lines), g_bytes_get_size(module) - strlen(lines));
+    lines[strcspn(lines, "\n")] = '\0';
+    return cg_shell_command(lines + strlen(CLANG_MARK));
+}

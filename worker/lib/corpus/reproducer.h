@@ -1,0 +1,25 @@
+/* reproducer.h - the script and the source that clang writes when it crashes. Thread-safe. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *name;     /* the script's */
+    char **command; /* its -cc1 line */
+    guint clang_major;
+    char **sources; /* the names that its source may have, the likeliest first */
+} cg_reproducer_t;
+
+/* NULL unless TEXT, from the file NAME, is such a script. It is parsed, never run. */
+cg_reproducer_t *cg_reproducer_parse(const char *name, GBytes *text);
+void cg_reproducer_free(cg_reproducer_t *reproducer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_reproducer_t, cg_reproducer_free)
+
+/* Whether a file called NAME could be a reproducer's source. */
+gboolean cg_may_be_reproducer_source(const char *name);
+
+/* The path of the script that stands beside the source at PATH, owned by the caller; or NULL. */
+char *cg_reproducer_script_of(const char *path);
+
+/* The content of the regular file at PATH; NULL if it is missing or over the size limit. */
+GBytes *cg_reproducer_read(const char *path);
