@@ -124,28 +124,34 @@ run_early() {
     early early-tests --raw --timeout 3
 }
 
-# contained NAME ARGUMENT...: the cost of containment, and the jobs whose result it changes.
+# sweep_contained MODE NAME ARGUMENT...
+sweep_contained() (
+    mkdir -p "$1" && cd "$1"
+    rm -rf state
+    sweep state --containment "$1" --no-diagnose "${@:3}" >>"$2"
+    cgcorpus results --state state | jq -c 'del(.cut_short)' | sort >jobs.jsonl
+)
+
+# contained NAME ARGUMENT...: the cost of containment, and the jobs whose result it changes. The two
+# sweeps run at once, since a shared machine drifts by more than they differ.
 contained() {
-    local mode
     for _ in $(seq "${ROUNDS:-3}"); do
-        for mode in off strict; do
-            rm -rf "$mode.state"
-            sweep "$mode.state" --containment $mode --no-diagnose "${@:2}" >>"$1.$mode"
-            cgcorpus results --state "$mode.state" | jq -c 'del(.cut_short, .source)' | sort >"$mode.jobs"
-        done
+        sweep_contained off "$@" &
+        sweep_contained strict "$@"
+        wait $!
     done
-    jq -rn --arg name "$1" --slurpfile off "$1.off" --slurpfile strict "$1.strict" --slurpfile jobs off.jobs '
+    jq -rn --arg name "$1" --slurpfile off "off/$1" --slurpfile strict "strict/$1" --slurpfile jobs off/jobs.jsonl '
         def median: map(.cpu) | sort | .[length / 2 | floor] * 100 | round / 100;
         "\($name): \($jobs | length) jobs, \($strict | median) s CPU contained, \($off | median) s not"'
-    comm -13 off.jobs strict.jobs | sed 's/^/  differs: /'
+    comm -13 off/jobs.jsonl strict/jobs.jsonl | sed 's/^/  differs: /'
 }
 
 run_contained() {
-    stress contained 20
-    contained fast --raw contained
+    stress small 20
+    contained fast --raw "$PWD/small"
     find_tests || return 0
     sample written "$LLVM_TESTS" '*.ll' "${TESTS_STEP:-130}"
-    contained tools --as-written --timeout 3 written
+    contained tools --as-written --timeout 3 "$PWD/written"
 }
 
 [ $# -gt 0 ] || set -- stress tests postgres one again early contained

@@ -30,7 +30,12 @@ static bool restrict_calls(void)
     struct sock_filter code[BPF_MAXINSNS];
     ssize_t size = pread(CG_RUNNER_FILTER, code, sizeof code, 0);
     struct sock_fprog program = {(unsigned short)((size_t)size / sizeof *code), code};
-    return size > 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+    if (size <= 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+        return false;
+    /* Without that flag, Linux 4.17 to 5.15 slow a filtered process by limiting its speculation.
+     * Earlier kernels refuse the flag. */
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+                   &program) == 0 ||
            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
