@@ -5,7 +5,7 @@ load ../common
 setup() {
     needs_llvm 19
     in_scratch_folder
-    export CGSWEEP_LLVM=19 CGSWEEP_JOBS=1
+    export CGSWEEP_LLVM=19 CGSWEEP_JOBS=1 CGSWEEP_TARGET=x86 CGSWEEP_OPT=0
     echo secret-of-the-canary >canary
     local file
     for file in "$ROOT"/tests/fixtures/untrusted/*; do
@@ -20,7 +20,7 @@ without() {
 
 # The reason or outcome of each job, in the order of the modules' names.
 fates() {
-    cgcorpus results "$@" | jq -rs 'sort_by(.module) | map(.reason // .outcome) | join(", ")'
+    cgcorpus results | jq -rs 'sort_by(.module) | map(.reason // .outcome) | join(", ")'
 }
 
 assert_secret_kept() {
@@ -31,7 +31,7 @@ assert_secret_kept() {
 
 # Fails on Hexagon.
 mask() {
-    echo "define void @mask(ptr %p) $1 { store <4 x i1> <i1 1, i1 1, i1 1, i1 1>, ptr %p  ret void }"
+    echo "define void @mask(ptr %p) { store <4 x i1> <i1 1, i1 1, i1 1, i1 1>, ptr %p  ret void }"
 }
 
 DENIED='denied access to a file or program'
@@ -48,7 +48,6 @@ UNSAFE='unsafe without Landlock (see --containment)'
 
 @test "assembly includes no file until the user allows it" {
     needs_landlock
-    export CGSWEEP_TARGET=x86 CGSWEEP_OPT=0
     for engine in fast tools; do
         cgsweep --engine $engine reads-a-file.ll
         [ "$(fates)" = "$DENIED" ]
@@ -70,7 +69,6 @@ UNSAFE='unsafe without Landlock (see --containment)'
 }
 
 @test "on old kernels, assembly includes no file, and other modules are compiled" {
-    export CGSWEEP_TARGET=x86 CGSWEEP_OPT=0
     llvm-as-19 reads-a-file.ll
     without landlock cgsweep clean.ll reads-a-file.*
     [ "$(fates)" = "ok, $DENIED, $DENIED" ]
@@ -84,7 +82,7 @@ UNSAFE='unsafe without Landlock (see --containment)'
 }
 
 @test "without Landlock, a bug is confirmed and reduced" {
-    mask '' >mask.ll
+    mask >mask.ll
     without landlock cgsweep --target hexagon --opt 2 mask.ll
     without landlock cgcorpus reduce "$(cgcorpus bugs --json | jq -r '.[0].id')" -o bug
     run ! bug/repro.sh
@@ -120,7 +118,7 @@ UNSAFE='unsafe without Landlock (see --containment)'
 }
 
 @test "a triple that fits on no command line is skipped, and the rest is swept" {
-    { printf 'target triple = "hexagon-%0140000d"\n' 0 && mask ''; } >long.ll
+    { printf 'target triple = "hexagon-%0140000d"\n' 0 && mask; } >long.ll
     cgsweep --target native --opt 2 clean.ll long.ll
     [ "$(fates)" = 'ok, target or command over the length limit' ]
 }
@@ -129,7 +127,7 @@ UNSAFE='unsafe without Landlock (see --containment)'
     awk 'BEGIN { printf "@g = external global "; for (i = 0; i < 100000; i++) printf "[1 x "
                  printf "i8"; for (i = 0; i < 100000; i++) printf "]"; print "" }' >deep.ll
     for engine in fast tools; do
-        cgsweep --engine $engine --target x86 --opt 0 deep.ll
+        cgsweep --engine $engine deep.ll
         [ "$(fates)" = 'nested over the depth limit' ]
     done
 }
@@ -141,26 +139,24 @@ UNSAFE='unsafe without Landlock (see --containment)'
     printf '%s\n' '#!/bin/sh' "[ ! -e $PWD/mended ] || exec llc-19 \"\$@\"" \
         'case "$*" in *stdin) ! grep -q mask /dev/stdin || exit 127 ;; esac' 'exec llc-19 "$@"' >tree/bin/llc
     chmod +x tree/bin/llc
-    mask '' >mask.ll
-    export CGSWEEP_LLVM=tree CGSWEEP_TARGET=avr CGSWEEP_OPT=0
-    run -3 cgsweep clean.ll mask.ll
+    mask >mask.ll
+    run -3 cgsweep --llvm tree clean.ll mask.ll
     [[ $output == *'set aside: mask.ll'*'set aside after failing again and again (1)'* ]]
     [ "$(fates)" = 'ok, set aside after failing again and again' ]
     touch mended
-    cgsweep clean.ll mask.ll
+    cgsweep --llvm tree clean.ll mask.ll
     [ "$(fates)" = 'ok, ok' ]
 }
 
 @test "an input on which cgsweep itself crashed twice is set aside" {
     mkdir cgsweep-state
     printf '%s\n' reads-a-file.ll reads-a-file.ll clean.ll >cgsweep-state/crashed-on
-    run -3 cgsweep --target x86 --opt 0 clean.ll reads-a-file.ll
+    run -3 cgsweep clean.ll reads-a-file.ll
     [[ $output == *'set aside: reads-a-file.ll'*crashed-on*'Outcomes: 1 ok'* ]]
 }
 
 @test "a sweep keeps its fast path under ulimit -v" {
     ! ldd "$(command -v cgsweep)" | grep -q libasan || skip "a sanitizer maps terabytes"
-    export CGSWEEP_TARGET=x86 CGSWEEP_OPT=0
     run -0 bash -c 'ulimit -v 4000000 && cgsweep clean.ll'
     [[ $output != *ulimit* && $output == *'Rechecked with llc'* ]]
     run -0 bash -c 'ulimit -v 2000000 && cgsweep --force clean.ll'
