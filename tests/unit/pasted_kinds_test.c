@@ -106,6 +106,8 @@ static void test_wrappers(void)
         {"<unknown>:0: error: fatal error encountered during compilation; please submit a bug "
          "report\n<unknown>:0: note: " WORDS "\n" DUMP,
          MESSAGE DUMP},
+        {"LLVM ERROR: Cannot select: intrinsic <<INTERNAL ERROR: bad index>>.arm.hint\n",
+         "LLVM ERROR: Cannot select: intrinsic %llvm.arm.hint\n"},
         {"/usr/bin/ld.lld-19: error: ran out of registers during register allocation\n",
          "error: ran out of registers during register allocation\n"},
         {"ld.lld: error: undefined symbol: f\ncollect2: error: ld returned 1 exit status\n", ""},

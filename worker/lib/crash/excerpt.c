@@ -12,8 +12,8 @@ enum {
 static gboolean starts_like(const char *whole, const char *part)
 {
     static cg_rewrite_t ellipsis = {CG_PATTERN("(?:[\\s.]|\\xe2\\x80\\xa6)+$|' failed\\.$"), ""};
-    g_autofree char *start = cg_rewrite(&ellipsis, 1, part);
-    return *start && g_str_has_prefix(whole, start);
+    g_autofree char *prefix = cg_rewrite(&ellipsis, 1, part);
+    return *prefix && g_str_has_prefix(whole, prefix);
 }
 
 /* A title may be cut short. */

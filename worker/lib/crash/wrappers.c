@@ -35,6 +35,8 @@ static struct wrapper {
     {"fatal error encountered",
      {CG_PATTERN("(?m)^.*error: fatal error encountered during compilation.*\\n+.*?note: "),
       "LLVM ERROR: "}},
+    /* swiftc takes the "%llvm" of an intrinsic for a format. */
+    {"<<INTERNAL ERROR", {CG_PATTERN("(?<=intrinsic )<<INTERNAL ERROR[^>\\n]*>>"), "%llvm"}},
     /* The dialog of Windows' C library becomes the line that it prints on a console. */
     {"Assertion failed!",
      {CG_PATTERN("Assertion failed!\\s+Program: .*\\s+File: (.*?),?\\s+Line:? (\\d+)\\s+"
