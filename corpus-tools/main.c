@@ -18,6 +18,7 @@
     X(link)                                                                                        \
     X(reduce)                                                                                      \
     X(distil)                                                                                      \
+    X(grown)                                                                                       \
     X(report)                                                                                      \
     X(import)                                                                                      \
     X(pack)                                                                                        \

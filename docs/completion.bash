@@ -36,6 +36,7 @@ _cgsweep_values() {
     case $1:$2 in
     --llvm:*) compgen -c llc- | sed -nE 's/^llc-(1[5-9]|[2-9][0-9])$/\1/p' ;;
     --target:*) _cgsweep_targets ;;
+    --grow:*) echo rest ;;
     --merge:*) _cgsweep_bugs ;;
     *:[[:lower:]]*) tr '|' '\n' <<<"$2" ;;
     *:LIST) _cgsweep_choices "$3" | while read -r; do echo "${word%"${word##*,}"}$REPLY"; done ;;

@@ -32,6 +32,21 @@ use_redis_service() {
     . "$CGSWEEP_SERVICE/env"
 }
 
+# Prints the --time-limit that "--grow rest" among the arguments needs: what is left of the
+# allocation, less five minutes or half of it for the drain signal and the report.
+limit_for_growing() {
+    local left days hours minutes seconds
+    [[ " $* " == *' --grow'[\ =]'rest '* || ${CGSWEEP_GROW:-} == rest ]] &&
+        [ -z "${CGSWEEP_TIME_LIMIT:-}" ] &&
+        [[ $(squeue -h -j "$job" -o %L) =~ ^(([0-9]+)-)?(([0-9]+):)?([0-9]+):([0-9]+)$ ]] || return 0
+    days=${BASH_REMATCH[2]:-0} hours=${BASH_REMATCH[4]:-0}
+    minutes=${BASH_REMATCH[5]} seconds=${BASH_REMATCH[6]}
+    left=$((((10#$days * 24 + 10#$hours) * 60 + 10#$minutes) * 60 + 10#$seconds))
+    left=$((left > 600 ? left - 300 : left / 2 + 1))
+    say "the sweep may take $left s, unless it has a --time-limit of its own"
+    echo "--time-limit=$left"
+}
+
 # Returns the sweep's exit status. A trap only runs at once while the shell is in `wait`.
 launch() {
     local -a launcher
@@ -65,9 +80,10 @@ requeue() {
 # sweep ARGUMENT...: returns cgsweep's exit status, unless the sweep drained or lost a rank to a
 # signal. Then the job is requeued.
 sweep() {
-    local status=0
+    local status=0 limit
     use_redis_service
-    launch "$@" || status=$?
+    limit=$(limit_for_growing "$@")
+    launch ${limit:+"$limit"} "$@" || status=$?
     if ((status == 75 || status > 128)); then
         say "the sweep ended with status $status"
         requeue

@@ -130,6 +130,8 @@ static cg_sweep_description_t *describe_sweep(const cg_setup_t *setup)
     const cg_matrix_t *matrix = setup->matrix;
     for (size_t i = 0; i < ROOTS_SHOWN && setup->roots[i]; i++)
         g_ptr_array_add(sweep->corpus, (gpointer)g_intern_string(setup->roots[i]));
+    if (setup->growth.seconds > 0)
+        g_ptr_array_add(sweep->corpus, (gpointer)g_intern_static_string(CG_GROWN_ORIGIN));
     CG_EACH (const cg_toolchain_t, toolchain, matrix->toolchains)
         g_ptr_array_add(sweep->builds, (gpointer)toolchain->build);
     g_array_append_vals(sweep->configs, setup->run.configs->data, setup->run.configs->len);

@@ -1,5 +1,6 @@
 /* show.c - cgcorpus show: all that is known of one bug. */
 #include "corpus-tools/commands/show.h"
+#include "coordinator/lib/catalog/grown.h"
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
@@ -88,6 +89,8 @@ static void print_json(const cg_shown_t *page)
         "file", file, "command", cg_json_text(command), "reproducer", cg_json_text(page->module));
     g_autoptr(json_t) object = cg_bug_to_json(page->bug);
     json_object_update(object, more);
+    json_object_set_new(object, "grown", json_boolean(cg_is_grown_name(page->finding->module)));
+    json_object_set_new(object, "grew_from", cg_json_text(cg_grown_origin(page->finding->module)));
     cg_print_json(object);
 }
 

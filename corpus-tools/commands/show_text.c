@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "coordinator/lib/catalog/grown.h"
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/lib/listing/upstream.h"
 #include "corpus-tools/commands/show.h"
@@ -70,6 +71,9 @@ static void add_heading(const cg_shown_t *page)
     if (bug->sweep_modules > bug->examples->len)
         add_field(out, "", "... and %" G_GUINT64_FORMAT " more ('results' has them all)",
                   bug->sweep_modules - bug->examples->len);
+    const char *origin = cg_grown_origin(page->finding->module);
+    if (cg_is_grown_name(page->finding->module))
+        add_field(out, "Grown", "its reproducer grew from %s", origin ? origin : "nothing");
     if (bug->best->signature->opaque && !bug->qualifier && !bug->is_diagnosed && bug->modules > 1)
         add_field(out, "Caution",
                   "this message can have several causes; a sweep's diagnosis tells them apart");

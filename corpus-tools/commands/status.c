@@ -5,6 +5,7 @@
 #include "coordinator/lib/catalog/catalog.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
+#include "corpus-tools/report/phrase.h"
 #include "proto/base/text.h"
 
 enum {
@@ -18,6 +19,8 @@ typedef struct {
     GPtrArray *llvm, *revisions, *corpus;
     cg_run_progress_t total; /* its state is the first, in the enum's order, that any run has */
     GArray *runs;            /* of cg_run_progress_t */
+    double grown_seconds;    /* summed over its runs, like the next two */
+    guint64 grown_tries, grown_modules;
 } status_t;
 
 static CG_DEFINE_RECORD(status, "a status", CG_FIELDS(status_t, sweep, state, started, llvm),
@@ -29,6 +32,7 @@ static CG_DEFINE_RECORD(status, "a status", CG_FIELDS(status_t, sweep, state, st
                         CG_NAMED("jobs_reused", status_t, total.jobs_reused, FALSE),
                         CG_NAMED("jobs_per_second", status_t, total.jobs_per_second, FALSE),
                         CG_NULLABLE("seconds_left", status_t, total.seconds_left),
+                        CG_FIELDS(status_t, grown_seconds, grown_tries, grown_modules),
                         CG_LIST(status_t, runs, &cg_run_progress_record, FALSE));
 
 static void add_run(status_t *status, cg_run_progress_t run)
@@ -71,6 +75,17 @@ static status_t *describe(const cg_sweep_description_t *sweep, const GPtrArray *
     return status;
 }
 
+static void add_growth(status_t *status, const GPtrArray *runs)
+{
+    CG_EACH_POINTER (const cg_growth_t, run, runs) {
+        if (run->sweep != status->sweep)
+            continue;
+        status->grown_seconds += run->seconds;
+        status->grown_tries += run->counts.tries;
+        status->grown_modules += run->kept + run->failing;
+    }
+}
+
 /* The status of the latest sweep, followed by those of the others that are running. */
 static GPtrArray *gather(cg_store_t *store, GError **error)
 {
@@ -79,7 +94,9 @@ static GPtrArray *gather(cg_store_t *store, GError **error)
         return NULL;
     g_autoptr(GPtrArray) sweeps = cg_store_records(store, CG_TABLE_SWEEPS, error);
     g_autoptr(GArray) toolchains = sweeps ? cg_store_toolchains(store, error) : NULL;
-    if (!toolchains)
+    g_autoptr(GPtrArray) growth =
+        toolchains ? cg_store_records(store, CG_TABLE_GROWTH, error) : NULL;
+    if (!growth)
         return NULL;
     g_autoptr(GPtrArray) statuses = g_ptr_array_new_with_free_func(cg_record_unref);
     CG_EACH_POINTER (const cg_sweep_description_t, sweep, sweeps) {
@@ -87,6 +104,7 @@ static GPtrArray *gather(cg_store_t *store, GError **error)
         if (!runs)
             return NULL;
         status_t *status = describe(sweep, runs, toolchains);
+        add_growth(status, growth);
         if (sweep->number == latest || status->total.state == CG_RUN_RUNNING)
             g_ptr_array_insert(statuses, sweep->number == latest ? 0 : -1, status);
         else
@@ -159,6 +177,11 @@ static void print_sweep(const status_t *status)
             printf("; %u of %u parts not begun", status->parts - status->runs->len, status->parts);
         putchar('\n');
     }
+    if (status->grown_seconds > 0)
+        printf("  %-8sfor %s: %s tries, %s kept\n", "grew",
+               cg_phrase_take(cg_text_duration(status->grown_seconds)),
+               cg_phrase_number(status->grown_tries),
+               cg_phrase_count(status->grown_modules, "module"));
     if (can_resume)
         puts("Running the same cgsweep command again resumes it.");
 }

@@ -2,6 +2,7 @@
  * and blocks, where it can neither mark up, link nor mention anyone. */
 #include <string.h>
 
+#include "coordinator/lib/catalog/grown.h"
 #include "corpus-tools/filing/excerpt.h"
 #include "corpus-tools/filing/filing.h"
 #include "corpus-tools/filing/links.h"
@@ -268,6 +269,11 @@ static void append_notes(GString *out, const cg_filing_t *filing)
     else
         g_string_append(out, "- Try it on trunk. It is too long for a Compiler Explorer link.\n");
     g_string_append_printf(out, "- [Search for duplicates](%s)\n", duplicates);
+    const char *origin = cg_grown_origin(filing->reduced->module);
+    if (origin) {
+        append_span(g_string_append(out, "- The module grew from "), origin);
+        g_string_append_c(out, '\n');
+    }
 
     g_autoptr(GPtrArray) alike = cg_bug_lookalikes(filing->catalog, filing->bug);
     append_bugs(out, "Compare with these bugs, which reduce to something similar", alike);
@@ -288,6 +294,8 @@ char *cg_filing_issue(const cg_filing_t *filing)
     append_notes(out, filing);
     append_reproducer(out, filing);
     append_extent(out, filing);
+    if (cg_is_grown_name(filing->reduced->module))
+        g_string_append(out, "The module was made by a fuzzer, and is not from a real program.\n");
     g_string_append(out, "Found and reduced by cgsweep.\n");
     return g_string_free(out, FALSE);
 }

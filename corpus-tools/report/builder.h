@@ -16,6 +16,7 @@ typedef struct {
     struct cg_config_jobs *configs; /* by configuration number */
     GHashTable *origins;            /* from cg_origins_new() */
     guint64 sizes[CG_SIZE_CLASSES], modules_with_results;
+    guint64 grown_jobs, *grown_modules; /* the latter by the rank of a bug that they show */
 } cg_builder_t;
 
 /* The jobs of one configuration. */
@@ -53,6 +54,7 @@ void cg_count_jobs(cg_builder_t *builder, const cg_module_t *module);
 void cg_count_module(cg_builder_t *builder, const cg_module_t *module);
 /* BUGS are the cg_bug_t that MODULE shows. */
 void cg_count_origin(cg_builder_t *builder, const cg_module_t *module, const GPtrArray *bugs);
+void cg_count_sample(cg_builder_t *builder, const cg_module_t *module, const GPtrArray *bugs);
 
 /* These need the counts of all modules, and free them. */
 void cg_build_backends(cg_builder_t *builder); /* and the matrix */

@@ -90,7 +90,9 @@ gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_st
     report->generator = "cgcorpus " CG_VERSION;
     report->rules = CG_SIGNATURE_VERSION;
     cg_builder_t builder = {.report = report, .catalog = catalog};
-    if (!cg_build_bugs(&builder, store, error) ||
+    g_autoptr(GArray) kept = cg_kept_modules(store, catalog, error);
+    if (!kept || !cg_growth_build(&report->growth, store, catalog, kept, error) ||
+        !cg_build_bugs(&builder, store, error) ||
         !cg_comparison_of_sweep(catalog, store, &report->comparison, error))
         return FALSE;
     cg_build_gaps(&builder);
@@ -102,6 +104,7 @@ gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_st
     notify_of_assertions(report);
 
     builder.configs = g_new0(struct cg_config_jobs, catalog->configs->len);
+    g_autofree guint64 *grown_modules = builder.grown_modules = g_new0(guint64, catalog->bugs->len);
     builder.origins = cg_origins_new();
     gboolean saw_all = cg_sweep_each_module(catalog->sweep, store, count_module, &builder, error);
     cg_build_backends(&builder);

@@ -6,6 +6,7 @@
 
 #include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/catalog/comparison.h"
+#include "corpus-tools/report/growth.h"
 #include "corpus-tools/report/rows.h"
 
 /* Within a version, JSON members may be added, but none is removed or changes its meaning. */
@@ -225,6 +226,7 @@ typedef struct {
     cg_report_matrix_t matrix;
     cg_report_corpus_t corpus;
     cg_discovery_t discovery;
+    cg_report_growth_t growth;
 } cg_report_t;
 
 extern const cg_record_t cg_report_record, cg_report_sweep_record;

@@ -126,7 +126,7 @@ void cg_count_module(cg_builder_t *builder, const cg_module_t *module)
     gboolean skipped_as_foreign = count_cells(builder, module, bugs);
     corpus->foreign += count_foreign_failures(builder, module, bugs) || skipped_as_foreign;
     corpus->bytes += module->size;
-    builder->modules_with_results += module->row->cells->len > 0;
+    cg_count_sample(builder, module, bugs);
     guint step = 0;
     for (guint64 up_to = SMALLEST_CLASS_BYTES; module->size > up_to; up_to *= 10)
         step++;

@@ -8,6 +8,18 @@ enum {
     CURVE_STEPS = 32
 };
 
+/* A grown module is kept because it shows something new, so it is no sample of the corpus. */
+void cg_count_sample(cg_builder_t *builder, const cg_module_t *module, const GPtrArray *bugs)
+{
+    if (!cg_is_grown_name(module->name)) {
+        builder->modules_with_results += module->row->cells->len > 0;
+        return;
+    }
+    builder->grown_jobs += module->row->cells->len;
+    CG_EACH_POINTER (const cg_bug_t, bug, bugs)
+        builder->grown_modules[bug->rank]++;
+}
+
 /* The chance that a SAMPLE of ALL modules has none of the modules SHOWING a bug. */
 static double chance_to_miss(double showing, double sample, double all)
 {
@@ -57,15 +69,17 @@ void cg_build_discovery(const cg_builder_t *builder)
     int twice = 0;
     for (guint i = 0; i < builder->catalog->bugs->len; i++) {
         const cg_bug_t *bug = builder->catalog->bugs->pdata[i];
-        if (bug->verdict != CG_VERDICT_BUG || !bug->sweep_modules)
+        guint64 showing = bug->sweep_modules - MIN(builder->grown_modules[i], bug->sweep_modules);
+        if (bug->verdict != CG_VERDICT_BUG || !showing)
             continue;
-        CG_ADD_ROW(reaches, double, (double)bug->sweep_modules);
-        discovery->in_one_module += bug->sweep_modules == 1;
-        twice += bug->sweep_modules == 2;
+        CG_ADD_ROW(reaches, double, (double)showing);
+        discovery->in_one_module += showing == 1;
+        twice += showing == 2;
     }
     discovery->bugs = reaches->len;
     discovery->at_half = (guint64)lround(bugs_in_sample(reaches, modules / 2, modules));
     discovery->more_if_doubled =
         (guint64)lround(more_if_doubled((double)discovery->in_one_module, twice, (double)modules));
-    build_curve(discovery->curve, reaches, modules, builder->catalog->totals.jobs);
+    guint64 jobs = builder->catalog->totals.jobs;
+    build_curve(discovery->curve, reaches, modules, jobs - MIN(builder->grown_jobs, jobs));
 }

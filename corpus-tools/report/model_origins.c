@@ -44,7 +44,9 @@ void cg_count_origin(cg_builder_t *builder, const cg_module_t *module, const GPt
 {
     /* A generated module, such as "stress:7", counts as in the folder "stress". */
     gboolean is_generated = !strchr(module->name, '/') && g_str_has_prefix(module->name, "stress:");
-    char *folder = is_generated ? g_strdup("stress") : g_path_get_dirname(module->name);
+    char *folder = cg_is_grown_name(module->name) ? g_strdup(CG_GROWN_ORIGIN)
+                   : is_generated                 ? g_strdup("stress")
+                                                  : g_path_get_dirname(module->name);
     origin_t *origin =
         add_to(builder->origins, (cg_report_origin_t){cg_phrase_take(folder), 1, module->size,
                                                       .jobs = module->row->cells->len});

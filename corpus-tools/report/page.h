@@ -29,6 +29,8 @@ typedef struct {
     guint rows_max; /* of tables that may be cut short */
 } cg_style_t;
 
+extern const cg_style_t cg_text_style;
+
 typedef struct {
     GString *out;
     const cg_style_t *style;
@@ -53,6 +55,8 @@ void cg_section_bugs(const cg_page_t *page);
 void cg_section_upstream(const cg_page_t *page); /* the end of that section */
 void cg_section_backends(const cg_page_t *page);
 void cg_section_corpus(const cg_page_t *page);
+void cg_section_growth(const cg_page_t *page,
+                       const cg_report_growth_t *growth); /* needs no report */
 void cg_section_trends(const cg_page_t *page);
 void cg_section_sweep(const cg_page_t *page);
 

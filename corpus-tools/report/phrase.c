@@ -1,5 +1,7 @@
 #include "corpus-tools/report/phrase.h"
 
+#include <math.h>
+
 #include "proto/model/backend.h"
 
 const char *cg_phrase_take(char *text)
@@ -17,6 +19,11 @@ const char *cg_phrase_line(const char *text)
 const char *cg_phrase_count(guint64 count, const char *noun)
 {
     return cg_phrase("%s %s%s", cg_phrase_number(count), noun, cg_plural(count));
+}
+
+const char *cg_phrase_rate(double rate)
+{
+    return rate < 10 ? cg_phrase("%.2g", rate) : cg_phrase_number((guint64)llround(rate));
 }
 
 const char *cg_phrase_list(const GPtrArray *texts, guint most)

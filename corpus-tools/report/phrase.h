@@ -17,6 +17,9 @@ const char *cg_phrase_line(const char *text);
 #define cg_phrase_number(count) cg_phrase_take(cg_text_count(count))
 const char *cg_phrase_count(guint64 count, const char *noun);
 
+/* "1,200", "3.4" or "0.012". */
+const char *cg_phrase_rate(double rate);
+
 /* The first MOST of TEXTS, and how many are left. */
 const char *cg_phrase_list(const GPtrArray *texts, guint most);
 const char *cg_phrase_backends(const GPtrArray *backends, guint most); /* as LLVM spells them */

@@ -78,6 +78,33 @@ static void write_gate(GString *out, const cg_comparison_t *comparison)
                cg_job_change_name(kind), NULL);
 }
 
+static void each_backend(GString *out, const cg_report_growth_t *growth, const char *name,
+                         const char *help, cg_field_t value)
+{
+    declare(out, name, help);
+    CG_EACH (const cg_growth_backend_t, row, growth->backends)
+        sample(out, name, cg_row_number(row, &value), "backend", row->backend, NULL);
+}
+
+static void write_growth(GString *out, const cg_report_growth_t *growth)
+{
+    gauge(out, "grown_bugs", "Listed bugs that only grown modules show.", growth->bugs->len);
+    declare(out, "grown_modules", "Modules that growing keeps.");
+    sample(out, "grown_modules", growth->failing, "kind", "failing", NULL);
+    sample(out, "grown_modules", growth->passing, "kind", "passing", NULL);
+    const char *rate = "growth_new_ids_per_slot_hour";
+    declare(out, rate, "The yield of the latest sweep that grew.");
+    sample(out, rate, growth->first_half.per_slot_hour, "half", "first", NULL);
+    sample(out, rate, growth->second_half.per_slot_hour, "half", "second", NULL);
+    each_backend(out, growth, "backend_grown_bugs",
+                 "A backend's bugs that only grown modules show.",
+                 (cg_field_t)CG_FIELD(cg_growth_backend_t, bugs));
+    each_backend(out, growth, "backend_growth_slot_seconds", "Slot time of all runs of growing.",
+                 (cg_field_t)CG_FIELD(cg_growth_backend_t, all.slot_seconds));
+    each_backend(out, growth, "backend_growth_new_ids", "New ids in all runs of growing.",
+                 (cg_field_t)CG_FIELD(cg_growth_backend_t, all.new_ids));
+}
+
 void cg_write_prometheus(GString *out, const cg_report_t *report)
 {
     const cg_report_totals_t *totals = &report->totals;
@@ -111,6 +138,8 @@ void cg_write_prometheus(GString *out, const cg_report_t *report)
     each_bug(out, "fixed_bug_info", "Each fixed bug.", changes[CG_CHANGE_FIXED]);
     if (report->comparison)
         write_gate(out, report->comparison);
+    if (report->growth.runs->len)
+        write_growth(out, &report->growth);
     each_target(out, report, "target_jobs", "Jobs of a target.",
                 (cg_field_t)CG_FIELD(cg_grid_row_t, jobs));
     each_target(out, report, "target_bugs", "Distinct bugs of a target.",

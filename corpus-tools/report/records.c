@@ -171,4 +171,5 @@ CG_DEFINE_RECORD(cg_report, "a report", CG_FIELDS(cg_report_t, version, generato
                  LIST(cg_report_t, bugs, bug), NESTED(cg_report_t, gaps, gaps),
                  NESTED(cg_report_t, backends, backends), NESTED(cg_report_t, matrix, matrix),
                  NESTED(cg_report_t, corpus, corpus), NESTED(cg_report_t, discovery, discovery),
-                 NESTED(cg_report_t, upstream, upstream));
+                 NESTED(cg_report_t, upstream, upstream),
+                 NESTED(cg_report_t, growth, cg_report_growth_record));

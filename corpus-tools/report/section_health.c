@@ -47,8 +47,11 @@ static void show_discovery(const cg_page_t *page, const cg_discovery_t *discover
     gboolean pays = discovery->more_if_doubled > 0;
     page->style->heading(page->out, 3, "Would more compute pay?");
     cg_page_say(page,
-                "This sweep showed %s, %s of them in one module only. Half of the modules would "
+                "%s showed %s, %s of them in one module only. Half of the modules would "
                 "show about %s. Twice as many of the same kind would show %s%s.",
+                page->report->growth.latest_sweep == page->report->sweep.number
+                    ? "Without growing, this sweep"
+                    : "This sweep",
                 cg_phrase_count(discovery->bugs, "bug"), cg_phrase_number(discovery->in_one_module),
                 cg_phrase_number(discovery->at_half), pays ? "about " : "hardly any more: ",
                 pays ? cg_phrase_count(discovery->more_if_doubled, "more bug")
@@ -126,6 +129,7 @@ void cg_section_corpus(const cg_page_t *page)
     const cg_report_corpus_t *corpus = &page->report->corpus;
     summarise_corpus(page, corpus);
     show_discovery(page, &page->report->discovery);
+    cg_section_growth(page, &page->report->growth);
     cg_page_table(page, "Origins and their yield", NULL, origins, corpus->origins);
     show_problems(page, corpus);
     cg_page_table(page, "Slowest compiles", "The longest job of each module, of those that ended.",

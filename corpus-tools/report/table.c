@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "corpus-tools/report/phrase.h"
+#include "proto/model/backend.h"
 
 enum {
     CELL_ITEMS_MAX = 4
@@ -47,12 +48,16 @@ static const char *phrase_cell(cg_table_cell_t cell)
         return cg_llvm_label(*(const cg_llvm_t *)cell.member);
     case CG_SHOW_LLVMS:
         return cg_phrase_llvms(cell.member, CELL_ITEMS_MAX);
+    case CG_SHOW_BACKEND:
+        return cg_backend_title(*(const char *const *)cell.member);
     case CG_SHOW_BACKENDS:
         return cg_phrase_backends(*(GPtrArray *const *)cell.member, CELL_ITEMS_MAX);
     case CG_SHOW_DATE:
         return cg_phrase_date((gint64)cell.number);
     case CG_SHOW_COUNT:
         return cg_phrase_number((guint64)cell.number);
+    case CG_SHOW_RATE:
+        return cg_phrase_rate(cell.number);
     case CG_SHOW_SIZE:
         return cg_phrase_take(g_format_size((guint64)cell.number));
     case CG_SHOW_SECONDS:

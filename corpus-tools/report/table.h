@@ -12,10 +12,12 @@ typedef enum {
     CG_SHOW_BUG,      /* a bug's id */
     CG_SHOW_LLVM,     /* a cg_llvm_t */
     CG_SHOW_LLVMS,    /* a cg_llvms_t */
+    CG_SHOW_BACKEND,  /* its name */
     CG_SHOW_BACKENDS, /* a list of their names */
     CG_SHOW_DATE,
     /* From here on they align to the right. */
     CG_SHOW_COUNT,
+    CG_SHOW_RATE,
     CG_SHOW_SIZE,
     CG_SHOW_SECONDS,
     CG_SHOW_SHARE,

@@ -114,9 +114,10 @@ static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
                            cg_phrase_line(entry->show));
 }
 
+const cg_style_t cg_text_style = {heading,      paragraph,     notice, table, .bug = bug_in_full,
+                                  .code = code, .rows_max = 30};
+
 void cg_write_text(GString *out, const cg_report_t *report)
 {
-    static const cg_style_t style = {heading,      paragraph,     notice, table, .bug = bug_in_full,
-                                     .code = code, .rows_max = 30};
-    cg_outline_plain(&(cg_page_t){out, &style, report});
+    cg_outline_plain(&(cg_page_t){out, &cg_text_style, report});
 }

@@ -66,6 +66,7 @@ offers() {
     [ "$(offers cgsweep --time)" = '--time-limit --timeout' ]
     [ "$(offers cgsweep --opt)" = '--opt --optimize' ]
     [ "$(offers cgsweep --verify --preset '')" = deep ]
+    [ "$(offers cgsweep --grow '')" = rest ]
     [ "$(offers cgsweep --isel dag,f)" = dag,fast ]
     [ "$(offers cgsweep --target msp)" = msp430-unknown-elf ]
 }

@@ -128,6 +128,36 @@ drains_and_resumes() {
     CGSWEEP_LAUNCHER=srun drains_and_resumes
 }
 
+# is_growing RUN: that run of the sweep is under way, and has tried something.
+is_growing() {
+    cgcorpus grown --json 2>/dev/null | jq -en "input | .runs[0].run == $1" >/dev/null 2>&1
+}
+
+# grows_until JOB SECONDS-SPENT: the run ends its growing at 80% of the job's latest limit, less those.
+grows_until() {
+    limit=$(grep -oP 'the sweep may take \K\d+' "cgsweep-periodic-$1.log" | tail -n 1)
+    status_is ".runs[0] | .seconds + .seconds_left - (0.8 * $limit - $2) | fabs < 0.5"
+}
+
+@test "a periodic job grows for the rest of its allocation, and after a requeue for what is left" {
+    export CGSWEEP_EVERY=never CGSWEEP_TARGET=avr CGSWEEP_OPT=0 CGSWEEP_TIMEOUT=1
+    job=$(submit --time=1-2:00:00 "$JOBS/periodic.sbatch" site --grow rest)
+    eventually is_growing 1
+    grows_until "$job" 0
+    ((limit > 26 * 3600 - 600 && limit <= 26 * 3600 - 300))
+    on_cluster scancel --batch --signal=USR1 "$job"
+    eventually job_is "$job" Restarts=1
+    eventually job_is "$job" JobState=PENDING
+    spent=$(cgcorpus status --json | jq -e 'select(.state == "stopped").grown_seconds')
+
+    sleep 2
+    on_cluster scontrol update "job=$job" TimeLimit=9 StartTime=now
+    eventually is_growing 2
+    grows_until "$job" "$spent"
+    ((limit > 150 && limit <= 271))
+    status_is '.sweep == 1'
+}
+
 @test "the parts of an array share the Redis of a service job" {
     submit "$JOBS/redis.sbatch" service
     job=$(CGSWEEP_SERVICE=service submit --array=0-2 "$JOBS/array.sbatch" "$CORPUS")

@@ -55,6 +55,8 @@ void cg_catalog_free(cg_catalog_t *catalog)
 static gboolean read_store(cg_catalog_t *catalog, cg_store_t *store, GError **error)
 {
     for (cg_table_t table = CG_TABLE_SWEEPS; table < CG_TABLES; table++) {
+        if (table == CG_TABLE_GROWN || table == CG_TABLE_GROWTH || table == CG_TABLE_REACH)
+            continue; /* they are large, and no bug depends on them */
         catalog->tables->stored[table] = cg_store_table(store, table, error);
         if (!catalog->tables->stored[table])
             return FALSE;

@@ -1,5 +1,6 @@
 #include "coordinator/lib/listing/json.h"
 
+#include "coordinator/lib/catalog/grown.h"
 #include "coordinator/lib/listing/upstream.h"
 
 json_t *cg_with_revision(json_t *object, const char *revision)
@@ -78,6 +79,8 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
         {"sweep_count", json_integer((json_int_t)bug->sweep_jobs)},
         {"sweep_modules", json_integer((json_int_t)bug->sweep_modules)},
         {"module", cg_json_text(bug->best->finding->module)},
+        {"grown", json_boolean(cg_is_grown_name(bug->best->finding->module))},
+        {"grew_from", text_or_null(cg_grown_origin(bug->best->finding->module))},
         {"examples", json_texts(bug->examples)},
         {"versions", versions_of(bug)},
         {"builds", builds_of(bug)},

@@ -9,6 +9,9 @@ enum {
     CG_RECORD_VERSION = 1
 };
 
+/* Stands for the grown modules, among a sweep's corpus and a report's origins. */
+#define CG_GROWN_ORIGIN "grown"
+
 /* A configuration that was asked for, but that fails on a trivial module. */
 typedef struct {
     cg_config_t config;
