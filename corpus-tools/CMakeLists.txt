@@ -1,6 +1,6 @@
 cg_library(import USES worker/lib/clang)
 cg_library(experiments USES coordinator/lib/store)
-cg_library(upstream USES coordinator/lib/store worker/lib/corpus)
+cg_library(upstream USES coordinator/lib/store worker/lib/clang)
 cg_library(filing USES coordinator/lib/listing)
 cg_library(report USES coordinator/lib/listing)
 cg_library(commands USES coordinator/lib/planning corpus-tools/experiments corpus-tools/filing

@@ -6,8 +6,11 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
-#include "worker/lib/corpus/report.h"
+#include "worker/lib/clang/reproduce.h"
+#include "worker/lib/corpus/report_command.h"
 #include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/corpus/unpack.h"
+#include "worker/lib/crash/plain_text.h"
 #include "worker/lib/exec/probe.h"
 #include "worker/lib/ir/operations.h"
 
@@ -28,6 +31,7 @@ typedef struct {
     const GPtrArray *reported; /* of cg_signature_t */
     cg_executor_t *executor;
     cg_limits_t limits;
+    gboolean has_command; /* for llc or opt, so that none had to be guessed */
     guint jobs;
     answer_t answer;
 } trial_t;
@@ -94,6 +98,8 @@ static const char *doubt_in_passing(const trial_t *trial, const cg_config_t *con
         if (!cg_pattern_matches(&tool, crash->command))
             return "its crash did not come from llc or opt";
     }
+    if (!trial->has_command)
+        return "it gives no llc or opt command";
     CG_EACH_POINTER (const cg_signature_t, crash, trial->reported) {
         if (!*crash->backend || !cg_config_generates_code(config) ||
             g_str_equal(crash->backend, cg_backend_of(config->triple)))
@@ -195,6 +201,46 @@ static void add_reported(cg_filed_t *filed, GPtrArray *reported, const GPtrArray
     }
 }
 
+static gboolean take_module(G_GNUC_UNUSED const cg_entry_t *entry, GBytes *module, gpointer modules,
+                            G_GNUC_UNUSED GError **error)
+{
+    if (module)
+        g_ptr_array_add(modules, g_bytes_ref(module));
+    return TRUE;
+}
+
+/* With the oldest LLVM, whose IR the others can read. */
+static gboolean compile_source(const cg_unit_t *unit, gpointer data, cg_compiled_t *compiled,
+                               GError **error)
+{
+    const cg_rerun_setup_t *setup = data;
+    g_autoptr(cg_executor_t) executor =
+        cg_executor_new(&g_array_index(setup->toolchains, cg_toolchain_t, 0));
+    return cg_clang_reproduce(executor, setup->limits, unit, compiled, error);
+}
+
+/* Most of a tracker's C is about the front end, so it is compiled only for a crash in a pass. */
+static gboolean find_modules(const cg_dumped_t *report, const GPtrArray *reported,
+                             const cg_rerun_setup_t *setup, GPtrArray *modules, GError **error)
+{
+    cg_sink_t sink = {.take = take_module, .data = modules};
+    CG_EACH_POINTER (const cg_signature_t, crash, reported) {
+        if (setup->toolchains->len && (*crash->pass || crash->outcome == CG_FATAL))
+            sink.front_end = (cg_front_end_t){compile_source, (gpointer)setup};
+    }
+    g_autofree char *name = g_strconcat(report->filed->address, ".md", NULL);
+    g_autoptr(GBytes) document = g_bytes_new_static(report->text, strlen(report->text));
+    return cg_unpack_report(name, document, sink, error);
+}
+
+static gboolean has_command(const char *text)
+{
+    static cg_pattern_t run_line = CG_PATTERN("RUN:.*\\b(?:llc|opt)\\b");
+    g_autofree char *plain = cg_plain_text(text);
+    g_autofree char *command = cg_reported_command(plain);
+    return command || cg_pattern_matches(&run_line, plain);
+}
+
 gboolean cg_rerun_report(const cg_dumped_t *report, const cg_rerun_setup_t *setup, GError **error)
 {
     cg_filed_t *filed = report->filed;
@@ -203,15 +249,21 @@ gboolean cg_rerun_report(const cg_dumped_t *report, const cg_rerun_setup_t *setu
         filed->remark = "it is larger than 8 MiB";
         return TRUE;
     }
-    g_autoptr(GBytes) document = g_bytes_new_static(report->text, strlen(report->text));
-    g_autoptr(GPtrArray) modules = cg_report_modules("report.md", document);
+    g_autoptr(GPtrArray) modules = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GPtrArray) reported = cg_signatures_in(report->text);
+    if (!find_modules(report, reported, setup, modules, error))
+        return FALSE;
     add_reported(filed, reported, modules);
     filed->remark = reported->len ? "it has no module" : "it has no module and no crash";
     for (guint i = 0; modules->len && i < setup->toolchains->len; i++) {
         const cg_toolchain_t *llvm = &g_array_index(setup->toolchains, cg_toolchain_t, i);
         g_autoptr(cg_executor_t) executor = cg_executor_new(llvm);
-        trial_t trial = {filed, reported, executor, setup->limits, .answer = {.remark = ""}};
+        trial_t trial = {filed,
+                         reported,
+                         executor,
+                         setup->limits,
+                         has_command(report->text),
+                         .answer = {.remark = ""}};
         trial.limits.cpu_ms *= setup->scales_limits ? llvm->slowness : 1;
         if (!run_modules(&trial, modules, error))
             return FALSE;

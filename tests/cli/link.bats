@@ -97,6 +97,16 @@ setup() {
         and .[0].state == "open" and .[0].title == "Masks" and all(.bugs[0].certainty == "likely")'
 }
 
+@test "a report's C is compiled, and a guessed command that passes decides nothing" {
+    command -v clang-19 >/dev/null || skip "clang 19 is not installed"
+    {
+        issue 1 CLOSED 'From C' 'double f(double x) { return __builtin_canonicalize(x); }' '```' '```' \
+            '$ clang --target=riscv32 -march=rv32i -O2 -c a.c' "$VAGUE"
+        issue 2 OPEN 'From some compiler' "$HARMLESS" '```' '```' "$VAGUE"
+    } | cgcorpus link --json - >links.json
+    jq -e 'map(.result) == ["reproduces", "untried"] and (.[0].bugs | map(.certainty)) == ["certain"]' links.json
+}
+
 @test "a release build leaves the five assertions undecided, but for one that its verifier shows" {
     needs_shared
     needs_llvm 15

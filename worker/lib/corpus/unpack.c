@@ -411,3 +411,12 @@ gboolean cg_unpack(const char *source, const char *tools, cg_sink_t sink, GError
         g_propagate_error(error, unpacking.error);
     return unpacking.error == NULL;
 }
+
+gboolean cg_unpack_report(const char *name, GBytes *text, cg_sink_t sink, GError **error)
+{
+    struct unpacking unpacking = {.sink = sink};
+    unpack_report(&unpacking, name, text);
+    if (unpacking.error)
+        g_propagate_error(error, unpacking.error);
+    return unpacking.error == NULL;
+}

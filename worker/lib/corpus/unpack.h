@@ -20,5 +20,8 @@ typedef struct {
  * if llvm-stress cannot be run, or on a pack of a newer format. */
 gboolean cg_unpack(const char *source, const char *tools, cg_sink_t sink, GError **error);
 
+/* The same for a TEXT that is known to be a report, and that NAME calls a document. */
+gboolean cg_unpack_report(const char *name, GBytes *text, cg_sink_t sink, GError **error);
+
 /* Whether a folder called NAME belongs to version control or a fuzzer's bookkeeping. */
 gboolean cg_is_housekeeping(const char *name);
