@@ -68,7 +68,7 @@ static void print_text(const cg_report_growth_t *growth, const GArray *rows)
     cg_section_growth(&page, growth);
     if (!out->len)
         cg_page_say(&page, "Nothing has been grown; cgsweep --grow TIME does that.");
-    fwrite(out->str, 1, out->len - 1, stdout);
+    fputs(g_string_truncate(out, out->len - 1)->str, stdout);
 }
 
 struct contents {
