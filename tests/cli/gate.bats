@@ -158,3 +158,23 @@ use_failed_gate() {
     run -1 gate --target bpf
     [[ $output == *"2 jobs broke"*oops* ]]
 }
+
+@test "a build that lacks a backend which was asked for does not pass" {
+    needs_llvm 15
+    run -3 cgsweep --llvm 19 --llvm 15 --target xtensa --target avr --opt 2 -j 1 \
+        --fail-on regression "$FAULTS/became-a-gap.ll"
+    [[ $output == *"Not compared, "*"1 passing job"*"has no backend for xtensa"* ]]
+}
+
+@test "a baseline that was rebuilt in place counts by its stored results" {
+    write_build patched :
+    echo 'define void @marked() { ret void }' >marked.ll
+    local job=(--llvm patched --target avr --opt 2 -j 1 marked.ll)
+    cgsweep "${job[@]}"
+    rm -r patched
+    write_build patched 'kill -SEGV $$'
+    for _ in first retry; do
+        run -1 cgsweep --fail-on regression "${job[@]}"
+        [[ $output == *"1 job broke"*"Judged by stored results"* ]]
+    done
+}

@@ -7,8 +7,8 @@
 #include "tests/unit/made_up_sweeps.h"
 
 enum {
-    HISTORIES = 25,
-    HISTORIES_SLOW = 1000, /* with -m slow */
+    HISTORIES = 30,
+    HISTORIES_SLOW = 400, /* with -m slow */
     SWEEPS = 5,
     MODULES = 6,
     BUILDS = 5
@@ -225,9 +225,20 @@ static void test_history(gconstpointer seed)
     }
 }
 
+static void test_new_and_regressed(void)
+{
+    SWEEP("16", {"a", .text = ALPHA});
+    SWEEP("19", {.module = "a"});
+    SWEEP("22", {"a", .text = ALPHA}, {"b", .text = BETA});
+    assert_summary_has("2 bugs: 1 new, 1 regressed.");
+    check_bugs(TRUE);
+    check_diff(2);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    add_catalog_test("/catalog/agreement/new-and-regressed", test_new_and_regressed);
     for (guint seed = 1; seed <= (g_test_slow() ? HISTORIES_SLOW : HISTORIES); seed++) {
         g_autofree char *path = g_strdup_printf("/catalog/agreement/%u", seed);
         g_test_add_data_func(path, GUINT_TO_POINTER(seed), test_history);

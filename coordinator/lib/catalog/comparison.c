@@ -110,6 +110,7 @@ static void compare_job(struct comparer *comparer, const cg_module_t *module,
             comparer->unfinished++;
             comparer->why_unfinished = (fails ? before : after)->reason;
         }
+        g_hash_table_remove(comparer->cells_before, key);
     } else if (!before) {
         comparer->unmatched += fails && could_have_run_before(comparer, after);
     } else {
@@ -151,6 +152,19 @@ static void index_cells_before(const struct comparer *comparer, const cg_row_t *
     }
 }
 
+/* Two builds may differ in their backends, CPUs and passes. */
+static void count_only_before(const struct comparer *comparer, const cg_row_t *row)
+{
+    cg_comparison_t *comparison = comparer->comparison;
+    CG_EACH (const cg_cell_t, cell, row->cells) {
+        if (cell->outcome != CG_OK || !is_on(comparer, cell, comparison->baseline))
+            continue;
+        const char *key = comparer->twin_keys[cell->config];
+        comparison->only_before += g_hash_table_contains(comparer->cells_before, key) &&
+                                   !g_hash_table_contains(comparer->newly_dead, key);
+    }
+}
+
 static gboolean compare_module(const cg_module_t *module, gpointer data, GError **error)
 {
     struct comparer *comparer = data;
@@ -165,6 +179,8 @@ static gboolean compare_module(const cg_module_t *module, gpointer data, GError 
             compare_job(comparer, module, cell);
     }
     compare_dead_jobs(comparer, module);
+    if (!comparer->comparison->is_partial)
+        count_only_before(comparer, module->row);
     return TRUE;
 }
 
@@ -180,6 +196,13 @@ static char *obstacle_of(const struct comparer *comparer, const cg_sweep_t *swee
         return g_strdup_printf("%" G_GUINT64_FORMAT " failing job%s no result on LLVM %s",
                                comparer->unmatched, comparer->unmatched == 1 ? " has" : "s have",
                                baseline);
+    CG_EACH (const cg_dead_config_t, dead, sweep->description->dead) {
+        const char *triple = dead->config.triple;
+        if (dead->config.build == comparison->tested->build &&
+            has_backend(comparison->baseline, triple) && !has_backend(comparison->tested, triple))
+            return g_strdup_printf("LLVM %s has no backend for %s",
+                                   cg_toolchain_label(comparison->tested), triple);
+    }
     CG_EACH_POINTER (const cg_entry_t, entry, sweep->left_out) {
         if (entry->reason == CG_REASON_UNREADABLE || cg_reason_is_temporary(entry->reason))
             return g_strdup_printf("%s could not be read: %s", entry->name, entry->detail);

@@ -49,7 +49,8 @@ typedef struct {
     const cg_toolchain_t *baseline, *tested;
     gboolean has_run_baseline; /* the sweep has used that build too */
     guint64 compared;          /* jobs that both builds compiled */
-    GArray *jobs;              /* of cg_job_change_t, by module and configuration */
+    guint64 only_before; /* jobs that passed on the baseline, and that the other build lacks */
+    GArray *jobs;        /* of cg_job_change_t, by module and configuration */
     guint64 counts[CG_JOB_CHANGE_KINDS];
     GArray *broken, *mended; /* of cg_cause_t, the most jobs first */
     char *obstacle;          /* why jobs that are not listed may have broken too, or NULL */

@@ -145,7 +145,9 @@ static gboolean is_new_since(const cg_catalog_t *catalog, const cg_bug_t *bug,
                                    (bug->was && cg_bug_jobs_in(bug->was, record)));
         is_after |= record == since;
     }
-    return !was_known && (!since || bug->first_sweep);
+    /* A record has no events for noise, which a mark may have made a bug since. */
+    gboolean is_gone = bug->status == CG_STATUS_FIXED || bug->status == CG_STATUS_CHANGED;
+    return !since || (!was_known && !is_gone && bug->first_sweep);
 }
 
 GPtrArray *cg_filter_bugs(const cg_catalog_t *catalog, const cg_filter_t *filter, GError **error)

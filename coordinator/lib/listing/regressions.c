@@ -45,6 +45,15 @@ static char *not_counted(const cg_comparison_t *comparison)
     return out->len ? g_string_free(g_string_append_c(out, '.'), FALSE) : g_string_free(out, TRUE);
 }
 
+static char *not_compared(const cg_comparison_t *comparison)
+{
+    if (!comparison->only_before)
+        return NULL;
+    GString *out = g_string_new("Not compared, since only the baseline has the target or pass: ");
+    cg_append_count(out, comparison->only_before, "passing job");
+    return g_string_free(g_string_append_c(out, '.'), FALSE);
+}
+
 static char *not_confirmed(const cg_comparison_t *comparison)
 {
     guint64 count = 0;
@@ -60,7 +69,10 @@ static char *not_confirmed(const cg_comparison_t *comparison)
 char **cg_comparison_sentences(const cg_comparison_t *comparison)
 {
     char *all[] = {
-        headline(comparison), not_counted(comparison), not_confirmed(comparison),
+        headline(comparison),
+        not_counted(comparison),
+        not_compared(comparison),
+        not_confirmed(comparison),
         comparison->obstacle ? g_strdup_printf("More may have broken: %s.", comparison->obstacle)
                              : NULL,
         comparison->is_partial ? g_strdup("This covers only the jobs that have run so far.")
