@@ -37,7 +37,7 @@ static void allow_own_files(cg_project_unit_t *unit, const cg_clang_flags_t *fla
 static gboolean has_obstacle(const cg_project_unit_t *unit, cg_compiled_t *why_not)
 {
     const char *recipe = cg_source_recipe(unit->file);
-    if (!*unit->command)
+    if (g_strv_length(unit->command) < 2)
         *why_not = (cg_compiled_t){.reason = CG_REASON_UNREADABLE,
                                    .detail = g_strdup("its entry lacks a file or a whole command")};
     else if (!cg_source_language(unit->file))

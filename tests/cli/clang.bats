@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What goes through clang: crash reproducers, C in reports, and projects.
+# shellcheck disable=SC2016 # backticks and prompts are the text of reports
 load ../common
 
 setup() {
@@ -78,8 +79,8 @@ triaged() {
     echo "#include \"$PWD/canary.h\"" >corpus/reads.c
     echo 'clang -cc1 -triple x86_64 -emit-obj -x c reads.c' >corpus/reads.sh
     echo 'int f(void) { return 1; }' >corpus/writes.c
-    echo "clang -cc1 -triple x86_64 -emit-obj -D\$(touch\${IFS}$PWD/made) -diagnostic-log-file $PWD/made \
--coverage-notes-file=$PWD/made -x c writes.c; touch $PWD/made" >corpus/writes.sh
+    echo "clang -cc1 -triple x86_64 -emit-obj -D\$(touch\${IFS}$PWD/made) \
+-dependency-dot $PWD/made -x c writes.c; touch $PWD/made" >corpus/writes.sh
     printf '```c\n#include "%s"\nint f() { return 1; }\n```\n$ clang -O1 a.c\n' "$PWD/canary.h" >corpus/report.md
     run cgcorpus import --llvm 19 corpus -o p.cgpack
     [ "$(grep -c 'Permission denied' <<<"$output")" = 2 ]
@@ -121,13 +122,14 @@ triaged() {
          command: "ccache gcc @flags.rsp -DNAME=\\\"a\\\" -fconserve-stack -MD -MF a.d -o a.o -c \"../my project/src/a.c\""},
         {directory: $src, file: "b.cpp", arguments: ["aarch64-linux-gnu-g++", "-O2", "-flto", "-c", "b.cpp"]},
         {directory: $src, file: "c.c", command: "cc -c c.c"},
+        {directory: $src, file: "c.c", command: "cc\u00a0-c\u00a0c.c"},
         {directory: $src, file: "gone.c", command: "cc -c gone.c"},
         {directory: $src, file: "start.S", command: "cc -c start.S"}]' >../build/compile_commands.json
     run -0 --separate-stderr cgcorpus import --llvm 19 ../build/compile_commands.json -o p.cgpack --json -j 2
-    [ "$(jq -c '[.added, .left_out]' <<<"$output")" = '[2,{"does not compile":1,"not LLVM IR":1,"unreadable":1}]' ]
+    [ "$(jq -c '[.added, .left_out]' <<<"$output")" = '[2,{"does not compile":1,"not LLVM IR":1,"unreadable":2}]' ]
     # shellcheck disable=SC2154
     [[ $stderr == *'src/c.c is left out: '*error* && $stderr == *' -fconserve-stack'* ]]
-    [ "$(ls ../build | xargs)" = 'compile_commands.json flags.rsp' ]
+    [ "$(cd ../build && echo *)" = 'compile_commands.json flags.rsp' ]
     cgcorpus pack extract p.cgpack -o ir
     run -0 llvm-dis-19 -o - ir/src/a.c.bc
     [[ $output == *alloca* && $output != *optnone* ]]

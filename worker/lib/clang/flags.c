@@ -21,13 +21,15 @@ static const struct {
 static const char unwanted_pairs[] =
     "-o -MF -MT -MQ -MJ -dependency-file -header-include-file -serialize-diagnostic-file "
     "--serialize-diagnostics -opt-record-file -split-dwarf-output -stack-usage-file -dumpdir "
-    "-load -plugin -add-plugin -plugin-arg-* -gcc-toolchain -working-directory -Xlinker";
+    "-load -plugin -add-plugin -plugin-arg-* -gcc-toolchain -working-directory -Xlinker "
+    "-diagnostic-log-file -coverage-notes-file";
 static const char unwanted[] =
     "-MD -MMD -MP -MV -Wp,-M* -sys-header-deps -v -### -verify* -save-temps* --save-temps* "
     "-ftime-* -working-directory=* -stats-file=* -fplugin* -fpass-plugin=* --load-pass-plugin=* "
     "--gcc-toolchain=* "
     "-fcolor-diagnostics -fdiagnostics-* -fcrash-diagnostics* -fno-integrated-cc1 -Werror* "
-    "-pedantic-errors -emit-llvm-uselists /Fo* /Fd* /showIncludes --";
+    "-pedantic-errors -emit-llvm-uselists /Fo* /Fd* /showIncludes "
+    "-coverage-notes-file=* -ftest-coverage -femit-coverage-notes --";
 
 /* Flags whose value may look like a flag or like an input. */
 static const char pairs[] =

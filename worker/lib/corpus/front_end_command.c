@@ -113,10 +113,13 @@ static void append_shared_flags(GString *out, const char *command)
     }
 }
 
+/* A NUL if there is no command. */
 static char level_of(const char *command)
 {
     static cg_pattern_t stated = CG_PATTERN(".*(?: -O|opt-level=['\"]?)([0-3sz])\\b");
     static cg_pattern_t highest = CG_PATTERN(" (-O|-Ofast|--release)(?!\\w)");
+    if (!command)
+        return '\0';
     g_autofree char *level = cg_pattern_find(&stated, command);
     if (level)
         return *level;
@@ -197,7 +200,7 @@ char *cg_implied_command(const char *text)
         g_string_append_printf(lines, CLANG_MARK "%s%s%s\n", quoted,
                                lacks_target ? " --target=" : "", lacks_target ? triple : "");
     }
-    append_runs(lines, command ? level_of(command) : '\0', flags, crash);
+    append_runs(lines, level_of(command), flags, crash);
     return g_string_free(lines, FALSE);
 }
 

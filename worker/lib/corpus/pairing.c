@@ -1,7 +1,13 @@
 #include "worker/lib/corpus/pairing.h"
 
 #include "proto/base/each.h"
-#include "proto/model/entry.h"
+#include "proto/base/pattern.h"
+
+enum {
+    KEPT_MAX_BYTES = 1 << 30,
+    /* Files with other names are rarely reproducers, and an archive of a project has many. */
+    OTHERS_MAX_BYTES = 64 << 20
+};
 
 struct source {
     char *name;
@@ -42,7 +48,9 @@ void cg_pairing_free(cg_pairing_t *pairing)
 
 gboolean cg_pairing_keep(cg_pairing_t *pairing, const char *name, GBytes *text, gboolean is_member)
 {
-    if (pairing->kept_bytes + g_bytes_get_size(text) > 4 * CG_MODULE_MAX_BYTES)
+    static cg_pattern_t named_by_clang = CG_PATTERN("-[0-9a-f]{6}\\.[\\w.]+$");
+    size_t most = cg_pattern_matches(&named_by_clang, name) ? KEPT_MAX_BYTES : OTHERS_MAX_BYTES;
+    if (pairing->kept_bytes + g_bytes_get_size(text) > most)
         return FALSE;
     cg_reproducer_t *script = cg_reproducer_parse(name, text);
     if (script) {

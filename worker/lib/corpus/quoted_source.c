@@ -97,7 +97,7 @@ static guint count_fenced(char **lines)
 
 static gboolean is_c_family(const char *program)
 {
-    static cg_pattern_t defines = CG_PATTERN("\\)[\\s\\w]*(->[^{;]*)?\\{|=[^;]*;");
+    static cg_pattern_t defines = CG_PATTERN("\\)[\\s\\w]*(->[^{;]{0,200})?\\{|=[^;]{0,400};");
     static cg_pattern_t other =
         CG_PATTERN("(?m)^\\s*(define .*@|declare .*@|attributes #|[%@!][\\w.]+ = |(pub )?fn \\w)");
     return cg_pattern_matches(&defines, program) && !cg_pattern_matches(&other, program);

@@ -1,5 +1,6 @@
 #include "worker/lib/corpus/source_kinds.h"
 
+#include "proto/base/pattern.h"
 #include "proto/base/span.h"
 
 #define IMPORT "run 'cgcorpus import FILE -o PACK', and sweep the pack"
@@ -42,8 +43,8 @@ const char *cg_source_language(const char *name)
 
 gboolean cg_is_compilation_database(const char *name)
 {
-    const char *slash = strrchr(name, '/');
-    return strstr(slash ? slash : name, "compile_commands") && g_str_has_suffix(name, ".json");
+    static cg_pattern_t database = CG_PATTERN("(?i)compile_commands[^/]*\\.json$");
+    return cg_pattern_matches(&database, name);
 }
 
 const char *cg_source_recipe(const char *name)
