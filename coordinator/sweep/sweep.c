@@ -104,8 +104,8 @@ static gboolean step(struct sweep *sweep, GError **error)
 static gboolean examine_if_due(struct sweep *sweep, GError **error)
 {
     cg_sweep_run_t *run = sweep->run;
-    /* The parts of a sweep would all examine the same findings. */
-    gboolean is_idle = run->parts == 1 && run->tally.is_listed &&
+    /* The parts of a sweep would all examine the same findings, and growing leaves no slot idle. */
+    gboolean is_idle = run->parts == 1 && run->tally.is_listed && !run->pool &&
                        cg_grid_has_free_slot(run->grid) && cg_scheduler_is_drained(run->scheduler);
     struct pace pace = is_idle ? idle_pace : busy_pace;
     double start = cg_run_seconds(run);

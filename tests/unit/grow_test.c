@@ -85,9 +85,10 @@ static void test_made(gconstpointer version)
     g_autoptr(cg_executor_t) executor = executor_for(version);
     if (!executor)
         return;
-    g_autofree char *calls = carry_out(
-        executor, (cg_order_t){CG_ORDER_CALL, .seed = 1},
-        (const char *[]){"llvm.ctlz", "llvm.vector.reduce.add", "llvm.memset", "llvm.trap", NULL});
+    g_autofree char *calls =
+        carry_out(executor, (cg_order_t){CG_ORDER_CALL, .seed = 1},
+                  (const char *[]){"llvm.ctlz", "llvm.vector.reduce.add", "llvm.memset",
+                                   "llvm.trap", "llvm.vscale", NULL});
     const char *const parts[] = {parent, "this is no IR", calls, NULL};
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint seed = 0; seed < SEEDS; seed++) {
@@ -98,7 +99,7 @@ static void test_made(gconstpointer version)
         g_assert_nonnull(text);
         g_assert_cmpstr(text, ==, again);
         assert_valid(executor, text);
-        g_assert_true(order.is_scalable || !strstr(text, "vscale"));
+        g_assert_true(order.is_scalable || !strstr(text, "<vscale"));
         g_string_append(all, text);
     }
     g_assert_cmpuint(occurrences(all->str, "\ndefine "), >=, SEEDS * COUNT * 99 / 100);
@@ -112,8 +113,8 @@ static void test_made(gconstpointer version)
         "switch | invoke | landingpad | resume | nsw | fast |fastcc|optsize|<vscale x |<3 x |"
         "<1 x |bfloat|fp128| i129|@llvm.fshl.v|@llvm.fshl.i64|@llvm.ctlz.|@llvm.memset.");
     /* What belongs to one target stays out, and so does what only the verifier would take. */
-    static cg_pattern_t misuse =
-        CG_PATTERN("llvm\\.(x86|trap|memset\\.p0\\.(v|nx)|vector\\.reduce\\.add\\.i)");
+    static cg_pattern_t misuse = CG_PATTERN(
+        "llvm\\.(x86|trap|vscale\\.(v|nx)|memset\\.p0\\.(v|nx)|vector\\.reduce\\.add\\.i)");
     g_assert_false(cg_pattern_matches(&misuse, all->str));
 }
 

@@ -8,6 +8,7 @@ enum {
     MARKER_LANES = 48,
     MARKER_BITS = 1032, /* no width that is derived from one marker's is another's */
     MARKER_STEP = 8,
+    LENGTH_MAX = 130,
     TRIES_MAX = 40,
     RETYPING_TRIES = 3
 };
@@ -178,6 +179,10 @@ static LLVMValueRef emit_call(const call_t *call, const step_t *step)
         arguments[i] = call->fixed[i] ? call->fixed[i]
                        : step         ? step_operand(step, i, call->types[i])
                                       : draft_input(call->types[i]);
+        bool is_wide = llvm.IsAConstantInt(arguments[i]) && bits_of(call->types[i]) > 8;
+        /* It may be a length, and LLVM would only be slow to write out that many stores. */
+        if (is_wide && !call->fixed[i] && call->types[0] == pointer_type())
+            arguments[i] = small_constant(bits_of(call->types[i]), below(LENGTH_MAX));
     }
     LLVMValueRef result = llvm.BuildCall2(builder, llvm.GlobalGetValueType(call->callee),
                                           call->callee, arguments, call->count, "");
@@ -237,7 +242,10 @@ static bool plan_like(call_t *call, const step_t *step, LLVMValueRef example, bo
     LLVMTypeRef types[OVERLOADS_MAX];
     for (unsigned i = 0; i < overloads.count; i++)
         types[i] = old.types[overloads.places[i]];
-    retypes &= overloads.count && class_of(types[0]) != CLASS_OTHER;
+    /* A type that only goes in or only comes out is the machine's, as that of its status word. */
+    bool computes = old.count > old.first_parameter && class_of(old.types[0]) != CLASS_OTHER;
+    retypes &= overloads.count && class_of(types[0]) != CLASS_OTHER &&
+               (computes || overloads.needs_vectors);
     retyping_t retyping = retypes ? retyping_for(step, example, types[0]) : (retyping_t){0};
     if (intrinsic_is_portable(overloads.id) &&
         !retype_overloads(&retyping, example, types, overloads.count))
@@ -280,6 +288,27 @@ static LLVMTypeRef plain_type(shape_t shape)
                   shape);
 }
 
+/* Where the verifier takes a scalar too, a vector makes sense only if there is one on both sides.
+ */
+static bool has_needless_vector(const overloads_t *overloads, const LLVMTypeRef *types,
+                                const call_t *call)
+{
+    signature_t signature = signature_of(llvm.GlobalGetValueType(call->callee));
+    bool maps_lanes =
+        call->count && shape_of(signature.types[0]).lanes && shape_of(call->types[0]).lanes;
+    for (unsigned i = 0; i < overloads->count; i++) {
+        if (!shape_of(types[i]).lanes ||
+            (maps_lanes && overloads->places[i] <= signature.first_parameter))
+            continue;
+        LLVMTypeRef fewer[OVERLOADS_MAX];
+        memcpy(fewer, types, sizeof fewer);
+        fewer[i] = element_of(types[i]);
+        if (plan_call(&(call_t){0}, overloads, fewer, NULL))
+            return true;
+    }
+    return false;
+}
+
 bool build_plain_call(unsigned id)
 {
     overloads_t overloads = overloads_of(id);
@@ -288,9 +317,15 @@ bool build_plain_call(unsigned id)
     for (unsigned tries = 0; tries < TRIES_MAX; tries++) {
         shape_t shape = {percent(40) ? 0 : 2U << below(llvm.is_target_intrinsic(id) ? 4 : 2),
                          order.is_scalable && llvm.is_target_intrinsic(id) && percent(60)};
-        for (unsigned i = 0; i < overloads.count; i++)
+        for (unsigned i = 0; i < overloads.count; i++) {
             types[i] = plain_type(percent(70) || overloads.needs_vectors ? shape : (shape_t){0});
-        if (plan_call(&call, &overloads, types, NULL)) {
+            /* A length, an index or an exponent is usually an int. */
+            if (i && class_of(types[i]) == CLASS_INTEGER && bits_of(types[i]) == 64 &&
+                !llvm.is_target_intrinsic(id))
+                types[i] = shaped(integer_type(32), shape_of(types[i]));
+        }
+        if (plan_call(&call, &overloads, types, NULL) &&
+            !has_needless_vector(&overloads, types, &call)) {
             draft_return(emit_call(&call, NULL));
             return true;
         }

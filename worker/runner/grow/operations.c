@@ -294,7 +294,7 @@ static const struct operation {
     {LLVMShuffleVector, 9, build_shuffle},
     {LLVMExtractValue, 1, build_member_operation},
     {LLVMInsertValue, 1, build_member_operation},
-    {LLVMCall, 34, build_call},
+    {LLVMCall, 24, build_call},
     {LLVMLoad, 4, build_memory_operation},
     {LLVMStore, 4, build_memory_operation},
     {LLVMAlloca, 1, build_memory_operation},

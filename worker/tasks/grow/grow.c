@@ -115,7 +115,7 @@ static gboolean grow(cg_grower_t *grower, const GArray *items, GError **error)
     do {
         const cg_variation_t *any = &variations[cg_below(grower, VARIATIONS)];
         if (!try_new_batch(grower, &parents, variations, error) ||
-            (has_time(grower) && cg_percent(grower, cg_knows_few_intrinsics(grower) ? 70 : 20) &&
+            (has_time(grower) && cg_percent(grower, cg_knows_few_intrinsics(grower) ? 50 : 15) &&
              !cg_try_intrinsics(grower, any, error)))
             return FALSE;
     } while (has_time(grower));
