@@ -88,7 +88,7 @@ ids_where() {
     use_three_sweeps
     mapfile -t some < <(ids --status fixed)
     run -2 cgcorpus mark "${some[0]}" zzz --verdict gap
-    [ -z "$(ids --verdict gap | grep -F "${some[0]}")" ]
+    [[ $(ids --verdict gap) != *"${some[0]}"* ]]
     cgcorpus mark "${some[@]:0:2}" --verdict gap
     [ "$(ids --verdict gap | grep -cF -e "${some[0]}" -e "${some[1]}")" = 2 ]
 

@@ -44,8 +44,8 @@ static void make_up_truth(GRand *random)
 /* Some of the modules, on the builds FIRST to LAST. Returns them as bits. */
 static guint sweep_some(GRand *random, guint first, guint last)
 {
-    guint chosen = (guint)(g_rand_int_range(random, 1, 1 << MODULES) |
-                           g_rand_int_range(random, 1, 1 << MODULES));
+    guint chosen = (guint)g_rand_int_range(random, 1, 1 << MODULES);
+    chosen |= (guint)g_rand_int_range(random, 1, 1 << MODULES); /* three in four */
     struct job jobs[MODULES * BUILDS + 1] = {0};
     guint count = 0;
     g_autoptr(GString) names = g_string_new(NULL);
