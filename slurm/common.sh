@@ -9,6 +9,15 @@
 # The last task of an array has the id of the whole array.
 job=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
 job=${job:-${SLURM_JOB_ID:?submit this script with sbatch}}
+script_arguments=("$@")
+
+# The name of the job that finishes a run of scrontab's; empty for other jobs.
+resumer=
+if [[ $(scontrol show job "$job") == *' CronJob=Yes'* ]]; then
+    SLURM_JOB_NAME=$(squeue -h -j "$job" -o %j) # only sbatch sets it
+    resumer=$SLURM_JOB_NAME-resumed
+    export CGSWEEP_EVERY=${CGSWEEP_EVERY:-never}
+fi
 
 drain_asked=
 launcher_pid=
@@ -17,6 +26,28 @@ trap 'drain_asked=yes; [ -z "$launcher_pid" ] || kill -USR1 "$launcher_pid"' USR
 say() {
     echo "job $job: $*" >&2
 }
+
+# is_queued NAME STATES: such a job of this user has this working folder.
+is_queued() {
+    squeue -h -u "$(id -u)" -n "$1" -t "$2" -o %Z | grep -qFx "$(pwd -P)"
+}
+
+# submit_again NAME [SBATCH-FLAG...]: this script with its arguments. Flags given to sbatch by hand
+# are not in the script, so they are read back from the job.
+submit_again() (
+    local -a flags=("--job-name=$1" "${@:2}" "--time=$(squeue -h -j "$job" -o %l)")
+    local pair variable
+    for pair in ntasks:NTASKS ntasks-per-node:NTASKS_PER_NODE cpus-per-task:CPUS_PER_TASK \
+        partition:JOB_PARTITION account:JOB_ACCOUNT qos:JOB_QOS mem:MEM_PER_NODE \
+        mem-per-cpu:MEM_PER_CPU nodes:JOB_NUM_NODES; do
+        variable=SLURM_${pair#*:}
+        [ -z "${!variable:-}" ] || flags+=("--${pair%:*}=${!variable}")
+    done
+    for variable in "${!SLURM_@}"; do
+        [ "$variable" = SLURM_CONF ] || unset "$variable"
+    done
+    sbatch "${flags[@]}" "$0" "${script_arguments[@]}"
+)
 
 use_redis_service() {
     [ -n "${CGSWEEP_SERVICE:-}" ] || return 0
@@ -66,11 +97,16 @@ launch() {
     wait "$ended"
 }
 
-# Requeueing a job that was cancelled would bring it back.
+# Requeueing a job that was cancelled would bring it back, and a job of scrontab's would wait for a
+# later cron time.
 requeue() {
-    if ((${SLURM_RESTART_COUNT:-0} >= ${CGSWEEP_REQUEUES:-100})); then
+    [ "$(squeue -h -j "$job" -o %T)" = RUNNING ] || exit 75
+    if [ -n "$resumer" ]; then
+        say "the sweep resumes in a new job, $resumer"
+        submit_again "$resumer" || say "could not submit it; the next run resumes"
+    elif ((${SLURM_RESTART_COUNT:-0} >= ${CGSWEEP_REQUEUES:-100})); then
         say "not requeued again (CGSWEEP_REQUEUES); submit it again to resume"
-    elif [ "$(squeue -h -j "$job" -o %T)" = RUNNING ]; then
+    else
         say "requeueing; the sweep resumes when the job next starts"
         scontrol requeue "$job" || say "could not be requeued; submit it again to resume"
     fi
@@ -81,6 +117,10 @@ requeue() {
 # signal. Then the job is requeued.
 sweep() {
     local status=0 limit
+    if [ -n "$resumer" ] && is_queued "$resumer" PENDING,RUNNING,SUSPENDED,COMPLETING; then
+        say "$resumer has yet to finish the last run, so this one is left out"
+        exit 75
+    fi
     use_redis_service
     limit=$(limit_for_growing "$@")
     launch ${limit:+"$limit"} "$@" || status=$?

@@ -27,6 +27,8 @@ SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=2
+ScronParameters=enable
+GetEnvTimeout=60
 MailProg=/bin/true
 NodeName=node NodeAddr=127.0.0.1 CPUs=16
 PartitionName=all Nodes=node Default=YES State=UP
@@ -164,6 +166,7 @@ grows_until() {
     assert_completes "$job"
     [ "$(stat -c %a service/env service/password | sort -u)" = 600 ]
     run ! grep -F "$(<service/password)" ./*.log
+    run ! compgen -G 'service/appendonlydir/*.rdb'
 
     # shellcheck source=/dev/null
     . service/env
@@ -186,4 +189,44 @@ grows_until() {
     assert_completes "$first"
     [ -s site/index.html ]
     [ "$(on_cluster squeue -h -n cgsweep-periodic -o '%T %C %l')" = 'PENDING 2 30:00' ]
+}
+
+@test "the service job tells another job's lock from a file system without locks" {
+    first=$(submit "$JOBS/redis.sbatch" service)
+    eventually test -e service/env
+    job=$(submit "$JOBS/redis.sbatch" service)
+    eventually job_is "$job" ExitCode=3:0
+    grep -q 'another job already serves' "cgsweep-redis-$job.log"
+    job_is "$first" JobState=RUNNING
+
+    command -v strace >/dev/null || skip "strace is not installed"
+    # What Lustre without its flock option answers, and NFS without a lock daemon.
+    for answer in ENOSYS ENOLCK; do
+        job=$(submit -o $answer.log --wrap \
+            "strace -f -o calls -e flock -e inject=flock:error=$answer bash $JOBS/redis.sbatch other")
+        eventually job_is "$job" ExitCode=3:0
+        grep -q 'a file system that has locks' $answer.log
+    done
+}
+
+@test "a job of scrontab's that drains is finished by another, and is not requeued" {
+    command -v scrontab >/dev/null || skip "scrontab is not installed"
+    (set -o posix && export -p) | grep -E '^export (PATH|SLURM_CONF|OMPI_\w+|CGSWEEP_\w+)=' >settings
+    on_cluster scrontab - <<TABLE
+#SCRON --job-name=nightly --chdir=$PWD --output=nightly.log --open-mode=append --ntasks=2 --time=4:00:00
+* * * * * . ./settings && exec $JOBS/periodic.sbatch site $CORPUS
+TABLE
+    job=$(on_cluster squeue -h -n nightly -o %i)
+    sleep $((60 - 10#$(date +%S)))
+    eventually has_results
+    descendants "$CLUSTER" cgsweep-runner | xargs -r kill -STOP || true
+    # Any scancel, even with a signal, takes the entry out of the table.
+    kill -USR1 "$(descendants "$CLUSTER" periodic.sbatch)"
+    eventually test -s site/index.html
+    on_cluster squeue -h -t all -n nightly-resumed -o '%C %l' | grep -x '2 4:00:00'
+    grep -q 'resuming sweep 1' cgsweep-periodic-*.log
+    assert_undisturbed
+    run ! grep requeue nightly.log
+    job_is "$job" CronJob=Yes
+    on_cluster scrontab -r
 }
