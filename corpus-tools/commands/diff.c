@@ -274,7 +274,12 @@ static int run(const cg_settings_t *settings, GError **error)
         print_text(&diff, changes);
         print_broken_jobs(&diff);
     }
-    return exit_status(&diff, changes, error);
+    int status = exit_status(&diff, changes, error);
+    if (diff.fail_on != CG_FAIL_NEVER && status == CG_EXIT_DONE &&
+        cg_store_damage(diff.query.store))
+        cg_fail(error, CG_ERROR_DAMAGED,
+                "the corrupt records may hide a failure; sweep both sides again to redo them");
+    return status;
 }
 
 static const cg_option_t options[] = {

@@ -85,7 +85,17 @@ use_own_redis() {
     assert_recovers "string.rep('\\0', #v)" rows configs toolchains finding-keys
 }
 
-@test "so are the records of sweeps, and the counters" {
+@test "a gate does not pass over a corrupt row" {
+    use_own_redis
+    cgcorpus restore "$SWEPT"
+    cgsweep "$CORPUS"
+    cgcorpus diff sweep:1 sweep:2 --fail-on new
+    corrupt "'garbage'" rows
+    run -2 cgcorpus diff sweep:1 sweep:2 --fail-on new
+    [[ $output == *'may hide a failure'* ]]
+}
+
+@test "corrupt records of sweeps, and counters, are named and made anew" {
     use_own_redis
     assert_recovers "'{}'" runs history meta/{schema,latest,configs,finding-keys,sweeps,runs}
     assert_recovers "'[1'" sweeps
