@@ -49,14 +49,14 @@ eventually() {
     done
 }
 
-# descendants PID [NAME]: all of them, or those that run the program NAME.
+# descendants PID [PATTERN]: all of them, or those whose program has such a name.
 descendants() {
-    ps -e -o pid=,ppid=,comm= | awk -v root="$1" -v name="${2:-}" '
+    ps -e -o pid=,ppid=,comm= | awk -v root="$1" -v name="${2:-.*}" '
         { parent[$1] = $2; program[$1] = $3 }
         END {
             for (pid in parent) {
                 for (up = parent[pid]; up in parent && up != root;) up = parent[up]
-                if (up == root && (name == "" || program[pid] == name)) print pid
+                if (up == root && program[pid] ~ "^(" name ")$") print pid
             }
         }'
 }

@@ -260,7 +260,10 @@ gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding)
     if (!known || known->is_sighted)
         return FALSE;
     known->is_sighted = TRUE;
-    return known->is_bug && g_hash_table_add(ledger->sighted_bugs, (char *)known->bug);
+    if (!known->is_bug || !g_hash_table_add(ledger->sighted_bugs, (char *)known->bug))
+        return FALSE;
+    ledger->committed_at = 0; /* so that the bug is stored before any progress line counts it */
+    return TRUE;
 }
 
 gboolean cg_ledger_knows_bug(const cg_ledger_t *ledger, const char *bug)

@@ -8,50 +8,8 @@ setup_file() {
     prepare_sweep
 }
 
-victims() {
-    case $1 in
-    runner) descendants "$started" cgsweep-runner | head -n 1 ;;
-    redis) descendants "$started" redis-server ;;
-    worker) rank 1 ;;
-    coordinator) rank 0 ;;
-    everything) descendants "$started" && echo "$started" ;;
-    esac
-}
-
-# Sweeps to the end in a new state, through as many kills as fit in. Adds them to $kills.
-sweep_under_fire() {
-    local kinds=(runner runner redis redis worker coordinator everything) kind
-    local -a pids
-    rm -rf cgsweep-state
-    status=1
-    while ((status != 0)); do
-        start_ranks 2 cgsweep "$CORPUS"
-        kind=runner
-        while ((kills < wanted)) && [[ $kind == r* ]] && ! is_gone "$started"; do
-            sleep "$((RANDOM % 900))e-3"
-            kind=${kinds[RANDOM % ${#kinds[@]}]}
-            mapfile -t pids < <(victims "$kind")
-            if ((${#pids[@]})); then
-                kill -9 "${pids[@]}" 2>/dev/null || true
-                echo "kill $((++kills)): $kind" >>log
-            else
-                kind=runner
-            fi
-        done
-        finish
-        # Only the loss of a rank may end the job.
-        [[ $status == 0 || $kind != r* ]]
-    done
-}
-
-@test "kills at random moments lose and double nothing (CG_KILLS, CG_SEED)" {
-    RANDOM=${CG_SEED:-1}
-    wanted=${CG_KILLS:-6} kills=0
-    while ((kills < wanted)); do
-        sweep_under_fire
-        assert_undisturbed
-    done
-    grep -o '^kill .*' log | cut -d' ' -f3 | sort | uniq -c | xargs echo '#' >&3
+@test "kills at seeded moments lose and double nothing" {
+    "$ROOT/tests/bench/kills.sh" 12
 }
 
 @test "a stopped rank's work goes to others, and the job ends" {

@@ -191,6 +191,15 @@ grows_until() {
     [ "$(on_cluster squeue -h -n cgsweep-periodic -o '%T %C %l')" = 'PENDING 2 30:00' ]
 }
 
+@test "the service job converts the snapshot of an earlier release" {
+    mkdir service
+    start_redis --dir service --unixsocket "$PWD/r.sock"
+    kill_redis
+    compgen -G 'service/appendonlydir/*.rdb' || skip "this Redis begins without a snapshot"
+    submit "$JOBS/redis.sbatch" service
+    eventually eval '! compgen -G "service/appendonlydir/*.rdb"'
+}
+
 @test "the service job tells another job's lock from a file system without locks" {
     first=$(submit "$JOBS/redis.sbatch" service)
     eventually test -e service/env
