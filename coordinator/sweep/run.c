@@ -12,7 +12,7 @@ double cg_run_seconds(const cg_sweep_run_t *run)
 double cg_run_seconds_left(const cg_sweep_run_t *run)
 {
     if (run->tally.grows_until > 0)
-        return MAX(run->tally.grows_until - cg_run_seconds(run), 0);
+        return run->tally.grows_until - cg_run_seconds(run);
     double left = cg_scheduler_share_left(run->scheduler);
     if (!run->tally.is_listed || left > 0.999)
         return -1;

@@ -88,7 +88,7 @@ static void test_made(gconstpointer version)
     g_autofree char *calls =
         carry_out(executor, (cg_order_t){CG_ORDER_CALL, .seed = 1},
                   (const char *[]){"llvm.ctlz", "llvm.vector.reduce.add", "llvm.memset",
-                                   "llvm.trap", "llvm.vscale", NULL});
+                                   "llvm.trap", "llvm.vscale", "llvm.vector.interleave2", NULL});
     const char *const parts[] = {parent, "this is no IR", calls, NULL};
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint seed = 0; seed < SEEDS; seed++) {
@@ -113,8 +113,9 @@ static void test_made(gconstpointer version)
         "switch | invoke | landingpad | resume | nsw | fast |fastcc|optsize|<vscale x |<3 x |"
         "<1 x |bfloat|fp128| i129|@llvm.fshl.v|@llvm.fshl.i64|@llvm.ctlz.|@llvm.memset.");
     /* What belongs to one target stays out, and so does what only the verifier would take. */
-    static cg_pattern_t misuse = CG_PATTERN(
-        "llvm\\.(x86|trap|vscale\\.(v|nx)|memset\\.p0\\.(v|nx)|vector\\.reduce\\.add\\.i)");
+    static cg_pattern_t misuse =
+        CG_PATTERN("llvm\\.(x86|trap|vector\\.interleave2\\.v\\d*[13579]\\D|vscale\\.(v|nx)|"
+                   "memset\\.p0\\.(v|nx)|vector\\.reduce\\.add\\.i)");
     g_assert_false(cg_pattern_matches(&misuse, all->str));
 }
 

@@ -5,7 +5,7 @@
 enum {
     OVERLOADS_MAX = 6,
     PARAMETERS_MAX = 20,
-    MARKER_LANES = 48,
+    MARKER_LANES = 840, /* 2 to 8 divide it */
     MARKER_BITS = 1032, /* no width that is derived from one marker's is another's */
     MARKER_STEP = 8,
     LENGTH_MAX = 130,
@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     unsigned id, count;
     unsigned places[OVERLOADS_MAX];
+    unsigned pieces;    /* the first type is divided into this many, if not 0 */
     bool needs_vectors; /* a type is derived from another, which LLVM asserts to be a vector */
 } overloads_t;
 
@@ -82,6 +83,9 @@ static overloads_t overloads_of(unsigned id)
             marker++;
         if (marker == overloads.count && marker < OVERLOADS_MAX)
             overloads.places[overloads.count++] = place;
+        if (bits_of(type) == MARKER_BITS && shape_of(type).lanes &&
+            shape_of(type).lanes < MARKER_LANES)
+            overloads.pieces = MARKER_LANES / shape_of(type).lanes;
         bool is_mask = place >= signature.first_parameter && shape_of(type).lanes == MARKER_LANES;
         overloads.needs_vectors |=
             marker == OVERLOADS_MAX && (is_mask || bits_of(type) >= MARKER_BITS / 4);
@@ -151,6 +155,8 @@ static bool plan_call(call_t *call, const overloads_t *overloads, LLVMTypeRef *t
             (overloads->needs_vectors && !shape_of(types[i]).lanes && !example))
             return false;
     }
+    if (overloads->pieces && overloads->count && shape_of(types[0]).lanes % overloads->pieces)
+        return false;
     call->callee = llvm.GetIntrinsicDeclaration(grown, overloads->id, types, overloads->count);
     LLVMTypeRef type = llvm.GlobalGetValueType(call->callee);
     call->count = llvm.CountParamTypes(type);
@@ -227,7 +233,8 @@ static bool retype_overloads(const retyping_t *retyping, LLVMValueRef example, L
         LLVMTypeRef type = retype(retyping, old);
         if (!type || class_of(type) == CLASS_OTHER)
             return false;
-        if (!shape_of(old).lanes != !shape_of(type).lanes && !is_elementwise(example))
+        if (shape_of(old).lanes ? !shape_of(type).lanes
+                                : shape_of(type).lanes && !is_elementwise(example))
             type = shaped(element_of(type), shape_of(old));
         if (!i || llvm.GetTypeKind(old) != LLVMIntegerTypeKind)
             types[i] = as_class(type, class_of(old));
