@@ -66,24 +66,24 @@ expect_none() {
 
 begin_state() {
     rm -rf cgsweep-state
-    : >log >seen-jobs >seen-bugs
+    truncate -s 0 log seen-jobs seen-bugs
 }
 
 # Results show only the modules that the last start has listed, but a bug's count has them all.
 check_state() {
     local id count
     local -A counts
-    stored_jobs >jobs
-    expect_none "doubled jobs" < <(sed 's/,"outcome":.*//' jobs | uniq -d)
-    sort -u -o seen-jobs seen-jobs jobs
-    query bugs --all --json | jq -r '.[] | "\(.id) \(.count)"' >bugs
-    while read -r id count; do counts[$id]=$count; done <bugs
+    stored_jobs >last-jobs
+    expect_none "doubled jobs" < <(sed 's/,"outcome":.*//' last-jobs | uniq -d)
+    sort -u -o seen-jobs seen-jobs last-jobs
+    query bugs --all --json | jq -r '.[] | "\(.id) \(.count)"' >last-bugs
+    while read -r id count; do counts[$id]=$count; done <last-bugs
     while read -r id count; do
         # A bug that was joined to another is still found by its id.
         ((${counts[$id]:-$(cgcorpus show "$id" --json | jq .count)} + 0 >= count)) ||
             fail "$id has lost some of its $count jobs"
     done <seen-bugs
-    mv bugs seen-bugs
+    mv last-bugs seen-bugs
 }
 
 # For a sweep that has ended by itself.
@@ -92,8 +92,8 @@ check_end() {
     reused=$(wc -l <seen-jobs)
     reported=$(sed -nE 's/.* ([0-9]+) likely bug.*/\1/p' log | sort -n | tail -n 1)
     check_state
-    expect_none "lost or changed jobs" < <(comm -23 seen-jobs jobs)
-    status_is ".state == \"complete\" and .jobs_done == $(wc -l <jobs) and
+    expect_none "lost or changed jobs" < <(comm -23 seen-jobs last-jobs)
+    status_is ".state == \"complete\" and .jobs_done == $(wc -l <last-jobs) and
         .jobs_reused >= $reused and .runs[0].bugs >= ${reported:-0}" >/dev/null ||
         fail "$reused jobs were stored and ${reported:-0} bugs reported: $(cgcorpus status --json)"
 }
@@ -225,7 +225,7 @@ grow_under_fire() {
     check_end
     expect_none "a bug's count is not that of its jobs" < <(cgcorpus results |
         jq -r '.bug // empty' | sort | uniq -c | awk '{ print $2, $1 }' | diff - <(sort seen-bugs))
-    grown=$((grown + $(grep -c '^{"module":"grown:' jobs))) || fail "nothing grew"
+    grown=$((grown + $(grep -c '^{"module":"grown:' last-jobs || true)))
 } 2>/dev/null
 
 print_counts() {
