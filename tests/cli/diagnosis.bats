@@ -86,7 +86,8 @@ EOF
     sweep "x86 mips" --llvm 15 "$PWD/double.ll"
     id=$(listed -r 'select(length == 1) | .[0].id')
     sweep "x86 mips" --llvm 22 "$PWD/double.ll"
-    cgcorpus show "$id" --json | jq -e '.status == "open"'
+    cgcorpus show "$id" --json | jq -e '.status == "changed" and .became != null'
+    listed 'map(select(.status == "open").backends) == [["mips"]]'
     run -0 cgcorpus show "$id"
     grep -E '^  mips .* (open|changed) ' <<<"$output"
     grep -E '^  x86 .* fixed ' <<<"$output"

@@ -213,7 +213,8 @@ hashes() {
     needs_shared
     cgcorpus import "$SHARED/corpora/llvm15-tests.tar.zst" -o p
     read -r count bytes < <(cgcorpus pack list --json p | jq -rs '"\(length) \(map(.size) | add)"')
-    [ "$count" = 6470 ]
+    # Each part of a split-file test is a module.
+    [ "$count" = 6480 ]
     [ $((5 * $(stat -c %s p))) -le "$bytes" ]
 }
 
