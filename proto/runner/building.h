@@ -32,17 +32,17 @@
     X(GetSuccessor) X(GetTypeKind) X(GetUndef) X(GetValueKind) X(GetVectorSize) X(GetVolatile) \
     X(GlobalGetValueType) X(HalfTypeInContext) X(IntTypeInContext) X(IntrinsicGetType) \
     X(IntrinsicIsOverloaded) X(IsACallInst) X(IsAConstantInt) X(IsAFunction) X(IsAInlineAsm) \
-    X(IsAInstruction) X(IsAMDString) X(IsAPHINode) X(IsATerminatorInst) X(IsConstant) X(IsNull) \
-    X(IsPoison) X(IsUndef) X(LookupIntrinsicID) X(MDStringInContext2) X(MetadataAsValue) \
-    X(ModuleCreateWithNameInContext) X(PPCFP128TypeInContext) X(PointerTypeInContext) \
-    X(PositionBuilder) X(PositionBuilderAtEnd) X(PositionBuilderBefore) \
-    X(RemoveBasicBlockFromParent) X(ReplaceAllUsesWith) X(ScalableVectorType) X(SetAlignment) \
-    X(SetCleanup) X(SetComdat) X(SetFunctionCallConv) X(SetInitializer) \
-    X(SetInstructionCallConv) X(SetLinkage) X(SetModuleInlineAsm2) X(SetOrdering) \
-    X(SetPersonalityFn) X(SetTailCall) X(SetThreadLocal) X(SetValueName2) X(SetVolatile) \
-    X(SetWeak) X(StripModuleDebugInfo) X(StructGetTypeAtIndex) X(StructTypeInContext) X(TypeOf) \
-    X(ValueAsBasicBlock) X(VectorType) X(VerifyFunction) X(VoidTypeInContext) \
-    X(X86FP80TypeInContext)
+    X(IsAInstruction) X(IsAMDString) X(IsAPHINode) X(IsATerminatorInst) X(IsConstant) \
+    X(IsFunctionVarArg) X(IsNull) X(IsPoison) X(IsUndef) X(LookupIntrinsicID) \
+    X(MDStringInContext2) X(MetadataAsValue) X(ModuleCreateWithNameInContext) \
+    X(PPCFP128TypeInContext) X(PointerTypeInContext) X(PositionBuilder) X(PositionBuilderAtEnd) \
+    X(PositionBuilderBefore) X(RemoveBasicBlockFromParent) X(ReplaceAllUsesWith) \
+    X(ScalableVectorType) X(SetAlignment) X(SetCleanup) X(SetComdat) X(SetFunctionCallConv) \
+    X(SetInitializer) X(SetInstructionCallConv) X(SetLinkage) X(SetModuleInlineAsm2) \
+    X(SetOrdering) X(SetPersonalityFn) X(SetTailCall) X(SetThreadLocal) X(SetValueName2) \
+    X(SetVolatile) X(SetWeak) X(StripModuleDebugInfo) X(StructGetTypeAtIndex) \
+    X(StructTypeInContext) X(TypeOf) X(ValueAsBasicBlock) X(VectorType) X(VerifyFunction) \
+    X(VoidTypeInContext) X(X86FP80TypeInContext)
 // clang-format on
 
 #define CG_BUILDING_OTHER_FUNCTIONS(X)                                                             \

@@ -134,6 +134,10 @@ static void test_intrinsics(gconstpointer version)
                                   "llvm.experimental.constrained.fadd",
                                   "llvm.x86.sse2.pmadd.wd",
                                   "llvm.no.such.thing",
+                                  "llvm.experimental.stackmap",
+                                  "llvm.powi",
+                                  "llvm.vp.fma",
+                                  "llvm.pseudoprobe",
                                   NULL};
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint seed = 0; seed < 8; seed++) {
@@ -143,7 +147,10 @@ static void test_intrinsics(gconstpointer version)
         g_string_append(all, calls);
     }
     assert_has_each(all->str, "@g0_1(|@g1_2(|@g2_3(|@g3_4(|@g4_5(|strictfp");
-    g_assert_null(strstr(all->str, "@g5_"));
+    assert_has_each(all->str, "@llvm.powi.f|@llvm.vp.fma.v|call void @llvm.pseudoprobe(i64 ");
+    static cg_pattern_t misuse =
+        CG_PATTERN("@g5_|stackmap|powi\\.v|vp\\.fma\\.v\\d+[ip]|pseudoprobe.*%");
+    g_assert_false(cg_pattern_matches(&misuse, all->str));
 }
 
 static void test_cut(gconstpointer version)

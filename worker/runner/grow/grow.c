@@ -6,8 +6,8 @@
 
 #include "worker/runner/compile.h"
 #include "worker/runner/grow/copy.h"
-#include "worker/runner/grow/intrinsics.h"
 #include "worker/runner/grow/parents.h"
+#include "worker/runner/grow/plain_call.h"
 #include "worker/runner/guard.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "worker/runner/grow/intrinsics.h"
+#include "worker/runner/grow/overloads.h"
 
 enum {
     SMALL_MAX = 60 /* instructions */
