@@ -359,7 +359,9 @@ EOF
 @test "a module that crashes the parser loses its other lines" {
     {
         small_crash
-        awk 'BEGIN { printf "@deep = global "; for (i = 0; i < 100000; i++) printf "{"; print "" }'
+        # The upgrade of an old intrinsic does not count its arguments.
+        name=llvm.x86.sse2.storeu.$(printf %0100000d 0)
+        echo "define void @g() { call void @$name() ret void } declare void @$name()"
         echo 'define void @after() { ret void }'
     } >corpus/a.ll
     sweep --as-written
