@@ -7,7 +7,8 @@ is_older() {
 }
 
 configure_checked() {
-    configure "$out/checked" -DCGSWEEP_WERROR=ON -DCGSWEEP_TEST_PREFIX="$out/installed"
+    configure "$out/checked" -DCGSWEEP_WERROR=ON -DCGSWEEP_TEST_PREFIX="$out/installed" \
+        -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O2 -g1'
 }
 
 # --- Linting ---
@@ -120,21 +121,27 @@ test_plain() {
         run_ctest "$out/checked" "$@"
 }
 
+# Every test runs under the sanitizers, and running all of them twice would take too long.
+test_installed() {
+    test_plain -R 'cli/(package|released|untrusted)|unit/grow|runner/' "$@"
+}
+
 test_sanitized() {
     configure "$out/sanitized" -DCGSWEEP_WERROR=ON -DCGSWEEP_SANITIZE=ON \
-        -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g' &&
+        -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O0 -g1' &&
         compile "$out/sanitized" && run_ctest "$out/sanitized" "$@"
 }
 
 command_test() {
     local stages=() name
     while (($#)) && [ "$1" != -- ]; do
-        [[ $1 =~ ^(lint|plain|sanitized)$ ]] || die 2 "no stage $1: choose lint, plain or sanitized"
+        [[ $1 =~ ^(lint|plain|installed|sanitized)$ ]] ||
+            die 2 "no stage $1: choose lint, plain, installed or sanitized"
         stages+=("$1")
         shift
     done
     shift || true
-    ((${#stages[@]})) || stages=(lint plain sanitized)
+    ((${#stages[@]})) || stages=(lint installed sanitized)
     require build run format lint test deb
     use_recent_bats
     for name in "${stages[@]}"; do

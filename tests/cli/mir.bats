@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016  # MIR writes its registers with a $
 # MIR as an input, and as the result of a reduction.
 load ../common
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031  # each test sets its own server
 # shellcheck disable=SC2154  # faults.bash sets $started and $redis
 # The private Redis, logging in to a shared one, status, export, restore and prune.
 load ../common

@@ -81,7 +81,7 @@ teardown_file() {
 
 teardown() {
     on_cluster scancel --user root
-    tail -n 30 ./*.log
+    tail -n 30 ./*.log || true
 }
 
 submit() {

@@ -40,10 +40,9 @@ static void test_stored_forms(void)
 
 static void test_damage(void)
 {
-    const char *const *damaged =
-        CG_WORDS("{\"written\":\"rm -r x\"}", "{\"written\":\"opt | sh\"}",
-                 "{\"written\":\"opt |\"}", "{\"written\":\"llc '\"}", "{\"written\":1}",
-                 "{\"isel\":\"other\"}");
+    const char *const *damaged = CG_WORDS("{\"written\":\"rm -r x\"}", "{\"written\":\"opt | sh\"}",
+                                          "{\"written\":\"opt |\"}", "{\"written\":\"llc '\"}",
+                                          "{\"written\":1}", "{\"isel\":\"other\"}");
     for (; *damaged; damaged++) {
         cg_config_t config;
         g_autoptr(GError) error = NULL;
