@@ -166,6 +166,18 @@ static gboolean probe_own_config(cg_module_t *loaded, const cg_config_t *config,
     return TRUE;
 }
 
+/* What can be told without LLVM. */
+static cg_reason_t why_never_compiled(const cg_module_t *loaded, const cg_config_t *config)
+{
+    if (config->is_surplus)
+        return CG_REASON_SURPLUS_TARGET;
+    if (!*config->triple)
+        return cg_module_expectation(loaded) == CG_LIT_NOT_RUN ? CG_REASON_UNSUPPORTED
+                                                               : CG_REASON_NO_COMMAND;
+    gboolean is_mir = !cg_config_is_written(config) && cg_is_mir(cg_span_of_bytes(loaded->bytes));
+    return is_mir ? CG_REASON_MIR : CG_REASON_NONE;
+}
+
 /* Sets *MODULE to what should be compiled, or to NULL with the outcome in CELL. */
 static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gboolean is_own,
                         GBytes **module, cg_cell_t *cell, GError **error)
@@ -174,19 +186,9 @@ static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gbool
     gboolean needs_fitting = !config->raw || is_for_size(config);
     *module = NULL;
     cell->outcome = CG_SKIPPED;
-    if (config->is_surplus) {
-        cell->reason = CG_REASON_SURPLUS_TARGET;
+    cell->reason = why_never_compiled(loaded, config);
+    if (cell->reason)
         return TRUE;
-    }
-    if (!*config->triple) {
-        cell->reason = cg_module_expectation(loaded) == CG_LIT_NOT_RUN ? CG_REASON_UNSUPPORTED
-                                                                       : CG_REASON_NO_COMMAND;
-        return TRUE;
-    }
-    if (!cg_config_is_written(config) && cg_is_mir(cg_span_of_bytes(loaded->bytes))) {
-        cell->reason = CG_REASON_MIR;
-        return TRUE;
-    }
     cg_reason_t obstacle = CG_REASON_NONE;
     const GArray *configs = jobs->entry->configs;
     if (((needs_fitting || (configs && configs->len >= JOBS_WORTH_INSPECTING)) &&

@@ -120,14 +120,22 @@ static bool is_ordinary(LLVMTypeRef type)
     return retype(&(retyping_t){0}, type) || llvm.GetTypeKind(type) == LLVMVoidTypeKind;
 }
 
-bool plan_call(call_t *call, const overloads_t *overloads, LLVMTypeRef *types, LLVMValueRef example)
+/* LLVM does not check that it can derive the other types from TYPES. An example shows which of them
+ * may be scalars. */
+static bool can_derive(const overloads_t *overloads, const LLVMTypeRef *types, bool has_example)
 {
     for (unsigned i = 0; i < overloads->count; i++) {
         if (class_of(types[i]) == CLASS_OTHER ||
-            (overloads->needs_vectors && !shape_of(types[i]).lanes && !example))
+            (overloads->needs_vectors && !shape_of(types[i]).lanes && !has_example))
             return false;
     }
-    if (overloads->pieces && overloads->count && shape_of(types[0]).lanes % overloads->pieces)
+    return !overloads->pieces || !overloads->count ||
+           shape_of(types[0]).lanes % overloads->pieces == 0;
+}
+
+bool plan_call(call_t *call, const overloads_t *overloads, LLVMTypeRef *types, LLVMValueRef example)
+{
+    if (!can_derive(overloads, types, example))
         return false;
     call->callee = llvm.GetIntrinsicDeclaration(grown, overloads->id, types, overloads->count);
     LLVMTypeRef type = llvm.GlobalGetValueType(call->callee);
