@@ -121,29 +121,31 @@ test_plain() {
         run_ctest "$out/checked" "$@"
 }
 
-# Every test runs under the sanitizers, and running all of them twice would take too long.
-test_installed() {
-    test_plain -R 'cli/(package|released|untrusted)|unit/grow|runner/' "$@"
-}
-
 test_sanitized() {
     configure "$out/sanitized" -DCGSWEEP_WERROR=ON -DCGSWEEP_SANITIZE=ON \
         -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O0 -g1' &&
         compile "$out/sanitized" && run_ctest "$out/sanitized" "$@"
 }
 
+# Running every test in both builds takes over 15 minutes, so by default each runs in one. The
+# sanitizers get the unit tests and those that read users' files and stored records.
+sanitized_by_default='unit/|runner/|cli/(clang|crash-text|damage|grown|history|import|link|lit|mir|pasted|state|triage|usage|verifier)\.'
+
 command_test() {
     local stages=() name
     while (($#)) && [ "$1" != -- ]; do
-        [[ $1 =~ ^(lint|plain|installed|sanitized)$ ]] ||
-            die 2 "no stage $1: choose lint, plain, installed or sanitized"
+        [[ $1 =~ ^(lint|plain|sanitized)$ ]] || die 2 "no stage $1: choose lint, plain or sanitized"
         stages+=("$1")
         shift
     done
     shift || true
-    ((${#stages[@]})) || stages=(lint installed sanitized)
     require build run format lint test deb
     use_recent_bats
+    if ((${#stages[@]} == 0)); then
+        run_lint
+        stage plain test_plain -E "$sanitized_by_default" "$@"
+        stage sanitized test_sanitized -R "$sanitized_by_default" "$@"
+    fi
     for name in "${stages[@]}"; do
         case $name in
         lint) run_lint ;;

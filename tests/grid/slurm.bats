@@ -144,6 +144,8 @@ grows_until() {
 @test "a periodic job grows for the rest of its allocation, and after a requeue for what is left" {
     export CGSWEEP_EVERY=never CGSWEEP_TARGET=avr CGSWEEP_OPT=0 CGSWEEP_TIMEOUT=1
     job=$(submit --time=1-2:00:00 "$JOBS/periodic.sbatch" site --grow rest)
+    # A command from here must not hold the private Redis just as the job starts it.
+    eventually grep -qs 'growing:' "cgsweep-periodic-$job.log"
     eventually is_growing 1
     grows_until "$job" 0
     ((limit > 26 * 3600 - 600 && limit <= 26 * 3600 - 300))
@@ -154,6 +156,7 @@ grows_until() {
 
     sleep 2
     on_cluster scontrol update "job=$job" TimeLimit=9 StartTime=now
+    eventually grep -q 'resuming sweep' "cgsweep-periodic-$job.log"
     eventually is_growing 2
     grows_until "$job" "$spent"
     ((limit > 150 && limit <= 271))
