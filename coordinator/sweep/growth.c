@@ -24,7 +24,7 @@ struct cg_growing {
     GHashTable *keys; /* of the kept specimens */
     GHashTable *bugs; /* interned ids */
     GRand *random;
-    double spent_before, started_at, ends_at, saved_at; /* in the run's seconds */
+    double spent_before, started_at, saved_at; /* in the run's seconds */
     guint tasks;
 };
 
@@ -180,9 +180,8 @@ cg_growing_t *cg_growing_new(cg_sweep_run_t *run, cg_intake_t *intake, cg_grow_o
 void cg_growing_start(cg_growing_t *growing)
 {
     growing->started_at = cg_run_seconds(growing->run);
-    growing->ends_at = (growing->options.takes_rest ? 0 : growing->started_at) +
-                       growing->options.seconds - growing->spent_before;
-    growing->run->tally.grows_until = growing->ends_at;
+    growing->run->tally.grows_until = (growing->options.takes_rest ? 0 : growing->started_at) +
+                                      growing->options.seconds - growing->spent_before;
 }
 
 static gboolean reaches_more(struct plot *plot, const GArray *bits)
@@ -275,7 +274,7 @@ gboolean cg_growing_assign(cg_growing_t *growing)
     cg_sweep_run_t *run = growing->run;
     gboolean is_blind = growing->options.is_blind;
     double now = cg_run_seconds(run);
-    if (now >= growing->ends_at)
+    if (now >= run->tally.grows_until)
         return FALSE;
     struct task *task = g_new(struct task, 1);
     *task = (struct task){cg_yield_choose(growing->record->backends, is_blind, growing->random),
@@ -285,7 +284,8 @@ gboolean cg_growing_assign(cg_growing_t *growing)
     details->seed = g_rand_int(growing->random);
     details->seed = details->seed << 32 | g_rand_int(growing->random);
     details->ms =
-        (guint32)(MIN(task_seconds * growing->options.slowness, growing->ends_at - now) * 1000);
+        (guint32)(MIN(task_seconds * growing->options.slowness, run->tally.grows_until - now) *
+                  1000);
     details->varies = growing->options.varies;
     details->reached = is_blind ? NULL : g_base64_encode(plot->reached, CG_REACH_BITS / 8);
     choose_configs(growing, plot, details->configs);
@@ -300,7 +300,7 @@ gboolean cg_growing_assign(cg_growing_t *growing)
 
 gboolean cg_growing_is_done(const cg_growing_t *growing)
 {
-    return !growing->tasks && cg_run_seconds(growing->run) >= growing->ends_at;
+    return !growing->tasks && cg_run_seconds(growing->run) >= growing->run->tally.grows_until;
 }
 
 gboolean cg_growing_save(cg_growing_t *growing, gboolean now, GError **error)
@@ -320,7 +320,7 @@ gboolean cg_growing_save(cg_growing_t *growing, gboolean now, GError **error)
             return FALSE;
         plot->has_reached_more = FALSE;
     }
-    growing->record->seconds = MIN(seconds, growing->ends_at) - growing->started_at;
+    growing->record->seconds = MIN(seconds, run->tally.grows_until) - growing->started_at;
     g_autofree char *key = g_strdup_printf("%u", run->id.run);
     return cg_store_put(run->store, CG_TABLE_GROWTH, key, growing->record, error);
 }

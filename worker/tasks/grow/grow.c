@@ -1,6 +1,5 @@
 #include "worker/tasks/grow/grow.h"
 
-#include "proto/base/error.h"
 #include "worker/tasks/grow/intrinsics.h"
 #include "worker/tasks/grow/variation.h"
 

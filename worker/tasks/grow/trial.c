@@ -37,13 +37,14 @@ static guint64 finding_key_of(const trial_t *trial, const cg_signature_t *signat
         &(cg_job_context_t){.loaded = trial->batch->module, .config = &trial->config}, signature);
 }
 
-static guint64 specimen_key_of(const trial_t *trial, const cg_signature_t *signature)
+static guint64 specimen_key_of(const trial_t *trial, const cg_signature_t *signature,
+                               guint64 finding_key)
 {
     guint specimens = cg_outcome_is_limit(signature->outcome) ? SPECIMENS_OF_HANG
                       : signature->shared                     ? SPECIMENS_OF_SHARED_CODE
                                                               : SPECIMENS;
     g_autofree char *parts = g_strdup_printf("%s %s %u", signature->id, trial->config.build,
-                                             (guint)(finding_key_of(trial, signature) % specimens));
+                                             (guint)(finding_key % specimens));
     return cg_hash64(parts);
 }
 
@@ -53,10 +54,11 @@ static gboolean is_known(const cg_signature_t *signature, gpointer data)
     if (trial->is_probe)
         return TRUE;
     cg_rank_state_t *rank = trial->grower->slot->rank;
-    guint64 key = specimen_key_of(trial, signature);
+    guint64 finding_key = finding_key_of(trial, signature);
+    guint64 key = specimen_key_of(trial, signature, finding_key);
     return g_hash_table_contains(trial->grower->met, &key) ||
            cg_rank_state_hint(rank, cg_hint_of_growth(key).key).flags ||
-           cg_rank_state_hint(rank, finding_key_of(trial, signature)).weight != G_MAXUINT64;
+           cg_rank_state_hint(rank, finding_key).weight != G_MAXUINT64;
 }
 
 static gboolean compile(trial_t *trial, const cg_config_t *config, GBytes *text,
@@ -124,7 +126,7 @@ static gboolean propose(trial_t *trial, guint place, GBytes *compiled,
     cg_offspring_t offspring = {
         .text = stored_text(trial, fails ? alone : compiled),
         .parent = cg_batch_member(trial->batch, place)->parent,
-        .key = specimen_key_of(trial, signature),
+        .key = specimen_key_of(trial, signature, finding_key_of(trial, signature)),
         .config = cg_record_to_json(&cg_config_record, config),
         .bug = g_intern_string(signature->verdict == CG_VERDICT_BUG ? signature->id : "")};
     g_array_append_val(grower->harvest->offspring, offspring);
