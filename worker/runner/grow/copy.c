@@ -151,8 +151,10 @@ static bool is_copied_whole(const listing_t *listing)
     for (unsigned i = 0; i < listing->count; i++) {
         LLVMValueRef at = listing->instructions[i];
         LLVMOpcode opcode = llvm.GetInstructionOpcode(at);
-        if (llvm.IsATerminatorInst(at) && opcode != LLVMRet && opcode != LLVMBr &&
-            opcode != LLVMSwitch && opcode != LLVMUnreachable)
+        if (llvm.IsATerminatorInst(at) && opcode != LLVMRet && opcode != LLVMSwitch &&
+            opcode != LLVMUnreachable &&
+            (opcode == LLVMInvoke || opcode == LLVMCallBr || opcode == LLVMIndirectBr ||
+             !llvm.GetNumSuccessors(at)))
             return false;
     }
     return listing->count <= WHOLE_MAX;
