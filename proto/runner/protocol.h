@@ -15,6 +15,9 @@ enum {
     CG_RUNNER_VERSION = 5
 };
 
+/* Older libraries have no opaque pointers in their C API. */
+#define CG_RUNNER_OLDEST_LLVM 15
+
 /* Its descriptors after stderr. Each is /dev/null if there is none. */
 enum {
     CG_RUNNER_SOCKET = 3,

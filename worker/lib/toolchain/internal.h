@@ -28,6 +28,9 @@ typedef struct {
 gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *probed,
                             GError **error);
 
+/* Why no runner can stand in for the build's tools, or NULL. */
+const char *cg_toolchain_obstacle(const cg_probed_t *probed);
+
 /* PATH with its links resolved, or as it is if it leads nowhere. Interned. */
 const char *cg_toolchain_real_path(const char *path);
 

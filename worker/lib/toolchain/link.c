@@ -195,9 +195,8 @@ static gboolean link_library(const cg_probed_t *probed, const char *folder, cons
 const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GError **error)
 {
     const cg_toolchain_t *toolchain = &probed->toolchain;
-    if (probed->wrapped || toolchain->sanitized) {
-        cg_fail(error, CG_ERROR_ENVIRONMENT,
-                probed->wrapped ? "its llc or opt is a wrapper" : "it is built with a sanitizer");
+    if (cg_toolchain_obstacle(probed)) {
+        cg_fail(error, CG_ERROR_ENVIRONMENT, "%s", cg_toolchain_obstacle(probed));
         return NULL;
     }
     g_autofree char *folder =

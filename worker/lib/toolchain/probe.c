@@ -5,6 +5,7 @@
 
 #include "proto/base/error.h"
 #include "proto/base/process.h"
+#include "proto/runner/protocol.h"
 #include "worker/lib/toolchain/internal.h"
 
 enum {
@@ -144,6 +145,15 @@ static const char *find_components(const char *opt, const char *log)
     return join(components, "\n");
 }
 
+const char *cg_toolchain_obstacle(const cg_probed_t *probed)
+{
+    if (probed->toolchain.major < CG_RUNNER_OLDEST_LLVM)
+        return "the fast path needs LLVM " G_STRINGIFY(CG_RUNNER_OLDEST_LLVM) " or later";
+    if (probed->wrapped)
+        return "its llc or opt is a wrapper";
+    return probed->toolchain.sanitized ? "it is built with a sanitizer" : NULL;
+}
+
 static void read_code(const char *llc, const char *log, cg_probed_t *probed)
 {
     cg_toolchain_t *toolchain = &probed->toolchain;
@@ -170,7 +180,7 @@ static void read_code(const char *llc, const char *log, cg_probed_t *probed)
     const char *whole = wholes->len ? wholes->pdata[wholes->len - 1] : "";
     if (*whole)
         toolchain->symbols = cg_code_traits(whole).symbols;
-    toolchain->library = probed->wrapped || toolchain->sanitized ? "" : whole;
+    toolchain->library = cg_toolchain_obstacle(probed) ? "" : whole;
 }
 
 /* The folder in which llc and opt have their plain names: where their links lead, else LLC's
@@ -206,9 +216,6 @@ gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *pro
     if (!toolchain->tools || !run_version(llc, &output, &log, error) ||
         !read_version(llc, output, toolchain, error))
         return FALSE;
-    if (toolchain->major < CG_LLVM_OLDEST)
-        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s is LLVM %s; %d is the oldest that works",
-                       llc, toolchain->version, CG_LLVM_OLDEST);
     read_code(llc, log, probed);
     if (toolchain->sanitized)
         toolchain->slowness *= SANITIZED_SLOWNESS;
