@@ -4,6 +4,9 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 SHARED=$ROOT/../shared
 PATH=${CG_BUILD:?name a build tree}/bin:$PATH
+# The LLVM under test, which `./dev test trunk` sets to the newest. Only a test that needs one
+# release's bug names a number.
+export CG_LLVM=${CG_LLVM:-19}
 # Diagnosing costs a second for each bug. tests/cli/diagnosis.bats turns it on.
 export CGSWEEP_NO_DIAGNOSE=true
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
