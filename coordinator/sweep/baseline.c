@@ -53,9 +53,9 @@ static gboolean take_named(const cg_catalog_t *catalog, const char *word, cg_bas
     guint64 number = 0;
     g_ascii_string_to_unsigned(word + (has_prefix ? strlen(CG_SWEEP_PREFIX) : 0), 10, 1, G_MAXINT32,
                                &number, NULL);
-    if (!has_prefix && (!number || number >= CG_LLVM_OLDEST))
-        return take_llvm(catalog, word, baseline, error);
     const cg_history_t *record = catalog ? cg_catalog_record_of(catalog, (guint32)number) : NULL;
+    if (!has_prefix && (!record || number > CG_LAST_BARE_SWEEP))
+        return take_llvm(catalog, word, baseline, error);
     return record
                ? take_swept(catalog, cg_side_of_record(record).build, baseline, error)
                : cg_fail(error, CG_ERROR_USAGE, "--baseline: '%s' is no sweep of this state", word);

@@ -87,17 +87,18 @@ static gboolean take_llvm(const cg_query_t *query, struct end *end, const char *
     return TRUE;
 }
 
-/* Two bare numbers are sweeps if both are, unless both are swept versions too. */
+/* Two bare numbers are sweeps if both are, unless both are high, and swept versions too. */
 static gboolean are_sweeps(const cg_catalog_t *catalog, const char *const *words)
 {
     if (!cg_catalog_record_of(catalog, number_in(words[0])) ||
         !cg_catalog_record_of(catalog, number_in(words[1])))
         return FALSE;
     gboolean versions = is_swept_version(catalog, words[0]) && is_swept_version(catalog, words[1]);
-    if (number_in(words[0]) >= CG_LLVM_OLDEST && number_in(words[1]) >= CG_LLVM_OLDEST)
+    gboolean are_high = MIN(number_in(words[0]), number_in(words[1])) > CG_LAST_BARE_SWEEP;
+    if (are_high || versions)
         cg_note("taking %s and %s as %s; write %sN or %sX to choose", words[0], words[1],
-                versions ? "LLVM versions" : "sweeps", CG_SWEEP_PREFIX, CG_LLVM_PREFIX);
-    return !versions;
+                versions && are_high ? "LLVM versions" : "sweeps", CG_SWEEP_PREFIX, CG_LLVM_PREFIX);
+    return !versions || !are_high;
 }
 
 static gboolean take_end(const cg_query_t *query, struct end *end, const char *word, gboolean sweep,
@@ -108,8 +109,13 @@ static gboolean take_end(const cg_query_t *query, struct end *end, const char *w
     if (g_str_has_prefix(word, CG_LLVM_PREFIX))
         return take_llvm(query, end, word + strlen(CG_LLVM_PREFIX), error);
     guint32 number = number_in(word);
-    if (sweep || (number && number < CG_LLVM_OLDEST))
+    if (sweep)
         return take_sweep(query, end, word, error);
+    if (number && number <= CG_LAST_BARE_SWEEP && take_sweep(query, end, word, NULL)) {
+        if (is_swept_version(query->catalog, word))
+            cg_note("taking %s as a sweep; write %s%s for the LLVM", word, CG_LLVM_PREFIX, word);
+        return TRUE;
+    }
     g_autoptr(GError) problem = NULL;
     if (take_llvm(query, end, word, &problem))
         return TRUE;

@@ -8,6 +8,7 @@
 #include "corpus-tools/commands/query.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
+#include "worker/lib/ir/backport.h"
 
 static const char usage[] = "replay ID [--llvm X] [--bisect]";
 
@@ -64,7 +65,8 @@ static void print_replay(const cg_query_t *query, const cg_finding_t *finding,
 {
     const char *text = replay->text;
     g_autofree char *file = cg_reproducer_name(query->bug, finding);
-    g_autofree char *command = cg_config_command(&finding->config, toolchain->tools, file);
+    cg_config_t config = cg_config_on(&finding->config, toolchain->version, finding->reproducer);
+    g_autofree char *command = cg_config_command(&config, toolchain->tools, file);
     if (as_json) {
         g_autoptr(json_t) object = json_pack(
             "{ss ss so ss ss}", "id", query->bug->id, "llvm", toolchain->version, "command",

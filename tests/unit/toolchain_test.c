@@ -113,6 +113,9 @@ static void test_falls_back_to_the_tools(tree_t *tree, G_GNUC_UNUSED gconstpoint
     g_assert_cmpstr(find(tree, "").library, ==, "");
     build(tree, "archive; touch CMakeCache.txt; touch -d yesterday bin/llc");
     g_assert_cmpstr(find(tree, "").library, ==, "");
+    build(tree, "cc -shared core.o -o lib/libLLVM.so; llc 14.0.6 -Llib -lLLVM");
+    g_assert_cmpstr(find(tree, "").version, ==, "14.0.6");
+    g_assert_cmpstr(find(tree, "").library, ==, "");
 }
 
 static void test_wrapper(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
@@ -140,9 +143,8 @@ static void test_refusals(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
 {
     assert_refused("98", "LLVM 98 is not installed");
     assert_refused(tree->folder, "no bin/llc");
-    build(tree, "core 1; llc 14.0.6 core.o");
-    assert_refused(tree->folder, "15 is the oldest");
-    build(tree, "cc -shared core.o -o lib/libLLVM.so; llc 19.1.0 -Llib -lLLVM; rm lib/libLLVM.so");
+    build(tree, "core 1; cc -shared core.o -o lib/libLLVM.so\n"
+                "llc 19.1.0 -Llib -lLLVM; rm lib/libLLVM.so");
     assert_refused(tree->folder, "libLLVM.so");
 }
 

@@ -4,6 +4,7 @@
 #include "coordinator/lib/catalog/internal.h"
 #include "coordinator/lib/catalog/upstream.h"
 #include "proto/model/backend.h"
+#include "worker/lib/ir/backport.h"
 
 static const char *const status_names[CG_STATUSES] = {"new", "open", "fixed", "regressed",
                                                       "changed"};
@@ -199,7 +200,10 @@ GPtrArray *cg_bug_lookalikes(const cg_catalog_t *catalog, const cg_bug_t *bug)
 
 cg_finding_t *cg_bug_reproducer(const cg_bug_t *bug, cg_store_t *store, GError **error)
 {
-    if (!bug->reduced)
-        return cg_store_finding(store, bug->best->finding->number, error);
-    return cg_reduced_finding(bug->reduced->finding, bug->reduced->reduction);
+    if (bug->reduced)
+        return cg_reduced_finding(bug->reduced->finding, bug->reduced->reduction);
+    cg_finding_t *finding = cg_store_finding(store, bug->best->finding->number, error);
+    if (finding)
+        finding->config = cg_config_on(&finding->config, finding->config.llvm, finding->reproducer);
+    return finding;
 }

@@ -34,6 +34,10 @@ typedef struct {
 /* How users name a side. */
 #define CG_SWEEP_PREFIX "sweep:"
 #define CG_LLVM_PREFIX "llvm:"
+/* A bare number up to this one names a sweep if the state has one, and only otherwise an LLVM. */
+enum {
+    CG_LAST_BARE_SWEEP = 14
+};
 
 /* RECORD is one of a catalog's history. */
 cg_side_t cg_side_of_record(const cg_history_t *record);

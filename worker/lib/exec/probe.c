@@ -17,7 +17,7 @@ static const char *const unknown_words[] = {
 static char *line_naming_unknown(const char *text)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(unknown_words); i++) {
-        const char *start = strstr(text, unknown_words[i]);
+        const char *start = strcasestr(text, unknown_words[i]);
         while (start && start > text && start[-1] != '\n')
             start--;
         if (start)
@@ -29,8 +29,8 @@ static char *line_naming_unknown(const char *text)
 /* The first wording is the C API's, the second llc's. */
 gboolean cg_probe_is_refusal(const char *text)
 {
-    return strstr(text, "can't emit a file of this type") ||
-           strstr(text, "does not support generation of this file type");
+    return strcasestr(text, "can't emit a file of this type") ||
+           strcasestr(text, "does not support generation of this file type");
 }
 
 /* A probe names no file, so whatever it is denied, every job would be denied too. */

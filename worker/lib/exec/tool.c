@@ -8,6 +8,7 @@
 #include "worker/lib/exec/attempt.h"
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/symbolizer.h"
+#include "worker/lib/ir/backport.h"
 #include "worker/lib/ir/bitcode.h"
 
 /* How long an optimized tool gets to print its stack, which with a symbolizer takes far longer. */
@@ -26,6 +27,7 @@ enum {
 struct run {
     const cg_toolchain_t *toolchain;
     const cg_job_t *job;
+    const char *pointer_flag; /* or NULL */
     cg_child_t child;
 };
 
@@ -40,8 +42,10 @@ static gboolean start_stage(struct run *run, const cg_stage_t *stage, int input,
 {
     /* Without Landlock, a tool may open nothing for writing. Its stdout is /dev/null too. */
     gboolean uses_stdout = output >= 0 || !cg_containment_limits_files();
-    g_autofree const char **words =
-        cg_words_concat(stage->argv, CG_WORDS("-o", uses_stdout ? "-" : "/dev/null", "/dev/stdin"));
+    const char *flag =
+        cg_stage_flag(stage, CG_OPAQUE_POINTERS + 1, NULL) ? NULL : run->pointer_flag;
+    g_autofree const char **words = cg_words_concat(
+        stage->argv, CG_WORDS("-o", uses_stdout ? "-" : "/dev/null", "/dev/stdin", flag));
     g_autofree char *symbolizer = cg_symbolizer_for(run->toolchain, run->job->wants_source_lines);
     g_autofree char *variable = symbolizer ? g_strconcat("LLVM_SYMBOLIZER_PATH=", symbolizer, NULL)
                                            : g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
@@ -94,11 +98,12 @@ static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_end
     return ending->kind ? CG_ATTEMPT_FAILED : CG_ATTEMPT_PASSED;
 }
 
-static gboolean run_tool(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error)
+static gboolean run_once(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
+                         const char *pointer_flag, GError **error)
 {
     cg_result_t *result = attempt->result;
     gboolean keeps_output = attempt->keeps_output;
-    struct run run = {.toolchain = toolchain, .job = attempt->job};
+    struct run run = {.toolchain = toolchain, .job = attempt->job, .pointer_flag = pointer_flag};
     g_auto(cg_descriptor_t) input = cg_memory_file(run.job->module, error);
     g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
     if (output < 0 || !start_stage(&run, cg_config_stages(attempt->config), input,
@@ -122,6 +127,21 @@ static gboolean run_tool(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
         return TRUE;
     result->module = keeps_output ? cg_memory_file_read(output, error) : NULL;
     return result->module || !keeps_output;
+}
+
+/* Only the tool can tell whether bitcode has opaque pointers. */
+static gboolean run_tool(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error)
+{
+    GBytes *module = attempt->job->module;
+    cg_result_t *result = attempt->result;
+    if (!run_once(toolchain, attempt, cg_pointer_flag(toolchain->major, module), error))
+        return FALSE;
+    if (attempt->end != CG_ATTEMPT_FAILED || !cg_is_bitcode(module) ||
+        !strstr(result->text, "only supported in " CG_OPAQUE_POINTERS " mode"))
+        return TRUE;
+    g_clear_pointer(&result->text, g_free);
+    result->ending = (cg_ending_t){0};
+    return run_once(toolchain, attempt, CG_OPAQUE_POINTERS, error);
 }
 
 /* A tool runs in /proc, so a word with no slash names none of the user's files. */

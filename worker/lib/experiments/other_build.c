@@ -7,7 +7,7 @@
 #include "worker/lib/ir/backport.h"
 
 enum {
-    STEPS_MAX = 20
+    STEPS_MAX = 60
 };
 
 static GBytes *older_form(GBytes *module, const cg_result_t *result)
@@ -23,6 +23,8 @@ gboolean cg_run_on_other_build(cg_executor_t *executor, cg_job_t job, cg_result_
                                GBytes **form, GError **error)
 {
     g_autoptr(GBytes) module = g_bytes_ref(job.module);
+    cg_config_t config = cg_config_on(job.config, cg_executor_toolchain(executor)->version, module);
+    job.config = &config;
     for (guint steps = 0;; steps++) {
         if (!cg_executor_run(executor, &job, result, error))
             return FALSE;

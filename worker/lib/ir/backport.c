@@ -3,10 +3,19 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
+#include "worker/lib/ir/bitcode.h"
+#include "worker/lib/ir/float_literals.h"
 #include "worker/lib/ir/lexer.h"
 #include "worker/lib/ir/tidy.h"
 
+enum {
+    /* It reads "ptr" only under a flag, which turns typed pointers into opaque ones. */
+    LLVM_WITH_POINTER_MODES = 14,
+    LAST_LLVM_WITH_POINTER_FLAG = 16
+};
+
 #define MASKED_ACCESS "@llvm\\.masked\\.(?:load|store|gather|scatter)\\.[^(]*\\("
+#define DENORMAL_MODE "\"denormal-fp-math(?:-f32)?\"=\""
 #define BEFORE_MASK ", (?=<[^>]* x i1>)"
 
 /* Where in MODULE the parser stopped, or NULL if COMPLAINT is not the parser's. */
@@ -99,6 +108,31 @@ static char *with_older_intrinsics(const char *module, const char *complaint)
                                               : NULL;
 }
 
+/* LLVM 23 gave each block of assembly a target, and several lines. */
+static char *with_older_module_asm(const char *module)
+{
+    static cg_rewrite_t blocks[] = {
+        {CG_PATTERN("(?m)^module asm\\s*(?:\\((?:\"[^\"]*\"|[^\")])*\\))?\\s*"), "module asm "},
+        {CG_PATTERN("(?m)(?:^module asm |\\G(?!\\A))\"[^\"]*\"\\K\\s+(?=\")"), "\nmodule asm "},
+    };
+    return cg_rewrite(blocks, G_N_ELEMENTS(blocks), module);
+}
+
+/* Before LLVM 23 this was two string attributes. It chooses instructions, so it is no hint. */
+static char *with_older_denormal_modes(const char *module)
+{
+    static cg_rewrite_t modes[] = {
+        {CG_PATTERN("\\bdenormal_fpenv\\(([\\w|]+), (float: )"),
+         "denormal_fpenv(\\1) denormal_fpenv(\\2"},
+        {CG_PATTERN("\\bdenormal_fpenv\\(float: ([\\w|]+)\\)"), "\"denormal-fp-math-f32\"=\"\\1\""},
+        {CG_PATTERN("\\bdenormal_fpenv\\(([\\w|]+)\\)"), "\"denormal-fp-math\"=\"\\1\""},
+        {CG_PATTERN(DENORMAL_MODE "\\w+\\K\\|"), ","},
+        {CG_PATTERN(DENORMAL_MODE "(?:preserve|positive)\\K(?=sign|zero)"), "-"},
+        {CG_PATTERN(DENORMAL_MODE "[\\w-]+,(?:preserve|positive)\\K(?=sign|zero)"), "-"},
+    };
+    return cg_rewrite(modes, G_N_ELEMENTS(modes), module);
+}
+
 static char *step_at(const char *module, const char *place)
 {
     static cg_pattern_t debug_info = CG_PATTERN("^ +#dbg_|^!\\d+ = (?:distinct )?!DI");
@@ -109,6 +143,12 @@ static char *step_at(const char *module, const char *place)
     }
     if (g_str_has_prefix(line, "target datalayout"))
         return replace_matches("(?m)^target datalayout = .*\\n", module, "");
+    if (g_str_has_prefix(line, "module asm") || line[strspn(line, " ")] == '"')
+        return with_older_module_asm(module);
+    if (cg_starts_newer_float(place))
+        return cg_with_older_floats(module);
+    if (g_str_has_prefix(place, "denormal_fpenv("))
+        return with_older_denormal_modes(module);
     return g_str_has_prefix(place, "splat ") ? without_splats(module) : without_word(module, place);
 }
 
@@ -118,4 +158,38 @@ char *cg_backport(const char *module, const char *complaint)
     g_autofree char *older =
         place ? step_at(module, place) : with_older_intrinsics(module, complaint);
     return older && !g_str_equal(older, module) ? g_steal_pointer(&older) : NULL;
+}
+
+const char *cg_pointer_flag(guint major, GBytes *module)
+{
+    static cg_pattern_t opaque_pointer =
+        CG_PATTERN("(?:\"[^\"]*+\"|;.*)(*SKIP)(*FAIL)|(?<![-\\w.%@!$])ptr(?![-\\w.:$])");
+    gsize size = 0;
+    const char *text = module ? g_bytes_get_data(module, &size) : NULL;
+    return major == LLVM_WITH_POINTER_MODES && size && !cg_is_bitcode(module) &&
+                   g_regex_match_full(cg_pattern_regex(&opaque_pointer), text, (gssize)size, 0, 0,
+                                      NULL, NULL)
+               ? CG_OPAQUE_POINTERS
+               : NULL;
+}
+
+cg_config_t cg_config_on(const cg_config_t *config, const char *version, GBytes *module)
+{
+    guint major = (guint)g_ascii_strtoull(version, NULL, 10);
+    gboolean knows_flag = major >= LLVM_WITH_POINTER_MODES && major <= LAST_LLVM_WITH_POINTER_FLAG;
+    const char *flag = cg_pointer_flag(major, module);
+    cg_config_t fitted = *config;
+    fitted.stages = NULL;
+    for (guint i = 0; i < config->stages->count; i++) {
+        const char *const *own = cg_stages_at(config->stages, i)->argv;
+        g_autoptr(GPtrArray) words = g_ptr_array_new();
+        for (const char *const *word = own; *word; word++) {
+            if (!g_str_equal(*word, CG_OPAQUE_POINTERS) || (knows_flag && !flag))
+                g_ptr_array_add(words, (char *)*word);
+        }
+        g_ptr_array_add(words, (char *)flag);
+        g_ptr_array_add(words, NULL);
+        fitted.stages = cg_stage(fitted.stages, (const char *const *)words->pdata);
+    }
+    return fitted;
 }

@@ -6,6 +6,7 @@
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 #include "worker/lib/exec/containment.h"
+#include "worker/lib/ir/backport.h"
 
 enum {
     /* llvm-reduce holds several copies of a module. */
@@ -36,7 +37,10 @@ char *cg_helper_output(cg_trial_t *trial, const char *const *words, GBytes *inpu
     g_auto(cg_descriptor_t) from = trial->error ? -1 : cg_memory_file(input, &trial->error);
     g_auto(cg_descriptor_t) to = trial->error ? -1 : cg_memory_file(NULL, &trial->error);
     g_auto(cg_child_t) child = {0};
-    cg_spawn_t spawn = cg_spawn(words, from, to);
+    const char *flag = cg_pointer_flag(trial->toolchain->major, input);
+    g_autofree const char **command =
+        cg_words_concat(words, CG_WORDS(g_strv_contains(words, CG_OPAQUE_POINTERS) ? NULL : flag));
+    cg_spawn_t spawn = cg_spawn(command, from, to);
     cg_spawn_add_variable(&spawn, "LLVM_DISABLE_SYMBOLIZATION=1");
     if (!cg_helper_start(trial, spawn, NULL, &child))
         return NULL;

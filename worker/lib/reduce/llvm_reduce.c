@@ -9,6 +9,7 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "worker/lib/corpus/mir_commands.h"
+#include "worker/lib/ir/backport.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/client.h"
 #include "worker/lib/reduce/command.h"
@@ -90,10 +91,14 @@ static gboolean run_passes(session_t *session, const char *passes)
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return cg_helper_fail(trial, "start cgsweep-reduce-test");
     g_auto(cg_descriptor_t) own_end = ends[0];
-    g_autofree const char **words =
+    const char *module = cg_trial_best(trial)->module;
+    g_autoptr(GBytes) bytes = g_bytes_new_static(module, strlen(module));
+    g_autofree const char **own =
         cg_words_concat(CG_WORDS("llvm-reduce", "--disable-symbolication", "--test", client, "-o",
                                  "/dev/null", input, only),
-                        is_mir ? cg_command_of_target(command).stages->argv + 1 : CG_WORDS(NULL));
+                        CG_WORDS(cg_pointer_flag(trial->toolchain->major, bytes)));
+    g_autofree const char **words = cg_words_concat(
+        own, is_mir ? cg_command_of_target(command).stages->argv + 1 : CG_WORDS(NULL));
     cg_spawn_t spawn = cg_spawn(words, -1, -1);
     spawn.socket = ends[1];
     cg_access_t allowed = {.programs = CG_WORDS(client), .folder = session->folder};

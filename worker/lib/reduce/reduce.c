@@ -5,6 +5,7 @@
 #include "proto/base/pattern.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/mir_commands.h"
+#include "worker/lib/ir/backport.h"
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/command.h"
@@ -214,7 +215,9 @@ gboolean cg_reduce_while(cg_executor_t *executor, const cg_finding_t *finding, d
     }
     g_autofree char *cause = cause_of(trial);
     result->module = g_strdup(cg_trial_best(trial)->module);
-    result->config = cg_trial_best(trial)->command;
+    g_autoptr(GBytes) module = g_bytes_new_static(result->module, strlen(result->module));
+    result->config =
+        cg_config_on(&cg_trial_best(trial)->command, trial->toolchain->version, module);
     result->cause = g_intern_string(cause);
     result->unfinished = trial->unfinished ? trial->unfinished : "";
     return TRUE;

@@ -91,7 +91,7 @@ static void fail_with_list(const GArray *candidates, const char *problem, GError
 {
     g_autoptr(GString) list = g_string_new(NULL);
     CG_EACH (const candidate_t, each, candidates) {
-        if (each->major >= CG_LLVM_OLDEST && !each->problem)
+        if (each->major && !each->problem)
             g_string_append_printf(list, "%s%u (%s)", list->len ? ", " : "", each->major,
                                    each->llc);
     }
@@ -99,25 +99,14 @@ static void fail_with_list(const GArray *candidates, const char *problem, GError
         cg_fail(error, CG_ERROR_ENVIRONMENT, "%s; found LLVM %s", problem, list->str);
     else
         cg_fail(error, CG_ERROR_ENVIRONMENT,
-                "%s; install LLVM %d or newer (the package llvm-19, say), or give --llvm the "
-                "folder of a build",
-                problem, CG_LLVM_OLDEST);
+                "%s; install LLVM (the package llvm, say), or give --llvm the folder of a build",
+                problem);
 }
 
 /* "19" and "19.1" both name 19.1.7. */
 static gboolean names_version(const char *wanted, const char *version)
 {
     return g_str_has_prefix(version, wanted) && !g_ascii_isdigit(version[strlen(wanted)]);
-}
-
-static char *describe_absence(const char *version, guint64 major)
-{
-    if (!version)
-        return g_strdup("no usable LLVM was found");
-    if (major < CG_LLVM_OLDEST)
-        return g_strdup_printf("LLVM %s is too old: %d is the oldest that works", version,
-                               CG_LLVM_OLDEST);
-    return g_strdup_printf("LLVM %s is not installed", version);
 }
 
 /* An llc that failed before it gave its version may have been the newest. */
@@ -150,7 +139,8 @@ static gboolean find_by_version(const char *version, const char *cache, cg_probe
             return TRUE;
         }
     }
-    g_autofree char *absence = describe_absence(version, major);
+    g_autofree char *absence = version ? g_strdup_printf("LLVM %s is not installed", version)
+                                       : g_strdup("no usable LLVM was found");
     fail_with_list(candidates, problem ? problem : absence, error);
     return FALSE;
 }
@@ -201,9 +191,6 @@ gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *
     if (problem)
         cg_toolchain_use_tools(&found.toolchain, problem->message);
     *toolchain = found.toolchain;
-    if (toolchain->major > CG_LLVM_NEWEST_TESTED)
-        cg_note("LLVM %s is newer than %d, the newest that was tested",
-                cg_toolchain_label(toolchain), CG_LLVM_NEWEST_TESTED);
     return TRUE;
 }
 
@@ -212,7 +199,7 @@ GArray *cg_toolchain_list(void)
     g_autoptr(GArray) candidates = find_candidates(NULL);
     GArray *toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
     CG_EACH (candidate_t, each, candidates) {
-        if (each->major >= CG_LLVM_OLDEST && probe(each, NULL))
+        if (probe(each, NULL))
             g_array_append_val(toolchains, each->probed.toolchain);
     }
     return toolchains;
