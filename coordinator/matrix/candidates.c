@@ -4,6 +4,7 @@
 
 #include "coordinator/matrix/llc_flags.h"
 #include "coordinator/matrix/single_passes.h"
+#include "coordinator/matrix/variants.h"
 #include "proto/base/error.h"
 #include "proto/model/row.h"
 #include "proto/model/triple.h"
@@ -21,6 +22,9 @@ struct axes {
     cg_config_t base;                        /* with the user's flags for llc */
     const cg_toolchain_t *toolchain;
     GPtrArray *single_passes; /* of that toolchain, for the preset */
+    cg_executor_t *executor;  /* likewise */
+    guint32 memory_mb;
+    GError *error;
     GArray *candidates;
     GHashTable *seen;
 };
@@ -167,12 +171,14 @@ static void add_optimized(struct axes *axes, const cg_candidate_t *plain)
     }
 }
 
-/* A NULL TARGET is each module's own. */
-static void add_target(struct axes *axes, const cg_target_t *target, const char *asked,
-                       gboolean stands_for_backend)
+/* A NULL TARGET is each module's own. FLAG is one more for llc, or NULL. */
+static void add_target(struct axes *axes, const cg_target_t *target, const char *flag,
+                       const char *asked, gboolean stands_for_backend)
 {
     cg_candidate_t candidate = candidate_for(axes, target, asked);
-    candidate.is_model = stands_for_backend && !candidate.config.raw;
+    if (flag)
+        cg_config_add_llc_flag(&candidate.config, flag);
+    candidate.is_model = stands_for_backend;
     candidate.config.verify = axes->is_deep || cg_settings_switch(axes->settings, "verify");
     add_levels(axes, candidate);
     add_optimized(axes, &candidate);
@@ -203,19 +209,39 @@ static void add_preset_passes(struct axes *axes, const cg_target_t *target, gboo
         add_pipelines(axes, candidate, axes->single_passes);
 }
 
-/* Returns whether the table has a row for BACKEND. ASKED is NULL if it is only one of all. */
+static void add_variant(struct axes *axes, const cg_variant_t *variant, gboolean is_asked)
+{
+    add_target(axes, &variant->target, variant->flag, NULL, FALSE);
+    if (is_asked)
+        add_preset_passes(axes, &variant->target, TRUE);
+}
+
+/* ASKED is NULL if the backend is only one of all. */
+static void add_default(struct axes *axes, const cg_target_t *usual, const char *asked)
+{
+    add_target(axes, usual, NULL, asked, TRUE);
+    if (asked)
+        add_preset_passes(axes, usual, FALSE);
+    g_autoptr(GArray) variants =
+        axes->is_deep && !axes->error
+            ? cg_variants(axes->executor, axes->table, usual, axes->memory_mb, &axes->error)
+            : NULL;
+    for (guint i = 0; variants && i < variants->len; i++)
+        add_variant(axes, &g_array_index(variants, cg_variant_t, i), asked != NULL);
+}
+
+/* Returns whether the table has a default for BACKEND. */
 static gboolean add_backend(struct axes *axes, const char *backend, const char *asked)
 {
     gboolean is_known = FALSE;
     CG_EACH (const cg_target_t, row, axes->table->targets) {
-        gboolean is_default = row->role == CG_ROLE_DEFAULT;
-        if (!g_str_equal(row->backend, backend) || !cg_target_suits(row, axes->toolchain->major) ||
-            !(is_default || (row->role == CG_ROLE_VARIANT && axes->is_deep)))
+        if (!g_str_equal(row->backend, backend) || !cg_target_suits(row, axes->toolchain->major))
             continue;
-        is_known |= is_default;
-        add_target(axes, row, is_default ? asked : NULL, is_default);
-        if (asked)
-            add_preset_passes(axes, row, !is_default);
+        is_known |= row->role == CG_ROLE_DEFAULT;
+        if (row->role == CG_ROLE_DEFAULT)
+            add_default(axes, row, asked);
+        else if (row->role == CG_ROLE_VARIANT && axes->is_deep)
+            add_variant(axes, &(cg_variant_t){*row, NULL}, asked != NULL);
     }
     return is_known;
 }
@@ -230,7 +256,7 @@ static void add_all(struct axes *axes)
         cg_target_t bare = cg_target_parse(*name);
         if (g_hash_table_add(backends, (char *)bare.backend) &&
             !add_backend(axes, bare.backend, NULL))
-            add_target(axes, &bare, NULL, TRUE);
+            add_default(axes, &bare, NULL);
     }
     add_preset_passes(axes, NULL, FALSE);
 }
@@ -255,7 +281,7 @@ static void add_named(struct axes *axes, const char *name)
         add_all(axes);
     } else if (!backend || !add_backend(axes, backend, name)) {
         const cg_target_t *named = g_str_equal(word, "native") ? NULL : &target;
-        add_target(axes, named, named ? name : NULL, FALSE);
+        add_target(axes, named, NULL, named ? name : NULL, FALSE);
         add_preset_passes(axes, named, FALSE);
     }
 }
@@ -265,11 +291,15 @@ static gboolean add_toolchain(struct axes *axes, const cg_toolchain_t *toolchain
 {
     g_autoptr(GPtrArray) single_passes =
         axes->is_deep ? cg_single_passes(toolchain, axes->table, limits, error) : g_ptr_array_new();
+    g_autoptr(cg_executor_t) executor = axes->executor = cg_executor_new(toolchain);
+    axes->memory_mb = limits.memory_mb;
     axes->toolchain = toolchain;
     axes->single_passes = single_passes;
     for (guint i = 0; single_passes && i < axes->targets->len; i++)
         add_named(axes, axes->targets->pdata[i]);
-    return single_passes != NULL;
+    if (axes->error)
+        g_propagate_error(error, axes->error);
+    return single_passes && !axes->error;
 }
 
 static void note_ignored_settings(const cg_settings_t *settings)

@@ -52,15 +52,6 @@ static gboolean print_passes(const cg_toolchain_t *toolchain, cg_limits_t limits
     return TRUE;
 }
 
-static gboolean is_omitted(const cg_target_table_t *table, const char *name)
-{
-    for (guint i = 0; i < table->omitted->len; i++) {
-        if (g_pattern_match_simple(table->omitted->pdata[i], name))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* ENTRY is "NAME" or "NAME<PARAMETER;...>". */
 static void add_pass(GPtrArray *passes, const cg_target_table_t *table, const char *entry)
 {
@@ -69,7 +60,8 @@ static void add_pass(GPtrArray *passes, const cg_target_table_t *table, const ch
     g_autofree char *pipeline =
         g_strconcat(name, strstr(entry, "no-verify-fixpoint") ? "<no-verify-fixpoint>" : "", NULL);
     const char *pass = g_intern_string(pipeline);
-    if (*name && !is_omitted(table, name) && !g_ptr_array_find(passes, pass, NULL))
+    if (*name && !cg_target_table_matches(table->omitted, name) &&
+        !g_ptr_array_find(passes, pass, NULL))
         g_ptr_array_add(passes, (char *)pass);
 }
 

@@ -38,46 +38,27 @@ static const struct {
     {CG_FORMAT_WASM, "wasm32 wasm64"},
 };
 
-/* CPUs and features that one backend has. Those shared by ARM and AArch64 are left out. A backend's
- * first row has its usual triple. */
-static const struct {
-    const char *triple, *cpus, *features;
-} cpu_families[] = {
-    {"x86_64-unknown-linux-gnu",
-     "x86-64* core* nocona penryn nehalem westmere sandybridge ivybridge haswell broadwell "
-     "skylake* skx cascadelake cooperlake cannonlake icelake* tigerlake rocketlake alderlake "
-     "raptorlake meteorlake sapphirerapids graniterapids knl knm atom bonnell slm silvermont "
-     "goldmont* tremont k8* opteron* athlon64* amdfam10 barcelona btver* bdver* znver*",
-     "sse* ssse3 avx* mmx x87 cx8 cx16 fxsr bmi bmi2 amx-* retpoline*"},
-    {"i686-unknown-linux-gnu", "i386 i486 i586 i686 pentium* prescott yonah lakemont geode athlon*",
-     ""},
-    {"aarch64-unknown-linux-gnu", "apple-* a64fx thunderx* falkor tsv110 ampere* neoverse-v*",
-     "sve* sme* lse outline-atomics mte pauth"},
-    {"armv7a-unknown-linux-gnueabihf",
-     "arm7* arm9* arm10* arm11* cortex-a5 cortex-a7 cortex-a8 cortex-a9 cortex-a12 cortex-a15 "
-     "cortex-a17 cortex-r4* cortex-r5 swift",
-     "vfp* thumb-mode armv*"},
-    {"thumbv8.1m.main-unknown-none-eabi", "cortex-m*", "mve*"},
-    {"amdgcn-amd-amdhsa", "gfx* tahiti verde bonaire kaveri hawaii tonga fiji carrizo",
-     "wavefrontsize* gfx* xnack"},
-    {"r600", "", ""},
-    {"avr-unknown-unknown", "atmega* attiny* atxmega* avr*", ""},
-    {"bpfel-unknown-none", "", "alu32"},
-    {"dxil-unknown-shadermodel6.3-library", "", ""},
-    {"hexagon-unknown-linux-musl", "hexagonv*", "hvx*"},
-    {"loongarch64-unknown-linux-gnu", "la464 la664 loongarch64 generic-la64", "lsx lasx"},
-    {"mipsel-unknown-linux-gnu", "mips32* p5600", "mips32* mips16 micromips msa"},
-    {"mips64el-unknown-linux-gnuabi64", "mips64* octeon*", "mips64*"},
-    {"msp430-unknown-elf", "msp430*", ""},
-    {"nvptx64-nvidia-cuda", "sm_*", "ptx* sm_*"},
-    {"powerpc64le-unknown-linux-gnu", "pwr* power* ppc64*", "altivec vsx power*"},
-    {"riscv64-unknown-linux-gnu", "generic-rv64 rocket-rv64 sifive-u* sifive-p* sifive-x*",
-     "v zb* zv* zf* zi*"},
-    {"riscv32-unknown-elf", "generic-rv32 rocket-rv32 sifive-e*", ""},
-    {"s390x-unknown-linux-gnu", "z10 z13 z14 z15 z16 z17 z196 zEC12", "vector-enhancements*"},
-    {"sparcv9-unknown-linux-gnu", "niagara* ultrasparc*", ""},
-    {"spirv64-unknown-unknown", "", ""},
-    {"wasm32-unknown-unknown", "mvp bleeding-edge", "simd128 bulk-memory"},
+/* For a module or a report that shows only its backend. Any other backend's name is a triple. */
+static const char *const usual_triples[] = {
+    "aarch64-unknown-linux-gnu",
+    "amdgcn-amd-amdhsa",
+    "armv7a-unknown-linux-gnueabihf",
+    "avr-unknown-unknown",
+    "bpfel-unknown-none",
+    "dxil-unknown-shadermodel6.3-library",
+    "hexagon-unknown-linux-musl",
+    "loongarch64-unknown-linux-gnu",
+    "mipsel-unknown-linux-gnu",
+    "msp430-unknown-elf",
+    "nvptx64-nvidia-cuda",
+    "powerpc64le-unknown-linux-gnu",
+    "r600",
+    "riscv64-unknown-linux-gnu",
+    "s390x-unknown-linux-gnu",
+    "sparcv9-unknown-linux-gnu",
+    "spirv64-unknown-unknown",
+    "wasm32-unknown-unknown",
+    "x86_64-unknown-linux-gnu",
 };
 
 static cg_format_t format_of(char **components)
@@ -139,27 +120,68 @@ const cg_backend_t *cg_host_backend(void)
 
 const char *cg_usual_triple(const cg_backend_t *backend)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(cpu_families); i++) {
-        if (cg_backend(cpu_families[i].triple) == backend)
-            return cpu_families[i].triple;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_triples); i++) {
+        if (cg_backend(usual_triples[i]) == backend)
+            return usual_triples[i];
     }
     return backend->name;
 }
 
-const char *cg_triple_of_cpu(cg_span_t cpu)
+/* Moves *REST past the components that say nothing, and takes the next one. */
+static cg_span_t next_component(const char **rest)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(cpu_families); i++) {
-        if (cg_span_in(cpu, cpu_families[i].cpus))
-            return cpu_families[i].triple;
-    }
-    return NULL;
+    cg_span_t component;
+    do {
+        component = (cg_span_t){*rest, strchrnul(*rest, '-')};
+        *rest = component.end + (*component.end == '-');
+    } while (*component.start &&
+             (!cg_span_length(component) || cg_span_in(component, "unknown pc")));
+    return component;
 }
 
-const char *cg_triple_of_feature(cg_span_t feature)
+gboolean cg_triples_are_alike(const char *one, const char *other)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(cpu_families); i++) {
-        if (cg_span_in(feature, cpu_families[i].features))
-            return cpu_families[i].triple;
+    while (*one || *other) {
+        cg_span_t a = next_component(&one);
+        cg_span_t b = next_component(&other);
+        if (cg_span_length(a) != cg_span_length(b) ||
+            memcmp(a.start, b.start, cg_span_length(a)) != 0)
+            return FALSE;
     }
-    return NULL;
+    return TRUE;
+}
+
+/* What follows the longest of NAMES that begins TRIPLE: "v7a-none-eabi" after "arm". */
+static const char *after_architecture(const char *triple, char **names)
+{
+    const char *rest = NULL;
+    for (; *names; names++) {
+        const char *name = cg_architecture_of_march(*names);
+        if (g_str_has_prefix(triple, name) && (!rest || triple + strlen(name) > rest))
+            rest = triple + strlen(name);
+    }
+    return rest ? rest : strchrnul(triple, '-');
+}
+
+GPtrArray *cg_sibling_triples(const char *triple, const char *registered)
+{
+    g_auto(GStrv) names = g_strsplit(registered, " ", -1);
+    const char *rest = after_architecture(triple, names);
+    GPtrArray *triples = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_ptr_array_add(triples, (char *)g_intern_string(triple));
+    g_hash_table_add(seen, (char *)cg_platform_of(triple).architecture);
+    for (char **name = names; *name; name++) {
+        g_autofree char *sibling = g_strconcat(cg_architecture_of_march(*name), rest, NULL);
+        cg_platform_t platform = cg_platform_of(sibling);
+        if (platform.backend == cg_backend(triple) &&
+            g_hash_table_add(seen, (char *)platform.architecture))
+            g_ptr_array_add(triples, (char *)g_intern_string(sibling));
+    }
+    return triples;
+}
+
+const char *cg_triple_of_cpu(cg_span_t cpu)
+{
+    return cg_span_starts(cpu, "gfx") ? "amdgcn" : NULL;
 }

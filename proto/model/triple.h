@@ -1,5 +1,4 @@
-/* triple.h - what a triple says, and which triple a CPU belongs to. Results live as long as the
- * process. */
+/* triple.h - what a triple says. Results live as long as the process. */
 #pragma once
 
 #include "proto/model/backend.h"
@@ -34,6 +33,12 @@ const char *cg_architecture_of_march(const char *name);
 
 const char *cg_usual_triple(const cg_backend_t *backend);
 
-/* A triple that has the CPU, or the FEATURE (without its sign); NULL if the name does not tell. */
+/* Whether they differ only in spelling, as x86_64-pc-linux-gnu and x86_64-linux-gnu do. */
+gboolean cg_triples_are_alike(const char *one, const char *other);
+
+/* TRIPLE, and then TRIPLE with each other architecture of its backend that is among the REGISTERED
+ * ones, which are as llc --version lists them. The caller owns the array of interned strings. */
+GPtrArray *cg_sibling_triples(const char *triple, const char *registered);
+
+/* For a pasted command, which has no LLVM to ask: only AMD's GPUs are told. Else NULL. */
 const char *cg_triple_of_cpu(cg_span_t cpu);
-const char *cg_triple_of_feature(cg_span_t feature);

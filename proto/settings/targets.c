@@ -105,6 +105,13 @@ static gboolean read_pass(GPtrArray *list, char **words, GError **error)
     return TRUE;
 }
 
+static gboolean read_words(GPtrArray *list, char **words)
+{
+    for (; *words; words++)
+        g_ptr_array_add(list, (char *)g_intern_string(*words));
+    return TRUE;
+}
+
 static gboolean read_line(cg_target_table_t *table, char *line, GError **error)
 {
     static const char *const roles[] = {
@@ -121,18 +128,20 @@ static gboolean read_line(cg_target_table_t *table, char *line, GError **error)
         return read_pass(table->passes, words + 1, error);
     if (words[1] && !g_ascii_strcasecmp(words[0], "optimize"))
         return read_pass(table->optimizers, words + 1, error);
-    if (words[1] && !g_ascii_strcasecmp(words[0], "omit")) {
-        for (char **pattern = words + 1; *pattern; pattern++)
-            g_ptr_array_add(table->omitted, (char *)g_intern_string(*pattern));
-        return TRUE;
-    }
+    if (words[1] && !g_ascii_strcasecmp(words[0], "omit"))
+        return read_words(table->omitted, words + 1);
+    if (words[1] && !g_ascii_strcasecmp(words[0], "never"))
+        return read_words(table->never, words + 1);
+    if (words[1] && !g_ascii_strcasecmp(words[0], "abi"))
+        return read_words(table->abis, words + 1);
     if (words[1] && !g_ascii_strcasecmp(words[0], "format"))
         return g_ascii_strtoull(words[1], NULL, 10) == FORMAT_VERSION ||
                cg_fail(error, CG_ERROR_INPUT, "the table has format %s; this version reads %d",
                        words[1], FORMAT_VERSION);
     return cg_fail(error, CG_ERROR_INPUT,
-                   "expected 'default', 'variant' or 'rich' and a target, or 'pass', 'optimize' or "
-                   "'omit' and a pipeline");
+                   "expected 'default', 'variant' or 'rich' and a target, 'never' and a pattern, "
+                   "'abi' and an environment, or "
+                   "'pass', 'optimize' or 'omit' and a pipeline");
 }
 
 static gboolean read_file(cg_target_table_t *table, const char *path, GError **error)
@@ -151,6 +160,8 @@ cg_target_table_t *cg_target_table_load(const char *const *files, GError **error
 {
     g_autoptr(cg_target_table_t) table = g_new0(cg_target_table_t, 1);
     table->targets = g_array_new(FALSE, FALSE, sizeof(cg_target_t));
+    table->abis = g_ptr_array_new();
+    table->never = g_ptr_array_new();
     table->passes = g_ptr_array_new();
     table->optimizers = g_ptr_array_new();
     table->omitted = g_ptr_array_new();
@@ -167,8 +178,19 @@ cg_target_table_t *cg_target_table_load(const char *const *files, GError **error
 void cg_target_table_free(cg_target_table_t *table)
 {
     g_array_unref(table->targets);
+    g_ptr_array_unref(table->abis);
+    g_ptr_array_unref(table->never);
     g_ptr_array_unref(table->passes);
     g_ptr_array_unref(table->optimizers);
     g_ptr_array_unref(table->omitted);
     g_free(table);
+}
+
+gboolean cg_target_table_matches(const GPtrArray *patterns, const char *name)
+{
+    for (guint i = 0; i < patterns->len; i++) {
+        if (g_pattern_match_simple(patterns->pdata[i], name))
+            return TRUE;
+    }
+    return FALSE;
 }

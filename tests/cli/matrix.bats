@@ -108,3 +108,15 @@ END
         --opt 2 lanes.ll
     jobs_are 'map(select(.bug)) | length > 0 and all(.features | contains("+fp16"))'
 }
+
+@test "deep crosses widths, ABIs and vector units that no row names" {
+    needs_llvm 22
+    echo 'omit *' >table
+    deep=(cgsweep --llvm 22 --preset deep --target-table table --isel default --opt 2)
+    "${deep[@]}" --target powerpc "$ROOT/tests/fixtures/missed/deep-miss.ll"
+    jobs_are 'any(.outcome == "signal" and .triple == "powerpc-unknown-linux-gnu" and .cpu == "pwr8")'
+    "${deep[@]}" --target mips,aarch64 --dry-run clean.ll >matrix
+    grep 'mips64.*-gnuabin32 ' matrix
+    grep 'aarch64_be.*+sve ' matrix
+    grep '+sve .*-aarch64-sve-vector-bits-min=256' matrix
+}

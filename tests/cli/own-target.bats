@@ -6,6 +6,7 @@ setup() {
     needs_llvm 22
     in_scratch_folder
     INPUTS=$ROOT/tests/fixtures/bug-list
+    MISSED=$ROOT/tests/fixtures/missed
 }
 
 sweep() {
@@ -45,7 +46,7 @@ write_test() {
     write_test a.ll 'llc -mattr=+v'
     sed -i '1a target triple = "riscv32"' a.ll
     sweep --target riscv a.ll
-    [ "$(jobs_by 'select(.triple == "riscv32") | .features + ":" + .outcome')" = '+v:ok' ]
+    [ "$(jobs_by 'select(.triple == "riscv32") | .features + ":" + .outcome')" = '+v:ok :ok' ]
 }
 
 @test "an exact target, or --raw, gets no target from RUN lines" {
@@ -114,4 +115,41 @@ findings() {
     needs_llvm 15
     cgsweep --llvm 15 --opt 2 --target webassembly "$INPUTS/round-half.ll"
     [ "$(findings)" = 4 ]
+}
+
+@test "a module is compiled as it stands, from text or bitcode, raw or not" {
+    llvm-as-22 "$MISSED/own-triple.ll" -o own-triple.bc
+    run ! llc-22 -o /dev/null own-triple.bc
+    for flags in '' --raw; do
+        # shellcheck disable=SC2086
+        sweep --target powerpc,x86 $flags "$MISSED/own-triple.ll" own-triple.bc
+        [ "$(jobs_by 'select(.outcome != "ok") | .triple + ":" + .cpu + ":" + .outcome' |
+            grep -o 'powerpc-unknown-linux-musl::signal' | wc -l)" = 2 ]
+    done
+}
+
+@test "no job is added where the matrix or a RUN line compiles a module as it stands" {
+    write_test named.ll 'llc -mtriple=i686-linux'
+    echo 'target triple = "i686-unknown-linux"' >>named.ll
+    printf 'target triple = "x86_64-pc-linux-gnu"\n@g = global i8 0\n' >usual.ll
+    printf 'target triple = "riscv32"\n@g = global i8 0\n' >unswept.ll
+    sweep --target x86 named.ll usual.ll unswept.ll
+    [ "$(jobs_by 'select(.triple != "x86_64-unknown-linux-gnu") | .module + ":" + .triple')" = named.ll:i686-linux ]
+}
+
+@test "a CPU that LLVM lists is kept, and shows whose module it is" {
+    sweep --target x86 "$MISSED/cpu-stripped.ll"
+    [ "$(jobs_by .outcome)" = fatal ]
+    for cpu in znver5 pentium4 cortex-a725 andes-ax45 nonesuch; do
+        printf 'define void @f() "target-cpu"="%s" {\n  ret void\n}\n' $cpu >$cpu.ll
+    done
+    sweep --target native ./*.ll
+    [ "$(jobs_by '.module[2:] + ":" + (.triple | split("-")[0]) + ":" + .outcome')" = \
+        "andes-ax45.ll:riscv64:ok cortex-a725.ll:aarch64:ok nonesuch.ll:$(uname -m):ok pentium4.ll:i386:ok znver5.ll:x86_64:ok" ]
+}
+
+@test "asm with no instruction is compiled for each target that has inline asm" {
+    sweep --target aarch64,spirv "$MISSED/portable-asm.ll"
+    [ "$(jobs_by .outcome)" = 'signal skipped' ]
+    [ "$(cgcorpus bugs --json | jq -r '.[].verdict')" = bug ]
 }

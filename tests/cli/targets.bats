@@ -196,7 +196,7 @@ define amdgpu_kernel void @f(ptr addrspace(3) %p) {
 EOF
     for engine in fast tools; do
         cgsweep --state "$engine" --llvm 22 --engine "$engine" --target amdgpu,x86 --opt 2 corpus
-        [ "$(CGSWEEP_STATE=$engine outcomes local)" = "amdgcn:ok x86_64:skipped" ]
+        [ "$(CGSWEEP_STATE=$engine outcomes local)" = "amdgcn:ok amdgpu9.00:skipped x86_64:skipped" ]
     done
 }
 
@@ -230,4 +230,10 @@ EOF
     printf '; RUN: opt -Os -S %%s\ndefine void @f() {\n  ret void\n}\n' >corpus/size.ll
     cgsweep --llvm tree --as-written corpus
     cgcorpus bugs --all --json | jq -e 'map(.verdict) == ["invalid"]'
+}
+
+@test "module asm that names a CPU stays with its own backend" {
+    needs_llvm 23
+    cgsweep --llvm 23 --opt 2 "$ROOT/tests/fixtures/missed/module-asm.ll"
+    cgcorpus results | jq -se 'length > 15 and all(.outcome == "ok")'
 }

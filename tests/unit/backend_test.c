@@ -23,6 +23,19 @@ static void test_out_of_tree(void)
     g_assert_cmpuint(toy->traits, ==, 0);
 }
 
+static void test_related_triples(void)
+{
+    g_assert_true(cg_triples_are_alike("x86_64-pc-linux-gnu", "x86_64--linux-gnu"));
+    g_assert_true(cg_triples_are_alike("wasm32", "wasm32-unknown-unknown"));
+    g_assert_false(cg_triples_are_alike("x86_64-linux-gnu", "x86_64-linux-gnux32"));
+    g_assert_false(cg_triples_are_alike("x86_64-linux-gnu", "x86_64"));
+    g_autoptr(GPtrArray) triples =
+        cg_sibling_triples("armv7a-none-eabi", "arm arm64 armeb thumb x86");
+    g_ptr_array_add(triples, NULL);
+    g_autofree char *all = g_strjoinv(" ", (char **)triples->pdata);
+    g_assert_cmpstr(all, ==, "armv7a-none-eabi armebv7a-none-eabi thumbv7a-none-eabi");
+}
+
 static void test_extensions(void)
 {
     static const struct {
@@ -50,6 +63,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/backend/names", test_names);
     g_test_add_func("/backend/out-of-tree", test_out_of_tree);
+    g_test_add_func("/backend/related-triples", test_related_triples);
     g_test_add_func("/backend/extensions", test_extensions);
     return g_test_run();
 }

@@ -15,12 +15,22 @@ static cg_ir_t *index_of(const char *text, const char *hint)
     return cg_ir_new(bytes, hint);
 }
 
-/* Stands for an LLVM in which only RISC-V's vector unit compiles a probe. */
-static gboolean has_vector_unit(G_GNUC_UNUSED cg_prober_t *prober, const char *module,
-                                G_GNUC_UNUSED const char *symbol)
+/* Stands for an LLVM in which only asm and RISC-V's vector unit compile a probe. */
+static gboolean compiles_few(G_GNUC_UNUSED cg_prober_t *prober, const char *module,
+                             G_GNUC_UNUSED const char *symbol)
 {
-    return strstr(module, "\"+v\"") != NULL;
+    return strstr(module, "\"+v\"") || strstr(module, " asm ");
 }
+
+/* And in which every backend has one CPU, named "own", and the features that start so. */
+static cg_cpu_status_t knows_own(G_GNUC_UNUSED cg_prober_t *prober, cg_span_t cpu,
+                                 cg_span_t features)
+{
+    return cg_span_is(cpu, "own") || cg_span_starts(features, "+own") ? CG_CPU_WORKS
+                                                                      : CG_CPU_UNKNOWN;
+}
+
+static cg_prober_t made_up_llvm = {compiles_few, knows_own};
 
 /* The fitted text, or "unchanged" or "skipped". */
 static char *fit_text(const char *text, const cg_fit_request_t *request, cg_fit_t *fit)
@@ -41,6 +51,16 @@ static void test_drops_per_function(void)
     } cases[] = {
         {X86, "call void asm sideeffect \"nop\", \"\"()", "", RISCV, CG_REASON_INLINE_ASM},
         {X86, "call void asm sideeffect \"\", \"~{memory}\"()", "", RISCV, CG_REASON_NONE},
+        {X86, "call i32 asm \"\", \"=rm,0,~{dirflag}\"(i32 1)", "", RISCV, CG_REASON_NONE},
+        {X86, "call void asm \"# use $0\\0A\\09/* it */\", \"X\"(ptr %p)", "", RISCV,
+         CG_REASON_NONE},
+        {X86, "call void asm \"# first\\0Anop\", \"\"()", "", RISCV, CG_REASON_INLINE_ASM},
+        {X86, "call void asm \"# ${0:k}\", \"r\"(ptr %p)", "", RISCV, CG_REASON_INLINE_ASM},
+        {X86, "call i32 asm \"\", \"=a\"()", "", RISCV, CG_REASON_INLINE_ASM},
+        {X86, "call void asm \"\", \"~{rax}\"()", "", RISCV, CG_REASON_INLINE_ASM},
+        {"wasm32", "call wasm_emscripten_invokecc void %p()", "", X86,
+         CG_REASON_CALLING_CONVENTION},
+        {X86, "call b8 %p(float +nan(0x1), double f0x3FBF9ADD37C0A0CB)", "", RISCV, CG_REASON_NONE},
         {X86, "call void @llvm.x86.sse2.pause()", "declare void @llvm.x86.sse2.pause()\n", RISCV,
          CG_REASON_INTRINSIC},
         {"toy", "call void @llvm.toy.halt()", "declare void @llvm.toy.halt()\n", X86,
@@ -69,8 +89,11 @@ static void test_drops_per_function(void)
                                        "define void @f(ptr %%p) {\n  %s\n}\n%s" PLAIN,
                             cases[i].own, cases[i].code, cases[i].declarations);
         cg_fit_t fit;
-        g_autofree char *moved = fit_text(
-            module, &(cg_fit_request_t){.triple = cases[i].target, .retarget = TRUE}, &fit);
+        g_autofree char *moved =
+            fit_text(module,
+                     &(cg_fit_request_t){
+                         .triple = cases[i].target, .retarget = TRUE, .prober = &made_up_llvm},
+                     &fit);
         g_assert_cmpstr(cg_reason_name(fit.reason), ==, cg_reason_name(cases[i].reason));
         g_assert_cmpuint(fit.dropped, ==, cases[i].reason != CG_REASON_NONE);
         g_assert_nonnull(strstr(moved, fit.dropped ? PLAIN : "unchanged"));
@@ -96,6 +119,14 @@ static void test_rewrites(void)
         {FROM(X86) WITH("") "attributes #0 = { cold sspstrong }\n", "bpfel", "2", "{ cold }",
          "ssp"},
         {FROM(X86) "module asm \"nop\"\n" PLAIN, RISCV, "2", FROM(RISCV), "asm"},
+        {FROM(X86) "module asm\n    \"nop\"\nmodule asm(target_cpu: \"x86-64\")\n    \"nop\"\n    "
+                   "\"nop\"\n" PLAIN,
+         RISCV, "2", FROM(RISCV) PLAIN, "nop"},
+        {FROM(X86) WITH("") "attributes #0 = { \"target-cpu\"=\"own\" }\n", X86, "2", "unchanged",
+         "define"},
+        {FROM(X86) PLAIN
+         "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"long-double-type\", !\"x86_fp80\"}\n",
+         RISCV, "2", "flags = !{}", "!{!0"},
         {FROM(X86) "module asm \"nop\"\n", RISCV, "2", "skipped", "asm"},
         {FROM(RISCV) PLAIN "!llvm.module.flags = !{!0, !1}\n!0 = !{i32 1, !\"target-abi\", "
                            "!\"lp64d\"}\n!1 = !{i32 1, !\"wchar_size\", i32 4}\n",
@@ -115,7 +146,7 @@ static void test_rewrites(void)
          "@plain() \""},
         {FROM("amdgpu9.00-amd-amdhsa")
              WITH("%v = ptrtoaddr ptr addrspace(3) null to i32") "attributes #0 = { "
-                                                                 "\"target-cpu\"=\"gfx900\" }\n",
+                                                                 "\"target-cpu\"=\"own\" }\n",
          AMDGPU, "2", "unchanged", "declare"},
         {FROM(X86) WITH("call void (i64, i32, ...) @llvm.experimental.stackmap(i64 7, i32 5)"),
          RISCV, "2", "(i64 7, i32 48)", "i32 5"},
@@ -131,7 +162,7 @@ static void test_rewrites(void)
         cg_fit_request_t request = {.triple = cases[i].target,
                                     .retarget = TRUE,
                                     .opt = cases[i].opt,
-                                    .prober = &(cg_prober_t){has_vector_unit}};
+                                    .prober = &made_up_llvm};
         g_autofree char *text = fit_text(cases[i].module, &request, &fit);
         if (!strstr(text, cases[i].wanted) || strstr(text, cases[i].unwanted))
             g_error("case %zu gave:\n%s", i, text);
@@ -162,8 +193,6 @@ static void test_own_triple(void)
         {WITH("%c = cleanuppad within none []"), "", "x86_64-pc-windows"},
         {WITH("%v = load <vscale x 2 x i64>, ptr %p"), "", "aarch64-"},
         {"declare void @llvm.amdgcn.s.barrier()\n", "", "amdgcn-"},
-        {WITH("") "attributes #0 = { \"target-cpu\"=\"i686\" }\n", "", "i686-"},
-        {WITH("") "attributes #0 = { \"target-features\"=\"+neon,+sve\" }\n", "", "aarch64-"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(cg_ir_t) ir = index_of(cases[i].module, cases[i].hint);
@@ -172,6 +201,27 @@ static void test_own_triple(void)
     g_autoptr(cg_ir_t) empty = index_of("declare void @f()\n@g = external global i8\n", "");
     g_assert_cmpstr(cg_ir_own_triple(empty), ==, "");
     g_assert_false(cg_ir_has_code(empty));
+}
+
+static void test_triple_by_attributes(void)
+{
+    static const struct {
+        const char *attribute, *declarations, *triple;
+    } cases[] = {
+        {"cpu\"=\"own", "", RISCV},
+        {"cpu\"=\"other", "", ""},
+        {"features\"=\"+own1,+later,+own2", "", RISCV},
+        {"features\"=\"+own1,+other1,+other2", "", ""},
+        {"cpu\"=\"own", "declare void @llvm.amdgcn.s.barrier()\n", AMDGPU},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *module =
+            g_strdup_printf("%s%sattributes #0 = { \"target-%s\" }\n", WITH(""),
+                            cases[i].declarations, cases[i].attribute);
+        g_autoptr(cg_ir_t) ir = index_of(module, "");
+        cg_ir_offer_triple(ir, RISCV, &made_up_llvm);
+        g_assert_cmpstr(cg_ir_own_triple(ir), ==, cases[i].triple);
+    }
 }
 
 static void test_traits_and_fingerprint(void)
@@ -183,11 +233,10 @@ static void test_traits_and_fingerprint(void)
                                          "frem\n  call @llvm.maximum.v2f32()\n  call "
                                          "@llvm.maximum.f64()\n  call @llvm.lifetime.end.p0()"),
                                      "hexagon");
-    g_autofree char *trait = cg_ir_foreign_construct(ir, "f", "hexagon", NULL);
+    g_autofree char *trait = cg_ir_foreign_construct(ir, "f", "hexagon", &made_up_llvm);
     g_autofree char *fingerprint = cg_ir_rare_operations(ir, "f");
     g_assert_cmpstr(trait, ==, "target-cpu x86-64");
-    g_assert_null(cg_ir_foreign_construct(ir, "plain", "hexagon", NULL));
-    g_assert_null(cg_ir_foreign_construct(ir, "", X86, NULL));
+    g_assert_null(cg_ir_foreign_construct(ir, "plain", "hexagon", &made_up_llvm));
     g_assert_cmpstr(fingerprint, ==, "frem llvm.maximum");
 }
 
@@ -198,6 +247,7 @@ int main(int argc, char **argv)
     g_test_add_func("/retarget/rewrites", test_rewrites);
     g_test_add_func("/retarget/without", test_without);
     g_test_add_func("/retarget/own-triple", test_own_triple);
+    g_test_add_func("/retarget/triple-by-attributes", test_triple_by_attributes);
     g_test_add_func("/retarget/traits", test_traits_and_fingerprint);
     return g_test_run();
 }

@@ -79,6 +79,7 @@ static void test_names_the_line_of_a_mistake(void)
     static const char *const mistakes[] = {
         "x86_64",    "variant",         "variant a:b:sse", "variant a 19-16", "variant a x86-64",
         "pass a, b", "variant a 19 20", "format 2",        "optimize a, b",   "omit",
+        "abi",       "never",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
         g_autofree char *text = g_strconcat("# first\n", mistakes[i], NULL);

@@ -83,8 +83,7 @@ static gboolean may_depend_on_triple(const cg_module_t *loaded, const cg_result_
 {
     if (result->reason != CG_REASON_BROKEN)
         return FALSE;
-    g_autofree char *triple = cg_first_value(cg_span_of_bytes(loaded->bytes), "triple");
-    return triple || cg_is_bitcode(loaded->bytes);
+    return *cg_stated_triple(loaded->bytes) != '\0';
 }
 
 /* opt refuses a module whose architecture it does not know, such as one from a later LLVM. */
@@ -101,6 +100,32 @@ cg_lit_expectation_t cg_module_expectation(const cg_module_t *loaded)
     const cg_toolchain_t *llvm = loaded->toolchain;
     cg_lit_build_t build = {llvm->host_triple, llvm->architectures, llvm->assertions};
     return cg_lit_expectation(loaded->bytes, &build);
+}
+
+static void offer_triple(const cg_module_t *loaded, const char *triple)
+{
+    if (!cg_ir_awaits_triple(loaded->ir))
+        return;
+    cg_config_t config = cg_config_blank();
+    config.triple = g_intern_string(triple);
+    cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
+    cg_ir_offer_triple(loaded->ir, triple, cg_support_prober(support, &config));
+}
+
+/* A module that names only a CPU belongs to the first target that has it. The host's backend comes
+ * first, since llc would take that. */
+static gboolean find_triple_by_cpu(const cg_module_t *loaded, GError **error)
+{
+    const cg_toolchain_t *llvm = loaded->toolchain;
+    if (!cg_ir_awaits_triple(loaded->ir))
+        return TRUE;
+    offer_triple(loaded, cg_usual_triple(cg_backend(llvm->host_triple)));
+    g_auto(GStrv) names = g_strsplit(llvm->architectures, " ", -1);
+    for (char **name = names; *name; name++)
+        offer_triple(loaded, cg_usual_triple(cg_backend(*name)));
+    for (char **name = names; *name; name++)
+        offer_triple(loaded, cg_architecture_of_march(*name));
+    return cg_support_check(cg_slot_support(loaded->slot, llvm->build), error);
 }
 
 gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
@@ -140,7 +165,9 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
     }
     if (result.outcome == CG_OK) {
         loaded->ir = cg_ir_new(result.module, fallback_triple);
-    } else if (result.outcome == CG_INVALID && !is_in_doubt) {
+        return find_triple_by_cpu(loaded, error);
+    }
+    if (result.outcome == CG_INVALID && !is_in_doubt) {
         loaded->rejection = result.reason;
         loaded->complaint = cg_complaint_in(result.text);
     }
@@ -158,22 +185,36 @@ gboolean cg_module_names_subtarget(const cg_module_t *loaded, const cg_config_t 
     return FALSE;
 }
 
-static gboolean is_table_row(const cg_module_t *loaded, const cg_config_t *config)
+const cg_config_t *cg_model(const cg_rank_state_t *rank, size_t index)
 {
-    CG_EACH (const cg_target_t, row, loaded->slot->rank->targets->targets) {
+    guint number = (guint)json_integer_value(json_array_get(rank->plan.models, index));
+    return g_hash_table_lookup(rank->configs, GUINT_TO_POINTER(number));
+}
+
+/* Whether the sweep chose CONFIG's target for a whole backend. */
+static gboolean is_chosen_for_backend(const cg_module_t *loaded, const cg_config_t *config)
+{
+    const cg_rank_state_t *rank = loaded->slot->rank;
+    CG_EACH (const cg_target_t, row, rank->targets->targets) {
         if (row->role != CG_ROLE_RICH && cg_subtarget_is(row, config))
             return TRUE;
+    }
+    for (size_t i = 0; i < json_array_size(rank->plan.models); i++) {
+        const cg_config_t *model = cg_model(rank, i);
+        if (model->build == config->build &&
+            cg_backend(model->triple) == cg_backend(config->triple))
+            return !cg_module_names_subtarget(loaded, config);
     }
     return FALSE;
 }
 
 /* Whether the module was written for another architecture, CPU or features of CONFIG's backend.
- * A target that is not in the table is the user's choice, and is given everything. */
+ * A target that the user spelt out in place of a backend is given everything. */
 static gboolean is_for_other_subtarget(const cg_module_t *loaded, const cg_config_t *config)
 {
     const cg_backend_t *backend = cg_backend(config->triple);
     if (config->raw || !cg_config_generates_code(config) ||
-        !cg_module_is_for(loaded, config->triple) || !is_table_row(loaded, config))
+        !cg_module_is_for(loaded, config->triple) || !is_chosen_for_backend(loaded, config))
         return FALSE;
     gboolean names_any = FALSE;
     CG_EACH (const cg_target_t, subtarget, loaded->subtargets) {

@@ -53,5 +53,8 @@ gboolean cg_module_is_for(const cg_module_t *loaded, const char *triple);
 /* Whether CONFIG, not being raw, has the triple, CPU and features of one of its RUN: lines. */
 gboolean cg_module_names_subtarget(const cg_module_t *loaded, const cg_config_t *config);
 
+/* One of the configurations that stand for a whole backend, by its INDEX in the plan's models. */
+const cg_config_t *cg_model(const cg_rank_state_t *rank, size_t index);
+
 /* The line of a rejection's TEXT that gives the cause. Owned by the caller. */
 char *cg_complaint_in(const char *text);

@@ -1,7 +1,8 @@
 /* scan.c - the task of finding the modules in some files, and each one's own configurations. */
 #include "proto/format/pack.h"
-#include "proto/model/backend.h"
+#include "proto/model/triple.h"
 #include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/ir/source.h"
 #include "worker/slot/crash_log.h"
 #include "worker/slot/retry.h"
 #include "worker/tasks/module.h"
@@ -99,8 +100,7 @@ static gboolean add_subtarget(struct scan *scan, cg_entry_t *entry, const char *
     const cg_rank_state_t *rank = scan->slot->rank;
     gboolean is_taken = FALSE;
     for (size_t i = 0; i < json_array_size(rank->plan.models); i++) {
-        guint number = (guint)json_integer_value(json_array_get(rank->plan.models, i));
-        const cg_config_t *model = g_hash_table_lookup(rank->configs, GUINT_TO_POINTER(number));
+        const cg_config_t *model = cg_model(rank, i);
         if (model->build != build || cg_subtarget_is(subtarget, model) ||
             !g_str_equal(cg_backend_of(model->triple), subtarget->backend))
             continue;
@@ -119,6 +119,40 @@ static gboolean add_subtarget(struct scan *scan, cg_entry_t *entry, const char *
     }
     *taken += (guint)is_taken;
     return TRUE;
+}
+
+/* Whether the matrix compiles for TRIPLE with no CPU or features. */
+static gboolean is_in_matrix(const cg_rank_state_t *rank, const char *build, const char *triple)
+{
+    GHashTableIter configs;
+    g_hash_table_iter_init(&configs, rank->configs);
+    for (gpointer value; g_hash_table_iter_next(&configs, NULL, &value);) {
+        const cg_config_t *config = value;
+        if (config->build == build && !*config->cpu && !*config->features &&
+            cg_config_generates_code(config) && cg_triples_are_alike(config->triple, triple))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* What plain llc does: the STATED triple, or else the host's, and no CPU or features but those of
+ * the module's attributes. NAMED has the targets of its RUN: lines, or is NULL. */
+static gboolean add_as_it_stands(struct scan *scan, cg_entry_t *entry,
+                                 const cg_toolchain_t *toolchain, const char *stated,
+                                 const GArray *named, GError **error)
+{
+    cg_target_t own = cg_target_parse("");
+    own.triple = *stated ? stated : toolchain->host_triple;
+    own.backend = cg_backend_of(own.triple);
+    for (guint i = 0; named && i < MIN(named->len, SUBTARGETS_MAX); i++) {
+        const cg_target_t *other = &g_array_index(named, cg_target_t, i);
+        if (!*stated ||
+            (!*other->cpu && !*other->features && cg_triples_are_alike(other->triple, own.triple)))
+            return TRUE;
+    }
+    guint taken = 0;
+    return is_in_matrix(scan->slot->rank, toolchain->build, own.triple) ||
+           add_subtarget(scan, entry, toolchain->build, &own, &taken, error);
 }
 
 static void leave_out(cg_entry_t *entry, const GError *problem)
@@ -142,29 +176,39 @@ static gboolean add_reproduced(struct scan *scan, cg_entry_t *entry, GBytes *byt
     return TRUE;
 }
 
-/* A file that cannot be read any more is reported by its jobs. */
-static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, GError **error)
+/* A file that cannot be read any more is reported by its jobs. ONLY_TRIPLE is as in cg_contents_t.
+ */
+static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, const char *only_triple,
+                               GError **error)
 {
     const cg_rank_state_t *rank = scan->slot->rank;
     if (entry->reason || rank->plan.as_written)
         return TRUE;
     g_autoptr(GError) problem = NULL;
-    g_autoptr(GBytes) bytes = cg_corpus_read(scan->slot->corpus, entry, &problem);
+    g_autoptr(GBytes) bytes =
+        only_triple ? NULL : cg_corpus_read(scan->slot->corpus, entry, &problem);
     if (cg_pack_reason(problem, CG_REASON_NONE))
         leave_out(entry, problem);
-    if (!bytes || !cg_may_have_run_lines(bytes))
+    if (!bytes && !only_triple)
         return TRUE;
+    const char *stated = bytes ? cg_stated_triple(bytes) : only_triple;
     guint unusable;
-    g_autoptr(GArray) commands = cg_run_lines(bytes, &unusable);
+    g_autoptr(GArray) commands =
+        bytes && cg_may_have_run_lines(bytes) ? cg_run_lines(bytes, &unusable) : NULL;
+    gboolean is_raw = json_array_size(rank->plan.models) && cg_model(rank, 0)->raw;
     CG_EACH (const cg_toolchain_t, toolchain, rank->toolchains) {
-        g_autoptr(GArray) subtargets = cg_subtargets(commands, bytes, toolchain->host_triple);
+        g_autoptr(GArray) named =
+            commands && !is_raw ? cg_subtargets(commands, bytes, toolchain->host_triple) : NULL;
         guint taken = 0;
-        CG_EACH (const cg_target_t, subtarget, subtargets) {
-            if (!add_subtarget(scan, entry, toolchain->build, subtarget, &taken, error))
+        for (guint i = 0; named && i < named->len; i++) {
+            if (!add_subtarget(scan, entry, toolchain->build, &g_array_index(named, cg_target_t, i),
+                               &taken, error))
                 return FALSE;
         }
+        if (!add_as_it_stands(scan, entry, toolchain, stated, named, error))
+            return FALSE;
     }
-    return add_reproduced(scan, entry, bytes, error);
+    return !commands || add_reproduced(scan, entry, bytes, error);
 }
 
 static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **error)
@@ -192,22 +236,22 @@ static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **e
 struct found {
     struct scan *scan;
     cg_entry_t *entry;
-    gboolean lacks_run_lines;
+    const char *only_triple;
 };
 
 static gboolean add_configs(gpointer data, GError **error)
 {
     const struct found *found = data;
     return add_own_configs(found->scan, found->entry, error) &&
-           (found->lacks_run_lines || add_subtargets(found->scan, found->entry, error));
+           add_subtargets(found->scan, found->entry, found->only_triple, error);
 }
 
 static gboolean add_entry(struct scan *scan, cg_message_t *answer, guint place, cg_entry_t *entry,
-                          gboolean lacks_run_lines, GError **error)
+                          const char *only_triple, GError **error)
 {
     cg_message_add_item(answer, (cg_item_t){.place = place, .entry = entry});
     char *cause = NULL;
-    struct found found = {scan, entry, lacks_run_lines};
+    struct found found = {scan, entry, only_triple};
     if (!cg_slot_work_on(scan->slot, entry->name, add_configs, &found, &cause, error))
         return FALSE;
     if (cause) {
@@ -226,7 +270,7 @@ static gboolean scan_range(struct scan *scan, const cg_item_t *range, guint plac
                                        range->count, entries, error);
     for (guint i = 0; i < entries->len; i++) {
         if (is_whole)
-            is_whole = add_entry(scan, answer, place, entries->pdata[i], FALSE, error);
+            is_whole = add_entry(scan, answer, place, entries->pdata[i], NULL, error);
         else
             cg_entry_free(entries->pdata[i]);
     }
@@ -238,14 +282,14 @@ static gboolean scan_file(struct scan *scan, const char *path, guint place, cg_m
 {
     cg_contents_t contents = {0};
     if (cg_crash_log_objection(path))
-        return add_entry(scan, answer, place, cg_entry_new(path), TRUE, error);
+        return add_entry(scan, answer, place, cg_entry_new(path), "", error);
     cg_crash_log_blame(path);
     gboolean is_identified = cg_corpus_identify(scan->slot->corpus, path, &contents, error);
     cg_crash_log_blame(NULL);
     if (!is_identified)
         return FALSE;
     if (contents.entry)
-        return add_entry(scan, answer, place, contents.entry, contents.lacks_run_lines, error);
+        return add_entry(scan, answer, place, contents.entry, contents.only_triple, error);
     cg_entry_t *entry = cg_entry_new(path);
     g_free(entry->pack);
     entry->pack = contents.pack;

@@ -114,8 +114,8 @@ static gboolean finish_gathering(struct gathering *gathering, const char *path,
                           !gathering->has_compiled;
     if (!gathering->writer && (gathering->first->reason || rereadable)) {
         contents->entry = g_steal_pointer(&gathering->first);
-        contents->lacks_run_lines =
-            !gathering->first_module || !cg_may_have_run_lines(gathering->first_module);
+        if (gathering->first_module && !cg_may_have_run_lines(gathering->first_module))
+            contents->only_triple = cg_stated_triple(gathering->first_module);
         return TRUE;
     }
     if ((!gathering->writer && !start_spooling(gathering, error)) ||

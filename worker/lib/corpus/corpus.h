@@ -37,7 +37,9 @@ typedef struct {
     cg_entry_t *entry;
     char *pack;
     guint64 count;
-    gboolean lacks_run_lines; /* of ENTRY; saves reading it again to find that out */
+    /* If ENTRY is a module with no RUN: lines, its cg_stated_triple(), which saves reading it
+     * again. Else NULL. */
+    const char *only_triple;
 } cg_contents_t;
 
 /* Identifies PATH by its content. A bad file gives an entry with a reason. Fails only on a fault

@@ -23,9 +23,10 @@ struct target {
     cg_prober_t prober; /* first, so that its address is the target's */
     cg_support_t *support;
     cg_config_t config;
-    gboolean is_tried, compiles_empty; /* on an empty function */
-    const char *layout;                /* interned; NULL until it is asked for */
-    GHashTable *answers;               /* a probe's text to whether it compiles */
+    gboolean is_tried;   /* on an empty function */
+    cg_probe_t status;   /* of that try */
+    const char *layout;  /* interned; NULL until it is asked for */
+    GHashTable *answers; /* a probe's text to whether it compiles */
 };
 
 static void free_target(gpointer data)
@@ -54,11 +55,9 @@ void cg_support_free(cg_support_t *support)
 /* Also finds out whether the backend writes object files. */
 static gboolean try_empty_function(struct target *target)
 {
-    cg_probe_t status;
     g_autofree char *cause = NULL;
     target->is_tried = cg_probe(target->support->executor, &target->config, PROBE_MEMORY_MB,
-                                &status, &cause, &target->support->error);
-    target->compiles_empty = target->is_tried && status == CG_PROBE_WORKS;
+                                &target->status, &cause, &target->support->error);
     return target->is_tried;
 }
 
@@ -114,12 +113,28 @@ static gboolean compiles(cg_prober_t *prober, const char *module, const char *sy
     if (g_hash_table_lookup_extended(target->answers, module, NULL, &known))
         return GPOINTER_TO_INT(known);
     if (support->error || (!target->is_tried && !try_empty_function(target)) ||
-        !target->compiles_empty)
+        target->status != CG_PROBE_WORKS)
         return TRUE;
     gboolean answer = ask(target, module, symbol);
     if (!support->error)
         g_hash_table_insert(target->answers, g_strdup(module), GINT_TO_POINTER(answer));
     return answer;
+}
+
+static cg_cpu_status_t try_cpu(cg_prober_t *prober, cg_span_t cpu, cg_span_t features)
+{
+    const struct target *own = (struct target *)prober;
+    g_autofree char *cpu_name = g_utf8_make_valid(cpu.start, (gssize)cg_span_length(cpu));
+    g_autofree char *list = g_utf8_make_valid(features.start, (gssize)cg_span_length(features));
+    cg_config_t config = own->config;
+    config.cpu = g_intern_string(cpu_name);
+    config.features = g_intern_string(list);
+    struct target *target = (struct target *)cg_support_prober(own->support, &config);
+    if (own->support->error || (!target->is_tried && !try_empty_function(target)))
+        return CG_CPU_REFUSED;
+    return target->status == CG_PROBE_UNKNOWN ? CG_CPU_UNKNOWN
+           : target->status == CG_PROBE_DEAD  ? CG_CPU_REFUSED
+                                              : CG_CPU_WORKS;
 }
 
 cg_prober_t *cg_support_prober(cg_support_t *support, const cg_config_t *config)
@@ -130,7 +145,7 @@ cg_prober_t *cg_support_prober(cg_support_t *support, const cg_config_t *config)
         return &target->prober;
     target = g_new(struct target, 1);
     *target = (struct target){
-        .prober = {compiles},
+        .prober = {compiles, try_cpu},
         .support = support,
         .config = cg_config_blank(),
         .answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -173,4 +188,29 @@ gboolean cg_support_check(cg_support_t *support, GError **error)
         return TRUE;
     g_propagate_error(error, g_steal_pointer(&support->error));
     return FALSE;
+}
+
+GPtrArray *cg_list_features(cg_executor_t *executor, const char *triple, GPtrArray *cpus,
+                            GError **error)
+{
+    static cg_pattern_t entry = CG_PATTERN("^  (\\S+) +- ");
+    cg_config_t config = cg_config_blank();
+    config.triple = g_intern_string(triple);
+    config.cpu = g_intern_static_string("help");
+    g_autoptr(GBytes) module = g_bytes_new_static("", 0);
+    cg_job_t job = {&config, module, {CG_ENGINE_CHECK_MS, PROBE_MEMORY_MB}, .stock = TRUE};
+    g_auto(cg_result_t) result = {0};
+    if (!cg_executor_run(executor, &job, &result, error))
+        return NULL;
+    GPtrArray *features = g_ptr_array_new();
+    GPtrArray *list = cpus;
+    g_auto(GStrv) lines = g_strsplit(result.text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *name = cg_pattern_find(&entry, *line);
+        if (g_str_has_prefix(*line, "Available features"))
+            list = features;
+        else if (name && list)
+            g_ptr_array_add(list, (char *)g_intern_string(name));
+    }
+    return features;
 }

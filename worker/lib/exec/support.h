@@ -22,3 +22,8 @@ const char *cg_support_layout(cg_support_t *support, const cg_config_t *config);
 
 /* Fails, as cg_executor_run() does, if a probe could not be run since the last call. */
 gboolean cg_support_check(cg_support_t *support, GError **error);
+
+/* The interned names of the features that llc lists for TRIPLE. Adds its CPUs to CPUS, unless that
+ * is NULL. Fails as cg_executor_run() does. */
+GPtrArray *cg_list_features(cg_executor_t *executor, const char *triple, GPtrArray *cpus,
+                            GError **error);

@@ -1,6 +1,6 @@
 /* subtargets.c - whether a target's own intrinsic or type fails only because a feature is off. */
-#include "proto/base/pattern.h"
 #include "proto/model/triple.h"
+#include "worker/lib/exec/support.h"
 #include "worker/lib/experiments/examination.h"
 #include "worker/lib/ir/operations.h"
 
@@ -24,33 +24,25 @@ static gboolean try_subtarget(struct examination *exam, cg_target_t target)
                                              cg_config_target(&config)));
 }
 
-/* What "llc -mcpu=help" prints: the CPUs, and then the features. Owned by the caller. */
-static char *help_for(struct examination *exam)
+static gboolean try_cpus(struct examination *exam, const GPtrArray *cpus, cg_target_t target)
 {
-    cg_config_t config = exam->finding->config;
-    config.cpu = g_intern_static_string("help");
-    config.features = g_intern_static_string("");
-    g_auto(cg_result_t) result = {0};
-    return g_strdup(
-        compile(exam, (cg_job_t){.config = &config, .stock = TRUE}, &result) ? result.text : "");
+    for (guint i = 0; i < cpus->len; i++) {
+        target.cpu = cpus->pdata[i];
+        if (try_subtarget(exam, target))
+            return TRUE;
+    }
+    return FALSE;
 }
 
-/* Tries BASE with each further feature that this LLVM knows, and WITH_CPUS, with each CPU. */
-static gboolean try_listed(struct examination *exam, const char *help, cg_target_t base,
-                           gboolean with_cpus)
+/* Tries BASE with each further one of FEATURES. */
+static gboolean try_features(struct examination *exam, const GPtrArray *features, cg_target_t base)
 {
-    static cg_pattern_t entry = CG_PATTERN("(?m)^  (?<name>\\S+) +- ");
-    const char *features = strstr(help, "Available features");
-    g_autoptr(GMatchInfo) match = features ? cg_pattern_match(&entry, help) : NULL;
-    for (; match && g_match_info_matches(match) && !exam->error; g_match_info_next(match, NULL)) {
-        g_autofree char *name = cg_pattern_group(match, "name");
-        g_autofree char *more = g_strconcat(base.features, *base.features ? ",+" : "+", name, NULL);
-        int offset = 0;
-        g_match_info_fetch_pos(match, 0, &offset, NULL);
-        gboolean is_cpu = help + offset < features;
+    for (guint i = 0; i < features->len; i++) {
+        g_autofree char *more =
+            g_strconcat(base.features, *base.features ? ",+" : "+", features->pdata[i], NULL);
         cg_target_t target = base;
-        *(is_cpu ? &target.cpu : &target.features) = g_intern_string(is_cpu ? name : more);
-        if ((with_cpus || !is_cpu) && try_subtarget(exam, target))
+        target.features = g_intern_string(more);
+        if (try_subtarget(exam, target))
             return TRUE;
     }
     return FALSE;
@@ -63,27 +55,16 @@ static gboolean is_row_for(const struct examination *exam, const cg_target_t *ro
            g_str_equal(row->backend, cg_backend_of(exam->finding->config.triple));
 }
 
-/* Some intrinsics need two features, or a feature and another architecture. So each architecture of
- * the backend is given the features of its rich row, and then each further one. */
-static gboolean try_rich_architectures(struct examination *exam, const char *help)
+/* Tries ROW on each architecture of its backend, and there with each further one of FEATURES,
+ * unless that is NULL. */
+static gboolean try_architectures(struct examination *exam, cg_target_t row,
+                                  const GPtrArray *features)
 {
-    g_autoptr(GPtrArray) tried = g_ptr_array_new();
-    const cg_target_t *rich = NULL;
-    CG_EACH (const cg_target_t, row, exam->targets->targets) {
-        if (row->role == CG_ROLE_RICH && is_row_for(exam, row))
-            rich = row;
-    }
-    if (!rich || try_listed(exam, help, *rich, FALSE))
-        return rich != NULL;
-    g_ptr_array_add(tried, (char *)cg_platform_of(rich->triple).architecture);
-    CG_EACH (const cg_target_t, row, exam->targets->targets) {
-        const char *architecture = cg_platform_of(row->triple).architecture;
-        if (!is_row_for(exam, row) || g_ptr_array_find(tried, architecture, NULL))
-            continue;
-        g_ptr_array_add(tried, (char *)architecture);
-        cg_target_t base = {
-            .triple = row->triple, *rich->cpu ? rich->cpu : row->cpu, rich->features};
-        if (try_subtarget(exam, base) || try_listed(exam, help, base, FALSE))
+    g_autoptr(GPtrArray) triples =
+        cg_sibling_triples(row.triple, cg_executor_toolchain(exam->executor)->architectures);
+    for (guint i = 0; i < triples->len; i++) {
+        row.triple = triples->pdata[i];
+        if (try_subtarget(exam, row) || (features && try_features(exam, features, row)))
             return TRUE;
     }
     return FALSE;
@@ -95,18 +76,25 @@ gboolean cg_explain_by_subtarget(struct examination *exam)
     if (!cg_config_suits_runner(own) || !cg_config_generates_code(own) || !exam->ir ||
         !cg_uses_extensions(cg_ir_code(exam->ir, exam->signature->function), own->triple))
         return FALSE;
+    const cg_target_t *rich = NULL;
     CG_EACH (const cg_target_t, row, exam->targets->targets) {
-        if (is_row_for(exam, row) && try_subtarget(exam, *row))
+        if (!is_row_for(exam, row))
+            continue;
+        if (row->role == CG_ROLE_VARIANT ? try_subtarget(exam, *row)
+                                         : try_architectures(exam, *row, NULL))
             return TRUE;
+        rich = row->role == CG_ROLE_RICH ? row : rich;
     }
     /* Among a hundred CPUs, one may avoid a crash or a hang by chance. A refusal is no chance. */
-    if (!exam->is_reduced || cg_outcome_is_limit(exam->signature->outcome))
+    if (exam->error || !exam->is_reduced || cg_outcome_is_limit(exam->signature->outcome))
         return FALSE;
     gboolean is_refusal =
         exam->signature->outcome == CG_FATAL || exam->signature->outcome == CG_DIAGNOSTIC;
-    g_autofree char *help = help_for(exam);
-    if (try_listed(exam, help, (cg_target_t){.triple = own->triple, own->cpu, own->features},
-                   is_refusal))
-        return TRUE;
-    return is_refusal && try_rich_architectures(exam, help);
+    g_autoptr(GPtrArray) cpus = g_ptr_array_new();
+    g_autoptr(GPtrArray) features =
+        cg_list_features(exam->executor, own->triple, is_refusal ? cpus : NULL, &exam->error);
+    cg_target_t base = {.triple = own->triple, own->cpu, own->features};
+    /* Some intrinsics need two features, or a feature and another architecture. */
+    return features && (try_cpus(exam, cpus, base) || try_features(exam, features, base) ||
+                        (is_refusal && rich && try_architectures(exam, *rich, features)));
 }

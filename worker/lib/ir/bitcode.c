@@ -149,6 +149,73 @@ cg_reason_t cg_bitcode_flaw(GBytes *bitcode)
                : CG_REASON_NONE;
 }
 
+/* Gives zeros past the end. */
+struct bits {
+    const guint8 *data;
+    guint64 at, end;
+};
+
+static guint64 read_fixed(struct bits *bits, guint width)
+{
+    guint64 value = 0;
+    for (guint i = 0; i < width && bits->at < bits->end; i++, bits->at++)
+        value |= (guint64)(bits->data[bits->at / 8] >> bits->at % 8 & 1) << i;
+    return value;
+}
+
+/* The top bit of each chunk says that another follows. */
+static guint64 read_chunks(struct bits *bits, guint width)
+{
+    guint64 value = 0;
+    for (guint shift = 0, more = 1; more && shift < 64; shift += width - 1) {
+        value |= read_fixed(bits, width - 1) << shift;
+        more = (guint)read_fixed(bits, 1);
+    }
+    return value;
+}
+
+/* LLVM writes the triple before the module's block defines any abbreviation, so only other blocks
+ * and plain records have to be passed. WIDTH is that of the tag before each. */
+static char *read_triple(struct bits bits, guint width)
+{
+    enum {
+        ENTER_BLOCK = 1,
+        PLAIN_RECORD = 3,
+        TRIPLE = 2
+    };
+    for (guint64 tag; (tag = read_fixed(&bits, width)) == ENTER_BLOCK || tag == PLAIN_RECORD;) {
+        if (tag == ENTER_BLOCK) {
+            read_chunks(&bits, 8);
+            read_chunks(&bits, 4);
+            bits.at += -bits.at % 32;
+            guint64 words = read_fixed(&bits, 32);
+            bits.at += words * 32;
+            continue;
+        }
+        guint64 code = read_chunks(&bits, 6);
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (guint64 left = read_chunks(&bits, 6); left && bits.at < bits.end; left--)
+            g_string_append_c(text, (char)read_chunks(&bits, 6));
+        if (code == TRIPLE)
+            return g_strdup(text->str);
+    }
+    return NULL;
+}
+
+char *cg_bitcode_triple(GBytes *bitcode)
+{
+    gsize size = 0;
+    const guint8 *data = g_bytes_get_data(bitcode, &size);
+    guint64 length = 0;
+    for (guint64 at = size > WRAPPER_BYTES ? start_of(data) + sizeof magic : size; at + 8 <= size;
+         at += length) {
+        if (read_block(data + at, &length) == MODULE_BLOCK)
+            return read_triple((struct bits){data + at + 8, 0, (size - at - 8) * 8},
+                               word_at(data + at) >> 10);
+    }
+    return NULL;
+}
+
 gboolean cg_is_bitcode(GBytes *module)
 {
     /* The second is Darwin's wrapper. */

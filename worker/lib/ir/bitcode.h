@@ -12,4 +12,7 @@ GPtrArray *cg_bitcode_split(GBytes *bitcode);
 /* CG_REASON_TRUNCATED, CG_REASON_NO_CODE for a ThinLTO index, or CG_REASON_NONE. */
 cg_reason_t cg_bitcode_flaw(GBytes *bitcode);
 
+/* The triple of its first module, or NULL. Owned by the caller. */
+char *cg_bitcode_triple(GBytes *bitcode);
+
 gboolean cg_is_bitcode(GBytes *module);

@@ -15,7 +15,7 @@ static const struct {
     {"%", CG_ENTITY_TYPE},
     {"$", CG_ENTITY_COMDAT},
     {"attributes ", CG_ENTITY_ATTRIBUTES},
-    {"module asm ", CG_ENTITY_ASM},
+    {"module asm", CG_ENTITY_ASM},
     {"target ", CG_ENTITY_TARGET},
 };
 
@@ -113,6 +113,13 @@ static void take_body(cg_entity_t *function, cg_span_t *rest)
     function->text.end = rest->start;
 }
 
+/* From LLVM 23 on, its strings follow on indented lines. */
+static void take_strings(cg_entity_t *assembly, cg_span_t *rest)
+{
+    while (cg_span_starts(*rest, " "))
+        assembly->text.end = cg_lex_line(rest).end;
+}
+
 void cg_ir_split(cg_ir_t *ir)
 {
     GArray *entities = g_array_new(FALSE, FALSE, sizeof(cg_entity_t));
@@ -124,6 +131,8 @@ void cg_ir_split(cg_ir_t *ir)
             read_target(ir, entity.text);
         if (entity.kind == CG_ENTITY_FUNCTION && entity.is_defined)
             take_body(&entity, &rest);
+        if (entity.kind == CG_ENTITY_ASM)
+            take_strings(&entity, &rest);
         g_array_append_val(entities, entity);
     }
     ir->count = entities->len;

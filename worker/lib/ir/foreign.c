@@ -57,9 +57,10 @@ const cg_construct_t **cg_ir_find_constructs(const cg_ir_t *ir, const cg_move_t 
 
 gboolean cg_ir_has_foreign_cpu(const cg_entity_t *group, const cg_move_t *move)
 {
-    if (move->from.architecture != move->to.architecture)
+    if (cg_move_changes_architecture(move))
         return TRUE;
-    return group->cpu_triple && cg_backend(group->cpu_triple) != move->to.backend;
+    return move->prober && cg_span_length(group->cpu) &&
+           move->prober->try_cpu(move->prober, group->cpu, cg_span_of("")) == CG_CPU_UNKNOWN;
 }
 
 /* What another backend owns is foreign whatever the module's triple says. Asm is written
@@ -75,19 +76,11 @@ static gboolean shows_other_target(const cg_construct_t *construct, const cg_mov
 
 static char *describe_cpu(const cg_entity_t *group, const cg_move_t *move)
 {
-    if (!group || !group->cpu_attribute.start)
+    if (!cg_ir_names_cpu(group) || !cg_ir_has_foreign_cpu(group, move))
         return NULL;
-    /* A CPU that shows its backend tells more than the module's triple. */
-    cg_move_t shown = *move;
-    if (group->cpu_triple && cg_backend(group->cpu_triple) != move->from.backend)
-        shown.from = cg_platform_of(group->cpu_triple);
-    if (!*shown.from.backend->name || !cg_ir_has_foreign_cpu(group, &shown))
-        return NULL;
-    cg_span_t rest = group->cpu_attribute;
-    g_autofree char *key = cg_span_dup(cg_span_bare(cg_lex(&rest).text));
-    cg_lex(&rest);
-    g_autofree char *value = cg_span_dup(cg_span_bare(cg_lex(&rest).text));
-    return g_strdup_printf("%s %.40s", key, value);
+    gboolean has_cpu = cg_span_length(group->cpu) > 0;
+    g_autofree char *value = cg_span_dup(has_cpu ? group->cpu : group->features);
+    return g_strdup_printf("target-%s %.40s", has_cpu ? "cpu" : "features", value);
 }
 
 static char *describe_first(const cg_ir_t *ir, const char *function, cg_move_t move,

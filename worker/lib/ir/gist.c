@@ -70,7 +70,7 @@ static type_t describe_scalar(const char *text)
 {
     if (g_str_has_suffix(text, "*"))
         return (type_t){text, text, "pointer", 0};
-    if (*text == 'i') {
+    if (cg_is_integer_type(cg_span_of(text))) {
         guint64 bits = g_ascii_strtoull(text + 1, NULL, 10);
         gboolean is_odd = !is_power_of_two(bits) || bits == 2 || bits == 4 || bits > 128;
         return (type_t){text, text, "integer", is_odd ? CG_ODDITY_ODD : bits == 128};

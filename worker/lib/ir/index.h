@@ -46,8 +46,7 @@ struct cg_entity {
     /* Of attribute groups. */
     guint count;
     gboolean forbids_size, optsize, minsize;
-    const char *cpu_triple;  /* the triple that its CPU or features show, or NULL */
-    cg_span_t cpu_attribute; /* the attribute that shows it, else any CPU or features */
+    cg_span_t cpu, features; /* empty if it names none, or a generic CPU */
 };
 
 typedef enum {
@@ -84,8 +83,10 @@ struct cg_ir {
     GPtrArray *uses;    /* of entities */
     const char *triple; /* see cg_ir_own_triple() */
     cg_platform_t platform;
-    guint pointer_bits;       /* by its layout, under which it was verified */
-    cg_format_t format_shown; /* by its sections and comdats */
+    const cg_entity_t *telling_group;     /* whose CPU or features may yet show TRIPLE, or NULL */
+    const cg_backend_t *intrinsics_owner; /* if TRIPLE is a guess; may be NULL */
+    guint pointer_bits;                   /* by its layout, under which it was verified */
+    cg_format_t format_shown;             /* by its sections and comdats */
     gboolean typed_pointers, has_program_space, types_have_constructs;
 };
 
@@ -112,8 +113,13 @@ typedef gboolean (*cg_construct_test_t)(const cg_construct_t *construct, const c
 const cg_construct_t **cg_ir_find_constructs(const cg_ir_t *ir, const cg_move_t *move,
                                              cg_construct_test_t is_foreign);
 
-/* Whether the CPU and features of the attribute group GROUP are not those of MOVE's target. */
+/* Whether the CPU of the attribute group GROUP is not one of MOVE's target. */
 gboolean cg_ir_has_foreign_cpu(const cg_entity_t *group, const cg_move_t *move);
+
+static inline gboolean cg_ir_names_cpu(const cg_entity_t *group)
+{
+    return group && (cg_span_length(group->cpu) || cg_span_length(group->features));
+}
 
 static inline guint cg_ir_index(const cg_ir_t *ir, const cg_entity_t *entity)
 {

@@ -116,15 +116,18 @@ cg_span_t cg_lex_line(cg_span_t *rest)
     return line;
 }
 
+gboolean cg_is_integer_type(cg_span_t word)
+{
+    return cg_span_length(word) > 1 && (*word.start == 'i' || *word.start == 'b') &&
+           g_ascii_isdigit(word.start[1]);
+}
+
 gboolean cg_token_starts_type(cg_token_t token)
 {
     if (token.kind != CG_TOKEN_WORD)
         return token.kind == '%' || (opens(token.kind) && token.kind != '(');
-    const char *text = token.text.start;
-    if (cg_span_length(token.text) > 1 && (*text == 'i' || *text == 'b') &&
-        g_ascii_isdigit(text[1]))
-        return TRUE;
-    return cg_span_in(token.text,
+    return cg_is_integer_type(token.text) ||
+           cg_span_in(token.text,
                       "void ptr float double half bfloat fp128 token target metadata label") ||
            cg_backend_owning(CG_TYPES, token.text) ||
            cg_backend_owning(CG_EXTENSION_TYPES, token.text);

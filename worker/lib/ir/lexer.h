@@ -28,6 +28,9 @@ static inline cg_token_t cg_lex_peek(cg_span_t rest)
     return cg_lex(&rest);
 }
 
+/* Such as i32, or the byte type b8. */
+gboolean cg_is_integer_type(cg_span_t word);
+
 gboolean cg_token_starts_type(cg_token_t token);
 
 /* A name or string without its sigil and quotes. */

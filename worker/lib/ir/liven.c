@@ -7,9 +7,11 @@
 #include "worker/lib/ir/tidy.h"
 
 #define TYPE                                                                                       \
-    "(?<![\\w.%@])(?<type><[^<>]*>|\\{[^{}]*\\}|\\[\\d[^][]*\\]|(?:i\\d+|half|bfloat|float|"       \
+    "(?<![\\w.%@])(?<type><[^<>]*>|\\{[^{}]*\\}|\\[\\d[^][]*\\]|(?:[ib]\\d+|half|bfloat|float|"    \
     "double|fp128|x86_fp80|ppc_fp128|ptr|void)\\b(?: addrspace\\(\\d+\\))?)"
-#define CONSTANT "(?:undef|poison|null|zeroinitializer|true|false|-?\\d[\\w.+-]*)(?=[,)\\n]| to )"
+#define CONSTANT                                                                                   \
+    "(?:undef|poison|null|zeroinitializer|true|false|(?:-|f)?\\d[\\w.+-]*|"                        \
+    "[+-](?:inf|[qs]?nan(?:\\(\\w+\\))?))(?=[,)\\n]| to )"
 
 /* A walk through the possible changes, which makes only one. */
 typedef struct {

@@ -3,28 +3,70 @@
 
 #include "proto/base/each.h"
 
-/* An intrinsic is the best evidence, then a CPU attribute, then a type or calling convention. */
-static const char *guess_triple(const cg_ir_t *ir)
+static void take_triple(cg_ir_t *ir, const char *triple)
 {
-    const char *by_cpu = NULL;
-    for (guint i = 0; !by_cpu && i < ir->count; i++)
-        by_cpu = ir->entities[i].cpu_triple;
-    const cg_backend_t *owner = by_cpu ? cg_backend(by_cpu) : NULL;
+    ir->triple = g_intern_string(triple);
+    ir->platform = cg_platform_of(triple);
+    if (ir->format_shown != CG_FORMAT_ELF)
+        ir->platform.format = ir->format_shown;
+}
+
+/* An intrinsic is the best evidence, then a CPU attribute, then a type or calling convention.
+ * Whose a CPU is only LLVM knows, so that is left to cg_ir_offer_triple(). */
+static void guess_triple(cg_ir_t *ir)
+{
+    for (guint i = 0; !ir->telling_group && i < ir->count; i++) {
+        if (cg_ir_names_cpu(&ir->entities[i]))
+            ir->telling_group = &ir->entities[i];
+    }
+    const cg_backend_t *owner = NULL;
     const char *by_need = ""; /* for constructs that several targets have, but the host may lack */
-    gboolean has_intrinsic = FALSE;
     CG_EACH (const cg_construct_t, construct, ir->constructs) {
-        gboolean is_intrinsic = construct->owner && construct->rule->reason == CG_REASON_INTRINSIC;
-        if (!has_intrinsic && (is_intrinsic || !owner))
-            owner = construct->owner;
-        has_intrinsic |= is_intrinsic;
+        if (!ir->intrinsics_owner && construct->rule->reason == CG_REASON_INTRINSIC)
+            ir->intrinsics_owner = construct->owner;
+        owner = owner ? owner : construct->owner;
         if (!*by_need && construct->rule->need == CG_NEEDS_WINDOWS)
             by_need = CG_USUAL_WINDOWS_TRIPLE;
         if (!*by_need && construct->rule->need == CG_NEEDS_SCALABLE)
             by_need = CG_USUAL_SCALABLE_TRIPLE;
     }
-    if (!owner || cg_backend(by_need) == owner)
-        return by_need;
-    return by_cpu && cg_backend(by_cpu) == owner ? by_cpu : cg_usual_triple(owner);
+    owner = ir->intrinsics_owner ? ir->intrinsics_owner : owner;
+    take_triple(ir, !owner || cg_backend(by_need) == owner ? by_need : cg_usual_triple(owner));
+}
+
+/* Backends share a few names of features, and a later LLVM adds some, so the majority decides. */
+static gboolean knows_most(cg_span_t features, cg_prober_t *prober)
+{
+    enum {
+        ASKED_MAX = 8
+    };
+    int lead = 0;
+    for (guint i = 0; i < ASKED_MAX && features.start < features.end; i++) {
+        const char *comma = memchr(features.start, ',', cg_span_length(features));
+        cg_span_t feature = {features.start, comma ? comma : features.end};
+        lead += prober->try_cpu(prober, cg_span_of(""), feature) == CG_CPU_UNKNOWN ? -1 : 1;
+        features.start = comma ? comma + 1 : features.end;
+    }
+    return lead > 0;
+}
+
+gboolean cg_ir_awaits_triple(const cg_ir_t *ir)
+{
+    return ir->telling_group != NULL;
+}
+
+void cg_ir_offer_triple(cg_ir_t *ir, const char *triple, cg_prober_t *prober)
+{
+    const cg_entity_t *group = ir->telling_group;
+    if (!group || (ir->intrinsics_owner && ir->intrinsics_owner != cg_backend(triple)) ||
+        (cg_span_length(group->cpu)
+             ? prober->try_cpu(prober, group->cpu, cg_span_of("")) != CG_CPU_WORKS
+             : !knows_most(group->features, prober)))
+        return;
+    ir->telling_group = NULL;
+    /* A guess of Windows says more. */
+    if (cg_platform_of(triple).architecture != ir->platform.architecture)
+        take_triple(ir, triple);
 }
 
 cg_ir_t *cg_ir_new(GBytes *printed, const char *hint)
@@ -43,12 +85,8 @@ cg_ir_t *cg_ir_new(GBytes *printed, const char *hint)
     ir->platform = cg_platform_of(ir->triple);
     for (guint i = 0; i < ir->count; i++)
         cg_ir_scan(ir, &ir->entities[i]);
-    if (!*ir->platform.backend->name) {
-        ir->triple = guess_triple(ir);
-        ir->platform = cg_platform_of(ir->triple);
-        if (ir->format_shown != CG_FORMAT_ELF)
-            ir->platform.format = ir->format_shown;
-    }
+    if (!*ir->platform.backend->name)
+        guess_triple(ir);
     return ir;
 }
 

@@ -8,7 +8,7 @@
 static const char common[] =
     "fneg add fadd sub fsub mul fmul udiv sdiv fdiv urem srem shl lshr ashr and or xor "
     "shufflevector trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr "
-    "inttoptr addrspacecast icmp fcmp select";
+    "inttoptr addrspacecast icmp fcmp select bitinsert bitextract";
 static const char rare[] =
     "frem atomicrmw cmpxchg fence va_arg indirectbr callbr invoke resume "
     "landingpad catchswitch catchpad catchret cleanuppad cleanupret musttail";
@@ -20,7 +20,7 @@ static const char hints[] =
 static char *without_types(cg_span_t intrinsic)
 {
     static cg_rewrite_t types = {
-        CG_PATTERN("\\.((nx)?v\\d+|a\\d+)*([if]\\d+|bf16|ppcf128|p\\d+.*|sl?_.*|f_.*)(\\..*)?$"),
+        CG_PATTERN("\\.((nx)?v\\d+|a\\d+)*([ifb]\\d+|bf16|ppcf128|p\\d+.*|sl?_.*|f_.*)(\\..*)?$"),
         ""};
     g_autofree char *name = cg_span_dup(intrinsic);
     return cg_rewrite(&types, 1, name);

@@ -14,6 +14,8 @@
 #define IF_SCALABLE CG_NEEDS_SCALABLE, .probe = cg_scalable_probe
 
 const cg_rule_t cg_asm_rule = {"", "inline", CG_REASON_INLINE_ASM, ON_OWN_TARGET};
+const cg_rule_t cg_portable_asm_rule = {"", "inline", CG_REASON_INLINE_ASM,
+                                        IF_COMPILES(cg_asm_probe)};
 const cg_rule_t cg_address_space_rule = {"", "address space", CG_REASON_ADDRESS_SPACE,
                                          .need = CG_NEEDS_ADDRESS_SPACE};
 static const cg_rule_t numbered_convention = {"", CONVENTION, ON_OWN_TARGET};
@@ -53,7 +55,8 @@ static const cg_rule_t symbol_rules[] = {
                         "llvm.test.start.loop.* llvm.loop.decrement*",
                         INTRINSIC, ON_OWN_TARGET},
     /* Neutral by name, but tied to registers, frames or passes that few targets have. */
-    {"llvm.read_register.* llvm.write_register.* llvm.read_volatile_register.* llvm.eh.sjlj.* "
+    {"llvm.read_register.* llvm.write_register.* llvm.read_volatile_register.* "
+     "llvm.write_volatile_register.* llvm.structured.* llvm.eh.sjlj.* "
      "llvm.eh.return.* llvm.xray.* llvm.hwasan.check.* llvm.swift.async.* "
      "llvm.localescape llvm.localrecover llvm.localaddress",
      INTRINSIC, ON_OWN_TARGET},
@@ -102,6 +105,7 @@ static const char platform_attributes[] =
 
 static const char platform_flags[] =
     "target-abi float-abi Code* Large* SmallDataLimit NumRegisterParameters "
+    "exception-model long-double-type thread-model "
     "override-stack-alignment stack-protector-guard* cf-protection-* cfguard ehcontguard kcfi* "
     "branch-target-enforcement branch-protection-* guarded-control-stack sign-return-address* "
     "ptrauth* Objective-C* Swift* SDK* darwin.* "
@@ -208,6 +212,12 @@ gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t ke
 static gboolean is_own_target(const cg_move_t *move)
 {
     return move->to.backend == (*move->from.backend->name ? move->from.backend : cg_host_backend());
+}
+
+gboolean cg_move_changes_architecture(const cg_move_t *move)
+{
+    return *move->from.backend->name ? move->from.architecture != move->to.architecture
+                                     : !is_own_target(move);
 }
 
 static gboolean has_address_space(const cg_move_t *move, cg_span_t digits)

@@ -40,7 +40,7 @@ cg_construct_t cg_construct_of_symbol(cg_span_t name, const cg_backend_t *own);
 cg_construct_t cg_construct_of_bundle(cg_span_t name);
 cg_construct_t cg_construct_of_target_type(cg_span_t name);
 
-extern const cg_rule_t cg_asm_rule, cg_address_space_rule;
+extern const cg_rule_t cg_asm_rule, cg_portable_asm_rule, cg_address_space_rule;
 
 /* Whether only some CPUs or features of a backend may have it. */
 gboolean cg_construct_is_extension(cg_construct_t construct);
@@ -57,6 +57,8 @@ typedef struct {
     gboolean is_strict;            /* a module that names no target is not taken for a GPU's */
     cg_prober_t *prober;           /* of TO; may be NULL */
 } cg_move_t;
+
+gboolean cg_move_changes_architecture(const cg_move_t *move);
 
 /* Whether MOVE's target compiles PROBE, written for KEYWORD. */
 gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t keyword);

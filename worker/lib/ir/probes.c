@@ -71,6 +71,11 @@ const char cg_stack_protector_probe[] = "define void @probe() sspreq {\n"
                                         "  ret void\n"
                                         "}\n";
 
+const char cg_asm_probe[] = "define void @probe() {\n"
+                            "  call void asm sideeffect \"# comment\", \"~{memory}\"()\n"
+                            "  ret void\n"
+                            "}\n";
+
 const char cg_cast_probe[] = "define ptr @probe(ptr addrspace(1) %p) {\n"
                              "  %cast = addrspacecast ptr addrspace(1) %p to ptr\n"
                              "  ret ptr %cast\n"

@@ -8,7 +8,7 @@ extern const char cg_convention_probe[], cg_swifterror_probe[], cg_swiftasync_pr
 extern const char cg_stack_map_probe[], cg_patchpoint_probe[], cg_anyreg_probe[];
 extern const char cg_statepoint_probe[], cg_deopt_probe[], cg_kcfi_probe[];
 extern const char cg_return_address_probe[], cg_sponentry_probe[], cg_stack_protector_probe[];
-extern const char cg_cast_probe[], cg_scalable_probe[], cg_vector_unit_probe[];
+extern const char cg_asm_probe[], cg_cast_probe[], cg_scalable_probe[], cg_vector_unit_probe[];
 
 /* The symbol that a backend with PROBE's construct defines for it, or NULL. */
 const char *cg_probe_symbol(const char *probe);

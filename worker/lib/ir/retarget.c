@@ -48,7 +48,8 @@ static gboolean is_extension(const cg_construct_t *construct, const cg_move_t *m
 static gboolean keeps_own_cpu(const fitter_t *fitter, const cg_entity_t *function)
 {
     const cg_entity_t *group = function->attributes;
-    return group && group->cpu_attribute.start && !cg_ir_has_foreign_cpu(group, &fitter->move);
+    return cg_ir_names_cpu(group) && !fitter->changes_architecture &&
+           (cg_span_length(group->features) || !cg_ir_has_foreign_cpu(group, &fitter->move));
 }
 
 static void mark_extensions_foreign(fitter_t *fitter)
@@ -172,9 +173,8 @@ static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg
         return cg_ir_has_foreign_cpu(entity, move);
     case CG_EDIT_FEATURES:
         /* Features stay where they keep their meaning, since intrinsics need them. */
-        return cg_ir_has_foreign_cpu(entity, move) &&
-               !(fitter->changes_architecture && move->from.backend == move->to.backend &&
-                 (move->to.backend->traits & CG_COMMON_FEATURES));
+        return fitter->changes_architecture && !(move->from.backend == move->to.backend &&
+                                                 (move->to.backend->traits & CG_COMMON_FEATURES));
     case CG_EDIT_PLATFORM:
         return fitter->changes_architecture;
     case CG_EDIT_STACK_GUARD:
@@ -290,9 +290,6 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
     const cg_move_t *move = &fitter->move;
     gboolean retarget = fitter->request->retarget;
     gboolean changes_backend = retarget && move->from.backend != move->to.backend;
-    gboolean stays_on_host = !*move->from.backend->name && move->to.backend == cg_host_backend();
-    fitter->changes_architecture =
-        retarget && move->from.architecture != move->to.architecture && !stays_on_host;
     fitter->changes_format = retarget && move->from.format != move->to.format;
     /* In COFF a comdat needs the definition that gives it its name. */
     fitter->drops_comdats =
@@ -331,6 +328,7 @@ cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
         fitter.move.from = fitter.move.to;
         fitter.move.leaves_program_space = FALSE;
     }
+    fitter.changes_architecture = request->retarget && cg_move_changes_architecture(&fitter.move);
     fitter.minsize = !g_strcmp0(request->opt, "z");
     fitter.optsize = fitter.minsize || !g_strcmp0(request->opt, "s");
     if (!request->retarget && !fitter.optsize && !request->only &&

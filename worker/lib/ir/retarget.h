@@ -10,11 +10,20 @@
 
 typedef struct cg_ir cg_ir_t;
 
-/* Tells whether one target compiles MODULE, a probe, to a file that defines SYMBOL, unless that is
- * NULL. Where there is no prober, the answer is no. */
+typedef enum {
+    CG_CPU_UNKNOWN, /* to the backend, which would ignore it */
+    CG_CPU_REFUSED, /* on this triple, as a 32-bit CPU is on a 64-bit one */
+    CG_CPU_WORKS,
+} cg_cpu_status_t;
+
+/* Asks LLVM about one target. */
 typedef struct cg_prober cg_prober_t;
 struct cg_prober {
+    /* Whether it compiles MODULE, a probe, to a file that defines SYMBOL, unless that is NULL.
+     * Where there is no prober, the answer is no. */
     gboolean (*compiles)(cg_prober_t *prober, const char *module, const char *symbol);
+    /* What its triple makes of CPU and FEATURES; either may be empty. */
+    cg_cpu_status_t (*try_cpu)(cg_prober_t *prober, cg_span_t cpu, cg_span_t features);
 };
 
 /* Indexes PRINTED, which LLVM 15 or later wrote, and keeps a reference to it. HINT is the triple
@@ -26,6 +35,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_ir_t, cg_ir_free)
 /* The target that the module was written for: its triple, else the hint, else what its intrinsics
  * or CPU attributes show, else "". Borrowed. */
 const char *cg_ir_own_triple(const cg_ir_t *ir);
+
+/* Whether only its CPU attributes can tell which target it was written for. */
+gboolean cg_ir_awaits_triple(const cg_ir_t *ir);
+
+/* Such a module takes TRIPLE as its own if PROBER, which is that triple's, knows its attributes. */
+void cg_ir_offer_triple(cg_ir_t *ir, const char *triple, cg_prober_t *prober);
 
 /* False if it defines no function, variable or asm. */
 gboolean cg_ir_has_code(const cg_ir_t *ir);

@@ -1,4 +1,5 @@
 /* scan.c - one pass over an entity's tokens, for its constructs, edit points and uses. */
+#include "proto/base/pattern.h"
 #include "worker/lib/ir/index.h"
 
 typedef struct {
@@ -110,18 +111,18 @@ static void on_call(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
         on_stack_map(scanner, rest);
 }
 
-/* An empty asm that only clobbers memory is a compiler barrier, the same on every target. */
+/* Asm that has only comments is the same on every target, unless a constraint or an operand's
+ * modifier belongs to one. Clang adds x86's three clobbers to all asm; other targets ignore them.
+ */
 static void on_asm(scanner_t *scanner, cg_span_t word)
 {
-    cg_span_t rest = scanner->rest;
-    while (cg_lex_peek(rest).kind == CG_TOKEN_WORD)
-        cg_lex(&rest);
-    gboolean is_barrier =
-        cg_span_is(cg_lex(&rest).text, "\"\"") && cg_lex(&rest).kind == ',' &&
-        cg_span_in(cg_lex(&rest).text, "\"\" \"~{memory}\" \"~{dirflag},~{fpsr},~{flags}\" "
-                                       "\"~{memory},~{dirflag},~{fpsr},~{flags}\"");
-    if (!is_barrier)
-        add_construct(scanner, (cg_construct_t){&cg_asm_rule, word, NULL});
+    static cg_pattern_t portable = CG_PATTERN(
+        "^[a-z ]*\"(?: |\\\\0[9A]|/\\*[^\"*{]*\\*/|(?:#|//|\\$\\{:comment\\})[^\"\\\\{]*)*+\", \""
+        "(?:[=+&%*!|,\\drminX]|~\\{(?:memory|cc|dirflag|fpsr|flags)\\})*+\"");
+    g_autofree char *rest = cg_span_dup(scanner->rest);
+    const cg_rule_t *rule =
+        cg_pattern_matches(&portable, rest) ? &cg_portable_asm_rule : &cg_asm_rule;
+    add_construct(scanner, (cg_construct_t){rule, word, NULL});
 }
 
 static void on_block_address(scanner_t *scanner, cg_span_t word)
@@ -270,17 +271,10 @@ static void on_attribute(scanner_t *scanner, cg_span_t key, cg_span_t value)
         add_clause(scanner, CG_EDIT_STACK_GUARD, key.start);
     else if (cg_is_platform_attribute(name))
         add_clause(scanner, CG_EDIT_PLATFORM, key.start);
-    if (group->cpu_triple || !(is_cpu || is_features) || cg_span_in(value, "generic") ||
-        !cg_span_length(value))
-        return;
-    group->cpu_triple = is_cpu ? cg_triple_of_cpu(value) : NULL;
-    while (is_features && !group->cpu_triple && value.start < value.end) {
-        cg_span_t feature = cg_lex_to(&value, CG_TOKEN_WORD).text;
-        feature.start += cg_span_starts(feature, "-");
-        group->cpu_triple = cg_triple_of_feature(feature);
-    }
-    if (group->cpu_triple || !group->cpu_attribute.start)
-        group->cpu_attribute = (cg_span_t){key.start, scanner->rest.start};
+    if (is_cpu && !cg_span_is(value, "generic"))
+        group->cpu = value;
+    if (is_features)
+        group->features = value;
 }
 
 static void scan_attributes(scanner_t *scanner)

@@ -14,7 +14,7 @@ static double expanded_size(cg_span_t text)
     double elements = 1;
     char previous = 0;
     for (cg_token_t token; (token = cg_lex(&text)).kind; previous = token.kind) {
-        const char *digits = token.text.start + (*token.text.start == 'i');
+        const char *digits = token.text.start + cg_is_integer_type(token.text);
         gboolean is_count = (previous == '<' || previous == '[') && cg_span_starts(text, " x ");
         if (digits == token.text.end || !g_ascii_isdigit(*digits) ||
             (digits == token.text.start && !is_count))

@@ -7,13 +7,13 @@
 
 /* Stricter than the lexer, since a sentence may start with "define" too. */
 #define NAME "(\"[^\"]*\"|[-\\w$.]+)"
-static cg_pattern_t top_level =
-    CG_PATTERN("^\\s*((define|declare)\\s[^@;`]*@" NAME "\\s*\\("
-               "|target\\s+(triple|datalayout)\\s*=|source_filename\\s*=\\s*\"|module\\s+asm\\s"
-               "|attributes\\s+#\\d+\\s*=|uselistorder(_bb)?\\s"
-               "|@" NAME "\\s*=[^;]*\\b(global|constant|alias|ifunc)\\b"
-               "|%" NAME "\\s*=\\s*type\\b|\\$" NAME "\\s*=\\s*comdat\\b"
-               "|![-\\w$.\\\\]+\\s*=\\s*(distinct\\s+)?!|\\^\\d+\\s*=\\s*\\w+:)");
+static cg_pattern_t top_level = CG_PATTERN(
+    "^\\s*((define|declare)\\s[^@;`]*@" NAME "\\s*\\("
+    "|target\\s+(triple|datalayout)\\s*=|source_filename\\s*=\\s*\"|module\\s+asm(\\s|\\(|$)"
+    "|attributes\\s+#\\d+\\s*=|uselistorder(_bb)?\\s"
+    "|@" NAME "\\s*=[^;]*\\b(global|constant|alias|ifunc)\\b"
+    "|%" NAME "\\s*=\\s*type\\b|\\$" NAME "\\s*=\\s*comdat\\b"
+    "|![-\\w$.\\\\]+\\s*=\\s*(distinct\\s+)?!|\\^\\d+\\s*=\\s*\\w+:)");
 
 gboolean cg_may_hold_ir(const char *document)
 {
@@ -67,10 +67,13 @@ guint cg_count_entity_lines(char **lines, gboolean *defines)
     gboolean awaits_body = cg_span_is(first.text, "define");
     gboolean awaits_parameters = cg_span_is(first.text, "declare");
     char last = '=';
+    gboolean is_asm = cg_span_is(first.text, "module");
     *defines |= awaits_body || first.kind == '@';
     guint count = 0;
-    for (gint64 depth = 0; lines[count] && (depth > 0 || awaits_body || awaits_parameters ||
-                                            last == '=' || last == ',');
+    for (gint64 depth = 0;
+         lines[count] &&
+         (depth > 0 || awaits_body || awaits_parameters || last == '=' || last == ',' ||
+          (is_asm && cg_lex_peek(cg_span_of(lines[count])).kind == '"'));
          count++) {
         cg_span_t rest = cg_span_of(lines[count]);
         /* A Markdown fence ends a module that was cut short. */
@@ -157,6 +160,19 @@ char *cg_first_value(cg_span_t text, const char *key)
 {
     cg_span_t value;
     return next_value(&text, key, &value) ? cg_span_dup(value) : NULL;
+}
+
+const char *cg_stated_triple(GBytes *module)
+{
+    cg_span_t text = cg_span_of_bytes(module);
+    g_autofree char *triple = NULL;
+    if (cg_is_bitcode(module)) {
+        triple = cg_bitcode_triple(module);
+    } else if (memmem(text.start, cg_span_length(text), "triple", strlen("triple"))) {
+        g_autoptr(GBytes) clean = cg_clean_text(module);
+        triple = cg_first_value(cg_span_of_bytes(clean), "triple");
+    }
+    return g_intern_string(triple && g_utf8_validate(triple, -1, NULL) ? triple : "");
 }
 
 gboolean cg_loses_values(const char *key, const char *before, const char *after)

@@ -38,5 +38,8 @@ GBytes *cg_clean_text(GBytes *text);
  * NULL. Owned by the caller. */
 char *cg_first_value(cg_span_t text, const char *key);
 
+/* The triple that MODULE, text or bitcode, states; or "". Interned. */
+const char *cg_stated_triple(GBytes *module);
+
 /* Whether the module BEFORE gives such strings to KEY, and AFTER gives it none of them. */
 gboolean cg_loses_values(const char *key, const char *before, const char *after);

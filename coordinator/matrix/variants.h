@@ -1,0 +1,30 @@
+/* variants.h - a backend's other widths, byte orders, ABIs and vector units, found by compiling
+ * probes for what its LLVM lists. */
+#pragma once
+
+#include "proto/settings/targets.h"
+#include "worker/lib/exec/executor.h"
+
+typedef struct {
+    cg_target_t target;
+    const char *flag; /* for llc, interned; or NULL */
+} cg_variant_t;
+
+/* An array of cg_variant_t for the backend whose default target is USUAL, which is not among them.
+ * Fails as cg_executor_run() does. */
+GArray *cg_variants(cg_executor_t *executor, const cg_target_table_t *table,
+                    const cg_target_t *usual, guint32 memory_mb, GError **error);
+
+/* What that shares with vector_units.c. */
+typedef struct {
+    const cg_target_table_t *table;
+    cg_executor_t *executor;
+    guint32 memory_mb;
+    GError *error; /* once set, nothing more is compiled */
+    GArray *variants;
+    const char *failed_in; /* the function that the last compile failed in, or ""; interned */
+} cg_variant_search_t;
+
+/* NULL if LLVM fails, or says anything: it warns of a CPU, feature or ABI that it ignores. The code
+ * of a function named "padding..." follows MODULE's. Owned by the caller. */
+char *cg_variant_assembly(cg_variant_search_t *search, cg_variant_t variant, const char *module);
