@@ -102,6 +102,14 @@ assert_completes() {
     [ "$(on_cluster squeue -h -t all -j "$1" -o %T | sort -u)" = COMPLETED ]
 }
 
+# restart JOB [SETTING...]: a job that was requeued, once no command from here holds the private Redis.
+restart() {
+    eventually test ! -L cgsweep-state/redis/server.host
+    # SLURM takes the credential of a job that restarts within the second for the revoked one.
+    sleep 2
+    on_cluster scontrol update "job=$1" "${@:2}" StartTime=now
+}
+
 drains_and_resumes() {
     job=$(submit --ntasks=2 "$JOBS/sweep.sbatch" "$CORPUS")
     eventually has_results
@@ -113,9 +121,7 @@ drains_and_resumes() {
     grep -q 'status 75' "cgsweep-$job.log"
     status_is '.state == "stopped"'
 
-    # SLURM takes the credential of a job that restarts within the second for the revoked one.
-    sleep 2
-    on_cluster scontrol update "job=$job" StartTime=now
+    restart "$job"
     assert_completes "$job"
     status_is '.sweep == 1 and .state == "complete" and .runs[0].ranks == 2'
     assert_undisturbed
@@ -130,35 +136,29 @@ drains_and_resumes() {
     CGSWEEP_LAUNCHER=srun drains_and_resumes
 }
 
-# is_growing RUN: that run of the sweep is under way, and has tried something.
-is_growing() {
-    cgcorpus grown --json 2>/dev/null | jq -en "input | .runs[0].run == $1" >/dev/null 2>&1
-}
-
 # grows_until JOB SECONDS-SPENT: the run ends its growing at 80% of the job's latest limit, less those.
+# Until the run first publishes its progress in growing, the status has that of an earlier phase.
 grows_until() {
     limit=$(grep -oP 'the sweep may take \K\d+' "cgsweep-periodic-$1.log" | tail -n 1)
-    status_is ".runs[0] | .seconds + .seconds_left - (0.8 * $limit - $2) | fabs < 0.5"
+    status_is ".runs[0] | .seconds + .seconds_left - (0.8 * $limit - $2) | fabs < 0.1" &>/dev/null
 }
 
 @test "a periodic job grows for the rest of its allocation, and after a requeue for what is left" {
     export CGSWEEP_EVERY=never CGSWEEP_TARGET=avr CGSWEEP_OPT=0 CGSWEEP_TIMEOUT=1
     job=$(submit --time=1-2:00:00 "$JOBS/periodic.sbatch" site --grow rest)
     # A command from here must not hold the private Redis just as the job starts it.
-    eventually grep -qs 'growing:' "cgsweep-periodic-$job.log"
-    eventually is_growing 1
-    grows_until "$job" 0
+    eventually test -S cgsweep-state/redis/redis.sock
+    eventually grows_until "$job" 0
+    eventually status_is ".runs[0].seconds > 0.5 + $(cgcorpus status --json | jq '.runs[0].seconds')"
     ((limit > 26 * 3600 - 600 && limit <= 26 * 3600 - 300))
     on_cluster scancel --batch --signal=USR1 "$job"
     eventually job_is "$job" Restarts=1
     eventually job_is "$job" JobState=PENDING
-    spent=$(cgcorpus status --json | jq -e 'select(.state == "stopped").grown_seconds')
+    spent=$(cgcorpus status --json | jq -e 'select(.state == "stopped").grown_seconds | select(. > 0.5)')
 
-    sleep 2
-    on_cluster scontrol update "job=$job" TimeLimit=9 StartTime=now
+    restart "$job" TimeLimit=9
     eventually grep -q 'resuming sweep' "cgsweep-periodic-$job.log"
-    eventually is_growing 2
-    grows_until "$job" "$spent"
+    eventually grows_until "$job" "$spent"
     ((limit > 150 && limit <= 271))
     status_is '.sweep == 1'
 }
