@@ -32,6 +32,12 @@ needs_llvm() {
     done
 }
 
+# pin_llvm MAJOR: for a test that needs a bug of that release.
+pin_llvm() {
+    needs_llvm "$1"
+    export CG_LLVM=$1 CGSWEEP_LLVM=$1
+}
+
 needs_landlock() {
     [[ $(cgcorpus doctor) != *'no Landlock'* ]] || skip "this kernel has no Landlock"
 }
@@ -41,7 +47,13 @@ ranks() {
     mpirun --oversubscribe -n "$@"
 }
 
-# Writes spin.ll, on which LLVM 19 segfaults for MIPS under GlobalISel.
+# failing_function NAME: AVR fails on it with a fatal error, from LLVM 19 on. When trunk mends that,
+# put another bug of AVR's here.
+failing_function() {
+    echo "define i24 @$1(i24 %x, i24 %n) { %r = call i24 @llvm.fshl.i24(i24 %x, i24 %x, i24 %n)  ret i24 %r }"
+}
+
+# Writes spin.ll, on which LLVM segfaults for MIPS under GlobalISel.
 write_segfault() {
     cat >spin.ll <<'EOF'
 define void @spin() {

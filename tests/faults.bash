@@ -11,13 +11,13 @@ teardown() {
 
 # The sweep under test: a second or two of compiling, some of it failing.
 prepare_sweep() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     export CORPUS=$BATS_FILE_TMPDIR/corpus EXPECTED=$BATS_FILE_TMPDIR/expected
-    export CGSWEEP_LLVM=19 CGSWEEP_TARGET='hexagon ve xcore' CGSWEEP_OPT=0,2
+    export CGSWEEP_LLVM=$CG_LLVM CGSWEEP_TARGET='hexagon ve xcore' CGSWEEP_OPT=0,2
     local seed
     mkdir "$CORPUS"
     for seed in $(seq 60); do
-        llvm-stress-19 -seed="$seed" -size=20 -o "$CORPUS/$seed.ll"
+        "llvm-stress-$CG_LLVM" -seed="$seed" -size=20 -o "$CORPUS/$seed.ll"
     done
     cgsweep --state "$BATS_FILE_TMPDIR/state" "$CORPUS" >/dev/null 2>&1
     outcome --state "$BATS_FILE_TMPDIR/state" >"$EXPECTED"

@@ -4,7 +4,7 @@
 load ../common
 
 setup() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     in_scratch_folder
     cat >Power.c <<'EOF'
 #include <assert.h>
@@ -32,15 +32,15 @@ preload() {
 @test "a failing assert is one bug in a runner, in opt and in a paste" {
     local job=(--target x86_64 --opt 0 --passes instsimplify -j 1 f.ll) helpers=libexec/cgsweep
     mkdir -p tree/bin copy/bin "copy/$helpers"
-    ln -s "$(command -v llc-19)" tree/bin/llc
-    preload "$(command -v opt-19)" tree/bin/opt
+    ln -s "$(command -v "llc-$CG_LLVM")" tree/bin/llc
+    preload "$(command -v "opt-$CG_LLVM")" tree/bin/opt
     cgsweep --state tool --llvm tree "${job[@]}"
 
     cp "$CG_BUILD/bin/cgsweep" copy/bin
     cp -RL "$CG_BUILD/share" copy
     cp "$CG_BUILD/$helpers"/* "copy/$helpers"
     preload "$CG_BUILD/$helpers/cgsweep-runner" "copy/$helpers/cgsweep-runner"
-    copy/bin/cgsweep --state runner --llvm 19 "${job[@]}"
+    copy/bin/cgsweep --state runner --llvm "$CG_LLVM" "${job[@]}"
 
     tree/bin/opt -passes=instsimplify -disable-output f.ll 2>paste.txt || true
     id=$(cgcorpus triage --json paste.txt | jq -r '.[0].id')

@@ -4,15 +4,15 @@
 load ../common
 
 setup() {
-    needs_llvm 19
-    command -v clang-19 >/dev/null || skip "clang 19 is not installed"
+    needs_llvm "$CG_LLVM"
+    command -v "clang-$CG_LLVM" >/dev/null || skip "clang $CG_LLVM is not installed"
     in_scratch_folder
 }
 
 # crash FOLDER ARGUMENT...: leaves clang's reproducer in FOLDER, and its output in FOLDER.log.
 crash() {
     mkdir "$1"
-    TMPDIR=$PWD/$1 LLVM_DISABLE_SYMBOLIZATION=1 run -1 clang-19 -c -o /dev/null "${@:2}"
+    TMPDIR=$PWD/$1 LLVM_DISABLE_SYMBOLIZATION=1 run -1 "clang-$CG_LLVM" -c -o /dev/null "${@:2}"
     echo "$output" >"$1.log"
 }
 
@@ -30,7 +30,7 @@ triaged() {
     write_sources
     crash pair -O2 select.c
     id=$(triaged pair.log)
-    cgsweep --llvm 19 --target bpf --passes verify --opt 0 -j 1 pair/*
+    cgsweep --llvm "$CG_LLVM" --target bpf --passes verify --opt 0 -j 1 pair/*
     cgcorpus reduce "$id" -o bug
     grep -q 'llvm.canonicalize' bug/issue.md
     run -0 jq -r 'select(.command) | "\(.bug) \(.command)"' <(cgcorpus results)
@@ -45,7 +45,7 @@ triaged() {
     mv pair/*.sh pair/a.sh.txt
     mv pair/*.c pair/a.c.txt
     tar cf pair.tar pair/a.c.txt pair/a.sh.txt
-    cgsweep --llvm 19 --as-written -j 1 pair.tar
+    cgsweep --llvm "$CG_LLVM" --as-written -j 1 pair.tar
     run -0 jq -r '"\(.module) \(.bug) \(.command)"' <(cgcorpus results)
     [[ $output == "pair.tar/pair/a.c.txt $(triaged pair.log) opt '-passes="*msan*' -mtriple=riscv32'* ]]
 }
@@ -53,7 +53,7 @@ triaged() {
 @test "a reproducer that gives no module says why" {
     echo '#pragma clang __debug parser_crash' >parser.c
     crash pair parser.c
-    run -2 cgsweep --llvm 19 --as-written -j 1 pair
+    run -2 cgsweep --llvm "$CG_LLVM" --as-written -j 1 pair
     [[ $output == *"the crash is in clang's front end"* ]]
 
     rm pair/*.c
@@ -67,7 +67,7 @@ triaged() {
     write_sources
     crash pair select.c
     run -0 cgcorpus import --llvm 22 pair -o p.cgpack
-    [[ $output == *'has no clang'*clang-19* ]]
+    [[ $output == *'has no clang'*"clang-$CG_LLVM"* ]]
     run -2 env PATH=/none "$(command -v cgcorpus)" import --llvm /usr/lib/llvm-22 pair -o q.cgpack
     [[ $output == *'no clang found'* ]]
 }
@@ -82,7 +82,7 @@ triaged() {
     echo "clang -cc1 -triple x86_64 -emit-obj -D\$(touch\${IFS}$PWD/made) \
 -dependency-dot $PWD/made -x c writes.c; touch $PWD/made" >corpus/writes.sh
     printf '```c\n#include "%s"\nint f() { return 1; }\n```\n$ clang -O1 a.c\n' "$PWD/canary.h" >corpus/report.md
-    run cgcorpus import --llvm 19 corpus -o p.cgpack
+    run cgcorpus import --llvm "$CG_LLVM" corpus -o p.cgpack
     [ "$(grep -c 'Permission denied' <<<"$output")" = 2 ]
     [ ! -e made ]
 }
@@ -97,7 +97,7 @@ triaged() {
 }'
     printf '```llvm\n%s\n```\nRun `clang --target=riscv32 -march=rv32imc -c a.ll`.\n' "$ir" >reports/clang.md
     printf '```llvm\n%s\n```\n$ rustc --target wasm32-unknown-unknown a.rs\n' "$ir" >reports/rustc.md
-    cgsweep --llvm 19 --as-written -j 1 reports
+    cgsweep --llvm "$CG_LLVM" --as-written -j 1 reports
     run -0 jq -r '"\(.module) \(.outcome) \(.command)"' <(cgcorpus results)
     [ "${#lines[@]}" = 3 ]
     [[ $output == *'reports/c.md/1.c fatal llc -O1 '* ]]
@@ -125,20 +125,20 @@ triaged() {
         {directory: $src, file: "c.c", command: "cc\u00a0-c\u00a0c.c"},
         {directory: $src, file: "gone.c", command: "cc -c gone.c"},
         {directory: $src, file: "start.S", command: "cc -c start.S"}]' >../build/compile_commands.json
-    run -0 --separate-stderr cgcorpus import --llvm 19 ../build/compile_commands.json -o p.cgpack --json -j 2
+    run -0 --separate-stderr cgcorpus import --llvm "$CG_LLVM" ../build/compile_commands.json -o p.cgpack --json -j 2
     [ "$(jq -c '[.added, .left_out]' <<<"$output")" = '[2,{"does not compile":1,"not LLVM IR":1,"unreadable":2}]' ]
     # shellcheck disable=SC2154
     [[ $stderr == *'src/c.c is left out: '*error* && $stderr == *' -fconserve-stack'* ]]
     [ "$(cd ../build && echo *)" = 'compile_commands.json flags.rsp' ]
     cgcorpus pack extract p.cgpack -o ir
-    run -0 llvm-dis-19 -o - ir/src/a.c.bc
+    run -0 "llvm-dis-$CG_LLVM" -o - ir/src/a.c.bc
     [[ $output == *alloca* && $output != *optnone* ]]
-    run -0 llvm-dis-19 -o - ir/src/b.cpp.bc
+    run -0 "llvm-dis-$CG_LLVM" -o - ir/src/b.cpp.bc
     [[ $output == *'triple = "aarch64'* && $output == *alloca* ]]
 
-    run -0 cgcorpus import --llvm 19 src/a.c --clang-flag=-Iinclude --clang-flag='-DNAME="b"' -o q.cgpack --json
+    run -0 cgcorpus import --llvm "$CG_LLVM" src/a.c --clang-flag=-Iinclude --clang-flag='-DNAME="b"' -o q.cgpack --json
     [[ $output == *'"added":1'* ]]
-    run -2 cgsweep --llvm 19 --target x86 --opt 0 -j 1 src/a.c
+    run -2 cgsweep --llvm "$CG_LLVM" --target x86 --opt 0 -j 1 src/a.c
     [[ $output == *"run 'cgcorpus import FILE -o PACK'"* ]]
     echo 'fn main() {}' >main.rs
     run -2 cgcorpus import main.rs -o r.cgpack
@@ -147,11 +147,11 @@ triaged() {
 
 @test "bitcode of several modules is split" {
     echo 'struct A { virtual int f(); }; int A::f() { return 1; } int g(A *a) { return a->f(); }' >a.cpp
-    clang-19 -O1 -flto=thin -fwhole-program-vtables -fvisibility=hidden -c a.cpp
-    run -0 cgcorpus import --llvm 19 --check a.o -o p.cgpack --json
+    "clang-$CG_LLVM" -O1 -flto=thin -fwhole-program-vtables -fvisibility=hidden -c a.cpp
+    run -0 cgcorpus import --llvm "$CG_LLVM" --check a.o -o p.cgpack --json
     [ "$(jq -c '[.added, .flawed]' <<<"$output")" = '[2,{}]' ]
     cgcorpus pack extract p.cgpack -o ir
     for part in 0 1; do
-        llvm-modextract-19 -b -n $part a.o -o - | cmp - ir/a.o/$((part + 1)).bc
+        "llvm-modextract-$CG_LLVM" -b -n $part a.o -o - | cmp - ir/a.o/$((part + 1)).bc
     done
 }

@@ -6,9 +6,9 @@ load ../faults
 KEYS='cgsweep:{default}'
 
 setup_file() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     cd "$BATS_FILE_TMPDIR" || return
-    export CGSWEEP_LLVM=19 CGSWEEP_TARGET=mips CGSWEEP_OPT=0,1 CGSWEEP_ISEL=global
+    export CGSWEEP_LLVM=$CG_LLVM CGSWEEP_TARGET=mips CGSWEEP_OPT=0,1 CGSWEEP_ISEL=global
     export CORPUS=$PWD/corpus EXPECTED=$PWD/expected SWEPT=$PWD/swept.cgx
     mkdir corpus
     (cd corpus && write_segfault)

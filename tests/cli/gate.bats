@@ -5,25 +5,25 @@ load ../common
 FAULTS=$ROOT/tests/fixtures/regressions
 XTENSA=(--target xtensa --opt 2 -j 1 "$FAULTS/known-id")
 
-# write_build FOLDER COMMAND: LLVM 19 with a patch, which runs COMMAND if the module has @marked.
+# write_build FOLDER COMMAND: the LLVM under test with a patch, which runs COMMAND if the module has @marked.
 write_build() {
     mkdir -p "$1/bin"
-    ln -s "$(command -v opt-19)" "$1/bin/opt"
+    ln -s "$(command -v "opt-$CG_LLVM")" "$1/bin/opt"
     cat >"$1/bin/llc" <<END
 #!/bin/bash
-case \$* in *--version* | *help*) exec llc-19 "\$@" ;; esac
+case \$* in *--version* | *help*) exec llc-$CG_LLVM "\$@" ;; esac
 module=\$(cat)
 if [[ \$module == *@marked* ]]; then $2; fi
-exec llc-19 "\$@" <<<"\$module"
+exec llc-$CG_LLVM "\$@" <<<"\$module"
 END
     chmod +x "$1/bin/llc"
 }
 
-# gate FLAG...: compares LLVM 19 with the folder "patched", on two modules.
+# gate FLAG...: compares the LLVM under test with the folder "patched", on two modules.
 gate() {
     echo 'define void @marked() { ret void }' >marked.ll
     echo 'define void @plain() { ret void }' >plain.ll
-    cgsweep --llvm 19 --llvm patched --target avr --opt 2 -j 1 --fail-on regression "$@" \
+    cgsweep --llvm "$CG_LLVM" --llvm patched --target avr --opt 2 -j 1 --fail-on regression "$@" \
         marked.ll plain.ll
 }
 
@@ -144,7 +144,7 @@ use_failed_gate() {
     write_build patched 'kill -KILL $$'
     run -3 gate
     [[ $output == *"cannot tell whether a job broke: 1 job could not be done"* ]]
-    run -3 cgcorpus diff llvm:19 llvm:patched --fail-on regression
+    run -3 cgcorpus diff "llvm:$CG_LLVM" llvm:patched --fail-on regression
     cgcorpus report --format junit | grep -F 'failures="0" errors="1"'
     cgcorpus report --format markdown | grep -x '## Jobs may have broken'
 

@@ -23,8 +23,8 @@ hashes() {
 }
 
 @test "modules are told by content, and the rest is counted with its cause" {
-    needs_llvm 19
-    llvm-as-19 d/a.ll -o d/id:000001
+    needs_llvm "$CG_LLVM"
+    "llvm-as-$CG_LLVM" d/a.ll -o d/id:000001
     head -c 200 d/id:000001 >d/cut.bc
     head -2 d/b.ll >d/cut.ll
     cp d/a.ll d/copy
@@ -48,10 +48,10 @@ hashes() {
 }
 
 @test "--check counts what an LLVM rejects, and keeps it" {
-    needs_llvm 15 19
+    needs_llvm 15 "$CG_LLVM"
     echo 'define void @f() memory(none) { ret void }' >d/new.ll
-    llvm-as-19 d/new.ll -o d/new.bc
-    run -0 cgcorpus import d -o p --check --llvm 19 --json
+    "llvm-as-$CG_LLVM" d/new.ll -o d/new.bc
+    run -0 cgcorpus import d -o p --check --llvm "$CG_LLVM" --json
     [ "$(jq -c '[.added, .flawed]' <<<"$output")" = '[4,{}]' ]
     run -0 cgcorpus import d -o q --check --llvm 15 --json
     [ "$(jq -c '[.added, .flawed]' <<<"$output")" = \
@@ -87,14 +87,14 @@ hashes() {
 }
 
 @test "objects and libraries give their embedded bitcode" {
-    needs_llvm 19
-    llvm-as-19 d/a.ll -o a.bc
-    llvm-as-19 d/b.ll -o b.bc
+    needs_llvm "$CG_LLVM"
+    "llvm-as-$CG_LLVM" d/a.ll -o a.bc
+    "llvm-as-$CG_LLVM" d/b.ll -o b.bc
     cat a.bc b.bc >both
-    llc-19 -filetype=obj d/a.ll -o plain.o
-    llvm-objcopy-19 --add-section .llvmbc=a.bc plain.o fat.o
-    llvm-objcopy-19 --add-section .llvmbc=both plain.o linked
-    llvm-ar-19 rcs lib.a plain.o fat.o b.bc
+    "llc-$CG_LLVM" -filetype=obj d/a.ll -o plain.o
+    "llvm-objcopy-$CG_LLVM" --add-section .llvmbc=a.bc plain.o fat.o
+    "llvm-objcopy-$CG_LLVM" --add-section .llvmbc=both plain.o linked
+    "llvm-ar-$CG_LLVM" rcs lib.a plain.o fat.o b.bc
     cgcorpus import lib.a linked -o p
     [ "$(entries p)" = \
         'lib.a/plain.o: not LLVM IR, lib.a/fat.o, lib.a/b.bc, linked/1.bc, linked/2.bc' ]
@@ -103,19 +103,19 @@ hashes() {
 }
 
 @test "a ThinLTO index has no code" {
-    needs_llvm 19
-    opt-19 -mtriple=x86_64-linux -data-layout=e -module-summary d/a.ll -o a.bc
-    llvm-lto-19 -thinlto-action=thinlink a.bc -o a.index.bc
+    needs_llvm "$CG_LLVM"
+    "opt-$CG_LLVM" -mtriple=x86_64-linux -data-layout=e -module-summary d/a.ll -o a.bc
+    "llvm-lto-$CG_LLVM" -thinlto-action=thinlink a.bc -o a.index.bc
     run -0 cgcorpus import a.bc a.index.bc -o p --json
     [ "$(jq -c .flawed <<<"$output")" = '{"no code":1}' ]
 }
 
 @test "stress gives llvm-stress's modules" {
-    needs_llvm 19
-    cgcorpus import --llvm 19 stress:4-5:30 -o p
+    needs_llvm "$CG_LLVM"
+    cgcorpus import --llvm "$CG_LLVM" stress:4-5:30 -o p
     [ "$(entries p)" = 'stress:4:30, stress:5:30' ]
     cgcorpus pack extract p -o out
-    llvm-stress-19 -seed=5 -size=30 | cmp - out/stress:5:30.ll
+    "llvm-stress-$CG_LLVM" -seed=5 -size=30 | cmp - out/stress:5:30.ll
 }
 
 @test "climbing paths, deep nesting and bombs are refused" {
@@ -198,12 +198,12 @@ hashes() {
 
 @test "each public report gives a module that parses, with its command and crash" {
     needs_shared
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     (cd "$SHARED/reports" && cgcorpus import . -o "$BATS_TEST_TMPDIR/p")
     run -0 cgcorpus pack extract p -o out
     [ "$output" = '5 modules extracted' ]
     for file in out/*; do
-        llvm-as-19 "$file" -o /dev/null
+        "llvm-as-$CG_LLVM" "$file" -o /dev/null
         head -1 "$file" | grep -E '^; RUN: (llc|opt) -.* %s$'
         grep '^; REPORTED: .*Assertion' "$file"
     done
@@ -219,14 +219,14 @@ hashes() {
 }
 
 @test "a tree, its archive and its pack sweep alike" {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     echo 'define nonsense' >d/invalid.ll
     echo 'declare void @f()' >d/declared.ll
     sed 's/$/\r/' d/a.ll | gzip >d/crlf.ll.gz
     tar czf a.tgz d
     cgcorpus import d -o p
     for source in d a.tgz p; do
-        cgsweep --state "$source.state" -j1 --llvm 19 --target msp430 --opt 0 "$source"
+        cgsweep --state "$source.state" -j1 --llvm "$CG_LLVM" --target msp430 --opt 0 "$source"
         cgcorpus results --state "$source.state" |
             jq -r '"\(.module | ltrimstr("a.tgz/")) \(.outcome)"' | sort >"$source.results"
     done
@@ -236,14 +236,14 @@ hashes() {
 }
 
 @test "--as-written tells which reports still reproduce" {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     mkdir reports
     for name in fixed open; do
         echo 'Run llc -mtriple=bpfel on this:' >"reports/$name.md"
     done
     module a >>reports/fixed.md
     echo 'define i8 @f(i8, i8, i8, i8, i8, i8 %x) { ret i8 %x }' >>reports/open.md
-    cgsweep --as-written -j1 --llvm 19 reports
+    cgsweep --as-written -j1 --llvm "$CG_LLVM" reports
     run -0 cgcorpus results
     [ "$(jq -r '"\(.module) \(.outcome)"' <<<"$output" | sort | xargs)" = \
         'reports/fixed.md ok reports/open.md diagnostic' ]

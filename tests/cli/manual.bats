@@ -80,8 +80,8 @@ offers() {
 }
 
 @test "completion offers the ids of the named state's bugs" {
-    needs_llvm 19
-    cgsweep --state there --llvm 19 --target avr --opt 0 "$ROOT/examples/vector-shift.ll"
+    needs_llvm "$CG_LLVM"
+    cgsweep --state there --llvm "$CG_LLVM" --target avr --opt 0 "$ROOT/examples/vector-shift.ll"
     id=$(cgcorpus --state there bugs --json | jq -er '.[0].id')
     [ "$(offers cgcorpus --state there show '')" = "$id" ]
     [ "$(offers cgcorpus reduce --state = there "${id:0:2}")" = "$id" ]

@@ -4,7 +4,7 @@
 load ../common
 
 setup() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     in_scratch_folder
 }
 
@@ -20,7 +20,7 @@ define void @f() {
   ret void
 }
 IR
-    cgsweep --llvm 19 --as-written -j 1 corpus
+    cgsweep --llvm "$CG_LLVM" --as-written -j 1 corpus
     run -0 jq -r '"\(.module) \(.outcome)"' <(cgcorpus results)
     [ "$(sort <<<"$output" | xargs)" = "corpus/good.mir ok corpus/mir.md verifier corpus/pipe.ll ok corpus/pipe.ll ok corpus/typo.mir invalid" ]
     id=$(cgcorpus bugs --json | jq -r '.[].id')
@@ -30,17 +30,17 @@ IR
     [[ $output == *'# RUN: llc -mtriple=aarch64 -run-pass=none -o - %s | FileCheck %s'* ]]
     [[ $output == *COPY* && $output != *RET_ReallyLR* ]]
 
-    cgsweep --llvm 19 --target x86 --opt 0 -j 1 corpus/good.mir || true
+    cgsweep --llvm "$CG_LLVM" --target x86 --opt 0 -j 1 corpus/good.mir || true
     [ "$(cgcorpus results | jq -r .reason)" = 'MIR, which runs only with --as-written' ]
 }
 
 @test "a bug in a machine pass gives a test of that pass alone" {
     write_segfault
-    cgsweep --llvm 19 --target mipsel --isel global --opt 0 -j 1 spin.ll
+    cgsweep --llvm "$CG_LLVM" --target mipsel --isel global --opt 0 -j 1 spin.ll
     cgcorpus reduce --all -o bugs
     [ "$(head -1 bugs/*/reduced.mir)" = '# RUN: llc -mtriple=mipsel -run-pass=regbankselect -o - %s | FileCheck %s' ]
     run ! grep -E 'define|frameInfo' bugs/*/reduced.mir
     grep -q '^llc .*-run-pass=regbankselect.* < reduced.mir' bugs/*/issue.md
-    LLVM_DISABLE_SYMBOLIZATION=1 run -139 llc-19 -mtriple=mipsel -run-pass=regbankselect -o - bugs/*/reduced.mir
+    LLVM_DISABLE_SYMBOLIZATION=1 run -139 "llc-$CG_LLVM" -mtriple=mipsel -run-pass=regbankselect -o - bugs/*/reduced.mir
     [[ $output == *"Running pass 'RegBankSelect'"* ]]
 }

@@ -8,15 +8,15 @@ setup() {
 
 @test "the Debian package names its dependencies, and its files work from anywhere" {
     command -v dpkg-shlibdeps >/dev/null || skip "dpkg-dev is not installed"
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     cpack --config "${CG_TREE:-$CG_BUILD}/CPackConfig.cmake" -B "$PWD"
     run -0 dpkg-deb --field cgsweep_*.deb Depends
-    for package in openmpi-bin redis-server llvm-19 libhiredis libglib; do
+    for package in openmpi-bin redis-server "llvm-$CG_LLVM" libhiredis libglib; do
         [[ $output == *"$package"* ]]
     done
     dpkg-deb --extract cgsweep_*.deb 'some where'
     PATH="$PWD/some where/usr/bin:$PATH"
-    ranks 2 cgsweep --llvm 19 --target avr --opt 2 'some where/usr/share/cgsweep/examples'
+    ranks 2 cgsweep --llvm "$CG_LLVM" --target avr --opt 2 'some where/usr/share/cgsweep/examples'
     run -0 cgcorpus bugs
     [[ $output == *'[AVR]'* ]]
 }

@@ -35,7 +35,7 @@ make_site() {
     needs_llvm 16 19 22
     browser=$(command -v chromium) || skip "chromium is not installed"
     command -v pdftotext >/dev/null || skip "pdftotext is not installed"
-    command -v npm >/dev/null || skip "npm is not installed"
+    command -v node >/dev/null || skip "Node.js is not installed"
     "$ROOT/tests/browser/check" --install || skip "the browser test's tools cannot be installed"
     in_scratch_folder
     make_site >log 2>&1

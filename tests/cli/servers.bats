@@ -56,7 +56,12 @@ assert_whole_and_portable() {
 }
 
 @test "servers open each other's states (CG_SERVERS: folders that hold a redis-server)" {
-    [ -n "${CG_SERVERS:-}" ] || skip "no other server is named"
+    if [ -z "${CG_SERVERS:-}" ]; then
+        valkey=$(command -v valkey-server) || skip "Valkey is not installed, and no server is named"
+        mkdir valkey
+        printf '#!/bin/sh\nexec %s "$@"\n' "$valkey" | install /dev/stdin valkey/redis-server
+        CG_SERVERS="$(dirname "$(command -v redis-server)") $PWD/valkey"
+    fi
     for writer in $CG_SERVERS; do
         for reader in $CG_SERVERS; do
             PATH=$writer:$PATH write_with_snapshot ping

@@ -26,8 +26,9 @@ dev_with_stubs() {
 }
 
 @test "the examples show bugs on the oldest and the newest LLVM, and the clean ones none" {
-    needs_llvm 15 22
-    for llvm in 15 22; do
+    newest=$((CG_LLVM > 22 ? CG_LLVM : 22))
+    needs_llvm 15 "$newest"
+    for llvm in 15 "$newest"; do
         cgsweep --state "$llvm" --llvm "$llvm" --opt 2 --target avr --target ve --target bpf \
             "$ROOT/examples"
         cgcorpus --state "$llvm" bugs --json | jq -e 'length >= 2'

@@ -78,10 +78,10 @@ ignored_bug() {
 }
 
 @test "doctor does not take a state that cannot be made for an empty one" {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     mkdir odd
     touch odd/redis
-    run -3 cgcorpus doctor --llvm 19 --state odd
+    run -3 cgcorpus doctor --llvm "$CG_LLVM" --state odd
     [[ $output == *'FAIL  state'*'Not a directory'* ]]
 }
 
@@ -146,13 +146,13 @@ ignored_bug() {
 }
 
 @test "the ACL of the manual is enough, and a command that is denied is named" {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     read -ra acl < <(grep '^ACL SETUSER' "$ROOT/docs/state.md")
     start_redis
     ask_redis "${acl[@]}"
     export CGSWEEP_REDIS=unix://cgsweep:PASSWORD@r.sock
     cgcorpus restore "$FIXTURE"
-    cgsweep --llvm 19 --target x86 --opt 0 "$ROOT/examples/odd-width.ll"
+    cgsweep --llvm "$CG_LLVM" --target x86 --opt 0 "$ROOT/examples/odd-width.ll"
     cgcorpus prune --keep 1
     ask_redis acl setuser cgsweep -time
     run -3 cgcorpus status

@@ -2,17 +2,12 @@
 load ../common
 
 setup() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     in_scratch_folder
-    export CGSWEEP_LLVM=19
+    export CGSWEEP_LLVM=$CG_LLVM
     mkdir corpus
     echo 'define void @clean() { ret void }' >corpus/clean.ll
-    mask_function mask >corpus/mask.ll
-}
-
-# Fails on Hexagon.
-mask_function() {
-    echo "define void @$1(ptr %p) { store <4 x i1> <i1 1, i1 1, i1 1, i1 1>, ptr %p  ret void }"
+    failing_function rotate >corpus/rotate.ll
 }
 
 # column FIELD [ARGUMENT...]: its values in the results, in one line.
@@ -29,7 +24,7 @@ bug_counts() {
     [[ $output == *"cgcorpus show "* ]]
     [ "$(cgcorpus results | jq -r .triple | sort -u | wc -l)" -ge 20 ]
     [ "$(cgcorpus results | jq -r .opt | sort -u | xargs)" = '0 1 2 3' ]
-    cgcorpus bugs --json | jq -e 'any(.title | test("PTRUE"))'
+    cgcorpus bugs --json | jq -e 'any(.title | test("constant shift"))'
     [ "$(cgsweep --dry-run | tail -1)" = "$(cgcorpus results | wc -l) jobs for 2 modules" ]
 }
 
@@ -40,7 +35,7 @@ bug_counts() {
 }
 
 @test "one, two and eight ranks give the same bugs" {
-    for seed in $(seq 12); do llvm-stress-19 -seed="$seed" -size=20 -o "corpus/$seed.ll"; done
+    for seed in $(seq 12); do "llvm-stress-$CG_LLVM" -seed="$seed" -size=20 -o "corpus/$seed.ll"; done
     local matrix=(--target 'hexagon,ve,xtensa,bpf' --opt '0,2')
     cgsweep "${matrix[@]}" --state alone
     [ "$(bug_counts --state alone | jq length)" -ge 3 ]
@@ -52,14 +47,14 @@ bug_counts() {
 }
 
 @test "a copy is one module, and a second sweep compiles only what is new" {
-    cp corpus/mask.ll corpus/same.ll
-    run -0 cgsweep --target hexagon --fail-on new --opt 0 corpus/clean.ll
-    run -1 cgsweep --target hexagon --fail-on new
+    cp corpus/rotate.ll corpus/same.ll
+    run -0 cgsweep --target avr --fail-on new --opt 0 corpus/clean.ll
+    run -1 cgsweep --target avr --fail-on new
     [[ $output == *'7 compiled, 1 reused'* ]]
     [ "$(cgcorpus bugs --json | jq -c 'map(.count)')" = '[4]' ]
-    run -0 cgsweep --target hexagon --fail-on new
+    run -0 cgsweep --target avr --fail-on new
     [[ $output == *'0 compiled, 8 reused'* ]]
-    run -0 cgsweep --target hexagon --force
+    run -0 cgsweep --target avr --force
     [[ $output == *'8 compiled, 0 reused'* ]]
     [ "$(cgcorpus bugs --json | jq -c 'map(.count)')" = '[4]' ]
 }
@@ -79,7 +74,7 @@ bug_counts() {
     echo 'define void @f(ptr %p) { store <1073741824 x i8> zeroinitializer, ptr %p  ret void }' >huge.ll
     cgsweep --target x86 --isel global --opt 0 --memory 256M corpus/clean.ll
     cgcorpus bugs --json | jq -e 'map([.outcome, .pass]) == [["memory", "Legalizer"]]'
-    llvm-stress-19 -size=6000 -o long.ll
+    "llvm-stress-$CG_LLVM" -size=6000 -o long.ll
     cgsweep --target x86 --opt 2 --memory 256M --state large huge.ll
     cgsweep --target x86 --opt 2 --timeout 0.05 --state large long.ll
     [ "$(cgcorpus bugs --all --json --state large | jq -c 'map(.verdict)')" = '["resource","resource"]' ]
@@ -88,22 +83,22 @@ bug_counts() {
 @test "bad modules are invalid with their cause, and stop nothing" {
     printf '\n\ndefine what' >corpus/syntax.ll
     echo 'define i32 @f() { %a = add i32 %a, 1  ret i32 %a }' >corpus/verify.ll
-    llvm-as-19 corpus/mask.ll -o - | head -c 300 >corpus/x-cut.bc
+    "llvm-as-$CG_LLVM" corpus/rotate.ll -o - | head -c 300 >corpus/x-cut.bc
     echo 'declare void @f()' >corpus/y-nothing.ll
-    run -0 cgsweep --target avr --opt 1
+    run -0 cgsweep --target bpf --opt 1
     [[ $output == *'syntax.ll'*'line 3'* ]]
     [ "$(column .outcome)" = 'ok ok invalid invalid invalid skipped' ]
     [ "$(column '.reason // empty')" = 'does not parse does not verify truncated no code' ]
 }
 
 @test "a module as Windows saves it, under an odd name, gives the clean result" {
-    { printf '\xef\xbb\xbf' && sed 's/$/\r/; s/  /\xc2\xa0/' corpus/mask.ll; } >$'corpus/- \'$(x)\n\xff.ll'
-    cgsweep --target hexagon --opt 2
+    { printf '\xef\xbb\xbf' && sed 's/$/\r/; s/  /\xc2\xa0/' corpus/rotate.ll; } >$'corpus/- \'$(x)\n\xff.ll'
+    cgsweep --target avr --opt 2
     [ "$(cgcorpus bugs --json | jq -c 'map(.count)')" = '[2]' ]
 }
 
 @test "Os, Oz, selectors and pipelines are jobs of their own" {
-    cgsweep --target hexagon --opt s,z --isel dag,fast --passes 'default<O2>' corpus/mask.ll
+    cgsweep --target avr --opt s,z --isel dag,fast --passes 'default<O2>' corpus/rotate.ll
     [ "$(cgcorpus results | jq -r '.opt + .isel + .passes + ":" + .outcome' | LC_ALL=C sort | xargs)" = \
         'defaultdefault<O2>:ok sdag:fatal sfast:fatal zdag:fatal zfast:fatal' ]
     cgcorpus show "$(cgcorpus bugs --json | jq -r '.[0].id')" | grep optsize
@@ -117,17 +112,18 @@ bug_counts() {
 
 @test "native is the module's triple, else that of its RUN line" {
     rm corpus/*
-    { echo 'target triple = "hexagon"' && mask_function a; } | llvm-as-19 -o corpus/a.bc
-    { echo '; RUN: llc -march=nvptx64 -mcpu=sm_70 < %s' && mask_function b; } >corpus/b.ll
-    { echo 'target triple = "kalimba"' && mask_function c; } >corpus/c.ll
+    { echo 'target triple = "avr"' && failing_function a; } | "llvm-as-$CG_LLVM" -o corpus/a.bc
+    { echo '; RUN: llc -march=nvptx64 -mcpu=sm_70 < %s' && failing_function b; } >corpus/b.ll
+    { echo 'target triple = "kalimba"' && failing_function c; } >corpus/c.ll
     cgsweep --target native --opt 2
     [ "$(column '.triple[:7] + ":" + .cpu + ":" + .outcome')" = \
-        'hexagon::fatal nvptx64:sm_70:ok kalimba::skipped' ]
+        'avr::fatal nvptx64:sm_70:ok kalimba::skipped' ]
 }
 
 @test "three differently crashing functions give three bugs from one job" {
+    pin_llvm 19
     {
-        mask_function all_true
+        echo 'define void @a(ptr %p) { store <4 x i1> <i1 1, i1 1, i1 1, i1 1>, ptr %p  ret void }'
         echo 'define void @b(ptr %p) { store <4 x i1> zeroinitializer, ptr %p  ret void }'
         echo 'define double @c(double %a) { %r = call double @llvm.canonicalize.f64(double %a)'
         echo '  ret double %r }'
@@ -166,15 +162,15 @@ bug_counts() {
     grep -e '-passes=default<O2>' matrix
 }
 
-@test "the module of LLVM issue 58904 fails on 15 and is clean on 19" {
+@test "the module of LLVM issue 58904 fails on 15 and is clean later" {
     needs_shared
     needs_llvm 15
-    cgsweep --llvm 15 --llvm 19 --target wasm64 --verify --opt 2 "$SHARED/reports/llvm-58904.html"
-    [ "$(cgcorpus results | jq -r '.llvm[:2] + .outcome' | sort | xargs)" = '15verifier 19ok' ]
+    cgsweep --llvm 15 --llvm "$CG_LLVM" --target wasm64 --verify --opt 2 "$SHARED/reports/llvm-58904.html"
+    [ "$(cgcorpus results | jq -r '.llvm[:2] + .outcome' | sort | xargs)" = "15verifier ${CG_LLVM}ok" ]
 }
 
 @test "raw jobs pass and fail as under llc" {
-    for seed in 3 5; do llvm-stress-19 -seed="$seed" -size=20 -o "corpus/$seed.ll"; done
+    for seed in 3 5; do "llvm-stress-$CG_LLVM" -seed="$seed" -size=20 -o "corpus/$seed.ll"; done
     cp "$ROOT"/examples/{vector-shift,x86-only}.ll corpus
     cgsweep --raw --opt 1
     cgcorpus results | "$CG_TEST_PROGRAMS/baseline" llc >report
@@ -244,11 +240,12 @@ bug_counts() {
     [ "$(column .outcome)" = 'ok ok ok ok ok ok ok ok' ]
 }
 
-# wrapped_llvm COMMAND: a toolchain whose llc runs COMMAND first for the module mask.ll.
+# wrapped_llvm COMMAND: a toolchain whose llc runs COMMAND first for the module rotate.ll.
 wrapped_llvm() {
     mkdir -p tree/bin
-    ln -s "$(command -v opt-19)" tree/bin/opt
-    printf '#!/bin/sh\ncase "$*" in *stdin) ! grep -q mask /dev/stdin || %s ;; esac\nexec llc-19 "$@"\n' "$1" >tree/bin/llc
+    ln -s "$(command -v "opt-$CG_LLVM")" tree/bin/opt
+    printf '#!/bin/sh\ncase "$*" in *stdin) ! grep -q rotate /dev/stdin || %s ;; esac\nexec %s "$@"\n' \
+        "$1" "llc-$CG_LLVM" >tree/bin/llc
     chmod +x tree/bin/llc
 }
 

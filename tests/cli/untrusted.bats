@@ -3,9 +3,9 @@
 load ../common
 
 setup() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     in_scratch_folder
-    export CGSWEEP_LLVM=19 CGSWEEP_JOBS=1 CGSWEEP_TARGET=x86 CGSWEEP_OPT=0
+    export CGSWEEP_LLVM=$CG_LLVM CGSWEEP_JOBS=1 CGSWEEP_TARGET=x86 CGSWEEP_OPT=0
     echo secret-of-the-canary >canary
     local file
     for file in "$ROOT"/tests/fixtures/untrusted/*; do
@@ -27,11 +27,6 @@ assert_secret_kept() {
     [ "$(cat canary)" = secret-of-the-canary ]
     [ "$(cgcorpus bugs --all --json)" = '[]' ]
     [[ $(cgcorpus report --format json) != *secret-of* ]]
-}
-
-# Fails on Hexagon.
-mask() {
-    echo "define void @mask(ptr %p) { store <4 x i1> <i1 1, i1 1, i1 1, i1 1>, ptr %p  ret void }"
 }
 
 DENIED='denied access to a file or program'
@@ -69,7 +64,7 @@ UNSAFE='unsafe without Landlock (see --containment)'
 }
 
 @test "on old kernels, assembly includes no file, and other modules are compiled" {
-    llvm-as-19 reads-a-file.ll
+    "llvm-as-$CG_LLVM" reads-a-file.ll
     without landlock cgsweep clean.ll reads-a-file.*
     [ "$(fates)" = "ok, $DENIED, $DENIED" ]
     assert_secret_kept
@@ -82,11 +77,11 @@ UNSAFE='unsafe without Landlock (see --containment)'
 }
 
 @test "without Landlock, a bug is confirmed and reduced" {
-    mask >mask.ll
-    without landlock cgsweep --target hexagon --opt 2 mask.ll
+    failing_function rotate >rotate.ll
+    without landlock cgsweep --target avr --opt 2 rotate.ll
     without landlock cgcorpus reduce "$(cgcorpus bugs --json | jq -r '.[0].id')" -o bug
     run ! bug/repro.sh
-    [[ $output == *'Cannot select'* ]]
+    [[ $output == *'constant shift amount'* ]]
 }
 
 @test "doctor says which protection holds" {
@@ -118,7 +113,7 @@ UNSAFE='unsafe without Landlock (see --containment)'
 }
 
 @test "a triple that fits on no command line is skipped, and the rest is swept" {
-    { printf 'target triple = "hexagon-%0140000d"\n' 0 && mask; } >long.ll
+    { printf 'target triple = "avr-%0140000d"\n' 0 && failing_function f; } >long.ll
     cgsweep --target native --opt 2 clean.ll long.ll
     [ "$(fates)" = 'ok, target or command over the length limit' ]
 }
@@ -134,17 +129,18 @@ UNSAFE='unsafe without Landlock (see --containment)'
 
 @test "a job that keeps failing is set aside, named, and tried again by the next sweep" {
     mkdir -p tree/bin
-    ln -s "$(command -v opt-19)" tree/bin/opt
+    ln -s "$(command -v "opt-$CG_LLVM")" tree/bin/opt
     # shellcheck disable=SC2016
-    printf '%s\n' '#!/bin/sh' "[ ! -e $PWD/mended ] || exec llc-19 \"\$@\"" \
-        'case "$*" in *stdin) ! grep -q mask /dev/stdin || exit 127 ;; esac' 'exec llc-19 "$@"' >tree/bin/llc
+    printf '%s\n' '#!/bin/sh' "[ ! -e $PWD/mended ] || exec llc-$CG_LLVM \"\$@\"" \
+        'case "$*" in *stdin) ! grep -q rotate /dev/stdin || exit 127 ;; esac' \
+        "exec llc-$CG_LLVM \"\$@\"" >tree/bin/llc
     chmod +x tree/bin/llc
-    mask >mask.ll
-    run -3 cgsweep --llvm tree clean.ll mask.ll
-    [[ $output == *'set aside: mask.ll'*'set aside after failing again and again (1)'* ]]
+    failing_function rotate >rotate.ll
+    run -3 cgsweep --llvm tree clean.ll rotate.ll
+    [[ $output == *'set aside: rotate.ll'*'set aside after failing again and again (1)'* ]]
     [ "$(fates)" = 'ok, set aside after failing again and again' ]
     touch mended
-    cgsweep --llvm tree clean.ll mask.ll
+    cgsweep --llvm tree clean.ll rotate.ll
     [ "$(fates)" = 'ok, ok' ]
 }
 

@@ -81,7 +81,7 @@ library_of() {
 @test "a node with another LLVM, or none, is refused by name" {
     needs_namespaces
     needs_llvm 15
-    library=$(library_of 19)
+    library=$(library_of "$CG_LLVM")
     for other in "$(library_of 15)" /dev/null; do
         # shellcheck disable=SC2016
         start_ranks 1 cgsweep "$CORPUS" : -n 1 unshare --mount --uts sh -ec \

@@ -43,10 +43,12 @@ AGENT
     chmod +x agent
 }
 
+# Debian unstable sets Open MPI to use the loopback alone.
 start_on_three_hosts() {
     start nsenter --target "$(<node1.pid)" --net --uts mpirun --mca plm_rsh_agent "$PWD/agent" \
         --leave-session-attached --mca plm_rsh_no_tree_spawn 1 --mca routed direct --mca pml ob1 \
-        --bind-to none -H 10.0.0.1,10.0.0.2,10.0.0.3 "$(command -v cgsweep)" "$@" "$CORPUS"
+        --mca btl_tcp_if_include eth0 --bind-to none -H 10.0.0.1,10.0.0.2,10.0.0.3 \
+        "$(command -v cgsweep)" "$@" "$CORPUS"
     eventually rank_is_compiling 2
 }
 
