@@ -112,9 +112,5 @@ set(CPACK_PACKAGE_CONTACT "The cgsweep project" CACHE STRING "The package's main
 set(CPACK_PACKAGE_DESCRIPTION "Compiles a corpus of LLVM IR for every backend, on one machine or a
 cluster, and turns the failures into a short list of distinct bugs,
 each with a small reproducer.")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, redis-server, \
-llvm-22 | llvm-21 | llvm-20 | llvm-19 | llvm-18 | llvm-17 | llvm-16 | llvm-15")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, g++, slurm-client")
+set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/debian-package.cmake)
 include(CPack)

@@ -6,9 +6,10 @@ is_older() {
     ! printf '%s\n' "$2" "${1##*[ v]}" | sort -CV
 }
 
+strict_flags=(-DCGSWEEP_WERROR=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O2 -g1')
+
 configure_checked() {
-    configure "$out/checked" -DCGSWEEP_WERROR=ON -DCGSWEEP_TEST_PREFIX="$out/installed" \
-        -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O2 -g1'
+    configure "$out/checked" "${strict_flags[@]}" -DCGSWEEP_TEST_PREFIX="$out/installed"
 }
 
 # --- Linting ---
@@ -38,16 +39,14 @@ lint_layout() {
 
 # One file a process: clang-tidy 14 mistakes va_lists in every file after its first.
 lint_c() {
-    configure_checked || return
     sources '\.c$' "$@" |
-        xargs -0r -n 1 -P "$cores" "$(clang_tool clang-tidy)" --quiet -p "$out/checked" 2>&1 |
+        xargs -0r -n 1 -P "$cores" "$(clang_tool clang-tidy)" --quiet -p "$out/lint" 2>&1 |
         sed '/^[0-9]* warnings* generated\.$/d'
 }
 
 # A file includes only from the folders that CMakeLists.txt allows its own. Of another top-level
 # folder it sees only proto/, lib/ and the loop of a rank.
 lint_includes() {
-    configure_checked || return
     (cd "$root" && grep -r --include='*.[ch]' '^#include "' proto worker coordinator corpus-tools) |
         awk -F '[:"]' '
             function folder(path) { sub(/\/[^\/]*$/, "", path); return path }
@@ -58,7 +57,7 @@ lint_includes() {
                 print $1 ": may not include " $3
                 status = 1
             }
-            END { exit status }' "$out/checked/allowed-includes" -
+            END { exit status }' "$out/lint/allowed-includes" -
 }
 
 lint_shell() {
@@ -92,7 +91,9 @@ conclude() {
     say "all passed in $SECONDS s"
 }
 
+# It has a build tree of its own, so that it can run beside a build.
 run_lint() {
+    configure "$out/lint" "${strict_flags[@]}" || { failed+=(lint) && return; }
     stage clang-format lint_layout "$@"
     stage includes lint_includes
     stage shellcheck lint_shell "$@"
@@ -109,10 +110,12 @@ use_recent_bats() {
     fi
 }
 
-# run_ctest TREE CTEST-FLAG... Many tests wait on servers, so one more runs than there are cores.
+# run_ctest TREE CTEST-FLAG... Many tests wait on servers, so more run than there are cores.
 run_ctest() {
-    (cd "$1" && ctest --output-on-failure --no-tests=error -j $((cores + 1)) "${@:2}") || return
+    local status=0
+    (cd "$1" && ctest --output-on-failure --no-tests=error -j $((cores + 2)) "${@:2}") || status=$?
     sed -n 's/^ok [0-9]* \(.*\) # skip/skipped: \1:/Ip' "$1/Testing/Temporary/LastTest.log"
+    return $status
 }
 
 test_plain() {
@@ -131,25 +134,54 @@ test_sanitized() {
 # sanitizers get the unit tests and those that read users' files and stored records.
 sanitized_by_default='unit/|runner/|cli/(clang|crash-text|damage|grown|history|import|link|lit|mir|pasted|state|triage|usage|verifier)\.'
 
+require_test_tools() {
+    require build libs run lint test deb
+    use_recent_bats
+}
+
+# finish_lint PID
+finish_lint() {
+    local status=0
+    wait "$1" || status=$?
+    cat "$out/lint.log" >&2
+    return $status
+}
+
+# Lint only computes, so it gets the time that installing and the tests leave idle.
+test_by_default() {
+    local linter
+    require build libs format lint
+    mkdir -p "$out"
+    # The shell would have it ignore Ctrl-C.
+    env --default-signal=INT nice -n 19 bash "$root/dev" run-lint &>"$out/lint.log" &
+    linter=$!
+    require_test_tools
+    stage plain test_plain -E "$sanitized_by_default" "$@"
+    stage sanitized test_sanitized -R "$sanitized_by_default" "$@"
+    stage lint finish_lint $linter
+}
+
 command_test() {
     local stages=() name
     while (($#)) && [ "$1" != -- ]; do
-        [[ $1 =~ ^(lint|plain|sanitized)$ ]] || die 2 "no stage $1: choose lint, plain or sanitized"
+        [[ $1 =~ ^(lint|plain|sanitized|trunk)$ ]] ||
+            die 2 "no stage $1: choose lint, plain, sanitized or trunk"
         stages+=("$1")
         shift
     done
     shift || true
-    require build run format lint test deb
-    use_recent_bats
-    if ((${#stages[@]} == 0)); then
-        run_lint
-        stage plain test_plain -E "$sanitized_by_default" "$@"
-        stage sanitized test_sanitized -R "$sanitized_by_default" "$@"
-    fi
+    ((${#stages[@]})) || test_by_default "$@"
     for name in "${stages[@]}"; do
         case $name in
-        lint) run_lint ;;
-        *) stage "$name" "test_$name" "$@" ;;
+        lint)
+            require build format lint
+            run_lint
+            ;;
+        trunk) stage trunk test_trunk "$@" ;;
+        *)
+            require_test_tools
+            stage "$name" "test_$name" "$@"
+            ;;
         esac
     done
     conclude
@@ -158,6 +190,10 @@ command_test() {
 command_lint() {
     (($# == 0)) || ls -d -- "$@" >/dev/null || exit 2
     require build format lint
+    command_run_lint "$@"
+}
+
+command_run_lint() {
     run_lint "$@"
     conclude
 }
