@@ -2,6 +2,7 @@
 
 #include "coordinator/matrix/vector_units.h"
 #include "proto/base/bytes.h"
+#include "proto/base/pattern.h"
 #include "proto/model/triple.h"
 
 enum {
@@ -20,6 +21,7 @@ static const char abi_probe[] = "@slot = external global ptr\n"
 
 char *cg_variant_assembly(cg_variant_search_t *search, cg_variant_t variant, const char *module)
 {
+    static cg_pattern_t objection = CG_PATTERN("(?m)^(?!.* is deprecated).");
     cg_config_t config = cg_config_blank();
     config.triple = variant.target.triple;
     config.cpu = variant.target.cpu;
@@ -44,7 +46,11 @@ char *cg_variant_assembly(cg_variant_search_t *search, cg_variant_t variant, con
         return NULL;
     if (result.signature)
         search->failed_in = g_intern_string(result.signature->function);
-    return result.module && !*result.text ? cg_bytes_to_string(result.module) : NULL;
+    if (!result.module || cg_pattern_matches(&objection, result.text))
+        return NULL;
+    g_autofree char *assembly = cg_bytes_to_string(result.module);
+    const char *padding = strstr(assembly, "\npadding");
+    return padding ? g_strndup(assembly, (gsize)(padding - assembly)) : g_steal_pointer(&assembly);
 }
 
 /* Whether VARIANT compiles the ABI probe to code that is not among CODES yet. */

@@ -25,6 +25,6 @@ typedef struct {
     const char *failed_in; /* the function that the last compile failed in, or ""; interned */
 } cg_variant_search_t;
 
-/* NULL if LLVM fails, or says anything: it warns of a CPU, feature or ABI that it ignores. The code
- * of a function named "padding..." follows MODULE's. Owned by the caller. */
+/* NULL if LLVM fails or warns, as it does of a CPU, feature or ABI that it ignores. Owned by the
+ * caller. */
 char *cg_variant_assembly(cg_variant_search_t *search, cg_variant_t variant, const char *module);

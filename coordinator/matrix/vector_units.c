@@ -76,7 +76,7 @@ static lengths_t measure(cg_vector_units_t *units, cg_variant_t variant)
     }
     g_auto(GStrv) lines = g_strsplit(assembly ? assembly : "", "\n", -1);
     guint current = 0;
-    for (char **line = lines; *line && !g_str_has_prefix(*line, "padding"); line++) {
+    for (char **line = lines; *line; line++) {
         if (operation_in(*line) < OPERATIONS)
             current = operation_in(*line);
         else if (**line == '\t' && g_ascii_isalpha((*line)[strspn(*line, "\t ")]))
