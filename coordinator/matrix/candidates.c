@@ -22,7 +22,8 @@ struct axes {
     cg_config_t base;                        /* with the user's flags for llc */
     const cg_toolchain_t *toolchain;
     GPtrArray *single_passes; /* of that toolchain, for the preset */
-    cg_executor_t *executor;  /* likewise */
+    const GArray *toolchains;
+    GHashTable *variants; /* a default target's text to its array of cg_variant_t */
     guint32 memory_mb;
     GError *error;
     GArray *candidates;
@@ -216,16 +217,27 @@ static void add_variant(struct axes *axes, const cg_variant_t *variant, gboolean
         add_preset_passes(axes, &variant->target, TRUE);
 }
 
+/* Every LLVM gets what any of them lists, so that their results can be compared, and so that a
+ * variant does not vanish because a build fails its probe. Borrowed; NULL after an error. */
+static const GArray *variants_of(struct axes *axes, const cg_target_t *usual)
+{
+    g_autofree char *name = g_strjoin(":", usual->triple, usual->cpu, usual->features, NULL);
+    GArray *variants = g_hash_table_lookup(axes->variants, name);
+    if (variants || axes->error)
+        return variants;
+    variants = cg_variants(axes->toolchains, axes->table, usual, axes->memory_mb, &axes->error);
+    if (variants)
+        g_hash_table_insert(axes->variants, g_steal_pointer(&name), variants);
+    return variants;
+}
+
 /* ASKED is NULL if the backend is only one of all. */
 static void add_default(struct axes *axes, const cg_target_t *usual, const char *asked)
 {
     add_target(axes, usual, NULL, asked, TRUE);
     if (asked)
         add_preset_passes(axes, usual, FALSE);
-    g_autoptr(GArray) variants =
-        axes->is_deep && !axes->error
-            ? cg_variants(axes->executor, axes->table, usual, axes->memory_mb, &axes->error)
-            : NULL;
+    const GArray *variants = axes->is_deep ? variants_of(axes, usual) : NULL;
     for (guint i = 0; variants && i < variants->len; i++)
         add_variant(axes, &g_array_index(variants, cg_variant_t, i), asked != NULL);
 }
@@ -291,8 +303,6 @@ static gboolean add_toolchain(struct axes *axes, const cg_toolchain_t *toolchain
 {
     g_autoptr(GPtrArray) single_passes =
         axes->is_deep ? cg_single_passes(toolchain, axes->table, limits, error) : g_ptr_array_new();
-    g_autoptr(cg_executor_t) executor = axes->executor = cg_executor_new(toolchain);
-    axes->memory_mb = limits.memory_mb;
     axes->toolchain = toolchain;
     axes->single_passes = single_passes;
     for (guint i = 0; single_passes && i < axes->targets->len; i++)
@@ -328,11 +338,16 @@ GArray *cg_candidates(const cg_settings_t *settings, const GArray *toolchains, c
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(cg_candidate_t));
     g_array_set_clear_func(candidates, clear_candidate);
+    g_autoptr(GHashTable) variants =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     struct axes axes = {.settings = settings,
                         .table = table,
                         .levels = levels,
                         .selectors = selectors,
                         .targets = targets,
+                        .toolchains = toolchains,
+                        .variants = variants,
+                        .memory_mb = limits.memory_mb,
                         .candidates = candidates,
                         .seen = seen};
     if (!table || !read_axes(&axes, error))

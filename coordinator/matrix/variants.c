@@ -2,6 +2,7 @@
 
 #include "coordinator/matrix/vector_units.h"
 #include "proto/base/bytes.h"
+#include "proto/base/each.h"
 #include "proto/base/pattern.h"
 #include "proto/model/triple.h"
 
@@ -117,14 +118,18 @@ static void add_architectures(cg_variant_search_t *search, const cg_target_t *us
     }
 }
 
-GArray *cg_variants(cg_executor_t *executor, const cg_target_table_t *table,
+GArray *cg_variants(const GArray *toolchains, const cg_target_table_t *table,
                     const cg_target_t *usual, guint32 memory_mb, GError **error)
 {
     g_autoptr(GArray) variants = g_array_new(FALSE, FALSE, sizeof(cg_variant_t));
-    cg_variant_search_t search = {table, executor, memory_mb, .variants = variants};
-    add_architectures(&search, usual);
-    if (!search.error)
-        return g_steal_pointer(&variants);
-    g_propagate_error(error, search.error);
-    return NULL;
+    CG_EACH (const cg_toolchain_t, toolchain, toolchains) {
+        g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
+        cg_variant_search_t search = {table, executor, memory_mb, .variants = variants};
+        add_architectures(&search, usual);
+        if (search.error) {
+            g_propagate_error(error, search.error);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&variants);
 }

@@ -11,8 +11,8 @@ typedef struct {
 } cg_variant_t;
 
 /* An array of cg_variant_t for the backend whose default target is USUAL, which is not among them.
- * Fails as cg_executor_run() does. */
-GArray *cg_variants(cg_executor_t *executor, const cg_target_table_t *table,
+ * It has what each of TOOLCHAINS lists, so it may have repeats. Fails as cg_executor_run() does. */
+GArray *cg_variants(const GArray *toolchains, const cg_target_table_t *table,
                     const cg_target_t *usual, guint32 memory_mb, GError **error);
 
 /* What that shares with vector_units.c. */

@@ -154,13 +154,13 @@ gboolean cg_triples_are_alike(const char *one, const char *other)
 /* What follows the longest of NAMES that begins TRIPLE: "v7a-none-eabi" after "arm". */
 static const char *after_architecture(const char *triple, char **names)
 {
-    const char *rest = NULL;
+    size_t longest = 0;
     for (; *names; names++) {
         const char *name = cg_architecture_of_march(*names);
-        if (g_str_has_prefix(triple, name) && (!rest || triple + strlen(name) > rest))
-            rest = triple + strlen(name);
+        if (g_str_has_prefix(triple, name))
+            longest = MAX(longest, strlen(name));
     }
-    return rest ? rest : strchrnul(triple, '-');
+    return triple + (longest ? longest : strcspn(triple, "-"));
 }
 
 GPtrArray *cg_sibling_triples(const char *triple, const char *registered)

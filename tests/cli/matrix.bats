@@ -120,3 +120,12 @@ END
     grep 'aarch64_be.*+sve ' matrix
     grep '+sve .*-aarch64-sve-vector-bits-min=256' matrix
 }
+
+@test "deep sweeps each LLVM for a variant that only one of them finds" {
+    needs_llvm 22
+    echo 'omit *' >table
+    cgsweep --llvm 19 --llvm 22 --preset deep --target-table table --target systemz --isel default \
+        --opt 2 --dry-run clean.ll >matrix 2>notes
+    grep '^LLVM 22.*:z17 ' matrix
+    grep 'left out.* LLVM 19.*:z17' notes
+}

@@ -187,7 +187,7 @@ static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, const char 
     g_autoptr(GError) problem = NULL;
     g_autoptr(GBytes) bytes =
         only_triple ? NULL : cg_corpus_read(scan->slot->corpus, entry, &problem);
-    if (cg_pack_reason(problem, CG_REASON_NONE))
+    if (problem && cg_pack_reason(problem, CG_REASON_NONE))
         leave_out(entry, problem);
     if (!bytes && !only_triple)
         return TRUE;
