@@ -153,3 +153,11 @@ findings() {
     [ "$(jobs_by .outcome)" = 'signal skipped' ]
     [ "$(cgcorpus bugs --json | jq -r '.[].verdict')" = bug ]
 }
+
+@test "a module that only a GPU's default CPU refuses is a gap as it stands" {
+    printf '%s\n' 'target triple = "amdgcn"' \
+        'define i32 @read(ptr %p) { %r = load i32, ptr %p  ret i32 %r }' >flat.ll
+    sweep --target amdgpu flat.ll
+    [ "$(jobs_by '.cpu + ":" + .outcome')" = ':fatal gfx900:ok' ]
+    [ "$(cgcorpus bugs --all --json | jq -r '.[].verdict')" = gap ]
+}

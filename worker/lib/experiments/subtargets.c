@@ -70,11 +70,29 @@ static gboolean try_architectures(struct examination *exam, cg_target_t row,
     return FALSE;
 }
 
+/* Some backends' default CPU lacks even ordinary loads, and a module as it stands may name none. */
+static gboolean lacks_only_a_cpu(struct examination *exam)
+{
+    const cg_config_t *own = &exam->finding->config;
+    if (*own->cpu || exam->signature->outcome != CG_FATAL ||
+        !(cg_backend(own->triple)->traits & CG_NEEDS_CPU))
+        return FALSE;
+    CG_EACH (const cg_target_t, row, exam->targets->targets) {
+        if (row->role == CG_ROLE_DEFAULT && is_row_for(exam, row))
+            return try_subtarget(exam,
+                                 (cg_target_t){.triple = own->triple, row->cpu, own->features});
+    }
+    return FALSE;
+}
+
 gboolean cg_explain_by_subtarget(struct examination *exam)
 {
     const cg_config_t *own = &exam->finding->config;
-    if (!cg_config_suits_runner(own) || !cg_config_generates_code(own) || !exam->ir ||
-        !cg_uses_extensions(cg_ir_code(exam->ir, exam->signature->function), own->triple))
+    if (!cg_config_suits_runner(own) || !cg_config_generates_code(own) || !exam->ir)
+        return FALSE;
+    if (lacks_only_a_cpu(exam))
+        return TRUE;
+    if (!cg_uses_extensions(cg_ir_code(exam->ir, exam->signature->function), own->triple))
         return FALSE;
     const cg_target_t *rich = NULL;
     CG_EACH (const cg_target_t, row, exam->targets->targets) {
