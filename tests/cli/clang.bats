@@ -12,13 +12,15 @@ setup() {
 # crash FOLDER ARGUMENT...: leaves clang's reproducer in FOLDER, and its output in FOLDER.log.
 crash() {
     mkdir "$1"
-    TMPDIR=$PWD/$1 LLVM_DISABLE_SYMBOLIZATION=1 run -1 "clang-$CG_LLVM" -c -o /dev/null "${@:2}"
+    TMPDIR=$PWD/$1 LLVM_DISABLE_SYMBOLIZATION=1 run ! "clang-$CG_LLVM" -c -o /dev/null "${@:2}"
     echo "$output" >"$1.log"
 }
 
+# Only AArch64 can select the intrinsic, which no release will change.
 write_sources() {
-    echo 'static double id(double x) { return x; }
-double f(double x) { return __builtin_canonicalize(id(x)); }' >select.c
+    echo 'void hint(int) __asm__("llvm.aarch64.hint");
+static int id(int x) { return x; }
+int f(int x) { hint(0); return id(x); }' >select.c
     echo 'int load(int *p) { return *p; }' >load.c
 }
 
@@ -32,7 +34,7 @@ triaged() {
     id=$(triaged pair.log)
     cgsweep --llvm "$CG_LLVM" --target bpf --passes verify --opt 0 -j 1 pair/*
     cgcorpus reduce "$id" -o bug
-    grep -q 'llvm.canonicalize' bug/issue.md
+    grep -q 'llvm.aarch64.hint' bug/issue.md
     run -0 jq -r 'select(.command) | "\(.bug) \(.command)"' <(cgcorpus results)
     [[ $output == "$id llc -O2 -mtriple=x86_64"*' -mcpu=x86-64 -relocation-model=pic -filetype=obj' ]]
 }
@@ -62,7 +64,9 @@ triaged() {
 }
 
 @test "an LLVM without a clang takes an older one, or says that there is none" {
+    pin_llvm 19
     needs_llvm 22
+    command -v clang-19 >/dev/null || skip "clang 19 is not installed"
     [ ! -e /usr/lib/llvm-22/bin/clang ] || skip "LLVM 22 has a clang"
     write_sources
     crash pair select.c
@@ -91,9 +95,9 @@ triaged() {
     write_sources
     mkdir reports
     printf 'It breaks:\n```\n$ cat a.c\n#include <stdint.h>\n%s\n$ clang -O1 a.c\n```\n' "$(<select.c)" >reports/c.md
-    ir='define double @f(double %x) {
-  %y = call double @llvm.canonicalize.f64(double %x)
-  ret double %y
+    ir='define void @f() {
+  call void @llvm.aarch64.hint(i32 0)
+  ret void
 }'
     printf '```llvm\n%s\n```\nRun `clang --target=riscv32 -march=rv32imc -c a.ll`.\n' "$ir" >reports/clang.md
     printf '```llvm\n%s\n```\n$ rustc --target wasm32-unknown-unknown a.rs\n' "$ir" >reports/rustc.md
@@ -101,7 +105,7 @@ triaged() {
     run -0 jq -r '"\(.module) \(.outcome) \(.command)"' <(cgcorpus results)
     [ "${#lines[@]}" = 3 ]
     [[ $output == *'reports/c.md/1.c fatal llc -O1 '* ]]
-    [[ $output == *'reports/clang.md fatal llc -O0 -mtriple=riscv32'*' -mattr=+m,+c'* ]]
+    [[ $output == *'reports/clang.md fatal llc -O0 -mtriple=riscv32'*' -mattr='*'+m,+c'* ]]
     [[ $output == *'reports/rustc.md fatal llc -O0 -mtriple=wasm32-unknown-unknown'* ]]
 
     needs_llvm 22

@@ -239,12 +239,12 @@ hashes() {
     needs_llvm "$CG_LLVM"
     mkdir reports
     for name in fixed open; do
-        echo 'Run llc -mtriple=bpfel on this:' >"reports/$name.md"
+        echo 'Run llc -mtriple=avr on this:' >"reports/$name.md"
     done
     module a >>reports/fixed.md
-    echo 'define i8 @f(i8, i8, i8, i8, i8, i8 %x) { ret i8 %x }' >>reports/open.md
+    failing_function f >>reports/open.md
     cgsweep --as-written -j1 --llvm "$CG_LLVM" reports
     run -0 cgcorpus results
     [ "$(jq -r '"\(.module) \(.outcome)"' <<<"$output" | sort | xargs)" = \
-        'reports/fixed.md ok reports/open.md diagnostic' ]
+        'reports/fixed.md ok reports/open.md fatal' ]
 }

@@ -38,9 +38,10 @@ IR
     write_segfault
     cgsweep --llvm "$CG_LLVM" --target mipsel --isel global --opt 0 -j 1 spin.ll
     cgcorpus reduce --all -o bugs
-    [ "$(head -1 bugs/*/reduced.mir)" = '# RUN: llc -mtriple=mipsel -run-pass=regbankselect -o - %s | FileCheck %s' ]
+    pass=$(grep -oEm 1 'reg-?bank-?select' bugs/*/reduced.mir)
+    [ "$(head -1 bugs/*/reduced.mir)" = "# RUN: llc -mtriple=mipsel -run-pass=$pass -o - %s | FileCheck %s" ]
     run ! grep -E 'define|frameInfo' bugs/*/reduced.mir
-    grep -q '^llc .*-run-pass=regbankselect.* < reduced.mir' bugs/*/issue.md
-    LLVM_DISABLE_SYMBOLIZATION=1 run -139 "llc-$CG_LLVM" -mtriple=mipsel -run-pass=regbankselect -o - bugs/*/reduced.mir
+    grep -q "^llc .*-run-pass=$pass.* < reduced.mir" bugs/*/issue.md
+    LLVM_DISABLE_SYMBOLIZATION=1 run -139 "llc-$CG_LLVM" -mtriple=mipsel -run-pass="$pass" -o - bugs/*/reduced.mir
     [[ $output == *"Running pass 'RegBankSelect'"* ]]
 }

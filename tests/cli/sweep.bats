@@ -36,7 +36,8 @@ bug_counts() {
 
 @test "one, two and eight ranks give the same bugs" {
     for seed in $(seq 12); do "llvm-stress-$CG_LLVM" -seed="$seed" -size=20 -o "corpus/$seed.ll"; done
-    local matrix=(--target 'hexagon,ve,xtensa,bpf' --opt '0,2')
+    cp "$ROOT/examples/vector-shift.ll" corpus
+    local matrix=(--target 'avr,ve,xtensa,bpf' --opt '0,2')
     cgsweep "${matrix[@]}" --state alone
     [ "$(bug_counts --state alone | jq length)" -ge 3 ]
     for count in 1 2 8; do

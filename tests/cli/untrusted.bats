@@ -33,6 +33,7 @@ DENIED='denied access to a file or program'
 UNSAFE='unsafe without Landlock (see --containment)'
 
 @test "a RUN line overwrites no file, nor does a report's command" {
+    pin_llvm 19 # whose opt takes -Sp for -S -p, which gets past the filter
     needs_landlock
     printf '%s\n' '```llvm' "$(tail -n +2 writes-a-file.ll)" '@g = global i8 0' '```' \
         '```' 'opt -Sp=insert-gcov-profiling a.ll' '```' >report.md
@@ -56,6 +57,7 @@ UNSAFE='unsafe without Landlock (see --containment)'
 }
 
 @test "without Landlock, written commands need the user's consent, and still write nothing" {
+    pin_llvm 19
     run -3 without landlock cgsweep --as-written writes-a-file.ll
     [[ $output == *'has no Landlock'*'--containment best-effort'* ]]
     without landlock cgsweep --as-written --containment best-effort writes-a-file.ll
