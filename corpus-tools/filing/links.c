@@ -50,7 +50,8 @@ static void add_term(GString *query, const char *term)
 /* Among many common operations none stands out, but a selector names the node that it refuses. */
 static void add_operations(GString *query, const char *module, const char *message)
 {
-    static cg_pattern_t refused_node = CG_PATTERN("Cannot select: \\w+: \\S+ = (\\w+(?:::\\w+)?)");
+    static cg_pattern_t refused_node =
+        CG_PATTERN("[Cc]annot select: \\w+: \\S+ = (\\w+(?:::\\w+)?)");
     g_auto(GStrv) rare = cg_operations(cg_span_of(module), CG_OPERATION_RARE);
     g_auto(GStrv) common = cg_operations(cg_span_of(module), CG_OPERATION_COMMON);
     char **operations = *rare ? rare : common;

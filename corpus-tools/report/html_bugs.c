@@ -78,6 +78,8 @@ static void write_keys(GString *out, const cg_report_bug_t *entry)
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
         if (!g_str_equal(evidence->signature->id, bug->id))
             cg_add_to_set(former_ids, evidence->signature->id);
+        for (guint i = 0; i < evidence->signature->former_count; i++)
+            cg_add_to_set(former_ids, evidence->signature->former_ids[i]);
     }
     cg_markup(out,
               "<details id=\"bug-%s\" data-kinds=\"%s%s\" data-backends=\"%s\" data-names=\"%s\" "

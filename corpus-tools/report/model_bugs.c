@@ -194,7 +194,7 @@ void cg_build_gaps(const cg_builder_t *builder)
 {
     /* Matches a signature such as "unable to legalize G_FCMP s1, s64". */
     g_autoptr(GRegex) fallback = g_regex_new(
-        "^(?:unable to |cannot )(?<step>legalize|map|translate|lower|select)(?: instruction:)? "
+        "^(?:[Uu]nable to |cannot )(?<step>legalize|map|translate|lower|select)(?: instruction:)? "
         "(?<opcode>G_\\w+|.+) ?(?<types>.*)",
         0, 0, NULL);
     cg_gaps_t *gaps = &builder->report->gaps;

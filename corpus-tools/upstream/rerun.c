@@ -11,6 +11,7 @@
 #include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/corpus/unpack.h"
 #include "worker/lib/crash/plain_text.h"
+#include "worker/lib/crash/wording.h"
 #include "worker/lib/exec/probe.h"
 #include "worker/lib/ir/operations.h"
 
@@ -71,7 +72,7 @@ static gboolean is_as_reported(const trial_t *trial, const cg_signature_t *failu
     CG_EACH_POINTER (const cg_signature_t, crash, trial->reported) {
         if (cg_signature_same_failure(crash, failure) ||
             (crash->outcome == failure->outcome &&
-             g_str_equal(crash->normalised, failure->normalised)) ||
+             cg_say_the_same(crash->normalised, failure->normalised)) ||
             (lacks_check(cg_executor_toolchain(trial->executor), crash) &&
              failure->outcome == CG_SIGNAL))
             return TRUE;

@@ -3,6 +3,12 @@
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 
+/* Of llc's new pass manager. */
+enum {
+    FIRST_LLVM_TO_VERIFY_EACH = 22,
+    FIRST_LLVM_WITH_NEW_DEFAULT = 24
+};
+
 static const char *const isel_names[] = {"default",         "dag", "fast", "global",
                                          "global-fallback", NULL};
 
@@ -99,12 +105,22 @@ static void add_word(GPtrArray *words, const char *prefix, const char *value)
         g_ptr_array_add(words, g_strconcat(prefix, value, NULL));
 }
 
+gboolean cg_may_use_new_pass_manager(const cg_stage_t *stage, const char *version)
+{
+    guint64 major = g_ascii_strtoull(version, NULL, 10);
+    return cg_tools[stage->tool].generates_code &&
+           major >= (cg_stage_flag(stage, "enable-new-pm", NULL) ? FIRST_LLVM_TO_VERIFY_EACH
+                                                                 : FIRST_LLVM_WITH_NEW_DEFAULT);
+}
+
 static void add_codegen_flags(GPtrArray *words, const cg_config_t *config)
 {
     add_word(words, "-O", g_ascii_isdigit(*config->opt) ? config->opt : "2");
     g_autofree const char **options = cg_config_options(config);
     for (const char **option = options; *option; option++)
         add_word(words, "", *option);
+    if (config->verify && cg_may_use_new_pass_manager(config->stages, config->llvm))
+        add_word(words, "", CG_VERIFY_EACH);
     add_word(words, "-filetype=", config->assembly ? "asm" : "obj");
 }
 

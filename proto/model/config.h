@@ -100,6 +100,12 @@ gboolean cg_isel_parse(const char *name, cg_isel_t *isel);
 /* The process-wide LLVM options that CONFIG needs. Free the list, not its strings. */
 const char **cg_config_options(const cg_config_t *config);
 
+/* Under the new pass manager, -verify-machineinstrs checks only the last pass's code without it. */
+#define CG_VERIFY_EACH "-verify-each"
+
+/* Whether STAGE is an llc that may use the new pass manager on the LLVM of that VERSION. */
+gboolean cg_may_use_new_pass_manager(const cg_stage_t *stage, const char *version);
+
 /* The whole command, as stock tools take it. */
 const cg_stage_t *cg_config_stages(const cg_config_t *config);
 

@@ -180,8 +180,3 @@ GPtrArray *cg_sibling_triples(const char *triple, const char *registered)
     }
     return triples;
 }
-
-const char *cg_triple_of_cpu(cg_span_t cpu)
-{
-    return cg_span_starts(cpu, "gfx") ? "amdgcn" : NULL;
-}

@@ -39,6 +39,3 @@ gboolean cg_triples_are_alike(const char *one, const char *other);
 /* TRIPLE, and then TRIPLE with each other architecture of its backend that is among the REGISTERED
  * ones, which are as llc --version lists them. The caller owns the array of interned strings. */
 GPtrArray *cg_sibling_triples(const char *triple, const char *registered);
-
-/* For a pasted command, which has no LLVM to ask: only AMD's GPUs are told. Else NULL. */
-const char *cg_triple_of_cpu(cg_span_t cpu);

@@ -2,14 +2,14 @@
 load ../common
 
 setup() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     in_scratch_folder
     mkdir corpus tmp
     export TMPDIR=$PWD/tmp
 }
 
 sweep() {
-    cgsweep --llvm 19 -j1 "$@" >/dev/null 2>&1
+    cgsweep --llvm "$CG_LLVM" -j1 "$@" >/dev/null 2>&1
 }
 
 # ids [OPTION...]
@@ -17,7 +17,7 @@ ids() {
     cgcorpus bugs --json "$@" 2>/dev/null | jq -r 'map(.id) | sort | join(" ")'
 }
 
-# soften INTRINSIC TYPE SUFFIX: a failure whose text names no operation, among other code.
+# soften INTRINSIC TYPE SUFFIX: a failure of LLVM 19 whose text names no operation, among other code.
 soften() {
     cat <<EOF
 ; RUN: llc -mtriple=riscv32 -mcpu=generic-rv32 -mattr=+m,+c -O1 < %s
@@ -42,10 +42,10 @@ EOF
 # small_crash: quick enough for a toolchain that starts llc for every test.
 small_crash() {
     cat <<'EOF'
-; RUN: llc -mtriple=hexagon < %s
+; RUN: llc -mtriple=lanai < %s
 define void @set(ptr %p, i32 %x) {
   %unrelated = mul i32 %x, %x
-  store <4 x i1> <i1 true, i1 true, i1 true, i1 true>, ptr %p
+  fence seq_cst
   ret void
 }
 EOF
@@ -75,19 +75,20 @@ define void @clear(ptr %p) {
 EOF
 }
 
-# toolchain [LINE]: LLVM 19 in ./llvm with no library, and with LINE as its llvm-reduce.
+# toolchain [LINE]: the LLVM under test in ./llvm with no library, and with LINE as its llvm-reduce.
 # Its llc appends what it reads to ./read.
 toolchain() {
     let_tools_write_here
     mkdir -p llvm/bin
-    printf '#!/bin/sh\ncat /dev/stdin >>"%s"\nexec llc-19 "$@"\n' "$PWD/read" >llvm/bin/llc
-    printf '#!/bin/sh\nexec opt-19 "$@"\n' >llvm/bin/opt
+    printf '#!/bin/sh\ncat /dev/stdin >>"%s"\nexec llc-%s "$@"\n' "$PWD/read" "$CG_LLVM" >llvm/bin/llc
+    printf '#!/bin/sh\nexec opt-%s "$@"\n' "$CG_LLVM" >llvm/bin/opt
     [ $# = 0 ] || printf '#!/bin/sh\n%s\n' "$1" >llvm/bin/llvm-reduce
     chmod +x llvm/bin/*
     cgsweep --llvm "$PWD/llvm" -j1 --as-written >/dev/null 2>&1
 }
 
 @test "a bug becomes a tidy lit test, a script and an issue, and is reduced once" {
+    pin_llvm 19
     soften maximum double f64 >corpus/a.ll
     sweep --as-written
     id=$(ids)
@@ -120,14 +121,15 @@ toolchain() {
     LLC=true run -0 "$BATS_TEST_TMPDIR/a b/out/repro.sh"
 }
 
-# lit FILE: runs its RUN line with the tools of LLVM 19.
+# lit FILE: runs its RUN line with the tools under test.
 lit() {
     sed -n "s/^; RUN: //; s|%s|$1|g; 1p" "$1" >run
-    PATH=/usr/lib/llvm-19/bin:$PATH bash -o pipefail run
+    PATH=/usr/lib/llvm-$CG_LLVM/bin:$PATH bash -o pipefail run
 }
 
 @test "the test passes once the bug is fixed, and checks the output" {
-    [ -x /usr/lib/llvm-19/bin/FileCheck ] || skip 'needs FileCheck'
+    pin_llvm 19
+    [ -x "/usr/lib/llvm-$CG_LLVM/bin/FileCheck" ] || skip 'needs FileCheck'
     soften maximum double f64 >corpus/a.ll
     sweep --as-written
     cgcorpus reduce "$(ids)" -o out
@@ -138,6 +140,7 @@ lit() {
 }
 
 @test "show has each backend, the failing function alone, and no row that was only skipped" {
+    pin_llvm 19
     soften maximum double f64 >corpus/a.ll
     sweep --target riscv32 --target msp430 --opt 2
     id=$(ids)
@@ -170,6 +173,7 @@ EOF
 }
 
 @test "a reduced module still crashes after the optimizer" {
+    pin_llvm 19
     cat >corpus/a.ll <<'EOF'
 ; RUN: llc -mtriple=riscv32 -O0 < %s
 declare double @llvm.maximum.f64(double, double)
@@ -182,8 +186,8 @@ EOF
     sweep --as-written
     cgcorpus reduce "$(ids)" -o out
     run ! grep -wE 'undef|poison|null,|unreachable' out/reduced.ll
-    opt-19 -O2 out/reduced.ll -o optimized.bc
-    LLVM_DISABLE_SYMBOLIZATION=1 run -134 llc-19 -mtriple=riscv32 optimized.bc
+    "opt-$CG_LLVM" -O2 out/reduced.ll -o optimized.bc
+    LLVM_DISABLE_SYMBOLIZATION=1 run -134 "llc-$CG_LLVM" -mtriple=riscv32 optimized.bc
     [[ $output == *soften* ]]
 }
 
@@ -200,6 +204,7 @@ EOF
 }
 
 @test "reduced forms tell the causes behind one message apart" {
+    pin_llvm 19
     soften maximum double f64 >corpus/a.ll
     soften minimum double f64 >corpus/b.ll
     soften maximum float f32 | sed 's/riscv32 [^<]*/msp430 /' >corpus/c.ll
@@ -231,6 +236,7 @@ EOF
 }
 
 @test "a pipeline shrinks to the guilty pass, and a pipe to its failing stage" {
+    pin_llvm 19
     cat >corpus/a.ll <<'EOF'
 ; RUN: opt -passes=verify < %s | opt -passes='default<O1>,function(codegenprepare,dce)' -S
 define i32 @f(i32 %x) {
@@ -264,18 +270,18 @@ EOF
     small_crash >corpus/a.ll
     toolchain
     run -0 cgcorpus reduce "$(ids)"
-    [[ $output == *'has no llvm-reduce'* && $output == *'store <4 x i1>'* && $output != *mul* ]]
+    [[ $output == *'has no llvm-reduce'* && $output == *'fence '* && $output != *mul* ]]
 }
 
 @test "a delta pass that crashes does not end the reduction" {
     small_crash >corpus/a.ll
     toolchain 'case "$*" in
         *print-delta*) printf " IR:\n  broken\n  instructions\n MIR:\n" ;;
-        *=instructions) exec llvm-reduce-19 "$@" ;;
-        *) llvm-reduce-19 "$@" --delta-passes=arguments; kill -SEGV $$ ;;
+        *=instructions) exec llvm-reduce-'"$CG_LLVM"' "$@" ;;
+        *) llvm-reduce-'"$CG_LLVM"' "$@" --delta-passes=arguments; kill -SEGV $$ ;;
     esac'
     run -0 cgcorpus reduce "$(ids)"
-    [[ $output == *'store <4 x i1>'* && $output != *mul* && $output != *i32* ]]
+    [[ $output == *'fence '* && $output != *mul* && $output != *i32* ]]
 }
 
 @test "an interrupt leaves no process and no file" {
@@ -306,9 +312,10 @@ EOF
 }
 
 @test "a distilled pack shows every bug, as written and in the original matrix" {
-    matrix=(--target riscv32 --target hexagon --target lanai --opt 2)
+    pin_llvm 19
+    matrix=(--target riscv32 --target lanai --opt 2)
     soften maximum double f64 >corpus/a.ll
-    small_crash | llvm-as-19 -o corpus/b.bc
+    small_crash | "llvm-as-$CG_LLVM" -o corpus/b.bc
     printf 'define void @fine() {\n  ret void\n}\n' >corpus/c.ll
     sweep "${matrix[@]}"
     bugs=$(ids)
@@ -325,6 +332,7 @@ EOF
 }
 
 @test "a reduction whose budget ran out goes on in the next run, and splits nothing before" {
+    pin_llvm 19
     soften maximum double f64 >corpus/a.ll
     soften minimum double f64 >corpus/b.ll
     sweep --as-written
@@ -335,6 +343,7 @@ EOF
 }
 
 @test "each unfinished finding of a bug goes on from its own result" {
+    pin_llvm 19
     two_causes
     toolchain
     cgcorpus reduce --all --budget 0.001
@@ -346,6 +355,7 @@ EOF
 }
 
 @test "a build that changes during a reduction is named, and leaves no result" {
+    pin_llvm 19
     two_causes
     toolchain "echo '#!/bin/sh' >'$PWD/llvm/bin/llc'"
     cp llvm/bin/llc built

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What release d2ee2e9 stored opens whole. See "Fixtures of a release" in docs/development.md.
+# What releases stored opens whole. See "Fixtures of a release" in docs/development.md.
 load ../common
 
 RELEASED=$ROOT/tests/fixtures/d2ee2e9
@@ -128,4 +128,21 @@ assert_sweep_goes_on() {
     cgcorpus pack verify grown.pack
     run -0 comm -3 <(sort before) <(cgcorpus pack list grown.pack | sort)
     [[ ${#lines[@]} -eq 1 && $output == *odd-width.ll ]]
+}
+
+# That release gave each of these failures one id on LLVM 22 and another on 24.
+@test "the ids of release 39d1ea4 lead to their bugs, with their marks and links" {
+    local folder=$ROOT/tests/fixtures/39d1ea4 released
+    cgcorpus restore "$folder/state.cgx"
+    while read -r released; do
+        cgcorpus show "$(jq -r .id <<<"$released")" --json | jq -e --argjson old "$released" '
+            .status != "changed" and (.backends - $old.backends) == [] and
+            (.versions | contains($old.versions)) and
+            .note == ($old.note // .note) and .url == $old.url and .ignored >= $old.ignored'
+    done <"$folder/bugs.jsonl"
+    cgcorpus bugs --all --json | jq -e 'length == 5 and (map(select(.ignored)) | length) == 2'
+    cgcorpus diff 22 24 --json |
+        jq -e '.changed == [] and (.same | map(.id) | sort) == ["9e04e1dc80", "b62c2bb056"]'
+    cgcorpus mark b53f9318f1 --clear
+    cgcorpus show 9e04e1dc80 --json | jq -e '.note == null'
 }

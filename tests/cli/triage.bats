@@ -40,29 +40,29 @@ ids_of() {
 }
 
 @test "llc's crash has one id with and without a symbolizer" {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     write_segfault
-    llc-19 -mtriple=mipsel -global-isel -O0 spin.ll 2>named.txt || true
-    LLVM_DISABLE_SYMBOLIZATION=1 llc-19 -mtriple=mipsel -global-isel -O0 spin.ll 2>bare.txt || true
+    "llc-$CG_LLVM" -mtriple=mipsel -global-isel -O0 spin.ll 2>named.txt || true
+    LLVM_DISABLE_SYMBOLIZATION=1 "llc-$CG_LLVM" -mtriple=mipsel -global-isel -O0 spin.ll 2>bare.txt || true
     run -0 cgcorpus triage - <named.txt
-    [[ $output == *"[MIPS] Crash in MachineInstr::getMF under RegBankSelect::assignInstr"* ]]
+    [[ $output == *"[MIPS] Crash in MachineInstr::getMF under RegBankSelect"* ]]
     [ "$(ids_of named.txt)" = "$(ids_of bare.txt)" ]
 }
 
 @test "triage names the known bug that a crash is, and makes no state of its own" {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     write_segfault
-    llc-19 -mtriple=mipsel -global-isel -O0 spin.ll 2>crash.txt || true
+    "llc-$CG_LLVM" -mtriple=mipsel -global-isel -O0 spin.ll 2>crash.txt || true
     cgcorpus triage --json crash.txt | jq -e '.[0].known == null'
     [ ! -e cgsweep-state ]
 
-    cgsweep --llvm 19 --target mipsel --isel global --opt 0 spin.ll
+    cgsweep --llvm "$CG_LLVM" --target mipsel --isel global --opt 0 spin.ll
     id=$(cgcorpus bugs --json | jq -r '.[0].id')
     cgcorpus triage --json crash.txt "$PASTED/clang.txt" >out.json
     jq -e --arg id "$id" '.[0].id == $id and .[0].known.id == $id and .[0].known.exact
         and .[1].known == null' out.json
 
-    grep -v '^ *#' crash.txt >cut.txt
+    sed '/ on function /q' crash.txt >cut.txt
     run -0 cgcorpus triage cut.txt
     [[ $output == *"known     likely $id"* ]]
 }

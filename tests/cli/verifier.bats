@@ -3,7 +3,7 @@
 load ../common
 
 setup() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     in_scratch_folder
     # On VE the verifier rejects the splat, and at -O0 its register cannot be spilled.
     cat >spill.ll <<'END'
@@ -26,7 +26,7 @@ END
 
 # Sets PLAIN and VERIFIED to the ids of the two failures.
 sweep_with_verifier() {
-    cgsweep --llvm 19 --target ve --opt 0 -j 1 --verify "$@" >summary.txt
+    cgsweep --llvm "$CG_LLVM" --target ve --opt 0 -j 1 --verify "$@" >summary.txt
     cgcorpus bugs --json >bugs.json
     PLAIN=$(jq -er '.[] | select(.outcome == "fatal").id' bugs.json)
     VERIFIED=$(jq -er '.[] | select(.outcome == "verifier").id' bugs.json)
@@ -48,7 +48,7 @@ sweep_with_verifier() {
         grep -q "$PLAIN without the verifier" written
     done
 
-    llc-19 -mtriple=ve -O0 spill.ll -o /dev/null 2>crash.txt || true
+    "llc-$CG_LLVM" -mtriple=ve -O0 spill.ll -o /dev/null 2>crash.txt || true
     cgcorpus triage crash.txt | grep "with it, this shows as $VERIFIED"
     cgcorpus triage --json crash.txt | jq -e --arg plain "$PLAIN" --arg verified "$VERIFIED" '
         .[0].known | .id == $plain and .exact and .with_verifier == [$verified]'

@@ -34,6 +34,25 @@ static void test_older_spellings(void)
                     "  call void @llvm.lifetime.end.p0(i64 -1, ptr %p)\n");
 }
 
+static void test_llvm_23(void)
+{
+    static const char *const constants[][2] = {
+        {"half +inf", "half 0xH7C00"},
+        {"bfloat -qnan", "bfloat 0xRFFC0"},
+        {"float f0x3DCCCCCD", "float 0x3FB99999A0000000"},
+        {"float 1.000000e-01", "float 0x3FB99999A0000000"},
+        {"float +snan(0x1)", "float 0x7FF0000020000000"},
+        {"x86_fp80 1.000000e+00", "x86_fp80 0xK3FFF8000000000000000"},
+        {"fp128 1.000000e-01", "fp128 0xL999999999999999A3FFB999999999999"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
+        assert_step(constants[i][0], strchr(constants[i][0], ' ') + 1, constants[i][1]);
+    assert_step("module asm(target_cpu: \"a)\")\n    \"nop\"\n    \"ret\"\n", "(",
+                "module asm \"nop\"\nmodule asm \"ret\"\n");
+    assert_step("attributes #0 = { denormal_fpenv(preservesign|ieee) }", "denormal",
+                "attributes #0 = { \"denormal-fp-math\"=\"preserve-sign,ieee\" }");
+}
+
 static void test_meaning_stays(void)
 {
     assert_step("define bfloat @f()", "bfloat", NULL);
@@ -47,6 +66,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/backport/hints-go", test_hints_go);
     g_test_add_func("/backport/older-spellings", test_older_spellings);
+    g_test_add_func("/backport/llvm-23", test_llvm_23);
     g_test_add_func("/backport/meaning-stays", test_meaning_stays);
     return g_test_run();
 }

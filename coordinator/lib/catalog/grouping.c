@@ -34,15 +34,21 @@ static void inherit_mark_keys(cg_bug_t *heir, const cg_bug_t *bug)
         cg_add_once(heir->marks, bug->marks->pdata[i]);
 }
 
-/* Moves EVIDENCE to a bug of its own. The id comes from PARENT and QUALIFIER alone, so it is the
- * same whatever else was found. */
-static void split_off(struct grouping *grouping, cg_evidence_t *evidence, const char *parent,
-                      const char *qualifier)
+/* It comes from PARENT and QUALIFIER alone, so it is the same whatever else was found. */
+static char *split_id(const char *parent, const char *qualifier)
 {
     g_autofree char *seed = g_strconcat(parent, "\n", qualifier, NULL);
     cg_hash_t hash = cg_hash(seed, strlen(seed));
-    g_autofree char *id = cg_hash_hex(&hash);
+    char *id = cg_hash_hex(&hash);
     id[CG_ID_LENGTH] = '\0';
+    return id;
+}
+
+/* Moves EVIDENCE to a bug of its own. */
+static void split_off(struct grouping *grouping, cg_evidence_t *evidence, const char *parent,
+                      const char *qualifier)
+{
+    g_autofree char *id = split_id(parent, qualifier);
     const cg_bug_t *whole = evidence->bug;
     cg_bug_t *separate = bug_called(grouping, id);
     if (!separate->qualifier)
@@ -203,13 +209,46 @@ static void apply_marks(struct grouping *grouping)
         apply_mark(grouping, key->data, g_hash_table_lookup(marks, key->data));
 }
 
+/* Under the new pass manager the text may lack the pass that is part of an id. If all else fits
+ * only one id, that is the failure's. */
+static const char *id_with_pass(const cg_catalog_t *catalog, const cg_evidence_t *evidence)
+{
+    const cg_signature_t *own = evidence->signature;
+    const char *id = NULL;
+    for (guint i = 0; own->pass_is_unknown && i < catalog->tables->evidence->len; i++) {
+        const cg_evidence_t *rival = catalog->tables->evidence->pdata[i];
+        const cg_signature_t *other = rival->signature;
+        if (!*other->pass || rival->finding->config.build == evidence->finding->config.build ||
+            !g_str_equal(other->backend, own->backend) || !cg_signature_same_failure(own, other))
+            continue;
+        if (id && !g_str_equal(id, other->id))
+            return own->id;
+        id = other->id;
+    }
+    return id ? id : own->id;
+}
+
+/* Earlier rules gave it other ids, and so other ids to what was split off by cause. */
+static void remember_ids(cg_catalog_t *catalog, cg_evidence_t *evidence)
+{
+    const cg_signature_t *signature = evidence->signature;
+    const char *cause = signature->opaque ? cg_evidence_cause(evidence) : "";
+    for (guint i = 0; i <= signature->former_count; i++) {
+        const char *id = i ? signature->former_ids[i - 1] : signature->id;
+        g_autofree char *split = *cause ? split_id(id, cause) : NULL;
+        cg_remember_id(catalog, id, evidence);
+        if (split)
+            cg_remember_id(catalog, split, evidence);
+    }
+}
+
 void cg_group_findings(cg_catalog_t *catalog)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
     struct grouping grouping = {catalog, by_id};
     CG_EACH_POINTER (cg_evidence_t, evidence, catalog->tables->evidence) {
-        move_evidence(evidence, bug_called(&grouping, evidence->signature->id));
-        cg_remember_id(catalog, evidence->signature->id, evidence);
+        move_evidence(evidence, bug_called(&grouping, id_with_pass(catalog, evidence)));
+        remember_ids(catalog, evidence);
     }
     for (guint i = catalog->bugs->len; i-- > 0;) {
         if (has_several_causes(catalog->bugs->pdata[i]))

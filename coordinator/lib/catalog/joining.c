@@ -3,6 +3,7 @@
 #include "proto/base/pattern.h"
 #include "proto/model/backend.h"
 #include "worker/lib/crash/normalise.h"
+#include "worker/lib/crash/wording.h"
 
 const char *cg_refusal_in(const cg_signature_t *signature)
 {
@@ -11,7 +12,7 @@ const char *cg_refusal_in(const cg_signature_t *signature)
         const char *words;
     } refusals[] = {
         {CG_PATTERN("^Cannot select "), "cannot be selected"},
-        {CG_PATTERN("^Do not know how to |Unexpected illegal type"), "cannot be legalized"},
+        {CG_PATTERN("(?i)^Do not know how to |Unexpected illegal type"), "cannot be legalized"},
         {CG_PATTERN("(?i)^(?:unsupported library call|no libcall)|UNKNOWN_LIBCALL"),
          "has no library call"},
     };
@@ -41,7 +42,7 @@ static gboolean fail_alike(const cg_signature_t *a, const cg_signature_t *b)
 {
     return (cg_refusal_in(a) && cg_refusal_in(b)) || g_str_equal(a->id, b->id) ||
            (a->outcome == b->outcome && *a->normalised &&
-            g_str_equal(a->normalised, b->normalised));
+            cg_say_the_same(a->normalised, b->normalised));
 }
 
 static gboolean share_pass(const cg_signature_t *a, const cg_signature_t *b)
@@ -68,8 +69,14 @@ static gboolean may_be_one_fault(const cg_evidence_t *a, const cg_evidence_t *b,
 
 static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other)
 {
-    return g_ptr_array_find(source->diagnosis->triggers,
-                            cg_trigger(other->signature->id, other->finding->config.triple), NULL);
+    const cg_signature_t *signature = other->signature;
+    for (guint i = 0; i <= signature->former_count; i++) {
+        const char *id = i ? signature->former_ids[i - 1] : signature->id;
+        if (g_ptr_array_find(source->diagnosis->triggers,
+                             cg_trigger(id, other->finding->config.triple), NULL))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 /* OTHER is the same function as SOURCE's, failing as SOURCE's reduced module does for that target.

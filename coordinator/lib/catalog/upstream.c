@@ -43,8 +43,8 @@ static cg_match_t weigh_vague(const cg_filed_t *report, const cg_filed_crash_t *
 {
     const cg_signature_t *own = evidence->signature;
     const char *cause = cg_evidence_cause(evidence);
-    if (*cause && *crash->build && crash->operations->len == 1 && g_str_equal(crash->id, own->id) &&
-        has_operations(crash, cause))
+    if (*cause && *crash->build && crash->operations->len == 1 &&
+        cg_signature_has_id(own, crash->id) && has_operations(crash, cause))
         return (cg_match_t){report, CG_CERTAIN, "its module fails this way"};
     if (*cause && crash->operations->len)
         return (cg_match_t){report, has_operations(crash, cause) ? CG_LIKELY : CG_UNRELATED,
@@ -67,7 +67,7 @@ static cg_match_t weigh_vague(const cg_filed_t *report, const cg_filed_crash_t *
 static cg_match_t weigh(const cg_filed_t *report, const cg_filed_crash_t *crash,
                         const cg_evidence_t *evidence)
 {
-    gboolean is_exact = g_str_equal(crash->id, evidence->signature->id);
+    gboolean is_exact = cg_signature_has_id(evidence->signature, crash->id);
     cg_match_t link = {report, CG_LIKELY,
                        is_exact ? "its crash text is this bug's" : "its crash text fits this bug"};
     if (crash->opaque || evidence->signature->opaque)

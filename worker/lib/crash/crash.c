@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "proto/base/each.h"
 #include "proto/base/pattern.h"
-#include "proto/model/triple.h"
+#include "proto/model/backend.h"
 #include "worker/lib/crash/echo.h"
+#include "worker/lib/crash/pass_titles.h"
 #include "worker/lib/crash/pipeline.h"
 
 typedef struct {
@@ -111,14 +113,14 @@ static void read_ending(cg_crash_t *crash, const text_t *text)
 /* The IR verifier prints its complaints, each with the indented IR, and then gives up. */
 static void read_broken_ir(cg_crash_t *crash, const text_t *text)
 {
-    static cg_pattern_t blamed = CG_PATTERN("after pass \"?([^\"<,]+)");
+    static cg_pattern_t blamed = CG_PATTERN("(?i)after pass \"?([^\"<,]+)");
     crash->outcome = CG_VERIFIER;
     for (const cg_line_t *line = crash->cause; line > text->begin; line--) {
         const cg_line_t *before = line - 1;
         if (!is_free_text(before) && (*before->text || crash->message != crash->cause->what))
             break;
         if (!before->indented && g_ascii_isalpha(*before->text) &&
-            !g_str_has_prefix(before->text, "in function ") &&
+            g_ascii_strncasecmp(before->text, "in function ", strlen("in function ")) != 0 &&
             !g_str_has_prefix(before->text, "ptr "))
             crash->message = before->text;
     }
@@ -159,7 +161,8 @@ static void read_message(cg_crash_t *crash, const text_t *text)
         gboolean has_reason = cause > text->begin && is_free_text(cause - 1);
         crash->message = has_reason ? cause[-1].text : "UNREACHABLE executed";
     } else if (cause->kind == CG_LINE_FATAL) {
-        if (g_str_has_prefix(cause->what, "Broken ") && strstr(cause->what, " found"))
+        static cg_pattern_t broken = CG_PATTERN("(?i)^Broken .*found");
+        if (cg_pattern_matches(&broken, cause->what))
             read_broken_ir(crash, text);
     } else if (crash->outcome == CG_DIAGNOSTIC &&
                (cause->kind == CG_LINE_STATUS || cause == &no_line)) {
@@ -225,8 +228,7 @@ static const char *backend_of_command(const char *command)
         if (triple)
             return cg_backend_of(triple);
     }
-    const char *gpu = strstr(command, "-mcpu=gfx");
-    return gpu ? cg_backend_of(cg_triple_of_cpu(cg_span_of(strchr(gpu, '=') + 1))) : NULL;
+    return strstr(command, "-mcpu=gfx") ? cg_backend_of("amdgcn") : NULL;
 }
 
 /* The owner of the intrinsic or target node that TEXT is about, or NULL. */
@@ -258,15 +260,19 @@ static const char *find_backend(const cg_crash_t *crash, const cg_crash_context_
     return backend ? backend : cg_backend_of("");
 }
 
+static gboolean is_broken_ir(const cg_crash_t *crash)
+{
+    return crash->outcome == CG_VERIFIER && crash->cause->kind == CG_LINE_FATAL &&
+           !cg_line_ends_machine_verifier(crash->cause);
+}
+
 /* If nothing else points to the code at fault, a command that runs only one pass does. A job's text
  * is left alone, since it has a command only if the stock tools ran it. */
 static void take_pass_of_command(cg_crash_t *crash)
 {
-    gboolean is_broken_ir = crash->outcome == CG_VERIFIER && crash->cause->kind == CG_LINE_FATAL &&
-                            !cg_line_ends_machine_verifier(crash->cause);
     gboolean is_bare =
         !crash->stack.names->len && crash->outcome != CG_FATAL && crash->outcome != CG_DIAGNOSTIC;
-    g_autofree char *pass = !*crash->pass && !crash->ending && (is_broken_ir || is_bare)
+    g_autofree char *pass = !*crash->pass && !crash->ending && (is_broken_ir(crash) || is_bare)
                                 ? cg_only_pass_of(crash->command)
                                 : NULL;
     if (!pass)
@@ -274,6 +280,63 @@ static void take_pass_of_command(cg_crash_t *crash)
     set_pass(crash, pass, strlen(pass));
     crash->pass_is_from_command = TRUE;
     crash->in_ir_pipeline = !strstr(crash->command, "-run-pass");
+}
+
+static gboolean is_new_code_generator(const cg_crash_t *crash, const text_t *text)
+{
+    static cg_pattern_t llc = CG_PATTERN("^\\S*\\bllc\\b[^\\s/\\\\]*(?: |$)");
+    static cg_pattern_t pipeline = CG_PATTERN("\\bmachine-function\\(|,gc-lowering\\)");
+    return crash->stack.generates_code ||
+           cg_pattern_matches(&pipeline, first_what(text, CG_LINE_PASS)) ||
+           (crash->in_ir_pipeline && cg_pattern_matches(&llc, first_what(text, CG_LINE_ARGUMENTS)));
+}
+
+/* The stack dump lists all machine passes together, so only the frames tell which one ran. A
+ * backend's own pass has no named frame in a stripped build, but its printer calls shared code. */
+static char *running_pass(const cg_crash_t *crash, const text_t *text)
+{
+    const char *innermost = "";
+    for (const cg_line_t *line = text->first[CG_LINE_PASS]; line && line < text->end; line++)
+        innermost = line->kind == CG_LINE_PASS ? line->what : innermost;
+    if (*innermost && !strchr(innermost, ','))
+        return g_strdup(crash->pass);
+    const char *run = cg_function_short_name(crash->stack.pass_run);
+    if (*run)
+        return g_strndup(run, strcspn(run, ":"));
+    CG_EACH_POINTER (const char, name, crash->stack.names) {
+        if (strstr(name, "verifyMachineFunction") || strstr(name, "MachineVerifier::"))
+            return g_strdup("MachineVerifierPass");
+        if (strstr(name, "AsmPrinter::"))
+            return g_strdup("AsmPrinter");
+        if (strstr(name, "SelectionDAGISel::"))
+            return g_strdup("SelectionDAGISelPass");
+    }
+    return g_strdup("");
+}
+
+/* The legacy pass manager blames no pass for broken IR, and first checks machine code when
+ * selection is finalized. */
+static char *verified_pass(const cg_crash_t *crash)
+{
+    if (is_broken_ir(crash) && !crash->pass_is_from_command)
+        return g_strdup("");
+    return g_strdup(strstr(crash->pass, "ISelPass") ? "Instruction Selection" : crash->pass);
+}
+
+/* Reads the crash as the legacy pass manager would have shown it, which has no "run" method. */
+static void take_legacy_names(cg_crash_t *crash, const text_t *text)
+{
+    cg_stack_t *stack = &crash->stack;
+    g_autofree char *name =
+        crash->outcome == CG_VERIFIER ? verified_pass(crash) : running_pass(crash, text);
+    g_autofree char *title = cg_pass_title(name, crash->backend);
+    crash->new_pass_name = g_strdup(crash->pass);
+    crash->in_ir_pipeline = FALSE;
+    set_pass(crash, title, strlen(title));
+    if (stack->caller == stack->pass_run)
+        stack->caller = "";
+    if (stack->culprit != stack->pass_run)
+        g_ptr_array_remove(stack->names, (char *)stack->pass_run);
 }
 
 void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
@@ -306,6 +369,8 @@ void cg_crash_init(cg_crash_t *crash, const cg_line_t *lines, size_t count,
     take_pass_of_command(crash);
     crash->backend =
         context->backend && *context->backend ? context->backend : find_backend(crash, context);
+    if (is_new_code_generator(crash, &text))
+        take_legacy_names(crash, &text);
 }
 
 void cg_crash_clear(cg_crash_t *crash)
@@ -313,4 +378,5 @@ void cg_crash_clear(cg_crash_t *crash)
     cg_stack_clear(&crash->stack);
     g_array_unref(crash->frames);
     g_free(crash->pass_storage);
+    g_free(crash->new_pass_name);
 }

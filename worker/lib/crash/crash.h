@@ -21,6 +21,8 @@ typedef struct {
     const char *unknown_cpu;
     const char *exception;   /* its code on Windows, in hex */
     gboolean in_ir_pipeline; /* under the new pass manager, not in the code generator */
+    /* If the new pass manager ran the code generator, its own name for PASS; else NULL. */
+    char *new_pass_name;
     gboolean pass_is_from_command;
     GArray *frames;
     cg_stack_t stack;

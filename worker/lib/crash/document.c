@@ -76,7 +76,8 @@ static gboolean begins_another(const piece_t *piece, const cg_line_t *line)
 /* Compilers and build tools print "error:" too. */
 static gboolean is_backend_error(const piece_t *piece, const cg_line_t *line)
 {
-    static cg_pattern_t known = CG_PATTERN("^ran out of registers|^inline assembly| constraint '");
+    static cg_pattern_t known =
+        CG_PATTERN("(?i)^ran out of registers|^inline assembly| constraint '");
     return *line->function || cg_pattern_matches(&known, line->what) || strstr(line->file, "<") ||
            strstr(line->file, "llc") ||
            (piece->context.command && strstr(piece->context.command, "llc"));

@@ -19,13 +19,13 @@ static struct raw_echo {
     {"# End machine code",
      CG_PATTERN("(?m)^# Machine code for function ((" NAME "): [\\w, ]*$(?s:.{0,65000}?)"
                 "^# End machine code for function \\2)\\.$")},
-    {"- function: ",
-     CG_PATTERN("(?m)^- function: +(" NAME ")\\n(?:- [a-z]|\\n\\*\\*\\* Bad|LLVM ERROR: Found )")},
+    {"- function: ", CG_PATTERN("(?m)^- function: +(" NAME
+                                ")\\n(?:- [a-z]|\\n\\*\\*\\* [Bb]ad|LLVM ERROR: [Ff]ound )")},
     {"- basic block: ", CG_PATTERN("(?m)^- basic block: %bb\\.\\d+ (" NAME ") \\(0x")},
-    {"LLVM ERROR: Broken ", CG_PATTERN("(?m)^in function (" NAME ")\\nLLVM ERROR: Broken ")},
+    {"LLVM ERROR: Broken ", CG_PATTERN("(?m)^in function (" NAME ")\\nLLVM ERROR: [Bb]roken ")},
     {"(in function: ", CG_PATTERN("(?m)\\(in function: (" NAME ")\\)" THEN_DUMP)},
     {" function '", CG_PATTERN("(?m)^LLVM ERROR: .*? function '(" NAME ")'" THEN_DUMP)},
-    {"In function: ", CG_PATTERN("(?m)^In function: (" NAME ")" THEN_DUMP)},
+    {"In function: ", CG_PATTERN("(?m)^[Ii]n function: (" NAME ")" THEN_DUMP)},
     {":0: in function ", CG_PATTERN("(?m)^error: \\S+:0: in function (" NAME ") \\(.*\\): ")},
     {"\" on function \"",
      CG_PATTERN("(?m)^\\d+\\.\\sRunning pass \".*\" on function \"(" NAME ")\"$")},
@@ -59,7 +59,7 @@ char *cg_echo_fold(const char *text)
 {
     char *result = g_strdup(text);
     for (struct raw_echo *echo = raw_echoes; echo < raw_echoes + G_N_ELEMENTS(raw_echoes); echo++) {
-        char *folded = strstr(result, echo->hint)
+        char *folded = strcasestr(result, echo->hint)
                            ? g_regex_replace_eval(cg_pattern_regex(&echo->pattern), result, -1, 0,
                                                   0, append_folded, NULL, NULL)
                            : NULL;

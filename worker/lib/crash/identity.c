@@ -8,6 +8,7 @@
 #include "proto/base/text.h"
 #include "worker/lib/crash/normalise.h"
 #include "worker/lib/crash/verdict.h"
+#include "worker/lib/crash/wording.h"
 
 enum {
     QUOTE_MAX_CHARACTERS = 110,
@@ -15,7 +16,8 @@ enum {
 };
 
 typedef struct {
-    GString *key;
+    const char *message; /* LLVM's own words, with which the id begins; or NULL */
+    GString *key;        /* the rest of what the id is made of */
     GString *title;
     gboolean shared;
     gboolean opaque;
@@ -27,20 +29,21 @@ typedef struct {
 /* Fatal errors of code that serves every target. fcanonicalize fails on most of them because it
  * has no generic expansion. */
 static cg_pattern_t shared_messages =
-    CG_PATTERN("^(?:Do not know how to (?:soften|soft promote|split|widen|scalarize)|"
-               "Cannot select fcanonicalize|[Uu]nsupported library call|Instruction Combining)");
+    CG_PATTERN("(?i)^(?:Do not know how to (?:soften|soft promote|split|widen|scalarize)|"
+               "Cannot select fcanonicalize|unsupported library call|Instruction Combining)");
 
 /* Errors that say nothing of the operation that failed. */
 static cg_pattern_t vague_messages =
-    CG_PATTERN("^(?:Do not know how to [^:]*$|[Uu]nsupported library call|"
+    CG_PATTERN("(?i)^(?:Do not know how to [^:]*$|unsupported library call|"
                "Unexpected node|Scalarization of|Unimplemented \\w+::|ran out of registers|"
                "Cannot select an unnamed)");
 
 /* Shared code that checks or follows what a backend told it. Its failures are the backend's. */
 static cg_pattern_t backend_driven = CG_PATTERN(
     "^(?:SelectionDAGLegalize::LegalizeOp|SelectionDAGISel::(?:SelectCodeCommon|DoInstruction|"
-    "LowerArguments)|TargetLowering::Lower|InstrEmitter::|ScheduleDAG|CCState::|Legalizer::|"
-    "RegBankSelect::|RegisterBankInfo::|InstructionSelect::|constrain\\w+Reg|VirtRegRewriter::|"
+    "LowerArguments)|TargetLowering::Lower|InstrEmitter::|ScheduleDAG|CCState::|"
+    "(?:Legalizer|RegBankSelect|InstructionSelect|VirtRegRewriter)(?:Legacy|Impl|Pass)?::|"
+    "RegisterBankInfo::|constrain\\w+Reg|"
     "RegScavenger::|PEI|ExpandPostRA|AsmPrinter::emitFunctionBody|MC[A-Z]\\w+::|VLIW|DFA|"
     "Live(?:Variables|Intervals|IntervalCalc|RangeCalc)::|TargetInstrInfo::|"
     "getCopy(?:To|From)Parts|DAGTypeLegalizer::(?:CustomLower|ReplaceValueWith|run))");
@@ -186,7 +189,7 @@ static void identify_check(identity_t *identity, const cg_crash_t *crash, const 
 {
     const char *source = cg_source_name(crash->cause->file);
     g_autofree char *function = asserting_function(crash);
-    add_key(identity, normalised);
+    identity->message = normalised;
     add_key(identity, source);
     if (crash->outcome == CG_ASSERTION)
         title_assertion(identity, normalised);
@@ -212,7 +215,7 @@ static void identify_verifier(identity_t *identity, const cg_crash_t *crash, con
 {
     gboolean is_machine_code = crash->cause->kind == CG_LINE_BAD_MACHINE_CODE;
     gboolean lacks_complaint = cg_line_ends_machine_verifier(crash->cause);
-    add_key(identity, normalised);
+    identity->message = normalised;
     add_key(identity, crash->pass);
     if (lacks_complaint)
         add_title(identity, "", "Bad machine code");
@@ -226,11 +229,12 @@ static void identify_verifier(identity_t *identity, const cg_crash_t *crash, con
 /* The message names the failure wherever it is raised, so the pass is left out. */
 static void identify_error(identity_t *identity, const cg_crash_t *crash, const char *normalised)
 {
-    static cg_pattern_t global_isel = CG_PATTERN(
-        "^(?:unable to (?:legalize|map|translate|lower)|cannot select|instruction is not legal) ");
+    static cg_pattern_t global_isel =
+        CG_PATTERN("^(?:(?i:unable to (?:legalize|map|translate|lower))|cannot select|instruction "
+                   "is not legal) ");
     gboolean is_asm = strstr(crash->cause->file, "<inline asm>") != NULL;
     const char *message = is_asm ? "Inline asm does not assemble" : normalised;
-    add_key(identity, message);
+    identity->message = message;
     add_quote(identity, cg_pattern_matches(&global_isel, message) ? "GlobalISel: " : "",
               *message ? message : "Failure without a message");
     identity->shared = (cg_pattern_matches(&shared_messages, message) &&
@@ -259,7 +263,8 @@ static void identify(identity_t *identity, const cg_crash_t *crash, const char *
         identity->opaque = kind == CG_LINE_STUCK;
         identity->shared = is_in_shared_pipeline(crash);
     } else if (kind == CG_LINE_BAD_COMMAND || kind == CG_LINE_BAD_INPUT) {
-        identify_by_name(identity, normalised);
+        identity->message = normalised;
+        add_quote(identity, "", normalised);
         identity->shared = TRUE;
     } else if (cg_crash_is_from_unknown_cpu(crash)) {
         identify_by_name(identity, "Crash with a CPU of another target");
@@ -313,6 +318,67 @@ static char **frame_names(const GPtrArray *names)
     return frames;
 }
 
+/* MESSAGE may be NULL. */
+static void make_id(cg_id_t id, const char *message, const char *key)
+{
+    g_autofree char *whole =
+        message ? g_strconcat("\n", cg_function_short_name(message), key, NULL) : g_strdup(key);
+    cg_hash_t hash = cg_hash(whole, strlen(whole));
+    g_autofree char *hex = cg_hash_hex(&hash);
+    g_strlcpy(id, hex, sizeof(cg_id_t));
+}
+
+gboolean cg_signature_has_id(const cg_signature_t *signature, const char *id)
+{
+    for (guint i = 0; i < signature->former_count; i++) {
+        if (g_str_equal(signature->former_ids[i], id))
+            return TRUE;
+    }
+    return g_str_equal(signature->id, id);
+}
+
+static void add_former_id(cg_signature_t *signature, const char *message, const char *key)
+{
+    cg_id_t id;
+    make_id(id, message, key);
+    if (!cg_signature_has_id(signature, id))
+        g_strlcpy(signature->former_ids[signature->former_count++], id, sizeof id);
+}
+
+/* Version 5 of the rules took names and messages as printed, which another LLVM may have done in
+ * the other case. It knew most errors only with a capital, and all else as one backend's. It took
+ * the new pass manager's code generator for an IR pipeline. */
+static void add_former_ids(cg_signature_t *signature, const identity_t *identity,
+                           const cg_crash_t *crash)
+{
+    const char *message = identity->message;
+    /* The case of "cannot select" is ours, and tells the two selectors apart. */
+    static cg_pattern_t described = CG_PATTERN("^[Cc]annot select ");
+    add_former_id(signature, message, identity->key->str);
+    if (message && !cg_pattern_matches(&described, message)) {
+        g_autofree char *other = cg_other_case(message, crash->outcome == CG_ASSERTION);
+        g_autofree char *backend = g_strconcat("\n", crash->backend, NULL);
+        add_former_id(signature, other, identity->key->str);
+        if (cg_crash_is_error(crash) && !crash->in_ir_pipeline)
+            add_former_id(signature, g_ascii_islower(*message) ? message : other, backend);
+    }
+    if (!crash->new_pass_name)
+        return;
+    cg_crash_t as_pipeline = *crash;
+    as_pipeline.pass = crash->new_pass_name;
+    as_pipeline.in_ir_pipeline = TRUE;
+    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(GString) title = g_string_new(NULL);
+    identity_t former = {.key = key, .title = title};
+    identify(&former, &as_pipeline, signature->normalised);
+    add_pass_and_backend(&former, &as_pipeline);
+    g_autofree char *printed =
+        former.message && g_ascii_islower(*crash->message) != g_ascii_islower(*former.message)
+            ? cg_other_case(former.message, FALSE)
+            : g_strdup(former.message);
+    add_former_id(signature, printed, key->str);
+}
+
 cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
 {
     g_autofree char *words = cg_normalised_message(crash);
@@ -331,6 +397,7 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
         .normalised = normalised,
         .pass = cg_text_line(crash->pass),
         .pass_is_from_command = crash->pass_is_from_command,
+        .pass_is_unknown = crash->new_pass_name && !*crash->pass,
         .function = g_strdup(crash->function),
         .frames = frame_names(crash->stack.names),
         .command = cg_text_line(crash->command),
@@ -343,8 +410,12 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
         .blames_caller = identity.blames_caller,
     };
     cg_judge(crash, signature);
-    cg_hash_t hash = cg_hash(key->str, key->len);
-    g_autofree char *hex = cg_hash_hex(&hash);
-    g_strlcpy(signature->id, hex, sizeof signature->id);
+    g_autofree char *usual = NULL;
+    if (identity.message)
+        usual = (crash->outcome == CG_ASSERTION ? cg_usual_assertion
+                                                : cg_usual_wording)(identity.message);
+    g_autofree char *place = cg_usual_names(key->str);
+    make_id(signature->id, usual, place);
+    add_former_ids(signature, &identity, crash);
     return signature;
 }

@@ -19,8 +19,8 @@ enum {
     "(?:[a-z]\\w*|%[\\w.$-]+|%\"[^\"]*\"|[<{[].*?[]}>]|target\\(.*?\\))(?: "                       \
     "addrspace\\(\\d+\\)|\\*)*"
 
-/* The first rule whose hint occurs in LLVM's own part of a line, and whose pattern then matches,
- * gives its kind. */
+/* The first rule whose hint occurs in LLVM's own part of a line, in any letter case, and whose
+ * pattern then matches, gives its kind. */
 static struct line_rule {
     cg_line_kind_t kind;
     const char *hint;
@@ -38,7 +38,7 @@ static struct line_rule {
     {CG_LINE_STUCK, CG_ENDED_STUCK, CG_PATTERN("^cgsweep: (?<what>.*)")},
     {CG_LINE_SLOW, CG_ENDED_SLOW, CG_PATTERN("^cgsweep: (?<what>.*)")},
     {CG_LINE_NO_MEMORY, ": out of memory",
-     CG_PATTERN("(?:^cgsweep|LLVM ERROR|error in backend): (?<what>out of memory)")},
+     CG_PATTERN("(?:^cgsweep|LLVM ERROR|error in backend): (?<what>(?i)out of memory)")},
     {CG_LINE_NO_MEMORY, "std::bad_alloc", CG_PATTERN("^terminat.*(?<what>std::bad_alloc)")},
 
     /* glibc */
@@ -68,7 +68,7 @@ static struct line_rule {
     {CG_LINE_FATAL, "error in backend: ",
      CG_PATTERN(PROSE "(?:\\S+: )?(?:(?:fatal )?error: )?error in backend: (?<what>.*)")},
     {CG_LINE_BAD_MACHINE_CODE, "*** Bad machine code: ",
-     CG_PATTERN(PROSE "\\*\\*\\* Bad machine code: (?<what>.*?)(?: \\*\\*\\*.*)?$")},
+     CG_PATTERN(PROSE "\\*\\*\\* (?i)Bad machine code: (?<what>.*?)(?: \\*\\*\\*.*)?$")},
     {CG_LINE_SANITIZER, "Sanitizer: ",
      CG_PATTERN("^(?:==\\d+== ?)?(?:ERROR|WARNING): (?<what>\\w+Sanitizer: [\\w-]+)")},
     {CG_LINE_SANITIZER,
@@ -83,7 +83,7 @@ static struct line_rule {
 
     {CG_LINE_BAD_COMMAND, ": ",
      CG_PATTERN(
-         "^(?:" TOOL "|cgsweep-runner: |error: )+(?:: )?(?:error: )?(?<what>Unknown command "
+         "^(?:" TOOL "|cgsweep-runner: |error: )+(?:: )?(?:error: )?(?i)(?<what>Unknown command "
          "line argument.*?(?=\\.  Try|$)|for the --?\\S+ option: .*|unknown (?:\\w+ )?pass.*|"
          "(?:unable to get|invalid) target.*|No available targets.*|Too many positional.*|"
          "invalid .*(?:pipeline|pass parameter|optimization level).*|invalid use of .*|"
@@ -91,7 +91,7 @@ static struct line_rule {
          "pass \\S+ requires TargetMachine)")},
     {CG_LINE_BAD_COMMAND, "syntax for the new pass", CG_PATTERN("^(?<what>The `opt .*?supported)")},
     {CG_LINE_BAD_INPUT, "input module ",
-     CG_PATTERN("error: .*(?<what>input module (?:is broken|cannot be verified).*)")},
+     CG_PATTERN("(?i)error: .*(?<what>input module (?:is broken|cannot be verified).*)")},
     {CG_LINE_BAD_INPUT,
      "error: ", CG_PATTERN("^" TOOL "(?:error: " TOOL ")?(?!error: ).*?: error: (?<what>.*)")},
     {CG_LINE_BAD_INPUT,
@@ -103,7 +103,9 @@ static struct line_rule {
 
     {CG_LINE_SIGNAL, "Segmentation fault",
      CG_PATTERN("(?:^|\\d |command: )(?<what>Segmentation fault)(?:$|:| +\\(core| {2})")},
-    {CG_LINE_VERIFIED_PASS, "# After ", CG_PATTERN("^# After (?<what>.*)")},
+    {CG_LINE_VERIFIED_PASS, "# After ", CG_PATTERN("(?i)^# After (?<what>.*)")},
+    {CG_LINE_VERIFIED_PASS, "# Broken machine function",
+     CG_PATTERN("(?i)^# Broken machine function found after pass \"(?<what>[^\"<]*)")},
     {CG_LINE_INSTRUCTION, "- instruction: ", CG_PATTERN("^- instruction: (?<what>.*)")},
     {CG_LINE_NODE, " #", CG_PATTERN("^[A-Z]\\w+(?: Op)? #\\d+: (?<what>.* = .*)")},
     {CG_LINE_UNKNOWN_CPU, "is not a recognized processor", CG_PATTERN("^'(?<what>.*)' is not")},
@@ -123,7 +125,7 @@ static void classify(cg_line_t *line)
         return;
     }
     for (struct line_rule *rule = rules; rule < rules + G_N_ELEMENTS(rules); rule++) {
-        const char *hint = strstr(line->text, rule->hint);
+        const char *hint = strcasestr(line->text, rule->hint);
         if (!hint || hint >= echo)
             continue;
         g_autoptr(GMatchInfo) match = cg_pattern_match(&rule->pattern, line->text);
@@ -142,8 +144,8 @@ static void classify(cg_line_t *line)
 
 gboolean cg_line_ends_machine_verifier(const cg_line_t *line)
 {
-    return line->kind == CG_LINE_FATAL && g_str_has_prefix(line->what, "Found ") &&
-           strstr(line->what, " machine code errors");
+    static cg_pattern_t count = CG_PATTERN("(?i)^Found .*machine code errors");
+    return line->kind == CG_LINE_FATAL && cg_pattern_matches(&count, line->what);
 }
 
 cg_lines_t *cg_lines_read(const char *text)

@@ -15,24 +15,24 @@ enum {
 
 /* Messages that quote the module. The first that matches is all that is applied. */
 static cg_rewrite_t quoting[] = {
-    {CG_PATTERN("^(unable to (?:translate instruction: \\w+|lower \\w+|translate [a-z ]+?))"
+    {CG_PATTERN("(?i)^(unable to (?:translate instruction: \\w+|lower \\w+|translate [a-z ]+?))"
                 "(?::.*| \\(in function.*)?$"),
      "\\1"},
-    {CG_PATTERN("^Cannot select: (?:target )?intrinsic %(llvm\\.[\\w.]+).*"),
+    {CG_PATTERN("(?i)^Cannot select: (?:target )?intrinsic %(llvm\\.[\\w.]+).*"),
      "Cannot select intrinsic \\1"},
-    {CG_PATTERN("^" NODE ".*? ([a-z]+(?: [a-z]+)+)$"), "\\1"},
-    {CG_PATTERN("^([a-z ]+?)(?: to)? " NODE ".*"), "\\1"},
-    {CG_PATTERN("^exit status \\d+$"), "Failure without a message (\\0)"},
-    {CG_PATTERN("^unimplemented opcode: \\d+"), "\\0"},
-    {CG_PATTERN("^(unsupported libcall legalization|[^:'\"]* not supported(?=: )).*"), "\\1"},
-    {CG_PATTERN("^call to .* (marked \"dontcall-error\").*"), "call to a function \\1"},
-    {CG_PATTERN("^(A call to built-in function) '.*' (is not supported).*"), "\\1 \\2"},
-    {CG_PATTERN("^(unsupported (?:\\w+ )?call to (?:\\w+ )?function) .*"), "\\1"},
-    {CG_PATTERN("^(Instruction Combining did not reach a fixpoint).*"), "\\1"},
-    {CG_PATTERN("^(Instruction Combining) on .* (did not reach a fixpoint).*"), "\\1 \\2"},
-    {CG_PATTERN("^(Looks like the BPF stack limit).*"), "BPF stack limit exceeded"},
-    {CG_PATTERN("^(FastISel (?:missed|didn't lower)(?: [a-z]+)*).*"), "\\1"},
-    {CG_PATTERN("^(Unsupported expression in static initializer|Invalid register name|"
+    {CG_PATTERN("^" NODE ".*? ([A-Za-z][a-z]*(?: [a-z]+)+)$"), "\\1"},
+    {CG_PATTERN("(?i)^(?!Cannot select)([a-z ]+?)(?: to)? " NODE ".*"), "\\1"},
+    {CG_PATTERN("(?i)^exit status \\d+$"), "Failure without a message (\\0)"},
+    {CG_PATTERN("(?i)^unimplemented opcode: \\d+"), "\\0"},
+    {CG_PATTERN("(?i)^(unsupported libcall legalization|[^:'\"]* not supported(?=: )).*"), "\\1"},
+    {CG_PATTERN("(?i)^call to .* (marked \"dontcall-error\").*"), "call to a function \\1"},
+    {CG_PATTERN("(?i)^(A call to built-in function) '.*' (is not supported).*"), "\\1 \\2"},
+    {CG_PATTERN("(?i)^(unsupported (?:\\w+ )?call to (?:\\w+ )?function) .*"), "\\1"},
+    {CG_PATTERN("(?i)^(Instruction Combining did not reach a fixpoint).*"), "\\1"},
+    {CG_PATTERN("(?i)^(Instruction Combining) on .* (did not reach a fixpoint).*"), "\\1 \\2"},
+    {CG_PATTERN("(?i)^(Looks like the BPF stack limit).*"), "BPF stack limit exceeded"},
+    {CG_PATTERN("^((?i:FastISel (?:missed|didn't lower))(?: [a-z]+)*).*"), "\\1"},
+    {CG_PATTERN("(?i)^(Unsupported expression in static initializer|Invalid register name|"
                 "Undefined (?:temporary|external) symbol|invalid operand in inline asm|"
                 "invalid instruction(?=, did| mnemonic)|unrecognized instruction mnemonic|"
                 "instruction requires|unknown token in expression|unknown directive).*"),
@@ -41,7 +41,8 @@ static cg_rewrite_t quoting[] = {
 
 /* Applied in order. Opcodes, types and the names of intrinsics survive. */
 static cg_rewrite_t varying_details[] = {
-    {CG_PATTERN("^In function \\S+: |^\\S+: (?=Failed to config)| at line \\d+$"), ""},
+    {CG_PATTERN("(?i)^In function \\S+: |^\\S+: (?=Failed to config)| at line \\d+$"), ""},
+    {CG_PATTERN("(?i)^Do not know how to "), "Do not know how to "},
     {CG_PATTERN(" \\(in function: .*| (?:in|for|of) function:? (?:['\"@].*|\\S+$)"), ""},
     {CG_PATTERN("(?<!\\w)(?:'(?!llvm\\.)[^']*'|\"[^\"]*\")(?! feature| attribute)"), "'...'"},
     {CG_PATTERN("(?:[A-Z]:\\\\|(?<![\\w>])\\.{0,2}/)[^\\s:]+"), "PATH"},
@@ -131,17 +132,20 @@ static void append_types(GString *out, const char *instruction)
     }
 }
 
-/* "unable to legalize G_FCMP s64", or NULL if MESSAGE is not GlobalISel's about an instruction. */
+/* "unable to legalize G_FCMP s64", or NULL if MESSAGE is not GlobalISel's about an instruction.
+ * Both selectors "cannot select". From here on, only SelectionDAG's has a capital. */
 static char *describe_global_isel(const char *message)
 {
     static cg_pattern_t failure =
-        CG_PATTERN("^(?<verb>unable to (?:legalize|map)|cannot select|instruction is not legal)"
+        CG_PATTERN("(?i)^(?<verb>unable to (?:legalize|map)|instruction is not legal|"
+                   "cannot select(?=: (?:[%$]|.*(?:\\bG_|\\(in function))))"
                    "(?: instruction)?: (?<instruction>.*)");
     static cg_pattern_t intrinsic = CG_PATTERN("intrinsic\\(@(llvm\\.[\\w.]+)");
     g_autoptr(GMatchInfo) match = cg_pattern_match(&failure, message);
     if (!match)
         return NULL;
-    g_autofree char *verb = cg_pattern_group(match, "verb");
+    g_autofree char *printed_verb = cg_pattern_group(match, "verb");
+    g_autofree char *verb = g_ascii_strdown(printed_verb, -1);
     g_autofree char *instruction = cg_pattern_group(match, "instruction");
     g_autofree char *name = cg_pattern_find(&intrinsic, instruction);
     if (name)
@@ -182,9 +186,9 @@ static char *normalise(const cg_crash_t *crash, const char *printed)
     char *described = describe_global_isel(message);
     if (described)
         return described;
-    g_autofree char *node = g_str_has_prefix(message, "Cannot select: ")
-                                ? describe_node(message, crash->backend)
-                                : NULL;
+    static cg_pattern_t unselected = CG_PATTERN("(?i)^Cannot select: ");
+    g_autofree char *node =
+        cg_pattern_matches(&unselected, message) ? describe_node(message, crash->backend) : NULL;
     if (node)
         return g_strconcat("Cannot select ", node, NULL);
 

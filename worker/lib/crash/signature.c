@@ -2,6 +2,7 @@
 
 #include "worker/lib/crash/identity.h"
 #include "worker/lib/crash/normalise.h"
+#include "worker/lib/crash/wording.h"
 
 enum {
     FRAMES_COMPARED = 3,
@@ -60,7 +61,8 @@ static gboolean passes_agree(const cg_signature_t *a, const cg_signature_t *b)
 static gboolean adds_operation(const cg_signature_t *full, const cg_signature_t *vague)
 {
     return vague->opaque && *vague->normalised &&
-           g_str_has_prefix(full->normalised, vague->normalised) &&
+           g_ascii_strncasecmp(full->normalised, vague->normalised, strlen(vague->normalised)) ==
+               0 &&
            g_str_has_prefix(full->normalised + strlen(vague->normalised), ": ");
 }
 
@@ -88,11 +90,14 @@ gboolean cg_signature_same_loop(const cg_signature_t *a, const cg_signature_t *b
 
 gboolean cg_signature_same_failure(const cg_signature_t *a, const cg_signature_t *b)
 {
-    if (g_str_equal(a->id, b->id) || cg_signature_same_loop(a, b))
+    if (cg_signature_has_id(a, b->id) || cg_signature_has_id(b, a->id) ||
+        cg_signature_same_loop(a, b))
         return TRUE;
-    gboolean say_the_same =
-        g_str_equal(a->normalised, b->normalised) || adds_operation(a, b) || adds_operation(b, a);
-    if (a->outcome != b->outcome || !say_the_same || !passes_agree(a, b) || !backends_agree(a, b))
+    if (a->outcome != b->outcome || !backends_agree(a, b))
+        return FALSE;
+    gboolean say_the_same = cg_say_the_same(a->normalised, b->normalised) || adds_operation(a, b) ||
+                            adds_operation(b, a);
+    if (!say_the_same || !passes_agree(a, b))
         return FALSE;
     /* Two crashes that say nothing at all have nothing in common. */
     if (!*a->normalised && !(*a->pass && *b->pass) && !(*a->frames && *b->frames))

@@ -5,23 +5,29 @@
 #include "proto/model/outcome.h"
 
 /* Any change to the rules that can change an id must raise this. */
-#define CG_SIGNATURE_VERSION 5
+#define CG_SIGNATURE_VERSION 6
 
 enum {
-    CG_ID_LENGTH = 10
+    CG_ID_LENGTH = 10,
+    CG_FORMER_IDS_MAX = 4
 };
+
+typedef char cg_id_t[CG_ID_LENGTH + 1]; /* hex */
 
 /* Strings are never NULL, and "" when unknown. */
 typedef struct {
-    char id[CG_ID_LENGTH + 1]; /* hex */
-    cg_outcome_t outcome;      /* CG_INVALID if the tool rejected its input; never ok or skipped */
-    cg_ending_kind_t ending;   /* if the text is a job's; else CG_ENDING_NONE */
-    char *message;             /* as LLVM printed it, one line */
-    char *normalised;          /* without the details that vary */
-    char *pass;                /* for a verifier, the pass before it */
+    cg_id_t id;
+    cg_id_t former_ids[CG_FORMER_IDS_MAX]; /* that earlier rules gave this failure */
+    guint former_count;
+    cg_outcome_t outcome;    /* CG_INVALID if the tool rejected its input; never ok or skipped */
+    cg_ending_kind_t ending; /* if the text is a job's; else CG_ENDING_NONE */
+    char *message;           /* as LLVM printed it, one line */
+    char *normalised;        /* without the details that vary */
+    char *pass;              /* for a verifier, the pass before it */
     gboolean pass_is_from_command; /* and so not spelt as a stack dump has it */
-    char *function;                /* the IR function being compiled, unquoted and without "@" */
-    char **frames;                 /* function names, innermost meaningful one first */
+    gboolean pass_is_unknown; /* the new pass manager names no machine pass, and no frame did */
+    char *function;           /* the IR function being compiled, unquoted and without "@" */
+    char **frames;            /* function names, innermost meaningful one first */
     char *command;
     char *backend;       /* as cg_backend_of() names it */
     char *code_offset;   /* of the failing frame in its page; tells causes apart within one build */
@@ -43,6 +49,9 @@ cg_signature_t *cg_signature_of(const char *text, const char *backend);
 
 /* Every crash in a log, a Markdown page or mail HTML, in order, as cg_signature_t. */
 GPtrArray *cg_signatures_in(const char *document);
+
+/* Whether ID is SIGNATURE's, or was under earlier rules. */
+gboolean cg_signature_has_id(const cg_signature_t *signature, const char *id);
 
 /* Whether the IR or machine verifier complains, or itself fails on the code that it checks. */
 gboolean cg_signature_is_from_verifier(const cg_signature_t *signature);

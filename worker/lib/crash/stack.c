@@ -31,12 +31,17 @@ static const char pass_managers[] =
     "MachineFunctionPass::runOnFunction* FPPassManager::* MPPassManager::* LPPassManager::* "
     "CGPassManager::* RGPassManager::* legacy::* PassManager::* detail::PassModel::* "
     "ModuleToFunctionPassAdaptor::* FunctionToLoopPassAdaptor::* CGSCCToFunctionPassAdaptor::* "
-    "ModuleToPostOrderCGSCCPassAdaptor::* DevirtSCCRepeatedPass::*";
+    "ModuleToPostOrderCGSCCPassAdaptor::* DevirtSCCRepeatedPass::* "
+    "FunctionToMachineFunctionPassAdaptor::*";
 
 static const char drivers[] =
-    "compileModule* runPassPipeline* optMain* LLVMTargetMachineEmit* LLVMRunPass* "
+    "compileModule* runCodeGenPipeline* runPassPipeline* optMain* LLVMTargetMachineEmit* "
+    "LLVMRunPass* "
     "LLVMVerifyModule* LLVMParse* LLVMRust* __libc_start* start_thread* EmitAssemblyHelper::* "
     "clang::EmitBackendOutput* clang::emitBackendOutput* main _start";
+
+static const char new_code_generator[] =
+    "compileModuleWithNewPM runCodeGenPipeline FunctionToMachineFunctionPassAdaptor::run";
 
 static cg_pattern_t helpers = CG_PATTERN(
     "^(?:std::|__gnu_cxx::|detail::|operator|function_ref|unique_function|"
@@ -164,6 +169,8 @@ void cg_stack_init(cg_stack_t *stack, const GArray *frames, gboolean gave_up)
     guint end = 0;
     while (end < frames->len && !is_among(&all[end], drivers))
         end++;
+    for (guint i = 0; i < MIN(end + 1, frames->len); i++)
+        stack->generates_code |= is_among(&all[i], new_code_generator);
     guint start = failing_frame(all, end);
     /* A function that gives up ends with a call that never returns. Its return address lies past
      * its symbol, so its frame has no name. */

@@ -12,6 +12,7 @@ typedef struct {
     const char *caller;   /* the next named frame above the culprit */
     const char *pass_run; /* the run method of a pass of the new pass manager */
     gboolean new_pass_manager;
+    gboolean generates_code; /* under the new pass manager */
     gboolean overflowed;
     GPtrArray *cycle;        /* the names that an overflowed stack repeats, sorted */
     gboolean cycle_is_named; /* none of its frames lacks a name */

@@ -27,45 +27,50 @@ static struct message_rule {
     cg_verdict_t verdict;
     const char *reason;
 } message_rules[] = {
-    {ANY, CG_PATTERN("^(?:unable to (?:legalize|map|translate|lower)|cannot select) "), GAP,
+    {ANY, CG_PATTERN("^(?:(?i:unable to (?:legalize|map|translate|lower))|cannot select) "), GAP,
      "GlobalISel does not implement this yet"},
-    {CG_STACK_IN_SPACE_5, CG_PATTERN("^Cannot select a 64-bit stack address"), FOREIGN,
+    {CG_STACK_IN_SPACE_5, CG_PATTERN("(?i)^Cannot select a 64-bit stack address"), FOREIGN,
      "the module's stack is in address space 0, and $'s is in 5"},
-    {CG_NO_TLS, CG_PATTERN("^Cannot select GlobalTLSAddress"), GAP,
+    {CG_NO_TLS, CG_PATTERN("(?i)^Cannot select GlobalTLSAddress"), GAP,
      "the backend has no thread-local storage"},
-    {CG_NO_VA_ARG, CG_PATTERN("^Cannot select vaarg"), GAP,
+    {CG_NO_VA_ARG, CG_PATTERN("(?i)^Cannot select vaarg"), GAP,
      "the backend has no va_arg instruction"},
     {CG_NO_LIBCALLS, CG_PATTERN("(?i)^no libcall available|^unsupported lib(?:rary )?call"), GAP,
      "the target has no runtime library"},
-    {ANY, CG_PATTERN("^NVPTX aliasee must"), GAP, "PTX has aliases of plain functions only"},
-    {ANY, CG_PATTERN("^riscv-v-vector-bits-m\\w+ specified is lower"), FOREIGN,
+    {ANY, CG_PATTERN("(?i)^NVPTX aliasee must"), GAP, "PTX has aliases of plain functions only"},
+    {ANY, CG_PATTERN("(?i)^riscv-v-vector-bits-m\\w+ specified is lower"), FOREIGN,
      "the function's vscale_range is that of another target's vectors"},
-    {CG_ONE_RETURN_REGISTER, CG_PATTERN("^unable to allocate function return"), GAP,
+    {CG_ONE_RETURN_REGISTER, CG_PATTERN("(?i)^unable to allocate function return"), GAP,
      "$ returns no more than one register"},
-    {ANY, CG_PATTERN("^Cannot select "), BUG,
+    {ANY, CG_PATTERN("(?i)^Cannot select "), BUG,
      "legalization left a node that the instruction selector has no pattern for"},
-    {CG_SCALABLE_VECTORS, CG_PATTERN("^(?!Don't know how to legalize).*scalable (?:vector|size)"),
-     BUG, "code for fixed-width vectors was given a scalable one"},
-    {ANY, CG_PATTERN("scalable (?:vector|size)"), GAP,
+    {CG_SCALABLE_VECTORS,
+     CG_PATTERN("(?i)^(?!Don't know how to legalize).*scalable (?:vector|size)"), BUG,
+     "code for fixed-width vectors was given a scalable one"},
+    {ANY, CG_PATTERN("(?i)scalable (?:vector|size)"), GAP,
      "the backend has no scalable vectors of this type with these features"},
-    {ANY, CG_PATTERN("^Do not know how to "), BUG,
+    {ANY, CG_PATTERN("(?i)^Do not know how to "), BUG,
      "type legalization lacks a case for this operation"},
     {ANY, CG_PATTERN("(?i)^illegal .*copy"), BUG,
      "the backend made a copy between registers that it cannot emit"},
     {ANY,
      CG_PATTERN(
-         "^Functions with the interrupt attribute|pass is not registered|^st\\w+-before and"),
+         "(?i)^Functions with the interrupt attribute|pass is not registered|^st\\w+-before and"),
      INVALID, "the module or the command breaks a rule of the backend"},
-    {ANY, CG_PATTERN("^call to a function marked "), INVALID, "the module asks for this error"},
+    {ANY, CG_PATTERN("(?i)^call to a function marked "), INVALID, "the module asks for this error"},
     {ANY, CG_PATTERN("(?i)^POWI exponent does not match"), FOREIGN,
      "the module's llvm.powi takes the int of another target"},
-    {ANY, CG_PATTERN("^failed to perform tail call"), GAP, "the target cannot make this tail call"},
-    {ANY, CG_PATTERN("\\bGHC (?:function|calling convention)"), GAP,
+    {ANY, CG_PATTERN("(?i)^failed to perform tail call"), GAP,
+     "the target cannot make this tail call"},
+    {ANY, CG_PATTERN("(?i)\\bGHC (?:function|calling convention)"), GAP,
      "the function is outside what this target's ghccc allows"},
-    {ANY, CG_PATTERN("^The optimization level .* is no longer supported"), INVALID,
+    {ANY, CG_PATTERN("(?i)^The optimization level .* is no longer supported"), INVALID,
      "this LLVM has no such pipeline"},
-    {ANY, CG_PATTERN("^FastISel "), GAP, "FastISel does not implement this"},
-    {ANY, CG_PATTERN("did not reach a fixpoint"), BUG,
+    {ANY, CG_PATTERN("(?i)Cannot create \\w+ operation: Invalid overload type"), GAP,
+     "DXIL has this operation only for other types"},
+    {ANY, CG_PATTERN("(?i)\\brequire the following SPIR-V extension"), GAP, says_unsupported},
+    {ANY, CG_PATTERN("(?i)^FastISel "), GAP, "FastISel does not implement this"},
+    {ANY, CG_PATTERN("(?i)did not reach a fixpoint"), BUG,
      "InstCombine left work for a second iteration"},
     {ANY,
      CG_PATTERN("(?i)requires an? \\w+ CPU|64-bit code requested on a subtarget|"
@@ -127,9 +132,9 @@ gboolean cg_crash_is_from_unknown_cpu(const cg_crash_t *crash)
 
 gboolean cg_error_blames_caller(const char *normalised)
 {
-    static cg_pattern_t checks =
-        CG_PATTERN("^(?:Invalid size request|Possible incorrect use|Cannot implicitly convert a "
-                   "scalable|SmallVector (?:unable|capacity))");
+    static cg_pattern_t checks = CG_PATTERN(
+        "(?i)^(?:Invalid size request|Possible incorrect use|Cannot implicitly convert a "
+        "scalable|SmallVector (?:unable|capacity))");
     return cg_pattern_matches(&checks, normalised);
 }
 

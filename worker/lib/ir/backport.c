@@ -173,21 +173,37 @@ const char *cg_pointer_flag(guint major, GBytes *module)
                : NULL;
 }
 
+static void set_flag(GPtrArray *words, const char *flag, gboolean is_wanted)
+{
+    guint place = 0;
+    gboolean is_there = g_ptr_array_find_with_equal_func(words, flag, g_str_equal, &place);
+    if (is_there && !is_wanted)
+        g_ptr_array_remove_index(words, place);
+    else if (is_wanted && !is_there)
+        g_ptr_array_add(words, (char *)flag);
+}
+
 cg_config_t cg_config_on(const cg_config_t *config, const char *version, GBytes *module)
 {
     guint major = (guint)g_ascii_strtoull(version, NULL, 10);
     gboolean knows_flag = major >= LLVM_WITH_POINTER_MODES && major <= LAST_LLVM_WITH_POINTER_FLAG;
-    const char *flag = cg_pointer_flag(major, module);
+    gboolean needs_flag = cg_pointer_flag(major, module) != NULL;
     cg_config_t fitted = *config;
+    fitted.llvm = version;
     fitted.stages = NULL;
     for (guint i = 0; i < config->stages->count; i++) {
-        const char *const *own = cg_stages_at(config->stages, i)->argv;
+        const cg_stage_t *stage = cg_stages_at(config->stages, i);
         g_autoptr(GPtrArray) words = g_ptr_array_new();
-        for (const char *const *word = own; *word; word++) {
-            if (!g_str_equal(*word, CG_OPAQUE_POINTERS) || (knows_flag && !flag))
-                g_ptr_array_add(words, (char *)*word);
+        for (const char *const *word = stage->argv; *word; word++)
+            g_ptr_array_add(words, (char *)*word);
+        if (needs_flag || !knows_flag)
+            set_flag(words, CG_OPAQUE_POINTERS, needs_flag);
+        gboolean is_new = cg_may_use_new_pass_manager(stage, version);
+        if (config->verify && cg_config_is_written(config) &&
+            is_new != cg_may_use_new_pass_manager(stage, config->llvm)) {
+            set_flag(words, "-verify-machineinstrs", TRUE);
+            set_flag(words, CG_VERIFY_EACH, is_new);
         }
-        g_ptr_array_add(words, (char *)flag);
         g_ptr_array_add(words, NULL);
         fitted.stages = cg_stage(fitted.stages, (const char *const *)words->pdata);
     }

@@ -13,6 +13,6 @@ char *cg_backport(const char *module, const char *complaint);
 /* CG_OPAQUE_POINTERS if the tools of LLVM MAJOR need it to read the text MODULE, else NULL. */
 const char *cg_pointer_flag(guint major, GBytes *module);
 
-/* CONFIG as a user would run it on MODULE with the LLVM of that VERSION: with that flag if it is
- * needed, and without it if it is unknown. */
+/* CONFIG as a user would run it on MODULE with the LLVM of that VERSION, which is interned: with
+ * the flags that it needs for pointers and for the machine verifier, and without those it lacks. */
 cg_config_t cg_config_on(const cg_config_t *config, const char *version, GBytes *module);

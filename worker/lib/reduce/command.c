@@ -8,6 +8,7 @@ cg_config_t cg_command_of(const char *const *words, const cg_config_t *base)
     cg_config_t command = cg_written_config(cg_stage(NULL, words));
     command.build = base->build;
     command.llvm = base->llvm;
+    command.verify |= cg_config_generates_code(&command) && g_strv_contains(words, CG_VERIFY_EACH);
     return command;
 }
 

@@ -24,12 +24,21 @@ struct search {
     cg_reduction_t *result;
 };
 
-/* The finding's command with the flags ADDED, and without any that choose its passes or output. */
+/* The finding's command with the flags ADDED, and without any that choose its passes or output.
+ * It is for the legacy pass manager, since -run-pass is. */
 static cg_config_t command_with(const cg_finding_t *finding, const char *const *added)
 {
-    static cg_pattern_t replaced = CG_PATTERN("^-(?:(?:start|stop)-(?:before|after)|filetype)=");
-    cg_config_t command = cg_command_without(&finding->config, &replaced);
-    g_autofree const char **words = cg_words_concat(command.stages->argv, added);
+    static cg_pattern_t replaced =
+        CG_PATTERN("^-(?:(?:start|stop)-(?:before|after)=|filetype=|enable-new-pm|"
+                   "verify-(?:each|machineinstrs)$)");
+    const cg_config_t *own = &finding->config;
+    cg_config_t command = cg_command_without(own, &replaced);
+    g_autofree const char **checked = cg_words_concat(
+        command.stages->argv, CG_WORDS(own->verify ? "-verify-machineinstrs" : NULL));
+    g_autofree const char **legacy = cg_words_concat(
+        checked,
+        CG_WORDS(cg_may_use_new_pass_manager(own->stages, own->llvm) ? "-enable-new-pm=0" : NULL));
+    g_autofree const char **words = cg_words_concat(legacy, added);
     return cg_command_of(words, &command);
 }
 

@@ -186,7 +186,7 @@ static char *reduce_mir(cg_trial_t *trial)
 static char *cause_of(const cg_trial_t *trial)
 {
     static cg_pattern_t refusals =
-        CG_PATTERN("^(?:Do not know how to|Unsupported library call|Cannot select)");
+        CG_PATTERN("(?i)^(?:Do not know how to|Unsupported library call|Cannot select)");
     const char *module = cg_trial_best(trial)->module;
     const cg_signature_t *signature = trial->original;
     g_auto(GStrv) rare = cg_operations(cg_span_of(module), CG_OPERATION_RARE | CG_OPERATION_HINT);
