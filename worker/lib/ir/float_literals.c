@@ -146,7 +146,8 @@ static bits_t read_literal(const GMatchInfo *match, const struct format *format)
     gboolean has_integer_bit = bits >= one;
     bits |= *literal == '-' ? sign : 0;
     if (format->letter == 'K')
-        return (bits / one * 2 + (bits_t)has_integer_bit) * one + bits % one;
+        return ((bits >> format->fraction_bits) * 2 + (bits_t)has_integer_bit) * one +
+               (bits & (one - 1));
     if (format->letter == 'M' && *decimal)
         bits |= (bits_t)second_double(decimal, power, *literal == '-') << 64;
     return bits;
