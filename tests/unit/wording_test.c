@@ -59,6 +59,18 @@ static void test_assertion(void)
     g_assert_cmpstr(upper->id, !=, other_variable->id);
 }
 
+static void test_legacy_passes_under_the_common_driver(void)
+{
+    static const char crash[] =
+        "Stack dump:\n"
+        "0.\tRunning pass 'RegBankSelect' on function '@f'\n"
+        " #0 0x1000 llvm::RegBankSelect::assignInstr(llvm::MachineInstr&) (libLLVM.so+0x1000)\n"
+        " #1 0x2000 llvm::legacy::PassManagerImpl::run(llvm::Module&) (libLLVM.so+0x2000)\n";
+    g_autofree char *driven = g_strconcat(
+        crash, " #2 0x3000 llvm::runCodeGenPipeline(llvm::Module&) (libLLVM.so+0x3000)\n", NULL);
+    assert_one_failure(crash, driven, "mips");
+}
+
 static void test_other_words(void)
 {
     static const char *const pairs[][2] = {
@@ -123,6 +135,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/wording/case/tuning", "tuning.txt", test_real_failures);
     g_test_add_data_func("/wording/case/held-out", "held-out.txt", test_real_failures);
+    g_test_add_func("/wording/common-driver", test_legacy_passes_under_the_common_driver);
     g_test_add_func("/wording/case/assertion", test_assertion);
     g_test_add_func("/wording/other-words", test_other_words);
     g_test_add_func("/wording/pass-managers", test_pass_managers);

@@ -43,6 +43,9 @@ static const char drivers[] =
 static const char new_code_generator[] =
     "compileModuleWithNewPM runCodeGenPipeline FunctionToMachineFunctionPassAdaptor::run";
 
+/* runCodeGenPipeline calls either pass manager. */
+static const char legacy_pass_manager[] = "legacy::PassManager*";
+
 static cg_pattern_t helpers = CG_PATTERN(
     "^(?:std::|__gnu_cxx::|detail::|operator|function_ref|unique_function|"
     "(?:dyn_)?cast|isa(?:_|$)|Cast(?:Info|Is)|ilist|iplist|simple_ilist|iterator_|"
@@ -67,6 +70,13 @@ gboolean cg_function_is_helper(const char *name)
 static gboolean is_among(const cg_frame_t *frame, const char *names)
 {
     return cg_span_in(cg_span_of(cg_function_short_name(frame->name)), names);
+}
+
+static gboolean has_any(const cg_frame_t *frames, guint count, const char *names)
+{
+    while (count && !is_among(&frames[count - 1], names))
+        count--;
+    return count > 0;
 }
 
 /* The index of the frame that failed, below those that only report the failure. */
@@ -169,8 +179,8 @@ void cg_stack_init(cg_stack_t *stack, const GArray *frames, gboolean gave_up)
     guint end = 0;
     while (end < frames->len && !is_among(&all[end], drivers))
         end++;
-    for (guint i = 0; i < MIN(end + 1, frames->len); i++)
-        stack->generates_code |= is_among(&all[i], new_code_generator);
+    stack->generates_code = has_any(all, MIN(end + 1, frames->len), new_code_generator) &&
+                            !has_any(all, end, legacy_pass_manager);
     guint start = failing_frame(all, end);
     /* A function that gives up ends with a call that never returns. Its return address lies past
      * its symbol, so its frame has no name. */
