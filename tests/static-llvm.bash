@@ -1,13 +1,16 @@
 # shellcheck shell=bash
-# static_llvm DIR: makes DIR look like a static build tree of Debian's LLVM 19, with the real
+# static_llvm DIR: makes DIR look like a static build tree of the LLVM under test, with the real
 # archives. Debian has no static llc, so the tools load their library under another name.
 static_llvm() {
-    local tree=$1 llvm=/usr/lib/llvm-19 tool
+    local tree=$1 llvm=/usr/lib/llvm-$CG_LLVM tool library
     mkdir -p "$tree/bin" "$tree/lib"
     ln -s "$llvm"/lib/libLLVM*.a "$tree/lib"
-    ln -s "$llvm/lib/libLLVM.so.19.1" "$tree/lib/libtool.so.19.1"
+    library=$(ldd "$llvm/bin/llc" | grep -o '/[^ ]*libLLVM[^ ]*')
+    ln -s "$library" "$tree/lib/libtool${library##*/libLLVM}"
+    # Not every package's tools look in ../lib.
+    export LD_LIBRARY_PATH=$tree/lib
     for tool in llc opt llvm-reduce; do
-        LC_ALL=C sed 's/libLLVM\.so\.19\.1/libtool.so.19.1/' "$llvm/bin/$tool" >"$tree/bin/$tool"
+        LC_ALL=C sed 's/libLLVM\.so\./libtool.so./' "$llvm/bin/$tool" >"$tree/bin/$tool"
         chmod +x "$tree/bin/$tool"
     done
     cp "$llvm/bin/llvm-config" "$tree/bin"
@@ -16,7 +19,7 @@ static_llvm() {
 # hide_backends DIR BACKEND...: as in a real static build, where no backend exports a symbol. The
 # archives of all other backends go, to keep the link short, and so does llvm-config, which names them.
 hide_backends() {
-    local tree=$1 llvm=/usr/lib/llvm-19 backend archive
+    local tree=$1 llvm=/usr/lib/llvm-$CG_LLVM backend archive
     for backend in $("$llvm/bin/llvm-config" --targets-built); do
         for archive in "$tree/lib/libLLVM$backend"{CodeGen,Desc,Info,AsmParser,Disassembler,Utils}.a; do
             [ -L "$archive" ] || continue

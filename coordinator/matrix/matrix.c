@@ -26,11 +26,13 @@ struct probing {
 /* A build whose llc works is never refused: what a runner cannot do, the tools do. */
 static gboolean check_library(cg_toolchain_t *toolchain, cg_limits_t limits, GError **error)
 {
-    const char *trouble;
-    if (!cg_engine_check(toolchain, limits, &trouble, error))
+    g_auto(cg_engine_state_t) engine = {0};
+    if (!cg_engine_check(toolchain, limits, &engine, error))
         return FALSE;
-    if (trouble)
-        cg_toolchain_use_tools(toolchain, trouble);
+    if (engine.trouble)
+        cg_toolchain_use_tools(toolchain, engine.trouble);
+    for (char **loss = engine.losses; loss && *loss; loss++)
+        cg_note("LLVM %s: %s", cg_toolchain_label(toolchain), *loss);
     return TRUE;
 }
 
@@ -42,7 +44,8 @@ static gboolean add_toolchain(const cg_settings_t *settings, const char *spec, c
     g_autofree char *cache = g_build_filename(state, CG_TOOLCHAIN_CACHE, NULL);
     gboolean only_tools = g_str_equal(cg_settings_get(settings, "engine"), "tools");
     cg_toolchain_t toolchain;
-    if (!cg_toolchain_find(spec, only_tools ? NULL : cache, &toolchain, error))
+    gboolean needs_library = !only_tools || cg_settings_get(settings, "grow");
+    if (!cg_toolchain_find(spec, needs_library ? cache : NULL, &toolchain, error))
         return FALSE;
     CG_EACH (const cg_toolchain_t, other, toolchains) {
         if (other->build == toolchain.build)

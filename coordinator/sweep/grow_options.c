@@ -4,6 +4,9 @@
 
 #include "proto/base/error.h"
 #include "proto/model/growth.h"
+#include "proto/runner/order.h"
+#include "proto/runner/protocol.h"
+#include "worker/lib/exec/probe.h"
 
 /* What is left of the time limit is for confirming and diagnosing the findings. */
 static const double share_of_limit = 0.8;
@@ -29,19 +32,68 @@ gboolean cg_grow_options_read(cg_grow_options_t *options, const cg_settings_t *s
            (options->takes_rest || cg_settings_seconds(settings, "grow", &options->seconds, error));
 }
 
-gboolean cg_grow_options_fit(cg_grow_options_t *options, const cg_matrix_t *matrix, GError **error)
+/* Sets *CAN to whether a runner builds a function in TOOLCHAIN's growing library. */
+static gboolean try_growing(const cg_toolchain_t *toolchain, cg_limits_t limits, gboolean *can,
+                            GError **error)
+{
+    cg_order_t order = {CG_ORDER_MAKE, .count = 1};
+    g_autoptr(GBytes) module = g_bytes_new(&order, sizeof order);
+    g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
+    limits.cpu_ms = CG_ENGINE_CHECK_MS;
+    cg_job_t job = {.module = module, .limits = limits, .is_order = TRUE};
+    g_auto(cg_result_t) result = {0};
+    gboolean has_run = cg_executor_run(executor, &job, &result, error);
+    *can = result.module != NULL;
+    return has_run;
+}
+
+/* LLVM reads what earlier releases print, so those come before any later one. */
+static gint by_closeness(gconstpointer first, gconstpointer second, gpointer swept_major)
+{
+    guint major = GPOINTER_TO_UINT(swept_major);
+    guint one = ((const cg_toolchain_t *)first)->major;
+    guint other = ((const cg_toolchain_t *)second)->major;
+    return one > major || other > major ? (gint)(one - other) : (gint)(other - one);
+}
+
+/* Only text passes from the library that builds a module to the LLVM that compiles it. */
+static gboolean choose_library(cg_toolchain_t *toolchain, cg_limits_t limits, GError **error)
+{
+    gboolean can_grow;
+    if (!try_growing(toolchain, limits, &can_grow, error))
+        return FALSE;
+    if (can_grow)
+        return TRUE;
+    g_autoptr(GArray) installed = cg_toolchain_list();
+    g_array_sort_with_data(installed, by_closeness, GUINT_TO_POINTER(toolchain->major));
+    CG_EACH (const cg_toolchain_t, other, installed) {
+        if (!try_growing(other, limits, &can_grow, error))
+            return FALSE;
+        if (!can_grow)
+            continue;
+        toolchain->growing_library = other->growing_library;
+        toolchain->grows_newer_ir = other->major > toolchain->major;
+        cg_note("LLVM %s has no library that can build modules, so LLVM %s builds them for it",
+                cg_toolchain_label(toolchain), cg_toolchain_label(other));
+        return TRUE;
+    }
+    return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                   "--grow: LLVM %s has no library that can build modules; install any LLVM from "
+                   "%d on, such as the package llvm, to build them for it",
+                   cg_toolchain_label(toolchain), CG_RUNNER_OLDEST_LLVM);
+}
+
+gboolean cg_grow_options_fit(cg_grow_options_t *options, cg_matrix_t *matrix, cg_limits_t limits,
+                             GError **error)
 {
     if (!matrix->configs->len)
         return cg_fail(error, CG_ERROR_USAGE,
                        "--grow needs a --target other than native, and no --as-written: a new "
                        "module has no target or command of its own");
-    CG_EACH (const cg_toolchain_t, toolchain, matrix->toolchains) {
+    CG_EACH (cg_toolchain_t, toolchain, matrix->toolchains) {
         options->slowness = MAX(options->slowness, sqrt(toolchain->slowness));
-        if (!*toolchain->library)
-            return cg_fail(error, CG_ERROR_USAGE,
-                           "--grow builds modules through LLVM's library, but LLVM %s is swept "
-                           "through llc and opt",
-                           cg_toolchain_label(toolchain));
+        if (!choose_library(toolchain, limits, error))
+            return FALSE;
     }
     return TRUE;
 }

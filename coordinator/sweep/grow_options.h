@@ -15,5 +15,7 @@ typedef struct {
 gboolean cg_grow_options_read(cg_grow_options_t *options, const cg_settings_t *settings,
                               double time_limit, GError **error);
 
-/* Fails with CG_ERROR_USAGE unless MATRIX has a configuration to grow modules for. */
-gboolean cg_grow_options_fit(cg_grow_options_t *options, const cg_matrix_t *matrix, GError **error);
+/* Gives each toolchain of MATRIX a library that builds modules. Fails with CG_ERROR_USAGE unless
+ * MATRIX has a configuration to grow them for. */
+gboolean cg_grow_options_fit(cg_grow_options_t *options, cg_matrix_t *matrix, cg_limits_t limits,
+                             GError **error);

@@ -269,12 +269,19 @@ static void choose_configs(cg_growing_t *growing, const struct plot *plot, GArra
     }
 }
 
+/* However short the time that was asked for, something is grown. */
+static gboolean is_due(const cg_growing_t *growing)
+{
+    double now = growing->record->tasks ? cg_run_seconds(growing->run) : growing->started_at;
+    return now < growing->run->tally.grows_until;
+}
+
 gboolean cg_growing_assign(cg_growing_t *growing)
 {
     cg_sweep_run_t *run = growing->run;
     gboolean is_blind = growing->options.is_blind;
     double now = cg_run_seconds(run);
-    if (now >= run->tally.grows_until)
+    if (!is_due(growing))
         return FALSE;
     struct task *task = g_new(struct task, 1);
     *task = (struct task){cg_yield_choose(growing->record->backends, is_blind, growing->random),
@@ -284,7 +291,7 @@ gboolean cg_growing_assign(cg_growing_t *growing)
     details->seed = g_rand_int(growing->random);
     details->seed = details->seed << 32 | g_rand_int(growing->random);
     details->ms =
-        (guint32)(MIN(task_seconds * growing->options.slowness, run->tally.grows_until - now) *
+        (guint32)(CLAMP(run->tally.grows_until - now, 0, task_seconds * growing->options.slowness) *
                   1000);
     details->varies = growing->options.varies;
     details->reached = is_blind ? NULL : g_base64_encode(plot->reached, CG_REACH_BITS / 8);
@@ -300,7 +307,7 @@ gboolean cg_growing_assign(cg_growing_t *growing)
 
 gboolean cg_growing_is_done(const cg_growing_t *growing)
 {
-    return !growing->tasks && cg_run_seconds(growing->run) >= growing->run->tally.grows_until;
+    return !growing->tasks && !is_due(growing);
 }
 
 gboolean cg_growing_save(cg_growing_t *growing, gboolean now, GError **error)

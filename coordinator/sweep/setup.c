@@ -240,7 +240,8 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
         setup->matrix = cg_matrix_new(settings, setup->baseline.tools, run->limits,
                                       g_get_num_processors(), error);
     gboolean grows = setup->growth.seconds > 0;
-    if (!setup->matrix || (grows && !cg_grow_options_fit(&setup->growth, setup->matrix, error)) ||
+    if (!setup->matrix ||
+        (grows && !cg_grow_options_fit(&setup->growth, setup->matrix, run->limits, error)) ||
         (!setup->is_dry && !open_store(setup, signal, error)))
         return FALSE;
     run->pool = grows && run->store ? cg_pool_new(run->store, plan.seed) : NULL;

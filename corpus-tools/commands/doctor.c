@@ -74,19 +74,23 @@ static void check_toolchain(doctor_t *doctor, const cg_toolchain_t *toolchain, g
             by_llc);
         return;
     }
-    const char *trouble = NULL;
+    g_auto(cg_engine_state_t) engine = {0};
     g_autoptr(GError) error = NULL;
-    if (!cg_engine_check(toolchain, doctor->limits, &trouble, &error)) {
+    if (!cg_engine_check(toolchain, doctor->limits, &engine, &error)) {
         say(doctor, is_used ? BROKEN : NOTE, name, "%s", error->message);
         return;
     }
+    const char *trouble = engine.trouble;
     say(doctor, FINE, name, "%s: compiles %s, %s assertions%s", toolchain->tools,
         *toolchain->library && !trouble ? "on the fast path" : "through llc",
         toolchain->assertions ? "with" : "no", is_used ? " (in use)" : "");
     if (trouble || (is_used && !*toolchain->library))
         say(doctor, NOTE, name, "llc is several times slower; %s",
             trouble ? trouble
-                    : "the fast path needs a real llc with its libraries, without sanitizers");
+                    : "the fast path needs a real llc of LLVM 15 or later with its libraries, "
+                      "without sanitizers");
+    for (char **loss = engine.losses; loss && *loss; loss++)
+        say(doctor, NOTE, name, "%s", *loss);
     if (is_used && toolchain->slowness > 1)
         say(doctor, NOTE, name,
             "an unoptimized or sanitized build is slow, so the default time limit is %u times "

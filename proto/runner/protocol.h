@@ -4,15 +4,16 @@
  *   cgsweep-runner exec MEMORY_MB FILE_MB TOOL ARG... becomes TOOL; 0 is no limit
  *   cgsweep-runner --functions=...                    stands in for llvm-symbolizer, naming nothing
  *
- * A runner first replies CG_END_DONE with its CG_RUNNER_VERSION as the code. Everything that LLVM
- * prints goes to stderr, and is written before the reply. */
+ * A runner first replies CG_END_DONE with its CG_RUNNER_VERSION as the code. The text of that
+ * reply has a line for each capability that it has lost. Everything that LLVM prints goes to
+ * stderr, and is written before the reply. */
 #pragma once
 
 #include <signal.h>
 #include <stdint.h>
 
 enum {
-    CG_RUNNER_VERSION = 5
+    CG_RUNNER_VERSION = 6
 };
 
 /* Older libraries have no opaque pointers in their C API. */

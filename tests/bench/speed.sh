@@ -6,7 +6,8 @@
 # LLVM_TESTS names an unpacked tree of LLVM's tests (default: from ../shared), POSTGRES a folder of
 # PostgreSQL's bitcode, LLVM the version (default: 19). "tests" takes every TESTS_STEP-th file
 # (default: 130). The sweep and the bare loop take turns for ROUNDS (default: 3), since one run of a
-# shared machine is off by more than they differ; the median by CPU time counts.
+# shared machine is off by more than they differ; the median by CPU time counts. With
+# HIDE=llvm::, the library lacks the C++ functions whose names start so, which is all of them.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 llvm=${LLVM:-19}
@@ -15,6 +16,13 @@ baseline=${CG_BUILD:?run this through ./dev bench}/tests/baseline
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
+swept=$llvm
+if [ -n "${HIDE:-}" ]; then
+    # shellcheck source=tests/altered-llvm.bash
+    . "$here/../altered-llvm.bash"
+    altered_llvm "$llvm" "$HIDE"
+    swept=$scratch/tree
+fi
 
 # stress FOLDER COUNT
 stress() {
@@ -42,7 +50,7 @@ find_tests() {
 # sweep STATE ARGUMENT...: prints its cost as JSON. The private Redis is not in the CPU time.
 sweep() {
     env time -o cost -f '{"wall": %e, "user": %U, "system": %S, "peak_kb": %M}' \
-        cgsweep --llvm "$llvm" --state "$@" >/dev/null 2>log || { cat log >&2 && exit 1; }
+        cgsweep --llvm "$swept" --state "$@" >/dev/null 2>log || { cat log >&2 && exit 1; }
     jq -c '.cpu = .user + .system' cost
 }
 
@@ -75,7 +83,7 @@ compare() {
 early() {
     local wall
     wall=$(sweep "$1.whole" "$@" | jq .wall)
-    cgsweep --llvm "$llvm" --state "$1.tenth" --time-limit "$(jq -n "$wall * 100 | round / 1000")" "$@" \
+    cgsweep --llvm "$swept" --state "$1.tenth" --time-limit "$(jq -n "$wall * 100 | round / 1000")" "$@" \
         >/dev/null 2>&1 || [ $? = 75 ]
     cgcorpus bugs --json --state "$1.whole" >whole.json
     cgcorpus bugs --json --all --state "$1.tenth" >tenth.json

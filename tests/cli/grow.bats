@@ -5,9 +5,9 @@ load ../common
 load ../faults
 
 setup() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
     in_scratch_folder
-    export CGSWEEP_LLVM=19 CGSWEEP_JOBS=1 CGSWEEP_TIMEOUT=0.5 CGSWEEP_TARGET=avr CGSWEEP_OPT=0
+    export CGSWEEP_LLVM=$CG_LLVM CGSWEEP_JOBS=1 CGSWEEP_TIMEOUT=0.5 CGSWEEP_TARGET=avr CGSWEEP_OPT=0
 }
 
 bugs_are() {
@@ -68,13 +68,30 @@ grows_until() {
     jobs_are 'map(del(.bug, .outcome)) | length == (unique | length)'
 }
 
+@test "the tools grow too, also behind a wrapper that hides its library" {
+    mkdir -p tree/bin
+    # shellcheck disable=SC2016  # for the wrapper to expand
+    printf '#!/bin/sh\nexec env -u LD_DEBUG llc-%s "$@"\n' "$CG_LLVM" >tree/bin/llc
+    chmod +x tree/bin/llc
+    ln -s "/usr/lib/llvm-$CG_LLVM/bin/opt" tree/bin
+    eventually grows_until 'any(.confirmation == "confirmed")' --llvm tree
+    grep "so LLVM $CG_LLVM.* builds them for it" notes
+    run -0 cgsweep --grow 0.1 --engine tools --state tools
+    [[ $output == *"Grew for "* && $output != *"builds them for it"* ]]
+}
+
+@test "a later LLVM builds the modules for one that has no usable library" {
+    needs_llvm 14
+    eventually grows_until 'any(.confirmation == "confirmed")' --llvm 14
+    grep "LLVM 14.* builds them for it" notes
+    jobs_are 'all(.outcome != "invalid")'
+}
+
 @test "what cannot grow is refused with its cause" {
     run -2 cgsweep --grow soon
     [[ $output == *"--grow"*"soon"* ]]
     run -2 cgsweep --grow rest
     [[ $output == *"needs a --time-limit"* ]]
-    run -2 cgsweep --grow 1 --engine tools
-    [[ $output == *"through LLVM's library"* ]]
     run -2 cgsweep --grow 1 --target native
     [[ $output == *"no target or command of its own"* ]]
     mkdir empty

@@ -10,8 +10,8 @@ is() {
 
 # How much a second yields depends on the machine, so this grows until there is enough.
 setup_file() {
-    needs_llvm 19
-    export CGSWEEP_LLVM=19 CGSWEEP_TARGET=avr CGSWEEP_OPT=0 CGSWEEP_JOBS=1 CGSWEEP_TIMEOUT=1
+    needs_llvm "$CG_LLVM"
+    export CGSWEEP_LLVM=$CG_LLVM CGSWEEP_TARGET=avr CGSWEEP_OPT=0 CGSWEEP_JOBS=1 CGSWEEP_TIMEOUT=1
     export CORPUS="$BATS_FILE_TMPDIR/my tests" GROWN=$BATS_FILE_TMPDIR/grown.cgx
     mkdir "$CORPUS"
     cp "$ROOT"/examples/clean-*.ll "$CORPUS"
@@ -63,7 +63,7 @@ setup() {
     count=$(cgcorpus grown --json | jq '.modules | length')
     cgcorpus pack extract failing.cgpack -o files
     [ "$(find files -name '*.ll' | wc -l)" -eq "$count" ]
-    llvm-as-19 -o /dev/null "$(find files/passing -name '*.ll' -print -quit)"
+    "llvm-as-$CG_LLVM" -o /dev/null "$(find files/passing -name '*.ll' -print -quit)"
 
     echo precious >notes
     run -2 cgcorpus grown -o notes
@@ -114,7 +114,7 @@ setup() {
     cgcorpus prune --keep 1
     cgcorpus bugs --all --json | is 'length > 0 and all(.status == "open")'
     cgcorpus grown --json | jq '[.modules[].name], .runs, (.bugs | map(.id) | sort)' | diff before -
-    cgcorpus prune --llvm 19
+    cgcorpus prune --llvm "$CG_LLVM"
     cgcorpus grown --failing -o failing.cgpack
     cgcorpus pack verify failing.cgpack
 }

@@ -3,13 +3,14 @@ load ../common
 load ../static-llvm
 
 setup() {
-    needs_llvm 19
+    needs_llvm "$CG_LLVM"
+    llvm=/usr/lib/llvm-$CG_LLVM
     in_scratch_folder
     write_segfault
 }
 
 @test "a static build gets the fast path, once, and names for its internal frames" {
-    [ -f /usr/lib/llvm-19/lib/libLLVMCore.a ] || skip "LLVM 19's static libraries are not installed"
+    [ -f "$llvm/lib/libLLVMCore.a" ] || skip "LLVM $CG_LLVM's static libraries are not installed"
     static_llvm "$PWD/my tree"
     run -0 cgsweep --llvm "my tree" --target mips --isel global --opt 0 -j 1 spin.ll
     [[ $output == *"linking a library"* && $output != *slower* ]]
@@ -19,7 +20,7 @@ setup() {
 }
 
 @test "a static build with hidden backends gets the fast path, with its GC printers" {
-    [ -f /usr/lib/llvm-19/lib/libLLVMCore.a ] || skip "LLVM 19's static libraries are not installed"
+    [ -f "$llvm/lib/libLLVMCore.a" ] || skip "LLVM $CG_LLVM's static libraries are not installed"
     static_llvm "$PWD/tree"
     hide_backends "$PWD/tree" X86 Mips
     readelf -sW tree/lib/libLLVMX86Info.a | grep 'HIDDEN .* LLVMInitializeX86TargetInfo'
@@ -39,8 +40,8 @@ setup() {
 @test "every job goes through a wrapper" {
     let_tools_write_here
     mkdir -p tree/bin
-    ln -s /usr/lib/llvm-19/bin/opt tree/bin
-    printf '#!/bin/sh\necho "$*" >>"%s/calls"\nexec /usr/lib/llvm-19/bin/llc "$@"\n' "$PWD" >tree/bin/llc
+    ln -s "$llvm/bin/opt" tree/bin
+    printf '#!/bin/sh\necho "$*" >>"%s/calls"\nexec %s/bin/llc "$@"\n' "$PWD" "$llvm" >tree/bin/llc
     chmod +x tree/bin/llc
     run -0 cgsweep --llvm tree --target riscv --opt 1 -j 1 spin.ll
     [[ $output == *"is a wrapper"* ]]
@@ -49,14 +50,14 @@ setup() {
 
 @test "an LLVM is found in a folder of PATH whose name looks like a pattern" {
     mkdir 'tools[1]'
-    printf '#!/bin/sh\nllc-19 --version | sed "s/version 19/version 97/"\n' >'tools[1]/llc'
+    printf '#!/bin/sh\n%s/bin/llc --version | sed "s/version [0-9]*/version 97/"\n' "$llvm" >'tools[1]/llc'
     chmod +x 'tools[1]/llc'
     PATH="$PWD/tools[1]:$PATH" run -3 cgcorpus doctor --llvm 98
     [[ $output == *"97 ($PWD/tools[1]/llc)"* ]]
 }
 
 @test "doctor passes a working set-up and leaves nothing behind" {
-    run -0 cgcorpus doctor --llvm 19
+    run -0 cgcorpus doctor --llvm "$CG_LLVM"
     [[ $output == *"on the fast path, no assertions"* && $output == *"Ready to sweep."* ]]
     [ ! -e cgsweep-state ]
 }
@@ -66,13 +67,13 @@ setup() {
     run -3 cgcorpus doctor --llvm 98 --state spin.ll --target-table table
     [[ $output == *"LLVM 98 is not installed; found LLVM"* ]]
     [[ $output == *"table:1: "* && $output == *"choose another --state"* ]]
-    run -3 cgcorpus doctor --llvm 19 --redis "unix://$PWD/absent.sock"
+    run -3 cgcorpus doctor --llvm "$CG_LLVM" --redis "unix://$PWD/absent.sock"
     [[ $output == *"cannot be reached"* ]]
 }
 
 @test "a user's table adds a target" {
     echo "default riscv32-unknown-elf::+m" >table
-    cgsweep --llvm 19 --target riscv --target-table table --opt 0 -j 1 spin.ll
+    cgsweep --llvm "$CG_LLVM" --target riscv --target-table table --opt 0 -j 1 spin.ll
     [[ $(cgcorpus results | jq -r .triple) == riscv32-* ]]
 }
 
@@ -81,10 +82,10 @@ setup() {
     static_llvm "$PWD/tree"
     rm tree/lib/*.a
     objcopy --add-symbol internal=.text:0,function,local tree/bin/llc
-    printf '#!/bin/sh\necho >>"%s/calls"\nsleep 1.5\nexec llvm-symbolizer-19 "$@"\n' "$PWD" >tree/bin/llvm-symbolizer
+    printf '#!/bin/sh\necho >>"%s/calls"\nsleep 1.5\nexec %s/bin/llvm-symbolizer "$@"\n' "$PWD" "$llvm" >tree/bin/llvm-symbolizer
     chmod +x tree/bin/llvm-symbolizer
     local job=(--target mips --isel global --opt 0 --timeout 1 -j 1 spin.ll)
-    cgsweep --llvm 19 --state packaged "${job[@]}"
+    cgsweep --llvm "$CG_LLVM" --state packaged "${job[@]}"
     id=$(cgcorpus bugs --json --state packaged | jq -r '.[0].id')
     cgsweep --llvm tree "${job[@]}"
     [ ! -e calls ]

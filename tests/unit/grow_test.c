@@ -20,7 +20,7 @@ static const char parent[] =
     "@unused = global i8 0\n"
     "declare i32 @llvm.fshl.i32(i32, i32, i32)\n"
     "declare {i32, i1} @llvm.sadd.with.overflow.i32(i32, i32)\n"
-    "declare i32 @llvm.x86.bmi.pdep.32(i32, i32)\n"
+    "declare i32 @llvm.x86.sse42.crc32.32.32(i32, i32)\n"
     "define i32 @loop(i32 %n) {\n"
     "e:\n br label %l\n"
     "l:\n %i = phi i32 [0, %e], [%next, %l], [%next, %l]\n"
@@ -31,16 +31,7 @@ static const char parent[] =
     " switch i32 %next, label %z [i32 1, label %l\n i32 2, label %l]\n"
     "z:\n ret i32 %r\n}\n"
     "define i32 @x86(i32 %a) {\n"
-    " %r = call i32 @llvm.x86.bmi.pdep.32(i32 %a, i32 7)\n ret i32 %r\n}\n";
-
-static cg_executor_t *executor_for(gconstpointer version)
-{
-    cg_toolchain_t toolchain;
-    if (cg_toolchain_find(version, NULL, &toolchain, NULL))
-        return cg_executor_new(&toolchain);
-    g_test_skip("this LLVM is not installed");
-    return NULL;
-}
+    " %r = call i32 @llvm.x86.sse42.crc32.32.32(i32 %a, i32 7)\n ret i32 %r\n}\n";
 
 /* The reply, owned by the caller, or NULL. TEXTS ends in NULL. */
 static char *carry_out(cg_executor_t *executor, cg_order_t order, const char *const *texts)
@@ -80,11 +71,9 @@ static void assert_has_each(const char *text, const char *words)
         g_assert_cmpstr(strstr(text, *word) ? *word : "absent", ==, *word);
 }
 
-static void test_made(gconstpointer version)
+static void test_made(gconstpointer toolchain)
 {
-    g_autoptr(cg_executor_t) executor = executor_for(version);
-    if (!executor)
-        return;
+    g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     g_autofree char *calls =
         carry_out(executor, (cg_order_t){CG_ORDER_CALL, .seed = 1},
                   (const char *[]){"llvm.ctlz", "llvm.vector.reduce.add", "llvm.memset",
@@ -119,15 +108,13 @@ static void test_made(gconstpointer version)
     g_assert_false(cg_pattern_matches(&misuse, all->str));
 }
 
-static void test_intrinsics(gconstpointer version)
+static void test_intrinsics(gconstpointer toolchain)
 {
-    g_autoptr(cg_executor_t) executor = executor_for(version);
-    if (!executor)
-        return;
+    g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     g_autofree char *names =
         carry_out(executor, (cg_order_t){.kind = CG_ORDER_LIST}, (const char *[]){NULL});
     assert_has_each(names,
-                    "llvm.abs\n|\nllvm.vp.add\n|\n+llvm.aarch64.neon.addp\n|\n+llvm.xcore.zext\n");
+                    "llvm.abs\n|\nllvm.vp.load\n|\n+llvm.aarch64.neon.addp\n|\n+llvm.xcore.zext\n");
     const char *const wanted[] = {"llvm.smul.fix",
                                   "llvm.masked.gather",
                                   "llvm.fptosi.sat",
@@ -147,24 +134,23 @@ static void test_intrinsics(gconstpointer version)
         g_string_append(all, calls);
     }
     assert_has_each(all->str, "@g0_1(|@g1_2(|@g2_3(|@g3_4(|@g4_5(|strictfp");
-    assert_has_each(all->str, "@llvm.powi.f|@llvm.vp.fma.v|call void @llvm.pseudoprobe(i64 ");
+    assert_has_each(all->str, "@llvm.powi.f|call void @llvm.pseudoprobe(i64 ");
+    g_assert_true(!strstr(names, "\nllvm.vp.fma\n") || strstr(all->str, "@llvm.vp.fma.v"));
     static cg_pattern_t misuse =
         CG_PATTERN("@g5_|stackmap|powi\\.v|vp\\.fma\\.v\\d+[ip]|pseudoprobe.*%");
     g_assert_false(cg_pattern_matches(&misuse, all->str));
 }
 
-static void test_cut(gconstpointer version)
+static void test_cut(gconstpointer toolchain)
 {
-    g_autoptr(cg_executor_t) executor = executor_for(version);
-    if (!executor)
-        return;
+    g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     g_autofree char *cut = carry_out(executor, (cg_order_t){CG_ORDER_CUT, .count = COUNT},
                                      (const char *[]){parent, NULL});
     assert_has_each(cut, "define i32 @g0_1(|@table = |@llvm.fshl.i32");
     g_assert_true(!strstr(cut, "x86") && !strstr(cut, "@unused"));
     g_autofree char *alone = carry_out(executor, (cg_order_t){.kind = CG_ORDER_ISOLATE},
                                        (const char *[]){parent, "x86", NULL});
-    assert_has_each(alone, "define i32 @f(|@llvm.x86.bmi.pdep.32");
+    assert_has_each(alone, "define i32 @f(|@llvm.x86.sse42.crc32.32.32");
     g_assert_true(!strstr(alone, "fshl") && !strstr(alone, "@table"));
     g_assert_null(
         carry_out(executor, (cg_order_t){.kind = CG_ORDER_CUT}, (const char *[]){"define", NULL}));
@@ -223,17 +209,18 @@ static void test_lineage(void)
 
 int main(int argc, char **argv)
 {
-    static const char *const versions[] = {"15", "16", "19", "22"};
     static const struct {
         const char *name;
         GTestDataFunc run;
     } tests[] = {{"made", test_made}, {"intrinsics", test_intrinsics}, {"cut", test_cut}};
     g_test_init(&argc, &argv, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(versions) * G_N_ELEMENTS(tests); i++) {
-        const char *version = versions[i / G_N_ELEMENTS(tests)];
-        g_autofree char *path =
-            g_strdup_printf("/grow/%s/%s", version, tests[i % G_N_ELEMENTS(tests)].name);
-        g_test_add_data_func(path, version, tests[i % G_N_ELEMENTS(tests)].run);
+    g_autoptr(GArray) installed = cg_toolchain_list();
+    CG_EACH (const cg_toolchain_t, toolchain, installed) {
+        for (size_t i = 0; *toolchain->library && i < G_N_ELEMENTS(tests); i++) {
+            g_autofree char *path = g_strdup_printf("/grow/%s-%.6s/%s", toolchain->version,
+                                                    toolchain->build, tests[i].name);
+            g_test_add_data_func(path, toolchain, tests[i].run);
+        }
     }
     g_test_add_func("/grow/steering", test_steering);
     g_test_add_func("/grow/yield", test_yield);

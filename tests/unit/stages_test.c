@@ -38,7 +38,7 @@ static cg_result_t compile(cg_executor_t *executor, const struct example *exampl
     cg_config_t config = cg_config_blank();
     config.triple = g_intern_string(example->triple);
     config.opt = g_intern_static_string("2");
-    cg_config_add_llc_flag(&config, "-print-after=prologepilog");
+    cg_config_add_llc_flag(&config, "-print-after=prologepilog,prolog-epilog");
     if (example->flag)
         cg_config_add_llc_flag(&config, example->flag);
     if (example->passes)
@@ -71,14 +71,9 @@ static void check_example(cg_executor_t *executor, const struct example *example
     }
 }
 
-static void test_runner_agrees(gconstpointer version)
+static void test_runner_agrees(gconstpointer toolchain)
 {
-    cg_toolchain_t toolchain;
-    if (!cg_toolchain_find(version, NULL, &toolchain, NULL)) {
-        g_test_skip("this LLVM is not installed");
-        return;
-    }
-    g_autoptr(cg_executor_t) executor = cg_executor_new(&toolchain);
+    g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++)
         check_example(executor, &examples[i]);
 }
@@ -86,7 +81,12 @@ static void test_runner_agrees(gconstpointer version)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_data_func("/stages/15", "15", test_runner_agrees);
-    g_test_add_data_func("/stages/22", "22", test_runner_agrees);
+    g_autoptr(GArray) installed = cg_toolchain_list();
+    CG_EACH (const cg_toolchain_t, toolchain, installed) {
+        g_autofree char *path =
+            g_strdup_printf("/stages/%s-%.6s", toolchain->version, toolchain->build);
+        if (*toolchain->library)
+            g_test_add_data_func(path, toolchain, test_runner_agrees);
+    }
     return g_test_run();
 }

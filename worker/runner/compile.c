@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "worker/runner/capabilities.h"
 #include "worker/runner/guard.h"
 #include "worker/runner/layout.h"
 #include "worker/runner/llc_flags.h"
@@ -14,6 +15,7 @@
 
 enum {
     MACHINES_MAX = 1024,
+    TRIPLE_BYTES = 128,
     FIRST_OPT_TO_INFER_LAYOUT = 18
 };
 
@@ -32,6 +34,12 @@ static struct kept {
     range_t range;               /* of the pipeline */
 } kept[MACHINES_MAX + 1], warmed;
 static uint32_t kept_count;
+
+/* What compile_ask_pass_manager() last found out. */
+static struct {
+    char triple[TRIPLE_BYTES];
+    bool is_new;
+} pass_manager;
 
 /* In the job's heap, so that restoring a mark restores it. */
 static struct parsed {
@@ -170,26 +178,17 @@ static void run_passes(LLVMTargetMachineRef machine, const char *passes)
         fail("opt: ", llvm.GetErrorMessage(error));
 }
 
-static LLVMCodeGenFileType file_kind(void)
+static codegen_t codegen_with(LLVMTargetMachineRef machine)
 {
-    return job.request.assembly ? LLVMAssemblyFile : LLVMObjectFile;
-}
-
-static LLVMPassManagerRef new_pipeline(LLVMTargetMachineRef machine)
-{
-    if (!pipeline_serves(machine))
-        guard_decline("a backend builds its own pass pipeline");
-    LLVMPassManagerRef pipeline = pipeline_new(machine, normal_triple(), file_kind());
-    if (!pipeline)
-        fail("error: ", "target does not support generation of this file type");
-    return pipeline;
+    return (codegen_t){machine, normal_triple(),
+                       job.request.assembly ? LLVMAssemblyFile : LLVMObjectFile};
 }
 
 static void warm_pipeline(void)
 {
     heap_t before = heap_use(HEAP_PIPELINES);
     warmed.range.start = heap_seal(HEAP_PIPELINES);
-    warmed.pipeline = new_pipeline(warmed.machine);
+    warmed.pipeline = pipeline_new(codegen_with(warmed.machine));
     warmed.range.end = heap_seal(HEAP_PIPELINES);
     heap_use(before);
     snapshot_keep_pipeline(warmed.range);
@@ -204,31 +203,57 @@ void compile_first(void)
 }
 
 /* Compiles once, so that the backend's lazy globals exist before the snapshot. That changes the
- * target machine, so a spare one is used. */
-static void exercise(void)
+ * target machine, so a spare one is used. Returns whether its pipeline can be kept. */
+static bool exercise(void)
 {
     LLVMTargetMachineRef spare = new_machine();
     parse_for(layout_of(spare), sample, sizeof sample - 1);
-    LLVMPassManagerRef pipeline = new_pipeline(spare);
-    llvm.RunPassManager(pipeline, parsed->module);
-    llvm.DisposePassManager(pipeline);
+    bool can_keep = pipeline_try(codegen_with(spare), parsed->module, parsed->context);
     llvm.ContextDispose(parsed->context);
     llvm.DisposeTargetMachine(spare);
+    return can_keep;
+}
+
+void compile_sample(void)
+{
+    job = (struct job){.strings = {llvm.GetDefaultTargetTriple(), "", "", ""}};
+    if (exercise() && can_use(CG_NEW_PASS_MANAGER))
+        pipeline_new(codegen_with(new_machine()));
+}
+
+/* Only llc can verify between the passes of the new pass manager. A warm pipeline is a legacy one.
+ */
+static bool needs_legacy_pass_manager(void)
+{
+    return generates_code() && llc_flags_verify_machine_code() && can_use(CG_NEW_PASS_MANAGER) &&
+           !kept[job.request.machine].pipeline;
+}
+
+bool compile_must_ask_pass_manager(void)
+{
+    return needs_legacy_pass_manager() &&
+           strcmp(pass_manager.triple, job.strings[CG_STRING_TRIPLE]) != 0;
+}
+
+void compile_ask_pass_manager(void)
+{
+    snprintf(pass_manager.triple, sizeof pass_manager.triple, "%s", job.strings[CG_STRING_TRIPLE]);
+    pass_manager.is_new = false; /* in case the sample crashes */
+    pass_manager.is_new = !exercise();
 }
 
 void compile_warm(void)
 {
     /* Keep the machine contiguous: fewer pages then have to be restored after each job. */
     heap_seal(HEAP_MACHINES);
-    if (generates_code())
-        exercise();
+    bool keeps_pipeline = generates_code() && exercise();
     warmed = (struct kept){.machine = new_machine()};
     warmed.layout = layout_of(warmed.machine);
     /* Any pass that asks for costs builds the subtarget, which is the expensive step. */
     parse_for(warmed.layout, sample, sizeof sample - 1);
     run_passes(warmed.machine, "simplifycfg");
     llvm.ContextDispose(parsed->context);
-    if (generates_code())
+    if (keeps_pipeline)
         warm_pipeline();
 }
 
@@ -270,7 +295,7 @@ static bool is_usual_flag(LLVMValueRef flag)
     return false;
 }
 
-/* Some module flags, such as the ABI and the code model, shape a machine or its subtarget, so a
+/* Some module flags, such as the ABI, shape a machine or its subtarget, so a
  * warm one will not do. None of those that front ends put on every module does. */
 static bool has_unusual_flags(void)
 {
@@ -282,6 +307,27 @@ static bool has_unusual_flags(void)
         count--;
     free(flags);
     return count > 0;
+}
+
+static void generate_code(LLVMTargetMachineRef machine, LLVMPassManagerRef warm_pipeline)
+{
+    const char *obstacle = machine_obstacle(parsed->module, &job.request);
+    obstacle = obstacle ? obstacle : pipeline_obstacle(machine, parsed->module);
+    if (obstacle)
+        guard_decline(obstacle);
+    if (needs_legacy_pass_manager() && pass_manager.is_new)
+        guard_decline("only llc verifies between the passes of the new pass manager");
+    job.needs_verifying = !pipeline_verifies(machine);
+    if (warm_pipeline)
+        llvm.RunPassManager(warm_pipeline, parsed->module);
+    else
+        pipeline_run(codegen_with(machine), parsed->module);
+}
+
+void compile_verify_afterwards(void)
+{
+    if (llvm.VerifyModule(parsed->module, LLVMReturnStatusAction, NULL))
+        exit(1);
 }
 
 void compile_parsed(void)
@@ -300,12 +346,8 @@ void compile_parsed(void)
             job.output = opt_output_of(parsed->module);
         else
             llvm.WriteBitcodeToMemoryBuffer(parsed->module);
-    } else if (warm->pipeline) {
-        llvm.RunPassManager(warm->pipeline, parsed->module);
     } else {
-        if (!job.request.code_model)
-            machine_take_code_model(machine, parsed->module);
-        llvm.RunPassManager(new_pipeline(machine), parsed->module);
+        generate_code(machine, warm->pipeline);
     }
     if (parsed->has_errors)
         exit(1);

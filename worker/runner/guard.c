@@ -15,16 +15,17 @@ enum {
     HANDLER_STACK_BYTES = 1 << 20
 };
 
-static sigjmp_buf way_out, way_back_to_sample;
+static sigjmp_buf way_out, way_back_to_printing;
 static volatile enum {
     IDLE,
     WORKING,
-    SAMPLING,
     PRINTING
 } activity;
+static volatile bool is_silent;
 static volatile uint32_t job_end, job_code;
 static const char *volatile decline_reason;
 static bool (*may_go_on)(void);
+static capture_t errors;
 
 static _Noreturn void leave(void)
 {
@@ -32,25 +33,39 @@ static _Noreturn void leave(void)
     siglongjmp(way_out, 1);
 }
 
-static void print_stack(void)
+/* Printing can crash in turn. */
+static bool survives(void (*print)(void))
 {
-    heap_use(HEAP_SIGNAL);
-    heap_reset(HEAP_SIGNAL);
-    stack_print();
+    if (sigsetjmp(way_back_to_printing, 1) != 0)
+        return false;
+    print();
+    return true;
 }
 
-/* Printing can crash in turn. A job that is ending then ends with what was printed so far, and one
- * that is only sampled goes on. */
+/* Returns whether LLVM's list of running passes is still whole. */
+static bool print_stack(void)
+{
+    activity = PRINTING;
+    if (is_silent)
+        return true;
+    heap_t interrupted = heap_use(HEAP_SIGNAL);
+    heap_reset(HEAP_SIGNAL);
+    capture_begin(errors);
+    bool is_whole = survives(stack_run_crash_handler);
+    alarm(0); /* LLVM sets one while it prints */
+    stack_print_passes(capture_end(errors));
+    survives(stack_print_frames);
+    heap_use(interrupted);
+    return is_whole;
+}
+
 static _Noreturn void fail(cg_end_t end, int code)
 {
-    if (activity == SAMPLING)
-        siglongjmp(way_back_to_sample, 1);
-    if (activity == WORKING) {
-        job_end = end;
-        job_code = (uint32_t)code;
-        activity = PRINTING;
-        print_stack();
-    }
+    if (activity == PRINTING)
+        siglongjmp(way_back_to_printing, 1);
+    job_end = end;
+    job_code = (uint32_t)code;
+    print_stack();
     leave();
 }
 
@@ -77,15 +92,15 @@ static void on_sample(int number, siginfo_t *info, void *context)
     if (activity != WORKING || info->si_pid != getppid())
         return;
     int saved_errno = errno;
-    heap_t interrupted = heap_use(HEAP_SIGNAL);
-    activity = SAMPLING;
-    if (sigsetjmp(way_back_to_sample, 1) == 0)
-        print_stack();
-    heap_use(interrupted);
+    snapshot_begin_aside();
+    bool is_whole = print_stack();
+    snapshot_end_aside();
     if (!may_go_on()) {
         job_end = CG_END_STOPPED;
         leave();
     }
+    if (!is_whole)
+        guard_decline("the stack of a slow job cannot be printed");
     activity = WORKING;
     errno = saved_errno;
 }
@@ -129,6 +144,8 @@ void exit(int status)
 {
     if (activity == IDLE)
         _exit(status);
+    if (activity == PRINTING)
+        siglongjmp(way_back_to_printing, 1);
     job_end = CG_END_EXIT;
     job_code = (uint32_t)status;
     leave();
@@ -149,7 +166,10 @@ bool guard_init(bool (*go_on)(void))
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         installed &= sigaction(faults[i], &action, NULL) == 0;
     action.sa_sigaction = on_sample;
-    return installed && sigaction(CG_SAMPLE_SIGNAL, &action, NULL) == 0;
+    installed &= sigaction(CG_SAMPLE_SIGNAL, &action, NULL) == 0;
+    errors = capture_new(STDERR_FILENO);
+    stack_init();
+    return installed;
 }
 
 void guard_run(void (*work)(void), cg_reply_t *reply)
@@ -163,4 +183,14 @@ void guard_run(void (*work)(void), cg_reply_t *reply)
     }
     reply->end = job_end;
     reply->code = job_code;
+}
+
+bool guard_run_silently(void (*work)(void))
+{
+    cg_reply_t reply;
+    is_silent = true;
+    capture_begin(errors);
+    guard_run(work, &reply);
+    is_silent = false;
+    return capture_end(errors).size == 0 && reply.end == CG_END_DONE;
 }

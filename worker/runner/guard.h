@@ -12,6 +12,9 @@ bool guard_init(bool (*go_on)(void));
  * the end is CG_END_DONE, memory is in any state and the snapshot must be restored. */
 void guard_run(void (*work)(void), cg_reply_t *reply);
 
+/* Likewise, but nothing is printed. Returns whether WORK finished, and had nothing to say. */
+bool guard_run_silently(void (*work)(void));
+
 /* Ends the running job as CG_END_DECLINED. REASON, which must last, is then guard_reason(). */
 _Noreturn void guard_decline(const char *reason);
 const char *guard_reason(void);

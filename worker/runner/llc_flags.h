@@ -7,13 +7,10 @@
  * checked: if the library does not know one, the process ends with the cause on stderr. */
 bool llc_flags_parse(int count, const char **words);
 
+/* False, with the cause on stderr, if there are flags of the user's and no way to apply them. */
+bool llc_flags_are_usable(void);
+
 /* Sets the function attributes that flags such as -frame-pointer stand for. */
 void llc_flags_set_attributes(LLVMModuleRef module);
 
-/* What llc tells the passes about the target's libraries. */
-typedef struct {
-    int exceptions, float_abi, eabi, vector_library;
-    string_ref_t abi;
-} library_flags_t;
-
-library_flags_t llc_flags_for_libraries(void);
+bool llc_flags_verify_machine_code(void);

@@ -19,17 +19,26 @@ static const cg_table_entry_t *table; /* NULL unless linked from a static build 
 
 static void *find(const char *symbol)
 {
-    for (const cg_table_entry_t *entry = table; symbol && entry && entry->symbol; entry++) {
+    for (const cg_table_entry_t *entry = table; entry && entry->symbol; entry++) {
         if (strcmp(entry->symbol, symbol) == 0)
             return entry->address;
     }
-    return symbol ? dlsym(library, symbol) : NULL;
+    return dlsym(library, symbol);
 }
 
-static void *find_either(const char *symbol, const char *older_symbol)
+#define FIND_ANY(...) find_any((const char *const[]){__VA_ARGS__, NULL})
+
+static void *find_any(const char *const *symbols)
 {
-    void *function = find(symbol);
-    return function ? function : find(older_symbol);
+    void *function = NULL;
+    for (; *symbols && !function; symbols++)
+        function = find(*symbols);
+    return function;
+}
+
+bool llvm_has(const char *symbol)
+{
+    return find(symbol);
 }
 
 static void register_backend(const char *symbol)
@@ -64,42 +73,36 @@ static void require(bool is_there, const char *name, unsigned *missing)
 
 static bool find_functions(void)
 {
-#define FIND_C(name) llvm.name = (__typeof__(llvm.name))find("LLVM" #name);
-#define FIND_OTHER(member, since, name, symbol, older_symbol)                                      \
-    llvm.member = (__typeof__(llvm.member))find_either(symbol, older_symbol);
+#define FIND_MEMBER(member, ...) llvm.member = (__typeof__(llvm.member))FIND_ANY(__VA_ARGS__);
+#define FIND_C(name) FIND_MEMBER(name, "LLVM" #name)
+#define FIND_CXX(member, capabilities, name, ...) FIND_MEMBER(member, __VA_ARGS__)
     CG_C_FUNCTIONS(FIND_C)
-    CG_OTHER_FUNCTIONS(FIND_OTHER)
-    CG_OPTIONAL_FUNCTIONS(FIND_OTHER)
     CG_BUILDING_C_FUNCTIONS(FIND_C)
-    CG_BUILDING_OTHER_FUNCTIONS(FIND_OTHER)
+    CG_CXX_FUNCTIONS(FIND_CXX)
+    FIND_MEMBER(parse_ir, CG_PARSE_IR)
+    FIND_MEMBER(get_version, CG_GET_VERSION)
+    FIND_MEMBER(builder_for_module, CG_BUILDER_FOR_MODULE)
+    FIND_MEMBER(builder_in_context, CG_BUILDER_IN_CONTEXT)
     llvm.major = LAST_WITHOUT_GET_VERSION;
     if (llvm.get_version)
         llvm.get_version(&llvm.major, NULL, NULL);
 
     unsigned missing = 0;
 #define REQUIRE_C(name) require(llvm.name, "LLVM" #name, &missing);
-#define REQUIRE_OTHER(member, since, name, ...)                                                    \
-    require(llvm.member || (int)llvm.major < (since), name, &missing);
-    CG_OTHER_FUNCTIONS(REQUIRE_OTHER)
+    require(llvm.parse_ir, "LLVMParseIRInContext", &missing);
     CG_C_FUNCTIONS(REQUIRE_C)
-    return missing == 0;
-}
-
-bool llvm_has_flag_functions(void)
-{
-    unsigned missing = 0;
-    CG_FLAG_FUNCTIONS(REQUIRE_OTHER)
     return missing == 0;
 }
 
 const char *llvm_lacks_for_building(void)
 {
 #define NEED_C(name) {llvm.name, "the library lacks LLVM" #name},
-#define NEED_OTHER(member, since, name, ...) {llvm.member, "the library lacks " name},
     const struct {
         bool is_there;
         const char *complaint;
-    } needs[] = {CG_BUILDING_C_FUNCTIONS(NEED_C) CG_BUILDING_OTHER_FUNCTIONS(NEED_OTHER)};
+    } needs[] = {{llvm.builder_for_module || llvm.builder_in_context,
+                  "the library lacks " CG_BUILDER_FOR_MODULE},
+                 CG_BUILDING_C_FUNCTIONS(NEED_C)};
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         if (!needs[i].is_there)
             return needs[i].complaint;
@@ -120,7 +123,7 @@ bool llvm_load(const char *path)
         return false;
     for (const cg_table_entry_t *entry = table; entry && entry->symbol; entry++)
         register_backend(entry->symbol);
-    for (; !table && object; object = object->l_next)
+    for (; object; object = object->l_next)
         register_exported_backends(object);
     return true;
 }

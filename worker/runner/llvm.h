@@ -6,7 +6,9 @@
 #include <llvm-c/Comdat.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
@@ -42,43 +44,34 @@ extern struct llvm {
     LLVMBool (*parse_ir)(LLVMContextRef context, LLVMMemoryBufferRef buffer, LLVMModuleRef *module,
                          char **message);
     void (*get_version)(unsigned *major, unsigned *minor, unsigned *patch);
-    const void *(*innermost_activity)(void);
-    void *(*error_stream)(void);
+    LLVMBuilderRef (*builder_for_module)(LLVMModuleRef module);
+    LLVMBuilderRef (*builder_in_context)(LLVMContextRef context);
+    unsigned major;
+    /* Each of these may be NULL; see capabilities.h. */
     void (*make_triple)(object_t *self, const twine_t *text);
     void (*register_flags)(object_t *self);
     object_t (*target_options)(const object_t *triple);
-    int (*relocation_model)(const void *machine);
-    optional_t (*module_code_model)(LLVMModuleRef module);
     void (*make_stream)(object_t *self, int descriptor, bool closes, bool is_unbuffered, int kind);
     void (*make_library_info)(object_t *self, const object_t *triple, int vector_library);
-    /* NULL before LLVM 22. */
-    void (*make_runtime_info)(void *self, const object_t *triple, int exceptions, int float_abi,
-                              int eabi, string_ref_t abi, int vector_library);
-    void (*add_pass)(LLVMPassManagerRef manager, void *pass);
     bool (*add_passes)(LLVMTargetMachineRef machine, LLVMPassManagerRef manager, object_t *out,
                        object_t *split_dwarf_out, int kind, bool skips_verifier, void *module_info);
-    /* Each of these may be NULL. LLVM 22 added a pointer before the last two parameters. */
+    object_t (*run_codegen)(LLVMTargetMachineRef machine, LLVMModuleRef module, object_t *out,
+                            object_t *split_dwarf_out, int kind, bool skips_verifier,
+                            bool knows_no_library, void **file_system);
+    /* Releases differ only in the parameters after OVERVIEW, which are all zero. */
     bool (*parse_options)(int count, const char *const *words, string_ref_t overview, void *errors,
                           void *file_system, const char *variable, bool needs_two_dashes);
-    void (*set_function_attributes)(string_ref_t cpu, string_ref_t features, LLVMModuleRef module);
-    int (*exception_model)(void), (*float_abi)(void), (*eabi_version)(void),
-        (*vector_library)(void);
-    string_ref_t (*abi_name)(void);
+    void (*set_function_attributes)(void); /* see llc_flags.c */
     void (*write_bitcode)(LLVMModuleRef module, object_t *out, bool keeps_order_of_uses,
                           const void *summary, bool makes_hash, void *hash);
     void (*copy_flags)(LLVMValueRef instruction, LLVMValueRef from, bool copies_wrap_flags);
-    void (*forget_dead_users)(LLVMValueRef constant);
-    string_ref_t (*intrinsic_name)(unsigned id);
-    bool (*is_target_intrinsic)(unsigned id);
-    unsigned major;
 } llvm;
 
 /* Loads LIBRARY and registers every backend that it has. Says on stderr why it cannot, naming each
- * function that is missing. */
+ * function of the C API that is missing. */
 bool llvm_load(const char *library);
 
-/* Whether the library has all of CG_FLAG_FUNCTIONS. Names on stderr those that it lacks. */
-bool llvm_has_flag_functions(void);
+bool llvm_has(const char *symbol);
 
 /* A sentence that names a function of building.h which the library lacks, or NULL. */
 const char *llvm_lacks_for_building(void);

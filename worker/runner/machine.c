@@ -1,6 +1,6 @@
 #include "worker/runner/machine.h"
 
-#include <stdio.h>
+#include "worker/runner/capabilities.h"
 
 /* llvm::Target::TargetMachineCtorTy */
 typedef LLVMTargetMachineRef (*constructor_t)(LLVMTargetRef target, const object_t *triple,
@@ -8,48 +8,47 @@ typedef LLVMTargetMachineRef (*constructor_t)(LLVMTargetRef target, const object
                                               const object_t *options, optional_t relocation_model,
                                               optional_t code_model, int level, bool is_for_jit);
 
-/* Members move between releases, so each is found by showing one of LLVM's getters a made-up
- * object. */
 enum {
     MEMBERS_SEARCHED = 1024
 };
-static size_t constructor_index; /* in llvm::Target, counted in pointers */
-static size_t code_model_index;  /* in llvm::TargetMachine, counted in ints */
 
-static bool find_constructor(void)
-{
-    void *target[MEMBERS_SEARCHED] = {0};
-    for (constructor_index = 0; constructor_index < MEMBERS_SEARCHED; constructor_index++) {
-        target[constructor_index] = target;
-        if (llvm.TargetHasTargetMachine((LLVMTargetRef)target))
-            return true;
-    }
-    return false;
-}
-
-/* The code model has no getter to call, but follows the relocation model. */
-static bool find_code_model(void)
-{
-    int machine[MEMBERS_SEARCHED];
-    for (int i = 0; i < MEMBERS_SEARCHED; i++)
-        machine[i] = i;
-    code_model_index = (size_t)llvm.relocation_model(machine) + 1;
-    return code_model_index > 1 && code_model_index < MEMBERS_SEARCHED;
-}
-
-bool machine_init(void)
+void machine_init(void)
 {
     static object_t flags;
-    llvm.register_flags(&flags);
-    if (find_constructor() && find_code_model())
-        return true;
-    fputs("its llvm::Target or llvm::TargetMachine has an unknown layout\n", stderr);
-    return false;
+    if (can_use(CG_TARGET_OPTIONS))
+        llvm.register_flags(&flags);
+}
+
+/* The members of llvm::Target move between releases, so the constructor is found by showing one of
+ * LLVM's getters a made-up object. */
+static constructor_t constructor_of(LLVMTargetRef target)
+{
+    void *made_up[MEMBERS_SEARCHED] = {0};
+    size_t place = 0;
+    for (; place + 1 < MEMBERS_SEARCHED; place++) {
+        made_up[place] = made_up;
+        if (llvm.TargetHasTargetMachine((LLVMTargetRef)made_up))
+            break;
+    }
+    return ((const constructor_t *)target)[place];
 }
 
 static optional_t model_of(uint32_t number)
 {
     return (optional_t){number ? (int)number - 1 : 0, number != 0};
+}
+
+static LLVMTargetMachineRef construct_as_llc(LLVMTargetRef target, const char *triple,
+                                             const char *cpu, const char *features,
+                                             const cg_request_t *request)
+{
+    const object_t *parsed_triple = llvm_new_triple(triple);
+    /* Initialized, not assigned: it holds pointers into itself, so it must not be copied. */
+    object_t options = llvm.target_options(parsed_triple);
+    return constructor_of(target)(target, parsed_triple, (string_ref_t){cpu, strlen(cpu)},
+                                  (string_ref_t){features, strlen(features)}, &options,
+                                  model_of(request->relocation_model),
+                                  model_of(request->code_model), (int)request->level, false);
 }
 
 LLVMTargetMachineRef machine_new(const char *triple, const char *cpu, const char *features,
@@ -59,22 +58,38 @@ LLVMTargetMachineRef machine_new(const char *triple, const char *cpu, const char
     char *message;
     if (llvm.GetTargetFromTriple(triple, &target, &message) || !llvm.TargetHasTargetMachine(target))
         return NULL;
-    const object_t *parsed_triple = llvm_new_triple(triple);
-    /* Initialized, not assigned: the result holds pointers into itself, so it must not be copied.
-     */
-    object_t options = llvm.target_options(parsed_triple);
-    constructor_t construct = ((const constructor_t *)target)[constructor_index];
-    LLVMTargetMachineRef machine = construct(
-        target, parsed_triple, (string_ref_t){cpu, strlen(cpu)},
-        (string_ref_t){features, strlen(features)}, &options, model_of(request->relocation_model),
-        model_of(request->code_model), (int)request->level, false);
+    /* The C API's code models begin with two defaults, and its relocation models with one. */
+    LLVMTargetMachineRef machine =
+        can_use(CG_TARGET_OPTIONS)
+            ? construct_as_llc(target, triple, cpu, features, request)
+            : llvm.CreateTargetMachine(target, triple, cpu, features, request->level,
+                                       request->relocation_model,
+                                       request->code_model ? request->code_model + 1 : 0);
     llvm.SetTargetMachineAsmVerbosity(machine, true);
     return machine;
 }
 
-void machine_take_code_model(LLVMTargetMachineRef machine, LLVMModuleRef module)
+/* A triple's defaults say how variables are laid out and reached. */
+static bool depends_on_defaults(LLVMModuleRef module)
 {
-    optional_t model = llvm.module_code_model(module);
-    if (model.is_set)
-        ((int *)machine)[code_model_index] = model.value;
+    static const char list_prefix[] = "llvm.global_";
+    for (LLVMValueRef at = llvm.GetFirstGlobal(module); at; at = llvm.GetNextGlobal(at)) {
+        size_t size;
+        const char *name = llvm.GetValueName2(at, &size);
+        const char *section = llvm.GetSection(at);
+        if (llvm.IsThreadLocal(at) || (section && *section) ||
+            (size >= sizeof list_prefix && !memcmp(name, list_prefix, sizeof list_prefix - 1)))
+            return true;
+    }
+    return false;
+}
+
+const char *machine_obstacle(LLVMModuleRef module, const cg_request_t *request)
+{
+    static const char code_model[] = "Code Model";
+    if (!request->code_model && llvm.GetModuleFlag(module, code_model, strlen(code_model)))
+        return "the module sets a code model";
+    if (has_lost(CG_TARGET_OPTIONS) && depends_on_defaults(module))
+        return "the module has thread-local variables, sections or constructors";
+    return NULL;
 }

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "worker/runner/capabilities.h"
 #include "worker/runner/guard.h"
 
 static int file;
@@ -15,8 +16,8 @@ void opt_output_init(void)
 
 string_ref_t opt_output_of(LLVMModuleRef module)
 {
-    if (!llvm.write_bitcode)
-        guard_decline("the library lacks llvm::WriteBitcodeToFile");
+    if (!can_use(CG_OPT_OUTPUT))
+        guard_decline("the C API's bitcode loses the order of uses");
     if (ftruncate(file, 0) != 0 || lseek(file, 0, SEEK_SET) != 0)
         guard_decline("there is no memory file for opt's output");
     object_t stream;

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "worker/runner/capabilities.h"
 #include "worker/runner/compile.h"
 #include "worker/runner/grow.h"
 #include "worker/runner/guard.h"
@@ -17,7 +18,6 @@
 #include "worker/runner/pipeline.h"
 #include "worker/runner/seal.h"
 #include "worker/runner/snapshot.h"
-#include "worker/runner/stack.h"
 
 /* Outside the heap, to outlive a job. */
 struct buffer {
@@ -25,6 +25,7 @@ struct buffer {
     size_t capacity;
 };
 
+static capture_t assembly;
 static bool has_mark, is_marked_warm;
 
 static bool receive(void *data, size_t size)
@@ -89,11 +90,9 @@ static bool report_sample(void)
     return transmit(&sample, sizeof sample) && receive(&go_on, 1) && go_on;
 }
 
-static void run_in(heap_t heap, void (*work)(void), cg_reply_t *reply)
+static void run(void (*work)(void), cg_reply_t *reply)
 {
-    heap_use(heap);
     guard_run(work, reply);
-    heap_use(HEAP_JOB);
     reply->phase = job.phase;
 }
 
@@ -101,27 +100,50 @@ static void run_in(heap_t heap, void (*work)(void), cg_reply_t *reply)
  * does. */
 static void warm(cg_reply_t *reply)
 {
-    int complaints = memfd_create("complaints", 0);
-    int real_stderr = dup(STDERR_FILENO);
-    dup2(complaints, STDERR_FILENO);
-    run_in(HEAP_MACHINES, compile_warm, reply);
-    dup2(real_stderr, STDERR_FILENO);
-    bool is_clean = reply->end == CG_END_DONE && lseek(complaints, 0, SEEK_END) == 0;
-    close(real_stderr);
-    close(complaints);
-    *reply = (cg_reply_t){.code = is_clean ? compile_keep_machine() : 0};
+    heap_use(HEAP_MACHINES);
+    bool is_clean = guard_run_silently(compile_warm);
+    heap_use(HEAP_JOB);
+    reply->code = is_clean ? compile_keep_machine() : 0;
+}
+
+static void decline_broken_ir(void)
+{
+    guard_decline("a backend breaks the IR, and only llc says where");
 }
 
 static void compile(bool is_parsed, cg_reply_t *reply)
 {
     if (!is_parsed) {
-        run_in(HEAP_JOB, compile_parse, reply);
+        run(compile_parse, reply);
         if (reply->end != CG_END_DONE)
             return;
         has_mark = snapshot_mark();
         is_marked_warm = job.request.machine;
     }
-    run_in(HEAP_JOB, compile_parsed, reply);
+    job.needs_verifying = false;
+    run(compile_parsed, reply);
+    if (job.needs_verifying && !guard_run_silently(compile_verify_afterwards))
+        guard_run(decline_broken_ir, reply);
+}
+
+/* A C++ function can keep its name and still change, as when a class that it takes is laid out
+ * anew. If a small function then compiles only without some capabilities, they are given up. */
+static void distrust_what_fails(void)
+{
+    enum {
+        MACHINES = CG_TARGET_OPTIONS | CG_LLC_FLAGS,
+        PIPELINES = CG_WARM_PIPELINES | CG_LIBRARY_INFO
+    };
+    static const unsigned suspects[] = {0, CG_NEW_PASS_MANAGER, PIPELINES, MACHINES,
+                                        CG_NEW_PASS_MANAGER | PIPELINES | MACHINES};
+    for (size_t i = 0; i < sizeof suspects / sizeof *suspects; i++) {
+        capabilities_distrust(suspects[i]);
+        bool compiles = guard_run_silently(compile_sample);
+        snapshot_restore();
+        if (compiles)
+            return;
+    }
+    capabilities_distrust(0);
 }
 
 static uint64_t cpu_microseconds(void)
@@ -134,6 +156,11 @@ static uint64_t cpu_microseconds(void)
 static bool answer(void)
 {
     uint64_t start = cpu_microseconds();
+    if (job.request.kind == CG_REQUEST_COMPILE && compile_must_ask_pass_manager()) {
+        snapshot_restore();
+        guard_run_silently(compile_ask_pass_manager);
+        has_mark = false;
+    }
     /* Reuse the last parse only if both jobs have a warm machine or both lack one. Without one, the
      * parse built a machine, which changed LLVM's globals. */
     has_mark &= job.request.same_parse && is_marked_warm == (job.request.machine != 0);
@@ -149,16 +176,16 @@ static bool answer(void)
     } else if (job.request.kind == CG_REQUEST_COMPILE) {
         bool captures = job.request.wants_output && !*job.strings[CG_STRING_PASSES];
         if (captures)
-            pipeline_capture();
+            capture_begin(assembly);
         compile(has_mark, &reply);
         if (captures)
-            job.output = pipeline_captured();
+            job.output = capture_end(assembly);
     } else if (job.request.kind == CG_REQUEST_GROW) {
         job.is_output_final = false;
-        run_in(HEAP_JOB, grow, &reply);
+        run(grow, &reply);
         reply.end = job.is_output_final ? CG_END_DONE : reply.end;
     } else {
-        run_in(HEAP_JOB, compile_print, &reply);
+        run(compile_print, &reply);
     }
     if (reply.end == CG_END_DECLINED)
         job.output = (string_ref_t){guard_reason(), strlen(guard_reason())};
@@ -170,11 +197,14 @@ static bool answer(void)
 
 int serve(int count, const char **words, size_t memory_limit)
 {
-    if (!llvm_load(words[0]) || !machine_init() || !llc_flags_parse(count, words))
+    if (!llvm_load(words[0]))
         return CG_RUNNER_CANNOT_START;
-    pipeline_init();
+    capabilities_init();
+    machine_init();
+    if (!llc_flags_parse(count, words))
+        return CG_RUNNER_CANNOT_START;
+    assembly = pipeline_init();
     opt_output_init();
-    stack_init();
     compile_first();
     if (!heap_init(memory_limit, guard_out_of_memory) || !guard_init(report_sample) ||
         !snapshot_init()) {
@@ -183,8 +213,13 @@ int serve(int count, const char **words, size_t memory_limit)
     }
     if (!seal())
         return CG_RUNNER_CANNOT_START;
-    cg_reply_t greeting = {.code = CG_RUNNER_VERSION};
-    bool connected = transmit(&greeting, sizeof greeting);
+    heap_use(HEAP_JOB);
+    distrust_what_fails();
+    if (!llc_flags_are_usable())
+        return CG_RUNNER_CANNOT_START;
+    string_ref_t losses = capabilities_lost();
+    cg_reply_t greeting = {.code = CG_RUNNER_VERSION, .text_size = losses.size};
+    bool connected = transmit(&greeting, sizeof greeting) && transmit(losses.text, losses.size);
     while (connected)
         connected = receive_job() && answer();
     return 0;

@@ -45,6 +45,9 @@ static char *pipeline_copies; /* laid out as their heap is */
 static char *marked_pieces, *marked_heap;
 static size_t marked_count, marked_heap_size;
 
+static char *aside_pieces;
+static size_t aside_count;
+
 static char *page_down(char *address)
 {
     return address - ((uintptr_t)address & (page_size - 1));
@@ -143,14 +146,15 @@ bool snapshot_init(void)
     page_size = (size_t)sysconf(_SC_PAGESIZE);
     originals = heap_reserve(PIECES_MAX * page_size);
     marked_pieces = heap_reserve(PIECES_MAX * page_size);
+    aside_pieces = heap_reserve(PIECES_MAX * page_size);
     marked_heap = heap_reserve(MARKED_HEAP_BYTES);
     pipeline_copies = heap_reserve(HEAP_PIPELINES_BYTES);
     kept_changes = (struct change *)heap_reserve(CHANGES_MAX * sizeof *kept_changes);
     dl_iterate_phdr(allocate_thread_block, dlsym(RTLD_DEFAULT, "__tls_get_addr"));
     regions[region_count++] = pages_of(HEAP_MACHINES);
     regions[region_count++] = pages_of(HEAP_LASTING);
-    if (!originals || !marked_pieces || !marked_heap || !pipeline_copies || !kept_changes ||
-        dl_iterate_phdr(add_object, NULL))
+    if (!originals || !marked_pieces || !aside_pieces || !marked_heap || !pipeline_copies ||
+        !kept_changes || dl_iterate_phdr(add_object, NULL))
         return false;
     save(originals, 0, thread_pieces);
     protect();
@@ -252,4 +256,16 @@ void snapshot_restore_mark(void)
     load(originals, marked_count, piece_count);
     heap_reset(HEAP_JOB);
     memcpy(heap_range(HEAP_JOB).start, marked_heap, marked_heap_size);
+}
+
+void snapshot_begin_aside(void)
+{
+    aside_count = piece_count;
+    save(aside_pieces, 0, aside_count);
+}
+
+void snapshot_end_aside(void)
+{
+    load(aside_pieces, 0, aside_count);
+    load(originals, aside_count, piece_count);
 }

@@ -38,3 +38,7 @@ void snapshot_restore(void);
  * is too large to be worth copying. */
 bool snapshot_mark(void);
 void snapshot_restore_mark(void);
+
+/* In the midst of a job: what is written to protected memory between these two is undone. */
+void snapshot_begin_aside(void);
+void snapshot_end_aside(void);

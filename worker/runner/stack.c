@@ -2,24 +2,13 @@
 
 #include <execinfo.h>
 #include <link.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "worker/runner/llvm.h"
-
 enum {
     FRAMES_MAX = 256,
-    PASSES_MAX = 32,
     LINE_BYTES = 512
-};
-
-/* llvm::PrettyStackTraceEntry. LLVM prints these only while it crashes, and only once. */
-struct activity {
-    const struct {
-        void *destructors[2];
-        void (*print)(const struct activity *self, void *stream);
-    } * methods;
-    const struct activity *outer;
 };
 
 struct place {
@@ -27,8 +16,19 @@ struct place {
     const char *file;
 };
 
+static struct sigaction crash_handler;
+
 void stack_init(void)
 {
+    /* The C API has no call that prints the passes, but one that installs a handler which does. */
+    static struct sigaction own[NSIG];
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, NULL, &own[number]);
+    llvm.EnablePrettyStackTrace();
+    sigaction(SIGABRT, NULL, &crash_handler);
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, &own[number], NULL);
+
     /* The first call loads the unwinder. */
     void *frame;
     backtrace(&frame, 1);
@@ -40,20 +40,18 @@ static void print_text(const char *text, size_t size)
     (void)written;
 }
 
-static void print_passes(void)
+/* The handler ends by raising its signal again. Signal 0 does nothing. */
+void stack_run_crash_handler(void)
+{
+    crash_handler.sa_sigaction(0, &(siginfo_t){.si_pid = getpid()}, NULL);
+}
+
+void stack_print_passes(string_ref_t text)
 {
     static const char title[] = "Stack dump:\n";
-    print_text(title, sizeof title - 1);
-    const struct activity *nest[PASSES_MAX];
-    size_t depth = 0;
-    for (const struct activity *at = llvm.innermost_activity(); at && depth < PASSES_MAX;
-         at = at->outer)
-        nest[depth++] = at;
-    for (size_t i = depth; i-- > 0;) {
-        char number[16];
-        print_text(number, (size_t)snprintf(number, sizeof number, "%zu.\t", depth - i));
-        nest[i]->methods->print(nest[i], llvm.error_stream());
-    }
+    const char *passes = strstr(text.text, title);
+    passes = passes ? passes : title;
+    print_text(passes, strlen(passes));
 }
 
 static int locate(struct dl_phdr_info *object, size_t size, void *data)
@@ -72,7 +70,7 @@ static int locate(struct dl_phdr_info *object, size_t size, void *data)
     return 0;
 }
 
-static void print_frames(void)
+void stack_print_frames(void)
 {
     static char text[FRAMES_MAX * LINE_BYTES];
     void *frames[FRAMES_MAX];
@@ -92,10 +90,4 @@ static void print_frames(void)
         number++;
     }
     print_text(text, used);
-}
-
-void stack_print(void)
-{
-    print_passes();
-    print_frames();
 }

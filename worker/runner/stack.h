@@ -1,9 +1,17 @@
-/* stack.h - the stack dump of a job, in the layout of LLVM's own. */
+/* stack.h - prints where LLVM is, on stderr, as llc does when it crashes. For signal handlers. */
 #pragma once
 
-/* Call once LLVM is loaded and before the first snapshot. */
+#include "worker/runner/capture.h"
+
+/* Call after the runner has installed its signal handlers, and before the snapshot. */
 void stack_init(void);
 
-/* Prints the running passes, then each frame as a file and an offset. The executor adds the
- * names, because it can remember them from one crash to the next. */
-void stack_print(void);
+/* Has LLVM print its running passes, among other text. LLVM does that only once, unless its
+ * variables are put back. */
+void stack_run_crash_handler(void);
+
+/* Prints the passes in the handler's TEXT. */
+void stack_print_passes(string_ref_t text);
+
+/* As offsets, which the executor turns into names. */
+void stack_print_frames(void);

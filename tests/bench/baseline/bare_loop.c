@@ -21,9 +21,9 @@ static LLVMTargetMachineRef machine_for(GHashTable *machines, const cg_config_t 
     char *message;
     char *triple = llvm.NormalizeTargetTriple(config->triple);
     if (!machine && !llvm.GetTargetFromTriple(triple, &target, &message))
-        machine = C_API(CreateTargetMachine)(target, triple, config->cpu, config->features,
-                                             (LLVMCodeGenOptLevel)(*config->opt - '0'),
-                                             LLVMRelocDefault, LLVMCodeModelDefault);
+        machine = llvm.CreateTargetMachine(target, triple, config->cpu, config->features,
+                                           (LLVMCodeGenOptLevel)(*config->opt - '0'),
+                                           LLVMRelocDefault, LLVMCodeModelDefault);
     free(triple);
     g_hash_table_insert(machines, key, machine);
     return machine;
@@ -54,7 +54,7 @@ static gboolean compile(const job_t *job, LLVMTargetMachineRef machine, LLVMCont
     LLVMMemoryBufferRef output;
     LLVMCodeGenFileType kind = job->config.assembly ? LLVMAssemblyFile : LLVMObjectFile;
     if (llvm.VerifyModule(module, LLVMReturnStatusAction, NULL) ||
-        C_API(TargetMachineEmitToMemoryBuffer)(machine, module, kind, &message, &output))
+        llvm.TargetMachineEmitToMemoryBuffer(machine, module, kind, &message, &output))
         return FALSE;
     C_API(DisposeMemoryBuffer)(output);
     return TRUE;

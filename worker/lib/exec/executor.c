@@ -39,7 +39,7 @@ static const struct {
 };
 
 struct runner {
-    const char *options; /* interned */
+    const char *options; /* with its library; interned */
     cg_runner_t *runner;
 };
 
@@ -131,11 +131,13 @@ static void read_failure(const cg_executor_t *executor, const char *backend, cg_
     }
 }
 
-static cg_runner_t *runner_for(cg_executor_t *executor, const cg_runner_job_t *job)
+static cg_runner_t *runner_for(cg_executor_t *executor, const char *library,
+                               const cg_runner_job_t *job)
 {
     g_autofree const char **words = cg_runner_job_options(job);
     g_autofree char *joined = g_strjoinv("\n", (char **)words);
-    const char *options = g_intern_string(joined);
+    g_autofree char *command = g_strconcat(library, "\n", joined, NULL);
+    const char *options = g_intern_string(command);
     struct runner *runners = executor->runners;
     size_t place = 0;
     while (place + 1 < RUNNERS_MAX && runners[place].options != options)
@@ -143,18 +145,23 @@ static cg_runner_t *runner_for(cg_executor_t *executor, const cg_runner_job_t *j
     struct runner found = runners[place];
     if (found.options != options) {
         g_clear_pointer(&found.runner, cg_runner_free);
-        found = (struct runner){
-            options, cg_runner_new(executor->toolchain.library, job, &executor->machines_left)};
+        found = (struct runner){options, cg_runner_new(library, job, &executor->machines_left)};
     }
     memmove(runners + 1, runners, place * sizeof *runners);
     runners[0] = found;
     return found.runner;
 }
 
+static const char *library_for(const cg_executor_t *executor, const cg_job_t *job)
+{
+    return job->is_order ? executor->toolchain.growing_library : executor->toolchain.library;
+}
+
 static gboolean attempt_in_runner(cg_executor_t *executor, cg_attempt_t *attempt, GError **error)
 {
     cg_runner_job_t job = cg_runner_job(attempt->config);
-    return cg_runner_attempt(runner_for(executor, &job), &job, attempt, error);
+    cg_runner_t *runner = runner_for(executor, library_for(executor, attempt->job), &job);
+    return cg_runner_attempt(runner, &job, attempt, error);
 }
 
 static cg_config_t printing_config(const char *triple)
@@ -167,7 +174,7 @@ static cg_config_t printing_config(const char *triple)
 
 static gboolean needs_tools(const cg_executor_t *executor, const cg_job_t *job)
 {
-    return !*executor->toolchain.library || job->stock ||
+    return !*library_for(executor, job) || job->stock ||
            cg_containment_distrusts_runner(job->module) ||
            (job->config && !cg_config_suits_runner(job->config));
 }

@@ -34,7 +34,7 @@ typedef struct {
     gpointer data;
     const char *print_for; /* the triple under whose layout a module is printed, or NULL */
     gboolean is_order; /* with no CONFIG: MODULE is an order to grow, which only a runner takes */
-    gboolean wants_assembly; /* most of what a runner emits, even if the job then fails */
+    gboolean wants_assembly; /* most of what is emitted, even if the job then fails */
     gboolean is_one_off;     /* its target machine is not worth keeping warm */
     gboolean wants_output;   /* of a last stage that is opt, as the result's module */
 } cg_job_t;
@@ -49,6 +49,7 @@ typedef struct {
     gboolean cut_short;   /* stopped early as a known hang */
     gboolean by_tools;    /* llc or opt did all of the job, not a runner */
     const char *declined; /* why a runner left it to them, or NULL; interned */
+    const char *losses;   /* a line for each capability that the runner lacks, or NULL; interned */
     /* The output, if the job wants it or prints. If a stage after the first failed, that
      * stage's input. Else NULL. */
     GBytes *module;

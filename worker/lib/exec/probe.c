@@ -124,28 +124,32 @@ gboolean cg_engine_try(const cg_toolchain_t *toolchain, cg_limits_t limits, gboo
     return run_probe(executor, &job, result, error);
 }
 
-gboolean cg_engine_check(const cg_toolchain_t *toolchain, cg_limits_t limits, const char **trouble,
-                         GError **error)
+void cg_engine_state_clear(cg_engine_state_t *state)
+{
+    g_free(state->trouble);
+    g_strfreev(state->losses);
+}
+
+gboolean cg_engine_check(const cg_toolchain_t *toolchain, cg_limits_t limits,
+                         cg_engine_state_t *state, GError **error)
 {
     g_auto(cg_result_t) result = {0};
     g_auto(cg_result_t) by_llc = {0};
-    *trouble = NULL;
     limits.cpu_ms = CG_ENGINE_CHECK_MS;
     if (!cg_engine_try(toolchain, limits, FALSE, &result, error))
         return FALSE;
     if (!*toolchain->library)
         return TRUE;
     if (result.by_tools)
-        *trouble = result.declined ? result.declined : "the runner dies when it starts";
-    if (result.by_tools || result.outcome == CG_OK)
-        return TRUE;
-    if (!cg_engine_try(toolchain, limits, TRUE, &by_llc, error))
+        state->trouble =
+            g_strdup(result.declined ? result.declined : "the runner dies when it starts");
+    else if (result.outcome != CG_OK && !cg_engine_try(toolchain, limits, TRUE, &by_llc, error))
         return FALSE;
-    if (by_llc.outcome == CG_OK) {
-        g_autofree char *text = g_strdup_printf(
-            "the runner cannot compile an empty function: %s: %.*s",
-            cg_outcome_name(result.outcome), (int)strcspn(result.text, "\n"), result.text);
-        *trouble = g_intern_string(text);
-    }
+    else if (result.outcome != CG_OK && by_llc.outcome == CG_OK)
+        state->trouble = g_strdup_printf("the runner cannot compile an empty function: %s: %.*s",
+                                         cg_outcome_name(result.outcome),
+                                         (int)strcspn(result.text, "\n"), result.text);
+    else if (result.losses)
+        state->losses = g_strsplit(result.losses, "\n", -1);
     return TRUE;
 }

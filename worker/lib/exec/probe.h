@@ -40,6 +40,13 @@ gboolean cg_probe_is_refusal(const char *text);
 gboolean cg_engine_try(const cg_toolchain_t *toolchain, cg_limits_t limits, gboolean stock,
                        cg_result_t *result, GError **error);
 
-/* Sets *TROUBLE, interned, to why a runner cannot use the toolchain's library, or to NULL. */
-gboolean cg_engine_check(const cg_toolchain_t *toolchain, cg_limits_t limits, const char **trouble,
-                         GError **error);
+typedef struct {
+    char *trouble; /* why a runner cannot use the toolchain's library, or NULL */
+    char **losses; /* else a sentence for each capability that it does without, or NULL */
+} cg_engine_state_t;
+
+void cg_engine_state_clear(cg_engine_state_t *state);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_engine_state_t, cg_engine_state_clear)
+
+gboolean cg_engine_check(const cg_toolchain_t *toolchain, cg_limits_t limits,
+                         cg_engine_state_t *state, GError **error);

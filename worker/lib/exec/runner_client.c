@@ -25,6 +25,7 @@ struct machine {
 struct cg_runner {
     const char *library;
     const char *cannot_start; /* why not, once that is known; interned */
+    const char *losses;       /* as its greeting has them; interned */
     const char **options;
     cg_child_t child;
     int socket;
@@ -83,6 +84,13 @@ static gboolean transfer(cg_runner_t *runner, void *data, size_t size, gboolean 
     return TRUE;
 }
 
+/* The SIZE bytes that follow a reply, with a NUL after them; NULL if the runner is lost. */
+static char *receive_text(cg_runner_t *runner, size_t size)
+{
+    g_autofree char *text = g_malloc0(size + 1);
+    return transfer(runner, text, size, FALSE) ? g_steal_pointer(&text) : NULL;
+}
+
 /* A runner that has died counts as stopped. */
 static cg_wait_t await_reply(cg_runner_t *runner, guint32 until_ms, cg_reply_t *reply)
 {
@@ -124,8 +132,11 @@ static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
 
     cg_reply_t greeting = {0};
     cg_wait_t wait = await_reply(runner, START_MS, &greeting);
-    if (wait == CG_CHILD_READY && greeting.code == CG_RUNNER_VERSION)
+    if (wait == CG_CHILD_READY && greeting.code == CG_RUNNER_VERSION) {
+        g_autofree char *losses = receive_text(runner, greeting.text_size);
+        runner->losses = g_intern_string(losses ? g_strchomp(losses) : NULL);
         return TRUE;
+    }
     cg_child_end(&runner->child);
     g_autofree char *cause = g_strchomp(cg_output_take(runner->child.output));
     if (wait == CG_CHILD_READY)
@@ -294,13 +305,6 @@ static cg_reason_t rejection_in(const char *output, const cg_reply_t *reply)
     return CG_REASON_NONE;
 }
 
-/* The SIZE bytes that follow a reply, with a NUL after them; NULL if the runner is lost. */
-static char *receive_text(cg_runner_t *runner, size_t size)
-{
-    g_autofree char *text = g_malloc0(size + 1);
-    return transfer(runner, text, size, FALSE) ? g_steal_pointer(&text) : NULL;
-}
-
 static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_runner_job_t *stage,
                                 const cg_attempt_t *attempt)
 {
@@ -329,11 +333,11 @@ static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_runner_job_t *stag
     if (!answer)
         return CG_ATTEMPT_DISTURBED;
     result->cpu_us = reply.cpu_us;
+    result->text = cg_output_take(runner->child.output);
     if (reply.end == CG_END_DECLINED) {
         result->declined = g_intern_string(answer);
         return CG_ATTEMPT_DECLINED;
     }
-    result->text = cg_output_take(runner->child.output);
     if (captures)
         result->assembly = g_bytes_new(answer, reply.text_size);
     if (reply.end == CG_END_DONE) {
@@ -360,6 +364,7 @@ gboolean cg_runner_attempt(cg_runner_t *runner, const cg_runner_job_t *job, cg_a
     gboolean is_ready = runner->child.pid && runner->memory_mb == memory_mb;
     if (!is_ready && !job->obstacle && !runner->cannot_start && !start(runner, memory_mb, error))
         return FALSE;
+    attempt->result->losses = runner->losses;
     attempt->result->declined = job->obstacle ? job->obstacle : runner->cannot_start;
     attempt->end = attempt->result->declined ? CG_ATTEMPT_DECLINED : run_job(runner, job, attempt);
     if (attempt->end == CG_ATTEMPT_DISTURBED)

@@ -6,9 +6,15 @@
 #include "proto/runner/protocol.h"
 
 /* The library parses these, but only llc's own code acts on them. */
-static const char *const applied_by_llc[] = {
-    "march",      "mtune",         "filetype",          "large-data-threshold",
-    "save-stats", "print-options", "print-all-options", NULL};
+static const char *const applied_by_llc[] = {"march",
+                                             "mtune",
+                                             "filetype",
+                                             "large-data-threshold",
+                                             "vector-library",
+                                             "save-stats",
+                                             "print-options",
+                                             "print-all-options",
+                                             NULL};
 
 static gboolean take_model(const char *const *names, const char *value, guint *model)
 {

@@ -107,7 +107,7 @@ static gboolean run_once(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
     g_auto(cg_descriptor_t) input = cg_memory_file(run.job->module, error);
     g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
     if (output < 0 || !start_stage(&run, cg_config_stages(attempt->config), input,
-                                   keeps_output ? output : -1, error))
+                                   keeps_output || run.job->wants_assembly ? output : -1, error))
         return FALSE;
     cg_wait_t wait = wait_for_end(&run);
     g_auto(cg_child_t) child = run.child;
@@ -123,6 +123,9 @@ static gboolean run_once(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
         g_free(result->text);
         result->text = g_strdup(CG_OUTPUT_TOO_LARGE);
     }
+    if (run.job->wants_assembly && !keeps_output &&
+        !(result->assembly = cg_memory_file_read(output, error)))
+        return FALSE;
     if (attempt->end != CG_ATTEMPT_PASSED)
         return TRUE;
     result->module = keeps_output ? cg_memory_file_read(output, error) : NULL;

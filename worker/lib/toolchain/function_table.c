@@ -11,16 +11,13 @@
 const char *cg_function_table_wanted(void)
 {
 #define C_SYMBOL(name) "LLVM" #name,
-#define OTHER_SYMBOLS(member, since, name, symbol, older_symbol) symbol, older_symbol,
-    static const char *const symbols[] = {CG_C_FUNCTIONS(C_SYMBOL) CG_OTHER_FUNCTIONS(OTHER_SYMBOLS)
-                                              CG_OPTIONAL_FUNCTIONS(OTHER_SYMBOLS)
-                                                  CG_BUILDING_C_FUNCTIONS(C_SYMBOL)
-                                                      CG_BUILDING_OTHER_FUNCTIONS(OTHER_SYMBOLS)};
+#define CXX_SYMBOLS(member, capabilities, name, ...) __VA_ARGS__,
+    static const char *const symbols[] = {
+        CG_PARSE_IR, CG_GET_VERSION, CG_BUILDER_FOR_MODULE, CG_BUILDER_IN_CONTEXT,
+        CG_C_FUNCTIONS(C_SYMBOL) CG_CXX_FUNCTIONS(CXX_SYMBOLS) CG_BUILDING_C_FUNCTIONS(C_SYMBOL)};
     g_autoptr(GString) list = g_string_new(" ");
-    for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++) {
-        if (symbols[i])
-            g_string_append_printf(list, "%s ", symbols[i]);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
+        g_string_append_printf(list, "%s ", symbols[i]);
     return g_intern_string(list->str);
 }
 

@@ -181,6 +181,7 @@ static void read_code(const char *llc, const char *log, cg_probed_t *probed)
     if (*whole)
         toolchain->symbols = cg_code_traits(whole).symbols;
     toolchain->library = cg_toolchain_obstacle(probed) ? "" : whole;
+    toolchain->growing_library = toolchain->sanitized ? "" : whole;
 }
 
 /* The folder in which llc and opt have their plain names: where their links lead, else LLC's

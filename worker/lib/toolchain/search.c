@@ -188,6 +188,8 @@ gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *
     g_autoptr(GError) problem = NULL;
     if (folder && !*found.toolchain.library)
         found.toolchain.library = cg_toolchain_link(&found, folder, &problem);
+    if (!problem && *found.toolchain.library)
+        found.toolchain.growing_library = found.toolchain.library;
     if (problem)
         cg_toolchain_use_tools(&found.toolchain, problem->message);
     *toolchain = found.toolchain;

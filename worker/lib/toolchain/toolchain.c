@@ -60,6 +60,8 @@ static const cg_field_t fields[] = {
     CG_FIELDS(cg_toolchain_t, tools, library, host_triple, architectures, code, stamp),
     CG_OPTIONAL(cg_toolchain_t, revision),
     CG_OPTIONAL(cg_toolchain_t, slowness),
+    CG_OPTIONAL(cg_toolchain_t, growing_library),
+    CG_OPTIONAL(cg_toolchain_t, grows_newer_ir),
     {0},
 };
 

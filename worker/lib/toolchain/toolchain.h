@@ -3,11 +3,6 @@
 
 #include "proto/base/record.h"
 
-enum {
-    CG_LLVM_OLDEST = 15,
-    CG_LLVM_NEWEST_TESTED = 22
-};
-
 /* Below the state folder. */
 #define CG_TOOLCHAIN_CACHE "cache"
 
@@ -17,9 +12,11 @@ typedef struct {
     const char *version;  /* "19.1.7", "21.0.0git" */
     const char *revision; /* the commit that it was built from, if it says so */
     guint major;
-    guint slowness;      /* its compile time relative to an optimized build; at least 1 */
-    const char *tools;   /* the absolute folder of llc, opt and llvm-reduce */
-    const char *library; /* what a runner loads; "" if every job goes through the tools */
+    guint slowness;              /* its compile time relative to an optimized build; at least 1 */
+    const char *tools;           /* the absolute folder of llc, opt and llvm-reduce */
+    const char *library;         /* what a runner loads; "" if every job goes through the tools */
+    const char *growing_library; /* in which --grow builds modules; may be another LLVM's */
+    gboolean grows_newer_ir;     /* that LLVM is a later release */
     const char *host_triple;
     const char *architectures; /* as llc --version lists them, separated by spaces */
     const char *code;          /* the files that BUILD is made from, one a line */

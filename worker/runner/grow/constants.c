@@ -51,11 +51,14 @@ static LLVMValueRef boundary_scalar(LLVMTypeRef type)
                                          : llvm.ConstNull(type);
 }
 
+/* A builder folds these to a constant. */
 static LLVMValueRef splat(LLVMValueRef scalar, LLVMTypeRef type)
 {
+    LLVMBuilderRef folder = new_builder();
     LLVMValueRef none = llvm.GetPoison(type);
-    return llvm.ConstShuffleVector(llvm.ConstInsertElement(none, scalar, small_constant(32, 0)),
-                                   none, llvm.ConstNull(shaped(integer_type(32), shape_of(type))));
+    LLVMValueRef first = llvm.BuildInsertElement(folder, none, scalar, small_constant(32, 0), "");
+    return llvm.BuildShuffleVector(folder, first, none,
+                                   llvm.ConstNull(shaped(integer_type(32), shape_of(type))), "");
 }
 
 LLVMValueRef boundary_constant(LLVMTypeRef type)
@@ -96,17 +99,16 @@ static LLVMValueRef integer_like(LLVMValueRef constant, LLVMTypeRef type)
 
 static LLVMValueRef scalar_like(LLVMValueRef constant, LLVMTypeRef type)
 {
-    LLVMValueKind kind = constant ? llvm.GetValueKind(constant) : LLVMConstantExprValueKind;
     LLVMBool loses;
-    if (kind == LLVMUndefValueValueKind || kind == LLVMPoisonValueValueKind)
-        return kind == LLVMUndefValueValueKind ? llvm.GetUndef(type) : llvm.GetPoison(type);
-    if (kind != LLVMConstantIntValueKind && kind != LLVMConstantFPValueKind)
+    if (constant && llvm.IsUndef(constant))
+        return llvm.IsPoison(constant) ? llvm.GetPoison(type) : llvm.GetUndef(type);
+    if (!llvm.IsAConstantInt(constant) && !llvm.IsAConstantFP(constant))
         return boundary_scalar(type);
     if (llvm.TypeOf(constant) == type)
         return constant;
     if (class_of(llvm.TypeOf(constant)) != class_of(type))
         return boundary_scalar(type);
-    return kind == LLVMConstantIntValueKind
+    return llvm.IsAConstantInt(constant)
                ? integer_like(constant, type)
                : llvm.ConstReal(type, llvm.ConstRealGetDouble(constant, &loses));
 }

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-static LLVMValueRef cast(LLVMOpcode opcode, LLVMValueRef value, LLVMTypeRef type)
+static LLVMValueRef cast(opcode_t opcode, LLVMValueRef value, LLVMTypeRef type)
 {
-    return llvm.BuildCast(builder, opcode, value, type, "");
+    return llvm.BuildCast(builder, vocabulary.opcodes[opcode], value, type, "");
 }
 
 /* The type through which FROM becomes TO if no one cast does it, or NULL. */
@@ -21,12 +21,12 @@ static LLVMTypeRef element_between(LLVMTypeRef from, LLVMTypeRef to)
 static LLVMValueRef cast_elements(LLVMValueRef value, LLVMTypeRef type)
 {
     /* From a class to a class: signed or widening, then unsigned, then narrowing. */
-    static const LLVMOpcode opcodes[][CLASS_OTHER][3] = {
-        [CLASS_INTEGER] = {{LLVMSExt, LLVMZExt, LLVMTrunc},
-                           {LLVMSIToFP, LLVMUIToFP},
-                           {LLVMIntToPtr, LLVMIntToPtr}},
-        [CLASS_FLOAT] = {{LLVMFPToSI, LLVMFPToUI}, {LLVMFPExt, LLVMFPExt, LLVMFPTrunc}},
-        [CLASS_POINTER] = {{LLVMPtrToInt, LLVMPtrToInt}}};
+    static const opcode_t opcodes[][CLASS_OTHER][3] = {
+        [CLASS_INTEGER] = {{OP_SEXT, OP_ZEXT, OP_TRUNC},
+                           {OP_SITOFP, OP_UITOFP},
+                           {OP_INTTOPTR, OP_INTTOPTR}},
+        [CLASS_FLOAT] = {{OP_FPTOSI, OP_FPTOUI}, {OP_FPEXT, OP_FPEXT, OP_FPTRUNC}},
+        [CLASS_POINTER] = {{OP_PTRTOINT, OP_PTRTOINT}}};
     LLVMTypeRef old = llvm.TypeOf(value);
     bool narrows = class_of(old) == class_of(type) && bits_of(type) < bits_of(old);
     return cast(opcodes[class_of(old)][class_of(type)][narrows ? 2 : below(2)], value, type);
@@ -71,7 +71,7 @@ LLVMValueRef convert(LLVMValueRef value, LLVMTypeRef type)
         return draft_input(type);
     if (size_of(old) && size_of(old) == size_of(type) && from.is_scalable == to.is_scalable &&
         percent(from.lanes == to.lanes ? 50 : 90))
-        return cast(LLVMBitCast, value, type);
+        return cast(OP_BITCAST, value, type);
     if (from.lanes == to.lanes && from.is_scalable == to.is_scalable)
         return convert_elements(value, type);
     if (from.lanes && to.lanes && !from.is_scalable && !to.is_scalable)

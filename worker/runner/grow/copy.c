@@ -44,8 +44,8 @@ static copy_t *new_copy(LLVMValueRef *instructions, unsigned count)
 static void copy_instruction(copy_t *copy, LLVMValueRef original)
 {
     LLVMTypeRef type = retype(&copy->retyping, llvm.TypeOf(original));
-    step_t step = {llvm.GetInstructionOpcode(original), type, original, copy};
-    if (!type || (class_of(type) == CLASS_OTHER && step.opcode != LLVMCall))
+    step_t step = {opcode_of(original), type, original, copy};
+    if (!type || (class_of(type) == CLASS_OTHER && step.opcode != OP_CALL))
         step.type = draft_type();
     if (class_of(step.type) != CLASS_OTHER && percent(copy->drift))
         step.opcode = percent(60) ? related_opcode(step.opcode) : random_opcode();
@@ -87,9 +87,7 @@ static LLVMValueRef phi_for(copy_t *copy, LLVMValueRef original)
     if (phi || !type)
         return phi;
     LLVMBasicBlockRef block = block_for(copy, llvm.GetInstructionParent(original));
-    LLVMBuilderRef early = llvm.CreateBuilderInContext(context);
-    llvm.PositionBuilder(early, block, llvm.GetFirstInstruction(block));
-    phi = llvm.BuildPhi(early, type, "");
+    phi = llvm.BuildPhi(builder_at_start(block), type, "");
     copy_remember(copy, original, phi);
     return phi;
 }
@@ -114,7 +112,7 @@ static void feed_phis(copy_t *copy, LLVMBasicBlockRef origin, LLVMBasicBlockRef 
 
 static void copy_terminator(copy_t *copy, LLVMValueRef original)
 {
-    LLVMOpcode opcode = llvm.GetInstructionOpcode(original);
+    opcode_t opcode = opcode_of(original);
     unsigned count = llvm.GetNumSuccessors(original);
     LLVMBasicBlockRef *successors = calloc(count + 1, sizeof(LLVMBasicBlockRef));
     for (unsigned i = 0; i < count; i++) {
@@ -127,10 +125,10 @@ static void copy_terminator(copy_t *copy, LLVMValueRef original)
     }
     step_t step = {opcode, NULL, original, copy};
     LLVMValueRef operand = step_original(&step, 0);
-    if (opcode == LLVMRet) {
+    if (opcode == OP_RET) {
         draft_return(operand ? step_operand(&step, 0, retype(&copy->retyping, llvm.TypeOf(operand)))
                              : NULL);
-    } else if (opcode == LLVMSwitch) {
+    } else if (opcode == OP_SWITCH) {
         LLVMValueRef choice = llvm.BuildSwitch(builder, step_operand(&step, 0, integer_type(32)),
                                                successors[0], count);
         for (unsigned i = 1, number = 0; i < count; i++)
@@ -150,11 +148,7 @@ static bool is_copied_whole(const listing_t *listing)
 {
     for (unsigned i = 0; i < listing->count; i++) {
         LLVMValueRef at = listing->instructions[i];
-        LLVMOpcode opcode = llvm.GetInstructionOpcode(at);
-        if (llvm.IsATerminatorInst(at) && opcode != LLVMRet && opcode != LLVMSwitch &&
-            opcode != LLVMUnreachable &&
-            (opcode == LLVMInvoke || opcode == LLVMCallBr || opcode == LLVMIndirectBr ||
-             !llvm.GetNumSuccessors(at)))
+        if (llvm.IsATerminatorInst(at) && opcode_of(at) == OP_OTHER)
             return false;
     }
     return listing->count <= WHOLE_MAX;

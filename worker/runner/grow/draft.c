@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-LLVMModuleRef grown;
 LLVMBuilderRef builder;
 struct draft draft;
 
@@ -29,15 +28,15 @@ static LLVMBasicBlockRef entry_block(void)
 
 LLVMValueRef draft_offer(LLVMValueRef value)
 {
-    bool is_value = value && llvm.GetTypeKind(llvm.TypeOf(value)) != LLVMVoidTypeKind;
+    bool is_value = value && kind_of(llvm.TypeOf(value)) != KIND_VOID;
     if (is_value && !llvm.IsConstant(value) && draft.value_count < DRAFT_VALUES_MAX)
         draft.values[draft.value_count++] = value;
     return value;
 }
 
-static LLVMBuilderRef builder_at_start(LLVMBasicBlockRef block)
+LLVMBuilderRef builder_at_start(LLVMBasicBlockRef block)
 {
-    LLVMBuilderRef early = llvm.CreateBuilderInContext(context);
+    LLVMBuilderRef early = new_builder();
     llvm.PositionBuilder(early, block, llvm.GetFirstInstruction(block));
     return early;
 }
@@ -67,12 +66,9 @@ LLVMValueRef draft_callee(LLVMTypeRef type)
     return llvm.AddFunction(grown, "callee", type);
 }
 
-LLVMCallConv random_convention(void)
+unsigned random_convention(void)
 {
-    static const LLVMCallConv others[] = {LLVMFastCallConv,        LLVMFastCallConv,
-                                          LLVMColdCallConv,        LLVMPreserveMostCallConv,
-                                          LLVMPreserveAllCallConv, LLVMSwiftCallConv};
-    return percent(95) ? LLVMCCallConv : ONE_OF(others);
+    return percent(95) ? vocabulary.c_convention : any_of(&vocabulary.rare_conventions);
 }
 
 LLVMAttributeRef attribute_named(const char *name)
@@ -116,7 +112,7 @@ static void add_attributes(LLVMValueRef function)
     }
     for (unsigned i = 0; i <= draft.input_count; i++) {
         LLVMTypeRef type = i ? llvm.TypeOf(llvm.GetParam(function, i - 1)) : draft.return_type;
-        if (llvm.GetTypeKind(type) == LLVMIntegerTypeKind && percent(8))
+        if (kind_of(type) == KIND_INTEGER && percent(8))
             llvm.AddAttributeAtIndex(function, i, attribute_named(ONE_OF(of_integers)));
     }
     llvm.SetFunctionCallConv(function, random_convention());

@@ -8,7 +8,6 @@ enum {
     DRAFT_INPUTS_MAX = 24
 };
 
-extern LLVMModuleRef grown;
 extern LLVMBuilderRef builder;
 
 extern struct draft {
@@ -30,6 +29,8 @@ LLVMValueRef draft_finish(const char *name);
 
 LLVMBasicBlockRef draft_block(void);
 
+LLVMBuilderRef builder_at_start(LLVMBasicBlockRef block);
+
 /* Returns VALUE, which later operations may now use. */
 LLVMValueRef draft_offer(LLVMValueRef value);
 
@@ -42,5 +43,5 @@ LLVMValueRef draft_address(void);
 /* A function of TYPE that `grown` only declares. */
 LLVMValueRef draft_callee(LLVMTypeRef type);
 
-LLVMCallConv random_convention(void);
+unsigned random_convention(void);
 LLVMAttributeRef attribute_named(const char *name);

@@ -26,7 +26,7 @@ static void branch_to(LLVMBasicBlockRef *arms, unsigned count)
 {
     if (count == 2) {
         LLVMValueRef condition =
-            build_operation(&(step_t){.opcode = LLVMICmp, .type = draft_type()});
+            build_operation(&(step_t){.opcode = OP_ICMP, .type = draft_type()});
         llvm.BuildCondBr(builder, convert(condition, integer_type(1)), arms[0], arms[1]);
     } else if (percent(10)) {
         LLVMValueRef jump = llvm.BuildIndirectBr(builder, draft_input(pointer_type()), count);
@@ -81,11 +81,11 @@ static void generate_loop(void)
     sums[1] = generate_arm(type, 1 + below(3));
     if (percent(40))
         llvm.BuildStore(builder, sums[1], place);
-    counts[1] =
-        llvm.BuildBinOp(builder, LLVMAdd, counter, small_constant(bits_of(counter_type), 1), "");
+    counts[1] = llvm.BuildBinOp(builder, vocabulary.opcodes[OP_ADD], counter,
+                                small_constant(bits_of(counter_type), 1), "");
     LLVMBasicBlockRef after = draft_block();
-    llvm.BuildCondBr(builder, llvm.BuildICmp(builder, LLVMIntNE, counts[1], limit, ""), blocks[1],
-                     after);
+    llvm.BuildCondBr(builder, llvm.BuildICmp(builder, vocabulary.not_equal, counts[1], limit, ""),
+                     blocks[1], after);
     llvm.AddIncoming(counter, counts, blocks, 2);
     llvm.AddIncoming(sum, sums, blocks, 2);
     llvm.PositionBuilderAtEnd(builder, after);

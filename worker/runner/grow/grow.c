@@ -36,14 +36,14 @@ static void list_intrinsics(void)
     job.output = (string_ref_t){names, 0};
     job.is_output_final = true;
     for (unsigned id = 1;; id++) {
-        string_ref_t name = llvm.intrinsic_name(id);
+        string_ref_t name = intrinsic_name(id);
         if (name.size <= strlen("llvm.") || name.size + 3 > NAMES_BYTES - job.output.size ||
             strncmp(name.text, "llvm.", strlen("llvm.")) != 0 ||
             llvm.LookupIntrinsicID(name.text, name.size) != id)
             return;
         job.output.size +=
             (size_t)snprintf(names + job.output.size, NAMES_BYTES - job.output.size, "%s%.*s\n",
-                             llvm.is_target_intrinsic(id) ? "+" : "", (int)name.size, name.text);
+                             intrinsic_is_of_target(id) ? "+" : "", (int)name.size, name.text);
     }
 }
 
@@ -107,7 +107,8 @@ void grow(void)
     /* LLVM 15 would go by the first module that it reads, and might choose typed pointers. */
     pointer_type();
     grown = llvm.ModuleCreateWithNameInContext("", context);
-    builder = llvm.CreateBuilderInContext(context);
+    builder = new_builder();
+    vocabulary_learn();
     switch (order.kind) {
     case CG_ORDER_LIST:
         list_intrinsics();

@@ -40,7 +40,7 @@ static bool retype_overloads(const retyping_t *retyping, LLVMValueRef example, L
         if (shape_of(old).lanes ? !shape_of(type).lanes
                                 : shape_of(type).lanes && !is_elementwise(example))
             type = shaped(element_of(type), shape_of(old));
-        if (!i || llvm.GetTypeKind(old) != LLVMIntegerTypeKind)
+        if (!i || kind_of(old) != KIND_INTEGER)
             types[i] = as_class(type, class_of(old));
     }
     return true;
@@ -76,8 +76,7 @@ LLVMValueRef build_intrinsic(const step_t *step, LLVMValueRef example)
     if (!is_planned && !plan_like(&call, step, example, false))
         return NULL;
     LLVMValueRef result = emit_call(&call, step);
-    if (!result || llvm.GetTypeKind(llvm.TypeOf(result)) != LLVMStructTypeKind ||
-        step->model == example)
+    if (!result || kind_of(llvm.TypeOf(result)) != KIND_STRUCT || step->model == example)
         return result;
     draft_offer(llvm.BuildExtractValue(builder, result,
                                        llvm.CountStructElementTypes(llvm.TypeOf(result)) - 1, ""));

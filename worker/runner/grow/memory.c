@@ -7,7 +7,7 @@ enum {
 
 static LLVMValueRef address(const step_t *step, unsigned index)
 {
-    bool has_one = step->model && llvm.GetInstructionOpcode(step->model) == step->opcode;
+    bool has_one = step->model && opcode_of(step->model) == step->opcode;
     return has_one ? step_operand(step, index, pointer_type()) : draft_variable(pointer_type());
 }
 
@@ -22,20 +22,18 @@ static LLVMTypeRef atomic_type(LLVMTypeRef type)
 
 static LLVMAtomicOrdering random_ordering(bool acquires, bool releases)
 {
-    const LLVMAtomicOrdering orderings[] = {
-        LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingSequentiallyConsistent,
-        acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingRelease,
-        releases ? LLVMAtomicOrderingRelease : LLVMAtomicOrderingAcquire,
-        LLVMAtomicOrderingAcquireRelease};
+    const LLVMAtomicOrdering orderings[] = {vocabulary.monotonic, vocabulary.sequential,
+                                            acquires ? vocabulary.acquire : vocabulary.release,
+                                            releases ? vocabulary.release : vocabulary.acquire,
+                                            vocabulary.acquire_release};
     return orderings[below(COUNT_OF(orderings) - !(acquires && releases))];
 }
 
 static LLVMValueRef build_access(const step_t *step)
 {
-    bool is_load = step->opcode == LLVMLoad;
+    bool is_load = step->opcode == OP_LOAD;
     bool follows = step_follows(step);
-    bool is_atomic =
-        follows ? llvm.GetOrdering(step->model) != LLVMAtomicOrderingNotAtomic : percent(20);
+    bool is_atomic = follows ? llvm.GetOrdering(step->model) != vocabulary.not_atomic : percent(20);
     LLVMTypeRef type = is_load ? step->type : step_operand_type(step, 0);
     type = is_atomic ? atomic_type(type) : type;
     LLVMValueRef pointer = address(step, !is_load);
@@ -53,25 +51,11 @@ static LLVMValueRef build_access(const step_t *step)
 
 static LLVMValueRef build_read_modify_write(const step_t *step)
 {
-    /* Each release adds to the end of the enum. */
-    enum {
-        FIRST_FLOAT = LLVMAtomicRMWBinOpFAdd,
-        FIRST_WRAPPING = FIRST_FLOAT + 4,
-        FIRST_WITH_WRAPPING = 19,
-        FIRST_WITH_SATURATING = 20
-    };
     /* Not on a pointer, which LLVM 15 prints in a form that it cannot read. */
     LLVMTypeRef type = atomic_type(
         class_of(step->type) == CLASS_FLOAT ? step->type : as_class(step->type, CLASS_INTEGER));
-    unsigned later =
-        2 * (llvm.major >= FIRST_WITH_WRAPPING) + 2 * (llvm.major >= FIRST_WITH_SATURATING);
-    unsigned operation = below(FIRST_FLOAT + later);
-    if (percent(5))
-        operation = LLVMAtomicRMWBinOpXchg;
-    else if (class_of(type) == CLASS_FLOAT)
-        operation = FIRST_FLOAT + below(FIRST_WRAPPING - FIRST_FLOAT);
-    else if (operation >= FIRST_FLOAT)
-        operation += FIRST_WRAPPING - FIRST_FLOAT;
+    unsigned operation = any_of(class_of(type) == CLASS_FLOAT ? &vocabulary.float_updates
+                                                              : &vocabulary.integer_updates);
     LLVMValueRef pointer = address(step, 0);
     LLVMValueRef value = step_operand(step, 1, type);
     return llvm.BuildAtomicRMW(builder, operation, pointer, value, random_ordering(true, true),
@@ -120,20 +104,18 @@ static LLVMValueRef build_allocation(const step_t *step)
 LLVMValueRef build_memory_operation(const step_t *step)
 {
     switch (step->opcode) {
-    case LLVMAtomicRMW:
+    case OP_ATOMICRMW:
         return build_read_modify_write(step);
-    case LLVMAtomicCmpXchg:
+    case OP_CMPXCHG:
         return build_compare_exchange(step);
-    case LLVMGetElementPtr:
+    case OP_GEP:
         return build_offset(step);
-    case LLVMAlloca:
+    case OP_ALLOCA:
         return build_allocation(step);
-    case LLVMVAArg:
+    case OP_VA_ARG:
         return llvm.BuildVAArg(builder, address(step, 0), random_element(CLASS_OTHER, true), "");
-    case LLVMFence:
-        llvm.BuildFence(builder,
-                        percent(50) ? LLVMAtomicOrderingAcquireRelease
-                                    : LLVMAtomicOrderingSequentiallyConsistent,
+    case OP_FENCE:
+        llvm.BuildFence(builder, percent(50) ? vocabulary.acquire_release : vocabulary.sequential,
                         percent(20), "");
         return NULL;
     default:

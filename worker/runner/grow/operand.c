@@ -62,7 +62,7 @@ void draft_return(LLVMValueRef value)
 {
     if (!draft.return_type)
         draft.return_type = value ? llvm.TypeOf(value) : llvm.VoidTypeInContext(context);
-    if (llvm.GetTypeKind(draft.return_type) == LLVMVoidTypeKind)
+    if (kind_of(draft.return_type) == KIND_VOID)
         llvm.BuildRetVoid(builder);
     else
         llvm.BuildRet(builder,

@@ -1,8 +1,8 @@
 #include "worker/runner/grow/operations.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "worker/runner/capabilities.h"
 #include "worker/runner/grow/intrinsics.h"
 #include "worker/runner/grow/parents.h"
 
@@ -33,23 +33,16 @@ static LLVMValueRef donors[COUNT_OF(flagged)];
 
 void operations_init(void)
 {
-    for (unsigned i = 0; i < COUNT_OF(flagged); i++) {
-        char *text;
-        int size = asprintf(&text, "define void @f(i8 %%i, float %%f) {\n%%r = %s\nret void\n}",
-                            flagged[i]);
-        LLVMModuleRef module = size > 0 ? parse_part((string_ref_t){text, (size_t)size}) : NULL;
-        donors[i] =
-            module
-                ? llvm.GetFirstInstruction(llvm.GetFirstBasicBlock(llvm.GetFirstFunction(module)))
-                : NULL;
-    }
+    for (unsigned i = 0; i < COUNT_OF(flagged); i++)
+        donors[i] = parse_instruction(flagged[i]);
 }
 
 static LLVMValueRef build_binary(const step_t *step, class_t class)
 {
     LLVMTypeRef type = as_class(step->type, class);
     LLVMValueRef left = step_operand(step, 0, type);
-    return llvm.BuildBinOp(builder, step->opcode, left, step_operand(step, 1, type), "");
+    return llvm.BuildBinOp(builder, vocabulary.opcodes[step->opcode], left,
+                           step_operand(step, 1, type), "");
 }
 
 static LLVMValueRef build_arithmetic(const step_t *step)
@@ -59,7 +52,7 @@ static LLVMValueRef build_arithmetic(const step_t *step)
 
 static LLVMValueRef build_float(const step_t *step)
 {
-    if (step->opcode != LLVMFNeg)
+    if (step->opcode != OP_FNEG)
         return build_binary(step, CLASS_FLOAT);
     return llvm.BuildFNeg(builder, step_operand(step, 0, as_class(step->type, CLASS_FLOAT)), "");
 }
@@ -70,15 +63,15 @@ static LLVMValueRef build_comparison(const step_t *step)
     LLVMValueRef left = step_operand(step, 0, type);
     LLVMValueRef right = step_operand(step, 1, type);
     bool follows =
-        step_follows(step) && (step->opcode == LLVMFCmp) == (class_of(type) == CLASS_FLOAT);
+        step_follows(step) && (step->opcode == OP_FCMP) == (class_of(type) == CLASS_FLOAT);
     if (class_of(type) == CLASS_FLOAT)
         return llvm.BuildFCmp(builder,
                               follows ? llvm.GetFCmpPredicate(step->model)
-                                      : below(LLVMRealPredicateTrue + 1),
+                                      : any_of(&vocabulary.float_predicates),
                               left, right, "");
     return llvm.BuildICmp(builder,
                           follows ? llvm.GetICmpPredicate(step->model)
-                                  : LLVMIntEQ + below(LLVMIntSLE - LLVMIntEQ + 1),
+                                  : any_of(&vocabulary.integer_predicates),
                           left, right, "");
 }
 
@@ -106,16 +99,16 @@ static LLVMTypeRef regrouped(LLVMTypeRef type)
     return sensible(element, (shape_t){size / bits_of(element), shape.is_scalable});
 }
 
-static bool can_cast(LLVMOpcode opcode, LLVMTypeRef from, LLVMTypeRef to)
+static bool can_cast(opcode_t opcode, LLVMTypeRef from, LLVMTypeRef to)
 {
     if (shaped(element_of(from), shape_of(to)) != from)
         return false;
-    if (opcode == LLVMZExt || opcode == LLVMSExt)
+    if (opcode == OP_ZEXT || opcode == OP_SEXT)
         return class_of(from) == CLASS_INTEGER && class_of(to) == CLASS_INTEGER &&
                bits_of(from) < bits_of(to);
-    if (opcode == LLVMUIToFP || opcode == LLVMSIToFP)
+    if (opcode == OP_UITOFP || opcode == OP_SITOFP)
         return class_of(from) == CLASS_INTEGER && class_of(to) == CLASS_FLOAT;
-    return (opcode == LLVMFPToUI || opcode == LLVMFPToSI) && class_of(from) == CLASS_FLOAT &&
+    return (opcode == OP_FPTOUI || opcode == OP_FPTOSI) && class_of(from) == CLASS_FLOAT &&
            class_of(to) == CLASS_INTEGER;
 }
 
@@ -126,11 +119,12 @@ static LLVMValueRef build_cast(const step_t *step)
     LLVMValueRef value = step_operand(step, 0, from);
     LLVMTypeRef to = step->type;
     if (!step->model || from == to)
-        to = step->opcode == LLVMBitCast
+        to = step->opcode == OP_BITCAST
                  ? regrouped(from)
                  : sensible(random_element(CLASS_OTHER, false), shape_of(from));
-    return can_cast(step->opcode, from, to) ? llvm.BuildCast(builder, step->opcode, value, to, "")
-                                            : convert(value, to);
+    return can_cast(step->opcode, from, to)
+               ? llvm.BuildCast(builder, vocabulary.opcodes[step->opcode], value, to, "")
+               : convert(value, to);
 }
 
 static LLVMValueRef build_freeze(const step_t *step)
@@ -209,11 +203,10 @@ static LLVMValueRef build_member_operation(const step_t *step)
                                 : llvm.StructTypeInContext(context, members, 2, false);
     unsigned index = original ? *llvm.GetIndices(step->model) : 0;
     LLVMValueRef whole = step_operand(step, 0, type);
-    if (step->opcode == LLVMExtractValue)
+    if (step->opcode == OP_EXTRACTVALUE)
         return llvm.BuildExtractValue(builder, whole, index, "");
-    LLVMTypeRef member = llvm.GetTypeKind(type) == LLVMArrayTypeKind
-                             ? llvm.GetElementType(type)
-                             : llvm.StructGetTypeAtIndex(type, index);
+    LLVMTypeRef member = kind_of(type) == KIND_ARRAY ? llvm.GetElementType(type)
+                                                     : llvm.StructGetTypeAtIndex(type, index);
     return llvm.BuildInsertValue(builder, whole, step_operand(step, 1, member), index, "");
 }
 
@@ -235,13 +228,12 @@ static LLVMValueRef build_call(const step_t *step)
         arguments[i] = step_operand(step, i, types[i]);
     }
     bool is_variadic = count && percent(10);
-    bool is_void =
-        follows ? llvm.GetTypeKind(llvm.TypeOf(step->model)) == LLVMVoidTypeKind : percent(20);
+    bool is_void = follows ? kind_of(llvm.TypeOf(step->model)) == KIND_VOID : percent(20);
     LLVMTypeRef type = llvm.FunctionType(is_void ? llvm.VoidTypeInContext(context) : step->type,
                                          types, is_variadic ? 1 : count, is_variadic);
     LLVMValueRef callee = percent(10) ? draft_input(pointer_type()) : draft_callee(type);
     LLVMValueRef call = llvm.BuildCall2(builder, type, callee, arguments, count, "");
-    LLVMCallConv convention = is_variadic ? LLVMCCallConv : random_convention();
+    unsigned convention = is_variadic ? vocabulary.c_convention : random_convention();
     llvm.SetInstructionCallConv(call, convention);
     if (llvm.IsAFunction(callee))
         llvm.SetFunctionCallConv(callee, convention);
@@ -250,62 +242,62 @@ static LLVMValueRef build_call(const step_t *step)
 }
 
 static const struct operation {
-    LLVMOpcode opcode;
+    opcode_t opcode;
     unsigned weight;
     LLVMValueRef (*build)(const step_t *step);
 } operations[] = {
-    {LLVMAdd, 4, build_arithmetic},
-    {LLVMSub, 4, build_arithmetic},
-    {LLVMMul, 4, build_arithmetic},
-    {LLVMUDiv, 3, build_arithmetic},
-    {LLVMSDiv, 3, build_arithmetic},
-    {LLVMURem, 3, build_arithmetic},
-    {LLVMSRem, 3, build_arithmetic},
-    {LLVMShl, 4, build_arithmetic},
-    {LLVMLShr, 4, build_arithmetic},
-    {LLVMAShr, 4, build_arithmetic},
-    {LLVMAnd, 4, build_arithmetic},
-    {LLVMOr, 4, build_arithmetic},
-    {LLVMXor, 4, build_arithmetic},
-    {LLVMFNeg, 2, build_float},
-    {LLVMFAdd, 2, build_float},
-    {LLVMFSub, 2, build_float},
-    {LLVMFMul, 2, build_float},
-    {LLVMFDiv, 2, build_float},
-    {LLVMFRem, 1, build_float},
-    {LLVMICmp, 6, build_comparison},
-    {LLVMFCmp, 3, build_comparison},
-    {LLVMSelect, 9, build_select},
-    {LLVMTrunc, 2, build_cast},
-    {LLVMZExt, 3, build_cast},
-    {LLVMSExt, 3, build_cast},
-    {LLVMFPToUI, 1, build_cast},
-    {LLVMFPToSI, 1, build_cast},
-    {LLVMUIToFP, 1, build_cast},
-    {LLVMSIToFP, 1, build_cast},
-    {LLVMFPTrunc, 1, build_cast},
-    {LLVMFPExt, 1, build_cast},
-    {LLVMPtrToInt, 1, build_cast},
-    {LLVMIntToPtr, 1, build_cast},
-    {LLVMBitCast, 9, build_cast},
-    {LLVMFreeze, 2, build_freeze},
-    {LLVMExtractElement, 5, build_extract_element},
-    {LLVMInsertElement, 5, build_insert_element},
-    {LLVMShuffleVector, 9, build_shuffle},
-    {LLVMExtractValue, 1, build_member_operation},
-    {LLVMInsertValue, 1, build_member_operation},
-    {LLVMCall, 24, build_call},
-    {LLVMLoad, 4, build_memory_operation},
-    {LLVMStore, 4, build_memory_operation},
-    {LLVMAlloca, 1, build_memory_operation},
-    {LLVMGetElementPtr, 3, build_memory_operation},
-    {LLVMAtomicRMW, 4, build_memory_operation},
-    {LLVMAtomicCmpXchg, 1, build_memory_operation},
-    {LLVMFence, 1, build_memory_operation},
-    {LLVMVAArg, 1, build_memory_operation},
+    {OP_ADD, 4, build_arithmetic},
+    {OP_SUB, 4, build_arithmetic},
+    {OP_MUL, 4, build_arithmetic},
+    {OP_UDIV, 3, build_arithmetic},
+    {OP_SDIV, 3, build_arithmetic},
+    {OP_UREM, 3, build_arithmetic},
+    {OP_SREM, 3, build_arithmetic},
+    {OP_SHL, 4, build_arithmetic},
+    {OP_LSHR, 4, build_arithmetic},
+    {OP_ASHR, 4, build_arithmetic},
+    {OP_AND, 4, build_arithmetic},
+    {OP_OR, 4, build_arithmetic},
+    {OP_XOR, 4, build_arithmetic},
+    {OP_FNEG, 2, build_float},
+    {OP_FADD, 2, build_float},
+    {OP_FSUB, 2, build_float},
+    {OP_FMUL, 2, build_float},
+    {OP_FDIV, 2, build_float},
+    {OP_FREM, 1, build_float},
+    {OP_ICMP, 6, build_comparison},
+    {OP_FCMP, 3, build_comparison},
+    {OP_SELECT, 9, build_select},
+    {OP_TRUNC, 2, build_cast},
+    {OP_ZEXT, 3, build_cast},
+    {OP_SEXT, 3, build_cast},
+    {OP_FPTOUI, 1, build_cast},
+    {OP_FPTOSI, 1, build_cast},
+    {OP_UITOFP, 1, build_cast},
+    {OP_SITOFP, 1, build_cast},
+    {OP_FPTRUNC, 1, build_cast},
+    {OP_FPEXT, 1, build_cast},
+    {OP_PTRTOINT, 1, build_cast},
+    {OP_INTTOPTR, 1, build_cast},
+    {OP_BITCAST, 9, build_cast},
+    {OP_FREEZE, 2, build_freeze},
+    {OP_EXTRACTELEMENT, 5, build_extract_element},
+    {OP_INSERTELEMENT, 5, build_insert_element},
+    {OP_SHUFFLEVECTOR, 9, build_shuffle},
+    {OP_EXTRACTVALUE, 1, build_member_operation},
+    {OP_INSERTVALUE, 1, build_member_operation},
+    {OP_CALL, 24, build_call},
+    {OP_LOAD, 4, build_memory_operation},
+    {OP_STORE, 4, build_memory_operation},
+    {OP_ALLOCA, 1, build_memory_operation},
+    {OP_GEP, 3, build_memory_operation},
+    {OP_ATOMICRMW, 4, build_memory_operation},
+    {OP_CMPXCHG, 1, build_memory_operation},
+    {OP_FENCE, 1, build_memory_operation},
+    {OP_VA_ARG, 1, build_memory_operation},
 };
 
-static const struct operation *operation_of(LLVMOpcode opcode)
+static const struct operation *operation_of(opcode_t opcode)
 {
     for (unsigned i = 0; i < COUNT_OF(operations); i++) {
         if (operations[i].opcode == opcode)
@@ -314,9 +306,9 @@ static const struct operation *operation_of(LLVMOpcode opcode)
     return NULL;
 }
 
-LLVMOpcode random_opcode(void)
+opcode_t random_opcode(void)
 {
-    LLVMOpcode chosen = LLVMAdd;
+    opcode_t chosen = OP_ADD;
     for (unsigned i = 0, total = 0; i < COUNT_OF(operations); i++) {
         total += operations[i].weight;
         if (below(total) < operations[i].weight)
@@ -325,7 +317,7 @@ LLVMOpcode random_opcode(void)
     return chosen;
 }
 
-LLVMOpcode related_opcode(LLVMOpcode opcode)
+opcode_t related_opcode(opcode_t opcode)
 {
     const struct operation *old = operation_of(opcode);
     for (;;) {
@@ -342,9 +334,9 @@ LLVMValueRef build_operation(const step_t *step)
     if (!result || !llvm.IsAInstruction(result) || llvm.GetFirstUse(result))
         return result;
     /* An instruction takes only the flags that it can have. */
-    bool follows = step_follows(step) && llvm.GetInstructionOpcode(result) == step->opcode;
+    bool follows = step_follows(step) && opcode_of(result) == step->opcode;
     LLVMValueRef donor = follows ? step->model : percent(60) ? ONE_OF(donors) : NULL;
-    if (donor)
+    if (donor && can_use(CG_GROWN_FLAGS))
         llvm.copy_flags(result, donor, true);
     return result;
 }

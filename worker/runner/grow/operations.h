@@ -11,7 +11,7 @@ LLVMValueRef build_operation(const step_t *step);
 LLVMValueRef build_memory_operation(const step_t *step);
 
 /* Weighted by how much code the backends have for it. */
-LLVMOpcode random_opcode(void);
+opcode_t random_opcode(void);
 
 /* One that takes the same operands as OPCODE, where there is such. */
-LLVMOpcode related_opcode(LLVMOpcode opcode);
+opcode_t related_opcode(opcode_t opcode);

@@ -15,19 +15,36 @@ unsigned intrinsic_of(LLVMValueRef instruction)
     return callee && llvm.IsAFunction(callee) ? llvm.GetIntrinsicID(callee) : 0;
 }
 
+string_ref_t intrinsic_name(unsigned id)
+{
+    string_ref_t name;
+    name.text = llvm.IntrinsicCopyOverloadedName2(grown, id, NULL, 0, &name.size);
+    return name;
+}
+
+/* LLVM numbers the shared ones first, in the order of their names, and then each target's. */
+bool intrinsic_is_of_target(unsigned id)
+{
+    static unsigned last_shared;
+    for (unsigned at = 1; !last_shared; at++) {
+        if (strcmp(intrinsic_name(at).text, intrinsic_name(at + 1).text) > 0)
+            last_shared = at;
+    }
+    return id > last_shared;
+}
+
 /* Those that have only one type are mostly markers for a front end or a run-time library, and are
  * valid only among their own kind. */
 bool intrinsic_is_portable(unsigned id)
 {
-    return llvm.IntrinsicIsOverloaded(id) && !llvm.is_target_intrinsic(id);
+    return llvm.IntrinsicIsOverloaded(id) && !intrinsic_is_of_target(id);
 }
 
 signature_t signature_of(LLVMTypeRef function_type)
 {
     signature_t signature = {{llvm.GetReturnType(function_type)}, 1, 0};
     LLVMTypeRef result = signature.types[0];
-    if (llvm.GetTypeKind(result) == LLVMStructTypeKind &&
-        llvm.CountStructElementTypes(result) <= PARAMETERS_MAX) {
+    if (kind_of(result) == KIND_STRUCT && llvm.CountStructElementTypes(result) <= PARAMETERS_MAX) {
         signature.count = llvm.CountStructElementTypes(result);
         llvm.GetStructElementTypes(result, signature.types);
     }
@@ -76,7 +93,7 @@ bool is_immediate(LLVMValueRef callee, unsigned index)
 
 static bool is_metadata(LLVMTypeRef type)
 {
-    return llvm.GetTypeKind(type) == LLVMMetadataTypeKind;
+    return kind_of(type) == KIND_METADATA;
 }
 
 /* The strings that metadata operands hold are rounding modes, predicates and, last, how exceptions
@@ -106,18 +123,19 @@ static bool passes_verifier(const call_t *call)
         llvm.FunctionType(llvm.VoidTypeInContext(context), variables, call->count, false));
     for (unsigned i = 0; i < call->count; i++)
         arguments[i] = call->fixed[i] ? call->fixed[i] : llvm.GetParam(trial, i);
-    LLVMBuilderRef own = llvm.CreateBuilderInContext(context);
-    llvm.PositionBuilderAtEnd(own, llvm.AppendBasicBlockInContext(context, trial, ""));
+    LLVMBuilderRef own = builder_at_start(llvm.AppendBasicBlockInContext(context, trial, ""));
     llvm.BuildCall2(own, type, call->callee, arguments, call->count, "");
     llvm.BuildRetVoid(own);
-    bool passes = !llvm.VerifyFunction(trial, LLVMReturnStatusAction);
+    /* From LLVM 23 on, an intrinsic's types are checked at its declaration. */
+    bool passes = !llvm.VerifyFunction(call->callee, LLVMReturnStatusAction) &&
+                  !llvm.VerifyFunction(trial, LLVMReturnStatusAction);
     llvm.DeleteFunction(trial);
     return passes;
 }
 
 static bool is_ordinary(LLVMTypeRef type)
 {
-    return retype(&(retyping_t){0}, type) || llvm.GetTypeKind(type) == LLVMVoidTypeKind;
+    return retype(&(retyping_t){0}, type) || kind_of(type) == KIND_VOID;
 }
 
 /* LLVM does not check that it can derive the other types from TYPES. An example shows which of them
@@ -144,8 +162,8 @@ bool plan_call(call_t *call, const overloads_t *overloads, LLVMTypeRef *types, L
         return false;
     llvm.GetParamTypes(type, call->types);
     /* A marker for some tool, whose numbers must be constants although few are declared so. */
-    bool is_marker = !overloads->count && !llvm.is_target_intrinsic(overloads->id) &&
-                     llvm.GetTypeKind(llvm.GetReturnType(type)) == LLVMVoidTypeKind;
+    bool is_marker = !overloads->count && !intrinsic_is_of_target(overloads->id) &&
+                     kind_of(llvm.GetReturnType(type)) == KIND_VOID;
     for (unsigned i = 0; i < call->count; i++) {
         LLVMValueRef old = example ? llvm.GetOperand(example, i) : NULL;
         call->fixed[i] = NULL;
@@ -181,5 +199,5 @@ LLVMValueRef emit_call(const call_t *call, const step_t *step)
         llvm.AddCallSiteAttribute(result, whole, attribute_named("strictfp"));
         draft.is_strict = true;
     }
-    return llvm.GetTypeKind(llvm.TypeOf(result)) == LLVMVoidTypeKind ? NULL : result;
+    return kind_of(llvm.TypeOf(result)) == KIND_VOID ? NULL : result;
 }

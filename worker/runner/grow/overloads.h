@@ -32,6 +32,11 @@ typedef struct {
 /* The id of the intrinsic that INSTRUCTION calls, or 0. */
 unsigned intrinsic_of(LLVMValueRef instruction);
 
+/* Without the suffixes of its types. */
+string_ref_t intrinsic_name(unsigned id);
+
+bool intrinsic_is_of_target(unsigned id);
+
 /* Whether a call of it may go to any target, with any types. */
 bool intrinsic_is_portable(unsigned id);
 

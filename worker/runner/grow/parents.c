@@ -24,15 +24,6 @@ static void append(values_t *values, LLVMValueRef value)
     values->items[values->count++] = value;
 }
 
-LLVMModuleRef parse_part(string_ref_t part)
-{
-    LLVMMemoryBufferRef buffer =
-        llvm.CreateMemoryBufferWithMemoryRange(part.text, part.size, "", 1);
-    LLVMModuleRef module;
-    char *message;
-    return llvm.parse_ir(context, buffer, &module, &message) ? NULL : module;
-}
-
 static values_t definitions_in(LLVMModuleRef module)
 {
     values_t functions = {0};
@@ -75,7 +66,7 @@ LLVMValueRef random_parent(unsigned *part)
 
 static size_t rarity_of(LLVMValueRef call)
 {
-    return llvm.intrinsic_name(intrinsic_of(call)).size + 4UL * llvm.GetNumArgOperands(call);
+    return intrinsic_name(intrinsic_of(call)).size + 4UL * llvm.GetNumArgOperands(call);
 }
 
 /* The intrinsics that most code uses have short names and few operands, and get more turns. */
@@ -97,7 +88,7 @@ static bool is_small_and_portable(LLVMValueRef function)
         for (LLVMValueRef at = llvm.GetFirstInstruction(block); at;
              at = llvm.GetNextInstruction(at)) {
             if (++count > SMALL_MAX ||
-                (intrinsic_of(at) && llvm.is_target_intrinsic(intrinsic_of(at))) ||
+                (intrinsic_of(at) && intrinsic_is_of_target(intrinsic_of(at))) ||
                 (llvm.IsACallInst(at) && llvm.IsAInlineAsm(llvm.GetCalledValue(at))))
                 return false;
         }
@@ -119,13 +110,25 @@ static void declare(LLVMModuleRef module, LLVMValueRef function)
     llvm.DeleteFunction(function);
 }
 
+/* A constant expression outlives the code that used it, and is no use by itself. */
+static bool is_used(LLVMValueRef constant) // NOLINT(misc-no-recursion)
+{
+    for (LLVMUseRef use = llvm.GetFirstUse(constant); use; use = llvm.GetNextUse(use)) {
+        LLVMValueRef user = llvm.GetUser(use);
+        if (!llvm.IsConstant(user) || llvm.IsAGlobalValue(user) || is_used(user))
+            return true;
+    }
+    return false;
+}
+
 void delete_unused(LLVMModuleRef module)
 {
     for (LLVMValueRef at = llvm.GetFirstGlobal(module), next; at; at = next) {
         next = llvm.GetNextGlobal(at);
-        llvm.forget_dead_users(at);
-        if (!llvm.GetFirstUse(at))
-            llvm.DeleteGlobal(at);
+        if (is_used(at))
+            continue;
+        llvm.ReplaceAllUsesWith(at, llvm.GetPoison(llvm.TypeOf(at)));
+        llvm.DeleteGlobal(at);
     }
     for (LLVMValueRef at = llvm.GetFirstFunction(module), next; at; at = next) {
         next = llvm.GetNextFunction(at);
@@ -144,7 +147,7 @@ void cut_small_functions(LLVMModuleRef module, unsigned count)
         if (kept < count && is_small_and_portable(*chosen)) {
             char name[sizeof "g4294967295_1"];
             llvm.SetValueName2(*chosen, name, (size_t)snprintf(name, sizeof name, "g%u_1", kept++));
-            llvm.SetLinkage(*chosen, LLVMExternalLinkage);
+            llvm.SetLinkage(*chosen, vocabulary.external_linkage);
             llvm.SetComdat(*chosen, NULL);
         } else {
             declare(module, *chosen);

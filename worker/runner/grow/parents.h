@@ -3,9 +3,6 @@
 
 #include "worker/runner/grow/types.h"
 
-/* NULL if it is not IR. */
-LLVMModuleRef parse_part(string_ref_t part);
-
 void parents_load(const string_ref_t *parts);
 
 /* A function of a random parent, or NULL. *PART is that parent's number, from 1. */

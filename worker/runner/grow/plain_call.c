@@ -50,8 +50,7 @@ static bool has_doubtful_scalar(const overloads_t *overloads, const LLVMTypeRef 
         LLVMTypeRef more[OVERLOADS_MAX];
         memcpy(more, types, sizeof more);
         more[i] = shaped(element_of(types[i]), shape_of(types[0]));
-        if (llvm.GetTypeKind(types[i]) == LLVMIntegerTypeKind &&
-            plan_call(&(call_t){0}, overloads, more, NULL))
+        if (kind_of(types[i]) == KIND_INTEGER && plan_call(&(call_t){0}, overloads, more, NULL))
             return true;
     }
     return false;
@@ -60,7 +59,7 @@ static bool has_doubtful_scalar(const overloads_t *overloads, const LLVMTypeRef 
 /* A variant such as llvm.vp.fma is for the same types as llvm.fma. */
 static bool differs_from_plain_form(const overloads_t *overloads, LLVMTypeRef *types)
 {
-    string_ref_t name = llvm.intrinsic_name(overloads->id);
+    string_ref_t name = intrinsic_name(overloads->id);
     const char *rest = memchr(name.text + strlen("llvm."), '.', name.size - strlen("llvm."));
     char *plain;
     int size = rest ? asprintf(&plain, "llvm%.*s", (int)(name.text + name.size - rest), rest) : -1;
@@ -85,13 +84,13 @@ bool build_plain_call(unsigned id)
     LLVMTypeRef types[OVERLOADS_MAX];
     call_t call;
     for (unsigned tries = 0; tries < TRIES_MAX; tries++) {
-        shape_t shape = {percent(40) ? 0 : 2U << below(llvm.is_target_intrinsic(id) ? 4 : 2),
-                         order.is_scalable && llvm.is_target_intrinsic(id) && percent(60)};
+        shape_t shape = {percent(40) ? 0 : 2U << below(intrinsic_is_of_target(id) ? 4 : 2),
+                         order.is_scalable && intrinsic_is_of_target(id) && percent(60)};
         for (unsigned i = 0; i < overloads.count; i++) {
             types[i] = plain_type(percent(70) || overloads.needs_vectors ? shape : (shape_t){0});
             /* A length, an index or an exponent is usually an int. */
             if (i && class_of(types[i]) == CLASS_INTEGER && bits_of(types[i]) == 64 &&
-                !llvm.is_target_intrinsic(id))
+                !intrinsic_is_of_target(id))
                 types[i] = shaped(integer_type(32), shape_of(types[i]));
         }
         if (plan_call(&call, &overloads, types, NULL) && !is_misuse(&overloads, types, &call)) {

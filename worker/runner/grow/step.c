@@ -34,8 +34,7 @@ LLVMValueRef copy_value(copy_t *copy, LLVMValueRef original, LLVMTypeRef type)
 
 bool step_follows(const step_t *step)
 {
-    return step->model && llvm.GetInstructionOpcode(step->model) == step->opcode &&
-           !percent(step->copy->drift);
+    return step->model && opcode_of(step->model) == step->opcode && !percent(step->copy->drift);
 }
 
 LLVMValueRef step_original(const step_t *step, unsigned index)

@@ -15,7 +15,7 @@ typedef struct copy {
 } copy_t;
 
 typedef struct {
-    LLVMOpcode opcode;
+    opcode_t opcode;
     LLVMTypeRef type;   /* what the result should be; the operation may differ */
     LLVMValueRef model; /* or NULL */
     copy_t *copy;       /* NULL without a model */

@@ -10,7 +10,6 @@ enum {
 
 uint64_t chance_state;
 cg_order_t order;
-LLVMContextRef context;
 
 LLVMTypeRef integer_type(unsigned bits)
 {
@@ -24,10 +23,10 @@ LLVMTypeRef pointer_type(void)
 
 shape_t shape_of(LLVMTypeRef type)
 {
-    LLVMTypeKind kind = llvm.GetTypeKind(type);
-    if (kind != LLVMVectorTypeKind && kind != LLVMScalableVectorTypeKind)
+    kind_t kind = kind_of(type);
+    if (kind != KIND_VECTOR && kind != KIND_SCALABLE_VECTOR)
         return (shape_t){0};
-    return (shape_t){llvm.GetVectorSize(type), kind == LLVMScalableVectorTypeKind};
+    return (shape_t){llvm.GetVectorSize(type), kind == KIND_SCALABLE_VECTOR};
 }
 
 LLVMTypeRef element_of(LLVMTypeRef type)
@@ -44,31 +43,19 @@ LLVMTypeRef shaped(LLVMTypeRef element, shape_t shape)
 
 unsigned bits_of(LLVMTypeRef type)
 {
-    switch (llvm.GetTypeKind(element_of(type))) {
-    case LLVMIntegerTypeKind:
-        return llvm.GetIntTypeWidth(element_of(type));
-    case LLVMHalfTypeKind:
-    case LLVMBFloatTypeKind:
-        return 16;
-    case LLVMFloatTypeKind:
-        return 32;
-    case LLVMDoubleTypeKind:
-        return 64;
-    case LLVMX86_FP80TypeKind:
-        return 80;
-    case LLVMFP128TypeKind:
-    case LLVMPPC_FP128TypeKind:
-        return 128;
-    default:
-        return 0;
-    }
+    static const unsigned of_floats[KINDS] = {
+        [KIND_HALF] = 16,     [KIND_BFLOAT] = 16, [KIND_FLOAT] = 32,     [KIND_DOUBLE] = 64,
+        [KIND_X86_FP80] = 80, [KIND_FP128] = 128, [KIND_PPC_FP128] = 128};
+    LLVMTypeRef element = element_of(type);
+    kind_t kind = kind_of(element);
+    return kind == KIND_INTEGER ? llvm.GetIntTypeWidth(element) : of_floats[kind];
 }
 
 class_t class_of(LLVMTypeRef type)
 {
-    LLVMTypeKind kind = llvm.GetTypeKind(element_of(type));
-    if (kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind)
-        return kind == LLVMIntegerTypeKind ? CLASS_INTEGER : CLASS_POINTER;
+    kind_t kind = kind_of(element_of(type));
+    if (kind == KIND_INTEGER || kind == KIND_POINTER)
+        return kind == KIND_INTEGER ? CLASS_INTEGER : CLASS_POINTER;
     return bits_of(type) ? CLASS_FLOAT : CLASS_OTHER;
 }
 
@@ -174,8 +161,8 @@ static LLVMTypeRef retype_plain(const retyping_t *retyping, LLVMTypeRef type)
 
 LLVMTypeRef retype(const retyping_t *retyping, LLVMTypeRef type)
 {
-    bool is_array = llvm.GetTypeKind(type) == LLVMArrayTypeKind;
-    if (!is_array && llvm.GetTypeKind(type) != LLVMStructTypeKind)
+    bool is_array = kind_of(type) == KIND_ARRAY;
+    if (!is_array && kind_of(type) != KIND_STRUCT)
         return retype_plain(retyping, type);
     unsigned count = is_array ? llvm.GetArrayLength(type) : llvm.CountStructElementTypes(type);
     if (!count || count > MEMBERS_MAX)

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "proto/runner/order.h"
-#include "worker/runner/grow/chance.h"
-#include "worker/runner/llvm.h"
+#include "worker/runner/grow/vocabulary.h"
 
-extern LLVMContextRef context;
 extern cg_order_t order;
 
 typedef enum {

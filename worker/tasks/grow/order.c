@@ -1,6 +1,8 @@
 #include "worker/tasks/grow/order.h"
 
 #include "proto/base/error.h"
+#include "proto/base/text.h"
+#include "worker/lib/experiments/other_build.h"
 
 enum {
     ORDER_MS = 3000
@@ -19,6 +21,18 @@ GBytes *cg_order_encode(cg_order_t order, const GPtrArray *parts)
     return g_byte_array_free_to_bytes(bytes);
 }
 
+/* Replaces *MODULE, which a later release has printed, by a form that the swept one reads. */
+static gboolean backport(cg_executor_t *executor, cg_limits_t limits, GBytes **module,
+                         GError **error)
+{
+    cg_config_t reading = cg_config_blank();
+    reading.stages = cg_stage(NULL, CG_WORDS("opt", "-disable-output"));
+    g_autoptr(GBytes) newer = g_steal_pointer(module);
+    g_auto(cg_result_t) result = {0};
+    return cg_run_on_other_build(executor, (cg_job_t){&reading, newer, .limits = limits}, &result,
+                                 module, error);
+}
+
 gboolean cg_order(cg_grower_t *grower, cg_order_t order, const GPtrArray *parts, GBytes **reply,
                   GError **error)
 {
@@ -30,8 +44,10 @@ gboolean cg_order(cg_grower_t *grower, cg_order_t order, const GPtrArray *parts,
                           grower->slot->rank->memory.allowance_mb};
     cg_job_t job = {.module = module, .limits = limits, .is_order = TRUE};
     g_auto(cg_result_t) result = {0};
-    if (!cg_executor_run(cg_slot_executor(grower->slot, grower->toolchain->build), &job, &result,
-                         error))
+    cg_executor_t *executor = cg_slot_executor(grower->slot, grower->toolchain->build);
+    if (!cg_executor_run(executor, &job, &result, error) ||
+        (grower->toolchain->grows_newer_ir && result.module && order.kind != CG_ORDER_LIST &&
+         !backport(executor, limits, &result.module, error)))
         return FALSE;
     if (result.declined)
         return cg_fail(error, CG_ERROR_USAGE, "--grow: LLVM %s cannot build modules: %s",

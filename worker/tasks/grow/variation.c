@@ -120,8 +120,9 @@ static gboolean stands_for_backend(const cg_grower_t *grower, guint32 number)
     return FALSE;
 }
 
-static gboolean check_works(cg_grower_t *grower, const cg_config_t *config, gboolean *works,
-                            GError **error)
+/* LLVM must not warn of CONFIG, other than as it does of BASE. */
+static gboolean check_works(cg_grower_t *grower, const cg_config_t *config, const cg_config_t *base,
+                            gboolean *works, GError **error)
 {
     cg_config_t plain = *config;
     /* Where an empty function falls back, so does every other. */
@@ -129,7 +130,13 @@ static gboolean check_works(cg_grower_t *grower, const cg_config_t *config, gboo
     g_auto(cg_result_t) result = {0};
     if (!compile_ordinary(grower, &plain, FALSE, &result, error))
         return FALSE;
-    *works = result.outcome == CG_OK && !result.by_tools && !*result.text;
+    *works = result.outcome == CG_OK && !result.declined;
+    if (!*works || !*result.text)
+        return TRUE;
+    g_auto(cg_result_t) usual = {0};
+    if (!compile_ordinary(grower, base, FALSE, &usual, error))
+        return FALSE;
+    *works = g_str_equal(result.text, usual.text);
     return TRUE;
 }
 
@@ -154,7 +161,7 @@ gboolean cg_choose_variation(cg_grower_t *grower, gboolean may_vary, cg_variatio
         vary(grower, &config);
         g_autofree char *key = cg_config_key(&config);
         if (!g_str_equal(key, base_key) &&
-            !check_works(grower, &config, &variation->is_one_off, error))
+            !check_works(grower, &config, base, &variation->is_one_off, error))
             return FALSE;
         variation->config = variation->is_one_off ? config : *base;
     }
