@@ -98,6 +98,7 @@ add_subdirectory(slurm)
 add_subdirectory(docs)
 
 install(DIRECTORY examples DESTINATION share/cgsweep FILES_MATCHING PATTERN *.ll)
+install(FILES CHANGELOG.md DESTINATION share/doc/cgsweep)
 install(FILES LICENSE DESTINATION share/doc/cgsweep RENAME copyright)
 
 option(BUILD_TESTING "Build the tests" ON)
