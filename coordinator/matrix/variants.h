@@ -14,17 +14,3 @@ typedef struct {
  * It has what each of TOOLCHAINS lists, so it may have repeats. Fails as cg_executor_run() does. */
 GArray *cg_variants(const GArray *toolchains, const cg_target_table_t *table,
                     const cg_target_t *usual, guint32 memory_mb, GError **error);
-
-/* What that shares with vector_units.c. */
-typedef struct {
-    const cg_target_table_t *table;
-    cg_executor_t *executor;
-    guint32 memory_mb;
-    GError *error; /* once set, nothing more is compiled */
-    GArray *variants;
-    const char *failed_in; /* the function that the last compile failed in, or ""; interned */
-} cg_variant_search_t;
-
-/* NULL if LLVM fails or warns, as it does of a CPU, feature or ABI that it ignores. Owned by the
- * caller. */
-char *cg_variant_assembly(cg_variant_search_t *search, cg_variant_t variant, const char *module);

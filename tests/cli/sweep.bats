@@ -217,6 +217,7 @@ bug_counts() {
 }
 
 @test "a module pays in full for a hang once, until a job is seen to finish there" {
+    pin_llvm 19
     echo 'define void @f(ptr %p) { store <2 x i32> zeroinitializer, ptr %p  ret void }' >hang.ll
     cgsweep --target x86,aarch64 --isel global --timeout 0.9 -j 1 hang.ll
     cgcorpus results | jq -se 'map(select(.outcome == "timeout") | .cut_short // false) | sort == [false, true, true, true]'
