@@ -32,6 +32,8 @@ GetEnvTimeout=60
 MailProg=/bin/true
 NodeName=node NodeAddr=127.0.0.1 CPUs=16
 PartitionName=all Nodes=node Default=YES State=UP
+NodeName=absent NodeAddr=10.0.0.2 State=DOWN
+PartitionName=other Nodes=absent Hidden=YES
 CONF
 }
 
@@ -44,6 +46,7 @@ run_daemons() {
     ip link set lo up
     ip link add eth0 type veth peer name eth1
     ip address add 10.0.0.1/24 dev eth0
+    ip address add 10.9.0.1/24 dev eth1
     ip link set eth0 up
     ip link set eth1 up
     mungekey -c -k "$PWD/key"
@@ -56,7 +59,7 @@ run_daemons() {
 }
 
 node_is_idle() {
-    [ "$(on_cluster sinfo -h -o %t 2>/dev/null)" = idle ]
+    [ "$(on_cluster sinfo -h -p all -o %t 2>/dev/null)" = idle ]
 }
 
 setup_file() {
@@ -192,6 +195,37 @@ grows_until() {
     assert_completes "$first"
     [ -s site/index.html ]
     [ "$(on_cluster squeue -h -n cgsweep-periodic -o '%T %C %l')" = 'PENDING 2 30:00' ]
+}
+
+# listens_on SERVICE: prints every address that has its port.
+listens_on() {
+    eventually test -e "$1/env"
+    on_cluster ss -Hltn "sport = :$(<"$1/port")" | awk '{ sub(/:[0-9]+$/, "", $4); print $4 }'
+}
+
+@test "the service job listens only on the nodes' network, unless it is told otherwise" {
+    submit "$JOBS/redis.sbatch" service
+    CGSWEEP_REDIS_BIND=0.0.0.0 submit "$JOBS/redis.sbatch" open
+    [ "$(listens_on service)" = 10.0.0.1 ]
+    grep -q redis://10.0.0.1: service/env
+    [ "$(listens_on open)" = 0.0.0.0 ]
+    grep -q redis://node: open/env
+}
+
+@test "the service job takes Valkey" {
+    mkdir bin
+    for name in bash mkdir flock rm od tr cat sinfo getent ip grep sleep mv; do
+        ln -s "$(command -v $name)" bin
+    done
+    for name in server cli; do
+        ln -s "$(command -v valkey-$name || command -v redis-$name)" bin/valkey-$name
+    done
+    submit --export="ALL,PATH=$PWD/bin" "$JOBS/redis.sbatch" service
+    eventually test -e service/env
+    # shellcheck source=/dev/null
+    . service/env
+    on_cluster cgsweep --target xcore --opt 0 -j 1 --no-diagnose "$CORPUS/1.ll"
+    on_cluster cgcorpus results | grep -q '"outcome"'
 }
 
 @test "the service job converts the snapshot of an earlier release" {
