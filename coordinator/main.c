@@ -5,6 +5,7 @@
 
 #include "coordinator/sweep/sweep.h"
 #include "proto/base/error.h"
+#include "proto/base/paths.h"
 #include "proto/transport/link.h"
 #include "worker/lib/exec/executor.h"
 #include "worker/rank/rank.h"
@@ -75,6 +76,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     g_set_prgname("cgsweep");
+    cg_drop_relative_search_path();
     catch_signals(cg_link_rank() == 0);
     if (cg_link_rank() == 0)
         return coordinate(argv);

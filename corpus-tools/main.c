@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "corpus-tools/commands/command.h"
+#include "proto/base/paths.h"
 #include "worker/lib/exec/containment.h"
 
 /* In the order of --help. */
@@ -43,11 +44,9 @@ static void print_usage(FILE *out)
 
 static gboolean takes_value(const char *flag)
 {
-    for (const cg_option_t *option = cg_settings_table; option->name; option++) {
-        if (g_str_has_prefix(flag, "--") && g_str_equal(flag + 2, option->name))
-            return option->argument != NULL;
-    }
-    return FALSE;
+    const cg_option_t *option =
+        g_str_has_prefix(flag, "--") ? cg_setting_named(flag + 2, NULL) : NULL;
+    return option && option->argument;
 }
 
 /* Settings may stand before the verb. */
@@ -74,6 +73,7 @@ static int run(const cg_command_t *command, char **argv)
 int main(int argc, char **argv)
 {
     g_set_prgname("cgcorpus");
+    cg_drop_relative_search_path();
     int at = find_verb(argc, argv);
     const char *verb = at < argc ? argv[at] : argv[argc - 1];
     for (const cg_command_t *const *command = commands; at < argc && *command; command++) {

@@ -71,11 +71,11 @@ _cgsweep_read_line() {
     word=${words[-1]}
     for pending in "${words[@]:0:${#words[@]}-1}"; do
         if [ -n "$flag" ]; then
-            [[ ! $flag =~ ^--(state|redis|redis-ca|namespace)$ ]] ||
+            [[ ! $flag =~ ^--(config|state|redis|redis-ca|namespace)$ ]] ||
                 store+=("$flag" "${pending/#\~/$HOME}")
             flag=
         elif [[ $pending == -* ]]; then
-            [[ ! $pending =~ ^--(state|redis|redis-ca|namespace)= ]] || store+=("$pending")
+            [[ ! $pending =~ ^--(config|state|redis|redis-ca|namespace)= ]] || store+=("$pending")
             ! _cgsweep_describe "$pending" >/dev/null || flag=$pending
         elif [[ $program == *cgcorpus && -z $verb && $pending =~ ^[a-z]+$ ]]; then
             verb=$pending

@@ -1,12 +1,22 @@
 #include "proto/settings/settings.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "proto/base/error.h"
+#include "proto/base/files.h"
+#include "proto/base/paths.h"
+#include "proto/base/pattern.h"
 
-static const char settings_file[] = "cgsweep.conf";
+enum {
+    FILE_MAX_MIB = 16
+};
+
+static const char found_file[] = "cgsweep.conf";
 
 struct value {
     const cg_option_t *option;
@@ -17,6 +27,12 @@ struct value {
 struct cg_settings {
     GPtrArray *values;
     char **arguments;
+};
+
+struct file {
+    const char *path;
+    gboolean is_found;  /* in the current folder, so anyone may have written it */
+    GHashTable *values; /* a setting's name to a GString, with the text of all its lines */
 };
 
 static void free_value(gpointer data)
@@ -31,15 +47,6 @@ void cg_settings_free(cg_settings_t *settings)
     g_ptr_array_unref(settings->values);
     g_strfreev(settings->arguments);
     g_free(settings);
-}
-
-static const cg_option_t *find_setting(const char *name)
-{
-    for (const cg_option_t *option = cg_settings_table; option->name; option++) {
-        if (g_str_equal(option->name, name))
-            return option;
-    }
-    return NULL;
 }
 
 static void add_value(cg_settings_t *settings, const cg_option_t *option)
@@ -156,7 +163,7 @@ static gboolean is_settled(const cg_settings_t *settings, const struct value *va
     return g_str_equal(value->option->name, "redis") && cg_settings_given(settings, "state");
 }
 
-static gboolean fill(cg_settings_t *settings, guint count, GHashTable *file, GError **error)
+static gboolean fill(cg_settings_t *settings, guint count, const struct file *file, GError **error)
 {
     g_autofree gboolean *settled = g_new(gboolean, count + 1);
     for (guint i = 0; i < count; i++)
@@ -166,72 +173,168 @@ static gboolean fill(cg_settings_t *settings, guint count, GHashTable *file, GEr
         g_autofree char *upper = g_ascii_strup(value->option->name, -1);
         g_autofree char *variable = g_strconcat("CGSWEEP_", g_strdelimit(upper, "-", '_'), NULL);
         const char *text = g_getenv(variable);
-        if (file)
-            text = text && *text ? NULL : g_hash_table_lookup(file, value->option->name);
+        if (file) {
+            const GString *line = g_hash_table_lookup(file->values, value->option->name);
+            text = line && !(text && *text) ? line->str : NULL;
+        }
         if (!settled[i] && text && *text &&
-            !set_from_text(value, text, file ? settings_file : variable, error))
+            !set_from_text(value, text, file ? file->path : variable, error))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean read_line(GHashTable *file, char *line, guint number, GError **error)
+static gboolean read_line(const struct file *file, char *line, guint number, GError **error)
 {
     g_strstrip(line);
     if (!*line || strchr("#;[", *line))
         return TRUE;
     char *text = strchr(line, '=');
     if (!text)
-        return cg_fail(error, CG_ERROR_USAGE, "%s:%u: expected NAME = VALUE", settings_file,
-                       number);
+        return cg_fail(error, CG_ERROR_USAGE, "%s:%u: expected NAME = VALUE", file->path, number);
     *text++ = '\0';
     char *comment = strstr(text, " #");
     if (comment)
         *comment = '\0';
     g_autofree char *name = g_ascii_strdown(g_strdelimit(g_strstrip(line), "_", '-'), -1);
-    const cg_option_t *option = find_setting(name);
-    if (!option)
-        return cg_fail(error, CG_ERROR_USAGE, "%s:%u: unknown setting '%s'", settings_file, number,
+    const cg_option_t *option = cg_setting_named(name, NULL);
+    if (!option || g_str_equal(name, "config"))
+        return cg_fail(error, CG_ERROR_USAGE, "%s:%u: unknown setting '%s'", file->path, number,
                        line);
-    const char *earlier = g_hash_table_lookup(file, option->name);
-    if (earlier && !option->repeats)
-        return cg_fail(error, CG_ERROR_USAGE, "%s:%u: %s is set twice", settings_file, number,
-                       name);
-    g_hash_table_insert(file, (char *)option->name,
-                        g_strstrip(g_strjoin(" ", earlier ? earlier : "", text, NULL)));
+    GString *all = g_hash_table_lookup(file->values, option->name);
+    if (all && !option->repeats)
+        return cg_fail(error, CG_ERROR_USAGE, "%s:%u: %s is set twice", file->path, number, name);
+    if (!all)
+        g_hash_table_insert(file->values, (char *)option->name, all = g_string_new(NULL));
+    if (*g_strstrip(text))
+        g_string_append(g_string_append(all, all->len ? " " : ""), text);
+    return TRUE;
+}
+
+static gboolean refuse_found_file(const char *what, const char *rule, GError **error)
+{
+    return cg_fail(error, CG_ERROR_USAGE,
+                   "./%s %s, but a file that is merely found %s. If you trust it, give --config %s "
+                   "or set CGSWEEP_CONFIG; to go without it, give --config /dev/null",
+                   found_file, what, rule, found_file);
+}
+
+static gboolean check_found_value(const cg_settings_t *settings, const char *name, const char *text,
+                                  GError **error)
+{
+    g_autofree char *what = g_strconcat("sets ", name, NULL);
+    if (cg_settings_given(settings, "fail-on"))
+        return refuse_found_file(what, "may set nothing under --fail-on", error);
+    const char *pattern = NULL;
+    struct value value = {.option = cg_setting_named(name, &pattern)};
+    if (pattern && *text && !set_from_text(&value, text, found_file, error))
+        return FALSE;
+    g_auto(GStrv) words = value.words;
+    g_autoptr(GRegex) allowed = pattern ? g_regex_new(pattern, G_REGEX_RAW, 0, NULL) : NULL;
+    gboolean is_allowed = allowed != NULL;
+    for (char **word = words; is_allowed && word && *word; word++)
+        is_allowed = g_regex_match(allowed, *word, 0, NULL);
+    return is_allowed ||
+           refuse_found_file(what, "may only choose what to compile, and name no path", error);
+}
+
+/* All of the file is checked, so that every command gives one answer about it. */
+static gboolean check_found_file(const cg_settings_t *settings, GHashTable *values, GError **error)
+{
+    GHashTableIter each;
+    gpointer name;
+    gpointer text;
+    for (g_hash_table_iter_init(&each, values); g_hash_table_iter_next(&each, &name, &text);) {
+        if (!check_found_value(settings, name, ((GString *)text)->str, error))
+            return FALSE;
+    }
     return TRUE;
 }
 
 /* Not GKeyFile: it drops all but the last of a repeated key, and prints a bad line, which may
  * hold a password. */
-static gboolean read_file(GHashTable *file, GError **error)
+static gboolean read_file(const cg_settings_t *settings, const struct file *file, GError **error)
 {
-    if (!g_file_test(settings_file, G_FILE_TEST_EXISTS))
+    struct stat status;
+    if (file->is_found && lstat(file->path, &status) != 0)
         return TRUE;
-    g_auto(GStrv) lines = cg_settings_read_lines(settings_file, error);
+    /* A message could quote the private file that a link leads to. */
+    if (file->is_found && !S_ISREG(status.st_mode))
+        return refuse_found_file("is a link or a special file", "must be a plain one", error);
+    g_auto(GStrv) lines = cg_settings_read_lines(file->path, error);
     for (guint i = 0; lines && lines[i]; i++) {
         if (!read_line(file, lines[i], i + 1, error))
             return FALSE;
     }
-    return lines != NULL;
+    if (!lines || (file->is_found && !check_found_file(settings, file->values, error)))
+        return FALSE;
+    g_autofree char *absolute = cg_absolute_path(file->path);
+    cg_note("settings are read from %s", absolute);
+    return TRUE;
+}
+
+static GString *read_text(const char *path, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_auto(cg_descriptor_t) file = open(path, O_RDONLY | O_CLOEXEC);
+    char block[BUFSIZ];
+    gssize size = -1;
+    while (file >= 0 && text->len <= FILE_MAX_MIB << 20 &&
+           (size = read(file, block, sizeof block)) > 0)
+        g_string_append_len(text, block, size);
+    if (size < 0)
+        cg_fail(error, CG_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
+    else if (size > 0)
+        cg_fail(error, CG_ERROR_INPUT, "%s: larger than %d MiB", path, FILE_MAX_MIB);
+    else if (!g_utf8_validate(text->str, (gssize)text->len, NULL))
+        cg_fail(error, CG_ERROR_INPUT, "%s: not UTF-8 text; save it as UTF-8", path);
+    else
+        return g_steal_pointer(&text);
+    return NULL;
 }
 
 char **cg_settings_read_lines(const char *path, GError **error)
 {
-    g_autofree char *text = NULL;
-    gsize size;
-    g_autoptr(GError) problem = NULL;
-    if (!g_file_get_contents(path, &text, &size, &problem)) {
-        cg_fail(error, CG_ERROR_INPUT, "%s", problem->message);
-        return NULL;
-    }
-    if (!g_utf8_validate(text, (gssize)size, NULL)) {
-        cg_fail(error, CG_ERROR_INPUT, "%s: not UTF-8 text; save it as UTF-8", path);
-        return NULL;
-    }
-    g_autoptr(GRegex) spaces = g_regex_new("[\\x{feff}\\x{a0}\\x{202f}\\x{200b}]", 0, 0, NULL);
-    g_autofree char *plain = g_regex_replace_literal(spaces, text, -1, 0, " ", 0, NULL);
-    return g_regex_split_simple("\\R", plain, 0, 0);
+    /* These match bytes. In UTF-8 mode, GRegex checks the rest of the text again at each match. */
+    static cg_rewrite_t plain[] = {
+        {CG_PATTERN("\ufeff|\u00a0|\u202f|\u200b"), " "},
+        {CG_PATTERN("\r\n?|[\v\f]|\xc2\x85|\u2028|\u2029"), "\n"},
+    };
+    g_autoptr(GString) text = read_text(path, error);
+    g_autofree char *clean = text ? cg_rewrite(plain, G_N_ELEMENTS(plain), text->str) : NULL;
+    return clean ? g_strsplit_set(clean, "\n", -1) : NULL;
+}
+
+static int is_link(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED const struct stat *status,
+                   int kind, G_GNUC_UNUSED struct FTW *place)
+{
+    return kind == FTW_SL;
+}
+
+/* A state says which programs to run, and its links would redirect what is written and removed.
+ * Every release keeps STATE/redis to its owner, and no checkout has that mode. */
+static gboolean check_found_state(const cg_settings_t *settings, GError **error)
+{
+    const char *state = cg_settings_get(settings, "state");
+    if (!state || cg_settings_given(settings, "state"))
+        return TRUE;
+    g_autofree char *inside = g_build_filename(state, ".", NULL);
+    g_autofree char *redis = g_build_filename(state, "redis", NULL);
+    struct stat status;
+    gboolean is_foreign = lstat(redis, &status) == 0 ? (status.st_mode & (S_IRWXG | S_IRWXO)) != 0
+                                                     : nftw(inside, is_link, 8, FTW_PHYS) > 0;
+    return !is_foreign ||
+           cg_fail(
+               error, CG_ERROR_USAGE,
+               "./%s is not as cgsweep leaves a state, so it may have come with a checkout, and "
+               "a state names programs to run. If you trust it, give --state %s; else remove "
+               "it, or give another --state",
+               state, state);
+}
+
+static void free_text(gpointer text)
+{
+    g_string_free(text, TRUE);
 }
 
 cg_settings_t *cg_settings_parse(const cg_command_line_t *line, char **argv, GError **error)
@@ -240,14 +343,19 @@ cg_settings_t *cg_settings_parse(const cg_command_line_t *line, char **argv, GEr
     settings->values = g_ptr_array_new_with_free_func(free_value);
     g_auto(GStrv) names = g_strsplit(line->settings ? line->settings : "", " ", -1);
     for (char **name = names; *name; name++)
-        add_value(settings, find_setting(*name));
+        add_value(settings, cg_setting_named(*name, NULL));
+    add_value(settings, cg_setting_named("config", NULL));
     guint shared = settings->values->len;
     for (const cg_option_t *option = line->options; option && option->name; option++)
         add_value(settings, option);
+    if (!parse_flags(settings, line, argv, error) || !fill(settings, shared, NULL, error))
+        return NULL;
 
-    g_autoptr(GHashTable) file = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    if (!parse_flags(settings, line, argv, error) || !fill(settings, shared, NULL, error) ||
-        !read_file(file, error) || !fill(settings, shared, file, error))
+    const char *named = cg_settings_get(settings, "config");
+    g_autoptr(GHashTable) values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_text);
+    struct file file = {named ? named : found_file, !named, values};
+    if (!read_file(settings, &file, error) || !fill(settings, shared, &file, error) ||
+        !check_found_state(settings, error))
         return NULL;
     return g_steal_pointer(&settings);
 }

@@ -1,4 +1,4 @@
-/* settings.h - a command's options: from the flag, else CGSWEEP_<NAME>, else ./cgsweep.conf. */
+/* settings.h - a command's options: from the flag, else CGSWEEP_<NAME>, else the settings file. */
 #pragma once
 
 #include "proto/model/config.h"
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const char *usage;   /* such as "show ID" */
     const char *summary; /* one line */
-    /* The names, separated by spaces, of the settings that it takes from cg_settings_table. Only
+    /* The names, separated by spaces, of the settings that it takes besides "config". Only
      * these are also read from the environment and the file. */
     const char *settings;
     const cg_option_t *options; /* its own flags, or NULL */
@@ -26,8 +26,9 @@ typedef struct {
 #define CG_LIMIT_SETTINGS "timeout memory"
 #define CG_CONTAINMENT_SETTINGS "containment allow-read allow-write"
 
-/* Every setting that cgsweep.conf may hold. */
-extern const cg_option_t cg_settings_table[];
+/* The setting NAME, or NULL. IF_FOUND, unless NULL, gets the pattern of the values that a file may
+ * give it without being named by --config, or NULL if there are none. */
+const cg_option_t *cg_setting_named(const char *name, const char **if_found);
 
 typedef struct cg_settings cg_settings_t;
 

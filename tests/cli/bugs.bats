@@ -201,6 +201,7 @@ END
 
 @test "odd names stay text, and bitcode is shown as text" {
     echo "state = it's here" >cgsweep.conf
+    export CGSWEEP_CONFIG=cgsweep.conf
     mkdir corpus
     write_shift shift.ll
     llvm-as-19 shift.ll -o corpus/$'a\n\e[2J\xff"$(touch x).bc'
@@ -211,7 +212,7 @@ END
     grep -F 'shl <4 x i8>' page
     grep -E 'x86_64.* ok$' page
     sed -n '/^To reproduce/,/^$/s/^  //p' page >commands
-    rm cgsweep.conf
+    unset CGSWEEP_CONFIG
     run ! bash -e commands
     [[ $output == *"Broken function found"* && ! -e x ]]
 }

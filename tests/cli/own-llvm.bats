@@ -31,8 +31,8 @@ setup() {
     run -0 cgsweep --llvm tree --target avr --opt 0 -j 1 spin.ll
     [[ $output == *"avr: the library lacks a backend"* && $output == *"Outcomes: 1 ok"* ]]
 
-    # A library that an earlier release linked has no recipe beside it.
-    rm cgsweep-state/cache/*/*.recipe-*
+    # A library that was put there, by an earlier release or a checkout, matches no recipe.
+    echo planted | tee cgsweep-state/cache/*/libLLVM-*.so
     run -0 cgcorpus doctor --llvm tree
     [[ $output == *"linking a library"*"on the fast path"* ]]
 }

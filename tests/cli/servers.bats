@@ -12,7 +12,7 @@ snapshots() {
 # write_with_snapshot COMMAND...: the fixture as an earlier release stored it. COMMAND goes to the
 # server last.
 write_with_snapshot() {
-    mkdir -p cgsweep-state/redis
+    install -d -m 700 cgsweep-state/redis
     start_redis --dir cgsweep-state/redis --unixsocket "$PWD/r.sock"
     cgcorpus restore "$FIXTURE" --redis r.sock
     ask_redis "$@"

@@ -50,13 +50,3 @@ refused() {
     [ "$(ranks 3 cgsweep --version | wc -l)" = 1 ]
     [ "$(ranks 2 cgsweep --help | grep -c -e '--timeout.*default: 10')" = 1 ]
 }
-
-@test "a flag beats the environment, which beats the file" {
-    printf '\xef\xbb\xbf[cgsweep]\r\n# two\r\ntarget\xc2\xa0= avr\r\ntarget = bpf\r\nopt = 0,1,2\r\n' >cgsweep.conf
-    [ "$(cgsweep --dry-run | tail -1)" = '6 jobs for 1 module' ]
-    [ "$(CGSWEEP_OPT=0,1 cgsweep --dry-run | tail -1)" = '4 jobs for 1 module' ]
-    [ "$(CGSWEEP_OPT=0,1 cgsweep --dry-run --opt 3 -j1 | tail -1)" = '2 jobs for 1 module' ]
-    echo 'redsi = redis://:hunter2@host' >>cgsweep.conf
-    run -2 cgsweep
-    [ "$output" = "cgsweep: cgsweep.conf:6: unknown setting 'redsi'" ]
-}

@@ -161,10 +161,12 @@ static gboolean run_linker(const GPtrArray *command, const char *folder, GError 
 }
 
 /* An empty file beside the library names the way it was linked. A library that another release
- * linked differently is replaced under the same name, because stored sweeps refer to it. */
+ * linked differently is replaced under the same name, because stored sweeps refer to it. So is one
+ * that was copied here, as with a stranger's checkout: no copy keeps the stamp. */
 static char *recipe_marker(const char *library)
 {
-    g_autofree char *recipe = g_strconcat(whole_archives, cg_function_table_wanted(), NULL);
+    g_autofree char *recipe =
+        g_strconcat(whole_archives, cg_function_table_wanted(), cg_code_stamp(library), NULL);
     return g_strdup_printf("%s.recipe-%016" G_GINT64_MODIFIER "x", library, cg_hash64(recipe));
 }
 

@@ -147,7 +147,12 @@ static gboolean find_by_version(const char *version, const char *cache, cg_probe
 
 static char *llc_at(const char *spec)
 {
-    /* No shell has expanded a path from cgsweep.conf. */
+    /* A name such as "llc-19" means what it does to a shell, whatever lies in this folder. */
+    char *installed =
+        g_str_has_prefix(spec, "llc") && !strchr(spec, '/') ? g_find_program_in_path(spec) : NULL;
+    if (installed)
+        return installed;
+    /* No shell has expanded a path from a settings file. */
     g_autofree char *path = g_str_has_prefix(spec, "~/")
                                 ? g_build_filename(g_get_home_dir(), spec + 2, NULL)
                                 : cg_absolute_path(spec);
@@ -156,9 +161,7 @@ static char *llc_at(const char *spec)
         if (cg_is_program(llc))
             return g_steal_pointer(&llc);
     }
-    if (cg_is_program(path))
-        return g_steal_pointer(&path);
-    return g_str_has_prefix(spec, "llc") ? g_find_program_in_path(spec) : NULL;
+    return cg_is_program(path) ? g_steal_pointer(&path) : NULL;
 }
 
 static gboolean find_by_path(const char *spec, const char *cache, cg_probed_t *found,
