@@ -19,14 +19,17 @@ static gboolean replay_missing(cg_query_t *query, guint32 baseline, GError **err
     return cg_replay_missing(query, &from, &to, FALSE, error);
 }
 
-static gboolean build_report(cg_report_t *report, cg_query_t *query, const char *since,
+static gboolean build_report(cg_report_t *report, cg_query_t *query, const cg_settings_t *settings,
                              GError **error)
 {
+    const char *since = cg_settings_get(settings, "since");
     guint32 baseline = 0;
     if (!cg_report_baseline(query->catalog, since, &baseline, error) ||
         (baseline && query->catalog->sweep->complete && !replay_missing(query, baseline, error)))
         return FALSE;
-    return cg_report_build(report, query->catalog, query->store, baseline, error);
+    gboolean is_whole = cg_settings_switch(settings, "include-modules");
+    return (is_whole ? cg_report_build_whole : cg_report_build)(report, query->catalog,
+                                                                query->store, baseline, error);
 }
 
 static int run(const cg_settings_t *settings, GError **error)
@@ -40,7 +43,7 @@ static int run(const cg_settings_t *settings, GError **error)
     g_auto(cg_query_t) query = {0};
     g_auto(cg_report_t) report = {0};
     if (!cg_query_open(&query, settings, CG_CATALOG_GRIDS, error) ||
-        !build_report(&report, &query, cg_settings_get(settings, "since"), error) ||
+        !build_report(&report, &query, settings, error) ||
         (folder && !cg_report_publish(&report, folder, error)))
         return CG_EXIT_USAGE;
     if (folder)
@@ -63,6 +66,8 @@ static const cg_option_t options[] = {
     {"sweep", 0, "N", "Report on this sweep (default: the latest)", FALSE, NULL},
     {"publish", 0, "DIR", "Write every format into DIR, dated and as the latest, with an index",
      FALSE, NULL},
+    {"include-modules", 0, NULL,
+     "Also give unreduced modules and whole paths, which may be private", FALSE, NULL},
     {NULL, 0, NULL, NULL, FALSE, NULL},
 };
 

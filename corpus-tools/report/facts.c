@@ -160,6 +160,8 @@ GArray *cg_bug_facts(const cg_report_bug_t *entry)
         {"Upstream", CG_FACT_URL, bug->url},
         {"Match", CG_FACT_DETAIL,
          bug->links->len ? cg_link_phrase((cg_match_t *)(void *)bug->links->data) : NULL},
+        {"Module", CG_FACT_DETAIL,
+         entry->withheld ? cg_phrase("not in this report, since %s", entry->withheld) : NULL},
         {"Note", CG_FACT_DETAIL, bug->note},
     };
     GArray *facts = CG_ROWS(cg_fact_t);

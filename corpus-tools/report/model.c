@@ -1,5 +1,6 @@
 /* model.c - builds a report: its totals and notices here, and the rest in the model_*.c files. */
 #include "corpus-tools/report/builder.h"
+#include "corpus-tools/report/redact.h"
 
 static void build_totals(cg_report_t *report, const cg_catalog_t *catalog)
 {
@@ -82,8 +83,8 @@ static gboolean count_module(const cg_module_t *module, gpointer builder,
     return TRUE;
 }
 
-gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
-                         guint32 baseline, GError **error)
+gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                               guint32 baseline, GError **error)
 {
     cg_record_init(&cg_report_record, report);
     report->version = CG_REPORT_VERSION;
@@ -114,8 +115,16 @@ gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_st
     return saw_all;
 }
 
+gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                         guint32 baseline, GError **error)
+{
+    return cg_report_build_whole(report, catalog, store, baseline, error) &&
+           cg_report_redact(report, catalog, store, error);
+}
+
 void cg_report_clear(cg_report_t *report)
 {
+    g_clear_pointer(&report->copies, g_ptr_array_unref);
     g_clear_pointer(&report->comparison, cg_comparison_free);
     cg_record_clear(&cg_report_record, report);
 }

@@ -129,8 +129,10 @@ typedef struct {
     GPtrArray *frames;
     GArray *history; /* of guint32: its jobs in each of the last few sweeps */
     cg_report_grid_t grid;
-    char *show, *file, *command; /* valid UTF-8 */
-    char *reproducer;            /* NULL unless it is short text */
+    const char *show, *command; /* valid UTF-8 */
+    char *file;
+    char *reproducer;     /* NULL unless it is short text, and may be shown */
+    const char *withheld; /* why it may not, or NULL */
     guint64 reproducer_bytes;
 } cg_report_bug_t;
 
@@ -227,6 +229,7 @@ typedef struct {
     cg_report_corpus_t corpus;
     cg_discovery_t discovery;
     cg_report_growth_t growth;
+    GPtrArray *copies; /* of what it does not borrow from the catalog after all; or NULL */
 } cg_report_t;
 
 extern const cg_record_t cg_report_record, cg_report_sweep_record;
@@ -236,9 +239,14 @@ extern const cg_record_t cg_report_record, cg_report_sweep_record;
 gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guint32 *sweep,
                             GError **error);
 
-/* CATALOG must have been loaded with CG_CATALOG_GRIDS. Clear REPORT even on failure. */
+/* A report that is safe to publish: see redact.h. CATALOG must have been loaded with
+ * CG_CATALOG_GRIDS. Clear REPORT even on failure. */
 gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
                          guint32 baseline, GError **error);
+
+/* The same, with unreduced modules and whole paths. */
+gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                               guint32 baseline, GError **error);
 void cg_report_clear(cg_report_t *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_report_t, cg_report_clear)
 

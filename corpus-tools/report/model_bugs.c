@@ -120,7 +120,7 @@ static void add_reproducer(cg_report_bug_t *entry, const cg_catalog_t *catalog,
                            const cg_finding_t *finding, size_t *room)
 {
     g_autofree char *command = cg_reproducer_command(catalog, entry->bug, finding);
-    entry->command = g_utf8_make_valid(command, -1);
+    entry->command = cg_phrase_take(g_utf8_make_valid(command, -1));
     entry->file = cg_reproducer_name(entry->bug, finding);
     entry->reproducer_bytes = g_bytes_get_size(finding->reproducer);
     entry->reproducer = showable_text(finding->reproducer);
@@ -162,7 +162,7 @@ static cg_report_bug_t *add_bug(const cg_builder_t *builder, const cg_bug_t *bug
                       .fails_on = llvms_where(catalog, bug, CG_PRESENCE_FAILS),
                       .passes_on = llvms_where(catalog, bug, CG_PRESENCE_PASSES),
                       .history = history_of(catalog, bug), .grid = grid_of(catalog, bug),
-                      .show = g_utf8_make_valid(show, -1));
+                      .show = cg_phrase_take(g_utf8_make_valid(show, -1)));
 }
 
 gboolean cg_build_bugs(const cg_builder_t *builder, cg_store_t *store, GError **error)

@@ -27,11 +27,12 @@ const char *cg_outline_title(const cg_report_t *report)
 void cg_outline_preface(const cg_page_t *page)
 {
     const cg_report_t *report = page->report;
-    cg_page_say(page, "%s on %s from %s. Started %s; took %s.",
-                cg_phrase_count(report->totals.jobs, "job"),
-                cg_phrase_count(report->totals.modules, "module"),
-                cg_phrase_list(report->sweep.corpus, 3), cg_phrase_date(report->sweep.started),
-                cg_phrase_take(cg_text_duration(report->sweep.seconds)));
+    const char *corpus = cg_phrase_list(report->sweep.corpus, 3);
+    cg_page_say(
+        page, "%s on %s from %s. Started %s; took %s.", cg_phrase_count(report->totals.jobs, "job"),
+        cg_phrase_count(report->totals.modules, "module"),
+        g_str_equal(corpus, ".") ? "one folder" : corpus, cg_phrase_date(report->sweep.started),
+        cg_phrase_take(cg_text_duration(report->sweep.seconds)));
     CG_EACH (const cg_notice_t, notice, report->notices)
         page->style->notice(page->out, notice->text);
 }

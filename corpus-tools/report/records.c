@@ -104,7 +104,7 @@ RECORD(bug, cg_report_bug_t, DERIVED(write_catalog_bug),
        NULLABLE(cg_report_bug_t, cause), NULLABLE(cg_report_bug_t, fails_as),
        CG_LIST(cg_report_bug_t, history, NULL, FALSE), NESTED(cg_report_bug_t, grid, bug_grid),
        CG_FIELDS(cg_report_bug_t, show, file, command), NULLABLE(cg_report_bug_t, reproducer),
-       CG_FIELD(cg_report_bug_t, reproducer_bytes));
+       CG_FIELD(cg_report_bug_t, reproducer_bytes), NULLABLE(cg_report_bug_t, withheld));
 
 RECORD(gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modules, jobs));
 RECORD(isel_gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modules, jobs),

@@ -6,7 +6,8 @@ CG_DEFINE_RECORD(cg_check, "the check of a job", CG_ENUM(cg_check_t, result, res
                  CG_ENUM(cg_check_t, outcome, cg_outcome_names, FALSE),
                  CG_OPTIONAL(cg_check_t, title), CG_OPTIONAL(cg_check_t, has_run_baseline),
                  CG_OPTIONAL(cg_check_t, has_tried_reducing), CG_OPTIONAL(cg_check_t, module),
-                 CG_NESTED(cg_check_t, config, &cg_config_record, TRUE));
+                 CG_NESTED(cg_check_t, config, &cg_config_record, TRUE),
+                 CG_OPTIONAL(cg_check_t, is_stripped));
 
 CG_DEFINE_RECORD(cg_check_task, "a task",
                  CG_NESTED(cg_check_task_t, before, &cg_config_record, FALSE),

@@ -22,6 +22,7 @@ typedef struct {
     /* A reduced module and its command, which pass before and fail after; or NULL. */
     char *module;
     cg_config_t config;
+    gboolean is_stripped; /* as of a cg_reduction_t */
 } cg_check_t;
 CG_DECLARE_RECORD(cg_check)
 

@@ -23,7 +23,8 @@ CG_DEFINE_RECORD(cg_reduction, "a reduction", CG_HEX(cg_reduction_t, weight, FAL
                  CG_OPTIONAL(cg_reduction_t, module),
                  CG_NESTED(cg_reduction_t, config, &cg_config_record, TRUE),
                  CG_OPTIONAL(cg_reduction_t, text), CG_OPTIONAL(cg_reduction_t, cause),
-                 CG_OPTIONAL(cg_reduction_t, unfinished), CG_OPTIONAL(cg_reduction_t, error));
+                 CG_OPTIONAL(cg_reduction_t, unfinished), CG_OPTIONAL(cg_reduction_t, error),
+                 CG_OPTIONAL(cg_reduction_t, is_stripped));
 
 CG_DEFINE_RECORD(cg_diagnosis, "a diagnosis", CG_HEX(cg_diagnosis_t, weight, FALSE),
                  CG_OPTIONAL(cg_diagnosis_t, verdict), CG_OPTIONAL(cg_diagnosis_t, reason),

@@ -60,6 +60,7 @@ typedef struct {
     const char *cause;      /* the operations that are to blame, or "" if that is not certain */
     const char *unfinished; /* why it may shrink further, or "" */
     const char *error;      /* why it could not be reduced */
+    gboolean is_stripped;   /* it is finished, and the failure needs each name and string in it */
 } cg_reduction_t;
 CG_DECLARE_RECORD(cg_reduction)
 

@@ -175,7 +175,7 @@ expect_changes() {
     # shellcheck disable=SC2016
     local state='it'\''s `touch run` $(touch run) <b>'
     cgsweep --state "$state" --llvm 19 --target avr --opt 0 "$BATS_FILE_TMPDIR"/corpus/'<b>'*
-    cgcorpus --state "$state" report --format json | jq '.bugs[0]' >bug
+    cgcorpus --state "$state" report --include-modules --format json | jq '.bugs[0]' >bug
     bash -c "$(jq -r .show bug)" | grep -qF "$(jq -r .title bug)"
     jq -r .reproducer bug >"$(jq -r .file bug)"
     run ! bash -c "$(jq -r .command bug)"

@@ -117,6 +117,7 @@ static gboolean reduce(const cg_regression_t *regression, const cg_result_t *fai
                          reduction, error))
         return FALSE;
     check->config = reduction->config;
+    check->is_stripped = reduction->is_stripped;
     if (reduction->module && check->has_run_baseline)
         return keep_common_form(regression, reduction, check, error);
     check->module = g_strdup(reduction->module);

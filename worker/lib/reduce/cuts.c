@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "worker/lib/ir/operations.h"
+#include "worker/lib/ir/own_words.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/steps.h"
@@ -139,4 +140,18 @@ void cg_step_liven(cg_trial_t *trial)
         change += !try_and_free(trial, livelier);
     }
     apply(trial, cg_tidy_local_names);
+}
+
+void cg_step_own_words(cg_trial_t *trial)
+{
+    g_auto(GStrv) words = cg_own_words(cg_trial_best(trial)->module);
+    for (char **word = words; *word && !cg_trial_is_over(trial); word++) {
+        for (guint attempt = 0;; attempt++) {
+            char *plainer = cg_without_own_word(cg_trial_best(trial)->module, *word, attempt);
+            if (!plainer || try_and_free(trial, plainer))
+                break;
+        }
+    }
+    g_strfreev(trial->needed_words);
+    trial->needed_words = cg_own_words(cg_trial_best(trial)->module);
 }

@@ -7,6 +7,7 @@
 #include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/ir/backport.h"
 #include "worker/lib/ir/operations.h"
+#include "worker/lib/ir/own_words.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/helper.h"
@@ -131,7 +132,7 @@ static void tidy(cg_trial_t *trial)
 }
 
 /* llvm-reduce stops after a few rounds, and may get further on a tidied module. */
-static void shrink_and_tidy(cg_trial_t *trial)
+static void reduce_module(cg_trial_t *trial)
 {
     size_t before = 0;
     size_t size = strlen(cg_trial_best(trial)->module);
@@ -141,14 +142,15 @@ static void shrink_and_tidy(cg_trial_t *trial)
         finish(trial, tidy);
         size = strlen(cg_trial_best(trial)->module);
     } while (size > SMALL_BYTES && size * 10 < before * 9 && !cg_trial_is_over(trial));
+    finish(trial, cg_step_liven);
+    finish(trial, cg_step_own_words);
 }
 
 /* Flags go last: with fewer of them, a large module might fail alike for another cause. Starting
  * a stock tool costs as much as dozens of tests in a runner, so it first sees only the result. */
 static char *reduce(cg_trial_t *trial)
 {
-    shrink_and_tidy(trial);
-    finish(trial, cg_step_liven);
+    reduce_module(trial);
     guint forms = trial->forms->len;
     if (!trial->uses_stock) {
         finish(trial, cg_step_flags);
@@ -159,10 +161,8 @@ static char *reduce(cg_trial_t *trial)
     }
     if (!cg_trial_use_stock(trial))
         return NULL;
-    if (trial->forms->len < forms) {
-        shrink_and_tidy(trial);
-        finish(trial, cg_step_liven);
-    }
+    if (trial->forms->len < forms)
+        reduce_module(trial);
     finish(trial, cg_step_flags);
     return cg_trial_confirm(trial);
 }
@@ -176,6 +176,7 @@ static char *reduce_mir(cg_trial_t *trial)
 {
     cg_step_shrink_mir(trial);
     finish(trial, cg_step_strip_mir);
+    finish(trial, cg_step_own_words);
     finish(trial, cg_step_flags);
     return cg_trial_confirm(trial);
 }
@@ -196,6 +197,16 @@ static char *cause_of(const cg_trial_t *trial)
     return is_sure && !trial->unfinished && !is_on_mir(trial)
                ? g_strjoinv(" ", *rare ? rare : common)
                : g_strdup("");
+}
+
+/* Confirming may have gone back to a form that still has other words. */
+static gboolean is_stripped(const cg_trial_t *trial)
+{
+    g_auto(GStrv) words = cg_own_words(cg_trial_best(trial)->module);
+    char **word = words;
+    while (*word && g_strv_contains((const char *const *)trial->needed_words, *word))
+        word++;
+    return !*word && !trial->unfinished;
 }
 
 gboolean cg_reduce_while(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
@@ -220,6 +231,7 @@ gboolean cg_reduce_while(cg_executor_t *executor, const cg_finding_t *finding, d
         cg_config_on(&cg_trial_best(trial)->command, trial->toolchain->version, module);
     result->cause = g_intern_string(cause);
     result->unfinished = trial->unfinished ? trial->unfinished : "";
+    result->is_stripped = is_stripped(trial);
     return TRUE;
 }
 

@@ -21,6 +21,9 @@ void cg_step_polish(cg_trial_t *trial);
 /* cuts.c: gives instructions arguments for operands, and uses for their results. */
 void cg_step_liven(cg_trial_t *trial);
 
+/* cuts.c: replaces, one by one, the names, strings and comments that are still there. */
+void cg_step_own_words(cg_trial_t *trial);
+
 /* cuts.c: lets opt fold what llvm-reduce leaves, such as chains of blocks. TRUE if that helped. */
 gboolean cg_step_simplify(cg_trial_t *trial);
 

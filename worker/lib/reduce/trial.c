@@ -47,6 +47,7 @@ void cg_trial_free(cg_trial_t *trial)
     cg_signature_free(trial->original);
     cg_signature_free(trial->expected);
     g_clear_error(&trial->error);
+    g_strfreev(trial->needed_words);
     g_ptr_array_unref(trial->forms);
     g_hash_table_unref(trial->answers);
     g_free(trial);

@@ -17,7 +17,7 @@ typedef struct {
     gconstpointer data;
 } cg_reduce_condition_t;
 
-/* Steps may write only ERROR, UNFINISHED and DELTA_PASSES. */
+/* Steps may write only ERROR, UNFINISHED, DELTA_PASSES and NEEDED_WORDS. */
 typedef struct {
     cg_executor_t *executor;
     const cg_toolchain_t *toolchain;
@@ -28,6 +28,7 @@ typedef struct {
     GError *error;            /* once set, every test fails */
     const char *unfinished;   /* why the result may shrink further, or NULL */
     const char *delta_passes; /* those of llvm-reduce that have not crashed; NULL for all */
+    char **needed_words;      /* of cg_own_words(), those without which it does not fail; or NULL */
 
     GPtrArray *forms;         /* of cg_form_t: some of those that passed the test, the best last */
     gboolean uses_stock;      /* candidates are tested with llc or opt, not in a runner */
