@@ -23,6 +23,8 @@ foreach(part agreement history list marks)
   target_link_libraries(catalog_${part}_test PRIVATE made_up_sweeps)
 endforeach()
 
+add_library(bad_mount MODULE kernel/bad_mount.c)
+target_link_libraries(bad_mount PRIVATE cg_common)
 add_executable(without kernel/without.c)
 target_link_libraries(without PRIVATE cg_common PkgConfig::SECCOMP)
 add_test(NAME unit/containment_test-without-landlock

@@ -39,8 +39,12 @@ struct rank {
 
 struct lease {
     guint64 id;
-    struct rank *rank;
+    struct rank *rank; /* NULL while it waits for another node */
     cg_task_t task;
+    GBytes *frame; /* its message; each item's place is that in the task as it was first assigned */
+    const GArray *hints;
+    GPtrArray *failed;  /* the ranks that could not read some of it, or NULL */
+    GHashTable *unread; /* the places in FRAME that RANK could not read, or NULL */
 };
 
 struct cg_grid {
@@ -49,11 +53,21 @@ struct cg_grid {
     cg_worker_t *local;
     GQueue with_room;
     GHashTable *leases;
+    GQueue passed_on; /* of the leases that wait */
     guint64 last_task, nap_us;
     gint64 lease_us, checked_at, assigned_at;
-    GHashTable *told; /* refusals that were printed */
+    GHashTable *told; /* the hosts and faults that were printed */
     gboolean is_stopping;
 };
+
+static void free_lease(gpointer data)
+{
+    struct lease *lease = data;
+    g_bytes_unref(lease->frame);
+    g_clear_pointer(&lease->failed, g_ptr_array_unref);
+    g_clear_pointer(&lease->unread, g_hash_table_unref);
+    g_free(lease);
+}
 
 cg_grid_t *cg_grid_new(guint ranks)
 {
@@ -61,7 +75,7 @@ cg_grid_t *cg_grid_new(guint ranks)
     grid->ranks = g_new0(struct rank, ranks);
     grid->count = grid->usable = ranks;
     grid->local = cg_worker_new();
-    grid->leases = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    grid->leases = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_lease);
     grid->told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return grid;
 }
@@ -148,26 +162,133 @@ gboolean cg_grid_has_free_slot(cg_grid_t *grid)
     return grid->with_room.head != NULL;
 }
 
-void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *hints, cg_task_t task)
+static void send_task(cg_grid_t *grid, struct lease *lease, struct rank *rank,
+                      cg_message_t *message)
 {
-    struct rank *rank = g_queue_pop_head(&grid->with_room);
-    struct lease *lease = g_new(struct lease, 1);
-    *lease = (struct lease){++grid->last_task, rank, task};
-    g_hash_table_insert(grid->leases, &lease->id, lease);
+    lease->rank = rank;
     rank->tasks++;
-    rank->is_listed = FALSE;
-    list_if_free(grid, rank);
-
     message->task = lease->id;
+    const GArray *hints = lease->hints;
     if (hints && rank->hints_sent < hints->len) {
         g_array_append_vals(message->hints, &g_array_index(hints, cg_hint_t, rank->hints_sent),
                             hints->len - rank->hints_sent);
         rank->hints_sent = hints->len;
     }
-    g_autoptr(GBytes) frame = cg_message_encode(message);
-    deliver(grid, number_of(grid, rank), frame);
+    g_bytes_unref(lease->frame);
+    lease->frame = cg_message_encode(message);
+    deliver(grid, number_of(grid, rank), lease->frame);
     grid->nap_us = 0;
     grid->assigned_at = g_get_monotonic_time();
+}
+
+static void add_lease(cg_grid_t *grid, struct lease *lease)
+{
+    lease->id = ++grid->last_task;
+    g_hash_table_insert(grid->leases, &lease->id, lease);
+}
+
+void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *hints, cg_task_t task)
+{
+    struct rank *rank = g_queue_pop_head(&grid->with_room);
+    struct lease *lease = g_new(struct lease, 1);
+    *lease = (struct lease){.task = task, .hints = hints};
+    add_lease(grid, lease);
+    for (guint i = 0; i < message->items->len; i++)
+        g_array_index(message->items, cg_item_t, i).place = i;
+    send_task(grid, lease, rank, message);
+    rank->is_listed = FALSE;
+    list_if_free(grid, rank);
+}
+
+static void end_lease(cg_grid_t *grid, struct lease *lease, gboolean is_done)
+{
+    lease->task.end(lease->task.owner, lease->task.payload, is_done);
+    g_hash_table_remove(grid->leases, &lease->id);
+}
+
+/* Each node gets one try. The second try may be on the same node, as one rank may be at fault. */
+static gboolean may_try(const struct lease *lease, const struct rank *rank)
+{
+    CG_EACH_POINTER (const struct rank, failed, lease->failed) {
+        if (failed == rank || (failed->host == rank->host && lease->failed->len > 1))
+            return FALSE;
+    }
+    return rank->standing == STARTING || (rank->standing == WORKING && rank->slots);
+}
+
+/* One that may try LEASE, with a free slot if there is such a one; or NULL. */
+static struct rank *next_to_try(cg_grid_t *grid, const struct lease *lease)
+{
+    struct rank *found = NULL;
+    for (struct rank *rank = grid->ranks; rank < grid->ranks + grid->count; rank++) {
+        if ((!found || (!has_room(found) && has_room(rank))) && may_try(lease, rank))
+            found = rank;
+    }
+    return found;
+}
+
+/* These come before new tasks, which would keep every slot busy. */
+static void assign_passed_on(cg_grid_t *grid)
+{
+    for (struct lease *lease; (lease = g_queue_peek_head(&grid->passed_on));) {
+        struct rank *rank = grid->is_stopping ? NULL : next_to_try(grid, lease);
+        if (rank && !has_room(rank))
+            return;
+        g_queue_pop_head(&grid->passed_on);
+        if (!rank) {
+            end_lease(grid, lease, FALSE);
+            continue;
+        }
+        g_autoptr(cg_message_t) message = cg_message_decode(lease->frame, NULL);
+        g_array_set_size(message->hints, 0);
+        for (guint i = message->items->len; i-- > 0;) {
+            if (!g_hash_table_contains(lease->unread, GUINT_TO_POINTER(i)))
+                g_array_remove_index(message->items, i);
+        }
+        g_clear_pointer(&lease->unread, g_hash_table_unref);
+        send_task(grid, lease, rank, message);
+    }
+}
+
+/* Takes TOPIC. */
+static gboolean is_news(cg_grid_t *grid, char *topic)
+{
+    return g_hash_table_add(grid->told, topic);
+}
+
+/* Takes out of ANSWER what is about an item that its node could not read and another may try. */
+static void hold_back_unread(cg_grid_t *grid, struct lease *lease, cg_message_t *answer)
+{
+    struct rank *rank = lease->rank;
+    CG_EACH (const cg_item_t, item, answer->items) {
+        if (!item->entry || !cg_reason_is_read_failure(item->entry->reason))
+            continue;
+        lease->failed = lease->failed ? lease->failed : g_ptr_array_new();
+        if (!g_ptr_array_find(lease->failed, rank, NULL))
+            g_ptr_array_add(lease->failed, rank);
+        if (!lease->unread && !next_to_try(grid, lease))
+            break;
+        lease->unread = lease->unread ? lease->unread : g_hash_table_new(NULL, NULL);
+        g_hash_table_add(lease->unread, GUINT_TO_POINTER(item->place));
+        if (is_news(grid, g_strdup(rank->host)))
+            cg_note("node %s cannot read %s (%s); what it cannot read goes to others", rank->host,
+                    item->entry->name, item->entry->detail);
+    }
+    for (guint i = answer->items->len; lease->unread && i-- > 0;) {
+        guint32 place = g_array_index(answer->items, cg_item_t, i).place;
+        if (g_hash_table_contains(lease->unread, GUINT_TO_POINTER(place)))
+            g_array_remove_index(answer->items, i);
+    }
+}
+
+/* A task that was passed on has fewer items, but its owner knows them by their first places. */
+static void restore_places(const struct lease *lease, cg_message_t *answer)
+{
+    g_autoptr(cg_message_t) task = cg_message_decode(lease->frame, NULL);
+    CG_EACH (cg_item_t, item, answer->items) {
+        if (item->place < task->items->len)
+            item->place = g_array_index(task->items, cg_item_t, item->place).place;
+    }
 }
 
 static gboolean revoke_if_of(G_GNUC_UNUSED gpointer key, gpointer value, gpointer rank)
@@ -210,10 +331,8 @@ static gboolean accept_fault(cg_grid_t *grid, struct rank *rank, const cg_rank_s
         return TRUE;
     if (status->code != CG_ERROR_ENVIRONMENT || rank == grid->ranks || has_no_worker_left(grid))
         return cg_fail(error, status->code, "%s", status->fault);
-    char *notice = g_strdup_printf("node %s is refused: %s", status->host, status->fault);
-    if (!g_hash_table_contains(grid->told, notice))
-        cg_note("%s", notice);
-    g_hash_table_add(grid->told, notice);
+    if (is_news(grid, g_strconcat(status->host, " ", status->fault, NULL)))
+        cg_note("node %s is refused: %s", status->host, status->fault);
     return TRUE;
 }
 
@@ -223,14 +342,24 @@ static gboolean accept_answer(cg_grid_t *grid, cg_message_t *answer, GError **er
     /* The lease has run out, and its jobs have gone to other slots. */
     if (!lease)
         return TRUE;
+    hold_back_unread(grid, lease, answer);
+    if (lease->failed)
+        restore_places(lease, answer);
     gboolean is_received =
         lease->task.receive(lease->task.owner, lease->task.payload, answer, error);
     if (is_received && !answer->is_last)
         return TRUE;
-    lease->task.end(lease->task.owner, lease->task.payload, is_received);
     lease->rank->tasks--;
     list_if_free(grid, lease->rank);
-    g_hash_table_remove(grid->leases, &answer->task);
+    if (is_received && lease->unread) {
+        /* Under a new id, since a slot that was given up may still answer. */
+        g_hash_table_steal(grid->leases, &lease->id);
+        add_lease(grid, lease);
+        lease->rank = NULL;
+        g_queue_push_tail(&grid->passed_on, lease);
+    } else {
+        end_lease(grid, lease, is_received);
+    }
     return is_received;
 }
 
@@ -303,6 +432,7 @@ gboolean cg_grid_pump(cg_grid_t *grid, GError **error)
     grid->nap_us = handled ? 0 : CLAMP(2 * grid->nap_us, FIRST_NAP_US, longest);
     if (grid->lease_us)
         check_leases(grid);
+    assign_passed_on(grid);
     return grid->is_stopping || !has_no_worker_left(grid) ||
            cg_fail(error, CG_ERROR_ENVIRONMENT, "no rank is left to compile");
 }
@@ -335,6 +465,7 @@ void cg_grid_stop(cg_grid_t *grid, double seconds)
         if (grid->ranks[i].standing != ENDED)
             set_standing(grid, &grid->ranks[i], SILENT);
     }
+    assign_passed_on(grid);
 }
 
 gboolean cg_grid_has_ended(const cg_grid_t *grid)

@@ -8,7 +8,8 @@
 typedef struct cg_grid cg_grid_t;
 
 /* What a task was for. RECEIVE gets each answer, in order, and may take from it. END follows once,
- * with whether the last answer came. */
+ * with whether the last answer came. Items that a node cannot read go to the other nodes in turn,
+ * so there may be several last answers, and RECEIVE sees such a failure only if all have had it. */
 typedef struct {
     gboolean (*receive)(gpointer owner, gpointer payload, cg_message_t *answer, GError **error);
     void (*end)(gpointer owner, gpointer payload, gboolean is_done);

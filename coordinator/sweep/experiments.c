@@ -1,6 +1,7 @@
 #include "coordinator/sweep/experiments.h"
 
 #include "coordinator/lib/planning/planning.h"
+#include "coordinator/sweep/undone.h"
 
 /* An experiment is repeated if its reproducer was replaced meanwhile, but only this often. */
 enum {
@@ -118,8 +119,10 @@ static gboolean receive_result(gpointer owner, gpointer payload, cg_message_t *a
 {
     const cg_experiment_queue_t *queue = owner;
     const cg_experiment_request_t *request = payload;
+    CG_EACH (const cg_item_t, item, answer->items)
+        cg_run_note_undone(queue->run, item->entry->reason, FALSE, item->entry->name, NULL);
     if (!answer->details)
-        return TRUE; /* the worker's host lacks that toolchain, or has set it aside */
+        return TRUE; /* the worker's host lacks that toolchain, or has left it undone */
     void *result = cg_record_read(cg_experiments[request->kind].record, answer->details, error);
     gboolean is_stored = result && cg_store_put_result(queue->run->store, request, result, error);
     is_stored =

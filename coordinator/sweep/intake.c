@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "coordinator/sweep/damage.h"
+#include "coordinator/sweep/undone.h"
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
 
@@ -103,7 +103,9 @@ static struct source *walk_on(cg_intake_t *intake)
             break;
         }
         gboolean is_root = intake->run->parts > 1 && g_strv_contains(intake->roots, entry->name);
-        if (!is_root && !is_file_in_part(intake->run, entry->name))
+        /* A folder that cannot be read may hold files of every part. */
+        if (!is_root && !cg_reason_is_read_failure(entry->reason) &&
+            !is_file_in_part(intake->run, entry->name))
             continue;
         if (!entry->reason)
             return new_source(g_steal_pointer(&entry), 0, is_root);
@@ -157,7 +159,7 @@ static gboolean renumber_own_configs(cg_sweep_run_t *run, cg_message_t *answer, 
 static gboolean receive_scan(gpointer owner, gpointer payload, cg_message_t *answer, GError **error)
 {
     cg_intake_t *intake = owner;
-    const GPtrArray *sources = payload;
+    GPtrArray *sources = payload;
     if (!answer->is_last)
         return TRUE;
     if (!renumber_own_configs(intake->run, answer, error))
@@ -167,21 +169,23 @@ static gboolean receive_scan(gpointer owner, gpointer payload, cg_message_t *ans
         if (item->count)
             g_queue_push_tail(&intake->sources,
                               new_source(g_steal_pointer(&item->entry), item->count, is_shared));
-        else if (!is_shared || is_in_part(intake->run, &item->entry->hash))
+        else if (!is_shared || cg_reason_is_temporary(item->entry->reason) ||
+                 is_in_part(intake->run, &item->entry->hash))
             g_ptr_array_add(intake->arrived, g_steal_pointer(&item->entry));
     }
+    CG_EACH (const cg_item_t, item, answer->items)
+        g_clear_pointer(&sources->pdata[item->place], free_source);
     return TRUE;
 }
 
-static void end_scan(gpointer owner, gpointer payload, gboolean is_done)
+/* The sources that have had no answer are scanned again. */
+static void end_scan(gpointer owner, gpointer payload, G_GNUC_UNUSED gboolean is_done)
 {
     cg_intake_t *intake = owner;
     g_autoptr(GPtrArray) sources = payload;
     intake->scans--;
     for (guint i = 0; i < sources->len; i++) {
-        if (is_done)
-            free_source(sources->pdata[i]);
-        else
+        if (sources->pdata[i])
             g_queue_push_head(&intake->sources, sources->pdata[i]);
     }
 }
@@ -274,9 +278,7 @@ static gboolean schedule(cg_sweep_run_t *run, const GPtrArray *modules, GError *
 static gboolean count_entry(cg_intake_t *intake, const cg_entry_t *entry)
 {
     cg_run_counts_t *tally = &intake->run->tally;
-    if (entry->reason == CG_REASON_DAMAGED)
-        cg_run_note_damaged_pack(intake->run, entry->detail);
-    tally->set_aside += entry->reason == CG_REASON_SET_ASIDE;
+    cg_run_note_undone(intake->run, entry->reason, FALSE, entry->name, entry->detail);
     if (entry->reason) {
         if (!tally->left_out++)
             intake->first_left_out =

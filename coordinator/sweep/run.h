@@ -9,10 +9,16 @@
 #include "coordinator/sweep/ledger.h"
 #include "coordinator/sweep/pool.h"
 
+/* What one reason has kept the run from doing. */
+typedef struct {
+    guint64 jobs, others; /* others are files and experiments */
+    const char *example;  /* the name of the first; interned */
+} cg_undone_t;
+
 typedef struct {
     guint64 modules, duplicates, left_out;
-    guint64 jobs, jobs_compiled, jobs_reused, jobs_killed;
-    guint64 set_aside; /* jobs and files */
+    guint64 jobs, jobs_compiled, jobs_reused;
+    cg_undone_t undone[CG_REASONS];
     guint bugs, experiments_done;
     gboolean is_listed;
     guint64 tries;      /* of growing */

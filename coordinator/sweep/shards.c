@@ -1,11 +1,33 @@
 #include "coordinator/sweep/shards.h"
 
-#include "coordinator/sweep/damage.h"
+#include "coordinator/sweep/undone.h"
 #include "proto/base/error.h"
+
+static int by_config(gconstpointer a, gconstpointer b)
+{
+    guint32 left = ((const cg_cell_t *)a)->config;
+    guint32 right = ((const cg_cell_t *)b)->config;
+    return (left > right) - (left < right);
+}
+
+/* For a module that no node could read. */
+static cg_row_t *skip_all(const cg_shard_item_t *assigned, const cg_entry_t *unread)
+{
+    cg_row_t *row = cg_row_new();
+    row->complaint = g_strdup(unread->detail);
+    CG_EACH (const guint32, number, assigned->configs) {
+        cg_cell_t cell = {
+            .config = *number, .outcome = CG_SKIPPED, .reason = (guint8)unread->reason};
+        g_array_append_val(row->cells, cell);
+    }
+    g_array_sort(row->cells, by_config);
+    return row;
+}
 
 static void record_item(cg_sweep_run_t *run, cg_shard_item_t *assigned, const cg_item_t *item)
 {
-    cg_row_t *row = item->row;
+    g_autoptr(cg_row_t) skipped = item->row ? NULL : skip_all(assigned, item->entry);
+    cg_row_t *row = item->row ? item->row : skipped;
     gboolean is_finished = cg_scheduler_settle(run->scheduler, assigned, row, item->is_rejected);
     if (!row->cells->len)
         return;
@@ -13,17 +35,15 @@ static void record_item(cg_sweep_run_t *run, cg_shard_item_t *assigned, const cg
         row->forced_in = run->id.sweep;
     CG_EACH (const cg_cell_t, cell, row->cells) {
         run->tally.jobs_compiled++;
-        run->tally.jobs_killed += cell->reason == CG_REASON_KILLED;
-        run->tally.set_aside += cell->reason == CG_REASON_SET_ASIDE;
+        cg_run_note_undone(run, cell->reason, TRUE, assigned->entry->name,
+                           is_finished && cell == (cg_cell_t *)row->cells->data ? row->complaint
+                                                                                : NULL);
         cg_hangs_watch(run->hangs, assigned->entry, cell);
         if (cg_run_sight(run, cell))
             cg_scheduler_reward(run->scheduler, assigned, cell->config);
     }
-    cg_reason_t reason = is_finished ? g_array_index(row->cells, cg_cell_t, 0).reason : 0;
-    if (reason == CG_REASON_CHANGED)
+    if (is_finished && skipped && item->entry->reason != CG_REASON_DAMAGED)
         cg_note("skipped: %s", row->complaint);
-    if (reason == CG_REASON_DAMAGED)
-        cg_run_note_damaged_pack(run, row->complaint);
     cg_ledger_record(run->ledger, &assigned->entry->hash, row);
 }
 
@@ -37,7 +57,7 @@ static gboolean receive_shard(gpointer owner, gpointer payload, cg_message_t *an
         !cg_hangs_observe(run->hangs, answer, error))
         return FALSE;
     CG_EACH (const cg_item_t, item, answer->items) {
-        if (item->row && item->place < shard->len)
+        if ((item->row || item->entry) && item->place < shard->len)
             record_item(run, &g_array_index(shard, cg_shard_item_t, item->place), item);
     }
     cg_scheduler_charge(run->scheduler, answer->cpu_us);

@@ -20,7 +20,10 @@ char *cg_spool_name(const char *state)
             kill((pid_t)pid, 0) != 0 && errno == ESRCH)
             cg_remove_tree(path);
     }
-    return g_strdup_printf("%s/%s%d", state, prefix, getpid());
+    char *spool = g_strdup_printf("%s/%s%d", state, prefix, getpid());
+    /* A failure is reported by the first rank that needs the spool, and many sweeps never do. */
+    g_mkdir_with_parents(spool, 0700);
+    return spool;
 }
 
 void cg_spool_remove(const char *spool)

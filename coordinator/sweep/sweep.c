@@ -4,12 +4,12 @@
 
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/sweep/checks.h"
-#include "coordinator/sweep/damage.h"
 #include "coordinator/sweep/experiments.h"
 #include "coordinator/sweep/growth.h"
 #include "coordinator/sweep/progress.h"
 #include "coordinator/sweep/setup.h"
 #include "coordinator/sweep/shards.h"
+#include "coordinator/sweep/undone.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 
@@ -240,17 +240,10 @@ static int conclude(struct sweep *sweep, GError **error)
         return cg_comparison_exit_status(comparison, error);
     guint new_bugs =
         cg_catalog_record(catalog)->new->len + cg_catalog_record(catalog)->regressed->len;
-    if (run->tally.set_aside)
-        cg_fail(error, CG_ERROR_ENVIRONMENT,
-                "all is swept but the input that is named above as set aside; remove it from the "
-                "corpus, or run the same command to try it again");
-    else if (run->tally.jobs_killed)
-        cg_fail(error, CG_ERROR_ENVIRONMENT,
-                "%" G_GUINT64_FORMAT
-                " job%s killed from outside on every try, perhaps for lack of memory "
-                "(see --node-memory); the same command tries again",
-                run->tally.jobs_killed, run->tally.jobs_killed == 1 ? " was" : "s were");
-    return new_bugs && sweep->setup->fail_on == CG_FAIL_ON_NEW ? CG_EXIT_CONDITION : CG_EXIT_DONE;
+    /* The next sweep will not call these bugs new, so their status must not be hidden. */
+    gboolean fails = new_bugs && sweep->setup->fail_on == CG_FAIL_ON_NEW;
+    cg_run_check_undone(run, fails ? NULL : error);
+    return fails ? CG_EXIT_CONDITION : CG_EXIT_DONE;
 }
 
 /* Saves what has been done, if the store still answers: it is not waited for again. */

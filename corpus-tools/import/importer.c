@@ -87,7 +87,8 @@ static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GEr
         !ask_llvm(importer, module, &flaw, &detail, error))
         return FALSE;
     cg_entry_t entry = *found;
-    if (entry.reason == CG_REASON_DAMAGED) /* the new pack is whole, and sweeps of it may pass */
+    /* The new pack is whole, and sweeps of it may pass. */
+    if (entry.reason == CG_REASON_DAMAGED || entry.reason == CG_REASON_READ_ERROR)
         entry.reason = CG_REASON_UNREADABLE;
     if (flaw)
         entry.detail = detail ? detail : (char *)cg_reason_name(flaw);

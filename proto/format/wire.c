@@ -65,6 +65,13 @@ void cg_message_add_item(cg_message_t *message, cg_item_t item)
     g_array_append_val(message->items, item);
 }
 
+void cg_message_add_undone(cg_message_t *answer, guint32 place, const char *name,
+                           cg_reason_t reason, const char *detail)
+{
+    cg_message_add_item(answer,
+                        (cg_item_t){place, .entry = cg_entry_left_out(name, reason, detail)});
+}
+
 static void encode_item(const cg_item_t *item, GByteArray *out)
 {
     cg_put_number(out, (item->entry ? HAS_ENTRY : 0) | (item->row ? HAS_ROW : 0) |

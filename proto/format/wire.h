@@ -32,9 +32,10 @@ typedef enum {
     CG_MESSAGE_KINDS
 } cg_message_kind_t;
 
-/* A file to scan, a module to compile, or the answer for one. */
+/* A file to scan, a module to compile, or the answer for one. In the answer to any task, an ENTRY
+ * that is left out as a read failure asks the grid to try the item at PLACE on another node. */
 typedef struct {
-    guint32 place;        /* in an answer to COMPILE, the index of the task's item */
+    guint32 place;        /* in an answer, the index of the task's item */
     guint64 count;        /* if not 0, the item is this many entries of ENTRY's pack */
     cg_entry_t *entry;    /* or NULL */
     cg_row_t *row;        /* or NULL; a cell's finding counts the message's hints from 1 */
@@ -83,6 +84,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_message_t, cg_message_free)
 
 /* Takes what ITEM points to. */
 void cg_message_add_item(cg_message_t *message, cg_item_t item);
+
+/* Answers that the task's item at PLACE, called NAME, was left undone. */
+void cg_message_add_undone(cg_message_t *answer, guint32 place, const char *name,
+                           cg_reason_t reason, const char *detail);
 
 /* One zstd frame. */
 GBytes *cg_message_encode(const cg_message_t *message);

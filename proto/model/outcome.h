@@ -74,6 +74,8 @@ typedef enum {
     CG_REASON_NO_CLANG,
     CG_REASON_NOT_COMPILED,
     CG_REASON_FRONT_END_CRASH,
+    /* a file that the system did not deliver; with CG_REASON_UNREADABLE its content is at fault */
+    CG_REASON_READ_ERROR,
     CG_REASONS
 } cg_reason_t;
 
@@ -85,12 +87,20 @@ gboolean cg_verdict_parse(const char *name, cg_verdict_t *verdict);
 /* A few words for people and for JSON, such as "inline asm of another target". */
 const char *cg_reason_name(cg_reason_t reason);
 
-/* True of a reason that lies in the host or the settings, so that the next sweep tries again. */
+/* True if a node could not read a file, which another node might. */
+static inline gboolean cg_reason_is_read_failure(cg_reason_t reason)
+{
+    return reason == CG_REASON_CHANGED || reason == CG_REASON_READ_ERROR;
+}
+
+/* True of a reason that lies in the host or the settings. The work is left undone, and the next
+ * sweep tries again. */
 static inline gboolean cg_reason_is_temporary(cg_reason_t reason)
 {
-    return reason == CG_REASON_CHANGED || reason == CG_REASON_DAMAGED ||
-           reason == CG_REASON_KILLED || reason == CG_REASON_DENIED ||
-           reason == CG_REASON_UNCONTAINED || reason == CG_REASON_SET_ASIDE;
+    return cg_reason_is_read_failure(reason) || reason == CG_REASON_DAMAGED ||
+           reason == CG_REASON_NO_CLANG || reason == CG_REASON_KILLED ||
+           reason == CG_REASON_DENIED || reason == CG_REASON_UNCONTAINED ||
+           reason == CG_REASON_SET_ASIDE;
 }
 
 /* True of the outcomes that have a bug id. */

@@ -37,7 +37,7 @@ UNSAFE='unsafe without Landlock (see --containment)'
     needs_landlock
     printf '%s\n' '```llvm' "$(tail -n +2 writes-a-file.ll)" '@g = global i8 0' '```' \
         '```' 'opt -Sp=insert-gcov-profiling a.ll' '```' >report.md
-    cgsweep --as-written writes-a-file.ll report.md
+    run -3 cgsweep --as-written writes-a-file.ll report.md
     [ "$(fates)" = "$DENIED, $DENIED" ]
     assert_secret_kept
 }
@@ -45,7 +45,8 @@ UNSAFE='unsafe without Landlock (see --containment)'
 @test "assembly includes no file until the user allows it" {
     needs_landlock
     for engine in fast tools; do
-        cgsweep --engine $engine reads-a-file.ll
+        run -3 cgsweep --engine $engine reads-a-file.ll
+        [[ $output == *'left undone, first reads-a-file.ll'*--allow-read* ]]
         [ "$(fates)" = "$DENIED" ]
         assert_secret_kept
     done
@@ -60,20 +61,20 @@ UNSAFE='unsafe without Landlock (see --containment)'
     pin_llvm 19
     run -3 without landlock cgsweep --as-written writes-a-file.ll
     [[ $output == *'has no Landlock'*'--containment best-effort'* ]]
-    without landlock cgsweep --as-written --containment best-effort writes-a-file.ll
+    run -3 without landlock cgsweep --as-written --containment best-effort writes-a-file.ll
     [ "$(fates)" = "$DENIED" ]
     assert_secret_kept
 }
 
 @test "on old kernels, assembly includes no file, and other modules are compiled" {
     "llvm-as-$CG_LLVM" reads-a-file.ll
-    without landlock cgsweep clean.ll reads-a-file.*
+    run -3 without landlock cgsweep clean.ll reads-a-file.*
     [ "$(fates)" = "ok, $DENIED, $DENIED" ]
     assert_secret_kept
-    without landlock cgsweep --engine tools clean.ll reads-a-file.*
+    run -3 without landlock cgsweep --engine tools clean.ll reads-a-file.*
     [ "$(fates)" = "ok, $UNSAFE, $UNSAFE" ]
     assert_secret_kept
-    without landlock,seccomp cgsweep --force clean.ll reads-a-file.*
+    run -3 without landlock,seccomp cgsweep --force clean.ll reads-a-file.*
     [ "$(fates)" = "ok, $UNSAFE, $UNSAFE" ]
     assert_secret_kept
 }

@@ -45,7 +45,7 @@ setup_file() {
     kill -CONT "$started"
     finish
     cp saved/* "$CORPUS"
-    [ "$status" -eq 0 ]
+    [ "$status" -eq 3 ]
     outcome | grep module | grep -vxFf "$EXPECTED" | jq -r .outcome | sort -u >odd
     # A file that changed before it was listed is simply another, invalid, module.
     [ "$(grep -vx invalid odd)" = skipped ]

@@ -46,7 +46,7 @@ static void test_walk_lists_each_file_once(void)
     assert_walk("d", "d/a d/b d/s/c");
     assert_walk("d d/s ./d/a link", "d/a d/b d/s/c");
     assert_walk("./d/b link/s d/b d", "./d/b link/s/c d/a");
-    assert_walk("@list", "d/b gone=unreadable d/a d/s/c");
+    assert_walk("@list", "d/b gone=unreadable this time d/a d/s/c");
     assert_walk("@list0", "d/s/c");
     assert_walk("stress:1-60 stress:7:30", "stress:1-50:20 stress:51-60:20 stress:7:30");
 }
@@ -99,7 +99,7 @@ static void test_lone_modules_need_no_pack(void)
 
 static void test_archives_are_spooled(void)
 {
-    in_new_folder("echo hello > README; tar czf a.tgz ./m.ll README");
+    in_new_folder("mkdir spool; echo hello > README; tar czf a.tgz ./m.ll README");
     g_autoptr(cg_corpus_t) corpus = cg_corpus_new("spool", "");
     cg_contents_t contents;
     g_assert_true(cg_corpus_identify(corpus, "a.tgz", &contents, NULL));
@@ -119,7 +119,7 @@ static void test_archives_are_spooled(void)
     g_autofree char *in_place = contents.pack;
     g_assert_cmpstr(in_place, ==, pack);
 
-    g_autoptr(cg_corpus_t) without_spool = cg_corpus_new("README/spool", "");
+    g_autoptr(cg_corpus_t) without_spool = cg_corpus_new("unshared", "");
     g_autoptr(GError) error = NULL;
     g_assert_false(cg_corpus_identify(without_spool, "a.tgz", &contents, &error));
     g_assert_error(error, CG_ERROR, CG_ERROR_ENVIRONMENT);

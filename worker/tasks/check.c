@@ -1,6 +1,7 @@
 /* check.c - the task of checking one job that seems to have broken since the baseline. */
 #include "worker/lib/experiments/regression.h"
 #include "worker/tasks/job.h"
+#include "worker/tasks/module.h"
 #include "worker/tasks/tasks.h"
 
 /* Leaves SIDE empty if CONFIG's build is not in the sweep. Its module is borrowed from *JOBS. */
@@ -21,9 +22,11 @@ gboolean cg_task_check(cg_slot_t *slot, const cg_message_t *task, cg_message_t *
 {
     const cg_entry_t *entry = g_array_index(task->items, cg_item_t, 0).entry;
     g_autoptr(cg_check_task_t) wanted = cg_record_read(&cg_check_task_record, task->details, error);
-    g_autoptr(GBytes) bytes = wanted ? cg_corpus_read(slot->corpus, entry, NULL) : NULL;
+    g_autoptr(GBytes) bytes = NULL;
+    if (!wanted || !cg_module_read(slot, entry, 0, answer, &bytes, error))
+        return FALSE;
     if (!bytes)
-        return wanted != NULL;
+        return TRUE;
     g_autoptr(cg_module_jobs_t) before = NULL;
     g_autoptr(cg_module_jobs_t) after = NULL;
     cg_regression_t regression = {wanted, .limits = slot->rank->plan.limits};

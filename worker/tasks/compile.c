@@ -1,8 +1,8 @@
 /* compile.c - the task of compiling some modules, each under its listed configurations. */
 #include "proto/base/error.h"
-#include "proto/format/pack.h"
 #include "worker/slot/retry.h"
 #include "worker/tasks/job.h"
+#include "worker/tasks/module.h"
 #include "worker/tasks/tasks.h"
 
 /* Finished jobs leave at least this often, which bounds what a killed rank loses. */
@@ -46,19 +46,6 @@ static cg_item_t *item_for(struct shard *shard, guint32 place, gboolean is_new)
     return &g_array_index(items, cg_item_t, items->len - 1);
 }
 
-static void skip_unreadable(struct shard *shard, guint32 place, const cg_entry_t *entry,
-                            const GError *problem)
-{
-    cg_row_t *row = item_for(shard, place, TRUE)->row;
-    row->complaint = g_strdup(problem->message);
-    for (guint i = 0; i < entry->configs->len; i++) {
-        cg_cell_t cell = {.config = g_array_index(entry->configs, guint32, i),
-                          .outcome = CG_SKIPPED,
-                          .reason = (guint8)cg_pack_reason(problem, CG_REASON_CHANGED)};
-        g_array_append_val(row->cells, cell);
-    }
-}
-
 /* One of a module's jobs. */
 struct job {
     struct shard *shard;
@@ -96,12 +83,11 @@ static gboolean run_or_set_aside(struct job *job, GError **error)
 static gboolean compile_module(struct shard *shard, guint32 place, const cg_entry_t *entry,
                                GError **error)
 {
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(GBytes) bytes = cg_corpus_read(shard->slot->corpus, entry, &problem);
-    if (!bytes) {
-        skip_unreadable(shard, place, entry, problem);
+    g_autoptr(GBytes) bytes = NULL;
+    if (!cg_module_read(shard->slot, entry, place, shard->answer, &bytes, error))
+        return FALSE;
+    if (!bytes)
         return TRUE;
-    }
     g_autoptr(cg_module_jobs_t) jobs = NULL;
     const char *build = NULL;
     cg_recheck_choose(shard->slot->recheck, &entry->hash, entry->configs);

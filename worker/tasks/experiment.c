@@ -57,8 +57,10 @@ gboolean cg_task_experiment(cg_slot_t *slot, const cg_message_t *task, cg_messag
     g_autofree char *cause = NULL;
     if (!cg_slot_work_on(slot, name, run_experiment, &experiment, &cause, error))
         return FALSE;
-    if (cause)
+    if (cause) {
+        cg_message_add_undone(answer, 0, name, CG_REASON_SET_ASIDE, cause);
         return TRUE;
+    }
     answer->details = cg_record_to_json(cg_experiments[kind].record, experiment.result);
     cg_record_unref(experiment.result);
     if (cg_toolchain_check(cg_executor_toolchain(executor), temporary ? NULL : error))

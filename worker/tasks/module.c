@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "proto/base/error.h"
 #include "proto/base/pattern.h"
+#include "proto/format/pack.h"
 #include "proto/model/triple.h"
 #include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/ir/mir.h"
@@ -13,6 +15,21 @@ enum {
     COMPLAINT_BYTES = 300,
     PRINT_MS_MIN = 10000
 };
+
+gboolean cg_module_read(cg_slot_t *slot, const cg_entry_t *entry, guint32 place,
+                        cg_message_t *answer, GBytes **bytes, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    *bytes = cg_corpus_read(slot->corpus, entry, &problem);
+    if (g_error_matches(problem, CG_ERROR, CG_ERROR_ENVIRONMENT)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return FALSE;
+    }
+    if (problem)
+        cg_message_add_undone(answer, place, entry->name,
+                              cg_pack_reason(problem, CG_REASON_CHANGED), problem->message);
+    return TRUE;
+}
 
 cg_module_t *cg_module_new(cg_slot_t *slot, const char *build, GBytes *bytes)
 {
@@ -167,6 +184,10 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
         loaded->ir = cg_ir_new(result.module, fallback_triple);
         return find_triple_by_cpu(loaded, error);
     }
+    /* Its jobs would otherwise go on without retargeting, and pass for results. */
+    if (result.reason == CG_REASON_KILLED)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                       "LLVM is killed from outside while it reads the module");
     if (result.outcome == CG_INVALID && !is_in_doubt) {
         loaded->rejection = result.reason;
         loaded->complaint = cg_complaint_in(result.text);

@@ -20,6 +20,11 @@ typedef struct {
     GHashTable *own_failures; /* of cg_module_expects() */
 } cg_module_t;
 
+/* Reads ENTRY, a task's item at PLACE. If that cannot be done, *BYTES stays NULL and ANSWER says
+ * why. Fails if this node is unfit for the sweep. */
+gboolean cg_module_read(cg_slot_t *slot, const cg_entry_t *entry, guint32 place,
+                        cg_message_t *answer, GBytes **bytes, GError **error);
+
 /* Keeps a reference to BYTES. */
 cg_module_t *cg_module_new(cg_slot_t *slot, const char *build, GBytes *bytes);
 /* The same for a valid module that LLVM has just printed, which is then inspected already. */

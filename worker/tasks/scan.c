@@ -157,7 +157,7 @@ static gboolean add_as_it_stands(struct scan *scan, cg_entry_t *entry,
 
 static void leave_out(cg_entry_t *entry, const GError *problem)
 {
-    entry->reason = cg_pack_reason(problem, CG_REASON_UNREADABLE);
+    entry->reason = cg_pack_reason(problem, CG_REASON_READ_ERROR);
     g_free(entry->detail);
     entry->detail = g_strdup(problem->message);
 }
@@ -176,8 +176,7 @@ static gboolean add_reproduced(struct scan *scan, cg_entry_t *entry, GBytes *byt
     return TRUE;
 }
 
-/* A file that cannot be read any more is reported by its jobs. ONLY_TRIPLE is as in cg_contents_t.
- */
+/* ONLY_TRIPLE is as in cg_contents_t. */
 static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, const char *only_triple,
                                GError **error)
 {
@@ -187,10 +186,10 @@ static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, const char 
     g_autoptr(GError) problem = NULL;
     g_autoptr(GBytes) bytes =
         only_triple ? NULL : cg_corpus_read(scan->slot->corpus, entry, &problem);
-    if (problem && cg_pack_reason(problem, CG_REASON_NONE))
+    if (problem) {
         leave_out(entry, problem);
-    if (!bytes && !only_triple)
         return TRUE;
+    }
     const char *stated = bytes ? cg_stated_triple(bytes) : only_triple;
     guint unusable;
     g_autoptr(GArray) commands =
@@ -290,10 +289,11 @@ static gboolean scan_file(struct scan *scan, const char *path, guint place, cg_m
         return FALSE;
     if (contents.entry)
         return add_entry(scan, answer, place, contents.entry, contents.only_triple, error);
-    cg_entry_t *entry = cg_entry_new(path);
+    g_autofree char *read_error = contents.read_error;
+    cg_entry_t *entry =
+        read_error ? cg_entry_left_out(path, CG_REASON_READ_ERROR, read_error) : cg_entry_new(path);
     g_free(entry->pack);
     entry->pack = contents.pack;
-    entry->reason = contents.count ? CG_REASON_NONE : CG_REASON_EMPTY;
     cg_message_add_item(answer,
                         (cg_item_t){.place = place, .count = contents.count, .entry = entry});
     return TRUE;

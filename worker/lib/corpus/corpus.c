@@ -1,6 +1,7 @@
 #include "worker/lib/corpus/corpus.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "proto/base/error.h"
 #include "proto/format/pack.h"
@@ -39,6 +40,23 @@ void cg_corpus_set_front_end(cg_corpus_t *corpus, cg_front_end_t front_end)
     corpus->front_end = front_end;
 }
 
+static gboolean check_spool(const cg_corpus_t *corpus, GError **error)
+{
+    if (access(corpus->spool, R_OK) == 0)
+        return TRUE;
+    const char *cause = g_strerror(errno);
+    g_autofree char *state = g_path_get_dirname(corpus->spool);
+    return cg_fail(error, CG_ERROR_ENVIRONMENT,
+                   "cannot use the state folder %s, where archives are unpacked: %s; --state must "
+                   "be writable, and shared by all nodes",
+                   state, cause);
+}
+
+static gboolean is_spooled(const cg_corpus_t *corpus, const char *pack)
+{
+    return g_str_has_prefix(pack, corpus->spool);
+}
+
 /* The pack at PATH, borrowed. One that was opened when it had fewer than COUNT entries has been
  * appended to since, and is opened again. */
 static cg_pack_t *open_pack(cg_corpus_t *corpus, const char *path, guint64 count, GError **error)
@@ -50,7 +68,7 @@ static cg_pack_t *open_pack(cg_corpus_t *corpus, const char *path, guint64 count
     }
     if (pack)
         g_queue_remove(&corpus->packs, pack);
-    else
+    else if (!is_spooled(corpus, path) || check_spool(corpus, error))
         pack = cg_pack_open(path, error);
     if (pack)
         g_queue_push_head(&corpus->packs, pack);
@@ -64,7 +82,7 @@ struct gathering {
     const cg_corpus_t *corpus;
     cg_entry_t *first;
     GBytes *first_module;
-    char *pack;
+    char *pack, *read_error;
     cg_pack_writer_t *writer;
     gboolean has_compiled;
 };
@@ -72,8 +90,8 @@ struct gathering {
 static gboolean start_spooling(struct gathering *gathering, GError **error)
 {
     const char *spool = gathering->corpus->spool;
-    if (g_mkdir_with_parents(spool, 0700) != 0)
-        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot make %s: %s", spool, g_strerror(errno));
+    if (!check_spool(gathering->corpus, error))
+        return FALSE;
     g_autofree char *unique = g_uuid_string_random();
     gathering->pack = g_strconcat(spool, "/", unique, ".cgpack", NULL);
     gathering->writer = cg_pack_writer_open(gathering->pack, CG_PACK_SCRATCH, error);
@@ -84,6 +102,8 @@ static gboolean start_spooling(struct gathering *gathering, GError **error)
 static gboolean gather(const cg_entry_t *entry, GBytes *module, gpointer data, GError **error)
 {
     struct gathering *gathering = data;
+    if (entry->reason == CG_REASON_READ_ERROR && !gathering->read_error)
+        gathering->read_error = g_strdup(entry->detail);
     if (!gathering->first) {
         gathering->first = cg_entry_left_out(entry->name, entry->reason, entry->detail);
         gathering->first->hash = entry->hash;
@@ -122,6 +142,7 @@ static gboolean finish_gathering(struct gathering *gathering, const char *path,
         !cg_pack_writer_commit(gathering->writer, error))
         return FALSE;
     contents->pack = g_steal_pointer(&gathering->pack);
+    contents->read_error = g_steal_pointer(&gathering->read_error);
     contents->count = cg_pack_writer_count(gathering->writer);
     return TRUE;
 }
@@ -148,24 +169,37 @@ gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t
     g_clear_pointer(&gathering.first_module, g_bytes_unref);
     g_clear_pointer(&gathering.writer, cg_pack_writer_free);
     g_free(gathering.pack);
+    g_free(gathering.read_error);
     return done;
 }
 
 gboolean cg_corpus_list(cg_corpus_t *corpus, const char *pack, guint64 first, guint64 count,
                         GPtrArray *entries, GError **error)
 {
-    cg_pack_t *opened = open_pack(corpus, pack, first + count, error);
+    g_autoptr(GError) problem = NULL;
+    cg_pack_t *opened = open_pack(corpus, pack, first + count, &problem);
+    if (problem && (problem->code == CG_ERROR_ENVIRONMENT || problem->code == CG_ERROR_FORMAT)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return FALSE;
+    }
+    if (problem)
+        g_ptr_array_add(entries,
+                        cg_entry_left_out(pack, cg_pack_reason(problem, CG_REASON_READ_ERROR),
+                                          problem->message));
     for (guint64 index = first; opened && index < first + count; index++) {
         g_autoptr(GError) damage = NULL;
         cg_entry_t *entry = cg_pack_entry(opened, index, &damage);
         if (!entry) {
             g_autofree char *name = g_strdup_printf("%s/%" G_GUINT64_FORMAT, pack, index);
-            entry = cg_entry_left_out(name, cg_pack_reason(damage, CG_REASON_UNREADABLE),
+            entry = cg_entry_left_out(name, cg_pack_reason(damage, CG_REASON_READ_ERROR),
                                       damage->message);
+        } else if (cg_reason_is_temporary(entry->reason) && !is_spooled(corpus, pack)) {
+            /* No sweep can make up for what clang could not do at the time of the import. */
+            entry->reason = CG_REASON_NOT_COMPILED;
         }
         g_ptr_array_add(entries, entry);
     }
-    return opened != NULL;
+    return TRUE;
 }
 
 struct search {

@@ -23,8 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_walk_t, cg_walk_free)
 /* Reads files and packs, and keeps the latest packs open. Not thread-safe. */
 typedef struct cg_corpus cg_corpus_t;
 
-/* Containers are unpacked into packs in the folder SPOOL, which is made on first use and which
- * all ranks can read. TOOLS is the folder that holds llvm-stress. */
+/* Containers are unpacked into packs in the folder SPOOL, which all ranks share. Whatever needs
+ * it fails with CG_ERROR_ENVIRONMENT if it is not there. TOOLS holds llvm-stress. */
 cg_corpus_t *cg_corpus_new(const char *spool, const char *tools);
 void cg_corpus_free(cg_corpus_t *corpus);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_corpus_t, cg_corpus_free)
@@ -37,6 +37,7 @@ typedef struct {
     cg_entry_t *entry;
     char *pack;
     guint64 count;
+    char *read_error; /* why PACK lacks some of the file, or NULL */
     /* If ENTRY is a module with no RUN: lines, its cg_stated_triple(), which saves reading it
      * again. Else NULL. */
     const char *only_triple;
@@ -48,7 +49,8 @@ typedef struct {
 gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t *contents,
                             GError **error);
 
-/* Appends COUNT entries of PACK from FIRST on to ENTRIES, without reading their modules. */
+/* Appends COUNT entries of PACK from FIRST on to ENTRIES, without reading their modules. For a pack
+ * that cannot be opened, one entry says why. */
 gboolean cg_corpus_list(cg_corpus_t *corpus, const char *pack, guint64 first, guint64 count,
                         GPtrArray *entries, GError **error);
 

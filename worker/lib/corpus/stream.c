@@ -8,6 +8,7 @@
 static gssize pull_descriptor(cg_stream_t *stream, void *buffer, size_t size)
 {
     gssize got = TEMP_FAILURE_RETRY(read(stream->descriptor, buffer, size));
+    stream->has_read_error = got < 0;
     if (got < 0)
         stream->problem = g_strdup(g_strerror(errno));
     return got;

@@ -10,9 +10,10 @@ struct cg_stream {
     gpointer source; /* for PULL */
     int descriptor;  /* borrowed; or -1 */
     gboolean seekable;
-    guint64 size;   /* as far as it is known beforehand, else 0 */
-    guint64 pulled; /* so far */
-    char *problem;  /* why reading failed, or NULL */
+    guint64 size;            /* as far as it is known beforehand, else 0 */
+    guint64 pulled;          /* so far */
+    char *problem;           /* why reading failed, or NULL */
+    gboolean has_read_error; /* PROBLEM is the system's, and not the content's */
     GByteArray *head;
     guint head_used;
 };

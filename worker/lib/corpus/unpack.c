@@ -197,7 +197,11 @@ static void unpack_pair(const char *name, const cg_reproducer_t *script, GBytes 
         g_autofree char *detail =
             g_strdup_printf("clang's crash script, without its source %s",
                             *script->sources ? *script->sources : "in C or a related language");
-        leave_out(unpacking, name, CG_REASON_UNREADABLE, detail);
+        gboolean is_there = *script->sources && access(*script->sources, F_OK) == 0;
+        if (is_there && access(*script->sources, R_OK) != 0)
+            leave_out(unpacking, *script->sources, CG_REASON_READ_ERROR, g_strerror(errno));
+        else
+            leave_out(unpacking, name, CG_REASON_UNREADABLE, detail);
     }
 }
 
@@ -208,14 +212,14 @@ static void unpack_pack(struct unpacking *unpacking, const char *name, int descr
     if (g_error_matches(problem, CG_ERROR, CG_ERROR_FORMAT))
         unpacking->error = g_steal_pointer(&problem);
     else if (!pack)
-        leave_out(unpacking, name, cg_pack_reason(problem, CG_REASON_UNREADABLE), problem->message);
+        leave_out(unpacking, name, cg_pack_reason(problem, CG_REASON_READ_ERROR), problem->message);
     for (guint64 i = 0; pack && i < cg_pack_count(pack) && !unpacking->error; i++) {
         g_autoptr(GError) damage = NULL;
         g_autoptr(cg_entry_t) entry = cg_pack_entry(pack, i, &damage);
         g_autoptr(GBytes) module = entry && !entry->reason ? cg_pack_read(pack, i, &damage) : NULL;
         if (damage)
             leave_out(unpacking, entry ? entry->name : name,
-                      cg_pack_reason(damage, CG_REASON_UNREADABLE), damage->message);
+                      cg_pack_reason(damage, CG_REASON_READ_ERROR), damage->message);
         else
             give(unpacking, entry, module);
     }
@@ -227,7 +231,7 @@ static void unpack_streamed_pack(struct unpacking *unpacking, const char *name, 
     g_autoptr(GError) problem = NULL;
     g_auto(cg_descriptor_t) copy = cg_memory_file(bytes, &problem);
     if (problem)
-        leave_out(unpacking, name, CG_REASON_UNREADABLE, problem->message);
+        leave_out(unpacking, name, CG_REASON_READ_ERROR, problem->message);
     else
         unpack_pack(unpacking, name, copy);
 }
@@ -341,8 +345,9 @@ static void unpack_stream(struct unpacking *unpacking, const char *name, cg_stre
         unpack_content(unpacking, name, stream);
     if (stream->problem && !unpacking->budget.exceeded)
         leave_out(unpacking, name,
-                  strcasestr(stream->problem, "truncated") ? CG_REASON_TRUNCATED
-                                                           : CG_REASON_UNREADABLE,
+                  stream->has_read_error                     ? CG_REASON_READ_ERROR
+                  : strcasestr(stream->problem, "truncated") ? CG_REASON_TRUNCATED
+                                                             : CG_REASON_UNREADABLE,
                   stream->problem);
 }
 /* NOLINTEND(misc-no-recursion) */
@@ -351,15 +356,15 @@ static void unpack_file(struct unpacking *unpacking, const char *path)
 {
     g_auto(cg_descriptor_t) descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) {
-        leave_out(unpacking, path, CG_REASON_UNREADABLE, g_strerror(errno));
+        leave_out(unpacking, path, CG_REASON_READ_ERROR, g_strerror(errno));
         return;
     }
     g_auto(cg_stream_t) stream = cg_stream_of_descriptor(descriptor);
     unpacking->budget.input = &stream;
     if (stream.seekable)
         unpack_stream(unpacking, path, &stream);
-    else
-        leave_out(unpacking, path, CG_REASON_NOT_IR, CG_NOT_A_FILE);
+    else /* the walk has seen a regular file here */
+        leave_out(unpacking, path, CG_REASON_READ_ERROR, CG_NOT_A_FILE);
     unpacking->budget.input = NULL;
 }
 
@@ -390,7 +395,7 @@ static void unpack_stress(struct unpacking *unpacking, const char *source, const
         if (module)
             give_module(unpacking, name, module);
         else if (problem->code == CG_ERROR_INPUT)
-            leave_out(unpacking, name, CG_REASON_UNREADABLE, problem->message);
+            leave_out(unpacking, name, CG_REASON_READ_ERROR, problem->message);
         else
             unpacking->error = g_steal_pointer(&problem);
     }

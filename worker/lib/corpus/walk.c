@@ -128,7 +128,17 @@ static cg_entry_t *enter(cg_walk_t *walk, const char *path)
     folder->names = g_ptr_array_new();
     g_ptr_array_add(walk->open, folder);
     int problem = read_names(folder);
-    return problem ? cg_entry_left_out(path, CG_REASON_UNREADABLE, g_strerror(problem)) : NULL;
+    return problem ? cg_entry_left_out(path, CG_REASON_READ_ERROR, g_strerror(problem)) : NULL;
+}
+
+static cg_entry_t *leave_out_missing(const char *path, int problem)
+{
+    if (problem == ELOOP)
+        return cg_entry_left_out(path, CG_REASON_UNSAFE, "symlink loop");
+    gboolean is_broken_link =
+        (problem == ENOENT || problem == ENOTDIR) && g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+    return cg_entry_left_out(path, is_broken_link ? CG_REASON_UNREADABLE : CG_REASON_READ_ERROR,
+                             g_strerror(problem));
 }
 
 /* NULL if PATH gives no entry of its own. */
@@ -136,8 +146,7 @@ static cg_entry_t *visit(cg_walk_t *walk, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
-        return errno == ELOOP ? cg_entry_left_out(path, CG_REASON_UNSAFE, "symlink loop")
-                              : cg_entry_left_out(path, CG_REASON_UNREADABLE, g_strerror(errno));
+        return leave_out_missing(path, errno);
     if (S_ISDIR(status.st_mode))
         return enter(walk, path);
     if (S_ISREG(status.st_mode))
