@@ -1,13 +1,13 @@
 #include "corpus-tools/import/database.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "proto/base/bytes.h"
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
 #include "proto/base/span.h"
 #include "worker/lib/corpus/reproducer.h"
-#include "worker/lib/corpus/shell_words.h"
 #include "worker/lib/ir/source.h"
 
 static char *resolve(const char *folder, const char *path)
@@ -26,8 +26,6 @@ cg_project_unit_t *cg_project_unit_new(const char *directory, const char *file, 
     unit->directory = g_strdup(directory);
     unit->file = resolve(directory, file);
     unit->command = command;
-    unit->readable = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(unit->readable, NULL);
     /* clang reads @FILE before it enters the directory. */
     for (char **word = command; *word; word++) {
         g_autofree char *path = **word == '@' ? resolve(directory, *word + 1) : NULL;
@@ -44,13 +42,33 @@ void cg_project_unit_free(cg_project_unit_t *unit)
     g_free(unit->file);
     g_free(unit->directory);
     g_strfreev(unit->command);
-    g_ptr_array_unref(unit->readable);
     g_free(unit);
 }
 
-void cg_project_unit_allow(cg_project_unit_t *unit, const char *path)
+/* The format has no operators: only '"' and '\' are special. Meson also writes single quotes, which
+ * clang's own reader takes. One that is never closed is an apostrophe. */
+static char **split_command(const char *at)
 {
-    g_ptr_array_insert(unit->readable, 0, resolve(unit->directory, path));
+    static const char blanks[] = " \t\r\n";
+    GPtrArray *words = g_ptr_array_new();
+    while (*(at += strspn(at, blanks))) {
+        GString *word = g_string_new(NULL);
+        for (gboolean is_quoted = FALSE; *at && (is_quoted || !strchr(blanks, *at)); at++) {
+            const char *close = *at == '\'' && !is_quoted ? strchr(at + 1, '\'') : NULL;
+            if (close) {
+                g_string_append_len(word, at + 1, close - at - 1);
+                at = close;
+            } else if (*at == '"') {
+                is_quoted = !is_quoted;
+            } else {
+                at += *at == '\\' && at[1];
+                g_string_append_c(word, *at);
+            }
+        }
+        g_ptr_array_add(words, g_string_free(word, FALSE));
+    }
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, FALSE);
 }
 
 static char **command_of(const json_t *entry)
@@ -58,7 +76,7 @@ static char **command_of(const json_t *entry)
     const json_t *arguments = json_object_get(entry, "arguments");
     const char *line = json_string_value(json_object_get(entry, "command"));
     if (!json_array_size(arguments))
-        return cg_shell_command(line ? line : "");
+        return split_command(line ? line : "");
     char **words = g_new0(char *, json_array_size(arguments) + 1);
     for (size_t i = 0; i < json_array_size(arguments); i++) {
         const char *word = json_string_value(json_array_get(arguments, i));

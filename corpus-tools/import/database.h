@@ -7,17 +7,14 @@
 typedef struct {
     char *file, *directory; /* absolute */
     char **command;
-    /* The folders that its compile may read, and a NULL. */
-    GPtrArray *readable;
-    gboolean may_read_what_it_names;
+    const GPtrArray *readable; /* the paths that its compile may read; borrowed */
+    gboolean is_listed;        /* by a database */
+    gboolean may_read_file;    /* wherever that is, since no database chose it */
 } cg_project_unit_t;
 
 /* COMMAND is taken over. A relative FILE lies in DIRECTORY. */
 cg_project_unit_t *cg_project_unit_new(const char *directory, const char *file, char **command);
 void cg_project_unit_free(cg_project_unit_t *unit);
-
-/* Lets UNIT read PATH, which if relative lies in its directory. */
-void cg_project_unit_allow(cg_project_unit_t *unit, const char *path);
 
 /* The units in the database at PATH. Their commands are parsed, never run. Fails with
  * CG_ERROR_INPUT. */

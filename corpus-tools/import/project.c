@@ -1,9 +1,11 @@
 #include "corpus-tools/import/project.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "corpus-tools/import/database.h"
+#include "corpus-tools/import/readable.h"
 #include "corpus-tools/import/unoptimized.h"
 #include "proto/base/each.h"
 #include "proto/base/error.h"
@@ -20,14 +22,19 @@ struct cg_project {
     const char *const *roots, *const *flags;
     char *current;
     GPtrArray *listed, *loose; /* of cg_project_unit_t: from databases, and single files */
+    GHashTable *readable;      /* by a database or by a folder of single files: its paths */
 };
 
 cg_project_t *cg_project_new(const char *const *roots, const char *const *flags)
 {
     cg_project_t *project = g_new(cg_project_t, 1);
-    *project = (cg_project_t){roots, flags, realpath(".", NULL),
-                              g_ptr_array_new_with_free_func((GDestroyNotify)cg_project_unit_free),
-                              g_ptr_array_new_with_free_func((GDestroyNotify)cg_project_unit_free)};
+    *project = (cg_project_t){
+        roots,
+        flags,
+        realpath(".", NULL),
+        g_ptr_array_new_with_free_func((GDestroyNotify)cg_project_unit_free),
+        g_ptr_array_new_with_free_func((GDestroyNotify)cg_project_unit_free),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref)};
     project->current = project->current ? project->current : g_strdup("/");
     return project;
 }
@@ -37,6 +44,7 @@ void cg_project_free(cg_project_t *project)
     g_free(project->current);
     g_ptr_array_unref(project->listed);
     g_ptr_array_unref(project->loose);
+    g_hash_table_unref(project->readable);
     g_free(project);
 }
 
@@ -50,72 +58,56 @@ gboolean cg_project_is_empty(const cg_project_t *project)
     return !project->listed->len && !project->loose->len;
 }
 
-static gboolean is_below(const char *path, const char *folder)
+/* The named folder in which PATH was found, or NULL. */
+static const char *root_of(const cg_project_t *project, const char *path)
 {
-    size_t length = strlen(folder);
-    return length && g_str_has_prefix(path, folder) &&
-           (path[length] == '/' || folder[length - 1] == '/');
-}
-
-/* The named folder in which PATH was found, or else its own. */
-static char *folder_of(const cg_project_t *project, const char *path)
-{
-    g_autofree char *own = g_path_get_dirname(path);
-    const char *folder = own;
+    const char *found = NULL;
     for (const char *const *root = project->roots; *root; root++)
-        folder = is_below(path, *root) ? *root : folder;
-    char *real = realpath(folder, NULL);
-    return real ? real : g_strdup(project->current);
+        found = cg_is_below(path, *root) ? *root : found;
+    return found;
 }
 
-/* The folder that holds all sources outside the BUILD folder; NULL if that takes in a home. */
-static char *source_tree(const GPtrArray *units, const char *build)
+/* What the units of the file at PATH may read. */
+static const GPtrArray *readable_from(cg_project_t *project, const char *path, const char *folder)
 {
-    g_autofree char *tree = NULL;
-    CG_EACH_POINTER (cg_project_unit_t, unit, units) {
-        if (is_below(unit->file, build))
-            continue;
-        tree = tree ? tree : g_path_get_dirname(unit->file);
-        while (!is_below(unit->file, tree)) {
-            g_autofree char *child = tree;
-            tree = g_path_get_dirname(child);
-        }
-    }
-    g_autofree char *in_home = g_build_filename(g_get_home_dir(), "file", NULL);
-    return tree && !is_below(in_home, tree) ? g_steal_pointer(&tree) : NULL;
-}
-
-/* A database that the user names is trusted to say where its sources and headers are. One that
- * turns up in a folder may be anyone's. */
-static gboolean add_database(cg_project_t *project, const char *path, const char *folder,
-                             GError **error)
-{
-    g_autoptr(GPtrArray) units = cg_database_read(path, error);
-    if (!units)
-        return FALSE;
-    gboolean is_named = g_strv_contains(project->roots, path);
-    g_autofree char *tree = is_named ? source_tree(units, folder) : NULL;
-    CG_EACH_POINTER (cg_project_unit_t, unit, units) {
-        unit->may_read_what_it_names = is_named;
-        cg_project_unit_allow(unit, folder);
-        if (tree)
-            cg_project_unit_allow(unit, tree);
-        g_ptr_array_add(project->listed, unit);
-    }
-    g_ptr_array_set_free_func(units, NULL);
-    return TRUE;
+    gboolean is_named_database =
+        cg_is_compilation_database(path) && g_strv_contains(project->roots, path);
+    const char *key = is_named_database ? path : folder;
+    GPtrArray *paths = g_hash_table_lookup(project->readable, key);
+    if (paths)
+        return paths;
+    paths = cg_readable_from(folder, root_of(project, path) != NULL);
+    if (is_named_database)
+        cg_readable_add_sources(paths, folder, project->current);
+    g_hash_table_insert(project->readable, g_strdup(key), paths);
+    return paths;
 }
 
 gboolean cg_project_add(cg_project_t *project, const char *path, GError **error)
 {
-    g_autofree char *folder = folder_of(project, path);
-    if (cg_is_compilation_database(path))
-        return add_database(project, path, folder, error);
-    cg_project_unit_t *unit =
-        cg_project_unit_new(project->current, path, g_strdupv((char **)CG_WORDS("clang", "-O2")));
-    cg_project_unit_allow(unit, folder);
-    cg_project_unit_allow(unit, unit->file);
-    g_ptr_array_add(project->loose, unit);
+    const char *root = root_of(project, path);
+    g_autofree char *own = g_path_get_dirname(path);
+    g_autofree char *folder = realpath(root ? root : own, NULL);
+    if (!folder)
+        return cg_fail(error, CG_ERROR_INPUT, "%s", g_strerror(errno));
+    const GPtrArray *readable = readable_from(project, path, folder);
+    if (!cg_is_compilation_database(path)) {
+        cg_project_unit_t *unit = cg_project_unit_new(project->current, path,
+                                                      g_strdupv((char **)CG_WORDS("clang", "-O2")));
+        unit->readable = readable;
+        unit->may_read_file = !root || cg_is_below(unit->file, folder);
+        g_ptr_array_add(project->loose, unit);
+        return TRUE;
+    }
+    g_autoptr(GPtrArray) units = cg_database_read(path, error);
+    if (!units)
+        return FALSE;
+    CG_EACH_POINTER (cg_project_unit_t, unit, units) {
+        unit->readable = readable;
+        unit->is_listed = TRUE;
+        g_ptr_array_add(project->listed, unit);
+    }
+    g_ptr_array_set_free_func(units, NULL);
     return TRUE;
 }
 
@@ -186,16 +178,18 @@ static gboolean hand_over(struct build *build, struct compile *compile, cg_sink_
     }
     const char *name = compile->unit->file;
     const char *current = build->project->current;
-    name += current[1] && is_below(name, current) ? strlen(current) + 1 : 0;
+    name += current[1] && cg_is_below(name, current) ? strlen(current) + 1 : 0;
     if (compile->dropped && g_hash_table_add(build->announced, g_strdup(compile->dropped)))
-        cg_note("%s and its like are compiled without what clang refuses:%s", name,
+        cg_note("%s and its like are compiled without what clang refuses or cannot find:%s", name,
                 compile->dropped);
     const cg_compiled_t *compiled = &compile->compiled;
     g_autoptr(cg_entry_t) entry = compiled->module
                                       ? cg_entry_of_module(name, compiled->module)
                                       : cg_entry_left_out(name, compiled->reason, compiled->detail);
+    /* If one source may not be read, all of them probably may not. */
+    gboolean is_denied = entry->reason && strstr(entry->detail, "error reading '");
     if (entry->reason && entry->reason != CG_REASON_NOT_IR && !build->obstacle.reason &&
-        g_hash_table_add(build->announced, g_strdup(entry->detail)))
+        g_hash_table_add(build->announced, g_strdup(is_denied ? "denied" : entry->detail)))
         cg_note("%s is left out: %s", name, entry->detail);
     build->failed += !compiled->module;
     gboolean is_taken = sink.take(entry, compiled->module, sink.data, error);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "proto/base/bytes.h"
 #include "proto/base/each.h"
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
@@ -23,6 +24,9 @@ enum {
     STACK_MS = 300,
     ROUNDS_MAX = 8,
     COMPLAINT_BYTES = 300,
+    /* Linux starts no program with a longer word, or with twice such a command. */
+    WORD_MAX_KIB = 128,
+    COMMAND_MAX_KIB = 1024,
 };
 
 /* What it has in its name, or where its links lead: "clang-19", "/usr/lib/llvm-19/bin/clang". */
@@ -145,6 +149,14 @@ static gboolean read_failure(const cg_clang_flags_t *flags, cg_result_t *result,
     return TRUE;
 }
 
+static gboolean can_be_started(const char *const *words)
+{
+    size_t size = 0;
+    for (; *words && strlen(*words) < WORD_MAX_KIB << 10; words++)
+        size += strlen(*words) + 1 + sizeof *words;
+    return !*words && size <= COMMAND_MAX_KIB << 10;
+}
+
 static gboolean run_once(const cg_clang_t *clang, const cg_clang_flags_t *flags,
                          const char *const *more, GBytes *source, cg_result_t *result,
                          GError **error)
@@ -157,6 +169,11 @@ static gboolean run_once(const cg_clang_t *clang, const cg_clang_flags_t *flags,
         g_ptr_array_add(words, word);
     g_ptr_array_add(words, NULL);
     g_autofree const char **all = cg_words_concat((const char *const *)words->pdata, more);
+    if (!can_be_started(all)) {
+        *result = (cg_result_t){
+            .outcome = CG_SKIPPED, .reason = CG_REASON_LONG_COMMAND, .text = g_strdup("")};
+        return TRUE;
+    }
 
     g_auto(cg_descriptor_t) input = cg_memory_file(source, error);
     g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
@@ -164,6 +181,8 @@ static gboolean run_once(const cg_clang_t *clang, const cg_clang_flags_t *flags,
     g_autofree char *variable = symbolizer ? g_strconcat("LLVM_SYMBOLIZER_PATH=", symbolizer, NULL)
                                            : g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
     cg_spawn_t spawn = cg_spawn(all, input, output);
+    /* The driver prints a command, of which no part may be cut. */
+    spawn.errors = flags->is_cc1 ? -1 : output;
     cg_spawn_add_variable(&spawn, variable);
     g_autoptr(GPtrArray) readable = readable_by(clang);
     cg_access_t access = {(const char *const *)readable->pdata, CG_WORDS(symbolizer), NULL};
@@ -176,10 +195,18 @@ static gboolean run_once(const cg_clang_t *clang, const cg_clang_flags_t *flags,
     result->text = cg_output_take(child.output);
     if (cg_child_is_cancelled())
         return cg_fail(error, CG_ERROR_STOPPED, "stopped");
+    g_autoptr(GBytes) written = cg_memory_file_read(output, error);
+    if (!written)
+        return FALSE;
+    if (!flags->is_cc1) {
+        g_autofree char *printed = cg_bytes_to_string(written);
+        g_free(result->text);
+        result->text = g_utf8_make_valid(printed, -1);
+    }
     if (result->ending.kind)
         return read_failure(flags, result, error);
-    result->module = cg_memory_file_read(output, error);
-    return result->module != NULL;
+    result->module = g_steal_pointer(&written);
+    return TRUE;
 }
 
 gboolean cg_clang_run(const cg_clang_t *clang, cg_clang_flags_t *flags, const char *const *more,
@@ -191,6 +218,7 @@ gboolean cg_clang_run(const cg_clang_t *clang, cg_clang_flags_t *flags, const ch
             return FALSE;
         /* Under -###, an old driver prints its errors and passes. */
         gboolean may_object = !flags->is_cc1 || result->ending.kind == CG_ENDING_STATUS;
+        may_object &= !(clang->reports_denials && strstr(result->text, ": Permission denied"));
         if (result->outcome != CG_SKIPPED &&
             !(may_object && cg_clang_drop_refused(flags, result->text)))
             break;
@@ -222,10 +250,21 @@ gboolean cg_clang_ask_driver(const cg_clang_t *clang, cg_clang_flags_t **flags,
 void cg_clang_explain(const cg_result_t *failure, cg_compiled_t *why_not)
 {
     static cg_pattern_t first_error = CG_PATTERN("(?m)^(?:<stdin>:(?=\\d))?(.*\\berror: .*)");
+    /* Some files are opened by code that has no way to fail but a fatal error. */
+    static cg_pattern_t denied = CG_PATTERN("(?m)^(?:<stdin>:)?(.*): Permission denied");
+    g_autofree char *denial = cg_pattern_find(&denied, failure->text);
     why_not->reason = CG_REASON_NOT_COMPILED;
-    if (failure->outcome == CG_SKIPPED) {
+    if (failure->reason == CG_REASON_LONG_COMMAND) {
+        why_not->reason = failure->reason;
+        why_not->detail = g_strdup_printf("its command has a word of over %d KiB, or %d KiB in all",
+                                          WORD_MAX_KIB, COMMAND_MAX_KIB);
+    } else if (failure->outcome == CG_SKIPPED) {
         why_not->reason = CG_REASON_KILLED;
         why_not->detail = g_strdup("clang is killed from outside");
+    } else if (denial) {
+        why_not->detail =
+            g_strdup_printf("%s%.*s: Permission denied (see --allow-read)",
+                            g_ascii_isdigit(*denial) ? "line " : "", COMPLAINT_BYTES, denial);
     } else if (cg_outcome_is_limit(failure->outcome)) {
         why_not->detail = g_strdup_printf("clang's front end runs out of %s",
                                           failure->outcome == CG_MEMORY ? "--memory" : "--timeout");
@@ -236,8 +275,7 @@ void cg_clang_explain(const cg_result_t *failure, cg_compiled_t *why_not)
     } else {
         g_autofree char *line = cg_pattern_find(&first_error, failure->text);
         why_not->detail =
-            g_strdup_printf("%s%.*s%s", line && g_ascii_isdigit(*line) ? "line " : "",
-                            COMPLAINT_BYTES, line ? line : "clang makes no IR with this command",
-                            line && strstr(line, "Permission denied") ? " (see --allow-read)" : "");
+            g_strdup_printf("%s%.*s", line && g_ascii_isdigit(*line) ? "line " : "",
+                            COMPLAINT_BYTES, line ? line : "clang makes no IR with this command");
     }
 }

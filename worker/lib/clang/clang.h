@@ -10,6 +10,8 @@ typedef struct {
     const char *program;
     cg_limits_t limits;
     const char *const *readable; /* besides its own headers and the system's; may be NULL */
+    /* A flag whose file may not be read fails the compile, where else it would be dropped. */
+    gboolean reports_denials;
 } cg_clang_t;
 
 /* Finds TOOLCHAIN's own clang. Failing that, it takes one on the PATH whose IR the toolchain can
