@@ -41,7 +41,7 @@ static int run(const cg_settings_t *settings, GError **error)
     if (!path || g_str_equal(path, "-") || *cg_settings_arguments(settings))
         return cg_fail(error, CG_ERROR_USAGE, "usage: cgcorpus " USAGE);
     g_auto(cg_query_t) query = {0};
-    if (!cg_pack_may_replace(path, error) ||
+    if (!cg_pack_check_output(path, error) ||
         !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))
         return CG_EXIT_USAGE;
     cg_stop_on_signals(query.store);
@@ -52,13 +52,14 @@ static int run(const cg_settings_t *settings, GError **error)
             g_ptr_array_add(bugs, bug);
     }
     struct contents contents = {&query, bugs, {0}};
-    if (cg_pack_replace(path, fill_pack, &contents, error))
+    if (cg_pack_save(path, &cg_suite_names, fill_pack, &contents, error))
         report(&contents.counts, path);
     return CG_EXIT_DONE;
 }
 
 static const cg_option_t options[] = {
-    {"output", 'o', "PACK", "The pack to write; an existing one is replaced", FALSE, NULL},
+    {"output", 'o', "PACK", "The pack to write; one that holds other modules is added to", FALSE,
+     NULL},
     {"all", 0, NULL, "Take every verdict, and ignored bugs too", FALSE, NULL},
     {NULL, 0, NULL, NULL, FALSE, NULL},
 };

@@ -6,6 +6,9 @@
 
 #include "coordinator/lib/store/backup.h"
 #include "corpus-tools/commands/command.h"
+#include "proto/base/output.h"
+
+static cg_output_kind_t export_output = {"export", CG_PATTERN("\\Acgsweep-export \\d+\\n")};
 
 static gboolean fail_to_write(const char *path, cg_error_t code, GError **error)
 {
@@ -62,7 +65,9 @@ static int run(const cg_settings_t *settings, GError **error)
     const char *path = cg_settings_get(settings, "output");
     if (!path || !*path || *cg_settings_arguments(settings))
         return cg_fail(error, CG_ERROR_USAGE, "usage: cgcorpus export -o FILE");
-    g_autoptr(cg_store_t) store = cg_store_open(settings, CG_STORE_EXISTING, error);
+    g_autoptr(cg_store_t) store = cg_output_check(path, &export_output, error)
+                                      ? cg_store_open(settings, CG_STORE_EXISTING, error)
+                                      : NULL;
     if (!store)
         return CG_EXIT_USAGE;
     GStatBuf status;

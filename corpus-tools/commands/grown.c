@@ -90,7 +90,8 @@ static gboolean write_pack(cg_store_t *store, const GArray *kept, guint failing,
                        "no such module has been grown, so %s was not written; see cgsweep --grow",
                        path);
     cg_stop_on_signals(store);
-    if (!cg_pack_replace(path, fill_pack, &(struct contents){store, kept}, error))
+    if (!cg_pack_save(path, &cg_grown_pack_names, fill_pack, &(struct contents){store, kept},
+                      error))
         return FALSE;
     g_autofree char *word = cg_text_shell_word(path);
     cg_note("%s, %u failing; sweep them with: cgsweep%s %s", cg_phrase_count(kept->len, "module"),
@@ -116,7 +117,7 @@ static int run(const cg_settings_t *settings, GError **error)
                        usage);
     g_auto(cg_query_t) query = {0};
     if (!cg_expect_arguments(settings, 0, usage, error) ||
-        (path && !cg_pack_may_replace(path, error)) || !open_state(&query, settings, error))
+        (path && !cg_pack_check_output(path, error)) || !open_state(&query, settings, error))
         return CG_EXIT_USAGE;
     g_autoptr(GArray) kept = cg_kept_modules(query.store, query.catalog, error);
     g_autoptr(cg_report_growth_t) growth = cg_record_new(&cg_report_growth_record);
@@ -135,8 +136,8 @@ static int run(const cg_settings_t *settings, GError **error)
 static const cg_option_t options[] = {
     {"failing", 0, NULL, "Take only the modules that failed in a new way", FALSE, NULL},
     {"json", 0, NULL, "Print a JSON object", FALSE, NULL},
-    {"output", 'o', "PACK", "Write the modules to a pack; an existing one is replaced", FALSE,
-     NULL},
+    {"output", 'o', "PACK", "Write the modules to a pack; one that holds other modules is added to",
+     FALSE, NULL},
     {NULL, 0, NULL, NULL, FALSE, NULL},
 };
 

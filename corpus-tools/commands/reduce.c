@@ -166,8 +166,10 @@ static gboolean deliver_all(const request_t *request, GError **error)
         }
         g_autofree char *folder =
             request->folder ? g_build_filename(request->folder, bug->id, NULL) : NULL;
-        if (folder &&
-            !cg_filing_write(request->query->store, request->query->catalog, bug, folder, error))
+        if (folder && !cg_filing_check(folder, &obstacle))
+            cg_note("%s", obstacle->message);
+        else if (folder && !cg_filing_write(request->query->store, request->query->catalog, bug,
+                                            folder, error))
             return FALSE;
         g_autofree char *title = cg_text_line(bug->title);
         printf("%s  %3u lines  %s\n", bug->id, cg_count_lines(bug->reduced->reduction->module),
@@ -201,7 +203,8 @@ static gboolean read_request(request_t *request, const cg_settings_t *settings, 
     if (cg_settings_switch(settings, "all"))
         return cg_expect_arguments(settings, 0, USAGE, error) &&
                cg_query_open(query, settings, CG_CATALOG_GRIDS, error);
-    if (!cg_query_open_bug(query, settings, USAGE, CG_CATALOG_GRIDS, error))
+    if ((request->folder && !cg_filing_check(request->folder, error)) ||
+        !cg_query_open_bug(query, settings, USAGE, CG_CATALOG_GRIDS, error))
         return FALSE;
     request->finding = query->bug->best->finding->number;
     return TRUE;

@@ -4,7 +4,7 @@
 #include "corpus-tools/commands/diff_replays.h"
 #include "corpus-tools/commands/query.h"
 #include "corpus-tools/report/publish.h"
-#include "corpus-tools/report/save.h"
+#include "proto/base/output.h"
 
 static const char usage[] = "report [--format FORMAT] [-o FILE] [--since SWEEP|DATE]";
 
@@ -38,7 +38,9 @@ static int run(const cg_settings_t *settings, GError **error)
     const char *name = cg_settings_get(settings, "format");
     const char *folder = cg_settings_get(settings, "publish");
     const cg_format_t *format = cg_format_choose(name, path, error);
-    if (!format || !cg_expect_arguments(settings, 0, usage, error))
+    if (!format || !cg_expect_arguments(settings, 0, usage, error) ||
+        !cg_output_check(path, &cg_report_output, error) ||
+        (folder && !cg_publish_check(folder, error)))
         return CG_EXIT_USAGE;
     g_auto(cg_query_t) query = {0};
     g_auto(cg_report_t) report = {0};

@@ -1,11 +1,12 @@
 /* show.c - cgcorpus show: all that is known of one bug. */
 #include "corpus-tools/commands/show.h"
+
 #include "coordinator/lib/catalog/grown.h"
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
+#include "corpus-tools/filing/reproducer_file.h"
 #include "corpus-tools/report/rows.h"
-#include "corpus-tools/report/save.h"
 #include "proto/model/backend.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/exec/executor.h"
@@ -119,8 +120,7 @@ static int run(const cg_settings_t *settings, GError **error)
                        signature,
                        .chosen = cg_settings_get(settings, "finding"),
                        .full = cg_settings_switch(settings, "full")};
-    if (bytes && !cg_save(file, g_bytes_get_data(finding->reproducer, NULL),
-                          g_bytes_get_size(finding->reproducer), error))
+    if (bytes && !cg_save_reproducer(query.store, query.catalog, finding->reproducer, file, error))
         return CG_EXIT_ENVIRONMENT;
     g_autofree char *module = json || !bytes ? module_text(&page) : NULL;
     page.module = module;

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <string.h>
 
 #include "corpus-tools/filing/lit.h"
 #include "proto/base/error.h"
+#include "proto/base/output.h"
 #include "proto/model/backend.h"
 
 enum {
@@ -39,29 +41,123 @@ static gboolean replay_elsewhere(const cg_filing_t *filing, GError **error)
     return TRUE;
 }
 
-/* Takes TEXT over. */
-static gboolean write_file(const char *folder, const char *name, char *text, gboolean is_program,
-                           GError **error)
+enum {
+    IR_TEST,
+    MIR_TEST,
+    SCRIPT,
+    ISSUE,
+    FILES
+};
+
+/* The tests go into LLVM's tree as they are, so the sealed issue has the others' checksums. */
+static const char *const file_names[FILES] = {"reduced.ll", "reduced.mir", "repro.sh", "issue.md"};
+static cg_output_kind_t kinds[FILES] = {
+    {"test", CG_PATTERN("\\A; RUN: ")},
+    {"test", CG_PATTERN("\\A# RUN: ")},
+    {"script", CG_PATTERN("(?s)\\A#!/bin/sh\\n# Bug: .*/reduced\\.\\w+\"\\n\\z")},
+    {"draft", CG_PATTERN("(?s)Before filing bug .*\\nFound and reduced by cgsweep\\.\\n\\z")},
+};
+
+static char *checksum_of(guint file, const void *bytes, size_t size)
 {
-    g_autofree char *content = text;
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    if (!g_file_set_contents(path, content, -1, error))
-        return FALSE;
-    /* Whoever may read it may run it. */
-    GStatBuf status;
-    return !is_program ||
-           (g_stat(path, &status) == 0 &&
-            g_chmod(path, status.st_mode | (status.st_mode & 0444) >> 2) == 0) ||
-           cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot make %s executable: %s", path,
-                   g_strerror(errno));
+    return cg_output_checksum(file_names[file], bytes, size);
 }
 
-/* REDUCTION may be NULL. */
-static gboolean write_test(const char *folder, const cg_reduction_t *reduction, GError **error)
+/* Without a sealed issue, the other files are told by their shape alone. */
+static cg_output_state_t state_of(const char *folder, guint file, GBytes **content)
 {
-    g_autofree char *test = reduction ? cg_lit_regression_test(reduction) : NULL;
-    return !test || write_file(folder, cg_lit_file_name(&reduction->config), cg_lit_visible(test),
-                               FALSE, error);
+    g_autofree char *path = g_build_filename(folder, file_names[file], NULL);
+    g_autofree char *issue_path = g_build_filename(folder, file_names[ISSUE], NULL);
+    g_autoptr(GBytes) issue = NULL;
+    cg_output_state_t state = cg_output_state(path, &kinds[file], content);
+    if (file == ISSUE || !*content ||
+        cg_output_state(issue_path, &kinds[ISSUE], &issue) != CG_OUTPUT_SEALED)
+        return state;
+    g_autofree char *listed = cg_bytes_to_string(issue);
+    g_autofree char *checksum =
+        checksum_of(file, g_bytes_get_data(*content, NULL), g_bytes_get_size(*content));
+    return strstr(listed, checksum) ? CG_OUTPUT_SEALED : CG_OUTPUT_FOREIGN;
+}
+
+gboolean cg_filing_check(const char *folder, GError **error)
+{
+    for (guint file = FILES; file-- > 0;) {
+        g_autoptr(GBytes) content = NULL;
+        g_autofree char *path = g_build_filename(folder, file_names[file], NULL);
+        if (state_of(folder, file, &content) == CG_OUTPUT_FOREIGN)
+            return cg_output_refuse(path, kinds[file].name, error);
+    }
+    return TRUE;
+}
+
+static gboolean set_aside(const char *path, GError **error)
+{
+    g_autofree char *aside = NULL;
+    for (guint number = 1; !aside || g_file_test(aside, G_FILE_TEST_EXISTS); number++) {
+        g_free(aside);
+        aside = g_strdup_printf("%s.~%u~", path, number);
+    }
+    if (g_rename(path, aside) != 0)
+        return cg_fail_to_write(aside, error);
+    cg_note("%s may have been edited, so it is kept as %s", path, aside);
+    return TRUE;
+}
+
+/* Makes room for TEXT, which is NULL if there is no such file any more. */
+static gboolean clear_file(const char *folder, guint file, const char *text, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, file_names[file], NULL);
+    g_autoptr(GBytes) old = NULL;
+    cg_output_state_t state = state_of(folder, file, &old);
+    if (state == CG_OUTPUT_ABSENT || state == CG_OUTPUT_SEALED)
+        return !old || g_unlink(path) == 0 || cg_fail_to_write(path, error);
+    g_autoptr(GBytes) new = g_bytes_new_static(text, text ? strlen(text) : 0);
+    return (old && g_bytes_equal(old, new)) || set_aside(path, error);
+}
+
+static gboolean write_file(const char *folder, guint file, const char *text, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, file_names[file], NULL);
+    if (!cg_replace_file(path, text, strlen(text), error))
+        return FALSE;
+    /* Whoever may read the script may run it. */
+    GStatBuf status;
+    return file != SCRIPT ||
+           (g_stat(path, &status) == 0 &&
+            g_chmod(path, status.st_mode | (status.st_mode & 0444) >> 2) == 0) ||
+           cg_fail_to_write(path, error);
+}
+
+/* The old files go first, so that an interruption leaves none that its issue does not list. */
+static gboolean write_files(const cg_filing_t *filing, const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(owner, FILES);
+    char **texts = (char **)owner->pdata;
+    const cg_reduction_t *tests[] = {filing->bug->reduced->reduction, filing->machine_test};
+    for (size_t i = 0; i < G_N_ELEMENTS(tests) && tests[i]; i++) {
+        g_autofree char *test = cg_lit_regression_test(tests[i]);
+        gboolean is_mir = g_str_equal(cg_lit_file_name(&tests[i]->config), file_names[MIR_TEST]);
+        texts[is_mir ? MIR_TEST : IR_TEST] = cg_lit_visible(test);
+    }
+    texts[SCRIPT] = cg_filing_script(filing);
+    texts[ISSUE] = cg_filing_issue(filing);
+    for (guint file = 0; file < FILES; file++) {
+        if (!clear_file(folder, file, texts[file], error))
+            return FALSE;
+    }
+    g_autoptr(GString) issue = g_string_new(texts[ISSUE]);
+    g_string_append(issue, "\n<!--");
+    for (guint file = 0; file < ISSUE; file++) {
+        if (!texts[file])
+            continue;
+        g_autofree char *checksum = checksum_of(file, texts[file], strlen(texts[file]));
+        g_string_append_printf(issue, " %s", checksum);
+        if (!write_file(folder, file, texts[file], error))
+            return FALSE;
+    }
+    cg_output_seal(g_string_append(issue, " -->\n"), kinds[ISSUE].name, TRUE);
+    return write_file(folder, ISSUE, issue->str, error);
 }
 
 cg_experiment_request_t cg_machine_test_request(const cg_bug_t *bug)
@@ -103,8 +199,6 @@ gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const c
         .replays =
             {[CG_REPLAY_SAME] = same, [CG_REPLAY_CHANGED] = changed, [CG_REPLAY_PASSES] = passes},
     };
-    return replay_elsewhere(&filing, error) && write_test(folder, bug->reduced->reduction, error) &&
-           write_test(folder, filing.machine_test, error) &&
-           write_file(folder, "repro.sh", cg_filing_script(&filing), TRUE, error) &&
-           write_file(folder, "issue.md", cg_filing_issue(&filing), FALSE, error);
+    return replay_elsewhere(&filing, error) && cg_filing_check(folder, error) &&
+           write_files(&filing, folder, error);
 }

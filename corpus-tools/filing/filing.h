@@ -21,6 +21,9 @@ cg_experiment_request_t cg_machine_test_request(const cg_bug_t *bug);
 /* What that has found, or NULL. */
 const cg_reduction_t *cg_machine_test(const cg_catalog_t *catalog, const cg_bug_t *bug);
 
+/* Fails if FOLDER has a test, repro.sh or issue.md that is not cgsweep's or has been edited. */
+gboolean cg_filing_check(const char *folder, GError **error);
+
 /* Writes the reduced tests, repro.sh and issue.md into FOLDER, which it makes if needed. */
 gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
                          const char *folder, GError **error);

@@ -36,6 +36,8 @@ static char *member_text(const cg_kept_t *kept, cg_support_t *support)
     return cg_lit_test(fitted, &kept->config, 1);
 }
 
+cg_pattern_t cg_grown_pack_names = CG_PATTERN("^(?:failing|passing)/[^/]*/[\\da-f]+\\.ll$");
+
 static gboolean write_member(cg_pack_writer_t *writer, const cg_kept_t *kept, cg_support_t *support,
                              GError **error)
 {

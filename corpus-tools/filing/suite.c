@@ -113,6 +113,8 @@ static GBytes *as_text(suite_t *suite, const case_t *item, GBytes *module)
     return g_bytes_new_take(plain, strlen(plain));
 }
 
+cg_pattern_t cg_suite_names = CG_PATTERN("^[\\da-f]{10}(?:-original)?\\.(?:ll|bc|mir)$");
+
 static member_t *add_member(suite_t *suite, const case_t *item, const char *suffix, GBytes *module)
 {
     member_t *member = g_new(member_t, 1);

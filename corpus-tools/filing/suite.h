@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coordinator/lib/catalog/catalog.h"
+#include "proto/base/pattern.h"
 #include "proto/format/pack_writer.h"
 
 typedef struct {
@@ -14,3 +15,6 @@ typedef struct {
  * configurations that found them. */
 gboolean cg_suite_write(cg_store_t *store, const cg_catalog_t *catalog, const GPtrArray *bugs,
                         cg_pack_writer_t *writer, cg_suite_counts_t *counts, GError **error);
+
+/* Matches the names that it gives. */
+extern cg_pattern_t cg_suite_names;

@@ -7,6 +7,15 @@
 #define ROW(name, extension) {#name, extension, cg_write_##name},
 const cg_format_t cg_formats[] = {CG_FORMATS(ROW){0}};
 
+cg_output_kind_t cg_report_output = {
+    "report",
+    CG_PATTERN(
+        "(?s)\\A(?:<!DOCTYPE html>\\n.*<footer>Made by cgcorpus [^<]*</footer>\\n</body>\\n</html>|"
+        "(?:# )?Sweep \\d+ on LLVM .*\\n(?:Passing jobs rechecked|\\| |  )\\N*|"
+        "\\{\\n \"version\": \\d+,\\n \"generator\": \"cg.*\\n\\}|"
+        "<\\?xml \\N*\\n<testsuites name=\"cgsweep\".*</testsuites>|"
+        "# HELP cgsweep_.*\\n(?:# TYPE )?cgsweep_\\N*)\\n\\z")};
+
 static gboolean suits_extension(const cg_format_t *format, const char *extension)
 {
     return g_ascii_strcasecmp(extension, format->extension) == 0 ||

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "corpus-tools/report/model.h"
+#include "proto/base/output.h"
 
 /* Each format's name and file extension; the first is the default. The format NAME is the function
  * cg_write_NAME(), in NAME.c, which appends the report to OUT. */
@@ -31,6 +32,9 @@ typedef struct {
 } cg_format_t;
 
 extern const cg_format_t cg_formats[];
+
+/* A report in any format, or the index of published ones. */
+extern cg_output_kind_t cg_report_output;
 
 /* The format called NAME. If NAME is NULL, the one with PATH's extension, or else the default.
  * Fails with CG_ERROR_USAGE. */

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "corpus-tools/report/html.h"
-#include "corpus-tools/report/save.h"
 #include "proto/base/error.h"
+#include "proto/base/output.h"
 
 #define SUMMARY_FILE "summary.json"
 
@@ -159,13 +159,29 @@ static gboolean write_formats(const cg_report_t *report, const char *folder, con
     return TRUE;
 }
 
+static gboolean check_formats(const char *folder, const char *name, GError **error)
+{
+    for (const cg_format_t *format = cg_formats; format->name; format++) {
+        if (!cg_output_check(cg_phrase("%s/%s%s", folder, name, format->extension),
+                             &cg_report_output, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean cg_publish_check(const char *folder, GError **error)
+{
+    return cg_output_check(cg_phrase("%s/index.html", folder), &cg_report_output, error) &&
+           check_formats(folder, "latest", error);
+}
+
 /* The summary and the index are written last, so that they never link to a missing file. */
 static gboolean publish_locked(const cg_report_t *report, const char *folder, GError **error)
 {
     summary_t summary = summarise(report);
     g_autoptr(GArray) earlier = read_summaries(folder, error);
     g_autofree char *dated = dated_folder(folder, &report->sweep);
-    if (!earlier)
+    if (!earlier || !check_formats(dated, "report", error))
         return FALSE;
     if (g_mkdir_with_parents(dated, 0777) != 0)
         return cg_fail_to_write(dated, error);

@@ -65,6 +65,13 @@ setup() {
     [ "$(find files -name '*.ll' | wc -l)" -eq "$count" ]
     "llvm-as-$CG_LLVM" -o /dev/null "$(find files/passing -name '*.ll' -print -quit)"
 
+    cgcorpus import "$CORPUS" -o corpus.cgpack
+    cgcorpus pack list corpus.cgpack >imported
+    cgcorpus grown -o corpus.cgpack
+    cgcorpus pack list corpus.cgpack | diff - <(cat imported && cgcorpus pack list failing.cgpack)
+    cgcorpus grown --failing -o failing.cgpack
+    run ! grep passing/ <(cgcorpus pack list failing.cgpack)
+
     echo precious >notes
     run -2 cgcorpus grown -o notes
     [ "$(<notes)" = precious ]
@@ -84,7 +91,7 @@ setup() {
 }
 
 @test "every report says what growing found, and counts its modules as one origin" {
-    cgcorpus report --publish site
+    cgcorpus report --include-modules --publish site
     is --arg corpus "$CORPUS" --slurpfile grown "$BATS_FILE_TMPDIR/grown.json" \
         '(.growth | {bugs, failing, passing, new_ids}) == ($grown[0] | {bugs, failing, passing, new_ids})
         and .sweep.corpus == [$corpus, "grown"]

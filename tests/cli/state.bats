@@ -37,12 +37,12 @@ ignored_bug() {
     start_redis
     cgcorpus restore "$FIXTURE" --redis r.sock
     mkdir out
-    echo previous >out/saved
+    cp "$FIXTURE" out/saved
     # Unlike Ctrl-C, this signal is sure to come while the draft is being written.
     run prlimit --core=0 --fsize=1024 env --default-signal cgcorpus export --redis r.sock -o out/saved
     [ "$(kill -l "$status")" = XFSZ ]
     [ "$(ls out)" = saved ]
-    [ "$(<out/saved)" = previous ]
+    cmp "$FIXTURE" out/saved
 }
 
 @test "restore refuses a state that is in use, and leaves nothing of a damaged file" {
