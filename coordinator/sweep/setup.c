@@ -8,6 +8,7 @@
 #include "proto/base/text.h"
 #include "proto/transport/link.h"
 #include "worker/lib/exec/containment.h"
+#include "worker/slot/memory.h"
 
 enum {
     SLOTS_MAX = 4096,
@@ -67,6 +68,34 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
                                error) &&
            cg_settings_seconds(settings, "lease", &setup->lease, error) &&
            read_part(&setup->run, cg_settings_get(settings, "part"), error);
+}
+
+/* Rank 0's node stands for all here, since a sweep has one limit. */
+static void fit_node_memory(cg_plan_t *plan, cg_limits_t *limits)
+{
+    guint64 budget_mb = cg_memory_budget_mb(plan->node_memory);
+    guint ranks = cg_link_node_ranks();
+    guint slots = cg_memory_fit_slots(budget_mb / ranks, plan->slots);
+    guint32 limit_mb = cg_memory_fit_limit(budget_mb, ranks * slots, limits->memory_mb);
+    if (slots < plan->slots || limit_mb < limits->memory_mb)
+        cg_note("in %" G_GUINT64_FORMAT " MiB this node runs %u job%s at once, and a job may use "
+                "%u MiB (see --node-memory)",
+                budget_mb, ranks * slots, ranks * slots == 1 ? "" : "s", limit_mb);
+    if (budget_mb / ranks < CG_SLOT_MIN_MB)
+        cg_note("a rank needs %d MiB and has %" G_GUINT64_FORMAT ", so this node may exceed "
+                "--node-memory; give it more, or fewer ranks",
+                CG_SLOT_MIN_MB, budget_mb / ranks);
+    plan->slots = slots;
+    limits->memory_mb = limit_mb;
+}
+
+/* Returns how many threads may probe the matrix. The node's other ranks are still idle. */
+static guint limit_probing(const cg_plan_t *plan, cg_limits_t limits)
+{
+    guint64 budget_mb = cg_memory_budget_mb(plan->node_memory);
+    guint threads = cg_memory_fit_slots(budget_mb, g_get_num_processors());
+    cg_runners_keep_within(cg_memory_split(budget_mb, threads, limits.memory_mb).kept_mb, threads);
+    return threads;
 }
 
 static void allow_for_slow_builds(cg_setup_t *setup)
@@ -233,12 +262,13 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
     cg_plan_t plan = {0};
     if (!read_settings(setup, &plan, error))
         return FALSE;
+    fit_node_memory(&plan, &run->limits);
+    guint probers = limit_probing(&plan, run->limits);
     run->scheduler = cg_scheduler_new(plan.seed);
     g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
     setup->walk = cg_walk_new(setup->roots, state, error);
     if (setup->walk && find_baseline(setup, error))
-        setup->matrix = cg_matrix_new(settings, setup->baseline.tools, run->limits,
-                                      g_get_num_processors(), error);
+        setup->matrix = cg_matrix_new(settings, setup->baseline.tools, run->limits, probers, error);
     gboolean grows = setup->growth.seconds > 0;
     if (!setup->matrix ||
         (grows && !cg_grow_options_fit(&setup->growth, setup->matrix, run->limits, error)) ||

@@ -63,7 +63,7 @@ static const struct {
       "CPU time limit of one job; longer by default for an unoptimized LLVM", FALSE, "10"},
      NULL},
     {{"memory", 0, "SIZE", "Memory limit of one job", FALSE, "2G"}, NULL},
-    {{"node-memory", 0, "SIZE", "Memory for all compiles on a node (default: 80% of what it has)",
+    {{"node-memory", 0, "SIZE", "Memory for all ranks on a node (default: 80% of what it has)",
       FALSE, NULL},
      NULL},
     {{"containment", 0, "strict|best-effort|off",

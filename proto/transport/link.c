@@ -26,6 +26,8 @@ struct transfer {
 static gboolean is_open;
 static GQueue sending = G_QUEUE_INIT, receiving = G_QUEUE_INIT;
 static GHashTable *failed_ranks;
+static int node_ranks = 1;
+static guint32 node_id;
 
 /* The variables in which a launcher tells a process its rank, and how many there are. */
 static const struct launcher {
@@ -87,8 +89,29 @@ static guint fail_unjoined(guint launched, GError **error)
                    launched, (int)strcspn(library, ",\n"), library);
 }
 
+/* Collectives spin, so these follow MPI_Init, which all ranks leave together. */
+static void meet_node(void)
+{
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &node_ranks);
+    MPI_Bcast(&node_id, 1, MPI_UINT32_T, 0, node);
+    MPI_Comm_free(&node);
+}
+
+guint cg_link_node_ranks(void)
+{
+    return (guint)node_ranks;
+}
+
+guint32 cg_link_node_id(void)
+{
+    return node_id;
+}
+
 guint cg_link_open(GError **error)
 {
+    node_id = g_random_int();
     if (is_plain_srun())
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "srun started no MPI job; use srun --mpi=pmix");
     if (!cg_link_is_launched())
@@ -99,6 +122,7 @@ guint cg_link_open(GError **error)
     int size;
     set_slack_if_crowded(CROWDED_SLACK_NS);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threads);
+    meet_node();
     set_slack_if_crowded(0);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

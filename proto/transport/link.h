@@ -11,6 +11,11 @@ guint cg_link_rank(void);
 /* Returns the number of ranks, or 0 with ERROR set. */
 guint cg_link_open(GError **error);
 
+/* How many ranks share this one's node, itself included, and a random number that only they have.
+ */
+guint cg_link_node_ranks(void);
+guint32 cg_link_node_id(void);
+
 /* Messages to one rank arrive in order. A rank that is gone gets none. */
 void cg_link_send(guint rank, GBytes *message);
 

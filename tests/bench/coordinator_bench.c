@@ -58,6 +58,16 @@ gboolean cg_link_is_launched(void)
     return TRUE;
 }
 
+guint cg_link_node_ranks(void)
+{
+    return 1;
+}
+
+guint32 cg_link_node_id(void)
+{
+    return 0;
+}
+
 void cg_link_send(guint rank, GBytes *message)
 {
     g_async_queue_push(grid.to_ranks, new_letter(rank, g_bytes_ref(message)));

@@ -1,6 +1,7 @@
 /* The memory that a rank may use: its cgroups' limits, and the ranks that it shares them with. */
 #include <unistd.h>
 
+#include "worker/lib/exec/executor.h"
 #include "worker/slot/cgroup.h"
 #include "worker/slot/memory.h"
 
@@ -45,11 +46,33 @@ static void test_v1(void)
                      ==, 3000);
 }
 
-static void test_ranks_under_mpich(void)
+static void test_ample_memory_changes_nothing(void)
 {
-    g_unsetenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    g_setenv("MPI_LOCALNRANKS", "16", TRUE);
-    g_assert_cmpuint(cg_memory_share((guint64)8 << 30, 1, 2048).allowance_mb, ==, 256);
+    g_assert_cmpuint(cg_memory_fit_slots(16384, 4), ==, 4);
+    g_assert_cmpuint(cg_memory_fit_limit(16384, 4, 2048), ==, 2048);
+    cg_memory_share_t share = cg_memory_split(16384, 4, 2048);
+    g_assert_cmpuint(share.allowance_mb, ==, 2048);
+    g_assert_cmpuint(share.kept_mb, ==, 2048);
+    g_assert_cmpuint(share.tokens, ==, 0);
+    g_assert_cmpuint(cg_memory_split(16384, 0, 2048).allowance_mb, ==, 2048);
+}
+
+/* Even with every allowance used up, and any number of the tokens. */
+static void test_shares_fit_the_budget(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < 20000; i++) {
+        guint64 budget = (guint64)g_rand_int_range(random, CG_SLOT_MIN_MB, 256 << (i % 12));
+        guint slots = cg_memory_fit_slots(budget, (guint)g_rand_int_range(random, 1, 257));
+        guint32 limit =
+            cg_memory_fit_limit(budget, slots, (guint32)g_rand_int_range(random, 128, 8193));
+        cg_memory_share_t share = cg_memory_split(budget, slots, limit);
+        g_assert_true(share.tokens || share.allowance_mb == limit);
+        for (guint held = 0; held <= MIN(share.tokens, slots); held++)
+            g_assert_cmpuint((slots - held) * (share.kept_mb + share.allowance_mb) +
+                                 (guint64)held * (limit + CG_BARE_SLOT_MB),
+                             <=, budget);
+    }
 }
 
 int main(int argc, char **argv)
@@ -59,7 +82,8 @@ int main(int argc, char **argv)
     g_assert_cmpint(chdir(folder), ==, 0);
     g_test_add_func("/memory/cgroup-v2", test_v2);
     g_test_add_func("/memory/cgroup-v1", test_v1);
-    g_test_add_func("/memory/ranks-under-mpich", test_ranks_under_mpich);
+    g_test_add_func("/memory/ample", test_ample_memory_changes_nothing);
+    g_test_add_func("/memory/shares", test_shares_fit_the_budget);
     int status = g_test_run();
     char *words[] = {"rm", "-r", folder, NULL};
     g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);

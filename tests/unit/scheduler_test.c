@@ -1,6 +1,5 @@
 /* The scheduler, against seeded grids that answer in part, twice, or never. */
 #include "coordinator/schedule/scheduler.h"
-#include "worker/slot/memory.h"
 
 enum {
     LEVELS = 4,
@@ -135,20 +134,11 @@ static void test_scouts_go_small_first_and_where_bugs_are(void)
     g_assert_cmpuint(MIN(scouts[1], scouts[2 * LEVELS + 1]), >, 0);
 }
 
-static void test_memory_shares_fit_the_node(void)
-{
-    g_assert_cmpuint(cg_memory_split(8192, 4, 2048).allowance_mb, ==, 2048);
-    cg_memory_share_t share = cg_memory_split(65536, 64, 2048);
-    g_assert_cmpuint(share.tokens, >, 0);
-    g_assert_cmpuint(64 * share.allowance_mb + share.tokens * 2048, <=, 65536);
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/scheduler/exactly-once", test_every_job_is_settled_once);
     g_test_add_func("/scheduler/invalid", test_an_invalid_module_is_handed_out_once);
     g_test_add_func("/scheduler/scouting", test_scouts_go_small_first_and_where_bugs_are);
-    g_test_add_func("/memory/shares", test_memory_shares_fit_the_node);
     return g_test_run();
 }

@@ -1,6 +1,7 @@
 #include "worker/rank/worker.h"
 
 #include "proto/base/error.h"
+#include "proto/transport/link.h"
 #include "worker/tasks/grow/grow.h"
 
 static cg_task_function_t *const task_functions[CG_MESSAGE_KINDS] = {
@@ -94,7 +95,7 @@ void cg_worker_free(cg_worker_t *worker)
 static void accept_plan(cg_worker_t *worker, json_t *plan)
 {
     g_autoptr(GError) error = NULL;
-    worker->rank = cg_rank_state_new(plan, &error);
+    worker->rank = cg_rank_state_new(plan, cg_link_node_ranks(), cg_link_node_id(), &error);
     for (guint i = 0; worker->rank && i < worker->rank->plan.slots; i++)
         g_ptr_array_add(worker->threads, g_thread_new("slot", run_slot, worker));
     g_autoptr(cg_message_t) reply = status_message(worker->threads->len, error);

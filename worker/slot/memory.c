@@ -7,11 +7,15 @@
 #include <unistd.h>
 
 #include "worker/lib/exec/child.h"
+#include "worker/lib/exec/executor.h"
 #include "worker/slot/cgroup.h"
 
 enum {
     USED_PERCENT = 80,
-    ALLOWANCE_MIN_MB = 128,
+    ALLOWANCE_MIN_MB = 64,
+    LIMIT_MIN_MB = 128,
+    AMPLE_KEPT_MB = 1024, /* more than the runners of a deep sweep hold */
+    TOKENS_PART = 4,      /* of the budget */
     RETRY_US = 50000
 };
 
@@ -33,43 +37,53 @@ static guint64 node_memory_mb(void)
     return least;
 }
 
+guint64 cg_memory_budget_mb(guint64 given)
+{
+    return given ? given >> 20 : node_memory_mb() * USED_PERCENT / 100;
+}
+
+guint cg_memory_fit_slots(guint64 budget_mb, guint wanted)
+{
+    return (guint)CLAMP(budget_mb / CG_SLOT_MIN_MB, 1, wanted);
+}
+
+guint32 cg_memory_fit_limit(guint64 budget_mb, guint node_slots, guint32 limit_mb)
+{
+    guint64 for_slots = MIN((guint64)node_slots * CG_SLOT_MIN_MB, budget_mb / 2);
+    return (guint32)MIN(limit_mb, MAX(budget_mb - for_slots, LIMIT_MIN_MB));
+}
+
+static cg_memory_share_t divide(guint64 share_mb, guint32 limit_mb, guint tokens)
+{
+    guint64 spare = share_mb - MIN(share_mb / 2, AMPLE_KEPT_MB);
+    guint32 allowance = (guint32)MIN(MAX(spare, ALLOWANCE_MIN_MB), limit_mb);
+    return (cg_memory_share_t){allowance, share_mb - MIN(allowance, share_mb), tokens, 0};
+}
+
 cg_memory_share_t cg_memory_split(guint64 budget_mb, guint node_slots, guint32 limit_mb)
 {
-    node_slots = MAX(node_slots, 1);
-    if (budget_mb / node_slots >= limit_mb)
-        return (cg_memory_share_t){limit_mb, 0};
-    guint64 allowance = MAX(budget_mb / 2 / node_slots, ALLOWANCE_MIN_MB);
-    return (cg_memory_share_t){(guint32)MIN(allowance, limit_mb),
-                               (guint)MAX(budget_mb / 2 / limit_mb, 1)};
-}
-
-/* As Open MPI's launcher, MPICH's or srun tells it. */
-static guint ranks_on_node(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
-                                        "SLURM_STEP_TASKS_PER_NODE"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (number_in(g_getenv(names[i])))
-            return (guint)number_in(g_getenv(names[i]));
-    }
-    return 1;
-}
-
-cg_memory_share_t cg_memory_share(guint64 budget, guint slots, guint32 limit_mb)
-{
-    return cg_memory_split(budget ? budget >> 20 : node_memory_mb() * USED_PERCENT / 100,
-                           ranks_on_node() * slots, limit_mb);
+    node_slots = MAX(node_slots, 1); /* the rank 0 of a large grid has none */
+    guint64 share_mb = budget_mb / node_slots;
+    cg_memory_share_t ample = divide(share_mb, limit_mb, 0);
+    if (ample.allowance_mb == limit_mb)
+        return ample;
+    guint tokens = (guint)MAX(budget_mb / TOKENS_PART / limit_mb, 1);
+    guint64 for_tokens = MIN(tokens * ((guint64)limit_mb + CG_BARE_SLOT_MB), budget_mb);
+    if (tokens < node_slots)
+        share_mb = MIN(share_mb, (budget_mb - for_tokens) / (node_slots - tokens));
+    return divide(share_mb, limit_mb, tokens);
 }
 
 /* A token is the name of an abstract socket: all ranks see it, it leaves no file, and it is given
- * back however its holder ends. The ranks of one job on one node have the same parent. */
+ * back however its holder ends. */
 int cg_memory_take_token(cg_memory_share_t share)
 {
+    cg_runners_end();
     int token = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     for (guint tried = 0; !cg_child_is_cancelled(); tried++) {
         struct sockaddr_un name = {.sun_family = AF_UNIX};
-        g_snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "cgsweep-memory-%d-%u", getppid(),
-                   tried % share.tokens);
+        g_snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "cgsweep-memory-%x-%u",
+                   share.node_id, tried % share.tokens);
         if (bind(token, (struct sockaddr *)&name, sizeof name) == 0 || errno != EADDRINUSE)
             return token;
         if ((tried + 1) % share.tokens == 0)

@@ -5,6 +5,7 @@
 
 #include "proto/base/error.h"
 #include "worker/lib/exec/containment.h"
+#include "worker/lib/exec/executor.h"
 #include "worker/slot/crash_log.h"
 
 gboolean cg_configs_load(GHashTable *table, json_t *object, GError **error)
@@ -47,7 +48,7 @@ static gboolean load_toolchains(cg_rank_state_t *rank, GError **error)
     return TRUE;
 }
 
-cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error)
+cg_rank_state_t *cg_rank_state_new(json_t *plan, guint node_ranks, guint32 node_id, GError **error)
 {
     g_autoptr(cg_rank_state_t) rank = g_new0(cg_rank_state_t, 1);
     rank->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
@@ -68,8 +69,10 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error)
         cg_target_table_load((const char *const *)rank->plan.target_tables->pdata, error);
     if (!rank->targets || !cg_configs_load(rank->configs, rank->plan.configs, error))
         return NULL;
-    rank->memory =
-        cg_memory_share(rank->plan.node_memory, rank->plan.slots, rank->plan.limits.memory_mb);
+    rank->memory = cg_memory_split(cg_memory_budget_mb(rank->plan.node_memory),
+                                   node_ranks * rank->plan.slots, rank->plan.limits.memory_mb);
+    rank->memory.node_id = node_id;
+    cg_runners_keep_within(rank->memory.kept_mb, rank->plan.slots);
     return g_steal_pointer(&rank);
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 } cg_rank_state_t;
 
 /* Fails with CG_ERROR_ENVIRONMENT if this node lacks the plan's LLVM or corpus. */
-cg_rank_state_t *cg_rank_state_new(json_t *plan, GError **error);
+cg_rank_state_t *cg_rank_state_new(json_t *plan, guint node_ranks, guint32 node_id, GError **error);
 void cg_rank_state_free(cg_rank_state_t *rank);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_rank_state_t, cg_rank_state_free)
 

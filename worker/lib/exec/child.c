@@ -187,6 +187,18 @@ static void add_usage(guint64 pid, guint depth, struct usage *usage) // NOLINT(m
         add_usage(pid, depth + 1, usage);
 }
 
+guint cg_private_mb(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/statm", pid);
+    g_autofree char *pages = NULL;
+    if (!g_file_get_contents(path, &pages, NULL, NULL))
+        return 0;
+    char *at = pages + strcspn(pages, " ");
+    guint64 resident = g_ascii_strtoull(at, &at, 10);
+    guint64 of_files = g_ascii_strtoull(at, NULL, 10);
+    return (guint)((resident - of_files) * (guint64)sysconf(_SC_PAGESIZE) >> 20);
+}
+
 static void charge(cg_child_t *child)
 {
     gint64 now = g_get_monotonic_time();

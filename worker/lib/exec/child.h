@@ -54,6 +54,9 @@ cg_wait_t cg_child_wait(cg_child_t *child, int descriptor, guint32 until_ms);
 /* Kills its process group and reaps it, if it has not ended. Its output stays. */
 void cg_child_end(cg_child_t *child);
 
+/* The memory of a process that no file backs; 0 if it is gone. */
+guint cg_private_mb(pid_t pid);
+
 /* The signal that ended it, or 0. */
 int cg_child_signal(const cg_child_t *child);
 

@@ -12,6 +12,19 @@ enum {
     CG_TOOL_MEMORY_MB = 48
 };
 
+/* What a rank and one runner without warm machines hold, at most. */
+enum {
+    CG_BARE_SLOT_MB = 64
+};
+
+/* Limits what each of this process's THREADS holds between jobs: the runners of all its executors,
+ * and its part of the process. The runners used longest ago are ended first, and a bare one always
+ * stays. Call it while no job runs. */
+void cg_runners_keep_within(guint64 kept_mb, guint threads);
+
+/* Ends this thread's runners, under such a limit. Each starts again when a job needs it. */
+void cg_runners_end(void);
+
 typedef struct cg_executor cg_executor_t;
 
 /* Starts no process until the first job. */

@@ -14,7 +14,9 @@ enum {
     START_MS = 60000,
     SAMPLE_MS = 5000,
     /* Keeping a target machine ready costs as much as several small jobs. */
-    JOBS_BEFORE_WARMING = 2
+    JOBS_BEFORE_WARMING = 2,
+    /* Measuring memory after every small job would slow them. */
+    MEASURE_US = 10000
 };
 
 struct machine {
@@ -36,7 +38,18 @@ struct cg_runner {
     GBytes *module;         /* what the runner holds */
     const char *parsed_for; /* the target that it was last parsed for, or NULL */
     cg_tool_t parsed_by;
+    guint held_mb;
+    gint64 measured_at;
 };
+
+static guint64 kept_max_mb;
+static guint thread_count; /* 0 while nothing is limited */
+
+/* What this thread holds between jobs. */
+static _Thread_local struct {
+    guint64 runners_mb, process_mb;
+    GQueue runners; /* the last used first */
+} kept;
 
 cg_runner_t *cg_runner_new(const char *library, const cg_runner_job_t *job, guint *machines_left)
 {
@@ -60,6 +73,48 @@ static void stop_runner(cg_runner_t *runner)
     runner->warmed = 0;
     g_clear_pointer(&runner->module, g_bytes_unref);
     runner->parsed_for = NULL;
+    g_queue_remove(&kept.runners, runner);
+    kept.runners_mb -= runner->held_mb;
+    runner->held_mb = 0;
+    runner->measured_at = 0;
+}
+
+void cg_runners_keep_within(guint64 kept_mb, guint threads)
+{
+    kept_max_mb = kept_mb;
+    thread_count = threads;
+}
+
+void cg_runners_end(void)
+{
+    while (kept.runners.length)
+        stop_runner(kept.runners.head->data);
+}
+
+/* Warm machines leave a quarter free, or they would push out the runners that come next. */
+static gboolean has_room_to_warm(const cg_runner_t *runner)
+{
+    return *runner->machines_left &&
+           (!thread_count || kept.runners_mb + kept.process_mb < kept_max_mb / 4 * 3);
+}
+
+/* A runner holds the heap of its last job until the next, so a large job may end its own. */
+static void keep_within_limit(cg_runner_t *used)
+{
+    g_queue_remove(&kept.runners, used);
+    g_queue_push_head(&kept.runners, used);
+    gint64 now = g_get_monotonic_time();
+    if (now - used->measured_at < MEASURE_US)
+        return;
+    used->measured_at = now;
+    kept.runners_mb -= used->held_mb;
+    kept.runners_mb += used->held_mb = cg_private_mb(used->child.pid);
+    kept.process_mb = cg_private_mb(getpid()) / thread_count;
+    guint64 room_mb = kept_max_mb - MIN(kept.process_mb, kept_max_mb);
+    if (used->held_mb > MAX(room_mb, CG_BARE_SLOT_MB))
+        stop_runner(used);
+    while (kept.runners_mb > room_mb && g_queue_peek_tail(&kept.runners) != used)
+        stop_runner(g_queue_peek_tail(&kept.runners));
 }
 
 void cg_runner_free(cg_runner_t *runner)
@@ -203,7 +258,7 @@ static gboolean find_machine(cg_runner_t *runner, const cg_runner_job_t *job, gu
         machine = g_new0(struct machine, 1);
         g_hash_table_insert(runner->machines, g_steal_pointer(&key), machine);
     }
-    if (machine->jobs++ == JOBS_BEFORE_WARMING && *runner->machines_left) {
+    if (machine->jobs++ == JOBS_BEFORE_WARMING && has_room_to_warm(runner)) {
         cg_request_t request = {.kind = CG_REQUEST_WARM};
         cg_reply_t reply;
         if (!send_request(runner, request, job, NULL) ||
@@ -369,5 +424,7 @@ gboolean cg_runner_attempt(cg_runner_t *runner, const cg_runner_job_t *job, cg_a
     attempt->end = attempt->result->declined ? CG_ATTEMPT_DECLINED : run_job(runner, job, attempt);
     if (attempt->end == CG_ATTEMPT_DISTURBED)
         stop_runner(runner);
+    else if (thread_count && runner->child.pid)
+        keep_within_limit(runner);
     return TRUE;
 }
