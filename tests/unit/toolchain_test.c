@@ -118,6 +118,35 @@ static void test_falls_back_to_the_tools(tree_t *tree, G_GNUC_UNUSED gconstpoint
     g_assert_cmpstr(find(tree, "").library, ==, "");
 }
 
+static void test_loaded_code(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
+{
+    build(
+        tree,
+        "core 1; cc -shared core.o -o lib/libLLVM.so\n"
+        "for name in Backend z; do cc -shared core.o -o lib/lib$name.so; done\n"
+        "llc 19.1.0 -Llib -Wl,--no-as-needed -lLLVM -lBackend -lz; mkdir wrap\n"
+        "cp lib/libz.so lib/plugin.so; echo >wrap/log\n"
+        "echo 'exec env -i \"$here/../bin/llc\" \"$@\" -load $here/../lib/plugin.so' >wrap/run.sh\n"
+        "printf '#!/bin/sh\\nhere=$(dirname \"$0\"); echo >>\"$here/log\"; . \"$here/run.sh\"' "
+        ">wrap/llc\n"
+        "chmod +x wrap/llc");
+    static const struct {
+        const char *change;
+        gboolean is_new, is_new_wrapped;
+    } steps[] = {{"core 2; cc -shared core.o -o lib/libz.so", FALSE, FALSE},
+                 {"cp lib/libz.so lib/libBackend.so", TRUE, TRUE},
+                 {"cp lib/libz.so lib/plugin.so", FALSE, TRUE},
+                 {"echo : >>wrap/run.sh", FALSE, TRUE},
+                 {"cp lib/libz.so lib/libLLVM.so", TRUE, TRUE}};
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        const char *plain = find(tree, "").build;
+        const char *wrapped = find(tree, "wrap").build;
+        build(tree, steps[i].change);
+        g_assert_cmpint(find(tree, "").build != plain, ==, steps[i].is_new);
+        g_assert_cmpint(find(tree, "wrap").build != wrapped, ==, steps[i].is_new_wrapped);
+    }
+}
+
 static void test_wrapper(tree_t *tree, G_GNUC_UNUSED gconstpointer data)
 {
     build(tree,
@@ -186,6 +215,7 @@ int main(int argc, char **argv)
     g_test_add("/toolchain/components", tree_t, NULL, set_up, test_shared_components, tear_down);
     g_test_add("/toolchain/fallback", tree_t, NULL, set_up, test_falls_back_to_the_tools,
                tear_down);
+    g_test_add("/toolchain/loaded-code", tree_t, NULL, set_up, test_loaded_code, tear_down);
     g_test_add("/toolchain/wrapper", tree_t, NULL, set_up, test_wrapper, tear_down);
     g_test_add("/toolchain/refusals", tree_t, NULL, set_up, test_refusals, tear_down);
     g_test_add("/toolchain/revision", tree_t, NULL, set_up, test_revision, tear_down);

@@ -2,6 +2,7 @@
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 #include <glib/gstdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "proto/base/error.h"
@@ -90,6 +91,19 @@ cg_code_traits_t cg_code_traits(const char *path)
         return (cg_code_traits_t){0};
     return (cg_code_traits_t){
         .is_elf = TRUE, .symbols = has_symbols(file.elf), .sanitized = is_sanitized(file.elf)};
+}
+
+const char *cg_toolchain_real_path(const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    return g_intern_string(real ? real : path);
+}
+
+void cg_code_add(GPtrArray *files, const char *path)
+{
+    const char *real = cg_toolchain_real_path(path);
+    if (g_file_test(real, G_FILE_TEST_IS_REGULAR) && !g_ptr_array_find(files, real, NULL))
+        g_ptr_array_add(files, (gpointer)real);
 }
 
 static const char *short_hash(const char *text)

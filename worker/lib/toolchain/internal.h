@@ -9,11 +9,26 @@ typedef struct {
     gboolean is_elf, symbols, sanitized;
 } cg_code_traits_t;
 
+/* PATH with its links resolved, or as it is if it leads nowhere. Interned. */
+const char *cg_toolchain_real_path(const char *path);
+
+/* Adds the real path of a file to FILES, unless it is there. */
+void cg_code_add(GPtrArray *files, const char *path);
+
 cg_code_traits_t cg_code_traits(const char *path);
 const char *cg_code_stamp(const char *code);
 
 /* A file with no ELF build id is hashed; the folder CACHE, unless NULL, remembers that. */
 const char *cg_code_id(const char *code, const char *cache, GError **error);
+
+/* loaded.c: both add to CODE as cg_code_add() does, and leave out the system's files. */
+
+/* The libraries and programs in LOG, which the dynamic loader wrote. */
+void cg_code_add_loaded(GPtrArray *code, const char *log);
+
+/* The programs, libraries and scripts that the script PATH names. It may use them only for some
+ * jobs, so no single run shows them. */
+void cg_code_add_named(GPtrArray *code, const char *path);
 
 /* probe.c */
 
@@ -30,9 +45,6 @@ gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *pro
 
 /* Why no runner can stand in for the build's tools, or NULL. */
 const char *cg_toolchain_obstacle(const cg_probed_t *probed);
-
-/* PATH with its links resolved, or as it is if it leads nowhere. Interned. */
-const char *cg_toolchain_real_path(const char *path);
 
 /* function_table.c */
 

@@ -1,9 +1,9 @@
 /* probe.c - learns what an llc is from a run of "llc --version". */
 #include <glib/gstdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "proto/base/error.h"
+#include "proto/base/pattern.h"
 #include "proto/base/process.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/toolchain/internal.h"
@@ -14,12 +14,6 @@ enum {
     UNOPTIMIZED_SLOWNESS = 20,
     SANITIZED_SLOWNESS = 4,
 };
-
-const char *cg_toolchain_real_path(const char *path)
-{
-    g_autofree char *real = realpath(path, NULL);
-    return g_intern_string(real ? real : path);
-}
 
 /* Group 1 of every match of PATTERN, interned. */
 static GPtrArray *match_all(const char *pattern, const char *text)
@@ -56,6 +50,8 @@ static gboolean run_version(const char *llc, char **output, char **log, GError *
     const char *argv[] = {llc, "--version", NULL};
     g_auto(GStrv) environment = g_environ_unsetenv(
         g_environ_setenv(g_get_environ(), "LD_DEBUG", "files", TRUE), "LD_DEBUG_OUTPUT");
+    /* Jobs do not inherit it, so what it loads is no part of the build. */
+    environment = g_environ_unsetenv(environment, "LD_PRELOAD");
     g_autoptr(GError) problem = NULL;
     int status = 0;
     for (int tries = 0; tries < VERSION_TRIES; tries++) {
@@ -109,13 +105,6 @@ static gboolean read_version(const char *llc, const char *output, cg_toolchain_t
     return TRUE;
 }
 
-static void add_code(GPtrArray *code, const char *path)
-{
-    const char *real = cg_toolchain_real_path(path);
-    if (g_file_test(real, G_FILE_TEST_IS_REGULAR) && !g_ptr_array_find(code, real, NULL))
-        g_ptr_array_add(code, (gpointer)real);
-}
-
 /* Adds the llc that really ran, and says whether another program started it. */
 static gboolean add_wrapped(GPtrArray *code, const char *log)
 {
@@ -124,25 +113,45 @@ static gboolean add_wrapped(GPtrArray *code, const char *log)
     for (guint i = 0; i < programs->len; i++) {
         g_autofree char *path = g_find_program_in_path(programs->pdata[i]);
         if (path)
-            add_code(code, path);
+            cg_code_add(code, path);
     }
     return code->len > known || programs->len > 1;
 }
 
-/* With BUILD_SHARED_LIBS, opt has libraries that llc does not load. */
-static const char *find_components(const char *opt, const char *log)
+/* What the loader says of PROGRAM, owned by the caller; or NULL. */
+static char *loader_log(const char *program)
 {
-    static const char pattern[] = "calling init: (.*/libLLVM[^/\\n]*)$";
     g_autofree char *output = NULL;
-    g_autofree char *opt_log = NULL;
-    if (strstr(log, "/libLLVMCore."))
-        run_version(opt, &output, &opt_log, NULL);
-    g_autofree char *logs = g_strconcat(log, opt_log, NULL);
-    g_autoptr(GPtrArray) loaded = match_all(pattern, logs);
+    char *log = NULL;
+    run_version(program, &output, &log, NULL);
+    return log;
+}
+
+static const char *find_components(const char *log, GPtrArray *code)
+{
+    g_autoptr(GPtrArray) loaded = match_all("calling init: (.*/libLLVM[^/\\n]*)$", log);
     g_autoptr(GPtrArray) components = g_ptr_array_new();
-    for (guint i = 0; i < loaded->len; i++)
-        add_code(components, loaded->pdata[i]);
+    for (guint i = 0; i < loaded->len; i++) {
+        cg_code_add(components, loaded->pdata[i]);
+        cg_code_add(code, loaded->pdata[i]);
+    }
     return join(components, "\n");
+}
+
+/* CODE begins with llc, whose log has been read. The tools behind a wrapper are asked themselves,
+ * since it may hide their logs. */
+static void add_behind_wrappers(GPtrArray *code, const char *opt)
+{
+    static cg_pattern_t tool = CG_PATTERN("/(?:llc|opt)(?!.*\\.so)(?:[-.][^/]*)?$");
+    for (guint i = 0; i < code->len; i++) {
+        const char *path = code->pdata[i];
+        gboolean is_tool = path == cg_toolchain_real_path(opt) ||
+                           (i && cg_pattern_matches(&tool, path) && cg_code_traits(path).is_elf);
+        g_autofree char *log = is_tool ? loader_log(path) : NULL;
+        if (log)
+            cg_code_add_loaded(code, log);
+        cg_code_add_named(code, path);
+    }
 }
 
 const char *cg_toolchain_obstacle(const cg_probed_t *probed)
@@ -159,8 +168,8 @@ static void read_code(const char *llc, const char *log, cg_probed_t *probed)
     cg_toolchain_t *toolchain = &probed->toolchain;
     g_autoptr(GPtrArray) code = g_ptr_array_new();
     g_autofree char *opt = g_build_filename(toolchain->tools, "opt", NULL);
-    add_code(code, llc);
-    add_code(code, opt);
+    cg_code_add(code, llc);
+    cg_code_add(code, opt);
     probed->wrapped = add_wrapped(code, log);
     for (guint i = 0; i < code->len; i++) {
         cg_code_traits_t traits = cg_code_traits(code->pdata[i]);
@@ -168,9 +177,13 @@ static void read_code(const char *llc, const char *log, cg_probed_t *probed)
         toolchain->symbols |= traits.symbols;
         toolchain->sanitized |= traits.sanitized;
     }
-    probed->components = find_components(opt, log);
-    if (*probed->components)
-        g_ptr_array_add(code, (gpointer)probed->components);
+    /* With BUILD_SHARED_LIBS, opt has libraries that llc does not load. */
+    g_autofree char *opt_log = strstr(log, "/libLLVMCore.") ? loader_log(opt) : NULL;
+    g_autofree char *logs = g_strconcat(log, opt_log, NULL);
+    probed->components = find_components(logs, code);
+    cg_code_add_loaded(code, logs);
+    if (probed->wrapped)
+        add_behind_wrappers(code, opt);
     toolchain->code = join(code, "\n");
     g_autoptr(GPtrArray) others = match_all("calling init: (.*/lib(?!LLVM)[^/\\n]*)$", log);
     probed->system_libraries = join(others, "\n");
