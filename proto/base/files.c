@@ -14,7 +14,7 @@ cg_descriptor_t cg_memory_file(GBytes *content, GError **error)
 {
     gsize size = 0;
     const void *data = content ? g_bytes_get_data(content, &size) : NULL;
-    int file = memfd_create("module", MFD_CLOEXEC);
+    int file = memfd_create("module", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (file >= 0 && (!size || pwrite(file, data, size, 0) == (ssize_t)size))
         return file;
     cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot hold a module in memory: %s", g_strerror(errno));

@@ -1,8 +1,10 @@
 /* tool.c - a job under stock llc and opt. Input and output stay in memory. */
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
@@ -23,11 +25,17 @@ enum {
     NOT_FOUND_STATUS = 127
 };
 
+/* Output that nobody reads is still caught, to see that there is some. */
+enum {
+    UNREAD_OUTPUT_BYTES_MAX = 16 << 20
+};
+
 /* One stage of a job, while it runs. */
 struct run {
     const cg_toolchain_t *toolchain;
     const cg_job_t *job;
     const char *pointer_flag; /* or NULL */
+    gboolean discards_output;
     cg_child_t child;
 };
 
@@ -98,32 +106,69 @@ static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_end
     return ending->kind ? CG_ATTEMPT_FAILED : CG_ATTEMPT_PASSED;
 }
 
-static gboolean run_once(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
-                         const char *pointer_flag, GError **error)
+static gboolean should_write(const cg_stage_t *stage)
+{
+    static cg_pattern_t silent =
+        CG_PATTERN("^--?(?:filetype=null|disable-output|analyze|m(?:cpu|attr|tune)=.*help)$");
+    for (const char *const *word = stage->argv; *word; word++) {
+        if (cg_pattern_matches(&silent, *word))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* The file is sparse, and a write past its end fails. */
+static gboolean limit_size(int output)
+{
+    return ftruncate(output, UNREAD_OUTPUT_BYTES_MAX) == 0 &&
+           fcntl(output, F_ADD_SEALS, F_SEAL_GROW) == 0;
+}
+
+static gint64 bytes_in(int output)
+{
+    struct stat status;
+    return fstat(output, &status) == 0 ? (gint64)status.st_blocks * S_BLKSIZE : 0;
+}
+
+static void fail_attempt(cg_attempt_t *attempt, cg_ending_kind_t ending, const char *text)
+{
+    attempt->end = CG_ATTEMPT_FAILED;
+    attempt->result->ending = (cg_ending_t){.kind = ending};
+    g_free(attempt->result->text);
+    attempt->result->text = g_strdup(text);
+}
+
+/* Sets the run's DISCARDS_OUTPUT if it failed only for output that nobody reads. */
+static gboolean run_once(struct run *run, cg_attempt_t *attempt, GError **error)
 {
     cg_result_t *result = attempt->result;
+    const cg_stage_t *stage = cg_config_stages(attempt->config);
     gboolean keeps_output = attempt->keeps_output;
-    struct run run = {.toolchain = toolchain, .job = attempt->job, .pointer_flag = pointer_flag};
-    g_auto(cg_descriptor_t) input = cg_memory_file(run.job->module, error);
+    gboolean is_unread = !keeps_output && !run->job->wants_assembly;
+    g_clear_pointer(&result->text, g_free);
+    result->ending = (cg_ending_t){0};
+    g_auto(cg_descriptor_t) input = cg_memory_file(run->job->module, error);
     g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
-    if (output < 0 || !start_stage(&run, cg_config_stages(attempt->config), input,
-                                   keeps_output || run.job->wants_assembly ? output : -1, error))
+    gboolean is_limited = output >= 0 && is_unread && limit_size(output);
+    if (output < 0 || !start_stage(run, stage, input, run->discards_output ? -1 : output, error))
         return FALSE;
-    cg_wait_t wait = wait_for_end(&run);
-    g_auto(cg_child_t) child = run.child;
+    cg_wait_t wait = wait_for_end(run);
+    g_auto(cg_child_t) child = run->child;
+    run->child = (cg_child_t){0};
     result->cpu_us = child.cpu_us;
     result->text = cg_output_take(child.output);
     int status = WIFEXITED(child.status) ? WEXITSTATUS(child.status) : 0;
     if (status == CG_RUNNER_CANNOT_START || status == NOT_FOUND_STATUS)
         return cg_containment_fail(error, "cannot run", result->text);
     attempt->end = read_end(&child, wait, &result->ending);
-    if (has_filled_output(&run, output)) {
-        attempt->end = CG_ATTEMPT_FAILED;
-        result->ending = (cg_ending_t){.kind = CG_ENDING_MEMORY};
-        g_free(result->text);
-        result->text = g_strdup(CG_OUTPUT_TOO_LARGE);
-    }
-    if (run.job->wants_assembly && !keeps_output &&
+    if (attempt->end == CG_ATTEMPT_PASSED && !run->discards_output && should_write(stage) &&
+        !bytes_in(output))
+        fail_attempt(attempt, CG_ENDING_STATUS, "error: the tool succeeded, but wrote no output\n");
+    run->discards_output |= is_limited && attempt->end == CG_ATTEMPT_FAILED &&
+                            strstr(result->text, "IO failure on output stream");
+    if (!is_limited && has_filled_output(run, output))
+        fail_attempt(attempt, CG_ENDING_MEMORY, CG_OUTPUT_TOO_LARGE);
+    if (run->job->wants_assembly && !keeps_output &&
         !(result->assembly = cg_memory_file_read(output, error)))
         return FALSE;
     if (attempt->end != CG_ATTEMPT_PASSED)
@@ -132,19 +177,21 @@ static gboolean run_once(const cg_toolchain_t *toolchain, cg_attempt_t *attempt,
     return result->module || !keeps_output;
 }
 
-/* Only the tool can tell whether bitcode has opaque pointers. */
 static gboolean run_tool(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error)
 {
     GBytes *module = attempt->job->module;
-    cg_result_t *result = attempt->result;
-    if (!run_once(toolchain, attempt, cg_pointer_flag(toolchain->major, module), error))
+    struct run run = {toolchain, attempt->job,
+                      .pointer_flag = cg_pointer_flag(toolchain->major, module)};
+    if (!run_once(&run, attempt, error))
         return FALSE;
-    if (attempt->end != CG_ATTEMPT_FAILED || !cg_is_bitcode(module) ||
-        !strstr(result->text, "only supported in " CG_OPAQUE_POINTERS " mode"))
-        return TRUE;
-    g_clear_pointer(&result->text, g_free);
-    result->ending = (cg_ending_t){0};
-    return run_once(toolchain, attempt, CG_OPAQUE_POINTERS, error);
+    /* Only the tool can tell whether bitcode has opaque pointers. */
+    if (attempt->end == CG_ATTEMPT_FAILED && cg_is_bitcode(module) &&
+        strstr(attempt->result->text, "only supported in " CG_OPAQUE_POINTERS " mode")) {
+        run.pointer_flag = CG_OPAQUE_POINTERS;
+        if (!run_once(&run, attempt, error))
+            return FALSE;
+    }
+    return !run.discards_output || run_once(&run, attempt, error);
 }
 
 /* A tool runs in /proc, so a word with no slash names none of the user's files. */
