@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/changes.h"
+#include "coordinator/lib/catalog/comparison.h"
 #include "proto/base/error.h"
 
 static gboolean take_installed(const char *spec, cg_baseline_t *baseline, GError **error)
@@ -23,10 +24,14 @@ static gboolean take_swept(const cg_catalog_t *catalog, const char *build, cg_ba
         return cg_fail(error, CG_ERROR_USAGE, "--baseline: the state no longer knows that LLVM");
     g_autoptr(GError) problem = NULL;
     baseline->build = toolchain->build;
-    if (cg_toolchain_check(toolchain, &problem))
+    /* Its own files may be the same, while it now loads others. */
+    cg_toolchain_t now;
+    if (cg_toolchain_check(toolchain, &problem) &&
+        cg_toolchain_find(toolchain->tools, NULL, &now, &problem) && now.build == toolchain->build)
         baseline->tools = toolchain->tools;
     else
-        cg_note("only the baseline's stored results count: %s", problem->message);
+        cg_note("only the baseline's stored results count: %s",
+                problem ? problem->message : "it now loads other code");
     return TRUE;
 }
 
@@ -61,24 +66,44 @@ static gboolean take_named(const cg_catalog_t *catalog, const char *word, cg_bas
                : cg_fail(error, CG_ERROR_USAGE, "--baseline: '%s' is no sweep of this state", word);
 }
 
-/* A retry takes the baseline of the first try, whatever has been swept since. */
-static const char *build_before(const cg_catalog_t *catalog, const char *tested)
+/* The builds that could be the baseline of TESTED, the best first. A retry takes the baseline of
+ * the first try, whatever has been swept since. */
+static GPtrArray *builds_before(const cg_catalog_t *catalog, const char *tested)
 {
+    GPtrArray *candidates = g_ptr_array_new();
     const cg_sweep_description_t *first_try = cg_latest_sweep_with(catalog, tested, TRUE);
-    if (first_try)
-        return first_try->baseline;
+    if (first_try && first_try->baseline != tested)
+        g_ptr_array_add(candidates, (gpointer)first_try->baseline);
     for (guint r = catalog->history->len; r-- > 0;) {
         const GPtrArray *builds = ((const cg_history_t *)catalog->history->pdata[r])->builds;
         for (guint i = builds->len; i-- > 0;) {
-            if (builds->pdata[i] != tested)
-                return builds->pdata[i];
+            if (builds->pdata[i] != tested && !g_ptr_array_find(candidates, builds->pdata[i], NULL))
+                g_ptr_array_add(candidates, builds->pdata[i]);
         }
     }
-    return NULL;
+    return candidates;
 }
 
-gboolean cg_baseline_find(const cg_settings_t *settings, cg_store_t *store, cg_baseline_t *baseline,
-                          GError **error)
+static gboolean take_default(const cg_catalog_t *catalog, cg_store_t *store,
+                             cg_baseline_t *baseline, GError **error)
+{
+    g_autoptr(GPtrArray) builds =
+        catalog ? builds_before(catalog, baseline->tested) : g_ptr_array_new();
+    for (guint i = 0; i < builds->len; i++) {
+        gboolean may = FALSE;
+        if (!cg_may_be_baseline(catalog, store, builds->pdata[i], &may, error))
+            return FALSE;
+        if (may)
+            return take_swept(catalog, builds->pdata[i], baseline, error);
+    }
+    return cg_fail(error, CG_ERROR_USAGE,
+                   "--fail-on regression needs a baseline, and %s; name one with --baseline llvm:X",
+                   builds->len ? "the other builds of this state have not passed the gate"
+                               : "this state has swept no other build");
+}
+
+static gboolean find_builds(const cg_settings_t *settings, cg_store_t *store,
+                            cg_baseline_t *baseline, GError **error)
 {
     const char *const *specs = cg_settings_list(settings, "llvm");
     guint count = g_strv_length((char **)specs);
@@ -95,11 +120,18 @@ gboolean cg_baseline_find(const cg_settings_t *settings, cg_store_t *store, cg_b
     if ((store && !cg_store_latest_sweep(store, &latest, error)) ||
         (latest && !(catalog = cg_catalog_load(store, latest, CG_CATALOG_PLAIN, error))))
         return FALSE;
-    if (named)
-        return take_named(catalog, named, baseline, error);
-    const char *build = catalog ? build_before(catalog, tested.build) : NULL;
-    return build ? take_swept(catalog, build, baseline, error)
-                 : cg_fail(error, CG_ERROR_USAGE,
-                           "--fail-on regression needs a baseline, and this state has swept no "
-                           "other build; name one with --baseline llvm:X");
+    return named ? take_named(catalog, named, baseline, error)
+                 : take_default(catalog, store, baseline, error);
+}
+
+gboolean cg_baseline_find(const cg_settings_t *settings, cg_store_t *store, cg_baseline_t *baseline,
+                          GError **error)
+{
+    if (!find_builds(settings, store, baseline, error))
+        return FALSE;
+    return baseline->build != baseline->tested ||
+           g_strcmp0(cg_settings_get(settings, "fail-on"), "regression") != 0 ||
+           cg_fail(error, CG_ERROR_USAGE,
+                   "--fail-on regression: " CG_SAME_BUILD " (%s); was the patch built?",
+                   baseline->build);
 }

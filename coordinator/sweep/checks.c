@@ -76,10 +76,10 @@ static gboolean find_entries(cg_check_queue_t *queue, const GPtrArray *jobs, GEr
 static void add_request(cg_check_queue_t *queue, const cg_job_change_t *job, double seconds)
 {
     struct request *request = g_new(struct request, 1);
-    *request = (struct request){
-        cg_check_key(job),
-        g_hash_table_lookup(queue->entries, &job->hash),
-        {*job->config_before, *job->config, job->after, job->is_narrowed, seconds}};
+    *request = (struct request){cg_check_key(job),
+                                g_hash_table_lookup(queue->entries, &job->hash),
+                                {*job->config_before, *job->config, job->after,
+                                 job->is_narrowed || job->is_widened, seconds}};
     /* Both builds write the kind of file that the baseline passed with. */
     request->task.after.assembly = job->config_before->assembly;
     g_hash_table_add(queue->unanswered, g_strdup(request->key));

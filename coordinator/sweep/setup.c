@@ -172,6 +172,8 @@ static cg_sweep_description_t *describe_sweep(const cg_setup_t *setup)
         sweep->baseline = setup->baseline.build;
         sweep->tested = setup->baseline.tested;
     }
+    const char *const *targets = cg_settings_list(setup->settings, "target");
+    sweep->has_every_target = !*targets || g_strv_contains(targets, "all");
     sweep->cpu_ms = setup->run.limits.cpu_ms;
     sweep->memory_mb = setup->run.limits.memory_mb;
     return sweep;

@@ -5,6 +5,7 @@
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/sweep/checks.h"
 #include "coordinator/sweep/experiments.h"
+#include "coordinator/sweep/failure.h"
 #include "coordinator/sweep/growth.h"
 #include "coordinator/sweep/progress.h"
 #include "coordinator/sweep/setup.h"
@@ -227,7 +228,8 @@ static int conclude(struct sweep *sweep, GError **error)
         cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error);
     g_autoptr(cg_comparison_t) comparison = NULL;
     if (!catalog || !cg_history_save(catalog, run->store, error) ||
-        !cg_comparison_of_sweep(catalog, run->store, &comparison, error))
+        !cg_comparison_of_sweep(catalog, run->store, &comparison, error) ||
+        (comparison && !cg_gate_save(comparison, catalog->sweep, run->store, error)))
         return CG_EXIT_DONE;
     g_autofree char *summary = cg_catalog_summary(catalog, comparison, cg_store_flags(run->store));
     g_autofree char *growth = sweep->growing ? cg_growing_summary(sweep->growing) : NULL;
@@ -300,5 +302,7 @@ int cg_sweep(const cg_settings_t *settings, cg_grid_t *grid, const volatile int 
         g_clear_error(&error);
         cg_fail(&error, CG_ERROR_STOPPED, "stopped by a signal before the first job");
     }
+    if (error)
+        cg_save_early_failure(&setup, error);
     return error ? cg_report_error(error) : status;
 }

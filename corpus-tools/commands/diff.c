@@ -236,7 +236,9 @@ static void print_broken_jobs(const diff_t *diff)
 static int exit_status(const diff_t *diff, const GArray *changes, GError **error)
 {
     if (diff->fail_on == CG_FAIL_ON_REGRESSION)
-        return cg_comparison_exit_status(diff->jobs.comparison, error);
+        return cg_gate_save(diff->jobs.comparison, diff->jobs.sweep, diff->query.store, error)
+                   ? cg_comparison_exit_status(diff->jobs.comparison, error)
+                   : CG_EXIT_ENVIRONMENT;
     CG_EACH (const cg_change_t, change, changes) {
         if (diff->fail_on == CG_FAIL_ON_NEW && change->kind == CG_CHANGE_NEW &&
             cg_bug_is_listed(change->bug))

@@ -44,6 +44,11 @@ void cg_query_note_partial(const cg_query_t *query)
     const cg_catalog_t *catalog = query->catalog;
     if (catalog->sweep->complete)
         return;
+    if (*catalog->sweep->description->failure) {
+        cg_note("sweep %u failed before its first job: %s", catalog->sweep->number,
+                catalog->sweep->description->failure);
+        return;
+    }
     g_autofree char *done = cg_text_count(catalog->totals.jobs);
     g_autofree char *jobs = cg_text_count(catalog->sweep->jobs);
     cg_note("sweep %u has not finished: %s of the %s jobs listed so far have run",

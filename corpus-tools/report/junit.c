@@ -93,7 +93,11 @@ static void add_sweep(suite_t *suite, const cg_report_sweep_t *sweep)
     suite->tests++;
     g_string_append(suite->cases,
                     "    <testcase classname=\"cgsweep.sweep\" name=\"every job has run\">");
-    if (!sweep->complete) {
+    /* The gate's own case has that error. */
+    if (cg_report_sweep_has_failed(sweep) && !suite->has_gate) {
+        suite->errors++;
+        g_string_append(suite->cases, "<error message=\"the run failed before its first job\"/>");
+    } else if (!sweep->complete) {
         suite->skipped++;
         cg_markup(suite->cases, "<skipped message=\"the sweep is %s\"/>", sweep->state);
     }

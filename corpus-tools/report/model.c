@@ -37,6 +37,12 @@ static void notify_of_progress(cg_report_t *report, const cg_sweep_t *sweep)
         running |= ((cg_run_progress_t *)sweep->runs->pdata[i])->state == CG_RUN_RUNNING;
     if (running)
         report->sweep.state = "running";
+    if (*sweep->description->failure) {
+        report->sweep.state = CG_SWEEP_FAILED;
+        notify(report, CG_SWEEP_FAILED, "This run failed before its first job: %s.",
+               sweep->description->failure);
+        return;
+    }
     if (sweep->complete)
         return;
     guint parts = sweep->description->parts;

@@ -29,6 +29,14 @@ typedef struct {
     GPtrArray *corpus;
 } cg_report_sweep_t;
 
+/* The state of a run that failed before its first job. Its report has only that to tell. */
+#define CG_SWEEP_FAILED "failed"
+
+static inline gboolean cg_report_sweep_has_failed(const cg_report_sweep_t *sweep)
+{
+    return g_str_equal(sweep->state, CG_SWEEP_FAILED);
+}
+
 typedef struct {
     const char *kind, *text;
 } cg_notice_t;

@@ -293,6 +293,8 @@ gboolean cg_report_redact(cg_report_t *report, const cg_catalog_t *catalog, cg_s
     if (comparison) {
         redact_causes(&redactor, comparison->broken);
         redact_causes(&redactor, comparison->mended);
+        CG_EACH (cg_omission_t, omission, comparison->omissions)
+            omission->example = redacted(&redactor, omission->example);
         g_autofree char *obstacle = comparison->obstacle;
         comparison->obstacle = g_strdup(redacted(&redactor, obstacle));
     }

@@ -6,8 +6,8 @@
 #include "proto/model/outcome.h"
 
 typedef enum {
-    CG_CHECK_BROKEN,     /* it passes every time before, and fails every time after */
-    CG_CHECK_UNREPEATED, /* in some run it failed before, or passed after */
+    CG_CHECK_BROKEN,     /* it passes every time before, and fails at least now and then after */
+    CG_CHECK_UNREPEATED, /* in some run it failed before, or in none after */
     CG_CHECK_NEAR_LIMIT, /* a somewhat longer limit would pass it, or a shorter one fail it before
                           */
     CG_CHECK_UNDECIDED,  /* the LLVM under test lacks the target, the pass or a flag */
@@ -17,6 +17,7 @@ typedef struct {
     cg_check_result_t result;
     cg_outcome_t outcome;      /* on the LLVM under test */
     const char *title;         /* of that failure, or "" */
+    guint32 runs, failures;    /* on the LLVM under test; 0 in a check by the first release */
     gboolean has_run_baseline; /* false if that build was no longer installed */
     gboolean has_tried_reducing;
     /* A reduced module and its command, which pass before and fail after; or NULL. */
@@ -26,11 +27,16 @@ typedef struct {
 } cg_check_t;
 CG_DECLARE_RECORD(cg_check)
 
+static inline gboolean cg_check_is_intermittent(const cg_check_t *check)
+{
+    return check->failures && check->failures < check->runs;
+}
+
 /* What a worker is told, beside the module's entry. */
 typedef struct {
     cg_config_t before, after;
     cg_outcome_t outcome; /* that the sweep got for AFTER */
-    gboolean is_narrowed; /* for AFTER, the sweep left out the job or more of its functions */
+    gboolean is_narrowed; /* for AFTER, the sweep left out the job, or other functions */
     double seconds;       /* for reducing; 0 not to */
 } cg_check_task_t;
 CG_DECLARE_RECORD(cg_check_task)

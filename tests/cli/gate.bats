@@ -27,6 +27,12 @@ gate() {
         marked.ll plain.ll
 }
 
+# sweep FLAG...: one job on each LLVM that is named.
+sweep() {
+    echo 'define void @marked() { ret void }' >marked.ll
+    cgsweep --target avr --opt 0 -j 1 "$@" marked.ll
+}
+
 changes() {
     cgcorpus report --format json | jq -c '.gate | [.result, (.jobs | with_entries(select(.value > 0)))]'
 }
@@ -127,10 +133,19 @@ use_failed_gate() {
     run -2 cgsweep --llvm 22 --baseline llvm:nowhere "${XTENSA[@]}"
 }
 
-@test "a flaky job does not fail the gate" {
+@test "a job that fails now and then only with the patch is broken" {
     let_tools_write_here
-    write_build patched "echo >>$PWD/runs; (( \$(wc -l <$PWD/runs) % 3 )) && kill -SEGV \$\$"
-    run -0 gate
+    write_build patched "echo >>$PWD/runs; (( \$(wc -l <$PWD/runs) % 7 == 1 )) && kill -SEGV \$\$"
+    run -1 gate
+    [[ $output == *"only now and then"* ]]
+    [ "$(changes)" = '["failed",{"broken":1}]' ]
+}
+
+@test "a job that fails now and then on the baseline too is flaky" {
+    let_tools_write_here
+    write_build base "echo >>$PWD/before; (( \$(wc -l <$PWD/before) == 6 )) && kill -SEGV \$\$"
+    write_build patched "echo >>$PWD/runs; (( \$(wc -l <$PWD/runs) % 2 )) && kill -SEGV \$\$"
+    run -0 gate --baseline llvm:base
     [ "$(changes)" = '["passed",{"flaky":1}]' ]
 }
 
@@ -144,7 +159,7 @@ use_failed_gate() {
     write_build patched 'kill -KILL $$'
     run -3 gate
     [[ $output == *"cannot tell whether a job broke: 1 job could not be done"* ]]
-    run -3 cgcorpus diff "llvm:$CG_LLVM" llvm:patched --fail-on regression
+    run -3 cgcorpus diff "llvm:$(command -v "llc-$CG_LLVM")" llvm:patched --fail-on regression
     cgcorpus report --format junit | grep -F 'failures="0" errors="1"'
     cgcorpus report --format markdown | grep -x '## Jobs may have broken'
 
@@ -177,4 +192,133 @@ use_failed_gate() {
         run -1 cgsweep --fail-on regression "${job[@]}"
         [[ $output == *"1 job broke"*"Judged by stored results"* ]]
     done
+}
+
+@test "a module that the baseline cannot read is neither compared nor mended" {
+    local new=(--llvm 19 --llvm 22 --fail-on regression "$FAULTS/only-new-reads.ll")
+    run -3 cgsweep --target avr --opt 0 -j 1 "${new[@]}"
+    [[ $output == *"0 were mended, of 0 compared"*"baseline cannot read the module: 1 job"* ]]
+    run -3 cgcorpus diff llvm:19 llvm:22 --fail-on regression
+    [ "$(changes)" = '["undecided",{"not-compared":1}]' ]
+
+    echo 'define void @f() {' >invalid.ll
+    printf '%s\n' 'define void @f() { ret void }' \
+        'define void @g() { call void @llvm.x86.sse2.pause()  ret void }' \
+        'declare void @llvm.x86.sse2.pause()' >part.ll
+    run -0 sweep "${new[@]}" invalid.ll part.ll
+    [[ $output == *"left them out (intrinsic of another target): 1 function in 1 job (part.ll)"* ]]
+    cgcorpus report --format json | jq -e '.gate | .result == "passed" and .compared == 2 and
+        (.not_compared | map([.example, .jobs, .functions]) | sort) ==
+        [["invalid.ll", 1, 0], ["only-new-reads.ll", 1, 0], ["part.ll", 1, 1]]'
+}
+
+@test "a new crash on a module that only the patch reads does not pass" {
+    write_build base "echo 'llc: error: llc: /dev/stdin:1:1: error: expected type' >&2; exit 1"
+    write_build patched 'kill -SEGV $$'
+    run -3 gate --baseline llvm:base
+    [[ $output == *"marked.ll"*"the baseline cannot read the module"* ]]
+}
+
+@test "a backend that the patch lost does not pass, also if nobody named it" {
+    # Each build lists few backends, to keep the sweeps short.
+    for build in base:'avr|bpf' patched:avr; do
+        write_build "${build%:*}" :
+        sed -i "2i [[ \$1 != --version ]] || { llc-$CG_LLVM --version | grep -P '^(?!    )|^    (${build#*:}) '; exit; }" \
+            "${build%:*}/bin/llc"
+    done
+    echo 'define void @f() { ret void }' >f.ll
+    run -3 cgsweep --llvm base --llvm patched --opt 0 -j 1 --fail-on regression f.ll
+    [[ $output == *"has no backend for bpf"* ]]
+    rm -r base
+    run -3 cgsweep --llvm patched --opt 0 -j 1 --fail-on regression f.ll
+    [[ $output == *"has no backend for bpf"* ]]
+    run -0 cgsweep --llvm patched --target avr --opt 0 -j 1 --fail-on regression f.ll
+}
+
+@test "a build that did not pass never becomes the default baseline" {
+    sweep --llvm "$CG_LLVM"
+    write_build undecided 'kill -KILL $$'
+    run -3 sweep --llvm undecided --fail-on regression
+    write_build patched 'kill -SEGV $$'
+    run -1 sweep --llvm patched --fail-on regression
+    sweep --llvm patched
+    sweep --llvm "$CG_LLVM"
+    sweep --llvm patched
+    cgcorpus prune --keep 2
+    echo '# second version' >>patched/bin/llc
+    run -1 sweep --llvm patched --fail-on regression
+
+    write_build good :
+    sweep --llvm good --fail-on regression
+    passed=$(cgcorpus report --format json | jq .gate.tested.build)
+    sweep --llvm "$CG_LLVM" --fail-on regression
+    [ "$(cgcorpus report --format json | jq .gate.baseline.build)" = "$passed" ]
+}
+
+@test "one build named twice is wrong usage" {
+    run -2 sweep --llvm "$CG_LLVM" --llvm "$(command -v "llc-$CG_LLVM")" --fail-on regression
+    [[ $output == *"the same build"* && ! -e cgsweep-state ]]
+    use_failed_gate
+    run -2 cgcorpus diff llvm:19 llvm:19 --fail-on regression
+    run -2 sweep --llvm 22 --baseline sweep:2 --fail-on regression
+}
+
+@test "a rebuilt plugin is a new build, also if the wrapper loads it only for some jobs" {
+    plugin() {
+        cc -shared -fPIC -x c -o plugin.so - <<<"__attribute__((constructor)) void start(void) { $1; }"
+    }
+    export CGSWEEP_ALLOW_READ=$PWD/plugin.so
+    write_build patched "set -- -load $PWD/plugin.so \"\$@\""
+    plugin ''
+    run -0 gate
+    plugin '__builtin_trap()'
+    run -1 gate
+}
+
+@test "a timeout is not broken if the baseline passed under a longer limit and cannot be asked" {
+    write_build patched 'sleep 2.2'
+    sweep --llvm patched
+    echo '# rebuilt' >>patched/bin/llc
+    run -3 sweep --llvm patched --timeout 0.2 --fail-on regression
+    [[ $output == *"0 jobs broke"*"the limits differ"* ]]
+    run -3 cgcorpus diff sweep:1 sweep:2 --fail-on regression
+}
+
+@test "a tool that exits 0 and writes nothing has failed" {
+    write_build patched 'exit 0'
+    run -1 gate
+    [[ $output == *"1 job broke"*"wrote no output"* ]]
+}
+
+@test "large output is no failure" {
+    echo '@large = global [20000000 x i8] zeroinitializer, section ".data"' >large.ll
+    run -0 cgsweep --llvm "$CG_LLVM" --engine tools --raw --target x86_64 --opt 0 -j 1 large.ll
+    [[ $output == *"Outcomes: 1 ok"* ]]
+}
+
+@test "after a run that failed early, a report shows that failure" {
+    write_build patched :
+    run -0 gate
+    sed -i '2i kill -SEGV $$' patched/bin/llc
+    run -3 gate
+    cgcorpus report --publish site
+    for format in txt md html xml json; do
+        grep -F 'version failed' "site/latest.$format"
+        run ! grep -F -e 'No job broke' -e "$PWD" "site/latest.$format"
+    done
+    grep -F 'errors="1"' site/latest.xml
+    grep -x 'cgsweep_gate_passed 0' site/latest.prom
+    jq -e '.gate.result == "undecided"' site/latest.json
+
+    run -3 gate --state fresh
+    cgcorpus report --state fresh | grep -F 'Nothing was compared'
+}
+
+@test "a part answers for its own jobs, and diff for the whole sweep" {
+    write_build patched :
+    run -0 gate --part 1/2
+    [[ $output == *"only the jobs that have run so far"* ]]
+    run -3 cgcorpus diff "llvm:$(command -v "llc-$CG_LLVM")" llvm:patched --fail-on regression
+    run -0 gate --part 2/2
+    run -0 cgcorpus diff "llvm:$(command -v "llc-$CG_LLVM")" llvm:patched --fail-on regression
 }

@@ -4,7 +4,6 @@
 
 #include "coordinator/lib/catalog/internal.h"
 #include "coordinator/lib/catalog/job_change.h"
-#include "proto/base/error.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
 
@@ -12,12 +11,16 @@ struct comparer {
     const cg_catalog_t *catalog;
     cg_comparison_t *comparison;
     const char **twin_keys;   /* by configuration number, for the two builds */
+    gboolean *lacks_backend;  /* by configuration number: the other build has none for it */
     GHashTable *dead_before;  /* a set of twin keys */
     GHashTable *newly_dead;   /* cg_dead_config_t by twin key */
     GHashTable *cells_before; /* of the module at hand, by twin key */
     cg_row_t *row;
-    guint64 compiled, failed; /* on the build under test */
-    guint64 unfinished, unmatched;
+    cg_limits_t most_before, most_after;
+    const cg_sweep_description_t *asked;
+    guint64 compiled;         /* on the build under test */
+    const char *lost_backend; /* the triple of a job for which only the baseline has one */
+    guint64 unfinished, unmatched, lost;
     cg_reason_t why_unfinished; /* of the last such job */
 };
 
@@ -31,6 +34,28 @@ static const char *twin_key(cg_config_t config)
     return g_intern_string(key);
 }
 
+static gboolean has_backend(const cg_toolchain_t *toolchain, const char *triple)
+{
+    g_auto(GStrv) architectures = g_strsplit(toolchain->architectures, " ", -1);
+    for (char **name = architectures; *name; name++) {
+        if (cg_backend(*name) == cg_backend(triple))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean has_lost_backend(const cg_comparison_t *comparison, const char *triple)
+{
+    return has_backend(comparison->baseline, triple) && !has_backend(comparison->tested, triple);
+}
+
+static void raise_limits(cg_limits_t *most, const cg_sweep_description_t *sweep, const char *build)
+{
+    if (g_ptr_array_find(sweep->builds, build, NULL))
+        *most =
+            (cg_limits_t){MAX(most->cpu_ms, sweep->cpu_ms), MAX(most->memory_mb, sweep->memory_mb)};
+}
+
 static void index_configs(struct comparer *comparer, const cg_sweep_t *sweep)
 {
     const cg_catalog_t *catalog = comparer->catalog;
@@ -38,11 +63,18 @@ static void index_configs(struct comparer *comparer, const cg_sweep_t *sweep)
     const char *tested = comparer->comparison->tested->build;
     for (guint number = 1; number < catalog->configs->len; number++) {
         const cg_config_t *config = cg_catalog_config(catalog, number);
-        if (config->build == baseline || config->build == tested)
-            comparer->twin_keys[number] = twin_key(*config);
+        if (config->build != baseline && config->build != tested)
+            continue;
+        comparer->twin_keys[number] = twin_key(*config);
+        comparer->lacks_backend[number] =
+            config->build == baseline
+                ? has_lost_backend(comparer->comparison, config->triple)
+                : !has_backend(comparer->comparison->baseline, config->triple);
     }
     g_autoptr(GList) sweeps = g_hash_table_get_values(catalog->tables->stored[CG_TABLE_SWEEPS]);
     for (const GList *each = sweeps; each; each = each->next) {
+        raise_limits(&comparer->most_before, each->data, baseline);
+        raise_limits(&comparer->most_after, each->data, tested);
         CG_EACH (const cg_dead_config_t, dead, ((cg_sweep_description_t *)each->data)->dead) {
             if (dead->config.build == baseline)
                 g_hash_table_add(comparer->dead_before, (gpointer)twin_key(dead->config));
@@ -55,23 +87,12 @@ static void index_configs(struct comparer *comparer, const cg_sweep_t *sweep)
     }
 }
 
-static gboolean has_backend(const cg_toolchain_t *toolchain, const char *triple)
-{
-    g_auto(GStrv) architectures = g_strsplit(toolchain->architectures, " ", -1);
-    for (char **name = architectures; *name; name++) {
-        if (cg_backend(*name) == cg_backend(triple))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* Whether the baseline lacks a result for CELL's job only because it was not given that job. */
 static gboolean could_have_run_before(const struct comparer *comparer, const cg_cell_t *cell)
 {
     return !comparer->comparison->has_run_baseline &&
            !g_hash_table_contains(comparer->dead_before, comparer->twin_keys[cell->config]) &&
-           has_backend(comparer->comparison->baseline,
-                       cg_catalog_config(comparer->catalog, cell->config)->triple);
+           !comparer->lacks_backend[cell->config];
 }
 
 /* A module that both builds are forbidden to compile says nothing, however often it is tried. */
@@ -82,18 +103,75 @@ static gboolean is_unfinished(const cg_cell_t *cell, const cg_cell_t *twin)
     return is_forbidden ? twin && twin->outcome == CG_OK : cg_reason_is_temporary(cell->reason);
 }
 
-static gboolean was_compiled(const cg_cell_t *cell)
+/* Adds MORE, whose reason is interned, to the omission that it belongs to. */
+static void add_omission(cg_comparison_t *comparison, cg_omission_t more)
 {
-    return cell->outcome == CG_OK || cg_outcome_is_failure(cell->outcome);
+    CG_EACH (cg_omission_t, known, comparison->omissions) {
+        if (known->reason != more.reason || !g_str_equal(known->unit, more.unit) ||
+            !known->functions != !more.functions)
+            continue;
+        known->example = more.suspects && !known->suspects ? more.example : known->example;
+        known->count += more.count;
+        known->functions += more.functions;
+        known->suspects += more.suspects;
+        return;
+    }
+    g_array_append_val(comparison->omissions, more);
 }
 
-static void add_if_changed(const struct comparer *comparer, const cg_job_pair_t *pair)
+static void omit_job(const struct comparer *comparer, const cg_module_t *module, const char *reason,
+                     gboolean is_suspect)
 {
-    cg_job_change_t job;
-    if (!cg_judge_job(comparer->catalog, pair, &job))
+    add_omission(comparer->comparison,
+                 (cg_omission_t){g_intern_string(reason), "job", 1, 0, is_suspect, module->name});
+}
+
+/* BEFORE has passed, and the build under test has no such job. */
+static void omit_only_before(struct comparer *comparer, const cg_module_t *module,
+                             const cg_cell_t *before)
+{
+    if (comparer->lacks_backend[before->config] && !comparer->lost_backend)
+        comparer->lost_backend = cg_catalog_config(comparer->catalog, before->config)->triple;
+    add_omission(comparer->comparison,
+                 (cg_omission_t){g_intern_static_string("only the baseline has the target or pass"),
+                                 "passing job", 1, .example = module->name});
+}
+
+static void count_compared(cg_comparison_t *comparison, const cg_job_pair_t *pair)
+{
+    const cg_cell_t *cut =
+        pair->after && pair->after->dropped > pair->before->dropped ? pair->after : pair->before;
+    comparison->compared++;
+    if (cut->dropped)
+        add_omission(comparison,
+                     (cg_omission_t){g_intern_static_string(cg_reason_name(cut->reason)), "job", 1,
+                                     cut->dropped, 0, pair->module->name});
+}
+
+static void compare_pair(struct comparer *comparer, const cg_module_t *module,
+                         const cg_cell_t *before, const cg_cell_t *after,
+                         const cg_dead_config_t *dead)
+{
+    cg_comparison_t *comparison = comparer->comparison;
+    if (before->outcome == CG_OK && comparer->lacks_backend[before->config] &&
+        !(after && after->outcome == CG_OK)) {
+        omit_only_before(comparer, module, before);
         return;
-    g_array_append_val(comparer->comparison->jobs, job);
-    comparer->comparison->counts[job.kind]++;
+    }
+    cg_job_pair_t pair = {
+        module, comparer->row, before, after, dead, comparer->most_before, comparer->most_after};
+    cg_job_change_t job;
+    gboolean has_changed = cg_judge_job(comparer->catalog, &pair, &job);
+    if (has_changed) {
+        g_array_append_val(comparison->jobs, job);
+        comparison->counts[job.kind]++;
+    }
+    cg_job_omission_t omission =
+        cg_job_omission(comparer->catalog, &pair, has_changed ? &job : NULL);
+    if (omission.reason)
+        omit_job(comparer, module, omission.reason, omission.is_suspect);
+    else
+        count_compared(comparison, &pair);
 }
 
 static void compare_job(struct comparer *comparer, const cg_module_t *module,
@@ -103,27 +181,29 @@ static void compare_job(struct comparer *comparer, const cg_module_t *module,
     const cg_cell_t *before = g_hash_table_lookup(comparer->cells_before, key);
     const cg_bug_t *bug = cg_catalog_bug_of(comparer->catalog, after->finding);
     gboolean fails = after->outcome == CG_INVALID || (bug && !bug->ignored);
-    comparer->compiled += was_compiled(after);
-    comparer->failed += fails;
+    comparer->compiled += cg_cell_was_compiled(after);
     if (is_unfinished(after, before) || (before && is_unfinished(before, after))) {
         if (fails || is_unfinished(after, before)) {
             comparer->unfinished++;
             comparer->why_unfinished = (fails ? before : after)->reason;
         }
-        g_hash_table_remove(comparer->cells_before, key);
+        omit_job(comparer, module, "a build could not do the job", FALSE);
     } else if (!before) {
-        comparer->unmatched += fails && could_have_run_before(comparer, after);
+        gboolean could_have_run = could_have_run_before(comparer, after);
+        comparer->unmatched += fails && could_have_run;
+        omit_job(comparer, module,
+                 could_have_run ? "the baseline has no result"
+                                : "only the build under test has the target or pass",
+                 FALSE);
+    } else if (after->outcome == CG_OK && g_hash_table_contains(comparer->newly_dead, key)) {
+        return; /* its object writer has broken, so it is dead, and was swept as assembly */
     } else {
-        comparer->comparison->compared += was_compiled(before) && after->outcome != CG_SKIPPED;
-        /* A configuration whose object writer has broken is dead, but still swept as assembly. */
-        if (after->outcome != CG_OK || !g_hash_table_contains(comparer->newly_dead, key)) {
-            add_if_changed(comparer, &(cg_job_pair_t){module, comparer->row, before, after, NULL});
-            g_hash_table_remove(comparer->cells_before, key);
-        }
+        compare_pair(comparer, module, before, after, NULL);
     }
+    g_hash_table_remove(comparer->cells_before, key);
 }
 
-static void compare_dead_jobs(const struct comparer *comparer, const cg_module_t *module)
+static void compare_dead_jobs(struct comparer *comparer, const cg_module_t *module)
 {
     GHashTableIter each;
     gpointer key = NULL;
@@ -132,7 +212,8 @@ static void compare_dead_jobs(const struct comparer *comparer, const cg_module_t
     while (g_hash_table_iter_next(&each, &key, &dead)) {
         const cg_cell_t *before = g_hash_table_lookup(comparer->cells_before, key);
         if (before)
-            add_if_changed(comparer, &(cg_job_pair_t){module, comparer->row, before, NULL, dead});
+            compare_pair(comparer, module, before, NULL, dead);
+        g_hash_table_remove(comparer->cells_before, key);
     }
 }
 
@@ -152,16 +233,19 @@ static void index_cells_before(const struct comparer *comparer, const cg_row_t *
     }
 }
 
-/* Two builds may differ in their backends, CPUs and passes. */
-static void count_only_before(const struct comparer *comparer, const cg_row_t *row)
+/* Two builds may differ in their backends, CPUs and passes. An earlier sweep's job counts only if
+ * this sweep would have had it too, but for a missing backend. */
+static void count_only_before(struct comparer *comparer, const cg_module_t *module)
 {
-    cg_comparison_t *comparison = comparer->comparison;
-    CG_EACH (const cg_cell_t, cell, row->cells) {
-        if (cell->outcome != CG_OK || !is_on(comparer, cell, comparison->baseline))
+    CG_EACH (const cg_cell_t, cell, comparer->row->cells) {
+        if (cell->outcome != CG_OK || !is_on(comparer, cell, comparer->comparison->baseline))
             continue;
-        const char *key = comparer->twin_keys[cell->config];
-        comparison->only_before += g_hash_table_contains(comparer->cells_before, key) &&
-                                   !g_hash_table_contains(comparer->newly_dead, key);
+        gboolean is_asked =
+            cg_row_find(module->row, cell->config) ||
+            (comparer->asked->has_every_target && comparer->lacks_backend[cell->config]);
+        if (is_asked &&
+            g_hash_table_remove(comparer->cells_before, comparer->twin_keys[cell->config]))
+            omit_only_before(comparer, module, cell);
     }
 }
 
@@ -179,15 +263,40 @@ static gboolean compare_module(const cg_module_t *module, gpointer data, GError 
             compare_job(comparer, module, cell);
     }
     compare_dead_jobs(comparer, module);
+    comparer->lost += module->jobs - module->row->cells->len;
     if (!comparer->comparison->is_partial)
-        count_only_before(comparer, module->row);
+        count_only_before(comparer, module);
     return TRUE;
+}
+
+static void omit_files(cg_comparison_t *comparison, const cg_sweep_t *sweep)
+{
+    CG_EACH_POINTER (const cg_entry_t, entry, sweep->left_out) {
+        if (entry->reason == CG_REASON_NOT_IR || entry->reason == CG_REASON_EMPTY)
+            continue;
+        g_autofree char *reason =
+            g_strdup_printf("the file gives no module (%s)", cg_reason_name(entry->reason));
+        add_omission(comparison,
+                     (cg_omission_t){g_intern_string(reason), "file", 1, .example = entry->name});
+    }
+}
+
+static const char *find_lost_backend(const struct comparer *comparer, const cg_sweep_t *sweep)
+{
+    CG_EACH (const cg_dead_config_t, dead, sweep->description->dead) {
+        if (dead->config.build == comparer->comparison->tested->build &&
+            has_lost_backend(comparer->comparison, dead->config.triple))
+            return dead->config.triple;
+    }
+    return comparer->lost_backend;
 }
 
 static char *obstacle_of(const struct comparer *comparer, const cg_sweep_t *sweep)
 {
     const cg_comparison_t *comparison = comparer->comparison;
-    const char *baseline = cg_toolchain_label(comparison->baseline);
+    const char *tested = cg_toolchain_label(comparison->tested);
+    if (comparison->baseline == comparison->tested)
+        return g_strdup(CG_SAME_BUILD);
     if (comparer->unfinished)
         return g_strdup_printf("%" G_GUINT64_FORMAT " job%s could not be done (%s)",
                                comparer->unfinished, cg_plural(comparer->unfinished),
@@ -195,24 +304,37 @@ static char *obstacle_of(const struct comparer *comparer, const cg_sweep_t *swee
     if (comparer->unmatched)
         return g_strdup_printf("%" G_GUINT64_FORMAT " failing job%s no result on LLVM %s",
                                comparer->unmatched, comparer->unmatched == 1 ? " has" : "s have",
-                               baseline);
-    CG_EACH (const cg_dead_config_t, dead, sweep->description->dead) {
-        const char *triple = dead->config.triple;
-        if (dead->config.build == comparison->tested->build &&
-            has_backend(comparison->baseline, triple) && !has_backend(comparison->tested, triple))
-            return g_strdup_printf("LLVM %s has no backend for %s",
-                                   cg_toolchain_label(comparison->tested), triple);
+                               cg_toolchain_label(comparison->baseline));
+    const char *triple = find_lost_backend(comparer, sweep);
+    if (triple)
+        return g_strdup_printf("LLVM %s has no backend for %s", tested, triple);
+    CG_EACH (const cg_omission_t, omission, comparison->omissions) {
+        if (omission->suspects)
+            return g_strdup_printf("%" G_GUINT64_FORMAT " job%s in doubt (%s%s), since %s",
+                                   omission->suspects, omission->suspects == 1 ? " is" : "s are",
+                                   omission->suspects == 1 ? "" : "such as ", omission->example,
+                                   omission->reason);
     }
     CG_EACH_POINTER (const cg_entry_t, entry, sweep->left_out) {
         if (entry->reason == CG_REASON_UNREADABLE || cg_reason_is_temporary(entry->reason))
             return g_strdup_printf("%s could not be read: %s", entry->name, entry->detail);
     }
-    /* One part of many may well be empty. */
-    if (!comparer->compiled && !comparison->is_partial)
-        return g_strdup_printf("LLVM %s compiled no job", cg_toolchain_label(comparison->tested));
-    if (comparer->failed && !comparison->compared && !comparison->is_partial)
-        return g_strdup_printf("LLVM %s compiled none of these jobs", baseline);
-    return NULL;
+    if (comparison->is_partial && (comparison->compared || !comparison->omissions->len))
+        return NULL;
+    if (comparer->lost && !comparison->is_partial)
+        return g_strdup_printf("the state has lost %" G_GUINT64_FORMAT " result%s of this sweep",
+                               comparer->lost, cg_plural(comparer->lost));
+    if (!comparer->compiled)
+        return g_strdup_printf("LLVM %s compiled no job", tested);
+    return comparison->compared ? NULL : g_strdup("no job was compiled by both builds");
+}
+
+static int largest_first(gconstpointer a, gconstpointer b)
+{
+    const cg_omission_t *left = a;
+    const cg_omission_t *right = b;
+    int order = CG_ORDER(right->count, left->count);
+    return order ? order : strcmp(left->reason, right->reason);
 }
 
 /* By text, because the configurations' numbers differ from state to state. */
@@ -238,27 +360,46 @@ static gboolean is_mended(const cg_job_change_t *job)
     return job->kind == CG_JOB_MENDED;
 }
 
+static cg_comparison_t *empty_comparison(const cg_sweep_t *sweep)
+{
+    cg_comparison_t *comparison = g_new0(cg_comparison_t, 1);
+    comparison->jobs = g_array_new(FALSE, FALSE, sizeof(cg_job_change_t));
+    comparison->omissions = g_array_new(FALSE, FALSE, sizeof(cg_omission_t));
+    comparison->is_partial = !sweep->complete;
+    return comparison;
+}
+
+static void find_causes(cg_comparison_t *comparison)
+{
+    comparison->broken = cg_causes(comparison, is_broken);
+    comparison->mended = cg_causes(comparison, is_mended);
+}
+
 cg_comparison_t *cg_comparison_new(const cg_catalog_t *catalog, cg_store_t *store,
                                    const cg_sweep_t *sweep, const cg_toolchain_t *baseline,
                                    const cg_toolchain_t *tested, GError **error)
 {
-    g_autoptr(cg_comparison_t) comparison = g_new(cg_comparison_t, 1);
-    *comparison = (cg_comparison_t){
-        baseline, tested, g_ptr_array_find(sweep->description->builds, baseline->build, NULL),
-        .jobs = g_array_new(FALSE, FALSE, sizeof(cg_job_change_t)), .is_partial = !sweep->complete};
+    g_autoptr(cg_comparison_t) comparison = empty_comparison(sweep);
+    comparison->baseline = baseline;
+    comparison->tested = tested;
+    comparison->has_run_baseline =
+        g_ptr_array_find(sweep->description->builds, baseline->build, NULL);
+    g_autofree gboolean *lacks_backend = g_new0(gboolean, catalog->configs->len);
     g_autofree const char **twin_keys = g_new0(const char *, catalog->configs->len);
     g_autoptr(GHashTable) dead_before = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) newly_dead = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) cells_before = g_hash_table_new(NULL, NULL);
     g_autoptr(cg_row_t) row = cg_row_new();
-    struct comparer comparer = {catalog,    comparison,   twin_keys, dead_before,
-                                newly_dead, cells_before, .row = row};
+    struct comparer comparer = {catalog,       comparison,  twin_keys,
+                                lacks_backend, dead_before, newly_dead,
+                                cells_before,  .row = row,  .asked = sweep->description};
     index_configs(&comparer, sweep);
     if (!cg_sweep_each_module(sweep, store, compare_module, &comparer, error))
         return NULL;
     g_array_sort_with_data(comparison->jobs, compare_jobs, &comparer);
-    comparison->broken = cg_causes(comparison, is_broken);
-    comparison->mended = cg_causes(comparison, is_mended);
+    find_causes(comparison);
+    omit_files(comparison, sweep);
+    g_array_sort(comparison->omissions, largest_first);
     comparison->obstacle = obstacle_of(&comparer, sweep);
     return g_steal_pointer(&comparison);
 }
@@ -266,6 +407,7 @@ cg_comparison_t *cg_comparison_new(const cg_catalog_t *catalog, cg_store_t *stor
 void cg_comparison_free(cg_comparison_t *comparison)
 {
     g_array_unref(comparison->jobs);
+    g_array_unref(comparison->omissions);
     g_clear_pointer(&comparison->broken, g_array_unref);
     g_clear_pointer(&comparison->mended, g_array_unref);
     g_free(comparison->obstacle);
@@ -276,19 +418,16 @@ gboolean cg_comparison_of_sweep(const cg_catalog_t *catalog, cg_store_t *store,
                                 cg_comparison_t **comparison, GError **error)
 {
     const cg_sweep_description_t *asked = catalog->sweep->description;
+    if (*asked->failure && asked->is_gate) {
+        *comparison = empty_comparison(catalog->sweep);
+        (*comparison)->obstacle = g_strdup(asked->failure);
+        find_causes(*comparison);
+        return TRUE;
+    }
     const cg_toolchain_t *baseline = cg_catalog_toolchain(catalog, asked->baseline);
     const cg_toolchain_t *tested = cg_catalog_toolchain(catalog, asked->tested);
     *comparison = baseline && tested
                       ? cg_comparison_new(catalog, store, catalog->sweep, baseline, tested, error)
                       : NULL;
     return *comparison || !baseline || !tested;
-}
-
-int cg_comparison_exit_status(const cg_comparison_t *comparison, GError **error)
-{
-    if (cg_comparison_gate(comparison) != CG_GATE_UNDECIDED)
-        return comparison->broken->len ? CG_EXIT_CONDITION : CG_EXIT_DONE;
-    cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot tell whether a job broke: %s",
-            comparison->obstacle ? comparison->obstacle : "the sweep has not finished");
-    return CG_EXIT_ENVIRONMENT;
 }

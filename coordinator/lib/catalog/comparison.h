@@ -15,6 +15,7 @@ typedef enum {
     /* It did not pass before: */
     CG_JOB_MENDED,
     CG_JOB_OTHER,
+    CG_JOB_NOT_COMPARED, /* the two builds did not compile the same thing under the same limits */
     CG_JOB_CHANGE_KINDS
 } cg_job_change_kind_t;
 
@@ -30,6 +31,7 @@ typedef struct {
     cg_outcome_t before, after;
     guint32 limit;        /* that it met, as in a cell */
     gboolean is_narrowed; /* it passed, and the build under test was given less of it, or nothing */
+    gboolean is_widened;  /* it passed, and the build under test was given more of it */
     gboolean is_masked;   /* an ignored bug comes before BUG */
     const cg_bug_t *bug;  /* that it shows after, or else before; or NULL */
     const char *reason;   /* the cause, if it has no bug */
@@ -45,12 +47,22 @@ typedef struct {
     const cg_job_change_t *example; /* the one to reduce, and to show */
 } cg_cause_t;
 
+/* The jobs that say nothing for one reason, or say nothing of some of their functions. */
 typedef struct {
-    const cg_toolchain_t *baseline, *tested;
-    gboolean has_run_baseline; /* the sweep has used that build too */
-    guint64 compared;          /* jobs that both builds compiled */
-    guint64 only_before; /* jobs that passed on the baseline, and that the other build lacks */
-    GArray *jobs;        /* of cg_job_change_t, by module and configuration */
+    const char *reason; /* such as "only the baseline has the target or pass"; interned */
+    const char *unit;   /* "job", "passing job" or "file" */
+    guint64 count;
+    guint64 functions;   /* that retargeting left out of jobs which are otherwise compared */
+    guint64 suspects;    /* the jobs that may have broken */
+    const char *example; /* a module: the first suspect's, else the first */
+} cg_omission_t;
+
+typedef struct {
+    const cg_toolchain_t *baseline, *tested; /* both NULL if the sweep failed before it began */
+    gboolean has_run_baseline;               /* the sweep has used that build too */
+    guint64 compared;  /* jobs that both builds compiled under the same limits */
+    GArray *omissions; /* of cg_omission_t, the largest first */
+    GArray *jobs;      /* of cg_job_change_t, by module and configuration */
     guint64 counts[CG_JOB_CHANGE_KINDS];
     GArray *broken, *mended; /* of cg_cause_t, the most jobs first */
     char *obstacle;          /* why jobs that are not listed may have broken too, or NULL */
@@ -69,12 +81,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_comparison_t, cg_comparison_free)
 gboolean cg_comparison_of_sweep(const cg_catalog_t *catalog, cg_store_t *store,
                                 cg_comparison_t **comparison, GError **error);
 
-typedef enum {
-    CG_GATE_PASSED,
-    CG_GATE_FAILED,
-    CG_GATE_UNDECIDED, /* nothing is known to have broken, but jobs are missing */
-} cg_gate_t;
-
+/* The one rule of the gate. It passes if some jobs were compared, none of them broke, and none of
+ * the others is a suspect. */
 static inline cg_gate_t cg_comparison_gate(const cg_comparison_t *comparison)
 {
     if (comparison->broken->len)
@@ -82,8 +90,20 @@ static inline cg_gate_t cg_comparison_gate(const cg_comparison_t *comparison)
     return comparison->obstacle || comparison->is_partial ? CG_GATE_UNDECIDED : CG_GATE_PASSED;
 }
 
-/* The gate as an exit status. If it is undecided, this also fails with CG_ERROR_ENVIRONMENT. */
+#define CG_SAME_BUILD "the baseline and the LLVM under test are the same build"
+
+/* gate.c: the gate as an exit status. This also fails: with CG_ERROR_USAGE if a build was compared
+ * with itself, and with CG_ERROR_ENVIRONMENT if the gate is undecided. */
 int cg_comparison_exit_status(const cg_comparison_t *comparison, GError **error);
+
+/* gate.c: stores the result of COMPARISON, which is of SWEEP. */
+gboolean cg_gate_save(const cg_comparison_t *comparison, const cg_sweep_t *sweep, cg_store_t *store,
+                      GError **error);
+
+/* gate.c: sets *MAY to whether BUILD can be a default baseline: it was never under test, or it has
+ * passed a gate and fails none. */
+gboolean cg_may_be_baseline(const cg_catalog_t *catalog, cg_store_t *store, const char *build,
+                            gboolean *may, GError **error);
 
 /* causes.c: the jobs of COMPARISON that WANTED accepts, as cg_cause_t. Owned by the caller. */
 GArray *cg_causes(const cg_comparison_t *comparison, gboolean (*wanted)(const cg_job_change_t *));

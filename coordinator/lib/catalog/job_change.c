@@ -6,7 +6,7 @@
 const char *cg_job_change_name(cg_job_change_kind_t kind)
 {
     static const char *const names[CG_JOB_CHANGE_KINDS] = {
-        "broken", "ignored", "flaky", "near-limit", "left-out", "mended", "other"};
+        "broken", "ignored", "flaky", "near-limit", "left-out", "mended", "other", "not-compared"};
     return names[kind];
 }
 
@@ -59,6 +59,22 @@ static gboolean is_endless(const cg_bug_t *bug)
     return bug && bug->verdict == CG_VERDICT_BUG && bug->confirmation == CG_CONFIRMED;
 }
 
+static gboolean shows_on(const cg_bug_t *bug, const char *build)
+{
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        if (evidence->finding->config.build == build)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Whether a build that was swept under limits of up to MOST may have had more than CELL met. */
+static gboolean had_more_room(cg_limits_t most, const cg_cell_t *cell)
+{
+    return cg_outcome_is_limit(cell->outcome) &&
+           (cell->outcome == CG_TIMEOUT ? most.cpu_ms : most.memory_mb) > cell->limit;
+}
+
 /* For a job that has no check of its own: what stock tools said of its finding. */
 static cg_job_change_kind_t kind_by_finding(const cg_catalog_t *catalog, const cg_job_pair_t *pair,
                                             const cg_job_change_t *job)
@@ -72,7 +88,8 @@ static cg_job_change_kind_t kind_by_finding(const cg_catalog_t *catalog, const c
         return CG_JOB_BROKEN;
     cg_confirmation_t confirmation =
         evidence->examination ? evidence->examination->confirmation : job->bug->confirmation;
-    return confirmation >= CG_FLAKY ? CG_JOB_FLAKY : CG_JOB_BROKEN;
+    gboolean is_chance = confirmation == CG_FLAKY && shows_on(job->bug, job->config_before->build);
+    return is_chance || confirmation == CG_RUNNER_ONLY ? CG_JOB_FLAKY : CG_JOB_BROKEN;
 }
 
 static cg_job_change_kind_t kind_after_passing(const cg_catalog_t *catalog,
@@ -81,12 +98,18 @@ static cg_job_change_kind_t kind_after_passing(const cg_catalog_t *catalog,
 {
     if (job->bug && job->bug->ignored)
         return CG_JOB_IGNORED;
+    gboolean is_settled =
+        job->check && (job->check->has_run_baseline || job->check->outcome == CG_OK);
+    if (pair->after && had_more_room(pair->most_before, pair->after) && !is_settled)
+        return CG_JOB_NOT_COMPARED;
     if (!job->check || job->check->result == CG_CHECK_UNDECIDED)
         return kind_by_finding(catalog, pair, job);
     if (job->check->result == CG_CHECK_BROKEN)
         return CG_JOB_BROKEN;
     if (job->is_narrowed)
         return CG_JOB_LEFT_OUT;
+    if (job->is_widened)
+        return CG_JOB_NOT_COMPARED;
     return job->check->result == CG_CHECK_NEAR_LIMIT ? CG_JOB_NEAR_LIMIT : CG_JOB_FLAKY;
 }
 
@@ -110,9 +133,11 @@ static void judge_after_failing(const cg_catalog_t *catalog, const cg_job_pair_t
     job->bug = cg_catalog_bug_of(catalog, pair->after->finding);
     job->bug = job->bug ? job->bug : cg_catalog_bug_of(catalog, pair->before->finding);
     job->reason = job->bug ? "" : reason_of(pair, pair->before);
+    if (!cg_cell_was_compiled(pair->before) || !cg_cell_was_compiled(pair->after) ||
+        had_more_room(pair->most_after, pair->before))
+        job->kind = CG_JOB_NOT_COMPARED;
     /* A job is not mended by leaving out the function that failed. */
-    if (job->after != CG_OK || job->before == CG_SKIPPED ||
-        (job->before != CG_INVALID && pair->after->dropped > pair->before->dropped))
+    else if (job->after != CG_OK || pair->after->dropped > pair->before->dropped)
         job->kind = CG_JOB_OTHER;
     else if (cg_outcome_is_limit(job->before) && !is_endless(job->bug))
         job->kind = CG_JOB_NEAR_LIMIT;
@@ -139,7 +164,74 @@ gboolean cg_judge_job(const cg_catalog_t *catalog, const cg_job_pair_t *pair, cg
         .after = after ? after->outcome : CG_SKIPPED,
         .limit = after ? after->limit : 0,
         .is_narrowed = is_narrowed,
+        .is_widened = before->outcome == CG_OK && after && cg_outcome_is_failure(after->outcome) &&
+                      after->dropped < before->dropped,
     };
     (before->outcome == CG_OK ? judge_after_passing : judge_after_failing)(catalog, pair, job);
     return TRUE;
+}
+
+static cg_job_omission_t omit(const char *words, cg_reason_t reason, gboolean is_suspect)
+{
+    g_autofree char *text =
+        reason ? g_strdup_printf("%s (%s)", words, cg_reason_name(reason)) : NULL;
+    return (cg_job_omission_t){g_intern_string(text ? text : words), is_suspect};
+}
+
+/* A patch answers for a crash on its own new test, unless the baseline has that bug too. */
+static gboolean shows_new_bug(const cg_catalog_t *catalog, const cg_job_pair_t *pair)
+{
+    const cg_bug_t *bug = cg_catalog_bug_of(catalog, pair->after->finding);
+    return bug && cg_bug_is_listed(bug) && bug->confirmation != CG_RUNNER_ONLY &&
+           !shows_on(bug, cg_catalog_config(catalog, pair->before->config)->build);
+}
+
+static cg_job_omission_t omission_after_passing(const cg_catalog_t *catalog,
+                                                const cg_job_pair_t *pair,
+                                                const cg_job_change_t *job)
+{
+    const cg_cell_t *after = pair->after;
+    gboolean is_near_limit = job->kind == CG_JOB_NEAR_LIMIT;
+    if (job->kind == CG_JOB_NOT_COMPARED && cg_outcome_is_limit(job->after))
+        return omit("the limits differ and the baseline cannot confirm its result", 0, TRUE);
+    if (job->kind == CG_JOB_NOT_COMPARED)
+        return omit("the failure is in a function that the baseline left out", 0,
+                    shows_new_bug(catalog, pair));
+    if (is_near_limit && !job->check)
+        return omit("a limit is now met, and no sweep with this baseline has checked why", 0, TRUE);
+    if (is_near_limit && job->check->outcome != CG_OK)
+        return omit("both builds are at a limit", 0, FALSE);
+    if (job->kind == CG_JOB_LEFT_OUT && !job->check)
+        return omit("more is left out now, and no sweep that ran the baseline has checked why",
+                    after ? after->reason : 0, TRUE);
+    if (job->kind == CG_JOB_LEFT_OUT && job->after == CG_SKIPPED)
+        return omit("the build under test skips the job", after ? after->reason : 0, FALSE);
+    return (cg_job_omission_t){0};
+}
+
+cg_job_omission_t cg_job_omission(const cg_catalog_t *catalog, const cg_job_pair_t *pair,
+                                  const cg_job_change_t *job)
+{
+    const cg_cell_t *before = pair->before;
+    const cg_cell_t *after = pair->after;
+    if (before->outcome == CG_OK)
+        return job ? omission_after_passing(catalog, pair, job) : (cg_job_omission_t){0};
+    if (!after)
+        return omit("the build under test skips the job", CG_REASON_DEAD_TARGET, FALSE);
+    gboolean is_alike = before->outcome == after->outcome;
+    if (before->outcome == CG_INVALID)
+        return omit(is_alike ? "neither build reads the module"
+                             : "the baseline cannot read the module",
+                    0, shows_new_bug(catalog, pair));
+    if (before->outcome == CG_SKIPPED)
+        return omit(is_alike ? "both builds skip the job" : "the baseline skips the job",
+                    before->reason, FALSE);
+    if (after->outcome == CG_INVALID)
+        return omit("the build under test cannot read the module", 0, FALSE);
+    if (after->outcome == CG_SKIPPED)
+        return omit("the build under test skips the job", after->reason, FALSE);
+    if (cg_outcome_is_limit(before->outcome) && !(job && job->kind == CG_JOB_MENDED))
+        return omit("the baseline meets a limit", 0,
+                    !cg_outcome_is_limit(after->outcome) && shows_new_bug(catalog, pair));
+    return (cg_job_omission_t){0};
 }

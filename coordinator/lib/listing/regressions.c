@@ -12,9 +12,6 @@ enum {
 
 static char *headline(const cg_comparison_t *comparison)
 {
-    if (comparison->baseline == comparison->tested)
-        return g_strdup_printf("The baseline is this very build of LLVM %s, so nothing broke.",
-                               cg_toolchain_label(comparison->tested));
     GString *out = g_string_new(NULL);
     guint64 mended = comparison->counts[CG_JOB_MENDED];
     g_autofree char *mended_digits = cg_text_count(mended);
@@ -45,13 +42,21 @@ static char *not_counted(const cg_comparison_t *comparison)
     return out->len ? g_string_free(g_string_append_c(out, '.'), FALSE) : g_string_free(out, TRUE);
 }
 
-static char *not_compared(const cg_comparison_t *comparison)
+static char *not_compared(const cg_omission_t *omission)
 {
-    if (!comparison->only_before)
-        return NULL;
-    GString *out = g_string_new("Not compared, since only the baseline has the target or pass: ");
-    cg_append_count(out, comparison->only_before, "passing job");
-    return g_string_free(g_string_append_c(out, '.'), FALSE);
+    GString *out = g_string_new(NULL);
+    if (omission->functions) {
+        g_string_printf(out, "Not compared, since retargeting left them out (%s): ",
+                        *omission->reason ? omission->reason : "other");
+        cg_append_count(out, omission->functions, "function");
+        g_string_append(out, " in ");
+    } else {
+        g_string_printf(out, "Not compared, since %s: ", omission->reason);
+    }
+    cg_append_count(out, omission->count, omission->unit);
+    g_string_append_printf(out, " (%s%s).", omission->count > 1 ? "such as " : "",
+                           omission->example);
+    return g_string_free(out, FALSE);
 }
 
 static char *not_confirmed(const cg_comparison_t *comparison)
@@ -66,23 +71,30 @@ static char *not_confirmed(const cg_comparison_t *comparison)
     return g_string_free(g_string_append_c(out, '.'), FALSE);
 }
 
+static void add_sentence(GPtrArray *sentences, char *sentence)
+{
+    if (sentence)
+        g_ptr_array_add(sentences, sentence);
+}
+
 char **cg_comparison_sentences(const cg_comparison_t *comparison)
 {
-    char *all[] = {
-        headline(comparison),
-        not_counted(comparison),
-        not_compared(comparison),
-        not_confirmed(comparison),
-        comparison->obstacle ? g_strdup_printf("More may have broken: %s.", comparison->obstacle)
-                             : NULL,
-        comparison->is_partial ? g_strdup("This covers only the jobs that have run so far.")
-                               : NULL};
-    char **sentences = g_new0(char *, G_N_ELEMENTS(all) + 1);
-    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(all); i++) {
-        if (all[i])
-            sentences[count++] = all[i];
+    GPtrArray *all = g_ptr_array_new();
+    if (comparison->tested) {
+        add_sentence(all, headline(comparison));
+        add_sentence(all, not_counted(comparison));
+        CG_EACH (const cg_omission_t, omission, comparison->omissions)
+            add_sentence(all, not_compared(omission));
+        add_sentence(all, not_confirmed(comparison));
+        if (comparison->obstacle)
+            add_sentence(all, g_strdup_printf("More may have broken: %s.", comparison->obstacle));
+        if (comparison->is_partial)
+            add_sentence(all, g_strdup("This covers only the jobs that have run so far."));
+    } else {
+        add_sentence(all, g_strdup_printf("Nothing was compared: %s.", comparison->obstacle));
     }
-    return sentences;
+    g_ptr_array_add(all, NULL);
+    return (char **)g_ptr_array_free(all, FALSE);
 }
 
 char *cg_cause_reach(const cg_cause_t *cause)
@@ -105,10 +117,12 @@ const char *cg_cause_reproducer(const cg_cause_t *cause)
 
 const char *cg_cause_lead(const cg_cause_t *cause)
 {
+    const cg_check_t *check = cause->example->check;
     if (!cg_cause_reproducer(cause))
-        return "Not reduced:";
-    return cause->example->check->has_run_baseline ? "This passes before, and fails after:"
-                                                   : "This fails now:";
+        return check && cg_check_is_intermittent(check)
+                   ? "It fails only now and then, so it is not reduced:"
+                   : "Not reduced:";
+    return check->has_run_baseline ? "This passes before, and fails after:" : "This fails now:";
 }
 
 char *cg_cause_command(const cg_cause_t *cause)
@@ -188,24 +202,40 @@ static json_t *causes_to_json(const GArray *causes)
 
 static json_t *toolchain_to_json(const cg_toolchain_t *toolchain)
 {
+    if (!toolchain)
+        return json_null();
     return cg_with_revision(
         json_pack("{ss ss}", "version", toolchain->version, "build", toolchain->build),
         toolchain->revision);
 }
 
+static json_t *omissions_to_json(const GArray *omissions)
+{
+    json_t *list = json_array();
+    CG_EACH (const cg_omission_t, omission, omissions) {
+        gboolean are_files = g_str_equal(omission->unit, "file");
+        json_array_append_new(list,
+                              json_pack("{ss sI sI sI sI so}", "reason", omission->reason, "jobs",
+                                        (json_int_t)(are_files ? 0 : omission->count), "files",
+                                        (json_int_t)(are_files ? omission->count : 0), "functions",
+                                        (json_int_t)omission->functions, "suspects",
+                                        (json_int_t)omission->suspects, "example",
+                                        cg_json_text(omission->example)));
+    }
+    return list;
+}
+
 json_t *cg_comparison_to_json(const cg_comparison_t *comparison)
 {
-    static const char *const results[] = {[CG_GATE_PASSED] = "passed",
-                                          [CG_GATE_FAILED] = "failed",
-                                          [CG_GATE_UNDECIDED] = "undecided"};
     json_t *counts = json_object();
     for (cg_job_change_kind_t kind = 0; kind < CG_JOB_CHANGE_KINDS; kind++)
         json_object_set_new(counts, cg_job_change_name(kind),
                             json_integer((json_int_t)comparison->counts[kind]));
     return json_pack(
-        "{ss so so so sI so so so}", "result", results[cg_comparison_gate(comparison)], "obstacle",
-        cg_json_text(comparison->obstacle), "baseline", toolchain_to_json(comparison->baseline),
-        "tested", toolchain_to_json(comparison->tested), "compared",
-        (json_int_t)comparison->compared, "jobs", counts, "broken",
+        "{ss so so so sI so so so so}", "result", cg_gate_names[cg_comparison_gate(comparison)],
+        "obstacle", cg_json_text(comparison->obstacle), "baseline",
+        toolchain_to_json(comparison->baseline), "tested", toolchain_to_json(comparison->tested),
+        "compared", (json_int_t)comparison->compared, "not_compared",
+        omissions_to_json(comparison->omissions), "jobs", counts, "broken",
         causes_to_json(comparison->broken), "mended", causes_to_json(comparison->mended));
 }

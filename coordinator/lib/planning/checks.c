@@ -19,6 +19,18 @@ static gboolean was_tried(GHashTable *tried, const cg_job_change_t *job)
     return key && g_hash_table_contains(tried, key);
 }
 
+/* The first release gave up on a failure after one passing run. */
+static gboolean needs_check(const cg_comparison_t *comparison, const cg_job_change_t *job)
+{
+    const cg_check_t *check = job->check;
+    /* Only the baseline can tell what a narrowed job was. */
+    if (job->is_narrowed && !comparison->has_run_baseline)
+        return FALSE;
+    if (check && check->result == CG_CHECK_BROKEN)
+        return !check->has_run_baseline && comparison->has_run_baseline;
+    return !check || !check->runs;
+}
+
 /* Each round takes at least as many jobs as all rounds before it. */
 static void add_checks(const cg_comparison_t *comparison, const cg_cause_t *cause,
                        GHashTable *tried, GPtrArray *jobs)
@@ -31,9 +43,7 @@ static void add_checks(const cg_comparison_t *comparison, const cg_cause_t *caus
     }
     guint room = confirmed == checked && checked >= CHECKS_ENOUGH ? 0 : MAX(checked, CHECKS_ENOUGH);
     CG_EACH_POINTER (cg_job_change_t, job, cause->jobs) {
-        /* Only the baseline can tell what a narrowed job was. */
-        if (room && !job->check && (comparison->has_run_baseline || !job->is_narrowed) &&
-            !was_tried(tried, job)) {
+        if (room && needs_check(comparison, job) && !was_tried(tried, job)) {
             g_ptr_array_add(jobs, job);
             room--;
         }
@@ -51,7 +61,8 @@ GPtrArray *cg_plan_checks(const cg_comparison_t *comparison, GHashTable *tried,
     for (guint i = 0; *are_reductions && i < MIN(comparison->broken->len, REDUCTIONS_MAX); i++) {
         const cg_job_change_t *job = g_array_index(comparison->broken, cg_cause_t, i).example;
         if (job->check && job->check->result == CG_CHECK_BROKEN && job->after != CG_INVALID &&
-            !job->check->has_tried_reducing && !job->is_masked && !was_tried(tried, job))
+            !job->check->has_tried_reducing && !cg_check_is_intermittent(job->check) &&
+            !job->is_masked && !was_tried(tried, job))
             g_ptr_array_add(jobs, (gpointer)job);
     }
     return jobs;

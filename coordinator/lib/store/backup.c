@@ -20,8 +20,8 @@ enum {
 static GPtrArray *all_hashes(void)
 {
     static const char *const before_rows[] = {
-        "marks",    "history",       "parts",   "identities", "runs",
-        "listings", "disagreements", "damaged", "checks",     "finished-hangs"};
+        "marks",         "history", "parts",  "identities",     "runs", "listings",
+        "disagreements", "damaged", "checks", "finished-hangs", "gates"};
     static const char *const after_rows[] = {"growth",   "reach",        "grown",  "findings",
                                              "evidence", "finding-keys", "sweeps", "toolchains",
                                              "configs",  "upstream",     "meta"};

@@ -1,20 +1,25 @@
 #include "coordinator/lib/store/records.h"
 
 const char *const cg_run_state_names[] = {"running", "lost", "stopped", "complete", NULL};
+const char *const cg_gate_names[] = {"passed", "failed", "undecided", NULL};
 
 static CG_DEFINE_RECORD(cg_dead_config, "a configuration that was left out",
                         CG_NESTED(cg_dead_config_t, config, &cg_config_record, FALSE),
                         CG_FIELD(cg_dead_config_t, message));
 
-CG_DEFINE_RECORD(cg_sweep_description, "a sweep", CG_OPTIONAL(cg_sweep_description_t, number),
-                 CG_OPTIONAL(cg_sweep_description_t, started),
+CG_DEFINE_RECORD(
+    cg_sweep_description, "a sweep", CG_OPTIONAL(cg_sweep_description_t, number),
+    CG_OPTIONAL(cg_sweep_description_t, started),
 
-                 CG_FIELDS(cg_sweep_description_t, parts, identity, corpus, builds, cpu_ms,
-                           memory_mb),
-                 CG_OPTIONAL(cg_sweep_description_t, baseline),
-                 CG_OPTIONAL(cg_sweep_description_t, tested),
-                 CG_LIST(cg_sweep_description_t, configs, NULL, FALSE),
-                 CG_LIST(cg_sweep_description_t, dead, &cg_dead_config_record, FALSE));
+    CG_FIELDS(cg_sweep_description_t, parts, identity, corpus, builds, cpu_ms, memory_mb),
+    CG_OPTIONAL(cg_sweep_description_t, baseline), CG_OPTIONAL(cg_sweep_description_t, tested),
+    CG_OPTIONAL(cg_sweep_description_t, has_every_target),
+    CG_OPTIONAL(cg_sweep_description_t, failure), CG_OPTIONAL(cg_sweep_description_t, is_gate),
+    CG_LIST(cg_sweep_description_t, configs, NULL, FALSE),
+    CG_LIST(cg_sweep_description_t, dead, &cg_dead_config_record, FALSE));
+
+CG_DEFINE_RECORD(cg_gate_result, "the result of a gate", CG_FIELD(cg_gate_result_t, tested),
+                 CG_ENUM(cg_gate_result_t, result, cg_gate_names, FALSE));
 
 CG_DEFINE_RECORD(cg_run_progress, "a run", CG_OPTIONAL(cg_run_progress_t, run),
                  CG_OPTIONAL(cg_run_progress_t, sweep), CG_OPTIONAL(cg_run_progress_t, part),

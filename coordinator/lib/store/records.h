@@ -29,8 +29,28 @@ typedef struct {
     GArray *dead;                  /* of cg_dead_config_t */
     guint32 cpu_ms, memory_mb;     /* for each job */
     const char *baseline, *tested; /* the builds that it compares job by job, or "" */
+    gboolean has_every_target;     /* --target is "all" */
+    /* A run that fails before its first job is stored as a sweep of nothing, with its error. */
+    const char *failure;
+    gboolean is_gate; /* that run was to compare two builds */
 } cg_sweep_description_t;
 CG_DECLARE_RECORD(cg_sweep_description)
+
+typedef enum {
+    CG_GATE_PASSED,
+    CG_GATE_FAILED,
+    CG_GATE_UNDECIDED, /* nothing is known to have broken, but evidence is missing */
+    CG_GATE_RESULTS
+} cg_gate_t;
+
+extern const char *const cg_gate_names[];
+
+/* How a build fared against one baseline, on one corpus and matrix. It outlives pruning. */
+typedef struct {
+    const char *tested;
+    cg_gate_t result;
+} cg_gate_result_t;
+CG_DECLARE_RECORD(cg_gate_result)
 
 typedef enum {
     CG_RUN_RUNNING,

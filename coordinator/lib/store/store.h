@@ -113,6 +113,7 @@ typedef enum {
     CG_TABLE_MARKS,         /* cg_stored_mark_t by a key that sorts them by age */
     CG_TABLE_DISAGREEMENTS, /* cg_disagreements_t by configuration number */
     CG_TABLE_CHECKS, /* cg_check_t by a hash of the job, its baseline and the limit that it met */
+    CG_TABLE_GATES,  /* cg_gate_result_t by build, baseline and the identity of the sweep */
     CG_TABLE_FINISHED_HANGS, /* cg_finished_hang_t by finding number */
     CG_TABLE_GROWN,          /* cg_grown_t */
     CG_TABLE_GROWTH,         /* cg_growth_t by run number */

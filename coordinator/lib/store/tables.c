@@ -19,6 +19,7 @@ static const struct table tables[CG_TABLE_RESULTS] = {
     [CG_TABLE_MARKS] = {"marks", &cg_stored_mark_record},
     [CG_TABLE_DISAGREEMENTS] = {"disagreements", &cg_disagreements_record},
     [CG_TABLE_CHECKS] = {"checks", &cg_check_record},
+    [CG_TABLE_GATES] = {"gates", &cg_gate_result_record},
     [CG_TABLE_FINISHED_HANGS] = {"finished-hangs", &cg_finished_hang_record},
     [CG_TABLE_GROWN] = {"grown", &cg_grown_record},
     [CG_TABLE_GROWTH] = {"growth", &cg_growth_record},

@@ -5,13 +5,17 @@
 #include "worker/lib/experiments/other_build.h"
 #include "worker/lib/reduce/reduce.h"
 
-/* Runs that must all agree. A job that fails at random half of the time, on both builds, then looks
- * broken once in a thousand times. */
+/* A job that fails in its first RUNS_AFTER runs must pass RUNS_BEFORE times on the baseline. One
+ * that fails now and then gets up to RUNS_AFTER_MAX runs to do so, and the rarer its failure, the
+ * more often the baseline must pass. */
 enum {
     RUNS_BEFORE = 3,
-    RUNS_AFTER = 5
+    RUNS_AFTER = 5,
+    RUNS_AFTER_MAX = 20,
+    RUNS_BEFORE_FOR_EACH = 8
 };
-/* A job is near a limit if it needed half of it before, or passes with three times the time. */
+/* A job is near a limit if it passes with three times the time, or needed half of the memory
+ * before. */
 enum {
     SHARE_BEFORE = 2,
     TIME_FACTOR = 3,
@@ -27,33 +31,57 @@ static cg_limits_t ample_limits(const cg_regression_t *regression)
     return limits;
 }
 
-/* Stops at the first run that does not fail, or that takes as long as a limit allows. */
-static gboolean run_after(const cg_regression_t *regression, cg_result_t *result, GError **error)
+static gboolean has_run_enough(const cg_regression_t *regression, const cg_check_t *check,
+                               const cg_result_t *last, gint64 elapsed_ms)
+{
+    if (last->outcome == CG_TIMEOUT || (!last->signature && last->outcome != CG_OK))
+        return TRUE;
+    if (check->failures)
+        return check->failures < check->runs || check->runs == RUNS_AFTER;
+    /* A job that is merely slow is not worth many runs. */
+    return regression->task->is_narrowed || check->runs == RUNS_AFTER_MAX ||
+           (cg_outcome_is_limit(regression->task->outcome) &&
+            elapsed_ms > ample_limits(regression).cpu_ms);
+}
+
+/* RESULT is the last run's that did not pass, if there is one. */
+static gboolean run_after(const cg_regression_t *regression, cg_check_t *check, cg_result_t *result,
+                          GError **error)
 {
     cg_job_t job = {&regression->task->after, regression->after.module, ample_limits(regression),
                     .stock = TRUE};
     cg_executor_t *executor = regression->after.executor;
-    for (guint run = 0; run < RUNS_AFTER; run++) {
+    gint64 start = g_get_monotonic_time();
+    for (gboolean is_enough = FALSE; !is_enough;) {
+        g_auto(cg_result_t) last = {0};
         if (!(regression->task->is_narrowed
-                  ? cg_run_on_other_build(executor, job, result, NULL, error)
-                  : cg_executor_run(executor, &job, result, error)))
+                  ? cg_run_on_other_build(executor, job, &last, NULL, error)
+                  : cg_executor_run(executor, &job, &last, error)))
             return FALSE;
-        if (!result->signature || result->outcome == CG_TIMEOUT)
-            break;
+        check->runs++;
+        check->failures += last.outcome != CG_OK;
+        is_enough =
+            has_run_enough(regression, check, &last, (g_get_monotonic_time() - start) / 1000);
+        if (last.outcome != CG_OK) {
+            cg_result_clear(result);
+            *result = last;
+            last = (cg_result_t){0};
+        }
     }
     return TRUE;
 }
 
-static gboolean run_before(const cg_regression_t *regression, cg_outcome_t outcome_after,
-                           cg_result_t *result, GError **error)
+static gboolean run_before(const cg_regression_t *regression, const cg_check_t *check,
+                           cg_outcome_t outcome_after, cg_result_t *result, GError **error)
 {
     cg_job_t job = {&regression->task->before, regression->before.module, ample_limits(regression),
                     .stock = TRUE};
     if (outcome_after == CG_TIMEOUT)
-        job.limits.cpu_ms = MAX(regression->limits.cpu_ms / SHARE_BEFORE, 1);
+        job.limits.cpu_ms = regression->limits.cpu_ms;
     if (outcome_after == CG_MEMORY)
         job.limits.memory_mb = MAX(regression->limits.memory_mb / SHARE_BEFORE, 1);
-    for (guint run = 0; run < RUNS_BEFORE && result->outcome == CG_OK; run++) {
+    guint runs = cg_check_is_intermittent(check) ? check->runs * RUNS_BEFORE_FOR_EACH : RUNS_BEFORE;
+    for (guint run = 0; run < runs && result->outcome == CG_OK; run++) {
         if (!cg_executor_run(regression->before.executor, &job, result, error))
             return FALSE;
     }
@@ -128,11 +156,11 @@ gboolean cg_regression_check(const cg_regression_t *regression, cg_check_t *chec
 {
     g_auto(cg_result_t) after = {0};
     g_auto(cg_result_t) before = {0};
-    if (!run_after(regression, &after, error))
+    if (!run_after(regression, check, &after, error))
         return FALSE;
     check->result = judge_after(regression->task, &after);
     check->has_run_baseline = check->result == CG_CHECK_BROKEN && regression->before.executor;
-    if (check->has_run_baseline && !run_before(regression, after.outcome, &before, error))
+    if (check->has_run_baseline && !run_before(regression, check, after.outcome, &before, error))
         return FALSE;
     if (before.outcome != CG_OK)
         check->result =
