@@ -102,6 +102,17 @@ hashes() {
     [ "$(hashes p)" = "$(hashes q)" ]
 }
 
+@test "a link cannot pass another file off as a module" {
+    echo secret-of-the-canary >canary
+    echo 'no IR' >flawed.ll
+    module c >by-hash
+    ln -s ../by-hash d/c.ll
+    ln -s ../flawed.ll d/d.ll
+    ln -s ../canary d/e.ll
+    cgcorpus import d -o p
+    [ "$(entries p)" = 'd/a.ll, d/b.ll, d/c.ll, d/d.ll, d/e.ll: not LLVM IR' ]
+}
+
 @test "a ThinLTO index has no code" {
     needs_llvm "$CG_LLVM"
     "opt-$CG_LLVM" -mtriple=x86_64-linux -data-layout=e -module-summary d/a.ll -o a.bc

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "proto/base/each.h"
@@ -33,6 +34,7 @@ static cg_pattern_t climbs_out = CG_PATTERN("(^|[/\\\\])\\.\\.([/\\\\]|$)");
 
 struct unpacking {
     cg_sink_t sink;
+    const char *path; /* of the file that is unpacked, or NULL */
     cg_budget_t budget;
     guint depth;
     cg_pairing_t *pairing;
@@ -47,6 +49,16 @@ gboolean cg_is_housekeeping(const char *name)
     static const char *const names[] = {".git", ".hg",    ".svn",    ".bzr",     ".jj",
                                         "CVS",  ".state", ".synced", "__MACOSX", NULL};
     return g_strv_contains(names, name);
+}
+
+static gboolean is_named_as_module(const struct unpacking *unpacking, const char *name)
+{
+    gboolean is_source = g_strcmp0(name, unpacking->path) == 0;
+    /* A stranger's link "a.ll" could lead to a private key, which would be kept as a module. */
+    g_autofree char *real =
+        is_source && g_file_test(name, G_FILE_TEST_IS_SYMLINK) ? realpath(name, NULL) : NULL;
+    return cg_pattern_matches(&module_name, name) &&
+           (!real || cg_pattern_matches(&module_name, real));
 }
 
 static void give(struct unpacking *unpacking, const cg_entry_t *entry, GBytes *module)
@@ -89,7 +101,7 @@ static gboolean is_blank(cg_span_t text)
     return text.start == text.end;
 }
 
-static gboolean is_too_long_for_a_report(cg_span_t text)
+gboolean cg_is_too_long_for_a_report(cg_span_t text)
 {
     size_t lines = 0;
     for (size_t i = 0; i < MIN(cg_span_length(text), REPORT_MAX_BYTES); i++)
@@ -154,12 +166,12 @@ static void unpack_text(struct unpacking *unpacking, const char *name, GBytes *b
     cg_span_t text = cg_span_of_bytes(clean);
     if (is_blank(text)) {
         leave_out(unpacking, name, CG_REASON_EMPTY, "the file is empty");
-    } else if (cg_pattern_matches(&module_name, name) || cg_is_mir(text) ||
+    } else if (is_named_as_module(unpacking, name) || cg_is_mir(text) ||
                (cg_starts_as_ir(text) && !cg_is_ir_with_report(clean))) {
         give_module(unpacking, name, bytes);
     } else if (cg_source_recipe(name)) {
         leave_out(unpacking, name, CG_REASON_NOT_IR, cg_source_recipe(name));
-    } else if (is_too_long_for_a_report(text)) {
+    } else if (cg_is_too_long_for_a_report(text)) {
         leave_out(unpacking, name, CG_REASON_NOT_IR,
                   "text that is no module, and over a report's 8 MiB or 100,000 lines");
     } else {
@@ -255,7 +267,7 @@ static void unpack_whole(struct unpacking *unpacking, const char *name, cg_strea
             unpack_parts(unpacking, name, bytes);
     } else if (content == CG_CONTENT_OBJECT) {
         g_autoptr(GPtrArray) modules = cg_bitcode_in(bytes);
-        if (!modules->len && cg_pattern_matches(&module_name, name))
+        if (!modules->len && is_named_as_module(unpacking, name))
             g_ptr_array_add(modules, g_bytes_ref(bytes));
         give_modules(unpacking, name, modules, "an object file without LLVM bitcode");
     } else {
@@ -332,7 +344,7 @@ static void unpack_content(struct unpacking *unpacking, const char *name, cg_str
         leave_out(unpacking, name, CG_REASON_NOT_IR, "a thin archive; name its objects instead");
     else if (content == CG_CONTENT_RESOURCE_FORK)
         leave_out(unpacking, name, CG_REASON_NOT_IR, "macOS file attributes");
-    else if (content == CG_CONTENT_BINARY && !cg_pattern_matches(&module_name, name))
+    else if (content == CG_CONTENT_BINARY && !is_named_as_module(unpacking, name))
         leave_out(unpacking, name, CG_REASON_NOT_IR, "binary data of no known kind");
     else
         unpack_whole(unpacking, name, stream, content);
@@ -360,6 +372,7 @@ static void unpack_file(struct unpacking *unpacking, const char *path)
         return;
     }
     g_auto(cg_stream_t) stream = cg_stream_of_descriptor(descriptor);
+    unpacking->path = path;
     unpacking->budget.input = &stream;
     if (stream.seekable)
         unpack_stream(unpacking, path, &stream);

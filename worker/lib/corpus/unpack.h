@@ -1,6 +1,7 @@
 /* unpack.h - every module in one source, however it is wrapped. Thread-safe. */
 #pragma once
 
+#include "proto/base/span.h"
 #include "proto/model/entry.h"
 #include "worker/lib/corpus/unit.h"
 
@@ -22,6 +23,9 @@ gboolean cg_unpack(const char *source, const char *tools, cg_sink_t sink, GError
 
 /* The same for a TEXT that is known to be a report, and that NAME calls a document. */
 gboolean cg_unpack_report(const char *name, GBytes *text, cg_sink_t sink, GError **error);
+
+/* Whether TEXT is over 8 MiB or 100,000 lines. Reading it would take far more memory than that. */
+gboolean cg_is_too_long_for_a_report(cg_span_t text);
 
 /* Whether a folder called NAME belongs to version control or a fuzzer's bookkeeping. */
 gboolean cg_is_housekeeping(const char *name);
