@@ -30,13 +30,16 @@ static gboolean read_file(const cg_entry_t *file, GPtrArray *reports, GError **e
 static void drop_repeats(GPtrArray *reports)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    guint first = reports->len;
     for (guint i = reports->len; i-- > 0;) {
-        char *address = ((cg_dumped_t *)reports->pdata[i])->filed->address;
-        if (g_hash_table_contains(seen, address))
-            g_ptr_array_remove_index(reports, i);
-        else
-            g_hash_table_add(seen, address);
+        cg_dumped_t *report = reports->pdata[i];
+        if (g_hash_table_contains(seen, report->filed->address))
+            continue;
+        g_hash_table_add(seen, report->filed->address);
+        reports->pdata[i] = reports->pdata[--first];
+        reports->pdata[first] = report;
     }
+    g_ptr_array_remove_range(reports, 0, first);
 }
 
 /* A file that cannot be read is named, and clears *ALL_READ. */
@@ -201,9 +204,8 @@ static int run(const cg_settings_t *settings, GError **error)
                       !cg_query_load(&query, 0, CG_CATALOG_PLAIN, error)))
         return CG_EXIT_USAGE;
     if (!query.catalog->filed->len)
-        return cg_fail(error, CG_ERROR_USAGE,
-                       "name a folder of reports, or the output of 'gh issue list --json "
-                       "number,url,title,state,body'");
+        return cg_fail(error, CG_ERROR_USAGE, "name a folder of reports, or the output of %s",
+                       CG_DUMP_RECIPE);
     (cg_settings_switch(settings, "json") ? print_json : print_text)(query.catalog);
     return all_read ? CG_EXIT_DONE : CG_EXIT_USAGE;
 }

@@ -6,7 +6,6 @@
 #include "proto/base/bytes.h"
 #include "proto/base/error.h"
 #include "proto/base/paths.h"
-#include "proto/base/span.h"
 #include "worker/lib/corpus/reproducer.h"
 #include "worker/lib/ir/source.h"
 
@@ -85,7 +84,25 @@ static char **command_of(const json_t *entry)
     return words;
 }
 
-static json_t *load(const char *path, GError **error)
+struct database {
+    const char *path, *folder; /* absolute */
+    GPtrArray *units;
+};
+
+static gboolean add_unit(const json_t *entry, gpointer data, G_GNUC_UNUSED GError **error)
+{
+    const struct database *database = data;
+    const char *file = json_string_value(json_object_get(entry, "file"));
+    const char *directory = json_string_value(json_object_get(entry, "directory"));
+    g_autofree char *resolved = resolve(database->folder, directory ? directory : ".");
+    g_autofree char *unnamed = g_strdup_printf("%s/%u", database->path, database->units->len + 1);
+    g_ptr_array_add(database->units,
+                    cg_project_unit_new(resolved, file ? file : unnamed,
+                                        file ? command_of(entry) : g_new0(char *, 1)));
+    return TRUE;
+}
+
+GPtrArray *cg_database_read(const char *path, GError **error)
 {
     g_autoptr(GBytes) bytes = cg_reproducer_read(path);
     if (!bytes) {
@@ -93,36 +110,18 @@ static json_t *load(const char *path, GError **error)
         return NULL;
     }
     g_autoptr(GBytes) clean = cg_clean_text(bytes);
-    cg_span_t text = cg_span_of_bytes(clean);
-    json_error_t problem;
-    json_t *entries = json_loadb(text.start, cg_span_length(text), 0, &problem);
-    if (!entries)
-        cg_fail(error, CG_ERROR_INPUT, "not JSON in UTF-8: line %d: %s", problem.line,
-                problem.text);
-    return entries;
-}
-
-GPtrArray *cg_database_read(const char *path, GError **error)
-{
-    g_autoptr(json_t) entries = load(path, error);
-    if (!entries)
-        return NULL;
-    if (!json_array_size(entries)) {
-        cg_fail(error, CG_ERROR_INPUT, "it is no list of compile commands, or an empty one");
-        return NULL;
-    }
+    g_autofree char *text = cg_bytes_to_string(clean);
     g_autofree char *absolute = cg_absolute_path(path);
     g_autofree char *folder = g_path_get_dirname(absolute);
     g_autoptr(GPtrArray) units =
         g_ptr_array_new_with_free_func((GDestroyNotify)cg_project_unit_free);
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        const json_t *entry = json_array_get(entries, i);
-        const char *file = json_string_value(json_object_get(entry, "file"));
-        const char *directory = json_string_value(json_object_get(entry, "directory"));
-        g_autofree char *resolved = resolve(folder, directory ? directory : ".");
-        g_autofree char *unnamed = g_strdup_printf("%s/%zu", absolute, i + 1);
-        g_ptr_array_add(units, cg_project_unit_new(resolved, file ? file : unnamed,
-                                                   file ? command_of(entry) : g_new0(char *, 1)));
+    if (strlen(text) < g_bytes_get_size(clean)) {
+        cg_fail(error, CG_ERROR_INPUT, "binary or UTF-16 data; save it as JSON in UTF-8");
+        return NULL;
     }
-    return g_steal_pointer(&units);
+    if (!cg_json_read_entries(text, add_unit, &(struct database){absolute, folder, units}, error))
+        return NULL;
+    if (!units->len)
+        cg_fail(error, CG_ERROR_INPUT, "it is no list of compile commands, or an empty one");
+    return units->len ? g_steal_pointer(&units) : NULL;
 }

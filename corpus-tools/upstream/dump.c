@@ -16,7 +16,7 @@ enum {
 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define RECIPE "save it with 'gh issue list --json number,url,title,state,body'"
+#define RECIPE "save it with " CG_DUMP_RECIPE
 #define ISSUE_URL "(https?://[^\\s<>\"')]+/(?:issues/|show_bug\\.cgi\\?id=)(\\d+))"
 
 void cg_dumped_free(cg_dumped_t *report)
@@ -58,17 +58,34 @@ static const char *member(const json_t *object, const char *const *names)
     return "";
 }
 
-/* The other names are those of GitHub's REST API and of GitLab. */
-static gboolean add_issue(const char *path, const json_t *issue, GPtrArray *reports, GError **error)
+struct dump {
+    GPtrArray *issues;
+    guint entries, pull_requests;
+};
+
+/* The names are those of GitHub's REST API, of GitLab, and of `gh issue list`. */
+static gboolean add_issue(const json_t *issue, gpointer data, GError **error)
 {
+    struct dump *dump = data;
+    dump->entries++;
+    /* GitHub lists them among the issues. One that quotes a crash is its fix, not its report. */
+    if (json_is_object(json_object_get(issue, "pull_request"))) {
+        dump->pull_requests++;
+        return TRUE;
+    }
     const char *url = member(issue, CG_WORDS("html_url", "web_url", "url"));
     json_int_t number = json_integer_value(json_object_get(issue, "number"));
-    if (!json_object_get(issue, "body") && !json_object_get(issue, "description"))
-        return cg_fail(error, CG_ERROR_INPUT, "%s: entry %u has no \"body\"; " RECIPE, path,
-                       reports->len + 1);
+    const char *refusal = member(issue, CG_WORDS("message"));
+    gboolean has_body = json_object_get(issue, "body") || json_object_get(issue, "description");
+    if (!has_body && *refusal)
+        return cg_fail(error, CG_ERROR_INPUT,
+                       "entry %u is the tracker's error \"%.200s\"; save it again", dump->entries,
+                       refusal);
+    if (!has_body)
+        return cg_fail(error, CG_ERROR_INPUT, "entry %u has no \"body\"; " RECIPE, dump->entries);
     if ((!*url && !number) || strlen(url) > ADDRESS_MAX_BYTES)
-        return cg_fail(error, CG_ERROR_INPUT, "%s: entry %u has no usable \"url\"; " RECIPE, path,
-                       reports->len + 1);
+        return cg_fail(error, CG_ERROR_INPUT, "entry %u has no usable \"url\"; " RECIPE,
+                       dump->entries);
     const char *title = member(issue, CG_WORDS("title"));
     GString *text = g_string_new(title);
     g_string_append_printf(text, "\n\n%s\n", member(issue, CG_WORDS("body", "description")));
@@ -77,36 +94,9 @@ static gboolean add_issue(const char *path, const json_t *issue, GPtrArray *repo
         g_string_append_printf(text, "\n%s\n",
                                member(json_array_get(comments, i), CG_WORDS("body")));
     g_autofree char *numbered = g_strdup_printf("#%" JSON_INTEGER_FORMAT, number);
-    g_ptr_array_add(reports,
+    g_ptr_array_add(dump->issues,
                     new_report(*url ? url : numbered, title, member(issue, CG_WORDS("state")),
                                g_string_free(text, FALSE)));
-    return TRUE;
-}
-
-static guint line_of(const char *text, const char *at)
-{
-    guint line = 1;
-    for (; text < at; text++)
-        line += *text == '\n';
-    return line;
-}
-
-/* Pages of issues, or single ones, may follow each other. */
-static gboolean read_json(const char *path, const char *text, GPtrArray *reports, GError **error)
-{
-    for (const char *at = text; *(at += strspn(at, " \t\r\n"));) {
-        json_error_t problem;
-        g_autoptr(json_t) value = json_loads(at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
-        at += problem.position;
-        if (!value)
-            return cg_fail(error, CG_ERROR_INPUT, "%s:%u: damaged JSON: %s", path,
-                           line_of(text, at), problem.text);
-        gboolean is_list = json_is_array(value);
-        for (size_t i = 0; i < (is_list ? json_array_size(value) : 1); i++) {
-            if (!add_issue(path, is_list ? json_array_get(value, i) : value, reports, error))
-                return FALSE;
-        }
-    }
     return TRUE;
 }
 
@@ -122,7 +112,7 @@ static char *own_address(const char *path, const char *text)
     char *address = cg_pattern_find(&in_header, header);
     g_autofree char *number = cg_pattern_find(&last_number, path);
     g_autoptr(GMatchInfo) match = cg_pattern_match(&anywhere, text);
-    for (; !address && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    for (; !address && match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *cited = g_match_info_fetch(match, 2);
         if (g_strcmp0(cited, number) == 0)
             address = g_match_info_fetch(match, 1);
@@ -157,8 +147,14 @@ gboolean cg_dump_read(const char *path, const char *text, GPtrArray *reports, GE
         return TRUE;
     }
     g_autoptr(GPtrArray) issues = g_ptr_array_new_with_free_func((GDestroyNotify)cg_dumped_free);
-    if (!read_json(path, text, issues, error))
+    struct dump dump = {.issues = issues};
+    if (!cg_json_read_entries(text, add_issue, &dump, error)) {
+        g_prefix_error(error, "%s: ", path);
         return FALSE;
+    }
+    if (dump.pull_requests)
+        cg_note("%s: %u pull request%s left out", path, dump.pull_requests,
+                cg_plural(dump.pull_requests));
     g_ptr_array_set_free_func(issues, NULL);
     CG_EACH_POINTER (cg_dumped_t, issue, issues)
         g_ptr_array_add(reports, issue);

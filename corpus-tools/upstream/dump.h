@@ -3,6 +3,8 @@
 
 #include "coordinator/lib/store/filed.h"
 
+#define CG_DUMP_RECIPE "\"gh api --paginate 'repos/OWNER/NAME/issues?state=all&per_page=100'\""
+
 typedef struct {
     cg_filed_t *filed; /* with its address, title and state */
     char *text;        /* with its title and comments */

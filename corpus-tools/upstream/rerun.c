@@ -16,7 +16,6 @@
 #include "worker/lib/ir/operations.h"
 
 enum {
-    TEXT_MAX_BYTES = 8 << 20,
     CRASHES_MAX = 64,
     JOBS_MAX = 32 /* for one report on one LLVM */
 };
@@ -33,6 +32,7 @@ typedef struct {
     cg_executor_t *executor;
     cg_limits_t limits;
     gboolean has_command; /* for llc or opt, so that none had to be guessed */
+    guint oldest_named;   /* the oldest major version of LLVM that the report names, or 0 */
     guint jobs;
     answer_t answer;
 } trial_t;
@@ -99,6 +99,8 @@ static const char *doubt_in_passing(const trial_t *trial, const cg_config_t *con
         if (!cg_pattern_matches(&tool, crash->command))
             return "its crash did not come from llc or opt";
     }
+    if (trial->oldest_named > llvm->major)
+        return "it is about a newer LLVM";
     if (!trial->has_command)
         return "it gives no llc or opt command";
     CG_EACH_POINTER (const cg_signature_t, crash, trial->reported) {
@@ -242,12 +244,27 @@ static gboolean has_command(const char *text)
     return command || cg_pattern_matches(&run_line, plain);
 }
 
+/* As in "LLVM version 22.1.0", "llc-22" or "libLLVM.so.22.1". */
+static guint oldest_version_in(const char *text)
+{
+    static cg_pattern_t version = CG_PATTERN(
+        "(?i)\\b(?:(?:lib)?llvm|llc|opt|clang)(?:-|\\.so\\.| | version )(\\d\\d)(?![\\d-])");
+    guint oldest = 0;
+    g_autoptr(GMatchInfo) match = cg_pattern_match(&version, text);
+    for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *digits = g_match_info_fetch(match, 1);
+        guint major = (guint)g_ascii_strtoull(digits, NULL, 10);
+        oldest = oldest ? MIN(oldest, major) : major;
+    }
+    return oldest;
+}
+
 gboolean cg_rerun_report(const cg_dumped_t *report, const cg_rerun_setup_t *setup, GError **error)
 {
     cg_filed_t *filed = report->filed;
     filed->rerun = CG_RERUN_UNTRIED;
-    if (strlen(report->text) > TEXT_MAX_BYTES) {
-        filed->remark = "it is larger than 8 MiB";
+    if (cg_is_too_long_for_a_report(cg_span_of(report->text))) {
+        filed->remark = "it is larger than 8 MiB or 100,000 lines";
         return TRUE;
     }
     g_autoptr(GPtrArray) modules = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -264,6 +281,7 @@ gboolean cg_rerun_report(const cg_dumped_t *report, const cg_rerun_setup_t *setu
                          executor,
                          setup->limits,
                          has_command(report->text),
+                         oldest_version_in(report->text),
                          .answer = {.remark = ""}};
         trial.limits.cpu_ms *= setup->scales_limits ? llvm->slowness : 1;
         if (!run_modules(&trial, modules, error))

@@ -14,3 +14,10 @@ json_t *cg_json_texts(char *const *texts);
 
 /* Compact text with sorted keys, so that equal values give equal bytes. Free with g_free. */
 char *cg_json_dump(const json_t *value);
+
+typedef gboolean (*cg_json_take_t)(const json_t *entry, gpointer data, GError **error);
+
+/* Gives TAKE each entry of the lists in TEXT, which may be nested or follow each other as pages do.
+ * An entry may also stand alone. Only one is in memory at a time, since parsed JSON can take 80
+ * times its size. Fails with CG_ERROR_INPUT and the line. */
+gboolean cg_json_read_entries(const char *text, cg_json_take_t take, gpointer data, GError **error);

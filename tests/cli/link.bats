@@ -83,11 +83,50 @@ setup() {
     run -2 cgcorpus --state later link
 }
 
+@test "the pages of gh api are read in each of their forms, without their pull requests" {
+    jq -nc --arg at "$TRACKER" --arg body "$PTRUE" '
+        def entry(n): {number: n, url: "https://api.example/\(n)", html_url: "\($at)/\(n)", title: "[x] \"{",
+                       state: "open", comments: 2, labels: [{name: "crash"}], body: $body};
+        [entry(1), entry(2) + {pull_request: {}}], [entry(3) + {body: null}, entry(1)], []' >lines.json
+    tr -d '\n' <lines.json >joined.json
+    jq -s . lines.json >slurped.json
+    jq -s add lines.json >merged.json
+    for form in lines joined slurped merged; do
+        run -0 cgcorpus link $form.json
+        [[ $output == *"$form.json: 1 pull request left out"* ]]
+        cgcorpus link --json | jq -e --arg at "$TRACKER" 'map([.url, .bugs != []]) == [[$at + "/1", true], [$at + "/3", false]]'
+        cgcorpus link --clear
+    done
+    head -1 lines.json | sed 's/]$//' >cut.json
+    cat lines.json - <<<'{"message": "API rate limit exceeded"}' >limited.json
+    run -2 cgcorpus link cut.json limited.json
+    [[ $output == *'cut.json: line 2: damaged JSON'*'limited.json: '*'rate limit exceeded'* ]]
+}
+
+@test "passing on an LLVM that is older than the report decides nothing" {
+    for major in 19 23; do
+        issue $major OPEN 'A mask' "$HARMLESS" "\$ llc-$major -mtriple=hexagon a.ll" "$PTRUE"
+    done >versions.json
+    cgcorpus link versions.json --json |
+        jq -e 'map([.result, .remark]) == [["passes", null], ["untried", "it is about a newer LLVM"]]'
+}
+
+@test "a dump that would fill the memory is refused, and such a report is set aside" {
+    jq -nc '[{number: 1, body: "", comments: [range(200000) | {}]}]' >wide.json
+    yes '{"number":1,"body":""}' | head -250001 >long.json
+    jq -n '{number: 2, body: ("\n" * 100001)}' >tall.json
+    run -2 cgcorpus link wide.json long.json tall.json
+    [[ $output == *'wide.json: line 1: '*'200,000 values'*'long.json: line 250001: '*'100,000 lines'* ]]
+}
+
 @test "a folder of reports gives their addresses, and a bad file is named" {
     mkdir reports
     printf '%s\n' 'title: Masks' 'state: open' "url: $TRACKER/10" "Like $TRACKER/9:" "$PTRUE" >reports/a.txt
     printf '%s\n' "Like $TRACKER/9, filed as $TRACKER/11." "$PTRUE" >reports/bug-11.md
     printf '%s\n' "Like $TRACKER/9." "$PTRUE" >reports/own.md
+    run -0 cgcorpus link corpus/ptrue.ll
+    [[ $output != *GLib* ]]
+    cgcorpus link --clear
     head -c 300 issues.json >reports/cut.json
     jq 'map(del(.body))' issues.json >reports/titles.json
     iconv -t UTF-16 issues.json >reports/wide.json
