@@ -262,6 +262,20 @@ wrapped_llvm() {
     [ "$(cgcorpus bugs --all --json)" = '[]' ]
 }
 
+@test "a tool that is rebuilt during the sweep ends it, and leaves no result under the old build" {
+    let_tools_write_here
+    wrapped_llvm "! mkdir $PWD/once 2>&- || { echo '# patched' >>$PWD/tree/bin/llc; kill -SEGV \$\$; }"
+    cp tree/bin/llc first
+    echo 'define void @rotate() { ret void }' >fine.ll
+    run -3 cgsweep -j 1 --llvm tree --target avr --opt 0,1 fine.ll
+    [[ $output == *'changed during the sweep'*'different build'* ]]
+    cp first tree/bin/llc
+    run -0 cgsweep -j 1 --llvm tree --target avr --opt 0,1 fine.ll
+    [[ $output == *'resuming sweep 1'* ]]
+    [ "$(column .outcome)" = 'ok ok' ]
+    [ "$(cgcorpus bugs --all --json)" = '[]' ]
+}
+
 @test "a crash in a pass that all backends share is one bug, and a missing extension is none" {
     cat >pad.ll <<'EOF'
 declare void @g()

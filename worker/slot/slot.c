@@ -57,6 +57,17 @@ void cg_slot_free(cg_slot_t *slot)
     g_free(slot);
 }
 
+gboolean cg_slot_check_builds(const cg_slot_t *slot, GError **error)
+{
+    CG_EACH (const cg_toolchain_t, toolchain, slot->rank->toolchains) {
+        if (!cg_toolchain_check(toolchain, error)) {
+            g_prefix_error(error, "an LLVM changed during the sweep: ");
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
 void cg_post(GAsyncQueue *answers, const cg_message_t *message)
 {
     g_async_queue_push(answers, cg_message_encode(message));

@@ -34,6 +34,10 @@ gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg
 /* For a target that is not in the matrix: sets whether CONFIG writes assembly, and *WORKS. */
 gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error);
 
+/* Fails if an LLVM is no longer the plan's build. What was just compiled then says nothing of it.
+ */
+gboolean cg_slot_check_builds(const cg_slot_t *slot, GError **error);
+
 /* Queues MESSAGE for the coordinator. */
 void cg_post(GAsyncQueue *answers, const cg_message_t *message);
 

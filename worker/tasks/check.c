@@ -42,7 +42,7 @@ gboolean cg_task_check(cg_slot_t *slot, const cg_message_t *task, cg_message_t *
             ? cg_memory_take_token(slot->rank->memory)
             : -1;
     g_autoptr(cg_check_t) check = cg_record_new(&cg_check_record);
-    if (!cg_regression_check(&regression, check, error))
+    if (!cg_regression_check(&regression, check, error) || !cg_slot_check_builds(slot, error))
         return FALSE;
     if (check->outcome != CG_SKIPPED)
         answer->details = cg_record_to_json(&cg_check_record, check);

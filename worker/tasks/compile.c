@@ -24,17 +24,36 @@ static const cg_config_t *config_of(const struct shard *shard, guint32 number)
     return config ? config : g_hash_table_lookup(shard->own_configs, GUINT_TO_POINTER(number));
 }
 
-static void flush_if_due(struct shard *shard)
+static void empty_answer(cg_message_t *answer)
 {
-    cg_message_t *answer = shard->answer;
-    if (g_get_monotonic_time() - shard->flushed_at < FLUSH_US)
-        return;
-    cg_post(shard->slot->answers, answer);
-    g_autoptr(cg_message_t) posted = cg_message_new(answer->kind, answer->task);
-    cg_message_t empty = *posted;
-    *posted = *answer;
+    g_autoptr(cg_message_t) old = cg_message_new(answer->kind, answer->task);
+    cg_message_t empty = *old;
+    *old = *answer;
     *answer = empty;
+}
+
+/* Drops the results so far if LLVM was rebuilt under them. That outranks any earlier error. */
+static gboolean vouch_for_answer(struct shard *shard, GError **error)
+{
+    GError *changed = NULL;
+    if (cg_slot_check_builds(shard->slot, &changed))
+        return TRUE;
+    empty_answer(shard->answer);
+    g_clear_error(error);
+    g_propagate_error(error, changed);
+    return FALSE;
+}
+
+static gboolean flush_if_due(struct shard *shard, GError **error)
+{
+    if (g_get_monotonic_time() - shard->flushed_at < FLUSH_US)
+        return TRUE;
+    if (!vouch_for_answer(shard, error))
+        return FALSE;
+    cg_post(shard->slot->answers, shard->answer);
+    empty_answer(shard->answer);
     shard->flushed_at = g_get_monotonic_time();
+    return TRUE;
 }
 
 /* The answer's item for the module at PLACE and one toolchain. */
@@ -100,9 +119,8 @@ static gboolean compile_module(struct shard *shard, guint32 place, const cg_entr
             g_clear_pointer(&jobs, cg_module_jobs_free);
         }
         struct job job = {shard, entry, bytes, &jobs, number, item_for(shard, place, is_new)};
-        if (!run_or_set_aside(&job, error))
+        if (!run_or_set_aside(&job, error) || !flush_if_due(shard, error))
             return FALSE;
-        flush_if_due(shard);
     }
     return TRUE;
 }
@@ -115,9 +133,9 @@ gboolean cg_task_compile(cg_slot_t *slot, const cg_message_t *task, cg_message_t
         return FALSE;
     struct shard shard = {slot, own_configs, answer, g_get_monotonic_time()};
     gint64 overdue_at = shard.flushed_at + CG_SHARD_OVERDUE_US;
-    for (guint i = 0; i < task->items->len && (!i || g_get_monotonic_time() < overdue_at); i++) {
-        if (!compile_module(&shard, i, g_array_index(task->items, cg_item_t, i).entry, error))
-            return FALSE;
-    }
-    return TRUE;
+    gboolean works = TRUE;
+    for (guint i = 0; works && i < task->items->len && (!i || g_get_monotonic_time() < overdue_at);
+         i++)
+        works = compile_module(&shard, i, g_array_index(task->items, cg_item_t, i).entry, error);
+    return vouch_for_answer(&shard, error) && works;
 }
