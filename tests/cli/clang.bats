@@ -113,6 +113,12 @@ triaged() {
     [ "$(cgcorpus results | jq -r .outcome)" = fatal ]
 }
 
+@test "the programs that a report has over the limit are named as left out" {
+    { printf '```\nint v%s = 1;\n```\n' {1..10} && echo '$ clang -O1 -c a.c'; } >many.md
+    cgcorpus import --llvm "$CG_LLVM" many.md -o p
+    cgcorpus pack list p --json | jq -se 'length == 9 and (last.detail | test("first 8 programs"))'
+}
+
 @test "a project's units become unoptimized IR, and failures are counted and named" {
     mkdir -p 'my project'/{src,include} build
     cd 'my project'

@@ -107,7 +107,7 @@ static GPtrArray *find_programs(const char *text)
 {
     GPtrArray *programs = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (guint at = 0; lines[at] && programs->len < PROGRAMS_MAX;) {
+    for (guint at = 0; lines[at] && programs->len <= PROGRAMS_MAX;) {
         guint count = at ? count_fenced(lines + at) : 0;
         count = count ? count : count_program(lines + at);
         g_autoptr(GString) program = g_string_new(NULL);
@@ -153,7 +153,8 @@ guint cg_take_quoted_sources(const char *name, GBytes *document, cg_unit_taker_t
     for (guint i = 0; i < programs->len; i++) {
         g_autofree char *numbered =
             g_strdup_printf("%s/%u.%s", name, i + 1, strstr(language, "++") ? "cpp" : "c");
-        g_autoptr(GBytes) source = g_bytes_new(programs->pdata[i], strlen(programs->pdata[i]));
+        g_autoptr(GBytes) source =
+            i < PROGRAMS_MAX ? g_bytes_new(programs->pdata[i], strlen(programs->pdata[i])) : NULL;
         take(&(cg_unit_t){numbered, source, language, command, is_foreign ? triple : NULL,
                           .run_lines = later},
              crash, data);

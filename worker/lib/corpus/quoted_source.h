@@ -6,6 +6,7 @@
 /* Gets a unit, named like "REPORT/1.c", and the report's crash as comments. Both are borrowed. */
 typedef void (*cg_unit_taker_t)(const cg_unit_t *unit, const char *crash, gpointer data);
 
-/* Hands over each distinct program in DOCUMENT, from the file NAME. Returns how many. */
+/* Hands over each distinct program in DOCUMENT, from the file NAME. Returns how many. The ninth
+ * has no source, and stands for all that are over the limit. */
 guint cg_take_quoted_sources(const char *name, GBytes *document, cg_unit_taker_t take,
                              gpointer data);

@@ -120,7 +120,10 @@ static void give_unit(const cg_unit_t *unit, const char *crash, gpointer data)
 {
     struct unpacking *unpacking = data;
     g_auto(cg_compiled_t) compiled = {0};
-    if (!compile(unpacking, unit, &compiled)) {
+    if (!unit->source) {
+        leave_out(unpacking, unit->name, CG_REASON_TOO_LARGE,
+                  "only a report's first 8 programs are compiled; split the report");
+    } else if (!compile(unpacking, unit, &compiled)) {
         leave_out(unpacking, unit->name, CG_REASON_NOT_IR, "source code");
     } else if (compiled.module) {
         GByteArray *text = g_bytes_unref_to_array(compiled.module);
