@@ -1,13 +1,32 @@
 cg_library(lib/store EXCEPT keeper.c USES proto/format worker/lib/experiments LINKS PkgConfig::HIREDIS)
 cg_library(lib/catalog USES coordinator/lib/store)
 cg_library(lib/listing USES coordinator/lib/catalog)
+cg_library(lib/report USES coordinator/lib/listing)
 cg_library(lib/planning USES coordinator/lib/catalog)
 cg_library(schedule USES proto/model)
 cg_library(matrix USES proto/settings worker/lib/corpus worker/lib/exec)
 # Rank 0 compiles too, so the grid holds a worker.
 cg_library(grid USES worker/rank)
-cg_library(sweep USES coordinator/grid coordinator/lib/listing coordinator/lib/planning
+cg_library(sweep USES coordinator/grid coordinator/lib/report coordinator/lib/planning
            coordinator/matrix coordinator/schedule)
+
+# cg_embed(NAME FILE...): the files, joined, become the C string cg_NAME.
+function(cg_embed name)
+  set(bytes "")
+  foreach(file ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    string(APPEND bytes "${escaped}")
+  endforeach()
+  file(GENERATE OUTPUT ${name}.c CONTENT "const char cg_${name}[] = \"${bytes}\";\n")
+  target_sources(coordinator_lib_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+endfunction()
+
+set(script dom view theme copy tables filter bugs main)
+list(TRANSFORM script REPLACE "(.+)" "lib/report/script/\\1.js")
+cg_embed(page_js ${script})
+cg_embed(page_css lib/report/page.css)
 
 pkg_check_modules(HIREDIS_SSL QUIET IMPORTED_TARGET hiredis_ssl openssl)
 if(HIREDIS_SSL_FOUND)

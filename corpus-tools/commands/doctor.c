@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "coordinator/lib/report/phrase.h"
 #include "coordinator/lib/store/server.h"
 #include "coordinator/lib/store/store.h"
 #include "corpus-tools/commands/command.h"
-#include "corpus-tools/report/phrase.h"
 #include "proto/base/paths.h"
 #include "proto/settings/targets.h"
 #include "worker/lib/exec/containment.h"

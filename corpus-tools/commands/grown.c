@@ -2,13 +2,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "coordinator/lib/report/page.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
 #include "corpus-tools/experiments/pool.h"
 #include "corpus-tools/filing/grown_pack.h"
 #include "corpus-tools/filing/lit.h"
 #include "corpus-tools/filing/pack_file.h"
-#include "corpus-tools/report/page.h"
 
 static const char usage[] = "grown [--failing] [--json | -o PACK]";
 

@@ -2,9 +2,9 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "coordinator/lib/report/phrase.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/import/extract.h"
-#include "corpus-tools/report/phrase.h"
 #include "proto/format/pack.h"
 
 enum {

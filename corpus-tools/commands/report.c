@@ -1,9 +1,9 @@
 /* report.c - cgcorpus report: what changed, what to fix first, and the health of backends and
  * corpus. */
+#include "coordinator/lib/report/publish.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/diff_replays.h"
 #include "corpus-tools/commands/query.h"
-#include "corpus-tools/report/publish.h"
 #include "proto/base/output.h"
 
 static const char usage[] = "report [--format FORMAT] [-o FILE] [--since SWEEP|DATE]";

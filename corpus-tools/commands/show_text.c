@@ -5,8 +5,8 @@
 #include "coordinator/lib/catalog/grown.h"
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/lib/listing/upstream.h"
+#include "coordinator/lib/report/phrase.h"
 #include "corpus-tools/commands/show.h"
-#include "corpus-tools/report/phrase.h"
 #include "proto/model/backend.h"
 #include "worker/lib/ir/tidy.h"
 

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "coordinator/lib/catalog/catalog.h"
+#include "coordinator/lib/report/phrase.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
-#include "corpus-tools/report/phrase.h"
 #include "proto/base/text.h"
 
 enum {

@@ -3,10 +3,10 @@
 
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/lib/report/phrase.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/show.h"
 #include "corpus-tools/commands/text_file.h"
-#include "corpus-tools/report/phrase.h"
 
 enum {
     FRAMES_SHOWN = 6,

@@ -21,7 +21,7 @@ export default [
     },
   },
   {
-    files: ["corpus-tools/report/script/*.js"],
+    files: ["coordinator/lib/report/script/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
   },
   {

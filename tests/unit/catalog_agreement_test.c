@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/filter.h"
-#include "corpus-tools/report/formats.h"
-#include "corpus-tools/report/publish.h"
+#include "coordinator/lib/report/formats.h"
+#include "coordinator/lib/report/publish.h"
 #include "tests/unit/made_up_sweeps.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The rates of growing, from the records of its runs. */
-#include "corpus-tools/report/growth.h"
+#include "coordinator/lib/report/growth.h"
 
 static GHashTable *new_table(void)
 {

@@ -1,0 +1,269 @@
+/* model.h - everything that a report says, as structs. docs/reports.md describes the members.
+ *
+ * A report borrows from its catalog, which must outlive it. Strings may hold any bytes. A share
+ * runs from 0 to 1, and is NaN if there is nothing to divide by. */
+#pragma once
+
+#include "coordinator/lib/catalog/changes.h"
+#include "coordinator/lib/catalog/comparison.h"
+#include "coordinator/lib/report/growth.h"
+#include "coordinator/lib/report/rows.h"
+
+/* Within a version, JSON members may be added, but none is removed or changes its meaning. */
+enum {
+    CG_REPORT_VERSION = 1
+};
+
+/* The LLVM builds of a sweep, as parallel arrays. An unknown revision is "". */
+typedef struct {
+    GPtrArray *versions, *revisions;
+} cg_llvms_t;
+
+typedef struct {
+    guint32 number;
+    const char *state;
+    gboolean complete;
+    gint64 started;
+    double seconds;
+    cg_llvms_t llvm;
+    GPtrArray *corpus;
+} cg_report_sweep_t;
+
+/* The state of a run that failed before its first job. Its report has only that to tell. */
+#define CG_SWEEP_FAILED "failed"
+
+static inline gboolean cg_report_sweep_has_failed(const cg_report_sweep_t *sweep)
+{
+    return g_str_equal(sweep->state, CG_SWEEP_FAILED);
+}
+
+typedef struct {
+    const char *kind, *text;
+} cg_notice_t;
+
+typedef struct {
+    cg_llvm_t llvm;
+    const char *build, *tools;
+    gboolean assertions, symbols;
+} cg_report_build_t;
+
+typedef struct {
+    const char *name;
+    guint64 jobs;
+} cg_job_count_t;
+
+typedef struct {
+    guint64 modules, jobs, planned_jobs, open_bugs, open_bugs_unseen, rechecked, disagreements;
+    GArray *outcomes, *verdicts, *skipped; /* of cg_job_count_t */
+} cg_report_totals_t;
+
+typedef struct {
+    cg_report_sweep_t sweep;
+    guint64 modules, jobs, bugs, new, regressed, fixed;
+    double failed_share;
+} cg_trend_t;
+
+/* A bug as one row of a table. */
+typedef struct {
+    const char *id, *title, *status;
+    GPtrArray *backends;               /* only of a gap */
+    guint64 modules, jobs;             /* in this sweep */
+    const char *cause, *was, *remark;  /* only of a change */
+    const char *before, *after;        /* only of a change: how it fails on each side, or NULL */
+    const char *passes_on;             /* only of a fix: the LLVM's label */
+    const char *step, *opcode, *types; /* only of a GlobalISel gap; NULL if unknown */
+} cg_bug_row_t;
+
+/* The initializers that every such row has. */
+#define CG_BUG_ROW(bug)                                                                            \
+    (bug)->id, (bug)->title, cg_status_name((bug)->status), .modules = (bug)->sweep_modules,       \
+                                                            .jobs = (bug)->sweep_jobs
+
+typedef struct {
+    const cg_trend_t *since; /* the sweep compared with, or NULL */
+    gboolean same_llvm;
+    guint32 regressed;              /* how many of the new ones */
+    GArray *lists[CG_CHANGE_KINDS]; /* of cg_bug_row_t */
+} cg_report_changes_t;
+
+/* The jobs of one target at one optimization level or pipeline. */
+typedef struct {
+    const char *name;
+    guint64 tried, hit;               /* HIT is how many of them hit the bug, or any bug */
+    guint64 passed, failed_otherwise; /* only in a bug's grid */
+    double hit_share;                 /* only in the heat map... */
+    GPtrArray *ids;                   /* ...as are the bugs and gaps that the jobs hit */
+} cg_level_t;
+
+/* What became of a job. */
+typedef enum {
+    CG_FATE_COMPILED,
+    CG_FATE_PARTLY_COMPILED, /* without the functions that are tied to another target */
+    CG_FATE_BUG,
+    CG_FATE_NOISE, /* a failure of any other verdict */
+    CG_FATE_NOT_TRIED,
+    CG_FATES
+} cg_fate_t;
+
+/* One LLVM, target and instruction selector. */
+typedef struct {
+    cg_llvm_t llvm;
+    const char *target, *selector;
+    GArray *levels;          /* of cg_level_t */
+    guint64 fates[CG_FATES]; /* jobs; a bug's grid counts only CG_FATE_BUG */
+    guint64 jobs, bugs;      /* only the heat map shows these... */
+    double shares[CG_FATES]; /* ...these shares of JOBS... */
+    GPtrArray *ids;          /* ...and the bugs and gaps of all levels */
+} cg_grid_row_t;
+
+/* Targets against levels: where one bug shows, or the heat map of all bugs. */
+typedef struct {
+    GPtrArray *levels;
+    GArray *rows; /* of cg_grid_row_t */
+    GPtrArray
+        *passing_targets;  /* that never hit the bug, and so have no row; not in the heat map */
+    guint64 other_targets; /* how many those are */
+} cg_report_grid_t;
+
+typedef struct {
+    const cg_bug_t *bug;
+    gboolean open;        /* waits for a fix */
+    gboolean later;       /* was found after the report's sweep */
+    const char *cause;    /* of its entry in the report's changes, or NULL */
+    const char *fails_as; /* the title of the other failure that its reproducer now has, or NULL */
+    GPtrArray *fails_on, *passes_on; /* labels of the swept LLVMs, oldest first; replays count */
+    const char *upstream; /* "known" or "unreported" if it is open and a tracker was linked */
+    const char *function;
+    GPtrArray *frames;
+    GArray *history; /* of guint32: its jobs in each of the last few sweeps */
+    cg_report_grid_t grid;
+    const char *show, *command; /* valid UTF-8 */
+    char *file;
+    char *reproducer;     /* NULL unless it is short text, and may be shown */
+    const char *withheld; /* why it may not, or NULL */
+    guint64 reproducer_bytes;
+} cg_report_bug_t;
+
+typedef struct {
+    GArray *global_isel, *unsupported; /* of cg_bug_row_t */
+} cg_gaps_t;
+
+/* A tracker's report, or a bug with its best one. */
+typedef struct {
+    const char *url, *title;
+    const char *state, *id, *certainty; /* only of a bug */
+    const char *llvm;                   /* only of a report: what it was run on */
+} cg_filed_row_t;
+
+typedef struct {
+    guint64 reports, unreported;
+    GArray *known, *open_but_passing, *closed_but_failing; /* of cg_filed_row_t */
+} cg_report_upstream_t;
+
+/* A configuration that fails even on a trivial function. */
+typedef struct {
+    cg_llvm_t llvm;
+    const char *target, *selector, *cause;
+    GPtrArray *levels;
+} cg_dead_row_t;
+
+typedef struct {
+    GPtrArray *targets, *levels, *selectors, *pipelines, *options;
+    double timeout_seconds;
+    guint64 memory_bytes;
+    GArray *dead; /* of cg_dead_row_t */
+} cg_report_matrix_t;
+
+typedef struct {
+    const char *name, *detail; /* DETAIL may be "" */
+    const char *kind;          /* of its problem */
+} cg_example_t;
+
+/* One reason why files were not fully used. */
+typedef struct {
+    const char *kind, *cause;
+    guint64 files;
+    GArray *examples; /* of cg_example_t */
+} cg_problem_t;
+
+/* The modules of one folder, archive or pack. */
+typedef struct {
+    const char *origin;
+    guint64 modules, bytes, jobs, bugs, bugs_only_here;
+} cg_report_origin_t;
+
+typedef struct {
+    guint64 up_to, modules;
+    double share;
+} cg_size_class_t;
+
+typedef struct {
+    const char *module, *target, *level;
+    cg_llvm_t llvm;
+    guint64 bytes;
+    double seconds;
+} cg_slow_job_t;
+
+typedef struct {
+    guint64 modules, bytes, invalid, foreign, duplicates, left_out;
+    GArray *problems, *origins; /* of cg_problem_t and cg_report_origin_t */
+    GArray *unusable;           /* of cg_example_t: every file that is invalid or left out */
+    GArray *sizes, *slowest;    /* of cg_size_class_t and cg_slow_job_t */
+} cg_report_corpus_t;
+
+typedef struct {
+    guint64 modules, jobs;
+    double bugs;
+} cg_curve_point_t;
+
+typedef struct {
+    guint64 bugs, in_one_module, at_half, more_if_doubled;
+    GArray *curve; /* of cg_curve_point_t */
+} cg_discovery_t;
+
+typedef struct {
+    guint32 version, rules;
+    const char *generator;
+    cg_report_sweep_t sweep;
+    GArray *notices, *llvm; /* of cg_notice_t and cg_report_build_t */
+    cg_report_totals_t totals;
+    cg_report_changes_t changes;
+    cg_comparison_t *comparison; /* NULL unless the sweep had a baseline */
+    GArray *trends, *bugs;       /* of cg_trend_t, oldest first, and of cg_report_bug_t, ranked */
+    cg_gaps_t gaps;
+    cg_report_upstream_t upstream;
+    cg_report_grid_t backends;
+    cg_report_matrix_t matrix;
+    cg_report_corpus_t corpus;
+    cg_discovery_t discovery;
+    cg_report_growth_t growth;
+    GPtrArray *copies; /* of what it does not borrow from the catalog after all; or NULL */
+} cg_report_t;
+
+extern const cg_record_t cg_report_record, cg_report_sweep_record;
+
+/* Sets *SWEEP to the sweep to compare with, or to 0 if none is old enough. SINCE is a sweep's
+ * number, a date, or NULL for the previous sweep. Fails with CG_ERROR_USAGE. */
+gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guint32 *sweep,
+                            GError **error);
+
+/* A report that is safe to publish: see redact.h. CATALOG must have been loaded with
+ * CG_CATALOG_GRIDS. Clear REPORT even on failure. */
+gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                         guint32 baseline, GError **error);
+
+/* The same, with unreduced modules and whole paths. */
+gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                               guint32 baseline, GError **error);
+void cg_report_clear(cg_report_t *report);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_report_t, cg_report_clear)
+
+/* The level NAME of ROW, or NULL. */
+static inline cg_level_t *cg_grid_level(const cg_grid_row_t *row, const char *name)
+{
+    CG_EACH (cg_level_t, level, row->levels) {
+        if (g_str_equal(level->name, name))
+            return level;
+    }
+    return NULL;
+}
