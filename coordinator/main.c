@@ -55,12 +55,17 @@ static int coordinate(char **argv)
         cg_settings_parse(&cg_sweep_command_line, argv, &usage_error);
     if (usage_error && only_asks_for_text(argv))
         return cg_report_error(usage_error);
+    cg_live_report_t report = {0};
+    gboolean is_ready = settings && cg_live_report_begin(&report, settings, &usage_error);
     g_autoptr(GError) error = NULL;
     guint ranks = cg_link_open(&error);
-    if (!ranks)
+    if (!ranks) {
+        cg_live_report_write(&report, &(cg_sweep_run_t){0}, error, NULL);
         return cg_report_error(error);
+    }
     g_autoptr(cg_grid_t) grid = cg_grid_new(ranks);
-    int status = settings ? cg_sweep(settings, grid, &caught_signal) : cg_report_error(usage_error);
+    int status =
+        is_ready ? cg_sweep(settings, grid, &report, &caught_signal) : cg_report_error(usage_error);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         cg_note("cannot write the output: %s", g_strerror(errno));
         status = CG_EXIT_ENVIRONMENT;

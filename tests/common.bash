@@ -47,6 +47,20 @@ ranks() {
     mpirun --oversubscribe -n "$@"
 }
 
+# write_build FOLDER COMMAND: the LLVM under test with a patch, which runs COMMAND if the module has @marked.
+write_build() {
+    mkdir -p "$1/bin"
+    ln -s "$(command -v "opt-$CG_LLVM")" "$1/bin/opt"
+    cat >"$1/bin/llc" <<END
+#!/bin/bash
+case \$* in *--version* | *help*) exec llc-$CG_LLVM "\$@" ;; esac
+module=\$(cat)
+if [[ \$module == *@marked* ]]; then $2; fi
+exec llc-$CG_LLVM "\$@" <<<"\$module"
+END
+    chmod +x "$1/bin/llc"
+}
+
 # failing_function NAME: AVR fails on it with a fatal error, from LLVM 19 on. When trunk mends that,
 # put another bug of AVR's here.
 failing_function() {

@@ -7,6 +7,7 @@
 #include "coordinator/sweep/experiments.h"
 #include "coordinator/sweep/failure.h"
 #include "coordinator/sweep/growth.h"
+#include "coordinator/sweep/live_report.h"
 #include "coordinator/sweep/progress.h"
 #include "coordinator/sweep/setup.h"
 #include "coordinator/sweep/shards.h"
@@ -36,7 +37,7 @@ const cg_command_line_t cg_sweep_command_line = {
         "as-written raw unmask "
         "reduce no-diagnose diagnose-time engine grow no-feedback seed jobs " CG_LIMIT_SETTINGS
         " " CG_CONTAINMENT_SETTINGS " node-memory time-limit part lease force dry-run "
-        "fail-on baseline " CG_STORE_SETTINGS,
+        "fail-on baseline report " CG_STORE_SETTINGS,
 };
 
 struct sweep {
@@ -47,6 +48,7 @@ struct sweep {
     cg_check_queue_t *checks;
     cg_growing_t *growing; /* NULL until the corpus is swept, and without --grow */
     const volatile int *signal;
+    cg_live_report_t *report;
     cg_progress_t progress;
     guint turns;
     double published_at, examined_at, catalog_seconds;
@@ -79,6 +81,20 @@ static guint tasks_left(const struct sweep *sweep)
     return cg_experiment_queue_left(sweep->experiments) + cg_check_queue_left(sweep->checks);
 }
 
+/* A report that cannot be written now must not stop the sweep. The last one decides. */
+static gboolean update_report(struct sweep *sweep, GError **error)
+{
+    cg_sweep_run_t *run = sweep->run;
+    if (!cg_live_report_is_due(sweep->report, run))
+        return TRUE;
+    if (!cg_intake_flush(sweep->intake, error) || !cg_ledger_commit(run->ledger, TRUE, error))
+        return FALSE;
+    g_autoptr(GError) problem = NULL;
+    if (!cg_live_report_write(sweep->report, run, NULL, &problem))
+        cg_note("%s", problem->message);
+    return TRUE;
+}
+
 /* One round of the event loop. Slots are fed before Redis is waited for. */
 static gboolean step(struct sweep *sweep, GError **error)
 {
@@ -87,7 +103,7 @@ static gboolean step(struct sweep *sweep, GError **error)
         return FALSE;
     cg_check_queue_assign(sweep->checks);
     feed_slots(sweep);
-    if (!cg_ledger_commit(run->ledger, FALSE, error))
+    if (!cg_ledger_commit(run->ledger, FALSE, error) || !update_report(sweep, error))
         return FALSE;
     if (cg_run_seconds(run) - sweep->published_at >= publish_seconds) {
         sweep->published_at = cg_run_seconds(run);
@@ -268,7 +284,8 @@ static void salvage(struct sweep *sweep, GError **error)
             stop->message, done, all, run->tally.is_listed ? "" : " or more");
 }
 
-static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
+static int drive(cg_setup_t *setup, cg_live_report_t *report, const volatile int *signal,
+                 GError **error)
 {
     cg_sweep_run_t *run = &setup->run;
     g_autoptr(cg_intake_t) intake = cg_intake_new(run, setup->walk, setup->roots);
@@ -279,7 +296,8 @@ static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
                           .intake = intake,
                           .experiments = experiments,
                           .checks = checks,
-                          .signal = signal};
+                          .signal = signal,
+                          .report = report};
     gboolean is_done = do_jobs(&sweep, error) && (setup->is_dry || do_experiments(&sweep, error));
     cg_progress_end(&sweep.progress);
     int status = is_done ? conclude(&sweep, error) : CG_EXIT_DONE;
@@ -291,12 +309,14 @@ static int drive(cg_setup_t *setup, const volatile int *signal, GError **error)
     return status;
 }
 
-int cg_sweep(const cg_settings_t *settings, cg_grid_t *grid, const volatile int *signal)
+int cg_sweep(const cg_settings_t *settings, cg_grid_t *grid, cg_live_report_t *report,
+             const volatile int *signal)
 {
     g_autoptr(GError) error = NULL;
     g_auto(cg_setup_t) setup = {0};
-    int status = cg_setup(&setup, settings, grid, signal, &error) ? drive(&setup, signal, &error)
-                                                                  : CG_EXIT_DONE;
+    int status = cg_setup(&setup, settings, grid, signal, &error)
+                     ? drive(&setup, report, signal, &error)
+                     : CG_EXIT_DONE;
     /* The signal also reaches the programs that setup runs, which then look broken. */
     if (error && *signal && !setup.spool) {
         g_clear_error(&error);
@@ -304,5 +324,9 @@ int cg_sweep(const cg_settings_t *settings, cg_grid_t *grid, const volatile int 
     }
     if (error)
         cg_save_early_failure(&setup, error);
-    return error ? cg_report_error(error) : status;
+    g_autoptr(GError) unwritten = NULL;
+    cg_live_report_write(report, &setup.run, error, &unwritten);
+    status = error ? cg_report_error(error) : status;
+    int report_status = unwritten ? cg_report_error(unwritten) : CG_EXIT_DONE;
+    return status ? status : report_status;
 }

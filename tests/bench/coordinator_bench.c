@@ -249,7 +249,7 @@ static int simulate(const struct scenario *scenario, const char *program)
     g_autoptr(cg_grid_t) ranks = cg_grid_new(scenario->ranks);
     GThread *player = g_thread_new("ranks", play_ranks, NULL);
     double cpu = -own_cpu_seconds();
-    int status = cg_sweep(settings, ranks, &no_signal);
+    int status = cg_sweep(settings, ranks, &(cg_live_report_t){0}, &no_signal);
     cpu += own_cpu_seconds();
     cg_grid_stop(ranks, 1);
     g_thread_join(player);

@@ -5,9 +5,9 @@ load ../common
 OLD=aaaa11112222333344445555666677778888ffff
 NEW=aaaa99990000333344445555666677778888ffff
 
-# write_build FOLDER MAJOR SED-SCRIPT [COMMAND]: that LLVM, with its --version edited, and with
+# write_versioned_build FOLDER MAJOR SED-SCRIPT [COMMAND]: that LLVM, with its --version edited, and with
 # COMMAND before each compile.
-write_build() {
+write_versioned_build() {
     mkdir -p "$1/bin"
     ln -s "$(command -v "opt-$2")" "$1/bin/opt"
     cat >"$1/bin/llc" <<END
@@ -24,8 +24,8 @@ setup() {
     in_scratch_folder
     JOB=(--target hexagon --opt 2 -j 1 "$ROOT/examples/mask-store.ll")
     # The bug is fixed in LLVM 22.
-    write_build old 19 "s/version .*/version 19.1.7 ($OLD)/"
-    write_build new 22 "s/version .*/version 19.1.7 ($NEW)/"
+    write_versioned_build old 19 "s/version .*/version 19.1.7 ($OLD)/"
+    write_versioned_build new 22 "s/version .*/version 19.1.7 ($NEW)/"
 }
 
 @test "two nightly builds of one version are told apart wherever the version is shown" {
@@ -97,7 +97,7 @@ setup() {
 }
 
 @test "a replay on an unoptimized build gets more time than the sweep gave" {
-    write_build slow 19 's/Optimized build/DEBUG build/' 'sleep 1'
+    write_versioned_build slow 19 's/Optimized build/DEBUG build/' 'sleep 1'
     cgsweep --llvm 19 --timeout 0.5 "${JOB[@]}"
     id=$(cgcorpus bugs --json | jq -r '.[0].id')
     cgcorpus replay "$id" --llvm slow --json | jq -e '.result == "same"'

@@ -5,20 +5,6 @@ load ../common
 FAULTS=$ROOT/tests/fixtures/regressions
 XTENSA=(--target xtensa --opt 2 -j 1 "$FAULTS/known-id")
 
-# write_build FOLDER COMMAND: the LLVM under test with a patch, which runs COMMAND if the module has @marked.
-write_build() {
-    mkdir -p "$1/bin"
-    ln -s "$(command -v "opt-$CG_LLVM")" "$1/bin/opt"
-    cat >"$1/bin/llc" <<END
-#!/bin/bash
-case \$* in *--version* | *help*) exec llc-$CG_LLVM "\$@" ;; esac
-module=\$(cat)
-if [[ \$module == *@marked* ]]; then $2; fi
-exec llc-$CG_LLVM "\$@" <<<"\$module"
-END
-    chmod +x "$1/bin/llc"
-}
-
 # gate FLAG...: compares the LLVM under test with the folder "patched", on two modules.
 gate() {
     echo 'define void @marked() { ret void }' >marked.ll

@@ -12,6 +12,7 @@ cg_output_kind_t cg_report_output = {
     CG_PATTERN(
         "(?s)\\A(?:<!DOCTYPE html>\\n.*<footer>Made by cgcorpus [^<]*</footer>\\n</body>\\n</html>|"
         "(?:# )?Sweep \\d+ on LLVM .*\\n(?:Passing jobs rechecked|\\| |  )\\N*|"
+        "(?:# )?Sweep (?:(?:\\d+ )?failed|without results)\\n[=\\s]*Started .*This run .*\\.|"
         "\\{\\n \"version\": \\d+,\\n \"generator\": \"cg.*\\n\\}|"
         "<\\?xml \\N*\\n<testsuites name=\"cgsweep\".*</testsuites>|"
         "# HELP cgsweep_.*\\n(?:# TYPE )?cgsweep_\\N*)\\n\\z")};

@@ -154,9 +154,11 @@ void cg_html_report(GString *out, const cg_report_t *report, const cg_link_t *li
     cg_html_begin(out, cg_outline_title(report), links);
     write_headlines(out, &report->changes);
     cg_outline_preface(&page);
-    write_tiles(out, report);
+    gboolean has_sections = !cg_report_sweep_is_empty(&report->sweep);
+    if (has_sections)
+        write_tiles(out, report);
     g_string_append(out, "</header>\n<nav id=\"sections\" aria-label=\"Sections\">\n");
-    for (const cg_section_t *section = cg_sections; section->heading; section++)
+    for (const cg_section_t *section = cg_sections; has_sections && section->heading; section++)
         cg_markup(out, "<a href=\"#%s\">%s</a>\n", anchor_of(section->heading), section->heading);
     g_string_append(out, "</nav>\n<main>\n");
     cg_outline_body(&page);

@@ -88,15 +88,23 @@ static void add_gate(suite_t *suite, const cg_comparison_t *comparison)
 }
 
 /* Without this case a clean sweep would have no tests, which CI servers treat as an error. */
-static void add_sweep(suite_t *suite, const cg_report_sweep_t *sweep)
+static void add_sweep(suite_t *suite, const cg_report_t *report)
 {
+    const cg_report_sweep_t *sweep = &report->sweep;
+    const char *problem = NULL;
+    CG_EACH (const cg_notice_t, notice, report->notices) {
+        if (g_str_equal(notice->kind, CG_SWEEP_FAILED) ||
+            g_str_equal(notice->kind, CG_SWEEP_STARTING))
+            problem = cg_phrase_line(notice->text);
+    }
     suite->tests++;
     g_string_append(suite->cases,
                     "    <testcase classname=\"cgsweep.sweep\" name=\"every job has run\">");
-    /* The gate's own case has that error. */
-    if (cg_report_sweep_has_failed(sweep) && !suite->has_gate) {
+    /* An undecided gate has that error in its own case. */
+    if (problem &&
+        !(suite->has_gate && cg_comparison_gate(report->comparison) == CG_GATE_UNDECIDED)) {
         suite->errors++;
-        g_string_append(suite->cases, "<error message=\"the run failed before its first job\"/>");
+        cg_markup(suite->cases, "<error message=\"%s\"/>", problem);
     } else if (!sweep->complete) {
         suite->skipped++;
         cg_markup(suite->cases, "<skipped message=\"the sweep is %s\"/>", sweep->state);
@@ -136,7 +144,7 @@ void cg_write_junit(GString *out, const cg_report_t *report)
 {
     g_autoptr(GString) cases = g_string_new(NULL);
     suite_t suite = {.cases = cases, .has_gate = report->comparison != NULL};
-    add_sweep(&suite, &report->sweep);
+    add_sweep(&suite, report);
     if (suite.has_gate)
         add_gate(&suite, report->comparison);
     CG_EACH (const cg_report_bug_t, entry, report->bugs)

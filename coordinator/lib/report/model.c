@@ -1,5 +1,6 @@
 /* model.c - builds a report: its totals and notices here, and the rest in the model_*.c files. */
 #include "coordinator/lib/report/builder.h"
+#include "coordinator/lib/report/paths.h"
 #include "coordinator/lib/report/redact.h"
 
 static void build_totals(cg_report_t *report, const cg_catalog_t *catalog)
@@ -89,13 +90,36 @@ static gboolean count_module(const cg_module_t *module, gpointer builder,
     return TRUE;
 }
 
-gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
-                               guint32 baseline, GError **error)
+static void begin(cg_report_t *report)
 {
     cg_record_init(&cg_report_record, report);
     report->version = CG_REPORT_VERSION;
     report->generator = "cgcorpus " CG_VERSION;
     report->rules = CG_SIGNATURE_VERSION;
+}
+
+void cg_report_add_error(cg_report_t *report, const char *message)
+{
+    g_autoptr(GArray) no_roots = CG_ROWS(char);
+    notify(report, CG_SWEEP_FAILED, "This run failed: %s.", cg_relative_paths(no_roots, message));
+}
+
+void cg_report_build_empty(cg_report_t *report, const char *failure)
+{
+    begin(report);
+    report->sweep.started = g_get_real_time() / G_USEC_PER_SEC;
+    report->sweep.state = failure ? CG_SWEEP_FAILED : CG_SWEEP_STARTING;
+    if (failure)
+        cg_report_add_error(report, failure);
+    else
+        notify(report, CG_SWEEP_STARTING,
+               "This run is starting, was killed before it stored a result, or was a dry run.");
+}
+
+gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                               guint32 baseline, GError **error)
+{
+    begin(report);
     cg_builder_t builder = {.report = report, .catalog = catalog};
     g_autoptr(GArray) kept = cg_kept_modules(store, catalog, error);
     if (!kept || !cg_growth_build(&report->growth, store, catalog, kept, error) ||

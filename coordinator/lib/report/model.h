@@ -29,12 +29,14 @@ typedef struct {
     GPtrArray *corpus;
 } cg_report_sweep_t;
 
-/* The state of a run that failed before its first job. Its report has only that to tell. */
+/* The states of a run that has no job to tell of, and the kind of the notice of an error. */
+#define CG_SWEEP_STARTING "starting"
 #define CG_SWEEP_FAILED "failed"
 
-static inline gboolean cg_report_sweep_has_failed(const cg_report_sweep_t *sweep)
+static inline gboolean cg_report_sweep_is_empty(const cg_report_sweep_t *sweep)
 {
-    return g_str_equal(sweep->state, CG_SWEEP_FAILED);
+    return g_str_equal(sweep->state, CG_SWEEP_STARTING) ||
+           g_str_equal(sweep->state, CG_SWEEP_FAILED);
 }
 
 typedef struct {
@@ -255,6 +257,13 @@ gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_st
 /* The same, with unreduced modules and whole paths. */
 gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
                                guint32 baseline, GError **error);
+
+/* The report of a run that has stored nothing: it is starting, or has ended with FAILURE. */
+void cg_report_build_empty(cg_report_t *report, const char *failure);
+
+/* Adds the notice that the run has ended with the error MESSAGE, without its whole paths. */
+void cg_report_add_error(cg_report_t *report, const char *message);
+
 void cg_report_clear(cg_report_t *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_report_t, cg_report_clear)
 

@@ -12,7 +12,7 @@ const cg_section_t cg_sections[] = {{"What changed", cg_section_changes},
 void cg_outline_body(const cg_page_t *page)
 {
     cg_section_gate(page);
-    if (cg_report_sweep_has_failed(&page->report->sweep))
+    if (cg_report_sweep_is_empty(&page->report->sweep))
         return;
     for (const cg_section_t *section = cg_sections; section->heading; section++) {
         page->style->heading(page->out, 2, section->heading);
@@ -22,7 +22,10 @@ void cg_outline_body(const cg_page_t *page)
 
 const char *cg_outline_title(const cg_report_t *report)
 {
-    if (cg_report_sweep_has_failed(&report->sweep))
+    if (!report->sweep.number)
+        return g_str_equal(report->sweep.state, CG_SWEEP_FAILED) ? "Sweep failed"
+                                                                 : "Sweep without results";
+    if (cg_report_sweep_is_empty(&report->sweep))
         return cg_phrase("Sweep %u failed", report->sweep.number);
     return cg_phrase("Sweep %u on LLVM %s", report->sweep.number,
                      cg_phrase_llvms(&report->sweep.llvm, CG_LIST_ITEMS_MAX));
@@ -32,7 +35,7 @@ void cg_outline_preface(const cg_page_t *page)
 {
     const cg_report_t *report = page->report;
     const char *corpus = cg_phrase_list(report->sweep.corpus, 3);
-    if (cg_report_sweep_has_failed(&report->sweep))
+    if (cg_report_sweep_is_empty(&report->sweep))
         cg_page_say(page, "Started %s.", cg_phrase_date(report->sweep.started));
     else
         cg_page_say(page, "%s on %s from %s. Started %s; took %s.",

@@ -75,6 +75,8 @@ const char *cg_relative_paths(const GArray *roots, const char *text)
     static cg_rewrite_t elsewhere[] = {
         /* Debian's tools have a name that needs no folder. */
         {CG_PATTERN("(?<!\\S)/usr/lib/llvm-(\\d+)/bin/(llc|opt)\\b"), "\\2-\\1"},
+        /* An error may name the state's server. */
+        {CG_PATTERN("\\b(unix|rediss?)://\\S+"), "\\1://..."},
         /* These end with a name, whose folders may have spaces. */
         {CG_PATTERN("(?s)^((?:same as |grown:\\w+ from )?)@?(?:\\.\\.)?/(?:.*/)?"), "\\1"},
         {CG_PATTERN("(?<![^\\s'\"(=,@])(?!/dev/null\\b)(?:(?:\\.\\.)?/|[A-Z]:\\\\)"
