@@ -205,6 +205,22 @@ use_failed_gate() {
     [[ $output == *"marked.ll"*"the baseline cannot read the module"* ]]
 }
 
+@test "a new crash of a grown module with options of its own does not pass" {
+    CG_LLVM=22 write_build patched :
+    # shellcheck disable=SC2016 # the wrapper's variables
+    sed -i '4i [[ $* == *-verify-machineinstrs* && $(wc -l <<<"$module") -gt 8 ]] && kill -SEGV $$' \
+        patched/bin/llc
+    # How much a second yields depends on the machine.
+    for _ in $(seq 20); do
+        run sweep --llvm 19 --llvm patched --grow 0.5 --fail-on regression
+        cgcorpus report --format json |
+            jq -e 'any(.gate.not_compared[]; .suspects > 0 and (.reason | test("grown")))' || continue
+        [[ $status == [13] ]]
+        return
+    done
+    false
+}
+
 @test "a backend that the patch lost does not pass, also if nobody named it" {
     # Each build lists few backends, to keep the sweeps short.
     for build in base:'avr|bpf' patched:avr; do

@@ -6,6 +6,7 @@
 #include "coordinator/lib/catalog/job_change.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
+#include "proto/model/growth.h"
 
 struct comparer {
     const cg_catalog_t *catalog;
@@ -188,6 +189,10 @@ static void compare_job(struct comparer *comparer, const cg_module_t *module,
             comparer->why_unfinished = (fails ? before : after)->reason;
         }
         omit_job(comparer, module, "a build could not do the job", FALSE);
+    } else if (!before && comparer->comparison->has_run_baseline &&
+               !comparer->lacks_backend[after->config] && cg_is_grown_name(module->name)) {
+        omit_job(comparer, module, "the baseline was not given the grown module's options",
+                 cg_is_new_bug(bug, comparer->comparison->baseline->build));
     } else if (!before) {
         gboolean could_have_run = could_have_run_before(comparer, after);
         comparer->unmatched += fails && could_have_run;

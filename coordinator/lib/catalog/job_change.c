@@ -178,12 +178,16 @@ static cg_job_omission_t omit(const char *words, cg_reason_t reason, gboolean is
     return (cg_job_omission_t){g_intern_string(text ? text : words), is_suspect};
 }
 
-/* A patch answers for a crash on its own new test, unless the baseline has that bug too. */
+gboolean cg_is_new_bug(const cg_bug_t *bug, const char *baseline)
+{
+    return bug && cg_bug_is_listed(bug) && bug->confirmation != CG_RUNNER_ONLY &&
+           !shows_on(bug, baseline);
+}
+
 static gboolean shows_new_bug(const cg_catalog_t *catalog, const cg_job_pair_t *pair)
 {
-    const cg_bug_t *bug = cg_catalog_bug_of(catalog, pair->after->finding);
-    return bug && cg_bug_is_listed(bug) && bug->confirmation != CG_RUNNER_ONLY &&
-           !shows_on(bug, cg_catalog_config(catalog, pair->before->config)->build);
+    return cg_is_new_bug(cg_catalog_bug_of(catalog, pair->after->finding),
+                         cg_catalog_config(catalog, pair->before->config)->build);
 }
 
 static cg_job_omission_t omission_after_passing(const cg_catalog_t *catalog,

@@ -24,6 +24,10 @@ typedef struct {
 cg_job_omission_t cg_job_omission(const cg_catalog_t *catalog, const cg_job_pair_t *pair,
                                   const cg_job_change_t *job);
 
+/* Whether BUG, which may be NULL, casts doubt on a job that the build BASELINE did not compile. A
+ * patch answers for a crash on its own new test, unless the baseline has that bug too. */
+gboolean cg_is_new_bug(const cg_bug_t *bug, const char *baseline);
+
 static inline gboolean cg_cell_was_compiled(const cg_cell_t *cell)
 {
     return cell->outcome == CG_OK || cg_outcome_is_failure(cell->outcome);
