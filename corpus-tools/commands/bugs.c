@@ -4,6 +4,7 @@
 #include "coordinator/lib/catalog/filter.h"
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/lib/listing/not_run.h"
 #include "coordinator/lib/listing/upstream.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
@@ -34,6 +35,9 @@ static void print_table(const cg_query_t *query, const GPtrArray *bugs, const cg
         cg_line_of_bug(out, bug, flags);
     fputs(out->str, stdout);
     (void)fflush(stdout); /* before the notes; main() reports a failure */
+    g_autofree char *not_run = is_narrowed ? NULL : cg_not_run_text(query->catalog, TRUE);
+    if (not_run)
+        fprintf(stderr, "In the latest sweep, %s", not_run);
     if (!bugs->len)
         cg_note("no %s %s", filter->all ? "failures" : "bugs", is_narrowed ? "match" : "found");
     g_string_truncate(out, 0);

@@ -3,6 +3,7 @@
 
 #include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/listing/lines.h"
+#include "coordinator/lib/listing/not_run.h"
 #include "coordinator/lib/listing/regressions.h"
 #include "proto/base/text.h"
 
@@ -146,12 +147,20 @@ static GPtrArray *bugs_of_sweep(const cg_catalog_t *catalog)
 }
 
 /* Such as "No bugs", "9 new bugs" or "9 bugs: 2 new, 1 regressed; 3 fixed". */
-static void append_bug_counts(GString *out, guint bugs, const cg_history_t *record)
+static void append_bug_counts(GString *out, guint bugs, const cg_catalog_t *catalog,
+                              gboolean ran_little)
 {
+    const cg_history_t *record = cg_catalog_record(catalog);
     size_t fresh = record->new->len;
     size_t regressed = record->regressed->len;
     size_t fixed = record->fixed->len;
-    if (!bugs) {
+    if (!bugs && ran_little && record->complete) {
+        guint64 ran = cg_jobs_that_ran(catalog);
+        g_string_append(out, ran ? "Nothing was found in the " : "No job");
+        if (ran)
+            cg_append_count(out, ran, "job");
+        g_string_append(out, ran ? " that ran" : " ran");
+    } else if (!bugs) {
         g_string_append(out, record->complete ? "No bugs" : "No bugs so far");
     } else if (fresh == bugs) {
         cg_append_count(out, bugs, "new bug");
@@ -194,10 +203,10 @@ static void append_bug(GString *out, const cg_catalog_t *catalog, const cg_bug_t
     g_string_append_c(out, '\n');
 }
 
-static void append_bugs(GString *out, const cg_catalog_t *catalog, const GPtrArray *bugs)
+static void append_bugs(GString *out, const cg_catalog_t *catalog, const GPtrArray *bugs,
+                        gboolean ran_little)
 {
-    const cg_history_t *record = cg_catalog_record(catalog);
-    append_bug_counts(g_string_append_c(out, '\n'), bugs->len, record);
+    append_bug_counts(g_string_append_c(out, '\n'), bugs->len, catalog, ran_little);
     append_verifier_pairs(g_string_append_c(out, '.'), bugs);
     g_string_append_c(out, '\n');
     if (bugs->len)
@@ -233,11 +242,14 @@ char *cg_catalog_summary(const cg_catalog_t *catalog, const cg_comparison_t *com
     const cg_history_t *record = cg_catalog_record(catalog);
     g_autoptr(GPtrArray) bugs = bugs_of_sweep(catalog);
     GString *out = g_string_new(NULL);
+    g_autofree char *not_run = cg_not_run_text(catalog, TRUE);
+    if (not_run)
+        g_string_append_printf(out, "%s\n", not_run);
     append_heading(out, catalog, record);
     append_jobs(out, catalog);
     append_sample(out, &catalog->totals);
     append_unused(out, catalog);
-    append_bugs(out, catalog, bugs);
+    append_bugs(out, catalog, bugs, not_run != NULL);
     cg_line_of_undiagnosed(out, catalog, TRUE);
     cg_line_of_noise(out, catalog, TRUE);
     g_autofree char *regressions = comparison ? cg_comparison_text(comparison) : NULL;

@@ -1,4 +1,5 @@
 /* model.c - builds a report: its totals and notices here, and the rest in the model_*.c files. */
+#include "coordinator/lib/listing/not_run.h"
 #include "coordinator/lib/report/builder.h"
 #include "coordinator/lib/report/paths.h"
 #include "coordinator/lib/report/redact.h"
@@ -56,6 +57,16 @@ static void notify_of_progress(cg_report_t *report, const cg_sweep_t *sweep)
         cg_phrase_number(sweep->jobs),
         begun < parts ? cg_phrase(", and only %u of its %u parts began", begun, parts) : "",
         running || begun < parts ? "" : " The same cgsweep command resumes it.");
+}
+
+static void notify_of_not_run(cg_report_t *report, const cg_catalog_t *catalog)
+{
+    g_autofree char *text = cg_not_run_text(catalog, FALSE);
+    if (!text)
+        return;
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n ", -1);
+    g_autofree char *joined = g_strjoinv("", lines);
+    notify(report, "not-run", "%s", g_strdelimit(joined, "\n", ' '));
 }
 
 static void notify_of_disagreements(cg_report_t *report)
@@ -131,6 +142,7 @@ gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog,
     cg_build_history(&builder, baseline);
     build_totals(report, catalog);
     notify_of_progress(report, catalog->sweep);
+    notify_of_not_run(report, catalog);
     notify_of_disagreements(report);
     notify_of_assertions(report);
 
