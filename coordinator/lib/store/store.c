@@ -47,7 +47,9 @@ static gboolean use_private(cg_store_t *store, const char *state, cg_store_mode_
 
 static char *describe_flags(const cg_store_t *store, const cg_settings_t *settings)
 {
-    const char *const names[] = {store->server ? "state" : "redis", "namespace", "redis-ca"};
+    /* Without --config, a ./cgsweep.conf that was named for this command would be refused. */
+    const char *const names[] = {"config", store->server ? "state" : "redis", "namespace",
+                                 "redis-ca"};
     g_autofree char *url = cg_address_url(store->address);
     GString *flags = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
