@@ -8,7 +8,7 @@
 const cg_format_t cg_formats[] = {CG_FORMATS(ROW){0}};
 
 cg_output_kind_t cg_report_output = {
-    "report",
+    CG_REPORT_SEAL,
     CG_PATTERN(
         "(?s)\\A(?:<!DOCTYPE html>\\n.*<footer>Made by cgcorpus [^<]*</footer>\\n</body>\\n</html>|"
         "(?:# )?Sweep \\d+ on LLVM .*\\n(?:Passing jobs rechecked|\\| |  )\\N*|"

@@ -35,6 +35,7 @@ extern const cg_format_t cg_formats[];
 
 /* A report in any format, or the index of published ones. */
 extern cg_output_kind_t cg_report_output;
+#define CG_REPORT_SEAL "report"
 
 /* The format called NAME. If NAME is NULL, the one with PATH's extension, or else the default.
  * Fails with CG_ERROR_USAGE. */

@@ -47,7 +47,7 @@ void cg_html_end(GString *out)
 {
     g_string_append(out, "</main>\n<footer>Made by cgcorpus " CG_VERSION "</footer>\n"
                          "</body>\n</html>\n");
-    cg_output_seal(out, cg_report_output.name, TRUE);
+    cg_output_seal(out, CG_REPORT_SEAL, TRUE);
 }
 
 /* Without a count such as " (3)", so that a link still holds in the next report. */

@@ -131,5 +131,5 @@ void cg_write_markdown(GString *out, const cg_report_t *report)
     static const cg_style_t style = {
         heading, paragraph, notice, table, .bug = bug_in_full, .code = write_code, .rows_max = 30};
     cg_outline_plain(&(cg_page_t){out, &style, report});
-    cg_output_seal(g_string_append_c(out, '\n'), cg_report_output.name, TRUE);
+    cg_output_seal(g_string_append_c(out, '\n'), CG_REPORT_SEAL, TRUE);
 }

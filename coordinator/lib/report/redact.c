@@ -37,6 +37,7 @@ static char *redacted(const redactor_t *redactor, const char *text)
 }
 
 /* Every borrowed string of the model, so that a new member is covered too. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the model's records nest
 static void redact_record(const redactor_t *redactor, const cg_record_t *record, void *value)
 {
     for (const cg_field_t *field = record->fields; field->name; field++) {

@@ -120,5 +120,5 @@ const cg_style_t cg_text_style = {heading,      paragraph,     notice, table, .b
 void cg_write_text(GString *out, const cg_report_t *report)
 {
     cg_outline_plain(&(cg_page_t){out, &cg_text_style, report});
-    cg_output_seal(g_string_append_c(out, '\n'), cg_report_output.name, FALSE);
+    cg_output_seal(g_string_append_c(out, '\n'), CG_REPORT_SEAL, FALSE);
 }
