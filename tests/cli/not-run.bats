@@ -26,6 +26,8 @@ write_test() {
     [[ ${lines[0]} == *'3 of 4 jobs did not run.' ]]
     cgcorpus report --format json |
         jq -e '.notices[0] | .kind == "not-run" and (.text | test("^3 of 4 jobs.*command line") and (test("gone") | not))'
+    run -0 cgsweep -j 1 --llvm "$CG_LLVM" --as-written --force corpus/a.ll
+    [[ $output == *'1 job: 1 done now'*'No job ran.'* ]]
 }
 
 @test "invalid modules lead the summary once they are the most" {

@@ -53,8 +53,7 @@ static void append_jobs(GString *out, const cg_catalog_t *catalog)
     cg_append_count(out, sweep->jobs, "job");
     g_string_append(out, ": ");
     /* Jobs that were not reused may have been skipped or invalid, and so never compiled. */
-    gboolean all_compiled =
-        reused == totals->jobs || !(totals->outcomes[CG_SKIPPED] + totals->outcomes[CG_INVALID]);
+    gboolean all_compiled = reused == totals->jobs || cg_jobs_that_ran(catalog) == totals->jobs;
     append_item(out, TRUE, totals->jobs - reused, all_compiled ? "compiled" : "done now");
     append_item(out, FALSE, reused, "reused");
     if (totals->jobs < sweep->jobs)
