@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "coordinator/lib/store/reach.h"
 #include "coordinator/schedule/yield.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
@@ -78,7 +79,7 @@ static gboolean lay_out_plots(cg_growing_t *growing, GError **error)
     return TRUE;
 }
 
-/* Every run gets other modules than those before it, even with the same seed. */
+/* Every run gets other modules than those before or beside it, even with the same seed. */
 static gboolean recall_earlier_runs(cg_growing_t *growing, GError **error)
 {
     const cg_sweep_run_t *run = growing->run;
@@ -90,7 +91,7 @@ static gboolean recall_earlier_runs(cg_growing_t *growing, GError **error)
         if (growth->sweep == run->id.sweep && growth->part == run->part)
             growing->spent_before += growth->seconds;
     }
-    const guint32 seeds[] = {growing->options.seed, earlier->len, run->part};
+    const guint32 seeds[] = {growing->options.seed, run->id.run - 1, run->part};
     g_rand_set_seed_array(growing->random, seeds, G_N_ELEMENTS(seeds));
     return TRUE;
 }
@@ -321,9 +322,7 @@ gboolean cg_growing_save(cg_growing_t *growing, gboolean now, GError **error)
         struct plot *plot = &g_array_index(growing->plots, struct plot, i);
         if (!plot->has_reached_more)
             continue;
-        g_autofree char *bits = g_base64_encode(plot->reached, CG_REACH_BITS / 8);
-        if (!cg_store_put(run->store, CG_TABLE_REACH, yield_at(growing, i)->backend,
-                          &(cg_reach_t){CG_GROWTH_VERSION, bits}, error))
+        if (!cg_store_merge_reach(run->store, yield_at(growing, i)->backend, plot->reached, error))
             return FALSE;
         plot->has_reached_more = FALSE;
     }

@@ -174,8 +174,10 @@ static gboolean do_jobs(struct sweep *sweep, GError **error)
                        sweep->setup->roots[0], sweep->setup->roots[1] ? " or the other paths" : "",
                        example ? "; " : "", example ? example : "");
     }
+    /* Until the run says that it has listed the corpus, the catalog adds earlier runs' modules. */
     return cg_run_begin(run, error) && (!run->pool || grow(sweep, error)) &&
-           cg_intake_flush(sweep->intake, error) && cg_ledger_commit(run->ledger, TRUE, error);
+           cg_intake_flush(sweep->intake, error) && cg_ledger_commit(run->ledger, TRUE, error) &&
+           cg_run_publish(run, CG_RUN_RUNNING, error);
 }
 
 /* The last round may have seen a hang finish, and the jobs that it cut short come first. */

@@ -3,7 +3,10 @@
 
 #include <string.h>
 
+#include "coordinator/lib/store/prune.h"
+#include "coordinator/lib/store/reach.h"
 #include "proto/base/error.h"
+#include "proto/model/row.h"
 
 static char *folder;
 static cg_store_t *store;
@@ -184,6 +187,96 @@ static void test_runs(void)
     g_assert_cmpuint(begin("q", 1).sweep, ==, 3);
 }
 
+static cg_run_id_t begin_growing(const char *identity)
+{
+    g_autoptr(cg_sweep_description_t) sweep = cg_record_new(&cg_sweep_description_record);
+    g_ptr_array_add(sweep->corpus, (gpointer)g_intern_string(CG_GROWN_ORIGIN));
+    g_ptr_array_add(sweep->builds, (gpointer)g_intern_string(cg_config_blank().build));
+    cg_run_id_t id;
+    g_assert_true(cg_store_begin_run(store, identity, 1, 1, sweep, &id, NULL));
+    return id;
+}
+
+static void list(cg_run_id_t id, guint32 block, const char *module, cg_run_state_t state)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)cg_entry_free);
+    g_autoptr(GBytes) text = g_bytes_new(module, strlen(module));
+    g_ptr_array_add(entries, cg_entry_of_module(module, text));
+    g_assert_true(cg_store_put_listing(store, id.run, block, entries, NULL));
+    cg_run_progress_t progress = {.state = state, .listing_done = TRUE};
+    g_assert_true(cg_store_update_run(store, &id, &progress, NULL));
+}
+
+static void assert_listed(guint32 sweep, const char *expected)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_assert_true(cg_store_each_entry(store, sweep, collect_name, names, NULL));
+    g_assert_cmpstr(names->str, ==, expected);
+}
+
+static cg_pruned_t prune_to_one(void)
+{
+    cg_pruned_t pruned;
+    const char *const no_builds[] = {NULL};
+    g_assert_true(
+        cg_store_prune(store, &(cg_prune_t){.keep = 1, .builds = no_builds}, &pruned, NULL));
+    return pruned;
+}
+
+static void test_two_growers(void)
+{
+    cg_run_id_t first = begin_growing("q");
+    list(first, 0, "old ", CG_RUN_RUNNING);
+    cg_run_id_t second = begin_growing("q");
+    prune_to_one();
+    assert_listed(1, "old ");
+    list(second, 0, "new ", CG_RUN_RUNNING);
+    list(first, 1, "grown:1 ", CG_RUN_COMPLETE);
+    list(second, 1, "grown:2 ", CG_RUN_COMPLETE);
+    prune_to_one();
+    assert_listed(1, "new grown:2 grown:1 ");
+}
+
+static void test_pruning_spares_a_grower(void)
+{
+    cg_run_id_t first = begin_growing("q");
+    cg_run_id_t second = begin_growing("q");
+    list(first, 0, "a", CG_RUN_COMPLETE);
+    list(second, 0, "a", CG_RUN_RUNNING);
+    list(begin_growing("later"), 0, "a", CG_RUN_COMPLETE);
+
+    cg_config_t config = cg_config_blank();
+    cg_cell_t cell = {0};
+    g_assert_true(cg_store_number_configs(store, &config, 1, &cell.config, NULL));
+    g_autoptr(cg_row_t) row = cg_row_new();
+    g_array_append_val(row->cells, cell);
+    GByteArray *encoded = g_byte_array_new();
+    cg_row_encode(row, encoded);
+    g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(encoded);
+    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(cg_row_piece_t));
+    cg_row_piece_t not_yet_listed = {cg_hash("b", 1), bytes};
+    g_array_append_val(pieces, not_yet_listed);
+    g_assert_true(cg_store_commit(store, NULL, pieces, NULL));
+
+    cg_pruned_t pruned = prune_to_one();
+    g_assert_true(pruned.sweeps == 0 && pruned.results == 0);
+    list(second, 1, "grown:1", CG_RUN_COMPLETE);
+    pruned = prune_to_one();
+    g_assert_true(pruned.sweeps == 1 && pruned.results == 1);
+}
+
+static void test_reach_is_a_union(void)
+{
+    guint8 first[CG_REACH_BITS / 8] = {1};
+    guint8 second[CG_REACH_BITS / 8] = {2};
+    g_assert_true(cg_store_merge_reach(store, "avr", first, NULL));
+    g_assert_true(cg_store_merge_reach(store, "avr", second, NULL));
+    g_autoptr(GHashTable) table = cg_store_table(store, CG_TABLE_REACH, NULL);
+    g_autofree guint8 *stored =
+        cg_reach_decode(((cg_reach_t *)g_hash_table_lookup(table, "avr"))->bits);
+    g_assert_true(stored[0] == 3 && second[0] == 3);
+}
+
 static void test_namespaces(void)
 {
     g_autoptr(cg_stored_mark_t) mark = cg_record_new(&cg_stored_mark_record);
@@ -211,6 +304,10 @@ int main(int argc, char **argv)
     g_test_add_data_func("/store/rows-outlive-the-server", test_rows_outlive_the_server,
                          in_new_state);
     g_test_add_data_func("/store/runs", test_runs, in_new_state);
+    g_test_add_data_func("/store/two-growers", test_two_growers, in_new_state);
+    g_test_add_data_func("/store/pruning-spares-a-grower", test_pruning_spares_a_grower,
+                         in_new_state);
+    g_test_add_data_func("/store/reach-is-a-union", test_reach_is_a_union, in_new_state);
     g_test_add_data_func("/store/namespaces", test_namespaces, in_new_state);
     return g_test_run();
 }

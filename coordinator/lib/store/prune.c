@@ -5,6 +5,7 @@
 #include "coordinator/lib/store/damage.h"
 #include "coordinator/lib/store/lock.h"
 #include "coordinator/lib/store/rows.h"
+#include "coordinator/lib/store/sweeps.h"
 #include "proto/base/error.h"
 #include "proto/model/row.h"
 
@@ -26,10 +27,11 @@ struct pruner {
     const char *hash;      /* the one being scanned */
     GHashTable *kept;      /* the numbers whose fields stay in that hash */
     GArray *configs;
+    GPtrArray *all_runs;
     /* What stays. */
     GHashTable *sweeps, *whole_sweeps, *runs; /* numbers */
     GHashTable *builds;                       /* interned ids */
-    GHashTable *modules;                      /* of cg_hash_t; NULL if a listing is unfinished */
+    GHashTable *modules;                      /* of cg_hash_t; NULL if more may be listed */
     guint32 newest;
 };
 
@@ -82,10 +84,11 @@ static gboolean remove_builds(const struct pruner *pruner, cg_sweep_description_
     return sweep->builds->len < before;
 }
 
-static gboolean is_running(const GPtrArray *runs)
+/* A sweep that two commands run goes on after the first has completed it. */
+static gboolean is_running(const struct pruner *pruner, guint32 sweep)
 {
-    CG_EACH_POINTER (cg_run_progress_t, run, runs) {
-        if (run->state == CG_RUN_RUNNING)
+    CG_EACH_POINTER (cg_run_progress_t, run, pruner->all_runs) {
+        if (run->sweep == sweep && run->state == CG_RUN_RUNNING)
             return TRUE;
     }
     return FALSE;
@@ -109,9 +112,23 @@ static gboolean keep_sweep(struct pruner *pruner, const cg_sweep_description_t *
         g_hash_table_add(pruner->builds, sweep->builds->pdata[i]);
 
     gboolean listed = runs->len == sweep->parts;
+    gboolean is_complete = listed;
     CG_EACH_POINTER (const cg_run_progress_t, run, runs) {
         g_hash_table_add(pruner->runs, GUINT_TO_POINTER(run->run));
-        listed &= run->listing_done;
+        listed &= cg_run_has_listed(run);
+        is_complete &= run->state == CG_RUN_COMPLETE;
+    }
+    gboolean needs_all_listings = !listed || cg_sweep_grows(sweep);
+    CG_EACH_POINTER (const cg_run_progress_t, run, pruner->all_runs) {
+        if (run->sweep != number)
+            continue;
+        /* A lost run may only be suspended, and then goes on. */
+        gboolean may_go_on = run->state == CG_RUN_RUNNING || run->state == CG_RUN_LOST;
+        if (may_go_on || needs_all_listings)
+            g_hash_table_add(pruner->runs, GUINT_TO_POINTER(run->run));
+        /* Results are stored before the listing that names their modules. */
+        if (run->state == CG_RUN_RUNNING || (may_go_on && !is_complete))
+            listed &= cg_run_has_listed(run) && !cg_sweep_grows(sweep);
     }
     if (!listed)
         g_clear_pointer(&pruner->modules, g_hash_table_unref);
@@ -127,10 +144,10 @@ static gboolean judge_sweep(struct pruner *pruner, cg_sweep_description_t *sweep
     if (!runs)
         return FALSE;
     gboolean narrowed = remove_builds(pruner, sweep);
-    if (narrowed && is_running(runs))
+    if (narrowed && is_running(pruner, number))
         return cg_fail(error, CG_ERROR_INPUT, "sweep %u is running with that LLVM", number);
     if ((narrowed && !sweep->builds->len) ||
-        (pruner->pruned->sweeps_kept >= pruner->prune->keep && !is_running(runs))) {
+        (pruner->pruned->sweeps_kept >= pruner->prune->keep && !is_running(pruner, number))) {
         pruner->pruned->sweeps++;
         change_document(pruner, "sweeps", key, "");
         return TRUE;
@@ -193,7 +210,6 @@ static gboolean judge_by_field(const redisReply *field, const redisReply *value 
     return keep_if(pruner, cg_reply_number(field), field, error);
 }
 
-/* A run that another has replaced keeps its listing only while it is still running. */
 static gboolean judge_run(const redisReply *field, const redisReply *value, gpointer data,
                           GError **error)
 {
@@ -202,9 +218,6 @@ static gboolean judge_run(const redisReply *field, const redisReply *value, gpoi
     cg_damage_t found = {"runs", cg_reply_span(field), value, NULL};
     if (!cg_damage_read_record(pruner->store, found, &cg_run_progress_record, (void **)&run, error))
         return FALSE;
-    if (run && run->state == CG_RUN_RUNNING &&
-        g_hash_table_contains(pruner->sweeps, GUINT_TO_POINTER(run->sweep)))
-        g_hash_table_add(pruner->runs, GUINT_TO_POINTER(cg_reply_number(field)));
     return keep_if(pruner, run ? run->sweep : 0, field, error);
 }
 
@@ -262,7 +275,8 @@ static gboolean judge_hash(struct pruner *pruner, const char *hash, GHashTable *
 static gboolean judge_all(struct pruner *pruner, GError **error)
 {
     pruner->configs = cg_store_configs(pruner->store, error);
-    gboolean fine = pruner->configs && judge_sweeps(pruner, error) &&
+    pruner->all_runs = pruner->configs ? cg_store_all_runs(pruner->store, error) : NULL;
+    gboolean fine = pruner->all_runs && judge_sweeps(pruner, error) &&
                     judge_hash(pruner, "identities", pruner->whole_sweeps, judge_by_value, error) &&
                     judge_hash(pruner, "parts", pruner->sweeps, judge_by_field, error) &&
                     judge_hash(pruner, "runs", pruner->sweeps, judge_run, error) &&
@@ -280,6 +294,7 @@ static void clear_pruner(struct pruner *pruner)
 {
     g_clear_pointer(&pruner->changes, cg_request_free);
     g_clear_pointer(&pruner->configs, g_array_unref);
+    g_clear_pointer(&pruner->all_runs, g_ptr_array_unref);
     g_clear_pointer(&pruner->modules, g_hash_table_unref);
     g_hash_table_unref(pruner->sweeps);
     g_hash_table_unref(pruner->whole_sweeps);

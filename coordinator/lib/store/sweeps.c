@@ -1,7 +1,8 @@
 /* sweeps.c - sweeps, their runs and the runs' listings. */
-#include "coordinator/lib/store/lock.h"
+#include "coordinator/lib/store/sweeps.h"
 
 #include "coordinator/lib/store/damage.h"
+#include "coordinator/lib/store/lock.h"
 #include "proto/base/error.h"
 #include "proto/format/compression.h"
 
@@ -148,6 +149,14 @@ static gboolean read_run(cg_store_t *store, redisReply *const *item, cg_run_prog
     return cg_damage_read_record(store, found, &cg_run_progress_record, (void **)run, error);
 }
 
+static void add_run(const cg_store_t *store, GPtrArray *runs, cg_run_progress_t *run, gint64 now)
+{
+    if (run->state == CG_RUN_RUNNING &&
+        (now - run->updated > SILENT_SECONDS_MAX || run->run <= store->ended_runs))
+        run->state = CG_RUN_LOST;
+    g_ptr_array_add(runs, run);
+}
+
 static gboolean add_runs(cg_store_t *store, GPtrArray *runs, const redisReply *reply,
                          GError **error)
 {
@@ -156,12 +165,8 @@ static gboolean add_runs(cg_store_t *store, GPtrArray *runs, const redisReply *r
         cg_run_progress_t *run = NULL;
         if (!read_run(store, reply->element[i]->element, &run, error))
             return FALSE;
-        if (!run)
-            continue;
-        if (run->state == CG_RUN_RUNNING &&
-            (now - run->updated > SILENT_SECONDS_MAX || run->run <= store->ended_runs))
-            run->state = CG_RUN_LOST;
-        g_ptr_array_add(runs, run);
+        if (run)
+            add_run(store, runs, run, now);
     }
     return TRUE;
 }
@@ -183,6 +188,46 @@ GPtrArray *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error)
             return NULL;
     }
     return g_steal_pointer(&runs);
+}
+
+struct run_scan {
+    cg_store_t *store;
+    GPtrArray *runs;
+    gint64 now;
+};
+
+static gboolean add_scanned_run(const redisReply *field, const redisReply *value, gpointer data,
+                                GError **error)
+{
+    const struct run_scan *scan = data;
+    cg_run_progress_t *run = NULL;
+    cg_damage_t found = {"runs", cg_reply_span(field), value, NULL};
+    if (!cg_damage_read_record(scan->store, found, &cg_run_progress_record, (void **)&run, error))
+        return FALSE;
+    if (run)
+        add_run(scan->store, scan->runs, run, scan->now);
+    return TRUE;
+}
+
+GPtrArray *cg_store_all_runs(cg_store_t *store, GError **error)
+{
+    g_autoptr(cg_request_t) request = cg_session_script(store, "return now()");
+    g_autoptr(redisReply) now = cg_session_call(store, request, error);
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(cg_record_unref);
+    return now && cg_session_scan(store, "runs", add_scanned_run,
+                                  &(struct run_scan){store, runs, now->integer}, error)
+               ? g_steal_pointer(&runs)
+               : NULL;
+}
+
+gboolean cg_sweep_grows(const cg_sweep_description_t *sweep)
+{
+    return g_ptr_array_find(sweep->corpus, g_intern_static_string(CG_GROWN_ORIGIN), NULL);
+}
+
+gboolean cg_run_has_listed(const cg_run_progress_t *run)
+{
+    return run->listing_done || run->state == CG_RUN_COMPLETE;
 }
 
 /* Returns whether the block is whole. */
@@ -215,13 +260,49 @@ static gboolean visit_listing(cg_store_t *store, guint32 run, cg_entry_visitor_t
     }
 }
 
+struct visitor {
+    cg_entry_visitor_t visit;
+    gpointer data;
+    gboolean only_grown;
+};
+
+/* Only modules are taken over from a replaced run: what it could not read may be readable now. */
+static void visit_replaced(cg_entry_t *entry, gpointer data)
+{
+    const struct visitor *visitor = data;
+    if (!entry->reason && (!visitor->only_grown || cg_is_grown_name(entry->name)))
+        visitor->visit(entry, visitor->data);
+    else
+        cg_entry_free(entry);
+}
+
+/* A part has several runs if it was resumed, or run twice at once. Each may have grown modules of
+ * its own, and the others know more of the corpus until the part's run has listed it all. */
 gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_t visit,
                              gpointer data, GError **error)
 {
+    g_autoptr(cg_sweep_description_t) description = NULL;
     g_autoptr(GPtrArray) runs = cg_store_sweep_runs(store, sweep, error);
-    for (guint i = 0; runs && i < runs->len; i++) {
-        if (!visit_listing(store, ((cg_run_progress_t *)runs->pdata[i])->run, visit, data, error))
+    if (!runs || !cg_store_get(store, CG_TABLE_SWEEPS, sweep, (void **)&description, error))
+        return FALSE;
+    g_autoptr(GHashTable) wanting = g_hash_table_new(NULL, NULL); /* a part to its run */
+    CG_EACH_POINTER (cg_run_progress_t, run, runs) {
+        if (!visit_listing(store, run->run, visit, data, error))
+            return FALSE;
+        if (!cg_run_has_listed(run) || (description && cg_sweep_grows(description)))
+            g_hash_table_insert(wanting, GUINT_TO_POINTER(run->part), run);
+    }
+    if (!g_hash_table_size(wanting))
+        return TRUE;
+    g_autoptr(GPtrArray) all = cg_store_all_runs(store, error);
+    if (!all)
+        return FALSE;
+    CG_EACH_POINTER (const cg_run_progress_t, other, all) {
+        const cg_run_progress_t *run = g_hash_table_lookup(wanting, GUINT_TO_POINTER(other->part));
+        if (run && other->sweep == sweep && other->run != run->run &&
+            !visit_listing(store, other->run, visit_replaced,
+                           &(struct visitor){visit, data, cg_run_has_listed(run)}, error))
             return FALSE;
     }
-    return runs != NULL;
+    return TRUE;
 }
