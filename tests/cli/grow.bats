@@ -98,3 +98,14 @@ grows_until() {
     run -2 cgsweep --grow 1 empty
     [[ $output == *"found no LLVM module"* ]]
 }
+
+@test "a plain call of an intrinsic that crashes LLVM is a finding" {
+    mkdir -p tree/bin
+    ln -s "$(command -v "opt-$CG_LLVM")" tree/bin/opt
+    # shellcheck disable=SC2016
+    printf '%s\n' '#!/bin/sh' \
+        'case "$*" in *stdin) ! grep -q "call .*@llvm\." /dev/stdin || kill -SEGV $$ ;; esac' \
+        "exec llc-$CG_LLVM \"\$@\"" >tree/bin/llc
+    chmod +x tree/bin/llc
+    eventually grows_until 'any(.outcome == "signal")' --llvm tree --target x86_64-linux-gnu
+}

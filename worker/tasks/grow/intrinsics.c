@@ -85,6 +85,8 @@ gboolean cg_try_intrinsics(cg_grower_t *grower, const cg_variation_t *variation,
         return FALSE;
     g_autoptr(cg_batch_t) probe = calls ? cg_batch_new(grower, calls, NULL) : NULL;
     g_autoptr(GBytes) passing = NULL;
+    if (probe)
+        probe->is_for_one_subtarget = takes_own;
     if (probe && !cg_probe_batch(grower, probe, variation, &passing, error))
         return FALSE;
     if (!passing)

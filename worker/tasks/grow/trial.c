@@ -51,8 +51,6 @@ static guint64 specimen_key_of(const trial_t *trial, const cg_signature_t *signa
 static gboolean is_known(const cg_signature_t *signature, gpointer data)
 {
     const trial_t *trial = data;
-    if (trial->is_probe)
-        return TRUE;
     cg_rank_state_t *rank = trial->grower->slot->rank;
     guint64 finding_key = finding_key_of(trial, signature);
     guint64 key = specimen_key_of(trial, signature, finding_key);
@@ -119,6 +117,9 @@ static gboolean propose(trial_t *trial, guint place, GBytes *compiled,
     gboolean fails = alone && cg_outcome_is_limit(signature->outcome);
     if (alone && !fails && !fails_alone(trial, alone, config, &fails, error))
         return FALSE;
+    /* A probe's own level and selector may be outside the matrix. */
+    if (trial->is_probe && !fails)
+        return TRUE;
     config = fails ? config : &trial->config;
     if (alone && !fails && trial->reads_assembly &&
         !fails_alone(trial, alone, config, &fails, error))
@@ -150,6 +151,13 @@ static void learn_passing(trial_t *trial, guint first, guint end)
     }
 }
 
+/* With any other failure of a plain call, LLVM says that the target lacks the intrinsic. */
+static gboolean is_never_a_refusal(const cg_result_t *result)
+{
+    return result->outcome == CG_SIGNAL || result->outcome == CG_ASSERTION ||
+           result->ending.kind == CG_ENDING_STUCK;
+}
+
 static gboolean note_failure(trial_t *trial, guint place, GBytes *compiled,
                              const cg_result_t *result, GError **error)
 {
@@ -157,7 +165,9 @@ static gboolean note_failure(trial_t *trial, guint place, GBytes *compiled,
     trial->is_out[place] = TRUE;
     trial->failures++;
     if (trial->is_probe)
-        return TRUE;
+        return !is_never_a_refusal(result) || result->cut_short ||
+               is_known(result->signature, trial) ||
+               propose(trial, place, compiled, result->signature, error);
     learn(trial, place, cg_outcome_is_limit(result->outcome) ? WASTE_OF_HANG : 1);
     if (result->ending.kind == CG_ENDING_SLOW)
         counts->too_slow++;
