@@ -66,3 +66,18 @@ two_ranks() {
     cgsweep
     [ "$(outcomes)" = 'invalid ok ok ok' ]
 }
+
+@test "a slot that blocks on a hung mount gives up its work" {
+    needs_preloading
+    for n in 1 2 3 4 5; do echo "define void @f$n() { ret void }" >corpus/$n.ll; done
+    # Rank 0 may be done before the other is ready.
+    for _ in 1 2 3 4 5; do
+        run -0 two_ranks cgsweep --force --lease 0.3 : -n 1 "${BAD[@]}" BAD_PATH=.ll BAD_HANGS=1 cgsweep
+        [[ $output != *'is refused'* ]] || break
+    done
+    [[ $output == *'is refused: a slot on '*'hung mount; its last input was corpus/'* ]]
+    [ "$(outcomes)" = 'ok ok ok ok ok ok ok ok' ]
+    run -3 timeout -k 5 60 "${BAD[@]}" BAD_PATH=one.ll BAD_AFTER=1 BAD_HANGS=1 cgsweep --force --lease 0.1
+    [[ $output == *'hung mount; its last input was corpus/one.ll'* ]]
+    cgcorpus status --json | jq -e '.state == "stopped"'
+}

@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
@@ -145,20 +146,28 @@ static gboolean commit(const char *deed, const char *path)
         return chmod(path, 0644) == 0;
     if (g_str_equal(deed, "remove"))
         return unlink(path) == 0;
+    /* The parent of a vfork sleeps as one does that waits for a file server. */
+    if (g_str_equal(deed, "block") && vfork() == 0) // NOLINT(clang-analyzer-security.*)
+        _exit(pause());                             // NOLINT(clang-analyzer-unix.Vfork)
     return g_str_equal(deed, "nothing");
+}
+
+static void start_deed(const char *deed, const char *path, int input, cg_child_t *child)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    cg_toolchain_t toolchain = llvm19;
+    toolchain.sanitized = TRUE; /* as this program may be */
+    g_autoptr(GError) error = NULL;
+    cg_launch(&toolchain, 512, cg_spawn(CG_WORDS(self, "--commit", deed, path), input, -1), NULL,
+              child, &error);
+    g_assert_no_error(error);
 }
 
 static gboolean succeeds(const char *deed, cg_containment_mode_t mode)
 {
     contain(mode);
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    cg_toolchain_t toolchain = llvm19;
-    toolchain.sanitized = TRUE; /* as this program may be */
     g_auto(cg_child_t) child = {0};
-    g_autoptr(GError) error = NULL;
-    cg_launch(&toolchain, 512, cg_spawn(CG_WORDS(self, "--commit", deed, canary), -1, -1), NULL,
-              &child, &error);
-    g_assert_no_error(error);
+    start_deed(deed, canary, -1, &child);
     g_assert_cmpint(cg_child_wait(&child, -1, 60000), ==, CG_CHILD_READY);
     cg_child_end(&child);
     return child.status == 0;
@@ -179,6 +188,21 @@ static void test_deeds(void)
         g_assert_false(succeeds(deeds[i], CG_CONTAINMENT_STRICT));
         g_assert_true(is_canary_whole());
     }
+}
+
+static void test_blocked_child(void)
+{
+    contain(CG_CONTAINMENT_OFF);
+    g_auto(cg_child_t) child = {0};
+    start_deed("block", "", -1, &child);
+    while (child.blocked_ms < 200) {
+        g_assert_cmpuint(child.charged_ms, <, 5000);
+        g_auto(cg_descriptor_t) timer = timerfd_create(CLOCK_MONOTONIC, 0);
+        timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 100000000}, NULL);
+        g_assert_cmpint(cg_child_wait(&child, timer, 5000), ==, CG_CHILD_READY);
+    }
+    child.blocked_ms = CG_BLOCKED_MS_MAX - 100;
+    g_assert_cmpint(cg_child_wait(&child, -1, 5000), ==, CG_CHILD_STOPPED);
 }
 
 static void test_skip(void)
@@ -204,5 +228,6 @@ int main(int argc, char **argv)
         g_test_add_data_func(name, &jobs[i], test_job);
     }
     g_test_add_func("/containment/deeds", test_deeds);
+    g_test_add_func("/containment/blocked-child", test_blocked_child);
     return g_test_run();
 }

@@ -1,6 +1,9 @@
 #include "worker/rank/worker.h"
 
+#include <pthread.h>
+
 #include "proto/base/error.h"
+#include "proto/base/text.h"
 #include "proto/transport/link.h"
 #include "worker/tasks/grow/grow.h"
 
@@ -12,12 +15,28 @@ static cg_task_function_t *const task_functions[CG_MESSAGE_KINDS] = {
     [CG_MESSAGE_GROW] = cg_task_grow,
 };
 
+/* How long a slot may be blocked: 15 leases, since a file server can be away for minutes and come
+ * back, and far less once the rank is to stop. */
+enum {
+    BLOCKED_BEATS = 75,
+    BLOCKED_AT_STOP_US = 2000000
+};
+
+struct thread {
+    cg_worker_t *worker;
+    GThread *handle;
+    clockid_t clock;
+    cg_slot_t *_Atomic busy_slot; /* NULL between tasks */
+    gint has_ended;
+    gint64 cpu_ns, checked_at, blocked_us;
+};
+
 struct cg_worker {
     cg_rank_state_t *rank; /* NULL until a plan is accepted */
     GAsyncQueue *tasks, *answers;
-    GPtrArray *threads;
-    gint busy; /* tasks waiting or running */
-    gint64 last_spoke;
+    GPtrArray *threads; /* of struct thread */
+    gint busy;          /* tasks waiting or running */
+    gint64 last_spoke, watched_at;
     gboolean is_stopped;
 };
 
@@ -59,32 +78,88 @@ static cg_message_t *do_task(cg_slot_t *slot, const cg_message_t *task)
 
 static gpointer run_slot(gpointer data)
 {
-    cg_worker_t *worker = data;
+    struct thread *thread = data;
+    cg_worker_t *worker = thread->worker;
     g_autoptr(cg_slot_t) slot = cg_slot_new(worker->rank, worker->answers);
+    pthread_getcpuclockid(pthread_self(), &thread->clock);
     for (;;) {
         g_autoptr(cg_message_t) task = g_async_queue_pop(worker->tasks);
         if (task->kind == CG_MESSAGE_STOP)
-            return NULL;
+            break;
+        thread->busy_slot = slot;
         g_autoptr(cg_message_t) last = do_task(slot, task);
+        thread->busy_slot = NULL;
         g_atomic_int_add(&worker->busy, -1);
         cg_post(worker->answers, last);
     }
+    g_atomic_int_set(&thread->has_ended, TRUE);
+    return NULL;
 }
 
+/* How long THREAD's task has used no CPU. A slot polls whatever it waits for, so only a call that
+ * does not return uses none. A long gap between two looks means that this process was suspended. */
+static gint64 blocked_us(struct thread *thread)
+{
+    struct timespec used = {0};
+    gboolean is_busy = thread->busy_slot && clock_gettime(thread->clock, &used) == 0;
+    gint64 cpu_ns = (gint64)used.tv_sec * 1000000000 + used.tv_nsec;
+    gint64 now = g_get_monotonic_time();
+    gint64 gap = MIN(now - thread->checked_at, G_USEC_PER_SEC);
+    thread->blocked_us = is_busy && cpu_ns == thread->cpu_ns ? thread->blocked_us + gap : 0;
+    thread->cpu_ns = cpu_ns;
+    thread->checked_at = now;
+    return thread->blocked_us;
+}
+
+/* The rank still speaks for a blocked slot, whose lease would therefore never end. */
+static void report_blocked_slots(cg_worker_t *worker, gint64 now)
+{
+    if (now - worker->watched_at < G_USEC_PER_SEC / 2)
+        return;
+    worker->watched_at = now;
+    CG_EACH_POINTER (struct thread, thread, worker->threads) {
+        gint64 limit = (gint64)worker->rank->plan.heartbeat_ms * 1000 * BLOCKED_BEATS;
+        gint64 before = thread->blocked_us;
+        const cg_slot_t *slot = thread->busy_slot;
+        if (blocked_us(thread) <= limit || before > limit || !slot)
+            continue;
+        g_autofree char *time = cg_text_duration((double)limit / G_USEC_PER_SEC);
+        g_autoptr(GError) error = NULL;
+        cg_fail(&error, CG_ERROR_ENVIRONMENT,
+                "a slot on %s has been blocked for %s, as by a hung mount; its last input was %s",
+                g_get_host_name(), time, cg_corpus_last_path(slot->corpus));
+        g_autoptr(cg_message_t) fault = status_message(0, error);
+        cg_post(worker->answers, fault);
+    }
+}
+
+/* Those that are blocked stay in the list. */
 static void end_slots(cg_worker_t *worker)
 {
     if (g_atomic_int_get(&worker->busy))
         cg_executor_stop_all();
     for (guint i = 0; i < worker->threads->len; i++)
         g_async_queue_push_front(worker->tasks, cg_message_new(CG_MESSAGE_STOP, 0));
-    for (guint i = 0; i < worker->threads->len; i++)
-        g_thread_join(worker->threads->pdata[i]);
-    g_ptr_array_set_size(worker->threads, 0);
+    for (gboolean is_awaited = TRUE; is_awaited;) {
+        is_awaited = FALSE;
+        for (guint i = worker->threads->len; i-- > 0;) {
+            struct thread *thread = worker->threads->pdata[i];
+            if (g_atomic_int_get(&thread->has_ended)) {
+                g_thread_join(thread->handle);
+                g_free(g_ptr_array_remove_index(worker->threads, i));
+            } else {
+                is_awaited |= blocked_us(thread) < BLOCKED_AT_STOP_US;
+            }
+        }
+        g_usleep(is_awaited ? 1000 : 0);
+    }
 }
 
 void cg_worker_free(cg_worker_t *worker)
 {
     end_slots(worker);
+    if (worker->threads->len) /* they may yet wake, and use all of it */
+        return;
     g_ptr_array_unref(worker->threads);
     g_async_queue_unref(worker->tasks);
     g_async_queue_unref(worker->answers);
@@ -96,8 +171,12 @@ static void accept_plan(cg_worker_t *worker, json_t *plan)
 {
     g_autoptr(GError) error = NULL;
     worker->rank = cg_rank_state_new(plan, cg_link_node_ranks(), cg_link_node_id(), &error);
-    for (guint i = 0; worker->rank && i < worker->rank->plan.slots; i++)
-        g_ptr_array_add(worker->threads, g_thread_new("slot", run_slot, worker));
+    for (guint i = 0; worker->rank && i < worker->rank->plan.slots; i++) {
+        struct thread *thread = g_new0(struct thread, 1);
+        thread->worker = worker;
+        thread->handle = g_thread_new("slot", run_slot, thread);
+        g_ptr_array_add(worker->threads, thread);
+    }
     g_autoptr(cg_message_t) reply = status_message(worker->threads->len, error);
     cg_post(worker->answers, reply);
 }
@@ -131,6 +210,8 @@ GBytes *cg_worker_take(cg_worker_t *worker, guint64 wait_us)
     GBytes *frame = wait_us ? g_async_queue_timeout_pop(worker->answers, wait_us)
                             : g_async_queue_try_pop(worker->answers);
     gint64 now = g_get_monotonic_time();
+    if (!worker->is_stopped)
+        report_blocked_slots(worker, now);
     if (!frame && worker->rank && !worker->is_stopped &&
         now - worker->last_spoke > (gint64)worker->rank->plan.heartbeat_ms * 1000) {
         g_autoptr(cg_message_t) alive = cg_message_new(CG_MESSAGE_ALIVE, 0);

@@ -1,6 +1,7 @@
 #include "worker/lib/corpus/corpus.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "proto/base/error.h"
@@ -19,6 +20,7 @@ struct cg_corpus {
     const char *spool, *tools; /* interned */
     GQueue packs;              /* the latest used first */
     cg_front_end_t front_end;
+    char last_path[PATH_MAX];
 };
 
 cg_corpus_t *cg_corpus_new(const char *spool, const char *tools)
@@ -38,6 +40,16 @@ void cg_corpus_free(cg_corpus_t *corpus)
 void cg_corpus_set_front_end(cg_corpus_t *corpus, cg_front_end_t front_end)
 {
     corpus->front_end = front_end;
+}
+
+const char *cg_corpus_last_path(const cg_corpus_t *corpus)
+{
+    return *corpus->last_path ? corpus->last_path : "none";
+}
+
+static void turn_to(cg_corpus_t *corpus, const char *path)
+{
+    g_strlcpy(corpus->last_path, path, sizeof corpus->last_path);
 }
 
 static gboolean check_spool(const cg_corpus_t *corpus, GError **error)
@@ -61,6 +73,7 @@ static gboolean is_spooled(const cg_corpus_t *corpus, const char *pack)
  * appended to since, and is opened again. */
 static cg_pack_t *open_pack(cg_corpus_t *corpus, const char *path, guint64 count, GError **error)
 {
+    turn_to(corpus, path);
     cg_pack_t *pack = NULL;
     for (GList *link = corpus->packs.head; link && !pack; link = link->next) {
         if (g_str_equal(cg_pack_path(link->data), path) && cg_pack_count(link->data) >= count)
@@ -150,6 +163,7 @@ static gboolean finish_gathering(struct gathering *gathering, const char *path,
 gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t *contents,
                             GError **error)
 {
+    turn_to(corpus, path);
     *contents = (cg_contents_t){0};
     /* Files named .ll or .bc are not tried as packs, which saves opening each twice. If one is a
      * pack after all, or a pack does not open, cg_unpack() handles it. */
@@ -220,6 +234,7 @@ static gboolean keep_if_wanted(const cg_entry_t *entry, GBytes *module, gpointer
 
 static GBytes *read_as_found(cg_corpus_t *corpus, const cg_entry_t *entry, GError **error)
 {
+    turn_to(corpus, entry->name);
     struct search search = {.wanted = entry};
     if (*entry->pack) {
         cg_pack_t *pack = open_pack(corpus, entry->pack, entry->index + 1, error);

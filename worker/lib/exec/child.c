@@ -129,7 +129,7 @@ gboolean cg_child_start(cg_child_t *child, const cg_spawn_t *spawn, GError **err
 
 void cg_child_begin_job(cg_child_t *child)
 {
-    child->charged_ms = child->stopped_ms = 0;
+    child->charged_ms = child->stopped_ms = child->blocked_ms = 0;
     child->checked_at = g_get_monotonic_time();
     child->checked_cpu_ms = -1;
 }
@@ -154,7 +154,7 @@ static void collect_errors(cg_child_t *child)
 
 struct usage {
     gint64 cpu_ms;
-    gboolean is_active, is_stopped;
+    gboolean is_active, is_stopped, is_blocked;
 };
 
 /* Includes descendants, since llc may be a script, or be waiting for its symbolizer. */
@@ -175,6 +175,7 @@ static void add_usage(guint64 pid, guint depth, struct usage *usage) // NOLINT(m
     for (int i = FIRST_TIME; i <= LAST_TIME; i++)
         usage->cpu_ms += g_ascii_strtoll(fields[i], NULL, 10) * 1000 / sysconf(_SC_CLK_TCK);
     usage->is_active |= *fields[STATE] == 'R' || *fields[STATE] == 'D';
+    usage->is_blocked |= *fields[STATE] == 'D';
     usage->is_stopped |= *fields[STATE] == 'T';
 
     g_autofree char *list_path = g_strdup_printf(
@@ -213,6 +214,8 @@ static void charge(cg_child_t *child)
         child->charged_ms += (guint32)(usage.cpu_ms - child->checked_cpu_ms);
     else if (!usage.is_active)
         child->charged_ms += TICK_MS;
+    gboolean is_blocked = usage.is_blocked && usage.cpu_ms <= child->checked_cpu_ms;
+    child->blocked_ms = is_blocked ? child->blocked_ms + TICK_MS : 0;
     child->checked_at = now;
     child->checked_cpu_ms = MAX(child->checked_cpu_ms, usage.cpu_ms);
 }
@@ -235,7 +238,7 @@ cg_wait_t cg_child_wait(cg_child_t *child, int descriptor, guint32 until_ms)
         if (descriptor >= 0 ? watched[1].revents != 0 : has_exited(child))
             return CG_CHILD_READY;
         charge(child);
-        if (child->stopped_ms >= STOPPED_MS_MAX)
+        if (child->stopped_ms >= STOPPED_MS_MAX || child->blocked_ms >= CG_BLOCKED_MS_MAX)
             return CG_CHILD_STOPPED;
         if (child->charged_ms >= until_ms)
             return CG_CHILD_LATE;

@@ -6,6 +6,10 @@
 
 #define CG_RUNNER_PATH "libexec/cgsweep/cgsweep-runner"
 
+enum {
+    CG_BLOCKED_MS_MAX = 300000
+};
+
 /* For each descriptor, -1 is none. */
 typedef struct {
     const char *const *words; /* the arguments of cgsweep-runner */
@@ -31,13 +35,14 @@ typedef struct {
      * does not count, so a busy node causes no false timeout. */
     guint32 charged_ms;
     guint32 stopped_ms;
+    guint32 blocked_ms; /* how long it has now been waiting for a disk or a file server */
     gint64 checked_at, checked_cpu_ms;
 } cg_child_t;
 
 typedef enum {
     CG_CHILD_READY,     /* the descriptor can be read, or with none, the child has ended */
     CG_CHILD_LATE,      /* it has been charged the time given */
-    CG_CHILD_STOPPED,   /* someone else has suspended it */
+    CG_CHILD_STOPPED,   /* someone else has suspended it, or it has long been blocked */
     CG_CHILD_CANCELLED, /* see cg_executor_stop_all() */
 } cg_wait_t;
 
