@@ -19,9 +19,21 @@ if [[ $(scontrol show job "$job") == *' CronJob=Yes'* ]]; then
     export CGSWEEP_EVERY=${CGSWEEP_EVERY:-never}
 fi
 
+# A launcher that is a script, as Intel MPI's mpirun is, would die of the signal and leave the ranks
+# running. So the program that it waits for gets it.
+send_drain_signal() {
+    local child children=
+    [[ $(readlink "/proc/$1/exe") != */@(sh|?ash|[kz]sh|?(t)csh) ]] ||
+        children=$(cat "/proc/$1/task/$1/children") || true
+    [ -n "$children" ] || kill -USR1 "$1" || true
+    for child in $children; do
+        send_drain_signal "$child"
+    done
+}
+
 drain_asked=
 launcher_pid=
-trap 'drain_asked=yes; [ -z "$launcher_pid" ] || kill -USR1 "$launcher_pid"' USR1
+trap 'drain_asked=yes; [ -z "$launcher_pid" ] || send_drain_signal "$launcher_pid"' USR1
 
 say() {
     echo "job $job: $*" >&2

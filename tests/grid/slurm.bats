@@ -134,6 +134,12 @@ drains_and_resumes() {
     drains_and_resumes
 }
 
+@test "so does one under a launcher that is a script, as Intel MPI's is" {
+    # shellcheck disable=SC2016
+    printf '%s\n' '#!/bin/sh' 'mpirun --bind-to none "$@"' 'exit $?' | install /dev/stdin launcher
+    CGSWEEP_LAUNCHER=$PWD/launcher drains_and_resumes
+}
+
 @test "so does a job under srun" {
     on_cluster srun --mpi=list 2>&1 | grep -q pmix || skip "SLURM has no PMIx plugin"
     CGSWEEP_LAUNCHER=srun drains_and_resumes
