@@ -87,6 +87,21 @@ UNSAFE='unsafe without Landlock (see --containment)'
     [[ $output == *'constant shift amount'* ]]
 }
 
+@test "a tool may run the loader that it names, though that is silent about itself" {
+    needs_landlock
+    mkdir -p tree/bin loader
+    local loader
+    loader=$(ldd /bin/sh | grep -oP '^\s*\K/\S+')
+    LC_ALL=C sed 's/calling init:/calling none:/' "$loader" | install /dev/stdin loader/ld64.so.2
+    cc -x c - -o tree/bin/llc -Wl,--dynamic-linker="$PWD/loader/ld64.so.2" <<C
+#include <unistd.h>
+int main(int count, char **words) { return execv(*words = "$(command -v "llc-$CG_LLVM")", words); }
+C
+    ln -s "$(command -v "opt-$CG_LLVM")" tree/bin/opt
+    cgsweep --llvm tree --engine tools --target x86_64-linux-gnu clean.ll
+    [ "$(fates)" = ok ]
+}
+
 @test "doctor says which protection holds" {
     run -0 without landlock cgcorpus doctor
     [[ $output == *'note  containment  no Landlock'*'best-effort'*'ok    containment  seccomp'* ]]

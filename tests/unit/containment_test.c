@@ -3,7 +3,10 @@
  * as on a kernel without Landlock. */
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <sched.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
 #include <sys/un.h>
@@ -146,6 +149,8 @@ static gboolean commit(const char *deed, const char *path)
         return chmod(path, 0644) == 0;
     if (g_str_equal(deed, "remove"))
         return unlink(path) == 0;
+    if (g_str_equal(deed, "read-later"))
+        return getchar() == EOF && open(path, O_RDONLY) >= 0;
     /* The parent of a vfork sleeps as one does that waits for a file server. */
     if (g_str_equal(deed, "block") && vfork() == 0) // NOLINT(clang-analyzer-security.*)
         _exit(pause());                             // NOLINT(clang-analyzer-unix.Vfork)
@@ -205,6 +210,54 @@ static void test_blocked_child(void)
     g_assert_cmpint(cg_child_wait(&child, -1, 5000), ==, CG_CHILD_STOPPED);
 }
 
+/* Once remounted, proc makes a new inode for a path that nobody has open, as 9p always does. */
+static void test_forgetful_file_system(void)
+{
+    g_autofree char *folder = g_strconcat(canary, ".proc", NULL);
+    g_mkdir(folder, 0700);
+    if (!cg_landlock_version() || unshare(CLONE_NEWNS) != 0 ||
+        mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
+        mount("proc", folder, "proc", 0, NULL) != 0) {
+        g_test_skip("needs Landlock and a mount namespace");
+        return;
+    }
+    char *path = g_build_filename(folder, "version", NULL);
+    contain(CG_CONTAINMENT_STRICT);
+    g_ptr_array_add(cg_containment()->readable, (gpointer)g_intern_string(path));
+    int input[2];
+    g_assert_cmpint(pipe2(input, O_CLOEXEC), ==, 0);
+    g_auto(cg_child_t) child = {0};
+    start_deed("read-later", path, input[0], &child);
+    g_free(path);
+    g_assert_cmpint(mount(NULL, folder, NULL, MS_REMOUNT, NULL), ==, 0);
+    close(input[0]);
+    close(input[1]);
+    cg_child_wait(&child, -1, 60000);
+    cg_child_end(&child);
+    g_assert_cmpint(umount2(folder, MNT_DETACH), ==, 0);
+    g_assert_cmpint(child.status, ==, 0);
+}
+
+static void test_assembly_is_a_keyword(void)
+{
+    static const struct {
+        const char *text;
+        gboolean may;
+    } cases[] = {
+        {"target triple = \"wasm32\"", FALSE},
+        {"declare i32 @llvm.wasm.memory.size.i32(i32)", FALSE},
+        {"; chasm asmx", FALSE},
+        {"target triple = \"wasm32\"\nmodule asm \"\"", TRUE},
+        {"call i32asm\"\", \"=r\"()", TRUE},
+        {"call void()asm;\n\"\", \"\"()", TRUE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        char *text = g_strconcat("@\"a b\" = global i8 0\n", cases[i].text, NULL);
+        g_autoptr(GBytes) module = g_bytes_new_take(text, strlen(text));
+        g_assert_cmpint(cg_may_name_files(module), ==, cases[i].may);
+    }
+}
+
 static void test_skip(void)
 {
     g_test_skip("needs LLVM 19 and seccomp");
@@ -229,5 +282,7 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/containment/deeds", test_deeds);
     g_test_add_func("/containment/blocked-child", test_blocked_child);
+    g_test_add_func("/containment/forgetful-file-system", test_forgetful_file_system);
+    g_test_add_func("/containment/assembly-is-a-keyword", test_assembly_is_a_keyword);
     return g_test_run();
 }

@@ -259,6 +259,7 @@ void cg_child_end(cg_child_t *child)
     child->cpu_us = (guint32)MIN(cpu_us, G_MAXUINT32);
     child->pid = 0;
     collect_errors(child);
+    g_clear_pointer(&child->ruleset, cg_ruleset_free);
     g_clear_pointer(&child->scratch, cg_scratch_remove);
 }
 

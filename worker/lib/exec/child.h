@@ -3,6 +3,7 @@
 
 #include "proto/base/files.h"
 #include "worker/lib/exec/output.h"
+#include "worker/lib/exec/ruleset.h"
 
 #define CG_RUNNER_PATH "libexec/cgsweep/cgsweep-runner"
 
@@ -28,9 +29,10 @@ typedef struct {
     pid_t pid;  /* 0 once it has ended */
     int errors; /* its stderr, or -1 once that is closed */
     cg_output_t *output;
-    cg_scratch_t scratch; /* removed when it has ended, or NULL */
-    int status;           /* from wait, once it has ended */
-    guint32 cpu_us;       /* likewise */
+    cg_scratch_t scratch;  /* removed when it has ended, or NULL */
+    cg_ruleset_t *ruleset; /* freed when it has ended, or NULL */
+    int status;            /* from wait, once it has ended */
+    guint32 cpu_us;        /* likewise */
     /* Time that counts against the job's limit: CPU time and time asleep. Waiting for a core
      * does not count, so a busy node causes no false timeout. */
     guint32 charged_ms;

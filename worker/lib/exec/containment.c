@@ -5,7 +5,6 @@
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "worker/lib/exec/ruleset.h"
 #include "worker/lib/ir/bitcode.h"
 
 static cg_containment_t current;
@@ -29,7 +28,7 @@ const cg_containment_t *cg_containment(void)
     return &current;
 }
 
-static void allow_all(cg_descriptor_t ruleset, cg_right_t right, const GPtrArray *paths)
+static void allow_all(cg_ruleset_t *ruleset, cg_right_t right, const GPtrArray *paths)
 {
     for (guint i = 0; paths && i < paths->len; i++)
         cg_ruleset_allow(ruleset, right, CG_WORDS(paths->pdata[i]));
@@ -40,13 +39,13 @@ gboolean cg_containment_limits_files(void)
     return current.mode != CG_CONTAINMENT_OFF && cg_landlock_version();
 }
 
-gboolean cg_containment_ruleset(cg_descriptor_t *ruleset, GError **error)
+gboolean cg_containment_ruleset(cg_ruleset_t **ruleset, GError **error)
 {
-    *ruleset = -1;
+    *ruleset = NULL;
     if (!cg_containment_limits_files())
         return TRUE;
     *ruleset = cg_ruleset_new(error);
-    if (*ruleset < 0)
+    if (!*ruleset)
         return FALSE;
     allow_all(*ruleset, CG_MAY_RUN, current.readable);
     allow_all(*ruleset, CG_MAY_WRITE, current.writable);
@@ -88,12 +87,27 @@ static gboolean holds(GBytes *bytes, const char *text)
     return size && memmem(data, size, text, strlen(text));
 }
 
+/* As LLVM's lexer finds it: a keyword can follow a number, as in "i32asm", but not a letter. */
+static gboolean holds_keyword(GBytes *bytes, const char *keyword)
+{
+    gsize size = 0;
+    const char *text = g_bytes_get_data(bytes, &size);
+    size_t length = strlen(keyword);
+    for (const char *at = text;
+         size && (at = memmem(at, size - (size_t)(at - text), keyword, length)); at++) {
+        if ((at == text || !g_ascii_isalpha(at[-1])) &&
+            (at + length == text + size || !g_ascii_isalnum(at[length])))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Macros and operands can spell a directive in pieces, so its name proves nothing. But its file
  * must be in quotes, and those come only from an escape or from a symbol that needs them. */
 gboolean cg_may_name_files(GBytes *ir)
 {
     return holds(ir, "!llvm.gcov") || holds(ir, "INLINEASM") ||
-           (holds(ir, "asm") && (holds(ir, "\\22") || holds(ir, "@\"")));
+           (holds_keyword(ir, "asm") && (holds(ir, "\\22") || holds(ir, "@\"")));
 }
 
 gboolean cg_containment_distrusts_runner(GBytes *module)

@@ -4,6 +4,7 @@
 #include "proto/settings/settings.h"
 #include "worker/lib/crash/signature.h"
 #include "worker/lib/exec/filter.h"
+#include "worker/lib/exec/ruleset.h"
 
 /* Call one of these before the first compile. Until then the mode is strict, with no paths. */
 gboolean cg_containment_configure(const cg_settings_t *settings, GError **error);
@@ -14,8 +15,8 @@ const cg_containment_t *cg_containment(void);
 /* Whether children are put under Landlock. */
 gboolean cg_containment_limits_files(void);
 
-/* Sets *RULESET to a new one that holds the user's paths, or to -1 if Landlock is not used. */
-gboolean cg_containment_ruleset(cg_descriptor_t *ruleset, GError **error);
+/* Sets *RULESET to a new one that holds the user's paths, or to NULL if Landlock is not used. */
+gboolean cg_containment_ruleset(cg_ruleset_t **ruleset, GError **error);
 
 /* Sets *FILTER as cg_filter_for() does, or to -1 if seccomp is not used. */
 gboolean cg_containment_filter(cg_calls_t calls, int *filter, GError **error);

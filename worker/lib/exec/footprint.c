@@ -8,6 +8,7 @@
 #include "proto/base/text.h"
 #include "proto/model/outcome.h"
 #include "worker/lib/exec/child.h"
+#include "worker/lib/toolchain/toolchain.h"
 
 enum {
     VERSION_MS = 20000,
@@ -54,6 +55,14 @@ static void add_file(GHashTable *files, const char *path)
         g_hash_table_add(files, (gpointer)g_intern_string(path));
 }
 
+/* The kernel runs a program's loader, which before glibc 2.35 does not log itself. */
+static void add_program(GHashTable *files, const char *path)
+{
+    g_autofree char *loader = cg_code_loader(path);
+    add_file(files, path);
+    add_file(files, loader);
+}
+
 /* Returns whether LOG names a program other than PROGRAM and the runner that started it. */
 static gboolean add_logged(GHashTable *files, const char *log, const char *program)
 {
@@ -67,16 +76,19 @@ static gboolean add_logged(GHashTable *files, const char *log, const char *progr
         g_autofree char *starts = cg_pattern_group(match, "starts");
         g_autofree char *path = cg_pattern_group(match, "path");
         g_autofree char *found = *starts ? g_find_program_in_path(path) : NULL;
-        add_file(files, found ? found : path);
+        if (found)
+            add_program(files, found);
+        else
+            add_file(files, path);
         starts_another |= *starts && !g_str_equal(path, program) && !g_str_equal(path, runner);
     }
     return starts_another;
 }
 
 /* Not the whole folder, which may be the user's home. */
-static void add_programs(GHashTable *files, const char *folder, const char *pattern)
+static void add_programs(GHashTable *files, const char *folder)
 {
-    g_auto(GStrv) paths = cg_glob(folder, pattern);
+    g_auto(GStrv) paths = cg_glob(folder, "*");
     for (char **path = paths; *path; path++) {
         if (g_file_test(*path, G_FILE_TEST_IS_EXECUTABLE))
             add_file(files, *path);
@@ -91,12 +103,12 @@ static void add_programs_for_wrapper(GHashTable *files, const char *wrapper)
         g_hash_table_add(files, (gpointer)system[i]);
     g_autofree char *real = realpath(wrapper, NULL);
     g_autofree char *own = g_path_get_dirname(real ? real : wrapper);
-    add_programs(files, own, "*");
+    add_programs(files, own);
     g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ? g_getenv("PATH") : "", ":", -1);
     for (char **folder = folders; *folder; folder++) {
         g_autofree char *target = realpath(*folder, NULL);
         if (target && !g_str_has_prefix(target, "/usr/"))
-            add_programs(files, *folder, "*");
+            add_programs(files, *folder);
     }
 }
 
@@ -106,9 +118,7 @@ static cg_footprint_t *measure(const char *program, GError **error)
     if (!log)
         return NULL;
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
-    add_file(files, program);
-    /* Before glibc 2.35 the loader does not log itself. */
-    add_programs(files, "/", "lib*/ld-*.so*");
+    add_program(files, program);
     cg_footprint_t *footprint = g_new(cg_footprint_t, 1);
     footprint->is_wrapper = add_logged(files, log, program);
     if (footprint->is_wrapper)

@@ -28,7 +28,7 @@ gboolean cg_command_fits(const char *const *words)
     return size <= CG_COMMAND_BYTES_MAX;
 }
 
-static gboolean allow_programs(cg_descriptor_t ruleset, const char *const *programs, GError **error)
+static gboolean allow_programs(cg_ruleset_t *ruleset, const char *const *programs, GError **error)
 {
     for (; programs && *programs; programs++) {
         const cg_footprint_t *footprint = cg_footprint_of(*programs, error);
@@ -39,7 +39,7 @@ static gboolean allow_programs(cg_descriptor_t ruleset, const char *const *progr
     return TRUE;
 }
 
-static gboolean allow_files(cg_descriptor_t ruleset, const cg_toolchain_t *toolchain,
+static gboolean allow_files(cg_ruleset_t *ruleset, const cg_toolchain_t *toolchain,
                             const char *tool, const cg_access_t *access, GError **error)
 {
     cg_ruleset_allow(ruleset, CG_MAY_READ, system_files);
@@ -59,6 +59,18 @@ static cg_calls_t calls_for(const cg_access_t *access, gboolean starts_programs)
            (starts_programs ? CG_CALLS_SPAWN : 0);
 }
 
+/* The child takes *RULESET, which may be NULL. */
+static gboolean start_under(cg_ruleset_t **ruleset, cg_calls_t calls, cg_spawn_t spawn,
+                            cg_child_t *child, GError **error)
+{
+    spawn.ruleset = *ruleset ? (*ruleset)->descriptor : -1;
+    if (!cg_containment_filter(calls, &spawn.filter, error) ||
+        !cg_child_start(child, &spawn, error))
+        return FALSE;
+    child->ruleset = g_steal_pointer(ruleset);
+    return TRUE;
+}
+
 static gboolean start_contained(const cg_toolchain_t *toolchain, const char *tool, cg_spawn_t spawn,
                                 cg_access_t access, cg_child_t *child, GError **error)
 {
@@ -71,13 +83,10 @@ static gboolean start_contained(const cg_toolchain_t *toolchain, const char *too
         return FALSE;
     g_autofree char *variable = access.folder ? g_strconcat("TMPDIR=", access.folder, NULL) : NULL;
     cg_spawn_add_variable(&spawn, variable);
-    g_auto(cg_descriptor_t) ruleset = -1;
+    g_autoptr(cg_ruleset_t) ruleset = NULL;
     if (!cg_containment_ruleset(&ruleset, error) ||
-        (ruleset >= 0 && !allow_files(ruleset, toolchain, tool, &access, error)) ||
-        !cg_containment_filter(calls_for(&access, starts_programs), &spawn.filter, error))
-        return FALSE;
-    spawn.ruleset = ruleset;
-    if (!cg_child_start(child, &spawn, error))
+        (ruleset && !allow_files(ruleset, toolchain, tool, &access, error)) ||
+        !start_under(&ruleset, calls_for(&access, starts_programs), spawn, child, error))
         return FALSE;
     child->scratch = g_steal_pointer(&scratch);
     return TRUE;
@@ -103,11 +112,8 @@ gboolean cg_launch(const cg_toolchain_t *toolchain, guint32 memory_mb, cg_spawn_
 
 gboolean cg_launch_runner(cg_spawn_t spawn, cg_child_t *child, GError **error)
 {
-    g_auto(cg_descriptor_t) ruleset = -1;
+    g_autoptr(cg_ruleset_t) ruleset = NULL;
     cg_calls_t calls = cg_containment_limits_files() ? cg_containment_further_calls() : 0;
-    if (!cg_containment_ruleset(&ruleset, error) ||
-        !cg_containment_filter(calls, &spawn.filter, error))
-        return FALSE;
-    spawn.ruleset = ruleset;
-    return cg_child_start(child, &spawn, error);
+    return cg_containment_ruleset(&ruleset, error) &&
+           start_under(&ruleset, calls, spawn, child, error);
 }

@@ -106,6 +106,21 @@ void cg_code_add(GPtrArray *files, const char *path)
         g_ptr_array_add(files, (gpointer)real);
 }
 
+char *cg_code_loader(const char *path)
+{
+    g_auto(code_file_t) file = open_file(path, NULL);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file.elf, i, &segment); i++) {
+        const Elf_Data *name = segment.p_type == PT_INTERP
+                                   ? elf_getdata_rawchunk(file.elf, (gint64)segment.p_offset,
+                                                          segment.p_filesz, ELF_T_BYTE)
+                                   : NULL;
+        if (name)
+            return g_strndup(name->d_buf, name->d_size);
+    }
+    return NULL;
+}
+
 static const char *short_hash(const char *text)
 {
     g_autofree char *hex = g_strdup_printf("%016" G_GINT64_MODIFIER "x", cg_hash64(text));

@@ -49,6 +49,9 @@ void cg_toolchain_restamp(cg_toolchain_t *toolchain);
 /* Whether the program NAME, such as "opt", stands beside its llc. */
 gboolean cg_toolchain_has_tool(const cg_toolchain_t *toolchain, const char *name);
 
+/* The dynamic loader that the ELF file at PATH names, or NULL. Owned by the caller. */
+char *cg_code_loader(const char *path);
+
 /* The version as people are shown it: "19.1.7", or "21.0.0git (3b5b5c1ec4a3)". Interned. */
 const char *cg_toolchain_label(const cg_toolchain_t *toolchain);
 
