@@ -89,7 +89,7 @@ static cg_evidence_t *new_evidence(const cg_catalog_t *catalog, cg_finding_t *fi
         evidence->diagnosis =
             g_hash_table_lookup(catalog->tables->stored[CG_TABLE_RESULTS + CG_DIAGNOSE], key);
     if (evidence->reduction && evidence->diagnosis)
-        evidence->gist = cg_gist_of(evidence->reduction->module);
+        evidence->summary = cg_ir_summarize(evidence->reduction->module);
     return evidence;
 }
 

@@ -6,7 +6,7 @@
 
 #include "coordinator/lib/catalog/sweep.h"
 #include "worker/lib/crash/signature.h"
-#include "worker/lib/ir/gist.h"
+#include "worker/lib/ir/summary.h"
 #include "worker/lib/toolchain/toolchain.h"
 
 typedef enum {
@@ -45,7 +45,7 @@ typedef struct cg_evidence {
     const cg_examination_t *examination; /* of this very reproducer, or NULL */
     const cg_reduction_t *reduction;     /* one that has a module, or NULL */
     const cg_diagnosis_t *diagnosis;     /* of REDUCTION, or NULL */
-    cg_gist_t gist;                      /* of REDUCTION, if it has a diagnosis */
+    cg_ir_summary_t summary;             /* of REDUCTION, if it has a diagnosis */
     /* The evidence whose diagnosis holds for this one: itself, or one from the same function whose
      * reduced module fails this way too. Else NULL. */
     const struct cg_evidence *diagnosed;

@@ -95,7 +95,7 @@ static void add_joinable(const cg_bug_t *bug, GPtrArray *joinable)
         if (!evidence->diagnosed || cg_evidence_is_noise(evidence))
             continue;
         const cg_evidence_t *first = joinable->len > start ? joinable->pdata[start] : evidence;
-        if (first->diagnosed->gist.family != evidence->diagnosed->gist.family) {
+        if (first->diagnosed->summary.family != evidence->diagnosed->summary.family) {
             g_ptr_array_set_size(joinable, (int)start);
             return;
         }

@@ -55,7 +55,7 @@ static gboolean share_pass(const cg_signature_t *a, const cg_signature_t *b)
 /* Whether one fault could show as both. A backend may lack a rare operation in any way, but every
  * backend has its own code for common ones, so there the symptoms must be alike too. */
 static gboolean may_be_one_fault(const cg_evidence_t *a, const cg_evidence_t *b,
-                                 const cg_gist_t *gist)
+                                 const cg_ir_summary_t *summary)
 {
     const cg_signature_t *left = a->signature;
     const cg_signature_t *right = b->signature;
@@ -63,7 +63,7 @@ static gboolean may_be_one_fault(const cg_evidence_t *a, const cg_evidence_t *b,
         return FALSE;
     if (share_backend(a, b) || fail_alike(left, right))
         return TRUE;
-    gboolean is_special = gist->is_rare || gist->oddity >= CG_ODDITY_ODD;
+    gboolean is_special = summary->is_rare || summary->type_rarity >= CG_TYPE_RARE;
     return is_special && *left->pass && share_pass(left, right);
 }
 
@@ -83,10 +83,11 @@ static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other
  */
 static gboolean stands_for(const cg_evidence_t *source, const cg_evidence_t *other)
 {
-    return source->gist.is_clear && source->finding->config.build == other->finding->config.build &&
+    return source->summary.is_clear &&
+           source->finding->config.build == other->finding->config.build &&
            g_str_equal(source->finding->module, other->finding->module) &&
            g_str_equal(source->signature->function, other->signature->function) &&
-           triggers(source, other) && may_be_one_fault(source, other, &source->gist);
+           triggers(source, other) && may_be_one_fault(source, other, &source->summary);
 }
 
 void cg_share_diagnoses(const cg_catalog_t *catalog)
@@ -112,8 +113,8 @@ void cg_share_diagnoses(const cg_catalog_t *catalog)
 /* These need not trigger each other, since each may work where the other fails. */
 static gboolean are_siblings(const cg_evidence_t *a, const cg_evidence_t *b)
 {
-    const cg_gist_t *left = &a->diagnosed->gist;
-    const cg_gist_t *right = &b->diagnosed->gist;
+    const cg_ir_summary_t *left = &a->diagnosed->summary;
+    const cg_ir_summary_t *right = &b->diagnosed->summary;
     const char *refusal = cg_refusal_in(a->signature);
     if (!share_backend(a, b))
         return left->is_rare && refusal && refusal == cg_refusal_in(b->signature);
@@ -123,7 +124,7 @@ static gboolean are_siblings(const cg_evidence_t *a, const cg_evidence_t *b)
      */
     gboolean any_type_will_do = cg_backend(a->finding->config.triple)->usage < CG_USAGE_MEDIUM &&
                                 !refusal && !cg_refusal_in(b->signature);
-    return left->computes && left->oddity && right->oddity &&
+    return left->computes && left->type_rarity && right->type_rarity &&
            (left->type == right->type || any_type_will_do) &&
            is_endless(a->signature) == is_endless(b->signature);
 }
@@ -135,15 +136,15 @@ static gboolean fail_on_any_signature(const cg_evidence_t *a, const cg_evidence_
     const cg_config_t *left = &a->finding->config;
     const cg_config_t *right = &b->finding->config;
     return left->isel != CG_ISEL_DEFAULT && right->isel != CG_ISEL_DEFAULT &&
-           left->triple == right->triple && !a->diagnosed->gist.computes &&
-           !b->diagnosed->gist.computes && g_str_equal(a->signature->pass, "IRTranslator") &&
+           left->triple == right->triple && !a->diagnosed->summary.computes &&
+           !b->diagnosed->summary.computes && g_str_equal(a->signature->pass, "IRTranslator") &&
            share_pass(a->signature, b->signature);
 }
 
 gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b)
 {
-    const cg_gist_t *left = &a->diagnosed->gist;
-    const cg_gist_t *right = &b->diagnosed->gist;
+    const cg_ir_summary_t *left = &a->diagnosed->summary;
+    const cg_ir_summary_t *right = &b->diagnosed->summary;
     if (a->finding->config.build != b->finding->config.build)
         return FALSE;
     if (fail_on_any_signature(a, b))
@@ -151,7 +152,7 @@ gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b)
     if (!left->is_clear || !right->is_clear || left->type_kind != right->type_kind)
         return FALSE;
     /* If even plain operations on an unusual float fail, the type itself lacks support. */
-    if (!left->is_rare && !right->is_rare && left->type == right->type && left->oddity &&
+    if (!left->is_rare && !right->is_rare && left->type == right->type && left->type_rarity &&
         g_str_equal(left->type_kind, "float") && share_backend(a, b) &&
         fail_alike(a->signature, b->signature))
         return TRUE;

@@ -88,8 +88,8 @@ static struct merits merits_of(const cg_evidence_t *evidence)
         .needs_flags =
             diagnosed ? diagnosed->diagnosis->needs_flags : finding->config.isel != CG_ISEL_DEFAULT,
         .survives_o2 = diagnosed && diagnosed->diagnosis->survives_o2,
-        .is_usual_operation = diagnosed && !diagnosed->gist.is_exotic && !is_optional(diagnosed),
-        .is_usual_type = diagnosed && diagnosed->gist.oddity < CG_ODDITY_ODD,
+        .is_usual_operation = diagnosed && !diagnosed->summary.is_exotic && !is_optional(diagnosed),
+        .is_usual_type = diagnosed && diagnosed->summary.type_rarity < CG_TYPE_RARE,
     };
     /* Few programs for a GPU hold what was written for a CPU, and few force another selector. */
     gboolean is_host_code_on_gpu = merits.backend->traits & CG_GPU_MEMORY && !merits.is_own_target;

@@ -13,10 +13,10 @@ static const char *symptom_of(const cg_signature_t *signature)
 static guint count_other_operations(const cg_bug_t *bug, const cg_evidence_t *shown)
 {
     g_autoptr(GPtrArray) operations = g_ptr_array_new();
-    g_ptr_array_add(operations, (char *)shown->gist.operation);
+    g_ptr_array_add(operations, (char *)shown->summary.operation);
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
-        if (evidence->diagnosis && evidence->gist.is_clear && !cg_evidence_is_noise(evidence))
-            cg_add_once(operations, evidence->gist.operation);
+        if (evidence->diagnosis && evidence->summary.is_clear && !cg_evidence_is_noise(evidence))
+            cg_add_once(operations, evidence->summary.operation);
     }
     return operations->len - 1;
 }
@@ -36,13 +36,13 @@ static void append_diagnosed(GString *title, const cg_bug_t *bug)
     const cg_signature_t *signature = bug->best->signature;
     if (bug->backends->len == 1 && (!signature->shared || !triggers_elsewhere(shown)))
         g_string_printf(title, "[%s] ", cg_backend_title(bug->backends->pdata[0]));
-    g_string_append(title, shown->gist.operation);
+    g_string_append(title, shown->summary.operation);
     guint others = count_other_operations(bug, shown);
     if (others)
         g_string_append_printf(title, " (and %u more)", others);
     if (!cg_refusal_in(signature))
         g_string_append_printf(title, ": %s", symptom_of(signature));
-    else if (shown->gist.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select"))
+    else if (shown->summary.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select"))
         g_string_append_printf(title, " %s", cg_refusal_in(signature));
     else /* a common operation is lowered in many ways, so the node still tells something */
         g_string_append_printf(title, " %s (%s)", cg_refusal_in(signature),
@@ -52,7 +52,7 @@ static void append_diagnosed(GString *title, const cg_bug_t *bug)
 char *cg_title_of(const cg_bug_t *bug)
 {
     const cg_evidence_t *diagnosed = bug->best->diagnosed;
-    gboolean names_operation = diagnosed && diagnosed->gist.is_clear;
+    gboolean names_operation = diagnosed && diagnosed->summary.is_clear;
     GString *title = g_string_new(names_operation ? "" : bug->best->signature->title);
     if (names_operation)
         append_diagnosed(title, bug);

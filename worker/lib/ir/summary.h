@@ -1,10 +1,10 @@
-/* gist.h - what a reduced module is about: its main operation and its most unusual type. */
+/* summary.h - what a reduced module is about: its main operation and its most unusual type. */
 #pragma once
 
 #include "proto/base/span.h"
 
 enum {
-    CG_ODDITY_ODD = 3 /* from here on, front ends hardly emit a type */
+    CG_TYPE_RARE = 3 /* from here on, front ends hardly emit a type */
 };
 
 /* Strings are interned, and "" if the module has no instruction. */
@@ -18,8 +18,8 @@ typedef struct {
     gboolean is_rare;      /* an intrinsic, or an instruction that few functions have */
     gboolean is_clear;     /* so little else is left that the operation must be to blame */
     gboolean is_exotic;    /* few front ends emit this operation */
-    guint oddity;          /* of TYPE: 0 for i32, 1 for half or <4 x i32>, 3 or more for i9 */
-} cg_gist_t;
+    guint type_rarity;     /* of TYPE: 0 for i32, 1 for half or <4 x i32>, 3 or more for i9 */
+} cg_ir_summary_t;
 
 /* MODULE is text as LLVM prints it. */
-cg_gist_t cg_gist_of(const char *module);
+cg_ir_summary_t cg_ir_summarize(const char *module);

@@ -1,17 +1,17 @@
-#include "worker/lib/ir/gist.h"
+#include "worker/lib/ir/summary.h"
 
-static cg_gist_t gist_of_body(const char *body)
+static cg_ir_summary_t summarize_body(const char *body)
 {
     g_autofree char *module =
         g_strdup_printf("define void @f(ptr %%p) {\n  %s\n  ret void\n}\n", body);
-    return cg_gist_of(module);
+    return cg_ir_summarize(module);
 }
 
 static void test_operations(void)
 {
     static const struct {
         const char *body, *operation, *family, *kind;
-        guint oddity;
+        guint type_rarity;
     } cases[] = {
         {"%v = call i64 @llvm.llrint.i64.f16(half 0xH0000)", "llvm.llrint.i64.f16", "round",
          "float", 1},
@@ -29,22 +29,22 @@ static void test_operations(void)
          "icmp select", "integer", 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        cg_gist_t gist = gist_of_body(cases[i].body);
-        g_assert_cmpstr(gist.operation, ==, cases[i].operation);
-        g_assert_cmpstr(gist.family, ==, cases[i].family);
-        g_assert_cmpstr(gist.type_kind, ==, cases[i].kind);
-        g_assert_cmpuint(gist.oddity, ==, cases[i].oddity);
-        g_assert_true(gist.is_clear);
+        cg_ir_summary_t summary = summarize_body(cases[i].body);
+        g_assert_cmpstr(summary.operation, ==, cases[i].operation);
+        g_assert_cmpstr(summary.family, ==, cases[i].family);
+        g_assert_cmpstr(summary.type_kind, ==, cases[i].kind);
+        g_assert_cmpuint(summary.type_rarity, ==, cases[i].type_rarity);
+        g_assert_true(summary.is_clear);
     }
 }
 
 static void test_unclear(void)
 {
-    g_assert_false(cg_gist_of("@g = common global i32 0\n").is_clear);
+    g_assert_false(cg_ir_summarize("@g = common global i32 0\n").is_clear);
     g_assert_false(
-        gist_of_body("%a = add i8 1, 2\n  %b = mul i8 %a, 2\n  %c = xor i8 %b, 2").is_clear);
-    g_assert_false(gist_of_body("%v = add i8 1, 2").is_exotic);
-    g_assert_true(gist_of_body("store ptr blockaddress(@f, %b), ptr %p").is_exotic);
+        summarize_body("%a = add i8 1, 2\n  %b = mul i8 %a, 2\n  %c = xor i8 %b, 2").is_clear);
+    g_assert_false(summarize_body("%v = add i8 1, 2").is_exotic);
+    g_assert_true(summarize_body("store ptr blockaddress(@f, %b), ptr %p").is_exotic);
 }
 
 /* Reduced modules are stored, and may be damaged. */
@@ -55,15 +55,15 @@ static void test_any_prefix(void)
         "  %v = call <vscale x 2 x i1> @llvm.x.nxv2i1(<2 x i8> <i8 1, i8 2>)\n}\n";
     for (size_t size = 0; size < sizeof module; size++) {
         g_autofree char *prefix = g_strndup(module, size);
-        g_assert_nonnull(cg_gist_of(prefix).operation);
+        g_assert_nonnull(cg_ir_summarize(prefix).operation);
     }
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/gist/operations", test_operations);
-    g_test_add_func("/gist/unclear", test_unclear);
-    g_test_add_func("/gist/any prefix", test_any_prefix);
+    g_test_add_func("/summary/operations", test_operations);
+    g_test_add_func("/summary/unclear", test_unclear);
+    g_test_add_func("/summary/any prefix", test_any_prefix);
     return g_test_run();
 }

@@ -1,4 +1,4 @@
-#include "worker/lib/ir/gist.h"
+#include "worker/lib/ir/summary.h"
 
 #include "proto/base/each.h"
 #include "proto/base/pattern.h"
@@ -52,7 +52,7 @@ static cg_pattern_t exotic = CG_PATTERN(
 
 typedef struct {
     const char *text, *element, *kind;
-    guint oddity;
+    guint rarity;
 } type_t;
 
 static const char *interned(cg_span_t span)
@@ -73,7 +73,7 @@ static type_t describe_scalar(const char *text)
     if (cg_is_integer_type(cg_span_of(text))) {
         guint64 bits = g_ascii_strtoull(text + 1, NULL, 10);
         gboolean is_odd = !is_power_of_two(bits) || bits == 2 || bits == 4 || bits > 128;
-        return (type_t){text, text, "integer", is_odd ? CG_ODDITY_ODD : bits == 128};
+        return (type_t){text, text, "integer", is_odd ? CG_TYPE_RARE : bits == 128};
     }
     if (g_str_has_prefix(text, "ptr"))
         return (type_t){text, text, "pointer", strchr(text, '(') != NULL};
@@ -97,22 +97,22 @@ static type_t describe_type(cg_span_t span)
     gboolean is_vector = *text == '<';
     gboolean is_odd =
         count > USUAL_ELEMENTS_MAX || (is_vector && (count == 1 || !is_power_of_two(count)));
-    type.oddity += 1 + (is_odd ? 2 : 0) + (is_vector && g_str_equal(element, "i1"));
-    return (type_t){text, type.element, is_vector ? "vector" : "aggregate", type.oddity};
+    type.rarity += 1 + (is_odd ? 2 : 0) + (is_vector && g_str_equal(element, "i1"));
+    return (type_t){text, type.element, is_vector ? "vector" : "aggregate", type.rarity};
 }
 
-/* Among equally odd types a float is the likelier cause, and a pointer the least. */
+/* Among equally rare types a float is the likelier cause, and a pointer the least. */
 static guint suspicion(type_t type)
 {
-    return type.oddity * 4 + (g_str_equal(type.kind, "float")     ? 3
+    return type.rarity * 4 + (g_str_equal(type.kind, "float")     ? 3
                               : g_str_equal(type.kind, "pointer") ? 1
                               : *type.kind                        ? 2
                                                                   : 0);
 }
 
-static type_t oddest_type(cg_span_t line)
+static type_t rarest_type(cg_span_t line)
 {
-    type_t oddest = {"", "", "", 0};
+    type_t rarest = {"", "", "", 0};
     for (cg_token_t token; (token = cg_lex_peek(line)).kind;) {
         gboolean is_type = token.kind != '%' && cg_token_starts_type(token) &&
                            !cg_span_in(token.text, "void label metadata token");
@@ -121,14 +121,14 @@ static type_t oddest_type(cg_span_t line)
         /* A constant aggregate, such as <i32 1, i32 2>, starts like a type. */
         static cg_pattern_t well_formed = CG_PATTERN("^(?:[<[](?:vscale x )?\\d+ x |<?{ |\\w)");
         if (is_type && cg_pattern_matches(&well_formed, interned(span)) &&
-            suspicion(describe_type(span)) > suspicion(oddest))
-            oddest = describe_type(span);
+            suspicion(describe_type(span)) > suspicion(rarest))
+            rarest = describe_type(span);
         if (cg_span_length(span) && *span.start != '{')
             line = rest;
         else
             cg_lex(&line);
     }
-    return oddest;
+    return rarest;
 }
 
 typedef struct {
@@ -156,7 +156,7 @@ static gboolean take_modifier(cg_span_t line, instruction_t *instruction)
 
 static instruction_t read_instruction(cg_span_t line)
 {
-    instruction_t instruction = {.callee = "", .type = oddest_type(line)};
+    instruction_t instruction = {.callee = "", .type = rarest_type(line)};
     for (blame_t blame = RARE; blame >= COMMON; blame--) {
         g_auto(GStrv) names =
             cg_operations(line, blame == RARE ? CG_OPERATION_RARE : CG_OPERATION_COMMON);
@@ -191,7 +191,7 @@ static GArray *read_instructions(const char *module)
             instruction = read_instruction(line);
         } else if (cg_span_starts(line, "define ") || cg_span_starts(line, "declare ")) {
             /* Without the brace that opens the body, which reads like a struct's. */
-            instruction.type = oddest_type((cg_span_t){line.start, MAX(line.start, line.end - 2)});
+            instruction.type = rarest_type((cg_span_t){line.start, MAX(line.start, line.end - 2)});
             if (!take_modifier(line, &instruction) && cg_span_starts(line, "declare "))
                 continue;
         } else {
@@ -208,49 +208,49 @@ static const char *family_of(const char *name)
     return g_intern_string(family);
 }
 
-cg_gist_t cg_gist_of(const char *module)
+cg_ir_summary_t cg_ir_summarize(const char *module)
 {
     g_autoptr(GArray) instructions = read_instructions(module);
-    const instruction_t *chief = NULL;
+    const instruction_t *suspect = NULL;
     CG_EACH (const instruction_t, each, instructions) {
-        if (!chief || each->blame > chief->blame ||
-            (each->blame == chief->blame &&
-             suspicion(each->type) >= suspicion(chief->type) + (each->blame != RARE)))
-            chief = each;
+        if (!suspect || each->blame > suspect->blame ||
+            (each->blame == suspect->blame &&
+             suspicion(each->type) >= suspicion(suspect->type) + (each->blame != RARE)))
+            suspect = each;
     }
-    if (!chief || (chief->blame == CONTROL && !chief->type.oddity))
-        return (cg_gist_t){"", "", "", "", "", .oddity = 0};
+    if (!suspect || (suspect->blame == CONTROL && !suspect->type.rarity))
+        return (cg_ir_summary_t){"", "", "", "", "", .type_rarity = 0};
 
     g_autoptr(GPtrArray) families = g_ptr_array_new();
-    g_autoptr(GString) operation = g_string_new(*chief->callee ? chief->callee : chief->name);
-    g_ptr_array_add(families, (char *)family_of(chief->name));
+    g_autoptr(GString) operation = g_string_new(*suspect->callee ? suspect->callee : suspect->name);
+    g_ptr_array_add(families, (char *)family_of(suspect->name));
     gboolean is_exotic = strstr(module, " gc \"") != NULL;
     CG_EACH (const instruction_t, each, instructions) {
         is_exotic |= cg_pattern_matches(&exotic, each->name);
-        if (each->blame != chief->blame || chief->blame < COMMON ||
+        if (each->blame != suspect->blame || suspect->blame < COMMON ||
             g_ptr_array_find(families, family_of(each->name), NULL))
             continue;
         g_ptr_array_add(families, (char *)family_of(each->name));
         g_string_append_printf(operation, " with %s", each->name);
     }
-    if (!*chief->callee && *chief->type.text && (chief->blame == COMMON || chief->type.oddity) &&
-        !strchr(chief->type.text, '{'))
+    if (!*suspect->callee && *suspect->type.text &&
+        (suspect->blame == COMMON || suspect->type.rarity) && !strchr(suspect->type.text, '{'))
         g_string_append_printf(operation, " %s%s", families->len > 1 ? "on " : "",
-                               chief->type.text);
+                               suspect->type.text);
     guint count = families->len;
     g_ptr_array_sort(families, cg_compare_strings);
     g_ptr_array_add(families, NULL);
     g_autofree char *family = g_strjoinv(" ", (char **)families->pdata);
-    return (cg_gist_t){
+    return (cg_ir_summary_t){
         .operation = g_intern_string(operation->str),
         .family = g_intern_string(family),
-        .type = g_intern_string(chief->type.text),
-        .element = g_intern_string(chief->type.element),
-        .type_kind = g_intern_string(chief->type.kind),
-        .computes = chief->blame >= COMMON,
-        .is_rare = chief->blame == RARE,
+        .type = g_intern_string(suspect->type.text),
+        .element = g_intern_string(suspect->type.element),
+        .type_kind = g_intern_string(suspect->type.kind),
+        .computes = suspect->blame >= COMMON,
+        .is_rare = suspect->blame == RARE,
         .is_clear = count <= 2 && instructions->len <= CLEAR_INSTRUCTIONS_MAX,
         .is_exotic = is_exotic,
-        .oddity = chief->type.oddity,
+        .type_rarity = suspect->type.rarity,
     };
 }
