@@ -5,7 +5,7 @@
 
 #include "coordinator/sweep/sweep.h"
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/transport/link.h"
 #include "worker/lib/exec/executor.h"
 #include "worker/rank/rank.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "corpus-tools/commands/command.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "worker/lib/exec/containment.h"
 
 /* In the order of --help. */
@@ -44,8 +44,7 @@ static void print_usage(FILE *out)
 
 static gboolean takes_value(const char *flag)
 {
-    const cg_option_t *option =
-        g_str_has_prefix(flag, "--") ? cg_setting_named(flag + 2, NULL) : NULL;
+    const cg_option_t *option = g_str_has_prefix(flag, "--") ? cg_setting_named(flag + 2) : NULL;
     return option && option->argument;
 }
 

@@ -2,7 +2,6 @@
  * Rank 0's own slots are one more worker, reached through memory. */
 #pragma once
 
-#include "proto/format/plan.h"
 #include "proto/format/wire.h"
 
 typedef struct cg_grid cg_grid_t;

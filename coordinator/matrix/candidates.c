@@ -6,8 +6,8 @@
 #include "coordinator/matrix/single_passes.h"
 #include "coordinator/matrix/variants.h"
 #include "proto/base/error.h"
+#include "proto/model/backend.h"
 #include "proto/model/row.h"
-#include "proto/model/triple.h"
 #include "proto/settings/targets.h"
 
 enum {

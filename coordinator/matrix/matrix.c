@@ -5,7 +5,7 @@
 #include "coordinator/matrix/candidates.h"
 #include "coordinator/matrix/single_passes.h"
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "worker/lib/exec/probe.h"

@@ -5,7 +5,6 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
-#include "proto/model/triple.h"
 #include "worker/lib/exec/probe.h"
 #include "worker/lib/exec/support.h"
 

@@ -205,7 +205,7 @@ static void count_bug(cg_growing_t *growing, const struct task *task, const char
 }
 
 static gboolean take_offspring(cg_growing_t *growing, const struct task *task,
-                               cg_offspring_t *offspring, GError **error)
+                               cg_proposal_t *offspring, GError **error)
 {
     if (offspring->config ? !is_new_key(growing, offspring->key)
                           : !reaches_more(&g_array_index(growing->plots, struct plot, task->plot),
@@ -238,13 +238,14 @@ static gboolean receive_harvest(gpointer owner, gpointer payload, cg_message_t *
     const struct task *task = payload;
     if (!answer->details)
         return TRUE;
-    g_autoptr(cg_harvest_t) harvest = cg_record_read(&cg_harvest_record, answer->details, error);
+    g_autoptr(cg_grow_result_t) harvest =
+        cg_record_read(&cg_grow_result_record, answer->details, error);
     if (!harvest)
         return FALSE;
     cg_grow_counts_add(&growing->record->counts, &harvest->counts);
     growing->run->tally.tries += harvest->counts.tries;
     yield_at(growing, task->plot)->seconds += cg_run_seconds(growing->run) - task->assigned_at;
-    CG_EACH (cg_offspring_t, offspring, harvest->offspring) {
+    CG_EACH (cg_proposal_t, offspring, harvest->proposals) {
         if (!take_offspring(growing, task, offspring, error))
             return FALSE;
     }

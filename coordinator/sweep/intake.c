@@ -4,7 +4,7 @@
 
 #include "coordinator/sweep/undone.h"
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 
 enum {
     FILES_PER_SCAN_MAX = 128,

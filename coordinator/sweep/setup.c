@@ -4,7 +4,7 @@
 
 #include "coordinator/sweep/spool.h"
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/base/text.h"
 #include "proto/transport/link.h"
 #include "worker/lib/exec/containment.h"

@@ -7,7 +7,7 @@
 #include "coordinator/lib/store/server.h"
 #include "coordinator/lib/store/store.h"
 #include "corpus-tools/commands/command.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/settings/targets.h"
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/probe.h"

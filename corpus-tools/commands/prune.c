@@ -5,7 +5,7 @@
 #include "coordinator/lib/catalog/catalog.h"
 #include "coordinator/lib/store/prune.h"
 #include "corpus-tools/commands/command.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/base/text.h"
 
 /* Whether TOOLS is where a sweep would find llc in FOLDER, which may be gone by now. */

@@ -3,7 +3,7 @@
 
 #include "coordinator/lib/catalog/grown.h"
 #include "proto/base/pattern.h"
-#include "proto/format/pack_writer.h"
+#include "proto/format/pack.h"
 
 /* Adds KEPT (of cg_kept_t) to WRITER. One that fails gets a RUN: line under which it does. */
 gboolean cg_grown_pack_write(cg_store_t *store, const GArray *kept, cg_pack_writer_t *writer,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/base/pattern.h"
-#include "proto/format/pack_writer.h"
+#include "proto/format/pack.h"
 
 /* Fails unless PATH is absent, empty or a pack. */
 gboolean cg_pack_check_output(const char *path, GError **error);

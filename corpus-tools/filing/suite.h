@@ -3,7 +3,7 @@
 
 #include "coordinator/lib/catalog/catalog.h"
 #include "proto/base/pattern.h"
-#include "proto/format/pack_writer.h"
+#include "proto/format/pack.h"
 
 typedef struct {
     guint bugs, modules;

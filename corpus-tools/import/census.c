@@ -1,6 +1,6 @@
 #include "corpus-tools/import/census.h"
 
-#include "proto/base/json.h"
+#include "proto/base/record.h"
 #include "proto/base/text.h"
 
 static void count(struct cg_causes *causes, cg_reason_t reason, const cg_entry_t *entry)

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "proto/format/pack_writer.h"
+#include "proto/format/pack.h"
 #include "proto/model/entry.h"
 
 enum {

@@ -5,7 +5,7 @@
 
 #include "proto/base/bytes.h"
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "worker/lib/corpus/reproducer.h"
 #include "worker/lib/ir/source.h"
 

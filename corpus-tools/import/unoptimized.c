@@ -4,7 +4,6 @@
 
 #include "proto/base/each.h"
 #include "proto/base/pattern.h"
-#include "proto/base/span.h"
 #include "proto/base/text.h"
 #include "worker/lib/corpus/source_kinds.h"
 

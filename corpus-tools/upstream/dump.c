@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "coordinator/lib/store/records.h"
+#include "proto/base/bytes.h"
 #include "proto/base/error.h"
-#include "proto/base/hash.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "worker/lib/crash/plain_text.h"

@@ -1,8 +1,28 @@
-/* bytes.h - the field encoding of every binary format: LEB128 numbers and counted bytes. */
+/* bytes.h - content hashes, and the field encoding of every binary format: LEB128 numbers and
+ * counted bytes. */
 #pragma once
 
-#include "proto/base/hash.h"
-#include "proto/base/json.h"
+#include <glib.h>
+
+#include "proto/base/record.h"
+
+/* The first 128 bits of SHA-256. */
+typedef struct {
+    guint8 bytes[16];
+} cg_hash_t;
+
+cg_hash_t cg_hash(const void *data, size_t size);
+cg_hash_t cg_hash_bytes(GBytes *bytes);
+
+/* The first 64 bits of TEXT's hash. */
+guint64 cg_hash64(const char *text);
+
+/* 32 hex digits, owned by the caller. */
+char *cg_hash_hex(const cg_hash_t *hash);
+
+/* For GHashTable keys that point to a cg_hash_t. */
+guint cg_hash_bucket(gconstpointer hash);
+gboolean cg_hash_equal(gconstpointer a, gconstpointer b);
 
 void cg_put_number(GByteArray *out, guint64 number);
 void cg_put_data(GByteArray *out, const void *data, size_t size);

@@ -4,8 +4,8 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 
+#include "proto/base/bytes.h"
 #include "proto/base/error.h"
-#include "proto/base/hash.h"
 
 char *cg_output_checksum(const char *name, const void *bytes, size_t size)
 {

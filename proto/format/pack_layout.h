@@ -1,4 +1,4 @@
-/* pack_layout.h - a pack's structures, for its reader and writer only (docs/pack-format.md). */
+/* pack_layout.h - a pack's structures, for pack.c and its tests only (docs/pack-format.md). */
 #pragma once
 
 #include "proto/format/pack.h"
@@ -30,9 +30,3 @@ void cg_pack_record_encode(const cg_entry_t *entry, cg_pack_place_t place, GByte
 
 /* DATA as a frame: its compressed length, then itself compressed. Owned by the caller. */
 GBytes *cg_pack_frame(const void *data, size_t size, int level);
-
-/* What a writer needs to go on from an opened pack. PAGES, of guint64, is borrowed. */
-cg_pack_header_t cg_pack_header(const cg_pack_t *pack);
-const GArray *cg_pack_pages(const cg_pack_t *pack);
-/* Of the entry that cg_pack_entry() last returned. */
-cg_pack_place_t cg_pack_place(const cg_pack_t *pack, guint64 index);

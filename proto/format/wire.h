@@ -1,6 +1,7 @@
 /* wire.h - the messages between the coordinator and its workers. See docs/wire-format.md. */
 #pragma once
 
+#include "proto/model/config.h"
 #include "proto/model/entry.h"
 #include "proto/model/finding.h"
 #include "proto/model/row.h"
@@ -46,7 +47,7 @@ enum {
     CG_HINT_HANGS = 1,    /* job after job has run into the time limit here */
     CG_HINT_FINISHES = 2, /* a job that looked stuck here went on to finish */
     CG_HINT_MOVED = 4,    /* a configuration's jobs now go through the tools */
-    CG_HINT_GROWN = 8,    /* a grown module is kept as this specimen */
+    CG_HINT_GROWN = 8,    /* a failing grown module is kept under this key */
 };
 
 /* What the sender knows about a finding. With it, a worker sends only evidence that is new, and
@@ -63,7 +64,7 @@ cg_hint_t cg_hint_of_hang(guint64 key, const cg_hash_t *module);
 /* The hint that the configuration numbered CONFIG has moved to the tools. */
 cg_hint_t cg_hint_of_move(guint32 config);
 
-/* The hint that a grown module is kept as the specimen KEY. */
+/* The hint that a failing grown module is kept under KEY. */
 cg_hint_t cg_hint_of_growth(guint64 key);
 
 /* Owns everything that it points to. */
@@ -95,3 +96,33 @@ cg_message_t *cg_message_decode(GBytes *frame, GError **error);
 
 /* Decodes what a frame holds. Fails with CG_ERROR_FORMAT. */
 cg_message_t *cg_message_parse(GBytes *content, GError **error);
+
+/* The details of a PLAN message: what every worker must know of a sweep before its first task. */
+typedef struct {
+    /* These two went through g_strescape(), since a path is any bytes and JSON is not. */
+    const char *folder;       /* relative paths start here */
+    const char *spool;        /* where archives are unpacked */
+    GPtrArray *roots;         /* the corpus paths that every node must see */
+    GPtrArray *target_tables; /* the users' files */
+    json_t *toolchains;       /* an array of toolchain records */
+    json_t *configs;          /* the matrix: number to configuration */
+    json_t *native;           /* configurations that lack a target, which each module supplies */
+    json_t *models; /* numbers in the matrix: these are repeated for the targets of RUN lines */
+    gboolean as_written;
+    cg_limits_t limits;
+    cg_containment_t containment;
+    guint slots;         /* per rank */
+    guint64 node_memory; /* 0 to go by what the node has */
+    guint heartbeat_ms;
+    guint seed;
+} cg_plan_t;
+
+/* The details of a READY or FAULT message. */
+typedef struct {
+    const char *host;
+    guint slots;
+    const char *fault; /* why it cannot work */
+    guint code;        /* that fault's cg_error_t */
+} cg_rank_status_t;
+
+extern const cg_record_t cg_plan_record, cg_rank_status_record;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/hash.h"
+#include "proto/base/bytes.h"
 
 const char *const cg_confirmation_names[] = {"confirmed", "unexamined", "flaky", "runner-only",
                                              NULL};

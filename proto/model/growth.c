@@ -20,13 +20,13 @@ CG_DEFINE_RECORD(cg_grow_counts, "counts of growing",
                  CG_FIELDS(cg_grow_counts_t, too_slow, probes, refused, lost_orders, compiling_us,
                            making_us));
 
-CG_DEFINE_RECORD(cg_offspring, "a new module", CG_FIELDS(cg_offspring_t, text, parent),
-                 CG_LIST(cg_offspring_t, reached, NULL, TRUE), CG_HEX(cg_offspring_t, key, TRUE),
-                 CG_OPTIONAL(cg_offspring_t, config), CG_OPTIONAL(cg_offspring_t, bug));
+CG_DEFINE_RECORD(cg_proposal, "a new module", CG_FIELDS(cg_proposal_t, text, parent),
+                 CG_LIST(cg_proposal_t, reached, NULL, TRUE), CG_HEX(cg_proposal_t, key, TRUE),
+                 CG_OPTIONAL(cg_proposal_t, config), CG_OPTIONAL(cg_proposal_t, bug));
 
-CG_DEFINE_RECORD(cg_harvest, "a harvest",
-                 CG_NESTED(cg_harvest_t, counts, &cg_grow_counts_record, FALSE),
-                 CG_LIST(cg_harvest_t, offspring, &cg_offspring_record, TRUE));
+CG_DEFINE_RECORD(cg_grow_result, "a result of growing",
+                 CG_NESTED(cg_grow_result_t, counts, &cg_grow_counts_record, FALSE),
+                 CG_LIST(cg_grow_result_t, proposals, &cg_proposal_record, TRUE));
 
 CG_DEFINE_RECORD(cg_grown, "a grown module", CG_FIELDS(cg_grown_t, version, part, text, backend),
                  CG_OPTIONAL(cg_grown_t, parent), CG_OPTIONAL(cg_grown_t, origin),

@@ -51,18 +51,18 @@ typedef struct {
     guint32 parent;  /* 1 + the place of the task's item, or 0 */
     GArray *reached; /* of guint32: the bits that it was the first to reach */
     /* If it fails in a way that the slot did not know: */
-    guint64 key; /* of the specimen: one of a few for each bug id and build */
+    guint64 key; /* each bug id and build has a few keys, and one module is kept for each */
     json_t *config;
     const char *bug; /* the id, unless the text shows it to be noise */
-} cg_offspring_t;
-extern const cg_record_t cg_offspring_record;
+} cg_proposal_t;
+extern const cg_record_t cg_proposal_record;
 
 /* The details of the answer. */
 typedef struct {
     cg_grow_counts_t counts;
-    GArray *offspring; /* of cg_offspring_t */
-} cg_harvest_t;
-CG_DECLARE_RECORD(cg_harvest)
+    GArray *proposals; /* of cg_proposal_t */
+} cg_grow_result_t;
+CG_DECLARE_RECORD(cg_grow_result)
 
 /* A kept module, stored under the hash of its text and its key. */
 typedef struct {
@@ -72,7 +72,7 @@ typedef struct {
     char *parent; /* the name of the module that it was made from, or NULL */
     char *origin; /* that of its first ancestor, if that was not grown */
     const char *backend;
-    guint64 key; /* as in cg_offspring_t, like the next */
+    guint64 key; /* as in cg_proposal_t, like the next */
     json_t *config;
 } cg_grown_t;
 CG_DECLARE_RECORD(cg_grown)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "proto/model/config.h"
-#include "proto/model/containment.h"
 
 typedef struct {
     const char *name;     /* without dashes; NULL ends a table */
@@ -26,9 +25,8 @@ typedef struct {
 #define CG_LIMIT_SETTINGS "timeout memory"
 #define CG_CONTAINMENT_SETTINGS "containment allow-read allow-write"
 
-/* The setting NAME, or NULL. IF_FOUND, unless NULL, gets the pattern of the values that a file may
- * give it without being named by --config, or NULL if there are none. */
-const cg_option_t *cg_setting_named(const char *name, const char **if_found);
+/* The setting NAME, or NULL. */
+const cg_option_t *cg_setting_named(const char *name);
 
 typedef struct cg_settings cg_settings_t;
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/model/backend.h"
 #include "proto/settings/settings.h"
 

@@ -7,7 +7,6 @@
 
 #include "proto/base/error.h"
 #include "proto/format/pack.h"
-#include "proto/format/pack_writer.h"
 
 enum {
     SMALL = 10000,

@@ -1,4 +1,4 @@
-#include "proto/model/triple.h"
+#include "proto/model/backend.h"
 #include "worker/lib/ir/operations.h"
 
 static void test_names(void)

@@ -8,7 +8,6 @@
 
 #include "proto/base/error.h"
 #include "proto/format/pack_layout.h"
-#include "proto/format/pack_writer.h"
 
 static char *path;
 

@@ -1,7 +1,6 @@
 /* rank_state.h - what the slots of one rank share. */
 #pragma once
 
-#include "proto/format/plan.h"
 #include "proto/format/wire.h"
 #include "proto/settings/targets.h"
 #include "worker/lib/toolchain/toolchain.h"

@@ -4,7 +4,7 @@
  * slot spends a small share of its time on a sample of passes, spread over the configurations. */
 #pragma once
 
-#include "proto/base/hash.h"
+#include "proto/base/bytes.h"
 
 enum {
     CG_RECHECK_PERCENT = 3

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "proto/base/bytes.h"
 #include "proto/base/error.h"
-#include "proto/base/hash.h"
 #include "worker/lib/exec/probe.h"
 #include "worker/slot/crash_log.h"
 

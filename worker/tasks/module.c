@@ -5,7 +5,7 @@
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
 #include "proto/format/pack.h"
-#include "proto/model/triple.h"
+#include "proto/model/backend.h"
 #include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/source.h"

@@ -1,7 +1,7 @@
 #include "worker/tasks/subtargets.h"
 
 #include "proto/base/each.h"
-#include "proto/model/triple.h"
+#include "proto/model/backend.h"
 #include "worker/lib/ir/source.h"
 
 /* What the module or the host supplies is named only by llc, or together with a CPU or features. */

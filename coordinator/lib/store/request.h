@@ -1,7 +1,7 @@
 /* request.h - the words of one Redis command. Every word is copied. */
 #pragma once
 
-#include "proto/base/json.h"
+#include "proto/base/record.h"
 
 typedef struct {
     GStringChunk *storage;

@@ -13,7 +13,7 @@
 #include "coordinator/lib/store/data_files.h"
 #include "coordinator/lib/store/keeper.h"
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/base/process.h"
 
 enum {

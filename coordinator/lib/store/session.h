@@ -6,7 +6,7 @@
 #include "coordinator/lib/store/connection.h"
 #include "coordinator/lib/store/server.h"
 #include "coordinator/lib/store/store.h"
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 enum {
     CG_SCHEMA_VERSION = 2, /* reads every older one as it is */

@@ -6,7 +6,7 @@
 #include "proto/base/bytes.h"
 #include "proto/base/each.h"
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"

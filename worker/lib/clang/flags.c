@@ -1,7 +1,7 @@
 #include "worker/lib/clang/flags.h"
 
 #include "proto/base/pattern.h"
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 #include "worker/lib/corpus/reproducer.h"
 #include "worker/lib/corpus/source_kinds.h"
 

@@ -6,7 +6,6 @@
 
 #include "proto/base/error.h"
 #include "proto/format/pack.h"
-#include "proto/format/pack_writer.h"
 #include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/corpus/unpack.h"

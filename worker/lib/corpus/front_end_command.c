@@ -5,7 +5,7 @@
 #include "proto/base/bytes.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "proto/model/triple.h"
+#include "proto/model/backend.h"
 #include "worker/lib/corpus/shell_words.h"
 #include "worker/lib/crash/command_line.h"
 #include "worker/lib/crash/signature.h"

@@ -2,7 +2,7 @@
  * none, so such a stage needs the flag -x=mir. Pure and thread-safe. */
 #pragma once
 
-#include "proto/model/stage.h"
+#include "proto/model/config.h"
 
 #define CG_MIR_FLAG "-x=mir"
 

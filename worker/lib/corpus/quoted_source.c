@@ -5,7 +5,7 @@
 #include "proto/base/bytes.h"
 #include "proto/base/each.h"
 #include "proto/base/pattern.h"
-#include "proto/model/triple.h"
+#include "proto/model/backend.h"
 #include "worker/lib/corpus/front_end_command.h"
 #include "worker/lib/corpus/report.h"
 #include "worker/lib/corpus/report_command.h"

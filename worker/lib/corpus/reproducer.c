@@ -5,7 +5,7 @@
 #include "proto/base/bytes.h"
 #include "proto/base/files.h"
 #include "proto/base/pattern.h"
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 #include "proto/model/entry.h"
 #include "worker/lib/corpus/shell_words.h"
 #include "worker/lib/corpus/stream.h"

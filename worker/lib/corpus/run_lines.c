@@ -1,7 +1,7 @@
 #include "worker/lib/corpus/run_lines.h"
 
 #include "proto/base/each.h"
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 #include "worker/lib/corpus/lit_directives.h"
 #include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/corpus/script.h"

@@ -1,7 +1,7 @@
 #include "worker/lib/corpus/source_kinds.h"
 
 #include "proto/base/pattern.h"
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 #define IMPORT "run 'cgcorpus import FILE -o PACK', and sweep the pack"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "proto/model/triple.h"
+#include "proto/model/backend.h"
 
 /* From --help-hidden of LLVM 15, 19 and 22. Flags are matched by naming convention, so that most
  * of those in later and private builds are caught too. */

@@ -1,7 +1,7 @@
 /* unpack.h - every module in one source, however it is wrapped. Thread-safe. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 #include "proto/model/entry.h"
 #include "worker/lib/corpus/unit.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "proto/model/stage.h"
+#include "proto/model/config.h"
 
 enum {
     LINE_MAX_BYTES = 4096

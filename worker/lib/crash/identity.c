@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "proto/base/hash.h"
+#include "proto/base/bytes.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "worker/lib/crash/normalise.h"

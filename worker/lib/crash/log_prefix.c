@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 #include "worker/lib/crash/echo.h"
 
 #define BLANKS " \t"

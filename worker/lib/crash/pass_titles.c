@@ -2,7 +2,7 @@
 #include "worker/lib/crash/pass_titles.h"
 
 #include "proto/base/pattern.h"
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 #include "proto/model/backend.h"
 
 /* An id comes from text alone, which may be pasted, so no LLVM can be asked. A pass needs no row if

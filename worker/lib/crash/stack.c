@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "proto/base/span.h"
 #include "proto/base/text.h"
 
 enum {

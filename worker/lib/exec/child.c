@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 

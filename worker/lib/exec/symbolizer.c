@@ -1,6 +1,6 @@
 #include "worker/lib/exec/symbolizer.h"
 
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "worker/lib/exec/child.h"
 
 static char *find_beside(const char *file)

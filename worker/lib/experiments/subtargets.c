@@ -1,5 +1,5 @@
 /* subtargets.c - whether a target's own intrinsic or type fails only because a feature is off. */
-#include "proto/model/triple.h"
+#include "proto/model/backend.h"
 #include "worker/lib/exec/support.h"
 #include "worker/lib/experiments/examination.h"
 #include "worker/lib/ir/operations.h"

@@ -1,6 +1,6 @@
 #include "worker/lib/ir/bitcode.h"
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 enum {
     MODULE_BLOCK = 8,

@@ -1,7 +1,7 @@
 /* depth.h - how deeply a module nests. LLVM recurses on nesting, and has no limit of its own. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 enum {
     CG_NESTING_MAX = 1000, /* of brackets, and of named types in each other */

@@ -86,7 +86,7 @@ struct cg_ir {
     const cg_entity_t *telling_group;     /* whose CPU or features may yet show TRIPLE, or NULL */
     const cg_backend_t *intrinsics_owner; /* if TRIPLE is a guess; may be NULL */
     guint pointer_bits;                   /* by its layout, under which it was verified */
-    cg_format_t format_shown;             /* by its sections and comdats */
+    cg_object_format_t format_shown;      /* by its sections and comdats */
     gboolean typed_pointers, has_program_space, types_have_constructs;
 };
 

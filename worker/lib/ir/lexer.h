@@ -1,7 +1,7 @@
 /* lexer.h - the tokens of textual IR. Never reads past the end, whatever the text. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 /* Other kinds are the token's first character: a sigil with its name, a quote, or punctuation. */
 enum {

@@ -2,7 +2,7 @@
  * their IR. Pure; results are owned by the caller. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 gboolean cg_is_mir(cg_span_t text);
 

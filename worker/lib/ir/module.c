@@ -7,7 +7,7 @@ static void take_triple(cg_ir_t *ir, const char *triple)
 {
     ir->triple = g_intern_string(triple);
     ir->platform = cg_platform_of(triple);
-    if (ir->format_shown != CG_FORMAT_ELF)
+    if (ir->format_shown != CG_OBJECT_ELF)
         ir->platform.format = ir->format_shown;
 }
 

@@ -1,7 +1,7 @@
 /* operations.h - what the instructions of a function or module do. CODE is its text. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 /* Instructions that only move values or control about, such as load and br, have no kind. */
 typedef enum {

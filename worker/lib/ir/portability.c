@@ -250,7 +250,7 @@ gboolean cg_construct_is_foreign(const cg_construct_t *construct, const cg_move_
     gboolean stays = move->from.backend == move->to.backend;
     gboolean has_plain_stack = !(move->to.backend->traits & CG_STACK_IN_SPACE_5);
     if (rule->need == CG_NEEDS_WINDOWS)
-        return move->to.format != CG_FORMAT_COFF && !(stays && move->from.format != CG_FORMAT_COFF);
+        return move->to.format != CG_OBJECT_COFF && !(stays && move->from.format != CG_OBJECT_COFF);
     if (rule->need == CG_NEEDS_POINTER_WIDTH || rule->need == CG_NEEDS_STACK_WIDTH)
         return move->from.architecture != move->to.architecture &&
                (move->from.pointer_bits != move->to.pointer_bits ||

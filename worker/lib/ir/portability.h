@@ -1,7 +1,7 @@
 /* portability.h - which constructs of IR need which targets. */
 #pragma once
 
-#include "proto/model/triple.h"
+#include "proto/model/backend.h"
 #include "worker/lib/ir/lexer.h"
 #include "worker/lib/ir/retarget.h"
 

@@ -293,7 +293,7 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
     fitter->changes_format = retarget && move->from.format != move->to.format;
     /* In COFF a comdat needs the definition that gives it its name. */
     fitter->drops_comdats =
-        fitter->changes_format || (loses_code && move->to.format == CG_FORMAT_COFF);
+        fitter->changes_format || (loses_code && move->to.format == CG_OBJECT_COFF);
     /* Bitcode states address space 0, where its printed text would mean the program address space.
      */
     fitter->pins =

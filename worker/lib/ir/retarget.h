@@ -5,7 +5,7 @@
  * whether a target supports a construct. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 #include "proto/model/outcome.h"
 
 typedef struct cg_ir cg_ir_t;

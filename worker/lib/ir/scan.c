@@ -150,7 +150,7 @@ static void on_object_format(scanner_t *scanner, cg_span_t word)
 {
     cg_span_t name = take_argument(scanner);
     if (cg_span_is(word, "section") && memchr(name.start, ',', cg_span_length(name)))
-        scanner->ir->format_shown = CG_FORMAT_MACHO;
+        scanner->ir->format_shown = CG_OBJECT_MACHO;
     if (cg_span_is(word, "comdat"))
         add_clause(scanner, CG_EDIT_COMDAT, word.start);
     else if (!cg_span_is(name, "llvm.metadata"))
@@ -302,7 +302,7 @@ static void scan_attributes(scanner_t *scanner)
 static void scan_comdat(scanner_t *scanner)
 {
     if (!line_has(scanner, " any\n") && !line_has(scanner, " nodeduplicate\n"))
-        scanner->ir->format_shown = CG_FORMAT_COFF;
+        scanner->ir->format_shown = CG_OBJECT_COFF;
     add_point(scanner, CG_EDIT_COMDAT, scanner->line, NULL);
 }
 

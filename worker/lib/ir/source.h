@@ -2,7 +2,7 @@
  * other text. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 #include "proto/model/outcome.h"
 
 /* A quick test: FALSE if DOCUMENT surely quotes no function or variable. */

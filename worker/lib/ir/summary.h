@@ -1,7 +1,7 @@
 /* summary.h - what a reduced module is about: its main operation and its most unusual type. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 enum {
     CG_TYPE_RARE = 3 /* from here on, front ends hardly emit a type */

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "proto/base/error.h"
-#include "proto/base/paths.h"
+#include "proto/base/files.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "worker/lib/corpus/mir_commands.h"

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/base/bytes.h"
 #include "proto/base/error.h"
-#include "proto/base/hash.h"
 #include "proto/base/text.h"
 #include "worker/lib/toolchain/internal.h"
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "proto/base/bytes.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
-#include "proto/base/hash.h"
 #include "proto/base/process.h"
 #include "proto/base/text.h"
 #include "worker/lib/toolchain/internal.h"

@@ -3,7 +3,6 @@
 
 #include "proto/base/error.h"
 #include "proto/base/files.h"
-#include "proto/base/paths.h"
 #include "proto/base/pattern.h"
 #include "worker/lib/toolchain/internal.h"
 

@@ -5,7 +5,7 @@
 
 typedef struct {
     char *name;
-    guint32 parent; /* as in cg_offspring_t */
+    guint32 parent; /* as in cg_proposal_t */
 } cg_member_t;
 
 typedef struct {

@@ -15,7 +15,7 @@ enum {
 /* The task's parents, each with one or a few small functions. */
 typedef struct {
     GPtrArray *texts; /* of GBytes */
-    GArray *numbers;  /* of guint32, as in cg_offspring_t */
+    GArray *numbers;  /* of guint32, as in cg_proposal_t */
 } parents_t;
 
 static void free_lore(gpointer data)
@@ -132,7 +132,7 @@ gboolean cg_task_grow(cg_slot_t *slot, const cg_message_t *task, cg_message_t *a
     const guint32 seeds[] = {(guint32)details->seed, (guint32)(details->seed >> 32)};
     g_autoptr(GRand) random = g_rand_new_with_seed_array(seeds, G_N_ELEMENTS(seeds));
     g_autofree guint8 *reached = details->reached ? cg_reach_decode(details->reached) : NULL;
-    g_autoptr(cg_harvest_t) harvest = cg_record_new(&cg_harvest_record);
+    g_autoptr(cg_grow_result_t) harvest = cg_record_new(&cg_grow_result_record);
     cg_grower_t grower = {.slot = slot,
                           .toolchain = cg_executor_toolchain(cg_slot_executor(slot, first->build)),
                           .backend = cg_backend(first->triple),
@@ -145,6 +145,6 @@ gboolean cg_task_grow(cg_slot_t *slot, const cg_message_t *task, cg_message_t *a
     g_autoptr(GHashTable) met = grower.met =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     gboolean is_done = grow(&grower, task->items, error);
-    answer->details = cg_record_to_json(&cg_harvest_record, harvest);
+    answer->details = cg_record_to_json(&cg_grow_result_record, harvest);
     return is_done;
 }

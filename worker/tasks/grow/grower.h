@@ -26,7 +26,7 @@ typedef struct {
     guint8 *reached; /* NULL when growing blindly */
     GRand *random;
     gint64 deadline;
-    cg_harvest_t *harvest;
+    cg_grow_result_t *harvest;
 } cg_grower_t;
 
 static inline guint cg_below(const cg_grower_t *grower, guint limit)

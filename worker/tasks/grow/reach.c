@@ -77,10 +77,10 @@ static gboolean keep(cg_grower_t *grower, const cg_batch_t *batch, guint place, 
     if (!cg_batch_isolate(grower, batch, place, &text, error))
         return FALSE;
     if (text) {
-        cg_offspring_t offspring = {cg_span_dup(cg_span_of_bytes(text)),
-                                    cg_batch_member(batch, place)->parent, g_array_ref(forms),
-                                    .bug = ""};
-        g_array_append_val(grower->harvest->offspring, offspring);
+        cg_proposal_t offspring = {cg_span_dup(cg_span_of_bytes(text)),
+                                   cg_batch_member(batch, place)->parent, g_array_ref(forms),
+                                   .bug = ""};
+        g_array_append_val(grower->harvest->proposals, offspring);
     }
     return TRUE;
 }

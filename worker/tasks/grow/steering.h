@@ -2,7 +2,7 @@
  * types of those that did. Its size is fixed. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/base/text.h"
 
 enum {
     CG_STEERING_TRAITS = 1 << 15

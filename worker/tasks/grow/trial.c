@@ -124,13 +124,13 @@ static gboolean propose(trial_t *trial, guint place, GBytes *compiled,
     if (alone && !fails && trial->reads_assembly &&
         !fails_alone(trial, alone, config, &fails, error))
         return FALSE;
-    cg_offspring_t offspring = {
+    cg_proposal_t offspring = {
         .text = stored_text(trial, fails ? alone : compiled),
         .parent = cg_batch_member(trial->batch, place)->parent,
         .key = specimen_key_of(trial, signature, finding_key_of(trial, signature)),
         .config = cg_record_to_json(&cg_config_record, config),
         .bug = g_intern_string(signature->verdict == CG_VERDICT_BUG ? signature->id : "")};
-    g_array_append_val(grower->harvest->offspring, offspring);
+    g_array_append_val(grower->harvest->proposals, offspring);
     guint64 *key = g_new(guint64, 1);
     *key = offspring.key;
     g_hash_table_add(grower->met, key);
