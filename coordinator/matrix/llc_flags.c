@@ -5,8 +5,8 @@
 #include "proto/base/each.h"
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
-#include "worker/lib/corpus/tool_flags.h"
 #include "worker/lib/exec/probe.h"
+#include "worker/lib/lit/commands.h"
 
 /* Why FLAG, which has one dash, cannot be used; or NULL. */
 static const char *objection_to(const char *flag)

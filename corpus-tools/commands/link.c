@@ -7,7 +7,7 @@
 #include "corpus-tools/commands/query.h"
 #include "corpus-tools/commands/text_file.h"
 #include "corpus-tools/experiments/pool.h"
-#include "corpus-tools/upstream/linker.h"
+#include "corpus-tools/upstream/tracker.h"
 #include "worker/lib/corpus/corpus.h"
 
 enum {
@@ -32,7 +32,7 @@ static void drop_repeats(GPtrArray *reports)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     guint first = reports->len;
     for (guint i = reports->len; i-- > 0;) {
-        cg_dumped_t *report = reports->pdata[i];
+        cg_tracker_report_t *report = reports->pdata[i];
         if (g_hash_table_contains(seen, report->filed->address))
             continue;
         g_hash_table_add(seen, report->filed->address);
@@ -95,7 +95,8 @@ static gboolean find_toolchains(const cg_query_t *query, const cg_settings_t *se
 static gboolean add_reports(const cg_query_t *query, const cg_settings_t *settings,
                             gboolean *all_read, GError **error)
 {
-    g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)cg_dumped_free);
+    g_autoptr(GPtrArray) reports =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cg_tracker_report_free);
     g_autoptr(GArray) toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
     cg_rerun_setup_t setup = {toolchains, .scales_limits = !cg_settings_given(settings, "timeout")};
     guint threads = MIN(g_get_num_processors(), THREADS_DEFAULT);

@@ -8,7 +8,7 @@
 #include "corpus-tools/filing/filing.h"
 #include "corpus-tools/filing/lit.h"
 #include "proto/base/text.h"
-#include "worker/lib/corpus/mir_commands.h"
+#include "worker/lib/lit/commands.h"
 
 #define USAGE "reduce (ID | --all) [-o DIR]"
 

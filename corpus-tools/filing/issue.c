@@ -10,7 +10,7 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
-#include "worker/lib/corpus/mir_commands.h"
+#include "worker/lib/lit/commands.h"
 
 enum {
     MODULE_BYTES_MAX = 40000, /* GitHub takes 65,536 characters in all */

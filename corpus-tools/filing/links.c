@@ -4,7 +4,7 @@
 
 #include "proto/base/pattern.h"
 #include "proto/model/backend.h"
-#include "worker/lib/crash/frame.h"
+#include "worker/lib/crash/stack.h"
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/reduce/command.h"
 

@@ -5,10 +5,10 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
-#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/crash/signature.h"
 #include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/tidy.h"
+#include "worker/lib/lit/commands.h"
 #include "worker/lib/reduce/command.h"
 
 /* lit takes its keywords from anywhere, even from a string constant. */

@@ -3,11 +3,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "corpus-tools/import/parsers.h"
 #include "corpus-tools/import/project.h"
 #include "proto/base/error.h"
+#include "proto/base/pattern.h"
+#include "proto/base/record.h"
 #include "proto/base/text.h"
-#include "worker/lib/clang/reproduce.h"
+#include "worker/lib/clang/clang.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/corpus/unpack.h"
@@ -16,17 +17,160 @@
 #include "worker/lib/ir/source.h"
 
 enum {
-    COMMIT_EVERY_US = 20 * G_USEC_PER_SEC
+    COMMIT_EVERY_US = 20 * G_USEC_PER_SEC,
 };
+
+static void count(struct cg_causes *causes, cg_reason_t reason, const cg_entry_t *entry)
+{
+    causes->total++;
+    guint64 earlier = causes->counts[reason]++;
+    if (earlier >= CG_IMPORT_EXAMPLES)
+        return;
+    gboolean says_more = *entry->detail && !g_str_equal(entry->detail, cg_reason_name(reason));
+    g_autofree char *example =
+        g_strconcat(entry->name, says_more ? ": " : NULL, entry->detail, NULL);
+    g_autofree char *line = cg_text_line(example);
+    causes->examples[reason][earlier] = g_intern_string(line);
+}
+
+/* FLAW is why a sweep will not compile ENTRY's module, or CG_REASON_NONE. */
+static void count_entry(cg_import_counts_t *counts, const cg_entry_t *entry, cg_pack_added_t added,
+                        cg_reason_t flaw)
+{
+    counts->found += !entry->reason;
+    if (entry->reason)
+        count(&counts->left_out, entry->reason, entry);
+    else
+        counts->modules[added]++;
+    if (flaw)
+        count(&counts->flawed, flaw, entry);
+}
+
+static void print_count(FILE *out, guint64 count, const char *what)
+{
+    g_autofree char *number = cg_text_count(count);
+    fprintf(out, "%9s  %s\n", number, what);
+}
+
+static void print_causes(FILE *out, const char *heading, const struct cg_causes *causes)
+{
+    if (causes->total)
+        fprintf(out, "%s:\n", heading);
+    for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
+        if (causes->counts[reason])
+            print_count(out, causes->counts[reason], cg_reason_name(reason));
+        for (size_t i = 0; i < MIN(causes->counts[reason], CG_IMPORT_EXAMPLES); i++)
+            fprintf(out, "%13s%s\n", "", causes->examples[reason][i]);
+    }
+}
+
+void cg_import_print(const cg_import_counts_t *counts, FILE *out)
+{
+    fputs("Modules:\n", out);
+    print_count(out, counts->modules[CG_PACK_NEW], "added");
+    if (counts->modules[CG_PACK_DUPLICATE])
+        print_count(out, counts->modules[CG_PACK_DUPLICATE], "duplicate, kept by name only");
+    if (counts->modules[CG_PACK_KNOWN])
+        print_count(out, counts->modules[CG_PACK_KNOWN], "already in the pack");
+    print_causes(out, "Kept, but a sweep will not compile them", &counts->flawed);
+    cg_import_print_left_out(counts, out);
+}
+
+void cg_import_print_left_out(const cg_import_counts_t *counts, FILE *out)
+{
+    print_causes(out, "Left out", &counts->left_out);
+}
+
+static json_t *causes_to_json(const struct cg_causes *causes)
+{
+    json_t *object = json_object();
+    for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
+        if (causes->counts[reason])
+            json_object_set_new(object, cg_reason_name(reason),
+                                json_integer((json_int_t)causes->counts[reason]));
+    }
+    return object;
+}
+
+void cg_import_print_json(const cg_import_counts_t *counts, FILE *out)
+{
+    g_autoptr(json_t) object =
+        json_pack("{sI sI sI so so}", "added", (json_int_t)counts->modules[CG_PACK_NEW],
+                  "duplicates", (json_int_t)counts->modules[CG_PACK_DUPLICATE], "known",
+                  (json_int_t)counts->modules[CG_PACK_KNOWN], "flawed",
+                  causes_to_json(&counts->flawed), "left_out", causes_to_json(&counts->left_out));
+    g_autofree char *text = cg_json_dump(object);
+    fprintf(out, "%s\n", text);
+}
+
+/* The LLVMs that are asked whether a block in a report is IR. */
+typedef struct {
+    const char *llvm; /* the one to ask first, or NULL for the newest */
+    cg_limits_t limits;
+    GPtrArray *executors;
+    gboolean has_installed;
+} parsers_t;
+
+static void parsers_clear(parsers_t *parsers)
+{
+    g_clear_pointer(&parsers->executors, g_ptr_array_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(parsers_t, parsers_clear)
+
+static gboolean add_first(parsers_t *parsers, GError **error)
+{
+    cg_toolchain_t first;
+    parsers->executors = g_ptr_array_new_with_free_func((GDestroyNotify)cg_executor_free);
+    if (!cg_toolchain_find(parsers->llvm, NULL, &first, parsers->llvm ? error : NULL))
+        return !parsers->llvm;
+    g_ptr_array_add(parsers->executors, cg_executor_new(&first));
+    return TRUE;
+}
+
+/* An old report may have syntax that only an old LLVM reads. */
+static void add_installed(parsers_t *parsers)
+{
+    g_autoptr(GArray) installed = cg_toolchain_list();
+    CG_EACH (const cg_toolchain_t, toolchain, installed) {
+        if (toolchain->build != cg_executor_toolchain(parsers->executors->pdata[0])->build)
+            g_ptr_array_add(parsers->executors, cg_executor_new(toolchain));
+    }
+    parsers->has_installed = TRUE;
+}
+
+/* Sets *REFUSAL, which the caller owns, if there are LLVMs on this host and none parses BLOCK. */
+static gboolean parsers_try(parsers_t *parsers, GBytes *block, char **refusal, GError **error)
+{
+    static cg_pattern_t complaint = CG_PATTERN("error: (?:.*error: )?(.*)");
+    if (!parsers->executors && !add_first(parsers, error))
+        return FALSE;
+    g_autofree char *first_complaint = NULL;
+    for (guint i = 0; i < parsers->executors->len; i++) {
+        g_auto(cg_result_t) result = {0};
+        if (!cg_executor_print(parsers->executors->pdata[i], block, parsers->limits, &result,
+                               error))
+            return FALSE;
+        if (result.outcome != CG_INVALID || result.reason != CG_REASON_SYNTAX)
+            return TRUE;
+        if (!first_complaint)
+            first_complaint = cg_pattern_find(&complaint, result.text);
+        if (!parsers->has_installed)
+            add_installed(parsers);
+    }
+    if (first_complaint)
+        *refusal = g_strconcat("a block that no LLVM here parses: ", first_complaint, NULL);
+    return TRUE;
+}
 
 struct importer {
     const cg_import_t *import;
-    cg_census_t *census;
+    cg_import_counts_t *counts;
     cg_pack_writer_t *writer;
     cg_project_t *project;
     cg_toolchain_t toolchain;
     cg_executor_t *executor; /* NULL until the toolchain is needed */
-    cg_parsers_t *parsers;
+    parsers_t *parsers;
     gint64 committed_at;
 };
 
@@ -68,10 +212,10 @@ static gboolean ask_llvm(const struct importer *importer, GBytes *module, cg_rea
 static gboolean commit_now_and_then(struct importer *importer, GError **error)
 {
     if (g_get_monotonic_time() - importer->committed_at < COMMIT_EVERY_US ||
-        !importer->census->found)
+        !importer->counts->found)
         return TRUE;
     importer->committed_at = g_get_monotonic_time();
-    g_autofree char *count = cg_text_count(importer->census->found);
+    g_autofree char *count = cg_text_count(importer->counts->found);
     cg_note("%s modules so far", count);
     return cg_pack_writer_commit(importer->writer, error);
 }
@@ -95,7 +239,7 @@ static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GEr
     cg_pack_added_t added = CG_PACK_NEW;
     if (!cg_pack_writer_add(importer->writer, &entry, module, &added, error))
         return FALSE;
-    cg_census_add(importer->census, &entry, added, flaw);
+    count_entry(importer->counts, &entry, added, flaw);
     return commit_now_and_then(importer, error);
 }
 
@@ -104,7 +248,7 @@ static gboolean take_quoted(const cg_entry_t *found, GBytes *block, gpointer dat
     const struct importer *importer = data;
     g_autofree char *refusal = NULL;
     if (!cg_is_mir(cg_span_of_bytes(block)) && !cg_module_flaw(block) &&
-        !cg_parsers_try(importer->parsers, block, &refusal, error))
+        !parsers_try(importer->parsers, block, &refusal, error))
         return FALSE;
     if (!refusal)
         return take(found, block, data, error);
@@ -153,16 +297,16 @@ static gboolean take_all(struct importer *importer, cg_walk_t *walk, GError **er
                               importer->import->threads, sink, error);
 }
 
-gboolean cg_import(const cg_import_t *import, cg_census_t *census, GError **error)
+gboolean cg_import(const cg_import_t *import, cg_import_counts_t *counts, GError **error)
 {
     struct importer importer = {
-        .import = import, .census = census, .committed_at = g_get_monotonic_time()};
+        .import = import, .counts = counts, .committed_at = g_get_monotonic_time()};
     g_autoptr(cg_walk_t) walk = cg_walk_new(import->sources, import->excluded, error);
     if (!walk || (import->check && !find_llvm(&importer, error)))
         return FALSE;
     g_autoptr(cg_project_t) project = cg_project_new(import->sources, import->clang_flags);
     g_autoptr(cg_pack_writer_t) writer = cg_pack_writer_open(import->pack, CG_PACK_LASTING, error);
-    g_auto(cg_parsers_t) parsers = {.llvm = import->llvm, .limits = import->limits};
+    g_auto(parsers_t) parsers = {.llvm = import->llvm, .limits = import->limits};
     importer.parsers = &parsers;
     importer.project = project;
     importer.writer = writer;
@@ -170,7 +314,7 @@ gboolean cg_import(const cg_import_t *import, cg_census_t *census, GError **erro
     g_clear_pointer(&importer.executor, cg_executor_free);
     if (!is_taken)
         return FALSE;
-    if (!census->found)
+    if (!counts->found)
         return cg_fail(error, CG_ERROR_INPUT, "found no module; nothing was written to %s",
                        import->pack);
     return cg_pack_writer_commit(writer, error);

@@ -1,8 +1,34 @@
-/* importer.h - adds the modules of folders, archives and other sources to a pack. */
+/* importer.h - adds the modules of folders, archives and other sources to a pack, and counts them.
+ * */
 #pragma once
 
-#include "corpus-tools/import/census.h"
+#include <stdio.h>
+
+#include "proto/format/pack.h"
 #include "proto/model/config.h"
+#include "proto/model/entry.h"
+
+enum {
+    CG_IMPORT_EXAMPLES = 3
+};
+
+struct cg_causes {
+    guint64 total, counts[CG_REASONS];
+    const char *examples[CG_REASONS][CG_IMPORT_EXAMPLES]; /* interned */
+};
+
+/* Start from {0}. */
+typedef struct {
+    guint64 found;                      /* modules, whether or not the pack had them */
+    guint64 modules[CG_PACK_KNOWN + 1]; /* the same, by cg_pack_added_t */
+    struct cg_causes flawed, left_out;
+} cg_import_counts_t;
+
+/* Counts by cause, each with a few examples. */
+void cg_import_print(const cg_import_counts_t *counts, FILE *out);
+void cg_import_print_left_out(const cg_import_counts_t *counts, FILE *out);
+
+void cg_import_print_json(const cg_import_counts_t *counts, FILE *out);
 
 typedef struct {
     const char *const *sources;
@@ -15,6 +41,6 @@ typedef struct {
     guint threads;                  /* that compile them */
 } cg_import_t;
 
-/* Appends to the pack, and counts in CENSUS. A long import commits as it goes, so after a failure
+/* Appends to the pack, and counts in COUNTS. A long import commits as it goes, so after a failure
  * the same import adds only the rest. Fails with CG_ERROR_INPUT if it finds no module. */
-gboolean cg_import(const cg_import_t *import, cg_census_t *census, GError **error);
+gboolean cg_import(const cg_import_t *import, cg_import_counts_t *counts, GError **error);

@@ -1,4 +1,5 @@
-#include "corpus-tools/upstream/dump.h"
+/* dump.c - the reports in a file that was saved from a bug tracker. */
+#include "corpus-tools/upstream/tracker.h"
 
 #include <string.h>
 
@@ -7,19 +8,19 @@
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "worker/lib/crash/plain_text.h"
+#include "worker/lib/crash/pasted.h"
 
 enum {
     HEADER_BYTES = 2000,
     TITLE_CHARACTERS = 200,
-    ADDRESS_MAX_BYTES = 4096
+    ADDRESS_MAX_BYTES = 4096,
 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define RECIPE "save it with " CG_DUMP_RECIPE
 #define ISSUE_URL "(https?://[^\\s<>\"')]+/(?:issues/|show_bug\\.cgi\\?id=)(\\d+))"
 
-void cg_dumped_free(cg_dumped_t *report)
+void cg_tracker_report_free(cg_tracker_report_t *report)
 {
     cg_record_unref(report->filed);
     g_free(report->text);
@@ -27,8 +28,8 @@ void cg_dumped_free(cg_dumped_t *report)
 }
 
 /* Takes TEXT over. */
-static cg_dumped_t *new_report(const char *address, const char *title, const char *state,
-                               char *text)
+static cg_tracker_report_t *new_report(const char *address, const char *title, const char *state,
+                                       char *text)
 {
     static cg_pattern_t is_open = CG_PATTERN("(?i)^(?:re)?open");
     static cg_pattern_t is_closed = CG_PATTERN("(?i)^(?:closed|merged|resolved)");
@@ -43,8 +44,8 @@ static cg_dumped_t *new_report(const char *address, const char *title, const cha
         filed->state = CG_FILED_OPEN;
     else if (cg_pattern_matches(&is_closed, state))
         filed->state = CG_FILED_CLOSED;
-    cg_dumped_t *report = g_new(cg_dumped_t, 1);
-    *report = (cg_dumped_t){filed, text};
+    cg_tracker_report_t *report = g_new(cg_tracker_report_t, 1);
+    *report = (cg_tracker_report_t){filed, text};
     return report;
 }
 
@@ -121,7 +122,7 @@ static char *own_address(const char *path, const char *text)
 }
 
 /* Headers are those of a mail, or of `gh issue view`. */
-static cg_dumped_t *read_document(const char *path, const char *text)
+static cg_tracker_report_t *read_document(const char *path, const char *text)
 {
     static cg_pattern_t labelled_title =
         CG_PATTERN("(?im)^\\s*(?:(?:title|subject):|summary\\n)\\s*(.+)");
@@ -146,7 +147,8 @@ gboolean cg_dump_read(const char *path, const char *text, GPtrArray *reports, GE
         g_ptr_array_add(reports, read_document(path, text));
         return TRUE;
     }
-    g_autoptr(GPtrArray) issues = g_ptr_array_new_with_free_func((GDestroyNotify)cg_dumped_free);
+    g_autoptr(GPtrArray) issues =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cg_tracker_report_free);
     struct dump dump = {.issues = issues};
     if (!cg_json_read_entries(text, add_issue, &dump, error)) {
         g_prefix_error(error, "%s: ", path);
@@ -156,7 +158,7 @@ gboolean cg_dump_read(const char *path, const char *text, GPtrArray *reports, GE
         cg_note("%s: %u pull request%s left out", path, dump.pull_requests,
                 cg_plural(dump.pull_requests));
     g_ptr_array_set_free_func(issues, NULL);
-    CG_EACH_POINTER (cg_dumped_t, issue, issues)
+    CG_EACH_POINTER (cg_tracker_report_t, issue, issues)
         g_ptr_array_add(reports, issue);
     return TRUE;
 }

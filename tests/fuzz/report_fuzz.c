@@ -2,9 +2,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "worker/lib/corpus/report.h"
-#include "worker/lib/corpus/script.h"
 #include "worker/lib/ir/source.h"
+#include "worker/lib/lit/commands.h"
+#include "worker/lib/prose/report.h"
 
 /* Matching happens inside GLib, where the fuzzer cannot see how near it came. So a byte from 0x80
  * up to this table's length stands for a whole piece of a report. */

@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "proto/base/bytes.h"
-#include "worker/lib/clang/stages.h"
-#include "worker/lib/corpus/quoted_source.h"
-#include "worker/lib/corpus/shell_words.h"
+#include "worker/lib/clang/flags.h"
+#include "worker/lib/lit/shell.h"
+#include "worker/lib/prose/report.h"
 
 static cg_clang_flags_t *flags_of(const char *line)
 {

@@ -13,11 +13,11 @@
 #include <sys/wait.h>
 
 #include "proto/base/text.h"
-#include "worker/lib/corpus/tool_flags.h"
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/executor.h"
 #include "worker/lib/exec/launch.h"
 #include "worker/lib/exec/ruleset.h"
+#include "worker/lib/lit/commands.h"
 
 static const char secret[] = "secret-of-the-canary\n";
 static const char clean[] = "define i32 @f(i32 %a) {\n  %b = add i32 %a, 0\n  ret i32 %b\n}\n";

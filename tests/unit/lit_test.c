@@ -3,8 +3,7 @@
 
 #include "proto/base/bytes.h"
 #include "proto/base/each.h"
-#include "worker/lib/corpus/lit_conditions.h"
-#include "worker/lib/corpus/split_file.h"
+#include "worker/lib/lit/lit.h"
 
 static cg_lit_expectation_t expectation_of(const char *lines)
 {

@@ -2,8 +2,8 @@
 #include "worker/lib/ir/mir.h"
 
 #include "proto/base/bytes.h"
-#include "worker/lib/corpus/quoted_mir.h"
-#include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/lit/lit.h"
+#include "worker/lib/prose/report.h"
 
 #define FUNCTION "---\nname: f\nbody: |\n  bb.0:\n    RET 0\n...\n"
 #define WITH_IR "--- |\n  define void @f() {\n  entry:\n    ret void\n  }\n...\n" FUNCTION

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "proto/base/files.h"
-#include "worker/lib/ir/depth.h"
+#include "worker/lib/ir/source.h"
 #include "worker/slot/crash_log.h"
 
 static gboolean is_too_deep(const GString *text)

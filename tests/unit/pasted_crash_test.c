@@ -1,7 +1,7 @@
 /* Crash text as people paste it. */
 #include <string.h>
 
-#include "worker/lib/crash/plain_text.h"
+#include "worker/lib/crash/pasted.h"
 #include "worker/lib/crash/signature.h"
 
 #define FIXTURES CG_SOURCE_DIR "/tests/fixtures/crashes"

@@ -1,7 +1,7 @@
 /* Each way in which a crash is disguised when it is pasted, in several forms. */
 #include <string.h>
 
-#include "worker/lib/crash/command_line.h"
+#include "worker/lib/crash/pasted.h"
 #include "worker/lib/crash/signature.h"
 
 #define WORDS "Cannot select: t4: v4i32 = mulhs t2, t3"

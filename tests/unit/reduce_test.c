@@ -4,9 +4,9 @@
 #include "corpus-tools/filing/excerpt.h"
 #include "corpus-tools/filing/links.h"
 #include "corpus-tools/filing/lit.h"
-#include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/tidy.h"
+#include "worker/lib/lit/lit.h"
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/drift.h"
 #include "worker/lib/reduce/passes.h"
@@ -63,13 +63,13 @@ static void test_liven(void)
         "define void @f(i8 %a, ptr %a1, ...) {\n  %v = sub i8 %a, undef\n"
         "  %v1 = add i8 %v, 7\n  store i8 %v1, ptr %a1\n  ret void\n}\n"};
     for (guint i = 0; i < G_N_ELEMENTS(changed); i++) {
-        g_autofree char *livelier = cg_tidy_liven(module, i);
+        g_autofree char *livelier = cg_tidy_keep_live(module, i);
         expect(cg_tidy_local_names(livelier), changed[i]);
     }
-    g_assert_null(cg_tidy_liven(module, G_N_ELEMENTS(changed)));
+    g_assert_null(cg_tidy_keep_live(module, G_N_ELEMENTS(changed)));
 
     g_autofree char *quotient =
-        cg_tidy_liven("define i8 @f(i8 %a) {\n  %v = udiv i8 1, %a\n  ret i8 %v\n}\n", 0);
+        cg_tidy_keep_live("define i8 @f(i8 %a) {\n  %v = udiv i8 1, %a\n  ret i8 %v\n}\n", 0);
     expect(cg_tidy_local_names(quotient),
            "define i8 @f(i8 %a, i8 %a1) {\n  %v = udiv i8 %a1, %a\n  ret i8 %v\n}\n");
     expect(

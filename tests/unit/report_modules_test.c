@@ -1,4 +1,4 @@
-#include "worker/lib/corpus/report.h"
+#include "worker/lib/prose/report.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/lit/lit.h"
 
 #include <string.h>
 

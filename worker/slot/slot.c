@@ -1,6 +1,6 @@
 #include "worker/slot/slot.h"
 
-#include "worker/lib/clang/reproduce.h"
+#include "worker/lib/clang/clang.h"
 #include "worker/lib/exec/child.h"
 #include "worker/lib/exec/probe.h"
 #include "worker/slot/crash_log.h"

@@ -1,7 +1,7 @@
 #include "worker/tasks/expected.h"
 
 #include "proto/model/backend.h"
-#include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/lit/lit.h"
 
 /* Runs COMMAND only once for each module. Sets *FAILURE to NULL if it passes. */
 static gboolean failure_of(cg_module_t *loaded, const cg_config_t *command,

@@ -6,9 +6,9 @@
 #include "proto/base/pattern.h"
 #include "proto/format/pack.h"
 #include "proto/model/backend.h"
-#include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/source.h"
+#include "worker/lib/lit/lit.h"
 #include "worker/tasks/subtargets.h"
 
 enum {

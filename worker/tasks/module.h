@@ -1,8 +1,8 @@
 /* module.h - a module while a slot works on it with one toolchain. */
 #pragma once
 
-#include "worker/lib/corpus/lit_conditions.h"
 #include "worker/lib/ir/retarget.h"
+#include "worker/lib/lit/lit.h"
 #include "worker/slot/slot.h"
 
 typedef struct {

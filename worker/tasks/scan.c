@@ -1,8 +1,8 @@
 /* scan.c - the task of finding the modules in some files, and each one's own configurations. */
 #include "proto/format/pack.h"
 #include "proto/model/backend.h"
-#include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/ir/source.h"
+#include "worker/lib/lit/lit.h"
 #include "worker/slot/crash_log.h"
 #include "worker/slot/retry.h"
 #include "worker/tasks/module.h"

@@ -3,7 +3,6 @@
 #include "proto/base/pattern.h"
 #include "proto/model/backend.h"
 #include "worker/lib/crash/normalise.h"
-#include "worker/lib/crash/wording.h"
 
 const char *cg_refusal_in(const cg_signature_t *signature)
 {

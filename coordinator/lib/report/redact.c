@@ -6,9 +6,9 @@
 #include "coordinator/lib/report/paths.h"
 #include "coordinator/lib/report/phrase.h"
 #include "proto/base/pattern.h"
+#include "worker/lib/ir/anonymize.h"
 #include "worker/lib/ir/bitcode.h"
 #include "worker/lib/ir/lexer.h"
-#include "worker/lib/ir/own_words.h"
 
 typedef struct {
     cg_report_t *report;
@@ -108,7 +108,7 @@ static void add_identifiers(GPtrArray *words, const char *text, const char *name
 static void add_own_words(GPtrArray *words, const char *text, GBytes *module)
 {
     g_autofree char *ir = cg_bytes_to_string(module);
-    g_auto(GStrv) own = cg_own_words(ir);
+    g_auto(GStrv) own = cg_identifying_words(ir);
     for (char **word = own; *word; word++) {
         g_autofree char *bare = cg_span_dup(cg_span_bare(cg_span_of(*word)));
         g_autofree char *global = g_strconcat("@", *word, NULL);
@@ -150,7 +150,7 @@ static gboolean is_stripped(const cg_evidence_t *reduced)
 {
     if (!reduced || *reduced->reduction->unfinished)
         return FALSE;
-    g_auto(GStrv) left = cg_own_words(reduced->reduction->module);
+    g_auto(GStrv) left = cg_identifying_words(reduced->reduction->module);
     return reduced->reduction->is_stripped || !*left;
 }
 

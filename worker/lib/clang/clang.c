@@ -11,10 +11,10 @@
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "proto/runner/protocol.h"
-#include "worker/lib/corpus/shell_words.h"
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/symbolizer.h"
 #include "worker/lib/exec/symbols.h"
+#include "worker/lib/lit/shell.h"
 
 enum {
     OLDEST_CLANG = 11,

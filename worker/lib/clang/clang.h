@@ -1,9 +1,10 @@
-/* clang.h - finds a clang, and runs it contained and within limits. Thread-safe. */
+/* clang.h - finds a clang, runs it contained and within limits, and turns its failures into
+ * modules. Thread-safe. */
 #pragma once
 
 #include "worker/lib/clang/flags.h"
-#include "worker/lib/corpus/unit.h"
 #include "worker/lib/exec/executor.h"
+#include "worker/lib/ir/front_end.h"
 
 typedef struct {
     const cg_toolchain_t *toolchain;
@@ -33,3 +34,8 @@ gboolean cg_clang_ask_driver(const cg_clang_t *clang, cg_clang_flags_t **flags,
 
 /* Says in WHY_NOT why the front end gave no IR. */
 void cg_clang_explain(const cg_result_t *failure, cg_compiled_t *why_not);
+
+/* As cg_front_end_t's COMPILE, with the clang and the tools of EXECUTOR's toolchain. LIMITS are
+ * those of a job. Says on stderr if clang does not fail, or if the tools do not fail alike. */
+gboolean cg_clang_reproduce(cg_executor_t *executor, cg_limits_t limits, const cg_unit_t *unit,
+                            cg_compiled_t *compiled, GError **error);

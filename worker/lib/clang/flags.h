@@ -1,4 +1,5 @@
-/* flags.h - the words of a clang command, of its driver or of -cc1. Pure and thread-safe. */
+/* flags.h - the words of a clang command, of its driver or of -cc1, and the opt and llc commands
+ * that do what clang does after its front end. Pure and thread-safe. */
 #pragma once
 
 #include <glib.h>
@@ -36,3 +37,8 @@ void cg_clang_remove_flags(cg_clang_flags_t *flags, const char *names);
 /* Drops each flag that clang's OUTPUT objects to: one of GCC or of another version, or one that
  * names a file that is not here. Returns whether there was any. */
 gboolean cg_clang_drop_refused(cg_clang_flags_t *flags, const char *output);
+
+/* Each takes the flags of -cc1, and gives a command without input or output, owned by the caller.
+ * PIPELINE is NULL for the standard one of the flags' level. */
+char *cg_opt_command_for(const cg_clang_flags_t *flags, const char *pipeline);
+char *cg_llc_command_for(const cg_clang_flags_t *flags);

@@ -1,13 +1,15 @@
-#include "worker/lib/clang/reproduce.h"
+/* reproduce.c - turns a source and its clang command into a module that fails under opt and llc as
+ * the source does under clang. */
+#include "worker/lib/clang/clang.h"
 
 #include <string.h>
 
 #include "proto/base/bytes.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
-#include "worker/lib/clang/stages.h"
-#include "worker/lib/corpus/run_lines.h"
+#include "worker/lib/clang/flags.h"
 #include "worker/lib/ir/source.h"
+#include "worker/lib/lit/lit.h"
 
 struct search {
     cg_executor_t *executor;

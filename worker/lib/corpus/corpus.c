@@ -6,10 +6,10 @@
 
 #include "proto/base/error.h"
 #include "proto/format/pack.h"
-#include "worker/lib/corpus/run_lines.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/corpus/unpack.h"
 #include "worker/lib/ir/source.h"
+#include "worker/lib/lit/lit.h"
 
 enum {
     OPEN_PACKS_MAX = 8

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "proto/model/entry.h"
-#include "worker/lib/corpus/unit.h"
 #include "worker/lib/ir/bitcode.h"
+#include "worker/lib/ir/front_end.h"
 
 /* Lists the files below some roots, a few at a time, in a fixed order. Not thread-safe. */
 typedef struct cg_walk cg_walk_t;

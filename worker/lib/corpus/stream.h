@@ -1,4 +1,5 @@
-/* stream.h - bytes that are read once, in order, with a way to peek at their start. */
+/* stream.h - the bytes of a file, a pipe or a member of an archive, read once and in order, and
+ * the type of content that they start with. */
 #pragma once
 
 #include <glib.h>
@@ -35,3 +36,51 @@ gssize cg_stream_read(cg_stream_t *stream, void *buffer, size_t size);
 
 /* The rest, or NULL if reading fails or it is longer than MOST. */
 GBytes *cg_stream_read_all(cg_stream_t *stream, size_t most);
+
+typedef enum {
+    CG_CONTENT_TEXT,
+    CG_CONTENT_BINARY,
+    CG_CONTENT_BITCODE,
+    CG_CONTENT_CONTAINER, /* compressed, or an archive */
+    CG_CONTENT_OBJECT,
+    CG_CONTENT_PACK,
+    CG_CONTENT_UTF16,
+    CG_CONTENT_THIN_ARCHIVE,
+    CG_CONTENT_RESOURCE_FORK, /* the "._NAME" that macOS puts beside NAME */
+} cg_content_t;
+
+enum {
+    CG_HEAD_BYTES = 1024
+};
+
+/* Judges a file by its first CG_HEAD_BYTES, or all of a shorter one. */
+cg_content_t cg_content_of(const guint8 *head, size_t size);
+
+/* Counts the bytes that one source has expanded to, to stop decompression bombs. */
+typedef struct {
+    const cg_stream_t *input;
+    guint64 expanded;
+    gboolean exceeded; /* every read then fails */
+} cg_budget_t;
+
+#define CG_BOMB "decompression bomb: it expands to more than 1 GiB plus 1,000 times its size"
+
+typedef struct {
+    const char *path;   /* NULL for the content of a compressed file */
+    const char *unread; /* why it has no content, such as being a link; else NULL */
+    cg_stream_t stream;
+} cg_member_t;
+
+typedef struct cg_container cg_container_t;
+
+/* STREAM and BUDGET must outlive the result. */
+cg_container_t *cg_container_open(cg_stream_t *stream, cg_budget_t *budget);
+void cg_container_free(cg_container_t *container);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_container_t, cg_container_free)
+
+/* The next member, borrowed until the next call; NULL at the end or where reading cannot go on.
+ * Folders and symbol tables are passed over. */
+cg_member_t *cg_container_next(cg_container_t *container);
+
+/* Why reading ended early, or NULL. */
+const char *cg_container_problem(const cg_container_t *container);

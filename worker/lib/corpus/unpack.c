@@ -10,18 +10,16 @@
 #include "proto/base/files.h"
 #include "proto/base/pattern.h"
 #include "proto/format/pack.h"
-#include "worker/lib/corpus/container.h"
-#include "worker/lib/corpus/content.h"
-#include "worker/lib/corpus/front_end_command.h"
-#include "worker/lib/corpus/pairing.h"
-#include "worker/lib/corpus/quoted_source.h"
-#include "worker/lib/corpus/report.h"
-#include "worker/lib/corpus/source_kinds.h"
-#include "worker/lib/corpus/split_file.h"
+#include "worker/lib/corpus/crash_script.h"
+#include "worker/lib/corpus/stream.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/ir/bitcode.h"
+#include "worker/lib/ir/front_end.h"
 #include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/source.h"
+#include "worker/lib/lit/lit.h"
+#include "worker/lib/prose/commands.h"
+#include "worker/lib/prose/report.h"
 
 enum {
     DEPTH_MAX = 8,
@@ -198,7 +196,7 @@ static void unpack_parts(struct unpacking *unpacking, const char *name, GBytes *
     }
 }
 
-static void unpack_pair(const char *name, const cg_reproducer_t *script, GBytes *source,
+static void unpack_pair(const char *name, const cg_crash_script_t *script, GBytes *source,
                         gpointer data)
 {
     struct unpacking *unpacking = data;

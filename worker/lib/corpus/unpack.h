@@ -3,7 +3,7 @@
 
 #include "proto/base/text.h"
 #include "proto/model/entry.h"
-#include "worker/lib/corpus/unit.h"
+#include "worker/lib/ir/front_end.h"
 
 #define CG_NOT_A_FILE "a pipe, socket or device; to read a pipe, name - and use standard input"
 

@@ -1,3 +1,4 @@
+/* Any edit that can change a result must raise CG_SIGNATURE_VERSION. */
 #include "worker/lib/crash/crash.h"
 
 #include <string.h>
@@ -5,9 +6,62 @@
 #include "proto/base/each.h"
 #include "proto/base/pattern.h"
 #include "proto/model/backend.h"
-#include "worker/lib/crash/echo.h"
-#include "worker/lib/crash/pass_titles.h"
-#include "worker/lib/crash/pipeline.h"
+#include "worker/lib/crash/line.h"
+
+/* "loop-unroll-full" is LoopFullUnrollPass. */
+static gboolean is_named_like(const char *pass, const char *run)
+{
+    g_autofree char *method = g_ascii_strdown(run, -1);
+    g_autofree char *name = g_ascii_strdown(pass, -1);
+    g_auto(GStrv) words = g_strsplit(name, "-", -1);
+    for (char **word = words; *word; word++) {
+        if (!strstr(method, *word))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* For passes on loops and on call graph SCCs, a stack dump names only the adaptor around them, such
+ * as "loop(licm,loop-rotate)". Returns the pass in PIPELINE, without adaptors and parameters. Of
+ * several it is the one that is named like RUN, the run method on the stack; "" if there is none.
+ * Owned by the caller. */
+static char *pipeline_culprit(const char *pipeline, const char *run)
+{
+    static cg_rewrite_t wrappers[] = {
+        {CG_PATTERN("<(?:[^<>]++|<[^<>]*+>)*+>?"), ""},
+        {CG_PATTERN("(?<![\\w-])[\\w-]++\\(|\\)"), ""},
+    };
+    g_autofree char *list = cg_rewrite(wrappers, G_N_ELEMENTS(wrappers), pipeline);
+    if (!strchr(list, ','))
+        return g_steal_pointer(&list);
+    g_auto(GStrv) passes = g_strsplit(list, ",", -1);
+    const char *best = "";
+    for (char **pass = passes; *pass; pass++) {
+        if (strlen(*pass) > strlen(best) && is_named_like(*pass, run))
+            best = *pass;
+    }
+    return g_strdup(best);
+}
+
+/* The pass that COMMAND runs, if it names only one that changes code; else NULL. Owned by the
+ * caller. */
+static char *only_pass_of(const char *command)
+{
+    static cg_pattern_t option = CG_PATTERN(
+        "^[^|]* ['\"]?--?(?:passes|p|run-pass)[= ]['\"]?([^\\s'\"]+)[^|]*(?:\\| *FileCheck.*)?$");
+    static cg_rewrite_t bystanders = {
+        CG_PATTERN("(?<![\\w-])(?:verify|require|invalidate|print)(?:<[^<>]*>)?(?:,|(?![\\w-]))"),
+        ""};
+    static cg_rewrite_t last_comma = {CG_PATTERN(",(?=\\)*$)"), ""};
+    static cg_pattern_t no_pass = CG_PATTERN("^(?:|none|default|(?:thin|fat)?lto(?:-pre-link)?)$");
+    g_autofree char *pipeline = cg_pattern_find(&option, command);
+    if (!pipeline)
+        return NULL;
+    g_autofree char *active = cg_rewrite(&bystanders, 1, pipeline);
+    g_autofree char *list = cg_rewrite(&last_comma, 1, active);
+    g_autofree char *pass = pipeline_culprit(list, "");
+    return cg_pattern_matches(&no_pass, pass) ? NULL : g_steal_pointer(&pass);
+}
 
 typedef struct {
     const cg_line_t *begin, *end;
@@ -85,7 +139,7 @@ static void read_pass(cg_crash_t *crash, const text_t *text)
             continue;
         crash->in_ir_pipeline = g_ascii_islower(*line->what) && !strchr(line->what, ' ');
         g_autofree char *pass =
-            crash->in_ir_pipeline ? cg_pipeline_culprit(line->what, run) : g_strdup(line->what);
+            crash->in_ir_pipeline ? pipeline_culprit(line->what, run) : g_strdup(line->what);
         set_pass(crash, pass, strlen(pass));
         if (*line->function)
             crash->function = line->function;
@@ -273,7 +327,7 @@ static void take_pass_of_command(cg_crash_t *crash)
     gboolean is_bare =
         !crash->stack.names->len && crash->outcome != CG_FATAL && crash->outcome != CG_DIAGNOSTIC;
     g_autofree char *pass = !*crash->pass && !crash->ending && (is_broken_ir(crash) || is_bare)
-                                ? cg_only_pass_of(crash->command)
+                                ? only_pass_of(crash->command)
                                 : NULL;
     if (!pass)
         return;

@@ -1,8 +1,12 @@
-/* crash.h - the facts in the text of one crash, before it gets an id or a verdict. */
+/* crash.h - the facts in the text of one crash, and how they become its verdict and its signature.
+ * */
 #pragma once
+
+#include <glib.h>
 
 #include "proto/model/outcome.h"
 #include "worker/lib/crash/line.h"
+#include "worker/lib/crash/signature.h"
 #include "worker/lib/crash/stack.h"
 
 /* Strings are borrowed from the lines, and "" when unknown. */
@@ -48,3 +52,22 @@ const char *cg_source_name(const char *path);
 
 /* The name of the backend in whose source folder or generated files PATH lies, or NULL. */
 const char *cg_backend_of_source(const char *path);
+
+/* The title that the legacy pass manager prints for the pass that the new one calls NAME: its
+ * class, or its word in a pipeline. Owned by the caller. */
+char *cg_pass_title(const char *name, const char *backend);
+
+/* Sets SIGNATURE's verdict and reason from CRASH and the normalised message. */
+void cg_judge(const cg_crash_t *crash, cg_signature_t *signature);
+
+/* Whether the cause of CRASH is an error message, fatal or not. */
+gboolean cg_crash_is_error(const cg_crash_t *crash);
+
+/* Whether an error comes from a check in a helper, and so only says that some caller is wrong. */
+gboolean cg_error_blames_caller(const char *normalised);
+
+/* Whether CRASH is what its backend does with any code once it is given a CPU it does not know. */
+gboolean cg_crash_is_from_unknown_cpu(const cg_crash_t *crash);
+
+/* Owned by the caller. */
+cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash);

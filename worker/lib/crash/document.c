@@ -1,11 +1,119 @@
-/* document.c - finds where each crash begins and ends in a log or a report. */
+/* document.c - finds where each crash begins and ends in a log or a report, and counts a repeated
+ * one once. */
+#include "worker/lib/crash/signature.h"
+
 #include <string.h>
 
+#include "proto/base/each.h"
 #include "proto/base/pattern.h"
-#include "worker/lib/crash/excerpt.h"
-#include "worker/lib/crash/identity.h"
-#include "worker/lib/crash/pasted_lines.h"
-#include "worker/lib/crash/plain_text.h"
+#include "worker/lib/crash/crash.h"
+#include "worker/lib/crash/pasted.h"
+
+enum {
+    TITLES_MAX = 64, /* each is compared with every excerpt */
+};
+
+/* The lines of a document that show one crash, or quote one. */
+typedef struct {
+    const cg_line_t *begin, *end;
+    gboolean has_stack;
+    gboolean has_llvm_output; /* not only quotations */
+    gboolean has_command;
+    gboolean is_debugged;
+    gboolean may_be_title; /* it is the document's first line, or stands outside its code blocks */
+    cg_signature_t *signature;
+} excerpt_t;
+
+static gboolean starts_like(const char *whole, const char *part)
+{
+    static cg_rewrite_t ellipsis = {CG_PATTERN("(?:[\\s.]|\\xe2\\x80\\xa6)+$|' failed\\.$"), ""};
+    g_autofree char *prefix = cg_rewrite(&ellipsis, 1, part);
+    return *prefix && g_str_has_prefix(whole, prefix);
+}
+
+/* A title may be cut short. */
+static gboolean is_title_of_another(const GArray *excerpts, const excerpt_t *title)
+{
+    CG_EACH (const excerpt_t, other, excerpts) {
+        if (other != title && (!other->may_be_title || other->has_stack || other > title) &&
+            other->has_llvm_output &&
+            (starts_like(other->signature->normalised, title->signature->normalised) ||
+             starts_like(other->signature->message, title->signature->message) ||
+             title->signature->outcome == CG_SIGNAL))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Reports quote their crash in the title and in sentences, and often show its message twice. */
+static GArray *without_quotations(const GArray *excerpts)
+{
+    g_autoptr(GHashTable) shown_in_full = g_hash_table_new(g_str_hash, g_str_equal);
+    gboolean any_output = FALSE;
+    CG_EACH (const excerpt_t, excerpt, excerpts) {
+        any_output |= excerpt->has_llvm_output;
+        if (excerpt->has_stack)
+            g_hash_table_add(shown_in_full, excerpt->signature->normalised);
+    }
+    GArray *kept = g_array_new(FALSE, FALSE, sizeof(const excerpt_t *));
+    guint titles = 0;
+    CG_EACH (const excerpt_t, excerpt, excerpts) {
+        gboolean is_quotation = FALSE;
+        if (!excerpt->has_stack && !excerpt->has_llvm_output)
+            is_quotation = any_output || kept->len;
+        else if (!excerpt->has_stack && !excerpt->has_command)
+            is_quotation = g_hash_table_contains(shown_in_full, excerpt->signature->normalised) ||
+                           (excerpt->may_be_title && titles++ < TITLES_MAX &&
+                            is_title_of_another(excerpts, excerpt));
+        if (!is_quotation)
+            g_array_append_val(kept, excerpt);
+    }
+    return kept;
+}
+
+static gboolean contradict(const char *a, const char *b)
+{
+    return *a && *b && !g_str_equal(a, b);
+}
+
+/* A report may show a crash again in another block, or under a debugger. */
+static gboolean shows_again(const excerpt_t *earlier, const excerpt_t *later)
+{
+    const cg_signature_t *a = earlier->signature;
+    const cg_signature_t *b = later->signature;
+    if (contradict(a->function, b->function))
+        return FALSE;
+    if (later->is_debugged && !earlier->is_debugged)
+        return cg_signature_same_failure(a, b) ||
+               (a->outcome == b->outcome && g_str_equal(a->normalised, b->normalised) && a->opaque);
+    return earlier->end[-1].fences != later->end[-1].fences &&
+           !contradict(a->command, b->command) && cg_signature_same_failure(a, b);
+}
+
+static guint detail_of(const cg_signature_t *signature)
+{
+    return 4 * !signature->opaque + 2 * (*signature->pass != '\0') + (*signature->frames != NULL);
+}
+
+/* Takes the signatures of EXCERPTS, an array of excerpt_t, and returns one for each crash. */
+static GPtrArray *distinct_crashes(GArray *excerpts)
+{
+    g_autoptr(GArray) kept = without_quotations(excerpts);
+    GPtrArray *crashes = g_ptr_array_new_with_free_func((GDestroyNotify)cg_signature_free);
+    excerpt_t *best = NULL;
+    for (guint i = 0; i <= kept->len; i++) {
+        excerpt_t *next = i < kept->len ? g_array_index(kept, excerpt_t *, i) : NULL;
+        if (best && (!next || !shows_again(best, next))) {
+            g_ptr_array_add(crashes, g_steal_pointer(&best->signature));
+            best = next;
+        } else if (!best || detail_of(next->signature) > detail_of(best->signature)) {
+            best = next;
+        }
+    }
+    CG_EACH (excerpt_t, excerpt, excerpts)
+        cg_signature_free(g_steal_pointer(&excerpt->signature));
+    return crashes;
+}
 
 /* The sections of a crash's text, in the order LLVM prints them. A line of an earlier section
  * begins the next crash. */
@@ -38,7 +146,7 @@ static const struct {
 
 /* An excerpt, while its lines are read. */
 typedef struct {
-    cg_excerpt_t excerpt;
+    excerpt_t excerpt;
     section_t section;
     gboolean from_sanitizer;
     cg_crash_context_t context;
@@ -110,7 +218,7 @@ static gboolean may_be_title(const cg_line_t *line, const cg_lines_t *lines)
 
 static void close_piece(GArray *excerpts, piece_t *piece, const cg_lines_t *lines)
 {
-    cg_excerpt_t *excerpt = &piece->excerpt;
+    excerpt_t *excerpt = &piece->excerpt;
     if (piece->section == NO_SECTION)
         return;
     g_auto(cg_crash_t) crash;
@@ -190,7 +298,7 @@ static piece_t next_piece(const piece_t *done, const cg_line_t *line)
 
 static GArray *find_excerpts(cg_lines_t *lines)
 {
-    GArray *excerpts = g_array_new(FALSE, FALSE, sizeof(cg_excerpt_t));
+    GArray *excerpts = g_array_new(FALSE, FALSE, sizeof(excerpt_t));
     /* A report may show its module and its command after the crash. */
     piece_t piece = {.excerpt.begin = lines->lines,
                      .context.triple = only_line_of(lines, CG_LINE_TRIPLE),
@@ -219,5 +327,5 @@ GPtrArray *cg_signatures_in(const char *document)
     g_autofree char *plain = cg_plain_text(document);
     g_autoptr(cg_lines_t) lines = cg_pasted_lines(plain);
     g_autoptr(GArray) excerpts = find_excerpts(lines);
-    return cg_distinct_crashes(excerpts);
+    return distinct_crashes(excerpts);
 }

@@ -1,8 +1,10 @@
-/* line.h - what one line of LLVM's output is. */
+/* line.h - what each line of LLVM's output is. */
 #pragma once
 
+#include <glib.h>
+
 #include "proto/model/outcome.h"
-#include "worker/lib/crash/frame.h"
+#include "worker/lib/crash/stack.h"
 
 typedef enum {
     CG_LINE_OTHER,
@@ -67,3 +69,19 @@ typedef struct {
 cg_lines_t *cg_lines_read(const char *text);
 void cg_lines_free(cg_lines_t *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_lines_t, cg_lines_free)
+
+/* An echo is where LLVM's output repeats the module: names, strings, inline asm and metadata. It
+ * can say anything, so it must not be read as LLVM's own words. */
+
+/* TEXT with the line breaks inside the module's names spelt as in IR, so that no name starts a
+ * line. Owned by the caller. */
+char *cg_echo_fold(const char *text);
+
+/* How many bytes of LINE stand before the first that may come from the module. */
+size_t cg_echo_start(const char *line);
+
+/* Whether LINE is the caret under a line of source that a diagnostic shows. */
+gboolean cg_echo_is_caret(const char *line);
+
+/* NAME without IR's escapes, as LLVM prints it in messages. Owned by the caller. */
+char *cg_echo_unescape(const char *name);

@@ -1,5 +1,6 @@
-/* Any edit that can change a result must raise CG_SIGNATURE_VERSION. */
-#include "worker/lib/crash/pass_titles.h"
+/* pass_titles.c - one name for a pass of the code generator, under either pass manager. Any edit
+ * that can change a result must raise CG_SIGNATURE_VERSION. */
+#include "worker/lib/crash/crash.h"
 
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"

@@ -1,4 +1,5 @@
-#include "worker/lib/crash/verdict.h"
+/* verdict.c - what a crash means, as far as its text decides it. */
+#include "worker/lib/crash/crash.h"
 
 #include <string.h>
 

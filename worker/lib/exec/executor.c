@@ -9,7 +9,7 @@
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/symbols.h"
 #include "worker/lib/ir/bitcode.h"
-#include "worker/lib/ir/depth.h"
+#include "worker/lib/ir/source.h"
 
 enum {
     ATTEMPTS_MAX = 6,

@@ -90,14 +90,8 @@ struct cg_ir {
     gboolean typed_pointers, has_program_space, types_have_constructs;
 };
 
-/* entities.c: the entity that starts on LINE, as far as that line describes it. */
+/* The entity that starts on LINE, as far as that line describes it. */
 cg_entity_t cg_entity_of_line(cg_span_t line);
-
-/* entities.c: cuts the text into entities and names them; reads the triple and layout. */
-void cg_ir_split(cg_ir_t *ir);
-
-/* scan.c: finds ENTITY's constructs, edit points and uses. Call it for each entity in order. */
-void cg_ir_scan(cg_ir_t *ir, cg_entity_t *entity);
 
 /* NAME has its sigil. NULL if there is none. */
 cg_entity_t *cg_ir_lookup(const cg_ir_t *ir, cg_span_t name);
@@ -105,16 +99,9 @@ cg_entity_t *cg_ir_lookup(const cg_ir_t *ir, cg_span_t name);
 /* The function NAME, spelt as it is or as LLVM prints it. NULL if there is none. */
 const cg_entity_t *cg_ir_function(const cg_ir_t *ir, const char *name);
 
-cg_move_t cg_ir_move(const cg_ir_t *ir, const char *triple, cg_prober_t *prober);
-
 /* For each entity, by index, the first construct that IS_FOREIGN picks in it or in the types and
  * intrinsics that it uses, or NULL. Free with g_free. */
 typedef gboolean (*cg_construct_test_t)(const cg_construct_t *construct, const cg_move_t *move);
-const cg_construct_t **cg_ir_find_constructs(const cg_ir_t *ir, const cg_move_t *move,
-                                             cg_construct_test_t is_foreign);
-
-/* Whether the CPU of the attribute group GROUP is not one of MOVE's target. */
-gboolean cg_ir_has_foreign_cpu(const cg_entity_t *group, const cg_move_t *move);
 
 static inline gboolean cg_ir_names_cpu(const cg_entity_t *group)
 {

@@ -1,6 +1,121 @@
 #include "worker/lib/ir/portability.h"
 
-#include "worker/lib/ir/probes.h"
+/* A probe is a tiny module that uses one construct, and that every LLVM from 15 on can parse. A
+ * target has the construct if it compiles the module. Each probe is as plain as it can be: a bug
+ * that it runs into counts as a lack of support. */
+static const char convention_probe[] = "declare $ void @callee(ptr)\n"
+                                       "define $ void @probe(ptr %p) {\n"
+                                       "  tail call $ void @callee(ptr %p)\n"
+                                       "  ret void\n"
+                                       "}\n";
+
+static const char swifterror_probe[] = "declare swiftcc void @callee(ptr swifterror)\n"
+                                       "define swiftcc void @probe() {\n"
+                                       "  %error = alloca swifterror ptr\n"
+                                       "  store ptr null, ptr %error\n"
+                                       "  call swiftcc void @callee(ptr swifterror %error)\n"
+                                       "  ret void\n"
+                                       "}\n";
+
+static const char swiftasync_probe[] = "declare swifttailcc void @callee(ptr swiftasync)\n"
+                                       "define swifttailcc void @probe(ptr swiftasync %context) {\n"
+                                       "  call swifttailcc void @callee(ptr swiftasync %context)\n"
+                                       "  ret void\n"
+                                       "}\n";
+
+static const char stack_map_probe[] =
+    "declare void @llvm.experimental.stackmap(i64, i32, ...)\n"
+    "define void @probe(ptr %p) {\n"
+    "  call void (i64, i32, ...) @llvm.experimental.stackmap(i64 1, i32 0, ptr %p)\n"
+    "  ret void\n"
+    "}\n";
+
+#define PATCHPOINT(convention)                                                                     \
+    "declare void @llvm.experimental.patchpoint.void(i64, i32, ptr, i32, ...)\n"                   \
+    "define void @probe(ptr %p) {\n"                                                               \
+    "  call " convention " void (i64, i32, ptr, i32, ...)\n"                                       \
+    "    @llvm.experimental.patchpoint.void(i64 1, i32 48, ptr null, i32 1, ptr %p)\n"             \
+    "  ret void\n"                                                                                 \
+    "}\n"
+static const char patchpoint_probe[] = PATCHPOINT("ccc");
+static const char anyreg_probe[] = PATCHPOINT("anyregcc");
+
+static const char statepoint_probe[] =
+    "declare void @callee()\n"
+    "declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)\n"
+    "define void @probe() gc \"statepoint-example\" {\n"
+    "  call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(\n"
+    "    i64 0, i32 0, ptr elementtype(void ()) @callee, i32 0, i32 0, i32 0, i32 0)\n"
+    "  ret void\n"
+    "}\n";
+
+static const char deopt_probe[] = "declare void @callee()\n"
+                                  "define void @probe() {\n"
+                                  "  call void @callee() [ \"deopt\"(i32 0) ]\n"
+                                  "  ret void\n"
+                                  "}\n";
+
+static const char kcfi_probe[] = "define void @probe(ptr %callee) {\n"
+                                 "  call void %callee() [ \"kcfi\"(i32 1) ]\n"
+                                 "  ret void\n"
+                                 "}\n";
+
+#define FRAME_QUERY(intrinsic)                                                                     \
+    "declare ptr @" intrinsic "()\n"                                                               \
+    "define ptr @probe() {\n"                                                                      \
+    "  %address = call ptr @" intrinsic "()\n"                                                     \
+    "  ret ptr %address\n"                                                                         \
+    "}\n"
+static const char return_address_probe[] = FRAME_QUERY("llvm.addressofreturnaddress.p0");
+static const char sponentry_probe[] = FRAME_QUERY("llvm.sponentry.p0");
+
+const char cg_stack_protector_probe[] = "define void @probe() sspreq {\n"
+                                        "  ret void\n"
+                                        "}\n";
+
+static const char asm_probe[] = "define void @probe() {\n"
+                                "  call void asm sideeffect \"# comment\", \"~{memory}\"()\n"
+                                "  ret void\n"
+                                "}\n";
+
+static const char cast_probe[] = "define ptr @probe(ptr addrspace(1) %p) {\n"
+                                 "  %cast = addrspacecast ptr addrspace(1) %p to ptr\n"
+                                 "  ret ptr %cast\n"
+                                 "}\n";
+
+static const char scalable_probe[] = "declare i32 @llvm.vscale.i32()\n"
+                                     "define i32 @probe(ptr %p) #0 {\n"
+                                     "  %vector = load <vscale x 4 x i32>, ptr %p\n"
+                                     "  %sum = add <vscale x 4 x i32> %vector, %vector\n"
+                                     "  store <vscale x 4 x i32> %sum, ptr %p\n"
+                                     "  %vscale = call i32 @llvm.vscale.i32()\n"
+                                     "  ret i32 %vscale\n"
+                                     "}\n";
+
+/* Unlike the one above, it is not given the feature. */
+const char cg_vector_unit_probe[] = "define <vscale x 4 x i32> @probe(<vscale x 4 x i32> %v) {\n"
+                                    "  %sum = add <vscale x 4 x i32> %v, %v\n"
+                                    "  ret <vscale x 4 x i32> %sum\n"
+                                    "}\n";
+
+/* The symbol that a backend with PROBE's construct defines for it, or NULL. Backends with no stack
+ * maps may print the pseudo instruction, or drop it, and report success. */
+static const char *probe_symbol(const char *probe)
+{
+    return strstr(probe, "@llvm.experimental.") || probe == deopt_probe ? "__LLVM_StackMaps" : NULL;
+}
+
+/* PROBE as a module for TARGET, with KEYWORD in place of each "$". Owned by the caller. */
+static char *probe_module(const char *probe, cg_span_t keyword, const cg_backend_t *target)
+{
+    const char *feature = target->scalable_feature;
+    if (probe == scalable_probe && feature)
+        return g_strdup_printf("%sattributes #0 = { \"target-features\"=\"%s\" }\n", probe,
+                               feature);
+    g_auto(GStrv) pieces = g_strsplit(probe, "$", -1);
+    g_autofree char *word = cg_span_dup(keyword);
+    return g_strjoinv(word, pieces);
+}
 
 #define TYPE "type", CG_REASON_TYPE
 #define CONVENTION "calling convention", CG_REASON_CALLING_CONVENTION
@@ -11,11 +126,10 @@
 #define ON_WINDOWS .need = CG_NEEDS_WINDOWS
 #define ON_OWNER(kind) CG_NEEDS_OWNER, NULL, kind
 #define IF_COMPILES(text) CG_NEEDS_SUPPORT, .probe = text
-#define IF_SCALABLE CG_NEEDS_SCALABLE, .probe = cg_scalable_probe
+#define IF_SCALABLE CG_NEEDS_SCALABLE, .probe = scalable_probe
 
 const cg_rule_t cg_asm_rule = {"", "inline", CG_REASON_INLINE_ASM, ON_OWN_TARGET};
-const cg_rule_t cg_portable_asm_rule = {"", "inline", CG_REASON_INLINE_ASM,
-                                        IF_COMPILES(cg_asm_probe)};
+const cg_rule_t cg_portable_asm_rule = {"", "inline", CG_REASON_INLINE_ASM, IF_COMPILES(asm_probe)};
 const cg_rule_t cg_address_space_rule = {"", "address space", CG_REASON_ADDRESS_SPACE,
                                          .need = CG_NEEDS_ADDRESS_SPACE};
 static const cg_rule_t numbered_convention = {"", CONVENTION, ON_OWN_TARGET};
@@ -29,14 +143,13 @@ static const cg_rule_t word_rules[] = {
     {NULL, FEATURE, ON_OWNER(CG_BUNDLES)}, /* a constant may have a bundle's name */
     {"ptrtoaddr", "instruction", CG_REASON_TYPE, .need = CG_NEEDS_POINTER_WIDTH},
     {"vscale", TYPE, IF_SCALABLE},
-    {"addrspacecast", "instruction", CG_REASON_ADDRESS_SPACE, CG_NEEDS_CAST,
-     .probe = cg_cast_probe},
+    {"addrspacecast", "instruction", CG_REASON_ADDRESS_SPACE, CG_NEEDS_CAST, .probe = cast_probe},
     {"ghccc graalcc webkit_jscc win64cc preserve_mostcc preserve_allcc preserve_nonecc "
      "cxx_fast_tlscc tailcc swiftcc swifttailcc",
-     CONVENTION, IF_COMPILES(cg_convention_probe)},
-    {"anyregcc", CONVENTION, IF_COMPILES(cg_anyreg_probe)},
-    {"swifterror", CONVENTION, IF_COMPILES(cg_swifterror_probe)},
-    {"swiftasync", CONVENTION, IF_COMPILES(cg_swiftasync_probe)},
+     CONVENTION, IF_COMPILES(convention_probe)},
+    {"anyregcc", CONVENTION, IF_COMPILES(anyreg_probe)},
+    {"swifterror", CONVENTION, IF_COMPILES(swifterror_probe)},
+    {"swiftasync", CONVENTION, IF_COMPILES(swiftasync_probe)},
     {"cheriot_compartmentcallcc cheriot_compartmentcalleecc cheriot_librarycallcc", CONVENTION,
      ON_OWN_TARGET},
     {"cfguard_checkcc", CONVENTION, ON_WINDOWS},
@@ -67,12 +180,12 @@ static const cg_rule_t symbol_rules[] = {
          INTRINSIC, ON_OWN_TARGET},
     {"llvm.ptrmask.*", "intrinsic", CG_REASON_TYPE, .need = CG_NEEDS_POINTER_WIDTH},
     {"llvm.get.dynamic.area.offset.*", "intrinsic", CG_REASON_TYPE, .need = CG_NEEDS_STACK_WIDTH},
-    {"llvm.addressofreturnaddress*", INTRINSIC, IF_COMPILES(cg_return_address_probe)},
-    {"llvm.sponentry*", INTRINSIC, IF_COMPILES(cg_sponentry_probe)},
-    {"llvm.experimental.stackmap", INTRINSIC, IF_COMPILES(cg_stack_map_probe)},
-    {"llvm.experimental.patchpoint*", INTRINSIC, IF_COMPILES(cg_patchpoint_probe)},
-    {"llvm.experimental.gc.*", INTRINSIC, IF_COMPILES(cg_statepoint_probe)},
-    {"llvm.experimental.deoptimize*", INTRINSIC, IF_COMPILES(cg_deopt_probe)},
+    {"llvm.addressofreturnaddress*", INTRINSIC, IF_COMPILES(return_address_probe)},
+    {"llvm.sponentry*", INTRINSIC, IF_COMPILES(sponentry_probe)},
+    {"llvm.experimental.stackmap", INTRINSIC, IF_COMPILES(stack_map_probe)},
+    {"llvm.experimental.patchpoint*", INTRINSIC, IF_COMPILES(patchpoint_probe)},
+    {"llvm.experimental.gc.*", INTRINSIC, IF_COMPILES(statepoint_probe)},
+    {"llvm.experimental.deoptimize*", INTRINSIC, IF_COMPILES(deopt_probe)},
     {"llvm.vscale.*", INTRINSIC, IF_SCALABLE},
     /* They give or take a stack address as an ordinary pointer. */
     {"llvm.stacksave* llvm.stackrestore* llvm.stackprotector llvm.gcroot llvm.frameaddress*",
@@ -85,10 +198,8 @@ static const cg_rule_t symbol_rules[] = {
 };
 
 static const cg_rule_t bundle_rules[] = {
-    {NULL, FEATURE, ON_OWNER(CG_BUNDLES)},
-    {"clang.arc.attachedcall", FEATURE, ON_OWN_TARGET},
-    {"kcfi", FEATURE, IF_COMPILES(cg_kcfi_probe)},
-    {"deopt", FEATURE, IF_COMPILES(cg_deopt_probe)},
+    {NULL, FEATURE, ON_OWNER(CG_BUNDLES)},      {"clang.arc.attachedcall", FEATURE, ON_OWN_TARGET},
+    {"kcfi", FEATURE, IF_COMPILES(kcfi_probe)}, {"deopt", FEATURE, IF_COMPILES(deopt_probe)},
     {"cfguardtarget", FEATURE, ON_WINDOWS},
 };
 
@@ -204,8 +315,8 @@ gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t ke
 {
     if (!move->prober)
         return FALSE;
-    g_autofree char *module = cg_probe_module(probe, keyword, move->to.backend);
-    return move->prober->compiles(move->prober, module, cg_probe_symbol(probe));
+    g_autofree char *module = probe_module(probe, keyword, move->to.backend);
+    return move->prober->compiles(move->prober, module, probe_symbol(probe));
 }
 
 /* llc compiles a module that names no target for the host. */

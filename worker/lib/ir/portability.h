@@ -23,7 +23,7 @@ typedef struct {
     const char *noun;  /* for messages */
     cg_reason_t reason;
     cg_need_t need;
-    const char *probe; /* from probes.h, or NULL */
+    const char *probe; /* a module that uses the construct, or NULL */
     cg_name_kind_t kind;
 } cg_rule_t;
 
@@ -59,6 +59,8 @@ typedef struct {
 } cg_move_t;
 
 gboolean cg_move_changes_architecture(const cg_move_t *move);
+
+extern const char cg_stack_protector_probe[], cg_vector_unit_probe[];
 
 /* Whether MOVE's target compiles PROBE, written for KEYWORD. */
 gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t keyword);

@@ -1,6 +1,284 @@
-/* retarget.c - decides what becomes of each entity on a target, and makes the edits. */
-#include "worker/lib/ir/probes.h"
-#include "worker/lib/ir/rewrite.h"
+/* retarget.c - finds what in a module belongs to another target, decides what becomes of each
+ * entity, and makes the edits. */
+#include "worker/lib/ir/retarget.h"
+
+#include "worker/lib/ir/index.h"
+#include "worker/lib/ir/portability.h"
+
+static cg_move_t move_to(const cg_ir_t *ir, const char *triple, cg_prober_t *prober)
+{
+    cg_move_t move = {.from = ir->platform, .to = cg_platform_of(triple), .prober = prober};
+    move.from.pointer_bits = ir->pointer_bits;
+    move.leaves_program_space = ir->has_program_space &&
+                                !(move.to.backend->traits & CG_CODE_IN_SPACE_1) &&
+                                move.from.backend != move.to.backend;
+    return move;
+}
+
+static gboolean is_own_name(const cg_entity_t *entity, const cg_construct_t *construct)
+{
+    return construct->text.start >= entity->name.start && construct->text.start < entity->name.end;
+}
+
+/* Using a function with foreign code inside is harmless; using a foreign type or intrinsic is not.
+ * Returns whether a type became foreign, so that its users need another round. */
+static gboolean spread(const cg_ir_t *ir, const cg_construct_t **picked)
+{
+    gboolean changed_type = FALSE;
+    for (guint i = 0; i < ir->count; i++) {
+        const cg_entity_t *entity = &ir->entities[i];
+        for (guint use = entity->uses.first; !picked[i] && use < entity->uses.end; use++) {
+            const cg_entity_t *used = ir->uses->pdata[use];
+            const cg_construct_t *construct = picked[cg_ir_index(ir, used)];
+            if (construct && (used->kind == CG_ENTITY_TYPE || is_own_name(used, construct))) {
+                picked[i] = construct;
+                changed_type |= entity->kind == CG_ENTITY_TYPE;
+            }
+        }
+    }
+    return changed_type;
+}
+
+static const cg_construct_t **find_constructs(const cg_ir_t *ir, const cg_move_t *move,
+                                              cg_construct_test_t is_foreign)
+{
+    const cg_construct_t **picked = g_new0(const cg_construct_t *, ir->count + 1);
+    gboolean any = FALSE;
+    for (guint i = 0; i < ir->count; i++) {
+        const cg_entity_t *entity = &ir->entities[i];
+        for (guint t = entity->constructs.first; t < entity->constructs.end; t++) {
+            const cg_construct_t *construct = &g_array_index(ir->constructs, cg_construct_t, t);
+            if ((!picked[i] || is_own_name(entity, construct)) && is_foreign(construct, move)) {
+                picked[i] = construct;
+                any = TRUE;
+            }
+        }
+    }
+    while (any)
+        any = spread(ir, picked);
+    return picked;
+}
+
+/* Whether the CPU of the attribute group GROUP is not one of MOVE's target. */
+static gboolean has_foreign_cpu(const cg_entity_t *group, const cg_move_t *move)
+{
+    if (cg_move_changes_architecture(move))
+        return TRUE;
+    return move->prober && cg_span_length(group->cpu) &&
+           move->prober->try_cpu(move->prober, group->cpu, cg_span_of("")) == CG_CPU_UNKNOWN;
+}
+
+/* What another backend owns is foreign whatever the module's triple says. Asm is written
+ * for one architecture, not for a whole backend. */
+static gboolean shows_other_target(const cg_construct_t *construct, const cg_move_t *move)
+{
+    if (construct->owner && !(move->to.backend->traits & CG_BORROWS_CONVENTIONS))
+        return construct->owner != move->to.backend;
+    if (construct->rule == &cg_asm_rule && *move->from.backend->name)
+        return move->from.architecture != move->to.architecture;
+    return cg_construct_is_foreign(construct, move);
+}
+
+static char *describe_cpu(const cg_entity_t *group, const cg_move_t *move)
+{
+    if (!cg_ir_names_cpu(group) || !has_foreign_cpu(group, move))
+        return NULL;
+    gboolean has_cpu = cg_span_length(group->cpu) > 0;
+    g_autofree char *value = cg_span_dup(has_cpu ? group->cpu : group->features);
+    return g_strdup_printf("target-%s %.40s", has_cpu ? "cpu" : "features", value);
+}
+
+static char *describe_first(const cg_ir_t *ir, const char *function, cg_move_t move,
+                            cg_construct_test_t test, gboolean with_cpu)
+{
+    const cg_entity_t *only = *function ? cg_ir_function(ir, function) : NULL;
+    move.is_strict = TRUE;
+    move.leaves_program_space = FALSE;
+    g_autofree const cg_construct_t **picked = find_constructs(ir, &move, test);
+    for (guint i = 0; i < ir->count; i++) {
+        const cg_entity_t *entity = &ir->entities[i];
+        if (*function ? entity != only : !entity->is_defined)
+            continue;
+        if (picked[i]) {
+            g_autofree char *text = cg_span_dup(picked[i]->text);
+            return g_strdup_printf("%s %s", picked[i]->rule->noun, text);
+        }
+        char *cpu = with_cpu ? describe_cpu(entity->attributes, &move) : NULL;
+        if (cpu)
+            return cpu;
+    }
+    return NULL;
+}
+
+char *cg_ir_foreign_construct(const cg_ir_t *ir, const char *function, const char *triple,
+                              cg_prober_t *prober)
+{
+    return describe_first(ir, function, move_to(ir, triple, prober), shows_other_target, TRUE);
+}
+
+static gboolean is_doubtful(const cg_construct_t *construct, const cg_move_t *move)
+{
+    cg_move_t lenient = *move;
+    lenient.is_strict = FALSE;
+    return construct->rule == &cg_address_space_rule && cg_construct_is_foreign(construct, move) &&
+           !cg_construct_is_foreign(construct, &lenient);
+}
+
+char *cg_ir_doubtful_construct(const cg_ir_t *ir, const char *function, const char *triple)
+{
+    return describe_first(ir, function, move_to(ir, triple, NULL), is_doubtful, FALSE);
+}
+
+static gboolean is_unportable_intrinsic(const cg_construct_t *construct,
+                                        G_GNUC_UNUSED const cg_move_t *move)
+{
+    return construct->rule->need == CG_NEEDS_OWN_TARGET &&
+           construct->rule->reason == CG_REASON_INTRINSIC;
+}
+
+gboolean cg_ir_uses_unportable_intrinsic(const cg_ir_t *ir, const char *function)
+{
+    g_autofree char *found =
+        describe_first(ir, function, (cg_move_t){0}, is_unportable_intrinsic, FALSE);
+    return found != NULL;
+}
+
+/* The " addrspace(N)" of the pointer that an alias stands for, or nothing. */
+static cg_span_t alias_address_space(const cg_entity_t *alias)
+{
+    const cg_span_t none = cg_span_of("");
+    cg_span_t space = none;
+    for (cg_span_t rest = {alias->type.end, alias->text.end}; rest.start < rest.end;) {
+        cg_span_t word = cg_lex(&rest).text;
+        if (cg_span_is(word, "to"))
+            space = none;
+        else if (cg_span_is(word, "addrspace") && cg_lex_group(&rest))
+            space = (cg_span_t){word.start - 1, rest.start};
+    }
+    return space;
+}
+
+/* The parameter list that ends a function type; empty for other types. */
+static cg_span_t parameters_of(cg_span_t type)
+{
+    for (cg_span_t rest = type; rest.start < rest.end;) {
+        const char *start = rest.start;
+        if (!cg_lex_group(&rest))
+            cg_lex(&rest);
+        cg_span_t piece = {start, rest.start};
+        if (piece.end == type.end && cg_span_starts(piece, " ("))
+            return (cg_span_t){piece.start + 1, piece.end};
+    }
+    return (cg_span_t){type.end, type.end};
+}
+
+static void declare_variable(cg_edits_t *edits, const cg_entity_t *variable)
+{
+    cg_edits_replace(edits, variable->linkage, "%sexternal",
+                     cg_span_length(variable->linkage) ? "" : " ");
+    cg_edits_replace(edits, (cg_span_t){variable->declaration_end, variable->text.end}, "\n");
+}
+
+static void declare_alias(cg_edits_t *edits, const cg_entity_t *alias, gboolean pin)
+{
+    cg_span_t space = alias_address_space(alias);
+    cg_span_t parameters = parameters_of(alias->type);
+    if (!cg_span_length(parameters)) {
+        declare_variable(edits, alias);
+        cg_edits_replace(edits, alias->keyword, "%.*s global", CG_SPAN_ARGUMENTS(space));
+        return;
+    }
+    if (pin && !cg_span_length(space))
+        space = cg_span_of(" addrspace(0)");
+    cg_span_t result = {alias->type.start, parameters.start - 1};
+    cg_edits_replace(edits, alias->text, "declare %.*s %.*s%.*s%.*s\n", CG_SPAN_ARGUMENTS(result),
+                     CG_SPAN_ARGUMENTS(alias->name), CG_SPAN_ARGUMENTS(parameters),
+                     CG_SPAN_ARGUMENTS(space));
+}
+
+/* Turns the definition of a function, variable or alias into a declaration. An alias that becomes
+ * a function names address space 0 if PIN is set. */
+static void rewrite_as_declaration(cg_edits_t *edits, const cg_entity_t *entity, gboolean pin)
+{
+    if (entity->kind == CG_ENTITY_ALIAS) {
+        declare_alias(edits, entity, pin);
+    } else if (entity->kind == CG_ENTITY_VARIABLE) {
+        declare_variable(edits, entity);
+    } else {
+        cg_edits_replace(edits, entity->linkage, "declare");
+        cg_edits_replace(edits, (cg_span_t){entity->declaration_end, entity->text.end}, "\n");
+    }
+}
+
+/* Moves the alloca in LINE to address space 5, and casts it back for its users. */
+static void rewrite_alloca(cg_edits_t *edits, const cg_ir_t *ir, cg_span_t line)
+{
+    cg_span_t rest = line;
+    cg_span_t name = cg_lex(&rest).text;
+    cg_lex(&rest);
+    cg_lex(&rest);
+    cg_span_t type = cg_lex_type(&rest);
+    const char *operands_end = rest.start;
+    for (char kind; (kind = cg_lex(&rest).kind) && kind != '\n' && kind != '!';) {
+        if (kind != ',')
+            operands_end = rest.start;
+    }
+    /* The new value has a name, so that the numbers of the others stay. */
+    g_autofree char *slot = g_strdup_printf("%%private.%td", line.start - ir->text.start);
+    g_autofree char *pointee = ir->typed_pointers ? cg_span_dup(type) : g_strdup("ptr");
+    const char *star = ir->typed_pointers ? "*" : "";
+    cg_edits_replace(edits, name, "%s", slot);
+    cg_edits_insert(edits, operands_end, ", addrspace(5)");
+    const char *newline = line.end - 1;
+    cg_edits_replace(edits, (cg_span_t){newline, newline},
+                     "\n  %.*s = addrspacecast %s addrspace(5)%s %s to %s%s",
+                     CG_SPAN_ARGUMENTS(name), pointee, star, slot, pointee, star);
+}
+
+/* Rounds up the SIZE of a stack map's, patchpoint's or statepoint's code to suit any target. */
+static void rewrite_patch_bytes(cg_edits_t *edits, cg_span_t size)
+{
+    /* Whole instructions on every target, and room for the longest call sequence. */
+    enum {
+        UNIT = 48
+    };
+    g_autofree char *digits = cg_span_dup(size);
+    guint64 bytes = g_ascii_strtoull(digits, NULL, 10);
+    if (bytes % UNIT && bytes < G_MAXINT32 - UNIT)
+        cg_edits_replace(edits, size, "%u", (guint)(bytes / UNIT + 1) * UNIT);
+}
+
+static gboolean is_platform_flag(const cg_entity_t *node)
+{
+    cg_span_t rest = node ? node->text : cg_span_of("");
+    for (cg_token_t token; (token = cg_lex(&rest)).kind;) {
+        if (cg_span_starts(token.text, "!\""))
+            return cg_is_platform_flag(cg_span_bare(token.text));
+    }
+    return FALSE;
+}
+
+/* Takes the flags of the module's own platform out of its list of module flags. */
+static void rewrite_module_flags(cg_edits_t *edits, const cg_ir_t *ir)
+{
+    const cg_entity_t *flags = cg_ir_lookup(ir, cg_span_of("!llvm.module.flags"));
+    if (!flags)
+        return;
+    g_autoptr(GString) kept = g_string_new(NULL);
+    gboolean changed = FALSE;
+    for (cg_span_t rest = {flags->name.end, flags->text.end}; rest.start < rest.end;) {
+        cg_token_t node = cg_lex(&rest);
+        if (node.kind != '!' || cg_span_length(node.text) == 1)
+            continue;
+        if (is_platform_flag(cg_ir_lookup(ir, node.text)))
+            changed = TRUE;
+        else
+            g_string_append_printf(kept, "%s%.*s", kept->len ? ", " : "",
+                                   CG_SPAN_ARGUMENTS(node.text));
+    }
+    if (changed)
+        cg_edits_replace(edits, flags->text, "!llvm.module.flags = !{%s}\n", kept->str);
+}
 
 typedef enum {
     KEPT,
@@ -49,13 +327,13 @@ static gboolean keeps_own_cpu(const fitter_t *fitter, const cg_entity_t *functio
 {
     const cg_entity_t *group = function->attributes;
     return cg_ir_names_cpu(group) && !fitter->changes_architecture &&
-           (cg_span_length(group->features) || !cg_ir_has_foreign_cpu(group, &fitter->move));
+           (cg_span_length(group->features) || !has_foreign_cpu(group, &fitter->move));
 }
 
 static void mark_extensions_foreign(fitter_t *fitter)
 {
     const cg_ir_t *ir = fitter->ir;
-    g_autofree const cg_construct_t **used = cg_ir_find_constructs(ir, &fitter->move, is_extension);
+    g_autofree const cg_construct_t **used = find_constructs(ir, &fitter->move, is_extension);
     for (guint i = 0; i < ir->count; i++) {
         if (!fitter->foreign[i] && !keeps_own_cpu(fitter, &ir->entities[i]))
             fitter->foreign[i] = used[i];
@@ -170,7 +448,7 @@ static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg
     const cg_move_t *move = &fitter->move;
     switch (kind) {
     case CG_EDIT_CPU:
-        return cg_ir_has_foreign_cpu(entity, move);
+        return has_foreign_cpu(entity, move);
     case CG_EDIT_FEATURES:
         /* Features stay where they keep their meaning, since intrinsics need them. */
         return fitter->changes_architecture && !(move->from.backend == move->to.backend &&
@@ -210,10 +488,10 @@ static void edit_points(fitter_t *fitter, const cg_entity_t *entity)
                 cg_edits_replace(fitter->edits, point->text, "null");
         } else if (point->kind == CG_EDIT_ALLOCA) {
             if (fitter->moves_allocas)
-                cg_rewrite_alloca(fitter->edits, fitter->ir, point->text);
+                rewrite_alloca(fitter->edits, fitter->ir, point->text);
         } else if (point->kind == CG_EDIT_PATCH_BYTES) {
             if (fitter->changes_architecture)
-                cg_rewrite_patch_bytes(fitter->edits, point->text);
+                rewrite_patch_bytes(fitter->edits, point->text);
         } else if (point->kind == CG_EDIT_COMDAT
                        ? fitter->drops_comdats
                        : fitter->request->retarget && is_removed(fitter, entity, point->kind)) {
@@ -268,7 +546,7 @@ static void edit_entity(fitter_t *fitter, const cg_entity_t *entity)
     if (entity->kind == CG_ENTITY_FUNCTION && entity->is_defined && fate == KEPT)
         add_attributes(fitter, entity);
     if (fate == DECLARED && entity->is_defined)
-        cg_rewrite_as_declaration(fitter->edits, entity, fitter->pins);
+        rewrite_as_declaration(fitter->edits, entity, fitter->pins);
     edit_points(fitter, entity);
 }
 
@@ -301,14 +579,14 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
     fitter->moves_allocas = changes_backend && (move->to.backend->traits & CG_STACK_IN_SPACE_5);
     g_autofree const cg_construct_t **scalable = fitter->scalable =
         retarget && move->to.backend->scalable_feature
-            ? cg_ir_find_constructs(fitter->ir, move, is_scalable)
+            ? find_constructs(fitter->ir, move, is_scalable)
             : NULL;
     g_autoptr(cg_edits_t) edits = fitter->edits = cg_edits_new(fitter->ir->text);
 
     for (guint i = 0; i < fitter->ir->count; i++)
         edit_entity(fitter, &fitter->ir->entities[i]);
     if (fitter->changes_architecture || fitter->changes_format)
-        cg_rewrite_module_flags(edits, fitter->ir);
+        rewrite_module_flags(edits, fitter->ir);
     const char *layout = fitter->request->layout;
     if (!cg_edits_any(edits) && !layout)
         return NULL;
@@ -322,7 +600,7 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
 cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
 {
     fitter_t fitter = {
-        .ir = ir, .request = request, .move = cg_ir_move(ir, request->triple, request->prober)};
+        .ir = ir, .request = request, .move = move_to(ir, request->triple, request->prober)};
     fitter.move.is_strict = request->is_strict;
     if (request->is_intended) {
         fitter.move.from = fitter.move.to;
@@ -335,7 +613,7 @@ cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
         !(request->without && *request->without))
         return (cg_fit_t){0};
     g_autofree const cg_construct_t **foreign = fitter.foreign =
-        request->retarget ? cg_ir_find_constructs(ir, &fitter.move, cg_construct_is_foreign)
+        request->retarget ? find_constructs(ir, &fitter.move, cg_construct_is_foreign)
                           : g_new0(const cg_construct_t *, ir->count + 1);
     if (request->lacks_extensions)
         mark_extensions_foreign(&fitter);

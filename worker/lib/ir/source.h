@@ -8,9 +8,6 @@
 /* A quick test: FALSE if DOCUMENT surely quotes no function or variable. */
 gboolean cg_may_hold_ir(const char *document);
 
-/* Whether LINE starts a definition or declaration at the top level of a module. */
-gboolean cg_is_top_level_ir(const char *line);
-
 /* The same for the first of LINES, where the start may be broken over several. */
 gboolean cg_starts_entity(char **lines);
 
@@ -30,8 +27,8 @@ cg_reason_t cg_module_flaw(GBytes *module);
 /* ".bc", ".mir" or ".ll". */
 const char *cg_module_extension(GBytes *module);
 
-/* clean.c: TEXT with LF line ends, no colour codes, and no byte-order mark or exotic spaces outside
- * its strings. */
+/* Undoes what editors, terminals and web pages do: TEXT with LF line ends, no colour codes, and no
+ * byte-order mark or exotic spaces outside its strings. */
 GBytes *cg_clean_text(GBytes *text);
 
 /* The first non-empty string that TEXT gives to KEY, such as triple, datalayout or target-cpu; or
@@ -43,3 +40,13 @@ const char *cg_stated_triple(GBytes *module);
 
 /* Whether the module BEFORE gives such strings to KEY, and AFTER gives it none of them. */
 gboolean cg_loses_values(const char *key, const char *before, const char *after);
+
+enum {
+    CG_NESTING_MAX = 1000, /* of brackets, and of named types in each other */
+    /* Of metadata nodes or globals that each name the next. Debug information has long chains. */
+    CG_CHAIN_MAX = 10000
+};
+
+/* Whether TEXT, which need not be valid, is over either limit. LLVM recurses on nesting, and has no
+ * limit of its own. */
+gboolean cg_ir_is_too_deep(cg_span_t text);

@@ -37,11 +37,13 @@ const char *cg_tidy_find_body(const char *module, const char *function, char **n
 /* The lines of MODULE, with each function's joined into one. */
 char **cg_tidy_split(const char *module);
 
-/* liven.c: with one CHANGE that keeps the optimizer from deleting code: an argument for a constant
+/* llvm-reduce leaves constants for operands, unused results and "unreachable", and the optimizer
+ * deletes such code. This makes one CHANGE that keeps the code live: an argument for a constant
  * operand, a return for "unreachable", or a use for a result. CHANGE counts from 0; NULL past the
  * last. */
-char *cg_tidy_liven(const char *module, guint change);
+char *cg_tidy_keep_live(const char *module, guint change);
 
-/* rename.c: plain names in the order of definition, for all but intrinsics. */
+/* With plain names in the order of definition, so that two reductions of one bug read alike.
+ * Intrinsics keep their names. */
 char *cg_tidy_global_names(const char *module);
 char *cg_tidy_local_names(const char *module);

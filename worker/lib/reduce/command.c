@@ -1,7 +1,7 @@
 #include "worker/lib/reduce/command.h"
 
 #include "proto/base/text.h"
-#include "worker/lib/corpus/tool_flags.h"
+#include "worker/lib/lit/commands.h"
 
 cg_config_t cg_command_of(const char *const *words, const cg_config_t *base)
 {

@@ -1,8 +1,8 @@
 /* cuts.c - the steps that work on a module's text. */
 #include <string.h>
 
+#include "worker/lib/ir/anonymize.h"
 #include "worker/lib/ir/operations.h"
-#include "worker/lib/ir/own_words.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/steps.h"
@@ -134,7 +134,7 @@ void cg_step_liven(cg_trial_t *trial)
         return;
     /* A change that is kept leaves the list, so the next takes its number. */
     for (guint tests = 0, change = 0; tests < LIVEN_TESTS_MAX; tests++) {
-        char *livelier = cg_tidy_liven(cg_trial_best(trial)->module, change);
+        char *livelier = cg_tidy_keep_live(cg_trial_best(trial)->module, change);
         if (!livelier)
             break;
         change += !try_and_free(trial, livelier);
@@ -144,14 +144,14 @@ void cg_step_liven(cg_trial_t *trial)
 
 void cg_step_own_words(cg_trial_t *trial)
 {
-    g_auto(GStrv) words = cg_own_words(cg_trial_best(trial)->module);
+    g_auto(GStrv) words = cg_identifying_words(cg_trial_best(trial)->module);
     for (char **word = words; *word && !cg_trial_is_over(trial); word++) {
         for (guint attempt = 0;; attempt++) {
-            char *plainer = cg_without_own_word(cg_trial_best(trial)->module, *word, attempt);
+            char *plainer = cg_anonymize_word(cg_trial_best(trial)->module, *word, attempt);
             if (!plainer || try_and_free(trial, plainer))
                 break;
         }
     }
     g_strfreev(trial->needed_words);
-    trial->needed_words = cg_own_words(cg_trial_best(trial)->module);
+    trial->needed_words = cg_identifying_words(cg_trial_best(trial)->module);
 }

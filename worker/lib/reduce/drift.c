@@ -1,9 +1,9 @@
 #include "worker/lib/reduce/drift.h"
 
 #include "proto/model/backend.h"
-#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/source.h"
+#include "worker/lib/lit/commands.h"
 
 static gboolean names_target(const cg_config_t *command)
 {

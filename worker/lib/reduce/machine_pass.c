@@ -4,8 +4,8 @@
 
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/ir/mir.h"
+#include "worker/lib/lit/commands.h"
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/reduce.h"

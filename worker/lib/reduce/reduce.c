@@ -4,11 +4,11 @@
 
 #include "proto/base/pattern.h"
 #include "worker/lib/corpus/corpus.h"
-#include "worker/lib/corpus/mir_commands.h"
+#include "worker/lib/ir/anonymize.h"
 #include "worker/lib/ir/backport.h"
 #include "worker/lib/ir/operations.h"
-#include "worker/lib/ir/own_words.h"
 #include "worker/lib/ir/tidy.h"
+#include "worker/lib/lit/commands.h"
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/steps.h"
@@ -202,7 +202,7 @@ static char *cause_of(const cg_trial_t *trial)
 /* Confirming may have gone back to a form that still has other words. */
 static gboolean is_stripped(const cg_trial_t *trial)
 {
-    g_auto(GStrv) words = cg_own_words(cg_trial_best(trial)->module);
+    g_auto(GStrv) words = cg_identifying_words(cg_trial_best(trial)->module);
     char **word = words;
     while (*word && g_strv_contains((const char *const *)trial->needed_words, *word))
         word++;

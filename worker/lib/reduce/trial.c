@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "proto/model/backend.h"
-#include "worker/lib/corpus/mir_commands.h"
 #include "worker/lib/ir/retarget.h"
 #include "worker/lib/ir/source.h"
+#include "worker/lib/lit/commands.h"
 #include "worker/lib/reduce/command.h"
 #include "worker/lib/reduce/drift.h"
 

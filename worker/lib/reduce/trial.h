@@ -28,7 +28,8 @@ typedef struct {
     GError *error;            /* once set, every test fails */
     const char *unfinished;   /* why the result may shrink further, or NULL */
     const char *delta_passes; /* those of llvm-reduce that have not crashed; NULL for all */
-    char **needed_words;      /* of cg_own_words(), those without which it does not fail; or NULL */
+    char **
+        needed_words; /* of cg_identifying_words(), those without which it does not fail; or NULL */
 
     GPtrArray *forms;         /* of cg_form_t: some of those that passed the test, the best last */
     gboolean uses_stock;      /* candidates are tested with llc or opt, not in a runner */
