@@ -6,7 +6,6 @@
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "worker/lib/exec/probe.h"
-#include "worker/lib/exec/support.h"
 
 enum {
     PADDING_BYTES = 4096,

@@ -40,7 +40,7 @@ static gboolean try_growing(const cg_toolchain_t *toolchain, cg_limits_t limits,
     g_autoptr(GBytes) module = g_bytes_new(&order, sizeof order);
     g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     limits.cpu_ms = CG_ENGINE_CHECK_MS;
-    cg_job_t job = {.module = module, .limits = limits, .is_order = TRUE};
+    cg_job_t job = {.module = module, .limits = limits, .kind = CG_JOB_GROW};
     g_auto(cg_result_t) result = {0};
     gboolean has_run = cg_executor_run(executor, &job, &result, error);
     *can = result.module != NULL;

@@ -11,7 +11,6 @@
 #include "proto/settings/targets.h"
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/probe.h"
-#include "worker/lib/exec/ruleset.h"
 
 typedef enum {
     FINE,

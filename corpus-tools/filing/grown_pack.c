@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "corpus-tools/filing/lit.h"
-#include "worker/lib/exec/support.h"
+#include "worker/lib/exec/probe.h"
 #include "worker/lib/ir/tidy.h"
 
 /* A sweep fits a module to its configuration, but a RUN: line compiles it as it is. SUPPORT is NULL

@@ -4,7 +4,7 @@
 
 #include "corpus-tools/filing/lit.h"
 #include "worker/lib/corpus/corpus.h"
-#include "worker/lib/exec/support.h"
+#include "worker/lib/exec/probe.h"
 #include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/source.h"
 #include "worker/lib/ir/tidy.h"

@@ -35,6 +35,17 @@ char *cg_pattern_find(cg_pattern_t *pattern, const char *text)
     return match ? g_match_info_fetch(match, 1) : NULL;
 }
 
+GPtrArray *cg_pattern_intern_all(cg_pattern_t *pattern, const char *text)
+{
+    GPtrArray *found = g_ptr_array_new();
+    g_autoptr(GMatchInfo) match = cg_pattern_match(pattern, text);
+    for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *group = g_match_info_fetch(match, 1);
+        g_ptr_array_add(found, (char *)g_intern_string(group));
+    }
+    return found;
+}
+
 char *cg_rewrite(cg_rewrite_t *rules, size_t count, const char *text)
 {
     char *result = g_strdup(text);

@@ -31,5 +31,8 @@ char *cg_pattern_group(const GMatchInfo *match, const char *name);
 /* Group 1 of the first match, owned by the caller; or NULL. */
 char *cg_pattern_find(cg_pattern_t *pattern, const char *text);
 
+/* Group 1 of every match, as interned strings. */
+GPtrArray *cg_pattern_intern_all(cg_pattern_t *pattern, const char *text);
+
 /* TEXT after each of the RULES in turn, owned by the caller. */
 char *cg_rewrite(cg_rewrite_t *rules, size_t count, const char *text);

@@ -1,7 +1,7 @@
 /* functions.h - every function of LLVM that the runner calls, by its symbol.
  *
  * A library linked from a static build lists these and the backends' initializers in a table, as
- * the build may have hidden any of them. See worker/lib/toolchain/function_table.c. */
+ * the build may have hidden any of them. See worker/lib/toolchain/link.c. */
 #pragma once
 
 #include <stdbool.h>

@@ -41,7 +41,7 @@ static char *carry_out(cg_executor_t *executor, cg_order_t order, const char *co
         g_ptr_array_add(parts, g_bytes_new(*texts, strlen(*texts)));
     g_autoptr(GBytes) module = cg_order_encode(order, parts);
     g_auto(cg_result_t) result = {0};
-    cg_job_t job = {.module = module, .limits = limits, .is_order = TRUE};
+    cg_job_t job = {.module = module, .limits = limits, .kind = CG_JOB_GROW};
     g_assert_true(cg_executor_run(executor, &job, &result, NULL));
     g_assert_null(result.declined);
     return result.module ? cg_span_dup(cg_span_of_bytes(result.module)) : NULL;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "worker/lib/corpus/corpus.h"
-#include "worker/lib/exec/support.h"
+#include "worker/lib/exec/probe.h"
 #include "worker/slot/rank_state.h"
 #include "worker/slot/recheck.h"
 

@@ -156,7 +156,8 @@ gboolean cg_module_inspect(cg_module_t *loaded, GError **error)
     if (cg_is_mir(cg_span_of_bytes(loaded->bytes)))
         return TRUE;
     const char *fallback_triple = triple_in(loaded->commands);
-    cg_job_t job = {.module = loaded->bytes, .limits = loaded->slot->rank->plan.limits};
+    cg_job_t job = {
+        .kind = CG_JOB_PRINT, .module = loaded->bytes, .limits = loaded->slot->rank->plan.limits};
     job.limits.cpu_ms = MAX(job.limits.cpu_ms, PRINT_MS_MIN);
     g_auto(cg_result_t) result = {0};
     if (!cg_slot_run(loaded->slot, loaded->toolchain->build, &job, &result, error))

@@ -12,7 +12,6 @@
 #include "proto/model/backend.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/containment.h"
-#include "worker/lib/exec/symbolizer.h"
 #include "worker/lib/exec/symbols.h"
 #include "worker/lib/lit/shell.h"
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "worker/lib/exec/executor.h"
-#include "worker/lib/exec/runner_job.h"
 
 typedef enum {
     CG_ATTEMPT_PASSED,
@@ -23,12 +22,15 @@ typedef struct {
     cg_attempt_end_t end;
 } cg_attempt_t;
 
-typedef struct cg_runner cg_runner_t;
-/* LLVM's options are process-wide, so a runner serves only jobs with the options of JOB.
- * It keeps target machines while *MACHINES_LEFT, which must outlive it, is above zero. */
-cg_runner_t *cg_runner_new(const char *library, const cg_runner_job_t *job, guint *machines_left);
-void cg_runner_free(cg_runner_t *runner);
-gboolean cg_runner_attempt(cg_runner_t *runner, const cg_runner_job_t *job, cg_attempt_t *attempt,
+/* The runners of one executor. Zeroed, it has none. */
+typedef struct {
+    GQueue all; /* the last used first */
+    guint kept_machines;
+} cg_runners_t;
+
+void cg_runners_clear(cg_runners_t *runners);
+
+gboolean cg_runner_attempt(cg_runners_t *runners, const char *library, cg_attempt_t *attempt,
                            GError **error);
 
 gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error);

@@ -1,9 +1,31 @@
-/* child.h - starts, times and ends a runner or a tool as a child process. */
+/* child.h - starts, times and ends a runner or a tool as a child process, and keeps what it prints.
+ */
 #pragma once
 
+#include <glib.h>
+
 #include "proto/base/files.h"
-#include "worker/lib/exec/output.h"
-#include "worker/lib/exec/ruleset.h"
+#include "worker/lib/exec/containment.h"
+
+/* --- What a child printed, in bounded memory --- */
+
+typedef struct cg_output cg_output_t;
+
+cg_output_t *cg_output_new(void);
+void cg_output_free(cg_output_t *output);
+
+void cg_output_append(cg_output_t *output, const char *data, size_t size);
+
+gboolean cg_output_has_stack(const cg_output_t *output);
+
+/* Removes the last stack dump, and returns it for the caller to own; "" if there is none. */
+char *cg_output_take_stack(cg_output_t *output);
+
+/* Empties OUTPUT, and returns its text as valid UTF-8 of at most about 100 kB: its start, its end,
+ * and from between them the lines that say what went wrong. */
+char *cg_output_take(cg_output_t *output);
+
+/* --- The process --- */
 
 #define CG_RUNNER_PATH "libexec/cgsweep/cgsweep-runner"
 

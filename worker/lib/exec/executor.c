@@ -13,11 +13,7 @@
 
 enum {
     ATTEMPTS_MAX = 6,
-    PIPED_STEP_MB = 16,
-    /* One for each selector with and without the verifier, and some to spare. */
-    RUNNERS_MAX = 16,
-    /* Each target machine takes over a megabyte. The default matrix needs about 90. */
-    KEPT_MACHINES_MAX = 128
+    PIPED_STEP_MB = 16
 };
 
 /* The first of these in the text of a rejection gives its reason. */
@@ -38,43 +34,35 @@ static const struct {
     {"Broken module", CG_REASON_BROKEN},
 };
 
-struct runner {
-    const char *options; /* with its library; interned */
-    cg_runner_t *runner;
-};
-
 /* The last stage that a runner did before another. Jobs that differ only in llc share it. */
-struct handover {
+struct stage_cache {
     const cg_stage_t *command;
     GBytes *input, *output;
 };
 
 struct cg_executor {
     cg_toolchain_t toolchain;
-    struct runner runners[RUNNERS_MAX]; /* the last used first */
-    struct handover handover;
-    guint machines_left;
+    cg_runners_t runners;
+    struct stage_cache stage_cache;
 };
 
 cg_executor_t *cg_executor_new(const cg_toolchain_t *toolchain)
 {
     cg_executor_t *executor = g_new0(cg_executor_t, 1);
     executor->toolchain = *toolchain;
-    executor->machines_left = KEPT_MACHINES_MAX;
     return executor;
 }
 
-static void clear_handover(struct handover *handover)
+static void clear_stage_cache(struct stage_cache *stage_cache)
 {
-    g_bytes_unref(handover->input);
-    g_bytes_unref(handover->output);
+    g_bytes_unref(stage_cache->input);
+    g_bytes_unref(stage_cache->output);
 }
 
 void cg_executor_free(cg_executor_t *executor)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(executor->runners); i++)
-        g_clear_pointer(&executor->runners[i].runner, cg_runner_free);
-    clear_handover(&executor->handover);
+    cg_runners_clear(&executor->runners);
+    clear_stage_cache(&executor->stage_cache);
     g_free(executor);
 }
 
@@ -131,37 +119,10 @@ static void read_failure(const cg_executor_t *executor, const char *backend, cg_
     }
 }
 
-static cg_runner_t *runner_for(cg_executor_t *executor, const char *library,
-                               const cg_runner_job_t *job)
-{
-    g_autofree const char **words = cg_runner_job_options(job);
-    g_autofree char *joined = g_strjoinv("\n", (char **)words);
-    g_autofree char *command = g_strconcat(library, "\n", joined, NULL);
-    const char *options = g_intern_string(command);
-    struct runner *runners = executor->runners;
-    size_t place = 0;
-    while (place + 1 < RUNNERS_MAX && runners[place].options != options)
-        place++;
-    struct runner found = runners[place];
-    if (found.options != options) {
-        g_clear_pointer(&found.runner, cg_runner_free);
-        found = (struct runner){options, cg_runner_new(library, job, &executor->machines_left)};
-    }
-    memmove(runners + 1, runners, place * sizeof *runners);
-    runners[0] = found;
-    return found.runner;
-}
-
 static const char *library_for(const cg_executor_t *executor, const cg_job_t *job)
 {
-    return job->is_order ? executor->toolchain.growing_library : executor->toolchain.library;
-}
-
-static gboolean attempt_in_runner(cg_executor_t *executor, cg_attempt_t *attempt, GError **error)
-{
-    cg_runner_job_t job = cg_runner_job(attempt->config);
-    cg_runner_t *runner = runner_for(executor, library_for(executor, attempt->job), &job);
-    return cg_runner_attempt(runner, &job, attempt, error);
+    return job->kind == CG_JOB_GROW ? executor->toolchain.growing_library
+                                    : executor->toolchain.library;
 }
 
 static cg_config_t printing_config(const char *triple)
@@ -179,7 +140,7 @@ static gboolean needs_tools(const cg_executor_t *executor, const cg_job_t *job)
            (job->config && !cg_config_suits_runner(job->config));
 }
 
-/* JOB has one stage, or prints. */
+/* JOB compiles in one stage, or is of another kind. */
 static gboolean run_stage(cg_executor_t *executor, const cg_job_t *job, gboolean keeps_output,
                           cg_result_t *result, GError **error)
 {
@@ -204,12 +165,13 @@ static gboolean run_stage(cg_executor_t *executor, const cg_job_t *job, gboolean
         /* If runner after runner dies, the job may do something that a runner cannot undo. */
         result->by_tools = needs_tool || declined || attempts >= ATTEMPTS_MAX / 2;
         result->declined = declined;
-        if (result->by_tools && job->is_order) {
+        if (result->by_tools && job->kind == CG_JOB_GROW) {
             *result = (cg_result_t){CG_SKIPPED, .text = g_strdup(""), .declined = declined};
             return TRUE;
         }
         if (result->by_tools ? !cg_tool_attempt(&executor->toolchain, &attempt, error)
-                             : !attempt_in_runner(executor, &attempt, error))
+                             : !cg_runner_attempt(&executor->runners, library_for(executor, job),
+                                                  &attempt, error))
             return FALSE;
         declined = result->declined;
     }
@@ -230,7 +192,7 @@ static gboolean run_stage(cg_executor_t *executor, const cg_job_t *job, gboolean
 static gboolean run_early_stage(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
                                 GError **error)
 {
-    struct handover *last = &executor->handover;
+    struct stage_cache *last = &executor->stage_cache;
     const cg_stage_t *command = cg_config_stages(job->config);
     if (!needs_tools(executor, job) && last->command == command && last->input == job->module) {
         cg_result_clear(result);
@@ -240,8 +202,9 @@ static gboolean run_early_stage(cg_executor_t *executor, const cg_job_t *job, cg
     if (!run_stage(executor, job, TRUE, result, error))
         return FALSE;
     if (result->module && !result->by_tools) {
-        clear_handover(last);
-        *last = (struct handover){command, g_bytes_ref(job->module), g_bytes_ref(result->module)};
+        clear_stage_cache(last);
+        *last =
+            (struct stage_cache){command, g_bytes_ref(job->module), g_bytes_ref(result->module)};
     }
     return TRUE;
 }
@@ -293,7 +256,7 @@ static gboolean skip_if_too_deep(cg_executor_t *executor, const cg_job_t *job, c
                                  GError **error)
 {
     g_auto(cg_result_t) printed = {0};
-    cg_job_t printing = {.module = job->module, .limits = job->limits};
+    cg_job_t printing = {.kind = CG_JOB_PRINT, .module = job->module, .limits = job->limits};
     if (cg_is_bitcode(job->module) && !run_stage(executor, &printing, TRUE, &printed, error))
         return FALSE;
     GBytes *text = cg_is_bitcode(job->module) ? printed.module : job->module;
@@ -305,8 +268,8 @@ static gboolean skip_if_too_deep(cg_executor_t *executor, const cg_job_t *job, c
 gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result_t *result,
                          GError **error)
 {
-    if (job->config ? !run_stages(executor, job, result, error)
-                    : !run_stage(executor, job, TRUE, result, error))
+    if (job->kind == CG_JOB_COMPILE ? !run_stages(executor, job, result, error)
+                                    : !run_stage(executor, job, TRUE, result, error))
         return FALSE;
     return !has_overflowed(result) || skip_if_too_deep(executor, job, result, error);
 }
@@ -314,6 +277,6 @@ gboolean cg_executor_run(cg_executor_t *executor, const cg_job_t *job, cg_result
 gboolean cg_executor_print(cg_executor_t *executor, GBytes *module, cg_limits_t limits,
                            cg_result_t *result, GError **error)
 {
-    return cg_executor_run(executor, &(cg_job_t){.module = module, .limits = limits}, result,
-                           error);
+    cg_job_t job = {.kind = CG_JOB_PRINT, .module = module, .limits = limits};
+    return cg_executor_run(executor, &job, result, error);
 }

@@ -34,8 +34,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_executor_t, cg_executor_free)
 
 const cg_toolchain_t *cg_executor_toolchain(const cg_executor_t *executor);
 
+typedef enum {
+    CG_JOB_COMPILE,
+    CG_JOB_PRINT, /* verifies the module, and gives it back as text */
+    CG_JOB_GROW,  /* the module is an encoded request to grow, which only a runner takes */
+} cg_job_kind_t;
+
 typedef struct {
-    const cg_config_t *config; /* its build and version are ignored; NULL prints the module */
+    const cg_config_t *config; /* only to compile; its build and version are ignored */
     GBytes *module;            /* compiled as it is: retargeting is the caller's */
     cg_limits_t limits;
     gboolean stock;              /* use llc or opt even where a runner could do it */
@@ -45,8 +51,8 @@ typedef struct {
     guint32 suspect_ms;
     gboolean (*is_known_hang)(const cg_signature_t *sample, gpointer data);
     gpointer data;
-    const char *print_for; /* the triple under whose layout a module is printed, or NULL */
-    gboolean is_order; /* with no CONFIG: MODULE is an order to grow, which only a runner takes */
+    cg_job_kind_t kind;
+    const char *print_for;   /* the triple under whose layout a module is printed, or NULL */
     gboolean wants_assembly; /* most of what is emitted, even if the job then fails */
     gboolean is_one_off;     /* its target machine is not worth keeping warm */
     gboolean wants_output;   /* of a last stage that is opt, as the result's module */

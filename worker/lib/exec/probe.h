@@ -1,7 +1,9 @@
-/* probe.h - whether a configuration, or a runner, can compile anything at all. */
+/* probe.h - tiny compiles that ask what an LLVM supports. A probe that crashes LLVM is never a
+ * finding. */
 #pragma once
 
 #include "worker/lib/exec/executor.h"
+#include "worker/lib/ir/retarget.h"
 
 /* Probes ignore the user's time limit, which may be too short for a cold start. */
 enum {
@@ -29,8 +31,10 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
 gboolean cg_probe_compile(cg_executor_t *executor, const cg_config_t *config, const char *module,
                           cg_limits_t limits, cg_result_t *result, GError **error);
 
-/* Whether RESULT hit a limit or was killed, which may be the machine's fault and not LLVM's. */
-gboolean cg_probe_is_undecided(const cg_result_t *result);
+/* The interned names of the features that llc lists for TRIPLE. Adds its CPUs to CPUS, unless that
+ * is NULL. Fails as cg_executor_run() does. */
+GPtrArray *cg_list_features(cg_executor_t *executor, const char *triple, GPtrArray *cpus,
+                            GError **error);
 
 /* Whether TEXT says that the backend lacks the selector, the kind of file, or a code generator. */
 gboolean cg_probe_is_refusal(const char *text);
@@ -50,3 +54,24 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_engine_state_t, cg_engine_state_clear)
 
 gboolean cg_engine_check(const cg_toolchain_t *toolchain, cg_limits_t limits,
                          cg_engine_state_t *state, GError **error);
+
+/* --- Which constructs each target can compile, found by trying each once ---
+ *
+ * Use one cg_support_t per thread. It has its own executor, so it works while a job is running. */
+
+typedef struct cg_support cg_support_t;
+
+/* Starts no process until the first question. */
+cg_support_t *cg_support_new(const cg_toolchain_t *toolchain);
+void cg_support_free(cg_support_t *support);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_support_t, cg_support_free)
+
+/* The prober for CONFIG's triple, CPU and features. It answers no only if LLVM fails or hangs on
+ * the probe and yet compiles an empty function. Borrowed. */
+cg_prober_t *cg_support_prober(cg_support_t *support, const cg_config_t *config);
+
+/* The data layout of CONFIG's target, interned; NULL if llc does not tell it. */
+const char *cg_support_layout(cg_support_t *support, const cg_config_t *config);
+
+/* Fails, as cg_executor_run() does, if a probe could not be run since the last call. */
+gboolean cg_support_check(cg_support_t *support, GError **error);

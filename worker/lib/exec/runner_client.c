@@ -1,4 +1,5 @@
-/* runner_client.c - the executor's side of a runner. */
+/* runner_client.c - the executor's side of its runners: starts them, sends them jobs, watches those
+ * for hangs, and limits the memory that they keep. */
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -10,13 +11,101 @@
 #include "worker/lib/exec/attempt.h"
 #include "worker/lib/exec/symbols.h"
 
+/* --- A stage, in the terms of a runner --- */
+
+typedef struct {
+    /* With the flags that fields can stand for moved into them. The flags that remain are
+     * process-wide, and so belong to one runner. */
+    cg_config_t config;
+    guint relocation_model, code_model; /* as in cg_request_t */
+    const char *obstacle;               /* why only llc can do it, or NULL; interned */
+} runner_job_t;
+
+/* The library parses these, but only llc's own code acts on them. */
+static const char *const applied_by_llc[] = {"march",
+                                             "mtune",
+                                             "filetype",
+                                             "large-data-threshold",
+                                             "vector-library",
+                                             "save-stats",
+                                             "print-options",
+                                             "print-all-options",
+                                             NULL};
+
+/* Whether a request can carry the flag, so that it needs no runner of its own. */
+static gboolean take_flag(runner_job_t *job, const char *name, const char *value)
+{
+    cg_config_t *config = &job->config;
+    guint index;
+    if (g_str_equal(name, "relocation-model") &&
+        cg_words_find(cg_relocation_models, value, &index)) {
+        job->relocation_model = index + 1;
+    } else if (g_str_equal(name, "code-model") && cg_words_find(cg_code_models, value, &index)) {
+        job->code_model = index + 1;
+    } else if (g_str_equal(name, "mcpu")) {
+        config->cpu = g_intern_string(value);
+    } else if (g_str_equal(name, "mattr")) {
+        g_autofree char *all =
+            g_strconcat(config->features, *config->features ? "," : "", value, NULL);
+        config->features = g_intern_string(all);
+    } else if (g_str_equal(name, "filetype") && g_strv_contains(CG_WORDS("asm", "obj"), value)) {
+        config->assembly = g_str_equal(value, "asm");
+    } else {
+        return FALSE;
+    }
+    return TRUE;
+}
+
+static runner_job_t runner_job_of(const cg_config_t *stage)
+{
+    runner_job_t job = {.config = *stage};
+    if (!*cg_config_llc_flags(stage))
+        return job;
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    g_ptr_array_add(left, (char *)stage->stages->argv[0]);
+    for (const char *const *flag = cg_config_llc_flags(stage); *flag; flag++) {
+        g_autofree char *name = g_strndup(*flag + 1, strcspn(*flag + 1, "="));
+        const char *equals = strchr(*flag, '=');
+        if (equals && take_flag(&job, name, equals + 1))
+            continue;
+        g_ptr_array_add(left, (char *)*flag);
+        if (g_strv_contains(applied_by_llc, name)) {
+            g_autofree char *obstacle = g_strdup_printf("only llc takes %s", *flag);
+            job.obstacle = g_intern_string(obstacle);
+        }
+    }
+    g_ptr_array_add(left, NULL);
+    job.config.stages = cg_stage(NULL, (const char *const *)left->pdata);
+    if (job.relocation_model && strstr(stage->triple, "-aix") &&
+        !g_str_equal(cg_relocation_models[job.relocation_model - 1], "pic"))
+        job.obstacle = g_intern_static_string("llc has its own check of AIX's relocation model");
+    return job;
+}
+
+/* The words with which the runner for JOB is started. Free the list, not its strings. */
+static const char **options_for(const runner_job_t *job)
+{
+    const char *const *flags = cg_config_llc_flags(&job->config);
+    if (!*flags)
+        return cg_config_options(&job->config);
+    g_autofree const char **options = cg_config_options(&job->config);
+    g_autofree const char **marked = cg_words_concat(options, CG_WORDS(CG_RUNNER_FLAGS));
+    return cg_words_concat(marked, flags);
+}
+
+/* --- Runners and their memory --- */
+
 enum {
     START_MS = 60000,
     SAMPLE_MS = 5000,
     /* Keeping a target machine ready costs as much as several small jobs. */
     JOBS_BEFORE_WARMING = 2,
     /* Measuring memory after every small job would slow them. */
-    MEASURE_US = 10000
+    MEASURE_US = 10000,
+    /* One for each selector with and without the verifier, and some to spare. */
+    RUNNERS_MAX = 16,
+    /* Each target machine takes over a megabyte. The default matrix needs about 90. */
+    KEPT_MACHINES_MAX = 128
 };
 
 struct machine {
@@ -24,7 +113,9 @@ struct machine {
     guint32 number;
 };
 
-struct cg_runner {
+/* LLVM's options are process-wide, so a runner serves only the jobs that have its options. */
+typedef struct {
+    const char *key; /* its library and options; interned */
     const char *library;
     const char *cannot_start; /* why not, once that is known; interned */
     const char *losses;       /* as its greeting has them; interned */
@@ -34,13 +125,13 @@ struct cg_runner {
     guint32 memory_mb;
     GHashTable *machines; /* of struct machine, by target, level, models and kind of output */
     guint warmed;
-    guint *machines_left;   /* shared with the executor's other runners */
+    guint *kept_machines;   /* of all runners of its executor */
     GBytes *module;         /* what the runner holds */
     const char *parsed_for; /* the target that it was last parsed for, or NULL */
     cg_tool_t parsed_by;
     guint held_mb;
     gint64 measured_at;
-};
+} runner_t;
 
 static guint64 kept_max_mb;
 static guint thread_count; /* 0 while nothing is limited */
@@ -51,25 +142,14 @@ static _Thread_local struct {
     GQueue runners; /* the last used first */
 } kept;
 
-cg_runner_t *cg_runner_new(const char *library, const cg_runner_job_t *job, guint *machines_left)
-{
-    cg_runner_t *runner = g_new0(cg_runner_t, 1);
-    runner->library = library;
-    runner->machines_left = machines_left;
-    runner->options = cg_runner_job_options(job);
-    runner->socket = -1;
-    runner->machines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    return runner;
-}
-
-static void stop_runner(cg_runner_t *runner)
+static void stop_runner(runner_t *runner)
 {
     cg_child_clear(&runner->child);
     if (runner->socket >= 0)
         close(runner->socket);
     runner->socket = -1;
     g_hash_table_remove_all(runner->machines);
-    *runner->machines_left += runner->warmed;
+    *runner->kept_machines -= runner->warmed;
     runner->warmed = 0;
     g_clear_pointer(&runner->module, g_bytes_unref);
     runner->parsed_for = NULL;
@@ -92,14 +172,14 @@ void cg_runners_end(void)
 }
 
 /* Warm machines leave a quarter free, or they would push out the runners that come next. */
-static gboolean has_room_to_warm(const cg_runner_t *runner)
+static gboolean has_room_to_warm(const runner_t *runner)
 {
-    return *runner->machines_left &&
+    return *runner->kept_machines < KEPT_MACHINES_MAX &&
            (!thread_count || kept.runners_mb + kept.process_mb < kept_max_mb / 4 * 3);
 }
 
 /* A runner holds the heap of its last job until the next, so a large job may end its own. */
-static void keep_within_limit(cg_runner_t *used)
+static void keep_within_limit(runner_t *used)
 {
     g_queue_remove(&kept.runners, used);
     g_queue_push_head(&kept.runners, used);
@@ -117,7 +197,7 @@ static void keep_within_limit(cg_runner_t *used)
         stop_runner(g_queue_peek_tail(&kept.runners));
 }
 
-void cg_runner_free(cg_runner_t *runner)
+static void free_runner(runner_t *runner)
 {
     stop_runner(runner);
     g_hash_table_unref(runner->machines);
@@ -125,8 +205,44 @@ void cg_runner_free(cg_runner_t *runner)
     g_free(runner);
 }
 
+void cg_runners_clear(cg_runners_t *runners)
+{
+    while (runners->all.length)
+        free_runner(g_queue_pop_head(&runners->all));
+}
+
+/* A new runner has no process yet. */
+static runner_t *runner_for(cg_runners_t *runners, const char *library, const runner_job_t *job)
+{
+    g_autofree const char **options = options_for(job);
+    g_autofree char *joined = g_strjoinv("\n", (char **)options);
+    g_autofree char *command = g_strconcat(library, "\n", joined, NULL);
+    const char *key = g_intern_string(command);
+    GList *link = runners->all.head;
+    while (link && ((runner_t *)link->data)->key != key)
+        link = link->next;
+    if (link) {
+        g_queue_unlink(&runners->all, link);
+        g_queue_push_head_link(&runners->all, link);
+        return link->data;
+    }
+    if (runners->all.length == RUNNERS_MAX)
+        free_runner(g_queue_pop_tail(&runners->all));
+    runner_t *runner = g_new(runner_t, 1);
+    *runner = (runner_t){key,
+                         library,
+                         .options = g_steal_pointer(&options),
+                         .socket = -1,
+                         .machines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                         .kept_machines = &runners->kept_machines};
+    g_queue_push_head(&runners->all, runner);
+    return runner;
+}
+
+/* --- Talking to a runner --- */
+
 /* The socket times out, so that a suspended runner cannot hold this thread. */
-static gboolean transfer(cg_runner_t *runner, void *data, size_t size, gboolean outward)
+static gboolean transfer(runner_t *runner, void *data, size_t size, gboolean outward)
 {
     while (size) {
         ssize_t moved = outward ? send(runner->socket, data, size, MSG_NOSIGNAL)
@@ -140,14 +256,14 @@ static gboolean transfer(cg_runner_t *runner, void *data, size_t size, gboolean 
 }
 
 /* The SIZE bytes that follow a reply, with a NUL after them; NULL if the runner is lost. */
-static char *receive_text(cg_runner_t *runner, size_t size)
+static char *receive_text(runner_t *runner, size_t size)
 {
     g_autofree char *text = g_malloc0(size + 1);
     return transfer(runner, text, size, FALSE) ? g_steal_pointer(&text) : NULL;
 }
 
 /* A runner that has died counts as stopped. */
-static cg_wait_t await_reply(cg_runner_t *runner, guint32 until_ms, cg_reply_t *reply)
+static cg_wait_t await_reply(runner_t *runner, guint32 until_ms, cg_reply_t *reply)
 {
     cg_wait_t wait = cg_child_wait(&runner->child, runner->socket, until_ms);
     if (wait == CG_CHILD_READY && !transfer(runner, reply, sizeof *reply, FALSE))
@@ -155,7 +271,7 @@ static cg_wait_t await_reply(cg_runner_t *runner, guint32 until_ms, cg_reply_t *
     return wait;
 }
 
-static char *why_not_started(const cg_runner_t *runner, const char *cause)
+static char *why_not_started(const runner_t *runner, const char *cause)
 {
     static cg_pattern_t unknown = CG_PATTERN("Unknown command line argument '([^']*)'");
     g_autofree char *flag = cg_pattern_find(&unknown, cause);
@@ -164,7 +280,7 @@ static char *why_not_started(const cg_runner_t *runner, const char *cause)
 }
 
 /* Also succeeds, with no runner, if that was killed at once or cannot use the library. */
-static gboolean start(cg_runner_t *runner, guint32 memory_mb, GError **error)
+static gboolean start(runner_t *runner, guint32 memory_mb, GError **error)
 {
     stop_runner(runner);
     int ends[2];
@@ -210,7 +326,7 @@ static guint32 level_of(const cg_config_t *config)
     return g_ascii_isdigit(*config->opt) ? (guint32)(*config->opt - '0') : 2;
 }
 
-static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg_runner_job_t *job,
+static gboolean send_request(runner_t *runner, cg_request_t request, const runner_job_t *job,
                              GBytes *module)
 {
     const cg_config_t *config = &job->config;
@@ -247,7 +363,7 @@ static gboolean send_request(cg_runner_t *runner, cg_request_t request, const cg
 }
 
 /* Sets *NUMBER to the runner's target machine for JOB, or 0. FALSE if the runner is lost. */
-static gboolean find_machine(cg_runner_t *runner, const cg_runner_job_t *job, guint32 *number)
+static gboolean find_machine(runner_t *runner, const runner_job_t *job, guint32 *number)
 {
     const cg_config_t *config = &job->config;
     g_autofree char *key = g_strdup_printf("%s %u %d %d %u %u", cg_config_target(config),
@@ -265,7 +381,7 @@ static gboolean find_machine(cg_runner_t *runner, const cg_runner_job_t *job, gu
             await_reply(runner, START_MS, &reply) != CG_CHILD_READY)
             return FALSE;
         machine->number = reply.code;
-        *runner->machines_left -= reply.code != 0;
+        *runner->kept_machines += reply.code != 0;
         runner->warmed += reply.code != 0;
     }
     *number = machine->number;
@@ -320,7 +436,7 @@ static gboolean take_sample(watch_t *watch, cg_output_t *output)
 }
 
 /* CG_CHILD_LATE means that the runner did not even answer a sample. */
-static cg_wait_t await_end(cg_runner_t *runner, watch_t *watch, cg_reply_t *reply)
+static cg_wait_t await_end(runner_t *runner, watch_t *watch, cg_reply_t *reply)
 {
     for (;;) {
         cg_wait_t wait = await_reply(runner, watch->due_ms, reply);
@@ -360,18 +476,20 @@ static cg_reason_t rejection_in(const char *output, const cg_reply_t *reply)
     return CG_REASON_NONE;
 }
 
-static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_runner_job_t *stage,
+static cg_attempt_end_t run_job(runner_t *runner, const runner_job_t *stage,
                                 const cg_attempt_t *attempt)
 {
     const cg_job_t *job = attempt->job;
     cg_result_t *result = attempt->result;
     gboolean captures = job->wants_assembly && cg_config_generates_code(attempt->config);
-    cg_request_t request = {.kind = job->config     ? CG_REQUEST_COMPILE
-                                    : job->is_order ? CG_REQUEST_GROW
-                                                    : CG_REQUEST_PRINT,
+    static const cg_request_kind_t kinds[] = {[CG_JOB_COMPILE] = CG_REQUEST_COMPILE,
+                                              [CG_JOB_PRINT] = CG_REQUEST_PRINT,
+                                              [CG_JOB_GROW] = CG_REQUEST_GROW};
+    cg_request_t request = {.kind = kinds[job->kind],
                             .wants_output = attempt->keeps_output || captures};
     if (!runner->child.pid ||
-        (job->config && !job->is_one_off && !find_machine(runner, stage, &request.machine)) ||
+        (job->kind == CG_JOB_COMPILE && !job->is_one_off &&
+         !find_machine(runner, stage, &request.machine)) ||
         !send_request(runner, request, stage, job->module))
         return CG_ATTEMPT_DISTURBED;
 
@@ -412,16 +530,18 @@ static cg_attempt_end_t run_job(cg_runner_t *runner, const cg_runner_job_t *stag
     return CG_ATTEMPT_FAILED;
 }
 
-gboolean cg_runner_attempt(cg_runner_t *runner, const cg_runner_job_t *job, cg_attempt_t *attempt,
+gboolean cg_runner_attempt(cg_runners_t *runners, const char *library, cg_attempt_t *attempt,
                            GError **error)
 {
+    runner_job_t job = runner_job_of(attempt->config);
+    runner_t *runner = runner_for(runners, library, &job);
     guint32 memory_mb = attempt->job->limits.memory_mb;
     gboolean is_ready = runner->child.pid && runner->memory_mb == memory_mb;
-    if (!is_ready && !job->obstacle && !runner->cannot_start && !start(runner, memory_mb, error))
+    if (!is_ready && !job.obstacle && !runner->cannot_start && !start(runner, memory_mb, error))
         return FALSE;
     attempt->result->losses = runner->losses;
-    attempt->result->declined = job->obstacle ? job->obstacle : runner->cannot_start;
-    attempt->end = attempt->result->declined ? CG_ATTEMPT_DECLINED : run_job(runner, job, attempt);
+    attempt->result->declined = job.obstacle ? job.obstacle : runner->cannot_start;
+    attempt->end = attempt->result->declined ? CG_ATTEMPT_DECLINED : run_job(runner, &job, attempt);
     if (attempt->end == CG_ATTEMPT_DISTURBED)
         stop_runner(runner);
     else if (thread_count && runner->child.pid)

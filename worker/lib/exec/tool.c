@@ -9,7 +9,7 @@
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
 #include "worker/lib/exec/containment.h"
-#include "worker/lib/exec/symbolizer.h"
+#include "worker/lib/exec/symbols.h"
 #include "worker/lib/ir/backport.h"
 #include "worker/lib/ir/bitcode.h"
 

@@ -1,6 +1,6 @@
 /* noise.c - tests that show a failure to be no bug, though its crash text reads like one. */
 #include "proto/model/backend.h"
-#include "worker/lib/exec/support.h"
+#include "worker/lib/exec/probe.h"
 #include "worker/lib/experiments/examination.h"
 
 static gboolean fails_alike_on_own_target(struct examination *exam)

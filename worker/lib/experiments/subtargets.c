@@ -1,6 +1,6 @@
 /* subtargets.c - whether a target's own intrinsic or type fails only because a feature is off. */
 #include "proto/model/backend.h"
-#include "worker/lib/exec/support.h"
+#include "worker/lib/exec/probe.h"
 #include "worker/lib/experiments/examination.h"
 #include "worker/lib/ir/operations.h"
 

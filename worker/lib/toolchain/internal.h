@@ -3,7 +3,7 @@
 
 #include "worker/lib/toolchain/toolchain.h"
 
-/* code.c: a build's files. CODE is as in cg_toolchain_t. Strings are interned. */
+/* toolchain.c: a build's files. CODE is as in cg_toolchain_t. Strings are interned. */
 
 typedef struct {
     gboolean is_elf, symbols, sanitized;
@@ -11,6 +11,8 @@ typedef struct {
 
 /* PATH with its links resolved, or as it is if it leads nowhere. Interned. */
 const char *cg_toolchain_real_path(const char *path);
+
+gboolean cg_is_program(const char *path);
 
 /* Adds the real path of a file to FILES, unless it is there. */
 void cg_code_add(GPtrArray *files, const char *path);
@@ -20,15 +22,6 @@ const char *cg_code_stamp(const char *code);
 
 /* A file with no ELF build id is hashed; the folder CACHE, unless NULL, remembers that. */
 const char *cg_code_id(const char *code, const char *cache, GError **error);
-
-/* loaded.c: both add to CODE as cg_code_add() does, and leave out the system's files. */
-
-/* The libraries and programs in LOG, which the dynamic loader wrote. */
-void cg_code_add_loaded(GPtrArray *code, const char *log);
-
-/* The programs, libraries and scripts that the script PATH names. It may use them only for some
- * jobs, so no single run shows them. */
-void cg_code_add_named(GPtrArray *code, const char *path);
 
 /* probe.c */
 
@@ -46,21 +39,8 @@ gboolean cg_toolchain_probe(const char *llc, const char *cache, cg_probed_t *pro
 /* Why no runner can stand in for the build's tools, or NULL. */
 const char *cg_toolchain_obstacle(const cg_probed_t *probed);
 
-/* function_table.c */
-
-/* C++ source for the table that proto/runner/functions.h describes, of the functions that
- * ARCHIVES, an array of paths, define. */
-char *cg_function_table_source(const GPtrArray *archives, GError **error);
-
-/* The symbols that a table holds besides the backends', each between spaces. */
-const char *cg_function_table_wanted(void);
-
 /* link.c */
 
 /* The interned path of a loadable library for a build that has none, linked into CACHE unless it
  * is there already. */
 const char *cg_toolchain_link(const cg_probed_t *probed, const char *cache, GError **error);
-
-/* toolchain.c */
-
-gboolean cg_is_program(const char *path);

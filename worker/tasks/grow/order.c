@@ -42,7 +42,7 @@ gboolean cg_order(cg_grower_t *grower, cg_order_t order, const GPtrArray *parts,
     g_autoptr(GBytes) module = cg_order_encode(order, parts);
     cg_limits_t limits = {ORDER_MS * grower->toolchain->slowness,
                           grower->slot->rank->memory.allowance_mb};
-    cg_job_t job = {.module = module, .limits = limits, .is_order = TRUE};
+    cg_job_t job = {.module = module, .limits = limits, .kind = CG_JOB_GROW};
     g_auto(cg_result_t) result = {0};
     cg_executor_t *executor = cg_slot_executor(grower->slot, grower->toolchain->build);
     if (!cg_executor_run(executor, &job, &result, error) ||
