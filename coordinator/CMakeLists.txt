@@ -10,22 +10,16 @@ cg_library(grid USES worker/rank)
 cg_library(sweep USES coordinator/grid coordinator/lib/report coordinator/lib/planning
            coordinator/matrix coordinator/schedule)
 
-# cg_embed(NAME FILE...): the files, joined, become the C string cg_NAME.
-function(cg_embed name)
-  set(bytes "")
-  foreach(file ${ARGN})
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-    file(READ ${file} hex HEX)
-    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
-    string(APPEND bytes "${escaped}")
-  endforeach()
+# cg_embed(NAME FILE): the file becomes the C string cg_NAME.
+function(cg_embed name file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
   file(GENERATE OUTPUT ${name}.c CONTENT "const char cg_${name}[] = \"${bytes}\";\n")
   target_sources(coordinator_lib_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
 endfunction()
 
-set(script dom view theme copy tables filter bugs main)
-list(TRANSFORM script REPLACE "(.+)" "lib/report/script/\\1.js")
-cg_embed(page_js ${script})
+cg_embed(page_js lib/report/page.js)
 cg_embed(page_css lib/report/page.css)
 
 pkg_check_modules(HIREDIS_SSL QUIET IMPORTED_TARGET hiredis_ssl openssl)

@@ -8,31 +8,12 @@
 #include "worker/lib/exec/containment.h"
 
 /* In the order of --help. */
-#define COMMANDS(X)                                                                                \
-    X(bugs)                                                                                        \
-    X(show)                                                                                        \
-    X(replay)                                                                                      \
-    X(results)                                                                                     \
-    X(mark)                                                                                        \
-    X(diff)                                                                                        \
-    X(triage)                                                                                      \
-    X(link)                                                                                        \
-    X(reduce)                                                                                      \
-    X(distil)                                                                                      \
-    X(grown)                                                                                       \
-    X(report)                                                                                      \
-    X(import)                                                                                      \
-    X(pack)                                                                                        \
-    X(status)                                                                                      \
-    X(export)                                                                                      \
-    X(restore)                                                                                     \
-    X(prune)                                                                                       \
-    X(doctor)
-
-#define DECLARE(verb) extern const cg_command_t cg_##verb##_command;
-#define LIST(verb) &cg_##verb##_command,
-COMMANDS(DECLARE)
-static const cg_command_t *const commands[] = {COMMANDS(LIST) NULL};
+static const cg_command_t *const commands[] = {
+    &cg_bugs_command,    &cg_show_command,   &cg_replay_command, &cg_results_command,
+    &cg_mark_command,    &cg_diff_command,   &cg_triage_command, &cg_link_command,
+    &cg_reduce_command,  &cg_distil_command, &cg_grown_command,  &cg_report_command,
+    &cg_import_command,  &cg_pack_command,   &cg_status_command, &cg_export_command,
+    &cg_restore_command, &cg_prune_command,  &cg_doctor_command, NULL};
 
 static void print_usage(FILE *out)
 {

@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "coordinator/lib/report/phrase.h"
 #include "coordinator/lib/store/server.h"
 #include "coordinator/lib/store/store.h"
 #include "corpus-tools/commands/command.h"
 #include "proto/base/files.h"
+#include "proto/base/text.h"
 #include "proto/settings/targets.h"
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/probe.h"

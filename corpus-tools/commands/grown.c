@@ -1,4 +1,4 @@
-/* grown.c - cgcorpus grown: the modules that growing has kept, and what each of its runs did. */
+/* grown.c - cgcorpus grown: the modules that growing has kept, and what it has found. */
 #include <stdio.h>
 #include <string.h>
 
@@ -6,9 +6,10 @@
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
 #include "corpus-tools/experiments/pool.h"
-#include "corpus-tools/filing/grown_pack.h"
 #include "corpus-tools/filing/lit.h"
-#include "corpus-tools/filing/pack_file.h"
+#include "corpus-tools/filing/save.h"
+#include "worker/lib/exec/probe.h"
+#include "worker/lib/ir/tidy.h"
 
 static const char usage[] = "grown [--failing] [--json | -o PACK]";
 
@@ -71,15 +72,74 @@ static void print_text(const cg_report_growth_t *growth, const GArray *rows)
     fputs(g_string_truncate(out, out->len - 1)->str, stdout);
 }
 
-struct contents {
-    cg_store_t *store;
-    const GArray *kept;
-};
-
-static gboolean fill_pack(cg_pack_writer_t *writer, gpointer data, GError **error)
+/* A sweep fits a module to its configuration, but a RUN: line compiles it as it is. SUPPORT is NULL
+ * if the LLVM is gone, and nothing can then be asked about the target. */
+static char *fitted_text(const cg_kept_t *kept, cg_support_t *support)
 {
-    const struct contents *contents = data;
-    return cg_grown_pack_write(contents->store, contents->kept, writer, error);
+    const cg_config_t *config = &kept->config;
+    const char *text = kept->stored->text;
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
+    g_autoptr(cg_ir_t) ir = cg_ir_new(bytes, "");
+    cg_fit_request_t request = {
+        config->triple,
+        support && !config->raw,
+        config->opt,
+        .prober = support ? cg_support_prober(support, config) : NULL,
+        .features = config->features,
+        .is_intended = g_str_has_prefix(text, "; RUN:"),
+        .drops_optnone = cg_config_optimizes_first(config),
+        .layout = support && *config->passes ? cg_support_layout(support, config) : NULL};
+    g_autoptr(GBytes) fitted = cg_ir_fit(ir, &request).text;
+    g_autofree char *commented = cg_bytes_to_string(fitted ? fitted : bytes);
+    return cg_tidy_comments(commented);
+}
+
+static char *member_text(const cg_kept_t *kept, cg_support_t *support)
+{
+    if (!kept->stored->config)
+        return g_strdup(kept->stored->text);
+    g_autofree char *fitted = fitted_text(kept, support);
+    return cg_lit_test(fitted, &kept->config, 1);
+}
+
+static cg_pattern_t member_names = CG_PATTERN("^(?:failing|passing)/[^/]*/[\\da-f]+\\.ll$");
+
+static gboolean write_member(cg_pack_writer_t *writer, const cg_kept_t *kept, cg_support_t *support,
+                             GError **error)
+{
+    const cg_grown_t *stored = kept->stored;
+    char *text = member_text(kept, support);
+    g_autoptr(GBytes) module = g_bytes_new_take(text, strlen(text));
+    g_autofree char *name = g_strdup_printf("%s/%s/%s.ll", stored->config ? "failing" : "passing",
+                                            stored->backend, strchr(kept->name, ':') + 1);
+    g_autoptr(cg_entry_t) entry = cg_entry_of_module(name, module);
+    if (stored->origin) {
+        g_free(entry->detail);
+        entry->detail = g_strconcat("grew from ", stored->origin, NULL);
+    }
+    return (!support || cg_support_check(support, error)) &&
+           cg_pack_writer_add(writer, entry, module, NULL, error);
+}
+
+/* A module that fails gets a RUN: line under which it does. */
+static gboolean write_members(cg_store_t *store, const GArray *kept, cg_pack_writer_t *writer,
+                              GError **error)
+{
+    g_autoptr(GArray) toolchains = cg_store_toolchains(store, error);
+    if (!toolchains)
+        return FALSE;
+    g_autoptr(GHashTable) supports =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_support_free);
+    CG_EACH (const cg_toolchain_t, toolchain, toolchains) {
+        if (cg_toolchain_check(toolchain, NULL))
+            g_hash_table_insert(supports, (char *)toolchain->build, cg_support_new(toolchain));
+    }
+    CG_EACH (const cg_kept_t, module, kept) {
+        if (!write_member(writer, module, g_hash_table_lookup(supports, module->config.build),
+                          error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static gboolean write_pack(cg_store_t *store, const GArray *kept, guint failing, const char *path,
@@ -90,8 +150,9 @@ static gboolean write_pack(cg_store_t *store, const GArray *kept, guint failing,
                        "no such module has been grown, so %s was not written; see cgsweep --grow",
                        path);
     cg_stop_on_signals(store);
-    if (!cg_pack_save(path, &cg_grown_pack_names, fill_pack, &(struct contents){store, kept},
-                      error))
+    g_autoptr(cg_pack_writer_t) writer = cg_pack_open_output(path, &member_names, error);
+    if (!writer || !write_members(store, kept, writer, error) ||
+        !cg_pack_writer_commit(writer, error))
         return FALSE;
     g_autofree char *word = cg_text_shell_word(path);
     cg_note("%s, %u failing; sweep them with: cgsweep%s %s", cg_phrase_count(kept->len, "module"),
@@ -138,7 +199,7 @@ static const cg_option_t options[] = {
     {"json", 0, NULL, "Print a JSON object", FALSE, NULL},
     {"output", 'o', "PACK", "Write the modules to a pack; one that holds other modules is added to",
      FALSE, NULL},
-    {NULL, 0, NULL, NULL, FALSE, NULL},
+    {0},
 };
 
 const cg_command_t cg_grown_command = {

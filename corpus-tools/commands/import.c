@@ -36,7 +36,7 @@ static const cg_option_t options[] = {
     {"check", 0, NULL, "Parse every module with LLVM, and count those it rejects", FALSE, NULL},
     {"clang-flag", 0, "FLAG", "Give this to clang for each C or C++ file", TRUE, NULL},
     {"json", 0, NULL, "Print the counts as JSON", FALSE, NULL},
-    {NULL, 0, NULL, NULL, FALSE, NULL},
+    {0},
 };
 
 const cg_command_t cg_import_command = {

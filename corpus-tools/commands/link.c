@@ -5,9 +5,9 @@
 #include "coordinator/lib/listing/upstream.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
-#include "corpus-tools/commands/text_file.h"
 #include "corpus-tools/experiments/pool.h"
 #include "corpus-tools/upstream/tracker.h"
+#include "proto/base/files.h"
 #include "worker/lib/corpus/corpus.h"
 
 enum {
@@ -49,10 +49,9 @@ static gboolean read_reports(const cg_settings_t *settings, GPtrArray *reports, 
     for (const char *const *path = cg_settings_arguments(settings); *path; path++) {
         /* A walk would take standard input for a list of files, and refuse a pipe. */
         gboolean is_folder = g_file_test(*path, G_FILE_TEST_IS_DIR);
-        g_autoptr(cg_walk_t) walk = is_folder
-                                        ? cg_walk_new((const char *const[]){*path, NULL},
-                                                      cg_settings_get(settings, "state"), error)
-                                        : NULL;
+        g_autoptr(cg_walk_t) walk =
+            is_folder ? cg_walk_new(CG_WORDS(*path), cg_settings_get(settings, "state"), error)
+                      : NULL;
         if (is_folder && !walk)
             return FALSE;
         for (cg_entry_t *file = walk ? cg_walk_next(walk) : cg_entry_new(*path); file;
@@ -154,37 +153,38 @@ static void append_links(GString *out, const cg_catalog_t *catalog)
     g_string_append(out, out->len ? "\n" : "No report matches a bug.\n\n");
 }
 
-static const char *fate_of(const cg_filed_t *report)
+static const char *rerun_result(const cg_filed_t *report)
 {
-    static const char *const fates[] = {[CG_RERUN_PASSES] = "compiled without the reported failure",
-                                        [CG_RERUN_CHANGED] = "failed in another way than reported",
-                                        [CG_RERUN_REPRODUCES] = "reproduced"};
-    g_autofree char *untried = g_strconcat("undecided: ", report->remark, NULL);
-    return g_intern_string(fates[report->rerun] ? fates[report->rerun] : untried);
+    static const char *const results[] = {
+        [CG_RERUN_PASSES] = "compiled without the reported failure",
+        [CG_RERUN_CHANGED] = "failed in another way than reported",
+        [CG_RERUN_REPRODUCES] = "reproduced"};
+    return results[report->rerun] ? results[report->rerun]
+                                  : cg_phrase("undecided: %s", report->remark);
 }
 
-static void append_fates(GString *out, const cg_catalog_t *catalog)
+static void append_rerun_counts(GString *out, const cg_catalog_t *catalog)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     CG_EACH_POINTER (const cg_filed_t, report, catalog->filed) {
-        gpointer fate = (gpointer)fate_of(report);
+        gpointer result = (gpointer)rerun_result(report);
         g_hash_table_insert(
-            counts, fate,
-            GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, fate)) + 1));
+            counts, result,
+            GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, result)) + 1));
     }
-    g_autoptr(GList) fates = cg_table_keys(counts);
+    g_autoptr(GList) results = cg_table_keys(counts);
     g_string_append(out, "Reports:\n");
-    for (const GList *fate = fates; fate; fate = fate->next)
+    for (const GList *result = results; result; result = result->next)
         g_string_append_printf(out, "%7u  %s\n",
-                               GPOINTER_TO_UINT(g_hash_table_lookup(counts, fate->data)),
-                               (char *)fate->data);
+                               GPOINTER_TO_UINT(g_hash_table_lookup(counts, result->data)),
+                               (char *)result->data);
 }
 
 static void print_text(const cg_catalog_t *catalog)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     append_links(out, catalog);
-    append_fates(out, catalog);
+    append_rerun_counts(out, catalog);
     cg_lines_of_upstream(g_string_append_c(out, '\n'), catalog, G_MAXUINT);
     fputs(out->str, stdout);
 }
@@ -216,7 +216,7 @@ static const cg_option_t options[] = {
      NULL},
     {"clear", 0, NULL, "Forget all reports", FALSE, NULL},
     {"json", 0, NULL, "Print a JSON array with one object per report", FALSE, NULL},
-    {NULL, 0, NULL, NULL, FALSE, NULL},
+    {0},
 };
 
 const cg_command_t cg_link_command = {

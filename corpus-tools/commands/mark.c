@@ -18,7 +18,7 @@ static const cg_option_t options[] = {
     {"split", 0, "BY", "Split by backend, site or pass, or split off findings such as 3,7", FALSE,
      NULL},
     {"clear", 0, NULL, "Undo its marks, merges and splits", FALSE, NULL},
-    {NULL, 0, NULL, NULL, FALSE, NULL},
+    {0},
 };
 
 static gboolean check_options(const cg_settings_t *settings, GError **error)

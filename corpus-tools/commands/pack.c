@@ -2,9 +2,9 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "coordinator/lib/report/phrase.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/import/extract.h"
+#include "proto/base/text.h"
 #include "proto/format/pack.h"
 
 enum {
@@ -130,7 +130,7 @@ static int run(const cg_settings_t *settings, GError **error)
 static const cg_option_t options[] = {
     {"output", 'o', "DIR", "The folder to extract into", FALSE, NULL},
     {"json", 0, NULL, "List as JSON Lines", FALSE, NULL},
-    {NULL, 0, NULL, NULL, FALSE, NULL},
+    {0},
 };
 
 const cg_command_t cg_pack_command = {

@@ -129,7 +129,7 @@ static const cg_option_t options[] = {
     {"bisect", 0, NULL, "Exit for git bisect run: 0 passes, 1 fails the same way, 125 cannot tell",
      FALSE, NULL},
     {"json", 0, NULL, "Print a JSON object", FALSE, NULL},
-    {NULL, 0, NULL, NULL, FALSE, NULL},
+    {0},
 };
 
 const cg_command_t cg_replay_command = {

@@ -1,6 +1,6 @@
 /* report.c - cgcorpus report: what changed, what to fix first, and the health of backends and
  * corpus. */
-#include "coordinator/lib/report/publish.h"
+#include "coordinator/lib/report/formats.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/diff_replays.h"
 #include "corpus-tools/commands/query.h"
@@ -37,7 +37,7 @@ static int run(const cg_settings_t *settings, GError **error)
     const char *path = cg_settings_get(settings, "output");
     const char *name = cg_settings_get(settings, "format");
     const char *folder = cg_settings_get(settings, "publish");
-    const cg_format_t *format = cg_format_choose(name, path, error);
+    const cg_report_format_t *format = cg_format_choose(name, path, error);
     if (!format || !cg_expect_arguments(settings, 0, usage, error) ||
         !cg_output_check(path, &cg_report_output, error) ||
         (folder && !cg_publish_check(folder, error)))
@@ -59,7 +59,7 @@ static int run(const cg_settings_t *settings, GError **error)
 }
 
 static const cg_option_t options[] = {
-    {"format", 0, "FORMAT", CG_FORMAT_NAMES(" (default: by FILE's extension, else text)"), FALSE,
+    {"format", 0, "FORMAT", CG_FORMAT_NAMES " (default: by FILE's extension, else text)", FALSE,
      NULL},
     {"output", 'o', "FILE", "Where to write (default: standard output)", FALSE, NULL},
     {"since", 0, "SWEEP|DATE",
@@ -70,7 +70,7 @@ static const cg_option_t options[] = {
      FALSE, NULL},
     {"include-modules", 0, NULL,
      "Also give unreduced modules and whole paths, which may be private", FALSE, NULL},
-    {NULL, 0, NULL, NULL, FALSE, NULL},
+    {0},
 };
 
 const cg_command_t cg_report_command = {

@@ -104,8 +104,7 @@ static gboolean print_module(const cg_module_t *module, gpointer data, GError **
                             : NULL;
     g_autofree char *detail = complaint ? member_of("detail", cg_json_text(complaint)) : NULL;
     g_autoptr(GPtrArray) cells = sorted_cells(printer, module->row);
-    for (guint i = 0; i < cells->len; i++) {
-        const cg_cell_t *cell = cells->pdata[i];
+    CG_EACH_POINTER (const cg_cell_t, cell, cells) {
         GString *line = g_string_append(g_string_assign(printer->line, "{"), name);
         g_string_append(g_string_append_c(line, ','), config_members(printer, cell->config));
         append_result(printer, cell);
@@ -130,8 +129,7 @@ static void print_jobs(const cg_query_t *query, GError **error)
 
 static void print_left_out(const GPtrArray *entries)
 {
-    for (guint i = 0; i < entries->len; i++) {
-        const cg_entry_t *entry = entries->pdata[i];
+    CG_EACH_POINTER (const cg_entry_t, entry, entries) {
         g_autofree char *members = members_of(
             json_pack("{so ss so}", "file", cg_json_text(entry->name), "reason",
                       cg_reason_name(entry->reason), "detail", cg_json_text(entry->detail)));
@@ -155,7 +153,7 @@ static int run(const cg_settings_t *settings, GError **error)
 static const cg_option_t options[] = {
     {"sweep", 0, "N", "This sweep instead of the latest", FALSE, NULL},
     {"left-out", 0, NULL, "Print the files that were no modules instead", FALSE, NULL},
-    {NULL, 0, NULL, NULL, FALSE, NULL},
+    {0},
 };
 
 const cg_command_t cg_results_command = {

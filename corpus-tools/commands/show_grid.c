@@ -1,8 +1,8 @@
 /* show_grid.c - a bug's grid as text. */
 #include <string.h>
 
-#include "coordinator/lib/report/phrase.h"
 #include "corpus-tools/commands/show.h"
+#include "proto/base/text.h"
 #include "proto/model/backend.h"
 
 enum {

@@ -2,11 +2,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/catalog/grown.h"
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/lib/listing/upstream.h"
-#include "coordinator/lib/report/phrase.h"
 #include "corpus-tools/commands/show.h"
+#include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "worker/lib/ir/tidy.h"
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "coordinator/lib/catalog/catalog.h"
-#include "coordinator/lib/report/phrase.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
 #include "proto/base/text.h"

@@ -3,10 +3,10 @@
 
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
-#include "coordinator/lib/report/phrase.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/show.h"
-#include "corpus-tools/commands/text_file.h"
+#include "proto/base/files.h"
+#include "proto/base/text.h"
 
 enum {
     FRAMES_SHOWN = 6,
@@ -30,10 +30,8 @@ static match_t find_match(const cg_catalog_t *catalog, const cg_signature_t *cra
     const cg_bug_t *exact = cg_catalog_match(catalog, crash);
     if (exact)
         return (match_t){exact, TRUE};
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        const cg_bug_t *bug = catalog->bugs->pdata[i];
-        for (guint j = 0; j < bug->evidence->len; j++) {
-            const cg_evidence_t *evidence = bug->evidence->pdata[j];
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
+        CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
             if (cg_signature_same_failure(crash, evidence->signature))
                 return (match_t){bug, FALSE};
         }
@@ -87,9 +85,9 @@ static void append_match(GString *out, match_t match)
                     cg_phrase("%s%s (%s, %s) %s", match.exact ? "" : "likely ", bug->id,
                               cg_verdict_name(bug->verdict), cg_status_name(bug->status),
                               bug->title));
-    g_auto(GStrv) twins = cg_verifier_lines(bug);
-    for (guint i = 0; twins[i]; i++)
-        cg_append_field(out, i ? "" : "verifier", twins[i]);
+    g_auto(GStrv) variants = cg_verifier_lines(bug);
+    for (guint i = 0; variants[i]; i++)
+        cg_append_field(out, i ? "" : "verifier", variants[i]);
     cg_append_field(out, "upstream", bug->url);
 }
 

@@ -28,6 +28,18 @@ gboolean cg_filing_check(const char *folder, GError **error);
 gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
                          const char *folder, GError **error);
 
-/* The text of repro.sh and of issue.md, owned by the caller. */
-char *cg_filing_script(const cg_filing_t *filing);
+/* The text of issue.md. It and the three parts of it below are owned by the caller. */
 char *cg_filing_issue(const cg_filing_t *filing);
+
+/* What LLVM said went wrong and in which pass, then the named frames of SIGNATURE, which is
+ * TEXT's. */
+char *cg_crash_excerpt(const char *text, const cg_signature_t *signature);
+
+/* A URL that opens MODULE and COMMAND on LLVM's trunk. NULL if the address would be too long to
+ * work. */
+char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *command);
+
+/* A URL that searches LLVM's open and closed issues for SIGNATURE and the operation in MODULE, its
+ * reduced reproducer. The backend is named only if no other has the bug. */
+char *cg_link_to_duplicates(const cg_signature_t *signature, const char *module,
+                            gboolean has_one_backend);

@@ -3,21 +3,155 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/grown.h"
-#include "corpus-tools/filing/excerpt.h"
 #include "corpus-tools/filing/filing.h"
-#include "corpus-tools/filing/links.h"
 #include "corpus-tools/filing/lit.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
+#include "worker/lib/crash/crash.h"
+#include "worker/lib/crash/stack.h"
+#include "worker/lib/ir/operations.h"
 #include "worker/lib/lit/commands.h"
+#include "worker/lib/reduce/command.h"
 
 enum {
     MODULE_BYTES_MAX = 40000, /* GitHub takes 65,536 characters in all */
     MACHINE_TEST_BYTES_MAX = 10000,
     LIST_ITEMS_MAX = 24,
-    BACKEND_LABELS_MAX = 3
+    BACKEND_LABELS_MAX = 3,
+    MESSAGE_LINES_MAX = 14,
+    LINE_CHARACTERS_MAX = 400,
+    FRAMES_MAX = 12,
+    ADDRESS_BYTES_MAX = 8000,
+    PHRASE_CHARACTERS_MAX = 120,
+    OPERATIONS_MAX = 2 /* a search finds only issues that have every term */
 };
+
+static gboolean ends_message(const cg_line_t *line)
+{
+    return (line->kind >= CG_LINE_DUMP && line->kind <= CG_LINE_SLOW) ||
+           g_str_has_prefix(line->text, "PLEASE submit");
+}
+
+static void append_line(GString *out, const cg_line_t *line)
+{
+    gboolean is_long = g_utf8_strlen(line->text, -1) > LINE_CHARACTERS_MAX;
+    g_autofree char *text =
+        is_long ? g_utf8_substring(line->text, 0, LINE_CHARACTERS_MAX) : g_strdup(line->text);
+    g_string_append_printf(out, "%s%s%s\n", line->indented ? "  " : "", text, is_long ? "..." : "");
+}
+
+/* The verifier names its pass long before its complaint, and an unreachable gives its reason on the
+ * line before. */
+static void append_message(GString *out, const cg_lines_t *lines)
+{
+    g_auto(cg_crash_t) crash;
+    cg_crash_init(&crash, lines->lines, lines->count, &(cg_crash_context_t){0});
+    const cg_line_t *line = lines->lines;
+    const cg_line_t *end = line + lines->count;
+    const cg_line_t *verified = NULL;
+    for (; line < end && line != crash.cause; line++)
+        verified = line->kind == CG_LINE_VERIFIED_PASS ? line : verified;
+    if (verified)
+        append_line(out, verified);
+    if (line < end && line > lines->lines && line->kind == CG_LINE_UNREACHABLE)
+        line--;
+    for (guint shown = 0; line < end && !ends_message(line); line++) {
+        if (*line->text && ++shown <= MESSAGE_LINES_MAX)
+            append_line(out, line);
+        else if (*line->text && shown == MESSAGE_LINES_MAX + 1)
+            g_string_append(out, "...\n");
+    }
+}
+
+char *cg_crash_excerpt(const char *text, const cg_signature_t *signature)
+{
+    g_autoptr(cg_lines_t) lines = cg_lines_read(text);
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_message(out, lines);
+    for (size_t i = 0; i < lines->count; i++) {
+        if (lines->lines[i].kind == CG_LINE_PASS)
+            append_line(out, &lines->lines[i]);
+    }
+    for (guint i = 0; i < FRAMES_MAX && signature->frames[i]; i++)
+        g_string_append_printf(out, " #%u %s\n", i, signature->frames[i]);
+    /* The command in the issue gives the module on standard input. */
+    static cg_rewrite_t input = {CG_PATTERN("/dev/stdin"), "<stdin>"};
+    return cg_rewrite(&input, 1, out->str);
+}
+
+char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *command)
+{
+    g_autofree char *compiler = g_strconcat(command->stages->argv[0], "-assertions-trunk", NULL);
+    g_autofree char *options = cg_command_flags(command);
+    g_autoptr(json_t) state = json_pack(
+        "{s[{si ss so s[{ss so}]}]}", "sessions", "id", 1, "language", "llvm", "source",
+        cg_json_text(module), "compilers", "id", compiler, "options", cg_json_text(options));
+    char *text = json_dumps(state, JSON_COMPACT | JSON_ENSURE_ASCII);
+    g_autofree char *encoded = g_base64_encode((const guchar *)text, strlen(text));
+    free(text);
+    g_autofree char *escaped = g_uri_escape_string(encoded, NULL, FALSE);
+    return strlen(escaped) > ADDRESS_BYTES_MAX
+               ? NULL
+               : g_strconcat("https://godbolt.org/clientstate/", escaped, NULL);
+}
+
+/* The first plain words of MESSAGE, which other reports of the bug are likely to quote. */
+static char *quotable_words(const char *message)
+{
+    static cg_pattern_t steady = CG_PATTERN("([A-Za-z][A-Za-z' -]{4,}[A-Za-z])(?!\\w)");
+    char *phrase = cg_pattern_find(&steady, message);
+    if (phrase && strlen(phrase) > PHRASE_CHARACTERS_MAX)
+        phrase[PHRASE_CHARACTERS_MAX] = '\0';
+    return phrase;
+}
+
+static void add_term(GString *query, const char *term)
+{
+    g_autofree char *plain = g_strdelimit(g_strdup(term ? term : ""), "\"\\", ' ');
+    if (*plain)
+        g_string_append_printf(query, " \"%s\"", plain);
+}
+
+/* Among many common operations none stands out, but a selector names the node that it refuses. */
+static void add_operations(GString *query, const char *module, const char *message)
+{
+    static cg_pattern_t refused_node =
+        CG_PATTERN("[Cc]annot select: \\w+: \\S+ = (\\w+(?:::\\w+)?)");
+    g_auto(GStrv) rare = cg_operations(cg_span_of(module), CG_OPERATION_RARE);
+    g_auto(GStrv) common = cg_operations(cg_span_of(module), CG_OPERATION_COMMON);
+    char **operations = *rare ? rare : common;
+    guint count = g_strv_length(operations);
+    g_autofree char *node = cg_pattern_find(&refused_node, message);
+    if (node && count != 1 && !*rare)
+        add_term(query, node);
+    else if (*rare || count <= OPERATIONS_MAX)
+        for (guint i = 0; i < MIN(count, OPERATIONS_MAX); i++)
+            add_term(query, operations[i]);
+}
+
+char *cg_link_to_duplicates(const cg_signature_t *signature, const char *module,
+                            gboolean has_one_backend)
+{
+    g_autoptr(GString) query = g_string_new("is:issue");
+    gboolean has_message = signature->outcome != CG_SIGNAL &&
+                           !cg_outcome_is_limit(signature->outcome) &&
+                           signature->outcome != CG_ASSERTION;
+    g_autofree char *phrase = has_message ? quotable_words(signature->message) : NULL;
+    if (phrase)
+        add_term(query, phrase);
+    else if (*signature->frames && !signature->opaque)
+        add_term(query, cg_function_short_name(*signature->frames));
+    else
+        add_term(query, signature->pass);
+    if (signature->outcome == CG_TIMEOUT)
+        g_string_append(query, " hang");
+    add_operations(query, module, signature->message);
+    if (!signature->shared && has_one_backend)
+        add_term(query, cg_backend_title(signature->backend));
+    g_autofree char *escaped = g_uri_escape_string(query->str, NULL, FALSE);
+    return g_strconcat("https://github.com/llvm/llvm-project/issues?q=", escaped, NULL);
+}
 
 static const struct {
     const char *label, *symptom;
@@ -39,28 +173,12 @@ static const char *const why_not_to_file[CG_VERDICTS] = {
     [CG_VERDICT_RESOURCE] = "the job only needs more time or memory than it was given",
 };
 
-/* Longer than any run of backticks in TEXT. */
-static char *fence_for(const char *text, size_t length)
-{
-    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
-        length = MAX(length, strspn(at, "`") + 1);
-    return g_strnfill(length, '`');
-}
-
 static void append_span(GString *out, const char *text)
 {
     g_autofree char *line = cg_text_line(text);
-    g_autofree char *fence = fence_for(line, 1);
+    g_autofree char *fence = cg_text_fence(line, 1);
     const char *pad = fence[1] || !*line ? " " : "";
     g_string_append_printf(out, "%s%s%s%s%s", fence, pad, line, pad, fence);
-}
-
-static void append_block(GString *out, const char *language, const char *text)
-{
-    g_autofree char *block = g_strchomp(cg_text_block(text));
-    g_autofree char *fence = fence_for(block, 3);
-    if (*block)
-        g_string_append_printf(out, "%s%s\n%s\n%s\n\n", fence, language, block, fence);
 }
 
 static void append_spans(GString *out, const GPtrArray *items)
@@ -135,10 +253,9 @@ static void append_labels(GString *out, const cg_filing_t *filing)
 {
     const GPtrArray *backends = filing->bug->backends;
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
-    for (guint i = 0; backends->len <= BACKEND_LABELS_MAX && i < backends->len; i++) {
-        g_autofree char *label =
-            g_strconcat("backend:", cg_backend_title(backends->pdata[i]), NULL);
-        add_once(labels, *(const char *)backends->pdata[i] ? label : NULL);
+    CG_EACH_POINTER (const char, backend, backends) {
+        if (*backend && backends->len <= BACKEND_LABELS_MAX)
+            add_once(labels, cg_phrase("backend:%s", cg_backend_title(backend)));
     }
     add_once(labels, component_label(filing));
     add_once(labels, outcomes[filing->signature->outcome].label);
@@ -156,10 +273,10 @@ static void append_module(GString *out, const char *module, const cg_config_t *c
     if (strlen(module) > bytes_max)
         g_string_append_printf(out, ", which is too long to quote: attach `%s`.\n\n", file);
     else
-        append_block(g_string_append(out, ":\n\n"),
-                     cg_stage_reads_mir(command->stages) ? "yaml" : "llvm", visible);
+        cg_append_fenced(g_string_append(out, ":\n\n"),
+                         cg_stage_reads_mir(command->stages) ? "yaml" : "llvm", visible);
     g_autofree char *shell = cg_lit_command(command, file);
-    append_block(g_string_append(out, "Command:\n\n"), "sh", shell);
+    cg_append_fenced(g_string_append(out, "Command:\n\n"), "sh", shell);
 }
 
 static void append_reproducer(GString *out, const cg_filing_t *filing)
@@ -177,7 +294,7 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
     append_module(out, filing->module, &reduced->config, MODULE_BYTES_MAX);
     g_autofree char *excerpt = cg_crash_excerpt(reduced->text, filing->signature);
     if (*excerpt)
-        append_block(g_string_append(out, "Output, trimmed:\n\n"), "text", excerpt);
+        cg_append_fenced(g_string_append(out, "Output, trimmed:\n\n"), "text", excerpt);
     const cg_reduction_t *test = filing->machine_test;
     if (test)
         append_module(g_string_append(out, "With `-run-pass` it fails the same way on this MIR"),
@@ -206,16 +323,14 @@ static const char *level_flag(const cg_square_t *square)
     const char *level = square->level;
     if (square->is_optimized_first) {
         const char *pipe = strrchr(level, '|');
-        g_autofree char *both = g_strdup_printf("opt -passes=%.*s| llc -O%c", (int)(pipe - level),
-                                                level, g_ascii_isdigit(pipe[3]) ? pipe[3] : '2');
-        return g_intern_string(both);
+        return cg_phrase("opt -passes=%.*s| llc -O%c", (int)(pipe - level), level,
+                         g_ascii_isdigit(pipe[3]) ? pipe[3] : '2');
     }
     if (!square->is_pipeline && *level != 'O')
         return NULL;
     if (!square->is_pipeline && !g_ascii_isdigit(level[1]))
         return level[1] == 's' ? "-O2 with optsize" : "-O2 with minsize";
-    g_autofree char *flag = g_strconcat(square->is_pipeline ? "-passes=" : "-", level, NULL);
-    return g_intern_string(flag);
+    return cg_phrase("%s%s", square->is_pipeline ? "-passes=" : "-", level);
 }
 
 static void append_extent(GString *out, const cg_filing_t *filing)
@@ -232,8 +347,8 @@ static void append_extent(GString *out, const cg_filing_t *filing)
             add_once(targets, target_flags(triple, CG_ISEL_DEFAULT));
     }
     g_autoptr(GPtrArray) versions = g_ptr_array_new();
-    for (guint i = 0; i < filing->bug->llvms->len; i++)
-        add_once(versions, cg_llvm_label(g_array_index(filing->bug->llvms, cg_llvm_t, i)));
+    CG_EACH (const cg_llvm_t, llvm, filing->bug->llvms)
+        add_once(versions, cg_llvm_label(*llvm));
     g_string_append(out, "Before reduction, it was seen with:\n\n");
     append_item(out, "Targets", targets);
     append_item(out, "Levels", levels);

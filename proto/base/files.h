@@ -1,4 +1,4 @@
-/* files.h - paths, folders, file descriptors and files in memory. */
+/* files.h - paths, folders, text files, file descriptors and files in memory. */
 #pragma once
 
 #include <glib.h>
@@ -36,3 +36,7 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(cg_scratch_t, cg_scratch_remove, NULL)
 
 /* The sorted paths below FOLDER that match the shell PATTERN. Free with g_strfreev(). */
 char **cg_glob(const char *folder, const char *pattern);
+
+/* The text of a log or a report that a user names, owned by the caller. PATH "-" is standard
+ * input. Fails with CG_ERROR_INPUT. */
+char *cg_read_text_file(const char *path, GError **error);

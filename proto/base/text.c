@@ -91,3 +91,95 @@ int cg_compare_strings(gconstpointer a, gconstpointer b)
 {
     return g_strcmp0(*(char *const *)a, *(char *const *)b);
 }
+
+const char *cg_phrase_take(char *text)
+{
+    g_autofree char *owned = text;
+    return g_intern_string(owned);
+}
+
+const char *cg_phrase_line(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return cg_phrase_take(cg_text_line(valid));
+}
+
+const char *cg_phrase_count(guint64 count, const char *noun)
+{
+    return cg_phrase("%s %s%s", cg_phrase_number(count), noun, cg_plural(count));
+}
+
+const char *cg_phrase_list(const GPtrArray *texts, guint most)
+{
+    GString *out = g_string_new(NULL);
+    for (guint i = 0; i < MIN(texts->len, most); i++)
+        g_string_append_printf(out, "%s%s", i ? ", " : "", (char *)texts->pdata[i]);
+    if (texts->len > most)
+        g_string_append_printf(out, " and %u more", texts->len - most);
+    return cg_phrase_take(g_string_free(out, FALSE));
+}
+
+const char *cg_phrase_words(const GPtrArray *words)
+{
+    GString *out = g_string_new(NULL);
+    for (guint i = 0; i < words->len; i++)
+        g_string_append_printf(out, "%s%s", out->len ? " " : "", (char *)words->pdata[i]);
+    return cg_phrase_take(g_string_free(out, FALSE));
+}
+
+const char *cg_phrase_date(gint64 seconds)
+{
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_local(seconds);
+    return date ? cg_phrase_take(g_date_time_format(date, "%Y-%m-%d %H:%M %Z")) : "";
+}
+void cg_add_to_set(GPtrArray *set, const char *text)
+{
+    guint at = set->len;
+    int order = 1;
+    while (at && (order = strcmp(text, set->pdata[at - 1])) < 0)
+        at--;
+    if (order && *text)
+        g_ptr_array_insert(set, (int)at, (gpointer)text);
+}
+
+char *cg_text_fence(const char *text, size_t length)
+{
+    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
+        length = MAX(length, strspn(at, "`") + 1);
+    return g_strnfill(length, '`');
+}
+
+void cg_append_fenced(GString *out, const char *language, const char *text)
+{
+    g_autofree char *block = g_strchomp(cg_text_block(text));
+    g_autofree char *fence = cg_text_fence(block, 3);
+    if (*block)
+        g_string_append_printf(out, "%s%s\n%s\n%s\n\n", fence, language, block, fence);
+}
+
+void cg_markup(GString *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *escaped = g_markup_vprintf_escaped(format, arguments);
+    va_end(arguments);
+
+    /* GLib writes control characters as references, and passes U+FFFE and U+FFFF. XML 1.0 forbids
+     * all of these. */
+    g_autofree char *text = cg_text_block(escaped);
+    for (char *at = text; *at; at++) {
+        size_t plain = strcspn(at, "&\xef");
+        g_string_append_len(out, at, (gssize)plain);
+        at += plain;
+        if (!*at)
+            break;
+        if (strncmp(at, "&#x", 3) == 0) {
+            g_string_append_printf(out, "\\x%02x", (guint)g_ascii_strtoull(at + 3, &at, 16));
+        } else if ((g_utf8_get_char(at) | 1) == 0xffff) {
+            g_string_append_printf(out, "\\u%04x", g_utf8_get_char(at));
+            at += 2;
+        } else {
+            g_string_append_c(out, *at);
+        }
+    }
+}

@@ -18,6 +18,16 @@ char *cg_text_line(const char *text);
 /* The same, but newlines and tabs stay. */
 char *cg_text_block(const char *text);
 
+/* Appends HTML or XML as printf() would, with every argument escaped. Characters that XML 1.0
+ * forbids or that are invisible become escapes such as \x1b. Newlines and tabs stay. */
+void cg_markup(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* At least LENGTH backticks, and more than any run of them in TEXT. */
+char *cg_text_fence(const char *text, size_t length);
+
+/* Appends TEXT as a code block of Markdown, unless it is blank. */
+void cg_append_fenced(GString *out, const char *language, const char *text);
+
 /* WORD as a shell reads it back, quoted only when it has to be. */
 char *cg_text_shell_word(const char *word);
 
@@ -33,6 +43,9 @@ const char **cg_words_concat(const char *const *first, const char *const *second
 /* Whether WORD is among WORDS. If so, sets *INDEX. */
 gboolean cg_words_find(const char *const *words, const char *word, guint *index);
 
+/* Adds TEXT, unless it is "" or there already. SET stays sorted, and borrows TEXT. */
+void cg_add_to_set(GPtrArray *set, const char *text);
+
 /* 1234567 as "1,234,567". */
 char *cg_text_count(guint64 count);
 
@@ -43,6 +56,26 @@ static inline const char *cg_plural(guint64 count)
 {
     return count == 1 ? "" : "s";
 }
+
+/* A phrase is an interned string, so callers can nest phrases and free nothing. */
+const char *cg_phrase_take(char *text); /* frees TEXT */
+#define cg_phrase(...) cg_phrase_take(g_strdup_printf(__VA_ARGS__))
+
+/* TEXT as one line. Control characters become \xNN, and bytes that are not UTF-8 become U+FFFD. */
+const char *cg_phrase_line(const char *text);
+
+/* "1,200", and "1,200 jobs" for the noun "job". */
+#define cg_phrase_number(count) cg_phrase_take(cg_text_count(count))
+const char *cg_phrase_count(guint64 count, const char *noun);
+
+/* The first MOST of TEXTS with commas between, and how many are left. */
+const char *cg_phrase_list(const GPtrArray *texts, guint most);
+
+/* All of WORDS, with spaces between. */
+const char *cg_phrase_words(const GPtrArray *words);
+
+/* A Unix time as a local date and time. */
+const char *cg_phrase_date(gint64 seconds);
 
 /* A borrowed piece of a text. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -345,6 +346,7 @@ struct stored {
 
 struct cg_pack_writer {
     char *path;
+    char *replaced; /* the pack whose name this one takes at its commit, or NULL */
     cg_pack_mode_t mode;
     int descriptor;
     gboolean is_new;            /* made here, and never committed */
@@ -506,6 +508,15 @@ cg_pack_writer_t *cg_pack_writer_open(const char *path, cg_pack_mode_t mode, GEr
     return g_steal_pointer(&writer);
 }
 
+cg_pack_writer_t *cg_pack_writer_replace(const char *path, GError **error)
+{
+    g_autofree char *draft = g_strdup_printf("%s.%08x", path, g_random_int());
+    cg_pack_writer_t *writer = cg_pack_writer_open(draft, CG_PACK_LASTING, error);
+    if (writer)
+        writer->replaced = g_strdup(path);
+    return writer;
+}
+
 void cg_pack_writer_free(cg_pack_writer_t *writer)
 {
     if (writer->is_new)
@@ -521,6 +532,7 @@ void cg_pack_writer_free(cg_pack_writer_t *writer)
     g_hash_table_unref(writer->modules);
     g_hash_table_unref(writer->entries);
     g_free(writer->path);
+    g_free(writer->replaced);
     g_free(writer);
 }
 
@@ -591,6 +603,9 @@ gboolean cg_pack_writer_commit(cg_pack_writer_t *writer, GError **error)
                 return FALSE;
         }
     }
+    if (writer->is_new && writer->replaced && rename(writer->path, writer->replaced) != 0)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot write %s: %s", writer->replaced,
+                       g_strerror(errno));
     writer->is_new = FALSE;
     /* On a network file system, other nodes see a scratch pack only once it is flushed, which
      * closing a descriptor does. */

@@ -48,6 +48,9 @@ typedef enum {
 /* Fails, and leaves it alone, if PATH holds anything but a sound pack. */
 cg_pack_writer_t *cg_pack_writer_open(const char *path, cg_pack_mode_t mode, GError **error);
 
+/* Begins a lasting pack that takes the place of PATH when it is committed. */
+cg_pack_writer_t *cg_pack_writer_replace(const char *path, GError **error);
+
 /* Discards what was not committed, and a new pack that never was. */
 void cg_pack_writer_free(cg_pack_writer_t *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_pack_writer_t, cg_pack_writer_free)

@@ -21,7 +21,7 @@ export default [
     },
   },
   {
-    files: ["coordinator/lib/report/script/*.js"],
+    files: ["coordinator/lib/report/page.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
   },
   {

@@ -100,7 +100,7 @@ setup() {
         and .discovery.bugs == (.corpus.origins[] | select(.origin == $corpus).bugs)
         and (.growth.bugs | length) == (.corpus.origins[] | select(.origin == "grown").bugs_only_here)' <site/latest.json
     for page in site/latest.{html,md,txt}; do
-        sed -n '/Bugs that only grown modules show/,/Growing by run/p' "$page" | grep -q "$id"
+        sed -n '/Bugs that only grown modules show/,/Trends/p' "$page" | grep -q "$id"
     done
     grep -x "cgsweep_grown_bugs $(jq '.growth.bugs | length' site/latest.json)" site/latest.prom
     cgcorpus status | grep -E '^  grew +for '

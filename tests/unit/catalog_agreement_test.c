@@ -3,7 +3,6 @@
 
 #include "coordinator/lib/catalog/filter.h"
 #include "coordinator/lib/report/formats.h"
-#include "coordinator/lib/report/publish.h"
 #include "tests/unit/made_up_sweeps.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The rates of growing, from the records of its runs. */
-#include "coordinator/lib/report/growth.h"
+#include "coordinator/lib/report/model.h"
 
 static GHashTable *new_table(void)
 {

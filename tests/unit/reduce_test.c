@@ -1,8 +1,7 @@
 /* reduce_test.c - the parts of reduction that need no LLVM. */
 #include <string.h>
 
-#include "corpus-tools/filing/excerpt.h"
-#include "corpus-tools/filing/links.h"
+#include "corpus-tools/filing/filing.h"
 #include "corpus-tools/filing/lit.h"
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/tidy.h"

@@ -1,9 +1,9 @@
-#include "coordinator/lib/report/facts.h"
-
+/* facts.c - what every format for people says about one bug. */
 #include <string.h>
 
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/lib/listing/upstream.h"
+#include "coordinator/lib/report/page.h"
 
 enum {
     TARGETS_MAX = 4, /* beyond this, only their backends are named */
@@ -84,9 +84,9 @@ static const char *phrase_change(const cg_report_bug_t *entry)
     return cg_phrase("%s: it %s", entry->cause, cg_phrase_cause(entry->cause));
 }
 
-const char *cg_title_beside(const cg_bug_t *named, const cg_bug_t *kin)
+const char *cg_title_beside(const cg_bug_t *named, const cg_bug_t *other)
 {
-    return g_str_equal(named->title, kin->title) ? named->best->signature->title : named->title;
+    return g_str_equal(named->title, other->title) ? named->best->signature->title : named->title;
 }
 
 static const char *phrase_other_bug(const cg_bug_t *bug, const cg_bug_t *other)
@@ -116,19 +116,19 @@ static const char *phrase_history(const GArray *history)
     return history->len > 1 ? cg_phrase("%s jobs in the last %u sweeps", counts, history->len) : "";
 }
 
-static const char *phrase_twins(const GPtrArray *bugs, const char *with)
+static const char *phrase_variants(const GPtrArray *bugs, const char *with)
 {
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
-    for (guint i = 0; i < bugs->len; i++)
-        g_ptr_array_add(ids, ((cg_bug_t *)bugs->pdata[i])->id);
+    CG_EACH_POINTER (cg_bug_t, bug, bugs)
+        g_ptr_array_add(ids, bug->id);
     return ids->len ? cg_phrase("%s %s the verifier", cg_phrase_list(ids, FACT_ITEMS_MAX), with)
                     : "";
 }
 
-const char *cg_phrase_verifier_twins(const cg_bug_t *bug)
+const char *cg_phrase_verifier_variants(const cg_bug_t *bug)
 {
-    const char *with = phrase_twins(bug->with_verifier, "with");
-    const char *without = phrase_twins(bug->without_verifier, "without");
+    const char *with = phrase_variants(bug->with_verifier, "with");
+    const char *without = phrase_variants(bug->without_verifier, "without");
     return cg_phrase("%s%s%s", with, *with && *without ? ", " : "", without);
 }
 
@@ -156,7 +156,7 @@ GArray *cg_bug_facts(const cg_report_bug_t *entry)
                   : cg_phrase_list(bug->targets, G_MAXUINT)},
         {"Seen", CG_FACT_DETAIL, phrase_reach(bug)},
         {"History", CG_FACT_DETAIL, phrase_history(entry->history)},
-        {"Shows as", CG_FACT_BUGS, cg_phrase_verifier_twins(bug)},
+        {"Shows as", CG_FACT_BUGS, cg_phrase_verifier_variants(bug)},
         {"Upstream", CG_FACT_URL, bug->url},
         {"Match", CG_FACT_DETAIL,
          bug->links->len ? cg_link_phrase((cg_match_t *)(void *)bug->links->data) : NULL},

@@ -1,33 +1,11 @@
-#include "coordinator/lib/report/growth.h"
+/* growth.c - what growing has found, and at what rate. */
+#include "coordinator/lib/report/model.h"
 
-#include "coordinator/lib/report/rows.h"
-
-static CG_DEFINE_RECORD(cg_yield, "a yield",
-                        CG_FIELDS(cg_yield_t, slot_seconds, new_ids, per_slot_hour));
-static CG_DEFINE_RECORD(cg_growth_run, "a run", CG_NAMED("run", cg_growth_run_t, number, FALSE),
-                        CG_NAMED("", cg_growth_run_t, stored, FALSE),
-                        CG_INLINE(cg_growth_run_t, yield, &cg_yield_record));
-static CG_DEFINE_RECORD(cg_growth_backend, "a backend",
-                        CG_FIELDS(cg_growth_backend_t, backend, bugs),
-                        CG_INLINE(cg_growth_backend_t, all, &cg_yield_record),
-                        CG_NESTED(cg_growth_backend_t, latest, &cg_yield_record, FALSE));
-static CG_DEFINE_RECORD(cg_growth_bug, "a bug", CG_FIELDS(cg_growth_bug_t, id, title, status),
-                        CG_NULLABLE("grew_from", cg_growth_bug_t, grew_from));
-CG_DEFINE_RECORD(cg_report_growth, "growth", CG_FIELDS(cg_report_growth_t, failing, passing),
-                 CG_INLINE(cg_report_growth_t, all, &cg_yield_record),
-                 CG_FIELD(cg_report_growth_t, latest_sweep),
-                 CG_NESTED(cg_report_growth_t, first_half, &cg_yield_record, FALSE),
-                 CG_NESTED(cg_report_growth_t, second_half, &cg_yield_record, FALSE),
-                 CG_LIST(cg_report_growth_t, runs, &cg_growth_run_record, FALSE),
-                 CG_LIST(cg_report_growth_t, backends, &cg_growth_backend_record, FALSE),
-                 CG_LIST(cg_report_growth_t, bugs, &cg_growth_bug_record, FALSE));
-
-static void add_yield(cg_yield_t *yield, double slot_seconds, guint32 new_ids)
+static void add_to_rate(cg_growth_rate_t *rate, double slot_seconds, guint32 new_ids)
 {
-    yield->slot_seconds += slot_seconds;
-    yield->new_ids += new_ids;
-    yield->per_slot_hour =
-        yield->slot_seconds > 0 ? 3600 * yield->new_ids / yield->slot_seconds : 0;
+    rate->slot_seconds += slot_seconds;
+    rate->new_ids += new_ids;
+    rate->per_slot_hour = rate->slot_seconds > 0 ? 3600 * rate->new_ids / rate->slot_seconds : 0;
 }
 
 /* BACKEND is interned. */
@@ -42,22 +20,15 @@ static cg_growth_backend_t *backend_row(GArray *rows, const char *backend)
 
 static void add_run(cg_report_growth_t *growth, guint32 number, const cg_growth_t *stored)
 {
-    cg_growth_run_t run = {number,
-                           stored->sweep,
-                           stored->part,
-                           stored->seconds,
-                           stored->counts.made,
-                           stored->counts.tries,
-                           stored->failing,
-                           stored->kept,
+    cg_growth_run_t run = {number, stored->sweep, stored->part, stored->seconds,
                            .stored = cg_record_to_json(&cg_growth_record, stored)};
     json_object_del(run.stored, "version");
     CG_EACH (const cg_backend_yield_t, yield, stored->backends) {
         cg_growth_backend_t *row = backend_row(growth->backends, yield->backend);
-        cg_yield_t *sums[] = {&growth->all, &run.yield, &row->all,
-                              stored->sweep == growth->latest_sweep ? &row->latest : NULL};
+        cg_growth_rate_t *sums[] = {&growth->all, &run.rate, &row->all,
+                                    stored->sweep == growth->latest_sweep ? &row->latest : NULL};
         for (size_t i = 0; i < G_N_ELEMENTS(sums) && sums[i]; i++)
-            add_yield(sums[i], yield->seconds, yield->bugs);
+            add_to_rate(sums[i], yield->seconds, yield->bugs);
     }
     g_array_prepend_val(growth->runs, run);
 }
@@ -75,8 +46,8 @@ static void add_to_halves(cg_report_growth_t *growth, const cg_growth_run_t *run
     CG_EACH (const guint32, second, found_at)
         early += MIN(*second + 0.5, run->seconds) <= middle;
     double share = run->seconds > 0 ? CLAMP(middle / run->seconds, 0, 1) : 0;
-    add_yield(&growth->first_half, run->yield.slot_seconds * share, early);
-    add_yield(&growth->second_half, run->yield.slot_seconds * (1 - share), found_at->len - early);
+    add_to_rate(&growth->first_half, run->rate.slot_seconds * share, early);
+    add_to_rate(&growth->second_half, run->rate.slot_seconds * (1 - share), found_at->len - early);
 }
 
 void cg_growth_add_runs(cg_report_growth_t *growth, GHashTable *table, guint32 last_sweep)

@@ -1,10 +1,8 @@
 /* junit.c - the report as JUnit XML: a case for each bug, which fails while the bug is open.
  * If the sweep had a baseline, only what broke since then fails, as in its gate. */
 #include "coordinator/lib/listing/regressions.h"
-#include "coordinator/lib/report/facts.h"
 #include "coordinator/lib/report/formats.h"
-#include "coordinator/lib/report/markup.h"
-#include "coordinator/lib/report/phrase.h"
+#include "coordinator/lib/report/page.h"
 
 typedef struct {
     GString *cases;

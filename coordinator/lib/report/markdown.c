@@ -1,7 +1,6 @@
 /* markdown.c - the report for mail or a CI summary, in GitHub's Markdown. */
 #include <string.h>
 
-#include "coordinator/lib/report/facts.h"
 #include "coordinator/lib/report/formats.h"
 #include "coordinator/lib/report/page.h"
 
@@ -80,19 +79,6 @@ static void table(GString *out, const cg_column_t *columns, const GArray *rows, 
     g_string_append_c(out, '\n');
 }
 
-/* The fence is longer than any run of backticks in TEXT. */
-static void write_code(GString *out, const char *language, const char *text)
-{
-    g_autofree char *block = g_strchomp(cg_text_block(text));
-    if (!*block)
-        return;
-    size_t longest = 2;
-    for (const char *at = strchr(block, '`'); at; at = strchr(at + strspn(at, "`"), '`'))
-        longest = MAX(longest, strspn(at, "`"));
-    g_autofree char *fence = g_strnfill(longest + 1, '`');
-    g_string_append_printf(out, "%s%s\n%s\n%s\n\n", fence, language, block, fence);
-}
-
 static void write_facts(GString *out, const cg_report_bug_t *entry)
 {
     g_autoptr(GArray) facts = cg_bug_facts(entry);
@@ -122,14 +108,15 @@ static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
         paragraph(out, CG_GRID_LEGEND);
     }
     gboolean fits = entry->reproducer && strlen(entry->reproducer) <= REPRODUCER_BYTES_MAX;
-    write_code(out, "llvm", fits ? entry->reproducer : "");
-    write_code(out, "sh", fits ? entry->command : entry->show);
+    cg_append_fenced(out, "llvm", fits ? entry->reproducer : "");
+    cg_append_fenced(out, "sh", fits ? entry->command : entry->show);
 }
 
 void cg_write_markdown(GString *out, const cg_report_t *report)
 {
-    static const cg_style_t style = {
-        heading, paragraph, notice, table, .bug = bug_in_full, .code = write_code, .rows_max = 30};
+    static const cg_style_t style = {heading,       paragraph,          notice,
+                                     table,         .bug = bug_in_full, .code = cg_append_fenced,
+                                     .rows_max = 30};
     cg_outline_plain(&(cg_page_t){out, &style, report});
     cg_output_seal(g_string_append_c(out, '\n'), CG_REPORT_SEAL, TRUE);
 }

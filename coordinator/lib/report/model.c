@@ -1,8 +1,132 @@
-/* model.c - builds a report: its totals and notices here, and the rest in the model_*.c files. */
+/* model.c - builds a report: the sweep, its trends and changes, totals and notices here, and the
+ * rest in model_bugs.c, model_health.c and growth.c. */
+#include "coordinator/lib/catalog/filter.h"
 #include "coordinator/lib/listing/not_run.h"
-#include "coordinator/lib/report/builder.h"
-#include "coordinator/lib/report/paths.h"
-#include "coordinator/lib/report/redact.h"
+#include "coordinator/lib/report/page.h"
+#include "proto/base/error.h"
+
+gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guint32 *sweep,
+                            GError **error)
+{
+    const cg_history_t *record = cg_catalog_previous(catalog);
+    if (since && !cg_find_sweep_before(catalog, since, &record, error))
+        return FALSE;
+    if (record == cg_catalog_record(catalog) && !cg_names_sweep(since))
+        record = cg_catalog_previous(catalog);
+    *sweep = record ? record->sweep : 0;
+    return record != cg_catalog_record(catalog) ||
+           cg_fail(error, CG_ERROR_USAGE, "--since: this report is of sweep %u itself", *sweep);
+}
+
+/* Without its corpus, which a trend does not have. */
+static cg_report_sweep_t sweep_of(const cg_catalog_t *catalog, const cg_history_t *record)
+{
+    cg_llvms_t llvms = {g_ptr_array_ref(record->versions), cg_history_revisions(catalog, record)};
+    const char *state = record->complete ? "complete" : "partial";
+    return (cg_report_sweep_t){record->sweep,   state,           record->complete,
+                               record->started, record->seconds, .llvm = llvms};
+}
+
+static void add_trend(cg_report_t *report, const cg_catalog_t *catalog, const cg_history_t *record)
+{
+    guint64 failed = 0;
+    for (cg_outcome_t outcome = 0; outcome < CG_OUTCOMES; outcome++) {
+        if (cg_outcome_is_failure(outcome))
+            failed += (guint64)json_integer_value(
+                json_object_get(record->outcomes, cg_outcome_name(outcome)));
+    }
+    CG_ADD_ROW(report->trends, cg_trend_t, sweep_of(catalog, record), .modules = record->modules,
+               .jobs = record->jobs,
+               .bugs = (guint64)json_integer_value(
+                   json_object_get(record->verdicts, cg_verdict_name(CG_VERDICT_BUG))),
+               .new = record->new->len, .regressed = record->regressed->len,
+               .fixed = record->fixed->len, .failed_share = cg_share(failed, record->jobs));
+}
+
+static void say_what_became(cg_bug_row_t *row, const cg_change_t *change)
+{
+    const cg_bug_t *bug = change->bug;
+    const cg_bug_t *before = change->was ? change->was : bug;
+    const cg_bug_t *after =
+        !change->was && change->other_titles[1] && bug->became ? bug->became : bug;
+    if (before != after) {
+        row->before = cg_title_beside(before, after);
+        row->after = cg_title_beside(after, before);
+    } else {
+        row->before = change->other_titles[0] ? change->other_titles[0] : bug->title;
+        row->after = change->other_titles[1] ? change->other_titles[1] : bug->title;
+    }
+}
+
+static void add_change(cg_report_t *report, const cg_change_t *change)
+{
+    if (!cg_change_is_listed(change))
+        return;
+    cg_bug_row_t *row =
+        CG_ADD_ROW(report->changes.lists[change->kind], cg_bug_row_t, CG_BUG_ROW(change->bug),
+                   .cause = change->cause, .was = change->was ? change->was->id : NULL,
+                   .remark = change->remark);
+    if (change->kind == CG_CHANGE_CHANGED)
+        say_what_became(row, change);
+    if (change->kind == CG_CHANGE_FIXED && *change->bug->fixed.version)
+        row->passes_on = cg_llvm_label(change->bug->fixed);
+    report->changes.regressed +=
+        change->kind == CG_CHANGE_NEW && change->bug->status == CG_STATUS_REGRESSED;
+    CG_EACH (cg_report_bug_t, entry, report->bugs) {
+        if (entry->bug == change->bug || entry->bug == change->was)
+            entry->cause = change->cause;
+        if (entry->bug == change->bug)
+            entry->fails_as = change->other_titles[1];
+    }
+}
+
+/* With nothing to compare with, a bug is new unless the sweep's own newest LLVM has lost it. */
+static void add_first_changes(cg_report_t *report, const cg_catalog_t *catalog)
+{
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
+        if (!bug->sweep_jobs || bug->status == CG_STATUS_CHANGED)
+            continue;
+        gboolean is_fixed = bug->status == CG_STATUS_FIXED;
+        add_change(report, &(cg_change_t){is_fixed ? CG_CHANGE_FIXED : CG_CHANGE_NEW, bug,
+                                          .cause = is_fixed ? "llvm" : "unknown"});
+    }
+}
+
+static void build_changes(cg_report_t *report, const cg_catalog_t *catalog,
+                          const cg_history_t *baseline)
+{
+    cg_side_t from = cg_side_of_record(baseline);
+    cg_side_t to = cg_side_of_record(cg_catalog_record(catalog));
+    report->changes.same_llvm = g_str_equal(cg_phrase_list(baseline->builds, G_MAXUINT),
+                                            cg_phrase_list(to.record->builds, G_MAXUINT));
+    g_autoptr(GArray) all = cg_changes(catalog, &from, &to);
+    CG_EACH (const cg_change_t, change, all)
+        add_change(report, change);
+}
+
+static void build_history(cg_report_t *report, const cg_catalog_t *catalog, guint32 baseline)
+{
+    const cg_history_t *record = cg_catalog_record(catalog);
+    cg_record_clear(&cg_report_sweep_record, &report->sweep);
+    report->sweep = sweep_of(catalog, record);
+    report->sweep.corpus = g_ptr_array_ref(record->corpus);
+    CG_EACH_POINTER (const char, build, record->builds) {
+        const cg_toolchain_t *llvm = cg_catalog_toolchain(catalog, build);
+        if (llvm)
+            CG_ADD_ROW(report->llvm, cg_report_build_t, {llvm->version, llvm->revision},
+                       llvm->build, llvm->tools, llvm->assertions, llvm->symbols);
+    }
+    CG_EACH_POINTER (const cg_history_t, earlier, catalog->history)
+        add_trend(report, catalog, earlier);
+    CG_EACH (const cg_trend_t, trend, report->trends) {
+        if (trend->sweep.number == baseline)
+            report->changes.since = trend;
+    }
+    if (baseline)
+        build_changes(report, catalog, cg_catalog_record_of(catalog, baseline));
+    else
+        add_first_changes(report, catalog);
+}
 
 static void build_totals(cg_report_t *report, const cg_catalog_t *catalog)
 {
@@ -35,8 +159,8 @@ static void build_totals(cg_report_t *report, const cg_catalog_t *catalog)
 static void notify_of_progress(cg_report_t *report, const cg_sweep_t *sweep)
 {
     gboolean running = FALSE;
-    for (guint i = 0; i < sweep->runs->len; i++)
-        running |= ((cg_run_progress_t *)sweep->runs->pdata[i])->state == CG_RUN_RUNNING;
+    CG_EACH_POINTER (const cg_run_progress_t, run, sweep->runs)
+        running |= run->state == CG_RUN_RUNNING;
     if (running)
         report->sweep.state = "running";
     if (*sweep->description->failure) {
@@ -93,14 +217,6 @@ static void notify_of_assertions(cg_report_t *report)
                cg_phrase_list(without, G_MAXUINT), without->len > 1 ? "were" : "was");
 }
 
-static gboolean count_module(const cg_module_t *module, gpointer builder,
-                             G_GNUC_UNUSED GError **error)
-{
-    cg_count_jobs(builder, module);
-    cg_count_module(builder, module);
-    return TRUE;
-}
-
 static void begin(cg_report_t *report)
 {
     cg_record_init(&cg_report_record, report);
@@ -111,8 +227,7 @@ static void begin(cg_report_t *report)
 
 void cg_report_add_error(cg_report_t *report, const char *message)
 {
-    g_autoptr(GArray) no_roots = CG_ROWS(char);
-    notify(report, CG_SWEEP_FAILED, "This run failed: %s.", cg_relative_paths(no_roots, message));
+    notify(report, CG_SWEEP_FAILED, "This run failed: %s.", cg_without_folders(message));
 }
 
 void cg_report_build_empty(cg_report_t *report, const char *failure)
@@ -131,30 +246,18 @@ gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog,
                                guint32 baseline, GError **error)
 {
     begin(report);
-    cg_builder_t builder = {.report = report, .catalog = catalog};
     g_autoptr(GArray) kept = cg_kept_modules(store, catalog, error);
     if (!kept || !cg_growth_build(&report->growth, store, catalog, kept, error) ||
-        !cg_build_bugs(&builder, store, error) ||
+        !cg_report_add_bugs(report, catalog, store, error) ||
         !cg_comparison_of_sweep(catalog, store, &report->comparison, error))
         return FALSE;
-    cg_build_gaps(&builder);
-    cg_build_upstream(&builder);
-    cg_build_history(&builder, baseline);
+    build_history(report, catalog, baseline);
     build_totals(report, catalog);
     notify_of_progress(report, catalog->sweep);
     notify_of_not_run(report, catalog);
     notify_of_disagreements(report);
     notify_of_assertions(report);
-
-    builder.configs = g_new0(struct cg_config_jobs, catalog->configs->len);
-    g_autofree guint64 *grown_modules = builder.grown_modules = g_new0(guint64, catalog->bugs->len);
-    builder.origins = cg_origins_new();
-    gboolean saw_all = cg_sweep_each_module(catalog->sweep, store, count_module, &builder, error);
-    cg_build_backends(&builder);
-    cg_build_corpus(&builder);
-    cg_build_origins(&builder);
-    cg_build_discovery(&builder);
-    return saw_all;
+    return cg_report_add_health(report, catalog, store, error);
 }
 
 gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,

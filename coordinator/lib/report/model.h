@@ -4,10 +4,12 @@
  * runs from 0 to 1, and is NaN if there is nothing to divide by. */
 #pragma once
 
+#include <math.h>
+
 #include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/catalog/comparison.h"
-#include "coordinator/lib/report/growth.h"
-#include "coordinator/lib/report/rows.h"
+#include "coordinator/lib/catalog/grown.h"
+#include "proto/base/text.h"
 
 /* Within a version, JSON members may be added, but none is removed or changes its meaning. */
 enum {
@@ -99,32 +101,32 @@ typedef struct {
 
 /* What became of a job. */
 typedef enum {
-    CG_FATE_COMPILED,
-    CG_FATE_PARTLY_COMPILED, /* without the functions that are tied to another target */
-    CG_FATE_BUG,
-    CG_FATE_NOISE, /* a failure of any other verdict */
-    CG_FATE_NOT_TRIED,
-    CG_FATES
-} cg_fate_t;
+    CG_CLASS_COMPILED,
+    CG_CLASS_PARTLY_COMPILED, /* without the functions that are tied to another target */
+    CG_CLASS_BUG,
+    CG_CLASS_NOISE, /* a failure of any other verdict */
+    CG_CLASS_NOT_TRIED,
+    CG_JOB_CLASSES
+} cg_job_class_t;
 
 /* One LLVM, target and instruction selector. */
 typedef struct {
     cg_llvm_t llvm;
     const char *target, *selector;
-    GArray *levels;          /* of cg_level_t */
-    guint64 fates[CG_FATES]; /* jobs; a bug's grid counts only CG_FATE_BUG */
-    guint64 jobs, bugs;      /* only the heat map shows these... */
-    double shares[CG_FATES]; /* ...these shares of JOBS... */
-    GPtrArray *ids;          /* ...and the bugs and gaps of all levels */
+    GArray *levels;                 /* of cg_level_t */
+    guint64 counts[CG_JOB_CLASSES]; /* jobs; a bug's grid counts only CG_CLASS_BUG */
+    guint64 jobs, bugs;             /* only the heat map shows these... */
+    double shares[CG_JOB_CLASSES];  /* ...these shares of JOBS... */
+    GPtrArray *ids;                 /* ...and the bugs and gaps of all levels */
 } cg_grid_row_t;
 
 /* Targets against levels: where one bug shows, or the heat map of all bugs. */
 typedef struct {
     GPtrArray *levels;
     GArray *rows; /* of cg_grid_row_t */
-    GPtrArray
-        *passing_targets;  /* that never hit the bug, and so have no row; not in the heat map */
-    guint64 other_targets; /* how many those are */
+    /* Only of a bug: the targets that never hit it, and so have no row; and their number. */
+    GPtrArray *passing_targets;
+    guint64 other_targets;
 } cg_report_grid_t;
 
 typedef struct {
@@ -223,6 +225,42 @@ typedef struct {
     GArray *curve; /* of cg_curve_point_t */
 } cg_discovery_t;
 
+/* New ids are counted as they appear, before an experiment has joined them or shown them to be
+ * noise. So they measure a rate, and only BUGS are lines of the bug list. */
+typedef struct {
+    double slot_seconds;
+    guint32 new_ids;
+    double per_slot_hour;
+} cg_growth_rate_t;
+
+typedef struct {
+    guint32 number, sweep, part;
+    double seconds;
+    cg_growth_rate_t rate;
+    json_t *stored; /* every member of its cg_growth_t */
+} cg_growth_run_t;
+
+typedef struct {
+    const char *backend;
+    guint32 bugs;
+    cg_growth_rate_t all, latest;
+} cg_growth_backend_t;
+
+typedef struct {
+    const char *id, *title, *status;
+    const char *grew_from; /* NULL if from nothing */
+} cg_growth_bug_t;
+
+typedef struct {
+    guint32 failing, passing; /* modules kept now */
+    cg_growth_rate_t all;
+    guint32 latest_sweep;                     /* that grew, or 0 */
+    cg_growth_rate_t first_half, second_half; /* of that sweep's time for growing */
+    GArray *runs;                             /* of cg_growth_run_t, the latest first */
+    GArray *backends;                         /* of cg_growth_backend_t */
+    GArray *bugs; /* of cg_growth_bug_t: the listed ones that only grown modules show */
+} cg_report_growth_t;
+
 typedef struct {
     guint32 version, rules;
     const char *generator;
@@ -242,14 +280,15 @@ typedef struct {
     GPtrArray *copies; /* of what it does not borrow from the catalog after all; or NULL */
 } cg_report_t;
 
-extern const cg_record_t cg_report_record, cg_report_sweep_record;
+extern const cg_record_t cg_report_record, cg_report_sweep_record, cg_report_growth_record;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_report_growth_t, cg_record_unref)
 
 /* Sets *SWEEP to the sweep to compare with, or to 0 if none is old enough. SINCE is a sweep's
  * number, a date, or NULL for the previous sweep. Fails with CG_ERROR_USAGE. */
 gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guint32 *sweep,
                             GError **error);
 
-/* A report that is safe to publish: see redact.h. CATALOG must have been loaded with
+/* A report that is safe to publish: see cg_report_redact(). CATALOG must have been loaded with
  * CG_CATALOG_GRIDS. Clear REPORT even on failure. */
 gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
                          guint32 baseline, GError **error);
@@ -266,6 +305,40 @@ void cg_report_add_error(cg_report_t *report, const char *message);
 
 void cg_report_clear(cg_report_t *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_report_t, cg_report_clear)
+
+/* Adds to an empty GROWTH the runs in TABLE (CG_TABLE_GROWTH) of the sweeps up to LAST_SWEEP. */
+void cg_growth_add_runs(cg_report_growth_t *growth, GHashTable *table, guint32 last_sweep);
+
+/* Fills in an empty GROWTH, as of CATALOG's sweep. CATALOG is NULL if every sweep was pruned. KEPT
+ * is from cg_kept_modules(). */
+gboolean cg_growth_build(cg_report_growth_t *growth, cg_store_t *store, const cg_catalog_t *catalog,
+                         const GArray *kept, GError **error);
+
+/* Steps of cg_report_build(). The first fills in the bugs, the gaps and what is known upstream; the
+ * second the backends, the matrix, the corpus and the discovery. */
+gboolean cg_report_add_bugs(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                            GError **error);
+gboolean cg_report_add_health(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                              GError **error);
+
+/* Leaves in REPORT only modules that are reduced and stripped, messages that do not quote any other
+ * module, and paths relative to the corpus. CATALOG stays as it is. */
+gboolean cg_report_redact(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                          GError **error);
+
+/* TEXT with only the last name of each path in it. The result is TEXT itself, or interned. */
+const char *cg_without_folders(const char *text);
+
+static inline double cg_share(guint64 some, guint64 all)
+{
+    return all ? (double)some / (double)all : NAN;
+}
+
+/* TARGET is interned, and "" for a module that names none. The label is interned too. */
+static inline const char *cg_target_label(const char *target)
+{
+    return *target ? target : g_intern_static_string("native");
+}
 
 /* The level NAME of ROW, or NULL. */
 static inline cg_level_t *cg_grid_level(const cg_grid_row_t *row, const char *name)

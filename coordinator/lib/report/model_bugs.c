@@ -1,8 +1,10 @@
-/* model_bugs.c - the ranked bugs with their evidence, and the gaps. */
+/* model_bugs.c - the ranked bugs with their evidence, the gaps, and what a tracker knows of them.
+ */
 #include <string.h>
 
 #include "coordinator/lib/listing/lines.h"
-#include "coordinator/lib/report/builder.h"
+#include "coordinator/lib/listing/upstream.h"
+#include "coordinator/lib/report/model.h"
 
 enum {
     REPRODUCER_BYTES_MAX = 16 << 10,
@@ -20,7 +22,7 @@ static void add_square(cg_report_grid_t *grid, const cg_square_t *square, const 
     CG_ADD_ROW(row->levels, cg_level_t, square->level,
                (guint64)square->hit + square->passed + square->failed_otherwise, square->hit,
                square->passed, .failed_otherwise = square->failed_otherwise);
-    row->fates[CG_FATE_BUG] += square->hit;
+    row->counts[CG_CLASS_BUG] += square->hit;
     cg_add_to_set(grid->levels, square->level);
 }
 
@@ -28,7 +30,7 @@ static guint64 hits_of_target(const GArray *rows, const cg_grid_row_t *like)
 {
     guint64 hits = 0;
     CG_EACH (const cg_grid_row_t, row, rows)
-        hits += row->target == like->target ? row->fates[CG_FATE_BUG] : 0;
+        hits += row->target == like->target ? row->counts[CG_CLASS_BUG] : 0;
     return hits;
 }
 
@@ -140,46 +142,26 @@ static GPtrArray *ranked_bugs(const cg_catalog_t *catalog)
 {
     GPtrArray *ranked = g_ptr_array_sized_new(catalog->bugs->len);
     int shown = 0;
-    for (guint i = 0; i < catalog->bugs->len; i++) {
-        cg_bug_t *bug = catalog->bugs->pdata[i];
+    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs)
         g_ptr_array_insert(ranked, is_open(bug) && bug->sweep_jobs ? shown++ : -1, bug);
-    }
     return ranked;
 }
 
 /* A report on an older sweep than LATEST must not count the bugs found after it. */
-static cg_report_bug_t *add_bug(const cg_builder_t *builder, const cg_bug_t *bug, guint32 latest,
-                                const char *flags)
+static cg_report_bug_t *add_bug(cg_report_t *report, const cg_catalog_t *catalog,
+                                const cg_bug_t *bug, guint32 latest, const char *flags)
 {
-    const cg_catalog_t *catalog = builder->catalog;
     gboolean later = catalog->sweep->number != latest && !bug->first_sweep;
     GPtrArray *frames = g_ptr_array_new();
     for (char **frame = bug->best->signature->frames; *frame; frame++)
         g_ptr_array_add(frames, *frame);
     const char *show = cg_phrase("cgcorpus%s show %s", flags, bug->id);
-    return CG_ADD_ROW(builder->report->bugs, cg_report_bug_t, bug, .open = is_open(bug) && !later,
+    return CG_ADD_ROW(report->bugs, cg_report_bug_t, bug, .open = is_open(bug) && !later,
                       .later = later, .function = bug->best->signature->function, .frames = frames,
                       .fails_on = llvms_where(catalog, bug, CG_PRESENCE_FAILS),
                       .passes_on = llvms_where(catalog, bug, CG_PRESENCE_PASSES),
                       .history = history_of(catalog, bug), .grid = grid_of(catalog, bug),
                       .show = cg_phrase_take(g_utf8_make_valid(show, -1)));
-}
-
-gboolean cg_build_bugs(const cg_builder_t *builder, cg_store_t *store, GError **error)
-{
-    guint32 latest = 0;
-    if (!cg_store_latest_sweep(store, &latest, error))
-        return FALSE;
-    size_t room = ALL_REPRODUCERS_BYTES_MAX;
-    g_autoptr(GPtrArray) ranked = ranked_bugs(builder->catalog);
-    for (guint i = 0; i < ranked->len; i++) {
-        g_autoptr(cg_finding_t) finding = cg_bug_reproducer(ranked->pdata[i], store, error);
-        if (!finding)
-            return FALSE;
-        cg_report_bug_t *entry = add_bug(builder, ranked->pdata[i], latest, cg_store_flags(store));
-        add_reproducer(entry, builder->catalog, finding, &room);
-    }
-    return TRUE;
 }
 
 /* Interned, or NULL if the group is empty or did not match. */
@@ -190,16 +172,15 @@ static const char *group_of(const GMatchInfo *match, const char *name)
     return text && *text ? g_intern_string(text) : NULL;
 }
 
-void cg_build_gaps(const cg_builder_t *builder)
+static void add_gaps(cg_report_t *report, const cg_catalog_t *catalog)
 {
     /* Matches a signature such as "unable to legalize G_FCMP s1, s64". */
     g_autoptr(GRegex) fallback = g_regex_new(
         "^(?:[Uu]nable to |cannot )(?<step>legalize|map|translate|lower|select)(?: instruction:)? "
         "(?<opcode>G_\\w+|.+) ?(?<types>.*)",
         0, 0, NULL);
-    cg_gaps_t *gaps = &builder->report->gaps;
-    for (guint i = 0; i < builder->catalog->bugs->len; i++) {
-        const cg_bug_t *bug = builder->catalog->bugs->pdata[i];
+    cg_gaps_t *gaps = &report->gaps;
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
         if (bug->verdict != CG_VERDICT_GAP || bug->ignored || !bug->sweep_modules)
             continue;
         g_autoptr(GMatchInfo) match = NULL;
@@ -211,4 +192,49 @@ void cg_build_gaps(const cg_builder_t *builder)
     }
     CG_SORT_ROWS(gaps->global_isel, cg_bug_row_t, modules);
     CG_SORT_ROWS(gaps->unsupported, cg_bug_row_t, modules);
+}
+
+static void add_upstream(cg_report_t *report, const cg_catalog_t *catalog)
+{
+    cg_report_upstream_t *upstream = &report->upstream;
+    upstream->reports = catalog->filed->len;
+    CG_EACH (cg_report_bug_t, entry, report->bugs) {
+        const cg_bug_t *bug = entry->bug;
+        if (!upstream->reports || !entry->open)
+            continue;
+        entry->upstream = bug->is_set_apart ? "known" : "unreported";
+        upstream->unreported += !bug->is_set_apart;
+        const cg_match_t *link = cg_bug_link(bug);
+        if (bug->is_set_apart)
+            CG_ADD_ROW(upstream->known, cg_filed_row_t, link ? link->report->address : bug->url,
+                       bug->title, cg_filed_state_names[link ? link->report->state : 0],
+                       .id = bug->id,
+                       .certainty = cg_certainty_name(link ? link->certainty : CG_CERTAIN));
+    }
+    CG_EACH_POINTER (const cg_filed_t, filed, catalog->filed) {
+        GArray *rows = filed->state == CG_FILED_OPEN ? upstream->open_but_passing
+                                                     : upstream->closed_but_failing;
+        if (cg_filed_is_outdated(filed))
+            CG_ADD_ROW(rows, cg_filed_row_t, filed->address, filed->title, .llvm = filed->llvm);
+    }
+}
+
+gboolean cg_report_add_bugs(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
+                            GError **error)
+{
+    guint32 latest = 0;
+    if (!cg_store_latest_sweep(store, &latest, error))
+        return FALSE;
+    size_t room = ALL_REPRODUCERS_BYTES_MAX;
+    g_autoptr(GPtrArray) ranked = ranked_bugs(catalog);
+    CG_EACH_POINTER (const cg_bug_t, bug, ranked) {
+        g_autoptr(cg_finding_t) finding = cg_bug_reproducer(bug, store, error);
+        if (!finding)
+            return FALSE;
+        cg_report_bug_t *entry = add_bug(report, catalog, bug, latest, cg_store_flags(store));
+        add_reproducer(entry, catalog, finding, &room);
+    }
+    add_gaps(report, catalog);
+    add_upstream(report, catalog);
+    return TRUE;
 }

@@ -2,8 +2,99 @@
  * heading, paragraph and table is written. A style takes any text, and escapes it. */
 #pragma once
 
-#include "coordinator/lib/report/phrase.h"
-#include "coordinator/lib/report/table.h"
+#include "coordinator/lib/report/model.h"
+
+/* How a column of a table shows its member. The rows are a GArray of structs. */
+typedef enum {
+    CG_SHOW_TEXT,     /* a string, a list of them, or a boolean */
+    CG_SHOW_NAME,     /* the name of a file or a target */
+    CG_SHOW_TARGET,   /* that of a row of the heat map */
+    CG_SHOW_LINK,     /* the name of a published report's folder */
+    CG_SHOW_URL,      /* a report's address, which may be a file */
+    CG_SHOW_BUG,      /* a bug's id */
+    CG_SHOW_LLVM,     /* a cg_llvm_t */
+    CG_SHOW_LLVMS,    /* a cg_llvms_t */
+    CG_SHOW_BACKEND,  /* its name */
+    CG_SHOW_BACKENDS, /* a list of their names */
+    CG_SHOW_DATE,
+    /* From here on they align to the right. */
+    CG_SHOW_COUNT,
+    CG_SHOW_SIZE,
+    CG_SHOW_SECONDS,
+    CG_SHOW_SHARE,
+    CG_SHOW_BAR, /* a share, with a bar where the format can draw one */
+    /* From here on the row is a cg_grid_row_t, and the field's name is one of its levels. */
+    CG_SHOW_HEAT,   /* the share of jobs that hit a bug */
+    CG_SHOW_SQUARE, /* the jobs that hit one bug */
+} cg_show_t;
+
+typedef struct {
+    const char *heading; /* NULL ends a list of columns */
+    cg_show_t show;
+    size_t row_size; /* to check that the rows are of the column's type */
+    cg_field_t field;
+} cg_column_t;
+
+// clang-format off
+#define CG_COLUMN(heading, show, type, member) {heading, show, sizeof(type), CG_FIELD(type, member)}
+#define CG_LLVM_COLUMN(type, member) {"LLVM", \
+    _Generic(((type *)0)->member, cg_llvm_t: CG_SHOW_LLVM, cg_llvms_t: CG_SHOW_LLVMS), \
+    sizeof(type), {.offset = offsetof(type, member)}}
+// clang-format on
+
+typedef struct {
+    const cg_column_t *column;
+    const void *member; /* in the row; of a grid's level, the cg_level_t or NULL */
+    const void *row;
+    double number; /* NaN if it is none */
+} cg_table_cell_t;
+
+cg_table_cell_t cg_table_cell(const cg_column_t *column, const GArray *rows, guint row);
+
+/* One line of text, not yet escaped for the format. Interned. */
+const char *cg_cell_text(cg_table_cell_t cell);
+
+/* The columns of the heat map (CG_SHOW_HEAT) or of a bug's grid (CG_SHOW_SQUARE). The LLVM is left
+ * out if all rows have the same, and the selector if all have the default. Free with g_free. */
+cg_column_t *cg_grid_columns(const cg_report_grid_t *grid, cg_show_t show);
+
+/* What the squares of a bug's grid mean. */
+#define CG_GRID_LEGEND                                                                             \
+    "3/4: three of the four jobs of its modules hit this bug. ok: all passed. other: none hit "    \
+    "it, but some failed in another way."
+
+/* The first MOST of a list, and how many are left. Backends are spelt as LLVM spells them. */
+const char *cg_phrase_backends(const GPtrArray *backends, guint most);
+const char *cg_phrase_llvms(const cg_llvms_t *llvms, guint most);
+
+/* What the CAUSE of a change means, such as "came with the change of LLVM". */
+const char *cg_phrase_cause(const char *cause);
+
+/* NAMED's title, or the title of its crash text if OTHER has the same. Titles name the operation at
+ * fault, which stays when a bug fails in another way. */
+const char *cg_title_beside(const cg_bug_t *named, const cg_bug_t *other);
+
+/* The bugs that BUG's function shows with the verifier on or off, such as "097d05f900 without the
+ * verifier"; or "". */
+const char *cg_phrase_verifier_variants(const cg_bug_t *bug);
+
+typedef enum {
+    CG_FACT_ESSENTIAL,
+    CG_FACT_DETAIL, /* may be left out for lack of room */
+    CG_FACT_URL,
+    CG_FACT_BUG,  /* begins with a bug's id */
+    CG_FACT_BUGS, /* a list with commas, whose items begin with a bug's id */
+} cg_fact_kind_t;
+
+/* One thing that every format for people says about a bug. */
+typedef struct {
+    const char *label;
+    cg_fact_kind_t kind;
+    const char *text; /* one line, never "" */
+} cg_fact_t;
+
+/* What there is to say of a bug, as cg_fact_t. Owned by the caller. */
+GArray *cg_bug_facts(const cg_report_bug_t *entry);
 
 enum {
     CG_LIST_ITEMS_MAX = 6 /* in a sentence */
@@ -45,20 +136,10 @@ typedef struct {
 void cg_page_table(const cg_page_t *page, const char *heading, const char *explanation,
                    const cg_column_t *columns, const GArray *rows);
 
-/* Nothing if the style has no charts. */
-void cg_page_chart(const cg_page_t *page, cg_chart_t chart);
+/* What growing has found; nothing if nothing was grown. PAGE needs no report. */
+void cg_section_growth(const cg_page_t *page, const cg_report_growth_t *growth);
 
 const char *cg_gate_heading(const cg_comparison_t *comparison);
-void cg_section_gate(const cg_page_t *page); /* with its heading; nothing without a baseline */
-void cg_section_changes(const cg_page_t *page);
-void cg_section_bugs(const cg_page_t *page);
-void cg_section_upstream(const cg_page_t *page); /* the end of that section */
-void cg_section_backends(const cg_page_t *page);
-void cg_section_corpus(const cg_page_t *page);
-void cg_section_growth(const cg_page_t *page,
-                       const cg_report_growth_t *growth); /* needs no report */
-void cg_section_trends(const cg_page_t *page);
-void cg_section_sweep(const cg_page_t *page);
 
 typedef struct {
     const char *heading; /* NULL ends the table */
@@ -75,3 +156,23 @@ void cg_outline_body(const cg_page_t *page);
 
 /* All three, for a style that ends each block with a blank line. */
 void cg_outline_plain(const cg_page_t *page);
+
+/* A link to another page. */
+typedef struct {
+    const char *text; /* NULL ends a list of links */
+    const char *address;
+} cg_link_t;
+
+/* The whole report, with LINKS at its top. LINKS may be NULL. */
+void cg_html_report(GString *out, const cg_report_t *report, const cg_link_t *links);
+
+/* From the doctype to LINKS, and TITLE as the first heading, inside <header>. */
+void cg_html_begin(GString *out, const char *title, const cg_link_t *links);
+
+/* Closes <main>, and the page. */
+void cg_html_end(GString *out);
+
+/* The address of the page in a published FOLDER, from the index. Interned. */
+const char *cg_html_report_address(const char *folder);
+
+void cg_html_table(GString *out, const cg_column_t *columns, const GArray *rows, guint count);

@@ -1,6 +1,5 @@
 /* prometheus.c - the report in Prometheus's text format. Every metric is a gauge. */
 #include "coordinator/lib/report/formats.h"
-#include "proto/base/text.h"
 
 static void declare(GString *out, const char *name, const char *help)
 {
@@ -146,5 +145,5 @@ void cg_write_prometheus(GString *out, const cg_report_t *report)
                 (cg_field_t)CG_FIELD(cg_grid_row_t, bugs));
     each_target(out, report, "target_compiled_ratio",
                 "The share of a target's jobs that compiled whole.",
-                (cg_field_t)CG_FIELD(cg_grid_row_t, shares[CG_FATE_COMPILED]));
+                (cg_field_t)CG_FIELD(cg_grid_row_t, shares[CG_CLASS_COMPILED]));
 }

@@ -1,12 +1,11 @@
-#include "coordinator/lib/report/publish.h"
-
+/* publish.c - keeps every report in a folder that a web server can serve. */
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "coordinator/lib/report/html.h"
+#include "coordinator/lib/report/formats.h"
+#include "coordinator/lib/report/page.h"
 #include "proto/base/error.h"
-#include "proto/base/output.h"
 
 #define SUMMARY_FILE "summary.json"
 
@@ -109,7 +108,7 @@ static gboolean write_index(const char *folder, GError **error)
     g_autoptr(GString) out = g_string_new(NULL);
     cg_html_begin(out, "Sweep reports", NULL);
     g_string_append(out, "<p>The latest as");
-    for (const cg_format_t *format = cg_formats; format->name; format++)
+    for (const cg_report_format_t *format = cg_formats; format->name; format++)
         g_string_append_printf(out, "%s <a href=\"latest%s\">%s</a>",
                                format == cg_formats ? "" : ",", format->extension, format->name);
     g_string_append(out, ".</p>\n</header>\n<main>\n");
@@ -147,7 +146,7 @@ static gboolean write_formats(const cg_report_t *report, const char *folder, con
         {older ? cg_phrase("Older: sweep %u", older->sweep.number) : NULL,
          older ? cg_phrase("%s%s", root, cg_html_report_address(older->folder)) : NULL},
         {0}};
-    for (const cg_format_t *format = cg_formats; format->name; format++) {
+    for (const cg_report_format_t *format = cg_formats; format->name; format++) {
         g_autoptr(GString) text = g_string_new(NULL);
         if (format->write == cg_write_html)
             cg_html_report(text, report, links);
@@ -161,7 +160,7 @@ static gboolean write_formats(const cg_report_t *report, const char *folder, con
 
 static gboolean check_formats(const char *folder, const char *name, GError **error)
 {
-    for (const cg_format_t *format = cg_formats; format->name; format++) {
+    for (const cg_report_format_t *format = cg_formats; format->name; format++) {
         if (!cg_output_check(cg_phrase("%s/%s%s", folder, name, format->extension),
                              &cg_report_output, error))
             return FALSE;

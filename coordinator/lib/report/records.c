@@ -13,8 +13,8 @@
 #define NULLABLE(type, member) CG_NULLABLE(#member, type, member)
 #define REVISION(type) CG_NULLABLE("revision", type, llvm.revision)
 #define TARGET(type) NAMED("llvm", type, llvm.version), CG_FIELDS(type, target, selector)
-#define FATE(name, fate) \
-    NAMED(name, cg_grid_row_t, fates[fate]), NAMED(name "_share", cg_grid_row_t, shares[fate])
+#define JOB_CLASS(name, kind) \
+    NAMED(name, cg_grid_row_t, counts[kind]), NAMED(name "_share", cg_grid_row_t, shares[kind])
 /* A list that FUNCTION writes, or that is written as an array for NULL. */
 #define LIST_BY(function, name, type, member, items) \
     {name, offsetof(type, member), CG_FIELD_LIST, .record = &(items), .write = (function)}
@@ -95,7 +95,7 @@ RECORD(changes, cg_report_changes_t, DERIVED(write_comparison),
 RECORD(bug_level, cg_level_t, CG_FIELDS(cg_level_t, hit, passed, failed_otherwise));
 RECORD(bug_target, cg_grid_row_t, TARGET(cg_grid_row_t),
        LIST_BY(write_levels, "levels", cg_grid_row_t, levels, bug_level), REVISION(cg_grid_row_t),
-       NAMED("hit", cg_grid_row_t, fates[CG_FATE_BUG]));
+       NAMED("hit", cg_grid_row_t, counts[CG_CLASS_BUG]));
 RECORD(bug_grid, cg_report_grid_t, CG_FIELD(cg_report_grid_t, levels),
        LIST(cg_report_grid_t, rows, bug_target),
        CG_FIELDS(cg_report_grid_t, other_targets, passing_targets));
@@ -122,10 +122,10 @@ RECORD(backend_level, cg_level_t, CG_FIELD(cg_level_t, tried), NAMED("bug", cg_l
        NAMED("bug_share", cg_level_t, hit_share), CG_FIELD(cg_level_t, ids));
 RECORD(backend, cg_grid_row_t, TARGET(cg_grid_row_t),
        LIST_BY(write_levels, "levels", cg_grid_row_t, levels, backend_level),
-       REVISION(cg_grid_row_t), CG_FIELD(cg_grid_row_t, jobs), FATE("compiled", CG_FATE_COMPILED),
-       FATE("in_part", CG_FATE_PARTLY_COMPILED), FATE("bug", CG_FATE_BUG),
-       FATE("noise", CG_FATE_NOISE), FATE("not_tried", CG_FATE_NOT_TRIED),
-       CG_FIELDS(cg_grid_row_t, bugs, ids));
+       REVISION(cg_grid_row_t), CG_FIELD(cg_grid_row_t, jobs),
+       JOB_CLASS("compiled", CG_CLASS_COMPILED), JOB_CLASS("in_part", CG_CLASS_PARTLY_COMPILED),
+       JOB_CLASS("bug", CG_CLASS_BUG), JOB_CLASS("noise", CG_CLASS_NOISE),
+       JOB_CLASS("not_tried", CG_CLASS_NOT_TRIED), CG_FIELDS(cg_grid_row_t, bugs, ids));
 RECORD(backends, cg_report_grid_t, CG_FIELD(cg_report_grid_t, levels),
        LIST(cg_report_grid_t, rows, backend));
 
@@ -156,6 +156,22 @@ RECORD(curve_point, cg_curve_point_t, CG_FIELDS(cg_curve_point_t, modules, jobs,
 RECORD(discovery, cg_discovery_t,
        CG_FIELDS(cg_discovery_t, bugs, in_one_module, at_half, more_if_doubled),
        LIST(cg_discovery_t, curve, curve_point));
+
+RECORD(rate, cg_growth_rate_t, CG_FIELDS(cg_growth_rate_t, slot_seconds, new_ids, per_slot_hour));
+RECORD(growth_run, cg_growth_run_t, NAMED("run", cg_growth_run_t, number),
+       NAMED("", cg_growth_run_t, stored), CG_INLINE(cg_growth_run_t, rate, &rate));
+RECORD(growth_backend, cg_growth_backend_t, CG_FIELDS(cg_growth_backend_t, backend, bugs),
+       CG_INLINE(cg_growth_backend_t, all, &rate), NESTED(cg_growth_backend_t, latest, rate));
+RECORD(growth_bug, cg_growth_bug_t, CG_FIELDS(cg_growth_bug_t, id, title, status),
+       NULLABLE(cg_growth_bug_t, grew_from));
+CG_DEFINE_RECORD(cg_report_growth, "growth", CG_FIELDS(cg_report_growth_t, failing, passing),
+                 CG_INLINE(cg_report_growth_t, all, &rate),
+                 CG_FIELD(cg_report_growth_t, latest_sweep),
+                 NESTED(cg_report_growth_t, first_half, rate),
+                 NESTED(cg_report_growth_t, second_half, rate),
+                 LIST(cg_report_growth_t, runs, growth_run),
+                 LIST(cg_report_growth_t, backends, growth_backend),
+                 LIST(cg_report_growth_t, bugs, growth_bug));
 
 static json_t *write_gate(G_GNUC_UNUSED const cg_field_t *field, const void *report)
 {

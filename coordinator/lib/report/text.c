@@ -1,7 +1,6 @@
 /* text.c - the report for a terminal. */
 #include <string.h>
 
-#include "coordinator/lib/report/facts.h"
 #include "coordinator/lib/report/formats.h"
 #include "coordinator/lib/report/page.h"
 

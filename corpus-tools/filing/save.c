@@ -1,12 +1,42 @@
-#include "corpus-tools/filing/reproducer_file.h"
+#include "corpus-tools/filing/save.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/xattr.h>
 
+#include "proto/base/error.h"
 #include "proto/base/output.h"
 
-/* It outlasts the reproducer's place in the state, but not every file system or copy keeps it. */
+gboolean cg_pack_check_output(const char *path, GError **error)
+{
+    GStatBuf status;
+    if (g_stat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0))
+        return TRUE;
+    g_autoptr(cg_pack_t) pack = S_ISREG(status.st_mode) ? cg_pack_open(path, NULL) : NULL;
+    return pack || cg_fail(error, CG_ERROR_INPUT, "%s exists and is not a pack", path);
+}
+
+static gboolean holds_other_modules(const char *path, cg_pattern_t *own_names)
+{
+    g_autoptr(cg_pack_t) pack = cg_pack_open(path, NULL);
+    for (guint64 i = 0; pack && i < cg_pack_count(pack); i++) {
+        g_autoptr(cg_entry_t) entry = cg_pack_entry(pack, i, NULL);
+        if (!entry || !cg_pattern_matches(own_names, entry->name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+cg_pack_writer_t *cg_pack_open_output(const char *path, cg_pattern_t *own_names, GError **error)
+{
+    if (!holds_other_modules(path, own_names))
+        return cg_pack_writer_replace(path, error);
+    cg_note("%s holds other modules, so it is added to", path);
+    return cg_pack_writer_open(path, CG_PACK_LASTING, error);
+}
+
+/* Holds a saved reproducer's checksum. The attribute outlasts the reproducer's place in the state,
+ * but not every file system or copy keeps it. */
 #define ATTRIBUTE "user.cgsweep"
 
 static char *checksum_of(GBytes *module)

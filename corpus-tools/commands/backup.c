@@ -1,4 +1,4 @@
-/* export.c - cgcorpus export: the whole state as one file. */
+/* backup.c - cgcorpus export and restore: the whole state as one file. */
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <signal.h>
@@ -6,6 +6,7 @@
 
 #include "coordinator/lib/store/backup.h"
 #include "corpus-tools/commands/command.h"
+#include "corpus-tools/commands/query.h"
 #include "proto/base/output.h"
 
 static cg_output_kind_t export_output = {"export", CG_PATTERN("\\Acgsweep-export \\d+\\n")};
@@ -60,7 +61,7 @@ static void replace_file(cg_store_t *store, const char *path, GError **error)
     draft_to_remove = NULL;
 }
 
-static int run(const cg_settings_t *settings, GError **error)
+static int export_state(const cg_settings_t *settings, GError **error)
 {
     const char *path = cg_settings_get(settings, "output");
     if (!path || !*path || *cg_settings_arguments(settings))
@@ -80,14 +81,39 @@ static int run(const cg_settings_t *settings, GError **error)
     return CG_EXIT_DONE;
 }
 
-static const cg_option_t options[] = {
+static const cg_option_t export_options[] = {
     {"output", 'o', "FILE", "Where to write; - is standard output", FALSE, NULL},
-    {NULL, 0, NULL, NULL, FALSE, NULL},
+    {0},
 };
 
 const cg_command_t cg_export_command = {
     "export",
     {"export -o FILE", "Save the whole state, marks included, as one file", CG_STORE_SETTINGS,
-     options},
-    run,
+     export_options},
+    export_state,
+};
+
+static int restore_state(const cg_settings_t *settings, GError **error)
+{
+    if (!cg_expect_arguments(settings, 1, "restore FILE", error))
+        return CG_EXIT_USAGE;
+    const char *path = cg_settings_arguments(settings)[0];
+    FILE *in = g_str_equal(path, "-") ? stdin : fopen(path, "rbe");
+    if (!in)
+        return cg_fail(error, CG_ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+    const char *name = in == stdin ? "the input" : path;
+    g_autoptr(cg_store_t) store = cg_backup_read_header(in, name, error)
+                                      ? cg_store_open(settings, CG_STORE_CREATE, error)
+                                      : NULL;
+    if (store && cg_backup_restore(store, in, name, error))
+        cg_note("restored %s; see 'cgcorpus bugs%s'", name, cg_store_flags(store));
+    if (in != stdin)
+        fclose(in);
+    return CG_EXIT_DONE;
+}
+
+const cg_command_t cg_restore_command = {
+    "restore",
+    {"restore FILE", "Load an export into an empty state", CG_STORE_SETTINGS, NULL},
+    restore_state,
 };
