@@ -67,7 +67,8 @@ static gboolean shows(suite_t *suite, const case_t *item, cg_job_t job)
            result.signature && g_str_equal(result.signature->id, item->signature->id);
 }
 
-/* As a sweep with the original matrix would compile MODULE, whose first RUN: line names HINT. */
+/* Whether MODULE shows the bug when it is compiled as the original matrix would compile it. HINT is
+ * the triple of its first RUN: line. */
 static gboolean shows_in_matrix(suite_t *suite, const case_t *item, GBytes *module,
                                 const char *hint, cg_limits_t limits)
 {

@@ -48,7 +48,7 @@ static char *version_of(const char *program)
     return g_strndup(output, strcspn(output, "\n"));
 }
 
-/* NULL if llc compiles an empty function, else why not. */
+/* Why llc cannot compile an empty function, or NULL if it can. */
 static const char *try_llc(const doctor_t *doctor, const cg_toolchain_t *toolchain)
 {
     g_auto(cg_result_t) result = {0};

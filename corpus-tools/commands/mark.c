@@ -40,7 +40,7 @@ static gboolean check_options(const cg_settings_t *settings, GError **error)
            cg_fail(error, CG_ERROR_USAGE, "--ignore and --unignore contradict each other");
 }
 
-/* One for each argument. All are found first, so that a wrong id leaves every bug as it was. */
+/* The bug of each argument. All are found first, so that a wrong id leaves every bug as it was. */
 static GPtrArray *find_bugs(const cg_catalog_t *catalog, const char *const *ids, GError **error)
 {
     g_autoptr(GPtrArray) bugs = g_ptr_array_new();
@@ -68,7 +68,7 @@ static gboolean add_marks(const cg_query_t *query, GPtrArray *bugs, const cg_set
     };
     if (other && !mark.merge_into)
         return FALSE;
-    /* This one is refused, and so goes first. */
+    /* Merging a bug into itself is refused, so try that before any mark is stored. */
     if (g_ptr_array_find(bugs, mark.merge_into, NULL))
         return cg_marks_add(query->catalog, query->store, mark.merge_into, &mark, error);
     CG_EACH_POINTER (const cg_bug_t, bug, bugs) {

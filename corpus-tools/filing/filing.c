@@ -85,7 +85,8 @@ static char *script_text(const cg_filing_t *filing)
 }
 
 /* Maintainers ask which versions have a bug, and a sweep has only tried its original module. Adds
- * the label of each other LLVM to the list for its result. Of two with one label, the newer counts.
+ * the label of each other LLVM to the list for its result. Of two builds with one label, the newer
+ * counts.
  */
 static gboolean replay_elsewhere(const cg_filing_t *filing, GError **error)
 {

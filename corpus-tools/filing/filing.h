@@ -18,7 +18,7 @@ typedef struct {
 /* The experiment that looks for a machine pass to blame for BUG, which has a reduced form. */
 cg_experiment_request_t cg_machine_test_request(const cg_bug_t *bug);
 
-/* What that has found, or NULL. */
+/* The MIR test that this experiment has found, or NULL. */
 const cg_reduction_t *cg_machine_test(const cg_catalog_t *catalog, const cg_bug_t *bug);
 
 /* Fails if FOLDER has a test, repro.sh or issue.md that is not cgsweep's or has been edited. */

@@ -370,7 +370,7 @@ static void append_bugs(GString *out, const char *name, const GPtrArray *bugs)
     append_item(out, name, ids);
 }
 
-/* For whoever files the issue, and no part of it. */
+/* These notes are for whoever files the issue, and are no part of its body. */
 static void append_notes(GString *out, const cg_filing_t *filing)
 {
     g_autofree char *explorer =

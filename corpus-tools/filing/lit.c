@@ -85,7 +85,7 @@ static gboolean would_confuse_lit(const char *module)
     return strstr(module, "CHECK") || cg_pattern_matches(&lit_keyword, module);
 }
 
-/* As LLVM's own are written: llc tells MIR by the file's name. */
+/* The test is written as LLVM's own are: llc recognises MIR by the file's name, with no flag. */
 static char *mir_test(const char *mir, const cg_config_t *command)
 {
     static cg_pattern_t language = CG_PATTERN("^" CG_MIR_FLAG "$");

@@ -12,7 +12,7 @@ gboolean cg_pack_check_output(const char *path, GError **error);
  * the commit replaces it. Any other is added to. Until the commit the pack stays as it was. */
 cg_pack_writer_t *cg_pack_open_output(const char *path, cg_pattern_t *own_names, GError **error);
 
-/* As cg_save(), but replaces only another reproducer that was saved so, and has not been edited.
+/* Like cg_save(), but replaces only an unedited reproducer that this function saved.
  * A reproducer's bytes must stay exact, so it has no seal. */
 gboolean cg_save_reproducer(cg_store_t *store, const cg_catalog_t *catalog, GBytes *reproducer,
                             const char *path, GError **error);

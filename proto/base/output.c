@@ -51,8 +51,8 @@ cg_output_state_t cg_output_state(const char *path, cg_output_kind_t *kind, GByt
         *content = file ? g_mapped_file_get_bytes(file) : NULL;
     if (!file || !kind)
         return is_absent ? CG_OUTPUT_ABSENT : CG_OUTPUT_FOREIGN;
-    /* A pattern cannot search more, and only an export, which is told by its start, is that long.
-     */
+    /* A pattern searches at most G_MAXINT bytes. Only an export is longer, and its start shows what
+     * it is. */
     return state_of(g_mapped_file_get_contents(file), MIN(g_mapped_file_get_length(file), G_MAXINT),
                     kind);
 }
@@ -79,7 +79,7 @@ gboolean cg_fail_to_write(const char *path, GError **error)
                    path, g_strerror(errno));
 }
 
-/* For a device, a pipe or a link, which an atomic replacement would destroy. */
+/* An atomic replacement would destroy a device, a pipe or a link, so they are written in place. */
 static gboolean write_in_place(const char *path, const void *bytes, size_t size, GError **error)
 {
     FILE *out = fopen(path, "we");

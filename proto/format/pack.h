@@ -21,7 +21,7 @@ const char *cg_pack_path(const cg_pack_t *pack);
 /* Why a module that PROBLEM kept from being read is left out: OTHERWISE, unless it is damage. */
 cg_reason_t cg_pack_reason(const GError *problem, cg_reason_t otherwise);
 
-/* Of entries: modules, their duplicates, and files that were left out. */
+/* The number of entries: modules, their duplicates, and files that were left out. */
 guint64 cg_pack_count(const cg_pack_t *pack);
 
 /* Entry INDEX, owned by the caller. */
@@ -45,13 +45,13 @@ typedef enum {
     CG_PACK_KNOWN,     /* the same name with the same content; nothing was added */
 } cg_pack_added_t;
 
-/* Fails, and leaves it alone, if PATH holds anything but a sound pack. */
+/* Fails, and leaves the file alone, if PATH holds anything but a sound pack. */
 cg_pack_writer_t *cg_pack_writer_open(const char *path, cg_pack_mode_t mode, GError **error);
 
 /* Begins a lasting pack that takes the place of PATH when it is committed. */
 cg_pack_writer_t *cg_pack_writer_replace(const char *path, GError **error);
 
-/* Discards what was not committed, and a new pack that never was. */
+/* Discards what was not committed, and removes a new pack that was never committed. */
 void cg_pack_writer_free(cg_pack_writer_t *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_pack_writer_t, cg_pack_writer_free)
 
@@ -60,8 +60,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_pack_writer_t, cg_pack_writer_free)
 gboolean cg_pack_writer_add(cg_pack_writer_t *writer, const cg_entry_t *entry, GBytes *module,
                             cg_pack_added_t *added, GError **error);
 
-/* More may be added afterwards. */
+/* More entries may be added after a commit. */
 gboolean cg_pack_writer_commit(cg_pack_writer_t *writer, GError **error);
 
-/* Of all entries, old and new. */
+/* The number of entries, old and new. */
 guint64 cg_pack_writer_count(const cg_pack_writer_t *writer);

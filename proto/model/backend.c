@@ -9,6 +9,7 @@
 /* clang-format off */
 const cg_backend_t cg_backends[] = {
     {"aarch64", "aarch64* arm64*", {"AArch64"}, CG_USAGE_HIGHEST, CG_SCALABLE_VECTORS, "+sve",
+     .triple = "aarch64-unknown-linux-gnu",
      .owns = {"llvm.aarch64.*", "llvm.ptrauth.*", [CG_TYPES] = "aarch64.*",
               [CG_BUNDLES] = "ptrauth", [CG_MODULE_FLAGS] = "aarch64-*",
               [CG_CONVENTIONS] = ("aarch64_vector_pcs aarch64_sve_vector_pcs "
@@ -16,52 +17,64 @@ const cg_backend_t cg_backends[] = {
                   "aarch64_sme_preservemost_from_x2")}},
     {"amdgpu", "amdgcn* amdgpu*", {"AMDGPU", "R600", "GCN", "SI"}, CG_USAGE_HIGH,
      GPU | CG_STACK_IN_SPACE_5 | CG_NEEDS_CPU | CG_NO_TLS | CG_NO_VA_ARG | CG_NO_LIBCALLS,
+     .triple = "amdgcn-amd-amdhsa",
      .owns = {"llvm.amdgcn.*", [CG_TYPES] = "amdgcn.*", [CG_MODULE_FLAGS] = "amdgpu* amdhsa*",
               [CG_CONVENTIONS] = ("amdgpu_kernel amdgpu_vs amdgpu_ls amdgpu_hs amdgpu_es amdgpu_gs "
                   "amdgpu_ps amdgpu_cs amdgpu_gfx amdgpu_gfx_whole_wave amdgpu_cs_chain "
                   "amdgpu_cs_chain_preserve")}},
     /* R600's bugs are AMDGPU's, but a module for one does not suit the other. */
     {"amdgpu", "r600*", {"AMDGPU"}, CG_USAGE_HIGH,
-     CG_ADDRESS_SPACES | CG_NEEDS_CPU | CG_BORROWS_CONVENTIONS, .owns = {"llvm.r600.*"}},
+     CG_ADDRESS_SPACES | CG_NEEDS_CPU | CG_BORROWS_CONVENTIONS, .triple = "r600",
+     .owns = {"llvm.r600.*"}},
     {"arc", "", .usage = CG_USAGE_RARE},
     {"arm", "arm* thumb* xscale*", {"ARM", "Thumb", "MVE"}, CG_USAGE_VERY_HIGH,
+     .triple = "armv7a-unknown-linux-gnueabihf",
      .owns = {"llvm.arm.*", [CG_CONVENTIONS] = "arm_apcscc arm_aapcscc arm_aapcs_vfpcc"}},
     {"avr", "", {"AVR"}, CG_USAGE_LOW, CG_ADDRESS_SPACES | CG_CODE_IN_SPACE_1 | CG_NO_TLS,
+     .triple = "avr-unknown-unknown",
      .owns = {"llvm.avr.*", [CG_CONVENTIONS] = "avr_intrcc avr_signalcc"}},
     {"bpf", "bpf*", {"BPF"}, CG_USAGE_MEDIUM, CG_NO_TLS | CG_NO_VA_ARG | CG_ONE_RETURN_REGISTER,
-     .owns = {"llvm.bpf.*", "llvm.preserve.*"}},
+     .triple = "bpfel-unknown-none", .owns = {"llvm.bpf.*", "llvm.preserve.*"}},
     {"csky", "", {"CSKY"}, .usage = CG_USAGE_RARE},
     {"directx", "dxil*", {"DirectX", "DXIL"}, CG_USAGE_RARE, CG_ADDRESS_SPACES | CG_NO_FUNCTION_LABELS,
-     .owns = {"llvm.dx.*", [CG_TYPES] = "dx.*"}},
+     .triple = "dxil-unknown-shadermodel6.3-library", .owns = {"llvm.dx.*", [CG_TYPES] = "dx.*"}},
     {"hexagon", "", {"Hexagon"}, CG_USAGE_LOW, CG_CRASHES_ON_UNKNOWN_CPU,
-     .owns = {"llvm.hexagon.*"}},
+     .triple = "hexagon-unknown-linux-musl", .owns = {"llvm.hexagon.*"}},
     {"lanai", "", {"Lanai"}, CG_USAGE_RARE, .traits = CG_NO_TLS},
-    {"loongarch", "loongarch*", {"LoongArch"}, CG_USAGE_MEDIUM, .owns = {"llvm.loongarch.*"}},
+    {"loongarch", "loongarch*", {"LoongArch"}, CG_USAGE_MEDIUM,
+     .triple = "loongarch64-unknown-linux-gnu", .owns = {"llvm.loongarch.*"}},
     {"m68k", "", {"M68k"}, CG_USAGE_RARE, .owns = {[CG_CONVENTIONS] = "m68k_rtdcc"}},
-    {"mips", "mips*", {"MIPS"}, CG_USAGE_MEDIUM, .owns = {"llvm.mips.*"}},
-    {"msp430", "", {"MSP430"}, CG_USAGE_LOW, CG_NO_TLS,
+    {"mips", "mips*", {"MIPS"}, CG_USAGE_MEDIUM, .triple = "mipsel-unknown-linux-gnu",
+     .owns = {"llvm.mips.*"}},
+    {"msp430", "", {"MSP430"}, CG_USAGE_LOW, CG_NO_TLS, .triple = "msp430-unknown-elf",
      .owns = {[CG_CONVENTIONS] = "msp430_intrcc"}},
     {"nvptx", "nvptx*", {"NVPTX", "NVVM"}, CG_USAGE_HIGH, GPU | CG_NO_TLS | CG_NO_LIBCALLS | CG_NO_FUNCTION_LABELS,
+     .triple = "nvptx64-nvidia-cuda",
      .owns = {"llvm.nvvm.*", [CG_CONVENTIONS] = "ptx_kernel ptx_device",
               [CG_MODULE_FLAGS] = "nvvm*"}},
     {"powerpc", "powerpc* ppc* ppu*", {"PowerPC", "PPC", "Linux PPC", "AIX PPC"}, CG_USAGE_HIGH,
-     .owns = {"llvm.ppc.*", [CG_TYPES] = "ppc_fp128"}},
+     .triple = "powerpc64le-unknown-linux-gnu", .owns = {"llvm.ppc.*", [CG_TYPES] = "ppc_fp128"}},
     {"riscv", "riscv*", {"RISC-V", "RISCV"}, CG_USAGE_VERY_HIGH, CG_SCALABLE_VECTORS, "+v",
+     .triple = "riscv64-unknown-linux-gnu",
      .owns = {"llvm.riscv.*", [CG_TYPES] = "riscv.*", [CG_MODULE_FLAGS] = "riscv-isa",
               [CG_CONVENTIONS] = "riscv_vector_cc riscv_vls_cc"}},
-    {"sparc", "sparc*", {"SPARC", "SPISD"}, .usage = CG_USAGE_LOW},
+    {"sparc", "sparc*", {"SPARC", "SPISD"}, .usage = CG_USAGE_LOW,
+     .triple = "sparcv9-unknown-linux-gnu"},
     {"spir", "", .usage = CG_USAGE_LOW, CG_ADDRESS_SPACES},
     {"spir64", "", .usage = CG_USAGE_LOW, CG_ADDRESS_SPACES},
     {"spirv", "spirv*", {"SPIR-V", "SPIRV"}, CG_USAGE_RARE, GPU | CG_NO_FUNCTION_LABELS,
+     .triple = "spirv64-unknown-unknown",
      .owns = {"llvm.spv.*", [CG_TYPES] = "spirv.*", [CG_CONVENTIONS] = "spir_func spir_kernel"}},
-    {"systemz", "s390x*", {"SystemZ"}, CG_USAGE_MEDIUM, CG_NO_VA_ARG, .owns = {"llvm.s390.*"}},
+    {"systemz", "s390x*", {"SystemZ"}, CG_USAGE_MEDIUM, CG_NO_VA_ARG,
+     .triple = "s390x-unknown-linux-gnu", .owns = {"llvm.s390.*"}},
     {"ve", "", {"VE"}, CG_USAGE_RARE, .owns = {"llvm.ve.*"}},
     {"webassembly", "wasm*", {"WebAssembly"}, CG_USAGE_HIGH, CG_ADDRESS_SPACES,
+     .triple = "wasm32-unknown-unknown",
      .owns = {"llvm.wasm.*", [CG_PERSONALITIES] = "__gxx_wasm_personality_v0",
               [CG_TYPES] = "wasm.*", [CG_CONVENTIONS] = "wasm_emscripten_invokecc",
               [CG_MODULE_FLAGS] = "wasm-feature-*"}},
     {"x86", "x86* amd64* i386* i486* i586* i686* i786*", {"X86"}, CG_USAGE_HIGHEST,
-     CG_COMMON_FEATURES,
+     CG_COMMON_FEATURES, .triple = "x86_64-unknown-linux-gnu",
      .owns = {"llvm.x86.*", "llvm.call.preallocated.* llvm.icall.branch.funnel llvm.asan.check.*",
               [CG_TYPES] = "x86_fp80", [CG_EXTENSION_TYPES] = "x86_mmx x86_amx",
               [CG_CONVENTIONS] = ("x86_stdcallcc x86_fastcallcc x86_thiscallcc x86_vectorcallcc "
@@ -147,8 +160,7 @@ const char *cg_backend_in_name(const char *name, size_t *length)
     return NULL;
 }
 
-/* The lists are as cg_span_in() reads them. */
-
+/* The lists of spellings and components below are as cg_span_in() reads them. */
 typedef struct {
     const char *name, *spellings;
 } alias_t;
@@ -181,29 +193,6 @@ static const struct {
     {CG_OBJECT_XCOFF, "aix*"},
     {CG_OBJECT_GOFF, "zos*"},
     {CG_OBJECT_WASM, "wasm32 wasm64"},
-};
-
-/* For a module or a report that shows only its backend. Any other backend's name is a triple. */
-static const char *const usual_triples[] = {
-    "aarch64-unknown-linux-gnu",
-    "amdgcn-amd-amdhsa",
-    "armv7a-unknown-linux-gnueabihf",
-    "avr-unknown-unknown",
-    "bpfel-unknown-none",
-    "dxil-unknown-shadermodel6.3-library",
-    "hexagon-unknown-linux-musl",
-    "loongarch64-unknown-linux-gnu",
-    "mipsel-unknown-linux-gnu",
-    "msp430-unknown-elf",
-    "nvptx64-nvidia-cuda",
-    "powerpc64le-unknown-linux-gnu",
-    "r600",
-    "riscv64-unknown-linux-gnu",
-    "s390x-unknown-linux-gnu",
-    "sparcv9-unknown-linux-gnu",
-    "spirv64-unknown-unknown",
-    "wasm32-unknown-unknown",
-    "x86_64-unknown-linux-gnu",
 };
 
 static cg_object_format_t format_of(char **components)
@@ -265,11 +254,7 @@ const cg_backend_t *cg_host_backend(void)
 
 const char *cg_usual_triple(const cg_backend_t *backend)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(usual_triples); i++) {
-        if (cg_backend(usual_triples[i]) == backend)
-            return usual_triples[i];
-    }
-    return backend->name;
+    return backend->triple ? backend->triple : backend->name;
 }
 
 /* Moves *REST past the components that say nothing, and takes the next one. */

@@ -53,6 +53,7 @@ typedef struct {
     cg_usage_t usage;
     guint traits;
     const char *scalable_feature; /* enables scalable vectors */
+    const char *triple;           /* the usual one; NULL if the name will do */
     const char *owns[CG_NAME_KINDS];
 } cg_backend_t;
 
@@ -63,10 +64,10 @@ extern const cg_backend_t cg_backends[];
  * unknown architecture, or "", gets a backend of that name with no traits. */
 const cg_backend_t *cg_backend(const char *triple);
 
-/* Its name: "x86" for "i686-linux-gnu", "amdgpu" for "r600". */
+/* The name of that backend: "x86" for "i686-linux-gnu", "amdgpu" for "r600". */
 const char *cg_backend_of(const char *triple);
 
-/* Its name as LLVM's issue titles spell it, such as "RISC-V". */
+/* The backend's name as LLVM's issue titles spell it, such as "RISC-V". */
 const char *cg_backend_title(const char *triple);
 
 /* The backend that owns NAME, which has no sigil or quotes; or NULL. */
@@ -104,6 +105,7 @@ const cg_backend_t *cg_host_backend(void);
 /* How a triple spells the architecture that llc's -march calls NAME. May return NAME itself. */
 const char *cg_architecture_of_march(const char *name);
 
+/* The triple for a module or a report that shows only its backend. */
 const char *cg_usual_triple(const cg_backend_t *backend);
 
 /* Whether they differ only in spelling, as x86_64-pc-linux-gnu and x86_64-linux-gnu do. */

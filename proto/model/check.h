@@ -8,8 +8,7 @@
 typedef enum {
     CG_CHECK_BROKEN,     /* it passes every time before, and fails at least now and then after */
     CG_CHECK_UNREPEATED, /* in some run it failed before, or in none after */
-    CG_CHECK_NEAR_LIMIT, /* a somewhat longer limit would pass it, or a shorter one fail it before
-                          */
+    CG_CHECK_NEAR_LIMIT, /* it passes under a slightly longer limit, or barely passed before */
     CG_CHECK_UNDECIDED,  /* the LLVM under test lacks the target, the pass or a flag */
 } cg_check_result_t;
 
@@ -23,7 +22,7 @@ typedef struct {
     /* A reduced module and its command, which pass before and fail after; or NULL. */
     char *module;
     cg_config_t config;
-    gboolean is_stripped; /* as of a cg_reduction_t */
+    gboolean is_stripped; /* as in cg_reduction_t */
 } cg_check_t;
 CG_DECLARE_RECORD(cg_check)
 

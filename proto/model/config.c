@@ -99,7 +99,7 @@ const cg_stage_t *cg_stages_from_shell(const char *pipe)
     return stages;
 }
 
-/* Of llc's new pass manager. */
+/* The major versions at which llc's new pass manager changed. */
 enum {
     FIRST_LLVM_TO_VERIFY_EACH = 22,
     FIRST_LLVM_WITH_NEW_DEFAULT = 24
@@ -300,7 +300,7 @@ static gboolean read_stages(const json_t *object, void *value, GError **error)
     return TRUE;
 }
 
-/* All are optional, so that a new member does not change the keys of stored jobs. */
+/* All members are optional, so that a new member does not change the keys of stored jobs. */
 static const cg_field_t fields[] = {
     CG_OPTIONAL(cg_config_t, build),
     CG_OPTIONAL(cg_config_t, llvm),

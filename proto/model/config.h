@@ -108,7 +108,7 @@ void cg_config_optimize_first(cg_config_t *config, const char *passes);
  * model, code model, CPU or feature is free. Any other set of flags takes a runner of its own. */
 void cg_config_add_llc_flag(cg_config_t *config, const char *flag);
 
-/* The flags that were so given. Borrowed. */
+/* The flags that cg_config_add_llc_flag() has added. Borrowed. */
 const char *const *cg_config_llc_flags(const cg_config_t *config);
 
 /* The values of -relocation-model and -code-model, in the order of LLVM's enums. */

@@ -33,7 +33,7 @@ typedef struct {
     guint64 made, invalid; /* functions; the verifier rejected the invalid ones */
     guint64 tries;
     guint64 repeats;         /* tries that failed in a known way */
-    guint64 avoided;         /* not tried, as too like those */
+    guint64 avoided;         /* not tried, being too like a known failure */
     guint64 unsuited;        /* not tried, as they use what the target lacks */
     guint64 rejected;        /* tries whose text the target's parser or verifier refused */
     guint64 too_slow;        /* given up while making progress */
@@ -70,9 +70,9 @@ typedef struct {
     guint32 part; /* of the sweep that kept it, and that lists it if it fails */
     char *text;
     char *parent; /* the name of the module that it was made from, or NULL */
-    char *origin; /* that of its first ancestor, if that was not grown */
+    char *origin; /* the name of its first ancestor, if that was not grown */
     const char *backend;
-    guint64 key; /* as in cg_proposal_t, like the next */
+    guint64 key; /* this and CONFIG are as in cg_proposal_t */
     json_t *config;
 } cg_grown_t;
 CG_DECLARE_RECORD(cg_grown)
@@ -87,7 +87,7 @@ void cg_grown_set_parent(cg_grown_t *grown, const char *name);
 /* What growing has done for one backend in one run. */
 typedef struct {
     const char *backend;
-    double seconds; /* of slots */
+    double seconds; /* summed over the slots */
     guint32 bugs;   /* new ids, before any experiment has judged or joined them */
 } cg_backend_yield_t;
 extern const cg_record_t cg_backend_yield_record;
@@ -100,7 +100,7 @@ typedef struct {
     cg_grow_counts_t counts;
     guint32 kept, failing; /* modules that reached something new, or failed in a new way */
     GArray *backends;      /* of cg_backend_yield_t */
-    GArray *found_at;      /* of guint32: the second of each of their bugs */
+    GArray *found_at;      /* of guint32: the second at which each new id appeared */
 } cg_growth_t;
 CG_DECLARE_RECORD(cg_growth)
 

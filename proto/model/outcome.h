@@ -137,10 +137,10 @@ typedef struct {
 #define CG_ENDED_SLOW "cgsweep: timed out while making progress"
 #define CG_ENDED_OUT_OF_MEMORY "cgsweep: out of memory"
 
-/* In place of its own text, for a stage whose output alone is over the memory limit. */
+/* The crash text of a stage whose output alone is over the memory limit. */
 #define CG_OUTPUT_TOO_LARGE "cgsweep: the output does not fit in --memory\n"
 
-/* OUTPUT with that line added, owned by the caller. ENDING is not CG_ENDING_NONE. */
+/* OUTPUT with the line of ENDING added, owned by the caller. ENDING is not CG_ENDING_NONE. */
 char *cg_ending_append(const char *output, cg_ending_t ending);
 cg_ending_kind_t cg_ending_of_line(const char *line);
 

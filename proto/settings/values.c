@@ -5,6 +5,7 @@
 
 #include "proto/base/error.h"
 #include "proto/base/files.h"
+#include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/settings/settings.h"
 
@@ -31,14 +32,6 @@ gboolean cg_settings_count(const cg_settings_t *settings, const char *name, guin
     return TRUE;
 }
 
-/* The groups of PATTERN in TEXT, from index 1 and padded with empty ones; or NULL. */
-static GMatchInfo *match(const char *pattern, const char *text)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) groups = NULL;
-    return g_regex_match(regex, text, 0, &groups) ? g_steal_pointer(&groups) : NULL;
-}
-
 static double number_in(const GMatchInfo *groups, int group)
 {
     g_autofree char *digits = g_match_info_fetch(groups, group);
@@ -58,11 +51,13 @@ gboolean cg_settings_seconds(const cg_settings_t *settings, const char *name, do
                              GError **error)
 {
     static const double factors[] = {1, 60, 3600, 86400};
+    static cg_pattern_t with_unit = CG_PATTERN("(?i)^(\\d{0,9}\\.?\\d{1,9}) ?(s|m|min|h|d)?$");
+    static cg_pattern_t slurm = CG_PATTERN("^(?:(?:(\\d{1,4})-)?(\\d{1,6}):)?(\\d+):(\\d\\d)$");
     const char *text = cg_settings_get(settings, name);
     if (!text)
         return TRUE;
-    g_autoptr(GMatchInfo) plain = match("^(\\d{0,9}\\.?\\d{1,9}) ?(s|m|min|h|d)?$", text);
-    g_autoptr(GMatchInfo) clock = match("^(?:(?:(\\d{1,4})-)?(\\d{1,6}):)?(\\d+):(\\d\\d)$", text);
+    g_autoptr(GMatchInfo) plain = cg_pattern_match(&with_unit, text);
+    g_autoptr(GMatchInfo) clock = cg_pattern_match(&slurm, text);
     if (plain)
         *seconds = scaled(plain, "smhd", factors);
     else if (clock)
@@ -76,10 +71,11 @@ gboolean cg_settings_size(const cg_settings_t *settings, const char *name, guint
                           GError **error)
 {
     static const double factors[] = {0x1p10, 0x1p20, 0x1p30, 0x1p40};
+    static cg_pattern_t with_unit = CG_PATTERN("(?i)^(\\d{1,15}(?:\\.\\d+)?) ?(?:([kmgt])i?)?b?$");
     const char *text = cg_settings_get(settings, name);
     if (!text)
         return TRUE;
-    g_autoptr(GMatchInfo) groups = match("^(\\d{1,15}(?:\\.\\d+)?) ?(?:([kmgt])i?)?b?$", text);
+    g_autoptr(GMatchInfo) groups = cg_pattern_match(&with_unit, text);
     double size = groups ? scaled(groups, "kmgt", factors) : 0;
     if (size < 1 || size > 0x1p50)
         return refuse(name, text, "a size such as 512M or 2G", error);

@@ -20,7 +20,7 @@ static const char *phrase_status(const cg_bug_t *bug)
     return cg_phrase_take(g_string_free(out, FALSE));
 }
 
-/* Leaves revisions in the order that they have, since their hashes tell none. */
+/* Compares only the versions of two labels, since the hashes of revisions have no order. */
 static int compare_labels(gconstpointer a, gconstpointer b)
 {
     const char *left = *(const char *const *)a;
@@ -29,7 +29,7 @@ static int compare_labels(gconstpointer a, gconstpointer b)
                               cg_phrase("%.*s", (int)strcspn(right, " "), right));
 }
 
-/* The LLVMs of LABELS, and those of RECORDED, which outlive pruning. */
+/* Names the LLVMs of LABELS and of RECORDED. The recorded ones outlive pruning. */
 static const char *phrase_llvms(const GPtrArray *labels, const cg_llvm_t *recorded, guint count)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
@@ -71,7 +71,7 @@ const char *cg_phrase_cause(const char *cause)
     return "could not be tried on the earlier LLVM";
 }
 
-/* Only LLVM fixes or changes a bug, so that holds for those of earlier sweeps too. */
+/* Only a change of LLVM fixes or changes a bug, so that cause also holds for earlier sweeps. */
 static const char *phrase_change(const cg_report_bug_t *entry)
 {
     const cg_bug_t *bug = entry->bug;

@@ -14,7 +14,7 @@ enum {
     LONG_TEXT_BYTES = 20
 };
 
-/* From 0 to 5. Most shares are small, so the steps are not even. */
+/* The heat runs from 0 to 5. Most shares are small, so the steps are not even. */
 static int heat_of(double share)
 {
     static const double steps[] = {0, 0.01, 0.04, 0.12, 0.3};
@@ -57,8 +57,8 @@ static void write_number(GString *out, cg_table_cell_t cell, const char *text)
                                100 * number);
 }
 
-/* Thousands of bugs may each have dozens of squares, so their markup is minimal. */
-static void write_square(GString *out, const cg_level_t *level, const char *text)
+/* Thousands of bugs may each have dozens of grid cells, so the markup of a cell is minimal. */
+static void write_hits(GString *out, const cg_level_t *level, const char *text)
 {
     const char *kind = level && !level->failed_otherwise ? " class=ok" : "";
     g_string_append_printf(out, "<td%s>%s", level && level->hit ? " class=hit" : kind, text);
@@ -84,7 +84,7 @@ static void write_cell(GString *out, cg_table_cell_t cell)
     const char *text = cg_cell_text(cell);
     cg_show_t show = cell.column->show;
     if (show == CG_SHOW_SQUARE)
-        write_square(out, cell.member, text);
+        write_hits(out, cell.member, text);
     else if (show >= CG_SHOW_COUNT)
         write_number(out, cell, text);
     else if (show == CG_SHOW_BUG && *text)
@@ -137,7 +137,7 @@ enum {
     BAR_WIDTH_MAX = 44
 };
 
-/* From 0 to TOP, with a tick at each STEP. */
+/* An axis from 0 to TOP, with a tick at each STEP. */
 typedef struct {
     guint64 step, top;
 } scale_t;
@@ -484,7 +484,7 @@ void cg_html_end(GString *out)
     cg_output_seal(out, CG_REPORT_SEAL, TRUE);
 }
 
-/* Without a count such as " (3)", so that a link still holds in the next report. */
+/* An anchor leaves out a count such as " (3)", so that a link still holds in the next report. */
 static const char *anchor_of(const char *heading)
 {
     char *words = g_strchomp(g_ascii_strdown(heading, (gssize)strcspn(heading, "(?")));

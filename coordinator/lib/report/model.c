@@ -18,7 +18,7 @@ gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guin
            cg_fail(error, CG_ERROR_USAGE, "--since: this report is of sweep %u itself", *sweep);
 }
 
-/* Without its corpus, which a trend does not have. */
+/* Leaves the sweep's corpus unset, since a trend has none. */
 static cg_report_sweep_t sweep_of(const cg_catalog_t *catalog, const cg_history_t *record)
 {
     cg_llvms_t llvms = {g_ptr_array_ref(record->versions), cg_history_revisions(catalog, record)};

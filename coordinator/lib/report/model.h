@@ -31,7 +31,7 @@ typedef struct {
     GPtrArray *corpus;
 } cg_report_sweep_t;
 
-/* The states of a run that has no job to tell of, and the kind of the notice of an error. */
+/* The states of a sweep that has run no job. Each is also the kind of the notice that says so. */
 #define CG_SWEEP_STARTING "starting"
 #define CG_SWEEP_FAILED "failed"
 
@@ -86,7 +86,7 @@ typedef struct {
 typedef struct {
     const cg_trend_t *since; /* the sweep compared with, or NULL */
     gboolean same_llvm;
-    guint32 regressed;              /* how many of the new ones */
+    guint32 regressed;              /* how many of the new bugs had been fixed */
     GArray *lists[CG_CHANGE_KINDS]; /* of cg_bug_row_t */
 } cg_report_changes_t;
 
@@ -95,8 +95,8 @@ typedef struct {
     const char *name;
     guint64 tried, hit;               /* HIT is how many of them hit the bug, or any bug */
     guint64 passed, failed_otherwise; /* only in a bug's grid */
-    double hit_share;                 /* only in the heat map... */
-    GPtrArray *ids;                   /* ...as are the bugs and gaps that the jobs hit */
+    double hit_share;                 /* only in the heat map */
+    GPtrArray *ids;                   /* of the bugs and gaps hit; only in the heat map */
 } cg_level_t;
 
 /* What became of a job. */
@@ -115,9 +115,9 @@ typedef struct {
     const char *target, *selector;
     GArray *levels;                 /* of cg_level_t */
     guint64 counts[CG_JOB_CLASSES]; /* jobs; a bug's grid counts only CG_CLASS_BUG */
-    guint64 jobs, bugs;             /* only the heat map shows these... */
-    double shares[CG_JOB_CLASSES];  /* ...these shares of JOBS... */
-    GPtrArray *ids;                 /* ...and the bugs and gaps of all levels */
+    guint64 jobs, bugs;             /* only in the heat map */
+    double shares[CG_JOB_CLASSES];  /* of JOBS; only in the heat map */
+    GPtrArray *ids;                 /* of the bugs and gaps hit; only in the heat map */
 } cg_grid_row_t;
 
 /* Targets against levels: where one bug shows, or the heat map of all bugs. */
@@ -144,7 +144,7 @@ typedef struct {
     const char *show, *command; /* valid UTF-8 */
     char *file;
     char *reproducer;     /* NULL unless it is short text, and may be shown */
-    const char *withheld; /* why it may not, or NULL */
+    const char *withheld; /* why the reproducer may not be shown, or NULL */
     guint64 reproducer_bytes;
 } cg_report_bug_t;
 
@@ -248,13 +248,13 @@ typedef struct {
 
 typedef struct {
     const char *id, *title, *status;
-    const char *grew_from; /* NULL if from nothing */
+    const char *grew_from; /* NULL if it was generated from nothing */
 } cg_growth_bug_t;
 
 typedef struct {
     guint32 failing, passing; /* modules kept now */
     cg_growth_rate_t all;
-    guint32 latest_sweep;                     /* that grew, or 0 */
+    guint32 latest_sweep;                     /* the latest sweep that grew, or 0 */
     cg_growth_rate_t first_half, second_half; /* of that sweep's time for growing */
     GArray *runs;                             /* of cg_growth_run_t, the latest first */
     GArray *backends;                         /* of cg_growth_backend_t */
@@ -277,7 +277,7 @@ typedef struct {
     cg_report_corpus_t corpus;
     cg_discovery_t discovery;
     cg_report_growth_t growth;
-    GPtrArray *copies; /* of what it does not borrow from the catalog after all; or NULL */
+    GPtrArray *copies; /* the redacted copies of the catalog's structs, or NULL */
 } cg_report_t;
 
 extern const cg_record_t cg_report_record, cg_report_sweep_record, cg_report_growth_record;
@@ -293,7 +293,7 @@ gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guin
 gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
                          guint32 baseline, GError **error);
 
-/* The same, with unreduced modules and whole paths. */
+/* The same report, but with unreduced modules and whole paths. */
 gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
                                guint32 baseline, GError **error);
 

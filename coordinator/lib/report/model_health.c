@@ -228,7 +228,7 @@ static void add_member(gpointer member, G_GNUC_UNUSED gpointer value, gpointer s
     g_hash_table_add(set, member);
 }
 
-/* The same modules, with the folders at DEPTH merged into their parents. */
+/* A copy of ORIGINS in which the folders at DEPTH are merged into their parents. */
 static GHashTable *fold(GHashTable *origins, guint depth)
 {
     GHashTable *folded = new_origins();
@@ -306,7 +306,7 @@ static double chance_to_miss(double showing, double sample, double all)
                lgamma(all - sample + 1));
 }
 
-/* REACHES has, for each bug, how many modules show it. */
+/* For each bug, REACHES has the number of modules that show it. */
 static double bugs_in_sample(const GArray *reaches, guint64 sample, guint64 all)
 {
     double bugs = 0;
@@ -494,7 +494,7 @@ static gboolean count_module(const cg_module_t *module, gpointer data, G_GNUC_UN
     return TRUE;
 }
 
-/* From the first class that has a module to the last. */
+/* Lists the size classes from the first that has a module to the last that has one. */
 static void build_sizes(cg_report_corpus_t *corpus, const guint64 *sizes)
 {
     guint64 seen = 0;

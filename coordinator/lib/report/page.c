@@ -39,7 +39,7 @@ cg_table_cell_t cg_table_cell(const cg_column_t *column, const GArray *rows, gui
     return (cg_table_cell_t){column, level, start, level ? level->hit_share : NAN};
 }
 
-/* Never rounds to 0% or to 100%. */
+/* A share is never rounded to 0% or to 100%. */
 static const char *phrase_share(double share)
 {
     if (isnan(share))
@@ -51,7 +51,7 @@ static const char *phrase_share(double share)
     return cg_phrase("%.*f%%", share > 0 && share < 1, 100 * share);
 }
 
-static const char *phrase_square(const cg_level_t *level)
+static const char *phrase_hits(const cg_level_t *level)
 {
     if (level->hit)
         return cg_phrase("%" G_GUINT64_FORMAT "/%" G_GUINT64_FORMAT, level->hit, level->tried);
@@ -84,7 +84,7 @@ static const char *phrase_cell(cg_table_cell_t cell)
     case CG_SHOW_HEAT:
         return phrase_share(cell.number);
     case CG_SHOW_SQUARE:
-        return cell.member ? phrase_square(cell.member) : NULL;
+        return cell.member ? phrase_hits(cell.member) : NULL;
     default:
         if (cell.column->field.kind == CG_FIELD_BOOLEAN)
             return *(const gboolean *)cell.member ? "yes" : "no";

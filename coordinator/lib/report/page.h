@@ -8,16 +8,16 @@
 typedef enum {
     CG_SHOW_TEXT,     /* a string, a list of them, or a boolean */
     CG_SHOW_NAME,     /* the name of a file or a target */
-    CG_SHOW_TARGET,   /* that of a row of the heat map */
+    CG_SHOW_TARGET,   /* the target of a row of the heat map */
     CG_SHOW_LINK,     /* the name of a published report's folder */
     CG_SHOW_URL,      /* a report's address, which may be a file */
     CG_SHOW_BUG,      /* a bug's id */
     CG_SHOW_LLVM,     /* a cg_llvm_t */
     CG_SHOW_LLVMS,    /* a cg_llvms_t */
-    CG_SHOW_BACKEND,  /* its name */
-    CG_SHOW_BACKENDS, /* a list of their names */
+    CG_SHOW_BACKEND,  /* a backend's name */
+    CG_SHOW_BACKENDS, /* a list of backends' names */
     CG_SHOW_DATE,
-    /* From here on they align to the right. */
+    /* From here on the values align to the right. */
     CG_SHOW_COUNT,
     CG_SHOW_SIZE,
     CG_SHOW_SECONDS,
@@ -58,7 +58,7 @@ const char *cg_cell_text(cg_table_cell_t cell);
  * out if all rows have the same, and the selector if all have the default. Free with g_free. */
 cg_column_t *cg_grid_columns(const cg_report_grid_t *grid, cg_show_t show);
 
-/* What the squares of a bug's grid mean. */
+/* What the cells of a bug's grid mean. */
 #define CG_GRID_LEGEND                                                                             \
     "3/4: three of the four jobs of its modules hit this bug. ok: all passed. other: none hit "    \
     "it, but some failed in another way."
@@ -112,11 +112,11 @@ typedef struct {
     void (*paragraph)(GString *out, const char *text);
     void (*notice)(GString *out, const char *text);
     void (*table)(GString *out, const cg_column_t *columns, const GArray *rows, guint count);
-    /* A style has one of these two: for each of the first few open bugs, or for all bugs. */
+    /* A style has either BUG, which writes one of the first few open bugs, or LIST_BUGS. */
     void (*bug)(GString *out, const cg_report_bug_t *entry, guint rank);
     void (*list_bugs)(GString *out, const GArray *entries);
-    void (*chart)(GString *out, const cg_chart_t *chart);               /* or NULL */
-    void (*code)(GString *out, const char *language, const char *text); /* or NULL */
+    void (*chart)(GString *out, const cg_chart_t *chart); /* or NULL */
+    void (*code)(GString *out, const char *language, const char *text);
     guint rows_max; /* of tables that may be cut short */
 } cg_style_t;
 
@@ -131,8 +131,8 @@ typedef struct {
 /* Writes a paragraph, formatted as by printf(). */
 #define cg_page_say(page, ...) (page)->style->paragraph((page)->out, cg_phrase(__VA_ARGS__))
 
-/* As many of ROWS as the style has room for, and nothing if there are none. EXPLANATION may be
- * NULL. */
+/* Writes as many of ROWS as the style has room for, and nothing if there are none. EXPLANATION may
+ * be NULL. */
 void cg_page_table(const cg_page_t *page, const char *heading, const char *explanation,
                    const cg_column_t *columns, const GArray *rows);
 
@@ -154,7 +154,7 @@ const char *cg_outline_title(const cg_report_t *report);
 void cg_outline_preface(const cg_page_t *page);
 void cg_outline_body(const cg_page_t *page);
 
-/* All three, for a style that ends each block with a blank line. */
+/* Writes all three, for a style that ends each block with a blank line. */
 void cg_outline_plain(const cg_page_t *page);
 
 /* A link to another page. */

@@ -22,7 +22,7 @@
 #define DERIVED(function) {"", .write = (function)}
 // clang-format on
 
-/* As an object, from each level's name to its jobs. */
+/* Writes the levels as an object, from each level's name to its jobs. */
 static json_t *write_levels(const cg_field_t *field, const void *levels)
 {
     json_t *object = json_object();

@@ -84,7 +84,7 @@ static const char *relative_paths(const GArray *roots, const char *text)
         {CG_PATTERN("(?<!\\S)/usr/lib/llvm-(\\d+)/bin/(llc|opt)\\b"), "\\2-\\1"},
         /* An error may name the state's server. */
         {CG_PATTERN("\\b(unix|rediss?)://\\S+"), "\\1://..."},
-        /* These end with a name, whose folders may have spaces. */
+        /* These texts end with a path, whose folders may have spaces. */
         {CG_PATTERN("(?s)^((?:same as |grown:\\w+ from )?)@?(?:\\.\\.)?/(?:.*/)?"), "\\1"},
         {CG_PATTERN("(?<![^\\s'\"(=,@])(?!/dev/null\\b)(?:(?:\\.\\.)?/|[A-Z]:\\\\)"
                     "(?:[^\\s'\"]*[/\\\\])+"),
@@ -141,7 +141,7 @@ static char *redacted(const redactor_t *redactor, const char *text)
     return (char *)relative_paths(redactor->roots, title ? title : text);
 }
 
-/* Every borrowed string of the model, so that a new member is covered too. */
+/* Redacts every borrowed string that a record describes, so that a new member is covered too. */
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the model's records nest
 static void redact_record(const redactor_t *redactor, const cg_record_t *record, void *value)
 {
@@ -164,7 +164,7 @@ static void redact_record(const redactor_t *redactor, const cg_record_t *record,
     }
 }
 
-/* Of a complaint about a file, what is left without the pieces of the file that it shows. */
+/* LLVM's COMPLAINT about a file, without the pieces of the file that it quotes. */
 static const char *without_quotations(const char *complaint)
 {
     static cg_rewrite_t quotations[] = {
@@ -178,7 +178,7 @@ static const char *without_quotations(const char *complaint)
 static void redact_complaints(GArray *files)
 {
     CG_EACH (cg_example_t, file, files) {
-        /* Only clang says this of a file that is left out, and it may repeat any of the source. */
+        /* Only clang says "error" of a left-out file, and its message may quote the source. */
         if (g_str_equal(file->kind, "left out") && strstr(file->detail, "error"))
             file->detail = cg_reason_name(CG_REASON_NOT_COMPILED);
         else if (g_str_equal(file->kind, "invalid"))
@@ -224,8 +224,8 @@ static void add_own_words(GPtrArray *words, const char *text, GBytes *module)
     add_identifiers(words, text, names);
 }
 
-/* TEXT with dots for the names and strings of FINDING's module. Bitcode has them packed, so there
- * anything that looks like one goes. */
+/* TEXT with dots for the names and strings of FINDING's module. Bitcode packs its names, so for
+ * bitcode every word that looks like a name is replaced. */
 static const char *without_own_words(const char *text, const cg_finding_t *finding)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
@@ -250,7 +250,8 @@ static void add_title(const redactor_t *redactor, const char *title, const cg_fi
         g_hash_table_insert(redactor->titles, (char *)title, (char *)plain);
 }
 
-/* An earlier release did not look for what is left, so its reductions count only if nothing is. */
+/* An earlier release did not check which names a failure needs, so its reductions count as stripped
+ * only if they have no name left. */
 static gboolean is_stripped(const cg_evidence_t *reduced)
 {
     if (!reduced || *reduced->reduction->unfinished)

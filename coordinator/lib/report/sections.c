@@ -8,6 +8,24 @@ enum {
     FORECAST_MODULES_MIN = 10
 };
 
+/* The columns that a table of bugs can have. */
+static const cg_column_t bug_id = CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id);
+static const cg_column_t bug_title = CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title);
+static const cg_column_t bug_status = CG_COLUMN("Status", CG_SHOW_TEXT, cg_bug_row_t, status);
+static const cg_column_t bug_modules = CG_COLUMN("Modules", CG_SHOW_COUNT, cg_bug_row_t, modules);
+static const cg_column_t bug_backends =
+    CG_COLUMN("Backend", CG_SHOW_BACKENDS, cg_bug_row_t, backends);
+static const cg_column_t bug_cause = CG_COLUMN("Cause", CG_SHOW_TEXT, cg_bug_row_t, cause);
+static const cg_column_t bug_passes_on =
+    CG_COLUMN("Passes on", CG_SHOW_TEXT, cg_bug_row_t, passes_on);
+static const cg_column_t bug_before = CG_COLUMN("Was", CG_SHOW_TEXT, cg_bug_row_t, before);
+static const cg_column_t bug_after = CG_COLUMN("Became", CG_SHOW_TEXT, cg_bug_row_t, after);
+static const cg_column_t bug_step = CG_COLUMN("Cannot", CG_SHOW_TEXT, cg_bug_row_t, step);
+static const cg_column_t bug_opcode = CG_COLUMN("Opcode", CG_SHOW_NAME, cg_bug_row_t, opcode);
+static const cg_column_t bug_types = CG_COLUMN("Types", CG_SHOW_NAME, cg_bug_row_t, types);
+
+#define COLUMNS(...) ((const cg_column_t[]){__VA_ARGS__, {0}})
+
 typedef struct {
     const char *bug, *verdict, *title, *example;
     guint64 jobs, modules;
@@ -58,7 +76,7 @@ static void show_gate(const cg_page_t *page)
     page->style->heading(page->out, 2, cg_gate_heading(comparison));
     cg_page_say(page, "%s", cg_phrase_take(g_strjoinv(" ", sentences)));
     show_causes(page, "What broke", comparison->broken);
-    for (guint i = 0; page->style->code && i < MIN(comparison->broken->len, CAUSES_IN_FULL); i++)
+    for (guint i = 0; i < MIN(comparison->broken->len, CAUSES_IN_FULL); i++)
         show_reproducer(page, &g_array_index(comparison->broken, cg_cause_t, i));
     show_causes(page, "What was mended", comparison->mended);
 }
@@ -133,25 +151,7 @@ static void explain_causes(const cg_page_t *page, const GArray *new_bugs)
 
 static void show_what_changed(const cg_page_t *page)
 {
-    static const cg_column_t plain[] = {CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
-                                        CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
-                                        {0}};
-    static const cg_column_t caused[] = {CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
-                                         CG_COLUMN("Status", CG_SHOW_TEXT, cg_bug_row_t, status),
-                                         CG_COLUMN("Cause", CG_SHOW_TEXT, cg_bug_row_t, cause),
-                                         CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
-                                         {0}};
-    static const cg_column_t fixed[] = {
-        CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
-        CG_COLUMN("Cause", CG_SHOW_TEXT, cg_bug_row_t, cause),
-        CG_COLUMN("Passes on", CG_SHOW_TEXT, cg_bug_row_t, passes_on),
-        CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
-        {0}};
-    static const cg_column_t changed[] = {CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
-                                          CG_COLUMN("Cause", CG_SHOW_TEXT, cg_bug_row_t, cause),
-                                          CG_COLUMN("Was", CG_SHOW_TEXT, cg_bug_row_t, before),
-                                          CG_COLUMN("Became", CG_SHOW_TEXT, cg_bug_row_t, after),
-                                          {0}};
+    const cg_column_t *fixed = COLUMNS(bug_id, bug_cause, bug_passes_on, bug_title);
     const cg_report_changes_t *changes = &page->report->changes;
     if (!changes->since) {
         cg_page_say(page, "There is no earlier sweep to compare with. This one found %s.",
@@ -161,23 +161,36 @@ static void show_what_changed(const cg_page_t *page)
     }
     compare_sweeps(page, changes->since);
     explain_causes(page, changes->lists[CG_CHANGE_NEW]);
-    guint moved = show_changes(page, CG_CHANGE_NEW, "New or regressed", caused);
+    guint moved = show_changes(page, CG_CHANGE_NEW, "New or regressed",
+                               COLUMNS(bug_id, bug_status, bug_cause, bug_title));
     moved += show_changes(page, CG_CHANGE_FIXED, "Fixed", fixed);
     if (!moved)
         cg_page_say(page, "No bug is new, and none was fixed.");
-    show_changes(page, CG_CHANGE_CHANGED, "Failing in another way", changed);
-    if (show_changes(page, CG_CHANGE_UNKNOWN, "Could not be compared", plain))
+    show_changes(page, CG_CHANGE_CHANGED, "Failing in another way",
+                 COLUMNS(bug_id, bug_cause, bug_before, bug_after));
+    if (show_changes(page, CG_CHANGE_UNKNOWN, "Could not be compared", COLUMNS(bug_id, bug_title)))
         cg_page_say(page, "Their reproducers do not parse on one side, or were not run there.");
+}
+
+/* The first few in full, and the others as a table. */
+static void show_open_bugs(const cg_page_t *page)
+{
+    g_autoptr(GArray) rest = CG_ROWS(cg_bug_row_t);
+    guint rank = 0;
+    CG_EACH (const cg_report_bug_t, entry, page->report->bugs) {
+        if (entry->bug->is_set_apart)
+            continue;
+        if (entry->open && ++rank <= BUGS_IN_FULL)
+            page->style->bug(page->out, entry, rank);
+        else if (entry->open)
+            CG_ADD_ROW(rest, cg_bug_row_t, CG_BUG_ROW(entry->bug));
+    }
+    cg_page_table(page, "Further open bugs", NULL,
+                  COLUMNS(bug_id, bug_status, bug_modules, bug_title), rest);
 }
 
 static void show_what_to_fix(const cg_page_t *page)
 {
-    static const cg_column_t columns[] = {
-        CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
-        CG_COLUMN("Status", CG_SHOW_TEXT, cg_bug_row_t, status),
-        CG_COLUMN("Modules", CG_SHOW_COUNT, cg_bug_row_t, modules),
-        CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
-        {0}};
     const cg_report_totals_t *totals = &page->report->totals;
     const char *last = cg_phrase(" The last %d did not show in this sweep, but may not be fixed.",
                                  (int)totals->open_bugs_unseen);
@@ -189,22 +202,10 @@ static void show_what_to_fix(const cg_page_t *page)
         cg_page_say(page, "Against %s of the tracker: %s unreported, and %u known.",
                     cg_phrase_count(upstream->reports, "report"),
                     cg_phrase_number(upstream->unreported), upstream->known->len);
-    if (page->style->list_bugs) {
+    if (page->style->list_bugs)
         page->style->list_bugs(page->out, page->report->bugs);
-        show_upstream(page);
-        return;
-    }
-    g_autoptr(GArray) rest = CG_ROWS(cg_bug_row_t);
-    guint rank = 0;
-    CG_EACH (const cg_report_bug_t, entry, page->report->bugs) {
-        if (entry->bug->is_set_apart)
-            continue;
-        if (entry->open && ++rank <= BUGS_IN_FULL)
-            page->style->bug(page->out, entry, rank);
-        else if (entry->open)
-            CG_ADD_ROW(rest, cg_bug_row_t, CG_BUG_ROW(entry->bug));
-    }
-    cg_page_table(page, "Further open bugs", NULL, columns, rest);
+    else
+        show_open_bugs(page);
     show_upstream(page);
 }
 
@@ -236,19 +237,6 @@ void cg_section_growth(const cg_page_t *page, const cg_report_growth_t *growth)
 
 static void show_backends(const cg_page_t *page)
 {
-    static const cg_column_t global_isel[] = {
-        CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
-        CG_COLUMN("Modules", CG_SHOW_COUNT, cg_bug_row_t, modules),
-        CG_COLUMN("Backend", CG_SHOW_BACKENDS, cg_bug_row_t, backends),
-        CG_COLUMN("Cannot", CG_SHOW_TEXT, cg_bug_row_t, step),
-        CG_COLUMN("Opcode", CG_SHOW_NAME, cg_bug_row_t, opcode),
-        CG_COLUMN("Types", CG_SHOW_NAME, cg_bug_row_t, types),
-        {0}};
-    static const cg_column_t unsupported[] = {
-        CG_COLUMN("Bug", CG_SHOW_BUG, cg_bug_row_t, id),
-        CG_COLUMN("Modules", CG_SHOW_COUNT, cg_bug_row_t, modules),
-        CG_COLUMN("Title", CG_SHOW_TEXT, cg_bug_row_t, title),
-        {0}};
     const cg_report_t *report = page->report;
     if (!report->backends.rows->len)
         cg_page_say(page, "No job has run.");
@@ -261,10 +249,11 @@ static void show_backends(const cg_page_t *page)
         heat_map, report->backends.rows);
     cg_page_table(page, "GlobalISel gaps",
                   "Where GlobalISel gives up or falls back, by the modules that this blocks.",
-                  global_isel, report->gaps.global_isel);
+                  COLUMNS(bug_id, bug_modules, bug_backends, bug_step, bug_opcode, bug_types),
+                  report->gaps.global_isel);
     cg_page_table(page, "Unsupported features",
-                  "What backends decline, by the modules that this blocks.", unsupported,
-                  report->gaps.unsupported);
+                  "What backends decline, by the modules that this blocks.",
+                  COLUMNS(bug_id, bug_modules, bug_title), report->gaps.unsupported);
 }
 
 static void show_chart(const cg_page_t *page, cg_chart_t chart)
