@@ -94,7 +94,7 @@ static GPtrArray *sorted_cells(struct printer *printer, const cg_row_t *row)
     return cells;
 }
 
-static gboolean print_module(const cg_module_t *module, gpointer data, GError **error)
+static gboolean print_module(const cg_swept_module_t *module, gpointer data, GError **error)
 {
     struct printer *printer = data;
     const char *complaint = module->row->complaint;

@@ -4,7 +4,8 @@
 #include "proto/base/error.h"
 #include "tests/unit/made_up_sweeps.h"
 
-static gboolean note_module(const cg_module_t *module, gpointer text, GError **error G_GNUC_UNUSED)
+static gboolean note_module(const cg_swept_module_t *module, gpointer text,
+                            GError **error G_GNUC_UNUSED)
 {
     g_autofree char *duplicates = g_strjoinv(",", (char **)module->duplicates);
     g_string_append_printf(text, "%s(%s)%u ", module->name, duplicates, module->row->cells->len);

@@ -120,15 +120,15 @@ static void add_omission(cg_comparison_t *comparison, cg_omission_t more)
     g_array_append_val(comparison->omissions, more);
 }
 
-static void omit_job(const struct comparer *comparer, const cg_module_t *module, const char *reason,
-                     gboolean is_suspect)
+static void omit_job(const struct comparer *comparer, const cg_swept_module_t *module,
+                     const char *reason, gboolean is_suspect)
 {
     add_omission(comparer->comparison,
                  (cg_omission_t){g_intern_string(reason), "job", 1, 0, is_suspect, module->name});
 }
 
 /* BEFORE has passed, and the build under test has no such job. */
-static void omit_only_before(struct comparer *comparer, const cg_module_t *module,
+static void omit_only_before(struct comparer *comparer, const cg_swept_module_t *module,
                              const cg_cell_t *before)
 {
     if (comparer->lacks_backend[before->config] && !comparer->lost_backend)
@@ -149,7 +149,7 @@ static void count_compared(cg_comparison_t *comparison, const cg_job_pair_t *pai
                                      cut->dropped, 0, pair->module->name});
 }
 
-static void compare_pair(struct comparer *comparer, const cg_module_t *module,
+static void compare_pair(struct comparer *comparer, const cg_swept_module_t *module,
                          const cg_cell_t *before, const cg_cell_t *after,
                          const cg_dead_config_t *dead)
 {
@@ -175,7 +175,7 @@ static void compare_pair(struct comparer *comparer, const cg_module_t *module,
         count_compared(comparison, &pair);
 }
 
-static void compare_job(struct comparer *comparer, const cg_module_t *module,
+static void compare_job(struct comparer *comparer, const cg_swept_module_t *module,
                         const cg_cell_t *after)
 {
     const char *key = comparer->twin_keys[after->config];
@@ -208,7 +208,7 @@ static void compare_job(struct comparer *comparer, const cg_module_t *module,
     g_hash_table_remove(comparer->cells_before, key);
 }
 
-static void compare_dead_jobs(struct comparer *comparer, const cg_module_t *module)
+static void compare_dead_jobs(struct comparer *comparer, const cg_swept_module_t *module)
 {
     GHashTableIter each;
     gpointer key = NULL;
@@ -240,7 +240,7 @@ static void index_cells_before(const struct comparer *comparer, const cg_row_t *
 
 /* Two builds may differ in their backends, CPUs and passes. An earlier sweep's job counts only if
  * this sweep would have had it too, but for a missing backend. */
-static void count_only_before(struct comparer *comparer, const cg_module_t *module)
+static void count_only_before(struct comparer *comparer, const cg_swept_module_t *module)
 {
     CG_EACH (const cg_cell_t, cell, comparer->row->cells) {
         if (cell->outcome != CG_OK || !is_on(comparer, cell, comparer->comparison->baseline))
@@ -254,7 +254,7 @@ static void count_only_before(struct comparer *comparer, const cg_module_t *modu
     }
 }
 
-static gboolean compare_module(const cg_module_t *module, gpointer data, GError **error)
+static gboolean compare_module(const cg_swept_module_t *module, gpointer data, GError **error)
 {
     struct comparer *comparer = data;
     if (!cg_row_decode(comparer->row, g_bytes_get_data(module->stored, NULL),

@@ -5,7 +5,7 @@
 
 /* The two results of one job. */
 typedef struct {
-    const cg_module_t *module;
+    const cg_swept_module_t *module;
     const cg_row_t *row; /* the whole of it */
     const cg_cell_t *before, *after;
     const cg_dead_config_t *dead;        /* in place of AFTER, if its configuration was left out */

@@ -305,7 +305,7 @@ gboolean cg_sweep_each_module(const cg_sweep_t *sweep, cg_store_t *store, cg_mod
                 return FALSE;
             keep_jobs(sweep->listing, name, row);
             list_duplicates(sweep->listing->names, name, duplicates);
-            cg_module_t module = {
+            cg_swept_module_t module = {
                 name->hash,    name->text,           (const char *const *)duplicates->pdata,
                 name->size,    jobs_of(sweep, name), row,
                 rows->pdata[i]};

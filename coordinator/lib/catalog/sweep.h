@@ -35,10 +35,11 @@ typedef struct {
     guint jobs;          /* those without a cell in ROW have not run yet */
     const cg_row_t *row; /* only the cells of this sweep's jobs */
     GBytes *stored;      /* its whole row, for cg_row_decode() */
-} cg_module_t;
+} cg_swept_module_t;
 
 /* Calls VISIT for each distinct module, in the order of their names, until it fails. */
-typedef gboolean (*cg_module_visitor_t)(const cg_module_t *module, gpointer data, GError **error);
+typedef gboolean (*cg_module_visitor_t)(const cg_swept_module_t *module, gpointer data,
+                                        GError **error);
 gboolean cg_sweep_each_module(const cg_sweep_t *sweep, cg_store_t *store, cg_module_visitor_t visit,
                               gpointer data, GError **error);
 

@@ -46,7 +46,7 @@ static gboolean add_bug_or_gap(const cg_catalog_t *catalog, GHashTable *bugs, gu
     return bug->verdict == CG_VERDICT_BUG;
 }
 
-static void count_jobs(builder_t *builder, const cg_module_t *module)
+static void count_jobs(builder_t *builder, const cg_swept_module_t *module)
 {
     const cg_catalog_t *catalog = builder->catalog;
     CG_EACH (const cg_cell_t, cell, module->row->cells) {
@@ -199,7 +199,7 @@ static origin_t *add_to(GHashTable *origins, cg_report_origin_t more)
     return origin;
 }
 
-static void count_origin(builder_t *builder, const cg_module_t *module, const GPtrArray *bugs)
+static void count_origin(builder_t *builder, const cg_swept_module_t *module, const GPtrArray *bugs)
 {
     /* A generated module, such as "stress:7", counts as in the folder "stress". */
     gboolean is_generated = !strchr(module->name, '/') && g_str_has_prefix(module->name, "stress:");
@@ -286,7 +286,7 @@ static void build_origins(builder_t *builder)
 }
 
 /* A grown module is kept because it shows something new, so it is no sample of the corpus. */
-static void count_sample(builder_t *builder, const cg_module_t *module, const GPtrArray *bugs)
+static void count_sample(builder_t *builder, const cg_swept_module_t *module, const GPtrArray *bugs)
 {
     if (!cg_is_grown_name(module->name)) {
         builder->modules_with_results += module->row->cells->len > 0;
@@ -418,7 +418,8 @@ static gboolean is_foreign(cg_reason_t reason)
 
 /* Adds the module's bugs to BUGS, and counts it once under each reason for which a job of it was
  * skipped. Returns whether any of those reasons ties it to one target. */
-static gboolean count_cells(const builder_t *builder, const cg_module_t *module, GPtrArray *bugs)
+static gboolean count_cells(const builder_t *builder, const cg_swept_module_t *module,
+                            GPtrArray *bugs)
 {
     gboolean skipped[CG_REASONS] = {FALSE};
     const cg_cell_t *invalid = cg_catalog_rejection(builder->catalog, module->row);
@@ -445,7 +446,7 @@ static gboolean count_cells(const builder_t *builder, const cg_module_t *module,
 }
 
 /* Returns whether any of the module's BUGS has the verdict "foreign". */
-static gboolean count_foreign_failures(const builder_t *builder, const cg_module_t *module,
+static gboolean count_foreign_failures(const builder_t *builder, const cg_swept_module_t *module,
                                        const GPtrArray *bugs)
 {
     g_autoptr(GHashTable) reasons = g_hash_table_new(g_str_hash, g_str_equal);
@@ -456,7 +457,7 @@ static gboolean count_foreign_failures(const builder_t *builder, const cg_module
     return g_hash_table_size(reasons) > 0;
 }
 
-static void keep_if_slow(const builder_t *builder, const cg_module_t *module)
+static void keep_if_slow(const builder_t *builder, const cg_swept_module_t *module)
 {
     GArray *slowest = builder->report->corpus.slowest;
     double seconds = module->row->slowest_ms / 1000.0;
@@ -472,7 +473,8 @@ static void keep_if_slow(const builder_t *builder, const cg_module_t *module)
     g_array_set_size(slowest, MIN(slowest->len, SLOWEST_KEPT));
 }
 
-static gboolean count_module(const cg_module_t *module, gpointer data, G_GNUC_UNUSED GError **error)
+static gboolean count_module(const cg_swept_module_t *module, gpointer data,
+                             G_GNUC_UNUSED GError **error)
 {
     builder_t *builder = data;
     count_jobs(builder, module);
