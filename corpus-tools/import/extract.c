@@ -10,7 +10,7 @@
 #include "proto/base/error.h"
 #include "proto/base/files.h"
 #include "proto/base/pattern.h"
-#include "worker/lib/corpus/corpus.h"
+
 #include "worker/lib/corpus/stream.h"
 #include "worker/lib/ir/source.h"
 
@@ -67,11 +67,8 @@ static int enter(int parent, const char *component)
 
 static gboolean holds(int folder, const char *name, GBytes *module)
 {
-    g_auto(cg_descriptor_t) descriptor =
-        openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor < 0)
-        return FALSE;
-    g_auto(cg_stream_t) stream = cg_stream_of_descriptor(descriptor);
+    g_auto(cg_stream_t) stream = cg_stream_of_descriptor(
+        openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     g_autoptr(GBytes) content =
         stream.seekable ? cg_stream_read_all(&stream, g_bytes_get_size(module)) : NULL;
     return content && g_bytes_equal(content, module);

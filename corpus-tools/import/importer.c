@@ -6,7 +6,6 @@
 #include "corpus-tools/import/project.h"
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
-#include "proto/base/record.h"
 #include "proto/base/text.h"
 #include "worker/lib/clang/clang.h"
 #include "worker/lib/corpus/corpus.h"
@@ -103,83 +102,25 @@ void cg_import_print_json(const cg_import_counts_t *counts, FILE *out)
     fprintf(out, "%s\n", text);
 }
 
-/* The LLVMs that are asked whether a block in a report is IR. */
-typedef struct {
-    const char *llvm; /* the one to ask first, or NULL for the newest */
-    cg_limits_t limits;
-    GPtrArray *executors;
-    gboolean has_installed;
-} parsers_t;
-
-static void parsers_clear(parsers_t *parsers)
-{
-    g_clear_pointer(&parsers->executors, g_ptr_array_unref);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(parsers_t, parsers_clear)
-
-static gboolean add_first(parsers_t *parsers, GError **error)
-{
-    cg_toolchain_t first;
-    parsers->executors = g_ptr_array_new_with_free_func((GDestroyNotify)cg_executor_free);
-    if (!cg_toolchain_find(parsers->llvm, NULL, &first, parsers->llvm ? error : NULL))
-        return !parsers->llvm;
-    g_ptr_array_add(parsers->executors, cg_executor_new(&first));
-    return TRUE;
-}
-
-/* An old report may have syntax that only an old LLVM reads. */
-static void add_installed(parsers_t *parsers)
-{
-    g_autoptr(GArray) installed = cg_toolchain_list();
-    CG_EACH (const cg_toolchain_t, toolchain, installed) {
-        if (toolchain->build != cg_executor_toolchain(parsers->executors->pdata[0])->build)
-            g_ptr_array_add(parsers->executors, cg_executor_new(toolchain));
-    }
-    parsers->has_installed = TRUE;
-}
-
-/* Sets *REFUSAL, which the caller owns, if there are LLVMs on this host and none parses BLOCK. */
-static gboolean parsers_try(parsers_t *parsers, GBytes *block, char **refusal, GError **error)
-{
-    static cg_pattern_t complaint = CG_PATTERN("error: (?:.*error: )?(.*)");
-    if (!parsers->executors && !add_first(parsers, error))
-        return FALSE;
-    g_autofree char *first_complaint = NULL;
-    for (guint i = 0; i < parsers->executors->len; i++) {
-        g_auto(cg_result_t) result = {0};
-        if (!cg_executor_print(parsers->executors->pdata[i], block, parsers->limits, &result,
-                               error))
-            return FALSE;
-        if (result.outcome != CG_INVALID || result.reason != CG_REASON_SYNTAX)
-            return TRUE;
-        if (!first_complaint)
-            first_complaint = cg_pattern_find(&complaint, result.text);
-        if (!parsers->has_installed)
-            add_installed(parsers);
-    }
-    if (first_complaint)
-        *refusal = g_strconcat("a block that no LLVM here parses: ", first_complaint, NULL);
-    return TRUE;
-}
-
 struct importer {
     const cg_import_t *import;
     cg_import_counts_t *counts;
     cg_pack_writer_t *writer;
     cg_project_t *project;
     cg_toolchain_t toolchain;
-    cg_executor_t *executor; /* NULL until the toolchain is needed */
-    parsers_t *parsers;
+    /* Empty until an LLVM is needed. TOOLCHAIN's executor comes first, and those of the other
+     * installed LLVMs may follow. */
+    GPtrArray *executors;
+    gboolean has_installed;
     gint64 committed_at;
 };
 
 static gboolean find_llvm(struct importer *importer, GError **error)
 {
-    if (!importer->executor &&
+    if (!importer->executors->len &&
         cg_toolchain_find(importer->import->llvm, NULL, &importer->toolchain, error))
-        importer->executor = cg_executor_new(&importer->toolchain);
-    return importer->executor != NULL;
+        g_ptr_array_add(importer->executors, cg_executor_new(&importer->toolchain));
+    return importer->executors->len > 0;
 }
 
 static gboolean compile(const cg_unit_t *unit, gpointer data, cg_compiled_t *compiled,
@@ -187,7 +128,8 @@ static gboolean compile(const cg_unit_t *unit, gpointer data, cg_compiled_t *com
 {
     struct importer *importer = data;
     return find_llvm(importer, error) &&
-           cg_clang_reproduce(importer->executor, importer->import->limits, unit, compiled, error);
+           cg_clang_reproduce(importer->executors->pdata[0], importer->import->limits, unit,
+                              compiled, error);
 }
 
 /* Sets *FLAW if LLVM rejects MODULE. A crash of the parser is no flaw: a sweep reports it. */
@@ -196,7 +138,8 @@ static gboolean ask_llvm(const struct importer *importer, GBytes *module, cg_rea
 {
     g_autoptr(GBytes) clean = cg_is_bitcode(module) ? g_bytes_ref(module) : cg_clean_text(module);
     g_auto(cg_result_t) result = {0};
-    if (!cg_executor_print(importer->executor, clean, importer->import->limits, &result, error))
+    if (!cg_executor_print(importer->executors->pdata[0], clean, importer->import->limits, &result,
+                           error))
         return FALSE;
     if (result.outcome == CG_OK) {
         *flaw = cg_module_flaw(result.module);
@@ -243,12 +186,48 @@ static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GEr
     return commit_now_and_then(importer, error);
 }
 
+/* An old report may have syntax that only an old LLVM reads. */
+static void add_installed(struct importer *importer)
+{
+    g_autoptr(GArray) installed = cg_toolchain_list();
+    CG_EACH (const cg_toolchain_t, toolchain, installed) {
+        if (toolchain->build != importer->toolchain.build)
+            g_ptr_array_add(importer->executors, cg_executor_new(toolchain));
+    }
+    importer->has_installed = TRUE;
+}
+
+/* Sets *REFUSAL, which the caller owns, if there are LLVMs on this host and none parses BLOCK. */
+static gboolean try_parsers(struct importer *importer, GBytes *block, char **refusal,
+                            GError **error)
+{
+    static cg_pattern_t complaint = CG_PATTERN("error: (?:.*error: )?(.*)");
+    const cg_import_t *import = importer->import;
+    if (!find_llvm(importer, import->llvm ? error : NULL))
+        return !import->llvm;
+    g_autofree char *first_complaint = NULL;
+    for (guint i = 0; i < importer->executors->len; i++) {
+        g_auto(cg_result_t) result = {0};
+        if (!cg_executor_print(importer->executors->pdata[i], block, import->limits, &result,
+                               error))
+            return FALSE;
+        if (result.outcome != CG_INVALID || result.reason != CG_REASON_SYNTAX)
+            return TRUE;
+        if (!first_complaint)
+            first_complaint = cg_pattern_find(&complaint, result.text);
+        if (!importer->has_installed)
+            add_installed(importer);
+    }
+    if (first_complaint)
+        *refusal = g_strconcat("a block that no LLVM here parses: ", first_complaint, NULL);
+    return TRUE;
+}
+
 static gboolean take_quoted(const cg_entry_t *found, GBytes *block, gpointer data, GError **error)
 {
-    const struct importer *importer = data;
     g_autofree char *refusal = NULL;
     if (!cg_is_mir(cg_span_of_bytes(block)) && !cg_module_flaw(block) &&
-        !parsers_try(importer->parsers, block, &refusal, error))
+        !try_parsers(data, block, &refusal, error))
         return FALSE;
     if (!refusal)
         return take(found, block, data, error);
@@ -299,20 +278,21 @@ static gboolean take_all(struct importer *importer, cg_walk_t *walk, GError **er
 
 gboolean cg_import(const cg_import_t *import, cg_import_counts_t *counts, GError **error)
 {
-    struct importer importer = {
-        .import = import, .counts = counts, .committed_at = g_get_monotonic_time()};
+    g_autoptr(GPtrArray) executors =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cg_executor_free);
+    struct importer importer = {.import = import,
+                                .executors = executors,
+                                .counts = counts,
+                                .committed_at = g_get_monotonic_time()};
     g_autoptr(cg_walk_t) walk = cg_walk_new(import->sources, import->excluded, error);
     if (!walk || (import->check && !find_llvm(&importer, error)))
         return FALSE;
     g_autoptr(cg_project_t) project = cg_project_new(import->sources, import->clang_flags);
     g_autoptr(cg_pack_writer_t) writer = cg_pack_writer_open(import->pack, CG_PACK_LASTING, error);
-    g_auto(parsers_t) parsers = {.llvm = import->llvm, .limits = import->limits};
-    importer.parsers = &parsers;
+
     importer.project = project;
     importer.writer = writer;
-    gboolean is_taken = writer && take_all(&importer, walk, error);
-    g_clear_pointer(&importer.executor, cg_executor_free);
-    if (!is_taken)
+    if (!writer || !take_all(&importer, walk, error))
         return FALSE;
     if (!counts->found)
         return cg_fail(error, CG_ERROR_INPUT, "found no module; nothing was written to %s",

@@ -11,8 +11,7 @@
 #include "proto/base/files.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "worker/lib/corpus/crash_script.h"
-#include "worker/lib/ir/front_end.h"
+#include "worker/lib/corpus/stream.h"
 #include "worker/lib/ir/source.h"
 
 enum {
@@ -28,6 +27,11 @@ typedef struct {
     const GPtrArray *readable; /* the paths that its compile may read; borrowed */
     gboolean is_listed;        /* by a database */
     gboolean may_read_file;    /* wherever that is, since no database chose it */
+    /* What its compile gives: */
+    cg_compiled_t compiled;
+    char *dropped; /* the flags that clang refused, or NULL */
+    GError *error; /* a fault of the environment */
+    gboolean is_done;
 } unit_t;
 
 static char *resolve(const char *folder, const char *path)
@@ -63,6 +67,9 @@ static void unit_free(unit_t *unit)
     g_free(unit->file);
     g_free(unit->directory);
     g_strfreev(unit->command);
+    cg_compiled_clear(&unit->compiled);
+    g_free(unit->dropped);
+    g_clear_error(&unit->error);
     g_free(unit);
 }
 
@@ -108,44 +115,47 @@ static char **command_of(const json_t *entry)
 
 struct database {
     const char *path, *folder; /* absolute */
+    const GPtrArray *readable;
     GPtrArray *units;
+    guint count; /* of its entries so far */
 };
 
 static gboolean add_unit(const json_t *entry, gpointer data, G_GNUC_UNUSED GError **error)
 {
-    const struct database *database = data;
+    struct database *database = data;
     const char *file = json_string_value(json_object_get(entry, "file"));
     const char *directory = json_string_value(json_object_get(entry, "directory"));
     g_autofree char *resolved = resolve(database->folder, directory ? directory : ".");
-    g_autofree char *unnamed = g_strdup_printf("%s/%u", database->path, database->units->len + 1);
-    g_ptr_array_add(database->units, unit_new(resolved, file ? file : unnamed,
-                                              file ? command_of(entry) : g_new0(char *, 1)));
+    g_autofree char *unnamed = g_strdup_printf("%s/%u", database->path, ++database->count);
+    unit_t *unit =
+        unit_new(resolved, file ? file : unnamed, file ? command_of(entry) : g_new0(char *, 1));
+    unit->readable = database->readable;
+    unit->is_listed = TRUE;
+    g_ptr_array_add(database->units, unit);
     return TRUE;
 }
 
-/* The units in the database at PATH. Their commands are parsed, never run. Fails with
- * CG_ERROR_INPUT. */
-static GPtrArray *read_database(const char *path, GError **error)
+/* Adds the entries of the compile_commands.json at PATH to UNITS, or fails and adds none. Their
+ * commands are parsed, never run. */
+static gboolean read_database(const char *path, const GPtrArray *readable, GPtrArray *units,
+                              GError **error)
 {
-    g_autoptr(GBytes) bytes = cg_reproducer_read(path);
-    if (!bytes) {
-        cg_fail(error, CG_ERROR_INPUT, "it cannot be read, or is larger than 256 MiB");
-        return NULL;
-    }
+    g_autoptr(GBytes) bytes = cg_read_regular_file(path);
+    if (!bytes)
+        return cg_fail(error, CG_ERROR_INPUT, "it cannot be read, or is larger than 256 MiB");
     g_autoptr(GBytes) clean = cg_clean_text(bytes);
     g_autofree char *text = cg_bytes_to_string(clean);
+    if (strlen(text) < g_bytes_get_size(clean))
+        return cg_fail(error, CG_ERROR_INPUT, "binary or UTF-16 data; save it as JSON in UTF-8");
     g_autofree char *absolute = cg_absolute_path(path);
     g_autofree char *folder = g_path_get_dirname(absolute);
-    g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free);
-    if (strlen(text) < g_bytes_get_size(clean)) {
-        cg_fail(error, CG_ERROR_INPUT, "binary or UTF-16 data; save it as JSON in UTF-8");
-        return NULL;
+    struct database database = {absolute, folder, readable, units, 0};
+    if (!cg_json_read_entries(text, add_unit, &database, error)) {
+        g_ptr_array_set_size(units, (gint)(units->len - database.count));
+        return FALSE;
     }
-    if (!cg_json_read_entries(text, add_unit, &(struct database){absolute, folder, units}, error))
-        return NULL;
-    if (!units->len)
-        cg_fail(error, CG_ERROR_INPUT, "it is no list of compile commands, or an empty one");
-    return units->len ? g_steal_pointer(&units) : NULL;
+    return database.count ||
+           cg_fail(error, CG_ERROR_INPUT, "it is no list of compile commands, or an empty one");
 }
 
 static gboolean is_below(const char *path, const char *folder)
@@ -304,28 +314,26 @@ static void explain_missing_header(const char *const *command, cg_compiled_t *wh
     why_not->detail = g_strdup_printf("%s (%s may need --allow-read)", detail, *command);
 }
 
-static gboolean has_obstacle(const unit_t *unit, cg_compiled_t *why_not)
+/* Sets the reason in the unit's result if it cannot be given to clang. */
+static void check_unit(unit_t *unit)
 {
     const char *recipe = cg_source_recipe(unit->file);
     if (g_strv_length(unit->command) < 2)
-        *why_not = (cg_compiled_t){.reason = CG_REASON_UNREADABLE,
-                                   .detail = g_strdup("its entry lacks a file or a whole command")};
+        cg_compiled_refuse(&unit->compiled, CG_REASON_UNREADABLE,
+                           "its entry lacks a file or a whole command");
     else if (!cg_source_language(unit->file))
-        *why_not = (cg_compiled_t){.reason = CG_REASON_NOT_IR,
-                                   .detail = g_strdup(recipe ? recipe : "neither C nor C++")};
+        cg_compiled_refuse(&unit->compiled, CG_REASON_NOT_IR, "%s",
+                           recipe ? recipe : "neither C nor C++");
     else if (access(unit->file, R_OK) != 0)
-        *why_not =
-            (cg_compiled_t){.reason = CG_REASON_UNREADABLE, .detail = g_strdup(g_strerror(errno))};
-    return why_not->reason != CG_REASON_NONE;
+        cg_compiled_refuse(&unit->compiled, CG_REASON_UNREADABLE, "%s", g_strerror(errno));
 }
 
-/* Compiles UNIT to bitcode, with the user's EXTRA flags after its own. Sets *DROPPED, which the
- * caller owns, if clang refused some flags. Fails only on a fault of the environment. */
-static gboolean compile_unoptimized(const cg_clang_t *clang, unit_t *unit, const char *const *extra,
-                                    cg_compiled_t *compiled, char **dropped, GError **error)
+/* Compiles UNIT to the bitcode that the optimizer would receive, with the user's EXTRA flags after
+ * its own. Thread-safe. */
+static void compile_unoptimized(const cg_clang_t *clang, unit_t *unit, const char *const *extra)
 {
-    if (has_obstacle(unit, compiled))
-        return TRUE;
+    cg_compiled_t *compiled = &unit->compiled;
+
     g_autofree const char **command = cg_words_concat((const char *const *)unit->command, extra);
     g_autoptr(cg_clang_flags_t) flags = cg_clang_flags_new((char *const *)command);
     /* A directory that is gone holds nothing that the command could need. */
@@ -350,12 +358,11 @@ static gboolean compile_unoptimized(const cg_clang_t *clang, unit_t *unit, const
     gboolean is_like_msvc = cg_clang_has_flag(flags, "--driver-mode=cl");
     g_autofree char *entering =
         g_strconcat(is_like_msvc ? "/clang:" : "", "-working-directory=", directory, NULL);
-    if (!flags->is_cc1 &&
-        !cg_clang_ask_driver(&contained, &flags, CG_WORDS(entering, "--", unit->file), compiled,
-                             error))
-        return FALSE;
-    if (compiled->reason)
-        return TRUE;
+    if (!flags->is_cc1)
+        cg_clang_ask_driver(&contained, &flags, CG_WORDS(entering, "--", unit->file), compiled,
+                            &unit->error);
+    if (unit->error || compiled->reason)
+        return;
 
     cg_clang_remove_flags(flags, link_time_flags);
     g_auto(cg_result_t) result = {0};
@@ -363,15 +370,15 @@ static gboolean compile_unoptimized(const cg_clang_t *clang, unit_t *unit, const
                       CG_WORDS("-working-directory", directory, "-emit-llvm-bc",
                                "-disable-llvm-passes", "-disable-O0-optnone", "-w", "-o", "-",
                                unit->file),
-                      NULL, &result, error))
-        return FALSE;
+                      NULL, &result, &unit->error))
+        return;
     compiled->module = g_steal_pointer(&result.module);
     if (!compiled->module) {
         cg_clang_explain(&result, compiled);
         explain_missing_header(command, compiled);
     }
-    *dropped = compiled->module && flags->dropped->len ? g_strdup(flags->dropped->str) : NULL;
-    return TRUE;
+    if (compiled->module && flags->dropped->len)
+        unit->dropped = g_strdup(flags->dropped->str);
 }
 
 struct cg_project {
@@ -447,109 +454,81 @@ gboolean cg_project_add(cg_project_t *project, const char *path, GError **error)
     if (!folder)
         return cg_fail(error, CG_ERROR_INPUT, "%s", g_strerror(errno));
     const GPtrArray *readable = readable_from(project, path, folder);
-    if (!cg_is_compilation_database(path)) {
-        unit_t *unit =
-            unit_new(project->current, path, g_strdupv((char **)CG_WORDS("clang", "-O2")));
-        unit->readable = readable;
-        unit->may_read_file = !root || is_below(unit->file, folder);
-        g_ptr_array_add(project->loose, unit);
-        return TRUE;
-    }
-    g_autoptr(GPtrArray) units = read_database(path, error);
-    if (!units)
-        return FALSE;
-    CG_EACH_POINTER (unit_t, unit, units) {
-        unit->readable = readable;
-        unit->is_listed = TRUE;
-        g_ptr_array_add(project->listed, unit);
-    }
-    g_ptr_array_set_free_func(units, NULL);
+    if (cg_is_compilation_database(path))
+        return read_database(path, readable, project->listed, error);
+    unit_t *unit = unit_new(project->current, path, g_strdupv((char **)CG_WORDS("clang", "-O2")));
+    unit->readable = readable;
+    unit->may_read_file = !root || is_below(unit->file, folder);
+    g_ptr_array_add(project->loose, unit);
     return TRUE;
 }
-
-struct compile {
-    unit_t *unit;
-    cg_compiled_t compiled;
-    char *dropped;
-    GError *error;
-    gboolean is_done;
-};
 
 struct build {
     const cg_project_t *project;
     cg_clang_t clang;
-    cg_compiled_t obstacle; /* why there is no clang to run */
+    cg_compiled_t no_clang; /* has a reason if there is no clang to run */
     GAsyncQueue *done;
-    GHashTable
-        *announced; /* flags that were dropped, and errors; a header's error hits many units */
+    /* Dropped flags and errors are shown once, since a header's error hits many units. */
+    GHashTable *announced;
     guint failed;
     gint64 shown_at;
 };
 
 static void compile_unit(gpointer task, gpointer data)
 {
-    struct compile *compile = task;
+    unit_t *unit = task;
     const struct build *build = data;
-    if (build->obstacle.reason)
-        compile->compiled = (cg_compiled_t){.reason = build->obstacle.reason,
-                                            .detail = g_strdup(build->obstacle.detail)};
+    if (build->no_clang.reason)
+        cg_compiled_refuse(&unit->compiled, build->no_clang.reason, "%s", build->no_clang.detail);
     else
-        compile_unoptimized(&build->clang, compile->unit, build->project->flags, &compile->compiled,
-                            &compile->dropped, &compile->error);
-    g_async_queue_push(build->done, compile);
+        check_unit(unit);
+    if (!unit->compiled.reason)
+        compile_unoptimized(&build->clang, unit, build->project->flags);
+    g_async_queue_push(build->done, unit);
 }
 
-static void clear_compile(gpointer data)
+/* The units to compile, borrowed. */
+static GPtrArray *list_units(const cg_project_t *project)
 {
-    struct compile *compile = data;
-    cg_compiled_clear(&compile->compiled);
-    g_clear_pointer(&compile->dropped, g_free);
-    g_clear_error(&compile->error);
-}
-
-static GArray *list_compiles(const cg_project_t *project)
-{
-    GArray *compiles = g_array_new(FALSE, TRUE, sizeof(struct compile));
-    g_array_set_clear_func(compiles, clear_compile);
+    GPtrArray *units = g_ptr_array_new();
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
     CG_EACH_POINTER (unit_t, unit, project->listed) {
         g_hash_table_add(listed, unit->file);
-        g_array_append_vals(compiles, &(struct compile){.unit = unit}, 1);
+        g_ptr_array_add(units, unit);
     }
     CG_EACH_POINTER (unit_t, unit, project->loose) {
         if (!g_hash_table_contains(listed, unit->file))
-            g_array_append_vals(compiles, &(struct compile){.unit = unit}, 1);
+            g_ptr_array_add(units, unit);
     }
-    return compiles;
+    return units;
 }
 
-static gboolean hand_over(struct build *build, struct compile *compile, cg_sink_t sink,
-                          GError **error)
+static gboolean hand_over(struct build *build, unit_t *unit, cg_sink_t sink, GError **error)
 {
-    while (!compile->is_done)
-        ((struct compile *)g_async_queue_pop(build->done))->is_done = TRUE;
-    if (compile->error) {
-        g_propagate_error(error, g_steal_pointer(&compile->error));
+    while (!unit->is_done)
+        ((unit_t *)g_async_queue_pop(build->done))->is_done = TRUE;
+    if (unit->error) {
+        g_propagate_error(error, g_steal_pointer(&unit->error));
         return FALSE;
     }
-    const char *name = compile->unit->file;
+    const char *name = unit->file;
     const char *current = build->project->current;
     name += current[1] && is_below(name, current) ? strlen(current) + 1 : 0;
-    if (compile->dropped && g_hash_table_add(build->announced, g_strdup(compile->dropped)))
+    if (unit->dropped && g_hash_table_add(build->announced, g_strdup(unit->dropped)))
         cg_note("%s and its like are compiled without what clang refuses or cannot find:%s", name,
-                compile->dropped);
-    const cg_compiled_t *compiled = &compile->compiled;
+                unit->dropped);
+    const cg_compiled_t *compiled = &unit->compiled;
     g_autoptr(cg_entry_t) entry = compiled->module
                                       ? cg_entry_of_module(name, compiled->module)
                                       : cg_entry_left_out(name, compiled->reason, compiled->detail);
     /* If one source may not be read, all of them probably may not. */
     gboolean is_denied = entry->reason && strstr(entry->detail, "error reading '");
-    if (entry->reason && entry->reason != CG_REASON_NOT_IR && !build->obstacle.reason &&
+    if (entry->reason && entry->reason != CG_REASON_NOT_IR && !build->no_clang.reason &&
         g_hash_table_add(build->announced, g_strdup(is_denied ? "denied" : entry->detail)))
         cg_note("%s is left out: %s", name, entry->detail);
     build->failed += !compiled->module;
     gboolean is_taken = sink.take(entry, compiled->module, sink.data, error);
-    clear_compile(compile);
+    cg_compiled_clear(&unit->compiled);
     return is_taken;
 }
 
@@ -565,21 +544,21 @@ static void show_progress(struct build *build, guint done, guint count)
 gboolean cg_project_compile(cg_project_t *project, const cg_toolchain_t *toolchain,
                             cg_limits_t limits, guint threads, cg_sink_t sink, GError **error)
 {
-    g_autoptr(GArray) compiles = list_compiles(project);
+    g_autoptr(GPtrArray) units = list_units(project);
     g_autoptr(GAsyncQueue) done = g_async_queue_new();
     g_autoptr(GHashTable) announced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct build build = {project, .done = done, .announced = announced,
                           .shown_at = g_get_monotonic_time()};
-    build.clang = cg_clang_find(toolchain, 0, limits, &build.obstacle);
+    build.clang = cg_clang_find(toolchain, 0, limits, &build.no_clang);
     GThreadPool *pool = g_thread_pool_new(compile_unit, &build, (gint)threads, TRUE, NULL);
     gboolean going = TRUE;
-    for (guint i = 0, started = 0; going && i < compiles->len; i++) {
-        while (started < MIN(compiles->len, i + threads * AHEAD_PER_THREAD))
-            g_thread_pool_push(pool, &g_array_index(compiles, struct compile, started++), NULL);
-        going = hand_over(&build, &g_array_index(compiles, struct compile, i), sink, error);
-        show_progress(&build, i + 1, compiles->len);
+    for (guint i = 0, started = 0; going && i < units->len; i++) {
+        while (started < MIN(units->len, i + threads * AHEAD_PER_THREAD))
+            g_thread_pool_push(pool, units->pdata[started++], NULL);
+        going = hand_over(&build, units->pdata[i], sink, error);
+        show_progress(&build, i + 1, units->len);
     }
     g_thread_pool_free(pool, TRUE, TRUE);
-    cg_compiled_clear(&build.obstacle);
+    cg_compiled_clear(&build.no_clang);
     return going;
 }

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "coordinator/lib/store/records.h"
 #include "proto/base/bytes.h"
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
@@ -50,7 +49,7 @@ static cg_tracker_report_t *new_report(const char *address, const char *title, c
 }
 
 /* The first of the members NAMES that is a string, or "". */
-static const char *member(const json_t *object, const char *const *names)
+static const char *string_member(const json_t *object, const char *const *names)
 {
     for (; *names; names++) {
         if (json_is_string(json_object_get(object, *names)))
@@ -74,9 +73,9 @@ static gboolean add_issue(const json_t *issue, gpointer data, GError **error)
         dump->pull_requests++;
         return TRUE;
     }
-    const char *url = member(issue, CG_WORDS("html_url", "web_url", "url"));
+    const char *url = string_member(issue, CG_WORDS("html_url", "web_url", "url"));
     json_int_t number = json_integer_value(json_object_get(issue, "number"));
-    const char *refusal = member(issue, CG_WORDS("message"));
+    const char *refusal = string_member(issue, CG_WORDS("message"));
     gboolean has_body = json_object_get(issue, "body") || json_object_get(issue, "description");
     if (!has_body && *refusal)
         return cg_fail(error, CG_ERROR_INPUT,
@@ -87,17 +86,17 @@ static gboolean add_issue(const json_t *issue, gpointer data, GError **error)
     if ((!*url && !number) || strlen(url) > ADDRESS_MAX_BYTES)
         return cg_fail(error, CG_ERROR_INPUT, "entry %u has no usable \"url\"; " RECIPE,
                        dump->entries);
-    const char *title = member(issue, CG_WORDS("title"));
+    const char *title = string_member(issue, CG_WORDS("title"));
     GString *text = g_string_new(title);
-    g_string_append_printf(text, "\n\n%s\n", member(issue, CG_WORDS("body", "description")));
+    g_string_append_printf(text, "\n\n%s\n", string_member(issue, CG_WORDS("body", "description")));
     const json_t *comments = json_object_get(issue, "comments");
     for (size_t i = 0; i < json_array_size(comments); i++)
         g_string_append_printf(text, "\n%s\n",
-                               member(json_array_get(comments, i), CG_WORDS("body")));
+                               string_member(json_array_get(comments, i), CG_WORDS("body")));
     g_autofree char *numbered = g_strdup_printf("#%" JSON_INTEGER_FORMAT, number);
-    g_ptr_array_add(dump->issues,
-                    new_report(*url ? url : numbered, title, member(issue, CG_WORDS("state")),
-                               g_string_free(text, FALSE)));
+    g_ptr_array_add(dump->issues, new_report(*url ? url : numbered, title,
+                                             string_member(issue, CG_WORDS("state")),
+                                             g_string_free(text, FALSE)));
     return TRUE;
 }
 

@@ -8,7 +8,6 @@
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "proto/model/backend.h"
 #include "worker/lib/clang/clang.h"
 #include "worker/lib/corpus/unpack.h"
 #include "worker/lib/crash/normalise.h"
@@ -24,27 +23,26 @@ enum {
     NOTE_EVERY_US = 10 * G_USEC_PER_SEC,
 };
 
-typedef struct {
-    cg_rerun_t rerun;
-    const char *remark;
-} answer_t;
-
 /* One report on one LLVM. */
 typedef struct {
     cg_filed_t *filed;
     const GPtrArray *reported; /* of cg_signature_t */
+    const cg_toolchain_t *llvm;
     cg_executor_t *executor;
     cg_limits_t limits;
     gboolean has_command; /* for llc or opt, so that none had to be guessed */
     guint oldest_named;   /* the oldest major version of LLVM that the report names, or 0 */
     guint jobs;
-    answer_t answer;
-} trial_t;
+    cg_rerun_t rerun; /* the highest result so far */
+    const char *remark;
+} attempt_t;
 
-static void conclude(trial_t *trial, cg_rerun_t rerun, const char *remark)
+static void conclude(attempt_t *attempt, cg_rerun_t rerun, const char *remark)
 {
-    if (rerun > trial->answer.rerun)
-        trial->answer = (answer_t){rerun, g_intern_string(remark)};
+    if (rerun > attempt->rerun) {
+        attempt->rerun = rerun;
+        attempt->remark = g_intern_string(remark);
+    }
 }
 
 /* Of FUNCTION in MODULE, or of the whole of it if that is not found. */
@@ -71,56 +69,55 @@ static gboolean lacks_check(const cg_toolchain_t *llvm, const cg_signature_t *cr
 }
 
 /* The frames of two builds differ too much to be compared. */
-static gboolean is_as_reported(const trial_t *trial, const cg_signature_t *failure)
+static gboolean is_as_reported(const attempt_t *attempt, const cg_signature_t *failure)
 {
-    CG_EACH_POINTER (const cg_signature_t, crash, trial->reported) {
+    CG_EACH_POINTER (const cg_signature_t, crash, attempt->reported) {
         if (cg_signature_same_failure(crash, failure) ||
             (crash->outcome == failure->outcome &&
              cg_say_the_same(crash->normalised, failure->normalised)) ||
-            (lacks_check(cg_executor_toolchain(trial->executor), crash) &&
-             failure->outcome == CG_SIGNAL))
+            (lacks_check(attempt->llvm, crash) && failure->outcome == CG_SIGNAL))
             return TRUE;
     }
-    return !trial->reported->len;
+    return !attempt->reported->len;
 }
 
 /* Why CONFIG could pass although the reported bug is still there, or NULL. */
-static const char *doubt_in_passing(const trial_t *trial, const cg_config_t *config)
+static const char *doubt_in_passing(const attempt_t *attempt, const cg_config_t *config)
 {
     static cg_pattern_t tool = CG_PATTERN("^\\S*\\b(?:llc|opt)\\b[^\\s/\\\\]*(?: |$)|^$");
     static cg_pattern_t names_failure =
         CG_PATTERN("(?i)crash|segfault|segmentation|\\bhang|infinite loop|cannot select");
-    const cg_toolchain_t *llvm = cg_executor_toolchain(trial->executor);
-    if (!trial->reported->len && strcasestr(trial->filed->title, "assert") && !llvm->assertions)
+    const cg_toolchain_t *llvm = attempt->llvm;
+    if (!attempt->reported->len && strcasestr(attempt->filed->title, "assert") && !llvm->assertions)
         return "it needs an LLVM with assertions";
-    if (!trial->reported->len && !trial->filed->crashes->len &&
-        !cg_pattern_matches(&names_failure, trial->filed->title))
+    if (!attempt->reported->len && !attempt->filed->crashes->len &&
+        !cg_pattern_matches(&names_failure, attempt->filed->title))
         return "it reports no crash";
-    CG_EACH_POINTER (const cg_signature_t, crash, trial->reported) {
+    CG_EACH_POINTER (const cg_signature_t, crash, attempt->reported) {
         if (lacks_check(llvm, crash))
             return crash->outcome == CG_SIGNAL ? "it needs a sanitized LLVM"
                                                : "it needs an LLVM with assertions";
         if (!cg_pattern_matches(&tool, crash->command))
             return "its crash did not come from llc or opt";
     }
-    if (trial->oldest_named > llvm->major)
+    if (attempt->oldest_named > llvm->major)
         return "it is about a newer LLVM";
-    if (!trial->has_command)
+    if (!attempt->has_command)
         return "it gives no llc or opt command";
-    CG_EACH_POINTER (const cg_signature_t, crash, trial->reported) {
+    CG_EACH_POINTER (const cg_signature_t, crash, attempt->reported) {
         if (!*crash->backend || !cg_config_generates_code(config) ||
             g_str_equal(crash->backend, cg_backend_of(config->triple)))
             return NULL;
     }
-    return trial->reported->len ? "its command does not name the target that crashed" : NULL;
+    return attempt->reported->len ? "its command does not name the target that crashed" : NULL;
 }
 
-static gboolean compile(trial_t *trial, GBytes *module, const cg_config_t *config,
+static gboolean compile(attempt_t *attempt, GBytes *module, const cg_config_t *config,
                         cg_result_t *result, GError **error)
 {
-    cg_job_t job = {.config = config, .module = module, .limits = trial->limits, .stock = TRUE};
-    trial->jobs++;
-    return cg_executor_run(trial->executor, &job, result, error);
+    cg_job_t job = {.config = config, .module = module, .limits = attempt->limits, .stock = TRUE};
+    attempt->jobs++;
+    return cg_executor_run(attempt->executor, &job, result, error);
 }
 
 static gboolean is_failure(const cg_result_t *result)
@@ -129,21 +126,21 @@ static gboolean is_failure(const cg_result_t *result)
            result->signature->verdict != CG_VERDICT_RESOURCE && !cg_probe_is_refusal(result->text);
 }
 
-static void add_failure(trial_t *trial, GBytes *module, const cg_signature_t *failure)
+static void add_failure(attempt_t *attempt, GBytes *module, const cg_signature_t *failure)
 {
-    gboolean is_changed = !is_as_reported(trial, failure);
+    gboolean is_changed = !is_as_reported(attempt, failure);
     g_auto(GStrv) operations = operations_in(module, failure->function);
-    const char *build = cg_executor_toolchain(trial->executor)->build;
-    cg_filed_add_crash(trial->filed, failure, build, operations)->is_changed = is_changed;
-    conclude(trial, is_changed ? CG_RERUN_CHANGED : CG_RERUN_REPRODUCES,
+    cg_filed_add_crash(attempt->filed, failure, attempt->llvm->build, operations)->is_changed =
+        is_changed;
+    conclude(attempt, is_changed ? CG_RERUN_CHANGED : CG_RERUN_REPRODUCES,
              is_changed ? failure->title : "");
 }
 
 /* The bad machine code behind an assertion can show on a release build too. */
-static gboolean try_verifier(trial_t *trial, GBytes *module, cg_config_t config, GError **error)
+static gboolean try_verifier(attempt_t *attempt, GBytes *module, cg_config_t config, GError **error)
 {
-    const cg_signature_t *crash = trial->reported->len ? trial->reported->pdata[0] : NULL;
-    if (!crash || !lacks_check(cg_executor_toolchain(trial->executor), crash) || config.verify ||
+    const cg_signature_t *crash = attempt->reported->len ? attempt->reported->pdata[0] : NULL;
+    if (!crash || !lacks_check(attempt->llvm, crash) || config.verify ||
         !cg_config_generates_code(&config))
         return TRUE;
     g_autofree const char **argv =
@@ -151,44 +148,43 @@ static gboolean try_verifier(trial_t *trial, GBytes *module, cg_config_t config,
     config.stages = cg_stage(config.stages->previous, argv);
     config.verify = TRUE;
     g_auto(cg_result_t) result = {0};
-    if (!compile(trial, module, &config, &result, error))
+    if (!compile(attempt, module, &config, &result, error))
         return FALSE;
     if (is_failure(&result))
-        add_failure(trial, module, result.signature);
+        add_failure(attempt, module, result.signature);
     return TRUE;
 }
 
-static gboolean run_command(trial_t *trial, GBytes *module, cg_config_t config, GError **error)
+static gboolean run_command(attempt_t *attempt, GBytes *module, cg_config_t config, GError **error)
 {
-    const cg_toolchain_t *llvm = cg_executor_toolchain(trial->executor);
-    config.triple = cg_triple_as_written(&config, module, llvm->host_triple);
+    config.triple = cg_triple_as_written(&config, module, attempt->llvm->host_triple);
     g_auto(cg_result_t) result = {0};
-    if (!compile(trial, module, &config, &result, error))
+    if (!compile(attempt, module, &config, &result, error))
         return FALSE;
     if (is_failure(&result)) {
-        add_failure(trial, module, result.signature);
+        add_failure(attempt, module, result.signature);
     } else if (result.outcome != CG_OK) {
-        conclude(trial, CG_RERUN_UNTRIED,
+        conclude(attempt, CG_RERUN_UNTRIED,
                  cg_outcome_is_limit(result.outcome) ? "it needs more time or memory"
                                                      : "LLVM rejects its module or command");
-    } else if (doubt_in_passing(trial, &config)) {
-        conclude(trial, CG_RERUN_UNTRIED, doubt_in_passing(trial, &config));
-        return try_verifier(trial, module, config, error);
+    } else if (doubt_in_passing(attempt, &config)) {
+        conclude(attempt, CG_RERUN_UNTRIED, doubt_in_passing(attempt, &config));
+        return try_verifier(attempt, module, config, error);
     }
     return TRUE;
 }
 
-static gboolean run_modules(trial_t *trial, const GPtrArray *modules, GError **error)
+static gboolean run_modules(attempt_t *attempt, const GPtrArray *modules, GError **error)
 {
     CG_EACH_POINTER (GBytes, module, modules) {
         guint unusable = 0;
         g_autoptr(GArray) commands = cg_run_lines(module, &unusable);
         if (!commands->len || unusable)
-            conclude(trial, CG_RERUN_UNTRIED, "it has no usable llc or opt command");
+            conclude(attempt, CG_RERUN_UNTRIED, "it has no usable llc or opt command");
         CG_EACH (const cg_config_t, command, commands) {
-            if (trial->jobs >= JOBS_MAX)
-                conclude(trial, CG_RERUN_UNTRIED, "it has more than 32 commands");
-            else if (!run_command(trial, module, *command, error))
+            if (attempt->jobs >= JOBS_MAX)
+                conclude(attempt, CG_RERUN_UNTRIED, "it has more than 32 commands");
+            else if (!run_command(attempt, module, *command, error))
                 return FALSE;
         }
     }
@@ -282,20 +278,21 @@ static gboolean rerun_report(const cg_tracker_report_t *report, const cg_rerun_s
     for (guint i = 0; modules->len && i < setup->toolchains->len; i++) {
         const cg_toolchain_t *llvm = &g_array_index(setup->toolchains, cg_toolchain_t, i);
         g_autoptr(cg_executor_t) executor = cg_executor_new(llvm);
-        trial_t trial = {filed,
-                         reported,
-                         executor,
-                         setup->limits,
-                         has_command(report->text),
-                         oldest_version_in(report->text),
-                         .answer = {.remark = ""}};
-        trial.limits.cpu_ms *= setup->scales_limits ? llvm->slowness : 1;
-        if (!run_modules(&trial, modules, error))
+        attempt_t attempt = {filed,
+                             reported,
+                             llvm,
+                             executor,
+                             setup->limits,
+                             .has_command = has_command(report->text),
+                             .oldest_named = oldest_version_in(report->text),
+                             .remark = ""};
+        attempt.limits.cpu_ms *= setup->scales_limits ? llvm->slowness : 1;
+        if (!run_modules(&attempt, modules, error))
             return FALSE;
-        if (trial.answer.rerun == CG_RERUN_PASSES)
+        if (attempt.rerun == CG_RERUN_PASSES)
             g_ptr_array_add(filed->passes_on, (gpointer)llvm->build);
-        filed->rerun = trial.answer.rerun;
-        filed->remark = trial.answer.remark;
+        filed->rerun = attempt.rerun;
+        filed->remark = attempt.remark;
         filed->llvm = cg_toolchain_label(llvm);
     }
     return TRUE;
@@ -348,7 +345,7 @@ static gboolean store_report(struct linker *linker, cg_filed_t *filed, GError **
     return cg_store_put(linker->store, CG_TABLE_UPSTREAM, filed->address, filed, error);
 }
 
-static void work(gpointer item, gpointer data)
+static void link_report(gpointer item, gpointer data)
 {
     const cg_tracker_report_t *report = item;
     struct linker *linker = data;
@@ -374,7 +371,7 @@ gboolean cg_link_reports(cg_store_t *store, const GPtrArray *reports, const cg_r
     struct linker linker = {setup, reports->len, .store = store, .earlier = earlier,
                             .noted_at = g_get_monotonic_time()};
     g_mutex_init(&linker.lock);
-    GThreadPool *pool = g_thread_pool_new(work, &linker, (gint)threads, FALSE, NULL);
+    GThreadPool *pool = g_thread_pool_new(link_report, &linker, (gint)threads, FALSE, NULL);
     CG_EACH_POINTER (cg_tracker_report_t, report, reports)
         g_thread_pool_push(pool, report, NULL);
     g_thread_pool_free(pool, FALSE, TRUE);

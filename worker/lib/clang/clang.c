@@ -69,20 +69,18 @@ cg_clang_t cg_clang_find(const cg_toolchain_t *toolchain, guint preferred, cg_li
         .limits = {MAX(job_limits.cpu_ms, FRONT_END_MS), MAX(job_limits.memory_mb, FRONT_END_MB)}};
     g_autoptr(GError) refusal = NULL;
     if (!cg_containment_admit("clang", &refusal)) {
-        why_not->reason = CG_REASON_UNCONTAINED;
-        why_not->detail = g_strdup(refusal->message);
+        cg_compiled_refuse(why_not, CG_REASON_UNCONTAINED, "%s", refusal->message);
         return clang;
     }
     g_autofree char *own = g_build_filename(toolchain->tools, "clang", NULL);
     clang.program = cg_toolchain_has_tool(toolchain, "clang")
                         ? g_intern_string(own)
                         : find_substitute(toolchain, preferred);
-    if (!clang.program) {
-        why_not->reason = CG_REASON_NO_CLANG;
-        why_not->detail = g_strdup_printf(
+    if (!clang.program)
+        cg_compiled_refuse(
+            why_not, CG_REASON_NO_CLANG,
             "no clang is in %s, and none of version %u or older is on the PATH; install one",
             toolchain->tools, toolchain->major);
-    }
     return clang;
 }
 
@@ -252,29 +250,26 @@ void cg_clang_explain(const cg_result_t *failure, cg_compiled_t *why_not)
     /* Some files are opened by code that has no way to fail but a fatal error. */
     static cg_pattern_t denied = CG_PATTERN("(?m)^(?:<stdin>:)?(.*): Permission denied");
     g_autofree char *denial = cg_pattern_find(&denied, failure->text);
-    why_not->reason = CG_REASON_NOT_COMPILED;
-    if (failure->reason == CG_REASON_LONG_COMMAND) {
-        why_not->reason = failure->reason;
-        why_not->detail = g_strdup_printf("its command has a word of over %d KiB, or %d KiB in all",
-                                          WORD_MAX_KIB, COMMAND_MAX_KIB);
-    } else if (failure->outcome == CG_SKIPPED) {
-        why_not->reason = CG_REASON_KILLED;
-        why_not->detail = g_strdup("clang is killed from outside");
-    } else if (denial) {
-        why_not->detail =
-            g_strdup_printf("%s%.*s: Permission denied (see --allow-read)",
-                            g_ascii_isdigit(*denial) ? "line " : "", COMPLAINT_BYTES, denial);
-    } else if (cg_outcome_is_limit(failure->outcome)) {
-        why_not->detail = g_strdup_printf("clang's front end runs out of %s",
-                                          failure->outcome == CG_MEMORY ? "--memory" : "--timeout");
-    } else if (failure->ending.kind == CG_ENDING_SIGNAL || failure->outcome == CG_FATAL) {
-        why_not->reason = CG_REASON_FRONT_END_CRASH;
-        why_not->detail = g_strdup_printf("the crash is in clang's front end, before any IR: %s",
-                                          failure->signature->title);
-    } else {
-        g_autofree char *line = cg_pattern_find(&first_error, failure->text);
-        why_not->detail =
-            g_strdup_printf("%s%.*s", line && g_ascii_isdigit(*line) ? "line " : "",
-                            COMPLAINT_BYTES, line ? line : "clang makes no IR with this command");
-    }
+    g_autofree char *line = cg_pattern_find(&first_error, failure->text);
+    if (failure->reason == CG_REASON_LONG_COMMAND)
+        cg_compiled_refuse(why_not, failure->reason,
+                           "its command has a word of over %d KiB, or %d KiB in all", WORD_MAX_KIB,
+                           COMMAND_MAX_KIB);
+    else if (failure->outcome == CG_SKIPPED)
+        cg_compiled_refuse(why_not, CG_REASON_KILLED, "clang is killed from outside");
+    else if (denial)
+        cg_compiled_refuse(why_not, CG_REASON_NOT_COMPILED,
+                           "%s%.*s: Permission denied (see --allow-read)",
+                           g_ascii_isdigit(*denial) ? "line " : "", COMPLAINT_BYTES, denial);
+    else if (cg_outcome_is_limit(failure->outcome))
+        cg_compiled_refuse(why_not, CG_REASON_NOT_COMPILED, "clang's front end runs out of %s",
+                           failure->outcome == CG_MEMORY ? "--memory" : "--timeout");
+    else if (failure->ending.kind == CG_ENDING_SIGNAL || failure->outcome == CG_FATAL)
+        cg_compiled_refuse(why_not, CG_REASON_FRONT_END_CRASH,
+                           "the crash is in clang's front end, before any IR: %s",
+                           failure->signature->title);
+    else
+        cg_compiled_refuse(why_not, CG_REASON_NOT_COMPILED, "%s%.*s",
+                           line && g_ascii_isdigit(*line) ? "line " : "", COMPLAINT_BYTES,
+                           line ? line : "clang makes no IR with this command");
 }

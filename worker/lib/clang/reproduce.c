@@ -7,11 +7,11 @@
 #include "proto/base/bytes.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
-#include "worker/lib/clang/flags.h"
 #include "worker/lib/ir/source.h"
 #include "worker/lib/lit/lit.h"
 
-struct search {
+/* The search for an opt or llc command that fails as clang does. */
+typedef struct {
     cg_executor_t *executor;
     cg_limits_t limits;
     const cg_unit_t *unit;
@@ -24,27 +24,26 @@ struct search {
         PASSES,
         FAILS,
         FAILS_ALIKE
-    } likeness; /* of BEST */
-};
+    } match; /* of BEST */
+} search_t;
 
-static void clear_search(struct search *search)
+static void clear_search(search_t *search)
 {
     g_clear_pointer(&search->flags, cg_clang_flags_free);
     cg_result_clear(&search->original);
     cg_result_clear(&search->unoptimized);
     g_bytes_unref(search->best);
 }
-typedef struct search search_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search_t, clear_search)
 
-static gboolean run_clang(struct search *search, const char *const *action, cg_result_t *result,
+static gboolean run_clang(search_t *search, const char *const *action, cg_result_t *result,
                           GError **error)
 {
     g_autofree const char **more = cg_words_concat(action, CG_WORDS("-w", "-o", "-", "-"));
     return cg_clang_run(&search->clang, search->flags, more, search->unit->source, result, error);
 }
 
-static GBytes *below(const char *comments, GBytes *ir)
+static GBytes *with_heading(const char *comments, GBytes *ir)
 {
     GString *module = g_string_new(comments);
     g_string_append_len(module, g_bytes_get_data(ir, NULL), (gssize)g_bytes_get_size(ir));
@@ -52,8 +51,7 @@ static GBytes *below(const char *comments, GBytes *ir)
 }
 
 /* IR under a RUN line of OPT, of LLC or of both. */
-static GBytes *with_command(const struct search *search, GBytes *ir, const char *opt,
-                            const char *llc)
+static GBytes *with_command(const search_t *search, GBytes *ir, const char *opt, const char *llc)
 {
     g_autoptr(GString) head =
         g_string_new(search->unit->is_reproducer ? CG_REPRODUCER_MARK "\n" : "");
@@ -64,14 +62,14 @@ static GBytes *with_command(const struct search *search, GBytes *ir, const char 
         g_strconcat(opt ? opt : llc, " %s", opt && llc ? " | " : NULL, llc, NULL);
     g_autofree char *line = cg_text_line(command);
     g_string_append_printf(head, "; RUN: %s\n", line);
-    return below(head->str, ir);
+    return with_heading(head->str, ir);
 }
 
 /* Keeps the first of the candidates that come closest to clang's failure. */
-static gboolean try_command(struct search *search, GBytes *ir, const char *opt, const char *llc,
+static gboolean try_command(search_t *search, GBytes *ir, const char *opt, const char *llc,
                             GError **error)
 {
-    if (!ir || search->likeness == FAILS_ALIKE)
+    if (!ir || search->match == FAILS_ALIKE)
         return TRUE;
     g_autoptr(GBytes) module = with_command(search, ir, opt, llc);
     guint unusable = 0;
@@ -80,35 +78,35 @@ static gboolean try_command(struct search *search, GBytes *ir, const char *opt, 
     cg_job_t job = {(cg_config_t *)commands->data, module, search->limits, .stock = TRUE};
     if (commands->len && !cg_executor_run(search->executor, &job, &result, error))
         return FALSE;
-    guint likeness = result.signature ? FAILS : PASSES;
+    guint match = result.signature ? FAILS : PASSES;
     if (result.signature && cg_signature_same_failure(search->original.signature, result.signature))
-        likeness = FAILS_ALIKE;
-    if (!search->best || likeness > search->likeness) {
+        match = FAILS_ALIKE;
+    if (!search->best || match > search->match) {
         g_bytes_unref(search->best);
         search->best = g_steal_pointer(&module);
-        search->likeness = likeness;
+        search->match = match;
     }
     return TRUE;
 }
 
 /* Some bugs depend on the order of a value's uses, which printed IR keeps only if asked to. */
-static gboolean try_code_generator(struct search *search, GBytes *optimized, GError **error)
+static gboolean try_code_generator(search_t *search, GBytes *optimized, GError **error)
 {
     g_autofree char *llc = cg_llc_command_for(search->flags);
     g_auto(cg_result_t) ordered = {0};
     return try_command(search, optimized, NULL, llc, error) &&
-           (search->likeness == FAILS_ALIKE ||
+           (search->match == FAILS_ALIKE ||
             (run_clang(search, CG_WORDS("-emit-llvm", "-emit-llvm-uselists"), &ordered, error) &&
              try_command(search, ordered.module, NULL, llc, error)));
 }
 
 /* clang's own pipeline has the passes of sanitizers and the like, and is tuned by its flags. */
-static gboolean try_optimizer(struct search *search, GError **error)
+static gboolean try_optimizer(search_t *search, GError **error)
 {
     g_autofree char *standard = cg_opt_command_for(search->flags, NULL);
     if (!try_command(search, search->unoptimized.module, standard, NULL, error))
         return FALSE;
-    if (search->likeness == FAILS_ALIKE)
+    if (search->match == FAILS_ALIKE)
         return TRUE;
     g_auto(cg_result_t) printed = {0};
     if (!run_clang(search, CG_WORDS("-emit-llvm-only", "-mllvm", "-print-pipeline-passes"),
@@ -123,7 +121,7 @@ static gboolean try_optimizer(struct search *search, GError **error)
 
 /* A release of clang verifies no IR, so a later pass may only have met what an earlier one broke.
  * Sets *COMPLAINT if IR does not verify. */
-static gboolean verify(const struct search *search, GBytes *ir, char **complaint, GError **error)
+static gboolean verify(const search_t *search, GBytes *ir, char **complaint, GError **error)
 {
     g_auto(cg_result_t) result = {0};
     if (ir && !cg_executor_print(search->executor, ir, search->limits, &result, error))
@@ -133,7 +131,7 @@ static gboolean verify(const struct search *search, GBytes *ir, char **complaint
     return TRUE;
 }
 
-static gboolean follow_failure(struct search *search, cg_compiled_t *compiled, GError **error)
+static gboolean follow_failure(search_t *search, cg_compiled_t *compiled, GError **error)
 {
     g_auto(cg_result_t) optimized = {0};
     g_autofree char *broken_early = NULL;
@@ -141,9 +139,8 @@ static gboolean follow_failure(struct search *search, cg_compiled_t *compiled, G
     if (!verify(search, search->unoptimized.module, &broken_early, error))
         return FALSE;
     if (broken_early) {
-        compiled->reason = CG_REASON_FRONT_END_CRASH;
-        compiled->detail =
-            g_strconcat("clang's front end makes IR that does not verify: ", broken_early, NULL);
+        cg_compiled_refuse(compiled, CG_REASON_FRONT_END_CRASH,
+                           "clang's front end makes IR that does not verify: %s", broken_early);
         return TRUE;
     }
     if ((search->flags->product != CG_MAKES_IR &&
@@ -154,24 +151,24 @@ static gboolean follow_failure(struct search *search, cg_compiled_t *compiled, G
     if (blames_llc ? !try_code_generator(search, optimized.module, error)
                    : !try_optimizer(search, error))
         return FALSE;
-    if (search->likeness != FAILS_ALIKE)
+    if (search->match != FAILS_ALIKE)
         cg_note("%s: %s fails with \"%s\", but %s of LLVM %s %s", search->unit->name,
                 search->clang.program, search->original.signature->title,
                 blames_llc ? "llc" : "opt", cg_toolchain_label(search->clang.toolchain),
-                search->likeness == FAILS ? "fails in another way" : "does not");
+                search->match == FAILS ? "fails in another way" : "does not");
     compiled->module = g_steal_pointer(&search->best);
     return TRUE;
 }
 
 /* Where the failure is unknown, the module goes all the way. */
-static GBytes *whole_pipeline(const struct search *search, GBytes *ir)
+static GBytes *whole_pipeline(const search_t *search, GBytes *ir)
 {
     g_autofree char *opt = cg_opt_command_for(search->flags, NULL);
     g_autofree char *llc = cg_llc_command_for(search->flags);
     return with_command(search, ir, opt, search->flags->product == CG_MAKES_IR ? NULL : llc);
 }
 
-static gboolean compile_source(struct search *search, cg_compiled_t *compiled, GError **error)
+static gboolean compile_source(search_t *search, cg_compiled_t *compiled, GError **error)
 {
     static const char *const actions[] = {[CG_MAKES_OBJECT] = "-emit-obj",
                                           [CG_MAKES_ASSEMBLY] = "-S",
@@ -185,8 +182,8 @@ static gboolean compile_source(struct search *search, cg_compiled_t *compiled, G
         return TRUE;
     }
     if (search->flags->product == CG_MAKES_NO_CODE && search->unit->is_reproducer) {
-        compiled->reason = CG_REASON_FRONT_END_CRASH;
-        compiled->detail = g_strdup("the crash is in clang's front end: the command makes no code");
+        cg_compiled_refuse(compiled, CG_REASON_FRONT_END_CRASH,
+                           "the crash is in clang's front end: the command makes no code");
         return TRUE;
     }
     /* What follows the front end has the time of a job, since it may hang. */
@@ -196,7 +193,7 @@ static gboolean compile_source(struct search *search, cg_compiled_t *compiled, G
     if (search->original.signature)
         return follow_failure(search, compiled, error);
     if (search->unit->run_lines && search->flags->product == CG_MAKES_IR) {
-        compiled->module = below(search->unit->run_lines, search->original.module);
+        compiled->module = with_heading(search->unit->run_lines, search->original.module);
         return TRUE;
     }
     if (search->unit->is_reproducer)
@@ -212,7 +209,7 @@ static gboolean is_ir(const cg_unit_t *unit)
 }
 
 /* A report rarely says whether its IR is from before or after the optimizer, so both are tried. */
-static GBytes *command_for_ir(const struct search *search)
+static GBytes *command_for_ir(const search_t *search)
 {
     GBytes *ir = search->unit->source;
     const char *level = cg_clang_flag(search->flags, "-O");
@@ -221,7 +218,7 @@ static GBytes *command_for_ir(const struct search *search)
     return with_command(search, level && *level != '0' ? optimized : ir, NULL, llc);
 }
 
-static gboolean ask_driver(struct search *search, cg_compiled_t *why_not, GError **error)
+static gboolean ask_driver(search_t *search, cg_compiled_t *why_not, GError **error)
 {
     const cg_unit_t *unit = search->unit;
     g_autofree char *own =

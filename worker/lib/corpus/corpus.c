@@ -46,7 +46,7 @@ const char *cg_corpus_last_path(const cg_corpus_t *corpus)
     return *corpus->last_path ? corpus->last_path : "none";
 }
 
-static void turn_to(cg_corpus_t *corpus, const char *path)
+static void set_last_path(cg_corpus_t *corpus, const char *path)
 {
     g_strlcpy(corpus->last_path, path, sizeof corpus->last_path);
 }
@@ -72,7 +72,7 @@ static gboolean is_spooled(const cg_corpus_t *corpus, const char *pack)
  * appended to since, and is opened again. */
 static cg_pack_t *open_pack(cg_corpus_t *corpus, const char *path, guint64 count, GError **error)
 {
-    turn_to(corpus, path);
+    set_last_path(corpus, path);
     cg_pack_t *pack = NULL;
     for (GList *link = corpus->packs.head; link && !pack; link = link->next) {
         if (g_str_equal(cg_pack_path(link->data), path) && cg_pack_count(link->data) >= count)
@@ -90,7 +90,7 @@ static cg_pack_t *open_pack(cg_corpus_t *corpus, const char *path, guint64 count
 }
 
 /* Collects the entries of one source. A single entry, the usual case, needs no pack. */
-struct gathering {
+struct collection {
     const cg_corpus_t *corpus;
     cg_entry_t *first;
     GBytes *first_module;
@@ -99,70 +99,70 @@ struct gathering {
     gboolean has_compiled;
 };
 
-static gboolean start_spooling(struct gathering *gathering, GError **error)
+static gboolean start_spooling(struct collection *collection, GError **error)
 {
-    const char *spool = gathering->corpus->spool;
-    if (!check_spool(gathering->corpus, error))
+    const char *spool = collection->corpus->spool;
+    if (!check_spool(collection->corpus, error))
         return FALSE;
     g_autofree char *unique = g_uuid_string_random();
-    gathering->pack = g_strconcat(spool, "/", unique, ".cgpack", NULL);
-    gathering->writer = cg_pack_writer_open(gathering->pack, CG_PACK_SCRATCH, error);
-    return gathering->writer && cg_pack_writer_add(gathering->writer, gathering->first,
-                                                   gathering->first_module, NULL, error);
+    collection->pack = g_strconcat(spool, "/", unique, ".cgpack", NULL);
+    collection->writer = cg_pack_writer_open(collection->pack, CG_PACK_SCRATCH, error);
+    return collection->writer && cg_pack_writer_add(collection->writer, collection->first,
+                                                    collection->first_module, NULL, error);
 }
 
-static gboolean gather(const cg_entry_t *entry, GBytes *module, gpointer data, GError **error)
+static gboolean collect(const cg_entry_t *entry, GBytes *module, gpointer data, GError **error)
 {
-    struct gathering *gathering = data;
-    if (entry->reason == CG_REASON_READ_ERROR && !gathering->read_error)
-        gathering->read_error = g_strdup(entry->detail);
-    if (!gathering->first) {
-        gathering->first = cg_entry_left_out(entry->name, entry->reason, entry->detail);
-        gathering->first->hash = entry->hash;
-        gathering->first->size = entry->size;
-        gathering->first_module = module ? g_bytes_ref(module) : NULL;
+    struct collection *collection = data;
+    if (entry->reason == CG_REASON_READ_ERROR && !collection->read_error)
+        collection->read_error = g_strdup(entry->detail);
+    if (!collection->first) {
+        collection->first = cg_entry_left_out(entry->name, entry->reason, entry->detail);
+        collection->first->hash = entry->hash;
+        collection->first->size = entry->size;
+        collection->first_module = module ? g_bytes_ref(module) : NULL;
         return TRUE;
     }
-    return (gathering->writer || start_spooling(gathering, error)) &&
-           cg_pack_writer_add(gathering->writer, entry, module, NULL, error);
+    return (collection->writer || start_spooling(collection, error)) &&
+           cg_pack_writer_add(collection->writer, entry, module, NULL, error);
 }
 
 static gboolean compile(const cg_unit_t *unit, gpointer data, cg_compiled_t *compiled,
                         GError **error)
 {
-    struct gathering *gathering = data;
-    const cg_front_end_t *front_end = &gathering->corpus->front_end;
-    gathering->has_compiled = TRUE;
+    struct collection *collection = data;
+    const cg_front_end_t *front_end = &collection->corpus->front_end;
+    collection->has_compiled = TRUE;
     return front_end->compile(unit, front_end->data, compiled, error);
 }
 
-static gboolean finish_gathering(struct gathering *gathering, const char *path,
-                                 cg_contents_t *contents, GError **error)
+static gboolean finish_collection(struct collection *collection, const char *path,
+                                  cg_contents_t *contents, GError **error)
 {
-    if (!gathering->first)
-        gathering->first = cg_entry_left_out(path, CG_REASON_EMPTY, "the pack is empty");
+    if (!collection->first)
+        collection->first = cg_entry_left_out(path, CG_REASON_EMPTY, "the pack is empty");
     /* A module that has its file's name can be read from that file again later. */
-    gboolean rereadable = g_str_equal(gathering->first->name, path) && !cg_is_stress(path) &&
-                          !gathering->has_compiled;
-    if (!gathering->writer && (gathering->first->reason || rereadable)) {
-        contents->entry = g_steal_pointer(&gathering->first);
-        if (gathering->first_module && !cg_may_have_run_lines(gathering->first_module))
-            contents->only_triple = cg_stated_triple(gathering->first_module);
+    gboolean rereadable = g_str_equal(collection->first->name, path) && !cg_is_stress(path) &&
+                          !collection->has_compiled;
+    if (!collection->writer && (collection->first->reason || rereadable)) {
+        contents->entry = g_steal_pointer(&collection->first);
+        if (collection->first_module && !cg_may_have_run_lines(collection->first_module))
+            contents->only_triple = cg_stated_triple(collection->first_module);
         return TRUE;
     }
-    if ((!gathering->writer && !start_spooling(gathering, error)) ||
-        !cg_pack_writer_commit(gathering->writer, error))
+    if ((!collection->writer && !start_spooling(collection, error)) ||
+        !cg_pack_writer_commit(collection->writer, error))
         return FALSE;
-    contents->pack = g_steal_pointer(&gathering->pack);
-    contents->read_error = g_steal_pointer(&gathering->read_error);
-    contents->count = cg_pack_writer_count(gathering->writer);
+    contents->pack = g_steal_pointer(&collection->pack);
+    contents->read_error = g_steal_pointer(&collection->read_error);
+    contents->count = cg_pack_writer_count(collection->writer);
     return TRUE;
 }
 
 gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t *contents,
                             GError **error)
 {
-    turn_to(corpus, path);
+    set_last_path(corpus, path);
     *contents = (cg_contents_t){0};
     /* Files named .ll or .bc are not tried as packs, which saves opening each twice. If one is a
      * pack after all, or a pack does not open, cg_unpack() handles it. */
@@ -173,16 +173,16 @@ gboolean cg_corpus_identify(cg_corpus_t *corpus, const char *path, cg_contents_t
         contents->count = cg_pack_count(pack);
         return TRUE;
     }
-    struct gathering gathering = {.corpus = corpus};
-    cg_sink_t sink = {gather, &gathering,
-                      .front_end = {corpus->front_end.compile ? compile : NULL, &gathering}};
+    struct collection collection = {.corpus = corpus};
+    cg_sink_t sink = {collect, &collection,
+                      .front_end = {corpus->front_end.compile ? compile : NULL, &collection}};
     gboolean done = cg_unpack(path, corpus->tools, sink, error) &&
-                    finish_gathering(&gathering, path, contents, error);
-    g_clear_pointer(&gathering.first, cg_entry_free);
-    g_clear_pointer(&gathering.first_module, g_bytes_unref);
-    g_clear_pointer(&gathering.writer, cg_pack_writer_free);
-    g_free(gathering.pack);
-    g_free(gathering.read_error);
+                    finish_collection(&collection, path, contents, error);
+    g_clear_pointer(&collection.first, cg_entry_free);
+    g_clear_pointer(&collection.first_module, g_bytes_unref);
+    g_clear_pointer(&collection.writer, cg_pack_writer_free);
+    g_free(collection.pack);
+    g_free(collection.read_error);
     return done;
 }
 
@@ -233,7 +233,7 @@ static gboolean keep_if_wanted(const cg_entry_t *entry, GBytes *module, gpointer
 
 static GBytes *read_as_found(cg_corpus_t *corpus, const cg_entry_t *entry, GError **error)
 {
-    turn_to(corpus, entry->name);
+    set_last_path(corpus, entry->name);
     struct search search = {.wanted = entry};
     if (*entry->pack) {
         cg_pack_t *pack = open_pack(corpus, entry->pack, entry->index + 1, error);

@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -31,7 +32,10 @@ cg_stream_t cg_stream_of_descriptor(int descriptor)
 {
     cg_stream_t stream = {.pull = pull_descriptor, .descriptor = descriptor};
     struct stat status;
-    if (descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+    if (descriptor < 0) {
+        stream.problem = g_strdup(g_strerror(errno));
+        stream.has_read_error = TRUE;
+    } else if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
         stream.seekable = lseek(descriptor, 0, SEEK_CUR) == 0;
         stream.size = (guint64)status.st_size;
     }
@@ -40,7 +44,9 @@ cg_stream_t cg_stream_of_descriptor(int descriptor)
 
 void cg_stream_clear(cg_stream_t *stream)
 {
-    g_clear_pointer(&stream->problem, g_free);
+    if (stream->descriptor >= 0)
+        close(stream->descriptor);
+    g_free(stream->problem);
     g_clear_pointer(&stream->head, g_byte_array_unref);
 }
 
@@ -69,7 +75,8 @@ void cg_stream_peek(cg_stream_t *stream, size_t size)
     }
 }
 
-gssize cg_stream_read(cg_stream_t *stream, void *buffer, size_t size)
+/* As PULL, but the bytes that were peeked at come first. */
+static gssize read_stream(cg_stream_t *stream, void *buffer, size_t size)
 {
     if (!stream->head || stream->head_used == stream->head->len)
         return pull(stream, buffer, size);
@@ -90,12 +97,19 @@ GBytes *cg_stream_read_all(cg_stream_t *stream, size_t most)
             room = MIN(2 * room, most + 1);
             data = g_realloc(data, room);
         }
-        gssize got = cg_stream_read(stream, data + used, room - used);
+        gssize got = read_stream(stream, data + used, room - used);
         if (got <= 0)
             return got ? NULL : g_bytes_new_take(g_steal_pointer(&data), used);
         used += (size_t)got;
     }
     return NULL;
+}
+
+GBytes *cg_read_regular_file(const char *path)
+{
+    g_auto(cg_stream_t) stream =
+        cg_stream_of_descriptor(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    return stream.seekable ? cg_stream_read_all(&stream, CG_MODULE_MAX_BYTES) : NULL;
 }
 
 #define MAGIC(offset, bytes, content)                                                              \
@@ -161,25 +175,23 @@ cg_content_t cg_content_of(const guint8 *head, size_t size)
     return size && memchr(head, 0, MIN(size, CG_HEAD_BYTES)) ? CG_CONTENT_BINARY : CG_CONTENT_TEXT;
 }
 
-struct cg_container {
+struct container {
     struct archive *archive;
     cg_stream_t *stream;
-    cg_budget_t *budget;
-    cg_member_t member;
-    char *problem;
-    gboolean in_member, is_archive;
+    cg_expansion_t *expansion;
+
     guint8 input[CHUNK_BYTES], skipped[CHUNK_BYTES];
 };
 
 /* Whether SIZE more bytes may be expanded. */
-static gboolean affords(cg_budget_t *budget, guint64 size)
+static gboolean may_expand(cg_expansion_t *expansion, guint64 size)
 {
-    guint64 most = FREE_BYTES + RATIO_MAX * MAX(budget->input->size, budget->input->pulled);
-    budget->exceeded |= size > most || budget->expanded > most - size;
-    return !budget->exceeded;
+    guint64 most = FREE_BYTES + RATIO_MAX * MAX(expansion->input->size, expansion->input->pulled);
+    expansion->exceeded |= size > most || expansion->expanded > most - size;
+    return !expansion->exceeded;
 }
 
-static char *complaint(const cg_container_t *container)
+static char *complaint(const struct container *container)
 {
     const char *text = archive_error_string(container->archive);
     return g_strdup(text && *text ? text : "truncated or damaged archive");
@@ -187,9 +199,9 @@ static char *complaint(const cg_container_t *container)
 
 static la_ssize_t feed(struct archive *archive, void *data, const void **buffer)
 {
-    cg_container_t *container = data;
+    struct container *container = data;
     *buffer = container->input;
-    gssize got = cg_stream_read(container->stream, container->input, sizeof container->input);
+    gssize got = read_stream(container->stream, container->input, sizeof container->input);
     if (got < 0)
         archive_set_error(archive, EIO, "%s", container->stream->problem);
     return got;
@@ -197,8 +209,8 @@ static la_ssize_t feed(struct archive *archive, void *data, const void **buffer)
 
 static gssize pull_member(cg_stream_t *stream, void *buffer, size_t size)
 {
-    cg_container_t *container = stream->source;
-    if (!affords(container->budget, 0)) {
+    struct container *container = stream->source;
+    if (!may_expand(container->expansion, 0)) {
         stream->problem = g_strdup(CG_BOMB);
         return -1;
     }
@@ -207,11 +219,11 @@ static gssize pull_member(cg_stream_t *stream, void *buffer, size_t size)
         stream->problem = complaint(container);
         return -1;
     }
-    container->budget->expanded += (guint64)got;
+    container->expansion->expanded += (guint64)got;
     return got;
 }
 
-cg_container_t *cg_container_open(cg_stream_t *stream, cg_budget_t *budget)
+static int open_archive(struct container *container)
 {
     static int (*const supported[])(struct archive *) = {
         archive_read_support_filter_gzip,  archive_read_support_filter_xz,
@@ -220,32 +232,18 @@ cg_container_t *cg_container_open(cg_stream_t *stream, cg_budget_t *budget)
         archive_read_support_format_zip,   archive_read_support_format_ar,
         archive_read_support_format_raw,   archive_read_support_format_empty,
     };
-    cg_container_t *container = g_new0(cg_container_t, 1);
-    container->stream = stream;
-    container->budget = budget;
-    container->archive = archive_read_new();
+    const cg_stream_t *stream = container->stream;
     for (size_t i = 0; i < G_N_ELEMENTS(supported); i++)
         supported[i](container->archive);
     /* Where it can seek, libarchive reads a zip by its directory, which also tells links. */
-    int status = stream->seekable && lseek(stream->descriptor, 0, SEEK_SET) == 0
-                     ? archive_read_open_fd(container->archive, stream->descriptor, CHUNK_BYTES)
-                     : archive_read_open(container->archive, container, NULL, feed, NULL);
-    if (status < ARCHIVE_WARN)
-        container->problem = complaint(container);
-    return container;
+    return stream->seekable && lseek(stream->descriptor, 0, SEEK_SET) == 0
+               ? archive_read_open_fd(container->archive, stream->descriptor, CHUNK_BYTES)
+               : archive_read_open(container->archive, container, NULL, feed, NULL);
 }
 
-void cg_container_free(cg_container_t *container)
+static gboolean is_read(int status)
 {
-    cg_stream_clear(&container->member.stream);
-    archive_read_free(container->archive);
-    g_free(container->problem);
-    g_free(container);
-}
-
-const char *cg_container_problem(const cg_container_t *container)
-{
-    return container->problem;
+    return status == ARCHIVE_OK || status == ARCHIVE_WARN;
 }
 
 /* libarchive gives names in the thread's locale, and none at all where that cannot spell them. */
@@ -259,7 +257,7 @@ static int read_header(struct archive *archive, struct archive_entry **entry, co
     }
     locale_t earlier = uselocale(utf8);
     int status = archive_read_next_header(archive, entry);
-    if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
+    if (is_read(status))
         *path = archive_entry_pathname(*entry);
     uselocale(earlier);
     return status;
@@ -282,43 +280,42 @@ static const char *why_unread(struct archive_entry *entry)
     return is_file ? NULL : "a pipe, socket or device";
 }
 
-/* Skipping decompresses too, so what was not read is read here, against the budget. */
-static void finish_member(cg_container_t *container)
+/* Returns whether another member may follow. */
+static gboolean read_member(struct container *container, struct archive_entry *entry,
+                            const char *path, cg_member_taker_t take, gpointer data)
 {
-    cg_stream_t *stream = &container->member.stream;
-    while (container->in_member &&
-           cg_stream_read(stream, container->skipped, sizeof container->skipped) > 0)
+    guint64 size = (guint64)MAX(archive_entry_size(entry), 0);
+    container->expansion->expanded += HEADER_BYTES;
+    if (!may_expand(container->expansion, size))
+        return FALSE;
+    gboolean is_archive = archive_format(container->archive) != ARCHIVE_FORMAT_RAW;
+    g_auto(cg_stream_t) stream = {
+        .pull = pull_member, .source = container, .descriptor = -1, .size = size};
+    cg_member_t member = {is_archive ? path : NULL, why_unread(entry), &stream};
+    gboolean goes_on =
+        (is_passed_over(container->archive, entry, path) || take(&member, data)) && is_archive;
+    /* Skipping decompresses too, so what was not read is read here, where it is counted. */
+    while (goes_on && read_stream(&stream, container->skipped, CHUNK_BYTES) > 0)
         continue;
-    container->in_member = FALSE;
-    cg_stream_clear(stream);
+    return goes_on && !container->expansion->exceeded;
 }
 
-cg_member_t *cg_container_next(cg_container_t *container)
+char *cg_read_container(cg_stream_t *stream, cg_expansion_t *expansion, cg_member_taker_t take,
+                        gpointer data)
 {
-    while (!container->problem && (container->is_archive || !container->in_member)) {
-        finish_member(container);
+    g_autofree struct container *container = g_new(struct container, 1);
+    container->archive = archive_read_new();
+    container->stream = stream;
+    container->expansion = expansion;
+    int status = open_archive(container);
+    for (gboolean goes_on = is_read(status) && !expansion->exceeded; goes_on;) {
         struct archive_entry *entry = NULL;
         const char *path = NULL;
-        int status = container->budget->exceeded ? ARCHIVE_EOF
-                                                 : read_header(container->archive, &entry, &path);
-        if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
-            container->problem = status == ARCHIVE_EOF ? NULL : complaint(container);
-            break;
-        }
-        guint64 size = (guint64)MAX(archive_entry_size(entry), 0);
-        container->budget->expanded += HEADER_BYTES;
-        if (!affords(container->budget, size))
-            break;
-        container->in_member = TRUE;
-        container->is_archive = archive_format(container->archive) != ARCHIVE_FORMAT_RAW;
-        path = path ? path : "unnamed";
-        container->member = (cg_member_t){
-            .path = container->is_archive ? path : NULL,
-            .unread = why_unread(entry),
-            .stream = {.pull = pull_member, .source = container, .descriptor = -1, .size = size},
-        };
-        if (!is_passed_over(container->archive, entry, path))
-            return &container->member;
+        status = read_header(container->archive, &entry, &path);
+        goes_on =
+            is_read(status) && read_member(container, entry, path ? path : "unnamed", take, data);
     }
-    return NULL;
+    char *problem = is_read(status) || status == ARCHIVE_EOF ? NULL : complaint(container);
+    archive_read_free(container->archive);
+    return problem;
 }

@@ -9,7 +9,7 @@ struct cg_stream {
     /* Returns how many bytes it gave, 0 at the end, or -1 after setting PROBLEM. */
     gssize (*pull)(cg_stream_t *stream, void *buffer, size_t size);
     gpointer source; /* for PULL */
-    int descriptor;  /* borrowed; or -1 */
+    int descriptor;  /* or -1 */
     gboolean seekable;
     guint64 size;            /* as far as it is known beforehand, else 0 */
     guint64 pulled;          /* so far */
@@ -19,7 +19,8 @@ struct cg_stream {
     guint head_used;
 };
 
-/* A regular file must be at its start to count as seekable. */
+/* Takes DESCRIPTOR over. If that is -1, errno becomes the problem of the stream. A regular file
+ * must be at its start to count as seekable. */
 cg_stream_t cg_stream_of_descriptor(int descriptor);
 void cg_stream_clear(cg_stream_t *stream);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_stream_t, cg_stream_clear)
@@ -31,11 +32,12 @@ cg_stream_t *cg_standard_input(void);
 /* Fills HEAD with the first SIZE bytes, or all there are. Only before the first read. */
 void cg_stream_peek(cg_stream_t *stream, size_t size);
 
-/* As PULL. */
-gssize cg_stream_read(cg_stream_t *stream, void *buffer, size_t size);
-
 /* The rest, or NULL if reading fails or it is longer than MOST. */
 GBytes *cg_stream_read_all(cg_stream_t *stream, size_t most);
+
+/* The content of the regular file at PATH; NULL if there is none, or it is larger than a module may
+ * be. */
+GBytes *cg_read_regular_file(const char *path);
 
 typedef enum {
     CG_CONTENT_TEXT,
@@ -61,26 +63,20 @@ typedef struct {
     const cg_stream_t *input;
     guint64 expanded;
     gboolean exceeded; /* every read then fails */
-} cg_budget_t;
+} cg_expansion_t;
 
 #define CG_BOMB "decompression bomb: it expands to more than 1 GiB plus 1,000 times its size"
 
 typedef struct {
     const char *path;   /* NULL for the content of a compressed file */
     const char *unread; /* why it has no content, such as being a link; else NULL */
-    cg_stream_t stream;
+    cg_stream_t *stream;
 } cg_member_t;
 
-typedef struct cg_container cg_container_t;
+/* Returns whether to go on. */
+typedef gboolean (*cg_member_taker_t)(cg_member_t *member, gpointer data);
 
-/* STREAM and BUDGET must outlive the result. */
-cg_container_t *cg_container_open(cg_stream_t *stream, cg_budget_t *budget);
-void cg_container_free(cg_container_t *container);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_container_t, cg_container_free)
-
-/* The next member, borrowed until the next call; NULL at the end or where reading cannot go on.
- * Folders and symbol tables are passed over. */
-cg_member_t *cg_container_next(cg_container_t *container);
-
-/* Why reading ended early, or NULL. */
-const char *cg_container_problem(const cg_container_t *container);
+/* Gives TAKE each member of the archive or compressed file in STREAM, but no folder or symbol
+ * table. Returns why reading ended early, which the caller owns; or NULL. */
+char *cg_read_container(cg_stream_t *stream, cg_expansion_t *expansion, cg_member_taker_t take,
+                        gpointer data);

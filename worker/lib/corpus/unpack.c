@@ -14,7 +14,6 @@
 #include "worker/lib/corpus/stream.h"
 #include "worker/lib/corpus/stress.h"
 #include "worker/lib/ir/bitcode.h"
-#include "worker/lib/ir/front_end.h"
 #include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/source.h"
 #include "worker/lib/lit/lit.h"
@@ -25,18 +24,32 @@ enum {
     DEPTH_MAX = 8,
     REPORT_MAX_BYTES = 8 << 20,
     REPORT_MAX_LINES = 100000,
+    WAITING_MAX_BYTES = 1 << 30,
+    /* For files that clang did not name. They are rarely reproducers, and an archive of a project
+     * has many. */
+    OTHERS_MAX_BYTES = 64 << 20,
 };
 
 static cg_pattern_t module_name = CG_PATTERN("(?i)\\.(ll|bc)(\\.(gz|xz|zst|bz2|lz4))*$");
 static cg_pattern_t climbs_out = CG_PATTERN("(^|[/\\\\])\\.\\.([/\\\\]|$)");
 
+/* A member of an archive that may be the source of a crash script. */
+struct source {
+    char *name;
+    GBytes *text;
+    gboolean is_paired;
+};
+
 struct unpacking {
     cg_sink_t sink;
     const char *path; /* of the file that is unpacked, or NULL */
-    cg_budget_t budget;
+    cg_expansion_t expansion;
     guint depth;
-    cg_pairing_t *pairing;
-    guint64 entries; /* given to the sink or to PAIRING so far */
+    /* In an archive a script or its source may come first, so both wait for its end. */
+    GPtrArray *scripts;
+    GArray *sources;
+    size_t waiting_bytes;
+    guint64 entries; /* given to the sink or left waiting so far */
     GError *error;   /* once set, nothing more is done */
 };
 
@@ -196,25 +209,64 @@ static void unpack_parts(struct unpacking *unpacking, const char *name, GBytes *
     }
 }
 
-static void unpack_pair(const char *name, const cg_crash_script_t *script, GBytes *source,
-                        gpointer data)
+/* Returns whether the file NAME waits, as a crash script or as what may be the source of one. */
+static gboolean leave_waiting(struct unpacking *unpacking, const char *name, GBytes *text)
 {
-    struct unpacking *unpacking = data;
-    if (!script) {
-        unpack_parts(unpacking, name, source);
-    } else if (source) {
-        give_unit(&(cg_unit_t){name, source, .command = script->command,
-                               .clang_major = script->clang_major, .is_reproducer = TRUE},
-                  "", unpacking);
-    } else {
-        g_autofree char *detail =
-            g_strdup_printf("clang's crash script, without its source %s",
-                            *script->sources ? *script->sources : "in C or a related language");
-        gboolean is_there = *script->sources && access(*script->sources, F_OK) == 0;
-        if (is_there && access(*script->sources, R_OK) != 0)
-            leave_out(unpacking, *script->sources, CG_REASON_READ_ERROR, g_strerror(errno));
-        else
-            leave_out(unpacking, name, CG_REASON_UNREADABLE, detail);
+    static cg_pattern_t named_by_clang = CG_PATTERN("-[0-9a-f]{6}\\.[\\w.]+$");
+    size_t most = cg_pattern_matches(&named_by_clang, name) ? WAITING_MAX_BYTES : OTHERS_MAX_BYTES;
+    if (unpacking->waiting_bytes + g_bytes_get_size(text) > most)
+        return FALSE;
+    cg_crash_script_t *script = cg_crash_script_parse(name, text);
+    if (script)
+        g_ptr_array_add(unpacking->scripts, script);
+    else if (unpacking->depth && cg_may_be_reproducer_source(name))
+        g_array_append_vals(unpacking->sources,
+                            &(struct source){g_strdup(name), g_bytes_ref(text), FALSE}, 1);
+    else
+        return FALSE;
+    unpacking->waiting_bytes += g_bytes_get_size(text);
+    unpacking->entries++;
+    return TRUE;
+}
+
+/* A source that is not among SOURCES is looked for on disk. */
+static void unpack_crash_script(struct unpacking *unpacking, const cg_crash_script_t *script,
+                                GHashTable *sources)
+{
+    for (char **name = script->sources; *name; name++) {
+        struct source *waiting = g_hash_table_lookup(sources, *name);
+        g_autoptr(GBytes) text = waiting ? g_bytes_ref(waiting->text) : cg_read_regular_file(*name);
+        if (waiting)
+            waiting->is_paired = TRUE;
+        if (text) {
+            give_unit(&(cg_unit_t){*name, text, .command = script->command,
+                                   .clang_major = script->clang_major, .is_reproducer = TRUE},
+                      "", unpacking);
+            return;
+        }
+    }
+    const char *likeliest = *script->sources;
+    g_autofree char *detail = g_strdup_printf("clang's crash script, without its source %s",
+                                              likeliest ? likeliest : "in C or a related language");
+    if (likeliest && access(likeliest, F_OK) == 0 && access(likeliest, R_OK) != 0)
+        leave_out(unpacking, likeliest, CG_REASON_READ_ERROR, g_strerror(errno));
+    else
+        leave_out(unpacking, script->name, CG_REASON_UNREADABLE, detail);
+}
+
+/* Frees the sources. */
+static void unpack_waiting(struct unpacking *unpacking)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    CG_EACH (struct source, source, unpacking->sources)
+        g_hash_table_insert(by_name, source->name, source);
+    CG_EACH_POINTER (const cg_crash_script_t, script, unpacking->scripts)
+        unpack_crash_script(unpacking, script, by_name);
+    CG_EACH (struct source, source, unpacking->sources) {
+        if (!source->is_paired)
+            unpack_parts(unpacking, source->name, source->text);
+        g_free(source->name);
+        g_bytes_unref(source->text);
     }
 }
 
@@ -262,9 +314,7 @@ static void unpack_whole(struct unpacking *unpacking, const char *name, cg_strea
     } else if (content == CG_CONTENT_PACK) {
         unpack_streamed_pack(unpacking, name, bytes);
     } else if (content == CG_CONTENT_TEXT) {
-        if (cg_pairing_keep(unpacking->pairing, name, bytes, unpacking->depth > 0))
-            unpacking->entries++;
-        else
+        if (!leave_waiting(unpacking, name, bytes))
             unpack_parts(unpacking, name, bytes);
     } else if (content == CG_CONTENT_OBJECT) {
         g_autoptr(GPtrArray) modules = cg_bitcode_in(bytes);
@@ -287,25 +337,28 @@ static gboolean in_housekeeping(const char *path)
     return FALSE;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): containers nest, to DEPTH_MAX. */
-static void unpack_member(struct unpacking *unpacking, const char *container, cg_member_t *member)
+struct container {
+    struct unpacking *unpacking;
+    const char *name;
+};
+
+static gboolean unpack_member(cg_member_t *member, gpointer data)
 {
-    if (!member->path) {
-        unpack_stream(unpacking, container, &member->stream);
-        return;
-    }
-    const char *path = member->path;
+    const struct container *container = data;
+    struct unpacking *unpacking = container->unpacking;
+    const char *path = member->path ? member->path : "";
     while (*path == '/' || g_str_has_prefix(path, "./"))
         path++;
-    g_autofree char *name = g_strconcat(container, "/", path, NULL);
+    g_autofree char *name = g_strconcat(container->name, member->path ? "/" : "", path, NULL);
     if (cg_pattern_matches(&climbs_out, path))
         leave_out(unpacking, name, CG_REASON_UNSAFE, "its path climbs out of the archive");
     else if (in_housekeeping(path))
-        return;
-    else if (member->unread)
+        return TRUE;
+    else if (member->path && member->unread)
         leave_out(unpacking, name, CG_REASON_NOT_IR, member->unread);
     else
-        unpack_stream(unpacking, name, &member->stream);
+        unpack_stream(unpacking, name, member->stream);
+    return !unpacking->error;
 }
 
 static void unpack_container(struct unpacking *unpacking, const char *name, cg_stream_t *stream)
@@ -315,14 +368,11 @@ static void unpack_container(struct unpacking *unpacking, const char *name, cg_s
         return;
     }
     guint64 before = unpacking->entries;
-    g_autoptr(cg_container_t) container = cg_container_open(stream, &unpacking->budget);
     unpacking->depth++;
-    for (cg_member_t *member = NULL; !unpacking->error && (member = cg_container_next(container));)
-        unpack_member(unpacking, name, member);
+    g_autofree char *problem = cg_read_container(stream, &unpacking->expansion, unpack_member,
+                                                 &(struct container){unpacking, name});
     unpacking->depth--;
-
-    const char *problem = cg_container_problem(container);
-    if (unpacking->budget.exceeded) {
+    if (unpacking->expansion.exceeded) {
         if (!unpacking->depth)
             leave_out(unpacking, name, CG_REASON_UNSAFE, CG_BOMB);
     } else if (problem && !stream->problem) {
@@ -356,36 +406,31 @@ static void unpack_stream(struct unpacking *unpacking, const char *name, cg_stre
     cg_stream_peek(stream, CG_HEAD_BYTES);
     if (!stream->problem)
         unpack_content(unpacking, name, stream);
-    if (stream->problem && !unpacking->budget.exceeded)
+    if (stream->problem && !unpacking->expansion.exceeded)
         leave_out(unpacking, name,
                   stream->has_read_error                     ? CG_REASON_READ_ERROR
                   : strcasestr(stream->problem, "truncated") ? CG_REASON_TRUNCATED
                                                              : CG_REASON_UNREADABLE,
                   stream->problem);
 }
-/* NOLINTEND(misc-no-recursion) */
 
 static void unpack_file(struct unpacking *unpacking, const char *path)
 {
-    g_auto(cg_descriptor_t) descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (descriptor < 0) {
-        leave_out(unpacking, path, CG_REASON_READ_ERROR, g_strerror(errno));
-        return;
-    }
-    g_auto(cg_stream_t) stream = cg_stream_of_descriptor(descriptor);
+    g_auto(cg_stream_t) stream =
+        cg_stream_of_descriptor(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     unpacking->path = path;
-    unpacking->budget.input = &stream;
-    if (stream.seekable)
+    unpacking->expansion.input = &stream;
+    if (stream.seekable || stream.problem)
         unpack_stream(unpacking, path, &stream);
     else /* the walk has seen a regular file here */
         leave_out(unpacking, path, CG_REASON_READ_ERROR, CG_NOT_A_FILE);
-    unpacking->budget.input = NULL;
+    unpacking->expansion.input = NULL;
 }
 
 static void unpack_standard_input(struct unpacking *unpacking)
 {
     cg_stream_t *input = cg_standard_input();
-    unpacking->budget.input = input;
+    unpacking->expansion.input = input;
     /* The walk always peeks at it, so with no head this process did not do the walk. */
     if (!input->head)
         cg_fail(&unpacking->error, CG_ERROR_INPUT,
@@ -417,15 +462,17 @@ static void unpack_stress(struct unpacking *unpacking, const char *source, const
 
 gboolean cg_unpack(const char *source, const char *tools, cg_sink_t sink, GError **error)
 {
-    g_autoptr(cg_pairing_t) pairing = cg_pairing_new();
-    struct unpacking unpacking = {.sink = sink, .pairing = pairing};
+    g_autoptr(GPtrArray) scripts =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cg_crash_script_free);
+    g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(struct source));
+    struct unpacking unpacking = {.sink = sink, .scripts = scripts, .sources = sources};
     if (g_str_equal(source, "-"))
         unpack_standard_input(&unpacking);
     else if (cg_is_stress(source))
         unpack_stress(&unpacking, source, tools);
     else
         unpack_file(&unpacking, source);
-    cg_pairing_finish(pairing, unpack_pair, &unpacking);
+    unpack_waiting(&unpacking);
     if (unpacking.error)
         g_propagate_error(error, unpacking.error);
     return unpacking.error == NULL;

@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "proto/base/error.h"
-#include "proto/base/files.h"
 #include "worker/lib/corpus/crash_script.h"
 #include "worker/lib/corpus/stream.h"
 #include "worker/lib/corpus/stress.h"
@@ -25,12 +25,24 @@ enum {
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
-/* The sources that a user named, with file lists spelled out. */
-typedef struct {
-    GString *names; /* each ends with a NUL */
-    size_t next;
+struct folder {
+    char *path;
+    char *identity;      /* device and inode */
+    GStringChunk *store; /* each name, prefixed with "f" if it is a regular file */
+    GPtrArray *names;
+    guint next;
+};
+
+struct cg_walk {
+    GString *roots; /* each ends with a NUL; file lists are spelled out */
+    size_t next_root;
     cg_stress_t seeds; /* what is left of a range, while its size is set */
-} roots_t;
+    char *excluded;
+    GPtrArray *open; /* of struct folder, outermost first */
+    /* Folders entered, by identity, and files named as roots, by "folder's identity/name". Files
+     * found in folders are not remembered. */
+    GHashTable *seen;
+};
 
 static gboolean exists(const char *path)
 {
@@ -38,18 +50,19 @@ static gboolean exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-static void add_name(roots_t *roots, const char *name)
+static void add_name(GString *roots, const char *name)
 {
-    g_string_append_len(roots->names, name, (gssize)strlen(name) + 1);
+    g_string_append_len(roots, name, (gssize)strlen(name) + 1);
 }
 
 /* The name on one line of a list. Unless a file has exactly that name, comments are skipped, and
  * surrounding blanks and quotes (as from "Copy as path") are removed. */
 static char *name_in(const char *line, size_t size)
 {
-    char *name = g_strndup(line, size);
-    if (g_str_has_prefix(name, byte_order_mark))
-        memmove(name, name + strlen(byte_order_mark), strlen(name) - strlen(byte_order_mark) + 1);
+    size_t mark = cg_span_starts((cg_span_t){line, line + size}, byte_order_mark)
+                      ? strlen(byte_order_mark)
+                      : 0;
+    char *name = g_strndup(line + mark, size - mark);
     size_t length = strlen(name);
     if (!length || (!strchr("# \t\"", *name) && !strchr(" \t", name[length - 1])) || exists(name))
         return name;
@@ -72,7 +85,7 @@ static size_t name_length(const char *at, size_t left, gboolean nul_ended)
     return length;
 }
 
-static gboolean add_list(roots_t *roots, const char *source, cg_stream_t *stream, GError **error)
+static gboolean add_list(GString *roots, const char *source, cg_stream_t *stream, GError **error)
 {
     g_autoptr(GBytes) list = cg_stream_read_all(stream, LIST_MAX_BYTES);
     if (!list)
@@ -92,15 +105,6 @@ static gboolean add_list(roots_t *roots, const char *source, cg_stream_t *stream
     return TRUE;
 }
 
-static gboolean add_list_file(roots_t *roots, const char *path, GError **error)
-{
-    g_auto(cg_descriptor_t) descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return cg_fail(error, CG_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
-    g_auto(cg_stream_t) stream = cg_stream_of_descriptor(descriptor);
-    return add_list(roots, path, &stream, error);
-}
-
 /* Standard input is a list if it starts with the name of a file and is not a tar archive. */
 static gboolean holds_a_list(cg_stream_t *input)
 {
@@ -113,7 +117,7 @@ static gboolean holds_a_list(cg_stream_t *input)
            cg_content_of(input->head->data, input->head->len) != CG_CONTENT_CONTAINER;
 }
 
-static gboolean add_source(roots_t *roots, const char *source, GError **error)
+static gboolean add_source(GString *roots, const char *source, GError **error)
 {
     cg_stream_t *input = cg_standard_input();
     if (g_str_equal(source, "-") || g_str_equal(source, "/dev/stdin")) {
@@ -126,8 +130,10 @@ static gboolean add_source(roots_t *roots, const char *source, GError **error)
     }
     if (g_str_equal(source, "@-"))
         return add_list(roots, "standard input", input, error);
-    if (*source == '@' && !exists(source))
-        return add_list_file(roots, source + 1, error);
+    if (*source == '@' && !exists(source)) {
+        g_auto(cg_stream_t) list = cg_stream_of_descriptor(open(source + 1, O_RDONLY | O_CLOEXEC));
+        return add_list(roots, source + 1, &list, error);
+    }
     cg_stress_t seeds;
     if (cg_is_stress(source) && !cg_stress_parse(source, &seeds, error))
         return FALSE;
@@ -138,62 +144,26 @@ static gboolean add_source(roots_t *roots, const char *source, GError **error)
     return TRUE;
 }
 
-static void roots_free(roots_t *roots)
-{
-    g_string_free(roots->names, TRUE);
-    g_free(roots);
-}
-
-static roots_t *roots_new(const char *const *sources, GError **error)
-{
-    roots_t *roots = g_new0(roots_t, 1);
-    roots->names = g_string_new(NULL);
-    for (; *sources; sources++) {
-        if (!add_source(roots, *sources, error)) {
-            roots_free(roots);
-            return NULL;
-        }
-    }
-    return roots;
-}
-
 /* The next path, "-", or short seed range, owned by the caller; NULL at the end. */
-static char *roots_next(roots_t *roots)
+static char *next_root(cg_walk_t *walk)
 {
-    if (!roots->seeds.size) {
-        if (roots->next == roots->names->len)
+    if (!walk->seeds.size) {
+        if (walk->next_root == walk->roots->len)
             return NULL;
-        const char *name = roots->names->str + roots->next;
-        roots->next += strlen(name) + 1;
+        const char *name = walk->roots->str + walk->next_root;
+        walk->next_root += strlen(name) + 1;
         cg_stress_t seeds;
         if (!cg_is_stress(name) || !cg_stress_parse(name, &seeds, NULL))
             return g_strdup(name);
-        roots->seeds = seeds;
+        walk->seeds = seeds;
     }
-    cg_stress_t batch = roots->seeds;
+    cg_stress_t batch = walk->seeds;
     batch.last = MIN(batch.last, batch.first + SEEDS_AT_ONCE - 1);
-    roots->seeds.first = batch.last + 1;
-    if (batch.last == roots->seeds.last)
-        roots->seeds.size = 0;
+    walk->seeds.first = batch.last + 1;
+    if (batch.last == walk->seeds.last)
+        walk->seeds.size = 0;
     return cg_stress_name(batch);
 }
-
-struct folder {
-    char *path;
-    char *identity;      /* device and inode */
-    GStringChunk *store; /* each name, prefixed with "f" if it is a regular file */
-    GPtrArray *names;
-    guint next;
-};
-
-struct cg_walk {
-    roots_t *roots;
-    char *excluded;
-    GPtrArray *open; /* of struct folder, outermost first */
-    /* Folders entered, by identity, and files named as roots, by "folder's identity/name". Files
-     * found in folders are not remembered. */
-    GHashTable *seen;
-};
 
 static void free_folder(gpointer data)
 {
@@ -207,20 +177,21 @@ static void free_folder(gpointer data)
 
 cg_walk_t *cg_walk_new(const char *const *roots, const char *excluded, GError **error)
 {
-    roots_t *checked = roots_new(roots, error);
-    if (!checked)
-        return NULL;
-    cg_walk_t *walk = g_new0(cg_walk_t, 1);
-    walk->roots = checked;
+    g_autoptr(cg_walk_t) walk = g_new0(cg_walk_t, 1);
+    walk->roots = g_string_new(NULL);
     walk->excluded = g_strdup(excluded);
     walk->open = g_ptr_array_new_with_free_func(free_folder);
     walk->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    return walk;
+    for (; *roots; roots++) {
+        if (!add_source(walk->roots, *roots, error))
+            return NULL;
+    }
+    return g_steal_pointer(&walk);
 }
 
 void cg_walk_free(cg_walk_t *walk)
 {
-    roots_free(walk->roots);
+    g_string_free(walk->roots, TRUE);
     g_free(walk->excluded);
     g_ptr_array_unref(walk->open);
     g_hash_table_unref(walk->seen);
@@ -361,7 +332,7 @@ cg_entry_t *cg_walk_next(cg_walk_t *walk)
             entry = visit_next_name(walk);
             continue;
         }
-        g_autofree char *root = roots_next(walk->roots);
+        g_autofree char *root = next_root(walk);
         if (!root)
             break;
         /* A crash reproducer is listed once, as its script. */

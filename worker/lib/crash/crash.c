@@ -6,7 +6,6 @@
 #include "proto/base/each.h"
 #include "proto/base/pattern.h"
 #include "proto/model/backend.h"
-#include "worker/lib/crash/line.h"
 
 /* "loop-unroll-full" is LoopFullUnrollPass. */
 static gboolean is_named_like(const char *pass, const char *run)
@@ -49,7 +48,7 @@ static char *only_pass_of(const char *command)
 {
     static cg_pattern_t option = CG_PATTERN(
         "^[^|]* ['\"]?--?(?:passes|p|run-pass)[= ]['\"]?([^\\s'\"]+)[^|]*(?:\\| *FileCheck.*)?$");
-    static cg_rewrite_t bystanders = {
+    static cg_rewrite_t read_only_passes = {
         CG_PATTERN("(?<![\\w-])(?:verify|require|invalidate|print)(?:<[^<>]*>)?(?:,|(?![\\w-]))"),
         ""};
     static cg_rewrite_t last_comma = {CG_PATTERN(",(?=\\)*$)"), ""};
@@ -57,7 +56,7 @@ static char *only_pass_of(const char *command)
     g_autofree char *pipeline = cg_pattern_find(&option, command);
     if (!pipeline)
         return NULL;
-    g_autofree char *active = cg_rewrite(&bystanders, 1, pipeline);
+    g_autofree char *active = cg_rewrite(&read_only_passes, 1, pipeline);
     g_autofree char *list = cg_rewrite(&last_comma, 1, active);
     g_autofree char *pass = pipeline_culprit(list, "");
     return cg_pattern_matches(&no_pass, pass) ? NULL : g_steal_pointer(&pass);
@@ -121,10 +120,11 @@ static void read_frames(cg_crash_t *crash, const text_t *text)
                   text->first[CG_LINE_UNREACHABLE] || text->first[CG_LINE_FATAL]);
 }
 
-static void set_pass(cg_crash_t *crash, const char *name, size_t length)
+/* Takes NAME over. */
+static void set_pass(cg_crash_t *crash, char *name)
 {
     g_free(crash->pass_storage);
-    crash->pass = crash->pass_storage = g_strndup(name, length);
+    crash->pass = crash->pass_storage = name;
 }
 
 /* Passes are listed from the outside in. The new pass manager names them as a pipeline does,
@@ -138,14 +138,13 @@ static void read_pass(cg_crash_t *crash, const text_t *text)
         if (line->kind != CG_LINE_PASS)
             continue;
         crash->in_ir_pipeline = g_ascii_islower(*line->what) && !strchr(line->what, ' ');
-        g_autofree char *pass =
-            crash->in_ir_pipeline ? pipeline_culprit(line->what, run) : g_strdup(line->what);
-        set_pass(crash, pass, strlen(pass));
+        set_pass(crash,
+                 crash->in_ir_pipeline ? pipeline_culprit(line->what, run) : g_strdup(line->what));
         if (*line->function)
             crash->function = line->function;
     }
     if (!*crash->pass && *run)
-        set_pass(crash, run, strlen(run) - strlen("::run"));
+        set_pass(crash, g_strndup(run, strlen(run) - strlen("::run")));
     crash->in_ir_pipeline |= crash->stack.new_pass_manager && !text->first[CG_LINE_PASS];
 }
 
@@ -178,12 +177,9 @@ static void read_broken_ir(cg_crash_t *crash, const text_t *text)
             !g_str_has_prefix(before->text, "ptr "))
             crash->message = before->text;
     }
-    g_autofree char *pass = cg_pattern_find(&blamed, crash->cause->what);
-    crash->pass = "";
-    if (pass) {
-        crash->in_ir_pipeline = TRUE;
-        set_pass(crash, pass, strlen(pass));
-    }
+    char *pass = cg_pattern_find(&blamed, crash->cause->what);
+    crash->in_ir_pipeline |= pass != NULL;
+    set_pass(crash, pass ? pass : g_strdup(""));
 }
 
 static void read_bad_machine_code(cg_crash_t *crash, const text_t *text)
@@ -254,7 +250,7 @@ static void blame_earlier_error(cg_crash_t *crash, const text_t *text)
     }
 }
 
-const char *cg_source_name(const char *path)
+const char *cg_last_path_component(const char *path)
 {
     const char *name = path + strlen(path);
     while (name > path && name[-1] != '/' && name[-1] != '\\')
@@ -265,7 +261,7 @@ const char *cg_source_name(const char *path)
 const char *cg_backend_of_source(const char *path)
 {
     static cg_pattern_t folder = CG_PATTERN("\\blib[/\\\\]Target[/\\\\](\\w+)[/\\\\]");
-    const char *backend = cg_backend_in_name(cg_source_name(path), NULL);
+    const char *backend = cg_backend_in_name(cg_last_path_component(path), NULL);
     g_autofree char *name = backend || !*path ? NULL : cg_pattern_find(&folder, path);
     return name ? cg_backend_of(name) : backend;
 }
@@ -297,8 +293,8 @@ static const char *backend_of_operation(const char *text)
 
 static const char *find_backend(const cg_crash_t *crash, const cg_crash_context_t *context)
 {
-    gboolean is_hearsay = crash->command == context->mentioned;
-    const char *backend = is_hearsay ? NULL : backend_of_command(crash->command);
+    gboolean is_only_mentioned = crash->command == context->mentioned;
+    const char *backend = is_only_mentioned ? NULL : backend_of_command(crash->command);
     if (!backend)
         backend = cg_backend_in_name(crash->pass, NULL);
     if (!backend)
@@ -326,12 +322,12 @@ static void take_pass_of_command(cg_crash_t *crash)
 {
     gboolean is_bare =
         !crash->stack.names->len && crash->outcome != CG_FATAL && crash->outcome != CG_DIAGNOSTIC;
-    g_autofree char *pass = !*crash->pass && !crash->ending && (is_broken_ir(crash) || is_bare)
-                                ? only_pass_of(crash->command)
-                                : NULL;
+    char *pass = !*crash->pass && !crash->ending && (is_broken_ir(crash) || is_bare)
+                     ? only_pass_of(crash->command)
+                     : NULL;
     if (!pass)
         return;
-    set_pass(crash, pass, strlen(pass));
+    set_pass(crash, pass);
     crash->pass_is_from_command = TRUE;
     crash->in_ir_pipeline = !strstr(crash->command, "-run-pass");
 }
@@ -383,10 +379,9 @@ static void take_legacy_names(cg_crash_t *crash, const text_t *text)
     cg_stack_t *stack = &crash->stack;
     g_autofree char *name =
         crash->outcome == CG_VERIFIER ? verified_pass(crash) : running_pass(crash, text);
-    g_autofree char *title = cg_pass_title(name, crash->backend);
     crash->new_pass_name = g_strdup(crash->pass);
     crash->in_ir_pipeline = FALSE;
-    set_pass(crash, title, strlen(title));
+    set_pass(crash, cg_pass_title(name, crash->backend));
     if (stack->caller == stack->pass_run)
         stack->caller = "";
     if (stack->culprit != stack->pass_run)

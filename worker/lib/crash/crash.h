@@ -2,8 +2,6 @@
  * */
 #pragma once
 
-#include <glib.h>
-
 #include "proto/model/outcome.h"
 #include "worker/lib/crash/line.h"
 #include "worker/lib/crash/signature.h"
@@ -48,7 +46,7 @@ void cg_crash_clear(cg_crash_t *crash);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_crash_t, cg_crash_clear)
 
 /* The file name in a Unix or Windows PATH, borrowed from it. */
-const char *cg_source_name(const char *path);
+const char *cg_last_path_component(const char *path);
 
 /* The name of the backend in whose source folder or generated files PATH lies, or NULL. */
 const char *cg_backend_of_source(const char *path);

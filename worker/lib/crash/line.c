@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "worker/lib/crash/signature.h"
 
 #define LINE_BREAK "\\0A"
 #define DUMP "Stack dump:\\n\\d\\."

@@ -1,8 +1,6 @@
 /* line.h - what each line of LLVM's output is. */
 #pragma once
 
-#include <glib.h>
-
 #include "proto/model/outcome.h"
 #include "worker/lib/crash/stack.h"
 

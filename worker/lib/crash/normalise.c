@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "proto/base/pattern.h"
-#include "worker/lib/crash/line.h"
 
 enum {
     MESSAGE_MAX_BYTES = 1000,
@@ -288,31 +287,31 @@ static gboolean append_word(const GMatchInfo *match, GString *out, G_GNUC_UNUSED
 
 /* A message is put in lower case, and then given the capitals that it most likely had in LLVM 22.
  * The second step tells no messages apart. It keeps most of the ids that users already know. */
-char *cg_usual_wording(const char *normalised)
+char *cg_canonical_message(const char *normalised)
 {
     /* Not LLVM's prose: a node, an opcode, a C++ name, and what stands for a detail. */
     static cg_pattern_t words =
         CG_PATTERN("(?:^Cannot select .*|^UNREACHABLE executed$|\\b(?:G_\\w+|\\w+(?:::\\w+)+|N|X|"
                    "PATH)\\b)(*SKIP)(*FAIL)|\\w+");
     g_autofree char *reworded = cg_rewrite(rewordings, G_N_ELEMENTS(rewordings), normalised);
-    char *usual =
+    char *canonical =
         g_regex_replace_eval(cg_pattern_regex(&words), reworded, -1, 0, 0, append_word, NULL, NULL);
-    if (!cg_pattern_matches(&lower_case_openings, usual))
-        *usual = g_ascii_toupper(*usual);
-    return usual;
+    if (!cg_pattern_matches(&lower_case_openings, canonical))
+        *canonical = g_ascii_toupper(*canonical);
+    return canonical;
 }
 
-char *cg_usual_assertion(const char *condition)
+char *cg_canonical_assertion(const char *condition)
 {
     g_auto(GStrv) pieces = g_strsplit(condition, "\"", -1);
     for (guint i = 1, count = g_strv_length(pieces); i < count; i += 2) {
         g_autofree char *string = pieces[i];
-        pieces[i] = cg_usual_wording(string);
+        pieces[i] = cg_canonical_message(string);
     }
     return g_strjoinv("\"", pieces);
 }
 
-char *cg_usual_names(const char *names)
+char *cg_canonical_names(const char *names)
 {
     /* InstCombinerImpl has had its name for longer than any LLVM that is swept. */
     static cg_rewrite_t suffixes = {

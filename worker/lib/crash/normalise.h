@@ -2,8 +2,6 @@
  * of LLVM to the next. */
 #pragma once
 
-#include <glib.h>
-
 #include "proto/model/backend.h"
 #include "worker/lib/crash/crash.h"
 
@@ -18,14 +16,14 @@ char *cg_generic_pass(const char *pass);
 const cg_backend_t *cg_node_intrinsic_owner(const char *normalised);
 
 /* The NORMALISED message as an id has it: the same in any letter case. Owned by the caller. */
-char *cg_usual_wording(const char *normalised);
+char *cg_canonical_message(const char *normalised);
 
 /* The same for an assertion's CONDITION, where only the strings are prose. */
-char *cg_usual_assertion(const char *condition);
+char *cg_canonical_assertion(const char *condition);
 
 /* NAMES, one on each line, without the suffixes that code gets when it is made to serve both pass
  * managers. Owned by the caller. */
-char *cg_usual_names(const char *names);
+char *cg_canonical_names(const char *names);
 
 /* TEXT with the case of its first letter swapped. In an ASSERTION, that of each string. */
 char *cg_other_case(const char *text, gboolean is_assertion);

@@ -5,7 +5,6 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/config.h"
-#include "worker/lib/crash/line.h"
 
 enum {
     LINE_MAX_BYTES = 4096,
@@ -21,7 +20,7 @@ static cg_pattern_t known_line = CG_PATTERN(
     "UNREACHABLE executed|\\*\\*\\* Bad machine code|error: <unknown>:0:|in expression starting)");
 
 /* What stands before LLVM's words in one line. */
-struct model {
+struct prefix {
     cg_span_t text;    /* without the blanks at its end */
     size_t gap;        /* those blanks */
     gboolean is_loose; /* it is so distinctive that its words may vary, as "[INFO]" does */
@@ -34,16 +33,16 @@ static gboolean has_any(cg_span_t span, const char *characters)
     return span.start < span.end;
 }
 
-static gboolean learn(const char *line, struct model *model)
+static gboolean read_prefix(const char *line, struct prefix *prefix)
 {
-    g_autofree char *prefix = cg_pattern_find(&known_line, line);
-    if (!prefix || !*prefix || strlen(prefix) >= cg_echo_start(line) ||
-        prefix[strspn(prefix, BLANKS)] == ';')
+    g_autofree char *found = cg_pattern_find(&known_line, line);
+    if (!found || !*found || strlen(found) >= cg_echo_start(line) ||
+        found[strspn(found, BLANKS)] == ';')
         return FALSE;
-    size_t length = strlen(prefix);
-    model->text = (cg_span_t){line, line + strlen(g_strchomp(prefix))};
-    model->gap = length - cg_span_length(model->text);
-    model->is_loose = has_any(model->text, G_CSET_DIGITS "[|");
+    size_t length = strlen(found);
+    prefix->text = (cg_span_t){line, line + strlen(g_strchomp(found))};
+    prefix->gap = length - cg_span_length(prefix->text);
+    prefix->is_loose = has_any(prefix->text, G_CSET_DIGITS "[|");
     return TRUE;
 }
 
@@ -54,50 +53,50 @@ static cg_span_t next_token(const char *text)
     return (cg_span_t){text, text + MAX(strspn(text, WORD), *text ? 1 : 0)};
 }
 
-static gboolean are_alike(const struct model *model, cg_span_t known, cg_span_t other)
+static gboolean are_alike(const struct prefix *prefix, cg_span_t known, cg_span_t other)
 {
-    if (model->is_loose && has_any(known, WORD))
+    if (prefix->is_loose && has_any(known, WORD))
         return has_any(other, has_any(known, G_CSET_DIGITS) ? G_CSET_DIGITS "abcdef" : WORD);
     return cg_span_length(known) == cg_span_length(other) &&
            !memcmp(known.start, other.start, cg_span_length(known));
 }
 
-/* The rest of LINE after a prefix like MODEL, or NULL if it has none. */
-static const char *past_prefix(const struct model *model, const char *line)
+/* The rest of LINE after something like PREFIX, or NULL if it has none. */
+static const char *past_prefix(const struct prefix *prefix, const char *line)
 {
-    for (const char *at = model->text.start; at < model->text.end;) {
+    for (const char *at = prefix->text.start; at < prefix->text.end;) {
         cg_span_t known = next_token(at);
         cg_span_t other = next_token(line);
-        if (!are_alike(model, known, other))
+        if (!are_alike(prefix, known, other))
             return NULL;
         at = known.end;
         line = other.end;
     }
     size_t blanks = strspn(line, BLANKS);
-    gboolean is_indentation = !cg_span_length(model->text);
-    if (line[blanks] && blanks < (is_indentation ? model->gap : MIN(model->gap, 1)))
+    gboolean is_indentation = !cg_span_length(prefix->text);
+    if (line[blanks] && blanks < (is_indentation ? prefix->gap : MIN(prefix->gap, 1)))
         return NULL;
-    return line + MIN(blanks, model->gap);
+    return line + MIN(blanks, prefix->gap);
 }
 
-static gboolean is_in_run(const struct model *model, const char *line)
+static gboolean is_in_run(const struct prefix *prefix, const char *line)
 {
-    return !*line || past_prefix(model, line);
+    return !*line || past_prefix(prefix, line);
 }
 
 /* Strips the run of lines around LINES[AT], but none before FLOOR. Returns where it ends, or FLOOR
  * if no other line has the prefix. */
-static guint strip_run(const char **lines, guint at, guint floor, const struct model *model)
+static guint strip_run(const char **lines, guint at, guint floor, const struct prefix *prefix)
 {
     guint first = at;
     guint end = at + 1;
     guint sharing = 0;
-    while (first > floor && is_in_run(model, lines[first - 1]))
+    while (first > floor && is_in_run(prefix, lines[first - 1]))
         sharing += *lines[--first] != '\0';
-    while (lines[end] && is_in_run(model, lines[end]))
+    while (lines[end] && is_in_run(prefix, lines[end]))
         sharing += *lines[end++] != '\0';
     for (guint i = first; sharing && i < end; i++) {
-        const char *rest = past_prefix(model, lines[i]);
+        const char *rest = past_prefix(prefix, lines[i]);
         lines[i] = rest ? rest : lines[i];
     }
     return sharing ? end : floor;
@@ -115,9 +114,9 @@ static char *without_log_prefix(const char *text)
     g_ptr_array_add(all, NULL);
     const char **lines = (const char **)all->pdata;
     for (guint at = 0, floor = 0; lines[at]; at = MAX(at + 1, floor)) {
-        struct model model;
-        if (learn(lines[at], &model))
-            floor = strip_run(lines, at, floor, &model);
+        struct prefix prefix;
+        if (read_prefix(lines[at], &prefix))
+            floor = strip_run(lines, at, floor, &prefix);
     }
     return g_strjoinv("\n", (char **)all->pdata);
 }
@@ -356,7 +355,7 @@ static const char *past_arguments(const char *text)
 }
 
 /* The first of PROGRAMS in LINE that has arguments. */
-static char *spelt_out(cg_pattern_t *programs, const char *line, gboolean *is_typed)
+static char *command_with_arguments(cg_pattern_t *programs, const char *line, gboolean *is_typed)
 {
     g_autoptr(GMatchInfo) match = cg_pattern_match(programs, line);
     for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
@@ -397,7 +396,7 @@ static void append_loose_flags(GString *command, const char *sentence)
     }
 }
 
-static char *described(const char *sentence)
+static char *command_in_sentence(const char *sentence)
 {
     static cg_pattern_t of_opt = CG_PATTERN("-passes[= ]");
     static cg_pattern_t of_llc = CG_PATTERN("-(?:mtriple|run-pass|verify-machineinstrs)\\b");
@@ -416,15 +415,15 @@ static char *described(const char *sentence)
 static char *find_command(const char *line, gboolean *is_typed)
 {
     static cg_pattern_t full_stop = CG_PATTERN("(?<=[.!?])\\s");
-    g_autofree char *first = spelt_out(&compiler, line, is_typed);
+    g_autofree char *first = command_with_arguments(&compiler, line, is_typed);
     if (*is_typed)
         return g_steal_pointer(&first);
-    char *command = spelt_out(&backend_tool, line, is_typed);
+    char *command = command_with_arguments(&backend_tool, line, is_typed);
     if (command || first)
         return command ? command : g_steal_pointer(&first);
     g_auto(GStrv) sentences = g_regex_split(cg_pattern_regex(&full_stop), line, 0);
     for (char **sentence = sentences; sentence && *sentence && !command; sentence++)
-        command = described(*sentence);
+        command = command_in_sentence(*sentence);
     return command;
 }
 

@@ -2,8 +2,6 @@
  * Thread-safe. */
 #pragma once
 
-#include <glib.h>
-
 #include "worker/lib/crash/line.h"
 
 /* DOCUMENT, which is a log, Markdown or mail, without transfer encoding, HTML tags and entities,

@@ -98,6 +98,12 @@ static gboolean is_shared_culprit(const cg_crash_t *crash)
             !cg_backend_in_name(cg_function_short_name(stack->caller), NULL));
 }
 
+static void identify_by_name(identity_t *identity, const char *name)
+{
+    add_key(identity, name);
+    add_quote(identity, "", name);
+}
+
 /* In a stripped build the culprit has no name, and the named frames around it stand in. */
 static void identify_by_stack(identity_t *identity, const cg_crash_t *crash)
 {
@@ -189,7 +195,7 @@ static gboolean is_common_source(const char *name)
 /* An assertion or an unreachable. In a helper it only says that some caller is wrong. */
 static void identify_check(identity_t *identity, const cg_crash_t *crash, const char *normalised)
 {
-    const char *source = cg_source_name(crash->cause->file);
+    const char *source = cg_last_path_component(crash->cause->file);
     g_autofree char *function = asserting_function(crash);
     identity->message = normalised;
     add_key(identity, source);
@@ -246,12 +252,6 @@ static void identify_error(identity_t *identity, const cg_crash_t *crash, const 
     identity->keeps_offset = identity->opaque;
     if (cg_error_blames_caller(message))
         identify_by_stack(identity, crash);
-}
-
-static void identify_by_name(identity_t *identity, const char *name)
-{
-    add_key(identity, name);
-    add_quote(identity, "", name);
 }
 
 static void identify(identity_t *identity, const cg_crash_t *crash, const char *normalised)
@@ -412,12 +412,12 @@ cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash)
         .blames_caller = identity.blames_caller,
     };
     cg_judge(crash, signature);
-    g_autofree char *usual = NULL;
+    g_autofree char *canonical = NULL;
     if (identity.message)
-        usual = (crash->outcome == CG_ASSERTION ? cg_usual_assertion
-                                                : cg_usual_wording)(identity.message);
-    g_autofree char *place = cg_usual_names(key->str);
-    make_id(signature->id, usual, place);
+        canonical = (crash->outcome == CG_ASSERTION ? cg_canonical_assertion
+                                                    : cg_canonical_message)(identity.message);
+    g_autofree char *place = cg_canonical_names(key->str);
+    make_id(signature->id, canonical, place);
     add_former_ids(signature, &identity, crash);
     return signature;
 }

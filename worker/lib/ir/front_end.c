@@ -5,7 +5,7 @@
 
 #define IMPORT "run 'cgcorpus import FILE -o PACK', and sweep the pack"
 
-static const struct {
+static const struct kind {
     const char *extensions, *language, *recipe;
 } kinds[] = {
     {"c", "c", "C source; " IMPORT},
@@ -24,21 +24,19 @@ static const struct {
     {"mlir", NULL, "MLIR; get IR with 'mlir-translate --mlir-to-llvmir FILE'"},
 };
 
-/* G_N_ELEMENTS(kinds) if there is none. */
-static size_t kind_of(const char *name)
+static struct kind kind_of(const char *name)
 {
     const char *dot = strrchr(name, '.');
-    size_t i = 0;
-    while (i < G_N_ELEMENTS(kinds) &&
-           !(dot && cg_span_in(cg_span_of(dot + 1), kinds[i].extensions)))
-        i++;
-    return i;
+    for (size_t i = 0; dot && i < G_N_ELEMENTS(kinds); i++) {
+        if (cg_span_in(cg_span_of(dot + 1), kinds[i].extensions))
+            return kinds[i];
+    }
+    return (struct kind){0};
 }
 
 const char *cg_source_language(const char *name)
 {
-    size_t kind = kind_of(name);
-    return kind < G_N_ELEMENTS(kinds) ? kinds[kind].language : NULL;
+    return kind_of(name).language;
 }
 
 gboolean cg_is_compilation_database(const char *name)
@@ -51,6 +49,20 @@ const char *cg_source_recipe(const char *name)
 {
     if (cg_is_compilation_database(name))
         return "a compilation database; " IMPORT;
-    size_t kind = kind_of(name);
-    return kind < G_N_ELEMENTS(kinds) ? kinds[kind].recipe : NULL;
+    return kind_of(name).recipe;
+}
+
+void cg_compiled_refuse(cg_compiled_t *compiled, cg_reason_t reason, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    *compiled = (cg_compiled_t){.reason = reason, .detail = g_strdup_vprintf(format, arguments)};
+    va_end(arguments);
+}
+
+void cg_compiled_clear(cg_compiled_t *compiled)
+{
+    g_bytes_unref(compiled->module);
+    g_free(compiled->detail);
+    *compiled = (cg_compiled_t){0};
 }

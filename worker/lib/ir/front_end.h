@@ -1,8 +1,6 @@
 /* front_end.h - source files, and the front ends that make IR of them. */
 #pragma once
 
-#include <glib.h>
-
 #include "proto/model/outcome.h"
 
 /* What clang's -x calls the language of the file NAME, or NULL if cgsweep compiles no such file. */
@@ -34,12 +32,9 @@ typedef struct {
     char *detail;
 } cg_compiled_t;
 
-static inline void cg_compiled_clear(cg_compiled_t *compiled)
-{
-    g_bytes_unref(compiled->module);
-    g_free(compiled->detail);
-    *compiled = (cg_compiled_t){0};
-}
+void cg_compiled_refuse(cg_compiled_t *compiled, cg_reason_t reason, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+void cg_compiled_clear(cg_compiled_t *compiled);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_compiled_t, cg_compiled_clear)
 
 typedef struct {

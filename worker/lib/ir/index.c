@@ -80,8 +80,18 @@ static void read_target(cg_ir_t *ir, cg_span_t line)
     }
 }
 
-cg_entity_t cg_entity_of_line(cg_span_t line)
+static void take_body(cg_entity_t *function, cg_span_t *rest)
 {
+    function->body.start = rest->start;
+    while (rest->start < rest->end && *rest->start != '}')
+        cg_lex_line(rest);
+    function->body.end = rest->start;
+    function->text.end = cg_lex_line(rest).end;
+}
+
+cg_entity_t cg_next_entity(cg_span_t *rest)
+{
+    cg_span_t line = cg_lex_line(rest);
     cg_entity_t entity = {.text = line, .name = {line.start, line.start}};
     for (size_t i = 0; !entity.kind && i < G_N_ELEMENTS(line_starts); i++)
         entity.kind =
@@ -96,6 +106,11 @@ cg_entity_t cg_entity_of_line(cg_span_t line)
         entity.is_defined = entity.is_emitted = TRUE;
     else if (entity.kind && entity.kind != CG_ENTITY_TARGET)
         entity.name = cg_lex(&line).text;
+    if (entity.kind == CG_ENTITY_FUNCTION && entity.is_defined)
+        take_body(&entity, rest);
+    /* From LLVM 23 on, the strings of module asm follow on indented lines. */
+    while (entity.kind == CG_ENTITY_ASM && cg_span_starts(*rest, " "))
+        entity.text.end = cg_lex_line(rest).end;
     return entity;
 }
 
@@ -110,34 +125,17 @@ static gboolean matters(const cg_entity_t *entity)
            memchr(value.start, '@', cg_span_length(value));
 }
 
-static void take_body(cg_entity_t *function, cg_span_t *rest)
-{
-    while (rest->start < rest->end && *cg_lex_line(rest).start != '}')
-        continue;
-    function->text.end = rest->start;
-}
-
-/* From LLVM 23 on, its strings follow on indented lines. */
-static void take_strings(cg_entity_t *assembly, cg_span_t *rest)
-{
-    while (cg_span_starts(*rest, " "))
-        assembly->text.end = cg_lex_line(rest).end;
-}
-
 /* Cuts the text into entities and names them; reads the triple and layout. */
 static void split_into_entities(cg_ir_t *ir)
 {
     GArray *entities = g_array_new(FALSE, FALSE, sizeof(cg_entity_t));
     for (cg_span_t rest = ir->text; rest.start < rest.end;) {
-        cg_entity_t entity = cg_entity_of_line(cg_lex_line(&rest));
+        cg_entity_t entity = cg_next_entity(&rest);
         if (!matters(&entity))
             continue;
         if (entity.kind == CG_ENTITY_TARGET)
             read_target(ir, entity.text);
-        if (entity.kind == CG_ENTITY_FUNCTION && entity.is_defined)
-            take_body(&entity, &rest);
-        if (entity.kind == CG_ENTITY_ASM)
-            take_strings(&entity, &rest);
+
         g_array_append_val(entities, entity);
     }
     ir->count = entities->len;
@@ -306,7 +304,7 @@ static void on_asm(scanner_t *scanner, cg_span_t word)
         "^[a-z ]*\"(?: |\\\\0[9A]|/\\*[^\"*{]*\\*/|(?:#|//|\\$\\{:comment\\})[^\"\\\\{]*)*+\", \""
         "(?:[=+&%*!|,\\drminX]|~\\{(?:memory|cc|dirflag|fpsr|flags)\\})*+\"");
     g_autofree char *rest = cg_span_dup(scanner->rest);
-    const cg_rule_t *rule =
+    const cg_construct_rule_t *rule =
         cg_pattern_matches(&portable, rest) ? &cg_portable_asm_rule : &cg_asm_rule;
     add_construct(scanner, (cg_construct_t){rule, word, NULL});
 }
@@ -535,9 +533,9 @@ static void take_triple(cg_ir_t *ir, const char *triple)
  * Whose a CPU is only LLVM knows, so that is left to cg_ir_offer_triple(). */
 static void guess_triple(cg_ir_t *ir)
 {
-    for (guint i = 0; !ir->telling_group && i < ir->count; i++) {
+    for (guint i = 0; !ir->cpu_group && i < ir->count; i++) {
         if (cg_ir_names_cpu(&ir->entities[i]))
-            ir->telling_group = &ir->entities[i];
+            ir->cpu_group = &ir->entities[i];
     }
     const cg_backend_t *owner = NULL;
     const char *by_need = ""; /* for constructs that several targets have, but the host may lack */
@@ -572,18 +570,18 @@ static gboolean knows_most(cg_span_t features, cg_prober_t *prober)
 
 gboolean cg_ir_awaits_triple(const cg_ir_t *ir)
 {
-    return ir->telling_group != NULL;
+    return ir->cpu_group != NULL;
 }
 
 void cg_ir_offer_triple(cg_ir_t *ir, const char *triple, cg_prober_t *prober)
 {
-    const cg_entity_t *group = ir->telling_group;
+    const cg_entity_t *group = ir->cpu_group;
     if (!group || (ir->intrinsics_owner && ir->intrinsics_owner != cg_backend(triple)) ||
         (cg_span_length(group->cpu)
              ? prober->try_cpu(prober, group->cpu, cg_span_of("")) != CG_CPU_WORKS
              : !knows_most(group->features, prober)))
         return;
-    ir->telling_group = NULL;
+    ir->cpu_group = NULL;
     /* A guess of Windows says more. */
     if (cg_platform_of(triple).architecture != ir->platform.architecture)
         take_triple(ir, triple);

@@ -39,6 +39,7 @@ struct cg_entity {
     const char *declaration_end; /* all after it belongs to the definition */
 
     /* Of functions. */
+    cg_span_t body; /* the lines between its braces; empty for a declaration */
     gboolean has_address_space;
     const char *attributes_at;
     const cg_entity_t *attributes; /* or NULL */
@@ -62,8 +63,7 @@ typedef enum {
     CG_EDIT_BLOCK_ADDRESS,
     CG_EDIT_ALLOCA,      /* the line of one in address space 0 */
     CG_EDIT_LIFETIME,    /* the line of a lifetime marker */
-    CG_EDIT_PATCH_BYTES, /* the size of the patchable code of a stack map, patchpoint or statepoint
-                          */
+    CG_EDIT_PATCH_BYTES, /* the code size of a stack map, patchpoint or statepoint */
 } cg_edit_kind_t;
 
 typedef struct {
@@ -83,15 +83,15 @@ struct cg_ir {
     GPtrArray *uses;    /* of entities */
     const char *triple; /* see cg_ir_own_triple() */
     cg_platform_t platform;
-    const cg_entity_t *telling_group;     /* whose CPU or features may yet show TRIPLE, or NULL */
+    const cg_entity_t *cpu_group;         /* attributes that may yet show TRIPLE, or NULL */
     const cg_backend_t *intrinsics_owner; /* if TRIPLE is a guess; may be NULL */
     guint pointer_bits;                   /* by its layout, under which it was verified */
     cg_object_format_t format_shown;      /* by its sections and comdats */
     gboolean typed_pointers, has_program_space, types_have_constructs;
 };
 
-/* The entity that starts on LINE, as far as that line describes it. */
-cg_entity_t cg_entity_of_line(cg_span_t line);
+/* Takes an entity from the start of REST, or else a line. Its ranges and attributes are not set. */
+cg_entity_t cg_next_entity(cg_span_t *rest);
 
 /* NAME has its sigil. NULL if there is none. */
 cg_entity_t *cg_ir_lookup(const cg_ir_t *ir, cg_span_t name);

@@ -1,7 +1,6 @@
 #include "worker/lib/ir/operations.h"
 
 #include "proto/base/pattern.h"
-#include "proto/base/text.h"
 #include "worker/lib/ir/index.h"
 #include "worker/lib/ir/portability.h"
 

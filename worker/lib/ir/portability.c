@@ -98,25 +98,6 @@ const char cg_vector_unit_probe[] = "define <vscale x 4 x i32> @probe(<vscale x 
                                     "  ret <vscale x 4 x i32> %sum\n"
                                     "}\n";
 
-/* The symbol that a backend with PROBE's construct defines for it, or NULL. Backends with no stack
- * maps may print the pseudo instruction, or drop it, and report success. */
-static const char *probe_symbol(const char *probe)
-{
-    return strstr(probe, "@llvm.experimental.") || probe == deopt_probe ? "__LLVM_StackMaps" : NULL;
-}
-
-/* PROBE as a module for TARGET, with KEYWORD in place of each "$". Owned by the caller. */
-static char *probe_module(const char *probe, cg_span_t keyword, const cg_backend_t *target)
-{
-    const char *feature = target->scalable_feature;
-    if (probe == scalable_probe && feature)
-        return g_strdup_printf("%sattributes #0 = { \"target-features\"=\"%s\" }\n", probe,
-                               feature);
-    g_auto(GStrv) pieces = g_strsplit(probe, "$", -1);
-    g_autofree char *word = cg_span_dup(keyword);
-    return g_strjoinv(word, pieces);
-}
-
 #define TYPE "type", CG_REASON_TYPE
 #define CONVENTION "calling convention", CG_REASON_CALLING_CONVENTION
 #define INTRINSIC "intrinsic", CG_REASON_INTRINSIC
@@ -128,15 +109,16 @@ static char *probe_module(const char *probe, cg_span_t keyword, const cg_backend
 #define IF_COMPILES(text) CG_NEEDS_SUPPORT, .probe = text
 #define IF_SCALABLE CG_NEEDS_SCALABLE, .probe = scalable_probe
 
-const cg_rule_t cg_asm_rule = {"", "inline", CG_REASON_INLINE_ASM, ON_OWN_TARGET};
-const cg_rule_t cg_portable_asm_rule = {"", "inline", CG_REASON_INLINE_ASM, IF_COMPILES(asm_probe)};
-const cg_rule_t cg_address_space_rule = {"", "address space", CG_REASON_ADDRESS_SPACE,
-                                         .need = CG_NEEDS_ADDRESS_SPACE};
-static const cg_rule_t numbered_convention = {"", CONVENTION, ON_OWN_TARGET};
-static const cg_rule_t out_of_tree_intrinsic = {"", INTRINSIC, ON_OWN_TARGET};
+const cg_construct_rule_t cg_asm_rule = {"", "inline", CG_REASON_INLINE_ASM, ON_OWN_TARGET};
+const cg_construct_rule_t cg_portable_asm_rule = {"", "inline", CG_REASON_INLINE_ASM,
+                                                  IF_COMPILES(asm_probe)};
+const cg_construct_rule_t cg_address_space_rule = {"", "address space", CG_REASON_ADDRESS_SPACE,
+                                                   .need = CG_NEEDS_ADDRESS_SPACE};
+static const cg_construct_rule_t numbered_convention = {"", CONVENTION, ON_OWN_TARGET};
+static const cg_construct_rule_t out_of_tree_intrinsic = {"", INTRINSIC, ON_OWN_TARGET};
 
 /* Whole words only: these go into a hash table. */
-static const cg_rule_t word_rules[] = {
+static const cg_construct_rule_t word_rules[] = {
     {NULL, TYPE, ON_OWNER(CG_TYPES)},
     {NULL, TYPE, ON_OWNER(CG_EXTENSION_TYPES)},
     {NULL, CONVENTION, ON_OWNER(CG_CONVENTIONS)},
@@ -160,7 +142,7 @@ enum {
     HARDWARE_LOOPS = 2,
     LOWERED_BY_OPT = 4
 };
-static const cg_rule_t symbol_rules[] = {
+static const cg_construct_rule_t symbol_rules[] = {
     {NULL, INTRINSIC, ON_OWNER(CG_INTRINSICS)},
     {NULL, INTRINSIC, ON_OWNER(CG_OTHER_INTRINSICS)},
     /* A backend makes these itself, for the CPUs that have such loops. */
@@ -197,14 +179,14 @@ static const cg_rule_t symbol_rules[] = {
     {NULL, EXCEPTIONS, ON_OWNER(CG_PERSONALITIES)},
 };
 
-static const cg_rule_t bundle_rules[] = {
+static const cg_construct_rule_t bundle_rules[] = {
     {NULL, FEATURE, ON_OWNER(CG_BUNDLES)},      {"clang.arc.attachedcall", FEATURE, ON_OWN_TARGET},
     {"kcfi", FEATURE, IF_COMPILES(kcfi_probe)}, {"deopt", FEATURE, IF_COMPILES(deopt_probe)},
     {"cfguardtarget", FEATURE, ON_WINDOWS},
 };
 
-static const cg_rule_t target_type_rules[] = {{NULL, TYPE, ON_OWNER(CG_TYPES)},
-                                              {"*", TYPE, ON_OWN_TARGET}};
+static const cg_construct_rule_t target_type_rules[] = {{NULL, TYPE, ON_OWNER(CG_TYPES)},
+                                                        {"*", TYPE, ON_OWN_TARGET}};
 
 static const char platform_attributes[] =
     "target-abi interrupt signal use-soft-float probe-stack stack-probe-size split-stack "
@@ -222,9 +204,9 @@ static const char platform_flags[] =
     "ptrauth* Objective-C* Swift* SDK* darwin.* "
     "function_return_thunk_extern indirect_branch_cs_prefix RtLibUseGOT DWARF64";
 
-static cg_construct_t look_up(const cg_rule_t *rules, size_t count, cg_span_t name)
+static cg_construct_t look_up(const cg_construct_rule_t *rules, size_t count, cg_span_t name)
 {
-    for (const cg_rule_t *rule = rules; rule < rules + count; rule++) {
+    for (const cg_construct_rule_t *rule = rules; rule < rules + count; rule++) {
         const cg_backend_t *owner = rule->names ? NULL : cg_backend_owning(rule->kind, name);
         if (owner || (rule->names && cg_span_in(name, rule->names)))
             return (cg_construct_t){rule, name, owner};
@@ -232,7 +214,7 @@ static cg_construct_t look_up(const cg_rule_t *rules, size_t count, cg_span_t na
     return (cg_construct_t){0};
 }
 
-static void add_words(GHashTable *words, const char *list, const cg_rule_t *rule,
+static void add_words(GHashTable *words, const char *list, const cg_construct_rule_t *rule,
                       const cg_backend_t *owner)
 {
     for (const char *end; list && *list; list = end + (*end == ' ')) {
@@ -246,7 +228,8 @@ static void add_words(GHashTable *words, const char *list, const cg_rule_t *rule
 static gpointer index_words(G_GNUC_UNUSED gpointer unused)
 {
     GHashTable *words = g_hash_table_new(cg_span_hash, cg_span_equal);
-    for (const cg_rule_t *rule = word_rules; rule < word_rules + G_N_ELEMENTS(word_rules); rule++) {
+    for (const cg_construct_rule_t *rule = word_rules; rule < word_rules + G_N_ELEMENTS(word_rules);
+         rule++) {
         add_words(words, rule->names, rule, NULL);
         for (const cg_backend_t *owner = cg_backends; !rule->names && owner->name; owner++)
             add_words(words, owner->owns[rule->kind], rule, owner);
@@ -288,7 +271,7 @@ cg_construct_t cg_construct_of_target_type(cg_span_t name)
 
 gboolean cg_construct_is_extension(cg_construct_t construct)
 {
-    const cg_rule_t *rule = construct.rule;
+    const cg_construct_rule_t *rule = construct.rule;
     if (construct.owner)
         return rule->reason == CG_REASON_INTRINSIC || rule->kind == CG_EXTENSION_TYPES;
     return rule && (rule == &out_of_tree_intrinsic || rule == &symbol_rules[HARDWARE_LOOPS] ||
@@ -315,8 +298,17 @@ gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t ke
 {
     if (!move->prober)
         return FALSE;
-    g_autofree char *module = probe_module(probe, keyword, move->to.backend);
-    return move->prober->compiles(move->prober, module, probe_symbol(probe));
+    const char *feature = probe == scalable_probe ? move->to.backend->scalable_feature : NULL;
+    g_auto(GStrv) pieces = g_strsplit(probe, "$", -1);
+    g_autofree char *word = cg_span_dup(keyword);
+    g_autofree char *module =
+        feature
+            ? g_strdup_printf("%sattributes #0 = { \"target-features\"=\"%s\" }\n", probe, feature)
+            : g_strjoinv(word, pieces);
+    /* A backend with no stack maps may print the pseudo instruction, or drop it, and report
+     * success. */
+    gboolean has_stack_map = strstr(probe, "@llvm.experimental.") || probe == deopt_probe;
+    return move->prober->compiles(move->prober, module, has_stack_map ? "__LLVM_StackMaps" : NULL);
 }
 
 /* llc compiles a module that names no target for the host. */
@@ -357,7 +349,7 @@ static gboolean has_address_space(const cg_move_t *move, cg_span_t digits)
 
 gboolean cg_construct_is_foreign(const cg_construct_t *construct, const cg_move_t *move)
 {
-    const cg_rule_t *rule = construct->rule;
+    const cg_construct_rule_t *rule = construct->rule;
     gboolean stays = move->from.backend == move->to.backend;
     gboolean has_plain_stack = !(move->to.backend->traits & CG_STACK_IN_SPACE_5);
     if (rule->need == CG_NEEDS_WINDOWS)

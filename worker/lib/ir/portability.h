@@ -25,11 +25,11 @@ typedef struct {
     cg_need_t need;
     const char *probe; /* a module that uses the construct, or NULL */
     cg_name_kind_t kind;
-} cg_rule_t;
+} cg_construct_rule_t;
 
 /* Something in a module that not every target has. */
 typedef struct {
-    const cg_rule_t *rule; /* NULL if any target should take it */
+    const cg_construct_rule_t *rule; /* NULL if any target should take it */
     cg_span_t text;
     const cg_backend_t *owner; /* or NULL */
 } cg_construct_t;
@@ -40,7 +40,7 @@ cg_construct_t cg_construct_of_symbol(cg_span_t name, const cg_backend_t *own);
 cg_construct_t cg_construct_of_bundle(cg_span_t name);
 cg_construct_t cg_construct_of_target_type(cg_span_t name);
 
-extern const cg_rule_t cg_asm_rule, cg_portable_asm_rule, cg_address_space_rule;
+extern const cg_construct_rule_t cg_asm_rule, cg_portable_asm_rule, cg_address_space_rule;
 
 /* Whether only some CPUs or features of a backend may have it. */
 gboolean cg_construct_is_extension(cg_construct_t construct);
@@ -62,7 +62,7 @@ gboolean cg_move_changes_architecture(const cg_move_t *move);
 
 extern const char cg_stack_protector_probe[], cg_vector_unit_probe[];
 
-/* Whether MOVE's target compiles PROBE, written for KEYWORD. */
+/* Whether MOVE's target compiles PROBE, with KEYWORD in place of each "$". */
 gboolean cg_move_supports(const cg_move_t *move, const char *probe, cg_span_t keyword);
 
 gboolean cg_construct_is_foreign(const cg_construct_t *construct, const cg_move_t *move);

@@ -22,7 +22,7 @@ static gboolean is_own_name(const cg_entity_t *entity, const cg_construct_t *con
 
 /* Using a function with foreign code inside is harmless; using a foreign type or intrinsic is not.
  * Returns whether a type became foreign, so that its users need another round. */
-static gboolean spread(const cg_ir_t *ir, const cg_construct_t **picked)
+static gboolean mark_users(const cg_ir_t *ir, const cg_construct_t **picked)
 {
     gboolean changed_type = FALSE;
     for (guint i = 0; i < ir->count; i++) {
@@ -55,7 +55,7 @@ static const cg_construct_t **find_constructs(const cg_ir_t *ir, const cg_move_t
         }
     }
     while (any)
-        any = spread(ir, picked);
+        any = mark_users(ir, picked);
     return picked;
 }
 
@@ -281,25 +281,24 @@ static void rewrite_module_flags(cg_edits_t *edits, const cg_ir_t *ir)
 }
 
 typedef enum {
-    KEPT,
-    DECLARED, /* loses its definition, if it has one */
-    REMOVED,
-} fate_t;
+    KEEP,
+    DECLARE, /* loses its definition, if it has one */
+    REMOVE,
+} action_t;
 
 typedef struct {
     const cg_ir_t *ir;
     const cg_fit_request_t *request;
     cg_move_t move;
-    const cg_construct_t **foreign; /* by entity */
-    const cg_construct_t *
-        *scalable; /* by entity; NULL unless the target needs a feature for them */
-    fate_t *fates; /* by entity */
+    const cg_construct_t **foreign;  /* by entity */
+    const cg_construct_t **scalable; /* by entity; NULL unless they need a feature */
+    action_t *actions;               /* by entity */
     cg_edits_t *edits;
     gboolean optsize, minsize;
     gboolean changes_architecture, changes_format, drops_comdats;
-    gboolean pins; /* functions whose address is taken stay in address space 0 */
+    gboolean pins_functions; /* functions whose address is taken stay in address space 0 */
     gboolean moves_allocas;
-} fitter_t;
+} retargeting_t;
 
 static gboolean is_global(const cg_entity_t *entity)
 {
@@ -307,9 +306,9 @@ static gboolean is_global(const cg_entity_t *entity)
            entity->kind == CG_ENTITY_ALIAS;
 }
 
-static fate_t fate_of(const fitter_t *fitter, const cg_entity_t *entity)
+static action_t action_for(const retargeting_t *state, const cg_entity_t *entity)
 {
-    return fitter->fates[cg_ir_index(fitter->ir, entity)];
+    return state->actions[cg_ir_index(state->ir, entity)];
 }
 
 static gboolean is_scalable(const cg_construct_t *construct, G_GNUC_UNUSED const cg_move_t *move)
@@ -323,35 +322,35 @@ static gboolean is_extension(const cg_construct_t *construct, const cg_move_t *m
     return cg_construct_is_extension(*construct) && !is_scalable(construct, move);
 }
 
-static gboolean keeps_own_cpu(const fitter_t *fitter, const cg_entity_t *function)
+static gboolean keeps_own_cpu(const retargeting_t *state, const cg_entity_t *function)
 {
     const cg_entity_t *group = function->attributes;
-    return cg_ir_names_cpu(group) && !fitter->changes_architecture &&
-           (cg_span_length(group->features) || !has_foreign_cpu(group, &fitter->move));
+    return cg_ir_names_cpu(group) && !state->changes_architecture &&
+           (cg_span_length(group->features) || !has_foreign_cpu(group, &state->move));
 }
 
-static void mark_extensions_foreign(fitter_t *fitter)
+static void mark_extensions_foreign(retargeting_t *state)
 {
-    const cg_ir_t *ir = fitter->ir;
-    g_autofree const cg_construct_t **used = find_constructs(ir, &fitter->move, is_extension);
+    const cg_ir_t *ir = state->ir;
+    g_autofree const cg_construct_t **used = find_constructs(ir, &state->move, is_extension);
     for (guint i = 0; i < ir->count; i++) {
-        if (!fitter->foreign[i] && !keeps_own_cpu(fitter, &ir->entities[i]))
-            fitter->foreign[i] = used[i];
+        if (!state->foreign[i] && !keeps_own_cpu(state, &ir->entities[i]))
+            state->foreign[i] = used[i];
     }
 }
 
 /* An alias must point to a definition. */
-static gboolean drop_dangling_aliases(fitter_t *fitter)
+static gboolean drop_dangling_aliases(retargeting_t *state)
 {
-    const cg_ir_t *ir = fitter->ir;
+    const cg_ir_t *ir = state->ir;
     gboolean changed = FALSE;
     for (guint i = 0; i < ir->count; i++) {
         const cg_entity_t *alias = &ir->entities[i];
         if (alias->kind != CG_ENTITY_ALIAS)
             continue;
         for (guint use = alias->uses.first; use < alias->uses.end; use++) {
-            if (fitter->fates[i] == KEPT && fate_of(fitter, ir->uses->pdata[use]) != KEPT) {
-                fitter->fates[i] = DECLARED;
+            if (state->actions[i] == KEEP && action_for(state, ir->uses->pdata[use]) != KEEP) {
+                state->actions[i] = DECLARE;
                 changed = TRUE;
             }
         }
@@ -361,54 +360,54 @@ static gboolean drop_dangling_aliases(fitter_t *fitter)
 
 /* Some backends trip over a foreign declaration even if nothing uses it. Unnamed globals are
  * numbered without gaps, so they stay. */
-static void remove_unused(fitter_t *fitter)
+static void remove_unused(retargeting_t *state)
 {
-    const cg_ir_t *ir = fitter->ir;
+    const cg_ir_t *ir = state->ir;
     g_autofree gboolean *used = g_new0(gboolean, ir->count + 1);
     for (guint i = 0; i < ir->count; i++) {
         const cg_range_t *uses = &ir->entities[i].uses;
-        for (guint use = uses->first; fitter->fates[i] == KEPT && use < uses->end; use++)
+        for (guint use = uses->first; state->actions[i] == KEEP && use < uses->end; use++)
             used[cg_ir_index(ir, ir->uses->pdata[use])] = TRUE;
     }
     for (guint i = 0; i < ir->count; i++) {
         cg_span_t name = ir->entities[i].name;
         gboolean is_numbered = cg_span_length(name) > 1 && g_ascii_isdigit(name.start[1]);
-        if (fitter->fates[i] == DECLARED && fitter->foreign[i] && !used[i] && !is_numbered)
-            fitter->fates[i] = REMOVED;
+        if (state->actions[i] == DECLARE && state->foreign[i] && !used[i] && !is_numbered)
+            state->actions[i] = REMOVE;
     }
 }
 
 /* Returns whether any definition goes. */
-static gboolean decide_fates(fitter_t *fitter)
+static gboolean choose_actions(retargeting_t *state)
 {
-    const cg_ir_t *ir = fitter->ir;
-    const char *only = fitter->request->only;
+    const cg_ir_t *ir = state->ir;
+    const char *only = state->request->only;
     const cg_entity_t *kept = only ? cg_ir_function(ir, only) : NULL;
     gboolean any = FALSE;
     for (guint i = 0; i < ir->count; i++) {
         const cg_entity_t *entity = &ir->entities[i];
         gboolean is_unwanted = only && entity->kind == CG_ENTITY_FUNCTION && entity != kept;
         if (is_unwanted ||
-            (fitter->foreign[i] && (is_global(entity) || entity->kind == CG_ENTITY_ASM))) {
-            fitter->fates[i] = is_global(entity) ? DECLARED : REMOVED;
+            (state->foreign[i] && (is_global(entity) || entity->kind == CG_ENTITY_ASM))) {
+            state->actions[i] = is_global(entity) ? DECLARE : REMOVE;
             any |= entity->is_defined;
         }
     }
-    for (const char *const *name = fitter->request->without; name && *name; name++) {
+    for (const char *const *name = state->request->without; name && *name; name++) {
         const cg_entity_t *function = cg_ir_function(ir, *name);
         if (function && function->is_defined) {
-            fitter->fates[cg_ir_index(ir, function)] = DECLARED;
+            state->actions[cg_ir_index(ir, function)] = DECLARE;
             any = TRUE;
         }
     }
-    while (any && drop_dangling_aliases(fitter))
+    while (any && drop_dangling_aliases(state))
         continue;
-    remove_unused(fitter);
+    remove_unused(state);
     return any;
 }
 
 /* A module whose functions are all gone is not worth a job for its variables alone. */
-static cg_fit_t count_losses(const fitter_t *fitter)
+static cg_fit_t count_losses(const retargeting_t *state)
 {
     cg_fit_t fit = {0};
     guint functions[CG_REASONS] = {0};
@@ -416,17 +415,17 @@ static cg_fit_t count_losses(const fitter_t *fitter)
     gboolean lost_function = FALSE;
     gboolean kept_function = FALSE;
     gboolean kept_other = FALSE;
-    for (guint i = 0; i < fitter->ir->count; i++) {
-        const cg_entity_t *entity = &fitter->ir->entities[i];
+    for (guint i = 0; i < state->ir->count; i++) {
+        const cg_entity_t *entity = &state->ir->entities[i];
         gboolean is_function = entity->kind == CG_ENTITY_FUNCTION;
-        if (fitter->fates[i] == KEPT) {
+        if (state->actions[i] == KEEP) {
             *(is_function ? &kept_function : &kept_other) |= entity->is_emitted;
             continue;
         }
         lost_function |= is_function && entity->is_defined;
-        if (!fitter->foreign[i] || !entity->is_defined)
+        if (!state->foreign[i] || !entity->is_defined)
             continue;
-        any_reason = fitter->foreign[i]->rule->reason;
+        any_reason = state->foreign[i]->rule->reason;
         fit.dropped += is_function;
         if (is_function && ++functions[any_reason] > functions[fit.reason])
             fit.reason = any_reason;
@@ -437,161 +436,162 @@ static cg_fit_t count_losses(const fitter_t *fitter)
     return fit;
 }
 
-static gboolean is_pinned(const fitter_t *fitter, const cg_entity_t *function)
+static gboolean is_pinned(const retargeting_t *state, const cg_entity_t *function)
 {
-    return fitter->pins && function->address_taken && !function->has_address_space &&
+    return state->pins_functions && function->address_taken && !function->has_address_space &&
            !cg_span_starts(function->name, "@llvm.");
 }
 
-static gboolean is_removed(const fitter_t *fitter, const cg_entity_t *entity, cg_edit_kind_t kind)
+static gboolean is_removed(const retargeting_t *state, const cg_entity_t *entity,
+                           cg_edit_kind_t kind)
 {
-    const cg_move_t *move = &fitter->move;
+    const cg_move_t *move = &state->move;
     switch (kind) {
     case CG_EDIT_CPU:
         return has_foreign_cpu(entity, move);
     case CG_EDIT_FEATURES:
         /* Features stay where they keep their meaning, since intrinsics need them. */
-        return fitter->changes_architecture && !(move->from.backend == move->to.backend &&
-                                                 (move->to.backend->traits & CG_COMMON_FEATURES));
+        return state->changes_architecture && !(move->from.backend == move->to.backend &&
+                                                (move->to.backend->traits & CG_COMMON_FEATURES));
     case CG_EDIT_PLATFORM:
-        return fitter->changes_architecture;
+        return state->changes_architecture;
     case CG_EDIT_STACK_GUARD:
-        return fitter->changes_architecture &&
+        return state->changes_architecture &&
                !cg_move_supports(move, cg_stack_protector_probe, cg_span_of(""));
     case CG_EDIT_OPTNONE:
-        return fitter->request->drops_optnone;
+        return state->request->drops_optnone;
     case CG_EDIT_FORMAT:
-        return fitter->changes_format;
+        return state->changes_format;
+    case CG_EDIT_COMDAT:
+        return state->drops_comdats;
     case CG_EDIT_PROGRAM_SPACE:
         return move->leaves_program_space;
     case CG_EDIT_LIFETIME:
         /* LLVM 22 wants the alloca itself here, not its cast. */
-        return fitter->moves_allocas;
+        return state->moves_allocas;
     default:
         return FALSE;
     }
 }
 
-static void edit_points(fitter_t *fitter, const cg_entity_t *entity)
+static void edit_points(retargeting_t *state, const cg_entity_t *entity)
 {
-    const cg_edit_point_t *points = (const cg_edit_point_t *)fitter->ir->points->data;
+    const cg_edit_point_t *points = (const cg_edit_point_t *)state->ir->points->data;
     guint removed = 0;
     for (guint i = entity->points.first; i < entity->points.end; i++) {
         const cg_edit_point_t *point = &points[i];
         const cg_entity_t *function = point->function;
         if (point->kind == CG_EDIT_CALL) {
-            if (fitter->pins &&
-                (!function || function->kind != CG_ENTITY_FUNCTION || is_pinned(fitter, function)))
-                cg_edits_insert(fitter->edits, point->text.start, "addrspace(0) ");
+            if (state->pins_functions &&
+                (!function || function->kind != CG_ENTITY_FUNCTION || is_pinned(state, function)))
+                cg_edits_insert(state->edits, point->text.start, "addrspace(0) ");
         } else if (point->kind == CG_EDIT_BLOCK_ADDRESS) {
-            if (fate_of(fitter, function) != KEPT)
-                cg_edits_replace(fitter->edits, point->text, "null");
+            if (action_for(state, function) != KEEP)
+                cg_edits_replace(state->edits, point->text, "null");
         } else if (point->kind == CG_EDIT_ALLOCA) {
-            if (fitter->moves_allocas)
-                rewrite_alloca(fitter->edits, fitter->ir, point->text);
+            if (state->moves_allocas)
+                rewrite_alloca(state->edits, state->ir, point->text);
         } else if (point->kind == CG_EDIT_PATCH_BYTES) {
-            if (fitter->changes_architecture)
-                rewrite_patch_bytes(fitter->edits, point->text);
-        } else if (point->kind == CG_EDIT_COMDAT
-                       ? fitter->drops_comdats
-                       : fitter->request->retarget && is_removed(fitter, entity, point->kind)) {
-            cg_edits_remove(fitter->edits, point->text);
+            if (state->changes_architecture)
+                rewrite_patch_bytes(state->edits, point->text);
+        } else if ((state->request->retarget || point->kind == CG_EDIT_COMDAT) &&
+                   is_removed(state, entity, point->kind)) {
+            cg_edits_remove(state->edits, point->text);
             removed++;
         }
     }
     /* LLVM rejects an empty attribute group, but accepts a reference to a missing one. */
     if (entity->kind == CG_ENTITY_ATTRIBUTES && removed == entity->count)
-        cg_edits_remove(fitter->edits, entity->text);
+        cg_edits_remove(state->edits, entity->text);
 }
 
 /* The attribute replaces the target's features. A module of the same backend may need those, so
  * they are repeated, and a target that has a vector unit is left as it is. */
-static void add_vector_unit(fitter_t *fitter, const cg_entity_t *function)
+static void add_vector_unit(retargeting_t *state, const cg_entity_t *function)
 {
-    const cg_move_t *move = &fitter->move;
+    const cg_move_t *move = &state->move;
     gboolean stays = move->from.backend == move->to.backend;
-    const char *features = stays && fitter->request->features ? fitter->request->features : "";
-    if (stays && ((fitter->request->is_intended && *features) ||
+    const char *features = stays && state->request->features ? state->request->features : "";
+    if (stays && ((state->request->is_intended && *features) ||
                   cg_move_supports(move, cg_vector_unit_probe, cg_span_of(""))))
         return;
-    cg_edits_replace(fitter->edits, (cg_span_t){function->attributes_at, function->attributes_at},
+    cg_edits_replace(state->edits, (cg_span_t){function->attributes_at, function->attributes_at},
                      " \"target-features\"=\"%s%s%s\"", features, *features ? "," : "",
                      move->to.backend->scalable_feature);
 }
 
-static void add_attributes(fitter_t *fitter, const cg_entity_t *function)
+static void add_attributes(retargeting_t *state, const cg_entity_t *function)
 {
     static const cg_entity_t no_attributes;
     const cg_entity_t *has = function->attributes ? function->attributes : &no_attributes;
-    if (fitter->minsize && !has->minsize && !has->forbids_size)
-        cg_edits_insert(fitter->edits, function->attributes_at, " minsize");
-    if (fitter->optsize && !has->optsize && !has->forbids_size)
-        cg_edits_insert(fitter->edits, function->attributes_at, " optsize");
-    if (fitter->scalable && fitter->scalable[cg_ir_index(fitter->ir, function)] &&
-        !keeps_own_cpu(fitter, function))
-        add_vector_unit(fitter, function);
+    if (state->minsize && !has->minsize && !has->forbids_size)
+        cg_edits_insert(state->edits, function->attributes_at, " minsize");
+    if (state->optsize && !has->optsize && !has->forbids_size)
+        cg_edits_insert(state->edits, function->attributes_at, " optsize");
+    if (state->scalable && state->scalable[cg_ir_index(state->ir, function)] &&
+        !keeps_own_cpu(state, function))
+        add_vector_unit(state, function);
 }
 
-static void edit_entity(fitter_t *fitter, const cg_entity_t *entity)
+static void edit_entity(retargeting_t *state, const cg_entity_t *entity)
 {
-    fate_t fate = fate_of(fitter, entity);
+    action_t action = action_for(state, entity);
     /* These lists would have to be in the program address space. Their functions stay. */
-    if (fate == REMOVED ||
-        (fitter->pins && cg_span_in(entity->name, "@llvm.global_ctors @llvm.global_dtors"))) {
-        cg_edits_remove(fitter->edits, entity->text);
+    if (action == REMOVE || (state->pins_functions &&
+                             cg_span_in(entity->name, "@llvm.global_ctors @llvm.global_dtors"))) {
+        cg_edits_remove(state->edits, entity->text);
         return;
     }
-    if (entity->kind == CG_ENTITY_FUNCTION && is_pinned(fitter, entity))
-        cg_edits_insert(fitter->edits, entity->attributes_at, " addrspace(0)");
-    if (entity->kind == CG_ENTITY_FUNCTION && entity->is_defined && fate == KEPT)
-        add_attributes(fitter, entity);
-    if (fate == DECLARED && entity->is_defined)
-        rewrite_as_declaration(fitter->edits, entity, fitter->pins);
-    edit_points(fitter, entity);
+    if (entity->kind == CG_ENTITY_FUNCTION && is_pinned(state, entity))
+        cg_edits_insert(state->edits, entity->attributes_at, " addrspace(0)");
+    if (entity->kind == CG_ENTITY_FUNCTION && entity->is_defined && action == KEEP)
+        add_attributes(state, entity);
+    if (action == DECLARE && entity->is_defined)
+        rewrite_as_declaration(state->edits, entity, state->pins_functions);
+    edit_points(state, entity);
 }
 
 /* llc overrides both lines, but a reproducer should not name a target that it no longer fits. */
-static void replace_target_lines(fitter_t *fitter)
+static void replace_target_lines(retargeting_t *state)
 {
-    for (guint i = 0; i < fitter->ir->count; i++) {
-        const cg_entity_t *entity = &fitter->ir->entities[i];
+    for (guint i = 0; i < state->ir->count; i++) {
+        const cg_entity_t *entity = &state->ir->entities[i];
         if (entity->kind == CG_ENTITY_TARGET && cg_span_starts(entity->text, "target triple"))
-            cg_edits_replace(fitter->edits, entity->text, "target triple = \"%s\"\n",
-                             fitter->request->triple);
+            cg_edits_replace(state->edits, entity->text, "target triple = \"%s\"\n",
+                             state->request->triple);
         else if (entity->kind == CG_ENTITY_TARGET)
-            cg_edits_remove(fitter->edits, entity->text);
+            cg_edits_remove(state->edits, entity->text);
     }
 }
 
-static GBytes *edit(fitter_t *fitter, gboolean loses_code)
+static GBytes *edit(retargeting_t *state, gboolean loses_code)
 {
-    const cg_move_t *move = &fitter->move;
-    gboolean retarget = fitter->request->retarget;
+    const cg_move_t *move = &state->move;
+    gboolean retarget = state->request->retarget;
     gboolean changes_backend = retarget && move->from.backend != move->to.backend;
-    fitter->changes_format = retarget && move->from.format != move->to.format;
+    state->changes_format = retarget && move->from.format != move->to.format;
     /* In COFF a comdat needs the definition that gives it its name. */
-    fitter->drops_comdats =
-        fitter->changes_format || (loses_code && move->to.format == CG_OBJECT_COFF);
-    /* Bitcode states address space 0, where its printed text would mean the program address space.
-     */
-    fitter->pins =
-        (move->to.backend->traits & CG_CODE_IN_SPACE_1) && !fitter->ir->has_program_space;
-    fitter->moves_allocas = changes_backend && (move->to.backend->traits & CG_STACK_IN_SPACE_5);
-    g_autofree const cg_construct_t **scalable = fitter->scalable =
+    state->drops_comdats =
+        state->changes_format || (loses_code && move->to.format == CG_OBJECT_COFF);
+    /* Where bitcode states address space 0, its printed text means the program address space. */
+    state->pins_functions =
+        (move->to.backend->traits & CG_CODE_IN_SPACE_1) && !state->ir->has_program_space;
+    state->moves_allocas = changes_backend && (move->to.backend->traits & CG_STACK_IN_SPACE_5);
+    g_autofree const cg_construct_t **scalable = state->scalable =
         retarget && move->to.backend->scalable_feature
-            ? find_constructs(fitter->ir, move, is_scalable)
+            ? find_constructs(state->ir, move, is_scalable)
             : NULL;
-    g_autoptr(cg_edits_t) edits = fitter->edits = cg_edits_new(fitter->ir->text);
+    g_autoptr(cg_edits_t) edits = state->edits = cg_edits_new(state->ir->text);
 
-    for (guint i = 0; i < fitter->ir->count; i++)
-        edit_entity(fitter, &fitter->ir->entities[i]);
-    if (fitter->changes_architecture || fitter->changes_format)
-        rewrite_module_flags(edits, fitter->ir);
-    const char *layout = fitter->request->layout;
+    for (guint i = 0; i < state->ir->count; i++)
+        edit_entity(state, &state->ir->entities[i]);
+    if (state->changes_architecture || state->changes_format)
+        rewrite_module_flags(edits, state->ir);
+    const char *layout = state->request->layout;
     if (!cg_edits_any(edits) && !layout)
         return NULL;
     if (changes_backend || layout)
-        replace_target_lines(fitter);
+        replace_target_lines(state);
     GString *text = cg_edits_apply(edits);
     g_autofree char *line = layout ? g_strdup_printf("target datalayout = \"%s\"\n", layout) : NULL;
     return g_string_free_to_bytes(line ? g_string_prepend(text, line) : text);
@@ -599,28 +599,28 @@ static GBytes *edit(fitter_t *fitter, gboolean loses_code)
 
 cg_fit_t cg_ir_fit(const cg_ir_t *ir, const cg_fit_request_t *request)
 {
-    fitter_t fitter = {
+    retargeting_t state = {
         .ir = ir, .request = request, .move = move_to(ir, request->triple, request->prober)};
-    fitter.move.is_strict = request->is_strict;
+    state.move.is_strict = request->is_strict;
     if (request->is_intended) {
-        fitter.move.from = fitter.move.to;
-        fitter.move.leaves_program_space = FALSE;
+        state.move.from = state.move.to;
+        state.move.leaves_program_space = FALSE;
     }
-    fitter.changes_architecture = request->retarget && cg_move_changes_architecture(&fitter.move);
-    fitter.minsize = !g_strcmp0(request->opt, "z");
-    fitter.optsize = fitter.minsize || !g_strcmp0(request->opt, "s");
-    if (!request->retarget && !fitter.optsize && !request->only &&
+    state.changes_architecture = request->retarget && cg_move_changes_architecture(&state.move);
+    state.minsize = !g_strcmp0(request->opt, "z");
+    state.optsize = state.minsize || !g_strcmp0(request->opt, "s");
+    if (!request->retarget && !state.optsize && !request->only &&
         !(request->without && *request->without))
         return (cg_fit_t){0};
-    g_autofree const cg_construct_t **foreign = fitter.foreign =
-        request->retarget ? find_constructs(ir, &fitter.move, cg_construct_is_foreign)
+    g_autofree const cg_construct_t **foreign = state.foreign =
+        request->retarget ? find_constructs(ir, &state.move, cg_construct_is_foreign)
                           : g_new0(const cg_construct_t *, ir->count + 1);
     if (request->lacks_extensions)
-        mark_extensions_foreign(&fitter);
-    g_autofree fate_t *fates = fitter.fates = g_new0(fate_t, ir->count + 1);
-    gboolean loses_code = decide_fates(&fitter);
-    cg_fit_t fit = loses_code ? count_losses(&fitter) : (cg_fit_t){0};
+        mark_extensions_foreign(&state);
+    g_autofree action_t *actions = state.actions = g_new0(action_t, ir->count + 1);
+    gboolean loses_code = choose_actions(&state);
+    cg_fit_t fit = loses_code ? count_losses(&state) : (cg_fit_t){0};
     if (!fit.skip)
-        fit.text = edit(&fitter, loses_code);
+        fit.text = edit(&state, loses_code);
     return fit;
 }

@@ -2,7 +2,6 @@
 
 #include "proto/base/each.h"
 #include "proto/base/pattern.h"
-#include "proto/base/text.h"
 #include "worker/lib/ir/lexer.h"
 #include "worker/lib/ir/operations.h"
 

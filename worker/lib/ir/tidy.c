@@ -14,7 +14,7 @@ enum {
 };
 
 /* What a crash seldom needs. Of two overlapping rules, the wider comes first. */
-static cg_rewrite_t clutter[] = {
+static cg_rewrite_t removable_details[] = {
     {CG_PATTERN("(?m)" OUTSIDE_STRINGS(DEBUG_LINES "|,? ![a-zA-Z][\\w.]* !\\d+|^![a-zA-Z].*\\n")),
      ""},
     [DEBUG_INFO] = {CG_PATTERN(
@@ -38,9 +38,9 @@ static cg_rewrite_t clutter[] = {
 
 char *cg_tidy_strip(const char *module, guint kind)
 {
-    if (kind >= G_N_ELEMENTS(clutter))
+    if (kind >= G_N_ELEMENTS(removable_details))
         return NULL;
-    return cg_rewrite(&clutter[kind], 1, module);
+    return cg_rewrite(&removable_details[kind], 1, module);
 }
 
 char *cg_tidy_debug_info(const char *module)
@@ -148,13 +148,13 @@ char *cg_tidy_unused(const char *module)
     g_autoptr(GArray) used = g_array_new(FALSE, FALSE, sizeof(cg_span_t));
     g_autoptr(GHashTable) unused = g_hash_table_new_full(cg_span_hash, cg_span_equal, NULL, g_free);
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
-        cg_entity_t line = cg_entity_of_line(cg_lex_line(&rest));
-        if (is_removable(&line)) {
+        cg_entity_t entity = cg_next_entity(&rest);
+        if (is_removable(&entity)) {
             cg_entity_t *copy = g_new(cg_entity_t, 1);
-            *copy = line;
+            *copy = entity;
             g_hash_table_replace(unused, &copy->name, copy);
         } else {
-            g_array_append_val(used, line.text);
+            g_array_append_val(used, entity.text);
         }
     }
     for (guint i = 0; i < used->len; i++) {
@@ -214,7 +214,7 @@ char *cg_tidy_global_names(const char *module)
     guint variables = 0;
     guint types = 0;
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
-        cg_entity_t entity = cg_entity_of_line(cg_lex_line(&rest));
+        cg_entity_t entity = cg_next_entity(&rest);
         cg_token_t name = cg_lex_peek(entity.name);
         gboolean is_function = entity.kind == CG_ENTITY_FUNCTION;
         if (name.kind == '%')
@@ -245,20 +245,21 @@ static guint name_arguments(GHashTable *names, cg_span_t list)
     return numbered;
 }
 
-/* Takes the body from REST. The entry block gets a label only if there are other blocks. */
-static void rename_in_function(cg_edits_t *edits, const cg_entity_t *function, cg_span_t *rest)
+/* The entry block gets a label only if there are other blocks. */
+static void rename_in_function(cg_edits_t *edits, const cg_entity_t *function)
 {
     g_autoptr(GHashTable) names = new_names();
+    cg_span_t body = function->body;
     guint numbered = name_arguments(names, (cg_span_t){function->name.end, function->text.end});
-    cg_token_t entry = cg_lex_peek(*rest);
+    cg_token_t entry = cg_lex_peek(body);
     gboolean has_label = entry.kind == CG_TOKEN_LABEL;
     g_hash_table_insert(names, has_label ? key_of(entry) : g_strdup_printf("%%%u", numbered),
                         g_strdup("%entry"));
-    cg_span_t label = has_label ? cg_lex_line(rest) : (cg_span_t){rest->start, rest->start};
+    cg_span_t label = has_label ? cg_lex_line(&body) : (cg_span_t){body.start, body.start};
     guint blocks = 1;
     guint values = 0;
-    while (rest->start < rest->end && *rest->start != '}') {
-        cg_span_t line = cg_lex_line(rest);
+    while (body.start < body.end) {
+        cg_span_t line = cg_lex_line(&body);
         cg_token_t token = cg_lex(&line);
         if (token.kind == CG_TOKEN_LABEL)
             give_name(names, token, "%bb", &blocks);
@@ -266,16 +267,16 @@ static void rename_in_function(cg_edits_t *edits, const cg_entity_t *function, c
             give_name(names, token, "%v", &values);
     }
     cg_edits_replace(edits, label, "%s", blocks > 1 ? "entry:\n" : "");
-    apply_names(edits, (cg_span_t){function->text.start, rest->start}, names);
+    apply_names(edits, function->text, names);
 }
 
 char *cg_tidy_local_names(const char *module)
 {
     g_autoptr(cg_edits_t) edits = cg_edits_new(cg_span_of(module));
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
-        cg_entity_t entity = cg_entity_of_line(cg_lex_line(&rest));
+        cg_entity_t entity = cg_next_entity(&rest);
         if (entity.kind == CG_ENTITY_FUNCTION && entity.is_defined)
-            rename_in_function(edits, &entity, &rest);
+            rename_in_function(edits, &entity);
     }
     return g_string_free(cg_edits_apply(edits), FALSE);
 }
@@ -287,13 +288,12 @@ char *cg_tidy_local_names(const char *module)
     "(?:undef|poison|null|zeroinitializer|true|false|(?:-|f)?\\d[\\w.+-]*|"                        \
     "[+-](?:inf|[qs]?nan(?:\\(\\w+\\))?))(?=[,)\\n]| to )"
 
-/* A walk through the possible changes, which makes only one. */
+/* Goes through the changes that could keep code live, and makes one of them. */
 typedef struct {
     cg_edits_t *edits;
     guint to_pass;    /* how many changes come before that one */
     const char *name; /* for a new argument */
     cg_entity_t function;
-    cg_span_t body;
 } walk_t;
 
 static gboolean is_chosen(walk_t *walk)
@@ -339,9 +339,9 @@ static void add_argument(walk_t *walk, cg_span_t type)
                      is_variadic ? ", " : "");
 }
 
-/* Any constant goes from an instruction that has no variable, since that would be folded. So do
- * the zeros and ones that llvm-reduce puts into arithmetic. Elsewhere only undefined values do,
- * except where they are the usual way to write it. */
+/* Constants become arguments: any in an instruction that has no variable, since that would be
+ * folded, and the zeros and ones that llvm-reduce puts into arithmetic. Elsewhere only undefined
+ * values do, except where they are the usual way to write the instruction. */
 static void replace_constants(walk_t *walk, cg_span_t instruction)
 {
     static cg_pattern_t operand =
@@ -410,20 +410,20 @@ static cg_span_t result_type(cg_span_t instruction)
 static gboolean is_used(const walk_t *walk, cg_span_t name)
 {
     guint mentions = 0;
-    cg_span_t rest = walk->body;
+    cg_span_t rest = walk->function.body;
     for (cg_token_t token; mentions < 2 && (token = cg_lex_to(&rest, '%')).kind;)
         mentions += cg_span_equal(&token.text, &name);
     return mentions > 1;
 }
 
-/* Returns it if the function ends by returning nothing of worth, or else stores it. */
+/* The unused result NAME is returned if the function returns only a constant, or else stored. */
 static void use_result(walk_t *walk, cg_span_t name, cg_span_t instruction)
 {
     static cg_pattern_t idle_return = CG_PATTERN("  ret (?<type>void|[^%\\n]*)\\n\\z");
     if (cg_edits_any(walk->edits) || is_used(walk, name))
         return;
     cg_span_t type = result_type(instruction);
-    cg_span_t returned = find_type(&idle_return, walk->body);
+    cg_span_t returned = find_type(&idle_return, walk->function.body);
     if (cg_span_length(returned) && is_chosen(walk)) {
         cg_edits_replace(walk->edits, return_type(walk), "%.*s", CG_SPAN_ARGUMENTS(type));
         cg_edits_replace(walk->edits, returned, "%.*s %.*s", CG_SPAN_ARGUMENTS(type),
@@ -437,15 +437,10 @@ static void use_result(walk_t *walk, cg_span_t name, cg_span_t instruction)
     }
 }
 
-/* Takes the body from REST. */
-static void walk_function(walk_t *walk, cg_span_t *rest)
+static void walk_function(walk_t *walk)
 {
-    walk->body.start = rest->start;
-    while (rest->start < rest->end && *rest->start != '}')
-        cg_lex_line(rest);
-    walk->body.end = rest->start;
     for (int uses_results = 0; uses_results < 2; uses_results++) {
-        for (cg_span_t lines = walk->body; lines.start < lines.end;) {
+        for (cg_span_t lines = walk->function.body; lines.start < lines.end;) {
             cg_span_t instruction = cg_lex_line(&lines);
             cg_token_t result = cg_lex_peek(instruction);
             if (result.kind == '%')
@@ -466,9 +461,8 @@ char *cg_tidy_keep_live(const char *module, guint change)
     g_autofree char *name = g_strdup_printf("%%new.%x", g_str_hash(module));
     walk_t walk = {.edits = edits, .to_pass = change, .name = name};
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
-        walk.function = cg_entity_of_line(cg_lex_line(&rest));
-        if (walk.function.kind == CG_ENTITY_FUNCTION && walk.function.is_defined)
-            walk_function(&walk, &rest);
+        walk.function = cg_next_entity(&rest);
+        walk_function(&walk);
     }
     return cg_edits_any(edits) ? g_string_free(cg_edits_apply(edits), FALSE) : NULL;
 }

@@ -38,24 +38,24 @@ static cg_pattern_t definition = CG_PATTERN("^\\s*(%\\{[\\w:-]+\\})\\s*=\\s*(.*)
 /* Both branches of lit's "%if feature %{ ... %} %else %{ ... %}" are taken. */
 static cg_rewrite_t conditional = {CG_PATTERN("%if\\s[^%]*%\\{|%else\\s*%\\{|%\\}"), ";"};
 
-struct reading {
+struct parser {
     GArray *directives;
     GPtrArray *names, *values; /* lit's substitutions, oldest first */
 };
 
-static void define(struct reading *reading, const char *line)
+static void define(struct parser *parser, const char *line)
 {
     g_autoptr(GMatchInfo) match = cg_pattern_match(&definition, line);
     if (!match)
         return;
     g_autofree char *name = g_match_info_fetch(match, 1);
     guint at = 0;
-    if (g_ptr_array_find_with_equal_func(reading->names, name, g_str_equal, &at)) {
-        g_free(reading->values->pdata[at]);
-        reading->values->pdata[at] = g_match_info_fetch(match, 2);
-    } else if (reading->names->len < DEFINITIONS_MAX) {
-        g_ptr_array_add(reading->names, g_steal_pointer(&name));
-        g_ptr_array_add(reading->values, g_match_info_fetch(match, 2));
+    if (g_ptr_array_find_with_equal_func(parser->names, name, g_str_equal, &at)) {
+        g_free(parser->values->pdata[at]);
+        parser->values->pdata[at] = g_match_info_fetch(match, 2);
+    } else if (parser->names->len < DEFINITIONS_MAX) {
+        g_ptr_array_add(parser->names, g_steal_pointer(&name));
+        g_ptr_array_add(parser->values, g_match_info_fetch(match, 2));
     }
 }
 
@@ -68,22 +68,22 @@ static void substitute(GString *line, const char *name, const char *value)
     }
 }
 
-static char *expand(const struct reading *reading, GString *line)
+static char *expand(const struct parser *parser, GString *line)
 {
-    for (guint i = reading->names->len; i-- > 0;)
-        substitute(line, reading->names->pdata[i], reading->values->pdata[i]);
+    for (guint i = parser->names->len; i-- > 0;)
+        substitute(line, parser->names->pdata[i], parser->values->pdata[i]);
     g_autofree char *valid = g_utf8_make_valid(line->str, -1);
     return cg_rewrite(&conditional, g_str_has_prefix(g_strchug(valid), "%if") ? 1 : 0, valid);
 }
 
-static void add(struct reading *reading, const char *keyword, GString *line)
+static void add_directive(struct parser *parser, const char *keyword, GString *line)
 {
     guint index = 0;
     if (cg_words_find(keywords, keyword, &index)) {
-        directive_t directive = {index, expand(reading, line)};
-        g_array_append_val(reading->directives, directive);
+        directive_t directive = {index, expand(parser, line)};
+        g_array_append_val(parser->directives, directive);
     } else {
-        define(reading, line->str);
+        define(parser, line->str);
     }
     g_string_truncate(line, 0);
 }
@@ -93,7 +93,7 @@ static void clear_directive(gpointer directive)
     g_free(((directive_t *)directive)->text);
 }
 
-/* An array of directive_t, in order. TEST is text. */
+/* The lines of the text TEST that speak to lit, in order, as directive_t. */
 static GArray *directives_of(GBytes *test)
 {
     static cg_pattern_t directive = CG_PATTERN(DIRECTIVE "|^[ \\t;#/]*+END\\.[ \\t]*$");
@@ -101,8 +101,8 @@ static GArray *directives_of(GBytes *test)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) line = g_string_new(NULL); /* the directive so far, while it is continued */
-    struct reading reading = {g_array_new(FALSE, FALSE, sizeof(directive_t)), names, values};
-    g_array_set_clear_func(reading.directives, clear_directive);
+    struct parser parser = {g_array_new(FALSE, FALSE, sizeof(directive_t)), names, values};
+    g_array_set_clear_func(parser.directives, clear_directive);
     cg_span_t span = cg_span_of_bytes(text);
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match_full(cg_pattern_regex(&directive), span.start, span.end - span.start, 0, 0,
@@ -114,11 +114,11 @@ static GArray *directives_of(GBytes *test)
         if (g_str_has_suffix(groups[2], "\\"))
             line->str[line->len - 1] = ' ';
         else
-            add(&reading, groups[1], line);
+            add_directive(&parser, groups[1], line);
     }
     if (line->len)
-        add(&reading, "RUN", line);
-    return reading.directives;
+        add_directive(&parser, "RUN", line);
+    return parser.directives;
 }
 
 /* TEXT with blank lines in place of its directives. Owned by the caller. */
@@ -126,15 +126,6 @@ static char *without_directives(const char *text)
 {
     static cg_rewrite_t blank = {CG_PATTERN(DIRECTIVE), ""};
     return cg_rewrite(&blank, 1, text);
-}
-
-static void read_directives(cg_script_t *script, GBytes *module)
-{
-    g_autoptr(GArray) directives = directives_of(module);
-    CG_EACH (const directive_t, directive, directives) {
-        if (directive->keyword == RUN)
-            cg_script_add_line(script, directive->text);
-    }
 }
 
 gboolean cg_may_have_run_lines(GBytes *module)
@@ -158,8 +149,13 @@ const char *cg_triple_as_written(const cg_config_t *command, GBytes *module, con
 GArray *cg_run_lines(GBytes *module, guint *unusable)
 {
     g_autoptr(cg_script_t) script = cg_script_new();
-    if (cg_may_have_run_lines(module))
-        read_directives(script, module);
+    if (cg_may_have_run_lines(module)) {
+        g_autoptr(GArray) directives = directives_of(module);
+        CG_EACH (const directive_t, directive, directives) {
+            if (directive->keyword == RUN)
+                cg_script_add_line(script, directive->text);
+        }
+    }
     GArray *configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     gboolean is_mir = cg_is_mir(cg_span_of_bytes(module));
@@ -306,7 +302,7 @@ enum {
 };
 
 /* The directives of one part, while they are picked from the test's. */
-struct picking {
+struct part_script {
     GHashTable *names; /* of all parts */
     const char *name;
     GHashTable *derived; /* the files that its commands have written */
@@ -314,16 +310,16 @@ struct picking {
 };
 
 /* The part whose name is the longest tail of the path WORD, or NULL. */
-static const char *part_at(const struct picking *picking, const char *word)
+static const char *part_at(const struct part_script *script, const char *word)
 {
-    const char *part = g_hash_table_lookup(picking->names, word);
+    const char *part = g_hash_table_lookup(script->names, word);
     for (const char *slash = word; !part && (slash = strchr(slash, '/'));)
-        part = g_hash_table_lookup(picking->names, ++slash);
+        part = g_hash_table_lookup(script->names, ++slash);
     return part;
 }
 
 /* Appends TOKEN as the part's own test would have it. Returns whether it names the part. */
-static gboolean append_token(const struct picking *picking, const cg_shell_token_t *token,
+static gboolean append_token(const struct part_script *script, const cg_shell_token_t *token,
                              GString *pipeline)
 {
     static const char *const operators[] = {[CG_SHELL_WORD] = " ",
@@ -333,41 +329,42 @@ static gboolean append_token(const struct picking *picking, const cg_shell_token
     g_string_append(pipeline, operators[token->kind]);
     if (!token->text)
         return FALSE;
-    const char *part = *token->text == '-' ? NULL : part_at(picking, token->text);
-    gboolean is_own = g_strcmp0(part, picking->name) == 0;
+    const char *part = *token->text == '-' ? NULL : part_at(script, token->text);
+    gboolean is_own = g_strcmp0(part, script->name) == 0;
     g_autofree char *other = part ? g_strconcat("%t/", part, NULL) : g_strdup(token->text);
     g_autofree char *word = cg_text_shell_word(is_own ? "%s" : other);
     g_string_append(pipeline, word);
-    return is_own || g_hash_table_contains(picking->derived, token->text);
+    return is_own || g_hash_table_contains(script->derived, token->text);
 }
 
 /* Keeps the pipeline at TOKEN if it reads the part. Returns the token that ends it. */
-static const cg_shell_token_t *pick_pipeline(struct picking *picking, const cg_shell_token_t *token)
+static const cg_shell_token_t *pick_pipeline(struct part_script *script,
+                                             const cg_shell_token_t *token)
 {
     g_autoptr(GString) pipeline = g_string_new("RUN:");
     const cg_shell_token_t *first = token;
     gboolean reads_part = FALSE;
     for (gboolean is_checking = FALSE; token->kind != CG_SHELL_END; token++) {
         is_checking |= g_strcmp0(token->text, "FileCheck") == 0;
-        reads_part |= append_token(picking, token, pipeline) && !is_checking;
+        reads_part |= append_token(script, token, pipeline) && !is_checking;
     }
     if (!reads_part)
         return token;
     for (const cg_shell_token_t *at = first + 1; at < token; at++) {
         if (at->text && (at->kind == CG_SHELL_OUTPUT || g_strcmp0(at[-1].text, "-o") == 0) &&
             strcmp(at->text, "-") != 0 && strcmp(at->text, "/dev/null") != 0)
-            g_hash_table_add(picking->derived, g_strdup(at->text));
+            g_hash_table_add(script->derived, g_strdup(at->text));
     }
-    g_string_append_printf(picking->out, "%s\n", pipeline->str);
+    g_string_append_printf(script->out, "%s\n", pipeline->str);
     return token;
 }
 
-static void pick_line(struct picking *picking, const char *line)
+static void pick_line(struct part_script *script, const char *line)
 {
     g_autoptr(GArray) tokens = cg_shell_words(line);
     const cg_shell_token_t *token = tokens ? (const cg_shell_token_t *)tokens->data : NULL;
     for (const cg_shell_token_t *first = token; token && token < first + tokens->len; token++)
-        token = pick_pipeline(picking, token);
+        token = pick_pipeline(script, token);
 }
 
 static GBytes *part_as_test(const char *name, const char *body, GHashTable *names,
@@ -377,10 +374,10 @@ static GBytes *part_as_test(const char *name, const char *body, GHashTable *name
     static cg_rewrite_t mir_comment = {CG_PATTERN("(?m)^(?=.)"), "# "};
     g_autoptr(GHashTable) derived = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) lines = g_string_new(NULL);
-    struct picking picking = {names, name, derived, lines};
+    struct part_script script = {names, name, derived, lines};
     CG_EACH (const directive_t, directive, directives) {
         if (directive->keyword == RUN)
-            pick_line(&picking, directive->text);
+            pick_line(&script, directive->text);
     }
     gboolean is_run = lines->len > 0;
     CG_EACH (const directive_t, directive, directives) {

@@ -22,12 +22,21 @@ enum {
 static cg_pattern_t arguments =
     CG_PATTERN("Program arguments: +(?:(?:(?! -).)*[/\\\\])?(" TOOL " .*)");
 
+/* Where a report has a command, the most reliable place first. */
 enum place {
     IN_DUMP,
     IN_SESSION,
     IN_SENTENCE,
     PLACES
 };
+
+/* The lines of TEXT, with those that a backslash continues joined. */
+static char **joined_lines(const char *text)
+{
+    static cg_rewrite_t continuation = {CG_PATTERN("\\\\[ \\t]*\\n"), " "};
+    g_autofree char *joined = cg_rewrite(&continuation, 1, text);
+    return g_strsplit(joined, "\n", -1);
+}
 
 static void read_line(cg_script_t *scripts[PLACES], const char *line)
 {
@@ -87,9 +96,7 @@ static char *run_lines_of(const cg_script_t *script)
 
 char *cg_reported_command(const char *text)
 {
-    static cg_rewrite_t continuation[] = {{CG_PATTERN("\\\\[ \\t]*\\n"), " "}};
-    g_autofree char *joined = cg_rewrite(continuation, G_N_ELEMENTS(continuation), text);
-    g_auto(GStrv) lines = g_strsplit(joined, "\n", -1);
+    g_auto(GStrv) lines = joined_lines(text);
     cg_script_t *scripts[PLACES] = {cg_script_new(), cg_script_new(), cg_script_new()};
     for (char **line = lines; *line; line++)
         read_line(scripts, *line);
@@ -103,15 +110,7 @@ char *cg_reported_command(const char *text)
 #define CLANG_MARK "; Reported with: "
 #define CLANG "(?:\\w+-){0,4}clang(?:\\+\\+|-cl)?(?:-[\\d.]+)?(?:\\.exe)?"
 
-static char **joined_lines(const char *text)
-{
-    static cg_rewrite_t continuation = {CG_PATTERN("\\\\[ \\t]*\\n"), " "};
-    g_autofree char *joined = cg_rewrite(&continuation, 1, text);
-    return g_strsplit(joined, "\n", -1);
-}
-
-/* Sets *RANK to how reliable the command is: most in a stack dump, and least in a sentence. */
-static char *clang_command_in(const char *line, guint *rank)
+static char *clang_command_in(const char *line, enum place *place)
 {
     static cg_pattern_t dumped =
         CG_PATTERN("Program arguments: +\"?(?:(?:(?! -).)*[/\\\\])?(" CLANG "\"? .*)");
@@ -121,12 +120,12 @@ static char *clang_command_in(const char *line, guint *rank)
     if (!strstr(line, "clang") || strlen(line) > FRONT_END_LINE_MAX_BYTES)
         return NULL;
     g_autofree char *command = cg_pattern_find(&dumped, line);
-    *rank = 3;
+    *place = IN_DUMP;
     if (!command) {
         gboolean is_typed = FALSE;
         g_autofree char *any = cg_command_in_line(line, &is_typed);
         command = any ? cg_pattern_find(&from_program, any) : NULL;
-        *rank = is_typed ? 2 : 1;
+        *place = is_typed ? IN_SESSION : IN_SENTENCE;
     }
     return command && cg_pattern_matches(&compiles, command) ? cg_rewrite(&quote, 1, command)
                                                              : NULL;
@@ -137,15 +136,16 @@ char **cg_reported_clang_command(const char *text)
 {
     g_auto(GStrv) lines = joined_lines(text);
     char **best = NULL;
-    guint best_rank = 0;
+    enum place best_place = PLACES;
     for (char **line = lines; *line; line++) {
-        guint rank = 0;
-        g_autofree char *command = clang_command_in(*line, &rank);
+        enum place place = PLACES;
+        g_autofree char *command = clang_command_in(*line, &place);
         g_auto(GStrv) words = command ? cg_shell_command(command) : NULL;
-        if (words && *words && (rank > best_rank || (rank == 2 && best_rank == 2))) {
+        if (words && *words &&
+            (place < best_place || (place == IN_SESSION && best_place == IN_SESSION))) {
             g_strfreev(best);
             best = g_steal_pointer(&words);
-            best_rank = rank;
+            best_place = place;
         }
     }
     return best;

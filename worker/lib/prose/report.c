@@ -7,7 +7,6 @@
 #include "proto/base/pattern.h"
 #include "proto/model/backend.h"
 #include "worker/lib/crash/pasted.h"
-#include "worker/lib/ir/front_end.h"
 #include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/source.h"
 #include "worker/lib/prose/commands.h"
@@ -19,6 +18,19 @@ enum {
     HEAD_LINES_MAX = 12, /* of a declaration, before its "{" or ";" */
 };
 
+/* The lines from FIRST up to END. */
+struct line_range {
+    guint first, end;
+};
+
+static char *text_of(char **lines, struct line_range range)
+{
+    GString *text = g_string_new(NULL);
+    for (guint at = range.first; at < range.end; at++)
+        g_string_append_c(g_string_append(text, lines[at]), '\n');
+    return g_string_free(text, FALSE);
+}
+
 /* Where the RUN: lines above the line START begin. Other lines with "#" may be headings. */
 static guint first_run_line(char **lines, guint start)
 {
@@ -28,16 +40,6 @@ static guint first_run_line(char **lines, guint start)
             first = at;
     }
     return first;
-}
-
-static GString *take_lines(char **lines, guint first, guint end)
-{
-    GString *block = g_string_new(NULL);
-    for (guint at = first; at < end; at++) {
-        g_string_append_c(g_string_append(block, lines[at]), '\n');
-        *lines[at] = '\0';
-    }
-    return block;
 }
 
 static char *reported_run_lines(char **lines)
@@ -53,17 +55,20 @@ static char *reported_run_lines(char **lines)
 
 void cg_take_quoted_mir(char **lines, GPtrArray *modules)
 {
-    g_autoptr(GPtrArray) blocks = g_ptr_array_new();
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func(g_free);
     for (guint at = 0; lines[at]; at++) {
         guint count = cg_count_mir_lines(lines + at);
-        if (count)
-            g_ptr_array_add(blocks, take_lines(lines, first_run_line(lines, at), at + count));
+        if (!count)
+            continue;
+        struct line_range block = {first_run_line(lines, at), at + count};
+        g_ptr_array_add(blocks, text_of(lines, block));
+        for (guint i = block.first; i < block.end; i++)
+            *lines[i] = '\0';
     }
     g_autofree char *commands = blocks->len ? reported_run_lines(lines) : NULL;
-    CG_EACH_POINTER (GString, block, blocks) {
-        if (!strstr(block->str, "RUN:"))
-            g_string_prepend(block, commands);
-        g_autoptr(GBytes) module = g_string_free_to_bytes(block);
+    CG_EACH_POINTER (const char, block, blocks) {
+        char *text = g_strconcat(strstr(block, "RUN:") ? "" : commands, block, NULL);
+        g_autoptr(GBytes) module = g_bytes_new_take(text, strlen(text));
         if (!g_ptr_array_find_with_equal_func(modules, module, g_bytes_equal, NULL))
             g_ptr_array_add(modules, g_steal_pointer(&module));
     }
@@ -83,14 +88,9 @@ static cg_rewrite_t quotes[] = {
     {CG_PATTERN("(?m)^([ \\t]*\\})(?=[\"'`]|\\)\\w*\")"), "\\1\n"},
 };
 
-/* The lines from FIRST up to END. */
-struct span {
-    guint first, end;
-};
-
 /* A block of IR, and the text before and after it that belongs to it. */
 struct block {
-    struct span ir, before, after;
+    struct line_range ir, before, after;
 };
 
 static gboolean is_blank(const char *line)
@@ -105,9 +105,10 @@ static gboolean is_comment(const char *line)
 
 /* Blocks are found by IR syntax, not by code fences: mail loses those, and one often holds a
  * whole terminal session. Sets *SUBSTANTIAL if the block defines anything. */
-static struct span read_block(char **lines, guint start, guint earliest, gboolean *substantial)
+static struct line_range read_block(char **lines, guint start, guint earliest,
+                                    gboolean *substantial)
 {
-    struct span ir = {start, start};
+    struct line_range ir = {start, start};
     for (guint at = start;
          at > earliest && (is_blank(lines[at - 1]) || is_comment(lines[at - 1]));) {
         if (is_comment(lines[--at]))
@@ -135,7 +136,7 @@ static GArray *find_blocks(char **lines)
         if (!cg_starts_entity(lines + at))
             continue;
         gboolean substantial = FALSE;
-        struct span ir = read_block(lines, at, earliest, &substantial);
+        struct line_range ir = read_block(lines, at, earliest, &substantial);
         earliest = ir.end;
         at = ir.end - 1;
         if (!substantial)
@@ -149,14 +150,6 @@ static GArray *find_blocks(char **lines)
         g_array_append_val(blocks, block);
     }
     return blocks;
-}
-
-static char *text_of(char **lines, struct span span)
-{
-    GString *text = g_string_new(NULL);
-    for (guint at = span.first; at < span.end; at++)
-        g_string_append_c(g_string_append(text, lines[at]), '\n');
-    return g_string_free(text, FALSE);
 }
 
 static gboolean is_crash_output(const cg_line_t *line)
@@ -193,7 +186,7 @@ static char *crash_as_comments(const char *text)
 }
 
 /* Where the sentence that introduces BLOCK starts, as in "Run llc on this:". */
-static guint lead_in(char **lines, const struct block *block)
+static guint introduction_of(char **lines, const struct block *block)
 {
     for (guint at = block->before.end; at > block->before.first; at--) {
         const char *line = lines[at - 1];
@@ -219,7 +212,7 @@ static void assign_text_to_blocks(char **lines, GArray *blocks)
     gboolean text_leads = !*crash && !last_command && first_command;
     for (guint i = 1; i < blocks->len; i++) {
         if (!text_leads)
-            all[i].before.first = lead_in(lines, &all[i]);
+            all[i].before.first = introduction_of(lines, &all[i]);
         all[i - 1].after.end = all[i].before.first;
     }
 }
@@ -345,7 +338,7 @@ static guint count_program(char **lines)
     guint end = 0;
     int depth = 0;
     for (guint at = 0; lines[at] && !cg_pattern_matches(&fence, lines[at]);) {
-        if (end && !lines[at][strspn(lines[at], " \t")]) {
+        if (end && is_blank(lines[at])) {
             at++;
             continue;
         }
@@ -389,12 +382,10 @@ static GPtrArray *find_programs(const char *text)
     for (guint at = 0; lines[at] && programs->len <= PROGRAMS_MAX;) {
         guint count = at ? count_fenced(lines + at) : 0;
         count = count ? count : count_program(lines + at);
-        g_autoptr(GString) program = g_string_new(NULL);
-        for (guint i = 0; i < count; i++)
-            g_string_append_c(g_string_append(program, lines[at + i]), '\n');
-        if (count && is_c_family(program->str) &&
-            !g_ptr_array_find_with_equal_func(programs, program->str, g_str_equal, NULL))
-            g_ptr_array_add(programs, g_strdup(program->str));
+        g_autofree char *program = text_of(lines, (struct line_range){at, at + count});
+        if (count && is_c_family(program) &&
+            !g_ptr_array_find_with_equal_func(programs, program, g_str_equal, NULL))
+            g_ptr_array_add(programs, g_steal_pointer(&program));
         at += MAX(count, 1);
     }
     return programs;

@@ -2,8 +2,6 @@
  * thread-safe. */
 #pragma once
 
-#include <glib.h>
-
 #include "worker/lib/ir/front_end.h"
 
 /* One GBytes for each distinct block of IR in DOCUMENT, with its command as leading "; RUN:" lines
