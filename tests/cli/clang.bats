@@ -113,6 +113,14 @@ triaged() {
     [ "$(cgcorpus results | jq -r .outcome)" = fatal ]
 }
 
+@test "a report's command keeps the values of its flags, and one with no command or target gets every backend" {
+    needs_llvm 19
+    cgsweep --llvm 19 --as-written -j 1 "$ROOT"/tests/fixtures/inputs/report-{command-cut,target-in-prose}.md
+    run -0 jq -r '"\(.module) \(.outcome) \(.triple)"' <(cgcorpus results)
+    [[ $output == *'report-command-cut.md/1.c fatal armv7'* ]]
+    [[ $output == *'report-target-in-prose.md fatal nvptx64'* ]]
+}
+
 @test "the programs that a report has over the limit are named as left out" {
     { printf '```\nint v%s = 1;\n```\n' {1..10} && echo '$ clang -O1 -c a.c'; } >many.md
     cgcorpus import --llvm "$CG_LLVM" many.md -o p

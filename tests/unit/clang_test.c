@@ -101,6 +101,8 @@ static void test_quoted_sources(void)
          "0.\tProgram arguments: /opt/a b/clang++ -S -O2 <source>\n",
          "c++|clang++ -S -O2 <source>|" PROGRAM},
         {"Compile this with clang -Os:\n\n" PROGRAM "\nThanks (really).\n", "c|clang -Os|" PROGRAM},
+        {"```c\n" PROGRAM "```\nBuilt by `clang -target arm -D N -c s.c`, it fails.\n",
+         "c|clang -target arm -D N -c s.c|" PROGRAM},
         {"```c\n" PROGRAM "```\nNo command for clang.\n", ""},
         {"```\ndefine void @f() {\n  ret void\n}\n```\n$ clang -O1 a.ll\n", ""},
     };

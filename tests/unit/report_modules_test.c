@@ -9,7 +9,7 @@
     "define internal\n  void\n@k() {\n  ret void\n}\n"
 #define FENCED(text) "```llvm\n" text "```\n"
 #define ASSERTION "llc: /src/A.cpp:12: void a(): Assertion `x' failed.\n"
-#define LLC "; RUN: llc %s\n"
+#define LLC "; Reported with no command or target\n; RUN: llc %s\n"
 #define NEXT "----\n"
 
 static const struct {
@@ -22,7 +22,7 @@ static const struct {
     {"a.md", "llc crashes (llc -global-isel) on this\n" FENCED(F),
      "; RUN: llc -global-isel %s\n" F},
     {"a.md", "llc hangs when given `-O1 -mcpu=x`\n" FENCED(F), "; RUN: llc -O1 -mcpu=x %s\n" F},
-    {"a.md", "This crashes llc.\n" FENCED(F), "; RUN: llc %s\n" F},
+    {"a.md", "This crashes llc.\n" FENCED(F), LLC F},
     {"a.md", "Slow code:\n" FENCED(F), LLC F},
     /* A front end's command, or none. */
     {"a.md",

@@ -3,6 +3,7 @@
 #include "proto/model/backend.h"
 #include "worker/lib/ir/source.h"
 #include "worker/lib/lit/lit.h"
+#include "worker/lib/prose/commands.h"
 #include "worker/slot/crash_log.h"
 #include "worker/slot/retry.h"
 #include "worker/tasks/module.h"
@@ -210,6 +211,30 @@ static gboolean add_subtargets(struct scan *scan, cg_entry_t *entry, const char 
     return !commands || add_reproduced(scan, entry, bytes, error);
 }
 
+/* Stands in for the default matrix, which a sweep with --as-written does not have. */
+static gboolean add_every_backend(struct scan *scan, cg_entry_t *entry,
+                                  const cg_toolchain_t *toolchain, GError **error)
+{
+    CG_EACH (const cg_target_t, target, scan->slot->rank->targets->targets) {
+        if (target->role != CG_ROLE_DEFAULT || !cg_target_suits(target, toolchain->major))
+            continue;
+        cg_config_t config = cg_config_blank();
+        config.build = toolchain->build;
+        config.llvm = toolchain->version;
+        config.triple = target->triple;
+        config.cpu = target->cpu;
+        config.features = target->features;
+        gboolean works;
+        if (!cg_slot_probe(scan->slot, &config, &works, error))
+            return FALSE;
+        for (const char *const *level = CG_WORDS("0", "1", "2", "3"); works && *level; level++) {
+            config.opt = g_intern_static_string(*level);
+            add_config(scan, entry, &config);
+        }
+    }
+    return TRUE;
+}
+
 static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **error)
 {
     const cg_rank_state_t *rank = scan->slot->rank;
@@ -226,8 +251,12 @@ static gboolean add_own_configs(struct scan *scan, cg_entry_t *entry, GError **e
         g_autoptr(cg_module_t) loaded = cg_module_new(scan->slot, build, bytes);
         if (!cg_module_inspect(loaded, error) || !add_native(scan, entry, loaded, error))
             return FALSE;
-        if (rank->plan.as_written)
-            add_written(scan, entry, loaded);
+        if (!rank->plan.as_written)
+            continue;
+        add_written(scan, entry, loaded);
+        if (cg_span_starts(cg_span_of_bytes(bytes), CG_NO_TARGET_MARK) &&
+            !add_every_backend(scan, entry, loaded->toolchain, error))
+            return FALSE;
     }
     return TRUE;
 }

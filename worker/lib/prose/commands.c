@@ -110,6 +110,19 @@ char *cg_reported_command(const char *text)
 #define CLANG_MARK "; Reported with: "
 #define CLANG "(?:\\w+-){0,4}clang(?:\\+\\+|-cl)?(?:-[\\d.]+)?(?:\\.exe)?"
 
+/* As cg_command_in_line(), which ends a command at the first word that could be English, and knows
+ * only those flags of llc and opt to take such a word. So clang's are tied to their values first.
+ */
+static char *command_with_clang_values(const char *line, gboolean *is_typed)
+{
+    static cg_rewrite_t tie = {CG_PATTERN("(?<![\\w-])(--?(?:target(?:-\\w+)?|triple|arch|include|"
+                                          "i?sysroot|isystem|param|[DU])) +(?=[\\w+])"),
+                               "\\1\x01"};
+    g_autofree char *tied = cg_rewrite(&tie, 1, line);
+    char *command = cg_command_in_line(tied, is_typed);
+    return command ? g_strdelimit(command, "\x01", ' ') : NULL;
+}
+
 static char *clang_command_in(const char *line, enum place *place)
 {
     static cg_pattern_t dumped =
@@ -123,7 +136,7 @@ static char *clang_command_in(const char *line, enum place *place)
     *place = IN_DUMP;
     if (!command) {
         gboolean is_typed = FALSE;
-        g_autofree char *any = cg_command_in_line(line, &is_typed);
+        g_autofree char *any = command_with_clang_values(line, &is_typed);
         command = any ? cg_pattern_find(&from_program, any) : NULL;
         *place = is_typed ? IN_SESSION : IN_SENTENCE;
     }
@@ -211,15 +224,14 @@ static char level_of(const char *command)
     return cg_pattern_matches(&highest, command) ? '3' : '0';
 }
 
-/* Only for IR that names none. Rust's names of RISC-V targets list their extensions. */
+/* Rust's names of RISC-V targets list their extensions. */
 static char *triple_for(const char *text, const char *command, const cg_signature_t *crash)
 {
     static cg_pattern_t flag = CG_PATTERN(" (?:--?target[= ]|-triple )(\\w[\\w.-]*\\w)(?<!json)");
     static cg_rewrite_t extensions = {CG_PATTERN("^(riscv\\d\\d)[a-z]+"), "\\1"};
-    g_autofree char *own = cg_first_value(cg_span_of(text), "triple");
+
     g_autofree char *named = cg_pattern_find(&flag, command);
-    if (own)
-        return NULL;
+
     if (named)
         return cg_rewrite(&extensions, 1, named);
     char *printed = cg_reported_triple(text);
@@ -272,12 +284,14 @@ char *cg_implied_command(const char *text)
     const cg_signature_t *crash = crashes->len ? crashes->pdata[0] : NULL;
     g_auto(GStrv) clang = cg_reported_clang_command(text);
     g_autofree char *command = clang ? g_strjoinv(" ", clang) : rustc_flags_in(text);
-    g_autofree char *triple = triple_for(text, command ? command : "", crash);
+    g_autofree char *stated = cg_first_value(cg_span_of(text), "triple");
+    g_autofree char *triple = stated ? NULL : triple_for(text, command ? command : "", crash);
     g_autoptr(GString) flags = g_string_new(triple && *triple ? " -mtriple=" : "");
     g_string_append(flags, triple ? triple : "");
     append_shared_flags(flags, command ? command : "");
 
-    GString *lines = g_string_new(NULL);
+    gboolean tells_nothing = !command && !stated && !triple && !is_in_optimizer(crash);
+    GString *lines = g_string_new(tells_nothing ? CG_NO_TARGET_MARK "\n" : "");
     if (clang) {
         g_autofree char *quoted = cg_text_shell_command((const char *const *)clang);
         gboolean lacks_target =

@@ -3,6 +3,10 @@
 
 #include <glib.h>
 
+/* A module that starts with this came from a report that has neither. It is swept on every backend,
+ * even with --as-written. */
+#define CG_NO_TARGET_MARK "; Reported with no command or target"
+
 /* The commands in the plain TEXT as "; RUN:" lines, owned by the caller; or NULL. They come from
  * the most reliable place that has any: a stack dump, a terminal session, or a sentence. */
 char *cg_reported_command(const char *text);
