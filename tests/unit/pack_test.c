@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "proto/base/error.h"
+#include "proto/base/files.h"
 #include "proto/format/pack_layout.h"
 
 static char *path;
@@ -197,6 +198,25 @@ static void test_refusals(void)
     assert_refused(CG_ERROR_INPUT, "not a pack");
 }
 
+static void test_replaces_only_at_the_commit(void)
+{
+    g_remove(path);
+    g_assert_true(append(0, 5, NULL));
+    cg_pack_writer_free(cg_pack_writer_replace(path, NULL));
+    assert_holds(5);
+
+    g_autoptr(cg_pack_writer_t) writer = cg_pack_writer_replace(path, NULL);
+    g_autoptr(GBytes) module = NULL;
+    g_autoptr(cg_entry_t) entry = sample(0, &module);
+    g_assert_true(cg_pack_writer_add(writer, entry, module, NULL, NULL));
+    assert_holds(5);
+    g_assert_true(cg_pack_writer_commit(writer, NULL));
+    assert_holds(1);
+    g_autofree char *pattern = g_strconcat(path + 1, ".*", NULL);
+    g_auto(GStrv) drafts = cg_glob("/", pattern);
+    g_assert_null(drafts[0]);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -207,6 +227,7 @@ int main(int argc, char **argv)
     g_test_add_func("/pack/full-disk", test_full_disk);
     g_test_add_func("/pack/damage-is-never-misread", test_damage_is_never_misread);
     g_test_add_func("/pack/refusals", test_refusals);
+    g_test_add_func("/pack/replaces-only-at-the-commit", test_replaces_only_at_the_commit);
     int status = g_test_run();
     g_remove(path);
     g_free(path);
