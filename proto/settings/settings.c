@@ -340,8 +340,9 @@ static gboolean check_found_value(const cg_settings_t *settings, const char *nam
     g_autofree char *what = g_strconcat("sets ", name, NULL);
     if (cg_settings_given(settings, "fail-on"))
         return refuse_found_file(what, "may set nothing under --fail-on", error);
-    const char *pattern = find_setting(name)->if_found;
-    struct value value = {.option = cg_setting_named(name)};
+    const struct setting *setting = find_setting(name);
+    const char *pattern = setting->if_found;
+    struct value value = {.option = &setting->option};
     if (pattern && *text && !set_from_text(&value, text, found_file, error))
         return FALSE;
     g_auto(GStrv) words = value.words;

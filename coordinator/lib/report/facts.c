@@ -84,9 +84,9 @@ static const char *phrase_change(const cg_report_bug_t *entry)
     return cg_phrase("%s: it %s", entry->cause, cg_phrase_cause(entry->cause));
 }
 
-const char *cg_title_beside(const cg_bug_t *named, const cg_bug_t *other)
+const char *cg_title_beside(const cg_bug_t *named, const cg_bug_t *related)
 {
-    return g_str_equal(named->title, other->title) ? named->best->signature->title : named->title;
+    return g_str_equal(named->title, related->title) ? named->best->signature->title : named->title;
 }
 
 static const char *phrase_other_bug(const cg_bug_t *bug, const cg_bug_t *other)

@@ -70,9 +70,9 @@ const char *cg_phrase_llvms(const cg_llvms_t *llvms, guint most);
 /* What the CAUSE of a change means, such as "came with the change of LLVM". */
 const char *cg_phrase_cause(const char *cause);
 
-/* NAMED's title, or the title of its crash text if OTHER has the same. Titles name the operation at
- * fault, which stays when a bug fails in another way. */
-const char *cg_title_beside(const cg_bug_t *named, const cg_bug_t *other);
+/* NAMED's title, or the title of its crash text if RELATED has the same. Titles name the operation
+ * at fault, which stays when a bug fails in another way. */
+const char *cg_title_beside(const cg_bug_t *named, const cg_bug_t *related);
 
 /* The bugs that BUG's function shows with the verifier on or off, such as "097d05f900 without the
  * verifier"; or "". */
