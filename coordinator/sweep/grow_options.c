@@ -4,7 +4,6 @@
 
 #include "proto/base/error.h"
 #include "proto/model/growth.h"
-#include "proto/runner/order.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/probe.h"
 
@@ -36,8 +35,8 @@ gboolean cg_grow_options_read(cg_grow_options_t *options, const cg_settings_t *s
 static gboolean try_growing(const cg_toolchain_t *toolchain, cg_limits_t limits, gboolean *can,
                             GError **error)
 {
-    cg_order_t order = {CG_ORDER_MAKE, .count = 1};
-    g_autoptr(GBytes) module = g_bytes_new(&order, sizeof order);
+    cg_grow_request_t request = {CG_GROW_MAKE, .count = 1};
+    g_autoptr(GBytes) module = g_bytes_new(&request, sizeof request);
     g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     limits.cpu_ms = CG_ENGINE_CHECK_MS;
     cg_job_t job = {.module = module, .limits = limits, .kind = CG_JOB_GROW};

@@ -48,7 +48,7 @@ typedef enum {
     CG_REQUEST_WARM,    /* builds a target machine to keep; the reply's code is its number, or 0 */
     CG_REQUEST_COMPILE, /* generates code, or runs PASSES */
     CG_REQUEST_PRINT,   /* the reply carries the module as text */
-    CG_REQUEST_GROW,    /* the module is an order; see order.h */
+    CG_REQUEST_GROW,    /* the module is a cg_grow_request_t with its parts */
 } cg_request_kind_t;
 
 enum {
@@ -98,3 +98,26 @@ typedef struct {
     uint32_t cpu_us;
     uint64_t text_size;
 } cg_reply_t;
+
+/* --- What a runner is asked to grow ---
+ *
+ * It takes the place of a request's module, and is followed by its parts. Each part is a uint32_t
+ * size, that many bytes, and a NUL. The reply is a printed module, unless said otherwise. A
+ * function in it is named "gK_P": K counts from 0, and P is the part that it came from, counting
+ * from 1, or 0. */
+
+typedef enum {
+    CG_GROW_LIST,    /* every intrinsic's name, a line each; a target's own start with "+" */
+    CG_GROW_CALL,    /* a plain call of each intrinsic that a part names */
+    CG_GROW_CUT,     /* COUNT of the small functions of the one part, as they are */
+    CG_GROW_ISOLATE, /* of the first part, only the function that the second names, as "f" */
+    CG_GROW_MAKE,    /* COUNT new functions, from the parts and from nothing */
+} cg_grow_kind_t;
+
+typedef struct {
+    uint32_t kind, count, parts;
+    uint32_t call_parts;    /* the last parts, which are replies to CG_GROW_CALL */
+    uint32_t is_scalable;   /* the target has scalable vectors */
+    uint32_t has_own_calls; /* the target is known to take the calls in those parts as they are */
+    uint64_t seed;
+} cg_grow_request_t;

@@ -3,7 +3,7 @@
 
 #include "coordinator/schedule/yield.h"
 #include "proto/base/pattern.h"
-#include "proto/runner/order.h"
+#include "proto/runner/protocol.h"
 #include "worker/lib/exec/executor.h"
 #include "worker/tasks/grow/order.h"
 #include "worker/tasks/grow/steering.h"
@@ -34,12 +34,12 @@ static const char parent[] =
     " %r = call i32 @llvm.x86.sse42.crc32.32.32(i32 %a, i32 7)\n ret i32 %r\n}\n";
 
 /* The reply, owned by the caller, or NULL. TEXTS ends in NULL. */
-static char *carry_out(cg_executor_t *executor, cg_order_t order, const char *const *texts)
+static char *carry_out(cg_executor_t *executor, cg_grow_request_t order, const char *const *texts)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (; *texts; texts++)
         g_ptr_array_add(parts, g_bytes_new(*texts, strlen(*texts)));
-    g_autoptr(GBytes) module = cg_order_encode(order, parts);
+    g_autoptr(GBytes) module = cg_grow_request_encode(order, parts);
     g_auto(cg_result_t) result = {0};
     cg_job_t job = {.module = module, .limits = limits, .kind = CG_JOB_GROW};
     g_assert_true(cg_executor_run(executor, &job, &result, NULL));
@@ -75,14 +75,14 @@ static void test_made(gconstpointer toolchain)
 {
     g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     g_autofree char *calls =
-        carry_out(executor, (cg_order_t){CG_ORDER_CALL, .seed = 1},
+        carry_out(executor, (cg_grow_request_t){CG_GROW_CALL, .seed = 1},
                   (const char *[]){"llvm.ctlz", "llvm.vector.reduce.add", "llvm.memset",
                                    "llvm.trap", "llvm.vscale", "llvm.vector.interleave2", NULL});
     const char *const parts[] = {parent, "this is no IR", calls, NULL};
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint seed = 0; seed < SEEDS; seed++) {
-        cg_order_t order = {CG_ORDER_MAKE, COUNT, .call_parts = 1, .is_scalable = seed % 2,
-                            .seed = seed};
+        cg_grow_request_t order = {CG_GROW_MAKE, COUNT, .call_parts = 1, .is_scalable = seed % 2,
+                                   .seed = seed};
         g_autofree char *text = carry_out(executor, order, parts);
         g_autofree char *again = seed < 2 ? carry_out(executor, order, parts) : g_strdup(text);
         g_assert_nonnull(text);
@@ -112,7 +112,7 @@ static void test_intrinsics(gconstpointer toolchain)
 {
     g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     g_autofree char *names =
-        carry_out(executor, (cg_order_t){.kind = CG_ORDER_LIST}, (const char *[]){NULL});
+        carry_out(executor, (cg_grow_request_t){.kind = CG_GROW_LIST}, (const char *[]){NULL});
     assert_has_each(names,
                     "llvm.abs\n|\nllvm.vp.load\n|\n+llvm.aarch64.neon.addp\n|\n+llvm.xcore.zext\n");
     const char *const wanted[] = {"llvm.smul.fix",
@@ -129,7 +129,7 @@ static void test_intrinsics(gconstpointer toolchain)
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint seed = 0; seed < 8; seed++) {
         g_autofree char *calls =
-            carry_out(executor, (cg_order_t){CG_ORDER_CALL, .seed = seed}, wanted);
+            carry_out(executor, (cg_grow_request_t){CG_GROW_CALL, .seed = seed}, wanted);
         assert_valid(executor, calls);
         g_string_append(all, calls);
     }
@@ -144,16 +144,16 @@ static void test_intrinsics(gconstpointer toolchain)
 static void test_cut(gconstpointer toolchain)
 {
     g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
-    g_autofree char *cut = carry_out(executor, (cg_order_t){CG_ORDER_CUT, .count = COUNT},
+    g_autofree char *cut = carry_out(executor, (cg_grow_request_t){CG_GROW_CUT, .count = COUNT},
                                      (const char *[]){parent, NULL});
     assert_has_each(cut, "define i32 @g0_1(|@table = |@llvm.fshl.i32");
     g_assert_true(!strstr(cut, "x86") && !strstr(cut, "@unused"));
-    g_autofree char *alone = carry_out(executor, (cg_order_t){.kind = CG_ORDER_ISOLATE},
+    g_autofree char *alone = carry_out(executor, (cg_grow_request_t){.kind = CG_GROW_ISOLATE},
                                        (const char *[]){parent, "x86", NULL});
     assert_has_each(alone, "define i32 @f(|@llvm.x86.sse42.crc32.32.32");
     g_assert_true(!strstr(alone, "fshl") && !strstr(alone, "@table"));
-    g_assert_null(
-        carry_out(executor, (cg_order_t){.kind = CG_ORDER_CUT}, (const char *[]){"define", NULL}));
+    g_assert_null(carry_out(executor, (cg_grow_request_t){.kind = CG_GROW_CUT},
+                            (const char *[]){"define", NULL}));
 }
 
 static guint aversion_to(const cg_steering_t *steering, const char *code, guint lane)

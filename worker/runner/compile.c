@@ -2,15 +2,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "worker/runner/capabilities.h"
-#include "worker/runner/guard.h"
+#include "worker/runner/codegen.h"
 #include "worker/runner/layout.h"
-#include "worker/runner/llc_flags.h"
-#include "worker/runner/machine.h"
-#include "worker/runner/opt_output.h"
-#include "worker/runner/pipeline.h"
 #include "worker/runner/snapshot.h"
 
 enum {
@@ -34,6 +30,7 @@ static struct kept {
     range_t range;               /* of the pipeline */
 } kept[MACHINES_MAX + 1], warmed;
 static uint32_t kept_count;
+static int bitcode_file;
 
 /* What compile_ask_pass_manager() last found out. */
 static struct {
@@ -196,6 +193,7 @@ static void warm_pipeline(void)
 
 void compile_first(void)
 {
+    bitcode_file = memfd_create("bitcode", 0);
     parse(sample, sizeof sample - 1);
     verify();
     run_passes(NULL, "simplifycfg");
@@ -311,8 +309,7 @@ static bool has_unusual_flags(void)
 
 static void generate_code(LLVMTargetMachineRef machine, LLVMPassManagerRef warm_pipeline)
 {
-    const char *obstacle = machine_obstacle(parsed->module, &job.request);
-    obstacle = obstacle ? obstacle : pipeline_obstacle(machine, parsed->module);
+    const char *obstacle = codegen_obstacle(machine, parsed->module, &job.request);
     if (obstacle)
         guard_decline(obstacle);
     if (needs_legacy_pass_manager() && pass_manager.is_new)
@@ -322,6 +319,24 @@ static void generate_code(LLVMTargetMachineRef machine, LLVMPassManagerRef warm_
         llvm.RunPassManager(warm_pipeline, parsed->module);
     else
         pipeline_run(codegen_with(machine), parsed->module);
+}
+
+/* The bitcode that opt hands to llc. Unlike the C API, opt keeps the order of each value's uses,
+ * which can decide a crash. */
+static string_ref_t opt_output_of(LLVMModuleRef module)
+{
+    if (!can_use(CG_OPT_OUTPUT))
+        guard_decline("the C API's bitcode loses the order of uses");
+    if (ftruncate(bitcode_file, 0) != 0 || lseek(bitcode_file, 0, SEEK_SET) != 0)
+        guard_decline("there is no memory file for opt's output");
+    object_t stream;
+    llvm.make_stream(&stream, bitcode_file, false, true, 0);
+    llvm.write_bitcode(module, &stream, true, NULL, false, NULL);
+    off_t size = lseek(bitcode_file, 0, SEEK_CUR);
+    char *bytes = size > 0 ? malloc((size_t)size) : NULL;
+    if (!bytes || pread(bitcode_file, bytes, (size_t)size, 0) != size)
+        guard_decline("opt's output cannot be read back");
+    return (string_ref_t){bytes, (size_t)size};
 }
 
 void compile_verify_afterwards(void)

@@ -1,19 +1,140 @@
 #include "worker/runner/guard.h"
 
 #include <errno.h>
+#include <execinfo.h>
+#include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "worker/runner/heap.h"
 #include "worker/runner/snapshot.h"
-#include "worker/runner/stack.h"
 
 enum {
-    HANDLER_STACK_BYTES = 1 << 20
+    CAPTURED_BYTES_MAX = 1 << 20,
+    FRAMES_MAX = 256,
+    LINE_BYTES = 512,
+    HANDLER_STACK_BYTES = 1 << 20,
 };
+
+/* --- Capturing output --- */
+
+capture_t capture_new(int descriptor)
+{
+    return (capture_t){descriptor, dup(descriptor), memfd_create("capture", 0)};
+}
+
+void capture_begin(capture_t capture)
+{
+    lseek(capture.file, 0, SEEK_SET);
+    dup2(capture.file, capture.descriptor);
+}
+
+string_ref_t capture_end(capture_t capture)
+{
+    /* Not on the heap, which a crash may have left in any state. */
+    static char text[CAPTURED_BYTES_MAX + 1];
+    dup2(capture.original, capture.descriptor);
+    size_t size = (size_t)lseek(capture.file, 0, SEEK_CUR);
+    ssize_t got =
+        pread(capture.file, text, size < CAPTURED_BYTES_MAX ? size : CAPTURED_BYTES_MAX, 0);
+    size = got > 0 ? (size_t)got : 0;
+    text[size] = '\0';
+    return (string_ref_t){text, size};
+}
+
+/* --- Printing where LLVM is, as llc does when it crashes. For signal handlers. --- */
+
+struct place {
+    ElfW(Addr) address, offset;
+    const char *file;
+};
+
+static struct sigaction crash_handler;
+
+/* Call after the runner has installed its signal handlers, and before the snapshot. */
+static void find_crash_handler(void)
+{
+    /* The C API has no call that prints the passes, but one that installs a handler which does. */
+    static struct sigaction own[NSIG];
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, NULL, &own[number]);
+    llvm.EnablePrettyStackTrace();
+    sigaction(SIGABRT, NULL, &crash_handler);
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, &own[number], NULL);
+
+    /* The first call loads the unwinder. */
+    void *frame;
+    backtrace(&frame, 1);
+}
+
+static void print_text(const char *text, size_t size)
+{
+    ssize_t written = write(STDERR_FILENO, text, size);
+    (void)written;
+}
+
+/* Has LLVM print its running passes, among other text. LLVM does that only once, unless its
+ * variables are put back. The handler ends by raising its signal again. Signal 0 does nothing. */
+static void run_crash_handler(void)
+{
+    crash_handler.sa_sigaction(0, &(siginfo_t){.si_pid = getpid()}, NULL);
+}
+
+/* Prints the passes in the handler's TEXT. */
+static void print_passes(string_ref_t text)
+{
+    static const char title[] = "Stack dump:\n";
+    const char *passes = strstr(text.text, title);
+    passes = passes ? passes : title;
+    print_text(passes, strlen(passes));
+}
+
+static int locate(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    struct place *place = data;
+    ElfW(Addr) offset = place->address - object->dlpi_addr;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz) {
+            place->offset = offset;
+            place->file = object->dlpi_name;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* As offsets, which the executor turns into names. */
+static void print_frames(void)
+{
+    static char text[FRAMES_MAX * LINE_BYTES];
+    void *frames[FRAMES_MAX];
+    int count = backtrace(frames, FRAMES_MAX);
+    size_t used = 0;
+    for (int i = 0, number = 0; i < count; i++) {
+        struct place place = {.address = (ElfW(Addr))frames[i]};
+        bool is_runner = dl_iterate_phdr(locate, &place) && !*place.file;
+        if (is_runner)
+            continue;
+        used += (size_t)sprintf(text + used, "%s#%d 0x%016zx", number < 10 ? " " : "", number,
+                                (size_t)place.address);
+        if (place.file)
+            used +=
+                (size_t)sprintf(text + used, " (%.440s+0x%zx)", place.file, (size_t)place.offset);
+        text[used++] = '\n';
+        number++;
+    }
+    print_text(text, used);
+}
+
+/* --- Leaving LLVM --- */
 
 static sigjmp_buf way_out, way_back_to_printing;
 static volatile enum {
@@ -51,10 +172,10 @@ static bool print_stack(void)
     heap_t interrupted = heap_use(HEAP_SIGNAL);
     heap_reset(HEAP_SIGNAL);
     capture_begin(errors);
-    bool is_whole = survives(stack_run_crash_handler);
+    bool is_whole = survives(run_crash_handler);
     alarm(0); /* LLVM sets one while it prints */
-    stack_print_passes(capture_end(errors));
-    survives(stack_print_frames);
+    print_passes(capture_end(errors));
+    survives(print_frames);
     heap_use(interrupted);
     return is_whole;
 }
@@ -168,7 +289,7 @@ bool guard_init(bool (*go_on)(void))
     action.sa_sigaction = on_sample;
     installed &= sigaction(CG_SAMPLE_SIGNAL, &action, NULL) == 0;
     errors = capture_new(STDERR_FILENO);
-    stack_init();
+    find_crash_handler();
     return installed;
 }
 

@@ -1,9 +1,8 @@
 /* guard.h - runs a piece of LLVM, and comes back from it whatever it does. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "proto/runner/protocol.h"
+#include "worker/runner/llvm.h"
 
 /* Installs the signal handlers. GO_ON is asked after each sample whether the job may continue. */
 bool guard_init(bool (*go_on)(void));
@@ -21,3 +20,17 @@ const char *guard_reason(void);
 
 /* Ends the running job as CG_END_MEMORY. */
 void guard_out_of_memory(void);
+
+/* --- Collecting in memory what LLVM writes to a descriptor. Safe in a signal handler. --- */
+
+typedef struct {
+    int descriptor, original, file;
+} capture_t;
+
+/* Call before the runner is contained. */
+capture_t capture_new(int descriptor);
+
+void capture_begin(capture_t capture);
+
+/* The first MiB since capture_begin(), with a NUL after it. It lasts until the next call. */
+string_ref_t capture_end(capture_t capture);

@@ -47,7 +47,7 @@ extern struct llvm {
     LLVMBuilderRef (*builder_for_module)(LLVMModuleRef module);
     LLVMBuilderRef (*builder_in_context)(LLVMContextRef context);
     unsigned major;
-    /* Each of these may be NULL; see capabilities.h. */
+    /* Each of these may be NULL; see can_use(). */
     void (*make_triple)(object_t *self, const twine_t *text);
     void (*register_flags)(object_t *self);
     object_t (*target_options)(const object_t *triple);
@@ -61,7 +61,7 @@ extern struct llvm {
     /* Releases differ only in the parameters after OVERVIEW, which are all zero. */
     bool (*parse_options)(int count, const char *const *words, string_ref_t overview, void *errors,
                           void *file_system, const char *variable, bool needs_two_dashes);
-    void (*set_function_attributes)(void); /* see llc_flags.c */
+    void (*set_function_attributes)(void); /* see codegen.c */
     void (*write_bitcode)(LLVMModuleRef module, object_t *out, bool keeps_order_of_uses,
                           const void *summary, bool makes_hash, void *hash);
     void (*copy_flags)(LLVMValueRef instruction, LLVMValueRef from, bool copies_wrap_flags);
@@ -73,8 +73,25 @@ bool llvm_load(const char *library);
 
 bool llvm_has(const char *symbol);
 
-/* A sentence that names a function of building.h which the library lacks, or NULL. */
+/* A sentence that names a function for growing modules which the library lacks, or NULL. */
 const char *llvm_lacks_for_building(void);
 
 /* An llvm::Triple, which is never destroyed. */
 object_t *llvm_new_triple(const char *text);
+
+/* --- What the runner can do beyond LLVM's C API ---
+ *
+ * Trunk renames a C++ function every few months. The runner then loses only the capabilities that
+ * need it, and falls back on the C API, or leaves the jobs that this gets wrong to the tools. */
+
+bool can_use(cg_capability_t capability);
+
+/* Whether jobs are worse off without it. Not so where this release has no use for it. */
+bool has_lost(cg_capability_t capability);
+
+/* Gives up CAPABILITIES, whose functions are there but do not work, in place of any that an earlier
+ * call gave up. */
+void capabilities_distrust(unsigned capabilities);
+
+/* A line for each lost capability, with its cause and what happens instead. */
+string_ref_t capabilities_lost(void);

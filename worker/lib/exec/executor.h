@@ -37,7 +37,7 @@ const cg_toolchain_t *cg_executor_toolchain(const cg_executor_t *executor);
 typedef enum {
     CG_JOB_COMPILE,
     CG_JOB_PRINT, /* verifies the module, and gives it back as text */
-    CG_JOB_GROW,  /* the module is an encoded request to grow, which only a runner takes */
+    CG_JOB_GROW,  /* the module is an encoded cg_grow_request_t, which only a runner takes */
 } cg_job_kind_t;
 
 typedef struct {

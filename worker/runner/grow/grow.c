@@ -1,25 +1,24 @@
-#include "worker/runner/grow.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "worker/runner/compile.h"
-#include "worker/runner/grow/copy.h"
+#include "worker/runner/grow.h"
+#include "worker/runner/grow/generate.h"
+#include "worker/runner/grow/intrinsics.h"
 #include "worker/runner/grow/parents.h"
-#include "worker/runner/grow/plain_call.h"
 #include "worker/runner/guard.h"
 
 enum {
     NAMES_BYTES = 4 << 20
 };
 
-static string_ref_t *read_order(void)
+static string_ref_t *read_request(void)
 {
-    memcpy(&order, job.module, sizeof order);
-    string_ref_t *parts = calloc(order.parts + 1, sizeof *parts);
-    const char *at = job.module + sizeof order;
-    for (unsigned i = 0; i < order.parts; i++) {
+    memcpy(&request, job.module, sizeof request);
+    string_ref_t *parts = calloc(request.parts + 1, sizeof *parts);
+    const char *at = job.module + sizeof request;
+    for (unsigned i = 0; i < request.parts; i++) {
         uint32_t size;
         memcpy(&size, at, sizeof size);
         parts[i] = (string_ref_t){at + sizeof size, size};
@@ -56,7 +55,7 @@ static void finish(unsigned number, unsigned part)
 
 static void call_each(const string_ref_t *names)
 {
-    for (unsigned i = 0; i < order.parts; i++) {
+    for (unsigned i = 0; i < request.parts; i++) {
         unsigned id = llvm.LookupIntrinsicID(names[i].text, names[i].size);
         draft_begin();
         if (id && build_plain_call(id))
@@ -64,28 +63,6 @@ static void call_each(const string_ref_t *names)
         else
             llvm.DeleteFunction(draft.function);
     }
-}
-
-static void make_function(unsigned number)
-{
-    unsigned part = 0;
-    unsigned other_part;
-    LLVMValueRef parent = order.has_own_calls || percent(60) ? random_parent(&part) : NULL;
-    draft_begin();
-    if (parent && !order.has_own_calls && percent(55) && copy_whole(parent)) {
-        finish(number, part);
-        return;
-    }
-    generate(parent ? below(2) : 1 + below(percent(70) ? 3 : 7));
-    if (parent) {
-        copy_run(parent);
-        parent = percent(30) ? random_parent(&other_part) : NULL;
-        if (parent)
-            copy_run(parent);
-        generate(below(2));
-    }
-    draft_return(draft.value_count && percent(85) ? draft.values[draft.value_count - 1] : NULL);
-    finish(number, part);
 }
 
 static LLVMModuleRef valid_part(string_ref_t part)
@@ -101,32 +78,34 @@ void grow(void)
     job.phase = CG_PHASE_COMPILE;
     if (llvm_lacks_for_building())
         guard_decline(llvm_lacks_for_building());
-    const string_ref_t *parts = read_order();
-    chance_state = order.seed;
+    const string_ref_t *parts = read_request();
+    random_state = request.seed;
     context = llvm.ContextCreate();
     /* LLVM 15 would go by the first module that it reads, and might choose typed pointers. */
     pointer_type();
     grown = llvm.ModuleCreateWithNameInContext("", context);
     builder = new_builder();
     vocabulary_learn();
-    switch (order.kind) {
-    case CG_ORDER_LIST:
+    switch (request.kind) {
+    case CG_GROW_LIST:
         list_intrinsics();
         return;
-    case CG_ORDER_CALL:
+    case CG_GROW_CALL:
         call_each(parts);
         break;
-    case CG_ORDER_CUT:
-        cut_small_functions(grown = valid_part(parts[0]), order.count);
+    case CG_GROW_CUT:
+        cut_small_functions(grown = valid_part(parts[0]), request.count);
         break;
-    case CG_ORDER_ISOLATE:
+    case CG_GROW_ISOLATE:
         cut_function(grown = valid_part(parts[0]), parts[1].text);
         break;
     default:
         operations_init();
         parents_load(parts);
-        for (unsigned i = 0; i < order.count; i++)
-            make_function(i);
+        for (unsigned i = 0; i < request.count; i++) {
+            draft_begin();
+            finish(i, generate_body());
+        }
     }
     delete_unused(grown);
     if (llvm.VerifyModule(grown, LLVMReturnStatusAction, NULL))

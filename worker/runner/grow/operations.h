@@ -1,14 +1,13 @@
 /* operations.h - every instruction that is not control flow. */
 #pragma once
 
-#include "worker/runner/grow/step.h"
+#include "worker/runner/grow/draft.h"
 
-/* Call once for each order. */
+/* Call once for each request. */
 void operations_init(void);
 
-/* Each returns the result; or NULL if there is none, or no way to build STEP's opcode. */
+/* Returns the result; or NULL if there is none, or no way to build STEP's opcode. */
 LLVMValueRef build_operation(const step_t *step);
-LLVMValueRef build_memory_operation(const step_t *step);
 
 /* Weighted by how much code the backends have for it. */
 opcode_t random_opcode(void);

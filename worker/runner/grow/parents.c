@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "worker/runner/grow/overloads.h"
+#include "worker/runner/grow/intrinsics.h"
 
 enum {
     SMALL_MAX = 60 /* instructions */
@@ -37,15 +37,15 @@ static values_t definitions_in(LLVMModuleRef module)
 
 void parents_load(const string_ref_t *parts)
 {
-    parents = calloc(order.parts + 1, sizeof *parents);
+    parents = calloc(request.parts + 1, sizeof *parents);
     calls = (values_t){0};
-    for (unsigned i = 0; i < order.parts; i++) {
+    for (unsigned i = 0; i < request.parts; i++) {
         parents[i] = definitions_in(parse_part(parts[i]));
-        for (unsigned k = 0; i + order.call_parts >= order.parts && k < parents[i].count; k++) {
+        for (unsigned k = 0; i + request.call_parts >= request.parts && k < parents[i].count; k++) {
             LLVMValueRef call =
                 llvm.GetFirstInstruction(llvm.GetFirstBasicBlock(parents[i].items[k]));
             if (intrinsic_of(call) &&
-                (order.has_own_calls || intrinsic_is_portable(intrinsic_of(call))))
+                (request.has_own_calls || intrinsic_is_portable(intrinsic_of(call))))
                 append(&calls, call);
         }
     }
@@ -53,7 +53,7 @@ void parents_load(const string_ref_t *parts)
 
 LLVMValueRef random_parent(unsigned *part)
 {
-    unsigned count = order.has_own_calls ? order.parts : order.parts - order.call_parts;
+    unsigned count = request.has_own_calls ? request.parts : request.parts - request.call_parts;
     unsigned chosen = below(count);
     /* A cut of many functions gets more turns than a module of one. */
     unsigned rival = below(count);

@@ -1,4 +1,4 @@
-/* parents.h - the modules that an order brings along, and cutting functions out of them. */
+/* parents.h - the modules that a request brings along, and cutting functions out of them. */
 #pragma once
 
 #include "worker/runner/grow/types.h"
@@ -8,7 +8,7 @@ void parents_load(const string_ref_t *parts);
 /* A function of a random parent, or NULL. *PART is that parent's number, from 1. */
 LLVMValueRef random_parent(unsigned *part);
 
-/* One of the order's plain calls of intrinsics, or NULL. */
+/* One of the request's plain calls of intrinsics, or NULL. */
 LLVMValueRef random_intrinsic_call(void);
 
 /* Leaves in MODULE up to COUNT small functions that suit any target, with what they need. */

@@ -3,8 +3,9 @@
  * taken from the headers that the runner was built with. */
 #pragma once
 
-#include "worker/runner/grow/chance.h"
 #include "worker/runner/llvm.h"
+
+#define COUNT_OF(array) (unsigned)(sizeof(array) / sizeof((array)[0]))
 
 extern LLVMContextRef context;
 extern LLVMModuleRef grown;
@@ -82,16 +83,11 @@ extern struct vocabulary {
     unsigned not_atomic, monotonic, acquire, release, acquire_release, sequential;
 } vocabulary;
 
-/* Call for each order, once there is a context. */
+/* Call for each request, once there is a context. */
 void vocabulary_learn(void);
 
 opcode_t opcode_of(LLVMValueRef instruction);
 kind_t kind_of(LLVMTypeRef type);
-
-static inline unsigned any_of(const choices_t *choices)
-{
-    return choices->values[below(choices->count)];
-}
 
 /* NULL if LLVM cannot read PART. */
 LLVMModuleRef parse_part(string_ref_t part);

@@ -42,7 +42,7 @@ gboolean cg_batch_isolate(cg_grower_t *grower, const cg_batch_t *batch, guint pl
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     g_ptr_array_add(parts, batch->module->bytes);
     g_ptr_array_add(parts, wanted);
-    return cg_order(grower, (cg_order_t){.kind = CG_ORDER_ISOLATE}, parts, text, error);
+    return cg_order(grower, (cg_grow_request_t){.kind = CG_GROW_ISOLATE}, parts, text, error);
 }
 
 guint cg_batch_find(const cg_batch_t *batch, cg_span_t name)
@@ -73,14 +73,14 @@ gboolean cg_batch_fit(const cg_batch_t *batch, const cg_config_t *config, const 
     return TRUE;
 }
 
-gboolean cg_batch_make(cg_grower_t *grower, cg_order_t order, const GPtrArray *parts,
+gboolean cg_batch_make(cg_grower_t *grower, cg_grow_request_t order, const GPtrArray *parts,
                        const guint32 *parents, cg_batch_t **batch, GError **error)
 {
     g_autoptr(GBytes) text = NULL;
     if (!cg_order(grower, order, parts, &text, error))
         return FALSE;
     *batch = text ? cg_batch_new(grower, text, parents) : NULL;
-    if (order.kind == CG_ORDER_MAKE) {
+    if (order.kind == CG_GROW_MAKE) {
         grower->harvest->counts.made += order.count;
         grower->harvest->counts.invalid += order.count - (*batch ? (*batch)->members->len : 0);
     }

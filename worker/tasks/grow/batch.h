@@ -38,5 +38,5 @@ gboolean cg_batch_fit(const cg_batch_t *batch, const cg_config_t *config, const 
                       GBytes **text, guint *dropped, GError **error);
 
 /* Orders a batch and counts its functions. Sets *BATCH, to NULL if that failed. */
-gboolean cg_batch_make(cg_grower_t *grower, cg_order_t order, const GPtrArray *parts,
+gboolean cg_batch_make(cg_grower_t *grower, cg_grow_request_t order, const GPtrArray *parts,
                        const guint32 *parents, cg_batch_t **batch, GError **error);

@@ -56,8 +56,8 @@ static gboolean add_parent(cg_grower_t *grower, parents_t *parents, const cg_ent
         g_autoptr(GPtrArray) whole = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
         g_ptr_array_add(whole, g_steal_pointer(&text));
         g_autoptr(cg_batch_t) cut = NULL;
-        if (!cg_batch_make(grower, (cg_order_t){CG_ORDER_CUT, .count = FUNCTIONS_IN_CUT}, whole,
-                           &number, &cut, error) ||
+        if (!cg_batch_make(grower, (cg_grow_request_t){CG_GROW_CUT, .count = FUNCTIONS_IN_CUT},
+                           whole, &number, &cut, error) ||
             (cut && variation->is_one_off && cg_percent(grower, 25) &&
              !cg_try_batch(grower, cut, variation, error)))
             return FALSE;
@@ -80,7 +80,7 @@ static gboolean try_new_batch(cg_grower_t *grower, const parents_t *parents,
         numbers[parts->len] = g_array_index(parents->numbers, guint32, place);
         g_ptr_array_add(parts, parents->texts->pdata[place]);
     }
-    cg_order_t order = {CG_ORDER_MAKE, .count = FUNCTIONS_IN_BATCH};
+    cg_grow_request_t order = {CG_GROW_MAKE, .count = FUNCTIONS_IN_BATCH};
     for (; order.call_parts < MIN(grower->lore->calls->len, CALL_MODULES_OF_BATCH);
          order.call_parts++)
         g_ptr_array_add(parts, cg_one_of(grower, grower->lore->calls));

@@ -10,7 +10,7 @@ static gboolean list_intrinsics(cg_grower_t *grower, GError **error)
 {
     cg_backend_lore_t *lore = grower->lore;
     g_autoptr(GBytes) listing = NULL;
-    if (!cg_order(grower, (cg_order_t){.kind = CG_ORDER_LIST}, NULL, &listing, error))
+    if (!cg_order(grower, (cg_grow_request_t){.kind = CG_GROW_LIST}, NULL, &listing, error))
         return FALSE;
     g_autofree char *text = listing ? cg_span_dup(cg_span_of_bytes(listing)) : g_strdup("");
     /* A backend that has no row in the table of backends goes by its name. */
@@ -54,7 +54,7 @@ static GPtrArray *choose_names(cg_grower_t *grower, gboolean takes_own)
 /* LLVM may crash on the types that are tried for one of NAMES, which is then left out. */
 static gboolean order_calls(cg_grower_t *grower, GPtrArray *names, GBytes **calls, GError **error)
 {
-    cg_order_t order = {.kind = CG_ORDER_CALL};
+    cg_grow_request_t order = {.kind = CG_GROW_CALL};
     if (!cg_order(grower, order, names, calls, error))
         return FALSE;
     if (*calls)
@@ -99,7 +99,7 @@ gboolean cg_try_intrinsics(cg_grower_t *grower, const cg_variation_t *variation,
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     g_ptr_array_add(parts, passing);
     g_autoptr(cg_batch_t) batch = NULL;
-    cg_order_t order = {CG_ORDER_MAKE, TRIED_AT_ONCE, .call_parts = 1, .has_own_calls = TRUE};
+    cg_grow_request_t order = {CG_GROW_MAKE, TRIED_AT_ONCE, .call_parts = 1, .has_own_calls = TRUE};
     if (!cg_batch_make(grower, order, parts, NULL, &batch, error))
         return FALSE;
     if (batch)

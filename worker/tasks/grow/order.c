@@ -8,7 +8,7 @@ enum {
     ORDER_MS = 3000
 };
 
-GBytes *cg_order_encode(cg_order_t order, const GPtrArray *parts)
+GBytes *cg_grow_request_encode(cg_grow_request_t order, const GPtrArray *parts)
 {
     order.parts = parts ? parts->len : 0;
     GByteArray *bytes = g_byte_array_append(g_byte_array_new(), (guint8 *)&order, sizeof order);
@@ -33,20 +33,20 @@ static gboolean backport(cg_executor_t *executor, cg_limits_t limits, GBytes **m
                                  module, error);
 }
 
-gboolean cg_order(cg_grower_t *grower, cg_order_t order, const GPtrArray *parts, GBytes **reply,
-                  GError **error)
+gboolean cg_order(cg_grower_t *grower, cg_grow_request_t order, const GPtrArray *parts,
+                  GBytes **reply, GError **error)
 {
     order.is_scalable = (grower->backend->traits & CG_SCALABLE_VECTORS) != 0;
     order.seed = g_rand_int(grower->random);
     order.seed = order.seed << 32 | g_rand_int(grower->random);
-    g_autoptr(GBytes) module = cg_order_encode(order, parts);
+    g_autoptr(GBytes) module = cg_grow_request_encode(order, parts);
     cg_limits_t limits = {ORDER_MS * grower->toolchain->slowness,
                           grower->slot->rank->memory.allowance_mb};
     cg_job_t job = {.module = module, .limits = limits, .kind = CG_JOB_GROW};
     g_auto(cg_result_t) result = {0};
     cg_executor_t *executor = cg_slot_executor(grower->slot, grower->toolchain->build);
     if (!cg_executor_run(executor, &job, &result, error) ||
-        (grower->toolchain->grows_newer_ir && result.module && order.kind != CG_ORDER_LIST &&
+        (grower->toolchain->grows_newer_ir && result.module && order.kind != CG_GROW_LIST &&
          !backport(executor, limits, &result.module, error)))
         return FALSE;
     if (result.declined)
@@ -54,7 +54,7 @@ gboolean cg_order(cg_grower_t *grower, cg_order_t order, const GPtrArray *parts,
                        cg_toolchain_label(grower->toolchain), result.declined);
     grower->harvest->counts.making_us += result.cpu_us;
     /* What is to be cut may be an invalid module of the corpus. */
-    grower->harvest->counts.lost_orders += !result.module && order.kind != CG_ORDER_CUT;
+    grower->harvest->counts.lost_orders += !result.module && order.kind != CG_GROW_CUT;
     *reply = g_steal_pointer(&result.module);
     return TRUE;
 }
