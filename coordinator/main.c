@@ -8,7 +8,7 @@
 #include "proto/base/files.h"
 #include "proto/transport/link.h"
 #include "worker/lib/exec/executor.h"
-#include "worker/rank/rank.h"
+#include "worker/rank/worker.h"
 
 /* If setup fails, how long to wait for the other ranks to stop. */
 static const double leave_seconds = 60;

@@ -1,7 +1,7 @@
 /* targets.h - the table of backends, their variants, and the passes of the deep preset. */
 #pragma once
 
-#include <glib.h>
+#include "proto/model/config.h"
 
 typedef enum {
     CG_ROLE_DEFAULT, /* the one target that stands for its backend */
@@ -16,6 +16,15 @@ typedef struct {
     cg_role_t role;
     guint since, until; /* the LLVM majors that it suits, inclusive */
 } cg_target_t;
+
+/* CONFIG with the triple, CPU and features of TARGET. */
+static inline cg_config_t cg_config_for(cg_config_t config, const cg_target_t *target)
+{
+    config.triple = target->triple;
+    config.cpu = target->cpu;
+    config.features = target->features;
+    return config;
+}
 
 static inline gboolean cg_target_suits(const cg_target_t *row, guint major)
 {

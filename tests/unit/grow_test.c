@@ -5,8 +5,8 @@
 #include "proto/base/pattern.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/executor.h"
-#include "worker/tasks/grow/order.h"
-#include "worker/tasks/grow/steering.h"
+#include "worker/tasks/grow/feedback.h"
+#include "worker/tasks/grow/grow.h"
 
 enum {
     SEEDS = 60,
@@ -34,12 +34,12 @@ static const char parent[] =
     " %r = call i32 @llvm.x86.sse42.crc32.32.32(i32 %a, i32 7)\n ret i32 %r\n}\n";
 
 /* The reply, owned by the caller, or NULL. TEXTS ends in NULL. */
-static char *carry_out(cg_executor_t *executor, cg_grow_request_t order, const char *const *texts)
+static char *carry_out(cg_executor_t *executor, cg_grow_request_t request, const char *const *texts)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (; *texts; texts++)
         g_ptr_array_add(parts, g_bytes_new(*texts, strlen(*texts)));
-    g_autoptr(GBytes) module = cg_grow_request_encode(order, parts);
+    g_autoptr(GBytes) module = cg_grow_request_encode(request, parts);
     g_auto(cg_result_t) result = {0};
     cg_job_t job = {.module = module, .limits = limits, .kind = CG_JOB_GROW};
     g_assert_true(cg_executor_run(executor, &job, &result, NULL));
@@ -81,14 +81,14 @@ static void test_made(gconstpointer toolchain)
     const char *const parts[] = {parent, "this is no IR", calls, NULL};
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint seed = 0; seed < SEEDS; seed++) {
-        cg_grow_request_t order = {CG_GROW_MAKE, COUNT, .call_parts = 1, .is_scalable = seed % 2,
-                                   .seed = seed};
-        g_autofree char *text = carry_out(executor, order, parts);
-        g_autofree char *again = seed < 2 ? carry_out(executor, order, parts) : g_strdup(text);
+        cg_grow_request_t request = {CG_GROW_MAKE, COUNT, .call_parts = 1, .is_scalable = seed % 2,
+                                     .seed = seed};
+        g_autofree char *text = carry_out(executor, request, parts);
+        g_autofree char *again = seed < 2 ? carry_out(executor, request, parts) : g_strdup(text);
         g_assert_nonnull(text);
         g_assert_cmpstr(text, ==, again);
         assert_valid(executor, text);
-        g_assert_true(order.is_scalable || !strstr(text, "<vscale"));
+        g_assert_true(request.is_scalable || !strstr(text, "<vscale"));
         g_string_append(all, text);
     }
     g_assert_cmpuint(occurrences(all->str, "\ndefine "), >=, SEEDS * COUNT * 99 / 100);
@@ -156,10 +156,10 @@ static void test_cut(gconstpointer toolchain)
                             (const char *[]){"define", NULL}));
 }
 
-static guint aversion_to(const cg_steering_t *steering, const char *code, guint lane)
+static guint skip_percent_of(const cg_steering_t *steering, const char *code, guint selector)
 {
-    g_autoptr(GArray) traits = cg_steering_traits(cg_span_of(code), lane);
-    return cg_steering_aversion(steering, traits);
+    g_autoptr(GArray) traits = cg_steering_traits(cg_span_of(code), selector);
+    return cg_steering_skip_percent(steering, traits);
 }
 
 static void test_steering(void)
@@ -173,11 +173,11 @@ static void test_steering(void)
         g_autoptr(GArray) traits = cg_steering_traits(cg_span_of(lines[which]), 0);
         cg_steering_learn(steering, traits, which == 0);
     }
-    g_assert_cmpuint(aversion_to(steering, "  %x = frem <5 x bfloat> %c, %d\n", 0), >, 90);
-    g_assert_cmpuint(aversion_to(steering, lines[0], 0), <, 100);
-    g_assert_cmpuint(aversion_to(steering, lines[0], 1), ==, 0);
-    g_assert_cmpuint(aversion_to(steering, lines[1], 0), ==, 0);
-    g_assert_cmpuint(aversion_to(steering, lines[2], 0), ==, 0);
+    g_assert_cmpuint(skip_percent_of(steering, "  %x = frem <5 x bfloat> %c, %d\n", 0), >, 90);
+    g_assert_cmpuint(skip_percent_of(steering, lines[0], 0), <, 100);
+    g_assert_cmpuint(skip_percent_of(steering, lines[0], 1), ==, 0);
+    g_assert_cmpuint(skip_percent_of(steering, lines[1], 0), ==, 0);
+    g_assert_cmpuint(skip_percent_of(steering, lines[2], 0), ==, 0);
 }
 
 static void test_yield(void)

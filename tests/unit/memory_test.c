@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "worker/lib/exec/executor.h"
-#include "worker/slot/cgroup.h"
 #include "worker/slot/memory.h"
 
 static void put(const char *path, const char *text)

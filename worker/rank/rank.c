@@ -1,18 +1,15 @@
-#include "worker/rank/rank.h"
-
+/* rank.c - the main loop of every rank but 0. */
 #include "proto/transport/link.h"
 #include "worker/rank/worker.h"
 
-/* MPI's own waits spin, so a rank polls between naps. A new task usually follows an answer at once,
- * so the first naps are short. */
 enum {
+    /* MPI's own waits spin, so a rank polls between naps. A new task usually follows an answer at
+     * once, so the first naps are short. */
     FIRST_NAP_US = 200,
     HUNGRY_NAP_US = 25000,
     BUSY_NAP_US = 100000,
-    SENDING_NAP_US = 1000
-};
-enum {
-    FAREWELL_US = 5000000
+    SENDING_NAP_US = 1000,
+    FAREWELL_US = 5000000,
 };
 
 static gboolean exchange(cg_worker_t *worker, guint64 nap_us)

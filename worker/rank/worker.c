@@ -66,10 +66,11 @@ static cg_message_t *status_message(guint slots, const GError *error)
 static cg_message_t *do_task(cg_slot_t *slot, const cg_message_t *task)
 {
     g_autoptr(cg_message_t) answer = cg_message_new(CG_MESSAGE_ANSWER, task->task);
-    g_autoptr(GError) error = NULL;
     /* The coordinator may have ignored the answers to an earlier task, if they came too late. */
     g_hash_table_remove_all(slot->sent);
-    answer->is_last = task_functions[task->kind](slot, task, answer, &error);
+    task_functions[task->kind](slot, task, answer);
+    g_autoptr(GError) error = g_steal_pointer(&slot->error);
+    answer->is_last = !error;
     if (!error || g_error_matches(error, CG_ERROR, CG_ERROR_STOPPED))
         return g_steal_pointer(&answer);
     cg_post(slot->answers, answer);

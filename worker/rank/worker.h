@@ -23,3 +23,7 @@ gboolean cg_worker_has_free_slot(const cg_worker_t *worker);
 
 /* Whether it has been stopped, and its BYE taken. */
 gboolean cg_worker_is_done(const cg_worker_t *worker);
+
+/* The main loop of every rank but 0. It works for rank 0 until it says stop, or until *INTERRUPTED
+ * is set. */
+void cg_rank_serve(const volatile int *interrupted);

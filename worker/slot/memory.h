@@ -33,3 +33,7 @@ cg_memory_share_t cg_memory_split(guint64 budget_mb, guint node_slots, guint32 l
 /* Ends this thread's runners, since a token includes its holder's share. Then waits for one, and
  * returns the descriptor to close to give it back; -1 once stopped. */
 int cg_memory_take_token(cg_memory_share_t share);
+
+/* In bytes: the least limit, under cgroups v1 or v2, of a process's own cgroup and those above it;
+ * or G_MAXUINT64. PROCESS is its folder in /proc. */
+guint64 cg_cgroup_memory_limit(const char *process);

@@ -1,9 +1,122 @@
 #include "worker/slot/slot.h"
 
+#include <errno.h>
+#include <string.h>
+
+#include "proto/base/bytes.h"
+#include "proto/base/error.h"
 #include "worker/lib/clang/clang.h"
-#include "worker/lib/exec/child.h"
-#include "worker/lib/exec/probe.h"
+#include "worker/lib/exec/containment.h"
 #include "worker/slot/crash_log.h"
+
+/* --- What the slots of one rank share --- */
+
+gboolean cg_configs_load(GHashTable *table, json_t *object, GError **error)
+{
+    const char *number;
+    json_t *value;
+    json_object_foreach (object, number, value) {
+        cg_config_t *config = g_new(cg_config_t, 1);
+        g_hash_table_insert(table, GUINT_TO_POINTER(g_ascii_strtoull(number, NULL, 10)), config);
+        if (!cg_record_from_json(&cg_config_record, value, config, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean check_paths(const cg_plan_t *plan, GError **error)
+{
+    g_autofree char *folder = g_strcompress(plan->folder);
+    if (chdir(folder) != 0)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", folder, g_strerror(errno));
+    for (guint i = 0; i < plan->roots->len; i++) {
+        const char *root = plan->roots->pdata[i];
+        if (access(root, F_OK) != 0)
+            return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", root, g_strerror(errno));
+    }
+    return TRUE;
+}
+
+static gboolean load_toolchains(cg_rank_state_t *rank, GError **error)
+{
+    for (size_t i = 0; i < json_array_size(rank->plan.toolchains); i++) {
+        cg_toolchain_t toolchain;
+        const json_t *stored = json_array_get(rank->plan.toolchains, i);
+        if (!cg_record_from_json(&cg_toolchain_record, stored, &toolchain, error) ||
+            !cg_toolchain_check(&toolchain, error))
+            return FALSE;
+        cg_toolchain_restamp(&toolchain);
+        g_array_append_val(rank->toolchains, toolchain);
+    }
+    return TRUE;
+}
+
+cg_rank_state_t *cg_rank_state_new(json_t *plan, guint node_ranks, guint32 node_id, GError **error)
+{
+    g_autoptr(cg_rank_state_t) rank = g_new0(cg_rank_state_t, 1);
+    rank->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
+    rank->backend_configs = g_ptr_array_new();
+    rank->configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    rank->hints = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_mutex_init(&rank->lock);
+    if (!cg_record_from_json(&cg_plan_record, plan, &rank->plan, error) ||
+        !check_paths(&rank->plan, error) || !load_toolchains(rank, error))
+        return NULL;
+    g_autofree char *spool = g_strcompress(rank->plan.spool);
+    g_autofree char *state = g_path_get_dirname(spool);
+    cg_crash_log_open(state);
+    cg_containment_set(&rank->plan.containment);
+    if (rank->plan.as_written && !cg_containment_admit("the commands of --as-written", error))
+        return NULL;
+    g_ptr_array_add(rank->plan.target_tables, NULL);
+    rank->targets =
+        cg_target_table_load((const char *const *)rank->plan.target_tables->pdata, error);
+    if (!rank->targets || !cg_configs_load(rank->configs, rank->plan.configs, error))
+        return NULL;
+    for (size_t i = 0; i < json_array_size(rank->plan.models); i++) {
+        guint32 number = (guint32)json_integer_value(json_array_get(rank->plan.models, i));
+        g_ptr_array_add(rank->backend_configs, (gpointer)cg_matrix_config(rank, number));
+    }
+    rank->memory = cg_memory_split(cg_memory_budget_mb(rank->plan.node_memory),
+                                   node_ranks * rank->plan.slots, rank->plan.limits.memory_mb);
+    rank->memory.node_id = node_id;
+    cg_runners_keep_within(rank->memory.kept_mb, rank->plan.slots);
+    return g_steal_pointer(&rank);
+}
+
+void cg_rank_state_free(cg_rank_state_t *rank)
+{
+    cg_record_clear(&cg_plan_record, &rank->plan);
+    g_array_unref(rank->toolchains);
+    g_ptr_array_unref(rank->backend_configs);
+    g_hash_table_unref(rank->configs);
+    g_hash_table_unref(rank->hints);
+    g_clear_pointer(&rank->targets, cg_target_table_free);
+    g_mutex_clear(&rank->lock);
+    g_free(rank);
+}
+
+void cg_rank_state_learn(cg_rank_state_t *rank, cg_hint_t hint)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rank->lock);
+    cg_hint_t *known = g_hash_table_lookup(rank->hints, &hint.key);
+    if (!known) {
+        known = g_new(cg_hint_t, 1);
+        *known = hint;
+        g_hash_table_insert(rank->hints, &known->key, known);
+    }
+    known->weight = MIN(known->weight, hint.weight);
+    known->flags |= hint.flags;
+}
+
+cg_hint_t cg_rank_state_hint(cg_rank_state_t *rank, guint64 key)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rank->lock);
+    const cg_hint_t *known = g_hash_table_lookup(rank->hints, &key);
+    return known ? *known : (cg_hint_t){key, G_MAXUINT64, 0};
+}
+
+/* --- A slot --- */
 
 struct probed {
     cg_probe_t result;
@@ -57,11 +170,13 @@ void cg_slot_free(cg_slot_t *slot)
     g_free(slot);
 }
 
-gboolean cg_slot_check_builds(const cg_slot_t *slot, GError **error)
+gboolean cg_slot_check_builds(cg_slot_t *slot)
 {
+    GError *changed = NULL;
     CG_EACH (const cg_toolchain_t, toolchain, slot->rank->toolchains) {
-        if (!cg_toolchain_check(toolchain, error)) {
-            g_prefix_error(error, "an LLVM changed during the sweep: ");
+        if (!cg_toolchain_check(toolchain, &changed)) {
+            g_clear_error(&slot->error);
+            g_propagate_prefixed_error(&slot->error, changed, "an LLVM changed during the sweep: ");
             return FALSE;
         }
     }
@@ -83,24 +198,36 @@ cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build)
     return g_hash_table_lookup(slot->supports, build);
 }
 
-gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_result_t *result,
-                     GError **error)
+static gboolean run(cg_slot_t *slot, cg_executor_t *executor, const cg_job_t *job,
+                    cg_result_t *result)
 {
-    cg_executor_t *executor = cg_slot_executor(slot, build);
-    cg_job_t modest = *job;
-    modest.limits.memory_mb = slot->rank->memory.allowance_mb;
-    if (!cg_executor_run(executor, &modest, result, error))
-        return FALSE;
-    if (result->outcome != CG_MEMORY || modest.limits.memory_mb == job->limits.memory_mb)
+    if (!slot->error && cg_executor_run(executor, job, result, &slot->error))
         return TRUE;
+    cg_result_clear(result);
+    *result = (cg_result_t){CG_SKIPPED, .text = g_strdup("")};
+    return FALSE;
+}
+
+gboolean cg_slot_run_in_allowance(cg_slot_t *slot, const char *build, cg_job_t job,
+                                  cg_result_t *result)
+{
+    job.limits.memory_mb = slot->rank->memory.allowance_mb;
+    return run(slot, cg_slot_executor(slot, build), &job, result);
+}
+
+gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_result_t *result)
+{
+    cg_slot_run_in_allowance(slot, build, *job, result);
+    if (result->outcome != CG_MEMORY || slot->rank->memory.allowance_mb == job->limits.memory_mb)
+        return !slot->error;
     G_GNUC_UNUSED g_auto(cg_descriptor_t) token = cg_memory_take_token(slot->rank->memory);
-    g_autoptr(cg_executor_t) roomy = cg_executor_new(cg_executor_toolchain(executor));
-    return cg_executor_run(roomy, job, result, error);
+    g_autoptr(cg_executor_t) roomy =
+        cg_executor_new(cg_executor_toolchain(cg_slot_executor(slot, build)));
+    return run(slot, roomy, job, result);
 }
 
 /* cg_probe(), once for each configuration. */
-static gboolean probe_once(cg_slot_t *slot, cg_config_t config, struct probed *probed,
-                           GError **error)
+static struct probed probe_once(cg_slot_t *slot, cg_config_t config)
 {
     /* If an empty function falls back, so does every other. */
     if (config.isel == CG_ISEL_GLOBAL_FALLBACK)
@@ -110,44 +237,104 @@ static gboolean probe_once(cg_slot_t *slot, cg_config_t config, struct probed *p
     if (!known) {
         cg_probe_t result;
         g_autofree char *cause = NULL;
-        if (!cg_probe(cg_slot_executor(slot, config.build), &config,
-                      slot->rank->memory.allowance_mb, &result, &cause, error))
-            return FALSE;
+        if (slot->error ||
+            !cg_probe(cg_slot_executor(slot, config.build), &config,
+                      slot->rank->memory.allowance_mb, &result, &cause, &slot->error))
+            return (struct probed){CG_PROBE_UNKNOWN, FALSE};
         known = g_new(struct probed, 1);
         *known = (struct probed){result, config.assembly};
         g_hash_table_insert(slot->probes, g_steal_pointer(&key), known);
     }
-    *probed = *known;
-    return TRUE;
+    return *known;
 }
 
-gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error)
+gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config)
 {
     cg_config_t plain = cg_config_blank();
     plain.build = config->build;
     plain.triple = config->triple;
     plain.isel = config->isel;
     plain.opt = g_intern_static_string("0");
-    struct probed probed;
-    if (!probe_once(slot, plain, &probed, error))
-        return FALSE;
+    struct probed probed = probe_once(slot, plain);
     config->assembly =
         cg_config_generates_code(config) && probed.assembly && probed.result == CG_PROBE_WORKS;
     /* If LLVM crashes on any function for the module's own triple, that is a bug to report. */
-    *works = probed.result == CG_PROBE_DEAD ? !config->isel : probed.result != CG_PROBE_UNKNOWN;
+    return probed.result == CG_PROBE_DEAD ? !config->isel : probed.result != CG_PROBE_UNKNOWN;
+}
+
+cg_reason_t cg_slot_probe_subtarget(cg_slot_t *slot, const cg_config_t *config)
+{
+    struct probed probed = probe_once(slot, *config);
+    if (probed.result == CG_PROBE_WORKS && probed.assembly == config->assembly)
+        return CG_REASON_NONE;
+    return probed.result == CG_PROBE_UNKNOWN ? CG_REASON_NO_BACKEND : CG_REASON_DEAD_TARGET;
+}
+
+/* --- Work on one input, which must not stop the sweep --- */
+
+enum {
+    TRIES = 3,
+    CAUSE_BYTES = 300
+};
+
+static gboolean compiles_empty_function(const cg_toolchain_t *toolchain, guint32 memory_mb,
+                                        gboolean stock)
+{
+    g_auto(cg_result_t) result = {0};
+    cg_limits_t limits = {CG_ENGINE_CHECK_MS, memory_mb};
+    return cg_engine_try(toolchain, limits, stock, &result, NULL) && result.outcome != CG_SKIPPED;
+}
+
+static gboolean node_works(const cg_rank_state_t *rank)
+{
+    CG_EACH (const cg_toolchain_t, toolchain, rank->toolchains) {
+        if (!cg_toolchain_check(toolchain, NULL) ||
+            !compiles_empty_function(toolchain, rank->memory.allowance_mb, TRUE) ||
+            !compiles_empty_function(toolchain, rank->memory.allowance_mb, FALSE))
+            return FALSE;
+    }
     return TRUE;
 }
 
-gboolean cg_slot_probe_subtarget(cg_slot_t *slot, const cg_config_t *config, cg_reason_t *obstacle,
-                                 GError **error)
+/* The error of the last try, or NULL. */
+static gboolean has_environment_error(const cg_slot_t *slot)
 {
-    struct probed probed;
-    if (!probe_once(slot, *config, &probed, error))
-        return FALSE;
-    if (probed.result == CG_PROBE_WORKS && probed.assembly == config->assembly)
-        *obstacle = CG_REASON_NONE;
-    else
-        *obstacle =
-            probed.result == CG_PROBE_UNKNOWN ? CG_REASON_NO_BACKEND : CG_REASON_DEAD_TARGET;
-    return TRUE;
+    return g_error_matches(slot->error, CG_ERROR, CG_ERROR_ENVIRONMENT);
+}
+
+/* A module has many jobs, so each rank names it once. */
+static void tell_once(cg_rank_state_t *rank, const char *name, const char *cause)
+{
+    g_autofree char *notice = g_strdup_printf("set aside: %s", name);
+    cg_hint_t told = {.key = cg_hash64(notice)};
+    if (cg_rank_state_hint(rank, told.key).weight == told.weight)
+        return;
+    cg_rank_state_learn(rank, told);
+    cg_note("%s: %s", notice, cause);
+}
+
+char *cg_slot_work_on(cg_slot_t *slot, const char *name, void (*work)(gpointer data), gpointer data)
+{
+    if (slot->error)
+        return NULL;
+    const char *why = cg_crash_log_objection(name);
+    cg_crash_log_blame(name);
+    for (guint tries = 0; !why && (!tries || (tries < TRIES && has_environment_error(slot)));
+         tries++) {
+        g_clear_error(&slot->error);
+        work(data);
+    }
+    cg_crash_log_blame(NULL);
+    g_autoptr(GError) problem = NULL;
+    if (has_environment_error(slot) && node_works(slot->rank)) {
+        problem = g_steal_pointer(&slot->error);
+        why = problem->message;
+    } else if (slot->error && cg_child_is_cancelled()) {
+        g_clear_error(&slot->error);
+        cg_fail(&slot->error, CG_ERROR_STOPPED, "stopped");
+    }
+    char *cause = why ? g_utf8_make_valid(why, (gssize)MIN(strlen(why), CAUSE_BYTES)) : NULL;
+    if (cause)
+        tell_once(slot->rank, name, cause);
+    return cause;
 }

@@ -1,10 +1,48 @@
 /* slot.h - one thread that does tasks, with its own compilers and open packs. */
 #pragma once
 
+#include "proto/format/wire.h"
+#include "proto/settings/targets.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/exec/probe.h"
-#include "worker/slot/rank_state.h"
+#include "worker/slot/memory.h"
 #include "worker/slot/recheck.h"
+
+/* --- What the slots of one rank share --- */
+
+/* Only the hints change after it is made. */
+typedef struct {
+    cg_plan_t plan;
+    GArray *toolchains;         /* of cg_toolchain_t */
+    GPtrArray *backend_configs; /* those of CONFIGS that stand for a whole backend */
+    GHashTable *configs;        /* number to cg_config_t */
+    cg_target_table_t *targets;
+    cg_memory_share_t memory;
+    GMutex lock;
+    GHashTable *hints; /* key to cg_hint_t */
+} cg_rank_state_t;
+
+/* Fails with CG_ERROR_ENVIRONMENT if this node lacks the plan's LLVM or corpus. */
+cg_rank_state_t *cg_rank_state_new(json_t *plan, guint node_ranks, guint32 node_id, GError **error);
+void cg_rank_state_free(cg_rank_state_t *rank);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_rank_state_t, cg_rank_state_free)
+
+/* Merges HINT into what the rank knows. Thread-safe, as is the next function. */
+void cg_rank_state_learn(cg_rank_state_t *rank, cg_hint_t hint);
+
+/* What the rank knows of KEY; the weight is G_MAXUINT64 until it has heard of evidence. */
+cg_hint_t cg_rank_state_hint(cg_rank_state_t *rank, guint64 key);
+
+/* The configuration that has NUMBER in the matrix, or NULL. */
+static inline const cg_config_t *cg_matrix_config(const cg_rank_state_t *rank, guint32 number)
+{
+    return g_hash_table_lookup(rank->configs, GUINT_TO_POINTER(number));
+}
+
+/* Reads an object of configurations by number into TABLE. */
+gboolean cg_configs_load(GHashTable *table, json_t *object, GError **error);
+
+/* --- A slot --- */
 
 typedef struct {
     cg_rank_state_t *rank;
@@ -17,6 +55,8 @@ typedef struct {
     cg_recheck_t *recheck;
     void *signal_stack;
     GData *task_memory; /* what a kind of task keeps for its next one */
+    /* Ends the task at hand. Once it is set nothing more is compiled, and jobs count as skipped. */
+    GError *error;
 } cg_slot_t;
 
 cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers);
@@ -27,20 +67,31 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_slot_t, cg_slot_free)
 cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build);
 cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build);
 
-/* Runs JOB within the node's memory budget. */
-gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_result_t *result,
-                     GError **error);
+/* Runs JOB with the slot's allowance of memory, in place of its own limit. These two return FALSE
+ * if the slot has an error. */
+gboolean cg_slot_run_in_allowance(cg_slot_t *slot, const char *build, cg_job_t job,
+                                  cg_result_t *result);
 
-/* For a target that is not in the matrix: sets whether CONFIG writes assembly, and *WORKS. */
-gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config, gboolean *works, GError **error);
+/* The same, but if that is too little, waits its turn to run JOB with the full limit. */
+gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg_result_t *result);
 
-/* Fails if an LLVM is no longer the plan's build. What was just compiled then says nothing of it.
- */
-gboolean cg_slot_check_builds(const cg_slot_t *slot, GError **error);
+/* For a target that is not in the matrix: sets whether CONFIG writes assembly, and returns whether
+ * its LLVM has the backend. */
+gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config);
+
+/* Why CONFIG, with its CPU and features, cannot compile an empty function; or CG_REASON_NONE. */
+cg_reason_t cg_slot_probe_subtarget(cg_slot_t *slot, const cg_config_t *config);
+
+/* Whether every LLVM is still the plan's build. If not, what was just compiled says nothing of it,
+ * and that error replaces any that the slot has. */
+gboolean cg_slot_check_builds(cg_slot_t *slot);
+
+/* Does WORK on the input NAME, and again if it sets the slot's error. If that keeps happening
+ * though this node can compile, or the input has crashed earlier runs, the input is set aside: the
+ * user is told, and the cause is returned for the caller to own. Only an error that is not the
+ * input's stays in the slot. */
+char *cg_slot_work_on(cg_slot_t *slot, const char *name, void (*work)(gpointer data),
+                      gpointer data);
 
 /* Queues MESSAGE for the coordinator. */
 void cg_post(GAsyncQueue *answers, const cg_message_t *message);
-
-/* Sets *OBSTACLE to why CONFIG, with its CPU and features, cannot compile an empty function. */
-gboolean cg_slot_probe_subtarget(cg_slot_t *slot, const cg_config_t *config, cg_reason_t *obstacle,
-                                 GError **error);

@@ -3,15 +3,13 @@
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "worker/lib/ir/operations.h"
-#include "worker/tasks/expected.h"
 
-/* How many reproducers one message that names no cause may keep, for reduction to tell apart. */
 enum {
-    OPAQUE_SPECIMENS = 32
-};
-enum {
+    /* How many reproducers one message that names no cause may keep, for reduction to tell apart.
+     */
+    OPAQUE_REPRODUCERS = 32,
     TIE_BITS = 24,
-    ODDITY_BITS = 4
+    OPTIONS_BITS = 4,
 };
 
 /* Owned by the caller; "" if the job had nothing foreign in it. */
@@ -57,7 +55,7 @@ guint64 cg_finding_key(const cg_job_context_t *context, const cg_signature_t *si
     g_autofree char *parts = g_strdup_printf(
         "%s %s %s %s %d %d %d %u%s", signature->id, config->build, cg_backend_of(config->triple),
         signature->code_offset, signature->verdict, *foreign != '\0', config->expects_failure,
-        *fingerprint ? 1 + (guint)(cg_hash64(fingerprint) % OPAQUE_SPECIMENS) : 0, suffix);
+        *fingerprint ? 1 + (guint)(cg_hash64(fingerprint) % OPAQUE_REPRODUCERS) : 0, suffix);
     return cg_hash64(parts);
 }
 
@@ -79,14 +77,14 @@ static guint64 weigh(const cg_job_context_t *context, GBytes *reproducer, gboole
     const cg_config_t *config = context->config;
     /* As text, bitcode is about three times its size. */
     guint64 size = g_bytes_get_size(reproducer) * (cg_is_bitcode(reproducer) ? 3 : 1);
-    guint64 oddity = (config->isel ? 4 : 0) + (config->verify ? 2 : 0) + (*config->cpu != '\0') +
-                     (*config->features != '\0') + !g_str_equal(config->opt, "2");
-    guint64 weight = (size << ODDITY_BITS | oddity) << TIE_BITS;
+    guint64 options = (config->isel ? 4 : 0) + (config->verify ? 2 : 0) + (*config->cpu != '\0') +
+                      (*config->features != '\0') + !g_str_equal(config->opt, "2");
+    guint64 weight = (size << OPTIONS_BITS | options) << TIE_BITS;
     if (!with_ties)
         return weight;
     g_autofree char *key = cg_config_key(config);
-    return weight |
-           ((cg_hash64(key) ^ cg_hash_bucket(&context->entry->hash)) & ((1 << TIE_BITS) - 1));
+    return weight | ((cg_hash64(key) ^ cg_hash_bucket(&context->loaded->entry->hash)) &
+                     ((1 << TIE_BITS) - 1));
 }
 
 static gboolean is_lightest(const cg_job_context_t *context, GBytes *reproducer, guint64 key,
@@ -121,7 +119,7 @@ static void offer_evidence(const cg_job_context_t *context, const cg_result_t *r
         .key = key,
         .weight = weight,
         .config = cg_config_stage(context->config, result->stage),
-        .module = g_strdup(context->entry->name),
+        .module = g_strdup(context->loaded->entry->name),
         .own_triple = g_strdup(cg_module_own_triple(context->loaded)),
         .foreign = foreign_construct(context, result->signature),
         .text = g_strdup(result->text),
@@ -132,18 +130,18 @@ static void offer_evidence(const cg_job_context_t *context, const cg_result_t *r
 }
 
 /* A compile that is being watched for a known hang. */
-struct attempt {
+struct watch {
     const cg_job_context_t *context;
     guint64 suspected; /* the key of its last sample, or 0 */
 };
 
 static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
 {
-    struct attempt *attempt = data;
-    const cg_slot_t *slot = attempt->context->loaded->slot;
-    attempt->suspected = cg_finding_key(attempt->context, sample);
-    cg_hint_t hint = cg_rank_state_hint(slot->rank, attempt->suspected);
-    guint64 own = cg_hint_of_hang(hint.key, &attempt->context->entry->hash).key;
+    struct watch *watch = data;
+    const cg_slot_t *slot = watch->context->loaded->slot;
+    watch->suspected = cg_finding_key(watch->context, sample);
+    cg_hint_t hint = cg_rank_state_hint(slot->rank, watch->suspected);
+    guint64 own = cg_hint_of_hang(hint.key, &watch->context->loaded->entry->hash).key;
     /* A job that is cut short sends no evidence, so the coordinator must be sure to have some. */
     gboolean has_evidence =
         hint.weight != G_MAXUINT64 || g_hash_table_contains(slot->sent, &hint.key);
@@ -163,29 +161,64 @@ static void mention_declined(cg_message_t *answer, const cg_job_context_t *conte
     json_object_set_new(answer->details, text, json_true());
 }
 
-/* A failure that the module's test asks for goes to a finding of its own. */
-static gboolean add_failure(cg_job_context_t context, const cg_result_t *result,
-                            cg_message_t *answer, guint32 *finding, GError **error)
+/* How one of the module's own commands fails, or NULL. It runs only once for each module. */
+static const cg_signature_t *failure_of(cg_loaded_t *loaded, const cg_config_t *command)
 {
-    cg_config_t config = *context.config;
-    if (!cg_config_is_written(&config) &&
-        !cg_module_expects(context.loaded, &config, result->signature, &config.expects_failure,
-                           error))
-        return FALSE;
-    context.config = &config;
-    guint64 key = cg_finding_key(&context, result->signature);
-    *finding = add_hint(answer, key, 0);
-    offer_evidence(&context, result, key, answer);
-    if (result->outcome == CG_TIMEOUT)
-        cg_rank_state_learn(context.loaded->slot->rank, cg_hint_of_hang(key, &context.entry->hash));
-    return TRUE;
+    if (!loaded->own_failures)
+        loaded->own_failures =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_signature_free);
+    cg_job_t job = {command, loaded->bytes, .limits = loaded->slot->rank->plan.limits};
+    g_auto(cg_result_t) result = {0};
+    if (!g_hash_table_contains(loaded->own_failures, command->stages) &&
+        cg_slot_run(loaded->slot, loaded->toolchain->build, &job, &result))
+        g_hash_table_insert(loaded->own_failures, (gpointer)command->stages,
+                            g_steal_pointer(&result.signature));
+    return g_hash_table_lookup(loaded->own_failures, command->stages);
 }
 
-gboolean cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *answer,
-                                 cg_result_t *result, guint32 *finding, GError **error)
+/* Whether a command of the module's test that is to fail, by "not" or XFAIL, is for CONFIG's
+ * backend and fails as FAILURE did. Any other failure of such a test is news. */
+static gboolean is_expected(cg_loaded_t *loaded, const cg_config_t *config,
+                            const cg_signature_t *failure)
 {
-    cg_module_t *loaded = context->loaded;
-    struct attempt attempt = {context, 0};
+    for (guint i = 0; i < loaded->commands->len; i++) {
+        cg_config_t command = g_array_index(loaded->commands, cg_config_t, i);
+        command.triple =
+            cg_triple_as_written(&command, loaded->bytes, loaded->toolchain->host_triple);
+        gboolean is_for_other_backend = cg_config_generates_code(&command) &&
+                                        cg_backend(command.triple) != cg_backend(config->triple);
+        gboolean should_fail = command.expects_failure || loaded->expectation == CG_LIT_SHOULD_FAIL;
+        const cg_signature_t *own =
+            should_fail && !is_for_other_backend ? failure_of(loaded, &command) : NULL;
+        if (own && cg_signature_same_failure(own, failure))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A failure that the module's test asks for goes to a finding of its own. */
+static guint32 add_failure(cg_job_context_t context, const cg_result_t *result,
+                           cg_message_t *answer)
+{
+    cg_loaded_t *loaded = context.loaded;
+    cg_config_t config = *context.config;
+    if (!cg_config_is_written(&config))
+        config.expects_failure = is_expected(loaded, &config, result->signature);
+    if (loaded->slot->error)
+        return 0;
+    context.config = &config;
+    guint64 key = cg_finding_key(&context, result->signature);
+    offer_evidence(&context, result, key, answer);
+    if (result->outcome == CG_TIMEOUT)
+        cg_rank_state_learn(loaded->slot->rank, cg_hint_of_hang(key, &loaded->entry->hash));
+    return add_hint(answer, key, 0);
+}
+
+guint32 cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *answer,
+                                cg_result_t *result)
+{
+    cg_loaded_t *loaded = context->loaded;
+    struct watch watch = {context, 0};
     cg_job_t job = {.config = context->config,
                     .module = context->compiled,
                     .limits = loaded->slot->rank->plan.limits,
@@ -194,25 +227,20 @@ gboolean cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *
     if (loaded->commands) {
         job.suspect_ms = context->suspect_ms;
         job.is_known_hang = is_known_hang;
-        job.data = &attempt;
+        job.data = &watch;
     }
-    if (!cg_slot_run(loaded->slot, loaded->toolchain->build, &job, result, error))
-        return FALSE;
+    if (!cg_slot_run(loaded->slot, loaded->toolchain->build, &job, result))
+        return 0;
     answer->cpu_us += result->cpu_us;
     if (!result->by_tools)
         cg_recheck_earn(loaded->slot->recheck, result->cpu_us);
     if (result->declined)
         mention_declined(answer, context, result->declined);
-    if (attempt.suspected && !cg_outcome_is_limit(result->outcome))
-        add_hint(answer, attempt.suspected, CG_HINT_FINISHES);
-    if (result->outcome == CG_OK || result->outcome == CG_SKIPPED)
-        return TRUE;
-    if (!cg_module_inspect(loaded, error))
-        return FALSE;
-    if (result->outcome == CG_INVALID)
-        return TRUE;
-    if (!result->cut_short)
-        return add_failure(*context, result, answer, finding, error);
-    *finding = add_hint(answer, attempt.suspected, 0);
-    return TRUE;
+    if (watch.suspected && !cg_outcome_is_limit(result->outcome))
+        add_hint(answer, watch.suspected, CG_HINT_FINISHES);
+    if (result->outcome == CG_OK || result->outcome == CG_SKIPPED || !cg_module_inspect(loaded) ||
+        result->outcome == CG_INVALID)
+        return 0;
+    return result->cut_short ? add_hint(answer, watch.suspected, 0)
+                             : add_failure(*context, result, answer);
 }

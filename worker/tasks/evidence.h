@@ -1,12 +1,10 @@
-/* evidence.h - one compile. A failure becomes a finding, which is sent if the coordinator lacks it.
- */
+/* evidence.h - one compile. A failure becomes a finding, and is sent if rank 0 lacks it. */
 #pragma once
 
 #include "worker/tasks/module.h"
 
 typedef struct {
-    const cg_entry_t *entry;
-    cg_module_t *loaded;
+    cg_loaded_t *loaded;
     const cg_config_t *config;
     GBytes *compiled; /* the module as the job got it */
     gboolean stock;   /* as in cg_job_t, like the next */
@@ -17,6 +15,6 @@ typedef struct {
  * and configuration. */
 guint64 cg_finding_key(const cg_job_context_t *context, const cg_signature_t *signature);
 
-/* Compiles once. After a failure, *FINDING is its number, from 1, among ANSWER's hints. */
-gboolean cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *answer,
-                                 cg_result_t *result, guint32 *finding, GError **error);
+/* Compiles once. Returns the number of its failure among ANSWER's hints, from 1; or 0. */
+guint32 cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *answer,
+                                cg_result_t *result);

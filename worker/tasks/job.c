@@ -3,52 +3,28 @@
 #include "worker/lib/ir/mir.h"
 #include "worker/tasks/evidence.h"
 
-/* A job is suspected of hanging once it has taken this many times the usual for its module. */
 enum {
+    /* A job is suspected of hanging once it has taken this many times the usual for its module. */
     SUSPECT_FACTOR = 40,
     SUSPECT_MIN_MS = 400,
-    BYTES_PER_MS = 1000
-};
-/* Indexing a module costs a parse. Raw jobs need the index only if they fail or hang, so it is made
- * beforehand only for this many jobs or more. */
-enum {
-    JOBS_WORTH_INSPECTING = 6
-};
-/* Shorter jobs are no outliers, and their times are not worth storing. */
-enum {
-    SLOW_MS = 50
-};
-
-/* The tools also spend time on starting, so a job near the limit could not be compared. */
-enum {
+    BYTES_PER_MS = 1000,
+    /* Indexing a module costs a parse. Raw jobs need the index only if they fail or hang, so it is
+     * made beforehand only for this many jobs or more. */
+    JOBS_WORTH_INSPECTING = 6,
+    /* Shorter jobs are no outliers, and their times are not worth storing. */
+    SLOW_MS = 50,
+    /* The tools also spend time on starting, so a job near the limit could not be compared. */
     RECHECKED_SHARE_OF_LIMIT = 4,
-    RECHECK_MIN_LIMIT_MS = 500
+    RECHECK_MIN_LIMIT_MS = 500,
 };
 
-struct cg_module_jobs {
-    const cg_entry_t *entry;
-    cg_module_t *loaded;
-    const char *fitted_for; /* the target and size level that FIT is for */
-    cg_fit_t fit;
-    guint64 passed_us, passed_count;
-    gboolean uses_tools; /* for the job at hand */
+/* The job at hand. */
+struct job {
+    cg_loaded_t *loaded;
+    cg_message_t *answer;
+    cg_cell_t cell;
+    gboolean uses_tools;
 };
-
-cg_module_jobs_t *cg_module_jobs_new(cg_slot_t *slot, const cg_entry_t *entry, const char *build,
-                                     GBytes *bytes)
-{
-    cg_module_jobs_t *jobs = g_new0(cg_module_jobs_t, 1);
-    jobs->entry = entry;
-    jobs->loaded = cg_module_new(slot, build, bytes);
-    return jobs;
-}
-
-void cg_module_jobs_free(cg_module_jobs_t *jobs)
-{
-    cg_module_free(jobs->loaded);
-    g_bytes_unref(jobs->fit.text);
-    g_free(jobs);
-}
 
 static gboolean is_for_size(const cg_config_t *config)
 {
@@ -56,40 +32,38 @@ static gboolean is_for_size(const cg_config_t *config)
 }
 
 /* The levels of one target get the same bytes, which a runner then parses only once. */
-static const cg_fit_t *shared_fit(cg_module_jobs_t *jobs, const cg_config_t *config, GError **error)
+static const cg_fit_t *shared_fit(cg_loaded_t *loaded, const cg_config_t *config)
 {
     g_autofree char *purpose = g_strdup_printf(
         "%s %s %d %d %d", cg_config_target(config), is_for_size(config) ? config->opt : "",
         config->raw, cg_config_generates_code(config), *config->passes != '\0');
-    if (g_strcmp0(purpose, jobs->fitted_for) != 0) {
-        cg_fit_t fit;
-        if (!cg_module_fit(jobs->loaded, config, NULL, &fit, error))
-            return NULL;
-        g_bytes_unref(jobs->fit.text);
-        jobs->fit = fit;
-        jobs->fitted_for = g_intern_string(purpose);
+    if (g_strcmp0(purpose, loaded->fitted_for) != 0) {
+        g_bytes_unref(loaded->fit.text);
+        loaded->fit = cg_module_fit(loaded, config, NULL);
+        loaded->fitted_for = g_intern_string(purpose);
     }
-    return &jobs->fit;
+    return &loaded->fit;
 }
 
-static guint32 suspect_ms(const cg_module_jobs_t *jobs)
+static guint32 suspect_ms(const cg_loaded_t *loaded)
 {
-    guint64 usual_ms = jobs->passed_count ? jobs->passed_us / jobs->passed_count / 1000 : 0;
-    guint64 slowness = jobs->loaded->toolchain->slowness;
-    usual_ms = MAX(usual_ms, jobs->entry->size * slowness / BYTES_PER_MS);
+    guint64 usual_ms = loaded->passed_count ? loaded->passed_us / loaded->passed_count / 1000 : 0;
+    guint64 slowness = loaded->toolchain->slowness;
+    usual_ms = MAX(usual_ms, loaded->entry->size * slowness / BYTES_PER_MS);
     return (guint32)CLAMP(usual_ms * SUSPECT_FACTOR, SUSPECT_MIN_MS * slowness, G_MAXINT32);
 }
 
-static gboolean compile(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes *module,
-                        cg_message_t *answer, cg_result_t *result, guint32 *finding, GError **error)
+/* Returns the number of the finding, or 0. */
+static guint32 compile(const struct job *job, const cg_config_t *config, GBytes *module,
+                       cg_result_t *result)
 {
-    cg_job_context_t context = {jobs->entry, jobs->loaded,     config,
-                                module,      jobs->uses_tools, suspect_ms(jobs)};
-    return cg_compile_for_evidence(&context, answer, result, finding, error);
+    cg_job_context_t context = {job->loaded, config, module, job->uses_tools,
+                                suspect_ms(job->loaded)};
+    return cg_compile_for_evidence(&context, job->answer, result);
 }
 
-/* After a diagnostic LLVM goes on to the other functions. After a hang, another would cost too
- * much. */
+/* After a diagnostic LLVM goes on to the other functions. Do not compile again after a
+ * timeout: a second one would double the cost. */
 static gboolean hides_other_functions(const cg_result_t *result)
 {
     return result->signature && *result->signature->function && result->outcome != CG_DIAGNOSTIC &&
@@ -107,67 +81,49 @@ static void add_unmasked(cg_cell_t *cell, guint32 finding)
 }
 
 /* The verifier stops a compile before the crash that users, who run without it, would report. */
-static gboolean unmask_verifier(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes *module,
-                                const cg_result_t *result, cg_cell_t *cell, cg_message_t *answer,
-                                GError **error)
+static void unmask_verifier(struct job *job, const cg_config_t *config, GBytes *module,
+                            const cg_result_t *result)
 {
     if (!config->verify || config->raw || !result->signature ||
         !cg_signature_is_from_verifier(result->signature))
-        return TRUE;
+        return;
     cg_config_t unverified = *config;
     unverified.verify = FALSE;
     g_auto(cg_result_t) behind = {0};
-    guint32 finding = 0;
-    if (!compile(jobs, &unverified, module, answer, &behind, &finding, error))
-        return FALSE;
-    add_unmasked(cell, finding);
-    return TRUE;
+    add_unmasked(&job->cell, compile(job, &unverified, module, &behind));
 }
 
-/* RESULT is the job's failure, and is used up. */
-static gboolean unmask(cg_module_jobs_t *jobs, const cg_config_t *config, cg_result_t *result,
-                       cg_cell_t *cell, cg_message_t *answer, GError **error)
+/* Removes the crashing function and compiles again, to find more. RESULT is the job's failure, and
+ * is used up. */
+static void unmask(struct job *job, const cg_config_t *config, cg_result_t *result)
 {
     g_auto(GStrv) without = g_new0(char *, CG_UNMASK_MAX + 1);
     for (guint i = 0; i < MIN(config->unmask, CG_UNMASK_MAX) && hides_other_functions(result);
          i++) {
-        if (!jobs->loaded->ir ||
+        if (!job->loaded->ir ||
             g_strv_contains((const char *const *)without, result->signature->function))
             break;
         without[i] = g_strdup(result->signature->function);
-        cg_fit_t rest;
-        if (!cg_module_fit(jobs->loaded, config, (const char *const *)without, &rest, error))
-            return FALSE;
-        g_autoptr(GBytes) text = rest.text;
-        guint32 finding = 0;
-        if (!text)
+        g_autoptr(GBytes) rest =
+            cg_module_fit(job->loaded, config, (const char *const *)without).text;
+        if (!rest)
             break;
-        if (!compile(jobs, config, text, answer, result, &finding, error))
-            return FALSE;
-        add_unmasked(cell, finding);
-        if (!unmask_verifier(jobs, config, text, result, cell, answer, error))
-            return FALSE;
+        add_unmasked(&job->cell, compile(job, config, rest, result));
+        unmask_verifier(job, config, rest, result);
     }
-    return TRUE;
 }
 
-/* Sets *OBSTACLE to why CONFIG, which is not in the matrix and so was not probed, is skipped. */
-static gboolean probe_own_config(cg_module_t *loaded, const cg_config_t *config,
-                                 cg_reason_t *obstacle, GError **error)
+/* Why CONFIG, which is not in the matrix and so was not probed, is skipped; or CG_REASON_NONE. */
+static cg_reason_t probe_own_config(const cg_loaded_t *loaded, cg_config_t config)
 {
-    if (json_array_size(loaded->slot->rank->plan.models) && cg_config_generates_code(config) &&
-        cg_module_names_subtarget(loaded, config))
-        return cg_slot_probe_subtarget(loaded->slot, config, obstacle, error);
-    cg_config_t probed = *config;
-    gboolean has_backend;
-    if (!cg_slot_probe(loaded->slot, &probed, &has_backend, error))
-        return FALSE;
-    *obstacle = has_backend ? CG_REASON_NONE : CG_REASON_NO_BACKEND;
-    return TRUE;
+    if (loaded->slot->rank->backend_configs->len && cg_config_generates_code(&config) &&
+        cg_module_names_subtarget(loaded, &config))
+        return cg_slot_probe_subtarget(loaded->slot, &config);
+    return cg_slot_probe(loaded->slot, &config) ? CG_REASON_NONE : CG_REASON_NO_BACKEND;
 }
 
 /* What can be told without LLVM. */
-static cg_reason_t why_never_compiled(const cg_module_t *loaded, const cg_config_t *config)
+static cg_reason_t why_never_compiled(const cg_loaded_t *loaded, const cg_config_t *config)
 {
     if (config->is_surplus)
         return CG_REASON_SURPLUS_TARGET;
@@ -178,59 +134,48 @@ static cg_reason_t why_never_compiled(const cg_module_t *loaded, const cg_config
     return is_mir ? CG_REASON_MIR : CG_REASON_NONE;
 }
 
-/* Sets *MODULE to what should be compiled, or to NULL with the outcome in CELL. */
-static gboolean prepare(cg_module_jobs_t *jobs, const cg_config_t *config, gboolean is_own,
-                        GBytes **module, cg_cell_t *cell, GError **error)
+/* Returns what should be compiled, which is borrowed; or NULL with the outcome in CELL. */
+static GBytes *prepare(cg_loaded_t *loaded, const cg_config_t *config, gboolean is_own,
+                       cg_cell_t *cell)
 {
-    cg_module_t *loaded = jobs->loaded;
     gboolean needs_fitting = !config->raw || is_for_size(config);
-    *module = NULL;
     cell->outcome = CG_SKIPPED;
     cell->reason = why_never_compiled(loaded, config);
     if (cell->reason)
-        return TRUE;
-    cg_reason_t obstacle = CG_REASON_NONE;
-    const GArray *configs = jobs->entry->configs;
-    if (((needs_fitting || (configs && configs->len >= JOBS_WORTH_INSPECTING)) &&
-         !cg_module_inspect(loaded, error)) ||
-        (is_own && !cg_config_is_written(config) &&
-         !probe_own_config(loaded, config, &obstacle, error)))
-        return FALSE;
+        return NULL;
+    const GArray *configs = loaded->entry->configs;
+    if (needs_fitting || (configs && configs->len >= JOBS_WORTH_INSPECTING))
+        cg_module_inspect(loaded);
+    if (is_own && !cg_config_is_written(config))
+        cell->reason = probe_own_config(loaded, *config);
     if (loaded->rejection && !cg_config_is_written(config)) {
         cell->outcome = CG_INVALID;
         cell->reason = loaded->rejection;
-    } else if (obstacle) {
-        cell->reason = obstacle;
-    } else if (!needs_fitting || !loaded->ir) {
-        *module = loaded->bytes;
-    } else if (!config->raw && !cg_ir_has_code(loaded->ir) && !is_own &&
-               !cg_module_is_for(loaded, config->triple)) {
-        cell->reason = CG_REASON_NO_CODE;
-    } else {
-        const cg_fit_t *fitted = shared_fit(jobs, config, error);
-        if (!fitted)
-            return FALSE;
-        cell->reason = fitted->reason;
-        cell->dropped = fitted->dropped;
-        if (!fitted->skip)
-            *module = fitted->text ? fitted->text : loaded->bytes;
     }
-    return TRUE;
+    if (cell->reason)
+        return NULL;
+    if (!needs_fitting || !loaded->ir)
+        return loaded->bytes;
+    if (!config->raw && !cg_ir_has_code(loaded->ir) && !is_own &&
+        !cg_module_is_for(loaded, config->triple)) {
+        cell->reason = CG_REASON_NO_CODE;
+        return NULL;
+    }
+    const cg_fit_t *fit = shared_fit(loaded, config);
+    cell->reason = fit->reason;
+    cell->dropped = fit->dropped;
+    return fit->skip ? NULL : fit->text ? fit->text : loaded->bytes;
 }
 
-gboolean cg_module_jobs_input(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes **module,
-                              GError **error)
+GBytes *cg_job_input(cg_loaded_t *loaded, const cg_config_t *config)
 {
-    cg_cell_t unused = {0};
-    gboolean is_prepared = prepare(jobs, config, FALSE, module, &unused, error);
-    *module = *module ? *module : jobs->loaded->bytes;
-    return is_prepared;
+    GBytes *module = prepare(loaded, config, FALSE, &(cg_cell_t){0});
+    return module ? module : loaded->bytes;
 }
 
-static void record(cg_module_jobs_t *jobs, const cg_result_t *result, cg_cell_t *cell,
-                   cg_row_t *row)
+static void record(cg_loaded_t *loaded, const cg_result_t *result, cg_cell_t *cell, cg_row_t *row)
 {
-    cg_limits_t limits = jobs->loaded->slot->rank->plan.limits;
+    cg_limits_t limits = loaded->slot->rank->plan.limits;
     cell->outcome = result->outcome;
     cell->reason = result->reason ? result->reason : cell->reason;
     cell->cut_short = (guint8)result->cut_short;
@@ -241,11 +186,11 @@ static void record(cg_module_jobs_t *jobs, const cg_result_t *result, cg_cell_t 
         row->slowest_config = cell->config;
     }
     if (result->outcome == CG_OK) {
-        jobs->passed_us += result->cpu_us;
-        jobs->passed_count++;
+        loaded->passed_us += result->cpu_us;
+        loaded->passed_count++;
     }
     /* The module has an index only if it is valid as it stands. */
-    if (result->outcome == CG_INVALID && jobs->loaded->ir)
+    if (result->outcome == CG_INVALID && loaded->ir)
         cell->reason = CG_REASON_NOT_FOR_TARGET;
     if (result->outcome == CG_INVALID && !row->complaint)
         row->complaint = cg_complaint_in(result->text);
@@ -253,22 +198,21 @@ static void record(cg_module_jobs_t *jobs, const cg_result_t *result, cg_cell_t 
 
 /* If the job that a runner passed in RESULT is in the sample, the tools compile it too. If they
  * fail, their result replaces the runner's. */
-static gboolean recheck(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes *module,
-                        cg_result_t *result, cg_cell_t *cell, cg_message_t *answer, GError **error)
+static void recheck(struct job *job, const cg_config_t *config, GBytes *module, cg_result_t *result)
 {
-    cg_slot_t *slot = jobs->loaded->slot;
+    cg_slot_t *slot = job->loaded->slot;
+    cg_cell_t *cell = &job->cell;
     guint32 limit_ms = slot->rank->plan.limits.cpu_ms;
     if (result->outcome != CG_OK || result->by_tools || limit_ms < RECHECK_MIN_LIMIT_MS ||
         result->cpu_us / 1000 > limit_ms / RECHECKED_SHARE_OF_LIMIT ||
         !cg_recheck_is_due(slot->recheck, cell->config, result->cpu_us))
-        return TRUE;
+        return;
     g_auto(cg_result_t) stock = {0};
-    jobs->uses_tools = TRUE;
-    if (!compile(jobs, config, module, answer, &stock, &cell->finding, error))
-        return FALSE;
+    job->uses_tools = TRUE;
+    cell->finding = compile(job, config, module, &stock);
     /* Killed from outside, which says nothing. */
-    if (stock.outcome == CG_SKIPPED)
-        return TRUE;
+    if (stock.outcome == CG_SKIPPED || slot->error)
+        return;
     gboolean agrees = stock.outcome == CG_OK;
     cg_recheck_record(slot->recheck, cell->config, result->cpu_us, stock.cpu_us, agrees);
     cell->source = agrees ? CG_SOURCE_TOOLS_AGREE : CG_SOURCE_TOOLS_DISAGREE;
@@ -277,39 +221,37 @@ static gboolean recheck(cg_module_jobs_t *jobs, const cg_config_t *config, GByte
         *result = stock;
         stock = passed;
     }
-    return TRUE;
 }
 
-gboolean cg_module_jobs_run(cg_module_jobs_t *jobs, guint32 number, const cg_config_t *config,
-                            cg_item_t *item, cg_message_t *answer, GError **error)
+void cg_job_run(cg_loaded_t *loaded, guint32 number, const cg_config_t *config, cg_item_t *item,
+                cg_message_t *answer)
 {
-    const cg_module_t *loaded = jobs->loaded;
-    gboolean is_own = !g_hash_table_contains(loaded->slot->rank->configs, GUINT_TO_POINTER(number));
-    jobs->uses_tools = !*jobs->loaded->toolchain->library ||
-                       cg_rank_state_hint(loaded->slot->rank, cg_hint_of_move(number).key).flags;
-    cg_cell_t cell = {.config = number,
-                      .source = jobs->uses_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER};
-    GBytes *module;
-    if (!prepare(jobs, config, is_own, &module, &cell, error))
-        return FALSE;
+    cg_slot_t *slot = loaded->slot;
+    struct job job = {loaded,
+                      answer,
+                      {.config = number},
+                      .uses_tools =
+                          !*loaded->toolchain->library ||
+                          cg_rank_state_hint(slot->rank, cg_hint_of_move(number).key).flags};
+    job.cell.source = job.uses_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER;
+    GBytes *module = prepare(loaded, config, !cg_matrix_config(slot->rank, number), &job.cell);
     g_auto(cg_result_t) result = {0};
     if (module) {
-        if (!compile(jobs, config, module, answer, &result, &cell.finding, error))
-            return FALSE;
-        cell.source = result.by_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER;
-        if (!recheck(jobs, config, module, &result, &cell, answer, error))
-            return FALSE;
-        record(jobs, &result, &cell, item->row);
-        if (!unmask_verifier(jobs, config, module, &result, &cell, answer, error) ||
-            !unmask(jobs, config, &result, &cell, answer, error))
-            return FALSE;
+        job.cell.finding = compile(&job, config, module, &result);
+        job.cell.source = result.by_tools ? CG_SOURCE_TOOLS : CG_SOURCE_RUNNER;
+        recheck(&job, config, module, &result);
+        if (!slot->error)
+            record(loaded, &result, &job.cell, item->row);
+        unmask_verifier(&job, config, module, &result);
+        unmask(&job, config, &result);
     }
-    if (loaded->rejection && !cg_config_is_written(config) && cell.outcome == CG_INVALID) {
-        cell.reason = loaded->rejection;
+    if (slot->error)
+        return;
+    if (loaded->rejection && !cg_config_is_written(config) && job.cell.outcome == CG_INVALID) {
+        job.cell.reason = loaded->rejection;
         item->is_rejected = TRUE;
         g_free(item->row->complaint);
         item->row->complaint = g_strdup(loaded->complaint);
     }
-    g_array_append_val(item->row->cells, cell);
-    return TRUE;
+    g_array_append_val(item->row->cells, job.cell);
 }

@@ -1,23 +1,13 @@
-/* job.h - a module's jobs, from its bytes to cells: retargeting, compiling and unmasking. */
+/* job.h - one job, from a module's bytes to its cell: retargeting, compiling and unmasking. */
 #pragma once
 
 #include "worker/tasks/module.h"
 
-/* What carries over between the jobs of one module and toolchain. */
-typedef struct cg_module_jobs cg_module_jobs_t;
+/* Does the job of CONFIG, whose number is NUMBER. Adds its findings and time to ANSWER, and its
+ * cell to ITEM unless the slot then has an error. */
+void cg_job_run(cg_loaded_t *loaded, guint32 number, const cg_config_t *config, cg_item_t *item,
+                cg_message_t *answer);
 
-/* Borrows ENTRY, and keeps a reference to BYTES. */
-cg_module_jobs_t *cg_module_jobs_new(cg_slot_t *slot, const cg_entry_t *entry, const char *build,
-                                     GBytes *bytes);
-void cg_module_jobs_free(cg_module_jobs_t *jobs);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_module_jobs_t, cg_module_jobs_free)
-
-/* Does the job of CONFIG, whose number is NUMBER. Adds its cell to ITEM, and its findings and time
- * to ANSWER. */
-gboolean cg_module_jobs_run(cg_module_jobs_t *jobs, guint32 number, const cg_config_t *config,
-                            cg_item_t *item, cg_message_t *answer, GError **error);
-
-/* Sets *MODULE to what a job of CONFIG gives to the compiler, or to the module as it is if it gives
- * nothing. Borrowed until the next call. */
-gboolean cg_module_jobs_input(cg_module_jobs_t *jobs, const cg_config_t *config, GBytes **module,
-                              GError **error);
+/* What a job of CONFIG gives to the compiler, or the module as it is if it gives nothing. Borrowed
+ * until the next call. */
+GBytes *cg_job_input(cg_loaded_t *loaded, const cg_config_t *config);

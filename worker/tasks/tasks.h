@@ -1,11 +1,11 @@
-/* tasks.h - what the coordinator can ask of a slot. Each task is in the file of its name, and has a
- * row in the table in worker/rank/worker.c. */
+/* tasks.h - what the coordinator can ask of a slot. Each task has a row in the table in
+ * worker/rank/worker.c. */
 #pragma once
 
 #include "worker/slot/slot.h"
 
-/* Fills in ANSWER as far as it gets, and may post earlier answers on the way. */
-typedef gboolean cg_task_function_t(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer,
-                                    GError **error);
+/* Fills in ANSWER as far as it gets, and may post earlier answers on the way. If it cannot finish,
+ * it leaves an error in the slot. */
+typedef void cg_task_function_t(cg_slot_t *slot, const cg_message_t *task, cg_message_t *answer);
 
 cg_task_function_t cg_task_scan, cg_task_compile, cg_task_experiment, cg_task_check;

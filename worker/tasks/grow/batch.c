@@ -1,27 +1,104 @@
-#include "worker/tasks/grow/batch.h"
-
+/* batch.c - has a runner make batches of functions, compiles them, and proposes those to keep. */
+#include "proto/base/error.h"
 #include "proto/base/pattern.h"
+#include "worker/lib/experiments/other_build.h"
+#include "worker/tasks/evidence.h"
+#include "worker/tasks/grow/grow.h"
 
-static void clear_member(gpointer data)
+enum {
+    /* These times are for an optimized LLVM, in which a batch takes some tens of milliseconds. */
+    REQUEST_MS = 3000,
+    SUSPECT_MS = 160,
+    LIMIT_MS = 800,
+    /* How many modules are kept for one bug id. Its message may have several causes, which
+     * reduction tells apart; but each module costs a row of the matrix, and one that hangs costs
+     * seconds. */
+    KEPT_FOR_BUG = 6,
+    KEPT_FOR_SHARED_CODE = 12,
+    KEPT_FOR_HANG = 2,
+    /* Keeping costs a parse of the batch. What is passed over is soon reached again. */
+    KEPT_FROM_ONE_COMPILE = 2,
+    KEPT_BYTES_MAX = 1200,
+    WASTE_OF_HANG = 8,
+    ASSEMBLY_PERCENT = 50 /* the others go through the object writer */
+};
+
+/* --- Making a batch --- */
+
+typedef struct {
+    const char *name; /* interned */
+    guint32 parent;
+} member_t;
+
+GBytes *cg_grow_request_encode(cg_grow_request_t request, const GPtrArray *parts)
 {
-    g_free(((cg_member_t *)data)->name);
+    request.parts = parts ? parts->len : 0;
+    GByteArray *bytes = g_byte_array_append(g_byte_array_new(), (guint8 *)&request, sizeof request);
+    for (guint i = 0; parts && i < parts->len; i++) {
+        guint32 size = (guint32)g_bytes_get_size(parts->pdata[i]);
+        g_byte_array_append(bytes, (guint8 *)&size, sizeof size);
+        g_byte_array_append(bytes, g_bytes_get_data(parts->pdata[i], NULL), size);
+        g_byte_array_append(bytes, (const guint8 *)"", 1);
+    }
+    return g_byte_array_free_to_bytes(bytes);
 }
 
-cg_batch_t *cg_batch_new(cg_grower_t *grower, GBytes *text, const guint32 *parents)
+/* Replaces *MODULE, which a later release has printed, by a form that the swept one reads. */
+static void backport(cg_grower_t *grower, cg_limits_t limits, GBytes **module)
+{
+    cg_config_t reading = cg_config_blank();
+    reading.stages = cg_stage(NULL, CG_WORDS("opt", "-disable-output"));
+    g_autoptr(GBytes) newer = g_steal_pointer(module);
+    g_auto(cg_result_t) result = {0};
+    cg_run_on_other_build(cg_slot_executor(grower->slot, grower->toolchain->build),
+                          (cg_job_t){&reading, newer, .limits = limits}, &result, module,
+                          &grower->slot->error);
+}
+
+GBytes *cg_grow_request(cg_grower_t *grower, cg_grow_request_t request, const GPtrArray *parts)
+{
+    cg_slot_t *slot = grower->slot;
+    request.is_scalable = (grower->backend->traits & CG_SCALABLE_VECTORS) != 0;
+    request.seed = g_rand_int(grower->random);
+    request.seed = request.seed << 32 | g_rand_int(grower->random);
+    g_autoptr(GBytes) module = cg_grow_request_encode(request, parts);
+    cg_limits_t limits = {REQUEST_MS * grower->toolchain->slowness,
+                          slot->rank->memory.allowance_mb};
+    cg_job_t job = {.kind = CG_JOB_GROW, .module = module, .limits = limits};
+    g_auto(cg_result_t) result = {0};
+    cg_slot_run_in_allowance(slot, grower->toolchain->build, job, &result);
+    if (grower->toolchain->grows_newer_ir && result.module && request.kind != CG_GROW_LIST)
+        backport(grower, limits, &result.module);
+    if (result.declined)
+        cg_fail(&slot->error, CG_ERROR_USAGE, "--grow: LLVM %s cannot build modules: %s",
+                cg_toolchain_label(grower->toolchain), result.declined);
+    if (slot->error)
+        return NULL;
+    grower->result->counts.making_us += result.cpu_us;
+    /* What is to be cut may be an invalid module of the corpus. */
+    grower->result->counts.lost_orders += !result.module && request.kind != CG_GROW_CUT;
+    return g_steal_pointer(&result.module);
+}
+
+cg_batch_t *cg_batch_make(cg_grower_t *grower, cg_grow_request_t request, const GPtrArray *parts,
+                          const guint32 *parents)
 {
     static cg_pattern_t definition = CG_PATTERN("\ndefine [^@\n]*@(g\\d+_\\d+)\\(");
+    g_autoptr(GBytes) reply = cg_grow_request(grower, request, parts);
+    g_autofree char *text = reply ? cg_bytes_to_string(reply) : g_strdup("");
+    g_autoptr(GPtrArray) names = cg_pattern_intern_all(&definition, text);
+    if (request.kind == CG_GROW_MAKE && !grower->slot->error) {
+        grower->result->counts.made += request.count;
+        grower->result->counts.invalid += request.count - names->len;
+    }
+    if (!reply)
+        return NULL;
     cg_batch_t *batch = g_new0(cg_batch_t, 1);
-    batch->module = cg_module_new_printed(grower->slot, grower->toolchain->build, text);
-    batch->members = g_array_new(FALSE, FALSE, sizeof(cg_member_t));
-    g_array_set_clear_func(batch->members, clear_member);
-    cg_span_t span = cg_span_of_bytes(text);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_regex_match_full(cg_pattern_regex(&definition), span.start, (gssize)cg_span_length(span), 0,
-                       0, &match, NULL);
-    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        cg_member_t member = {g_match_info_fetch(match, 1), 0};
-        guint64 part = g_ascii_strtoull(strchr(member.name, '_') + 1, NULL, 10);
-        member.parent = parents && part ? parents[part - 1] : 0;
+    batch->module = cg_module_new_printed(grower->slot, grower->toolchain->build, reply);
+    batch->members = g_array_new(FALSE, FALSE, sizeof(member_t));
+    CG_EACH_POINTER (const char, name, names) {
+        guint64 part = g_ascii_strtoull(strchr(name, '_') + 1, NULL, 10);
+        member_t member = {name, parents && part ? parents[part - 1] : 0};
         g_array_append_val(batch->members, member);
     }
     return batch;
@@ -34,55 +111,364 @@ void cg_batch_free(cg_batch_t *batch)
     g_free(batch);
 }
 
-gboolean cg_batch_isolate(cg_grower_t *grower, const cg_batch_t *batch, guint place, GBytes **text,
-                          GError **error)
+static const member_t *member_at(const cg_batch_t *batch, guint place)
 {
-    const char *name = cg_batch_member(batch, place)->name;
-    g_autoptr(GBytes) wanted = g_bytes_new(name, strlen(name));
-    g_autoptr(GPtrArray) parts = g_ptr_array_new();
-    g_ptr_array_add(parts, batch->module->bytes);
-    g_ptr_array_add(parts, wanted);
-    return cg_order(grower, (cg_grow_request_t){.kind = CG_GROW_ISOLATE}, parts, text, error);
+    return &g_array_index(batch->members, member_t, place);
 }
 
-guint cg_batch_find(const cg_batch_t *batch, cg_span_t name)
+/* The place of the member called NAME, or G_MAXUINT. */
+static guint find_member(const cg_batch_t *batch, cg_span_t name)
 {
     for (guint i = 0; i < batch->members->len; i++) {
-        if (cg_span_is(name, cg_batch_member(batch, i)->name))
+        if (cg_span_is(name, member_at(batch, i)->name))
             return i;
     }
     return G_MAXUINT;
 }
 
-gboolean cg_batch_fit(const cg_batch_t *batch, const cg_config_t *config, const gboolean *is_out,
-                      GBytes **text, guint *dropped, GError **error)
+/* A module with only the member at PLACE, or NULL. */
+static GBytes *isolate(cg_grower_t *grower, const cg_batch_t *batch, guint place)
 {
-    g_autoptr(GPtrArray) without = g_ptr_array_new();
-    for (guint i = 0; i < batch->members->len; i++) {
-        if (is_out[i])
-            g_ptr_array_add(without, cg_batch_member(batch, i)->name);
-    }
-    gboolean is_empty = without->len == batch->members->len;
-    g_ptr_array_add(without, NULL);
-    cg_fit_t fit = {.skip = is_empty};
-    if (!is_empty &&
-        !cg_module_fit(batch->module, config, (const char *const *)without->pdata, &fit, error))
-        return FALSE;
-    *text = fit.text || fit.skip ? fit.text : g_bytes_ref(batch->module->bytes);
-    *dropped = fit.dropped;
-    return TRUE;
+    const char *name = member_at(batch, place)->name;
+    g_autoptr(GBytes) wanted = g_bytes_new(name, strlen(name));
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    g_ptr_array_add(parts, batch->module->bytes);
+    g_ptr_array_add(parts, wanted);
+    return cg_grow_request(grower, (cg_grow_request_t){.kind = CG_GROW_ISOLATE}, parts);
 }
 
-gboolean cg_batch_make(cg_grower_t *grower, cg_grow_request_t order, const GPtrArray *parts,
-                       const guint32 *parents, cg_batch_t **batch, GError **error)
+/* --- Keeping the members that reach a new form of instruction --- */
+
+/* Every backend names a function in a label or a directive before its code. */
+static guint member_named_in(const cg_batch_t *batch, cg_span_t line)
 {
-    g_autoptr(GBytes) text = NULL;
-    if (!cg_order(grower, order, parts, &text, error))
-        return FALSE;
-    *batch = text ? cg_batch_new(grower, text, parents) : NULL;
-    if (order.kind == CG_GROW_MAKE) {
-        grower->harvest->counts.made += order.count;
-        grower->harvest->counts.invalid += order.count - (*batch ? (*batch)->members->len : 0);
+    for (const char *at = line.start; at + 1 < line.end; at++) {
+        if (*at == 'g' && g_ascii_isdigit(at[1]))
+            return find_member(batch, cg_assembly_word(at, line.end));
     }
-    return TRUE;
+    return G_MAXUINT;
+}
+
+static void keep(cg_grower_t *grower, const cg_batch_t *batch, guint place, GArray *forms)
+{
+    g_autoptr(GBytes) text = isolate(grower, batch, place);
+    if (text) {
+        cg_proposal_t proposal = {cg_bytes_to_string(text), member_at(batch, place)->parent,
+                                  g_array_ref(forms), .bug = ""};
+        g_array_append_val(grower->result->proposals, proposal);
+    }
+}
+
+static void keep_reaching(cg_grower_t *grower, const cg_batch_t *batch, GBytes *assembly)
+{
+    cg_span_t rest = cg_span_of_bytes(assembly);
+    g_autoptr(GArray) forms = NULL; /* the new ones of MEMBER, if it may be kept */
+    guint member = G_MAXUINT;
+    for (guint kept = 0; kept < KEPT_FROM_ONE_COMPILE;) {
+        const char *end = memchr(rest.start, '\n', cg_span_length(rest));
+        cg_span_t line = {rest.start, end ? end : rest.start};
+        guint named = member_named_in(batch, line);
+        if (!end || (named != G_MAXUINT && named != member)) {
+            if (forms && forms->len) {
+                keep(grower, batch, member, forms);
+                kept++;
+            }
+            if (!end)
+                break;
+            member = named;
+            g_clear_pointer(&forms, g_array_unref);
+            if (cg_span_length(cg_ir_code(batch->module->ir, member_at(batch, member)->name)) <=
+                KEPT_BYTES_MAX)
+                forms = g_array_new(FALSE, FALSE, sizeof(guint32));
+        } else if (forms && named == G_MAXUINT && *line.start == '\t' &&
+                   g_ascii_isalpha(line.start[1 + (line.start[1] == '\t')])) {
+            guint32 form = cg_instruction_form(line);
+            if (cg_reach_add(grower->reached, form))
+                g_array_append_val(forms, form);
+        }
+        rest.start = end + 1;
+    }
+}
+
+/* --- Compiling a batch, and sorting out its failures --- */
+
+/* One batch under one configuration. */
+typedef struct {
+    cg_grower_t *grower;
+    const cg_batch_t *batch;
+    const cg_variation_t *variation;
+    cg_config_t config; /* the variation's, or the same with assembly */
+    gboolean is_probe, reads_assembly;
+    gboolean *is_out;  /* by member: avoided, or failed */
+    GPtrArray *traits; /* by member; empty or NULL if nothing is to be learnt */
+    guint failures;
+} trial_t;
+
+static guint64 finding_key_of(const trial_t *trial, const cg_signature_t *signature)
+{
+    return cg_finding_key(
+        &(cg_job_context_t){.loaded = trial->batch->module, .config = &trial->config}, signature);
+}
+
+static guint64 proposal_key_of(const trial_t *trial, const cg_signature_t *signature,
+                               guint64 finding_key)
+{
+    guint kept = cg_outcome_is_limit(signature->outcome) ? KEPT_FOR_HANG
+                 : signature->shared                     ? KEPT_FOR_SHARED_CODE
+                                                         : KEPT_FOR_BUG;
+    g_autofree char *parts = g_strdup_printf("%s %s %u", signature->id, trial->config.build,
+                                             (guint)(finding_key % kept));
+    return cg_hash64(parts);
+}
+
+static gboolean is_known(const cg_signature_t *signature, gpointer data)
+{
+    const trial_t *trial = data;
+    cg_rank_state_t *rank = trial->grower->slot->rank;
+    guint64 finding_key = finding_key_of(trial, signature);
+    guint64 key = proposal_key_of(trial, signature, finding_key);
+    return g_hash_table_contains(trial->grower->proposed, &key) ||
+           cg_rank_state_hint(rank, cg_hint_of_growth(key).key).flags ||
+           cg_rank_state_hint(rank, finding_key).weight != G_MAXUINT64;
+}
+
+/* Without a MODULE it does nothing. */
+static void compile(trial_t *trial, const cg_config_t *config, GBytes *module, cg_result_t *result)
+{
+    cg_grower_t *grower = trial->grower;
+    guint slowness = grower->toolchain->slowness;
+    cg_job_t job = {.config = config,
+                    .module = module,
+                    .limits.cpu_ms = LIMIT_MS * slowness,
+                    .suspect_ms = SUSPECT_MS * slowness,
+                    .is_known_hang = is_known,
+                    .data = trial,
+                    .wants_assembly = trial->reads_assembly,
+                    .is_one_off = trial->variation->is_one_off};
+    if (module && cg_slot_run_in_allowance(grower->slot, config->build, job, result))
+        grower->result->counts.compiling_us += result->cpu_us;
+}
+
+/* What FIT, which is used up, leaves of MODULE; or NULL. */
+static GBytes *text_of(cg_fit_t fit, const cg_loaded_t *module)
+{
+    return fit.text || fit.skip ? fit.text : g_bytes_ref(module->bytes);
+}
+
+/* Retargets the members from FIRST to END that are not out. */
+static cg_fit_t fit_range(const trial_t *trial, guint first, guint end)
+{
+    const cg_batch_t *batch = trial->batch;
+    g_autofree const char **without = g_new0(const char *, batch->members->len + 1);
+    guint count = 0;
+    for (guint i = 0; i < batch->members->len; i++) {
+        if (trial->is_out[i] || i < first || i >= end)
+            without[count++] = member_at(batch, i)->name;
+    }
+    return count == batch->members->len ? (cg_fit_t){.skip = TRUE}
+                                        : cg_module_fit(batch->module, &trial->config, without);
+}
+
+static gboolean fails_alone(trial_t *trial, GBytes *alone, const cg_config_t *config)
+{
+    g_autoptr(cg_loaded_t) module =
+        cg_module_new_printed(trial->grower->slot, config->build, alone);
+    g_autoptr(GBytes) text = text_of(cg_module_fit(module, config, NULL), module);
+    g_auto(cg_result_t) result = {0};
+    compile(trial, config, text, &result);
+    return result.signature != NULL;
+}
+
+/* A RUN line keeps the module's intrinsics from the backend's other subtargets. */
+static char *stored_text(const trial_t *trial, GBytes *module)
+{
+    const cg_config_t *config = &trial->config;
+    g_autofree char *text = cg_span_dup(cg_span_of_bytes(module));
+    if (!trial->batch->is_for_one_subtarget)
+        return g_steal_pointer(&text);
+    return g_strconcat("; RUN: llc -mtriple=", config->triple, *config->cpu ? " -mcpu=" : "",
+                       config->cpu, *config->features ? " -mattr=" : "", config->features,
+                       " < %s\n", text, NULL);
+}
+
+/* Proposes the member at PLACE, or all of COMPILED if that does not fail alone. */
+static void propose(trial_t *trial, guint place, GBytes *compiled, const cg_signature_t *signature)
+{
+    cg_grower_t *grower = trial->grower;
+    g_autoptr(GBytes) alone = isolate(grower, trial->batch, place);
+    const cg_config_t *config = &trial->variation->config;
+    gboolean fails =
+        alone && (cg_outcome_is_limit(signature->outcome) || fails_alone(trial, alone, config));
+    /* A probe's own level and selector may be outside the matrix. */
+    if (trial->is_probe && !fails)
+        return;
+    if (!fails) {
+        config = &trial->config;
+        fails = alone && trial->reads_assembly && fails_alone(trial, alone, config);
+    }
+    if (grower->slot->error)
+        return;
+    cg_proposal_t proposal = {
+        .text = stored_text(trial, fails ? alone : compiled),
+        .parent = member_at(trial->batch, place)->parent,
+        .key = proposal_key_of(trial, signature, finding_key_of(trial, signature)),
+        .config = cg_record_to_json(&cg_config_record, config),
+        .bug = g_intern_string(signature->verdict == CG_VERDICT_BUG ? signature->id : "")};
+    g_array_append_val(grower->result->proposals, proposal);
+    guint64 *key = g_new(guint64, 1);
+    *key = proposal.key;
+    g_hash_table_add(grower->proposed, key);
+}
+
+static void learn(trial_t *trial, guint place, guint waste)
+{
+    if (trial->traits && trial->traits->len)
+        cg_steering_learn(&trial->grower->cache->steering, trial->traits->pdata[place], waste);
+}
+
+/* With any other failure of a plain call, LLVM says that the target lacks the intrinsic. */
+static gboolean is_never_a_refusal(const cg_result_t *result)
+{
+    return result->outcome == CG_SIGNAL || result->outcome == CG_ASSERTION ||
+           result->ending.kind == CG_ENDING_STUCK;
+}
+
+static void note_failure(trial_t *trial, guint place, GBytes *compiled, const cg_result_t *result)
+{
+    cg_grow_counts_t *counts = &trial->grower->result->counts;
+    trial->is_out[place] = TRUE;
+    trial->failures++;
+    if (trial->is_probe) {
+        if (is_never_a_refusal(result) && !result->cut_short && !is_known(result->signature, trial))
+            propose(trial, place, compiled, result->signature);
+        return;
+    }
+    learn(trial, place, cg_outcome_is_limit(result->outcome) ? WASTE_OF_HANG : 1);
+    if (result->ending.kind == CG_ENDING_SLOW)
+        counts->too_slow++;
+    else if (result->outcome == CG_INVALID)
+        counts->rejected++;
+    else if (!result->signature)
+        counts->unsuited++;
+    else if (result->cut_short || is_known(result->signature, trial))
+        counts->repeats++;
+    else
+        propose(trial, place, compiled, result->signature);
+}
+
+/* The member from FIRST to END that RESULT blames, or G_MAXUINT. */
+static guint blamed(const trial_t *trial, const cg_result_t *result, guint first, guint end)
+{
+    if (end - first == 1)
+        return first;
+    guint place = result->signature
+                      ? find_member(trial->batch, cg_span_of(result->signature->function))
+                      : G_MAXUINT;
+    return place >= first && place < end ? place : G_MAXUINT;
+}
+
+/* Functions are compiled in order, so it goes on after the one that failed. Where LLVM does not
+ * name that, it halves the range until one is left; if all of them then pass, they fail only
+ * together. */
+static void try_members(trial_t *trial)
+{
+    guint count = trial->batch->members->len;
+    g_autoptr(GBytes) together = NULL;
+    g_auto(cg_result_t) unexplained = {0};
+    for (guint first = 0, end = count, suspects_end = count; first < count;) {
+        g_autoptr(GBytes) text = text_of(fit_range(trial, first, end), trial->batch->module);
+        g_auto(cg_result_t) result = {0};
+        compile(trial, &trial->config, text, &result);
+        if (result.assembly)
+            keep_reaching(trial->grower, trial->batch, result.assembly);
+        if (trial->grower->slot->error)
+            return;
+        guint place = result.outcome == CG_OK ? end : blamed(trial, &result, first, end);
+        if (place == G_MAXUINT) {
+            cg_result_clear(&unexplained);
+            g_bytes_unref(together);
+            unexplained = result;
+            result = (cg_result_t){0};
+            together = g_steal_pointer(&text);
+            suspects_end = end;
+            end = (first + end) / 2;
+            continue;
+        }
+        for (guint i = first; i < place; i++) {
+            if (!trial->is_out[i])
+                learn(trial, i, 0);
+        }
+        gboolean fail_together = place == end && together && end == suspects_end;
+        if (place < end)
+            note_failure(trial, place, text, &result);
+        else if (fail_together)
+            note_failure(trial, first, together, &unexplained);
+        if (place < end || fail_together)
+            g_clear_pointer(&together, g_bytes_unref);
+        first = MIN(place + 1, end);
+        end = together ? suspects_end : count;
+    }
+}
+
+void cg_batch_try(cg_grower_t *grower, const cg_batch_t *batch, const cg_variation_t *variation)
+{
+    guint count = batch->members->len;
+    g_autofree gboolean *is_out = g_new0(gboolean, count + 1);
+    g_autoptr(GPtrArray) traits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    trial_t trial = {grower,           batch,           variation, variation->config,
+                     .is_out = is_out, .traits = traits};
+    trial.reads_assembly = grower->reached && !batch->is_for_one_subtarget &&
+                           cg_config_generates_code(&trial.config) &&
+                           cg_percent(grower, ASSEMBLY_PERCENT);
+    trial.config.assembly |= trial.reads_assembly;
+    guint avoided = 0;
+    for (guint i = 0; grower->reached && i < count; i++) {
+        cg_span_t code = cg_ir_code(batch->module->ir, member_at(batch, i)->name);
+        g_ptr_array_add(traits, cg_steering_traits(code, trial.config.isel >= CG_ISEL_GLOBAL));
+        is_out[i] = cg_percent(
+            grower, cg_steering_skip_percent(&grower->cache->steering, traits->pdata[i]));
+        avoided += is_out[i];
+    }
+    cg_fit_t fit = fit_range(&trial, 0, count);
+    g_bytes_unref(fit.text);
+    if (grower->slot->error)
+        return;
+    cg_grow_counts_t *counts = &grower->result->counts;
+    guint dropped = MIN(fit.dropped, count - avoided);
+    counts->avoided += avoided;
+    counts->unsuited += dropped;
+    counts->tries += count - avoided - dropped;
+    try_members(&trial);
+}
+
+/* Nothing is folded away or left to another selector here. */
+static cg_config_t least_forgiving(const cg_config_t *config)
+{
+    cg_config_t plain = cg_config_stage(config, config->stages->count - 1);
+    if (cg_config_generates_code(&plain)) {
+        plain.opt = g_intern_static_string("0");
+        plain.isel = CG_ISEL_DAG;
+    }
+    return plain;
+}
+
+GBytes *cg_batch_probe(cg_grower_t *grower, const cg_batch_t *batch,
+                       const cg_variation_t *variation)
+{
+    guint count = batch->members->len;
+    g_autofree gboolean *is_out = g_new0(gboolean, count + 1);
+    trial_t trial = {grower,           batch,
+                     variation,        least_forgiving(&variation->config),
+                     .is_probe = TRUE, .is_out = is_out};
+    /* A function that came before a failure may not have been through every pass. */
+    for (guint failures = G_MAXUINT; failures != trial.failures;) {
+        failures = trial.failures;
+        try_members(&trial);
+    }
+    cg_fit_t fit = fit_range(&trial, 0, count);
+    if (!grower->slot->error) {
+        grower->result->counts.probes += count;
+        grower->result->counts.refused += MIN(trial.failures + fit.dropped, count);
+    }
+    return text_of(fit, batch->module);
 }

@@ -1,12 +1,14 @@
-#include "worker/tasks/grow/steering.h"
+#include "worker/tasks/grow/feedback.h"
 
-#include "proto/base/each.h"
+#include "proto/model/growth.h"
+
+/* --- Steering away from known failures --- */
 
 enum {
     TRIES_REMEMBERED = 200,
     DOUBT = 2, /* tries that are assumed to have passed */
-    AVERSION_MIN = 20,
-    AVERSION_MAX = 96
+    SKIP_PERCENT_MIN = 20,
+    SKIP_PERCENT_MAX = 96
 };
 
 static guint32 mix(guint32 hash, guint32 more)
@@ -79,9 +81,9 @@ static void add_trait(GArray *traits, guint32 hash)
     g_array_append_val(traits, trait);
 }
 
-static void add_line(GArray *traits, cg_span_t line, guint lane)
+static void add_line(GArray *traits, cg_span_t line, guint selector)
 {
-    guint32 operation = mix(operation_in(line), lane);
+    guint32 operation = mix(operation_in(line), selector);
     guint32 shape = 0;
     guint32 last_type = 0;
     add_trait(traits, operation);
@@ -94,7 +96,7 @@ static void add_line(GArray *traits, cg_span_t line, guint lane)
                                    : kind_of_number(g_ascii_strtoull(last.start, NULL, 10)));
         if (!type)
             continue;
-        add_trait(traits, mix(mix(mix(lane, 1), type), shape));
+        add_trait(traits, mix(mix(mix(selector, 1), type), shape));
         add_trait(traits, mix(mix(operation, type), shape != 0));
         add_trait(traits, mix(mix(mix(operation, 2), last_type), type = mix(type, shape)));
         last_type = type;
@@ -102,7 +104,7 @@ static void add_line(GArray *traits, cg_span_t line, guint lane)
     }
 }
 
-GArray *cg_steering_traits(cg_span_t code, guint lane)
+GArray *cg_steering_traits(cg_span_t code, guint selector)
 {
     GArray *traits = g_array_new(FALSE, FALSE, sizeof(guint32));
     for (const char *end; code.start < code.end; code.start = end + 1) {
@@ -110,7 +112,7 @@ GArray *cg_steering_traits(cg_span_t code, guint lane)
         if (!end)
             break;
         if (*code.start == ' ' || cg_span_starts(code, "define "))
-            add_line(traits, (cg_span_t){code.start, end}, lane);
+            add_line(traits, (cg_span_t){code.start, end}, selector);
     }
     return traits;
 }
@@ -126,11 +128,66 @@ void cg_steering_learn(cg_steering_t *steering, const GArray *traits, guint wast
     }
 }
 
-guint cg_steering_aversion(const cg_steering_t *steering, const GArray *traits)
+guint cg_steering_skip_percent(const cg_steering_t *steering, const GArray *traits)
 {
     guint most = 0;
     CG_EACH (const guint32, trait, traits)
         most = MAX(most, 100U * steering->traits[*trait].waste /
                              (steering->traits[*trait].tries + DOUBT));
-    return most < AVERSION_MIN ? 0 : MIN(most, AVERSION_MAX);
+    return most < SKIP_PERCENT_MIN ? 0 : MIN(most, SKIP_PERCENT_MAX);
+}
+
+/* --- Forms of instructions --- */
+
+static gboolean is_in_assembly_word(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || c == '.' || c == '%' || c == '$';
+}
+
+cg_span_t cg_assembly_word(const char *start, const char *end)
+{
+    cg_span_t word = {start, start};
+    while (word.end < end && is_in_assembly_word(*word.end))
+        word.end++;
+    return word;
+}
+
+/* What is left of an operand without its register, number or label: such as a vector's arrangement,
+ * a condition or a library function. */
+static cg_span_t operand_kind(cg_span_t word)
+{
+    const char *digit = word.start;
+    while (digit < word.end && !g_ascii_isdigit(*digit))
+        digit++;
+    if (*word.start == '%')
+        return (cg_span_t){word.start,
+                           word.start + (cg_span_length(word) > 2 && word.start[2] == 'm' ? 2 : 1)};
+    if (!g_ascii_islower(*word.start) && *word.start != '_')
+        return (cg_span_t){word.start, word.start};
+    if (cg_span_in(word, "global* callee* _global* _callee*"))
+        return (cg_span_t){word.start, word.start};
+    if (digit == word.end || digit - word.start > 2)
+        return word;
+    const char *dot = memchr(digit, '.', (size_t)(word.end - digit));
+    return (cg_span_t){dot ? dot : word.end, word.end};
+}
+
+guint32 cg_instruction_form(cg_span_t line)
+{
+    guint32 hash = 0;
+    gboolean is_mnemonic = !memchr(line.start, '=', cg_span_length(line));
+    for (const char *at = line.start; at < line.end;) {
+        cg_span_t word = cg_assembly_word(at, line.end);
+        cg_span_t kept = {at, at + (strchr("[](){}!", *at) != NULL)};
+        if (cg_span_length(word))
+            kept = is_mnemonic ? word : operand_kind(word);
+        else if (!is_mnemonic && (*at == ';' || cg_span_in((cg_span_t){at, line.end}, "//*") ||
+                                  (at + 1 < line.end && at[1] == ' ' && strchr("#@", *at))))
+            break;
+        for (const char *c = kept.start; c < kept.end; c++)
+            hash = (hash ^ (guchar)*c) * 0x01000193;
+        is_mnemonic &= !cg_span_length(word);
+        at = MAX(word.end, at + 1);
+    }
+    return (hash ^ hash >> 16) % CG_REACH_BITS;
 }
