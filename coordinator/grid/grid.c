@@ -4,20 +4,16 @@
 #include "proto/transport/link.h"
 #include "worker/rank/worker.h"
 
-/* On a grid this large, rank 0's core is better spent on keeping the others fed. */
 enum {
-    RANKS_TO_ONLY_COORDINATE = 128
-};
-enum {
+    /* On a grid this large, rank 0's core is better spent on keeping the others fed. */
+    RANKS_TO_ONLY_COORDINATE = 128,
     FIRST_NAP_US = 100,
     POLLING_NAP_US = 2000,
     ALONE_NAP_US = 50000,
     QUIET_PER_NAP = 100,
-    MESSAGES_PER_PUMP = 256
-};
-enum {
+    MESSAGES_PER_PUMP = 256,
     CHECK_US = 100000,
-    BEATS_PER_LEASE = 5
+    BEATS_PER_LEASE = 5,
 };
 
 typedef enum {
@@ -26,10 +22,10 @@ typedef enum {
     SILENT,
     REFUSED,
     ENDED
-} standing_t;
+} rank_state_t;
 
 struct rank {
-    standing_t standing;
+    rank_state_t state;
     const char *host; /* interned; NULL until it is ready */
     guint slots, tasks;
     guint hints_sent;
@@ -144,7 +140,7 @@ guint cg_grid_tasks(const cg_grid_t *grid)
 
 static gboolean has_room(const struct rank *rank)
 {
-    return rank->standing == WORKING && rank->tasks < rank->slots;
+    return rank->state == WORKING && rank->tasks < rank->slots;
 }
 
 static void list_if_free(cg_grid_t *grid, struct rank *rank)
@@ -213,7 +209,7 @@ static gboolean may_try(const struct lease *lease, const struct rank *rank)
         if (failed == rank || (failed->host == rank->host && lease->failed->len > 1))
             return FALSE;
     }
-    return rank->standing == STARTING || (rank->standing == WORKING && rank->slots);
+    return rank->state == STARTING || (rank->state == WORKING && rank->slots);
 }
 
 /* One that may try LEASE, with a free slot if there is such a one; or NULL. */
@@ -300,14 +296,14 @@ static gboolean revoke_if_of(G_GNUC_UNUSED gpointer key, gpointer value, gpointe
     return TRUE;
 }
 
-static void set_standing(cg_grid_t *grid, struct rank *rank, standing_t standing)
+static void set_state(cg_grid_t *grid, struct rank *rank, rank_state_t state)
 {
-    grid->slots -= rank->standing == WORKING ? rank->slots : 0;
-    grid->usable -= rank->standing <= WORKING;
-    rank->standing = standing;
-    grid->slots += standing == WORKING ? rank->slots : 0;
-    grid->usable += standing <= WORKING;
-    if (standing != WORKING && rank->tasks) {
+    grid->slots -= rank->state == WORKING ? rank->slots : 0;
+    grid->usable -= rank->state <= WORKING;
+    rank->state = state;
+    grid->slots += state == WORKING ? rank->slots : 0;
+    grid->usable += state <= WORKING;
+    if (state != WORKING && rank->tasks) {
         g_hash_table_foreach_remove(grid->leases, revoke_if_of, rank);
         rank->tasks = 0;
     }
@@ -317,7 +313,7 @@ static void set_standing(cg_grid_t *grid, struct rank *rank, standing_t standing
 static gboolean has_no_worker_left(const cg_grid_t *grid)
 {
     const struct rank *own = &grid->ranks[0];
-    return grid->usable == (own->standing == WORKING && !own->slots ? 1 : 0);
+    return grid->usable == (own->state == WORKING && !own->slots ? 1 : 0);
 }
 
 /* A node that cannot work is refused, and the others go on. Bad input, or a fault on the last node,
@@ -325,8 +321,8 @@ static gboolean has_no_worker_left(const cg_grid_t *grid)
 static gboolean accept_fault(cg_grid_t *grid, struct rank *rank, const cg_rank_status_t *status,
                              GError **error)
 {
-    if (rank->standing != ENDED)
-        set_standing(grid, rank, REFUSED);
+    if (rank->state != ENDED)
+        set_state(grid, rank, REFUSED);
     if (grid->is_stopping)
         return TRUE;
     if (status->code != CG_ERROR_ENVIRONMENT || rank == grid->ranks || has_no_worker_left(grid))
@@ -374,14 +370,14 @@ static gboolean accept_frame(cg_grid_t *grid, struct rank *rank, GBytes *frame, 
         return FALSE;
     }
     rank->heard_at = g_get_monotonic_time();
-    if (message->kind == CG_MESSAGE_READY && rank->standing != ENDED) {
+    if (message->kind == CG_MESSAGE_READY && rank->state != ENDED) {
         rank->host = status.host;
         rank->slots = status.slots;
     }
-    if (rank->standing == SILENT || (rank->standing == STARTING && rank->host))
-        set_standing(grid, rank, WORKING);
+    if (rank->state == SILENT || (rank->state == STARTING && rank->host))
+        set_state(grid, rank, WORKING);
     if (message->kind == CG_MESSAGE_BYE)
-        set_standing(grid, rank, ENDED);
+        set_state(grid, rank, ENDED);
     if (message->kind == CG_MESSAGE_FAULT)
         return accept_fault(grid, rank, &status, error);
     return message->kind != CG_MESSAGE_ANSWER || accept_answer(grid, message, error);
@@ -398,14 +394,14 @@ static void check_leases(cg_grid_t *grid)
     for (struct rank *rank = grid->ranks + 1; rank < grid->ranks + grid->count; rank++) {
         rank->heard_at = MIN(rank->heard_at + (away > CHECK_US ? away : 0), now);
         gboolean is_dead = cg_link_has_failed(number_of(grid, rank));
-        if (rank->standing <= WORKING && (is_dead || now - rank->heard_at > grid->lease_us)) {
+        if (rank->state <= WORKING && (is_dead || now - rank->heard_at > grid->lease_us)) {
             cg_note("rank %u%s%s %s; its work goes to others", number_of(grid, rank),
                     rank->host ? " on " : "", rank->host ? rank->host : "",
                     is_dead ? "has died" : "is silent");
-            set_standing(grid, rank, SILENT);
+            set_state(grid, rank, SILENT);
         }
         if (is_dead)
-            set_standing(grid, rank, ENDED);
+            set_state(grid, rank, ENDED);
     }
 }
 
@@ -437,10 +433,10 @@ gboolean cg_grid_pump(cg_grid_t *grid, GError **error)
            cg_fail(error, CG_ERROR_ENVIRONMENT, "no rank is left to compile");
 }
 
-static gboolean has_rank_in(const cg_grid_t *grid, guint standings)
+static gboolean has_rank_in(const cg_grid_t *grid, guint states)
 {
     for (guint i = 0; i < grid->count; i++) {
-        if (standings & 1 << grid->ranks[i].standing)
+        if (states & 1 << grid->ranks[i].state)
             return TRUE;
     }
     return FALSE;
@@ -454,7 +450,7 @@ void cg_grid_stop(cg_grid_t *grid, double seconds)
     g_autoptr(cg_message_t) stop = cg_message_new(CG_MESSAGE_STOP, 0);
     g_autoptr(GBytes) frame = cg_message_encode(stop);
     for (guint i = grid->count; i-- > 0;) {
-        if (grid->ranks[i].standing != ENDED)
+        if (grid->ranks[i].state != ENDED)
             deliver(grid, i, frame);
     }
     gint64 deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
@@ -462,8 +458,8 @@ void cg_grid_stop(cg_grid_t *grid, double seconds)
            g_get_monotonic_time() < deadline)
         cg_grid_pump(grid, NULL);
     for (guint i = 0; i < grid->count; i++) {
-        if (grid->ranks[i].standing != ENDED)
-            set_standing(grid, &grid->ranks[i], SILENT);
+        if (grid->ranks[i].state != ENDED)
+            set_state(grid, &grid->ranks[i], SILENT);
     }
     assign_passed_on(grid);
 }
@@ -476,7 +472,7 @@ gboolean cg_grid_has_ended(const cg_grid_t *grid)
 gboolean cg_grid_has_lost_host(const cg_grid_t *grid)
 {
     for (guint i = 0; i < grid->count; i++) {
-        if (grid->ranks[i].standing == SILENT &&
+        if (grid->ranks[i].state == SILENT &&
             g_strcmp0(grid->ranks[i].host, g_get_host_name()) != 0)
             return TRUE;
     }

@@ -1,14 +1,112 @@
 #include "coordinator/matrix/candidates.h"
 
-#include <string.h>
-
-#include "coordinator/matrix/llc_flags.h"
-#include "coordinator/matrix/single_passes.h"
 #include "coordinator/matrix/variants.h"
 #include "proto/base/error.h"
+#include "proto/base/pattern.h"
+#include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "proto/model/row.h"
 #include "proto/settings/targets.h"
+#include "worker/lib/lit/commands.h"
+
+/* --- The flags that the user gives to every llc job --- */
+
+/* Why FLAG, which has one dash, cannot be used; or NULL. */
+static const char *objection_to(const char *flag)
+{
+    static cg_pattern_t well_formed = CG_PATTERN("\\A-\\w[\\w.+-]*(=[^\\n]*)?\\z");
+    static cg_pattern_t level = CG_PATTERN("^O[0-9sz]?$");
+    if (!g_utf8_validate(flag, -1, NULL) || !cg_pattern_matches(&well_formed, flag))
+        return "write one flag, as -NAME or -NAME=VALUE; the option repeats";
+    g_autofree char *name = g_strndup(flag + 1, strcspn(flag + 1, "="));
+    const char *equals = strchr(flag, '=');
+    if (g_str_equal(name, "mtriple") || g_str_equal(name, "march"))
+        return "name the target with --target, so that modules are retargeted to it";
+    if (cg_pattern_matches(&level, name))
+        return "name the levels with --opt";
+    if (!equals && cg_flag_takes_value(name))
+        return "it takes a value; write -NAME=VALUE";
+    if (cg_flag_use(name, equals ? equals + 1 : NULL) != CG_FLAG_KEEP)
+        return "a job cannot use files, load code, trace itself or only print help";
+    return NULL;
+}
+
+/* llc reads its flags before it looks at the target or the module. */
+static gboolean check_with_llc(const char *flag, const cg_toolchain_t *toolchain, GError **error)
+{
+    static cg_pattern_t refusal =
+        CG_PATTERN("((?:Unknown command line argument '.*'(?=\\.  Try)|for the -\\S+ option: .*))");
+    static cg_pattern_t advice = CG_PATTERN("( Did you mean '.*'\\?)");
+    g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
+    cg_config_t config = cg_config_blank();
+    cg_config_add_llc_flag(&config, flag);
+    g_auto(cg_result_t) result = {0};
+    if (!cg_probe_tool(executor, &config, &result, error))
+        return FALSE;
+    g_autofree char *cause = cg_pattern_find(&refusal, result.text);
+    g_autofree char *nearest = cg_pattern_find(&advice, result.text);
+    return !cause || cg_fail(error, CG_ERROR_USAGE, "--llc-flag %s: LLVM %s says: %s%s%s", flag,
+                             toolchain->version, cause, nearest ? "." : "", nearest ? nearest : "");
+}
+
+/* Fails with CG_ERROR_USAGE for a flag that no sweep can use, or that the llc of one of TOOLCHAINS
+ * refuses. */
+static gboolean add_llc_flags(cg_config_t *config, const char *const *flags,
+                              const GArray *toolchains, GError **error)
+{
+    for (; *flags; flags++) {
+        const char *flag = *flags + g_str_has_prefix(*flags, "--");
+        const char *objection = objection_to(flag);
+        if (objection)
+            return cg_fail(error, CG_ERROR_USAGE, "--llc-flag '%s': %s", *flags, objection);
+        CG_EACH (const cg_toolchain_t, toolchain, toolchains) {
+            if (!check_with_llc(flag, toolchain, error))
+                return FALSE;
+        }
+        cg_config_add_llc_flag(config, flag);
+    }
+    return TRUE;
+}
+
+/* --- The passes that the deep preset runs one at a time, from LLVM's own list --- */
+
+/* ENTRY is "NAME" or "NAME<PARAMETER;...>". */
+static void add_pass(GPtrArray *passes, const cg_target_table_t *table, const char *entry)
+{
+    g_autofree char *name = g_strndup(entry, strcspn(entry, "<"));
+    /* Alone, instcombine aborts if one round is not enough, which is meant for its own tests. */
+    g_autofree char *pipeline =
+        g_strconcat(name, strstr(entry, "no-verify-fixpoint") ? "<no-verify-fixpoint>" : "", NULL);
+    const char *pass = g_intern_string(pipeline);
+    if (*name && !cg_target_table_matches(table->omitted, name) &&
+        !g_ptr_array_find(passes, pass, NULL))
+        g_ptr_array_add(passes, (char *)pass);
+}
+
+/* What TOOLCHAIN's opt lists, but for the passes that TABLE omits: interned pipelines. */
+static GPtrArray *list_single_passes(const cg_toolchain_t *toolchain,
+                                     const cg_target_table_t *table, GError **error)
+{
+    /* The other headings are those of analyses, and of machine passes, which opt cannot run. */
+    static cg_pattern_t heading = CG_PATTERN("^(Module|CGSCC|Function|Loop|LoopNest) passes");
+    g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
+    g_autofree char *listing = cg_tool_listing(executor, "opt", "-print-passes", error);
+    GPtrArray *passes = g_ptr_array_new();
+    g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
+    gboolean lists_passes = FALSE;
+    for (char **line = lines; *line; line++) {
+        if (**line != ' ')
+            lists_passes = cg_pattern_matches(&heading, *line);
+        else if (lists_passes)
+            add_pass(passes, table, g_strstrip(*line));
+    }
+    if (!passes->len && !*error)
+        cg_note("opt --print-passes of LLVM %s lists no pass, so only the table's pipelines run",
+                cg_toolchain_label(toolchain));
+    return passes;
+}
+
+/* --- The axes of the matrix, and their product --- */
 
 enum {
     UNMASK_DEFAULT = 3
@@ -109,8 +207,8 @@ static void add_candidate(struct axes *axes, cg_candidate_t candidate)
     g_autofree char *key = cg_config_key(&candidate.config);
     gpointer place;
     if (g_hash_table_lookup_extended(axes->seen, key, NULL, &place)) {
-        g_array_index(axes->candidates, cg_candidate_t, GPOINTER_TO_UINT(place)).is_model |=
-            candidate.is_model;
+        g_array_index(axes->candidates, cg_candidate_t, GPOINTER_TO_UINT(place))
+            .stands_for_backend |= candidate.stands_for_backend;
         return;
     }
     g_hash_table_insert(axes->seen, g_steal_pointer(&key), GUINT_TO_POINTER(axes->candidates->len));
@@ -123,11 +221,8 @@ static cg_candidate_t candidate_for(const struct axes *axes, const cg_target_t *
     cg_candidate_t candidate = {.config = axes->base, .is_native = !target, .asked_target = asked};
     candidate.config.build = axes->toolchain->build;
     candidate.config.llvm = axes->toolchain->version;
-    if (target) {
-        candidate.config.triple = target->triple;
-        candidate.config.cpu = target->cpu;
-        candidate.config.features = target->features;
-    }
+    if (target)
+        candidate.config = cg_config_for(candidate.config, target);
     return candidate;
 }
 
@@ -179,7 +274,7 @@ static void add_target(struct axes *axes, const cg_target_t *target, const char 
     cg_candidate_t candidate = candidate_for(axes, target, asked);
     if (flag)
         cg_config_add_llc_flag(&candidate.config, flag);
-    candidate.is_model = stands_for_backend;
+    candidate.stands_for_backend = stands_for_backend;
     candidate.config.verify = axes->is_deep || cg_settings_switch(axes->settings, "verify");
     add_levels(axes, candidate);
     add_optimized(axes, &candidate);
@@ -298,18 +393,14 @@ static void add_named(struct axes *axes, const char *name)
     }
 }
 
-static gboolean add_toolchain(struct axes *axes, const cg_toolchain_t *toolchain,
-                              cg_limits_t limits, GError **error)
+static void add_toolchain(struct axes *axes, const cg_toolchain_t *toolchain)
 {
     g_autoptr(GPtrArray) single_passes =
-        axes->is_deep ? cg_single_passes(toolchain, axes->table, limits, error) : g_ptr_array_new();
+        axes->is_deep ? list_single_passes(toolchain, axes->table, &axes->error) : NULL;
     axes->toolchain = toolchain;
     axes->single_passes = single_passes;
-    for (guint i = 0; single_passes && i < axes->targets->len; i++)
+    for (guint i = 0; !axes->error && i < axes->targets->len; i++)
         add_named(axes, axes->targets->pdata[i]);
-    if (axes->error)
-        g_propagate_error(error, axes->error);
-    return single_passes && !axes->error;
 }
 
 static void note_ignored_settings(const cg_settings_t *settings)
@@ -356,12 +447,11 @@ GArray *cg_candidates(const cg_settings_t *settings, const GArray *toolchains, c
         note_ignored_settings(settings);
         return g_steal_pointer(&candidates);
     }
-    if (!cg_add_llc_flags(&axes.base, cg_settings_list(settings, "llc-flag"), toolchains, limits,
-                          error))
+    if (!add_llc_flags(&axes.base, cg_settings_list(settings, "llc-flag"), toolchains, error))
         return NULL;
-    CG_EACH (const cg_toolchain_t, toolchain, toolchains) {
-        if (!add_toolchain(&axes, toolchain, limits, error))
-            return NULL;
-    }
-    return g_steal_pointer(&candidates);
+    CG_EACH (const cg_toolchain_t, toolchain, toolchains)
+        add_toolchain(&axes, toolchain);
+    if (axes.error)
+        g_propagate_error(error, axes.error);
+    return axes.error ? NULL : g_steal_pointer(&candidates);
 }

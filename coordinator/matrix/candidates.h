@@ -7,7 +7,8 @@
 typedef struct {
     cg_config_t config;
     gboolean is_native;
-    gboolean is_model;       /* it stands for its whole backend, so RUN lines may vary its target */
+    gboolean
+        stands_for_backend;  /* it stands for its whole backend, so RUN lines may vary its target */
     gboolean is_single_pass; /* from the list that opt prints */
     const char *asked_target, *asked_passes; /* what the user typed, or NULL if from the table */
     cg_probe_t result;                       /* these are set by probing */

@@ -1,14 +1,10 @@
 #include "coordinator/matrix/matrix.h"
 
-#include <string.h>
-
 #include "coordinator/matrix/candidates.h"
-#include "coordinator/matrix/single_passes.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
-#include "worker/lib/exec/probe.h"
 
 enum {
     PROBE_THREADS_MAX = 8,
@@ -22,6 +18,43 @@ struct probing {
     guint32 memory_mb;
     gint next;
 };
+
+/* One thread's part in that. */
+struct prober {
+    cg_executor_t *executor;
+    guint32 memory_mb;
+    GError *error; /* once set, nothing more is compiled */
+};
+
+/* An empty function would not make a pass ask for what it lacks. */
+static const char ordinary_module[] =
+    "@total = global i32 0\n"
+    "declare i32 @other(i32)\n"
+    "define i32 @probe(ptr %p, i32 %n) {\n"
+    "entry:\n"
+    "  br label %loop\n"
+    "loop:\n"
+    "  %i = phi i32 [ 0, %entry ], [ %next, %latch ]\n"
+    "  %at = getelementptr i32, ptr %p, i32 %i\n"
+    "  %v = load i32, ptr %at\n"
+    "  switch i32 %v, label %latch [ i32 1, label %call  i32 2, label %early ]\n"
+    "call:\n"
+    "  %r = call i32 @other(i32 %v)\n"
+    "  %small = icmp ult i32 %r, 7\n"
+    "  %s = select i1 %small, i32 %r, i32 %i\n"
+    "  store i32 %s, ptr @total\n"
+    "  br label %latch\n"
+    "latch:\n"
+    "  %next = add i32 %i, 1\n"
+    "  %more = icmp slt i32 %next, %n\n"
+    "  br i1 %more, label %loop, label %done\n"
+    "early:\n"
+    "  ret i32 %i\n"
+    "done:\n"
+    "  ret i32 0\n"
+    "}\n";
+
+/* --- The toolchains --- */
 
 /* A build whose llc works is never refused: what a runner cannot do, the tools do. */
 static gboolean check_library(cg_toolchain_t *toolchain, cg_limits_t limits, GError **error)
@@ -69,6 +102,33 @@ static gboolean find_toolchains(const cg_settings_t *settings, const char *basel
     return !baseline || add_toolchain(settings, baseline, limits, toolchains, 0, error);
 }
 
+/* --- Probing the candidates --- */
+
+/* cg_probe(). CAUSE may be NULL. */
+static cg_probe_t try_config(struct prober *prober, cg_config_t *config, char **cause)
+{
+    cg_probe_t result = CG_PROBE_UNFINISHED;
+    g_autofree char *unwanted = NULL;
+    if (!prober->error)
+        cg_probe(prober->executor, config, prober->memory_mb, &result, cause ? cause : &unwanted,
+                 &prober->error);
+    return result;
+}
+
+static void probe_single_pass(struct prober *prober, const cg_config_t *config,
+                              cg_candidate_t *candidate)
+{
+    g_auto(cg_result_t) result = {0};
+    cg_limits_t limits = {CG_PROBE_MS, prober->memory_mb};
+    if (!cg_probe_compile(prober->executor, config, ordinary_module, limits, &result,
+                          &prober->error) ||
+        (result.outcome == CG_OK && !*result.text))
+        return;
+    candidate->result = CG_PROBE_DEAD;
+    candidate->cause = g_strdup(result.outcome == CG_OK ? "the pass prints"
+                                                        : "alone, the pass fails on a plain loop");
+}
+
 /* LLVM 23 has no pipelines such as default<Os>. Its O2 goes by each function's size attributes. */
 static gboolean replace_size_level(cg_config_t *config)
 {
@@ -84,98 +144,75 @@ static gboolean replace_size_level(cg_config_t *config)
 }
 
 /* A module's own target is not known yet, so a pipeline for it is tried on the host's. */
-static gboolean probe_pipeline(cg_executor_t *executor, cg_candidate_t *candidate,
-                               guint32 memory_mb, GError **error)
+static void probe_pipeline(struct prober *prober, cg_candidate_t *candidate)
 {
     cg_config_t tried = cg_config_stage(&candidate->config, 0);
     if (candidate->is_native)
-        tried.triple = cg_executor_toolchain(executor)->host_triple;
-    if (candidate->is_single_pass)
-        return cg_probe_single_pass(executor, &tried, candidate, memory_mb, error);
-    if (!cg_probe(executor, &tried, memory_mb, &candidate->result, &candidate->cause, error))
-        return FALSE;
-    if (candidate->result == CG_PROBE_WORKS || !replace_size_level(&tried))
-        return TRUE;
-    cg_probe_t result;
-    g_autofree char *cause = NULL;
-    if (!cg_probe(executor, &tried, memory_mb, &result, &cause, error))
-        return FALSE;
-    if (result != CG_PROBE_WORKS)
-        return TRUE;
+        tried.triple = cg_executor_toolchain(prober->executor)->host_triple;
+    if (candidate->is_single_pass) {
+        probe_single_pass(prober, &tried, candidate);
+        return;
+    }
+    candidate->result = try_config(prober, &tried, &candidate->cause);
+    if (candidate->result == CG_PROBE_WORKS || !replace_size_level(&tried) ||
+        try_config(prober, &tried, NULL) != CG_PROBE_WORKS)
+        return;
     candidate->result = CG_PROBE_DEAD;
     candidate->original = candidate->config;
     candidate->remedy = "; swept at O2, with size attributes on every function";
     replace_size_level(&candidate->config);
-    return TRUE;
 }
 
-/* Where GlobalISel fails even on an empty function, every function falls back. That tests no
- * selector, and LLVM may go on with a half-built function and crash at random. */
-static gboolean probe_without_fallback(cg_executor_t *executor, cg_candidate_t *candidate,
-                                       guint32 memory_mb, GError **error)
-{
-    cg_config_t strict = candidate->config;
-    strict.isel = CG_ISEL_GLOBAL;
-    strict.verify = FALSE;
-    if (!cg_probe(executor, &strict, memory_mb, &candidate->result, &candidate->cause, error))
-        return FALSE;
-    if (candidate->result == CG_PROBE_WORKS)
-        g_clear_pointer(&candidate->cause, g_free);
-    return TRUE;
-}
-
-static gboolean probe_llc(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
-                          GError **error)
+static void probe_llc(struct prober *prober, cg_candidate_t *candidate)
 {
     if (candidate->is_native)
-        return TRUE;
-    if (candidate->config.isel == CG_ISEL_GLOBAL_FALLBACK && !candidate->asked_target &&
-        !probe_without_fallback(executor, candidate, memory_mb, error))
-        return FALSE;
-    if (candidate->result != CG_PROBE_WORKS)
-        return TRUE;
+        return;
     cg_config_t unverified = candidate->config;
-    if (!cg_probe(executor, &candidate->config, memory_mb, &candidate->result, &candidate->cause,
-                  error))
-        return FALSE;
-    if (candidate->result != CG_PROBE_UNVERIFIED || !unverified.verify)
-        return TRUE;
+    unverified.verify = FALSE;
+    /* Where GlobalISel fails even on an empty function, every function falls back. That tests no
+     * selector, and LLVM may go on with a half-built function and crash at random. */
+    if (unverified.isel == CG_ISEL_GLOBAL_FALLBACK && !candidate->asked_target) {
+        cg_config_t strict = unverified;
+        strict.isel = CG_ISEL_GLOBAL;
+        candidate->result = try_config(prober, &strict, &candidate->cause);
+        if (candidate->result != CG_PROBE_WORKS)
+            return;
+        g_clear_pointer(&candidate->cause, g_free);
+    }
+    candidate->result = try_config(prober, &candidate->config, &candidate->cause);
     /* A backend whose every function fails the verifier still has other bugs to find. Whoever
      * names that backend gets the verifier as asked. */
-    unverified.verify = FALSE;
-    cg_probe_t result;
-    g_autofree char *cause = NULL;
-    if (!cg_probe(executor, &unverified, memory_mb, &result, &cause, error))
-        return FALSE;
-    if (result == CG_PROBE_WORKS && candidate->asked_target) {
+    if (candidate->result != CG_PROBE_UNVERIFIED ||
+        try_config(prober, &unverified, NULL) != CG_PROBE_WORKS)
+        return;
+    if (candidate->asked_target) {
         candidate->result = CG_PROBE_WORKS;
         candidate->config.assembly = unverified.assembly;
         g_clear_pointer(&candidate->cause, g_free);
-    } else if (result == CG_PROBE_WORKS) {
+    } else {
         candidate->original = candidate->config;
         candidate->remedy = "; swept without the verifier";
         candidate->config = unverified;
     }
-    return TRUE;
 }
 
-static gboolean probe(cg_executor_t *executor, cg_candidate_t *candidate, guint32 memory_mb,
-                      GError **error)
+/* Each stage is tried alone, since each has its own remedies. */
+static void probe(struct prober *prober, cg_candidate_t *candidate)
 {
-    if (cg_config_generates_code(&candidate->config)) {
-        const char *passes = candidate->config.passes;
-        if (!*passes)
-            return probe_llc(executor, candidate, memory_mb, error);
-        /* Each stage is tried alone, since each has its own remedies. */
+    const char *passes = candidate->config.passes;
+    if (!cg_config_generates_code(&candidate->config)) {
+        probe_pipeline(prober, candidate);
+    } else if (!*passes) {
+        probe_llc(prober, candidate);
+    } else {
         candidate->config = cg_config_stage(&candidate->config, 1);
-        if (!probe_llc(executor, candidate, memory_mb, error))
-            return FALSE;
+        probe_llc(prober, candidate);
         cg_config_optimize_first(&candidate->config, passes);
-        if (candidate->result != CG_PROBE_WORKS)
-            return TRUE;
-        g_clear_pointer(&candidate->cause, g_free);
+        if (candidate->result == CG_PROBE_WORKS) {
+            g_clear_pointer(&candidate->cause, g_free);
+            probe_pipeline(prober, candidate);
+        }
     }
-    return probe_pipeline(executor, candidate, memory_mb, error);
 }
 
 /* Returns a GError, or NULL. */
@@ -183,14 +220,15 @@ static gpointer probe_some(gpointer data)
 {
     struct probing *probing = data;
     g_autoptr(cg_executor_t) executor = cg_executor_new(probing->toolchain);
-    GError *error = NULL;
+    struct prober prober = {executor, probing->memory_mb, NULL};
     for (guint first; (first = (guint)g_atomic_int_add(&probing->next, PROBE_BATCH)) <
                       probing->candidates->len;) {
         for (guint i = first; i < MIN(first + PROBE_BATCH, probing->candidates->len); i++) {
             cg_candidate_t *candidate = &g_array_index(probing->candidates, cg_candidate_t, i);
-            if (candidate->config.build == probing->toolchain->build &&
-                !probe(executor, candidate, probing->memory_mb, &error))
-                return error;
+            if (candidate->config.build == probing->toolchain->build)
+                probe(&prober, candidate);
+            if (prober.error)
+                return prober.error;
         }
     }
     return NULL;
@@ -270,7 +308,7 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
             return refuse_unknown(candidate, error);
         gboolean is_swept = candidate->result == CG_PROBE_WORKS || candidate->remedy;
         gboolean is_new = is_swept && g_hash_table_add(taken, cg_config_key(&candidate->config));
-        if (is_new && candidate->is_model)
+        if (is_new && candidate->stands_for_backend)
             g_array_append_val(matrix->models, matrix->configs->len);
         if (is_new)
             g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
@@ -326,6 +364,8 @@ void cg_matrix_free(cg_matrix_t *matrix)
     g_array_unref(matrix->dead);
     g_free(matrix);
 }
+
+/* --- Printing --- */
 
 static const char *llvm_of(const cg_matrix_t *matrix, const cg_config_t *config)
 {

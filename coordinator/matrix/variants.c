@@ -26,10 +26,7 @@ typedef struct {
 static char *compile_probe(search_t *search, cg_variant_t variant, const char *module)
 {
     static cg_pattern_t objection = CG_PATTERN("(?m)^(?!.* is deprecated).");
-    cg_config_t config = cg_config_blank();
-    config.triple = variant.target.triple;
-    config.cpu = variant.target.cpu;
-    config.features = variant.target.features;
+    cg_config_t config = cg_config_for(cg_config_blank(), &variant.target);
     config.opt = g_intern_static_string("2");
     config.assembly = TRUE;
     if (variant.flag)
@@ -57,8 +54,7 @@ static char *compile_probe(search_t *search, cg_variant_t variant, const char *m
     return padding ? g_strndup(assembly, (gsize)(padding - assembly)) : g_steal_pointer(&assembly);
 }
 
-/* --- Vector units, found by how much a feature or CPU shortens the code for a few operations ---
- */
+/* --- Vector units, found by how much a feature or CPU shortens the code of some operations --- */
 
 static const struct {
     const char *opcode, *element;
@@ -247,41 +243,23 @@ static int shortest_first(gconstpointer a, gconstpointer b)
     return (one > other) - (one < other);
 }
 
-/* What "llc -help-hidden" prints. */
-static char *list_flags(search_t *search)
-{
-    cg_config_t config = cg_config_blank();
-    config.origin = CG_ORIGIN_WRITTEN;
-    config.stages = cg_stage(NULL, CG_WORDS("llc", "-help-hidden"));
-    g_autoptr(GBytes) module = g_bytes_new_static("", 0);
-    cg_job_t job = {&config,
-                    module,
-                    {CG_ENGINE_CHECK_MS, search->memory_mb},
-                    .stock = TRUE,
-                    .wants_output = TRUE};
-    g_auto(cg_result_t) result = {0};
-    return !search->error && cg_executor_run(search->executor, &job, &result, &search->error) &&
-                   result.module
-               ? cg_bytes_to_string(result.module)
-               : g_strdup("");
-}
-
 /* Fixed-length vectors go into scalable registers only if a flag of llc gives their size. */
 static void add_register_sizes(vector_units_t *units, cg_variant_t best)
 {
-    static cg_pattern_t option = CG_PATTERN("(?m)^ +-(?<name>-\\S+-vector-bits-min)=");
+    static cg_pattern_t option = CG_PATTERN("(?m)^ +-(-\\S+-vector-bits-min)=");
     if (!(cg_backend(best.target.triple)->traits & CG_SCALABLE_VECTORS))
         return;
-    g_autofree char *flags = list_flags(units->search);
+    search_t *search = units->search;
+    g_autofree char *flags =
+        cg_tool_listing(search->executor, "llc", "-help-hidden", &search->error);
     g_autofree char *plain = assembly_of(units, best, 1);
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&option, flags);
-    for (; plain && match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        g_autofree char *name = cg_pattern_group(match, "name");
+    g_autoptr(GPtrArray) names = cg_pattern_intern_all(&option, plain ? flags : "");
+    CG_EACH_POINTER (const char, name, names) {
         g_autofree char *flag = g_strdup_printf("%s=%d", name, VECTOR_BITS);
         best.flag = g_intern_string(flag);
         g_autofree char *sized = assembly_of(units, best, 1);
         if (sized && !g_str_equal(sized, plain))
-            g_array_append_val(units->search->variants, best);
+            g_array_append_val(search->variants, best);
     }
 }
 

@@ -1,26 +1,48 @@
 #include "coordinator/schedule/scheduler.h"
 
-#include "coordinator/schedule/scouts.h"
+#include "proto/model/backend.h"
 
 enum {
+    FIXED_COST = 2000, /* a job costs as much as its module's bytes plus this many */
     FOLDERS = 64,
     MODULES_MAX = 50000,
     MODULES_HARD_MAX = 150000,
     JOBS_MAX = 4000000,
-    JOBS_PER_SLOT = 2000
-};
-enum {
+    JOBS_PER_SLOT = 2000,
     SLOTS_PER_SHARD_US = 512,
-    SCOUTED_MODULES = 20000
+    SCOUTED_MODULES = 20000,
 };
+
 static const double shard_us = 200e3, shard_min_us = 8e3, shard_max_us = 1.5e6;
 /* Skipped jobs take no time. Without this floor, one shard would then take all the work. */
 static const double us_per_cost_min = 0.05;
 /* Scouting a module may cost this share of the average module, so small ones get more scouts. */
 static const double scouting_share = 0.08;
 
+/* Settles ties, so that a group's optimizing levels and variants take turns. */
+static const double noise = 0.1;
+
+/* The bugs that some kind of work has found, and what it has cost. */
+struct tally {
+    double bugs, cost;
+};
+
+/* The configurations of a backend with one selector, or of one opt pipeline. Its optimizing levels
+ * mostly fail alike, but -O0 keeps operations that they fold away. So a module gets at most two
+ * scouts from a group: one at -O0, and one that optimizes. */
+struct group {
+    struct tally tally;
+    guint64 chosen_in[2]; /* when it was last chosen, at -O0 and optimizing */
+};
+
+struct config {
+    const char *build;
+    struct group *group;
+    gboolean optimizes;
+};
+
 struct folder {
-    cg_yield_t yield;
+    struct tally tally;
     GSequence *unscouted; /* smallest first */
 };
 
@@ -36,13 +58,14 @@ struct cg_pending {
 
 struct cg_scheduler {
     GRand *random;
-    cg_scouts_t *scouts;
-    GPtrArray *builds; /* of each configuration, by its number */
+    GArray *configs;        /* of struct config, by number */
+    GHashTable *groups;     /* by name */
+    struct tally levels[2]; /* over all groups, by whether they optimize */
     struct folder folders[FOLDERS];
     guint unscouted;
     GSequence *scouted; /* smallest first */
     GQueue modules;
-    guint64 jobs, picks, added;
+    guint64 jobs, picks, added, scoutings;
     double added_cost, unsettled_cost, waiting_cost;
     double charged_us, charged_cost, uncharged_cost;
 };
@@ -51,8 +74,8 @@ cg_scheduler_t *cg_scheduler_new(guint32 seed)
 {
     cg_scheduler_t *scheduler = g_new0(cg_scheduler_t, 1);
     scheduler->random = g_rand_new_with_seed(seed);
-    scheduler->scouts = cg_scouts_new(scheduler->random);
-    scheduler->builds = g_ptr_array_new();
+    scheduler->configs = g_array_new(FALSE, TRUE, sizeof(struct config));
+    scheduler->groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; i < FOLDERS; i++)
         scheduler->folders[i].unscouted = g_sequence_new(NULL);
     scheduler->scouted = g_sequence_new(NULL);
@@ -72,25 +95,46 @@ void cg_scheduler_free(cg_scheduler_t *scheduler)
 {
     g_list_free_full(scheduler->modules.head, free_pending);
     g_rand_free(scheduler->random);
-    cg_scouts_free(scheduler->scouts);
-    g_ptr_array_unref(scheduler->builds);
+    g_array_unref(scheduler->configs);
+    g_hash_table_unref(scheduler->groups);
     for (size_t i = 0; i < FOLDERS; i++)
         g_sequence_free(scheduler->folders[i].unscouted);
     g_sequence_free(scheduler->scouted);
     g_free(scheduler);
 }
 
+static struct config *config_of(const cg_scheduler_t *scheduler, guint32 number)
+{
+    return &g_array_index(scheduler->configs, struct config, number);
+}
+
 void cg_scheduler_declare(cg_scheduler_t *scheduler, guint32 number, const cg_config_t *config)
 {
-    cg_scouts_declare(scheduler->scouts, number, config);
-    if (number >= scheduler->builds->len)
-        g_ptr_array_set_size(scheduler->builds, (gint)number + 1);
-    scheduler->builds->pdata[number] = (char *)config->build;
+    g_autofree char *name = g_strdup_printf(
+        "%s %s %d", config->build,
+        cg_config_has_pipeline(config) ? config->passes : cg_backend_of(config->triple),
+        config->isel);
+    struct group *group = g_hash_table_lookup(scheduler->groups, name);
+    if (!group) {
+        group = g_new0(struct group, 1);
+        g_hash_table_insert(scheduler->groups, g_steal_pointer(&name), group);
+    }
+    if (number >= scheduler->configs->len)
+        g_array_set_size(scheduler->configs, number + 1);
+    *config_of(scheduler, number) =
+        (struct config){config->build, group, !g_str_equal(config->opt, "0")};
+}
+
+/* The new bugs that a unit of cost can be expected to bring. Untried work is taken to be as good as
+ * one bug in a hundred small jobs. */
+static double expected_yield(struct tally tally)
+{
+    return (tally.bugs + 1) / (tally.cost + 100.0 * FIXED_COST);
 }
 
 static double job_cost(const cg_pending_t *module)
 {
-    return (double)module->size + CG_FIXED_COST;
+    return (double)module->size + FIXED_COST;
 }
 
 static double us_per_cost(const cg_scheduler_t *scheduler)
@@ -121,12 +165,12 @@ static void unqueue_if_drained(cg_pending_t *module)
     }
 }
 
-/* Scouting costs a second parse and a second commit. With one lane there is no choice to make, and
+/* Scouting costs a second parse and a second commit. With one group there is no choice to make, and
  * late in a large corpus it finds no bug sooner. It is then worth it only for a module that will be
  * split among shards, each of which would have to find out that it is invalid. */
 static gboolean is_worth_scouting(const cg_scheduler_t *scheduler, double cost)
 {
-    return cg_scouts_lanes(scheduler->scouts) > 1 &&
+    return g_hash_table_size(scheduler->groups) > 1 &&
            (scheduler->added <= SCOUTED_MODULES || cost > shard_max_us / us_per_cost(scheduler));
 }
 
@@ -169,7 +213,7 @@ gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler)
 
 gboolean cg_scheduler_is_drained(const cg_scheduler_t *scheduler)
 {
-    return scheduler->waiting_cost < CG_FIXED_COST;
+    return scheduler->waiting_cost < FIXED_COST;
 }
 
 gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler)
@@ -186,7 +230,7 @@ static cg_pending_t *pop_unscouted(cg_scheduler_t *scheduler)
         GSequenceIter *first = g_sequence_get_begin_iter(folder->unscouted);
         double per_job = g_sequence_iter_is_end(first)
                              ? 0
-                             : cg_expected_yield(folder->yield) / job_cost(g_sequence_get(first));
+                             : expected_yield(folder->tally) / job_cost(g_sequence_get(first));
         if (per_job > best_promise) {
             best = first;
             best_promise = per_job;
@@ -205,6 +249,62 @@ static cg_shard_item_t new_part(cg_pending_t *module)
         g_array_sized_new(FALSE, FALSE, sizeof(guint32), module->entry->configs->len)};
 }
 
+struct bid {
+    double promise;
+    guint place;
+};
+
+static int best_first(gconstpointer a, gconstpointer b)
+{
+    const struct bid *first = a;
+    const struct bid *second = b;
+    return (first->promise < second->promise) - (first->promise > second->promise);
+}
+
+static GArray *rank(const cg_scheduler_t *scheduler, const GArray *waiting)
+{
+    GArray *bids = g_array_sized_new(FALSE, FALSE, sizeof(struct bid), waiting->len);
+    for (guint i = 0; i < waiting->len; i++) {
+        const struct config *config = config_of(scheduler, g_array_index(waiting, guint32, i));
+        struct bid bid = {expected_yield(config->group->tally) *
+                              expected_yield(scheduler->levels[config->optimizes]) *
+                              g_rand_double_range(scheduler->random, 1 - noise, 1 + noise),
+                          i};
+        g_array_append_val(bids, bid);
+    }
+    g_array_sort(bids, best_first);
+    return bids;
+}
+
+/* Moves up to COUNT of the configurations in WAITING to CHOSEN, in their order. */
+static void choose_scouts(cg_scheduler_t *scheduler, guint count, double cost, GArray *waiting,
+                          GArray *chosen)
+{
+    g_autoptr(GArray) bids = rank(scheduler, waiting);
+    g_autofree gboolean *is_chosen = g_new0(gboolean, waiting->len);
+    scheduler->scoutings++;
+    for (guint i = 0; i < bids->len && count; i++) {
+        guint place = g_array_index(bids, struct bid, i).place;
+        const struct config *config = config_of(scheduler, g_array_index(waiting, guint32, place));
+        if (config->group->chosen_in[config->optimizes] == scheduler->scoutings)
+            continue;
+        config->group->chosen_in[config->optimizes] = scheduler->scoutings;
+        config->group->tally.cost += cost;
+        scheduler->levels[config->optimizes].cost += cost;
+        is_chosen[place] = TRUE;
+        count--;
+    }
+    guint kept = 0;
+    for (guint i = 0; i < waiting->len; i++) {
+        guint32 number = g_array_index(waiting, guint32, i);
+        if (is_chosen[i])
+            g_array_append_val(chosen, number);
+        else
+            g_array_index(waiting, guint32, kept++) = number;
+    }
+    g_array_set_size(waiting, kept);
+}
+
 /* The module's other jobs wait for the scouts' first answer, which may show that it is invalid. */
 static cg_shard_item_t scout(cg_scheduler_t *scheduler, double room)
 {
@@ -212,9 +312,8 @@ static cg_shard_item_t scout(cg_scheduler_t *scheduler, double room)
     double cost = job_cost(assigned.module);
     double budget = MIN(scouting_share * scheduler->added_cost / (double)scheduler->added, room);
     guint count = (guint)(budget / cost + g_rand_double(scheduler->random));
-    cg_scouts_choose(scheduler->scouts, MAX(count, 1), cost, assigned.entry->configs,
-                     assigned.configs);
-    assigned.module->folder->yield.cost += cost * assigned.configs->len;
+    choose_scouts(scheduler, MAX(count, 1), cost, assigned.entry->configs, assigned.configs);
+    assigned.module->folder->tally.cost += cost * assigned.configs->len;
     return assigned;
 }
 
@@ -225,16 +324,17 @@ static cg_pending_t *pick_scouted(cg_scheduler_t *scheduler)
     return g_sequence_get(g_sequence_get_iter_at_pos(scheduler->scouted, at));
 }
 
-/* A lane's jobs share a parse, so they stay together as far as LANE_ROOM allows. */
-static cg_shard_item_t take_rest(cg_scheduler_t *scheduler, double room, double lane_room)
+/* A group's jobs share a parse, so they stay together as far as GROUP_ROOM allows. */
+static cg_shard_item_t take_rest(cg_scheduler_t *scheduler, double room, double group_room)
 {
     cg_shard_item_t assigned = new_part(pick_scouted(scheduler));
     GArray *waiting = assigned.entry->configs;
     const guint32 *numbers = (const guint32 *)waiting->data;
     double cost = job_cost(assigned.module);
     guint count = (guint)CLAMP(room / cost, 1, waiting->len);
-    while (count < waiting->len && (count + 1) * cost <= lane_room &&
-           cg_scouts_share_lane(scheduler->scouts, numbers[count], numbers[count - 1]))
+    while (count < waiting->len && (count + 1) * cost <= group_room &&
+           config_of(scheduler, numbers[count])->group ==
+               config_of(scheduler, numbers[count - 1])->group)
         count++;
     g_array_append_vals(assigned.configs, numbers, count);
     g_array_remove_range(waiting, 0, count);
@@ -271,12 +371,12 @@ GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
 static void reject_waiting(cg_scheduler_t *scheduler, cg_pending_t *module, cg_row_t *row)
 {
     cg_cell_t cell = g_array_index(row->cells, cg_cell_t, row->cells->len - 1);
-    const char *build = scheduler->builds->pdata[cell.config];
+    const char *build = config_of(scheduler, cell.config)->build;
     GArray *waiting = module->entry->configs;
     guint kept = 0;
     for (guint i = 0; i < waiting->len; i++) {
         cell.config = g_array_index(waiting, guint32, i);
-        if (scheduler->builds->pdata[cell.config] == build && cell.outcome == CG_INVALID)
+        if (config_of(scheduler, cell.config)->build == build && cell.outcome == CG_INVALID)
             g_array_append_val(row->cells, cell);
         else
             g_array_index(waiting, guint32, kept++) = cell.config;
@@ -343,8 +443,10 @@ void cg_scheduler_charge(cg_scheduler_t *scheduler, guint64 cpu_us)
 
 void cg_scheduler_reward(cg_scheduler_t *scheduler, const cg_shard_item_t *assigned, guint32 config)
 {
-    cg_scouts_reward(scheduler->scouts, config);
-    assigned->module->folder->yield.bugs++;
+    const struct config *found_by = config_of(scheduler, config);
+    found_by->group->tally.bugs++;
+    scheduler->levels[found_by->optimizes].bugs++;
+    assigned->module->folder->tally.bugs++;
 }
 
 double cg_scheduler_share_left(const cg_scheduler_t *scheduler)

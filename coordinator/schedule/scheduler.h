@@ -1,9 +1,10 @@
 /* scheduler.h - which jobs go into the next shard. A pure state machine: no clock, no I/O.
  *
- * Each module is first scouted: compiled under a few configurations (see scouts.h). Small modules
- * go first, and so do folders that have given bugs, so most bugs come early and with small
- * reproducers. The other jobs follow, from the largest module and a random one in turn. No long job
- * is then left for the end, and a sweep that is stopped early is a fair sample. */
+ * Each module is first scouted: compiled under the few configurations that have given the most new
+ * bugs for their cost. Small modules go first, and so do folders that have given bugs, so most bugs
+ * come early and with small reproducers. The other jobs follow, from the largest module and a
+ * random one in turn. No long job is then left for the end, and a sweep that is stopped early is a
+ * fair sample. */
 #pragma once
 
 #include "proto/model/entry.h"

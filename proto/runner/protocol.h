@@ -27,6 +27,13 @@ enum {
     CG_RUNNER_DESCRIPTORS
 };
 
+/* cgsweep-reduce-test inherits CG_RUNNER_SOCKET through llvm-reduce. It sends a candidate's path
+ * to the reducer, and gets one of these bytes back. */
+enum {
+    CG_CANDIDATE_KEPT = 0,
+    CG_CANDIDATE_REJECTED = 1
+};
+
 /* Among the OPTIONs, it comes before the flags that the user gave for llc. */
 #define CG_RUNNER_FLAGS "--"
 

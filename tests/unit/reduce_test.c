@@ -7,9 +7,8 @@
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/lit/lit.h"
 #include "worker/lib/reduce/command.h"
-#include "worker/lib/reduce/drift.h"
-#include "worker/lib/reduce/passes.h"
-#include "worker/lib/reduce/subset.h"
+#include "worker/lib/reduce/reducer.h"
+#include "worker/lib/reduce/steps.h"
 
 /* Takes TEXT over. */
 static void expect(char *text, const char *expected)
@@ -62,8 +61,8 @@ static void test_liven(void)
         "define void @f(i8 %a, ptr %a1, ...) {\n  %v = sub i8 %a, undef\n"
         "  %v1 = add i8 %v, 7\n  store i8 %v1, ptr %a1\n  ret void\n}\n"};
     for (guint i = 0; i < G_N_ELEMENTS(changed); i++) {
-        g_autofree char *livelier = cg_tidy_keep_live(module, i);
-        expect(cg_tidy_local_names(livelier), changed[i]);
+        g_autofree char *live = cg_tidy_keep_live(module, i);
+        expect(cg_tidy_local_names(live), changed[i]);
     }
     g_assert_null(cg_tidy_keep_live(module, G_N_ELEMENTS(changed)));
 
@@ -136,10 +135,10 @@ static void test_drift(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(cg_signature_t) signature = cg_signature_of(cases[i].text, "x86");
-        cg_form_t best = {(char *)cases[i].module, command(cases[i].command)};
-        cg_form_t next = {(char *)cases[i].next_module, command(cases[i].next_command)};
+        cg_test_case_t best = {(char *)cases[i].module, command(cases[i].command)};
+        cg_test_case_t next = {(char *)cases[i].next_module, command(cases[i].next_command)};
         g_test_message("case %zu", i);
-        g_assert_cmpint(cg_drifts(signature, &best, &next), ==, cases[i].drifts);
+        g_assert_cmpint(cg_may_change_bug(signature, &best, &next), ==, cases[i].drifts);
     }
 }
 

@@ -1,8 +1,8 @@
 #include "worker/lib/exec/probe.h"
 
-#include <string.h>
-
+#include "proto/base/bytes.h"
 #include "proto/base/pattern.h"
+#include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "worker/lib/exec/containment.h"
 
@@ -63,15 +63,26 @@ gboolean cg_probe_compile(cg_executor_t *executor, const cg_config_t *config, co
     return run_probe(executor, &job, result, error);
 }
 
-/* Runs CONFIG's tool on an empty module, for what it lists or says of its flags. RESULT's module is
- * its standard output. */
-static gboolean probe_tool(cg_executor_t *executor, const cg_config_t *config, guint32 memory_mb,
-                           cg_result_t *result, GError **error)
+gboolean cg_probe_tool(cg_executor_t *executor, const cg_config_t *config, cg_result_t *result,
+                       GError **error)
 {
     g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
-    cg_job_t job = {
-        config, nothing, {CG_ENGINE_CHECK_MS, memory_mb}, .stock = TRUE, .wants_output = TRUE};
+    cg_job_t job = {config,
+                    nothing,
+                    {CG_ENGINE_CHECK_MS, PROBE_MEMORY_MB},
+                    .stock = TRUE,
+                    .wants_output = TRUE};
     return cg_executor_run(executor, &job, result, error);
+}
+
+char *cg_tool_listing(cg_executor_t *executor, const char *tool, const char *flag, GError **error)
+{
+    cg_config_t config = cg_config_blank();
+    config.origin = CG_ORIGIN_WRITTEN;
+    config.stages = cg_stage(NULL, CG_WORDS(tool, flag));
+    g_auto(cg_result_t) result = {0};
+    gboolean has_run = !*error && cg_probe_tool(executor, &config, &result, error);
+    return has_run && result.module ? cg_bytes_to_string(result.module) : g_strdup("");
 }
 
 GPtrArray *cg_list_features(cg_executor_t *executor, const char *triple, GPtrArray *cpus,
@@ -82,7 +93,7 @@ GPtrArray *cg_list_features(cg_executor_t *executor, const char *triple, GPtrArr
     config.triple = g_intern_string(triple);
     config.cpu = g_intern_static_string("help");
     g_auto(cg_result_t) result = {0};
-    if (!probe_tool(executor, &config, PROBE_MEMORY_MB, &result, error))
+    if (!cg_probe_tool(executor, &config, &result, error))
         return NULL;
     GPtrArray *features = g_ptr_array_new();
     GPtrArray *list = cpus;
@@ -353,8 +364,7 @@ static const char *ask_layout(const struct target *target)
     config.assembly = TRUE;
     cg_config_add_llc_flag(&config, "-print-before=pre-isel-intrinsic-lowering");
     g_auto(cg_result_t) result = {0};
-    if (!probe_tool(target->support->executor, &config, PROBE_MEMORY_MB, &result,
-                    &target->support->error))
+    if (!cg_probe_tool(target->support->executor, &config, &result, &target->support->error))
         return NULL;
     g_autofree char *layout = cg_pattern_find(&statement, result.text);
     return g_intern_string(layout ? layout : "");

@@ -31,6 +31,14 @@ gboolean cg_probe(cg_executor_t *executor, cg_config_t *config, guint32 memory_m
 gboolean cg_probe_compile(cg_executor_t *executor, const cg_config_t *config, const char *module,
                           cg_limits_t limits, cg_result_t *result, GError **error);
 
+/* Runs CONFIG's tool on an empty module, for what it says of its flags. */
+gboolean cg_probe_tool(cg_executor_t *executor, const cg_config_t *config, cg_result_t *result,
+                       GError **error);
+
+/* What TOOL lists on its standard output for FLAG, owned by the caller: "" if it fails, or if
+ * *ERROR is or gets set. */
+char *cg_tool_listing(cg_executor_t *executor, const char *tool, const char *flag, GError **error);
+
 /* The interned names of the features that llc lists for TRIPLE. Adds its CPUs to CPUS, unless that
  * is NULL. Fails as cg_executor_run() does. */
 GPtrArray *cg_list_features(cg_executor_t *executor, const char *triple, GPtrArray *cpus,

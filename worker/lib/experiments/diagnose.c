@@ -68,10 +68,7 @@ static gboolean try_other_backends(struct examination *exam, GPtrArray *triggers
             g_str_equal(row->backend, cg_backend_of(own->triple)) ||
             (is_slow && cg_backend(row->triple)->usage < CG_USAGE_HIGHEST))
             continue;
-        cg_config_t config = *own;
-        config.triple = row->triple;
-        config.cpu = row->cpu;
-        config.features = row->features;
+        cg_config_t config = cg_config_for(*own, row);
         config.assembly = TRUE;
         cg_fit_t fit =
             cg_ir_fit(exam->ir, &(cg_fit_request_t){.triple = row->triple, .retarget = TRUE});

@@ -43,17 +43,9 @@ static inline gboolean decide(struct examination *exam, cg_verdict_t verdict, ch
     return TRUE;
 }
 
-/* confirm.c: whether stock llc or opt fails the same way. A hang also gets its verdict. */
-cg_confirmation_t cg_confirm_crash(struct examination *exam);
-cg_confirmation_t cg_confirm_hang(struct examination *exam);
-
-/* Each returns whether it has decided the verdict. */
-gboolean cg_explain_by_growth(struct examination *exam);    /* confirm.c */
-gboolean cg_explain_as_noise(struct examination *exam);     /* noise.c */
-gboolean cg_explain_by_subtarget(struct examination *exam); /* subtargets.c */
-gboolean cg_explain_as_false_gap(struct examination *exam); /* gaps.c */
-
-/* lowering.c: by the passes that every front end runs, or by any pass that lowers something. */
+/* gaps.c. Each returns whether it has decided the verdict: by a feature that is off, by the passes
+ * that every front end runs, or by any pass that lowers something. */
+gboolean cg_explain_by_subtarget(struct examination *exam);
 gboolean cg_explain_by_front_end_lowering(struct examination *exam);
 gboolean cg_explain_by_any_lowering(struct examination *exam);
 

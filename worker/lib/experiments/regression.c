@@ -2,24 +2,22 @@
 
 #include <string.h>
 
-#include "worker/lib/experiments/other_build.h"
+#include "worker/lib/experiments/replay.h"
 #include "worker/lib/reduce/reduce.h"
 
-/* A job that fails in its first RUNS_AFTER runs must pass RUNS_BEFORE times on the baseline. One
- * that fails now and then gets up to RUNS_AFTER_MAX runs to do so, and the rarer its failure, the
- * more often the baseline must pass. */
 enum {
+    /* A job that fails in its first RUNS_AFTER runs must pass RUNS_BEFORE times on the baseline.
+     * One that fails now and then gets up to RUNS_AFTER_MAX runs to do so, and the rarer its
+     * failure, the more often the baseline must pass. */
     RUNS_BEFORE = 3,
     RUNS_AFTER = 5,
     RUNS_AFTER_MAX = 20,
-    RUNS_BEFORE_FOR_EACH = 8
-};
-/* A job is near a limit if it passes with three times the time, or needed half of the memory
- * before. */
-enum {
+    RUNS_BEFORE_FOR_EACH = 8,
+    /* A job is near a limit if it passes with three times the time, or needed half of the memory
+     * before. */
     SHARE_BEFORE = 2,
     TIME_FACTOR = 3,
-    TIME_MIN_MS = 2000
+    TIME_MIN_MS = 2000,
 };
 
 static cg_limits_t ample_limits(const cg_regression_t *regression)
@@ -128,7 +126,7 @@ static gboolean keep_common_form(const cg_regression_t *regression, const cg_red
     if (form && !cg_executor_run(regression->after.executor, &job, &result, error))
         return FALSE;
     if (result.signature)
-        check->module = g_strndup(g_bytes_get_data(form, NULL), g_bytes_get_size(form));
+        check->module = cg_bytes_to_string(form);
     return TRUE;
 }
 

@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 
 #include "proto/runner/protocol.h"
-#include "worker/lib/reduce/client.h"
 
 int main(int argc, char **argv)
 {

@@ -1,19 +1,18 @@
 /* llvm_reduce.c - runs llvm-reduce, and answers the tests of its candidates.
- * Each candidate that is kept becomes the trial's best form, so nothing is lost if it dies. */
+ * Each candidate that is kept becomes the reducer's best test case, so nothing is lost if it dies.
+ */
+#include <errno.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "proto/base/error.h"
 #include "proto/base/files.h"
-#include "proto/base/pattern.h"
 #include "proto/base/text.h"
+#include "proto/runner/protocol.h"
 #include "worker/lib/ir/backport.h"
 #include "worker/lib/ir/tidy.h"
 #include "worker/lib/lit/commands.h"
-#include "worker/lib/reduce/client.h"
 #include "worker/lib/reduce/command.h"
-#include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/steps.h"
 
 enum {
@@ -24,19 +23,19 @@ enum {
 };
 
 typedef struct {
-    cg_trial_t *trial;
+    cg_reducer_t *reducer;
     const char *folder; /* holds the input and llvm-reduce's temporary files */
     guint candidates;
 } session_t;
 
 /* Older versions of llvm-reduce shuffle use lists as they copy a module, and write uselistorder
  * directives. With those, some failures vanish for every candidate. */
-static gboolean try_candidate(cg_trial_t *trial, const char *module)
+static gboolean try_candidate(cg_reducer_t *reducer, const char *module)
 {
-    if (strstr(cg_trial_best(trial)->module, "uselistorder"))
-        return cg_trial_try(trial, module, NULL);
+    if (strstr(cg_reducer_best(reducer)->module, "uselistorder"))
+        return cg_reducer_try(reducer, module, NULL);
     g_autofree char *plain = cg_tidy_use_orders(module);
-    return cg_trial_try(trial, plain, NULL);
+    return cg_reducer_try(reducer, plain, NULL);
 }
 
 /* FALSE once llvm-reduce has ended. */
@@ -50,7 +49,7 @@ static gboolean answer_client(session_t *session, int client)
     g_autofree char *path = g_build_filename(session->folder, name, NULL);
     g_autofree char *module = NULL;
     gboolean is_kept =
-        g_file_get_contents(path, &module, NULL, NULL) && try_candidate(session->trial, module);
+        g_file_get_contents(path, &module, NULL, NULL) && try_candidate(session->reducer, module);
     char answer = is_kept ? CG_CANDIDATE_KEPT : CG_CANDIDATE_REJECTED;
     send(client, &answer, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
     session->candidates++;
@@ -59,15 +58,16 @@ static gboolean answer_client(session_t *session, int client)
 
 static void serve(session_t *session, cg_child_t *child, int client)
 {
-    cg_trial_t *trial = session->trial;
-    while (!cg_trial_is_over(trial)) {
+    cg_reducer_t *reducer = session->reducer;
+    while (!cg_reducer_is_over(reducer)) {
         size_t silence_ms =
-            SILENCE_MS + strlen(cg_trial_best(trial)->module) / SILENCE_BYTES_PER_MS;
+            SILENCE_MS + strlen(cg_reducer_best(reducer)->module) / SILENCE_BYTES_PER_MS;
         cg_child_begin_job(child);
-        if (cg_child_wait(child, client, cg_trial_scaled_ms(trial, silence_ms)) != CG_CHILD_READY)
+        if (cg_child_wait(child, client, cg_reducer_scaled_ms(reducer, silence_ms)) !=
+            CG_CHILD_READY)
             return;
         if (!answer_client(session, client)) {
-            cg_child_wait(child, -1, cg_trial_scaled_ms(trial, SILENCE_MS));
+            cg_child_wait(child, -1, cg_reducer_scaled_ms(reducer, SILENCE_MS));
             return;
         }
     }
@@ -76,65 +76,66 @@ static void serve(session_t *session, cg_child_t *child, int client)
 /* Runs the listed delta PASSES, or all if that is NULL. TRUE if llvm-reduce finished. */
 static gboolean run_passes(session_t *session, const char *passes)
 {
-    cg_trial_t *trial = session->trial;
-    const cg_config_t *command = &cg_trial_best(trial)->command;
+    cg_reducer_t *reducer = session->reducer;
+    const cg_config_t *command = &cg_reducer_best(reducer)->command;
     gboolean is_mir = cg_stage_reads_mir(command->stages);
     g_autofree char *input =
         g_build_filename(session->folder, is_mir ? "input.mir" : "input.ll", NULL);
-    if (cg_trial_is_over(trial) ||
-        !g_file_set_contents(input, cg_trial_best(trial)->module, -1, &trial->error))
+    if (cg_reducer_is_over(reducer) ||
+        !g_file_set_contents(input, cg_reducer_best(reducer)->module, -1, &reducer->error))
         return FALSE;
     g_autofree char *client = cg_installed_path("libexec/cgsweep/cgsweep-reduce-test");
     g_autofree char *only = passes ? g_strconcat("--delta-passes=", passes, NULL) : NULL;
     int ends[2];
     if (access(client, X_OK) != 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return cg_helper_fail(trial, "start cgsweep-reduce-test");
+        return cg_fail(&reducer->error, CG_ERROR_ENVIRONMENT,
+                       "cannot start cgsweep-reduce-test: %s", g_strerror(errno));
     g_auto(cg_descriptor_t) own_end = ends[0];
-    const char *module = cg_trial_best(trial)->module;
+    const char *module = cg_reducer_best(reducer)->module;
     g_autoptr(GBytes) bytes = g_bytes_new_static(module, strlen(module));
     g_autofree const char **own =
         cg_words_concat(CG_WORDS("llvm-reduce", "--disable-symbolication", "--test", client, "-o",
                                  "/dev/null", input, only),
-                        CG_WORDS(cg_pointer_flag(trial->toolchain->major, bytes)));
+                        CG_WORDS(cg_pointer_flag(reducer->toolchain->major, bytes)));
     g_autofree const char **words = cg_words_concat(
         own, is_mir ? cg_command_of_target(command).stages->argv + 1 : CG_WORDS(NULL));
     cg_spawn_t spawn = cg_spawn(words, -1, -1);
     spawn.socket = ends[1];
     cg_access_t allowed = {.programs = CG_WORDS(client), .folder = session->folder};
     g_auto(cg_child_t) child = {0};
-    gboolean started = cg_helper_start(trial, spawn, &allowed, &child);
+    gboolean started = cg_reducer_launch(reducer, spawn, &allowed, &child);
     close(ends[1]);
     if (!started)
         return FALSE;
     serve(session, &child, own_end);
     cg_child_end(&child);
-    if (cg_child_is_cancelled() && !trial->error)
-        cg_fail(&trial->error, CG_ERROR_STOPPED, "stopped");
+    if (cg_child_is_cancelled() && !reducer->error)
+        cg_fail(&reducer->error, CG_ERROR_STOPPED, "stopped");
     return child.status == 0;
 }
 
 /* The names of the delta passes, which differ between versions. */
-static char **list_passes(cg_trial_t *trial)
+static char **list_passes(cg_reducer_t *reducer)
 {
     static cg_pattern_t for_ir = CG_PATTERN("(?s) IR:\\s+(.*?)\\s+MIR:");
     static cg_pattern_t for_mir = CG_PATTERN("(?s) MIR:\\s+(.*\\S)");
-    gboolean is_mir = cg_stage_reads_mir(cg_trial_best(trial)->command.stages);
+    gboolean is_mir = cg_stage_reads_mir(cg_reducer_best(reducer)->command.stages);
     const char *words[] = {"llvm-reduce", "--print-delta-passes", "--test=none", "-", NULL};
-    g_autofree char *output = cg_helper_output(trial, words, NULL);
+    g_autofree char *output = cg_reducer_output(reducer, words, NULL);
     g_autofree char *names = output ? cg_pattern_find(is_mir ? &for_mir : &for_ir, output) : NULL;
     return names ? g_regex_split_simple("\\s+", names, 0, 0) : g_new0(char *, 1);
 }
 
 /* Runs the passes in ever shorter groups, and leaves out those that crash or hang. */
-static void weed_out_passes(session_t *session)
+static void drop_failing_passes(session_t *session)
 {
-    cg_trial_t *trial = session->trial;
+    cg_reducer_t *reducer = session->reducer;
     g_auto(GStrv) passes =
-        trial->delta_passes ? g_strsplit(trial->delta_passes, ",", -1) : list_passes(trial);
+        reducer->delta_passes ? g_strsplit(reducer->delta_passes, ",", -1) : list_passes(reducer);
     g_autoptr(GString) sound = g_string_new(NULL);
     guint count = g_strv_length(passes);
-    for (guint at = 0, length = MAX(count / 2, 1); at < count && !cg_trial_is_over(trial);) {
+    for (guint at = 0, length = MAX(count / 2, 1); at < count && !cg_reducer_is_over(reducer);) {
         char *next = g_steal_pointer(&passes[at + length]);
         g_autofree char *group = g_strjoinv(",", passes + at);
         passes[at + length] = next;
@@ -145,24 +146,25 @@ static void weed_out_passes(session_t *session)
             at += length;
         length = is_sound || length == 1 ? count - at : length / 2;
     }
-    trial->delta_passes = g_intern_string(sound->str);
+    reducer->delta_passes = g_intern_string(sound->str);
 }
 
-gboolean cg_step_llvm_reduce(cg_trial_t *trial)
+gboolean cg_step_llvm_reduce(cg_reducer_t *reducer)
 {
-    if (cg_trial_is_over(trial) || !cg_toolchain_has_tool(trial->toolchain, "llvm-reduce"))
+    if (cg_reducer_is_over(reducer) || !cg_toolchain_has_tool(reducer->toolchain, "llvm-reduce"))
         return FALSE;
-    g_auto(cg_scratch_t) folder = cg_scratch_new(&trial->error);
+    g_auto(cg_scratch_t) folder = cg_scratch_new(&reducer->error);
     if (!folder)
         return FALSE;
-    session_t session = {.trial = trial, .folder = folder};
-    for (guint round = 0; round < ROUNDS_MAX && g_strcmp0(trial->delta_passes, "") != 0; round++) {
-        if (run_passes(&session, trial->delta_passes))
+    session_t session = {.reducer = reducer, .folder = folder};
+    for (guint round = 0; round < ROUNDS_MAX && g_strcmp0(reducer->delta_passes, "") != 0;
+         round++) {
+        if (run_passes(&session, reducer->delta_passes))
             return TRUE;
         /* Its first candidate is its input. */
-        if (session.candidates <= 1 || cg_trial_is_over(trial))
+        if (session.candidates <= 1 || cg_reducer_is_over(reducer))
             return FALSE;
-        weed_out_passes(&session);
+        drop_failing_passes(&session);
     }
     return FALSE;
 }

@@ -1,13 +1,9 @@
 #include "worker/lib/reduce/machine_pass.h"
 
-#include <string.h>
-
-#include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "worker/lib/ir/mir.h"
 #include "worker/lib/lit/commands.h"
 #include "worker/lib/reduce/command.h"
-#include "worker/lib/reduce/helper.h"
 #include "worker/lib/reduce/reduce.h"
 
 enum {
@@ -19,7 +15,7 @@ enum {
 };
 
 struct search {
-    cg_trial_t *trial; /* only runs the helpers */
+    cg_reducer_t *reducer; /* only runs the helpers */
     double seconds;
     cg_reduction_t *result;
 };
@@ -44,18 +40,18 @@ static cg_config_t command_with(const cg_finding_t *finding, const char *const *
 
 /* The machine passes that started, in order, by the names that -run-pass takes. Crash text has only
  * a pass's title, but the banner of a dump has both. A pass that is not registered is "". */
-static GPtrArray *started_passes(cg_trial_t *trial)
+static GPtrArray *started_passes(cg_reducer_t *reducer)
 {
     static cg_pattern_t banner =
         CG_PATTERN("^# \\*\\*\\* IR Dump Before .* \\((?!machineverifier)([\\w-]*)\\) \\*");
-    const cg_finding_t *finding = trial->finding;
+    const cg_finding_t *finding = reducer->finding;
     cg_config_t command = command_with(finding, CG_WORDS("-print-before-all"));
     cg_job_t job = {.config = &command, .module = finding->reproducer, .limits = finding->limits};
-    if (trial->original->outcome == CG_TIMEOUT)
-        job.limits.cpu_ms = MIN(job.limits.cpu_ms, cg_trial_scaled_ms(trial, HANG_MS));
+    if (reducer->original->outcome == CG_TIMEOUT)
+        job.limits.cpu_ms = MIN(job.limits.cpu_ms, cg_reducer_scaled_ms(reducer, HANG_MS));
     GPtrArray *passes = g_ptr_array_new_with_free_func(g_free);
     g_auto(cg_result_t) dumped = {0};
-    if (!cg_executor_run(trial->executor, &job, &dumped, &trial->error) || !dumped.signature)
+    if (!cg_executor_run(reducer->executor, &job, &dumped, &reducer->error) || !dumped.signature)
         return passes;
     g_auto(GStrv) lines = g_strsplit(dumped.text, "\n", -1);
     for (char **line = lines; *line; line++) {
@@ -67,40 +63,40 @@ static GPtrArray *started_passes(cg_trial_t *trial)
 }
 
 /* NULL if llc fails before it gets there, or has selected no instruction by then. */
-static GBytes *mir_before(cg_trial_t *trial, const char *pass, guint instance)
+static GBytes *mir_before(cg_reducer_t *reducer, const char *pass, guint instance)
 {
     g_autofree char *stop = g_strdup_printf("-stop-before=%s,%u", pass, instance);
-    cg_config_t command = command_with(trial->finding, CG_WORDS(stop, "-simplify-mir"));
+    cg_config_t command = command_with(reducer->finding, CG_WORDS(stop, "-simplify-mir"));
     g_autofree char *mir =
-        cg_helper_output(trial, command.stages->argv, trial->finding->reproducer);
+        cg_reducer_output(reducer, command.stages->argv, reducer->finding->reproducer);
     return mir && cg_mir_has_code(mir) ? g_bytes_new(mir, strlen(mir)) : NULL;
 }
 
 /* Reduces MIR under PASSES, if they fail on it as the finding does. */
 static void try_passes(const struct search *search, GBytes *mir, char **passes)
 {
-    cg_trial_t *trial = search->trial;
-    cg_finding_t isolated = *trial->finding;
+    cg_reducer_t *reducer = search->reducer;
+    cg_finding_t isolated = *reducer->finding;
     g_autofree char *names = g_strjoinv(",", passes);
     g_autofree char *run = g_strconcat("-run-pass=", names, NULL);
     /* The module's own triple would be lost with its IR. */
     g_autofree char *triple = cg_stage_flag(isolated.config.stages, "mtriple", NULL)
                                   ? NULL
                                   : g_strconcat("-mtriple=", isolated.config.triple, NULL);
-    isolated.config = command_with(trial->finding, CG_WORDS(run, CG_MIR_FLAG, triple));
+    isolated.config = command_with(reducer->finding, CG_WORDS(run, CG_MIR_FLAG, triple));
     isolated.reproducer = mir;
-    cg_reduce(trial->executor, &isolated, search->seconds, search->result, &trial->error);
+    cg_reduce(reducer->executor, &isolated, search->seconds, search->result, &reducer->error);
 }
 
 static gboolean is_over(const struct search *search)
 {
-    return search->result->module || search->trial->error;
+    return search->result->module || search->reducer->error;
 }
 
 static void try_instances(const struct search *search, char **passes)
 {
     for (guint instance = 0; instance < INSTANCES_MAX && !is_over(search); instance++) {
-        g_autoptr(GBytes) mir = mir_before(search->trial, passes[0], instance);
+        g_autoptr(GBytes) mir = mir_before(search->reducer, passes[0], instance);
         if (!mir)
             return;
         try_passes(search, mir, passes);
@@ -110,9 +106,9 @@ static void try_instances(const struct search *search, char **passes)
 gboolean cg_reduce_to_machine_pass(cg_executor_t *executor, const cg_finding_t *finding,
                                    double seconds, cg_reduction_t *result, GError **error)
 {
-    g_autoptr(cg_trial_t) trial = cg_trial_new(executor, finding, seconds);
-    struct search search = {trial, seconds, result};
-    g_autoptr(GPtrArray) passes = started_passes(trial);
+    g_autoptr(cg_reducer_t) reducer = cg_reducer_new(executor, finding, seconds);
+    struct search search = {reducer, seconds, result};
+    g_autoptr(GPtrArray) passes = started_passes(reducer);
     guint count = passes->len;
     g_ptr_array_add(passes, NULL);
     for (guint length = 1; length <= MIN(count, PASSES_MAX) && !is_over(&search); length++) {
@@ -122,7 +118,7 @@ gboolean cg_reduce_to_machine_pass(cg_executor_t *executor, const cg_finding_t *
         try_instances(&search, last);
     }
     result->error = result->module ? "" : "no machine pass fails that way on its own";
-    if (trial->error)
-        g_propagate_error(error, g_error_copy(trial->error));
-    return !trial->error;
+    if (reducer->error)
+        g_propagate_error(error, g_error_copy(reducer->error));
+    return !reducer->error;
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "proto/model/experiment.h"
-#include "worker/lib/reduce/trial.h"
+#include "worker/lib/reduce/reducer.h"
 
-/* Works for at most SECONDS, plus the time to confirm, and puts the best form that it reached into
- * RESULT, an empty record. If the finding does not reproduce, that is told in RESULT, not ERROR. */
+/* Works for at most SECONDS, plus the time to confirm, and puts the best test case that it reached
+ * into RESULT, an empty record. If the finding does not reproduce, that is told in RESULT, not
+ * ERROR. */
 gboolean cg_reduce(cg_executor_t *executor, const cg_finding_t *finding, double seconds,
                    cg_reduction_t *result, GError **error);
 

@@ -1,43 +1,52 @@
-/* steps.h - the ways to shrink a trial's best form. Each keeps only what passes its test. */
+/* steps.h - the ways to shrink a reducer's best test case. Each keeps only what passes its test. */
 #pragma once
 
-#include "worker/lib/reduce/trial.h"
+#include "worker/lib/reduce/reducer.h"
 
-/* cuts.c: turns all functions but the failing one into declarations. */
-void cg_step_isolate(cg_trial_t *trial);
+/* Turns all functions but the failing one into declarations. */
+void cg_step_isolate(cg_reducer_t *reducer);
 
-/* cuts.c: removes whole lines. It needs no valid module and no llvm-reduce. */
-void cg_step_lines(cg_trial_t *trial);
+/* Removes whole lines. It needs no valid module and no llvm-reduce. */
+void cg_step_lines(cg_reducer_t *reducer);
 
-/* cuts.c: removes debug info, attributes, unused declarations and the like. */
-void cg_step_strip(cg_trial_t *trial);
+/* Removes debug info, attributes, unused declarations and the like. */
+void cg_step_strip(cg_reducer_t *reducer);
 
-/* cuts.c: adds the target's data layout, where llvm-reduce would misread the module without. */
-void cg_step_layout(cg_trial_t *trial);
+/* Adds the target's data layout, where llvm-reduce would misread the module without. */
+void cg_step_layout(cg_reducer_t *reducer);
 
-/* cuts.c: gives plain names, plain spacing and real addresses. */
-void cg_step_polish(cg_trial_t *trial);
+/* Gives plain names, plain spacing and real addresses. */
+void cg_step_polish(cg_reducer_t *reducer);
 
-/* cuts.c: gives instructions arguments for operands, and uses for their results. */
-void cg_step_liven(cg_trial_t *trial);
+/* Gives instructions arguments for operands, and uses for their results. */
+void cg_step_keep_live(cg_reducer_t *reducer);
 
-/* cuts.c: replaces, one by one, the names, strings and comments that are still there. */
-void cg_step_own_words(cg_trial_t *trial);
+/* Replaces, one by one, the names, strings and comments that are still there. */
+void cg_step_anonymize(cg_reducer_t *reducer);
 
-/* cuts.c: lets opt fold what llvm-reduce leaves, such as chains of blocks. TRUE if that helped. */
-gboolean cg_step_simplify(cg_trial_t *trial);
+/* Lets opt fold what llvm-reduce leaves, such as chains of blocks. TRUE if that helped. */
+gboolean cg_step_simplify(cg_reducer_t *reducer);
 
-/* llvm_reduce.c. FALSE if llvm-reduce is missing, or never came to its end. */
-gboolean cg_step_llvm_reduce(cg_trial_t *trial);
+/* In llvm_reduce.c. FALSE if llvm-reduce is missing, or never came to its end. */
+gboolean cg_step_llvm_reduce(cg_reducer_t *reducer);
 
-/* pipeline.c: shrinks opt's passes to the guilty ones, and the module to their input. */
-void cg_step_pipeline(cg_trial_t *trial);
+/* Shrinks opt's passes to the guilty ones, and the module to their input. */
+void cg_step_pipeline(cg_reducer_t *reducer);
 
-/* mir.c: removes comments, the IR and the keys that are not needed. */
-void cg_step_strip_mir(cg_trial_t *trial);
+/* Removes comments, the IR and the keys that are not needed. */
+void cg_step_strip_mir(cg_reducer_t *reducer);
 
-/* mir.c: the same, and functions and instructions too. */
-void cg_step_shrink_mir(cg_trial_t *trial);
+/* The same, and functions and instructions too. */
+void cg_step_shrink_mir(cg_reducer_t *reducer);
 
-/* flags.c: drops flags and single features. */
-void cg_step_flags(cg_trial_t *trial);
+/* Drops flags and single features. */
+void cg_step_flags(cg_reducer_t *reducer);
+
+/* --- Delta debugging: finding the items of a list that a test needs --- */
+
+/* KEPT says for each item whether it is still there. */
+typedef gboolean (*cg_subset_test_t)(const gboolean *kept, gpointer data);
+
+/* Leaves out ever shorter runs of COUNT items, and keeps each omission that TEST accepts, until
+ * no single item can go. The last subset that TEST accepted is the result. */
+void cg_subset_shrink(guint count, cg_subset_test_t test, gpointer data);

@@ -1,7 +1,7 @@
 /* batch.c - has a runner make batches of functions, compiles them, and proposes those to keep. */
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
-#include "worker/lib/experiments/other_build.h"
+#include "worker/lib/experiments/replay.h"
 #include "worker/tasks/evidence.h"
 #include "worker/tasks/grow/grow.h"
 

@@ -1,4 +1,4 @@
-/* other_build.h - compiles a module with a build that did not print it, and may be older. */
+/* replay.h - compiles a module with a build that did not print it, and may be older. */
 #pragma once
 
 #include "worker/lib/exec/executor.h"
