@@ -22,12 +22,12 @@ static int run(const cg_settings_t *settings, GError **error)
     if (!cg_settings_limits(settings, &import.limits, error) ||
         !cg_settings_count(settings, "jobs", 1, THREADS_MAX, &import.threads, error))
         return CG_EXIT_USAGE;
-    cg_import_counts_t census = {0};
-    if (cg_import(&import, &census, error))
-        (cg_settings_switch(settings, "json") ? cg_import_print_json : cg_import_print)(&census,
+    cg_import_counts_t counts = {0};
+    if (cg_import(&import, &counts, error))
+        (cg_settings_switch(settings, "json") ? cg_import_print_json : cg_import_print)(&counts,
                                                                                         stdout);
-    else if (!census.found)
-        cg_import_print_left_out(&census, stderr);
+    else if (!counts.found)
+        cg_import_print_left_out(&counts, stderr);
     return CG_EXIT_DONE;
 }
 

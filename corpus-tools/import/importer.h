@@ -1,5 +1,4 @@
-/* importer.h - adds the modules of folders, archives and other sources to a pack, and counts them.
- * */
+/* importer.h - adds the modules of folders, archives and other sources to a pack. */
 #pragma once
 
 #include <stdio.h>
@@ -17,14 +16,14 @@ struct cg_causes {
     const char *examples[CG_REASONS][CG_IMPORT_EXAMPLES]; /* interned */
 };
 
-/* Start from {0}. */
+/* What an import added to a pack, and what it left out and why. Start from {0}. */
 typedef struct {
     guint64 found;                      /* modules, whether or not the pack had them */
     guint64 modules[CG_PACK_KNOWN + 1]; /* the same, by cg_pack_added_t */
     struct cg_causes flawed, left_out;
 } cg_import_counts_t;
 
-/* Counts by cause, each with a few examples. */
+/* These print the counts by cause, each with a few examples. */
 void cg_import_print(const cg_import_counts_t *counts, FILE *out);
 void cg_import_print_left_out(const cg_import_counts_t *counts, FILE *out);
 
@@ -41,6 +40,6 @@ typedef struct {
     guint threads;                  /* that compile them */
 } cg_import_t;
 
-/* Appends to the pack, and counts in COUNTS. A long import commits as it goes, so after a failure
+/* Appends to the pack, and adds to COUNTS. A long import commits as it goes, so after a failure
  * the same import adds only the rest. Fails with CG_ERROR_INPUT if it finds no module. */
 gboolean cg_import(const cg_import_t *import, cg_import_counts_t *counts, GError **error);

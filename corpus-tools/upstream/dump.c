@@ -111,13 +111,14 @@ static char *own_address(const char *path, const char *text)
     g_autofree char *header = g_strndup(text, HEADER_BYTES);
     char *address = cg_pattern_find(&in_header, header);
     g_autofree char *number = cg_pattern_find(&last_number, path);
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&anywhere, text);
-    for (; !address && match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    if (address)
+        return address;
+    CG_EACH_MATCH (match, cg_pattern_match(&anywhere, text)) {
         g_autofree char *cited = g_match_info_fetch(match, 2);
         if (g_strcmp0(cited, number) == 0)
-            address = g_match_info_fetch(match, 1);
+            return g_match_info_fetch(match, 1);
     }
-    return address ? address : g_strdup(path);
+    return g_strdup(path);
 }
 
 /* Headers are those of a mail, or of `gh issue view`. */

@@ -250,8 +250,7 @@ static guint oldest_version_in(const char *text)
     static cg_pattern_t version = CG_PATTERN(
         "(?i)\\b(?:(?:lib)?llvm|llc|opt|clang)(?:-|\\.so\\.| | version )(\\d\\d)(?![\\d-])");
     guint oldest = 0;
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&version, text);
-    for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    CG_EACH_MATCH (match, cg_pattern_match(&version, text)) {
         g_autofree char *digits = g_match_info_fetch(match, 1);
         guint major = (guint)g_ascii_strtoull(digits, NULL, 10);
         oldest = oldest ? MIN(oldest, major) : major;

@@ -15,10 +15,8 @@ typedef struct {
 
 void cg_tracker_report_free(cg_tracker_report_t *report);
 
-/* Adds to REPORTS the cg_tracker_report_t in TEXT, the content of PATH: a list of issues in JSON,
- * or one report. Fails with CG_ERROR_INPUT, and adds nothing, if its JSON is damaged or of another
- * kind.
- */
+/* Adds the reports in TEXT, the content of PATH, to REPORTS. It is a list of issues in JSON, or one
+ * report. Damaged JSON, or JSON of another kind, fails with CG_ERROR_INPUT and adds nothing. */
 gboolean cg_dump_read(const char *path, const char *text, GPtrArray *reports, GError **error);
 
 typedef struct {
@@ -27,6 +25,6 @@ typedef struct {
     gboolean scales_limits; /* they are for an optimized LLVM, and a slower one gets more time */
 } cg_rerun_setup_t;
 
-/* REPORTS holds cg_tracker_report_t. Each replaces the stored one with its address. */
+/* Runs each of REPORTS, and stores it in place of any earlier report with its address. */
 gboolean cg_link_reports(cg_store_t *store, const GPtrArray *reports, const cg_rerun_setup_t *setup,
                          guint threads, GError **error);

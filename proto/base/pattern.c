@@ -18,6 +18,22 @@ GMatchInfo *cg_pattern_match(cg_pattern_t *pattern, const char *text)
                                                                      : NULL;
 }
 
+GMatchInfo *cg_pattern_match_span(cg_pattern_t *pattern, cg_span_t text)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    gboolean is_found = g_regex_match_full(cg_pattern_regex(pattern), text.start,
+                                           text.end - text.start, 0, 0, &match, NULL);
+    return is_found ? g_steal_pointer(&match) : NULL;
+}
+
+cg_span_t cg_match_span(const GMatchInfo *match, int group, const char *text)
+{
+    int start = 0;
+    int end = 0;
+    g_match_info_fetch_pos(match, group, &start, &end);
+    return (cg_span_t){text + MAX(start, 0), text + MAX(end, 0)};
+}
+
 gboolean cg_pattern_matches(cg_pattern_t *pattern, const char *text)
 {
     return g_regex_match(cg_pattern_regex(pattern), text, 0, NULL);

@@ -49,7 +49,7 @@ static void test_strings_stay(void)
     g_assert_cmpuint(kind, >, 0);
 }
 
-static void test_liven(void)
+static void test_keep_live(void)
 {
     static const char module[] = "define void @f(i8 %a, ...) {\n  %v = sub i8 %a, undef\n"
                                  "  %w = add i8 %v, 7\n  ret void\n}\n";
@@ -261,7 +261,7 @@ int main(int argc, char **argv)
     g_test_add_func("/reduce/tidy/unused", test_unused);
     g_test_add_func("/reduce/tidy/strings-stay", test_strings_stay);
     g_test_add_func("/reduce/tidy/names", test_names);
-    g_test_add_func("/reduce/tidy/liven", test_liven);
+    g_test_add_func("/reduce/tidy/keep-live", test_keep_live);
     g_test_add_func("/reduce/tidy/addresses", test_addresses);
     g_test_add_func("/reduce/operations", test_operations);
     g_test_add_func("/reduce/drift", test_drift);

@@ -28,7 +28,8 @@ enum {
     COMMAND_MAX_KIB = 1024,
 };
 
-/* What it has in its name, or where its links lead: "clang-19", "/usr/lib/llvm-19/bin/clang". */
+/* The version in PROGRAM's name, or in the path that its links lead to: "clang-19",
+ * "/usr/lib/llvm-19/bin/clang". */
 static guint major_of(const char *program)
 {
     static cg_pattern_t version = CG_PATTERN(".*(?:clang|llvm)[-/@]?(\\d+)");
@@ -110,7 +111,7 @@ static GPtrArray *readable_by(const cg_clang_t *clang)
     return paths;
 }
 
-/* Its kind is CG_ENDING_NONE if clang passed. */
+/* The kind of the ending is CG_ENDING_NONE if clang passed. */
 static cg_ending_t wait_for_end(const cg_clang_t *clang, cg_child_t *child)
 {
     gboolean is_late = cg_child_wait(child, -1, clang->limits.cpu_ms) == CG_CHILD_LATE;

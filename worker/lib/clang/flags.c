@@ -24,8 +24,7 @@ static const struct {
      CG_MAKES_NO_CODE},
 };
 
-/* Flags that only write files, load code or shape messages. Those of the first list take a value.
- */
+/* Flags that only write files, load code or shape messages. The pairs take a value. */
 static const char unwanted_pairs[] =
     "-o -MF -MT -MQ -MJ -dependency-file -header-include-file -serialize-diagnostic-file "
     "--serialize-diagnostics -opt-record-file -split-dwarf-output -stack-usage-file -dumpdir "

@@ -29,10 +29,10 @@ cg_corpus_t *cg_corpus_new(const char *spool, const char *tools);
 void cg_corpus_free(cg_corpus_t *corpus);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_corpus_t, cg_corpus_free)
 
-/* The file that it began to read last. Another thread may ask while the reader is blocked. */
+/* The file that CORPUS began to read last. Another thread may ask while the reader is blocked. */
 const char *cg_corpus_last_path(const cg_corpus_t *corpus);
 
-/* Without one, sources are left out. */
+/* Without a front end, sources are left out. */
 void cg_corpus_set_front_end(cg_corpus_t *corpus, cg_front_end_t front_end);
 
 /* What a file holds: either ENTRY (a module, or left out), or COUNT entries in PACK. */

@@ -8,11 +8,11 @@ typedef struct cg_stream cg_stream_t;
 struct cg_stream {
     /* Returns how many bytes it gave, 0 at the end, or -1 after setting PROBLEM. */
     gssize (*pull)(cg_stream_t *stream, void *buffer, size_t size);
-    gpointer source; /* for PULL */
+    gpointer source; /* what PULL reads from */
     int descriptor;  /* or -1 */
     gboolean seekable;
     guint64 size;            /* as far as it is known beforehand, else 0 */
-    guint64 pulled;          /* so far */
+    guint64 pulled;          /* bytes read so far */
     char *problem;           /* why reading failed, or NULL */
     gboolean has_read_error; /* PROBLEM is the system's, and not the content's */
     GByteArray *head;

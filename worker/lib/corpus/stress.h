@@ -8,7 +8,7 @@ typedef struct {
     guint64 size;
 } cg_stress_t;
 
-/* Whether SOURCE is meant as one, and is not the name of a file. */
+/* Whether SOURCE is meant as such a range, and is not the name of a file. */
 gboolean cg_is_stress(const char *source);
 
 /* Fails with CG_ERROR_INPUT. */

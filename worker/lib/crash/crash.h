@@ -1,5 +1,4 @@
-/* crash.h - the facts in the text of one crash, and how they become its verdict and its signature.
- * */
+/* crash.h - the facts in the text of one crash, from which its verdict and signature follow. */
 #pragma once
 
 #include "proto/model/outcome.h"
@@ -67,5 +66,5 @@ gboolean cg_error_blames_caller(const char *normalised);
 /* Whether CRASH is what its backend does with any code once it is given a CPU it does not know. */
 gboolean cg_crash_is_from_unknown_cpu(const cg_crash_t *crash);
 
-/* Owned by the caller. */
+/* The id, title and verdict of CRASH. Owned by the caller. */
 cg_signature_t *cg_signature_of_crash(const cg_crash_t *crash);

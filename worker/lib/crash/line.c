@@ -36,21 +36,17 @@ static struct raw_echo {
 static gboolean append_folded(const GMatchInfo *match, GString *out, G_GNUC_UNUSED gpointer unused)
 {
     const char *text = g_match_info_get_string(match);
-    int start = 0;
-    int end = 0;
-    int echo_start = 0;
-    int echo_end = 0;
-    g_match_info_fetch_pos(match, 0, &start, &end);
-    g_match_info_fetch_pos(match, 1, &echo_start, &echo_end);
+    cg_span_t whole = cg_match_span(match, 0, text);
+    cg_span_t name = cg_match_span(match, 1, text);
     /* A stack dump there means that the name was cut short, and the end is another crash's. */
     static cg_pattern_t dump = CG_PATTERN(DUMP);
     g_autofree char *echo = g_match_info_fetch(match, 1);
     gboolean is_name = !cg_pattern_matches(&dump, echo);
-    for (int i = start; i < end; i++) {
-        if (text[i] == '\n' && is_name && i >= echo_start && i < echo_end)
+    for (const char *at = whole.start; at < whole.end; at++) {
+        if (*at == '\n' && is_name && at >= name.start && at < name.end)
             g_string_append(out, LINE_BREAK);
         else
-            g_string_append_c(out, text[i]);
+            g_string_append_c(out, *at);
     }
     return FALSE;
 }
@@ -86,8 +82,7 @@ size_t cg_echo_start(const char *line)
         "^(?:[@%!$]\\S+ = |(?:\\w*tail )?call |(?:invoke|callbr|define|declare|attributes|"
         "module asm|source_filename) )[^\"]*\"");
     g_autoptr(GMatchInfo) match = cg_pattern_match(&lead_in, line);
-    int end = 0;
-    return match && g_match_info_fetch_pos(match, 0, NULL, &end) ? (size_t)end : strlen(line);
+    return match ? (size_t)(cg_match_span(match, 0, line).end - line) : strlen(line);
 }
 
 gboolean cg_echo_is_caret(const char *line)

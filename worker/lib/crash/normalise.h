@@ -5,10 +5,11 @@
 #include "proto/model/backend.h"
 #include "worker/lib/crash/crash.h"
 
-/* Both are owned by the caller. */
+/* The message of CRASH without names, numbers and paths. Owned by the caller. */
 char *cg_normalised_message(const cg_crash_t *crash);
 
-/* PASS without its backend's name: "Instruction Selection" for every selector. */
+/* PASS without its backend's name, so "Instruction Selection" for any selector. Owned by the
+ * caller. */
 char *cg_generic_pass(const char *pass);
 
 /* The backend that owns the intrinsic on which type legalization gave up, or NULL. Only an
@@ -25,7 +26,8 @@ char *cg_canonical_assertion(const char *condition);
  * managers. Owned by the caller. */
 char *cg_canonical_names(const char *names);
 
-/* TEXT with the case of its first letter swapped. In an ASSERTION, that of each string. */
+/* TEXT with the case of its first letter swapped. In an assertion, the first letter of each string
+ * is swapped. */
 char *cg_other_case(const char *text, gboolean is_assertion);
 
 /* Whether two normalised messages differ only in their wording. */

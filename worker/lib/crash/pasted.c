@@ -13,7 +13,7 @@ enum {
 #define BLANKS " \t"
 #define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
-/* A prefix, and then the start of a line of LLVM's. */
+/* A log prefix, and then the start of a line that LLVM prints. */
 static cg_pattern_t known_line = CG_PATTERN(
     "^(.{0,300}?)(?:PLEASE submit a bug|Stack dump:$|(?<!\\S)\\d+\\.\\s+(?:Running pass|Program "
     "arguments:)|\\s?#\\d+ +0x\\w+ |(?:rustc-)?LLVM ERROR: |(?:fatal )?error: error in backend: |"
@@ -333,7 +333,7 @@ static gboolean is_argument(const char *word, const char *previous)
            (name ? cg_flag_takes_value(name) : cg_pattern_matches(&lone_operator, previous));
 }
 
-/* Past those words at the start of TEXT that can be arguments. */
+/* Returns the place past those words at the start of TEXT that can be arguments. */
 static const char *past_arguments(const char *text)
 {
     static cg_pattern_t next_word =
@@ -357,22 +357,18 @@ static const char *past_arguments(const char *text)
 /* The first of PROGRAMS in LINE that has arguments. */
 static char *command_with_arguments(cg_pattern_t *programs, const char *line, gboolean *is_typed)
 {
-    g_autoptr(GMatchInfo) match = cg_pattern_match(programs, line);
-    for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        int start = 0;
-        int end = 0;
-        g_match_info_fetch_pos(match, 1, &start, &end);
-        g_autofree char *before = g_strndup(line, (gsize)start);
-        gboolean has_prompt = cg_pattern_matches(&prompt, before) && line[end] == ' ';
-        const char *rest =
-            has_prompt ? line + end + strcspn(line + end, "`") : past_arguments(line + end);
-        if (rest == line + end)
+    CG_EACH_MATCH (match, cg_pattern_match(programs, line)) {
+        cg_span_t program = cg_match_span(match, 1, line);
+        g_autofree char *before = cg_span_dup((cg_span_t){line, program.start});
+        gboolean has_prompt = cg_pattern_matches(&prompt, before) && *program.end == ' ';
+        const char *rest = has_prompt ? strchrnul(program.end, '`') : past_arguments(program.end);
+        if (rest == program.end)
             continue;
-        char *command = g_strchomp(g_strndup(line + start, (gsize)(rest - line - start)));
+        char *command = g_strchomp(cg_span_dup((cg_span_t){program.start, rest}));
         rest += strspn(rest, " \t`");
-        *is_typed =
-            (!*rest || *rest == '#') && (has_prompt || !before[strspn(before, " \t`")] ||
-                                         cg_pattern_matches(&file_word, command + end - start));
+        *is_typed = (!*rest || *rest == '#') &&
+                    (has_prompt || !before[strspn(before, " \t`")] ||
+                     cg_pattern_matches(&file_word, command + cg_span_length(program)));
         return command;
     }
     return NULL;

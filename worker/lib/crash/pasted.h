@@ -14,6 +14,6 @@ char *cg_plain_text(const char *document);
  * caller. Sets *IS_TYPED if LINE shows the command being run, and does not just speak of it. */
 char *cg_command_in_line(const char *line, gboolean *is_typed);
 
-/* As cg_lines_read(), for the result of cg_plain_text(). It also reads wrappers' words and
- * commands, and tells a label from the line that it names. */
+/* As cg_lines_read(), for the result of cg_plain_text(). It also recognises commands, debuggers,
+ * and the words that programs which embed LLVM put around its messages. */
 cg_lines_t *cg_pasted_lines(const char *plain);

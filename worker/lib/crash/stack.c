@@ -14,14 +14,11 @@ enum {
     REPEATS = 3,
     CUT_OVERFLOW_REPEATS = 12, /* enough to recognise an overflow whose trace was cut short */
     PAGE_MASK = 0xfff,
+    MANGLED_MAX = 1000,
 };
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
-
-enum {
-    MANGLED_MAX = 1000
-};
 
 static const char *const unnamed_scopes[] = {
     "(anonymous namespace)::", "{anonymous}::",   "`anonymous namespace'::",

@@ -22,8 +22,7 @@ char **cg_identifying_words(const char *module)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GPtrArray *found = g_ptr_array_new();
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&words, module);
-    for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    CG_EACH_MATCH (match, cg_pattern_match(&words, module)) {
         char *word = g_match_info_fetch(match, 0);
         if (g_hash_table_add(seen, word) && !cg_pattern_matches(&meaningless, word))
             g_ptr_array_add(found, g_strdup(word));
@@ -62,15 +61,11 @@ char *cg_anonymize_word(const char *module, const char *word, guint attempt)
     g_autofree char *replacement = stand_in(module, word, attempt);
     if (!replacement)
         return NULL;
-    g_autoptr(cg_edits_t) edits = cg_edits_new(cg_span_of(module));
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&words, module);
-    for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        int start = 0;
-        int end = 0;
-        g_match_info_fetch_pos(match, 0, &start, &end);
-        cg_span_t found = {module + start, module + end};
+    g_autoptr(GArray) edits = cg_edits_new();
+    CG_EACH_MATCH (match, cg_pattern_match(&words, module)) {
+        cg_span_t found = cg_match_span(match, 0, module);
         if (cg_span_is(found, word))
             cg_edits_replace(edits, found, "%s", replacement);
     }
-    return g_string_free(cg_edits_apply(edits), FALSE);
+    return g_string_free(cg_edits_apply(edits, cg_span_of(module)), FALSE);
 }

@@ -4,10 +4,11 @@
 
 #include <glib.h>
 
-/* Each once: a global or local name without its sigil, a string with its quotes, or a comment.
- * Plain names such as "f", and the target's description, do not count. */
+/* The distinct words of the author in MODULE. Each is a global or local name without its sigil, a
+ * string with its quotes, or a comment. Plain names such as "f", and the target's description, do
+ * not count. */
 char **cg_identifying_words(const char *module);
 
-/* MODULE with something meaningless for WORD, which is one of those. ATTEMPT counts from 0; NULL
- * past the last. As in tidy.h, the result has to be tested. */
+/* MODULE with something meaningless for WORD, which is one of its identifying words. ATTEMPT counts
+ * from 0; NULL past the last. As in tidy.h, the result has to be tested. */
 char *cg_anonymize_word(const char *module, const char *word, guint attempt);

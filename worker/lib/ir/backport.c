@@ -10,11 +10,13 @@
 #include "worker/lib/ir/tidy.h"
 
 enum {
-    /* It reads "ptr" only under a flag, which turns typed pointers into opaque ones. */
+    /* This version reads "ptr" only under a flag, which turns typed pointers into opaque ones. */
     LLVM_WITH_POINTER_MODES = 14,
     LAST_LLVM_WITH_POINTER_FLAG = 16,
 };
 
+/* A floating-point constant as LLVM 23 prints it. Older versions read only hexadecimal forms
+ * exactly. */
 #define LITERAL                                                                                    \
     "(?:f0x(?<bits>[[:xdigit:]]{1,32})|[-+](?<special>inf|qnan|s?nan)(?:\\(0x(?<payload>"          \
     "[[:xdigit:]]{1,32})\\))?|[-+]?(?<decimal>\\d{1,99}\\.\\d{0,99})(?:e(?<power>[-+]?\\d{1,4}))?" \
@@ -370,13 +372,10 @@ const char *cg_pointer_flag(guint major, GBytes *module)
 {
     static cg_pattern_t opaque_pointer =
         CG_PATTERN("(?:\"[^\"]*+\"|;.*)(*SKIP)(*FAIL)|(?<![-\\w.%@!$])ptr(?![-\\w.:$])");
-    gsize size = 0;
-    const char *text = module ? g_bytes_get_data(module, &size) : NULL;
-    return major == LLVM_WITH_POINTER_MODES && size && !cg_is_bitcode(module) &&
-                   g_regex_match_full(cg_pattern_regex(&opaque_pointer), text, (gssize)size, 0, 0,
-                                      NULL, NULL)
-               ? CG_OPAQUE_POINTERS
-               : NULL;
+    if (major != LLVM_WITH_POINTER_MODES || !module || cg_is_bitcode(module))
+        return NULL;
+    g_autoptr(GMatchInfo) match = cg_pattern_match_span(&opaque_pointer, cg_span_of_bytes(module));
+    return match ? CG_OPAQUE_POINTERS : NULL;
 }
 
 static void set_flag(GPtrArray *words, const char *flag, gboolean is_wanted)

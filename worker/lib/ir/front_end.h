@@ -14,6 +14,7 @@ const char *cg_source_recipe(const char *name);
 /* A module that starts with this came from a crash reproducer. Every sweep runs its command. */
 #define CG_REPRODUCER_MARK "; From a crash reproducer"
 
+/* A source with the clang command that compiles it. */
 typedef struct {
     const char *name;     /* for messages */
     GBytes *source;       /* it may include only the system's headers */
@@ -32,6 +33,7 @@ typedef struct {
     char *detail;
 } cg_compiled_t;
 
+/* Says why there is no module. */
 void cg_compiled_refuse(cg_compiled_t *compiled, cg_reason_t reason, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 void cg_compiled_clear(cg_compiled_t *compiled);

@@ -1,5 +1,4 @@
-/* index.c - builds the index of a printed module, and works out which target it was written for.
- * */
+/* index.c - builds the index of a printed module, and finds the target that it is for. */
 #include "worker/lib/ir/index.h"
 
 #include "proto/base/each.h"
@@ -296,8 +295,7 @@ static void on_call(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
 }
 
 /* Asm that has only comments is the same on every target, unless a constraint or an operand's
- * modifier belongs to one. Clang adds x86's three clobbers to all asm; other targets ignore them.
- */
+ * modifier belongs to one. Clang adds x86's three clobbers to all asm; others ignore them. */
 static void on_asm(scanner_t *scanner, cg_span_t word)
 {
     static cg_pattern_t portable = CG_PATTERN(
@@ -355,8 +353,7 @@ static void on_target_type(scanner_t *scanner, G_GNUC_UNUSED cg_span_t word)
 
 static void on_element_address(scanner_t *scanner, cg_span_t word)
 {
-    /* Only the instruction counts: as a constant expression, it can be any instruction's operand.
-     */
+    /* Only the instruction counts, since the constant expression can be any operand. */
     scanner->only_addresses = word.start > scanner->line.start + 1 && word.start[-2] == '=';
 }
 
@@ -530,7 +527,7 @@ static void take_triple(cg_ir_t *ir, const char *triple)
 }
 
 /* An intrinsic is the best evidence, then a CPU attribute, then a type or calling convention.
- * Whose a CPU is only LLVM knows, so that is left to cg_ir_offer_triple(). */
+ * Only LLVM knows which backend has a CPU, so that is left to cg_ir_offer_triple(). */
 static void guess_triple(cg_ir_t *ir)
 {
     for (guint i = 0; !ir->cpu_group && i < ir->count; i++) {
@@ -582,7 +579,7 @@ void cg_ir_offer_triple(cg_ir_t *ir, const char *triple, cg_prober_t *prober)
              : !knows_most(group->features, prober)))
         return;
     ir->cpu_group = NULL;
-    /* A guess of Windows says more. */
+    /* A guessed triple of that architecture may name Windows too, so it stays. */
     if (cg_platform_of(triple).architecture != ir->platform.architecture)
         take_triple(ir, triple);
 }

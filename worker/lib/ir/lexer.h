@@ -16,7 +16,7 @@ typedef struct {
     cg_span_t text;
 } cg_token_t;
 
-/* Each takes from the start of REST. */
+/* Each of these takes its text from the start of REST. */
 cg_token_t cg_lex(cg_span_t *rest);
 cg_token_t cg_lex_to(cg_span_t *rest, char kind);        /* up to the next token of KIND */
 gboolean cg_lex_word(cg_span_t *rest, const char *word); /* takes it only if it is next */
@@ -29,7 +29,7 @@ static inline cg_token_t cg_lex_peek(cg_span_t rest)
     return cg_lex(&rest);
 }
 
-/* Such as i32, or the byte type b8. */
+/* Whether WORD is a type such as i32, or the byte type b8. */
 gboolean cg_is_integer_type(cg_span_t word);
 
 gboolean cg_token_starts_type(cg_token_t token);
@@ -41,24 +41,17 @@ cg_span_t cg_span_bare(cg_span_t span);
 guint cg_span_hash(gconstpointer span);
 gboolean cg_span_equal(gconstpointer a, gconstpointer b);
 
-/* Changes to a text, gathered in any order and applied in one pass. */
-typedef struct cg_edits cg_edits_t;
-
-cg_edits_t *cg_edits_new(cg_span_t text);
-void cg_edits_free(cg_edits_t *edits);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_edits_t, cg_edits_free)
+/* An empty list of changes to a text, which are gathered in any order and applied in one pass. */
+GArray *cg_edits_new(void);
 
 /* An edit that starts inside what an earlier-starting one replaces is ignored. Edits at one place
  * apply in the order in which they were made. */
-void cg_edits_replace(cg_edits_t *edits, cg_span_t old, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
-void cg_edits_insert(cg_edits_t *edits, const char *at, const char *text);
-void cg_edits_remove(cg_edits_t *edits, cg_span_t old);
+void cg_edits_replace(GArray *edits, cg_span_t old, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void cg_edits_insert(GArray *edits, const char *at, const char *text);
+void cg_edits_remove(GArray *edits, cg_span_t old);
 
-gboolean cg_edits_any(const cg_edits_t *edits);
-
-/* The edited text, owned by the caller. */
-GString *cg_edits_apply(cg_edits_t *edits);
+/* TEXT with the edits, owned by the caller. */
+GString *cg_edits_apply(GArray *edits, cg_span_t text);
 
 /* The arguments of "%.*s" for a span. */
 #define CG_SPAN_ARGUMENTS(span) (int)cg_span_length(span), (span).start

@@ -9,8 +9,8 @@ static cg_pattern_t body = CG_PATTERN("(?m)^body: +\\|");
 
 static gboolean has(cg_pattern_t *pattern, cg_span_t text)
 {
-    return g_regex_match_full(cg_pattern_regex(pattern), text.start, text.end - text.start, 0, 0,
-                              NULL, NULL);
+    g_autoptr(GMatchInfo) match = cg_pattern_match_span(pattern, text);
+    return match != NULL;
 }
 
 static cg_span_t first_code_line(cg_span_t text)

@@ -18,7 +18,7 @@ char **cg_operations(cg_span_t code, cg_operation_kind_t kinds);
  * a target's own intrinsics, an extension's types, or scalable vectors. */
 gboolean cg_uses_extensions(cg_span_t code, const char *triple);
 
-/* Whether it calls null, undef or poison. */
+/* Whether CODE calls null, undef or poison. */
 gboolean cg_calls_constant(cg_span_t code);
 
 guint cg_count_instructions(cg_span_t code);

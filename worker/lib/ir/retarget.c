@@ -172,14 +172,14 @@ static cg_span_t parameters_of(cg_span_t type)
     return (cg_span_t){type.end, type.end};
 }
 
-static void declare_variable(cg_edits_t *edits, const cg_entity_t *variable)
+static void declare_variable(GArray *edits, const cg_entity_t *variable)
 {
     cg_edits_replace(edits, variable->linkage, "%sexternal",
                      cg_span_length(variable->linkage) ? "" : " ");
     cg_edits_replace(edits, (cg_span_t){variable->declaration_end, variable->text.end}, "\n");
 }
 
-static void declare_alias(cg_edits_t *edits, const cg_entity_t *alias, gboolean pin)
+static void declare_alias(GArray *edits, const cg_entity_t *alias, gboolean pin)
 {
     cg_span_t space = alias_address_space(alias);
     cg_span_t parameters = parameters_of(alias->type);
@@ -198,7 +198,7 @@ static void declare_alias(cg_edits_t *edits, const cg_entity_t *alias, gboolean 
 
 /* Turns the definition of a function, variable or alias into a declaration. An alias that becomes
  * a function names address space 0 if PIN is set. */
-static void rewrite_as_declaration(cg_edits_t *edits, const cg_entity_t *entity, gboolean pin)
+static void rewrite_as_declaration(GArray *edits, const cg_entity_t *entity, gboolean pin)
 {
     if (entity->kind == CG_ENTITY_ALIAS) {
         declare_alias(edits, entity, pin);
@@ -211,7 +211,7 @@ static void rewrite_as_declaration(cg_edits_t *edits, const cg_entity_t *entity,
 }
 
 /* Moves the alloca in LINE to address space 5, and casts it back for its users. */
-static void rewrite_alloca(cg_edits_t *edits, const cg_ir_t *ir, cg_span_t line)
+static void rewrite_alloca(GArray *edits, const cg_ir_t *ir, cg_span_t line)
 {
     cg_span_t rest = line;
     cg_span_t name = cg_lex(&rest).text;
@@ -236,7 +236,7 @@ static void rewrite_alloca(cg_edits_t *edits, const cg_ir_t *ir, cg_span_t line)
 }
 
 /* Rounds up the SIZE of a stack map's, patchpoint's or statepoint's code to suit any target. */
-static void rewrite_patch_bytes(cg_edits_t *edits, cg_span_t size)
+static void rewrite_patch_bytes(GArray *edits, cg_span_t size)
 {
     /* Whole instructions on every target, and room for the longest call sequence. */
     enum {
@@ -259,7 +259,7 @@ static gboolean is_platform_flag(const cg_entity_t *node)
 }
 
 /* Takes the flags of the module's own platform out of its list of module flags. */
-static void rewrite_module_flags(cg_edits_t *edits, const cg_ir_t *ir)
+static void rewrite_module_flags(GArray *edits, const cg_ir_t *ir)
 {
     const cg_entity_t *flags = cg_ir_lookup(ir, cg_span_of("!llvm.module.flags"));
     if (!flags)
@@ -293,7 +293,7 @@ typedef struct {
     const cg_construct_t **foreign;  /* by entity */
     const cg_construct_t **scalable; /* by entity; NULL unless they need a feature */
     action_t *actions;               /* by entity */
-    cg_edits_t *edits;
+    GArray *edits;
     gboolean optsize, minsize;
     gboolean changes_architecture, changes_format, drops_comdats;
     gboolean pins_functions; /* functions whose address is taken stay in address space 0 */
@@ -581,18 +581,18 @@ static GBytes *edit(retargeting_t *state, gboolean loses_code)
         retarget && move->to.backend->scalable_feature
             ? find_constructs(state->ir, move, is_scalable)
             : NULL;
-    g_autoptr(cg_edits_t) edits = state->edits = cg_edits_new(state->ir->text);
+    g_autoptr(GArray) edits = state->edits = cg_edits_new();
 
     for (guint i = 0; i < state->ir->count; i++)
         edit_entity(state, &state->ir->entities[i]);
     if (state->changes_architecture || state->changes_format)
         rewrite_module_flags(edits, state->ir);
     const char *layout = state->request->layout;
-    if (!cg_edits_any(edits) && !layout)
+    if (!edits->len && !layout)
         return NULL;
     if (changes_backend || layout)
         replace_target_lines(state);
-    GString *text = cg_edits_apply(edits);
+    GString *text = cg_edits_apply(edits, state->ir->text);
     g_autofree char *line = layout ? g_strdup_printf("target datalayout = \"%s\"\n", layout) : NULL;
     return g_string_free_to_bytes(line ? g_string_prepend(text, line) : text);
 }

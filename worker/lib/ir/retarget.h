@@ -42,7 +42,7 @@ gboolean cg_ir_awaits_triple(const cg_ir_t *ir);
 /* Such a module takes TRIPLE as its own if PROBER, which is that triple's, knows its attributes. */
 void cg_ir_offer_triple(cg_ir_t *ir, const char *triple, cg_prober_t *prober);
 
-/* False if it defines no function, variable or asm. */
+/* False if the module defines no function, variable or asm. */
 gboolean cg_ir_has_code(const cg_ir_t *ir);
 
 /* The first thing in FUNCTION, or with "" anywhere, that belongs to another target than TRIPLE,
@@ -50,7 +50,7 @@ gboolean cg_ir_has_code(const cg_ir_t *ir);
 char *cg_ir_foreign_construct(const cg_ir_t *ir, const char *function, const char *triple,
                               cg_prober_t *prober);
 
-/* Likewise, but only among what retargeting keeps: an address space that a GPU gives a meaning
+/* The first doubtful thing that retargeting keeps: an address space that a GPU gives a meaning
  * to, in a module that names no target. */
 char *cg_ir_doubtful_construct(const cg_ir_t *ir, const char *function, const char *triple);
 

@@ -8,7 +8,8 @@
 /* A quick test: FALSE if DOCUMENT surely quotes no function or variable. */
 gboolean cg_may_hold_ir(const char *document);
 
-/* The same for the first of LINES, where the start may be broken over several. */
+/* Whether the first of LINES starts a definition or declaration at the top level of a module. The
+ * start may be broken over several lines. */
 gboolean cg_starts_entity(char **lines);
 
 /* Whether LINE, which follows a whole definition or declaration, adds to it. */

@@ -122,12 +122,11 @@ const char *cg_tidy_find_body(const char *module, const char *function, char **n
     static cg_pattern_t definition =
         CG_PATTERN("(?m)^define (?!available_externally)[^@\\n]*@([A-Za-z_]\\w*)\\(.*\\{\\n");
     const char *body = NULL;
-    g_autoptr(GMatchInfo) match = cg_pattern_match(&definition, module);
-    for (*name = NULL; match && g_match_info_matches(match) && g_strcmp0(*name, function) != 0;
-         g_match_info_next(match, NULL)) {
-        int end = 0;
-        g_match_info_fetch_pos(match, 0, NULL, &end);
-        body = module + end;
+    *name = NULL;
+    CG_EACH_MATCH (match, cg_pattern_match(&definition, module)) {
+        if (g_strcmp0(*name, function) == 0)
+            break;
+        body = cg_match_span(match, 0, module).end;
         g_free(*name);
         *name = g_match_info_fetch(match, 1);
     }
@@ -167,11 +166,11 @@ char *cg_tidy_unused(const char *module)
             }
         }
     }
-    g_autoptr(cg_edits_t) edits = cg_edits_new(cg_span_of(module));
+    g_autoptr(GArray) edits = cg_edits_new();
     g_autoptr(GList) left = g_hash_table_get_values(unused);
     for (const GList *item = left; item; item = item->next)
         cg_edits_remove(edits, ((const cg_entity_t *)item->data)->text);
-    return g_string_free(cg_edits_apply(edits), FALSE);
+    return g_string_free(cg_edits_apply(edits, cg_span_of(module)), FALSE);
 }
 
 /* NAMES maps old names to new ones, both with their sigil. */
@@ -194,7 +193,7 @@ static void give_name(GHashTable *names, cg_token_t token, const char *stem, gui
     ++*count;
 }
 
-static void apply_names(cg_edits_t *edits, cg_span_t text, GHashTable *names)
+static void apply_names(GArray *edits, cg_span_t text, GHashTable *names)
 {
     char previous = '\n';
     for (cg_token_t token; (token = cg_lex(&text)).kind; previous = token.kind) {
@@ -223,9 +222,9 @@ char *cg_tidy_global_names(const char *module)
             give_name(names, name, is_function ? "@f" : "@g",
                       is_function ? &functions : &variables);
     }
-    g_autoptr(cg_edits_t) edits = cg_edits_new(cg_span_of(module));
+    g_autoptr(GArray) edits = cg_edits_new();
     apply_names(edits, cg_span_of(module), names);
-    return g_string_free(cg_edits_apply(edits), FALSE);
+    return g_string_free(cg_edits_apply(edits, cg_span_of(module)), FALSE);
 }
 
 /* An argument's name stands last before its comma; a type's does not. Returns how many arguments
@@ -246,7 +245,7 @@ static guint name_arguments(GHashTable *names, cg_span_t list)
 }
 
 /* The entry block gets a label only if there are other blocks. */
-static void rename_in_function(cg_edits_t *edits, const cg_entity_t *function)
+static void rename_in_function(GArray *edits, const cg_entity_t *function)
 {
     g_autoptr(GHashTable) names = new_names();
     cg_span_t body = function->body;
@@ -272,17 +271,17 @@ static void rename_in_function(cg_edits_t *edits, const cg_entity_t *function)
 
 char *cg_tidy_local_names(const char *module)
 {
-    g_autoptr(cg_edits_t) edits = cg_edits_new(cg_span_of(module));
+    g_autoptr(GArray) edits = cg_edits_new();
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
         cg_entity_t entity = cg_next_entity(&rest);
         if (entity.kind == CG_ENTITY_FUNCTION && entity.is_defined)
             rename_in_function(edits, &entity);
     }
-    return g_string_free(cg_edits_apply(edits), FALSE);
+    return g_string_free(cg_edits_apply(edits, cg_span_of(module)), FALSE);
 }
 
 #define TYPE                                                                                       \
-    "(?<![\\w.%@])(?<type><[^<>]*>|\\{[^{}]*\\}|\\[\\d[^][]*\\]|(?:[ib]\\d+|half|bfloat|float|"    \
+    "(?<![\\w.%@])(<[^<>]*>|\\{[^{}]*\\}|\\[\\d[^][]*\\]|(?:[ib]\\d+|half|bfloat|float|"           \
     "double|fp128|x86_fp80|ppc_fp128|ptr|void)\\b(?: addrspace\\(\\d+\\))?)"
 #define CONSTANT                                                                                   \
     "(?:undef|poison|null|zeroinitializer|true|false|(?:-|f)?\\d[\\w.+-]*|"                        \
@@ -290,7 +289,7 @@ char *cg_tidy_local_names(const char *module)
 
 /* Goes through the changes that could keep code live, and makes one of them. */
 typedef struct {
-    cg_edits_t *edits;
+    GArray *edits;
     guint to_pass;    /* how many changes come before that one */
     const char *name; /* for a new argument */
     cg_entity_t function;
@@ -298,32 +297,14 @@ typedef struct {
 
 static gboolean is_chosen(walk_t *walk)
 {
-    return !cg_edits_any(walk->edits) && walk->to_pass-- == 0;
+    return !walk->edits->len && walk->to_pass-- == 0;
 }
 
-/* The caller frees the result. */
-static GMatchInfo *match_in(cg_pattern_t *pattern, cg_span_t text)
-{
-    GMatchInfo *match = NULL;
-    g_regex_match_full(cg_pattern_regex(pattern), text.start, text.end - text.start, 0, 0, &match,
-                       NULL);
-    return match;
-}
-
-/* Empty if the group took no part in a match in TEXT. */
-static cg_span_t group_in(const GMatchInfo *match, const char *name, cg_span_t text)
-{
-    int start = -1;
-    int end = -1;
-    if (g_match_info_matches(match))
-        g_match_info_fetch_named_pos(match, name, &start, &end);
-    return (cg_span_t){text.start + MAX(start, 0), text.start + MAX(end, 0)};
-}
-
+/* Group 1 of the first match, which is a type; empty if there is no match. */
 static cg_span_t find_type(cg_pattern_t *pattern, cg_span_t text)
 {
-    g_autoptr(GMatchInfo) match = match_in(pattern, text);
-    return group_in(match, "type", text);
+    g_autoptr(GMatchInfo) match = cg_pattern_match_span(pattern, text);
+    return match ? cg_match_span(match, 1, text.start) : (cg_span_t){text.start, text.start};
 }
 
 static void add_argument(walk_t *walk, cg_span_t type)
@@ -344,8 +325,7 @@ static void add_argument(walk_t *walk, cg_span_t type)
  * values do, except where they are the usual way to write the instruction. */
 static void replace_constants(walk_t *walk, cg_span_t instruction)
 {
-    static cg_pattern_t operand =
-        CG_PATTERN(TYPE "(?: [a-z]+)*? (?:%[\\w.]+, )?(?<value>" CONSTANT ")");
+    static cg_pattern_t operand = CG_PATTERN(TYPE "(?: [a-z]+)*? (?:%[\\w.]+, )?(" CONSTANT ")");
     cg_span_t opcode = cg_lex_peek(instruction).text;
     if (cg_span_in(opcode, "ret alloca phi landingpad catch filter"))
         return;
@@ -359,12 +339,11 @@ static void replace_constants(walk_t *walk, cg_span_t instruction)
     const char *doubtful = *arithmetic ? "undef poison null zeroinitializer 0 1 true false "
                                          "0.000000e+00 1.000000e+00"
                                        : "undef poison null";
-    g_autoptr(GMatchInfo) match = match_in(&operand, instruction);
-    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        cg_span_t value = group_in(match, "value", instruction);
+    CG_EACH_MATCH (match, cg_pattern_match_span(&operand, instruction)) {
+        cg_span_t value = cg_match_span(match, 2, instruction.start);
         if ((!has_variable || cg_span_in(value, doubtful)) && is_chosen(walk)) {
             cg_edits_replace(walk->edits, value, "%s", walk->name);
-            add_argument(walk, group_in(match, "type", instruction));
+            add_argument(walk, cg_match_span(match, 1, instruction.start));
         }
     }
 }
@@ -419,8 +398,8 @@ static gboolean is_used(const walk_t *walk, cg_span_t name)
 /* The unused result NAME is returned if the function returns only a constant, or else stored. */
 static void use_result(walk_t *walk, cg_span_t name, cg_span_t instruction)
 {
-    static cg_pattern_t idle_return = CG_PATTERN("  ret (?<type>void|[^%\\n]*)\\n\\z");
-    if (cg_edits_any(walk->edits) || is_used(walk, name))
+    static cg_pattern_t idle_return = CG_PATTERN("  ret (void|[^%\\n]*)\\n\\z");
+    if (walk->edits->len || is_used(walk, name))
         return;
     cg_span_t type = result_type(instruction);
     cg_span_t returned = find_type(&idle_return, walk->function.body);
@@ -457,12 +436,12 @@ static void walk_function(walk_t *walk)
 
 char *cg_tidy_keep_live(const char *module, guint change)
 {
-    g_autoptr(cg_edits_t) edits = cg_edits_new(cg_span_of(module));
+    g_autoptr(GArray) edits = cg_edits_new();
     g_autofree char *name = g_strdup_printf("%%new.%x", g_str_hash(module));
     walk_t walk = {.edits = edits, .to_pass = change, .name = name};
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
         walk.function = cg_next_entity(&rest);
         walk_function(&walk);
     }
-    return cg_edits_any(edits) ? g_string_free(cg_edits_apply(edits), FALSE) : NULL;
+    return edits->len ? g_string_free(cg_edits_apply(edits, cg_span_of(module)), FALSE) : NULL;
 }

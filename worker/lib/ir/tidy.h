@@ -4,30 +4,32 @@
 
 #include <glib.h>
 
-/* Without one KIND of detail, such as debug info or attributes. KIND counts from 0; NULL past the
- * last. */
+/* MODULE without one KIND of detail, such as debug info or attributes. KIND counts from 0; NULL
+ * past the last. */
 char *cg_tidy_strip(const char *module, guint kind);
 
 char *cg_tidy_debug_info(const char *module);
 char *cg_tidy_comments(const char *module);
 char *cg_tidy_use_orders(const char *module);
 
-/* Without the declarations, variables, types, attribute groups and metadata that nothing uses. */
+/* MODULE without the declarations, variables, types, attribute groups and metadata that nothing
+ * uses. */
 char *cg_tidy_unused(const char *module);
 
-/* With a new argument as the address of loads and stores that have null, undef or poison. */
+/* MODULE with a new argument as the address of loads and stores that have null, undef or poison. */
 char *cg_tidy_addresses(const char *module);
 
-/* With one blank line around each function, and no others. */
+/* MODULE with one blank line around each function, and no others. */
 char *cg_tidy_spacing(const char *module);
 
 /* Whether MODULE names address spaces, but not the data layout that gives the default ones. */
 gboolean cg_tidy_lacks_layout(const char *module);
 
-/* With the data layout of OTHER, if that has one. */
+/* MODULE with the data layout of OTHER, if OTHER has one. */
 char *cg_tidy_layout_from(const char *module, const char *other);
 
-/* With declarations for all functions but FUNCTION, if it has that one. TRIPLE is its target. */
+/* MODULE with declarations for all functions but FUNCTION, if it has FUNCTION. TRIPLE is its
+ * target. */
 char *cg_tidy_isolate(const char *module, const char *function, const char *triple);
 
 /* Where in MODULE the body of FUNCTION starts, or else that of its last function, and in *NAME
@@ -43,7 +45,7 @@ char **cg_tidy_split(const char *module);
  * last. */
 char *cg_tidy_keep_live(const char *module, guint change);
 
-/* With plain names in the order of definition, so that two reductions of one bug read alike.
+/* MODULE with plain names in the order of definition, so that two reductions of one bug read alike.
  * Intrinsics keep their names. */
 char *cg_tidy_global_names(const char *module);
 char *cg_tidy_local_names(const char *module);

@@ -23,7 +23,7 @@ cg_config_t cg_written_config(const cg_stage_t *stages);
 gboolean cg_stage_reads_mir(const cg_stage_t *stage);
 gboolean cg_stage_writes_mir(const cg_stage_t *stage);
 
-/* STAGES with that flag wherever one gets MIR: from the stage before it, or as the module if
+/* STAGES with that flag on each stage that gets MIR: from the stage before it, or as the module if
  * STARTS_WITH_MIR. NULL if opt would get MIR. */
 const cg_stage_t *cg_stages_reading_mir(const cg_stage_t *stages, gboolean starts_with_mir);
 

@@ -103,12 +103,10 @@ static GArray *directives_of(GBytes *test)
     g_autoptr(GString) line = g_string_new(NULL); /* the directive so far, while it is continued */
     struct parser parser = {g_array_new(FALSE, FALSE, sizeof(directive_t)), names, values};
     g_array_set_clear_func(parser.directives, clear_directive);
-    cg_span_t span = cg_span_of_bytes(text);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_regex_match_full(cg_pattern_regex(&directive), span.start, span.end - span.start, 0, 0,
-                       &match, NULL);
-    /* "END." has no groups, and ends the directives. */
-    for (; g_match_info_get_match_count(match) > 1; g_match_info_next(match, NULL)) {
+    CG_EACH_MATCH (match, cg_pattern_match_span(&directive, cg_span_of_bytes(text))) {
+        /* "END." has no groups, and ends the directives. */
+        if (g_match_info_get_match_count(match) == 1)
+            break;
         g_auto(GStrv) groups = g_match_info_fetch_all(match);
         g_string_append(line, g_strstrip(groups[2]));
         if (g_str_has_suffix(groups[2], "\\"))
@@ -173,7 +171,7 @@ GArray *cg_run_lines(GBytes *module, guint *unusable)
 
 /* A condition such as "asserts && !target={{.*-aix.*}}", while it is evaluated. */
 struct condition {
-    const GPtrArray *features;
+    char **features;
     const char *triple; /* up to LLVM 15, any part of it is a feature too; or "" */
     const char *rest;
     guint depth;
@@ -181,27 +179,20 @@ struct condition {
 };
 
 /* The features that lit's configuration for LLVM gives a build on Linux. */
-static GPtrArray *features_of(const cg_lit_build_t *build)
+static char **features_of(const cg_lit_build_t *build)
 {
-    GPtrArray *features = g_ptr_array_new_with_free_func(g_free);
-    for (const char *const *usual =
-             CG_WORDS("true", "shell", "native", "system-linux", "default_triple",
-                      "object-emission", "can-execute", "thread_support", "llvm-64-bits",
-                      G_BYTE_ORDER == G_BIG_ENDIAN ? "host-byteorder-big-endian"
-                                                   : "host-byteorder-little-endian");
-         *usual; usual++)
-        g_ptr_array_add(features, g_strdup(*usual));
-    if (build->assertions)
-        g_ptr_array_add(features, g_strdup("asserts"));
     g_autofree char *host = g_strndup(build->triple, strcspn(build->triple, "-"));
-    g_ptr_array_add(features, g_strconcat("target=", build->triple, NULL));
-    g_ptr_array_add(features, g_strconcat("host=", build->triple, NULL));
-    g_ptr_array_add(features, g_strconcat("target-", host, NULL));
-    g_ptr_array_add(features, g_strconcat(host, "-linux", NULL));
+    g_autoptr(GString) features =
+        g_string_new("true shell native system-linux default_triple object-emission can-execute "
+                     "thread_support llvm-64-bits");
+    g_string_append_printf(features,
+                           " host-byteorder-%s-endian target=%s host=%s target-%s %s-linux%s",
+                           G_BYTE_ORDER == G_BIG_ENDIAN ? "big" : "little", build->triple,
+                           build->triple, host, host, build->assertions ? " asserts" : "");
     g_auto(GStrv) architectures = g_strsplit(build->architectures, " ", -1);
     for (char **name = architectures; *name; name++)
-        g_ptr_array_add(features, g_strconcat(cg_backend_of(*name), "-registered-target", NULL));
-    return features;
+        g_string_append_printf(features, " %s-registered-target", cg_backend_of(*name));
+    return g_strsplit(features->str, " ", -1);
 }
 
 /* In NAME, what stands between "{{" and "}}" is a regular expression. */
@@ -213,8 +204,8 @@ static gboolean has_feature(const struct condition *condition, const char *name)
     };
     g_autofree char *source = cg_rewrite(quoting, G_N_ELEMENTS(quoting), name);
     g_autoptr(GRegex) regex = g_regex_new(source, 0, 0, NULL);
-    CG_EACH_POINTER (const char, feature, condition->features) {
-        if (regex && g_regex_match(regex, feature, 0, NULL))
+    for (char **feature = condition->features; regex && *feature; feature++) {
+        if (g_regex_match(regex, *feature, 0, NULL))
             return TRUE;
     }
     return strstr(condition->triple, name) != NULL;
@@ -264,7 +255,7 @@ static gboolean read_disjunction(struct condition *condition)
 /* NOLINTEND(misc-no-recursion) */
 
 /* Whether any of the conditions in DIRECTIVE's list has the value WANTED. */
-static gboolean any_is(gboolean wanted, const directive_t *directive, const GPtrArray *features,
+static gboolean any_is(gboolean wanted, const directive_t *directive, char **features,
                        const char *triple)
 {
     g_auto(GStrv) list = g_strsplit(directive->text, ",", -1);
@@ -284,7 +275,7 @@ cg_lit_expectation_t cg_lit_expectation(GBytes *module, const cg_lit_build_t *bu
     if (!cg_may_have_run_lines(module))
         return expectation;
     g_autoptr(GArray) directives = directives_of(module);
-    g_autoptr(GPtrArray) features = features_of(build);
+    g_auto(GStrv) features = features_of(build);
     CG_EACH (const directive_t, directive, directives) {
         keyword_t keyword = directive->keyword;
         if ((keyword == REQUIRES && any_is(FALSE, directive, features, "")) ||

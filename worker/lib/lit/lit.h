@@ -4,7 +4,7 @@
 
 #include "proto/model/config.h"
 
-/* A quick test: FALSE if MODULE surely has none. */
+/* A quick test: FALSE if MODULE surely has no RUN: lines. */
 gboolean cg_may_have_run_lines(GBytes *module);
 
 /* The target of COMMAND, one of MODULE's: its own, an earlier stage's, the one that MODULE states,

@@ -110,9 +110,8 @@ char *cg_reported_command(const char *text)
 #define CLANG_MARK "; Reported with: "
 #define CLANG "(?:\\w+-){0,4}clang(?:\\+\\+|-cl)?(?:-[\\d.]+)?(?:\\.exe)?"
 
-/* As cg_command_in_line(), which ends a command at the first word that could be English, and knows
- * only those flags of llc and opt to take such a word. So clang's are tied to their values first.
- */
+/* As cg_command_in_line(). That ends a command at the first word that could be English, unless the
+ * word is the value of a flag of llc or opt. So clang's flags are first tied to their values. */
 static char *command_with_clang_values(const char *line, gboolean *is_typed)
 {
     static cg_rewrite_t tie = {CG_PATTERN("(?<![\\w-])(--?(?:target(?:-\\w+)?|triple|arch|include|"
@@ -170,7 +169,7 @@ char *cg_reported_triple(const char *text)
     return cg_pattern_find(&target, text);
 }
 
-/* Its flags may be spread over cargo's line, RUSTFLAGS and the note of an internal error. */
+/* rustc's flags may be spread over cargo's line, RUSTFLAGS and the note of an internal error. */
 static char *rustc_flags_in(const char *text)
 {
     static cg_pattern_t of_rust = CG_PATTERN(
@@ -201,8 +200,7 @@ static struct {
 static void append_shared_flags(GString *out, const char *command)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(shared_flags); i++) {
-        g_autoptr(GMatchInfo) match = cg_pattern_match(&shared_flags[i].pattern, command);
-        for (; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        CG_EACH_MATCH (match, cg_pattern_match(&shared_flags[i].pattern, command)) {
             g_autofree char *value = g_match_info_fetch(match, 1);
             g_autofree char *flag = g_strconcat(" ", shared_flags[i].llc, value, NULL);
             if (!strstr(out->str, flag))
@@ -211,7 +209,7 @@ static void append_shared_flags(GString *out, const char *command)
     }
 }
 
-/* A NUL if there is no command. */
+/* The optimization level that COMMAND asks for; a NUL if there is no command. */
 static char level_of(const char *command)
 {
     static cg_pattern_t stated = CG_PATTERN(".*(?: -O|opt-level=['\"]?)([0-3sz])\\b");

@@ -3,8 +3,8 @@
 
 #include <glib.h>
 
-/* A module that starts with this came from a report that has neither. It is swept on every backend,
- * even with --as-written. */
+/* A module that starts with this came from a report that names no command and no target. It is
+ * swept on every backend, even with --as-written. */
 #define CG_NO_TARGET_MARK "; Reported with no command or target"
 
 /* The commands in the plain TEXT as "; RUN:" lines, owned by the caller; or NULL. They come from

@@ -352,7 +352,7 @@ static guint count_program(char **lines)
     return end;
 }
 
-/* Inside a fence that says so, all is code unless it is a session. */
+/* A fence that names C or C++ holds only code, unless it holds a terminal session. */
 static guint count_fenced(char **lines)
 {
     static cg_pattern_t opening = CG_PATTERN("(?i)^\\s*(```|~~~) *(c|cc|cpp|cxx|c\\+\\+)\\s*$");
