@@ -90,7 +90,9 @@ static void test_lone_modules_need_no_pack(void)
         g_autoptr(cg_entry_t) entry = contents.entry;
         g_assert_cmpstr(entry->name, ==, files[i]);
         gboolean is_report = g_str_has_suffix(files[i], ".md");
-        assert_holds(corpus, entry, is_report ? "; RUN: llc %s\n" MODULE : MODULE);
+        assert_holds(corpus, entry,
+                     is_report ? "; Reported with no command or target\n; RUN: llc %s\n" MODULE
+                               : MODULE);
         g_assert_true(g_file_set_contents(files[i], MODULE "; changed\n", -1, NULL));
         g_assert_null(cg_corpus_read(corpus, entry, NULL));
     }
