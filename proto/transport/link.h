@@ -11,8 +11,7 @@ guint cg_link_rank(void);
 /* Returns the number of ranks, or 0 with ERROR set. */
 guint cg_link_open(GError **error);
 
-/* How many ranks share this one's node, itself included, and a random number that only they have.
- */
+/* How many ranks share this one's node, itself included, and a random number that is theirs. */
 guint cg_link_node_ranks(void);
 guint32 cg_link_node_id(void);
 

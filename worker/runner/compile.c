@@ -219,8 +219,7 @@ void compile_sample(void)
         pipeline_new(codegen_with(new_machine()));
 }
 
-/* Only llc can verify between the passes of the new pass manager. A warm pipeline is a legacy one.
- */
+/* Only llc can verify between the passes of the new pass manager. A warm pipeline is legacy. */
 static bool needs_legacy_pass_manager(void)
 {
     return generates_code() && llc_flags_verify_machine_code() && can_use(CG_NEW_PASS_MANAGER) &&

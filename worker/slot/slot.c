@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "proto/base/bytes.h"
 #include "proto/base/error.h"
 #include "worker/lib/clang/clang.h"
 #include "worker/lib/exec/containment.h"
@@ -58,6 +57,7 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, guint node_ranks, guint32 node_
     rank->backend_configs = g_ptr_array_new();
     rank->configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     rank->hints = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    rank->set_aside = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_mutex_init(&rank->lock);
     if (!cg_record_from_json(&cg_plan_record, plan, &rank->plan, error) ||
         !check_paths(&rank->plan, error) || !load_toolchains(rank, error))
@@ -91,6 +91,7 @@ void cg_rank_state_free(cg_rank_state_t *rank)
     g_ptr_array_unref(rank->backend_configs);
     g_hash_table_unref(rank->configs);
     g_hash_table_unref(rank->hints);
+    g_hash_table_unref(rank->set_aside);
     g_clear_pointer(&rank->targets, cg_target_table_free);
     g_mutex_clear(&rank->lock);
     g_free(rank);
@@ -302,17 +303,6 @@ static gboolean has_environment_error(const cg_slot_t *slot)
     return g_error_matches(slot->error, CG_ERROR, CG_ERROR_ENVIRONMENT);
 }
 
-/* A module has many jobs, so each rank names it once. */
-static void tell_once(cg_rank_state_t *rank, const char *name, const char *cause)
-{
-    g_autofree char *notice = g_strdup_printf("set aside: %s", name);
-    cg_hint_t told = {.key = cg_hash64(notice)};
-    if (cg_rank_state_hint(rank, told.key).weight == told.weight)
-        return;
-    cg_rank_state_learn(rank, told);
-    cg_note("%s: %s", notice, cause);
-}
-
 char *cg_slot_work_on(cg_slot_t *slot, const char *name, void (*work)(gpointer data), gpointer data)
 {
     if (slot->error)
@@ -334,7 +324,9 @@ char *cg_slot_work_on(cg_slot_t *slot, const char *name, void (*work)(gpointer d
         cg_fail(&slot->error, CG_ERROR_STOPPED, "stopped");
     }
     char *cause = why ? g_utf8_make_valid(why, (gssize)MIN(strlen(why), CAUSE_BYTES)) : NULL;
-    if (cause)
-        tell_once(slot->rank, name, cause);
+    /* A module has many jobs, so each rank names it once. */
+    g_autoptr(GMutexLocker) locker = cause ? g_mutex_locker_new(&slot->rank->lock) : NULL;
+    if (cause && g_hash_table_add(slot->rank->set_aside, g_strdup(name)))
+        cg_note("set aside: %s: %s", name, cause);
     return cause;
 }

@@ -10,7 +10,7 @@
 
 /* --- What the slots of one rank share --- */
 
-/* Only the hints change after it is made. */
+/* Only the members after LOCK change once it is made. */
 typedef struct {
     cg_plan_t plan;
     GArray *toolchains;         /* of cg_toolchain_t */
@@ -19,7 +19,8 @@ typedef struct {
     cg_target_table_t *targets;
     cg_memory_share_t memory;
     GMutex lock;
-    GHashTable *hints; /* key to cg_hint_t */
+    GHashTable *hints;     /* key to cg_hint_t */
+    GHashTable *set_aside; /* the names of the inputs that the user has been told of */
 } cg_rank_state_t;
 
 /* Fails with CG_ERROR_ENVIRONMENT if this node lacks the plan's LLVM or corpus. */

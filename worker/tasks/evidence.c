@@ -5,8 +5,7 @@
 #include "worker/lib/ir/operations.h"
 
 enum {
-    /* How many reproducers one message that names no cause may keep, for reduction to tell apart.
-     */
+    /* The reproducers that a message which names no cause keeps, for reduction to tell apart. */
     OPAQUE_REPRODUCERS = 32,
     TIE_BITS = 24,
     OPTIONS_BITS = 4,

@@ -1,5 +1,4 @@
-/* child.h - starts, times and ends a runner or a tool as a child process, and keeps what it prints.
- */
+/* child.h - starts, times and ends a runner or a tool as a child process, and keeps its stderr. */
 #pragma once
 
 #include <glib.h>

@@ -209,18 +209,6 @@ static int make_filter(cg_calls_t calls, GError **error)
     return -1;
 }
 
-/* A file that holds the BPF program for CALLS. It is made once, and must not be closed. -1 on
- * failure. */
-static int filter_for(cg_calls_t calls, GError **error)
-{
-    static GMutex lock;
-    static int files[CG_CALLS_ALL + 1];
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    if (files[calls] <= 0)
-        files[calls] = make_filter(calls, error);
-    return files[calls];
-}
-
 /* --- The user's choice --- */
 
 static cg_containment_t current;
@@ -268,11 +256,19 @@ gboolean cg_containment_ruleset(cg_ruleset_t **ruleset, GError **error)
     return TRUE;
 }
 
+/* Each filter is made once. */
 gboolean cg_containment_filter(cg_calls_t calls, int *filter, GError **error)
 {
-    gboolean is_used = current.mode != CG_CONTAINMENT_OFF && cg_has_seccomp();
-    *filter = is_used ? filter_for(calls, error) : -1;
-    return !is_used || *filter >= 0;
+    static GMutex lock;
+    static int files[CG_CALLS_ALL + 1];
+    *filter = -1;
+    if (current.mode == CG_CONTAINMENT_OFF || !cg_has_seccomp())
+        return TRUE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (files[calls] <= 0)
+        files[calls] = make_filter(calls, error);
+    *filter = files[calls];
+    return *filter >= 0;
 }
 
 cg_calls_t cg_containment_further_calls(void)

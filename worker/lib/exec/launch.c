@@ -1,17 +1,13 @@
 #include "worker/lib/exec/launch.h"
 
-#include <string.h>
 #include <sys/wait.h>
 
 #include "proto/base/bytes.h"
 #include "proto/base/error.h"
-#include "proto/base/files.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/outcome.h"
-#include "worker/lib/exec/child.h"
 #include "worker/lib/exec/containment.h"
-#include "worker/lib/toolchain/toolchain.h"
 
 /* --- The files that a program needs in order to run on this host --- */
 

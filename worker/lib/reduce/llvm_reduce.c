@@ -1,6 +1,5 @@
 /* llvm_reduce.c - runs llvm-reduce, and answers the tests of its candidates.
- * Each candidate that is kept becomes the reducer's best test case, so nothing is lost if it dies.
- */
+ * Each candidate that is kept becomes the best test case, so nothing is lost if it dies. */
 #include <errno.h>
 #include <limits.h>
 #include <sys/socket.h>

@@ -146,18 +146,18 @@ static bool passes_verifier(const call_t *call)
     LLVMTypeRef variables[PARAMETERS_MAX];
     for (unsigned i = 0; i < call->count; i++)
         variables[i] = call->fixed[i] ? integer_type(1) : call->types[i];
-    LLVMValueRef trial = llvm.AddFunction(
+    LLVMValueRef caller = llvm.AddFunction(
         grown, "trial",
         llvm.FunctionType(llvm.VoidTypeInContext(context), variables, call->count, false));
     for (unsigned i = 0; i < call->count; i++)
-        arguments[i] = call->fixed[i] ? call->fixed[i] : llvm.GetParam(trial, i);
-    LLVMBuilderRef own = builder_at_start(llvm.AppendBasicBlockInContext(context, trial, ""));
+        arguments[i] = call->fixed[i] ? call->fixed[i] : llvm.GetParam(caller, i);
+    LLVMBuilderRef own = builder_at_start(llvm.AppendBasicBlockInContext(context, caller, ""));
     llvm.BuildCall2(own, type, call->callee, arguments, call->count, "");
     llvm.BuildRetVoid(own);
     /* From LLVM 23 on, an intrinsic's types are checked at its declaration. */
     bool passes = !llvm.VerifyFunction(call->callee, LLVMReturnStatusAction) &&
-                  !llvm.VerifyFunction(trial, LLVMReturnStatusAction);
-    llvm.DeleteFunction(trial);
+                  !llvm.VerifyFunction(caller, LLVMReturnStatusAction);
+    llvm.DeleteFunction(caller);
     return passes;
 }
 
@@ -251,8 +251,7 @@ static LLVMTypeRef plain_type(shape_t shape)
                   shape);
 }
 
-/* Where the verifier takes a scalar too, a vector makes sense only if there is one on both sides.
- */
+/* Where the verifier takes a scalar too, a vector makes sense only with one on both sides. */
 static bool has_needless_vector(const overloads_t *overloads, const LLVMTypeRef *types,
                                 const call_t *call)
 {

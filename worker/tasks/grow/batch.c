@@ -202,49 +202,50 @@ typedef struct {
     gboolean *is_out;  /* by member: avoided, or failed */
     GPtrArray *traits; /* by member; empty or NULL if nothing is to be learnt */
     guint failures;
-} trial_t;
+} batch_run_t;
 
-static guint64 finding_key_of(const trial_t *trial, const cg_signature_t *signature)
+static guint64 finding_key_of(const batch_run_t *run, const cg_signature_t *signature)
 {
-    return cg_finding_key(
-        &(cg_job_context_t){.loaded = trial->batch->module, .config = &trial->config}, signature);
+    return cg_finding_key(&(cg_job_context_t){.loaded = run->batch->module, .config = &run->config},
+                          signature);
 }
 
-static guint64 proposal_key_of(const trial_t *trial, const cg_signature_t *signature,
+static guint64 proposal_key_of(const batch_run_t *run, const cg_signature_t *signature,
                                guint64 finding_key)
 {
     guint kept = cg_outcome_is_limit(signature->outcome) ? KEPT_FOR_HANG
                  : signature->shared                     ? KEPT_FOR_SHARED_CODE
                                                          : KEPT_FOR_BUG;
-    g_autofree char *parts = g_strdup_printf("%s %s %u", signature->id, trial->config.build,
-                                             (guint)(finding_key % kept));
+    g_autofree char *parts =
+        g_strdup_printf("%s %s %u", signature->id, run->config.build, (guint)(finding_key % kept));
     return cg_hash64(parts);
 }
 
 static gboolean is_known(const cg_signature_t *signature, gpointer data)
 {
-    const trial_t *trial = data;
-    cg_rank_state_t *rank = trial->grower->slot->rank;
-    guint64 finding_key = finding_key_of(trial, signature);
-    guint64 key = proposal_key_of(trial, signature, finding_key);
-    return g_hash_table_contains(trial->grower->proposed, &key) ||
+    const batch_run_t *run = data;
+    cg_rank_state_t *rank = run->grower->slot->rank;
+    guint64 finding_key = finding_key_of(run, signature);
+    guint64 key = proposal_key_of(run, signature, finding_key);
+    return g_hash_table_contains(run->grower->proposed, &key) ||
            cg_rank_state_hint(rank, cg_hint_of_growth(key).key).flags ||
            cg_rank_state_hint(rank, finding_key).weight != G_MAXUINT64;
 }
 
 /* Without a MODULE it does nothing. */
-static void compile(trial_t *trial, const cg_config_t *config, GBytes *module, cg_result_t *result)
+static void compile(batch_run_t *run, const cg_config_t *config, GBytes *module,
+                    cg_result_t *result)
 {
-    cg_grower_t *grower = trial->grower;
+    cg_grower_t *grower = run->grower;
     guint slowness = grower->toolchain->slowness;
     cg_job_t job = {.config = config,
                     .module = module,
                     .limits.cpu_ms = LIMIT_MS * slowness,
                     .suspect_ms = SUSPECT_MS * slowness,
                     .is_known_hang = is_known,
-                    .data = trial,
-                    .wants_assembly = trial->reads_assembly,
-                    .is_one_off = trial->variation->is_one_off};
+                    .data = run,
+                    .wants_assembly = run->reads_assembly,
+                    .is_one_off = run->variation->is_one_off};
     if (module && cg_slot_run_in_allowance(grower->slot, config->build, job, result))
         grower->result->counts.compiling_us += result->cpu_us;
 }
@@ -256,35 +257,34 @@ static GBytes *text_of(cg_fit_t fit, const cg_loaded_t *module)
 }
 
 /* Retargets the members from FIRST to END that are not out. */
-static cg_fit_t fit_range(const trial_t *trial, guint first, guint end)
+static cg_fit_t fit_range(const batch_run_t *run, guint first, guint end)
 {
-    const cg_batch_t *batch = trial->batch;
+    const cg_batch_t *batch = run->batch;
     g_autofree const char **without = g_new0(const char *, batch->members->len + 1);
     guint count = 0;
     for (guint i = 0; i < batch->members->len; i++) {
-        if (trial->is_out[i] || i < first || i >= end)
+        if (run->is_out[i] || i < first || i >= end)
             without[count++] = member_at(batch, i)->name;
     }
     return count == batch->members->len ? (cg_fit_t){.skip = TRUE}
-                                        : cg_module_fit(batch->module, &trial->config, without);
+                                        : cg_module_fit(batch->module, &run->config, without);
 }
 
-static gboolean fails_alone(trial_t *trial, GBytes *alone, const cg_config_t *config)
+static gboolean fails_alone(batch_run_t *run, GBytes *alone, const cg_config_t *config)
 {
-    g_autoptr(cg_loaded_t) module =
-        cg_module_new_printed(trial->grower->slot, config->build, alone);
+    g_autoptr(cg_loaded_t) module = cg_module_new_printed(run->grower->slot, config->build, alone);
     g_autoptr(GBytes) text = text_of(cg_module_fit(module, config, NULL), module);
     g_auto(cg_result_t) result = {0};
-    compile(trial, config, text, &result);
+    compile(run, config, text, &result);
     return result.signature != NULL;
 }
 
 /* A RUN line keeps the module's intrinsics from the backend's other subtargets. */
-static char *stored_text(const trial_t *trial, GBytes *module)
+static char *stored_text(const batch_run_t *run, GBytes *module)
 {
-    const cg_config_t *config = &trial->config;
+    const cg_config_t *config = &run->config;
     g_autofree char *text = cg_span_dup(cg_span_of_bytes(module));
-    if (!trial->batch->is_for_one_subtarget)
+    if (!run->batch->is_for_one_subtarget)
         return g_steal_pointer(&text);
     return g_strconcat("; RUN: llc -mtriple=", config->triple, *config->cpu ? " -mcpu=" : "",
                        config->cpu, *config->features ? " -mattr=" : "", config->features,
@@ -292,26 +292,27 @@ static char *stored_text(const trial_t *trial, GBytes *module)
 }
 
 /* Proposes the member at PLACE, or all of COMPILED if that does not fail alone. */
-static void propose(trial_t *trial, guint place, GBytes *compiled, const cg_signature_t *signature)
+static void propose(batch_run_t *run, guint place, GBytes *compiled,
+                    const cg_signature_t *signature)
 {
-    cg_grower_t *grower = trial->grower;
-    g_autoptr(GBytes) alone = isolate(grower, trial->batch, place);
-    const cg_config_t *config = &trial->variation->config;
+    cg_grower_t *grower = run->grower;
+    g_autoptr(GBytes) alone = isolate(grower, run->batch, place);
+    const cg_config_t *config = &run->variation->config;
     gboolean fails =
-        alone && (cg_outcome_is_limit(signature->outcome) || fails_alone(trial, alone, config));
+        alone && (cg_outcome_is_limit(signature->outcome) || fails_alone(run, alone, config));
     /* A probe's own level and selector may be outside the matrix. */
-    if (trial->is_probe && !fails)
+    if (run->is_probe && !fails)
         return;
     if (!fails) {
-        config = &trial->config;
-        fails = alone && trial->reads_assembly && fails_alone(trial, alone, config);
+        config = &run->config;
+        fails = alone && run->reads_assembly && fails_alone(run, alone, config);
     }
     if (grower->slot->error)
         return;
     cg_proposal_t proposal = {
-        .text = stored_text(trial, fails ? alone : compiled),
-        .parent = member_at(trial->batch, place)->parent,
-        .key = proposal_key_of(trial, signature, finding_key_of(trial, signature)),
+        .text = stored_text(run, fails ? alone : compiled),
+        .parent = member_at(run->batch, place)->parent,
+        .key = proposal_key_of(run, signature, finding_key_of(run, signature)),
         .config = cg_record_to_json(&cg_config_record, config),
         .bug = g_intern_string(signature->verdict == CG_VERDICT_BUG ? signature->id : "")};
     g_array_append_val(grower->result->proposals, proposal);
@@ -320,10 +321,10 @@ static void propose(trial_t *trial, guint place, GBytes *compiled, const cg_sign
     g_hash_table_add(grower->proposed, key);
 }
 
-static void learn(trial_t *trial, guint place, guint waste)
+static void learn(batch_run_t *run, guint place, guint waste)
 {
-    if (trial->traits && trial->traits->len)
-        cg_steering_learn(&trial->grower->cache->steering, trial->traits->pdata[place], waste);
+    if (run->traits && run->traits->len)
+        cg_steering_learn(&run->grower->cache->steering, run->traits->pdata[place], waste);
 }
 
 /* With any other failure of a plain call, LLVM says that the target lacks the intrinsic. */
@@ -333,36 +334,36 @@ static gboolean is_never_a_refusal(const cg_result_t *result)
            result->ending.kind == CG_ENDING_STUCK;
 }
 
-static void note_failure(trial_t *trial, guint place, GBytes *compiled, const cg_result_t *result)
+static void note_failure(batch_run_t *run, guint place, GBytes *compiled, const cg_result_t *result)
 {
-    cg_grow_counts_t *counts = &trial->grower->result->counts;
-    trial->is_out[place] = TRUE;
-    trial->failures++;
-    if (trial->is_probe) {
-        if (is_never_a_refusal(result) && !result->cut_short && !is_known(result->signature, trial))
-            propose(trial, place, compiled, result->signature);
+    cg_grow_counts_t *counts = &run->grower->result->counts;
+    run->is_out[place] = TRUE;
+    run->failures++;
+    if (run->is_probe) {
+        if (is_never_a_refusal(result) && !result->cut_short && !is_known(result->signature, run))
+            propose(run, place, compiled, result->signature);
         return;
     }
-    learn(trial, place, cg_outcome_is_limit(result->outcome) ? WASTE_OF_HANG : 1);
+    learn(run, place, cg_outcome_is_limit(result->outcome) ? WASTE_OF_HANG : 1);
     if (result->ending.kind == CG_ENDING_SLOW)
         counts->too_slow++;
     else if (result->outcome == CG_INVALID)
         counts->rejected++;
     else if (!result->signature)
         counts->unsuited++;
-    else if (result->cut_short || is_known(result->signature, trial))
+    else if (result->cut_short || is_known(result->signature, run))
         counts->repeats++;
     else
-        propose(trial, place, compiled, result->signature);
+        propose(run, place, compiled, result->signature);
 }
 
 /* The member from FIRST to END that RESULT blames, or G_MAXUINT. */
-static guint blamed(const trial_t *trial, const cg_result_t *result, guint first, guint end)
+static guint blamed(const batch_run_t *run, const cg_result_t *result, guint first, guint end)
 {
     if (end - first == 1)
         return first;
     guint place = result->signature
-                      ? find_member(trial->batch, cg_span_of(result->signature->function))
+                      ? find_member(run->batch, cg_span_of(result->signature->function))
                       : G_MAXUINT;
     return place >= first && place < end ? place : G_MAXUINT;
 }
@@ -370,20 +371,20 @@ static guint blamed(const trial_t *trial, const cg_result_t *result, guint first
 /* Functions are compiled in order, so it goes on after the one that failed. Where LLVM does not
  * name that, it halves the range until one is left; if all of them then pass, they fail only
  * together. */
-static void try_members(trial_t *trial)
+static void try_members(batch_run_t *run)
 {
-    guint count = trial->batch->members->len;
+    guint count = run->batch->members->len;
     g_autoptr(GBytes) together = NULL;
     g_auto(cg_result_t) unexplained = {0};
     for (guint first = 0, end = count, suspects_end = count; first < count;) {
-        g_autoptr(GBytes) text = text_of(fit_range(trial, first, end), trial->batch->module);
+        g_autoptr(GBytes) text = text_of(fit_range(run, first, end), run->batch->module);
         g_auto(cg_result_t) result = {0};
-        compile(trial, &trial->config, text, &result);
+        compile(run, &run->config, text, &result);
         if (result.assembly)
-            keep_reaching(trial->grower, trial->batch, result.assembly);
-        if (trial->grower->slot->error)
+            keep_reaching(run->grower, run->batch, result.assembly);
+        if (run->grower->slot->error)
             return;
-        guint place = result.outcome == CG_OK ? end : blamed(trial, &result, first, end);
+        guint place = result.outcome == CG_OK ? end : blamed(run, &result, first, end);
         if (place == G_MAXUINT) {
             cg_result_clear(&unexplained);
             g_bytes_unref(together);
@@ -395,14 +396,14 @@ static void try_members(trial_t *trial)
             continue;
         }
         for (guint i = first; i < place; i++) {
-            if (!trial->is_out[i])
-                learn(trial, i, 0);
+            if (!run->is_out[i])
+                learn(run, i, 0);
         }
         gboolean fail_together = place == end && together && end == suspects_end;
         if (place < end)
-            note_failure(trial, place, text, &result);
+            note_failure(run, place, text, &result);
         else if (fail_together)
-            note_failure(trial, first, together, &unexplained);
+            note_failure(run, first, together, &unexplained);
         if (place < end || fail_together)
             g_clear_pointer(&together, g_bytes_unref);
         first = MIN(place + 1, end);
@@ -415,21 +416,21 @@ void cg_batch_try(cg_grower_t *grower, const cg_batch_t *batch, const cg_variati
     guint count = batch->members->len;
     g_autofree gboolean *is_out = g_new0(gboolean, count + 1);
     g_autoptr(GPtrArray) traits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    trial_t trial = {grower,           batch,           variation, variation->config,
-                     .is_out = is_out, .traits = traits};
-    trial.reads_assembly = grower->reached && !batch->is_for_one_subtarget &&
-                           cg_config_generates_code(&trial.config) &&
-                           cg_percent(grower, ASSEMBLY_PERCENT);
-    trial.config.assembly |= trial.reads_assembly;
+    batch_run_t run = {grower,           batch,           variation, variation->config,
+                       .is_out = is_out, .traits = traits};
+    run.reads_assembly = grower->reached && !batch->is_for_one_subtarget &&
+                         cg_config_generates_code(&run.config) &&
+                         cg_percent(grower, ASSEMBLY_PERCENT);
+    run.config.assembly |= run.reads_assembly;
     guint avoided = 0;
     for (guint i = 0; grower->reached && i < count; i++) {
         cg_span_t code = cg_ir_code(batch->module->ir, member_at(batch, i)->name);
-        g_ptr_array_add(traits, cg_steering_traits(code, trial.config.isel >= CG_ISEL_GLOBAL));
+        g_ptr_array_add(traits, cg_steering_traits(code, run.config.isel >= CG_ISEL_GLOBAL));
         is_out[i] = cg_percent(
             grower, cg_steering_skip_percent(&grower->cache->steering, traits->pdata[i]));
         avoided += is_out[i];
     }
-    cg_fit_t fit = fit_range(&trial, 0, count);
+    cg_fit_t fit = fit_range(&run, 0, count);
     g_bytes_unref(fit.text);
     if (grower->slot->error)
         return;
@@ -438,7 +439,7 @@ void cg_batch_try(cg_grower_t *grower, const cg_batch_t *batch, const cg_variati
     counts->avoided += avoided;
     counts->unsuited += dropped;
     counts->tries += count - avoided - dropped;
-    try_members(&trial);
+    try_members(&run);
 }
 
 /* Nothing is folded away or left to another selector here. */
@@ -457,18 +458,18 @@ GBytes *cg_batch_probe(cg_grower_t *grower, const cg_batch_t *batch,
 {
     guint count = batch->members->len;
     g_autofree gboolean *is_out = g_new0(gboolean, count + 1);
-    trial_t trial = {grower,           batch,
-                     variation,        least_forgiving(&variation->config),
-                     .is_probe = TRUE, .is_out = is_out};
+    batch_run_t run = {grower,           batch,
+                       variation,        least_forgiving(&variation->config),
+                       .is_probe = TRUE, .is_out = is_out};
     /* A function that came before a failure may not have been through every pass. */
-    for (guint failures = G_MAXUINT; failures != trial.failures;) {
-        failures = trial.failures;
-        try_members(&trial);
+    for (guint failures = G_MAXUINT; failures != run.failures;) {
+        failures = run.failures;
+        try_members(&run);
     }
-    cg_fit_t fit = fit_range(&trial, 0, count);
+    cg_fit_t fit = fit_range(&run, 0, count);
     if (!grower->slot->error) {
         grower->result->counts.probes += count;
-        grower->result->counts.refused += MIN(trial.failures + fit.dropped, count);
+        grower->result->counts.refused += MIN(run.failures + fit.dropped, count);
     }
     return text_of(fit, batch->module);
 }

@@ -15,8 +15,7 @@ typedef struct {
     } traits[CG_STEERING_TRAITS]; /* by hash */
 } cg_steering_t;
 
-/* The traits of a function's CODE, as guint32. Each SELECTOR has its own, as they fail differently.
- */
+/* The traits of a function's CODE, as guint32. Each SELECTOR fails in its own ways. */
 GArray *cg_steering_traits(cg_span_t code, guint selector);
 
 /* WASTE is 0 for a try that passed, 1 for a known failure, and more for one that took long. */

@@ -57,8 +57,7 @@ typedef struct {
     gboolean is_one_off; /* not of the matrix */
 } cg_variation_t;
 
-/* One of the task's configurations; with MAY_VARY usually changed in a way that is known to work.
- */
+/* One of the task's configurations; with MAY_VARY usually changed in a way that works. */
 cg_variation_t cg_choose_variation(cg_grower_t *grower, gboolean may_vary);
 
 /* --- batch.c: small functions in one module, since they compile faster together --- */
