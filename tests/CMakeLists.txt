@@ -19,7 +19,7 @@ endforeach()
 
 add_library(made_up_sweeps OBJECT unit/made_up_sweeps.c)
 target_link_libraries(made_up_sweeps PRIVATE cg_common)
-foreach(part agreement history list marks)
+foreach(part agreement history index list marks)
   target_link_libraries(catalog_${part}_test PRIVATE made_up_sweeps)
 endforeach()
 

@@ -7,8 +7,6 @@ PATH=${CG_BUILD:?name a build tree}/bin:$PATH
 # The LLVM under test, which `./dev test trunk` sets to the newest. Only a test that needs one
 # release's bug names a number.
 export CG_LLVM=${CG_LLVM:-19}
-# Diagnosing costs a second for each bug. tests/cli/diagnosis.bats turns it on.
-export CGSWEEP_NO_DIAGNOSE=true
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 in_scratch_folder() {
@@ -24,11 +22,13 @@ needs_shared() {
     [ -d "$SHARED" ] || skip "../shared is absent"
 }
 
-# needs_llvm MAJOR...
+# needs_llvm MAJOR...: CI sets CG_NEEDS_EVERY_LLVM, so that a missing one fails there.
 needs_llvm() {
     local major
     for major; do
-        command -v "llc-$major" >/dev/null || skip "LLVM $major is not installed"
+        command -v "llc-$major" >/dev/null && continue
+        [ -z "${CG_NEEDS_EVERY_LLVM:-}" ] || { echo "LLVM $major is not installed" && return 1; }
+        skip "LLVM $major is not installed"
     done
 }
 

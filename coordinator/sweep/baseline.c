@@ -35,18 +35,20 @@ static gboolean take_swept(const cg_catalog_t *catalog, const char *build, cg_ba
     return TRUE;
 }
 
-/* An installed LLVM comes before a swept one, so that the answer does not depend on the state. */
 static gboolean take_llvm(const cg_catalog_t *catalog, const char *word, cg_baseline_t *baseline,
                           GError **error)
 {
-    g_autoptr(GError) problem = NULL;
-    const cg_toolchain_t *swept = NULL;
-    if (take_installed(word, baseline, &problem))
-        return TRUE;
-    if (catalog && !cg_find_swept(catalog, word, baseline->tested, &swept, error))
+    cg_toolchain_t toolchain;
+    if (!cg_find_llvm(catalog, word, baseline->tested, &toolchain, error)) {
+        g_prefix_error(error, "--baseline: ");
+        (*error)->code = CG_ERROR_USAGE;
         return FALSE;
-    return swept ? take_swept(catalog, swept->build, baseline, error)
-                 : cg_fail(error, CG_ERROR_USAGE, "--baseline: %s", problem->message);
+    }
+    if (catalog && cg_catalog_toolchain(catalog, toolchain.build))
+        return take_swept(catalog, toolchain.build, baseline, error);
+    baseline->build = toolchain.build;
+    baseline->tools = toolchain.tools;
+    return TRUE;
 }
 
 static gboolean take_named(const cg_catalog_t *catalog, const char *word, cg_baseline_t *baseline,

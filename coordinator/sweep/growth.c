@@ -8,6 +8,8 @@
 #include "proto/model/backend.h"
 
 static const double task_seconds = 1.5, save_seconds = 5;
+/* Growing stops this much early, so that its last bugs are diagnosed within the time asked. */
+static const double reserve_share = 0.15, reserve_seconds = 45;
 
 /* What the run has for one backend. */
 struct plot {
@@ -178,11 +180,15 @@ cg_growing_t *cg_growing_new(cg_sweep_run_t *run, cg_intake_t *intake, cg_grow_o
     return g_steal_pointer(&growing);
 }
 
-void cg_growing_start(cg_growing_t *growing)
+void cg_growing_start(cg_growing_t *growing, gboolean is_diagnosing)
 {
+    const cg_grow_options_t *options = &growing->options;
+    double reserve =
+        MIN(options->seconds * reserve_share, reserve_seconds * growing->run->slowness);
     growing->started_at = cg_run_seconds(growing->run);
-    growing->run->tally.grows_until = (growing->options.takes_rest ? 0 : growing->started_at) +
-                                      growing->options.seconds - growing->spent_before;
+    growing->run->tally.grows_until = options->seconds - growing->spent_before;
+    if (!options->takes_rest)
+        growing->run->tally.grows_until += growing->started_at - (is_diagnosing ? reserve : 0);
 }
 
 static gboolean reaches_more(struct plot *plot, const GArray *bits)

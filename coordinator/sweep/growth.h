@@ -16,7 +16,7 @@ void cg_growing_free(cg_growing_t *growing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_growing_t, cg_growing_free)
 
 /* Starts the clock. What earlier runs of this sweep have spent is not spent again. */
-void cg_growing_start(cg_growing_t *growing);
+void cg_growing_start(cg_growing_t *growing, gboolean is_diagnosing);
 
 /* Gives a free slot a task. False before the start, and once the time is up. */
 gboolean cg_growing_assign(cg_growing_t *growing);

@@ -19,7 +19,9 @@ typedef struct {
     guint64 modules, duplicates, left_out;
     guint64 jobs, jobs_compiled, jobs_reused;
     cg_undone_t undone[CG_REASONS];
-    guint bugs, experiments_done;
+    guint bugs, diagnosed, undiagnosed;
+    guint questions, experiments_done; /* waiting or running, and answered */
+    double triage_seconds;             /* of slots */
     gboolean is_listed;
     guint64 tries;      /* of growing */
     double grows_until; /* in the run's seconds; 0 before it grows */
@@ -45,6 +47,11 @@ typedef struct {
     cg_sweep_description_t *description;
     cg_run_id_t id; /* zero until it has begun */
     gint64 started_at;
+    double time_limit; /* in seconds; 0 for none */
+    guint slowness;    /* of its slowest build */
+    cg_run_phase_t phase;
+    double shown_at; /* when its progress last was, in the run's seconds */
+    gboolean is_on_screen;
     cg_run_counts_t tally;
 } cg_sweep_run_t;
 
@@ -55,8 +62,10 @@ static inline gboolean cg_run_has_config(const cg_sweep_run_t *run, guint32 numb
 
 double cg_run_seconds(const cg_sweep_run_t *run);
 
-/* The estimate of the time left, or a negative number while there is none. */
-double cg_run_seconds_left(const cg_sweep_run_t *run);
+/* Prints the progress on stderr if that is due: as one line that rewrites itself on a terminal, and
+ * as plain lines in a log. */
+void cg_run_show_progress(cg_sweep_run_t *run);
+void cg_run_clear_progress(cg_sweep_run_t *run);
 
 /* Enters the run into the store, unless that is done. It is put off until there is a module, so
  * that a wrong path does not become the latest sweep. */

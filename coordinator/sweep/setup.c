@@ -8,7 +8,7 @@
 #include "proto/base/text.h"
 #include "proto/transport/link.h"
 #include "worker/lib/exec/containment.h"
-#include "worker/slot/memory.h"
+#include "worker/lib/exec/memory.h"
 
 enum {
     SLOTS_MAX = 4096,
@@ -49,8 +49,8 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
     if (lacks_corpus && !cg_settings_get(settings, "grow"))
         return cg_fail(error, CG_ERROR_INPUT,
                        "there is no ./corpus; name a folder, file, archive or pack of LLVM IR");
-    setup->experiments.reduce = cg_settings_switch(settings, "reduce");
-    setup->experiments.diagnose =
+    setup->triage.reduce = cg_settings_switch(settings, "reduce");
+    setup->triage.diagnose =
         !cg_settings_switch(settings, "no-diagnose") && !cg_settings_switch(settings, "raw");
     setup->run.is_forced = cg_settings_switch(settings, "force");
     plan->slots = cg_link_is_launched() ? 1 : g_get_num_processors();
@@ -62,10 +62,9 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
            cg_settings_count(settings, "jobs", 1, SLOTS_MAX, &plan->slots, error) &&
            cg_settings_count(settings, "seed", 0, G_MAXUINT32, &plan->seed, error) &&
            cg_settings_size(settings, "node-memory", &plan->node_memory, error) &&
-           cg_settings_seconds(settings, "time-limit", &setup->time_limit, error) &&
-           cg_grow_options_read(&setup->growth, settings, setup->time_limit, error) &&
-           cg_settings_seconds(settings, "diagnose-time", &setup->experiments.diagnose_seconds,
-                               error) &&
+           cg_settings_seconds(settings, "time-limit", &setup->run.time_limit, error) &&
+           cg_grow_options_read(&setup->growth, settings, setup->run.time_limit, error) &&
+           cg_settings_seconds(settings, "diagnose-time", &setup->triage.diagnose_seconds, error) &&
            cg_settings_seconds(settings, "lease", &setup->lease, error) &&
            read_part(&setup->run, cg_settings_get(settings, "part"), error);
 }
@@ -103,6 +102,7 @@ static void allow_for_slow_builds(cg_setup_t *setup)
     guint slowness = 1;
     CG_EACH (const cg_toolchain_t, toolchain, setup->matrix->toolchains)
         slowness = MAX(slowness, toolchain->slowness);
+    setup->run.slowness = slowness;
     if (slowness == 1 || cg_settings_given(setup->settings, "timeout"))
         return;
     setup->run.limits.cpu_ms *= slowness;

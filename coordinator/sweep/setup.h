@@ -2,8 +2,8 @@
 #pragma once
 
 #include "coordinator/sweep/baseline.h"
-#include "coordinator/sweep/experiments.h"
 #include "coordinator/sweep/grow_options.h"
+#include "coordinator/sweep/triage.h"
 #include "worker/lib/corpus/corpus.h"
 
 typedef struct {
@@ -12,8 +12,8 @@ typedef struct {
     cg_walk_t *walk;
     cg_matrix_t *matrix;
     char *spool;
-    double time_limit, lease; /* in seconds; no time limit is 0 */
-    cg_experiment_options_t experiments;
+    double lease; /* in seconds */
+    cg_triage_options_t triage;
     cg_grow_options_t growth;
     gboolean is_dry;
     cg_fail_on_t fail_on;

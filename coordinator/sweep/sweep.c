@@ -2,13 +2,12 @@
 
 #include <signal.h>
 
+#include "coordinator/lib/listing/index.h"
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/sweep/checks.h"
-#include "coordinator/sweep/experiments.h"
 #include "coordinator/sweep/failure.h"
 #include "coordinator/sweep/growth.h"
 #include "coordinator/sweep/live_report.h"
-#include "coordinator/sweep/progress.h"
 #include "coordinator/sweep/setup.h"
 #include "coordinator/sweep/shards.h"
 #include "coordinator/sweep/undone.h"
@@ -20,11 +19,6 @@ enum {
     LISTING_TURNS = 4
 };
 static const double publish_seconds = 2;
-/* Findings are examined after this many seconds, and so that reading the catalog takes at most this
- * share of the coordinator's time. */
-static const struct pace {
-    double seconds, share;
-} busy_pace = {300, 0.01}, idle_pace = {2, 0.2};
 /* mpirun follows TERM with KILL within a second. */
 static const double hurried_stop_seconds = 0.4;
 
@@ -44,14 +38,13 @@ struct sweep {
     cg_setup_t *setup;
     cg_sweep_run_t *run;
     cg_intake_t *intake;
-    cg_experiment_queue_t *experiments;
+    cg_triage_t *triage;
     cg_check_queue_t *checks;
     cg_growing_t *growing; /* NULL until the corpus is swept, and without --grow */
     const volatile int *signal;
     cg_live_report_t *report;
-    cg_progress_t progress;
     guint turns;
-    double published_at, examined_at, catalog_seconds;
+    double published_at;
 };
 
 static void feed_slots(struct sweep *sweep)
@@ -66,7 +59,7 @@ static void feed_slots(struct sweep *sweep)
 
 static gboolean check_not_stopped(const struct sweep *sweep, GError **error)
 {
-    double limit = sweep->setup->time_limit;
+    double limit = sweep->run->time_limit;
     if (*sweep->signal)
         return cg_fail(error, CG_ERROR_STOPPED, "stopped by a signal");
     /* However short the limit, a run does one job first, so that resuming always makes progress. */
@@ -78,7 +71,7 @@ static gboolean check_not_stopped(const struct sweep *sweep, GError **error)
 
 static guint tasks_left(const struct sweep *sweep)
 {
-    return cg_experiment_queue_left(sweep->experiments) + cg_check_queue_left(sweep->checks);
+    return cg_triage_left(sweep->triage) + cg_check_queue_left(sweep->checks);
 }
 
 /* A report that cannot be written now must not stop the sweep. The last one decides. */
@@ -99,10 +92,15 @@ static gboolean update_report(struct sweep *sweep, GError **error)
 static gboolean step(struct sweep *sweep, GError **error)
 {
     cg_sweep_run_t *run = sweep->run;
-    if (!check_not_stopped(sweep, error) || !cg_experiment_queue_assign(sweep->experiments, error))
+    if (!check_not_stopped(sweep, error) || !cg_triage_assign(sweep->triage, error))
         return FALSE;
     cg_check_queue_assign(sweep->checks);
     feed_slots(sweep);
+    if (run->phase != CG_RUN_CHECKING && cg_triage_is_due(sweep->triage) &&
+        !(cg_intake_flush(sweep->intake, error) && cg_triage_plan(sweep->triage, error) &&
+          cg_triage_assign(sweep->triage, error)))
+        return FALSE;
+    run->tally.questions = tasks_left(sweep);
     if (!cg_ledger_commit(run->ledger, FALSE, error) || !update_report(sweep, error))
         return FALSE;
     if (cg_run_seconds(run) - sweep->published_at >= publish_seconds) {
@@ -110,38 +108,17 @@ static gboolean step(struct sweep *sweep, GError **error)
         if (!cg_run_publish(run, CG_RUN_RUNNING, error))
             return FALSE;
     }
-    cg_progress_show(&sweep->progress, run, tasks_left(sweep));
+    cg_run_show_progress(run);
     gboolean is_awaiting = cg_grid_tasks(run->grid) || !cg_grid_has_free_slot(run->grid);
     return (!is_awaiting || cg_grid_pump(run->grid, error)) &&
            cg_intake_admit(sweep->intake, error);
-}
-
-/* Examines findings now and then during a long sweep, and on slots that the last jobs leave
- * idle. */
-static gboolean examine_if_due(struct sweep *sweep, GError **error)
-{
-    cg_sweep_run_t *run = sweep->run;
-    /* The parts of a sweep would all examine the same findings, and growing leaves no slot idle. */
-    gboolean is_idle = run->parts == 1 && run->tally.is_listed && !run->pool &&
-                       cg_grid_has_free_slot(run->grid) && cg_scheduler_is_drained(run->scheduler);
-    struct pace pace = is_idle ? idle_pace : busy_pace;
-    double start = cg_run_seconds(run);
-    if (start - sweep->examined_at < MAX(pace.seconds, sweep->catalog_seconds / pace.share) ||
-        !run->id.run || cg_experiment_queue_left(sweep->experiments))
-        return TRUE;
-    if (!cg_ledger_commit(run->ledger, TRUE, error) ||
-        !cg_experiment_queue_refill(sweep->experiments, FALSE, error))
-        return FALSE;
-    sweep->examined_at = cg_run_seconds(run);
-    sweep->catalog_seconds = sweep->examined_at - start;
-    return TRUE;
 }
 
 static gboolean drain_scheduler(struct sweep *sweep, GError **error)
 {
     cg_sweep_run_t *run = sweep->run;
     while (!run->tally.is_listed || !cg_scheduler_is_empty(run->scheduler)) {
-        if (!step(sweep, error) || !examine_if_due(sweep, error))
+        if (!step(sweep, error))
             return FALSE;
     }
     return TRUE;
@@ -153,10 +130,10 @@ static gboolean grow(struct sweep *sweep, GError **error)
     sweep->growing = cg_growing_new(sweep->run, sweep->intake, sweep->setup->growth, error);
     if (!sweep->growing || !cg_intake_admit(sweep->intake, error) || !drain_scheduler(sweep, error))
         return FALSE;
-    cg_growing_start(sweep->growing);
+    sweep->run->phase = CG_RUN_GROWING;
+    cg_growing_start(sweep->growing, sweep->setup->triage.diagnose);
     while (!cg_growing_is_done(sweep->growing)) {
-        if (!step(sweep, error) || !examine_if_due(sweep, error) ||
-            !cg_growing_save(sweep->growing, FALSE, error))
+        if (!step(sweep, error) || !cg_growing_save(sweep->growing, FALSE, error))
             return FALSE;
     }
     return cg_growing_save(sweep->growing, TRUE, error) && drain_scheduler(sweep, error);
@@ -188,12 +165,13 @@ static gboolean plan_experiments(struct sweep *sweep, GError **error)
         if (!step(sweep, error))
             return FALSE;
     }
-    return cg_ledger_commit(sweep->run->ledger, TRUE, error) &&
-           cg_experiment_queue_refill(sweep->experiments, TRUE, error);
+    sweep->run->phase = CG_RUN_DIAGNOSING;
+    return cg_triage_plan(sweep->triage, error);
 }
 
 static gboolean plan_checks(struct sweep *sweep, GError **error)
 {
+    sweep->run->phase = CG_RUN_CHECKING;
     return cg_check_queue_refill(sweep->checks, error);
 }
 
@@ -252,8 +230,15 @@ static int conclude(struct sweep *sweep, GError **error)
     g_autofree char *summary = cg_catalog_summary(catalog, comparison, cg_store_flags(run->store));
     g_autofree char *growth = sweep->growing ? cg_growing_summary(sweep->growing) : NULL;
     printf("%s%s", growth ? growth : "", summary);
-    if (!cg_run_check_damage(run, catalog, error))
+    (void)fflush(stdout); /* main() reports a failure */
+    if (!cg_run_check_damage(run, catalog, error) ||
+        !cg_fold_old_builds(catalog, run->store, error) ||
+        !cg_index_update(catalog, run->store, error))
         return CG_EXIT_DONE;
+    if (sweep->setup->fail_on == CG_FAIL_ON_REGRESSION && !comparison) {
+        cg_fail(error, CG_ERROR_ENVIRONMENT, "the state no longer has the baseline's results");
+        return CG_EXIT_DONE;
+    }
     /* One part of a sweep passes if the jobs that have run so far do. */
     if (sweep->setup->fail_on == CG_FAIL_ON_REGRESSION &&
         (comparison->broken->len || comparison->obstacle))
@@ -291,17 +276,17 @@ static int drive(cg_setup_t *setup, cg_live_report_t *report, const volatile int
 {
     cg_sweep_run_t *run = &setup->run;
     g_autoptr(cg_intake_t) intake = cg_intake_new(run, setup->walk, setup->roots);
-    g_autoptr(cg_experiment_queue_t) experiments = cg_experiment_queue_new(run, setup->experiments);
+    g_autoptr(cg_triage_t) triage = cg_triage_new(run, setup->triage);
     g_autoptr(cg_check_queue_t) checks = cg_check_queue_new(run);
     struct sweep sweep = {.setup = setup,
                           .run = run,
                           .intake = intake,
-                          .experiments = experiments,
+                          .triage = triage,
                           .checks = checks,
                           .signal = signal,
                           .report = report};
     gboolean is_done = do_jobs(&sweep, error) && (setup->is_dry || do_experiments(&sweep, error));
-    cg_progress_end(&sweep.progress);
+    cg_run_clear_progress(run);
     int status = is_done ? conclude(&sweep, error) : CG_EXIT_DONE;
     gboolean is_hurried = *signal && *signal != SIGUSR1;
     cg_grid_stop(run->grid, is_hurried ? hurried_stop_seconds : setup->lease);

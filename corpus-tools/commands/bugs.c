@@ -1,55 +1,32 @@
 /* bugs.c - cgcorpus bugs: the ranked list. */
 #include <stdio.h>
 
-#include "coordinator/lib/catalog/filter.h"
-#include "coordinator/lib/listing/json.h"
-#include "coordinator/lib/listing/lines.h"
-#include "coordinator/lib/listing/not_run.h"
-#include "coordinator/lib/listing/upstream.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
 
-enum {
-    OUTDATED_SHOWN = 5
-};
-
 static const char usage[] = "bugs [--all] [--json] [FILTER...]";
 
-static void print_json(const GPtrArray *bugs)
-{
-    g_autoptr(json_t) list = json_array();
-    CG_EACH_POINTER (const cg_bug_t, bug, bugs)
-        json_array_append_new(list, cg_bug_to_json(bug));
-    cg_print_json(list);
-}
-
-static void print_table(const cg_query_t *query, const GPtrArray *bugs, const cg_filter_t *filter)
+static void print_table(const cg_bug_list_t *list, const cg_filter_t *filter,
+                        const char *store_flags)
 {
     cg_line_flags_t flags = filter->all || filter->verdicts ? CG_LINE_VERDICT : CG_LINE_PLAIN;
     gboolean is_narrowed = filter->backends || filter->statuses || filter->verdicts ||
                            filter->pass || filter->url || filter->since || filter->unreported;
     g_autoptr(GString) out = g_string_new(NULL);
-    if (bugs->len)
+    if (list->entries->len)
         cg_line_of_headings(out, flags);
-    CG_EACH_POINTER (const cg_bug_t, bug, bugs)
-        cg_line_of_bug(out, bug, flags);
+    CG_EACH (const cg_bug_entry_t, entry, list->entries)
+        cg_line_of_entry(out, entry, flags);
     fputs(out->str, stdout);
     (void)fflush(stdout); /* before the notes; main() reports a failure */
-    g_autofree char *not_run = is_narrowed ? NULL : cg_not_run_text(query->catalog, TRUE);
-    if (not_run)
-        fprintf(stderr, "In the latest sweep, %s", not_run);
-    if (!bugs->len)
+    if (list->not_run && !is_narrowed)
+        fprintf(stderr, "In the latest sweep, %s", list->not_run);
+    if (!list->entries->len)
         cg_note("no %s %s", filter->all ? "failures" : "bugs", is_narrowed ? "match" : "found");
-    g_string_truncate(out, 0);
-    if (!filter->all && !is_narrowed)
-        cg_line_of_noise(out, query->catalog, FALSE);
-    if (out->len)
-        fprintf(stderr, "%s See 'cgcorpus%s bugs --all'.\n", g_strchomp(out->str),
-                cg_store_flags(query->store));
-    g_string_truncate(out, 0);
-    if (!is_narrowed)
-        cg_lines_of_upstream(out, query->catalog, OUTDATED_SHOWN);
-    fputs(out->str, stderr);
+    if (list->noise && !filter->all && !is_narrowed)
+        fprintf(stderr, "%s See 'cgcorpus%s bugs --all'.\n", g_strchomp(list->noise), store_flags);
+    if (list->upstream && !is_narrowed)
+        fputs(list->upstream, stderr);
 }
 
 /* The values of a flag that repeats, with commas between; or NULL. */
@@ -61,10 +38,11 @@ static char *list_of(const cg_settings_t *settings, const char *name)
 
 static int run(const cg_settings_t *settings, GError **error)
 {
-    g_auto(cg_query_t) query = {0};
-    if (!cg_expect_arguments(settings, 0, usage, error) ||
-        !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))
-        return CG_EXIT_USAGE;
+    gboolean json = cg_settings_switch(settings, "json");
+    g_autoptr(cg_store_t) store = cg_expect_arguments(settings, 0, usage, error)
+                                      ? cg_store_open(settings, CG_STORE_EXISTING, error)
+                                      : NULL;
+    g_autoptr(cg_bug_list_t) list = store ? cg_index_list(store, json, error) : NULL;
     g_autofree char *backends = list_of(settings, "backend");
     g_autofree char *statuses = list_of(settings, "status");
     g_autofree char *verdicts = list_of(settings, "verdict");
@@ -76,14 +54,14 @@ static int run(const cg_settings_t *settings, GError **error)
                           cg_settings_get(settings, "since"),
                           cg_settings_switch(settings, "all"),
                           cg_settings_switch(settings, "unreported")};
-    g_autoptr(GPtrArray) bugs = cg_filter_bugs(query.catalog, &filter, error);
-    if (!bugs)
+    if (!list || !cg_filter_bugs(list, &filter, error))
         return CG_EXIT_USAGE;
-    if (cg_settings_switch(settings, "json"))
-        print_json(bugs);
+    if (json)
+        cg_print_json(list->objects);
     else
-        print_table(&query, bugs, &filter);
-    cg_query_note_partial(&query);
+        print_table(list, &filter, cg_store_flags(store));
+    if (list->partial)
+        cg_note("%s", list->partial);
     return CG_EXIT_DONE;
 }
 

@@ -73,17 +73,12 @@ static gboolean take_sweep(const cg_query_t *query, struct end *end, const char 
 static gboolean take_llvm(const cg_query_t *query, struct end *end, const char *word,
                           GError **error)
 {
-    const cg_toolchain_t *swept = NULL;
-    if (!cg_find_swept(query->catalog, word, NULL, &swept, error))
+    cg_toolchain_t toolchain;
+    if (!cg_find_llvm(query->catalog, word, NULL, &toolchain, error))
         return FALSE;
-    if (swept) {
-        end->at =
-            cg_diff_end_of(query, (cg_side_t){NULL, swept->build, swept->version}, &end->unusable);
-        return TRUE;
-    }
-    if (!cg_toolchain_find(word, NULL, &end->at.toolchain, error))
-        return FALSE;
-    end->at.side = (cg_side_t){NULL, end->at.toolchain.build, end->at.toolchain.version};
+    end->at = (cg_diff_end_t){{NULL, toolchain.build, toolchain.version}, toolchain};
+    if (cg_catalog_toolchain(query->catalog, toolchain.build))
+        end->at = cg_diff_end_of(query, end->at.side, &end->unusable);
     return TRUE;
 }
 

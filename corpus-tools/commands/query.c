@@ -1,13 +1,16 @@
 #include "corpus-tools/commands/query.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "proto/base/error.h"
-#include "proto/base/text.h"
+#include "worker/lib/ir/backport.h"
 
 void cg_query_clear(cg_query_t *query)
 {
     g_clear_pointer(&query->catalog, cg_catalog_free);
+    g_clear_pointer(&query->toolchains, g_array_unref);
+    g_clear_pointer(&query->page, cg_bug_page_free);
     g_clear_pointer(&query->store, cg_store_close);
 }
 
@@ -16,6 +19,8 @@ gboolean cg_query_load(cg_query_t *query, guint32 sweep, cg_catalog_flags_t flag
     query->bug = NULL;
     g_clear_pointer(&query->catalog, cg_catalog_free);
     query->catalog = cg_catalog_load(query->store, sweep, flags, error);
+    if (query->catalog && !query->toolchains)
+        query->toolchains = g_array_ref(query->catalog->toolchains);
     return query->catalog != NULL;
 }
 
@@ -39,25 +44,9 @@ gboolean cg_query_open_bug(cg_query_t *query, const cg_settings_t *settings, con
     return query->bug != NULL;
 }
 
-void cg_query_note_partial(const cg_query_t *query)
-{
-    const cg_catalog_t *catalog = query->catalog;
-    if (catalog->sweep->complete)
-        return;
-    if (*catalog->sweep->description->failure) {
-        cg_note("sweep %u failed before its first job: %s", catalog->sweep->number,
-                catalog->sweep->description->failure);
-        return;
-    }
-    g_autofree char *done = cg_text_count(catalog->totals.jobs);
-    g_autofree char *jobs = cg_text_count(catalog->sweep->jobs);
-    cg_note("sweep %u has not finished: %s of the %s jobs listed so far have run",
-            catalog->sweep->number, done, jobs);
-}
-
 const cg_toolchain_t *cg_query_toolchain(const cg_query_t *query, const char *build, GError **error)
 {
-    const cg_toolchain_t *toolchain = cg_catalog_toolchain(query->catalog, build);
+    const cg_toolchain_t *toolchain = cg_find_build(query->toolchains, build);
     if (!toolchain)
         cg_fail(error, CG_ERROR_ENVIRONMENT, "the state no longer knows LLVM build %s", build);
     return toolchain && cg_toolchain_check(toolchain, error) ? toolchain : NULL;
@@ -81,17 +70,39 @@ void cg_print_json(const json_t *value)
     putchar('\n');
 }
 
-cg_finding_t *cg_query_reproducer(const cg_query_t *query, const cg_settings_t *settings,
-                                  GError **error)
+static cg_finding_t *reproducer_of(const cg_query_t *query, guint number, GError **error)
+{
+    const cg_bug_page_t *page = query->page;
+    if (!number && page->reduced) {
+        cg_finding_t *reduced = cg_finding_from_json(page->reduced, error);
+        if (reduced)
+            reduced->reproducer = g_bytes_new(page->reduced_module, strlen(page->reduced_module));
+        return reduced;
+    }
+    CG_EACH (const cg_finding_row_t, row, page->findings) {
+        if (number && row->number != number)
+            continue;
+        cg_finding_t *finding = cg_store_finding(query->store, row->number, error);
+        if (finding)
+            finding->config =
+                cg_config_on(&finding->config, finding->config.llvm, finding->reproducer);
+        return finding;
+    }
+    cg_fail(error, CG_ERROR_USAGE, "bug %s has no finding %u; 'show' lists its findings", page->id,
+            number);
+    return NULL;
+}
+
+cg_finding_t *cg_query_open_reproducer(cg_query_t *query, const cg_settings_t *settings,
+                                       const char *usage, GError **error)
 {
     guint number = 0;
-    if (!cg_settings_count(settings, "finding", 1, G_MAXINT32, &number, error))
-        return NULL;
-    if (!number)
-        return cg_bug_reproducer(query->bug, query->store, error);
-    if (cg_catalog_bug_of(query->catalog, number) == query->bug)
-        return cg_store_finding(query->store, number, error);
-    cg_fail(error, CG_ERROR_USAGE, "bug %s has no finding %u; 'show' lists its findings",
-            query->bug->id, number);
-    return NULL;
+    if (cg_expect_arguments(settings, 1, usage, error) &&
+        cg_settings_count(settings, "finding", 1, G_MAXINT32, &number, error))
+        query->store = cg_store_open(settings, CG_STORE_EXISTING, error);
+    if (query->store)
+        query->page = cg_index_page(query->store, cg_settings_arguments(settings)[0], error);
+    if (query->page)
+        query->toolchains = cg_store_toolchains(query->store, error);
+    return query->toolchains ? reproducer_of(query, number, error) : NULL;
 }

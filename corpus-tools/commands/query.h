@@ -1,13 +1,15 @@
 /* query.h - what the commands that read the catalog share. */
 #pragma once
 
-#include "coordinator/lib/catalog/catalog.h"
+#include "coordinator/lib/listing/index.h"
 
 /* Start from {0}. */
 typedef struct {
     cg_store_t *store;
     cg_catalog_t *catalog;
+    GArray *toolchains;  /* of cg_toolchain_t: all that the state knows */
     const cg_bug_t *bug; /* only from cg_query_open_bug() */
+    cg_bug_page_t *page; /* only from cg_query_open_reproducer() */
 } cg_query_t;
 
 void cg_query_clear(cg_query_t *query);
@@ -24,9 +26,6 @@ gboolean cg_query_open_bug(cg_query_t *query, const cg_settings_t *settings, con
 /* Replaces the catalog by a new one, as seen from SWEEP, or from the latest for 0. */
 gboolean cg_query_load(cg_query_t *query, guint32 sweep, cg_catalog_flags_t flags, GError **error);
 
-/* Says on stderr if the sweep has not finished. */
-void cg_query_note_partial(const cg_query_t *query);
-
 /* The toolchain BUILD, if this host still has it. Fails with CG_ERROR_ENVIRONMENT. */
 const cg_toolchain_t *cg_query_toolchain(const cg_query_t *query, const char *build,
                                          GError **error);
@@ -36,6 +35,7 @@ gboolean cg_expect_arguments(const cg_settings_t *settings, guint count, const c
 
 void cg_print_json(const json_t *value);
 
-/* The reproducer of the query's bug, or of its --finding. Owned by the caller. */
-cg_finding_t *cg_query_reproducer(const cg_query_t *query, const cg_settings_t *settings,
-                                  GError **error);
+/* Opens the state without a catalog. Returns the reproducer of the bug that the command's one
+ * argument names, or of its --finding, which the caller owns. */
+cg_finding_t *cg_query_open_reproducer(cg_query_t *query, const cg_settings_t *settings,
+                                       const char *usage, GError **error);

@@ -51,7 +51,7 @@ static gboolean find_named(const cg_query_t *query, const char *llvm, cg_toolcha
                            GError **error)
 {
     const cg_toolchain_t *swept = NULL;
-    if (!cg_find_revision(query->catalog->toolchains, llvm, &swept, error))
+    if (!cg_find_revision(query->toolchains, llvm, &swept, error))
         return FALSE;
     if (!swept)
         return cg_toolchain_find(llvm, NULL, toolchain, error);
@@ -64,19 +64,19 @@ static void print_replay(const cg_query_t *query, const cg_finding_t *finding,
                          gboolean as_json)
 {
     const char *text = replay->text;
-    g_autofree char *file = cg_reproducer_name(query->bug, finding);
+    g_autofree char *file = cg_reproducer_name(query->page->id, finding);
     cg_config_t config = cg_config_on(&finding->config, toolchain->version, finding->reproducer);
     g_autofree char *command = cg_config_command(&config, toolchain->tools, file);
     if (as_json) {
         g_autoptr(json_t) object = json_pack(
-            "{ss ss so ss ss}", "id", query->bug->id, "llvm", toolchain->version, "command",
+            "{ss ss so ss ss}", "id", query->page->id, "llvm", toolchain->version, "command",
             cg_json_text(command), "result", cg_replay_result_names[replay->result], "text", text);
         cg_print_json(cg_with_revision(object, toolchain->revision));
         return;
     }
     g_autofree char *all = g_strconcat("$ ", command, "\n", text, NULL);
     g_autofree char *shown = cg_text_block(g_strchomp(all));
-    printf("%s\n\nOn LLVM %s, bug %s %s.\n", shown, cg_toolchain_label(toolchain), query->bug->id,
+    printf("%s\n\nOn LLVM %s, bug %s %s.\n", shown, cg_toolchain_label(toolchain), query->page->id,
            endings[replay->result].words);
     if (replay->result == CG_REPLAY_CHANGED) {
         g_autoptr(cg_signature_t) now =
@@ -89,9 +89,7 @@ static void print_replay(const cg_query_t *query, const cg_finding_t *finding,
 static const struct ending *replay(const cg_settings_t *settings, GError **error)
 {
     g_auto(cg_query_t) query = {0};
-    if (!cg_query_open_bug(&query, settings, usage, CG_CATALOG_PLAIN, error))
-        return NULL;
-    g_autoptr(cg_finding_t) finding = cg_query_reproducer(&query, settings, error);
+    g_autoptr(cg_finding_t) finding = cg_query_open_reproducer(&query, settings, usage, error);
     const char *llvm = cg_settings_get(settings, "llvm");
     cg_toolchain_t toolchain;
     if (!finding || !(llvm ? find_named(&query, llvm, &toolchain, error)
@@ -102,6 +100,8 @@ static const struct ending *replay(const cg_settings_t *settings, GError **error
         cg_experiment_run(CG_REPLAY, &(cg_experiment_input_t){executor, .finding = finding}, error);
     if (!result)
         return NULL;
+    if (result->is_isolated)
+        cg_note("another function of the module fails first, so the bug's own was compiled alone");
     print_replay(&query, finding, &toolchain, result, cg_settings_switch(settings, "json"));
     return &endings[result->result];
 }

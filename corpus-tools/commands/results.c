@@ -123,8 +123,10 @@ static void print_jobs(const cg_query_t *query, GError **error)
     g_ptr_array_set_size(configs, (int)query->catalog->configs->len);
     g_autoptr(GString) line = g_string_new(NULL);
     struct printer printer = {query->catalog, configs, line};
-    if (cg_sweep_each_module(query->catalog->sweep, query->store, print_module, &printer, error))
-        cg_query_note_partial(query);
+    g_autofree char *partial = cg_line_of_partial_sweep(query->catalog);
+    if (cg_sweep_each_module(query->catalog->sweep, query->store, print_module, &printer, error) &&
+        partial)
+        cg_note("%s", partial);
 }
 
 static void print_left_out(const GPtrArray *entries)

@@ -8,8 +8,11 @@
 #include "proto/base/text.h"
 
 enum {
-    LIST_SHOWN_MAX = 5
+    LIST_SHOWN_MAX = 5,
+    PROGRESS_SECONDS = 10
 };
+
+static const char usage[] = "status [--json | --follow]";
 
 typedef struct {
     guint32 sweep, parts;
@@ -150,7 +153,10 @@ static void print_run(const cg_run_progress_t *run)
         print_progress(run);
         printf(", %u bug%s", run->bugs, cg_plural(run->bugs));
     }
-    puts(run->state == CG_RUN_RUNNING && !run->listing_done ? ", still listing the corpus" : "");
+    if (run->state == CG_RUN_RUNNING && run->phase != CG_RUN_COMPILING)
+        printf(", %s",
+               run->listing_done ? cg_run_phase_names[run->phase] : "still listing the corpus");
+    putchar('\n');
 }
 
 static void print_sweep(const status_t *status)
@@ -206,12 +212,71 @@ static void print_json(const GPtrArray *statuses)
     cg_print_json(latest);
 }
 
+/* LOGGED is a set of the findings of the bugs that have had their line. */
+static gboolean print_diagnosed(cg_store_t *store, guint32 sweep, GHashTable *logged,
+                                GError **error)
+{
+    g_autoptr(cg_catalog_t) catalog = cg_catalog_load(store, sweep, CG_CATALOG_PLAIN, error);
+    for (guint i = 0; catalog && i < catalog->bugs->len; i++) {
+        const cg_bug_t *bug = catalog->bugs->pdata[i];
+        gboolean is_news = cg_bug_is_listed(bug) && bug->is_diagnosed && bug->first_sweep == sweep;
+        for (guint k = 0; bug->is_diagnosed && k < bug->evidence->len; k++) {
+            const cg_evidence_t *evidence = bug->evidence->pdata[k];
+            is_news &= g_hash_table_add(logged, GUINT_TO_POINTER(evidence->finding->number));
+        }
+        g_autofree char *line = is_news ? cg_line_of_diagnosis(bug) : NULL;
+        if (line)
+            puts(line);
+    }
+    return catalog != NULL;
+}
+
+/* Until no part of the sweep that is the latest at first is running. */
+static gboolean follow(cg_store_t *store, GError **error)
+{
+    guint32 sweep = 0;
+    g_autoptr(GHashTable) logged = g_hash_table_new(NULL, NULL);
+    if (!cg_store_latest_sweep(store, &sweep, error))
+        return FALSE;
+    for (guint round = 0, diagnosed = 0, phases = 0; sweep; round++) {
+        g_autoptr(GPtrArray) runs = cg_store_sweep_runs(store, sweep, error);
+        if (!runs)
+            return FALSE;
+        guint running = 0;
+        guint diagnosed_now = 0;
+        guint phases_now = 0;
+        CG_EACH_POINTER (const cg_run_progress_t, run, runs) {
+            running += run->state == CG_RUN_RUNNING;
+            diagnosed_now += run->diagnosed;
+            phases_now += run->phase;
+        }
+        if (diagnosed_now != diagnosed && !print_diagnosed(store, sweep, logged, error))
+            return FALSE;
+        CG_EACH_POINTER (const cg_run_progress_t, run, runs) {
+            g_autofree char *line = cg_line_of_progress(run);
+            if (run->state == CG_RUN_RUNNING &&
+                (round % PROGRESS_SECONDS == 0 || phases_now != phases))
+                printf("%s%s\n", runs->len > 1 ? cg_phrase("part %u: ", run->part) : "", line);
+        }
+        if (fflush(stdout) != 0 || !running)
+            break;
+        diagnosed = diagnosed_now;
+        phases = phases_now;
+        g_usleep(G_USEC_PER_SEC);
+    }
+    return TRUE;
+}
+
 static int run(const cg_settings_t *settings, GError **error)
 {
-    if (!cg_expect_arguments(settings, 0, "status [--json]", error))
+    gboolean follows = cg_settings_switch(settings, "follow");
+    if (follows && cg_settings_switch(settings, "json"))
+        cg_fail(error, CG_ERROR_USAGE, "--follow prints text; for JSON, run 'status --json' again");
+    if (*error || !cg_expect_arguments(settings, 0, usage, error))
         return CG_EXIT_USAGE;
     g_autoptr(cg_store_t) store = cg_store_open(settings, CG_STORE_EXISTING, error);
-    g_autoptr(GPtrArray) statuses = store ? gather(store, error) : NULL;
+    g_autoptr(GPtrArray) statuses =
+        store && (!follows || follow(store, error)) ? gather(store, error) : NULL;
     if (!statuses)
         return CG_EXIT_USAGE;
     (cg_settings_switch(settings, "json") ? print_json : print_text)(statuses);
@@ -220,12 +285,14 @@ static int run(const cg_settings_t *settings, GError **error)
 
 static const cg_option_t options[] = {
     {"json", 0, NULL, "Print JSON", FALSE, NULL},
+    {"follow", 0, NULL, "Until the sweep ends, print its progress and each bug that it diagnoses",
+     FALSE, NULL},
     {NULL, 0, NULL, NULL, FALSE, NULL},
 };
 
 const cg_command_t cg_status_command = {
     "status",
-    {"status [--json]", "Show the progress of a running sweep, or how the latest ended",
-     CG_STORE_SETTINGS, options},
+    {usage, "Show the progress of a running sweep, or how the latest ended", CG_STORE_SETTINGS,
+     options},
     run,
 };

@@ -4,7 +4,7 @@
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "corpus-tools/commands/command.h"
-#include "corpus-tools/commands/show.h"
+#include "corpus-tools/commands/query.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 

@@ -233,9 +233,7 @@ static gboolean write_files(const cg_filing_t *filing, const char *folder, GErro
 
 cg_experiment_request_t cg_machine_test_request(const cg_bug_t *bug)
 {
-    cg_experiment_request_t request = cg_request_for(CG_ISOLATE, bug->reduced);
-    request.on_reduced = TRUE;
-    return request;
+    return cg_request_for_reduced(CG_ISOLATE, bug->reduced, bug->reduced->finding->config.build);
 }
 
 const cg_reduction_t *cg_machine_test(const cg_catalog_t *catalog, const cg_bug_t *bug)

@@ -6,10 +6,6 @@
 
 /* Every result begins with the weight of the reproducer that the experiment ran. A result with
  * another weight is out of date, because a smaller reproducer has replaced that one. */
-static inline gboolean cg_is_result_of(const void *result, const cg_finding_t *finding)
-{
-    return result && *(const guint64 *)result == finding->weight;
-}
 
 /* From the strongest evidence to the weakest. */
 typedef enum {
@@ -48,6 +44,7 @@ typedef struct {
     cg_replay_result_t result;
     char *text;                 /* what the tool printed */
     gboolean knows_older_forms; /* false if the first release stored it, which tried none */
+    gboolean is_isolated;       /* another function failed first, so only its own was compiled */
 } cg_replay_t;
 CG_DECLARE_RECORD(cg_replay)
 
@@ -67,6 +64,7 @@ CG_DECLARE_RECORD(cg_reduction)
 /* What compiling a reduced module in other ways has shown. */
 typedef struct {
     guint64 weight;
+    guint32 rules;       /* the version of the rules that gave the ids in TRIGGERS */
     const char *verdict; /* its name, if the failure is noise after all; else "" */
     char *reason;
     GPtrArray *triggers;  /* of cg_trigger(): how it fails at other levels and on other backends */
@@ -82,3 +80,4 @@ const cg_backend_t *cg_trigger_backend(const char *trigger);
 /* FINDING with the module, command and crash text of REDUCTION, which must have a module. It has a
  * weight of its own, so experiments can run on it as on any finding. Owned by the caller. */
 cg_finding_t *cg_reduced_finding(const cg_finding_t *finding, const cg_reduction_t *reduction);
+guint64 cg_reduced_weight(const cg_finding_t *finding, const cg_reduction_t *reduction);

@@ -10,8 +10,11 @@ target_link_libraries(coordinator_bench PRIVATE cg_common coordinator_sweep)
 add_executable(report_bench report_bench.c)
 target_link_libraries(report_bench PRIVATE cg_common coordinator_lib_planning)
 
+add_executable(nights_bench nights_bench.c)
+target_link_libraries(nights_bench PRIVATE cg_common coordinator_lib_listing coordinator_lib_planning)
+
 # Programs find the runner and the target table one folder above their own.
-set_target_properties(baseline coordinator_bench report_bench PROPERTIES
+set_target_properties(baseline coordinator_bench nights_bench report_bench PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_executable(pack_bench pack_bench.c)

@@ -22,7 +22,7 @@ scratch=$(mktemp -d)
 trap '((BASH_SUBSHELL)) || fail "line $LINENO"' ERR
 trap 'end_children >/dev/null; rm -rf "$scratch"' EXIT
 cd "$scratch"
-export CGSWEEP_LLVM=${CG_LLVM:-19} CGSWEEP_TARGET=avr CGSWEEP_OPT=0,2 CGSWEEP_NO_DIAGNOSE=false
+export CGSWEEP_LLVM=${CG_LLVM:-19} CGSWEEP_TARGET=avr CGSWEEP_OPT=0,2
 export LC_ALL=C
 # A killed MPI job leaves files behind.
 export TMPDIR=$scratch OMPI_MCA_btl_{vader,sm}_backing_directory="$scratch"

@@ -70,7 +70,7 @@ scenario("a short id opens its bug, and an unknown one says so", async () => {
   await visit(`#bug-${id.slice(0, 4).toUpperCase()}`);
   assert.deepEqual(await bugIds("#bugs details[open]"), [id]);
   await expectOnScreen(page.locator(`#bug-${id} summary`));
-  await visit("#bug-0000000000");
+  await visit("#bug-abcdeabcde");
   assert.equal(await page.locator("#matches").textContent(), "Nothing matches.");
   await expectOnScreen(page.locator("#matches"));
 });

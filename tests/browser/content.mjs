@@ -26,7 +26,7 @@ scenario("the search takes the keyboard, and finds ids and names with markup", a
 });
 
 scenario("a search for a backend finds no other backend's bugs", async () => {
-  assert.match(bugTitled("[ARM] Cannot select setcc").examples[0], /riscv64/);
+  assert.match(bugTitled(/^\[BPF\] A call to built-in/).examples[0], /riscv64/);
   await page.getByLabel("Show").selectOption("");
   for (const word of ["riscv", "RISC-V", "riscv64"]) {
     await page.getByLabel("Search").fill(word);
@@ -60,7 +60,7 @@ scenario("the list is filtered and sorted, and so are tables", async () => {
 });
 
 scenario("a fixed bug has its cause, where it passes, its LLVMs in order and a command to copy", async () => {
-  const bug = bugTitled("[Hexagon] Cannot select HexagonISD::PTRUE");
+  const bug = bugTitled(/HexagonISD::PTRUE/);
   const facts = await factsOf(bug);
   assert.match(facts.Cause, /^llvm: /);
   assert.match(facts["Fails on"], /^LLVM 16[.\d]+, 19[.\d]+$/);
@@ -76,7 +76,7 @@ scenario("a fixed bug has its cause, where it passes, its LLVMs in order and a c
 });
 
 scenario("a changed bug leads to what it became, and its grid explains “other”", async () => {
-  const [before, after] = ["fmaximum", "setcc"].map((node) => bugTitled(`[ARM] Cannot select ${node}`));
+  const [before, after] = [bugTitled(/^llvm.maximum.*Crash/), bugTitled(/^llvm.maximum.*cannot be selected/)];
   const row = await page.locator("#failing-in-another-way + .table tr", { hasText: after.id }).innerText();
   assert.deepEqual(row.split("\t"), [after.id, "llvm", before.title, after.title]);
   const facts = await factsOf(before);

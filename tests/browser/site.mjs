@@ -27,9 +27,9 @@ export const jobs = read("results.jsonl")
 
 export const openBugs = report.bugs.filter((bug) => bug.open);
 
-/** @param {string} title */
+/** @param {RegExp} title */
 export function bugTitled(title) {
-  const bug = report.bugs.find((each) => each.title === title);
-  if (!bug) throw new Error(`the sweep has no bug "${title}"`);
+  const bug = report.bugs.find((each) => title.test(each.title));
+  if (!bug) throw new Error(`the sweep has no bug titled ${title.source}`);
   return bug;
 }

@@ -170,7 +170,7 @@ END
     needs_llvm 15 22
     [ "$(changes 19 22)" = "fixed:riscv same:avr" ]
     [ "$(changes llvm:15 19)" = "new:avr changed:riscv" ]
-    cgcorpus diff llvm:15 19 | grep -A1 soften | grep -E '^    with LLVM 15.*: .*Crash'
+    cgcorpus diff llvm:15 19 | grep -A1 llvm.maximum | grep -E '^    with LLVM 15.*: .*Crash'
     [ "$(changes 19 22 --all)" = "fixed:riscv same:avr same:bpf" ]
 }
 

@@ -7,7 +7,6 @@ INPUTS=$ROOT/tests/fixtures/bug-list
 setup() {
     needs_llvm 22
     in_scratch_folder
-    unset CGSWEEP_NO_DIAGNOSE
 }
 
 # sweep BACKENDS ARGUMENT...: on LLVM 22 at -O2, unless the arguments say otherwise.

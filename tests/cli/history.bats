@@ -8,8 +8,8 @@ setup_file() {
     needs_llvm 16 19 22
     cd "$BATS_FILE_TMPDIR" || return
     for llvm in 16 19 22; do
-        cgsweep --llvm $llvm --target avr --target riscv32 --target mips --opt 2 -j 1 \
-            "$CASES"/avr* "$CASES"/soften* >summary
+        cgsweep --llvm $llvm --target avr --target riscv32 --target mips --target hexagon \
+            --opt 2 -j 1 "$CASES"/avr* "$CASES"/soften* "$ROOT/examples/mask-store.ll" >summary
     done
 }
 
@@ -71,8 +71,12 @@ ids_where() {
     for name in riscv RISC-V riscv32; do
         [ "$(ids --backend $name)" = "$expected" ]
     done
-    expected=$(ids_where '.status == "fixed" and (.backends | index("riscv") or index("avr"))')
-    [ "$(ids --backend riscv --backend avr --status fixed)" = "$expected" ]
+    expected=$(ids_where '.status == "changed" and (.backends | index("mips") or index("avr"))')
+    [ "$(ids --backend mips --backend avr --status changed)" = "$expected" ]
+    # On LLVM 22, llvm.maximum still fails for MIPS, and passes for RISC-V.
+    maximum=$(ids_where '.status == "open" and (.title | test("maximum"))')
+    ids --backend mips --status open | grep "$maximum"
+    ids --backend riscv --status fixed | grep "$maximum"
     expected=$(ids_where '.pass | test("selection"; "i")')
     [ "$(ids --pass SELECTION)" = "$expected" ]
     [ "$(ids --since 2000-01-01)" = "$(ids)" ]

@@ -26,7 +26,7 @@ setup_file() {
     grep -v XFAIL "$ROOT/tests/fixtures/inputs/expected-failure.ll" >corpus/ptrue.ll
     float_module maximum 'double %x, double 1.0' >corpus/maximum.ll
     float_module canonicalize 'double %x' >corpus/canonicalize.ll
-    CGSWEEP_NO_DIAGNOSE=false cgsweep --llvm 19 --as-written -j 1 corpus
+    cgsweep --llvm 19 --as-written -j 1 corpus
     cgcorpus export -o swept.export
     {
         issue 1 CLOSED 'A store of a mask' "$(<corpus/ptrue.ll)" "$PTRUE"

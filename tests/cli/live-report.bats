@@ -6,7 +6,6 @@ load ../faults
 setup() {
     in_scratch_folder
     export CGSWEEP_LLVM=$CG_LLVM CGSWEEP_TARGET=avr CGSWEEP_OPT=2
-    unset CGSWEEP_NO_DIAGNOSE
     echo 'define void @f() { ret void }' >fine.ll
 }
 

@@ -47,7 +47,7 @@ END
     cgsweep --llvm 22 --target wasm32::+simd128,+fp16 --opt 2 --optimize 'default<O2>' scalar.ll
     jobs_are 'map([.optimize, .outcome]) | sort == [[null, "ok"], ["default<O2>", "fatal"]]'
     id=$(cgcorpus bugs --all --json | jq -er '.[0].id')
-    cgcorpus show "$id" >shown
+    cgcorpus show "$id" --finding 1 >shown
     grep 'select <8 x i1>' shown
     grep 'target datalayout = .*p:32:32' shown
 }

@@ -99,7 +99,7 @@ findings() {
 
 @test "noise and a bug with one message keep a reproducer each" {
     sweep --target x86 "$INPUTS"/{behind-noise,type-checked-load}.ll
-    [ "$(findings)" = 2 ]
+    [ "$(findings)" = '1 1' ]
 }
 
 @test "portable IR, an extension and a RUN line's target keep a reproducer each" {

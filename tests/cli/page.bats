@@ -20,6 +20,7 @@ make_site() {
     sweep_and_publish --llvm 19
     sweep_and_publish --llvm 16
     cp "$ROOT"/examples/vector-shift.ll "corpus/$MARKUP"$'\n`touch run`]]>\e[31m\xff.ll'
+    cp "$ROOT"/examples/odd-width.ll corpus
     printf '%s\n' 'declare fp128 @llvm.maximum.f128(fp128, fp128)' \
         'define fp128 @larger(fp128 %a, fp128 %b) {' \
         '  %max = call fp128 @llvm.maximum.f128(fp128 %a, fp128 %b)' \

@@ -71,7 +71,7 @@ EOF
 
 @test "a bug's module is shown only once its reduction has finished, and then still fails" {
     write_bug
-    cgsweep -j 1 --llvm "$CG_LLVM" --target avr --opt 0 "$CORPUS"
+    cgsweep -j 1 --llvm "$CG_LLVM" --target avr --opt 0 --no-diagnose "$CORPUS"
     expect_no_canary
     cgcorpus reduce --all --budget 0.001
     expect_no_canary

@@ -76,7 +76,7 @@ EOF
 }
 
 # toolchain [LINE]: the LLVM under test in ./llvm with no library, and with LINE as its llvm-reduce.
-# Its llc appends what it reads to ./read.
+# Its llc appends what it reads to ./read. The sweep leaves all reducing to `cgcorpus reduce`.
 toolchain() {
     let_tools_write_here
     mkdir -p llvm/bin
@@ -84,7 +84,7 @@ toolchain() {
     printf '#!/bin/sh\nexec opt-%s "$@"\n' "$CG_LLVM" >llvm/bin/opt
     [ $# = 0 ] || printf '#!/bin/sh\n%s\n' "$1" >llvm/bin/llvm-reduce
     chmod +x llvm/bin/*
-    cgsweep --llvm "$PWD/llvm" -j1 --as-written >/dev/null 2>&1
+    cgsweep --llvm "$PWD/llvm" -j1 --as-written --no-diagnose >/dev/null 2>&1
 }
 
 @test "a bug becomes a tidy lit test, a script and an issue, and is reduced once" {
@@ -142,7 +142,7 @@ lit() {
 @test "show has each backend, the failing function alone, and no row that was only skipped" {
     pin_llvm 19
     soften maximum double f64 >corpus/a.ll
-    sweep --target riscv32 --target msp430 --opt 2
+    sweep --target riscv32 --target msp430 --opt 2 --no-diagnose
     id=$(ids)
     run -0 cgcorpus show "$id"
     [[ $output == *'define '*@culprit* && $output == *'declare i32 @bystander'* ]]
@@ -162,7 +162,7 @@ define i32 @f(i32 %x) {
 }
 EOF
     export CGSWEEP_STATE=$PWD/other
-    sweep --as-written b.ll
+    sweep --as-written --no-diagnose b.ll
     run -0 cgcorpus show "$(ids --all)"
     [[ $output == *'define i32 @f'* && $output != *'old check'* ]]
     cgcorpus show "$(ids --all)" --reproducer | grep -q 'old check'
@@ -208,7 +208,7 @@ EOF
     soften maximum double f64 >corpus/a.ll
     soften minimum double f64 >corpus/b.ll
     soften maximum float f32 | sed 's/riscv32 [^<]*/msp430 /' >corpus/c.ll
-    sweep --as-written
+    sweep --as-written --no-diagnose
     [ "$(ids | wc -w)" = 1 ]
     run -0 cgcorpus reduce --all -j2 -o out
     [ "$(cgcorpus bugs --json | jq -c 'map(.count) | sort')" = '[1,2]' ]
@@ -335,7 +335,7 @@ EOF
     pin_llvm 19
     soften maximum double f64 >corpus/a.ll
     soften minimum double f64 >corpus/b.ll
-    sweep --as-written
+    sweep --as-written --no-diagnose
     run -0 cgcorpus reduce --all --budget 0.001
     [[ $output == *'its time ran out'*'1 of 1 bug reduced'* ]]
     run -0 cgcorpus reduce --all
@@ -383,13 +383,12 @@ EOF
 @test "a module's text stays text in the issue and the script" {
     cat >corpus/a.ll <<'EOF'
 ; RUN: llc -mtriple=x86_64 < %s
-define void @f() {
-  call void @g()
-  ret void
-}
-declare void @g() "dontcall-error"="``` <b> $(touch ran) [x](http://a) @all"
+@marked = constant [42 x i8] c"``` <b> $(touch ran) [x](http://a) @all..."
 EOF
-    sweep --as-written
+    # A reduction removes every string that the failure does not need.
+    # shellcheck disable=SC2016
+    write_build patched 'grep -o "\`.*@all" <<<"$module" | sed "s/^/LLVM ERROR: /" | grep . >&2 && exit 1'
+    cgsweep --llvm patched --as-written
     cgcorpus reduce "$(ids --all)" -o out
     grep -q '^````llvm$' out/issue.md
     run ! grep -E '^# .*([^\\][<`@]|\]\()' out/issue.md

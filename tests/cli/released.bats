@@ -25,7 +25,9 @@ assert_bugs_keep() {
 }
 
 assert_marks_are_kept() {
-    assert_bugs_keep 'ignored, note, url, reduced'
+    assert_bugs_keep 'ignored, note, url'
+    cgcorpus bugs --all --json | jq -e --slurpfile released "$RELEASED/bugs.jsonl" \
+        '[$released[] | select(.reduced).id] - map(select(.reduced).id) == []'
     cgcorpus show 77f5a70703 --json | jq -en 'input | .verdict == "bug"'
     cgcorpus show a32ee7f5b8 --json | jq -en 'input | .id == "8969925b99"'
 }
@@ -145,4 +147,39 @@ assert_sweep_goes_on() {
         jq -e '.changed == [] and (.same | map(.id) | sort) == ["9e04e1dc80", "b62c2bb056"]'
     cgcorpus mark b53f9318f1 --clear
     cgcorpus show 9e04e1dc80 --json | jq -e '.note == null'
+}
+
+GROWN=$ROOT/tests/fixtures/39d1ea4/grown
+
+# That release lost two of these diagnoses in the second sweep, and gave one bug another id.
+assert_grown_state_is_whole() {
+    local released id fields='{verdict, status, count, modules, targets, versions, first_sweep,
+                               ignored, note, url, known, reports, grown, grew_from, reduced}'
+    cgcorpus bugs --all --json | jq -e 'length == 11 and (map(select(.diagnosed)) | length) == 9'
+    while read -r released; do
+        id=$(jq -r .id <<<"$released")
+        [ "$(cgcorpus show "$id" --json | jq -cS "$fields")" = "$(jq -cS "$fields" <<<"$released")" ]
+        echo "; bug $id"
+        cgcorpus show "$id" --reproducer
+    done <"$GROWN/bugs.jsonl" >reproducers
+    diff <(grep -v '^$' "$GROWN/reproducers.txt") <(grep -v '^$' reproducers)
+    diff <(zstd -dc "$GROWN/results.jsonl.zst" | sed s/15dee2e7b5/69c7d8a28b/ | released_fields) \
+        <(cgcorpus results | released_fields)
+    cgcorpus grown -o grown.pack
+    diff <(cgcorpus pack list "$GROWN/grown.pack" | sort) <(cgcorpus pack list grown.pack | sort)
+}
+
+@test "an export of 39d1ea4 opens whole, with marks, links, diagnoses and grown modules" {
+    cgcorpus restore "$GROWN/state.cgx"
+    assert_grown_state_is_whole
+}
+
+@test "a state folder of 39d1ea4 opens whole, and a sweep of its pack keeps every bug's id" {
+    RELEASED=$GROWN open_state_folder
+    assert_grown_state_is_whole
+    needs_llvm 22
+    cgcorpus bugs --json | jq -r '.[].id' | sort >before
+    cgsweep --llvm 22 --target avr --target hexagon --target mips --target bpf --opt 0,2 \
+        "$GROWN/corpus.pack"
+    cgcorpus bugs --json | jq -r '.[] | select(.diagnosed).id' | sort | diff before -
 }

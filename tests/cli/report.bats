@@ -80,7 +80,7 @@ expect_changes() {
 @test "new bugs match diff in every format, and tell LLVM from the corpus" {
     expect_changes 1 2 --sweep 2
     jq -e '.changes.new | map(select(.title | test("AVR")).cause) | index("llvm")' report.json
-    jq -e '.changes.new | map(select(.title | test("soften")).cause) | index("corpus")' report.json
+    jq -e '.changes.new | map(select(.title | test("llvm.maximum")).cause) | index("corpus")' report.json
     grep -q 'LLVM went from 16.* to 19' report.text
 }
 
@@ -293,7 +293,6 @@ expect_changes() {
 
 @test "a changed bug whose title stayed says how its crash changed" {
     in_scratch_folder
-    unset CGSWEEP_NO_DIAGNOSE
     cgsweep --llvm 16 --target arm --target avr --opt 2 "$ROOT/examples/float-maximum.ll"
     cgsweep --llvm 19 --target arm --target avr --opt 2 "$ROOT/examples/float-maximum.ll"
     cgcorpus report -o "$JSON"

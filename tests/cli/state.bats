@@ -51,9 +51,9 @@ ignored_bug() {
     head -c -1 "$FIXTURE" >short
     { head -c 500 "$FIXTURE" && printf XX && tail -c +503 "$FIXTURE"; } >flipped
     cat "$FIXTURE" "$FIXTURE" >twice
-    { echo cgsweep-export 3 && tail -n +2 "$FIXTURE"; } >newer
+    { echo cgsweep-export 4 && tail -n +2 "$FIXTURE"; } >newer
     echo text >other
-    for case in short:truncated flipped:corrupt twice:'its end' newer:'version 3' other:'is not'; do
+    for case in short:truncated flipped:corrupt twice:'its end' newer:'version 4' other:'is not'; do
         run -2 cgcorpus restore "${case%:*}"
         [[ $output == *"${case%:*} "*"${case#*:}"* ]]
         [ "$(ask_redis keys '*')" = 'cgsweep:{default}:meta' ]
@@ -65,9 +65,9 @@ ignored_bug() {
 
 @test "a newer schema is refused" {
     start_redis
-    ask_redis hset 'cgsweep:{default}:meta' schema 3
+    ask_redis hset 'cgsweep:{default}:meta' schema 4
     run -2 cgcorpus status --redis r.sock
-    [[ $output == *'schema version 3'* ]]
+    [[ $output == *'schema version 4'* ]]
 }
 
 @test "a query makes no state, and an unreachable Redis is not waited for" {

@@ -102,7 +102,7 @@ bug_counts() {
     cgsweep --target avr --opt s,z --isel dag,fast --passes 'default<O2>' corpus/rotate.ll
     [ "$(cgcorpus results | jq -r '.opt + .isel + .passes + ":" + .outcome' | LC_ALL=C sort | xargs)" = \
         'defaultdefault<O2>:ok sdag:fatal sfast:fatal zdag:fatal zfast:fatal' ]
-    cgcorpus show "$(cgcorpus bugs --json | jq -r '.[0].id')" | grep optsize
+    cgcorpus show "$(cgcorpus bugs --json | jq -r '.[0].id')" --finding 1 | grep optsize
 }
 
 @test "a dead configuration is reported once and gives no job" {
@@ -121,7 +121,7 @@ bug_counts() {
         'avr::fatal nvptx64:sm_70:ok kalimba::skipped' ]
 }
 
-@test "three differently crashing functions give three bugs from one job" {
+@test "three differently crashing functions give three findings from one job" {
     pin_llvm 19
     {
         echo 'define void @a(ptr %p) { store <4 x i1> <i1 1, i1 1, i1 1, i1 1>, ptr %p  ret void }'
@@ -131,7 +131,8 @@ bug_counts() {
     } >three.ll
     cgsweep --target hexagon --opt 0 three.ll
     [ "$(column .outcome)" = fatal ]
-    [ "$(cgcorpus bugs --json | jq length)" = 3 ]
+    cgcorpus bugs --json | jq -r '.[].id' | xargs -n 1 cgcorpus show --json >shown
+    jq -es 'map(.findings | length) | sort == [1, 2]' shown
     cgsweep --target hexagon --opt 0 --unmask 0 --state masked three.ll
     [ "$(cgcorpus bugs --json --state masked | jq length)" = 1 ]
 }

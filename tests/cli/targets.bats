@@ -233,7 +233,7 @@ EOF
 }
 
 @test "module asm that names a CPU stays with its own backend" {
-    needs_llvm 23
+    command -v llc-23 >/dev/null || skip "LLVM 23 is not in Debian 12"
     cgsweep --llvm 23 --opt 2 "$ROOT/tests/fixtures/missed/module-asm.ll"
     cgcorpus results | jq -se 'length > 15 and all(.outcome == "ok")'
 }

@@ -1,7 +1,7 @@
 /* Over seeded histories, everything that counts bugs or jobs gives the same numbers. */
 #include <string.h>
 
-#include "coordinator/lib/catalog/filter.h"
+#include "coordinator/lib/listing/index.h"
 #include "coordinator/lib/report/formats.h"
 #include "tests/unit/made_up_sweeps.h"
 
@@ -80,8 +80,9 @@ static guint matches_in(const char *text, const char *pattern)
 
 static guint count_bugs(cg_filter_t filter)
 {
-    g_autoptr(GPtrArray) bugs = cg_filter_bugs(catalog, &filter, NULL);
-    return bugs->len;
+    g_autoptr(cg_bug_list_t) list = cg_index_list(store, FALSE, NULL);
+    g_assert_true(cg_filter_bugs(list, &filter, NULL));
+    return list->entries->len;
 }
 
 typedef struct {

@@ -185,14 +185,14 @@ static void test_result_on_reduced_form(void)
     SWEEP("19", {"a", .text = ALPHA});
     cg_experiment_request_t original = cg_request_for(CG_EXAMINE, bug_of(ALPHA, NULL)->best);
     cg_experiment_request_t request = original;
-    request.on_reduced = TRUE;
+    request.reduced = request.finding;
     g_assert_null(cg_catalog_result(catalog, &request));
     g_autoptr(cg_finding_t) reduced = cg_store_experiment_input(store, &request, NULL);
     cg_examination_t flaky = {reduced->weight, .confirmation = CG_FLAKY};
     g_assert_true(cg_store_put_result(store, &request, &flaky, NULL));
 
     /* A reduction that fails leaves the reduced form, and so the result on it, alone. */
-    cg_experiment_request_t reduce = {CG_REDUCE, request.finding, request.build, TRUE};
+    cg_experiment_request_t reduce = {CG_REDUCE, request.finding, request.build, request.finding};
     cg_reduction_t reduction = {.config = cg_config_blank(), .error = "no luck"};
     g_assert_true(cg_store_put_result(store, &reduce, &reduction, NULL));
     reload();

@@ -38,7 +38,7 @@ static void test_results_carry_their_weight(void)
         g_autoptr(json_t) sent = cg_record_to_json(record, result);
         cg_record_unref(result);
         results[kind] = cg_record_read(record, sent, NULL);
-        g_assert_true(cg_is_result_of(results[kind], &finding));
+        g_assert_cmpuint(*(guint64 *)results[kind], ==, finding.weight);
     }
     g_assert_cmpint(((cg_examination_t *)results[CG_EXAMINE])->confirmation, ==, CG_CONFIRMED);
     g_assert_cmpint(((cg_replay_t *)results[CG_REPLAY])->result, ==, CG_REPLAY_SAME);

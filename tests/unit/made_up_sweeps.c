@@ -13,6 +13,7 @@ guint experiments_done[CG_EXPERIMENTS];
 char *summary;
 
 static char *folder;
+static guint states;
 
 static cg_store_t *open_store(const char *namespace)
 {
@@ -25,12 +26,17 @@ static cg_store_t *open_store(const char *namespace)
     return opened;
 }
 
+cg_store_t *open_state_again(void)
+{
+    g_autofree char *namespace = g_strdup_printf("state%u", states);
+    return open_store(namespace);
+}
+
 void use_new_state(void)
 {
-    static guint states;
-    g_autofree char *namespace = g_strdup_printf("state%u", states++);
+    states++;
     g_clear_pointer(&store, cg_store_close);
-    store = open_store(namespace);
+    store = open_state_again();
     memset(experiments_done, 0, sizeof experiments_done);
 }
 
@@ -108,7 +114,7 @@ static cg_entry_t *commit_job(const char *llvm, const struct job *job)
 
 static void *result_of(const cg_experiment_request_t *request)
 {
-    g_autoptr(cg_finding_t) finding = cg_store_finding(store, request->finding, NULL);
+    g_autoptr(cg_finding_t) finding = cg_store_experiment_input(store, request, NULL);
     json_t *const answers[] = {
         [CG_EXAMINE] = examinations, [CG_REPLAY] = replays, [CG_REDUCE] = causes};
     g_autofree char *on_build = g_strconcat(finding->module, "@", request->build, NULL);
@@ -121,6 +127,11 @@ static void *result_of(const cg_experiment_request_t *request)
         json_object_set(object, "cause", given);
     else
         json_object_update(object, given);
+    if (request->kind == CG_REDUCE) {
+        json_object_set_new(object, "text", json_string(finding->text));
+        json_object_set_new(object, "config",
+                            cg_record_to_json(&cg_config_record, &finding->config));
+    }
     guint64 *result = cg_record_read(cg_experiments[request->kind].record, object, NULL);
     *result = finding->weight;
     return result;
@@ -128,10 +139,17 @@ static void *result_of(const cg_experiment_request_t *request)
 
 guint close_sweep(guint32 number)
 {
+    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     for (guint round = 0, left = 1; left; round++) {
         g_assert_cmpuint(round, <, 10);
         g_autoptr(cg_catalog_t) now = cg_catalog_load(store, number, CG_CATALOG_PLAIN, NULL);
-        g_autoptr(GArray) experiments = cg_plan_sweep(now, json_object_size(causes) > 0);
+        g_autoptr(GArray) experiments =
+            cg_plan_triage(now, (cg_triage_plan_t){.are_jobs_done = TRUE});
+        if (!experiments->len && json_object_size(causes)) {
+            g_array_unref(experiments);
+            experiments = cg_plan_reductions(
+                now, now->bugs, &(cg_reduce_plan_t){tried, .splits = TRUE, .is_in_sweep = TRUE});
+        }
         left = experiments->len;
         for (guint i = 0; i < experiments->len; i++) {
             const cg_experiment_request_t *request =

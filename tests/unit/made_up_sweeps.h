@@ -41,6 +41,7 @@ void mark(const cg_bug_t *bug, cg_mark_t what);
 
 void reload(void);
 void use_new_state(void);
+cg_store_t *open_state_again(void); /* as another command would */
 
 /* TRIPLE is NULL for x86_64. */
 const cg_bug_t *bug_of(const char *text, const char *triple);

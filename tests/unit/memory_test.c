@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "worker/lib/exec/executor.h"
-#include "worker/slot/memory.h"
+#include "worker/lib/exec/memory.h"
 
 static void put(const char *path, const char *text)
 {

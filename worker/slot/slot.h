@@ -4,8 +4,8 @@
 #include "proto/format/wire.h"
 #include "proto/settings/targets.h"
 #include "worker/lib/corpus/corpus.h"
+#include "worker/lib/exec/memory.h"
 #include "worker/lib/exec/probe.h"
-#include "worker/slot/memory.h"
 #include "worker/slot/recheck.h"
 
 /* --- What the slots of one rank share --- */

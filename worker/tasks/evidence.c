@@ -70,7 +70,7 @@ static guint32 add_hint(cg_message_t *answer, guint64 key, guint32 flags)
     return place + 1;
 }
 
-/* Smaller first, then the plainer command; a hash settles ties the same way on every run. */
+/* Smaller first, then the plainer command; a hash settles ties the same way on every build. */
 static guint64 weigh(const cg_job_context_t *context, GBytes *reproducer, gboolean with_ties)
 {
     const cg_config_t *config = context->config;
@@ -81,7 +81,9 @@ static guint64 weigh(const cg_job_context_t *context, GBytes *reproducer, gboole
     guint64 weight = (size << OPTIONS_BITS | options) << TIE_BITS;
     if (!with_ties)
         return weight;
-    g_autofree char *key = cg_config_key(config);
+    cg_config_t on_any_build = *config;
+    on_any_build.build = on_any_build.llvm = g_intern_static_string("");
+    g_autofree char *key = cg_config_key(&on_any_build);
     return weight | ((cg_hash64(key) ^ cg_hash_bucket(&context->loaded->entry->hash)) &
                      ((1 << TIE_BITS) - 1));
 }

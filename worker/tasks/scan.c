@@ -201,9 +201,9 @@ static void add_subtargets(struct scan *scan)
 {
     const cg_rank_state_t *rank = scan->slot->rank;
     g_autoptr(GBytes) bytes = scan->only_triple ? NULL : read_module(scan);
-    if (scan->entry->reason)
-        return;
     const char *stated = bytes ? cg_stated_triple(bytes) : scan->only_triple;
+    if (!stated)
+        return; /* it cannot be read */
     guint unusable;
     g_autoptr(GArray) commands =
         bytes && cg_may_have_run_lines(bytes) ? cg_run_lines(bytes, &unusable) : NULL;

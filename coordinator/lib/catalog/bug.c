@@ -6,12 +6,11 @@
 #include "proto/model/backend.h"
 #include "worker/lib/ir/backport.h"
 
-static const char *const status_names[CG_STATUSES] = {"new", "open", "fixed", "regressed",
-                                                      "changed"};
+const char *const cg_status_names[] = {"new", "open", "fixed", "regressed", "changed", NULL};
 
 const char *cg_status_name(cg_status_t status)
 {
-    return status_names[status];
+    return cg_status_names[status];
 }
 
 const char *cg_confirmation_name(cg_confirmation_t confirmation)
@@ -64,7 +63,7 @@ const char *cg_evidence_cause(const cg_evidence_t *evidence)
 gboolean cg_bug_has_build(const cg_bug_t *bug, const char *build)
 {
     CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
-        if (evidence->finding->config.build == build)
+        if (cg_is_shown_on(evidence, build))
             return TRUE;
     }
     return FALSE;

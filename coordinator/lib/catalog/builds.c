@@ -172,6 +172,18 @@ gboolean cg_find_swept(const cg_catalog_t *catalog, const char *word, const char
     return cg_find_revision(catalog->toolchains, word, found, error);
 }
 
+gboolean cg_find_llvm(const cg_catalog_t *catalog, const char *word, const char *except,
+                      cg_toolchain_t *found, GError **error)
+{
+    const cg_toolchain_t *swept = NULL;
+    if (catalog && !cg_find_swept(catalog, word, except, &swept, error))
+        return FALSE;
+    gboolean is_installed = cg_toolchain_find(word, NULL, found, swept ? NULL : error);
+    if (swept && !(is_installed && cg_catalog_toolchain(catalog, found->build)))
+        *found = *swept;
+    return swept || is_installed;
+}
+
 const cg_sweep_description_t *cg_latest_sweep_with(const cg_catalog_t *catalog, const char *build,
                                                    gboolean as_tested)
 {

@@ -5,7 +5,7 @@
 static void free_evidence(gpointer data)
 {
     cg_evidence_t *evidence = data;
-    cg_signature_free(evidence->signature);
+    g_clear_pointer(&evidence->folded, g_hash_table_unref);
     g_free(evidence);
 }
 
@@ -19,9 +19,13 @@ static cg_catalog_t *new_catalog(void)
     catalog->history = g_ptr_array_new_with_free_func(cg_record_unref);
     struct cg_catalog_tables *tables = catalog->tables = g_new0(struct cg_catalog_tables, 1);
     tables->evidence = g_ptr_array_new_with_free_func(free_evidence);
+    tables->numbered = g_ptr_array_new();
+    tables->taken_over = g_ptr_array_new_with_free_func(cg_record_unref);
     tables->by_key = g_hash_table_new(g_str_hash, g_str_equal);
-    tables->by_former_id =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    tables->signatures =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    tables->by_kind = cg_groups_new();
+    tables->by_former_id = cg_groups_new();
     tables->recency = g_hash_table_new(NULL, NULL);
     tables->revisions = g_hash_table_new(NULL, NULL);
     tables->revision_recency = g_hash_table_new(NULL, NULL);
@@ -34,8 +38,12 @@ void cg_catalog_free(cg_catalog_t *catalog)
     for (cg_table_t table = 0; table < CG_TABLES; table++)
         g_clear_pointer(&tables->stored[table], g_hash_table_unref);
     g_clear_pointer(&tables->findings, g_ptr_array_unref);
+    g_ptr_array_unref(tables->numbered);
+    g_ptr_array_unref(tables->taken_over);
     g_ptr_array_unref(tables->evidence);
     g_hash_table_unref(tables->by_key);
+    g_hash_table_unref(tables->by_kind);
+    g_hash_table_unref(tables->signatures);
     g_hash_table_unref(tables->by_former_id);
     g_hash_table_unref(tables->recency);
     g_hash_table_unref(tables->revisions);
@@ -55,6 +63,8 @@ void cg_catalog_free(cg_catalog_t *catalog)
 static gboolean read_store(cg_catalog_t *catalog, cg_store_t *store, GError **error)
 {
     for (cg_table_t table = CG_TABLE_SWEEPS; table < CG_TABLES; table++) {
+        if (table == CG_TABLE_FOLDED)
+            continue; /* it is read last, so that it has every finding that is gone by then */
         if (table == CG_TABLE_GROWN || table == CG_TABLE_GROWTH || table == CG_TABLE_REACH)
             continue; /* they are large, and no bug depends on them */
         catalog->tables->stored[table] = cg_store_table(store, table, error);
@@ -64,60 +74,72 @@ static gboolean read_store(cg_catalog_t *catalog, cg_store_t *store, GError **er
     catalog->toolchains = cg_store_toolchains(store, error);
     catalog->configs = catalog->toolchains ? cg_store_configs(store, error) : NULL;
     catalog->tables->findings = catalog->configs ? cg_store_findings(store, error) : NULL;
-    return catalog->tables->findings != NULL;
+    if (catalog->tables->findings)
+        catalog->tables->stored[CG_TABLE_FOLDED] = cg_store_table(store, CG_TABLE_FOLDED, error);
+    return catalog->tables->stored[CG_TABLE_FOLDED] != NULL;
 }
 
-static cg_evidence_t *new_evidence(const cg_catalog_t *catalog, cg_finding_t *finding)
+/* Parsing crash text is most of the work, and a sweep loads its catalog again and again. So each
+ * catalog takes over the signatures that it can from the one before. */
+static cg_signature_t *signature_of(cg_catalog_t *catalog, GHashTable *earlier,
+                                    const cg_finding_t *finding)
+{
+    const char *backend = cg_backend_of(finding->config.triple);
+    char *name = g_strdup_printf("%u %s %s", finding->number, backend, finding->text);
+    GBytes *shared = earlier ? g_hash_table_lookup(earlier, name) : NULL;
+    cg_signature_t *parsed = shared ? NULL : cg_signature_of(finding->text, backend);
+    shared = shared ? g_bytes_ref(shared)
+                    : g_bytes_new_with_free_func(parsed, sizeof *parsed,
+                                                 (GDestroyNotify)cg_signature_free, parsed);
+    g_hash_table_insert(catalog->tables->signatures, name, shared);
+    return (cg_signature_t *)g_bytes_get_data(shared, NULL);
+}
+
+static cg_evidence_t *new_evidence(cg_finding_t *finding, cg_signature_t *signature)
 {
     cg_evidence_t *evidence = g_new0(cg_evidence_t, 1);
     evidence->finding = finding;
-    evidence->signature = cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
+    evidence->signature = signature;
+    evidence->backend = cg_backend(finding->config.triple);
+    evidence->refusal = cg_refusal_in(evidence->signature);
     g_snprintf(evidence->key, sizeof evidence->key, "%016" G_GINT64_MODIFIER "x", finding->key);
-    const cg_examination_t *examination =
-        cg_stored(catalog, CG_TABLE_RESULTS + CG_EXAMINE, finding->number);
-    if (cg_is_result_of(examination, finding))
-        evidence->examination = examination;
-    /* A reduced form still shows the failure after its original has been replaced. */
-    const cg_reduction_t *reduction =
-        cg_stored(catalog, CG_TABLE_RESULTS + CG_REDUCE, finding->number);
-    if (reduction && reduction->module)
-        evidence->reduction = reduction;
-    /* A diagnosis stays valid if `cgcorpus reduce` takes its module further. */
-    g_autofree char *key =
-        cg_experiment_key(&(cg_experiment_request_t){CG_DIAGNOSE, finding->number, "", TRUE});
-    if (evidence->reduction)
-        evidence->diagnosis =
-            g_hash_table_lookup(catalog->tables->stored[CG_TABLE_RESULTS + CG_DIAGNOSE], key);
-    if (evidence->reduction && evidence->diagnosis)
-        evidence->summary = cg_ir_summarize(evidence->reduction->module);
     return evidence;
 }
 
 static void read_evidence(cg_catalog_t *catalog)
 {
+    static GHashTable *last_signatures;
     struct cg_catalog_tables *tables = catalog->tables;
     g_ptr_array_set_size(catalog->evidence, (int)tables->findings->len);
+    g_ptr_array_set_size(tables->numbered, (int)tables->findings->len);
     for (guint number = 0; number < tables->findings->len; number++) {
-        if (!tables->findings->pdata[number])
+        cg_finding_t *finding = tables->findings->pdata[number];
+        if (!finding)
             continue;
-        cg_evidence_t *evidence = new_evidence(catalog, tables->findings->pdata[number]);
-        catalog->evidence->pdata[number] = evidence;
+        cg_evidence_t *evidence =
+            new_evidence(finding, signature_of(catalog, last_signatures, finding));
+        catalog->evidence->pdata[number] = tables->numbered->pdata[number] = evidence;
         g_ptr_array_add(tables->evidence, evidence);
         g_hash_table_insert(tables->by_key, evidence->key, evidence);
+        cg_groups_add(tables->by_kind, cg_kind_of_failure(evidence->signature), evidence);
     }
+    g_clear_pointer(&last_signatures, g_hash_table_unref);
+    last_signatures = g_hash_table_ref(tables->signatures);
 }
 
 cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags_t flags,
                               GError **error)
 {
     g_autoptr(cg_catalog_t) catalog = new_catalog();
-    catalog->sweep = cg_sweep_load(store, sweep, error);
+    if (cg_store_generation(store, &catalog->generation, error))
+        catalog->sweep = cg_sweep_load(store, sweep, error);
     if (!catalog->sweep || !read_store(catalog, store, error))
         return NULL;
     read_evidence(catalog);
+    cg_read_folded(catalog);
     cg_history_read(catalog);
     cg_builds_read(catalog);
-    cg_share_diagnoses(catalog);
+    cg_find_reproducers(catalog);
     cg_group_findings(catalog);
     if (!cg_count_rows(catalog, store, flags, error))
         return NULL;

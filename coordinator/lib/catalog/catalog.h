@@ -18,6 +18,7 @@ typedef enum {
     CG_STATUSES
 } cg_status_t;
 
+extern const char *const cg_status_names[];
 const char *cg_status_name(cg_status_t status);
 const char *cg_confirmation_name(cg_confirmation_t confirmation);
 
@@ -41,14 +42,21 @@ typedef struct cg_bug cg_bug_t;
 typedef struct cg_evidence {
     cg_finding_t *finding; /* without its reproducer: see cg_store_finding() */
     cg_signature_t *signature;
-    char key[17];                        /* the finding's, as hex */
+    const cg_backend_t *backend;
+    const char *refusal; /* such as "cannot be selected", if selection gave up; else NULL */
+    char key[17];        /* the finding's, as hex */
     const cg_examination_t *examination; /* of this very reproducer, or NULL */
     const cg_reduction_t *reduction;     /* one that has a module, or NULL */
-    const cg_diagnosis_t *diagnosis;     /* of REDUCTION, or NULL */
-    cg_ir_summary_t summary;             /* of REDUCTION, if it has a diagnosis */
-    /* The evidence whose diagnosis holds for this one: itself, or one from the same function whose
-     * reduced module fails this way too. Else NULL. */
+    const struct cg_evidence
+        *owner; /* under which REDUCTION is stored; often of an earlier build */
+    const struct cg_evidence
+        *awaited; /* an owner that has yet to be replayed on this build, or NULL */
+    const cg_diagnosis_t *diagnosis; /* of REDUCTION, or NULL */
+    cg_ir_summary_t summary;         /* of REDUCTION, if it has a diagnosis */
+    /* The evidence whose diagnosis holds for this one: itself, or another whose reduced module
+     * fails this way too. Else NULL. */
     const struct cg_evidence *diagnosed;
+    GHashTable *folded;       /* its results on old builds, by build; or NULL */
     guint64 jobs, sweep_jobs; /* that show it: in the whole state, and in the catalog's sweep */
     cg_bug_t *bug;
 } cg_evidence_t;
@@ -121,6 +129,7 @@ typedef struct {
     cg_totals_t totals;
     GPtrArray *bugs;     /* of cg_bug_t, of every verdict; in the order of rank */
     GPtrArray *evidence; /* of cg_evidence_t by finding number; NULL where unused or superseded */
+    guint64 generation;  /* of the store, before anything else was read */
     GArray *configs;     /* of cg_config_t by number */
     GArray *toolchains;  /* of cg_toolchain_t: all that the state knows, oldest first */
     GPtrArray *filed;    /* of cg_filed_t: the linked reports, by address */
@@ -155,9 +164,17 @@ static inline const cg_history_t *cg_catalog_previous(const cg_catalog_t *catalo
 /* The history record of SWEEP, or NULL unless it is the catalog's sweep or an earlier one. */
 const cg_history_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep);
 
-/* Whether LINK is BUG's upstream link, apart from the scheme, case, fragment and last slash. "#123"
- * stands for any link that ends in that number. */
-gboolean cg_bug_has_link(const cg_bug_t *bug, const char *link);
+/* Whether LINK is ADDRESS, apart from the scheme, case, fragment and last slash. "#123" stands for
+ * any address that ends in that number. */
+gboolean cg_is_link_to(const char *address, const char *link);
+
+/* The addresses of the reports that are at least likely to be BUG. The array is owned by the
+ * caller. */
+GPtrArray *cg_bug_addresses(const cg_bug_t *bug);
+gboolean cg_bug_has_link(const cg_bug_t *bug, const char *link); /* to one of them */
+
+/* The highest ranked bug that has a finding which once had ID, or NULL. */
+cg_bug_t *cg_bug_formerly(const cg_catalog_t *catalog, const char *id);
 
 /* The bug with this id, former id, unique prefix of one, or upstream link. Fails with
  * CG_ERROR_USAGE. */
@@ -193,6 +210,18 @@ GPtrArray *cg_history_revisions(const cg_catalog_t *catalog, const cg_history_t 
 /* Stores the record of the catalog's own sweep, which has finished. */
 gboolean cg_history_save(const cg_catalog_t *catalog, cg_store_t *store, GError **error);
 
+/* Replaces what old nightly builds merely repeat by a short record. Counts, statuses and history
+ * stay the same. Call it after cg_history_save(). */
+gboolean cg_fold_old_builds(cg_catalog_t *catalog, cg_store_t *store, GError **error);
+
+/* Whether SINCE is "N" or "sweep:N", as opposed to a date. */
+gboolean cg_names_sweep(const char *since);
+
+/* Sets *RECORD to the sweep of HISTORY that SINCE names, or to the last one that started before
+ * that date, or to NULL if there is none so old. Fails with CG_ERROR_USAGE. */
+gboolean cg_find_sweep_before(const GPtrArray *history, const char *since,
+                              const cg_history_t **record, GError **error);
+
 /* The stored result of REQUEST, or NULL if there is none or its reproducer has been replaced. */
 const void *cg_catalog_result(const cg_catalog_t *catalog, const cg_experiment_request_t *request);
 
@@ -201,8 +230,12 @@ static inline cg_experiment_request_t cg_request_for(cg_experiment_kind_t kind,
                                                      const cg_evidence_t *evidence)
 {
     return (cg_experiment_request_t){kind, evidence->finding->number,
-                                     evidence->finding->config.build, FALSE};
+                                     evidence->finding->config.build, 0};
 }
+
+/* The same for its reduced module, which it must have, on BUILD. */
+cg_experiment_request_t cg_request_for_reduced(cg_experiment_kind_t kind,
+                                               const cg_evidence_t *evidence, const char *build);
 
 /* Sets *FOUND to the last of TOOLCHAINS whose revision begins with PREFIX, or to NULL. Fails with
  * CG_ERROR_USAGE if several revisions do. */
@@ -214,6 +247,11 @@ gboolean cg_find_revision(const GArray *toolchains, const char *prefix,
  */
 gboolean cg_find_swept(const cg_catalog_t *catalog, const char *word, const char *except,
                        const cg_toolchain_t **found, GError **error);
+
+/* The build that "llvm:WORD" names, for every command: the one that --llvm would take, unless the
+ * state has not swept that one, and cg_find_swept() gives another. CATALOG may be NULL. */
+gboolean cg_find_llvm(const cg_catalog_t *catalog, const char *word, const char *except,
+                      cg_toolchain_t *found, GError **error);
 
 /* The description of the latest sweep that has used BUILD and is not pruned, or NULL. With
  * AS_TESTED, of the latest that has compared BUILD with another. */

@@ -208,7 +208,7 @@ static gboolean read_events(const cg_catalog_t *catalog, const cg_side_t *from, 
 static const char *remark_on_new(const char *cause)
 {
     if (g_str_equal(cause, "corpus"))
-        return "the corpus or matrix changed, not LLVM";
+        return "it fails on the first LLVM too, where the sweep did not meet it";
     return g_str_equal(cause, "unknown") ? "could not be replayed on the first LLVM" : NULL;
 }
 

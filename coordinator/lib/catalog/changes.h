@@ -62,6 +62,7 @@ typedef struct {
     cg_presence_state_t state;
     cg_bug_t *shows_as; /* for CHANGED, the bug that it is there, or NULL */
     const char *title;  /* for CHANGED, interned; else NULL */
+    gboolean is_hidden; /* for UNKNOWN: another fault of the module comes first */
 } cg_presence_t;
 
 /* The evidence whose replays on SIDE tell whether BUG is there; none if it was found there, or if
@@ -73,9 +74,17 @@ GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug,
 cg_presence_state_t cg_backend_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
                                         const char *backend);
 
+/* Whether BUG is open, but passes for BACKEND on a build that is no older than those that show it.
+ */
+gboolean cg_is_fixed_for(const cg_catalog_t *catalog, const cg_bug_t *bug, const char *backend);
+
 /* What the stored replay of EVIDENCE on BUILD shows. */
 cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                                    const char *build);
+
+/* The next replay that could change that. Its finding is 0 if there is none. */
+cg_experiment_request_t cg_missing_replay(const cg_catalog_t *catalog,
+                                          const cg_evidence_t *evidence, const char *build);
 
 /* The worst that BUG's witnesses do on TOOLCHAIN. */
 cg_presence_state_t cg_presence_on(const cg_catalog_t *catalog, const cg_bug_t *bug,

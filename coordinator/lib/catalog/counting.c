@@ -13,8 +13,9 @@ struct count {
     cg_catalog_t *catalog;
     cg_catalog_flags_t flags;
     cg_row_t *row;
-    GPtrArray *shown;    /* the bugs of the row at hand */
-    gboolean *has_cells; /* by configuration */
+    GPtrArray *shown;         /* the bugs of the row at hand */
+    gboolean *has_cells;      /* by configuration */
+    GHashTable *after_folded; /* by a folded build, the next one */
 };
 
 /* A running sweep adds cells whose configuration or finding is newer than the snapshot. */
@@ -69,13 +70,34 @@ static cg_tally_t *tally_of(GArray *tallies, guint32 config, guint *at)
     return &g_array_index(tallies, cg_tally_t, *at);
 }
 
+/* Of the folded builds, a bug's grid has only those on which it came or went, and the one before.
+ */
+static gboolean is_in_grid(const struct count *count, const cg_bug_t *bug, const char *build)
+{
+    const char *next = g_hash_table_lookup(count->after_folded, build);
+    for (guint i = 0; next && i < bug->evidence->len; i++) {
+        const char *own = ((const cg_evidence_t *)bug->evidence->pdata[i])->finding->config.build;
+        if (own == build || own == next)
+            return TRUE;
+    }
+    return !next;
+}
+
 static void tally_row(const struct count *count, cg_bug_t *bug)
 {
+    const char *build = NULL;
+    gboolean is_tallied = FALSE;
     bug->modules++;
     guint at = 0;
     CG_EACH (const cg_cell_t, cell, count->row->cells) {
-        if (shows(count->catalog, cell, bug)) {
-            bug->jobs++;
+        gboolean is_hit = shows(count->catalog, cell, bug);
+        bug->jobs += is_hit;
+        const char *own = g_array_index(count->catalog->configs, cg_config_t, cell->config).build;
+        is_tallied = own == build ? is_tallied : is_in_grid(count, bug, own);
+        build = own;
+        if (!is_tallied)
+            continue;
+        if (is_hit) {
             tally_of(bug->tallies, cell->config, &at)->hit++;
         } else if (count->flags & CG_CATALOG_GRIDS) {
             cg_tally_t *tally = tally_of(bug->tallies, cell->config, &at);
@@ -214,7 +236,14 @@ gboolean cg_count_rows(cg_catalog_t *catalog, cg_store_t *store, cg_catalog_flag
     g_autoptr(cg_row_t) row = cg_row_new();
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     g_autofree gboolean *has_cells = g_new0(gboolean, catalog->configs->len + 1);
-    struct count count = {catalog, flags, row, shown, has_cells};
+    g_autoptr(GHashTable) after_folded = g_hash_table_new(NULL, NULL);
+    for (guint i = 1; i < catalog->toolchains->len; i++) {
+        const cg_toolchain_t *next = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+        if (g_hash_table_contains(catalog->tables->stored[CG_TABLE_FOLDED], next[-1].build) &&
+            !cg_builds_in_sweep(catalog, next[-1].build))
+            g_hash_table_insert(after_folded, (gpointer)next[-1].build, (gpointer)next->build);
+    }
+    struct count count = {catalog, flags, row, shown, has_cells, after_folded};
     if (!cg_store_each_row(store, count_row, &count, error))
         return FALSE;
     drop_superseded(catalog, has_cells);

@@ -114,6 +114,18 @@ static guint first_record_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 
 /* A joined bug has the id of its oldest member, so that it keeps its id when later sweeps add to
  * it. Among those it takes one that users see without the verifier, and then the least. */
+static void join(cg_catalog_t *catalog, GHashTable *ages, cg_bug_t *a, cg_bug_t *b)
+{
+    int order = CG_ORDER(g_hash_table_lookup(ages, a), g_hash_table_lookup(ages, b));
+    cg_bug_t *kept = (order ? order : strcmp(a->id, b->id)) > 0 ? b : a;
+    cg_bug_t *ended = kept == a ? b : a;
+    while (ended->evidence->len) {
+        cg_remember_id(catalog, ended->id, ended->evidence->pdata[0]);
+        move_evidence(ended->evidence->pdata[0], kept);
+    }
+}
+
+/* Two findings can only have one cause if they share a build, and a backend or an operation. */
 static void join_by_cause(cg_catalog_t *catalog)
 {
     g_autoptr(GPtrArray) joinable = g_ptr_array_new();
@@ -126,22 +138,19 @@ static void join_by_cause(cg_catalog_t *catalog)
                                 GUINT_TO_POINTER(2 * first_record_of(catalog, bug) +
                                                  cg_needs_verifier(joinable->pdata[before])));
     }
-    for (guint i = 0; i < joinable->len; i++) {
-        for (guint j = 0; j < i; j++) {
-            cg_bug_t *kept = ((cg_evidence_t *)joinable->pdata[i])->bug;
-            cg_bug_t *ended = ((cg_evidence_t *)joinable->pdata[j])->bug;
-            if (kept == ended || !cg_have_one_cause(joinable->pdata[i], joinable->pdata[j]))
-                continue;
-            int order = CG_ORDER(g_hash_table_lookup(ages, kept), g_hash_table_lookup(ages, ended));
-            if ((order ? order : strcmp(kept->id, ended->id)) > 0) {
-                cg_bug_t *other = kept;
-                kept = ended;
-                ended = other;
+    g_autoptr(GHashTable) groups = cg_groups_new();
+    CG_EACH_POINTER (cg_evidence_t, evidence, joinable) {
+        const char *const traits[] = {evidence->backend->name, evidence->diagnosed->summary.family};
+        for (size_t i = 0; i < G_N_ELEMENTS(traits); i++) {
+            char *name = g_strdup_printf("%s %zu %s", evidence->finding->config.build, i,
+                                         traits[i] ? traits[i] : "");
+            const GPtrArray *group = g_hash_table_lookup(groups, name);
+            for (guint k = 0; group && k < group->len; k++) {
+                const cg_evidence_t *other = group->pdata[k];
+                if (other->bug != evidence->bug && cg_have_one_cause(evidence, other))
+                    join(catalog, ages, evidence->bug, other->bug);
             }
-            while (ended->evidence->len) {
-                cg_remember_id(catalog, ended->id, ended->evidence->pdata[0]);
-                move_evidence(ended->evidence->pdata[0], kept);
-            }
+            cg_groups_add(groups, name, evidence);
         }
     }
 }
@@ -215,11 +224,12 @@ static const char *id_with_pass(const cg_catalog_t *catalog, const cg_evidence_t
 {
     const cg_signature_t *own = evidence->signature;
     const char *id = NULL;
-    for (guint i = 0; own->pass_is_unknown && i < catalog->tables->evidence->len; i++) {
-        const cg_evidence_t *rival = catalog->tables->evidence->pdata[i];
+    g_autoptr(GPtrArray) rivals =
+        own->pass_is_unknown ? cg_evidence_like(catalog, own) : g_ptr_array_new();
+    CG_EACH_POINTER (const cg_evidence_t, rival, rivals) {
         const cg_signature_t *other = rival->signature;
         if (!*other->pass || rival->finding->config.build == evidence->finding->config.build ||
-            !g_str_equal(other->backend, own->backend) || !cg_signature_same_failure(own, other))
+            !g_str_equal(other->backend, own->backend))
             continue;
         if (id && !g_str_equal(id, other->id))
             return own->id;

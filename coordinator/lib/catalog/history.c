@@ -1,5 +1,8 @@
 /* history.c - reads the records of earlier sweeps. */
+#include <string.h>
+
 #include "coordinator/lib/catalog/internal.h"
+#include "proto/base/error.h"
 
 const json_t *cg_history_lookup(const json_t *map, const cg_evidence_t *evidence)
 {
@@ -98,4 +101,46 @@ gboolean cg_history_was_pruned(const cg_catalog_t *catalog, const cg_evidence_t 
         (own && cg_history_lookup(own->superseded, evidence)))
         return FALSE;
     return !build_has_cells || (record && !cg_stored(catalog, CG_TABLE_SWEEPS, record->sweep));
+}
+
+/* A date alone means midnight, and a time without a zone is local. */
+static GDateTime *parse_date(const char *text)
+{
+    const char *rest = "";
+    if (strlen(text) == strlen("YYYY-MM-DD") || strlen(text) == strlen("YYYY-MM-DD HH:MM"))
+        rest = strchr(text, ':') ? ":00" : "T00:00:00";
+    g_autofree char *full = g_strconcat(text, rest, NULL);
+    g_autoptr(GTimeZone) local = g_time_zone_new_local();
+    return g_date_time_new_from_iso8601(full, local);
+}
+
+static gboolean parse_sweep(const char *text, guint64 *number)
+{
+    text += g_str_has_prefix(text, CG_SWEEP_PREFIX) ? strlen(CG_SWEEP_PREFIX) : 0;
+    return g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, number, NULL);
+}
+
+gboolean cg_names_sweep(const char *since)
+{
+    return parse_sweep(since, NULL);
+}
+
+gboolean cg_find_sweep_before(const GPtrArray *history, const char *since,
+                              const cg_history_t **record, GError **error)
+{
+    guint64 number = 0;
+    gboolean is_sweep = parse_sweep(since, &number);
+    g_autoptr(GDateTime) date = is_sweep ? NULL : parse_date(since);
+    if (!is_sweep && !date)
+        return cg_fail(error, CG_ERROR_USAGE,
+                       "--since: '%s' is neither a sweep's number nor a date such as 2025-03-31",
+                       since);
+    *record = NULL;
+    CG_EACH_POINTER (const cg_history_t, each, history) {
+        if (is_sweep ? each->sweep == number : each->started < g_date_time_to_unix(date))
+            *record = each;
+    }
+    return *record || !is_sweep ||
+           cg_fail(error, CG_ERROR_USAGE, "--since: no sweep %u ended before sweep %u",
+                   (guint)number, ((const cg_history_t *)history->pdata[history->len - 1])->sweep);
 }

@@ -7,7 +7,11 @@ struct cg_catalog_tables {
     GHashTable *stored[CG_TABLES]; /* as cg_store_table() gives them */
     GPtrArray *findings;           /* by number */
     GPtrArray *evidence;      /* owns all of it, including superseded evidence, which has no bug */
+    GPtrArray *numbered;      /* the same by number, with gaps */
+    GPtrArray *taken_over;    /* owns the reductions that are copies of an earlier build's */
+    GHashTable *signatures;   /* owns those of the evidence, as GBytes */
     GHashTable *by_key;       /* evidence by its key */
+    GHashTable *by_kind;      /* arrays of evidence, by cg_kind_of_failure() */
     GHashTable *by_former_id; /* arrays of evidence, by the id in a signature, mark or record */
     GHashTable *recency;      /* by interned build: a number that is higher if it was swept later */
     GHashTable *revisions;    /* by interned build: its interned revision, if it has one */
@@ -24,15 +28,51 @@ static inline void cg_add_once(GPtrArray *array, gconstpointer item)
         g_ptr_array_add(array, (gpointer)item);
 }
 
+/* Arrays of pointers by name. */
+static inline GHashTable *cg_groups_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                 (GDestroyNotify)g_ptr_array_unref);
+}
+
+/* Takes NAME over. */
+void cg_groups_add(GHashTable *groups, char *name, gconstpointer item);
+
 /* Each file calls only files above it. catalog.c, which is last, runs the steps. */
 
 /* lookup.c; each returns NULL if there is none. */
 const void *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 number);
 cg_evidence_t *cg_evidence_numbered(const cg_catalog_t *catalog, guint32 finding);
 cg_evidence_t *cg_evidence_with_key(const cg_catalog_t *catalog, const char *key);
-/* The highest ranked bug that has a finding which once had ID. */
-cg_bug_t *cg_bug_formerly(const cg_catalog_t *catalog, const char *id);
+/* The same for all signatures that may be one failure under different ids. Owned by the caller. */
+char *cg_kind_of_failure(const cg_signature_t *signature);
+/* The evidence that is the same failure as SIGNATURE, some of it twice. Owned by the caller. */
+GPtrArray *cg_evidence_like(const cg_catalog_t *catalog, const cg_signature_t *signature);
 void cg_remember_id(cg_catalog_t *catalog, const char *id, cg_evidence_t *evidence);
+
+/* What a finding's reproducers do on a build that was folded. The numbers are stored. */
+typedef enum {
+    CG_FOLDED_NOTHING,
+    CG_FOLDED_SHOWN, /* a job showed it there */
+    CG_FOLDED_FAILS,
+    CG_FOLDED_PASSES,
+} cg_folded_result_t;
+
+static inline cg_folded_result_t cg_folded_result(const cg_evidence_t *evidence, const char *build)
+{
+    return evidence && evidence->folded
+               ? GPOINTER_TO_UINT(g_hash_table_lookup(evidence->folded, build))
+               : CG_FOLDED_NOTHING;
+}
+
+static inline gboolean cg_is_shown_on(const cg_evidence_t *evidence, const char *build)
+{
+    return evidence->finding->config.build == build ||
+           cg_folded_result(evidence, build) == CG_FOLDED_SHOWN;
+}
+
+/* folding.c */
+void cg_read_folded(cg_catalog_t *catalog);
 
 /* builds.c */
 void cg_builds_read(cg_catalog_t *catalog); /* after cg_history_read() */
@@ -47,8 +87,15 @@ int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b);
 gboolean cg_needs_verifier(const cg_evidence_t *evidence);
 /* Such as "cannot be selected", if instruction selection gave up on an operation; else NULL. */
 const char *cg_refusal_in(const cg_signature_t *signature);
-void cg_share_diagnoses(const cg_catalog_t *catalog); /* sets each evidence's DIAGNOSED */
+/* Whether OTHER, of the same function, fails as SOURCE's reduced module does for its target. */
+gboolean cg_explains(const cg_evidence_t *source, const cg_evidence_t *other);
 gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b); /* both diagnosed */
+
+/* reproducers.c */
+void cg_find_reproducers(const cg_catalog_t *catalog);
+/* The same for one failure on any build. Owned by the caller. */
+char *cg_failure_name(const cg_evidence_t *evidence);
+gboolean cg_fail_in_one_function(const cg_evidence_t *a, const cg_evidence_t *b);
 
 /* titles.c */
 char *cg_title_of(const cg_bug_t *bug);

@@ -27,21 +27,18 @@ gboolean cg_needs_verifier(const cg_evidence_t *evidence)
     return evidence->finding->config.verify && cg_signature_is_from_verifier(evidence->signature);
 }
 
-static gboolean share_backend(const cg_evidence_t *a, const cg_evidence_t *b)
-{
-    return cg_backend(a->finding->config.triple) == cg_backend(b->finding->config.triple);
-}
-
 static gboolean is_endless(const cg_signature_t *signature)
 {
     return cg_outcome_is_limit(signature->outcome);
 }
 
-static gboolean fail_alike(const cg_signature_t *a, const cg_signature_t *b)
+static gboolean fail_alike(const cg_evidence_t *a, const cg_evidence_t *b)
 {
-    return (cg_refusal_in(a) && cg_refusal_in(b)) || g_str_equal(a->id, b->id) ||
-           (a->outcome == b->outcome && *a->normalised &&
-            cg_say_the_same(a->normalised, b->normalised));
+    const cg_signature_t *left = a->signature;
+    const cg_signature_t *right = b->signature;
+    return (a->refusal && b->refusal) || g_str_equal(left->id, right->id) ||
+           (left->outcome == right->outcome && *left->normalised &&
+            cg_say_the_same(left->normalised, right->normalised));
 }
 
 static gboolean share_pass(const cg_signature_t *a, const cg_signature_t *b)
@@ -60,7 +57,7 @@ static gboolean may_be_one_fault(const cg_evidence_t *a, const cg_evidence_t *b,
     const cg_signature_t *right = b->signature;
     if (is_endless(left) != is_endless(right))
         return FALSE;
-    if (share_backend(a, b) || fail_alike(left, right))
+    if (a->backend == b->backend || fail_alike(a, b))
         return TRUE;
     gboolean is_special = summary->is_rare || summary->type_rarity >= CG_TYPE_RARE;
     return is_special && *left->pass && share_pass(left, right);
@@ -78,35 +75,10 @@ static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other
     return FALSE;
 }
 
-/* OTHER is the same function as SOURCE's, failing as SOURCE's reduced module does for that target.
- */
-static gboolean stands_for(const cg_evidence_t *source, const cg_evidence_t *other)
+gboolean cg_explains(const cg_evidence_t *source, const cg_evidence_t *other)
 {
-    return source->summary.is_clear &&
-           source->finding->config.build == other->finding->config.build &&
-           g_str_equal(source->finding->module, other->finding->module) &&
-           g_str_equal(source->signature->function, other->signature->function) &&
-           triggers(source, other) && may_be_one_fault(source, other, &source->summary);
-}
-
-void cg_share_diagnoses(const cg_catalog_t *catalog)
-{
-    g_autoptr(GPtrArray) sources = g_ptr_array_new();
-    CG_EACH_POINTER (cg_evidence_t, evidence, catalog->tables->evidence) {
-        if (evidence->diagnosis) {
-            evidence->diagnosed = evidence;
-            g_ptr_array_add(sources, evidence);
-        }
-    }
-    CG_EACH_POINTER (cg_evidence_t, evidence, catalog->tables->evidence) {
-        for (guint i = 0; i < sources->len && !evidence->reduction; i++) {
-            const cg_evidence_t *source = sources->pdata[i];
-            if ((!evidence->diagnosed ||
-                 source->finding->key < evidence->diagnosed->finding->key) &&
-                stands_for(source, evidence))
-                evidence->diagnosed = source;
-        }
-    }
+    return source->summary.is_clear && triggers(source, other) &&
+           may_be_one_fault(source, other, &source->summary);
 }
 
 /* These need not trigger each other, since each may work where the other fails. */
@@ -114,15 +86,14 @@ static gboolean are_siblings(const cg_evidence_t *a, const cg_evidence_t *b)
 {
     const cg_ir_summary_t *left = &a->diagnosed->summary;
     const cg_ir_summary_t *right = &b->diagnosed->summary;
-    const char *refusal = cg_refusal_in(a->signature);
-    if (!share_backend(a, b))
-        return left->is_rare && refusal && refusal == cg_refusal_in(b->signature);
-    if (fail_alike(a->signature, b->signature))
+    const char *refusal = a->refusal;
+    if (a->backend != b->backend)
+        return left->is_rare && refusal && refusal == b->refusal;
+    if (fail_alike(a, b))
         return left->is_rare || left->element == right->element;
     /* A pass that writes broken code for an operation breaks later passes in many ways.
      */
-    gboolean any_type_will_do = cg_backend(a->finding->config.triple)->usage < CG_USAGE_MEDIUM &&
-                                !refusal && !cg_refusal_in(b->signature);
+    gboolean any_type_will_do = a->backend->usage < CG_USAGE_MEDIUM && !refusal && !b->refusal;
     return left->computes && left->type_rarity && right->type_rarity &&
            (left->type == right->type || any_type_will_do) &&
            is_endless(a->signature) == is_endless(b->signature);
@@ -144,26 +115,23 @@ gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b)
 {
     const cg_ir_summary_t *left = &a->diagnosed->summary;
     const cg_ir_summary_t *right = &b->diagnosed->summary;
-    if (a->finding->config.build != b->finding->config.build)
-        return FALSE;
     if (fail_on_any_signature(a, b))
         return TRUE;
     if (!left->is_clear || !right->is_clear || left->type_kind != right->type_kind)
         return FALSE;
     /* If even plain operations on an unusual float fail, the type itself lacks support. */
     if (!left->is_rare && !right->is_rare && left->type == right->type && left->type_rarity &&
-        g_str_equal(left->type_kind, "float") && share_backend(a, b) &&
-        fail_alike(a->signature, b->signature))
+        g_str_equal(left->type_kind, "float") && a->backend == b->backend && fail_alike(a, b))
         return TRUE;
     /* So do vectors on a small backend that cannot even pass, load or store one. */
     if (!left->is_rare && !right->is_rare && !(left->computes && right->computes) &&
-        g_str_equal(left->type_kind, "vector") && share_backend(a, b) &&
-        cg_refusal_in(a->signature) && cg_refusal_in(b->signature) &&
-        cg_backend(a->finding->config.triple)->usage < CG_USAGE_MEDIUM)
+        g_str_equal(left->type_kind, "vector") && a->backend == b->backend && a->refusal &&
+        b->refusal && a->backend->usage < CG_USAGE_MEDIUM)
         return TRUE;
     if (left->family != right->family)
         return FALSE;
-    gboolean share_type = left->is_rare || left->element == right->element || share_backend(a, b);
+    gboolean share_type =
+        left->is_rare || left->element == right->element || a->backend == b->backend;
     return are_siblings(a, b) || (share_type && may_be_one_fault(a, b, left) &&
                                   (triggers(a->diagnosed, b) || triggers(b->diagnosed, a)));
 }

@@ -5,6 +5,7 @@
 #include "coordinator/lib/catalog/upstream.h"
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
+#include "worker/lib/crash/normalise.h"
 
 const void *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 number)
 {
@@ -43,25 +44,19 @@ gboolean cg_evidence_is_noise(const cg_evidence_t *evidence)
            (evidence->diagnosed && *evidence->diagnosed->diagnosis->verdict);
 }
 
-const void *cg_catalog_result(const cg_catalog_t *catalog, const cg_experiment_request_t *request)
+void cg_groups_add(GHashTable *groups, char *name, gconstpointer item)
 {
-    const cg_evidence_t *evidence = cg_evidence_numbered(catalog, request->finding);
-    if (!evidence || (request->on_reduced && !evidence->reduction))
-        return NULL;
-    g_autofree char *key = cg_experiment_key(request);
-    const void *result =
-        g_hash_table_lookup(catalog->tables->stored[CG_TABLE_RESULTS + request->kind], key);
-    g_autoptr(cg_finding_t) reduced =
-        request->on_reduced ? cg_reduced_finding(evidence->finding, evidence->reduction) : NULL;
-    return cg_is_result_of(result, reduced ? reduced : evidence->finding) ? result : NULL;
+    GPtrArray *group = g_hash_table_lookup(groups, name);
+    if (group)
+        g_free(name);
+    else
+        g_hash_table_insert(groups, name, group = g_ptr_array_new());
+    g_ptr_array_add(group, (gpointer)item);
 }
 
 void cg_remember_id(cg_catalog_t *catalog, const char *id, cg_evidence_t *evidence)
 {
-    GHashTable *former = catalog->tables->by_former_id;
-    if (!g_hash_table_contains(former, id))
-        g_hash_table_insert(former, g_strdup(id), g_ptr_array_new());
-    g_ptr_array_add(g_hash_table_lookup(former, id), evidence);
+    cg_groups_add(catalog->tables->by_former_id, g_strdup(id), evidence);
 }
 
 cg_bug_t *cg_bug_formerly(const cg_catalog_t *catalog, const char *id)
@@ -104,7 +99,7 @@ static char *plain_link(const char *link)
     return cg_rewrite(trimmings, G_N_ELEMENTS(trimmings), lower);
 }
 
-static gboolean is_link_to(const char *address, const char *link)
+gboolean cg_is_link_to(const char *address, const char *link)
 {
     g_autofree char *own = plain_link(address);
     g_autofree char *wanted = plain_link(link);
@@ -112,13 +107,22 @@ static gboolean is_link_to(const char *address, const char *link)
     return *wanted == '#' ? last && g_str_equal(last + 1, wanted + 1) : g_str_equal(own, wanted);
 }
 
+GPtrArray *cg_bug_addresses(const cg_bug_t *bug)
+{
+    GPtrArray *addresses = g_ptr_array_new();
+    CG_EACH (const cg_match_t, match, bug->links) {
+        if (match->certainty >= CG_LIKELY)
+            g_ptr_array_add(addresses, (gpointer)g_intern_string(match->report->address));
+    }
+    if (*bug->url)
+        g_ptr_array_add(addresses, (gpointer)g_intern_string(bug->url));
+    return addresses;
+}
+
 gboolean cg_bug_has_link(const cg_bug_t *bug, const char *link)
 {
-    CG_EACH (const cg_match_t, match, bug->links) {
-        if (match->certainty >= CG_LIKELY && is_link_to(match->report->address, link))
-            return TRUE;
-    }
-    return *bug->url && is_link_to(bug->url, link);
+    g_autoptr(GPtrArray) addresses = cg_bug_addresses(bug);
+    return g_ptr_array_find_with_equal_func(addresses, link, (GEqualFunc)cg_is_link_to, NULL);
 }
 
 /* A bug hands its link on to the one that it became, which is then the one meant. */
@@ -153,4 +157,26 @@ const cg_bug_t *cg_catalog_find(const cg_catalog_t *catalog, const char *id, GEr
 const cg_bug_t *cg_catalog_match(const cg_catalog_t *catalog, const cg_signature_t *signature)
 {
     return cg_bug_formerly(catalog, signature->id);
+}
+
+char *cg_kind_of_failure(const cg_signature_t *signature)
+{
+    return cg_outcome_is_limit(signature->outcome) ? g_strdup("limit")
+                                                   : cg_message_stem(signature->normalised);
+}
+
+GPtrArray *cg_evidence_like(const cg_catalog_t *catalog, const cg_signature_t *signature)
+{
+    g_autofree char *kind = cg_kind_of_failure(signature);
+    const GPtrArray *groups[] = {g_hash_table_lookup(catalog->tables->by_kind, kind),
+                                 g_hash_table_lookup(catalog->tables->by_former_id, signature->id)};
+    GPtrArray *alike = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        for (guint k = 0; groups[i] && k < groups[i]->len; k++) {
+            cg_evidence_t *evidence = groups[i]->pdata[k];
+            if (cg_signature_same_failure(signature, evidence->signature))
+                g_ptr_array_add(alike, evidence);
+        }
+    }
+    return alike;
 }

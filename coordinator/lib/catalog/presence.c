@@ -71,12 +71,46 @@ static gboolean has_signature(const cg_bug_t *bug, const char *id)
     return FALSE;
 }
 
-/* The crash text is grouped by today's rules and marks, which may overrule the stored result. */
-cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
-                                   const char *build)
+/* The replay of EVIDENCE's reduced module, or of its original. Its finding is 0 if there is none.
+ */
+static cg_experiment_request_t replay_of(const cg_evidence_t *evidence, const char *build,
+                                         gboolean is_reduced)
 {
-    const cg_replay_t *replay = cg_catalog_result(
-        catalog, &(cg_experiment_request_t){CG_REPLAY, evidence->finding->number, build, FALSE});
+    if (!is_reduced)
+        return (cg_experiment_request_t){CG_REPLAY, evidence->finding->number, build, 0};
+    return evidence->reduction ? cg_request_for_reduced(CG_REPLAY, evidence, build)
+                               : (cg_experiment_request_t){0};
+}
+
+/* A module that is not reduced can hold several. NOW is how it fails, and OTHER that bug or NULL.
+ */
+static gboolean is_another_fault(const cg_evidence_t *evidence, const cg_signature_t *now,
+                                 const cg_bug_t *other)
+{
+    const char *function = evidence->signature->function;
+    if (*function && *now->function && !g_str_equal(function, now->function))
+        return TRUE;
+    const cg_evidence_t *own = evidence->diagnosed;
+    if (!own || !own->summary.is_clear || !other || !other->is_diagnosed)
+        return FALSE;
+    CG_EACH_POINTER (const cg_evidence_t, member, other->evidence) {
+        if (member->diagnosed && member->diagnosed->summary.family == own->summary.family)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* The crash text is grouped by today's rules and marks, which may overrule the stored result. */
+static cg_presence_t replayed(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                              const char *build, gboolean is_reduced)
+{
+    const cg_evidence_t *source = is_reduced ? evidence->owner : evidence;
+    cg_folded_result_t folded = cg_folded_result(source, build);
+    if (folded || (source && source->finding->config.build == build))
+        return (cg_presence_t){.state = folded == CG_FOLDED_PASSES ? CG_PRESENCE_PASSES
+                                                                   : CG_PRESENCE_FAILS};
+    cg_experiment_request_t request = replay_of(evidence, build, is_reduced);
+    const cg_replay_t *replay = cg_catalog_result(catalog, &request);
     if (!replay || replay->result == CG_REPLAY_UNKNOWN)
         return (cg_presence_t){.state = CG_PRESENCE_UNKNOWN};
     if (replay->result == CG_REPLAY_PASSES)
@@ -92,7 +126,38 @@ cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidenc
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     if (replay->result == CG_REPLAY_SAME && !other)
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
-    return (cg_presence_t){CG_PRESENCE_CHANGED, other, g_intern_string(signature->title)};
+    if (!is_reduced && is_another_fault(evidence, signature, other))
+        return (cg_presence_t){CG_PRESENCE_UNKNOWN, .is_hidden = TRUE};
+    return (cg_presence_t){CG_PRESENCE_CHANGED, other, g_intern_string(signature->title), FALSE};
+}
+
+/* The original may hold other faults, so the reduced module decides, unless the original still
+ * fails alike. */
+cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                                   const char *build)
+{
+    cg_presence_t reduced = replayed(catalog, evidence, build, TRUE);
+    if (reduced.state == CG_PRESENCE_FAILS)
+        return reduced;
+    cg_presence_t original = replayed(catalog, evidence, build, FALSE);
+    return original.state == CG_PRESENCE_FAILS || reduced.state == CG_PRESENCE_UNKNOWN ? original
+                                                                                       : reduced;
+}
+
+cg_experiment_request_t cg_missing_replay(const cg_catalog_t *catalog,
+                                          const cg_evidence_t *evidence, const char *build)
+{
+    if (cg_folded_result(evidence, build) ||
+        cg_evidence_presence(catalog, evidence, build).state == CG_PRESENCE_FAILS)
+        return (cg_experiment_request_t){0};
+    for (int is_reduced = TRUE; is_reduced >= FALSE; is_reduced--) {
+        cg_experiment_request_t request = replay_of(evidence, build, is_reduced);
+        const cg_replay_t *replay = cg_catalog_result(catalog, &request);
+        if (request.finding &&
+            (!replay || (replay->result == CG_REPLAY_UNKNOWN && !replay->knows_older_forms)))
+            return request;
+    }
+    return (cg_experiment_request_t){0};
 }
 
 cg_presence_state_t cg_backend_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
@@ -103,12 +168,22 @@ cg_presence_state_t cg_backend_presence(const cg_catalog_t *catalog, const cg_bu
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
         if (!g_str_equal(backend_of(evidence), backend))
             continue;
-        cg_presence_state_t state = evidence->finding->config.build == build
-                                        ? CG_PRESENCE_FAILS
-                                        : cg_evidence_presence(catalog, evidence, build).state;
-        worst = MIN(worst, state);
+        if (cg_is_shown_on(evidence, build))
+            return CG_PRESENCE_FAILS;
+        worst = MIN(worst, cg_evidence_presence(catalog, evidence, build).state);
     }
     return worst;
+}
+
+gboolean cg_is_fixed_for(const cg_catalog_t *catalog, const cg_bug_t *bug, const char *backend)
+{
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        if (g_str_equal(backend_of(evidence), backend) &&
+            is_above(evidence, &catalog->tables->newest))
+            return FALSE;
+    }
+    return bug->backends->len > 1 && !bug->became && bug->confirmation < CG_FLAKY &&
+           cg_backend_presence(catalog, bug, backend) == CG_PRESENCE_PASSES;
 }
 
 cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
@@ -118,10 +193,15 @@ cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     g_autoptr(GPtrArray) witnesses = cg_bug_witnesses(catalog, bug, side);
     cg_presence_t worst = {.state = witnesses->len ? CG_PRESENCE_PASSES : CG_PRESENCE_UNKNOWN};
+    gboolean has_reduced_result = FALSE;
+    CG_EACH_POINTER (const cg_evidence_t, witness, witnesses)
+        has_reduced_result |=
+            replayed(catalog, witness, side->build, TRUE).state != CG_PRESENCE_UNKNOWN;
     for (guint i = 0; i < witnesses->len && worst.state != CG_PRESENCE_FAILS; i++) {
         cg_presence_t next = cg_evidence_presence(catalog, witnesses->pdata[i], side->build);
-        if (next.state != CG_PRESENCE_FAILS &&
-            is_second_opinion(witnesses, witnesses->pdata[i], side))
+        if ((next.state != CG_PRESENCE_FAILS &&
+             is_second_opinion(witnesses, witnesses->pdata[i], side)) ||
+            (next.is_hidden && has_reduced_result))
             continue;
         if (next.state < worst.state || (next.state == worst.state && !worst.shows_as))
             worst = next;

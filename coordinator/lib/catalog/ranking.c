@@ -72,8 +72,8 @@ static gboolean is_optional(const cg_evidence_t *diagnosed)
     g_autoptr(GPtrArray) backends = g_ptr_array_new();
     CG_EACH_POINTER (const char, trigger, diagnosed->diagnosis->triggers)
         cg_add_once(backends, cg_trigger_backend(trigger));
-    return cg_refusal_in(diagnosed->signature) && backends->len >= OPTIONAL_FROM_BACKENDS &&
-           cg_backend(diagnosed->finding->config.triple)->usage < CG_USAGE_HIGHEST;
+    return diagnosed->refusal && backends->len >= OPTIONAL_FROM_BACKENDS &&
+           diagnosed->backend->usage < CG_USAGE_HIGHEST;
 }
 
 static struct merits merits_of(const cg_evidence_t *evidence)
@@ -96,13 +96,13 @@ static struct merits merits_of(const cg_evidence_t *evidence)
     cg_usage_t usage = merits.backend->usage;
     if (is_host_code_on_gpu || (finding->config.isel != CG_ISEL_DEFAULT && merits.needs_flags))
         usage = MIN(usage, CG_USAGE_MEDIUM);
-    merits.points =
-        usage_points[usage] * POINTS_PER_USAGE +
-        (cg_refusal_in(evidence->signature) ? 1 : outcome_points[evidence->signature->outcome]) +
-        merits.is_own_target * OWN_TARGET_POINTS + !merits.needs_flags * DEFAULT_FLAGS_POINTS +
-        merits.survives_o2 * SURVIVES_O2_POINTS +
-        merits.is_usual_operation * USUAL_OPERATION_POINTS +
-        merits.is_usual_type * USUAL_TYPE_POINTS;
+    merits.points = usage_points[usage] * POINTS_PER_USAGE +
+                    (evidence->refusal ? 1 : outcome_points[evidence->signature->outcome]) +
+                    merits.is_own_target * OWN_TARGET_POINTS +
+                    !merits.needs_flags * DEFAULT_FLAGS_POINTS +
+                    merits.survives_o2 * SURVIVES_O2_POINTS +
+                    merits.is_usual_operation * USUAL_OPERATION_POINTS +
+                    merits.is_usual_type * USUAL_TYPE_POINTS;
     return merits;
 }
 

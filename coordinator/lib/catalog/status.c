@@ -33,7 +33,7 @@ static gboolean shows_on_newest_build(const cg_bug_t *bug, const cg_history_t *r
 {
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
         if (cg_history_lookup(record->findings, evidence) &&
-            evidence->finding->config.build == cg_side_of_record(record).build)
+            cg_is_shown_on(evidence, cg_side_of_record(record).build))
             return TRUE;
     }
     return FALSE;

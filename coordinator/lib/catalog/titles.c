@@ -24,7 +24,7 @@ static guint count_other_operations(const cg_bug_t *bug, const cg_evidence_t *sh
 static gboolean triggers_elsewhere(const cg_evidence_t *evidence)
 {
     CG_EACH_POINTER (const char, trigger, evidence->diagnosis->triggers) {
-        if (cg_trigger_backend(trigger) != cg_backend(evidence->finding->config.triple))
+        if (cg_trigger_backend(trigger) != evidence->backend)
             return TRUE;
     }
     return FALSE;
@@ -40,12 +40,12 @@ static void append_diagnosed(GString *title, const cg_bug_t *bug)
     guint others = count_other_operations(bug, shown);
     if (others)
         g_string_append_printf(title, " (and %u more)", others);
-    if (!cg_refusal_in(signature))
+    if (!bug->best->refusal)
         g_string_append_printf(title, ": %s", symptom_of(signature));
     else if (shown->summary.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select"))
-        g_string_append_printf(title, " %s", cg_refusal_in(signature));
+        g_string_append_printf(title, " %s", bug->best->refusal);
     else /* a common operation is lowered in many ways, so the node still tells something */
-        g_string_append_printf(title, " %s (%s)", cg_refusal_in(signature),
+        g_string_append_printf(title, " %s (%s)", bug->best->refusal,
                                signature->normalised + strlen("Cannot select "));
 }
 

@@ -104,8 +104,9 @@ static void link_report(const cg_catalog_t *catalog, const cg_filed_t *report)
 {
     CG_EACH (const cg_filed_crash_t, crash, report->crashes) {
         g_autoptr(cg_signature_t) signature = cg_filed_signature(crash);
-        CG_EACH_POINTER (const cg_evidence_t, evidence, catalog->tables->evidence) {
-            if (evidence->bug && cg_signature_same_failure(signature, evidence->signature))
+        g_autoptr(GPtrArray) alike = cg_evidence_like(catalog, signature);
+        CG_EACH_POINTER (const cg_evidence_t, evidence, alike) {
+            if (evidence->bug)
                 add_link(evidence->bug, weigh(report, crash, evidence));
         }
     }

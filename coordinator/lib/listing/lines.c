@@ -14,6 +14,14 @@ enum {
 static const char *const noise_nouns[CG_VERDICTS] = {"ignored bug", "gap", "foreign-IR failure",
                                                      "invalid-input failure", "resource failure"};
 
+CG_DEFINE_RECORD(cg_bug_entry, "a bug",
+                 CG_FIELDS(cg_bug_entry_t, id, jobs, modules, title, backends),
+                 CG_ENUM(cg_bug_entry_t, status, cg_status_names, TRUE),
+                 CG_OPTIONAL(cg_bug_entry_t, verdict), CG_OPTIONAL(cg_bug_entry_t, labels),
+                 CG_OPTIONAL(cg_bug_entry_t, addresses), CG_OPTIONAL(cg_bug_entry_t, ignored),
+                 CG_OPTIONAL(cg_bug_entry_t, passes), CG_OPTIONAL(cg_bug_entry_t, fixed_backends),
+                 CG_OPTIONAL(cg_bug_entry_t, came));
+
 const char *cg_confirmation_meaning(cg_confirmation_t confirmation)
 {
     static const char *const meanings[CG_CONFIRMATIONS] = {
@@ -50,7 +58,7 @@ static void append_related(GString *out, const char *label, const GPtrArray *bug
     g_string_append(out, "] ");
 }
 
-void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
+static void append_labels(GString *out, const cg_bug_t *bug)
 {
     if (bug->confirmation >= CG_FLAKY)
         g_string_append_printf(out, "[%s] ", cg_confirmation_name(bug->confirmation));
@@ -64,7 +72,19 @@ void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
         g_string_append_printf(out, "[now %s] ", bug->became->id);
     append_related(out, "with verifier", bug->with_verifier);
     append_related(out, "without verifier", bug->without_verifier);
+}
+
+void cg_append_title(GString *out, const cg_bug_t *bug, glong most)
+{
+    append_labels(out, bug);
     cg_append_text(out, bug->title, most);
+}
+
+void cg_append_field(GString *out, const char *label, const char *value)
+{
+    g_autofree char *line = cg_text_line(value);
+    if (*line)
+        g_string_append_printf(out, "  %-10s%s\n", label, line);
 }
 
 const char *cg_first_build_phrase(const cg_bug_t *bug)
@@ -113,7 +133,7 @@ void cg_line_of_headings(GString *out, cg_line_flags_t flags)
     g_string_append(out, "TITLE\n");
 }
 
-static char *backends_of(const cg_bug_t *bug)
+static char *backends_of(const cg_bug_entry_t *bug)
 {
     g_autoptr(GString) all = g_string_new(bug->backends->len ? "" : "-");
     for (guint i = 0; i < bug->backends->len; i++)
@@ -123,22 +143,97 @@ static char *backends_of(const cg_bug_t *bug)
     return cg_text_line(all->str);
 }
 
+cg_bug_entry_t cg_bug_entry_of(const cg_bug_t *bug)
+{
+    GString *labels = g_string_new(NULL);
+    append_labels(labels, bug);
+    return (cg_bug_entry_t){g_intern_string(bug->id),
+                            g_intern_string(cg_verdict_name(bug->verdict)),
+                            bug->status,
+                            bug->jobs,
+                            bug->modules,
+                            g_string_free(labels, FALSE),
+                            g_strdup(bug->title),
+                            g_ptr_array_ref(bug->backends),
+                            cg_bug_addresses(bug),
+                            bug->ignored,
+                            g_ptr_array_new(),
+                            g_ptr_array_new(),
+                            0};
+}
+
+void cg_line_of_entry(GString *out, const cg_bug_entry_t *entry, cg_line_flags_t flags)
+{
+    g_autofree char *jobs = cg_text_count(entry->jobs);
+    g_autofree char *modules = cg_text_count(entry->modules);
+    g_autofree char *backends = backends_of(entry);
+    append_columns(out,
+                   (const char *[]){entry->id, cg_status_name(entry->status), entry->verdict, jobs,
+                                    modules, backends},
+                   flags);
+    g_string_append(out, entry->labels ? entry->labels : "");
+    cg_append_text(out, entry->title, flags & CG_LINE_CUT ? TITLE_WIDTH : G_MAXLONG);
+    if (entry->addresses->len && !(flags & CG_LINE_CUT))
+        cg_append_text(g_string_append(out, "  "), entry->addresses->pdata[0], G_MAXLONG);
+    g_string_append_c(out, '\n');
+}
+
 void cg_line_of_bug(GString *out, const cg_bug_t *bug, cg_line_flags_t flags)
 {
-    g_autofree char *jobs = cg_text_count(bug->jobs);
-    g_autofree char *modules = cg_text_count(bug->modules);
-    g_autofree char *backends = backends_of(bug);
-    append_columns(out,
-                   (const char *[]){bug->id, cg_status_name(bug->status),
-                                    cg_verdict_name(bug->verdict), jobs, modules, backends},
-                   flags);
-    cg_append_title(out, bug, flags & CG_LINE_CUT ? TITLE_WIDTH : G_MAXLONG);
-    const char *address = cg_bug_link(bug) ? cg_bug_link(bug)->report->address : bug->url;
-    if (*address && !(flags & CG_LINE_CUT)) {
-        g_string_append(out, "  ");
-        cg_append_text(out, address, G_MAXLONG);
+    cg_bug_entry_t entry = cg_bug_entry_of(bug);
+    cg_line_of_entry(out, &entry, flags);
+    cg_record_clear(&cg_bug_entry_record, &entry);
+}
+
+char *cg_line_of_partial_sweep(const cg_catalog_t *catalog)
+{
+    const cg_sweep_t *sweep = catalog->sweep;
+    if (sweep->complete)
+        return NULL;
+    if (*sweep->description->failure)
+        return g_strdup_printf("sweep %u failed before its first job: %s", sweep->number,
+                               sweep->description->failure);
+    g_autofree char *done = cg_text_count(catalog->totals.jobs);
+    g_autofree char *jobs = cg_text_count(sweep->jobs);
+    return g_strdup_printf("sweep %u has not finished: %s of the %s jobs listed so far have run",
+                           sweep->number, done, jobs);
+}
+
+char *cg_line_of_progress(const cg_run_progress_t *run)
+{
+    GString *line = g_string_new(cg_run_phase_names[run->phase]);
+    g_string_append(line, ": ");
+    if (run->phase < CG_RUN_GROWING) {
+        g_autofree char *done = cg_text_count(run->jobs_done);
+        g_autofree char *all = cg_text_count(run->jobs);
+        g_autofree char *rate = cg_text_count((guint64)run->jobs_per_second);
+        g_string_append_printf(line, "%s/%s%s jobs, %s jobs/s", done, all,
+                               run->listing_done ? "" : "+", rate);
+    } else if (run->phase == CG_RUN_GROWING) {
+        g_autofree char *tries = cg_text_count(run->tries);
+        g_string_append_printf(line, "%s tries", tries);
+    } else {
+        cg_append_count(line, run->questions, "experiment");
+        g_string_append(line, " in the queue");
     }
-    g_string_append_c(out, '\n');
+    if (run->diagnosed || run->undiagnosed)
+        g_string_append_printf(line, ", %u bug%s diagnosed, %u to go", run->diagnosed,
+                               cg_plural(run->diagnosed), run->undiagnosed);
+    else
+        g_string_append_printf(line, ", %u likely bug%s", run->bugs, cg_plural(run->bugs));
+    if (run->seconds_left >= 0) {
+        g_autofree char *left = cg_text_duration(run->seconds_left);
+        g_string_append_printf(line, ", about %s left", left);
+    }
+    return g_string_free(line, FALSE);
+}
+
+char *cg_line_of_diagnosis(const cg_bug_t *bug)
+{
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "diagnosed %s  ", bug->id);
+    cg_append_text(line, bug->title, G_MAXLONG);
+    return g_string_free(line, FALSE);
 }
 
 void cg_line_of_undiagnosed(GString *out, const cg_catalog_t *catalog, gboolean in_sweep)
@@ -177,16 +272,15 @@ void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_swe
         g_string_append(out, ".\n");
 }
 
-char *cg_reproducer_name(const cg_bug_t *bug, const cg_finding_t *finding)
+char *cg_reproducer_name(const char *id, const cg_finding_t *finding)
 {
-    return g_strconcat(bug->id, cg_module_extension(finding->reproducer), NULL);
+    return g_strconcat(id, cg_module_extension(finding->reproducer), NULL);
 }
 
-char *cg_reproducer_command(const cg_catalog_t *catalog, const cg_bug_t *bug,
+char *cg_reproducer_command(const cg_toolchain_t *toolchain, const char *id,
                             const cg_finding_t *finding)
 {
-    const cg_toolchain_t *toolchain = cg_catalog_toolchain(catalog, finding->config.build);
-    g_autofree char *file = cg_reproducer_name(bug, finding);
+    g_autofree char *file = cg_reproducer_name(id, finding);
     g_autofree char *command =
         cg_config_command(&finding->config, toolchain ? toolchain->tools : NULL, file);
     g_autoptr(cg_signature_t) signature = cg_signature_of(finding->text, NULL);

@@ -1,19 +1,24 @@
 /* planning.h - which experiments a catalog still lacks.
  *
- * Each function returns an array of cg_experiment_request_t, owned by the caller. Their results
- * may call for more experiments, so load the catalog and ask again until there are none. */
+ * Each function returns an array of cg_experiment_request_t, the best bug's first, which the caller
+ * owns. Their results may call for more, so load the catalog and ask again until there are none. */
 #pragma once
 
 #include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/catalog/comparison.h"
 
-/* For the catalog's sweep: examines the reproducers that decide each bug's verdict, replays known
- * bugs that a toolchain has not shown, and with REDUCE, reduces bugs that have no reduced form. */
-GArray *cg_plan_sweep(const cg_catalog_t *catalog, gboolean reduce);
+typedef struct {
+    gboolean are_jobs_done; /* so a known bug that has not shown needs a replay */
+    /* No reduction is planned beside another experiment, so that the same findings are reduced on
+     * any number of ranks. */
+    gboolean is_in_rounds;
+    gboolean diagnoses;
+    gboolean reduces; /* for a diagnosis */
+} cg_triage_plan_t;
 
-/* Appends what the listed bugs of the catalog's sweep need for a diagnosis, the best bug first.
- * That is a reduction, unless WITH_REDUCTIONS is false, and then the diagnosis itself. */
-void cg_plan_diagnoses(const cg_catalog_t *catalog, gboolean with_reductions, GArray *requests);
+/* The next step for each bug: to confirm and judge it, to reduce and diagnose it, or to replay it
+ * on the builds that have not shown it. Bugs that earlier sweeps left unfinished count too. */
+GArray *cg_plan_triage(const cg_catalog_t *catalog, cg_triage_plan_t plan);
 
 /* The replays on SIDE that cg_changes() needs to compare it with OTHER: of listed bugs, or ALL. */
 GArray *cg_plan_comparison(const cg_catalog_t *catalog, const cg_side_t *side,
@@ -25,15 +30,16 @@ GArray *cg_plan_comparison(const cg_catalog_t *catalog, const cg_side_t *side,
 GPtrArray *cg_plan_checks(const cg_comparison_t *comparison, GHashTable *tried,
                           gboolean *are_reductions);
 
-/* What `cgcorpus reduce` is asked for, and has done so far. */
+/* What `cgcorpus reduce` or --reduce is asked for, and has done so far. */
 typedef struct {
-    GHashTable *tried; /* the numbers of the findings that it has asked for; a set */
-    gboolean retries;  /* also findings whose reduction has failed before */
-    gboolean afresh;   /* also those that are reduced already, from their original module */
-    gboolean splits;   /* also those that may have another cause than their bug's */
+    GHashTable *tried;    /* the numbers of the findings that it has asked for; a set */
+    gboolean retries;     /* also findings whose reduction has failed before */
+    gboolean afresh;      /* also those that are reduced already, from their original module */
+    gboolean splits;      /* also those that may have another cause than their bug's */
+    gboolean is_in_sweep; /* so the builds of the catalog's sweep are known to be there */
 } cg_reduce_plan_t;
 
-/* The reductions of BUGS that this host has the toolchains for, which it adds to TRIED. Every bug's
- * first reduction comes before any second one. */
+/* The reductions that make BUGS as small as they get, which it adds to TRIED. Every bug's first
+ * reduction comes before any second one. */
 GArray *cg_plan_reductions(const cg_catalog_t *catalog, const GPtrArray *bugs,
                            const cg_reduce_plan_t *plan);

@@ -1,6 +1,5 @@
 /* model.c - builds a report: the sweep, its trends and changes, totals and notices here, and the
  * rest in model_bugs.c, model_health.c and growth.c. */
-#include "coordinator/lib/catalog/filter.h"
 #include "coordinator/lib/listing/not_run.h"
 #include "coordinator/lib/report/page.h"
 #include "proto/base/error.h"
@@ -9,7 +8,7 @@ gboolean cg_report_baseline(const cg_catalog_t *catalog, const char *since, guin
                             GError **error)
 {
     const cg_history_t *record = cg_catalog_previous(catalog);
-    if (since && !cg_find_sweep_before(catalog, since, &record, error))
+    if (since && !cg_find_sweep_before(catalog->history, since, &record, error))
         return FALSE;
     if (record == cg_catalog_record(catalog) && !cg_names_sweep(since))
         record = cg_catalog_previous(catalog);

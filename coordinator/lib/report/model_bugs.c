@@ -121,9 +121,10 @@ static char *showable_text(GBytes *module)
 static void add_reproducer(cg_report_bug_t *entry, const cg_catalog_t *catalog,
                            const cg_finding_t *finding, size_t *room)
 {
-    g_autofree char *command = cg_reproducer_command(catalog, entry->bug, finding);
+    g_autofree char *command = cg_reproducer_command(
+        cg_catalog_toolchain(catalog, finding->config.build), entry->bug->id, finding);
     entry->command = cg_phrase_take(g_utf8_make_valid(command, -1));
-    entry->file = cg_reproducer_name(entry->bug, finding);
+    entry->file = cg_reproducer_name(entry->bug->id, finding);
     entry->reproducer_bytes = g_bytes_get_size(finding->reproducer);
     entry->reproducer = showable_text(finding->reproducer);
     if (entry->reproducer && strlen(entry->reproducer) > *room)

@@ -22,9 +22,9 @@ static GPtrArray *all_hashes(void)
     static const char *const before_rows[] = {
         "marks",         "history", "parts",  "identities",     "runs", "listings",
         "disagreements", "damaged", "checks", "finished-hangs", "gates"};
-    static const char *const after_rows[] = {"growth",   "reach",        "grown",  "findings",
-                                             "evidence", "finding-keys", "sweeps", "toolchains",
-                                             "configs",  "upstream",     "meta"};
+    static const char *const after_rows[] = {"growth",     "reach",   "grown",        "findings",
+                                             "evidence",   "folded",  "finding-keys", "sweeps",
+                                             "toolchains", "configs", "upstream",     "meta"};
     GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
     for (cg_experiment_kind_t kind = 0; kind < CG_EXPERIMENTS; kind++)
         g_ptr_array_add(hashes, g_strdup(cg_experiments[kind].table));

@@ -99,6 +99,38 @@ gboolean cg_store_commit(cg_store_t *store, const GPtrArray *findings, const GAr
     return commit_findings(store, findings, error) && cg_rows_append(store, pieces, error);
 }
 
+/* ARGV: the number and key of each finding, and for a replay "" and its key. */
+static const char forget_script[] =
+    "for i = 1, #ARGV, 2 do\n"
+    "  local number, key = ARGV[i], ARGV[i + 1]\n"
+    "  call('HDEL', number == '' and 'replays' or 'finding-keys', key)\n"
+    "  for _, hash in ipairs{'findings', 'evidence', 'examinations', 'reductions'} do\n"
+    "    call('HDEL', hash, number)\n"
+    "  end\n"
+    "  call('HDEL', 'machine-tests', 'reduced:' .. number)\n"
+    "end";
+
+gboolean cg_store_forget(cg_store_t *store, const GPtrArray *findings, const GPtrArray *replays,
+                         GError **error)
+{
+    for (guint next = 0; next < replays->len + findings->len;) {
+        g_autoptr(cg_request_t) request = cg_session_writing_script(store, forget_script);
+        for (; next < replays->len && !cg_request_is_full(request); next++) {
+            cg_request_add(request, "");
+            cg_request_add(request, replays->pdata[next]);
+        }
+        for (; next < replays->len + findings->len && !cg_request_is_full(request); next++) {
+            const cg_finding_t *finding = findings->pdata[next - replays->len];
+            g_autofree char *key = g_strdup_printf("%016" G_GINT64_MODIFIER "x", finding->key);
+            cg_request_add_number(request, finding->number);
+            cg_request_add(request, key);
+        }
+        if (!cg_session_do_write(store, request, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 struct scan {
     cg_store_t *store;
     GArray *configs;
@@ -134,12 +166,6 @@ GArray *cg_store_configs(cg_store_t *store, GError **error)
     struct scan scan = {store, .configs = configs};
     return cg_session_scan(store, "configs", add_config, &scan, error) ? g_steal_pointer(&configs)
                                                                        : NULL;
-}
-
-static void free_finding(gpointer finding)
-{
-    if (finding)
-        cg_finding_free(finding);
 }
 
 /* Sets *FINDING, to NULL if the evidence is absent or damaged. */
@@ -190,28 +216,47 @@ static gboolean add_finding(const redisReply *key, const redisReply *value, gpoi
                             GError **error)
 {
     const struct scan *scan = data;
+    cg_parsed_t *parsed = &scan->store->parsed[CG_TABLES];
     guint32 number = cg_reply_serial(key);
-    g_autoptr(json_t) document = number ? cg_reply_json(value, NULL) : NULL;
-    g_autoptr(cg_finding_t) described = document ? cg_finding_from_json(document, NULL) : NULL;
-    g_autoptr(cg_finding_t) finding =
-        scan->store->has_checked_findings ? g_steal_pointer(&described) : NULL;
-    cg_damage_t stored = {"findings", cg_reply_span(key), value, NULL};
-    if (!finding && !check_finding(scan->store, stored, described, &finding, error))
-        return FALSE;
-    if (!finding)
-        return TRUE;
-    g_clear_pointer(&finding->reproducer, g_bytes_unref);
+    cg_finding_t *described = number ? cg_parsed_get(parsed, value) : NULL;
+    g_autoptr(json_t) document = number && !described ? cg_reply_json(value, NULL) : NULL;
+    if (document)
+        described = cg_record_read(&cg_finding_record, document, NULL);
+    if (!described || !scan->store->has_checked_findings) {
+        g_autoptr(cg_finding_t) finding = NULL;
+        cg_damage_t stored = {"findings", cg_reply_span(key), value, NULL};
+        gboolean is_checked = check_finding(scan->store, stored, described, &finding, error);
+        g_autoptr(json_t) copy = finding ? cg_record_to_json(&cg_finding_record, finding) : NULL;
+        if (!json_equal(copy, document))
+            value = NULL;
+        cg_record_unref(described);
+        described = copy ? cg_record_read(&cg_finding_record, copy, NULL) : NULL;
+        if (!described)
+            return is_checked;
+    }
+    if (value)
+        cg_parsed_put(parsed, value, described);
     if (scan->findings->len <= number)
         g_ptr_array_set_size(scan->findings, (int)number + 1);
-    scan->findings->pdata[number] = g_steal_pointer(&finding);
+    scan->findings->pdata[number] = described;
     return TRUE;
 }
 
 GPtrArray *cg_store_findings(cg_store_t *store, GError **error)
 {
-    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(free_finding);
+    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(cg_record_unref);
+    cg_parsed_renew(&store->parsed[CG_TABLES]);
     g_ptr_array_add(findings, NULL);
     struct scan scan = {store, .findings = findings};
+    /* In a large state only a sweep downloads the reproducers, to check them. */
+    if (!store->is_repairing && !store->has_checked_findings) {
+        g_autoptr(cg_request_t) request =
+            cg_session_script(store, "return call('HLEN', 'findings')");
+        g_autoptr(redisReply) count = cg_session_call(store, request, error);
+        if (!count)
+            return NULL;
+        store->has_checked_findings = count->integer >= CG_MANY_FINDINGS;
+    }
     if (!cg_session_scan(store, "findings", add_finding, &scan, error))
         return NULL;
     store->has_checked_findings = store->is_repairing || !cg_store_damage(store);

@@ -1,6 +1,8 @@
 #include "coordinator/lib/store/records.h"
 
 const char *const cg_run_state_names[] = {"running", "lost", "stopped", "complete", NULL};
+const char *const cg_run_phase_names[] = {"listing",    "compiling", "growing",
+                                          "diagnosing", "checking",  NULL};
 const char *const cg_gate_names[] = {"passed", "failed", "undecided", NULL};
 
 static CG_DEFINE_RECORD(cg_dead_config, "a configuration that was left out",
@@ -24,6 +26,10 @@ CG_DEFINE_RECORD(cg_gate_result, "the result of a gate", CG_FIELD(cg_gate_result
 CG_DEFINE_RECORD(cg_run_progress, "a run", CG_OPTIONAL(cg_run_progress_t, run),
                  CG_OPTIONAL(cg_run_progress_t, sweep), CG_OPTIONAL(cg_run_progress_t, part),
                  CG_OPTIONAL(cg_run_progress_t, updated), CG_DEFAULTED(cg_run_progress_t, bugs),
+                 CG_ENUM(cg_run_progress_t, phase, cg_run_phase_names, TRUE),
+                 CG_OPTIONAL(cg_run_progress_t, diagnosed),
+                 CG_OPTIONAL(cg_run_progress_t, undiagnosed),
+                 CG_OPTIONAL(cg_run_progress_t, questions), CG_OPTIONAL(cg_run_progress_t, tries),
                  CG_DEFAULTED(cg_run_progress_t, host), CG_DEFAULTED(cg_run_progress_t, jobs),
                  CG_DEFAULTED(cg_run_progress_t, jobs_done),
                  CG_DEFAULTED(cg_run_progress_t, jobs_per_second),
@@ -61,3 +67,6 @@ CG_DEFINE_RECORD(cg_disagreements, "a count of disagreements",
                  CG_FIELDS(cg_disagreements_t, runner, count));
 
 CG_DEFINE_RECORD(cg_finished_hang, "a hang that finished", CG_FIELD(cg_finished_hang_t, finding));
+
+CG_DEFINE_RECORD(cg_folded, "the results of an old build",
+                 CG_FIELDS(cg_folded_t, version, results));

@@ -61,13 +61,26 @@ typedef enum {
 
 extern const char *const cg_run_state_names[];
 
+typedef enum {
+    CG_RUN_LISTING, /* and compiling what is listed */
+    CG_RUN_COMPILING,
+    CG_RUN_GROWING,
+    CG_RUN_DIAGNOSING,
+    CG_RUN_CHECKING, /* the jobs that seem to have broken */
+} cg_run_phase_t;
+
+extern const char *const cg_run_phase_names[];
+
 /* How far a run has come. One that has only just begun has a state and no counts. */
 typedef struct {
     guint32 run, sweep, part; /* the store sets these four */
     gint64 updated;
     cg_run_state_t state;
     const char *host;
+    cg_run_phase_t phase;
     guint32 ranks, slots, bugs;
+    guint32 diagnosed, undiagnosed, questions; /* bugs; experiments that are waiting or running */
+    guint64 tries;                             /* of growing */
     guint64 modules, jobs, jobs_done, jobs_reused;
     gboolean listing_done; /* the whole corpus has been listed */
     double jobs_per_second, seconds;
@@ -122,6 +135,13 @@ typedef struct {
     json_t *split; /* "backend", "site" or "pass", the keys of the findings to split off, or NULL */
 } cg_stored_mark_t;
 CG_DECLARE_RECORD(cg_stored_mark)
+
+/* The results of an old build, in the short form of catalog/folding.c. */
+typedef struct {
+    guint32 version;
+    char *results; /* base64 */
+} cg_folded_t;
+CG_DECLARE_RECORD(cg_folded)
 
 /* How often the stock tools failed a job of one configuration that a runner had passed. */
 typedef struct {

@@ -41,6 +41,9 @@ static const char write_once[] =
     "if last[1] > writes then return last[2] end\n"
     "local reply = script() or 0\n"
     "if type(reply) == 'table' and reply.err then return reply end\n"
+    "if call('EXISTS', 'sweeps') + call('EXISTS', 'index') > 0 then\n"
+    "  call('HINCRBY', 'index', 'generation', 1)\n"
+    "end\n"
     "call('HSET', 'writers', writer, cjson.encode({writes + 1, reply}))\n"
     "return reply";
 
@@ -217,11 +220,13 @@ redisReply *cg_session_get(cg_store_t *store, const char *hash, const char *fiel
 static redisReply *scan_page(cg_store_t *store, const char *hash, const char *cursor,
                              GError **error)
 {
-    static const char *const bulky[] = {"evidence", "listings", "reductions", NULL};
+    static const char *const bulky[] = {"evidence", "listings", NULL};
     g_autoptr(cg_request_t) request = hash_request(store, "HSCAN", hash);
     cg_request_add(request, cursor);
     cg_request_add(request, "COUNT");
-    cg_request_add_number(request, g_strv_contains(bulky, hash) ? 8 : 500);
+    cg_request_add_number(request, g_strv_contains(bulky, hash)      ? 8
+                                   : g_str_equal(hash, "reductions") ? 64
+                                                                     : 500);
     return cg_session_call(store, request, error);
 }
 
@@ -287,4 +292,24 @@ GBytes *cg_reply_decompress(const redisReply *value, GError **error)
 {
     g_autoptr(GBytes) frame = g_bytes_new_static(value->str, value->len);
     return cg_decompress(frame, 4 * CG_MODULE_MAX_BYTES, error);
+}
+
+cg_parsed_t *cg_parsed_renew(cg_parsed_t *parsed)
+{
+    g_clear_pointer(&parsed->earlier, g_hash_table_unref);
+    parsed->earlier = parsed->latest;
+    parsed->latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cg_record_unref);
+    return parsed;
+}
+
+void *cg_parsed_get(const cg_parsed_t *parsed, const redisReply *value)
+{
+    gboolean is_text = parsed->earlier && strlen(value->str) == value->len;
+    return is_text ? cg_record_ref(g_hash_table_lookup(parsed->earlier, value->str)) : NULL;
+}
+
+void cg_parsed_put(cg_parsed_t *parsed, const redisReply *value, const void *record)
+{
+    if (record)
+        g_hash_table_replace(parsed->latest, g_strdup(value->str), cg_record_ref(record));
 }

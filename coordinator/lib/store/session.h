@@ -9,11 +9,21 @@
 #include "proto/base/text.h"
 
 enum {
-    CG_SCHEMA_VERSION = 2, /* reads every older one as it is */
+    CG_SCHEMA_VERSION = 3, /* reads every older one as it is */
     CG_ROW_BUCKETS = 64,
     /* Far above real use; it keeps a corrupt number from sizing an array. */
     CG_SERIAL_MAX = 1 << 26
 };
+
+/* Records by their text. A sweep reads the state again and again, and most of it stays the same. */
+typedef struct {
+    GHashTable *earlier, *latest;
+} cg_parsed_t;
+
+/* Begins another reading, which forgets what the last one did not meet. Returns PARSED. */
+cg_parsed_t *cg_parsed_renew(cg_parsed_t *parsed);
+void *cg_parsed_get(const cg_parsed_t *parsed, const redisReply *value); /* a reference, or NULL */
+void cg_parsed_put(cg_parsed_t *parsed, const redisReply *value, const void *record);
 
 struct cg_store {
     cg_address_t *address;
@@ -32,6 +42,7 @@ struct cg_store {
     guint schema;
     gboolean is_repairing;             /* damaged records are set aside, and not only named */
     GHashTable *damaged;               /* the names of those that were met */
+    cg_parsed_t parsed[CG_TABLES + 1]; /* the last is of the findings */
     gboolean has_checked_findings;     /* against their evidence */
     guint32 last_config, last_finding; /* numbers given out, when that was last asked */
 };

@@ -131,6 +131,10 @@ void cg_store_close(cg_store_t *store)
     g_clear_pointer(&store->connection, redisFree);
     g_clear_pointer(&store->server, cg_server_leave);
     g_clear_pointer(&store->address, cg_address_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(store->parsed); i++) {
+        g_clear_pointer(&store->parsed[i].earlier, g_hash_table_unref);
+        g_clear_pointer(&store->parsed[i].latest, g_hash_table_unref);
+    }
     g_hash_table_unref(store->damaged);
     g_free(store->name);
     g_free(store->flags);

@@ -15,6 +15,11 @@
 
 typedef struct cg_store cg_store_t;
 
+/* A state with fewer findings is quick to read whole, so every command checks it for damage. */
+enum {
+    CG_MANY_FINDINGS = 200
+};
+
 typedef enum {
     CG_STORE_EXISTING, /* fails with CG_ERROR_INPUT, and makes nothing, if there is no state */
     CG_STORE_CREATE,   /* also removes damaged records, so that they are made anew */
@@ -50,6 +55,10 @@ GPtrArray *cg_store_findings(cg_store_t *store, GError **error);
 
 /* One finding with its reproducer, read together so that they match. */
 cg_finding_t *cg_store_finding(cg_store_t *store, guint32 number, GError **error);
+
+/* Deletes FINDINGS (of cg_finding_t) with their experiments, and the REPLAYS with these keys. */
+gboolean cg_store_forget(cg_store_t *store, const GPtrArray *findings, const GPtrArray *replays,
+                         GError **error);
 
 /* A piece to append to a module's row. */
 typedef struct {
@@ -115,6 +124,7 @@ typedef enum {
     CG_TABLE_CHECKS, /* cg_check_t by a hash of the job, its baseline and the limit that it met */
     CG_TABLE_GATES,  /* cg_gate_result_t by build, baseline and the identity of the sweep */
     CG_TABLE_FINISHED_HANGS, /* cg_finished_hang_t by finding number */
+    CG_TABLE_FOLDED,         /* cg_folded_t by build id */
     CG_TABLE_GROWN,          /* cg_grown_t */
     CG_TABLE_GROWTH,         /* cg_growth_t by run number */
     CG_TABLE_REACH,          /* cg_reach_t by backend */
@@ -126,11 +136,16 @@ typedef enum {
 gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, const void *record,
                       GError **error);
 
+/* The same unless KEY has a record already. Sets *IS_FIRST to whether it had none. */
+gboolean cg_store_put_once(cg_store_t *store, cg_table_t table, const char *key, const void *record,
+                           gboolean *is_first, GError **error);
+
 /* Sets *RECORD, to NULL if there is none. Free it with cg_record_unref(). */
 gboolean cg_store_get(cg_store_t *store, cg_table_t table, guint32 number, void **record,
                       GError **error);
 
-/* The whole table: by key, or as a list in the order of the keys. */
+/* The whole table: by key, or as a list in the order of the keys. Later calls share the
+ * records, so one that is changed must be stored. */
 GHashTable *cg_store_table(cg_store_t *store, cg_table_t table, GError **error);
 GPtrArray *cg_store_records(cg_store_t *store, cg_table_t table, GError **error);
 
@@ -147,6 +162,18 @@ const cg_toolchain_t *cg_find_build(const GArray *toolchains, const char *build)
 cg_finding_t *cg_store_experiment_input(cg_store_t *store, const cg_experiment_request_t *request,
                                         GError **error);
 
-/* A reduction that failed does not replace one that succeeded. */
+/* A reduction that failed does not replace one that succeeded. A diagnosis gains the triggers of
+ * the one that it replaces. */
 gboolean cg_store_put_result(cg_store_t *store, const cg_experiment_request_t *request,
-                             const void *result, GError **error);
+                             void *result, GError **error);
+
+/* The index keeps what was derived from the state at one generation. Every write raises that, and
+ * so empties the index. It is 0 if this state can have no index. */
+gboolean cg_store_generation(cg_store_t *store, guint64 *generation, GError **error);
+
+/* FIELD of the index, or NULL unless code of this VERSION has derived it from today's state. */
+GBytes *cg_store_get_derived(cg_store_t *store, const char *version, const char *field);
+
+/* Replaces the index by FIELDS (GByteArray by name), unless the state is past GENERATION. */
+void cg_store_put_derived(cg_store_t *store, const char *version, guint64 generation,
+                          GHashTable *fields);

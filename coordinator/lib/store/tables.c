@@ -21,6 +21,7 @@ static const struct table tables[CG_TABLE_RESULTS] = {
     [CG_TABLE_CHECKS] = {"checks", &cg_check_record},
     [CG_TABLE_GATES] = {"gates", &cg_gate_result_record},
     [CG_TABLE_FINISHED_HANGS] = {"finished-hangs", &cg_finished_hang_record},
+    [CG_TABLE_FOLDED] = {"folded", &cg_folded_record},
     [CG_TABLE_GROWN] = {"grown", &cg_grown_record},
     [CG_TABLE_GROWTH] = {"growth", &cg_growth_record},
     [CG_TABLE_REACH] = {"reach", &cg_reach_record},
@@ -47,20 +48,41 @@ gboolean cg_store_put(cg_store_t *store, cg_table_t table, const char *key, cons
     return cg_session_do_write(store, request, error);
 }
 
-gboolean cg_store_get(cg_store_t *store, cg_table_t table, guint32 number, void **record,
-                      GError **error)
+gboolean cg_store_put_once(cg_store_t *store, cg_table_t table, const char *key, const void *record,
+                           gboolean *is_first, GError **error)
 {
-    g_autofree char *key = g_strdup_printf("%u", number);
+    g_autoptr(json_t) object = cg_record_to_json(describe(table).record, record);
+    g_autoptr(cg_request_t) request =
+        cg_session_writing_script(store, "return call('HSETNX', unpack(ARGV))");
+    cg_request_add(request, describe(table).hash);
+    cg_request_add(request, key);
+    cg_request_add_json(request, object);
+    g_autoptr(redisReply) reply = cg_session_write(store, request, error);
+    *is_first = reply && reply->integer;
+    return reply != NULL;
+}
+
+static gboolean get_record(cg_store_t *store, cg_table_t table, const char *key, void **record,
+                           GError **error)
+{
     g_autoptr(redisReply) value = cg_session_get(store, describe(table).hash, key, error);
     cg_damage_t found = {describe(table).hash, cg_span_of(key), value, NULL};
     *record = NULL;
     return value && cg_damage_read_record(store, found, describe(table).record, record, error);
 }
 
+gboolean cg_store_get(cg_store_t *store, cg_table_t table, guint32 number, void **record,
+                      GError **error)
+{
+    g_autofree char *key = g_strdup_printf("%u", number);
+    return get_record(store, table, key, record, error);
+}
+
 struct scan {
     cg_store_t *store;
     struct table table;
     GHashTable *by_key;
+    cg_parsed_t *parsed;
 };
 
 static gboolean add_record(const redisReply *key, const redisReply *value, gpointer data,
@@ -68,9 +90,10 @@ static gboolean add_record(const redisReply *key, const redisReply *value, gpoin
 {
     const struct scan *scan = data;
     cg_damage_t found = {scan->table.hash, cg_reply_span(key), value, NULL};
-    void *record = NULL;
-    if (!cg_damage_read_record(scan->store, found, scan->table.record, &record, error))
+    void *record = cg_parsed_get(scan->parsed, value);
+    if (!record && !cg_damage_read_record(scan->store, found, scan->table.record, &record, error))
         return FALSE;
+    cg_parsed_put(scan->parsed, value, record);
     if (record)
         g_hash_table_replace(scan->by_key, g_strdup(key->str), record);
     return TRUE;
@@ -80,7 +103,7 @@ GHashTable *cg_store_table(cg_store_t *store, cg_table_t table, GError **error)
 {
     g_autoptr(GHashTable) by_key =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cg_record_unref);
-    struct scan scan = {store, describe(table), by_key};
+    struct scan scan = {store, describe(table), by_key, cg_parsed_renew(&store->parsed[table])};
     return cg_session_scan(store, describe(table).hash, add_record, &scan, error)
                ? g_steal_pointer(&by_key)
                : NULL;
@@ -125,26 +148,48 @@ cg_finding_t *cg_store_experiment_input(cg_store_t *store, const cg_experiment_r
                                         GError **error)
 {
     g_autoptr(cg_finding_t) finding = cg_store_finding(store, request->finding, error);
-    if (!finding || !request->on_reduced)
+    if (!finding || !request->reduced)
         return g_steal_pointer(&finding);
     g_autoptr(cg_reduction_t) reduction = NULL;
-    if (!cg_store_get(store, CG_TABLE_RESULTS + CG_REDUCE, request->finding, (void **)&reduction,
+    if (!cg_store_get(store, CG_TABLE_RESULTS + CG_REDUCE, request->reduced, (void **)&reduction,
                       error))
         return NULL;
-    if (reduction && reduction->module)
-        return cg_reduced_finding(finding, reduction);
-    cg_fail(error, CG_ERROR_FORMAT, "finding %u has no reduced form", request->finding);
-    return NULL;
+    if (!reduction || !reduction->module) {
+        cg_fail(error, CG_ERROR_FORMAT, "finding %u has no reduced form", request->reduced);
+        return NULL;
+    }
+    g_autoptr(cg_reduction_t) taken_over =
+        request->reduced == request->finding
+            ? NULL
+            : cg_reduction_on(reduction, finding->config.llvm, reduction->text);
+    return cg_reduced_finding(finding, taken_over ? taken_over : reduction);
+}
+
+/* A diagnosis may be made again on a later build. What the module triggered on the earlier one
+ * still joins that build's bugs. */
+static gboolean keep_triggers(cg_store_t *store, const char *key, cg_diagnosis_t *diagnosis,
+                              GError **error)
+{
+    g_autoptr(cg_diagnosis_t) earlier = NULL;
+    if (!get_record(store, CG_TABLE_RESULTS + CG_DIAGNOSE, key, (void **)&earlier, error))
+        return FALSE;
+    for (guint i = 0; earlier && i < earlier->triggers->len; i++) {
+        if (!g_ptr_array_find(diagnosis->triggers, earlier->triggers->pdata[i], NULL))
+            g_ptr_array_add(diagnosis->triggers, earlier->triggers->pdata[i]);
+    }
+    return TRUE;
 }
 
 gboolean cg_store_put_result(cg_store_t *store, const cg_experiment_request_t *request,
-                             const void *result, GError **error)
+                             void *result, GError **error)
 {
     cg_table_t table = CG_TABLE_RESULTS + request->kind;
+    g_autofree char *key = cg_experiment_key(request);
     g_autoptr(cg_reduction_t) earlier = NULL;
     if (request->kind == CG_REDUCE && !((const cg_reduction_t *)result)->module &&
         !cg_store_get(store, table, request->finding, (void **)&earlier, error))
         return FALSE;
-    g_autofree char *key = cg_experiment_key(request);
+    if (request->kind == CG_DIAGNOSE && !keep_triggers(store, key, result, error))
+        return FALSE;
     return (earlier && earlier->module) || cg_store_put(store, table, key, result, error);
 }

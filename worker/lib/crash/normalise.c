@@ -339,3 +339,10 @@ gboolean cg_say_the_same(const char *a, const char *b)
     g_autofree char *right = cg_rewrite(rewordings, G_N_ELEMENTS(rewordings), b);
     return g_ascii_strcasecmp(left, right) == 0;
 }
+
+char *cg_message_stem(const char *normalised)
+{
+    const char *end = strstr(normalised, ": ");
+    g_autofree char *start = g_ascii_strdown(normalised, end ? end - normalised : -1);
+    return cg_rewrite(rewordings, G_N_ELEMENTS(rewordings), start);
+}

@@ -32,3 +32,7 @@ char *cg_other_case(const char *text, gboolean is_assertion);
 
 /* Whether two normalised messages differ only in their wording. */
 gboolean cg_say_the_same(const char *a, const char *b);
+
+/* The start of a message, which is the same for all that say the same or add details to it. Owned
+ * by the caller. */
+char *cg_message_stem(const char *normalised);

@@ -120,6 +120,7 @@ gboolean cg_diagnose(const cg_experiment_input_t *input, void *result, GError **
         diagnosis->survives_o2 = g_str_has_prefix(config->passes, "default<");
     diagnosis->needs_flags = !is_plain || config->isel != CG_ISEL_DEFAULT || config->verify ||
                              (!cg_config_generates_code(config) && !diagnosis->survives_o2);
+    diagnosis->rules = CG_SIGNATURE_VERSION;
     diagnosis->verdict = verdict->verdict;
     diagnosis->reason = g_steal_pointer(&verdict->reason);
     if (exam.error)

@@ -1,5 +1,8 @@
 #include "worker/lib/experiments/experiment.h"
 
+#include <string.h>
+
+#include "worker/lib/ir/backport.h"
 #include "worker/lib/reduce/machine_pass.h"
 #include "worker/lib/reduce/reduce.h"
 
@@ -30,7 +33,15 @@ void *cg_experiment_run(cg_experiment_kind_t kind, const cg_experiment_input_t *
 {
     void *result = cg_record_new(cg_experiments[kind].record);
     *(guint64 *)result = input->finding->weight;
-    if (!cg_experiments[kind].run(input, result, error))
+    const cg_toolchain_t *toolchain = cg_executor_toolchain(input->executor);
+    cg_finding_t finding = *input->finding;
+    cg_experiment_input_t moved = *input;
+    if (!cg_experiments[kind].is_per_build && finding.config.build != toolchain->build) {
+        finding.config = cg_config_on(&finding.config, toolchain->version, finding.reproducer);
+        finding.config.build = toolchain->build;
+        moved.finding = &finding;
+    }
+    if (!cg_experiments[kind].run(&moved, result, error))
         g_clear_pointer(&result, cg_record_unref);
     return result;
 }
@@ -38,8 +49,20 @@ void *cg_experiment_run(cg_experiment_kind_t kind, const cg_experiment_input_t *
 char *cg_experiment_key(const cg_experiment_request_t *request)
 {
     /* Reducing a reduced form further replaces it. */
-    const char *form = request->on_reduced && request->kind != CG_REDUCE ? "reduced:" : "";
+    const char *form = request->reduced && request->kind != CG_REDUCE ? "reduced:" : "";
     return cg_experiments[request->kind].is_per_build
                ? g_strdup_printf("%s%u:%s", form, request->finding, request->build)
                : g_strdup_printf("%s%u", form, request->finding);
+}
+
+cg_reduction_t *cg_reduction_on(const cg_reduction_t *reduction, const char *version,
+                                const char *text)
+{
+    g_autoptr(GBytes) module = g_bytes_new_static(reduction->module, strlen(reduction->module));
+    cg_reduction_t *copy = cg_record_new(&cg_reduction_record);
+    *copy = *reduction;
+    copy->module = g_strdup(reduction->module);
+    copy->text = g_strdup(text);
+    copy->config = cg_config_on(&reduction->config, version, module);
+    return copy;
 }

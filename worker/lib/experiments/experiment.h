@@ -45,12 +45,17 @@ void *cg_experiment_run(cg_experiment_kind_t kind, const cg_experiment_input_t *
 typedef struct {
     cg_experiment_kind_t kind;
     guint32 finding;
-    const char *build;   /* the toolchain to run it with; interned */
-    gboolean on_reduced; /* on the finding's reduced form, which it must have */
+    const char *build; /* the toolchain to run it with; interned */
+    guint32 reduced;   /* the finding whose reduced module to run it on, or 0 for its original */
 } cg_experiment_request_t;
 
 /* The key of REQUEST's result in its table. Owned by the caller. */
 char *cg_experiment_key(const cg_experiment_request_t *request);
+
+/* A copy of REDUCTION with the command for another VERSION of LLVM, and the crash TEXT that it
+ * gives there. Free it with cg_record_unref(). */
+cg_reduction_t *cg_reduction_on(const cg_reduction_t *reduction, const char *version,
+                                const char *text);
 
 /* What a worker is told, beside the finding. */
 typedef struct {

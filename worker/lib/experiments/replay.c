@@ -7,6 +7,7 @@
 #include "worker/lib/exec/probe.h"
 #include "worker/lib/experiments/experiment.h"
 #include "worker/lib/ir/backport.h"
+#include "worker/lib/ir/tidy.h"
 
 enum {
     STEPS_MAX = 60,
@@ -70,6 +71,18 @@ static cg_limits_t limits_on(const cg_toolchain_t *toolchain, const cg_finding_t
     return limits;
 }
 
+/* The module with only the function that failed, if another one NOW fails first; else NULL. */
+static GBytes *own_function(const cg_finding_t *finding, const cg_signature_t *original,
+                            const cg_signature_t *now)
+{
+    if (!*original->function || !*now->function || g_str_equal(original->function, now->function) ||
+        cg_is_bitcode(finding->reproducer))
+        return NULL;
+    g_autofree char *whole = cg_bytes_to_string(finding->reproducer);
+    char *alone = cg_tidy_isolate(whole, original->function, finding->config.triple);
+    return g_bytes_new_take(alone, strlen(alone));
+}
+
 gboolean cg_replay(const cg_experiment_input_t *input, void *result, GError **error)
 {
     const cg_finding_t *finding = input->finding;
@@ -78,12 +91,19 @@ gboolean cg_replay(const cg_experiment_input_t *input, void *result, GError **er
                     .limits = limits_on(cg_executor_toolchain(input->executor), finding),
                     .stock = TRUE,
                     .wants_source_lines = TRUE};
+    g_autoptr(cg_signature_t) original =
+        cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
     g_auto(cg_result_t) compiled = {0};
     if (!cg_run_on_other_build(input->executor, job, &compiled, NULL, error))
         return FALSE;
-    g_autoptr(cg_signature_t) original =
-        cg_signature_of(finding->text, cg_backend_of(finding->config.triple));
     cg_replay_t *replay = result;
+    g_autoptr(GBytes) alone = replay_result(original, &compiled) == CG_REPLAY_CHANGED
+                                  ? own_function(finding, original, compiled.signature)
+                                  : NULL;
+    replay->is_isolated = alone != NULL;
+    job.module = alone;
+    if (alone && !cg_run_on_other_build(input->executor, job, &compiled, NULL, error))
+        return FALSE;
     replay->result = replay_result(original, &compiled);
     replay->knows_older_forms = TRUE;
     replay->text = g_strdup(compiled.text);

@@ -1,4 +1,4 @@
-#include "worker/slot/memory.h"
+#include "worker/lib/exec/memory.h"
 
 #include <errno.h>
 #include <string.h>

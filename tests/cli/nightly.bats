@@ -1,0 +1,154 @@
+#!/usr/bin/env bats
+# Triage over many builds. A scripted llc has the bugs, so that LLVM need not stay broken.
+load ../common
+load ../faults
+
+# night NAME BUG...: builds LLVM in ./build. A BUG is OPERATION or OPERATION:TRIPLE, and llc fails on
+# the first that a module has. ./reductions gets a line for each run of llvm-reduce.
+night() {
+    local real=/usr/lib/llvm-$CG_LLVM/bin folder=${BUILD:-build}
+    mkdir -p "$folder/bin" corpus
+    ln -sf "$real/opt" "$folder/bin/opt"
+    printf '#!/bin/sh\necho >>%s/reductions\nexec %s/llvm-reduce "$@"\n' "$PWD" "$real" >"$folder/bin/llvm-reduce"
+    cat >"$folder/bin/llc" <<END
+#!/bin/bash
+# $1
+case \$* in *--version* | *help*) exec $real/llc "\$@" ;; esac
+module=\$(cat)
+for bug in ${*:2}; do
+    [[ \$module == *" \${bug%:*} "* && (\$bug != *:* || \$* == *\${bug#*:}*) ]] || continue
+    [ "\$bug" != sleep ] || { sleep 1 && break; }
+    echo "LLVM ERROR: \${bug%:*} went wrong" >&2
+    exit 1
+done
+exec $real/llc "\$@" <<<"\$module"
+END
+    chmod +x "$folder"/bin/{llc,llvm-reduce}
+    let_tools_write_here
+    export CGSWEEP_LLVM=$PWD/$folder CGSWEEP_OPT=2
+}
+
+# module NAME OPERATION...: one function that has them all.
+module() {
+    local operation value=%a
+    {
+        echo "define i32 @$1(i32 %a, i32 %b) {"
+        for operation in "${@:2}"; do
+            echo "  %$operation = $operation i32 $value, %b"
+            value=%$operation
+        done
+        printf '  ret i32 %s\n}\n' "$value"
+    } >"corpus/$1.ll"
+}
+
+sweep() {
+    cgsweep --target x86 "$@"
+}
+
+# bug OPERATION JQ-CONDITION
+bug() {
+    cgcorpus bugs --json | jq -e "map(select(.message | contains(\"$1 went\"))) | length == 1 and (.[0] | $2)"
+}
+
+@test "a bug keeps its diagnosis, title and rank on the next LLVM" {
+    needs_llvm 19 22
+    local job=(--target mips "$ROOT/examples/float-maximum.ll") fields='map({id, title, why, diagnosed})'
+    cgsweep --llvm 19 "${job[@]}"
+    cgcorpus bugs --json | jq -c "$fields" >before
+    run -0 cgsweep --llvm 22 "${job[@]}"
+    [[ $output != *diagnosed* ]]
+    cgcorpus bugs --json | jq -c "$fields" | diff before -
+    cgcorpus show "$(jq -r '.[0].id' before)" --json |
+        jq -e '.diagnosed and (.command | contains("22")) and (.text | contains("22"))'
+}
+
+@test "a bug that persists is reduced once, and old nights are folded with nothing lost" {
+    night 1 udiv srem
+    module first udiv add
+    module second srem add
+    run -0 sweep
+    [ "$(grep -c '^cgsweep: diagnosed .* went wrong' <<<"$output")" = 2 ]
+    cp reductions once
+    for number in 2 3 4 5 6 7; do
+        if ((number == 3)); then night $number udiv; else night $number udiv srem; fi
+        sweep
+        cgcorpus results >"results.$number"
+        ((number != 3)) || bug srem '.status == "fixed"'
+        ((number != 4)) || bug srem '.status == "regressed" and .diagnosed'
+    done
+    diff once reductions
+    bug udiv '.status == "open" and .diagnosed and .count == 7 and .first_sweep == 1 and .last_sweep == 7'
+    bug srem '.status == "open" and .diagnosed and .count == 6'
+    cgcorpus show "$(jq -r 'select(.module == "corpus/first.ll").bug' results.7)" --json |
+        jq -e '(.findings | length) == 4'
+    cgcorpus export -o state.cgx
+    cgcorpus restore state.cgx --state copy
+    for number in 2 3 4; do
+        cgcorpus results --state copy --sweep $number | diff "results.$number" -
+    done
+    cgcorpus diff sweep:2 sweep:3 --json | jq -e '(.fixed | length) == 1 and (.same | length) == 1'
+    cgcorpus diff sweep:3 sweep:4 --json | jq -e '(.new | map(.cause)) == ["llvm"] and (.same | length) == 1'
+}
+
+@test "a bug does not become the one that it hid, and that one is no regression" {
+    BUILD=old night 1 udiv srem
+    module both udiv srem
+    sweep
+    BUILD=new night 2 srem
+    sweep
+    bug udiv '.status == "fixed" and .became == null'
+    bug srem '.status == "new" and .was == null and .last_good_version == null'
+    cgcorpus diff sweep:1 sweep:2 --json | jq -e '.changed == [] and (.new | map(.cause)) == ["corpus"]'
+}
+
+@test "a backend's list does not call a bug open that passes on that backend" {
+    night 1 udiv
+    module first udiv
+    sweep --target aarch64
+    night 2 udiv:x86
+    sweep --target aarch64
+    bug udiv '.status == "open" and .backends == ["aarch64", "x86"]'
+    cgcorpus bugs --backend x86 --status open --json | jq -e 'length == 1'
+    cgcorpus bugs --backend aarch64 --status open --json | jq -e 'length == 0'
+    cgcorpus bugs --backend aarch64 | grep ' fixed '
+}
+
+@test "any later sweep finishes the diagnoses that one left, also on a later build" {
+    night 1 udiv
+    module first udiv add
+    sweep --diagnose-time 0.000001
+    bug udiv '.diagnosed | not'
+    rm corpus/first.ll
+    module other add
+    night 2 udiv
+    sweep
+    bug udiv '.diagnosed and .status == "open"'
+}
+
+@test "--baseline and diff mean one build by one name" {
+    night 1 udiv
+    module first udiv
+    sweep --llvm "$CG_LLVM"
+    sweep
+    night 2 udiv
+    run -1 sweep --fail-on regression --baseline "llvm:$CG_LLVM"
+    run -1 cgcorpus diff "llvm:$CG_LLVM" sweep:3 --fail-on regression
+}
+
+@test "bugs are diagnosed and named while jobs still run, and status --follow says the same" {
+    night 1 udiv sleep
+    module first udiv add sub mul
+    for number in {1..100}; do
+        echo "@text$number = constant [7 x i8] c\" sleep \"" >"corpus/$number.ll"
+    done
+    start cgsweep --target x86 -j 2 --time-limit 1m
+    eventually status_is '.state == "running" and .jobs == 101' &>/dev/null
+    cgcorpus status --follow >followed 3>&- &
+    eventually grep '^diagnosed .*udiv went wrong' followed
+    status_is '.jobs_done < .jobs and .seconds_left < 60'
+    kill "$started"
+    wait $!
+    grep -xF "cgsweep: $(grep ^diagnosed followed)" log
+    grep -E '^compiling: .*/101 jobs' followed
+    grep ': stopped$' followed
+}
