@@ -47,14 +47,14 @@ void cg_check_queue_free(cg_check_queue_t *queue)
 
 struct search {
     GHashTable *wanted, *entries;
-    const cg_pool_t *pool; /* or NULL */
+    const cg_seeds_t *seeds; /* or NULL */
 };
 
 static void keep_if_wanted(cg_entry_t *entry, gpointer data)
 {
     const struct search *search = data;
-    if (search->pool)
-        cg_pool_restore_bytes(search->pool, entry);
+    if (search->seeds)
+        cg_seeds_restore_bytes(search->seeds, entry);
     if (!entry->reason && g_hash_table_remove(search->wanted, &entry->hash))
         g_hash_table_insert(search->entries, &entry->hash, entry);
     else
@@ -70,7 +70,7 @@ static gboolean find_entries(cg_check_queue_t *queue, const GPtrArray *jobs, GEr
     g_hash_table_remove_all(queue->entries);
     return !jobs->len ||
            cg_store_each_entry(queue->run->store, queue->run->id.sweep, keep_if_wanted,
-                               &(struct search){wanted, queue->entries, queue->run->pool}, error);
+                               &(struct search){wanted, queue->entries, queue->run->seeds}, error);
 }
 
 static void add_request(cg_check_queue_t *queue, const cg_job_change_t *job, double seconds)

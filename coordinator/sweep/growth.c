@@ -12,7 +12,7 @@ static const double task_seconds = 1.5, save_seconds = 5;
 static const double reserve_share = 0.15, reserve_seconds = 45;
 
 /* What the run has for one backend. */
-struct plot {
+struct backend_state {
     GArray *configs; /* of guint32 */
     guint8 *reached;
     gboolean has_reached_more; /* than is stored */
@@ -23,7 +23,7 @@ struct cg_growing {
     cg_intake_t *intake;
     cg_grow_options_t options;
     cg_growth_t *record;
-    GArray *plots;    /* of struct plot, in the order of the record's backends */
+    GArray *backends; /* of struct backend_state, in the order of the record's backends */
     GHashTable *keys; /* of the kept specimens */
     GHashTable *bugs; /* interned ids */
     GRand *random;
@@ -32,34 +32,34 @@ struct cg_growing {
 };
 
 struct task {
-    guint plot;
+    guint backend;
     cg_message_t *message; /* for its parents */
     double assigned_at;
 };
 
-static void clear_plot(gpointer data)
+static void clear_backend(gpointer data)
 {
-    struct plot *plot = data;
-    g_array_unref(plot->configs);
-    g_free(plot->reached);
+    struct backend_state *backend = data;
+    g_array_unref(backend->configs);
+    g_free(backend->reached);
 }
 
 void cg_growing_free(cg_growing_t *growing)
 {
     cg_record_unref(growing->record);
-    g_array_unref(growing->plots);
+    g_array_unref(growing->backends);
     g_hash_table_unref(growing->keys);
     g_hash_table_unref(growing->bugs);
     g_rand_free(growing->random);
     g_free(growing);
 }
 
-static cg_backend_yield_t *yield_at(const cg_growing_t *growing, guint plot)
+static cg_backend_yield_t *yield_at(const cg_growing_t *growing, guint backend)
 {
-    return &g_array_index(growing->record->backends, cg_backend_yield_t, plot);
+    return &g_array_index(growing->record->backends, cg_backend_yield_t, backend);
 }
 
-static gboolean lay_out_plots(cg_growing_t *growing, GError **error)
+static gboolean list_backends(cg_growing_t *growing, GError **error)
 {
     const cg_sweep_run_t *run = growing->run;
     g_autoptr(GHashTable) stored = cg_store_table(run->store, CG_TABLE_REACH, error);
@@ -70,13 +70,14 @@ static gboolean lay_out_plots(cg_growing_t *growing, GError **error)
             g_intern_string(cg_backend_of(cg_ledger_config(run->ledger, *number)->triple));
         const cg_backend_yield_t *yield = cg_yield_of(growing->record->backends, backend);
         guint place = (guint)(yield - yield_at(growing, 0));
-        if (place == growing->plots->len) {
+        if (place == growing->backends->len) {
             const cg_reach_t *reach = g_hash_table_lookup(stored, backend);
-            struct plot plot = {g_array_new(FALSE, FALSE, sizeof(guint32)),
-                                cg_reach_decode(reach ? reach->bits : NULL), FALSE};
-            g_array_append_val(growing->plots, plot);
+            struct backend_state backend = {g_array_new(FALSE, FALSE, sizeof(guint32)),
+                                            cg_reach_decode(reach ? reach->bits : NULL), FALSE};
+            g_array_append_val(growing->backends, backend);
         }
-        g_array_append_val(g_array_index(growing->plots, struct plot, place).configs, *number);
+        g_array_append_val(g_array_index(growing->backends, struct backend_state, place).configs,
+                           *number);
     }
     return TRUE;
 }
@@ -162,14 +163,14 @@ cg_growing_t *cg_growing_new(cg_sweep_run_t *run, cg_intake_t *intake, cg_grow_o
     growing->record->version = CG_GROWTH_VERSION;
     growing->record->sweep = run->id.sweep;
     growing->record->part = run->part;
-    growing->plots = g_array_new(FALSE, FALSE, sizeof(struct plot));
-    g_array_set_clear_func(growing->plots, clear_plot);
+    growing->backends = g_array_new(FALSE, FALSE, sizeof(struct backend_state));
+    g_array_set_clear_func(growing->backends, clear_backend);
     growing->keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     growing->bugs = g_hash_table_new(NULL, NULL);
     growing->random = g_rand_new();
     g_autoptr(GPtrArray) failing = g_ptr_array_new_with_free_func(cg_record_unref);
-    if (!lay_out_plots(growing, error) || !recall_earlier_runs(growing, error) ||
-        !cg_pool_load(run->pool, failing, error))
+    if (!list_backends(growing, error) || !recall_earlier_runs(growing, error) ||
+        !cg_seeds_load(run->seeds, failing, error))
         return NULL;
     for (guint i = 0; i < failing->len; i++) {
         const cg_grown_t *grown = failing->pdata[i];
@@ -191,12 +192,12 @@ void cg_growing_start(cg_growing_t *growing, gboolean is_diagnosing)
         growing->run->tally.grows_until += growing->started_at - (is_diagnosing ? reserve : 0);
 }
 
-static gboolean reaches_more(struct plot *plot, const GArray *bits)
+static gboolean reaches_more(struct backend_state *backend, const GArray *bits)
 {
     gboolean is_more = FALSE;
     CG_EACH (const guint32, bit, bits)
-        is_more |= cg_reach_add(plot->reached, *bit);
-    plot->has_reached_more |= is_more;
+        is_more |= cg_reach_add(backend->reached, *bit);
+    backend->has_reached_more |= is_more;
     return is_more;
 }
 
@@ -206,21 +207,22 @@ static void count_bug(cg_growing_t *growing, const struct task *task, const char
         !g_hash_table_add(growing->bugs, (char *)id))
         return;
     guint32 second = (guint32)(cg_run_seconds(growing->run) - growing->started_at);
-    yield_at(growing, task->plot)->bugs++;
+    yield_at(growing, task->backend)->bugs++;
     g_array_append_val(growing->record->found_at, second);
 }
 
 static gboolean take_offspring(cg_growing_t *growing, const struct task *task,
                                cg_proposal_t *offspring, GError **error)
 {
-    if (offspring->config ? !is_new_key(growing, offspring->key)
-                          : !reaches_more(&g_array_index(growing->plots, struct plot, task->plot),
-                                          offspring->reached))
+    if (offspring->config
+            ? !is_new_key(growing, offspring->key)
+            : !reaches_more(&g_array_index(growing->backends, struct backend_state, task->backend),
+                            offspring->reached))
         return TRUE;
     g_autoptr(cg_grown_t) grown = cg_record_new(&cg_grown_record);
     *grown = (cg_grown_t){.version = CG_GROWTH_VERSION,
                           .part = growing->run->part,
-                          .backend = yield_at(growing, task->plot)->backend,
+                          .backend = yield_at(growing, task->backend)->backend,
                           .key = offspring->key,
                           .config = json_incref(offspring->config)};
     /* The name of a module is the hash of its text, and a job needs a module of its own. */
@@ -233,7 +235,7 @@ static gboolean take_offspring(cg_growing_t *growing, const struct task *task,
                             g_array_index(parents, cg_item_t, offspring->parent - 1).entry->name);
     count_bug(growing, task, offspring->bug);
     *(grown->config ? &growing->record->failing : &growing->record->kept) += 1;
-    return cg_pool_keep(growing->run->pool, grown, error) &&
+    return cg_seeds_keep(growing->run->seeds, grown, error) &&
            (!grown->config || join_corpus(growing, grown, error));
 }
 
@@ -250,7 +252,7 @@ static gboolean receive_harvest(gpointer owner, gpointer payload, cg_message_t *
         return FALSE;
     cg_grow_counts_add(&growing->record->counts, &harvest->counts);
     growing->run->tally.tries += harvest->counts.tries;
-    yield_at(growing, task->plot)->seconds += cg_run_seconds(growing->run) - task->assigned_at;
+    yield_at(growing, task->backend)->seconds += cg_run_seconds(growing->run) - task->assigned_at;
     CG_EACH (cg_proposal_t, offspring, harvest->proposals) {
         if (!take_offspring(growing, task, offspring, error))
             return FALSE;
@@ -266,12 +268,14 @@ static void end_task(gpointer owner, gpointer payload, G_GNUC_UNUSED gboolean is
 }
 
 /* Those of PLOT that have the LLVM of a random one. */
-static void choose_configs(cg_growing_t *growing, const struct plot *plot, GArray *chosen)
+static void choose_configs(cg_growing_t *growing, const struct backend_state *backend,
+                           GArray *chosen)
 {
     const cg_ledger_t *ledger = growing->run->ledger;
-    guint32 any = g_array_index(plot->configs, guint32,
-                                g_rand_int_range(growing->random, 0, (gint32)plot->configs->len));
-    CG_EACH (const guint32, number, plot->configs) {
+    guint32 any =
+        g_array_index(backend->configs, guint32,
+                      g_rand_int_range(growing->random, 0, (gint32)backend->configs->len));
+    CG_EACH (const guint32, number, backend->configs) {
         if (cg_ledger_config(ledger, *number)->build == cg_ledger_config(ledger, any)->build)
             g_array_append_val(chosen, *number);
     }
@@ -294,7 +298,8 @@ gboolean cg_growing_assign(cg_growing_t *growing)
     struct task *task = g_new(struct task, 1);
     *task = (struct task){cg_yield_choose(growing->record->backends, is_blind, growing->random),
                           cg_message_new(CG_MESSAGE_GROW, 0), now};
-    const struct plot *plot = &g_array_index(growing->plots, struct plot, task->plot);
+    const struct backend_state *backend =
+        &g_array_index(growing->backends, struct backend_state, task->backend);
     g_autoptr(cg_grow_task_t) details = cg_record_new(&cg_grow_task_record);
     details->seed = g_rand_int(growing->random);
     details->seed = details->seed << 32 | g_rand_int(growing->random);
@@ -302,10 +307,10 @@ gboolean cg_growing_assign(cg_growing_t *growing)
         (guint32)(CLAMP(run->tally.grows_until - now, 0, task_seconds * growing->options.slowness) *
                   1000);
     details->varies = growing->options.varies;
-    details->reached = is_blind ? NULL : g_base64_encode(plot->reached, CG_REACH_BITS / 8);
-    choose_configs(growing, plot, details->configs);
+    details->reached = is_blind ? NULL : g_base64_encode(backend->reached, CG_REACH_BITS / 8);
+    choose_configs(growing, backend, details->configs);
     task->message->details = cg_record_to_json(&cg_grow_task_record, details);
-    cg_pool_choose(run->pool, yield_at(growing, task->plot)->backend, is_blind, task->message);
+    cg_seeds_choose(run->seeds, yield_at(growing, task->backend)->backend, is_blind, task->message);
     growing->tasks++;
     growing->record->tasks++;
     cg_grid_assign(run->grid, task->message, cg_ledger_hints(run->ledger),
@@ -325,13 +330,14 @@ gboolean cg_growing_save(cg_growing_t *growing, gboolean now, GError **error)
     if (!growing->record->tasks || (!now && seconds - growing->saved_at < save_seconds))
         return TRUE;
     growing->saved_at = seconds;
-    for (guint i = 0; i < growing->plots->len; i++) {
-        struct plot *plot = &g_array_index(growing->plots, struct plot, i);
-        if (!plot->has_reached_more)
+    for (guint i = 0; i < growing->backends->len; i++) {
+        struct backend_state *backend = &g_array_index(growing->backends, struct backend_state, i);
+        if (!backend->has_reached_more)
             continue;
-        if (!cg_store_merge_reach(run->store, yield_at(growing, i)->backend, plot->reached, error))
+        if (!cg_store_merge_reach(run->store, yield_at(growing, i)->backend, backend->reached,
+                                  error))
             return FALSE;
-        plot->has_reached_more = FALSE;
+        backend->has_reached_more = FALSE;
     }
     growing->record->seconds = MIN(seconds, run->tally.grows_until) - growing->started_at;
     g_autofree char *key = g_strdup_printf("%u", run->id.run);

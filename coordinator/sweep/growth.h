@@ -8,7 +8,7 @@
 
 typedef struct cg_growing cg_growing_t;
 
-/* Borrows RUN, which has a pool and has begun, and INTAKE. Reads what earlier runs left, and hands
+/* Borrows RUN, which has seeds and has begun, and INTAKE. Reads what earlier runs left, and hands
  * their failing modules to INTAKE. */
 cg_growing_t *cg_growing_new(cg_sweep_run_t *run, cg_intake_t *intake, cg_grow_options_t options,
                              GError **error);

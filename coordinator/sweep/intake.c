@@ -294,8 +294,8 @@ static gboolean count_entry(cg_intake_t *intake, const cg_entry_t *entry)
         intake->seen,
         g_string_chunk_insert_len(intake->hashes, (const char *)&entry->hash, sizeof entry->hash));
     tally->modules++;
-    if (intake->run->pool)
-        cg_pool_offer(intake->run->pool, entry);
+    if (intake->run->seeds)
+        cg_seeds_offer(intake->run->seeds, entry);
     return TRUE;
 }
 

@@ -7,7 +7,7 @@
 #include "coordinator/sweep/engines.h"
 #include "coordinator/sweep/hangs.h"
 #include "coordinator/sweep/ledger.h"
-#include "coordinator/sweep/pool.h"
+#include "coordinator/sweep/seeds.h"
 
 /* What one reason has kept the run from doing. */
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
     cg_engines_t *engines;
     cg_hangs_t *hangs;
     cg_scheduler_t *scheduler;
-    cg_pool_t *pool;        /* NULL unless it grows */
+    cg_seeds_t *seeds;      /* NULL unless it grows */
     GArray *configs;        /* of guint32: the numbers of the matrix */
     GHashTable *config_set; /* the same */
     cg_limits_t limits;

@@ -276,7 +276,7 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
         (grows && !cg_grow_options_fit(&setup->growth, setup->matrix, run->limits, error)) ||
         (!setup->is_dry && !open_store(setup, signal, error)))
         return FALSE;
-    run->pool = grows && run->store ? cg_pool_new(run->store, plan.seed) : NULL;
+    run->seeds = grows && run->store ? cg_seeds_new(run->store, plan.seed) : NULL;
     run->ledger = cg_ledger_new(run->store, error);
     run->engines =
         run->ledger ? cg_engines_new(run->store, run->ledger, run->only_tools, error) : NULL;
@@ -299,7 +299,7 @@ void cg_setup_clear(cg_setup_t *setup)
     g_clear_pointer(&setup->walk, cg_walk_free);
     g_clear_pointer(&setup->matrix, cg_matrix_free);
     g_clear_pointer(&run->hangs, cg_hangs_free);
-    g_clear_pointer(&run->pool, cg_pool_free);
+    g_clear_pointer(&run->seeds, cg_seeds_free);
     g_clear_pointer(&run->engines, cg_engines_free);
     g_clear_pointer(&run->ledger, cg_ledger_free);
     g_clear_pointer(&run->store, cg_store_close);

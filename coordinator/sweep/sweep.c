@@ -152,7 +152,7 @@ static gboolean do_jobs(struct sweep *sweep, GError **error)
                        example ? "; " : "", example ? example : "");
     }
     /* Until the run says that it has listed the corpus, the catalog adds earlier runs' modules. */
-    return cg_run_begin(run, error) && (!run->pool || grow(sweep, error)) &&
+    return cg_run_begin(run, error) && (!run->seeds || grow(sweep, error)) &&
            cg_intake_flush(sweep->intake, error) && cg_ledger_commit(run->ledger, TRUE, error) &&
            cg_run_publish(run, CG_RUN_RUNNING, error);
 }

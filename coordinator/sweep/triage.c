@@ -84,7 +84,7 @@ static gboolean has_time_to_reduce(const cg_triage_t *triage)
         return TRUE;
     if (budget > 0)
         return budget - triage->diagnosing_seconds >= shortest_reduction_seconds;
-    return !run->pool || !triage->ended_at ||
+    return !run->seeds || !triage->ended_at ||
            cg_run_seconds(run) < triage->ended_at + AFTER_GROWING_SECONDS * run->slowness;
 }
 

@@ -105,7 +105,7 @@ struct cg_bug {
     gboolean ignored;
     const char *note, *url; /* URL is http or https */
     GArray *links;          /* of cg_match_t: the reports that may be this bug, the surest first */
-    gboolean is_set_apart; /* it is known, and a tracker was linked, so it follows the unreported */
+    gboolean is_reported; /* it is known, and a tracker was linked, so it follows the unreported */
     cg_mark_values_t marked; /* what users set */
     GPtrArray *marks;        /* the keys in CG_TABLE_MARKS that touch it */
     char *qualifier; /* if it was split off another bug, by what, such as "backend arm"; or NULL */

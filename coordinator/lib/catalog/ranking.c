@@ -168,7 +168,7 @@ static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
                               [BY_STATUS] = age_of(bug),
                               [BY_IGNORED] = bug->ignored,
                               [BY_VERDICT] = bug->verdict,
-                              [BY_UPSTREAM] = bug->is_set_apart,
+                              [BY_UPSTREAM] = bug->is_reported,
                               [BY_CONFIRMATION] = is_bug ? bug->confirmation : 0,
                               [BY_DIAGNOSIS] = is_bug && !bug->is_diagnosed,
                               [BY_POINTS] = is_bug ? -(gint64)points : 0,
@@ -211,7 +211,7 @@ const cg_bug_t *cg_bug_leader(const cg_bug_t *bug)
     const cg_bug_t *other = bug->unverified;
     gboolean leads = other && !other->unverified && cg_bug_is_listed(other) &&
                      cg_bug_is_listed(bug) && age_of(other) == age_of(bug) &&
-                     other->is_set_apart == bug->is_set_apart &&
+                     other->is_reported == bug->is_reported &&
                      (other->confirmation < CG_FLAKY || bug->confirmation >= CG_FLAKY);
     return leads ? other : NULL;
 }

@@ -163,6 +163,6 @@ void cg_link_upstream(cg_catalog_t *catalog)
     }
     CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
         settle(bug);
-        bug->is_set_apart = catalog->filed->len && cg_bug_is_known(bug);
+        bug->is_reported = catalog->filed->len && cg_bug_is_known(bug);
     }
 }

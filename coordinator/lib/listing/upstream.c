@@ -21,7 +21,7 @@ const char *cg_known_label(const cg_bug_t *bug)
 {
     const cg_match_t *link = cg_bug_link(bug);
     if (!link)
-        return bug->is_set_apart ? "known" : "";
+        return bug->is_reported ? "known" : "";
     return take_line(g_strconcat(link->certainty == CG_CERTAIN ? "known" : "likely known",
                                  link->report->state == CG_FILED_CLOSED ? ", closed" : "", NULL));
 }
@@ -32,7 +32,7 @@ static void append_counts(GString *out, const cg_catalog_t *catalog)
     CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
         if (cg_bug_is_listed(bug) && bug->status != CG_STATUS_FIXED &&
             bug->status != CG_STATUS_CHANGED)
-            counts[bug->is_set_apart]++;
+            counts[bug->is_reported]++;
     }
     g_string_append_printf(
         out, "Against %u report%s of the tracker: %u open bug%s unreported, and %u known.\n",

@@ -317,12 +317,14 @@ static void write_keys(GString *out, const cg_report_bug_t *entry)
     }
     cg_markup(out,
               "<details id=\"bug-%s\" data-kinds=\"%s%s\" data-backends=\"%s\" data-names=\"%s\" "
-              "data-former-ids=\"%s\" data-modules=\"%ld\" data-jobs=\"%ld\" data-first=\"%u\">\n",
+              "data-fixed-backends=\"%s\" data-former-ids=\"%s\" data-modules=\"%ld\" "
+              "data-jobs=\"%ld\" data-first=\"%u\">\n",
               bug->id, kind_of(entry),
               entry->open ? cg_phrase(" open%s%s", entry->upstream ? " " : "",
                                       entry->upstream ? entry->upstream : "")
                           : "",
-              cg_phrase_words(bug->backends), cg_phrase_words(names), cg_phrase_words(former_ids),
+              cg_phrase_words(bug->backends), cg_phrase_words(names),
+              cg_phrase_words(entry->fixed_backends), cg_phrase_words(former_ids),
               (long)bug->sweep_modules, (long)bug->sweep_jobs, bug->first_sweep);
 }
 

@@ -156,9 +156,15 @@ static cg_report_bug_t *add_bug(cg_report_t *report, const cg_catalog_t *catalog
     GPtrArray *frames = g_ptr_array_new();
     for (char **frame = bug->best->signature->frames; *frame; frame++)
         g_ptr_array_add(frames, *frame);
+    GPtrArray *fixed_backends = g_ptr_array_new();
+    CG_EACH_POINTER (char, backend, bug->backends) {
+        if (cg_is_fixed_for(catalog, bug, backend))
+            g_ptr_array_add(fixed_backends, backend);
+    }
     const char *show = cg_phrase("cgcorpus%s show %s", flags, bug->id);
     return CG_ADD_ROW(report->bugs, cg_report_bug_t, bug, .open = is_open(bug) && !later,
-                      .later = later, .function = bug->best->signature->function, .frames = frames,
+                      .later = later, .fixed_backends = fixed_backends,
+                      .function = bug->best->signature->function, .frames = frames,
                       .fails_on = llvms_where(catalog, bug, CG_PRESENCE_FAILS),
                       .passes_on = llvms_where(catalog, bug, CG_PRESENCE_PASSES),
                       .history = history_of(catalog, bug), .grid = grid_of(catalog, bug),
@@ -203,10 +209,10 @@ static void add_upstream(cg_report_t *report, const cg_catalog_t *catalog)
         const cg_bug_t *bug = entry->bug;
         if (!upstream->reports || !entry->open)
             continue;
-        entry->upstream = bug->is_set_apart ? "known" : "unreported";
-        upstream->unreported += !bug->is_set_apart;
+        entry->upstream = bug->is_reported ? "known" : "unreported";
+        upstream->unreported += !bug->is_reported;
         const cg_match_t *link = cg_bug_link(bug);
-        if (bug->is_set_apart)
+        if (bug->is_reported)
             CG_ADD_ROW(upstream->known, cg_filed_row_t, link ? link->report->address : bug->url,
                        bug->title, cg_filed_state_names[link ? link->report->state : 0],
                        .id = bug->id,

@@ -178,7 +178,7 @@ static void show_open_bugs(const cg_page_t *page)
     g_autoptr(GArray) rest = CG_ROWS(cg_bug_row_t);
     guint rank = 0;
     CG_EACH (const cg_report_bug_t, entry, page->report->bugs) {
-        if (entry->bug->is_set_apart)
+        if (entry->bug->is_reported)
             continue;
         if (entry->open && ++rank <= BUGS_IN_FULL)
             page->style->bug(page->out, entry, rank);
