@@ -131,8 +131,17 @@ static cg_presence_t replayed(const cg_catalog_t *catalog, const cg_evidence_t *
     return (cg_presence_t){CG_PRESENCE_CHANGED, other, g_intern_string(signature->title), FALSE};
 }
 
+static gboolean is_later_than(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                              const char *build)
+{
+    const cg_toolchain_t *other = cg_catalog_toolchain(catalog, build);
+    cg_side_t own = cg_side_of_evidence(evidence);
+    return other && cg_builds_compare(catalog, &own, &(cg_side_t){NULL, build, other->version}) > 0;
+}
+
 /* The original may hold other faults, so the reduced module decides, unless the original still
- * fails alike. */
+ * fails alike. An older build that compiled the original lacks the bug, even if the reduced module
+ * meets another one there. */
 cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                                    const char *build)
 {
@@ -140,6 +149,9 @@ cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidenc
     if (reduced.state == CG_PRESENCE_FAILS)
         return reduced;
     cg_presence_t original = replayed(catalog, evidence, build, FALSE);
+    if (original.state == CG_PRESENCE_PASSES && reduced.state == CG_PRESENCE_CHANGED &&
+        is_later_than(catalog, evidence, build))
+        return original;
     return original.state == CG_PRESENCE_FAILS || reduced.state == CG_PRESENCE_UNKNOWN ? original
                                                                                        : reduced;
 }
