@@ -26,7 +26,7 @@ static const struct ending {
     [CG_REPLAY_SAME] = {"reproduces", BISECT_BAD},
     [CG_REPLAY_PASSES] = {"does not reproduce: the module compiles", BISECT_GOOD},
     [CG_REPLAY_CHANGED] = {"fails in another way", BISECT_SKIP},
-    [CG_REPLAY_UNKNOWN] = {"cannot be tried: the module or the command is rejected", BISECT_SKIP},
+    [CG_REPLAY_UNKNOWN] = {"cannot be tried: ", BISECT_SKIP},
 };
 
 /* The build that showed the bug; where that is gone, one of its version, or else the newest. */
@@ -76,8 +76,9 @@ static void print_replay(const cg_query_t *query, const cg_finding_t *finding,
     }
     g_autofree char *all = g_strconcat("$ ", command, "\n", text, NULL);
     g_autofree char *shown = cg_text_block(g_strchomp(all));
-    printf("%s\n\nOn LLVM %s, bug %s %s.\n", shown, cg_toolchain_label(toolchain), query->page->id,
-           endings[replay->result].words);
+    g_autofree char *remark = cg_text_line(replay->remark);
+    printf("%s\n\nOn LLVM %s, bug %s %s%s.\n", shown, cg_toolchain_label(toolchain),
+           query->page->id, endings[replay->result].words, remark);
     if (replay->result == CG_REPLAY_CHANGED) {
         g_autoptr(cg_signature_t) now =
             cg_signature_of(text, cg_backend_of(finding->config.triple));
@@ -96,8 +97,8 @@ static const struct ending *replay(const cg_settings_t *settings, GError **error
                            : find_default(&query, &finding->config, &toolchain, error)))
         return NULL;
     g_autoptr(cg_executor_t) executor = cg_executor_new(&toolchain);
-    g_autoptr(cg_replay_t) result =
-        cg_experiment_run(CG_REPLAY, &(cg_experiment_input_t){executor, .finding = finding}, error);
+    cg_experiment_input_t input = {executor, finding, .wants_source_lines = TRUE};
+    g_autoptr(cg_replay_t) result = cg_experiment_run(CG_REPLAY, &input, error);
     if (!result)
         return NULL;
     if (result->is_isolated)

@@ -18,8 +18,8 @@ static gboolean run_one(struct batch *batch, const cg_experiment_request_t *requ
     g_mutex_unlock(&batch->lock);
     g_autoptr(GTimer) timer = g_timer_new();
     cg_experiment_input_t input = {cg_executor_new(toolchain), finding, pool->targets,
-                                   pool->seconds *
-                                       (pool->scales_seconds ? toolchain->slowness : 1)};
+                                   .seconds = pool->seconds *
+                                              (pool->scales_seconds ? toolchain->slowness : 1)};
     void *result = cg_experiment_run(request->kind, &input, error);
     cg_executor_free(input.executor);
     g_mutex_lock(&batch->lock);

@@ -170,6 +170,20 @@ cg_config_t cg_config_stage(const cg_config_t *config, guint index)
     return stage;
 }
 
+void cg_config_replace_flags(cg_config_t *config, const char *name, const char *flag)
+{
+    if (!cg_config_is_written(config))
+        return;
+    g_autoptr(GPtrArray) argv = g_ptr_array_new();
+    for (const char *const *word = config->stages->argv; *word; word++) {
+        if (**word != '-' || !g_str_has_prefix(*word + strspn(*word, "-"), name))
+            g_ptr_array_add(argv, (gpointer)*word);
+    }
+    g_ptr_array_add(argv, (gpointer)flag);
+    g_ptr_array_add(argv, NULL);
+    config->stages = cg_stage(config->stages->previous, (const char *const *)argv->pdata);
+}
+
 gboolean cg_config_suits_runner(const cg_config_t *config)
 {
     for (const cg_stage_t *stage = config->stages; stage; stage = stage->previous) {

@@ -108,6 +108,10 @@ void cg_config_optimize_first(cg_config_t *config, const char *passes);
  * model, code model, CPU or feature is free. Any other set of flags takes a runner of its own. */
 void cg_config_add_llc_flag(cg_config_t *config, const char *flag);
 
+/* A written command does not follow the fields, so this makes its flags that start with NAME give
+ * way to FLAG. Leaves a configuration of the matrix alone. */
+void cg_config_replace_flags(cg_config_t *config, const char *name, const char *flag);
+
 /* The flags that cg_config_add_llc_flag() has added. Borrowed. */
 const char *const *cg_config_llc_flags(const cg_config_t *config);
 

@@ -17,7 +17,8 @@ CG_DEFINE_RECORD(cg_examination, "an examination", CG_HEX(cg_examination_t, weig
 
 CG_DEFINE_RECORD(cg_replay, "a replay", CG_HEX(cg_replay_t, weight, FALSE),
                  CG_ENUM(cg_replay_t, result, cg_replay_result_names, FALSE),
-                 CG_FIELD(cg_replay_t, text), CG_OPTIONAL(cg_replay_t, knows_older_forms),
+                 CG_FIELD(cg_replay_t, text), CG_OPTIONAL(cg_replay_t, remark),
+                 CG_OPTIONAL(cg_replay_t, is_invalid), CG_OPTIONAL(cg_replay_t, is_checked),
                  CG_OPTIONAL(cg_replay_t, is_isolated));
 
 CG_DEFINE_RECORD(cg_reduction, "a reduction", CG_HEX(cg_reduction_t, weight, FALSE),
@@ -63,6 +64,7 @@ cg_finding_t *cg_reduced_finding(const cg_finding_t *finding, const cg_reduction
 {
     cg_finding_t changed = *finding;
     changed.text = reduction->text;
+    changed.is_minimal = !reduction->unfinished || !*reduction->unfinished;
     changed.config = reduced_config(finding, reduction);
     changed.weight = cg_reduced_weight(finding, reduction);
     g_autoptr(json_t) description = cg_record_to_json(&cg_finding_record, &changed);

@@ -31,7 +31,7 @@ typedef struct {
 CG_DECLARE_RECORD(cg_examination)
 
 typedef enum {
-    CG_REPLAY_UNKNOWN, /* that LLVM rejects the module, or lacks the target, the pass or a flag */
+    CG_REPLAY_UNKNOWN, /* that LLVM rejects the module, or does not know all that it asks for */
     CG_REPLAY_PASSES,
     CG_REPLAY_SAME,
     CG_REPLAY_CHANGED, /* it fails in another way */
@@ -42,9 +42,11 @@ extern const char *const cg_replay_result_names[];
 typedef struct {
     guint64 weight;
     cg_replay_result_t result;
-    char *text;                 /* what the tool printed */
-    gboolean knows_older_forms; /* false if the first release stored it, which tried none */
-    gboolean is_isolated;       /* another function failed first, so only its own was compiled */
+    char *text;           /* what the tool printed */
+    const char *remark;   /* why the result is CG_REPLAY_UNKNOWN, else "" */
+    gboolean is_invalid;  /* that LLVM parses the module, but its IR verifier rejects it */
+    gboolean is_checked;  /* false if an earlier release stored it: only CG_REPLAY_SAME is sure */
+    gboolean is_isolated; /* another function failed first, so only its own was compiled */
 } cg_replay_t;
 CG_DECLARE_RECORD(cg_replay)
 

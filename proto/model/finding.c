@@ -5,7 +5,8 @@ CG_DEFINE_RECORD(cg_finding, "a finding", CG_HEX(cg_finding_t, key, FALSE),
                  CG_NESTED(cg_finding_t, config, &cg_config_record, FALSE),
                  CG_FIELDS(cg_finding_t, number, module, own_triple, foreign, text),
                  CG_NAMED("cpu_ms", cg_finding_t, limits.cpu_ms, FALSE),
-                 CG_NAMED("memory_mb", cg_finding_t, limits.memory_mb, FALSE));
+                 CG_NAMED("memory_mb", cg_finding_t, limits.memory_mb, FALSE),
+                 CG_OPTIONAL(cg_finding_t, is_minimal));
 
 void cg_finding_free(cg_finding_t *finding)
 {

@@ -18,7 +18,8 @@ typedef struct {
     char *foreign; /* what in it belongs to another target, such as "target-cpu x86-64"; or "" */
     char *text;    /* the raw crash text, valid UTF-8 */
     cg_limits_t limits;
-    GBytes *reproducer; /* text or bitcode; NULL where only the description was loaded */
+    gboolean is_minimal; /* a finished reduction, so the failure needs all that is in it */
+    GBytes *reproducer;  /* text or bitcode; NULL where only the description was loaded */
 } cg_finding_t;
 
 void cg_finding_free(cg_finding_t *finding);

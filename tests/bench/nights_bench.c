@@ -149,6 +149,7 @@ static void answer(const cg_experiment_request_t *request, GError **error)
         ((cg_diagnosis_t *)result)->rules = CG_SIGNATURE_VERSION;
     } else if (request->kind == CG_REPLAY) {
         cg_replay_t *replay = result;
+        replay->is_checked = TRUE;
         replay->result = bug < first_bug(night) ? CG_REPLAY_PASSES : CG_REPLAY_SAME;
         replay->text = replay->result == CG_REPLAY_SAME ? crash_text(bug) : g_strdup("");
     }

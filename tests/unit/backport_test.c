@@ -8,7 +8,7 @@ static void assert_step(const char *module, const char *place, const char *expec
 {
     g_autofree char *complaint = g_strdup_printf("llc: <stdin>:1:%d: error: expected type",
                                                  (int)(strstr(module, place) - module) + 1);
-    g_autofree char *older = cg_backport(module, complaint);
+    g_autofree char *older = cg_backport(module, complaint, NULL);
     g_assert_cmpstr(older, ==, expected);
 }
 
@@ -28,7 +28,8 @@ static void test_older_spellings(void)
     g_autofree char *older = cg_backport("declare void @llvm.lifetime.end.p0(ptr)\n"
                                          "  call void @llvm.lifetime.end.p0(ptr %p)\n",
                                          "Intrinsic has incorrect argument type!\n"
-                                         "ptr @llvm.lifetime.end.p0");
+                                         "ptr @llvm.lifetime.end.p0",
+                                         NULL);
     g_assert_cmpstr(older, ==,
                     "declare void @llvm.lifetime.end.p0(i64, ptr)\n"
                     "  call void @llvm.lifetime.end.p0(i64 -1, ptr %p)\n");
@@ -57,8 +58,8 @@ static void test_meaning_stays(void)
 {
     assert_step("define bfloat @f()", "bfloat", NULL);
     assert_step("define preserve_nonecc void @f()", "preserve", NULL);
-    g_assert_null(cg_backport("ret void\n", "llc: <stdin>:9:90: error: expected type"));
-    g_assert_null(cg_backport("ret void\n", "Broken module found"));
+    g_assert_null(cg_backport("ret void\n", "llc: <stdin>:9:90: error: expected type", NULL));
+    g_assert_null(cg_backport("ret void\n", "Broken module found", NULL));
 }
 
 int main(int argc, char **argv)

@@ -121,7 +121,7 @@ static void *result_of(const cg_experiment_request_t *request)
     json_t *given = json_object_get(answers[request->kind], on_build);
     given = given ? given : json_object_get(answers[request->kind], finding->module);
     g_autoptr(json_t) object =
-        json_pack("{sb ss ss ss ss ss}", "knows_older_forms", TRUE, "weight", "0", "confirmation",
+        json_pack("{sb ss ss ss ss ss}", "is_checked", TRUE, "weight", "0", "confirmation",
                   "confirmed", "result", "passes", "text", "", "module", finding->module);
     if (request->kind == CG_REDUCE)
         json_object_set(object, "cause", given);

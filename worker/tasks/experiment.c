@@ -53,7 +53,7 @@ void cg_task_experiment(cg_slot_t *slot, const cg_message_t *task, cg_message_t 
     g_autoptr(cg_signature_t) signature = cg_signature_of(finding->text, NULL);
     G_GNUC_UNUSED g_auto(cg_descriptor_t) token = take_token_for(slot, signature->outcome);
     struct experiment experiment = {
-        slot, kind, {executor, finding, slot->rank->targets, wanted->seconds}, NULL};
+        slot, kind, {executor, finding, slot->rank->targets, .seconds = wanted->seconds}, NULL};
     g_autofree char *name =
         g_strdup_printf("the experiment '%s' on %s", wanted->experiment, finding->module);
     g_autofree char *cause = cg_slot_work_on(slot, name, run_experiment, &experiment);

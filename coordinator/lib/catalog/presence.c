@@ -166,7 +166,7 @@ cg_experiment_request_t cg_missing_replay(const cg_catalog_t *catalog,
         cg_experiment_request_t request = replay_of(evidence, build, is_reduced);
         const cg_replay_t *replay = cg_catalog_result(catalog, &request);
         if (request.finding &&
-            (!replay || (replay->result == CG_REPLAY_UNKNOWN && !replay->knows_older_forms)))
+            (!replay || (replay->result != CG_REPLAY_SAME && !replay->is_checked)))
             return request;
     }
     return (cg_experiment_request_t){0};

@@ -41,6 +41,7 @@ typedef struct {
     /* A fatal error that is a gap only for a word such as "unsupported", which internal errors
      * use too. */
     gboolean only_says_unsupported;
+    gboolean is_global_isel_gap; /* with fallback on, SelectionDAG would take over here */
 } cg_signature_t;
 
 /* The signature of one failed job's TEXT; never NULL. BACKEND is the job's, or NULL to read it

@@ -18,6 +18,7 @@ typedef struct {
     const char *reason; /* "$" stands for a backend's title */
 } judgement_t;
 
+static const char global_isel_gap[] = "GlobalISel does not implement this yet";
 static const char says_unsupported[] = "the backend says that it does not support this";
 
 /* For the normalised messages of errors, fatal or not. The first match decides, and a message that
@@ -29,7 +30,7 @@ static struct message_rule {
     const char *reason;
 } message_rules[] = {
     {ANY, CG_PATTERN("^(?:(?i:unable to (?:legalize|map|translate|lower))|cannot select) "), GAP,
-     "GlobalISel does not implement this yet"},
+     global_isel_gap},
     {CG_STACK_IN_SPACE_5, CG_PATTERN("(?i)^Cannot select a 64-bit stack address"), FOREIGN,
      "the module's stack is in address space 0, and $'s is in 5"},
     {CG_NO_TLS, CG_PATTERN("(?i)^Cannot select GlobalTLSAddress"), GAP,
@@ -199,5 +200,6 @@ void cg_judge(const cg_crash_t *crash, cg_signature_t *signature)
     signature->verdict = judgement.verdict;
     signature->only_says_unsupported =
         judgement.reason == says_unsupported && crash->cause->kind == CG_LINE_FATAL;
+    signature->is_global_isel_gap = judgement.reason == global_isel_gap;
     signature->reason = g_strjoinv(cg_backend_title(backend), pieces);
 }

@@ -154,22 +154,6 @@ static gboolean explain_as_noise(struct examination *exam)
  *
  * If the subtarget compiles the module in another way, it does support it. */
 
-/* A written command does not follow the fields, so its flags that start with NAME give way to
- * FLAG. */
-static void replace_flags(cg_config_t *config, const char *name, const char *flag)
-{
-    if (!cg_config_is_written(config))
-        return;
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    for (const char *const *word = config->stages->argv; *word; word++) {
-        if (**word != '-' || !g_str_has_prefix(*word + strspn(*word, "-"), name))
-            g_ptr_array_add(argv, (gpointer)*word);
-    }
-    g_ptr_array_add(argv, (gpointer)flag);
-    g_ptr_array_add(argv, NULL);
-    config->stages = cg_stage(config->stages->previous, (const char *const *)argv->pdata);
-}
-
 /* GlobalISel refuses in an orderly way if it can fall back. */
 static gboolean is_refused_by_global_isel(struct examination *exam)
 {
@@ -177,7 +161,7 @@ static gboolean is_refused_by_global_isel(struct examination *exam)
     if (config.isel != CG_ISEL_GLOBAL)
         return FALSE;
     config.isel = CG_ISEL_GLOBAL_FALLBACK;
-    replace_flags(&config, "global-isel-abort", "-global-isel-abort=0");
+    cg_config_replace_flags(&config, "global-isel-abort", "-global-isel-abort=0");
     return compiles(exam, &config);
 }
 
@@ -189,8 +173,8 @@ static gboolean shows_selector_fault(struct examination *exam)
         (config.isel == CG_ISEL_DEFAULT && !g_str_equal(config.opt, "0")))
         return FALSE;
     config.isel = CG_ISEL_DAG;
-    replace_flags(&config, "global-isel", "-global-isel=0");
-    replace_flags(&config, "fast-isel", "-fast-isel=0");
+    cg_config_replace_flags(&config, "global-isel", "-global-isel=0");
+    cg_config_replace_flags(&config, "fast-isel", "-fast-isel=0");
     return compiles(exam, &config) && !is_refused_by_global_isel(exam) &&
            decide(exam, CG_VERDICT_BUG,
                   g_strdup("the target does support this: it compiles with SelectionDAG"));
@@ -203,7 +187,7 @@ static gboolean shows_encoder_fault(struct examination *exam)
     if (config.assembly || !*exam->signature->function)
         return FALSE;
     config.assembly = TRUE;
-    replace_flags(&config, "filetype", "-filetype=asm");
+    cg_config_replace_flags(&config, "filetype", "-filetype=asm");
     return compiles(exam, &config) &&
            decide(exam, CG_VERDICT_BUG,
                   g_strdup("the backend made code that it can print but not encode"));

@@ -20,6 +20,7 @@ typedef struct {
     const cg_finding_t *finding;
     const cg_target_table_t *targets; /* for CG_EXAMINE and CG_DIAGNOSE */
     double seconds;                   /* for an experiment that could go on and on */
+    gboolean wants_source_lines;      /* in the stack of a CG_REPLAY, which is slow */
 } cg_experiment_input_t;
 
 /* Fills in RESULT, an empty record of the experiment's type. */

@@ -341,12 +341,31 @@ static char *with_older_denormal_modes(const char *module)
     return cg_rewrite(modes, G_N_ELEMENTS(modes), module);
 }
 
-static char *step_at(const char *module, const char *place)
+/* LLVM gives an intrinsic its attributes whatever the module says, so those are no loss. */
+static char *without_intrinsics(const char *module)
+{
+    g_autofree char *rest = replace_matches("(?m)^declare .*@llvm\\..*\\n?", module, "");
+    return cg_tidy_unused(rest);
+}
+
+static char *dropping_word(const char *module, const char *place, char **dropped)
+{
+    char *older = without_word(module, place);
+    g_autofree char *before = older && dropped ? without_intrinsics(module) : NULL;
+    g_autofree char *after = before ? without_intrinsics(older) : NULL;
+    if (before && !g_str_equal(before, after))
+        *dropped = g_strndup(place, strcspn(place, " ,:()\n"));
+    return older;
+}
+
+static char *step_at(const char *module, const char *place, char **dropped)
 {
     static cg_pattern_t debug_info = CG_PATTERN("^ +#dbg_|^!\\d+ = (?:distinct )?!DI");
     g_autofree char *line = line_around(module, place);
     if (cg_pattern_matches(&debug_info, line)) {
         g_autofree char *stripped = cg_tidy_debug_info(module);
+        if (dropped)
+            *dropped = g_strdup("this form of debug info");
         return cg_tidy_unused(stripped);
     }
     if (g_str_has_prefix(line, "target datalayout"))
@@ -357,14 +376,15 @@ static char *step_at(const char *module, const char *place)
         return with_older_floats(module);
     if (g_str_has_prefix(place, "denormal_fpenv("))
         return with_older_denormal_modes(module);
-    return g_str_has_prefix(place, "splat ") ? without_splats(module) : without_word(module, place);
+    return g_str_has_prefix(place, "splat ") ? without_splats(module)
+                                             : dropping_word(module, place, dropped);
 }
 
-char *cg_backport(const char *module, const char *complaint)
+char *cg_backport(const char *module, const char *complaint, char **dropped)
 {
     const char *place = place_in(module, complaint);
     g_autofree char *older =
-        place ? step_at(module, place) : with_older_intrinsics(module, complaint);
+        place ? step_at(module, place, dropped) : with_older_intrinsics(module, complaint);
     return older && !g_str_equal(older, module) ? g_steal_pointer(&older) : NULL;
 }
 

@@ -5,8 +5,8 @@
 
 /* MODULE with one step taken against COMPLAINT, the older LLVM's reason for rejecting it; or NULL
  * if none is known. A step drops a hint, such as an attribute or a flag, or goes back to an older
- * spelling. Owned by the caller. */
-char *cg_backport(const char *module, const char *complaint);
+ * spelling. *DROPPED, if given, is set to name a hint that went. Both are owned by the caller. */
+char *cg_backport(const char *module, const char *complaint, char **dropped);
 
 #define CG_OPAQUE_POINTERS "-opaque-pointers"
 
