@@ -56,7 +56,7 @@ typedef struct {
     char *module;           /* the reduced IR or MIR, as text */
     cg_config_t config;     /* the reduced command: one written stage */
     char *text;             /* the crash text of the two under stock tools */
-    const char *cause;      /* the operations that are to blame, or "" if that is not certain */
+    const char *cause;      /* a pipeline's guilty pass, else the operations; "" if not certain */
     const char *unfinished; /* why it may shrink further, or "" */
     const char *error;      /* why it could not be reduced */
     gboolean is_stripped;   /* it is finished, and the failure needs each name and string in it */

@@ -75,6 +75,31 @@ static void test_keep_live(void)
         "define void @f(ptr %new.address) {\n  store atomic i8 0, ptr %new.address release\n}\n");
 }
 
+static void test_needless(void)
+{
+    static const char sum[] = "define fastcc i7 @f(i7 %a, ptr byval({ i8, i8 }) %p) {\n"
+                              "  %v = add i7 %a, 1\n  ret i7 %v\n}\n";
+    expect(cg_tidy_fewer_values(sum, 0),
+           "define fastcc i7 @f(i7 %a, ptr byval({ i8, i8 }) %p, i7 %v) {\n  ret i7 %v\n}\n");
+    expect(cg_tidy_fewer_values(sum, 1),
+           "define fastcc i7 @f(i7 %a) {\n  %v = add i7 %a, 1\n  ret i7 %v\n}\n");
+    g_assert_null(cg_tidy_fewer_values(sum, 2));
+    expect(cg_tidy_fewer_values("define void @f(<2 x i8> %a, ...) {\n  ret void\n}\n", 0),
+           "define void @f(...) {\n  ret void\n}\n");
+
+    static const char call[] = "define void @f() {\n  call cc 10 void @g(i8 zeroext 1)\n}\n";
+    expect(cg_tidy_fewer_keywords(call, 0),
+           "define void @f() {\n  call void @g(i8 zeroext 1)\n}\n");
+
+    static const char vector[] = "declare <3 x i7> @llvm.abs.v3i7(<3 x i7>, i1)\n";
+    expect(cg_tidy_plainer_types(vector, 0, "x86_64"), "declare i7 @llvm.abs.i7(i7, i1)\n");
+    expect(cg_tidy_plainer_types(vector, 1, "x86_64"),
+           "declare <4 x i7> @llvm.abs.v4i7(<4 x i7>, i1)\n");
+    expect(cg_tidy_plainer_types(vector, 3, "x86_64"),
+           "declare <3 x i32> @llvm.abs.v3i32(<3 x i32>, i1)\n");
+    g_assert_null(cg_tidy_plainer_types("declare <8 x half> @llvm.x86.own()\n", 0, "x86_64"));
+}
+
 static void test_names(void)
 {
     expect(cg_tidy_global_names("%struct.s = type { i8 }\n@\"x y\" = global %struct.s undef\n"
@@ -109,12 +134,18 @@ static void test_operations(void)
     expect(g_strjoinv(" ", common), "shl");
 }
 
+#define FUNCTION(attributes, body) "define void @f() " attributes " {\n" body "  ret void\n}\n"
+#define OWN "  call void @llvm.x86.avx.vzeroall()\n"
+#define FADD "  call float @llvm.experimental.constrained.fadd.f32()"
+#define HASWELL "attributes #0 = { \"target-cpu\"=\"haswell\" }\n"
+#define STRICT "attributes #0 = { strictfp }\n"
+
 static void test_drift(void)
 {
     static const char vague[] =
         "LLVM ERROR: Do not know how to soften the result of this operator!";
     static const char refusal[] = "LLVM ERROR: Cannot select: intrinsic %llvm.x86.avx.vzeroall";
-    static const char own[] = "  call void @llvm.x86.avx.vzeroall()\n";
+    static const char own[] = OWN;
     static const char triple[] = "target triple = \"avr\"\n";
     static const struct {
         const char *text, *module, *command, *next_module, *next_command;
@@ -126,8 +157,13 @@ static void test_drift(void)
         {refusal, own, "llc -mattr=+avx", own, "llc", TRUE},
         {refusal, own, "llc -mattr=+avx -O0", own, "llc -mattr=+avx", FALSE},
         {refusal, "  %a = add\n", "llc -mattr=+avx", "  %a = add\n", "llc", FALSE},
-        {refusal, "  call void @llvm.x86.avx.vzeroall()\n\"target-cpu\"=\"haswell\"", "llc", own,
+        {refusal, FUNCTION("#0", OWN) HASWELL, "llc", FUNCTION("", OWN) HASWELL, "llc", TRUE},
+        {refusal, FUNCTION("#0", OWN) HASWELL, "llc", FUNCTION("#0", "") HASWELL, "llc", FALSE},
+        {vague, FUNCTION("#0", FADD " #0\n") STRICT, "llc", FUNCTION("", FADD " #0\n") STRICT,
          "llc", TRUE},
+        {vague, FUNCTION("#0", FADD " #0\n") STRICT, "llc", FUNCTION("#0", FADD "\n") STRICT, "llc",
+         TRUE},
+        {vague, FUNCTION("#0", FADD " #0\n") STRICT, "llc", FUNCTION("", ""), "llc", FALSE},
         {refusal, triple, "llc", "", "llc", TRUE},
         {refusal, triple, "llc -mtriple=avr", "", "llc -mtriple=avr", FALSE},
         {refusal, "", "llc -mtriple=avr", "", "llc", TRUE},
@@ -262,6 +298,7 @@ int main(int argc, char **argv)
     g_test_add_func("/reduce/tidy/strings-stay", test_strings_stay);
     g_test_add_func("/reduce/tidy/names", test_names);
     g_test_add_func("/reduce/tidy/keep-live", test_keep_live);
+    g_test_add_func("/reduce/tidy/needless", test_needless);
     g_test_add_func("/reduce/tidy/addresses", test_addresses);
     g_test_add_func("/reduce/operations", test_operations);
     g_test_add_func("/reduce/drift", test_drift);

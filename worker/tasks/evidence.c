@@ -58,6 +58,31 @@ guint64 cg_finding_key(const cg_job_context_t *context, const cg_signature_t *si
     return cg_hash64(parts);
 }
 
+/* The verifier runs at the end of a pipeline, so its complaint does not say which pass broke the
+ * IR. Returns KEY with that pass, or with the whole pipeline if this LLVM does not name one. */
+static guint64 key_with_pass(const cg_job_context_t *context, const cg_result_t *result,
+                             guint64 key)
+{
+    cg_config_t config = cg_config_stage(context->config, result->stage);
+    if (result->outcome != CG_VERIFIER || *result->signature->pass ||
+        cg_config_generates_code(&config))
+        return key;
+    const cg_stage_t *command = cg_config_stages(&config);
+    g_autofree const char **words = cg_words_concat(command->argv, CG_WORDS(CG_VERIFY_EACH));
+    config.origin = CG_ORIGIN_WRITTEN;
+    config.stages = cg_stage(NULL, words);
+    cg_loaded_t *loaded = context->loaded;
+    cg_job_t job = {&config, result->module ? result->module : context->compiled,
+                    .limits = loaded->slot->rank->plan.limits};
+    g_auto(cg_result_t) each = {0};
+    gboolean is_named = cg_slot_run(loaded->slot, loaded->toolchain->build, &job, &each) &&
+                        each.outcome == CG_VERIFIER && *each.signature->pass;
+    g_autofree char *parts =
+        g_strdup_printf("%" G_GUINT64_FORMAT " %s", key,
+                        is_named ? each.signature->pass : cg_stage_flag(command, "passes", ""));
+    return cg_hash64(parts);
+}
+
 /* The number, from 1, of KEY among ANSWER's hints, where it is added if need be. */
 static guint32 add_hint(cg_message_t *answer, guint64 key, guint32 flags)
 {
@@ -208,7 +233,7 @@ static guint32 add_failure(cg_job_context_t context, const cg_result_t *result,
     if (loaded->slot->error)
         return 0;
     context.config = &config;
-    guint64 key = cg_finding_key(&context, result->signature);
+    guint64 key = key_with_pass(&context, result, cg_finding_key(&context, result->signature));
     offer_evidence(&context, result, key, answer);
     if (result->outcome == CG_TIMEOUT)
         cg_rank_state_learn(loaded->slot->rank, cg_hint_of_hang(key, &loaded->entry->hash));

@@ -92,6 +92,31 @@ gboolean cg_calls_constant(cg_span_t code)
     return FALSE;
 }
 
+#define UNDEFINED "(?:undef|poison)\\b"
+
+void cg_add_undefined_behaviour(const char *code, GPtrArray *kinds)
+{
+    static struct {
+        const char *kind;
+        cg_pattern_t pattern;
+    } rules[] = {
+        {"branch on an undefined value", CG_PATTERN("(?m)^ +(?:br|switch) i\\d+ " UNDEFINED)},
+        {"unreachable is reached", CG_PATTERN("(?m)^ +unreachable\\b")},
+        {"false assumption", CG_PATTERN("@llvm\\.assume\\(i1 (?:false|" UNDEFINED ")")},
+        {"atomic or intrinsic without an address",
+         CG_PATTERN(
+             "(?:= atomicrmw |= cmpxchg |@llvm\\.[\\w.]*(?:load|store|gather|scatter)).*?"
+             "\\bptr(?: addrspace\\(\\d+\\))?>?(?: align \\d+)? (?:null|zeroinitializer|" UNDEFINED
+             ")")},
+        {"intrinsic divides by zero", CG_PATTERN("@llvm\\.[\\w.]*\\b[su](?:div|rem)\\b[^,\\n]*,[^,"
+                                                 "\\n]* (?:0\\b|zeroinitializer|" UNDEFINED ")")},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (cg_pattern_matches(&rules[i].pattern, code))
+            g_ptr_array_add(kinds, (char *)rules[i].kind);
+    }
+}
+
 guint cg_count_instructions(cg_span_t code)
 {
     guint count = 0;

@@ -21,4 +21,8 @@ gboolean cg_uses_extensions(cg_span_t code, const char *triple);
 /* Whether CODE calls null, undef or poison. */
 gboolean cg_calls_constant(cg_span_t code);
 
+/* Adds a static string to KINDS for each kind of undefined behaviour in CODE that LLVM's lint pass
+ * does not look for. */
+void cg_add_undefined_behaviour(const char *code, GPtrArray *kinds);
+
 guint cg_count_instructions(cg_span_t code);

@@ -63,6 +63,39 @@ char *cg_tidy_use_orders(const char *module)
     return cg_rewrite(&directives, 1, module);
 }
 
+char *cg_tidy_subtarget(const char *module)
+{
+    static cg_rewrite_t attributes[] = {
+        {CG_PATTERN(" \"target-(?:cpu|features)\"=\"[^\"]*\""), ""},
+        /* A group may be missing, but not empty. */
+        {CG_PATTERN("(?m)^attributes #\\d+ = \\{ *\\}\\n"), ""},
+    };
+    return cg_rewrite(attributes, G_N_ELEMENTS(attributes), module);
+}
+
+char *cg_tidy_code_with_attributes(const char *module)
+{
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GString) code = g_string_new(NULL);
+    for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
+        cg_entity_t entity = cg_next_entity(&rest);
+        if (entity.kind == CG_ENTITY_ATTRIBUTES)
+            g_hash_table_insert(
+                groups, cg_span_dup(entity.name),
+                g_strchomp(cg_span_dup((cg_span_t){entity.name.end, entity.text.end})));
+        else if (entity.kind == CG_ENTITY_FUNCTION && entity.is_defined)
+            g_string_append_len(code, entity.text.start, (gssize)cg_span_length(entity.text));
+    }
+    g_autoptr(GArray) edits = cg_edits_new();
+    cg_span_t rest = cg_span_of(code->str);
+    for (cg_token_t token; (token = cg_lex_to(&rest, '#')).kind;) {
+        g_autofree char *name = cg_span_dup(token.text);
+        const char *group = g_hash_table_lookup(groups, name);
+        cg_edits_replace(edits, token.text, "%s", group ? group : "");
+    }
+    return g_string_free(cg_edits_apply(edits, cg_span_of(code->str)), FALSE);
+}
+
 char *cg_tidy_addresses(const char *module)
 {
     static cg_rewrite_t addresses[] = {
@@ -287,7 +320,7 @@ char *cg_tidy_local_names(const char *module)
     "(?:undef|poison|null|zeroinitializer|true|false|(?:-|f)?\\d[\\w.+-]*|"                        \
     "[+-](?:inf|[qs]?nan(?:\\(\\w+\\))?))(?=[,)\\n]| to )"
 
-/* Goes through the changes that could keep code live, and makes one of them. */
+/* Goes through the changes of some kind, and makes one of them. */
 typedef struct {
     GArray *edits;
     guint to_pass;    /* how many changes come before that one */
@@ -321,7 +354,7 @@ static void add_argument(walk_t *walk, cg_span_t type)
 }
 
 /* Constants become arguments: any in an instruction that has no variable, since that would be
- * folded, and the zeros and ones that llvm-reduce puts into arithmetic. Elsewhere only undefined
+ * folded, and the zeros and ones that llvm-reduce puts into operations. Elsewhere only undefined
  * values do, except where they are the usual way to write the instruction. */
 static void replace_constants(walk_t *walk, cg_span_t instruction)
 {
@@ -335,8 +368,8 @@ static void replace_constants(walk_t *walk, cg_span_t instruction)
         has_variable |= token.kind == '%';
     if (has_variable && cg_span_in(opcode, "shufflevector insertelement insertvalue"))
         return;
-    g_auto(GStrv) arithmetic = cg_operations(instruction, CG_OPERATION_COMMON);
-    const char *doubtful = *arithmetic ? "undef poison null zeroinitializer 0 1 true false "
+    g_auto(GStrv) operations = cg_operations(instruction, CG_OPERATION_COMMON | CG_OPERATION_RARE);
+    const char *doubtful = *operations ? "undef poison null zeroinitializer 0 1 true false "
                                          "0.000000e+00 1.000000e+00"
                                        : "undef poison null";
     CG_EACH_MATCH (match, cg_pattern_match_span(&operand, instruction)) {
@@ -377,29 +410,33 @@ static cg_span_t result_type(cg_span_t instruction)
     static cg_pattern_t first = CG_PATTERN(TYPE);
     static cg_pattern_t converted = CG_PATTERN(" to " TYPE "$");
     static cg_pattern_t element = CG_PATTERN("x " TYPE ">");
+    static cg_pattern_t lanes = CG_PATTERN("(<(?:vscale x )?\\d+ x )");
     cg_span_t opcode = cg_lex_peek(instruction).text;
-    if (cg_span_in(opcode, "icmp fcmp"))
-        return cg_span_of("i1");
+    if (cg_span_in(opcode, "icmp fcmp")) {
+        cg_span_t shape = find_type(&lanes, instruction);
+        return cg_span_of(cg_span_length(shape) ? cg_phrase("%.*si1>", CG_SPAN_ARGUMENTS(shape))
+                                                : "i1");
+    }
     cg_span_t type = find_type(&converted, instruction);
     if (cg_span_length(type))
         return type;
     return find_type(cg_span_is(opcode, "extractelement") ? &element : &first, instruction);
 }
 
-static gboolean is_used(const walk_t *walk, cg_span_t name)
+static guint count_mentions(const walk_t *walk, cg_span_t name)
 {
     guint mentions = 0;
     cg_span_t rest = walk->function.body;
-    for (cg_token_t token; mentions < 2 && (token = cg_lex_to(&rest, '%')).kind;)
+    for (cg_token_t token; (token = cg_lex_to(&rest, '%')).kind;)
         mentions += cg_span_equal(&token.text, &name);
-    return mentions > 1;
+    return mentions;
 }
 
 /* The unused result NAME is returned if the function returns only a constant, or else stored. */
 static void use_result(walk_t *walk, cg_span_t name, cg_span_t instruction)
 {
     static cg_pattern_t idle_return = CG_PATTERN("  ret (void|[^%\\n]*)\\n\\z");
-    if (walk->edits->len || is_used(walk, name))
+    if (walk->edits->len || count_mentions(walk, name) > 1)
         return;
     cg_span_t type = result_type(instruction);
     cg_span_t returned = find_type(&idle_return, walk->function.body);
@@ -416,7 +453,7 @@ static void use_result(walk_t *walk, cg_span_t name, cg_span_t instruction)
     }
 }
 
-static void walk_function(walk_t *walk)
+static void keep_live(walk_t *walk)
 {
     for (int uses_results = 0; uses_results < 2; uses_results++) {
         for (cg_span_t lines = walk->function.body; lines.start < lines.end;) {
@@ -434,14 +471,205 @@ static void walk_function(walk_t *walk)
     }
 }
 
-char *cg_tidy_keep_live(const char *module, guint change)
+static char *make_change(const char *module, guint change, void (*walk_function)(walk_t *))
 {
     g_autoptr(GArray) edits = cg_edits_new();
     g_autofree char *name = g_strdup_printf("%%new.%x", g_str_hash(module));
     walk_t walk = {.edits = edits, .to_pass = change, .name = name};
-    for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
+    for (cg_span_t rest = cg_span_of(module); rest.start < rest.end && !edits->len;) {
         walk.function = cg_next_entity(&rest);
         walk_function(&walk);
     }
     return edits->len ? g_string_free(cg_edits_apply(edits, cg_span_of(module)), FALSE) : NULL;
+}
+
+char *cg_tidy_keep_live(const char *module, guint change)
+{
+    return make_change(module, change, keep_live);
+}
+
+/* --- Changes that show what a failure does not need --- */
+
+/* The type that stands before a use of NAME in CODE; empty if there is none. */
+static cg_span_t type_at_use(cg_span_t code, cg_span_t name)
+{
+    static cg_pattern_t operands =
+        CG_PATTERN(TYPE "(?: [a-z]+)*? (?:(%[\\w.]+)(?:, (%[\\w.]+))?|[^ ,]+, (%[\\w.]+))");
+    CG_EACH_MATCH (match, cg_pattern_match_span(&operands, code)) {
+        /* The last group that took part is the second operand, if there is one. */
+        cg_span_t last = cg_match_span(match, g_match_info_get_match_count(match) - 1, code.start);
+        g_autofree char *first = g_match_info_fetch(match, 2);
+        if (cg_span_is(name, first) || cg_span_equal(&last, &name))
+            return cg_match_span(match, 1, code.start);
+    }
+    return (cg_span_t){code.start, code.start};
+}
+
+/* The last of LINES comes first, since it may be the only user of those before it. */
+static void replace_instructions(walk_t *walk, cg_span_t lines)
+{
+    for (const char *end = lines.end, *start; end > lines.start; end = start) {
+        const char *newline = memrchr(lines.start, '\n', (size_t)(end - 1 - lines.start));
+        start = newline ? newline + 1 : lines.start;
+        cg_span_t instruction = {start, end};
+        cg_token_t result = cg_lex(&instruction);
+        if (result.kind != '%' || cg_lex(&instruction).kind != '=' || !is_chosen(walk))
+            continue;
+        cg_edits_remove(walk->edits, (cg_span_t){start, end});
+        cg_span_t type = type_at_use(lines, result.text);
+        g_autofree char *name = cg_span_dup(result.text);
+        walk_t same_name = *walk;
+        same_name.name = name;
+        if (count_mentions(walk, result.text) > 1)
+            add_argument(&same_name, cg_span_length(type) ? type : result_type(instruction));
+    }
+}
+
+static void drop_unused_arguments(walk_t *walk)
+{
+    cg_span_t list = {walk->function.name.end, walk->function.text.end};
+    cg_token_t before = cg_lex(&list);
+    for (cg_token_t last = before, token; !strchr(")\n", last.kind); last = token) {
+        while (cg_lex_group(&list))
+            continue;
+        token = cg_lex(&list);
+        if (!strchr(",)", token.kind))
+            continue;
+        /* It takes one comma along. */
+        gboolean is_first = before.kind == '(';
+        if (last.kind == '%' && !count_mentions(walk, last.text) && is_chosen(walk))
+            cg_edits_remove(walk->edits,
+                            (cg_span_t){before.text.start + is_first,
+                                        is_first && token.kind == ',' ? cg_lex_peek(list).text.start
+                                                                      : token.text.start});
+        before = token;
+    }
+}
+
+static void drop_values(walk_t *walk)
+{
+    if (!cg_span_length(walk->function.body))
+        return;
+    replace_instructions(walk, walk->function.body);
+    drop_unused_arguments(walk);
+}
+
+char *cg_tidy_fewer_values(const char *module, guint change)
+{
+    return make_change(module, change, drop_values);
+}
+
+/* TEXT with NEW for each match of OLD outside strings. */
+static char *replace_all(const char *text, const char *old, const char *new)
+{
+    g_autofree char *source = g_strconcat(OUTSIDE_STRINGS(""), old, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(source, G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(regex, text, -1, 0, new, 0, NULL);
+}
+
+char *cg_tidy_fewer_keywords(const char *module, guint change)
+{
+    /* LLVM's parser knows which of these a function or call can do without. */
+    static cg_pattern_t keyword = CG_PATTERN(
+        "(?m)(?:^define|^declare|\\bcall|\\binvoke|\\G(?!\\A))"
+        "(?:" TYPE "|[%@#!][-\\w.$]*|\"[^\"]*\"|\\d\\w*|[^\\w\\n])*+(?<keyword>[a-z]\\w*)");
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    CG_EACH_MATCH (match, cg_pattern_match(&keyword, module)) {
+        g_autofree char *word = cg_pattern_group(match, "keyword");
+        if (!cg_span_in(cg_span_of(word),
+                        "metadata label null undef poison zeroinitializer true false"))
+            cg_add_to_set(words, g_intern_string(word));
+    }
+    if (change >= words->len)
+        return NULL;
+    g_autofree char *old = g_strdup_printf(" %s\\b(?:\\([^()]*\\)|(?<= cc| align) \\d+)?",
+                                           (char *)words->pdata[change]);
+    return replace_all(module, old, "");
+}
+
+/* How an intrinsic's name spells the scalar TYPE. */
+static const char *mangled(const char *type)
+{
+    static const char *const types[] = {"half",  "bfloat",   "float",     "double",
+                                        "fp128", "x86_fp80", "ppc_fp128", NULL};
+    static const char *const suffixes[] = {"f16", "bf16", "f32", "f64", "f128", "f80", "ppcf128"};
+    guint index = 0;
+    return cg_words_find(types, type, &index) ? suffixes[index] : type;
+}
+
+/* A shape is what stands before a vector's element, such as "vscale x 4 x ", or "" for a scalar. */
+static const char *mangled_shape(const char *shape)
+{
+    const char *lanes = shape + strcspn(shape, "0123456789");
+    return *shape ? cg_phrase("%sv%.*s", lanes > shape ? "nx" : "", (int)strcspn(lanes, " "), lanes)
+                  : "";
+}
+
+static gboolean is_shape(const char *part)
+{
+    return g_str_has_suffix(part, " x ");
+}
+
+/* The plainer ones to try in place of PART, which is a type or a vector's shape; the best first. */
+static const char *const *plainer_than(const char *part)
+{
+    static const char *const scalar[] = {"", NULL};
+    static const char *const fixed[] = {"", "4 x ", "2 x ", NULL};
+    static const char *const any[] = {"", "4 x ", "2 x ", "vscale x 4 x ", "vscale x 2 x ", NULL};
+    static const char *const integers[] = {"i32", "i64", "i8", "i128", "i256", NULL};
+    static const char *const floats[] = {"float", "double", NULL};
+    if (!is_shape(part))
+        return strchr("i[{", *part) ? integers : floats;
+    gboolean is_usual = cg_span_in(cg_span_of(mangled_shape(part)), "v2 v4 nxv2 nxv4");
+    if (*part == 'v')
+        return is_usual ? fixed : any;
+    return is_usual ? scalar : fixed;
+}
+
+static char *replace_part(const char *module, const char *old, const char *new)
+{
+    if (is_shape(old)) {
+        g_autofree char *reshaped = replace_all(module, cg_phrase("<%s([^<>]*)>", old),
+                                                *new ? cg_phrase("<%s\\1>", new) : "\\1");
+        return replace_all(reshaped, cg_phrase("(?<=\\.)%s(?=[a-z])", mangled_shape(old)),
+                           mangled_shape(new));
+    }
+    g_autofree char *retyped =
+        replace_all(module, cg_phrase("(?<![\\w.%%@])\\Q%s\\E(?!\\w)", old), new);
+    return replace_all(retyped, cg_phrase("(?<=[.\\d])\\Q%s\\E(?=[.(])", mangled(old)),
+                       mangled(new));
+}
+
+/* A target's intrinsic and inline asm may take any type, and yet work with only a few. */
+static gboolean is_fixed_by_target(const char *module, const char *part, const char *triple)
+{
+    for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
+        g_autofree char *line = cg_span_dup(cg_lex_line(&rest));
+        cg_span_t tokens = cg_span_of(line);
+        if (strstr(line, part) &&
+            (strstr(line, " asm ") || cg_uses_extensions(cg_lex_to(&tokens, '@').text, triple)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+char *cg_tidy_plainer_types(const char *module, guint change, const char *triple)
+{
+    static cg_pattern_t odd_part = CG_PATTERN(OUTSIDE_STRINGS(
+        "((?<=<)(?:vscale x )?\\d+ x |(?<!= )\\{ [\\w <>,]* \\}|\\[\\d+ x [\\w <>]*\\]|"
+        "(?<![\\w.%@])(?:i(?!(?:1|8|16|32|64)\\b)\\d+|half|bfloat|(?:x86_|ppc_)?fp(?:80|128))"
+        "\\b)"));
+    g_autoptr(GPtrArray) parts = cg_pattern_intern_all(&odd_part, module);
+    for (guint i = 0, first = 0; i < parts->len; i++) {
+        const char *part = parts->pdata[i];
+        if (!g_ptr_array_find(parts, part, &first) || first < i ||
+            is_fixed_by_target(module, part, triple))
+            continue;
+        for (const char *const *plain = plainer_than(part); *plain && !g_str_equal(*plain, part);
+             plain++) {
+            if (change-- == 0)
+                return replace_part(module, part, *plain);
+        }
+    }
+    return NULL;
 }

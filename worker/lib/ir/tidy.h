@@ -16,6 +16,12 @@ char *cg_tidy_use_orders(const char *module);
  * uses. */
 char *cg_tidy_unused(const char *module);
 
+/* MODULE without the attributes that name a CPU or features. */
+char *cg_tidy_subtarget(const char *module);
+
+/* MODULE's function definitions, with each attribute group spelt out where it is used. Not IR. */
+char *cg_tidy_code_with_attributes(const char *module);
+
 /* MODULE with a new argument as the address of loads and stores that have null, undef or poison. */
 char *cg_tidy_addresses(const char *module);
 
@@ -44,6 +50,13 @@ char **cg_tidy_split(const char *module);
  * operand, a return for "unreachable", or a use for a result. CHANGE counts from 0; NULL past the
  * last. */
 char *cg_tidy_keep_live(const char *module, guint change);
+
+/* Each of these makes one CHANGE too, which shows what a failure does not need: an argument in
+ * place of an instruction, or no unused argument; no calling convention or other keyword of a
+ * function or call; or a plainer type for an odd one, everywhere. */
+char *cg_tidy_fewer_values(const char *module, guint change);
+char *cg_tidy_fewer_keywords(const char *module, guint change);
+char *cg_tidy_plainer_types(const char *module, guint change, const char *triple);
 
 /* MODULE with plain names in the order of definition, so that two reductions of one bug read alike.
  * Intrinsics keep their names. */

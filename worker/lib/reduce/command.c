@@ -36,13 +36,27 @@ cg_config_t cg_command_of_target(const cg_config_t *command)
     return cg_command_of(CG_WORDS("llc", triple, cpu, features), command);
 }
 
+static cg_config_t with_flag(const cg_config_t *command, const char *name, const char *value)
+{
+    g_autofree char *flag = *value ? g_strconcat(name, value, NULL) : NULL;
+    g_autofree const char **words = cg_words_concat(command->stages->argv, CG_WORDS(flag));
+    return cg_command_of(words, command);
+}
+
+cg_config_t cg_command_for_subtarget(const cg_config_t *command, const char *cpu,
+                                     const char *features)
+{
+    static cg_pattern_t subtarget = CG_PATTERN("^-m(?:cpu|attr)=");
+    cg_config_t bare = cg_command_without(command, &subtarget);
+    cg_config_t with_cpu = with_flag(&bare, "-mcpu=", cpu);
+    return with_flag(&with_cpu, "-mattr=", features);
+}
+
 cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pipeline)
 {
     static cg_pattern_t names_passes = CG_PATTERN("^-(?:p=|passes=|O[0-3sz]$)");
-    g_autofree char *passes = g_strconcat("-passes=", pipeline, NULL);
-    g_autofree const char **words =
-        cg_words_concat(cg_command_without(command, &names_passes).stages->argv, CG_WORDS(passes));
-    return cg_command_of(words, command);
+    cg_config_t bare = cg_command_without(command, &names_passes);
+    return with_flag(&bare, "-passes=", pipeline);
 }
 
 /* --- An opt pipeline as a list of its passes --- */
@@ -90,6 +104,18 @@ static const cg_pass_t *close_adaptors(GString *out, const cg_pass_t *open, cons
     for (; !encloses(open, next); open = open->adaptor)
         g_string_append_c(out, ')');
     return open;
+}
+
+const char *cg_first_pass(const char *pipeline)
+{
+    g_autoptr(cg_passes_t) passes = cg_passes_parse(pipeline);
+    for (guint i = 0; i < passes->leaves->len; i++) {
+        const char *name = ((cg_pass_t *)passes->leaves->pdata[i])->name;
+        cg_span_t bare = {name, name + strcspn(name, "<")};
+        if (i + 1 == passes->leaves->len || !cg_span_in(bare, "require invalidate verify print"))
+            return cg_phrase_take(cg_span_dup(bare));
+    }
+    return "";
 }
 
 char *cg_passes_print(const cg_passes_t *passes, guint first, guint end, const gboolean *kept)

@@ -16,6 +16,10 @@ cg_config_t cg_command_without(const cg_config_t *command, cg_pattern_t *unwante
 /* COMMAND with only the flags that choose its target, which llvm-reduce needs to read MIR. */
 cg_config_t cg_command_of_target(const cg_config_t *command);
 
+/* COMMAND with CPU and FEATURES, each of which may be "", in place of its own. */
+cg_config_t cg_command_for_subtarget(const cg_config_t *command, const char *cpu,
+                                     const char *features);
+
 /* COMMAND with PIPELINE in place of the passes that it names. */
 cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pipeline);
 
@@ -36,6 +40,9 @@ typedef struct {
 cg_passes_t *cg_passes_parse(const char *pipeline);
 void cg_passes_free(cg_passes_t *passes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_passes_t, cg_passes_free)
+
+/* The first pass of PIPELINE that can change code, without its parameters. Never freed. */
+const char *cg_first_pass(const char *pipeline);
 
 /* The pipeline of the passes from FIRST to before END. KEPT, unless NULL, chooses among them, and
  * starts at FIRST. Owned by the caller. */

@@ -126,6 +126,18 @@ static char **list_passes(cg_reducer_t *reducer)
     return names ? g_regex_split_simple("\\s+", names, 0, 0) : g_new0(char *, 1);
 }
 
+void cg_step_keep_operands(cg_reducer_t *reducer)
+{
+    static cg_rewrite_t constants = {CG_PATTERN(",operands-(?:zero|one|nan|poison|undef)\\b"), ""};
+    if (!cg_toolchain_has_tool(reducer->toolchain, "llvm-reduce"))
+        return;
+    g_auto(GStrv) passes = list_passes(reducer);
+    g_autofree char *all = g_strjoinv(",", passes);
+    if (*all)
+        reducer->delta_passes = cg_phrase_take(
+            cg_rewrite(&constants, 1, reducer->delta_passes ? reducer->delta_passes : all));
+}
+
 /* Runs the passes in ever shorter groups, and leaves out those that crash or hang. */
 static void drop_failing_passes(session_t *session)
 {

@@ -102,8 +102,6 @@ static void shrink_module(cg_reducer_t *reducer)
 
 static void shrink(cg_reducer_t *reducer)
 {
-    cg_step_isolate(reducer);
-    cg_step_pipeline(reducer);
     shrink_module(reducer);
     /* A smaller module may need fewer passes, and they in turn less of it. */
     const char *passes = cg_reducer_best(reducer)->command.passes;
@@ -130,7 +128,7 @@ static void tidy(cg_reducer_t *reducer)
 }
 
 /* llvm-reduce stops after a few rounds, and may get further on a tidied module. */
-static void reduce_module(cg_reducer_t *reducer)
+static void shrink_and_tidy(cg_reducer_t *reducer)
 {
     size_t before = 0;
     size_t size = strlen(cg_reducer_best(reducer)->module);
@@ -141,7 +139,39 @@ static void reduce_module(cg_reducer_t *reducer)
         size = strlen(cg_reducer_best(reducer)->module);
     } while (size > SMALL_BYTES && size * 10 < before * 9 && !cg_reducer_is_over(reducer));
     finish(reducer, cg_step_keep_live);
+}
+
+/* llvm-reduce gets far by way of null addresses and the like, and tidying repairs most of them. So
+ * candidates are checked for undefined behaviour only in a second attempt, if some is left. */
+static void reduce_module(cg_reducer_t *reducer)
+{
+    cg_step_isolate(reducer);
+    cg_step_pipeline(reducer);
+    cg_config_t command = cg_reducer_best(reducer)->command;
+    g_autofree char *start = g_strdup(cg_reducer_best(reducer)->module);
+    if (!reducer->input)
+        reducer->input = g_strdup(start);
+    reducer->refuses_undefined = FALSE;
+    shrink_and_tidy(reducer);
+    reducer->refuses_undefined =
+        !cg_reducer_adds_undefined(reducer, cg_reducer_best(reducer)->module);
+    if (!reducer->refuses_undefined && !cg_reducer_is_over(reducer) &&
+        cg_reducer_begin(reducer, start, &command)) {
+        reducer->refuses_undefined = TRUE;
+        cg_step_keep_operands(reducer);
+        shrink_and_tidy(reducer);
+    }
+    finish(reducer, cg_step_needless);
     finish(reducer, cg_step_anonymize);
+}
+
+/* A runner always has a target, but opt without a triple has none. */
+static gboolean may_need_no_target(const cg_reducer_t *reducer)
+{
+    const cg_test_case_t *best = cg_reducer_best(reducer);
+    return !cg_config_generates_code(&best->command) &&
+           (cg_stage_flag(best->command.stages, "mtriple", NULL) ||
+            strstr(best->module, "target triple"));
 }
 
 /* Flags go last: with fewer of them, a large module might fail alike for another cause. Starting
@@ -152,7 +182,7 @@ static char *reduce(cg_reducer_t *reducer)
     guint cases = reducer->cases->len;
     if (!reducer->uses_stock) {
         finish(reducer, cg_step_flags);
-        char *text = cg_reducer_confirm_best(reducer);
+        char *text = may_need_no_target(reducer) ? NULL : cg_reducer_confirm_best(reducer);
         if (text)
             return text;
         g_ptr_array_set_size(reducer->cases, (gint)cases);
@@ -161,6 +191,8 @@ static char *reduce(cg_reducer_t *reducer)
         return NULL;
     if (reducer->cases->len < cases)
         reduce_module(reducer);
+    if (may_need_no_target(reducer))
+        finish(reducer, tidy);
     finish(reducer, cg_step_flags);
     return cg_reducer_confirm(reducer);
 }
@@ -179,13 +211,17 @@ static char *reduce_mir(cg_reducer_t *reducer)
     return cg_reducer_confirm(reducer);
 }
 
-/* The operations to blame, by which a bug may be split, or "" if they are not certain. A legalizer
- * gives up on one operation, so that is certain. Other opaque failures also need code that leads
- * there, which differs between modules, unless one rare operation is all that is left. */
+/* The pass or the operations to blame, by which a bug may be split, or "" if they are not certain.
+ * A legalizer gives up on one operation, so that is certain. Other opaque failures also need code
+ * that leads there, which differs between modules, unless one rare operation is all that is left.
+ */
 static char *cause_of(const cg_reducer_t *reducer)
 {
     static cg_pattern_t refusals =
         CG_PATTERN("(?i)^(?:Do not know how to|Unsupported library call|Cannot select)");
+    const cg_config_t *command = &cg_reducer_best(reducer)->command;
+    if (cg_config_has_pipeline(command) && !reducer->unfinished)
+        return g_strdup(cg_first_pass(command->passes));
     const char *module = cg_reducer_best(reducer)->module;
     const cg_signature_t *signature = reducer->original;
     g_auto(GStrv) rare = cg_operations(cg_span_of(module), CG_OPERATION_RARE | CG_OPERATION_HINT);

@@ -8,6 +8,7 @@
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/retarget.h"
 #include "worker/lib/ir/source.h"
+#include "worker/lib/ir/tidy.h"
 #include "worker/lib/lit/commands.h"
 #include "worker/lib/reduce/command.h"
 
@@ -43,19 +44,60 @@ static gboolean loses_target(const cg_test_case_t *best, const cg_test_case_t *n
     return names_target(&best->command) || cg_loses_values("triple", best->module, next->module);
 }
 
+/* Only what a definition has counts, not a group that nothing uses. */
+static gboolean changes_subtarget(const cg_test_case_t *best, const cg_test_case_t *next)
+{
+    if (best->command.cpu != next->command.cpu || best->command.features != next->command.features)
+        return TRUE;
+    if (!strstr(best->module, "\"target-"))
+        return FALSE;
+    g_autofree char *had = cg_tidy_code_with_attributes(best->module);
+    g_autofree char *has = cg_tidy_code_with_attributes(next->module);
+    return cg_loses_values("target-cpu", had, has) || cg_loses_values("target-features", had, has);
+}
+
+static gboolean uses_extensions(const cg_test_case_t *test_case)
+{
+    return cg_uses_extensions(cg_span_of(test_case->module), test_case->command.triple);
+}
+
 /* "Cannot select" reads the same for a bug and for an instruction that the CPU really lacks. */
 static gboolean loses_features(const cg_signature_t *signature, const cg_test_case_t *best,
                                const cg_test_case_t *next)
 {
-    if (signature->outcome != CG_FATAL && signature->outcome != CG_DIAGNOSTIC)
+    static cg_pattern_t refusal = CG_PATTERN("(?i)select|unable to|support|require");
+    if ((signature->outcome != CG_FATAL && signature->outcome != CG_DIAGNOSTIC) ||
+        !changes_subtarget(best, next))
         return FALSE;
-    gboolean differs = best->command.cpu != next->command.cpu ||
-                       best->command.features != next->command.features ||
-                       cg_loses_values("target-cpu", best->module, next->module) ||
-                       cg_loses_values("target-features", best->module, next->module);
-    return differs && (cg_stage_reads_mir(best->command.stages) ||
-                       cg_uses_extensions(cg_span_of(next->module), best->command.triple) ||
-                       (cg_backend(best->command.triple)->traits & CG_NEEDS_CPU));
+    gboolean is_refusal =
+        signature->outcome == CG_DIAGNOSTIC || cg_pattern_matches(&refusal, signature->message);
+    return cg_stage_reads_mir(best->command.stages) || (is_refusal && uses_extensions(next)) ||
+           (cg_backend(best->command.triple)->traits & CG_NEEDS_CPU);
+}
+
+/* The language wants strictfp on a function that calls a constrained intrinsic, and on each of its
+ * calls, but the verifier does not check that. Returns a bit for each of the two that lacks it. */
+static guint missing_strictfp(const char *module)
+{
+    static cg_pattern_t strict_function = CG_PATTERN("(?m)^(define .*)\\n((?:(?!\\}).*+\\n)*+)");
+    static cg_pattern_t lax_call = CG_PATTERN("(?m)^(?!.*\\bstrictfp\\b).*\\b(?:call|invoke) ");
+    static const char constrained[] = "@llvm.experimental.constrained.";
+    g_autofree char *code = cg_tidy_code_with_attributes(strstr(module, constrained) ? module : "");
+    guint missing = 0;
+    CG_EACH_MATCH (match, cg_pattern_match(&strict_function, code)) {
+        g_autofree char *header = g_match_info_fetch(match, 1);
+        g_autofree char *body = g_match_info_fetch(match, 2);
+        if (strstr(body, constrained))
+            missing |= (strstr(header, " strictfp") ? 0 : 1) |
+                       (cg_pattern_matches(&lax_call, body) ? 2 : 0);
+    }
+    return missing;
+}
+
+static gboolean loses_strictfp(const cg_test_case_t *best, const cg_test_case_t *next)
+{
+    guint missing = missing_strictfp(next->module);
+    return missing && (missing & ~missing_strictfp(best->module));
 }
 
 /* llvm-reduce swaps opcodes and runs passes, so a new operation may be what fails now. */
@@ -95,7 +137,8 @@ gboolean cg_may_change_bug(const cg_signature_t *signature, const cg_test_case_t
     gboolean keeps_operations =
         best->command.passes == next->command.passes && !cg_stage_reads_mir(best->command.stages);
     return loses_target(best, next) || loses_features(signature, best, next) ||
-           loses_machine_pass(best, next) || gains_wild_call(best, next) ||
+           loses_strictfp(best, next) || loses_machine_pass(best, next) ||
+           gains_wild_call(best, next) ||
            (signature->opaque && keeps_operations && gains_operations(best, next));
 }
 
@@ -127,6 +170,8 @@ void cg_reducer_free(cg_reducer_t *reducer)
     cg_signature_free(reducer->expected);
     g_clear_error(&reducer->error);
     g_strfreev(reducer->needed_words);
+    g_free(reducer->input);
+    g_free(reducer->undefined_in_input);
     g_ptr_array_unref(reducer->cases);
     g_hash_table_unref(reducer->answers);
     g_free(reducer);
@@ -262,6 +307,26 @@ gboolean cg_reducer_begin(cg_reducer_t *reducer, const char *module, const cg_co
     return TRUE;
 }
 
+gboolean cg_reducer_turn_to_broken_ir(cg_reducer_t *reducer, const cg_config_t *command)
+{
+    g_autofree char *module = g_strdup(cg_reducer_best(reducer)->module);
+    cg_test_case_t test_case = case_of(reducer, module, command);
+    g_auto(cg_result_t) result = {0};
+    if (reducer->condition.holds ||
+        !compile(reducer, &test_case, TRUE, (cg_job_t){.limits = reducer->limits}, &result) ||
+        result.outcome != CG_VERIFIER)
+        return FALSE;
+    cg_signature_t *before = reducer->original;
+    reducer->original = result.signature;
+    if (!cg_reducer_begin(reducer, module, command)) {
+        reducer->original = before;
+        return FALSE;
+    }
+    result.signature = before;
+    g_ptr_array_remove_range(reducer->cases, 0, reducer->cases->len - 1);
+    return TRUE;
+}
+
 /* Cached. If the crash text cannot tell causes apart, the crash site must stay the same too. */
 static gboolean fails_as_expected(cg_reducer_t *reducer, const cg_test_case_t *test_case)
 {
@@ -285,6 +350,65 @@ static gboolean fails_as_expected(cg_reducer_t *reducer, const cg_test_case_t *t
     return fails;
 }
 
+/* Code for an extension may fail alike merely because that is off. If it does so on the bare
+ * triple, no test can tell whether a subtarget still has what the code needs. */
+static gboolean may_lack_extension(cg_reducer_t *reducer, const cg_test_case_t *next)
+{
+    if (!cg_config_generates_code(&next->command) ||
+        !changes_subtarget(cg_reducer_best(reducer), next) || !uses_extensions(next))
+        return FALSE;
+    g_autofree char *module = cg_tidy_subtarget(next->module);
+    cg_config_t command = cg_command_for_subtarget(&next->command, "", "");
+    cg_test_case_t bare = case_of(reducer, module, &command);
+    return fails_as_expected(reducer, &bare);
+}
+
+gboolean cg_reducer_needs_subtarget(cg_reducer_t *reducer)
+{
+    const cg_test_case_t *best = cg_reducer_best(reducer);
+    cg_config_t command = cg_command_for_subtarget(&best->command, "", "");
+    cg_test_case_t bare = case_of(reducer, best->module, &command);
+    return loses_features(reducer->expected, best, &bare) || may_lack_extension(reducer, &bare);
+}
+
+gboolean cg_reducer_run_passes(cg_reducer_t *reducer, const char *module, const char *passes,
+                               gboolean wants_output, cg_result_t *result)
+{
+    cg_config_t config = cg_config_blank();
+    config.triple = cg_reducer_best(reducer)->command.triple;
+    cg_config_set_passes(&config, passes);
+    g_autoptr(GBytes) bytes = g_bytes_new(module, strlen(module));
+    cg_job_t job = {&config, bytes, .limits = reducer->finding->limits,
+                    .wants_output = wants_output};
+    return !reducer->error && cg_toolchain_has_tool(reducer->toolchain, "opt") &&
+           cg_executor_run(reducer->executor, &job, result, &reducer->error);
+}
+
+/* A line for each case of undefined behaviour in MODULE, which says what kind it is. */
+static char *undefined_behaviour(cg_reducer_t *reducer, const char *module)
+{
+    static cg_pattern_t complaint = CG_PATTERN("(?m)^(Undefined (?:behavior|result): .*)");
+    g_auto(cg_result_t) result = {0};
+    g_autoptr(GPtrArray) kinds = cg_pattern_intern_all(
+        &complaint,
+        cg_reducer_run_passes(reducer, module, "lint", FALSE, &result) ? result.text : "");
+    cg_add_undefined_behaviour(module, kinds);
+    g_ptr_array_add(kinds, NULL);
+    return g_strjoinv("\n", (char **)kinds->pdata);
+}
+
+gboolean cg_reducer_adds_undefined(cg_reducer_t *reducer, const char *module)
+{
+    g_autofree char *found = undefined_behaviour(reducer, module);
+    if (*found && !reducer->undefined_in_input)
+        reducer->undefined_in_input = undefined_behaviour(reducer, reducer->input);
+    g_auto(GStrv) kinds = g_strsplit(found, "\n", -1);
+    char **kind = kinds;
+    while (*kind && strstr(reducer->undefined_in_input, *kind))
+        kind++;
+    return *kind != NULL;
+}
+
 gboolean cg_reducer_try(cg_reducer_t *reducer, const char *module, const cg_config_t *command)
 {
     const cg_test_case_t *best = cg_reducer_best(reducer);
@@ -296,7 +420,10 @@ gboolean cg_reducer_try(cg_reducer_t *reducer, const char *module, const cg_conf
         g_str_equal(test_case.module, best->module))
         return TRUE;
     if (cg_may_change_bug(reducer->expected, best, &test_case) ||
-        !fails_as_expected(reducer, &test_case))
+        !fails_as_expected(reducer, &test_case) || may_lack_extension(reducer, &test_case))
+        return FALSE;
+    if (reducer->refuses_undefined && !g_str_equal(test_case.module, best->module) &&
+        cg_reducer_adds_undefined(reducer, test_case.module))
         return FALSE;
     adopt(reducer, &test_case);
     return TRUE;

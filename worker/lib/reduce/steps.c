@@ -1,10 +1,14 @@
 #include "worker/lib/reduce/steps.h"
 
 #include "proto/base/text.h"
+#include "proto/model/backend.h"
+#include "worker/lib/exec/probe.h"
 #include "worker/lib/ir/anonymize.h"
 #include "worker/lib/ir/mir.h"
 #include "worker/lib/ir/operations.h"
+#include "worker/lib/ir/source.h"
 #include "worker/lib/ir/tidy.h"
+#include "worker/lib/lit/commands.h"
 #include "worker/lib/reduce/command.h"
 
 /* --- Delta debugging --- */
@@ -47,8 +51,9 @@ void cg_subset_shrink(guint count, cg_subset_test_t test, gpointer data)
 
 enum {
     FEW_INSTRUCTIONS = 5, /* are not worth starting opt for */
-    KEEP_LIVE_TESTS_MAX = 24,
-    KEEP_LIVE_INSTRUCTIONS_MAX = 200
+    CHANGES_MAX = 48,     /* tests of one kind of change */
+    CHANGED_INSTRUCTIONS_MAX = 200,
+    FEATURES_AT_ONCE = 24,
 };
 
 static gboolean try_and_free(cg_reducer_t *reducer, char *module)
@@ -169,19 +174,59 @@ void cg_step_polish(cg_reducer_t *reducer)
         apply(reducer, tidies[i]);
 }
 
-void cg_step_keep_live(cg_reducer_t *reducer)
+/* Tries each change that MAKE offers for a small module. Returns whether it kept any. */
+static gboolean try_changes(cg_reducer_t *reducer, char *(*make)(const cg_test_case_t *, guint))
 {
     if (cg_count_instructions(cg_span_of(cg_reducer_best(reducer)->module)) >
-        KEEP_LIVE_INSTRUCTIONS_MAX)
-        return;
+        CHANGED_INSTRUCTIONS_MAX)
+        return FALSE;
     /* A change that is kept leaves the list, so the next takes its number. */
-    for (guint tests = 0, change = 0; tests < KEEP_LIVE_TESTS_MAX; tests++) {
-        char *changed = cg_tidy_keep_live(cg_reducer_best(reducer)->module, change);
-        if (!changed)
-            break;
+    guint tests = 0;
+    guint change = 0;
+    for (char *changed; tests < CHANGES_MAX && (changed = make(cg_reducer_best(reducer), change));
+         tests++)
         change += !try_and_free(reducer, changed);
+    return change < tests;
+}
+
+static char *more_live(const cg_test_case_t *best, guint change)
+{
+    return cg_tidy_keep_live(best->module, change);
+}
+
+static char *fewer_values(const cg_test_case_t *best, guint change)
+{
+    return cg_tidy_fewer_values(best->module, change);
+}
+
+static char *fewer_keywords(const cg_test_case_t *best, guint change)
+{
+    return cg_tidy_fewer_keywords(best->module, change);
+}
+
+static char *plainer_types(const cg_test_case_t *best, guint change)
+{
+    return cg_tidy_plainer_types(best->module, change, best->command.triple);
+}
+
+void cg_step_keep_live(cg_reducer_t *reducer)
+{
+    if (try_changes(reducer, more_live))
+        apply(reducer, cg_tidy_local_names);
+}
+
+void cg_step_needless(cg_reducer_t *reducer)
+{
+    gboolean has_changed = try_changes(reducer, fewer_values);
+    has_changed |= try_changes(reducer, fewer_keywords);
+    if (try_changes(reducer, plainer_types)) {
+        try_changes(reducer, fewer_values);
+        has_changed = TRUE;
     }
-    apply(reducer, cg_tidy_local_names);
+    if (has_changed) {
+        cg_step_strip(reducer);
+        cg_step_polish(reducer);
+    }
 }
 
 void cg_step_anonymize(cg_reducer_t *reducer)
@@ -259,12 +304,15 @@ static gboolean try_items(const gboolean *kept, gpointer data)
     return cg_reducer_try(choice->reducer, NULL, &command);
 }
 
-void cg_step_flags(cg_reducer_t *reducer)
+static void drop_flags(cg_reducer_t *reducer)
 {
     char **words = (char **)cg_reducer_best(reducer)->command.stages->argv;
     cg_subset_shrink(g_strv_length(words), try_items, &(struct choice){reducer, words, 0});
+}
 
-    words = (char **)cg_reducer_best(reducer)->command.stages->argv;
+static void drop_features(cg_reducer_t *reducer)
+{
+    char **words = (char **)cg_reducer_best(reducer)->command.stages->argv;
     for (guint i = 1; words[i]; i++) {
         if (!g_str_has_prefix(words[i], "-mattr="))
             continue;
@@ -272,6 +320,110 @@ void cg_step_flags(cg_reducer_t *reducer)
         cg_subset_shrink(g_strv_length(features), try_items,
                          &(struct choice){reducer, features, i});
     }
+}
+
+/* Joins two lists of features. Interned. */
+static const char *both_features(const char *first, const char *second)
+{
+    return cg_phrase("%s%s%s", first, *first && *second ? "," : "", second);
+}
+
+/* Moves the functions' CPU and features to the command, where they can be reduced. */
+static void move_subtarget_to_flags(cg_reducer_t *reducer)
+{
+    const cg_test_case_t *best = cg_reducer_best(reducer);
+    g_autofree char *code = cg_tidy_code_with_attributes(best->module);
+    g_autofree char *cpu = cg_first_value(cg_span_of(code), "target-cpu");
+    g_autofree char *features = cg_first_value(cg_span_of(code), "target-features");
+    if (!cpu && !features)
+        return;
+    cg_config_t command =
+        cg_command_for_subtarget(&best->command, cpu ? cpu : best->command.cpu,
+                                 both_features(features ? features : "", best->command.features));
+    g_autofree char *module = cg_tidy_subtarget(best->module);
+    if (cg_reducer_try(reducer, module, &command)) {
+        cg_step_strip(reducer);
+        apply(reducer, cg_tidy_spacing);
+    }
+}
+
+/* Adds to OWN those of the COUNT features in NAMES that CPU has. No tool lists them, but the
+ * inliner refuses a callee that has a feature which its caller lacks. */
+static void find_features(cg_reducer_t *reducer, const char *cpu, char **names, guint count,
+                          GString *own)
+{
+    g_autoptr(GString) module = g_string_new(NULL);
+    for (guint i = 0; i < count; i++)
+        g_string_append_printf(
+            module,
+            "define void @c%u() \"target-cpu\"=\"%s\" \"target-features\"=\"+%s\" { ret void }\n",
+            i, cpu, names[i]);
+    g_string_append_printf(module, "define void @f() \"target-cpu\"=\"%s\" {\n", cpu);
+    for (guint i = 0; i < count; i++)
+        g_string_append_printf(module, "call void @c%u()\n", i);
+    g_string_append(module, "ret void }\n");
+    g_auto(cg_result_t) inlined = {0};
+    g_auto(cg_result_t) printed = {0};
+    if (!cg_reducer_run_passes(reducer, module->str, "inline", TRUE, &inlined) ||
+        cg_reducer_is_over(reducer))
+        return;
+    /* A backend gives up on features that contradict each other. */
+    if (inlined.signature && count > 1) {
+        find_features(reducer, cpu, names, count / 2, own);
+        find_features(reducer, cpu, names + count / 2, count - count / 2, own);
+    }
+    if (!inlined.module ||
+        !cg_executor_print(reducer->executor, inlined.module, reducer->finding->limits, &printed,
+                           &reducer->error) ||
+        !printed.module)
+        return;
+    g_autofree char *text = cg_span_dup(cg_span_of_bytes(printed.module));
+    for (guint i = 0; i < count; i++) {
+        if (!strstr(text, cg_phrase("call void @c%u()", i)))
+            g_string_append_printf(own, "%s+%s", own->len ? "," : "", names[i]);
+    }
+}
+
+static int compare_lengths(gconstpointer a, gconstpointer b)
+{
+    size_t first = strlen(*(char *const *)a);
+    size_t second = strlen(*(char *const *)b);
+    return first == second ? cg_compare_strings(a, b) : first < second ? -1 : 1;
+}
+
+/* Another LLVM may not know the CPU. Short names are tried first: those are the broad features that
+ * every version has, while the long ones mostly tune. */
+static void replace_cpu(cg_reducer_t *reducer)
+{
+    cg_config_t command = cg_reducer_best(reducer)->command;
+    if (!*command.cpu || (cg_backend(command.triple)->traits & CG_NEEDS_CPU) ||
+        cg_reducer_is_over(reducer) || cg_reducer_needs_subtarget(reducer))
+        return;
+    g_autoptr(GPtrArray) names =
+        cg_list_features(reducer->executor, command.triple, NULL, &reducer->error);
+    if (!names)
+        return;
+    g_ptr_array_sort(names, compare_lengths);
+    g_autoptr(GString) own = g_string_new(NULL);
+    for (guint at = 0; at < names->len && !cg_reducer_is_over(reducer); at += FEATURES_AT_ONCE) {
+        find_features(reducer, command.cpu, (char **)names->pdata + at,
+                      MIN(FEATURES_AT_ONCE, names->len - at), own);
+        cg_config_t next =
+            cg_command_for_subtarget(&command, "", both_features(own->str, command.features));
+        if (cg_reducer_try(reducer, NULL, &next))
+            return;
+    }
+}
+
+void cg_step_flags(cg_reducer_t *reducer)
+{
+    gboolean is_ir = !cg_stage_reads_mir(cg_reducer_best(reducer)->command.stages);
+    if (is_ir)
+        move_subtarget_to_flags(reducer);
+    drop_flags(reducer);
+    if (is_ir)
+        replace_cpu(reducer);
+    drop_features(reducer);
 }
 
 /* --- From a pipeline such as default<O2> to the failing pass and that pass's input --- */
@@ -364,6 +516,20 @@ static void drop_adaptors_and_parameters(cg_reducer_t *reducer)
     try_pipeline(reducer, NULL, plain);
 }
 
+/* A pass that is given broken IR is not to blame for what it does. */
+static gboolean stop_at_broken_ir(cg_reducer_t *reducer)
+{
+    cg_config_t command = cg_reducer_best(reducer)->command;
+    g_autoptr(cg_passes_t) passes = cg_passes_parse(command.passes);
+    for (guint end = 1; end < passes->leaves->len && !cg_reducer_is_over(reducer); end++) {
+        g_autofree char *head = cg_passes_print(passes, 0, end, NULL);
+        cg_config_t shorter = cg_command_with_pipeline(&command, head);
+        if (cg_reducer_turn_to_broken_ir(reducer, &shorter))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 void cg_step_pipeline(cg_reducer_t *reducer)
 {
     if (!cg_config_has_pipeline(&cg_reducer_best(reducer)->command) || cg_reducer_is_over(reducer))
@@ -374,4 +540,6 @@ void cg_step_pipeline(cg_reducer_t *reducer)
     run_earlier_passes(&cut);
     cg_subset_shrink(cut.end - cut.first, try_subset, &cut);
     drop_adaptors_and_parameters(reducer);
+    if (stop_at_broken_ir(reducer))
+        cg_step_pipeline(reducer);
 }

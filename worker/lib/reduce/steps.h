@@ -21,6 +21,9 @@ void cg_step_polish(cg_reducer_t *reducer);
 /* Gives instructions arguments for operands, and uses for their results. */
 void cg_step_keep_live(cg_reducer_t *reducer);
 
+/* Tries a small module without each instruction, argument, calling convention and odd type. */
+void cg_step_needless(cg_reducer_t *reducer);
+
 /* Replaces, one by one, the names, strings and comments that are still there. */
 void cg_step_anonymize(cg_reducer_t *reducer);
 
@@ -30,7 +33,11 @@ gboolean cg_step_simplify(cg_reducer_t *reducer);
 /* In llvm_reduce.c. FALSE if llvm-reduce is missing, or never came to its end. */
 gboolean cg_step_llvm_reduce(cg_reducer_t *reducer);
 
-/* Shrinks opt's passes to the guilty ones, and the module to their input. */
+/* Keeps llvm-reduce from putting constants in place of operands from now on. */
+void cg_step_keep_operands(cg_reducer_t *reducer);
+
+/* Shrinks opt's passes to the guilty ones, and the module to their input. If one of them breaks the
+ * IR before a later one fails, the verifier's complaint becomes the failure. */
 void cg_step_pipeline(cg_reducer_t *reducer);
 
 /* Removes comments, the IR and the keys that are not needed. */
@@ -39,7 +46,7 @@ void cg_step_strip_mir(cg_reducer_t *reducer);
 /* The same, and functions and instructions too. */
 void cg_step_shrink_mir(cg_reducer_t *reducer);
 
-/* Drops flags and single features. */
+/* Drops flags, and reduces the CPU and features to the features that matter. */
 void cg_step_flags(cg_reducer_t *reducer);
 
 /* --- Delta debugging: finding the items of a list that a test needs --- */

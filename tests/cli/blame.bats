@@ -1,0 +1,95 @@
+#!/usr/bin/env bats
+# What a reduction keeps, and what it shows to be needless.
+load ../common
+
+setup() {
+    pin_llvm 22
+    in_scratch_folder
+    inputs=$BATS_TEST_DIRNAME/../fixtures/blame
+}
+
+# reduce FILE...: sweeps the files as written, and leaves their only bug's files in ./out.
+reduce() {
+    rm -rf state out
+    cgsweep --state state -j1 --as-written --timeout 0.5 "$@" >/dev/null 2>&1
+    cgcorpus --state state reduce "$(cgcorpus --state state bugs --all --json | jq -r '.[].id')" -o out
+    cat out/reduced.ll
+}
+
+# command_is COMMAND
+command_is() {
+    [ "$(head -1 out/reduced.ll)" = "; RUN: $1 < %s | FileCheck %s" ]
+}
+
+@test "a reduction brings in no division by zero" {
+    reduce "$inputs/reduce-to-ub.ll"
+    grep -q 'urem i128 %a, 65' out/reduced.ll
+    run ! grep -E 'mcpu|global-isel|-O3|optsize' out/reduced.ll
+}
+
+@test "strictfp stays on a constrained intrinsic and its function" {
+    reduce "$inputs/reduce-strictfp.ll"
+    [ "$(grep -cE '(define|call) .*\) #[0-9]' out/reduced.ll)" = 2 ]
+    [ "$(grep '^attributes' out/reduced.ll | grep -cv '{ strictfp }')" = 0 ]
+}
+
+@test "a function keeps the features that its intrinsic needs" {
+    reduce "$inputs/reduce-drops-features.ll"
+    grep -q '^define .* #0 {' out/reduced.ll
+    grep -qx 'attributes #0 = { "target-features"="+d,+lasx,-lsx" }' out/reduced.ll
+}
+
+@test "a CPU becomes the features that matter, as a flag or as an attribute" {
+    reduce "$inputs/unknown-cpu.ll"
+    command_is 'llc -mtriple=riscv64-unknown-elf -mattr=+v'
+
+    sed 's/ -mcpu=[^ ]*//; s/optsize {/"target-cpu"="andes-a25" {/' "$inputs/reduce-to-ub.ll" >a.ll
+    reduce a.ll
+    grep -q 'RUN: .*-mattr=+m' out/reduced.ll
+    run ! grep andes out/reduced.ll
+}
+
+@test "a calling convention and an odd type go, unless the failure needs them" {
+    cat >a.ll <<'END'
+; RUN: llc -mtriple=x86_64 -O1 -filetype=obj -verify-machineinstrs < %s
+define preserve_allcc <8 x i1> @less(<8 x double> %a, <8 x double> %b) nounwind {
+  %r = fcmp olt <8 x double> %a, %b
+  ret <8 x i1> %r
+}
+END
+    reduce a.ll
+    command_is 'llc -mtriple=x86_64 -verify-machineinstrs'
+    grep -q '^define preserve_allcc .*) {' out/reduced.ll
+
+    pin_llvm 19
+    cat >a.ll <<'END'
+; RUN: llc -mtriple=riscv32 < %s
+define coldcc <3 x fp128> @f(<3 x fp128> %a, i333 %n) {
+  %b = sitofp i333 %n to fp128
+  %c = insertelement <3 x fp128> %a, fp128 %b, i32 0
+  %r = call <3 x fp128> @llvm.maximum.v3f128(<3 x fp128> %a, <3 x fp128> %c)
+  ret <3 x fp128> %r
+}
+END
+    reduce a.ll
+    grep -q 'call float @llvm.maximum.f32' out/reduced.ll
+    run ! grep -E 'coldcc|i333|128| x ' out/reduced.ll
+}
+
+@test "each pipeline is reduced to the pass that breaks the IR, and the draft has the complaint" {
+    for line in 1 2; do
+        sed "${line}b; /RUN:/d" "$inputs/one-bad-pass.ll" >a.ll
+        reduce a.ll
+        command_is 'opt -passes=instcombine -S'
+    done
+    grep -qx 'Intrinsic has incorrect return type!' out/issue.md
+    run ! grep -E 'backend:|triple|/dev/stdin|0x' out/issue.md
+}
+
+@test "two passes that break the IR alike are two findings" {
+    cgsweep -j1 --as-written "$inputs/opt-merge"
+    cgcorpus reduce --all
+    cgcorpus export -o - >all
+    grep -q '"cause": *"mergereturn"' all
+    grep -q '"cause": *"pseudo-probe"' all
+}
