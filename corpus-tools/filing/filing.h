@@ -31,9 +31,9 @@ gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const c
 /* The text of issue.md. It and the three parts of it below are owned by the caller. */
 char *cg_filing_issue(const cg_filing_t *filing);
 
-/* What LLVM said went wrong and in which pass, then the named frames of SIGNATURE, which is
- * TEXT's. */
-char *cg_crash_excerpt(const char *text, const cg_signature_t *signature);
+/* What LLVM says in TEXT of what went wrong and in which pass, then the frames that tell something.
+ * It has no path or address of this machine. */
+char *cg_crash_excerpt(const char *text);
 
 /* A URL that opens MODULE and COMMAND on LLVM's trunk. NULL if the address would be too long to
  * work. */

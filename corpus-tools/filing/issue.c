@@ -41,43 +41,83 @@ static void append_line(GString *out, const cg_line_t *line)
     g_string_append_printf(out, "%s%s%s\n", line->indented ? "  " : "", text, is_long ? "..." : "");
 }
 
-/* The verifier names its pass long before its complaint, and an unreachable gives its reason on the
- * line before. */
-static void append_message(GString *out, const cg_lines_t *lines)
+/* The machine verifier names its pass long before its complaint. The IR verifier's complaint, and
+ * an unreachable's reason, come before the line that gives up. */
+static void append_message(GString *out, const cg_lines_t *lines, const cg_crash_t *crash)
 {
-    g_auto(cg_crash_t) crash;
-    cg_crash_init(&crash, lines->lines, lines->count, &(cg_crash_context_t){0});
     const cg_line_t *line = lines->lines;
     const cg_line_t *end = line + lines->count;
     const cg_line_t *verified = NULL;
-    for (; line < end && line != crash.cause; line++)
+    for (; line < end && line != crash->cause && line->text != crash->message; line++)
         verified = line->kind == CG_LINE_VERIFIED_PASS ? line : verified;
     if (verified)
         append_line(out, verified);
-    if (line < end && line > lines->lines && line->kind == CG_LINE_UNREACHABLE)
-        line--;
     for (guint shown = 0; line < end && !ends_message(line); line++) {
-        if (*line->text && ++shown <= MESSAGE_LINES_MAX)
+        if (*line->text && (++shown <= MESSAGE_LINES_MAX || line->kind == CG_LINE_FATAL))
             append_line(out, line);
         else if (*line->text && shown == MESSAGE_LINES_MAX + 1)
             g_string_append(out, "...\n");
     }
 }
 
-char *cg_crash_excerpt(const char *text, const cg_signature_t *signature)
+static void append_gap(GString *out, guint frames)
 {
+    if (frames)
+        g_string_append_printf(out, " ... %s left out\n", cg_phrase_count(frames, "frame"));
+}
+
+/* Frames keep their numbers, so that nobody takes two for caller and callee that are not. */
+static void append_frames(GString *out, const cg_crash_t *crash)
+{
+    guint next = 0;
+    for (guint i = 0, shown = 0; i < crash->frames->len && shown < FRAMES_MAX; i++) {
+        const cg_frame_t *frame = &g_array_index(crash->frames, cg_frame_t, i);
+        if (!g_ptr_array_find(crash->stack.names, frame->name, NULL))
+            continue;
+        append_gap(out, i - next);
+        g_string_append_printf(out, " #%u %s\n", i, cg_phrase_line(frame->name));
+        next = i + 1;
+        shown++;
+    }
+    if (next)
+        append_gap(out, crash->frames->len - next);
+}
+
+/* A release build calls a node by its address. This numbers them, as an assertion build does. */
+static gboolean append_node(const GMatchInfo *match, GString *out, gpointer nodes)
+{
+    g_autofree char *address = g_match_info_fetch(match, 0);
+    guint index = ((GPtrArray *)nodes)->len;
+    if (!g_ptr_array_find(nodes, g_intern_string(address), &index))
+        g_ptr_array_add(nodes, (char *)g_intern_string(address));
+    g_string_append_printf(out, "t%u", index + 1);
+    return FALSE;
+}
+
+char *cg_crash_excerpt(const char *text)
+{
+    static cg_pattern_t node = CG_PATTERN("(?<![\\w<(])0x[[:xdigit:]]{9,12}\\b");
+    static cg_rewrite_t local_details[] = {
+        /* The command in the issue gives the module on standard input. */
+        {CG_PATTERN("/dev/stdin"), "<stdin>"},
+        {CG_PATTERN("(?m)^/\\S*/(?=(?:llc|opt)[\\w.-]*: )"), ""},
+        {CG_PATTERN("(?<![^\\s(])[./][^\\s:]*/(?=(?:lib|include)/(?:llvm|[A-Z]\\w+)/)"), "llvm/"},
+        {CG_PATTERN(" \\(0x[[:xdigit:]]{9,12}\\)"), ""},
+    };
     g_autoptr(cg_lines_t) lines = cg_lines_read(text);
+    g_auto(cg_crash_t) crash;
+    cg_crash_init(&crash, lines->lines, lines->count, &(cg_crash_context_t){0});
     g_autoptr(GString) out = g_string_new(NULL);
-    append_message(out, lines);
+    append_message(out, lines, &crash);
     for (size_t i = 0; i < lines->count; i++) {
         if (lines->lines[i].kind == CG_LINE_PASS)
             append_line(out, &lines->lines[i]);
     }
-    for (guint i = 0; i < FRAMES_MAX && signature->frames[i]; i++)
-        g_string_append_printf(out, " #%u %s\n", i, signature->frames[i]);
-    /* The command in the issue gives the module on standard input. */
-    static cg_rewrite_t input = {CG_PATTERN("/dev/stdin"), "<stdin>"};
-    return cg_rewrite(&input, 1, out->str);
+    append_frames(out, &crash);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    g_autofree char *numbered =
+        g_regex_replace_eval(cg_pattern_regex(&node), out->str, -1, 0, 0, append_node, nodes, NULL);
+    return cg_rewrite(local_details, G_N_ELEMENTS(local_details), numbered);
 }
 
 char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *command)
@@ -156,11 +196,11 @@ char *cg_link_to_duplicates(const cg_signature_t *signature, const char *module,
 static const struct {
     const char *label, *symptom;
 } outcomes[CG_OUTCOMES] = {
-    [CG_ASSERTION] = {"crash-on-valid", "fails an assertion"},
-    [CG_UNREACHABLE] = {"crash-on-valid", "reaches an unreachable"},
-    [CG_FATAL] = {"crash-on-valid", "stops with a fatal error"},
-    [CG_VERIFIER] = {"crash-on-valid", "produces code that the verifier rejects"},
-    [CG_SIGNAL] = {"crash-on-valid", "crashes"},
+    [CG_ASSERTION] = {"crash", "fails an assertion"},
+    [CG_UNREACHABLE] = {"crash", "reaches an unreachable"},
+    [CG_FATAL] = {"crash", "stops with a fatal error"},
+    [CG_VERIFIER] = {"crash", "produces code that the verifier rejects"},
+    [CG_SIGNAL] = {"crash", "crashes"},
     [CG_TIMEOUT] = {"hang", "does not finish"},
     [CG_MEMORY] = {NULL, "runs out of memory"},
     [CG_DIAGNOSTIC] = {NULL, "reports an error"},
@@ -249,16 +289,36 @@ static const char *component_label(const cg_filing_t *filing)
     return strstr(filing->signature->pass, "Selection") ? "llvm:SelectionDAG" : "llvm:codegen";
 }
 
+/* A reduction drops opt's triple unless the failure needs it. */
+static gboolean has_target(const cg_filing_t *filing)
+{
+    const cg_config_t *command = &filing->reduced->config;
+    return cg_config_generates_code(command) || cg_stage_flag(command->stages, "mtriple", NULL) ||
+           strstr(filing->module, "target triple");
+}
+
+/* A sweep may have tried only one of the many backends on which shared code fails. */
+static gboolean is_about_backends(const cg_filing_t *filing)
+{
+    const cg_diagnosis_t *diagnosis = filing->bug->reduced->diagnosis;
+    guint alike = 0;
+    for (guint i = 0; diagnosis && i < diagnosis->triggers->len; i++)
+        alike += g_str_has_prefix(diagnosis->triggers->pdata[i], filing->signature->id);
+    return has_target(filing) && MAX(alike, filing->bug->backends->len) <= BACKEND_LABELS_MAX;
+}
+
 static void append_labels(GString *out, const cg_filing_t *filing)
 {
-    const GPtrArray *backends = filing->bug->backends;
+    const cg_bug_t *bug = filing->bug;
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
-    CG_EACH_POINTER (const char, backend, backends) {
-        if (*backend && backends->len <= BACKEND_LABELS_MAX)
+    CG_EACH_POINTER (const char, backend, bug->backends) {
+        if (*backend && is_about_backends(filing))
             add_once(labels, cg_phrase("backend:%s", cg_backend_title(backend)));
     }
     add_once(labels, component_label(filing));
-    add_once(labels, outcomes[filing->signature->outcome].label);
+    const char *label = outcomes[filing->signature->outcome].label;
+    gboolean is_valid = bug->is_diagnosed && bug->verdict == CG_VERDICT_BUG;
+    add_once(labels, is_valid && g_strcmp0(label, "crash") == 0 ? "crash-on-valid" : label);
     if (filing->bug->status == CG_STATUS_REGRESSED)
         add_once(labels, "regression");
     append_item(out, "Labels", labels);
@@ -292,7 +352,7 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
     if (filing->signature->outcome == CG_MEMORY)
         g_string_append_printf(out, " under a limit of %u MB", reduced->limits.memory_mb);
     append_module(out, filing->module, &reduced->config, MODULE_BYTES_MAX);
-    g_autofree char *excerpt = cg_crash_excerpt(reduced->text, filing->signature);
+    g_autofree char *excerpt = cg_crash_excerpt(reduced->text);
     if (*excerpt)
         cg_append_fenced(g_string_append(out, "Output, trimmed:\n\n"), "text", excerpt);
     const cg_reduction_t *test = filing->machine_test;
@@ -350,7 +410,8 @@ static void append_extent(GString *out, const cg_filing_t *filing)
     CG_EACH (const cg_llvm_t, llvm, filing->bug->llvms)
         add_once(versions, cg_llvm_label(*llvm));
     g_string_append(out, "Before reduction, it was seen with:\n\n");
-    append_item(out, "Targets", targets);
+    if (has_target(filing))
+        append_item(out, "Targets", targets);
     append_item(out, "Levels", levels);
     append_item(out, "LLVM versions", versions);
     g_string_append_c(out, '\n');
@@ -375,8 +436,8 @@ static void append_notes(GString *out, const cg_filing_t *filing)
 {
     g_autofree char *explorer =
         cg_link_to_compiler_explorer(filing->module, &filing->reduced->config);
-    g_autofree char *duplicates =
-        cg_link_to_duplicates(filing->signature, filing->module, filing->bug->backends->len <= 1);
+    g_autofree char *duplicates = cg_link_to_duplicates(
+        filing->signature, filing->module, has_target(filing) && filing->bug->backends->len <= 1);
     g_string_append_printf(out, "Before filing bug `%s`:\n\n", filing->bug->id);
     append_labels(out, filing);
     if (explorer)

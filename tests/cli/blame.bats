@@ -11,7 +11,7 @@ setup() {
 # reduce FILE...: sweeps the files as written, and leaves their only bug's files in ./out.
 reduce() {
     rm -rf state out
-    cgsweep --state state -j1 --as-written --timeout 0.5 "$@" >/dev/null 2>&1
+    cgsweep --state state -j1 --as-written --timeout 0.5 --no-diagnose "$@" >/dev/null 2>&1
     cgcorpus --state state reduce "$(cgcorpus --state state bugs --all --json | jq -r '.[].id')" -o out
     cat out/reduced.ll
 }
@@ -43,10 +43,11 @@ command_is() {
     reduce "$inputs/unknown-cpu.ll"
     command_is 'llc -mtriple=riscv64-unknown-elf -mattr=+v'
 
-    sed 's/ -mcpu=[^ ]*//; s/optsize {/"target-cpu"="andes-a25" {/' "$inputs/reduce-to-ub.ll" >a.ll
+    sed 's/ -mattr=+f//; s/strictfp {/strictfp "target-cpu"="sifive-u54" {/' \
+        "$inputs/reduce-strictfp.ll" >a.ll
     reduce a.ll
-    grep -q 'RUN: .*-mattr=+m' out/reduced.ll
-    run ! grep andes out/reduced.ll
+    grep -qE 'RUN: .* -mattr=\+[df] <' out/reduced.ll
+    run ! grep sifive out/reduced.ll
 }
 
 @test "a calling convention and an odd type go, unless the failure needs them" {
@@ -64,7 +65,7 @@ END
     pin_llvm 19
     cat >a.ll <<'END'
 ; RUN: llc -mtriple=riscv32 < %s
-define coldcc <3 x fp128> @f(<3 x fp128> %a, i333 %n) {
+define fastcc <3 x fp128> @f(<3 x fp128> %a, i333 %n) {
   %b = sitofp i333 %n to fp128
   %c = insertelement <3 x fp128> %a, fp128 %b, i32 0
   %r = call <3 x fp128> @llvm.maximum.v3f128(<3 x fp128> %a, <3 x fp128> %c)
@@ -72,8 +73,8 @@ define coldcc <3 x fp128> @f(<3 x fp128> %a, i333 %n) {
 }
 END
     reduce a.ll
-    grep -q 'call float @llvm.maximum.f32' out/reduced.ll
-    run ! grep -E 'coldcc|i333|128| x ' out/reduced.ll
+    grep -q 'sitofp i256 %a to float' out/reduced.ll
+    run ! grep -E 'fastcc|i333|128| x |maximum' out/reduced.ll
 }
 
 @test "each pipeline is reduced to the pass that breaks the IR, and the draft has the complaint" {
@@ -83,13 +84,13 @@ END
         command_is 'opt -passes=instcombine -S'
     done
     grep -qx 'Intrinsic has incorrect return type!' out/issue.md
-    run ! grep -E 'backend:|triple|/dev/stdin|0x' out/issue.md
+    run ! grep -E 'crash-on-valid|backend:|triple|/dev/stdin|0x' out/issue.md
 }
 
 @test "two passes that break the IR alike are two findings" {
     cgsweep -j1 --as-written "$inputs/opt-merge"
-    cgcorpus reduce --all
-    cgcorpus export -o - >all
-    grep -q '"cause": *"mergereturn"' all
-    grep -q '"cause": *"pseudo-probe"' all
+    for id in $(cgcorpus bugs --json | jq -r '.[].id'); do
+        cgcorpus show "$id" --json | jq -r '.findings[].module'
+    done >modules
+    [ "$(sort -u modules | wc -l)" = 2 ]
 }

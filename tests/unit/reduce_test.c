@@ -183,6 +183,7 @@ static void test_passes(void)
     static const char pipeline[] = "a,function<x>(b<y;z>,loop(c,d),e),function(),function(f),g";
     g_autoptr(cg_passes_t) passes = cg_passes_parse(pipeline);
     g_assert_cmpuint(passes->leaves->len, ==, 7);
+    g_assert_cmpstr(cg_first_pass("require<aa>,function(b<y;z>,c)"), ==, "b");
     expect(cg_passes_print(passes, 0, 7, NULL), "a,function<x>(b<y;z>,loop(c,d),e),function(f),g");
     expect(cg_passes_print(passes, 3, 6, NULL), "function<x>(loop(d),e),function(f)");
     expect(cg_passes_print(passes, 1, 4, (gboolean[]){FALSE, TRUE, FALSE}), "function<x>(loop(c))");
@@ -285,10 +286,22 @@ static void test_excerpt(void)
                                "PLEASE submit a bug report\nStack dump:\n"
                                "0.\tProgram arguments: /home/me/llc\n"
                                "1.\tRunning pass 'Verify' on function '@f'\n";
-    g_autoptr(cg_signature_t) signature = cg_signature_of(text, "avr");
-    expect(cg_crash_excerpt(text, signature),
+    expect(cg_crash_excerpt(text),
            "# After Some Pass\n*** Bad machine code: Wrong ***\n- function:    f\n"
            "1.\tRunning pass 'Verify' on function '@f'\n");
+    expect(cg_crash_excerpt("Wrong call\n  call void @f()\nLLVM ERROR: Broken module found\n"),
+           "Wrong call\n  call void @f()\nLLVM ERROR: Broken module found\n");
+    expect(cg_crash_excerpt("LLVM ERROR: Cannot select: 0x55d0c0ffee10: i8 = add 0x55d0c0ffee80\n"
+                            "  0x55d0c0ffee80: i8 = undef\n"),
+           "LLVM ERROR: Cannot select: t1: i8 = add t2\n  t2: i8 = undef\n");
+    expect(cg_crash_excerpt(
+               "No\nUNREACHABLE executed at /home/me/llvm/lib/IR/Type.cpp:7!\nStack dump:\n"
+               "#0 0x00007f0000000010 llvm::sys::PrintStackTrace(int) (/l.so+0x10)\n"
+               "#1 0x00007f0000000020 llvm::Inner::run() (/l.so+0x20)\n"
+               "#2 0x00007f0000000030 (/l.so+0x30)\n"
+               "#3 0x00007f0000000040 llvm::Outer::run() (/l.so+0x40)\n"),
+           "No\nUNREACHABLE executed at llvm/lib/IR/Type.cpp:7!\n ... 1 frame left out\n"
+           " #1 llvm::Inner::run\n ... 1 frame left out\n #3 llvm::Outer::run\n");
 }
 
 int main(int argc, char **argv)

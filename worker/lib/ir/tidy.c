@@ -525,6 +525,23 @@ static void replace_instructions(walk_t *walk, cg_span_t lines)
     }
 }
 
+/* Ends the function after one of its first instructions, and returns that result. */
+static void return_earlier(walk_t *walk)
+{
+    for (cg_span_t rest = walk->function.body; rest.start < rest.end;) {
+        cg_span_t instruction = cg_lex_line(&rest);
+        cg_token_t result = cg_lex(&instruction);
+        if (cg_span_in(result.text, "br switch") || cg_span_starts(rest, "  ret "))
+            return;
+        cg_span_t type = result.kind == '%' ? type_at_use(rest, result.text) : cg_span_of("");
+        if (!cg_span_length(type) || !is_chosen(walk))
+            continue;
+        cg_edits_replace(walk->edits, return_type(walk), "%.*s", CG_SPAN_ARGUMENTS(type));
+        cg_edits_replace(walk->edits, rest, "  ret %.*s %.*s\n", CG_SPAN_ARGUMENTS(type),
+                         CG_SPAN_ARGUMENTS(result.text));
+    }
+}
+
 static void drop_unused_arguments(walk_t *walk)
 {
     cg_span_t list = {walk->function.name.end, walk->function.text.end};
@@ -550,6 +567,7 @@ static void drop_values(walk_t *walk)
 {
     if (!cg_span_length(walk->function.body))
         return;
+    return_earlier(walk);
     replace_instructions(walk, walk->function.body);
     drop_unused_arguments(walk);
 }
@@ -577,12 +595,12 @@ char *cg_tidy_fewer_keywords(const char *module, guint change)
     CG_EACH_MATCH (match, cg_pattern_match(&keyword, module)) {
         g_autofree char *word = cg_pattern_group(match, "keyword");
         if (!cg_span_in(cg_span_of(word),
-                        "metadata label null undef poison zeroinitializer true false"))
+                        "asm metadata label null undef poison zeroinitializer true false"))
             cg_add_to_set(words, g_intern_string(word));
     }
     if (change >= words->len)
         return NULL;
-    g_autofree char *old = g_strdup_printf(" %s\\b(?:\\([^()]*\\)|(?<= cc| align) \\d+)?",
+    g_autofree char *old = g_strdup_printf(" %s\\b(?! \")(?:\\([^()]*\\)|(?<= cc| align) \\d+)?",
                                            (char *)words->pdata[change]);
     return replace_all(module, old, "");
 }
@@ -628,10 +646,15 @@ static const char *const *plainer_than(const char *part)
 
 static char *replace_part(const char *module, const char *old, const char *new)
 {
+    static cg_rewrite_t zeros[] = {
+        {CG_PATTERN("(\\bi\\d+ (?:%[\\w.]+, )?)zeroinitializer"), "\\g<1>0"},
+        {CG_PATTERN("(\\b(?:half|b?float|double) (?:%[\\w.]+, )?)zeroinitializer"), "\\g<1>0.0"},
+    };
     if (is_shape(old)) {
         g_autofree char *reshaped = replace_all(module, cg_phrase("<%s([^<>]*)>", old),
                                                 *new ? cg_phrase("<%s\\1>", new) : "\\1");
-        return replace_all(reshaped, cg_phrase("(?<=\\.)%s(?=[a-z])", mangled_shape(old)),
+        g_autofree char *spelt = cg_rewrite(zeros, G_N_ELEMENTS(zeros), reshaped);
+        return replace_all(spelt, cg_phrase("(?<=\\.)%s(?=[a-z])", mangled_shape(old)),
                            mangled_shape(new));
     }
     g_autofree char *retyped =
@@ -656,7 +679,7 @@ static gboolean is_fixed_by_target(const char *module, const char *part, const c
 char *cg_tidy_plainer_types(const char *module, guint change, const char *triple)
 {
     static cg_pattern_t odd_part = CG_PATTERN(OUTSIDE_STRINGS(
-        "((?<=<)(?:vscale x )?\\d+ x |(?<!= )\\{ [\\w <>,]* \\}|\\[\\d+ x [\\w <>]*\\]|"
+        "((?<=<)(?:vscale x )?\\d+ x |(?<!= )\\{ [\\w <>,]* \\}|\\[\\d+ x [\\w <>]*\\](?! c\")|"
         "(?<![\\w.%@])(?:i(?!(?:1|8|16|32|64)\\b)\\d+|half|bfloat|(?:x86_|ppc_)?fp(?:80|128))"
         "\\b)"));
     g_autoptr(GPtrArray) parts = cg_pattern_intern_all(&odd_part, module);

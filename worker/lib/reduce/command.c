@@ -36,11 +36,18 @@ cg_config_t cg_command_of_target(const cg_config_t *command)
     return cg_command_of(CG_WORDS("llc", triple, cpu, features), command);
 }
 
-static cg_config_t with_flag(const cg_config_t *command, const char *name, const char *value)
+cg_config_t cg_command_with_flag(const cg_config_t *command, const char *flag)
 {
-    g_autofree char *flag = *value ? g_strconcat(name, value, NULL) : NULL;
-    g_autofree const char **words = cg_words_concat(command->stages->argv, CG_WORDS(flag));
+    const char *const *own = command->stages->argv;
+    g_autofree const char **words =
+        cg_words_concat(own, CG_WORDS(g_strv_contains(own, flag) ? NULL : flag));
     return cg_command_of(words, command);
+}
+
+static cg_config_t with_value(const cg_config_t *command, const char *name, const char *value)
+{
+    g_autofree char *flag = g_strconcat(name, value, NULL);
+    return *value ? cg_command_with_flag(command, flag) : *command;
 }
 
 cg_config_t cg_command_for_subtarget(const cg_config_t *command, const char *cpu,
@@ -48,15 +55,15 @@ cg_config_t cg_command_for_subtarget(const cg_config_t *command, const char *cpu
 {
     static cg_pattern_t subtarget = CG_PATTERN("^-m(?:cpu|attr)=");
     cg_config_t bare = cg_command_without(command, &subtarget);
-    cg_config_t with_cpu = with_flag(&bare, "-mcpu=", cpu);
-    return with_flag(&with_cpu, "-mattr=", features);
+    cg_config_t with_cpu = with_value(&bare, "-mcpu=", cpu);
+    return with_value(&with_cpu, "-mattr=", features);
 }
 
 cg_config_t cg_command_with_pipeline(const cg_config_t *command, const char *pipeline)
 {
     static cg_pattern_t names_passes = CG_PATTERN("^-(?:p=|passes=|O[0-3sz]$)");
     cg_config_t bare = cg_command_without(command, &names_passes);
-    return with_flag(&bare, "-passes=", pipeline);
+    return with_value(&bare, "-passes=", pipeline);
 }
 
 /* --- An opt pipeline as a list of its passes --- */

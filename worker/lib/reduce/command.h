@@ -16,6 +16,9 @@ cg_config_t cg_command_without(const cg_config_t *command, cg_pattern_t *unwante
 /* COMMAND with only the flags that choose its target, which llvm-reduce needs to read MIR. */
 cg_config_t cg_command_of_target(const cg_config_t *command);
 
+/* COMMAND with FLAG, unless it has that. */
+cg_config_t cg_command_with_flag(const cg_config_t *command, const char *flag);
+
 /* COMMAND with CPU and FEATURES, each of which may be "", in place of its own. */
 cg_config_t cg_command_for_subtarget(const cg_config_t *command, const char *cpu,
                                      const char *features);

@@ -307,6 +307,15 @@ gboolean cg_reducer_begin(cg_reducer_t *reducer, const char *module, const cg_co
     return TRUE;
 }
 
+gboolean cg_reducer_passes(cg_reducer_t *reducer, const cg_config_t *command)
+{
+    cg_test_case_t test_case = case_of(reducer, cg_reducer_best(reducer)->module, command);
+    g_auto(cg_result_t) result = {0};
+    return compile(reducer, &test_case, reducer->uses_stock, (cg_job_t){.limits = reducer->limits},
+                   &result) &&
+           result.outcome == CG_OK;
+}
+
 gboolean cg_reducer_turn_to_broken_ir(cg_reducer_t *reducer, const cg_config_t *command)
 {
     g_autofree char *module = g_strdup(cg_reducer_best(reducer)->module);

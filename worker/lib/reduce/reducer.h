@@ -49,6 +49,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_reducer_t, cg_reducer_free)
 /* Makes MODULE and COMMAND the first test case, if they reproduce the finding. Prefers a runner. */
 gboolean cg_reducer_begin(cg_reducer_t *reducer, const char *module, const cg_config_t *command);
 
+/* Whether COMMAND compiles the best module without any failure. */
+gboolean cg_reducer_passes(cg_reducer_t *reducer, const cg_config_t *command);
+
 /* If COMMAND makes the verifier reject the best module, that becomes the failure to keep. */
 gboolean cg_reducer_turn_to_broken_ir(cg_reducer_t *reducer, const cg_config_t *command);
 

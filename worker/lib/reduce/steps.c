@@ -220,7 +220,8 @@ void cg_step_needless(cg_reducer_t *reducer)
     gboolean has_changed = try_changes(reducer, fewer_values);
     has_changed |= try_changes(reducer, fewer_keywords);
     if (try_changes(reducer, plainer_types)) {
-        try_changes(reducer, fewer_values);
+        if (try_changes(reducer, fewer_values))
+            try_changes(reducer, plainer_types);
         has_changed = TRUE;
     }
     if (has_changed) {
@@ -451,24 +452,40 @@ static gboolean try_range(const struct cut *cut, const char *module, guint first
 static char *run_opt(cg_reducer_t *reducer, const cg_config_t *command, const char *flag,
                      const char *module)
 {
-    const char *const *own = command->stages->argv;
-    g_autofree const char **words =
-        cg_words_concat(own, CG_WORDS(g_strv_contains(own, flag) ? NULL : flag));
     g_autoptr(GBytes) input = g_bytes_new_static(module, strlen(module));
-    return cg_reducer_output(reducer, words, input);
+    return cg_reducer_output(reducer, cg_command_with_flag(command, flag).stages->argv, input);
 }
 
-/* Expands the pipeline into single passes. opt also prints the passes that it adds itself, some
- * of which it cannot parse, so those are removed. */
+/* A pass that is given broken IR is not to blame for what it does. Bisects for the shortest start
+ * of PIPELINE that fails, and goes on with that if it is the verifier that fails. */
+static gboolean stop_at_broken_ir(cg_reducer_t *reducer, const char *pipeline)
+{
+    cg_config_t command = cg_reducer_best(reducer)->command;
+    g_autoptr(cg_passes_t) passes = cg_passes_parse(pipeline);
+    cg_config_t shortest = command;
+    for (guint sound = 0, end = passes->leaves->len;
+         end - sound > 1 && !cg_reducer_is_over(reducer);) {
+        guint middle = (sound + end) / 2;
+        g_autofree char *head = cg_passes_print(passes, 0, middle, NULL);
+        cg_config_t shorter = cg_command_with_pipeline(&command, head);
+        gboolean fails = !cg_reducer_passes(reducer, &shorter);
+        shortest = fails ? shorter : shortest;
+        *(fails ? &end : &sound) = middle;
+    }
+    return shortest.stages != command.stages && cg_reducer_turn_to_broken_ir(reducer, &shortest);
+}
+
+/* Expands the pipeline into single passes. opt also prints the verifier that it adds itself, and
+ * fails if it has added a pass to write the output. */
 static cg_passes_t *expand(cg_reducer_t *reducer)
 {
-    static cg_rewrite_t additions = {
-        CG_PATTERN("(?:,verify)?(?:,(?:BitcodeWriterPass|print|PrintModulePass))?\\s*$"), ""};
-    const cg_config_t *command = &cg_reducer_best(reducer)->command;
-    g_autofree char *printed = run_opt(reducer, command, "-print-pipeline-passes", "");
-    g_autofree char *expanded = printed ? cg_rewrite(&additions, 1, printed) : NULL;
-    if (expanded && strchr(expanded, ','))
-        try_pipeline(reducer, NULL, expanded);
+    static cg_rewrite_t verifier = {CG_PATTERN("(?:,verify)?\\s*$"), ""};
+    cg_config_t command =
+        cg_command_with_flag(&cg_reducer_best(reducer)->command, "-disable-output");
+    g_autofree char *printed = run_opt(reducer, &command, "-print-pipeline-passes", "");
+    g_autofree char *expanded = printed ? cg_rewrite(&verifier, 1, printed) : NULL;
+    if (expanded && strchr(expanded, ',') && !try_pipeline(reducer, NULL, expanded))
+        stop_at_broken_ir(reducer, expanded);
     return cg_passes_parse(cg_reducer_best(reducer)->command.passes);
 }
 
@@ -516,20 +533,6 @@ static void drop_adaptors_and_parameters(cg_reducer_t *reducer)
     try_pipeline(reducer, NULL, plain);
 }
 
-/* A pass that is given broken IR is not to blame for what it does. */
-static gboolean stop_at_broken_ir(cg_reducer_t *reducer)
-{
-    cg_config_t command = cg_reducer_best(reducer)->command;
-    g_autoptr(cg_passes_t) passes = cg_passes_parse(command.passes);
-    for (guint end = 1; end < passes->leaves->len && !cg_reducer_is_over(reducer); end++) {
-        g_autofree char *head = cg_passes_print(passes, 0, end, NULL);
-        cg_config_t shorter = cg_command_with_pipeline(&command, head);
-        if (cg_reducer_turn_to_broken_ir(reducer, &shorter))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 void cg_step_pipeline(cg_reducer_t *reducer)
 {
     if (!cg_config_has_pipeline(&cg_reducer_best(reducer)->command) || cg_reducer_is_over(reducer))
@@ -540,6 +543,6 @@ void cg_step_pipeline(cg_reducer_t *reducer)
     run_earlier_passes(&cut);
     cg_subset_shrink(cut.end - cut.first, try_subset, &cut);
     drop_adaptors_and_parameters(reducer);
-    if (stop_at_broken_ir(reducer))
+    if (stop_at_broken_ir(reducer, cg_reducer_best(reducer)->command.passes))
         cg_step_pipeline(reducer);
 }
