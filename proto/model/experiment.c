@@ -11,7 +11,7 @@ const char *const cg_replay_result_names[] = {"unknown", "passes", "same", "chan
 CG_DEFINE_RECORD(cg_examination, "an examination", CG_HEX(cg_examination_t, weight, FALSE),
                  CG_ENUM(cg_examination_t, confirmation, cg_confirmation_names, FALSE),
                  CG_OPTIONAL(cg_examination_t, verdict), CG_OPTIONAL(cg_examination_t, reason),
-                 CG_OPTIONAL(cg_examination_t, finishes),
+                 CG_OPTIONAL(cg_examination_t, finishes), CG_OPTIONAL(cg_examination_t, rules),
                  CG_OPTIONAL(cg_examination_t, with_verifier),
                  CG_OPTIONAL(cg_examination_t, without_verifier));
 

@@ -20,6 +20,7 @@ extern const char *const cg_confirmation_names[];
 
 typedef struct {
     guint64 weight;
+    guint32 rules;                  /* the version of the rules that gave the verdict */
     cg_confirmation_t confirmation; /* a timeout that is no bug stays CG_UNEXAMINED */
     const char *verdict;            /* its name; "" leaves the verdict to the crash text */
     char *reason;

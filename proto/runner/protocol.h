@@ -123,8 +123,9 @@ typedef enum {
 
 typedef struct {
     uint32_t kind, count, parts;
-    uint32_t call_parts;    /* the last parts, which are replies to CG_GROW_CALL */
-    uint32_t is_scalable;   /* the target has scalable vectors */
+    uint32_t call_parts;  /* the last parts, which are replies to CG_GROW_CALL */
+    uint32_t is_scalable; /* the target has scalable vectors */
+    uint16_t has_x86_fp80, has_ppc_fp128;
     uint32_t has_own_calls; /* the target is known to take the calls in those parts as they are */
     uint64_t seed;
 } cg_grow_request_t;

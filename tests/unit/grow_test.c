@@ -81,14 +81,17 @@ static void test_made(gconstpointer toolchain)
     const char *const parts[] = {parent, "this is no IR", calls, NULL};
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint seed = 0; seed < SEEDS; seed++) {
-        cg_grow_request_t request = {CG_GROW_MAKE, COUNT, .call_parts = 1, .is_scalable = seed % 2,
-                                     .seed = seed};
+        cg_grow_request_t request = {
+            CG_GROW_MAKE, COUNT, .call_parts = 1, .is_scalable = seed % 2, .has_x86_fp80 = seed % 2,
+            .seed = seed};
         g_autofree char *text = carry_out(executor, request, parts);
         g_autofree char *again = seed < 2 ? carry_out(executor, request, parts) : g_strdup(text);
         g_assert_nonnull(text);
         g_assert_cmpstr(text, ==, again);
         assert_valid(executor, text);
         g_assert_true(request.is_scalable || !strstr(text, "<vscale"));
+        g_assert_true(request.has_x86_fp80 || !strstr(text, "x86_fp80"));
+        g_assert_null(strstr(text, "ppc_fp128"));
         g_string_append(all, text);
     }
     g_assert_cmpuint(occurrences(all->str, "\ndefine "), >=, SEEDS * COUNT * 99 / 100);
@@ -125,6 +128,9 @@ static void test_intrinsics(gconstpointer toolchain)
                                   "llvm.powi",
                                   "llvm.vp.fma",
                                   "llvm.pseudoprobe",
+                                  "llvm.vp.add",
+                                  "llvm.vp.reduce.fmax",
+                                  "llvm.get.active.lane.mask",
                                   NULL};
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint seed = 0; seed < 8; seed++) {
@@ -137,7 +143,8 @@ static void test_intrinsics(gconstpointer toolchain)
     assert_has_each(all->str, "@llvm.powi.f|call void @llvm.pseudoprobe(i64 ");
     g_assert_true(!strstr(names, "\nllvm.vp.fma\n") || strstr(all->str, "@llvm.vp.fma.v"));
     static cg_pattern_t misuse =
-        CG_PATTERN("@g5_|stackmap|powi\\.v|vp\\.fma\\.v\\d+[ip]|pseudoprobe.*%");
+        CG_PATTERN("@g5_|stackmap|powi\\.v|vp\\.fma\\.v\\d+[ip]|pseudoprobe.*%|"
+                   "vp\\.add\\.v\\d+[fp]|fmax\\.v\\d+[ip]|lane\\.mask\\.\\w+\\.v");
     g_assert_false(cg_pattern_matches(&misuse, all->str));
 }
 

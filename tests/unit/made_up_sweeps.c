@@ -120,9 +120,9 @@ static void *result_of(const cg_experiment_request_t *request)
     g_autofree char *on_build = g_strconcat(finding->module, "@", request->build, NULL);
     json_t *given = json_object_get(answers[request->kind], on_build);
     given = given ? given : json_object_get(answers[request->kind], finding->module);
-    g_autoptr(json_t) object =
-        json_pack("{sb ss ss ss ss ss}", "is_checked", TRUE, "weight", "0", "confirmation",
-                  "confirmed", "result", "passes", "text", "", "module", finding->module);
+    g_autoptr(json_t) object = json_pack(
+        "{sb si ss ss ss ss ss}", "is_checked", TRUE, "rules", CG_SIGNATURE_VERSION, "weight", "0",
+        "confirmation", "confirmed", "result", "passes", "text", "", "module", finding->module);
     if (request->kind == CG_REDUCE)
         json_object_set(object, "cause", given);
     else

@@ -228,8 +228,9 @@ static void index_ir(cg_loaded_t *loaded)
         print(loaded, "unknown", &result);
     }
     gboolean is_in_doubt = depends_on_layout(loaded, &result);
-    if (is_in_doubt && *fallback_triple)
-        print(loaded, fallback_triple, &result);
+    const char *own_triple = *fallback_triple ? fallback_triple : cg_stated_triple(loaded->bytes);
+    if (is_in_doubt && *own_triple)
+        print(loaded, own_triple, &result);
     if (!is_in_doubt && may_depend_on_triple(loaded, &result)) {
         g_auto(cg_result_t) hosted = {0};
         print(loaded, loaded->toolchain->host_triple, &hosted);

@@ -72,11 +72,20 @@ static cg_class_t judge_finding(cg_evidence_t *evidence)
     return result;
 }
 
+/* A gap that earlier rules found may hide a bug. It stands until it has been examined again. */
+static gboolean needs_examination(cg_evidence_t *evidence)
+{
+    const cg_examination_t *examination = evidence->examination;
+    return !is_expected(evidence) &&
+           (!examination || (examination->rules < CG_SIGNATURE_VERSION &&
+                             judge_finding(evidence).verdict == CG_VERDICT_GAP));
+}
+
 static cg_class_t judge_class(cg_evidence_t **members, guint count)
 {
     cg_class_t first = judge_finding(members[0]);
     for (guint i = 0; i < MIN(count, TRIES_PER_CLASS); i++) {
-        if (!members[i]->examination && !first.unexamined && !is_expected(members[i]))
+        if (!first.unexamined && needs_examination(members[i]))
             first.unexamined = members[i];
         cg_class_t next = judge_finding(members[i]);
         next.unexamined = first.unexamined;
@@ -84,6 +93,9 @@ static cg_class_t judge_class(cg_evidence_t **members, guint count)
          * next may still be a bug. */
         gboolean is_noise_alone = members[i]->signature->opaque && !members[i]->diagnosed &&
                                   next.verdict != members[i]->signature->verdict;
+        /* So may the next that says "unsupported". */
+        is_noise_alone |=
+            members[i]->signature->claim == CG_CLAIM_UNSUPPORTED && next.verdict != CG_VERDICT_BUG;
         if (next.confirmation == CG_CONFIRMED && !is_noise_alone)
             return next;
     }

@@ -4,8 +4,8 @@
 
 #include "proto/model/outcome.h"
 
-/* Any change to the rules that can change an id must raise this. */
-#define CG_SIGNATURE_VERSION 6
+/* Any change to the rules that can change an id or a verdict must raise this. */
+#define CG_SIGNATURE_VERSION 7
 
 enum {
     CG_ID_LENGTH = 10,
@@ -13,6 +13,17 @@ enum {
 };
 
 typedef char cg_id_t[CG_ID_LENGTH + 1]; /* hex */
+
+/* What a crash text says is missing, where an experiment can check that. */
+typedef enum {
+    CG_CLAIM_NONE,
+    CG_CLAIM_UNSUPPORTED, /* by a word that internal errors use too */
+    CG_CLAIM_GLOBAL_ISEL, /* with fallback on, SelectionDAG would take over here */
+    CG_CLAIM_INTRINSIC,   /* the feature for one of the backend's own */
+    CG_CLAIM_SCALABLE,    /* a scalable vector type */
+    CG_CLAIM_TAIL_CALL,
+    CG_CLAIMS
+} cg_claim_t;
 
 /* Strings are never NULL, and "" when unknown. */
 typedef struct {
@@ -38,10 +49,7 @@ typedef struct {
     gboolean blames_caller; /* it failed in a helper, so only the stack shows the culprit */
     cg_verdict_t verdict;   /* from the text alone; "bug" when in doubt */
     char *reason;
-    /* A fatal error that is a gap only for a word such as "unsupported", which internal errors
-     * use too. */
-    gboolean only_says_unsupported;
-    gboolean is_global_isel_gap; /* with fallback on, SelectionDAG would take over here */
+    cg_claim_t claim;
 } cg_signature_t;
 
 /* The signature of one failed job's TEXT; never NULL. BACKEND is the job's, or NULL to read it

@@ -18,8 +18,15 @@ typedef struct {
     const char *reason; /* "$" stands for a backend's title */
 } judgement_t;
 
-static const char global_isel_gap[] = "GlobalISel does not implement this yet";
+/* The reasons that stand for a cg_claim_t. */
 static const char says_unsupported[] = "the backend says that it does not support this";
+static const char global_isel_gap[] = "GlobalISel does not implement this yet";
+static const char lacks_feature[] = "the intrinsic needs a feature that this CPU lacks";
+static const char lacks_scalable[] =
+    "the backend has no scalable vectors of this type with these features";
+static const char refuses_tail_call[] = "the backend refuses a tail call that the IR guarantees";
+static const char *const claims[CG_CLAIMS] = {NULL,          says_unsupported, global_isel_gap,
+                                              lacks_feature, lacks_scalable,   refuses_tail_call};
 
 /* For the normalised messages of errors, fatal or not. The first match decides, and a message that
  * none matches is a bug. */
@@ -38,7 +45,7 @@ static struct message_rule {
     {CG_NO_VA_ARG, CG_PATTERN("(?i)^Cannot select vaarg"), GAP,
      "the backend has no va_arg instruction"},
     {CG_NO_LIBCALLS, CG_PATTERN("(?i)^no libcall available|^unsupported lib(?:rary )?call"), GAP,
-     "the target has no runtime library"},
+     says_unsupported},
     {ANY, CG_PATTERN("(?i)^NVPTX aliasee must"), GAP, "PTX has aliases of plain functions only"},
     {ANY, CG_PATTERN("(?i)^riscv-v-vector-bits-m\\w+ specified is lower"), FOREIGN,
      "the function's vscale_range is that of another target's vectors"},
@@ -49,8 +56,7 @@ static struct message_rule {
     {CG_SCALABLE_VECTORS,
      CG_PATTERN("(?i)^(?!Don't know how to legalize).*scalable (?:vector|size)"), BUG,
      "code for fixed-width vectors was given a scalable one"},
-    {ANY, CG_PATTERN("(?i)scalable (?:vector|size)"), GAP,
-     "the backend has no scalable vectors of this type with these features"},
+    {ANY, CG_PATTERN("(?i)scalable (?:vector|size)"), GAP, lacks_scalable},
     {ANY, CG_PATTERN("(?i)^Do not know how to "), BUG,
      "type legalization lacks a case for this operation"},
     {ANY, CG_PATTERN("(?i)^illegal .*copy"), BUG,
@@ -62,15 +68,17 @@ static struct message_rule {
     {ANY, CG_PATTERN("(?i)^call to a function marked "), INVALID, "the module asks for this error"},
     {ANY, CG_PATTERN("(?i)^POWI exponent does not match"), FOREIGN,
      "the module's llvm.powi takes the int of another target"},
-    {ANY, CG_PATTERN("(?i)^failed to perform tail call"), GAP,
-     "the target cannot make this tail call"},
+    {ANY, CG_PATTERN("(?i)^failed to perform tail call"), BUG, refuses_tail_call},
     {ANY, CG_PATTERN("(?i)\\bGHC (?:function|calling convention)"), GAP,
      "the function is outside what this target's ghccc allows"},
     {ANY, CG_PATTERN("(?i)^The optimization level .* is no longer supported"), INVALID,
      "this LLVM has no such pipeline"},
     {ANY, CG_PATTERN("(?i)Cannot create \\w+ operation: Invalid overload type"), GAP,
      "DXIL has this operation only for other types"},
-    {ANY, CG_PATTERN("(?i)\\brequire the following SPIR-V extension"), GAP, says_unsupported},
+    {ANY,
+     CG_PATTERN("(?i)\\brequire the following SPIR-V extension|arbitrary operand bundles|^Circular "
+                "dependency found in global"),
+     GAP, says_unsupported},
     {ANY, CG_PATTERN("(?i)^FastISel "), GAP, "FastISel does not implement this"},
     {ANY, CG_PATTERN("(?i)did not reach a fixpoint"), BUG,
      "InstCombine left work for a second iteration"},
@@ -86,7 +94,7 @@ static struct message_rule {
      "the module uses an address space in a way that this target does not have"},
     {ANY,
      CG_PATTERN("(?i)stack limit|(?:stack|frame) size .*exceeds|exceeds limit|(?:stack|frame).* "
-                "too (?:large|big)"),
+                "too (?:large|big)|is too large for|is limited to"),
      GAP, "the module is over a limit of the target"},
     {ANY,
      CG_PATTERN("(?i)^Unsupported expression in static init|^unsupported (?:library call|reloc)|"
@@ -97,7 +105,8 @@ static struct message_rule {
      CG_PATTERN("(?i)^(?:unsupported|unimplemented) (?:machine |select )?(?:op(?:code|erand)|"
                 "condcode|fixup|modifier|terminator seq|load immediate|FP type|element size|"
                 "constant bitwidth)|^(?:RegVT|MBB) (?:is )?not supported|^EmitRawText called|"
-                "Printer does not support"),
+                "Printer does not support|"
+                "reg-to-reg|copyPhysReg|reg(?:ister)? ?(?:class|copy|bank)|\\bspill|stack slot"),
      BUG, "one part of the backend made something that another has no case for"},
     {ANY,
      CG_PATTERN("(?i)unsupported|(?:not|n't) (?:yet |currently |be )?(?:support|implement)|"
@@ -158,6 +167,9 @@ static judgement_t judge_message(const cg_crash_t *crash, const char *normalised
         if (!(rule->traits & ~traits) && cg_pattern_matches(&rule->pattern, normalised))
             return (judgement_t){rule->verdict, rule->reason};
     }
+    /* Only DiagnosticInfoUnsupported names a function with its type. */
+    if (crash->cause->kind == CG_LINE_ERROR && *crash->cause->function)
+        return (judgement_t){GAP, says_unsupported};
     return (judgement_t){
         BUG, bug_reasons[crash->cause->kind == CG_LINE_ERROR ? CG_DIAGNOSTIC : crash->outcome]};
 }
@@ -184,7 +196,7 @@ static judgement_t judge(const cg_crash_t *crash, const char *normalised, const 
         return (judgement_t){FOREIGN, "the intrinsic belongs to $"};
     }
     if (owner && *crash->backend && g_str_has_prefix(normalised, "Cannot select"))
-        return (judgement_t){GAP, "the intrinsic needs a feature that this CPU lacks"};
+        return (judgement_t){GAP, lacks_feature};
     if (cg_crash_is_error(crash))
         return judge_message(crash, normalised);
     if (crash->outcome == CG_SIGNAL && crash->stack.overflowed)
@@ -198,8 +210,7 @@ void cg_judge(const cg_crash_t *crash, cg_signature_t *signature)
     judgement_t judgement = judge(crash, signature->normalised, &backend);
     g_auto(GStrv) pieces = g_strsplit(judgement.reason, "$", -1);
     signature->verdict = judgement.verdict;
-    signature->only_says_unsupported =
-        judgement.reason == says_unsupported && crash->cause->kind == CG_LINE_FATAL;
-    signature->is_global_isel_gap = judgement.reason == global_isel_gap;
+    for (cg_claim_t claim = 0; claim < CG_CLAIMS; claim++)
+        signature->claim = judgement.reason == claims[claim] ? claim : signature->claim;
     signature->reason = g_strjoinv(cg_backend_title(backend), pieces);
 }

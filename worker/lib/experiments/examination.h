@@ -35,6 +35,17 @@ static inline gboolean is_same(const cg_signature_t *signature, const cg_result_
     return compiled->signature && cg_signature_same_failure(signature, compiled->signature);
 }
 
+/* The configuration of the matrix that COMMAND's flags describe, which a runner can do. */
+static inline cg_config_t cg_in_matrix(const cg_config_t *command, const char *fallback_triple)
+{
+    cg_config_t config = *command;
+    config.origin = CG_ORIGIN_MATRIX;
+    config.stages = cg_stage_bare(command->stages->tool);
+    config.assembly = !g_str_equal(cg_stage_flag(command->stages, "filetype", ""), "obj");
+    config.triple = *command->triple ? command->triple : g_intern_string(fallback_triple);
+    return config;
+}
+
 /* Takes REASON over, and returns TRUE. */
 static inline gboolean decide(struct examination *exam, cg_verdict_t verdict, char *reason)
 {
@@ -48,6 +59,10 @@ static inline gboolean decide(struct examination *exam, cg_verdict_t verdict, ch
 gboolean cg_explain_by_subtarget(struct examination *exam);
 gboolean cg_explain_by_front_end_lowering(struct examination *exam);
 gboolean cg_explain_by_any_lowering(struct examination *exam);
+
+/* Whether plain uses of the target's intrinsics and scalable types in the failing function compile,
+ * so that no feature is off. */
+gboolean cg_has_features(struct examination *exam);
 
 /* Runs opt with PASSES and then llc. Returns whether it got as far as llc. */
 gboolean cg_compile_after(struct examination *exam, const char *passes, cg_result_t *result);

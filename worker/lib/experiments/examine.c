@@ -130,31 +130,6 @@ static gboolean shows_foreign(struct examination *exam)
 }
 
 /* Falling back to SelectionDAG hides what GlobalISel does not implement, but not its crashes. */
-static gboolean shows_selector_gap(struct examination *exam)
-{
-    cg_config_t config = exam->finding->config;
-    if (config.isel != CG_ISEL_GLOBAL || cg_config_is_written(&config) ||
-        exam->signature->outcome != CG_FATAL)
-        return FALSE;
-    config.isel = CG_ISEL_GLOBAL_FALLBACK;
-    return compiles(exam, &config) &&
-           decide(exam, CG_VERDICT_GAP, g_strdup("GlobalISel lacks it: it passes with fallback"));
-}
-
-static gboolean explain_as_noise(struct examination *exam)
-{
-    cg_outcome_t outcome = exam->signature->outcome;
-    /* Without a reduction, only a clean refusal can be blamed on a missing feature. */
-    return shows_foreign(exam) || shows_selector_gap(exam) ||
-           (outcome == CG_FATAL && cg_explain_by_subtarget(exam)) ||
-           (!cg_outcome_is_limit(outcome) && cg_explain_by_front_end_lowering(exam));
-}
-
-/* --- Tests that show a failure to be a bug, though its message says "unsupported" ---
- *
- * If the subtarget compiles the module in another way, it does support it. */
-
-/* GlobalISel refuses in an orderly way if it can fall back. */
 static gboolean is_refused_by_global_isel(struct examination *exam)
 {
     cg_config_t config = exam->finding->config;
@@ -165,6 +140,33 @@ static gboolean is_refused_by_global_isel(struct examination *exam)
     return compiles(exam, &config);
 }
 
+static gboolean shows_selector_gap(struct examination *exam)
+{
+    return exam->signature->outcome == CG_FATAL && is_refused_by_global_isel(exam) &&
+           decide(exam, CG_VERDICT_GAP, g_strdup("GlobalISel lacks it: it passes with fallback"));
+}
+
+static gboolean explain_as_noise(struct examination *exam)
+{
+    cg_outcome_t outcome = exam->signature->outcome;
+    /* Without a reduction, only a clean refusal can be blamed on a missing feature. */
+    return shows_foreign(exam) || shows_selector_gap(exam) ||
+           ((outcome == CG_FATAL || exam->signature->claim) && cg_explain_by_subtarget(exam)) ||
+           (!cg_outcome_is_limit(outcome) && cg_explain_by_front_end_lowering(exam));
+}
+
+/* --- Tests that show a failure to be a bug, though its message says "unsupported" ---
+ *
+ * If the subtarget compiles the module in another way, it does support it. */
+
+static cg_config_t with_selection_dag(cg_config_t config)
+{
+    config.isel = CG_ISEL_DAG;
+    cg_config_replace_flags(&config, "global-isel", "-global-isel=0");
+    cg_config_replace_flags(&config, "fast-isel", "-fast-isel=0");
+    return config;
+}
+
 static gboolean shows_selector_fault(struct examination *exam)
 {
     cg_config_t config = exam->finding->config;
@@ -172,12 +174,22 @@ static gboolean shows_selector_fault(struct examination *exam)
     if (config.isel == CG_ISEL_DAG ||
         (config.isel == CG_ISEL_DEFAULT && !g_str_equal(config.opt, "0")))
         return FALSE;
-    config.isel = CG_ISEL_DAG;
-    cg_config_replace_flags(&config, "global-isel", "-global-isel=0");
-    cg_config_replace_flags(&config, "fast-isel", "-fast-isel=0");
+    config = with_selection_dag(config);
     return compiles(exam, &config) && !is_refused_by_global_isel(exam) &&
            decide(exam, CG_VERDICT_BUG,
                   g_strdup("the target does support this: it compiles with SelectionDAG"));
+}
+
+static gboolean shows_optimizer_fault(struct examination *exam)
+{
+    cg_config_t config = with_selection_dag(exam->finding->config);
+    if (g_str_equal(config.opt, "0") || is_refused_by_global_isel(exam))
+        return FALSE;
+    config.opt = g_intern_static_string("0");
+    cg_config_replace_flags(&config, "O", "-O0");
+    return compiles(exam, &config) &&
+           decide(exam, CG_VERDICT_BUG,
+                  g_strdup("the target does support this: it compiles at -O0"));
 }
 
 /* Instructions are encoded function by function. What fails after that is the object format. */
@@ -193,11 +205,30 @@ static gboolean shows_encoder_fault(struct examination *exam)
                   g_strdup("the backend made code that it can print but not encode"));
 }
 
-static gboolean explain_as_false_gap(struct examination *exam)
+static void check_claim(struct examination *exam)
 {
-    return exam->signature->only_says_unsupported &&
-           cg_config_generates_code(&exam->finding->config) &&
-           (shows_selector_fault(exam) || shows_encoder_fault(exam));
+    cg_claim_t claim = exam->signature->claim;
+    if (claim == CG_CLAIM_UNSUPPORTED) {
+        if (!shows_selector_fault(exam) && !shows_optimizer_fault(exam))
+            shows_encoder_fault(exam);
+    } else if (cg_has_features(exam)) {
+        decide(exam, CG_VERDICT_BUG,
+               g_strdup("no feature is off: plain uses of its intrinsics and types compile"));
+    } else if (claim == CG_CLAIM_INTRINSIC && exam->ir && !cg_explain_by_subtarget(exam)) {
+        decide(exam, CG_VERDICT_BUG,
+               g_strdup("the backend cannot select its own intrinsic, and no missing feature "
+                        "explains that"));
+    }
+}
+
+static gboolean has_doubtful_claim(const struct examination *exam)
+{
+    const cg_config_t *config = &exam->finding->config;
+    cg_claim_t claim = exam->signature->claim;
+    return cg_config_generates_code(config) &&
+           (claim == CG_CLAIM_UNSUPPORTED || claim == CG_CLAIM_INTRINSIC ||
+            (claim == CG_CLAIM_SCALABLE &&
+             (cg_backend(config->triple)->traits & CG_SCALABLE_VECTORS)));
 }
 
 /* --- The examination --- */
@@ -210,6 +241,34 @@ static void index_reproducer(struct examination *exam)
                           &exam->error) &&
         printed.outcome == CG_OK)
         exam->ir = cg_ir_new(printed.module, finding->own_triple);
+}
+
+static gboolean fails_alike(struct examination *exam, const cg_config_t *config, GBytes *module)
+{
+    g_auto(cg_result_t) compiled = {0};
+    return !cg_outcome_is_limit(exam->signature->outcome) &&
+           compile(exam, (cg_job_t){.config = config, .module = module}, &compiled) &&
+           is_same(exam->signature, &compiled);
+}
+
+/* A verdict must not depend on where the command came from, or on the module's other functions.
+ * So FINDING gets the matrix's command and only the function that fails, where it then fails alike.
+ */
+static void simplify(struct examination *exam, cg_finding_t *finding)
+{
+    cg_config_t config = cg_in_matrix(&finding->config, finding->config.triple);
+    if (cg_config_is_written(&finding->config) && cg_config_generates_code(&config) &&
+        fails_alike(exam, &config, NULL))
+        finding->config = config;
+    if (!exam->ir || !*exam->signature->function)
+        return;
+    cg_fit_request_t request = {finding->config.triple, .only = exam->signature->function};
+    g_autoptr(GBytes) alone = cg_ir_fit(exam->ir, &request).text;
+    if (alone && fails_alike(exam, NULL, alone)) {
+        cg_ir_free(exam->ir);
+        exam->ir = cg_ir_new(alone, finding->own_triple);
+        finding->reproducer = alone; /* the index keeps it */
+    }
 }
 
 /* The verifier stops at bad code that would otherwise fail later, so one fault can show as two
@@ -239,16 +298,24 @@ gboolean cg_examine(const cg_experiment_input_t *input, void *result, GError **e
                                result,          NULL,    NULL,      FALSE};
     /* Its stage is stored without the pipe, and alone it has no output to hold. */
     exam.result->confirmation = CG_UNEXAMINED;
+    exam.result->rules = CG_SIGNATURE_VERSION;
     if (g_str_has_prefix(finding->text, CG_OUTPUT_TOO_LARGE))
         return TRUE;
 
     gboolean is_in_doubt =
         signature->verdict == CG_VERDICT_BUG ||
         (signature->outcome == CG_MEMORY && signature->verdict == CG_VERDICT_RESOURCE);
-    if (is_in_doubt)
+    gboolean has_claim = has_doubtful_claim(&exam);
+    cg_finding_t simplified = *finding;
+    exam.finding = &simplified;
+    if (is_in_doubt || has_claim) {
         index_reproducer(&exam);
+        simplify(&exam, &simplified);
+    }
     gboolean is_explained = is_in_doubt && (explain_as_noise(&exam) || explain_by_growth(&exam));
-    explain_as_false_gap(&exam);
+    if (has_claim && !shows_foreign(&exam))
+        check_claim(&exam);
+    exam.finding = finding;
     /* A timeout that is already explained is not worth running into again. */
     if (signature->outcome != CG_TIMEOUT)
         exam.result->confirmation = confirm_crash(&exam);

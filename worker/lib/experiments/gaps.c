@@ -5,26 +5,145 @@
 #include "proto/model/backend.h"
 #include "worker/lib/exec/probe.h"
 #include "worker/lib/experiments/examination.h"
+#include "worker/lib/ir/lexer.h"
 #include "worker/lib/ir/operations.h"
 #include "worker/lib/ir/portability.h"
+#include "worker/lib/ir/tidy.h"
+
+/* --- Plain uses of what a subtarget may lack: if they compile, no feature is off --- */
+
+/* Appends a function that only makes the call in LINE, with parameters for its variables. */
+static void append_call(GString *probe, cg_span_t line, const char *attributes)
+{
+    while (line.start < line.end && !cg_token_starts_type(cg_lex_peek(line))) {
+        cg_lex(&line);
+        if (cg_span_starts(line, "("))
+            cg_lex_group(&line);
+    }
+    g_autofree char *result = cg_span_dup(cg_lex_type(&line));
+    g_autofree char *callee = cg_span_dup(cg_lex_to(&line, '@').text);
+    g_autoptr(GString) parameters = g_string_new("");
+    g_autoptr(GString) arguments = g_string_new("");
+    cg_token_t token = cg_lex(&line);
+    while (token.kind && token.kind != ')') {
+        const char *start = line.start;
+        cg_span_t type =
+            cg_lex_peek(line).kind == ')' ? (cg_span_t){start, start} : cg_lex_type(&line);
+        cg_token_t value = {0};
+        do {
+            while (cg_lex_group(&line))
+                token.kind = 0;
+            value = token;
+            token = cg_lex(&line);
+        } while (token.kind && token.kind != ',' && token.kind != ')');
+        const char *end = value.kind == '%' ? value.text.start : token.text.start;
+        g_string_append_len(arguments, start, token.kind ? end - start : 0);
+        if (value.kind == '%') {
+            g_string_append_printf(arguments, "%%p%zu", parameters->len);
+            g_string_append_printf(parameters, "%s%.*s %%p%zu", parameters->len ? ", " : "",
+                                   CG_SPAN_ARGUMENTS(type), parameters->len);
+        }
+        g_string_append_c(arguments, token.kind == ',' ? ',' : ' ');
+    }
+    gboolean is_void = g_str_equal(result, "void");
+    g_string_append_printf(
+        probe, "define %s @probe%zu(%s) %s {\n  %scall %s %s(%s)\n  ret %s%s\n}\n", result,
+        probe->len, parameters->str, attributes, is_void ? "" : "%r = ", result, callee,
+        arguments->str, result, is_void ? "" : " %r");
+}
+
+static void append_arithmetic(GString *probe, const char *type, const char *attributes)
+{
+    if (!strstr(type, "ptr"))
+        g_string_append_printf(
+            probe,
+            "define %s @probe%zu(%s %%a, %s %%b) %s {\n  %%r = %s %s %%a, %%b\n  ret %s %%r\n}\n",
+            type, probe->len, type, type, attributes, strstr(type, " x i") ? "xor" : "fadd", type,
+            type);
+}
+
+static gboolean calls_extension(cg_span_t line, const char *triple)
+{
+    static cg_pattern_t call = CG_PATTERN("^ .*\\bcall .*?(@llvm\\.[\\w.]+)\\(");
+    g_autoptr(GMatchInfo) match = cg_pattern_match_span(&call, line);
+    return match && cg_uses_extensions(cg_match_span(match, 1, line.start), triple);
+}
+
+/* The module with plain uses in place of its functions; NULL if it has nothing to use. */
+static GBytes *plain_uses(const struct examination *exam, gboolean *has_calls)
+{
+    static cg_pattern_t scalable = CG_PATTERN("(<vscale x \\d+ x \\w+>)");
+    static cg_rewrite_t functions = {CG_PATTERN("(?m)^define .*\\n(?:[^}].*\\n|\\n)*+}\\n"), ""};
+    static cg_rewrite_t to_attributes = {
+        CG_PATTERN("(?s)( #\\d+| \"target-\\w+\"=\"[^\"]*\")(*SKIP)(*FAIL)|."), ""};
+    g_autofree char *whole = cg_span_dup(cg_ir_code(exam->ir, ""));
+    g_autofree char *rest = cg_rewrite(&functions, 1, whole);
+    g_autoptr(GString) probe = g_string_new(rest);
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    g_autofree char *attributes = NULL;
+    for (cg_span_t code = cg_ir_code(exam->ir, exam->signature->function); cg_span_length(code);) {
+        cg_span_t line = cg_lex_line(&code);
+        g_autofree char *text = cg_span_dup(line);
+        if (cg_span_starts(line, "define ")) {
+            g_free(attributes);
+            attributes = cg_rewrite(&to_attributes, 1, text);
+        } else if (!attributes || *text != ' ') {
+            continue;
+        }
+        if (calls_extension(line, exam->finding->config.triple)) {
+            append_call(probe, line, attributes);
+            *has_calls = TRUE;
+        }
+        g_autoptr(GPtrArray) used = cg_pattern_intern_all(&scalable, text);
+        CG_EACH_POINTER (char, type, used) {
+            if (g_hash_table_add(types, type))
+                append_arithmetic(probe, type, attributes);
+        }
+    }
+    char *text = probe->len > strlen(rest) ? cg_tidy_unused(probe->str) : NULL;
+    return text ? g_bytes_new_take(text, strlen(text)) : NULL;
+}
+
+static gboolean compiles_on(struct examination *exam, const cg_config_t *config, GBytes *module)
+{
+    g_auto(cg_result_t) result = {0};
+    return compile(exam, (cg_job_t){.config = config, .module = module, .is_one_off = TRUE},
+                   &result) &&
+           result.outcome == CG_OK;
+}
+
+gboolean cg_has_features(struct examination *exam)
+{
+    g_autoptr(GBytes) probe = exam->ir ? plain_uses(exam, &(gboolean){FALSE}) : NULL;
+    return probe && compiles_on(exam, NULL, probe);
+}
 
 /* --- Whether a target's own intrinsic or type fails only because a feature is off --- */
+
+static void set_flag(cg_config_t *config, const char *name, const char *value)
+{
+    g_autofree char *flag = g_strdup_printf("-%s=%s", name, value);
+    cg_config_replace_flags(config, name, flag);
+}
+
+static cg_config_t on_subtarget(const struct examination *exam, cg_target_t target)
+{
+    cg_config_t config = cg_config_for(exam->finding->config, &target);
+    set_flag(&config, "march", "");
+    set_flag(&config, "mtriple", config.triple);
+    set_flag(&config, "mcpu", config.cpu);
+    set_flag(&config, "mattr", config.features);
+    return config;
+}
 
 /* Decides the verdict if the reproducer compiles for this subtarget. */
 static gboolean try_subtarget(struct examination *exam, cg_target_t target)
 {
-    cg_config_t config = cg_config_for(exam->finding->config, &target);
-    g_auto(cg_result_t) result = {0};
-    if (!compile(exam, (cg_job_t){.config = &config}, &result))
-        return FALSE;
-    /* An unreduced module may go on to fail in another function. */
-    gboolean is_gone = result.outcome == CG_OK ||
-                       (!exam->is_reduced && result.signature && *result.signature->function &&
-                        !g_str_equal(result.signature->function, exam->signature->function) &&
-                        target.role == CG_ROLE_RICH);
-    return is_gone && decide(exam, CG_VERDICT_GAP,
-                             g_strdup_printf("needs a feature that is off: it is gone on %s",
-                                             cg_config_target(&config)));
+    cg_config_t config = on_subtarget(exam, target);
+    return compiles_on(exam, &config, NULL) &&
+           decide(exam, CG_VERDICT_GAP,
+                  g_strdup_printf("needs a feature that is off: it is gone on %s",
+                                  cg_config_target(&config)));
 }
 
 static gboolean try_cpus(struct examination *exam, const GPtrArray *cpus, cg_target_t target)
@@ -88,15 +207,80 @@ static gboolean lacks_only_a_cpu(struct examination *exam)
     return FALSE;
 }
 
+/* A refusal is deliberate if the subtarget refuses even the plainest case. */
+static gboolean lacks_it_altogether(struct examination *exam)
+{
+    static cg_pattern_t plain_access =
+        CG_PATTERN("(?i)^Cannot select (?:load|store|atomic)(?!.*address space)");
+    static const char tail_call[] =
+        "declare void @callee()\n"
+        "define void @probe() {\n  musttail call void @callee()\n  ret void\n}\n";
+    static const char access[] =
+        "define void @probe(ptr %p) {\n  store i32 0, ptr %p\n  ret void\n}\n";
+    gboolean is_call = exam->signature->claim == CG_CLAIM_TAIL_CALL;
+    if (!is_call && !cg_pattern_matches(&plain_access, exam->signature->normalised))
+        return FALSE;
+    const char *text = is_call ? tail_call : access;
+    g_autoptr(GBytes) probe = g_bytes_new_static(text, strlen(text));
+    g_auto(cg_result_t) result = {0};
+    return compile(exam, (cg_job_t){.module = probe}, &result) && result.signature &&
+           result.signature->verdict != CG_VERDICT_INVALID &&
+           decide(exam, CG_VERDICT_GAP,
+                  g_strdup(is_call ? "this subtarget guarantees not even the simplest tail call"
+                                   : "this subtarget has no flat addressing: a plain store fails"));
+}
+
+/* Scalable vectors are portable, so another width or a poorer CPU excuses nothing. A feature must
+ * turn on both their types, in PROBE, and the reproducer. */
+static gboolean lacks_vector_types(struct examination *exam, GBytes *probe)
+{
+    const cg_config_t *own = &exam->finding->config;
+    if (!(cg_backend(own->triple)->traits & CG_SCALABLE_VECTORS))
+        return decide(exam, CG_VERDICT_GAP, g_strdup("the backend has no scalable vectors"));
+    CG_EACH (const cg_target_t, row, exam->targets->targets) {
+        if (!is_row_for(exam, row) || (!*row->cpu && !*row->features))
+            continue;
+        const char *kept = g_str_has_prefix(row->features, own->features) ? "" : own->features;
+        g_autofree char *more =
+            g_strconcat(kept, *kept && *row->features ? "," : "", row->features, NULL);
+        cg_target_t richer = {
+            .triple = own->triple, *row->cpu ? row->cpu : own->cpu, g_intern_string(more)};
+        cg_config_t config = on_subtarget(exam, richer);
+        if (compiles_on(exam, &config, probe) && try_subtarget(exam, richer))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A backend may make its own intrinsics for an attribute, such as sanitize_memtag. For portable IR
+ * it must make only those that the subtarget has. */
+static gboolean asks_for_extension(const struct examination *exam)
+{
+    cg_span_t module = cg_ir_code(exam->ir, "");
+    for (cg_token_t token;
+         exam->signature->claim == CG_CLAIM_INTRINSIC && (token = cg_lex(&module)).kind;) {
+        if (cg_is_platform_attribute(cg_span_bare(token.text)))
+            return TRUE;
+    }
+    return cg_uses_extensions(cg_ir_code(exam->ir, exam->signature->function),
+                              exam->finding->config.triple);
+}
+
 gboolean cg_explain_by_subtarget(struct examination *exam)
 {
     const cg_config_t *own = &exam->finding->config;
-    if (!cg_config_suits_runner(own) || !cg_config_generates_code(own) || !exam->ir)
+    if (!cg_config_generates_code(own) || !exam->ir)
         return FALSE;
-    if (lacks_only_a_cpu(exam))
+    if (lacks_it_altogether(exam) || lacks_only_a_cpu(exam))
         return TRUE;
-    if (!cg_uses_extensions(cg_ir_code(exam->ir, exam->signature->function), own->triple))
+    if (!asks_for_extension(exam))
         return FALSE;
+    gboolean has_calls = FALSE;
+    g_autoptr(GBytes) probe = plain_uses(exam, &has_calls);
+    if (probe && compiles_on(exam, NULL, probe))
+        return FALSE;
+    if (probe && !has_calls)
+        return lacks_vector_types(exam, probe);
     const cg_target_t *rich = NULL;
     CG_EACH (const cg_target_t, row, exam->targets->targets) {
         if (!is_row_for(exam, row))
@@ -107,7 +291,8 @@ gboolean cg_explain_by_subtarget(struct examination *exam)
         rich = row->role == CG_ROLE_RICH ? row : rich;
     }
     /* Among a hundred CPUs, one may avoid a crash or a hang by chance. A refusal is no chance. */
-    if (exam->error || !exam->is_reduced || cg_outcome_is_limit(exam->signature->outcome))
+    if (exam->error || !(exam->is_reduced || exam->signature->claim == CG_CLAIM_INTRINSIC) ||
+        cg_outcome_is_limit(exam->signature->outcome))
         return FALSE;
     gboolean is_refusal =
         exam->signature->outcome == CG_FATAL || exam->signature->outcome == CG_DIAGNOSTIC;
@@ -129,35 +314,41 @@ gboolean cg_compile_after(struct examination *exam, const char *passes, cg_resul
     return compile(exam, (cg_job_t){.config = &config}, result) && result->stage > 0;
 }
 
-/* A reduction can leave an intrinsic with operands that its lowering pass chokes on. That pass
- * then fails on this module, but not on an empty function. */
-static gboolean chokes_on_it(struct examination *exam, const char *passes)
+/* A pass may also get past a bug by changing other code. */
+static gboolean removes_intrinsic(struct examination *exam, const char *pipeline)
 {
     cg_config_t config = exam->finding->config;
-    cg_config_set_passes(&config, passes);
-    g_autoptr(GBytes) empty = g_bytes_new_static(cg_empty_function, strlen(cg_empty_function));
-    g_auto(cg_result_t) control = {0};
-    return compile(exam, (cg_job_t){.config = &config, .module = empty}, &control) &&
-           control.outcome == CG_OK;
+    cg_config_set_passes(&config, pipeline);
+    g_auto(cg_result_t) lowered = {0};
+    g_auto(cg_result_t) printed = {0};
+    if (!compile(exam, (cg_job_t){.config = &config, .wants_output = TRUE}, &lowered) ||
+        !lowered.module ||
+        !cg_executor_print(exam->executor, lowered.module, exam->finding->limits, &printed,
+                           &exam->error) ||
+        !printed.module)
+        return FALSE;
+    g_auto(GStrv) before =
+        cg_operations(cg_ir_code(exam->ir, exam->signature->function), CG_OPERATION_RARE);
+    g_auto(GStrv) after = cg_operations(cg_span_of_bytes(printed.module), CG_OPERATION_RARE);
+    for (char **name = before; *name; name++) {
+        if (g_str_has_prefix(*name, "llvm.") && !g_strv_contains((const char *const *)after, *name))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean is_lowered_by(struct examination *exam, const char *passes)
 {
     g_auto(cg_result_t) result = {0};
     if (!cg_compile_after(exam, passes, &result))
-        return exam->is_reduced && result.signature && !strchr(passes, '<') &&
-               chokes_on_it(exam, passes) &&
-               decide(exam, CG_VERDICT_GAP,
-                      g_strdup_printf(
-                          "an IR pass has to lower it before code generation: %s works on it",
-                          passes));
+        return FALSE;
     /* An unreduced module may go on to fail in another function. */
     gboolean is_gone = result.outcome == CG_OK || (!exam->is_reduced && result.signature &&
                                                    !is_same(exam->signature, &result));
     /* A crash that depends on memory can also vanish when opt changes nothing. */
     g_auto(cg_result_t) control = {0};
     return is_gone && cg_compile_after(exam, "verify", &control) &&
-           is_same(exam->signature, &control) &&
+           is_same(exam->signature, &control) && removes_intrinsic(exam, passes) &&
            decide(exam, CG_VERDICT_GAP,
                   g_strdup_printf("an IR pass has to lower it before code generation: "
                                   "it is gone after opt -passes=%s",

@@ -187,7 +187,7 @@ static char *gap_of_global_isel(struct trial *trial)
         cg_run_on_other_build(trial->executor, job, &strict, NULL, &trial->error);
         result = &strict;
     }
-    return result->signature && result->signature->is_global_isel_gap
+    return result->signature && result->signature->claim == CG_CLAIM_GLOBAL_ISEL
                ? g_strconcat("its GlobalISel gives up: ", result->signature->normalised, NULL)
                : NULL;
 }

@@ -358,8 +358,10 @@ gboolean cg_construct_is_foreign(const cg_construct_t *construct, const cg_move_
         return move->from.architecture != move->to.architecture &&
                (move->from.pointer_bits != move->to.pointer_bits ||
                 (rule->need == CG_NEEDS_STACK_WIDTH && !has_plain_stack));
+    /* Backends put up with each other's calling conventions, but not with types or intrinsics. */
     if (stays)
-        return FALSE;
+        return move->is_strict && construct->owner && construct->owner != move->to.backend &&
+               (rule->reason == CG_REASON_TYPE || rule->kind == CG_INTRINSICS);
     if (rule->need == CG_NEEDS_ADDRESS_SPACE)
         return !has_address_space(move, construct->text);
     if (rule->need == CG_NEEDS_PLAIN_STACK)

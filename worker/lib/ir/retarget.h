@@ -78,7 +78,7 @@ typedef struct {
     const char *features;       /* the target's, or NULL */
     gboolean is_intended;       /* a RUN: line names the target, so it is the module's own */
     gboolean lacks_extensions;  /* drop what uses the intrinsics and types of the backend itself */
-    gboolean is_strict;         /* drop what cg_ir_doubtful_construct() finds, too */
+    gboolean is_strict;         /* also drop what is doubtful, or is another backend's */
     gboolean drops_optnone;
     const char *layout; /* the data layout that the module is given, or NULL */
 } cg_fit_request_t;

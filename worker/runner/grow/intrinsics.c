@@ -1,5 +1,6 @@
 #include "worker/runner/grow/intrinsics.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -28,6 +29,7 @@ typedef struct {
     unsigned places[OVERLOADS_MAX];
     unsigned pieces;    /* the first type is divided into this many, if not 0 */
     bool needs_vectors; /* a type is derived from another, which LLVM asserts to be a vector */
+    const char *kinds;  /* from unchecked_types, or "" */
 } overloads_t;
 
 typedef struct {
@@ -84,16 +86,52 @@ static signature_t signature_of(LLVMTypeRef function_type)
     return signature;
 }
 
+/* What the LangRef asks of overloaded types, where LLVM cannot be asked because its verifier does
+ * not check it. A letter stands for each type: integer or a vector of Integers, Floats, Pointers or
+ * Mask bits; or "=" for the shape of the first. The first row that matches counts. */
+static const struct {
+    const char *names, *kinds;
+} unchecked_types[] = {
+    {"*.partial.reduce.fadd", "FF"},
+    {"*.@(reduce.f*|vp.@(fadd|fsub|fmul|fdiv|frem|fneg|fcmp|roundtozero))", "F"},
+    {"*.@(reduce.*|vp.@(add|sub|mul|and|or|xor|shl|?shr|?div|?rem|icmp))", "II"},
+    {"*.cttz.elts", "iI"},
+    {"*.histogram.*", "Pi"},
+    {"*.@(active.lane|dependence.*).mask", "Mi"},
+    {"llvm.@(annotation|*.get.vector.length|*.loop.iterations|loop.decrement*)", "i"},
+    {"*.@(ldexp|fptrunc.round)", "=="},
+};
+
+static const char *kinds_of(unsigned id)
+{
+    const char *name = intrinsic_name(id).text;
+    for (unsigned i = 0; !intrinsic_is_of_target(id) && i < COUNT_OF(unchecked_types); i++) {
+        if (!fnmatch(unchecked_types[i].names, name, FNM_EXTMATCH))
+            return unchecked_types[i].kinds;
+    }
+    return "";
+}
+
+static bool is_of_kind(LLVMTypeRef type, char kind, LLVMTypeRef first)
+{
+    if (kind == '=')
+        return type == shaped(element_of(type), shape_of(first));
+    class_t class = kind == 'F' ? CLASS_FLOAT : kind == 'P' ? CLASS_POINTER : CLASS_INTEGER;
+    return class_of(type) == class && !shape_of(type).lanes == (kind == 'i') &&
+           (kind != 'M' || bits_of(type) == 1);
+}
+
 /* The C API does not say how many types an intrinsic takes, so it is given types that can be told
  * apart, to see where they turn up. */
 static overloads_t overloads_of(unsigned id)
 {
-    overloads_t overloads = {.id = id};
+    overloads_t overloads = {.id = id, .kinds = ""};
     LLVMTypeRef markers[OVERLOADS_MAX + PARAMETERS_MAX];
     for (unsigned i = 0; i < COUNT_OF(markers); i++)
         markers[i] = llvm.VectorType(integer_type(MARKER_BITS + i * MARKER_STEP), MARKER_LANES);
     if (!id || !llvm.IntrinsicIsOverloaded(id))
         return overloads;
+    overloads.kinds = kinds_of(id);
     signature_t signature =
         signature_of(llvm.IntrinsicGetType(context, id, markers, COUNT_OF(markers)));
     for (unsigned place = 0; place < signature.count; place++) {
@@ -172,6 +210,8 @@ static bool can_derive(const overloads_t *overloads, const LLVMTypeRef *types, b
 {
     for (unsigned i = 0; i < overloads->count; i++) {
         if (class_of(types[i]) == CLASS_OTHER ||
+            (i < strlen(overloads->kinds) &&
+             !is_of_kind(types[i], overloads->kinds[i], types[0])) ||
             (overloads->needs_vectors && !shape_of(types[i]).lanes && !has_example))
             return false;
     }

@@ -71,6 +71,16 @@ class_t class_of(LLVMTypeRef type)
     return bits_of(type) ? CLASS_FLOAT : CLASS_OTHER;
 }
 
+/* An address space, and a target's own floating-point type, mean something to one backend only. */
+static LLVMTypeRef for_this_target(LLVMTypeRef element)
+{
+    kind_t kind = kind_of(element);
+    if ((kind == KIND_X86_FP80 && !request.has_x86_fp80) ||
+        (kind == KIND_PPC_FP128 && !request.has_ppc_fp128))
+        return llvm.FP128TypeInContext(context);
+    return kind == KIND_POINTER ? pointer_type() : element;
+}
+
 static LLVMTypeRef random_float(bool is_plain)
 {
     LLVMTypeRef (*const plain[])(LLVMContextRef) = {llvm.FloatTypeInContext,
@@ -82,7 +92,7 @@ static LLVMTypeRef random_float(bool is_plain)
         llvm.PPCFP128TypeInContext};
     if (is_plain || percent(45))
         return ONE_OF(plain)(context);
-    return percent(70) ? ONE_OF(short_ones)(context) : ONE_OF(long_ones)(context);
+    return percent(70) ? ONE_OF(short_ones)(context) : for_this_target(ONE_OF(long_ones)(context));
 }
 
 LLVMTypeRef random_element(class_t class, bool is_plain)
@@ -158,8 +168,7 @@ static LLVMTypeRef retype_plain(const retyping_t *retyping, LLVMTypeRef type)
 {
     if (class_of(type) == CLASS_OTHER || bits_of(type) > INTEGER_BITS_MAX)
         return NULL;
-    /* An address space means something to one backend only. */
-    LLVMTypeRef element = class_of(type) == CLASS_POINTER ? pointer_type() : element_of(type);
+    LLVMTypeRef element = for_this_target(element_of(type));
     shape_t shape = shape_of(type);
     if (retyping->reshapes && shape.lanes == retyping->old_shape.lanes &&
         (shape.lanes || class_of(type) != CLASS_POINTER))

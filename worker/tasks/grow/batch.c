@@ -59,6 +59,8 @@ GBytes *cg_grow_request(cg_grower_t *grower, cg_grow_request_t request, const GP
 {
     cg_slot_t *slot = grower->slot;
     request.is_scalable = (grower->backend->traits & CG_SCALABLE_VECTORS) != 0;
+    request.has_x86_fp80 = cg_backend_owning(CG_TYPES, cg_span_of("x86_fp80")) == grower->backend;
+    request.has_ppc_fp128 = cg_backend_owning(CG_TYPES, cg_span_of("ppc_fp128")) == grower->backend;
     request.seed = g_rand_int(grower->random);
     request.seed = request.seed << 32 | g_rand_int(grower->random);
     g_autoptr(GBytes) module = cg_grow_request_encode(request, parts);
