@@ -1,6 +1,15 @@
 cg_library(lib/store EXCEPT keeper.c USES proto/format worker/lib/experiments LINKS PkgConfig::HIREDIS)
 cg_library(lib/catalog USES coordinator/lib/store)
 cg_library(lib/listing USES coordinator/lib/catalog)
+# A stored index is stamped with a hash of the code that derived it.
+file(GLOB rules lib/catalog/* lib/listing/* ../worker/lib/crash/* ../worker/lib/ir/summary.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rules})
+foreach(file ${rules})
+  file(SHA1 ${file} hash)
+  string(SHA1 rules_hash "${rules_hash}${hash}")
+endforeach()
+set_source_files_properties(lib/listing/index.c
+                            PROPERTIES COMPILE_DEFINITIONS CG_RULES_HASH="${rules_hash}")
 cg_library(lib/report USES coordinator/lib/listing)
 cg_library(lib/planning USES coordinator/lib/catalog)
 cg_library(schedule USES proto/model)

@@ -7,6 +7,8 @@ PATH=${CG_BUILD:?name a build tree}/bin:$PATH
 # The LLVM under test, which `./dev test trunk` sets to the newest. Only a test that needs one
 # release's bug names a number.
 export CG_LLVM=${CG_LLVM:-19}
+# Machines differ in the LLVMs that they have, so a test that compares builds says so.
+export CGSWEEP_COMPARE=none
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 in_scratch_folder() {

@@ -31,6 +31,27 @@ static gboolean read_part(cg_sweep_run_t *run, const char *text, GError **error)
     return TRUE;
 }
 
+/* Without a diagnosis there is no reduced module, so by default nothing is compared. */
+static gboolean read_compared(cg_triage_options_t *options, const char *const *specs,
+                              GError **error)
+{
+    if (!*specs && options->diagnose)
+        return TRUE;
+    options->compared = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
+    if (g_strv_contains(specs, "none"))
+        return !specs[1] ||
+               cg_fail(error, CG_ERROR_USAGE, "--compare: 'none' goes with no other build");
+    for (; *specs; specs++) {
+        cg_toolchain_t toolchain;
+        if (!cg_toolchain_find(*specs, NULL, &toolchain, error)) {
+            g_prefix_error(error, "--compare: ");
+            return FALSE;
+        }
+        g_array_append_val(options->compared, toolchain);
+    }
+    return TRUE;
+}
+
 static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error)
 {
     static const char *const default_roots[] = {"corpus", NULL};
@@ -66,6 +87,7 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
            cg_grow_options_read(&setup->growth, settings, setup->run.time_limit, error) &&
            cg_settings_seconds(settings, "diagnose-time", &setup->triage.diagnose_seconds, error) &&
            cg_settings_seconds(settings, "lease", &setup->lease, error) &&
+           read_compared(&setup->triage, cg_settings_list(settings, "compare"), error) &&
            read_part(&setup->run, cg_settings_get(settings, "part"), error);
 }
 
@@ -296,6 +318,7 @@ void cg_setup_clear(cg_setup_t *setup)
     if (setup->spool)
         cg_spool_remove(setup->spool);
     g_free(setup->spool);
+    g_clear_pointer(&setup->triage.compared, g_array_unref);
     g_clear_pointer(&setup->walk, cg_walk_free);
     g_clear_pointer(&setup->matrix, cg_matrix_free);
     g_clear_pointer(&run->hangs, cg_hangs_free);

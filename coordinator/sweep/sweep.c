@@ -26,12 +26,12 @@ const cg_command_line_t cg_sweep_command_line = {
     .usage = "[CORPUS...]",
     .summary = "Compiles every module of a corpus (default: ./corpus) for every target and level,\n"
                "and keeps a list of the distinct bugs. Run it alone, or under mpirun or srun.",
-    .settings =
-        "llvm target opt isel verify passes optimize llc-flag preset target-table "
-        "as-written raw unmask "
-        "reduce no-diagnose diagnose-time engine grow no-feedback seed jobs " CG_LIMIT_SETTINGS
-        " " CG_CONTAINMENT_SETTINGS " node-memory time-limit part lease force dry-run "
-        "fail-on baseline report " CG_STORE_SETTINGS,
+    .settings = "llvm target opt isel verify passes optimize llc-flag preset target-table "
+                "as-written raw unmask "
+                "reduce no-diagnose diagnose-time compare engine grow no-feedback seed "
+                "jobs " CG_LIMIT_SETTINGS " " CG_CONTAINMENT_SETTINGS
+                " node-memory time-limit part lease force dry-run "
+                "fail-on baseline report " CG_STORE_SETTINGS,
 };
 
 struct sweep {

@@ -30,6 +30,8 @@ struct cg_triage {
     GHashTable *reduced;   /* the findings that this run has reduced; a set of numbers */
     GHashTable *unlogged;  /* those that got their first diagnosis since the last plan */
     GArray *toolchains;
+    GPtrArray *compared; /* builds; empty until there is a bug */
+    gboolean has_looked_for_builds;
     gboolean has_begun_early; /* before the jobs were done */
     double ended_at;          /* when they were, in the run's seconds; or 0 */
     double diagnosing_seconds, planned_at, plan_cost;
@@ -49,6 +51,7 @@ cg_triage_t *cg_triage_new(cg_sweep_run_t *run, cg_triage_options_t options)
     triage->options = options;
     triage->tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     triage->under_way = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    triage->compared = g_ptr_array_new();
     triage->reduced = g_hash_table_new(NULL, NULL);
     triage->unlogged = g_hash_table_new(NULL, NULL);
     return triage;
@@ -60,6 +63,7 @@ void cg_triage_free(cg_triage_t *triage)
     g_hash_table_unref(triage->tries);
     g_hash_table_unref(triage->under_way);
     g_hash_table_unref(triage->reduced);
+    g_ptr_array_unref(triage->compared);
     g_hash_table_unref(triage->unlogged);
     g_clear_pointer(&triage->toolchains, g_array_unref);
     g_free(triage);
@@ -155,14 +159,60 @@ static guint64 count_news(const cg_triage_t *triage)
     return (guint64)run->tally.experiments_done + cg_ledger_hints(run->ledger)->len + 1;
 }
 
+/* A folder holds one build, so only the newest that was there can still be. */
+static GArray *installed_or_swept(const cg_catalog_t *catalog)
+{
+    GArray *toolchains = cg_toolchain_list();
+    g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
+    CG_EACH (const cg_toolchain_t, installed, toolchains)
+        g_hash_table_add(folders, (gpointer)installed->tools);
+    for (guint i = catalog->toolchains->len; i-- > 0;) {
+        const cg_toolchain_t *known = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+        if (g_hash_table_add(folders, (gpointer)known->tools) &&
+            (cg_builds_in_sweep(catalog, known->build) || cg_toolchain_check(known, NULL)))
+            g_array_append_vals(toolchains, known, 1);
+    }
+    return toolchains;
+}
+
+static gboolean find_compared(cg_triage_t *triage, const cg_catalog_t *catalog, GError **error)
+{
+    g_autoptr(GArray) toolchains = triage->options.compared ? g_array_ref(triage->options.compared)
+                                                            : installed_or_swept(catalog);
+    triage->has_looked_for_builds = TRUE;
+    CG_EACH (const cg_toolchain_t, toolchain, toolchains) {
+        const cg_toolchain_t *known = cg_catalog_toolchain(catalog, toolchain->build);
+        g_ptr_array_add(triage->compared, (gpointer)toolchain->build);
+        if ((!known || (known->tools != toolchain->tools && !cg_toolchain_check(known, NULL))) &&
+            !cg_store_put(triage->run->store, CG_TABLE_TOOLCHAINS, toolchain->build, toolchain,
+                          error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Looking for other builds takes a while, so it waits for the first bug. */
+static cg_catalog_t *load_catalog(cg_triage_t *triage, GError **error)
+{
+    const cg_sweep_run_t *run = triage->run;
+    g_autoptr(cg_catalog_t) catalog =
+        cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error);
+    if (!catalog || triage->has_looked_for_builds || !catalog->bugs->len ||
+        !cg_bug_is_listed(catalog->bugs->pdata[0]))
+        return g_steal_pointer(&catalog);
+    if (!find_compared(triage, catalog, error))
+        return NULL;
+    return triage->compared->len
+               ? cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error)
+               : g_steal_pointer(&catalog);
+}
+
 gboolean cg_triage_plan(cg_triage_t *triage, GError **error)
 {
     cg_sweep_run_t *run = triage->run;
     double start = cg_run_seconds(run);
     g_autoptr(cg_catalog_t) catalog =
-        cg_ledger_commit(run->ledger, TRUE, error)
-            ? cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error)
-            : NULL;
+        cg_ledger_commit(run->ledger, TRUE, error) ? load_catalog(triage, error) : NULL;
     if (!catalog)
         return FALSE;
     g_clear_pointer(&triage->toolchains, g_array_unref);
@@ -173,9 +223,10 @@ gboolean cg_triage_plan(cg_triage_t *triage, GError **error)
         triage->ended_at = start;
         g_hash_table_remove_all(triage->tries); /* reproducers no longer change */
     }
-    g_autoptr(GArray) requests = cg_plan_triage(
-        catalog, (cg_triage_plan_t){are_jobs_done(triage), !triage->has_begun_early,
-                                    triage->options.diagnose, has_time_to_reduce(triage)});
+    g_autoptr(GArray) requests =
+        cg_plan_triage(catalog, (cg_triage_plan_t){are_jobs_done(triage), !triage->has_begun_early,
+                                                   triage->options.diagnose,
+                                                   has_time_to_reduce(triage), triage->compared});
     g_list_free_full(triage->waiting.head, g_free);
     g_queue_init(&triage->waiting);
     enqueue(triage, catalog, requests);

@@ -8,6 +8,7 @@ typedef struct {
     gboolean reduce;         /* every bug as far as it goes, with no limit on the total time */
     gboolean diagnose;       /* the listed bugs */
     double diagnose_seconds; /* of all slots; 0 for no limit */
+    GArray *compared; /* of cg_toolchain_t: --compare; NULL for all that are installed or swept */
 } cg_triage_options_t;
 
 typedef struct cg_triage cg_triage_t;

@@ -11,7 +11,8 @@ static void print_table(const cg_bug_list_t *list, const cg_filter_t *filter,
 {
     cg_line_flags_t flags = filter->all || filter->verdicts ? CG_LINE_VERDICT : CG_LINE_PLAIN;
     gboolean is_narrowed = filter->backends || filter->statuses || filter->verdicts ||
-                           filter->pass || filter->url || filter->since || filter->unreported;
+                           filter->pass || filter->url || filter->since || filter->unreported ||
+                           filter->regressions || filter->origin || filter->tool;
     g_autoptr(GString) out = g_string_new(NULL);
     if (list->entries->len)
         cg_line_of_headings(out, flags);
@@ -53,7 +54,10 @@ static int run(const cg_settings_t *settings, GError **error)
                           cg_settings_get(settings, "url"),
                           cg_settings_get(settings, "since"),
                           cg_settings_switch(settings, "all"),
-                          cg_settings_switch(settings, "unreported")};
+                          cg_settings_switch(settings, "unreported"),
+                          cg_settings_switch(settings, "regressions"),
+                          cg_settings_get(settings, "origin"),
+                          cg_settings_get(settings, "tool")};
     if (!list || !cg_filter_bugs(list, &filter, error))
         return CG_EXIT_USAGE;
     if (json)
@@ -69,6 +73,10 @@ static const cg_option_t options[] = {
     {"all", 0, NULL, "Also gaps, foreign IR, invalid input, resource failures and ignored bugs",
      FALSE, NULL},
     {"json", 0, NULL, "Print a JSON array", FALSE, NULL},
+    {"regressions", 0, NULL, "Only bugs that an older build passes", FALSE, NULL},
+    {"origin", 0, "corpus|grown", "Only those that the corpus shows, or that grown modules show",
+     FALSE, NULL},
+    {"tool", 0, "llc|opt", "Only those of this tool", FALSE, NULL},
     {"backend", 0, "B", "Only bugs of this backend", TRUE, NULL},
     {"status", 0, "S", "Only new, open, fixed, regressed or changed ones", TRUE, NULL},
     {"verdict", 0, "V", "Only this verdict: bug, gap, foreign, invalid or resource", TRUE, NULL},

@@ -187,7 +187,7 @@ static void triage(const cg_run_id_t *id, gboolean is_measured, GError **error)
         catalog = cg_catalog_load(store, id->sweep, CG_CATALOG_PLAIN, error);
         check(catalog != NULL, error);
         g_autoptr(GArray) requests =
-            cg_plan_triage(catalog, (cg_triage_plan_t){TRUE, FALSE, TRUE, TRUE});
+            cg_plan_triage(catalog, (cg_triage_plan_t){TRUE, FALSE, TRUE, TRUE, NULL});
         left = requests->len;
         CG_EACH (const cg_experiment_request_t, request, requests)
             answer(request, error);

@@ -34,15 +34,6 @@ scenario("a search for a backend finds no other backend's bugs", async () => {
   }
 });
 
-scenario("a backend's open list leaves out a bug that now passes there", async () => {
-  const { id } = bugTitled(/^llvm.maximum.*cannot be selected/);
-  await page.getByLabel("Backend").selectOption("avr");
-  const isListed = async () => page.locator(`#bug-${id}`).isVisible();
-  assert.equal(await isListed(), false);
-  await page.getByLabel("Show").selectOption("fixed");
-  assert.equal(await isListed(), true);
-});
-
 scenario("backends are spelt as LLVM does", async () => {
   const names = await page.getByLabel("Backend").locator("option").allTextContents();
   assert.deepEqual(names, ["All", "AArch64", "ARM", "AVR", "BPF", "Hexagon", "RISC-V"]);

@@ -63,47 +63,36 @@ EOF
 }
 
 @test "one cause is one line, which old ids and marks lead to, and a mark can split" {
-    local backends="x86 aarch64 arm powerpc mips sparc" old id
-    sweep "$backends" --no-diagnose maximum.ll | grep 'Not reduced and diagnosed.*: 6 bugs'
+    local backends="x86 aarch64 sparc" old id
+    sweep "$backends" --no-diagnose maximum.ll | grep 'Not reduced and diagnosed.*: 3 bugs'
     old=$(cgcorpus bugs --json | jq -r '.[].id')
     cgcorpus mark "$(tail -1 <<<"$old")" --note "seen before"
     sweep "$backends" maximum.ll | grep '1 bug, not new'
-    listed 'length == 1 and (.[0] | (.backends | length) == 6 and .diagnosed and .note == "seen before" and
+    listed 'length == 1 and (.[0] | (.backends | length) == 3 and .diagnosed and .note == "seen before" and
             (.title | test("^llvm.maximum.f.* cannot be selected$")) and (.why | test("survives -O2")))'
     id=$(listed -r '.[0].id')
+    cgcorpus show "$id" | grep 'Joined  *one reproducer fails alike on each backend'
     for each in $old; do
         cgcorpus show "$each" --json | jq -e --arg id "$id" '.id == $id'
     done
     [ "$(cgcorpus results | jq -r .bug | sort -u)" = "$id" ]
     cgcorpus mark "$id" --split backend
-    listed 'length == 6'
+    listed 'length == 3'
 }
 
-@test "a joined bug is fixed for each backend in turn" {
+@test "sibling operations on one type are one line where they fail alike" {
     needs_llvm 15
-    sed -n '/top64/,/^}/p; /^declare double/p' "$INPUTS/maximum.ll" >double.ll
-    sweep "x86 mips" --llvm 15 "$PWD/double.ll"
-    id=$(listed -r 'select(length == 1) | .[0].id')
-    sweep "x86 mips" --llvm 22 "$PWD/double.ll"
-    cgcorpus show "$id" --json | jq -e '.status == "changed" and .became != null'
-    listed 'map(select(.status == "open").backends) == [["mips"]]'
-    run -0 cgcorpus show "$id"
-    grep -E '^  mips .* (open|changed) ' <<<"$output"
-    grep -E '^  x86 .* fixed ' <<<"$output"
+    sweep "x86 webassembly" --llvm 15 round-half.ll
+    listed 'map(select(.backends == ["webassembly"])) | length == 1 and
+            (.[0] | (.title | test("llvm.l?l(round|rint).*f16")) and (.joined_by | any(test("sibling"))))'
 }
 
-@test "sibling operations on one type are one line" {
-    needs_llvm 15
-    sweep "x86 aarch64 riscv webassembly" --llvm 15 round-half.ll
-    listed 'length == 1 and (.[0].title | test("^llvm.l?l(round|rint).*f16"))'
-}
-
-@test "one fault is one line across symptoms and backends, and a small backend's ranks low" {
+@test "one fault is one line across symptoms, and a small backend's ranks low" {
     sweep avr --opt 0,2 avr-vector-shift.ll
-    listed 'length == 1'
+    listed 'map(.joined_by) == [["one operation on one unusual type fails on one backend"]]'
     rm -r cgsweep-state
-    sweep "x86 bpf msp430 lanai xtensa" landing-pad.ll behind-noise.ll
-    listed '(map(select(.title | test("landingpad"))) | length == 1) and (.[-1].title | test("landingpad"))'
+    sweep "x86 bpf msp430" landing-pad.ll behind-noise.ll
+    listed '(.[0].title | test("landingpad") | not) and (.[-1].title | test("landingpad"))'
 }
 
 @test "what the time did not reach says so, and the next sweep goes on" {

@@ -60,9 +60,11 @@ ids_where() {
         and .trends[-1].regressed == 0 and .bugs[0].passes_on == []'
 }
 
-@test "with three builds, a bug names the first that shows it" {
-    cgsweep --llvm 16 --llvm 19 --llvm 22 --target avr --opt 2 -j 1 "$CASES/avr-shift-ashr.ll" |
-        grep -E 'first shown by LLVM 19[.0-9]+; 16[.0-9]+ passes'
+@test "by default a bug is replayed on every installed LLVM" {
+    unset CGSWEEP_COMPARE
+    cgsweep --llvm 19 --target avr --opt 2 -j 1 "$CASES/avr-shift-ashr.ll" |
+        grep -E 'passes on .*16; fails on 19 (and|to) 22'
+    cgcorpus bugs --json | jq -e '.[0] | .regression and (.last_good_version | test("^16"))'
 }
 
 @test "bugs filters by backend, status, verdict, pass and time" {
@@ -73,10 +75,6 @@ ids_where() {
     done
     expected=$(ids_where '.status == "changed" and (.backends | index("mips") or index("avr"))')
     [ "$(ids --backend mips --backend avr --status changed)" = "$expected" ]
-    # On LLVM 22, llvm.maximum still fails for MIPS, and passes for RISC-V.
-    maximum=$(ids_where '.status == "open" and (.title | test("maximum"))')
-    ids --backend mips --status open | grep "$maximum"
-    ids --backend riscv --status fixed | grep "$maximum"
     expected=$(ids_where '.pass | test("selection"; "i")')
     [ "$(ids --pass SELECTION)" = "$expected" ]
     [ "$(ids --since 2000-01-01)" = "$(ids)" ]

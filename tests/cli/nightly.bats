@@ -101,16 +101,65 @@ bug() {
     cgcorpus diff sweep:1 sweep:2 --json | jq -e '.changed == [] and (.new | map(.cause)) == ["corpus"]'
 }
 
-@test "a backend's list does not call a bug open that passes on that backend" {
+@test "a fix for one backend splits a bug, and both parts keep its marks" {
     night 1 udiv
     module first udiv
     sweep --target aarch64
-    night 2 udiv:x86
-    sweep --target aarch64
-    bug udiv '.status == "open" and .backends == ["aarch64", "x86"]'
-    cgcorpus bugs --backend x86 --status open --json | jq -e 'length == 1'
-    cgcorpus bugs --backend aarch64 --status open --json | jq -e 'length == 0'
-    cgcorpus bugs --backend aarch64 | grep ' fixed '
+    id=$(cgcorpus bugs --json | jq -er 'select(length == 1)[0].id')
+    cgcorpus mark "$id" --note kept
+    for name in 2 3; do
+        night $name udiv:x86
+        sweep --target aarch64
+        cgcorpus bugs --json >"bugs-$name"
+    done
+    jq -e 'map([.status, .backends, .note]) ==
+        [["open", ["x86"], "kept"], ["fixed", ["aarch64"], "kept"]]' bugs-3
+    [ "$(jq 'map(.id)' bugs-2)" = "$(jq 'map(.id)' bugs-3)" ]
+    cgcorpus diff sweep:1 sweep:2 --json | jq -e '(.fixed | map(.backends)) == [["aarch64"]] and .new == []'
+}
+
+# release NAME VERSION BUG...: as night, for another LLVM in ./NAME.
+release() {
+    BUILD=$1 night "$1" "${@:3}"
+    sed -i "3i case \$* in *--version*) llc-$CG_LLVM --version | sed 's/version [0-9.a-z]*/version $2/' \&\& exit ;; esac" "$1/bin/llc"
+}
+
+@test "live regressions lead, the more recent first, and what the newest build passes follows" {
+    release a 90.1.0 mul xor
+    release b 91.1.0 mul xor srem urem:x86
+    release d 93.0.0git mul srem udiv urem
+    release c 92.1.0 mul xor srem udiv urem
+    for operation in mul xor srem udiv urem; do
+        module "$operation" "$operation"
+    done
+    sweep --target aarch64 --compare a --compare b --compare d >summary
+    [ "$(cgcorpus bugs --json | jq -c 'map([(.message | split(" ")[0]), .backends, .last_good_version])' |
+        jq -c '.[:2] |= sort | .[2:4] |= sort')" = "$(jq -c . <<<'[
+        ["udiv", ["aarch64", "x86"], "91.1.0"], ["urem", ["aarch64"], "91.1.0"],
+        ["srem", ["aarch64", "x86"], "90.1.0"], ["urem", ["x86"], "90.1.0"],
+        ["mul", ["aarch64", "x86"], null], ["xor", ["aarch64", "x86"], null]]')" ]
+    bug udiv '.regression and (.passes_on_newest | not) and .status == "new"'
+    bug xor '(.regression | not) and .passes_on_newest'
+    cgcorpus bugs --regressions --json | jq -e 'length == 4'
+    cgcorpus bugs --origin grown --json | jq -e 'length == 0'
+    cgcorpus bugs --origin corpus --tool llc --json | jq -e 'length == 6'
+    cgcorpus bugs | grep -E '\[fixed in 93.0.0git\] .*xor.* fails on 90 to 92; passes on trunk$'
+    grep -F 'passes on 90 and 91; fails on 92 and trunk' summary
+    id=$(cgcorpus bugs --json | jq -r '.[] | select(.message | test("udiv")).id')
+    local history='passes on 90.1.0 and 91.1.0; fails on 92.1.0 and 93.0.0git'
+    cgcorpus show "$id" | grep -F "$history"
+    cgcorpus report --format markdown | grep -F "$history"
+    run -2 sweep --compare none --compare a
+    run ! sweep --compare missing
+    [[ $output == *--compare*missing* ]]
+}
+
+@test "a bug of one's own patch is a regression, and no later release has fixed it" {
+    unset CGSWEEP_COMPARE
+    night 1 udiv
+    module first udiv
+    sweep
+    bug udiv '.regression and (.passes_on_newest | not)'
 }
 
 @test "any later sweep finishes the diagnoses that one left, also on a later build" {

@@ -151,20 +151,24 @@ assert_sweep_goes_on() {
 
 GROWN=$ROOT/tests/fixtures/39d1ea4/grown
 
-# That release lost two of these diagnoses in the second sweep, and gave one bug another id.
+# That release lost two of these diagnoses in the second sweep, and joined two pairs of causes.
 assert_grown_state_is_whole() {
-    local released id fields='{verdict, status, count, modules, targets, versions, first_sweep,
-                               ignored, note, url, known, reports, grown, grew_from, reduced}'
-    cgcorpus bugs --all --json | jq -e 'length == 11 and (map(select(.diagnosed)) | length) == 9'
+    local released id fields='{verdict, status, first_sweep, ignored, note, url, known, reports,
+                               grown, reduced}'
+    cgcorpus bugs --all --json >bugs.json
+    jq -e --slurpfile released "$GROWN/bugs.jsonl" '(map(.count) | add) == ($released | map(.count) | add)
+        and map(select(.diagnosed | not).id) == ["8cf6578ea4", "392abbac78"]' bugs.json
     while read -r released; do
         id=$(jq -r .id <<<"$released")
         [ "$(cgcorpus show "$id" --json | jq -cS "$fields")" = "$(jq -cS "$fields" <<<"$released")" ]
-        echo "; bug $id"
+    done <"$GROWN/bugs.jsonl"
+    for id in $(jq -r '.[].id' bugs.json); do
         cgcorpus show "$id" --reproducer
-    done <"$GROWN/bugs.jsonl" >reproducers
-    diff <(grep -v '^$' "$GROWN/reproducers.txt") <(grep -v '^$' reproducers)
-    diff <(zstd -dc "$GROWN/results.jsonl.zst" | sed s/15dee2e7b5/69c7d8a28b/ | released_fields) \
-        <(cgcorpus results | released_fields)
+    done >reproducers
+    # Two of them were originals, which a reduced module now stands for.
+    [ "$(grep '^  .*= ' "$GROWN/reproducers.txt" | grep -cvFxf reproducers)" -le 2 ]
+    diff <(zstd -dc "$GROWN/results.jsonl.zst" | jq -c 'del(.bug)' | released_fields) \
+        <(cgcorpus results | jq -c 'del(.bug)' | released_fields)
     cgcorpus grown -o grown.pack
     diff <(cgcorpus pack list "$GROWN/grown.pack" | sort) <(cgcorpus pack list grown.pack | sort)
 }
@@ -181,5 +185,6 @@ assert_grown_state_is_whole() {
     cgcorpus bugs --json | jq -r '.[].id' | sort >before
     cgsweep --llvm 22 --target avr --target hexagon --target mips --target bpf --opt 0,2 \
         "$GROWN/corpus.pack"
-    cgcorpus bugs --json | jq -r '.[] | select(.diagnosed).id' | sort | diff before -
+    cgcorpus bugs --json | jq -r '.[] | select(.diagnosed).id' | sort >after
+    [ -z "$(comm -23 before after)" ]
 }

@@ -33,7 +33,7 @@ sweep_with_verifier() {
 }
 
 @test "what the verifier says of a fault and what users see of it name each other" {
-    sweep_with_verifier spill.ll
+    sweep_with_verifier --no-diagnose spill.ll
     jq -e --arg plain "$PLAIN" --arg verified "$VERIFIED" '
         map([.id, .with_verifier, .without_verifier]) ==
         [[$plain, [$verified], []], [$verified, [], [$plain]]]' bugs.json
@@ -52,6 +52,9 @@ sweep_with_verifier() {
     cgcorpus triage crash.txt | grep "with it, this shows as $VERIFIED"
     cgcorpus triage --json crash.txt | jq -e --arg plain "$PLAIN" --arg verified "$VERIFIED" '
         .[0].known | .id == $plain and .exact and .with_verifier == [$verified]'
+
+    cgsweep --llvm "$CG_LLVM" --target ve --opt 0 -j 1 --verify spill.ll
+    cgcorpus bugs --json | jq -e --arg plain "$PLAIN" 'map(.id) == [$plain] and .[0].joined_by != []'
 }
 
 @test "a complaint whose own reproducer compiles without the verifier is not called the same fault" {

@@ -188,11 +188,11 @@ static void test_index_is_used_until_a_write(void)
     make_state_large();
     SWEEP("22", {"a", .text = ALPHA});
     fold_and_index(catalog, store);
-    g_autoptr(GBytes) list = cg_store_get_derived(store, CG_INDEX_VERSION, "list");
+    g_autoptr(GBytes) list = cg_store_get_derived(store, cg_index_version, "list");
     g_assert_nonnull(list);
     g_assert_null(cg_store_get_derived(store, "other rules", "list"));
     mark(bug_of(ALPHA, NULL), (cg_mark_t){.note = "seen"});
-    g_assert_null(cg_store_get_derived(store, CG_INDEX_VERSION, "list"));
+    g_assert_null(cg_store_get_derived(store, cg_index_version, "list"));
     assert_index_is_derived_list();
 }
 

@@ -29,6 +29,8 @@ cg_bug_t *cg_bug_new(const char *id)
     bug->llvms = g_array_new(FALSE, FALSE, sizeof(cg_llvm_t));
     bug->with_verifier = g_ptr_array_new();
     bug->without_verifier = g_ptr_array_new();
+    bug->timeline = g_array_new(FALSE, FALSE, sizeof(cg_stretch_t));
+    bug->join_rules = g_ptr_array_new();
     bug->marks = g_ptr_array_new();
     bug->links = g_array_new(FALSE, FALSE, sizeof(cg_match_t));
     bug->tallies = g_array_new(FALSE, FALSE, sizeof(cg_tally_t));
@@ -50,6 +52,10 @@ void cg_bug_free(cg_bug_t *bug)
     g_array_unref(bug->tallies);
     g_free(bug->title);
     g_free(bug->why);
+    g_array_unref(bug->timeline);
+    g_free(bug->history);
+    g_free(bug->short_history);
+    g_ptr_array_unref(bug->join_rules);
     g_free(bug->qualifier);
     g_free(bug);
 }

@@ -113,6 +113,11 @@ cg_llvm_t cg_catalog_llvm(const cg_catalog_t *catalog, const cg_config_t *config
     return (cg_llvm_t){config->llvm, cg_catalog_revision(catalog, config->build)};
 }
 
+cg_llvm_t cg_llvm_of(const cg_catalog_t *catalog, const cg_toolchain_t *toolchain)
+{
+    return (cg_llvm_t){toolchain->version, cg_catalog_revision(catalog, toolchain->build)};
+}
+
 int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b)
 {
     if (cg_llvm_equal(a, b))
@@ -158,6 +163,16 @@ gboolean cg_find_revision(const GArray *toolchains, const char *prefix,
     return TRUE;
 }
 
+/* The others were only compared. */
+static gboolean is_swept(const cg_catalog_t *catalog, const char *build)
+{
+    CG_EACH (const cg_config_t, config, catalog->configs) {
+        if (config->build == build)
+            return TRUE;
+    }
+    return recency(catalog, build) > 0;
+}
+
 gboolean cg_find_swept(const cg_catalog_t *catalog, const char *word, const char *except,
                        const cg_toolchain_t **found, GError **error)
 {
@@ -166,7 +181,8 @@ gboolean cg_find_swept(const cg_catalog_t *catalog, const char *word, const char
         *found = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
         gboolean has_version =
             g_str_equal((*found)->version, word) || g_str_has_prefix((*found)->version, start);
-        if (g_str_equal((*found)->build, word) || (has_version && (*found)->build != except))
+        if (g_str_equal((*found)->build, word) ||
+            (has_version && (*found)->build != except && is_swept(catalog, (*found)->build)))
             return TRUE;
     }
     return cg_find_revision(catalog->toolchains, word, found, error);
@@ -179,7 +195,7 @@ gboolean cg_find_llvm(const cg_catalog_t *catalog, const char *word, const char 
     if (catalog && !cg_find_swept(catalog, word, except, &swept, error))
         return FALSE;
     gboolean is_installed = cg_toolchain_find(word, NULL, found, swept ? NULL : error);
-    if (swept && !(is_installed && cg_catalog_toolchain(catalog, found->build)))
+    if (swept && !(is_installed && is_swept(catalog, found->build)))
         *found = *swept;
     return swept || is_installed;
 }

@@ -24,6 +24,7 @@ static cg_catalog_t *new_catalog(void)
     tables->by_key = g_hash_table_new(g_str_hash, g_str_equal);
     tables->signatures =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    tables->replayed_builds = g_hash_table_new(NULL, NULL);
     tables->by_kind = cg_groups_new();
     tables->by_former_id = cg_groups_new();
     tables->recency = g_hash_table_new(NULL, NULL);
@@ -44,6 +45,8 @@ void cg_catalog_free(cg_catalog_t *catalog)
     g_hash_table_unref(tables->by_key);
     g_hash_table_unref(tables->by_kind);
     g_hash_table_unref(tables->signatures);
+    g_clear_pointer(&tables->earlier_signatures, g_hash_table_unref);
+    g_hash_table_unref(tables->replayed_builds);
     g_hash_table_unref(tables->by_former_id);
     g_hash_table_unref(tables->recency);
     g_hash_table_unref(tables->revisions);
@@ -79,22 +82,6 @@ static gboolean read_store(cg_catalog_t *catalog, cg_store_t *store, GError **er
     return catalog->tables->stored[CG_TABLE_FOLDED] != NULL;
 }
 
-/* Parsing crash text is most of the work, and a sweep loads its catalog again and again. So each
- * catalog takes over the signatures that it can from the one before. */
-static cg_signature_t *signature_of(cg_catalog_t *catalog, GHashTable *earlier,
-                                    const cg_finding_t *finding)
-{
-    const char *backend = cg_backend_of(finding->config.triple);
-    char *name = g_strdup_printf("%u %s %s", finding->number, backend, finding->text);
-    GBytes *shared = earlier ? g_hash_table_lookup(earlier, name) : NULL;
-    cg_signature_t *parsed = shared ? NULL : cg_signature_of(finding->text, backend);
-    shared = shared ? g_bytes_ref(shared)
-                    : g_bytes_new_with_free_func(parsed, sizeof *parsed,
-                                                 (GDestroyNotify)cg_signature_free, parsed);
-    g_hash_table_insert(catalog->tables->signatures, name, shared);
-    return (cg_signature_t *)g_bytes_get_data(shared, NULL);
-}
-
 static cg_evidence_t *new_evidence(cg_finding_t *finding, cg_signature_t *signature)
 {
     cg_evidence_t *evidence = g_new0(cg_evidence_t, 1);
@@ -110,6 +97,8 @@ static void read_evidence(cg_catalog_t *catalog)
 {
     static GHashTable *last_signatures;
     struct cg_catalog_tables *tables = catalog->tables;
+    tables->earlier_signatures = last_signatures;
+    last_signatures = g_hash_table_ref(tables->signatures);
     g_ptr_array_set_size(catalog->evidence, (int)tables->findings->len);
     g_ptr_array_set_size(tables->numbered, (int)tables->findings->len);
     for (guint number = 0; number < tables->findings->len; number++) {
@@ -117,14 +106,18 @@ static void read_evidence(cg_catalog_t *catalog)
         if (!finding)
             continue;
         cg_evidence_t *evidence =
-            new_evidence(finding, signature_of(catalog, last_signatures, finding));
+            new_evidence(finding, cg_parsed_signature(catalog, finding->text,
+                                                      cg_backend_of(finding->config.triple)));
         catalog->evidence->pdata[number] = tables->numbered->pdata[number] = evidence;
         g_ptr_array_add(tables->evidence, evidence);
         g_hash_table_insert(tables->by_key, evidence->key, evidence);
         cg_groups_add(tables->by_kind, cg_kind_of_failure(evidence->signature), evidence);
     }
-    g_clear_pointer(&last_signatures, g_hash_table_unref);
-    last_signatures = g_hash_table_ref(tables->signatures);
+    g_autoptr(GList) keys = g_hash_table_get_keys(tables->stored[CG_TABLE_RESULTS + CG_REPLAY]);
+    for (const GList *key = keys; key; key = key->next) {
+        const char *colon = strrchr(key->data, ':');
+        g_hash_table_add(tables->replayed_builds, (char *)g_intern_string(colon ? colon + 1 : ""));
+    }
 }
 
 cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags_t flags,
@@ -147,6 +140,7 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
         g_hash_table_size(catalog->tables->stored[CG_TABLE_RESULTS + CG_DIAGNOSE]) > 0;
     CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
         cg_verdict_settle(catalog, bug);
+        cg_heed_newest_build(catalog, bug);
         cg_bug_describe(catalog, bug);
         bug->lacks_diagnosis = has_diagnoses && !bug->is_diagnosed && cg_bug_is_listed(bug);
     }

@@ -51,14 +51,16 @@ typedef struct cg_evidence {
         *owner; /* under which REDUCTION is stored; often of an earlier build */
     const struct cg_evidence
         *awaited; /* an owner that has yet to be replayed on this build, or NULL */
-    const cg_diagnosis_t *diagnosis; /* of REDUCTION, or NULL */
-    cg_ir_summary_t summary;         /* of REDUCTION, if it has a diagnosis */
+    const cg_diagnosis_t *diagnosis;         /* of REDUCTION, or NULL */
+    cg_ir_summary_t summary;                 /* of REDUCTION, if it has a diagnosis */
+    const cg_signature_t *reduced_signature; /* likewise; it may be an earlier stage of the fault */
     /* The evidence whose diagnosis holds for this one: itself, or another whose reduced module
      * fails this way too. Else NULL. */
     const struct cg_evidence *diagnosed;
     GHashTable *folded;       /* its results on old builds, by build; or NULL */
     guint64 jobs, sweep_jobs; /* that show it: in the whole state, and in the catalog's sweep */
     cg_bug_t *bug;
+    gboolean is_merged; /* into BUG, by a mark */
 } cg_evidence_t;
 
 /* What the modules that show a bug did under one configuration. */
@@ -66,6 +68,21 @@ typedef struct {
     guint32 config;
     guint32 hit, passed, failed_otherwise, not_compiled;
 } cg_tally_t;
+
+/* What a bug's reproducers do on one build, from the worst to the best. */
+typedef enum {
+    CG_PRESENCE_FAILS,
+    CG_PRESENCE_CHANGED,
+    CG_PRESENCE_UNKNOWN,
+    CG_PRESENCE_PASSES,
+} cg_presence_state_t;
+
+/* Builds in a row on which a bug does the same. Those that cannot tell are left out. */
+typedef struct {
+    cg_presence_state_t state;
+    const cg_toolchain_t *first, *last;
+    guint builds;
+} cg_stretch_t;
 
 struct cg_bug {
     char id[CG_ID_LENGTH + 1];
@@ -84,6 +101,7 @@ struct cg_bug {
 
     guint64 jobs, modules;             /* in the whole state; 0 once its toolchains are pruned */
     guint64 sweep_jobs, sweep_modules; /* in the catalog's sweep */
+    guint64 corpus_modules;            /* of SWEEP_MODULES, those that were not grown */
     guint64 sweep_results;         /* of SWEEP_JOBS, those where it was not behind another crash */
     GPtrArray *examples;           /* the first few names of the sweep's modules that show it */
     GPtrArray *targets, *backends; /* interned triples and backend names, sorted */
@@ -92,8 +110,14 @@ struct cg_bug {
 
     cg_status_t status;
     cg_llvm_t first, last;
-    cg_llvm_t last_good;             /* the build just before FIRST, if the bug passes there */
-    cg_llvm_t fixed;                 /* where it passes, or for a regressed bug, passed */
+    cg_llvm_t last_good;           /* the last build before FIRST on which it passes */
+    cg_llvm_t fixed;               /* where it passes, or for a regressed bug, passed */
+    GArray *timeline;              /* of cg_stretch_t, oldest first */
+    char *history, *short_history; /* the same in words */
+    const cg_toolchain_t
+        *regressed_after; /* the last build that passes before one that fails, or NULL */
+    const cg_toolchain_t
+        *passes_from; /* if the newest build passes, the first since the failures; else NULL */
     guint32 first_sweep, last_sweep; /* 0 if only sweeps without a history record showed it */
     const cg_bug_t *was, *became; /* the bug that it shows as in an older or newer LLVM, or NULL */
     /* Of cg_bug_t: the bugs that the same function shows with the verifier on, and with it off. */
@@ -109,7 +133,9 @@ struct cg_bug {
     cg_mark_values_t marked; /* what users set */
     GPtrArray *marks;        /* the keys in CG_TABLE_MARKS that touch it */
     char *qualifier; /* if it was split off another bug, by what, such as "backend arm"; or NULL */
-    gboolean is_split_by_cause; /* and not by a mark */
+    gboolean is_split_by_cause; /* or by history, and not by a mark */
+    gboolean is_split_by_history;
+    GPtrArray *join_rules; /* the names of the rules that joined its findings; static */
 };
 
 /* Of the jobs of the catalog's sweep that have run. */
@@ -131,7 +157,7 @@ typedef struct {
     GPtrArray *evidence; /* of cg_evidence_t by finding number; NULL where unused or superseded */
     guint64 generation;  /* of the store, before anything else was read */
     GArray *configs;     /* of cg_config_t by number */
-    GArray *toolchains;  /* of cg_toolchain_t: all that the state knows, oldest first */
+    GArray *toolchains;  /* of cg_toolchain_t: all that were swept or compared, oldest first */
     GPtrArray *filed;    /* of cg_filed_t: the linked reports, by address */
     /* Of cg_history_t: the sweeps before this one, oldest first, and last this one as it is now. */
     GPtrArray *history;

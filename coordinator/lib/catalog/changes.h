@@ -50,19 +50,12 @@ GArray *cg_changes(const cg_catalog_t *catalog, const cg_side_t *from, const cg_
 /* Whether the default list has CHANGE: whether it has its BUG or its WAS. */
 gboolean cg_change_is_listed(const cg_change_t *change);
 
-/* What a bug's reproducers do on one build, from the worst to the best. */
-typedef enum {
-    CG_PRESENCE_FAILS,
-    CG_PRESENCE_CHANGED,
-    CG_PRESENCE_UNKNOWN,
-    CG_PRESENCE_PASSES,
-} cg_presence_state_t;
-
 typedef struct {
     cg_presence_state_t state;
-    cg_bug_t *shows_as; /* for CHANGED, the bug that it is there, or NULL */
-    const char *title;  /* for CHANGED, interned; else NULL */
-    gboolean is_hidden; /* for UNKNOWN: another fault of the module comes first */
+    cg_bug_t *shows_as;    /* for CHANGED, the bug that it is there, or NULL */
+    const char *title;     /* for CHANGED, interned; else NULL */
+    gboolean is_hidden;    /* for UNKNOWN: another fault of the module comes first */
+    const char *rejection; /* for UNKNOWN: what its IR verifier says of the module, or NULL */
 } cg_presence_t;
 
 /* The evidence whose replays on SIDE tell whether BUG is there; none if it was found there, or if
@@ -70,13 +63,11 @@ typedef struct {
 GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug,
                             const cg_side_t *side);
 
-/* Whether BUG is there for one BACKEND, on the newest build of the catalog's sweep. */
-cg_presence_state_t cg_backend_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
-                                        const char *backend);
-
-/* Whether BUG is open, but passes for BACKEND on a build that is no older than those that show it.
- */
-gboolean cg_is_fixed_for(const cg_catalog_t *catalog, const cg_bug_t *bug, const char *backend);
+/* BUG's members, each an array of the evidence that one reproducer gave on any build. Noise and
+ * flaky failures are none. The array is owned by the caller. */
+GPtrArray *cg_bug_members(const cg_bug_t *bug);
+cg_presence_state_t cg_member_presence(const cg_catalog_t *catalog, const GPtrArray *member,
+                                       const char *build);
 
 /* What the stored replay of EVIDENCE on BUILD shows. */
 cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
@@ -89,11 +80,6 @@ cg_experiment_request_t cg_missing_replay(const cg_catalog_t *catalog,
 /* The worst that BUG's witnesses do on TOOLCHAIN. */
 cg_presence_state_t cg_presence_on(const cg_catalog_t *catalog, const cg_bug_t *bug,
                                    const cg_toolchain_t *toolchain);
-
-/* Sets *FIRST to the oldest build that shows BUG, also by a replay, and returns the build just
- * before it. Either may be NULL. */
-const cg_toolchain_t *cg_build_before_bug(const cg_catalog_t *catalog, const cg_bug_t *bug,
-                                          const cg_toolchain_t **first);
 
 /* The newest build of the catalog's sweep, which stands for that sweep. */
 const cg_side_t *cg_catalog_newest(const cg_catalog_t *catalog);

@@ -3,6 +3,7 @@
 
 #include "coordinator/lib/catalog/internal.h"
 #include "proto/base/text.h"
+#include "proto/model/growth.h"
 
 enum {
     EXAMPLES_MAX = 10,
@@ -111,6 +112,7 @@ static void tally_row(const struct count *count, cg_bug_t *bug)
 static void tally_sweep_row(const struct count *count, cg_bug_t *bug, const char *name)
 {
     bug->sweep_modules++;
+    bug->corpus_modules += !cg_is_grown_name(name);
     g_ptr_array_add(bug->examples, (gpointer)name);
     g_ptr_array_sort(bug->examples, cg_compare_strings);
     g_ptr_array_set_size(bug->examples, (int)MIN(bug->examples->len, EXAMPLES_MAX));

@@ -1,5 +1,5 @@
-/* grouping.c - makes bugs of findings: by signature, split and joined by cause, then as users'
- * marks say. */
+/* grouping.c - makes bugs of findings: by signature, split by cause and by history, joined by
+ * the rules, and then as users' marks say. */
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
@@ -60,12 +60,25 @@ static void split_off(struct grouping *grouping, cg_evidence_t *evidence, const 
     move_evidence(evidence, separate);
 }
 
+/* What tells apart the findings behind an opaque message, or "". Where the failure also needs code
+ * that leads there, two reductions of one bug may keep different siblings of an operation. */
+static const char *cause_to_split_by(const cg_evidence_t *evidence)
+{
+    const cg_evidence_t *diagnosed = evidence->diagnosed;
+    if (!evidence->signature->opaque)
+        return "";
+    return *cg_evidence_cause(evidence) || !diagnosed || !diagnosed->summary.is_clear ||
+                   !diagnosed->summary.computes || *diagnosed->reduction->unfinished
+               ? cg_evidence_cause(evidence)
+               : diagnosed->summary.family;
+}
+
 static gboolean has_several_causes(const cg_bug_t *bug)
 {
     const char *first = NULL;
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
-        const char *cause = cg_evidence_cause(evidence);
-        if (!evidence->signature->opaque || !*cause)
+        const char *cause = cause_to_split_by(evidence);
+        if (!*cause)
             continue;
         if (first && !g_str_equal(first, cause))
             return TRUE;
@@ -79,11 +92,71 @@ static void split_by_cause(struct grouping *grouping, cg_bug_t *bug)
 {
     for (guint i = bug->evidence->len; i-- > 0;) {
         cg_evidence_t *evidence = bug->evidence->pdata[i];
-        if (!*cg_evidence_cause(evidence))
+        if (!*cause_to_split_by(evidence))
             continue;
-        split_off(grouping, evidence, bug->id, cg_evidence_cause(evidence));
+        split_off(grouping, evidence, bug->id, cause_to_split_by(evidence));
         evidence->bug->is_split_by_cause = TRUE;
     }
+}
+
+/* Of the members that PASS, the name that comes first among those of the oldest build. Later builds
+ * then cannot change it. */
+static char *name_part(const cg_catalog_t *catalog, const GPtrArray *passing)
+{
+    char *least = NULL;
+    cg_side_t oldest = {0};
+    CG_EACH_POINTER (const cg_evidence_t, evidence, passing) {
+        cg_side_t side = cg_side_of_evidence(evidence);
+        int order = least ? cg_builds_compare(catalog, &side, &oldest) : -1;
+        char *name =
+            g_strchomp(g_strjoin(" ", evidence->backend->name, cg_evidence_cause(evidence), NULL));
+        gboolean is_first = order < 0 || (order == 0 && strcmp(name, least) < 0);
+        g_free(is_first ? least : name);
+        least = is_first ? name : least;
+        oldest = is_first ? side : oldest;
+    }
+    return least;
+}
+
+/* If one member fails on a build where another passes, they came or went with different commits.
+ * Those that fail there keep the id: they are the older bug, or the one that is still open. */
+static void split_by_history(struct grouping *grouping, cg_bug_t *bug)
+{
+    const cg_catalog_t *catalog = grouping->catalog;
+    g_autoptr(GPtrArray) members = bug->evidence->len > 1 ? cg_bug_members(bug) : NULL;
+    const cg_toolchain_t *toolchain = members ? cg_members_differ(catalog, members) : NULL;
+    if (!toolchain)
+        return;
+    g_autoptr(GPtrArray) passing = g_ptr_array_new();
+    CG_EACH_POINTER (const GPtrArray, member, members) {
+        if (cg_member_presence(catalog, member, toolchain->build) != CG_PRESENCE_PASSES)
+            continue;
+        CG_EACH_POINTER (cg_evidence_t, evidence, member)
+            g_ptr_array_add(passing, evidence);
+    }
+    g_autofree char *qualifier = name_part(catalog, passing);
+    CG_EACH_POINTER (cg_evidence_t, evidence, passing)
+        split_off(grouping, evidence, bug->id, qualifier);
+    cg_bug_t *part = ((cg_evidence_t *)passing->pdata[0])->bug;
+    part->is_split_by_cause = part->is_split_by_history = TRUE;
+    split_by_history(grouping, part);
+    split_by_history(grouping, bug);
+}
+
+static gboolean differ_in_history(const cg_catalog_t *catalog, const cg_bug_t *a, const cg_bug_t *b)
+{
+    g_autoptr(GPtrArray) members = cg_bug_members(a);
+    g_autoptr(GPtrArray) more = cg_bug_members(b);
+    CG_EACH_POINTER (GPtrArray, member, more)
+        g_ptr_array_add(members, g_ptr_array_ref(member));
+    return cg_members_differ(catalog, members) != NULL;
+}
+
+/* The pass or the family of operations that is to blame. */
+static const char *culprit_of(const cg_evidence_t *evidence)
+{
+    const char *pass = cg_guilty_pass(evidence->diagnosed->reduction);
+    return *pass ? pass : evidence->diagnosed->summary.family;
 }
 
 /* Adds the diagnosed findings of BUG to JOINABLE, unless they differ: a bug with two causes would
@@ -95,7 +168,7 @@ static void add_joinable(const cg_bug_t *bug, GPtrArray *joinable)
         if (!evidence->diagnosed || cg_evidence_is_noise(evidence))
             continue;
         const cg_evidence_t *first = joinable->len > start ? joinable->pdata[start] : evidence;
-        if (first->diagnosed->summary.family != evidence->diagnosed->summary.family) {
+        if (!g_str_equal(culprit_of(first), culprit_of(evidence))) {
             g_ptr_array_set_size(joinable, (int)start);
             return;
         }
@@ -114,18 +187,22 @@ static guint first_record_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 
 /* A joined bug has the id of its oldest member, so that it keeps its id when later sweeps add to
  * it. Among those it takes one that users see without the verifier, and then the least. */
-static void join(cg_catalog_t *catalog, GHashTable *ages, cg_bug_t *a, cg_bug_t *b)
+static void join(cg_catalog_t *catalog, GHashTable *ages, cg_bug_t *a, cg_bug_t *b,
+                 const char *rule)
 {
     int order = CG_ORDER(g_hash_table_lookup(ages, a), g_hash_table_lookup(ages, b));
     cg_bug_t *kept = (order ? order : strcmp(a->id, b->id)) > 0 ? b : a;
     cg_bug_t *ended = kept == a ? b : a;
+    cg_add_once(kept->join_rules, rule);
+    CG_EACH_POINTER (const char, earlier, ended->join_rules)
+        cg_add_once(kept->join_rules, earlier);
     while (ended->evidence->len) {
         cg_remember_id(catalog, ended->id, ended->evidence->pdata[0]);
         move_evidence(ended->evidence->pdata[0], kept);
     }
 }
 
-/* Two findings can only have one cause if they share a build, and a backend or an operation. */
+/* Every rule needs one build, and one culprit, so only those findings are compared. */
 static void join_by_cause(cg_catalog_t *catalog)
 {
     g_autoptr(GPtrArray) joinable = g_ptr_array_new();
@@ -140,18 +217,15 @@ static void join_by_cause(cg_catalog_t *catalog)
     }
     g_autoptr(GHashTable) groups = cg_groups_new();
     CG_EACH_POINTER (cg_evidence_t, evidence, joinable) {
-        const char *const traits[] = {evidence->backend->name, evidence->diagnosed->summary.family};
-        for (size_t i = 0; i < G_N_ELEMENTS(traits); i++) {
-            char *name = g_strdup_printf("%s %zu %s", evidence->finding->config.build, i,
-                                         traits[i] ? traits[i] : "");
-            const GPtrArray *group = g_hash_table_lookup(groups, name);
-            for (guint k = 0; group && k < group->len; k++) {
-                const cg_evidence_t *other = group->pdata[k];
-                if (other->bug != evidence->bug && cg_have_one_cause(evidence, other))
-                    join(catalog, ages, evidence->bug, other->bug);
-            }
-            cg_groups_add(groups, name, evidence);
+        char *name = g_strjoin(" ", evidence->finding->config.build, culprit_of(evidence), NULL);
+        const GPtrArray *group = g_hash_table_lookup(groups, name);
+        for (guint i = 0; group && i < group->len; i++) {
+            const cg_evidence_t *other = group->pdata[i];
+            const char *rule = other->bug != evidence->bug ? cg_join_rule(evidence, other) : NULL;
+            if (rule && !differ_in_history(catalog, evidence->bug, other->bug))
+                join(catalog, ages, evidence->bug, other->bug, rule);
         }
+        cg_groups_add(groups, name, evidence);
     }
 }
 
@@ -183,6 +257,8 @@ static void merge(struct grouping *grouping, cg_bug_t *bug, const cg_anchor_t *t
     bug->marked.ignored = NULL;
     into->marked = cg_mark_values_over(into->marked, bug->marked);
     inherit_mark_keys(into, bug);
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence)
+        evidence->is_merged = TRUE;
     while (bug->evidence->len)
         move_evidence(bug->evidence->pdata[bug->evidence->len - 1], into);
 }
@@ -242,7 +318,7 @@ static const char *id_with_pass(const cg_catalog_t *catalog, const cg_evidence_t
 static void remember_ids(cg_catalog_t *catalog, cg_evidence_t *evidence)
 {
     const cg_signature_t *signature = evidence->signature;
-    const char *cause = signature->opaque ? cg_evidence_cause(evidence) : "";
+    const char *cause = cause_to_split_by(evidence);
     for (guint i = 0; i <= signature->former_count; i++) {
         const char *id = i ? signature->former_ids[i - 1] : signature->id;
         g_autofree char *split = *cause ? split_id(id, cause) : NULL;
@@ -264,6 +340,8 @@ void cg_group_findings(cg_catalog_t *catalog)
         if (has_several_causes(catalog->bugs->pdata[i]))
             split_by_cause(&grouping, catalog->bugs->pdata[i]);
     }
+    for (guint i = catalog->bugs->len; i-- > 0;)
+        split_by_history(&grouping, catalog->bugs->pdata[i]);
     join_by_cause(catalog);
     apply_marks(&grouping);
 }

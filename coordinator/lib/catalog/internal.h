@@ -6,12 +6,14 @@
 struct cg_catalog_tables {
     GHashTable *stored[CG_TABLES]; /* as cg_store_table() gives them */
     GPtrArray *findings;           /* by number */
-    GPtrArray *evidence;      /* owns all of it, including superseded evidence, which has no bug */
-    GPtrArray *numbered;      /* the same by number, with gaps */
-    GPtrArray *taken_over;    /* owns the reductions that are copies of an earlier build's */
-    GHashTable *signatures;   /* owns those of the evidence, as GBytes */
-    GHashTable *by_key;       /* evidence by its key */
-    GHashTable *by_kind;      /* arrays of evidence, by cg_kind_of_failure() */
+    GPtrArray *evidence;    /* owns all of it, including superseded evidence, which has no bug */
+    GPtrArray *numbered;    /* the same by number, with gaps */
+    GPtrArray *taken_over;  /* owns the reductions that are copies of an earlier build's */
+    GHashTable *signatures; /* owns those of findings and replays, as GBytes */
+    GHashTable *earlier_signatures; /* those of the catalog before, or NULL */
+    GHashTable *replayed_builds;    /* that have a stored replay; a set */
+    GHashTable *by_key;             /* evidence by its key */
+    GHashTable *by_kind;            /* arrays of evidence, by cg_kind_of_failure() */
     GHashTable *by_former_id; /* arrays of evidence, by the id in a signature, mark or record */
     GHashTable *recency;      /* by interned build: a number that is higher if it was swept later */
     GHashTable *revisions;    /* by interned build: its interned revision, if it has one */
@@ -44,6 +46,9 @@ void cg_groups_add(GHashTable *groups, char *name, gconstpointer item);
 const void *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 number);
 cg_evidence_t *cg_evidence_numbered(const cg_catalog_t *catalog, guint32 finding);
 cg_evidence_t *cg_evidence_with_key(const cg_catalog_t *catalog, const char *key);
+/* The signature of TEXT, which the catalog owns. */
+cg_signature_t *cg_parsed_signature(const cg_catalog_t *catalog, const char *text,
+                                    const char *backend);
 /* The same for all signatures that may be one failure under different ids. Owned by the caller. */
 char *cg_kind_of_failure(const cg_signature_t *signature);
 /* The evidence that is the same failure as SIGNATURE, some of it twice. Owned by the caller. */
@@ -79,6 +84,7 @@ void cg_builds_read(cg_catalog_t *catalog); /* after cg_history_read() */
 /* Older first: by version, then by when they were last swept, then as --llvm named them. */
 int cg_builds_compare(const cg_catalog_t *catalog, const cg_side_t *a, const cg_side_t *b);
 cg_side_t cg_side_of_evidence(const cg_evidence_t *evidence);
+cg_llvm_t cg_llvm_of(const cg_catalog_t *catalog, const cg_toolchain_t *toolchain);
 /* Older first: by version, then by when their revisions were last swept. */
 int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b);
 
@@ -89,7 +95,10 @@ gboolean cg_needs_verifier(const cg_evidence_t *evidence);
 const char *cg_refusal_in(const cg_signature_t *signature);
 /* Whether OTHER, of the same function, fails as SOURCE's reduced module does for its target. */
 gboolean cg_explains(const cg_evidence_t *source, const cg_evidence_t *other);
-gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b); /* both diagnosed */
+/* The one pass of opt that REDUCTION needs, interned; or "". */
+const char *cg_guilty_pass(const cg_reduction_t *reduction);
+/* The name of the rule by which two diagnosed findings have one cause, or NULL. Static. */
+const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b);
 
 /* reproducers.c */
 void cg_find_reproducers(const cg_catalog_t *catalog);
@@ -132,7 +141,20 @@ gboolean cg_history_was_pruned(const cg_catalog_t *catalog, const cg_evidence_t 
  * unless a user has set the verdict. */
 gboolean cg_bug_is_known_in(const cg_bug_t *bug, const cg_history_t *record, gboolean as_bug);
 
-/* grouping.c: makes bugs of all evidence, by signature, cause and marks. */
+/* presence.c: the worst that BUG's witnesses do on SIDE. */
+cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
+                              const cg_side_t *side);
+
+/* timeline.c */
+/* The oldest build on which one of MEMBERS fails and another passes, or NULL. */
+const cg_toolchain_t *cg_members_differ(const cg_catalog_t *catalog, const GPtrArray *members);
+/* Asks the newest build that has an answer. If that rejects BUG's IR, the verdict is "invalid". If
+ * it still fails, BUG is shown by a member that fails there. */
+void cg_heed_newest_build(const cg_catalog_t *catalog, cg_bug_t *bug);
+/* Fills in BUG's timeline, and all that follows from it. */
+void cg_trace_bug(const cg_catalog_t *catalog, cg_bug_t *bug);
+
+/* grouping.c: makes bugs of all evidence, by signature, cause, history and marks. */
 void cg_group_findings(cg_catalog_t *catalog);
 
 /* counting.c: reads every row, and drops the evidence that no cell points to any more. */
@@ -149,10 +171,6 @@ void cg_verdict_apply_marks(cg_bug_t *bug); /* again, after MARKED has changed *
 
 /* verifier.c */
 void cg_verifier_link(const cg_catalog_t *catalog);
-
-/* presence.c: the worst that BUG's witnesses do on SIDE. */
-cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
-                              const cg_side_t *side);
 
 /* status.c: gives every bug its status, and notes in RECORD which were fixed or came back. */
 void cg_status_settle(cg_catalog_t *catalog, cg_history_t *record);

@@ -27,42 +27,7 @@ gboolean cg_needs_verifier(const cg_evidence_t *evidence)
     return evidence->finding->config.verify && cg_signature_is_from_verifier(evidence->signature);
 }
 
-static gboolean is_endless(const cg_signature_t *signature)
-{
-    return cg_outcome_is_limit(signature->outcome);
-}
-
-static gboolean fail_alike(const cg_evidence_t *a, const cg_evidence_t *b)
-{
-    const cg_signature_t *left = a->signature;
-    const cg_signature_t *right = b->signature;
-    return (a->refusal && b->refusal) || g_str_equal(left->id, right->id) ||
-           (left->outcome == right->outcome && *left->normalised &&
-            cg_say_the_same(left->normalised, right->normalised));
-}
-
-static gboolean share_pass(const cg_signature_t *a, const cg_signature_t *b)
-{
-    g_autofree char *pass_a = cg_generic_pass(a->pass);
-    g_autofree char *pass_b = cg_generic_pass(b->pass);
-    return g_str_equal(pass_a, pass_b);
-}
-
-/* Whether one fault could show as both. A backend may lack a rare operation in any way, but every
- * backend has its own code for common ones, so there the symptoms must be alike too. */
-static gboolean may_be_one_fault(const cg_evidence_t *a, const cg_evidence_t *b,
-                                 const cg_ir_summary_t *summary)
-{
-    const cg_signature_t *left = a->signature;
-    const cg_signature_t *right = b->signature;
-    if (is_endless(left) != is_endless(right))
-        return FALSE;
-    if (a->backend == b->backend || fail_alike(a, b))
-        return TRUE;
-    gboolean is_special = summary->is_rare || summary->type_rarity >= CG_TYPE_RARE;
-    return is_special && *left->pass && share_pass(left, right);
-}
-
+/* Whether SOURCE's reduced module gave OTHER's failure, at some level on OTHER's backend. */
 static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other)
 {
     const cg_signature_t *signature = other->signature;
@@ -75,63 +40,121 @@ static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other
     return FALSE;
 }
 
-gboolean cg_explains(const cg_evidence_t *source, const cg_evidence_t *other)
+/* A crash has no message, but within one build it has an address. */
+static gboolean fail_alike(const cg_signature_t *a, const cg_signature_t *b)
 {
-    return source->summary.is_clear && triggers(source, other) &&
-           may_be_one_fault(source, other, &source->summary);
+    if (a->outcome != b->outcome)
+        return FALSE;
+    if (*a->normalised)
+        return cg_say_the_same(a->normalised, b->normalised);
+    return *a->code_offset && g_str_equal(a->code_offset, b->code_offset) &&
+           g_strcmp0(a->frames[0], b->frames[0]) == 0;
 }
 
-/* These need not trigger each other, since each may work where the other fails. */
+static gboolean may_be_one_fault(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return a->backend == b->backend ? cg_outcome_is_limit(a->signature->outcome) ==
+                                          cg_outcome_is_limit(b->signature->outcome)
+                                    : fail_alike(a->signature, b->signature);
+}
+
+gboolean cg_explains(const cg_evidence_t *source, const cg_evidence_t *other)
+{
+    return triggers(source, other) && may_be_one_fault(source, other);
+}
+
+/* --- The rules. Both findings are of one build, and have a diagnosis. --- */
+
+static gboolean blame_one_operation(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_ir_summary_t *left = &a->diagnosed->summary;
+    const cg_ir_summary_t *right = &b->diagnosed->summary;
+    return a->diagnosed == b->diagnosed ||
+           (left->is_clear && right->is_clear && left->name == right->name &&
+            left->type_kind == right->type_kind);
+}
+
+static gboolean have_one_reproducer(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return blame_one_operation(a, b) && (triggers(a->diagnosed, b) || triggers(b->diagnosed, a)) &&
+           may_be_one_fault(a, b);
+}
+
+static gboolean show_two_symptoms(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return a->backend == b->backend && have_one_reproducer(a, b);
+}
+
+static gboolean fail_alike_on_two_backends(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return a->backend != b->backend && have_one_reproducer(a, b);
+}
+
+static gboolean gives(const char *text, const cg_evidence_t *other)
+{
+    g_autoptr(cg_signature_t) signature =
+        text ? cg_signature_of(text, other->signature->backend) : NULL;
+    return signature && cg_signature_has_id(other->signature, signature->id);
+}
+
+static gboolean differ_in_verifier(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return a->backend == b->backend && blame_one_operation(a, b) && a->examination &&
+           b->examination &&
+           (gives(a->examination->without_verifier, b) ||
+            gives(b->examination->without_verifier, a));
+}
+
 static gboolean are_siblings(const cg_evidence_t *a, const cg_evidence_t *b)
 {
     const cg_ir_summary_t *left = &a->diagnosed->summary;
     const cg_ir_summary_t *right = &b->diagnosed->summary;
-    const char *refusal = a->refusal;
-    if (a->backend != b->backend)
-        return left->is_rare && refusal && refusal == b->refusal;
-    if (fail_alike(a, b))
-        return left->is_rare || left->element == right->element;
-    /* A pass that writes broken code for an operation breaks later passes in many ways.
-     */
-    gboolean any_type_will_do = a->backend->usage < CG_USAGE_MEDIUM && !refusal && !b->refusal;
-    return left->computes && left->type_rarity && right->type_rarity &&
-           (left->type == right->type || any_type_will_do) &&
-           is_endless(a->signature) == is_endless(b->signature);
+    return a->backend == b->backend && left->is_clear && right->is_clear && left->computes &&
+           left->family == right->family && left->intrinsic_group == right->intrinsic_group &&
+           left->type == right->type && fail_alike(a->signature, b->signature);
 }
 
-/* Under a selector that is not the default, a target may fail on the very signature of a function
- * or call. That shows in several ways, depending on the arguments. */
-static gboolean fail_on_any_signature(const cg_evidence_t *a, const cg_evidence_t *b)
-{
-    const cg_config_t *left = &a->finding->config;
-    const cg_config_t *right = &b->finding->config;
-    return left->isel != CG_ISEL_DEFAULT && right->isel != CG_ISEL_DEFAULT &&
-           left->triple == right->triple && !a->diagnosed->summary.computes &&
-           !b->diagnosed->summary.computes && g_str_equal(a->signature->pass, "IRTranslator") &&
-           share_pass(a->signature, b->signature);
-}
-
-gboolean cg_have_one_cause(const cg_evidence_t *a, const cg_evidence_t *b)
+/* A backend handles a usual type in many places, and an unusual one in few. */
+static gboolean need_one_operation(const cg_evidence_t *a, const cg_evidence_t *b)
 {
     const cg_ir_summary_t *left = &a->diagnosed->summary;
     const cg_ir_summary_t *right = &b->diagnosed->summary;
-    if (fail_on_any_signature(a, b))
-        return TRUE;
-    if (!left->is_clear || !right->is_clear || left->type_kind != right->type_kind)
-        return FALSE;
-    /* If even plain operations on an unusual float fail, the type itself lacks support. */
-    if (!left->is_rare && !right->is_rare && left->type == right->type && left->type_rarity &&
-        g_str_equal(left->type_kind, "float") && a->backend == b->backend && fail_alike(a, b))
-        return TRUE;
-    /* So do vectors on a small backend that cannot even pass, load or store one. */
-    if (!left->is_rare && !right->is_rare && !(left->computes && right->computes) &&
-        g_str_equal(left->type_kind, "vector") && a->backend == b->backend && a->refusal &&
-        b->refusal && a->backend->usage < CG_USAGE_MEDIUM)
-        return TRUE;
-    if (left->family != right->family)
-        return FALSE;
-    gboolean share_type =
-        left->is_rare || left->element == right->element || a->backend == b->backend;
-    return are_siblings(a, b) || (share_type && may_be_one_fault(a, b, left) &&
-                                  (triggers(a->diagnosed, b) || triggers(b->diagnosed, a)));
+    return a->backend == b->backend && blame_one_operation(a, b) && left->computes &&
+           left->operation == right->operation && left->type_rarity && may_be_one_fault(a, b) &&
+           a->finding->config.isel == b->finding->config.isel;
+}
+
+static gboolean blame_one_pass(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_reduction_t *left = a->diagnosed->reduction;
+    const cg_reduction_t *right = b->diagnosed->reduction;
+    return *cg_guilty_pass(left) && cg_guilty_pass(left) == cg_guilty_pass(right) &&
+           fail_alike(a->diagnosed->reduced_signature, b->diagnosed->reduced_signature);
+}
+
+const char *cg_guilty_pass(const cg_reduction_t *reduction)
+{
+    const cg_config_t *command = &reduction->config;
+    return cg_config_generates_code(command) || strchr(command->passes, ',') ? ""
+                                                                             : reduction->cause;
+}
+
+const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    static const struct {
+        const char *name;
+        gboolean (*holds)(const cg_evidence_t *a, const cg_evidence_t *b);
+    } rules[] = {
+        {"one pass fails alike", blame_one_pass},
+        {"one reproducer shows both failures on one backend", show_two_symptoms},
+        {"one reproducer fails alike on each backend", fail_alike_on_two_backends},
+        {"the verifier stops a reproducer that would crash later", differ_in_verifier},
+        {"sibling operations on one type fail alike on one backend", are_siblings},
+        {"one operation on one unusual type fails on one backend", need_one_operation},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (rules[i].holds(a, b))
+            return rules[i].name;
+    }
+    return NULL;
 }

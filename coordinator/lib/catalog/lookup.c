@@ -13,6 +13,26 @@ const void *cg_stored(const cg_catalog_t *catalog, cg_table_t table, guint32 num
     return g_hash_table_lookup(catalog->tables->stored[table], key);
 }
 
+/* Parsing crash text is most of the work, and a sweep loads its catalog again and again. So each
+ * catalog takes over the signatures that it can from the one before. */
+cg_signature_t *cg_parsed_signature(const cg_catalog_t *catalog, const char *text,
+                                    const char *backend)
+{
+    const struct cg_catalog_tables *tables = catalog->tables;
+    g_autofree char *name = g_strconcat(backend, " ", text, NULL);
+    GBytes *shared = g_hash_table_lookup(tables->signatures, name);
+    if (!shared) {
+        shared = tables->earlier_signatures ? g_hash_table_lookup(tables->earlier_signatures, name)
+                                            : NULL;
+        cg_signature_t *parsed = shared ? NULL : cg_signature_of(text, backend);
+        shared = shared ? g_bytes_ref(shared)
+                        : g_bytes_new_with_free_func(parsed, sizeof *parsed,
+                                                     (GDestroyNotify)cg_signature_free, parsed);
+        g_hash_table_insert(tables->signatures, g_steal_pointer(&name), shared);
+    }
+    return (cg_signature_t *)g_bytes_get_data(shared, NULL);
+}
+
 cg_evidence_t *cg_evidence_numbered(const cg_catalog_t *catalog, guint32 finding)
 {
     return finding < catalog->evidence->len ? catalog->evidence->pdata[finding] : NULL;

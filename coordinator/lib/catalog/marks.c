@@ -83,7 +83,7 @@ static void set_anchor(cg_anchor_t *anchor, const cg_bug_t *bug)
     anchor->id = bug->id;
     for (int only_own = TRUE; only_own >= FALSE && !anchor->keys->len; only_own--) {
         CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
-            if (!only_own || g_str_equal(evidence->signature->id, bug->id))
+            if (!only_own || !evidence->is_merged)
                 g_ptr_array_add(anchor->keys, evidence->key);
         }
     }

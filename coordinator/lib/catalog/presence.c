@@ -100,6 +100,20 @@ static gboolean is_another_fault(const cg_evidence_t *evidence, const cg_signatu
     return TRUE;
 }
 
+/* A build without assertions runs past one, and a build without sanitizers past a bad access. */
+static gboolean lacks_the_check(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                                const char *build)
+{
+    cg_outcome_t outcome = evidence->signature->outcome;
+    gboolean asserts = outcome == CG_ASSERTION || outcome == CG_UNREACHABLE;
+    if (!asserts && outcome != CG_SIGNAL)
+        return FALSE;
+    const cg_toolchain_t *own = cg_catalog_toolchain(catalog, evidence->finding->config.build);
+    const cg_toolchain_t *other = cg_catalog_toolchain(catalog, build);
+    return own && other &&
+           (asserts ? own->assertions && !other->assertions : own->sanitized && !other->sanitized);
+}
+
 /* The crash text is grouped by today's rules and marks, which may overrule the stored result. */
 static cg_presence_t replayed(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                               const char *build, gboolean is_reduced)
@@ -110,12 +124,17 @@ static cg_presence_t replayed(const cg_catalog_t *catalog, const cg_evidence_t *
         return (cg_presence_t){.state = folded == CG_FOLDED_PASSES ? CG_PRESENCE_PASSES
                                                                    : CG_PRESENCE_FAILS};
     cg_experiment_request_t request = replay_of(evidence, build, is_reduced);
-    const cg_replay_t *replay = cg_catalog_result(catalog, &request);
-    if (!replay || replay->result == CG_REPLAY_UNKNOWN)
-        return (cg_presence_t){.state = CG_PRESENCE_UNKNOWN};
+    const cg_replay_t *replay = g_hash_table_contains(catalog->tables->replayed_builds, build)
+                                    ? cg_catalog_result(catalog, &request)
+                                    : NULL;
+    if (!replay || replay->result == CG_REPLAY_UNKNOWN ||
+        (replay->result == CG_REPLAY_PASSES && lacks_the_check(catalog, evidence, build)))
+        return (cg_presence_t){CG_PRESENCE_UNKNOWN,
+                               .rejection = replay && replay->is_invalid ? replay->remark : NULL};
     if (replay->result == CG_REPLAY_PASSES)
         return (cg_presence_t){.state = CG_PRESENCE_PASSES};
-    g_autoptr(cg_signature_t) signature = cg_signature_of(replay->text, backend_of(evidence));
+    const cg_signature_t *signature =
+        cg_parsed_signature(catalog, replay->text, backend_of(evidence));
     if (has_signature(evidence->bug, signature->id))
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     cg_bug_t *other = cg_bug_formerly(catalog, signature->id);
@@ -128,7 +147,8 @@ static cg_presence_t replayed(const cg_catalog_t *catalog, const cg_evidence_t *
         return (cg_presence_t){.state = CG_PRESENCE_FAILS};
     if (!is_reduced && is_another_fault(evidence, signature, other))
         return (cg_presence_t){CG_PRESENCE_UNKNOWN, .is_hidden = TRUE};
-    return (cg_presence_t){CG_PRESENCE_CHANGED, other, g_intern_string(signature->title), FALSE};
+    return (cg_presence_t){CG_PRESENCE_CHANGED, other, g_intern_string(signature->title), FALSE,
+                           NULL};
 }
 
 static gboolean is_later_than(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
@@ -172,32 +192,6 @@ cg_experiment_request_t cg_missing_replay(const cg_catalog_t *catalog,
     return (cg_experiment_request_t){0};
 }
 
-cg_presence_state_t cg_backend_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
-                                        const char *backend)
-{
-    const char *build = catalog->tables->newest.build;
-    cg_presence_state_t worst = CG_PRESENCE_PASSES;
-    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
-        if (!g_str_equal(backend_of(evidence), backend))
-            continue;
-        if (cg_is_shown_on(evidence, build))
-            return CG_PRESENCE_FAILS;
-        worst = MIN(worst, cg_evidence_presence(catalog, evidence, build).state);
-    }
-    return worst;
-}
-
-gboolean cg_is_fixed_for(const cg_catalog_t *catalog, const cg_bug_t *bug, const char *backend)
-{
-    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
-        if (g_str_equal(backend_of(evidence), backend) &&
-            is_above(evidence, &catalog->tables->newest))
-            return FALSE;
-    }
-    return bug->backends->len > 1 && !bug->became && bug->confirmation < CG_FLAKY &&
-           cg_backend_presence(catalog, bug, backend) == CG_PRESENCE_PASSES;
-}
-
 cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
                               const cg_side_t *side)
 {
@@ -215,7 +209,8 @@ cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
              is_second_opinion(witnesses, witnesses->pdata[i], side)) ||
             (next.is_hidden && has_reduced_result))
             continue;
-        if (next.state < worst.state || (next.state == worst.state && !worst.shows_as))
+        if (next.state < worst.state ||
+            (next.state == worst.state && !worst.shows_as && !next.rejection))
             worst = next;
     }
     return worst;
@@ -226,20 +221,4 @@ cg_presence_state_t cg_presence_on(const cg_catalog_t *catalog, const cg_bug_t *
 {
     return cg_bug_presence(catalog, bug, &(cg_side_t){NULL, toolchain->build, toolchain->version})
         .state;
-}
-
-const cg_toolchain_t *cg_build_before_bug(const cg_catalog_t *catalog, const cg_bug_t *bug,
-                                          const cg_toolchain_t **first)
-{
-    const cg_toolchain_t *all = (const cg_toolchain_t *)catalog->toolchains->data;
-    guint at = 0;
-    while (at < catalog->toolchains->len && !cg_bug_has_build(bug, all[at].build))
-        at++;
-    *first = NULL;
-    if (at == catalog->toolchains->len)
-        return NULL;
-    while (at && cg_presence_on(catalog, bug, &all[at - 1]) == CG_PRESENCE_FAILS)
-        at--;
-    *first = &all[at];
-    return at ? &all[at - 1] : NULL;
 }

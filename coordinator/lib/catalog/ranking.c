@@ -1,8 +1,10 @@
-/* ranking.c - sorts the bugs by how likely a real program is to meet them. */
+/* ranking.c - sorts the bugs: live regressions first, and then by how likely a real program is to
+ * meet them. */
 #include <string.h>
 
 #include "coordinator/lib/catalog/internal.h"
 #include "proto/model/backend.h"
+#include "proto/model/growth.h"
 
 enum {
     SURVIVES_O2_POINTS = 5,
@@ -10,6 +12,7 @@ enum {
     USUAL_OPERATION_POINTS = 6,
     USUAL_TYPE_POINTS = 3,
     OWN_TARGET_POINTS = 3,
+    OUT_OF_PLACE_POINTS = 14,
     POINTS_PER_USAGE = 3,
     SPREAD_POINTS_MAX = 8,
     /* For a bug in this share of a sweep's modules, once they are this many. */
@@ -18,9 +21,6 @@ enum {
     BLOCKING_MODULES_MIN = 5,
     /* What this many backends refuse is optional, and front ends use it only where it works. */
     OPTIONAL_FROM_BACKENDS = 8,
-    /* So that no backend swamps the list, each of its bugs costs the next ones a point, up to this.
-     */
-    REPEAT_PENALTY_MAX = 4
 };
 
 /* A clean refusal is often a gap that its backend knows of. A crash never is. */
@@ -39,8 +39,10 @@ enum {
     BY_STATUS,
     BY_IGNORED,
     BY_VERDICT,
+    BY_NEWEST_BUILD,
     BY_UPSTREAM,
     BY_CONFIRMATION,
+    BY_REGRESSION,
     BY_DIAGNOSIS,
     BY_POINTS,
     BY_MODULES,
@@ -52,6 +54,7 @@ struct place {
     cg_bug_t *bug;
     const cg_backend_t *backend; /* of the finding that earned its points */
     gint64 criteria[CRITERIA];
+    guint penalty; /* that CRITERIA include */
 };
 
 guint cg_backend_points(const cg_finding_t *finding)
@@ -63,8 +66,8 @@ guint cg_backend_points(const cg_finding_t *finding)
 struct merits {
     const cg_backend_t *backend;
     gboolean is_diagnosed, is_own_target, needs_flags, survives_o2, is_usual_operation,
-        is_usual_type;
-    guint points;
+        is_usual_type, is_out_of_place;
+    int points;
 };
 
 static gboolean is_optional(const cg_evidence_t *diagnosed)
@@ -74,6 +77,18 @@ static gboolean is_optional(const cg_evidence_t *diagnosed)
         cg_add_once(backends, cg_trigger_backend(trigger));
     return diagnosed->refusal && backends->len >= OPTIONAL_FROM_BACKENDS &&
            diagnosed->backend->usage < CG_USAGE_HIGHEST;
+}
+
+/* Growing calls a target's intrinsic, or one for a special purpose, with whatever the verifier
+ * takes. A front end knows which types, features and surroundings it needs. */
+static gboolean is_out_of_place(const cg_evidence_t *evidence)
+{
+    const cg_ir_summary_t *summary = evidence->diagnosed ? &evidence->diagnosed->summary : NULL;
+    if (!summary || !cg_is_grown_name(evidence->finding->module) ||
+        !g_str_has_prefix(summary->name, "llvm."))
+        return FALSE;
+    return summary->is_exotic || g_str_equal(summary->name, summary->operation) ||
+           cg_backend_owning(CG_INTRINSICS, cg_span_of(summary->name));
 }
 
 static struct merits merits_of(const cg_evidence_t *evidence)
@@ -90,19 +105,21 @@ static struct merits merits_of(const cg_evidence_t *evidence)
         .survives_o2 = diagnosed && diagnosed->diagnosis->survives_o2,
         .is_usual_operation = diagnosed && !diagnosed->summary.is_exotic && !is_optional(diagnosed),
         .is_usual_type = diagnosed && diagnosed->summary.type_rarity < CG_TYPE_RARE,
+        .is_out_of_place = is_out_of_place(evidence),
     };
     /* Few programs for a GPU hold what was written for a CPU, and few force another selector. */
     gboolean is_host_code_on_gpu = merits.backend->traits & CG_GPU_MEMORY && !merits.is_own_target;
     cg_usage_t usage = merits.backend->usage;
     if (is_host_code_on_gpu || (finding->config.isel != CG_ISEL_DEFAULT && merits.needs_flags))
         usage = MIN(usage, CG_USAGE_MEDIUM);
-    merits.points = usage_points[usage] * POINTS_PER_USAGE +
-                    (evidence->refusal ? 1 : outcome_points[evidence->signature->outcome]) +
-                    merits.is_own_target * OWN_TARGET_POINTS +
-                    !merits.needs_flags * DEFAULT_FLAGS_POINTS +
-                    merits.survives_o2 * SURVIVES_O2_POINTS +
-                    merits.is_usual_operation * USUAL_OPERATION_POINTS +
-                    merits.is_usual_type * USUAL_TYPE_POINTS;
+    guint points = usage_points[usage] * POINTS_PER_USAGE +
+                   (evidence->refusal ? 1 : outcome_points[evidence->signature->outcome]) +
+                   merits.is_own_target * OWN_TARGET_POINTS +
+                   !merits.needs_flags * DEFAULT_FLAGS_POINTS +
+                   merits.survives_o2 * SURVIVES_O2_POINTS +
+                   merits.is_usual_operation * USUAL_OPERATION_POINTS +
+                   merits.is_usual_type * USUAL_TYPE_POINTS;
+    merits.points = (int)points - merits.is_out_of_place * OUT_OF_PLACE_POINTS;
     return merits;
 }
 
@@ -120,33 +137,48 @@ static struct merits best_merits(const cg_bug_t *bug)
 static char *explain(const cg_catalog_t *catalog, const cg_bug_t *bug, struct merits merits)
 {
     GString *why = g_string_new(NULL);
+    if (bug->passes_from)
+        g_string_printf(why, "It passes on LLVM %s, so it follows the live bugs. ",
+                        cg_toolchain_label(bug->passes_from));
+    else if (bug->regressed_after)
+        g_string_printf(why, "It is a regression since LLVM %s. ",
+                        cg_toolchain_label(bug->regressed_after));
     if (merits.is_diagnosed)
-        g_string_printf(why, "Its IR is %s and %s -O2",
-                        !merits.is_usual_operation ? "of a kind that few front ends emit"
-                        : merits.is_usual_type     ? "ordinary"
-                                                   : "on an unusual type",
-                        merits.survives_o2 ? "survives" : "does not survive");
+        g_string_append_printf(why, "Its IR is %s and %s -O2",
+                               !merits.is_usual_operation || merits.is_out_of_place
+                                   ? "of a kind that few front ends emit"
+                               : merits.is_usual_type ? "ordinary"
+                                                      : "on an unusual type",
+                               merits.survives_o2 ? "survives" : "does not survive");
     else
-        g_string_assign(why, "It was not diagnosed, so it follows the bugs that were");
+        g_string_append(why, "It was not diagnosed, so it follows the bugs that were");
     g_string_append_printf(why, "; it fails with %s flags on %s, a %s backend",
                            merits.needs_flags ? "special" : "default",
                            cg_backend_title(merits.backend->name),
                            merits.backend->usage >= CG_USAGE_HIGH ? "widely used" : "less used");
-    if (bug->sweep_modules > 1)
+    if (bug->corpus_modules > 1)
         g_string_append_printf(why,
                                "; it blocks %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " modules",
-                               bug->sweep_modules, (guint64)catalog->sweep->modules);
+                               bug->corpus_modules, (guint64)catalog->sweep->modules);
     return g_string_free(g_string_append_c(why, '.'), FALSE);
 }
 
-/* Two points for each doubling of the modules that it blocks. */
+/* Two points for each doubling of the modules that it blocks. Growing keeps modules because they
+ * fail, so those say nothing. */
 static guint spread_points(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    gboolean is_blocking =
-        bug->sweep_modules >= BLOCKING_MODULES_MIN &&
-        bug->sweep_modules * 100 >= (guint64)catalog->sweep->modules * BLOCKING_PERCENT;
-    return MIN(2 * (g_bit_storage(bug->modules) - 1), SPREAD_POINTS_MAX) +
-           is_blocking * BLOCKING_POINTS;
+    guint64 modules = bug->corpus_modules;
+    gboolean is_blocking = modules >= BLOCKING_MODULES_MIN &&
+                           modules * 100 >= (guint64)catalog->sweep->modules * BLOCKING_PERCENT;
+    return MIN(2 * (g_bit_storage(modules) - 1), SPREAD_POINTS_MAX) + is_blocking * BLOCKING_POINTS;
+}
+
+/* The more recent a live regression, the higher. */
+static gint64 recency_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
+{
+    return bug->regressed_after && !bug->passes_from
+               ? bug->regressed_after - (const cg_toolchain_t *)catalog->toolchains->data + 1
+               : 0;
 }
 
 /* Present bugs, then those that now show as another bug, then fixed ones. */
@@ -160,7 +192,8 @@ static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
 {
     gboolean is_bug = bug->verdict == CG_VERDICT_BUG;
     struct merits merits = best_merits(bug);
-    guint points = merits.points + spread_points(catalog, bug) + cg_bug_is_new_or_regressed(bug);
+    gint64 points =
+        merits.points + (gint64)spread_points(catalog, bug) + cg_bug_is_new_or_regressed(bug);
     bug->why = is_bug ? explain(catalog, bug, merits) : g_strdup("");
     return (struct place){bug,
                           merits.backend,
@@ -168,29 +201,66 @@ static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
                               [BY_STATUS] = age_of(bug),
                               [BY_IGNORED] = bug->ignored,
                               [BY_VERDICT] = bug->verdict,
+                              [BY_NEWEST_BUILD] = is_bug && bug->passes_from,
+                              [BY_REGRESSION] = is_bug ? -recency_of(catalog, bug) : 0,
                               [BY_UPSTREAM] = bug->is_reported,
                               [BY_CONFIRMATION] = is_bug ? bug->confirmation : 0,
                               [BY_DIAGNOSIS] = is_bug && !bug->is_diagnosed,
-                              [BY_POINTS] = is_bug ? -(gint64)points : 0,
-                              [BY_MODULES] = -(gint64)bug->modules,
+                              [BY_POINTS] = is_bug ? -points : 0,
+                              [BY_MODULES] = -(gint64)(is_bug ? bug->corpus_modules : bug->modules),
                               [BY_JOBS] = -(gint64)bug->jobs,
-                          }};
+                          },
+                          0};
 }
 
-/* PLACES are sorted by all else. */
-static void penalize_repeats(GArray *places)
+static const char *backend_of(const struct place *place)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    CG_EACH (struct place, place, places) {
-        guint before = GPOINTER_TO_UINT(g_hash_table_lookup(seen, place->backend));
-        if (place->bug->verdict != CG_VERDICT_BUG)
-            continue;
-        place->criteria[BY_POINTS] += MIN(before, REPEAT_PENALTY_MAX);
-        g_hash_table_insert(seen, (gpointer)place->backend, GUINT_TO_POINTER(before + 1));
-    }
+    return place->backend->name;
 }
 
-static int compare_places(gconstpointer a, gconstpointer b)
+static const cg_ir_summary_t *summary_of(const struct place *place)
+{
+    static const cg_ir_summary_t none = {"", "", "", "", "", "", "", .conditions = ""};
+    const cg_evidence_t *diagnosed = place->bug->best->diagnosed;
+    return diagnosed && diagnosed->summary.is_clear ? &diagnosed->summary : &none;
+}
+
+static const char *operation_of(const struct place *place)
+{
+    return summary_of(place)->computes ? summary_of(place)->family : "";
+}
+
+static const char *namespace_of(const struct place *place)
+{
+    return summary_of(place)->intrinsic_group;
+}
+
+static const char *odd_element_of(const struct place *place)
+{
+    const cg_ir_summary_t *summary = summary_of(place);
+    return summary->type_rarity && !summary->has_usual_element ? summary->element : "";
+}
+
+static const char *message_of(const struct place *place)
+{
+    return place->bug->best->signature->normalised;
+}
+
+/* So that no family of bugs floods the top of the list, a bug loses points for each better one that
+ * it has something in common with. */
+static const struct likeness {
+    const char *(*of)(const struct place *place); /* "" if it has none */
+    guint points, most;
+} likenesses[] = {
+    {backend_of, 1, 4},      {operation_of, 8, 24}, {namespace_of, 4, 16},
+    {odd_element_of, 3, 12}, {message_of, 6, 24},
+};
+
+enum {
+    LIKENESSES = G_N_ELEMENTS(likenesses)
+};
+
+static int compare_places(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
 {
     const struct place *left = a;
     const struct place *right = b;
@@ -199,6 +269,50 @@ static int compare_places(gconstpointer a, gconstpointer b)
             return CG_ORDER(left->criteria[i], right->criteria[i]);
     }
     return strcmp(left->bug->id, right->bug->id);
+}
+
+/* SEEN counts, for each likeness, the traits of the bugs so far. With IS_TAKEN, PLACE's are added.
+ */
+static guint penalty_of(const struct place *place, GHashTable **seen, gboolean is_taken)
+{
+    guint penalty = 0;
+    for (size_t i = 0; i < LIKENESSES && place->bug->verdict == CG_VERDICT_BUG; i++) {
+        const char *trait = likenesses[i].of(place);
+        guint before = GPOINTER_TO_UINT(g_hash_table_lookup(seen[i], trait));
+        penalty += MIN(before * likenesses[i].points, likenesses[i].most);
+        if (is_taken && *trait)
+            g_hash_table_insert(seen[i], (gpointer)trait, GUINT_TO_POINTER(before + 1));
+    }
+    return penalty;
+}
+
+/* Takes the best bug again and again. Penalties only grow, so only the first one's is checked. */
+static GArray *in_order(GArray *places)
+{
+    GArray *ordered = g_array_sized_new(FALSE, FALSE, sizeof(struct place), places->len);
+    GHashTable *seen[LIKENESSES];
+    for (size_t i = 0; i < LIKENESSES; i++)
+        seen[i] = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GSequence) waiting = g_sequence_new(NULL);
+    CG_EACH (struct place, place, places)
+        g_sequence_insert_sorted(waiting, place, compare_places, NULL);
+    while (!g_sequence_is_empty(waiting)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(waiting);
+        struct place *place = g_sequence_get(first);
+        guint penalty = penalty_of(place, seen, FALSE);
+        if (penalty == place->penalty) {
+            penalty_of(place, seen, TRUE);
+            g_array_append_vals(ordered, place, 1);
+            g_sequence_remove(first);
+            continue;
+        }
+        place->criteria[BY_POINTS] += penalty - place->penalty;
+        place->penalty = penalty;
+        g_sequence_sort_changed(first, compare_places, NULL);
+    }
+    for (size_t i = 0; i < LIKENESSES; i++)
+        g_hash_table_unref(seen[i]);
+    return ordered;
 }
 
 static gint compare_ranks(gconstpointer a, gconstpointer b)
@@ -212,6 +326,8 @@ const cg_bug_t *cg_bug_leader(const cg_bug_t *bug)
     gboolean leads = other && !other->unverified && cg_bug_is_listed(other) &&
                      cg_bug_is_listed(bug) && age_of(other) == age_of(bug) &&
                      other->is_reported == bug->is_reported &&
+                     !other->passes_from == !bug->passes_from &&
+                     other->regressed_after == bug->regressed_after &&
                      (other->confirmation < CG_FLAKY || bug->confirmation >= CG_FLAKY);
     return leads ? other : NULL;
 }
@@ -237,14 +353,12 @@ static void list_verifier_pairs_together(GPtrArray *bugs, const GArray *places)
 
 void cg_rank_bugs(cg_catalog_t *catalog)
 {
-    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
+    g_autoptr(GArray) unsorted = g_array_new(FALSE, FALSE, sizeof(struct place));
     CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
         struct place place = place_of(catalog, bug);
-        g_array_append_val(places, place);
+        g_array_append_val(unsorted, place);
     }
-    g_array_sort(places, compare_places);
-    penalize_repeats(places);
-    g_array_sort(places, compare_places);
+    g_autoptr(GArray) places = in_order(unsorted);
     for (guint i = 0; i < places->len; i++)
         g_array_index(places, struct place, i).bug->rank = i;
     list_verifier_pairs_together(catalog->bugs, places);

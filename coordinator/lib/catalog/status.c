@@ -165,37 +165,22 @@ static gboolean was_seen_before(const cg_catalog_t *catalog, const cg_bug_t *see
 }
 
 /* A bug is also known if another one with its signature is, as after a split by a mark. But one
- * that was split off for its own cause is new. */
+ * that was split off for its own cause or history is new. */
 static gboolean is_known(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     if (was_seen_before(catalog, bug, bug) || was_seen_before(catalog, bug->was, bug))
         return TRUE;
-    if (bug->qualifier && *cg_evidence_cause(bug->best))
+    if (bug->is_split_by_cause)
         return FALSE;
     const GPtrArray *kin =
         g_hash_table_lookup(catalog->tables->by_former_id, bug->best->signature->id);
     CG_EACH_POINTER (cg_evidence_t, evidence, kin) {
         const cg_bug_t *other = evidence->bug;
         if (other && other != bug && other->status != CG_STATUS_FIXED &&
-            was_seen_before(catalog, other, bug))
+            !other->is_split_by_history && was_seen_before(catalog, other, bug))
             return TRUE;
     }
     return FALSE;
-}
-
-static cg_llvm_t llvm_of(const cg_catalog_t *catalog, const cg_toolchain_t *toolchain)
-{
-    return (cg_llvm_t){toolchain->version, cg_catalog_revision(catalog, toolchain->build)};
-}
-
-static void find_first_build(const cg_catalog_t *catalog, cg_bug_t *bug)
-{
-    const cg_toolchain_t *first = NULL;
-    const cg_toolchain_t *before = cg_build_before_bug(catalog, bug, &first);
-    if (first && cg_llvm_compare(catalog, llvm_of(catalog, first), bug->first) < 0)
-        bug->first = llvm_of(catalog, first);
-    if (before && cg_presence_on(catalog, bug, before) == CG_PRESENCE_PASSES)
-        bug->last_good = llvm_of(catalog, before);
 }
 
 /* A bug whose id changed with the LLVM version keeps its first version and its marks. */
@@ -228,7 +213,7 @@ void cg_status_settle(cg_catalog_t *catalog, cg_history_t *record)
         if (bug->status == CG_STATUS_OPEN && bug->sweep_jobs && !bug->became &&
             !is_known(catalog, bug))
             bug->status = CG_STATUS_NEW;
-        find_first_build(catalog, bug);
+        cg_trace_bug(catalog, bug);
     }
     for (guint i = 0; i < catalog->bugs->len; i++) {
         /* Its successor is what is open or fixed, so that one fault is not counted twice. */

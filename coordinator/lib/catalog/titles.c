@@ -1,7 +1,14 @@
-/* titles.c - a bug's title: the operation and type of its reduced module, and what happens to them.
- */
+/* titles.c - a bug's title. It names only what reducing has shown to be necessary: the backend or
+ * the pass, the operation, and the flags and attributes that are left. */
 #include "coordinator/lib/catalog/internal.h"
+#include "proto/base/pattern.h"
 #include "proto/model/backend.h"
+
+enum {
+    BACKENDS_MAX = 2,
+    CONDITIONS_WIDTH = 50,
+    TITLE_WIDTH = 150
+};
 
 /* The title that the crash text gives, without its "[Backend] ". */
 static const char *symptom_of(const cg_signature_t *signature)
@@ -10,53 +17,106 @@ static const char *symptom_of(const cg_signature_t *signature)
     return end ? end + 2 : signature->title;
 }
 
-static guint count_other_operations(const cg_bug_t *bug, const cg_evidence_t *shown)
+static gboolean triggers_elsewhere(const cg_bug_t *bug, const cg_evidence_t *shown)
 {
-    g_autoptr(GPtrArray) operations = g_ptr_array_new();
-    g_ptr_array_add(operations, (char *)shown->summary.operation);
-    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
-        if (evidence->diagnosis && evidence->summary.is_clear && !cg_evidence_is_noise(evidence))
-            cg_add_once(operations, evidence->summary.operation);
-    }
-    return operations->len - 1;
-}
-
-static gboolean triggers_elsewhere(const cg_evidence_t *evidence)
-{
-    CG_EACH_POINTER (const char, trigger, evidence->diagnosis->triggers) {
-        if (cg_trigger_backend(trigger) != evidence->backend)
+    CG_EACH_POINTER (const char, trigger, shown->diagnosis->triggers) {
+        if (g_str_has_prefix(trigger, shown->signature->id) &&
+            !g_ptr_array_find(bug->backends, g_intern_string(cg_trigger_backend(trigger)->name),
+                              NULL))
             return TRUE;
     }
     return FALSE;
 }
 
-static void append_diagnosed(GString *title, const cg_bug_t *bug)
+/* The pass of a pipeline, or else the few backends that fail. */
+static void append_culprit(GString *title, const cg_bug_t *bug, const cg_evidence_t *shown)
 {
-    const cg_evidence_t *shown = bug->best->diagnosed;
-    const cg_signature_t *signature = bug->best->signature;
-    if (bug->backends->len == 1 && (!signature->shared || !triggers_elsewhere(shown)))
-        g_string_printf(title, "[%s] ", cg_backend_title(bug->backends->pdata[0]));
-    g_string_append(title, shown->summary.operation);
-    guint others = count_other_operations(bug, shown);
-    if (others)
-        g_string_append_printf(title, " (and %u more)", others);
-    if (!bug->best->refusal)
-        g_string_append_printf(title, ": %s", symptom_of(signature));
+    const cg_reduction_t *reduction = shown->reduction;
+    gboolean is_opt = !cg_config_generates_code(&reduction->config);
+    gboolean has_target = !is_opt || cg_stage_flag(reduction->config.stages, "mtriple", NULL) ||
+                          strstr(reduction->module, "target triple");
+    if (*cg_guilty_pass(reduction))
+        g_string_append_printf(title, "[%s]", cg_guilty_pass(reduction));
+    if (has_target && bug->backends->len <= BACKENDS_MAX && !triggers_elsewhere(bug, shown)) {
+        CG_EACH_POINTER (const char, backend, bug->backends)
+            g_string_append_printf(title, "[%s]", cg_backend_title(backend));
+    }
+    g_string_append(title, title->len ? " " : "");
+}
+
+/* The flags and attributes of a reduced test, but for those that the title has in other words. */
+static char **conditions_of(const cg_evidence_t *evidence)
+{
+    static cg_rewrite_t said_otherwise[] = {
+        {CG_PATTERN("(?<!\\S)--?(?:mtriple|march|passes|p|verify[\\w-]*|global-isel-abort|o|S)(?:="
+                    "\\S*)?(?!\\S)"),
+         ""},
+        {CG_PATTERN("-m(?:attr|cpu)="), ""},
+        {CG_PATTERN("^ +| +$|(?<= ) +"), ""}};
+    g_autofree char *flags = g_strjoinv(" ", (char **)evidence->reduction->config.stages->argv + 1);
+    g_autofree char *all = g_strjoin(" ", evidence->summary.conditions, flags, NULL);
+    g_autofree char *left = cg_rewrite(said_otherwise, G_N_ELEMENTS(said_otherwise), all);
+    return g_strsplit(left, " ", -1);
+}
+
+static gboolean is_needed_by_all(const cg_bug_t *bug, const char *condition)
+{
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        g_auto(GStrv) own =
+            evidence->diagnosis && !cg_evidence_is_noise(evidence) ? conditions_of(evidence) : NULL;
+        if (own && !g_strv_contains((const char *const *)own, condition))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* An unfinished reduction may have kept anything. */
+static char *needs_of(const cg_bug_t *bug, const cg_evidence_t *shown)
+{
+    GString *needs = g_string_new(NULL);
+    g_auto(GStrv) conditions = conditions_of(shown);
+    for (char **each = conditions; *each && !*shown->reduction->unfinished; each++) {
+        if (needs->len + strlen(*each) < CONDITIONS_WIDTH && is_needed_by_all(bug, *each))
+            g_string_append_printf(needs, "%s%s", needs->len ? " " : " with ", *each);
+    }
+    return g_string_free(needs, FALSE);
+}
+
+static void append_diagnosed(GString *title, const cg_bug_t *bug, const cg_evidence_t *shown)
+{
+    const cg_signature_t *signature =
+        shown->bug == bug ? shown->reduced_signature : bug->best->signature;
+    const char *refusal = cg_refusal_in(signature);
+    g_autofree char *needs = needs_of(bug, shown);
+    append_culprit(title, bug, shown);
+    if (!shown->summary.is_clear)
+        g_string_append_printf(title, "%s%s", symptom_of(signature), needs);
+    else if (!refusal)
+        g_string_append_printf(title, "%s%s: %s", shown->summary.operation, needs,
+                               symptom_of(signature));
     else if (shown->summary.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select"))
-        g_string_append_printf(title, " %s", bug->best->refusal);
+        g_string_append_printf(title, "%s %s%s", shown->summary.operation, refusal, needs);
     else /* a common operation is lowered in many ways, so the node still tells something */
-        g_string_append_printf(title, " %s (%s)", bug->best->refusal,
+        g_string_append_printf(title, "%s %s%s (%s)", shown->summary.operation, refusal, needs,
                                signature->normalised + strlen("Cannot select "));
 }
 
 char *cg_title_of(const cg_bug_t *bug)
 {
-    const cg_evidence_t *diagnosed = bug->best->diagnosed;
-    gboolean names_operation = diagnosed && diagnosed->summary.is_clear;
-    GString *title = g_string_new(names_operation ? "" : bug->best->signature->title);
-    if (names_operation)
-        append_diagnosed(title, bug);
-    if (bug->qualifier && !(names_operation && bug->is_split_by_cause))
+    /* A diagnosis that comes from another bug holds for that one's backend and flags. */
+    const cg_evidence_t *shown =
+        bug->reduced && bug->reduced->diagnosis ? bug->reduced : bug->best->diagnosed;
+    GString *title = g_string_new(shown ? "" : bug->best->signature->title);
+    if (shown)
+        append_diagnosed(title, bug, shown);
+    if (g_utf8_strlen(title->str, -1) > TITLE_WIDTH) {
+        g_string_truncate(title,
+                          (gsize)(g_utf8_offset_to_pointer(title->str, TITLE_WIDTH) - title->str));
+        const char *space = strrchr(title->str, ' ');
+        g_string_append(g_string_truncate(title, space ? (gsize)(space - title->str) : title->len),
+                        "...");
+    }
+    if (bug->qualifier && !(shown && bug->is_split_by_cause))
         g_string_append_printf(title, " (%s)", bug->qualifier);
     return g_string_free(title, FALSE);
 }

@@ -9,11 +9,14 @@
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
+#include "proto/model/growth.h"
 
 enum {
     OUTDATED_SHOWN = 5,
     JOBS_PER_FINDING = 500 /* that take as long to read */
 };
+
+const char cg_index_version[] = CG_RULES_HASH " ";
 
 static const cg_record_t sweep_record = {
     "a sweep", sizeof(cg_history_t),
@@ -61,12 +64,15 @@ static void add_entry(GArray *entries, const cg_catalog_t *catalog, const cg_bug
 {
     cg_bug_entry_t entry = cg_bug_entry_of(bug);
     entry.came = first_shown(catalog, bug);
-    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence)
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        const cg_config_t *config =
+            evidence->reduction ? &evidence->reduction->config : &evidence->finding->config;
         add_name(entry.passes, evidence->signature->pass);
-    CG_EACH_POINTER (const char, backend, bug->backends) {
-        if (cg_is_fixed_for(catalog, bug, backend))
-            add_name(entry.fixed_backends, backend);
+        add_name(entry.origins, cg_is_grown_name(evidence->finding->module) ? "grown" : "corpus");
+        add_name(entry.tools, cg_config_generates_code(config) ? "llc" : "opt");
     }
+    if (bug->corpus_modules)
+        add_name(entry.origins, "corpus");
     g_array_append_val(entries, entry);
 }
 
@@ -138,7 +144,7 @@ static void save(const cg_catalog_t *catalog, cg_store_t *store)
         cg_bug_page_encode(page, add_field(fields, bug->id));
         cg_put_string(ids, bug->id);
     }
-    cg_store_put_derived(store, CG_INDEX_VERSION, generation, fields);
+    cg_store_put_derived(store, cg_index_version, generation, fields);
 }
 
 static cg_catalog_t *derive(cg_store_t *store, GError **error)
@@ -157,7 +163,7 @@ gboolean cg_index_update(const cg_catalog_t *catalog, cg_store_t *store, GError 
 
 static json_t *stored_json(cg_store_t *store, const char *field)
 {
-    g_autoptr(GBytes) bytes = cg_store_get_derived(store, CG_INDEX_VERSION, field);
+    g_autoptr(GBytes) bytes = cg_store_get_derived(store, cg_index_version, field);
     cg_reader_t in = bytes ? cg_reader_of(bytes) : cg_reader(NULL, 0);
     return cg_get_json(&in);
 }
@@ -185,7 +191,7 @@ cg_bug_list_t *cg_index_list(cg_store_t *store, gboolean with_objects, GError **
 /* The page of the one bug whose id begins with PREFIX, or NULL. */
 static cg_bug_page_t *stored_page(cg_store_t *store, const char *prefix)
 {
-    g_autoptr(GBytes) ids = cg_store_get_derived(store, CG_INDEX_VERSION, "ids");
+    g_autoptr(GBytes) ids = cg_store_get_derived(store, cg_index_version, "ids");
     g_autoptr(GPtrArray) matches = g_ptr_array_new_with_free_func(g_free);
     for (cg_reader_t in = ids ? cg_reader_of(ids) : cg_reader(NULL, 0);
          *prefix && cg_reader_has_more(&in);) {
@@ -194,14 +200,14 @@ static cg_bug_page_t *stored_page(cg_store_t *store, const char *prefix)
             g_ptr_array_add(matches, g_steal_pointer(&id));
     }
     g_autoptr(GBytes) bytes =
-        matches->len == 1 ? cg_store_get_derived(store, CG_INDEX_VERSION, matches->pdata[0]) : NULL;
+        matches->len == 1 ? cg_store_get_derived(store, cg_index_version, matches->pdata[0]) : NULL;
     return bytes ? cg_bug_page_decode(bytes) : NULL;
 }
 
 cg_bug_page_t *cg_index_page(cg_store_t *store, const char *name, GError **error)
 {
     cg_bug_page_t *page = stored_page(store, name);
-    g_autoptr(GBytes) ids = page ? NULL : cg_store_get_derived(store, CG_INDEX_VERSION, "ids");
+    g_autoptr(GBytes) ids = page ? NULL : cg_store_get_derived(store, cg_index_version, "ids");
     g_autoptr(cg_catalog_t) catalog = NULL;
     if (!page)
         catalog = ids ? cg_catalog_load(store, 0, CG_CATALOG_GRIDS, error) : derive(store, error);
@@ -232,6 +238,16 @@ static const char *verdict_named(G_GNUC_UNUSED const cg_bug_list_t *list, const 
     return cg_verdict_parse(word, &verdict) ? word : NULL;
 }
 
+static const char *origin_named(G_GNUC_UNUSED const cg_bug_list_t *list, const char *word)
+{
+    return g_strv_contains(CG_WORDS("corpus", "grown"), word) ? word : NULL;
+}
+
+static const char *tool_named(G_GNUC_UNUSED const cg_bug_list_t *list, const char *word)
+{
+    return g_strv_contains(CG_WORDS("llc", "opt"), word) ? word : NULL;
+}
+
 /* Fills NAMES with what NAMED makes of each item of TEXT. */
 static gboolean read_names(const cg_bug_list_t *list, const char *text,
                            const char *(*named)(const cg_bug_list_t *, const char *),
@@ -253,17 +269,13 @@ static gboolean admits(GPtrArray *names, const char *name)
     return !names->len || g_ptr_array_find(names, g_intern_string(name), NULL);
 }
 
-static gboolean admits_backends(GPtrArray *wanted, cg_bug_entry_t *entry)
+static gboolean admits_any(GPtrArray *wanted, const GPtrArray *names)
 {
-    guint count = 0;
-    guint fixed = 0;
-    CG_EACH_POINTER (const char, backend, wanted) {
-        count += g_ptr_array_find(entry->backends, backend, NULL);
-        fixed += g_ptr_array_find(entry->fixed_backends, backend, NULL);
+    CG_EACH_POINTER (const char, name, names) {
+        if (admits(wanted, name))
+            return TRUE;
     }
-    if (count && fixed == count)
-        entry->status = CG_STATUS_FIXED;
-    return count || !wanted->len;
+    return !wanted->len;
 }
 
 static gboolean has_part(gconstpointer name, gconstpointer part)
@@ -274,6 +286,7 @@ static gboolean has_part(gconstpointer name, gconstpointer part)
 static gboolean admits_words(const cg_filter_t *filter, const cg_bug_entry_t *entry)
 {
     return (filter->all || !entry->ignored) && (!filter->unreported || !entry->addresses->len) &&
+           (!filter->regressions || entry->is_regression) &&
            (!filter->pass || !*filter->pass ||
             g_ptr_array_find_with_equal_func(entry->passes, filter->pass, has_part, NULL)) &&
            (!filter->url || g_ptr_array_find_with_equal_func(entry->addresses, filter->url,
@@ -299,8 +312,13 @@ gboolean cg_filter_bugs(cg_bug_list_t *list, const cg_filter_t *filter, GError *
     g_autoptr(GPtrArray) backends = g_ptr_array_new();
     g_autoptr(GPtrArray) statuses = g_ptr_array_new();
     g_autoptr(GPtrArray) verdicts = g_ptr_array_new();
+    g_autoptr(GPtrArray) origins = g_ptr_array_new();
+    g_autoptr(GPtrArray) tools = g_ptr_array_new();
     guint earlier = 0;
-    if (!read_names(list, filter->backends, backend_named,
+    if (!read_names(list, filter->origin, origin_named, "--origin takes corpus or grown", origins,
+                    error) ||
+        !read_names(list, filter->tool, tool_named, "--tool takes llc or opt", tools, error) ||
+        !read_names(list, filter->backends, backend_named,
                     "--backend takes names such as x86 or riscv", backends, error) ||
         !read_names(list, filter->statuses, status_named,
                     "--status takes new, open, fixed, regressed or changed", statuses, error) ||
@@ -310,13 +328,11 @@ gboolean cg_filter_bugs(cg_bug_list_t *list, const cg_filter_t *filter, GError *
         return FALSE;
     for (guint i = list->entries->len; i-- > 0;) {
         cg_bug_entry_t *entry = &g_array_index(list->entries, cg_bug_entry_t, i);
-        if (admits_backends(backends, entry) && admits(statuses, cg_status_name(entry->status)) &&
+        if (admits_any(backends, entry->backends) && admits_any(origins, entry->origins) &&
+            admits_any(tools, entry->tools) && admits(statuses, cg_status_name(entry->status)) &&
             admits(verdicts, entry->verdict) && admits_words(filter, entry) &&
-            entry->came >= earlier) {
-            json_object_set_new(json_array_get(list->objects, i), "status",
-                                json_string(cg_status_name(entry->status)));
+            entry->came >= earlier)
             continue;
-        }
         cg_record_clear(&cg_bug_entry_record, entry);
         g_array_remove_index(list->entries, i);
         json_array_remove(list->objects, i);

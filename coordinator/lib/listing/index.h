@@ -7,8 +7,8 @@
 
 #include "coordinator/lib/listing/lines.h"
 
-/* Another release, or other rules, derive it anew. */
-#define CG_INDEX_VERSION CG_VERSION " " G_STRINGIFY(CG_SIGNATURE_VERSION) " "
+/* Stands for the rules. An index of other rules is derived anew. */
+extern const char cg_index_version[];
 
 typedef struct {
     GArray *entries;     /* of cg_bug_entry_t, of every verdict, in the order of rank */
@@ -35,9 +35,10 @@ typedef struct {
     const char *url;   /* as cg_is_link_to() takes it */
     const char *since; /* as cg_find_sweep_before() takes it */
     gboolean all;      /* also ignored bugs and, unless VERDICTS is set, noise */
-    gboolean unreported;
+    gboolean unreported, regressions;
+    const char *origin, *tool;
 } cg_filter_t;
 
-/* Removes from LIST what does not match all of FILTER. A bug that passes on each backend asked for
- * gets the status "fixed". Fails with CG_ERROR_USAGE for a word that means nothing. */
+/* Removes from LIST what does not match all of FILTER. Fails with CG_ERROR_USAGE for a word that
+ * means nothing. */
 gboolean cg_filter_bugs(cg_bug_list_t *list, const cg_filter_t *filter, GError **error);

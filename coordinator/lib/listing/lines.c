@@ -19,8 +19,9 @@ CG_DEFINE_RECORD(cg_bug_entry, "a bug",
                  CG_ENUM(cg_bug_entry_t, status, cg_status_names, TRUE),
                  CG_OPTIONAL(cg_bug_entry_t, verdict), CG_OPTIONAL(cg_bug_entry_t, labels),
                  CG_OPTIONAL(cg_bug_entry_t, addresses), CG_OPTIONAL(cg_bug_entry_t, ignored),
-                 CG_OPTIONAL(cg_bug_entry_t, passes), CG_OPTIONAL(cg_bug_entry_t, fixed_backends),
-                 CG_OPTIONAL(cg_bug_entry_t, came));
+                 CG_OPTIONAL(cg_bug_entry_t, passes), CG_OPTIONAL(cg_bug_entry_t, history),
+                 CG_OPTIONAL(cg_bug_entry_t, is_regression), CG_OPTIONAL(cg_bug_entry_t, origins),
+                 CG_OPTIONAL(cg_bug_entry_t, tools), CG_OPTIONAL(cg_bug_entry_t, came));
 
 const char *cg_confirmation_meaning(cg_confirmation_t confirmation)
 {
@@ -62,6 +63,10 @@ static void append_labels(GString *out, const cg_bug_t *bug)
 {
     if (bug->confirmation >= CG_FLAKY)
         g_string_append_printf(out, "[%s] ", cg_confirmation_name(bug->confirmation));
+    if (bug->passes_from && bug->status != CG_STATUS_FIXED && !bug->became)
+        g_string_append_printf(out, "[fixed in %s] ", cg_toolchain_label(bug->passes_from));
+    else if (bug->regressed_after && !bug->passes_from && !bug->became)
+        g_string_append(out, "[regression] ");
     if (bug->lacks_diagnosis)
         g_string_append(out, "[not diagnosed] ");
     if (bug->ignored)
@@ -85,16 +90,6 @@ void cg_append_field(GString *out, const char *label, const char *value)
     g_autofree char *line = cg_text_line(value);
     if (*line)
         g_string_append_printf(out, "  %-10s%s\n", label, line);
-}
-
-const char *cg_first_build_phrase(const cg_bug_t *bug)
-{
-    if (!*bug->last_good.version)
-        return "";
-    g_autofree char *phrase =
-        g_strdup_printf("first shown by LLVM %s; %s passes", cg_llvm_label(bug->first),
-                        cg_llvm_label(bug->last_good));
-    return g_intern_string(phrase);
 }
 
 static void add_related(GPtrArray *lines, const cg_bug_t *bug, const char *setting,
@@ -157,6 +152,10 @@ cg_bug_entry_t cg_bug_entry_of(const cg_bug_t *bug)
                             g_ptr_array_ref(bug->backends),
                             cg_bug_addresses(bug),
                             bug->ignored,
+                            bug->regressed_after != NULL,
+                            bug->regressed_after || bug->passes_from ? g_strdup(bug->short_history)
+                                                                     : NULL,
+                            g_ptr_array_new(),
                             g_ptr_array_new(),
                             g_ptr_array_new(),
                             0};
@@ -173,6 +172,8 @@ void cg_line_of_entry(GString *out, const cg_bug_entry_t *entry, cg_line_flags_t
                    flags);
     g_string_append(out, entry->labels ? entry->labels : "");
     cg_append_text(out, entry->title, flags & CG_LINE_CUT ? TITLE_WIDTH : G_MAXLONG);
+    if (entry->history && !(flags & CG_LINE_CUT))
+        cg_append_text(g_string_append(out, "  -- "), entry->history, G_MAXLONG);
     if (entry->addresses->len && !(flags & CG_LINE_CUT))
         cg_append_text(g_string_append(out, "  "), entry->addresses->pdata[0], G_MAXLONG);
     g_string_append_c(out, '\n');

@@ -17,13 +17,14 @@ typedef struct {
     guint64 jobs, modules;
     char *labels, *title;
     GPtrArray *backends, *addresses;
-    gboolean ignored;
-    GPtrArray *passes, *fixed_backends;
+    gboolean ignored, is_regression;
+    char *history; /* NULL unless some build passes */
+    GPtrArray *passes, *origins, *tools;
     guint32 came; /* how many sweeps had ended when it came, or last came back */
 } cg_bug_entry_t;
 extern const cg_record_t cg_bug_entry_record;
 
-/* Leaves the last three empty. Clear it with cg_record_clear(). */
+/* Leaves the last four empty. Clear it with cg_record_clear(). */
 cg_bug_entry_t cg_bug_entry_of(const cg_bug_t *bug);
 
 typedef struct {
@@ -78,10 +79,6 @@ void cg_append_text(GString *out, const char *text, glong most);
 
 /* The same for BUG's title, after labels such as "[flaky]". */
 void cg_append_title(GString *out, const cg_bug_t *bug, glong most);
-
-/* Such as "first shown by LLVM 19.1.7; 16.0.6 passes", or "" if no older build is known to pass.
- * Interned. */
-const char *cg_first_build_phrase(const cg_bug_t *bug);
 
 /* A sentence for each bug that BUG's function shows with the verifier on or off. Owned by the
  * caller. */

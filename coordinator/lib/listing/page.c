@@ -41,7 +41,11 @@ static void add_status(GString *out, const cg_bug_t *bug)
     if (bug->last_sweep)
         g_string_append_printf(text, " in sweep %u", bug->last_sweep);
     add_field(out, "Status", "%s%s", text->str, bug->ignored ? "; ignored" : "");
-    cg_append_field(out, "Since", cg_first_build_phrase(bug));
+    const cg_stretch_t *oldest = bug->timeline->len ? (cg_stretch_t *)bug->timeline->data : NULL;
+    if (bug->timeline->len > 1 || (oldest && oldest->builds > 1))
+        cg_append_field(out, "History", bug->history);
+    for (guint i = 0; i < bug->join_rules->len; i++)
+        cg_append_field(out, i ? "" : "Joined", bug->join_rules->pdata[i]);
     if (bug->was)
         add_field(out, "Was", "%s  %s", bug->was->id, bug->was->title);
     if (bug->became)
@@ -101,19 +105,15 @@ static const cg_evidence_t *evidence_on(const cg_bug_t *bug, const char *backend
 
 static char *backend_lines_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    static const char *const statuses[] = {[CG_PRESENCE_FAILS] = "open",
-                                           [CG_PRESENCE_CHANGED] = "changed",
-                                           [CG_PRESENCE_UNKNOWN] = "unknown",
-                                           [CG_PRESENCE_PASSES] = "fixed"};
     GString *out = g_string_new(NULL);
     CG_EACH_POINTER (const char, backend, bug->backends) {
         const cg_evidence_t *evidence = evidence_on(bug, backend);
         if (!evidence)
             continue;
         g_autofree char *line = g_strdup_printf(
-            "  %-12s finding %-5u LLVM %s  %-7s  %s", backend, evidence->finding->number,
+            "  %-12s finding %-5u LLVM %s  %s", backend, evidence->finding->number,
             cg_llvm_label(cg_catalog_llvm(catalog, &evidence->finding->config)),
-            statuses[cg_backend_presence(catalog, bug, backend)], evidence->signature->title);
+            evidence->signature->title);
         cg_append_text(out, line, G_MAXLONG);
         g_string_append_c(out, '\n');
     }

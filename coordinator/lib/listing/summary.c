@@ -191,14 +191,13 @@ static void append_verifier_pairs(GString *out, const GPtrArray *bugs)
                                count == 1 ? "it" : "them");
 }
 
-static void append_bug(GString *out, const cg_catalog_t *catalog, const cg_bug_t *bug)
+static void append_bug(GString *out, const cg_bug_t *bug)
 {
     cg_line_of_bug(out, bug, CG_LINE_CUT);
-    /* With two builds, the status says as much. */
-    if (catalog->toolchains->len < 3 || !*cg_first_build_phrase(bug))
+    if (!bug->regressed_after && !bug->passes_from)
         return;
     g_string_append_printf(out, "%*s", CG_ID_LENGTH + 2, "");
-    cg_append_text(out, cg_first_build_phrase(bug), NAME_WIDTH);
+    cg_append_text(out, bug->short_history, NAME_WIDTH);
     g_string_append_c(out, '\n');
 }
 
@@ -211,7 +210,7 @@ static void append_bugs(GString *out, const cg_catalog_t *catalog, const GPtrArr
     if (bugs->len)
         cg_line_of_headings(out, CG_LINE_CUT);
     for (guint i = 0; i < MIN(bugs->len, BUGS_SHOWN); i++)
-        append_bug(out, catalog, bugs->pdata[i]);
+        append_bug(out, bugs->pdata[i]);
     if (bugs->len > BUGS_SHOWN)
         g_string_append_printf(out, "... and %u more\n", bugs->len - BUGS_SHOWN);
 }

@@ -3,8 +3,7 @@
 #include "proto/model/backend.h"
 
 enum {
-    FAILURES_MAX = 3, /* when this many findings of a bug do not reduce, the next is unlikely to */
-    SPECIMENS_MAX = 4 /* diagnoses of one bug behind an opaque message, while it has not split */
+    FAILURES_MAX = 3 /* when this many findings of a bug do not reduce, the next is unlikely to */
 };
 
 typedef struct {
@@ -12,19 +11,22 @@ typedef struct {
     GArray *requests;
     GHashTable *installed; /* by build, since a check may read all of its code */
     GHashTable *functions; /* whose reduction or diagnosis is among the requests */
+    GHashTable *busy;      /* the bugs that wait for a reduction or a diagnosis */
 } planner_t;
 
 static planner_t new_planner(const cg_catalog_t *catalog)
 {
     return (planner_t){catalog, g_array_new(FALSE, FALSE, sizeof(cg_experiment_request_t)),
                        g_hash_table_new(NULL, NULL),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       g_hash_table_new(NULL, NULL)};
 }
 
 static GArray *finish(planner_t *planner)
 {
     g_hash_table_unref(planner->installed);
     g_hash_table_unref(planner->functions);
+    g_hash_table_unref(planner->busy);
     return planner->requests;
 }
 
@@ -96,6 +98,7 @@ static void add_examinations(planner_t *planner, const cg_bug_t *bug)
  * its findings is worked on at a time. */
 static gboolean take_function(planner_t *planner, const cg_evidence_t *evidence)
 {
+    g_hash_table_add(planner->busy, evidence->bug);
     return g_hash_table_add(planner->functions, g_strconcat(evidence->finding->module, "\n",
                                                             evidence->signature->function, NULL));
 }
@@ -119,7 +122,8 @@ static void add_diagnoses(planner_t *planner, const cg_bug_t *bug)
 {
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
         gboolean is_due = evidence->diagnosis ? evidence->diagnosis->rules < CG_SIGNATURE_VERSION
-                                              : evidence->reduction && !evidence->diagnosed;
+                                              : evidence->reduction && (!evidence->diagnosed ||
+                                                                        evidence == bug->reduced);
         const char *build = is_due && !is_dismissed(evidence) ? build_for(planner, evidence) : NULL;
         if (build) {
             take_function(planner, evidence);
@@ -128,17 +132,17 @@ static void add_diagnoses(planner_t *planner, const cg_bug_t *bug)
     }
 }
 
-/* The first pass gives every bug one reduction. The second looks for further causes behind opaque
- * messages. */
+/* The first pass gives every bug one reduction. The second reduces every finding behind an opaque
+ * message, since each may have a cause of its own. */
 static void add_quick_reductions(planner_t *planner, const cg_bug_t *bug, gboolean is_first_pass)
 {
     guint taken = 0;
     guint failures = 0;
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence)
         taken += evidence->reduction && !is_dismissed(evidence) && build_for(planner, evidence);
-    gboolean lacks_one = !taken && !bug->is_diagnosed;
+    gboolean lacks_one = !bug->reduced || (!taken && !bug->is_diagnosed);
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
-        if (evidence->reduction || evidence->diagnosed || is_dismissed(evidence))
+        if (evidence->reduction || (evidence->diagnosed && !lacks_one) || is_dismissed(evidence))
             continue;
         cg_experiment_request_t request = {CG_REDUCE, evidence->finding->number,
                                            build_for(planner, evidence), 0};
@@ -148,12 +152,11 @@ static void add_quick_reductions(planner_t *planner, const cg_bug_t *bug, gboole
             failures++;
             continue;
         }
-        if (failures >= FAILURES_MAX || taken >= SPECIMENS_MAX)
+        if (failures >= FAILURES_MAX)
             return;
         if ((is_first_pass ? lacks_one : !lacks_one && evidence->signature->opaque) &&
             take_function(planner, evidence))
             add(planner, request);
-        taken += lacks_one || evidence->signature->opaque;
         lacks_one = FALSE;
     }
 }
@@ -181,41 +184,54 @@ static void add_replays(planner_t *planner, const cg_bug_t *bug, const cg_side_t
     }
 }
 
-/* A bug that is still there may have been fixed for some of its backends. */
-static void add_backend_replays(planner_t *planner, const cg_bug_t *bug, const char *build)
+/* Replays each of BUG's members that BUILD has not shown, by its latest finding. */
+static void add_member_replays(planner_t *planner, const cg_bug_t *bug, const char *build)
 {
-    if (!cg_bug_is_listed(bug) || bug->backends->len < 2)
-        return;
-    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
-        const char *backend = cg_backend_of(evidence->finding->config.triple);
-        if (cg_backend_presence(planner->catalog, bug, backend) != CG_PRESENCE_FAILS)
-            add_replay(planner, evidence, build);
+    g_autoptr(GPtrArray) members = cg_bug_members(bug);
+    CG_EACH_POINTER (const GPtrArray, member, members) {
+        const cg_evidence_t *latest = member->pdata[0];
+        CG_EACH_POINTER (const cg_evidence_t, evidence, member)
+            latest = evidence->finding->number > latest->finding->number ? evidence : latest;
+        if (cg_member_presence(planner->catalog, member, build) != CG_PRESENCE_FAILS)
+            add_replay(planner, latest, build);
     }
 }
 
-/* Tells whether a bug is new with the LLVM, and goes back build by build to the first that shows
- * it. */
-static void add_older_replays(planner_t *planner, const cg_bug_t *bug)
+/* The newest build and the one before the bug's own get every member, since that is where members
+ * differ. Any other gets the rest only if the first passes. */
+static void add_comparisons(planner_t *planner, const cg_bug_t *bug, const GPtrArray *compared)
 {
     const cg_catalog_t *catalog = planner->catalog;
-    cg_side_t previous = cg_side_of_record(cg_catalog_previous(catalog));
-    if (previous.build != cg_catalog_newest(catalog)->build && can_run(planner, previous.build))
-        add_replays(planner, bug, &previous);
-    const cg_toolchain_t *first = NULL;
-    const cg_toolchain_t *before = cg_build_before_bug(catalog, bug, &first);
-    if (before && before->build != previous.build && can_run(planner, before->build))
-        add_replays(planner, bug, &(cg_side_t){NULL, before->build, before->version});
+    const cg_evidence_t *shown = bug->reduced ? bug->reduced : bug->best;
+    gboolean is_next = TRUE;
+    for (guint i = catalog->toolchains->len; i-- > 0;) {
+        const char *build = g_array_index(catalog->toolchains, cg_toolchain_t, i).build;
+        if (build == shown->finding->config.build) {
+            is_next = TRUE;
+        } else if (g_ptr_array_find((GPtrArray *)compared, build, NULL)) {
+            if (is_next ||
+                (!add_replay(planner, shown, build) &&
+                 cg_evidence_presence(catalog, shown, build).state == CG_PRESENCE_PASSES))
+                add_member_replays(planner, bug, build);
+            is_next = FALSE;
+        }
+    }
 }
 
+/* Settles the bug's status, and tells whether it is new with the LLVM. */
 static void add_history(planner_t *planner, const cg_bug_t *bug)
 {
     const cg_side_t *newest = cg_catalog_newest(planner->catalog);
     guint before = planner->requests->len;
     add_replays(planner, bug, newest);
-    if (planner->requests->len == before)
-        add_backend_replays(planner, bug, newest->build);
-    if (bug->sweep_jobs && cg_bug_is_listed(bug))
-        add_older_replays(planner, bug);
+    if (!cg_bug_is_listed(bug))
+        return;
+    /* Some of its members may be fixed. */
+    if (planner->requests->len == before && bug->confirmation < CG_FLAKY)
+        add_member_replays(planner, bug, newest->build);
+    cg_side_t previous = cg_side_of_record(cg_catalog_previous(planner->catalog));
+    if (bug->sweep_jobs && previous.build != newest->build && can_run(planner, previous.build))
+        add_replays(planner, bug, &previous);
 }
 
 GArray *cg_plan_triage(const cg_catalog_t *catalog, cg_triage_plan_t plan)
@@ -242,6 +258,12 @@ GArray *cg_plan_triage(const cg_catalog_t *catalog, cg_triage_plan_t plan)
         }
     }
     /* Replays come last, since they tell most when they are of reduced modules. */
+    if (plan.compared && !(plan.is_in_rounds && requests->len)) {
+        CG_EACH_POINTER (const cg_bug_t, bug, judged) {
+            if (wants_diagnosis(bug) && !g_hash_table_contains(planner.busy, bug))
+                add_comparisons(&planner, bug, plan.compared);
+        }
+    }
     if (plan.are_jobs_done && !requests->len) {
         CG_EACH_POINTER (const cg_bug_t, bug, judged)
             add_history(&planner, bug);

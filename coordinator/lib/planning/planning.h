@@ -13,7 +13,8 @@ typedef struct {
      * any number of ranks. */
     gboolean is_in_rounds;
     gboolean diagnoses;
-    gboolean reduces; /* for a diagnosis */
+    gboolean reduces;          /* for a diagnosis */
+    const GPtrArray *compared; /* the other builds to replay each bug on, or NULL */
 } cg_triage_plan_t;
 
 /* The next step for each bug: to confirm and judge it, to reduce and diagnose it, or to replay it

@@ -147,6 +147,7 @@ GArray *cg_bug_facts(const cg_report_bug_t *entry)
         {"Fails on", CG_FACT_DETAIL,
          phrase_llvms(entry->fails_on, (const void *)bug->llvms->data, bug->llvms->len)},
         {"Passes on", CG_FACT_DETAIL, phrase_passing(entry)},
+        {"Builds", CG_FACT_ESSENTIAL, bug->timeline->len > 1 ? bug->history : NULL},
         {"Evidence", CG_FACT_DETAIL, cg_confirmation_meaning(bug->confirmation)},
         {"Pass", CG_FACT_ESSENTIAL, bug->best->signature->pass},
         {"At fault", CG_FACT_DETAIL, bug->reduced ? bug->reduced->reduction->cause : NULL},

@@ -317,14 +317,12 @@ static void write_keys(GString *out, const cg_report_bug_t *entry)
     }
     cg_markup(out,
               "<details id=\"bug-%s\" data-kinds=\"%s%s\" data-backends=\"%s\" data-names=\"%s\" "
-              "data-fixed-backends=\"%s\" data-former-ids=\"%s\" data-modules=\"%ld\" "
-              "data-jobs=\"%ld\" data-first=\"%u\">\n",
+              "data-former-ids=\"%s\" data-modules=\"%ld\" data-jobs=\"%ld\" data-first=\"%u\">\n",
               bug->id, kind_of(entry),
               entry->open ? cg_phrase(" open%s%s", entry->upstream ? " " : "",
                                       entry->upstream ? entry->upstream : "")
                           : "",
-              cg_phrase_words(bug->backends), cg_phrase_words(names),
-              cg_phrase_words(entry->fixed_backends), cg_phrase_words(former_ids),
+              cg_phrase_words(bug->backends), cg_phrase_words(names), cg_phrase_words(former_ids),
               (long)bug->sweep_modules, (long)bug->sweep_jobs, bug->first_sweep);
 }
 
@@ -336,6 +334,8 @@ static void write_summary(GString *out, const cg_report_bug_t *entry)
                                    : cg_phrase_backends(bug->backends, NAMED_BACKENDS_MAX);
     cg_markup(out, "<summary><span class=\"kind %s\">%s</span> <b>%s</b> <small>", kind_of(entry),
               kind_of(entry), cg_phrase_line(bug->title));
+    if (bug->regressed_after || bug->passes_from)
+        cg_markup(out, "%s · ", bug->short_history);
     if (bug->confirmation == CG_FLAKY || bug->confirmation == CG_RUNNER_ONLY)
         cg_markup(out, "%s · ", cg_confirmation_name(bug->confirmation));
     if (*cg_known_label(bug))

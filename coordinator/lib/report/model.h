@@ -136,7 +136,6 @@ typedef struct {
     const char *cause;    /* of its entry in the report's changes, or NULL */
     const char *fails_as; /* the title of the other failure that its reproducer now has, or NULL */
     GPtrArray *fails_on, *passes_on; /* labels of the swept LLVMs, oldest first; replays count */
-    GPtrArray *fixed_backends;       /* on which it no longer fails */
     const char *upstream; /* "known" or "unreported" if it is open and a tracker was linked */
     const char *function;
     GPtrArray *frames;

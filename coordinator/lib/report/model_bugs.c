@@ -156,15 +156,9 @@ static cg_report_bug_t *add_bug(cg_report_t *report, const cg_catalog_t *catalog
     GPtrArray *frames = g_ptr_array_new();
     for (char **frame = bug->best->signature->frames; *frame; frame++)
         g_ptr_array_add(frames, *frame);
-    GPtrArray *fixed_backends = g_ptr_array_new();
-    CG_EACH_POINTER (char, backend, bug->backends) {
-        if (cg_is_fixed_for(catalog, bug, backend))
-            g_ptr_array_add(fixed_backends, backend);
-    }
     const char *show = cg_phrase("cgcorpus%s show %s", flags, bug->id);
     return CG_ADD_ROW(report->bugs, cg_report_bug_t, bug, .open = is_open(bug) && !later,
-                      .later = later, .fixed_backends = fixed_backends,
-                      .function = bug->best->signature->function, .frames = frames,
+                      .later = later, .function = bug->best->signature->function, .frames = frames,
                       .fails_on = llvms_where(catalog, bug, CG_PRESENCE_FAILS),
                       .passes_on = llvms_where(catalog, bug, CG_PRESENCE_PASSES),
                       .history = history_of(catalog, bug), .grid = grid_of(catalog, bug),

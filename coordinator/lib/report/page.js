@@ -215,9 +215,10 @@ function fitTables() {
 
 /** @param {HTMLDetailsElement} element */
 function readBug(element) {
-  const keys = ["kinds", "backends", "fixedBackends", "names", "formerIds"];
-  const [kinds, backends, fixedBackends, names, formerIds] = keys.map((key) => itemsOf(element.dataset[key] ?? ""));
-  return { element, id: element.id.slice("bug-".length), kinds, backends, fixedBackends, names, formerIds, text: "" };
+  const [kinds, backends, names, formerIds] = ["kinds", "backends", "names", "formerIds"].map((key) =>
+    itemsOf(element.dataset[key] ?? ""),
+  );
+  return { element, id: element.id.slice("bug-".length), kinds, backends, names, formerIds, text: "" };
 }
 
 /**
@@ -272,7 +273,7 @@ class BugFilter {
     const here = new Set(this.heatMap.get(view.where));
     return this.bugs.filter(
       (bug) =>
-        (!view.show || (bug.fixedBackends.includes(view.backend) ? ["fixed"] : bug.kinds).includes(view.show)) &&
+        (!view.show || bug.kinds.includes(view.show)) &&
         (!view.backend || bug.backends.includes(view.backend)) &&
         (!view.where || here.has(bug.id)) &&
         words.every((word) => this.hasWord(bug, word)),

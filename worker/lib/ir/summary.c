@@ -207,6 +207,39 @@ static const char *family_of(const char *name)
     return g_intern_string(family);
 }
 
+static const char *intrinsic_group_of(const char *name)
+{
+    static cg_pattern_t group = CG_PATTERN("^llvm\\.((?:experimental\\.)?\\w+)\\.");
+    g_autofree char *found = cg_pattern_find(&group, name);
+    return g_intern_string(found ? found : "");
+}
+
+/* A reduction leaves only those that the failure needs. strictfp goes with its intrinsics. */
+static const char *conditions_of(const char *module)
+{
+    static cg_pattern_t convention =
+        CG_PATTERN("(?m)(?:^define|^declare|\\bcall|\\binvoke) (?:\\w+ )*?(\\w+cc|cc "
+                   "?\\d+|(?:amdgpu|ptx|spir|aarch64)_\\w+) ");
+    static cg_pattern_t group = CG_PATTERN("(?m)^attributes #\\d+ = { (.*) }$");
+    static cg_rewrite_t shorter[] = {
+        {CG_PATTERN("\"target-(?:features|cpu)\"=|\"|\\bstrictfp\\b ?"), ""},
+        {CG_PATTERN("^ +| +$"), ""}};
+    g_autoptr(GPtrArray) words = cg_pattern_intern_all(&convention, module);
+    g_autoptr(GPtrArray) groups = cg_pattern_intern_all(&group, module);
+    CG_EACH_POINTER (char, attributes, groups) {
+        /* Only intrinsics have these, and LLVM adds them itself. */
+        if (!strstr(attributes, "nocallback") && !strstr(attributes, "memory("))
+            g_ptr_array_add(words, attributes);
+    }
+    g_autoptr(GString) all = g_string_new(NULL);
+    CG_EACH_POINTER (const char, word, words) {
+        if (!strstr(all->str, word))
+            g_string_append_printf(all, " %s", word);
+    }
+    g_autofree char *text = cg_rewrite(shorter, G_N_ELEMENTS(shorter), all->str);
+    return g_intern_string(text);
+}
+
 cg_ir_summary_t cg_ir_summarize(const char *module)
 {
     g_autoptr(GArray) instructions = read_instructions(module);
@@ -218,7 +251,7 @@ cg_ir_summary_t cg_ir_summarize(const char *module)
             suspect = each;
     }
     if (!suspect || (suspect->blame == CONTROL && !suspect->type.rarity))
-        return (cg_ir_summary_t){"", "", "", "", "", .type_rarity = 0};
+        return (cg_ir_summary_t){"", "", "", "", "", "", "", .conditions = conditions_of(module)};
 
     g_autoptr(GPtrArray) families = g_ptr_array_new();
     g_autoptr(GString) operation = g_string_new(*suspect->callee ? suspect->callee : suspect->name);
@@ -242,10 +275,14 @@ cg_ir_summary_t cg_ir_summarize(const char *module)
     g_autofree char *family = g_strjoinv(" ", (char **)families->pdata);
     return (cg_ir_summary_t){
         .operation = g_intern_string(operation->str),
+        .name = suspect->name,
         .family = g_intern_string(family),
         .type = g_intern_string(suspect->type.text),
         .element = g_intern_string(suspect->type.element),
         .type_kind = g_intern_string(suspect->type.kind),
+        .intrinsic_group = intrinsic_group_of(suspect->name),
+        .conditions = conditions_of(module),
+        .has_usual_element = !describe_scalar(suspect->type.element).rarity,
         .computes = suspect->blame >= COMMON,
         .is_rare = suspect->blame == RARE,
         .is_clear = count <= 2 && instructions->len <= CLEAR_INSTRUCTIONS_MAX,
