@@ -102,7 +102,7 @@ char *cg_crash_excerpt(const char *text)
         {CG_PATTERN("/dev/stdin"), "<stdin>"},
         {CG_PATTERN("(?m)^/\\S*/(?=(?:llc|opt)[\\w.-]*: )"), ""},
         {CG_PATTERN("(?<![^\\s(])[./][^\\s:]*/(?=(?:lib|include)/(?:llvm|[A-Z]\\w+)/)"), "llvm/"},
-        {CG_PATTERN(" \\(0x[[:xdigit:]]{9,12}\\)"), ""},
+        {CG_PATTERN(" +\\(0x[[:xdigit:]]{9,12}\\)"), ""},
     };
     g_autoptr(cg_lines_t) lines = cg_lines_read(text);
     g_auto(cg_crash_t) crash;
@@ -269,7 +269,8 @@ static void append_warnings(GString *out, const cg_bug_t *bug)
 static void append_title(GString *out, const char *title)
 {
     static cg_rewrite_t markup = {
-        CG_PATTERN("[\\\\`*<>&~#$@]|(?<![[:alnum:]])_|_(?![[:alnum:]])|(?<=\\])[(\\[]|:(?=//)|"
+        CG_PATTERN("[\\\\`*~#$@]|<(?![ \\d])|&(?! "
+                   ")|(?<![[:alnum:]])_|_(?![[:alnum:]])|(?<=\\])[(\\[]|:(?=//)|"
                    "(?<=www)\\."),
         "\\\\\\0"};
     g_autofree char *line = cg_text_line(title);
@@ -282,7 +283,10 @@ static const char *component_label(const cg_filing_t *filing)
     const cg_config_t *command = &filing->reduced->config;
     if (!cg_config_generates_code(command))
         return "llvm:optimizations";
-    if (command->isel == CG_ISEL_GLOBAL || command->isel == CG_ISEL_GLOBAL_FALLBACK)
+    /* A backend may choose GlobalISel without a flag. */
+    if (command->isel == CG_ISEL_GLOBAL || command->isel == CG_ISEL_GLOBAL_FALLBACK ||
+        cg_span_in(cg_span_of(filing->signature->pass),
+                   "IRTranslator Legalizer RegBankSelect InstructionSelect"))
         return "llvm:globalisel";
     if (!filing->signature->shared)
         return NULL;

@@ -50,6 +50,18 @@ command_is() {
     run ! grep sifive out/reduced.ll
 }
 
+@test "a scalable vector keeps the features that make it legal, and no others" {
+    cat >a.ll <<'END'
+; RUN: llc -mtriple=aarch64 -mattr=+sve2p1,+bf16,+i8mm < %s
+define <vscale x 4 x i1> @f(ptr %p) {
+  %r = load <vscale x 4 x i1>, ptr %p, align 1
+  ret <vscale x 4 x i1> %r
+}
+END
+    reduce a.ll
+    command_is 'llc -mtriple=aarch64 -mattr=+sve2p1'
+}
+
 @test "a calling convention and an odd type go, unless the failure needs them" {
     cat >a.ll <<'END'
 ; RUN: llc -mtriple=x86_64 -O1 -filetype=obj -verify-machineinstrs < %s

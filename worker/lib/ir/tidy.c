@@ -232,7 +232,7 @@ static void apply_names(GArray *edits, cg_span_t text, GHashTable *names)
     for (cg_token_t token; (token = cg_lex(&text)).kind; previous = token.kind) {
         /* The fields of metadata look like labels too. */
         gboolean is_label = token.kind == CG_TOKEN_LABEL && previous == '\n';
-        g_autofree char *key = is_label || strchr("%@", token.kind) ? key_of(token) : NULL;
+        g_autofree char *key = is_label || strchr("%@#", token.kind) ? key_of(token) : NULL;
         const char *name = key ? g_hash_table_lookup(names, key) : NULL;
         if (name)
             cg_edits_replace(edits, token.text, "%s", name + is_label);
@@ -245,12 +245,15 @@ char *cg_tidy_global_names(const char *module)
     guint functions = 0;
     guint variables = 0;
     guint types = 0;
+    guint groups = 0;
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
         cg_entity_t entity = cg_next_entity(&rest);
         cg_token_t name = cg_lex_peek(entity.name);
         gboolean is_function = entity.kind == CG_ENTITY_FUNCTION;
         if (name.kind == '%')
             give_name(names, name, "%T", &types);
+        else if (name.kind == '#')
+            g_hash_table_insert(names, key_of(name), g_strdup_printf("#%u", groups++));
         else if (name.kind == '@' && !cg_span_starts(name.text, "@llvm."))
             give_name(names, name, is_function ? "@f" : "@g",
                       is_function ? &functions : &variables);
@@ -432,10 +435,11 @@ static guint count_mentions(const walk_t *walk, cg_span_t name)
     return mentions;
 }
 
+static cg_pattern_t idle_return = CG_PATTERN("  ret (void|[^%\\n]*)\\n\\z");
+
 /* The unused result NAME is returned if the function returns only a constant, or else stored. */
 static void use_result(walk_t *walk, cg_span_t name, cg_span_t instruction)
 {
-    static cg_pattern_t idle_return = CG_PATTERN("  ret (void|[^%\\n]*)\\n\\z");
     if (walk->edits->len || count_mentions(walk, name) > 1)
         return;
     cg_span_t type = result_type(instruction);
@@ -542,6 +546,15 @@ static void return_earlier(walk_t *walk)
     }
 }
 
+static void return_nothing(walk_t *walk)
+{
+    cg_span_t returned = find_type(&idle_return, walk->function.body);
+    if (!cg_span_length(returned) || cg_span_is(returned, "void") || !is_chosen(walk))
+        return;
+    cg_edits_replace(walk->edits, return_type(walk), "void");
+    cg_edits_replace(walk->edits, returned, "void");
+}
+
 static void drop_unused_arguments(walk_t *walk)
 {
     cg_span_t list = {walk->function.name.end, walk->function.text.end};
@@ -568,6 +581,7 @@ static void drop_values(walk_t *walk)
     if (!cg_span_length(walk->function.body))
         return;
     return_earlier(walk);
+    return_nothing(walk);
     replace_instructions(walk, walk->function.body);
     drop_unused_arguments(walk);
 }

@@ -56,9 +56,12 @@ static gboolean changes_subtarget(const cg_test_case_t *best, const cg_test_case
     return cg_loses_values("target-cpu", had, has) || cg_loses_values("target-features", had, has);
 }
 
+/* Scalable vectors are left out, since loses_vector_type() can test for those. */
 static gboolean uses_extensions(const cg_test_case_t *test_case)
 {
-    return cg_uses_extensions(cg_span_of(test_case->module), test_case->command.triple);
+    static cg_rewrite_t scalable = {CG_PATTERN("<vscale x "), "<"};
+    g_autofree char *fixed = cg_rewrite(&scalable, 1, test_case->module);
+    return cg_uses_extensions(cg_span_of(fixed), test_case->command.triple);
 }
 
 /* "Cannot select" reads the same for a bug and for an instruction that the CPU really lacks. */
@@ -307,15 +310,6 @@ gboolean cg_reducer_begin(cg_reducer_t *reducer, const char *module, const cg_co
     return TRUE;
 }
 
-gboolean cg_reducer_passes(cg_reducer_t *reducer, const cg_config_t *command)
-{
-    cg_test_case_t test_case = case_of(reducer, cg_reducer_best(reducer)->module, command);
-    g_auto(cg_result_t) result = {0};
-    return compile(reducer, &test_case, reducer->uses_stock, (cg_job_t){.limits = reducer->limits},
-                   &result) &&
-           result.outcome == CG_OK;
-}
-
 gboolean cg_reducer_turn_to_broken_ir(cg_reducer_t *reducer, const cg_config_t *command)
 {
     g_autofree char *module = g_strdup(cg_reducer_best(reducer)->module);
@@ -359,17 +353,61 @@ static gboolean fails_as_expected(cg_reducer_t *reducer, const cg_test_case_t *t
     return fails;
 }
 
+static gboolean compiles(cg_reducer_t *reducer, const char *module, const cg_config_t *command)
+{
+    cg_test_case_t test_case = case_of(reducer, module, command);
+    g_auto(cg_result_t) result = {0};
+    return compile(reducer, &test_case, reducer->uses_stock, (cg_job_t){.limits = reducer->limits},
+                   &result) &&
+           result.outcome == CG_OK;
+}
+
+/* Whether a function can return a value of TYPE on the subtarget of TEST_CASE. */
+static gboolean supports_type(cg_reducer_t *reducer, const cg_test_case_t *test_case,
+                              const char *type)
+{
+    static cg_pattern_t subtarget =
+        CG_PATTERN("(?m)^define .*?((?: \"(?:target|tune)-\\w+\"=\"[^\"]*\")+)");
+    g_autofree char *code = cg_tidy_code_with_attributes(test_case->module);
+    g_autofree char *attributes = cg_pattern_find(&subtarget, code);
+    g_autofree char *module = g_strdup_printf(
+        "target triple = \"%s\"\ndefine %s @f(%s %%a, %s %%b)%s {\n  ret %s %%b\n}\n",
+        test_case->command.triple, type, type, type, attributes ? attributes : "", type);
+    return compiles(reducer, module, &test_case->command);
+}
+
+/* LLVM makes no promise for a scalable vector that the subtarget lacks. */
+static gboolean loses_vector_type(cg_reducer_t *reducer, const cg_test_case_t *next)
+{
+    static cg_pattern_t scalable = CG_PATTERN("(<vscale x \\d+ x \\w+>)");
+    g_autoptr(GPtrArray) types = cg_pattern_intern_all(&scalable, next->module);
+    /* Its own types may all be ones that no subtarget has. */
+    if (types->len)
+        g_ptr_array_add(types, (char *)g_intern_static_string("<vscale x 4 x i32>"));
+    for (guint i = 0, first = 0; i < types->len; i++) {
+        if (g_ptr_array_find(types, types->pdata[i], &first) && first == i &&
+            !supports_type(reducer, next, types->pdata[i]) &&
+            supports_type(reducer, cg_reducer_best(reducer), types->pdata[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Code for an extension may fail alike merely because that is off. If it does so on the bare
  * triple, no test can tell whether a subtarget still has what the code needs. */
 static gboolean may_lack_extension(cg_reducer_t *reducer, const cg_test_case_t *next)
 {
-    if (!cg_config_generates_code(&next->command) ||
-        !changes_subtarget(cg_reducer_best(reducer), next) || !uses_extensions(next))
+    if (!cg_config_generates_code(&next->command) || !uses_extensions(next))
         return FALSE;
     g_autofree char *module = cg_tidy_subtarget(next->module);
     cg_config_t command = cg_command_for_subtarget(&next->command, "", "");
     cg_test_case_t bare = case_of(reducer, module, &command);
     return fails_as_expected(reducer, &bare);
+}
+
+gboolean cg_reducer_passes(cg_reducer_t *reducer, const cg_config_t *command)
+{
+    return compiles(reducer, cg_reducer_best(reducer)->module, command);
 }
 
 gboolean cg_reducer_needs_subtarget(cg_reducer_t *reducer)
@@ -429,7 +467,10 @@ gboolean cg_reducer_try(cg_reducer_t *reducer, const char *module, const cg_conf
         g_str_equal(test_case.module, best->module))
         return TRUE;
     if (cg_may_change_bug(reducer->expected, best, &test_case) ||
-        !fails_as_expected(reducer, &test_case) || may_lack_extension(reducer, &test_case))
+        !fails_as_expected(reducer, &test_case))
+        return FALSE;
+    if (cg_config_generates_code(&test_case.command) && changes_subtarget(best, &test_case) &&
+        (may_lack_extension(reducer, &test_case) || loses_vector_type(reducer, &test_case)))
         return FALSE;
     if (reducer->refuses_undefined && !g_str_equal(test_case.module, best->module) &&
         cg_reducer_adds_undefined(reducer, test_case.module))
