@@ -349,9 +349,10 @@ static void move_subtarget_to_flags(cg_reducer_t *reducer)
 }
 
 /* Adds to OWN those of the COUNT features in NAMES that CPU has. No tool lists them, but the
- * inliner refuses a callee that has a feature which its caller lacks. */
-static void find_features(cg_reducer_t *reducer, const char *cpu, char **names, guint count,
-                          GString *own)
+ * inliner refuses a callee that has a feature which its caller lacks. FALSE if the backend gives
+ * up, as it does on a feature that contradicts the CPU. */
+static gboolean find_features(cg_reducer_t *reducer, const char *cpu, char **names, guint count,
+                              GString *own)
 {
     g_autoptr(GString) module = g_string_new(NULL);
     for (guint i = 0; i < count; i++)
@@ -365,24 +366,17 @@ static void find_features(cg_reducer_t *reducer, const char *cpu, char **names, 
     g_string_append(module, "ret void }\n");
     g_auto(cg_result_t) inlined = {0};
     g_auto(cg_result_t) printed = {0};
-    if (!cg_reducer_run_passes(reducer, module->str, "inline", TRUE, &inlined) ||
-        cg_reducer_is_over(reducer))
-        return;
-    /* A backend gives up on features that contradict each other. */
-    if (inlined.signature && count > 1) {
-        find_features(reducer, cpu, names, count / 2, own);
-        find_features(reducer, cpu, names + count / 2, count - count / 2, own);
-    }
-    if (!inlined.module ||
+    if (!cg_reducer_run_passes(reducer, module->str, "inline", TRUE, &inlined) || !inlined.module ||
         !cg_executor_print(reducer->executor, inlined.module, reducer->finding->limits, &printed,
                            &reducer->error) ||
         !printed.module)
-        return;
+        return FALSE;
     g_autofree char *text = cg_span_dup(cg_span_of_bytes(printed.module));
     for (guint i = 0; i < count; i++) {
         if (!strstr(text, cg_phrase("call void @c%u()", i)))
             g_string_append_printf(own, "%s+%s", own->len ? "," : "", names[i]);
     }
+    return TRUE;
 }
 
 static int compare_lengths(gconstpointer a, gconstpointer b)
@@ -406,9 +400,15 @@ static void replace_cpu(cg_reducer_t *reducer)
         return;
     g_ptr_array_sort(names, compare_lengths);
     g_autoptr(GString) own = g_string_new(NULL);
-    for (guint at = 0; at < names->len && !cg_reducer_is_over(reducer); at += FEATURES_AT_ONCE) {
-        find_features(reducer, command.cpu, (char **)names->pdata + at,
-                      MIN(FEATURES_AT_ONCE, names->len - at), own);
+    for (guint at = 0, count = FEATURES_AT_ONCE; at < names->len && !cg_reducer_is_over(reducer);) {
+        count = MIN(count, names->len - at);
+        if (!find_features(reducer, command.cpu, (char **)names->pdata + at, count, own) &&
+            count > 1) {
+            count /= 2;
+            continue;
+        }
+        at += count;
+        count = FEATURES_AT_ONCE;
         cg_config_t next =
             cg_command_for_subtarget(&command, "", both_features(own->str, command.features));
         if (cg_reducer_try(reducer, NULL, &next))
@@ -537,12 +537,12 @@ void cg_step_pipeline(cg_reducer_t *reducer)
 {
     if (!cg_config_has_pipeline(&cg_reducer_best(reducer)->command) || cg_reducer_is_over(reducer))
         return;
-    g_autoptr(cg_passes_t) passes = expand(reducer);
-    struct cut cut = {reducer, passes, 0, passes->leaves->len};
-    drop_later_passes(&cut);
-    run_earlier_passes(&cut);
-    cg_subset_shrink(cut.end - cut.first, try_subset, &cut);
-    drop_adaptors_and_parameters(reducer);
-    if (stop_at_broken_ir(reducer, cg_reducer_best(reducer)->command.passes))
-        cg_step_pipeline(reducer);
+    do {
+        g_autoptr(cg_passes_t) passes = expand(reducer);
+        struct cut cut = {reducer, passes, 0, passes->leaves->len};
+        drop_later_passes(&cut);
+        run_earlier_passes(&cut);
+        cg_subset_shrink(cut.end - cut.first, try_subset, &cut);
+        drop_adaptors_and_parameters(reducer);
+    } while (stop_at_broken_ir(reducer, cg_reducer_best(reducer)->command.passes));
 }
