@@ -42,6 +42,10 @@ has_verdict() {
     has_verdict gap "it is gone on x86_64" 22 feature-off
 }
 
+@test "an intrinsic whose feature is on excuses no other failure" {
+    has_verdict bug "no pattern" 22 feature-on
+}
+
 @test "what compiles at -O0 is supported" {
     has_verdict bug "compiles at -O0" 22 late-libcall
 }

@@ -22,7 +22,6 @@ typedef enum {
     CG_CLAIM_INTRINSIC,   /* the feature for one of the backend's own */
     CG_CLAIM_SCALABLE,    /* a scalable vector type */
     CG_CLAIM_TAIL_CALL,
-    CG_CLAIMS
 } cg_claim_t;
 
 /* Strings are never NULL, and "" when unknown. */

@@ -25,8 +25,15 @@ static const char lacks_feature[] = "the intrinsic needs a feature that this CPU
 static const char lacks_scalable[] =
     "the backend has no scalable vectors of this type with these features";
 static const char refuses_tail_call[] = "the backend refuses a tail call that the IR guarantees";
-static const char *const claims[CG_CLAIMS] = {NULL,          says_unsupported, global_isel_gap,
-                                              lacks_feature, lacks_scalable,   refuses_tail_call};
+static const char lacks_library[] = "the target has no runtime library";
+static const struct {
+    const char *reason;
+    cg_claim_t claim;
+} claims[] = {
+    {says_unsupported, CG_CLAIM_UNSUPPORTED}, {lacks_library, CG_CLAIM_UNSUPPORTED},
+    {global_isel_gap, CG_CLAIM_GLOBAL_ISEL},  {lacks_feature, CG_CLAIM_INTRINSIC},
+    {lacks_scalable, CG_CLAIM_SCALABLE},      {refuses_tail_call, CG_CLAIM_TAIL_CALL},
+};
 
 /* For the normalised messages of errors, fatal or not. The first match decides, and a message that
  * none matches is a bug. */
@@ -45,7 +52,7 @@ static struct message_rule {
     {CG_NO_VA_ARG, CG_PATTERN("(?i)^Cannot select vaarg"), GAP,
      "the backend has no va_arg instruction"},
     {CG_NO_LIBCALLS, CG_PATTERN("(?i)^no libcall available|^unsupported lib(?:rary )?call"), GAP,
-     says_unsupported},
+     lacks_library},
     {ANY, CG_PATTERN("(?i)^NVPTX aliasee must"), GAP, "PTX has aliases of plain functions only"},
     {ANY, CG_PATTERN("(?i)^riscv-v-vector-bits-m\\w+ specified is lower"), FOREIGN,
      "the function's vscale_range is that of another target's vectors"},
@@ -85,8 +92,8 @@ static struct message_rule {
     {ANY,
      CG_PATTERN("(?i)requires an? \\w+ CPU|64-bit code requested on a subtarget|"
                 "one feature of 32bit|^Invalid (?:register name|type for "
-                "register)|llvm\\.(?:read|write)_register|^Unsupported calling convention"),
-     FOREIGN, "the module names a CPU, register or calling convention of another target"},
+                "register)|llvm\\.(?:read|write)_register"),
+     FOREIGN, "the module names a CPU or register of another target"},
     {ANY,
      CG_PATTERN("(?i)inline[ -]?asm|constraint '|(?:allocate|allocation for) (?:in|out)put reg"),
      FOREIGN, "this target does not accept the module's inline asm"},
@@ -210,7 +217,8 @@ void cg_judge(const cg_crash_t *crash, cg_signature_t *signature)
     judgement_t judgement = judge(crash, signature->normalised, &backend);
     g_auto(GStrv) pieces = g_strsplit(judgement.reason, "$", -1);
     signature->verdict = judgement.verdict;
-    for (cg_claim_t claim = 0; claim < CG_CLAIMS; claim++)
-        signature->claim = judgement.reason == claims[claim] ? claim : signature->claim;
+    for (size_t i = 0; i < G_N_ELEMENTS(claims); i++)
+        signature->claim =
+            judgement.reason == claims[i].reason ? claims[i].claim : signature->claim;
     signature->reason = g_strjoinv(cg_backend_title(backend), pieces);
 }

@@ -12,17 +12,6 @@ enum {
     SLOW_MS = 100
 };
 
-/* The configuration of the matrix that COMMAND's flags describe, which a runner can do. */
-static cg_config_t in_matrix(const cg_config_t *command, const char *fallback_triple)
-{
-    cg_config_t config = *command;
-    config.origin = CG_ORIGIN_MATRIX;
-    config.stages = cg_stage_bare(command->stages->tool);
-    config.assembly = !g_str_equal(cg_stage_flag(command->stages, "filetype", ""), "obj");
-    config.triple = *command->triple ? command->triple : g_intern_string(fallback_triple);
-    return config;
-}
-
 /* Returns whether it compiled. Notes the failure otherwise. */
 static gboolean try_on(struct examination *exam, const cg_config_t *config, GBytes *module,
                        GPtrArray *triggers)
@@ -97,7 +86,7 @@ gboolean cg_diagnose(const cg_experiment_input_t *input, void *result, GError **
     const cg_toolchain_t *toolchain = cg_executor_toolchain(input->executor);
     cg_finding_t finding = *input->finding;
     g_autofree char *triple = cg_first_value(cg_span_of_bytes(finding.reproducer), "triple");
-    finding.config = in_matrix(&finding.config, triple ? triple : toolchain->host_triple);
+    finding.config = cg_in_matrix(&finding.config, triple ? triple : toolchain->host_triple);
     g_autoptr(cg_signature_t) signature =
         cg_signature_of(finding.text, cg_backend_of(finding.config.triple));
     g_autoptr(cg_examination_t) verdict = cg_record_new(&cg_examination_record);

@@ -15,6 +15,8 @@
 /* Appends a function that only makes the call in LINE, with parameters for its variables. */
 static void append_call(GString *probe, cg_span_t line, const char *attributes)
 {
+    if (cg_lex_peek(line).kind == '%')
+        cg_lex_to(&line, '=');
     while (line.start < line.end && !cg_token_starts_type(cg_lex_peek(line))) {
         cg_lex(&line);
         if (cg_span_starts(line, "("))
@@ -29,7 +31,7 @@ static void append_call(GString *probe, cg_span_t line, const char *attributes)
         const char *start = line.start;
         cg_span_t type =
             cg_lex_peek(line).kind == ')' ? (cg_span_t){start, start} : cg_lex_type(&line);
-        cg_token_t value = {0};
+        cg_token_t value;
         do {
             while (cg_lex_group(&line))
                 token.kind = 0;
@@ -207,27 +209,33 @@ static gboolean lacks_only_a_cpu(struct examination *exam)
     return FALSE;
 }
 
+#define TAIL_CALL(callee)                                                                          \
+    "declare void @callee(ptr)\n"                                                                  \
+    "define void @probe(ptr %p) {\n  musttail call void " callee "(ptr %p)\n  ret void\n}\n"
+
 /* A refusal is deliberate if the subtarget refuses even the plainest case. */
 static gboolean lacks_it_altogether(struct examination *exam)
 {
     static cg_pattern_t plain_access =
         CG_PATTERN("(?i)^Cannot select (?:load|store|atomic)(?!.*address space)");
-    static const char tail_call[] =
-        "declare void @callee()\n"
-        "define void @probe() {\n  musttail call void @callee()\n  ret void\n}\n";
+    static cg_pattern_t indirect = CG_PATTERN("musttail call [^@\\n]*? %[-\\w.]+\\(");
     static const char access[] =
         "define void @probe(ptr %p) {\n  store i32 0, ptr %p\n  ret void\n}\n";
     gboolean is_call = exam->signature->claim == CG_CLAIM_TAIL_CALL;
     if (!is_call && !cg_pattern_matches(&plain_access, exam->signature->normalised))
         return FALSE;
-    const char *text = is_call ? tail_call : access;
+    g_autoptr(GMatchInfo) is_indirect =
+        cg_pattern_match_span(&indirect, cg_ir_code(exam->ir, exam->signature->function));
+    const char *text = !is_call ? access : is_indirect ? TAIL_CALL("%p") : TAIL_CALL("@callee");
     g_autoptr(GBytes) probe = g_bytes_new_static(text, strlen(text));
     g_auto(cg_result_t) result = {0};
     return compile(exam, (cg_job_t){.module = probe}, &result) && result.signature &&
            result.signature->verdict != CG_VERDICT_INVALID &&
            decide(exam, CG_VERDICT_GAP,
-                  g_strdup(is_call ? "this subtarget guarantees not even the simplest tail call"
-                                   : "this subtarget has no flat addressing: a plain store fails"));
+                  g_strdup(
+                      is_call
+                          ? "this subtarget guarantees not even the simplest tail call of this kind"
+                          : "this subtarget has no flat addressing: a plain store fails"));
 }
 
 /* Scalable vectors are portable, so another width or a poorer CPU excuses nothing. A feature must

@@ -212,9 +212,9 @@ static char *verifier_complaint(struct trial *trial)
         CG_PATTERN("(?m)^(?!'.*' is not a recognized|.*warning: )(.+)");
     const cg_result_t *result = &trial->compiled;
     g_auto(cg_result_t) printed = {0};
-    if (result->signature && strstr(result->text, "Broken module found")) {
+    if (result->signature && strcasestr(result->text, "Broken module found")) {
         print(trial, trial->form, &printed);
-        return printed.signature && strstr(printed.text, "Broken module found")
+        return printed.signature && strcasestr(printed.text, "Broken module found")
                    ? cg_pattern_find(&first_line, printed.text)
                    : NULL;
     }

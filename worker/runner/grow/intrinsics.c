@@ -426,7 +426,8 @@ static bool plan_like(call_t *call, const step_t *step, LLVMValueRef example, bo
                (computes || overloads.needs_vectors);
     retyping_t retyping = retypes ? retyping_for(step, example, types[0]) : (retyping_t){0};
     if (intrinsic_is_portable(overloads.id) &&
-        !retype_overloads(&retyping, example, types, overloads.count))
+        (!retype_overloads(&retyping, example, types, overloads.count) ||
+         (retypes && differs_from_plain_form(&overloads, types))))
         return false;
     return plan_call(call, &overloads, types, example);
 }

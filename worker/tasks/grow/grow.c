@@ -1,5 +1,7 @@
 #include "worker/tasks/grow/grow.h"
 
+#include "worker/lib/ir/portability.h"
+
 enum {
     PROBED_AT_ONCE = 24,
     CALL_MODULES_MAX = 64,
@@ -13,6 +15,16 @@ enum {
 };
 
 /* --- Finding the intrinsics that a subtarget has, by compiling a plain call of each --- */
+
+/* It needs a register's name, an attribute or an earlier pass, so a plain call is a misuse. */
+static gboolean needs_context(const char *intrinsic)
+{
+    g_autofree char *overloaded = g_strconcat(intrinsic, ".", NULL);
+    const cg_construct_rule_t *rule =
+        cg_construct_of_symbol(cg_span_of(intrinsic), cg_backend("")).rule;
+    rule = rule ? rule : cg_construct_of_symbol(cg_span_of(overloaded), cg_backend("")).rule;
+    return rule && rule->need == CG_NEEDS_OWN_TARGET;
+}
 
 static void list_intrinsics(cg_grower_t *grower)
 {
@@ -28,11 +40,11 @@ static void list_intrinsics(cg_grower_t *grower)
     cache->own_intrinsics = g_ptr_array_new();
     char *rest = text;
     for (char *name; (name = strsep(&rest, "\n")) && *name;) {
-        if (*name != '+') {
+        if (*name != '+' && !needs_context(name)) {
             guint place = cg_below(grower, cache->common_intrinsics->len + 1);
             g_ptr_array_insert(cache->common_intrinsics, (gint)place,
                                (char *)g_intern_string(name));
-        } else if (cg_span_in(cg_span_of(name + 1), own)) {
+        } else if (*name == '+' && cg_span_in(cg_span_of(name + 1), own)) {
             g_ptr_array_add(cache->own_intrinsics, (char *)g_intern_string(name + 1));
         }
     }
