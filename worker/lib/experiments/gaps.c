@@ -299,7 +299,8 @@ gboolean cg_explain_by_subtarget(struct examination *exam)
         rich = row->role == CG_ROLE_RICH ? row : rich;
     }
     /* Among a hundred CPUs, one may avoid a crash or a hang by chance. A refusal is no chance. */
-    if (exam->error || !(exam->is_reduced || exam->signature->claim == CG_CLAIM_INTRINSIC) ||
+    if (exam->error ||
+        !(exam->is_reduced || probe || exam->signature->claim == CG_CLAIM_INTRINSIC) ||
         cg_outcome_is_limit(exam->signature->outcome))
         return FALSE;
     gboolean is_refusal =
