@@ -4,6 +4,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
+#include "coordinator/lib/catalog/changes.h"
 #include "corpus-tools/filing/lit.h"
 #include "proto/base/error.h"
 #include "proto/base/output.h"
@@ -106,7 +107,10 @@ static gboolean replay_elsewhere(const cg_filing_t *filing, GError **error)
         g_autoptr(cg_replay_t) replay = cg_experiment_run(CG_REPLAY, &input, error);
         if (!replay)
             return FALSE;
-        if (filing->replays[replay->result])
+        /* Without assertions, LLVM runs past one. */
+        if (filing->replays[replay->result] &&
+            (replay->result != CG_REPLAY_PASSES ||
+             cg_can_show(filing->catalog, filing->bug->reduced, other->build)))
             g_ptr_array_insert(filing->replays[replay->result], 0, label);
     }
     return TRUE;

@@ -69,6 +69,9 @@ GPtrArray *cg_bug_members(const cg_bug_t *bug);
 cg_presence_state_t cg_member_presence(const cg_catalog_t *catalog, const GPtrArray *member,
                                        const char *build);
 
+/* False if BUILD lacks the assertions or sanitizers that may have been needed to show EVIDENCE. */
+gboolean cg_can_show(const cg_catalog_t *catalog, const cg_evidence_t *evidence, const char *build);
+
 /* What the stored replay of EVIDENCE on BUILD shows. */
 cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                                    const char *build);

@@ -202,7 +202,8 @@ static void join(cg_catalog_t *catalog, GHashTable *ages, cg_bug_t *a, cg_bug_t 
     }
 }
 
-/* Every rule needs one build, and one culprit, so only those findings are compared. */
+/* Every rule needs one build, and one culprit or unusual type, so only those findings are compared.
+ */
 static void join_by_cause(cg_catalog_t *catalog)
 {
     g_autoptr(GPtrArray) joinable = g_ptr_array_new();
@@ -217,15 +218,21 @@ static void join_by_cause(cg_catalog_t *catalog)
     }
     g_autoptr(GHashTable) groups = cg_groups_new();
     CG_EACH_POINTER (cg_evidence_t, evidence, joinable) {
-        char *name = g_strjoin(" ", evidence->finding->config.build, culprit_of(evidence), NULL);
-        const GPtrArray *group = g_hash_table_lookup(groups, name);
-        for (guint i = 0; group && i < group->len; i++) {
-            const cg_evidence_t *other = group->pdata[i];
-            const char *rule = other->bug != evidence->bug ? cg_join_rule(evidence, other) : NULL;
-            if (rule && !differ_in_history(catalog, evidence->bug, other->bug))
-                join(catalog, ages, evidence->bug, other->bug, rule);
+        const cg_ir_summary_t *summary = &evidence->diagnosed->summary;
+        const char *const traits[] = {culprit_of(evidence),
+                                      summary->has_usual_element ? NULL : summary->element, NULL};
+        for (const char *const *trait = traits; *trait; trait++) {
+            char *name = g_strjoin(" ", evidence->finding->config.build, *trait, NULL);
+            const GPtrArray *group = g_hash_table_lookup(groups, name);
+            for (guint i = 0; group && i < group->len; i++) {
+                const cg_evidence_t *other = group->pdata[i];
+                const char *rule =
+                    other->bug != evidence->bug ? cg_join_rule(evidence, other) : NULL;
+                if (rule && !differ_in_history(catalog, evidence->bug, other->bug))
+                    join(catalog, ages, evidence->bug, other->bug, rule);
+            }
+            cg_groups_add(groups, name, evidence);
         }
-        cg_groups_add(groups, name, evidence);
     }
 }
 

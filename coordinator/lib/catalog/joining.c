@@ -4,6 +4,10 @@
 #include "proto/model/backend.h"
 #include "worker/lib/crash/normalise.h"
 
+enum {
+    FRAMES_NEAR_TOP = 3
+};
+
 const char *cg_refusal_in(const cg_signature_t *signature)
 {
     static struct {
@@ -40,6 +44,17 @@ static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other
     return FALSE;
 }
 
+/* Whether the function to blame for A's crash is also near the top of B's stack. */
+static gboolean has_culprit_of(const cg_signature_t *a, const cg_signature_t *b)
+{
+    for (guint i = 0; a->shared && !a->opaque && *a->frames && i < FRAMES_NEAR_TOP && b->frames[i];
+         i++) {
+        if (g_str_equal(a->frames[0], b->frames[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* A crash has no message, but within one build it has an address. */
 static gboolean fail_alike(const cg_signature_t *a, const cg_signature_t *b)
 {
@@ -47,8 +62,9 @@ static gboolean fail_alike(const cg_signature_t *a, const cg_signature_t *b)
         return FALSE;
     if (*a->normalised)
         return cg_say_the_same(a->normalised, b->normalised);
-    return *a->code_offset && g_str_equal(a->code_offset, b->code_offset) &&
-           g_strcmp0(a->frames[0], b->frames[0]) == 0;
+    return has_culprit_of(a, b) || has_culprit_of(b, a) ||
+           (*a->code_offset && g_str_equal(a->code_offset, b->code_offset) &&
+            g_strcmp0(a->frames[0], b->frames[0]) == 0);
 }
 
 static gboolean may_be_one_fault(const cg_evidence_t *a, const cg_evidence_t *b)
@@ -76,18 +92,26 @@ static gboolean blame_one_operation(const cg_evidence_t *a, const cg_evidence_t 
 
 static gboolean have_one_reproducer(const cg_evidence_t *a, const cg_evidence_t *b)
 {
-    return blame_one_operation(a, b) && (triggers(a->diagnosed, b) || triggers(b->diagnosed, a)) &&
-           may_be_one_fault(a, b);
+    return (triggers(a->diagnosed, b) || triggers(b->diagnosed, a)) && may_be_one_fault(a, b);
 }
 
 static gboolean show_two_symptoms(const cg_evidence_t *a, const cg_evidence_t *b)
 {
-    return a->backend == b->backend && have_one_reproducer(a, b);
+    return a->backend == b->backend && blame_one_operation(a, b) && have_one_reproducer(a, b);
 }
 
+/* Where a backend lacks a type, merely passing it fails as another's operation on it does. */
 static gboolean fail_alike_on_two_backends(const cg_evidence_t *a, const cg_evidence_t *b)
 {
-    return a->backend != b->backend && have_one_reproducer(a, b);
+    const cg_ir_summary_t *left = &a->diagnosed->summary;
+    const cg_ir_summary_t *right = &b->diagnosed->summary;
+    gboolean blame_one_type = !(left->computes && right->computes) &&
+                              left->element == right->element && !a->signature->opaque &&
+                              !b->signature->opaque;
+    gboolean blame_nothing = !*left->name && !*right->name;
+    return a->backend != b->backend &&
+           (blame_one_operation(a, b) || blame_one_type || blame_nothing) &&
+           have_one_reproducer(a, b);
 }
 
 static gboolean gives(const char *text, const cg_evidence_t *other)

@@ -100,18 +100,16 @@ static gboolean is_another_fault(const cg_evidence_t *evidence, const cg_signatu
     return TRUE;
 }
 
-/* A build without assertions runs past one, and a build without sanitizers past a bad access. */
-static gboolean lacks_the_check(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
-                                const char *build)
+gboolean cg_can_show(const cg_catalog_t *catalog, const cg_evidence_t *evidence, const char *build)
 {
     cg_outcome_t outcome = evidence->signature->outcome;
     gboolean asserts = outcome == CG_ASSERTION || outcome == CG_UNREACHABLE;
     if (!asserts && outcome != CG_SIGNAL)
-        return FALSE;
+        return TRUE;
     const cg_toolchain_t *own = cg_catalog_toolchain(catalog, evidence->finding->config.build);
     const cg_toolchain_t *other = cg_catalog_toolchain(catalog, build);
-    return own && other &&
-           (asserts ? own->assertions && !other->assertions : own->sanitized && !other->sanitized);
+    return !own || !other ||
+           (asserts ? other->assertions >= own->assertions : other->sanitized >= own->sanitized);
 }
 
 /* The crash text is grouped by today's rules and marks, which may overrule the stored result. */
@@ -128,7 +126,7 @@ static cg_presence_t replayed(const cg_catalog_t *catalog, const cg_evidence_t *
                                     ? cg_catalog_result(catalog, &request)
                                     : NULL;
     if (!replay || replay->result == CG_REPLAY_UNKNOWN ||
-        (replay->result == CG_REPLAY_PASSES && lacks_the_check(catalog, evidence, build)))
+        (replay->result == CG_REPLAY_PASSES && !cg_can_show(catalog, evidence, build)))
         return (cg_presence_t){CG_PRESENCE_UNKNOWN,
                                .rejection = replay && replay->is_invalid ? replay->remark : NULL};
     if (replay->result == CG_REPLAY_PASSES)

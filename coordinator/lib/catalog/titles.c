@@ -7,14 +7,15 @@
 enum {
     BACKENDS_MAX = 2,
     CONDITIONS_WIDTH = 50,
-    TITLE_WIDTH = 150
+    TITLE_WIDTH = 200
 };
 
-/* The title that the crash text gives, without its "[Backend] ". */
-static const char *symptom_of(const cg_signature_t *signature)
+/* The title that the crash text gives, without its "[Backend] " and what only explains it. */
+static char *symptom_of(const cg_signature_t *signature)
 {
-    const char *end = *signature->title == '[' ? strstr(signature->title, "] ") : NULL;
-    return end ? end + 2 : signature->title;
+    static cg_rewrite_t shorter[] = {{CG_PATTERN("^\\[[^]]*\\] "), ""},
+                                     {CG_PATTERN("(?<=[a-z])\\. [A-Z].*\\.\\.\\."), ""}};
+    return cg_rewrite(shorter, G_N_ELEMENTS(shorter), signature->title);
 }
 
 static gboolean triggers_elsewhere(const cg_bug_t *bug, const cg_evidence_t *shown)
@@ -87,13 +88,13 @@ static void append_diagnosed(GString *title, const cg_bug_t *bug, const cg_evide
     const cg_signature_t *signature =
         shown->bug == bug ? shown->reduced_signature : bug->best->signature;
     const char *refusal = cg_refusal_in(signature);
+    g_autofree char *symptom = symptom_of(signature);
     g_autofree char *needs = needs_of(bug, shown);
     append_culprit(title, bug, shown);
     if (!shown->summary.is_clear)
-        g_string_append_printf(title, "%s%s", symptom_of(signature), needs);
+        g_string_append_printf(title, "%s%s", symptom, needs);
     else if (!refusal)
-        g_string_append_printf(title, "%s%s: %s", shown->summary.operation, needs,
-                               symptom_of(signature));
+        g_string_append_printf(title, "%s%s: %s", shown->summary.operation, needs, symptom);
     else if (shown->summary.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select"))
         g_string_append_printf(title, "%s %s%s", shown->summary.operation, refusal, needs);
     else /* a common operation is lowered in many ways, so the node still tells something */

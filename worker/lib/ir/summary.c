@@ -214,33 +214,54 @@ static const char *intrinsic_group_of(const char *name)
     return g_intern_string(found ? found : "");
 }
 
-/* A reduction leaves only those that the failure needs. strictfp goes with its intrinsics. */
-static const char *conditions_of(const char *module)
+/* The first calling convention of MODULE, interned; or "". */
+static const char *convention_of(const char *module)
 {
     static cg_pattern_t convention =
-        CG_PATTERN("(?m)(?:^define|^declare|\\bcall|\\binvoke) (?:\\w+ )*?(\\w+cc|cc "
-                   "?\\d+|(?:amdgpu|ptx|spir|aarch64)_\\w+) ");
+        CG_PATTERN("(?m)(?:^define|^declare|\\bcall|\\binvoke) (?:\\w+ )*?"
+                   "(\\w+cc|cc ?\\d+|(?:amdgpu|ptx|spir|aarch64)_\\w+) ");
+    g_autofree char *found = cg_pattern_find(&convention, module);
+    return g_intern_string(found ? found : "");
+}
+
+/* A reduction leaves only the attributes that the failure needs. strictfp goes with its
+ * intrinsics. */
+static const char *conditions_of(const char *module, const char *convention)
+{
     static cg_pattern_t group = CG_PATTERN("(?m)^attributes #\\d+ = { (.*) }$");
     static cg_rewrite_t shorter[] = {
         {CG_PATTERN("\"target-(?:features|cpu)\"=|\"|\\bstrictfp\\b ?"), ""},
         {CG_PATTERN("^ +| +$"), ""}};
-    g_autoptr(GPtrArray) words = cg_pattern_intern_all(&convention, module);
+    g_autoptr(GString) all = g_string_new(convention);
     g_autoptr(GPtrArray) groups = cg_pattern_intern_all(&group, module);
-    CG_EACH_POINTER (char, attributes, groups) {
+    CG_EACH_POINTER (const char, attributes, groups) {
         /* Only intrinsics have these, and LLVM adds them itself. */
-        if (!strstr(attributes, "nocallback") && !strstr(attributes, "memory("))
-            g_ptr_array_add(words, attributes);
-    }
-    g_autoptr(GString) all = g_string_new(NULL);
-    CG_EACH_POINTER (const char, word, words) {
-        if (!strstr(all->str, word))
-            g_string_append_printf(all, " %s", word);
+        if (!strstr(attributes, "nocallback") && !strstr(attributes, "memory(") &&
+            !strstr(all->str, attributes))
+            g_string_append_printf(all, " %s", attributes);
     }
     g_autofree char *text = cg_rewrite(shorter, G_N_ELEMENTS(shorter), all->str);
     return g_intern_string(text);
 }
 
-cg_ir_summary_t cg_ir_summarize(const char *module)
+/* A calling convention that a failure needs is likelier at fault than an everyday instruction,
+ * which only gives it a value to pass. */
+static void blame_convention(cg_ir_summary_t *summary, const char *module)
+{
+    const char *convention = convention_of(module);
+    gboolean is_at_fault =
+        *convention && !summary->is_rare && (summary->is_clear || !*summary->name);
+    summary->conditions = conditions_of(module, is_at_fault ? "" : convention);
+    if (!is_at_fault)
+        return;
+    g_autofree char *operation = g_strconcat(
+        convention, " function", summary->type_rarity ? " on " : NULL, summary->type, NULL);
+    summary->operation = g_intern_string(operation);
+    summary->name = summary->family = convention;
+    summary->is_clear = summary->computes = TRUE;
+}
+
+static cg_ir_summary_t summarize_instructions(const char *module)
 {
     g_autoptr(GArray) instructions = read_instructions(module);
     const instruction_t *suspect = NULL;
@@ -251,7 +272,7 @@ cg_ir_summary_t cg_ir_summarize(const char *module)
             suspect = each;
     }
     if (!suspect || (suspect->blame == CONTROL && !suspect->type.rarity))
-        return (cg_ir_summary_t){"", "", "", "", "", "", "", .conditions = conditions_of(module)};
+        return (cg_ir_summary_t){"", "", "", "", "", "", "", .conditions = ""};
 
     g_autoptr(GPtrArray) families = g_ptr_array_new();
     g_autoptr(GString) operation = g_string_new(*suspect->callee ? suspect->callee : suspect->name);
@@ -263,7 +284,7 @@ cg_ir_summary_t cg_ir_summarize(const char *module)
             g_ptr_array_find(families, family_of(each->name), NULL))
             continue;
         g_ptr_array_add(families, (char *)family_of(each->name));
-        g_string_append_printf(operation, " with %s", each->name);
+        g_string_append_printf(operation, " and %s", each->name);
     }
     if (!*suspect->callee && *suspect->type.text &&
         (suspect->blame == COMMON || suspect->type.rarity) && !strchr(suspect->type.text, '{'))
@@ -281,7 +302,6 @@ cg_ir_summary_t cg_ir_summarize(const char *module)
         .element = g_intern_string(suspect->type.element),
         .type_kind = g_intern_string(suspect->type.kind),
         .intrinsic_group = intrinsic_group_of(suspect->name),
-        .conditions = conditions_of(module),
         .has_usual_element = !describe_scalar(suspect->type.element).rarity,
         .computes = suspect->blame >= COMMON,
         .is_rare = suspect->blame == RARE,
@@ -289,4 +309,11 @@ cg_ir_summary_t cg_ir_summarize(const char *module)
         .is_exotic = is_exotic,
         .type_rarity = suspect->type.rarity,
     };
+}
+
+cg_ir_summary_t cg_ir_summarize(const char *module)
+{
+    cg_ir_summary_t summary = summarize_instructions(module);
+    blame_convention(&summary, module);
+    return summary;
 }

@@ -16,14 +16,13 @@ typedef struct {
     const char *element;         /* of a vector or array, else TYPE */
     const char *type_kind;       /* "integer", "float", "pointer", "vector" or "aggregate" */
     const char *intrinsic_group; /* such as "vp" for llvm.vp.fadd, or "" */
-    const char
-        *conditions; /* its calling conventions and function attributes, with spaces between */
-    gboolean has_usual_element; /* such as i32 or float */
-    gboolean computes;          /* it does more than move values, as a load or a call does */
-    gboolean is_rare;           /* an intrinsic, or an instruction that few functions have */
-    gboolean is_clear;          /* so little else is left that the operation must be to blame */
-    gboolean is_exotic;         /* few front ends emit this operation */
-    guint type_rarity;          /* of TYPE: 0 for i32, 1 for half or <4 x i32>, 3 or more for i9 */
+    const char *conditions;      /* the attributes and calling convention that it needs besides */
+    gboolean has_usual_element;  /* such as i32 or float */
+    gboolean computes;           /* it does more than move values, as a load or a call does */
+    gboolean is_rare;            /* an intrinsic, or an instruction that few functions have */
+    gboolean is_clear;           /* so little else is left that the operation must be to blame */
+    gboolean is_exotic;          /* few front ends emit this operation */
+    guint type_rarity;           /* of TYPE: 0 for i32, 1 for half or <4 x i32>, 3 or more for i9 */
 } cg_ir_summary_t;
 
 /* MODULE is text as LLVM prints it. */
