@@ -323,7 +323,7 @@ static void append_labels(GString *out, const cg_filing_t *filing)
     const char *label = outcomes[filing->signature->outcome].label;
     gboolean is_valid = bug->is_diagnosed && bug->verdict == CG_VERDICT_BUG;
     add_once(labels, is_valid && g_strcmp0(label, "crash") == 0 ? "crash-on-valid" : label);
-    if (filing->bug->status == CG_STATUS_REGRESSED)
+    if (bug->status == CG_STATUS_REGRESSED || bug->regressed_after)
         add_once(labels, "regression");
     append_item(out, "Labels", labels);
 }
@@ -443,6 +443,9 @@ static void append_notes(GString *out, const cg_filing_t *filing)
     g_autofree char *duplicates = cg_link_to_duplicates(
         filing->signature, filing->module, has_target(filing) && filing->bug->backends->len <= 1);
     g_string_append_printf(out, "Before filing bug `%s`:\n\n", filing->bug->id);
+    if (filing->bug->passes_from)
+        g_string_append_printf(out, "- It seems to be fixed already: it %s.\n",
+                               cg_phrase_line(filing->bug->history));
     append_labels(out, filing);
     if (explorer)
         g_string_append_printf(out, "- [Try it on trunk in Compiler Explorer](%s)\n", explorer);
@@ -472,6 +475,9 @@ char *cg_filing_issue(const cg_filing_t *filing)
     append_warnings(out, filing->bug);
     append_title(out, filing->bug->title);
     append_notes(out, filing);
+    if (filing->bug->regressed_after)
+        g_string_append_printf(out, "This is a regression: it %s.\n\n",
+                               cg_phrase_line(filing->bug->history));
     append_reproducer(out, filing);
     append_extent(out, filing);
     if (cg_is_grown_name(filing->reduced->module))

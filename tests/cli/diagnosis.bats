@@ -114,3 +114,36 @@ EOF
     grep -q '"diagnosed":true' one.json
     diff one.json three.json
 }
+
+@test "a crash in one shared function is one line, and another backend's missing pattern is its own" {
+    needs_llvm 19
+    sweep "x86 aarch64 arm mips" --llvm 19 "label-argument.ll"
+    listed 'map(.backends | length) == [4]'
+    rm -r cgsweep-state
+    sweep "x86 sparc systemz" "bfloat-select.ll"
+    listed 'map(.backends) | sort == [["sparc", "systemz"], ["x86"]]'
+}
+
+@test "a title names the convention, the pass and the feature that the failure needs" {
+    sweep x86 --verify "preserve-all.ll"
+    listed '.[0].title | test("^\\[X86\\] preserve_allcc function") and (test("fcmp") | not)'
+    rm -r cgsweep-state
+    cgsweep --llvm 22 --as-written "$INPUTS/one-bad-pass.ll"
+    listed 'map(.title) | length == 1 and (.[0] | test("^\\[instcombine\\] llvm.modf.*Broken IR"))'
+    rm -r cgsweep-state
+    sweep x86 "bfloat-select.ll"
+    listed '.[0].title | test("with \\+avx10.2")'
+}
+
+@test "IR that the newest build's verifier rejects is invalid, and a draft gives the history" {
+    needs_llvm 16 19
+    echo 'define void @marked() "denormal-fp-math"="nonsense" { ret void }' >mode.ll
+    # shellcheck disable=SC2016 # the wrapper expands it
+    CG_LLVM=19 write_build build '[[ $module != *nonsense* ]] || kill -SEGV $$'
+    sweep x86 --llvm "$PWD/build" --compare 22 "$PWD/mode.ll"
+    cgcorpus bugs --all --json | jq -e 'map(.verdict) == ["invalid"] and (.[0].reason | test("LLVM 22"))'
+    rm -r cgsweep-state
+    sweep avr --llvm 19 --compare 16 --compare 22 "$ROOT/tests/fixtures/regressions/avr-shift-ashr.ll"
+    cgcorpus reduce --all -o drafts
+    grep -E '^This is a regression: it passes on 16[.0-9]*; fails on 19[.0-9]* and 22' drafts/*/issue.md
+}

@@ -44,11 +44,11 @@ static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other
     return FALSE;
 }
 
-/* Whether the function to blame for A's crash is also near the top of B's stack. */
+/* Whether A names the function to blame, and the one that crashed is also near the top of B's
+ * stack. */
 static gboolean has_culprit_of(const cg_signature_t *a, const cg_signature_t *b)
 {
-    for (guint i = 0; a->shared && !a->opaque && *a->frames && i < FRAMES_NEAR_TOP && b->frames[i];
-         i++) {
+    for (guint i = 0; !a->opaque && *a->frames && i < FRAMES_NEAR_TOP && b->frames[i]; i++) {
         if (g_str_equal(a->frames[0], b->frames[i]))
             return TRUE;
     }
