@@ -12,17 +12,23 @@
 
 /* --- Plain uses of what a subtarget may lack: if they compile, no feature is off --- */
 
+/* Takes a call up to and including its type. */
+static cg_span_t lex_result_type(cg_span_t *call)
+{
+    if (cg_lex_peek(*call).kind == '%')
+        cg_lex_to(call, '=');
+    while (call->start < call->end && !cg_token_starts_type(cg_lex_peek(*call))) {
+        cg_lex(call);
+        if (cg_span_starts(*call, "("))
+            cg_lex_group(call);
+    }
+    return cg_lex_type(call);
+}
+
 /* Appends a function that only makes the call in LINE, with parameters for its variables. */
 static void append_call(GString *probe, cg_span_t line, const char *attributes)
 {
-    if (cg_lex_peek(line).kind == '%')
-        cg_lex_to(&line, '=');
-    while (line.start < line.end && !cg_token_starts_type(cg_lex_peek(line))) {
-        cg_lex(&line);
-        if (cg_span_starts(line, "("))
-            cg_lex_group(&line);
-    }
-    g_autofree char *result = cg_span_dup(cg_lex_type(&line));
+    g_autofree char *result = cg_span_dup(lex_result_type(&line));
     g_autofree char *callee = cg_span_dup(cg_lex_to(&line, '@').text);
     g_autoptr(GString) parameters = g_string_new("");
     g_autoptr(GString) arguments = g_string_new("");
