@@ -40,6 +40,9 @@ typedef enum {
 
 extern const char *const cg_replay_result_names[];
 
+/* Begins the remark of a replay on a build that lacks something which the failure needs. */
+#define CG_DOES_NOT_KNOW "it does not know "
+
 typedef struct {
     guint64 weight;
     cg_replay_result_t result;

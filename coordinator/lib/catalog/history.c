@@ -6,7 +6,8 @@
 
 const json_t *cg_history_lookup(const json_t *map, const cg_evidence_t *evidence)
 {
-    return json_object_get(map, evidence->key);
+    /* Most maps of most records are empty, and hashing the key is most of the work. */
+    return json_object_size(map) ? json_object_get(map, evidence->key) : NULL;
 }
 
 const cg_history_t *cg_catalog_record_of(const cg_catalog_t *catalog, guint32 sweep)

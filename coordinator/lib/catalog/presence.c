@@ -157,6 +157,15 @@ static gboolean is_later_than(const cg_catalog_t *catalog, const cg_evidence_t *
     return other && cg_builds_compare(catalog, &own, &(cg_side_t){NULL, build, other->version}) > 0;
 }
 
+/* Only the reduced module tells what the failure needs. */
+static gboolean lacks_what_it_needs(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                                    const char *build)
+{
+    cg_experiment_request_t request = replay_of(evidence, build, TRUE);
+    const cg_replay_t *replay = cg_catalog_result(catalog, &request);
+    return replay && replay->remark && g_str_has_prefix(replay->remark, CG_DOES_NOT_KNOW);
+}
+
 /* The original may hold other faults, so the reduced module decides, unless the original still
  * fails alike. An older build that compiled the original lacks the bug, even if the reduced module
  * meets another one there. */
@@ -167,6 +176,9 @@ cg_presence_t cg_evidence_presence(const cg_catalog_t *catalog, const cg_evidenc
     if (reduced.state == CG_PRESENCE_FAILS)
         return reduced;
     cg_presence_t original = replayed(catalog, evidence, build, FALSE);
+    if (original.state == CG_PRESENCE_PASSES && reduced.state == CG_PRESENCE_UNKNOWN &&
+        lacks_what_it_needs(catalog, evidence, build))
+        return reduced;
     if (original.state == CG_PRESENCE_PASSES && reduced.state == CG_PRESENCE_CHANGED &&
         is_later_than(catalog, evidence, build))
         return original;

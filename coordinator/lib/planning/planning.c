@@ -117,14 +117,17 @@ static gboolean is_dismissed(const cg_evidence_t *evidence)
            !(evidence->bug->marked.verdict && evidence == evidence->bug->best);
 }
 
-/* A diagnosis names other failures by their ids, so newer rules need a new one. */
+/* Newer rules give other ids to what a module triggers, and may no longer call it a gap. */
 static void add_diagnoses(planner_t *planner, const cg_bug_t *bug)
 {
     CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
-        gboolean is_due = evidence->diagnosis ? evidence->diagnosis->rules < CG_SIGNATURE_VERSION
-                                              : evidence->reduction && (!evidence->diagnosed ||
-                                                                        evidence == bug->reduced);
-        const char *build = is_due && !is_dismissed(evidence) ? build_for(planner, evidence) : NULL;
+        const cg_diagnosis_t *diagnosis = evidence->diagnosis;
+        gboolean is_wanted = wants_diagnosis(bug) && !is_dismissed(evidence);
+        gboolean is_due = diagnosis ? diagnosis->rules < CG_SIGNATURE_VERSION &&
+                                          (is_wanted || *diagnosis->verdict)
+                                    : is_wanted && evidence->reduction &&
+                                          (!evidence->diagnosed || evidence == bug->reduced);
+        const char *build = is_due ? build_for(planner, evidence) : NULL;
         if (build) {
             take_function(planner, evidence);
             add(planner, cg_request_for_reduced(CG_DIAGNOSE, evidence, build));
@@ -247,7 +250,7 @@ GArray *cg_plan_triage(const cg_catalog_t *catalog, cg_triage_plan_t plan)
         if (requests->len > before)
             continue; /* what else it needs depends on its verdict */
         g_ptr_array_add(judged, bug);
-        if (plan.diagnoses && wants_diagnosis(bug))
+        if (plan.diagnoses && (wants_diagnosis(bug) || bug->sweep_jobs))
             add_diagnoses(&planner, bug);
     }
     gboolean reduces = plan.diagnoses && plan.reduces && !(plan.is_in_rounds && requests->len);

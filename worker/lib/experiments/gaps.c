@@ -280,6 +280,23 @@ static gboolean asks_for_extension(const struct examination *exam)
                               exam->finding->config.triple);
 }
 
+static gboolean compiles_rewritten(struct examination *exam, cg_rewrite_t *rewrite)
+{
+    g_autofree char *module = cg_span_dup(cg_ir_code(exam->ir, ""));
+    g_autofree char *changed = cg_rewrite(rewrite, 1, module);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(changed, strlen(changed));
+    return !g_str_equal(module, changed) && compiles_on(exam, NULL, bytes);
+}
+
+/* Such as "+lasx,-lsx". It is then not the function that left its feature off. */
+static gboolean asks_for_what_it_turns_off(struct examination *exam)
+{
+    static cg_rewrite_t without_minus = {
+        CG_PATTERN("(?:\"target-features\"=\"|\\G(?!\\A))[^\"]*?\\K,-[\\w.-]+"), ""};
+    static cg_rewrite_t without_any = {CG_PATTERN("\"target-features\"=\"\\K[^\"]*"), ""};
+    return compiles_rewritten(exam, &without_minus) && !compiles_rewritten(exam, &without_any);
+}
+
 gboolean cg_explain_by_subtarget(struct examination *exam)
 {
     const cg_config_t *own = &exam->finding->config;
@@ -287,7 +304,7 @@ gboolean cg_explain_by_subtarget(struct examination *exam)
         return FALSE;
     if (lacks_it_altogether(exam) || lacks_only_a_cpu(exam))
         return TRUE;
-    if (!asks_for_extension(exam))
+    if (!asks_for_extension(exam) || asks_for_what_it_turns_off(exam))
         return FALSE;
     gboolean has_calls = FALSE;
     g_autoptr(GBytes) probe = plain_uses(exam, &has_calls);

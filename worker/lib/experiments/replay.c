@@ -12,6 +12,8 @@
 
 enum {
     STEPS_MAX = 60,
+    SMALL_BYTES = 2000,
+    SMALL_MODULE_MS = 2000,
     SCALED_MS_MAX = 10000, /* a longer limit may have been meant for a slow build already */
 };
 
@@ -134,7 +136,7 @@ static char *unknown_intrinsic(struct trial *trial)
     g_autoptr(GPtrArray) names = cg_pattern_intern_all(&bare, text);
     CG_EACH_POINTER (const char, name, names) {
         if (takes_any_type(trial, name))
-            return g_strconcat("it does not know ", name, NULL);
+            return g_strconcat(CG_DOES_NOT_KNOW, name, NULL);
     }
     return NULL;
 }
@@ -166,7 +168,7 @@ static char *unknown_attribute(struct trial *trial)
         /* Every LLVM has "target-cpu", but a wrapper may hide where its code is. */
         if (!cg_span_in(cg_span_of(name), "target-cpu target-features") &&
             !has_string(toolchain, name) && has_string(toolchain, "target-cpu"))
-            return g_strdup_printf("it does not know the attribute \"%s\"", name);
+            return g_strdup_printf(CG_DOES_NOT_KNOW "the attribute \"%s\"", name);
     }
     return NULL;
 }
@@ -251,6 +253,10 @@ static cg_replay_result_t replay_result(const cg_signature_t *original, const cg
 static cg_limits_t limits_on(const cg_toolchain_t *toolchain, const cg_finding_t *finding)
 {
     cg_limits_t limits = finding->limits;
+    /* A hang uses up its limit on each build, and a reduced module needs far less. */
+    if (finding->is_minimal && g_bytes_get_size(finding->reproducer) < SMALL_BYTES &&
+        toolchain->build != finding->config.build)
+        limits.cpu_ms = MIN(limits.cpu_ms, SMALL_MODULE_MS);
     if (toolchain->build != finding->config.build)
         limits.cpu_ms = MAX(limits.cpu_ms, MIN(limits.cpu_ms, SCALED_MS_MAX) * toolchain->slowness);
     return limits;
@@ -281,9 +287,8 @@ static cg_replay_result_t try_module(struct trial *trial, GBytes *module)
 
 static void check_result(struct trial *trial, cg_replay_t *replay)
 {
-    g_autofree char *remark = trial->dropped
-                                  ? g_strconcat("it does not know ", trial->dropped, NULL)
-                                  : verifier_complaint(trial);
+    g_autofree char *remark = trial->dropped ? g_strconcat(CG_DOES_NOT_KNOW, trial->dropped, NULL)
+                                             : verifier_complaint(trial);
     replay->is_invalid = remark && !trial->dropped;
     if (!remark && replay->result == CG_REPLAY_UNKNOWN)
         remark = refusal(&trial->compiled);
