@@ -30,7 +30,7 @@ CG_DEFINE_RECORD(cg_reduction, "a reduction", CG_HEX(cg_reduction_t, weight, FAL
 
 CG_DEFINE_RECORD(cg_diagnosis, "a diagnosis", CG_HEX(cg_diagnosis_t, weight, FALSE),
                  CG_OPTIONAL(cg_diagnosis_t, rules), CG_OPTIONAL(cg_diagnosis_t, verdict),
-                 CG_OPTIONAL(cg_diagnosis_t, reason),
+                 CG_OPTIONAL(cg_diagnosis_t, reason), CG_OPTIONAL(cg_diagnosis_t, needs_triple),
                  CG_FIELDS(cg_diagnosis_t, triggers, survives_o2, needs_flags));
 
 const char *cg_trigger(const char *id, const char *triple)

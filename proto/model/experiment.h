@@ -76,6 +76,7 @@ typedef struct {
     GPtrArray *triggers;  /* of cg_trigger(): how it fails at other levels and on other backends */
     gboolean survives_o2; /* it still fails after the usual IR optimizations */
     gboolean needs_flags; /* it fails only under a selector, pass or flag that is not the default */
+    gboolean needs_triple; /* it passes for its backend's usual triple */
 } cg_diagnosis_t;
 CG_DECLARE_RECORD(cg_diagnosis)
 

@@ -160,7 +160,7 @@ static const char *culprit_of(const cg_evidence_t *evidence)
 }
 
 /* Adds the diagnosed findings of BUG to JOINABLE, unless they differ: a bug with two causes would
- * chain two others together. */
+ * chain two others together. A crash in a shared pass has that pass for its cause. */
 static void add_joinable(const cg_bug_t *bug, GPtrArray *joinable)
 {
     guint start = joinable->len;
@@ -168,7 +168,8 @@ static void add_joinable(const cg_bug_t *bug, GPtrArray *joinable)
         if (!evidence->diagnosed || cg_evidence_is_noise(evidence))
             continue;
         const cg_evidence_t *first = joinable->len > start ? joinable->pdata[start] : evidence;
-        if (!g_str_equal(culprit_of(first), culprit_of(evidence))) {
+        if (!g_str_equal(culprit_of(first), culprit_of(evidence)) &&
+            !*cg_crashed_shared_pass(evidence)) {
             g_ptr_array_set_size(joinable, (int)start);
             return;
         }
@@ -202,7 +203,8 @@ static void join(cg_catalog_t *catalog, GHashTable *ages, cg_bug_t *a, cg_bug_t 
     }
 }
 
-/* Every rule needs one build, and one culprit or unusual type, so only those findings are compared.
+/* Every rule needs one build, and one culprit, unusual type or crashed pass, so only those findings
+ * are compared.
  */
 static void join_by_cause(cg_catalog_t *catalog)
 {
@@ -220,9 +222,12 @@ static void join_by_cause(cg_catalog_t *catalog)
     CG_EACH_POINTER (cg_evidence_t, evidence, joinable) {
         const cg_ir_summary_t *summary = &evidence->diagnosed->summary;
         const char *const traits[] = {culprit_of(evidence),
-                                      summary->has_usual_element ? NULL : summary->element, NULL};
-        for (const char *const *trait = traits; *trait; trait++) {
-            char *name = g_strjoin(" ", evidence->finding->config.build, *trait, NULL);
+                                      summary->has_usual_element ? "" : summary->element,
+                                      cg_crashed_shared_pass(evidence)};
+        for (size_t t = 0; t < G_N_ELEMENTS(traits); t++) {
+            if (t && !*traits[t])
+                continue;
+            char *name = g_strjoin(" ", evidence->finding->config.build, traits[t], NULL);
             const GPtrArray *group = g_hash_table_lookup(groups, name);
             for (guint i = 0; group && i < group->len; i++) {
                 const cg_evidence_t *other = group->pdata[i];

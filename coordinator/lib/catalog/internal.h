@@ -97,6 +97,8 @@ const char *cg_refusal_in(const cg_signature_t *signature);
 gboolean cg_explains(const cg_evidence_t *source, const cg_evidence_t *other);
 /* The one pass of opt that REDUCTION needs, interned; or "". */
 const char *cg_guilty_pass(const cg_reduction_t *reduction);
+/* The pass of llc in which EVIDENCE crashed, if it is no backend's own, or "". */
+const char *cg_crashed_shared_pass(const cg_evidence_t *evidence);
 /* The name of the rule by which two diagnosed findings have one cause, or NULL. Static. */
 const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b);
 

@@ -135,7 +135,8 @@ static gboolean are_siblings(const cg_evidence_t *a, const cg_evidence_t *b)
     const cg_ir_summary_t *right = &b->diagnosed->summary;
     return a->backend == b->backend && left->is_clear && right->is_clear && left->computes &&
            left->family == right->family && left->intrinsic_group == right->intrinsic_group &&
-           left->type == right->type && fail_alike(a->signature, b->signature);
+           left->type == right->type &&
+           ((a->refusal && a->refusal == b->refusal) || fail_alike(a->signature, b->signature));
 }
 
 /* A backend handles a usual type in many places, and an unusual one in few. */
@@ -146,6 +147,25 @@ static gboolean need_one_operation(const cg_evidence_t *a, const cg_evidence_t *
     return a->backend == b->backend && blame_one_operation(a, b) && left->computes &&
            left->operation == right->operation && left->type_rarity && may_be_one_fault(a, b) &&
            a->finding->config.isel == b->finding->config.isel;
+}
+
+const char *cg_crashed_shared_pass(const cg_evidence_t *evidence)
+{
+    const cg_signature_t *signature = evidence->signature;
+    if (signature->outcome != CG_SIGNAL || !cg_config_generates_code(&evidence->finding->config))
+        return "";
+    g_autofree char *generic = cg_generic_pass(signature->pass);
+    return g_str_equal(generic, signature->pass) ? signature->pass : "";
+}
+
+/* Such a pass is one code for all backends. If it breaks the heap, it faults in several places. */
+static gboolean crash_one_shared_pass(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_ir_summary_t *left = &a->diagnosed->summary;
+    return *cg_crashed_shared_pass(a) &&
+           g_str_equal(a->signature->pass, cg_crashed_shared_pass(b)) &&
+           ((left->computes && left->name == b->diagnosed->summary.name) ||
+            (*a->signature->frames && fail_alike(a->signature, b->signature)));
 }
 
 static gboolean blame_one_pass(const cg_evidence_t *a, const cg_evidence_t *b)
@@ -170,6 +190,8 @@ const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b)
         gboolean (*holds)(const cg_evidence_t *a, const cg_evidence_t *b);
     } rules[] = {
         {"one pass fails alike", blame_one_pass},
+        {"one shared pass of llc crashes on one operation, or at one address",
+         crash_one_shared_pass},
         {"one reproducer shows both failures on one backend", show_two_symptoms},
         {"one reproducer fails alike on each backend", fail_alike_on_two_backends},
         {"the verifier stops a reproducer that would crash later", differ_in_verifier},

@@ -45,17 +45,20 @@ static void append_culprit(GString *title, const cg_bug_t *bug, const cg_evidenc
     g_string_append(title, title->len ? " " : "");
 }
 
-/* The flags and attributes of a reduced test, but for those that the title has in other words. */
+/* The triple, flags and attributes of a reduced test, but for those that the title has in other
+ * words. */
 static char **conditions_of(const cg_evidence_t *evidence)
 {
     static cg_rewrite_t said_otherwise[] = {
         {CG_PATTERN("(?<!\\S)--?(?:mtriple|march|passes|p|verify[\\w-]*|global-isel-abort|o|S)(?:="
                     "\\S*)?(?!\\S)"),
          ""},
-        {CG_PATTERN("-m(?:attr|cpu)="), ""},
+        {CG_PATTERN("-m(?:attr|cpu)=|-unknown\\b"), ""},
         {CG_PATTERN("^ +| +$|(?<= ) +"), ""}};
     g_autofree char *flags = g_strjoinv(" ", (char **)evidence->reduction->config.stages->argv + 1);
-    g_autofree char *all = g_strjoin(" ", evidence->summary.conditions, flags, NULL);
+    g_autofree char *all =
+        g_strjoin(" ", evidence->diagnosis->needs_triple ? evidence->reduction->config.triple : "",
+                  evidence->summary.conditions, flags, NULL);
     g_autofree char *left = cg_rewrite(said_otherwise, G_N_ELEMENTS(said_otherwise), all);
     return g_strsplit(left, " ", -1);
 }
@@ -71,12 +74,20 @@ static gboolean is_needed_by_all(const cg_bug_t *bug, const char *condition)
     return TRUE;
 }
 
-/* An unfinished reduction may have kept anything. */
+/* An unfinished reduction may have kept anything. So may one that has kept -O2, which is llc's
+ * default: its crash depends on the heap. */
 static char *needs_of(const cg_bug_t *bug, const cg_evidence_t *shown)
 {
     GString *needs = g_string_new(NULL);
     g_auto(GStrv) conditions = conditions_of(shown);
-    for (char **each = conditions; *each && !*shown->reduction->unfinished; each++) {
+    const cg_config_t *command = &shown->reduction->config;
+    gboolean is_sure =
+        !*shown->reduction->unfinished &&
+        !(cg_config_generates_code(command) && g_strv_contains(command->stages->argv, "-O2"));
+    for (char **each = conditions; *each && is_sure; each++) {
+        /* Such a backend's CPU is never reduced away. */
+        if (shown->backend->traits & CG_NEEDS_CPU && g_str_equal(*each, command->cpu))
+            continue;
         if (needs->len + strlen(*each) < CONDITIONS_WIDTH && is_needed_by_all(bug, *each))
             g_string_append_printf(needs, "%s%s", needs->len ? " " : " with ", *each);
     }

@@ -68,10 +68,33 @@ static gboolean try_other_backends(struct examination *exam, GPtrArray *triggers
     return failing_lead > 0;
 }
 
+static gboolean passes_for_usual_triple(struct examination *exam)
+{
+    cg_config_t config = exam->finding->config;
+    CG_EACH (const cg_target_t, row, exam->targets->targets) {
+        if (row->role != CG_ROLE_DEFAULT ||
+            !g_str_equal(row->backend, cg_backend_of(config.triple)) ||
+            !has_backend(cg_executor_toolchain(exam->executor), row))
+            continue;
+        if (cg_triples_are_alike(row->triple, config.triple))
+            return FALSE;
+        config.triple = row->triple;
+        cg_fit_t fit =
+            cg_ir_fit(exam->ir, &(cg_fit_request_t){.triple = row->triple, .retarget = TRUE});
+        g_autoptr(GBytes) fitted = fit.text;
+        g_auto(cg_result_t) result = {0};
+        return !fit.skip &&
+               compile(exam, (cg_job_t){.config = &config, .module = fitted}, &result) &&
+               result.outcome == CG_OK;
+    }
+    return FALSE;
+}
+
 static void diagnose_code_generation(struct examination *exam, cg_diagnosis_t *diagnosis)
 {
     if (cg_explain_by_subtarget(exam))
         return;
+    diagnosis->needs_triple = passes_for_usual_triple(exam);
     try_levels(exam, exam->finding->config, NULL, diagnosis->triggers);
     if (try_other_backends(exam, diagnosis->triggers) && cg_explain_by_any_lowering(exam))
         return;

@@ -135,6 +135,7 @@ typedef struct {
     const char *callee;
     blame_t blame;
     type_t type;
+    const char *cast; /* such as "i128 to bfloat", or NULL */
 } instruction_t;
 
 /* These words turn a plain instruction or argument into one that a backend may lack. */
@@ -153,6 +154,15 @@ static gboolean take_modifier(cg_span_t line, instruction_t *instruction)
     return FALSE;
 }
 
+static const char *types_of_cast(cg_span_t line)
+{
+    static cg_rewrite_t cast = {CG_PATTERN("^.* (<[^>]*>|\\w+) %\\S+( to (?:<[^>]*>|\\w+))\\s*$"),
+                                "\\1\\2"};
+    g_autofree char *text = cg_span_dup(line);
+    g_autofree char *types = cg_rewrite(&cast, 1, text);
+    return g_str_equal(types, text) ? NULL : g_intern_string(types);
+}
+
 static instruction_t read_instruction(cg_span_t line)
 {
     instruction_t instruction = {.callee = "", .type = rarest_type(line)};
@@ -163,6 +173,7 @@ static instruction_t read_instruction(cg_span_t line)
             continue;
         instruction.name = g_intern_string(*names);
         instruction.blame = blame;
+        instruction.cast = blame == COMMON ? types_of_cast(line) : NULL;
         if (g_str_has_prefix(*names, "llvm."))
             instruction.callee = interned(cg_span_bare(cg_lex_to(&line, '@').text));
         return instruction;
@@ -185,7 +196,7 @@ static GArray *read_instructions(const char *module)
     GArray *instructions = g_array_new(FALSE, FALSE, sizeof(instruction_t));
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
         cg_span_t line = cg_lex_line(&rest);
-        instruction_t instruction = {"argument", "", CONTROL, {"", "", "", 0}};
+        instruction_t instruction = {"argument", "", CONTROL, {"", "", "", 0}, NULL};
         if (cg_span_starts(line, "  ")) {
             instruction = read_instruction(line);
         } else if (cg_span_starts(line, "define ") || cg_span_starts(line, "declare ")) {
@@ -289,7 +300,8 @@ static cg_ir_summary_t summarize_instructions(const char *module)
     if (!*suspect->callee && *suspect->type.text &&
         (suspect->blame == COMMON || suspect->type.rarity) && !strchr(suspect->type.text, '{'))
         g_string_append_printf(operation, " %s%s", families->len > 1 ? "on " : "",
-                               suspect->type.text);
+                               suspect->cast && families->len == 1 ? suspect->cast
+                                                                   : suspect->type.text);
     guint count = families->len;
     g_ptr_array_sort(families, cg_compare_strings);
     g_ptr_array_add(families, NULL);
