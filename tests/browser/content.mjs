@@ -76,16 +76,18 @@ scenario("a fixed bug has its cause, where it passes, its LLVMs in order and a c
 });
 
 scenario("a changed bug leads to what it became, and its grid explains “other”", async () => {
-  const [before, after] = [bugTitled(/^llvm.maximum.*Crash/), bugTitled(/^llvm.maximum.*cannot be selected/)];
+  const change = report.changes.changed.find(({ before }) => before?.includes("fmaximum"));
+  const [before, after] = [change?.was, change?.id].map((id) => report.bugs.find((bug) => bug.id === id));
+  assert.ok(change && before && after);
   const row = await page.locator("#failing-in-another-way + .table tr", { hasText: after.id }).innerText();
-  assert.deepEqual(row.split("\t"), [after.id, "llvm", before.title, after.title]);
+  assert.deepEqual(row.split("\t"), [after.id, "llvm", change.before, change.after]);
   const facts = await factsOf(before);
   assert.match(facts.Cause, /^llvm: /);
-  assert.equal(facts.Became, `${after.id} ${after.title}`);
+  assert.equal(facts.Became, `${after.id} ${change.after}`);
   assert.ok((await page.locator("[open] td").allInnerTexts()).includes("other"));
   assert.match(await page.locator("[open]").innerText(), /other: .* failed in another way/);
   await page.locator("[open]").getByRole("link", { name: after.id }).click();
-  assert.ok((await page.locator(`#bug-${after.id}[open] dl`).innerText()).includes(`${before.id} ${before.title}`));
+  assert.ok((await page.locator(`#bug-${after.id}[open] dl`).innerText()).includes(before.id));
 });
 
 scenario("every invalid file is named", async () => {

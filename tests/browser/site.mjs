@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 /**
  * @typedef {{id: string, title: string, open: boolean, status: string, verdict: string,
  *            backends: string[], examples: string[], command: string, sweep_count: number}} Bug
+ * @typedef {{id: string, was: string, before: string | null, after: string}} Change
  * @typedef {{module: string, triple: string, opt: string, outcome: string, bug: string | null}} Job
  */
 
@@ -16,7 +17,7 @@ const read = (name) => readFileSync(resolve(folder, name), "utf8");
 
 export const site = `${pathToFileURL(resolve(folder, "site"))}/`;
 
-/** @type {{bugs: Bug[], changes: {new: Bug[], fixed: Bug[]}}} */
+/** @type {{bugs: Bug[], changes: {new: Bug[], fixed: Bug[], changed: Change[]}}} */
 export const report = JSON.parse(read("site/latest.json"));
 
 /** @type {Job[]} */

@@ -33,7 +33,7 @@ accepted() {
 }
 
 @test "a found file may only choose what to compile" {
-    [ "$(accepted 1)" = 'as-written grow isel llvm no-feedback opt optimize passes preset raw seed target unmask verify' ]
+    [ "$(accepted 1)" = 'as-written compare grow isel llvm no-feedback opt optimize passes preset raw seed target unmask verify' ]
     [ "$(accepted ./planted)" = '' ]
     for line in 'llvm = planted' 'llvm = .' "llvm = $CG_LLVM 'planted'" 'passes = gvn dot-cfg' \
         'optimize = memprof-use<profile-filename=canary>' 'redis = redis://:hunter2@localhost:1'; do

@@ -64,7 +64,7 @@ grows_until() {
     finish
     run -0 cgsweep --grow 0.1
     [[ $output == *"resuming sweep 1"* ]]
-    cgcorpus bugs --all --json | jq -r '.[].id' | sort | comm -13 - reported | diff - /dev/null
+    xargs -n 1 cgcorpus show <reported >/dev/null
     jobs_are 'map(del(.bug, .outcome)) | length == (unique | length)'
 }
 

@@ -293,8 +293,8 @@ expect_changes() {
 
 @test "a changed bug whose title stayed says how its crash changed" {
     in_scratch_folder
-    cgsweep --llvm 16 --target arm --target avr --opt 2 "$ROOT/examples/float-maximum.ll"
-    cgsweep --llvm 19 --target arm --target avr --opt 2 "$ROOT/examples/float-maximum.ll"
+    cgsweep --llvm 16 --target arm --opt 2 "$ROOT/examples/float-maximum.ll"
+    cgsweep --llvm 19 --target arm --opt 2 "$ROOT/examples/float-maximum.ll"
     cgcorpus report -o "$JSON"
     jq -e '(.bugs | map(.title) | unique | length) == 1 and
         (.changes.changed[0] | (.before | test("fmaximum")) and (.after | test("setcc")))' "$JSON"

@@ -147,9 +147,14 @@ static void check_diff(guint index)
     cg_side_t to = cg_side_of_record(record);
     g_autoptr(GArray) changes = cg_changes(catalog, &from, &to);
     guint kinds[CG_CHANGE_KINDS] = {0};
-    CG_EACH (const cg_change_t, change, changes)
+    guint split_off = 0; /* perhaps after the record was written */
+    CG_EACH (const cg_change_t, change, changes) {
         kinds[change->kind] += cg_change_is_listed(change);
-    g_assert_cmpuint(kinds[CG_CHANGE_NEW], ==, record->new->len + record->regressed->len);
+        split_off += change->bug->is_split_by_history && index + 1 < catalog->history->len;
+    }
+    g_assert_cmpuint(kinds[CG_CHANGE_NEW], >=, record->new->len + record->regressed->len);
+    g_assert_cmpuint(kinds[CG_CHANGE_NEW], <=,
+                     record->new->len + record->regressed->len + split_off);
     g_assert_cmpuint(kinds[CG_CHANGE_FIXED], ==, record->fixed->len);
 }
 

@@ -200,6 +200,12 @@ static gboolean read_events(const cg_catalog_t *catalog, const cg_side_t *from, 
         note_events(catalog, records[i]->fixed, CG_STATUS_FIXED, all);
         note_events(catalog, records[i]->new, CG_STATUS_NEW, all);
         note_events(catalog, records[i]->regressed, CG_STATUS_REGRESSED, all);
+        /* The record cannot name a bug that a later sweep has split off. */
+        CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
+            if (bug->is_split_by_history && bug->first_sweep == to->record->sweep && !bug->was &&
+                i + 1 < catalog->history->len && all[bug->rank].event == CG_STATUS_OPEN)
+                all[bug->rank].event = CG_STATUS_NEW;
+        }
         return TRUE;
     }
     return FALSE;

@@ -133,7 +133,8 @@ static gboolean are_siblings(const cg_evidence_t *a, const cg_evidence_t *b)
 {
     const cg_ir_summary_t *left = &a->diagnosed->summary;
     const cg_ir_summary_t *right = &b->diagnosed->summary;
-    return a->backend == b->backend && left->is_clear && right->is_clear && left->computes &&
+    return a->backend == b->backend && left->is_clear && right->is_clear &&
+           (left->computes || (left->type_rarity && !g_str_equal(left->name, "argument"))) &&
            left->family == right->family && left->intrinsic_group == right->intrinsic_group &&
            left->type == right->type &&
            ((a->refusal && a->refusal == b->refusal) || fail_alike(a->signature, b->signature));

@@ -53,8 +53,10 @@ static void read_own(const cg_catalog_t *catalog, cg_evidence_t *evidence)
     evidence->diagnosis = cg_catalog_result(catalog, &diagnose);
     if (evidence->diagnosis) {
         evidence->summary = cg_ir_summarize(reduction->module);
-        evidence->reduced_signature =
+        const cg_signature_t *reduced =
             cg_parsed_signature(catalog, reduction->text, cg_backend_of(finding->config.triple));
+        evidence->reduced_signature =
+            cg_signature_same_failure(evidence->signature, reduced) ? evidence->signature : reduced;
         evidence->diagnosed = evidence;
     }
 }
@@ -99,7 +101,9 @@ static void take_over(const cg_catalog_t *catalog, cg_evidence_t *evidence,
     evidence->owner = owner;
     evidence->diagnosis = owner->diagnosis;
     evidence->summary = owner->summary;
-    evidence->reduced_signature = owner->reduced_signature;
+    evidence->reduced_signature = owner->reduced_signature == owner->signature
+                                      ? evidence->signature
+                                      : owner->reduced_signature;
     evidence->diagnosed = owner->diagnosis ? evidence : NULL;
 }
 

@@ -41,13 +41,17 @@ cg_presence_state_t cg_member_presence(const cg_catalog_t *catalog, const GPtrAr
 
 const cg_toolchain_t *cg_members_differ(const cg_catalog_t *catalog, const GPtrArray *members)
 {
+    gboolean has_failed = FALSE;
     for (guint i = 0; members->len > 1 && i < catalog->toolchains->len; i++) {
         const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
         gboolean seen[CG_PRESENCE_PASSES + 1] = {FALSE};
         CG_EACH_POINTER (const GPtrArray, member, members)
             seen[cg_member_presence(catalog, member, toolchain->build)] = TRUE;
-        if (seen[CG_PRESENCE_FAILS] && seen[CG_PRESENCE_PASSES])
+        /* A later build on which it fails in another way has not fixed it. */
+        if ((seen[CG_PRESENCE_FAILS] || (has_failed && seen[CG_PRESENCE_CHANGED])) &&
+            seen[CG_PRESENCE_PASSES])
             return toolchain;
+        has_failed |= seen[CG_PRESENCE_FAILS];
     }
     return NULL;
 }
@@ -95,16 +99,19 @@ void cg_heed_newest_build(const cg_catalog_t *catalog, cg_bug_t *bug)
     }
 }
 
-/* To call a bug fixed takes all of its reproducers. To date it, one that the build understood is
- * enough. */
+/* To call a bug fixed takes all of its reproducers. To date it, one that passed is enough. */
 static cg_presence_state_t state_on(const cg_catalog_t *catalog, const cg_bug_t *bug,
                                     const cg_toolchain_t *toolchain, gboolean has_failed)
 {
     cg_presence_state_t state = cg_presence_on(catalog, bug, toolchain);
-    if (state != CG_PRESENCE_UNKNOWN || has_failed || bug->confirmation >= CG_FLAKY)
+    if (state == CG_PRESENCE_FAILS || has_failed || bug->confirmation >= CG_FLAKY)
         return state;
-    return cg_evidence_presence(catalog, bug->reduced ? bug->reduced : bug->best, toolchain->build)
-        .state;
+    CG_EACH_POINTER (const cg_evidence_t, evidence, bug->evidence) {
+        if (!cg_evidence_is_noise(evidence) &&
+            cg_evidence_presence(catalog, evidence, toolchain->build).state == CG_PRESENCE_PASSES)
+            return CG_PRESENCE_PASSES;
+    }
+    return state;
 }
 
 /* With IS_SHORT, a major version is enough unless two builds share it. */
