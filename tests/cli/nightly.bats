@@ -118,6 +118,18 @@ bug() {
     cgcorpus diff sweep:1 sweep:2 --json | jq -e '(.fixed | map(.backends)) == [["aarch64"]] and .new == []'
 }
 
+@test "a bug stays open when its smallest module passes and another goes on failing" {
+    night 1 udiv sdiv
+    sed -i 's/\${bug%:\*} went/division went/' build/bin/llc
+    module a udiv
+    module larger add sdiv
+    sweep
+    night 2 sdiv
+    sed -i 's/\${bug%:\*} went/division went/' build/bin/llc
+    sweep --fail-on new
+    bug division '.status == "open"'
+}
+
 # release NAME VERSION BUG...: as night, for another LLVM in ./NAME.
 release() {
     BUILD=$1 night "$1" "${@:3}"

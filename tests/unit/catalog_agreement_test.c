@@ -147,14 +147,9 @@ static void check_diff(guint index)
     cg_side_t to = cg_side_of_record(record);
     g_autoptr(GArray) changes = cg_changes(catalog, &from, &to);
     guint kinds[CG_CHANGE_KINDS] = {0};
-    guint split_off = 0; /* perhaps after the record was written */
-    CG_EACH (const cg_change_t, change, changes) {
+    CG_EACH (const cg_change_t, change, changes)
         kinds[change->kind] += cg_change_is_listed(change);
-        split_off += change->bug->is_split_by_history && index + 1 < catalog->history->len;
-    }
-    g_assert_cmpuint(kinds[CG_CHANGE_NEW], >=, record->new->len + record->regressed->len);
-    g_assert_cmpuint(kinds[CG_CHANGE_NEW], <=,
-                     record->new->len + record->regressed->len + split_off);
+    g_assert_cmpuint(kinds[CG_CHANGE_NEW], ==, record->new->len + record->regressed->len);
     g_assert_cmpuint(kinds[CG_CHANGE_FIXED], ==, record->fixed->len);
 }
 
@@ -217,6 +212,7 @@ static void test_history(gconstpointer seed)
     g_autoptr(GRand) random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
     use_new_state();
     make_up_truth(random);
+    gboolean has_split = FALSE;
     for (guint i = 0; i < SWEEPS; i++) {
         guint last = (guint)g_rand_int_range(random, 0, BUILDS);
         guint first = last && !g_rand_int_range(random, 0, 4) ? last - 1 : last;
@@ -225,7 +221,10 @@ static void test_history(gconstpointer seed)
         check_bugs(i == SWEEPS - 1);
         if (first != last)
             check_jobs(chosen, first, last);
-        for (guint earlier = 1; earlier <= i; earlier++)
+        /* An earlier record counts the bugs as they were before a split. */
+        CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs)
+            has_split |= bug->is_split_by_history;
+        for (guint earlier = has_split ? MAX(i, 1) : 1; earlier <= i; earlier++)
             check_diff(earlier);
     }
 }

@@ -179,13 +179,28 @@ static gboolean follow_status(const struct comparison *each, gboolean is_listed,
     return is_listed || each->event != CG_STATUS_OPEN;
 }
 
-static void note_events(const cg_catalog_t *catalog, const GPtrArray *ids, cg_status_t event,
-                        struct comparison *all)
+static const cg_bug_t *bug_in(const json_t *keys, const GPtrArray *evidence)
+{
+    for (guint i = 0; evidence && i < evidence->len; i++) {
+        const cg_evidence_t *each = evidence->pdata[i];
+        if (each->bug && cg_history_lookup(keys, each))
+            return each->bug;
+    }
+    return NULL;
+}
+
+/* An id may since have passed to another part of its bug. KEYS tell which part the record meant. */
+static void note_events(const cg_catalog_t *catalog, const GPtrArray *ids, const json_t *keys,
+                        cg_status_t event, struct comparison *all)
 {
     CG_EACH_POINTER (const char, id, ids) {
         const cg_bug_t *bug = cg_catalog_find(catalog, id, NULL);
+        const cg_bug_t *part =
+            bug && !bug_in(keys, bug->evidence)
+                ? bug_in(keys, g_hash_table_lookup(catalog->tables->by_former_id, id))
+                : NULL;
         if (bug)
-            all[bug->rank].event = event;
+            all[(part ? part : bug)->rank].event = event;
     }
 }
 
@@ -197,9 +212,10 @@ static gboolean read_events(const cg_catalog_t *catalog, const cg_side_t *from, 
     for (guint i = 1; from->record && to->record && i < catalog->history->len; i++) {
         if (records[i - 1]->sweep != from->record->sweep || records[i]->sweep != to->record->sweep)
             continue;
-        note_events(catalog, records[i]->fixed, CG_STATUS_FIXED, all);
-        note_events(catalog, records[i]->new, CG_STATUS_NEW, all);
-        note_events(catalog, records[i]->regressed, CG_STATUS_REGRESSED, all);
+        note_events(catalog, records[i]->fixed, records[i]->passing, CG_STATUS_FIXED, all);
+        note_events(catalog, records[i]->new, records[i]->findings, CG_STATUS_NEW, all);
+        note_events(catalog, records[i]->regressed, records[i]->reproduced, CG_STATUS_REGRESSED,
+                    all);
         /* The record cannot name a bug that a later sweep has split off. */
         CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
             if (bug->is_split_by_history && bug->first_sweep == to->record->sweep && !bug->was &&

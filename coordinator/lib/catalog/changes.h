@@ -63,9 +63,9 @@ typedef struct {
 GPtrArray *cg_bug_witnesses(const cg_catalog_t *catalog, const cg_bug_t *bug,
                             const cg_side_t *side);
 
-/* BUG's members, each an array of the evidence that one reproducer gave on any build. Noise and
- * flaky failures are none. The array is owned by the caller. */
-GPtrArray *cg_bug_members(const cg_bug_t *bug);
+/* BUG's members, each an array of the evidence that one failure gave on any build, oldest first.
+ * Noise and flaky failures are none. The array is owned by the caller. */
+GPtrArray *cg_bug_members(const cg_catalog_t *catalog, const cg_bug_t *bug);
 cg_presence_state_t cg_member_presence(const cg_catalog_t *catalog, const GPtrArray *member,
                                        const char *build);
 

@@ -123,7 +123,7 @@ static char *name_part(const cg_catalog_t *catalog, const GPtrArray *passing)
 static void split_by_history(struct grouping *grouping, cg_bug_t *bug)
 {
     const cg_catalog_t *catalog = grouping->catalog;
-    g_autoptr(GPtrArray) members = bug->evidence->len > 1 ? cg_bug_members(bug) : NULL;
+    g_autoptr(GPtrArray) members = bug->evidence->len > 1 ? cg_bug_members(catalog, bug) : NULL;
     const cg_toolchain_t *toolchain = members ? cg_members_differ(catalog, members) : NULL;
     if (!toolchain)
         return;
@@ -145,8 +145,8 @@ static void split_by_history(struct grouping *grouping, cg_bug_t *bug)
 
 static gboolean differ_in_history(const cg_catalog_t *catalog, const cg_bug_t *a, const cg_bug_t *b)
 {
-    g_autoptr(GPtrArray) members = cg_bug_members(a);
-    g_autoptr(GPtrArray) more = cg_bug_members(b);
+    g_autoptr(GPtrArray) members = cg_bug_members(catalog, a);
+    g_autoptr(GPtrArray) more = cg_bug_members(catalog, b);
     CG_EACH_POINTER (GPtrArray, member, more)
         g_ptr_array_add(members, g_ptr_array_ref(member));
     return cg_members_differ(catalog, members) != NULL;

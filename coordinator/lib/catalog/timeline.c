@@ -2,19 +2,49 @@
  * from an old bug and from one that is already fixed, and which findings cannot be one bug. */
 #include "coordinator/lib/catalog/internal.h"
 
-GPtrArray *cg_bug_members(const cg_bug_t *bug)
+static int compare_by_build(gconstpointer a, gconstpointer b, gpointer catalog)
 {
+    const cg_evidence_t *left = *(cg_evidence_t *const *)a;
+    const cg_evidence_t *right = *(cg_evidence_t *const *)b;
+    cg_side_t sides[] = {cg_side_of_evidence(left), cg_side_of_evidence(right)};
+    int order = cg_builds_compare(catalog, &sides[0], &sides[1]);
+    return order ? order : CG_ORDER(left->finding->key, right->finding->key);
+}
+
+/* A finding keeps one of the modules that show it, and on the next build perhaps another. Only a
+ * replay shows that this one has not failed all along. */
+static GPtrArray *member_continued_by(const cg_catalog_t *catalog, const GPtrArray *members,
+                                      const cg_evidence_t *evidence)
+{
+    CG_EACH_POINTER (GPtrArray, member, members) {
+        const cg_evidence_t *last = member->pdata[member->len - 1];
+        const char *build = last->finding->config.build;
+        if (build != evidence->finding->config.build && last->backend == evidence->backend &&
+            g_str_equal(last->signature->id, evidence->signature->id) &&
+            cg_evidence_presence(catalog, evidence, build).state != CG_PRESENCE_PASSES)
+            return member;
+    }
+    return NULL;
+}
+
+GPtrArray *cg_bug_members(const cg_catalog_t *catalog, const cg_bug_t *bug)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
+        if (!cg_evidence_is_noise(evidence) &&
+            !(evidence->examination && evidence->examination->confirmation >= CG_FLAKY))
+            g_ptr_array_add(sorted, evidence);
+    }
+    g_ptr_array_sort_with_data(sorted, compare_by_build, (gpointer)catalog);
     GPtrArray *members = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    CG_EACH_POINTER (cg_evidence_t, evidence, bug->evidence) {
-        if (cg_evidence_is_noise(evidence) ||
-            (evidence->examination && evidence->examination->confirmation >= CG_FLAKY))
-            continue;
+    CG_EACH_POINTER (cg_evidence_t, evidence, sorted) {
         const cg_evidence_t *first = evidence->owner ? evidence->owner : evidence;
         char *name =
             g_strjoin("\n", first->owner ? first->key : first->signature->id, first->backend->name,
                       first->finding->module, first->signature->function, NULL);
         GPtrArray *member = g_hash_table_lookup(by_name, name);
+        member = member ? member : member_continued_by(catalog, members, evidence);
         if (!member)
             g_ptr_array_add(members, member = g_ptr_array_new());
         g_hash_table_insert(by_name, name, member);

@@ -190,13 +190,10 @@ static void add_replays(planner_t *planner, const cg_bug_t *bug, const cg_side_t
 /* Replays each of BUG's members that BUILD has not shown, by its latest finding. */
 static void add_member_replays(planner_t *planner, const cg_bug_t *bug, const char *build)
 {
-    g_autoptr(GPtrArray) members = cg_bug_members(bug);
+    g_autoptr(GPtrArray) members = cg_bug_members(planner->catalog, bug);
     CG_EACH_POINTER (const GPtrArray, member, members) {
-        const cg_evidence_t *latest = member->pdata[0];
-        CG_EACH_POINTER (const cg_evidence_t, evidence, member)
-            latest = evidence->finding->number > latest->finding->number ? evidence : latest;
         if (cg_member_presence(planner->catalog, member, build) != CG_PRESENCE_FAILS)
-            add_replay(planner, latest, build);
+            add_replay(planner, member->pdata[member->len - 1], build);
     }
 }
 
