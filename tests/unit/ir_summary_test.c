@@ -25,7 +25,7 @@ static void test_operations(void)
          "aggregate", 3},
         {"%v = load atomic i32, ptr %p acquire, align 4", "atomic access", "atomic", "integer", 0},
         {"%v = atomicrmw add i256* null, i256 0 acquire", "atomicrmw i256", "atomic", "integer", 3},
-        {"%c = icmp eq i32 0, 1\n  %v = select i1 %c, i32 1, i32 2", "icmp and select on i32",
+        {"%c = icmp eq i32 0, 1\n  %v = select i1 %c, i32 1, i32 2", "icmp + select on i32",
          "icmp select", "integer", 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -61,16 +61,18 @@ static void split_off(struct grouping *grouping, cg_evidence_t *evidence, const 
 }
 
 /* What tells apart the findings behind an opaque message, or "". Where the failure also needs code
- * that leads there, two reductions of one bug may keep different siblings of an operation. */
+ * that leads there, two reductions of one bug may keep different everyday operations. */
 static const char *cause_to_split_by(const cg_evidence_t *evidence)
 {
     const cg_evidence_t *diagnosed = evidence->diagnosed;
     if (!evidence->signature->opaque)
         return "";
-    return *cg_evidence_cause(evidence) || !diagnosed || !diagnosed->summary.is_clear ||
-                   !diagnosed->summary.computes || *diagnosed->reduction->unfinished
-               ? cg_evidence_cause(evidence)
-               : diagnosed->summary.family;
+    if (*cg_evidence_cause(evidence) || !diagnosed || *diagnosed->reduction->unfinished)
+        return cg_evidence_cause(evidence);
+    const cg_ir_summary_t *summary = &diagnosed->summary;
+    return summary->is_clear && summary->computes && (summary->is_rare || summary->type_rarity)
+               ? summary->family
+               : "";
 }
 
 static gboolean has_several_causes(const cg_bug_t *bug)
@@ -203,7 +205,7 @@ static void join(cg_catalog_t *catalog, GHashTable *ages, cg_bug_t *a, cg_bug_t 
     }
 }
 
-/* Every rule needs one build, and one culprit, unusual type or crashed pass, so only those findings
+/* Every rule needs one build, and one pass, operation or unusual type, so only those findings
  * are compared.
  */
 static void join_by_cause(cg_catalog_t *catalog)
@@ -221,9 +223,10 @@ static void join_by_cause(cg_catalog_t *catalog)
     g_autoptr(GHashTable) groups = cg_groups_new();
     CG_EACH_POINTER (cg_evidence_t, evidence, joinable) {
         const cg_ir_summary_t *summary = &evidence->diagnosed->summary;
-        const char *const traits[] = {culprit_of(evidence),
-                                      summary->has_usual_element ? "" : summary->element,
-                                      cg_crashed_shared_pass(evidence)};
+        const char *const traits[] = {
+            culprit_of(evidence),
+            *cg_guilty_pass(evidence->diagnosed->reduction) ? summary->name : "",
+            summary->has_usual_element ? "" : summary->element, cg_crashed_shared_pass(evidence)};
         for (size_t t = 0; t < G_N_ELEMENTS(traits); t++) {
             if (t && !*traits[t])
                 continue;

@@ -177,6 +177,15 @@ static gboolean blame_one_pass(const cg_evidence_t *a, const cg_evidence_t *b)
            fail_alike(a->diagnosed->reduced_signature, b->diagnosed->reduced_signature);
 }
 
+/* Several passes can share their code, as attributor and attributor-cgscc do. */
+static gboolean crash_opt_at_one_address(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return *cg_guilty_pass(a->diagnosed->reduction) && *cg_guilty_pass(b->diagnosed->reduction) &&
+           a->signature->outcome == CG_SIGNAL && *a->signature->frames &&
+           fail_alike(a->signature, b->signature) &&
+           a->diagnosed->summary.name == b->diagnosed->summary.name;
+}
+
 const char *cg_guilty_pass(const cg_reduction_t *reduction)
 {
     const cg_config_t *command = &reduction->config;
@@ -191,6 +200,7 @@ const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b)
         gboolean (*holds)(const cg_evidence_t *a, const cg_evidence_t *b);
     } rules[] = {
         {"one pass fails alike", blame_one_pass},
+        {"two passes crash in one function on one operation", crash_opt_at_one_address},
         {"one shared pass of llc crashes on one operation, or at one address",
          crash_one_shared_pass},
         {"one reproducer shows both failures on one backend", show_two_symptoms},

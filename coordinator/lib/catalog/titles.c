@@ -74,6 +74,17 @@ static gboolean is_needed_by_all(const cg_bug_t *bug, const char *condition)
     return TRUE;
 }
 
+/* Some backends' CPU is never reduced away. The file type can matter before the printer only by
+ * moving the heap. */
+static gboolean is_incidental(const cg_evidence_t *shown, const char *condition)
+{
+    const char *pass = shown->signature->pass;
+    if (g_str_has_prefix(condition, "-filetype"))
+        return *pass && !strstr(pass, "Printer");
+    return shown->backend->traits & CG_NEEDS_CPU &&
+           g_str_equal(condition, shown->reduction->config.cpu);
+}
+
 /* An unfinished reduction may have kept anything. So may one that has kept -O2, which is llc's
  * default: its crash depends on the heap. */
 static char *needs_of(const cg_bug_t *bug, const cg_evidence_t *shown)
@@ -85,10 +96,8 @@ static char *needs_of(const cg_bug_t *bug, const cg_evidence_t *shown)
         !*shown->reduction->unfinished &&
         !(cg_config_generates_code(command) && g_strv_contains(command->stages->argv, "-O2"));
     for (char **each = conditions; *each && is_sure; each++) {
-        /* Such a backend's CPU is never reduced away. */
-        if (shown->backend->traits & CG_NEEDS_CPU && g_str_equal(*each, command->cpu))
-            continue;
-        if (needs->len + strlen(*each) < CONDITIONS_WIDTH && is_needed_by_all(bug, *each))
+        if (!is_incidental(shown, *each) && needs->len + strlen(*each) < CONDITIONS_WIDTH &&
+            is_needed_by_all(bug, *each))
             g_string_append_printf(needs, "%s%s", needs->len ? " " : " with ", *each);
     }
     return g_string_free(needs, FALSE);
@@ -101,6 +110,9 @@ static void append_diagnosed(GString *title, const cg_bug_t *bug, const cg_evide
     const char *refusal = cg_refusal_in(signature);
     g_autofree char *symptom = symptom_of(signature);
     g_autofree char *needs = needs_of(bug, shown);
+    g_autofree char *pass = g_strdup_printf(" (%s)", cg_guilty_pass(shown->reduction));
+    if (g_str_has_suffix(symptom, pass))
+        symptom[strlen(symptom) - strlen(pass)] = '\0';
     append_culprit(title, bug, shown);
     if (!shown->summary.is_clear)
         g_string_append_printf(title, "%s%s", symptom, needs);

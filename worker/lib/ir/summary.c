@@ -295,7 +295,7 @@ static cg_ir_summary_t summarize_instructions(const char *module)
             g_ptr_array_find(families, family_of(each->name), NULL))
             continue;
         g_ptr_array_add(families, (char *)family_of(each->name));
-        g_string_append_printf(operation, " and %s", each->name);
+        g_string_append_printf(operation, " + %s", each->name);
     }
     if (!*suspect->callee && *suspect->type.text &&
         (suspect->blame == COMMON || suspect->type.rarity) && !strchr(suspect->type.text, '{'))
