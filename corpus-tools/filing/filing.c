@@ -107,6 +107,11 @@ static gboolean replay_elsewhere(const cg_filing_t *filing, GError **error)
         g_autoptr(cg_replay_t) replay = cg_experiment_run(CG_REPLAY, &input, error);
         if (!replay)
             return FALSE;
+        if (replay->result == CG_REPLAY_CHANGED) {
+            g_autoptr(cg_signature_t) now = cg_signature_of(replay->text, NULL);
+            label =
+                (char *)cg_phrase("%s: %s", label, *now->normalised ? now->normalised : now->title);
+        }
         /* Without assertions, LLVM runs past one. */
         if (filing->replays[replay->result] &&
             (replay->result != CG_REPLAY_PASSES ||

@@ -273,8 +273,11 @@ static void append_title(GString *out, const char *title)
                    ")|(?<![[:alnum:]])_|_(?![[:alnum:]])|(?<=\\])[(\\[]|:(?=//)|"
                    "(?<=www)\\."),
         "\\\\\\0"};
+    /* A tracker shows a backslash in a title, so a type that reads like a tag becomes code. */
+    static cg_rewrite_t scalable = {CG_PATTERN("\\\\(<vscale x \\d+ x \\w+>)"), "`\\1`"};
     g_autofree char *line = cg_text_line(title);
-    g_autofree char *escaped = cg_rewrite(&markup, 1, line);
+    g_autofree char *plain = cg_rewrite(&markup, 1, line);
+    g_autofree char *escaped = cg_rewrite(&scalable, 1, plain);
     g_string_append_printf(out, "# %s\n\n", escaped);
 }
 
@@ -358,7 +361,10 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
     append_module(out, filing->module, &reduced->config, MODULE_BYTES_MAX);
     g_autofree char *excerpt = cg_crash_excerpt(reduced->text);
     if (*excerpt)
-        cg_append_fenced(g_string_append(out, "Output, trimmed:\n\n"), "text", excerpt);
+        cg_append_fenced(g_string_append(out, filing->signature->outcome == CG_TIMEOUT
+                                                  ? "Its stack when it was stopped:\n\n"
+                                                  : "Output, trimmed:\n\n"),
+                         "text", excerpt);
     const cg_reduction_t *test = filing->machine_test;
     if (test)
         append_module(g_string_append(out, "With `-run-pass` it fails the same way on this MIR"),

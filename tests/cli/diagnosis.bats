@@ -124,6 +124,19 @@ EOF
     listed 'map(.backends) | sort == [["sparc", "systemz"], ["x86"]]'
 }
 
+@test "a backend that cannot move a vector has one line for its refusals" {
+    printf '%s\n' 'define <4 x i1> @pass(<4 x i1> %a) { ret <4 x i1> %a }' \
+        'define <4 x i32> @convert(<4 x float> %a) { %r = fptosi <4 x float> %a to <4 x i32>  ret <4 x i32> %r }' >ve.ll
+    sweep ve "$PWD/ve.ll"
+    listed 'map(.joined_by) == [["a small backend cannot even move a vector"]]'
+}
+
+@test "a title names the triple only if the usual one passes" {
+    echo 'define void @f() { fence seq_cst  ret void }' >fence.ll
+    sweep x86_64-unknown-linux-gnux32 --verify "$PWD/fence.ll"
+    listed '.[0].title | startswith("[X86] fence with x86_64-linux-gnux32: ")'
+}
+
 @test "a title names the convention, the pass and the feature that the failure needs" {
     sweep x86 --verify "preserve-all.ll"
     listed '.[0].title | test("^\\[X86\\] preserve_allcc function") and (test("fcmp") | not)'

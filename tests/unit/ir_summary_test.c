@@ -24,9 +24,12 @@ static void test_operations(void)
         {"store [70000 x i16] zeroinitializer, ptr %p", "store [70000 x i16]", "access",
          "aggregate", 3},
         {"%v = load atomic i32, ptr %p acquire, align 4", "atomic access", "atomic", "integer", 0},
-        {"%v = atomicrmw add i256* null, i256 0 acquire", "atomicrmw i256", "atomic", "integer", 3},
-        {"%c = icmp eq i32 0, 1\n  %v = select i1 %c, i32 1, i32 2", "icmp + select on i32",
-         "icmp select", "integer", 0},
+        {"%v = atomicrmw add i256* null, i256 0 acquire", "atomicrmw add i256", "atomic", "integer",
+         3},
+        {"%v = load ptr, ptr %p\n  call void %v()", "load + indirect call", "access", "pointer", 0},
+        {"%v = bitcast <16 x i1> %m to half", "bitcast <16 x i1> to half", "bitcast", "vector", 2},
+        {"%c = icmp eq i32 0, 1\n  %v = select i1 %c, i32 1, i32 2", "icmp + select", "icmp select",
+         "integer", 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         cg_ir_summary_t summary = summarize_body(cases[i].body);

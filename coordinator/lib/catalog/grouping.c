@@ -205,8 +205,8 @@ static void join(cg_catalog_t *catalog, GHashTable *ages, cg_bug_t *a, cg_bug_t 
     }
 }
 
-/* Every rule needs one build, and one pass, operation or unusual type, so only those findings
- * are compared.
+/* Every rule needs one build, and one pass, operation, unusual type or backend, so only those
+ * findings are compared.
  */
 static void join_by_cause(cg_catalog_t *catalog)
 {
@@ -226,7 +226,11 @@ static void join_by_cause(cg_catalog_t *catalog)
         const char *const traits[] = {
             culprit_of(evidence),
             *cg_guilty_pass(evidence->diagnosed->reduction) ? summary->name : "",
-            summary->has_usual_element ? "" : summary->element, cg_crashed_shared_pass(evidence)};
+            summary->has_usual_element ? "" : summary->element, cg_crashed_shared_pass(evidence),
+            evidence->backend->usage < CG_USAGE_MEDIUM ||
+                    evidence->diagnosed->diagnosis->needs_triple
+                ? evidence->backend->name
+                : ""};
         for (size_t t = 0; t < G_N_ELEMENTS(traits); t++) {
             if (t && !*traits[t])
                 continue;

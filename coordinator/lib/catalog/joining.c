@@ -169,6 +169,47 @@ static gboolean crash_one_shared_pass(const cg_evidence_t *a, const cg_evidence_
             (*a->signature->frames && fail_alike(a->signature, b->signature)));
 }
 
+static gboolean are_on_vectors_of_small_backend(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_ir_summary_t *left = &a->diagnosed->summary;
+    const cg_ir_summary_t *right = &b->diagnosed->summary;
+    return a->backend == b->backend && a->backend->usage < CG_USAGE_MEDIUM && left->is_clear &&
+           right->is_clear && g_str_equal(left->type_kind, "vector") &&
+           left->type_kind == right->type_kind;
+}
+
+/* One reproducer only passes, loads or stores a vector. */
+static gboolean lack_vectors(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return are_on_vectors_of_small_backend(a, b) && a->refusal && b->refusal &&
+           !(a->diagnosed->summary.computes && b->diagnosed->summary.computes);
+}
+
+/* A pass that writes broken code for an operation breaks later passes in many ways. */
+static gboolean break_one_vector_operation(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return are_on_vectors_of_small_backend(a, b) && !a->refusal && !b->refusal &&
+           a->diagnosed->summary.computes &&
+           a->diagnosed->summary.family == b->diagnosed->summary.family && may_be_one_fault(a, b);
+}
+
+static gboolean needs_global_isel_and_triple(const cg_evidence_t *evidence)
+{
+    const cg_evidence_t *diagnosed = evidence->diagnosed;
+    return diagnosed->diagnosis->needs_triple &&
+           diagnosed->reduction->config.isel != CG_ISEL_DEFAULT && !diagnosed->summary.is_rare &&
+           !diagnosed->summary.type_rarity;
+}
+
+/* Everyday code passes for the usual triple, so GlobalISel was never taught this one. */
+static gboolean lack_one_abi(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    return needs_global_isel_and_triple(a) && needs_global_isel_and_triple(b) &&
+           a->diagnosed->reduction->config.triple == b->diagnosed->reduction->config.triple &&
+           !a->diagnosed->summary.computes && !b->diagnosed->summary.computes &&
+           g_str_equal(a->signature->pass, b->signature->pass);
+}
+
 static gboolean blame_one_pass(const cg_evidence_t *a, const cg_evidence_t *b)
 {
     const cg_reduction_t *left = a->diagnosed->reduction;
@@ -208,6 +249,9 @@ const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b)
         {"the verifier stops a reproducer that would crash later", differ_in_verifier},
         {"sibling operations on one type fail alike on one backend", are_siblings},
         {"one operation on one unusual type fails on one backend", need_one_operation},
+        {"a small backend cannot even move a vector", lack_vectors},
+        {"a small backend breaks one operation on any vector", break_one_vector_operation},
+        {"GlobalISel fails in one pass on everyday code for one triple", lack_one_abi},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
         if (rules[i].holds(a, b))

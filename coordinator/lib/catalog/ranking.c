@@ -13,6 +13,7 @@ enum {
     USUAL_TYPE_POINTS = 3,
     OWN_TARGET_POINTS = 3,
     OUT_OF_PLACE_POINTS = 14,
+    CHANGED_POINTS = 10,
     POINTS_PER_USAGE = 3,
     SPREAD_POINTS_MAX = 8,
     /* For a bug in this share of a sweep's modules, once they are this many. */
@@ -194,6 +195,11 @@ static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
     struct merits merits = best_merits(bug);
     gint64 points =
         merits.points + (gint64)spread_points(catalog, bug) + cg_bug_is_new_or_regressed(bug);
+    /* A maintainer will not see this failure, but another. */
+    if (bug->timeline->len &&
+        g_array_index(bug->timeline, cg_stretch_t, bug->timeline->len - 1).state ==
+            CG_PRESENCE_CHANGED)
+        points -= CHANGED_POINTS;
     bug->why = is_bug ? explain(catalog, bug, merits) : g_strdup("");
     return (struct place){bug,
                           merits.backend,

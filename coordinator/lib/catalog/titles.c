@@ -7,15 +7,30 @@
 enum {
     BACKENDS_MAX = 2,
     CONDITIONS_WIDTH = 50,
+    PLACEHOLDER_SLACK = 12,
     TITLE_WIDTH = 200
 };
 
-/* The title that the crash text gives, without its "[Backend] " and what only explains it. */
+/* The title that the crash text gives, without its "[Backend] " and what only explains it. A
+ * reduced module's own numbers and names are better than placeholders. */
 static char *symptom_of(const cg_signature_t *signature)
 {
     static cg_rewrite_t shorter[] = {{CG_PATTERN("^\\[[^]]*\\] "), ""},
-                                     {CG_PATTERN("(?<=[a-z])\\. [A-Z].*\\.\\.\\."), ""}};
-    return cg_rewrite(shorter, G_N_ELEMENTS(shorter), signature->title);
+                                     {CG_PATTERN("(?<=[a-z])\\. [A-Z].*\\.\\.\\."), ""},
+                                     {CG_PATTERN("^((?!Crash).*) under \\S+"), "\\1"}};
+    static cg_pattern_t varies = CG_PATTERN("0x|[%@<]|in function");
+    char *symptom = cg_rewrite(shorter, G_N_ELEMENTS(shorter), signature->title);
+    char *at = *signature->normalised ? strstr(symptom, signature->normalised) : NULL;
+    if (!at || strlen(signature->message) > strlen(signature->normalised) + PLACEHOLDER_SLACK ||
+        strlen(signature->message) < strlen(signature->normalised) ||
+        cg_pattern_matches(&varies, signature->message))
+        return symptom;
+    g_autofree char *message = g_strdup(signature->message);
+    g_autofree char *whole = symptom;
+    *at = '\0';
+    if (g_str_has_suffix(message, "!") || g_str_has_suffix(message, "."))
+        message[strlen(message) - 1] = '\0';
+    return g_strconcat(whole, message, at + strlen(signature->normalised), NULL);
 }
 
 static gboolean triggers_elsewhere(const cg_bug_t *bug, const cg_evidence_t *shown)
@@ -118,7 +133,8 @@ static void append_diagnosed(GString *title, const cg_bug_t *bug, const cg_evide
         g_string_append_printf(title, "%s%s", symptom, needs);
     else if (!refusal)
         g_string_append_printf(title, "%s%s: %s", shown->summary.operation, needs, symptom);
-    else if (shown->summary.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select"))
+    else if (shown->summary.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select ") ||
+             g_str_equal(signature->normalised + strlen("Cannot select "), shown->summary.name))
         g_string_append_printf(title, "%s %s%s", shown->summary.operation, refusal, needs);
     else /* a common operation is lowered in many ways, so the node still tells something */
         g_string_append_printf(title, "%s %s%s (%s)", shown->summary.operation, refusal, needs,

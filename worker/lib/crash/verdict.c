@@ -61,8 +61,9 @@ static struct message_rule {
     {ANY, CG_PATTERN("(?i)^Cannot select "), BUG,
      "legalization left a node that the instruction selector has no pattern for"},
     {CG_SCALABLE_VECTORS,
-     CG_PATTERN("(?i)^(?!Don't know how to legalize).*scalable (?:vector|size)"), BUG,
-     "code for fixed-width vectors was given a scalable one"},
+     CG_PATTERN(
+         "(?i)^(?!Don't know how to legalize|.*not yet supported).*scalable (?:vector|size)"),
+     BUG, "code for fixed-width vectors was given a scalable one"},
     {ANY, CG_PATTERN("(?i)scalable (?:vector|size)"), GAP, lacks_scalable},
     {ANY, CG_PATTERN("(?i)^Do not know how to "), BUG,
      "type legalization lacks a case for this operation"},

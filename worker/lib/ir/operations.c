@@ -5,8 +5,10 @@
 #include "worker/lib/ir/portability.h"
 
 enum {
-    /* Each element of a vector, and each word of a wide integer, may become an instruction. */
+    /* Each element of a vector, and each word of a wide integer, may become an instruction. Few
+     * passes are linear in their number, so in a short vector each costs less. */
     BYTES_PER_ELEMENT = 40,
+    LONG_VECTOR = 640,
     BITS_PER_WORD = 8,
 };
 
@@ -139,7 +141,7 @@ static double expanded_size(cg_span_t text)
             continue;
         elements *= MAX(g_ascii_strtod(digits, NULL) / (is_count ? 1 : BITS_PER_WORD), 1);
         if (!cg_span_starts(text, " x <") && !cg_span_starts(text, " x [")) {
-            size += elements * BYTES_PER_ELEMENT;
+            size += elements * BYTES_PER_ELEMENT * MIN(elements / LONG_VECTOR, 1);
             elements = 1;
         }
     }

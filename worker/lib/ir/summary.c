@@ -7,6 +7,7 @@
 
 enum {
     CLEAR_INSTRUCTIONS_MAX = 12,
+    NAMED_MAX = 3,
     USUAL_ELEMENTS_MAX = 64
 };
 
@@ -136,6 +137,7 @@ typedef struct {
     blame_t blame;
     type_t type;
     const char *cast; /* such as "i128 to bfloat", or NULL */
+    const char *form; /* as special_form() gives it */
 } instruction_t;
 
 /* These words turn a plain instruction or argument into one that a backend may lack. */
@@ -143,11 +145,15 @@ static gboolean take_modifier(cg_span_t line, instruction_t *instruction)
 {
     for (cg_token_t word; (word = cg_lex(&line)).kind;) {
         if (word.kind == CG_TOKEN_WORD &&
-            cg_span_in(word.text,
-                       "atomic blockaddress asm byval inalloca preallocated swifterror")) {
+            cg_span_in(
+                word.text,
+                "atomic blockaddress asm byval inalloca preallocated swifterror inreg sret nest")) {
             instruction->name =
                 cg_span_is(word.text, "atomic") ? "atomic access" : interned(word.text);
             instruction->blame = RARE;
+            g_autofree char *form = g_strconcat(instruction->name, " argument", NULL);
+            if (!cg_span_in(word.text, "atomic blockaddress asm"))
+                instruction->form = g_intern_string(form);
             return TRUE;
         }
     }
@@ -163,9 +169,25 @@ static const char *types_of_cast(cg_span_t line)
     return g_str_equal(types, text) ? NULL : g_intern_string(types);
 }
 
+/* What sets a plain instruction apart, as a title says it; or NULL. */
+static const char *special_form(cg_span_t line)
+{
+    static cg_rewrite_t forms[] = {
+        {CG_PATTERN("^.* = (atomicrmw) (?:volatile )?(\\w+) .*"), "\\1 \\2"},
+        {CG_PATTERN("^.* = alloca (.*), align (32|64|\\d{3,})\\b.*"), "alloca \\1 aligned to \\2"},
+        {CG_PATTERN("^.*\\bcall [^@]*@(llvm\\.[\\w.]+)\\(.*"), "\\1"},
+        {CG_PATTERN("^.*\\bcall [^@]*%[\\w.]+\\(.*"), "indirect call"},
+        {CG_PATTERN("^.*\\bcall .*\\.\\.\\.\\).*"), "variadic call"},
+    };
+    g_autofree char *text = cg_span_dup(line);
+    g_autofree char *form = cg_rewrite(forms, G_N_ELEMENTS(forms), g_strchomp(text));
+    return g_str_equal(form, text) ? NULL : g_intern_string(form);
+}
+
 static instruction_t read_instruction(cg_span_t line)
 {
-    instruction_t instruction = {.callee = "", .type = rarest_type(line)};
+    instruction_t instruction = {
+        .callee = "", .type = rarest_type(line), .form = special_form(line)};
     for (blame_t blame = RARE; blame >= COMMON; blame--) {
         g_auto(GStrv) names =
             cg_operations(line, blame == RARE ? CG_OPERATION_RARE : CG_OPERATION_COMMON);
@@ -180,13 +202,17 @@ static instruction_t read_instruction(cg_span_t line)
     }
     if (take_modifier(line, &instruction))
         return instruction;
+    const char *cast = types_of_cast(line);
     cg_token_t token = cg_lex(&line);
     if (token.kind == '%' && cg_lex(&line).kind == '=')
         token = cg_lex(&line);
     instruction.name = cg_span_is(token.text, "tail") ? "call" : interned(token.text);
     gboolean is_control = token.kind != CG_TOKEN_WORD ||
+                          cg_is_integer_type(token.text) || /* a switch's case */
+
                           cg_span_in(token.text, "br ret unreachable to cleanup catch filter");
-    instruction.blame = is_control ? CONTROL : PLAIN;
+    instruction.cast = cg_span_is(token.text, "bitcast") && instruction.type.rarity ? cast : NULL;
+    instruction.blame = is_control ? CONTROL : instruction.cast ? COMMON : PLAIN;
     return instruction;
 }
 
@@ -196,7 +222,7 @@ static GArray *read_instructions(const char *module)
     GArray *instructions = g_array_new(FALSE, FALSE, sizeof(instruction_t));
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
         cg_span_t line = cg_lex_line(&rest);
-        instruction_t instruction = {"argument", "", CONTROL, {"", "", "", 0}, NULL};
+        instruction_t instruction = {"argument", "", CONTROL, {"", "", "", 0}, NULL, NULL};
         if (cg_span_starts(line, "  ")) {
             instruction = read_instruction(line);
         } else if (cg_span_starts(line, "define ") || cg_span_starts(line, "declare ")) {
@@ -272,6 +298,46 @@ static void blame_convention(cg_ir_summary_t *summary, const char *module)
     summary->is_clear = summary->computes = TRUE;
 }
 
+/* Every unusual type in the headers of MODULE's functions, since it takes them all. */
+static void append_passed_types(GString *operation, const char *module)
+{
+    static cg_pattern_t vector = CG_PATTERN("(?m)(?:^define|\\G(?!\\A))[^<\\n]*(<[^<>\\n]*>)");
+    g_autoptr(GPtrArray) types = cg_pattern_intern_all(&vector, module);
+    guint named = 1;
+    CG_EACH_POINTER (const char, type, types) {
+        if (!strstr(operation->str, type) && named++ < NAMED_MAX)
+            g_string_append_printf(operation, " and %s", type);
+    }
+}
+
+/* Names each instruction that is as much to blame as SUSPECT, since the reduction needs them all.
+ */
+static const char *operation_of(const GArray *instructions, const instruction_t *suspect,
+                                const char *module)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (suspect->blame == CONTROL) {
+        g_string_printf(text, "passing %s", suspect->type.text);
+        append_passed_types(text, module);
+        return g_intern_string(text->str);
+    }
+    g_string_assign(text, *suspect->callee ? suspect->callee
+                          : suspect->form  ? suspect->form
+                                           : suspect->name);
+    guint named = 1;
+    CG_EACH (const instruction_t, each, instructions) {
+        const char *name = each->form && !*each->callee ? each->form : each->name;
+        if (each->blame == suspect->blame && family_of(each->name) != family_of(suspect->name) &&
+            !strstr(text->str, name) && named++ < NAMED_MAX)
+            g_string_append_printf(text, " + %s", name);
+    }
+    const char *type = suspect->cast && named == 1 ? suspect->cast : suspect->type.text;
+    if (!*suspect->callee && *type && !strchr(type, '{') && !strstr(text->str, type) &&
+        (suspect->type.rarity || (suspect->blame == COMMON && named == 1)))
+        g_string_append_printf(text, " %s%s", named > 1 ? "on " : "", type);
+    return g_intern_string(text->str);
+}
+
 static cg_ir_summary_t summarize_instructions(const char *module)
 {
     g_autoptr(GArray) instructions = read_instructions(module);
@@ -286,7 +352,6 @@ static cg_ir_summary_t summarize_instructions(const char *module)
         return (cg_ir_summary_t){"", "", "", "", "", "", "", .conditions = ""};
 
     g_autoptr(GPtrArray) families = g_ptr_array_new();
-    g_autoptr(GString) operation = g_string_new(*suspect->callee ? suspect->callee : suspect->name);
     g_ptr_array_add(families, (char *)family_of(suspect->name));
     gboolean is_exotic = strstr(module, " gc \"") != NULL;
     CG_EACH (const instruction_t, each, instructions) {
@@ -295,19 +360,13 @@ static cg_ir_summary_t summarize_instructions(const char *module)
             g_ptr_array_find(families, family_of(each->name), NULL))
             continue;
         g_ptr_array_add(families, (char *)family_of(each->name));
-        g_string_append_printf(operation, " + %s", each->name);
     }
-    if (!*suspect->callee && *suspect->type.text &&
-        (suspect->blame == COMMON || suspect->type.rarity) && !strchr(suspect->type.text, '{'))
-        g_string_append_printf(operation, " %s%s", families->len > 1 ? "on " : "",
-                               suspect->cast && families->len == 1 ? suspect->cast
-                                                                   : suspect->type.text);
     guint count = families->len;
     g_ptr_array_sort(families, cg_compare_strings);
     g_ptr_array_add(families, NULL);
     g_autofree char *family = g_strjoinv(" ", (char **)families->pdata);
     return (cg_ir_summary_t){
-        .operation = g_intern_string(operation->str),
+        .operation = operation_of(instructions, suspect, module),
         .name = suspect->name,
         .family = g_intern_string(family),
         .type = g_intern_string(suspect->type.text),
