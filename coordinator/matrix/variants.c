@@ -258,7 +258,7 @@ static void add_register_sizes(vector_units_t *units, cg_variant_t best)
         g_autofree char *flag = g_strdup_printf("%s=%d", name, VECTOR_BITS);
         best.flag = g_intern_string(flag);
         g_autofree char *sized = assembly_of(units, best, 1);
-        if (sized && !g_str_equal(sized, plain))
+        if (sized && g_strcmp0(sized, plain) != 0)
             g_array_append_val(search->variants, best);
     }
 }

@@ -104,5 +104,5 @@ cg_finding_t *cg_query_open_reproducer(cg_query_t *query, const cg_settings_t *s
         query->page = cg_index_page(query->store, cg_settings_arguments(settings)[0], error);
     if (query->page)
         query->toolchains = cg_store_toolchains(query->store, error);
-    return query->toolchains ? reproducer_of(query, number, error) : NULL;
+    return query->page && query->toolchains ? reproducer_of(query, number, error) : NULL;
 }

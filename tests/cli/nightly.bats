@@ -120,12 +120,12 @@ bug() {
 
 @test "a bug stays open when its smallest module passes and another goes on failing" {
     night 1 udiv sdiv
-    sed -i 's/\${bug%:\*} went/division went/' build/bin/llc
+    sed -i 's/ERROR: .* went/ERROR: division went/' build/bin/llc
     module a udiv
     module larger add sdiv
     sweep
     night 2 sdiv
-    sed -i 's/\${bug%:\*} went/division went/' build/bin/llc
+    sed -i 's/ERROR: .* went/ERROR: division went/' build/bin/llc
     sweep --fail-on new
     bug division '.status == "open"'
 }
@@ -207,6 +207,7 @@ release() {
     cgcorpus status --follow >followed 3>&- &
     eventually grep '^diagnosed .*udiv went wrong' followed
     status_is '.jobs_done < .jobs and .seconds_left < 60'
+    # shellcheck disable=SC2154 # faults.bash sets it
     kill "$started"
     wait $!
     grep -xF "cgsweep: $(grep ^diagnosed followed)" log

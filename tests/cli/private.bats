@@ -39,7 +39,7 @@ EOF
     echo 'define void @f() { call void @g(ptr @"canary'\'' undefined") ret void }' >"$CORPUS/parse.ll"
     echo 'define void @f() "frame-pointer"="canary_value" { ret void }' >"$CORPUS/verify.ll"
     echo 'define void @f() gc "canary_collector" { ret void }' >"$CORPUS/collector.ll"
-    echo 'define void @f() { call void asm ".error \22canary words\22", ""() ret void }' >"$CORPUS/asm.ll"
+    printf '%s\n' 'define void @f() { call void asm ".error \22canary words\22", ""() ret void }' >"$CORPUS/asm.ll"
     echo 'define void @canary_caller() { call void @canary_callee() ret void }
         declare void @canary_callee() "dontcall-error"="canary note"' >"$CORPUS/call.ll"
     cgsweep -j 1 --llvm "$CG_LLVM" --target bpf --opt 0 "$CORPUS"

@@ -121,14 +121,15 @@ static char *name_part(const cg_catalog_t *catalog, const GPtrArray *passing)
 }
 
 /* If one member fails on a build where another passes, they came or went with different commits.
- * Those that fail there keep the id: they are the older bug, or the one that is still open. */
-static void split_by_history(struct grouping *grouping, cg_bug_t *bug)
+ * Those that fail there keep the id: they are the older bug, or the one that is still open.
+ * Returns the part that it has split off, or NULL. */
+static cg_bug_t *split_off_passing(struct grouping *grouping, cg_bug_t *bug)
 {
     const cg_catalog_t *catalog = grouping->catalog;
     g_autoptr(GPtrArray) members = bug->evidence->len > 1 ? cg_bug_members(catalog, bug) : NULL;
     const cg_toolchain_t *toolchain = members ? cg_members_differ(catalog, members) : NULL;
     if (!toolchain)
-        return;
+        return NULL;
     g_autoptr(GPtrArray) passing = g_ptr_array_new();
     CG_EACH_POINTER (const GPtrArray, member, members) {
         if (cg_member_presence(catalog, member, toolchain->build) != CG_PRESENCE_PASSES)
@@ -141,8 +142,18 @@ static void split_by_history(struct grouping *grouping, cg_bug_t *bug)
         split_off(grouping, evidence, bug->id, qualifier);
     cg_bug_t *part = ((cg_evidence_t *)passing->pdata[0])->bug;
     part->is_split_by_cause = part->is_split_by_history = TRUE;
-    split_by_history(grouping, part);
-    split_by_history(grouping, bug);
+    return part;
+}
+
+static void split_by_history(struct grouping *grouping)
+{
+    GQueue waiting = G_QUEUE_INIT;
+    CG_EACH_POINTER (cg_bug_t, bug, grouping->catalog->bugs)
+        g_queue_push_tail(&waiting, bug);
+    for (cg_bug_t *bug; (bug = g_queue_pop_head(&waiting));) {
+        for (cg_bug_t *part; (part = split_off_passing(grouping, bug));)
+            g_queue_push_tail(&waiting, part);
+    }
 }
 
 static gboolean differ_in_history(const cg_catalog_t *catalog, const cg_bug_t *a, const cg_bug_t *b)
@@ -359,8 +370,7 @@ void cg_group_findings(cg_catalog_t *catalog)
         if (has_several_causes(catalog->bugs->pdata[i]))
             split_by_cause(&grouping, catalog->bugs->pdata[i]);
     }
-    for (guint i = catalog->bugs->len; i-- > 0;)
-        split_by_history(&grouping, catalog->bugs->pdata[i]);
+    split_by_history(&grouping);
     join_by_cause(catalog);
     apply_marks(&grouping);
 }

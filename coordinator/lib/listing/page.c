@@ -110,10 +110,10 @@ static char *backend_lines_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
         const cg_evidence_t *evidence = evidence_on(bug, backend);
         if (!evidence)
             continue;
-        g_autofree char *line = g_strdup_printf(
-            "  %-12s finding %-5u LLVM %s  %s", backend, evidence->finding->number,
-            cg_llvm_label(cg_catalog_llvm(catalog, &evidence->finding->config)),
-            evidence->signature->title);
+        g_autofree char *line =
+            g_strdup_printf("  %-12s finding %-5u LLVM %s  %s", backend, evidence->finding->number,
+                            cg_llvm_label(cg_catalog_llvm(catalog, &evidence->finding->config)),
+                            evidence->signature->title);
         cg_append_text(out, line, G_MAXLONG);
         g_string_append_c(out, '\n');
     }
