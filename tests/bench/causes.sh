@@ -17,11 +17,12 @@ matrix=(--opt '0,2' --verify --timeout 2 --target 'x86,aarch64,arm,amdgpu,nvptx,
     --target x86_64-unknown-linux-gnu:x86-64-v4 --target wasm32-unknown-unknown::+simd128
     --target 'riscv64-unknown-linux-gnu::+m,+a,+f,+d,+c,+v')
 
-# on_new ID FINDING: prints "fixed" or "unfixed", or nothing if the new tools reject the module.
+# on_new ID FINDING: prints "fixed", "unfixed", or "unfixed-otherwise" if the module now fails with
+# another message, which may be another fault of it. Prints nothing if the new tools reject it.
 on_new() {
     local words status=0
     cgcorpus show "$1" --finding "$2" --json >finding.json
-    jq -r .reproducer finding.json >"$(jq -r .file finding.json)"
+    cgcorpus show "$1" --finding "$2" --reproducer >"$(jq -r .file finding.json)"
     mapfile -t words < <(jq -r .command finding.json | sed -E "s#[^ ]*/(llc|opt) #\1-$new #g" |
         xargs -n 1 printf '%s\n')
     [[ " ${words[*]} " != *' | '* ]] || return 0
@@ -29,7 +30,8 @@ on_new() {
     if ((status == 0)); then
         echo fixed
     elif ! grep -qE 'error: .*(input module|cannot be verified)|\.ll:[0-9]+:[0-9]+: error' errors; then
-        echo unfixed
+        grep -qiF "$(jq -r .text finding.json | sed -nE 's/^(LLVM ERROR: [A-Za-z ]*).*/\1/p' | head -1)" errors &&
+            echo unfixed || echo unfixed-otherwise
     fi
 }
 
@@ -37,16 +39,20 @@ for seed; do
     export CGSWEEP_STATE=$PWD/seed-$seed
     [ -e "$CGSWEEP_STATE" ] ||
         cgsweep --llvm "$old" --compare none "${matrix[@]}" --grow "${GROW:-5m}" --seed "$seed" &>"$seed.log"
-    mixed=0 findings=0
+    mixed=0 surely=0 findings=0
     cgcorpus bugs --json >bugs.json
-    for id in $(jq -r ".[:${LINES_READ:-25}][].id" bugs.json); do
+    for id in $(jq -r ".[:25][].id" bugs.json); do
         for finding in $(cgcorpus show "$id" --json | jq '.findings[].number'); do
             on_new "$id" "$finding" 2>/dev/null
         done >results
         findings=$((findings + $(wc -l <results)))
-        [ "$(sort -u results | wc -l)" -lt 2 ] && continue
+        if ! grep -qx fixed results || ! grep -q unfixed results; then
+            continue
+        fi
         mixed=$((mixed + 1))
+        ! grep -qx unfixed results || surely=$((surely + 1))
         echo "  $id ($(sort results | uniq -c | xargs)): $(jq -r ".[] | select(.id == \"$id\").title" bugs.json)"
     done
-    echo "seed $seed: $(jq length bugs.json) bugs; $mixed of the first lines are mixed, of $findings findings"
+    echo "seed $seed: $(jq length bugs.json) bugs; $mixed of the first lines are mixed, $surely by the same message;" \
+        "$findings findings"
 done

@@ -28,6 +28,7 @@ static void test_operations(void)
          3},
         {"%v = load ptr, ptr %p\n  call void %v()", "load + indirect call", "access", "pointer", 0},
         {"%v = bitcast <16 x i1> %m to half", "bitcast <16 x i1> to half", "bitcast", "vector", 2},
+        {"store volatile i64 poison, ptr %p", "volatile store of poison", "access", "integer", 0},
         {"%c = icmp eq i32 0, 1\n  %v = select i1 %c, i32 1, i32 2", "icmp + select", "icmp select",
          "integer", 0},
     };

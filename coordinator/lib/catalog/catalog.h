@@ -51,10 +51,9 @@ typedef struct cg_evidence {
         *owner; /* under which REDUCTION is stored; often of an earlier build */
     const struct cg_evidence
         *awaited; /* an owner that has yet to be replayed on this build, or NULL */
-    const cg_diagnosis_t *diagnosis; /* of REDUCTION, or NULL */
-    cg_ir_summary_t summary;         /* of REDUCTION, if it has a diagnosis */
-    const cg_signature_t
-        *reduced_signature; /* SIGNATURE, unless REDUCTION fails at an earlier stage */
+    const cg_diagnosis_t *diagnosis;         /* of REDUCTION, or NULL */
+    cg_ir_summary_t summary;                 /* of REDUCTION, if it has a diagnosis */
+    const cg_signature_t *reduced_signature; /* likewise; it may be an earlier stage of the fault */
     /* The evidence whose diagnosis holds for this one: itself, or another whose reduced module
      * fails this way too. Else NULL. */
     const struct cg_evidence *diagnosed;

@@ -55,8 +55,10 @@ static void read_own(const cg_catalog_t *catalog, cg_evidence_t *evidence)
         evidence->summary = cg_ir_summarize(reduction->module);
         const cg_signature_t *reduced =
             cg_parsed_signature(catalog, reduction->text, cg_backend_of(finding->config.triple));
-        evidence->reduced_signature =
-            cg_signature_same_failure(evidence->signature, reduced) ? evidence->signature : reduced;
+        /* Stock tools may leave frames without names that a runner has. */
+        gboolean says_less = reduced->opaque && !evidence->signature->opaque &&
+                             cg_signature_same_failure(evidence->signature, reduced);
+        evidence->reduced_signature = says_less ? evidence->signature : reduced;
         evidence->diagnosed = evidence;
     }
 }
@@ -101,9 +103,7 @@ static void take_over(const cg_catalog_t *catalog, cg_evidence_t *evidence,
     evidence->owner = owner;
     evidence->diagnosis = owner->diagnosis;
     evidence->summary = owner->summary;
-    evidence->reduced_signature = owner->reduced_signature == owner->signature
-                                      ? evidence->signature
-                                      : owner->reduced_signature;
+    evidence->reduced_signature = owner->reduced_signature;
     evidence->diagnosed = owner->diagnosis ? evidence : NULL;
 }
 

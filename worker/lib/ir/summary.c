@@ -175,6 +175,8 @@ static const char *special_form(cg_span_t line)
     static cg_rewrite_t forms[] = {
         {CG_PATTERN("^.* = (atomicrmw) (?:volatile )?(\\w+) .*"), "\\1 \\2"},
         {CG_PATTERN("^.* = alloca (.*), align (32|64|\\d{3,})\\b.*"), "alloca \\1 aligned to \\2"},
+        {CG_PATTERN("^ *store (volatile )?.* (poison|undef), ptr.*"), "\\1store of \\2"},
+        {CG_PATTERN("^.*\\b(load|store) volatile .*"), "volatile \\1"},
         {CG_PATTERN("^.*\\bcall [^@]*@(llvm\\.[\\w.]+)\\(.*"), "\\1"},
         {CG_PATTERN("^.*\\bcall [^@]*%[\\w.]+\\(.*"), "indirect call"},
         {CG_PATTERN("^.*\\bcall .*\\.\\.\\.\\).*"), "variadic call"},
@@ -269,7 +271,11 @@ static const char *conditions_of(const char *module, const char *convention)
     static cg_rewrite_t shorter[] = {
         {CG_PATTERN("\"target-(?:features|cpu)\"=|\"|\\bstrictfp\\b ?"), ""},
         {CG_PATTERN("^ +| +$"), ""}};
+    static cg_pattern_t linkage = CG_PATTERN("(?m)^(?:@\\S+ =|declare|define)(?: \\w+)*? "
+                                             "(thread_local|hidden|protected|extern_weak)\\b");
+    g_autofree char *special = cg_pattern_find(&linkage, module);
     g_autoptr(GString) all = g_string_new(convention);
+    g_string_append_printf(all, " %s", special ? special : "");
     g_autoptr(GPtrArray) groups = cg_pattern_intern_all(&group, module);
     CG_EACH_POINTER (const char, attributes, groups) {
         /* Only intrinsics have these, and LLVM adds them itself. */
