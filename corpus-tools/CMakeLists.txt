@@ -2,7 +2,9 @@ cg_library(import USES worker/lib/clang)
 cg_library(experiments USES coordinator/lib/store)
 cg_library(upstream USES coordinator/lib/store worker/lib/clang)
 cg_library(filing USES coordinator/lib/listing)
-cg_library(commands USES coordinator/lib/planning corpus-tools/experiments corpus-tools/filing
+cg_library(bisect USES coordinator/lib/catalog)
+cg_library(commands USES corpus-tools/bisect coordinator/lib/planning
+           corpus-tools/experiments corpus-tools/filing
            corpus-tools/import coordinator/lib/report corpus-tools/upstream)
 
 cg_allow_includes(corpus-tools corpus-tools/commands)

@@ -75,17 +75,26 @@ use_redis_service() {
     . "$CGSWEEP_SERVICE/env"
 }
 
-# Prints the --time-limit that "--grow rest" among the arguments needs: what is left of the
-# allocation, less five minutes or half of it for the drain signal and the report.
-limit_for_growing() {
+# Prints the seconds that are left of the allocation, less five minutes or half of them for the drain
+# signal and the report. Fails if the job has no time limit.
+seconds_to_use() {
     local left days hours minutes seconds
-    [[ " $* " == *' --grow'[\ =]'rest '* || ${CGSWEEP_GROW:-} == rest ]] &&
-        [ -z "${CGSWEEP_TIME_LIMIT:-}" ] &&
-        [[ $(squeue -h -j "$job" -o %L) =~ ^(([0-9]+)-)?(([0-9]+):)?([0-9]+):([0-9]+)$ ]] || return 0
+    [[ $(squeue -h -j "$job" -o %L) =~ ^(([0-9]+)-)?(([0-9]+):)?([0-9]+):([0-9]+)$ ]] || return
     days=${BASH_REMATCH[2]:-0} hours=${BASH_REMATCH[4]:-0}
     minutes=${BASH_REMATCH[5]} seconds=${BASH_REMATCH[6]}
     left=$((((10#$days * 24 + 10#$hours) * 60 + 10#$minutes) * 60 + 10#$seconds))
-    left=$((left > 600 ? left - 300 : left / 2 + 1))
+    echo $((left > 600 ? left - 300 : left / 2 + 1))
+}
+
+# A job that has work after its sweep lowers this.
+sweep_percent=100
+
+# Prints the --time-limit that "--grow rest" among the arguments needs.
+limit_for_growing() {
+    local left
+    [[ " $* " == *' --grow'[\ =]'rest '* || ${CGSWEEP_GROW:-} == rest ]] &&
+        [ -z "${CGSWEEP_TIME_LIMIT:-}" ] && left=$(seconds_to_use) || return 0
+    left=$(((left * sweep_percent + 99) / 100))
     say "the sweep may take $left s, unless it has a --time-limit of its own"
     echo "--time-limit=$left"
 }
@@ -125,14 +134,18 @@ requeue() {
     exit 75
 }
 
-# sweep ARGUMENT...: returns cgsweep's exit status, unless the sweep drained or lost a rank to a
-# signal. Then the job is requeued.
-sweep() {
-    local status=0 limit
+yield_to_resumer() {
     if [ -n "$resumer" ] && is_queued "$resumer" PENDING,RUNNING,SUSPENDED,COMPLETING; then
         say "$resumer has yet to finish the last run, so this one is left out"
         exit 75
     fi
+}
+
+# sweep ARGUMENT...: returns cgsweep's exit status, unless the sweep drained or lost a rank to a
+# signal. Then the job is requeued.
+sweep() {
+    local status=0 limit
+    yield_to_resumer
     use_redis_service
     limit=$(limit_for_growing "$@")
     launch ${limit:+"$limit"} "$@" || status=$?

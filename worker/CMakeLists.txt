@@ -4,7 +4,7 @@ cg_library(lib/crash USES proto/model LINKS stdc++)
 cg_library(lib/lit USES worker/lib/ir)
 cg_library(lib/prose USES worker/lib/crash worker/lib/lit)
 cg_library(lib/corpus USES proto/format worker/lib/prose LINKS PkgConfig::ARCHIVE)
-cg_library(lib/toolchain USES proto/base proto/runner LINKS PkgConfig::DW)
+cg_library(lib/toolchain USES proto/base proto/runner LINKS PkgConfig::ARCHIVE PkgConfig::DW)
 cg_library(lib/exec USES proto/settings worker/lib/crash worker/lib/ir worker/lib/toolchain
            LINKS PkgConfig::DW PkgConfig::SECCOMP)
 cg_library(lib/clang USES worker/lib/corpus worker/lib/exec)

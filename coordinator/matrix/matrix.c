@@ -99,6 +99,14 @@ static gboolean find_toolchains(const cg_settings_t *settings, const char *basel
         if (!add_toolchain(settings, *spec, limits, toolchains, toolchains->len, error))
             return FALSE;
     } while (*spec && *++spec);
+    static cg_pattern_t hash = CG_PATTERN("^[0-9a-f]{7,64}$");
+    const char *revision = cg_settings_get(settings, "revision");
+    if (revision && !cg_pattern_matches(&hash, revision))
+        return cg_fail(error, CG_ERROR_USAGE, "--revision: '%s' is not the hash of a commit",
+                       revision);
+    if (revision)
+        g_array_index(toolchains, cg_toolchain_t, toolchains->len - 1).revision =
+            g_intern_string(revision);
     return !baseline || add_toolchain(settings, baseline, limits, toolchains, 0, error);
 }
 

@@ -19,20 +19,22 @@ static gboolean take_installed(const char *spec, cg_baseline_t *baseline, GError
 static gboolean take_swept(const cg_catalog_t *catalog, const char *build, cg_baseline_t *baseline,
                            GError **error)
 {
-    const cg_toolchain_t *toolchain = cg_catalog_toolchain(catalog, build);
-    if (!toolchain)
-        return cg_fail(error, CG_ERROR_USAGE, "--baseline: the state no longer knows that LLVM");
+    baseline->build = build;
+    return cg_catalog_toolchain(catalog, build) ||
+           cg_fail(error, CG_ERROR_USAGE, "--baseline: the state no longer knows that LLVM");
+}
+
+static void find_swept_tools(cg_store_t *store, cg_toolchain_t toolchain, cg_baseline_t *baseline)
+{
     g_autoptr(GError) problem = NULL;
-    baseline->build = toolchain->build;
     /* Its own files may be the same, while it now loads others. */
     cg_toolchain_t now;
-    if (cg_toolchain_check(toolchain, &problem) &&
-        cg_toolchain_find(toolchain->tools, NULL, &now, &problem) && now.build == toolchain->build)
-        baseline->tools = toolchain->tools;
+    if (cg_store_make_runnable(store, &toolchain, &problem) &&
+        cg_toolchain_find(toolchain.tools, NULL, &now, &problem) && now.build == toolchain.build)
+        baseline->tools = toolchain.tools;
     else
         cg_note("only the baseline's stored results count: %s",
                 problem ? problem->message : "it now loads other code");
-    return TRUE;
 }
 
 static gboolean take_llvm(const cg_catalog_t *catalog, const char *word, cg_baseline_t *baseline,
@@ -122,8 +124,12 @@ static gboolean find_builds(const cg_settings_t *settings, cg_store_t *store,
     if ((store && !cg_store_latest_sweep(store, &latest, error)) ||
         (latest && !(catalog = cg_catalog_load(store, latest, CG_CATALOG_PLAIN, error))))
         return FALSE;
-    return named ? take_named(catalog, named, baseline, error)
-                 : take_default(catalog, store, baseline, error);
+    if (!(named ? take_named(catalog, named, baseline, error)
+                : take_default(catalog, store, baseline, error)))
+        return FALSE;
+    if (!baseline->tools)
+        find_swept_tools(store, *cg_catalog_toolchain(catalog, baseline->build), baseline);
+    return TRUE;
 }
 
 gboolean cg_baseline_find(const cg_settings_t *settings, cg_store_t *store, cg_baseline_t *baseline,

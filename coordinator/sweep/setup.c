@@ -87,6 +87,7 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
            cg_grow_options_read(&setup->growth, settings, setup->run.time_limit, error) &&
            cg_settings_seconds(settings, "diagnose-time", &setup->triage.diagnose_seconds, error) &&
            cg_settings_seconds(settings, "lease", &setup->lease, error) &&
+           cg_keeping_read(&setup->keeping, settings, error) &&
            read_compared(&setup->triage, cg_settings_list(settings, "compare"), error) &&
            read_part(&setup->run, cg_settings_get(settings, "part"), error);
 }
@@ -168,8 +169,18 @@ static gboolean open_store(cg_setup_t *setup, const volatile int *signal, GError
     if (!store)
         return FALSE;
     cg_store_set_interrupt(store, signal);
-    CG_EACH (const cg_toolchain_t, toolchain, setup->matrix->toolchains) {
-        if (!cg_store_put(store, CG_TABLE_TOOLCHAINS, toolchain->build, toolchain, error))
+    g_autoptr(GArray) stored = cg_store_toolchains(store, error);
+    if (!stored)
+        return FALSE;
+    CG_EACH (cg_toolchain_t, toolchain, setup->matrix->toolchains) {
+        const cg_toolchain_t *known = cg_find_build(stored, toolchain->build);
+        if (known && !*toolchain->revision)
+            toolchain->revision = known->revision;
+        /* A baseline that runs from its copy stays on record under the folder that was swept. */
+        gboolean is_copy = known && toolchain->build == setup->baseline.build &&
+                           strstr(toolchain->tools, toolchain->build);
+        if (is_copy ? !cg_store_make_runnable(store, (cg_toolchain_t *)known, error)
+                    : !cg_store_put(store, CG_TABLE_TOOLCHAINS, toolchain->build, toolchain, error))
             return FALSE;
     }
     return TRUE;
@@ -309,12 +320,16 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
     cg_matrix_report_dead(setup->matrix);
     setup->spool = cg_spool_name(state);
     send_plan(setup, plan);
+    if (run->store)
+        cg_keeping_start(&setup->keeping, cg_store_copies_folder(run->store),
+                         setup->matrix->toolchains, signal);
     return TRUE;
 }
 
 void cg_setup_clear(cg_setup_t *setup)
 {
     cg_sweep_run_t *run = &setup->run;
+    cg_keeping_finish(&setup->keeping);
     if (setup->spool)
         cg_spool_remove(setup->spool);
     g_free(setup->spool);

@@ -3,6 +3,7 @@
 
 #include "coordinator/sweep/baseline.h"
 #include "coordinator/sweep/grow_options.h"
+#include "coordinator/sweep/keeping.h"
 #include "coordinator/sweep/triage.h"
 #include "worker/lib/corpus/corpus.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     cg_grow_options_t growth;
     gboolean is_dry;
     cg_fail_on_t fail_on;
+    cg_keeping_t keeping;
     cg_baseline_t baseline; /* all NULL if the sweep compares nothing */
     cg_sweep_run_t run;
 } cg_setup_t;

@@ -31,7 +31,7 @@ const cg_command_line_t cg_sweep_command_line = {
                 "reduce no-diagnose diagnose-time compare engine grow no-feedback seed "
                 "jobs " CG_LIMIT_SETTINGS " " CG_CONTAINMENT_SETTINGS
                 " node-memory time-limit part lease force dry-run "
-                "fail-on baseline report " CG_STORE_SETTINGS,
+                "fail-on baseline report revision keep-builds keep-size " CG_STORE_SETTINGS,
 };
 
 struct sweep {

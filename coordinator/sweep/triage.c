@@ -175,8 +175,20 @@ static GArray *installed_or_swept(const cg_catalog_t *catalog)
     return toolchains;
 }
 
+static void unpack_rebuilt(cg_store_t *store, const cg_catalog_t *catalog)
+{
+    CG_EACH (cg_toolchain_t, known, catalog->toolchains) {
+        g_autoptr(GError) problem = NULL;
+        if (!cg_builds_in_sweep(catalog, known->build) &&
+            cg_copy_exists(cg_store_copies_folder(store), known->build) &&
+            !cg_store_make_runnable(store, known, &problem))
+            cg_note("LLVM %s cannot be run: %s", cg_toolchain_label(known), problem->message);
+    }
+}
+
 static gboolean find_compared(cg_triage_t *triage, const cg_catalog_t *catalog, GError **error)
 {
+    unpack_rebuilt(triage->run->store, catalog);
     g_autoptr(GArray) toolchains = triage->options.compared ? g_array_ref(triage->options.compared)
                                                             : installed_or_swept(catalog);
     triage->has_looked_for_builds = TRUE;

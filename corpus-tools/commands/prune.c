@@ -66,9 +66,12 @@ static GPtrArray *find_builds(cg_store_t *store, const char *const *names, GErro
 static int run(const cg_settings_t *settings, GError **error)
 {
     const char *const *names = cg_settings_list(settings, "llvm");
-    if (*cg_settings_arguments(settings) || (!*names && !cg_settings_given(settings, "keep")))
-        return cg_fail(error, CG_ERROR_USAGE, "say what to prune: --keep N, --llvm X or both");
-    cg_prune_t prune = {.keep = G_MAXUINT, .dry_run = cg_settings_switch(settings, "dry-run")};
+    cg_prune_t prune = {.keep = G_MAXUINT,
+                        .drops_copies = cg_settings_switch(settings, "copies"),
+                        .dry_run = cg_settings_switch(settings, "dry-run")};
+    if (*cg_settings_arguments(settings) ||
+        (!*names && !cg_settings_given(settings, "keep") && !prune.drops_copies))
+        return cg_fail(error, CG_ERROR_USAGE, "say what to prune: --keep N, --llvm X or --copies");
     if (!cg_settings_count(settings, "keep", 1, G_MAXINT, &prune.keep, error))
         return CG_EXIT_USAGE;
     g_autoptr(cg_store_t) store = cg_store_open(settings, CG_STORE_EXISTING, error);
@@ -84,6 +87,9 @@ static int run(const cg_settings_t *settings, GError **error)
            "marks.\n",
            prune.dry_run ? "Would remove" : "Removed", pruned.sweeps, cg_plural(pruned.sweeps),
            results, cg_plural(pruned.results), pruned.sweeps_kept, cg_plural(pruned.sweeps_kept));
+    if (pruned.copies)
+        printf("%s the copied tools of %s.\n", prune.dry_run ? "Would remove" : "Removed",
+               cg_phrase_count(pruned.copies, "build"));
     return CG_EXIT_DONE;
 }
 
@@ -92,12 +98,14 @@ static const cg_option_t options[] = {
     {"keep", 0, "N", "Keep only the newest N sweeps", FALSE, NULL},
     {"llvm", 0, "X", "Remove the results of this version, revision, install prefix or build id",
      TRUE, NULL},
+    {"copies", 0, NULL, "Remove every kept copy of a build, also those of bisections", FALSE, NULL},
     {"dry-run", 0, NULL, "Only say what would be removed", FALSE, NULL},
     {NULL, 0, NULL, NULL, FALSE, NULL},
 };
 
 const cg_command_t cg_prune_command = {
     "prune",
-    {"prune [--keep N] [--llvm X]", "Forget old sweeps or toolchains", CG_STORE_SETTINGS, options},
+    {"prune [--keep N] [--llvm X] [--copies]", "Forget old sweeps or toolchains", CG_STORE_SETTINGS,
+     options},
     run,
 };

@@ -46,10 +46,10 @@ gboolean cg_query_open_bug(cg_query_t *query, const cg_settings_t *settings, con
 
 const cg_toolchain_t *cg_query_toolchain(const cg_query_t *query, const char *build, GError **error)
 {
-    const cg_toolchain_t *toolchain = cg_find_build(query->toolchains, build);
+    cg_toolchain_t *toolchain = (cg_toolchain_t *)cg_find_build(query->toolchains, build);
     if (!toolchain)
         cg_fail(error, CG_ERROR_ENVIRONMENT, "the state no longer knows LLVM build %s", build);
-    return toolchain && cg_toolchain_check(toolchain, error) ? toolchain : NULL;
+    return toolchain && cg_store_make_runnable(query->store, toolchain, error) ? toolchain : NULL;
 }
 
 gboolean cg_expect_arguments(const cg_settings_t *settings, guint count, const char *usage,

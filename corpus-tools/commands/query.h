@@ -26,7 +26,7 @@ gboolean cg_query_open_bug(cg_query_t *query, const cg_settings_t *settings, con
 /* Replaces the catalog by a new one, as seen from SWEEP, or from the latest for 0. */
 gboolean cg_query_load(cg_query_t *query, guint32 sweep, cg_catalog_flags_t flags, GError **error);
 
-/* The toolchain BUILD, if this host still has it. Fails with CG_ERROR_ENVIRONMENT. */
+/* The toolchain BUILD, if this host still has it or its copy. Fails with CG_ERROR_ENVIRONMENT. */
 const cg_toolchain_t *cg_query_toolchain(const cg_query_t *query, const char *build,
                                          GError **error);
 

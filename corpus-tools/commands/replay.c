@@ -56,7 +56,7 @@ static gboolean find_named(const cg_query_t *query, const char *llvm, cg_toolcha
     if (!swept)
         return cg_toolchain_find(llvm, NULL, toolchain, error);
     *toolchain = *swept;
-    return cg_query_toolchain(query, swept->build, error) != NULL;
+    return cg_store_make_runnable(query->store, toolchain, error);
 }
 
 static void print_replay(const cg_query_t *query, const cg_finding_t *finding,

@@ -4,9 +4,14 @@
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/diff_replays.h"
 #include "corpus-tools/commands/query.h"
+#include "corpus-tools/filing/filing.h"
 #include "proto/base/output.h"
 
 static const char usage[] = "report [--format FORMAT] [-o FILE] [--since SWEEP|DATE]";
+
+enum {
+    DRAFTS_MAX = 20
+};
 
 /* When a sweep ends, it replays the bugs against the previous sweep. A comparison with any other
  * needs the replays that diff would run, or its bugs would show as not compared. */
@@ -28,8 +33,16 @@ static gboolean build_report(cg_report_t *report, cg_query_t *query, const cg_se
         (baseline && query->catalog->sweep->complete && !replay_missing(query, baseline, error)))
         return FALSE;
     gboolean is_whole = cg_settings_switch(settings, "include-modules");
-    return (is_whole ? cg_report_build_whole : cg_report_build)(report, query->catalog,
-                                                                query->store, baseline, error);
+    if (!(is_whole ? cg_report_build_whole : cg_report_build)(report, query->catalog, query->store,
+                                                              baseline, error))
+        return FALSE;
+    guint drafts = 0;
+    CG_EACH (cg_report_bug_t, entry, report->bugs) {
+        if (entry->is_fresh_regression && entry->bug->reduced && entry->reproducer &&
+            drafts++ < DRAFTS_MAX)
+            entry->draft = cg_filing_draft(query->catalog, entry->bug);
+    }
+    return TRUE;
 }
 
 static int run(const cg_settings_t *settings, GError **error)
@@ -44,9 +57,13 @@ static int run(const cg_settings_t *settings, GError **error)
         return CG_EXIT_USAGE;
     g_auto(cg_query_t) query = {0};
     g_auto(cg_report_t) report = {0};
-    if (!cg_query_open(&query, settings, CG_CATALOG_GRIDS, error) ||
-        !build_report(&report, &query, settings, error) ||
-        (folder && !cg_report_publish(&report, folder, error)))
+    const char *failure = cg_settings_get(settings, "failure");
+    if (failure)
+        cg_report_build_empty(&report, failure);
+    else if (!cg_query_open(&query, settings, CG_CATALOG_GRIDS, error) ||
+             !build_report(&report, &query, settings, error))
+        return CG_EXIT_USAGE;
+    if (folder && !cg_report_publish(&report, folder, error))
         return CG_EXIT_USAGE;
     if (folder)
         cg_note("published %s/index.html", folder);
@@ -70,6 +87,7 @@ static const cg_option_t options[] = {
      FALSE, NULL},
     {"include-modules", 0, NULL,
      "Also give unreduced modules and whole paths, which may be private", FALSE, NULL},
+    {"failure", 0, "TEXT", "Report only that there was no sweep, for this reason", FALSE, NULL},
     {0},
 };
 

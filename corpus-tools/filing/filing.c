@@ -252,12 +252,10 @@ const cg_reduction_t *cg_machine_test(const cg_catalog_t *catalog, const cg_bug_
     return test && test->module ? test : NULL;
 }
 
-gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
-                         const char *folder, GError **error)
+/* Writes the files into FOLDER, or if that is NULL sets *DRAFT. */
+static gboolean prepare(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
+                        const char *folder, char **draft, GError **error)
 {
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return cg_fail(error, CG_ERROR_INPUT, "cannot make the folder %s: %s", folder,
-                       g_strerror(errno));
     g_autoptr(cg_finding_t) reduced = cg_bug_reproducer(bug, store, error);
     if (!reduced)
         return FALSE;
@@ -271,12 +269,31 @@ gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const c
         .bug = bug,
         .reduced = reduced,
         .module = bug->reduced->reduction->module,
-        .machine_test = cg_machine_test(catalog, bug),
+        .machine_test = folder ? cg_machine_test(catalog, bug) : NULL,
         .signature = signature,
+        .is_published = !folder,
         .toolchain = cg_catalog_toolchain(catalog, reduced->config.build),
         .replays =
             {[CG_REPLAY_SAME] = same, [CG_REPLAY_CHANGED] = changed, [CG_REPLAY_PASSES] = passes},
     };
+    if (!folder)
+        return (*draft = cg_filing_issue(&filing)) != NULL;
     return replay_elsewhere(&filing, error) && cg_filing_check(folder, error) &&
            write_files(&filing, folder, error);
+}
+
+gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
+                         const char *folder, GError **error)
+{
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return cg_fail(error, CG_ERROR_INPUT, "cannot make the folder %s: %s", folder,
+                       g_strerror(errno));
+    return prepare(store, catalog, bug, folder, NULL, error);
+}
+
+char *cg_filing_draft(const cg_catalog_t *catalog, const cg_bug_t *bug)
+{
+    char *draft = NULL;
+    prepare(NULL, catalog, bug, NULL, &draft, NULL);
+    return draft;
 }

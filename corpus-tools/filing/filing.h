@@ -13,6 +13,7 @@ typedef struct {
     const cg_signature_t *signature;
     const cg_toolchain_t *toolchain;           /* may be NULL */
     GPtrArray *replays[CG_REPLAY_CHANGED + 1]; /* labels of the state's other LLVMs, by result */
+    gboolean is_published;                     /* so it names no file of the corpus */
 } cg_filing_t;
 
 /* The experiment that looks for a machine pass to blame for BUG, which has a reduced form. */
@@ -27,6 +28,10 @@ gboolean cg_filing_check(const char *folder, GError **error);
 /* Writes the reduced tests, repro.sh and issue.md into FOLDER, which it makes if needed. */
 gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
                          const char *folder, GError **error);
+
+/* The draft of BUG, which has a reduced form, for a report. It runs nothing. Owned by the caller.
+ */
+char *cg_filing_draft(const cg_catalog_t *catalog, const cg_bug_t *bug);
 
 /* The text of issue.md. It and the three parts of it below are owned by the caller. */
 char *cg_filing_issue(const cg_filing_t *filing);

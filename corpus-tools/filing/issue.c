@@ -326,7 +326,7 @@ static void append_labels(GString *out, const cg_filing_t *filing)
     const char *label = outcomes[filing->signature->outcome].label;
     gboolean is_valid = bug->is_diagnosed && bug->verdict == CG_VERDICT_BUG;
     add_once(labels, is_valid && g_strcmp0(label, "crash") == 0 ? "crash-on-valid" : label);
-    if (bug->status == CG_STATUS_REGRESSED || bug->regressed_after)
+    if (bug->status == CG_STATUS_REGRESSED || cg_bug_is_regression(bug))
         add_once(labels, "regression");
     append_item(out, "Labels", labels);
 }
@@ -452,6 +452,8 @@ static void append_notes(GString *out, const cg_filing_t *filing)
     if (filing->bug->passes_from)
         g_string_append_printf(out, "- It seems to be fixed already: it %s.\n",
                                cg_phrase_line(filing->bug->history));
+    else if (cg_bug_is_gone(filing->bug))
+        g_string_append(out, "- It is fixed already, by the commit that is named below.\n");
     append_labels(out, filing);
     if (explorer)
         g_string_append_printf(out, "- [Try it on trunk in Compiler Explorer](%s)\n", explorer);
@@ -459,13 +461,13 @@ static void append_notes(GString *out, const cg_filing_t *filing)
         g_string_append(out, "- Try it on trunk. It is too long for a Compiler Explorer link.\n");
     g_string_append_printf(out, "- [Search for duplicates](%s)\n", duplicates);
     const char *origin = cg_grown_origin(filing->reduced->module);
-    if (origin) {
+    if (origin && !filing->is_published) {
         append_span(g_string_append(out, "- The module grew from "), origin);
         g_string_append_c(out, '\n');
     }
 
     g_autoptr(GPtrArray) alike = cg_bug_lookalikes(filing->catalog, filing->bug);
-    append_bugs(out, "Compare with these bugs, which reduce to something similar", alike);
+    append_bugs(out, "Compare with these bugs, which reduce alike or have the same fix", alike);
     append_bugs(out, "Compare with what the same function shows with the verifier",
                 filing->bug->with_verifier);
     append_bugs(out, "Compare with what the same function shows without the verifier",
@@ -473,6 +475,29 @@ static void append_notes(GString *out, const cg_filing_t *filing)
     g_string_append(
         out,
         "\nThe heading is the title. Paste everything below this line as the body.\n\n---\n\n");
+}
+
+static void append_commits(GString *out, const cg_bug_t *bug)
+{
+    static const char *const leads[CG_GOALS] = {"The first bad commit is", "It is fixed by"};
+    for (cg_goal_t goal = 0; goal < CG_GOALS; goal++) {
+        const cg_bisection_t *bisection = bug->bisections[goal];
+        const cg_commit_t *commit = *cg_bisected_hash(bisection) ? &bisection->commit : NULL;
+        if (commit) {
+            g_string_append_printf(out, "%s [%.12s](%s), ", leads[goal], commit->hash, commit->url);
+            append_span(out, commit->subject);
+            if (*commit->pull_request_url)
+                g_string_append_printf(out, ", from pull request [#%u](%s)", commit->pull_request,
+                                       commit->pull_request_url);
+            g_string_append(out, ".\n\n");
+        } else if (bisection && *bisection->until) {
+            g_string_append_printf(out, "%s one of %s in %.12s..%.12s: ", leads[goal],
+                                   cg_phrase_count(bisection->commits, "commit"), bisection->after,
+                                   bisection->until);
+            append_span(out, bisection->why);
+            g_string_append(out, ".\n\n");
+        }
+    }
 }
 
 char *cg_filing_issue(const cg_filing_t *filing)
@@ -484,6 +509,7 @@ char *cg_filing_issue(const cg_filing_t *filing)
     if (filing->bug->regressed_after)
         g_string_append_printf(out, "This is a regression: it %s.\n\n",
                                cg_phrase_line(filing->bug->history));
+    append_commits(out, filing->bug);
     append_reproducer(out, filing);
     append_extent(out, filing);
     if (cg_is_grown_name(filing->reduced->module))

@@ -97,6 +97,12 @@ static const struct setting {
       "Replay each bug on this LLVM too, or on none (default: all that are installed or swept)",
       TRUE, NULL},
      "^(none|\\d+(\\.\\d+)*)$"},
+    {{"revision", 0, "HASH", "The commit of the last --llvm, if that build does not report it",
+      FALSE, NULL},
+     NULL},
+    {{"keep-builds", 0, "N", "Keep a copy of the tools of this many swept builds", FALSE, "3"},
+     NULL},
+    {{"keep-size", 0, "SIZE", "The most room for all copies of builds", FALSE, "5G"}, NULL},
     {{"baseline", 0, "X",
       "sweep:N or llvm:X to compare with (default: the LLVM named or swept before)", FALSE, NULL},
      NULL},
@@ -432,17 +438,23 @@ static int is_link(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED const struct st
 }
 
 /* A state says which programs to run, and its links would redirect what is written and removed.
- * Every release keeps STATE/redis to its owner, and no checkout has that mode. */
+ * Every release keeps the folders that hold those to their owner, and no checkout has that mode. */
 static gboolean check_found_state(const cg_settings_t *settings, GError **error)
 {
     const char *state = cg_settings_get(settings, "state");
     if (!state || cg_settings_given(settings, "state"))
         return TRUE;
     g_autofree char *inside = g_build_filename(state, ".", NULL);
-    g_autofree char *redis = g_build_filename(state, "redis", NULL);
-    struct stat status;
-    gboolean is_foreign = lstat(redis, &status) == 0 ? (status.st_mode & (S_IRWXG | S_IRWXO)) != 0
-                                                     : nftw(inside, is_link, 8, FTW_PHYS) > 0;
+    gboolean is_private = FALSE;
+    gboolean is_foreign = FALSE;
+    for (const char *const *name = CG_WORDS("redis", "builds", "bisect"); *name; name++) {
+        struct stat status;
+        if (lstat(cg_phrase("%s/%s", state, *name), &status) != 0)
+            continue;
+        is_private = TRUE;
+        is_foreign |= (status.st_mode & (S_IRWXG | S_IRWXO)) != 0;
+    }
+    is_foreign |= !is_private && nftw(inside, is_link, 8, FTW_PHYS) > 0;
     return !is_foreign ||
            cg_fail(
                error, CG_ERROR_USAGE,

@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
-# The installed jobs, on a private one-node SLURM in namespaces of its own.
+# The installed jobs, on a private SLURM in namespaces of its own.
 load ../common
 load ../faults
+load ../scripted-history
 
 on_cluster() {
     nsenter --target "$CLUSTER" --all --wdns="$PWD" "$@"
@@ -16,9 +17,9 @@ SlurmUser=root
 AuthType=auth/munge
 AuthInfo=socket=$PWD/munge.sock
 StateSaveLocation=$PWD/saved
-SlurmdSpoolDir=$PWD/spool
+SlurmdSpoolDir=$PWD/spool/%n
 SlurmctldPidFile=$PWD/slurmctld.pid
-SlurmdPidFile=$PWD/slurmd.pid
+SlurmdPidFile=$PWD/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
@@ -32,6 +33,8 @@ GetEnvTimeout=60
 MailProg=/bin/true
 NodeName=node NodeAddr=127.0.0.1 CPUs=16
 PartitionName=all Nodes=node Default=YES State=UP
+NodeName=twin NodeHostname=node NodeAddr=127.0.0.1 Port=6819 CPUs=16
+PartitionName=pair Nodes=node,twin Hidden=YES
 NodeName=absent NodeAddr=10.0.0.2 State=DOWN
 PartitionName=other Nodes=absent Hidden=YES
 CONF
@@ -54,7 +57,8 @@ run_daemons() {
         --seed-file="$PWD/seed" &
     until [ -S munge.sock ]; do sleep 0.05; done
     slurmctld -D &
-    slurmd -D &
+    slurmd -D -N node &
+    slurmd -D -N twin &
     wait
 }
 
@@ -66,7 +70,7 @@ setup_file() {
     type slurmctld slurmd munged ip >/dev/null 2>&1 || skip "SLURM is not installed"
     needs_namespaces
     prepare_sweep
-    mkdir -p "$BATS_FILE_TMPDIR"/slurm/{saved,spool}
+    mkdir -p "$BATS_FILE_TMPDIR"/slurm/{saved,spool/node,spool/twin}
     cd "$BATS_FILE_TMPDIR/slurm" || return
     write_configuration
     export SLURM_CONF=$PWD/slurm.conf JOBS=$CG_BUILD/share/cgsweep/slurm CLUSTER
@@ -201,6 +205,55 @@ grows_until() {
     assert_completes "$first"
     [ -s site/index.html ]
     [ "$(on_cluster squeue -h -n cgsweep-periodic -o '%T %C %l')" = 'PENDING 2 30:00' ]
+}
+
+# night: lets the series' next job run now, and waits for it.
+night() {
+    job=$(on_cluster squeue -h -n cgsweep-periodic -t PENDING -o %i)
+    on_cluster scontrol update "job=$job" StartTime=now
+    eventually has_left_queue "$job"
+}
+
+@test "nights of the periodic job publish a regression with its commit, a broken build, and the fix" {
+    begin_history
+    plant xor
+    git clone -q repo mine
+    export CGSWEEP_REPO=$PWD/mine CGSWEEP_UPDATE='git pull -q' CGSWEEP_BUILD='sh build.sh' REVISION=''
+    submit --begin=now+1day --time=30 "$JOBS/periodic.sbatch" site corpus
+    night
+    filler 3
+    plant udiv
+    filler 3
+    night
+    grep -q '^## 1 regression since' site/latest.md
+    grep -q "^### Broken by $(hash_of udiv | cut -c -12) udiv is planted" site/latest.md
+    grep -q 'Draft of an issue' site/latest.html
+
+    touch repo/llvm/lib/broken
+    commit 'Break the build'
+    night
+    grep -q 'the build of LLVM failed at commit .*Break the build' site/latest.md
+    rm repo/llvm/lib/broken
+    filler 2
+    mend udiv
+    filler 2
+    night
+    grep -q "^### Fixed by $(hash_of mend-udiv | cut -c -12)" site/latest.md
+    [ "$(grep -c report.html site/index.html)" = 4 ]
+}
+
+@test "a bisection builds on every node of its job" {
+    begin_history
+    filler 10
+    plant udiv
+    filler 5
+    sweep_at main
+    job=$(submit --partition=pair --nodes=2 --wrap "cgcorpus bisect --repo repo --range Begin..main \
+        --llvm build --build 'echo \$SLURMD_NODENAME >>$PWD/nodes; sh build.sh'")
+    assert_completes "$job"
+    blames udiv udiv
+    built_nothing_twice
+    [ "$(sort -u nodes | xargs)" = 'node twin' ]
 }
 
 # listens_on SERVICE: prints every address that has its port.

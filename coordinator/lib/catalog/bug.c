@@ -184,20 +184,24 @@ GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug)
     return g_array_set_size(grid, kept);
 }
 
-static gboolean look_alike(const cg_evidence_t *a, const cg_evidence_t *b)
+static gboolean look_alike(const cg_bug_t *one, const cg_bug_t *other)
 {
-    if (g_str_equal(a->reduction->module, b->reduction->module))
+    if (*cg_bug_commit(one, CG_FIXING) &&
+        cg_bug_commit(one, CG_FIXING) == cg_bug_commit(other, CG_FIXING))
         return TRUE;
-    return *cg_evidence_cause(a) && g_str_equal(cg_evidence_cause(a), cg_evidence_cause(b)) &&
-           g_str_equal(a->signature->pass, b->signature->pass);
+    const cg_evidence_t *a = one->reduced;
+    const cg_evidence_t *b = other->reduced;
+    return a && b &&
+           (g_str_equal(a->reduction->module, b->reduction->module) ||
+            (*cg_evidence_cause(a) && g_str_equal(cg_evidence_cause(a), cg_evidence_cause(b)) &&
+             g_str_equal(a->signature->pass, b->signature->pass)));
 }
 
 GPtrArray *cg_bug_lookalikes(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
     GPtrArray *alike = g_ptr_array_new();
-    for (guint i = 0; bug->reduced && i < catalog->bugs->len; i++) {
-        cg_bug_t *other = catalog->bugs->pdata[i];
-        if (other != bug && other->reduced && look_alike(bug->reduced, other->reduced))
+    CG_EACH_POINTER (cg_bug_t, other, catalog->bugs) {
+        if (other != bug && look_alike(bug, other))
             g_ptr_array_add(alike, other);
     }
     return alike;

@@ -68,7 +68,7 @@ static gboolean read_store(cg_catalog_t *catalog, cg_store_t *store, GError **er
     for (cg_table_t table = CG_TABLE_SWEEPS; table < CG_TABLES; table++) {
         if (table == CG_TABLE_FOLDED)
             continue; /* it is read last, so that it has every finding that is gone by then */
-        if (table == CG_TABLE_GROWN || table == CG_TABLE_GROWTH || table == CG_TABLE_REACH)
+        if (table >= CG_TABLE_COMMITS && table <= CG_TABLE_REACH)
             continue; /* they are large, and no bug depends on them */
         catalog->tables->stored[table] = cg_store_table(store, table, error);
         if (!catalog->tables->stored[table])
@@ -133,6 +133,7 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
     cg_history_read(catalog);
     cg_builds_read(catalog);
     cg_find_reproducers(catalog);
+    cg_read_bisections(catalog);
     cg_group_findings(catalog);
     if (!cg_count_rows(catalog, store, flags, error))
         return NULL;
@@ -142,6 +143,7 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
         cg_verdict_settle(catalog, bug);
         cg_heed_newest_build(catalog, bug);
         cg_bug_describe(catalog, bug);
+        cg_find_commits(catalog, bug);
         bug->lacks_diagnosis = has_diagnoses && !bug->is_diagnosed && cg_bug_is_listed(bug);
     }
     cg_verifier_link(catalog);

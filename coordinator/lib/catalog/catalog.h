@@ -57,7 +57,8 @@ typedef struct cg_evidence {
     /* The evidence whose diagnosis holds for this one: itself, or another whose reduced module
      * fails this way too. Else NULL. */
     const struct cg_evidence *diagnosed;
-    GHashTable *folded;       /* its results on old builds, by build; or NULL */
+    const cg_bisection_t *bisections[CG_GOALS]; /* the latest that name it, or NULL */
+    GHashTable *folded;                         /* its results on old builds, by build; or NULL */
     guint64 jobs, sweep_jobs; /* that show it: in the whole state, and in the catalog's sweep */
     cg_bug_t *bug;
     gboolean is_merged; /* into BUG, by a mark */
@@ -118,6 +119,7 @@ struct cg_bug {
         *regressed_after; /* the last build that passes before one that fails, or NULL */
     const cg_toolchain_t
         *passes_from; /* if the newest build passes, the first since the failures; else NULL */
+    const cg_bisection_t *bisections[CG_GOALS]; /* its commits, or why there is none; or NULL */
     guint32 first_sweep, last_sweep; /* 0 if only sweeps without a history record showed it */
     const cg_bug_t *was, *became; /* the bug that it shows as in an older or newer LLVM, or NULL */
     /* Of cg_bug_t: the bugs that the same function shows with the verifier on, and with it off. */
@@ -301,6 +303,23 @@ guint64 cg_bug_jobs_in(const cg_bug_t *bug, const cg_history_t *record);
 
 gboolean cg_bug_is_new_or_regressed(const cg_bug_t *bug);
 
+/* The hash of BUG's first bad or fixing commit, or "". */
+static inline const char *cg_bug_commit(const cg_bug_t *bug, cg_goal_t goal)
+{
+    return cg_bisected_hash(bug->bisections[goal]);
+}
+
+/* Whether an older build or commit passes BUG, and whether the newest does. */
+static inline gboolean cg_bug_is_regression(const cg_bug_t *bug)
+{
+    return bug->regressed_after || *cg_bug_commit(bug, CG_FIRST_BAD);
+}
+
+static inline gboolean cg_bug_is_gone(const cg_bug_t *bug)
+{
+    return bug->passes_from || *cg_bug_commit(bug, CG_FIXING);
+}
+
 /* Whether BUG counts among the bugs of the catalog's sweep. */
 gboolean cg_bug_is_of_sweep(const cg_bug_t *bug);
 
@@ -340,7 +359,7 @@ typedef struct {
  * selector and level. Owned by the caller. */
 GArray *cg_bug_grid(const cg_catalog_t *catalog, const cg_bug_t *bug);
 
-/* Likely duplicates of BUG: they have its reduced module, or its cause and pass. The array
+/* Likely duplicates of BUG: they have its reduced module, its cause and pass, or its fix. The array
  * is owned by the caller. */
 GPtrArray *cg_bug_lookalikes(const cg_catalog_t *catalog, const cg_bug_t *bug);
 

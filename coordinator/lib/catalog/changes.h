@@ -69,6 +69,18 @@ GPtrArray *cg_bug_members(const cg_catalog_t *catalog, const cg_bug_t *bug);
 cg_presence_state_t cg_member_presence(const cg_catalog_t *catalog, const GPtrArray *member,
                                        const char *build);
 
+/* The latest bisection of MEMBER, unless it has come back since; or NULL. */
+const cg_bisection_t *cg_member_bisection(const cg_catalog_t *catalog, const GPtrArray *member,
+                                          cg_goal_t goal);
+
+/* Whether a failure with the signature ID was found on a build where MEMBER fails as itself. MEMBER
+ * then comes first, so where its reproducer has that failure, its own is absent. */
+gboolean cg_member_precedes(const cg_catalog_t *catalog, const GPtrArray *member, const char *id);
+
+/* Whether the assertions and sanitizers of OTHER are enough to show EVIDENCE. */
+gboolean cg_toolchain_can_show(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                               const cg_toolchain_t *other);
+
 /* False if BUILD lacks the assertions or sanitizers that may have been needed to show EVIDENCE. */
 gboolean cg_can_show(const cg_catalog_t *catalog, const cg_evidence_t *evidence, const char *build);
 

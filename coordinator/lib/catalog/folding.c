@@ -67,7 +67,8 @@ void cg_read_folded(cg_catalog_t *catalog)
 typedef struct {
     const cg_catalog_t *catalog;
     cg_store_t *store;
-    GHashTable *pinned; /* the keys of findings that a mark or a record of history names */
+    GHashTable
+        *pinned; /* the keys of findings that a mark, a bisection or a record of history names */
     GHashTable *series; /* arrays of evidence, by cg_failure_name() */
 } folder_t;
 
@@ -93,6 +94,10 @@ static void find_pinned(const folder_t *folder)
         pin_all(folder->pinned, record->ids);
         pin_all(folder->pinned, record->became);
         pin_all(folder->pinned, record->superseded);
+    }
+    CG_EACH_POINTER (cg_evidence_t, evidence, folder->catalog->tables->evidence) {
+        if (evidence->bisections[CG_FIRST_BAD] || evidence->bisections[CG_FIXING])
+            g_hash_table_add(folder->pinned, evidence->key);
     }
     g_autoptr(GList) marks =
         g_hash_table_get_values(folder->catalog->tables->stored[CG_TABLE_MARKS]);

@@ -122,18 +122,30 @@ static char *name_part(const cg_catalog_t *catalog, const GPtrArray *passing)
 
 /* If one member fails on a build where another passes, they came or went with different commits.
  * Those that fail there keep the id: they are the older bug, or the one that is still open.
- * Returns the part that it has split off, or NULL. */
+ * Returns the others, for the caller to own. */
+static GPtrArray *members_to_split_off(const cg_catalog_t *catalog, const GPtrArray *members)
+{
+    const cg_toolchain_t *toolchain = cg_members_differ(catalog, members);
+    if (!toolchain)
+        return cg_members_of_other_commits(catalog, members);
+    GPtrArray *passing = g_ptr_array_new();
+    CG_EACH_POINTER (GPtrArray, member, members) {
+        if (cg_member_presence(catalog, member, toolchain->build) == CG_PRESENCE_PASSES)
+            g_ptr_array_add(passing, member);
+    }
+    return passing;
+}
+
+/* Returns the part that it has split off, or NULL. */
 static cg_bug_t *split_off_passing(struct grouping *grouping, cg_bug_t *bug)
 {
     const cg_catalog_t *catalog = grouping->catalog;
     g_autoptr(GPtrArray) members = bug->evidence->len > 1 ? cg_bug_members(catalog, bug) : NULL;
-    const cg_toolchain_t *toolchain = members ? cg_members_differ(catalog, members) : NULL;
-    if (!toolchain)
+    g_autoptr(GPtrArray) leaving = members ? members_to_split_off(catalog, members) : NULL;
+    if (!leaving || !leaving->len)
         return NULL;
     g_autoptr(GPtrArray) passing = g_ptr_array_new();
-    CG_EACH_POINTER (const GPtrArray, member, members) {
-        if (cg_member_presence(catalog, member, toolchain->build) != CG_PRESENCE_PASSES)
-            continue;
+    CG_EACH_POINTER (const GPtrArray, member, leaving) {
         CG_EACH_POINTER (cg_evidence_t, evidence, member)
             g_ptr_array_add(passing, evidence);
     }
@@ -162,7 +174,8 @@ static gboolean differ_in_history(const cg_catalog_t *catalog, const cg_bug_t *a
     g_autoptr(GPtrArray) more = cg_bug_members(catalog, b);
     CG_EACH_POINTER (GPtrArray, member, more)
         g_ptr_array_add(members, g_ptr_array_ref(member));
-    return cg_members_differ(catalog, members) != NULL;
+    g_autoptr(GPtrArray) leaving = members_to_split_off(catalog, members);
+    return leaving->len > 0;
 }
 
 /* The pass or the family of operations that is to blame. */

@@ -156,6 +156,13 @@ void cg_heed_newest_build(const cg_catalog_t *catalog, cg_bug_t *bug);
 /* Fills in BUG's timeline, and all that follows from it. */
 void cg_trace_bug(const cg_catalog_t *catalog, cg_bug_t *bug);
 
+/* commits.c */
+void cg_read_bisections(const cg_catalog_t *catalog);
+/* Those of MEMBERS that came or went with another commit than the first that has one. The array is
+ * owned by the caller. */
+GPtrArray *cg_members_of_other_commits(const cg_catalog_t *catalog, const GPtrArray *members);
+void cg_find_commits(const cg_catalog_t *catalog, cg_bug_t *bug);
+
 /* grouping.c: makes bugs of all evidence, by signature, cause, history and marks. */
 void cg_group_findings(cg_catalog_t *catalog);
 

@@ -100,16 +100,21 @@ static gboolean is_another_fault(const cg_evidence_t *evidence, const cg_signatu
     return TRUE;
 }
 
-gboolean cg_can_show(const cg_catalog_t *catalog, const cg_evidence_t *evidence, const char *build)
+gboolean cg_toolchain_can_show(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
+                               const cg_toolchain_t *other)
 {
     cg_outcome_t outcome = evidence->signature->outcome;
     gboolean asserts = outcome == CG_ASSERTION || outcome == CG_UNREACHABLE;
     if (!asserts && outcome != CG_SIGNAL)
         return TRUE;
     const cg_toolchain_t *own = cg_catalog_toolchain(catalog, evidence->finding->config.build);
-    const cg_toolchain_t *other = cg_catalog_toolchain(catalog, build);
     return !own || !other ||
            (asserts ? other->assertions >= own->assertions : other->sanitized >= own->sanitized);
+}
+
+gboolean cg_can_show(const cg_catalog_t *catalog, const cg_evidence_t *evidence, const char *build)
+{
+    return cg_toolchain_can_show(catalog, evidence, cg_catalog_toolchain(catalog, build));
 }
 
 /* The crash text is grouped by today's rules and marks, which may overrule the stored result. */

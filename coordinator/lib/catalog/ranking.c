@@ -141,6 +141,10 @@ static char *explain(const cg_catalog_t *catalog, const cg_bug_t *bug, struct me
     if (bug->passes_from)
         g_string_printf(why, "It passes on LLVM %s, so it follows the live bugs. ",
                         cg_toolchain_label(bug->passes_from));
+    else if (cg_bug_is_gone(bug))
+        g_string_assign(why, "A later commit fixes it, so it follows the live bugs. ");
+    else if (!bug->regressed_after && cg_bug_is_regression(bug))
+        g_string_assign(why, "It is a regression. ");
     else if (bug->regressed_after)
         g_string_printf(why, "It is a regression since LLVM %s. ",
                         cg_toolchain_label(bug->regressed_after));
@@ -177,9 +181,13 @@ static guint spread_points(const cg_catalog_t *catalog, const cg_bug_t *bug)
 /* The more recent a live regression, the higher. */
 static gint64 recency_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    return bug->regressed_after && !bug->passes_from
-               ? bug->regressed_after - (const cg_toolchain_t *)catalog->toolchains->data + 1
-               : 0;
+    if (!cg_bug_is_regression(bug) || cg_bug_is_gone(bug))
+        return 0;
+    /* A bug that only a bisection has dated came just before its first build. */
+    const cg_toolchain_t *oldest = (const cg_toolchain_t *)catalog->toolchains->data;
+    if (!bug->regressed_after && bug->timeline->len)
+        return MAX(g_array_index(bug->timeline, cg_stretch_t, 0).first - oldest, 1);
+    return bug->regressed_after ? bug->regressed_after - oldest + 1 : 1;
 }
 
 /* Present bugs, then those that now show as another bug, then fixed ones. */
@@ -207,7 +215,7 @@ static struct place place_of(const cg_catalog_t *catalog, cg_bug_t *bug)
                               [BY_STATUS] = age_of(bug),
                               [BY_IGNORED] = bug->ignored,
                               [BY_VERDICT] = bug->verdict,
-                              [BY_NEWEST_BUILD] = is_bug && bug->passes_from,
+                              [BY_NEWEST_BUILD] = is_bug && cg_bug_is_gone(bug),
                               [BY_REGRESSION] = is_bug ? -recency_of(catalog, bug) : 0,
                               [BY_UPSTREAM] = bug->is_reported,
                               [BY_CONFIRMATION] = is_bug ? bug->confirmation : 0,
@@ -357,6 +365,28 @@ static void list_verifier_pairs_together(GPtrArray *bugs, const GArray *places)
     }
 }
 
+static gboolean came_together(const cg_bug_t *a, const cg_bug_t *b)
+{
+    return cg_bug_commit(a, CG_FIRST_BAD) == cg_bug_commit(b, CG_FIRST_BAD) &&
+           cg_bug_is_listed(a) == cg_bug_is_listed(b) && age_of(a) == age_of(b) &&
+           cg_bug_is_gone(a) == cg_bug_is_gone(b);
+}
+
+/* The bugs of one first bad commit follow the best of them. */
+static void list_commits_together(GPtrArray *bugs)
+{
+    for (guint i = 0; i < bugs->len; i++) {
+        for (guint j = i + 1; j < bugs->len && *cg_bug_commit(bugs->pdata[i], CG_FIRST_BAD); j++) {
+            cg_bug_t *bug = bugs->pdata[j];
+            if (!came_together(bugs->pdata[i], bug))
+                continue;
+            i++;
+            memmove(&bugs->pdata[i + 1], &bugs->pdata[i], (j - i) * sizeof(gpointer));
+            bugs->pdata[i] = bug;
+        }
+    }
+}
+
 void cg_rank_bugs(cg_catalog_t *catalog)
 {
     g_autoptr(GArray) unsorted = g_array_new(FALSE, FALSE, sizeof(struct place));
@@ -368,6 +398,7 @@ void cg_rank_bugs(cg_catalog_t *catalog)
     for (guint i = 0; i < places->len; i++)
         g_array_index(places, struct place, i).bug->rank = i;
     list_verifier_pairs_together(catalog->bugs, places);
+    list_commits_together(catalog->bugs);
     for (guint i = 0; i < catalog->bugs->len; i++)
         ((cg_bug_t *)catalog->bugs->pdata[i])->rank = i;
 }

@@ -56,6 +56,17 @@ static json_t *number_or_null(guint32 number)
     return number ? json_integer(number) : json_null();
 }
 
+json_t *cg_bisection_to_json(const cg_bisection_t *bisection)
+{
+    if (!bisection)
+        return json_null();
+    if (*bisection->commit.hash)
+        return cg_record_to_json(&cg_commit_record, &bisection->commit);
+    return json_pack("{so so so ss}", "after", text_or_null(bisection->after), "until",
+                     text_or_null(bisection->until), "commits", number_or_null(bisection->commits),
+                     "why", bisection->why);
+}
+
 json_t *cg_bug_to_json(const cg_bug_t *bug)
 {
     const cg_signature_t *signature = bug->best->signature;
@@ -92,8 +103,12 @@ json_t *cg_bug_to_json(const cg_bug_t *bug)
         {"last_revision", text_or_null(bug->last.revision)},
         {"fixed_version", text_or_null(bug->fixed.version)},
         {"fixed_revision", text_or_null(bug->fixed.revision)},
-        {"regression", json_boolean(bug->regressed_after)},
+        {"regression", json_boolean(cg_bug_is_regression(bug))},
         {"passes_on_newest", json_boolean(bug->passes_from)},
+        {"first_bad_commit", text_or_null(cg_bug_commit(bug, CG_FIRST_BAD))},
+        {"fixing_commit", text_or_null(cg_bug_commit(bug, CG_FIXING))},
+        {"first_bad", cg_bisection_to_json(bug->bisections[CG_FIRST_BAD])},
+        {"fixing", cg_bisection_to_json(bug->bisections[CG_FIXING])},
         {"timeline", cg_json_text(bug->history)},
         {"joined_by", json_texts(bug->join_rules)},
         {"first_sweep", number_or_null(bug->first_sweep)},

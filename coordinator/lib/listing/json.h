@@ -12,3 +12,6 @@ json_t *cg_config_to_json(const cg_catalog_t *catalog, const cg_config_t *config
 
 /* Sets "revision" in OBJECT, to null for "". Returns OBJECT. */
 json_t *cg_with_revision(json_t *object, const char *revision);
+
+/* Its commit, or else its range and why; null for NULL. */
+json_t *cg_bisection_to_json(const cg_bisection_t *bisection);

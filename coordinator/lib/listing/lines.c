@@ -34,6 +34,20 @@ const char *cg_confirmation_meaning(cg_confirmation_t confirmation)
     return meanings[confirmation];
 }
 
+const char *const cg_goal_labels[CG_GOALS] = {"Broken by", "Fixed by"};
+
+const char *cg_phrase_bisection(const cg_bisection_t *bisection)
+{
+    if (!bisection)
+        return "";
+    if (*bisection->commit.hash)
+        return cg_phrase("%.12s %s", bisection->commit.hash, bisection->commit.subject);
+    if (!*bisection->until)
+        return cg_phrase("no commit is named: %s", bisection->why);
+    return cg_phrase("one of %s in %.12s..%.12s: %s", cg_phrase_count(bisection->commits, "commit"),
+                     bisection->after, bisection->until, bisection->why);
+}
+
 void cg_append_count(GString *out, guint64 count, const char *noun)
 {
     g_autofree char *digits = cg_text_count(count);
@@ -65,7 +79,9 @@ static void append_labels(GString *out, const cg_bug_t *bug)
         g_string_append_printf(out, "[%s] ", cg_confirmation_name(bug->confirmation));
     if (bug->passes_from && bug->status != CG_STATUS_FIXED && !bug->became)
         g_string_append_printf(out, "[fixed in %s] ", cg_toolchain_label(bug->passes_from));
-    else if (bug->regressed_after && !bug->passes_from && !bug->became)
+    else if (!bug->passes_from && cg_bug_is_gone(bug) && bug->status != CG_STATUS_FIXED)
+        g_string_append_printf(out, "[fixed in %.12s] ", cg_bug_commit(bug, CG_FIXING));
+    else if (cg_bug_is_regression(bug) && !cg_bug_is_gone(bug) && !bug->became)
         g_string_append(out, "[regression] ");
     if (bug->lacks_diagnosis)
         g_string_append(out, "[not diagnosed] ");
@@ -138,6 +154,22 @@ static char *backends_of(const cg_bug_entry_t *bug)
     return cg_text_line(all->str);
 }
 
+/* A commit says more than the builds around it. */
+static char *history_of(const cg_bug_t *bug)
+{
+    GString *text = g_string_new(NULL);
+    for (cg_goal_t goal = 0; goal < CG_GOALS; goal++) {
+        const cg_bisection_t *bisection = bug->bisections[goal];
+        if (*cg_bisected_hash(bisection))
+            g_string_append_printf(text, "%s%s by %s %s", text->len ? "; " : "",
+                                   goal == CG_FIXING ? "fixed" : "broken",
+                                   cg_phrase_bisection(bisection), bisection->commit.url);
+    }
+    if (!text->len && (bug->regressed_after || bug->passes_from))
+        g_string_append(text, bug->short_history);
+    return g_string_free(text, !text->len);
+}
+
 cg_bug_entry_t cg_bug_entry_of(const cg_bug_t *bug)
 {
     GString *labels = g_string_new(NULL);
@@ -152,9 +184,8 @@ cg_bug_entry_t cg_bug_entry_of(const cg_bug_t *bug)
                             g_ptr_array_ref(bug->backends),
                             cg_bug_addresses(bug),
                             bug->ignored,
-                            bug->regressed_after != NULL,
-                            bug->regressed_after || bug->passes_from ? g_strdup(bug->short_history)
-                                                                     : NULL,
+                            cg_bug_is_regression(bug),
+                            history_of(bug),
                             g_ptr_array_new(),
                             g_ptr_array_new(),
                             g_ptr_array_new(),

@@ -18,7 +18,7 @@ typedef struct {
     char *labels, *title;
     GPtrArray *backends, *addresses;
     gboolean ignored, is_regression;
-    char *history; /* NULL unless some build passes */
+    char *history; /* NULL unless some build or commit passes */
     GPtrArray *passes, *origins, *tools;
     guint32 came; /* how many sweeps had ended when it came, or last came back */
 } cg_bug_entry_t;
@@ -67,6 +67,12 @@ void cg_line_of_bug(GString *out, const cg_bug_t *bug, cg_line_flags_t flags);
  * by the caller. */
 char *cg_line_of_progress(const cg_run_progress_t *run);
 char *cg_line_of_diagnosis(const cg_bug_t *bug);
+
+/* "3b5b5c1ec4a3 SUBJECT", or else the range and why. "" for NULL. Interned. */
+const char *cg_phrase_bisection(const cg_bisection_t *bisection);
+
+/* What people call the commit of each goal, such as "Broken by". */
+extern const char *const cg_goal_labels[CG_GOALS];
 
 /* Such as "stock llc or opt fails the same way". Static. */
 const char *cg_confirmation_meaning(cg_confirmation_t confirmation);

@@ -52,7 +52,24 @@ static void add_status(GString *out, const cg_bug_t *bug)
         add_field(out, "Became", "%s  %s", bug->became->id, bug->became->title);
 }
 
-static char *heading_of(const cg_bug_t *bug, const GPtrArray *alike)
+static void add_commits(GString *out, const cg_catalog_t *catalog, const cg_bug_t *bug)
+{
+    for (cg_goal_t goal = 0; goal < CG_GOALS; goal++) {
+        cg_append_field(out, cg_goal_labels[goal], cg_phrase_bisection(bug->bisections[goal]));
+        if (!*cg_bug_commit(bug, goal))
+            continue;
+        const cg_commit_t *commit = &bug->bisections[goal]->commit;
+        add_field(out, "", "written by %s", commit->author);
+        cg_append_field(out, "", commit->url);
+        cg_append_field(out, "", commit->pull_request_url);
+        CG_EACH_POINTER (const cg_bug_t, other, catalog->bugs) {
+            if (goal == CG_FIRST_BAD && other != bug && cg_bug_commit(other, goal) == commit->hash)
+                add_field(out, "", "which also broke %s  %s", other->id, other->title);
+        }
+    }
+}
+
+static char *heading_of(const cg_catalog_t *catalog, const cg_bug_t *bug, const GPtrArray *alike)
 {
     GString *out = g_string_new(NULL);
     g_string_printf(out, "%s  ", bug->id);
@@ -64,6 +81,7 @@ static char *heading_of(const cg_bug_t *bug, const GPtrArray *alike)
               cg_confirmation_meaning(bug->confirmation));
     add_field(out, "Pass", "%s", bug->best->signature->pass);
     add_status(out, bug);
+    add_commits(out, catalog, bug);
     g_auto(GStrv) twins = cg_verifier_lines(bug);
     for (guint i = 0; twins[i]; i++)
         add_field(out, i ? "" : "Verifier", "%s", twins[i]);
@@ -127,7 +145,7 @@ cg_bug_page_t *cg_bug_page_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
     page->id = g_intern_string(bug->id);
     page->object = cg_bug_to_json(bug);
     page->lookalikes = cg_bug_ids(alike);
-    page->heading = heading_of(bug, alike);
+    page->heading = heading_of(catalog, bug, alike);
     page->backend_lines = bug->backends->len > 1 ? backend_lines_of(catalog, bug) : NULL;
     page->grid = cg_bug_grid(catalog, bug);
     CG_EACH_POINTER (char, backend, bug->backends)

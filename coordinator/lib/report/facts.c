@@ -136,6 +136,8 @@ GArray *cg_bug_facts(const cg_report_bug_t *entry)
 {
     const cg_bug_t *bug = entry->bug;
     gboolean has_many = bug->targets->len > TARGETS_MAX;
+    const cg_bisection_t *first_bad = bug->bisections[CG_FIRST_BAD];
+    const cg_bisection_t *fixing = bug->bisections[CG_FIXING];
     cg_fact_t all[] = {
         {"Verdict", CG_FACT_ESSENTIAL,
          cg_phrase("%s: %s", cg_verdict_name(bug->verdict), bug->reason)},
@@ -148,6 +150,12 @@ GArray *cg_bug_facts(const cg_report_bug_t *entry)
          phrase_llvms(entry->fails_on, (const void *)bug->llvms->data, bug->llvms->len)},
         {"Passes on", CG_FACT_DETAIL, phrase_passing(entry)},
         {"Builds", CG_FACT_ESSENTIAL, bug->timeline->len > 1 ? bug->history : NULL},
+        {cg_goal_labels[CG_FIRST_BAD], CG_FACT_ESSENTIAL, cg_phrase_bisection(first_bad)},
+        {"Commit", CG_FACT_URL, first_bad ? first_bad->commit.url : NULL},
+        {"Review", CG_FACT_URL, first_bad ? first_bad->commit.pull_request_url : NULL},
+        {cg_goal_labels[CG_FIXING], CG_FACT_ESSENTIAL, cg_phrase_bisection(fixing)},
+        {"Commit", CG_FACT_URL, fixing ? fixing->commit.url : NULL},
+        {"Review", CG_FACT_URL, fixing ? fixing->commit.pull_request_url : NULL},
         {"Evidence", CG_FACT_DETAIL, cg_confirmation_meaning(bug->confirmation)},
         {"Pass", CG_FACT_ESSENTIAL, bug->best->signature->pass},
         {"At fault", CG_FACT_DETAIL, bug->reduced ? bug->reduced->reduction->cause : NULL},

@@ -334,6 +334,8 @@ static void write_summary(GString *out, const cg_report_bug_t *entry)
                                    : cg_phrase_backends(bug->backends, NAMED_BACKENDS_MAX);
     cg_markup(out, "<summary><span class=\"kind %s\">%s</span> <b>%s</b> <small>", kind_of(entry),
               kind_of(entry), cg_phrase_line(bug->title));
+    if (*cg_bug_commit(bug, CG_FIRST_BAD))
+        cg_markup(out, "broken by %.12s · ", cg_bug_commit(bug, CG_FIRST_BAD));
     if (bug->regressed_after || bug->passes_from)
         cg_markup(out, "%s · ", bug->short_history);
     if (bug->confirmation == CG_FLAKY || bug->confirmation == CG_RUNNER_ONLY)
@@ -515,6 +517,22 @@ static void code(GString *out, G_GNUC_UNUSED const char *language, const char *t
     cg_markup(out, "<pre>%s</pre>\n", shown);
 }
 
+static void outside_links(GString *out, const cg_link_t *links)
+{
+    g_string_append(out, "<p>");
+    for (const cg_link_t *link = links; link->text; link++)
+        cg_markup(out, "%s<a href=\"%s\" rel=\"noreferrer\">%s</a>", link == links ? "" : " · ",
+                  link->address, link->text);
+    g_string_append(out, "</p>\n");
+}
+
+static void folded(GString *out, const char *summary, const char *text)
+{
+    cg_markup(out, "<details><summary>%s</summary>", summary);
+    code(out, "", text);
+    g_string_append(out, "</details>\n");
+}
+
 /* A patch can break jobs without a new bug, so the other tiles alone could look harmless. */
 static void write_gate_tile(GString *out, const cg_comparison_t *comparison)
 {
@@ -585,10 +603,15 @@ void cg_html_report(GString *out, const cg_report_t *report, const cg_link_t *li
                                      .table = cg_html_table,
                                      .chart = write_chart,
                                      .code = code,
+                                     .links = outside_links,
+                                     .folded = folded,
                                      .rows_max = 1000};
     const cg_page_t page = {out, &style, report};
     cg_html_begin(out, cg_outline_title(report), links);
-    write_headlines(out, &report->changes);
+    gsize length = out->len;
+    cg_section_morning(&page);
+    if (out->len == length)
+        write_headlines(out, &report->changes);
     cg_outline_preface(&page);
     gboolean has_sections = !cg_report_sweep_is_empty(&report->sweep);
     if (has_sections)

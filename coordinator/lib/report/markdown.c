@@ -28,6 +28,9 @@ static void escape(GString *out, const char *text)
             g_string_append(out, "&gt;");
         else if (*at == '&')
             g_string_append(out, "&amp;");
+        else if (*at == '@' && g_ascii_isalnum(at[1]))
+            g_string_append(out,
+                            "@&#8288;"); /* an invisible character, so that it mentions nobody */
         else if (needs_backslash(line, at))
             g_string_append_c(g_string_append_c(out, '\\'), *at);
         else
@@ -79,19 +82,37 @@ static void table(GString *out, const cg_column_t *columns, const GArray *rows, 
     g_string_append_c(out, '\n');
 }
 
+static void write_url(GString *out, const char *address)
+{
+    g_autofree char *url =
+        g_uri_escape_string(address, G_URI_RESERVED_CHARS_ALLOWED_IN_PATH "?#%", FALSE);
+    g_string_append_printf(out, "<%s>", url);
+}
+
+static void links(GString *out, const cg_link_t *link)
+{
+    for (; link->text; link++) {
+        g_string_append_printf(out, "- %s: ", link->text);
+        write_url(out, link->address);
+        g_string_append_c(out, '\n');
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void folded(GString *out, const char *summary, const char *text)
+{
+    cg_markup(out, "<details><summary>%s</summary>\n\n", summary);
+    cg_append_fenced(out, "markdown", text);
+    g_string_append(out, "</details>\n\n");
+}
+
 static void write_facts(GString *out, const cg_report_bug_t *entry)
 {
     g_autoptr(GArray) facts = cg_bug_facts(entry);
     g_string_append_printf(out, "- **Bug:** `%s`\n", entry->bug->id);
     CG_EACH (const cg_fact_t, fact, facts) {
         g_string_append_printf(out, "- **%s:** ", fact->label);
-        if (fact->kind == CG_FACT_URL) {
-            g_autofree char *url =
-                g_uri_escape_string(fact->text, G_URI_RESERVED_CHARS_ALLOWED_IN_PATH "?#%", FALSE);
-            g_string_append_printf(out, "<%s>", url);
-        } else {
-            escape(out, fact->text);
-        }
+        (fact->kind == CG_FACT_URL ? write_url : escape)(out, fact->text);
         g_string_append_c(out, '\n');
     }
     g_string_append_c(out, '\n');
@@ -114,9 +135,9 @@ static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
 
 void cg_write_markdown(GString *out, const cg_report_t *report)
 {
-    static const cg_style_t style = {heading,       paragraph,          notice,
-                                     table,         .bug = bug_in_full, .code = cg_append_fenced,
-                                     .rows_max = 30};
+    static const cg_style_t style = {heading,        paragraph,          notice,
+                                     table,          .bug = bug_in_full, .code = cg_append_fenced,
+                                     .links = links, .folded = folded,   .rows_max = 30};
     cg_outline_plain(&(cg_page_t){out, &style, report});
     cg_output_seal(g_string_append_c(out, '\n'), CG_REPORT_SEAL, TRUE);
 }

@@ -74,8 +74,13 @@ static void add_change(cg_report_t *report, const cg_change_t *change)
     CG_EACH (cg_report_bug_t, entry, report->bugs) {
         if (entry->bug == change->bug || entry->bug == change->was)
             entry->cause = change->cause;
-        if (entry->bug == change->bug)
-            entry->fails_as = change->other_titles[1];
+        if (entry->bug != change->bug)
+            continue;
+        entry->fails_as = change->other_titles[1];
+        entry->is_fresh_regression =
+            change->kind == CG_CHANGE_NEW && entry->open &&
+            (g_str_equal(change->cause, "llvm") ||
+             (g_str_equal(change->cause, "unknown") && *cg_bug_commit(change->bug, CG_FIRST_BAD)));
     }
 }
 

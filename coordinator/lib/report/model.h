@@ -146,6 +146,8 @@ typedef struct {
     char *reproducer;     /* NULL unless it is short text, and may be shown */
     const char *withheld; /* why the reproducer may not be shown, or NULL */
     guint64 reproducer_bytes;
+    gboolean is_fresh_regression; /* it came with the change of LLVM that the report compares */
+    char *draft;                  /* only of one of those, if its module may be shown; or NULL */
 } cg_report_bug_t;
 
 typedef struct {

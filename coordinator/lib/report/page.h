@@ -107,6 +107,12 @@ typedef struct {
     gboolean bars;    /* one for each row, as opposed to a line over a scale of X */
 } cg_chart_t;
 
+/* A link to another page. */
+typedef struct {
+    const char *text; /* NULL ends a list of links */
+    const char *address;
+} cg_link_t;
+
 typedef struct {
     void (*heading)(GString *out, int depth, const char *text);
     void (*paragraph)(GString *out, const char *text);
@@ -117,6 +123,9 @@ typedef struct {
     void (*list_bugs)(GString *out, const GArray *entries);
     void (*chart)(GString *out, const cg_chart_t *chart); /* or NULL */
     void (*code)(GString *out, const char *language, const char *text);
+    void (*links)(GString *out, const cg_link_t *links);
+    /* A long text that shows on demand, where the format can do that. */
+    void (*folded)(GString *out, const char *summary, const char *text);
     guint rows_max; /* of tables that may be cut short */
 } cg_style_t;
 
@@ -139,6 +148,10 @@ void cg_page_table(const cg_page_t *page, const char *heading, const char *expla
 /* What growing has found; nothing if nothing was grown. PAGE needs no report. */
 void cg_section_growth(const cg_page_t *page, const cg_report_growth_t *growth);
 
+/* The regressions and the bisected fixes since the sweep compared with; nothing if there are none.
+ */
+void cg_section_morning(const cg_page_t *page);
+
 const char *cg_gate_heading(const cg_comparison_t *comparison);
 
 typedef struct {
@@ -156,12 +169,6 @@ void cg_outline_body(const cg_page_t *page);
 
 /* Writes all three, for a style that ends each block with a blank line. */
 void cg_outline_plain(const cg_page_t *page);
-
-/* A link to another page. */
-typedef struct {
-    const char *text; /* NULL ends a list of links */
-    const char *address;
-} cg_link_t;
 
 /* The whole report, with LINKS at its top. LINKS may be NULL. */
 void cg_html_report(GString *out, const cg_report_t *report, const cg_link_t *links);

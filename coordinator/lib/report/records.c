@@ -104,7 +104,9 @@ RECORD(bug, cg_report_bug_t, DERIVED(write_catalog_bug),
        NULLABLE(cg_report_bug_t, cause), NULLABLE(cg_report_bug_t, fails_as),
        CG_LIST(cg_report_bug_t, history, NULL, FALSE), NESTED(cg_report_bug_t, grid, bug_grid),
        CG_FIELDS(cg_report_bug_t, show, file, command), NULLABLE(cg_report_bug_t, reproducer),
-       CG_FIELD(cg_report_bug_t, reproducer_bytes), NULLABLE(cg_report_bug_t, withheld));
+       CG_FIELD(cg_report_bug_t, reproducer_bytes), NULLABLE(cg_report_bug_t, withheld),
+       NAMED("fresh_regression", cg_report_bug_t, is_fresh_regression),
+       NULLABLE(cg_report_bug_t, draft));
 
 RECORD(gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modules, jobs));
 RECORD(isel_gap, cg_bug_row_t, CG_FIELDS(cg_bug_row_t, id, title, backends, modules, jobs),

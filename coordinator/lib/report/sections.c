@@ -486,6 +486,7 @@ void cg_outline_plain(const cg_page_t *page)
 {
     page->style->heading(page->out, 1, cg_outline_title(page->report));
     cg_outline_preface(page);
+    cg_section_morning(page);
     cg_outline_body(page);
     g_string_truncate(page->out, page->out->len - 1);
 }

@@ -102,6 +102,23 @@ static void code(GString *out, G_GNUC_UNUSED const char *language, const char *t
     g_string_append_printf(out, "%s\n\n", block);
 }
 
+static void links(GString *out, const cg_link_t *link)
+{
+    for (; link->text; link++)
+        g_string_append_printf(out, "%s: %s\n", link->text, cg_phrase_line(link->address));
+    g_string_append_c(out, '\n');
+}
+
+static void folded(GString *out, const char *summary, const char *text)
+{
+    paragraph(out, cg_phrase("%s:", summary));
+    g_autofree char *block = g_strchomp(cg_text_block(text));
+    g_auto(GStrv) lines = g_strsplit(block, "\n", -1);
+    for (char **line = lines; *line; line++)
+        g_string_append_printf(out, "%s%s\n", **line ? "    " : "", *line);
+    g_string_append_c(out, '\n');
+}
+
 static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
 {
     wrap(out, cg_phrase("%2u. %s  ", rank, entry->bug->id), entry->bug->title);
@@ -113,8 +130,9 @@ static void bug_in_full(GString *out, const cg_report_bug_t *entry, guint rank)
                            cg_phrase_line(entry->show));
 }
 
-const cg_style_t cg_text_style = {heading,      paragraph,     notice, table, .bug = bug_in_full,
-                                  .code = code, .rows_max = 30};
+const cg_style_t cg_text_style = {heading,        paragraph,          notice,
+                                  table,          .bug = bug_in_full, .code = code,
+                                  .links = links, .folded = folded,   .rows_max = 30};
 
 void cg_write_text(GString *out, const cg_report_t *report)
 {

@@ -20,8 +20,9 @@ enum {
 static GPtrArray *all_hashes(void)
 {
     static const char *const before_rows[] = {
-        "marks",         "history", "parts",  "identities",     "runs", "listings",
-        "disagreements", "damaged", "checks", "finished-hangs", "gates"};
+        "marks",    "history",       "parts",   "identities", "runs",
+        "listings", "disagreements", "damaged", "checks",     "finished-hangs",
+        "gates",    "bisections",    "commits"};
     static const char *const after_rows[] = {"growth",     "reach",   "grown",        "findings",
                                              "evidence",   "folded",  "finding-keys", "sweeps",
                                              "toolchains", "configs", "upstream",     "meta"};

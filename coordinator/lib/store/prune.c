@@ -319,6 +319,9 @@ gboolean cg_store_prune(cg_store_t *store, const cg_prune_t *prune, cg_pruned_t 
         .modules = g_hash_table_new_full(cg_hash_bucket, cg_hash_equal, g_free, NULL),
     };
     gboolean fine = judge_all(&pruner, error);
+    if (fine)
+        pruned->copies = cg_copies_drop(store->copies_folder,
+                                        prune->drops_copies ? NULL : pruner.builds, prune->dry_run);
     clear_pruner(&pruner);
     cg_lock_release(store);
     /* The private server's files shrink only when they are rewritten. */

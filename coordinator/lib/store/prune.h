@@ -10,11 +10,12 @@
 typedef struct {
     guint keep;                /* how many of the newest sweeps stay */
     const char *const *builds; /* the ids of the toolchains that go, NULL-terminated */
+    gboolean drops_copies;     /* of all builds, and not only of those that no sweep has any more */
     gboolean dry_run;
 } cg_prune_t;
 
 typedef struct {
-    guint sweeps, sweeps_kept;
+    guint sweeps, sweeps_kept, copies;
     guint64 results;
 } cg_pruned_t;
 

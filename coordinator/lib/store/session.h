@@ -32,6 +32,8 @@ struct cg_store {
     guint connections;        /* made so far */
     char *name;               /* "Redis at ...", for messages */
     char *flags, *prefix, *certificates;
+    char *copies_folder;
+    GArray *copies; /* of cg_toolchain_t: the builds that this session runs from their copies */
     double wait_seconds;
     const volatile int *interrupt;
     gboolean reached; /* it has answered before, so it is worth waiting for */

@@ -7,6 +7,7 @@
 #include "coordinator/lib/store/damage.h"
 #include "coordinator/lib/store/repair.h"
 #include "proto/base/error.h"
+#include "proto/base/files.h"
 #include "proto/base/text.h"
 
 static gboolean set_namespace(cg_store_t *store, const char *name, GError **error)
@@ -112,6 +113,9 @@ cg_store_t *cg_store_open(const cg_settings_t *settings, cg_store_mode_t mode, G
     store->damaged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     store->is_repairing = mode == CG_STORE_CREATE;
     store->certificates = g_strdup(cg_settings_get(settings, "redis-ca"));
+    g_autofree char *state = cg_absolute_path(cg_settings_get(settings, "state"));
+    store->copies_folder = g_build_filename(state, CG_COPIES_FOLDER, NULL);
+    store->copies = CG_ROWS(cg_toolchain_t);
     const char *url = cg_settings_get(settings, "redis");
     const char *namespace = cg_settings_get(settings, "namespace");
     if (!cg_settings_seconds(settings, "redis-wait", &store->wait_seconds, error) ||
@@ -138,6 +142,8 @@ void cg_store_close(cg_store_t *store)
     g_hash_table_unref(store->damaged);
     g_free(store->name);
     g_free(store->flags);
+    g_free(store->copies_folder);
+    g_array_unref(store->copies);
     g_free(store->prefix);
     g_free(store->certificates);
     g_free(store->writer);
@@ -147,6 +153,11 @@ void cg_store_close(cg_store_t *store)
 const char *cg_store_flags(const cg_store_t *store)
 {
     return store->flags;
+}
+
+const char *cg_store_copies_folder(const cg_store_t *store)
+{
+    return store->copies_folder;
 }
 
 void cg_store_set_interrupt(cg_store_t *store, const volatile int *flag)

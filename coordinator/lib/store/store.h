@@ -6,12 +6,14 @@
  * Results are owned by the caller. */
 #pragma once
 
+#include "coordinator/lib/store/bisection.h"
 #include "coordinator/lib/store/records.h"
 #include "proto/model/check.h"
 #include "proto/model/entry.h"
 #include "proto/model/growth.h"
 #include "proto/settings/settings.h"
 #include "worker/lib/experiments/experiment.h"
+#include "worker/lib/toolchain/copies.h"
 
 typedef struct cg_store cg_store_t;
 
@@ -34,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_store_t, cg_store_close)
 /* The flags that lead cgcorpus to this state, each after a space and without a password; "" for
  * the default. Borrowed. */
 const char *cg_store_flags(const cg_store_t *store);
+
+/* Where the copies of builds lie: in the state folder, also under --redis. Borrowed. */
+const char *cg_store_copies_folder(const cg_store_t *store);
 
 /* How many damaged records have been met. */
 guint cg_store_damage(const cg_store_t *store);
@@ -125,6 +130,8 @@ typedef enum {
     CG_TABLE_GATES,  /* cg_gate_result_t by build, baseline and the identity of the sweep */
     CG_TABLE_FINISHED_HANGS, /* cg_finished_hang_t by finding number */
     CG_TABLE_FOLDED,         /* cg_folded_t by build id */
+    CG_TABLE_BISECTIONS,     /* cg_bisection_t by its goal and first finding */
+    CG_TABLE_COMMITS,        /* cg_built_commit_t by commit and recipe */
     CG_TABLE_GROWN,          /* cg_grown_t */
     CG_TABLE_GROWTH,         /* cg_growth_t by run number */
     CG_TABLE_REACH,          /* cg_reach_t by backend */
@@ -154,6 +161,10 @@ GList *cg_table_keys(GHashTable *table);
 
 /* An array of cg_toolchain_t. */
 GArray *cg_store_toolchains(cg_store_t *store, GError **error);
+
+/* Checks that a stored TOOLCHAIN can run here. If it was rebuilt or removed, it is replaced by its
+ * kept copy, also in what cg_store_toolchains() gives from then on. */
+gboolean cg_store_make_runnable(cg_store_t *store, cg_toolchain_t *toolchain, GError **error);
 
 /* The one of TOOLCHAINS with the id BUILD, or NULL. */
 const cg_toolchain_t *cg_find_build(const GArray *toolchains, const char *build);

@@ -22,6 +22,8 @@ static const struct table tables[CG_TABLE_RESULTS] = {
     [CG_TABLE_GATES] = {"gates", &cg_gate_result_record},
     [CG_TABLE_FINISHED_HANGS] = {"finished-hangs", &cg_finished_hang_record},
     [CG_TABLE_FOLDED] = {"folded", &cg_folded_record},
+    [CG_TABLE_BISECTIONS] = {"bisections", &cg_bisection_record},
+    [CG_TABLE_COMMITS] = {"commits", &cg_built_commit_record},
     [CG_TABLE_GROWN] = {"grown", &cg_grown_record},
     [CG_TABLE_GROWTH] = {"growth", &cg_growth_record},
     [CG_TABLE_REACH] = {"reach", &cg_reach_record},
@@ -130,9 +132,26 @@ GArray *cg_store_toolchains(cg_store_t *store, GError **error)
 {
     g_autoptr(GPtrArray) records = cg_store_records(store, CG_TABLE_TOOLCHAINS, error);
     GArray *toolchains = records ? g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t)) : NULL;
-    for (guint i = 0; records && i < records->len; i++)
-        g_array_append_vals(toolchains, records->pdata[i], 1);
+    for (guint i = 0; records && i < records->len; i++) {
+        const cg_toolchain_t *stored = records->pdata[i];
+        const cg_toolchain_t *copy = cg_find_build(store->copies, stored->build);
+        g_array_append_vals(toolchains, copy ? copy : stored, 1);
+    }
     return toolchains;
+}
+
+gboolean cg_store_make_runnable(cg_store_t *store, cg_toolchain_t *toolchain, GError **error)
+{
+    gboolean has_copy = cg_copy_exists(store->copies_folder, toolchain->build);
+    if (cg_toolchain_check(toolchain, has_copy ? NULL : error))
+        return TRUE;
+    cg_toolchain_t copy;
+    if (!has_copy || !cg_copy_open(store->copies_folder, toolchain->build, &copy, error))
+        return FALSE;
+    copy.revision = toolchain->revision;
+    g_array_append_val(store->copies, copy);
+    *toolchain = copy;
+    return TRUE;
 }
 
 const cg_toolchain_t *cg_find_build(const GArray *toolchains, const char *build)

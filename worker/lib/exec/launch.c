@@ -131,15 +131,27 @@ static dependencies_t *find_dependencies(const char *program, GError **error)
     return needed;
 }
 
-/* Learns them from one run of "PROGRAM --version", which sees no input and is not contained. The
- * result is never freed. Thread-safe. */
+static GHashTable *known; /* dependencies_t by program */
+
+static void free_dependencies(gpointer needed)
+{
+    g_free((gpointer)((dependencies_t *)needed)->files);
+    g_free(needed);
+}
+
+void cg_forget_dependencies(void)
+{
+    g_clear_pointer(&known, g_hash_table_unref);
+}
+
+/* Learns them from one run of "PROGRAM --version", which sees no input and is not contained.
+ * Thread-safe. */
 static const dependencies_t *dependencies_of(const char *program, GError **error)
 {
     static GMutex lock;
-    static GHashTable *known;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!known)
-        known = g_hash_table_new(g_str_hash, g_str_equal);
+        known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_dependencies);
     dependencies_t *needed = g_hash_table_lookup(known, program);
     if (!needed && (needed = find_dependencies(program, error)))
         g_hash_table_insert(known, g_strdup(program), needed);

@@ -25,5 +25,8 @@ typedef struct {
 gboolean cg_launch(const cg_toolchain_t *toolchain, guint32 memory_mb, cg_spawn_t spawn,
                    const cg_access_t *access, cg_child_t *child, GError **error);
 
+/* Forgets which files each tool loads, for when it has been rebuilt. Call it while no job runs. */
+void cg_forget_dependencies(void);
+
 /* Once it has loaded LLVM, a runner can open no file but those that the user allows. */
 gboolean cg_launch_runner(cg_spawn_t spawn, cg_child_t *child, GError **error);

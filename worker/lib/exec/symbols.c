@@ -62,6 +62,21 @@ static struct file *read_file(const char *path)
     return file;
 }
 
+static void free_file(gpointer data)
+{
+    struct file *file = data;
+    CG_EACH (const struct symbol, symbol, file->symbols)
+        free(symbol->readable);
+    g_array_unref(file->symbols);
+    dwfl_end(file->session);
+    g_free(file);
+}
+
+void cg_forget_symbols(void)
+{
+    g_clear_pointer(&files, g_hash_table_unref);
+}
+
 static struct symbol *find_symbol(const struct file *file, guint64 offset)
 {
     guint low = 0;
@@ -81,7 +96,7 @@ static const char *name_at(const char *path, guint64 offset)
 {
     G_LOCK(files);
     if (!files)
-        files = g_hash_table_new(g_str_hash, g_str_equal);
+        files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file);
     struct file *file = g_hash_table_lookup(files, path);
     if (!file) {
         file = read_file(path);

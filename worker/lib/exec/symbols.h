@@ -7,6 +7,9 @@
  * Owned by the caller. Thread-safe; each file is read once per process. */
 char *cg_symbolize(const char *text);
 
+/* For when those files have been rebuilt. Call it while no job runs. */
+void cg_forget_symbols(void);
+
 /* The absolute path of the program that a crashing tool asks for the names of its frames, owned by
  * the caller; NULL for a build that has no symbols. */
 char *cg_symbolizer_for(const cg_toolchain_t *toolchain, gboolean wants_source_lines);

@@ -1,0 +1,51 @@
+/* bisection.h - bisects many bugs at once: plans the searches, builds and replays what they want,
+ * and stores their answers. */
+#pragma once
+
+#include "corpus-tools/bisect/builder.h"
+#include "corpus-tools/bisect/results.h"
+#include "corpus-tools/bisect/search.h"
+
+typedef struct {
+    cg_question_t question;
+    const cg_results_t *results;
+    const char *old[CG_GOALS], *new[CG_GOALS]; /* each goal's range; NULL if it is not searched */
+    cg_search_t searches[CG_GOALS];
+    const char *remark; /* why a regression or fix is not searched, or NULL */
+} cg_case_t;
+
+/* Start from {0}, and set the first part. */
+typedef struct {
+    cg_repository_t repository;
+    const char *range; /* or NULL for each bug's own builds */
+    const char *command, *tools;
+    const char *const *paths, *const *given_folders;
+    const char *folder; /* of the checkouts */
+    guint builders;
+    guint64 copies_bytes_max;
+    double seconds_max;
+    gboolean is_forced, are_named; /* the bugs */
+
+    cg_results_t results; /* with its catalog and store set */
+    cg_graph_t *graph;
+    GPtrArray *cases; /* of cg_case_t, in the order of their bugs */
+    guint builds;
+} cg_bisector_t;
+
+void cg_bisector_clear(cg_bisector_t *bisector);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_bisector_t, cg_bisector_clear)
+
+/* plan.c: makes a case of each member of BUGS, and reads the commits and what is known of them. */
+gboolean cg_bisector_plan(cg_bisector_t *bisector, const GPtrArray *bugs, GError **error);
+
+/* Brings the searches up to date, and returns those that are open. The array is the caller's. */
+GPtrArray *cg_bisector_update(cg_bisector_t *bisector);
+
+/* What the search for GOAL has found so far, or else what was stored before; or NULL. Free it with
+ * cg_record_unref(). */
+cg_bisection_t *cg_case_answer(const cg_bisector_t *bisector, const cg_case_t *one, cg_goal_t goal);
+
+gboolean cg_bisector_save(const cg_bisector_t *bisector, GError **error);
+
+/* loop.c: goes on until no search is open. Fails with CG_ERROR_STOPPED at a signal or the limit. */
+gboolean cg_bisector_run(cg_bisector_t *bisector, GError **error);

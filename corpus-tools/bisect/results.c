@@ -1,0 +1,371 @@
+#include "corpus-tools/bisect/results.h"
+
+#include "proto/base/error.h"
+#include "proto/base/files.h"
+#include "proto/base/pattern.h"
+
+typedef struct {
+    GPtrArray *records; /* of cg_built_commit_t, one for each recipe */
+    GPtrArray *swept;   /* of cg_toolchain_t */
+    const char *given;  /* the folder of a build of the user's, or NULL */
+    gboolean has_swept_tools, has_copy, is_building;
+} commit_t;
+
+static void free_commit(gpointer data)
+{
+    commit_t *commit = data;
+    g_ptr_array_unref(commit->records);
+    g_ptr_array_unref(commit->swept);
+    g_free(commit);
+}
+
+static commit_t *commit_of(cg_results_t *results, const cg_node_t *node)
+{
+    if (!node->built_as->data) {
+        commit_t *commit = node->built_as->data = g_new0(commit_t, 1);
+        commit->records = g_ptr_array_new_with_free_func(cg_record_unref);
+        commit->swept = g_ptr_array_new();
+        g_ptr_array_add(results->commits, commit);
+    }
+    return node->built_as->data;
+}
+
+static const char *given_builds(void)
+{
+    return g_intern_static_string(CG_GIVEN_BUILDS);
+}
+
+static cg_built_commit_t *record_of(const commit_t *commit, const char *recipe)
+{
+    for (guint i = 0; commit && i < commit->records->len; i++) {
+        if (((cg_built_commit_t *)commit->records->pdata[i])->recipe == recipe)
+            return commit->records->pdata[i];
+    }
+    return NULL;
+}
+
+static cg_commit_replay_t *replay_in(const cg_built_commit_t *record, const char *key)
+{
+    for (guint i = 0; record && i < record->replays->len; i++) {
+        if (g_array_index(record->replays, cg_commit_replay_t, i).reproducer == key)
+            return &g_array_index(record->replays, cg_commit_replay_t, i);
+    }
+    return NULL;
+}
+
+static guint results_under(const cg_results_t *results, const char *recipe, const char *key)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(results->shown, cg_phrase("%s %s", recipe, key)));
+}
+
+static gboolean has_given(const cg_results_t *results, const char *recipe, const char *key,
+                          cg_at_commit_t result)
+{
+    return recipe && results_under(results, recipe, key) & 1U << result;
+}
+
+static void take_note(cg_results_t *results, const cg_built_commit_t *record, cg_node_t *node)
+{
+    results->has_built |= record->recipe == results->recipe && *record->build;
+    CG_EACH (const cg_commit_replay_t, replay, record->replays) {
+        guint shown = results_under(results, record->recipe, replay->reproducer);
+        g_hash_table_insert(results->shown,
+                            (gpointer)cg_phrase("%s %s", record->recipe, replay->reproducer),
+                            GUINT_TO_POINTER(shown | 1U << replay->result));
+        if (node && replay->result == CG_AT_FLAKY)
+            g_hash_table_insert(results->flaky, (gpointer)replay->reproducer, node);
+    }
+}
+
+gboolean cg_results_load(cg_results_t *results, const cg_graph_t *graph, gboolean is_forced,
+                         GError **error)
+{
+    results->commits = g_ptr_array_new_with_free_func(free_commit);
+    results->shown = g_hash_table_new(NULL, NULL);
+    results->flaky = g_hash_table_new(NULL, NULL);
+    results->unrecorded = g_ptr_array_new();
+    g_autoptr(GPtrArray) records = cg_store_records(results->store, CG_TABLE_COMMITS, error);
+    if (!records)
+        return FALSE;
+    CG_EACH_POINTER (const cg_built_commit_t, record, records) {
+        cg_node_t *node = cg_graph_find(graph, record->commit);
+        if (node && is_forced &&
+            !cg_store_put(results->store, CG_TABLE_COMMITS,
+                          cg_phrase("%s %s", record->commit, record->recipe), NULL, error))
+            return FALSE;
+        if (node && is_forced)
+            continue;
+        take_note(results, record, node);
+        commit_t *commit = node ? commit_of(results, node) : NULL;
+        if (!commit || record_of(commit, record->recipe))
+            continue;
+        g_ptr_array_add(commit->records, cg_record_ref(record));
+        commit->has_copy |= record->recipe == results->recipe &&
+                            cg_copy_exists(cg_store_copies_folder(results->store), record->build);
+    }
+    CG_EACH (cg_toolchain_t, toolchain, results->catalog->toolchains) {
+        cg_node_t *node =
+            cg_graph_find_prefix(graph, cg_catalog_revision(results->catalog, toolchain->build));
+        if (!node)
+            continue;
+        g_ptr_array_add(commit_of(results, node)->swept, toolchain);
+        commit_of(results, node)->has_swept_tools = TRUE;
+    }
+    return TRUE;
+}
+
+void cg_results_clear(cg_results_t *results)
+{
+    g_clear_pointer(&results->commits, g_ptr_array_unref);
+    g_clear_pointer(&results->shown, g_hash_table_unref);
+    g_clear_pointer(&results->flaky, g_hash_table_unref);
+    g_clear_pointer(&results->unrecorded, g_ptr_array_unref);
+}
+
+gboolean cg_results_add_builds(cg_results_t *results, const cg_graph_t *graph, const char *folder,
+                               GError **error)
+{
+    static cg_pattern_t hash = CG_PATTERN("(?:\\b|_|\\bg)([0-9a-f]{7,64})(?![0-9a-z])");
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return cg_fail(error, CG_ERROR_USAGE, "--builds: %s is not a folder", folder);
+    g_auto(GStrv) paths = cg_glob(folder, "*");
+    guint count = 0;
+    for (char **path = paths; *path; path++) {
+        if (!g_file_test(*path, G_FILE_TEST_IS_DIR))
+            continue;
+        g_autoptr(GPtrArray) hashes = cg_pattern_intern_all(&hash, strrchr(*path, '/'));
+        cg_node_t *node = NULL;
+        gboolean has_whole_hash = FALSE;
+        CG_EACH_POINTER (const char, prefix, hashes) {
+            node = node ? node : cg_graph_find_prefix(graph, prefix);
+            has_whole_hash |= strlen(prefix) >= 40;
+        }
+        cg_toolchain_t toolchain;
+        if (!node && !has_whole_hash && cg_toolchain_find(*path, NULL, &toolchain, NULL))
+            node = cg_graph_find_prefix(graph, toolchain.revision);
+        if (node)
+            commit_of(results, node)->given = g_intern_string(*path);
+        count += node != NULL;
+    }
+    cg_note("%s has %s in the range", folder, cg_phrase_count(count, "build"));
+    return TRUE;
+}
+
+/* This command's own result comes first. Another command may have left out a backend or a check,
+ * so its pass counts only if it has shown the failure somewhere. */
+static const cg_commit_replay_t *best_replay(const cg_results_t *results, const commit_t *commit,
+                                             const char *key)
+{
+    const cg_commit_replay_t *own = replay_in(record_of(commit, results->recipe), key);
+    if (own)
+        return own;
+    CG_EACH_POINTER (const cg_built_commit_t, record, commit->records) {
+        const cg_commit_replay_t *replay = replay_in(record, key);
+        if (replay && replay->result != CG_AT_UNREADABLE &&
+            (record->recipe == given_builds() ||
+             has_given(results, record->recipe, key, CG_AT_FAILS)))
+            return replay;
+    }
+    return NULL;
+}
+
+static gboolean can_add(const cg_built_commit_t *record, const cg_question_t *question)
+{
+    const cg_commit_replay_t *replay = replay_in(record, question->key);
+    return !replay ||
+           (replay->result != CG_AT_UNREADABLE && replay->runs < cg_runs_to_confirm(question));
+}
+
+static const char *recipe_at_hand(const cg_results_t *results, const commit_t *commit,
+                                  const cg_question_t *question)
+{
+    const cg_built_commit_t *own = record_of(commit, results->recipe);
+    if (commit->has_copy)
+        return can_add(own, question) ? results->recipe : NULL;
+    return (commit->given || commit->has_swept_tools) && !replay_in(own, question->key) &&
+                   can_add(record_of(commit, given_builds()), question)
+               ? given_builds()
+               : NULL;
+}
+
+static gboolean can_build(const cg_results_t *results, const commit_t *commit)
+{
+    const cg_built_commit_t *own = record_of(commit, results->recipe);
+    return results->recipe && !(own && own->is_broken);
+}
+
+gboolean cg_results_may_build(const cg_results_t *results, const cg_node_t *node)
+{
+    const commit_t *commit = node->data;
+    return results->recipe && !record_of(commit, results->recipe) &&
+           !(commit && commit->is_building);
+}
+
+cg_at_commit_t cg_result_at(const cg_results_t *results, const cg_question_t *question,
+                            const cg_node_t *node)
+{
+    const commit_t *commit = node->data;
+    if (!commit)
+        return results->recipe ? CG_AT_UNTRIED : CG_AT_UNBUILDABLE;
+    if (commit->is_building)
+        return CG_AT_BEING_BUILT;
+    const cg_commit_replay_t *replay = best_replay(results, commit, question->key);
+    if (replay)
+        return replay->result == CG_AT_OTHER_CRASH &&
+                       cg_member_precedes(question->catalog, question->member, replay->other_id)
+                   ? CG_AT_PASSES
+                   : replay->result;
+    CG_EACH_POINTER (const cg_toolchain_t, swept, commit->swept) {
+        cg_presence_state_t state =
+            cg_member_presence(question->catalog, question->member, swept->build);
+        if (state == CG_PRESENCE_FAILS || state == CG_PRESENCE_PASSES)
+            return state == CG_PRESENCE_FAILS ? CG_AT_FAILS : CG_AT_PASSES;
+    }
+    if (recipe_at_hand(results, commit, question))
+        return CG_AT_UNTRIED_BUT_BUILT;
+    if (can_build(results, commit))
+        return CG_AT_UNTRIED;
+    return replay_in(record_of(commit, given_builds()), question->key) ? CG_AT_UNREADABLE
+                                                                       : CG_AT_UNBUILDABLE;
+}
+
+/* If only other builds have failed, this command's passes may only show that it builds otherwise.
+ */
+gboolean cg_result_needs_confirming(const cg_results_t *results, const cg_question_t *question,
+                                    const cg_node_t *node)
+{
+    const commit_t *commit = node->data;
+    const char *key = question->key;
+    const cg_commit_replay_t *replay = best_replay(results, commit, key);
+    gboolean is_doubted = replay && replay->result == CG_AT_FAILS &&
+                          has_given(results, results->recipe, key, CG_AT_PASSES) &&
+                          !has_given(results, results->recipe, key, CG_AT_FAILS);
+    return (!replay || replay->runs < cg_runs_to_confirm(question) || is_doubted) &&
+           (recipe_at_hand(results, commit, question) || can_build(results, commit));
+}
+
+const char *cg_result_obstacle(const cg_results_t *results, const cg_question_t *question,
+                               const cg_node_t *node)
+{
+    const commit_t *commit = node->data;
+    const cg_commit_replay_t *replay = commit ? best_replay(results, commit, question->key) : NULL;
+    replay = replay ? replay : replay_in(record_of(commit, given_builds()), question->key);
+    if (!replay)
+        return results->recipe ? "does not build" : "has no build";
+    return replay->result == CG_AT_OTHER_CRASH
+               ? cg_phrase("fails in another way, as bug %s", replay->other_id)
+               : cg_phrase("cannot run the reproducer (%s)", replay->remark);
+}
+
+const char *cg_result_version(const cg_node_t *node)
+{
+    const commit_t *commit = node->data;
+    for (guint i = 0; commit && i < commit->records->len; i++) {
+        if (*((const cg_built_commit_t *)commit->records->pdata[i])->version)
+            return ((const cg_built_commit_t *)commit->records->pdata[i])->version;
+    }
+    return commit && commit->swept->len ? ((const cg_toolchain_t *)commit->swept->pdata[0])->version
+                                        : "";
+}
+
+void cg_results_set_building(cg_results_t *results, cg_node_t *node, gboolean is_building)
+{
+    commit_of(results, node)->is_building = is_building;
+}
+
+static cg_built_commit_t *record_for(cg_results_t *results, const cg_node_t *node,
+                                     const char *recipe, const cg_toolchain_t *toolchain)
+{
+    commit_t *commit = commit_of(results, node);
+    cg_built_commit_t *record = record_of(commit, recipe);
+    if (!record) {
+        g_ptr_array_add(commit->records, record = cg_record_new(&cg_built_commit_record));
+        record->commit = node->hash;
+        record->recipe = recipe;
+    }
+    record->is_broken = !toolchain;
+    if (toolchain) {
+        record->build = toolchain->build;
+        record->version = toolchain->version;
+    }
+    return record;
+}
+
+static gboolean save(const cg_results_t *results, const cg_built_commit_t *record, GError **error)
+{
+    return cg_store_put(results->store, CG_TABLE_COMMITS,
+                        cg_phrase("%s %s", record->commit, record->recipe), record, error);
+}
+
+/* Until the command has worked once, a failure says more about it than about the commit. */
+gboolean cg_results_add_build(cg_results_t *results, cg_node_t *node,
+                              const cg_toolchain_t *toolchain, GError **error)
+{
+    g_ptr_array_add(results->unrecorded, record_for(results, node, results->recipe, toolchain));
+    results->has_built |= toolchain != NULL;
+    commit_of(results, node)->has_copy =
+        toolchain && cg_copy_exists(cg_store_copies_folder(results->store), toolchain->build);
+    while (results->has_built && results->unrecorded->len) {
+        if (!save(results, g_ptr_array_remove_index(results->unrecorded, 0), error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean open_given(const cg_results_t *results, commit_t *commit, cg_toolchain_t *toolchain)
+{
+    for (guint i = 0; commit->has_swept_tools && i < commit->swept->len; i++) {
+        *toolchain = *(const cg_toolchain_t *)commit->swept->pdata[i];
+        if (cg_store_make_runnable(results->store, toolchain, NULL))
+            return TRUE;
+    }
+    commit->has_swept_tools = FALSE;
+    g_autoptr(GError) problem = NULL;
+    if (commit->given && !cg_toolchain_find(commit->given, NULL, toolchain, &problem)) {
+        cg_note("--builds: %s", problem->message);
+        commit->given = NULL;
+    }
+    return commit->given != NULL;
+}
+
+const char *cg_results_open_build(cg_results_t *results, const cg_question_t *question,
+                                  cg_node_t *node, cg_toolchain_t *toolchain)
+{
+    commit_t *commit = commit_of(results, node);
+    for (const char *recipe; (recipe = recipe_at_hand(results, commit, question));) {
+        if (recipe == given_builds()) {
+            if (open_given(results, commit, toolchain))
+                return recipe;
+        } else if (cg_copy_open(cg_store_copies_folder(results->store),
+                                record_of(commit, recipe)->build, toolchain, NULL)) {
+            return recipe;
+        }
+        commit->has_copy = FALSE;
+    }
+    return NULL;
+}
+
+gboolean cg_results_ask(cg_results_t *results, cg_node_t *node, const char *recipe,
+                        const cg_toolchain_t *toolchain, GArray *askings, GError **error)
+{
+    cg_built_commit_t *record = record_for(results, node, recipe, toolchain);
+    for (guint i = askings->len; i-- > 0;) {
+        cg_asking_t *asking = &g_array_index(askings, cg_asking_t, i);
+        const cg_commit_replay_t *known = replay_in(record, asking->question->key);
+        if (known && known->runs >= asking->runs)
+            g_array_remove_index(askings, i);
+        else if (known)
+            asking->replay = *known;
+    }
+    if (!cg_ask_build(toolchain, askings, error))
+        return FALSE;
+    CG_EACH (const cg_asking_t, asking, askings) {
+        cg_commit_replay_t *known = replay_in(record, asking->question->key);
+        if (known && known->runs <= asking->replay.runs)
+            *known = asking->replay;
+        else if (!known)
+            g_array_append_val(record->replays, asking->replay);
+    }
+    take_note(results, record, node);
+    return save(results, record, error);
+}

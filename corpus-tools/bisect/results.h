@@ -1,0 +1,58 @@
+/* results.h - what is known of each commit: its stored replays, and the builds of it that exist. */
+#pragma once
+
+#include "corpus-tools/bisect/history.h"
+#include "corpus-tools/bisect/question.h"
+
+typedef struct {
+    const cg_catalog_t *catalog;
+    cg_store_t *store;
+    const char *recipe;    /* of the build command; NULL if there is none. Interned. */
+    gboolean has_built;    /* that command has worked for some commit */
+    GPtrArray *commits;    /* owns the DATA of nodes */
+    GHashTable *shown;     /* by "RECIPE KEY": a bit for each result that its builds have given */
+    GHashTable *flaky;     /* by a reproducer's key: a node at which it is flaky */
+    GPtrArray *unrecorded; /* commits that failed to build before the command had ever worked */
+} cg_results_t;
+
+/* With IS_FORCED, what is stored for GRAPH's commits is not read. Clear it even on failure. */
+gboolean cg_results_load(cg_results_t *results, const cg_graph_t *graph, gboolean is_forced,
+                         GError **error);
+void cg_results_clear(cg_results_t *results);
+
+/* Takes each build in FOLDER whose name has a commit's hash, or that reports its revision. */
+gboolean cg_results_add_builds(cg_results_t *results, const cg_graph_t *graph, const char *folder,
+                               GError **error);
+
+/* Every NODE below is a BUILT_AS. */
+
+cg_at_commit_t cg_result_at(const cg_results_t *results, const cg_question_t *question,
+                            const cg_node_t *node);
+gboolean cg_result_needs_confirming(const cg_results_t *results, const cg_question_t *question,
+                                    const cg_node_t *node);
+
+/* Why NODE cannot tell, as a clause such as "does not build". Interned. */
+const char *cg_result_obstacle(const cg_results_t *results, const cg_question_t *question,
+                               const cg_node_t *node);
+
+/* The version that NODE's build has reported, or "". */
+const char *cg_result_version(const cg_node_t *node);
+
+void cg_results_set_building(cg_results_t *results, cg_node_t *node, gboolean is_building);
+
+/* Whether NODE is not known to be broken, and the command has not built it. */
+gboolean cg_results_may_build(const cg_results_t *results, const cg_node_t *node);
+
+/* Stores how a build of NODE ended. TOOLCHAIN is NULL if it failed. */
+gboolean cg_results_add_build(cg_results_t *results, cg_node_t *node,
+                              const cg_toolchain_t *toolchain, GError **error);
+
+/* A build of NODE that exists and can add to what is known of QUESTION. Returns its recipe, or NULL
+ * if there is none. */
+const char *cg_results_open_build(cg_results_t *results, const cg_question_t *question,
+                                  cg_node_t *node, cg_toolchain_t *toolchain);
+
+/* Runs those of ASKINGS (of cg_asking_t) that RECIPE's build of NODE has yet to answer, and stores
+ * them. */
+gboolean cg_results_ask(cg_results_t *results, cg_node_t *node, const char *recipe,
+                        const cg_toolchain_t *toolchain, GArray *askings, GError **error);
