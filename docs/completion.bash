@@ -52,7 +52,7 @@ _cgsweep_operands() {
     elif [ "$operands" = 0 ]; then
         first=$(sed -nE "2s/.*\] $verb \(?([^ ]+).*/\1/p" <<<"$help")
         case $first in
-        ID | ID...) _cgsweep_bugs ;;
+        ID | ID... | '[ID...]') _cgsweep_bugs ;;
         *'|'*) tr '|' '\n' <<<"$first" ;;
         esac
     fi

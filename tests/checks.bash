@@ -132,7 +132,7 @@ test_sanitized() {
 
 # Running every test in both builds takes over 15 minutes, so by default each runs in one. The
 # sanitizers get the unit tests and those that read users' files and stored records.
-sanitized_by_default='unit/|runner/|cli/(clang|crash-text|damage|grown|history|import|link|lit|mir|pasted|state|triage|usage|verifier)\.'
+sanitized_by_default='unit/|runner/|cli/(bisect|clang|crash-text|damage|grown|history|import|link|lit|mir|pasted|state|triage|usage|verifier)\.'
 
 require_test_tools() {
     require build libs run lint test deb
