@@ -18,6 +18,7 @@ enum {
     MODULE_BYTES_MAX = 40000, /* GitHub takes 65,536 characters in all */
     MACHINE_TEST_BYTES_MAX = 10000,
     LIST_ITEMS_MAX = 24,
+    SUBTARGETS_MAX = 6, /* beyond which their CPUs and flags cannot matter much */
     BACKEND_LABELS_MAX = 3,
     MESSAGE_LINES_MAX = 14,
     LINE_CHARACTERS_MAX = 400,
@@ -412,6 +413,8 @@ static void append_extent(GString *out, const cg_filing_t *filing)
         add_once(targets, square->hit ? target_flags(square->target, square->isel) : NULL);
         add_once(levels, square->hit ? level_flag(square) : NULL);
     }
+    if (targets->len > SUBTARGETS_MAX)
+        g_ptr_array_set_size(targets, 0);
     if (!targets->len) {
         CG_EACH_POINTER (const char, triple, filing->bug->targets)
             add_once(targets, target_flags(triple, CG_ISEL_DEFAULT));

@@ -106,3 +106,10 @@ END
     done >modules
     [ "$(sort -u modules | wc -l)" = 2 ]
 }
+
+@test "a title names a library function that the failure needs" {
+    printf '%s\n' 'declare double @sin(double)' \
+        'define double @wave(double %a) { %v = call double @sin(double %a) memory(none)  ret double %v }' >sin.ll
+    cgsweep --target avr --opt 2 sin.ll
+    cgcorpus bugs | grep -F '[AVR] call to sin has no library call'
+}

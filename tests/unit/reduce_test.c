@@ -66,6 +66,11 @@ static void test_keep_live(void)
     }
     g_assert_null(cg_tidy_keep_live(module, G_N_ELEMENTS(changed)));
 
+    g_assert_null(cg_tidy_keep_live(
+        "define void @f() {\n  call void @llvm.pseudoprobe(i64 7, i64 0, i32 0, i64 1)\n"
+        "  call void @llvm.aarch64.hint(i32 0)\n  ret void\n}\n",
+        0));
+
     g_autofree char *quotient =
         cg_tidy_keep_live("define i8 @f(i8 %a) {\n  %v = udiv i8 1, %a\n  ret i8 %v\n}\n", 0);
     expect(cg_tidy_local_names(quotient),

@@ -101,14 +101,14 @@ static gboolean is_incidental(const cg_evidence_t *shown, const char *condition)
 }
 
 /* An unfinished reduction may have kept anything. So may one that has kept -O2, which is llc's
- * default: its crash depends on the heap. */
+ * default, or the source's name: its crash depends on the heap. */
 static char *needs_of(const cg_bug_t *bug, const cg_evidence_t *shown)
 {
     GString *needs = g_string_new(NULL);
     g_auto(GStrv) conditions = conditions_of(shown);
     const cg_config_t *command = &shown->reduction->config;
     gboolean is_sure =
-        !*shown->reduction->unfinished &&
+        !*shown->reduction->unfinished && !strstr(shown->reduction->module, "source_filename =") &&
         !(cg_config_generates_code(command) && g_strv_contains(command->stages->argv, "-O2"));
     for (char **each = conditions; *each && is_sure; each++) {
         if (!is_incidental(shown, *each) && needs->len + strlen(*each) < CONDITIONS_WIDTH &&
@@ -116,6 +116,19 @@ static char *needs_of(const cg_bug_t *bug, const cg_evidence_t *shown)
             g_string_append_printf(needs, "%s%s", needs->len ? " " : " with ", *each);
     }
     return g_string_free(needs, FALSE);
+}
+
+/* A stripped module keeps a callee's name only if LLVM knows that function, as it does sin. */
+static const char *operation_of(const cg_evidence_t *shown)
+{
+    static cg_pattern_t known = CG_PATTERN("\\bcall [^@\\n]*@(?![fgn]\\d*\\()(\\w+)\\(");
+    g_autofree char *callee = shown->reduction->is_stripped &&
+                                      g_str_equal(shown->summary.name, "call") &&
+                                      g_str_has_prefix(shown->summary.operation, "call")
+                                  ? cg_pattern_find(&known, shown->reduction->module)
+                                  : NULL;
+    return callee ? cg_phrase("call to %s%s", callee, shown->summary.operation + strlen("call"))
+                  : shown->summary.operation;
 }
 
 static void append_diagnosed(GString *title, const cg_bug_t *bug, const cg_evidence_t *shown)
@@ -132,12 +145,12 @@ static void append_diagnosed(GString *title, const cg_bug_t *bug, const cg_evide
     if (!shown->summary.is_clear)
         g_string_append_printf(title, "%s%s", symptom, needs);
     else if (!refusal)
-        g_string_append_printf(title, "%s%s: %s", shown->summary.operation, needs, symptom);
+        g_string_append_printf(title, "%s%s: %s", operation_of(shown), needs, symptom);
     else if (shown->summary.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select ") ||
              g_str_equal(signature->normalised + strlen("Cannot select "), shown->summary.name))
-        g_string_append_printf(title, "%s %s%s", shown->summary.operation, refusal, needs);
+        g_string_append_printf(title, "%s %s%s", operation_of(shown), refusal, needs);
     else /* a common operation is lowered in many ways, so the node still tells something */
-        g_string_append_printf(title, "%s %s%s (%s)", shown->summary.operation, refusal, needs,
+        g_string_append_printf(title, "%s %s%s (%s)", operation_of(shown), refusal, needs,
                                signature->normalised + strlen("Cannot select "));
 }
 

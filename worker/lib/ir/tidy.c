@@ -1,6 +1,7 @@
 #include "worker/lib/ir/tidy.h"
 
 #include "proto/base/pattern.h"
+#include "proto/model/backend.h"
 #include "worker/lib/ir/index.h"
 #include "worker/lib/ir/lexer.h"
 #include "worker/lib/ir/operations.h"
@@ -356,6 +357,14 @@ static void add_argument(walk_t *walk, cg_span_t type)
                      is_variadic ? ", " : "");
 }
 
+/* A backend may need these as immediates, although the verifier takes any value. */
+static gboolean takes_immediates(cg_span_t instruction)
+{
+    g_auto(GStrv) hints = cg_operations(instruction, CG_OPERATION_HINT);
+    g_auto(GStrv) rare = cg_operations(instruction, CG_OPERATION_RARE);
+    return *hints || (*rare && cg_backend_owning(CG_INTRINSICS, cg_span_of(*rare)));
+}
+
 /* Constants become arguments: any in an instruction that has no variable, since that would be
  * folded, and the zeros and ones that llvm-reduce puts into operations. Elsewhere only undefined
  * values do, except where they are the usual way to write the instruction. */
@@ -365,16 +374,18 @@ static void replace_constants(walk_t *walk, cg_span_t instruction)
     cg_span_t opcode = cg_lex_peek(instruction).text;
     if (cg_span_in(opcode, "ret alloca phi landingpad catch filter"))
         return;
-    gboolean has_variable = FALSE;
+    gboolean keeps_numbers = takes_immediates(instruction);
+    gboolean has_variable = keeps_numbers;
     cg_span_t rest = instruction;
     for (cg_token_t token; (token = cg_lex(&rest)).kind && !cg_span_is(token.text, "label");)
         has_variable |= token.kind == '%';
     if (has_variable && cg_span_in(opcode, "shufflevector insertelement insertvalue"))
         return;
     g_auto(GStrv) operations = cg_operations(instruction, CG_OPERATION_COMMON | CG_OPERATION_RARE);
-    const char *doubtful = *operations ? "undef poison null zeroinitializer 0 1 true false "
-                                         "0.000000e+00 1.000000e+00"
-                                       : "undef poison null";
+    const char *doubtful = *operations && !keeps_numbers
+                               ? "undef poison null zeroinitializer 0 1 true false "
+                                 "0.000000e+00 1.000000e+00"
+                               : "undef poison null";
     CG_EACH_MATCH (match, cg_pattern_match_span(&operand, instruction)) {
         cg_span_t value = cg_match_span(match, 2, instruction.start);
         if ((!has_variable || cg_span_in(value, doubtful)) && is_chosen(walk)) {
