@@ -11,7 +11,7 @@ typedef struct {
     const cg_results_t *results;
     const char *old[CG_GOALS], *new[CG_GOALS]; /* each goal's range; NULL if it is not searched */
     cg_search_t searches[CG_GOALS];
-    const char *remark; /* why a regression or fix is not searched, or NULL */
+    const char *remarks[CG_GOALS]; /* why a regression or fix is not searched, or NULL */
 } cg_case_t;
 
 /* Start from {0}, and set the first part. */

@@ -20,13 +20,13 @@ enum {
     PAUSES_BEFORE_KILL = 250,
     /* SCRIPT's own statuses, which srun does not give for a failure of its own. */
     COMMAND_FAILED = 100,
-    COMMAND_KILLED = 101,
+    COMMAND_STOPPED = 101,
+    COMMAND_KILLED = 102,
 };
 
-/* Its arguments are the checkout and the command. 129 to 143 are HUP, INT, KILL and TERM. */
-static const char script[] =
-    "cd \"$1\" || exit; sh -c \"$2\" </dev/null; "
-    "case $? in 0) ;; 129 | 130 | 137 | 143) exit 101 ;; *) exit 100 ;; esac";
+/* Its arguments are the checkout and the command. 129, 130 and 143 are HUP, INT and TERM. */
+static const char script[] = "cd \"$1\" || exit; sh -c \"$2\" </dev/null; case $? in 0) ;; "
+                             "129 | 130 | 143) exit 101 ;; 137) exit 102 ;; *) exit 100 ;; esac";
 
 guint cg_job_nodes(void)
 {
@@ -93,9 +93,15 @@ static gboolean check_out(const char *checkout, const char *hash, GError **error
 
 gboolean cg_builder_start(cg_builder_t *builder, cg_node_t *commit, GError **error)
 {
-    if ((!builder->checkout && !prepare_checkout(builder, error)) ||
-        !check_out(builder->checkout, commit->hash, error))
+    if (!builder->checkout && !prepare_checkout(builder, error))
         return FALSE;
+    if (!check_out(builder->checkout, commit->hash, error)) {
+        g_prefix_error(error, "cannot check out %.12s%s: ", commit->hash,
+                       builder->repository->is_partial
+                           ? " from a partial clone, so give --repo a whole one"
+                           : "");
+        return FALSE;
+    }
     builder->commit = commit;
     builder->log = cg_phrase("%s/%.12s.log", builder->folder, commit->hash);
     g_auto(cg_descriptor_t) log =
@@ -143,10 +149,12 @@ cg_build_state_t cg_builder_poll(cg_builder_t *builder, GError **error)
     gboolean is_full = strstr(text, "No space left on device") || strstr(text, "quota exceeded");
     if (WIFEXITED(status) && WEXITSTATUS(status) == COMMAND_FAILED && !is_full)
         return CG_BUILD_FAILED;
-    gboolean is_killed = !WIFEXITED(status) || WEXITSTATUS(status) == COMMAND_KILLED;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == COMMAND_KILLED)
+        return CG_BUILD_KILLED;
+    gboolean is_killed = !WIFEXITED(status) || WEXITSTATUS(status) == COMMAND_STOPPED;
     cg_builder_fail(builder, is_killed ? CG_ERROR_STOPPED : CG_ERROR_ENVIRONMENT,
                     is_full     ? "the disk is full"
-                    : is_killed ? "a build was killed"
+                    : is_killed ? "a build was stopped"
                                 : "a build could not be started",
                     error);
     return CG_BUILD_LOST;

@@ -29,7 +29,8 @@ typedef enum {
     CG_BUILD_RUNNING,
     CG_BUILD_DONE,
     CG_BUILD_FAILED,
-    CG_BUILD_LOST, /* for a cause that says nothing of the commit */
+    CG_BUILD_KILLED, /* as for lack of memory, so another run may try it again */
+    CG_BUILD_LOST,   /* for a cause that says nothing of the commit */
 } cg_build_state_t;
 
 /* Does not wait. ERROR is set for CG_BUILD_LOST. */

@@ -36,7 +36,7 @@ static gboolean ask(struct loop *loop, cg_node_t *node, const char *recipe,
     gboolean is_asked =
         cg_results_ask(&loop->bisector->results, node, recipe, toolchain, askings, error);
     cg_copies_release();
-    cg_copies_trim(cg_store_copies_folder(loop->bisector->results.store), G_MAXUINT,
+    cg_copies_trim(cg_store_copies_folder(loop->bisector->results.store), CG_ALL_SWEPT,
                    loop->bisector->copies_bytes_max);
     return is_asked;
 }
@@ -62,7 +62,7 @@ static void keep_copy(struct loop *loop, const cg_builder_t *builder,
     loop->has_told_of_copies |= problem != NULL;
 }
 
-static gboolean take_build(struct loop *loop, const cg_builder_t *builder, gboolean is_done,
+static gboolean take_build(struct loop *loop, const cg_builder_t *builder, cg_build_state_t state,
                            GError **error)
 {
     cg_bisector_t *bisector = loop->bisector;
@@ -70,7 +70,8 @@ static gboolean take_build(struct loop *loop, const cg_builder_t *builder, gbool
     const char *tools = cg_phrase("%s/%s", builder->checkout, bisector->tools);
     cg_toolchain_t toolchain;
     g_autoptr(GError) problem = NULL;
-    gboolean is_built = is_done && cg_toolchain_find(tools, NULL, &toolchain, &problem);
+    gboolean is_built =
+        state == CG_BUILD_DONE && cg_toolchain_find(tools, NULL, &toolchain, &problem);
     if (cg_child_is_cancelled() && !is_built)
         return cg_fail(error, CG_ERROR_STOPPED, "stopped by a signal");
     if (problem && !results->has_built && g_str_has_prefix(problem->message, "no LLVM at"))
@@ -86,12 +87,13 @@ static gboolean take_build(struct loop *loop, const cg_builder_t *builder, gbool
         cg_note("%.12s does not build: %s", builder->commit->hash,
                 problem ? problem->message : cg_phrase("see %s", builder->log));
         loop->failed = builder;
-        return cg_results_add_build(results, builder->commit, NULL, error);
+        return cg_results_add_build(results, builder->commit, NULL, state != CG_BUILD_KILLED,
+                                    error);
     }
     g_unlink(builder->log);
     update(loop);
     keep_copy(loop, builder, &toolchain);
-    return cg_results_add_build(results, builder->commit, &toolchain, error) &&
+    return cg_results_add_build(results, builder->commit, &toolchain, TRUE, error) &&
            ask(loop, builder->commit, results->recipe, &toolchain, error);
 }
 
@@ -112,8 +114,7 @@ static gboolean await_build(struct loop *loop, GError **error)
             cg_build_state_t state =
                 builder->process ? cg_builder_poll(builder, error) : CG_BUILD_RUNNING;
             if (state != CG_BUILD_RUNNING)
-                return state != CG_BUILD_LOST &&
-                       take_build(loop, builder, state == CG_BUILD_DONE, error);
+                return state != CG_BUILD_LOST && take_build(loop, builder, state, error);
         }
         g_usleep(pause);
     }
@@ -176,7 +177,7 @@ static gboolean is_command_in_doubt(const struct loop *loop)
 {
     const cg_results_t *results = &loop->bisector->results;
     return loop->failed && !results->has_built &&
-           (results->unrecorded->len >= FAILURES_MAX || !loop->open->len);
+           (loop->bisector->builds >= FAILURES_MAX || !loop->open->len);
 }
 
 static gboolean step(struct loop *loop, GError **error)

@@ -71,19 +71,21 @@ static void take_range_of_builds(const cg_bisector_t *bisector, cg_case_t *one, 
     const cg_question_t *question = &one->question;
     const cg_toolchain_t *before = NULL;
     const cg_toolchain_t *after = NULL;
-    if (!cg_question_builds(question, goal, &before, &after) ||
+    /* That another release lacks a bug of one's own patch is no fix. */
+    gboolean is_fixed = question->bug->passes_from || question->bug->status == CG_STATUS_FIXED;
+    if ((goal == CG_FIXING && !is_fixed) || !cg_question_builds(question, goal, &before, &after) ||
         (!bisector->is_forced &&
          *cg_bisected_hash(cg_member_bisection(question->catalog, question->member, goal))))
         return;
-    const char *old = commit_of_build(bisector, before, resolved, &one->remark);
-    const char *new = old ? commit_of_build(bisector, after, resolved, &one->remark) : NULL;
+    const char *old = commit_of_build(bisector, before, resolved, &one->remarks[goal]);
+    const char *new = old ? commit_of_build(bisector, after, resolved, &one->remarks[goal]) : NULL;
     const char *base =
         new ? cg_repository_merge_base(&bisector->repository, CG_WORDS(old, new)) : NULL;
     if (base && base != new) {
         one->old[goal] = base;
         one->new[goal] = new;
     } else if (new) {
-        one->remark =
+        one->remarks[goal] =
             cg_phrase("no commit leads from its older build, %.12s, to its newer, %.12s", old, new);
     }
 }
@@ -169,10 +171,8 @@ gboolean cg_bisector_plan(cg_bisector_t *bisector, const GPtrArray *bugs, GError
         return TRUE;
     if (!cg_results_load(&bisector->results, graph, bisector->is_forced, error))
         return FALSE;
-    for (const char *const *folder = bisector->given_folders; *folder; folder++) {
-        if (!cg_results_add_builds(&bisector->results, graph, *folder, error))
-            return FALSE;
-    }
+    for (const char *const *folder = bisector->given_folders; *folder; folder++)
+        cg_results_add_builds(&bisector->results, graph, *folder);
     CG_EACH_POINTER (cg_case_t, one, bisector->cases) {
         for (cg_goal_t goal = 0; goal < CG_GOALS; goal++) {
             cg_node_t *old = one->old[goal] ? cg_graph_find(graph, one->old[goal]) : NULL;
@@ -181,7 +181,7 @@ gboolean cg_bisector_plan(cg_bisector_t *bisector, const GPtrArray *bugs, GError
             one->searches[goal] =
                 (cg_search_t){{result_at, needs_confirming, one}, line, .goal = goal};
             if (line && !cg_last_step(line))
-                one->remark =
+                one->remarks[goal] =
                     cg_phrase("no commit in %.12s..%.12s changes what the tools are built "
                               "from (see --path)",
                               one->old[goal], one->new[goal]);

@@ -12,44 +12,46 @@ enum {
     THREADS_MAX = 8 /* login nodes are shared */
 };
 
-static void describe(GByteArray *out, const cg_finding_t *finding)
+/* Takes FINDING over. IDENTITY has a line for each module so far. */
+static void add_module(cg_question_t *question, cg_finding_t *finding, GString *identity)
 {
     g_autofree char *command = cg_config_command(&finding->config, NULL, "-");
-    cg_put_bytes(out, finding->reproducer);
-    cg_put_string(out, command);
+    cg_hash_t hash = cg_hash_bytes(finding->reproducer);
+    const char *line = cg_phrase("%s %s\n", cg_phrase_take(cg_hash_hex(&hash)), command);
+    if (strstr(identity->str, line)) {
+        cg_finding_free(finding);
+        return;
+    }
+    g_string_append(identity, line);
+    g_ptr_array_add(question->modules, finding);
 }
 
-/* The oldest reduced evidence is taken, so that later sweeps do not change the key. */
+/* The module that shows it last need not be the one that showed it first. */
 gboolean cg_question_init(cg_question_t *question, const cg_catalog_t *catalog, cg_store_t *store,
                           GPtrArray *member, GError **error)
 {
-    const cg_evidence_t *chosen = member->pdata[0];
-    CG_EACH_POINTER (const cg_evidence_t, evidence, member)
-        chosen = chosen->reduction || !evidence->reduction ? chosen : evidence;
-    *question = (cg_question_t){
-        catalog,
-        chosen->bug,
-        g_ptr_array_ref(member),
-        chosen,
-        chosen->reduction ? cg_reduced_finding(chosen->finding, chosen->reduction) : NULL,
-        .original = cg_store_finding(store, chosen->finding->number, error)};
-    if (!question->original)
-        return FALSE;
-    g_autoptr(GByteArray) identity = g_byte_array_new();
-    cg_put_string(identity, chosen->signature->id);
-    describe(identity, question->original);
-    if (question->reduced)
-        describe(identity, question->reduced);
-    cg_hash_t hash = cg_hash(identity->data, identity->len);
-    question->key = cg_phrase("%.16s", cg_phrase_take(cg_hash_hex(&hash)));
+    const cg_evidence_t *ends[] = {member->pdata[member->len - 1], member->pdata[0]};
+    *question =
+        (cg_question_t){catalog, ends[0]->bug, g_ptr_array_ref(member), ends[0],
+                        .modules = g_ptr_array_new_with_free_func((GDestroyNotify)cg_finding_free)};
+    g_autoptr(GString) identity = g_string_new(ends[0]->signature->id);
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        if (ends[i]->reduction)
+            add_module(question, cg_reduced_finding(ends[i]->finding, ends[i]->reduction),
+                       identity);
+        cg_finding_t *original = cg_store_finding(store, ends[i]->finding->number, error);
+        if (!original)
+            return FALSE;
+        add_module(question, original, identity);
+    }
+    question->key = cg_phrase("%016" G_GINT64_MODIFIER "x", cg_hash64(identity->str));
     return TRUE;
 }
 
 void cg_question_clear(cg_question_t *question)
 {
     g_clear_pointer(&question->member, g_ptr_array_unref);
-    g_clear_pointer(&question->reduced, cg_finding_free);
-    g_clear_pointer(&question->original, cg_finding_free);
+    g_clear_pointer(&question->modules, g_ptr_array_unref);
 }
 
 guint cg_runs_to_confirm(const cg_question_t *question)
@@ -115,22 +117,24 @@ static cg_commit_replay_t replay_module(const cg_question_t *question, cg_execut
     return result;
 }
 
-/* As in the catalog, the failure is there if either module has it, and absent if one passes. Sets
+/* As in the catalog, the failure is there if any module has it, and else absent if one passes. Sets
  * *DECIDING to the module to repeat. */
-static cg_commit_replay_t replay_both(const cg_question_t *question, cg_executor_t *executor,
-                                      const cg_finding_t **deciding, GError **error)
+static cg_commit_replay_t replay_all(const cg_question_t *question, cg_executor_t *executor,
+                                     const cg_finding_t **deciding, GError **error)
 {
-    *deciding = question->reduced ? question->reduced : question->original;
-    cg_commit_replay_t first = replay_module(question, executor, *deciding, error);
-    if (*error || !question->reduced || first.result == CG_AT_FAILS ||
-        g_str_has_prefix(first.remark, CG_DOES_NOT_KNOW))
-        return first;
-    cg_commit_replay_t second = replay_module(question, executor, question->original, error);
-    if (second.result != CG_AT_FAILS &&
-        (first.result == CG_AT_PASSES || second.result != CG_AT_PASSES))
-        return first;
-    *deciding = question->original;
-    return second;
+    *deciding = question->modules->pdata[0];
+    cg_commit_replay_t best = replay_module(question, executor, *deciding, error);
+    gboolean can_pass = !g_str_has_prefix(best.remark, CG_DOES_NOT_KNOW);
+    for (guint i = 1; i < question->modules->len && best.result != CG_AT_FAILS && !*error; i++) {
+        cg_commit_replay_t next =
+            replay_module(question, executor, question->modules->pdata[i], error);
+        if (next.result == CG_AT_FAILS ||
+            (next.result == CG_AT_PASSES && best.result != CG_AT_PASSES && can_pass)) {
+            best = next;
+            *deciding = question->modules->pdata[i];
+        }
+    }
+    return best;
 }
 
 static void count_run(cg_commit_replay_t *known, cg_commit_replay_t next)
@@ -156,7 +160,7 @@ static void ask(gpointer data, gpointer batch_data)
     g_autoptr(cg_executor_t) executor = cg_executor_new(batch->toolchain);
     g_autoptr(GError) error = NULL;
     const cg_finding_t *deciding = NULL;
-    count_run(known, replay_both(asking->question, executor, &deciding, &error));
+    count_run(known, replay_all(asking->question, executor, &deciding, &error));
     while (!error && known->runs < asking->runs && known->result != CG_AT_FLAKY &&
            known->result != CG_AT_UNREADABLE)
         count_run(known, replay_module(asking->question, executor, deciding, &error));

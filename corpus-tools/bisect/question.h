@@ -7,10 +7,9 @@ typedef struct {
     const cg_catalog_t *catalog;
     const cg_bug_t *bug;
     GPtrArray *member;             /* as cg_bug_members() gives it */
-    const cg_evidence_t *evidence; /* whose modules are replayed */
-    cg_finding_t *reduced;         /* or NULL */
-    cg_finding_t *original;
-    const char *key; /* of those; interned */
+    const cg_evidence_t *evidence; /* its newest */
+    GPtrArray *modules;            /* of cg_finding_t: those that are replayed, the best first */
+    const char *key;               /* of those; interned */
 } cg_question_t;
 
 /* Clear it even on failure. */

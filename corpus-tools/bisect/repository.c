@@ -90,8 +90,10 @@ gboolean cg_repository_open(cg_repository_t *repository, const char *folder, GEr
         cg_git(CG_WORDS("-C", folder, "rev-parse", "--absolute-git-dir"), NULL, &problem);
     if (!git_dir)
         return cg_fail(error, CG_ERROR_USAGE, "--repo %s: %s", folder, problem->message);
-    *repository = (cg_repository_t){g_intern_string(folder), g_intern_string(git_dir), NULL};
+    *repository = (cg_repository_t){g_intern_string(folder), .git_dir = g_intern_string(git_dir)};
     repository->web = web_address(repository);
+    repository->is_partial =
+        ask_briefly(repository, CG_WORDS("config", "--get-regexp", "\\.promisor$", "true")) != NULL;
     return TRUE;
 }
 
@@ -135,23 +137,31 @@ static char *changing_commits(const cg_repository_t *repository, const char *com
     return ask(repository, words, input, error);
 }
 
+/* git names the reverted commit by its hash, and GitHub only by its subject. */
 static gboolean add_reverts(const cg_repository_t *repository, cg_graph_t *graph, const char *range,
                             GError **error)
 {
-    static cg_pattern_t mention =
-        CG_PATTERN("(?m)^commit (\\w+)\\n\\x01|This reverts commit\\s+([0-9a-f]{7,64})");
+    static cg_pattern_t line =
+        CG_PATTERN("(?m)^commit (?<hash>\\w+)\\n\\x01"
+                   "(?<subject>Revert \"(?<quoted>.*?)(?: \\(#\\d+\\))?\"|.*?)(?: \\(#\\d+\\))?$"
+                   "|This reverts commit\\s+(?<named>[0-9a-f]{7,64})");
     g_autofree char *messages =
         ask(repository,
-            CG_WORDS("rev-list", "--stdin", "--grep=This reverts commit", "--format=%x01%B"), range,
-            error);
-    cg_node_t *revert = NULL;
-    CG_EACH_MATCH (match, cg_pattern_match(&mention, messages ? messages : "")) {
-        g_auto(GStrv) groups = g_match_info_fetch_all(match);
-        cg_node_t *node = cg_graph_find_prefix(graph, *groups[1] ? groups[1] : groups[2]);
-        if (*groups[1])
-            revert = node;
-        else if (node && revert)
-            g_ptr_array_add(node->reverted_by, revert);
+            CG_WORDS("rev-list", "--stdin", "--topo-order", "--reverse", "--format=%x01%s%n%b"),
+            range, error);
+    g_autoptr(GHashTable) by_subject = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    cg_node_t *commit = NULL;
+    CG_EACH_MATCH (match, cg_pattern_match(&line, messages ? messages : "")) {
+        g_autofree char *hash = cg_pattern_group(match, "hash");
+        g_autofree char *quoted = cg_pattern_group(match, "quoted");
+        g_autofree char *named = cg_pattern_group(match, "named");
+        commit = *hash ? cg_graph_find(graph, hash) : commit;
+        cg_node_t *reverted =
+            *quoted ? g_hash_table_lookup(by_subject, quoted) : cg_graph_find_prefix(graph, named);
+        if (reverted && commit)
+            g_ptr_array_add(reverted->reverted_by, commit);
+        if (*hash)
+            g_hash_table_insert(by_subject, cg_pattern_group(match, "subject"), commit);
     }
     return messages != NULL;
 }

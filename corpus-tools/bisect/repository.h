@@ -9,6 +9,7 @@ typedef struct {
     const char *name;    /* as the user gave it */
     const char *git_dir; /* absolute */
     const char *web;     /* such as https://github.com/llvm/llvm-project */
+    gboolean is_partial; /* a clone that lacks the files of most commits */
 } cg_repository_t;
 
 /* Runs git with WORDS and INPUT, which may be NULL. Returns what it printed without the last line

@@ -64,14 +64,24 @@ static gboolean has_given(const cg_results_t *results, const char *recipe, const
     return recipe && results_under(results, recipe, key) & 1U << result;
 }
 
+static guint note_result(cg_results_t *results, const char *source,
+                         const cg_commit_replay_t *replay)
+{
+    guint shown = results_under(results, source, replay->reproducer) | 1U << replay->result;
+    g_hash_table_insert(results->shown, (gpointer)cg_phrase("%s %s", source, replay->reproducer),
+                        GUINT_TO_POINTER(shown));
+    return shown;
+}
+
 static void take_note(cg_results_t *results, const cg_built_commit_t *record, cg_node_t *node)
 {
-    results->has_built |= record->recipe == results->recipe && *record->build;
+    static const guint both = 1U << CG_AT_PASSES | 1U << CG_AT_FAILS;
+    gboolean is_own = record->recipe == results->recipe;
+    results->has_built |= is_own && *record->build;
     CG_EACH (const cg_commit_replay_t, replay, record->replays) {
-        guint shown = results_under(results, record->recipe, replay->reproducer);
-        g_hash_table_insert(results->shown,
-                            (gpointer)cg_phrase("%s %s", record->recipe, replay->reproducer),
-                            GUINT_TO_POINTER(shown | 1U << replay->result));
+        note_result(results, record->recipe, replay);
+        results->copies_lack_files |=
+            is_own && (note_result(results, record->build, replay) & both) == both;
         if (node && replay->result == CG_AT_FLAKY)
             g_hash_table_insert(results->flaky, (gpointer)replay->reproducer, node);
     }
@@ -122,12 +132,9 @@ void cg_results_clear(cg_results_t *results)
     g_clear_pointer(&results->unrecorded, g_ptr_array_unref);
 }
 
-gboolean cg_results_add_builds(cg_results_t *results, const cg_graph_t *graph, const char *folder,
-                               GError **error)
+void cg_results_add_builds(cg_results_t *results, const cg_graph_t *graph, const char *folder)
 {
     static cg_pattern_t hash = CG_PATTERN("(?:\\b|_|\\bg)([0-9a-f]{7,64})(?![0-9a-z])");
-    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
-        return cg_fail(error, CG_ERROR_USAGE, "--builds: %s is not a folder", folder);
     g_auto(GStrv) paths = cg_glob(folder, "*");
     guint count = 0;
     for (char **path = paths; *path; path++) {
@@ -148,7 +155,6 @@ gboolean cg_results_add_builds(cg_results_t *results, const cg_graph_t *graph, c
         count += node != NULL;
     }
     cg_note("%s has %s in the range", folder, cg_phrase_count(count, "build"));
-    return TRUE;
 }
 
 /* This command's own result comes first. Another command may have left out a backend or a check,
@@ -180,7 +186,7 @@ static const char *recipe_at_hand(const cg_results_t *results, const commit_t *c
                                   const cg_question_t *question)
 {
     const cg_built_commit_t *own = record_of(commit, results->recipe);
-    if (commit->has_copy)
+    if (commit->has_copy && !results->copies_lack_files)
         return can_add(own, question) ? results->recipe : NULL;
     return (commit->given || commit->has_swept_tools) && !replay_in(own, question->key) &&
                    can_add(record_of(commit, given_builds()), question)
@@ -229,17 +235,19 @@ cg_at_commit_t cg_result_at(const cg_results_t *results, const cg_question_t *qu
                                                                        : CG_AT_UNBUILDABLE;
 }
 
-/* If only other builds have failed, this command's passes may only show that it builds otherwise.
- */
+/* A pass may only show that its build is configured otherwise, until a build of the same kind has
+ * failed. So the command builds both commits, unless given builds alone show the change. */
 gboolean cg_result_needs_confirming(const cg_results_t *results, const cg_question_t *question,
                                     const cg_node_t *node)
 {
     const commit_t *commit = node->data;
     const char *key = question->key;
     const cg_commit_replay_t *replay = best_replay(results, commit, key);
-    gboolean is_doubted = replay && replay->result == CG_AT_FAILS &&
-                          has_given(results, results->recipe, key, CG_AT_PASSES) &&
-                          !has_given(results, results->recipe, key, CG_AT_FAILS);
+    const char *passing_kind =
+        replay && replay->result == CG_AT_FAILS ? results->recipe : given_builds();
+    gboolean is_doubted = replay != replay_in(record_of(commit, results->recipe), key) &&
+                          has_given(results, passing_kind, key, CG_AT_PASSES) &&
+                          !has_given(results, passing_kind, key, CG_AT_FAILS);
     return (!replay || replay->runs < cg_runs_to_confirm(question) || is_doubted) &&
            (recipe_at_hand(results, commit, question) || can_build(results, commit));
 }
@@ -299,9 +307,11 @@ static gboolean save(const cg_results_t *results, const cg_built_commit_t *recor
 
 /* Until the command has worked once, a failure says more about it than about the commit. */
 gboolean cg_results_add_build(cg_results_t *results, cg_node_t *node,
-                              const cg_toolchain_t *toolchain, GError **error)
+                              const cg_toolchain_t *toolchain, gboolean is_lasting, GError **error)
 {
-    g_ptr_array_add(results->unrecorded, record_for(results, node, results->recipe, toolchain));
+    cg_built_commit_t *record = record_for(results, node, results->recipe, toolchain);
+    if (is_lasting)
+        g_ptr_array_add(results->unrecorded, record);
     results->has_built |= toolchain != NULL;
     commit_of(results, node)->has_copy =
         toolchain && cg_copy_exists(cg_store_copies_folder(results->store), toolchain->build);

@@ -7,10 +7,12 @@
 typedef struct {
     const cg_catalog_t *catalog;
     cg_store_t *store;
-    const char *recipe;    /* of the build command; NULL if there is none. Interned. */
-    gboolean has_built;    /* that command has worked for some commit */
+    const char *recipe; /* of the build command; NULL if there is none. Interned. */
+    gboolean has_built; /* that command has worked for some commit */
+    /* Two builds with one id did otherwise, so the tools read files that no copy has. */
+    gboolean copies_lack_files;
     GPtrArray *commits;    /* owns the DATA of nodes */
-    GHashTable *shown;     /* by "RECIPE KEY": a bit for each result that its builds have given */
+    GHashTable *shown;     /* by a recipe or build and a key: a bit for each result that it gave */
     GHashTable *flaky;     /* by a reproducer's key: a node at which it is flaky */
     GPtrArray *unrecorded; /* commits that failed to build before the command had ever worked */
 } cg_results_t;
@@ -21,8 +23,7 @@ gboolean cg_results_load(cg_results_t *results, const cg_graph_t *graph, gboolea
 void cg_results_clear(cg_results_t *results);
 
 /* Takes each build in FOLDER whose name has a commit's hash, or that reports its revision. */
-gboolean cg_results_add_builds(cg_results_t *results, const cg_graph_t *graph, const char *folder,
-                               GError **error);
+void cg_results_add_builds(cg_results_t *results, const cg_graph_t *graph, const char *folder);
 
 /* Every NODE below is a BUILT_AS. */
 
@@ -43,9 +44,10 @@ void cg_results_set_building(cg_results_t *results, cg_node_t *node, gboolean is
 /* Whether NODE is not known to be broken, and the command has not built it. */
 gboolean cg_results_may_build(const cg_results_t *results, const cg_node_t *node);
 
-/* Stores how a build of NODE ended. TOOLCHAIN is NULL if it failed. */
+/* Notes how a build of NODE ended, and stores that if it IS_LASTING. TOOLCHAIN is NULL if it
+ * failed. */
 gboolean cg_results_add_build(cg_results_t *results, cg_node_t *node,
-                              const cg_toolchain_t *toolchain, GError **error);
+                              const cg_toolchain_t *toolchain, gboolean is_lasting, GError **error);
 
 /* A build of NODE that exists and can add to what is known of QUESTION. Returns its recipe, or NULL
  * if there is none. */

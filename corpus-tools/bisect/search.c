@@ -194,6 +194,18 @@ static gboolean confirm(const view_t *view, int step)
            want(view, step, 1);
 }
 
+/* A commit that was reverted is to blame only if the revert changed nothing. */
+static void check_reverts(const view_t *view, int high, int limit)
+{
+    if (view->search->state != CG_SEARCH_FOUND)
+        return;
+    CG_EACH_POINTER (const cg_node_t, revert, view->search->until->reverted_by) {
+        int step = GPOINTER_TO_INT(g_hash_table_lookup(view->line->arrival, revert));
+        if (step > high && step <= limit && view->results[step] >= CG_AT_BEING_BUILT)
+            want(view, step, 1);
+    }
+}
+
 /* The result before the goal's commit, and from it on. */
 static const cg_at_commit_t before[CG_GOALS] = {CG_AT_PASSES, CG_AT_FAILS};
 static const cg_at_commit_t from_then[CG_GOALS] = {CG_AT_FAILS, CG_AT_PASSES};
@@ -222,22 +234,13 @@ static void narrow(const view_t *view, int low, int high)
         /* If the fork is as the merge is, only the merge has made the difference. */
         if (end > 0) {
             narrow(&inner, MAX(start, 0), end);
+            check_reverts(&inner, end, inner.last);
             return;
         }
     }
     search->commits = 1;
     if (!confirm(view, high))
         confirm(view, low);
-}
-
-/* A commit that was reverted is to blame only if the revert changed nothing. */
-static void check_reverts(const view_t *view, int high, int limit)
-{
-    CG_EACH_POINTER (const cg_node_t, revert, view->search->until->reverted_by) {
-        int step = GPOINTER_TO_INT(g_hash_table_lookup(view->line->arrival, revert));
-        if (step > high && step <= limit && view->results[step] >= CG_AT_BEING_BUILT)
-            want(view, step, 1);
-    }
 }
 
 /* Nothing is known to pass between the failure and END. */
@@ -268,8 +271,7 @@ void cg_search_update(cg_search_t *search)
         return;
     }
     narrow(&view, low, high);
-    if (search->state == CG_SEARCH_FOUND)
-        check_reverts(&view, high, is_fix ? view.last : failing);
+    check_reverts(&view, high, is_fix ? view.last : failing);
 }
 
 double cg_search_gain(const cg_search_t *search, const cg_node_t *node)

@@ -41,6 +41,10 @@ static gboolean read_settings(cg_bisector_t *bisector, const cg_settings_t *sett
                                                                             : NULL;
     if (missing)
         return cg_fail(error, CG_ERROR_USAGE, "%s is missing; usage: cgcorpus %s", missing, usage);
+    for (const char *const *folder = bisector->given_folders; *folder; folder++) {
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            return cg_fail(error, CG_ERROR_USAGE, "--builds: %s is not a folder", *folder);
+    }
     if (bisector->tools && cg_pattern_matches(&outside, bisector->tools))
         return cg_fail(error, CG_ERROR_USAGE,
                        "--llvm %s: give the path within the checkout where --build leaves the "
@@ -117,10 +121,13 @@ static void add_case(GArray *groups, const cg_bisector_t *bisector, const cg_cas
                      answer, one->question.evidence);
         is_told = TRUE;
     }
-    if (one->remark || (!is_told && bisector->are_named))
-        add_to_group(groups,
-                     cg_phrase("Not bisected: %s",
-                               one->remark ? one->remark : "no build passes it, so give --range"),
+    const char *remark = one->remarks[CG_FIRST_BAD]
+                             ? cg_phrase("Not bisected: %s", one->remarks[CG_FIRST_BAD])
+                         : one->remarks[CG_FIXING]
+                             ? cg_phrase("The fix is not bisected: %s", one->remarks[CG_FIXING])
+                             : NULL;
+    if (remark || (!is_told && bisector->are_named))
+        add_to_group(groups, remark ? remark : "Not bisected: no build passes it, so give --range",
                      NULL, one->question.evidence);
 }
 
@@ -161,6 +168,8 @@ static void print_group(const cg_catalog_t *catalog, const group_t *group)
     if (has_commit)
         printf("  written by %s; %s\n", cg_phrase_line(group->answer->commit.author),
                group->answer->commit.url);
+    else if (group->answer && strstr(group->answer->why, "does not build"))
+        puts("  If you have mended the command's files since, give --force.");
     guint shown = has_commit ? bugs->len : MIN(bugs->len, UNNAMED_SHOWN);
     for (guint i = 0; i < shown; i++) {
         const cg_bug_t *bug = bugs->pdata[i];

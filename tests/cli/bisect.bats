@@ -50,6 +50,7 @@ setup() {
     grep -q '^### Fixed by .* mend-xor' site/latest.md
     run ! grep '^###.*@someone' site/latest.md
     run ! grep -F 'Fold <b>' site/latest.html
+    jq -e '.bugs[0].command | test("^llc .*-mtriple=x86_64.* -o /dev/null ")' site/latest.json
     jq -e '.bugs | map(select(.fresh_regression).draft | contains("The first bad commit is")) == [true, true]' site/latest.json
 
     cgcorpus export -o state.cgx
@@ -142,7 +143,7 @@ setup() {
     blames udiv udiv
 }
 
-@test "another crash is not this bug" {
+@test "another crash is not this bug, also with two in one module" {
     filler 2
     plant xor
     filler 2
@@ -195,16 +196,45 @@ setup() {
     cgcorpus bugs | tail -n 1 | grep -q '\[fixed in '
 }
 
-@test "a commit that was reverted and landed again is blamed the second time" {
+@test "a commit that was reverted and landed again is blamed the second time, also on a branch" {
+    git -C repo checkout -qb side
     plant udiv
+    plant srem srem 'Fold srem (#101)'
     filler 12
     rm repo/llvm/lib/faults/udiv
-    commit 'Revert it' "This reverts commit $(hash_of udiv)."
+    commit 'Undo it' "This reverts commit $(hash_of udiv)."
     plant udiv udiv 'Reland it'
+    rm repo/llvm/lib/faults/srem
+    commit 'Revert "Fold srem" (#102)' 'Reverts llvm/llvm-project#101'
+    plant srem srem 'Reapply it'
     filler 2
+    git -C repo checkout -q main
+    git -C repo merge -q --no-ff -m Merge side
     sweep_at main
     bisect --range Begin..main
     blames udiv Reland
+    blames srem Reapply
+}
+
+@test "a known bug of another module may hide this one" {
+    plant early xor
+    filler 2
+    echo udiv >>repo/llvm/lib/faults/early
+    commit widen
+    plant udiv
+    plant early xor 'narrow it'
+    sweep_at main
+    bisect --range Begin..main
+    [ "$(field_of udiv '[.first_bad_commit, .first_bad.commits] | @csv')" = ,3 ]
+}
+
+@test "a build that runs out of memory is stepped around" {
+    filler 3
+    plant udiv
+    filler 7
+    sweep_at main
+    bisect --range Begin..main --build "[ \$(git rev-parse HEAD) != $(hash_of main~5) ] || exit 137; sh build.sh"
+    blames udiv udiv
 }
 
 @test "a bug that came and went within the range gets both commits, even with no revision" {
@@ -235,15 +265,19 @@ setup() {
     [ "$(field_of udiv .first_bad_commit)" = null ]
 }
 
-@test "a command whose builds never show the bug blames nothing" {
+@test "builds that are configured otherwise get no commit blamed" {
     plant xor
     sweep_at main
     filler 3
     plant udiv
+    filler 2
     sweep_at main
     run -0 bisect --build 'rm -rf llvm/lib/faults; sh build.sh'
     [[ $output == *'no commit that was tried shows it'* ]]
-    bisect
+    mkdir have
+    build_at udiv
+    (cd tree && rm -r llvm/lib/faults && sh build.sh && cp -a build ../have/otherwise)
+    bisect --builds have --force
     blames udiv udiv
 }
 

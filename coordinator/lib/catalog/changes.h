@@ -73,8 +73,9 @@ cg_presence_state_t cg_member_presence(const cg_catalog_t *catalog, const GPtrAr
 const cg_bisection_t *cg_member_bisection(const cg_catalog_t *catalog, const GPtrArray *member,
                                           cg_goal_t goal);
 
-/* Whether a failure with the signature ID was found on a build where MEMBER fails as itself. MEMBER
- * then comes first, so where its reproducer has that failure, its own is absent. */
+/* Whether a failure with the signature ID was found on MEMBER's build, in its module or in one that
+ * its unreduced module may contain. MEMBER then comes first, so where its reproducer has the other
+ * failure, its own is absent. */
 gboolean cg_member_precedes(const cg_catalog_t *catalog, const GPtrArray *member, const char *id);
 
 /* Whether the assertions and sanitizers of OTHER are enough to show EVIDENCE. */

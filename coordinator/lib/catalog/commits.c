@@ -51,9 +51,13 @@ gboolean cg_member_precedes(const cg_catalog_t *catalog, const GPtrArray *member
     const GPtrArray *others = g_hash_table_lookup(catalog->tables->by_former_id, id);
     for (guint i = 0; others && i < others->len; i++) {
         const cg_evidence_t *other = others->pdata[i];
-        if (other->backend == ((const cg_evidence_t *)member->pdata[0])->backend &&
-            cg_member_presence(catalog, member, other->finding->config.build) == CG_PRESENCE_FAILS)
-            return TRUE;
+        CG_EACH_POINTER (const cg_evidence_t, own, member) {
+            if (own->backend == other->backend &&
+                own->finding->config.build == other->finding->config.build &&
+                (!own->reduction || *own->reduction->unfinished ||
+                 g_str_equal(own->finding->module, other->finding->module)))
+                return TRUE;
+        }
     }
     return FALSE;
 }

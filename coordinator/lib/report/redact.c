@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/upstream.h"
+#include "coordinator/lib/listing/lines.h"
 #include "coordinator/lib/report/model.h"
 #include "proto/base/pattern.h"
 #include "worker/lib/ir/anonymize.h"
@@ -330,8 +331,13 @@ static gboolean redact_bugs(const redactor_t *redactor, cg_store_t *store, GErro
         const cg_bug_t *bug = entry->bug;
         g_autoptr(cg_finding_t) original =
             cg_store_finding(store, bug->best->finding->number, error);
-        if (!original)
+        g_autoptr(cg_finding_t) shown = original ? cg_bug_reproducer(bug, store, error) : NULL;
+        if (!shown)
             return FALSE;
+        /* Only Debian's tools keep their version without their folder. */
+        if (!strstr(entry->command, "/usr/lib/llvm-"))
+            entry->command = cg_phrase_take(
+                g_utf8_make_valid(cg_phrase_take(cg_reproducer_command(NULL, bug->id, shown)), -1));
         entry->bug = redacted_bug(redactor, bug, redact_evidence(redactor, entry, original));
         g_hash_table_insert(copies, (gpointer)bug, (gpointer)entry->bug);
         if (strchr(entry->show, '/'))

@@ -280,8 +280,9 @@ void cg_copies_trim(const char *folder, guint swept_max, guint64 bytes_max)
     guint swept = 0;
     guint64 bytes = 0;
     CG_EACH (const copy_t, copy, copies) {
-        gboolean is_surplus = (copy->kind == CG_COPY_OF_SWEEP && ++swept > swept_max) ||
-                              bytes + copy->bytes > bytes_max;
+        gboolean is_swept = copy->kind == CG_COPY_OF_SWEEP;
+        gboolean is_surplus = (is_swept && ++swept > swept_max) || bytes + copy->bytes > bytes_max;
+        is_surplus &= !is_swept || swept_max != CG_ALL_SWEPT;
         bytes += is_surplus ? 0 : copy->bytes;
         remove_copy(folder, copy, is_surplus);
     }

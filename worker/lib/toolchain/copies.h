@@ -34,6 +34,9 @@ gboolean cg_copy_open(const char *folder, const char *build, cg_toolchain_t *cop
 /* Lets go of all that this process has unpacked. */
 void cg_copies_release(void);
 
+/* As SWEPT_MAX, leaves the copies of sweeps alone. */
+#define CG_ALL_SWEPT G_MAXUINT
+
 /* Removes what was unpacked, and the oldest copies beyond SWEPT_MAX of sweeps or BYTES_MAX in all.
  * A copy that some process has open stays. */
 void cg_copies_trim(const char *folder, guint swept_max, guint64 bytes_max);
