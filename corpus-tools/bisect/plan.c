@@ -247,8 +247,8 @@ static const char *explain(const cg_case_t *one, const cg_search_t *search, cons
                         : "no commit that was tried shows it";
     if (search->after && search->until)
         return cg_phrase("%s, and no other commit there can tell", obstacle);
-    return cg_phrase("it fails at %.12s, and %s",
-                     (search->until ? search->until : search->after)->hash, obstacle);
+    return cg_phrase("no %s commit is known to pass, and %s",
+                     search->goal == CG_FIXING ? "later" : "earlier", obstacle);
 }
 
 static cg_bisection_t *answer_of(const cg_bisector_t *bisector, const cg_case_t *one,

@@ -143,8 +143,7 @@ static gboolean deliver_one(const request_t *request, GError **error)
         fputs(visible, stdout);
         return TRUE;
     }
-    if (!cg_filing_write(request->query->store, request->query->catalog, bug, request->folder,
-                         error))
+    if (!cg_filing_write(request->query->catalog, bug, request->folder, error))
         return FALSE;
     cg_note("wrote %s, %srepro.sh and issue.md for %s in %s",
             cg_lit_file_name(&bug->reduced->reduction->config),
@@ -168,8 +167,7 @@ static gboolean deliver_all(const request_t *request, GError **error)
             request->folder ? g_build_filename(request->folder, bug->id, NULL) : NULL;
         if (folder && !cg_filing_check(folder, &obstacle))
             cg_note("%s", obstacle->message);
-        else if (folder && !cg_filing_write(request->query->store, request->query->catalog, bug,
-                                            folder, error))
+        else if (folder && !cg_filing_write(request->query->catalog, bug, folder, error))
             return FALSE;
         g_autofree char *title = cg_text_line(bug->title);
         printf("%s  %3u lines  %s\n", bug->id, cg_count_lines(bug->reduced->reduction->module),

@@ -252,48 +252,46 @@ const cg_reduction_t *cg_machine_test(const cg_catalog_t *catalog, const cg_bug_
     return test && test->module ? test : NULL;
 }
 
-/* Writes the files into FOLDER, or if that is NULL sets *DRAFT. */
-static gboolean prepare(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
-                        const char *folder, char **draft, GError **error)
+static cg_filing_t filing_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    g_autoptr(cg_finding_t) reduced = cg_bug_reproducer(bug, store, error);
-    if (!reduced)
-        return FALSE;
-    g_autoptr(GPtrArray) same = g_ptr_array_new();
-    g_autoptr(GPtrArray) changed = g_ptr_array_new();
-    g_autoptr(GPtrArray) passes = g_ptr_array_new();
-    g_autoptr(cg_signature_t) signature =
-        cg_signature_of(reduced->text, cg_backend_of(reduced->config.triple));
-    cg_filing_t filing = {
+    cg_finding_t *reduced = cg_reduced_finding(bug->reduced->finding, bug->reduced->reduction);
+    return (cg_filing_t){
         .catalog = catalog,
         .bug = bug,
         .reduced = reduced,
         .module = bug->reduced->reduction->module,
-        .machine_test = folder ? cg_machine_test(catalog, bug) : NULL,
-        .signature = signature,
-        .is_published = !folder,
+        .signature = cg_signature_of(reduced->text, cg_backend_of(reduced->config.triple)),
         .toolchain = cg_catalog_toolchain(catalog, reduced->config.build),
-        .replays =
-            {[CG_REPLAY_SAME] = same, [CG_REPLAY_CHANGED] = changed, [CG_REPLAY_PASSES] = passes},
+        .replays = {[CG_REPLAY_SAME] = g_ptr_array_new(),
+                    [CG_REPLAY_CHANGED] = g_ptr_array_new(),
+                    [CG_REPLAY_PASSES] = g_ptr_array_new()},
     };
-    if (!folder)
-        return (*draft = cg_filing_issue(&filing)) != NULL;
-    return replay_elsewhere(&filing, error) && cg_filing_check(folder, error) &&
-           write_files(&filing, folder, error);
 }
 
-gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
-                         const char *folder, GError **error)
+static void clear_filing(cg_filing_t *filing)
+{
+    cg_finding_free((cg_finding_t *)filing->reduced);
+    cg_signature_free((cg_signature_t *)filing->signature);
+    for (size_t i = 0; i < G_N_ELEMENTS(filing->replays); i++)
+        g_clear_pointer(&filing->replays[i], g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_filing_t, clear_filing)
+
+gboolean cg_filing_write(const cg_catalog_t *catalog, const cg_bug_t *bug, const char *folder,
+                         GError **error)
 {
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return cg_fail(error, CG_ERROR_INPUT, "cannot make the folder %s: %s", folder,
                        g_strerror(errno));
-    return prepare(store, catalog, bug, folder, NULL, error);
+    g_auto(cg_filing_t) filing = filing_of(catalog, bug);
+    filing.machine_test = cg_machine_test(catalog, bug);
+    return replay_elsewhere(&filing, error) && cg_filing_check(folder, error) &&
+           write_files(&filing, folder, error);
 }
 
 char *cg_filing_draft(const cg_catalog_t *catalog, const cg_bug_t *bug)
 {
-    char *draft = NULL;
-    prepare(NULL, catalog, bug, NULL, &draft, NULL);
-    return draft;
+    g_auto(cg_filing_t) filing = filing_of(catalog, bug);
+    filing.is_published = TRUE;
+    return cg_filing_issue(&filing);
 }

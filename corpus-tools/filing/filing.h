@@ -26,8 +26,8 @@ const cg_reduction_t *cg_machine_test(const cg_catalog_t *catalog, const cg_bug_
 gboolean cg_filing_check(const char *folder, GError **error);
 
 /* Writes the reduced tests, repro.sh and issue.md into FOLDER, which it makes if needed. */
-gboolean cg_filing_write(cg_store_t *store, const cg_catalog_t *catalog, const cg_bug_t *bug,
-                         const char *folder, GError **error);
+gboolean cg_filing_write(const cg_catalog_t *catalog, const cg_bug_t *bug, const char *folder,
+                         GError **error);
 
 /* The draft of BUG, which has a reduced form, for a report. It runs nothing. Owned by the caller.
  */

@@ -45,7 +45,7 @@ setup() {
         run ! grep secret "$file"
     done
     grep -q "which also broke $(field_of srem .id)" page
-    grep -qF '`Fold <b> as @someone asked (#4242)`' bug/issue.md
+    grep -qF "\`Fold <b> as @someone asked (#4242)\`" bug/issue.md
     [ "$(grep -m 1 '^## ' site/latest.md)" = '## 2 regressions since sweep 1' ]
     grep -q '^### Fixed by .* mend-xor' site/latest.md
     run ! grep '^###.*@someone' site/latest.md

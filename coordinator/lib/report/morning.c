@@ -72,7 +72,10 @@ static void show_commit(const cg_page_t *page, GPtrArray *entries, cg_goal_t goa
                                 {0}});
     page->style->table(page->out, columns, rows, rows->len);
     CG_EACH_POINTER (const cg_report_bug_t, entry, shown) {
-        if (entry->draft)
+        if (goal == CG_FIRST_BAD && *cg_bug_commit(entry->bug, CG_FIXING))
+            cg_page_say(page, "%s is fixed already, by %s.", entry->bug->id,
+                        cg_phrase_bisection(entry->bug->bisections[CG_FIXING]));
+        else if (entry->draft)
             page->style->folded(page->out, cg_phrase("Draft of an issue for %s", entry->bug->id),
                                 entry->draft);
     }
