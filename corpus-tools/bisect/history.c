@@ -1,7 +1,6 @@
 #include "corpus-tools/bisect/history.h"
 
 #include "proto/base/record.h"
-#include "proto/base/text.h"
 
 enum {
     PREFIX_MIN = 7
@@ -18,6 +17,7 @@ static void free_node(gpointer data)
     cg_node_t *node = data;
     g_ptr_array_unref(node->parents);
     g_ptr_array_unref(node->reverted_by);
+    g_free(node->hash);
     g_free(node);
 }
 
@@ -38,10 +38,10 @@ static void free_line(gpointer data)
 cg_graph_t *cg_graph_new(void)
 {
     cg_graph_t *graph = g_new(cg_graph_t, 1);
-    *graph =
-        (cg_graph_t){g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_node),
-                     g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
-                     g_hash_table_new_full(NULL, NULL, NULL, free_line)};
+    *graph = (cg_graph_t){
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_node),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_line)};
     return graph;
 }
 
@@ -60,8 +60,8 @@ cg_node_t *cg_graph_find(const cg_graph_t *graph, const char *hash)
 
 cg_node_t *cg_graph_find_prefix(const cg_graph_t *graph, const char *prefix)
 {
-    const GPtrArray *alike =
-        g_hash_table_lookup(graph->by_prefix, cg_phrase("%.*s", PREFIX_MIN, prefix));
+    g_autofree char *start = g_strndup(prefix, PREFIX_MIN);
+    const GPtrArray *alike = g_hash_table_lookup(graph->by_prefix, start);
     for (guint i = 0; alike && i < alike->len; i++) {
         if (g_str_has_prefix(((cg_node_t *)alike->pdata[i])->hash, prefix))
             return alike->pdata[i];
@@ -75,11 +75,11 @@ static cg_node_t *node_called(cg_graph_t *graph, const char *hash)
     if (node)
         return node;
     node = g_new(cg_node_t, 1);
-    *node = (cg_node_t){g_intern_string(hash), g_ptr_array_new(), g_ptr_array_new(), node, NULL};
-    g_hash_table_insert(graph->nodes, (gpointer)node->hash, node);
-    const char *prefix = cg_phrase("%.*s", PREFIX_MIN, hash);
+    *node = (cg_node_t){g_strdup(hash), g_ptr_array_new(), g_ptr_array_new(), node, NULL};
+    g_hash_table_insert(graph->nodes, node->hash, node);
+    g_autofree char *prefix = g_strndup(hash, PREFIX_MIN);
     if (!g_hash_table_contains(graph->by_prefix, prefix))
-        g_hash_table_insert(graph->by_prefix, (gpointer)prefix, g_ptr_array_new());
+        g_hash_table_insert(graph->by_prefix, g_strdup(prefix), g_ptr_array_new());
     g_ptr_array_add(g_hash_table_lookup(graph->by_prefix, prefix), node);
     return node;
 }
@@ -173,13 +173,13 @@ static gboolean is_in(gpointer node, G_GNUC_UNUSED gpointer value, gpointer set)
 
 cg_line_t *cg_graph_line(cg_graph_t *graph, cg_node_t *old, cg_node_t *new)
 {
-    const char *name = cg_phrase("%s..%s", old->hash, new->hash);
+    g_autofree char *name = g_strconcat(old->hash, "..", new->hash, NULL);
     if (!g_hash_table_contains(graph->lines, name)) {
         g_autoptr(GSList) path = path_between(old, new);
         g_autoptr(GHashTable) between = ancestors_of(new);
         g_autoptr(GHashTable) before = ancestors_of(old);
         g_hash_table_foreach_remove(between, is_in, before);
-        g_hash_table_insert(graph->lines, (gpointer)name, path ? line_along(path, between) : NULL);
+        g_hash_table_insert(graph->lines, g_strdup(name), path ? line_along(path, between) : NULL);
     }
     return g_hash_table_lookup(graph->lines, name);
 }

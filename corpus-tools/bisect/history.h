@@ -6,7 +6,7 @@
 #include "proto/base/each.h"
 
 typedef struct cg_node {
-    const char *hash;   /* interned */
+    char *hash;
     GPtrArray *parents; /* empty at the edge of the graph */
     GPtrArray *reverted_by;
     /* The oldest commit from which first parents lead here with no change to the tools. Only such

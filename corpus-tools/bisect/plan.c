@@ -274,8 +274,8 @@ static cg_bisection_t *answer_of(const cg_bisector_t *bisector, const cg_case_t 
         answer->why = explain(one, search, answer->bound);
         answer->fails_at_bound = search->state == CG_SEARCH_FAILS_AT_BOUND;
         if (search->after && search->until) {
-            answer->after = search->after->hash;
-            answer->until = search->until->hash;
+            answer->after = g_intern_string(search->after->hash);
+            answer->until = g_intern_string(search->until->hash);
             answer->commits = search->commits;
         }
     }

@@ -288,7 +288,7 @@ static cg_built_commit_t *record_for(cg_results_t *results, const cg_node_t *nod
     cg_built_commit_t *record = record_of(commit, recipe);
     if (!record) {
         g_ptr_array_add(commit->records, record = cg_record_new(&cg_built_commit_record));
-        record->commit = node->hash;
+        record->commit = g_intern_string(node->hash);
         record->recipe = recipe;
     }
     record->is_broken = !toolchain;

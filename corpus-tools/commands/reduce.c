@@ -73,6 +73,8 @@ static gboolean reduce_wanted(request_t *request, GError **error)
     request->pool.data = request;
     for (;;) {
         g_autoptr(GPtrArray) bugs = wanted_bugs(request);
+        CG_EACH_POINTER (const cg_bug_t, bug, bugs) /* unpacks the builds that were rebuilt */
+            cg_query_toolchain(query, bug->best->finding->config.build, NULL);
         g_autoptr(GArray) reductions = cg_plan_reductions(query->catalog, bugs, &plan);
         if (!reductions->len)
             return TRUE;

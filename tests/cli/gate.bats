@@ -167,10 +167,10 @@ use_failed_gate() {
     [[ $output == *"Not compared, "*"1 passing job"*"has no backend for xtensa"* ]]
 }
 
-@test "a baseline that was rebuilt in place counts by its stored results" {
+@test "a baseline that was rebuilt in place, and has no copy, counts by its stored results" {
     write_build patched :
     echo 'define void @marked() { ret void }' >marked.ll
-    local job=(--llvm patched --target avr --opt 2 -j 1 marked.ll)
+    local job=(--llvm patched --target avr --opt 2 -j 1 --keep-builds 0 marked.ll)
     cgsweep "${job[@]}"
     rm -r patched
     write_build patched 'kill -SEGV $$'
@@ -279,7 +279,7 @@ use_failed_gate() {
 
 @test "a timeout is not broken if the baseline passed under a longer limit and cannot be asked" {
     write_build patched 'sleep 2.2'
-    sweep --llvm patched
+    sweep --llvm patched --keep-builds 0
     echo '# rebuilt' >>patched/bin/llc
     run -3 sweep --llvm patched --timeout 0.2 --fail-on regression
     [[ $output == *"0 jobs broke"*"the limits differ"* ]]

@@ -301,6 +301,10 @@ EOF
     small_crash >corpus/a.ll
     toolchain
     rm -r llvm
+    cp -a cgsweep-state with-copy
+    cgcorpus reduce --state with-copy "$(ids)" -o kept
+    [ -s kept/reduced.ll ]
+    cgcorpus prune --copies
     run -3 cgcorpus reduce "$(ids)" -o out
     [[ $output == *'is not reduced'* && ! -e out ]]
     run -2 cgcorpus reduce

@@ -32,8 +32,8 @@ static commit_t *commit_of(const cg_node_t *node)
 static cg_node_t *add(history_t *history, const char *const *parents, guint32 faults,
                       gboolean changes_tools)
 {
-    cg_node_t *node = cg_graph_add(history->graph, cg_phrase("%040u", history->data->len), parents,
-                                   changes_tools);
+    g_autofree char *hash = g_strdup_printf("%07u", history->data->len);
+    cg_node_t *node = cg_graph_add(history->graph, hash, parents, changes_tools);
     node->data = g_new0(commit_t, 1);
     commit_of(node)->faults = faults;
     g_ptr_array_add(history->data, node->data);

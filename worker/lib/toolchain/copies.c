@@ -143,6 +143,7 @@ static gboolean write_archive(struct saver saver, char **code, GError **error)
         }
     }
     return add_link_to_tool(&saver, "llc", error) && add_link_to_tool(&saver, "opt", error) &&
+           add_link_to_tool(&saver, "llvm-reduce", error) &&
            (archive_write_close(writer) == ARCHIVE_OK || fail_in(writer, saver.path, error));
 }
 
@@ -161,7 +162,11 @@ gboolean cg_copy_save(const cg_copying_t *copying, const cg_toolchain_t *toolcha
     struct saver saver = {copying, toolchain->tools,
                           g_str_has_suffix(toolchain->tools, "/bin") ? parent : toolchain->tools,
                           .path = partial_path(copying->folder)};
-    g_auto(GStrv) code = g_strsplit(toolchain->code, "\n", -1);
+    gboolean has_reducer =
+        copying->kind == CG_COPY_OF_SWEEP && cg_toolchain_has_tool(toolchain, "llvm-reduce");
+    const char *reducer = cg_toolchain_real_path(cg_phrase("%s/llvm-reduce", toolchain->tools));
+    g_autofree char *files = g_strjoin("\n", toolchain->code, has_reducer ? reducer : NULL, NULL);
+    g_auto(GStrv) code = g_strsplit(files, "\n", -1);
     for (char **file = code; *file; file++) {
         gboolean is_script = !cg_code_traits(*file).is_elf;
         saver.has_scripts |= is_script;

@@ -22,7 +22,8 @@ typedef struct {
     const volatile int *interrupt;
 } cg_copying_t;
 
-/* Saves llc, opt and the code that they load, or marks an earlier copy as the newest. */
+/* Saves llc, opt, the code that they load and for a sweep llvm-reduce, or marks an earlier copy as
+ * the newest. */
 gboolean cg_copy_save(const cg_copying_t *copying, const cg_toolchain_t *toolchain, GError **error);
 
 gboolean cg_copy_exists(const char *folder, const char *build);
