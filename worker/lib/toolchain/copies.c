@@ -7,6 +7,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include "proto/base/error.h"
 #include "proto/base/files.h"
@@ -156,7 +157,7 @@ gboolean cg_copy_save(const cg_copying_t *copying, const cg_toolchain_t *toolcha
 {
     const char *path =
         cg_phrase("%s/%s%s", copying->folder, toolchain->build, suffixes[copying->kind]);
-    if (g_utime(path, NULL) == 0)
+    if (utimensat(AT_FDCWD, path, NULL, 0) == 0)
         return TRUE;
     g_autofree char *parent = g_path_get_dirname(toolchain->tools);
     struct saver saver = {copying, toolchain->tools,
