@@ -17,6 +17,8 @@ static void test_operations(void)
          "float", 1},
         {"%v = call i9 @llvm.lround.i9.f64(double 0.0)", "llvm.lround.i9.f64", "round", "integer",
          3},
+        {"%v = call i1 @llvm.experimental.constrained.fcmps.f64(double 0.0, double 0.0)",
+         "llvm.experimental.constrained.fcmps.f64", "fcmp", "float", 0},
         {"%v = lshr <2 x i64> <i64 1, i64 2>, zeroinitializer", "lshr <2 x i64>", "shift", "vector",
          1},
         {"%a = load <3 x i8>, ptr %p\n  %v = sdiv <3 x i8> %a, %a", "sdiv <3 x i8>", "divide",

@@ -31,6 +31,7 @@ static cg_rewrite_t siblings[] = {
     {CG_PATTERN("^[su](?:min|max)$"), "min"},
     {CG_PATTERN("^[su](?:add|sub)(\\..*)$"), "add\\1"},
     {CG_PATTERN("^[su]((?:mul|div|shl)\\.(?:with|fix|sat)|cmp$|itofp$).*"), "\\1"},
+    {CG_PATTERN("^fcmps$"), "fcmp"},
     {CG_PATTERN("^fpto[su]i"), "fptoi"},
     {CG_PATTERN("^[sz]ext$"), "extend"},
     {CG_PATTERN("^ct[lt]z$"), "count"},
