@@ -34,12 +34,12 @@ static gpointer save_copies(gpointer data)
     return NULL;
 }
 
-void cg_keeping_start(cg_keeping_t *keeping, const char *folder, const GArray *toolchains,
+void cg_keeping_start(cg_keeping_t *keeping, const char *folder, GArray *toolchains,
                       const volatile int *signal)
 {
-    keeping->copying.folder = folder;
+    keeping->copying.folder = g_intern_string(folder);
     keeping->copying.interrupt = signal;
-    keeping->toolchains = toolchains;
+    keeping->toolchains = g_array_ref(toolchains);
     keeping->thread = g_thread_new("keeping", save_copies, keeping);
 }
 
@@ -48,6 +48,7 @@ void cg_keeping_finish(cg_keeping_t *keeping)
     if (!keeping->thread)
         return;
     g_thread_join(g_steal_pointer(&keeping->thread));
+    g_array_unref(keeping->toolchains);
     cg_copies_release();
     cg_copies_trim(keeping->copying.folder, keeping->builds_max, keeping->copying.bytes_max);
 }

@@ -8,14 +8,14 @@
 typedef struct {
     guint builds_max;
     cg_copying_t copying;
-    const GArray *toolchains;
+    GArray *toolchains;
     GThread *thread;
 } cg_keeping_t;
 
 gboolean cg_keeping_read(cg_keeping_t *keeping, const cg_settings_t *settings, GError **error);
 
-/* FOLDER and TOOLCHAINS, the newest last, must stay until cg_keeping_finish(). */
-void cg_keeping_start(cg_keeping_t *keeping, const char *folder, const GArray *toolchains,
+/* The newest of TOOLCHAINS comes last. */
+void cg_keeping_start(cg_keeping_t *keeping, const char *folder, GArray *toolchains,
                       const volatile int *signal);
 
 /* Waits for the copies, and removes the oldest. A copy that fails is only noted. */

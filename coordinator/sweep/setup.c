@@ -329,7 +329,6 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
 void cg_setup_clear(cg_setup_t *setup)
 {
     cg_sweep_run_t *run = &setup->run;
-    cg_keeping_finish(&setup->keeping);
     if (setup->spool)
         cg_spool_remove(setup->spool);
     g_free(setup->spool);
@@ -346,4 +345,5 @@ void cg_setup_clear(cg_setup_t *setup)
     g_clear_pointer(&run->config_set, g_hash_table_unref);
     g_free(run->identity);
     cg_record_unref(run->description);
+    cg_keeping_finish(&setup->keeping); /* last, since a launcher may kill this process soon */
 }

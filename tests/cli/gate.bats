@@ -270,7 +270,7 @@ use_failed_gate() {
         cc -shared -fPIC -x c -o plugin.so - <<<"__attribute__((constructor)) void start(void) { $1; }"
     }
     export CGSWEEP_ALLOW_READ=$PWD/plugin.so
-    write_build patched "set -- -load $PWD/plugin.so \"\$@\""
+    write_build patched "export LD_PRELOAD=$PWD/plugin.so"
     plugin ''
     run -0 gate
     plugin '__builtin_trap()'

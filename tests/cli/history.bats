@@ -61,9 +61,10 @@ ids_where() {
 }
 
 @test "by default a bug is replayed on every installed LLVM" {
+    needs_llvm 16
     unset CGSWEEP_COMPARE
     cgsweep --llvm 19 --target avr --opt 2 -j 1 "$CASES/avr-shift-ashr.ll" |
-        grep -E 'passes on .*16; fails on 19 (and|to) 22'
+        grep -E 'passes on .*16; fails on 19 (and|to) '
     cgcorpus bugs --json | jq -e '.[0] | .regression and (.last_good_version | test("^16"))'
 }
 

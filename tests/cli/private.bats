@@ -34,6 +34,7 @@ EOF
 }
 
 @test "gaps, noise and unusable files show no text of theirs, and no whole path" {
+    pin_llvm 19
     cp "$ROOT/tests/fixtures/inputs/private-gap.ll" "$CORPUS/sub"
     cp "$CORPUS/sub/private-gap.ll" "$CORPUS/twin.ll"
     echo 'define void @f() { call void @g(ptr @"canary'\'' undefined") ret void }' >"$CORPUS/parse.ll"
@@ -57,6 +58,7 @@ EOF
 }
 
 @test "a pack's modules are named from their common folder, and clang's errors are not quoted" {
+    pin_llvm 19
     command -v clang-19 >/dev/null || skip "clang-19 is not installed"
     cp "$ROOT/tests/fixtures/inputs/private-gap.ll" "$CORPUS/sub"
     echo 'define void @f() gc "canary_collector" { ret void }' | "llvm-as-$CG_LLVM" -o "$CORPUS/a.bc"

@@ -170,7 +170,9 @@ assert_grown_state_is_whole() {
     diff <(zstd -dc "$GROWN/results.jsonl.zst" | jq -c 'del(.bug)' | released_fields) \
         <(cgcorpus results | jq -c 'del(.bug)' | released_fields)
     cgcorpus grown -o grown.pack
-    diff <(cgcorpus pack list "$GROWN/grown.pack" | sort) <(cgcorpus pack list grown.pack | sort)
+    # A failing module is written as the swept build compiles it, if that build is installed.
+    diff <(cgcorpus pack list "$GROWN/grown.pack" | sed 's/.* failing/failing/' | sort) \
+        <(cgcorpus pack list grown.pack | sed 's/.* failing/failing/' | sort)
 }
 
 @test "an export of 39d1ea4 opens whole, with marks, links, diagnoses and grown modules" {

@@ -213,7 +213,7 @@ static guint first_record_of(const cg_catalog_t *catalog, const cg_bug_t *bug)
 }
 
 /* A joined bug has the id of its oldest member, so that it keeps its id when later sweeps add to
- * it. Among those it takes one that users see without the verifier, and then the least. */
+ * it. Among those it takes the one that shows it most directly, and then the least. */
 static void join(cg_catalog_t *catalog, GHashTable *ages, cg_bug_t *a, cg_bug_t *b,
                  const char *rule)
 {
@@ -241,8 +241,8 @@ static void join_by_cause(cg_catalog_t *catalog)
         add_joinable(bug, joinable);
         if (joinable->len > before)
             g_hash_table_insert(ages, (gpointer)bug,
-                                GUINT_TO_POINTER(2 * first_record_of(catalog, bug) +
-                                                 cg_needs_verifier(joinable->pdata[before])));
+                                GUINT_TO_POINTER(3 * first_record_of(catalog, bug) +
+                                                 cg_indirectness(joinable->pdata[before])));
     }
     g_autoptr(GHashTable) groups = cg_groups_new();
     CG_EACH_POINTER (cg_evidence_t, evidence, joinable) {

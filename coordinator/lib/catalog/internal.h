@@ -89,8 +89,9 @@ cg_llvm_t cg_llvm_of(const cg_catalog_t *catalog, const cg_toolchain_t *toolchai
 int cg_llvm_compare(const cg_catalog_t *catalog, cg_llvm_t a, cg_llvm_t b);
 
 /* joining.c */
-/* Whether only the machine verifier, which users do not run, shows the failure in this way. */
-gboolean cg_needs_verifier(const cg_evidence_t *evidence);
+/* 0 for a failure that users see; 1 if it needs the verifier; 2 if the verifier that ends the new
+ * pass manager's pipeline gave it, which names no pass. */
+guint cg_indirectness(const cg_evidence_t *evidence);
 /* Such as "cannot be selected", if instruction selection gave up on an operation; else NULL. */
 const char *cg_refusal_in(const cg_signature_t *signature);
 /* Whether OTHER, of the same function, fails as SOURCE's reduced module does for its target. */

@@ -26,9 +26,12 @@ const char *cg_refusal_in(const cg_signature_t *signature)
     return NULL;
 }
 
-gboolean cg_needs_verifier(const cg_evidence_t *evidence)
+guint cg_indirectness(const cg_evidence_t *evidence)
 {
-    return evidence->finding->config.verify && cg_signature_is_from_verifier(evidence->signature);
+    const cg_signature_t *signature = evidence->signature;
+    if (signature->outcome == CG_VERIFIER && signature->pass_is_unknown)
+        return 2;
+    return evidence->finding->config.verify && cg_signature_is_from_verifier(signature);
 }
 
 /* Whether SOURCE's reduced module gave OTHER's failure, at some level on OTHER's backend. */

@@ -36,7 +36,7 @@ static int compare_evidence(gconstpointer a, gconstpointer b, gpointer catalog)
     if (!order)
         order = CG_ORDER(!left->diagnosed, !right->diagnosed);
     if (!order && left->diagnosed)
-        order = CG_ORDER(cg_needs_verifier(left), cg_needs_verifier(right));
+        order = CG_ORDER(cg_indirectness(left), cg_indirectness(right));
     if (!order && left->diagnosed)
         order = CG_ORDER(cg_backend_points(right->finding), cg_backend_points(left->finding));
     if (!order)

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "proto/base/error.h"
 #include "proto/base/files.h"
@@ -148,6 +149,22 @@ static gboolean write_archive(struct saver saver, char **code, GError **error)
            (archive_write_close(writer) == ARCHIVE_OK || fail_in(writer, saver.path, error));
 }
 
+/* The state's Redis shares the disk, and needs its room more. Unpacking needs some too. */
+static gboolean check_room(const struct saver *saver, char **code, GError **error)
+{
+    guint64 bytes = 0;
+    for (char **file = code; *file; file++) {
+        GStatBuf status;
+        bytes +=
+            place_of(saver, *file) && g_stat(*file, &status) == 0 ? (guint64)status.st_size : 0;
+    }
+    struct statvfs disk;
+    return statvfs(saver->copying->folder, &disk) != 0 ||
+           (guint64)disk.f_bavail * disk.f_frsize >= 2 * bytes ||
+           cg_fail(error, CG_ERROR_ENVIRONMENT, "the disk of %s has too little room",
+                   saver->copying->folder);
+}
+
 static const char *partial_path(const char *folder)
 {
     return cg_phrase("%s/%s.partial", folder, cg_phrase_take(g_uuid_string_random()));
@@ -176,7 +193,8 @@ gboolean cg_copy_save(const cg_copying_t *copying, const cg_toolchain_t *toolcha
     }
     if (g_mkdir_with_parents(copying->folder, 0700) != 0)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", copying->folder, g_strerror(errno));
-    gboolean is_saved = write_archive(saver, code, error) && cg_toolchain_check(toolchain, error) &&
+    gboolean is_saved = check_room(&saver, code, error) && write_archive(saver, code, error) &&
+                        cg_toolchain_check(toolchain, error) &&
                         (g_rename(saver.path, path) == 0 ||
                          cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", path, g_strerror(errno)));
     g_unlink(saver.path);
