@@ -120,8 +120,11 @@ interrupt_and_resume() {
     finish
     eventually is_gone "${processes[@]}"
     [ -z "$(find tmp -mindepth 1)" ]
-    [ -z "$(find cgsweep-state -type s -o -name 'spool-*')" ]
+    [ -z "$(find cgsweep-state -type s)" ]
+    # Open MPI 6 kills its ranks without a warning, so only the next sweep can remove their spool.
+    [[ $status != 75 || -z $(find cgsweep-state -name 'spool-*') ]]
     cgsweep "$CORPUS"
+    [ -z "$(find cgsweep-state -name 'spool-*')" ]
     assert_undisturbed
 }
 
