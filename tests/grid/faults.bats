@@ -113,7 +113,7 @@ library_of() {
     assert_undisturbed --state copy
 }
 
-interrupt_and_resume() {
+interrupt() {
     eventually has_results
     mapfile -t processes < <(descendants "$started")
     kill -INT -- "-$started"
@@ -121,24 +121,33 @@ interrupt_and_resume() {
     eventually is_gone "${processes[@]}"
     [ -z "$(find tmp -mindepth 1)" ]
     [ -z "$(find cgsweep-state -type s)" ]
-    # Open MPI 6 kills its ranks without a warning, so only the next sweep can remove their spool.
-    [[ $status != 75 || -z $(find cgsweep-state -name 'spool-*') ]]
-    cgsweep "$CORPUS"
+}
+
+has_no_spool() {
     [ -z "$(find cgsweep-state -name 'spool-*')" ]
-    assert_undisturbed
 }
 
 @test "Ctrl-C leaves no process, socket or temporary file" {
     mkdir tmp
     TMPDIR=$PWD/tmp start cgsweep -j 1 "$CORPUS"
-    interrupt_and_resume
+    interrupt
     [ "$status" -eq 75 ]
+    has_no_spool
+    cgsweep "$CORPUS"
+    assert_undisturbed
 }
 
 @test "nor does it under mpirun" {
     mkdir tmp
     TMPDIR=$PWD/tmp start_ranks 2 cgsweep "$CORPUS"
-    interrupt_and_resume
+    interrupt
+    # Open MPI 6 kills its ranks without a warning, so only the next sweep can remove their spool.
+    for pid in "${processes[@]}"; do
+        eventually test ! -e "/proc/$pid"
+    done
+    cgsweep "$CORPUS"
+    has_no_spool
+    assert_undisturbed
 }
 
 lose_rank_under_ulfm() {
