@@ -209,8 +209,7 @@ static cg_catalog_t *load_catalog(cg_triage_t *triage, GError **error)
     const cg_sweep_run_t *run = triage->run;
     g_autoptr(cg_catalog_t) catalog =
         cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error);
-    if (!catalog || triage->has_looked_for_builds || !catalog->bugs->len ||
-        !cg_bug_is_listed(catalog->bugs->pdata[0]))
+    if (!catalog || triage->has_looked_for_builds || !cg_wants_other_builds(catalog))
         return g_steal_pointer(&catalog);
     if (!find_compared(triage, catalog, error))
         return NULL;

@@ -113,3 +113,29 @@ END
     cgsweep --target avr --opt 2 sin.ll
     cgcorpus bugs | grep -F '[AVR] call to sin has no library call'
 }
+
+@test "a title blames the plain operation where its llvm.vp form fails for that one's sake" {
+    cat >a.ll <<'END'
+define <2 x i32> @f(<2 x i32> %a, <2 x i32> %b, <2 x i1> %mask, i32 %length) {
+  %v = call <2 x i32> @llvm.vp.shl.v2i32(<2 x i32> %a, <2 x i32> %b, <2 x i1> %mask, i32 %length)
+  ret <2 x i32> %v
+}
+END
+    cgsweep --target avr --opt 2 a.ll
+    cgcorpus bugs | grep -F '[AVR] shl <2 x i32>: '
+}
+
+@test "sibling operations that crash shared code at one address are one line" {
+    for case in fcmp:float:f32:amdgcn-amd-amdhsa fcmps:bfloat:bf16:aarch64; do
+        IFS=: read -r name type suffix triple <<<"$case"
+        cat >"$name.ll" <<END
+; RUN: llc -mtriple=$triple < %s
+define i1 @f($type %a, $type %b) strictfp {
+  %v = call i1 @llvm.experimental.constrained.$name.$suffix($type %a, $type %b, metadata !"oeq", metadata !"fpexcept.strict") strictfp
+  ret i1 %v
+}
+END
+    done
+    cgsweep --as-written fcmp.ll fcmps.ll
+    cgcorpus bugs --json | jq -e 'map(.backends) == [["aarch64", "amdgpu"]] and (.[0].title | contains("f32"))'
+}

@@ -18,7 +18,7 @@ module=\$(cat)
 for bug in ${*:2}; do
     [[ \$module == *" \${bug%:*} "* && (\$bug != *:* || \$* == *\${bug#*:}*) ]] || continue
     [ "\$bug" != sleep ] || { sleep 1 && break; }
-    echo "LLVM ERROR: \${bug%:*} went wrong" >&2
+    echo "LLVM ERROR: ${PREAMBLE:-}\${bug%:*} went wrong" >&2
     exit 1
 done
 exec $real/llc "\$@" <<<"\$module"
@@ -213,4 +213,22 @@ release() {
     grep -xF "cgsweep: $(grep ^diagnosed followed)" log
     grep -E '^compiling: .*/101 jobs' followed
     grep ': stopped$' followed
+}
+
+@test "what GlobalISel has lost is a regression and stays one, and what it never had is a gap" {
+    PREAMBLE='unable to lower '
+    BUILD=old night 1 srem
+    night 2 udiv srem
+    module first udiv add
+    module second srem add
+    sweep --compare old
+    lost='map([.verdict, .regression, (.message | contains("udiv"))]) | sort ==
+        [["bug", true, true], ["gap", false, false]]'
+    cgcorpus bugs --all --json | jq -e "$lost"
+    rm -r old
+    for number in 3 4 5 6 7; do
+        night $number udiv srem
+        sweep
+    done
+    cgcorpus bugs --all --json | jq -e "$lost"
 }

@@ -33,6 +33,8 @@ static void test_operations(void)
         {"store volatile i64 poison, ptr %p", "volatile store of poison", "access", "integer", 0},
         {"%c = icmp eq i32 0, 1\n  %v = select i1 %c, i32 1, i32 2", "icmp + select", "icmp select",
          "integer", 0},
+        {"%a = call i8 @llvm.abs.i8(i8 %b, i1 false)\n  %v = urem i8 %a, 3", "llvm.abs.i8 + urem",
+         "abs", "integer", 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         cg_ir_summary_t summary = summarize_body(cases[i].body);

@@ -96,6 +96,24 @@ static void test_needless(void)
     expect(cg_tidy_fewer_keywords(call, 0),
            "define void @f() {\n  call void @g(i8 zeroext 1)\n}\n");
 
+    static const char *const wrapped[][2] = {
+        {"  %v = call <2 x i1> @llvm.vp.udiv.v2i1(<2 x i1> %a, <2 x i1> splat (i1 true), <2 x i1> "
+         "%m, i32 %n)\n",
+         "  %v = udiv <2 x i1> %a, splat (i1 true)\n"},
+        {"  %v = call half @llvm.experimental.constrained.sitofp.f16.i9(i9 %a, metadata !\"x\") "
+         "#0\n",
+         "  %v = sitofp i9 %a to half\n"},
+        {"  %v = call half @llvm.experimental.constrained.trunc.f16(half %a, metadata !\"x\")\n",
+         "  %v = call half @llvm.trunc.f16(half %a)\n"},
+        {"  indirectbr ptr %a, [label %x, label %y]\n", "  br label %x\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(wrapped); i++) {
+        g_autofree char *before = g_strconcat("define void @f() {\n", wrapped[i][0], "}\n", NULL);
+        g_autofree char *after = g_strconcat("define void @f() {\n", wrapped[i][1], "}\n", NULL);
+        expect(cg_tidy_plainer_operations(before, 0), after);
+    }
+    g_assert_null(cg_tidy_plainer_operations(call, 0));
+
     static const char vector[] = "declare <3 x i7> @llvm.abs.v3i7(<3 x i7>, i1)\n";
     expect(cg_tidy_plainer_types(vector, 0, "x86_64"), "declare i7 @llvm.abs.i7(i7, i1)\n");
     expect(cg_tidy_plainer_types(vector, 1, "x86_64"),

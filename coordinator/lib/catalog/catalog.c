@@ -132,6 +132,7 @@ cg_catalog_t *cg_catalog_load(cg_store_t *store, guint32 sweep, cg_catalog_flags
     cg_read_folded(catalog);
     cg_history_read(catalog);
     cg_builds_read(catalog);
+    cg_find_false_gaps(catalog);
     cg_find_reproducers(catalog);
     cg_read_bisections(catalog);
     cg_group_findings(catalog);

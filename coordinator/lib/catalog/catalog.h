@@ -57,6 +57,9 @@ typedef struct cg_evidence {
     /* The evidence whose diagnosis holds for this one: itself, or another whose reduced module
      * fails this way too. Else NULL. */
     const struct cg_evidence *diagnosed;
+    /* An older build whose GlobalISel compiles what this one's gives up on, so that it is no gap;
+     * or NULL. */
+    const cg_toolchain_t *implemented_in;
     const cg_bisection_t *bisections[CG_GOALS]; /* the latest that name it, or NULL */
     GHashTable *folded;                         /* its results on old builds, by build; or NULL */
     guint64 jobs, sweep_jobs; /* that show it: in the whole state, and in the catalog's sweep */

@@ -144,7 +144,9 @@ gboolean cg_history_was_pruned(const cg_catalog_t *catalog, const cg_evidence_t 
  * unless a user has set the verdict. */
 gboolean cg_bug_is_known_in(const cg_bug_t *bug, const cg_history_t *record, gboolean as_bug);
 
-/* presence.c: the worst that BUG's witnesses do on SIDE. */
+/* presence.c */
+void cg_find_false_gaps(const cg_catalog_t *catalog); /* sets each IMPLEMENTED_IN */
+/* The worst that BUG's witnesses do on SIDE. */
 cg_presence_t cg_bug_presence(const cg_catalog_t *catalog, const cg_bug_t *bug,
                               const cg_side_t *side);
 

@@ -172,6 +172,17 @@ static gboolean crash_one_shared_pass(const cg_evidence_t *a, const cg_evidence_
             (*a->signature->frames && fail_alike(a->signature, b->signature)));
 }
 
+/* Within one build the address is of one instruction, whichever backend and type led there. */
+static gboolean crash_at_one_address(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_signature_t *left = a->signature;
+    const cg_signature_t *right = b->signature;
+    return left->outcome == CG_SIGNAL && *left->code_offset && *left->frames &&
+           fail_alike(left, right) && g_str_equal(left->code_offset, right->code_offset) &&
+           a->diagnosed->summary.computes &&
+           a->diagnosed->summary.family == b->diagnosed->summary.family;
+}
+
 static gboolean are_on_vectors_of_small_backend(const cg_evidence_t *a, const cg_evidence_t *b)
 {
     const cg_ir_summary_t *left = &a->diagnosed->summary;
@@ -247,6 +258,7 @@ const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b)
         {"two passes crash in one function on one operation", crash_opt_at_one_address},
         {"one shared pass of llc crashes on one operation, or at one address",
          crash_one_shared_pass},
+        {"sibling operations crash shared code at one address", crash_at_one_address},
         {"one reproducer shows both failures on one backend", show_two_symptoms},
         {"one reproducer fails alike on each backend", fail_alike_on_two_backends},
         {"the verifier stops a reproducer that would crash later", differ_in_verifier},

@@ -60,7 +60,7 @@ gboolean cg_evidence_is_noise(const cg_evidence_t *evidence)
     cg_verdict_t verdict = evidence->signature->verdict;
     if (evidence->examination)
         cg_verdict_parse(evidence->examination->verdict, &verdict);
-    return verdict != CG_VERDICT_BUG ||
+    return (verdict != CG_VERDICT_BUG && !evidence->implemented_in) ||
            (evidence->diagnosed && *evidence->diagnosed->diagnosis->verdict);
 }
 

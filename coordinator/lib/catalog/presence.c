@@ -162,6 +162,37 @@ static gboolean is_later_than(const cg_catalog_t *catalog, const cg_evidence_t *
     return other && cg_builds_compare(catalog, &own, &(cg_side_t){NULL, build, other->version}) > 0;
 }
 
+static const cg_toolchain_t *older_build_that_passes(const cg_catalog_t *catalog,
+                                                     const cg_evidence_t *evidence)
+{
+    for (guint i = catalog->toolchains->len; i-- > 0;) {
+        const cg_toolchain_t *toolchain = &g_array_index(catalog->toolchains, cg_toolchain_t, i);
+        cg_experiment_request_t request = replay_of(evidence, toolchain->build, FALSE);
+        const cg_replay_t *replay = cg_catalog_result(catalog, &request);
+        gboolean passes = replay ? replay->result == CG_REPLAY_PASSES && replay->is_checked
+                                 : cg_folded_result(evidence, toolchain->build) == CG_FOLDED_PASSES;
+        if (passes && is_later_than(catalog, evidence, toolchain->build))
+            return toolchain;
+    }
+    return NULL;
+}
+
+/* Later builds have findings of their own, and the build that passed may be gone by then. */
+void cg_find_false_gaps(const cg_catalog_t *catalog)
+{
+    g_autoptr(GHashTable) passing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    CG_EACH_POINTER (cg_evidence_t, evidence, catalog->tables->evidence) {
+        if (evidence->signature->claim != CG_CLAIM_GLOBAL_ISEL)
+            continue;
+        char *name = cg_failure_name(evidence);
+        const cg_toolchain_t *known = g_hash_table_lookup(passing, name);
+        evidence->implemented_in = known && is_later_than(catalog, evidence, known->build)
+                                       ? known
+                                       : older_build_that_passes(catalog, evidence);
+        g_hash_table_insert(passing, name, (gpointer)(known ? known : evidence->implemented_in));
+    }
+}
+
 /* Only the reduced module tells what the failure needs. */
 static gboolean lacks_what_it_needs(const cg_catalog_t *catalog, const cg_evidence_t *evidence,
                                     const char *build)

@@ -118,10 +118,14 @@ static char *needs_of(const cg_bug_t *bug, const cg_evidence_t *shown)
     return g_string_free(needs, FALSE);
 }
 
-/* A stripped module keeps a callee's name only if LLVM knows that function, as it does sin. */
+/* A stripped module keeps a callee's name only if LLVM knows that function, as it does sin. A
+ * finished reduction keeps constants only if arguments will not do. */
 static const char *operation_of(const cg_evidence_t *shown)
 {
     static cg_pattern_t known = CG_PATTERN("\\bcall [^@\\n]*@(?![fgn]\\d*\\()(\\w+)\\(");
+    if (shown->summary.has_only_constants && !*shown->reduction->unfinished &&
+        !strchr(shown->summary.operation, '+'))
+        return cg_phrase("%s of a constant", shown->summary.operation);
     g_autofree char *callee = shown->reduction->is_stripped &&
                                       g_str_equal(shown->summary.name, "call") &&
                                       g_str_has_prefix(shown->summary.operation, "call")
@@ -129,6 +133,21 @@ static const char *operation_of(const cg_evidence_t *shown)
                                   : NULL;
     return callee ? cg_phrase("call to %s%s", callee, shown->summary.operation + strlen("call"))
                   : shown->summary.operation;
+}
+
+/* The node that cannot be selected, unless it is the operation's own; else "". An operation is
+ * lowered in many ways, and the fault is in one of them. */
+static const char *other_node(const cg_evidence_t *shown, const cg_signature_t *signature)
+{
+    if (!g_str_has_prefix(signature->normalised, "Cannot select "))
+        return "";
+    const char *node = signature->normalised + strlen("Cannot select ");
+    const char *last_dot = strrchr(shown->summary.name, '.');
+    gboolean is_own = shown->summary.is_rare
+                          ? strcasestr(node, last_dot ? last_dot + 1 : shown->summary.name) ||
+                                g_str_has_prefix(node, "Atomic")
+                          : g_str_equal(node, shown->summary.name);
+    return is_own ? "" : node;
 }
 
 static void append_diagnosed(GString *title, const cg_bug_t *bug, const cg_evidence_t *shown)
@@ -142,16 +161,15 @@ static void append_diagnosed(GString *title, const cg_bug_t *bug, const cg_evide
     if (g_str_has_suffix(symptom, pass))
         symptom[strlen(symptom) - strlen(pass)] = '\0';
     append_culprit(title, bug, shown);
-    if (!shown->summary.is_clear)
+    if (!shown->summary.is_clear || !shown->summary.stands_out)
         g_string_append_printf(title, "%s%s", symptom, needs);
     else if (!refusal)
         g_string_append_printf(title, "%s%s: %s", operation_of(shown), needs, symptom);
-    else if (shown->summary.is_rare || !g_str_has_prefix(signature->normalised, "Cannot select ") ||
-             g_str_equal(signature->normalised + strlen("Cannot select "), shown->summary.name))
-        g_string_append_printf(title, "%s %s%s", operation_of(shown), refusal, needs);
-    else /* a common operation is lowered in many ways, so the node still tells something */
+    else if (*other_node(shown, signature))
         g_string_append_printf(title, "%s %s%s (%s)", operation_of(shown), refusal, needs,
-                               signature->normalised + strlen("Cannot select "));
+                               other_node(shown, signature));
+    else
+        g_string_append_printf(title, "%s %s%s", operation_of(shown), refusal, needs);
 }
 
 char *cg_title_of(const cg_bug_t *bug)

@@ -22,7 +22,8 @@ static guint class_of(const cg_evidence_t *evidence)
                                                                  cg_verdict_name(CG_VERDICT_GAP));
     if (is_shown_gap || (evidence->diagnosed && *evidence->diagnosed->diagnosis->verdict))
         doubt = 3;
-    return doubt * CG_VERDICTS + evidence->signature->verdict;
+    return doubt * CG_VERDICTS +
+           (evidence->implemented_in ? CG_VERDICT_BUG : evidence->signature->verdict);
 }
 
 static int compare_evidence(gconstpointer a, gconstpointer b, gpointer catalog)
@@ -37,6 +38,11 @@ static int compare_evidence(gconstpointer a, gconstpointer b, gpointer catalog)
         order = CG_ORDER(!left->diagnosed, !right->diagnosed);
     if (!order && left->diagnosed)
         order = CG_ORDER(cg_indirectness(left), cg_indirectness(right));
+    /* The plainest type shows best what the failure needs, unless few use its backend. */
+    if (!order && left->diagnosed && left->backend->usage >= CG_USAGE_HIGH &&
+        right->backend->usage >= CG_USAGE_HIGH)
+        order =
+            CG_ORDER(left->diagnosed->summary.type_rarity, right->diagnosed->summary.type_rarity);
     if (!order && left->diagnosed)
         order = CG_ORDER(cg_backend_points(right->finding), cg_backend_points(left->finding));
     if (!order)
@@ -61,6 +67,11 @@ static cg_class_t judge_finding(cg_evidence_t *evidence)
         result.confirmation = examination->confirmation;
     if (examination && cg_verdict_parse(examination->verdict, &result.verdict))
         result.reason = examination->reason ? examination->reason : "";
+    if (evidence->implemented_in) {
+        result.verdict = CG_VERDICT_BUG;
+        result.reason = cg_phrase("it is no gap: GlobalISel of LLVM %s compiles it",
+                                  cg_toolchain_label(evidence->implemented_in));
+    }
     const cg_diagnosis_t *diagnosis = evidence->diagnosed ? evidence->diagnosed->diagnosis : NULL;
     if (diagnosis && result.verdict == CG_VERDICT_BUG &&
         cg_verdict_parse(diagnosis->verdict, &result.verdict))

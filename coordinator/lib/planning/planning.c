@@ -218,6 +218,35 @@ static void add_comparisons(planner_t *planner, const cg_bug_t *bug, const GPtrA
     }
 }
 
+static gboolean is_gap_of_global_isel(const cg_bug_t *bug)
+{
+    return bug->sweep_jobs && bug->verdict == CG_VERDICT_GAP &&
+           bug->best->signature->claim == CG_CLAIM_GLOBAL_ISEL;
+}
+
+gboolean cg_wants_other_builds(const cg_catalog_t *catalog)
+{
+    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
+        if (cg_bug_is_listed(bug) || is_gap_of_global_isel(bug))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* GlobalISel has the same words for what it never had and for what it has lost. */
+static void add_check_of_gap(planner_t *planner, const cg_bug_t *bug, const GPtrArray *compared)
+{
+    const char *before = NULL;
+    CG_EACH (const cg_toolchain_t, toolchain, planner->catalog->toolchains) {
+        if (toolchain->build == bug->best->finding->config.build)
+            break;
+        if (g_ptr_array_find((GPtrArray *)compared, toolchain->build, NULL))
+            before = toolchain->build;
+    }
+    if (before)
+        add_replay(planner, bug->best, before);
+}
+
 /* Settles the bug's status, and tells whether it is new with the LLVM. */
 static void add_history(planner_t *planner, const cg_bug_t *bug)
 {
@@ -262,6 +291,8 @@ GArray *cg_plan_triage(const cg_catalog_t *catalog, cg_triage_plan_t plan)
         CG_EACH_POINTER (const cg_bug_t, bug, judged) {
             if (wants_diagnosis(bug) && !g_hash_table_contains(planner.busy, bug))
                 add_comparisons(&planner, bug, plan.compared);
+            else if (is_gap_of_global_isel(bug))
+                add_check_of_gap(&planner, bug, plan.compared);
         }
     }
     if (plan.are_jobs_done && !requests->len) {

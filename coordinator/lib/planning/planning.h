@@ -21,6 +21,9 @@ typedef struct {
  * on the builds that have not shown it. Bugs that earlier sweeps left unfinished count too. */
 GArray *cg_plan_triage(const cg_catalog_t *catalog, cg_triage_plan_t plan);
 
+/* Whether there is a bug or gap that it would replay on the compared builds. */
+gboolean cg_wants_other_builds(const cg_catalog_t *catalog);
+
 /* The replays on SIDE that cg_changes() needs to compare it with OTHER: of listed bugs, or ALL. */
 GArray *cg_plan_comparison(const cg_catalog_t *catalog, const cg_side_t *side,
                            const cg_side_t *other, gboolean all);

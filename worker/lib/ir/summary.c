@@ -139,6 +139,7 @@ typedef struct {
     type_t type;
     const char *cast; /* such as "i128 to bfloat", or NULL */
     const char *form; /* as special_form() gives it */
+    gboolean has_only_constants;
 } instruction_t;
 
 /* These words turn a plain instruction or argument into one that a backend may lack. */
@@ -178,6 +179,8 @@ static const char *special_form(cg_span_t line)
         {CG_PATTERN("^.* = alloca (.*), align (32|64|\\d{3,})\\b.*"), "alloca \\1 aligned to \\2"},
         {CG_PATTERN("^ *store (volatile )?.* (poison|undef), ptr.*"), "\\1store of \\2"},
         {CG_PATTERN("^.*\\b(load|store) volatile .*"), "volatile \\1"},
+        {CG_PATTERN("^ *store (\\w+) .*, ptr @.*"), "store of \\1 to a global"},
+        {CG_PATTERN("^.* = load (\\w+), ptr @.*"), "load of \\1 from a global"},
         {CG_PATTERN("^.*\\bcall [^@]*@(llvm\\.[\\w.]+)\\(.*"), "\\1"},
         {CG_PATTERN("^.*\\bcall [^@]*%[\\w.]+\\(.*"), "indirect call"},
         {CG_PATTERN("^.*\\bcall .*\\.\\.\\.\\).*"), "variadic call"},
@@ -189,6 +192,7 @@ static const char *special_form(cg_span_t line)
 
 static instruction_t read_instruction(cg_span_t line)
 {
+    static cg_pattern_t without_variables = CG_PATTERN("^ *%\\S+ = (?!.*\\(\\))[^%]*$");
     instruction_t instruction = {
         .callee = "", .type = rarest_type(line), .form = special_form(line)};
     for (blame_t blame = RARE; blame >= COMMON; blame--) {
@@ -199,6 +203,8 @@ static instruction_t read_instruction(cg_span_t line)
         instruction.name = g_intern_string(*names);
         instruction.blame = blame;
         instruction.cast = blame == COMMON ? types_of_cast(line) : NULL;
+        g_autoptr(GMatchInfo) constants = cg_pattern_match_span(&without_variables, line);
+        instruction.has_only_constants = constants != NULL;
         if (g_str_has_prefix(*names, "llvm."))
             instruction.callee = interned(cg_span_bare(cg_lex_to(&line, '@').text));
         return instruction;
@@ -225,7 +231,7 @@ static GArray *read_instructions(const char *module)
     GArray *instructions = g_array_new(FALSE, FALSE, sizeof(instruction_t));
     for (cg_span_t rest = cg_span_of(module); rest.start < rest.end;) {
         cg_span_t line = cg_lex_line(&rest);
-        instruction_t instruction = {"argument", "", CONTROL, {"", "", "", 0}, NULL, NULL};
+        instruction_t instruction = {"argument", "", CONTROL, .type = {"", "", "", 0}};
         if (cg_span_starts(line, "  ")) {
             instruction = read_instruction(line);
         } else if (cg_span_starts(line, "define ") || cg_span_starts(line, "declare ")) {
@@ -302,7 +308,7 @@ static void blame_convention(cg_ir_summary_t *summary, const char *module)
         convention, " function", summary->type_rarity ? " on " : NULL, summary->type, NULL);
     summary->operation = g_intern_string(operation);
     summary->name = summary->family = convention;
-    summary->is_clear = summary->computes = TRUE;
+    summary->is_clear = summary->stands_out = summary->computes = TRUE;
 }
 
 /* Every unusual type in the headers of MODULE's functions, since it takes them all. */
@@ -317,8 +323,8 @@ static void append_passed_types(GString *operation, const char *module)
     }
 }
 
-/* Names each instruction that is as much to blame as SUSPECT, since the reduction needs them all.
- */
+/* Names each instruction that computes or is as much to blame as SUSPECT, since the reduction needs
+ * them all. */
 static const char *operation_of(const GArray *instructions, const instruction_t *suspect,
                                 const char *module)
 {
@@ -334,8 +340,9 @@ static const char *operation_of(const GArray *instructions, const instruction_t 
     guint named = 1;
     CG_EACH (const instruction_t, each, instructions) {
         const char *name = each->form && !*each->callee ? each->form : each->name;
-        if (each->blame == suspect->blame && family_of(each->name) != family_of(suspect->name) &&
-            !strstr(text->str, name) && named++ < NAMED_MAX)
+        if (each->blame >= MIN(suspect->blame, COMMON) &&
+            family_of(each->name) != family_of(suspect->name) && !strstr(text->str, name) &&
+            named++ < NAMED_MAX)
             g_string_append_printf(text, " + %s", name);
     }
     const char *type = suspect->cast && named == 1 ? suspect->cast : suspect->type.text;
@@ -343,6 +350,18 @@ static const char *operation_of(const GArray *instructions, const instruction_t 
         (suspect->type.rarity || (suspect->blame == COMMON && named == 1)))
         g_string_append_printf(text, " %s%s", named > 1 ? "on " : "", type);
     return g_intern_string(text->str);
+}
+
+/* An everyday instruction among several others, or beside a branch, only takes part. */
+static gboolean stands_out(const GArray *instructions, const instruction_t *suspect,
+                           const char *module)
+{
+    guint working = 0;
+    CG_EACH (const instruction_t, each, instructions)
+        working += each->blame != CONTROL;
+    gboolean is_unusual = suspect->blame == RARE || suspect->type.rarity;
+    return is_unusual ? working <= CLEAR_INSTRUCTIONS_MAX / 2
+                      : working <= NAMED_MAX && !strstr(module, "  br i1 ");
 }
 
 static cg_ir_summary_t summarize_instructions(const char *module)
@@ -384,6 +403,8 @@ static cg_ir_summary_t summarize_instructions(const char *module)
         .computes = suspect->blame >= COMMON,
         .is_rare = suspect->blame == RARE,
         .is_clear = count <= 2 && instructions->len <= CLEAR_INSTRUCTIONS_MAX,
+        .stands_out = stands_out(instructions, suspect, module),
+        .has_only_constants = suspect->has_only_constants,
         .is_exotic = is_exotic,
         .type_rarity = suspect->type.rarity,
     };

@@ -21,6 +21,8 @@ typedef struct {
     gboolean computes;           /* it does more than move values, as a load or a call does */
     gboolean is_rare;            /* an intrinsic, or an instruction that few functions have */
     gboolean is_clear;           /* so little else is left that the operation must be to blame */
+    gboolean stands_out;         /* of the rest, so that a title may name it */
+    gboolean has_only_constants; /* for operands */
     gboolean is_exotic;          /* few front ends emit this operation */
     guint type_rarity;           /* of TYPE: 0 for i32, 1 for half or <4 x i32>, 3 or more for i9 */
 } cg_ir_summary_t;

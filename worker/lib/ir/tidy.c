@@ -630,6 +630,38 @@ char *cg_tidy_fewer_keywords(const char *module, guint change)
     return replace_all(module, old, "");
 }
 
+#define OPERAND " (%[\\w.]+|<[^<>]*>|splat \\([^()]*\\)|[-+\\w.]+)"
+#define CALL_TO(names) "(?m)(?:tail )?call (?:\\w+ )*?" TYPE " @llvm\\.(" names ")\\.[\\w.]+\\("
+
+char *cg_tidy_plainer_operations(const char *module, guint change)
+{
+    /* An intrinsic that adds a mask, a length or a rounding mode to a plainer operation. */
+    static cg_rewrite_t unwrapped[] = {
+        {CG_PATTERN("@llvm\\.vp\\.(.*), <[\\w ]* x i1>.*, i32[^,\\n]*\\)"), "@llvm.\\1)"},
+        {CG_PATTERN("@llvm\\.masked\\.([su](?:div|rem).*), <[\\w ]* x i1>.*\\)"), "@llvm.\\1)"},
+        {CG_PATTERN("@llvm\\.experimental\\.constrained\\.(?!fcmp)(.*?), metadata.*\\)"),
+         "@llvm.\\1)"},
+        {CG_PATTERN(CALL_TO("f?(?:add|sub|mul)|[suf](?:div|rem)|shl|[al]shr|and|x?or") TYPE OPERAND
+                    ", " TYPE OPERAND "\\).*"),
+         "\\2 \\3 \\4, \\6"},
+        {CG_PATTERN(
+             CALL_TO("(?:fp)?trunc(?=\\.\\w+\\.)|[sz]ext|fpext|fpto[su]i(?!\\.sat)|[su]itofp")
+                 TYPE OPERAND "\\).*"),
+         "\\2 \\3 \\4 to \\1"},
+    };
+    static cg_rewrite_t direct[] = {
+        {CG_PATTERN("indirectbr .*?\\[(label [^],]*).*"), "br \\1"},
+        {CG_PATTERN("indirectbr .*(label [^],]*)\\].*"), "br \\1"},
+    };
+    for (guint i = 0; i <= G_N_ELEMENTS(direct); i++) {
+        g_autofree char *plainer = i ? cg_rewrite(&direct[i - 1], 1, module)
+                                     : cg_rewrite(unwrapped, G_N_ELEMENTS(unwrapped), module);
+        if (!g_str_equal(plainer, module) && change-- == 0)
+            return cg_tidy_unused(plainer);
+    }
+    return NULL;
+}
+
 /* How an intrinsic's name spells the scalar TYPE. */
 static const char *mangled(const char *type)
 {

@@ -53,9 +53,11 @@ char *cg_tidy_keep_live(const char *module, guint change);
 
 /* Each of these makes one CHANGE too, which shows what a failure does not need: an earlier return,
  * an argument in place of an instruction, or no unused argument; no calling convention or other
- * keyword of a function or call; or a plainer type for an odd one, everywhere. */
+ * keyword of a function or call; udiv for llvm.vp.udiv and the like; or a plainer type for an odd
+ * one, everywhere. */
 char *cg_tidy_fewer_values(const char *module, guint change);
 char *cg_tidy_fewer_keywords(const char *module, guint change);
+char *cg_tidy_plainer_operations(const char *module, guint change);
 char *cg_tidy_plainer_types(const char *module, guint change, const char *triple);
 
 /* MODULE with plain names in the order of definition, so that two reductions of one bug read alike.

@@ -161,7 +161,15 @@ static void reduce_module(cg_reducer_t *reducer)
         cg_step_keep_operands(reducer);
         shrink_and_tidy(reducer);
     }
+    g_autofree char *shrunk = g_strdup(cg_reducer_best(reducer)->module);
     finish(reducer, cg_step_needless);
+    /* With plainer types and operations, more of the instructions may go. */
+    const char *plainer = cg_reducer_best(reducer)->module;
+    if (!g_str_equal(plainer, shrunk) && cg_count_instructions(cg_span_of(plainer)) > 2 &&
+        !cg_reducer_is_over(reducer)) {
+        shrink_and_tidy(reducer);
+        finish(reducer, cg_step_needless);
+    }
     finish(reducer, cg_step_anonymize);
 }
 

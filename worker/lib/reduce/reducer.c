@@ -103,6 +103,20 @@ static gboolean loses_strictfp(const cg_test_case_t *best, const cg_test_case_t 
     return missing && (missing & ~missing_strictfp(best->module));
 }
 
+/* Whether NAMES has OPERATION, or a form of it such as llvm.vp.fma of llvm.fma. */
+static gboolean has_form_of(char **names, const char *operation)
+{
+    static cg_rewrite_t plain = {
+        CG_PATTERN("^llvm\\.(?:vp\\.|masked\\.|experimental\\.constrained\\.)?"), ""};
+    const char *base = operation + (g_str_has_prefix(operation, "llvm.") ? strlen("llvm.") : 0);
+    for (char **name = names; *name; name++) {
+        g_autofree char *own = cg_rewrite(&plain, 1, *name);
+        if (g_str_equal(*name, operation) || g_str_equal(own, base))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* llvm-reduce swaps opcodes and runs passes, so a new operation may be what fails now. */
 static gboolean gains_operations(const cg_test_case_t *best, const cg_test_case_t *next)
 {
@@ -110,7 +124,7 @@ static gboolean gains_operations(const cg_test_case_t *best, const cg_test_case_
     g_auto(GStrv) had = cg_operations(cg_span_of(best->module), kinds);
     g_auto(GStrv) has = cg_operations(cg_span_of(next->module), kinds);
     for (char **name = has; *name; name++) {
-        if (!g_strv_contains((const char *const *)had, *name))
+        if (!has_form_of(had, *name))
             return TRUE;
     }
     return FALSE;

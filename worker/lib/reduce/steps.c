@@ -204,6 +204,11 @@ static char *fewer_keywords(const cg_test_case_t *best, guint change)
     return cg_tidy_fewer_keywords(best->module, change);
 }
 
+static char *plainer_operations(const cg_test_case_t *best, guint change)
+{
+    return cg_tidy_plainer_operations(best->module, change);
+}
+
 static char *plainer_types(const cg_test_case_t *best, guint change)
 {
     return cg_tidy_plainer_types(best->module, change, best->command.triple);
@@ -217,7 +222,8 @@ void cg_step_keep_live(cg_reducer_t *reducer)
 
 void cg_step_needless(cg_reducer_t *reducer)
 {
-    gboolean has_changed = try_changes(reducer, fewer_values);
+    gboolean has_changed = try_changes(reducer, plainer_operations);
+    has_changed |= try_changes(reducer, fewer_values);
     has_changed |= try_changes(reducer, fewer_keywords);
     if (try_changes(reducer, plainer_types)) {
         if (try_changes(reducer, fewer_values))

@@ -21,7 +21,8 @@ void cg_step_polish(cg_reducer_t *reducer);
 /* Gives instructions arguments for operands, and uses for their results. */
 void cg_step_keep_live(cg_reducer_t *reducer);
 
-/* Tries a small module without each instruction, argument, calling convention and odd type. */
+/* Tries a small module without each instruction, argument, calling convention and odd type,
+ * and with plainer operations. */
 void cg_step_needless(cg_reducer_t *reducer);
 
 /* Replaces, one by one, the names, strings and comments that are still there. */

@@ -145,6 +145,17 @@ static LLVMValueRef build_arithmetic(const step_t *step)
     return build_binary(step, CLASS_INTEGER);
 }
 
+/* Nobody fixes a crash that needs undefined behaviour. */
+static LLVMValueRef build_division(const step_t *step)
+{
+    LLVMTypeRef type = as_class(step->type, CLASS_INTEGER);
+    LLVMValueRef dividend = step_operand(step, 0, type);
+    LLVMValueRef divisor = step_operand(step, 1, type);
+    if (llvm.IsNull(divisor) || llvm.IsUndef(divisor))
+        divisor = draft_variable(type);
+    return llvm.BuildBinOp(builder, vocabulary.opcodes[step->opcode], dividend, divisor, "");
+}
+
 static LLVMValueRef build_float(const step_t *step)
 {
     if (step->opcode != OP_FNEG)
@@ -346,10 +357,10 @@ static const struct operation {
     {OP_ADD, 4, build_arithmetic},
     {OP_SUB, 4, build_arithmetic},
     {OP_MUL, 4, build_arithmetic},
-    {OP_UDIV, 3, build_arithmetic},
-    {OP_SDIV, 3, build_arithmetic},
-    {OP_UREM, 3, build_arithmetic},
-    {OP_SREM, 3, build_arithmetic},
+    {OP_UDIV, 3, build_division},
+    {OP_SDIV, 3, build_division},
+    {OP_UREM, 3, build_division},
+    {OP_SREM, 3, build_division},
     {OP_SHL, 4, build_arithmetic},
     {OP_LSHR, 4, build_arithmetic},
     {OP_ASHR, 4, build_arithmetic},
