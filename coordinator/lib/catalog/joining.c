@@ -199,6 +199,16 @@ static gboolean lack_vectors(const cg_evidence_t *a, const cg_evidence_t *b)
            !(a->diagnosed->summary.computes && b->diagnosed->summary.computes);
 }
 
+/* Both reproducers only pass, load or store it. */
+static gboolean lack_one_type(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_ir_summary_t *left = &a->diagnosed->summary;
+    const cg_ir_summary_t *right = &b->diagnosed->summary;
+    return a->backend == b->backend && a->refusal && b->refusal && left->is_clear &&
+           right->is_clear && !left->computes && !right->computes && !left->has_usual_element &&
+           left->type == right->type && left->type == left->element;
+}
+
 /* A pass that writes broken code for an operation breaks later passes in many ways. */
 static gboolean break_one_vector_operation(const cg_evidence_t *a, const cg_evidence_t *b)
 {
@@ -264,6 +274,7 @@ const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b)
         {"the verifier stops a reproducer that would crash later", differ_in_verifier},
         {"sibling operations on one type fail alike on one backend", are_siblings},
         {"one operation on one unusual type fails on one backend", need_one_operation},
+        {"a backend cannot even move one unusual type", lack_one_type},
         {"a small backend cannot even move a vector", lack_vectors},
         {"a small backend breaks one operation on any vector", break_one_vector_operation},
         {"GlobalISel fails in one pass on everyday code for one triple", lack_one_abi},

@@ -255,6 +255,12 @@ static const char *odd_element_of(const struct place *place)
     return summary->type_rarity && !summary->has_usual_element ? summary->element : "";
 }
 
+static const char *forced_selector_of(const struct place *place)
+{
+    const cg_evidence_t *diagnosed = place->bug->best->diagnosed;
+    return diagnosed && diagnosed->reduction->config.isel != CG_ISEL_DEFAULT ? "forced" : "";
+}
+
 static const char *message_of(const struct place *place)
 {
     return place->bug->best->signature->normalised;
@@ -267,7 +273,7 @@ static const struct likeness {
     guint points, most;
 } likenesses[] = {
     {backend_of, 1, 4},      {operation_of, 8, 24}, {namespace_of, 4, 16},
-    {odd_element_of, 3, 12}, {message_of, 6, 24},
+    {odd_element_of, 3, 12}, {message_of, 6, 24},   {forced_selector_of, 3, 12},
 };
 
 enum {

@@ -25,12 +25,23 @@ static cg_bug_t *bug_of_text(const cg_catalog_t *catalog, const cg_evidence_t *e
     return found;
 }
 
-static void link_bugs(cg_bug_t *verified, cg_bug_t *unverified)
+/* One function can hold two faults, and then each is reduced to a rare operation of its own. */
+static gboolean blame_other_operations(const cg_bug_t *a, const cg_bug_t *b)
 {
-    if (!verified || !unverified || verified == unverified)
-        return;
+    const cg_evidence_t *left = a->best->diagnosed;
+    const cg_evidence_t *right = b->best->diagnosed;
+    return left && right && left->summary.is_rare && right->summary.is_rare &&
+           left->summary.family != right->summary.family;
+}
+
+static gboolean link_bugs(cg_bug_t *verified, cg_bug_t *unverified)
+{
+    if (!verified || !unverified || verified == unverified ||
+        blame_other_operations(verified, unverified))
+        return FALSE;
     cg_add_once(verified->without_verifier, unverified);
     cg_add_once(unverified->with_verifier, verified);
+    return TRUE;
 }
 
 static void link_evidence(const cg_catalog_t *catalog, const cg_evidence_t *evidence)
@@ -42,8 +53,7 @@ static void link_evidence(const cg_catalog_t *catalog, const cg_evidence_t *evid
     cg_bug_t *with = bug_of_text(catalog, evidence, examination->with_verifier);
     cg_bug_t *without = bug_of_text(catalog, evidence, examination->without_verifier);
     link_bugs(with, bug);
-    link_bugs(bug, without);
-    if (!bug->unverified && without != bug)
+    if (link_bugs(bug, without) && !bug->unverified)
         bug->unverified = without;
 }
 

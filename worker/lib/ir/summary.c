@@ -31,6 +31,7 @@ static cg_rewrite_t siblings[] = {
     {CG_PATTERN("^[su](?:min|max)$"), "min"},
     {CG_PATTERN("^[su](?:add|sub)(\\..*)$"), "add\\1"},
     {CG_PATTERN("^[su]((?:mul|div|shl)\\.(?:with|fix|sat)|cmp$|itofp$).*"), "\\1"},
+    {CG_PATTERN("^f(?:add|sub|mul|div)$"), "float arithmetic"},
     {CG_PATTERN("^fcmps$"), "fcmp"},
     {CG_PATTERN("^fpto[su]i"), "fptoi"},
     {CG_PATTERN("^[sz]ext$"), "extend"},
@@ -299,8 +300,8 @@ static const char *conditions_of(const char *module, const char *convention)
 static void blame_convention(cg_ir_summary_t *summary, const char *module)
 {
     const char *convention = convention_of(module);
-    gboolean is_at_fault =
-        *convention && !summary->is_rare && (summary->is_clear || !*summary->name);
+    gboolean has_rival = summary->is_rare && !strchr(summary->operation, '+');
+    gboolean is_at_fault = *convention && !has_rival && (summary->is_clear || !*summary->name);
     summary->conditions = conditions_of(module, is_at_fault ? "" : convention);
     if (!is_at_fault)
         return;
