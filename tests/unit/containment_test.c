@@ -15,7 +15,6 @@
 #include "proto/base/text.h"
 #include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/executor.h"
-#include "worker/lib/exec/launch.h"
 #include "worker/lib/lit/commands.h"
 
 static const char secret[] = "secret-of-the-canary\n";

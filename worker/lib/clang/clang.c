@@ -1,7 +1,6 @@
 #include "worker/lib/clang/clang.h"
 
 #include <stdlib.h>
-#include <sys/wait.h>
 
 #include "proto/base/bytes.h"
 #include "proto/base/each.h"
@@ -11,7 +10,6 @@
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "proto/runner/protocol.h"
-#include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/symbols.h"
 #include "worker/lib/lit/shell.h"
 
@@ -111,42 +109,6 @@ static GPtrArray *readable_by(const cg_clang_t *clang)
     return paths;
 }
 
-/* The kind of the ending is CG_ENDING_NONE if clang passed. */
-static cg_ending_t wait_for_end(const cg_clang_t *clang, cg_child_t *child)
-{
-    gboolean is_late = cg_child_wait(child, -1, clang->limits.cpu_ms) == CG_CHILD_LATE;
-    if (is_late) {
-        /* LLVM prints its pass on the first SIGABRT. */
-        kill(-child->pid, SIGABRT);
-        cg_child_wait(child, -1, child->charged_ms + STACK_MS);
-    }
-    cg_child_end(child);
-    if (is_late)
-        return (cg_ending_t){.kind = CG_ENDING_STUCK};
-    if (cg_child_signal(child))
-        return (cg_ending_t){CG_ENDING_SIGNAL, cg_child_signal(child)};
-    return (cg_ending_t){child->status ? CG_ENDING_STATUS : CG_ENDING_NONE,
-                         WEXITSTATUS(child->status)};
-}
-
-static gboolean read_failure(const cg_clang_flags_t *flags, cg_result_t *result, GError **error)
-{
-    cg_ending_t ending = result->ending;
-    if (ending.kind == CG_ENDING_STATUS && ending.code == CG_RUNNER_CANNOT_START)
-        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s", g_strchomp(result->text));
-    if (ending.kind == CG_ENDING_SIGNAL && !cg_fault_name(ending.code)) {
-        result->outcome = CG_SKIPPED;
-        return TRUE;
-    }
-    g_autofree char *output = cg_symbolize(result->text);
-    g_free(result->text);
-    result->text = cg_ending_append(output, ending);
-    const char *triple = cg_clang_flag(flags, "-triple");
-    result->signature = cg_signature_of(result->text, triple ? cg_backend_of(triple) : NULL);
-    result->outcome = result->signature->outcome;
-    return TRUE;
-}
-
 static gboolean can_be_started(const char *const *words)
 {
     size_t size = 0;
@@ -175,20 +137,17 @@ static gboolean run_once(const cg_clang_t *clang, const cg_clang_flags_t *flags,
 
     g_auto(cg_descriptor_t) input = cg_memory_file(source, error);
     g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
-    g_autofree char *symbolizer = cg_symbolizer_for(clang->toolchain, FALSE);
-    g_autofree char *variable = symbolizer ? g_strconcat("LLVM_SYMBOLIZER_PATH=", symbolizer, NULL)
-                                           : g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
     cg_spawn_t spawn = cg_spawn(all, input, output);
     /* The driver prints a command, of which no part may be cut. */
     spawn.errors = flags->is_cc1 ? -1 : output;
-    cg_spawn_add_variable(&spawn, variable);
     g_autoptr(GPtrArray) readable = readable_by(clang);
-    cg_access_t access = {(const char *const *)readable->pdata, CG_WORDS(symbolizer), NULL};
     g_auto(cg_child_t) child = {0};
     if (output < 0 ||
-        !cg_launch(clang->toolchain, clang->limits.memory_mb, spawn, &access, &child, error))
+        !cg_launch_compiler(clang->toolchain, clang->limits.memory_mb, spawn,
+                            (const char *const *)readable->pdata, FALSE, &child, error))
         return FALSE;
-    result->ending = wait_for_end(clang, &child);
+    cg_wait_t wait = cg_child_wait(&child, -1, clang->limits.cpu_ms);
+    gboolean is_undisturbed = cg_child_finish(&child, wait, STACK_MS, &result->ending);
     result->cpu_us = child.cpu_us;
     result->text = cg_output_take(child.output);
     if (cg_child_is_cancelled())
@@ -201,9 +160,15 @@ static gboolean run_once(const cg_clang_t *clang, const cg_clang_flags_t *flags,
         g_free(result->text);
         result->text = g_utf8_make_valid(printed, -1);
     }
-    if (result->ending.kind)
-        return read_failure(flags, result, error);
-    result->module = g_steal_pointer(&written);
+    if (result->ending.kind == CG_ENDING_STATUS && result->ending.code == CG_RUNNER_CANNOT_START)
+        return cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot run %s", g_strchomp(result->text));
+    const char *triple = cg_clang_flag(flags, "-triple");
+    if (!is_undisturbed)
+        result->outcome = CG_SKIPPED;
+    else if (result->ending.kind)
+        cg_result_read_failure(result, triple ? cg_backend_of(triple) : NULL);
+    else
+        result->module = g_steal_pointer(&written);
     return TRUE;
 }
 

@@ -22,15 +22,10 @@ typedef struct {
     cg_attempt_end_t end;
 } cg_attempt_t;
 
-/* The runners of one executor. Zeroed, it has none. */
-typedef struct {
-    GQueue all; /* the last used first */
-    guint kept_machines;
-} cg_runners_t;
+/* RUNNERS are those of one executor, the last used first. */
+void cg_runners_clear(GQueue *runners);
 
-void cg_runners_clear(cg_runners_t *runners);
-
-gboolean cg_runner_attempt(cg_runners_t *runners, const char *library, cg_attempt_t *attempt,
+gboolean cg_runner_attempt(GQueue *runners, const char *library, cg_attempt_t *attempt,
                            GError **error);
 
 gboolean cg_tool_attempt(const cg_toolchain_t *toolchain, cg_attempt_t *attempt, GError **error);

@@ -28,7 +28,6 @@ enum {
  * between the name of the pass and the error. */
 static const char *const key_prefixes[] = {"# After",    "*** ",  "- ",
                                            "LLVM ERROR", "Stack", "UNREACHABLE"};
-static const char *const key_words[] = {"Assertion ", "Running pass"};
 
 struct cg_output {
     GString *kept;        /* the head, then key lines */
@@ -56,15 +55,13 @@ void cg_output_free(cg_output_t *output)
 
 static gboolean is_key_line(const char *line, size_t size)
 {
+    gssize searched = (gssize)MIN(size, LINE_BYTES);
     for (size_t i = 0; i < G_N_ELEMENTS(key_prefixes); i++) {
         if (strncmp(line, key_prefixes[i], strlen(key_prefixes[i])) == 0)
             return TRUE;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(key_words); i++) {
-        if (g_strstr_len(line, (gssize)MIN(size, LINE_BYTES), key_words[i]))
-            return TRUE;
-    }
-    return FALSE;
+    return g_strstr_len(line, searched, "Assertion ") ||
+           g_strstr_len(line, searched, "Running pass");
 }
 
 static void append_line(GString *text, const char *line, size_t size)
@@ -404,17 +401,29 @@ void cg_child_end(cg_child_t *child)
     child->cpu_us = (guint32)MIN(cpu_us, G_MAXUINT32);
     child->pid = 0;
     collect_errors(child);
-    g_clear_pointer(&child->ruleset, cg_ruleset_free);
+    g_clear_pointer(&child->held, g_array_unref);
     g_clear_pointer(&child->scratch, cg_scratch_remove);
 }
 
-/* A wrapper script reports its child's signal as a status. */
-int cg_child_signal(const cg_child_t *child)
+gboolean cg_child_finish(cg_child_t *child, cg_wait_t wait, guint32 stack_ms, cg_ending_t *ending)
 {
-    if (WIFSIGNALED(child->status))
-        return WTERMSIG(child->status);
+    if (wait == CG_CHILD_LATE && stack_ms) {
+        /* LLVM prints its pass and stack on the first SIGABRT, and keeps running. */
+        kill(-child->pid, SIGABRT);
+        cg_child_wait(child, -1, child->charged_ms + stack_ms);
+    }
+    cg_child_end(child);
     int status = WEXITSTATUS(child->status);
-    return status > 128 && status < 160 ? status - 128 : 0;
+    if (wait == CG_CHILD_LATE)
+        *ending = (cg_ending_t){.kind = CG_ENDING_STUCK};
+    else if (WIFSIGNALED(child->status))
+        *ending = (cg_ending_t){CG_ENDING_SIGNAL, WTERMSIG(child->status)};
+    else if (status > 128 && status < 160) /* a wrapper script's report of its child's signal */
+        *ending = (cg_ending_t){CG_ENDING_SIGNAL, status - 128};
+    else
+        *ending = (cg_ending_t){status ? CG_ENDING_STATUS : CG_ENDING_NONE, status};
+    return (wait == CG_CHILD_READY || wait == CG_CHILD_LATE) &&
+           (ending->kind != CG_ENDING_SIGNAL || cg_fault_name(ending->code));
 }
 
 void cg_child_clear(cg_child_t *child)

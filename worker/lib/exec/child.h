@@ -4,7 +4,7 @@
 #include <glib.h>
 
 #include "proto/base/files.h"
-#include "worker/lib/exec/containment.h"
+#include "proto/model/outcome.h"
 
 /* --- What a child printed, in bounded memory --- */
 
@@ -50,10 +50,10 @@ typedef struct {
     pid_t pid;  /* 0 once it has ended */
     int errors; /* its stderr, or -1 once that is closed */
     cg_output_t *output;
-    cg_scratch_t scratch;  /* removed when it has ended, or NULL */
-    cg_ruleset_t *ruleset; /* freed when it has ended, or NULL */
-    int status;            /* from wait, once it has ended */
-    guint32 cpu_us;        /* likewise */
+    cg_scratch_t scratch; /* removed when it has ended, or NULL */
+    GArray *held;         /* descriptors that stay open until it has ended, or NULL */
+    int status;           /* from wait, once it has ended */
+    guint32 cpu_us;       /* likewise */
     /* Time that counts against the job's limit: CPU time and time asleep. Waiting for a core
      * does not count, so a busy node causes no false timeout. */
     guint32 charged_ms;
@@ -70,7 +70,7 @@ typedef enum {
 } cg_wait_t;
 
 /* Starts it in a process group of its own, with a clean environment. It dies with this thread.
- * Whatever is given a module is started through launch.h instead. */
+ * Whatever is given a module is started through containment.h instead. */
 gboolean cg_child_start(cg_child_t *child, const cg_spawn_t *spawn, GError **error);
 
 /* Restarts the clock for a new job. */
@@ -82,11 +82,13 @@ cg_wait_t cg_child_wait(cg_child_t *child, int descriptor, guint32 until_ms);
 /* Kills its process group and reaps it, if it has not ended. Its output stays. */
 void cg_child_end(cg_child_t *child);
 
+/* The same for a tool whose last wait gave WAIT. A late one first gets STACK_MS to print its stack.
+ * Sets *ENDING, whose kind is CG_ENDING_NONE if it passed. Returns FALSE if it was killed or
+ * stopped from outside, which says nothing about LLVM. */
+gboolean cg_child_finish(cg_child_t *child, cg_wait_t wait, guint32 stack_ms, cg_ending_t *ending);
+
 /* The memory of a process that no file backs; 0 if it is gone. */
 guint cg_private_mb(pid_t pid);
-
-/* The signal that ended it, or 0. */
-int cg_child_signal(const cg_child_t *child);
 
 void cg_child_clear(cg_child_t *child);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_child_t, cg_child_clear)

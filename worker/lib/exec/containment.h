@@ -1,51 +1,17 @@
-/* containment.h - what the user and the kernel allow a compile: files by Landlock, and system calls
- * by seccomp. It is the same for all threads. */
+/* containment.h - starts a tool or a runner under what the user and the kernel allow a compile:
+ * files by Landlock, and system calls by seccomp. That is the same for all threads. */
 #pragma once
 
-#include "proto/base/files.h"
 #include "proto/settings/settings.h"
 #include "worker/lib/crash/signature.h"
-
-/* --- Landlock: the files that a process may use. It is denied all others. --- */
-
-typedef enum {
-    CG_MAY_READ,
-    CG_MAY_RUN,   /* and read */
-    CG_MAY_WRITE, /* and read, and create and remove plain files and folders */
-} cg_right_t;
+#include "worker/lib/exec/child.h"
+#include "worker/lib/toolchain/toolchain.h"
 
 /* The version of Landlock's ABI, or 0 on a kernel without it. */
 guint cg_landlock_version(void);
 
-/* Keep it for as long as a process is under it: a rule is for an inode, and on 9p (WSL 2) or
- * eCryptfs a path gets a new inode unless it stays open. */
-typedef struct {
-    cg_descriptor_t descriptor;
-    GArray *open_paths; /* of cg_descriptor_t */
-} cg_ruleset_t;
-
-void cg_ruleset_free(cg_ruleset_t *ruleset);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_ruleset_t, cg_ruleset_free)
-
-/* PATHS, which may be NULL, are files or whole folders. Those that do not exist are passed over. */
-void cg_ruleset_allow(cg_ruleset_t *ruleset, cg_right_t right, const char *const *paths);
-
-/* --- seccomp: the system calls that a process may make ---
- *
- * No filter allows a socket, or a change to a file's owner, mode or times. */
-
-/* What a process may do beyond computing, and using the descriptors that it has. */
-typedef enum {
-    CG_CALLS_READ = 1 << 0, /* load a program, and open files to read them */
-    CG_CALLS_WRITE = 1 << 1,
-    CG_CALLS_SPAWN = 1 << 2,
-    CG_CALLS_ALL = (1 << 3) - 1
-} cg_calls_t;
-
 /* Whether this kernel can filter system calls. */
 gboolean cg_has_seccomp(void);
-
-/* --- The user's choice --- */
 
 /* Call one of these before the first compile. Until then the mode is strict, with no paths. */
 gboolean cg_containment_configure(const cg_settings_t *settings, GError **error);
@@ -55,16 +21,6 @@ const cg_containment_t *cg_containment(void);
 
 /* Whether children are put under Landlock. */
 gboolean cg_containment_limits_files(void);
-
-/* Sets *RULESET to a new one that holds the user's paths, or to NULL if Landlock is not used. */
-gboolean cg_containment_ruleset(cg_ruleset_t **ruleset, GError **error);
-
-/* Sets *FILTER to a file that holds the BPF program for CALLS, or to -1 if seccomp is not used. The
- * file must not be closed. */
-gboolean cg_containment_filter(cg_calls_t calls, int *filter, GError **error);
-
-/* The calls that it takes to use the user's paths. */
-cg_calls_t cg_containment_further_calls(void);
 
 /* Whether a tool could read any of the user's files here, and the user has not agreed to that.
  * It must then be given no input that can name a file. */
@@ -84,3 +40,28 @@ gboolean cg_containment_fail(GError **error, const char *what, const char *text)
 
 /* Whether a runner must not be given MODULE, since this kernel has no seccomp either. */
 gboolean cg_containment_distrusts_runner(GBytes *module);
+
+/* --- Starting a contained process --- */
+
+/* Whether WORDS are at most 32 KiB long. */
+gboolean cg_command_fits(const char *const *words);
+
+/* What a tool may use besides its own files and the descriptors that it is given. The lists hold
+ * absolute paths, and may be NULL. The tool does not run in the user's working folder. */
+typedef struct {
+    const char *const *readable; /* files, and whole folders */
+    const char *const *programs; /* those that it may start */
+    const char *folder; /* the one that it may write; also its TMPDIR. If NULL, a tool that starts
+                         * programs gets one of its own. */
+} cg_access_t;
+
+/* The words of SPAWN are a tool's name or absolute path, and its arguments. MEMORY_MB limits its
+ * memory, and the size of its output. ACCESS may be NULL. */
+gboolean cg_launch(const cg_toolchain_t *toolchain, guint32 memory_mb, cg_spawn_t spawn,
+                   const cg_access_t *access, cg_child_t *child, GError **error);
+
+/* Forgets which files each tool loads, for when it has been rebuilt. Call it while no job runs. */
+void cg_forget_dependencies(void);
+
+/* Once it has loaded LLVM, a runner can open no file but those that the user allows. */
+gboolean cg_launch_runner(cg_spawn_t spawn, cg_child_t *child, GError **error);

@@ -6,7 +6,6 @@
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
 #include "worker/lib/exec/attempt.h"
-#include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/symbols.h"
 #include "worker/lib/ir/bitcode.h"
 #include "worker/lib/ir/source.h"
@@ -42,7 +41,7 @@ struct stage_cache {
 
 struct cg_executor {
     cg_toolchain_t toolchain;
-    cg_runners_t runners;
+    GQueue runners;
     struct stage_cache stage_cache;
 };
 
@@ -80,6 +79,15 @@ void cg_result_clear(cg_result_t *result)
     *result = (cg_result_t){0};
 }
 
+void cg_result_read_failure(cg_result_t *result, const char *backend)
+{
+    g_autofree char *output = cg_symbolize(result->text);
+    g_free(result->text);
+    result->text = cg_ending_append(output, result->ending);
+    result->signature = cg_signature_of(result->text, backend);
+    result->outcome = result->signature->outcome;
+}
+
 static cg_reason_t why_invalid(const cg_executor_t *executor, const cg_result_t *result)
 {
     static const char producer_prefix[] = "Producer: 'LLVM";
@@ -104,13 +112,8 @@ static void skip(cg_result_t *result, cg_reason_t reason)
 
 static void read_failure(const cg_executor_t *executor, const char *backend, cg_result_t *result)
 {
-    if (result->outcome != CG_INVALID) {
-        g_autofree char *output = cg_symbolize(result->text);
-        g_free(result->text);
-        result->text = cg_ending_append(output, result->ending);
-        result->signature = cg_signature_of(result->text, backend);
-        result->outcome = result->signature->outcome;
-    }
+    if (result->outcome != CG_INVALID)
+        cg_result_read_failure(result, backend);
     if (result->outcome == CG_INVALID) {
         g_clear_pointer(&result->signature, cg_signature_free);
         result->reason = why_invalid(executor, result);

@@ -4,7 +4,7 @@
 
 #include "proto/model/config.h"
 #include "worker/lib/crash/signature.h"
-#include "worker/lib/exec/launch.h"
+#include "worker/lib/exec/containment.h"
 
 /* The memory that a tool uses before it reads its input. This is added to a job's limit, because
  * a runner does not count it either. */
@@ -78,6 +78,10 @@ typedef struct {
 
 void cg_result_clear(cg_result_t *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_result_t, cg_result_clear)
+
+/* Names the frames in the text of a failure, adds its ending, and sets the signature and outcome.
+ */
+void cg_result_read_failure(cg_result_t *result, const char *backend);
 
 /* A failure of LLVM is an outcome in RESULT, not an error. A compiler that is killed from
  * outside is run again. Fails only if no compiler can be started, or with CG_ERROR_STOPPED. */

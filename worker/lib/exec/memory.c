@@ -57,9 +57,8 @@ static guint64 least_along(const char *at, const char *below, const char *limit_
 static guint64 limit_under(struct version *version, const char *memberships, const char *mounts)
 {
     g_autofree char *own = cg_pattern_find(&version->membership, memberships);
-    g_autoptr(GMatchInfo) mount = own ? cg_pattern_match(&version->mount, mounts) : NULL;
     guint64 least = G_MAXUINT64;
-    for (; mount && g_match_info_matches(mount); g_match_info_next(mount, NULL)) {
+    CG_EACH_MATCH (mount, own ? cg_pattern_match(&version->mount, mounts) : NULL) {
         g_autofree char *root = path_in(mount, "root");
         g_autofree char *at = path_in(mount, "at");
         guint64 limit = g_str_has_prefix(own, root)

@@ -4,7 +4,6 @@
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"
-#include "worker/lib/exec/containment.h"
 
 /* Fixed, so that no answer depends on the user's limits. */
 enum {

@@ -45,9 +45,8 @@ static gboolean take_flag(runner_job_t *job, const char *name, const char *value
     } else if (g_str_equal(name, "mcpu")) {
         config->cpu = g_intern_string(value);
     } else if (g_str_equal(name, "mattr")) {
-        g_autofree char *all =
-            g_strconcat(config->features, *config->features ? "," : "", value, NULL);
-        config->features = g_intern_string(all);
+        config->features =
+            cg_phrase("%s%s%s", config->features, *config->features ? "," : "", value);
     } else if (g_str_equal(name, "filetype") && g_strv_contains(CG_WORDS("asm", "obj"), value)) {
         config->assembly = g_str_equal(value, "asm");
     } else {
@@ -69,10 +68,8 @@ static runner_job_t runner_job_of(const cg_config_t *stage)
         if (equals && take_flag(&job, name, equals + 1))
             continue;
         g_ptr_array_add(left, (char *)*flag);
-        if (g_strv_contains(applied_by_llc, name)) {
-            g_autofree char *obstacle = g_strdup_printf("only llc takes %s", *flag);
-            job.obstacle = g_intern_string(obstacle);
-        }
+        if (g_strv_contains(applied_by_llc, name))
+            job.obstacle = cg_phrase("only llc takes %s", *flag);
     }
     g_ptr_array_add(left, NULL);
     job.config.stages = cg_stage(NULL, (const char *const *)left->pdata);
@@ -125,7 +122,7 @@ typedef struct {
     guint32 memory_mb;
     GHashTable *machines; /* of struct machine, by target, level, models and kind of output */
     guint warmed;
-    guint *kept_machines;   /* of all runners of its executor */
+    const GQueue *siblings; /* all runners of its executor */
     GBytes *module;         /* what the runner holds */
     const char *parsed_for; /* the target that it was last parsed for, or NULL */
     cg_tool_t parsed_by;
@@ -149,7 +146,6 @@ static void stop_runner(runner_t *runner)
         close(runner->socket);
     runner->socket = -1;
     g_hash_table_remove_all(runner->machines);
-    *runner->kept_machines -= runner->warmed;
     runner->warmed = 0;
     g_clear_pointer(&runner->module, g_bytes_unref);
     runner->parsed_for = NULL;
@@ -174,7 +170,10 @@ void cg_runners_end(void)
 /* Warm machines leave a quarter free, or they would push out the runners that come next. */
 static gboolean has_room_to_warm(const runner_t *runner)
 {
-    return *runner->kept_machines < KEPT_MACHINES_MAX &&
+    guint warmed = 0;
+    for (const GList *link = runner->siblings->head; link; link = link->next)
+        warmed += ((const runner_t *)link->data)->warmed;
+    return warmed < KEPT_MACHINES_MAX &&
            (!thread_count || kept.runners_mb + kept.process_mb < kept_max_mb / 4 * 3);
 }
 
@@ -205,37 +204,36 @@ static void free_runner(runner_t *runner)
     g_free(runner);
 }
 
-void cg_runners_clear(cg_runners_t *runners)
+void cg_runners_clear(GQueue *runners)
 {
-    while (runners->all.length)
-        free_runner(g_queue_pop_head(&runners->all));
+    while (runners->length)
+        free_runner(g_queue_pop_head(runners));
 }
 
 /* A new runner has no process yet. */
-static runner_t *runner_for(cg_runners_t *runners, const char *library, const runner_job_t *job)
+static runner_t *runner_for(GQueue *runners, const char *library, const runner_job_t *job)
 {
     g_autofree const char **options = options_for(job);
     g_autofree char *joined = g_strjoinv("\n", (char **)options);
-    g_autofree char *command = g_strconcat(library, "\n", joined, NULL);
-    const char *key = g_intern_string(command);
-    GList *link = runners->all.head;
+    const char *key = cg_phrase_take(g_strconcat(library, "\n", joined, NULL));
+    GList *link = runners->head;
     while (link && ((runner_t *)link->data)->key != key)
         link = link->next;
     if (link) {
-        g_queue_unlink(&runners->all, link);
-        g_queue_push_head_link(&runners->all, link);
+        g_queue_unlink(runners, link);
+        g_queue_push_head_link(runners, link);
         return link->data;
     }
-    if (runners->all.length == RUNNERS_MAX)
-        free_runner(g_queue_pop_tail(&runners->all));
+    if (runners->length == RUNNERS_MAX)
+        free_runner(g_queue_pop_tail(runners));
     runner_t *runner = g_new(runner_t, 1);
     *runner = (runner_t){key,
                          library,
                          .options = g_steal_pointer(&options),
                          .socket = -1,
                          .machines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                         .kept_machines = &runners->kept_machines};
-    g_queue_push_head(&runners->all, runner);
+                         .siblings = runners};
+    g_queue_push_head(runners, runner);
     return runner;
 }
 
@@ -271,12 +269,12 @@ static cg_wait_t await_reply(runner_t *runner, guint32 until_ms, cg_reply_t *rep
     return wait;
 }
 
-static char *why_not_started(const runner_t *runner, const char *cause)
+static const char *why_not_started(const runner_t *runner, const char *cause)
 {
     static cg_pattern_t unknown = CG_PATTERN("Unknown command line argument '([^']*)'");
     g_autofree char *flag = cg_pattern_find(&unknown, cause);
-    return flag ? g_strdup_printf("LLVM's library does not take %s", flag)
-                : g_strdup_printf("cannot load %s: %s", runner->library, cause);
+    return flag ? cg_phrase("LLVM's library does not take %s", flag)
+                : cg_phrase("cannot load %s: %s", runner->library, cause);
 }
 
 /* Also succeeds, with no runner, if that was killed at once or cannot use the library. */
@@ -312,10 +310,8 @@ static gboolean start(runner_t *runner, guint32 memory_mb, GError **error)
     g_autofree char *cause = g_strchomp(cg_output_take(runner->child.output));
     if (wait == CG_CHILD_READY)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "cgsweep-runner is of another release");
-    if (*cause) {
-        g_autofree char *reason = why_not_started(runner, cause);
-        runner->cannot_start = g_intern_string(reason);
-    }
+    if (*cause)
+        runner->cannot_start = why_not_started(runner, cause);
     return TRUE;
 }
 
@@ -381,7 +377,6 @@ static gboolean find_machine(runner_t *runner, const runner_job_t *job, guint32 
             await_reply(runner, START_MS, &reply) != CG_CHILD_READY)
             return FALSE;
         machine->number = reply.code;
-        *runner->kept_machines += reply.code != 0;
         runner->warmed += reply.code != 0;
     }
     *number = machine->number;
@@ -530,7 +525,7 @@ static cg_attempt_end_t run_job(runner_t *runner, const runner_job_t *stage,
     return CG_ATTEMPT_FAILED;
 }
 
-gboolean cg_runner_attempt(cg_runners_t *runners, const char *library, cg_attempt_t *attempt,
+gboolean cg_runner_attempt(GQueue *runners, const char *library, cg_attempt_t *attempt,
                            GError **error)
 {
     runner_job_t job = runner_job_of(attempt->config);

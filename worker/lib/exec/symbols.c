@@ -5,7 +5,6 @@
 
 #include "proto/base/files.h"
 #include "proto/base/pattern.h"
-#include "worker/lib/exec/child.h"
 
 /* From the C++ runtime, which has no C header. */
 char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
@@ -151,10 +150,18 @@ static char *find_llvm_symbolizer(const cg_toolchain_t *toolchain)
 
 /* llvm-symbolizer reads a build's symbols anew for each crash, which can take seconds. With the
  * runner in its place, the tool prints bare offsets, and cg_symbolize() names them. */
-char *cg_symbolizer_for(const cg_toolchain_t *toolchain, gboolean wants_source_lines)
+gboolean cg_launch_compiler(const cg_toolchain_t *toolchain, guint32 memory_mb, cg_spawn_t spawn,
+                            const char *const *readable, gboolean wants_source_lines,
+                            cg_child_t *child, GError **error)
 {
-    if (!toolchain->symbols)
-        return NULL;
-    g_autofree char *found = wants_source_lines ? find_llvm_symbolizer(toolchain) : NULL;
-    return found ? cg_absolute_path(found) : cg_installed_path(CG_RUNNER_PATH);
+    g_autofree char *symbolizer = NULL;
+    if (toolchain->symbols) {
+        g_autofree char *found = wants_source_lines ? find_llvm_symbolizer(toolchain) : NULL;
+        symbolizer = found ? cg_absolute_path(found) : cg_installed_path(CG_RUNNER_PATH);
+    }
+    g_autofree char *variable = symbolizer ? g_strconcat("LLVM_SYMBOLIZER_PATH=", symbolizer, NULL)
+                                           : g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
+    cg_spawn_add_variable(&spawn, variable);
+    cg_access_t access = {readable, CG_WORDS(symbolizer), NULL};
+    return cg_launch(toolchain, memory_mb, spawn, &access, child, error);
 }

@@ -1,7 +1,7 @@
 /* symbols.h - names for the frames of a stack. */
 #pragma once
 
-#include "worker/lib/toolchain/toolchain.h"
+#include "worker/lib/exec/containment.h"
 
 /* TEXT with a function name in every frame " #N 0xADDRESS (FILE+0xOFFSET)" that has one.
  * Owned by the caller. Thread-safe; each file is read once per process. */
@@ -10,6 +10,8 @@ char *cg_symbolize(const char *text);
 /* For when those files have been rebuilt. Call it while no job runs. */
 void cg_forget_symbols(void);
 
-/* The absolute path of the program that a crashing tool asks for the names of its frames, owned by
- * the caller; NULL for a build that has no symbols. */
-char *cg_symbolizer_for(const cg_toolchain_t *toolchain, gboolean wants_source_lines);
+/* As cg_launch(), for a tool that may crash: it is given a program to ask for the names of its
+ * frames. READABLE is as in cg_access_t. */
+gboolean cg_launch_compiler(const cg_toolchain_t *toolchain, guint32 memory_mb, cg_spawn_t spawn,
+                            const char *const *readable, gboolean wants_source_lines,
+                            cg_child_t *child, GError **error);

@@ -2,31 +2,24 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/runner/protocol.h"
 #include "worker/lib/exec/attempt.h"
-#include "worker/lib/exec/containment.h"
 #include "worker/lib/exec/symbols.h"
 #include "worker/lib/ir/backport.h"
 #include "worker/lib/ir/bitcode.h"
 
-/* How long an optimized tool gets to print its stack, which with a symbolizer takes far longer. */
 enum {
+    /* How long an optimized tool gets to print its stack, which with a symbolizer takes far longer.
+     */
     STACK_MS = 300,
     SYMBOLIZED_STACK_MS = 5000,
-    CRASHED_MS = 120000 /* once it has crashed, and can only be symbolizing */
-};
-
-/* The loader or a wrapper's shell exits with this, so it says nothing about the module. */
-enum {
-    NOT_FOUND_STATUS = 127
-};
-
-/* Output that nobody reads is still caught, to see that there is some. */
-enum {
+    CRASHED_MS = 120000, /* once it has crashed, and can only be symbolizing */
+    /* The loader or a wrapper's shell exits with this, so it says nothing about the module. */
+    NOT_FOUND_STATUS = 127,
+    /* Output that nobody reads is still caught, to see that there is some. */
     UNREAD_OUTPUT_BYTES_MAX = 16 << 20
 };
 
@@ -36,7 +29,6 @@ struct run {
     const cg_job_t *job;
     const char *pointer_flag; /* or NULL */
     gboolean discards_output;
-    cg_child_t child;
 };
 
 static guint32 memory_of(const struct run *run)
@@ -45,8 +37,8 @@ static guint32 memory_of(const struct run *run)
 }
 
 /* OUTPUT is -1 to discard it. */
-static gboolean start_stage(struct run *run, const cg_stage_t *stage, int input, int output,
-                            GError **error)
+static gboolean start_stage(const struct run *run, const cg_stage_t *stage, int input, int output,
+                            cg_child_t *child, GError **error)
 {
     /* Without Landlock, a tool may open nothing for writing. Its stdout is /dev/null too. */
     gboolean uses_stdout = output >= 0 || !cg_containment_limits_files();
@@ -54,56 +46,29 @@ static gboolean start_stage(struct run *run, const cg_stage_t *stage, int input,
         cg_stage_flag(stage, CG_OPAQUE_POINTERS + 1, NULL) ? NULL : run->pointer_flag;
     g_autofree const char **words = cg_words_concat(
         stage->argv, CG_WORDS("-o", uses_stdout ? "-" : "/dev/null", "/dev/stdin", flag));
-    g_autofree char *symbolizer = cg_symbolizer_for(run->toolchain, run->job->wants_source_lines);
-    g_autofree char *variable = symbolizer ? g_strconcat("LLVM_SYMBOLIZER_PATH=", symbolizer, NULL)
-                                           : g_strdup("LLVM_DISABLE_SYMBOLIZATION=1");
-    cg_spawn_t spawn = cg_spawn(words, input, output);
-    cg_spawn_add_variable(&spawn, variable);
-    return cg_launch(run->toolchain, memory_of(run), spawn,
-                     &(cg_access_t){.programs = CG_WORDS(symbolizer)}, &run->child, error);
+    return cg_launch_compiler(run->toolchain, memory_of(run), cg_spawn(words, input, output), NULL,
+                              run->job->wants_source_lines, child, error);
 }
 
-static cg_wait_t wait_longer(struct run *run, guint32 ms)
-{
-    return cg_child_wait(&run->child, -1, run->child.charged_ms + ms * run->toolchain->slowness);
-}
-
-static cg_wait_t wait_for_end(struct run *run)
+static cg_attempt_end_t wait_for_end(const struct run *run, cg_child_t *child, cg_ending_t *ending)
 {
     gboolean has_symbolizer = run->job->wants_source_lines;
-    cg_wait_t wait = cg_child_wait(&run->child, -1, run->job->limits.cpu_ms);
+    guint slowness = run->toolchain->slowness;
+    cg_wait_t wait = cg_child_wait(child, -1, run->job->limits.cpu_ms);
     /* A crash that is still printing its stack at the limit is not a hang. */
-    if (wait == CG_CHILD_LATE && cg_output_has_stack(run->child.output))
-        wait = wait_longer(run, has_symbolizer ? CRASHED_MS : STACK_MS);
-    if (wait == CG_CHILD_LATE) {
-        /* LLVM prints its pass and stack on the first SIGABRT, and keeps running. */
-        kill(-run->child.pid, SIGABRT);
-        wait_longer(run,
-                    has_symbolizer && run->toolchain->symbols ? SYMBOLIZED_STACK_MS : STACK_MS);
-    }
-    cg_child_end(&run->child);
-    return wait;
+    if (wait == CG_CHILD_LATE && cg_output_has_stack(child->output))
+        wait = cg_child_wait(
+            child, -1, child->charged_ms + (has_symbolizer ? CRASHED_MS : STACK_MS) * slowness);
+    guint32 stack_ms = has_symbolizer && run->toolchain->symbols ? SYMBOLIZED_STACK_MS : STACK_MS;
+    if (!cg_child_finish(child, wait, stack_ms * slowness, ending))
+        return CG_ATTEMPT_DISTURBED;
+    return ending->kind ? CG_ATTEMPT_FAILED : CG_ATTEMPT_PASSED;
 }
 
 static gboolean has_filled_output(const struct run *run, int output)
 {
     struct stat status;
     return fstat(output, &status) == 0 && (guint64)status.st_size >> 20 >= memory_of(run);
-}
-
-static cg_attempt_end_t read_end(const cg_child_t *child, cg_wait_t wait, cg_ending_t *ending)
-{
-    int signal = cg_child_signal(child);
-    int status = child->status;
-    if (wait == CG_CHILD_LATE)
-        *ending = (cg_ending_t){.kind = CG_ENDING_STUCK};
-    else if (wait != CG_CHILD_READY || (signal && !cg_fault_name(signal)))
-        return CG_ATTEMPT_DISTURBED;
-    else if (signal)
-        *ending = (cg_ending_t){CG_ENDING_SIGNAL, signal};
-    else if (status)
-        *ending = (cg_ending_t){CG_ENDING_STATUS, WEXITSTATUS(status)};
-    return ending->kind ? CG_ATTEMPT_FAILED : CG_ATTEMPT_PASSED;
 }
 
 static gboolean should_write(const cg_stage_t *stage)
@@ -146,21 +111,19 @@ static gboolean run_once(struct run *run, cg_attempt_t *attempt, GError **error)
     gboolean keeps_output = attempt->keeps_output;
     gboolean is_unread = !keeps_output && !run->job->wants_assembly;
     g_clear_pointer(&result->text, g_free);
-    result->ending = (cg_ending_t){0};
     g_auto(cg_descriptor_t) input = cg_memory_file(run->job->module, error);
     g_auto(cg_descriptor_t) output = input >= 0 ? cg_memory_file(NULL, error) : -1;
     gboolean is_limited = output >= 0 && is_unread && limit_size(output);
-    if (output < 0 || !start_stage(run, stage, input, run->discards_output ? -1 : output, error))
+    g_auto(cg_child_t) child = {0};
+    if (output < 0 ||
+        !start_stage(run, stage, input, run->discards_output ? -1 : output, &child, error))
         return FALSE;
-    cg_wait_t wait = wait_for_end(run);
-    g_auto(cg_child_t) child = run->child;
-    run->child = (cg_child_t){0};
+    attempt->end = wait_for_end(run, &child, &result->ending);
     result->cpu_us = child.cpu_us;
     result->text = cg_output_take(child.output);
-    int status = WIFEXITED(child.status) ? WEXITSTATUS(child.status) : 0;
+    int status = result->ending.kind == CG_ENDING_STATUS ? result->ending.code : 0;
     if (status == CG_RUNNER_CANNOT_START || status == NOT_FOUND_STATUS)
         return cg_containment_fail(error, "cannot run", result->text);
-    attempt->end = read_end(&child, wait, &result->ending);
     if (attempt->end == CG_ATTEMPT_PASSED && !run->discards_output && should_write(stage) &&
         !bytes_in(output))
         fail_attempt(attempt, CG_ENDING_STATUS, "error: the tool succeeded, but wrote no output\n");
