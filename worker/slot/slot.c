@@ -28,8 +28,7 @@ static gboolean check_paths(const cg_plan_t *plan, GError **error)
     g_autofree char *folder = g_strcompress(plan->folder);
     if (chdir(folder) != 0)
         return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", folder, g_strerror(errno));
-    for (guint i = 0; i < plan->roots->len; i++) {
-        const char *root = plan->roots->pdata[i];
+    CG_EACH_POINTER (const char, root, plan->roots) {
         if (access(root, F_OK) != 0)
             return cg_fail(error, CG_ERROR_ENVIRONMENT, "%s: %s", root, g_strerror(errno));
     }
@@ -194,11 +193,6 @@ cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build)
     return g_hash_table_lookup(slot->executors, build);
 }
 
-cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build)
-{
-    return g_hash_table_lookup(slot->supports, build);
-}
-
 static gboolean run(cg_slot_t *slot, cg_executor_t *executor, const cg_job_t *job,
                     cg_result_t *result)
 {
@@ -297,7 +291,6 @@ static gboolean node_works(const cg_rank_state_t *rank)
     return TRUE;
 }
 
-/* The error of the last try, or NULL. */
 static gboolean has_environment_error(const cg_slot_t *slot)
 {
     return g_error_matches(slot->error, CG_ERROR, CG_ERROR_ENVIRONMENT);

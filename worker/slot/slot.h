@@ -64,9 +64,8 @@ cg_slot_t *cg_slot_new(cg_rank_state_t *rank, GAsyncQueue *answers);
 void cg_slot_free(cg_slot_t *slot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_slot_t, cg_slot_free)
 
-/* BUILD is interned. Each is NULL unless it is one of the plan's. */
+/* BUILD is interned. NULL unless it is one of the plan's. */
 cg_executor_t *cg_slot_executor(cg_slot_t *slot, const char *build);
-cg_support_t *cg_slot_support(cg_slot_t *slot, const char *build);
 
 /* Runs JOB with the slot's allowance of memory, in place of its own limit. These two return FALSE
  * if the slot has an error. */

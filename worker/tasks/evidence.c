@@ -12,45 +12,43 @@ enum {
 };
 
 /* Owned by the caller; "" if the job had nothing foreign in it. */
-static char *foreign_construct(const cg_job_context_t *context, const cg_signature_t *signature)
+static char *foreign_construct(const cg_loaded_t *loaded, const cg_config_t *config,
+                               const char *function)
 {
-    const cg_config_t *config = context->config;
-    gboolean is_untouched = config->raw || cg_module_is_for(context->loaded, config->triple);
-    const cg_ir_t *ir = context->loaded->ir;
-    if (!ir || !cg_config_generates_code(config))
+    if (!loaded->ir || !cg_config_generates_code(config))
         return g_strdup("");
     char *trait = NULL;
-    if (is_untouched)
-        trait = cg_module_foreign_construct(context->loaded, signature->function, config);
-    else if (!cg_module_names_subtarget(context->loaded, config))
-        trait = cg_ir_doubtful_construct(ir, signature->function, config->triple);
+    if (config->raw || cg_module_is_for(loaded, config->triple))
+        trait = cg_ir_foreign_construct(loaded->ir, function, config->triple,
+                                        cg_support_prober(loaded->support, config));
+    else if (!cg_module_names_subtarget(loaded, config))
+        trait = cg_ir_doubtful_construct(loaded->ir, function, config->triple);
     return trait ? trait : g_strdup("");
 }
 
 /* A finding keeps one reproducer, so failures that may get different verdicts must not share it.
  * This is "" for portable IR on a plain target, whose keys are in stores already. */
-static char *circumstances(const cg_job_context_t *context, const cg_signature_t *signature)
+static char *circumstances(const cg_loaded_t *loaded, const cg_config_t *config,
+                           const cg_signature_t *signature)
 {
-    const cg_ir_t *ir = context->loaded->ir;
-    const cg_config_t *config = context->config;
+    const cg_ir_t *ir = loaded->ir;
     if (!ir || !cg_config_generates_code(config))
         return g_strdup("");
     gboolean is_extended = cg_uses_extensions(cg_ir_code(ir, signature->function), config->triple);
     gboolean is_unportable =
         signature->opaque && cg_ir_uses_unportable_intrinsic(ir, signature->function);
     return g_strconcat(is_extended ? " extension" : "", is_unportable ? " unportable" : "",
-                       cg_module_names_subtarget(context->loaded, config) ? " intended" : "", NULL);
+                       cg_module_names_subtarget(loaded, config) ? " intended" : "", NULL);
 }
 
-guint64 cg_finding_key(const cg_job_context_t *context, const cg_signature_t *signature)
+guint64 cg_finding_key(const cg_loaded_t *loaded, const cg_config_t *config,
+                       const cg_signature_t *signature)
 {
-    const cg_config_t *config = context->config;
-    g_autofree char *foreign = foreign_construct(context, signature);
-    g_autofree char *fingerprint =
-        signature->opaque && context->loaded->ir
-            ? cg_ir_rare_operations(context->loaded->ir, signature->function)
-            : g_strdup("");
-    g_autofree char *suffix = circumstances(context, signature);
+    g_autofree char *foreign = foreign_construct(loaded, config, signature->function);
+    g_autofree char *fingerprint = signature->opaque && loaded->ir
+                                       ? cg_ir_rare_operations(loaded->ir, signature->function)
+                                       : g_strdup("");
+    g_autofree char *suffix = circumstances(loaded, config, signature);
     g_autofree char *parts = g_strdup_printf(
         "%s %s %s %s %d %d %d %u%s", signature->id, config->build, cg_backend_of(config->triple),
         signature->code_offset, signature->verdict, *foreign != '\0', config->expects_failure,
@@ -60,10 +58,9 @@ guint64 cg_finding_key(const cg_job_context_t *context, const cg_signature_t *si
 
 /* The verifier runs at the end of a pipeline, so its complaint does not say which pass broke the
  * IR. Returns KEY with that pass, or with the whole pipeline if this LLVM does not name one. */
-static guint64 key_with_pass(const cg_job_context_t *context, const cg_result_t *result,
-                             guint64 key)
+static guint64 key_with_pass(const cg_loaded_t *loaded, cg_config_t config, GBytes *input,
+                             const cg_result_t *result, guint64 key)
 {
-    cg_config_t config = cg_config_stage(context->config, result->stage);
     if (result->outcome != CG_VERIFIER || *result->signature->pass ||
         cg_config_generates_code(&config))
         return key;
@@ -71,9 +68,7 @@ static guint64 key_with_pass(const cg_job_context_t *context, const cg_result_t 
     g_autofree const char **words = cg_words_concat(command->argv, CG_WORDS(CG_VERIFY_EACH));
     config.origin = CG_ORIGIN_WRITTEN;
     config.stages = cg_stage(NULL, words);
-    cg_loaded_t *loaded = context->loaded;
-    cg_job_t job = {&config, result->module ? result->module : context->compiled,
-                    .limits = loaded->slot->rank->plan.limits};
+    cg_job_t job = {&config, input, .limits = loaded->slot->rank->plan.limits};
     g_auto(cg_result_t) each = {0};
     gboolean is_named = cg_slot_run(loaded->slot, loaded->toolchain->build, &job, &each) &&
                         each.outcome == CG_VERIFIER && *each.signature->pass;
@@ -96,9 +91,9 @@ static guint32 add_hint(cg_message_t *answer, guint64 key, guint32 flags)
 }
 
 /* Smaller first, then the plainer command; a hash settles ties the same way on every build. */
-static guint64 weigh(const cg_job_context_t *context, GBytes *reproducer, gboolean with_ties)
+static guint64 weigh(const cg_loaded_t *loaded, const cg_config_t *config, GBytes *reproducer,
+                     gboolean with_ties)
 {
-    const cg_config_t *config = context->config;
     /* As text, bitcode is about three times its size. */
     guint64 size = g_bytes_get_size(reproducer) * (cg_is_bitcode(reproducer) ? 3 : 1);
     guint64 options = (config->isel ? 4 : 0) + (config->verify ? 2 : 0) + (*config->cpu != '\0') +
@@ -109,20 +104,20 @@ static guint64 weigh(const cg_job_context_t *context, GBytes *reproducer, gboole
     cg_config_t on_any_build = *config;
     on_any_build.build = on_any_build.llvm = g_intern_static_string("");
     g_autofree char *key = cg_config_key(&on_any_build);
-    return weight | ((cg_hash64(key) ^ cg_hash_bucket(&context->loaded->entry->hash)) &
-                     ((1 << TIE_BITS) - 1));
+    return weight |
+           ((cg_hash64(key) ^ cg_hash_bucket(&loaded->entry->hash)) & ((1 << TIE_BITS) - 1));
 }
 
-static gboolean is_lightest(const cg_job_context_t *context, GBytes *reproducer, guint64 key,
-                            guint64 *weight)
+static gboolean is_lightest(const cg_loaded_t *loaded, const cg_config_t *config,
+                            GBytes *reproducer, guint64 key, guint64 *weight)
 {
-    cg_slot_t *slot = context->loaded->slot;
+    cg_slot_t *slot = loaded->slot;
     cg_hint_t *sent = g_hash_table_lookup(slot->sent, &key);
     guint64 best =
         MIN(cg_rank_state_hint(slot->rank, key).weight, sent ? sent->weight : G_MAXUINT64);
-    if (weigh(context, reproducer, FALSE) > best)
+    if (weigh(loaded, config, reproducer, FALSE) > best)
         return FALSE;
-    *weight = weigh(context, reproducer, TRUE);
+    *weight = weigh(loaded, config, reproducer, TRUE);
     if (*weight >= best)
         return FALSE;
     sent = g_new(cg_hint_t, 1);
@@ -132,24 +127,22 @@ static gboolean is_lightest(const cg_job_context_t *context, GBytes *reproducer,
 }
 
 /* Adds RESULT's text and reproducer to ANSWER, if they are the first or the smallest for KEY. */
-static void offer_evidence(const cg_job_context_t *context, const cg_result_t *result, guint64 key,
-                           cg_message_t *answer)
+static void offer_evidence(const cg_loaded_t *loaded, const cg_config_t *config, GBytes *reproducer,
+                           const cg_result_t *result, guint64 key, cg_message_t *answer)
 {
-    /* Of a pipe, a finding keeps the stage that failed, and its input. */
-    GBytes *reproducer = result->module ? result->module : context->compiled;
     guint64 weight;
-    if (!is_lightest(context, reproducer, key, &weight))
+    if (!is_lightest(loaded, config, reproducer, key, &weight))
         return;
     cg_finding_t *finding = g_new(cg_finding_t, 1);
     *finding = (cg_finding_t){
         .key = key,
         .weight = weight,
-        .config = cg_config_stage(context->config, result->stage),
-        .module = g_strdup(context->loaded->entry->name),
-        .own_triple = g_strdup(cg_module_own_triple(context->loaded)),
-        .foreign = foreign_construct(context, result->signature),
+        .config = cg_config_stage(config, result->stage),
+        .module = g_strdup(loaded->entry->name),
+        .own_triple = g_strdup(cg_module_own_triple(loaded)),
+        .foreign = foreign_construct(loaded, config, result->signature->function),
         .text = g_strdup(result->text),
-        .limits = context->loaded->slot->rank->plan.limits,
+        .limits = loaded->slot->rank->plan.limits,
         .reproducer = g_bytes_ref(reproducer),
     };
     g_ptr_array_add(answer->findings, finding);
@@ -157,17 +150,18 @@ static void offer_evidence(const cg_job_context_t *context, const cg_result_t *r
 
 /* A compile that is being watched for a known hang. */
 struct watch {
-    const cg_job_context_t *context;
+    const cg_loaded_t *loaded;
+    const cg_config_t *config;
     guint64 suspected; /* the key of its last sample, or 0 */
 };
 
 static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
 {
     struct watch *watch = data;
-    const cg_slot_t *slot = watch->context->loaded->slot;
-    watch->suspected = cg_finding_key(watch->context, sample);
+    const cg_slot_t *slot = watch->loaded->slot;
+    watch->suspected = cg_finding_key(watch->loaded, watch->config, sample);
     cg_hint_t hint = cg_rank_state_hint(slot->rank, watch->suspected);
-    guint64 own = cg_hint_of_hang(hint.key, &watch->context->loaded->entry->hash).key;
+    guint64 own = cg_hint_of_hang(hint.key, &watch->loaded->entry->hash).key;
     /* A job that is cut short sends no evidence, so the coordinator must be sure to have some. */
     gboolean has_evidence =
         hint.weight != G_MAXUINT64 || g_hash_table_contains(slot->sent, &hint.key);
@@ -176,14 +170,13 @@ static gboolean is_known_hang(const cg_signature_t *sample, gpointer data)
 }
 
 /* The coordinator tells the user, once for all ranks. */
-static void mention_declined(cg_message_t *answer, const cg_job_context_t *context,
-                             const char *reason)
+static void mention_declined(const cg_loaded_t *loaded, const cg_config_t *config,
+                             const char *reason, cg_message_t *answer)
 {
     if (!answer->details)
         answer->details = json_object();
-    g_autofree char *text =
-        g_strdup_printf("LLVM %s, %s: %s", cg_toolchain_label(context->loaded->toolchain),
-                        cg_backend_of(context->config->triple), reason);
+    const char *text = cg_phrase("LLVM %s, %s: %s", cg_toolchain_label(loaded->toolchain),
+                                 cg_backend_of(config->triple), reason);
     json_object_set_new(answer->details, text, json_true());
 }
 
@@ -207,8 +200,8 @@ static const cg_signature_t *failure_of(cg_loaded_t *loaded, const cg_config_t *
 static gboolean is_expected(cg_loaded_t *loaded, const cg_config_t *config,
                             const cg_signature_t *failure)
 {
-    for (guint i = 0; i < loaded->commands->len; i++) {
-        cg_config_t command = g_array_index(loaded->commands, cg_config_t, i);
+    CG_EACH (const cg_config_t, written, loaded->commands) {
+        cg_config_t command = *written;
         command.triple =
             cg_triple_as_written(&command, loaded->bytes, loaded->toolchain->host_triple);
         gboolean is_for_other_backend = cg_config_generates_code(&command) &&
@@ -223,50 +216,45 @@ static gboolean is_expected(cg_loaded_t *loaded, const cg_config_t *config,
 }
 
 /* A failure that the module's test asks for goes to a finding of its own. */
-static guint32 add_failure(cg_job_context_t context, const cg_result_t *result,
+static guint32 add_failure(cg_loaded_t *loaded, const cg_job_t *job, const cg_result_t *result,
                            cg_message_t *answer)
 {
-    cg_loaded_t *loaded = context.loaded;
-    cg_config_t config = *context.config;
+    cg_config_t config = *job->config;
     if (!cg_config_is_written(&config))
         config.expects_failure = is_expected(loaded, &config, result->signature);
     if (loaded->slot->error)
         return 0;
-    context.config = &config;
-    guint64 key = key_with_pass(&context, result, cg_finding_key(&context, result->signature));
-    offer_evidence(&context, result, key, answer);
+    /* Of a pipe, a finding keeps the stage that failed, and its input. */
+    GBytes *input = result->module ? result->module : job->module;
+    guint64 key = key_with_pass(loaded, cg_config_stage(&config, result->stage), input, result,
+                                cg_finding_key(loaded, &config, result->signature));
+    offer_evidence(loaded, &config, input, result, key, answer);
     if (result->outcome == CG_TIMEOUT)
         cg_rank_state_learn(loaded->slot->rank, cg_hint_of_hang(key, &loaded->entry->hash));
     return add_hint(answer, key, 0);
 }
 
-guint32 cg_compile_for_evidence(const cg_job_context_t *context, cg_message_t *answer,
+guint32 cg_compile_for_evidence(cg_loaded_t *loaded, cg_job_t job, cg_message_t *answer,
                                 cg_result_t *result)
 {
-    cg_loaded_t *loaded = context->loaded;
-    struct watch watch = {context, 0};
-    cg_job_t job = {.config = context->config,
-                    .module = context->compiled,
-                    .limits = loaded->slot->rank->plan.limits,
-                    .stock = context->stock};
+    struct watch watch = {loaded, job.config, 0};
+    job.is_known_hang = is_known_hang;
+    job.data = &watch;
     /* To recognise a known hang takes the module's index, and a busy runner cannot make that. */
-    if (loaded->commands) {
-        job.suspect_ms = context->suspect_ms;
-        job.is_known_hang = is_known_hang;
-        job.data = &watch;
-    }
+    if (!loaded->commands)
+        job.suspect_ms = 0;
     if (!cg_slot_run(loaded->slot, loaded->toolchain->build, &job, result))
         return 0;
     answer->cpu_us += result->cpu_us;
     if (!result->by_tools)
         cg_recheck_earn(loaded->slot->recheck, result->cpu_us);
     if (result->declined)
-        mention_declined(answer, context, result->declined);
+        mention_declined(loaded, job.config, result->declined, answer);
     if (watch.suspected && !cg_outcome_is_limit(result->outcome))
         add_hint(answer, watch.suspected, CG_HINT_FINISHES);
     if (result->outcome == CG_OK || result->outcome == CG_SKIPPED || !cg_module_inspect(loaded) ||
         result->outcome == CG_INVALID)
         return 0;
     return result->cut_short ? add_hint(answer, watch.suspected, 0)
-                             : add_failure(*context, result, answer);
+                             : add_failure(loaded, &job, result, answer);
 }

@@ -3,7 +3,6 @@
 #include "worker/lib/experiments/experiment.h"
 #include "proto/base/error.h"
 #include "worker/lib/experiments/regression.h"
-#include "worker/tasks/job.h"
 #include "worker/tasks/tasks.h"
 
 struct experiment {

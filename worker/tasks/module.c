@@ -97,6 +97,7 @@ cg_loaded_t *cg_module_new(cg_slot_t *slot, const char *build, const cg_entry_t 
     cg_loaded_t *loaded = g_new0(cg_loaded_t, 1);
     loaded->slot = slot;
     loaded->toolchain = cg_executor_toolchain(cg_slot_executor(slot, build));
+    loaded->support = g_hash_table_lookup(slot->supports, build);
     loaded->entry = entry;
     loaded->bytes = g_bytes_ref(bytes);
     return loaded;
@@ -141,9 +142,9 @@ char *cg_complaint_in(const char *text)
 
 static const char *triple_in(const GArray *commands)
 {
-    for (guint i = 0; i < commands->len; i++) {
-        if (*g_array_index(commands, cg_config_t, i).triple)
-            return g_array_index(commands, cg_config_t, i).triple;
+    CG_EACH (const cg_config_t, command, commands) {
+        if (*command->triple)
+            return command->triple;
     }
     return "";
 }
@@ -186,8 +187,7 @@ static void offer_triple(const cg_loaded_t *loaded, const char *triple)
         return;
     cg_config_t config = cg_config_blank();
     config.triple = g_intern_string(triple);
-    cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
-    cg_ir_offer_triple(loaded->ir, triple, cg_support_prober(support, &config));
+    cg_ir_offer_triple(loaded->ir, triple, cg_support_prober(loaded->support, &config));
 }
 
 /* A module that names only a CPU belongs to the first target that has it. The host's backend comes
@@ -203,7 +203,7 @@ static void find_triple_by_cpu(const cg_loaded_t *loaded)
         offer_triple(loaded, cg_usual_triple(cg_backend(*name)));
     for (char **name = names; *name; name++)
         offer_triple(loaded, cg_architecture_of_march(*name));
-    cg_support_check(cg_slot_support(loaded->slot, llvm->build), &loaded->slot->error);
+    cg_support_check(loaded->support, &loaded->slot->error);
 }
 
 /* Under the data layout of TRIPLE, or with NULL its own. */
@@ -326,31 +326,22 @@ cg_fit_t cg_module_fit(const cg_loaded_t *loaded, const cg_config_t *config,
 {
     if (loaded->slot->error)
         return (cg_fit_t){.skip = TRUE};
-    cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
     cg_fit_request_t request = {
         config->triple,
         !config->raw,
         config->opt,
         without,
-        .prober = cg_support_prober(support, config),
+        .prober = cg_support_prober(loaded->support, config),
         .features = config->features,
         .is_intended = cg_module_names_subtarget(loaded, config),
         .lacks_extensions = is_for_other_subtarget(loaded, config),
         .drops_optnone = cg_config_optimizes_first(config),
-        .layout = needs_layout(loaded, config) ? cg_support_layout(support, config) : NULL};
+        .layout = needs_layout(loaded, config) ? cg_support_layout(loaded->support, config) : NULL};
     cg_fit_t fit = cg_ir_fit(loaded->ir, &request);
-    if (cg_support_check(support, &loaded->slot->error))
+    if (cg_support_check(loaded->support, &loaded->slot->error))
         return fit;
     g_bytes_unref(fit.text);
     return (cg_fit_t){.skip = TRUE};
-}
-
-char *cg_module_foreign_construct(const cg_loaded_t *loaded, const char *function,
-                                  const cg_config_t *config)
-{
-    cg_support_t *support = cg_slot_support(loaded->slot, loaded->toolchain->build);
-    return cg_ir_foreign_construct(loaded->ir, function, config->triple,
-                                   cg_support_prober(support, config));
 }
 
 const char *cg_module_own_triple(const cg_loaded_t *loaded)

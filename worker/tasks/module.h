@@ -8,6 +8,7 @@
 typedef struct {
     cg_slot_t *slot;
     const cg_toolchain_t *toolchain;
+    cg_support_t *support;
     const cg_entry_t *entry; /* borrowed; NULL for a batch of grown functions */
     GBytes *bytes;
     /* These are set by cg_module_inspect(). */
@@ -19,9 +20,8 @@ typedef struct {
     GArray *subtargets; /* of cg_target_t: those that the commands name */
     cg_lit_expectation_t expectation;
     /* These carry over from job to job. */
-    GHashTable
-        *own_failures;      /* the signature, or NULL, of each of its commands that has been run */
-    const char *fitted_for; /* the target and size level that FIT is for */
+    GHashTable *own_failures; /* the signature, or NULL, of each command that has been run */
+    const char *fitted_for;   /* the target and size level that FIT is for */
     cg_fit_t fit;
     guint64 passed_us, passed_count;
 } cg_loaded_t;
@@ -49,10 +49,6 @@ gboolean cg_module_inspect(cg_loaded_t *loaded);
  * the slot has an error, the result says to skip it. */
 cg_fit_t cg_module_fit(const cg_loaded_t *loaded, const cg_config_t *config,
                        const char *const *without);
-
-/* cg_ir_foreign_construct() of an indexed module, for CONFIG's target. */
-char *cg_module_foreign_construct(const cg_loaded_t *loaded, const char *function,
-                                  const cg_config_t *config);
 
 /* The triple that an inspected module was written for, interned; or "". */
 const char *cg_module_own_triple(const cg_loaded_t *loaded);

@@ -5,7 +5,6 @@
 #include "worker/lib/lit/lit.h"
 #include "worker/lib/prose/commands.h"
 #include "worker/slot/crash_log.h"
-#include "worker/tasks/module.h"
 #include "worker/tasks/tasks.h"
 
 /* How many targets of its RUN: lines a module is compiled for. */

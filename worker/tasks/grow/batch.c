@@ -206,12 +206,6 @@ typedef struct {
     guint failures;
 } batch_run_t;
 
-static guint64 finding_key_of(const batch_run_t *run, const cg_signature_t *signature)
-{
-    return cg_finding_key(&(cg_job_context_t){.loaded = run->batch->module, .config = &run->config},
-                          signature);
-}
-
 static guint64 proposal_key_of(const batch_run_t *run, const cg_signature_t *signature,
                                guint64 finding_key)
 {
@@ -227,7 +221,7 @@ static gboolean is_known(const cg_signature_t *signature, gpointer data)
 {
     const batch_run_t *run = data;
     cg_rank_state_t *rank = run->grower->slot->rank;
-    guint64 finding_key = finding_key_of(run, signature);
+    guint64 finding_key = cg_finding_key(run->batch->module, &run->config, signature);
     guint64 key = proposal_key_of(run, signature, finding_key);
     return g_hash_table_contains(run->grower->proposed, &key) ||
            cg_rank_state_hint(rank, cg_hint_of_growth(key).key).flags ||
@@ -314,7 +308,8 @@ static void propose(batch_run_t *run, guint place, GBytes *compiled,
     cg_proposal_t proposal = {
         .text = stored_text(run, fails ? alone : compiled),
         .parent = member_at(run->batch, place)->parent,
-        .key = proposal_key_of(run, signature, finding_key_of(run, signature)),
+        .key = proposal_key_of(run, signature,
+                               cg_finding_key(run->batch->module, &run->config, signature)),
         .config = cg_record_to_json(&cg_config_record, config),
         .bug = g_intern_string(signature->verdict == CG_VERDICT_BUG ? signature->id : "")};
     g_array_append_val(grower->result->proposals, proposal);

@@ -6,7 +6,6 @@
 #include "proto/model/growth.h"
 #include "proto/runner/protocol.h"
 #include "worker/tasks/grow/feedback.h"
-#include "worker/tasks/module.h"
 #include "worker/tasks/tasks.h"
 
 cg_task_function_t cg_task_grow;
