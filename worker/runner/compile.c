@@ -31,8 +31,11 @@ static struct kept {
 } kept[MACHINES_MAX + 1], warmed;
 static uint32_t kept_count;
 static int bitcode_file;
+static capture_t assembly;
+static bool has_mark, is_marked_warm;
+static volatile bool needs_verifying; /* the job's pipeline had no IR verifier */
 
-/* What compile_ask_pass_manager() last found out. */
+/* What ask_pass_manager() last found out. */
 static struct {
     char triple[TRIPLE_BYTES];
     bool is_new;
@@ -193,6 +196,7 @@ static void warm_pipeline(void)
 
 void compile_first(void)
 {
+    assembly = pipeline_init();
     bitcode_file = memfd_create("bitcode", 0);
     parse(sample, sizeof sample - 1);
     verify();
@@ -212,7 +216,8 @@ static bool exercise(void)
     return can_keep;
 }
 
-void compile_sample(void)
+/* Compiles a small function for LLVM's default target, in every way that a job might. */
+static void compile_sample(void)
 {
     job = (struct job){.strings = {llvm.GetDefaultTargetTriple(), "", "", ""}};
     if (exercise() && can_use(CG_NEW_PASS_MANAGER))
@@ -226,20 +231,15 @@ static bool needs_legacy_pass_manager(void)
            !kept[job.request.machine].pipeline;
 }
 
-bool compile_must_ask_pass_manager(void)
-{
-    return needs_legacy_pass_manager() &&
-           strcmp(pass_manager.triple, job.strings[CG_STRING_TRIPLE]) != 0;
-}
-
-void compile_ask_pass_manager(void)
+/* Learns, by compiling a sample, which pass manager the job's backend uses. */
+static void ask_pass_manager(void)
 {
     snprintf(pass_manager.triple, sizeof pass_manager.triple, "%s", job.strings[CG_STRING_TRIPLE]);
     pass_manager.is_new = false; /* in case the sample crashes */
     pass_manager.is_new = !exercise();
 }
 
-void compile_warm(void)
+static void warm_machine(void)
 {
     /* Keep the machine contiguous: fewer pages then have to be restored after each job. */
     heap_seal(HEAP_MACHINES);
@@ -254,15 +254,7 @@ void compile_warm(void)
         warm_pipeline();
 }
 
-uint32_t compile_keep_machine(void)
-{
-    if (kept_count == MACHINES_MAX || !snapshot_keep_machine(&warmed.changes))
-        return 0;
-    kept[++kept_count] = warmed;
-    return kept_count;
-}
-
-void compile_parse(void)
+static void parse_job(void)
 {
     job.phase = CG_PHASE_TARGET;
     const char *layout =
@@ -313,7 +305,7 @@ static void generate_code(LLVMTargetMachineRef machine, LLVMPassManagerRef warm_
         guard_decline(obstacle);
     if (needs_legacy_pass_manager() && pass_manager.is_new)
         guard_decline("only llc verifies between the passes of the new pass manager");
-    job.needs_verifying = !pipeline_verifies(machine);
+    needs_verifying = !pipeline_verifies(machine);
     if (warm_pipeline)
         llvm.RunPassManager(warm_pipeline, parsed->module);
     else
@@ -338,13 +330,14 @@ static string_ref_t opt_output_of(LLVMModuleRef module)
     return (string_ref_t){bytes, (size_t)size};
 }
 
-void compile_verify_afterwards(void)
+/* Fails if the backend's IR passes left the module broken, however they ended. */
+static void verify_afterwards(void)
 {
     if (llvm.VerifyModule(parsed->module, LLVMReturnStatusAction, NULL))
         exit(1);
 }
 
-void compile_parsed(void)
+static void compile_parsed(void)
 {
     job.phase = CG_PHASE_COMPILE;
     /* Entry 0 is empty, and stands for no warm machine. */
@@ -367,7 +360,7 @@ void compile_parsed(void)
         exit(1);
 }
 
-void compile_print(void)
+static void print_module(void)
 {
     job.phase = CG_PHASE_TARGET;
     if (*job.strings[CG_STRING_TRIPLE])
@@ -378,4 +371,97 @@ void compile_print(void)
     job.phase = CG_PHASE_COMPILE;
     const char *text = llvm.PrintModuleToString(parsed->module);
     job.output = (string_ref_t){text, strlen(text)};
+}
+
+/* --- Running those steps under the guard, each job from the snapshot --- */
+
+void compile_distrust_what_fails(void)
+{
+    enum {
+        MACHINES = CG_TARGET_OPTIONS | CG_LLC_FLAGS,
+        PIPELINES = CG_WARM_PIPELINES | CG_LIBRARY_INFO
+    };
+    static const unsigned suspects[] = {0, CG_NEW_PASS_MANAGER, PIPELINES, MACHINES,
+                                        CG_NEW_PASS_MANAGER | PIPELINES | MACHINES};
+    for (size_t i = 0; i < sizeof suspects / sizeof *suspects; i++) {
+        capabilities_distrust(suspects[i]);
+        bool compiles = guard_run_silently(compile_sample);
+        snapshot_restore();
+        if (compiles)
+            return;
+    }
+    capabilities_distrust(0);
+}
+
+/* Returns the number of the machine, or 0. One that prints a warning is not kept, since each job
+ * must print that warning, as llc does. */
+static uint32_t keep_machine(void)
+{
+    heap_use(HEAP_MACHINES);
+    bool is_clean = guard_run_silently(warm_machine);
+    heap_use(HEAP_JOB);
+    if (!is_clean || kept_count == MACHINES_MAX || !snapshot_keep_machine(&warmed.changes))
+        return 0;
+    kept[++kept_count] = warmed;
+    return kept_count;
+}
+
+static void decline_broken_ir(void)
+{
+    guard_decline("a backend breaks the IR, and only llc says where");
+}
+
+static void compile(cg_reply_t *reply)
+{
+    if (!has_mark) {
+        guard_run(parse_job, reply);
+        if (reply->end != CG_END_DONE)
+            return;
+        has_mark = snapshot_mark();
+        is_marked_warm = job.request.machine;
+    }
+    needs_verifying = false;
+    guard_run(compile_parsed, reply);
+    if (needs_verifying && !guard_run_silently(verify_afterwards))
+        guard_run(decline_broken_ir, reply);
+}
+
+cg_reply_t compile_request(void)
+{
+    if (job.request.kind == CG_REQUEST_COMPILE && needs_legacy_pass_manager() &&
+        strcmp(pass_manager.triple, job.strings[CG_STRING_TRIPLE]) != 0) {
+        snapshot_restore();
+        guard_run_silently(ask_pass_manager);
+        has_mark = false;
+    }
+    /* Reuse the last parse only if both jobs have a warm machine or both lack one. Without one, the
+     * parse built a machine, which changed LLVM's globals. */
+    has_mark &= job.request.same_parse && is_marked_warm == (job.request.machine != 0);
+    if (has_mark)
+        snapshot_restore_mark();
+    else
+        snapshot_restore();
+
+    cg_reply_t reply = {0};
+    job.output = (string_ref_t){"", 0};
+    if (job.request.kind == CG_REQUEST_WARM) {
+        reply.code = keep_machine();
+    } else if (job.request.kind == CG_REQUEST_COMPILE) {
+        bool captures = job.request.wants_output && !*job.strings[CG_STRING_PASSES];
+        if (captures)
+            capture_begin(assembly);
+        compile(&reply);
+        if (captures)
+            job.output = capture_end(assembly);
+    } else if (job.request.kind == CG_REQUEST_GROW) {
+        job.is_output_final = false;
+        guard_run(grow, &reply);
+        reply.end = job.is_output_final ? CG_END_DONE : reply.end;
+    } else {
+        guard_run(print_module, &reply);
+    }
+    if (reply.end == CG_END_DECLINED)
+        job.output = (string_ref_t){guard_reason(), strlen(guard_reason())};
+    reply.phase = job.phase;
+    return reply;
 }

@@ -15,29 +15,18 @@ extern struct job {
     volatile cg_phase_t phase;
     string_ref_t output;           /* for the reply */
     volatile bool is_output_final; /* the job counts as done, however it ends */
-    volatile bool needs_verifying; /* its pipeline had no IR verifier */
 } job;
 
 /* Makes, before the snapshot, the lazy globals that no backend has a part in. */
 void compile_first(void);
 
-/* Compiles a small function for LLVM's default target, in every way that a job might. */
-void compile_sample(void);
+/* A C++ function can keep its name and still change, as when a class that it takes is laid out
+ * anew. If a small function then compiles only without some capabilities, they are given up. */
+void compile_distrust_what_fails(void);
 
-/* Learns, by compiling a sample, which pass manager the job's backend uses. */
-bool compile_must_ask_pass_manager(void);
-void compile_ask_pass_manager(void);
+/* Undoes the last job, does this one, and sets its output. The reply lacks its size and time. */
+cg_reply_t compile_request(void);
 
-/* Builds the job's target machine, to be kept by compile_keep_machine(), which numbers it. */
-void compile_warm(void);
-uint32_t compile_keep_machine(void);
-
-/* Parses and verifies the module for the job's target; then generates code or runs passes. */
-void compile_parse(void);
-void compile_parsed(void);
-
-/* Fails if the backend's IR passes left the module broken, however they ended. */
-void compile_verify_afterwards(void);
-
-/* Parses and verifies the module, as it is or for the job's triple, and sets job.output. */
-void compile_print(void);
+/* Carries out a cg_grow_request_t, which is the job's module. The code is in grow/. It runs under
+ * the guard like a compile, so a crash of this code costs one batch. */
+void grow(void);

@@ -16,7 +16,6 @@
 #include "proto/runner/landlock.h"
 #include "worker/runner/codegen.h"
 #include "worker/runner/compile.h"
-#include "worker/runner/grow.h"
 #include "worker/runner/snapshot.h"
 
 /* --- Containment --- */
@@ -70,9 +69,6 @@ struct buffer {
     char *start;
     size_t capacity;
 };
-
-static capture_t assembly;
-static bool has_mark, is_marked_warm;
 
 static bool receive(void *data, size_t size)
 {
@@ -136,62 +132,6 @@ static bool report_sample(void)
     return transmit(&sample, sizeof sample) && receive(&go_on, 1) && go_on;
 }
 
-static void run(void (*work)(void), cg_reply_t *reply)
-{
-    guard_run(work, reply);
-    reply->phase = job.phase;
-}
-
-/* A machine that prints a warning is not kept, since each job must print that warning, as llc
- * does. */
-static void warm(cg_reply_t *reply)
-{
-    heap_use(HEAP_MACHINES);
-    bool is_clean = guard_run_silently(compile_warm);
-    heap_use(HEAP_JOB);
-    reply->code = is_clean ? compile_keep_machine() : 0;
-}
-
-static void decline_broken_ir(void)
-{
-    guard_decline("a backend breaks the IR, and only llc says where");
-}
-
-static void compile(bool is_parsed, cg_reply_t *reply)
-{
-    if (!is_parsed) {
-        run(compile_parse, reply);
-        if (reply->end != CG_END_DONE)
-            return;
-        has_mark = snapshot_mark();
-        is_marked_warm = job.request.machine;
-    }
-    job.needs_verifying = false;
-    run(compile_parsed, reply);
-    if (job.needs_verifying && !guard_run_silently(compile_verify_afterwards))
-        guard_run(decline_broken_ir, reply);
-}
-
-/* A C++ function can keep its name and still change, as when a class that it takes is laid out
- * anew. If a small function then compiles only without some capabilities, they are given up. */
-static void distrust_what_fails(void)
-{
-    enum {
-        MACHINES = CG_TARGET_OPTIONS | CG_LLC_FLAGS,
-        PIPELINES = CG_WARM_PIPELINES | CG_LIBRARY_INFO
-    };
-    static const unsigned suspects[] = {0, CG_NEW_PASS_MANAGER, PIPELINES, MACHINES,
-                                        CG_NEW_PASS_MANAGER | PIPELINES | MACHINES};
-    for (size_t i = 0; i < sizeof suspects / sizeof *suspects; i++) {
-        capabilities_distrust(suspects[i]);
-        bool compiles = guard_run_silently(compile_sample);
-        snapshot_restore();
-        if (compiles)
-            return;
-    }
-    capabilities_distrust(0);
-}
-
 static uint64_t cpu_microseconds(void)
 {
     struct timespec now;
@@ -202,39 +142,7 @@ static uint64_t cpu_microseconds(void)
 static bool answer(void)
 {
     uint64_t start = cpu_microseconds();
-    if (job.request.kind == CG_REQUEST_COMPILE && compile_must_ask_pass_manager()) {
-        snapshot_restore();
-        guard_run_silently(compile_ask_pass_manager);
-        has_mark = false;
-    }
-    /* Reuse the last parse only if both jobs have a warm machine or both lack one. Without one, the
-     * parse built a machine, which changed LLVM's globals. */
-    has_mark &= job.request.same_parse && is_marked_warm == (job.request.machine != 0);
-    if (has_mark)
-        snapshot_restore_mark();
-    else
-        snapshot_restore();
-
-    cg_reply_t reply = {0};
-    job.output = (string_ref_t){"", 0};
-    if (job.request.kind == CG_REQUEST_WARM) {
-        warm(&reply);
-    } else if (job.request.kind == CG_REQUEST_COMPILE) {
-        bool captures = job.request.wants_output && !*job.strings[CG_STRING_PASSES];
-        if (captures)
-            capture_begin(assembly);
-        compile(has_mark, &reply);
-        if (captures)
-            job.output = capture_end(assembly);
-    } else if (job.request.kind == CG_REQUEST_GROW) {
-        job.is_output_final = false;
-        run(grow, &reply);
-        reply.end = job.is_output_final ? CG_END_DONE : reply.end;
-    } else {
-        run(compile_print, &reply);
-    }
-    if (reply.end == CG_END_DECLINED)
-        job.output = (string_ref_t){guard_reason(), strlen(guard_reason())};
+    cg_reply_t reply = compile_request();
     reply.text_size = job.output.size;
     uint64_t used = cpu_microseconds() - start;
     reply.cpu_us = used > UINT32_MAX ? UINT32_MAX : (uint32_t)used;
@@ -249,7 +157,6 @@ static int serve(int count, const char **words, size_t memory_limit)
         return CG_RUNNER_CANNOT_START;
     if (!llc_flags_parse(count, words))
         return CG_RUNNER_CANNOT_START;
-    assembly = pipeline_init();
     compile_first();
     if (!heap_init(memory_limit, guard_out_of_memory) || !guard_init(report_sample) ||
         !snapshot_init()) {
@@ -259,7 +166,7 @@ static int serve(int count, const char **words, size_t memory_limit)
     if (!contain_self())
         return CG_RUNNER_CANNOT_START;
     heap_use(HEAP_JOB);
-    distrust_what_fails();
+    compile_distrust_what_fails();
     if (!llc_flags_are_usable())
         return CG_RUNNER_CANNOT_START;
     string_ref_t losses = capabilities_lost();

@@ -53,7 +53,8 @@ LLVMValueRef draft_input(LLVMTypeRef type)
     return draft.inputs[draft.input_count++] = input;
 }
 
-LLVMValueRef draft_address(void)
+/* Of a new variable, on the stack or global. */
+static LLVMValueRef draft_address(void)
 {
     LLVMTypeRef type = llvm.ArrayType(random_element(CLASS_INTEGER, true), 1U << below(9));
     if (percent(60))

@@ -38,9 +38,6 @@ LLVMValueRef draft_offer(LLVMValueRef value);
 /* A new argument. */
 LLVMValueRef draft_input(LLVMTypeRef type);
 
-/* Of a new variable, on the stack or global. */
-LLVMValueRef draft_address(void);
-
 /* A function of TYPE that `grown` only declares. */
 LLVMValueRef draft_callee(LLVMTypeRef type);
 

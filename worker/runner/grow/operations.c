@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "worker/runner/grow/intrinsics.h"
-#include "worker/runner/grow/parents.h"
 
 enum {
     ATOMIC_BITS_MAX = 128,
@@ -303,6 +302,24 @@ static LLVMValueRef build_member_operation(const step_t *step)
     LLVMTypeRef member = kind_of(type) == KIND_ARRAY ? llvm.GetElementType(type)
                                                      : llvm.StructGetTypeAtIndex(type, index);
     return llvm.BuildInsertValue(builder, whole, step_operand(step, 1, member), index, "");
+}
+
+values_t plain_calls;
+
+static size_t rarity_of(LLVMValueRef call)
+{
+    return intrinsic_name(intrinsic_of(call)).size + 4UL * llvm.GetNumArgOperands(call);
+}
+
+/* The intrinsics that most code uses have short names and few operands, and get more turns. */
+static LLVMValueRef random_intrinsic_call(void)
+{
+    LLVMValueRef chosen = NULL;
+    for (unsigned looks = plain_calls.count ? 1 + below(4) : 0; looks > 0; looks--) {
+        LLVMValueRef call = plain_calls.items[below(plain_calls.count)];
+        chosen = !chosen || rarity_of(call) < rarity_of(chosen) ? call : chosen;
+    }
+    return chosen;
 }
 
 static LLVMValueRef build_call(const step_t *step)

@@ -3,6 +3,14 @@
 
 #include "worker/runner/grow/draft.h"
 
+typedef struct {
+    LLVMValueRef *items;
+    unsigned count;
+} values_t;
+
+/* The request's plain calls of intrinsics, which new calls are modelled on. */
+extern values_t plain_calls;
+
 /* Call once for each request. */
 void operations_init(void);
 
