@@ -73,8 +73,7 @@ static const char *triple_of(const cg_stage_t *stage)
     const char *architecture = cg_architecture_of_march(cg_stage_flag(stage, "march", ""));
     if (g_str_has_prefix(triple, architecture))
         return g_intern_string(triple);
-    g_autofree char *replaced = g_strconcat(architecture, triple + strcspn(triple, "-"), NULL);
-    return g_intern_string(replaced);
+    return cg_phrase("%s%s", architecture, triple + strcspn(triple, "-"));
 }
 
 static const char *features_of(const cg_stage_t *stage)
@@ -121,7 +120,7 @@ cg_config_t cg_written_config(const cg_stage_t *stage)
     config.cpu = g_intern_string(cg_stage_flag(stage, "mcpu", ""));
     config.features = features_of(stage);
     if (stage->tool == CG_TOOL_OPT) {
-        g_autofree char *standard = level ? g_strdup_printf("default<O%s>", level) : g_strdup("");
+        const char *standard = level ? cg_phrase("default<O%s>", level) : "";
         config.passes =
             g_intern_string(cg_stage_flag(stage, "passes", cg_stage_flag(stage, "p", standard)));
         return config;

@@ -17,6 +17,8 @@ enum {
     DEFINITIONS_MAX = 256,
     EXPANDED_MAX_BYTES = 64 << 10,
     NESTING_MAX = 32,
+    /* Each part reads all commands, so the work grows with the square of this. */
+    PARTS_MAX = 1024,
 };
 
 typedef enum {
@@ -79,12 +81,10 @@ static char *expand(const struct parser *parser, GString *line)
 static void add_directive(struct parser *parser, const char *keyword, GString *line)
 {
     guint index = 0;
-    if (cg_words_find(keywords, keyword, &index)) {
-        directive_t directive = {index, expand(parser, line)};
-        g_array_append_val(parser->directives, directive);
-    } else {
+    if (cg_words_find(keywords, keyword, &index))
+        CG_ADD_ROW(parser->directives, directive_t, index, expand(parser, line));
+    else
         define(parser, line->str);
-    }
     g_string_truncate(line, 0);
 }
 
@@ -119,13 +119,6 @@ static GArray *directives_of(GBytes *test)
     return parser.directives;
 }
 
-/* TEXT with blank lines in place of its directives. Owned by the caller. */
-static char *without_directives(const char *text)
-{
-    static cg_rewrite_t blank = {CG_PATTERN(DIRECTIVE), ""};
-    return cg_rewrite(&blank, 1, text);
-}
-
 gboolean cg_may_have_run_lines(GBytes *module)
 {
     cg_span_t text = cg_span_of_bytes(module);
@@ -157,13 +150,12 @@ GArray *cg_run_lines(GBytes *module, guint *unusable)
     GArray *configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     gboolean is_mir = cg_is_mir(cg_span_of_bytes(module));
-    for (guint i = 0; i < script->commands->len; i++) {
-        cg_config_t config = g_array_index(script->commands, cg_config_t, i);
-        config.stages = cg_stages_reading_mir(config.stages, is_mir);
-        if (!config.stages)
+    CG_EACH (cg_config_t, config, script->commands) {
+        config->stages = cg_stages_reading_mir(config->stages, is_mir);
+        if (!config->stages)
             script->unusable++;
-        else if (g_hash_table_add(seen, (gpointer)config.stages))
-            g_array_append_val(configs, config);
+        else if (g_hash_table_add(seen, (gpointer)config->stages))
+            g_array_append_val(configs, *config);
     }
     *unusable = script->unusable;
     return configs;
@@ -287,11 +279,6 @@ cg_lit_expectation_t cg_lit_expectation(GBytes *module, const cg_lit_build_t *bu
     return expectation;
 }
 
-/* Each part reads all commands, so the work grows with the square of this. */
-enum {
-    PARTS_MAX = 1024
-};
-
 /* The directives of one part, while they are picked from the test's. */
 struct part_script {
     GHashTable *names; /* of all parts */
@@ -361,6 +348,7 @@ static void pick_line(struct part_script *script, const char *line)
 static GBytes *part_as_test(const char *name, const char *body, GHashTable *names,
                             const GArray *directives)
 {
+    static cg_rewrite_t blank_directives = {CG_PATTERN(DIRECTIVE), ""};
     static cg_rewrite_t ir_comment = {CG_PATTERN("(?m)^(?=.)"), "; "};
     static cg_rewrite_t mir_comment = {CG_PATTERN("(?m)^(?=.)"), "# "};
     g_autoptr(GHashTable) derived = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -378,7 +366,7 @@ static GBytes *part_as_test(const char *name, const char *body, GHashTable *name
     }
     g_autofree char *heading =
         cg_rewrite(g_str_has_suffix(name, ".mir") ? &mir_comment : &ir_comment, 1, lines->str);
-    g_autofree char *code = without_directives(body);
+    g_autofree char *code = cg_rewrite(&blank_directives, 1, body);
     char *text = g_strconcat(heading, code, NULL);
     return g_bytes_new_take(text, strlen(text));
 }
@@ -422,8 +410,8 @@ GArray *cg_split_file(GBytes *test)
     for (guint i = 0; i < count; i++) {
         const char *name = pieces[2 * i + 1];
         const char *body = pieces[2 * i + 2] ? pieces[2 * i + 2] : "";
-        cg_test_part_t part = {g_strdup(name), part_as_test(name, body, names, directives)};
-        g_array_append_val(parts, part);
+        CG_ADD_ROW(parts, cg_test_part_t, g_strdup(name),
+                   part_as_test(name, body, names, directives));
     }
     return parts;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "proto/base/record.h"
+
 static const char blanks[] = " \t\r\n";
 
 /* Past the ">" that closes the "<" at OPEN within one word, or NULL. */
@@ -45,13 +47,6 @@ static const char *past_word(const char *start)
     return at;
 }
 
-static void add_token(GArray *tokens, cg_shell_kind_t kind, char *text)
-{
-    cg_shell_token_t token = {.kind = kind};
-    token.text = text;
-    g_array_append_val(tokens, token);
-}
-
 static const char *read_word(const char *at, cg_shell_kind_t kind, GArray *tokens)
 {
     at += strspn(at, blanks);
@@ -60,7 +55,7 @@ static const char *read_word(const char *at, cg_shell_kind_t kind, GArray *token
     char *text = quoted ? g_shell_unquote(quoted, NULL) : NULL;
     if (!text)
         return NULL;
-    add_token(tokens, kind, text);
+    CG_ADD_ROW(tokens, cg_shell_token_t, kind, text);
     return end;
 }
 
@@ -77,7 +72,8 @@ static const char *read_token(const char *at, GArray *tokens)
         return read_word(at + 1, CG_SHELL_INPUT, tokens);
     if (!strchr("|&;", *at))
         return read_word(at, CG_SHELL_WORD, tokens);
-    add_token(tokens, *at == '|' && at[1] != '|' ? CG_SHELL_PIPE : CG_SHELL_END, NULL);
+    CG_ADD_ROW(tokens, cg_shell_token_t, *at == '|' && at[1] != '|' ? CG_SHELL_PIPE : CG_SHELL_END,
+               NULL);
     return at + (at[1] == *at || at[1] == '&' ? 2 : 1);
 }
 
@@ -96,7 +92,7 @@ GArray *cg_shell_words(const char *line)
             return NULL;
         at += strspn(at, blanks);
     }
-    add_token(tokens, CG_SHELL_END, NULL);
+    CG_ADD_ROW(tokens, cg_shell_token_t, CG_SHELL_END, NULL);
     return g_steal_pointer(&tokens);
 }
 

@@ -18,9 +18,9 @@ enum {
     FRONT_END_LINE_MAX_BYTES = 32 << 10,
 };
 
+#define FOLDER "(?:(?:(?! -).)*[/\\\\])?"
 #define TOOL "(?:llc|opt)(?:-[0-9.]+|\\.exe)?"
-static cg_pattern_t arguments =
-    CG_PATTERN("Program arguments: +(?:(?:(?! -).)*[/\\\\])?(" TOOL " .*)");
+static cg_pattern_t arguments = CG_PATTERN("Program arguments: +" FOLDER "(" TOOL " .*)");
 
 /* Where a report has a command, the most reliable place first. */
 enum place {
@@ -124,9 +124,8 @@ static char *command_with_clang_values(const char *line, gboolean *is_typed)
 
 static char *clang_command_in(const char *line, enum place *place)
 {
-    static cg_pattern_t dumped =
-        CG_PATTERN("Program arguments: +\"?(?:(?:(?! -).)*[/\\\\])?(" CLANG "\"? .*)");
-    static cg_pattern_t from_program = CG_PATTERN("^\"?(?:(?:(?! -).)*[/\\\\])?(" CLANG "\"? .*)");
+    static cg_pattern_t dumped = CG_PATTERN("Program arguments: +\"?" FOLDER "(" CLANG "\"? .*)");
+    static cg_pattern_t from_program = CG_PATTERN("^\"?" FOLDER "(" CLANG "\"? .*)");
     static cg_pattern_t compiles = CG_PATTERN(" \"?(?!-v\\b|-###)\\S");
     static cg_rewrite_t quote = {CG_PATTERN("^(\\S+)\" "), "\\1 "};
     if (!strstr(line, "clang") || strlen(line) > FRONT_END_LINE_MAX_BYTES)
@@ -227,9 +226,7 @@ static char *triple_for(const char *text, const char *command, const cg_signatur
 {
     static cg_pattern_t flag = CG_PATTERN(" (?:--?target[= ]|-triple )(\\w[\\w.-]*\\w)(?<!json)");
     static cg_rewrite_t extensions = {CG_PATTERN("^(riscv\\d\\d)[a-z]+"), "\\1"};
-
     g_autofree char *named = cg_pattern_find(&flag, command);
-
     if (named)
         return cg_rewrite(&extensions, 1, named);
     char *printed = cg_reported_triple(text);
