@@ -16,3 +16,6 @@
          (item = *item##_at, TRUE);                                                                \
          item##_at++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+/* Compares two numbers as strcmp() does strings, for sorting. */
+#define CG_ORDER(a, b) (((a) > (b)) - ((a) < (b)))

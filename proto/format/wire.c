@@ -5,7 +5,7 @@
 
 CG_DEFINE_RECORD(cg_plan, "the plan of a sweep",
                  CG_FIELDS(cg_plan_t, folder, spool, roots, target_tables, toolchains, configs),
-                 CG_FIELDS(cg_plan_t, native, models),
+                 CG_FIELDS(cg_plan_t, native, models, coverage),
                  CG_FIELDS(cg_plan_t, as_written, slots, node_memory, heartbeat_ms, seed),
                  CG_NESTED(cg_plan_t, containment, &cg_containment_record, FALSE),
                  CG_NAMED("cpu_ms", cg_plan_t, limits.cpu_ms, FALSE),
@@ -57,6 +57,7 @@ cg_message_t *cg_message_new(cg_message_kind_t kind, guint64 task)
     g_array_set_clear_func(message->items, clear_item);
     message->hints = g_array_new(FALSE, FALSE, sizeof(cg_hint_t));
     message->findings = g_ptr_array_new();
+    message->reached = g_array_new(FALSE, FALSE, sizeof(guint64));
     return message;
 }
 
@@ -65,6 +66,7 @@ void cg_message_free(cg_message_t *message)
     json_decref(message->details);
     g_array_unref(message->items);
     g_array_unref(message->hints);
+    g_array_unref(message->reached);
     for (guint i = 0; i < message->findings->len; i++)
         g_clear_pointer((cg_finding_t **)&message->findings->pdata[i], cg_finding_free);
     g_ptr_array_unref(message->findings);
@@ -124,6 +126,12 @@ GBytes *cg_message_encode(const cg_message_t *message)
     cg_put_number(out, message->items->len);
     for (guint i = 0; i < message->items->len; i++)
         encode_item(&g_array_index(message->items, cg_item_t, i), out);
+    cg_put_number(out, message->reached->len);
+    guint64 last = 0;
+    CG_EACH (const guint64, block, message->reached) {
+        cg_put_number(out, *block - last);
+        last = *block;
+    }
     return cg_compress(out->data, out->len, CG_COMPRESS_FAST);
 }
 
@@ -183,6 +191,11 @@ cg_message_t *cg_message_parse(GBytes *content, GError **error)
         g_ptr_array_add(message->findings, cg_finding_decode(&in));
     for (guint left = cg_get_count(&in); left && !in.failed; left--)
         cg_message_add_item(message, decode_item(&in, message->hints->len));
+    guint64 block = 0;
+    for (guint left = cg_get_count(&in); left && !in.failed; left--) {
+        block += cg_get_number(&in);
+        g_array_append_val(message->reached, block);
+    }
     if (in.failed || cg_reader_has_more(&in)) {
         cg_fail(error, CG_ERROR_FORMAT, "a message is corrupt");
         return NULL;

@@ -7,7 +7,7 @@
 #include "proto/model/row.h"
 
 enum {
-    CG_WIRE_VERSION = 3
+    CG_WIRE_VERSION = 4
 };
 
 /* After this long, a slot starts no further module of its shard, and other slots get the rest. */
@@ -77,6 +77,9 @@ typedef struct {
     GArray *items;       /* of cg_item_t */
     GArray *hints;       /* of cg_hint_t */
     GPtrArray *findings; /* of cg_finding_t */
+    /* Of guint64, rising: blocks that the sender's node has newly reached. Each has the place of
+     * its LLVM in the plan above its 32 bits. */
+    GArray *reached;
 } cg_message_t;
 
 cg_message_t *cg_message_new(cg_message_kind_t kind, guint64 task);
@@ -108,7 +111,7 @@ typedef struct {
     json_t *configs;          /* the matrix: number to configuration */
     json_t *native;           /* configurations that lack a target, which each module supplies */
     json_t *models; /* numbers in the matrix: these are repeated for the targets of RUN lines */
-    gboolean as_written;
+    gboolean as_written, coverage;
     cg_limits_t limits;
     cg_containment_t containment;
     guint slots;         /* per rank */

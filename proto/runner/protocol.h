@@ -22,8 +22,9 @@ enum {
 /* Its descriptors after stderr. Each is /dev/null if there is none. */
 enum {
     CG_RUNNER_SOCKET = 3,
-    CG_RUNNER_RULESET, /* Landlock's rules for it */
-    CG_RUNNER_FILTER,  /* a file that holds its seccomp program */
+    CG_RUNNER_RULESET,  /* Landlock's rules for it */
+    CG_RUNNER_FILTER,   /* a file that holds its seccomp program */
+    CG_RUNNER_COVERAGE, /* the file of coverage.h */
     CG_RUNNER_DESCRIPTORS
 };
 
@@ -76,6 +77,7 @@ typedef struct {
     uint32_t machine;                      /* from CG_REQUEST_WARM, or 0 */
     uint32_t same_module;                  /* the module is not sent again */
     uint32_t same_parse; /* and the tool, triple, CPU and features are the last request's too */
+    uint32_t records_coverage;
     uint32_t strings_size;
     uint64_t module_size;
 } cg_request_t;
@@ -103,6 +105,7 @@ typedef struct {
     uint32_t code;
     uint32_t phase;
     uint32_t cpu_us;
+    uint64_t new_blocks; /* that it was the first to reach */
     uint64_t text_size;
 } cg_reply_t;
 

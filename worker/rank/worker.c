@@ -68,7 +68,10 @@ static cg_message_t *do_task(cg_slot_t *slot, const cg_message_t *task)
     g_autoptr(cg_message_t) answer = cg_message_new(CG_MESSAGE_ANSWER, task->task);
     /* The coordinator may have ignored the answers to an earlier task, if they came too late. */
     g_hash_table_remove_all(slot->sent);
+    cg_slot_record_coverage(slot,
+                            task->kind == CG_MESSAGE_COMPILE || task->kind == CG_MESSAGE_GROW);
     task_functions[task->kind](slot, task, answer);
+    cg_slot_report_coverage(slot, answer);
     g_autoptr(GError) error = g_steal_pointer(&slot->error);
     answer->is_last = !error;
     if (!error || g_error_matches(error, CG_ERROR, CG_ERROR_STOPPED))

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "worker/runner/coverage.h"
 #include "worker/runner/heap.h"
 #include "worker/runner/snapshot.h"
 
@@ -194,7 +195,8 @@ static void on_fault(int number, siginfo_t *info, void *context)
 {
     (void)context;
     int saved_errno = errno;
-    if (number == SIGSEGV && info->si_code == SEGV_ACCERR && snapshot_note_write(info->si_addr)) {
+    if ((number == SIGSEGV && info->si_code == SEGV_ACCERR && snapshot_note_write(info->si_addr)) ||
+        (number == SIGILL && info->si_code > 0 && coverage_note_trap(info->si_addr))) {
         errno = saved_errno;
         return;
     }

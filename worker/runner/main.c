@@ -16,6 +16,7 @@
 #include "proto/runner/landlock.h"
 #include "worker/runner/codegen.h"
 #include "worker/runner/compile.h"
+#include "worker/runner/coverage.h"
 #include "worker/runner/snapshot.h"
 
 /* --- Containment --- */
@@ -142,7 +143,9 @@ static uint64_t cpu_microseconds(void)
 static bool answer(void)
 {
     uint64_t start = cpu_microseconds();
+    coverage_record(job.request.records_coverage);
     cg_reply_t reply = compile_request();
+    reply.new_blocks = job.request.kind == CG_REQUEST_WARM ? 0 : coverage_take_count();
     reply.text_size = job.output.size;
     uint64_t used = cpu_microseconds() - start;
     reply.cpu_us = used > UINT32_MAX ? UINT32_MAX : (uint32_t)used;
@@ -155,7 +158,7 @@ static int serve(int count, const char **words, size_t memory_limit)
 {
     if (!llvm_load(words[0]))
         return CG_RUNNER_CANNOT_START;
-    if (!llc_flags_parse(count, words))
+    if (!llc_flags_parse(count, words) || !coverage_init(CG_RUNNER_COVERAGE))
         return CG_RUNNER_CANNOT_START;
     compile_first();
     if (!heap_init(memory_limit, guard_out_of_memory) || !guard_init(report_sample) ||
@@ -212,6 +215,7 @@ static int become_tool(char **words, size_t memory, size_t file_size)
         set_limit(RLIMIT_DATA, memory);
     if (file_size)
         set_limit(RLIMIT_FSIZE, file_size);
+    close(CG_RUNNER_COVERAGE);
     if (!contain_self())
         return CG_RUNNER_CANNOT_START;
     /* Even with no containment, a relative name creates no file here. */

@@ -35,7 +35,7 @@ static gboolean check_paths(const cg_plan_t *plan, GError **error)
     return TRUE;
 }
 
-static gboolean load_toolchains(cg_rank_state_t *rank, GError **error)
+static gboolean load_toolchains(cg_rank_state_t *rank, guint32 node_id, GError **error)
 {
     for (size_t i = 0; i < json_array_size(rank->plan.toolchains); i++) {
         cg_toolchain_t toolchain;
@@ -45,6 +45,12 @@ static gboolean load_toolchains(cg_rank_state_t *rank, GError **error)
             return FALSE;
         cg_toolchain_restamp(&toolchain);
         g_array_append_val(rank->toolchains, toolchain);
+        if (!rank->plan.coverage || !*toolchain.library)
+            continue;
+        cg_recorder_t *recorder = cg_recorder_of_node(&toolchain, node_id, error);
+        if (!recorder)
+            return FALSE;
+        g_hash_table_insert(rank->recorders, (gpointer)toolchain.build, recorder);
     }
     return TRUE;
 }
@@ -53,13 +59,14 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, guint node_ranks, guint32 node_
 {
     g_autoptr(cg_rank_state_t) rank = g_new0(cg_rank_state_t, 1);
     rank->toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
+    rank->recorders = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cg_recorder_free);
     rank->backend_configs = g_ptr_array_new();
     rank->configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     rank->hints = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     rank->set_aside = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_mutex_init(&rank->lock);
     if (!cg_record_from_json(&cg_plan_record, plan, &rank->plan, error) ||
-        !check_paths(&rank->plan, error) || !load_toolchains(rank, error))
+        !check_paths(&rank->plan, error) || !load_toolchains(rank, node_id, error))
         return NULL;
     g_autofree char *spool = g_strcompress(rank->plan.spool);
     g_autofree char *state = g_path_get_dirname(spool);
@@ -87,6 +94,7 @@ void cg_rank_state_free(cg_rank_state_t *rank)
 {
     cg_record_clear(&cg_plan_record, &rank->plan);
     g_array_unref(rank->toolchains);
+    g_hash_table_unref(rank->recorders);
     g_ptr_array_unref(rank->backend_configs);
     g_hash_table_unref(rank->configs);
     g_hash_table_unref(rank->hints);
@@ -170,6 +178,33 @@ void cg_slot_free(cg_slot_t *slot)
     g_free(slot);
 }
 
+void cg_slot_record_coverage(cg_slot_t *slot, gboolean is_on)
+{
+    CG_EACH (const cg_toolchain_t, toolchain, slot->rank->toolchains) {
+        const cg_recorder_t *recorder =
+            g_hash_table_lookup(slot->rank->recorders, toolchain->build);
+        if (recorder)
+            *cg_executor_recording(cg_slot_executor(slot, toolchain->build)) =
+                (cg_recording_t){recorder->file, is_on};
+    }
+}
+
+static int compare_blocks(gconstpointer a, gconstpointer b)
+{
+    return CG_ORDER(*(const guint64 *)a, *(const guint64 *)b);
+}
+
+void cg_slot_report_coverage(cg_slot_t *slot, cg_message_t *answer)
+{
+    for (guint64 i = 0; i < slot->rank->toolchains->len; i++) {
+        cg_recorder_t *recorder = g_hash_table_lookup(
+            slot->rank->recorders, g_array_index(slot->rank->toolchains, cg_toolchain_t, i).build);
+        for (guint32 block; recorder && (block = cg_recorder_take(recorder));)
+            g_array_append_vals(answer->reached, &(guint64){i << 32 | block}, 1);
+    }
+    g_array_sort(answer->reached, compare_blocks);
+}
+
 gboolean cg_slot_check_builds(cg_slot_t *slot)
 {
     GError *changed = NULL;
@@ -218,6 +253,7 @@ gboolean cg_slot_run(cg_slot_t *slot, const char *build, const cg_job_t *job, cg
     G_GNUC_UNUSED g_auto(cg_descriptor_t) token = cg_memory_take_token(slot->rank->memory);
     g_autoptr(cg_executor_t) roomy =
         cg_executor_new(cg_executor_toolchain(cg_slot_executor(slot, build)));
+    *cg_executor_recording(roomy) = *cg_executor_recording(cg_slot_executor(slot, build));
     return run(slot, roomy, job, result);
 }
 

@@ -4,6 +4,7 @@
 #include "proto/format/wire.h"
 #include "proto/settings/targets.h"
 #include "worker/lib/corpus/corpus.h"
+#include "worker/lib/coverage/recorder.h"
 #include "worker/lib/exec/memory.h"
 #include "worker/lib/exec/probe.h"
 #include "worker/slot/recheck.h"
@@ -14,6 +15,7 @@
 typedef struct {
     cg_plan_t plan;
     GArray *toolchains;         /* of cg_toolchain_t */
+    GHashTable *recorders;      /* of cg_recorder_t, by the builds whose coverage is recorded */
     GPtrArray *backend_configs; /* those of CONFIGS that stand for a whole backend */
     GHashTable *configs;        /* number to cg_config_t */
     cg_target_table_t *targets;
@@ -81,6 +83,12 @@ gboolean cg_slot_probe(cg_slot_t *slot, cg_config_t *config);
 
 /* Why CONFIG, with its CPU and features, cannot compile an empty function; or CG_REASON_NONE. */
 cg_reason_t cg_slot_probe_subtarget(cg_slot_t *slot, const cg_config_t *config);
+
+/* Whether the compiles from now on count for coverage, if that is recorded. */
+void cg_slot_record_coverage(cg_slot_t *slot, gboolean is_on);
+
+/* Moves the blocks that the node has newly reached to ANSWER. */
+void cg_slot_report_coverage(cg_slot_t *slot, cg_message_t *answer);
 
 /* Whether every LLVM is still the plan's build. If not, what was just compiled says nothing of it,
  * and that error replaces any that the slot has. */

@@ -22,8 +22,6 @@ struct cg_catalog_tables {
     cg_side_t newest;
 };
 
-#define CG_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static inline void cg_add_once(GPtrArray *array, gconstpointer item)
 {
     if (!g_ptr_array_find(array, item, NULL))

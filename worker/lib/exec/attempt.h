@@ -20,6 +20,7 @@ typedef struct {
     const char *backend;       /* for signatures */
     cg_result_t *result;
     cg_attempt_end_t end;
+    cg_recording_t recording;
 } cg_attempt_t;
 
 /* RUNNERS are those of one executor, the last used first. */

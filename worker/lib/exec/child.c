@@ -176,7 +176,7 @@ gboolean cg_child_is_cancelled(void)
 
 cg_spawn_t cg_spawn(const char *const *words, int input, int output)
 {
-    return (cg_spawn_t){words, input, output, -1, -1, -1, -1, {NULL}};
+    return (cg_spawn_t){words, input, output, -1, -1, -1, -1, -1, {NULL}};
 }
 
 void cg_spawn_add_variable(cg_spawn_t *spawn, const char *variable)
@@ -227,6 +227,7 @@ static int spawn_program(const char *program, const cg_spawn_t *spawn, int error
         [CG_RUNNER_SOCKET] = spawn->socket,
         [CG_RUNNER_RULESET] = spawn->ruleset,
         [CG_RUNNER_FILTER] = spawn->filter,
+        [CG_RUNNER_COVERAGE] = spawn->coverage,
     };
     connect_descriptors(&actions, descriptors, CG_RUNNER_DESCRIPTORS);
 

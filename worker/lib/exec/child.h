@@ -37,8 +37,8 @@ typedef struct {
     const char *const *words; /* the arguments of cgsweep-runner */
     int input, output;        /* its stdin and stdout */
     int errors;               /* its stderr; with none, that is collected in the child's OUTPUT */
-    int socket, ruleset, filter; /* its CG_RUNNER_SOCKET and so on */
-    const char *variables[5];    /* "NAME=VALUE" to add to its environment, up to a NULL */
+    int socket, ruleset, filter, coverage; /* its CG_RUNNER_SOCKET and so on */
+    const char *variables[5]; /* "NAME=VALUE" to add to its environment, up to a NULL */
 } cg_spawn_t;
 
 cg_spawn_t cg_spawn(const char *const *words, int input, int output);

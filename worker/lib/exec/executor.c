@@ -42,6 +42,7 @@ struct stage_cache {
 struct cg_executor {
     cg_toolchain_t toolchain;
     GQueue runners;
+    cg_recording_t recording;
     struct stage_cache stage_cache;
 };
 
@@ -49,6 +50,7 @@ cg_executor_t *cg_executor_new(const cg_toolchain_t *toolchain)
 {
     cg_executor_t *executor = g_new0(cg_executor_t, 1);
     executor->toolchain = *toolchain;
+    executor->recording.file = -1;
     return executor;
 }
 
@@ -68,6 +70,11 @@ void cg_executor_free(cg_executor_t *executor)
 const cg_toolchain_t *cg_executor_toolchain(const cg_executor_t *executor)
 {
     return &executor->toolchain;
+}
+
+cg_recording_t *cg_executor_recording(cg_executor_t *executor)
+{
+    return &executor->recording;
 }
 
 void cg_result_clear(cg_result_t *result)
@@ -149,9 +156,13 @@ static gboolean run_stage(cg_executor_t *executor, const cg_job_t *job, gboolean
 {
     gboolean needs_tool = needs_tools(executor, job);
     cg_config_t config = job->config ? *job->config : printing_config(job->print_for);
-    cg_attempt_t attempt = {job,          &config,
-                            keeps_output, job->config ? cg_backend_of(config.triple) : "",
-                            result,       CG_ATTEMPT_DISTURBED};
+    cg_attempt_t attempt = {job,
+                            &config,
+                            keeps_output,
+                            job->config ? cg_backend_of(config.triple) : "",
+                            result,
+                            CG_ATTEMPT_DISTURBED,
+                            executor->recording};
     if (!cg_command_fits(config.stages->argv) ||
         !cg_command_fits(CG_WORDS(config.triple, config.cpu, config.features, config.passes))) {
         cg_result_clear(result);
@@ -225,6 +236,7 @@ static gboolean run_stages(cg_executor_t *executor, const cg_job_t *job, cg_resu
 {
     g_autoptr(GBytes) input = NULL;
     guint32 cpu_us = 0;
+    guint32 new_blocks = 0;
     gboolean by_tools = TRUE;
     for (guint i = 0;; i++) {
         gboolean is_last = i + 1 == job->config->stages->count;
@@ -237,6 +249,7 @@ static gboolean run_stages(cg_executor_t *executor, const cg_job_t *job, cg_resu
                     : !run_early_stage(executor, &stage, result, error))
             return FALSE;
         result->cpu_us = cpu_us += result->cpu_us;
+        result->new_blocks = new_blocks += result->new_blocks;
         result->by_tools = by_tools &= result->by_tools;
         result->stage = i;
         if (result->outcome != CG_OK)

@@ -34,6 +34,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_executor_t, cg_executor_free)
 
 const cg_toolchain_t *cg_executor_toolchain(const cg_executor_t *executor);
 
+/* Whether the compiles that runners do record their coverage. */
+typedef struct {
+    int file; /* of proto/runner/coverage.h, borrowed; or -1. A runner keeps the one it starts with.
+               */
+    gboolean is_on;
+} cg_recording_t;
+
+/* For the caller to change between jobs. */
+cg_recording_t *cg_executor_recording(cg_executor_t *executor);
+
 typedef enum {
     CG_JOB_COMPILE,
     CG_JOB_PRINT, /* verifies the module, and gives it back as text */
@@ -65,6 +75,7 @@ typedef struct {
     cg_ending_t ending;        /* of a failure; also the last line of TEXT */
     cg_signature_t *signature; /* of a failure, else NULL */
     guint32 cpu_us;
+    guint32 new_blocks;   /* of LLVM, that no job had reached while coverage was recorded */
     gboolean cut_short;   /* stopped early as a known hang */
     gboolean by_tools;    /* llc or opt did all of the job, not a runner */
     const char *declined; /* why a runner left it to them, or NULL; interned */

@@ -101,6 +101,9 @@ enum {
     MEASURE_US = 10000,
     /* One for each selector with and without the verifier, and some to spare. */
     RUNNERS_MAX = 16,
+    /* The traps of so many new blocks take milliseconds, so a job that then runs out of time gets
+     * another try. */
+    COSTLY_BLOCKS = 2000,
     /* Each target machine takes over a megabyte. The default matrix needs about 90. */
     KEPT_MACHINES_MAX = 128
 };
@@ -278,7 +281,7 @@ static const char *why_not_started(const runner_t *runner, const char *cause)
 }
 
 /* Also succeeds, with no runner, if that was killed at once or cannot use the library. */
-static gboolean start(runner_t *runner, guint32 memory_mb, GError **error)
+static gboolean start(runner_t *runner, guint32 memory_mb, int coverage, GError **error)
 {
     stop_runner(runner);
     int ends[2];
@@ -294,6 +297,7 @@ static gboolean start(runner_t *runner, guint32 memory_mb, GError **error)
         cg_words_concat(CG_WORDS("serve", memory, runner->library), runner->options);
     cg_spawn_t spawn = cg_spawn(words, -1, -1);
     spawn.socket = ends[1];
+    spawn.coverage = coverage;
     gboolean started = cg_launch_runner(spawn, &runner->child, error);
     close(ends[1]);
     if (!started)
@@ -358,8 +362,8 @@ static gboolean send_request(runner_t *runner, cg_request_t request, const runne
             transfer(runner, (void *)g_bytes_get_data(module, NULL), request.module_size, TRUE));
 }
 
-/* Sets *NUMBER to the runner's target machine for JOB, or 0. FALSE if the runner is lost. */
-static gboolean find_machine(runner_t *runner, const runner_job_t *job, guint32 *number)
+/* Gives the NEXT request the runner's target machine for JOB, or 0. FALSE if the runner is lost. */
+static gboolean find_machine(runner_t *runner, const runner_job_t *job, cg_request_t *next)
 {
     const cg_config_t *config = &job->config;
     g_autofree char *key = g_strdup_printf("%s %u %d %d %u %u", cg_config_target(config),
@@ -371,7 +375,8 @@ static gboolean find_machine(runner_t *runner, const runner_job_t *job, guint32 
         g_hash_table_insert(runner->machines, g_steal_pointer(&key), machine);
     }
     if (machine->jobs++ == JOBS_BEFORE_WARMING && has_room_to_warm(runner)) {
-        cg_request_t request = {.kind = CG_REQUEST_WARM};
+        cg_request_t request = {.kind = CG_REQUEST_WARM,
+                                .records_coverage = next->records_coverage};
         cg_reply_t reply;
         if (!send_request(runner, request, job, NULL) ||
             await_reply(runner, START_MS, &reply) != CG_CHILD_READY)
@@ -379,7 +384,7 @@ static gboolean find_machine(runner_t *runner, const runner_job_t *job, guint32 
         machine->number = reply.code;
         runner->warmed += reply.code != 0;
     }
-    *number = machine->number;
+    next->machine = machine->number;
     return TRUE;
 }
 
@@ -481,10 +486,12 @@ static cg_attempt_end_t run_job(runner_t *runner, const runner_job_t *stage,
                                               [CG_JOB_PRINT] = CG_REQUEST_PRINT,
                                               [CG_JOB_GROW] = CG_REQUEST_GROW};
     cg_request_t request = {.kind = kinds[job->kind],
-                            .wants_output = attempt->keeps_output || captures};
+                            .wants_output = attempt->keeps_output || captures,
+                            .records_coverage =
+                                attempt->recording.is_on && job->kind == CG_JOB_COMPILE};
     if (!runner->child.pid ||
         (job->kind == CG_JOB_COMPILE && !job->is_one_off &&
-         !find_machine(runner, stage, &request.machine)) ||
+         !find_machine(runner, stage, &request)) ||
         !send_request(runner, request, stage, job->module))
         return CG_ATTEMPT_DISTURBED;
 
@@ -501,7 +508,13 @@ static cg_attempt_end_t run_job(runner_t *runner, const runner_job_t *stage,
     if (!answer)
         return CG_ATTEMPT_DISTURBED;
     result->cpu_us = reply.cpu_us;
+    result->new_blocks += (guint32)reply.new_blocks;
+    g_free(result->text);
     result->text = cg_output_take(runner->child.output);
+    if (reply.end == CG_END_STOPPED && reply.new_blocks > COSTLY_BLOCKS) {
+        result->cut_short = FALSE;
+        return run_job(runner, stage, attempt);
+    }
     if (reply.end == CG_END_DECLINED) {
         result->declined = g_intern_string(answer);
         return CG_ATTEMPT_DECLINED;
@@ -532,7 +545,8 @@ gboolean cg_runner_attempt(GQueue *runners, const char *library, cg_attempt_t *a
     runner_t *runner = runner_for(runners, library, &job);
     guint32 memory_mb = attempt->job->limits.memory_mb;
     gboolean is_ready = runner->child.pid && runner->memory_mb == memory_mb;
-    if (!is_ready && !job.obstacle && !runner->cannot_start && !start(runner, memory_mb, error))
+    if (!is_ready && !job.obstacle && !runner->cannot_start &&
+        !start(runner, memory_mb, attempt->recording.file, error))
         return FALSE;
     attempt->result->losses = runner->losses;
     attempt->result->declined = job.obstacle ? job.obstacle : runner->cannot_start;
