@@ -44,12 +44,6 @@ struct stream {
     guint64 chunks;
 };
 
-struct writer {
-    struct stream stream;
-    const char *hash;
-    GByteArray *chunk;
-};
-
 static gboolean put(const struct stream *stream, const void *data, size_t size, GError **error)
 {
     return fwrite(data, 1, size, stream->file) == size ||
@@ -57,48 +51,39 @@ static gboolean put(const struct stream *stream, const void *data, size_t size, 
                    g_strerror(errno));
 }
 
-static gboolean flush_chunk(struct writer *writer, GError **error)
+/* Empties CHUNK but for the number of the next. */
+static gboolean flush_chunk(struct stream *stream, GByteArray *chunk, GError **error)
 {
-    g_autoptr(GBytes) frame =
-        cg_compress(writer->chunk->data, writer->chunk->len, CG_COMPRESS_FAST);
-    g_byte_array_set_size(writer->chunk, 0);
+    g_autoptr(GBytes) frame = cg_compress(chunk->data, chunk->len, CG_COMPRESS_FAST);
+    cg_put_number(g_byte_array_set_size(chunk, 0), ++stream->chunks);
     guint32 size = GUINT32_TO_LE((guint32)g_bytes_get_size(frame));
-    return put(&writer->stream, &size, sizeof size, error) &&
-           put(&writer->stream, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame), error);
-}
-
-static void start_record(struct writer *writer, const char *hash)
-{
-    if (!writer->chunk->len)
-        cg_put_number(writer->chunk, writer->stream.chunks++);
-    cg_put_string(writer->chunk, hash);
-}
-
-static gboolean write_field(const redisReply *field, const redisReply *value, gpointer data,
-                            GError **error)
-{
-    struct writer *writer = data;
-    start_record(writer, writer->hash);
-    cg_put_data(writer->chunk, field->str, field->len);
-    cg_put_data(writer->chunk, value->str, value->len);
-    return writer->chunk->len < CHUNK_BYTES || flush_chunk(writer, error);
+    return put(stream, &size, sizeof size, error) &&
+           put(stream, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame), error);
 }
 
 gboolean cg_backup_write(cg_store_t *store, FILE *out, const char *name, GError **error)
 {
+    struct stream stream = {out, name, 0};
+    const char *header = cg_phrase(MAGIC "%d\n", CG_SCHEMA_VERSION);
+    if (!put(&stream, header, strlen(header), error))
+        return FALSE;
     g_autoptr(GPtrArray) hashes = all_hashes();
     g_autoptr(GByteArray) chunk = g_byte_array_new();
-    struct writer writer = {{out, name, 0}, NULL, chunk};
-    g_autofree char *header = g_strdup_printf(MAGIC "%d\n", CG_SCHEMA_VERSION);
-    if (!put(&writer.stream, header, strlen(header), error))
-        return FALSE;
-    for (guint i = 0; i < hashes->len; i++) {
-        writer.hash = hashes->pdata[i];
-        if (!cg_session_scan(store, writer.hash, write_field, &writer, error))
+    cg_put_number(chunk, stream.chunks);
+    CG_EACH_POINTER (const char, hash, hashes) {
+        g_auto(cg_scan_t) scan = {store, .hash = hash};
+        while (cg_scan_next(&scan, error)) {
+            cg_put_string(chunk, hash);
+            cg_put_data(chunk, scan.field->str, scan.field->len);
+            cg_put_data(chunk, scan.value->str, scan.value->len);
+            if (chunk->len >= CHUNK_BYTES && !flush_chunk(&stream, chunk, error))
+                return FALSE;
+        }
+        if (!scan.is_whole)
             return FALSE;
     }
-    start_record(&writer, "");
-    return flush_chunk(&writer, error);
+    cg_put_string(chunk, "");
+    return flush_chunk(&stream, chunk, error);
 }
 
 gboolean cg_backup_read_header(FILE *in, const char *name, GError **error)

@@ -11,6 +11,12 @@ typedef struct {
     const char *cause;
 } cg_damage_t;
 
+/* The record that SCAN has come to. */
+static inline cg_damage_t cg_scanned(const cg_scan_t *scan, const char *cause)
+{
+    return (cg_damage_t){scan->hash, cg_reply_span(scan->field), scan->value, cause};
+}
+
 /* Fails only if Redis does. */
 gboolean cg_damage_set_aside(cg_store_t *store, cg_damage_t damage, GError **error);
 

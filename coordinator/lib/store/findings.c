@@ -1,7 +1,6 @@
 /* findings.c - configurations and findings, which cells refer to by number. */
 #include "coordinator/lib/store/rows.h"
 
-#include "coordinator/lib/store/damage.h"
 #include "proto/base/error.h"
 #include "proto/format/compression.h"
 
@@ -131,27 +130,16 @@ gboolean cg_store_forget(cg_store_t *store, const GPtrArray *findings, const GPt
     return TRUE;
 }
 
-struct scan {
-    cg_store_t *store;
-    GArray *configs;
-    GPtrArray *findings;
-};
-
-static gboolean add_config(const redisReply *key, const redisReply *value, gpointer data,
-                           GError **error)
+static gboolean add_config(GArray *configs, const cg_scan_t *scan, GError **error)
 {
-    const struct scan *scan = data;
-    guint32 number = cg_reply_serial(value);
+    guint32 number = cg_reply_serial(scan->value);
     g_autoptr(GError) problem = NULL;
-    g_autoptr(json_t) document = cg_reply_json(key, &problem);
+    g_autoptr(json_t) document = cg_reply_json(scan->field, &problem);
     cg_config_t config;
     if (!document || !cg_record_from_json(&cg_config_record, document, &config, &problem) ||
-        !number) {
-        const char *cause = problem ? problem->message : "it has no number";
+        !number)
         return cg_damage_set_aside(
-            scan->store, (cg_damage_t){"configs", cg_reply_span(key), value, cause}, error);
-    }
-    GArray *configs = scan->configs;
+            scan->store, cg_scanned(scan, problem ? problem->message : "it has no number"), error);
     for (cg_config_t blank = g_array_index(configs, cg_config_t, 0); configs->len <= number;)
         g_array_append_val(configs, blank);
     g_array_index(configs, cg_config_t, number) = config;
@@ -163,9 +151,10 @@ GArray *cg_store_configs(cg_store_t *store, GError **error)
     g_autoptr(GArray) configs = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     cg_config_t blank = cg_config_blank();
     g_array_append_val(configs, blank);
-    struct scan scan = {store, .configs = configs};
-    return cg_session_scan(store, "configs", add_config, &scan, error) ? g_steal_pointer(&configs)
-                                                                       : NULL;
+    g_auto(cg_scan_t) scan = {store, .hash = "configs"};
+    while (cg_scan_next(&scan, error) && add_config(configs, &scan, error))
+        continue;
+    return scan.is_whole ? g_steal_pointer(&configs) : NULL;
 }
 
 /* Sets *FINDING, to NULL if the evidence is absent or damaged. */
@@ -212,20 +201,19 @@ static gboolean check_finding(cg_store_t *store, cg_damage_t stored, const cg_fi
            (!*finding || store_again(store, *finding, error));
 }
 
-static gboolean add_finding(const redisReply *key, const redisReply *value, gpointer data,
-                            GError **error)
+static gboolean add_finding(GPtrArray *findings, const cg_scan_t *scan, GError **error)
 {
-    const struct scan *scan = data;
+    const redisReply *value = scan->value;
     cg_parsed_t *parsed = &scan->store->parsed[CG_TABLES];
-    guint32 number = cg_reply_serial(key);
+    guint32 number = cg_reply_serial(scan->field);
     cg_finding_t *described = number ? cg_parsed_get(parsed, value) : NULL;
     g_autoptr(json_t) document = number && !described ? cg_reply_json(value, NULL) : NULL;
     if (document)
         described = cg_record_read(&cg_finding_record, document, NULL);
     if (!described || !scan->store->has_checked_findings) {
         g_autoptr(cg_finding_t) finding = NULL;
-        cg_damage_t stored = {"findings", cg_reply_span(key), value, NULL};
-        gboolean is_checked = check_finding(scan->store, stored, described, &finding, error);
+        gboolean is_checked =
+            check_finding(scan->store, cg_scanned(scan, NULL), described, &finding, error);
         g_autoptr(json_t) copy = finding ? cg_record_to_json(&cg_finding_record, finding) : NULL;
         if (!json_equal(copy, document))
             value = NULL;
@@ -236,9 +224,9 @@ static gboolean add_finding(const redisReply *key, const redisReply *value, gpoi
     }
     if (value)
         cg_parsed_put(parsed, value, described);
-    if (scan->findings->len <= number)
-        g_ptr_array_set_size(scan->findings, (int)number + 1);
-    scan->findings->pdata[number] = described;
+    if (findings->len <= number)
+        g_ptr_array_set_size(findings, (int)number + 1);
+    findings->pdata[number] = described;
     return TRUE;
 }
 
@@ -247,7 +235,6 @@ GPtrArray *cg_store_findings(cg_store_t *store, GError **error)
     g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(cg_record_unref);
     cg_parsed_renew(&store->parsed[CG_TABLES]);
     g_ptr_array_add(findings, NULL);
-    struct scan scan = {store, .findings = findings};
     /* In a large state only a sweep downloads the reproducers, to check them. */
     if (!store->is_repairing && !store->has_checked_findings) {
         g_autoptr(cg_request_t) request =
@@ -257,7 +244,10 @@ GPtrArray *cg_store_findings(cg_store_t *store, GError **error)
             return NULL;
         store->has_checked_findings = count->integer >= CG_MANY_FINDINGS;
     }
-    if (!cg_session_scan(store, "findings", add_finding, &scan, error))
+    g_auto(cg_scan_t) scan = {store, .hash = "findings"};
+    while (cg_scan_next(&scan, error) && add_finding(findings, &scan, error))
+        continue;
+    if (!scan.is_whole)
         return NULL;
     store->has_checked_findings = store->is_repairing || !cg_store_damage(store);
     return g_steal_pointer(&findings);

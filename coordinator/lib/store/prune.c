@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "coordinator/lib/store/damage.h"
 #include "coordinator/lib/store/lock.h"
 #include "coordinator/lib/store/rows.h"
 #include "coordinator/lib/store/sweeps.h"
@@ -24,14 +23,13 @@ struct pruner {
     const cg_prune_t *prune;
     cg_pruned_t *pruned;
     cg_request_t *changes; /* not yet sent, or NULL */
-    const char *hash;      /* the one being scanned */
-    GHashTable *kept;      /* the numbers whose fields stay in that hash */
     GArray *configs;
     GPtrArray *all_runs;
     /* What stays. */
-    GHashTable *sweeps, *whole_sweeps, *runs; /* numbers */
-    GHashTable *builds;                       /* interned ids */
-    GHashTable *modules;                      /* of cg_hash_t; NULL if more may be listed */
+    GHashTable *sweeps, *whole_sweeps; /* numbers */
+    GHashTable *runs, *listings;       /* numbers of runs */
+    GHashTable *builds;                /* interned ids */
+    GHashTable *modules;               /* of cg_hash_t; NULL if more may be listed */
     guint32 newest;
 };
 
@@ -114,7 +112,7 @@ static gboolean keep_sweep(struct pruner *pruner, const cg_sweep_description_t *
     gboolean listed = runs->len == sweep->parts;
     gboolean is_complete = listed;
     CG_EACH_POINTER (const cg_run_progress_t, run, runs) {
-        g_hash_table_add(pruner->runs, GUINT_TO_POINTER(run->run));
+        g_hash_table_add(pruner->listings, GUINT_TO_POINTER(run->run));
         listed &= cg_run_has_listed(run);
         is_complete &= run->state == CG_RUN_COMPLETE;
     }
@@ -122,10 +120,11 @@ static gboolean keep_sweep(struct pruner *pruner, const cg_sweep_description_t *
     CG_EACH_POINTER (const cg_run_progress_t, run, pruner->all_runs) {
         if (run->sweep != number)
             continue;
+        g_hash_table_add(pruner->runs, GUINT_TO_POINTER(run->run));
         /* A lost run may only be suspended, and then goes on. */
         gboolean may_go_on = run->state == CG_RUN_RUNNING || run->state == CG_RUN_LOST;
         if (may_go_on || needs_all_listings)
-            g_hash_table_add(pruner->runs, GUINT_TO_POINTER(run->run));
+            g_hash_table_add(pruner->listings, GUINT_TO_POINTER(run->run));
         /* Results are stored before the listing that names their modules. */
         if (run->state == CG_RUN_RUNNING || (may_go_on && !is_complete))
             listed &= cg_run_has_listed(run) && !cg_sweep_grows(sweep);
@@ -189,36 +188,18 @@ static gboolean judge_sweeps(struct pruner *pruner, GError **error)
     return send_changes(pruner, error);
 }
 
-static gboolean keep_if(struct pruner *pruner, guint32 number, const redisReply *field,
-                        GError **error)
+/* Deletes the fields of HASH that belong to none of the sweeps or runs KEPT. The owner's number
+ * begins the value with BY_VALUE, and else the field. */
+static gboolean judge_hash(struct pruner *pruner, const char *hash, GHashTable *kept,
+                           gboolean by_value, GError **error)
 {
-    if (!g_hash_table_contains(pruner->kept, GUINT_TO_POINTER(number)))
-        change_document(pruner, pruner->hash, field->str, "");
-    return send_if_full(pruner, error);
-}
-
-static gboolean judge_by_value(const redisReply *field, const redisReply *value, gpointer pruner,
-                               GError **error)
-{
-    return keep_if(pruner, cg_reply_number(value), field, error);
-}
-
-/* FIELD begins with the number of a sweep or run. */
-static gboolean judge_by_field(const redisReply *field, const redisReply *value G_GNUC_UNUSED,
-                               gpointer pruner, GError **error)
-{
-    return keep_if(pruner, cg_reply_number(field), field, error);
-}
-
-static gboolean judge_run(const redisReply *field, const redisReply *value, gpointer data,
-                          GError **error)
-{
-    struct pruner *pruner = data;
-    g_autoptr(cg_run_progress_t) run = NULL;
-    cg_damage_t found = {"runs", cg_reply_span(field), value, NULL};
-    if (!cg_damage_read_record(pruner->store, found, &cg_run_progress_record, (void **)&run, error))
-        return FALSE;
-    return keep_if(pruner, run ? run->sweep : 0, field, error);
+    g_auto(cg_scan_t) scan = {pruner->store, .hash = hash};
+    while (send_if_full(pruner, error) && cg_scan_next(&scan, error)) {
+        guint32 owner = cg_reply_number(by_value ? scan.value : scan.field);
+        if (!g_hash_table_contains(kept, GUINT_TO_POINTER(owner)))
+            change_document(pruner, hash, scan.field->str, "");
+    }
+    return scan.is_whole && send_changes(pruner, error);
 }
 
 static void filter_cells(struct pruner *pruner, cg_row_t *row, gboolean listed)
@@ -236,14 +217,13 @@ static void filter_cells(struct pruner *pruner, cg_row_t *row, gboolean listed)
 }
 
 /* What stays of a row becomes one piece. */
-static gboolean judge_row(const redisReply *field, const redisReply *value, gpointer data,
-                          GError **error)
+static gboolean judge_row(struct pruner *pruner, const cg_scan_t *scan, GError **error)
 {
-    struct pruner *pruner = data;
+    const redisReply *field = scan->field;
+    const redisReply *value = scan->value;
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     g_autoptr(cg_row_t) row = cg_row_new();
-    if (!cg_rows_join_pieces(pruner->store, pruner->hash, cg_reply_span(field), value, bytes,
-                             error) ||
+    if (!cg_rows_join_pieces(pruner->store, cg_scanned(scan, NULL), bytes, error) ||
         !cg_row_decode(row, bytes->data, bytes->len, error))
         return FALSE;
     cg_hash_t module = cg_rows_module(field);
@@ -256,20 +236,11 @@ static gboolean judge_row(const redisReply *field, const redisReply *value, gpoi
     if (piece->len && piece->len == value->len && memcmp(piece->data, value->str, piece->len) == 0)
         return TRUE;
     begin_changes(pruner);
-    cg_request_add(pruner->changes, pruner->hash);
+    cg_request_add(pruner->changes, scan->hash);
     cg_request_add_data(pruner->changes, field->str, field->len);
     cg_request_add_data(pruner->changes, value->str, value->len);
     cg_request_add_data(pruner->changes, piece->data, piece->len);
     return send_if_full(pruner, error);
-}
-
-static gboolean judge_hash(struct pruner *pruner, const char *hash, GHashTable *kept,
-                           cg_field_visitor_t judge, GError **error)
-{
-    pruner->hash = hash;
-    pruner->kept = kept;
-    return cg_session_scan(pruner->store, hash, judge, pruner, error) &&
-           send_changes(pruner, error);
 }
 
 static gboolean judge_all(struct pruner *pruner, GError **error)
@@ -277,15 +248,18 @@ static gboolean judge_all(struct pruner *pruner, GError **error)
     pruner->configs = cg_store_configs(pruner->store, error);
     pruner->all_runs = pruner->configs ? cg_store_all_runs(pruner->store, error) : NULL;
     gboolean fine = pruner->all_runs && judge_sweeps(pruner, error) &&
-                    judge_hash(pruner, "identities", pruner->whole_sweeps, judge_by_value, error) &&
-                    judge_hash(pruner, "parts", pruner->sweeps, judge_by_field, error) &&
-                    judge_hash(pruner, "runs", pruner->sweeps, judge_run, error) &&
-                    judge_hash(pruner, "listings", pruner->runs, judge_by_field, error);
+                    judge_hash(pruner, "identities", pruner->whole_sweeps, TRUE, error) &&
+                    judge_hash(pruner, "parts", pruner->sweeps, FALSE, error) &&
+                    judge_hash(pruner, "runs", pruner->runs, FALSE, error) &&
+                    judge_hash(pruner, "listings", pruner->listings, FALSE, error);
     if (cg_store_damage(pruner->store)) /* it may hide modules that a sweep lists */
         g_clear_pointer(&pruner->modules, g_hash_table_unref);
     for (guint bucket = 0; fine && bucket < CG_ROW_BUCKETS; bucket++) {
         g_autofree char *hash = cg_rows_hash(bucket);
-        fine = judge_hash(pruner, hash, NULL, judge_row, error);
+        g_auto(cg_scan_t) scan = {pruner->store, .hash = hash};
+        while (cg_scan_next(&scan, error) && judge_row(pruner, &scan, error))
+            continue;
+        fine = scan.is_whole && send_changes(pruner, error);
     }
     return fine;
 }
@@ -299,6 +273,7 @@ static void clear_pruner(struct pruner *pruner)
     g_hash_table_unref(pruner->sweeps);
     g_hash_table_unref(pruner->whole_sweeps);
     g_hash_table_unref(pruner->runs);
+    g_hash_table_unref(pruner->listings);
     g_hash_table_unref(pruner->builds);
 }
 
@@ -315,6 +290,7 @@ gboolean cg_store_prune(cg_store_t *store, const cg_prune_t *prune, cg_pruned_t 
         .sweeps = g_hash_table_new(NULL, NULL),
         .whole_sweeps = g_hash_table_new(NULL, NULL),
         .runs = g_hash_table_new(NULL, NULL),
+        .listings = g_hash_table_new(NULL, NULL),
         .builds = g_hash_table_new(NULL, NULL),
         .modules = g_hash_table_new_full(cg_hash_bucket, cg_hash_equal, g_free, NULL),
     };

@@ -10,56 +10,32 @@ static const char raise_script[] = "local counter, highest = unpack(ARGV)\n"
                                    "call('HSET', 'meta', counter, highest)\n"
                                    "return 1";
 
-struct scan {
-    cg_store_t *store;
-    const char *hash;
-    const cg_record_t *record;
-    GHashTable *names; /* number to the name that has it, as GBytes */
-    guint32 highest;
-};
-
-/* Of two names with one number, either may be the damaged one. */
-static gboolean check_name(const redisReply *name, const redisReply *value, gpointer data,
-                           GError **error)
+/* NAMES has the name of each number so far, as GBytes. Of two names with one number, either may be
+ * the damaged one. */
+static gboolean check_name(const cg_scan_t *scan, GHashTable *names, GError **error)
 {
-    struct scan *scan = data;
-    guint32 number = cg_reply_serial(value);
-    cg_damage_t damage = {scan->hash, cg_reply_span(name), value, "it has no number"};
+    gpointer number = GUINT_TO_POINTER(cg_reply_serial(scan->value));
     if (!number)
-        return cg_damage_set_aside(scan->store, damage, error);
-    scan->highest = MAX(scan->highest, number);
-    GBytes *rival = g_hash_table_lookup(scan->names, GUINT_TO_POINTER(number));
+        return cg_damage_set_aside(scan->store, cg_scanned(scan, "it has no number"), error);
+    GBytes *rival = g_hash_table_lookup(names, number);
     if (!rival)
-        return g_hash_table_insert(scan->names, GUINT_TO_POINTER(number),
-                                   g_bytes_new(name->str, name->len));
-    damage.cause = "another has the same number";
-    cg_damage_t other = {scan->hash, cg_span_of_bytes(rival), value, damage.cause};
+        return g_hash_table_insert(names, number, g_bytes_new(scan->field->str, scan->field->len));
+    cg_damage_t damage = cg_scanned(scan, "another has the same number");
+    cg_damage_t other = {scan->hash, cg_span_of_bytes(rival), scan->value, damage.cause};
     return cg_damage_set_aside(scan->store, damage, error) &&
            cg_damage_set_aside(scan->store, other, error);
 }
 
-static gboolean check_record(const redisReply *number, const redisReply *value, gpointer data,
-                             GError **error)
-{
-    struct scan *scan = data;
-    scan->highest = MAX(scan->highest, cg_reply_serial(number));
-    void *record = NULL;
-    cg_damage_t found = {scan->hash, cg_reply_span(number), value, NULL};
-    gboolean is_read = cg_damage_read_record(scan->store, found, scan->record, &record, error);
-    cg_record_unref(record);
-    return is_read;
-}
-
 /* A counter that fell back would give a number out twice. */
-static gboolean raise_counter(const struct scan *scan, GError **error)
+static gboolean raise_counter(cg_store_t *store, const char *hash, guint32 highest, GError **error)
 {
-    g_autoptr(cg_request_t) request = cg_session_writing_script(scan->store, raise_script);
-    cg_request_add(request, scan->hash);
-    cg_request_add_number(request, scan->highest);
-    g_autoptr(redisReply) was_wrong = cg_session_write(scan->store, request, error);
+    g_autoptr(cg_request_t) request = cg_session_writing_script(store, raise_script);
+    cg_request_add(request, hash);
+    cg_request_add_number(request, highest);
+    g_autoptr(redisReply) was_wrong = cg_session_write(store, request, error);
     if (was_wrong && was_wrong->integer)
-        cg_damage_name(scan->store, (cg_damage_t){"meta", cg_span_of(scan->hash), NULL,
-                                                  "it is not the last number given out"});
+        cg_damage_name(store, (cg_damage_t){"meta", cg_span_of(hash), NULL,
+                                            "it is not the last number given out"});
     return was_wrong != NULL;
 }
 
@@ -69,9 +45,17 @@ static gboolean check_numbered(cg_store_t *store, const char *hash, const cg_rec
 {
     g_autoptr(GHashTable) names =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
-    struct scan scan = {store, hash, record, names, 0};
-    return cg_session_scan(store, hash, record ? check_record : check_name, &scan, error) &&
-           raise_counter(&scan, error);
+    guint32 highest = 0;
+    g_auto(cg_scan_t) scan = {store, .hash = hash};
+    while (cg_scan_next(&scan, error)) {
+        highest = MAX(highest, cg_reply_serial(record ? scan.field : scan.value));
+        void *read = NULL;
+        if (record ? !cg_damage_read_record(store, cg_scanned(&scan, NULL), record, &read, error)
+                   : !check_name(&scan, names, error))
+            return FALSE;
+        cg_record_unref(read);
+    }
+    return scan.is_whole && raise_counter(store, hash, highest, error);
 }
 
 gboolean cg_repair(cg_store_t *store, GError **error)

@@ -1,6 +1,5 @@
 #include "coordinator/lib/store/rows.h"
 
-#include "coordinator/lib/store/damage.h"
 #include "proto/model/row.h"
 
 /* A piece's seal is SEAL_MARK, with which no piece itself begins, and three bytes of checksum. */
@@ -145,11 +144,10 @@ static gboolean read_counter(cg_store_t *store, const char *name, guint32 *last,
     return value != NULL;
 }
 
-gboolean cg_rows_join_pieces(cg_store_t *store, const char *hash, cg_span_t field,
-                             const redisReply *value, GByteArray *row, GError **error)
+gboolean cg_rows_join_pieces(cg_store_t *store, cg_damage_t found, GByteArray *row, GError **error)
 {
     g_byte_array_set_size(row, 0);
-    row_state_t state = value->str ? join(field, value, row) : ROW_SEALED;
+    row_state_t state = found.value->str ? join(found.field, found.value, row) : ROW_SEALED;
     if (state == ROW_SEALED || (state == ROW_UNSEALED && is_plausible(store, row)))
         return TRUE;
     if (state == ROW_UNSEALED) {
@@ -161,8 +159,8 @@ gboolean cg_rows_join_pieces(cg_store_t *store, const char *hash, cg_span_t fiel
             return TRUE;
     }
     g_byte_array_set_size(row, 0);
-    return cg_damage_set_aside(
-        store, (cg_damage_t){hash, field, value, "the row of results of that module"}, error);
+    found.cause = "the row of results of that module";
+    return cg_damage_set_aside(store, found, error);
 }
 
 GPtrArray *cg_store_rows(cg_store_t *store, const cg_hash_t *modules, guint count, GError **error)
@@ -178,9 +176,9 @@ GPtrArray *cg_store_rows(cg_store_t *store, const cg_hash_t *modules, guint coun
             return NULL;
         for (size_t i = 0; i < reply->elements; i++) {
             const char *module = (const char *)&modules[rows->len];
-            cg_span_t field = {module, module + sizeof *modules};
             g_autofree char *hash = cg_rows_hash((guint8)*module % CG_ROW_BUCKETS);
-            if (!cg_rows_join_pieces(store, hash, field, reply->element[i], row, error))
+            cg_damage_t found = {hash, {module, module + sizeof *modules}, reply->element[i], NULL};
+            if (!cg_rows_join_pieces(store, found, row, error))
                 return NULL;
             g_ptr_array_add(rows, g_bytes_new(row->data, row->len));
         }
@@ -194,32 +192,19 @@ cg_hash_t cg_rows_module(const redisReply *field)
     return cg_get_hash(&in);
 }
 
-struct row_scan {
-    cg_store_t *store;
-    cg_row_visitor_t visit;
-    gpointer data;
-    GByteArray *row;
-    const char *hash;
-};
-
-static gboolean visit_row(const redisReply *field, const redisReply *value, gpointer data,
-                          GError **error)
-{
-    struct row_scan *scan = data;
-    cg_hash_t module = cg_rows_module(field);
-    return cg_rows_join_pieces(scan->store, scan->hash, cg_reply_span(field), value, scan->row,
-                               error) &&
-           (!scan->row->len ||
-            scan->visit(&module, scan->row->data, scan->row->len, scan->data, error));
-}
-
 gboolean cg_store_each_row(cg_store_t *store, cg_row_visitor_t visit, gpointer data, GError **error)
 {
     g_autoptr(GByteArray) row = g_byte_array_new();
     for (guint bucket = 0; bucket < CG_ROW_BUCKETS; bucket++) {
         g_autofree char *hash = cg_rows_hash(bucket);
-        struct row_scan scan = {store, visit, data, row, hash};
-        if (!cg_session_scan(store, hash, visit_row, &scan, error))
+        g_auto(cg_scan_t) scan = {store, .hash = hash};
+        while (cg_scan_next(&scan, error)) {
+            cg_hash_t module = cg_rows_module(scan.field);
+            if (!cg_rows_join_pieces(store, cg_scanned(&scan, NULL), row, error) ||
+                (row->len && !visit(&module, row->data, row->len, data, error)))
+                return FALSE;
+        }
+        if (!scan.is_whole)
             return FALSE;
     }
     return TRUE;

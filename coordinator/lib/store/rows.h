@@ -3,7 +3,7 @@
  * and a checksum. Earlier releases wrote no checksum. */
 #pragma once
 
-#include "coordinator/lib/store/session.h"
+#include "coordinator/lib/store/damage.h"
 
 /* The hash for BUCKET, below CG_ROW_BUCKETS. Owned by the caller. */
 char *cg_rows_hash(guint bucket);
@@ -15,9 +15,7 @@ gboolean cg_rows_append(cg_store_t *store, const GArray *pieces, GError **error)
 void cg_rows_put_piece(const cg_store_t *store, const cg_hash_t *module, GBytes *piece,
                        GByteArray *out);
 
-/* Replaces the contents of ROW by the pieces in VALUE, which is stored under FIELD of HASH; by
- * nothing if any is damaged. */
-gboolean cg_rows_join_pieces(cg_store_t *store, const char *hash, cg_span_t field,
-                             const redisReply *value, GByteArray *row, GError **error);
+/* Replaces the contents of ROW by the pieces in FOUND; by nothing if any is damaged. */
+gboolean cg_rows_join_pieces(cg_store_t *store, cg_damage_t found, GByteArray *row, GError **error);
 
 cg_hash_t cg_rows_module(const redisReply *field);

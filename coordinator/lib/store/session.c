@@ -217,45 +217,49 @@ redisReply *cg_session_get(cg_store_t *store, const char *hash, const char *fiel
     return cg_session_call(store, request, error);
 }
 
-static redisReply *scan_page(cg_store_t *store, const char *hash, const char *cursor,
-                             GError **error)
+static gboolean turn_page(cg_scan_t *scan, GError **error)
 {
     static const char *const bulky[] = {"evidence", "listings", NULL};
-    g_autoptr(cg_request_t) request = hash_request(store, "HSCAN", hash);
-    cg_request_add(request, cursor);
+    g_autoptr(cg_request_t) request = hash_request(scan->store, "HSCAN", scan->hash);
+    cg_request_add(request, scan->page ? scan->page->element[0]->str : "0");
     cg_request_add(request, "COUNT");
-    cg_request_add_number(request, g_strv_contains(bulky, hash)      ? 8
-                                   : g_str_equal(hash, "reductions") ? 64
-                                                                     : 500);
-    return cg_session_call(store, request, error);
+    cg_request_add_number(request, g_strv_contains(bulky, scan->hash)      ? 8
+                                   : g_str_equal(scan->hash, "reductions") ? 64
+                                                                           : 500);
+    gboolean is_first = !scan->page;
+    freeReplyObject(scan->page);
+    scan->page = cg_session_call(scan->store, request, error);
+    scan->next = 0;
+    if (!scan->page)
+        return FALSE;
+    /* A cursor means nothing to a restarted server. */
+    if (!is_first && scan->connection != scan->store->connections)
+        g_clear_pointer(&scan->page, freeReplyObject);
+    scan->connection = scan->store->connections;
+    return TRUE;
 }
 
-gboolean cg_session_scan(cg_store_t *store, const char *hash, cg_field_visitor_t visit,
-                         gpointer data, GError **error)
+gboolean cg_scan_next(cg_scan_t *scan, GError **error)
 {
-    g_autoptr(GHashTable) seen =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    char cursor[32] = "0";
-    for (guint connection = store->connections;;) {
-        g_autoptr(redisReply) page = scan_page(store, hash, cursor, error);
-        if (!page)
-            return FALSE;
-        if (connection != store->connections) {
-            /* A cursor means nothing to a restarted server. */
-            connection = store->connections;
-            g_strlcpy(cursor, "0", sizeof cursor);
-            continue;
+    if (!scan->seen)
+        scan->seen =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    do {
+        while (scan->page && scan->next + 1 < scan->page->element[1]->elements) {
+            scan->field = scan->page->element[1]->element[scan->next++];
+            scan->value = scan->page->element[1]->element[scan->next++];
+            if (g_hash_table_add(scan->seen, g_bytes_new(scan->field->str, scan->field->len)))
+                return TRUE;
         }
-        redisReply **pairs = page->element[1]->element;
-        for (size_t i = 0; i + 1 < page->element[1]->elements; i += 2) {
-            if (g_hash_table_add(seen, g_bytes_new(pairs[i]->str, pairs[i]->len)) &&
-                !visit(pairs[i], pairs[i + 1], data, error))
-                return FALSE;
-        }
-        g_strlcpy(cursor, page->element[0]->str, sizeof cursor);
-        if (g_str_equal(cursor, "0"))
-            return TRUE;
-    }
+        scan->is_whole = scan->page && g_str_equal(scan->page->element[0]->str, "0");
+    } while (!scan->is_whole && turn_page(scan, error));
+    return FALSE;
+}
+
+void cg_scan_clear(cg_scan_t *scan)
+{
+    g_clear_pointer(&scan->page, freeReplyObject);
+    g_clear_pointer(&scan->seen, g_hash_table_unref);
 }
 
 json_t *cg_reply_json(const redisReply *value, GError **error)

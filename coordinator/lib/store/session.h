@@ -71,11 +71,23 @@ gboolean cg_session_rewrite_files(cg_store_t *store, GError **error);
 /* Removes what writing has left in Redis, if that takes no waiting. */
 void cg_session_end(cg_store_t *store);
 
-/* Calls VISIT once for each field of HASH, until it fails. VISIT may use STORE. */
-typedef gboolean (*cg_field_visitor_t)(const redisReply *field, const redisReply *value,
-                                       gpointer data, GError **error);
-gboolean cg_session_scan(cg_store_t *store, const char *hash, cg_field_visitor_t visit,
-                         gpointer data, GError **error);
+/* Meets each field of a hash once. Set STORE and HASH, and leave the rest zero. STORE may be used
+ * between steps. */
+typedef struct {
+    cg_store_t *store;
+    const char *hash;
+    const redisReply *field, *value; /* valid until the next step */
+    gboolean is_whole;               /* it has ended without an error */
+    redisReply *page;
+    size_t next;
+    guint connection;
+    GHashTable *seen;
+} cg_scan_t;
+
+/* False at the end, and on an error. */
+gboolean cg_scan_next(cg_scan_t *scan, GError **error);
+void cg_scan_clear(cg_scan_t *scan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_scan_t, cg_scan_clear)
 
 /* The JSON in VALUE; JSON null for a nil reply. */
 json_t *cg_reply_json(const redisReply *value, GError **error);

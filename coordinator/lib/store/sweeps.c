@@ -137,36 +137,31 @@ gboolean cg_store_latest_sweep(cg_store_t *store, guint32 *sweep, GError **error
     return description || find_newest_sweep(store, sweep, error);
 }
 
-/* Sets *RUN from one item of the reply to runs_script; to NULL if that is damaged. */
-static gboolean read_run(cg_store_t *store, redisReply *const *item, cg_run_progress_t **run,
-                         GError **error)
+static gboolean add_run(cg_store_t *store, GPtrArray *runs, cg_damage_t found, gint64 now,
+                        GError **error)
 {
-    if (!item[2]->str)
-        return cg_damage_set_aside(
-            store, (cg_damage_t){"parts", cg_reply_span(item[0]), item[1], "it names no run"},
-            error);
-    cg_damage_t found = {"runs", cg_reply_span(item[1]), item[2], NULL};
-    return cg_damage_read_record(store, found, &cg_run_progress_record, (void **)run, error);
-}
-
-static void add_run(const cg_store_t *store, GPtrArray *runs, cg_run_progress_t *run, gint64 now)
-{
-    if (run->state == CG_RUN_RUNNING &&
+    cg_run_progress_t *run = NULL;
+    if (!cg_damage_read_record(store, found, &cg_run_progress_record, (void **)&run, error))
+        return FALSE;
+    if (run && run->state == CG_RUN_RUNNING &&
         (now - run->updated > SILENT_SECONDS_MAX || run->run <= store->ended_runs))
         run->state = CG_RUN_LOST;
-    g_ptr_array_add(runs, run);
+    if (run)
+        g_ptr_array_add(runs, run);
+    return TRUE;
 }
 
+/* REPLY is that of runs_script. */
 static gboolean add_runs(cg_store_t *store, GPtrArray *runs, const redisReply *reply,
                          GError **error)
 {
-    gint64 now = reply->element[0]->integer;
     for (size_t i = 1; i < reply->elements; i++) {
-        cg_run_progress_t *run = NULL;
-        if (!read_run(store, reply->element[i]->element, &run, error))
+        redisReply *const *item = reply->element[i]->element;
+        cg_damage_t part = {"parts", cg_reply_span(item[0]), item[1], "it names no run"};
+        cg_damage_t run = {"runs", cg_reply_span(item[1]), item[2], NULL};
+        if (run.value->str ? !add_run(store, runs, run, reply->element[0]->integer, error)
+                           : !cg_damage_set_aside(store, part, error))
             return FALSE;
-        if (run)
-            add_run(store, runs, run, now);
     }
     return TRUE;
 }
@@ -190,34 +185,16 @@ GPtrArray *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error)
     return g_steal_pointer(&runs);
 }
 
-struct run_scan {
-    cg_store_t *store;
-    GPtrArray *runs;
-    gint64 now;
-};
-
-static gboolean add_scanned_run(const redisReply *field, const redisReply *value, gpointer data,
-                                GError **error)
-{
-    const struct run_scan *scan = data;
-    cg_run_progress_t *run = NULL;
-    cg_damage_t found = {"runs", cg_reply_span(field), value, NULL};
-    if (!cg_damage_read_record(scan->store, found, &cg_run_progress_record, (void **)&run, error))
-        return FALSE;
-    if (run)
-        add_run(scan->store, scan->runs, run, scan->now);
-    return TRUE;
-}
-
 GPtrArray *cg_store_all_runs(cg_store_t *store, GError **error)
 {
     g_autoptr(cg_request_t) request = cg_session_script(store, "return now()");
     g_autoptr(redisReply) now = cg_session_call(store, request, error);
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(cg_record_unref);
-    return now && cg_session_scan(store, "runs", add_scanned_run,
-                                  &(struct run_scan){store, runs, now->integer}, error)
-               ? g_steal_pointer(&runs)
-               : NULL;
+    g_auto(cg_scan_t) scan = {store, .hash = "runs"};
+    while (now && cg_scan_next(&scan, error) &&
+           add_run(store, runs, cg_scanned(&scan, NULL), now->integer, error))
+        continue;
+    return scan.is_whole ? g_steal_pointer(&runs) : NULL;
 }
 
 gboolean cg_sweep_grows(const cg_sweep_description_t *sweep)
@@ -230,50 +207,35 @@ gboolean cg_run_has_listed(const cg_run_progress_t *run)
     return run->listing_done || run->state == CG_RUN_COMPLETE;
 }
 
-/* Returns whether the block is whole. */
-static gboolean visit_block(const redisReply *value, cg_entry_visitor_t visit, gpointer data)
-{
-    g_autoptr(GBytes) bytes = cg_reply_decompress(value, NULL);
-    if (!bytes)
-        return FALSE;
-    for (cg_reader_t in = cg_reader_of(bytes); cg_reader_has_more(&in);) {
-        g_autoptr(cg_entry_t) entry = cg_entry_decode(&in);
-        if (in.failed)
-            return FALSE;
-        visit(g_steal_pointer(&entry), data);
-    }
-    return TRUE;
-}
+/* What is taken over from a run's listing. What a replaced run could not read may be readable now.
+ */
+typedef enum {
+    ALL_ENTRIES,
+    ONLY_MODULES,
+    ONLY_GROWN
+} wanted_t;
 
 /* A damaged block stays, since a gap would end the listing. The next run writes its own. */
-static gboolean visit_listing(cg_store_t *store, guint32 run, cg_entry_visitor_t visit,
-                              gpointer data, GError **error)
+static gboolean visit_listing(cg_store_t *store, guint32 run, wanted_t wanted,
+                              cg_entry_visitor_t visit, gpointer data, GError **error)
 {
     for (guint block = 0;; block++) {
         g_autofree char *field = g_strdup_printf("%u:%u", run, block);
         g_autoptr(redisReply) value = cg_session_get(store, "listings", field, error);
         if (!value || !value->str)
             return value != NULL;
-        if (!visit_block(value, visit, data))
+        g_autoptr(GBytes) bytes = cg_reply_decompress(value, NULL);
+        cg_reader_t in = bytes ? cg_reader_of(bytes) : (cg_reader_t){.failed = TRUE};
+        while (cg_reader_has_more(&in)) {
+            g_autoptr(cg_entry_t) entry = cg_entry_decode(&in);
+            if (!in.failed && (wanted == ALL_ENTRIES || !entry->reason) &&
+                (wanted != ONLY_GROWN || cg_is_grown_name(entry->name)))
+                visit(g_steal_pointer(&entry), data);
+        }
+        if (in.failed)
             cg_damage_name(store, (cg_damage_t){"listings", cg_span_of(field), value,
                                                 "a part of a sweep's list of modules"});
     }
-}
-
-struct visitor {
-    cg_entry_visitor_t visit;
-    gpointer data;
-    gboolean only_grown;
-};
-
-/* Only modules are taken over from a replaced run: what it could not read may be readable now. */
-static void visit_replaced(cg_entry_t *entry, gpointer data)
-{
-    const struct visitor *visitor = data;
-    if (!entry->reason && (!visitor->only_grown || cg_is_grown_name(entry->name)))
-        visitor->visit(entry, visitor->data);
-    else
-        cg_entry_free(entry);
 }
 
 /* A part has several runs if it was resumed, or run twice at once. Each may have grown modules of
@@ -287,7 +249,7 @@ gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_
         return FALSE;
     g_autoptr(GHashTable) wanting = g_hash_table_new(NULL, NULL); /* a part to its run */
     CG_EACH_POINTER (cg_run_progress_t, run, runs) {
-        if (!visit_listing(store, run->run, visit, data, error))
+        if (!visit_listing(store, run->run, ALL_ENTRIES, visit, data, error))
             return FALSE;
         if (!cg_run_has_listed(run) || (description && cg_sweep_grows(description)))
             g_hash_table_insert(wanting, GUINT_TO_POINTER(run->part), run);
@@ -300,8 +262,8 @@ gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_
     CG_EACH_POINTER (const cg_run_progress_t, other, all) {
         const cg_run_progress_t *run = g_hash_table_lookup(wanting, GUINT_TO_POINTER(other->part));
         if (run && other->sweep == sweep && other->run != run->run &&
-            !visit_listing(store, other->run, visit_replaced,
-                           &(struct visitor){visit, data, cg_run_has_listed(run)}, error))
+            !visit_listing(store, other->run, cg_run_has_listed(run) ? ONLY_GROWN : ONLY_MODULES,
+                           visit, data, error))
             return FALSE;
     }
     return TRUE;

@@ -80,35 +80,22 @@ gboolean cg_store_get(cg_store_t *store, cg_table_t table, guint32 number, void 
     return get_record(store, table, key, record, error);
 }
 
-struct scan {
-    cg_store_t *store;
-    struct table table;
-    GHashTable *by_key;
-    cg_parsed_t *parsed;
-};
-
-static gboolean add_record(const redisReply *key, const redisReply *value, gpointer data,
-                           GError **error)
-{
-    const struct scan *scan = data;
-    cg_damage_t found = {scan->table.hash, cg_reply_span(key), value, NULL};
-    void *record = cg_parsed_get(scan->parsed, value);
-    if (!record && !cg_damage_read_record(scan->store, found, scan->table.record, &record, error))
-        return FALSE;
-    cg_parsed_put(scan->parsed, value, record);
-    if (record)
-        g_hash_table_replace(scan->by_key, g_strdup(key->str), record);
-    return TRUE;
-}
-
 GHashTable *cg_store_table(cg_store_t *store, cg_table_t table, GError **error)
 {
     g_autoptr(GHashTable) by_key =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cg_record_unref);
-    struct scan scan = {store, describe(table), by_key, cg_parsed_renew(&store->parsed[table])};
-    return cg_session_scan(store, describe(table).hash, add_record, &scan, error)
-               ? g_steal_pointer(&by_key)
-               : NULL;
+    cg_parsed_t *parsed = cg_parsed_renew(&store->parsed[table]);
+    g_auto(cg_scan_t) scan = {store, .hash = describe(table).hash};
+    while (cg_scan_next(&scan, error)) {
+        void *record = cg_parsed_get(parsed, scan.value);
+        if (!record && !cg_damage_read_record(store, cg_scanned(&scan, NULL),
+                                              describe(table).record, &record, error))
+            return NULL;
+        cg_parsed_put(parsed, scan.value, record);
+        if (record)
+            g_hash_table_replace(by_key, g_strdup(scan.field->str), record);
+    }
+    return scan.is_whole ? g_steal_pointer(&by_key) : NULL;
 }
 
 GList *cg_table_keys(GHashTable *table)
