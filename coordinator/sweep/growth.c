@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "coordinator/lib/store/reach.h"
 #include "coordinator/schedule/yield.h"
 #include "proto/base/text.h"
 #include "proto/model/backend.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "coordinator/lib/store/prune.h"
-#include "coordinator/lib/store/reach.h"
 #include "proto/base/error.h"
 #include "proto/model/row.h"
 

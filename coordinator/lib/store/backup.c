@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "coordinator/lib/store/lock.h"
 #include "coordinator/lib/store/rows.h"
 #include "proto/base/error.h"
 #include "proto/format/compression.h"

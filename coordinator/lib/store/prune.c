@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "coordinator/lib/store/lock.h"
 #include "coordinator/lib/store/rows.h"
-#include "coordinator/lib/store/sweeps.h"
 #include "proto/base/error.h"
 #include "proto/model/row.h"
 

@@ -6,30 +6,19 @@
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "coordinator/lib/store/data_files.h"
 #include "coordinator/lib/store/keeper.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
+#include "proto/base/pattern.h"
 #include "proto/base/process.h"
 
 enum {
     POLL_MICROSECONDS = 2000,
     PATIENCE_SECONDS = 60,
     STARTS_MAX = 3
-};
-
-struct cg_server {
-    char *state;
-    char *folder; /* STATE/redis, by a short path that survives its renaming */
-    struct sockaddr_un socket;
-    int folder_fd, users;
-    gboolean was_unused, has_listened;
-    GPid keeper;  /* if it is our child and not yet reaped */
-    guint starts; /* since a server last answered */
 };
 
 static gboolean fail_on_state(const cg_server_t *server, GError **error)
@@ -66,7 +55,7 @@ static gboolean open_folder(cg_server_t *server, gboolean create, GError **error
     if (server->folder_fd < 0)
         return fail_on_state(server, error);
     fchmod(server->folder_fd, 0700);
-    server->folder = g_strdup_printf("/proc/self/fd/%d", server->folder_fd);
+    server->folder = cg_phrase("/proc/self/fd/%d", server->folder_fd);
     server->socket.sun_family = AF_UNIX;
     g_snprintf(server->socket.sun_path, sizeof server->socket.sun_path, "%s/" CG_SERVER_SOCKET,
                server->folder);
@@ -88,7 +77,7 @@ static gboolean become_user(cg_server_t *server, GError **error)
 cg_server_t *cg_server_join(const char *state, gboolean create, GError **error)
 {
     cg_server_t *server = g_new0(cg_server_t, 1);
-    server->state = g_strdup(state);
+    server->state = g_intern_string(state);
     server->folder_fd = server->users = -1;
     if (open_folder(server, create, error) && become_user(server, error))
         return server;
@@ -96,34 +85,113 @@ cg_server_t *cg_server_join(const char *state, gboolean create, GError **error)
     return NULL;
 }
 
-gboolean cg_server_was_unused(const cg_server_t *server)
-{
-    return server->was_unused;
-}
+/* --- The data files ---
+ *
+ * They hold commands as text, which every Redis and Valkey reads. Earlier releases let the server
+ * write its first file as a snapshot (RDB), whose format differs from one server to the next. */
 
-const char *cg_server_socket(const cg_server_t *server)
-{
-    return server->socket.sun_path;
-}
+/* Redis 6 has one file, and later servers a folder. */
+static const char *const data_patterns[] = {"appendonlydir/*.aof", "appendonlydir/*.rdb",
+                                            "appendonly.aof", NULL};
 
-void cg_server_confirm(cg_server_t *server)
-{
-    server->starts = 0;
-}
+/* A snapshot's header and end take about 90 bytes, and the smallest state as many again. */
+enum {
+    HEAD_BYTES = 128
+};
 
-gboolean cg_server_has_snapshot(const cg_server_t *server)
-{
-    return cg_data_files_have_snapshot(server->folder);
-}
+struct snapshot {
+    const char *path; /* interned; NULL if there is none */
+    char head[HEAD_BYTES + 1];
+    gssize head_size;
+};
 
+/* The server does not notice that, and writes on. */
 gboolean cg_server_check_files(const cg_server_t *server, GError **error)
 {
-    return cg_data_files_exist(server->folder) ||
-           cg_fail(error, CG_ERROR_ENVIRONMENT,
+    for (const char *const *pattern = data_patterns; *pattern; pattern++) {
+        g_auto(GStrv) paths = cg_glob(server->folder, *pattern);
+        if (*paths)
+            return TRUE;
+    }
+    return cg_fail(error, CG_ERROR_ENVIRONMENT,
                    "the state %s was removed while in use, so nothing is stored; run the command "
                    "again",
                    server->state);
 }
+
+static struct snapshot find_snapshot(const cg_server_t *server)
+{
+    for (const char *const *pattern = data_patterns; *pattern; pattern++) {
+        g_auto(GStrv) paths = cg_glob(server->folder, *pattern);
+        for (char **path = paths; *path; path++) {
+            struct snapshot snapshot = {.path = g_intern_string(*path)};
+            g_auto(cg_descriptor_t) file = open(*path, O_RDONLY | O_CLOEXEC);
+            snapshot.head_size = file < 0 ? 0 : read(file, snapshot.head, HEAD_BYTES);
+            if (g_str_has_prefix(snapshot.head, "REDIS") ||
+                g_str_has_prefix(snapshot.head, "VALKEY"))
+                return snapshot;
+        }
+    }
+    return (struct snapshot){0};
+}
+
+gboolean cg_server_has_snapshot(const cg_server_t *server)
+{
+    return find_snapshot(server).path != NULL;
+}
+
+/* Makes a snapshot that holds nothing readable for every server. None may be running. */
+static void drop_empty_snapshot(const cg_server_t *server)
+{
+    struct snapshot snapshot = find_snapshot(server);
+    if (snapshot.path && snapshot.head_size < HEAD_BYTES &&
+        !memmem(snapshot.head, HEAD_BYTES, "cgsweep", strlen("cgsweep")) &&
+        truncate(snapshot.path, 0) != 0)
+        cg_note("cannot convert the state for other versions of Redis");
+}
+
+/* Redis itself drops a command that was cut off, but not the zeros or garbage that a machine's
+ * crash can leave at the end of the file. */
+static void cut_at_damage(const char *folder, const char *state)
+{
+    static const char repair[] =
+        "cd /proc/self/fd/0 && copy=$(mktemp -d damaged.XXXXXX) || exit\n"
+        "cp -R appendonly* $copy && file=$(ls appendonlydir/*.manifest || ls appendonly.aof) && "
+        "echo y | $(command -v redis-check-aof || echo valkey-check-aof) --fix $file && exit\n"
+        "rm -r $copy; exit 1";
+    const char *words[] = {"/bin/sh", "-c", repair, NULL};
+    g_auto(cg_descriptor_t) opened = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int status = -1;
+    cg_process_run((cg_process_t){words, .input = opened}, NULL, NULL, &status, NULL);
+    if (status == 0)
+        cg_note("the state's append-only file was damaged, and is now cut at the damage; a copy of "
+                "it is in %s/redis/damaged.*",
+                state);
+}
+
+/* For a server that would not start and wrote LOG: cuts the files at damage, keeping a copy.
+ * Fails if the cause is a snapshot that it cannot read. */
+static gboolean repair_files(const cg_server_t *server, const char *log, GError **error)
+{
+    static cg_pattern_t refusal =
+        CG_PATTERN("Can't handle RDB format version|Wrong signature|Bad file format.*base\\.rdb");
+    static cg_pattern_t version_field = CG_PATTERN("-ver.([0-9.]+)");
+    struct snapshot snapshot = find_snapshot(server);
+    g_autofree char *version = cg_pattern_find(&version_field, snapshot.head);
+    if (snapshot.path && cg_pattern_matches(&refusal, log))
+        return cg_fail(
+            error, CG_ERROR_ENVIRONMENT,
+            "the state %s holds a snapshot by %s %s, which the server on the PATH cannot "
+            "read; run 'cgcorpus status' on it once with that server on the PATH, which "
+            "converts it for all of them",
+            server->state, strstr(snapshot.head, "valkey-ver") ? "Valkey" : "Redis",
+            version ? version : "of another version");
+    if (strstr(log, "Bad file format reading the append only file"))
+        cut_at_damage(server->folder, server->state);
+    return TRUE;
+}
+
+/* --- Starting and leaving --- */
 
 static gboolean is_listening(const cg_server_t *server)
 {
@@ -204,9 +272,9 @@ static gboolean start_holding(cg_server_t *server, int lock, GError **error)
     reap_keeper(server);
     if (!check_host(server, FALSE, error))
         return FALSE;
-    cg_data_files_drop_empty_snapshot(server->folder);
+    drop_empty_snapshot(server);
     g_autofree char *log = server->starts == 1 ? read_log(server) : NULL;
-    if (log && !cg_data_files_repair(server->folder, server->state, log, error))
+    if (log && !repair_files(server, log, error))
         return FALSE;
     return ++server->starts <= STARTS_MAX ? spawn_keeper(server, lock, error)
                                           : fail_with_log(server, error);
@@ -271,7 +339,5 @@ void cg_server_leave(cg_server_t *server)
     }
     if (server->folder_fd >= 0)
         close(server->folder_fd);
-    g_free(server->folder);
-    g_free(server->state);
     g_free(server);
 }

@@ -2,8 +2,18 @@
 #pragma once
 
 #include <glib.h>
+#include <sys/un.h>
 
-typedef struct cg_server cg_server_t;
+typedef struct {
+    const char *state;
+    const char *folder;        /* STATE/redis, by a short path that survives its renaming */
+    struct sockaddr_un socket; /* valid in this process */
+    int folder_fd, users;
+    gboolean was_unused; /* by other commands, at the moment of joining */
+    gboolean has_listened;
+    GPid keeper;  /* if it is our child and not yet reaped */
+    guint starts; /* since a server last answered; whoever gets an answer resets it */
+} cg_server_t;
 
 /* The path of redis-server or valkey-server. Owned by the caller. */
 char *cg_server_program(GError **error);
@@ -15,17 +25,8 @@ cg_server_t *cg_server_join(const char *state, gboolean create, GError **error);
 /* The last user waits until the server has ended. */
 void cg_server_leave(cg_server_t *server);
 
-/* Whether no other command was using the server at the moment of joining. */
-gboolean cg_server_was_unused(const cg_server_t *server);
-
-/* A short path to the socket, valid in this process. Borrowed. */
-const char *cg_server_socket(const cg_server_t *server);
-
 /* Starts the server unless it runs, and waits until its socket takes connections. */
 gboolean cg_server_start(cg_server_t *server, GError **error);
-
-/* Notes that the server has answered, which resets the count of failed starts. */
-void cg_server_confirm(cg_server_t *server);
 
 /* Whether some of the data is in a form that other versions of Redis may not read. */
 gboolean cg_server_has_snapshot(const cg_server_t *server);

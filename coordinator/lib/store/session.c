@@ -162,7 +162,7 @@ redisReply *cg_session_call(cg_store_t *store, const cg_request_t *request, GErr
     if (wait.announced)
         cg_note("%s is back", store->name);
     if (store->server)
-        cg_server_confirm(store->server);
+        store->server->starts = 0;
     store->reached = TRUE;
     return reply;
 }
@@ -174,8 +174,7 @@ redisReply *cg_session_write(cg_store_t *store, const cg_request_t *request, GEr
         store->writes++;
     } else if (store->gave_up) {
         /* The write may have happened, and the next must not be taken for its repeat. */
-        g_free(store->writer);
-        store->writer = g_uuid_string_random();
+        store->writer = cg_phrase_take(g_uuid_string_random());
         store->writes = 0;
     }
     if (reply && store->server && !cg_server_check_files(store->server, error))
@@ -316,4 +315,33 @@ void cg_parsed_put(cg_parsed_t *parsed, const redisReply *value, const void *rec
 {
     if (record)
         g_hash_table_replace(parsed->latest, g_strdup(value->str), cg_record_ref(record));
+}
+
+/* --- The lock of prune and restore --- */
+
+/* A full Redis checks only a script's first write and allows deletions, so this deletes first. */
+#define HOLD "call('DEL', 'lock') call('SET', 'lock', writer, 'EX', 60)\n"
+
+gboolean cg_lock_take(cg_store_t *store, GError **error)
+{
+    g_autoptr(cg_request_t) request = cg_session_writing_script(store, CG_AWAIT_LOCK HOLD);
+    return cg_session_do_write(store, request, error);
+}
+
+/* Deletes something in either case, so that it too runs on a full Redis. */
+void cg_lock_release(cg_store_t *store)
+{
+    g_autoptr(cg_request_t) request = cg_session_writing_script(
+        store, "call('DEL', call('GET', 'lock') == writer and 'lock' or 'nothing')");
+    cg_session_do_write(store, request, NULL);
+}
+
+cg_request_t *cg_lock_script(const cg_store_t *store, const char *script, gboolean shrinks)
+{
+    g_autofree char *whole =
+        g_strconcat("if call('GET', 'lock') ~= writer then return redis.error_reply("
+                    "'CGSWEEP heard nothing of this command for a minute; run it again') end\n",
+                    shrinks ? HOLD : "", "local reply = (function()\n", script, "\nend)()\n",
+                    shrinks ? "" : HOLD, "return reply", NULL);
+    return cg_session_writing_script(store, whole);
 }

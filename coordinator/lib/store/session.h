@@ -30,16 +30,15 @@ struct cg_store {
     cg_server_t *server;      /* NULL under --redis */
     redisContext *connection; /* NULL during an outage */
     guint connections;        /* made so far */
-    char *name;               /* "Redis at ...", for messages */
-    char *flags, *prefix, *certificates;
-    char *copies_folder;
+    const char *name;         /* "Redis at ...", for messages; all strings are interned */
+    const char *flags, *prefix, *certificates, *copies_folder;
     GArray *copies; /* of cg_toolchain_t: the builds that this session runs from their copies */
     double wait_seconds;
     const volatile int *interrupt;
     gboolean reached; /* it has answered before, so it is worth waiting for */
     gboolean gave_up;
     guint32 ended_runs; /* the runs up to this one are known to have no process */
-    char *writer;       /* this session's random name */
+    const char *writer; /* this session's random name */
     guint64 writes;     /* how many Redis has acknowledged */
     guint schema;
     gboolean is_repairing;             /* damaged records are set aside, and not only named */
@@ -88,6 +87,22 @@ typedef struct {
 gboolean cg_scan_next(cg_scan_t *scan, GError **error);
 void cg_scan_clear(cg_scan_t *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_scan_t, cg_scan_clear)
+
+/* No sweep begins while prune or restore holds the lock. It lapses a minute after its holder's last
+ * step, so a killed holder blocks nobody for long. A script that starts with this is sent again
+ * until nobody holds the lock. */
+#define CG_AWAIT_LOCK                                                                              \
+    "if call('EXISTS', 'lock') == 1 then\n"                                                        \
+    "  return redis.error_reply('LOCKED by prune or restore')\n"                                   \
+    "end\n"
+
+/* Waits for another holder. Works on a full Redis. */
+gboolean cg_lock_take(cg_store_t *store, GError **error);
+void cg_lock_release(cg_store_t *store);
+
+/* A writing script that fails unless the lock is still held, and prolongs it. With SHRINKS it
+ * also runs on a full Redis. */
+cg_request_t *cg_lock_script(const cg_store_t *store, const char *script, gboolean shrinks);
 
 /* The JSON in VALUE; JSON null for a nil reply. */
 json_t *cg_reply_json(const redisReply *value, GError **error);

@@ -113,6 +113,14 @@ gboolean cg_store_latest_sweep(cg_store_t *store, guint32 *sweep, GError **error
  * its latest. */
 GPtrArray *cg_store_sweep_runs(cg_store_t *store, guint32 sweep, GError **error);
 
+/* Every cg_run_progress_t of the state, with those that another run of their part has replaced. */
+GPtrArray *cg_store_all_runs(cg_store_t *store, GError **error);
+
+gboolean cg_sweep_grows(const cg_sweep_description_t *sweep);
+
+/* Whether RUN has stored the listing of its whole corpus. Growing adds to it afterwards. */
+gboolean cg_run_has_listed(const cg_run_progress_t *run);
+
 /* Calls VISIT, which takes the entry over, for the listings of those runs. */
 typedef void (*cg_entry_visitor_t)(cg_entry_t *entry, gpointer data);
 gboolean cg_store_each_entry(cg_store_t *store, guint32 sweep, cg_entry_visitor_t visit,
@@ -177,6 +185,10 @@ cg_finding_t *cg_store_experiment_input(cg_store_t *store, const cg_experiment_r
  * the one that it replaces. */
 gboolean cg_store_put_result(cg_store_t *store, const cg_experiment_request_t *request,
                              void *result, GError **error);
+
+/* Makes both REACHED, of CG_REACH_BITS, and BACKEND's stored bits the union of the two. */
+gboolean cg_store_merge_reach(cg_store_t *store, const char *backend, guint8 *reached,
+                              GError **error);
 
 /* The index keeps what was derived from the state at one generation. Every write raises that, and
  * so empties the index. It is 0 if this state can have no index. */

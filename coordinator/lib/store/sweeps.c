@@ -1,8 +1,5 @@
 /* sweeps.c - sweeps, their runs and the runs' listings. */
-#include "coordinator/lib/store/sweeps.h"
-
 #include "coordinator/lib/store/damage.h"
-#include "coordinator/lib/store/lock.h"
 #include "proto/base/error.h"
 #include "proto/format/compression.h"
 
