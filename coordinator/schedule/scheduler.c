@@ -211,11 +211,6 @@ gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler)
     return scheduler->modules.length == 0;
 }
 
-gboolean cg_scheduler_is_drained(const cg_scheduler_t *scheduler)
-{
-    return scheduler->waiting_cost < FIXED_COST;
-}
-
 gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler)
 {
     return scheduler->unscouted || !g_sequence_is_empty(scheduler->scouted);

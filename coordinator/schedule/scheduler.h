@@ -32,8 +32,6 @@ void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry);
 /* Whether it holds enough work for SLOTS, counting COMING modules that are still being scanned. */
 gboolean cg_scheduler_is_full(const cg_scheduler_t *scheduler, guint slots, guint64 coming);
 gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler);
-/* Whether every job has a result or is in a shard. */
-gboolean cg_scheduler_is_drained(const cg_scheduler_t *scheduler);
 gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler);
 
 /* The next shard for a grid of SLOTS, as an array of cg_shard_item_t; or NULL. */

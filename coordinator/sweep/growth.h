@@ -3,8 +3,24 @@
  * come from ordinary jobs, and a resumed or later sweep lists it again. */
 #pragma once
 
-#include "coordinator/sweep/grow_options.h"
 #include "coordinator/sweep/intake.h"
+
+typedef struct {
+    double seconds;      /* 0 without --grow */
+    gboolean takes_rest; /* SECONDS count from the start of the run, not of the phase */
+    gboolean is_blind;
+    guint32 seed, varies;
+    double slowness; /* how much longer a task should last, for an LLVM that is slow to start one */
+} cg_grow_options_t;
+
+/* TIME_LIMIT is 0 if there is none. Fails with CG_ERROR_USAGE. */
+gboolean cg_grow_options_read(cg_grow_options_t *options, const cg_settings_t *settings,
+                              double time_limit, GError **error);
+
+/* Gives each toolchain of MATRIX a library that builds modules. Fails with CG_ERROR_USAGE unless
+ * MATRIX has a configuration to grow them for. */
+gboolean cg_grow_options_fit(cg_grow_options_t *options, cg_matrix_t *matrix, cg_limits_t limits,
+                             GError **error);
 
 typedef struct cg_growing cg_growing_t;
 
@@ -27,5 +43,5 @@ gboolean cg_growing_is_done(const cg_growing_t *growing);
 /* Stores the counts and what was reached, if that is due; or with NOW in any case. */
 gboolean cg_growing_save(cg_growing_t *growing, gboolean now, GError **error);
 
-/* A line for the sweep's summary. Owned by the caller. */
-char *cg_growing_summary(const cg_growing_t *growing);
+/* A line for the sweep's summary. Interned. */
+const char *cg_growing_summary(const cg_growing_t *growing);

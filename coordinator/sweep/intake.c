@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "coordinator/sweep/undone.h"
+#include "coordinator/sweep/jobs.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
 
@@ -224,56 +224,6 @@ void cg_intake_add(cg_intake_t *intake, cg_entry_t *entry)
     g_ptr_array_add(intake->arrived, entry);
 }
 
-static void add_unknown(cg_sweep_run_t *run, const cg_entry_t *entry, const GArray *configs,
-                        const cg_row_t *row, GArray *unknown)
-{
-    if (!configs)
-        return;
-    guint count = unknown->len;
-    g_array_set_size(unknown, count + configs->len);
-    for (guint i = 0; i < configs->len; i++) {
-        guint32 number = g_array_index(configs, guint32, i);
-        const cg_cell_t *cell = cg_row_find(row, number);
-        run->tally.jobs++;
-        if (cell && cg_cell_is_reusable(cell, run->limits) &&
-            cg_ledger_had_findings(run->ledger, cell) && cg_engines_accept(run->engines, cell) &&
-            !cg_hangs_refutes(run->hangs, cell)) {
-            cg_hangs_watch(run->hangs, entry, cell);
-            run->tally.jobs_reused++;
-            cg_run_sight(run, cell);
-        } else {
-            g_array_index(unknown, guint32, count++) = number;
-        }
-    }
-    g_array_set_size(unknown, count);
-}
-
-static gboolean schedule(cg_sweep_run_t *run, const GPtrArray *modules, GError **error)
-{
-    g_autofree cg_hash_t *hashes = g_new(cg_hash_t, modules->len);
-    for (guint i = 0; i < modules->len; i++)
-        hashes[i] = ((const cg_entry_t *)modules->pdata[i])->hash;
-    g_autoptr(GPtrArray) stored =
-        run->store ? cg_store_rows(run->store, hashes, modules->len, error) : NULL;
-    if (run->store && !stored)
-        return FALSE;
-    g_autoptr(cg_row_t) row = cg_row_new();
-    g_autoptr(GArray) unknown = g_array_new(FALSE, FALSE, sizeof(guint32));
-    for (guint i = 0; i < modules->len; i++) {
-        const cg_entry_t *entry = modules->pdata[i];
-        if (stored && !cg_row_decode_since(row, g_bytes_get_data(stored->pdata[i], NULL),
-                                           g_bytes_get_size(stored->pdata[i]),
-                                           run->is_forced ? run->id.sweep : 0, error))
-            return FALSE;
-        g_array_set_size(unknown, 0);
-        add_unknown(run, entry, run->configs, row, unknown);
-        add_unknown(run, entry, entry->configs, row, unknown);
-        if (stored && unknown->len)
-            cg_scheduler_add(run->scheduler, cg_entry_copy(entry, unknown));
-    }
-    return TRUE;
-}
-
 /* Counts ENTRY, and returns whether it is a module that was not seen before. */
 static gboolean count_entry(cg_intake_t *intake, const cg_entry_t *entry)
 {
@@ -322,7 +272,7 @@ gboolean cg_intake_admit(cg_intake_t *intake, GError **error)
         g_ptr_array_add(intake->block, intake->arrived->pdata[i]);
     }
     g_ptr_array_set_size(intake->arrived, 0);
-    if (modules->len && (!cg_run_begin(run, error) || !schedule(run, modules, error)))
+    if (modules->len && (!cg_run_begin(run, error) || !cg_jobs_schedule(run, modules, error)))
         return FALSE;
     run->tally.is_listed = !intake->walk && !intake->sources.length && !intake->scans;
     gboolean is_due = (run->tally.is_listed && !run->tally.grows_until) ||

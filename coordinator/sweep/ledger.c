@@ -138,10 +138,9 @@ const cg_config_t *cg_ledger_config(const cg_ledger_t *ledger, guint32 number)
 static gboolean number_findings(cg_ledger_t *ledger, const GArray *hints, GError **error)
 {
     g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(guint64));
-    for (guint i = 0; i < hints->len; i++) {
-        guint64 key = g_array_index(hints, cg_hint_t, i).key;
-        if (!g_hash_table_contains(ledger->by_key, &key))
-            g_array_append_val(keys, key);
+    CG_EACH (const cg_hint_t, hint, hints) {
+        if (!g_hash_table_contains(ledger->by_key, &hint->key))
+            g_array_append_val(keys, hint->key);
     }
     if (!keys->len)
         return TRUE;
@@ -204,10 +203,9 @@ gboolean cg_ledger_accept(cg_ledger_t *ledger, cg_message_t *answer, GError **er
         mentioned[i] = g_hash_table_lookup(ledger->by_key, &hint->key);
         raise_flags(ledger, mentioned[i], hint->flags);
     }
-    for (guint i = 0; i < answer->items->len; i++) {
-        const cg_row_t *row = g_array_index(answer->items, cg_item_t, i).row;
-        for (guint k = 0; row && k < row->cells->len; k++) {
-            if (!renumber(ledger, &g_array_index(row->cells, cg_cell_t, k), mentioned))
+    CG_EACH (const cg_item_t, item, answer->items) {
+        for (guint k = 0; item->row && k < item->row->cells->len; k++) {
+            if (!renumber(ledger, &g_array_index(item->row->cells, cg_cell_t, k), mentioned))
                 return cg_fail(error, CG_ERROR_FORMAT,
                                "a worker reported a crash with no evidence");
         }

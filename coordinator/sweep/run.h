@@ -1,11 +1,11 @@
-/* run.h - one process's attempt at a sweep: its components and its progress. */
+/* run.h - one process's attempt at a sweep: its components, its progress, and what it has left
+ * undone. */
 #pragma once
 
 #include "coordinator/grid/grid.h"
+#include "coordinator/lib/catalog/catalog.h"
 #include "coordinator/matrix/matrix.h"
 #include "coordinator/schedule/scheduler.h"
-#include "coordinator/sweep/engines.h"
-#include "coordinator/sweep/hangs.h"
 #include "coordinator/sweep/ledger.h"
 #include "coordinator/sweep/seeds.h"
 
@@ -33,8 +33,6 @@ typedef struct {
     cg_grid_t *grid;
     cg_store_t *store; /* NULL in a dry run */
     cg_ledger_t *ledger;
-    cg_engines_t *engines;
-    cg_hangs_t *hangs;
     cg_scheduler_t *scheduler;
     cg_seeds_t *seeds;      /* NULL unless it grows */
     GArray *configs;        /* of guint32: the numbers of the matrix */
@@ -42,6 +40,10 @@ typedef struct {
     cg_limits_t limits;
     guint part, parts;
     gboolean is_forced, has_own_configs, only_tools;
+    GHashTable *disagreements;  /* counts over all sweeps, by configuration number */
+    GHashTable *finished_hangs; /* numbers of findings */
+    GHashTable *cut_jobs; /* by the number of their hang, arrays of entries with one job each */
+    GHashTable *told;     /* interned notices */
 
     char *identity;
     cg_sweep_description_t *description;
@@ -74,8 +76,15 @@ gboolean cg_run_begin(cg_sweep_run_t *run, GError **error);
 /* Stores the progress of a run that has begun. */
 gboolean cg_run_publish(const cg_sweep_run_t *run, cg_run_state_t state, GError **error);
 
-/* Counts the findings of CELL, and returns whether one is of a bug that the run had not seen. */
-gboolean cg_run_sight(cg_sweep_run_t *run, const cg_cell_t *cell);
+/* Counts a job of the module NAME, or else the file or experiment NAME, if REASON is a temporary
+ * one. DETAIL is the cause in a sentence, and names the pack if that is damaged. */
+void cg_run_note_undone(cg_sweep_run_t *run, cg_reason_t reason, gboolean is_job, const char *name,
+                        const char *detail);
 
-/* Schedules the jobs again that were cut short as a hang which has since been seen to finish. */
-void cg_run_redo_cut_jobs(cg_sweep_run_t *run);
+/* Names what the environment has kept the run from doing, and fails if there is any such work. */
+gboolean cg_run_check_undone(const cg_sweep_run_t *run, GError **error);
+
+/* Fails, naming the damage, if a pack could not be read whole or if CATALOG has lost results of the
+ * run to damage in the state. CATALOG is NULL in a dry run. */
+gboolean cg_run_check_damage(const cg_sweep_run_t *run, const cg_catalog_t *catalog,
+                             GError **error);

@@ -1,10 +1,13 @@
 #include "coordinator/sweep/setup.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 
-#include "coordinator/sweep/spool.h"
+#include "coordinator/sweep/jobs.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
+#include "proto/base/pattern.h"
 #include "proto/base/text.h"
 #include "proto/transport/link.h"
 #include "worker/lib/exec/containment.h"
@@ -87,7 +90,8 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
            cg_grow_options_read(&setup->growth, settings, setup->run.time_limit, error) &&
            cg_settings_seconds(settings, "diagnose-time", &setup->triage.diagnose_seconds, error) &&
            cg_settings_seconds(settings, "lease", &setup->lease, error) &&
-           cg_keeping_read(&setup->keeping, settings, error) &&
+           cg_settings_count(settings, "keep-builds", 0, G_MAXINT, &setup->copies_max, error) &&
+           cg_settings_size(settings, "keep-size", &setup->copying.bytes_max, error) &&
            read_compared(&setup->triage, cg_settings_list(settings, "compare"), error) &&
            read_part(&setup->run, cg_settings_get(settings, "part"), error);
 }
@@ -102,7 +106,7 @@ static void fit_node_memory(cg_plan_t *plan, cg_limits_t *limits)
     if (slots < plan->slots || limit_mb < limits->memory_mb)
         cg_note("in %" G_GUINT64_FORMAT " MiB this node runs %u job%s at once, and a job may use "
                 "%u MiB (see --node-memory)",
-                budget_mb, ranks * slots, ranks * slots == 1 ? "" : "s", limit_mb);
+                budget_mb, ranks * slots, cg_plural((guint64)ranks * slots), limit_mb);
     if (budget_mb / ranks < CG_SLOT_MIN_MB)
         cg_note("a rank needs %d MiB and has %" G_GUINT64_FORMAT ", so this node may exceed "
                 "--node-memory; give it more, or fewer ranks",
@@ -221,8 +225,8 @@ static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
         cg_put_string(question, path);
     }
     g_autoptr(json_t) builds = json_array();
-    for (guint i = 0; i < setup->run.description->builds->len; i++)
-        json_array_append_new(builds, json_string(setup->run.description->builds->pdata[i]));
+    CG_EACH_POINTER (const char, build, setup->run.description->builds)
+        json_array_append_new(builds, json_string(build));
     cg_put_json(question, builds);
     cg_put_json(question, plan->configs);
     cg_put_json(question, plan->native);
@@ -283,6 +287,55 @@ static void send_plan(cg_setup_t *setup, cg_plan_t plan)
     cg_grid_start(run->grid, &plan, setup->lease);
 }
 
+/* Makes the folder in which this run's ranks unpack archives. No other rank makes it, so a node
+ * that does not share STATE finds none. Removes the spools that killed runs on this host left
+ * there. */
+static char *make_spool(const char *state)
+{
+    g_autofree char *prefix = g_strdup_printf("spool-%s-", g_get_host_name());
+    g_autoptr(GDir) folder = g_dir_open(state, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        guint64 pid;
+        g_autofree char *path = g_build_filename(state, name, NULL);
+        if (g_str_has_prefix(name, prefix) &&
+            g_ascii_string_to_unsigned(name + strlen(prefix), 10, 1, G_MAXINT, &pid, NULL) &&
+            kill((pid_t)pid, 0) != 0 && errno == ESRCH)
+            cg_remove_tree(path);
+    }
+    char *spool = g_strdup_printf("%s/%s%d", state, prefix, getpid());
+    /* A failure is reported by the first rank that needs the spool, and many sweeps never do. */
+    g_mkdir_with_parents(spool, 0700);
+    return spool;
+}
+
+/* A distribution's release can be installed again, but tomorrow's snapshot replaces today's. */
+static gboolean is_packaged_release(const cg_toolchain_t *toolchain)
+{
+    static cg_pattern_t packaged = CG_PATTERN("^/(?:usr/(?!local/)|nix/store/)");
+    static cg_pattern_t snapshot = CG_PATTERN("^\\d+\\.0\\.0");
+    return cg_pattern_matches(&packaged, toolchain->tools) &&
+           !cg_pattern_matches(&snapshot, toolchain->version);
+}
+
+/* Copies the swept builds while the sweep runs, before their tree is rebuilt. The newest comes
+ * last. */
+static gpointer save_copies(gpointer data)
+{
+    const cg_setup_t *setup = data;
+    const GArray *toolchains = setup->matrix->toolchains;
+    for (guint i = toolchains->len - MIN(toolchains->len, setup->copies_max); i < toolchains->len;
+         i++) {
+        const cg_toolchain_t *toolchain = &g_array_index(toolchains, cg_toolchain_t, i);
+        g_autoptr(GError) problem = NULL;
+        if (!is_packaged_release(toolchain) &&
+            !cg_copy_save(&setup->copying, toolchain, &problem) &&
+            problem->code != CG_ERROR_STOPPED)
+            cg_note("no copy of LLVM %s is kept: %s", cg_toolchain_label(toolchain),
+                    problem->message);
+    }
+    return NULL;
+}
+
 gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *grid,
                   const volatile int *signal, GError **error)
 {
@@ -292,6 +345,10 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
         .grid = grid,
         .configs = g_array_new(FALSE, FALSE, sizeof(guint32)),
         .config_set = g_hash_table_new(NULL, NULL),
+        .disagreements = g_hash_table_new(NULL, NULL),
+        .finished_hangs = g_hash_table_new(NULL, NULL),
+        .cut_jobs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .told = g_hash_table_new(NULL, NULL),
         .started_at = g_get_monotonic_time(),
     };
     cg_plan_t plan = {0};
@@ -311,39 +368,46 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
         return FALSE;
     run->seeds = grows && run->store ? cg_seeds_new(run->store, plan.seed) : NULL;
     run->ledger = cg_ledger_new(run->store, error);
-    run->engines =
-        run->ledger ? cg_engines_new(run->store, run->ledger, run->only_tools, error) : NULL;
-    run->hangs = run->engines ? cg_hangs_new(run->store, run->ledger, error) : NULL;
-    if (!run->hangs || !number_matrix(setup, error))
+    if (!run->ledger || (run->store && !cg_jobs_recall(run, error)) || !number_matrix(setup, error))
         return FALSE;
     allow_for_slow_builds(setup);
     cg_matrix_report_dead(setup->matrix);
-    setup->spool = cg_spool_name(state);
+    setup->spool = make_spool(state);
     send_plan(setup, plan);
-    if (run->store)
-        cg_keeping_start(&setup->keeping, cg_store_copies_folder(run->store),
-                         setup->matrix->toolchains, signal);
+    if (run->store) {
+        setup->copying.folder = g_intern_string(cg_store_copies_folder(run->store));
+        setup->copying.interrupt = signal;
+        setup->copier = g_thread_new("copier", save_copies, setup);
+    }
     return TRUE;
 }
 
 void cg_setup_clear(cg_setup_t *setup)
 {
     cg_sweep_run_t *run = &setup->run;
-    if (setup->spool)
-        cg_spool_remove(setup->spool);
+    g_autofree char *state = setup->spool ? g_path_get_dirname(setup->spool) : NULL;
+    if (state && cg_remove_tree(setup->spool))
+        rmdir(state); /* if the spool was all that it held */
     g_free(setup->spool);
     g_clear_pointer(&setup->triage.compared, g_array_unref);
     g_clear_pointer(&setup->walk, cg_walk_free);
-    g_clear_pointer(&setup->matrix, cg_matrix_free);
-    g_clear_pointer(&run->hangs, cg_hangs_free);
     g_clear_pointer(&run->seeds, cg_seeds_free);
-    g_clear_pointer(&run->engines, cg_engines_free);
     g_clear_pointer(&run->ledger, cg_ledger_free);
     g_clear_pointer(&run->store, cg_store_close);
     g_clear_pointer(&run->scheduler, cg_scheduler_free);
     g_clear_pointer(&run->configs, g_array_unref);
     g_clear_pointer(&run->config_set, g_hash_table_unref);
+    g_clear_pointer(&run->disagreements, g_hash_table_unref);
+    g_clear_pointer(&run->finished_hangs, g_hash_table_unref);
+    g_clear_pointer(&run->cut_jobs, g_hash_table_unref);
+    g_clear_pointer(&run->told, g_hash_table_unref);
     g_free(run->identity);
     cg_record_unref(run->description);
-    cg_keeping_finish(&setup->keeping); /* last, since a launcher may kill this process soon */
+    /* This comes last, since a launcher may kill this process soon. */
+    if (setup->copier) {
+        g_thread_join(setup->copier);
+        cg_copies_release();
+        cg_copies_trim(setup->copying.folder, setup->copies_max, setup->copying.bytes_max);
+    }
+    g_clear_pointer(&setup->matrix, cg_matrix_free);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "coordinator/sweep/baseline.h"
-#include "coordinator/sweep/grow_options.h"
-#include "coordinator/sweep/keeping.h"
+#include "coordinator/sweep/growth.h"
 #include "coordinator/sweep/triage.h"
 #include "worker/lib/corpus/corpus.h"
 
@@ -18,7 +17,9 @@ typedef struct {
     cg_grow_options_t growth;
     gboolean is_dry;
     cg_fail_on_t fail_on;
-    cg_keeping_t keeping;
+    guint copies_max; /* of builds */
+    cg_copying_t copying;
+    GThread *copier;        /* or NULL */
     cg_baseline_t baseline; /* all NULL if the sweep compares nothing */
     cg_sweep_run_t run;
 } cg_setup_t;

@@ -5,12 +5,10 @@
 #include "coordinator/lib/listing/index.h"
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/sweep/checks.h"
-#include "coordinator/sweep/failure.h"
 #include "coordinator/sweep/growth.h"
+#include "coordinator/sweep/jobs.h"
 #include "coordinator/sweep/live_report.h"
 #include "coordinator/sweep/setup.h"
-#include "coordinator/sweep/shards.h"
-#include "coordinator/sweep/undone.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 
@@ -21,6 +19,8 @@ enum {
 static const double publish_seconds = 2;
 /* mpirun follows TERM with KILL within a second. */
 static const double hurried_stop_seconds = 0.4;
+/* As its interrupt, this keeps the store from waiting for Redis. */
+static const volatile int no_waiting = 1;
 
 const cg_command_line_t cg_sweep_command_line = {
     .usage = "[CORPUS...]",
@@ -51,8 +51,8 @@ static void feed_slots(struct sweep *sweep)
 {
     while (cg_grid_has_free_slot(sweep->run->grid)) {
         gboolean compiles_first = ++sweep->turns % LISTING_TURNS == 0;
-        if (!(compiles_first && cg_shards_assign(sweep->run)) && !cg_intake_assign(sweep->intake) &&
-            !cg_shards_assign(sweep->run) && !(sweep->growing && cg_growing_assign(sweep->growing)))
+        if (!(compiles_first && cg_jobs_assign(sweep->run)) && !cg_intake_assign(sweep->intake) &&
+            !cg_jobs_assign(sweep->run) && !(sweep->growing && cg_growing_assign(sweep->growing)))
             return;
     }
 }
@@ -160,11 +160,9 @@ static gboolean do_jobs(struct sweep *sweep, GError **error)
 /* The last round may have seen a hang finish, and the jobs that it cut short come first. */
 static gboolean plan_experiments(struct sweep *sweep, GError **error)
 {
-    cg_run_redo_cut_jobs(sweep->run);
-    while (!cg_scheduler_is_empty(sweep->run->scheduler)) {
-        if (!step(sweep, error))
-            return FALSE;
-    }
+    cg_jobs_redo_cut(sweep->run);
+    if (!drain_scheduler(sweep, error))
+        return FALSE;
     sweep->run->phase = CG_RUN_DIAGNOSING;
     return cg_triage_plan(sweep->triage, error);
 }
@@ -188,12 +186,6 @@ static gboolean do_rounds(struct sweep *sweep, gboolean (*plan)(struct sweep *, 
         }
     }
     return FALSE;
-}
-
-/* Checks come last, because they go by bugs, which the diagnosis may still join or split. */
-static gboolean do_experiments(struct sweep *sweep, GError **error)
-{
-    return do_rounds(sweep, plan_experiments, error) && do_rounds(sweep, plan_checks, error);
 }
 
 static void print_dry_run(const cg_setup_t *setup)
@@ -228,8 +220,7 @@ static int conclude(struct sweep *sweep, GError **error)
         (comparison && !cg_gate_save(comparison, catalog->sweep, run->store, error)))
         return CG_EXIT_DONE;
     g_autofree char *summary = cg_catalog_summary(catalog, comparison, cg_store_flags(run->store));
-    g_autofree char *growth = sweep->growing ? cg_growing_summary(sweep->growing) : NULL;
-    printf("%s%s", growth ? growth : "", summary);
+    printf("%s%s", sweep->growing ? cg_growing_summary(sweep->growing) : "", summary);
     (void)fflush(stdout); /* main() reports a failure */
     if (!cg_run_check_damage(run, catalog, error) ||
         !cg_fold_old_builds(catalog, run->store, error) ||
@@ -254,7 +245,6 @@ static int conclude(struct sweep *sweep, GError **error)
 /* Saves what has been done, if the store still answers: it is not waited for again. */
 static void salvage(struct sweep *sweep, GError **error)
 {
-    static const volatile int no_waiting = 1;
     cg_sweep_run_t *run = sweep->run;
     if (!run->id.run)
         return;
@@ -265,10 +255,9 @@ static void salvage(struct sweep *sweep, GError **error)
     if (!g_error_matches(*error, CG_ERROR, CG_ERROR_STOPPED))
         return;
     g_autoptr(GError) stop = g_steal_pointer(error);
-    g_autofree char *done = cg_text_count(run->tally.jobs_compiled + run->tally.jobs_reused);
-    g_autofree char *all = cg_text_count(run->tally.jobs);
     cg_fail(error, CG_ERROR_STOPPED, "%s after %s of %s%s jobs; the same command resumes",
-            stop->message, done, all, run->tally.is_listed ? "" : " or more");
+            stop->message, cg_phrase_number(run->tally.jobs_compiled + run->tally.jobs_reused),
+            cg_phrase_number(run->tally.jobs), run->tally.is_listed ? "" : " or more");
 }
 
 static int drive(cg_setup_t *setup, cg_live_report_t *report, const volatile int *signal,
@@ -285,7 +274,10 @@ static int drive(cg_setup_t *setup, cg_live_report_t *report, const volatile int
                           .checks = checks,
                           .signal = signal,
                           .report = report};
-    gboolean is_done = do_jobs(&sweep, error) && (setup->is_dry || do_experiments(&sweep, error));
+    /* Checks come last, because they go by bugs, which the diagnosis may still join or split. */
+    gboolean is_done =
+        do_jobs(&sweep, error) && (setup->is_dry || (do_rounds(&sweep, plan_experiments, error) &&
+                                                     do_rounds(&sweep, plan_checks, error)));
     cg_run_clear_progress(run);
     int status = is_done ? conclude(&sweep, error) : CG_EXIT_DONE;
     gboolean is_hurried = *signal && *signal != SIGUSR1;
@@ -294,6 +286,51 @@ static int drive(cg_setup_t *setup, cg_live_report_t *report, const volatile int
         salvage(&sweep, error);
     g_clear_pointer(&sweep.growing, cg_growing_free);
     return status;
+}
+
+static gboolean follows_gate(cg_store_t *store)
+{
+    guint32 latest = 0;
+    g_autoptr(cg_sweep_description_t) sweep = NULL;
+    return cg_store_latest_sweep(store, &latest, NULL) &&
+           cg_store_get(store, CG_TABLE_SWEEPS, latest, (void **)&sweep, NULL) && sweep &&
+           (*sweep->tested || sweep->is_gate);
+}
+
+/* Stores FAILURE as the latest sweep, so that a report shows it and not an earlier run's result. It
+ * does nothing for a run that has begun, or on whose result nothing depends: a mistyped path should
+ * not hide the last sweep. */
+static void save_early_failure(cg_setup_t *setup, const GError *failure)
+{
+    cg_sweep_run_t *run = &setup->run;
+    const char *fail_on = cg_settings_get(setup->settings, "fail-on");
+    gboolean is_gate =
+        !g_strcmp0(fail_on, "regression") || cg_settings_get(setup->settings, "baseline");
+    gboolean is_awaited = is_gate || fail_on;
+    if (run->id.run || cg_settings_switch(setup->settings, "dry-run") ||
+        !(is_awaited || g_error_matches(failure, CG_ERROR, CG_ERROR_ENVIRONMENT)))
+        return;
+    /* A wrong flag leaves no state behind. */
+    gboolean makes_state = is_awaited && !g_error_matches(failure, CG_ERROR, CG_ERROR_USAGE);
+    if (!run->store)
+        run->store =
+            cg_store_open(setup->settings, makes_state ? CG_STORE_CREATE : CG_STORE_EXISTING, NULL);
+    if (!run->store)
+        return;
+    cg_store_set_interrupt(run->store, &no_waiting);
+    if (!is_awaited && !follows_gate(run->store))
+        return;
+    g_autoptr(cg_sweep_description_t) sweep = cg_record_new(&cg_sweep_description_record);
+    sweep->failure = cg_phrase_take(cg_text_line(failure->message));
+    sweep->is_gate = is_gate;
+    if (setup->baseline.build) {
+        sweep->baseline = setup->baseline.build;
+        sweep->tested = setup->baseline.tested;
+    }
+    g_autofree char *identity = g_uuid_string_random(); /* nothing resumes it */
+    cg_run_progress_t progress = {.state = CG_RUN_STOPPED, .host = g_get_host_name()};
+    if (cg_store_begin_run(run->store, identity, 1, 1, sweep, &run->id, NULL))
+        cg_store_update_run(run->store, &run->id, &progress, NULL);
 }
 
 int cg_sweep(const cg_settings_t *settings, cg_grid_t *grid, cg_live_report_t *report,
@@ -310,7 +347,7 @@ int cg_sweep(const cg_settings_t *settings, cg_grid_t *grid, cg_live_report_t *r
         cg_fail(&error, CG_ERROR_STOPPED, "stopped by a signal before the first job");
     }
     if (error)
-        cg_save_early_failure(&setup, error);
+        save_early_failure(&setup, error);
     g_autoptr(GError) unwritten = NULL;
     cg_live_report_write(report, &setup.run, error, &unwritten);
     status = error ? cg_report_error(error) : status;

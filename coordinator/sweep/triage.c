@@ -2,7 +2,7 @@
 
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/lib/planning/planning.h"
-#include "coordinator/sweep/undone.h"
+#include "coordinator/sweep/jobs.h"
 #include "proto/base/error.h"
 
 enum {
@@ -286,7 +286,7 @@ static gboolean receive_result(gpointer owner, gpointer payload, cg_message_t *a
     gboolean is_stored = result && cg_store_put_result(triage->run->store, request, result, error);
     is_stored =
         is_stored && (request->kind != CG_EXAMINE || !((cg_examination_t *)result)->finishes ||
-                      cg_hangs_refute(triage->run->hangs, request->finding, error));
+                      cg_jobs_refute_hang(triage->run, request->finding, error));
     if (question->is_first_diagnosis)
         g_hash_table_add(triage->unlogged, GUINT_TO_POINTER(request->finding));
     cg_record_unref(result);
