@@ -24,17 +24,21 @@ static gboolean take_swept(const cg_catalog_t *catalog, const char *build, cg_ba
            cg_fail(error, CG_ERROR_USAGE, "--baseline: the state no longer knows that LLVM");
 }
 
-static void find_swept_tools(cg_store_t *store, cg_toolchain_t toolchain, cg_baseline_t *baseline)
+static void find_swept_tools(cg_store_t *store, const cg_toolchain_t *swept,
+                             cg_baseline_t *baseline)
 {
     g_autoptr(GError) problem = NULL;
+    cg_toolchain_t runnable = *swept;
     /* Its own files may be the same, while it now loads others. */
     cg_toolchain_t now;
-    if (cg_store_make_runnable(store, &toolchain, &problem) &&
-        cg_toolchain_find(toolchain.tools, NULL, &now, &problem) && now.build == toolchain.build)
-        baseline->tools = toolchain.tools;
-    else
+    if (cg_store_make_runnable(store, &runnable, &problem) &&
+        cg_toolchain_find(runnable.tools, NULL, &now, &problem) && now.build == swept->build) {
+        baseline->tools = now.tools;
+        baseline->is_copy = runnable.tools != swept->tools;
+    } else {
         cg_note("only the baseline's stored results count: %s",
                 problem ? problem->message : "it now loads other code");
+    }
 }
 
 static gboolean take_llvm(const cg_catalog_t *catalog, const char *word, cg_baseline_t *baseline,
@@ -128,7 +132,7 @@ static gboolean find_builds(const cg_settings_t *settings, cg_store_t *store,
                 : take_default(catalog, store, baseline, error)))
         return FALSE;
     if (!baseline->tools)
-        find_swept_tools(store, *cg_catalog_toolchain(catalog, baseline->build), baseline);
+        find_swept_tools(store, cg_catalog_toolchain(catalog, baseline->build), baseline);
     return TRUE;
 }
 

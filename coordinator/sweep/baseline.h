@@ -6,6 +6,7 @@
 typedef struct {
     const char *build, *tested; /* interned ids */
     const char *tools;          /* of the baseline, or NULL if only its stored results are left */
+    gboolean is_copy;           /* TOOLS are those of its kept copy */
 } cg_baseline_t;
 
 /* From --llvm, --baseline and what STORE has swept before. STORE is NULL if there is no state yet.

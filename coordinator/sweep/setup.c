@@ -181,8 +181,8 @@ static gboolean open_store(cg_setup_t *setup, const volatile int *signal, GError
         if (known && !*toolchain->revision)
             toolchain->revision = known->revision;
         /* A baseline that runs from its copy stays on record under the folder that was swept. */
-        gboolean is_copy = known && toolchain->build == setup->baseline.build &&
-                           strstr(toolchain->tools, toolchain->build);
+        gboolean is_copy =
+            known && setup->baseline.is_copy && toolchain->tools == setup->baseline.tools;
         if (is_copy ? !cg_store_make_runnable(store, (cg_toolchain_t *)known, error)
                     : !cg_store_put(store, CG_TABLE_TOOLCHAINS, toolchain->build, toolchain, error))
             return FALSE;
