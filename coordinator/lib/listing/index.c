@@ -4,7 +4,6 @@
 
 #include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/listing/json.h"
-#include "coordinator/lib/listing/not_run.h"
 #include "coordinator/lib/listing/upstream.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
@@ -89,11 +88,9 @@ static cg_bug_list_t *list_of(const cg_catalog_t *catalog)
     }
     CG_EACH (const cg_config_t, config, catalog->configs)
         add_name(list->backends, cg_backend_of(config->triple));
-    GString *noise = g_string_new(NULL);
     GString *upstream = g_string_new(NULL);
-    cg_line_of_noise(noise, catalog, FALSE);
     cg_lines_of_upstream(upstream, catalog, OUTDATED_SHOWN);
-    list->noise = g_string_free(noise, !noise->len);
+    list->noise = cg_line_of_noise(catalog, FALSE);
     list->upstream = g_string_free(upstream, !upstream->len);
     list->not_run = cg_not_run_text(catalog, TRUE);
     list->partial = cg_line_of_partial_sweep(catalog);
@@ -189,12 +186,10 @@ cg_bug_list_t *cg_index_list(cg_store_t *store, gboolean with_objects, GError **
 }
 
 /* The page of the one bug whose id begins with PREFIX, or NULL. */
-static cg_bug_page_t *stored_page(cg_store_t *store, const char *prefix)
+static cg_bug_page_t *stored_page(cg_store_t *store, GBytes *ids, const char *prefix)
 {
-    g_autoptr(GBytes) ids = cg_store_get_derived(store, cg_index_version, "ids");
     g_autoptr(GPtrArray) matches = g_ptr_array_new_with_free_func(g_free);
-    for (cg_reader_t in = ids ? cg_reader_of(ids) : cg_reader(NULL, 0);
-         *prefix && cg_reader_has_more(&in);) {
+    for (cg_reader_t in = cg_reader_of(ids); *prefix && cg_reader_has_more(&in);) {
         g_autofree char *id = cg_get_string(&in);
         if (g_str_has_prefix(id, prefix))
             g_ptr_array_add(matches, g_steal_pointer(&id));
@@ -206,17 +201,18 @@ static cg_bug_page_t *stored_page(cg_store_t *store, const char *prefix)
 
 cg_bug_page_t *cg_index_page(cg_store_t *store, const char *name, GError **error)
 {
-    cg_bug_page_t *page = stored_page(store, name);
-    g_autoptr(GBytes) ids = page ? NULL : cg_store_get_derived(store, cg_index_version, "ids");
-    g_autoptr(cg_catalog_t) catalog = NULL;
-    if (!page)
-        catalog = ids ? cg_catalog_load(store, 0, CG_CATALOG_GRIDS, error) : derive(store, error);
+    g_autoptr(GBytes) ids = cg_store_get_derived(store, cg_index_version, "ids");
+    cg_bug_page_t *page = ids ? stored_page(store, ids, name) : NULL;
+    if (page)
+        return page;
+    g_autoptr(cg_catalog_t) catalog =
+        ids ? cg_catalog_load(store, 0, CG_CATALOG_GRIDS, error) : derive(store, error);
     const cg_bug_t *bug = catalog ? cg_catalog_find(catalog, name, error) : NULL;
-    return bug ? cg_bug_page_of(catalog, bug) : page;
+    return bug ? cg_bug_page_of(catalog, bug) : NULL;
 }
 
-/* Such as "riscv", "RISC-V" or "riscv64-unknown-elf". */
-static const char *backend_named(const cg_bug_list_t *list, const char *word)
+/* Such as "riscv", "RISC-V" or "riscv64-unknown-elf". NULL unless it is known, or one of SWEPT. */
+static const char *backend_named(GPtrArray *swept, const char *word)
 {
     const char *name = g_intern_string(cg_backend_of(word));
     for (const cg_backend_t *backend = cg_backends; backend->name; backend++) {
@@ -224,41 +220,20 @@ static const char *backend_named(const cg_bug_list_t *list, const char *word)
             !g_ascii_strcasecmp(cg_backend_title(backend->name), word))
             return backend->name;
     }
-    return g_ptr_array_find(list->backends, name, NULL) ? name : NULL;
+    return g_ptr_array_find(swept, name, NULL) ? name : NULL;
 }
 
-static const char *status_named(G_GNUC_UNUSED const cg_bug_list_t *list, const char *word)
-{
-    return g_strv_contains(cg_status_names, word) ? word : NULL;
-}
-
-static const char *verdict_named(G_GNUC_UNUSED const cg_bug_list_t *list, const char *word)
-{
-    cg_verdict_t verdict = CG_VERDICT_BUG;
-    return cg_verdict_parse(word, &verdict) ? word : NULL;
-}
-
-static const char *origin_named(G_GNUC_UNUSED const cg_bug_list_t *list, const char *word)
-{
-    return g_strv_contains(CG_WORDS("corpus", "grown"), word) ? word : NULL;
-}
-
-static const char *tool_named(G_GNUC_UNUSED const cg_bug_list_t *list, const char *word)
-{
-    return g_strv_contains(CG_WORDS("llc", "opt"), word) ? word : NULL;
-}
-
-/* Fills NAMES with what NAMED makes of each item of TEXT. */
-static gboolean read_names(const cg_bug_list_t *list, const char *text,
-                           const char *(*named)(const cg_bug_list_t *, const char *),
-                           const char *choices, GPtrArray *names, GError **error)
+/* Fills NAMES with the items of TEXT. Each is one of CHOICES, or if that is NULL a backend. */
+static gboolean read_names(const cg_bug_list_t *list, const char *text, const char *const *choices,
+                           const char *usage, GPtrArray *names, GError **error)
 {
     g_autofree char *lower = text ? g_ascii_strdown(text, -1) : NULL;
     g_auto(GStrv) words = text ? g_strsplit(*lower ? lower : " ", ",", -1) : NULL;
     for (char **word = words; word && *word; word++) {
-        const char *name = named(list, g_strstrip(*word));
-        if (!name)
-            return cg_fail(error, CG_ERROR_USAGE, "%s; not '%s'", choices, *word);
+        g_strstrip(*word);
+        const char *name = choices ? *word : backend_named(list->backends, *word);
+        if (!name || (choices && !g_strv_contains(choices, name)))
+            return cg_fail(error, CG_ERROR_USAGE, "%s; not '%s'", usage, *word);
         add_name(names, name);
     }
     return TRUE;
@@ -314,15 +289,19 @@ gboolean cg_filter_bugs(cg_bug_list_t *list, const cg_filter_t *filter, GError *
     g_autoptr(GPtrArray) verdicts = g_ptr_array_new();
     g_autoptr(GPtrArray) origins = g_ptr_array_new();
     g_autoptr(GPtrArray) tools = g_ptr_array_new();
+    const char *verdict_names[CG_VERDICTS + 1] = {0};
+    for (cg_verdict_t verdict = 0; verdict < CG_VERDICTS; verdict++)
+        verdict_names[verdict] = cg_verdict_name(verdict);
     guint earlier = 0;
-    if (!read_names(list, filter->origin, origin_named, "--origin takes corpus or grown", origins,
+    if (!read_names(list, filter->origin, CG_WORDS("corpus", "grown"),
+                    "--origin takes corpus or grown", origins, error) ||
+        !read_names(list, filter->tool, CG_WORDS("llc", "opt"), "--tool takes llc or opt", tools,
                     error) ||
-        !read_names(list, filter->tool, tool_named, "--tool takes llc or opt", tools, error) ||
-        !read_names(list, filter->backends, backend_named,
-                    "--backend takes names such as x86 or riscv", backends, error) ||
-        !read_names(list, filter->statuses, status_named,
+        !read_names(list, filter->backends, NULL, "--backend takes names such as x86 or riscv",
+                    backends, error) ||
+        !read_names(list, filter->statuses, cg_status_names,
                     "--status takes new, open, fixed, regressed or changed", statuses, error) ||
-        !read_names(list, filter->verdicts || filter->all ? filter->verdicts : "bug", verdict_named,
+        !read_names(list, filter->verdicts || filter->all ? filter->verdicts : "bug", verdict_names,
                     "--verdict takes bug, gap, foreign, invalid or resource", verdicts, error) ||
         !count_sweeps(list, filter->since, &earlier, error))
         return FALSE;

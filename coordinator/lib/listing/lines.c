@@ -11,9 +11,6 @@ enum {
     BACKENDS_WIDTH = 16
 };
 
-static const char *const noise_nouns[CG_VERDICTS] = {"ignored bug", "gap", "foreign-IR failure",
-                                                     "invalid-input failure", "resource failure"};
-
 CG_DEFINE_RECORD(cg_bug_entry, "a bug",
                  CG_FIELDS(cg_bug_entry_t, id, jobs, modules, title, backends),
                  CG_ENUM(cg_bug_entry_t, status, cg_status_names, TRUE),
@@ -46,12 +43,6 @@ const char *cg_phrase_bisection(const cg_bisection_t *bisection)
         return cg_phrase("no commit is named: %s", bisection->why);
     return cg_phrase("one of %s in %.12s..%.12s: %s", cg_phrase_count(bisection->commits, "commit"),
                      bisection->after, bisection->until, bisection->why);
-}
-
-void cg_append_count(GString *out, guint64 count, const char *noun)
-{
-    g_autofree char *digits = cg_text_count(count);
-    g_string_append_printf(out, "%s %s%s", digits, noun, cg_plural(count));
 }
 
 void cg_append_text(GString *out, const char *text, glong most)
@@ -225,10 +216,9 @@ char *cg_line_of_partial_sweep(const cg_catalog_t *catalog)
     if (*sweep->description->failure)
         return g_strdup_printf("sweep %u failed before its first job: %s", sweep->number,
                                sweep->description->failure);
-    g_autofree char *done = cg_text_count(catalog->totals.jobs);
-    g_autofree char *jobs = cg_text_count(sweep->jobs);
     return g_strdup_printf("sweep %u has not finished: %s of the %s jobs listed so far have run",
-                           sweep->number, done, jobs);
+                           sweep->number, cg_phrase_number(catalog->totals.jobs),
+                           cg_phrase_number(sweep->jobs));
 }
 
 char *cg_line_of_progress(const cg_run_progress_t *run)
@@ -245,8 +235,8 @@ char *cg_line_of_progress(const cg_run_progress_t *run)
         g_autofree char *tries = cg_text_count(run->tries);
         g_string_append_printf(line, "%s tries", tries);
     } else {
-        cg_append_count(line, run->questions, "experiment");
-        g_string_append(line, " in the queue");
+        g_string_append_printf(line, "%s in the queue",
+                               cg_phrase_count(run->questions, "experiment"));
     }
     if (run->diagnosed || run->undiagnosed)
         g_string_append_printf(line, ", %u bug%s diagnosed, %u to go", run->diagnosed,
@@ -262,46 +252,8 @@ char *cg_line_of_progress(const cg_run_progress_t *run)
 
 char *cg_line_of_diagnosis(const cg_bug_t *bug)
 {
-    GString *line = g_string_new(NULL);
-    g_string_printf(line, "diagnosed %s  ", bug->id);
-    cg_append_text(line, bug->title, G_MAXLONG);
-    return g_string_free(line, FALSE);
-}
-
-void cg_line_of_undiagnosed(GString *out, const cg_catalog_t *catalog, gboolean in_sweep)
-{
-    guint count = 0;
-    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs)
-        count += cg_bug_is_listed(bug) && !bug->is_diagnosed && (!in_sweep || bug->sweep_jobs);
-    if (!count)
-        return;
-    g_string_append(out, "Not reduced and diagnosed, so perhaps noise or duplicates: ");
-    cg_append_count(out, count, "bug");
-    g_string_append(out, ".\n");
-}
-
-void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep)
-{
-    guint64 kinds[CG_VERDICTS] = {0};
-    guint64 jobs[CG_VERDICTS] = {0};
-    CG_EACH_POINTER (const cg_bug_t, bug, catalog->bugs) {
-        if (cg_bug_is_listed(bug) || (in_sweep && !bug->sweep_jobs))
-            continue;
-        kinds[bug->verdict]++;
-        jobs[bug->verdict] += in_sweep ? bug->sweep_jobs : bug->jobs;
-    }
-    gsize start = out->len;
-    for (cg_verdict_t verdict = 0; verdict < CG_VERDICTS; verdict++) {
-        if (!kinds[verdict])
-            continue;
-        g_string_append(out, out->len == start ? "Not listed: " : ", ");
-        cg_append_count(out, kinds[verdict], noise_nouns[verdict]);
-        g_string_append(out, " (");
-        cg_append_count(out, jobs[verdict], "job");
-        g_string_append_c(out, ')');
-    }
-    if (out->len > start)
-        g_string_append(out, ".\n");
+    g_autofree char *title = cg_text_line(bug->title);
+    return g_strdup_printf("diagnosed %s  %s", bug->id, title);
 }
 
 char *cg_reproducer_name(const char *id, const cg_finding_t *finding)

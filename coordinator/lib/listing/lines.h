@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coordinator/lib/catalog/comparison.h"
+#include "proto/base/text.h"
 
 typedef enum {
     CG_LINE_PLAIN = 0,
@@ -77,8 +78,8 @@ extern const char *const cg_goal_labels[CG_GOALS];
 /* Such as "stock llc or opt fails the same way". Static. */
 const char *cg_confirmation_meaning(cg_confirmation_t confirmation);
 
-/* Appends "1,234 jobs" for COUNT of NOUN. */
-void cg_append_count(GString *out, guint64 count, const char *noun);
+/* Adds a phrase to a list of them, formatted as by printf(). */
+#define cg_add_phrase(list, ...) g_ptr_array_add(list, (gpointer)cg_phrase(__VA_ARGS__))
 
 /* Appends TEXT without line breaks, cut to MOST characters. */
 void cg_append_text(GString *out, const char *text, glong most);
@@ -90,13 +91,14 @@ void cg_append_title(GString *out, const cg_bug_t *bug, glong most);
  * caller. */
 char **cg_verifier_lines(const cg_bug_t *bug);
 
-/* Appends a line that counts the listed bugs without a diagnosis, if there are any: those of the
- * catalog's sweep, or of the whole state. */
-void cg_line_of_undiagnosed(GString *out, const cg_catalog_t *catalog, gboolean in_sweep);
+/* The line "Not listed: ..." that counts what the default list leaves out: in the catalog's sweep,
+ * or in the whole state. NULL if that is nothing. Owned by the caller. */
+char *cg_line_of_noise(const cg_catalog_t *catalog, gboolean in_sweep);
 
-/* Appends the line "Not listed: ..." that counts what the default list leaves out, if there is any:
- * in the catalog's sweep, or in the whole state. */
-void cg_line_of_noise(GString *out, const cg_catalog_t *catalog, gboolean in_sweep);
+/* Lines on how much of the catalog's sweep did not run, and on the commonest causes; NULL unless it
+ * is most of the jobs or files, or LLVM rejects many commands. WITH_EXAMPLES adds LLVM's messages,
+ * which may quote a module. Owned by the caller. */
+char *cg_not_run_text(const cg_catalog_t *catalog, gboolean with_examples);
 
 /* The screen of text that ends a sweep. COMPARISON may be NULL, and STORE_FLAGS are
  * cg_store_flags(). Owned by the caller. */

@@ -85,11 +85,8 @@ static char *heading_of(const cg_catalog_t *catalog, const cg_bug_t *bug, const 
     g_auto(GStrv) twins = cg_verifier_lines(bug);
     for (guint i = 0; twins[i]; i++)
         add_field(out, i ? "" : "Verifier", "%s", twins[i]);
-    g_autoptr(GString) count = g_string_new(NULL);
-    cg_append_count(count, bug->jobs, "job");
-    cg_append_count(g_string_append(count, " of "), bug->modules, "module");
-    cg_append_count(g_string_append(count, "; "), bug->sweep_jobs, "job");
-    add_field(out, "Count", "%s in the latest sweep", count->str);
+    add_field(out, "Count", "%s of %s; %s in the latest sweep", cg_phrase_count(bug->jobs, "job"),
+              cg_phrase_count(bug->modules, "module"), cg_phrase_count(bug->sweep_jobs, "job"));
     for (guint i = 0; i < bug->examples->len; i++)
         add_field(out, i ? "" : "Modules", "%s", (char *)bug->examples->pdata[i]);
     if (bug->sweep_modules > bug->examples->len)

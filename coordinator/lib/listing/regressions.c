@@ -10,104 +10,76 @@ enum {
     TITLE_WIDTH = 160
 };
 
-static char *headline(const cg_comparison_t *comparison)
+static const char *headline(const cg_comparison_t *comparison)
 {
-    GString *out = g_string_new(NULL);
     guint64 mended = comparison->counts[CG_JOB_MENDED];
-    g_autofree char *mended_digits = cg_text_count(mended);
-    g_autofree char *compared = cg_text_count(comparison->compared);
-    g_string_printf(out, "From LLVM %s to %s: ", cg_toolchain_label(comparison->baseline),
-                    cg_toolchain_label(comparison->tested));
-    cg_append_count(out, comparison->counts[CG_JOB_BROKEN], "job");
-    g_string_append_printf(out, " broke and %s %s mended, of %s compared.", mended_digits,
-                           mended == 1 ? "was" : "were", compared);
-    return g_string_free(out, FALSE);
+    return cg_phrase(
+        "From LLVM %s to %s: %s broke and %s %s mended, of %s compared.",
+        cg_toolchain_label(comparison->baseline), cg_toolchain_label(comparison->tested),
+        cg_phrase_count(comparison->counts[CG_JOB_BROKEN], "job"), cg_phrase_number(mended),
+        mended == 1 ? "was" : "were", cg_phrase_number(comparison->compared));
 }
 
-static char *not_counted(const cg_comparison_t *comparison)
+static void add_not_counted(GPtrArray *sentences, const cg_comparison_t *comparison)
 {
     static const char *const meanings[CG_JOB_CHANGE_KINDS] = {
         [CG_JOB_IGNORED] = "with an ignored bug",
         [CG_JOB_FLAKY] = "that stock tools do not repeat",
         [CG_JOB_NEAR_LIMIT] = "near a limit",
         [CG_JOB_LEFT_OUT] = "now left out in whole or in part"};
-    GString *out = g_string_new(NULL);
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
     for (cg_job_change_kind_t kind = 0; kind < CG_JOB_CHANGE_KINDS; kind++) {
-        if (!meanings[kind] || !comparison->counts[kind])
-            continue;
-        g_string_append(out, out->len ? ", " : "Not counted: ");
-        cg_append_count(out, comparison->counts[kind], "job");
-        g_string_append_printf(out, " %s", meanings[kind]);
+        if (meanings[kind] && comparison->counts[kind])
+            cg_add_phrase(items, "%s %s", cg_phrase_count(comparison->counts[kind], "job"),
+                          meanings[kind]);
     }
-    return out->len ? g_string_free(g_string_append_c(out, '.'), FALSE) : g_string_free(out, TRUE);
+    if (items->len)
+        cg_add_phrase(sentences, "Not counted: %s.", cg_phrase_list(items, G_MAXUINT));
 }
 
-static char *not_compared(const cg_omission_t *omission)
+static void add_not_compared(GPtrArray *sentences, const cg_omission_t *omission)
 {
-    GString *out = g_string_new(NULL);
-    if (omission->functions) {
-        g_string_printf(out, "Not compared, since retargeting left them out (%s): ",
-                        *omission->reason ? omission->reason : "other");
-        cg_append_count(out, omission->functions, "function");
-        g_string_append(out, " in ");
-    } else {
-        g_string_printf(out, "Not compared, since %s: ", omission->reason);
-    }
-    cg_append_count(out, omission->count, omission->unit);
-    g_string_append_printf(out, " (%s%s).", omission->count > 1 ? "such as " : "",
-                           omission->example);
-    return g_string_free(out, FALSE);
+    const char *cause = omission->functions
+                            ? cg_phrase("retargeting left them out (%s): %s in",
+                                        *omission->reason ? omission->reason : "other",
+                                        cg_phrase_count(omission->functions, "function"))
+                            : cg_phrase("%s:", omission->reason);
+    cg_add_phrase(sentences, "Not compared, since %s %s (%s%s).", cause,
+                  cg_phrase_count(omission->count, omission->unit),
+                  omission->count > 1 ? "such as " : "", omission->example);
 }
 
-static char *not_confirmed(const cg_comparison_t *comparison)
-{
-    guint64 count = 0;
-    CG_EACH (const cg_job_change_t, job, comparison->jobs)
-        count += job->kind == CG_JOB_BROKEN && !(job->check && job->check->has_run_baseline);
-    if (!count)
-        return NULL;
-    GString *out = g_string_new("Judged by stored results, and not run again on both builds: ");
-    cg_append_count(out, count, "broken job");
-    return g_string_free(g_string_append_c(out, '.'), FALSE);
-}
-
-static void add_sentence(GPtrArray *sentences, char *sentence)
-{
-    if (sentence)
-        g_ptr_array_add(sentences, sentence);
-}
-
-char **cg_comparison_sentences(const cg_comparison_t *comparison)
+GPtrArray *cg_comparison_sentences(const cg_comparison_t *comparison)
 {
     GPtrArray *all = g_ptr_array_new();
-    if (comparison->tested) {
-        add_sentence(all, headline(comparison));
-        add_sentence(all, not_counted(comparison));
-        CG_EACH (const cg_omission_t, omission, comparison->omissions)
-            add_sentence(all, not_compared(omission));
-        add_sentence(all, not_confirmed(comparison));
-        if (comparison->obstacle)
-            add_sentence(all, g_strdup_printf("More may have broken: %s.", comparison->obstacle));
-        if (comparison->is_partial)
-            add_sentence(all, g_strdup("This covers only the jobs that have run so far."));
-    } else {
-        add_sentence(all, g_strdup_printf("Nothing was compared: %s.", comparison->obstacle));
+    if (!comparison->tested) {
+        cg_add_phrase(all, "Nothing was compared: %s.", comparison->obstacle);
+        return all;
     }
-    g_ptr_array_add(all, NULL);
-    return (char **)g_ptr_array_free(all, FALSE);
+    g_ptr_array_add(all, (gpointer)headline(comparison));
+    add_not_counted(all, comparison);
+    CG_EACH (const cg_omission_t, omission, comparison->omissions)
+        add_not_compared(all, omission);
+    guint64 unconfirmed = 0;
+    CG_EACH (const cg_job_change_t, job, comparison->jobs)
+        unconfirmed += job->kind == CG_JOB_BROKEN && !(job->check && job->check->has_run_baseline);
+    if (unconfirmed)
+        cg_add_phrase(all, "Judged by stored results, and not run again on both builds: %s.",
+                      cg_phrase_count(unconfirmed, "broken job"));
+    if (comparison->obstacle)
+        cg_add_phrase(all, "More may have broken: %s.", comparison->obstacle);
+    if (comparison->is_partial)
+        cg_add_phrase(all, "This covers only the jobs that have run so far.");
+    return all;
 }
 
-char *cg_cause_reach(const cg_cause_t *cause)
+const char *cg_cause_reach(const cg_cause_t *cause)
 {
     const cg_config_t *config = cause->example->config;
-    GString *out = g_string_new(NULL);
-    cg_append_count(out, cause->jobs->len, "job");
-    if (cause->jobs->len > 1)
-        cg_append_count(g_string_append(out, " of "), cause->modules, "module");
-    g_string_append_printf(out, "%s %s (%s, %s)", cause->jobs->len > 1 ? ", such as" : ":",
-                           cause->example->module, cg_config_target(config),
-                           cg_config_level(config));
-    return g_string_free(out, FALSE);
+    const char *modules = cg_phrase(" of %s, such as", cg_phrase_count(cause->modules, "module"));
+    return cg_phrase("%s%s %s (%s, %s)", cg_phrase_count(cause->jobs->len, "job"),
+                     cause->jobs->len > 1 ? modules : ":", cause->example->module,
+                     cg_config_target(config), cg_config_level(config));
 }
 
 const char *cg_cause_reproducer(const cg_cause_t *cause)
@@ -125,13 +97,14 @@ const char *cg_cause_lead(const cg_cause_t *cause)
     return check->has_run_baseline ? "This passes before, and fails after:" : "This fails now:";
 }
 
-char *cg_cause_command(const cg_cause_t *cause)
+const char *cg_cause_command(const cg_cause_t *cause)
 {
     if (cg_cause_reproducer(cause))
-        return cg_config_command(&cause->example->check->config, NULL, "reduced.ll");
+        return cg_phrase_take(
+            cg_config_command(&cause->example->check->config, NULL, "reduced.ll"));
     g_autofree char *file = cg_text_shell_word(cause->example->module);
-    g_autofree char *input = g_strconcat(" ", file, NULL);
-    return cg_stages_to_shell(cg_config_stages(cause->example->config), input, " -o /dev/null");
+    return cg_phrase_take(cg_stages_to_shell(cg_config_stages(cause->example->config),
+                                             cg_phrase(" %s", file), " -o /dev/null"));
 }
 
 static void append_line(GString *out, const char *indent, const char *text)
@@ -148,16 +121,14 @@ static void append_cause(GString *out, const char *word, const cg_cause_t *cause
     if (cause->bug && cause->bug->verdict != CG_VERDICT_BUG)
         g_string_append_printf(out, "[%s] ", cg_verdict_name(cause->bug->verdict));
     cg_append_text(out, cause->title, TITLE_WIDTH);
-    g_autofree char *reach = cg_cause_reach(cause);
-    append_line(g_string_append_c(out, '\n'), "          ", reach);
+    append_line(g_string_append_c(out, '\n'), "          ", cg_cause_reach(cause));
 }
 
 static void append_reproducer(GString *out, const cg_cause_t *cause)
 {
     const char *module = cg_cause_reproducer(cause);
-    g_autofree char *command = cg_cause_command(cause);
     append_line(out, "          ", cg_cause_lead(cause));
-    append_line(out, "            $ ", command);
+    append_line(out, "            $ ", cg_cause_command(cause));
     g_autofree char *text = g_strchomp(g_strdup(module ? module : ""));
     g_auto(GStrv) lines = g_strsplit(text, "\n", MODULE_LINES + 1);
     for (guint i = 0; lines[i]; i++)
@@ -168,8 +139,8 @@ static void append_reproducer(GString *out, const cg_cause_t *cause)
 char *cg_comparison_text(const cg_comparison_t *comparison)
 {
     GString *out = g_string_new(NULL);
-    g_auto(GStrv) sentences = cg_comparison_sentences(comparison);
-    append_line(out, "", sentences[0]);
+    g_autoptr(GPtrArray) sentences = cg_comparison_sentences(comparison);
+    append_line(out, "", sentences->pdata[0]);
     CG_EACH (const cg_cause_t, cause, comparison->broken) {
         append_cause(out, "broke", cause);
         append_reproducer(out, cause);
@@ -179,8 +150,8 @@ char *cg_comparison_text(const cg_comparison_t *comparison)
     if (comparison->mended->len > MENDED_SHOWN)
         g_string_append_printf(out, "  ... and %u more mended\n",
                                comparison->mended->len - MENDED_SHOWN);
-    for (char **sentence = sentences + 1; *sentence; sentence++)
-        append_line(out, "", *sentence);
+    for (guint i = 1; i < sentences->len; i++)
+        append_line(out, "", sentences->pdata[i]);
     return g_string_free(out, FALSE);
 }
 
@@ -188,14 +159,13 @@ static json_t *causes_to_json(const GArray *causes)
 {
     json_t *list = json_array();
     CG_EACH (const cg_cause_t, cause, causes) {
-        g_autofree char *command = cg_cause_command(cause);
-        json_array_append_new(list, json_pack("{so so si si so so so}", "bug",
-                                              cg_json_text(cause->bug ? cause->bug->id : NULL),
-                                              "title", cg_json_text(cause->title), "jobs",
-                                              (int)cause->jobs->len, "modules", (int)cause->modules,
-                                              "example", cg_json_text(cause->example->module),
-                                              "command", cg_json_text(command), "reproducer",
-                                              cg_json_text(cg_cause_reproducer(cause))));
+        json_array_append_new(
+            list, json_pack("{so so si si so so so}", "bug",
+                            cg_json_text(cause->bug ? cause->bug->id : NULL), "title",
+                            cg_json_text(cause->title), "jobs", (int)cause->jobs->len, "modules",
+                            (int)cause->modules, "example", cg_json_text(cause->example->module),
+                            "command", cg_json_text(cg_cause_command(cause)), "reproducer",
+                            cg_json_text(cg_cause_reproducer(cause))));
     }
     return list;
 }

@@ -48,9 +48,8 @@ static void write_breakage(GString *out, const cg_cause_t *cause)
 {
     const char *module = cg_cause_reproducer(cause);
     cg_markup(out, "<failure type=\"%s\" message=\"%s\">%s\n$ %s\n%s</failure>",
-              cg_outcome_name(cause->example->after),
-              cg_phrase_line(cg_phrase_take(cg_cause_reach(cause))), cg_cause_lead(cause),
-              cg_phrase_line(cg_phrase_take(cg_cause_command(cause))),
+              cg_outcome_name(cause->example->after), cg_phrase_line(cg_cause_reach(cause)),
+              cg_cause_lead(cause), cg_phrase_line(cg_cause_command(cause)),
               cg_phrase_take(cg_text_block(module ? module : "")));
 }
 
@@ -68,8 +67,8 @@ static void add_cause(suite_t *suite, const cg_cause_t *cause, gboolean has_brok
 
 static void add_gate(suite_t *suite, const cg_comparison_t *comparison)
 {
-    g_auto(GStrv) sentences = cg_comparison_sentences(comparison);
-    const char *text = cg_phrase_line(cg_phrase_take(g_strjoinv(" ", sentences)));
+    g_autoptr(GPtrArray) sentences = cg_comparison_sentences(comparison);
+    const char *text = cg_phrase_line(cg_phrase_words(sentences));
     gboolean is_undecided = cg_comparison_gate(comparison) == CG_GATE_UNDECIDED;
     suite->tests++;
     suite->errors += is_undecided;

@@ -1,6 +1,6 @@
 /* model.c - builds a report: the sweep, its trends and changes, totals and notices here, and the
  * rest in model_bugs.c, model_health.c and growth.c. */
-#include "coordinator/lib/listing/not_run.h"
+#include "coordinator/lib/listing/lines.h"
 #include "coordinator/lib/report/page.h"
 #include "proto/base/error.h"
 

@@ -50,12 +50,11 @@ static void show_causes(const cg_page_t *page, const char *heading, const GArray
 
 static void show_reproducer(const cg_page_t *page, const cg_cause_t *cause)
 {
-    g_autofree char *command = cg_cause_command(cause);
     page->style->heading(page->out, 3, cg_phrase("Broke: %s", cause->title));
-    cg_page_say(page, "%s. %s", cg_phrase_take(cg_cause_reach(cause)), cg_cause_lead(cause));
+    cg_page_say(page, "%s. %s", cg_cause_reach(cause), cg_cause_lead(cause));
     if (cg_cause_reproducer(cause))
         page->style->code(page->out, "llvm", cg_cause_reproducer(cause));
-    page->style->code(page->out, "sh", command);
+    page->style->code(page->out, "sh", cg_cause_command(cause));
 }
 
 const char *cg_gate_heading(const cg_comparison_t *comparison)
@@ -72,9 +71,9 @@ static void show_gate(const cg_page_t *page)
     const cg_comparison_t *comparison = page->report->comparison;
     if (!comparison)
         return;
-    g_auto(GStrv) sentences = cg_comparison_sentences(comparison);
+    g_autoptr(GPtrArray) sentences = cg_comparison_sentences(comparison);
     page->style->heading(page->out, 2, cg_gate_heading(comparison));
-    cg_page_say(page, "%s", cg_phrase_take(g_strjoinv(" ", sentences)));
+    cg_page_say(page, "%s", cg_phrase_words(sentences));
     show_causes(page, "What broke", comparison->broken);
     for (guint i = 0; i < MIN(comparison->broken->len, CAUSES_IN_FULL); i++)
         show_reproducer(page, &g_array_index(comparison->broken, cg_cause_t, i));
