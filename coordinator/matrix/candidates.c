@@ -75,9 +75,8 @@ static void add_pass(GPtrArray *passes, const cg_target_table_t *table, const ch
 {
     g_autofree char *name = g_strndup(entry, strcspn(entry, "<"));
     /* Alone, instcombine aborts if one round is not enough, which is meant for its own tests. */
-    g_autofree char *pipeline =
-        g_strconcat(name, strstr(entry, "no-verify-fixpoint") ? "<no-verify-fixpoint>" : "", NULL);
-    const char *pass = g_intern_string(pipeline);
+    const char *pass =
+        cg_phrase("%s%s", name, strstr(entry, "no-verify-fixpoint") ? "<no-verify-fixpoint>" : "");
     if (*name && !cg_target_table_matches(table->omitted, name) &&
         !g_ptr_array_find(passes, pass, NULL))
         g_ptr_array_add(passes, (char *)pass);
@@ -413,11 +412,6 @@ static void note_ignored_settings(const cg_settings_t *settings)
     }
 }
 
-static void clear_candidate(gpointer data)
-{
-    g_free(((cg_candidate_t *)data)->cause);
-}
-
 GArray *cg_candidates(const cg_settings_t *settings, const GArray *toolchains, cg_limits_t limits,
                       GError **error)
 {
@@ -428,7 +422,6 @@ GArray *cg_candidates(const cg_settings_t *settings, const GArray *toolchains, c
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(cg_candidate_t));
-    g_array_set_clear_func(candidates, clear_candidate);
     g_autoptr(GHashTable) variants =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     struct axes axes = {.settings = settings,

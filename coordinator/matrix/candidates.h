@@ -12,7 +12,7 @@ typedef struct {
     gboolean is_single_pass; /* from the list that opt prints */
     const char *asked_target, *asked_passes; /* what the user typed, or NULL if from the table */
     cg_probe_t result;                       /* these are set by probing */
-    char *cause;
+    const char *cause;                       /* interned, or NULL */
     /* If the configuration that was asked for fails and CONFIG is a working substitute: the one
      * asked for, and the change. */
     cg_config_t original;

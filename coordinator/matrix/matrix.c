@@ -113,13 +113,14 @@ static gboolean find_toolchains(const cg_settings_t *settings, const char *basel
 /* --- Probing the candidates --- */
 
 /* cg_probe(). CAUSE may be NULL. */
-static cg_probe_t try_config(struct prober *prober, cg_config_t *config, char **cause)
+static cg_probe_t try_config(struct prober *prober, cg_config_t *config, const char **cause)
 {
     cg_probe_t result = CG_PROBE_UNFINISHED;
-    g_autofree char *unwanted = NULL;
+    g_autofree char *text = NULL;
     if (!prober->error)
-        cg_probe(prober->executor, config, prober->memory_mb, &result, cause ? cause : &unwanted,
-                 &prober->error);
+        cg_probe(prober->executor, config, prober->memory_mb, &result, &text, &prober->error);
+    if (cause)
+        *cause = g_intern_string(text);
     return result;
 }
 
@@ -133,8 +134,8 @@ static void probe_single_pass(struct prober *prober, const cg_config_t *config,
         (result.outcome == CG_OK && !*result.text))
         return;
     candidate->result = CG_PROBE_DEAD;
-    candidate->cause = g_strdup(result.outcome == CG_OK ? "the pass prints"
-                                                        : "alone, the pass fails on a plain loop");
+    candidate->cause = g_intern_static_string(
+        result.outcome == CG_OK ? "the pass prints" : "alone, the pass fails on a plain loop");
 }
 
 /* LLVM 23 has no pipelines such as default<Os>. Its O2 goes by each function's size attributes. */
@@ -145,8 +146,7 @@ static gboolean replace_size_level(cg_config_t *config)
     g_autofree char *letter = cg_pattern_find(&level, config->passes);
     if (!letter)
         return FALSE;
-    g_autofree char *passes = cg_rewrite(&by_o2, 1, config->passes);
-    config->passes = g_intern_string(passes);
+    config->passes = cg_phrase_take(cg_rewrite(&by_o2, 1, config->passes));
     config->opt = g_intern_string(letter);
     return TRUE;
 }
@@ -185,7 +185,6 @@ static void probe_llc(struct prober *prober, cg_candidate_t *candidate)
         candidate->result = try_config(prober, &strict, &candidate->cause);
         if (candidate->result != CG_PROBE_WORKS)
             return;
-        g_clear_pointer(&candidate->cause, g_free);
     }
     candidate->result = try_config(prober, &candidate->config, &candidate->cause);
     /* A backend whose every function fails the verifier still has other bugs to find. Whoever
@@ -196,7 +195,7 @@ static void probe_llc(struct prober *prober, cg_candidate_t *candidate)
     if (candidate->asked_target) {
         candidate->result = CG_PROBE_WORKS;
         candidate->config.assembly = unverified.assembly;
-        g_clear_pointer(&candidate->cause, g_free);
+        candidate->cause = NULL;
     } else {
         candidate->original = candidate->config;
         candidate->remedy = "; swept without the verifier";
@@ -217,7 +216,7 @@ static void probe(struct prober *prober, cg_candidate_t *candidate)
         probe_llc(prober, candidate);
         cg_config_optimize_first(&candidate->config, passes);
         if (candidate->result == CG_PROBE_WORKS) {
-            g_clear_pointer(&candidate->cause, g_free);
+            candidate->cause = NULL;
             probe_pipeline(prober, candidate);
         }
     }
@@ -270,8 +269,7 @@ static void spread_selector_failure(GArray *candidates, const cg_candidate_t *de
             continue;
         other->result = dead->result;
         other->remedy = NULL;
-        g_free(other->cause);
-        other->cause = g_strdup(dead->cause);
+        other->cause = dead->cause;
     }
 }
 
@@ -308,8 +306,7 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
     }
     /* A remedy can make two configurations the same. */
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < candidates->len; i++) {
-        const cg_candidate_t *candidate = &g_array_index(candidates, cg_candidate_t, i);
+    CG_EACH (const cg_candidate_t, candidate, candidates) {
         gboolean is_asked = candidate->asked_target || candidate->asked_passes;
         if (candidate->result == CG_PROBE_UNKNOWN && is_asked &&
             !is_known_elsewhere(candidates, candidate))
@@ -321,11 +318,11 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
         if (is_new)
             g_array_append_val(candidate->is_native ? matrix->native : matrix->configs,
                                candidate->config);
-        if (candidate->cause) {
-            cg_dead_t dead = {candidate->remedy ? candidate->original : candidate->config,
-                              g_strconcat(candidate->cause, candidate->remedy, NULL), is_swept};
-            g_array_append_val(matrix->dead, dead);
-        }
+        if (candidate->cause)
+            CG_ADD_ROW(matrix->dead, cg_dead_t,
+                       candidate->remedy ? candidate->original : candidate->config,
+                       cg_phrase_take(g_strconcat(candidate->cause, candidate->remedy, NULL)),
+                       is_swept);
     }
     if (matrix->as_written || matrix->configs->len || matrix->native->len)
         return TRUE;
@@ -333,11 +330,6 @@ static gboolean sort_out(cg_matrix_t *matrix, GArray *candidates, GError **error
     return cg_fail(error, CG_ERROR_USAGE, "no configuration can compile an empty function; %s: %s",
                    first ? cg_config_target(&first->config) : "this LLVM",
                    first ? first->cause : "it lists no target");
-}
-
-static void clear_dead(gpointer data)
-{
-    g_free(((cg_dead_t *)data)->cause);
 }
 
 cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, const char *baseline, cg_limits_t limits,
@@ -349,7 +341,6 @@ cg_matrix_t *cg_matrix_new(const cg_settings_t *settings, const char *baseline, 
     matrix->native = g_array_new(FALSE, FALSE, sizeof(cg_config_t));
     matrix->models = g_array_new(FALSE, FALSE, sizeof(guint));
     matrix->dead = g_array_new(FALSE, FALSE, sizeof(cg_dead_t));
-    g_array_set_clear_func(matrix->dead, clear_dead);
     matrix->as_written = cg_settings_switch(settings, "as-written");
     if (!find_toolchains(settings, baseline, limits, matrix->toolchains, error))
         return NULL;
@@ -422,44 +413,33 @@ void cg_matrix_print(const cg_matrix_t *matrix, FILE *out)
                 cg_toolchain_label(&g_array_index(matrix->toolchains, cg_toolchain_t, i)));
 }
 
-static gboolean has_same_cause(const cg_dead_t *a, const cg_dead_t *b)
+/* Reports the dead configurations that share LEADER's cause, unless an earlier one has it too. */
+static void report_cause(const cg_matrix_t *matrix, const cg_dead_t *leader)
 {
-    return a->config.build == b->config.build && a->config.isel == b->config.isel &&
-           g_str_equal(a->cause, b->cause);
-}
-
-/* Reports the dead configurations that share the cause of the one at FIRST. */
-static void report_cause(const cg_matrix_t *matrix, guint first, gboolean *is_told)
-{
-    const GArray *dead = matrix->dead;
-    const cg_dead_t *leader = &g_array_index(dead, cg_dead_t, first);
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     guint count = 0;
-    for (guint i = first; i < dead->len; i++) {
-        const cg_config_t *config = &g_array_index(dead, cg_dead_t, i).config;
-        if (!has_same_cause(leader, &g_array_index(dead, cg_dead_t, i)))
+    CG_EACH (const cg_dead_t, dead, matrix->dead) {
+        const cg_config_t *config = &dead->config;
+        if (config->build != leader->config.build || config->isel != leader->config.isel ||
+            dead->cause != leader->cause)
             continue;
-        is_told[i] = TRUE;
+        if (dead < leader)
+            return;
         count++;
         const char *name =
             cg_config_has_pipeline(config) ? config->passes : cg_config_target(config);
-        if (g_hash_table_add(named, (char *)name) && g_hash_table_size(named) <= DEAD_NAMES_SHOWN)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+        if (!g_ptr_array_find(names, name, NULL))
+            g_ptr_array_add(names, (char *)name);
     }
-    if (g_hash_table_size(named) > DEAD_NAMES_SHOWN)
-        g_string_append_printf(names, " and %u more", g_hash_table_size(named) - DEAD_NAMES_SHOWN);
     cg_note("%s %u dead configuration%s of LLVM %s (%s%s%s): %s",
             leader->is_swept ? "changed" : "left out", count, cg_plural(count),
-            llvm_of(matrix, &leader->config), names->str, leader->config.isel ? "; --isel " : "",
+            llvm_of(matrix, &leader->config), cg_phrase_list(names, DEAD_NAMES_SHOWN),
+            leader->config.isel ? "; --isel " : "",
             leader->config.isel ? cg_isel_name(leader->config.isel) : "", leader->cause);
 }
 
 void cg_matrix_report_dead(const cg_matrix_t *matrix)
 {
-    g_autofree gboolean *is_told = g_new0(gboolean, matrix->dead->len + 1);
-    for (guint i = 0; i < matrix->dead->len; i++) {
-        if (!is_told[i])
-            report_cause(matrix, i, is_told);
-    }
+    CG_EACH (const cg_dead_t, dead, matrix->dead)
+        report_cause(matrix, dead);
 }

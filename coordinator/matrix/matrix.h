@@ -8,7 +8,7 @@
 
 typedef struct {
     cg_config_t config;
-    char *cause;
+    const char *cause; /* interned */
     gboolean is_swept; /* after the change that CAUSE ends with */
 } cg_dead_t;
 

@@ -255,8 +255,7 @@ static void add_register_sizes(vector_units_t *units, cg_variant_t best)
     g_autofree char *plain = assembly_of(units, best, 1);
     g_autoptr(GPtrArray) names = cg_pattern_intern_all(&option, plain ? flags : "");
     CG_EACH_POINTER (const char, name, names) {
-        g_autofree char *flag = g_strdup_printf("%s=%d", name, VECTOR_BITS);
-        best.flag = g_intern_string(flag);
+        best.flag = cg_phrase("%s=%d", name, VECTOR_BITS);
         g_autofree char *sized = assembly_of(units, best, 1);
         if (sized && g_strcmp0(sized, plain) != 0)
             g_array_append_val(search->variants, best);
@@ -354,9 +353,8 @@ static gboolean is_new_abi(search_t *search, cg_variant_t variant, GHashTable *c
 static cg_variant_t with_environment(cg_variant_t variant, const char *environment)
 {
     const char *triple = variant.target.triple;
-    g_autofree char *other =
-        g_strdup_printf("%.*s-%s", (int)(strrchr(triple, '-') - triple), triple, environment);
-    variant.target.triple = g_intern_string(other);
+    variant.target.triple =
+        cg_phrase("%.*s-%s", (int)(strrchr(triple, '-') - triple), triple, environment);
     return variant;
 }
 

@@ -201,10 +201,8 @@ static cg_sweep_description_t *describe_sweep(const cg_setup_t *setup)
     CG_EACH (const cg_toolchain_t, toolchain, matrix->toolchains)
         g_ptr_array_add(sweep->builds, (gpointer)toolchain->build);
     g_array_append_vals(sweep->configs, setup->run.configs->data, setup->run.configs->len);
-    CG_EACH (const cg_dead_t, one, matrix->dead) {
-        cg_dead_config_t dead = {one->config, g_intern_string(one->cause)};
-        g_array_append_val(sweep->dead, dead);
-    }
+    CG_EACH (const cg_dead_t, one, matrix->dead)
+        CG_ADD_ROW(sweep->dead, cg_dead_config_t, one->config, one->cause);
     if (setup->baseline.build) {
         sweep->baseline = setup->baseline.build;
         sweep->tested = setup->baseline.tested;
