@@ -316,10 +316,7 @@ void cg_growth_add_runs(cg_report_growth_t *growth, GHashTable *table, guint32 l
 gboolean cg_growth_build(cg_report_growth_t *growth, cg_store_t *store, const cg_catalog_t *catalog,
                          const GArray *kept, GError **error);
 
-/* Steps of cg_report_build(). The first fills in the bugs, the gaps and what is known upstream; the
- * second the backends, the matrix, the corpus and the discovery. */
-gboolean cg_report_add_bugs(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
-                            GError **error);
+/* A step of cg_report_build(): the backends, the matrix, the corpus and the discovery. */
 gboolean cg_report_add_health(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,
                               GError **error);
 

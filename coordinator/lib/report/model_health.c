@@ -137,10 +137,8 @@ static void add_to_matrix(cg_report_matrix_t *matrix, const cg_config_t *config)
                   config->verify && !cg_config_is_written(config) ? "--verify" : "");
     cg_add_to_set(matrix->options, cg_config_is_written(config) ? "--as-written" : "");
     cg_add_to_set(matrix->options, config->raw && !cg_config_is_written(config) ? "--raw" : "");
-    for (const char *const *flag = cg_config_llc_flags(config); *flag; flag++) {
-        g_autofree char *option = g_strconcat("--llc-flag=", *flag, NULL);
-        cg_add_to_set(matrix->options, g_intern_string(option));
-    }
+    for (const char *const *flag = cg_config_llc_flags(config); *flag; flag++)
+        cg_add_to_set(matrix->options, cg_phrase("--llc-flag=%s", *flag));
 }
 
 /* The levels of a target usually fail together, and then share a row. */
