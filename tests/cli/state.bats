@@ -216,3 +216,17 @@ ignored_bug() {
     cgcorpus prune --llvm 16
     status_is '.sweep == null'
 }
+
+@test "a baseline that runs from its copy stays on record under the folder that was swept" {
+    start_redis
+    write_build patched :
+    echo 'define void @marked() { ret void }' >marked.ll
+    local job=(--redis r.sock --llvm patched --target avr --opt 2 -j 1 marked.ll)
+    cgsweep "${job[@]}"
+    rm -r patched
+    write_build patched 'kill -SEGV $$'
+    run -1 cgsweep --fail-on regression "${job[@]}"
+    [[ $output == *"1 job broke"* && $output != *"Judged by stored results"* ]]
+    ask_redis hvals 'cgsweep:{default}:toolchains' |
+        jq -es 'length == 2 and all(.tools | endswith("/patched/bin"))'
+}
