@@ -77,8 +77,7 @@ static gboolean observe_engines(cg_sweep_run_t *run, const cg_message_t *answer,
     return TRUE;
 }
 
-/* --- A job that was cut short as a known hang is done again once that hang is seen to finish ---
- */
+/* --- A job that was cut short as a known hang is redone once that hang is seen to finish --- */
 
 static gboolean has_finished(const cg_sweep_run_t *run, guint32 finding)
 {
