@@ -162,7 +162,7 @@ redisReply *cg_session_call(cg_store_t *store, const cg_request_t *request, GErr
     if (wait.announced)
         cg_note("%s is back", store->name);
     if (store->server)
-        cg_server_confirm(store->server);
+        store->server->starts = 0;
     store->reached = TRUE;
     return reply;
 }
@@ -174,8 +174,7 @@ redisReply *cg_session_write(cg_store_t *store, const cg_request_t *request, GEr
         store->writes++;
     } else if (store->gave_up) {
         /* The write may have happened, and the next must not be taken for its repeat. */
-        g_free(store->writer);
-        store->writer = g_uuid_string_random();
+        store->writer = cg_phrase_take(g_uuid_string_random());
         store->writes = 0;
     }
     if (reply && store->server && !cg_server_check_files(store->server, error))
@@ -217,45 +216,49 @@ redisReply *cg_session_get(cg_store_t *store, const char *hash, const char *fiel
     return cg_session_call(store, request, error);
 }
 
-static redisReply *scan_page(cg_store_t *store, const char *hash, const char *cursor,
-                             GError **error)
+static gboolean turn_page(cg_scan_t *scan, GError **error)
 {
     static const char *const bulky[] = {"evidence", "listings", NULL};
-    g_autoptr(cg_request_t) request = hash_request(store, "HSCAN", hash);
-    cg_request_add(request, cursor);
+    g_autoptr(cg_request_t) request = hash_request(scan->store, "HSCAN", scan->hash);
+    cg_request_add(request, scan->page ? scan->page->element[0]->str : "0");
     cg_request_add(request, "COUNT");
-    cg_request_add_number(request, g_strv_contains(bulky, hash)      ? 8
-                                   : g_str_equal(hash, "reductions") ? 64
-                                                                     : 500);
-    return cg_session_call(store, request, error);
+    cg_request_add_number(request, g_strv_contains(bulky, scan->hash)      ? 8
+                                   : g_str_equal(scan->hash, "reductions") ? 64
+                                                                           : 500);
+    gboolean is_first = !scan->page;
+    freeReplyObject(scan->page);
+    scan->page = cg_session_call(scan->store, request, error);
+    scan->next = 0;
+    if (!scan->page)
+        return FALSE;
+    /* A cursor means nothing to a restarted server. */
+    if (!is_first && scan->connection != scan->store->connections)
+        g_clear_pointer(&scan->page, freeReplyObject);
+    scan->connection = scan->store->connections;
+    return TRUE;
 }
 
-gboolean cg_session_scan(cg_store_t *store, const char *hash, cg_field_visitor_t visit,
-                         gpointer data, GError **error)
+gboolean cg_scan_next(cg_scan_t *scan, GError **error)
 {
-    g_autoptr(GHashTable) seen =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    char cursor[32] = "0";
-    for (guint connection = store->connections;;) {
-        g_autoptr(redisReply) page = scan_page(store, hash, cursor, error);
-        if (!page)
-            return FALSE;
-        if (connection != store->connections) {
-            /* A cursor means nothing to a restarted server. */
-            connection = store->connections;
-            g_strlcpy(cursor, "0", sizeof cursor);
-            continue;
+    if (!scan->seen)
+        scan->seen =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    do {
+        while (scan->page && scan->next + 1 < scan->page->element[1]->elements) {
+            scan->field = scan->page->element[1]->element[scan->next++];
+            scan->value = scan->page->element[1]->element[scan->next++];
+            if (g_hash_table_add(scan->seen, g_bytes_new(scan->field->str, scan->field->len)))
+                return TRUE;
         }
-        redisReply **pairs = page->element[1]->element;
-        for (size_t i = 0; i + 1 < page->element[1]->elements; i += 2) {
-            if (g_hash_table_add(seen, g_bytes_new(pairs[i]->str, pairs[i]->len)) &&
-                !visit(pairs[i], pairs[i + 1], data, error))
-                return FALSE;
-        }
-        g_strlcpy(cursor, page->element[0]->str, sizeof cursor);
-        if (g_str_equal(cursor, "0"))
-            return TRUE;
-    }
+        scan->is_whole = scan->page && g_str_equal(scan->page->element[0]->str, "0");
+    } while (!scan->is_whole && turn_page(scan, error));
+    return FALSE;
+}
+
+void cg_scan_clear(cg_scan_t *scan)
+{
+    g_clear_pointer(&scan->page, freeReplyObject);
+    g_clear_pointer(&scan->seen, g_hash_table_unref);
 }
 
 json_t *cg_reply_json(const redisReply *value, GError **error)
@@ -312,4 +315,33 @@ void cg_parsed_put(cg_parsed_t *parsed, const redisReply *value, const void *rec
 {
     if (record)
         g_hash_table_replace(parsed->latest, g_strdup(value->str), cg_record_ref(record));
+}
+
+/* --- The lock of prune and restore --- */
+
+/* A full Redis checks only a script's first write and allows deletions, so this deletes first. */
+#define HOLD "call('DEL', 'lock') call('SET', 'lock', writer, 'EX', 60)\n"
+
+gboolean cg_lock_take(cg_store_t *store, GError **error)
+{
+    g_autoptr(cg_request_t) request = cg_session_writing_script(store, CG_AWAIT_LOCK HOLD);
+    return cg_session_do_write(store, request, error);
+}
+
+/* Deletes something in either case, so that it too runs on a full Redis. */
+void cg_lock_release(cg_store_t *store)
+{
+    g_autoptr(cg_request_t) request = cg_session_writing_script(
+        store, "call('DEL', call('GET', 'lock') == writer and 'lock' or 'nothing')");
+    cg_session_do_write(store, request, NULL);
+}
+
+cg_request_t *cg_lock_script(const cg_store_t *store, const char *script, gboolean shrinks)
+{
+    g_autofree char *whole =
+        g_strconcat("if call('GET', 'lock') ~= writer then return redis.error_reply("
+                    "'CGSWEEP heard nothing of this command for a minute; run it again') end\n",
+                    shrinks ? HOLD : "", "local reply = (function()\n", script, "\nend)()\n",
+                    shrinks ? "" : HOLD, "return reply", NULL);
+    return cg_session_writing_script(store, whole);
 }

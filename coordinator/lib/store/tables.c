@@ -80,35 +80,22 @@ gboolean cg_store_get(cg_store_t *store, cg_table_t table, guint32 number, void 
     return get_record(store, table, key, record, error);
 }
 
-struct scan {
-    cg_store_t *store;
-    struct table table;
-    GHashTable *by_key;
-    cg_parsed_t *parsed;
-};
-
-static gboolean add_record(const redisReply *key, const redisReply *value, gpointer data,
-                           GError **error)
-{
-    const struct scan *scan = data;
-    cg_damage_t found = {scan->table.hash, cg_reply_span(key), value, NULL};
-    void *record = cg_parsed_get(scan->parsed, value);
-    if (!record && !cg_damage_read_record(scan->store, found, scan->table.record, &record, error))
-        return FALSE;
-    cg_parsed_put(scan->parsed, value, record);
-    if (record)
-        g_hash_table_replace(scan->by_key, g_strdup(key->str), record);
-    return TRUE;
-}
-
 GHashTable *cg_store_table(cg_store_t *store, cg_table_t table, GError **error)
 {
     g_autoptr(GHashTable) by_key =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cg_record_unref);
-    struct scan scan = {store, describe(table), by_key, cg_parsed_renew(&store->parsed[table])};
-    return cg_session_scan(store, describe(table).hash, add_record, &scan, error)
-               ? g_steal_pointer(&by_key)
-               : NULL;
+    cg_parsed_t *parsed = cg_parsed_renew(&store->parsed[table]);
+    g_auto(cg_scan_t) scan = {store, .hash = describe(table).hash};
+    while (cg_scan_next(&scan, error)) {
+        void *record = cg_parsed_get(parsed, scan.value);
+        if (!record && !cg_damage_read_record(store, cg_scanned(&scan, NULL),
+                                              describe(table).record, &record, error))
+            return NULL;
+        cg_parsed_put(parsed, scan.value, record);
+        if (record)
+            g_hash_table_replace(by_key, g_strdup(scan.field->str), record);
+    }
+    return scan.is_whole ? g_steal_pointer(&by_key) : NULL;
 }
 
 GList *cg_table_keys(GHashTable *table)
@@ -211,4 +198,36 @@ gboolean cg_store_put_result(cg_store_t *store, const cg_experiment_request_t *r
     if (request->kind == CG_DIAGNOSE && !keep_triggers(store, key, result, error))
         return FALSE;
     return (earlier && earlier->module) || cg_store_put(store, table, key, result, error);
+}
+
+/* Writes nothing and returns 0 if another grower has written since the value was read. */
+static const char replace_script[] =
+    "local backend, old, new = unpack(ARGV)\n"
+    "if (call('HGET', 'reach', backend) or old) ~= old then return 0 end\n"
+    "call('HSET', 'reach', backend, new)\n"
+    "return 1";
+
+gboolean cg_store_merge_reach(cg_store_t *store, const char *backend, guint8 *reached,
+                              GError **error)
+{
+    for (;;) {
+        g_autoptr(redisReply) old = cg_session_get(store, "reach", backend, error);
+        g_autoptr(cg_reach_t) stored = NULL;
+        cg_damage_t found = {"reach", cg_span_of(backend), old, NULL};
+        if (!old || !cg_damage_read_record(store, found, &cg_reach_record, (void **)&stored, error))
+            return FALSE;
+        g_autofree guint8 *others = cg_reach_decode(stored ? stored->bits : NULL);
+        for (size_t i = 0; i < CG_REACH_BITS / 8; i++)
+            reached[i] |= others[i];
+        g_autofree char *bits = g_base64_encode(reached, CG_REACH_BITS / 8);
+        g_autoptr(json_t) merged =
+            cg_record_to_json(&cg_reach_record, &(cg_reach_t){CG_GROWTH_VERSION, bits});
+        g_autoptr(cg_request_t) request = cg_session_writing_script(store, replace_script);
+        cg_request_add(request, backend);
+        cg_request_add_data(request, old->str ? old->str : "", old->len);
+        cg_request_add_json(request, merged);
+        g_autoptr(redisReply) reply = cg_session_write(store, request, error);
+        if (!reply || cg_reply_number(reply))
+            return reply != NULL;
+    }
 }
