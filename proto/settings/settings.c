@@ -431,30 +431,32 @@ char **cg_settings_read_lines(const char *path, GError **error)
     return clean ? g_strsplit_set(clean, "\n", -1) : NULL;
 }
 
-static int is_link(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED const struct stat *status,
-                   int kind, G_GNUC_UNUSED struct FTW *place)
+/* Below the state, the folders that cgsweep keeps to their owner. No checkout has that mode. */
+static const char *const private_folders[] = {"redis", "builds", "bisect", NULL};
+
+/* The links in a private folder are cgsweep's own. */
+static int stop_at_link(const char *path, G_GNUC_UNUSED const struct stat *status, int kind,
+                        struct FTW *place)
 {
-    return kind == FTW_SL;
+    if (place->level == 1 && g_strv_contains(private_folders, path + place->base))
+        return FTW_SKIP_SUBTREE;
+    return kind == FTW_SL ? FTW_STOP : FTW_CONTINUE;
 }
 
 /* A state says which programs to run, and its links would redirect what is written and removed.
- * Every release keeps the folders that hold those to their owner, and no checkout has that mode. */
+ * Only a private Redis shows that all of the folder is this user's. */
 static gboolean check_found_state(const cg_settings_t *settings, GError **error)
 {
     const char *state = cg_settings_get(settings, "state");
     if (!state || cg_settings_given(settings, "state"))
         return TRUE;
-    g_autofree char *inside = g_build_filename(state, ".", NULL);
-    gboolean is_private = FALSE;
-    gboolean is_foreign = FALSE;
-    for (const char *const *name = CG_WORDS("redis", "builds", "bisect"); *name; name++) {
-        struct stat status;
-        if (lstat(cg_phrase("%s/%s", state, *name), &status) != 0)
-            continue;
-        is_private = TRUE;
-        is_foreign |= (status.st_mode & (S_IRWXG | S_IRWXO)) != 0;
-    }
-    is_foreign |= !is_private && nftw(inside, is_link, 8, FTW_PHYS) > 0;
+    struct stat status;
+    gboolean is_foreign =
+        lstat(cg_phrase("%s/redis", state), &status) != 0 &&
+        nftw(cg_phrase("%s/.", state), stop_at_link, 8, FTW_PHYS | FTW_ACTIONRETVAL) == FTW_STOP;
+    for (const char *const *name = private_folders; *name; name++)
+        is_foreign |= lstat(cg_phrase("%s/%s", state, *name), &status) == 0 &&
+                      status.st_mode & (S_IRWXG | S_IRWXO);
     return !is_foreign ||
            cg_fail(
                error, CG_ERROR_USAGE,

@@ -102,6 +102,24 @@ accepted() {
     cgcorpus status
 }
 
+@test "a private folder of builds does not vouch for the links beside it" {
+    local name
+    for name in builds bisect; do
+        install -d -m 700 "cgsweep-state/$name"
+        ln -s ../../corpus "cgsweep-state/$name/own"
+        run -2 cgcorpus bugs
+        [[ $output == *'no sweep has run'* ]]
+        ln -s ../corpus cgsweep-state/cache
+        run -2 cgcorpus bugs
+        [[ $output == *'--state cgsweep-state'* ]]
+        rm cgsweep-state/cache
+        chmod 755 "cgsweep-state/$name"
+        run -2 cgcorpus bugs
+        [[ $output == *'--state cgsweep-state'* ]]
+        rm -r cgsweep-state
+    done
+}
+
 @test "no program of the current folder stands in for an installed one" {
     mkdir "$CG_LLVM"
     for name in redis-server "llc-$CG_LLVM" "$CG_LLVM/llc"; do
