@@ -85,6 +85,23 @@ EOF
     [[ $output == *'LLVM ERROR'* ]]
 }
 
+@test "a command loses only its tool's folder, however that is spelt" {
+    pin_llvm 19
+    cp "$ROOT/tests/fixtures/inputs/private-gap.ll" "$CORPUS"
+    local folder tool
+    for folder in canary-llvm "canary's own llvm"; do
+        mkdir -p "$folder/bin"
+        for tool in llc opt; do
+            printf '#!/bin/sh\nexec %s "$@"\n' "$tool-$CG_LLVM" >"$folder/bin/$tool"
+            chmod +x "$folder/bin/$tool"
+        done
+        rm -rf site "$CGSWEEP_STATE"
+        cgsweep -j 1 --llvm "$folder" --compare none --no-diagnose --target bpf --opt 0 "$CORPUS"
+        expect_no_canary
+        jq -e '.bugs[0].command | test("^llc -.* -o /dev/null [0-9a-f]+.ll$")' site/latest.json
+    done
+}
+
 @test "the gate's section and a wrapper's folder are private too, and needed code loses its words" {
     cat >"$CORPUS/sub/a.ll" <<'EOF'
 $canary_function = comdat any

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "coordinator/lib/catalog/upstream.h"
-#include "coordinator/lib/listing/lines.h"
 #include "coordinator/lib/report/model.h"
 #include "proto/base/pattern.h"
 #include "worker/lib/ir/anonymize.h"
@@ -81,8 +80,6 @@ static GArray *corpus_roots(const cg_report_t *report, const cg_catalog_t *catal
 static const char *relative_paths(const GArray *roots, const char *text)
 {
     static cg_rewrite_t elsewhere[] = {
-        /* Debian's tools have a name that needs no folder. */
-        {CG_PATTERN("(?<!\\S)/usr/lib/llvm-(\\d+)/bin/(llc|opt)\\b"), "\\2-\\1"},
         /* An error may name the state's server. */
         {CG_PATTERN("\\b(unix|rediss?)://\\S+"), "\\1://..."},
         /* These texts end with a path, whose folders may have spaces. */
@@ -108,6 +105,17 @@ static const char *relative_paths(const GArray *roots, const char *text)
     }
     return cg_phrase_take(
         cg_rewrite(elsewhere, G_N_ELEMENTS(elsewhere), out->len ? out->str : "."));
+}
+
+/* relative_paths() would take all of a command that starts with a folder for one path. */
+static const char *without_folder_of_tool(const char *command)
+{
+    static cg_rewrite_t tools[] = {
+        /* Debian's tools have a name that tells their version. */
+        {CG_PATTERN("(?<!\\S)/usr/lib/llvm-(\\d+)/bin/(llc|opt) "), "\\2-\\1 "},
+        {CG_PATTERN("(?<!\\S)(?|/\\S*/(llc|opt)|'/(?:[^']|'\\\\'')*+(?<=/(llc|opt))') "), "\\1 "},
+    };
+    return cg_phrase_take(cg_rewrite(tools, G_N_ELEMENTS(tools), command));
 }
 
 const char *cg_without_folders(const char *text)
@@ -331,13 +339,9 @@ static gboolean redact_bugs(const redactor_t *redactor, cg_store_t *store, GErro
         const cg_bug_t *bug = entry->bug;
         g_autoptr(cg_finding_t) original =
             cg_store_finding(store, bug->best->finding->number, error);
-        g_autoptr(cg_finding_t) shown = original ? cg_bug_reproducer(bug, store, error) : NULL;
-        if (!shown)
+        if (!original)
             return FALSE;
-        /* Only Debian's tools keep their version without their folder. */
-        if (!strstr(entry->command, "/usr/lib/llvm-"))
-            entry->command = cg_phrase_take(
-                g_utf8_make_valid(cg_phrase_take(cg_reproducer_command(NULL, bug->id, shown)), -1));
+        entry->command = without_folder_of_tool(entry->command);
         entry->bug = redacted_bug(redactor, bug, redact_evidence(redactor, entry, original));
         g_hash_table_insert(copies, (gpointer)bug, (gpointer)entry->bug);
         if (strchr(entry->show, '/'))
