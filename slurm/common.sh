@@ -32,8 +32,22 @@ send_drain_signal() {
 }
 
 drain_asked=
-launcher_pid=
-trap 'drain_asked=yes; [ -z "$launcher_pid" ] || send_drain_signal "$launcher_pid"' USR1
+on_drain=(true)
+trap 'drain_asked=yes; "${on_drain[@]}"' USR1
+
+# supervise STOP COMMAND...: returns the command's status. When the job is to drain, STOP is called
+# with its process id. A trap only runs at once while the shell is in `wait`.
+supervise() {
+    "${@:2}" &
+    local pid=$!
+    on_drain=("$1" "$pid")
+    [ -z "$drain_asked" ] || "${on_drain[@]}"
+    while kill -0 "$pid" 2>/dev/null; do
+        wait "$pid" || true
+    done
+    on_drain=(true)
+    wait "$pid"
+}
 
 say() {
     echo "job $job: $*" >&2
@@ -99,7 +113,7 @@ limit_for_growing() {
     echo "--time-limit=$left"
 }
 
-# Returns the sweep's exit status. A trap only runs at once while the shell is in `wait`.
+# Returns the sweep's exit status.
 launch() {
     local -a launcher
     case ${CGSWEEP_LAUNCHER:-mpirun} in
@@ -108,14 +122,7 @@ launch() {
     *) read -ra launcher <<<"$CGSWEEP_LAUNCHER" ;;
     esac
     [ -z "$drain_asked" ] || return 75
-    "${launcher[@]}" "$(command -v cgsweep)" "$@" &
-    launcher_pid=$!
-    while kill -0 "$launcher_pid" 2>/dev/null; do
-        wait "$launcher_pid" || true
-    done
-    local ended=$launcher_pid
-    launcher_pid=
-    wait "$ended"
+    supervise send_drain_signal "${launcher[@]}" "$(command -v cgsweep)" "$@"
 }
 
 # Requeueing a job that was cancelled would bring it back, and a job of scrontab's would wait for a

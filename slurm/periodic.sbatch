@@ -36,15 +36,13 @@ publish() {
     cgcorpus report "${state_flags[@]}" --publish "$site" "$@"
 }
 
+end_group() {
+    kill -TERM -- "-$1" || true
+}
+
 # until_drained COMMAND...: ends it, and all that it has started, when the job is to drain.
 until_drained() {
-    setsid "$@" &
-    local pid=$!
-    while kill -0 "$pid" 2>/dev/null; do
-        [ -z "$drain_asked" ] || kill -TERM -- "-$pid" || true
-        wait "$pid" || true
-    done
-    wait "$pid"
+    supervise end_group setsid "$@"
 }
 
 # in_repository STEP COMMAND. A report may be public, so it gets no line of the log.
