@@ -1,8 +1,8 @@
 cg_library(import USES worker/lib/clang)
 cg_library(experiments USES coordinator/lib/store)
-cg_library(upstream USES coordinator/lib/store worker/lib/clang)
+cg_library(upstream USES corpus-tools/experiments worker/lib/clang)
 cg_library(filing USES coordinator/lib/listing)
-cg_library(bisect USES coordinator/lib/catalog)
+cg_library(bisect USES coordinator/lib/catalog corpus-tools/experiments)
 cg_library(commands USES corpus-tools/bisect coordinator/lib/planning
            corpus-tools/experiments corpus-tools/filing
            corpus-tools/import coordinator/lib/report corpus-tools/upstream)

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
+#include "corpus-tools/experiments/pool.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 #include "worker/lib/exec/symbols.h"
 
 enum {
     RUNS = 5,
-    RUNS_OF_A_HANG = 2,
-    THREADS_MAX = 8 /* login nodes are shared */
+    RUNS_OF_A_HANG = 2
 };
 
 /* Takes FINDING over. IDENTITY has a line for each module so far. */
@@ -147,40 +147,33 @@ static void count_run(cg_commit_replay_t *known, cg_commit_replay_t next)
         known->runs++;
 }
 
-struct batch {
+struct interview {
     const cg_toolchain_t *toolchain;
-    GError *error; /* the first */
+    GArray *askings;
 };
 
-static void ask(gpointer data, gpointer batch_data)
+static gboolean ask(guint index, gpointer data, GError **error)
 {
-    cg_asking_t *asking = data;
-    struct batch *batch = batch_data;
+    const struct interview *interview = data;
+    cg_asking_t *asking = &g_array_index(interview->askings, cg_asking_t, index);
     cg_commit_replay_t *known = &asking->replay;
-    g_autoptr(cg_executor_t) executor = cg_executor_new(batch->toolchain);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(cg_executor_t) executor = cg_executor_new(interview->toolchain);
     const cg_finding_t *deciding = NULL;
-    count_run(known, replay_all(asking->question, executor, &deciding, &error));
-    while (!error && known->runs < asking->runs && known->result != CG_AT_FLAKY &&
+    count_run(known, replay_all(asking->question, executor, &deciding, error));
+    while (!*error && known->runs < asking->runs && known->result != CG_AT_FLAKY &&
            known->result != CG_AT_UNREADABLE)
-        count_run(known, replay_module(asking->question, executor, deciding, &error));
+        count_run(known, replay_module(asking->question, executor, deciding, error));
     known->runs = MAX(known->runs, asking->runs);
-    if (error && g_atomic_pointer_compare_and_exchange(&batch->error, NULL, error))
-        error = NULL;
+    return !*error;
 }
 
 gboolean cg_ask_build(const cg_toolchain_t *toolchain, GArray *askings, GError **error)
 {
-    struct batch batch = {toolchain, NULL};
-    GThreadPool *threads =
-        g_thread_pool_new(ask, &batch, (gint)MIN(g_get_num_processors(), THREADS_MAX), FALSE, NULL);
-    CG_EACH (cg_asking_t, asking, askings)
-        g_thread_pool_push(threads, asking, NULL);
-    g_thread_pool_free(threads, FALSE, TRUE);
+    struct interview interview = {toolchain, askings};
+    gboolean is_asked = cg_batch_run(
+        (cg_batch_t){ask, &interview, askings->len, .threads = cg_modest_threads()}, error);
     /* The next build has the same paths. */
     cg_forget_symbols();
     cg_forget_dependencies();
-    if (batch.error)
-        g_propagate_error(error, batch.error);
-    return !batch.error && cg_toolchain_check(toolchain, error);
+    return is_asked && cg_toolchain_check(toolchain, error);
 }

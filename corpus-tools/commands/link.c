@@ -11,7 +11,6 @@
 #include "worker/lib/corpus/corpus.h"
 
 enum {
-    THREADS_DEFAULT = 8, /* login nodes are shared */
     THREADS_MAX = 1024,
     TITLE_WIDTH = 90
 };
@@ -98,7 +97,7 @@ static gboolean add_reports(const cg_query_t *query, const cg_settings_t *settin
         g_ptr_array_new_with_free_func((GDestroyNotify)cg_tracker_report_free);
     g_autoptr(GArray) toolchains = g_array_new(FALSE, FALSE, sizeof(cg_toolchain_t));
     cg_rerun_setup_t setup = {toolchains, .scales_limits = !cg_settings_given(settings, "timeout")};
-    guint threads = MIN(g_get_num_processors(), THREADS_DEFAULT);
+    guint threads = cg_modest_threads();
     if (!cg_settings_limits(settings, &setup.limits, error) ||
         !cg_settings_count(settings, "jobs", 1, THREADS_MAX, &threads, error) ||
         !find_toolchains(query, settings, toolchains, error) ||

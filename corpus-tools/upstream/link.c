@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "corpus-tools/experiments/pool.h"
 #include "proto/base/bytes.h"
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
@@ -299,14 +300,14 @@ static gboolean rerun_report(const cg_tracker_report_t *report, const cg_rerun_s
 
 struct linker {
     const cg_rerun_setup_t *setup;
-    guint count;
-    GMutex lock; /* of the rest */
-    cg_store_t *store;
+    const GPtrArray *reports;
     GHashTable *earlier;
+    cg_store_t *store;
     guint done;
     gint64 noted_at;
-    GError *error; /* the first */
 };
+
+G_LOCK_DEFINE_STATIC(store); /* and the members after it */
 
 static gboolean has_crash(const cg_filed_t *filed, const char *id)
 {
@@ -334,48 +335,31 @@ static void keep_earlier_failures(const struct linker *linker, cg_filed_t *filed
     }
 }
 
-static gboolean store_report(struct linker *linker, cg_filed_t *filed, GError **error)
+static gboolean link_report(guint index, gpointer data, GError **error)
 {
+    struct linker *linker = data;
+    const cg_tracker_report_t *report = linker->reports->pdata[index];
+    keep_earlier_failures(linker, report->filed);
+    if (!rerun_report(report, linker->setup, error))
+        return FALSE;
+    G_LOCK(store);
     linker->done++;
     if (g_get_monotonic_time() - linker->noted_at >= NOTE_EVERY_US) {
         linker->noted_at = g_get_monotonic_time();
-        cg_note("%u of %u reports", linker->done, linker->count);
+        cg_note("%u of %u reports", linker->done, linker->reports->len);
     }
-    return cg_store_put(linker->store, CG_TABLE_UPSTREAM, filed->address, filed, error);
-}
-
-static void link_report(gpointer item, gpointer data)
-{
-    const cg_tracker_report_t *report = item;
-    struct linker *linker = data;
-    g_autoptr(GError) problem = NULL;
-    if (g_atomic_pointer_get(&linker->error))
-        return;
-    keep_earlier_failures(linker, report->filed);
-    gboolean has_run = rerun_report(report, linker->setup, &problem);
-    g_mutex_lock(&linker->lock);
-    if (!linker->error && (!has_run || !store_report(linker, report->filed, &problem))) {
-        g_atomic_pointer_set(&linker->error, g_steal_pointer(&problem));
-        cg_executor_stop_all();
-    }
-    g_mutex_unlock(&linker->lock);
+    gboolean is_stored = cg_store_put(linker->store, CG_TABLE_UPSTREAM, report->filed->address,
+                                      report->filed, error);
+    G_UNLOCK(store);
+    return is_stored;
 }
 
 gboolean cg_link_reports(cg_store_t *store, const GPtrArray *reports, const cg_rerun_setup_t *setup,
                          guint threads, GError **error)
 {
     g_autoptr(GHashTable) earlier = cg_store_table(store, CG_TABLE_UPSTREAM, error);
-    if (!earlier)
-        return FALSE;
-    struct linker linker = {setup, reports->len, .store = store, .earlier = earlier,
-                            .noted_at = g_get_monotonic_time()};
-    g_mutex_init(&linker.lock);
-    GThreadPool *pool = g_thread_pool_new(link_report, &linker, (gint)threads, FALSE, NULL);
-    CG_EACH_POINTER (cg_tracker_report_t, report, reports)
-        g_thread_pool_push(pool, report, NULL);
-    g_thread_pool_free(pool, FALSE, TRUE);
-    g_mutex_clear(&linker.lock);
-    if (linker.error)
-        g_propagate_error(error, linker.error);
-    return !linker.error;
+    struct linker linker = {setup, reports, earlier, store, .noted_at = g_get_monotonic_time()};
+    return earlier &&
+           cg_batch_run((cg_batch_t){link_report, &linker, reports->len, threads, .is_fatal = TRUE},
+                        error);
 }
