@@ -56,23 +56,6 @@ static gboolean read_settings(cg_bisector_t *bisector, const cg_settings_t *sett
            cg_repository_open(&bisector->repository, repository, error);
 }
 
-static GPtrArray *chosen_bugs(const cg_catalog_t *catalog, const char *const *ids, GError **error)
-{
-    g_autoptr(GPtrArray) bugs = g_ptr_array_new();
-    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
-        if (!*ids && cg_bug_is_listed(bug))
-            g_ptr_array_add(bugs, bug);
-    }
-    for (; *ids; ids++) {
-        const cg_bug_t *bug = cg_catalog_find(catalog, *ids, error);
-        if (!bug)
-            return NULL;
-        if (!g_ptr_array_find(bugs, bug, NULL))
-            g_ptr_array_add(bugs, (gpointer)bug);
-    }
-    return g_steal_pointer(&bugs);
-}
-
 /* Bugs with one answer. They are known by a finding, since the answers may regroup them. */
 typedef struct {
     const char *heading;
@@ -149,20 +132,9 @@ static GArray *group_answers(const cg_bisector_t *bisector, const GPtrArray *bug
     return groups;
 }
 
-static GPtrArray *bugs_of(const cg_catalog_t *catalog, const group_t *group)
-{
-    GPtrArray *bugs = g_ptr_array_new();
-    CG_EACH (const guint32, finding, group->findings) {
-        const cg_bug_t *bug = cg_catalog_bug_of(catalog, *finding);
-        if (bug && !g_ptr_array_find(bugs, bug, NULL))
-            g_ptr_array_add(bugs, (gpointer)bug);
-    }
-    return bugs;
-}
-
 static void print_group(const cg_catalog_t *catalog, const group_t *group)
 {
-    g_autoptr(GPtrArray) bugs = bugs_of(catalog, group);
+    g_autoptr(GPtrArray) bugs = cg_bugs_holding(catalog, group->findings);
     gboolean has_commit = *cg_bisected_hash(group->answer) != '\0';
     printf("%s\n", cg_phrase_line(group->heading));
     if (has_commit)
@@ -184,7 +156,7 @@ static void print_json(const cg_catalog_t *catalog, const GArray *groups, guint 
 {
     json_t *answers = json_array();
     CG_EACH (const group_t, group, groups) {
-        g_autoptr(GPtrArray) bugs = bugs_of(catalog, group);
+        g_autoptr(GPtrArray) bugs = cg_bugs_holding(catalog, group->findings);
         json_array_append_new(
             answers, json_pack("{so ss? so so}", "text", cg_json_text(group->heading), "goal",
                                group->answer ? cg_goal_names[group->answer->goal] : NULL, "answer",
@@ -203,7 +175,9 @@ static int run(const cg_settings_t *settings, GError **error)
         return CG_EXIT_USAGE;
     cg_stop_on_signals(query.store);
     bisector.results = (cg_results_t){query.catalog, .store = query.store};
-    g_autoptr(GPtrArray) bugs = chosen_bugs(query.catalog, cg_settings_arguments(settings), error);
+    g_autoptr(GPtrArray) bugs =
+        bisector.are_named ? cg_bugs_named(query.catalog, cg_settings_arguments(settings), error)
+                           : cg_listed_bugs(query.catalog);
     if (!bugs || !cg_bisector_plan(&bisector, bugs, error))
         return CG_EXIT_USAGE;
     g_autoptr(GError) problem = NULL;

@@ -2,12 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/listing/json.h"
 #include "coordinator/lib/listing/lines.h"
 #include "coordinator/lib/listing/regressions.h"
 #include "corpus-tools/commands/command.h"
-#include "corpus-tools/commands/diff_jobs.h"
 #include "corpus-tools/commands/query.h"
 
 static const char usage[] = "diff A B [--all] [--json | --jobs] [--fail-on new|regression]";
@@ -23,7 +21,8 @@ typedef struct {
     struct end ends[2];
     gboolean all;
     cg_fail_on_t fail_on;
-    cg_job_diff_t jobs;
+    cg_sweep_t *sweep; /* whose jobs COMPARISON has; both may be NULL */
+    cg_comparison_t *comparison;
 } diff_t;
 
 static void clear_diff(diff_t *diff)
@@ -32,7 +31,8 @@ static void clear_diff(diff_t *diff)
         cg_record_unref(diff->ends[i].record);
         g_clear_error(&diff->ends[i].unusable);
     }
-    cg_job_diff_clear(&diff->jobs);
+    g_clear_pointer(&diff->comparison, cg_comparison_free);
+    g_clear_pointer(&diff->sweep, cg_sweep_free);
     cg_query_clear(&diff->query);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(diff_t, clear_diff)
@@ -50,6 +50,12 @@ static gboolean is_swept_version(const cg_catalog_t *catalog, const char *word)
     return cg_find_swept(catalog, word, NULL, &swept, NULL) && swept;
 }
 
+static void take_stored(const cg_query_t *query, struct end *end, cg_side_t side)
+{
+    const cg_toolchain_t *toolchain = cg_query_toolchain(query, side.build, &end->unusable);
+    end->at = (cg_diff_end_t){side, toolchain ? *toolchain : (cg_toolchain_t){0}};
+}
+
 static gboolean take_sweep(const cg_query_t *query, struct end *end, const char *word,
                            GError **error)
 {
@@ -64,7 +70,7 @@ static gboolean take_sweep(const cg_query_t *query, struct end *end, const char 
             return FALSE;
         end->record = cg_record_ref(cg_catalog_record_of(own, number));
     }
-    end->at = cg_diff_end_of(query, cg_side_of_record(end->record), &end->unusable);
+    take_stored(query, end, cg_side_of_record(end->record));
     if (!end->record->complete)
         cg_note("sweep %u has not finished", number);
     return TRUE;
@@ -78,7 +84,7 @@ static gboolean take_llvm(const cg_query_t *query, struct end *end, const char *
         return FALSE;
     end->at = (cg_diff_end_t){{NULL, toolchain.build, toolchain.version}, toolchain};
     if (cg_catalog_toolchain(query->catalog, toolchain.build))
-        end->at = cg_diff_end_of(query, end->at.side, &end->unusable);
+        take_stored(query, end, end->at.side);
     return TRUE;
 }
 
@@ -132,6 +138,52 @@ static gboolean replay_missing(diff_t *diff, GError **error)
     return TRUE;
 }
 
+static const cg_toolchain_t *toolchain_of(const cg_catalog_t *catalog, const cg_diff_end_t *end)
+{
+    const cg_toolchain_t *swept = cg_catalog_toolchain(catalog, end->side.build);
+    return swept || !end->toolchain.build ? swept : &end->toolchain;
+}
+
+/* Takes the jobs of the second end's sweep, or of the latest sweep that has used its LLVM. */
+static gboolean compare_jobs(diff_t *diff, GError **error)
+{
+    const cg_catalog_t *catalog = diff->query.catalog;
+    const cg_side_t *to = &diff->ends[1].at.side;
+    const cg_toolchain_t *baseline = toolchain_of(catalog, &diff->ends[0].at);
+    const cg_toolchain_t *tested = toolchain_of(catalog, &diff->ends[1].at);
+    const cg_sweep_description_t *latest = cg_latest_sweep_with(catalog, to->build, FALSE);
+    guint32 number = to->record ? to->record->sweep : latest ? latest->number : 0;
+    if (!baseline || !tested || !number)
+        return cg_fail(error, CG_ERROR_INPUT,
+                       "the state has no jobs of LLVM %s to compare; sweep it with --baseline",
+                       baseline ? to->version : diff->ends[0].at.side.version);
+    diff->sweep = cg_sweep_load(diff->query.store, number, error);
+    if (diff->sweep)
+        diff->comparison =
+            cg_comparison_new(catalog, diff->query.store, diff->sweep, baseline, tested, error);
+    return diff->comparison != NULL;
+}
+
+/* A line of JSON for each job whose outcome differs. */
+static void print_jobs(const diff_t *diff)
+{
+    CG_EACH (const cg_job_change_t, job, diff->comparison->jobs) {
+        if (job->before == job->after)
+            continue;
+        g_autoptr(json_t) line = json_pack("{so}", "module", cg_json_text(job->module));
+        g_autoptr(json_t) config = cg_config_to_json(diff->query.catalog, job->config);
+        g_autoptr(json_t) result =
+            json_pack("{ss ss ss? ss}", "before", cg_outcome_name(job->before), "after",
+                      cg_outcome_name(job->after), "bug", job->bug ? job->bug->id : NULL, "change",
+                      cg_job_change_name(job->kind));
+        json_object_update(line, config);
+        json_object_update(line, result);
+        cg_print_json_line(line);
+    }
+    if (diff->comparison->obstacle)
+        cg_note("more may have broken: %s", diff->comparison->obstacle);
+}
+
 static GArray *find_changes(const diff_t *diff)
 {
     GArray *changes =
@@ -158,7 +210,7 @@ static void print_json(const GArray *changes)
     cg_print_json(lists);
 }
 
-static void append_side(GString *out, const char *word, const diff_t *diff, size_t end)
+static const char *phrase_side(const diff_t *diff, size_t end)
 {
     const cg_diff_end_t *at = &diff->ends[end].at;
     const cg_side_t *side = &at->side;
@@ -166,11 +218,9 @@ static void append_side(GString *out, const char *word, const diff_t *diff, size
     const char *revision = at->toolchain.build
                                ? at->toolchain.revision
                                : cg_catalog_revision(diff->query.catalog, side->build);
-    g_string_append(out, word);
-    if (side->record)
-        g_string_append_printf(out, "sweep %u on ", side->record->sweep);
-    g_string_append(out, "LLVM ");
-    cg_append_text(out, cg_llvm_label((cg_llvm_t){side->version, revision}), G_MAXLONG);
+    return cg_phrase("%sLLVM %s",
+                     side->record ? cg_phrase("sweep %u on ", side->record->sweep) : "",
+                     cg_phrase_line(cg_llvm_label((cg_llvm_t){side->version, revision})));
 }
 
 static void append_change(GString *out, const diff_t *diff, const cg_change_t *change)
@@ -182,15 +232,13 @@ static void append_change(GString *out, const diff_t *diff, const cg_change_t *c
     cg_append_title(out, bug, G_MAXLONG);
     if (change->remark)
         g_string_append_printf(out, "  [%s]", change->remark);
-    if (change->was) {
-        g_string_append_printf(out, "\n    was %s  ", change->was->id);
-        cg_append_text(out, change->was->title, G_MAXLONG);
-    }
+    if (change->was)
+        g_string_append_printf(out, "\n    was %s  %s", change->was->id,
+                               cg_phrase_line(change->was->title));
     for (size_t i = 0; i < G_N_ELEMENTS(diff->ends); i++) {
-        if (change->kind != CG_CHANGE_CHANGED || change->was || !change->other_titles[i])
-            continue;
-        append_side(out, "\n    with ", diff, i);
-        cg_append_text(g_string_append(out, ": "), change->other_titles[i], G_MAXLONG);
+        if (change->kind == CG_CHANGE_CHANGED && !change->was && change->other_titles[i])
+            g_string_append_printf(out, "\n    with %s: %s", phrase_side(diff, i),
+                                   cg_phrase_line(change->other_titles[i]));
     }
     g_string_append_c(out, '\n');
 }
@@ -199,10 +247,7 @@ static void print_text(const diff_t *diff, const GArray *changes)
 {
     static const char *const explanations[CG_CHANGE_KINDS] = {
         "", "", ", failing in another way", "", ", not parsed or not run on one side"};
-    g_autoptr(GString) out = g_string_new(NULL);
-    append_side(out, "From ", diff, 0);
-    append_side(out, " to ", diff, 1);
-    g_string_append_c(out, '\n');
+    printf("From %s to %s\n", phrase_side(diff, 0), phrase_side(diff, 1));
     for (cg_change_kind_t kind = 0; kind < CG_CHANGE_KINDS; kind++) {
         g_autoptr(GString) lines = g_string_new(NULL);
         guint count = 0;
@@ -212,16 +257,15 @@ static void print_text(const diff_t *diff, const GArray *changes)
                 append_change(lines, diff, change);
         }
         if (count || kind != CG_CHANGE_UNKNOWN)
-            g_string_append_printf(out, "\n%u %s%s\n%s", count, cg_change_name(kind),
-                                   count ? explanations[kind] : "", lines->str);
+            printf("\n%u %s%s\n%s", count, cg_change_name(kind), count ? explanations[kind] : "",
+                   lines->str);
     }
-    fputs(out->str, stdout);
 }
 
 /* No bug is new if a job broke under a known id or as a gap, so the text names such jobs too. */
 static void print_broken_jobs(const diff_t *diff)
 {
-    const cg_comparison_t *comparison = diff->jobs.comparison;
+    const cg_comparison_t *comparison = diff->comparison;
     if (!comparison || (!comparison->broken->len && diff->fail_on != CG_FAIL_ON_REGRESSION))
         return;
     g_autofree char *text = cg_comparison_text(comparison);
@@ -231,8 +275,8 @@ static void print_broken_jobs(const diff_t *diff)
 static int exit_status(const diff_t *diff, const GArray *changes, GError **error)
 {
     if (diff->fail_on == CG_FAIL_ON_REGRESSION)
-        return cg_gate_save(diff->jobs.comparison, diff->jobs.sweep, diff->query.store, error)
-                   ? cg_comparison_exit_status(diff->jobs.comparison, error)
+        return cg_gate_save(diff->comparison, diff->sweep, diff->query.store, error)
+                   ? cg_comparison_exit_status(diff->comparison, error)
                    : CG_EXIT_ENVIRONMENT;
     CG_EACH (const cg_change_t, change, changes) {
         if (diff->fail_on == CG_FAIL_ON_NEW && change->kind == CG_CHANGE_NEW &&
@@ -263,14 +307,11 @@ static int run(const cg_settings_t *settings, GError **error)
         ((!by_job || diff.fail_on == CG_FAIL_ON_NEW) && !replay_missing(&diff, error)))
         return CG_EXIT_USAGE;
     gboolean needs_jobs = by_job || diff.fail_on == CG_FAIL_ON_REGRESSION;
-    if ((needs_jobs || !as_json) &&
-        !cg_job_diff_load(&diff.jobs, &diff.query, &diff.ends[0].at, &diff.ends[1].at,
-                          needs_jobs ? error : NULL) &&
-        needs_jobs)
+    if ((needs_jobs || !as_json) && !compare_jobs(&diff, needs_jobs ? error : NULL) && needs_jobs)
         return CG_EXIT_USAGE;
     g_autoptr(GArray) changes = find_changes(&diff);
     if (by_job) {
-        cg_job_diff_print(&diff.jobs, diff.query.catalog);
+        print_jobs(&diff);
     } else if (as_json) {
         print_json(changes);
     } else {

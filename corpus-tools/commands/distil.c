@@ -280,11 +280,9 @@ static int run(const cg_settings_t *settings, GError **error)
         !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))
         return CG_EXIT_USAGE;
     cg_stop_on_signals(query.store);
-    g_autoptr(GPtrArray) bugs = g_ptr_array_new();
-    CG_EACH_POINTER (cg_bug_t, bug, query.catalog->bugs) {
-        if (cg_settings_switch(settings, "all") || cg_bug_is_listed(bug))
-            g_ptr_array_add(bugs, bug);
-    }
+    g_autoptr(GPtrArray) bugs = cg_settings_switch(settings, "all")
+                                    ? g_ptr_array_ref(query.catalog->bugs)
+                                    : cg_listed_bugs(query.catalog);
     write_suite(query.store, query.catalog, bugs, path, error);
     return CG_EXIT_DONE;
 }

@@ -40,19 +40,6 @@ static gboolean check_options(const cg_settings_t *settings, GError **error)
            cg_fail(error, CG_ERROR_USAGE, "--ignore and --unignore contradict each other");
 }
 
-/* The bug of each argument. All are found first, so that a wrong id leaves every bug as it was. */
-static GPtrArray *find_bugs(const cg_catalog_t *catalog, const char *const *ids, GError **error)
-{
-    g_autoptr(GPtrArray) bugs = g_ptr_array_new();
-    for (; *ids; ids++) {
-        const cg_bug_t *bug = cg_catalog_find(catalog, *ids, error);
-        if (!bug)
-            return NULL;
-        g_ptr_array_add(bugs, (gpointer)bug);
-    }
-    return g_steal_pointer(&bugs);
-}
-
 static gboolean add_marks(const cg_query_t *query, GPtrArray *bugs, const cg_settings_t *settings,
                           GError **error)
 {
@@ -103,14 +90,11 @@ static void print_result(cg_query_t *query, const GPtrArray *marked, GError **er
     }
     if (!cg_query_load(query, 0, CG_CATALOG_PLAIN, error))
         return;
-    g_autoptr(GHashTable) printed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) bugs = cg_bugs_holding(query->catalog, findings);
     g_autoptr(GString) out = g_string_new(NULL);
     cg_line_of_headings(out, CG_LINE_VERDICT);
-    CG_EACH (const guint32, finding, findings) {
-        const cg_bug_t *bug = cg_catalog_bug_of(query->catalog, *finding);
-        if (bug && g_hash_table_add(printed, (gpointer)bug))
-            cg_line_of_bug(out, bug, CG_LINE_VERDICT);
-    }
+    CG_EACH_POINTER (const cg_bug_t, bug, bugs)
+        cg_line_of_bug(out, bug, CG_LINE_VERDICT);
     fputs(out->str, stdout);
 }
 
@@ -121,7 +105,8 @@ static int run(const cg_settings_t *settings, GError **error)
     if (!check_options(settings, error) ||
         !cg_query_open(&query, settings, CG_CATALOG_PLAIN, error))
         return CG_EXIT_USAGE;
-    g_autoptr(GPtrArray) bugs = find_bugs(query.catalog, ids, error);
+    /* All are found first, so that a wrong id leaves every bug as it was. */
+    g_autoptr(GPtrArray) bugs = cg_bugs_named(query.catalog, ids, error);
     if (bugs && (cg_settings_switch(settings, "clear") ? clear_marks(&query, bugs, ids, error)
                                                        : add_marks(&query, bugs, settings, error)))
         print_result(&query, bugs, error);

@@ -3,8 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "coordinator/lib/planning/planning.h"
+#include "corpus-tools/experiments/pool.h"
 #include "proto/base/error.h"
 #include "worker/lib/ir/backport.h"
+
+enum {
+    REPLAYS_WORTH_A_NOTE = 10,
+    ROUNDS_MAX = 4 /* two are enough, unless a running sweep keeps replacing reproducers */
+};
 
 void cg_query_clear(cg_query_t *query)
 {
@@ -52,6 +59,73 @@ const cg_toolchain_t *cg_query_toolchain(const cg_query_t *query, const char *bu
     return toolchain && cg_store_make_runnable(query->store, toolchain, error) ? toolchain : NULL;
 }
 
+/* Runs the replays that END lacks, and adds their number to *DONE. */
+static gboolean run_replays(const cg_query_t *query, const cg_diff_end_t *end,
+                            const cg_diff_end_t *other, gboolean all, guint *done, GError **error)
+{
+    g_autoptr(GArray) requests = cg_plan_comparison(query->catalog, &end->side, &other->side, all);
+    if (!requests->len)
+        return TRUE;
+    const cg_toolchain_t *toolchain =
+        end->toolchain.build ? &end->toolchain : cg_query_toolchain(query, end->side.build, NULL);
+    if (!toolchain)
+        return TRUE;
+    if (requests->len >= REPLAYS_WORTH_A_NOTE)
+        cg_note("replaying %u reproducers on LLVM %s", requests->len,
+                cg_toolchain_label(toolchain));
+    *done += requests->len;
+    g_autoptr(GArray) toolchains = g_array_append_vals(CG_ROWS(cg_toolchain_t), toolchain, 1);
+    cg_pool_t pool = {query->store, toolchains, .threads = cg_modest_threads()};
+    return cg_pool_run(&pool, requests, error);
+}
+
+gboolean cg_replay_missing(cg_query_t *query, const cg_diff_end_t *from, const cg_diff_end_t *to,
+                           gboolean all, GError **error)
+{
+    for (guint round = 0, done = 1; round < ROUNDS_MAX && done; round++) {
+        done = 0;
+        if (!run_replays(query, from, to, all, &done, error) ||
+            (from->side.build != to->side.build &&
+             !run_replays(query, to, from, all, &done, error)) ||
+            (done && !cg_query_load(query, query->catalog->sweep->number, CG_CATALOG_GRIDS, error)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+GPtrArray *cg_bugs_named(const cg_catalog_t *catalog, const char *const *ids, GError **error)
+{
+    g_autoptr(GPtrArray) bugs = g_ptr_array_new();
+    for (; *ids; ids++) {
+        const cg_bug_t *bug = cg_catalog_find(catalog, *ids, error);
+        if (!bug)
+            return NULL;
+        g_ptr_array_add(bugs, (gpointer)bug);
+    }
+    return g_steal_pointer(&bugs);
+}
+
+GPtrArray *cg_bugs_holding(const cg_catalog_t *catalog, const GArray *findings)
+{
+    GPtrArray *bugs = g_ptr_array_new();
+    CG_EACH (const guint32, finding, findings) {
+        const cg_bug_t *bug = cg_catalog_bug_of(catalog, *finding);
+        if (bug && !g_ptr_array_find(bugs, bug, NULL))
+            g_ptr_array_add(bugs, (gpointer)bug);
+    }
+    return bugs;
+}
+
+GPtrArray *cg_listed_bugs(const cg_catalog_t *catalog)
+{
+    GPtrArray *bugs = g_ptr_array_new();
+    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
+        if (cg_bug_is_listed(bug))
+            g_ptr_array_add(bugs, bug);
+    }
+    return bugs;
+}
+
 gboolean cg_expect_arguments(const cg_settings_t *settings, guint count, const char *usage,
                              GError **error)
 {
@@ -67,6 +141,12 @@ gboolean cg_expect_arguments(const cg_settings_t *settings, guint count, const c
 void cg_print_json(const json_t *value)
 {
     json_dumpf(value, stdout, JSON_INDENT(2));
+    putchar('\n');
+}
+
+void cg_print_json_line(const json_t *value)
+{
+    json_dumpf(value, stdout, JSON_COMPACT);
     putchar('\n');
 }
 

@@ -1,6 +1,7 @@
 /* query.h - what the commands that read the catalog share. */
 #pragma once
 
+#include "coordinator/lib/catalog/changes.h"
 #include "coordinator/lib/listing/index.h"
 
 /* Start from {0}. */
@@ -30,10 +31,31 @@ gboolean cg_query_load(cg_query_t *query, guint32 sweep, cg_catalog_flags_t flag
 const cg_toolchain_t *cg_query_toolchain(const cg_query_t *query, const char *build,
                                          GError **error);
 
+/* One side of a comparison. The catalog gets reloaded, so hold a reference to SIDE's record. */
+typedef struct {
+    cg_side_t side;
+    cg_toolchain_t toolchain; /* if all zero, the stored one is looked for once it is needed */
+} cg_diff_end_t;
+
+/* Runs the replays that a comparison lacks, of listed bugs or ALL, and leaves QUERY with a catalog
+ * that has the results. An end that cannot run here is left out. */
+gboolean cg_replay_missing(cg_query_t *query, const cg_diff_end_t *from, const cg_diff_end_t *to,
+                           gboolean all, GError **error);
+
+/* The bug that each of the NULL-terminated IDS names. The array is owned by the caller. */
+GPtrArray *cg_bugs_named(const cg_catalog_t *catalog, const char *const *ids, GError **error);
+
+/* Likewise the bugs that hold FINDINGS (of guint32), each once. */
+GPtrArray *cg_bugs_holding(const cg_catalog_t *catalog, const GArray *findings);
+
+/* Likewise those of the default list. */
+GPtrArray *cg_listed_bugs(const cg_catalog_t *catalog);
+
 gboolean cg_expect_arguments(const cg_settings_t *settings, guint count, const char *usage,
                              GError **error);
 
 void cg_print_json(const json_t *value);
+void cg_print_json_line(const json_t *value);
 
 /* Opens the state without a catalog. Returns the reproducer of the bug that the command's one
  * argument names, or of its --finding, which the caller owns. */

@@ -29,13 +29,10 @@ typedef struct {
 static GPtrArray *wanted_bugs(const request_t *request)
 {
     const cg_catalog_t *catalog = request->query->catalog;
-    GPtrArray *bugs = g_ptr_array_new();
-    CG_EACH_POINTER (cg_bug_t, bug, catalog->bugs) {
-        if (request->finding ? bug == cg_catalog_bug_of(catalog, request->finding)
-                             : cg_bug_is_listed(bug))
-            g_ptr_array_add(bugs, bug);
-    }
-    return bugs;
+    if (!request->finding)
+        return cg_listed_bugs(catalog);
+    g_autoptr(GArray) findings = g_array_append_vals(CG_ROWS(guint32), &request->finding, 1);
+    return cg_bugs_holding(catalog, findings);
 }
 
 static char *describe(const cg_reduction_t *reduction, double seconds)

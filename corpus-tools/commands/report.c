@@ -2,7 +2,6 @@
  * corpus. */
 #include "coordinator/lib/report/formats.h"
 #include "corpus-tools/commands/command.h"
-#include "corpus-tools/commands/diff_replays.h"
 #include "corpus-tools/commands/query.h"
 #include "corpus-tools/filing/filing.h"
 #include "proto/base/output.h"
@@ -19,8 +18,8 @@ static gboolean replay_missing(cg_query_t *query, guint32 baseline, GError **err
 {
     g_autoptr(cg_history_t) first = cg_record_ref(cg_catalog_record_of(query->catalog, baseline));
     g_autoptr(cg_history_t) second = cg_record_ref(cg_catalog_record(query->catalog));
-    cg_diff_end_t from = cg_diff_end_of(query, cg_side_of_record(first), NULL);
-    cg_diff_end_t to = cg_diff_end_of(query, cg_side_of_record(second), NULL);
+    cg_diff_end_t from = {.side = cg_side_of_record(first)};
+    cg_diff_end_t to = {.side = cg_side_of_record(second)};
     return cg_replay_missing(query, &from, &to, FALSE, error);
 }
 

@@ -132,10 +132,10 @@ static void print_jobs(const cg_query_t *query, GError **error)
 static void print_left_out(const GPtrArray *entries)
 {
     CG_EACH_POINTER (const cg_entry_t, entry, entries) {
-        g_autofree char *members = members_of(
+        g_autoptr(json_t) line =
             json_pack("{so ss so}", "file", cg_json_text(entry->name), "reason",
-                      cg_reason_name(entry->reason), "detail", cg_json_text(entry->detail)));
-        printf("{%s}\n", members);
+                      cg_reason_name(entry->reason), "detail", cg_json_text(entry->detail));
+        cg_print_json_line(line);
     }
 }
 
