@@ -12,6 +12,9 @@ typedef struct {
     const char *old[CG_GOALS], *new[CG_GOALS]; /* each goal's range; NULL if it is not searched */
     cg_search_t searches[CG_GOALS];
     const char *remarks[CG_GOALS]; /* why a regression or fix is not searched, or NULL */
+    /* From cg_bisector_conclude(): what each search has found so far, or else what was stored
+     * before; or NULL. */
+    cg_bisection_t *answers[CG_GOALS];
 } cg_case_t;
 
 /* Start from {0}, and set the first part. */
@@ -41,11 +44,11 @@ gboolean cg_bisector_plan(cg_bisector_t *bisector, const GPtrArray *bugs, GError
 /* Brings the searches up to date, and returns those that are open. The array is the caller's. */
 GPtrArray *cg_bisector_update(cg_bisector_t *bisector);
 
-/* What the search for GOAL has found so far, or else what was stored before; or NULL. Free it with
- * cg_record_unref(). */
-cg_bisection_t *cg_case_answer(const cg_bisector_t *bisector, const cg_case_t *one, cg_goal_t goal);
+/* Sets the cases' answers, and stores them. */
+gboolean cg_bisector_conclude(const cg_bisector_t *bisector, GError **error);
 
-gboolean cg_bisector_save(const cg_bisector_t *bisector, GError **error);
+/* Whether a commit that the command cannot build keeps the search for GOAL from its answer. */
+gboolean cg_case_lacks_build(const cg_case_t *one, cg_goal_t goal);
 
 /* loop.c: goes on until no search is open. Fails with CG_ERROR_STOPPED at a signal or the limit. */
 gboolean cg_bisector_run(cg_bisector_t *bisector, GError **error);

@@ -19,6 +19,11 @@ struct loop {
     gboolean has_told_of_copies;
 };
 
+static const cg_question_t *question_of(const cg_search_t *search)
+{
+    return &((const cg_case_t *)search->oracle.question)->question;
+}
+
 /* Every open question is replayed. It is repeated where its result will narrow its range, so that
  * no build is needed again to confirm a commit. */
 static gboolean ask(struct loop *loop, cg_node_t *node, const char *recipe,
@@ -27,7 +32,7 @@ static gboolean ask(struct loop *loop, cg_node_t *node, const char *recipe,
     g_autoptr(GArray) askings = CG_ROWS(cg_asking_t);
     cg_asking_t *last = NULL;
     CG_EACH_POINTER (const cg_search_t, search, loop->open) {
-        const cg_question_t *question = &((const cg_case_t *)search->oracle.question)->question;
+        const cg_question_t *question = question_of(search);
         if (!last || last->question != question)
             last = CG_ADD_ROW(askings, cg_asking_t, question, .runs = 1);
         if (cg_search_gain(search, node) > 0)
@@ -74,7 +79,7 @@ static gboolean take_build(struct loop *loop, const cg_builder_t *builder, cg_bu
         state == CG_BUILD_DONE && cg_toolchain_find(tools, NULL, &toolchain, &problem);
     if (cg_child_is_cancelled() && !is_built)
         return cg_fail(error, CG_ERROR_STOPPED, "stopped by a signal");
-    if (problem && !results->has_built && g_str_has_prefix(problem->message, "no LLVM at"))
+    if (problem && !results->has_built && !cg_toolchain_is_at(tools))
         return cg_builder_fail(
             builder, CG_ERROR_USAGE,
             cg_phrase("--llvm %s: the build succeeded, but left no llc or bin/llc "
@@ -143,20 +148,6 @@ static gboolean start_build(struct loop *loop, cg_node_t *node, GError **error)
     return cg_builder_start(builder, node, error);
 }
 
-/* Returns the recipe of a build of NODE that exists, or NULL. */
-static const char *open_build(const struct loop *loop, cg_node_t *node, cg_toolchain_t *toolchain)
-{
-    const char *recipe = NULL;
-    for (guint i = 0; i < loop->open->len && !recipe; i++) {
-        const cg_search_t *search = loop->open->pdata[i];
-        if (search->wanted == node)
-            recipe = cg_results_open_build(&loop->bisector->results,
-                                           &((const cg_case_t *)search->oracle.question)->question,
-                                           node, toolchain);
-    }
-    return recipe;
-}
-
 /* The ends of a range are the likeliest to build, so they tell whether the command is at fault. */
 static cg_node_t *end_to_build(const cg_bisector_t *bisector)
 {
@@ -195,14 +186,15 @@ static gboolean step(struct loop *loop, GError **error)
                                      error);
     }
     cg_node_t *node = cg_next_commit(loop->open);
-    cg_toolchain_t toolchain;
-    const char *recipe = node ? open_build(loop, node, &toolchain) : NULL;
-    if (recipe)
-        return ask(loop, node, recipe, &toolchain, error);
-    /* A build that was thought to exist may have turned out not to. */
-    update(loop);
-    if (node != cg_next_commit(loop->open) || !loop->open->len)
-        return TRUE;
+    CG_EACH_POINTER (const cg_search_t, search, loop->open) {
+        const char *recipe = node && search->wanted == node
+                                 ? cg_recipe_at_hand(&bisector->results, question_of(search), node)
+                                 : NULL;
+        cg_toolchain_t toolchain;
+        if (recipe)
+            return !cg_results_open_build(&bisector->results, node, recipe, &toolchain) ||
+                   ask(loop, node, recipe, &toolchain, error);
+    }
     return node && count_busy(loop) < loop->builders->len ? start_build(loop, node, error)
                                                           : await_build(loop, error);
 }

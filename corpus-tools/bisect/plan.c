@@ -5,9 +5,12 @@
 #include "proto/base/bytes.h"
 #include "proto/base/text.h"
 
-static void free_case(gpointer one)
+static void free_case(gpointer data)
 {
-    cg_question_clear(&((cg_case_t *)one)->question);
+    cg_case_t *one = data;
+    for (cg_goal_t goal = 0; goal < CG_GOALS; goal++)
+        cg_record_unref(one->answers[goal]);
+    cg_question_clear(&one->question);
     g_free(one);
 }
 
@@ -16,6 +19,7 @@ void cg_bisector_clear(cg_bisector_t *bisector)
     g_clear_pointer(&bisector->cases, g_ptr_array_unref);
     cg_results_clear(&bisector->results);
     g_clear_pointer(&bisector->graph, cg_graph_free);
+    g_clear_pointer(&bisector->repository.answers, g_hash_table_unref);
 }
 
 /* --- Ranges --- */
@@ -47,16 +51,13 @@ static gboolean read_range(const cg_bisector_t *bisector, const char **old, cons
 
 /* Months lie between a release and trunk, so its tag is used only for a bug that is named. */
 static const char *commit_of_build(const cg_bisector_t *bisector, const cg_toolchain_t *toolchain,
-                                   GHashTable *resolved, const char **remark)
+                                   const char **remark)
 {
     const char *revision = cg_catalog_revision(bisector->results.catalog, toolchain->build);
     const char *name = *revision             ? revision
                        : bisector->are_named ? cg_phrase("llvmorg-%s", toolchain->version)
                                              : NULL;
-    if (name && !g_hash_table_contains(resolved, name))
-        g_hash_table_insert(resolved, (gpointer)name,
-                            (gpointer)cg_repository_resolve(&bisector->repository, name));
-    const char *hash = name ? g_hash_table_lookup(resolved, name) : NULL;
+    const char *hash = name ? cg_repository_resolve(&bisector->repository, name) : NULL;
     if (!hash)
         *remark =
             *revision
@@ -65,20 +66,20 @@ static const char *commit_of_build(const cg_bisector_t *bisector, const cg_toolc
     return hash;
 }
 
-static void take_range_of_builds(const cg_bisector_t *bisector, cg_case_t *one, cg_goal_t goal,
-                                 GHashTable *resolved)
+static void take_range_of_builds(const cg_bisector_t *bisector, cg_case_t *one, cg_goal_t goal)
 {
     const cg_question_t *question = &one->question;
+    const cg_bug_t *bug = question->evidence->bug;
     const cg_toolchain_t *before = NULL;
     const cg_toolchain_t *after = NULL;
     /* That another release lacks a bug of one's own patch is no fix. */
-    gboolean is_fixed = question->bug->passes_from || question->bug->status == CG_STATUS_FIXED;
+    gboolean is_fixed = bug->passes_from || bug->status == CG_STATUS_FIXED;
     if ((goal == CG_FIXING && !is_fixed) || !cg_question_builds(question, goal, &before, &after) ||
         (!bisector->is_forced &&
          *cg_bisected_hash(cg_member_bisection(question->catalog, question->member, goal))))
         return;
-    const char *old = commit_of_build(bisector, before, resolved, &one->remarks[goal]);
-    const char *new = old ? commit_of_build(bisector, after, resolved, &one->remarks[goal]) : NULL;
+    const char *old = commit_of_build(bisector, before, &one->remarks[goal]);
+    const char *new = old ? commit_of_build(bisector, after, &one->remarks[goal]) : NULL;
     const char *base =
         new ? cg_repository_merge_base(&bisector->repository, CG_WORDS(old, new)) : NULL;
     if (base && base != new) {
@@ -97,21 +98,18 @@ static gboolean add_cases(cg_bisector_t *bisector, const GPtrArray *bugs, GError
     if (bisector->range && !read_range(bisector, &old, &new, error))
         return FALSE;
     const cg_catalog_t *catalog = bisector->results.catalog;
-    g_autoptr(GHashTable) resolved = g_hash_table_new(NULL, NULL);
     CG_EACH_POINTER (const cg_bug_t, bug, bugs) {
         g_autoptr(GPtrArray) members = cg_bug_members(catalog, bug);
         for (guint i = 0; i < members->len && bug->confirmation < CG_FLAKY; i++) {
             cg_case_t *one = g_new0(cg_case_t, 1);
             g_ptr_array_add(bisector->cases, one);
             one->results = &bisector->results;
-            if (!cg_question_init(&one->question, catalog, bisector->results.store,
-                                  members->pdata[i], error))
-                return FALSE;
+            one->question = cg_question_about(catalog, members->pdata[i]);
             for (cg_goal_t goal = 0; goal < CG_GOALS; goal++) {
                 one->old[goal] = old;
                 one->new[goal] = new;
                 if (!bisector->range)
-                    take_range_of_builds(bisector, one, goal, resolved);
+                    take_range_of_builds(bisector, one, goal);
             }
         }
     }
@@ -157,6 +155,24 @@ static gboolean read_graph(cg_bisector_t *bisector, GError **error)
     return bisector->graph != NULL;
 }
 
+static gboolean begin_search(const cg_bisector_t *bisector, cg_case_t *one, cg_goal_t goal,
+                             GError **error)
+{
+    cg_graph_t *graph = bisector->graph;
+    cg_node_t *old = one->old[goal] ? cg_graph_find(graph, one->old[goal]) : NULL;
+    cg_line_t *line = old ? cg_graph_line(graph, old, cg_graph_find(graph, one->new[goal])) : NULL;
+    if (!line)
+        return TRUE;
+    if (!cg_last_step(line)) {
+        one->remarks[goal] = cg_phrase(
+            "no commit in %.12s..%.12s changes what the tools are built from (see --path)",
+            one->old[goal], one->new[goal]);
+        return TRUE;
+    }
+    one->searches[goal] = (cg_search_t){{result_at, needs_confirming, one}, line, .goal = goal};
+    return cg_question_load(&one->question, bisector->results.store, error);
+}
+
 gboolean cg_bisector_plan(cg_bisector_t *bisector, const GPtrArray *bugs, GError **error)
 {
     bisector->cases = g_ptr_array_new_with_free_func(free_case);
@@ -175,18 +191,8 @@ gboolean cg_bisector_plan(cg_bisector_t *bisector, const GPtrArray *bugs, GError
         cg_results_add_builds(&bisector->results, graph, *folder);
     CG_EACH_POINTER (cg_case_t, one, bisector->cases) {
         for (cg_goal_t goal = 0; goal < CG_GOALS; goal++) {
-            cg_node_t *old = one->old[goal] ? cg_graph_find(graph, one->old[goal]) : NULL;
-            cg_line_t *line =
-                old ? cg_graph_line(graph, old, cg_graph_find(graph, one->new[goal])) : NULL;
-            one->searches[goal] =
-                (cg_search_t){{result_at, needs_confirming, one}, line, .goal = goal};
-            if (line && !cg_last_step(line))
-                one->remarks[goal] =
-                    cg_phrase("no commit in %.12s..%.12s changes what the tools are built "
-                              "from (see --path)",
-                              one->old[goal], one->new[goal]);
-            if (line && !cg_last_step(line))
-                one->searches[goal].line = NULL;
+            if (!begin_search(bisector, one, goal, error))
+                return FALSE;
         }
     }
     return TRUE;
@@ -296,33 +302,37 @@ static gboolean overrules(const cg_bisector_t *bisector, const cg_case_t *one, c
                                  cg_graph_find(bisector->graph, stored->commit.hash));
 }
 
-cg_bisection_t *cg_case_answer(const cg_bisector_t *bisector, const cg_case_t *one, cg_goal_t goal)
+gboolean cg_case_lacks_build(const cg_case_t *one, cg_goal_t goal)
 {
-    const cg_bisection_t *stored =
-        cg_member_bisection(one->question.catalog, one->question.member, goal);
-    return overrules(bisector, one, goal, stored) ? answer_of(bisector, one, goal)
-                                                  : cg_record_ref(stored);
+    const cg_search_t *search = &one->searches[goal];
+    return search->obstacle && search->state != CG_SEARCH_OPEN && one->results->recipe &&
+           !flaky_at(one) &&
+           cg_result_at(one->results, &one->question, search->obstacle) == CG_AT_UNBUILDABLE;
 }
 
 /* What only says that the range was the wrong one is not worth showing with the bug. */
-static gboolean is_worth_keeping(const cg_case_t *one, cg_goal_t goal, const cg_bisection_t *answer)
+static gboolean is_worth_keeping(const cg_case_t *one, cg_goal_t goal, const cg_bisection_t *stored)
 {
     const cg_search_t *search = &one->searches[goal];
+    const cg_bisection_t *answer = one->answers[goal];
     if (!answer || !search->line)
         return FALSE;
     if (flaky_at(one))
-        return goal == CG_FIRST_BAD ||
-               cg_member_bisection(one->question.catalog, one->question.member, goal);
+        return goal == CG_FIRST_BAD || stored;
     return *answer->commit.hash || *answer->until || answer->fails_at_bound ||
            (goal == CG_FIRST_BAD && search->state == CG_SEARCH_NARROWED);
 }
 
-gboolean cg_bisector_save(const cg_bisector_t *bisector, GError **error)
+gboolean cg_bisector_conclude(const cg_bisector_t *bisector, GError **error)
 {
-    CG_EACH_POINTER (const cg_case_t, one, bisector->cases) {
+    CG_EACH_POINTER (cg_case_t, one, bisector->cases) {
         for (cg_goal_t goal = 0; goal < CG_GOALS; goal++) {
-            g_autoptr(cg_bisection_t) answer = cg_case_answer(bisector, one, goal);
-            if (is_worth_keeping(one, goal, answer) &&
+            const cg_bisection_t *stored =
+                cg_member_bisection(one->question.catalog, one->question.member, goal);
+            const cg_bisection_t *answer = one->answers[goal] =
+                overrules(bisector, one, goal, stored) ? answer_of(bisector, one, goal)
+                                                       : cg_record_ref(stored);
+            if (is_worth_keeping(one, goal, stored) &&
                 !cg_store_put(
                     bisector->results.store, CG_TABLE_BISECTIONS,
                     cg_phrase("%s %s", cg_goal_names[goal], (char *)answer->keys->pdata[0]), answer,

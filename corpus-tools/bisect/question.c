@@ -26,14 +26,19 @@ static void add_module(cg_question_t *question, cg_finding_t *finding, GString *
     g_ptr_array_add(question->modules, finding);
 }
 
-/* The module that shows it last need not be the one that showed it first. */
-gboolean cg_question_init(cg_question_t *question, const cg_catalog_t *catalog, cg_store_t *store,
-                          GPtrArray *member, GError **error)
+cg_question_t cg_question_about(const cg_catalog_t *catalog, GPtrArray *member)
 {
-    const cg_evidence_t *ends[] = {member->pdata[member->len - 1], member->pdata[0]};
-    *question =
-        (cg_question_t){catalog, ends[0]->bug, g_ptr_array_ref(member), ends[0],
-                        .modules = g_ptr_array_new_with_free_func((GDestroyNotify)cg_finding_free)};
+    return (cg_question_t){catalog, g_ptr_array_ref(member),
+                           .evidence = member->pdata[member->len - 1]};
+}
+
+/* The module that shows it last need not be the one that showed it first. */
+gboolean cg_question_load(cg_question_t *question, cg_store_t *store, GError **error)
+{
+    if (question->modules)
+        return TRUE;
+    const cg_evidence_t *ends[] = {question->evidence, question->member->pdata[0]};
+    question->modules = g_ptr_array_new_with_free_func((GDestroyNotify)cg_finding_free);
     g_autoptr(GString) identity = g_string_new(ends[0]->signature->id);
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
         if (ends[i]->reduction)

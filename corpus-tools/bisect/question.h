@@ -5,16 +5,16 @@
 
 typedef struct {
     const cg_catalog_t *catalog;
-    const cg_bug_t *bug;
     GPtrArray *member;             /* as cg_bug_members() gives it */
     const cg_evidence_t *evidence; /* its newest */
     GPtrArray *modules;            /* of cg_finding_t: those that are replayed, the best first */
     const char *key;               /* of those; interned */
 } cg_question_t;
 
-/* Clear it even on failure. */
-gboolean cg_question_init(cg_question_t *question, const cg_catalog_t *catalog, cg_store_t *store,
-                          GPtrArray *member, GError **error);
+cg_question_t cg_question_about(const cg_catalog_t *catalog, GPtrArray *member);
+
+/* Sets MODULES and KEY, unless they are set. */
+gboolean cg_question_load(cg_question_t *question, cg_store_t *store, GError **error);
 void cg_question_clear(cg_question_t *question);
 
 /* How often a result must repeat before it may name a commit. */

@@ -45,8 +45,11 @@ static char *ask(const cg_repository_t *repository, const char *const *words, co
 
 static const char *ask_briefly(const cg_repository_t *repository, const char *const *words)
 {
-    char *answer = ask(repository, words, NULL, NULL);
-    return answer ? cg_phrase_take(answer) : NULL;
+    gpointer question = (gpointer)cg_phrase_take(cg_text_shell_command(words));
+    if (!g_hash_table_contains(repository->answers, question))
+        g_hash_table_insert(repository->answers, question,
+                            (gpointer)cg_phrase_take(ask(repository, words, NULL, NULL)));
+    return g_hash_table_lookup(repository->answers, question);
 }
 
 /* Upstream if that is one of the remotes, else "origin" if that is on the web. A remote's user and
@@ -90,7 +93,8 @@ gboolean cg_repository_open(cg_repository_t *repository, const char *folder, GEr
         cg_git(CG_WORDS("-C", folder, "rev-parse", "--absolute-git-dir"), NULL, &problem);
     if (!git_dir)
         return cg_fail(error, CG_ERROR_USAGE, "--repo %s: %s", folder, problem->message);
-    *repository = (cg_repository_t){g_intern_string(folder), .git_dir = g_intern_string(git_dir)};
+    *repository = (cg_repository_t){g_intern_string(folder), g_intern_string(git_dir),
+                                    .answers = g_hash_table_new(NULL, NULL)};
     repository->web = web_address(repository);
     repository->is_partial =
         ask_briefly(repository, CG_WORDS("config", "--get-regexp", "\\.promisor$", "true")) != NULL;

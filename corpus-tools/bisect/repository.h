@@ -10,6 +10,7 @@ typedef struct {
     const char *git_dir; /* absolute */
     const char *web;     /* such as https://github.com/llvm/llvm-project */
     gboolean is_partial; /* a clone that lacks the files of most commits */
+    GHashTable *answers; /* by git's arguments, since many bugs ask the same; the caller frees it */
 } cg_repository_t;
 
 /* Runs git with WORDS and INPUT, which may be NULL. Returns what it printed without the last line

@@ -87,6 +87,11 @@ static void take_note(cg_results_t *results, const cg_built_commit_t *record, cg
     }
 }
 
+static const char *key_of(const cg_built_commit_t *record)
+{
+    return cg_phrase("%s %s", record->commit, record->recipe);
+}
+
 gboolean cg_results_load(cg_results_t *results, const cg_graph_t *graph, gboolean is_forced,
                          GError **error)
 {
@@ -99,12 +104,11 @@ gboolean cg_results_load(cg_results_t *results, const cg_graph_t *graph, gboolea
         return FALSE;
     CG_EACH_POINTER (const cg_built_commit_t, record, records) {
         cg_node_t *node = cg_graph_find(graph, record->commit);
-        if (node && is_forced &&
-            !cg_store_put(results->store, CG_TABLE_COMMITS,
-                          cg_phrase("%s %s", record->commit, record->recipe), NULL, error))
-            return FALSE;
-        if (node && is_forced)
+        if (node && is_forced) {
+            if (!cg_store_put(results->store, CG_TABLE_COMMITS, key_of(record), NULL, error))
+                return FALSE;
             continue;
+        }
         take_note(results, record, node);
         commit_t *commit = node ? commit_of(results, node) : NULL;
         if (!commit || record_of(commit, record->recipe))
@@ -182,9 +186,12 @@ static gboolean can_add(const cg_built_commit_t *record, const cg_question_t *qu
            (replay->result != CG_AT_UNREADABLE && replay->runs < cg_runs_to_confirm(question));
 }
 
-static const char *recipe_at_hand(const cg_results_t *results, const commit_t *commit,
-                                  const cg_question_t *question)
+const char *cg_recipe_at_hand(const cg_results_t *results, const cg_question_t *question,
+                              const cg_node_t *node)
 {
+    const commit_t *commit = node->data;
+    if (!commit)
+        return NULL;
     const cg_built_commit_t *own = record_of(commit, results->recipe);
     if (commit->has_copy && !results->copies_lack_files)
         return can_add(own, question) ? results->recipe : NULL;
@@ -227,7 +234,7 @@ cg_at_commit_t cg_result_at(const cg_results_t *results, const cg_question_t *qu
         if (state == CG_PRESENCE_FAILS || state == CG_PRESENCE_PASSES)
             return state == CG_PRESENCE_FAILS ? CG_AT_FAILS : CG_AT_PASSES;
     }
-    if (recipe_at_hand(results, commit, question))
+    if (cg_recipe_at_hand(results, question, node))
         return CG_AT_UNTRIED_BUT_BUILT;
     if (can_build(results, commit))
         return CG_AT_UNTRIED;
@@ -249,7 +256,7 @@ gboolean cg_result_needs_confirming(const cg_results_t *results, const cg_questi
                           has_given(results, passing_kind, key, CG_AT_PASSES) &&
                           !has_given(results, passing_kind, key, CG_AT_FAILS);
     return (!replay || replay->runs < cg_runs_to_confirm(question) || is_doubted) &&
-           (recipe_at_hand(results, commit, question) || can_build(results, commit));
+           (cg_recipe_at_hand(results, question, node) || can_build(results, commit));
 }
 
 const char *cg_result_obstacle(const cg_results_t *results, const cg_question_t *question,
@@ -299,12 +306,6 @@ static cg_built_commit_t *record_for(cg_results_t *results, const cg_node_t *nod
     return record;
 }
 
-static gboolean save(const cg_results_t *results, const cg_built_commit_t *record, GError **error)
-{
-    return cg_store_put(results->store, CG_TABLE_COMMITS,
-                        cg_phrase("%s %s", record->commit, record->recipe), record, error);
-}
-
 /* Until the command has worked once, a failure says more about it than about the commit. */
 gboolean cg_results_add_build(cg_results_t *results, cg_node_t *node,
                               const cg_toolchain_t *toolchain, gboolean is_lasting, GError **error)
@@ -316,7 +317,8 @@ gboolean cg_results_add_build(cg_results_t *results, cg_node_t *node,
     commit_of(results, node)->has_copy =
         toolchain && cg_copy_exists(cg_store_copies_folder(results->store), toolchain->build);
     while (results->has_built && results->unrecorded->len) {
-        if (!save(results, g_ptr_array_remove_index(results->unrecorded, 0), error))
+        record = g_ptr_array_remove_index(results->unrecorded, 0);
+        if (!cg_store_put(results->store, CG_TABLE_COMMITS, key_of(record), record, error))
             return FALSE;
     }
     return TRUE;
@@ -338,21 +340,15 @@ static gboolean open_given(const cg_results_t *results, commit_t *commit, cg_too
     return commit->given != NULL;
 }
 
-const char *cg_results_open_build(cg_results_t *results, const cg_question_t *question,
-                                  cg_node_t *node, cg_toolchain_t *toolchain)
+gboolean cg_results_open_build(const cg_results_t *results, const cg_node_t *node,
+                               const char *recipe, cg_toolchain_t *toolchain)
 {
-    commit_t *commit = commit_of(results, node);
-    for (const char *recipe; (recipe = recipe_at_hand(results, commit, question));) {
-        if (recipe == given_builds()) {
-            if (open_given(results, commit, toolchain))
-                return recipe;
-        } else if (cg_copy_open(cg_store_copies_folder(results->store),
-                                record_of(commit, recipe)->build, toolchain, NULL)) {
-            return recipe;
-        }
-        commit->has_copy = FALSE;
-    }
-    return NULL;
+    commit_t *commit = node->data;
+    if (recipe == given_builds())
+        return open_given(results, commit, toolchain);
+    commit->has_copy = cg_copy_open(cg_store_copies_folder(results->store),
+                                    record_of(commit, recipe)->build, toolchain, NULL);
+    return commit->has_copy;
 }
 
 gboolean cg_results_ask(cg_results_t *results, cg_node_t *node, const char *recipe,
@@ -377,5 +373,5 @@ gboolean cg_results_ask(cg_results_t *results, cg_node_t *node, const char *reci
             g_array_append_val(record->replays, asking->replay);
     }
     take_note(results, record, node);
-    return save(results, record, error);
+    return cg_store_put(results->store, CG_TABLE_COMMITS, key_of(record), record, error);
 }

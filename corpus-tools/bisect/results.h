@@ -49,10 +49,14 @@ gboolean cg_results_may_build(const cg_results_t *results, const cg_node_t *node
 gboolean cg_results_add_build(cg_results_t *results, cg_node_t *node,
                               const cg_toolchain_t *toolchain, gboolean is_lasting, GError **error);
 
-/* A build of NODE that exists and can add to what is known of QUESTION. Returns its recipe, or NULL
- * if there is none. */
-const char *cg_results_open_build(cg_results_t *results, const cg_question_t *question,
-                                  cg_node_t *node, cg_toolchain_t *toolchain);
+/* The recipe of a build of NODE that seems to exist and can add to what is known of QUESTION; or
+ * NULL. */
+const char *cg_recipe_at_hand(const cg_results_t *results, const cg_question_t *question,
+                              const cg_node_t *node);
+
+/* Opens that build. If it is not usable after all, it is forgotten. */
+gboolean cg_results_open_build(const cg_results_t *results, const cg_node_t *node,
+                               const char *recipe, cg_toolchain_t *toolchain);
 
 /* Runs those of ASKINGS (of cg_asking_t) that RECIPE's build of NODE has yet to answer, and stores
  * them. */

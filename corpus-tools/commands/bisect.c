@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "coordinator/lib/listing/json.h"
-#include "coordinator/lib/listing/lines.h"
+#include "coordinator/lib/report/page.h"
 #include "corpus-tools/bisect/bisection.h"
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
@@ -59,19 +59,18 @@ static gboolean read_settings(cg_bisector_t *bisector, const cg_settings_t *sett
 /* Bugs with one answer. They are known by a finding, since the answers may regroup them. */
 typedef struct {
     const char *heading;
-    cg_bisection_t *answer; /* or NULL */
-    GArray *findings;       /* of guint32 */
+    const cg_bisection_t *answer; /* or NULL */
+    GArray *findings;             /* of guint32 */
+    gboolean lacks_build;
 } group_t;
 
-static void clear_group(gpointer data)
+static void clear_group(gpointer group)
 {
-    group_t *group = data;
-    cg_record_unref(group->answer);
-    g_array_unref(group->findings);
+    g_array_unref(((group_t *)group)->findings);
 }
 
-static void add_to_group(GArray *groups, const char *heading, const cg_bisection_t *answer,
-                         const cg_evidence_t *evidence)
+static group_t *add_to_group(GArray *groups, const char *heading, const cg_bisection_t *answer,
+                             const cg_evidence_t *evidence)
 {
     group_t *group = NULL;
     guint with_commits = 0;
@@ -82,10 +81,11 @@ static void add_to_group(GArray *groups, const char *heading, const cg_bisection
     guint place = *cg_bisected_hash(answer) ? with_commits : groups->len;
     if (!group) {
         g_array_insert_vals(groups, place,
-                            &(group_t){heading, cg_record_ref(answer), CG_ROWS(guint32)}, 1);
+                            &(group_t){heading, answer, .findings = CG_ROWS(guint32)}, 1);
         group = &g_array_index(groups, group_t, place);
     }
     g_array_append_val(group->findings, evidence->finding->number);
+    return group;
 }
 
 /* That a bug has no fix is no news, unless nothing else is known of it. */
@@ -93,15 +93,13 @@ static void add_case(GArray *groups, const cg_bisector_t *bisector, const cg_cas
 {
     gboolean is_told = FALSE;
     for (cg_goal_t goal = 0; goal < CG_GOALS; goal++) {
-        g_autoptr(cg_bisection_t) answer = cg_case_answer(bisector, one, goal);
+        const cg_bisection_t *answer = one->answers[goal];
         gboolean has_place = answer && (*answer->commit.hash || *answer->until);
         if (!has_place && (is_told || !answer || !one->searches[goal].line))
             continue;
-        add_to_group(groups,
-                     has_place
-                         ? cg_phrase("%s %s", cg_goal_labels[goal], cg_phrase_bisection(answer))
-                         : cg_phrase("No commit: %s", answer->why),
-                     answer, one->question.evidence);
+        group_t *group =
+            add_to_group(groups, cg_bisection_heading(answer), answer, one->question.evidence);
+        group->lacks_build |= cg_case_lacks_build(one, goal);
         is_told = TRUE;
     }
     const char *remark = one->remarks[CG_FIRST_BAD]
@@ -140,7 +138,7 @@ static void print_group(const cg_catalog_t *catalog, const group_t *group)
     if (has_commit)
         printf("  written by %s; %s\n", cg_phrase_line(group->answer->commit.author),
                group->answer->commit.url);
-    else if (group->answer && strstr(group->answer->why, "does not build"))
+    else if (group->lacks_build)
         puts("  If you have mended the command's files since, give --force.");
     guint shown = has_commit ? bugs->len : MIN(bugs->len, UNNAMED_SHOWN);
     for (guint i = 0; i < shown; i++) {
@@ -189,8 +187,9 @@ static int run(const cg_settings_t *settings, GError **error)
         g_propagate_error(error, g_steal_pointer(&problem));
         return CG_EXIT_USAGE;
     }
-    g_autoptr(GArray) groups = group_answers(&bisector, bugs);
-    if (!cg_bisector_save(&bisector, error) || !cg_query_load(&query, 0, CG_CATALOG_PLAIN, error))
+    g_autoptr(GArray) groups =
+        cg_bisector_conclude(&bisector, error) ? group_answers(&bisector, bugs) : NULL;
+    if (!groups || !cg_query_load(&query, 0, CG_CATALOG_PLAIN, error))
         return CG_EXIT_USAGE;
     if (cg_settings_switch(settings, "json")) {
         print_json(query.catalog, groups, bisector.builds);

@@ -37,6 +37,13 @@ static GPtrArray *news_of(const cg_report_t *report, cg_goal_t goal)
     return entries;
 }
 
+const char *cg_bisection_heading(const cg_bisection_t *bisection)
+{
+    if (!*bisection->commit.hash && !*bisection->until)
+        return cg_phrase("No commit: %s", bisection->why);
+    return cg_phrase("%s %s", cg_goal_labels[bisection->goal], cg_phrase_bisection(bisection));
+}
+
 /* Takes the bugs of the first one's commit out of ENTRIES, and shows them. */
 static void show_commit(const cg_page_t *page, GPtrArray *entries, cg_goal_t goal)
 {
@@ -55,12 +62,8 @@ static void show_commit(const cg_page_t *page, GPtrArray *entries, cg_goal_t goa
         CG_ADD_ROW(rows, cg_bug_row_t, CG_BUG_ROW(bug));
         g_ptr_array_add(shown, g_ptr_array_remove_index(entries, i--));
     }
-    const char *phrase = cg_phrase_bisection(bisection);
-    if (bisection && (*bisection->commit.hash || *bisection->until))
-        page->style->heading(page->out, 3, cg_phrase("%s %s", cg_goal_labels[goal], phrase));
-    else
-        page->style->heading(
-            page->out, 3, bisection ? cg_phrase("No commit: %s", bisection->why) : "Not bisected");
+    page->style->heading(page->out, 3,
+                         bisection ? cg_bisection_heading(bisection) : "Not bisected");
     if (*cg_bisected_hash(bisection))
         page->style->links(
             page->out,

@@ -152,6 +152,9 @@ void cg_section_growth(const cg_page_t *page, const cg_report_growth_t *growth);
  */
 void cg_section_morning(const cg_page_t *page);
 
+/* Such as "Broken by 3b5b5c1ec4a3 SUBJECT", or why there is no commit. Interned. */
+const char *cg_bisection_heading(const cg_bisection_t *bisection);
+
 const char *cg_gate_heading(const cg_comparison_t *comparison);
 
 typedef struct {

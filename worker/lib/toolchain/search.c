@@ -144,29 +144,35 @@ static gboolean find_by_version(const char *version, const char *cache, cg_probe
     return FALSE;
 }
 
-static char *llc_at(const char *spec)
+/* Interned, or NULL. */
+static const char *llc_at(const char *spec)
 {
     /* A name such as "llc-19" means what it does to a shell, whatever lies in this folder. */
     char *installed =
         g_str_has_prefix(spec, "llc") && !strchr(spec, '/') ? g_find_program_in_path(spec) : NULL;
     if (installed)
-        return installed;
+        return cg_phrase_take(installed);
     /* No shell has expanded a path from a settings file. */
-    g_autofree char *path = g_str_has_prefix(spec, "~/")
-                                ? g_build_filename(g_get_home_dir(), spec + 2, NULL)
-                                : cg_absolute_path(spec);
+    const char *path = cg_phrase_take(g_str_has_prefix(spec, "~/")
+                                          ? g_build_filename(g_get_home_dir(), spec + 2, NULL)
+                                          : cg_absolute_path(spec));
     for (size_t i = 0; i < G_N_ELEMENTS(places_in_folder); i++) {
-        g_autofree char *llc = g_build_filename(path, places_in_folder[i], NULL);
+        const char *llc = cg_phrase_take(g_build_filename(path, places_in_folder[i], NULL));
         if (cg_is_program(llc))
-            return g_steal_pointer(&llc);
+            return llc;
     }
-    return cg_is_program(path) ? g_steal_pointer(&path) : NULL;
+    return cg_is_program(path) ? path : NULL;
+}
+
+gboolean cg_toolchain_is_at(const char *path)
+{
+    return llc_at(path) != NULL;
 }
 
 static gboolean find_by_path(const char *spec, const char *cache, cg_probed_t *found,
                              GError **error)
 {
-    g_autofree char *llc = llc_at(spec);
+    const char *llc = llc_at(spec);
     if (llc)
         return cg_toolchain_probe(llc, cache, found, error);
     g_autoptr(GArray) candidates = find_candidates(NULL);

@@ -34,6 +34,9 @@ typedef struct {
 gboolean cg_toolchain_find(const char *spec, const char *cache, cg_toolchain_t *toolchain,
                            GError **error);
 
+/* Whether cg_toolchain_find() would find an llc at PATH, working or not. */
+gboolean cg_toolchain_is_at(const char *path);
+
 /* Sends every job through llc and opt, and says so on stderr, with the REASON. */
 void cg_toolchain_use_tools(cg_toolchain_t *toolchain, const char *reason);
 
