@@ -124,6 +124,7 @@ setup() {
     sweep_at main
     run -0 bisect --range Begin..main
     [[ $output == *"one of 4 commits in $(hash_of good | cut -c -12)..$(hash_of builds-again | cut -c -12)"*'does not build'* ]]
+    [[ $output == *'give --force'* ]]
     [ "$(field_of udiv .first_bad_commit)" = null ]
     grep -q 'expected expression' cgsweep-state/bisect/*.log
 }
