@@ -16,19 +16,14 @@ static int run(const cg_settings_t *settings, GError **error)
         .check = cg_settings_switch(settings, "check"),
         .clang_flags = cg_settings_list(settings, "clang-flag"),
         .threads = g_get_num_processors(),
+        .prints_json = cg_settings_switch(settings, "json"),
     };
     if (!*import.sources || !import.pack || g_str_equal(import.pack, "-"))
         return cg_fail(error, CG_ERROR_USAGE, "name sources and a file: import SOURCE... -o PACK");
     if (!cg_settings_limits(settings, &import.limits, error) ||
         !cg_settings_count(settings, "jobs", 1, THREADS_MAX, &import.threads, error))
         return CG_EXIT_USAGE;
-    cg_import_counts_t counts = {0};
-    if (cg_import(&import, &counts, error))
-        (cg_settings_switch(settings, "json") ? cg_import_print_json : cg_import_print)(&counts,
-                                                                                        stdout);
-    else if (!counts.found)
-        cg_import_print_left_out(&counts, stderr);
-    return CG_EXIT_DONE;
+    return cg_import(&import, error) ? CG_EXIT_DONE : CG_EXIT_USAGE;
 }
 
 static const cg_option_t options[] = {

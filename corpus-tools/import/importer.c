@@ -1,5 +1,6 @@
 #include "corpus-tools/import/importer.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -7,6 +8,7 @@
 #include "proto/base/error.h"
 #include "proto/base/pattern.h"
 #include "proto/base/text.h"
+#include "proto/format/pack.h"
 #include "worker/lib/clang/clang.h"
 #include "worker/lib/corpus/corpus.h"
 #include "worker/lib/corpus/stress.h"
@@ -17,23 +19,35 @@
 
 enum {
     COMMIT_EVERY_US = 20 * G_USEC_PER_SEC,
+    EXAMPLES = 3
 };
 
-static void count(struct cg_causes *causes, cg_reason_t reason, const cg_entry_t *entry)
+struct causes {
+    guint64 total, counts[CG_REASONS];
+    const char *examples[CG_REASONS][EXAMPLES]; /* interned */
+};
+
+/* What an import added to a pack, and what it left out and why. */
+struct counts {
+    guint64 found;                      /* modules, whether or not the pack had them */
+    guint64 modules[CG_PACK_KNOWN + 1]; /* the same, by cg_pack_added_t */
+    struct causes flawed, left_out;
+};
+
+static void count(struct causes *causes, cg_reason_t reason, const cg_entry_t *entry)
 {
     causes->total++;
     guint64 earlier = causes->counts[reason]++;
-    if (earlier >= CG_IMPORT_EXAMPLES)
+    if (earlier >= EXAMPLES)
         return;
     gboolean says_more = *entry->detail && !g_str_equal(entry->detail, cg_reason_name(reason));
     g_autofree char *example =
         g_strconcat(entry->name, says_more ? ": " : NULL, entry->detail, NULL);
-    g_autofree char *line = cg_text_line(example);
-    causes->examples[reason][earlier] = g_intern_string(line);
+    causes->examples[reason][earlier] = cg_phrase_take(cg_text_line(example));
 }
 
 /* FLAW is why a sweep will not compile ENTRY's module, or CG_REASON_NONE. */
-static void count_entry(cg_import_counts_t *counts, const cg_entry_t *entry, cg_pack_added_t added,
+static void count_entry(struct counts *counts, const cg_entry_t *entry, cg_pack_added_t added,
                         cg_reason_t flaw)
 {
     counts->found += !entry->reason;
@@ -47,40 +61,34 @@ static void count_entry(cg_import_counts_t *counts, const cg_entry_t *entry, cg_
 
 static void print_count(FILE *out, guint64 count, const char *what)
 {
-    g_autofree char *number = cg_text_count(count);
-    fprintf(out, "%9s  %s\n", number, what);
+    fprintf(out, "%9s  %s\n", cg_phrase_number(count), what);
 }
 
-static void print_causes(FILE *out, const char *heading, const struct cg_causes *causes)
+static void print_causes(FILE *out, const char *heading, const struct causes *causes)
 {
     if (causes->total)
         fprintf(out, "%s:\n", heading);
     for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
         if (causes->counts[reason])
             print_count(out, causes->counts[reason], cg_reason_name(reason));
-        for (size_t i = 0; i < MIN(causes->counts[reason], CG_IMPORT_EXAMPLES); i++)
+        for (size_t i = 0; i < MIN(causes->counts[reason], EXAMPLES); i++)
             fprintf(out, "%13s%s\n", "", causes->examples[reason][i]);
     }
 }
 
-void cg_import_print(const cg_import_counts_t *counts, FILE *out)
+static void print_text(const struct counts *counts)
 {
-    fputs("Modules:\n", out);
-    print_count(out, counts->modules[CG_PACK_NEW], "added");
+    puts("Modules:");
+    print_count(stdout, counts->modules[CG_PACK_NEW], "added");
     if (counts->modules[CG_PACK_DUPLICATE])
-        print_count(out, counts->modules[CG_PACK_DUPLICATE], "duplicate, kept by name only");
+        print_count(stdout, counts->modules[CG_PACK_DUPLICATE], "duplicate, kept by name only");
     if (counts->modules[CG_PACK_KNOWN])
-        print_count(out, counts->modules[CG_PACK_KNOWN], "already in the pack");
-    print_causes(out, "Kept, but a sweep will not compile them", &counts->flawed);
-    cg_import_print_left_out(counts, out);
+        print_count(stdout, counts->modules[CG_PACK_KNOWN], "already in the pack");
+    print_causes(stdout, "Kept, but a sweep will not compile them", &counts->flawed);
+    print_causes(stdout, "Left out", &counts->left_out);
 }
 
-void cg_import_print_left_out(const cg_import_counts_t *counts, FILE *out)
-{
-    print_causes(out, "Left out", &counts->left_out);
-}
-
-static json_t *causes_to_json(const struct cg_causes *causes)
+static json_t *causes_to_json(const struct causes *causes)
 {
     json_t *object = json_object();
     for (cg_reason_t reason = 0; reason < CG_REASONS; reason++) {
@@ -91,7 +99,7 @@ static json_t *causes_to_json(const struct cg_causes *causes)
     return object;
 }
 
-void cg_import_print_json(const cg_import_counts_t *counts, FILE *out)
+static void print_json(const struct counts *counts)
 {
     g_autoptr(json_t) object =
         json_pack("{sI sI sI so so}", "added", (json_int_t)counts->modules[CG_PACK_NEW],
@@ -99,12 +107,12 @@ void cg_import_print_json(const cg_import_counts_t *counts, FILE *out)
                   (json_int_t)counts->modules[CG_PACK_KNOWN], "flawed",
                   causes_to_json(&counts->flawed), "left_out", causes_to_json(&counts->left_out));
     g_autofree char *text = cg_json_dump(object);
-    fprintf(out, "%s\n", text);
+    puts(text);
 }
 
 struct importer {
     const cg_import_t *import;
-    cg_import_counts_t *counts;
+    struct counts counts;
     cg_pack_writer_t *writer;
     cg_project_t *project;
     cg_toolchain_t toolchain;
@@ -155,11 +163,10 @@ static gboolean ask_llvm(const struct importer *importer, GBytes *module, cg_rea
 static gboolean commit_now_and_then(struct importer *importer, GError **error)
 {
     if (g_get_monotonic_time() - importer->committed_at < COMMIT_EVERY_US ||
-        !importer->counts->found)
+        !importer->counts.found)
         return TRUE;
     importer->committed_at = g_get_monotonic_time();
-    g_autofree char *count = cg_text_count(importer->counts->found);
-    cg_note("%s modules so far", count);
+    cg_note("%s modules so far", cg_phrase_number(importer->counts.found));
     return cg_pack_writer_commit(importer->writer, error);
 }
 
@@ -182,7 +189,7 @@ static gboolean take(const cg_entry_t *found, GBytes *module, gpointer data, GEr
     cg_pack_added_t added = CG_PACK_NEW;
     if (!cg_pack_writer_add(importer->writer, &entry, module, &added, error))
         return FALSE;
-    count_entry(importer->counts, &entry, added, flaw);
+    count_entry(&importer->counts, &entry, added, flaw);
     return commit_now_and_then(importer, error);
 }
 
@@ -276,26 +283,27 @@ static gboolean take_all(struct importer *importer, cg_walk_t *walk, GError **er
                               importer->import->threads, sink, error);
 }
 
-gboolean cg_import(const cg_import_t *import, cg_import_counts_t *counts, GError **error)
+gboolean cg_import(const cg_import_t *import, GError **error)
 {
     g_autoptr(GPtrArray) executors =
         g_ptr_array_new_with_free_func((GDestroyNotify)cg_executor_free);
-    struct importer importer = {.import = import,
-                                .executors = executors,
-                                .counts = counts,
-                                .committed_at = g_get_monotonic_time()};
+    struct importer importer = {
+        .import = import, .executors = executors, .committed_at = g_get_monotonic_time()};
     g_autoptr(cg_walk_t) walk = cg_walk_new(import->sources, import->excluded, error);
     if (!walk || (import->check && !find_llvm(&importer, error)))
         return FALSE;
     g_autoptr(cg_project_t) project = cg_project_new(import->sources, import->clang_flags);
     g_autoptr(cg_pack_writer_t) writer = cg_pack_writer_open(import->pack, CG_PACK_LASTING, error);
-
     importer.project = project;
     importer.writer = writer;
-    if (!writer || !take_all(&importer, walk, error))
+    gboolean is_taken = writer && take_all(&importer, walk, error);
+    if (!importer.counts.found) {
+        print_causes(stderr, "Left out", &importer.counts.left_out);
+        return is_taken && cg_fail(error, CG_ERROR_INPUT,
+                                   "found no module; nothing was written to %s", import->pack);
+    }
+    if (!is_taken || !cg_pack_writer_commit(writer, error))
         return FALSE;
-    if (!counts->found)
-        return cg_fail(error, CG_ERROR_INPUT, "found no module; nothing was written to %s",
-                       import->pack);
-    return cg_pack_writer_commit(writer, error);
+    (import->prints_json ? print_json : print_text)(&importer.counts);
+    return TRUE;
 }

@@ -193,17 +193,6 @@ static void add_visible(GPtrArray *paths, const char *folder)
     }
 }
 
-/* What a compile reads can end in the pack, so it follows from where the project lies, and never
- * from what its files say. Returns the paths that sources, or a database, in FOLDER may read.
- * FOLDER has no links. IS_NAMED says that the user gave the folder itself, and not a file in it. */
-static GPtrArray *visible_paths(const char *folder, gboolean is_named)
-{
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    if (is_named || !holds_everything(folder))
-        add_visible(paths, folder);
-    return paths;
-}
-
 static gboolean is_source_tree(const char *folder)
 {
     static cg_pattern_t sign =
@@ -430,7 +419,8 @@ static const char *root_of(const cg_project_t *project, const char *path)
     return found;
 }
 
-/* What the units of the file at PATH may read. */
+/* What the units of the file at PATH may read. That can end in the pack, so it follows from where
+ * the project lies, and never from what its files say. FOLDER has no links. */
 static const GPtrArray *readable_from(cg_project_t *project, const char *path, const char *folder)
 {
     gboolean is_named_database =
@@ -439,7 +429,10 @@ static const GPtrArray *readable_from(cg_project_t *project, const char *path, c
     GPtrArray *paths = g_hash_table_lookup(project->readable, key);
     if (paths)
         return paths;
-    paths = visible_paths(folder, root_of(project, path) != NULL);
+    paths = g_ptr_array_new_with_free_func(g_free);
+    /* A root is a folder that the user gave itself, and not by a file in it. */
+    if (root_of(project, path) || !holds_everything(folder))
+        add_visible(paths, folder);
     if (is_named_database)
         add_source_tree(paths, folder, project->current);
     g_hash_table_insert(project->readable, g_strdup(key), paths);
