@@ -7,6 +7,7 @@
 #include "coordinator/lib/store/store.h"
 #include "corpus-tools/commands/command.h"
 #include "proto/base/files.h"
+#include "proto/base/process.h"
 #include "proto/base/text.h"
 #include "proto/settings/targets.h"
 #include "worker/lib/exec/containment.h"
@@ -35,17 +36,16 @@ static void print_line(doctor_t *doctor, health_t health, const char *topic, con
     doctor->broken += health == BROKEN;
 }
 
-/* The first line of "PROGRAM --version", or NULL if it does not run. */
-static char *version_of(const char *program)
+/* The first line of "PROGRAM --version", interned; or NULL if it does not run. */
+static const char *version_of(const char *program)
 {
-    const char *argv[] = {program, "--version", NULL};
     g_autofree char *output = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
-                      NULL, NULL, &output, NULL, &status, NULL) ||
+    if (!cg_process_run((cg_process_t){.words = CG_WORDS(program, "--version")}, &output, NULL,
+                        &status, NULL) ||
         status != 0)
         return NULL;
-    return g_strndup(output, strcspn(output, "\n"));
+    return cg_phrase("%.*s", (int)strcspn(output, "\n"), output);
 }
 
 /* Why llc cannot compile an empty function, or NULL if it can. */
@@ -175,12 +175,11 @@ static void check_targets(doctor_t *doctor)
 static void check_mpi(doctor_t *doctor)
 {
     g_autofree char *sweeper = cg_installed_path("bin/cgsweep");
-    g_autofree char *own_version = version_of(sweeper);
-    if (!own_version)
+    if (!version_of(sweeper))
         say(doctor, BROKEN, "cgsweep",
             "%s does not start; load the MPI that it was built with, or install it again", sweeper);
-    g_autofree char *mpirun = version_of("mpirun");
-    g_autofree char *launcher = mpirun ? g_steal_pointer(&mpirun) : version_of("srun");
+    const char *launcher = version_of("mpirun");
+    launcher = launcher ? launcher : version_of("srun");
     if (launcher)
         say(doctor, FINE, "launcher", "%s", launcher);
     else
@@ -208,7 +207,7 @@ static gboolean check_private_redis(doctor_t *doctor, const char *state)
     guint before = doctor->broken;
     g_autoptr(GError) error = NULL;
     g_autofree char *program = cg_server_program(&error);
-    g_autofree char *version = program ? version_of(program) : NULL;
+    g_autofree char *version = program ? g_strdup(version_of(program)) : NULL;
     char *details = version ? strstr(version, " sha=") : NULL;
     if (details)
         *details = '\0';

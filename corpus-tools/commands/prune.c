@@ -82,14 +82,12 @@ static int run(const cg_settings_t *settings, GError **error)
     cg_pruned_t pruned;
     if (!cg_store_prune(store, &prune, &pruned, error))
         return CG_EXIT_USAGE;
-    g_autofree char *results = cg_text_count(pruned.results);
-    printf("%s %u sweep%s and %s result%s, keeping %u sweep%s and all reproducers, history and "
-           "marks.\n",
-           prune.dry_run ? "Would remove" : "Removed", pruned.sweeps, cg_plural(pruned.sweeps),
-           results, cg_plural(pruned.results), pruned.sweeps_kept, cg_plural(pruned.sweeps_kept));
+    const char *verb = prune.dry_run ? "Would remove" : "Removed";
+    printf("%s %s and %s, keeping %s and all reproducers, history and marks.\n", verb,
+           cg_phrase_count(pruned.sweeps, "sweep"), cg_phrase_count(pruned.results, "result"),
+           cg_phrase_count(pruned.sweeps_kept, "sweep"));
     if (pruned.copies)
-        printf("%s the copied tools of %s.\n", prune.dry_run ? "Would remove" : "Removed",
-               cg_phrase_count(pruned.copies, "build"));
+        printf("%s the copied tools of %s.\n", verb, cg_phrase_count(pruned.copies, "build"));
     return CG_EXIT_DONE;
 }
 

@@ -23,7 +23,6 @@ void cg_query_clear(cg_query_t *query)
 
 gboolean cg_query_load(cg_query_t *query, guint32 sweep, cg_catalog_flags_t flags, GError **error)
 {
-    query->bug = NULL;
     g_clear_pointer(&query->catalog, cg_catalog_free);
     query->catalog = cg_catalog_load(query->store, sweep, flags, error);
     if (query->catalog && !query->toolchains)
@@ -39,16 +38,6 @@ gboolean cg_query_open(cg_query_t *query, const cg_settings_t *settings, cg_cata
         return FALSE;
     query->store = cg_store_open(settings, CG_STORE_EXISTING, error);
     return query->store && cg_query_load(query, sweep, flags, error);
-}
-
-gboolean cg_query_open_bug(cg_query_t *query, const cg_settings_t *settings, const char *usage,
-                           cg_catalog_flags_t flags, GError **error)
-{
-    if (!cg_expect_arguments(settings, 1, usage, error) ||
-        !cg_query_open(query, settings, flags, error))
-        return FALSE;
-    query->bug = cg_catalog_find(query->catalog, cg_settings_arguments(settings)[0], error);
-    return query->bug != NULL;
 }
 
 const cg_toolchain_t *cg_query_toolchain(const cg_query_t *query, const char *build, GError **error)

@@ -9,7 +9,6 @@ typedef struct {
     cg_store_t *store;
     cg_catalog_t *catalog;
     GArray *toolchains;  /* of cg_toolchain_t: all that the state knows */
-    const cg_bug_t *bug; /* only from cg_query_open_bug() */
     cg_bug_page_t *page; /* only from cg_query_open_reproducer() */
 } cg_query_t;
 
@@ -19,10 +18,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cg_query_t, cg_query_clear)
 /* Opens the state as seen from the latest sweep, or from --sweep if the command has that. */
 gboolean cg_query_open(cg_query_t *query, const cg_settings_t *settings, cg_catalog_flags_t flags,
                        GError **error);
-
-/* The same, and finds the bug that the command's one argument names. */
-gboolean cg_query_open_bug(cg_query_t *query, const cg_settings_t *settings, const char *usage,
-                           cg_catalog_flags_t flags, GError **error);
 
 /* Replaces the catalog by a new one, as seen from SWEEP, or from the latest for 0. */
 gboolean cg_query_load(cg_query_t *query, guint32 sweep, cg_catalog_flags_t flags, GError **error);

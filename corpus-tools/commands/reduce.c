@@ -35,14 +35,13 @@ static GPtrArray *wanted_bugs(const request_t *request)
     return cg_bugs_holding(catalog, findings);
 }
 
-static char *describe(const cg_reduction_t *reduction, double seconds)
+static const char *describe(const cg_reduction_t *reduction, double seconds)
 {
     if (!reduction->module)
-        return g_strconcat("not reduced: ", reduction->error, NULL);
-    guint lines = cg_count_lines(reduction->module);
-    g_autofree char *time = cg_text_duration(seconds);
-    return g_strdup_printf("%u line%s in %s%s%s", lines, cg_plural(lines), time,
-                           *reduction->unfinished ? "; " : "", reduction->unfinished);
+        return cg_phrase("not reduced: %s", reduction->error);
+    return cg_phrase("%s in %s%s%s", cg_phrase_count(cg_count_lines(reduction->module), "line"),
+                     cg_phrase_take(cg_text_duration(seconds)), *reduction->unfinished ? "; " : "",
+                     reduction->unfinished);
 }
 
 static void note_result(const cg_experiment_request_t *reduce, const void *result, double seconds,
@@ -52,10 +51,9 @@ static void note_result(const cg_experiment_request_t *reduce, const void *resul
     const cg_catalog_t *catalog = request->query->catalog;
     const cg_evidence_t *evidence = catalog->evidence->pdata[reduce->finding];
     const cg_config_t *config = &evidence->finding->config;
-    g_autofree char *outcome = describe(result, seconds);
     cg_note("[%u/%u] %s on %s, LLVM %s: %s", ++request->done, request->count, evidence->bug->id,
             *config->triple ? config->triple : "its own target",
-            cg_llvm_label(cg_catalog_llvm(catalog, config)), outcome);
+            cg_llvm_label(cg_catalog_llvm(catalog, config)), describe(result, seconds));
 }
 
 /* It takes rounds, because a reduction may split a bug, or fail where another finding would do. */
@@ -179,13 +177,6 @@ static gboolean deliver_all(const request_t *request, GError **error)
     return TRUE;
 }
 
-static gboolean may_be_folder(const char *path, GError **error)
-{
-    return !path || !g_file_test(path, G_FILE_TEST_EXISTS) ||
-           g_file_test(path, G_FILE_TEST_IS_DIR) ||
-           cg_fail(error, CG_ERROR_INPUT, "%s is not a folder", path);
-}
-
 static gboolean read_request(request_t *request, const cg_settings_t *settings, GError **error)
 {
     cg_query_t *query = request->query;
@@ -193,18 +184,22 @@ static gboolean read_request(request_t *request, const cg_settings_t *settings, 
     request->pool.threads = g_get_num_processors();
     request->pool.scales_seconds = !cg_settings_given(settings, "budget");
     request->afresh = cg_settings_switch(settings, "force");
-    if (!may_be_folder(request->folder, error) ||
-        !cg_settings_count(settings, "jobs", 1, THREADS_MAX, &request->pool.threads, error) ||
+    if (request->folder && g_file_test(request->folder, G_FILE_TEST_EXISTS) &&
+        !g_file_test(request->folder, G_FILE_TEST_IS_DIR))
+        return cg_fail(error, CG_ERROR_INPUT, "%s is not a folder", request->folder);
+    if (!cg_settings_count(settings, "jobs", 1, THREADS_MAX, &request->pool.threads, error) ||
         !cg_settings_seconds(settings, "budget", &request->pool.seconds, error))
         return FALSE;
-    if (cg_settings_switch(settings, "all"))
-        return cg_expect_arguments(settings, 0, USAGE, error) &&
-               cg_query_open(query, settings, CG_CATALOG_GRIDS, error);
-    if ((request->folder && !cg_filing_check(request->folder, error)) ||
-        !cg_query_open_bug(query, settings, USAGE, CG_CATALOG_GRIDS, error))
+    gboolean takes_all = cg_settings_switch(settings, "all");
+    if ((!takes_all && request->folder && !cg_filing_check(request->folder, error)) ||
+        !cg_expect_arguments(settings, takes_all ? 0 : 1, USAGE, error) ||
+        !cg_query_open(query, settings, CG_CATALOG_GRIDS, error))
         return FALSE;
-    request->finding = query->bug->best->finding->number;
-    return TRUE;
+    const cg_bug_t *bug =
+        takes_all ? NULL
+                  : cg_catalog_find(query->catalog, cg_settings_arguments(settings)[0], error);
+    request->finding = bug ? bug->best->finding->number : 0;
+    return takes_all || bug;
 }
 
 static int run(const cg_settings_t *settings, GError **error)

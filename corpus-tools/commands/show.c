@@ -367,11 +367,10 @@ static int run(const cg_settings_t *settings, GError **error)
     gboolean bytes = file || cg_settings_switch(settings, "reproducer");
     gboolean json = cg_settings_switch(settings, "json");
     file = file ? file : "-";
-    if (json && bytes && g_str_equal(file, "-")) {
-        cg_fail(error, CG_ERROR_USAGE,
-                "--json and the reproducer cannot share standard output; save that with -o FILE");
-        return CG_EXIT_USAGE;
-    }
+    if (json && bytes && g_str_equal(file, "-"))
+        return cg_fail(
+            error, CG_ERROR_USAGE,
+            "--json and the reproducer cannot share standard output; save that with -o FILE");
     g_auto(cg_query_t) query = {0};
     g_autoptr(cg_finding_t) finding = cg_query_open_reproducer(&query, settings, usage, error);
     if (!finding)

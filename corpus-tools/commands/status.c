@@ -117,30 +117,18 @@ static GPtrArray *gather(cg_store_t *store, GError **error)
 
 static void print_list(const char *label, const GPtrArray *list)
 {
-    printf("  %-8s", label);
-    for (guint i = 0; i < MIN(list->len, LIST_SHOWN_MAX); i++) {
-        g_autofree char *text = cg_text_line(list->pdata[i]);
-        printf("%s%s", i ? ", " : "", text);
-    }
-    if (list->len > LIST_SHOWN_MAX)
-        printf(" and %u more", list->len - LIST_SHOWN_MAX);
-    putchar('\n');
+    printf("  %-8s%s\n", label, cg_phrase_line(cg_phrase_list(list, LIST_SHOWN_MAX)));
 }
 
 static void print_progress(const cg_run_progress_t *run)
 {
-    g_autofree char *done = cg_text_count(run->jobs_done);
-    g_autofree char *jobs = cg_text_count(run->jobs);
-    printf("%s of %s jobs (%d%%)", done, jobs,
+    printf("%s of %s jobs (%d%%)", cg_phrase_number(run->jobs_done), cg_phrase_number(run->jobs),
            run->jobs ? (int)(100 * run->jobs_done / run->jobs) : 0);
     if (run->state != CG_RUN_RUNNING)
         return;
-    g_autofree char *rate = cg_text_count((guint64)run->jobs_per_second);
-    printf(", %s jobs/s", rate);
-    if (run->seconds_left > 0) {
-        g_autofree char *left = cg_text_duration(run->seconds_left);
-        printf(", %s left", left);
-    }
+    printf(", %s jobs/s", cg_phrase_number((guint64)run->jobs_per_second));
+    if (run->seconds_left > 0)
+        printf(", %s left", cg_phrase_take(cg_text_duration(run->seconds_left)));
 }
 
 static void print_run(const cg_run_progress_t *run)
@@ -161,9 +149,8 @@ static void print_run(const cg_run_progress_t *run)
 
 static void print_sweep(const status_t *status)
 {
-    g_autoptr(GDateTime) started = g_date_time_new_from_unix_local(status->started);
-    g_autofree char *date = g_date_time_format(started, "%Y-%m-%d %H:%M %Z");
-    printf("Sweep %u, started %s: %s\n", status->sweep, date, status->state);
+    printf("Sweep %u, started %s: %s\n", status->sweep, cg_phrase_date(status->started),
+           status->state);
     print_list("corpus", status->corpus);
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
     for (guint i = 0; i < status->llvm->len; i++)
@@ -271,8 +258,9 @@ static int run(const cg_settings_t *settings, GError **error)
 {
     gboolean follows = cg_settings_switch(settings, "follow");
     if (follows && cg_settings_switch(settings, "json"))
-        cg_fail(error, CG_ERROR_USAGE, "--follow prints text; for JSON, run 'status --json' again");
-    if (*error || !cg_expect_arguments(settings, 0, usage, error))
+        return cg_fail(error, CG_ERROR_USAGE,
+                       "--follow prints text; for JSON, run 'status --json' again");
+    if (!cg_expect_arguments(settings, 0, usage, error))
         return CG_EXIT_USAGE;
     g_autoptr(cg_store_t) store = cg_store_open(settings, CG_STORE_EXISTING, error);
     g_autoptr(GPtrArray) statuses =
