@@ -138,24 +138,22 @@ static cg_output_kind_t kinds[FILES] = {
     {"draft", CG_PATTERN("(?s)Before filing bug .*\\nFound and reduced by cgsweep\\.\\n\\z")},
 };
 
-static char *checksum_of(guint file, const void *bytes, size_t size)
+static const char *path_of(const char *folder, guint file)
 {
-    return cg_output_checksum(file_names[file], bytes, size);
+    return cg_phrase_take(g_build_filename(folder, file_names[file], NULL));
 }
 
 /* Without a sealed issue, the other files are told by their shape alone. */
 static cg_output_state_t state_of(const char *folder, guint file, GBytes **content)
 {
-    g_autofree char *path = g_build_filename(folder, file_names[file], NULL);
-    g_autofree char *issue_path = g_build_filename(folder, file_names[ISSUE], NULL);
     g_autoptr(GBytes) issue = NULL;
-    cg_output_state_t state = cg_output_state(path, &kinds[file], content);
+    cg_output_state_t state = cg_output_state(path_of(folder, file), &kinds[file], content);
     if (file == ISSUE || !*content ||
-        cg_output_state(issue_path, &kinds[ISSUE], &issue) != CG_OUTPUT_SEALED)
+        cg_output_state(path_of(folder, ISSUE), &kinds[ISSUE], &issue) != CG_OUTPUT_SEALED)
         return state;
     g_autofree char *listed = cg_bytes_to_string(issue);
-    g_autofree char *checksum =
-        checksum_of(file, g_bytes_get_data(*content, NULL), g_bytes_get_size(*content));
+    g_autofree char *checksum = cg_output_checksum(
+        file_names[file], g_bytes_get_data(*content, NULL), g_bytes_get_size(*content));
     return strstr(listed, checksum) ? CG_OUTPUT_SEALED : CG_OUTPUT_FOREIGN;
 }
 
@@ -163,20 +161,17 @@ gboolean cg_filing_check(const char *folder, GError **error)
 {
     for (guint file = FILES; file-- > 0;) {
         g_autoptr(GBytes) content = NULL;
-        g_autofree char *path = g_build_filename(folder, file_names[file], NULL);
         if (state_of(folder, file, &content) == CG_OUTPUT_FOREIGN)
-            return cg_output_refuse(path, kinds[file].name, error);
+            return cg_output_refuse(path_of(folder, file), kinds[file].name, error);
     }
     return TRUE;
 }
 
 static gboolean set_aside(const char *path, GError **error)
 {
-    g_autofree char *aside = NULL;
-    for (guint number = 1; !aside || g_file_test(aside, G_FILE_TEST_EXISTS); number++) {
-        g_free(aside);
-        aside = g_strdup_printf("%s.~%u~", path, number);
-    }
+    const char *aside = NULL;
+    for (guint number = 1; !aside || g_file_test(aside, G_FILE_TEST_EXISTS); number++)
+        aside = cg_phrase("%s.~%u~", path, number);
     if (g_rename(path, aside) != 0)
         return cg_fail_to_write(aside, error);
     cg_note("%s may have been edited, so it is kept as %s", path, aside);
@@ -186,7 +181,7 @@ static gboolean set_aside(const char *path, GError **error)
 /* Makes room for TEXT, which is NULL if there is no such file any more. */
 static gboolean clear_file(const char *folder, guint file, const char *text, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, file_names[file], NULL);
+    const char *path = path_of(folder, file);
     g_autoptr(GBytes) old = NULL;
     cg_output_state_t state = state_of(folder, file, &old);
     if (state == CG_OUTPUT_ABSENT || state == CG_OUTPUT_SEALED)
@@ -197,7 +192,7 @@ static gboolean clear_file(const char *folder, guint file, const char *text, GEr
 
 static gboolean write_file(const char *folder, guint file, const char *text, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, file_names[file], NULL);
+    const char *path = path_of(folder, file);
     if (!cg_replace_file(path, text, strlen(text), error))
         return FALSE;
     /* Whoever may read the script may run it. */
@@ -231,7 +226,8 @@ static gboolean write_files(const cg_filing_t *filing, const char *folder, GErro
     for (guint file = 0; file < ISSUE; file++) {
         if (!texts[file])
             continue;
-        g_autofree char *checksum = checksum_of(file, texts[file], strlen(texts[file]));
+        g_autofree char *checksum =
+            cg_output_checksum(file_names[file], texts[file], strlen(texts[file]));
         g_string_append_printf(issue, " %s", checksum);
         if (!write_file(folder, file, texts[file], error))
             return FALSE;

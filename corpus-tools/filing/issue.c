@@ -128,9 +128,8 @@ char *cg_link_to_compiler_explorer(const char *module, const cg_config_t *comman
     g_autoptr(json_t) state = json_pack(
         "{s[{si ss so s[{ss so}]}]}", "sessions", "id", 1, "language", "llvm", "source",
         cg_json_text(module), "compilers", "id", compiler, "options", cg_json_text(options));
-    char *text = json_dumps(state, JSON_COMPACT | JSON_ENSURE_ASCII);
+    g_autofree char *text = json_dumps(state, JSON_COMPACT | JSON_ENSURE_ASCII);
     g_autofree char *encoded = g_base64_encode((const guchar *)text, strlen(text));
-    free(text);
     g_autofree char *escaped = g_uri_escape_string(encoded, NULL, FALSE);
     return strlen(escaped) > ADDRESS_BYTES_MAX
                ? NULL
@@ -214,29 +213,22 @@ static const char *const why_not_to_file[CG_VERDICTS] = {
     [CG_VERDICT_RESOURCE] = "the job only needs more time or memory than it was given",
 };
 
-static void append_span(GString *out, const char *text)
+/* TEXT as a code span. Interned. */
+static const char *span(const char *text)
 {
     g_autofree char *line = cg_text_line(text);
     g_autofree char *fence = cg_text_fence(line, 1);
     const char *pad = fence[1] || !*line ? " " : "";
-    g_string_append_printf(out, "%s%s%s%s%s", fence, pad, line, pad, fence);
-}
-
-static void append_spans(GString *out, const GPtrArray *items)
-{
-    for (guint i = 0; i < MIN(items->len, LIST_ITEMS_MAX); i++)
-        append_span(g_string_append(out, i ? ", " : ""), items->pdata[i]);
-    if (items->len > LIST_ITEMS_MAX)
-        g_string_append_printf(out, " and %u more", items->len - LIST_ITEMS_MAX);
+    return cg_phrase("%s%s%s%s%s", fence, pad, line, pad, fence);
 }
 
 static void append_item(GString *out, const char *name, const GPtrArray *items)
 {
-    if (!items->len)
-        return;
-    g_string_append_printf(out, "- %s: ", name);
-    append_spans(out, items);
-    g_string_append_c(out, '\n');
+    g_autoptr(GPtrArray) spans = g_ptr_array_new();
+    CG_EACH_POINTER (const char, item, items)
+        g_ptr_array_add(spans, (gpointer)span(item));
+    if (spans->len)
+        g_string_append_printf(out, "- %s: %s\n", name, cg_phrase_list(spans, LIST_ITEMS_MAX));
 }
 
 static void add_once(GPtrArray *items, const char *text)
@@ -247,23 +239,17 @@ static void add_once(GPtrArray *items, const char *text)
 
 static void append_warnings(GString *out, const cg_bug_t *bug)
 {
-    if (bug->verdict != CG_VERDICT_BUG) {
+    if (bug->verdict != CG_VERDICT_BUG)
         g_string_append_printf(out,
                                "> **Warning: this is probably not a bug to file.** Its verdict is "
-                               "`%s`: %s. Evidence: ",
-                               cg_verdict_name(bug->verdict), why_not_to_file[bug->verdict]);
-        append_span(out, bug->reason);
-        g_string_append(out, "\n\n");
-    }
-    if (bug->status == CG_STATUS_FIXED) {
-        append_span(g_string_append(out, "> **Warning: already fixed** in LLVM "),
-                    cg_llvm_label(bug->fixed));
-        g_string_append(out, ".\n\n");
-    }
-    if (*bug->url) {
-        append_span(g_string_append(out, "> **Warning: already filed** as "), bug->url);
-        g_string_append(out, ".\n\n");
-    }
+                               "`%s`: %s. Evidence: %s\n\n",
+                               cg_verdict_name(bug->verdict), why_not_to_file[bug->verdict],
+                               span(bug->reason));
+    if (bug->status == CG_STATUS_FIXED)
+        g_string_append_printf(out, "> **Warning: already fixed** in LLVM %s.\n\n",
+                               span(cg_llvm_label(bug->fixed)));
+    if (*bug->url)
+        g_string_append_printf(out, "> **Warning: already filed** as %s.\n\n", span(bug->url));
 }
 
 /* Only what could mark up is escaped, so that the line can still be copied as a title. */
@@ -351,8 +337,8 @@ static void append_reproducer(GString *out, const cg_filing_t *filing)
 {
     const cg_finding_t *reduced = filing->reduced;
     const char *symptom = outcomes[filing->signature->outcome].symptom;
-    g_string_append_printf(out, "`%s` of LLVM ", reduced->config.stages->argv[0]);
-    append_span(out, cg_llvm_label(cg_catalog_llvm(filing->catalog, &reduced->config)));
+    g_string_append_printf(out, "`%s` of LLVM %s", reduced->config.stages->argv[0],
+                           span(cg_llvm_label(cg_catalog_llvm(filing->catalog, &reduced->config))));
     if (filing->toolchain)
         g_string_append_printf(out, " (%s assertions)",
                                filing->toolchain->assertions ? "with" : "without");
@@ -464,10 +450,8 @@ static void append_notes(GString *out, const cg_filing_t *filing)
         g_string_append(out, "- Try it on trunk. It is too long for a Compiler Explorer link.\n");
     g_string_append_printf(out, "- [Search for duplicates](%s)\n", duplicates);
     const char *origin = cg_grown_origin(filing->reduced->module);
-    if (origin && !filing->is_published) {
-        append_span(g_string_append(out, "- The module grew from "), origin);
-        g_string_append_c(out, '\n');
-    }
+    if (origin && !filing->is_published)
+        g_string_append_printf(out, "- The module grew from %s\n", span(origin));
 
     g_autoptr(GPtrArray) alike = cg_bug_lookalikes(filing->catalog, filing->bug);
     append_bugs(out, "Compare with these bugs, which reduce alike or have the same fix", alike);
@@ -487,18 +471,16 @@ static void append_commits(GString *out, const cg_bug_t *bug)
         const cg_bisection_t *bisection = bug->bisections[goal];
         const cg_commit_t *commit = *cg_bisected_hash(bisection) ? &bisection->commit : NULL;
         if (commit) {
-            g_string_append_printf(out, "%s [%.12s](%s), ", leads[goal], commit->hash, commit->url);
-            append_span(out, commit->subject);
+            g_string_append_printf(out, "%s [%.12s](%s), %s", leads[goal], commit->hash,
+                                   commit->url, span(commit->subject));
             if (*commit->pull_request_url)
                 g_string_append_printf(out, ", from pull request [#%u](%s)", commit->pull_request,
                                        commit->pull_request_url);
             g_string_append(out, ".\n\n");
         } else if (bisection && *bisection->until) {
-            g_string_append_printf(out, "%s one of %s in %.12s..%.12s: ", leads[goal],
+            g_string_append_printf(out, "%s one of %s in %.12s..%.12s: %s.\n\n", leads[goal],
                                    cg_phrase_count(bisection->commits, "commit"), bisection->after,
-                                   bisection->until);
-            append_span(out, bisection->why);
-            g_string_append(out, ".\n\n");
+                                   bisection->until, span(bisection->why));
         }
     }
 }
