@@ -356,10 +356,9 @@ static gboolean check_found_value(const cg_settings_t *settings, const char *nam
     if (pattern && *text && !set_from_text(&value, text, found_file, error))
         return FALSE;
     g_auto(GStrv) words = value.words;
-    g_autoptr(GRegex) allowed = pattern ? g_regex_new(pattern, G_REGEX_RAW, 0, NULL) : NULL;
-    gboolean is_allowed = allowed != NULL;
+    gboolean is_allowed = pattern != NULL;
     for (char **word = words; is_allowed && word && *word; word++)
-        is_allowed = g_regex_match(allowed, *word, 0, NULL);
+        is_allowed = g_regex_match_simple(pattern, *word, G_REGEX_RAW, 0);
     return is_allowed ||
            refuse_found_file(what, "may only choose what to compile, and name no path", error);
 }

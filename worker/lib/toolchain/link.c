@@ -156,8 +156,7 @@ static gboolean check_fresh(const char *tools, const GPtrArray *archives, GError
     GStatBuf program;
     if (!g_file_test(cmake_cache, G_FILE_TEST_EXISTS) || g_stat(llc, &program) != 0)
         return TRUE;
-    for (guint i = 0; i < archives->len; i++) {
-        const char *path = archives->pdata[i];
+    CG_EACH_POINTER (const char, path, archives) {
         GStatBuf archive;
         if (g_regex_match_simple(archives_of_llc, path, G_REGEX_RAW, 0) &&
             g_stat(path, &archive) == 0 && archive.st_mtime > program.st_mtime)

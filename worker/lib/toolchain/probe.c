@@ -132,8 +132,7 @@ static const char *match_first(const char *pattern, const char *text)
 static const char *join(GPtrArray *words, const char *separator)
 {
     g_ptr_array_add(words, NULL);
-    g_autofree char *joined = g_strjoinv(separator, (char **)words->pdata);
-    return g_intern_string(joined);
+    return cg_phrase_take(g_strjoinv(separator, (char **)words->pdata));
 }
 
 /* LOG gets the dynamic loader's list of the programs and libraries that it loaded. This finds
@@ -168,13 +167,11 @@ static gboolean run_version(const char *llc, char **output, char **log, GError *
  * header. A header newer than llc describes a build that is still under way. */
 static const char *revision_in_header(const char *tools)
 {
-    g_autofree char *llc = g_build_filename(tools, "llc", NULL);
-    g_autofree char *header =
-        g_build_filename(tools, "../include/llvm/Support/VCSRevision.h", NULL);
+    const char *header = cg_phrase("%s/../include/llvm/Support/VCSRevision.h", tools);
     g_autofree char *text = NULL;
     GStatBuf of_llc;
     GStatBuf of_header;
-    if (g_stat(llc, &of_llc) != 0 || g_stat(header, &of_header) != 0 ||
+    if (g_stat(cg_phrase("%s/llc", tools), &of_llc) != 0 || g_stat(header, &of_header) != 0 ||
         of_header.st_mtime > of_llc.st_mtime || !g_file_get_contents(header, &text, NULL, NULL))
         return "";
     return match_first("^#define LLVM_REVISION R?\"\\(?([\\w.+-]+)", text);
@@ -297,13 +294,12 @@ static const char *tools_folder(const char *llc, GError **error)
     const char *real = cg_toolchain_real_path(llc);
     g_autofree char *given_folder = g_path_get_dirname(llc);
     g_autofree char *real_folder = g_path_get_dirname(real);
-    g_autofree char *given_opt = g_build_filename(given_folder, "opt", NULL);
-    g_autofree char *real_opt = g_build_filename(real_folder, "opt", NULL);
-    g_autofree char *real_llc = g_build_filename(real_folder, "llc", NULL);
+    const char *given_opt = cg_phrase("%s/opt", given_folder);
     gboolean is_named = g_str_has_suffix(llc, "/llc");
     gboolean has_own_opt = is_named && g_file_test(given_opt, G_FILE_TEST_EXISTS) &&
-                           cg_toolchain_real_path(given_opt) != cg_toolchain_real_path(real_opt);
-    if (!has_own_opt && cg_toolchain_real_path(real_llc) == real)
+                           cg_toolchain_real_path(given_opt) !=
+                               cg_toolchain_real_path(cg_phrase("%s/opt", real_folder));
+    if (!has_own_opt && cg_toolchain_real_path(cg_phrase("%s/llc", real_folder)) == real)
         return g_intern_string(real_folder);
     if (is_named)
         return cg_toolchain_real_path(given_folder);

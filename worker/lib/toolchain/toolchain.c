@@ -126,8 +126,7 @@ char *cg_code_loader(const char *path)
 
 static const char *short_hash(const char *text)
 {
-    g_autofree char *hex = g_strdup_printf("%016" G_GINT64_MODIFIER "x", cg_hash64(text));
-    return g_intern_string(hex);
+    return cg_phrase("%016" G_GINT64_MODIFIER "x", cg_hash64(text));
 }
 
 const char *cg_code_stamp(const char *code)
@@ -207,8 +206,7 @@ gboolean cg_is_program(const char *path)
 
 gboolean cg_toolchain_has_tool(const cg_toolchain_t *toolchain, const char *name)
 {
-    g_autofree char *path = g_build_filename(toolchain->tools, name, NULL);
-    return cg_is_program(path);
+    return cg_is_program(cg_phrase("%s/%s", toolchain->tools, name));
 }
 
 void cg_toolchain_use_tools(cg_toolchain_t *toolchain, const char *reason)
@@ -247,8 +245,7 @@ const char *cg_toolchain_label(const cg_toolchain_t *toolchain)
 {
     if (!toolchain->revision || !*toolchain->revision)
         return toolchain->version;
-    g_autofree char *label = g_strdup_printf("%s (%.12s)", toolchain->version, toolchain->revision);
-    return g_intern_string(label);
+    return cg_phrase("%s (%.12s)", toolchain->version, toolchain->revision);
 }
 
 static const cg_field_t fields[] = {
