@@ -127,7 +127,8 @@ static guint bring_in(cg_line_t *line, cg_node_t *node, GHashTable *left)
     return count;
 }
 
-/* PATH leads from the old commit to the new. LEFT has the commits in between, merged ones too. */
+/* PATH leads from the old commit to the new. LEFT has the commits in between, merged ones too. It
+ * may also have those up to the old one, which the first step takes. */
 static cg_line_t *line_along(const GSList *path, GHashTable *left)
 {
     cg_line_t *line = g_new(cg_line_t, 1);
@@ -166,20 +167,13 @@ static GSList *path_between(const cg_node_t *old, cg_node_t *new)
     return path;
 }
 
-static gboolean is_in(gpointer node, G_GNUC_UNUSED gpointer value, gpointer set)
-{
-    return g_hash_table_contains(set, node);
-}
-
 cg_line_t *cg_graph_line(cg_graph_t *graph, cg_node_t *old, cg_node_t *new)
 {
     g_autofree char *name = g_strconcat(old->hash, "..", new->hash, NULL);
     if (!g_hash_table_contains(graph->lines, name)) {
         g_autoptr(GSList) path = path_between(old, new);
-        g_autoptr(GHashTable) between = ancestors_of(new);
-        g_autoptr(GHashTable) before = ancestors_of(old);
-        g_hash_table_foreach_remove(between, is_in, before);
-        g_hash_table_insert(graph->lines, g_strdup(name), path ? line_along(path, between) : NULL);
+        g_autoptr(GHashTable) left = ancestors_of(new);
+        g_hash_table_insert(graph->lines, g_strdup(name), path ? line_along(path, left) : NULL);
     }
     return g_hash_table_lookup(graph->lines, name);
 }
