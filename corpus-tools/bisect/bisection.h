@@ -2,7 +2,7 @@
  * and stores their answers. */
 #pragma once
 
-#include "corpus-tools/bisect/builder.h"
+#include "corpus-tools/bisect/repository.h"
 #include "corpus-tools/bisect/results.h"
 #include "corpus-tools/bisect/search.h"
 
@@ -24,7 +24,7 @@ typedef struct {
     const char *command, *tools;
     const char *const *paths, *const *given_folders;
     const char *folder; /* of the checkouts */
-    guint builders;
+    guint builders;     /* 0 for one on each node of the SLURM job */
     guint64 copies_bytes_max;
     double seconds_max;
     gboolean is_forced, are_named; /* the bugs */

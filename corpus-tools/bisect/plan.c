@@ -3,6 +3,7 @@
 
 #include "corpus-tools/bisect/bisection.h"
 #include "proto/base/bytes.h"
+#include "proto/base/error.h"
 #include "proto/base/text.h"
 
 static void free_case(gpointer data)
@@ -66,6 +67,31 @@ static const char *commit_of_build(const cg_bisector_t *bisector, const cg_toolc
     return hash;
 }
 
+/* Sets *OLD and *NEW to the two builds in a row between which it last came or went. FALSE if it
+ * never has. */
+static gboolean find_turn(const cg_question_t *question, cg_goal_t goal, const cg_toolchain_t **old,
+                          const cg_toolchain_t **new)
+{
+    const cg_toolchain_t *previous = NULL;
+    gboolean did_fail = FALSE;
+    *old = *new = NULL;
+    CG_EACH (const cg_toolchain_t, toolchain, question->catalog->toolchains) {
+        cg_presence_state_t state =
+            cg_member_presence(question->catalog, question->member, toolchain->build);
+        gboolean fails = state == CG_PRESENCE_FAILS;
+        if (!fails && state != CG_PRESENCE_PASSES)
+            continue;
+        /* Once it has come back, its fix is of no use. */
+        if (previous && fails != did_fail && (fails || goal == CG_FIXING)) {
+            *old = fails == (goal == CG_FIRST_BAD) ? previous : NULL;
+            *new = toolchain;
+        }
+        previous = toolchain;
+        did_fail = fails;
+    }
+    return *old != NULL;
+}
+
 static void take_range_of_builds(const cg_bisector_t *bisector, cg_case_t *one, cg_goal_t goal)
 {
     const cg_question_t *question = &one->question;
@@ -74,7 +100,7 @@ static void take_range_of_builds(const cg_bisector_t *bisector, cg_case_t *one, 
     const cg_toolchain_t *after = NULL;
     /* That another release lacks a bug of one's own patch is no fix. */
     gboolean is_fixed = bug->passes_from || bug->status == CG_STATUS_FIXED;
-    if ((goal == CG_FIXING && !is_fixed) || !cg_question_builds(question, goal, &before, &after) ||
+    if ((goal == CG_FIXING && !is_fixed) || !find_turn(question, goal, &before, &after) ||
         (!bisector->is_forced &&
          *cg_bisected_hash(cg_member_bisection(question->catalog, question->member, goal))))
         return;

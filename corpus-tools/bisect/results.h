@@ -1,8 +1,33 @@
-/* results.h - what is known of each commit: its stored replays, and the builds of it that exist. */
+/* results.h - the failures to bisect, and what each commit does with them: its stored replays, and
+ * the builds of it that can be asked. */
 #pragma once
 
+#include "coordinator/lib/catalog/changes.h"
 #include "corpus-tools/bisect/history.h"
-#include "corpus-tools/bisect/question.h"
+
+/* One failure to bisect. */
+typedef struct {
+    const cg_catalog_t *catalog;
+    GPtrArray *member;             /* as cg_bug_members() gives it */
+    const cg_evidence_t *evidence; /* its newest */
+    GPtrArray *modules;            /* of cg_finding_t: those that are replayed, the best first */
+    const char *key;               /* of those; interned */
+} cg_question_t;
+
+cg_question_t cg_question_about(const cg_catalog_t *catalog, GPtrArray *member);
+
+/* Sets MODULES and KEY, unless they are set. */
+gboolean cg_question_load(cg_question_t *question, cg_store_t *store, GError **error);
+void cg_question_clear(cg_question_t *question);
+
+/* How often a result must repeat before it may name a commit. */
+guint cg_runs_to_confirm(const cg_question_t *question);
+
+typedef struct {
+    const cg_question_t *question;
+    guint runs;
+    cg_commit_replay_t replay; /* what is known so far, which is brought up to RUNS */
+} cg_asking_t;
 
 typedef struct {
     const cg_catalog_t *catalog;

@@ -32,7 +32,6 @@ static gboolean read_settings(cg_bisector_t *bisector, const cg_settings_t *sett
     bisector->given_folders = cg_settings_list(settings, "builds");
     bisector->is_forced = cg_settings_switch(settings, "force");
     bisector->are_named = *cg_settings_arguments(settings) != NULL;
-    bisector->builders = cg_job_nodes();
     bisector->folder = cg_phrase_take(
         cg_absolute_path(work ? work : cg_phrase("%s/bisect", cg_settings_get(settings, "state"))));
     const char *missing = !repository                                       ? "--repo"
