@@ -44,11 +44,9 @@ typedef struct {
     GError *error;     /* once set, nothing is compiled */
 } suite_t;
 
-static void free_case(gpointer data)
+static void clear_case(gpointer item)
 {
-    case_t *item = data;
-    cg_finding_free(item->shown);
-    g_free(item);
+    cg_finding_free(((case_t *)item)->shown);
 }
 
 static void free_member(gpointer data)
@@ -203,8 +201,8 @@ static gboolean write_member(cg_pack_writer_t *writer, const member_t *member, G
 /* Small modules come first, so that they are the ones to be shared. */
 static int compare_cases(gconstpointer a, gconstpointer b)
 {
-    const case_t *left = *(case_t *const *)a;
-    const case_t *right = *(case_t *const *)b;
+    const case_t *left = a;
+    const case_t *right = b;
     gsize left_size = g_bytes_get_size(left->shown->reproducer);
     gsize right_size = g_bytes_get_size(right->shown->reproducer);
     if (left_size != right_size)
@@ -212,22 +210,20 @@ static int compare_cases(gconstpointer a, gconstpointer b)
     return strcmp(left->bug->id, right->bug->id);
 }
 
-static GPtrArray *load_cases(cg_store_t *store, GHashTable *executors, const GPtrArray *bugs,
-                             GError **error)
+static GArray *load_cases(suite_t *suite, GHashTable *executors, const GPtrArray *bugs)
 {
-    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(free_case);
+    GArray *cases = CG_ROWS(case_t);
+    g_array_set_clear_func(cases, clear_case);
     CG_EACH_POINTER (const cg_bug_t, bug, bugs) {
         const cg_evidence_t *evidence = bug->reduced ? bug->reduced : bug->best;
-        cg_finding_t *shown = cg_bug_reproducer(bug, store, error);
+        cg_finding_t *shown = cg_bug_reproducer(bug, suite->store, &suite->error);
         if (!shown)
-            return NULL;
-        case_t *item = g_new(case_t, 1);
-        *item = (case_t){bug, shown, evidence->finding, evidence->signature,
-                         g_hash_table_lookup(executors, shown->config.build)};
-        g_ptr_array_add(cases, item);
+            break;
+        CG_ADD_ROW(cases, case_t, bug, shown, evidence->finding, evidence->signature,
+                   g_hash_table_lookup(executors, shown->config.build));
     }
-    g_ptr_array_sort(cases, compare_cases);
-    return g_steal_pointer(&cases);
+    g_array_sort(cases, compare_cases);
+    return cases;
 }
 
 static void note_result(const suite_t *suite, guint bugs, const char *path)
@@ -259,9 +255,9 @@ static void write_suite(cg_store_t *store, const cg_catalog_t *catalog, const GP
     }
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(free_member);
     suite_t suite = {store, .members = members};
-    g_autoptr(GPtrArray) cases = load_cases(store, executors, bugs, &suite.error);
+    g_autoptr(GArray) cases = load_cases(&suite, executors, bugs);
     for (guint i = 0; !suite.error && i < cases->len; i++)
-        place(&suite, cases->pdata[i]);
+        place(&suite, &g_array_index(cases, case_t, i));
     for (guint i = 0; !suite.error && i < members->len; i++)
         write_member(writer, members->pdata[i], &suite.error);
     if (suite.error)

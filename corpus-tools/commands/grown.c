@@ -94,21 +94,14 @@ static char *fitted_text(const cg_kept_t *kept, cg_support_t *support)
     return cg_tidy_comments(commented);
 }
 
-static char *member_text(const cg_kept_t *kept, cg_support_t *support)
-{
-    if (!kept->stored->config)
-        return g_strdup(kept->stored->text);
-    g_autofree char *fitted = fitted_text(kept, support);
-    return cg_lit_test(fitted, &kept->config, 1);
-}
-
 static cg_pattern_t member_names = CG_PATTERN("^(?:failing|passing)/[^/]*/[\\da-f]+\\.ll$");
 
 static gboolean write_member(cg_pack_writer_t *writer, const cg_kept_t *kept, cg_support_t *support,
                              GError **error)
 {
     const cg_grown_t *stored = kept->stored;
-    char *text = member_text(kept, support);
+    g_autofree char *fitted = stored->config ? fitted_text(kept, support) : NULL;
+    char *text = fitted ? cg_lit_test(fitted, &kept->config, 1) : g_strdup(stored->text);
     g_autoptr(GBytes) module = g_bytes_new_take(text, strlen(text));
     g_autofree char *name = g_strdup_printf("%s/%s/%s.ll", stored->config ? "failing" : "passing",
                                             stored->backend, strchr(kept->name, ':') + 1);
