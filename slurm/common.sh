@@ -49,6 +49,15 @@ supervise() {
     wait "$pid"
 }
 
+end_group() {
+    kill -TERM -- "-$1" || true
+}
+
+# until_drained COMMAND...: ends it, and all that it has started, when the job is to drain.
+until_drained() {
+    supervise end_group setsid "$@"
+}
+
 say() {
     echo "job $job: $*" >&2
 }

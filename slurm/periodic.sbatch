@@ -36,15 +36,6 @@ publish() {
     cgcorpus report "${state_flags[@]}" --publish "$site" "$@"
 }
 
-end_group() {
-    kill -TERM -- "-$1" || true
-}
-
-# until_drained COMMAND...: ends it, and all that it has started, when the job is to drain.
-until_drained() {
-    supervise end_group setsid "$@"
-}
-
 # in_repository STEP COMMAND. A report may be public, so it gets no line of the log.
 in_repository() {
     say "running the $1 command"
