@@ -179,7 +179,6 @@ static gboolean deliver_all(const request_t *request, GError **error)
 
 static gboolean read_request(request_t *request, const cg_settings_t *settings, GError **error)
 {
-    cg_query_t *query = request->query;
     request->folder = cg_settings_get(settings, "output");
     request->pool.threads = g_get_num_processors();
     request->pool.scales_seconds = !cg_settings_given(settings, "budget");
@@ -191,23 +190,22 @@ static gboolean read_request(request_t *request, const cg_settings_t *settings, 
         !cg_settings_seconds(settings, "budget", &request->pool.seconds, error))
         return FALSE;
     gboolean takes_all = cg_settings_switch(settings, "all");
-    if ((!takes_all && request->folder && !cg_filing_check(request->folder, error)) ||
-        !cg_expect_arguments(settings, takes_all ? 0 : 1, USAGE, error) ||
-        !cg_query_open(query, settings, CG_CATALOG_GRIDS, error))
-        return FALSE;
-    const cg_bug_t *bug =
-        takes_all ? NULL
-                  : cg_catalog_find(query->catalog, cg_settings_arguments(settings)[0], error);
-    request->finding = bug ? bug->best->finding->number : 0;
-    return takes_all || bug;
+    return (takes_all || !request->folder || cg_filing_check(request->folder, error)) &&
+           cg_expect_arguments(settings, takes_all ? 0 : 1, USAGE, error);
 }
 
 static int run(const cg_settings_t *settings, GError **error)
 {
     g_auto(cg_query_t) query = {0};
     request_t request = {.query = &query};
-    if (!read_request(&request, settings, error))
+    if (!read_request(&request, settings, error) ||
+        !cg_query_open(&query, settings, CG_CATALOG_GRIDS, error))
         return CG_EXIT_USAGE;
+    const char *id = cg_settings_arguments(settings)[0];
+    const cg_bug_t *bug = id ? cg_catalog_find(query.catalog, id, error) : NULL;
+    if (id && !bug)
+        return CG_EXIT_USAGE;
+    request.finding = bug ? bug->best->finding->number : 0;
     cg_stop_on_signals(query.store);
     if (reduce_wanted(&request, error) && (!request.folder || isolate_wanted(&request, error)))
         (request.finding ? deliver_one : deliver_all)(&request, error);
