@@ -36,17 +36,6 @@ publish() {
     cgcorpus report "${state_flags[@]}" --publish "$site" "$@"
 }
 
-# until_drained COMMAND...: ends it, and all that it has started, when the job is to drain.
-until_drained() {
-    setsid "$@" &
-    local pid=$!
-    while kill -0 "$pid" 2>/dev/null; do
-        [ -z "$drain_asked" ] || kill -TERM -- "-$pid" || true
-        wait "$pid" || true
-    done
-    wait "$pid"
-}
-
 # in_repository STEP COMMAND. A report may be public, so it gets no line of the log.
 in_repository() {
     say "running the $1 command"
