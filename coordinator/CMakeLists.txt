@@ -1,4 +1,5 @@
-cg_library(lib/store EXCEPT keeper.c USES proto/format worker/lib/experiments LINKS PkgConfig::HIREDIS)
+cg_library(lib/store EXCEPT keeper.c USES proto/format worker/lib/coverage worker/lib/experiments
+           LINKS PkgConfig::HIREDIS)
 cg_library(lib/catalog USES coordinator/lib/store)
 cg_library(lib/listing USES coordinator/lib/catalog)
 # A stored index is stamped with a hash of the code that derived it.

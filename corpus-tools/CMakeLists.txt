@@ -3,7 +3,8 @@ cg_library(experiments USES coordinator/lib/store)
 cg_library(upstream USES corpus-tools/experiments worker/lib/clang)
 cg_library(filing USES coordinator/lib/listing)
 cg_library(bisect USES coordinator/lib/catalog corpus-tools/experiments)
-cg_library(commands USES corpus-tools/bisect coordinator/lib/planning
+cg_library(cover USES coordinator/lib/catalog corpus-tools/experiments)
+cg_library(commands USES corpus-tools/bisect corpus-tools/cover coordinator/lib/planning
            corpus-tools/experiments corpus-tools/filing
            corpus-tools/import coordinator/lib/report corpus-tools/upstream)
 

@@ -8,14 +8,17 @@
 #include "worker/lib/exec/containment.h"
 
 /* In the order of --help. */
-static const cg_command_t *const commands[] = {
-    &cg_bugs_command,    &cg_show_command,   &cg_replay_command,
-    &cg_results_command, &cg_mark_command,   &cg_diff_command,
-    &cg_triage_command,  &cg_link_command,   &cg_reduce_command,
-    &cg_bisect_command,  &cg_distil_command, &cg_grown_command,
-    &cg_report_command,  &cg_import_command, &cg_pack_command,
-    &cg_status_command,  &cg_export_command, &cg_restore_command,
-    &cg_prune_command,   &cg_doctor_command, NULL};
+static const cg_command_t *const commands[] = {&cg_bugs_command,     &cg_show_command,
+                                               &cg_replay_command,   &cg_results_command,
+                                               &cg_mark_command,     &cg_diff_command,
+                                               &cg_triage_command,   &cg_link_command,
+                                               &cg_reduce_command,   &cg_bisect_command,
+                                               &cg_distil_command,   &cg_grown_command,
+                                               &cg_coverage_command, &cg_report_command,
+                                               &cg_import_command,   &cg_pack_command,
+                                               &cg_status_command,   &cg_export_command,
+                                               &cg_restore_command,  &cg_prune_command,
+                                               &cg_doctor_command,   NULL};
 
 static void print_usage(FILE *out)
 {

@@ -53,6 +53,7 @@ struct cg_grid {
     guint64 last_task, nap_us;
     gint64 lease_us, checked_at, assigned_at;
     GHashTable *told; /* the hosts and faults that were printed */
+    GArray *reached;
     gboolean is_stopping;
 };
 
@@ -73,7 +74,13 @@ cg_grid_t *cg_grid_new(guint ranks)
     grid->local = cg_worker_new();
     grid->leases = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_lease);
     grid->told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    grid->reached = CG_ROWS(guint64);
     return grid;
+}
+
+GArray *cg_grid_reached(cg_grid_t *grid)
+{
+    return grid->reached;
 }
 
 void cg_grid_free(cg_grid_t *grid)
@@ -83,6 +90,7 @@ void cg_grid_free(cg_grid_t *grid)
     g_queue_clear(&grid->with_room);
     g_hash_table_unref(grid->leases);
     g_hash_table_unref(grid->told);
+    g_array_unref(grid->reached);
     g_free(grid);
 }
 
@@ -370,6 +378,7 @@ static gboolean accept_frame(cg_grid_t *grid, struct rank *rank, GBytes *frame, 
         return FALSE;
     }
     rank->heard_at = g_get_monotonic_time();
+    g_array_append_vals(grid->reached, message->reached->data, message->reached->len);
     if (message->kind == CG_MESSAGE_READY && rank->state != ENDED) {
         rank->host = status.host;
         rank->slots = status.slots;

@@ -37,6 +37,10 @@ void cg_grid_assign(cg_grid_t *grid, cg_message_t *message, const GArray *hints,
  * a rank finds the input unusable, or if no rank is left. */
 gboolean cg_grid_pump(cg_grid_t *grid, GError **error);
 
+/* The blocks that messages have brought, as they have them, for the caller to empty. A node reports
+ * each only once, so those of late answers count too. */
+GArray *cg_grid_reached(cg_grid_t *grid);
+
 /* Stops every rank, and waits at most SECONDS for their last answers. Every task has then ended. */
 void cg_grid_stop(cg_grid_t *grid, double seconds);
 

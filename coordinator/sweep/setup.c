@@ -76,7 +76,9 @@ static gboolean read_settings(cg_setup_t *setup, cg_plan_t *plan, GError **error
     setup->triage.reduce = cg_settings_switch(settings, "reduce");
     setup->triage.diagnose =
         !cg_settings_switch(settings, "no-diagnose") && !cg_settings_switch(settings, "raw");
-    setup->run.is_forced = cg_settings_switch(settings, "force");
+    plan->coverage = cg_settings_switch(settings, "coverage") && !setup->is_dry;
+    /* A stored result does not say what its job reached. */
+    setup->run.is_forced = cg_settings_switch(settings, "force") || plan->coverage;
     plan->slots = cg_link_is_launched() ? 1 : g_get_num_processors();
     return cg_settings_fail_on(settings, &setup->fail_on, error) &&
            cg_settings_limits(settings, &setup->run.limits, error) &&
@@ -233,6 +235,8 @@ static char *identify(const cg_setup_t *setup, const cg_plan_t *plan)
     cg_put_number(question, setup->run.parts);
     if (setup->run.only_tools)
         cg_put_string(question, "tools");
+    if (plan->coverage)
+        cg_put_string(question, "coverage");
     if (setup->baseline.build)
         cg_put_string(question, setup->baseline.build);
     if (setup->growth.seconds > 0)
@@ -362,6 +366,8 @@ gboolean cg_setup(cg_setup_t *setup, const cg_settings_t *settings, cg_grid_t *g
     gboolean grows = setup->growth.seconds > 0;
     if (!setup->matrix ||
         (grows && !cg_grow_options_fit(&setup->growth, setup->matrix, run->limits, error)) ||
+        (plan.coverage &&
+         !(setup->coverage = cg_coverage_merger_new(run, setup->matrix->toolchains, error))) ||
         (!setup->is_dry && !open_store(setup, signal, error)))
         return FALSE;
     run->seeds = grows && run->store ? cg_seeds_new(run->store, plan.seed) : NULL;
@@ -388,6 +394,7 @@ void cg_setup_clear(cg_setup_t *setup)
         rmdir(state); /* if the spool was all that it held */
     g_free(setup->spool);
     g_clear_pointer(&setup->triage.compared, g_array_unref);
+    g_clear_pointer(&setup->coverage, cg_coverage_merger_free);
     g_clear_pointer(&setup->walk, cg_walk_free);
     g_clear_pointer(&run->seeds, cg_seeds_free);
     g_clear_pointer(&run->ledger, cg_ledger_free);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coordinator/sweep/baseline.h"
+#include "coordinator/sweep/coverage.h"
 #include "coordinator/sweep/growth.h"
 #include "coordinator/sweep/triage.h"
 #include "worker/lib/corpus/corpus.h"
@@ -15,6 +16,7 @@ typedef struct {
     double lease; /* in seconds */
     cg_triage_options_t triage;
     cg_grow_options_t growth;
+    cg_coverage_merger_t *coverage; /* NULL without --coverage */
     gboolean is_dry;
     cg_fail_on_t fail_on;
     guint copies_max; /* of builds */

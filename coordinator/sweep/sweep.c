@@ -30,7 +30,7 @@ const cg_command_line_t cg_sweep_command_line = {
                 "as-written raw unmask "
                 "reduce no-diagnose diagnose-time compare engine grow no-feedback seed "
                 "jobs " CG_LIMIT_SETTINGS " " CG_CONTAINMENT_SETTINGS
-                " node-memory time-limit part lease force dry-run "
+                " node-memory time-limit part lease force coverage dry-run "
                 "fail-on baseline report revision keep-builds keep-size " CG_STORE_SETTINGS,
 };
 
@@ -88,6 +88,13 @@ static gboolean update_report(struct sweep *sweep, GError **error)
     return TRUE;
 }
 
+static gboolean merge_coverage(const struct sweep *sweep, GError **error)
+{
+    return !sweep->setup->coverage ||
+           cg_coverage_merge(sweep->setup->coverage,
+                             sweep->growing ? CG_REACHED_BY_GROWING : CG_REACHED_BY_CORPUS, error);
+}
+
 /* One round of the event loop. Slots are fed before Redis is waited for. */
 static gboolean step(struct sweep *sweep, GError **error)
 {
@@ -110,7 +117,7 @@ static gboolean step(struct sweep *sweep, GError **error)
     }
     cg_run_show_progress(run);
     gboolean is_awaiting = cg_grid_tasks(run->grid) || !cg_grid_has_free_slot(run->grid);
-    return (!is_awaiting || cg_grid_pump(run->grid, error)) &&
+    return (!is_awaiting || cg_grid_pump(run->grid, error)) && merge_coverage(sweep, error) &&
            cg_intake_admit(sweep->intake, error);
 }
 
@@ -210,17 +217,21 @@ static int conclude(struct sweep *sweep, GError **error)
         cg_run_check_damage(run, NULL, error);
         return CG_EXIT_DONE;
     }
-    if (!cg_run_publish(run, run->tally.damaged ? CG_RUN_STOPPED : CG_RUN_COMPLETE, error))
+    g_autoptr(GString) coverage = g_string_new(NULL);
+    if ((sweep->setup->coverage && !cg_coverage_save(sweep->setup->coverage, coverage, error)) ||
+        !cg_run_publish(run, run->tally.damaged ? CG_RUN_STOPPED : CG_RUN_COMPLETE, error))
         return CG_EXIT_DONE;
     g_autoptr(cg_catalog_t) catalog =
         cg_catalog_load(run->store, run->id.sweep, CG_CATALOG_PLAIN, error);
     g_autoptr(cg_comparison_t) comparison = NULL;
     if (!catalog || !cg_history_save(catalog, run->store, error) ||
+        (coverage->len && catalog->sweep->complete && !cg_coverage_forget_blocks(run, error)) ||
         !cg_comparison_of_sweep(catalog, run->store, &comparison, error) ||
         (comparison && !cg_gate_save(comparison, catalog->sweep, run->store, error)))
         return CG_EXIT_DONE;
     g_autofree char *summary = cg_catalog_summary(catalog, comparison, cg_store_flags(run->store));
-    printf("%s%s", sweep->growing ? cg_growing_summary(sweep->growing) : "", summary);
+    printf("%s%s%s", sweep->growing ? cg_growing_summary(sweep->growing) : "", coverage->str,
+           summary);
     (void)fflush(stdout); /* main() reports a failure */
     if (!cg_run_check_damage(run, catalog, error) ||
         !cg_fold_old_builds(catalog, run->store, error) ||
@@ -250,7 +261,9 @@ static void salvage(struct sweep *sweep, GError **error)
         return;
     cg_store_set_interrupt(run->store, &no_waiting);
     if (cg_ledger_commit(run->ledger, TRUE, NULL) && cg_intake_flush(sweep->intake, NULL) &&
-        (!sweep->growing || cg_growing_save(sweep->growing, TRUE, NULL)))
+        (!sweep->growing || cg_growing_save(sweep->growing, TRUE, NULL)) &&
+        merge_coverage(sweep, NULL) &&
+        (!sweep->setup->coverage || cg_coverage_save(sweep->setup->coverage, NULL, NULL)))
         cg_run_publish(run, CG_RUN_STOPPED, NULL);
     if (!g_error_matches(*error, CG_ERROR, CG_ERROR_STOPPED))
         return;

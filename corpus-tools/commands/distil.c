@@ -1,8 +1,10 @@
-/* distil.c - cgcorpus distil: the smallest pack that shows every known bug. */
+/* distil.c - cgcorpus distil: the smallest pack that shows every known bug, and perhaps reaches
+ * what the corpus does. */
 #include <string.h>
 
 #include "corpus-tools/commands/command.h"
 #include "corpus-tools/commands/query.h"
+#include "corpus-tools/cover/cover.h"
 #include "corpus-tools/experiments/pool.h"
 #include "corpus-tools/filing/lit.h"
 #include "corpus-tools/filing/save.h"
@@ -13,13 +15,14 @@
 #include "worker/lib/ir/source.h"
 #include "worker/lib/ir/tidy.h"
 
-static const char usage[] = "distil -o PACK [--all]";
+static const char usage[] = "distil -o PACK [--all] [--coverage [CORPUS...]]";
 
 enum {
     /* A bug is first tried on the modules of other bugs, within these limits. */
     SHARED_BYTES_MAX = 4096,
     SHARED_TRIES_MAX = 100,
     SHARED_MS = 200,
+    THREADS_MAX = 1024
 };
 
 typedef struct {
@@ -120,7 +123,8 @@ static GBytes *as_text(suite_t *suite, const case_t *item, GBytes *module)
     return g_bytes_new_take(plain, strlen(plain));
 }
 
-static cg_pattern_t member_names = CG_PATTERN("^[\\da-f]{10}(?:-original)?\\.(?:ll|bc|mir)$");
+static cg_pattern_t member_names =
+    CG_PATTERN("(?s)^(?:[\\da-f]{10}(?:-original)?|coverage/.*:\\d+)\\.(?:ll|bc|mir)$");
 
 static member_t *add_member(suite_t *suite, const case_t *item, const char *suffix, GBytes *module)
 {
@@ -239,10 +243,59 @@ static void note_result(const suite_t *suite, guint bugs, const char *path)
                 suite->commandless);
 }
 
+static void write_pieces(cg_pack_writer_t *writer, const cg_cover_t *cover, GError **error)
+{
+    CG_EACH_POINTER (const cg_piece_t, piece, cover->pieces) {
+        g_autofree char *name = g_strconcat("coverage/", piece->name, NULL);
+        if (!write_member(writer, &(member_t){name, piece->text, piece->commands}, error))
+            return;
+    }
+}
+
+/* For the newest of the sweep's builds. The corpus is where the sweep found it, unless ROOTS say.
+ */
+static gboolean find_cover(const cg_query_t *query, const cg_settings_t *settings,
+                           cg_cover_t *cover, GError **error)
+{
+    const cg_sweep_t *sweep = query->catalog->sweep;
+    g_autoptr(GPtrArray) swept = g_ptr_array_new();
+    CG_EACH_POINTER (char, root, sweep->description->corpus) {
+        if (!g_str_equal(root, CG_GROWN_ORIGIN))
+            g_ptr_array_add(swept, root);
+    }
+    g_ptr_array_add(swept, NULL);
+    const char *const *roots = cg_settings_arguments(settings);
+    cg_cover_request_t request = {
+        query->store, query->catalog,
+        cg_query_toolchain(query, cg_catalog_newest(query->catalog)->build, error),
+        *roots ? roots : (const char *const *)swept->pdata, g_get_num_processors()};
+    if (!request.toolchain ||
+        !cg_settings_count(settings, "jobs", 1, THREADS_MAX, &request.threads, error))
+        return FALSE;
+    if (!*request.toolchain->library)
+        return cg_fail(error, CG_ERROR_USAGE, "--coverage needs the fast path, which LLVM %s lacks",
+                       cg_toolchain_label(request.toolchain));
+    if (!cg_cover_find(&request, cover, error))
+        return FALSE;
+    if (!cover->modules)
+        return cg_fail(error, CG_ERROR_INPUT,
+                       "found no module of sweep %u; name its corpus after --coverage",
+                       sweep->number);
+    if (cover->modules - cover->whole_only < sweep->modules)
+        cg_note("left out of the sweep's %s: %s grown, changed or not found, and %s that %s",
+                cg_phrase_count(sweep->modules, "module"),
+                cg_phrase_number(sweep->modules - cover->modules),
+                cg_phrase_number(cover->whole_only), "cannot be cut into functions");
+    cg_note("%s of %s reach at least %s of the %s %s that all do",
+            cg_phrase_number(cover->pieces->len), cg_phrase_count(cover->tried, "piece"),
+            cg_phrase_number(cover->kept), cg_phrase_number(cover->reached), cg_coverage_unit);
+    return TRUE;
+}
+
 /* Writes modules that show BUGS (of cg_bug_t), both under their RUN: lines and under the
- * configurations that found them. */
+ * configurations that found them, and the pieces of COVER if it has any. */
 static void write_suite(cg_store_t *store, const cg_catalog_t *catalog, const GPtrArray *bugs,
-                        const char *path, GError **error)
+                        const cg_cover_t *cover, const char *path, GError **error)
 {
     g_autoptr(cg_pack_writer_t) writer = cg_pack_open_output(path, &member_names, error);
     if (!writer)
@@ -260,6 +313,8 @@ static void write_suite(cg_store_t *store, const cg_catalog_t *catalog, const GP
         place(&suite, &g_array_index(cases, case_t, i));
     for (guint i = 0; !suite.error && i < members->len; i++)
         write_member(writer, members->pdata[i], &suite.error);
+    if (!suite.error && cover->pieces)
+        write_pieces(writer, cover, &suite.error);
     if (suite.error)
         g_propagate_error(error, suite.error);
     else if (cg_pack_writer_commit(writer, error))
@@ -269,7 +324,8 @@ static void write_suite(cg_store_t *store, const cg_catalog_t *catalog, const GP
 static int run(const cg_settings_t *settings, GError **error)
 {
     const char *path = cg_settings_get(settings, "output");
-    if (!path || g_str_equal(path, "-") || *cg_settings_arguments(settings))
+    gboolean covers = cg_settings_switch(settings, "coverage");
+    if (!path || g_str_equal(path, "-") || (*cg_settings_arguments(settings) && !covers))
         return cg_fail(error, CG_ERROR_USAGE, "usage: cgcorpus %s", usage);
     g_auto(cg_query_t) query = {0};
     if (!cg_pack_check_output(path, error) ||
@@ -279,7 +335,9 @@ static int run(const cg_settings_t *settings, GError **error)
     g_autoptr(GPtrArray) bugs = cg_settings_switch(settings, "all")
                                     ? g_ptr_array_ref(query.catalog->bugs)
                                     : cg_listed_bugs(query.catalog);
-    write_suite(query.store, query.catalog, bugs, path, error);
+    g_auto(cg_cover_t) cover = {0};
+    if (!covers || find_cover(&query, settings, &cover, error))
+        write_suite(query.store, query.catalog, bugs, &cover, path, error);
     return CG_EXIT_DONE;
 }
 
@@ -287,11 +345,14 @@ static const cg_option_t options[] = {
     {"output", 'o', "PACK", "The pack to write; one that holds other modules is added to", FALSE,
      NULL},
     {"all", 0, NULL, "Take every verdict, and ignored bugs too", FALSE, NULL},
+    {"coverage", 0, NULL, "Add the few functions that reach what the latest sweep's corpus does",
+     FALSE, NULL},
     {0},
 };
 
 const cg_command_t cg_distil_command = {
     "distil",
-    {usage, "Write the smallest pack that shows every known bug", CG_STORE_SETTINGS, options},
+    {usage, "Write the smallest pack that shows every known bug", "jobs " CG_STORE_SETTINGS,
+     options},
     run,
 };

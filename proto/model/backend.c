@@ -146,6 +146,15 @@ static gboolean begins_with_word(const char *name, const char *word)
            g_str_has_prefix(rest, "DAG");
 }
 
+gboolean cg_has_backend(const char *architectures, const char *name)
+{
+    g_auto(GStrv) words = g_strsplit(architectures, " ", -1);
+    char **word = words;
+    while (*word && !g_str_equal(cg_backend_of(*word), name))
+        word++;
+    return *word != NULL;
+}
+
 const char *cg_backend_in_name(const char *name, size_t *length)
 {
     for (const cg_backend_t *backend = cg_backends; backend->name; backend++) {

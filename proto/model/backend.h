@@ -67,6 +67,9 @@ const cg_backend_t *cg_backend(const char *triple);
 /* The name of that backend: "x86" for "i686-linux-gnu", "amdgpu" for "r600". */
 const char *cg_backend_of(const char *triple);
 
+/* Whether one of ARCHITECTURES, which spaces separate, is the backend's that is called NAME. */
+gboolean cg_has_backend(const char *architectures, const char *name);
+
 /* The backend's name as LLVM's issue titles spell it, such as "RISC-V". */
 const char *cg_backend_title(const char *triple);
 

@@ -1,7 +1,7 @@
 /* coverage.h - the file in memory through which a node's runners record what they reach of one
  * LLVM.
  *
- * It holds a copy of LLVM's code in which each block begins with an illegal instruction. A runner
+ * It holds a copy of LLVM's code in which each block begins with a trap. A runner
  * maps that over its own. The first runner to reach a block logs it and puts the instruction back,
  * for all of them. A block is known by the offset of its first byte in the file. */
 #pragma once
@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #if defined(__x86_64__)
-#define CG_TRAP "\x06" /* push es, which 64-bit code lacks */
+#define CG_TRAP "\xcc" /* int3; a hypervisor would try to emulate an illegal instruction */
 #elif defined(__riscv) || defined(__s390__)
 #define CG_TRAP "\0\0"
 #else

@@ -97,9 +97,8 @@ static void log_block(uint32_t block)
     }
 }
 
-bool coverage_note_trap(void *address)
+static bool mend(char *at)
 {
-    char *at = address;
     const struct code *code = codes;
     while (code < codes + code_count && (at < code->start || at >= code->start + code->size))
         code++;
@@ -108,7 +107,7 @@ bool coverage_note_trap(void *address)
     const char *original = code->parked + (at - code->start);
     uint32_t block = code->offset + (uint32_t)(at - code->start);
     uint8_t bit = (uint8_t)(1U << block % 8);
-    /* Another runner may have been quicker. Otherwise the instruction really is illegal. */
+    /* Another runner may have been quicker. Otherwise the trap is LLVM's own. */
     if (memcmp(at, original, CG_TRAP_BYTES) == 0)
         return claims[block / 8] & bit;
     if (!(atomic_fetch_or(&claims[block / 8], bit) & bit)) {
@@ -118,6 +117,21 @@ bool coverage_note_trap(void *address)
     bool is_mended = pwrite(shared_file, original, CG_TRAP_BYTES, block) == CG_TRAP_BYTES;
     __builtin___clear_cache(at, at + CG_TRAP_BYTES);
     return is_mended;
+}
+
+bool coverage_note_trap(const siginfo_t *info, void *context)
+{
+#ifdef __x86_64__
+    greg_t *next = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    char *trap = (char *)*next - CG_TRAP_BYTES; // NOLINT(performance-no-int-to-ptr)
+    if (info->si_signo != SIGTRAP || info->si_code <= 0 || !mend(trap))
+        return false;
+    *next -= CG_TRAP_BYTES;
+    return true;
+#else
+    (void)context;
+    return info->si_signo == SIGILL && info->si_code > 0 && mend(info->si_addr);
+#endif
 }
 
 uint32_t coverage_take_count(void)
@@ -132,7 +146,7 @@ int sigfillset(sigset_t *set)
 {
     sigemptyset(set);
     for (int number = 1; number < NSIG; number++) {
-        if (number != SIGILL)
+        if (number != SIGILL && number != SIGTRAP)
             sigaddset(set, number);
     }
     return 0;

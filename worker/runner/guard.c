@@ -193,10 +193,9 @@ static _Noreturn void fail(cg_end_t end, int code)
 
 static void on_fault(int number, siginfo_t *info, void *context)
 {
-    (void)context;
     int saved_errno = errno;
     if ((number == SIGSEGV && info->si_code == SEGV_ACCERR && snapshot_note_write(info->si_addr)) ||
-        (number == SIGILL && info->si_code > 0 && coverage_note_trap(info->si_addr))) {
+        coverage_note_trap(info, context)) {
         errno = saved_errno;
         return;
     }

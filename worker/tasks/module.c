@@ -140,15 +140,6 @@ char *cg_complaint_in(const char *text)
     return g_utf8_make_valid(whole, -1);
 }
 
-static const char *triple_in(const GArray *commands)
-{
-    CG_EACH (const cg_config_t, command, commands) {
-        if (*command->triple)
-            return command->triple;
-    }
-    return "";
-}
-
 /* llc replaces a module's layout while it parses, so one may be valid only for some targets. */
 static gboolean depends_on_layout(const cg_loaded_t *loaded, const cg_result_t *result)
 {
@@ -219,7 +210,7 @@ static void print(const cg_loaded_t *loaded, const char *triple, cg_result_t *re
 
 static void index_ir(cg_loaded_t *loaded)
 {
-    const char *fallback_triple = triple_in(loaded->commands);
+    const char *fallback_triple = cg_triple_in_commands(loaded->commands);
     g_auto(cg_result_t) result = {0};
     print(loaded, NULL, &result);
     const char *architecture = unknown_architecture(&result);
@@ -350,7 +341,8 @@ const char *cg_module_own_triple(const cg_loaded_t *loaded)
     g_autofree char *in_mir = cg_is_mir(text) ? cg_first_value(text, "triple") : NULL;
     if (in_mir)
         return g_intern_string(in_mir);
-    return g_intern_string(loaded->ir ? cg_ir_own_triple(loaded->ir) : triple_in(loaded->commands));
+    return g_intern_string(loaded->ir ? cg_ir_own_triple(loaded->ir)
+                                      : cg_triple_in_commands(loaded->commands));
 }
 
 gboolean cg_module_is_for(const cg_loaded_t *loaded, const char *triple)

@@ -495,6 +495,10 @@ gboolean cg_report_build_whole(cg_report_t *report, const cg_catalog_t *catalog,
         !add_bugs(report, catalog, store, error) ||
         !cg_comparison_of_sweep(catalog, store, &report->comparison, error))
         return FALSE;
+    if (!(report->coverage = cg_coverage_until(store, catalog, error)))
+        return FALSE;
+    if (cg_coverage_sweep(report->coverage) != catalog->sweep->number)
+        g_clear_pointer(&report->coverage, g_ptr_array_unref);
     build_history(report, catalog, baseline);
     build_totals(report, catalog);
     notify_of_progress(report, catalog->sweep);
@@ -513,6 +517,7 @@ gboolean cg_report_build(cg_report_t *report, const cg_catalog_t *catalog, cg_st
 
 void cg_report_clear(cg_report_t *report)
 {
+    g_clear_pointer(&report->coverage, g_ptr_array_unref);
     g_clear_pointer(&report->copies, g_ptr_array_unref);
     g_clear_pointer(&report->comparison, cg_comparison_free);
     cg_record_clear(&cg_report_record, report);

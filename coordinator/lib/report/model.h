@@ -279,7 +279,8 @@ typedef struct {
     cg_report_corpus_t corpus;
     cg_discovery_t discovery;
     cg_report_growth_t growth;
-    GPtrArray *copies; /* the redacted copies of the catalog's structs, or NULL */
+    GPtrArray *coverage; /* from cg_coverage_until(); NULL unless this sweep has recorded it */
+    GPtrArray *copies;   /* the redacted copies of the catalog's structs, or NULL */
 } cg_report_t;
 
 extern const cg_record_t cg_report_record, cg_report_sweep_record, cg_report_growth_record;
@@ -315,6 +316,15 @@ void cg_growth_add_runs(cg_report_growth_t *growth, GHashTable *table, guint32 l
  * is from cg_kept_modules(). */
 gboolean cg_growth_build(cg_report_growth_t *growth, cg_store_t *store, const cg_catalog_t *catalog,
                          const GArray *kept, GError **error);
+
+/* The cg_coverage_t of the catalog's sweep and the earlier ones, oldest first. */
+GPtrArray *cg_coverage_until(cg_store_t *store, const cg_catalog_t *catalog, GError **error);
+
+/* The last sweep among those, or 0. */
+guint32 cg_coverage_sweep(const GPtrArray *all);
+
+/* The newest build of that sweep, with the older ones and the trend. Owned by the caller. */
+json_t *cg_coverage_to_json(const GPtrArray *all);
 
 /* A step of cg_report_build(): the backends, the matrix, the corpus and the discovery. */
 gboolean cg_report_add_health(cg_report_t *report, const cg_catalog_t *catalog, cg_store_t *store,

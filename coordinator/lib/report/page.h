@@ -148,6 +148,13 @@ void cg_page_table(const cg_page_t *page, const char *heading, const char *expla
 /* What growing has found; nothing if nothing was grown. PAGE needs no report. */
 void cg_section_growth(const cg_page_t *page, const cg_report_growth_t *growth);
 
+/* What the last sweep in ALL, from cg_coverage_until(), has reached of LLVM. PAGE needs no report.
+ */
+void cg_section_coverage(const cg_page_t *page, const GPtrArray *all);
+
+/* One sentence. Interned. */
+const char *cg_phrase_coverage(const cg_coverage_t *coverage);
+
 /* The regressions and the bisected fixes since the sweep compared with; nothing if there are none.
  */
 void cg_section_morning(const cg_page_t *page);

@@ -181,6 +181,12 @@ static json_t *write_gate(G_GNUC_UNUSED const cg_field_t *field, const void *rep
     return json_pack("{so}", "gate", comparison ? cg_comparison_to_json(comparison) : json_null());
 }
 
+static json_t *write_coverage(G_GNUC_UNUSED const cg_field_t *field, const void *report)
+{
+    const GPtrArray *all = ((const cg_report_t *)report)->coverage;
+    return json_pack("{so}", "coverage", all ? cg_coverage_to_json(all) : json_null());
+}
+
 CG_DEFINE_RECORD(cg_report, "a report", CG_FIELDS(cg_report_t, version, generator, rules),
                  NESTED(cg_report_t, sweep, cg_report_sweep_record),
                  LIST(cg_report_t, notices, notice), LIST(cg_report_t, llvm, build),
@@ -190,4 +196,4 @@ CG_DEFINE_RECORD(cg_report, "a report", CG_FIELDS(cg_report_t, version, generato
                  NESTED(cg_report_t, backends, backends), NESTED(cg_report_t, matrix, matrix),
                  NESTED(cg_report_t, corpus, corpus), NESTED(cg_report_t, discovery, discovery),
                  NESTED(cg_report_t, upstream, upstream),
-                 NESTED(cg_report_t, growth, cg_report_growth_record));
+                 NESTED(cg_report_t, growth, cg_report_growth_record), DERIVED(write_coverage));

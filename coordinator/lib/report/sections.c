@@ -338,6 +338,10 @@ static void show_corpus(const cg_page_t *page)
         {0}};
     const cg_report_corpus_t *corpus = &page->report->corpus;
     summarise_corpus(page, corpus);
+    if (page->report->coverage) {
+        page->style->heading(page->out, 3, "What is untested");
+        cg_section_coverage(page, page->report->coverage);
+    }
     show_discovery(page, &page->report->discovery);
     cg_section_growth(page, &page->report->growth);
     show_problems(page, corpus);

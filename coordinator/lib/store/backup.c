@@ -21,7 +21,7 @@ static GPtrArray *all_hashes(void)
     static const char *const before_rows[] = {
         "marks",    "history",       "parts",   "identities", "runs",
         "listings", "disagreements", "damaged", "checks",     "finished-hangs",
-        "gates",    "bisections",    "commits"};
+        "gates",    "bisections",    "commits", "coverage",   "blocks"};
     static const char *const after_rows[] = {"growth",     "reach",   "grown",        "findings",
                                              "evidence",   "folded",  "finding-keys", "sweeps",
                                              "toolchains", "configs", "upstream",     "meta"};

@@ -248,6 +248,7 @@ static gboolean judge_all(struct pruner *pruner, GError **error)
     gboolean fine = pruner->all_runs && judge_sweeps(pruner, error) &&
                     judge_hash(pruner, "identities", pruner->whole_sweeps, TRUE, error) &&
                     judge_hash(pruner, "parts", pruner->sweeps, FALSE, error) &&
+                    judge_hash(pruner, "blocks", pruner->sweeps, FALSE, error) &&
                     judge_hash(pruner, "runs", pruner->runs, FALSE, error) &&
                     judge_hash(pruner, "listings", pruner->listings, FALSE, error);
     if (cg_store_damage(pruner->store)) /* it may hide modules that a sweep lists */

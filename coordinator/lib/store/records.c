@@ -94,3 +94,6 @@ CG_DEFINE_RECORD(cg_bisection, "a bisection", CG_ENUM(cg_bisection_t, goal, cg_g
                  CG_FIELDS(cg_bisection_t, keys, build, time, bound, fails_at_bound),
                  CG_NESTED(cg_bisection_t, commit, &cg_commit_record, FALSE),
                  CG_FIELDS(cg_bisection_t, after, until, commits, why));
+
+CG_DEFINE_RECORD(cg_reached_blocks, "the blocks that a run has reached",
+                 CG_FIELDS(cg_reached_blocks_t, sweep, build, states));

@@ -155,3 +155,11 @@ typedef struct {
     guint32 finding;
 } cg_finished_hang_t;
 CG_DECLARE_RECORD(cg_finished_hang)
+
+/* The blocks of one build that one run has reached, until its sweep is complete. */
+typedef struct {
+    guint32 sweep;
+    const char *build;
+    char *states; /* a cg_reach_state_t for each block, as base64 of a zstd frame */
+} cg_reached_blocks_t;
+CG_DECLARE_RECORD(cg_reached_blocks)

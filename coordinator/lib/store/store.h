@@ -12,6 +12,7 @@
 #include "proto/model/entry.h"
 #include "proto/model/growth.h"
 #include "proto/settings/settings.h"
+#include "worker/lib/coverage/census.h"
 #include "worker/lib/experiments/experiment.h"
 #include "worker/lib/toolchain/copies.h"
 
@@ -140,6 +141,8 @@ typedef enum {
     CG_TABLE_FOLDED,         /* cg_folded_t by build id */
     CG_TABLE_BISECTIONS,     /* cg_bisection_t by its goal and first finding */
     CG_TABLE_COMMITS,        /* cg_built_commit_t by commit and recipe */
+    CG_TABLE_COVERAGE,       /* cg_coverage_t by sweep and build */
+    CG_TABLE_BLOCKS,         /* cg_reached_blocks_t by sweep, run and build */
     CG_TABLE_GROWN,          /* cg_grown_t */
     CG_TABLE_GROWTH,         /* cg_growth_t by run number */
     CG_TABLE_REACH,          /* cg_reach_t by backend */

@@ -13,6 +13,7 @@ struct symbol {
     guint64 start, size;
     const char *mangled;
     char *readable; /* on first use */
+    guint binding;
 };
 
 /* libdw's own look-up scans every symbol, which for libLLVM costs more than the compile. */
@@ -53,7 +54,7 @@ static struct file *read_file(const char *path)
         GElf_Addr start;
         const char *name = dwfl_module_getsym_info(module, i, &entry, &start, NULL, NULL, NULL);
         if (name && entry.st_size && GELF_ST_TYPE(entry.st_info) == STT_FUNC) {
-            struct symbol symbol = {start, entry.st_size, name, NULL};
+            struct symbol symbol = {start, entry.st_size, name, NULL, GELF_ST_BIND(entry.st_info)};
             g_array_append_val(file->symbols, symbol);
         }
     }
@@ -91,7 +92,7 @@ static struct symbol *find_symbol(const struct file *file, guint64 offset)
     return symbol && offset - symbol->start < symbol->size ? symbol : NULL;
 }
 
-static const char *name_at(const char *path, guint64 offset)
+const char *cg_function_at(const char *path, guint64 offset, guint *binding)
 {
     G_LOCK(files);
     if (!files)
@@ -107,6 +108,8 @@ static const char *name_at(const char *path, guint64 offset)
     const char *name = NULL;
     if (symbol)
         name = symbol->readable ? symbol->readable : symbol->mangled;
+    if (symbol && binding)
+        *binding = symbol->binding;
     G_UNLOCK(files);
     return name;
 }
@@ -114,7 +117,7 @@ static const char *name_at(const char *path, guint64 offset)
 static gboolean name_frame(const GMatchInfo *match, GString *out, G_GNUC_UNUSED gpointer data)
 {
     g_auto(GStrv) groups = g_match_info_fetch_all(match);
-    const char *name = name_at(groups[3], g_ascii_strtoull(groups[4], NULL, 16));
+    const char *name = cg_function_at(groups[3], g_ascii_strtoull(groups[4], NULL, 16), NULL);
     g_string_append_printf(out, "%s%s%s%s", groups[1], name ? " " : "", name ? name : "",
                            groups[2]);
     return FALSE;

@@ -7,6 +7,10 @@
  * Owned by the caller. Thread-safe; each file is read once per process. */
 char *cg_symbolize(const char *text);
 
+/* The demangled name of the function at OFFSET in the library PATH, borrowed; or NULL. BINDING, if
+ * given, is set to its STB_LOCAL, STB_GLOBAL or STB_WEAK. */
+const char *cg_function_at(const char *path, guint64 offset, guint *binding);
+
 /* For when those files have been rebuilt. Call it while no job runs. */
 void cg_forget_symbols(void);
 

@@ -38,11 +38,8 @@ static gboolean try_levels(struct examination *exam, cg_config_t config, GBytes 
 
 static gboolean has_backend(const cg_toolchain_t *toolchain, const cg_target_t *row)
 {
-    g_auto(GStrv) names = g_strsplit(toolchain->architectures, " ", -1);
-    gboolean is_built = FALSE;
-    for (char **name = names; *name; name++)
-        is_built |= g_str_equal(cg_backend_of(*name), row->backend);
-    return is_built && cg_target_suits(row, toolchain->major);
+    return cg_has_backend(toolchain->architectures, row->backend) &&
+           cg_target_suits(row, toolchain->major);
 }
 
 /* Compiles for the usual target of each other backend. Returns whether most of them fail too. */

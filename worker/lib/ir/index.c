@@ -179,6 +179,16 @@ const cg_entity_t *cg_ir_function(const cg_ir_t *ir, const char *name)
     return NULL;
 }
 
+char **cg_ir_definitions(const cg_ir_t *ir)
+{
+    char **names = g_new0(char *, ir->count + 1);
+    for (guint i = 0, count = 0; i < ir->count; i++) {
+        if (ir->entities[i].kind == CG_ENTITY_FUNCTION && ir->entities[i].is_defined)
+            names[count++] = cg_span_dup(ir->entities[i].name);
+    }
+    return names;
+}
+
 cg_span_t cg_ir_code(const cg_ir_t *ir, const char *function)
 {
     const cg_entity_t *entity = cg_ir_function(ir, function);

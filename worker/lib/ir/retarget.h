@@ -57,6 +57,9 @@ char *cg_ir_doubtful_construct(const cg_ir_t *ir, const char *function, const ch
 /* Whether FUNCTION calls an intrinsic that is neutral by name, but that retargeting drops. */
 gboolean cg_ir_uses_unportable_intrinsic(const cg_ir_t *ir, const char *function);
 
+/* The names of the functions that it defines. Free with g_strfreev(). */
+char **cg_ir_definitions(const cg_ir_t *ir);
+
 /* The text of FUNCTION, or with "" of the module. Empty if there is no such function. */
 cg_span_t cg_ir_code(const cg_ir_t *ir, const char *function);
 

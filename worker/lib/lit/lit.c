@@ -415,3 +415,12 @@ GArray *cg_split_file(GBytes *test)
     }
     return parts;
 }
+
+const char *cg_triple_in_commands(const GArray *commands)
+{
+    CG_EACH (const cg_config_t, command, commands) {
+        if (*command->triple)
+            return command->triple;
+    }
+    return "";
+}

@@ -16,6 +16,9 @@ const char *cg_triple_as_written(const cg_config_t *command, GBytes *module, con
  * commands that cannot be run, such as one whose input comes from sed. */
 GArray *cg_run_lines(GBytes *module, guint *unusable);
 
+/* The first triple that one of those COMMANDS names, or "". */
+const char *cg_triple_in_commands(const GArray *commands);
+
 typedef struct {
     const char *triple;        /* its default target */
     const char *architectures; /* as llc --version lists them, separated by spaces */
