@@ -1,6 +1,6 @@
-/* A trap tells only who was the first to reach a block. So the pieces run in rounds, the best for
- * their cost first, and those that then add nothing are dropped. That comes close to a greedy set
- * cover, without a list of blocks for each piece. */
+/* Each piece is compiled once, the cheapest first. A block's trap is set again until some pieces
+ * have reached it, so the rare blocks get lists of their pieces for a small part of the traps. A
+ * greedy set cover chooses from those lists. */
 #include "corpus-tools/cover/cover.h"
 
 #include "corpus-tools/experiments/pool.h"
@@ -16,9 +16,10 @@
 
 enum {
     BATCH_BYTES = 32 << 20, /* of modules, whose pieces are sorted together */
-    FIXED_COST = 10,        /* of a job, in instructions */
+    FIXED_COST = 60,        /* of a job, in instructions */
     BYTES_PER_COST = 500,   /* of declarations, data and metadata */
-    ROUNDS = 2,             /* after the first */
+    PIECES_PER_BLOCK = 32,
+    SMALL_BITCODE_BYTES = 16 << 10,
     /* The last blocks take the largest functions, each for a few. */
     BLOCKS_GIVEN_UP_PER_MILLE = 9,
 };
@@ -27,12 +28,15 @@ struct search {
     const cg_cover_request_t *request;
     cg_cover_t *cover;
     cg_limits_t limits;
-    cg_recorder_t *recorder;
-    GPtrArray *modules; /* of cg_piece_t: whole ones that wait to be cut */
+    const cg_block_map_t *map;
+    guint8 *times_reached; /* of each block */
+    GPtrArray *recorders;  /* one for each thread */
+    GPtrArray *modules;    /* of cg_piece_t: whole ones that wait to be cut */
     gsize module_bytes;
-    GPtrArray *fresh; /* their pieces */
-    GHashTable *seen; /* the hashes of modules and pieces */
-    GMutex lock;      /* for those two, while threads run */
+    GPtrArray *fresh;      /* their pieces */
+    GSequence *candidates; /* those that have run and reach a rare block, the best first */
+    GHashTable *seen;      /* the hashes of modules and pieces */
+    GMutex lock;           /* for what threads change */
 };
 
 static void free_piece(gpointer data)
@@ -42,6 +46,7 @@ static void free_piece(gpointer data)
     g_bytes_unref(piece->text);
     g_array_unref(piece->commands);
     g_array_unref(piece->configs);
+    g_clear_pointer(&piece->blocks, g_array_unref);
     g_free(piece);
 }
 
@@ -61,6 +66,7 @@ typedef struct {
     struct search *search;
     cg_executor_t *executor;
     cg_support_t *support;
+    cg_recorder_t *recorder;
 } worker_t;
 
 typedef gboolean (*work_t)(const worker_t *worker, cg_piece_t *piece, GError **error);
@@ -78,11 +84,12 @@ static gboolean serve_queue(guint thread, gpointer data, GError **error)
     const cg_toolchain_t *toolchain = queue->search->request->toolchain;
     g_autoptr(cg_executor_t) executor = cg_executor_new(toolchain);
     g_autoptr(cg_support_t) support = cg_support_new(toolchain);
-    *cg_executor_recording(executor) = (cg_recording_t){queue->search->recorder->file, TRUE};
+    cg_recorder_t *recorder = queue->search->recorders->pdata[thread];
+    *cg_executor_recording(executor) = (cg_recording_t){recorder->file, TRUE};
     gint64 noted_at = g_get_monotonic_time();
     for (guint i; (i = (guint)g_atomic_int_add(&queue->next, 1)) < queue->pieces->len;) {
-        if (!queue->work(&(worker_t){queue->search, executor, support}, queue->pieces->pdata[i],
-                         error))
+        if (!queue->work(&(worker_t){queue->search, executor, support, recorder},
+                         queue->pieces->pdata[i], error))
             return FALSE;
         if (thread == 0 && g_get_monotonic_time() - noted_at > G_TIME_SPAN_MINUTE / 2) {
             cg_note("%s of %s so far", cg_phrase_number(i),
@@ -109,24 +116,30 @@ static const cg_config_t *config_of(const struct search *search, guint32 number)
     return cg_catalog_config(search->request->catalog, number);
 }
 
-/* Takes TEXT. */
-static void add_piece(struct search *search, const cg_piece_t *module, const char *name, char *text)
+/* Takes TEXT, which is what has to be compiled of the IR in CODE. */
+static void add_piece(struct search *search, const cg_piece_t *module, const char *name,
+                      GBytes *text, cg_span_t code)
 {
-    g_autoptr(GBytes) bytes = g_bytes_new_take(text, strlen(text));
+    g_autoptr(GBytes) bytes = text;
     cg_hash_t hash = cg_hash_bytes(bytes);
+    guint cost =
+        FIXED_COST + cg_count_instructions(code) + (guint)(cg_span_length(code) / BYTES_PER_COST);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&search->lock);
     /* A test that is compiled for other targets may have the same function. */
-    if (!is_new(search, hash) && !module->commands->len)
+    if (bytes != module->text && !is_new(search, hash) && !module->commands->len)
         return;
     cg_piece_t *piece = g_new(cg_piece_t, 1);
-    *piece = (cg_piece_t){g_strconcat(module->name, name, NULL),
-                          g_bytes_ref(bytes),
-                          g_array_ref(module->commands),
-                          g_array_ref(module->configs),
-                          module->own_triple,
-                          .cost = FIXED_COST + cg_count_instructions(cg_span_of(text)) +
-                                  (guint)(strlen(text) / BYTES_PER_COST)};
+    *piece = (cg_piece_t){
+        g_strconcat(module->name, name, NULL), g_bytes_ref(bytes), g_array_ref(module->commands),
+        g_array_ref(module->configs),          module->own_triple, .cost = cost};
     g_ptr_array_add(search->fresh, piece);
+}
+
+/* Takes TEXT. */
+static void add_text(struct search *search, const cg_piece_t *module, guint number, char *text)
+{
+    g_autofree char *name = g_strdup_printf(":%u.ll", number);
+    add_piece(search, module, name, g_bytes_new_take(text, strlen(text)), cg_span_of(text));
 }
 
 static char *text_without(const cg_ir_t *ir, const char *only, const char *const *without)
@@ -153,14 +166,16 @@ static gboolean cut(const worker_t *worker, cg_piece_t *module, GError **error)
     g_auto(GStrv) functions = cg_ir_definitions(ir);
     for (char **function = functions; *function; function++) {
         g_autofree char *alone = text_without(ir, *function, NULL);
-        g_autofree char *name = g_strdup_printf(":%u.ll", (guint)(function - functions) + 1);
-        add_piece(search, module, name, cg_tidy_unused(alone));
+        add_text(search, module, (guint)(function - functions) + 1, cg_tidy_unused(alone));
     }
     gboolean has_pipeline = FALSE;
     CG_EACH (const guint32, number, module->configs)
         has_pipeline |= *config_of(search, *number)->passes != '\0';
-    add_piece(search, module, ":0.ll",
-              text_without(ir, NULL, has_pipeline ? NULL : (const char *const *)functions));
+    add_text(search, module, 0,
+             text_without(ir, NULL, has_pipeline ? NULL : (const char *const *)functions));
+    /* Some bitcode keeps its reader tested. */
+    if (cg_is_bitcode(module->text) && g_bytes_get_size(module->text) <= SMALL_BITCODE_BYTES)
+        add_piece(search, module, ":0.bc", g_bytes_ref(module->text), cg_ir_code(ir, ""));
     return TRUE;
 }
 
@@ -175,60 +190,82 @@ static gboolean is_in_matrix(const struct search *search, guint32 number)
     return FALSE;
 }
 
+/* As a sweep would give IR to CONFIG, which has NUMBER. */
+static cg_fit_t fit_for(const worker_t *worker, const cg_ir_t *ir, guint32 number)
+{
+    const cg_config_t *config = config_of(worker->search, number);
+    cg_fit_request_t request = {config->triple,
+                                !config->raw,
+                                config->opt,
+                                .prober = cg_support_prober(worker->support, config),
+                                .features = config->features,
+                                .is_intended = !is_in_matrix(worker->search, number),
+                                .drops_optnone = cg_config_optimizes_first(config),
+                                .layout = *config->passes && !config->raw
+                                              ? cg_support_layout(worker->support, config)
+                                              : NULL};
+    return cg_ir_fit(ir, &request);
+}
+
+static void take_blocks(const worker_t *worker, cg_piece_t *piece)
+{
+    struct search *search = worker->search;
+    g_autoptr(GArray) still_rare = CG_ROWS(guint32);
+    piece->blocks = CG_ROWS(guint32);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&search->lock);
+    for (guint32 offset, number; (offset = cg_recorder_take(worker->recorder));) {
+        if (!cg_block_number(search->map, offset, &number))
+            continue;
+        g_array_append_val(piece->blocks, number);
+        search->cover->reached += !search->times_reached[number];
+        if (search->times_reached[number] < PIECES_PER_BLOCK &&
+            ++search->times_reached[number] < PIECES_PER_BLOCK)
+            g_array_append_val(still_rare, offset);
+    }
+    cg_recorder_rearm(worker->recorder, still_rare);
+    piece->gain = piece->blocks->len;
+}
+
+/* A sweep gives bitcode as it is only to its own backend. Equal bytes are given as the same GBytes,
+ * which a runner then parses only once. */
 static gboolean compile(const worker_t *worker, cg_piece_t *piece, GError **error)
 {
-    g_autoptr(cg_ir_t) ir = cg_ir_new(piece->text, piece->own_triple);
-    piece->gain = 0;
+    g_autoptr(cg_ir_t) ir =
+        cg_is_bitcode(piece->text) ? NULL : cg_ir_new(piece->text, piece->own_triple);
+    g_autoptr(GBytes) input = g_bytes_ref(piece->text);
     CG_EACH (const guint32, number, piece->configs) {
         const cg_config_t *config = config_of(worker->search, *number);
-        cg_fit_request_t request = {config->triple,
-                                    !config->raw,
-                                    config->opt,
-                                    .prober = cg_support_prober(worker->support, config),
-                                    .features = config->features,
-                                    .is_intended = !is_in_matrix(worker->search, *number),
-                                    .drops_optnone = cg_config_optimizes_first(config),
-                                    .layout = *config->passes && !config->raw
-                                                  ? cg_support_layout(worker->support, config)
-                                                  : NULL};
-        cg_fit_t fit = cg_ir_fit(ir, &request);
-        g_autoptr(GBytes) fitted = fit.text;
-        cg_job_t job = {config, fitted ? fitted : piece->text, .limits = worker->search->limits};
+        cg_fit_t fit =
+            ir ? fit_for(worker, ir, *number)
+               : (cg_fit_t){.skip = cg_backend(config->triple) != cg_backend(piece->own_triple)};
+        g_autoptr(GBytes) fitted = fit.text ? fit.text : g_bytes_ref(piece->text);
+        if (!g_bytes_equal(fitted, input)) {
+            g_bytes_unref(input);
+            input = g_steal_pointer(&fitted);
+        }
+        cg_job_t job = {config, input, .limits = worker->search->limits};
         g_auto(cg_result_t) result = {0};
         if (!cg_support_check(worker->support, error) ||
             (!fit.skip && !cg_executor_run(worker->executor, &job, &result, error)))
             return FALSE;
-        piece->gain += result.new_blocks;
     }
+    take_blocks(worker, piece);
     return TRUE;
 }
 
 /* Pieces that have not run yet gain nothing, so they come the cheapest first. */
-static int best_first(gconstpointer a, gconstpointer b)
+static int best_first(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
 {
-    const cg_piece_t *left = *(cg_piece_t *const *)a;
-    const cg_piece_t *right = *(cg_piece_t *const *)b;
+    const cg_piece_t *left = a;
+    const cg_piece_t *right = b;
     int order = CG_ORDER((guint64)right->gain * left->cost, (guint64)left->gain * right->cost);
     order = order ? order : CG_ORDER(left->cost, right->cost);
     return order ? order : strcmp(left->name, right->name);
 }
 
-/* Runs PIECES, and moves those that gain something to the cover. */
-static gboolean run_round(struct search *search, GPtrArray *pieces, GError **error)
+static int cheapest_first(gconstpointer a, gconstpointer b)
 {
-    g_ptr_array_sort(pieces, best_first);
-    if (!for_each(search, pieces, compile, error))
-        return FALSE;
-    g_ptr_array_set_free_func(pieces, NULL);
-    CG_EACH_POINTER (cg_piece_t, piece, pieces) {
-        search->cover->kept += piece->gain;
-        if (piece->gain)
-            g_ptr_array_add(search->cover->pieces, piece);
-        else
-            free_piece(piece);
-    }
-    g_ptr_array_set_free_func(g_ptr_array_remove_range(pieces, 0, pieces->len), free_piece);
-    return TRUE;
+    return best_first(*(cg_piece_t *const *)a, *(cg_piece_t *const *)b, NULL);
 }
 
 static gboolean run_batch(struct search *search, GError **error)
@@ -238,7 +275,17 @@ static gboolean run_batch(struct search *search, GError **error)
     g_ptr_array_set_size(search->modules, 0);
     search->module_bytes = 0;
     search->cover->tried += search->fresh->len;
-    return run_round(search, search->fresh, error);
+    g_ptr_array_sort(search->fresh, cheapest_first);
+    if (!for_each(search, search->fresh, compile, error))
+        return FALSE;
+    CG_EACH_POINTER (cg_piece_t, piece, search->fresh) {
+        if (piece->gain)
+            g_sequence_insert_sorted(search->candidates, piece, best_first, NULL);
+        else
+            free_piece(piece);
+    }
+    g_ptr_array_set_size(search->fresh, 0);
+    return TRUE;
 }
 
 /* A job that met a limit would cost the pack as much, and the bugs bring their own modules. */
@@ -294,46 +341,106 @@ static gboolean run_corpus(struct search *search, GError **error)
     return walk && run_batch(search, error);
 }
 
-static gboolean start_afresh(struct search *search, GError **error)
+/* --- Choosing --- */
+
+/* The blocks of PIECE that exactly so many CHOSEN pieces have. */
+static guint count_blocks(const cg_piece_t *piece, const guint32 *chosen, guint32 times)
 {
-    g_clear_pointer(&search->recorder, cg_recorder_free);
-    search->cover->kept = 0;
-    search->cover->pieces = g_ptr_array_new_with_free_func(free_piece);
-    return (search->recorder = cg_recorder_new(search->request->toolchain, error)) != NULL;
+    guint count = 0;
+    CG_EACH (const guint32, block, piece->blocks)
+        count += chosen[*block] == times;
+    return count;
 }
 
-static void drop_poorest(cg_cover_t *cover)
+static void add_to_chosen(const cg_piece_t *piece, guint32 *chosen, int times)
 {
-    g_ptr_array_sort(cover->pieces, best_first);
-    guint64 needed = cover->reached - cover->reached * BLOCKS_GIVEN_UP_PER_MILLE / 1000;
-    while (cover->pieces->len) {
-        const cg_piece_t *last = cover->pieces->pdata[cover->pieces->len - 1];
-        if (cover->kept - last->gain < needed)
-            return;
-        cover->kept -= last->gain;
-        g_ptr_array_set_size(cover->pieces, (gint)cover->pieces->len - 1);
+    CG_EACH (const guint32, block, piece->blocks)
+        chosen[*block] += (guint32)times;
+}
+
+/* Gains only shrink, so only the first candidate's is checked. */
+static void choose_greedily(const struct search *search, guint32 *chosen)
+{
+    cg_cover_t *cover = search->cover;
+    while (cover->kept < cover->reached) {
+        GSequenceIter *first = g_sequence_get_begin_iter(search->candidates);
+        cg_piece_t *piece = g_sequence_get(first);
+        guint gain = count_blocks(piece, chosen, 0);
+        if (gain < piece->gain) {
+            piece->gain = gain;
+            g_sequence_sort_changed(first, best_first, NULL);
+            continue;
+        }
+        add_to_chosen(piece, chosen, 1);
+        cover->kept += gain;
+        g_ptr_array_add(cover->pieces, piece);
+        g_sequence_remove(first);
     }
+}
+
+/* Drops the piece whose own blocks are fewest for its cost, for as long as enough are left. */
+static void drop_poorest(cg_cover_t *cover, guint32 *chosen)
+{
+    guint64 needed = cover->reached - cover->reached * BLOCKS_GIVEN_UP_PER_MILLE / 1000;
+    g_autoptr(GSequence) kept = g_sequence_new(NULL);
+    CG_EACH_POINTER (cg_piece_t, piece, cover->pieces) {
+        piece->gain = 0;
+        g_sequence_insert_sorted(kept, piece, best_first, NULL);
+    }
+    while (!g_sequence_is_empty(kept)) {
+        GSequenceIter *last = g_sequence_iter_prev(g_sequence_get_end_iter(kept));
+        cg_piece_t *piece = g_sequence_get(last);
+        guint loss = count_blocks(piece, chosen, 1);
+        if (loss > piece->gain) {
+            piece->gain = loss;
+            g_sequence_sort_changed(last, best_first, NULL);
+            continue;
+        }
+        if (cover->kept - loss < needed)
+            return;
+        cover->kept -= loss;
+        add_to_chosen(piece, chosen, -1);
+        g_sequence_remove(last);
+        g_ptr_array_remove(cover->pieces, piece);
+    }
+}
+
+static void free_candidate(gpointer piece, G_GNUC_UNUSED gpointer data)
+{
+    free_piece(piece);
 }
 
 gboolean cg_cover_find(const cg_cover_request_t *request, cg_cover_t *cover, GError **error)
 {
     const cg_sweep_description_t *sweep = request->catalog->sweep->description;
+    const cg_block_map_t *map = cg_block_map(request->toolchain, error);
+    g_autoptr(GPtrArray) recorders =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cg_recorder_free);
+    for (cg_recorder_t *next; map && recorders->len < request->threads &&
+                              (next = cg_recorder_new(request->toolchain, error));)
+        g_ptr_array_add(recorders, next);
+    if (recorders->len < request->threads)
+        return FALSE;
+    g_autofree guint8 *times_reached = g_malloc0(map->blocks->len);
     g_autoptr(GPtrArray) modules = g_ptr_array_new_with_free_func(free_piece);
-    g_autoptr(GPtrArray) fresh = g_ptr_array_new_with_free_func(free_piece);
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    g_autoptr(GSequence) candidates = g_sequence_new(NULL);
     g_autoptr(GHashTable) seen =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    struct search search = {
-        request,        cover,       {sweep->cpu_ms, sweep->memory_mb}, .modules = modules,
-        .fresh = fresh, .seen = seen};
+    struct search search = {request, cover,          {sweep->cpu_ms, sweep->memory_mb},
+                            map,     times_reached,  recorders,
+                            modules, .fresh = fresh, candidates,
+                            seen};
     g_mutex_init(&search.lock);
-    gboolean is_done = start_afresh(&search, error) && run_corpus(&search, error);
-    cover->reached = cover->kept;
-    for (guint round = 0; is_done && round < ROUNDS; round++) {
-        g_autoptr(GPtrArray) pieces = cover->pieces;
-        is_done = start_afresh(&search, error) && run_round(&search, pieces, error);
+    cover->pieces = g_ptr_array_new_with_free_func(free_piece);
+    gboolean has_run = run_corpus(&search, error);
+    if (has_run) {
+        g_autofree guint32 *chosen = g_new0(guint32, map->blocks->len); /* pieces, by block */
+        choose_greedily(&search, chosen);
+        drop_poorest(cover, chosen);
     }
-    drop_poorest(cover);
-    g_clear_pointer(&search.recorder, cg_recorder_free);
+    g_ptr_array_foreach(fresh, free_candidate, NULL);
+    g_sequence_foreach(candidates, free_candidate, NULL);
     g_mutex_clear(&search.lock);
-    return is_done;
+    return has_run;
 }

@@ -11,7 +11,8 @@ typedef struct {
     GArray *configs;  /* of guint32: those under which the sweep compiled its module */
     const char *own_triple;
     guint cost;
-    guint gain; /* the blocks that it was the first to reach, in the last round */
+    GArray *blocks; /* of guint32: the numbers of those that it reaches, and few pieces before it */
+    guint gain;     /* of those, the ones that no chosen piece has */
 } cg_piece_t;
 
 typedef struct {

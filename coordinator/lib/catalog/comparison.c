@@ -35,19 +35,10 @@ static const char *twin_key(cg_config_t config)
     return g_intern_string(key);
 }
 
-static gboolean has_backend(const cg_toolchain_t *toolchain, const char *triple)
-{
-    g_auto(GStrv) architectures = g_strsplit(toolchain->architectures, " ", -1);
-    for (char **name = architectures; *name; name++) {
-        if (cg_backend(*name) == cg_backend(triple))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static gboolean has_lost_backend(const cg_comparison_t *comparison, const char *triple)
 {
-    return has_backend(comparison->baseline, triple) && !has_backend(comparison->tested, triple);
+    return cg_has_backend(comparison->baseline->architectures, cg_backend_of(triple)) &&
+           !cg_has_backend(comparison->tested->architectures, cg_backend_of(triple));
 }
 
 static void raise_limits(cg_limits_t *most, const cg_sweep_description_t *sweep, const char *build)
@@ -70,7 +61,8 @@ static void index_configs(struct comparer *comparer, const cg_sweep_t *sweep)
         comparer->lacks_backend[number] =
             config->build == baseline
                 ? has_lost_backend(comparer->comparison, config->triple)
-                : !has_backend(comparer->comparison->baseline, config->triple);
+                : !cg_has_backend(comparer->comparison->baseline->architectures,
+                                  cg_backend_of(config->triple));
     }
     g_autoptr(GList) sweeps = g_hash_table_get_values(catalog->tables->stored[CG_TABLE_SWEEPS]);
     for (const GList *each = sweeps; each; each = each->next) {

@@ -73,7 +73,7 @@ static gboolean fill(cg_recorder_t *recorder, const cg_toolchain_t *toolchain, G
         memcpy((char *)header + *block, CG_TRAP, CG_TRAP_BYTES);
     CG_EACH (const cg_code_file_t, file, map->files)
         header->files[header->file_count++] = file->place;
-    header->claims = map->end;
+    header->claims = recorder->claims = map->end;
     header->log = log;
     header->log_capacity = map->blocks->len;
     find_log(recorder);
@@ -153,4 +153,17 @@ guint32 cg_recorder_take(cg_recorder_t *recorder)
             return block;
     }
     return 0;
+}
+
+void cg_recorder_rearm(cg_recorder_t *recorder, const GArray *blocks)
+{
+    guint8 *bytes = (guint8 *)recorder->header;
+    CG_EACH (const guint32, block, blocks) {
+        memcpy(bytes + *block, CG_TRAP, CG_TRAP_BYTES);
+        __builtin___clear_cache((char *)bytes + *block, (char *)bytes + *block + CG_TRAP_BYTES);
+        bytes[recorder->claims + *block / 8] &= (guint8) ~(1U << *block % 8);
+    }
+    for (guint32 i = 0; i < recorder->log_capacity && recorder->log[i]; i++)
+        recorder->log[i] = 0;
+    recorder->header->logged = recorder->header->sent = 0;
 }

@@ -12,6 +12,7 @@ typedef struct {
     gsize size;
     _Atomic guint32 *log;
     guint32 log_capacity;
+    guint32 claims; /* as in the header, if this process has made the file */
 } cg_recorder_t;
 
 /* One in which no block has been reached. */
@@ -27,3 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cg_recorder_t, cg_recorder_free)
 /* The offset of a reached block that nobody on the node has taken yet, or 0. Runners write it, so
  * it may be any number. Thread-safe. */
 guint32 cg_recorder_take(cg_recorder_t *recorder);
+
+/* Sets the traps of BLOCKS, of guint32, again, and empties the log. Call it between jobs, and only
+ * on a recorder that one thread has to itself. */
+void cg_recorder_rearm(cg_recorder_t *recorder, const GArray *blocks);
