@@ -64,7 +64,7 @@ struct cg_scheduler {
     struct folder folders[FOLDERS];
     guint unscouted;
     GSequence *scouted; /* smallest first */
-    GQueue modules;
+    GQueue modules, first;
     guint64 jobs, picks, added, scoutings;
     double added_cost, unsettled_cost, waiting_cost;
     double charged_us, charged_cost, uncharged_cost;
@@ -94,6 +94,7 @@ static void free_pending(gpointer data)
 void cg_scheduler_free(cg_scheduler_t *scheduler)
 {
     g_list_free_full(scheduler->modules.head, free_pending);
+    g_queue_clear(&scheduler->first);
     g_rand_free(scheduler->random);
     g_array_unref(scheduler->configs);
     g_hash_table_unref(scheduler->groups);
@@ -174,7 +175,7 @@ static gboolean is_worth_scouting(const cg_scheduler_t *scheduler, double cost)
            (scheduler->added <= SCOUTED_MODULES || cost > shard_max_us / us_per_cost(scheduler));
 }
 
-void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry)
+static cg_pending_t *add_pending(cg_scheduler_t *scheduler, cg_entry_t *entry)
 {
     g_autofree char *folder = g_path_get_dirname(entry->name);
     cg_pending_t *module = g_new0(cg_pending_t, 1);
@@ -190,7 +191,18 @@ void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry)
     scheduler->added_cost += cost;
     scheduler->unsettled_cost += cost;
     scheduler->waiting_cost += cost;
-    if (!is_worth_scouting(scheduler, cost)) {
+    return module;
+}
+
+void cg_scheduler_add_first(cg_scheduler_t *scheduler, cg_entry_t *entry)
+{
+    g_queue_push_tail(&scheduler->first, add_pending(scheduler, entry));
+}
+
+void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry)
+{
+    cg_pending_t *module = add_pending(scheduler, entry);
+    if (!is_worth_scouting(scheduler, job_cost(module) * module->unsettled)) {
         queue_scouted(scheduler, module);
     } else {
         g_sequence_insert_sorted(module->folder->unscouted, module, by_size, NULL);
@@ -213,7 +225,8 @@ gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler)
 
 gboolean cg_scheduler_has_shard(const cg_scheduler_t *scheduler)
 {
-    return scheduler->unscouted || !g_sequence_is_empty(scheduler->scouted);
+    return scheduler->first.length || scheduler->unscouted ||
+           !g_sequence_is_empty(scheduler->scouted);
 }
 
 static cg_pending_t *pop_unscouted(cg_scheduler_t *scheduler)
@@ -337,6 +350,15 @@ static cg_shard_item_t take_rest(cg_scheduler_t *scheduler, double room, double 
     return assigned;
 }
 
+static cg_shard_item_t take_first(cg_scheduler_t *scheduler)
+{
+    cg_shard_item_t assigned = new_part(g_queue_pop_head(&scheduler->first));
+    GArray *waiting = assigned.entry->configs;
+    g_array_append_vals(assigned.configs, waiting->data, waiting->len);
+    g_array_set_size(waiting, 0);
+    return assigned;
+}
+
 GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
 {
     if (!cg_scheduler_has_shard(scheduler))
@@ -351,7 +373,8 @@ GArray *cg_scheduler_take(cg_scheduler_t *scheduler, guint slots)
         room = MIN(room, scheduler->charged_cost / 4);
     GArray *shard = g_array_new(FALSE, FALSE, sizeof(cg_shard_item_t));
     for (double left = room; left > 0 && cg_scheduler_has_shard(scheduler);) {
-        cg_shard_item_t assigned = scheduler->unscouted
+        cg_shard_item_t assigned = scheduler->first.length ? take_first(scheduler)
+                                   : scheduler->unscouted
                                        ? scout(scheduler, full_us / us_per_cost(scheduler))
                                        : take_rest(scheduler, room, fair_cost);
         double cost = job_cost(assigned.module) * assigned.configs->len;

@@ -29,6 +29,9 @@ void cg_scheduler_declare(cg_scheduler_t *scheduler, guint32 number, const cg_co
 /* Takes ENTRY, whose configurations are the jobs to do; it has at least one. */
 void cg_scheduler_add(cg_scheduler_t *scheduler, cg_entry_t *entry);
 
+/* The same for jobs that are likely to show a bug. They go before all others. */
+void cg_scheduler_add_first(cg_scheduler_t *scheduler, cg_entry_t *entry);
+
 /* Whether it holds enough work for SLOTS, counting COMING modules that are still being scanned. */
 gboolean cg_scheduler_is_full(const cg_scheduler_t *scheduler, guint slots, guint64 coming);
 gboolean cg_scheduler_is_empty(const cg_scheduler_t *scheduler);

@@ -153,7 +153,7 @@ gboolean cg_jobs_recall(cg_sweep_run_t *run, GError **error)
     g_autoptr(GHashTable) counts = cg_store_table(run->store, CG_TABLE_DISAGREEMENTS, error);
     g_autoptr(GPtrArray) hangs =
         counts ? cg_store_records(run->store, CG_TABLE_FINISHED_HANGS, error) : NULL;
-    if (!hangs)
+    if (!hangs || !(run->stored_configs = cg_store_configs(run->store, error)))
         return FALSE;
     g_autoptr(GList) configs = cg_table_keys(counts);
     for (const GList *config = configs; config; config = config->next) {
@@ -201,6 +201,38 @@ static void add_unknown(cg_sweep_run_t *run, const cg_entry_t *entry, const GArr
     g_array_set_size(unknown, count);
 }
 
+static char *key_on_any_build(cg_config_t config)
+{
+    config.build = config.llvm = g_intern_static_string("");
+    return cg_config_key(&config);
+}
+
+/* Takes out of UNKNOWN the jobs that showed a bug on an earlier build, one for each bug, and
+ * schedules them first. */
+static void follow_leads(cg_sweep_run_t *run, const cg_entry_t *entry, const cg_row_t *row,
+                         GArray *unknown)
+{
+    g_autoptr(GArray) leads = CG_ROWS(guint32);
+    for (guint i = row->cells->len; unknown->len && i-- > 0;) {
+        const cg_cell_t *cell = &g_array_index(row->cells, cg_cell_t, i);
+        if (cell->config >= run->stored_configs->len ||
+            !cg_ledger_is_first_lead(run->ledger, cell->finding))
+            continue;
+        g_autofree char *wanted =
+            key_on_any_build(g_array_index(run->stored_configs, cg_config_t, cell->config));
+        for (guint k = unknown->len; k-- > 0;) {
+            guint32 number = g_array_index(unknown, guint32, k);
+            g_autofree char *key = key_on_any_build(*cg_ledger_config(run->ledger, number));
+            if (!g_str_equal(key, wanted))
+                continue;
+            g_array_append_val(leads, number);
+            g_array_remove_index(unknown, k);
+        }
+    }
+    if (leads->len)
+        cg_scheduler_add_first(run->scheduler, cg_entry_copy(entry, leads));
+}
+
 gboolean cg_jobs_schedule(cg_sweep_run_t *run, const GPtrArray *modules, GError **error)
 {
     g_autofree cg_hash_t *hashes = g_new(cg_hash_t, modules->len);
@@ -221,6 +253,8 @@ gboolean cg_jobs_schedule(cg_sweep_run_t *run, const GPtrArray *modules, GError 
         g_array_set_size(unknown, 0);
         add_unknown(run, entry, run->configs, row, unknown);
         add_unknown(run, entry, entry->configs, row, unknown);
+        if (stored)
+            follow_leads(run, entry, row, unknown);
         if (stored && unknown->len)
             cg_scheduler_add(run->scheduler, cg_entry_copy(entry, unknown));
     }

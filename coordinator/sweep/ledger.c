@@ -28,7 +28,7 @@ struct cg_ledger {
     GHashTable *config_numbers; /* by key */
     GHashTable *configs;        /* by number */
     GHashTable *by_key, *by_number;
-    GHashTable *known_bugs, *sighted_bugs;
+    GHashTable *known_bugs, *sighted_bugs, *bugs_with_leads;
     GArray *hints;
     GPtrArray *evidence;
     GArray *pieces;
@@ -75,6 +75,7 @@ cg_ledger_t *cg_ledger_new(cg_store_t *store, GError **error)
     ledger->by_number = g_hash_table_new(NULL, NULL);
     ledger->known_bugs = g_hash_table_new(NULL, NULL);
     ledger->sighted_bugs = g_hash_table_new(NULL, NULL);
+    ledger->bugs_with_leads = g_hash_table_new(NULL, NULL);
     ledger->hints = g_array_new(FALSE, FALSE, sizeof(cg_hint_t));
     ledger->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)cg_finding_free);
     ledger->pieces = g_array_new(FALSE, FALSE, sizeof(cg_row_piece_t));
@@ -99,6 +100,7 @@ void cg_ledger_free(cg_ledger_t *ledger)
     g_hash_table_unref(ledger->by_key);
     g_hash_table_unref(ledger->known_bugs);
     g_hash_table_unref(ledger->sighted_bugs);
+    g_hash_table_unref(ledger->bugs_with_leads);
     g_array_unref(ledger->hints);
     g_ptr_array_unref(ledger->evidence);
     g_array_unref(ledger->pieces);
@@ -262,6 +264,12 @@ gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding)
         return FALSE;
     ledger->committed_at = 0; /* so that the bug is stored before any progress line counts it */
     return TRUE;
+}
+
+gboolean cg_ledger_is_first_lead(cg_ledger_t *ledger, guint32 finding)
+{
+    const struct finding *known = g_hash_table_lookup(ledger->by_number, GUINT_TO_POINTER(finding));
+    return known && known->is_bug && g_hash_table_add(ledger->bugs_with_leads, (char *)known->bug);
 }
 
 gboolean cg_ledger_knows_bug(const cg_ledger_t *ledger, const char *bug)

@@ -29,6 +29,9 @@ gboolean cg_ledger_had_findings(const cg_ledger_t *ledger, const cg_cell_t *cell
 /* Notes that a job of this run has FINDING. Returns whether its bug is new to the run. */
 gboolean cg_ledger_sight(cg_ledger_t *ledger, guint32 finding);
 
+/* Whether FINDING seems to be a bug, and the run has not asked about that bug before. */
+gboolean cg_ledger_is_first_lead(cg_ledger_t *ledger, guint32 finding);
+
 /* Whether a finding has the id BUG, which is interned. */
 gboolean cg_ledger_knows_bug(const cg_ledger_t *ledger, const char *bug);
 

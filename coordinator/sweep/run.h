@@ -37,6 +37,7 @@ typedef struct {
     cg_seeds_t *seeds;      /* NULL unless it grows */
     GArray *configs;        /* of guint32: the numbers of the matrix */
     GHashTable *config_set; /* the same */
+    GArray *stored_configs; /* of cg_config_t by number, from before the run; NULL in a dry run */
     cg_limits_t limits;
     guint part, parts;
     gboolean is_forced, has_own_configs, only_tools;

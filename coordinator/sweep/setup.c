@@ -401,6 +401,7 @@ void cg_setup_clear(cg_setup_t *setup)
     g_clear_pointer(&run->store, cg_store_close);
     g_clear_pointer(&run->scheduler, cg_scheduler_free);
     g_clear_pointer(&run->configs, g_array_unref);
+    g_clear_pointer(&run->stored_configs, g_array_unref);
     g_clear_pointer(&run->config_set, g_hash_table_unref);
     g_clear_pointer(&run->disagreements, g_hash_table_unref);
     g_clear_pointer(&run->finished_hangs, g_hash_table_unref);

@@ -19,7 +19,8 @@ enum {
     FIXED_COST = 60,        /* of a job, in instructions */
     BYTES_PER_COST = 500,   /* of declarations, data and metadata */
     PIECES_PER_BLOCK = 32,
-    SMALL_BITCODE_BYTES = 16 << 10,
+    SMALL_MODULE_BYTES = 16 << 10,
+    SMALL_MODULES = 100,
     /* The last blocks take the largest functions, each for a few. */
     BLOCKS_GIVEN_UP_PER_MILLE = 9,
 };
@@ -36,7 +37,8 @@ struct search {
     GPtrArray *fresh;      /* their pieces */
     GSequence *candidates; /* those that have run and reach a rare block, the best first */
     GHashTable *seen;      /* the hashes of modules and pieces */
-    GMutex lock;           /* for what threads change */
+    gint small_modules;
+    GMutex lock; /* for what threads change */
 };
 
 static void free_piece(gpointer data)
@@ -142,14 +144,17 @@ static void add_text(struct search *search, const cg_piece_t *module, guint numb
     add_piece(search, module, name, g_bytes_new_take(text, strlen(text)), cg_span_of(text));
 }
 
+/* NULL if no code is left. */
 static char *text_without(const cg_ir_t *ir, const char *only, const char *const *without)
 {
-    cg_fit_request_t request = {cg_ir_own_triple(ir), .only = only, .without = without};
-    g_autoptr(GBytes) text = cg_ir_fit(ir, &request).text;
-    return cg_span_dup(text ? cg_span_of_bytes(text) : cg_ir_code(ir, ""));
+    cg_fit_t fit =
+        cg_ir_fit(ir, &(cg_fit_request_t){cg_ir_own_triple(ir), .only = only, .without = without});
+    g_autoptr(GBytes) text = fit.text;
+    return fit.skip ? NULL : cg_span_dup(text ? cg_span_of_bytes(text) : cg_ir_code(ir, ""));
 }
 
-/* A pipeline also works across functions, so there the whole module is a piece too. */
+/* A pipeline also works across functions, so there the whole module is a piece too. A few small
+ * ones always are, for the reader of bitcode and what a second function reaches. */
 static gboolean cut(const worker_t *worker, cg_piece_t *module, GError **error)
 {
     struct search *search = worker->search;
@@ -166,15 +171,19 @@ static gboolean cut(const worker_t *worker, cg_piece_t *module, GError **error)
     g_auto(GStrv) functions = cg_ir_definitions(ir);
     for (char **function = functions; *function; function++) {
         g_autofree char *alone = text_without(ir, *function, NULL);
-        add_text(search, module, (guint)(function - functions) + 1, cg_tidy_unused(alone));
+        if (alone)
+            add_text(search, module, (guint)(function - functions) + 1, cg_tidy_unused(alone));
     }
     gboolean has_pipeline = FALSE;
     CG_EACH (const guint32, number, module->configs)
         has_pipeline |= *config_of(search, *number)->passes != '\0';
-    add_text(search, module, 0,
-             text_without(ir, NULL, has_pipeline ? NULL : (const char *const *)functions));
-    /* Some bitcode keeps its reader tested. */
-    if (cg_is_bitcode(module->text) && g_bytes_get_size(module->text) <= SMALL_BITCODE_BYTES)
+    gboolean is_sample = g_bytes_get_size(module->text) <= SMALL_MODULE_BYTES &&
+                         g_atomic_int_add(&search->small_modules, 1) < SMALL_MODULES;
+    gboolean is_whole = has_pipeline || (is_sample && !cg_is_bitcode(module->text));
+    char *rest = text_without(ir, NULL, is_whole ? NULL : (const char *const *)functions);
+    if (rest)
+        add_text(search, module, 0, rest);
+    if (is_sample && cg_is_bitcode(module->text))
         add_piece(search, module, ":0.bc", g_bytes_ref(module->text), cg_ir_code(ir, ""));
     return TRUE;
 }
@@ -427,10 +436,10 @@ gboolean cg_cover_find(const cg_cover_request_t *request, cg_cover_t *cover, GEr
     g_autoptr(GSequence) candidates = g_sequence_new(NULL);
     g_autoptr(GHashTable) seen =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    struct search search = {request, cover,          {sweep->cpu_ms, sweep->memory_mb},
-                            map,     times_reached,  recorders,
-                            modules, .fresh = fresh, candidates,
-                            seen};
+    struct search search = {request,     cover,          {sweep->cpu_ms, sweep->memory_mb},
+                            map,         times_reached,  recorders,
+                            modules,     .fresh = fresh, .candidates = candidates,
+                            .seen = seen};
     g_mutex_init(&search.lock);
     cover->pieces = g_ptr_array_new_with_free_func(free_piece);
     gboolean has_run = run_corpus(&search, error);

@@ -49,6 +49,7 @@ static const char *const reason_names[CG_REASONS] = {
     [CG_REASON_NOT_COMPILED] = "does not compile",
     [CG_REASON_FRONT_END_CRASH] = "crash in clang's front end",
     [CG_REASON_READ_ERROR] = "unreadable this time",
+    [CG_REASON_SLOW_MODULE] = "its module is too slow for --timeout",
 };
 
 const char *cg_outcome_name(cg_outcome_t outcome)

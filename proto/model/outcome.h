@@ -76,6 +76,8 @@ typedef enum {
     CG_REASON_FRONT_END_CRASH,
     /* a file that the system did not deliver; with CG_REASON_UNREADABLE its content is at fault */
     CG_REASON_READ_ERROR,
+    /* a job that was given only a part of the time limit, and needed more */
+    CG_REASON_SLOW_MODULE,
     CG_REASONS
 } cg_reason_t;
 

@@ -213,6 +213,7 @@ gboolean cg_cell_is_reusable(const cg_cell_t *cell, cg_limits_t limits)
     case CG_MEMORY:
         return limits.memory_mb <= cell->limit;
     default:
-        return !cg_reason_is_temporary(cell->reason);
+        return cell->reason == CG_REASON_SLOW_MODULE ? limits.cpu_ms <= cell->limit
+                                                     : !cg_reason_is_temporary(cell->reason);
     }
 }

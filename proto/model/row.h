@@ -30,9 +30,9 @@ typedef struct {
     guint8 reason;    /* cg_reason_t: why invalid or skipped, or why functions were left out */
     guint8 cut_short; /* a timeout stopped early because it matched a known hang */
     guint8 unmasked_count;
-    guint32 source;                  /* cg_source_t */
-    guint32 dropped;                 /* functions left out by retargeting */
-    guint32 limit;                   /* for a timeout the limit in ms, for memory in MiB */
+    guint32 source;  /* cg_source_t */
+    guint32 dropped; /* functions left out by retargeting */
+    guint32 limit;   /* for a timeout or slow module the limit in ms, for memory in MiB */
     guint32 unmasked[CG_UNMASK_MAX]; /* findings that the first one hid */
 } cg_cell_t;
 

@@ -232,3 +232,27 @@ release() {
     done
     cgcorpus bugs --all --json | jq -e "$lost"
 }
+
+@test "the job that showed a bug goes first on the next build" {
+    night 1 udiv
+    for number in $(seq 12); do module "small$number" add; done
+    module large add sub mul and or xor udiv
+    sweep --no-diagnose --opt 0,2 -j 1
+    night 2 udiv
+    sed -i "/^module=/a grep -o '@small\\\\|@large' <<<\"\$module\" >>$PWD/order" build/bin/llc
+    sweep --no-diagnose --opt 0,2 -j 1
+    head -n 5 order | grep large
+}
+
+@test "a module that uses up the time limit again and again gets only a part of it" {
+    echo 'define void @marked() { ret void }' >slow.ll
+    write_build patched 'sleep 0.4'
+    job=(--llvm patched --no-diagnose -j 4 --target 'x86,mips,sparc,lanai,avr,bpf' --opt '0,1,2,3' slow.ll)
+    run -0 cgsweep --timeout 0.3 "${job[@]}"
+    [[ $output == *'too slow for --timeout'* ]]
+    cgcorpus results | jq -se 'map(select(.outcome == "timeout")) | length | . >= 16 and . < 20'
+    run -0 cgsweep --timeout 0.3 "${job[@]}"
+    [[ $output == *'24 reused'* ]]
+    cgsweep --timeout 30 "${job[@]}"
+    cgcorpus results | jq -se 'all(.outcome == "ok")'
+}

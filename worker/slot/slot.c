@@ -63,6 +63,7 @@ cg_rank_state_t *cg_rank_state_new(json_t *plan, guint node_ranks, guint32 node_
     rank->backend_configs = g_ptr_array_new();
     rank->configs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     rank->hints = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    rank->paces = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     rank->set_aside = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_mutex_init(&rank->lock);
     if (!cg_record_from_json(&cg_plan_record, plan, &rank->plan, error) ||
@@ -98,6 +99,7 @@ void cg_rank_state_free(cg_rank_state_t *rank)
     g_ptr_array_unref(rank->backend_configs);
     g_hash_table_unref(rank->configs);
     g_hash_table_unref(rank->hints);
+    g_hash_table_unref(rank->paces);
     g_hash_table_unref(rank->set_aside);
     g_clear_pointer(&rank->targets, cg_target_table_free);
     g_mutex_clear(&rank->lock);
@@ -122,6 +124,26 @@ cg_hint_t cg_rank_state_hint(cg_rank_state_t *rank, guint64 key)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rank->lock);
     const cg_hint_t *known = g_hash_table_lookup(rank->hints, &key);
     return known ? *known : (cg_hint_t){key, G_MAXUINT64, 0};
+}
+
+cg_pace_t cg_rank_state_pace(cg_rank_state_t *rank, const cg_hash_t *module, const char *build,
+                             cg_pace_t news)
+{
+    guint64 key;
+    memcpy(&key, module->bytes, sizeof key);
+    key ^= GPOINTER_TO_SIZE(build);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rank->lock);
+    cg_pace_t *known = g_hash_table_lookup(rank->paces, &key);
+    if (!known && !news.timeouts && !news.is_slow)
+        return news;
+    if (!known) {
+        guint64 *kept = g_new(guint64, 1);
+        *kept = key;
+        g_hash_table_insert(rank->paces, kept, known = g_new0(cg_pace_t, 1));
+    }
+    known->timeouts += news.timeouts;
+    known->is_slow |= news.is_slow;
+    return *known;
 }
 
 /* --- A slot --- */

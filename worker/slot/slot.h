@@ -22,6 +22,7 @@ typedef struct {
     cg_memory_share_t memory;
     GMutex lock;
     GHashTable *hints;     /* key to cg_hint_t */
+    GHashTable *paces;     /* of cg_pace_t, for the modules that have had a long job */
     GHashTable *set_aside; /* the names of the inputs that the user has been told of */
 } cg_rank_state_t;
 
@@ -35,6 +36,16 @@ void cg_rank_state_learn(cg_rank_state_t *rank, cg_hint_t hint);
 
 /* What the rank knows of KEY; the weight is G_MAXUINT64 until it has heard of evidence. */
 cg_hint_t cg_rank_state_hint(cg_rank_state_t *rank, guint64 key);
+
+/* How long one module's jobs have taken on one build. */
+typedef struct {
+    guint timeouts;   /* at the whole limit */
+    gboolean is_slow; /* a long job has ended, or was still making progress */
+} cg_pace_t;
+
+/* Adds NEWS to what the rank knows of MODULE on BUILD, and returns that. Thread-safe. */
+cg_pace_t cg_rank_state_pace(cg_rank_state_t *rank, const cg_hash_t *module, const char *build,
+                             cg_pace_t news);
 
 /* The configuration that has NUMBER in the matrix, or NULL. */
 static inline const cg_config_t *cg_matrix_config(const cg_rank_state_t *rank, guint32 number)

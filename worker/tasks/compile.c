@@ -14,6 +14,7 @@ enum {
     JOBS_WORTH_INSPECTING = 6,
     /* Shorter jobs are no outliers, and their times are not worth storing. */
     SLOW_MS = 50,
+    TRAPS_WORTH_A_SLOW_JOB = 5000, /* of coverage, which are not the module's doing */
     /* The tools also spend time on starting, so a job near the limit could not be compared. */
     RECHECKED_SHARE_OF_LIMIT = 4,
     RECHECK_MIN_LIMIT_MS = 500,
@@ -191,9 +192,10 @@ static void record(cg_loaded_t *loaded, const cg_result_t *result, cg_cell_t *ce
     cell->outcome = result->outcome;
     cell->reason = result->reason ? result->reason : cell->reason;
     cell->cut_short = (guint8)result->cut_short;
-    if (cg_outcome_is_limit(result->outcome)) {
-        cell->limit = result->outcome == CG_TIMEOUT ? limits.cpu_ms : limits.memory_mb;
-    } else if (result->cpu_us / 1000 >= MAX(row->slowest_ms, SLOW_MS)) {
+    if (cg_outcome_is_limit(result->outcome) || result->reason == CG_REASON_SLOW_MODULE) {
+        cell->limit = result->outcome == CG_MEMORY ? limits.memory_mb : limits.cpu_ms;
+    } else if (result->new_blocks < TRAPS_WORTH_A_SLOW_JOB &&
+               result->cpu_us / 1000 >= MAX(row->slowest_ms, SLOW_MS)) {
         row->slowest_ms = result->cpu_us / 1000;
         row->slowest_config = cell->config;
     }

@@ -7,6 +7,10 @@
 enum {
     /* The reproducers that a message which names no cause keeps, for reduction to tell apart. */
     OPAQUE_REPRODUCERS = 32,
+    SLOW_MODULE_TIMEOUTS = 4,
+    ANY_MODULE_TIMEOUTS = 16,
+    SLOW_MODULE_SHARE = 10,
+    SLOW_JOB_MIN_MS = 200, /* is more than a tool takes to start */
     TIE_BITS = 24,
     OPTIONS_BITS = 4,
 };
@@ -234,6 +238,34 @@ static guint32 add_failure(cg_loaded_t *loaded, const cg_job_t *job, const cg_re
     return add_hint(answer, key, 0);
 }
 
+/* A module that is merely slow would use up the time limit under every configuration. Once it has
+ * done so a few times, its jobs get a part of the limit, and those that need more are skipped. A
+ * module that may only hang keeps the whole limit for longer, since each hang is a bug. */
+static gboolean run_at_its_pace(const cg_loaded_t *loaded, cg_job_t job, cg_result_t *result)
+{
+    cg_rank_state_t *rank = loaded->slot->rank;
+    const char *build = loaded->toolchain->build;
+    guint32 part_ms = MAX(job.limits.cpu_ms / SLOW_MODULE_SHARE, 1);
+    cg_pace_t pace = cg_rank_state_pace(rank, &loaded->entry->hash, build, (cg_pace_t){0});
+    gboolean is_hurried =
+        pace.timeouts >= (pace.is_slow ? SLOW_MODULE_TIMEOUTS : ANY_MODULE_TIMEOUTS);
+    job.limits.cpu_ms = is_hurried ? part_ms : job.limits.cpu_ms;
+    if (!cg_slot_run(loaded->slot, build, &job, result))
+        return FALSE;
+    gboolean is_late = result->outcome == CG_TIMEOUT && !result->cut_short;
+    if (is_late && is_hurried) {
+        g_clear_pointer(&result->signature, cg_signature_free);
+        result->outcome = CG_SKIPPED;
+        result->reason = CG_REASON_SLOW_MODULE;
+    }
+    gboolean has_ended_late = result->outcome == CG_OK && !result->new_blocks &&
+                              result->cpu_us / 1000 > MAX(part_ms, SLOW_JOB_MIN_MS);
+    cg_rank_state_pace(
+        rank, &loaded->entry->hash, build,
+        (cg_pace_t){is_late, has_ended_late || (is_late && result->ending.kind == CG_ENDING_SLOW)});
+    return TRUE;
+}
+
 guint32 cg_compile_for_evidence(cg_loaded_t *loaded, cg_job_t job, cg_message_t *answer,
                                 cg_result_t *result)
 {
@@ -243,14 +275,14 @@ guint32 cg_compile_for_evidence(cg_loaded_t *loaded, cg_job_t job, cg_message_t 
     /* To recognise a known hang takes the module's index, and a busy runner cannot make that. */
     if (!loaded->commands)
         job.suspect_ms = 0;
-    if (!cg_slot_run(loaded->slot, loaded->toolchain->build, &job, result))
+    if (!run_at_its_pace(loaded, job, result))
         return 0;
     answer->cpu_us += result->cpu_us;
     if (!result->by_tools)
         cg_recheck_earn(loaded->slot->recheck, result->cpu_us);
     if (result->declined)
         mention_declined(loaded, job.config, result->declined, answer);
-    if (watch.suspected && !cg_outcome_is_limit(result->outcome))
+    if (watch.suspected && !cg_outcome_is_limit(result->outcome) && result->outcome != CG_SKIPPED)
         add_hint(answer, watch.suspected, CG_HINT_FINISHES);
     if (result->outcome == CG_OK || result->outcome == CG_SKIPPED || !cg_module_inspect(loaded) ||
         result->outcome == CG_INVALID)

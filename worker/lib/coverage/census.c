@@ -32,6 +32,16 @@ static const char *name_of(const cg_block_map_t *map, const cg_code_function_t *
     return cg_function_at(file->path, file->place.address + (offset - file->place.offset), binding);
 }
 
+static gboolean names_local_functions(const cg_block_map_t *map)
+{
+    CG_EACH (const cg_code_function_t, function, map->functions) {
+        guint binding = STB_GLOBAL;
+        if (name_of(map, function, &binding) && binding == STB_LOCAL)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* --- Whose code a function is --- */
 
 static const char *after_prefix(const char *name, const char *prefix)
@@ -71,7 +81,8 @@ static const char *owner_by_name(const cg_block_map_t *map, const cg_code_functi
  * tells: even a stripped backend ends with its LLVMInitializeXTargetInfo. With symbols, the one
  * before must agree, since shared code has a few names such as ARMWinEHDecoder. Returns the
  * interned name of each function's backend, or "". */
-static const char **owners_of_functions(const cg_toolchain_t *toolchain, const cg_block_map_t *map)
+static const char **owners_of_functions(const cg_toolchain_t *toolchain, const cg_block_map_t *map,
+                                        gboolean has_symbols)
 {
     const char *shared = g_intern_static_string("");
     const char **owners = g_new(const char *, map->functions->len);
@@ -81,7 +92,7 @@ static const char **owners_of_functions(const cg_toolchain_t *toolchain, const c
         owners[i] = shared;
         if (!own || (*own && !cg_has_backend(toolchain->architectures, own)))
             continue;
-        for (guint k = toolchain->symbols && own != before ? i : unsettled; k <= i; k++)
+        for (guint k = has_symbols && own != before ? i : unsettled; k <= i; k++)
             owners[k] = own;
         before = own;
         unsettled = i + 1;
@@ -163,8 +174,8 @@ cg_coverage_t *cg_coverage_census(const cg_toolchain_t *toolchain, const cg_bloc
     coverage->llvm = cg_toolchain_label(toolchain);
     coverage->unit = g_intern_static_string(cg_coverage_unit);
     coverage->total = map->blocks->len;
-    coverage->has_symbols = toolchain->symbols;
-    g_autofree const char **owners = owners_of_functions(toolchain, map);
+    coverage->has_symbols = names_local_functions(map);
+    g_autofree const char **owners = owners_of_functions(toolchain, map, coverage->has_symbols);
     g_autoptr(GHashTable) entered_passes = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < map->functions->len; i++) {
         const cg_code_function_t *function = &g_array_index(map->functions, cg_code_function_t, i);
@@ -181,8 +192,8 @@ cg_coverage_t *cg_coverage_census(const cg_toolchain_t *toolchain, const cg_bloc
         const char *name = name_of(map, function, NULL);
         /* Without symbols, a pass's class for one pass manager may have a name and the other none.
          */
-        const char *pass = name && toolchain->symbols ? pass_entered_by(name) : NULL;
-        if (name && !reached && (toolchain->symbols || share == &coverage->shared))
+        const char *pass = name && coverage->has_symbols ? pass_entered_by(name) : NULL;
+        if (name && !reached && (coverage->has_symbols || share == &coverage->shared))
             note_unreached(share, name, function->blocks);
         if (pass && reached)
             g_hash_table_add(entered_passes, (gpointer)stem_of(pass));
