@@ -99,6 +99,7 @@ static cg_message_t *random_answer(GRand *random)
     cg_message_t *message = cg_message_new(CG_MESSAGE_ANSWER, g_rand_int(random));
     for (guint64 i = 0; i < FINDINGS; i++)
         g_array_append_vals(message->hints, &(cg_hint_t){G_MAXUINT64 - i, i, 1}, 1);
+    g_array_append_vals(message->reached, (guint64[]){7, 300, 1ULL << 32 | 5}, 3);
     cg_finding_t *finding = g_new0(cg_finding_t, 1);
     finding->config = cg_config_blank();
     finding->key = G_MAXUINT64;
@@ -120,6 +121,7 @@ static void test_messages_round_trip(void)
         g_autoptr(cg_message_t) got = cg_message_decode(frame, NULL);
         g_assert_cmpuint(got->task, ==, sent->task);
         g_assert_cmpuint(g_array_index(got->hints, cg_hint_t, 1).key, ==, G_MAXUINT64 - 1);
+        g_assert_cmpuint(g_array_index(got->reached, guint64, 2), ==, 1ULL << 32 | 5);
         const cg_finding_t *finding = got->findings->pdata[0];
         g_assert_cmpuint(finding->key, ==, G_MAXUINT64);
         g_assert_cmpuint(g_bytes_get_size(finding->reproducer), ==, 4);
