@@ -428,7 +428,7 @@ gboolean cg_cover_find(const cg_cover_request_t *request, cg_cover_t *cover, GEr
     for (cg_recorder_t *next; map && recorders->len < request->threads &&
                               (next = cg_recorder_new(request->toolchain, error));)
         g_ptr_array_add(recorders, next);
-    if (recorders->len < request->threads)
+    if (!map || recorders->len < request->threads)
         return FALSE;
     g_autofree guint8 *times_reached = g_malloc0(map->blocks->len);
     g_autoptr(GPtrArray) modules = g_ptr_array_new_with_free_func(free_piece);

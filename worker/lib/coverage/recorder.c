@@ -23,8 +23,9 @@ void cg_recorder_free(cg_recorder_t *recorder)
 
 static gboolean fail(GError **error)
 {
-    return cg_fail(error, CG_ERROR_ENVIRONMENT,
-                   "cannot hold a copy of LLVM's code for coverage: %s", g_strerror(errno));
+    cg_fail(error, CG_ERROR_ENVIRONMENT, "cannot hold a copy of LLVM's code for coverage: %s",
+            g_strerror(errno));
+    return FALSE;
 }
 
 static gboolean map_file(cg_recorder_t *recorder, GError **error)

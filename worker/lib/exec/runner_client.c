@@ -507,14 +507,11 @@ static cg_attempt_end_t run_job(runner_t *runner, const runner_job_t *stage,
     g_autofree char *answer = receive_text(runner, reply.text_size);
     if (!answer)
         return CG_ATTEMPT_DISTURBED;
+    if (reply.end == CG_END_STOPPED && reply.new_blocks > COSTLY_BLOCKS)
+        return CG_ATTEMPT_DISTURBED;
     result->cpu_us = reply.cpu_us;
-    result->new_blocks += (guint32)reply.new_blocks;
-    g_free(result->text);
+    result->new_blocks = (guint32)reply.new_blocks;
     result->text = cg_output_take(runner->child.output);
-    if (reply.end == CG_END_STOPPED && reply.new_blocks > COSTLY_BLOCKS) {
-        result->cut_short = FALSE;
-        return run_job(runner, stage, attempt);
-    }
     if (reply.end == CG_END_DECLINED) {
         result->declined = g_intern_string(answer);
         return CG_ATTEMPT_DECLINED;
