@@ -48,12 +48,12 @@ is_about() {
 }
 
 @test "parts, and a run that resumes another, add up to one sweep's coverage" {
-    job+=(--coverage --no-diagnose)
-    cgsweep --state whole "${job[@]}"
-    cgsweep --part 1/2 "${job[@]}"
+    covered=(--coverage --no-diagnose "${job[@]}")
+    cgsweep --state whole "${covered[@]}"
+    cgsweep --part 1/2 "${covered[@]}"
     (($(reached) < $(reached --state whole)))
-    run -75 cgsweep --part 2/2 --time-limit 0.001 -j 1 "${job[@]}"
-    cgsweep --part 2/2 "${job[@]}"
+    run -75 cgsweep --part 2/2 --time-limit 0.001 -j 1 "${covered[@]}"
+    cgsweep --part 2/2 "${covered[@]}"
     is_about "$(reached)" "$(reached --state whole)"
 }
 

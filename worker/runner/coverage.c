@@ -58,7 +58,7 @@ bool coverage_init(int file)
     if (header)
         claims =
             map(header->claims, (size_t)status.st_size - header->claims, PROT_READ | PROT_WRITE);
-    if (!claims || dl_iterate_phdr(add_code, NULL) != 0) {
+    if (!header || !claims || dl_iterate_phdr(add_code, NULL) != 0) {
         perror("cannot map the copy of LLVM's code that records coverage");
         return false;
     }
