@@ -139,3 +139,15 @@ END
     cgsweep --as-written fcmp.ll fcmps.ll
     cgcorpus bugs --json | jq -e 'map(.backends) == [["aarch64", "amdgpu"]] and (.[0].title | contains("f32"))'
 }
+
+@test "the backends that were never taught one special intrinsic are one line" {
+    cat >a.ll <<'END'
+define void @f(ptr %trampoline, ptr %frame) {
+  call void @llvm.init.trampoline(ptr %trampoline, ptr @nested, ptr %frame)
+  ret void
+}
+declare void @nested(ptr nest)
+END
+    cgsweep --target arm,systemz,sparc,hexagon --opt 2 a.ll
+    cgcorpus bugs --json | jq -e 'map(.backends | length) == [4]'
+}

@@ -100,6 +100,12 @@ const char *cg_guilty_pass(const cg_reduction_t *reduction);
 const char *cg_crashed_shared_pass(const cg_evidence_t *evidence);
 /* The name of the rule by which two diagnosed findings have one cause, or NULL. Static. */
 const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b);
+/* On how many backends the reduced module of DIAGNOSED fails. What fails on enough of them is
+ * optional, and front ends use it only where it works. */
+guint cg_backends_triggered(const cg_evidence_t *diagnosed);
+enum {
+    CG_OPTIONAL_FROM_BACKENDS = 8
+};
 
 /* reproducers.c */
 void cg_find_reproducers(const cg_catalog_t *catalog);

@@ -47,6 +47,14 @@ static gboolean triggers(const cg_evidence_t *source, const cg_evidence_t *other
     return FALSE;
 }
 
+guint cg_backends_triggered(const cg_evidence_t *diagnosed)
+{
+    g_autoptr(GPtrArray) backends = g_ptr_array_new();
+    CG_EACH_POINTER (const char, trigger, diagnosed->diagnosis->triggers)
+        cg_add_once(backends, cg_trigger_backend(trigger));
+    return backends->len;
+}
+
 /* Whether A names the function to blame, and the one that crashed is also near the top of B's
  * stack. */
 static gboolean has_culprit_of(const cg_signature_t *a, const cg_signature_t *b)
@@ -115,6 +123,17 @@ static gboolean fail_alike_on_two_backends(const cg_evidence_t *a, const cg_evid
     return a->backend != b->backend &&
            (blame_one_operation(a, b) || blame_one_type || blame_nothing) &&
            have_one_reproducer(a, b);
+}
+
+/* Each backend that was never taught it falls over in a place of its own. */
+static gboolean lack_one_special_operation(const cg_evidence_t *a, const cg_evidence_t *b)
+{
+    const cg_ir_summary_t *left = &a->diagnosed->summary;
+    const cg_ir_summary_t *right = &b->diagnosed->summary;
+    return a->backend != b->backend && left->is_exotic && left->is_rare && !left->type_rarity &&
+           !right->type_rarity && blame_one_operation(a, b) &&
+           cg_backends_triggered(a->diagnosed) >= CG_OPTIONAL_FROM_BACKENDS &&
+           (triggers(a->diagnosed, b) || triggers(b->diagnosed, a));
 }
 
 static gboolean gives(const char *text, const cg_evidence_t *other)
@@ -271,6 +290,7 @@ const char *cg_join_rule(const cg_evidence_t *a, const cg_evidence_t *b)
         {"sibling operations crash shared code at one address", crash_at_one_address},
         {"one reproducer shows both failures on one backend", show_two_symptoms},
         {"one reproducer fails alike on each backend", fail_alike_on_two_backends},
+        {"many backends lack one operation for a special purpose", lack_one_special_operation},
         {"the verifier stops a reproducer that would crash later", differ_in_verifier},
         {"sibling operations on one type fail alike on one backend", are_siblings},
         {"one operation on one unusual type fails on one backend", need_one_operation},

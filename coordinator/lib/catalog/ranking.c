@@ -20,8 +20,6 @@ enum {
     BLOCKING_POINTS = 8,
     BLOCKING_PERCENT = 10,
     BLOCKING_MODULES_MIN = 5,
-    /* What this many backends refuse is optional, and front ends use it only where it works. */
-    OPTIONAL_FROM_BACKENDS = 8,
 };
 
 /* A clean refusal is often a gap that its backend knows of. A crash never is. */
@@ -73,10 +71,7 @@ struct merits {
 
 static gboolean is_optional(const cg_evidence_t *diagnosed)
 {
-    g_autoptr(GPtrArray) backends = g_ptr_array_new();
-    CG_EACH_POINTER (const char, trigger, diagnosed->diagnosis->triggers)
-        cg_add_once(backends, cg_trigger_backend(trigger));
-    return diagnosed->refusal && backends->len >= OPTIONAL_FROM_BACKENDS &&
+    return diagnosed->refusal && cg_backends_triggered(diagnosed) >= CG_OPTIONAL_FROM_BACKENDS &&
            diagnosed->backend->usage < CG_USAGE_HIGHEST;
 }
 

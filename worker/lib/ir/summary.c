@@ -205,7 +205,8 @@ static instruction_t read_instruction(cg_span_t line)
         instruction.blame = blame;
         instruction.cast = blame == COMMON ? types_of_cast(line) : NULL;
         g_autoptr(GMatchInfo) constants = cg_pattern_match_span(&without_variables, line);
-        instruction.has_only_constants = constants != NULL;
+        instruction.has_only_constants =
+            constants && (blame == COMMON || g_str_has_prefix(*names, "llvm."));
         if (g_str_has_prefix(*names, "llvm."))
             instruction.callee = interned(cg_span_bare(cg_lex_to(&line, '@').text));
         return instruction;
