@@ -135,19 +135,17 @@ static const char *operation_of(const cg_evidence_t *shown)
                   : shown->summary.operation;
 }
 
-/* The node that cannot be selected, unless it is the operation's own; else "". An operation is
- * lowered in many ways, and the fault is in one of them. */
+/* The node that cannot be selected, or "" if the operation tells as much. An intrinsic does when it
+ * stands alone, but a common operation is lowered in many ways. */
 static const char *other_node(const cg_evidence_t *shown, const cg_signature_t *signature)
 {
-    if (!g_str_has_prefix(signature->normalised, "Cannot select "))
+    const cg_ir_summary_t *summary = &shown->summary;
+    gboolean stands_alone = !summary->has_only_constants && !strchr(summary->operation, '+');
+    if (!g_str_has_prefix(signature->normalised, "Cannot select ") ||
+        (summary->is_rare && stands_alone))
         return "";
     const char *node = signature->normalised + strlen("Cannot select ");
-    const char *last_dot = strrchr(shown->summary.name, '.');
-    gboolean is_own = shown->summary.is_rare
-                          ? strcasestr(node, last_dot ? last_dot + 1 : shown->summary.name) ||
-                                g_str_has_prefix(node, "Atomic")
-                          : g_str_equal(node, shown->summary.name);
-    return is_own ? "" : node;
+    return g_str_equal(node, summary->name) ? "" : node;
 }
 
 static void append_diagnosed(GString *title, const cg_bug_t *bug, const cg_evidence_t *shown)
