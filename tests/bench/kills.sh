@@ -225,7 +225,8 @@ grow_under_fire() {
     cgsweep -j 1 --grow 0.5s "${flags[@]}" >>log 2>&1 || fail "the last start"
     check_end
     expect_none "a bug's count is not that of its jobs" < <(cgcorpus results |
-        jq -r '.bug // empty' | sort | uniq -c | awk '{ print $2, $1 }' | diff - <(sort seen-bugs))
+        jq -r '.bug // empty, .unmasked[]?' | sort | uniq -c | awk '{ print $2, $1 }' |
+        diff - <(sort seen-bugs))
     grown=$((grown + $(grep -c '^{"module":"grown:' last-jobs || true)))
 } 2>/dev/null
 

@@ -217,17 +217,12 @@ const cg_block_map_t *cg_block_map(const cg_toolchain_t *toolchain, GError **err
 {
     G_LOCK(maps);
     if (!maps)
-        maps = g_hash_table_new_full(NULL, NULL, NULL, free_map);
+        maps = g_hash_table_new(NULL, NULL);
     cg_block_map_t *map = g_hash_table_lookup(maps, toolchain->build);
     if (!map && (map = read_map(toolchain, error)))
         g_hash_table_insert(maps, (gpointer)toolchain->build, map);
     G_UNLOCK(maps);
     return map;
-}
-
-void cg_forget_block_maps(void)
-{
-    g_clear_pointer(&maps, g_hash_table_unref);
 }
 
 static int compare_offsets(const void *a, const void *b)

@@ -28,9 +28,8 @@ typedef struct {
 extern const char *const cg_coverage_unit;
 
 /* The map of TOOLCHAIN, which must have a library. Decoding takes seconds, so a process does it
- * once, and keeps the map until cg_forget_block_maps(). Thread-safe. */
+ * once, and keeps the map. Thread-safe. */
 const cg_block_map_t *cg_block_map(const cg_toolchain_t *toolchain, GError **error);
-void cg_forget_block_maps(void);
 
 /* Sets *NUMBER to the index of the block at OFFSET. FALSE if none begins there. */
 gboolean cg_block_number(const cg_block_map_t *map, guint32 offset, guint32 *number);
