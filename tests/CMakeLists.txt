@@ -59,7 +59,7 @@ if(CGSWEEP_SANITIZE)
   list(REMOVE_ITEM scripts cli/package.bats) # such a build is never packaged
 endif()
 foreach(script ${scripts})
-  add_test(NAME ${script} COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  add_test(NAME ${script} COMMAND bats --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   # Long tests start first, so that none is left to run alone. Those of grid/ wait the longest.
   file(SIZE ${CMAKE_CURRENT_SOURCE_DIR}/${script} cost)
   if(script MATCHES ^grid/)
