@@ -55,9 +55,9 @@ setup() {
     # Whether a job meets a limit depends on the machine.
     cgcorpus results | jq -r 'select(.outcome | IN("fatal", "signal", "verifier")) | .bug' >before
     cgcorpus grown --json | jq -r '.modules[].bug // empty' | grep -Fxf before | sort -u >wanted
-    cgcorpus bugs --state other --all --json | jq -r '.[].id' | sort | comm -13 - wanted >missing
     [ -s wanted ]
-    [ ! -s missing ]
+    # The two states may join bugs under different ids, but each id leads to its bug.
+    xargs -tn 1 cgcorpus show --state other <wanted >/dev/null
 
     cgcorpus grown -o failing.cgpack
     count=$(cgcorpus grown --json | jq '.modules | length')
